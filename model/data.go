@@ -1,0 +1,64 @@
+package model
+
+import (
+	"math"
+	"slices"
+)
+
+// Shape is the layout of a state: channels, each a number or a periodic field.
+type Shape struct {
+	Channels int    `json:"channels"`
+	Grid     [2]int `json:"grid"` // points along x and y; zero for numbers
+}
+
+// IsField reports whether the channels are fields on a grid.
+func (s Shape) IsField() bool { return s.Grid[0] > 0 }
+
+// Points returns how many values one channel has.
+func (s Shape) Points() int { return max(1, s.Grid[0]*s.Grid[1]) }
+
+// Width returns how many values one state has, ordered by channel, x, y.
+func (s Shape) Width() int { return s.Channels * s.Points() }
+
+// A Trajectory is the measurements of one recording that a model may see, in
+// the user's units. Scored targets have a type of their own, outside this package.
+type Trajectory struct {
+	Env, Name string
+	Times     []float64 // ascending; equal times are replicates
+	Values    []float64 // a state for each time; NaN is missing
+}
+
+// At returns the state measured at Times[i].
+func (t Trajectory) At(i int) []float64 {
+	width := len(t.Values) / len(t.Times)
+	return t.Values[i*width : (i+1)*width]
+}
+
+// Slice returns the points from i up to j, sharing t's memory.
+func (t Trajectory) Slice(i, j int) Trajectory {
+	if len(t.Times) > 0 {
+		width := len(t.Values) / len(t.Times)
+		t.Times, t.Values = t.Times[i:j], t.Values[i*width:j*width]
+	}
+	return t
+}
+
+// Measured returns t without the times at which nothing was measured.
+func (t Trajectory) Measured() Trajectory {
+	kept := Trajectory{Env: t.Env, Name: t.Name}
+	for i, time := range t.Times {
+		if slices.ContainsFunc(t.At(i), func(v float64) bool { return !math.IsNaN(v) }) {
+			kept.Times = append(kept.Times, time)
+			kept.Values = append(kept.Values, t.At(i)...)
+		}
+	}
+	return kept
+}
+
+// A Window is a stretch of a trajectory: the unit that is dealt to shards and
+// held out. Neighbouring windows share their boundary point.
+type Window struct {
+	Trajectory
+	Index   int  // the environment's number, from 0 to Summary.Environments-1
+	HeldOut bool // validates the training, and never feeds it
+}

@@ -1,0 +1,102 @@
+// Package model defines what every model of dynamics provides, and the data
+// that it sees. Its subpackages hold the models and their common trainer.
+package model
+
+// Settings choose a model and its size. A zero field takes the model's default.
+type Settings struct {
+	Name     string  `json:"name"`
+	CodeSize int     `json:"code_size"` // the length of the code ξ and the control u
+	Width    int     `json:"width"`     // of the field's network
+	Hidden   int     `json:"hidden"`    // states that no channel measures
+	Effort   float64 `json:"effort"`    // multiplies every training budget; 1 by default
+}
+
+// A Model is an architecture sized to a dataset. It holds no weights, and is
+// safe for concurrent use.
+type Model interface {
+	// Blocks names the consecutive parts of the flat weights.
+	Blocks() []Block
+	// CodeSize returns the length of an environment's code.
+	CodeSize() int
+	// Start returns untrained parameters.
+	Start(seed uint64) Params
+	// Stages returns the steps of the training, in order.
+	Stages() []Stage
+	// Predictor binds trained weights, which it does not change.
+	Predictor(weights []float32) Predictor
+}
+
+// A Block is a named matrix within the flat weights.
+type Block struct {
+	Name string `json:"name"`
+	Rows int    `json:"rows"`
+	Cols int    `json:"cols"`
+}
+
+// Params is what training changes.
+type Params struct {
+	Weights []float32 // shared by all environments
+	Codes   []float32 // CodeSize values for each training environment
+}
+
+// A Predictor is a trained model. It keeps scratch memory, so each goroutine
+// needs its own. Calls take batches for speed, a few hundred trajectories at
+// best; no result depends on what else is in its batch.
+type Predictor interface {
+	// Adapt returns each environment's code, tuned to its trajectories.
+	Adapt(envs []Evidence) []Adapted
+	// Forecast answers each query.
+	Forecast(queries []Query) []Forecast
+}
+
+// A Code is a Gaussian belief about an environment's ξ.
+type Code struct {
+	Mean      []float64
+	Precision []float64 // the inverse covariance, row-major
+}
+
+// Evidence is what is known of one environment.
+type Evidence struct {
+	Trajectories []Trajectory
+	Prior        *Code // a code from other data, to update; nil starts afresh
+}
+
+// Adapted is the outcome of tuning one code.
+type Adapted struct {
+	Code
+	// Contradicts reports that the trajectories are too unlikely under
+	// Evidence.Prior to come from the same environment.
+	Contradicts bool
+}
+
+// A Query asks for one trajectory's states.
+type Query struct {
+	Context  Trajectory // what was measured; it may be empty
+	Times    []float64  // in any order: before, among or after the context's
+	Code     *Code      // nil leaves the environment to the context encoder alone
+	Tuned    bool       // Code was tuned on Context, which must not count twice
+	MeanOnly bool       // skip the bands, which cost several times the mean
+}
+
+// A Forecast holds a state for each of a query's times, in the user's units.
+// Where the status is Failed, the values are NaN.
+type Forecast struct {
+	Mean    []float64
+	SD      []float64 // of a new measurement; nil if the query was MeanOnly
+	StateSD []float64 // of the state itself, without measurement noise
+	Status  []Status  // one for each time
+	Control []float64 // the mean of the control u
+}
+
+// Status says how far a forecast can be trusted.
+type Status uint8
+
+// The statuses, from best to worst.
+const (
+	OK           Status = iota
+	Extrapolated        // far outside what training saw
+	Failed              // the solution diverged, or nothing was measured to start from
+)
+
+// String returns the status as the tables spell it.
+func (s Status) String() string { return [...]string{"ok", "extrapolated", "failed"}[s] }

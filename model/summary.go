@@ -1,0 +1,82 @@
+package model
+
+import "math"
+
+// A Summary is what a model knows of its training data before it trains: sizes
+// and scales. Summaries of disjoint sets of environments merge.
+type Summary struct {
+	Shape        Shape     `json:"shape"`
+	Environments int       `json:"environments"`
+	Channels     []Moments `json:"channels"` // of each channel's values
+	Gaps         Moments   `json:"gaps"`     // of the times between successive distinct points
+	LogGaps      Moments   `json:"log_gaps"` // of their logarithms
+	Spans        Moments   `json:"spans"`    // of the trajectories' durations
+}
+
+// Summarise describes one environment's trajectories.
+func Summarise(shape Shape, env []Trajectory) Summary {
+	s := Summary{Shape: shape, Environments: 1, Channels: make([]Moments, shape.Channels)}
+	for _, traj := range env {
+		traj = traj.Measured()
+		for i, time := range traj.Times {
+			for j, v := range traj.At(i) {
+				if !math.IsNaN(v) {
+					s.Channels[j/shape.Points()].add(v)
+				}
+			}
+			if i > 0 && time > traj.Times[i-1] {
+				s.Gaps.add(time - traj.Times[i-1])
+				s.LogGaps.add(math.Log(time - traj.Times[i-1]))
+			}
+		}
+		if n := len(traj.Times); n > 0 {
+			s.Spans.add(traj.Times[n-1] - traj.Times[0])
+		}
+	}
+	return s
+}
+
+// Merge adds other's environments to s, which may be the zero Summary. The
+// rounding depends on the order of the calls.
+func (s *Summary) Merge(other Summary) {
+	if s.Channels == nil {
+		s.Shape, s.Channels = other.Shape, make([]Moments, len(other.Channels))
+	}
+	s.Environments += other.Environments
+	for c, m := range other.Channels {
+		s.Channels[c].merge(m)
+	}
+	s.Gaps.merge(other.Gaps)
+	s.LogGaps.merge(other.LogGaps)
+	s.Spans.merge(other.Spans)
+}
+
+// Moments describes a set of numbers.
+type Moments struct {
+	Count   int     `json:"count"`
+	Mean    float64 `json:"mean"`
+	Squares float64 `json:"squares"` // the sum of squared deviations from Mean
+	Min     float64 `json:"min"`
+	Max     float64 `json:"max"`
+}
+
+// SD returns the standard deviation.
+func (m Moments) SD() float64 { return math.Sqrt(m.Squares / float64(max(m.Count, 1))) }
+
+func (m *Moments) add(v float64) { m.merge(Moments{Count: 1, Mean: v, Min: v, Max: v}) }
+
+func (m *Moments) merge(other Moments) {
+	if m.Count == 0 {
+		*m = other
+		return
+	}
+	if other.Count == 0 {
+		return
+	}
+	share := float64(other.Count) / float64(m.Count+other.Count)
+	shift := other.Mean - m.Mean
+	m.Squares += other.Squares + shift*shift*float64(m.Count)*share
+	m.Mean += shift * share
+	m.Count += other.Count
+	m.Min, m.Max = min(m.Min, other.Min), max(m.Max, other.Max)
+}
