@@ -1,0 +1,97 @@
+package export
+
+import (
+	"iter"
+	"math"
+
+	"condp/schemas/input"
+)
+
+// The statuses of a forecast.
+const (
+	OK           = "ok"
+	Extrapolated = "extrapolated"
+	Failed       = "failed"
+)
+
+// Forecast is the forecast of one trajectory.
+type Forecast struct {
+	Task, Env, Traj string
+	Times           []float64
+	// Each of these is flattened time, channel, x, y.
+	Mean, SD, SDState, Lower, Upper []float64
+	// Status has an entry for each time. Nil means that all are OK.
+	Status []string
+}
+
+// Estimate is the forecast of one value. Its numbers are null if it failed.
+type Estimate struct {
+	Task    string   `parquet:"task,dict"`
+	Env     string   `parquet:"env,dict"`
+	Traj    string   `parquet:"traj,dict"`
+	Time    float64  `parquet:"time"`
+	Channel string   `parquet:"channel,dict"`
+	Mean    *float64 `parquet:"mean,optional"`
+	SD      *float64 `parquet:"sd,optional"`
+	SDState *float64 `parquet:"sd_state,optional"`
+	Lower   *float64 `parquet:"lower,optional"`
+	Upper   *float64 `parquet:"upper,optional"`
+	Status  string   `parquet:"status,dict"`
+}
+
+// Row is a row of a forecast table: an estimate and its point on the grid,
+// which is null unless the state is a field.
+type Row struct {
+	Estimate
+	IX *int32 `parquet:"ix,optional"`
+	IY *int32 `parquet:"iy,optional"`
+}
+
+// Rows expands a forecast into a row per time, channel and grid point, in that
+// order. A mean that is not finite is failed whatever its status, and any other
+// number that is not finite is null. The rows point into f's slices.
+func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		indices := make([]int32, max(grid[1], grid[2]))
+		for i := range indices {
+			indices[i] = int32(i)
+		}
+		i := 0
+		for t, time := range f.Times {
+			for _, channel := range channels {
+				for point := range grid.Points() {
+					row := Row{Estimate: Estimate{Task: f.Task, Env: f.Env, Traj: f.Traj, Time: time, Channel: channel, Status: f.status(t, i)}}
+					if row.Status != Failed {
+						row.Mean, row.SD, row.SDState = &f.Mean[i], finite(&f.SD[i]), finite(&f.SDState[i])
+						row.Lower, row.Upper = finite(&f.Lower[i]), finite(&f.Upper[i])
+					}
+					if grid.IsField() {
+						row.IX, row.IY = &indices[point/grid[2]], &indices[point%grid[2]]
+					}
+					if !yield(row) {
+						return
+					}
+					i++
+				}
+			}
+		}
+	}
+}
+
+// status returns the status of value i, which belongs to time t.
+func (f *Forecast) status(t, i int) string {
+	switch {
+	case finite(&f.Mean[i]) == nil:
+		return Failed
+	case f.Status == nil:
+		return OK
+	}
+	return f.Status[t]
+}
+
+func finite(x *float64) *float64 {
+	if math.IsNaN(*x) || math.IsInf(*x, 0) {
+		return nil
+	}
+	return x
+}

@@ -1,0 +1,22 @@
+package input
+
+// The limits on what is read. Each is checked before the memory or the time
+// that it guards is spent.
+const (
+	// MaxColumns bounds the columns of a table.
+	MaxColumns = 4096
+	// MaxChannels bounds the channels of a state. A wider state is almost
+	// always a flattened field whose grid was not given.
+	MaxChannels = 255
+	// MaxGridSide bounds each side of a field.
+	MaxGridSide = 128
+	// MaxRowBytes bounds a row of a text file, with any line breaks in quotes.
+	MaxRowBytes = 1 << 20
+	// MaxNameBytes bounds the name of an environment or a trajectory.
+	MaxNameBytes = 1024
+	// MaxArrayBytes bounds an array of an .npz file, decompressed.
+	MaxArrayBytes = 4 << 30
+	// MaxBlockBytes bounds what has to be held whole to be read: an array in
+	// Fortran order, the times of an .npz file, or a buffer of an Arrow file.
+	MaxBlockBytes = 512 << 20
+)
