@@ -1,0 +1,24 @@
+package sindy
+
+// A Grid is a periodic grid. The zero Grid stands for a system that is not a field.
+type Grid struct {
+	NX, NY int     // points along each axis; point (i, j) has index i*NY + j
+	DX, DY float64 // spacing, in the units that the coefficients should have
+}
+
+// Points returns the number of values that a state holds per channel.
+func (g Grid) Points() int { return max(g.NX*g.NY, 1) }
+
+// DefaultDegree is the highest degree of a library's monomials unless another is asked for. It
+// covers mass-action kinetics up to autocatalysis, u*v^2.
+const DefaultDegree = 3
+
+// NewLibrary returns the library that suits a state: polynomials for the zero grid, and otherwise
+// polynomials, derivatives, transport and forcing terms. A degree of zero means [DefaultDegree].
+// A library holds scratch space, so it serves one goroutine at a time.
+func NewLibrary(channels []string, grid Grid, degree int) Library {
+	if degree <= 0 {
+		degree = DefaultDegree
+	}
+	return newPolynomials(channels, grid.Points(), degree)
+}

@@ -1,0 +1,61 @@
+package systems
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+	"sync"
+
+	"condp/numerics/ode"
+)
+
+// A field sets rate to the rate of change of the state y.
+type field = func(rate []float64, t float64, y []float64)
+
+// solvers saves each trajectory from growing a solver's buffers anew.
+var solvers = sync.Pool{New: func() any { return new(ode.Adaptive[float64]) }}
+
+// solve returns the states at times of y' = f(y), from start at times[0]. The tolerance bounds one
+// step's error, so each system sets its own, by how much its dynamics amplify errors.
+func solve(f field, tolerance float64, start, times []float64) ([]float64, error) {
+	if len(times) == 0 {
+		return nil, nil
+	}
+	solver := solvers.Get().(*ode.Adaptive[float64])
+	defer solvers.Put(solver)
+	solver.RelTol, solver.AbsTol = tolerance, tolerance
+	states := make([]float64, len(times)*len(start))
+	if err := solver.Solve(states, ode.Problem[float64]{Field: f, T0: times[0], Start: start}, times); err != nil {
+		return nil, err
+	}
+	return states, nil
+}
+
+// check reports parameters or a start that do not fit s.
+func check(s System, p Params, start []float64) error {
+	if size := len(s.Channels()) * s.Grid().Points(); len(start) != size {
+		return fmt.Errorf("the start has %d values, but a state has %d", len(start), size)
+	}
+	return checkParams(s, p)
+}
+
+func checkParams(s System, p Params) error {
+	names := slices.Sorted(maps.Keys(s.Defaults()))
+	for _, name := range slices.Sorted(maps.Keys(p)) {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("unknown parameter %q: the parameters are %s", name, strings.Join(names, ", "))
+		}
+	}
+	for _, name := range names {
+		value, ok := p[name]
+		if !ok {
+			return fmt.Errorf("parameter %q has no value", name)
+		}
+		if math.IsNaN(value) || math.IsInf(value, 0) {
+			return fmt.Errorf("parameter %q is %g, and must be finite", name, value)
+		}
+	}
+	return nil
+}
