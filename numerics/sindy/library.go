@@ -3,7 +3,7 @@ package sindy
 // A Grid is a periodic grid. The zero Grid stands for a system that is not a field.
 type Grid struct {
 	NX, NY int     // points along each axis; point (i, j) has index i*NY + j
-	DX, DY float64 // spacing, in the units that the coefficients should have
+	DX, DY float64 // spacing, in the units that the coefficients should have; zero means 1
 }
 
 // Points returns the number of values that a state holds per channel.
@@ -20,5 +20,9 @@ func NewLibrary(channels []string, grid Grid, degree int) Library {
 	if degree <= 0 {
 		degree = DefaultDegree
 	}
-	return newPolynomials(channels, grid.Points(), degree)
+	monomials := newPolynomials(channels, grid.Points(), degree)
+	if grid.Points() == 1 {
+		return monomials
+	}
+	return newFields(monomials, grid)
 }

@@ -7,7 +7,14 @@
 // A state is flattened channel, x, y.
 package sindy
 
-import "errors"
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/numerics/kernels"
+)
 
 // A Trajectory is a sequence of states.
 type Trajectory struct {
@@ -50,9 +57,9 @@ type Library interface {
 
 // An Optimiser solves a sparse regression.
 type Optimiser interface {
-	// Solve returns a coefficient per column, most of them zero, so that the weighted sum of the
-	// columns is close to target. It changes neither argument.
-	Solve(columns [][]float64, target []float64) []float64
+	// Solve returns, for each target, a coefficient per column, most of them zero, so that the
+	// weighted sum of the columns is close to the target. It changes neither argument.
+	Solve(columns, targets [][]float64) [][]float64
 }
 
 // ErrNoData means that no trajectory had a finite state and rate to fit.
@@ -64,5 +71,79 @@ var ErrNoData = errors.New("no finite states to fit equations to")
 //
 // States that are not finite, as in a failed forecast, are left out.
 func Discover(trajectories []Trajectory, d Differentiator, l Library, o Optimiser) ([]Equation, error) {
-	return nil, ErrNoData
+	columns, targets, err := tabulate(trajectories, d, l)
+	if err != nil {
+		return nil, err
+	}
+	names := l.Terms()
+	equations := make([]Equation, len(targets))
+	for c, coefficients := range o.Solve(columns, targets) {
+		equation := Equation{Channel: l.Channels()[c]}
+		rest := slices.Clone(targets[c])
+		for j, coefficient := range coefficients {
+			if coefficient != 0 {
+				equation.Terms = append(equation.Terms, Term{names[j], coefficient})
+				kernels.AddScaled(rest, -coefficient, columns[j])
+			}
+		}
+		if size := norm(targets[c]); size > 0 {
+			equation.Residual = norm(rest) / size
+		}
+		equations[c] = equation
+	}
+	return equations, nil
 }
+
+// tabulate returns a column per term and a target per channel, with a row for each point of each
+// state that d yields.
+func tabulate(trajectories []Trajectory, d Differentiator, l Library) (columns, targets [][]float64, err error) {
+	points := l.Points()
+	size := len(l.Channels()) * points
+	if size == 0 {
+		return nil, nil, ErrNoData
+	}
+	var states, rates []float64
+	for i, t := range trajectories {
+		if len(t.States) != size*len(t.Times) {
+			return nil, nil, fmt.Errorf("trajectory %d has %d values, not %d at each of %d times", i, len(t.States), size, len(t.Times))
+		}
+		s, r, err := d.Differentiate(t)
+		if err != nil {
+			return nil, nil, fmt.Errorf("trajectory %d: %w", i, err)
+		}
+		states, rates = append(states, s...), append(rates, r...)
+	}
+
+	rows := len(states) / size * points
+	columns, targets = emptyColumns(len(l.Terms()), rows), emptyColumns(len(l.Channels()), rows)
+	values := make([]float64, len(columns)*points)
+	for at := 0; at < len(states); at += size {
+		state, rate := states[at:][:size], rates[at:][:size]
+		if !finite(norm(state) + norm(rate)) {
+			continue
+		}
+		l.Evaluate(values, state)
+		for j := range columns {
+			columns[j] = append(columns[j], values[j*points:][:points]...)
+		}
+		for c := range targets {
+			targets[c] = append(targets[c], rate[c*points:][:points]...)
+		}
+	}
+	if len(targets[0]) == 0 {
+		return nil, nil, ErrNoData
+	}
+	return columns, targets, nil
+}
+
+func emptyColumns(n, capacity int) [][]float64 {
+	columns := make([][]float64, n)
+	for j := range columns {
+		columns[j] = make([]float64, 0, capacity)
+	}
+	return columns
+}
+
+func norm(v []float64) float64 { return math.Sqrt(kernels.Dot(v, v)) }
+
+func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -28,7 +28,7 @@ func (lotkaVolterra) Start(_ Params, rng *rand.Rand) ([]float64, error) {
 }
 
 func (s lotkaVolterra) Simulate(p Params, start, times []float64) ([]float64, error) {
-	if err := check(s, p, start); err != nil {
+	if err := check(s, p, start, times); err != nil {
 		return nil, err
 	}
 	return solve(s.field(p), lvTolerance, start, times)

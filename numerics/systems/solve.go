@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -33,13 +34,25 @@ func solve(f field, tolerance float64, start, times []float64) ([]float64, error
 	return states, nil
 }
 
-// check reports parameters or a start that do not fit s.
-func check(s System, p Params, start []float64) error {
+// check reports the arguments of Simulate that do not fit s.
+func check(s System, p Params, start, times []float64) error {
 	if size := len(s.Channels()) * s.Grid().Points(); len(start) != size {
 		return fmt.Errorf("the start has %d values, but a state has %d", len(start), size)
 	}
+	if !allFinite(start) {
+		return errors.New("the start must be finite")
+	}
+	if !allFinite(times) || !slices.IsSorted(times) {
+		return errors.New("times must be finite and ascend")
+	}
 	return checkParams(s, p)
 }
+
+func allFinite(values []float64) bool {
+	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
+}
+
+func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func checkParams(s System, p Params) error {
 	names := slices.Sorted(maps.Keys(s.Defaults()))
@@ -53,7 +66,7 @@ func checkParams(s System, p Params) error {
 		if !ok {
 			return fmt.Errorf("parameter %q has no value", name)
 		}
-		if math.IsNaN(value) || math.IsInf(value, 0) {
+		if !finite(value) {
 			return fmt.Errorf("parameter %q is %g, and must be finite", name, value)
 		}
 	}

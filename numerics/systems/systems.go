@@ -43,7 +43,11 @@ type System interface {
 }
 
 var table = map[string]System{
-	"lv": lotkaVolterra{},
+	"lv":   lotkaVolterra{},
+	"go":   glycolysis{},
+	"gs":   grayScott{},
+	"ns":   navierStokes{},
+	"heat": heat{},
 }
 
 // Names returns the names of the systems, sorted.

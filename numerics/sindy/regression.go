@@ -1,0 +1,105 @@
+package sindy
+
+import (
+	"math"
+	"slices"
+
+	"condp/numerics/kernels"
+)
+
+// dependence is the share of a column that must lie outside the span of the earlier ones for it to
+// count as new. Anything less could be the rounding of float32 states.
+const dependence = 1e-6
+
+// A factorisation is the QR decomposition of columns scaled to unit length. Columns that are zero,
+// not finite, or combinations of earlier ones are left out, so that the simplest terms win ties.
+type factorisation struct {
+	kept    []int       // indices of the columns that remain
+	lengths []float64   // of the kept columns
+	q       [][]float64 // orthonormal
+	inverse [][]float64 // the rows of R⁻¹
+}
+
+// factorise uses modified Gram–Schmidt, which is stable for least squares as long as targets are
+// reduced in the same way as columns.
+func factorise(columns [][]float64) *factorisation {
+	f := &factorisation{}
+	for j, column := range columns {
+		r, rest, length := f.reduce(column)
+		pivot := norm(rest)
+		if !(pivot > dependence) {
+			continue
+		}
+		kernels.Scale(rest, 1/pivot, rest)
+		for i, row := range f.inverse {
+			f.inverse[i] = append(row, -kernels.Dot(row, r)/pivot)
+		}
+		f.inverse = append(f.inverse, append(make([]float64, len(r)), 1/pivot))
+		f.kept, f.lengths, f.q = append(f.kept, j), append(f.lengths, length), append(f.q, rest)
+	}
+	return f
+}
+
+// reduce scales v to unit length, and splits it into coordinates in q and what they leave. A vector
+// with no usable length counts as zero.
+func (f *factorisation) reduce(v []float64) (coordinates, rest []float64, length float64) {
+	coordinates, rest, length = make([]float64, len(f.q)), make([]float64, len(v)), norm(v)
+	if length == 0 || !finite(length) {
+		return coordinates, rest, 0
+	}
+	kernels.Scale(rest, 1/length, v)
+	for i, q := range f.q {
+		coordinates[i] = kernels.Dot(q, rest)
+		kernels.AddScaled(rest, -coordinates[i], q)
+	}
+	return coordinates, rest, length
+}
+
+// A fit is the least-squares fit of a unit target by a shrinking set of unit columns. It works in the
+// coordinates of Q, so its cost does not depend on the number of rows.
+type fit struct {
+	terms    []int       // positions among the kept columns
+	rows     [][]float64 // a term's coefficient is its row times target
+	target   []float64   // the part that the terms can reach
+	residual float64
+}
+
+// newFit starts from all the kept columns. It also returns the target's length.
+func (f *factorisation) newFit(target []float64) (*fit, float64) {
+	coordinates, rest, length := f.reduce(target)
+	all := &fit{rows: f.inverse, target: coordinates, residual: norm(rest)}
+	for i := range f.kept {
+		all.terms = append(all.terms, i)
+	}
+	return all.clone(), length
+}
+
+func (f *fit) clone() *fit {
+	c := &fit{slices.Clone(f.terms), slices.Clone(f.rows), slices.Clone(f.target), f.residual}
+	for i, row := range c.rows {
+		c.rows[i] = slices.Clone(row)
+	}
+	return c
+}
+
+func (f *fit) coefficient(i int) float64 { return kernels.Dot(f.rows[i], f.target) }
+
+// size is the length of the ith term, coefficient included.
+func (f *fit) size(i int) float64 { return math.Abs(f.coefficient(i)) }
+
+// ownSize is the length of the part of the ith term that the other terms cannot stand in for.
+func (f *fit) ownSize(i int) float64 { return f.size(i) / norm(f.rows[i]) }
+
+// drop removes the ith term and refits the others. Holding a coefficient at zero confines the fit
+// to the directions orthogonal to its row, so a refit is one projection.
+func (f *fit) drop(i int) {
+	direction := f.rows[i]
+	kernels.Scale(direction, 1/norm(direction), direction)
+	f.terms, f.rows = slices.Delete(f.terms, i, i+1), slices.Delete(f.rows, i, i+1)
+	for _, row := range f.rows {
+		kernels.AddScaled(row, -kernels.Dot(row, direction), direction)
+	}
+	lost := kernels.Dot(f.target, direction)
+	kernels.AddScaled(f.target, -lost, direction)
+	f.residual = math.Hypot(f.residual, lost)
+}
