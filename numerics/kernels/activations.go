@@ -1,0 +1,61 @@
+package kernels
+
+import "math"
+
+// SiLU sets y = x·sigmoid(x), and slope to its derivative. Both are finite
+// wherever x is.
+func SiLU[T Float](y, slope, x []T) {
+	require(len(slope) >= len(y) && len(x) >= len(y), outOfRange)
+	if vector32[T]() {
+		silu32(as32(y), as32(slope), as32(x), len(y))
+		return
+	}
+	for i := range y {
+		v := float64(x[i])
+		s := 1 / (1 + math.Exp(-v))
+		y[i], slope[i] = T(v*s), T(s*(1+v*(1-s)))
+	}
+}
+
+// Tanh sets y = tanh(x), and slope to its derivative. In float32, the error in
+// y is absolute, and under 2e-7.
+func Tanh[T Float](y, slope, x []T) {
+	require(len(slope) >= len(y) && len(x) >= len(y), outOfRange)
+	if vector32[T]() {
+		tanh32(as32(y), as32(slope), as32(x), len(y))
+		return
+	}
+	for i := range y {
+		v := T(math.Tanh(float64(x[i])))
+		y[i], slope[i] = v, 1-v*v
+	}
+}
+
+// Exp sets y = exp(x). In float32, a result under 2e-38 may be given as zero.
+func Exp[T Float](y, x []T) {
+	require(len(x) >= len(y), outOfRange)
+	if vector32[T]() {
+		exp32(as32(y), as32(x), len(y))
+		return
+	}
+	for i := range y {
+		y[i] = T(math.Exp(float64(x[i])))
+	}
+}
+
+// Clip sets y to x held within [lo, hi], and slope to its derivative. A NaN
+// stays NaN.
+func Clip[T Float](y, slope, x []T, lo, hi T) {
+	require(len(slope) >= len(y) && len(x) >= len(y), outOfRange)
+	if vector32[T]() && lo <= hi {
+		clip32(as32(y), as32(slope), as32(x), len(y), float32(lo), float32(hi))
+		return
+	}
+	for i := range y {
+		v := x[i]
+		y[i], slope[i] = min(max(v, lo), hi), 1
+		if v < lo || v > hi {
+			slope[i] = 0
+		}
+	}
+}

@@ -1,0 +1,80 @@
+package kernels
+
+// Mode modifies a matrix product.
+type Mode uint8
+
+// The modes combine with |.
+const (
+	Set        Mode = 0 // c = a·b
+	Accumulate Mode = 1 // c += a·b
+	TransposeA Mode = 2 // aᵀ stands for a
+)
+
+// A large product is cut into blocks whose part of a, and a panel of b, stay in
+// the second-level cache.
+const (
+	blockDepth = 512
+	blockRows  = 96 // a multiple of every tile's height
+)
+
+// MatMul computes c = a·b, as modified by mode. c must not overlap a or b. Each
+// element is summed in the order of b's rows, starting from zero or from c.
+func MatMul[T Float](c, a, b Matrix[T], mode Mode) {
+	rows, depth, rowStep, depthStep := a.Rows, a.Cols, a.Stride, 1
+	if mode&TransposeA != 0 {
+		rows, depth, rowStep, depthStep = depth, rows, depthStep, rowStep
+	}
+	require(rows == c.Rows && depth == b.Rows && b.Cols == c.Cols, badShape)
+	if rows == 0 || c.Cols == 0 {
+		return
+	}
+	require(spans(len(c.Data), rows, c.Cols, c.Stride), outOfRange)
+	require(depth == 0 ||
+		spans(len(a.Data), a.Rows, a.Cols, a.Stride) && spans(len(b.Data), depth, b.Cols, b.Stride), outOfRange)
+	accumulate := mode&Accumulate != 0
+	if active == portable || depth == 0 {
+		matMulPortable(c, a.Data, rowStep, depthStep, b, accumulate)
+		return
+	}
+	size := sizeOf[T]()
+	for k := 0; k < depth; k += blockDepth {
+		for i := 0; i < rows; i += blockRows {
+			cPart, aPart, bPart := c.Data[i*c.Stride:], a.Data[i*rowStep+k*depthStep:], b.Data[k*b.Stride:]
+			height, length := min(blockRows, rows-i), min(blockDepth, depth-k)
+			if size == 4 {
+				matMul32(as32(cPart), as32(aPart), as32(bPart), height, length,
+					c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+			} else {
+				matMul64(as64(cPart), as64(aPart), as64(bPart), height, length,
+					c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+			}
+		}
+		accumulate = true
+	}
+}
+
+// matMulPortable takes four rows of b at a time, to load and store c less often.
+func matMulPortable[T Float](c Matrix[T], a []T, rowStep, depthStep int, b Matrix[T], accumulate bool) {
+	for i := range c.Rows {
+		row := c.Row(i)
+		if !accumulate {
+			clear(row)
+		}
+		k, at := 0, i*rowStep
+		for ; k+4 <= b.Rows; k, at = k+4, at+4*depthStep {
+			a0, a1, a2, a3 := a[at], a[at+depthStep], a[at+2*depthStep], a[at+3*depthStep]
+			b0, b1 := b.Row(k)[:len(row)], b.Row(k + 1)[:len(row)]
+			b2, b3 := b.Row(k + 2)[:len(row)], b.Row(k + 3)[:len(row)]
+			for j, sum := range row {
+				sum += a0 * b0[j]
+				sum += a1 * b1[j]
+				sum += a2 * b2[j]
+				sum += a3 * b3[j]
+				row[j] = sum
+			}
+		}
+		for ; k < b.Rows; k, at = k+1, at+depthStep {
+			AddScaled(row, a[at], b.Row(k))
+		}
+	}
+}

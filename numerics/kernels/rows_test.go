@@ -1,0 +1,71 @@
+package kernels
+
+import (
+	"slices"
+	"testing"
+)
+
+func TestRowKernels(t *testing.T) { everywhere(t, testRows[float32], testRows[float64]) }
+
+// testRows takes AddMul, which has its own test, as the reference for products:
+// matching it a lane at a time also shows that lanes are independent.
+func testRows[T Float](t *testing.T) {
+	f := newFixture[T]()
+	for _, n := range lengths {
+		addProducts := func(dst, a, b []T, terms []Term) {
+			for _, term := range terms {
+				for lane := range n {
+					AddMul(dst[int(term.Dst)*n+lane:][:1], a[int(term.A)*n+lane:], b[int(term.B)*n+lane:])
+				}
+			}
+		}
+		for _, rows := range []int{0, 1, 5} {
+			a, b, dst := f.slice(rows*n), f.slice(3*n), f.slice(3*rows*n)
+			want := slices.Clone(dst)
+			compare := func(name string) {
+				f.check(t)
+				if !sameBits(dst, want) {
+					t.Fatalf("%s, %d rows of %d: got %v, want %v", name, rows, n, dst, want)
+				}
+				dst = f.slice(len(dst))
+				copy(want, dst)
+			}
+			var outer, random []Term
+			for i := range int32(3 * rows) {
+				outer = append(outer, Term{i, i / 3, i % 3})
+				random = append(random, Term{f.rng.Int32N(3), f.rng.Int32N(int32(rows)), f.rng.Int32N(3)})
+			}
+			AddOuter(dst, a, b, n)
+			addProducts(want, a, b, outer)
+			compare("AddOuter")
+
+			AddProducts(dst, a, b, slices.Concat(random, outer), n)
+			addProducts(want, a, b, slices.Concat(random, outer))
+			compare("AddProducts")
+
+			AddProducts(dst, dst, b, random, n)
+			addProducts(want, want, b, random)
+			compare("AddProducts in place")
+
+			values := f.slice(3 * rows)
+			FillRows(dst, values, n)
+			for i := range want {
+				want[i] = values[i/n]
+			}
+			compare("FillRows")
+
+			before := slices.Clone(values)
+			AddRowSums(values, dst, n)
+			f.check(t)
+			for i, got := range values {
+				sum := float64(before[i])
+				for _, v := range dst[i*n:][:n] {
+					sum += float64(v)
+				}
+				if !near(got, sum, 2*float64(n)*epsilon[T]()) {
+					t.Fatalf("AddRowSums, %d lanes: got %v, want %v", n, got, sum)
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,40 @@
+package kernels
+
+// minTransposeBytes is the side of the assembly's smallest tile.
+const minTransposeBytes = 16
+
+// Transpose sets dst = srcᵀ. They must not overlap.
+func Transpose[T Float](dst, src Matrix[T]) {
+	rows, cols, size := src.Rows, src.Cols, sizeOf[T]()
+	require(dst.Rows == cols && dst.Cols == rows, badShape)
+	if rows == 0 || cols == 0 {
+		return
+	}
+	require(spans(len(dst.Data), cols, rows, dst.Stride) && spans(len(src.Data), rows, cols, src.Stride), outOfRange)
+	switch {
+	case active == portable || min(rows, cols)*size < minTransposeBytes:
+		transposePortable(dst, src)
+	case size == 4:
+		transpose32(as32(dst.Data), as32(src.Data), rows, cols, dst.Stride*size, src.Stride*size)
+	default:
+		transpose64(as64(dst.Data), as64(src.Data), rows, cols, dst.Stride*size, src.Stride*size)
+	}
+}
+
+// transposePortable runs its inner loop along the longer side.
+func transposePortable[T Float](dst, src Matrix[T]) {
+	if src.Rows <= src.Cols {
+		for i := range src.Rows {
+			for j, v := range src.Row(i) {
+				dst.Data[j*dst.Stride+i] = v
+			}
+		}
+		return
+	}
+	for j := range dst.Rows {
+		row := dst.Row(j)
+		for i := range row {
+			row[i] = src.Data[i*src.Stride+j]
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package main
+
+import (
+	"math"
+
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// exponential sets up constants, and returns a function that emits x = exp(x).
+//
+// With x = k·ln 2 + r and |r| ≤ ln(2)/2, exp(x) = 2ᵏ⁻¹ · 2·exp(r). The power is
+// built from its bits. Taking k-1 makes it zero at the low limit and keeps it
+// finite at the high one, so the product is 0 or +Inf there, and never subnormal.
+func (u *unit) exponential() func(x reg.VecPhysical) {
+	const (
+		lowest, highest = -87.3, 89 // k = -126 and 128
+		// Adding shifter rounds to a whole number, and leaves the biased exponent
+		// of 2ᵏ⁻¹ in the low bits.
+		shifter = 3<<22 + 126
+		ln2High = 355.0 / 512 // few enough bits for an exact product with k
+		hh      = math.Ln2 * math.Ln2 / 4
+	)
+	// Taylor's series to r⁷, whose last term is folded into the others by the
+	// Chebyshev polynomial T₇ on |r|² ≤ hh. The error is under 1e-8.
+	series := []float32{
+		1.0 / 720,
+		1.0/120 + 112*hh/64/5040,
+		1.0 / 24,
+		1.0/6 - 56*hh*hh/64/5040,
+		1.0 / 2,
+		1 + 7*hh*hh*hh/64/5040,
+		1,
+	}
+	var terms []Op
+	for _, c := range series {
+		terms = append(terms, u.constant(2*c))
+	}
+	low, high, shift := u.hold(lowest), u.hold(highest), u.hold(shifter)
+	log2E, ln2, ln2Rest := u.constant(math.Log2E), u.constant(ln2High), u.constant(math.Ln2-ln2High)
+	return func(x reg.VecPhysical) {
+		u.scope(func() {
+			power, t := u.vector(), u.vector()
+			u.clamp(x, low, high, x)
+			u.VMOVAPS(shift, power)
+			u.VFMADD231PS(log2E, x, power)
+			u.VSUBPS(shift, power, t)
+			u.VFNMADD231PS(ln2, t, x)
+			u.VFNMADD231PS(ln2Rest, t, x)
+			u.VPSLLD(Imm(23), power, power)
+			u.VMOVUPS(terms[0], t)
+			for _, term := range terms[1:] {
+				u.VFMADD213PS(term, x, t)
+			}
+			u.VMULPS(power, t, x)
+		})
+	}
+}
+
+// clamp keeps a NaN, as VMAXPS and VMINPS then give their first operand.
+func (u *unit) clamp(x, low, high, dst reg.VecPhysical) {
+	u.VMAXPS(x, low, dst)
+	u.VMINPS(dst, high, dst)
+}
+
+func (u *unit) signBit() reg.VecPhysical { return u.hold(math.Float32frombits(1 << 31)) }
+
+func exp() kernel {
+	return kernel{"exp32", "(y, x *float32, n int)", func(u *unit) {
+		y, x, exp := u.argument("y"), u.argument("x"), u.exponential()
+		u.sweep(1).each(func(p piece) {
+			v := p.load(x)
+			exp(v)
+			p.store(v, y)
+		})
+	}}
+}
+
+func silu() kernel {
+	return kernel{"silu32", "(y, slope, x *float32, n int)", func(u *unit) {
+		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
+		exp, one, sign := u.exponential(), u.hold(1), u.signBit()
+		u.sweep(1).each(func(p piece) {
+			v, e, sigmoid := p.load(x), u.vector(), u.vector()
+			u.VXORPS(sign, v, e)
+			exp(e)
+			u.VADDPS(one, e, sigmoid)
+			u.VDIVPS(sigmoid, one, sigmoid)
+			u.VMULPS(sigmoid, v, v)
+			p.store(v, y)
+
+			// e·sigmoid is 1-sigmoid without cancellation. Where it is Inf·0, the
+			// minimum gives 1.
+			u.VMULPS(sigmoid, e, e)
+			u.VMINPS(one, e, e)
+			u.VFMADD231PS(v, e, sigmoid)
+			p.store(sigmoid, slope)
+		})
+	}}
+}
+
+// tanh uses tanh|x| = (1-e)/(1+e), where e = exp(-2|x|) cannot overflow.
+func tanh() kernel {
+	return kernel{"tanh32", "(y, slope, x *float32, n int)", func(u *unit) {
+		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
+		exp, one, sign := u.exponential(), u.hold(1), u.signBit()
+		u.sweep(1).each(func(p piece) {
+			v, e, t := p.load(x), u.vector(), u.vector()
+			u.VORPS(sign, v, e)
+			u.VADDPS(e, e, e)
+			exp(e)
+			u.VSUBPS(e, one, t)
+			u.VADDPS(e, one, e)
+			u.VDIVPS(e, t, t)
+			u.VANDPS(sign, v, v)
+			u.VORPS(t, v, v)
+			p.store(v, y)
+			u.VFNMADD213PS(one, t, t)
+			p.store(t, slope)
+		})
+	}}
+}
+
+func clip() kernel {
+	return kernel{"clip32", "(y, slope, x *float32, n int, lo, hi float32)", func(u *unit) {
+		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
+		low, high, one := u.scalar("lo"), u.scalar("hi"), u.hold(1)
+		u.sweep(1).each(func(p piece) {
+			v, held := p.load(x), u.vector()
+			u.clamp(v, low, high, held)
+			p.store(held, y)
+			u.whereSame(v, held, one, v)
+			p.store(v, slope)
+		})
+	}}
+}

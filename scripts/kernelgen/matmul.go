@@ -1,0 +1,179 @@
+package main
+
+import (
+	"fmt"
+
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// A panel is a group of columns of c, computed from top to bottom in tiles that
+// stay in registers for the whole sum.
+type panel struct {
+	vectors int  // across
+	rows    int  // of the tallest tile
+	short   bool // only for whole vectors, and a c no taller than one tile
+}
+
+// panels lists the choices, widest first. Eight sums keep two FMA units busy;
+// more save loads. A tile also needs a row of b, an element of a and a mask.
+func (u *unit) panels() []panel {
+	if u.instructionSet == avx2 {
+		return []panel{{4, 2, true}, {2, 6, false}, {1, 8, false}}
+	}
+	return []panel{{4, 6, false}, {3, 8, false}, {2, 8, false}, {1, 8, false}}
+}
+
+// A product holds the general registers of a matrix product.
+type product struct {
+	*unit
+	precision                 precision
+	column                    reg.Register // the panel's offset in a row, in bytes
+	aRow, aRow3, aDepth, bRow reg.Register // steps, in bytes
+	a, c, rowsLeft            reg.Register // of the current tile
+}
+
+// matMul takes the size of a row of c, and all steps, in bytes. Element (i, k) of
+// the left factor is at a + i·aRow + k·aDepth. No dimension may be zero.
+func matMul(p precision) kernel {
+	signature := fmt.Sprintf("(c, a, b *float%d, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)", p.bits())
+	return kernel{fmt.Sprint("matMul", p.bits()), signature, func(u *unit) {
+		m := product{
+			unit: u, precision: p, column: u.GP64(), aRow3: u.GP64(),
+			aRow: u.argument("aRow"), aDepth: u.argument("aDepth"), bRow: u.argument("bRow"),
+			a: u.GP64(), c: u.GP64(), rowsLeft: u.GP64(),
+		}
+		u.LEAQ(Mem{Base: m.aRow, Index: m.aRow, Scale: 2}, m.aRow3)
+		u.XORQ(m.column, m.column)
+		next, done := u.label("panel"), u.label("done")
+		u.mark(next)
+		left := u.argument("size")
+		u.SUBQ(m.column, left)
+		u.JLE(done)
+		for _, shape := range u.panels() {
+			m.try(shape, false, left, next)
+			if !shape.short {
+				m.try(shape, true, left, next)
+			}
+		}
+		u.mark(done)
+	}}
+}
+
+// try computes a panel and jumps to next, if the bytes left in a row fill it. A
+// masked panel's last vector need only be begun.
+func (m product) try(shape panel, masked bool, left reg.Register, next LabelRef) {
+	unfit := m.label("narrower")
+	size, last := shape.vectors*m.width, (shape.vectors-1)*m.width
+	if masked {
+		m.CMPQ(left, U32(last))
+		m.JLE(unfit)
+	} else {
+		m.CMPQ(left, U32(size))
+		m.JLT(unfit)
+	}
+	if shape.short {
+		m.CMPQ(m.slot("rows"), Imm(uint64(shape.rows)))
+		m.JGT(unfit)
+	}
+	m.scope(func() {
+		if masked {
+			m.SUBQ(U32(last), left)
+			m.setMask(left)
+		}
+		m.panel(shape, masked)
+	})
+	m.ADDQ(U32(size), m.column)
+	m.JMP(next)
+	m.mark(unfit)
+}
+
+func (m product) panel(shape panel, masked bool) {
+	m.MOVQ(m.slot("a"), m.a)
+	m.MOVQ(m.slot("c"), m.c)
+	m.ADDQ(m.column, m.c)
+	m.MOVQ(m.slot("rows"), m.rowsLeft)
+	again, done := m.label("tile"), m.label("panel_done")
+	m.mark(again)
+	for rows := shape.rows; rows > 0; rows-- {
+		shorter := m.label("shorter")
+		m.CMPQ(m.rowsLeft, Imm(uint64(rows)))
+		m.JLT(shorter)
+		m.scope(func() { m.tile(rows, shape.vectors, masked) })
+		if rows == shape.rows {
+			step := m.GP64()
+			m.IMUL3Q(Imm(uint64(rows)), m.aRow, step)
+			m.ADDQ(step, m.a)
+			m.SUBQ(Imm(uint64(rows)), m.rowsLeft)
+			m.JNZ(again)
+		}
+		m.JMP(done)
+		m.mark(shorter)
+	}
+	m.mark(done)
+}
+
+// tile computes rows × vectors of c, and moves m.c below it. Whatever the tile,
+// each element is one chain of FMAs in the order of k.
+func (m product) tile(rows, vectors int, masked bool) {
+	m.Commentf("Tile of %d rows by %d vectors.", rows, vectors)
+	sums, across, element := m.vectors(rows*vectors), m.vectors(vectors), m.vector()
+	at := func(row reg.Register, j int) Mem { return Mem{Base: row, Disp: j * m.width} }
+	isMasked := func(j int) bool { return masked && j == vectors-1 }
+
+	fresh, started := m.label("fresh"), m.label("started")
+	m.CMPB(m.slot("accumulate"), Imm(0))
+	m.JEQ(fresh)
+	c := m.copyOf(m.c)
+	for i := range rows {
+		if i > 0 {
+			m.ADDQ(m.slot("cRow"), c)
+		}
+		for j := range vectors {
+			m.load(at(c, j), sums[i*vectors+j], isMasked(j))
+		}
+	}
+	m.JMP(started)
+	m.mark(fresh)
+	for _, sum := range sums {
+		m.zero(sum)
+	}
+	m.mark(started)
+
+	// One pointer reaches four rows of a.
+	quads := []reg.Register{m.copyOf(m.a)}
+	if rows > 4 {
+		quads = append(quads, m.GP64())
+		m.LEAQ(Mem{Base: m.a, Index: m.aRow, Scale: 4}, quads[1])
+	}
+	b := m.argument("b")
+	m.ADDQ(m.column, b)
+	m.repeat(m.argument("depth"), "depth", func() {
+		for j := range vectors {
+			m.load(at(b, j), across[j], isMasked(j))
+		}
+		for i := range rows {
+			m.broadcast(m.precision, quadRow(quads[i/4], m.aRow, m.aRow3, i%4), element)
+			for j := range vectors {
+				m.addProduct(m.precision, across[j], element, sums[i*vectors+j])
+			}
+		}
+		for _, quad := range quads {
+			m.ADDQ(m.aDepth, quad)
+		}
+		m.ADDQ(m.bRow, b)
+	})
+
+	for i := range rows {
+		for j := range vectors {
+			m.store(sums[i*vectors+j], at(m.c, j), isMasked(j))
+		}
+		m.ADDQ(m.slot("cRow"), m.c)
+	}
+}
+
+// quadRow addresses row i < 4 from base, given one step and three.
+func quadRow(base, step, step3 reg.Register, i int) Mem {
+	m := Mem{Base: base}
+	return [...]Mem{m, m.Idx(step, 1), m.Idx(step, 2), m.Idx(step3, 1)}[i]
+}

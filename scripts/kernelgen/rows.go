@@ -1,0 +1,97 @@
+package main
+
+import (
+	"math/bits"
+
+	. "github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// The kernels in this file need at least one row or term.
+
+// addProducts takes terms as triples of row numbers, and for each slice the last
+// byte offset at which a row fits. It stops at the first term that is out of
+// range, and returns false.
+func addProducts() kernel {
+	const signature = "(dst, a, b *float32, terms *int32, count, n, dstLast, aLast, bLast int) bool"
+	return kernel{"addProducts32", signature, func(u *unit) {
+		result := func(ok uint64) {
+			r := u.GP8()
+			u.MOVB(Imm(ok), r)
+			u.Store(r, u.ReturnIndex(0))
+		}
+		outside := u.label("out_of_range")
+		term, count := u.argument("terms"), u.argument("count")
+		u.bySize(func(s sweep) {
+			row := func(field int, name string) reg.Register {
+				r, number := u.GP64(), Mem{Base: term, Disp: 4 * field}
+				u.MOVLQSX(number, r)
+				if s.size == nil {
+					u.SHLQ(log2(s.vectors*u.width), r)
+				} else {
+					u.IMULQ(s.size, r)
+				}
+				u.CMPQ(r, u.slot(name+"Last"))
+				u.JHI(outside) // unsigned, which catches negative rows too
+				u.ADDQ(u.slot(name), r)
+				return r
+			}
+			u.repeat(count, "term", func() {
+				s.addMul(row(0, "dst"), row(1, "a"), row(2, "b"))
+				u.ADDQ(Imm(12), term)
+			})
+			result(1)
+		})
+		u.leave()
+		u.mark(outside)
+		result(0)
+	}}
+}
+
+func log2(n int) Constant { return Imm(uint64(bits.TrailingZeros(uint(n)))) }
+
+func addOuter() kernel {
+	return kernel{"addOuter32", "(dst, a, b *float32, aRows, bRows, n int)", func(u *unit) {
+		dst, a := u.argument("dst"), u.argument("a")
+		u.bySize(func(s sweep) {
+			u.repeat(u.argument("aRows"), "a_row", func() {
+				b := u.argument("b")
+				u.repeat(u.argument("bRows"), "b_row", func() {
+					s.addMul(dst, a, b)
+					u.ADDQ(s.rowSize(), dst)
+					u.ADDQ(s.rowSize(), b)
+				})
+				u.ADDQ(s.rowSize(), a)
+			})
+		})
+	}}
+}
+
+func fillRows() kernel {
+	return kernel{"fillRows32", "(dst, values *float32, rows, n int)", func(u *unit) {
+		dst, value, v := u.argument("dst"), u.argument("values"), u.vector()
+		u.bySize(func(s sweep) {
+			u.repeat(u.argument("rows"), "row", func() {
+				u.VBROADCASTSS(Mem{Base: value}, v)
+				s.each(func(p piece) { p.store(v, dst) })
+				u.ADDQ(s.rowSize(), dst)
+				u.ADDQ(Imm(uint64(single)), value)
+			})
+		})
+	}}
+}
+
+func addRowSums() kernel {
+	return kernel{"addRowSums32", "(dst, a *float32, rows, n int)", func(u *unit) {
+		dst, a := u.argument("dst"), u.argument("a")
+		u.bySize(func(s sweep) {
+			u.repeat(u.argument("rows"), "row", func() {
+				total := s.sum(func(p piece, sum reg.VecPhysical) { u.VADDPS(p.operand(a), sum, sum) })
+				u.VADDSS(Mem{Base: dst}, total, total)
+				u.VMOVSS(total, Mem{Base: dst})
+				u.ADDQ(s.rowSize(), a)
+				u.ADDQ(Imm(uint64(single)), dst)
+			})
+		})
+	}}
+}
