@@ -32,24 +32,33 @@ func MatMul[T Float](c, a, b Matrix[T], mode Mode) {
 	require(depth == 0 ||
 		spans(len(a.Data), a.Rows, a.Cols, a.Stride) && spans(len(b.Data), depth, b.Cols, b.Stride), outOfRange)
 	accumulate := mode&Accumulate != 0
-	if active == portable || depth == 0 {
+	switch size := sizeOf[T](); {
+	case active == portable || depth == 0:
 		matMulPortable(c, a.Data, rowStep, depthStep, b, accumulate)
-		return
+	case rows > blockRows || depth > blockDepth:
+		matMulBlocks(c, a, b, mode)
+	case size == 4:
+		matMul32(as32(c.Data), as32(a.Data), as32(b.Data), rows, depth,
+			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+	default:
+		matMul64(as64(c.Data), as64(a.Data), as64(b.Data), rows, depth,
+			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
 	}
-	size := sizeOf[T]()
-	for k := 0; k < depth; k += blockDepth {
-		for i := 0; i < rows; i += blockRows {
-			cPart, aPart, bPart := c.Data[i*c.Stride:], a.Data[i*rowStep+k*depthStep:], b.Data[k*b.Stride:]
-			height, length := min(blockRows, rows-i), min(blockDepth, depth-k)
-			if size == 4 {
-				matMul32(as32(cPart), as32(aPart), as32(bPart), height, length,
-					c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+}
+
+func matMulBlocks[T Float](c, a, b Matrix[T], mode Mode) {
+	for k := 0; k < b.Rows; k += blockDepth {
+		for i := 0; i < c.Rows; i += blockRows {
+			rows, depth := min(blockRows, c.Rows-i), min(blockDepth, b.Rows-k)
+			var part Matrix[T]
+			if mode&TransposeA != 0 {
+				part = a.Block(k, i, depth, rows)
 			} else {
-				matMul64(as64(cPart), as64(aPart), as64(bPart), height, length,
-					c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+				part = a.Block(i, k, rows, depth)
 			}
+			MatMul(c.Block(i, 0, rows, c.Cols), part, b.Block(k, 0, depth, b.Cols), mode)
 		}
-		accumulate = true
+		mode |= Accumulate
 	}
 }
 

@@ -5,7 +5,7 @@
 #include "textflag.h"
 
 // func matMul32(c *float32, a *float32, b *float32, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3
 TEXT ·matMul32(SB), NOSPLIT, $0-81
 	CMPB ·active+0(SB), $0x02
 	JEQ  avx512
@@ -28,13 +28,13 @@ avx2_panel_1:
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx2_tile_4:
+avx2_tile_5:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_6
+	JLT  avx2_shorter_7
 
 	// Tile of 2 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_7
+	JEQ     avx2_fresh_8
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -45,9 +45,9 @@ avx2_tile_4:
 	VMOVUPS 32(R10), Y5
 	VMOVUPS 64(R10), Y6
 	VMOVUPS 96(R10), Y7
-	JMP     avx2_started_8
+	JMP     avx2_started_9
 
-avx2_fresh_7:
+avx2_fresh_8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -57,13 +57,13 @@ avx2_fresh_7:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_8:
+avx2_started_9:
 	MOVQ DI, R10
 	MOVQ b+16(FP), R11
 	ADDQ AX, R11
 	MOVQ depth+32(FP), R12
 
-avx2_depth_9:
+avx2_depth_10:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VMOVUPS      64(R11), Y10
@@ -81,7 +81,7 @@ avx2_depth_9:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          avx2_depth_9
+	JNZ          avx2_depth_10
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
@@ -95,35 +95,35 @@ avx2_depth_9:
 	IMUL3Q       $0x02, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x02, R9
-	JNZ          avx2_tile_4
-	JMP          avx2_panel_done_5
+	JNZ          avx2_tile_5
+	JMP          avx2_panel_done_6
 
-avx2_shorter_6:
+avx2_shorter_7:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_10
+	JLT  avx2_shorter_11
 
 	// Tile of 1 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_11
+	JEQ     avx2_fresh_12
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	JMP     avx2_started_12
+	JMP     avx2_started_13
 
-avx2_fresh_11:
+avx2_fresh_12:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_12:
+avx2_started_13:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_13:
+avx2_depth_14:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VMOVUPS      64(R9), Y6
@@ -136,34 +136,34 @@ avx2_depth_13:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_13
+	JNZ          avx2_depth_14
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
 	VMOVUPS      Y3, 96(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_5
+	JMP          avx2_panel_done_6
 
-avx2_shorter_10:
-avx2_panel_done_5:
+avx2_shorter_11:
+avx2_panel_done_6:
 	ADDQ $0x00000080, AX
 	JMP  avx2_panel_1
 
 avx2_narrower_3:
 	CMPQ DI, $0x00000040
-	JLT  avx2_narrower_14
+	JLT  avx2_narrower_15
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx2_tile_15:
+avx2_tile_17:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_17
+	JLT  avx2_shorter_19
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_18
+	JEQ     avx2_fresh_20
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -182,9 +182,9 @@ avx2_tile_15:
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Y10
 	VMOVUPS 32(R10), Y11
-	JMP     avx2_started_19
+	JMP     avx2_started_21
 
-avx2_fresh_18:
+avx2_fresh_20:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -198,14 +198,14 @@ avx2_fresh_18:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-avx2_started_19:
+avx2_started_21:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_20:
+avx2_depth_22:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSS (R10), Y14
@@ -230,7 +230,7 @@ avx2_depth_20:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_20
+	JNZ          avx2_depth_22
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -252,16 +252,16 @@ avx2_depth_20:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_15
-	JMP          avx2_panel_done_16
+	JNZ          avx2_tile_17
+	JMP          avx2_panel_done_18
 
-avx2_shorter_17:
+avx2_shorter_19:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_21
+	JLT  avx2_shorter_23
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_22
+	JEQ     avx2_fresh_24
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -277,9 +277,9 @@ avx2_shorter_17:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y8
 	VMOVUPS 32(R9), Y9
-	JMP     avx2_started_23
+	JMP     avx2_started_25
 
-avx2_fresh_22:
+avx2_fresh_24:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -291,14 +291,14 @@ avx2_fresh_22:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-avx2_started_23:
+avx2_started_25:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_24:
+avx2_depth_26:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS (R9), Y12
@@ -320,7 +320,7 @@ avx2_depth_24:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_24
+	JNZ          avx2_depth_26
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -336,15 +336,15 @@ avx2_depth_24:
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_21:
+avx2_shorter_23:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_25
+	JLT  avx2_shorter_27
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_26
+	JEQ     avx2_fresh_28
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -357,9 +357,9 @@ avx2_shorter_21:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	JMP     avx2_started_27
+	JMP     avx2_started_29
 
-avx2_fresh_26:
+avx2_fresh_28:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -369,12 +369,12 @@ avx2_fresh_26:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_27:
+avx2_started_29:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_28:
+avx2_depth_30:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSS (DI), Y10
@@ -392,7 +392,7 @@ avx2_depth_28:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_28
+	JNZ          avx2_depth_30
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -405,15 +405,15 @@ avx2_depth_28:
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_25:
+avx2_shorter_27:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_29
+	JLT  avx2_shorter_31
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_30
+	JEQ     avx2_fresh_32
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -423,9 +423,9 @@ avx2_shorter_25:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	JMP     avx2_started_31
+	JMP     avx2_started_33
 
-avx2_fresh_30:
+avx2_fresh_32:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -433,12 +433,12 @@ avx2_fresh_30:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_31:
+avx2_started_33:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_32:
+avx2_depth_34:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSS (DI), Y8
@@ -453,7 +453,7 @@ avx2_depth_32:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_32
+	JNZ          avx2_depth_34
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -463,35 +463,35 @@ avx2_depth_32:
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_29:
+avx2_shorter_31:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_33
+	JLT  avx2_shorter_35
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_34
+	JEQ     avx2_fresh_36
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	JMP     avx2_started_35
+	JMP     avx2_started_37
 
-avx2_fresh_34:
+avx2_fresh_36:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_35:
+avx2_started_37:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_36:
+avx2_depth_38:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSS (DI), Y6
@@ -503,37 +503,37 @@ avx2_depth_36:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_36
+	JNZ          avx2_depth_38
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_33:
+avx2_shorter_35:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_37
+	JLT  avx2_shorter_39
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_38
+	JEQ     avx2_fresh_40
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	JMP     avx2_started_39
+	JMP     avx2_started_41
 
-avx2_fresh_38:
+avx2_fresh_40:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_39:
+avx2_started_41:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_40:
+avx2_depth_42:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSS (DI), Y4
@@ -542,20 +542,20 @@ avx2_depth_40:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_40
+	JNZ          avx2_depth_42
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_37:
-avx2_panel_done_16:
+avx2_shorter_39:
+avx2_panel_done_18:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_14:
+avx2_narrower_15:
 	CMPQ    DI, $0x00000020
-	JLE     avx2_narrower_41
+	JLE     avx2_narrower_43
 	SUBQ    $0x00000020, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -565,13 +565,13 @@ avx2_narrower_14:
 	ADDQ    AX, R8
 	MOVQ    rows+24(FP), R9
 
-avx2_tile_42:
+avx2_tile_45:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_44
+	JLT  avx2_shorter_47
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_45
+	JEQ        avx2_fresh_48
 	MOVQ       R8, R10
 	VMOVUPS    (R10), Y1
 	VMASKMOVPS 32(R10), Y0, Y2
@@ -590,9 +590,9 @@ avx2_tile_42:
 	ADDQ       cRow+48(FP), R10
 	VMOVUPS    (R10), Y11
 	VMASKMOVPS 32(R10), Y0, Y12
-	JMP        avx2_started_46
+	JMP        avx2_started_49
 
-avx2_fresh_45:
+avx2_fresh_48:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -606,14 +606,14 @@ avx2_fresh_45:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-avx2_started_46:
+avx2_started_49:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_47:
+avx2_depth_50:
 	VMOVUPS      (R12), Y13
 	VMASKMOVPS   32(R12), Y0, Y14
 	VBROADCASTSS (R10), Y15
@@ -638,7 +638,7 @@ avx2_depth_47:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_47
+	JNZ          avx2_depth_50
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -660,16 +660,16 @@ avx2_depth_47:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_42
-	JMP          avx2_panel_done_43
+	JNZ          avx2_tile_45
+	JMP          avx2_panel_done_46
 
-avx2_shorter_44:
+avx2_shorter_47:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_48
+	JLT  avx2_shorter_51
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_49
+	JEQ        avx2_fresh_52
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -685,9 +685,9 @@ avx2_shorter_44:
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y9
 	VMASKMOVPS 32(R9), Y0, Y10
-	JMP        avx2_started_50
+	JMP        avx2_started_53
 
-avx2_fresh_49:
+avx2_fresh_52:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -699,14 +699,14 @@ avx2_fresh_49:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-avx2_started_50:
+avx2_started_53:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_51:
+avx2_depth_54:
 	VMOVUPS      (R10), Y11
 	VMASKMOVPS   32(R10), Y0, Y12
 	VBROADCASTSS (R9), Y13
@@ -728,7 +728,7 @@ avx2_depth_51:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_51
+	JNZ          avx2_depth_54
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -744,15 +744,15 @@ avx2_depth_51:
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_48:
+avx2_shorter_51:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_52
+	JLT  avx2_shorter_55
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_53
+	JEQ        avx2_fresh_56
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -765,9 +765,9 @@ avx2_shorter_48:
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	JMP        avx2_started_54
+	JMP        avx2_started_57
 
-avx2_fresh_53:
+avx2_fresh_56:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -777,12 +777,12 @@ avx2_fresh_53:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_54:
+avx2_started_57:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_55:
+avx2_depth_58:
 	VMOVUPS      (R9), Y9
 	VMASKMOVPS   32(R9), Y0, Y10
 	VBROADCASTSS (DI), Y11
@@ -800,7 +800,7 @@ avx2_depth_55:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_55
+	JNZ          avx2_depth_58
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -813,15 +813,15 @@ avx2_depth_55:
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_52:
+avx2_shorter_55:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_56
+	JLT  avx2_shorter_59
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_57
+	JEQ        avx2_fresh_60
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -831,9 +831,9 @@ avx2_shorter_52:
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	JMP        avx2_started_58
+	JMP        avx2_started_61
 
-avx2_fresh_57:
+avx2_fresh_60:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -841,12 +841,12 @@ avx2_fresh_57:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_58:
+avx2_started_61:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_59:
+avx2_depth_62:
 	VMOVUPS      (R9), Y7
 	VMASKMOVPS   32(R9), Y0, Y8
 	VBROADCASTSS (DI), Y9
@@ -861,7 +861,7 @@ avx2_depth_59:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_59
+	JNZ          avx2_depth_62
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -871,35 +871,35 @@ avx2_depth_59:
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_56:
+avx2_shorter_59:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_60
+	JLT  avx2_shorter_63
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_61
+	JEQ        avx2_fresh_64
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	JMP        avx2_started_62
+	JMP        avx2_started_65
 
-avx2_fresh_61:
+avx2_fresh_64:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_62:
+avx2_started_65:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_63:
+avx2_depth_66:
 	VMOVUPS      (R9), Y5
 	VMASKMOVPS   32(R9), Y0, Y6
 	VBROADCASTSS (DI), Y7
@@ -911,37 +911,37 @@ avx2_depth_63:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_63
+	JNZ          avx2_depth_66
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_60:
+avx2_shorter_63:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_64
+	JLT  avx2_shorter_67
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_65
+	JEQ        avx2_fresh_68
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	JMP        avx2_started_66
+	JMP        avx2_started_69
 
-avx2_fresh_65:
+avx2_fresh_68:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_66:
+avx2_started_69:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_67:
+avx2_depth_70:
 	VMOVUPS      (R9), Y3
 	VMASKMOVPS   32(R9), Y0, Y4
 	VBROADCASTSS (DI), Y5
@@ -950,32 +950,32 @@ avx2_depth_67:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_67
+	JNZ          avx2_depth_70
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_64:
-avx2_panel_done_43:
+avx2_shorter_67:
+avx2_panel_done_46:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_41:
+avx2_narrower_43:
 	CMPQ DI, $0x00000020
-	JLT  avx2_narrower_68
+	JLT  avx2_narrower_71
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx2_tile_69:
+avx2_tile_73:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_71
+	JLT  avx2_shorter_75
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_72
+	JEQ     avx2_fresh_76
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	ADDQ    cRow+48(FP), R10
@@ -992,9 +992,9 @@ avx2_tile_69:
 	VMOVUPS (R10), Y6
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Y7
-	JMP     avx2_started_73
+	JMP     avx2_started_77
 
-avx2_fresh_72:
+avx2_fresh_76:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1004,14 +1004,14 @@ avx2_fresh_72:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_73:
+avx2_started_77:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_74:
+avx2_depth_78:
 	VMOVUPS      (R12), Y8
 	VBROADCASTSS (R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -1033,7 +1033,7 @@ avx2_depth_74:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_74
+	JNZ          avx2_depth_78
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1053,16 +1053,16 @@ avx2_depth_74:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_69
-	JMP          avx2_panel_done_70
+	JNZ          avx2_tile_73
+	JMP          avx2_panel_done_74
 
-avx2_shorter_71:
+avx2_shorter_75:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_75
+	JLT  avx2_shorter_79
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_76
+	JEQ     avx2_fresh_80
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -1077,9 +1077,9 @@ avx2_shorter_71:
 	VMOVUPS (R9), Y5
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y6
-	JMP     avx2_started_77
+	JMP     avx2_started_81
 
-avx2_fresh_76:
+avx2_fresh_80:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1088,14 +1088,14 @@ avx2_fresh_76:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_77:
+avx2_started_81:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_78:
+avx2_depth_82:
 	VMOVUPS      (R10), Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y0
@@ -1115,7 +1115,7 @@ avx2_depth_78:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_78
+	JNZ          avx2_depth_82
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1130,15 +1130,15 @@ avx2_depth_78:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y6, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_75:
+avx2_shorter_79:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_79
+	JLT  avx2_shorter_83
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_80
+	JEQ     avx2_fresh_84
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -1151,9 +1151,9 @@ avx2_shorter_75:
 	VMOVUPS (R9), Y4
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y5
-	JMP     avx2_started_81
+	JMP     avx2_started_85
 
-avx2_fresh_80:
+avx2_fresh_84:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1161,14 +1161,14 @@ avx2_fresh_80:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_81:
+avx2_started_85:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_82:
+avx2_depth_86:
 	VMOVUPS      (R10), Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1186,7 +1186,7 @@ avx2_depth_82:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_82
+	JNZ          avx2_depth_86
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1199,15 +1199,15 @@ avx2_depth_82:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y5, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_79:
+avx2_shorter_83:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_83
+	JLT  avx2_shorter_87
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_84
+	JEQ     avx2_fresh_88
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -1218,23 +1218,23 @@ avx2_shorter_79:
 	VMOVUPS (R9), Y3
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y4
-	JMP     avx2_started_85
+	JMP     avx2_started_89
 
-avx2_fresh_84:
+avx2_fresh_88:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_85:
+avx2_started_89:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_86:
+avx2_depth_90:
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -1250,7 +1250,7 @@ avx2_depth_86:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_86
+	JNZ          avx2_depth_90
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1261,15 +1261,15 @@ avx2_depth_86:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y4, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_83:
+avx2_shorter_87:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_87
+	JLT  avx2_shorter_91
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_88
+	JEQ     avx2_fresh_92
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -1278,20 +1278,20 @@ avx2_shorter_83:
 	VMOVUPS (R9), Y2
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y3
-	JMP     avx2_started_89
+	JMP     avx2_started_93
 
-avx2_fresh_88:
+avx2_fresh_92:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_89:
+avx2_started_93:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_90:
+avx2_depth_94:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -1304,7 +1304,7 @@ avx2_depth_90:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_90
+	JNZ          avx2_depth_94
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1313,34 +1313,34 @@ avx2_depth_90:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y3, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_87:
+avx2_shorter_91:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_91
+	JLT  avx2_shorter_95
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_92
+	JEQ     avx2_fresh_96
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y2
-	JMP     avx2_started_93
+	JMP     avx2_started_97
 
-avx2_fresh_92:
+avx2_fresh_96:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_93:
+avx2_started_97:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_94:
+avx2_depth_98:
 	VMOVUPS      (R9), Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -1351,38 +1351,38 @@ avx2_depth_94:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_94
+	JNZ          avx2_depth_98
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y2, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_91:
+avx2_shorter_95:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_95
+	JLT  avx2_shorter_99
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_96
+	JEQ     avx2_fresh_100
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y1
-	JMP     avx2_started_97
+	JMP     avx2_started_101
 
-avx2_fresh_96:
+avx2_fresh_100:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_97:
+avx2_started_101:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_98:
+avx2_depth_102:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -1391,52 +1391,52 @@ avx2_depth_98:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_98
+	JNZ          avx2_depth_102
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_95:
+avx2_shorter_99:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_99
+	JLT  avx2_shorter_103
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_100
+	JEQ     avx2_fresh_104
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	JMP     avx2_started_101
+	JMP     avx2_started_105
 
-avx2_fresh_100:
+avx2_fresh_104:
 	VXORPS Y0, Y0, Y0
 
-avx2_started_101:
+avx2_started_105:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_102:
+avx2_depth_106:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSS (DI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_102
+	JNZ          avx2_depth_106
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_99:
-avx2_panel_done_70:
+avx2_shorter_103:
+avx2_panel_done_74:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_68:
+avx2_narrower_71:
 	CMPQ    DI, $0x00000000
-	JLE     avx2_narrower_103
+	JLE     avx2_narrower_107
 	SUBQ    $0x00000000, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -1446,13 +1446,13 @@ avx2_narrower_68:
 	ADDQ    AX, R8
 	MOVQ    rows+24(FP), R9
 
-avx2_tile_104:
+avx2_tile_109:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_106
+	JLT  avx2_shorter_111
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_107
+	JEQ        avx2_fresh_112
 	MOVQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y1
 	ADDQ       cRow+48(FP), R10
@@ -1469,9 +1469,9 @@ avx2_tile_104:
 	VMASKMOVPS (R10), Y0, Y7
 	ADDQ       cRow+48(FP), R10
 	VMASKMOVPS (R10), Y0, Y8
-	JMP        avx2_started_108
+	JMP        avx2_started_113
 
-avx2_fresh_107:
+avx2_fresh_112:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1481,14 +1481,14 @@ avx2_fresh_107:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_108:
+avx2_started_113:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_109:
+avx2_depth_114:
 	VMASKMOVPS   (R12), Y0, Y9
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y9, Y10, Y1
@@ -1510,7 +1510,7 @@ avx2_depth_109:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_109
+	JNZ          avx2_depth_114
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1530,16 +1530,16 @@ avx2_depth_109:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_104
-	JMP          avx2_panel_done_105
+	JNZ          avx2_tile_109
+	JMP          avx2_panel_done_110
 
-avx2_shorter_106:
+avx2_shorter_111:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_110
+	JLT  avx2_shorter_115
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_111
+	JEQ        avx2_fresh_116
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -1554,9 +1554,9 @@ avx2_shorter_106:
 	VMASKMOVPS (R9), Y0, Y6
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y7
-	JMP        avx2_started_112
+	JMP        avx2_started_117
 
-avx2_fresh_111:
+avx2_fresh_116:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1565,14 +1565,14 @@ avx2_fresh_111:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_112:
+avx2_started_117:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_113:
+avx2_depth_118:
 	VMASKMOVPS   (R10), Y0, Y8
 	VBROADCASTSS (R9), Y9
 	VFMADD231PS  Y8, Y9, Y1
@@ -1592,7 +1592,7 @@ avx2_depth_113:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_113
+	JNZ          avx2_depth_118
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1607,15 +1607,15 @@ avx2_depth_113:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_110:
+avx2_shorter_115:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_114
+	JLT  avx2_shorter_119
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_115
+	JEQ        avx2_fresh_120
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -1628,9 +1628,9 @@ avx2_shorter_110:
 	VMASKMOVPS (R9), Y0, Y5
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	JMP        avx2_started_116
+	JMP        avx2_started_121
 
-avx2_fresh_115:
+avx2_fresh_120:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1638,14 +1638,14 @@ avx2_fresh_115:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_116:
+avx2_started_121:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_117:
+avx2_depth_122:
 	VMASKMOVPS   (R10), Y0, Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y1
@@ -1663,7 +1663,7 @@ avx2_depth_117:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_117
+	JNZ          avx2_depth_122
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1676,15 +1676,15 @@ avx2_depth_117:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_114:
+avx2_shorter_119:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_118
+	JLT  avx2_shorter_123
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_119
+	JEQ        avx2_fresh_124
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -1695,23 +1695,23 @@ avx2_shorter_114:
 	VMASKMOVPS (R9), Y0, Y4
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	JMP        avx2_started_120
+	JMP        avx2_started_125
 
-avx2_fresh_119:
+avx2_fresh_124:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_120:
+avx2_started_125:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_121:
+avx2_depth_126:
 	VMASKMOVPS   (R10), Y0, Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y1
@@ -1727,7 +1727,7 @@ avx2_depth_121:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_121
+	JNZ          avx2_depth_126
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1738,15 +1738,15 @@ avx2_depth_121:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_118:
+avx2_shorter_123:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_122
+	JLT  avx2_shorter_127
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_123
+	JEQ        avx2_fresh_128
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -1755,20 +1755,20 @@ avx2_shorter_118:
 	VMASKMOVPS (R9), Y0, Y3
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	JMP        avx2_started_124
+	JMP        avx2_started_129
 
-avx2_fresh_123:
+avx2_fresh_128:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_124:
+avx2_started_129:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_125:
+avx2_depth_130:
 	VMASKMOVPS   (R9), Y0, Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -1781,7 +1781,7 @@ avx2_depth_125:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_125
+	JNZ          avx2_depth_130
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1790,34 +1790,34 @@ avx2_depth_125:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_122:
+avx2_shorter_127:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_126
+	JLT  avx2_shorter_131
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_127
+	JEQ        avx2_fresh_132
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	JMP        avx2_started_128
+	JMP        avx2_started_133
 
-avx2_fresh_127:
+avx2_fresh_132:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_128:
+avx2_started_133:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_129:
+avx2_depth_134:
 	VMASKMOVPS   (R9), Y0, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -1828,38 +1828,38 @@ avx2_depth_129:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_129
+	JNZ          avx2_depth_134
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_126:
+avx2_shorter_131:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_130
+	JLT  avx2_shorter_135
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_131
+	JEQ        avx2_fresh_136
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	JMP        avx2_started_132
+	JMP        avx2_started_137
 
-avx2_fresh_131:
+avx2_fresh_136:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_132:
+avx2_started_137:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_133:
+avx2_depth_138:
 	VMASKMOVPS   (R9), Y0, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -1868,50 +1868,50 @@ avx2_depth_133:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_133
+	JNZ          avx2_depth_138
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_130:
+avx2_shorter_135:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_134
+	JLT  avx2_shorter_139
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_135
+	JEQ        avx2_fresh_140
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	JMP        avx2_started_136
+	JMP        avx2_started_141
 
-avx2_fresh_135:
+avx2_fresh_140:
 	VXORPS Y1, Y1, Y1
 
-avx2_started_136:
+avx2_started_141:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_137:
+avx2_depth_142:
 	VMASKMOVPS   (R9), Y0, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_137
+	JNZ          avx2_depth_142
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_134:
-avx2_panel_done_105:
+avx2_shorter_139:
+avx2_panel_done_110:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_103:
+avx2_narrower_107:
 avx2_done_2:
 	VZEROUPPER
 	RET
@@ -1934,13 +1934,13 @@ avx512_panel_1:
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_4:
+avx512_tile_5:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_6
+	JLT  avx512_shorter_7
 
 	// Tile of 6 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_7
+	JEQ     avx512_fresh_8
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -1971,9 +1971,9 @@ avx512_tile_4:
 	VMOVUPS 64(R10), Z21
 	VMOVUPS 128(R10), Z22
 	VMOVUPS 192(R10), Z23
-	JMP     avx512_started_8
+	JMP     avx512_started_9
 
-avx512_fresh_7:
+avx512_fresh_8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1999,14 +1999,14 @@ avx512_fresh_7:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_8:
+avx512_started_9:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_9:
+avx512_depth_10:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2045,7 +2045,7 @@ avx512_depth_9:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_9
+	JNZ          avx512_depth_10
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2079,16 +2079,16 @@ avx512_depth_9:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_4
-	JMP          avx512_panel_done_5
+	JNZ          avx512_tile_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_6:
+avx512_shorter_7:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_10
+	JLT  avx512_shorter_11
 
 	// Tile of 5 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_11
+	JEQ     avx512_fresh_12
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2114,9 +2114,9 @@ avx512_shorter_6:
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	JMP     avx512_started_12
+	JMP     avx512_started_13
 
-avx512_fresh_11:
+avx512_fresh_12:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2138,14 +2138,14 @@ avx512_fresh_11:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_12:
+avx512_started_13:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_13:
+avx512_depth_14:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2179,7 +2179,7 @@ avx512_depth_13:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_13
+	JNZ          avx512_depth_14
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2205,15 +2205,15 @@ avx512_depth_13:
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_10:
+avx512_shorter_11:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_14
+	JLT  avx512_shorter_15
 
 	// Tile of 4 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_15
+	JEQ     avx512_fresh_16
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2234,9 +2234,9 @@ avx512_shorter_10:
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	JMP     avx512_started_16
+	JMP     avx512_started_17
 
-avx512_fresh_15:
+avx512_fresh_16:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2254,12 +2254,12 @@ avx512_fresh_15:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_16:
+avx512_started_17:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_17:
+avx512_depth_18:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -2287,7 +2287,7 @@ avx512_depth_17:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_17
+	JNZ          avx512_depth_18
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2308,15 +2308,15 @@ avx512_depth_17:
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_14:
+avx512_shorter_15:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_18
+	JLT  avx512_shorter_19
 
 	// Tile of 3 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_19
+	JEQ     avx512_fresh_20
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2332,9 +2332,9 @@ avx512_shorter_14:
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	JMP     avx512_started_20
+	JMP     avx512_started_21
 
-avx512_fresh_19:
+avx512_fresh_20:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2348,12 +2348,12 @@ avx512_fresh_19:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_20:
+avx512_started_21:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_21:
+avx512_depth_22:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -2376,7 +2376,7 @@ avx512_depth_21:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_21
+	JNZ          avx512_depth_22
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2392,15 +2392,15 @@ avx512_depth_21:
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_18:
+avx512_shorter_19:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_22
+	JLT  avx512_shorter_23
 
 	// Tile of 2 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_23
+	JEQ     avx512_fresh_24
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2411,9 +2411,9 @@ avx512_shorter_18:
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	JMP     avx512_started_24
+	JMP     avx512_started_25
 
-avx512_fresh_23:
+avx512_fresh_24:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2423,12 +2423,12 @@ avx512_fresh_23:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_24:
+avx512_started_25:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_25:
+avx512_depth_26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -2446,7 +2446,7 @@ avx512_depth_25:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_25
+	JNZ          avx512_depth_26
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2457,34 +2457,34 @@ avx512_depth_25:
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_22:
+avx512_shorter_23:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_26
+	JLT  avx512_shorter_27
 
 	// Tile of 1 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_27
+	JEQ     avx512_fresh_28
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	JMP     avx512_started_28
+	JMP     avx512_started_29
 
-avx512_fresh_27:
+avx512_fresh_28:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_28:
+avx512_started_29:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_29:
+avx512_depth_30:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -2497,22 +2497,22 @@ avx512_depth_29:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_29
+	JNZ          avx512_depth_30
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_26:
-avx512_panel_done_5:
+avx512_shorter_27:
+avx512_panel_done_6:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
 avx512_narrower_3:
 	CMPQ  DI, $0x000000c0
-	JLE   avx512_narrower_30
+	JLE   avx512_narrower_31
 	SUBQ  $0x000000c0, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -2524,13 +2524,13 @@ avx512_narrower_3:
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_31:
+avx512_tile_33:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_33
+	JLT  avx512_shorter_35
 
 	// Tile of 6 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_34
+	JEQ       avx512_fresh_36
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
@@ -2561,9 +2561,9 @@ avx512_tile_31:
 	VMOVUPS   64(R10), Z21
 	VMOVUPS   128(R10), Z22
 	VMOVUPS.Z 192(R10), K1, Z23
-	JMP       avx512_started_35
+	JMP       avx512_started_37
 
-avx512_fresh_34:
+avx512_fresh_36:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2589,14 +2589,14 @@ avx512_fresh_34:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_35:
+avx512_started_37:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_36:
+avx512_depth_38:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2635,7 +2635,7 @@ avx512_depth_36:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_36
+	JNZ          avx512_depth_38
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2669,16 +2669,16 @@ avx512_depth_36:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_31
-	JMP          avx512_panel_done_32
+	JNZ          avx512_tile_33
+	JMP          avx512_panel_done_34
 
-avx512_shorter_33:
+avx512_shorter_35:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_37
+	JLT  avx512_shorter_39
 
 	// Tile of 5 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_38
+	JEQ       avx512_fresh_40
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -2704,9 +2704,9 @@ avx512_shorter_33:
 	VMOVUPS   64(R9), Z17
 	VMOVUPS   128(R9), Z18
 	VMOVUPS.Z 192(R9), K1, Z19
-	JMP       avx512_started_39
+	JMP       avx512_started_41
 
-avx512_fresh_38:
+avx512_fresh_40:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2728,14 +2728,14 @@ avx512_fresh_38:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_39:
+avx512_started_41:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_40:
+avx512_depth_42:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2769,7 +2769,7 @@ avx512_depth_40:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_40
+	JNZ          avx512_depth_42
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2795,15 +2795,15 @@ avx512_depth_40:
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_37:
+avx512_shorter_39:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_41
+	JLT  avx512_shorter_43
 
 	// Tile of 4 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_42
+	JEQ       avx512_fresh_44
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -2824,9 +2824,9 @@ avx512_shorter_37:
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	JMP       avx512_started_43
+	JMP       avx512_started_45
 
-avx512_fresh_42:
+avx512_fresh_44:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2844,12 +2844,12 @@ avx512_fresh_42:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_43:
+avx512_started_45:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_44:
+avx512_depth_46:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -2877,7 +2877,7 @@ avx512_depth_44:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_44
+	JNZ          avx512_depth_46
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2898,15 +2898,15 @@ avx512_depth_44:
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_41:
+avx512_shorter_43:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_45
+	JLT  avx512_shorter_47
 
 	// Tile of 3 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_46
+	JEQ       avx512_fresh_48
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -2922,9 +2922,9 @@ avx512_shorter_41:
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	JMP       avx512_started_47
+	JMP       avx512_started_49
 
-avx512_fresh_46:
+avx512_fresh_48:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2938,12 +2938,12 @@ avx512_fresh_46:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_47:
+avx512_started_49:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_48:
+avx512_depth_50:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -2966,7 +2966,7 @@ avx512_depth_48:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_48
+	JNZ          avx512_depth_50
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2982,15 +2982,15 @@ avx512_depth_48:
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_45:
+avx512_shorter_47:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_49
+	JLT  avx512_shorter_51
 
 	// Tile of 2 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_50
+	JEQ       avx512_fresh_52
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -3001,9 +3001,9 @@ avx512_shorter_45:
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	JMP       avx512_started_51
+	JMP       avx512_started_53
 
-avx512_fresh_50:
+avx512_fresh_52:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3013,12 +3013,12 @@ avx512_fresh_50:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_51:
+avx512_started_53:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_52:
+avx512_depth_54:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -3036,7 +3036,7 @@ avx512_depth_52:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_52
+	JNZ          avx512_depth_54
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3047,34 +3047,34 @@ avx512_depth_52:
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_49:
+avx512_shorter_51:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_53
+	JLT  avx512_shorter_55
 
 	// Tile of 1 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_54
+	JEQ       avx512_fresh_56
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	JMP       avx512_started_55
+	JMP       avx512_started_57
 
-avx512_fresh_54:
+avx512_fresh_56:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_55:
+avx512_started_57:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_56:
+avx512_depth_58:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -3087,34 +3087,34 @@ avx512_depth_56:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_56
+	JNZ          avx512_depth_58
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_53:
-avx512_panel_done_32:
+avx512_shorter_55:
+avx512_panel_done_34:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_30:
+avx512_narrower_31:
 	CMPQ DI, $0x000000c0
-	JLT  avx512_narrower_57
+	JLT  avx512_narrower_59
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_58:
+avx512_tile_61:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_60
+	JLT  avx512_shorter_63
 
 	// Tile of 8 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_61
+	JEQ     avx512_fresh_64
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -3147,9 +3147,9 @@ avx512_tile_58:
 	VMOVUPS (R10), Z21
 	VMOVUPS 64(R10), Z22
 	VMOVUPS 128(R10), Z23
-	JMP     avx512_started_62
+	JMP     avx512_started_65
 
-avx512_fresh_61:
+avx512_fresh_64:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3175,14 +3175,14 @@ avx512_fresh_61:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_62:
+avx512_started_65:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_63:
+avx512_depth_66:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -3222,7 +3222,7 @@ avx512_depth_63:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_63
+	JNZ          avx512_depth_66
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3258,16 +3258,16 @@ avx512_depth_63:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_58
-	JMP          avx512_panel_done_59
+	JNZ          avx512_tile_61
+	JMP          avx512_panel_done_62
 
-avx512_shorter_60:
+avx512_shorter_63:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_64
+	JLT  avx512_shorter_67
 
 	// Tile of 7 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_65
+	JEQ     avx512_fresh_68
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -3296,9 +3296,9 @@ avx512_shorter_60:
 	VMOVUPS (R9), Z18
 	VMOVUPS 64(R9), Z19
 	VMOVUPS 128(R9), Z20
-	JMP     avx512_started_66
+	JMP     avx512_started_69
 
-avx512_fresh_65:
+avx512_fresh_68:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3321,14 +3321,14 @@ avx512_fresh_65:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_66:
+avx512_started_69:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_67:
+avx512_depth_70:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS      128(R10), Z23
@@ -3364,7 +3364,7 @@ avx512_depth_67:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_67
+	JNZ          avx512_depth_70
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3393,15 +3393,15 @@ avx512_depth_67:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_64:
+avx512_shorter_67:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_68
+	JLT  avx512_shorter_71
 
 	// Tile of 6 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_69
+	JEQ     avx512_fresh_72
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -3426,9 +3426,9 @@ avx512_shorter_64:
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	JMP     avx512_started_70
+	JMP     avx512_started_73
 
-avx512_fresh_69:
+avx512_fresh_72:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3448,14 +3448,14 @@ avx512_fresh_69:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_70:
+avx512_started_73:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_71:
+avx512_depth_74:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS      128(R10), Z20
@@ -3487,7 +3487,7 @@ avx512_depth_71:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_71
+	JNZ          avx512_depth_74
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3512,15 +3512,15 @@ avx512_depth_71:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_68:
+avx512_shorter_71:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_72
+	JLT  avx512_shorter_75
 
 	// Tile of 5 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_73
+	JEQ     avx512_fresh_76
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -3541,9 +3541,9 @@ avx512_shorter_68:
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	JMP     avx512_started_74
+	JMP     avx512_started_77
 
-avx512_fresh_73:
+avx512_fresh_76:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3560,14 +3560,14 @@ avx512_fresh_73:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_74:
+avx512_started_77:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_75:
+avx512_depth_78:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -3595,7 +3595,7 @@ avx512_depth_75:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_75
+	JNZ          avx512_depth_78
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3616,15 +3616,15 @@ avx512_depth_75:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_72:
+avx512_shorter_75:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_76
+	JLT  avx512_shorter_79
 
 	// Tile of 4 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_77
+	JEQ     avx512_fresh_80
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -3641,9 +3641,9 @@ avx512_shorter_72:
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	JMP     avx512_started_78
+	JMP     avx512_started_81
 
-avx512_fresh_77:
+avx512_fresh_80:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3657,12 +3657,12 @@ avx512_fresh_77:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_78:
+avx512_started_81:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_79:
+avx512_depth_82:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -3685,7 +3685,7 @@ avx512_depth_79:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_79
+	JNZ          avx512_depth_82
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3702,15 +3702,15 @@ avx512_depth_79:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_76:
+avx512_shorter_79:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_80
+	JLT  avx512_shorter_83
 
 	// Tile of 3 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_81
+	JEQ     avx512_fresh_84
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -3723,9 +3723,9 @@ avx512_shorter_76:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	JMP     avx512_started_82
+	JMP     avx512_started_85
 
-avx512_fresh_81:
+avx512_fresh_84:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3736,12 +3736,12 @@ avx512_fresh_81:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_82:
+avx512_started_85:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_83:
+avx512_depth_86:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS      128(R9), Z11
@@ -3760,7 +3760,7 @@ avx512_depth_83:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_83
+	JNZ          avx512_depth_86
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3773,15 +3773,15 @@ avx512_depth_83:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_80:
+avx512_shorter_83:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_84
+	JLT  avx512_shorter_87
 
 	// Tile of 2 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_85
+	JEQ     avx512_fresh_88
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -3790,9 +3790,9 @@ avx512_shorter_80:
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	JMP     avx512_started_86
+	JMP     avx512_started_89
 
-avx512_fresh_85:
+avx512_fresh_88:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3800,12 +3800,12 @@ avx512_fresh_85:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_86:
+avx512_started_89:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_87:
+avx512_depth_90:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
@@ -3820,7 +3820,7 @@ avx512_depth_87:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_87
+	JNZ          avx512_depth_90
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3829,32 +3829,32 @@ avx512_depth_87:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_84:
+avx512_shorter_87:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_88
+	JLT  avx512_shorter_91
 
 	// Tile of 1 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_89
+	JEQ     avx512_fresh_92
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	JMP     avx512_started_90
+	JMP     avx512_started_93
 
-avx512_fresh_89:
+avx512_fresh_92:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_90:
+avx512_started_93:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_91:
+avx512_depth_94:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS      128(R9), Z5
@@ -3865,21 +3865,21 @@ avx512_depth_91:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_91
+	JNZ          avx512_depth_94
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_88:
-avx512_panel_done_59:
+avx512_shorter_91:
+avx512_panel_done_62:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_57:
+avx512_narrower_59:
 	CMPQ  DI, $0x00000080
-	JLE   avx512_narrower_92
+	JLE   avx512_narrower_95
 	SUBQ  $0x00000080, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -3891,13 +3891,13 @@ avx512_narrower_57:
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_93:
+avx512_tile_97:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_95
+	JLT  avx512_shorter_99
 
 	// Tile of 8 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_96
+	JEQ       avx512_fresh_100
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
@@ -3930,9 +3930,9 @@ avx512_tile_93:
 	VMOVUPS   (R10), Z21
 	VMOVUPS   64(R10), Z22
 	VMOVUPS.Z 128(R10), K1, Z23
-	JMP       avx512_started_97
+	JMP       avx512_started_101
 
-avx512_fresh_96:
+avx512_fresh_100:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3958,14 +3958,14 @@ avx512_fresh_96:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_97:
+avx512_started_101:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_98:
+avx512_depth_102:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -4005,7 +4005,7 @@ avx512_depth_98:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_98
+	JNZ          avx512_depth_102
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4041,16 +4041,16 @@ avx512_depth_98:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_93
-	JMP          avx512_panel_done_94
+	JNZ          avx512_tile_97
+	JMP          avx512_panel_done_98
 
-avx512_shorter_95:
+avx512_shorter_99:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_99
+	JLT  avx512_shorter_103
 
 	// Tile of 7 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_100
+	JEQ       avx512_fresh_104
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -4079,9 +4079,9 @@ avx512_shorter_95:
 	VMOVUPS   (R9), Z18
 	VMOVUPS   64(R9), Z19
 	VMOVUPS.Z 128(R9), K1, Z20
-	JMP       avx512_started_101
+	JMP       avx512_started_105
 
-avx512_fresh_100:
+avx512_fresh_104:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4104,14 +4104,14 @@ avx512_fresh_100:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_101:
+avx512_started_105:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_102:
+avx512_depth_106:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS.Z    128(R10), K1, Z23
@@ -4147,7 +4147,7 @@ avx512_depth_102:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_102
+	JNZ          avx512_depth_106
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4176,15 +4176,15 @@ avx512_depth_102:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_99:
+avx512_shorter_103:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_103
+	JLT  avx512_shorter_107
 
 	// Tile of 6 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_104
+	JEQ       avx512_fresh_108
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -4209,9 +4209,9 @@ avx512_shorter_99:
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	JMP       avx512_started_105
+	JMP       avx512_started_109
 
-avx512_fresh_104:
+avx512_fresh_108:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4231,14 +4231,14 @@ avx512_fresh_104:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_105:
+avx512_started_109:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_106:
+avx512_depth_110:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS.Z    128(R10), K1, Z20
@@ -4270,7 +4270,7 @@ avx512_depth_106:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_106
+	JNZ          avx512_depth_110
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4295,15 +4295,15 @@ avx512_depth_106:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_103:
+avx512_shorter_107:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_107
+	JLT  avx512_shorter_111
 
 	// Tile of 5 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_108
+	JEQ       avx512_fresh_112
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -4324,9 +4324,9 @@ avx512_shorter_103:
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	JMP       avx512_started_109
+	JMP       avx512_started_113
 
-avx512_fresh_108:
+avx512_fresh_112:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4343,14 +4343,14 @@ avx512_fresh_108:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_109:
+avx512_started_113:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_110:
+avx512_depth_114:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS.Z    128(R10), K1, Z17
@@ -4378,7 +4378,7 @@ avx512_depth_110:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_110
+	JNZ          avx512_depth_114
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4399,15 +4399,15 @@ avx512_depth_110:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_107:
+avx512_shorter_111:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_111
+	JLT  avx512_shorter_115
 
 	// Tile of 4 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_112
+	JEQ       avx512_fresh_116
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -4424,9 +4424,9 @@ avx512_shorter_107:
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	JMP       avx512_started_113
+	JMP       avx512_started_117
 
-avx512_fresh_112:
+avx512_fresh_116:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4440,12 +4440,12 @@ avx512_fresh_112:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_113:
+avx512_started_117:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_114:
+avx512_depth_118:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS.Z    128(R9), K1, Z14
@@ -4468,7 +4468,7 @@ avx512_depth_114:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_114
+	JNZ          avx512_depth_118
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4485,15 +4485,15 @@ avx512_depth_114:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_111:
+avx512_shorter_115:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_115
+	JLT  avx512_shorter_119
 
 	// Tile of 3 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_116
+	JEQ       avx512_fresh_120
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -4506,9 +4506,9 @@ avx512_shorter_111:
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	JMP       avx512_started_117
+	JMP       avx512_started_121
 
-avx512_fresh_116:
+avx512_fresh_120:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4519,12 +4519,12 @@ avx512_fresh_116:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_117:
+avx512_started_121:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_118:
+avx512_depth_122:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS.Z    128(R9), K1, Z11
@@ -4543,7 +4543,7 @@ avx512_depth_118:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_118
+	JNZ          avx512_depth_122
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4556,15 +4556,15 @@ avx512_depth_118:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_115:
+avx512_shorter_119:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_119
+	JLT  avx512_shorter_123
 
 	// Tile of 2 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_120
+	JEQ       avx512_fresh_124
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -4573,9 +4573,9 @@ avx512_shorter_115:
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	JMP       avx512_started_121
+	JMP       avx512_started_125
 
-avx512_fresh_120:
+avx512_fresh_124:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4583,12 +4583,12 @@ avx512_fresh_120:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_121:
+avx512_started_125:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_122:
+avx512_depth_126:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS.Z    128(R9), K1, Z8
@@ -4603,7 +4603,7 @@ avx512_depth_122:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_122
+	JNZ          avx512_depth_126
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4612,32 +4612,32 @@ avx512_depth_122:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_119:
+avx512_shorter_123:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_123
+	JLT  avx512_shorter_127
 
 	// Tile of 1 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_124
+	JEQ       avx512_fresh_128
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	JMP       avx512_started_125
+	JMP       avx512_started_129
 
-avx512_fresh_124:
+avx512_fresh_128:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_125:
+avx512_started_129:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_126:
+avx512_depth_130:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS.Z    128(R9), K1, Z5
@@ -4648,33 +4648,33 @@ avx512_depth_126:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_126
+	JNZ          avx512_depth_130
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_123:
-avx512_panel_done_94:
+avx512_shorter_127:
+avx512_panel_done_98:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_92:
+avx512_narrower_95:
 	CMPQ DI, $0x00000080
-	JLT  avx512_narrower_127
+	JLT  avx512_narrower_131
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_128:
+avx512_tile_133:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_130
+	JLT  avx512_shorter_135
 
 	// Tile of 8 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_131
+	JEQ     avx512_fresh_136
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -4699,9 +4699,9 @@ avx512_tile_128:
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Z14
 	VMOVUPS 64(R10), Z15
-	JMP     avx512_started_132
+	JMP     avx512_started_137
 
-avx512_fresh_131:
+avx512_fresh_136:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4719,14 +4719,14 @@ avx512_fresh_131:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_132:
+avx512_started_137:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_133:
+avx512_depth_138:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VBROADCASTSS (R10), Z18
@@ -4757,7 +4757,7 @@ avx512_depth_133:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_133
+	JNZ          avx512_depth_138
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -4785,16 +4785,16 @@ avx512_depth_133:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_128
-	JMP          avx512_panel_done_129
+	JNZ          avx512_tile_133
+	JMP          avx512_panel_done_134
 
-avx512_shorter_130:
+avx512_shorter_135:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_134
+	JLT  avx512_shorter_139
 
 	// Tile of 7 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_135
+	JEQ     avx512_fresh_140
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4816,9 +4816,9 @@ avx512_shorter_130:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	JMP     avx512_started_136
+	JMP     avx512_started_141
 
-avx512_fresh_135:
+avx512_fresh_140:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4834,14 +4834,14 @@ avx512_fresh_135:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_136:
+avx512_started_141:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_137:
+avx512_depth_142:
 	VMOVUPS      (R10), Z14
 	VMOVUPS      64(R10), Z15
 	VBROADCASTSS (R9), Z16
@@ -4869,7 +4869,7 @@ avx512_depth_137:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_137
+	JNZ          avx512_depth_142
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -4891,15 +4891,15 @@ avx512_depth_137:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_134:
+avx512_shorter_139:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_138
+	JLT  avx512_shorter_143
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_139
+	JEQ     avx512_fresh_144
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4918,9 +4918,9 @@ avx512_shorter_134:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	JMP     avx512_started_140
+	JMP     avx512_started_145
 
-avx512_fresh_139:
+avx512_fresh_144:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4934,14 +4934,14 @@ avx512_fresh_139:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_140:
+avx512_started_145:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_141:
+avx512_depth_146:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VBROADCASTSS (R9), Z14
@@ -4966,7 +4966,7 @@ avx512_depth_141:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_141
+	JNZ          avx512_depth_146
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -4985,15 +4985,15 @@ avx512_depth_141:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_138:
+avx512_shorter_143:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_142
+	JLT  avx512_shorter_147
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_143
+	JEQ     avx512_fresh_148
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -5009,9 +5009,9 @@ avx512_shorter_138:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	JMP     avx512_started_144
+	JMP     avx512_started_149
 
-avx512_fresh_143:
+avx512_fresh_148:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5023,14 +5023,14 @@ avx512_fresh_143:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_144:
+avx512_started_149:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_145:
+avx512_depth_150:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSS (R9), Z12
@@ -5052,7 +5052,7 @@ avx512_depth_145:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_145
+	JNZ          avx512_depth_150
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5068,15 +5068,15 @@ avx512_depth_145:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_142:
+avx512_shorter_147:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_146
+	JLT  avx512_shorter_151
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_147
+	JEQ     avx512_fresh_152
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -5089,9 +5089,9 @@ avx512_shorter_142:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP     avx512_started_148
+	JMP     avx512_started_153
 
-avx512_fresh_147:
+avx512_fresh_152:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5101,12 +5101,12 @@ avx512_fresh_147:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_148:
+avx512_started_153:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_149:
+avx512_depth_154:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (DI), Z10
@@ -5124,7 +5124,7 @@ avx512_depth_149:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_149
+	JNZ          avx512_depth_154
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5137,15 +5137,15 @@ avx512_depth_149:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_146:
+avx512_shorter_151:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_150
+	JLT  avx512_shorter_155
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_151
+	JEQ     avx512_fresh_156
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -5155,9 +5155,9 @@ avx512_shorter_146:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	JMP     avx512_started_152
+	JMP     avx512_started_157
 
-avx512_fresh_151:
+avx512_fresh_156:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5165,12 +5165,12 @@ avx512_fresh_151:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_152:
+avx512_started_157:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_153:
+avx512_depth_158:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VBROADCASTSS (DI), Z8
@@ -5185,7 +5185,7 @@ avx512_depth_153:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_153
+	JNZ          avx512_depth_158
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5195,35 +5195,35 @@ avx512_depth_153:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_150:
+avx512_shorter_155:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_154
+	JLT  avx512_shorter_159
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_155
+	JEQ     avx512_fresh_160
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	JMP     avx512_started_156
+	JMP     avx512_started_161
 
-avx512_fresh_155:
+avx512_fresh_160:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_156:
+avx512_started_161:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_157:
+avx512_depth_162:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VBROADCASTSS (DI), Z6
@@ -5235,37 +5235,37 @@ avx512_depth_157:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_157
+	JNZ          avx512_depth_162
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_154:
+avx512_shorter_159:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_158
+	JLT  avx512_shorter_163
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_159
+	JEQ     avx512_fresh_164
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	JMP     avx512_started_160
+	JMP     avx512_started_165
 
-avx512_fresh_159:
+avx512_fresh_164:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_160:
+avx512_started_165:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_161:
+avx512_depth_166:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS (DI), Z4
@@ -5274,20 +5274,20 @@ avx512_depth_161:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_161
+	JNZ          avx512_depth_166
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_158:
-avx512_panel_done_129:
+avx512_shorter_163:
+avx512_panel_done_134:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_127:
+avx512_narrower_131:
 	CMPQ  DI, $0x00000040
-	JLE   avx512_narrower_162
+	JLE   avx512_narrower_167
 	SUBQ  $0x00000040, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -5299,13 +5299,13 @@ avx512_narrower_127:
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_163:
+avx512_tile_169:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_165
+	JLT  avx512_shorter_171
 
 	// Tile of 8 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_166
+	JEQ       avx512_fresh_172
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS.Z 64(R10), K1, Z1
@@ -5330,9 +5330,9 @@ avx512_tile_163:
 	ADDQ      cRow+48(FP), R10
 	VMOVUPS   (R10), Z14
 	VMOVUPS.Z 64(R10), K1, Z15
-	JMP       avx512_started_167
+	JMP       avx512_started_173
 
-avx512_fresh_166:
+avx512_fresh_172:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5350,14 +5350,14 @@ avx512_fresh_166:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_167:
+avx512_started_173:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_168:
+avx512_depth_174:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSS (R10), Z18
@@ -5388,7 +5388,7 @@ avx512_depth_168:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_168
+	JNZ          avx512_depth_174
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5416,16 +5416,16 @@ avx512_depth_168:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_163
-	JMP          avx512_panel_done_164
+	JNZ          avx512_tile_169
+	JMP          avx512_panel_done_170
 
-avx512_shorter_165:
+avx512_shorter_171:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_169
+	JLT  avx512_shorter_175
 
 	// Tile of 7 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_170
+	JEQ       avx512_fresh_176
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -5447,9 +5447,9 @@ avx512_shorter_165:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS.Z 64(R9), K1, Z13
-	JMP       avx512_started_171
+	JMP       avx512_started_177
 
-avx512_fresh_170:
+avx512_fresh_176:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5465,14 +5465,14 @@ avx512_fresh_170:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_171:
+avx512_started_177:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_172:
+avx512_depth_178:
 	VMOVUPS      (R10), Z14
 	VMOVUPS.Z    64(R10), K1, Z15
 	VBROADCASTSS (R9), Z16
@@ -5500,7 +5500,7 @@ avx512_depth_172:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_172
+	JNZ          avx512_depth_178
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5522,15 +5522,15 @@ avx512_depth_172:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_169:
+avx512_shorter_175:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_173
+	JLT  avx512_shorter_179
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_174
+	JEQ       avx512_fresh_180
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -5549,9 +5549,9 @@ avx512_shorter_169:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	JMP       avx512_started_175
+	JMP       avx512_started_181
 
-avx512_fresh_174:
+avx512_fresh_180:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5565,14 +5565,14 @@ avx512_fresh_174:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_175:
+avx512_started_181:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_176:
+avx512_depth_182:
 	VMOVUPS      (R10), Z12
 	VMOVUPS.Z    64(R10), K1, Z13
 	VBROADCASTSS (R9), Z14
@@ -5597,7 +5597,7 @@ avx512_depth_176:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_176
+	JNZ          avx512_depth_182
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5616,15 +5616,15 @@ avx512_depth_176:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_173:
+avx512_shorter_179:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_177
+	JLT  avx512_shorter_183
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_178
+	JEQ       avx512_fresh_184
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -5640,9 +5640,9 @@ avx512_shorter_173:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	JMP       avx512_started_179
+	JMP       avx512_started_185
 
-avx512_fresh_178:
+avx512_fresh_184:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5654,14 +5654,14 @@ avx512_fresh_178:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_179:
+avx512_started_185:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_180:
+avx512_depth_186:
 	VMOVUPS      (R10), Z10
 	VMOVUPS.Z    64(R10), K1, Z11
 	VBROADCASTSS (R9), Z12
@@ -5683,7 +5683,7 @@ avx512_depth_180:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_180
+	JNZ          avx512_depth_186
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5699,15 +5699,15 @@ avx512_depth_180:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_177:
+avx512_shorter_183:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_181
+	JLT  avx512_shorter_187
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_182
+	JEQ       avx512_fresh_188
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -5720,9 +5720,9 @@ avx512_shorter_177:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	JMP       avx512_started_183
+	JMP       avx512_started_189
 
-avx512_fresh_182:
+avx512_fresh_188:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5732,12 +5732,12 @@ avx512_fresh_182:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_183:
+avx512_started_189:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_184:
+avx512_depth_190:
 	VMOVUPS      (R9), Z8
 	VMOVUPS.Z    64(R9), K1, Z9
 	VBROADCASTSS (DI), Z10
@@ -5755,7 +5755,7 @@ avx512_depth_184:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_184
+	JNZ          avx512_depth_190
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5768,15 +5768,15 @@ avx512_depth_184:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_181:
+avx512_shorter_187:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_185
+	JLT  avx512_shorter_191
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_186
+	JEQ       avx512_fresh_192
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -5786,9 +5786,9 @@ avx512_shorter_181:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	JMP       avx512_started_187
+	JMP       avx512_started_193
 
-avx512_fresh_186:
+avx512_fresh_192:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5796,12 +5796,12 @@ avx512_fresh_186:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_187:
+avx512_started_193:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_188:
+avx512_depth_194:
 	VMOVUPS      (R9), Z6
 	VMOVUPS.Z    64(R9), K1, Z7
 	VBROADCASTSS (DI), Z8
@@ -5816,7 +5816,7 @@ avx512_depth_188:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_188
+	JNZ          avx512_depth_194
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -5826,35 +5826,35 @@ avx512_depth_188:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_185:
+avx512_shorter_191:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_189
+	JLT  avx512_shorter_195
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_190
+	JEQ       avx512_fresh_196
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	JMP       avx512_started_191
+	JMP       avx512_started_197
 
-avx512_fresh_190:
+avx512_fresh_196:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_191:
+avx512_started_197:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_192:
+avx512_depth_198:
 	VMOVUPS      (R9), Z4
 	VMOVUPS.Z    64(R9), K1, Z5
 	VBROADCASTSS (DI), Z6
@@ -5866,37 +5866,37 @@ avx512_depth_192:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_192
+	JNZ          avx512_depth_198
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_189:
+avx512_shorter_195:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_193
+	JLT  avx512_shorter_199
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_194
+	JEQ       avx512_fresh_200
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	JMP       avx512_started_195
+	JMP       avx512_started_201
 
-avx512_fresh_194:
+avx512_fresh_200:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_195:
+avx512_started_201:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_196:
+avx512_depth_202:
 	VMOVUPS      (R9), Z2
 	VMOVUPS.Z    64(R9), K1, Z3
 	VBROADCASTSS (DI), Z4
@@ -5905,32 +5905,32 @@ avx512_depth_196:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_196
+	JNZ          avx512_depth_202
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_193:
-avx512_panel_done_164:
+avx512_shorter_199:
+avx512_panel_done_170:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_162:
+avx512_narrower_167:
 	CMPQ DI, $0x00000040
-	JLT  avx512_narrower_197
+	JLT  avx512_narrower_203
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_198:
+avx512_tile_205:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_200
+	JLT  avx512_shorter_207
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_201
+	JEQ     avx512_fresh_208
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	ADDQ    cRow+48(FP), R10
@@ -5947,9 +5947,9 @@ avx512_tile_198:
 	VMOVUPS (R10), Z6
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Z7
-	JMP     avx512_started_202
+	JMP     avx512_started_209
 
-avx512_fresh_201:
+avx512_fresh_208:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5959,14 +5959,14 @@ avx512_fresh_201:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_202:
+avx512_started_209:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_203:
+avx512_depth_210:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R10), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -5988,7 +5988,7 @@ avx512_depth_203:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_203
+	JNZ          avx512_depth_210
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -6008,16 +6008,16 @@ avx512_depth_203:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_198
-	JMP          avx512_panel_done_199
+	JNZ          avx512_tile_205
+	JMP          avx512_panel_done_206
 
-avx512_shorter_200:
+avx512_shorter_207:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_204
+	JLT  avx512_shorter_211
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_205
+	JEQ     avx512_fresh_212
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -6032,9 +6032,9 @@ avx512_shorter_200:
 	VMOVUPS (R9), Z5
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z6
-	JMP     avx512_started_206
+	JMP     avx512_started_213
 
-avx512_fresh_205:
+avx512_fresh_212:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6043,14 +6043,14 @@ avx512_fresh_205:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_206:
+avx512_started_213:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_207:
+avx512_depth_214:
 	VMOVUPS      (R10), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -6070,7 +6070,7 @@ avx512_depth_207:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_207
+	JNZ          avx512_depth_214
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -6085,15 +6085,15 @@ avx512_depth_207:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z6, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_204:
+avx512_shorter_211:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_208
+	JLT  avx512_shorter_215
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_209
+	JEQ     avx512_fresh_216
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -6106,9 +6106,9 @@ avx512_shorter_204:
 	VMOVUPS (R9), Z4
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z5
-	JMP     avx512_started_210
+	JMP     avx512_started_217
 
-avx512_fresh_209:
+avx512_fresh_216:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6116,14 +6116,14 @@ avx512_fresh_209:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_210:
+avx512_started_217:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_211:
+avx512_depth_218:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -6141,7 +6141,7 @@ avx512_depth_211:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_211
+	JNZ          avx512_depth_218
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -6154,15 +6154,15 @@ avx512_depth_211:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z5, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_208:
+avx512_shorter_215:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_212
+	JLT  avx512_shorter_219
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_213
+	JEQ     avx512_fresh_220
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -6173,23 +6173,23 @@ avx512_shorter_208:
 	VMOVUPS (R9), Z3
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z4
-	JMP     avx512_started_214
+	JMP     avx512_started_221
 
-avx512_fresh_213:
+avx512_fresh_220:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_214:
+avx512_started_221:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_215:
+avx512_depth_222:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -6205,7 +6205,7 @@ avx512_depth_215:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_215
+	JNZ          avx512_depth_222
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -6216,15 +6216,15 @@ avx512_depth_215:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z4, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_212:
+avx512_shorter_219:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_216
+	JLT  avx512_shorter_223
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_217
+	JEQ     avx512_fresh_224
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -6233,20 +6233,20 @@ avx512_shorter_212:
 	VMOVUPS (R9), Z2
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z3
-	JMP     avx512_started_218
+	JMP     avx512_started_225
 
-avx512_fresh_217:
+avx512_fresh_224:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_218:
+avx512_started_225:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_219:
+avx512_depth_226:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -6259,7 +6259,7 @@ avx512_depth_219:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_219
+	JNZ          avx512_depth_226
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -6268,34 +6268,34 @@ avx512_depth_219:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z3, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_216:
+avx512_shorter_223:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_220
+	JLT  avx512_shorter_227
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_221
+	JEQ     avx512_fresh_228
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z2
-	JMP     avx512_started_222
+	JMP     avx512_started_229
 
-avx512_fresh_221:
+avx512_fresh_228:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_222:
+avx512_started_229:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_223:
+avx512_depth_230:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -6306,38 +6306,38 @@ avx512_depth_223:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_223
+	JNZ          avx512_depth_230
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_220:
+avx512_shorter_227:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_224
+	JLT  avx512_shorter_231
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_225
+	JEQ     avx512_fresh_232
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z1
-	JMP     avx512_started_226
+	JMP     avx512_started_233
 
-avx512_fresh_225:
+avx512_fresh_232:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_226:
+avx512_started_233:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_227:
+avx512_depth_234:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -6346,70 +6346,542 @@ avx512_depth_227:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_227
+	JNZ          avx512_depth_234
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_224:
+avx512_shorter_231:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_228
+	JLT  avx512_shorter_235
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_229
+	JEQ     avx512_fresh_236
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	JMP     avx512_started_230
+	JMP     avx512_started_237
 
-avx512_fresh_229:
+avx512_fresh_236:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_230:
+avx512_started_237:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_231:
+avx512_depth_238:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_231
+	JNZ          avx512_depth_238
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_228:
-avx512_panel_done_199:
+avx512_shorter_235:
+avx512_panel_done_206:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_197:
+avx512_narrower_203:
 	CMPQ  DI, $0x00000000
-	JLE   avx512_narrower_232
+	JLE   avx512_narrower_239
 	SUBQ  $0x00000000, DI
-	MOVQ  DI, R8
-	SHRQ  $0x02, R8
-	MOVQ  $-1, DI
-	BZHIQ R8, DI, DI
-	KMOVW DI, K1
+	MOVQ  DI, R9
+	SHRQ  $0x02, R9
+	MOVQ  $-1, R8
+	BZHIQ R9, R8, R8
+	KMOVW R8, K1
+	CMPQ  DI, $0x00000020
+	JGT   avx512_over_half_241
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_233:
+avx512_tile_242:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_235
+	JLT  avx512_shorter_244
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_236
+	JEQ       avx512_fresh_245
+	MOVQ      R8, R10
+	VMOVUPS.Z (R10), K1, Y0
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y1
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y2
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y3
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y4
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y5
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y6
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y7
+	JMP       avx512_started_246
+
+avx512_fresh_245:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+avx512_started_246:
+	MOVQ DI, R10
+	LEAQ (DI)(DX*4), R11
+	MOVQ b+16(FP), R12
+	ADDQ AX, R12
+	MOVQ depth+32(FP), R13
+
+avx512_depth_247:
+	VMOVUPS.Z    (R12), K1, Y8
+	VBROADCASTSS (R10), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R10)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R10)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R10)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R11)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R11)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         BX, R10
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          avx512_depth_247
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y5, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y6, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y7, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	IMUL3Q       $0x08, DX, R10
+	ADDQ         R10, DI
+	SUBQ         $0x08, R9
+	JNZ          avx512_tile_242
+	JMP          avx512_panel_done_243
+
+avx512_shorter_244:
+	CMPQ R9, $0x07
+	JLT  avx512_shorter_248
+
+	// Tile of 7 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_249
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y4
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y5
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y6
+	JMP       avx512_started_250
+
+avx512_fresh_249:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+avx512_started_250:
+	MOVQ DI, R9
+	LEAQ (DI)(DX*4), DI
+	MOVQ b+16(FP), R10
+	ADDQ AX, R10
+	MOVQ depth+32(FP), R11
+
+avx512_depth_251:
+	VMOVUPS.Z    (R10), K1, Y7
+	VBROADCASTSS (R9), Y8
+	VFMADD231PS  Y7, Y8, Y0
+	VBROADCASTSS (R9)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y1
+	VBROADCASTSS (R9)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y2
+	VBROADCASTSS (R9)(CX*1), Y8
+	VFMADD231PS  Y7, Y8, Y3
+	VBROADCASTSS (DI), Y8
+	VFMADD231PS  Y7, Y8, Y4
+	VBROADCASTSS (DI)(DX*1), Y8
+	VFMADD231PS  Y7, Y8, Y5
+	VBROADCASTSS (DI)(DX*2), Y8
+	VFMADD231PS  Y7, Y8, Y6
+	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         SI, R10
+	DECQ         R11
+	JNZ          avx512_depth_251
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y5, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y6, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_248:
+	CMPQ R9, $0x06
+	JLT  avx512_shorter_252
+
+	// Tile of 6 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_253
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y4
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y5
+	JMP       avx512_started_254
+
+avx512_fresh_253:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+avx512_started_254:
+	MOVQ DI, R9
+	LEAQ (DI)(DX*4), DI
+	MOVQ b+16(FP), R10
+	ADDQ AX, R10
+	MOVQ depth+32(FP), R11
+
+avx512_depth_255:
+	VMOVUPS.Z    (R10), K1, Y6
+	VBROADCASTSS (R9), Y7
+	VFMADD231PS  Y6, Y7, Y0
+	VBROADCASTSS (R9)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y1
+	VBROADCASTSS (R9)(DX*2), Y7
+	VFMADD231PS  Y6, Y7, Y2
+	VBROADCASTSS (R9)(CX*1), Y7
+	VFMADD231PS  Y6, Y7, Y3
+	VBROADCASTSS (DI), Y7
+	VFMADD231PS  Y6, Y7, Y4
+	VBROADCASTSS (DI)(DX*1), Y7
+	VFMADD231PS  Y6, Y7, Y5
+	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         SI, R10
+	DECQ         R11
+	JNZ          avx512_depth_255
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y5, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_252:
+	CMPQ R9, $0x05
+	JLT  avx512_shorter_256
+
+	// Tile of 5 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_257
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y4
+	JMP       avx512_started_258
+
+avx512_fresh_257:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+
+avx512_started_258:
+	MOVQ DI, R9
+	LEAQ (DI)(DX*4), DI
+	MOVQ b+16(FP), R10
+	ADDQ AX, R10
+	MOVQ depth+32(FP), R11
+
+avx512_depth_259:
+	VMOVUPS.Z    (R10), K1, Y5
+	VBROADCASTSS (R9), Y6
+	VFMADD231PS  Y5, Y6, Y0
+	VBROADCASTSS (R9)(DX*1), Y6
+	VFMADD231PS  Y5, Y6, Y1
+	VBROADCASTSS (R9)(DX*2), Y6
+	VFMADD231PS  Y5, Y6, Y2
+	VBROADCASTSS (R9)(CX*1), Y6
+	VFMADD231PS  Y5, Y6, Y3
+	VBROADCASTSS (DI), Y6
+	VFMADD231PS  Y5, Y6, Y4
+	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         SI, R10
+	DECQ         R11
+	JNZ          avx512_depth_259
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_256:
+	CMPQ R9, $0x04
+	JLT  avx512_shorter_260
+
+	// Tile of 4 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_261
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	JMP       avx512_started_262
+
+avx512_fresh_261:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+avx512_started_262:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_263:
+	VMOVUPS.Z    (R9), K1, Y4
+	VBROADCASTSS (DI), Y5
+	VFMADD231PS  Y4, Y5, Y0
+	VBROADCASTSS (DI)(DX*1), Y5
+	VFMADD231PS  Y4, Y5, Y1
+	VBROADCASTSS (DI)(DX*2), Y5
+	VFMADD231PS  Y4, Y5, Y2
+	VBROADCASTSS (DI)(CX*1), Y5
+	VFMADD231PS  Y4, Y5, Y3
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_263
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_260:
+	CMPQ R9, $0x03
+	JLT  avx512_shorter_264
+
+	// Tile of 3 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_265
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	JMP       avx512_started_266
+
+avx512_fresh_265:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+
+avx512_started_266:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_267:
+	VMOVUPS.Z    (R9), K1, Y3
+	VBROADCASTSS (DI), Y4
+	VFMADD231PS  Y3, Y4, Y0
+	VBROADCASTSS (DI)(DX*1), Y4
+	VFMADD231PS  Y3, Y4, Y1
+	VBROADCASTSS (DI)(DX*2), Y4
+	VFMADD231PS  Y3, Y4, Y2
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_267
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_264:
+	CMPQ R9, $0x02
+	JLT  avx512_shorter_268
+
+	// Tile of 2 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_269
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	JMP       avx512_started_270
+
+avx512_fresh_269:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+avx512_started_270:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_271:
+	VMOVUPS.Z    (R9), K1, Y2
+	VBROADCASTSS (DI), Y3
+	VFMADD231PS  Y2, Y3, Y0
+	VBROADCASTSS (DI)(DX*1), Y3
+	VFMADD231PS  Y2, Y3, Y1
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_271
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_268:
+	CMPQ R9, $0x01
+	JLT  avx512_shorter_272
+
+	// Tile of 1 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_273
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	JMP       avx512_started_274
+
+avx512_fresh_273:
+	VXORPS Y0, Y0, Y0
+
+avx512_started_274:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_275:
+	VMOVUPS.Z    (R9), K1, Y1
+	VBROADCASTSS (DI), Y2
+	VFMADD231PS  Y1, Y2, Y0
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_275
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_272:
+avx512_panel_done_243:
+	JMP avx512_advance_240
+
+avx512_over_half_241:
+	MOVQ a+8(FP), DI
+	MOVQ c+0(FP), R8
+	ADDQ AX, R8
+	MOVQ rows+24(FP), R9
+
+avx512_tile_276:
+	CMPQ R9, $0x08
+	JLT  avx512_shorter_278
+
+	// Tile of 8 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_279
 	MOVQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z0
 	ADDQ      cRow+48(FP), R10
@@ -6426,9 +6898,9 @@ avx512_tile_233:
 	VMOVUPS.Z (R10), K1, Z6
 	ADDQ      cRow+48(FP), R10
 	VMOVUPS.Z (R10), K1, Z7
-	JMP       avx512_started_237
+	JMP       avx512_started_280
 
-avx512_fresh_236:
+avx512_fresh_279:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6438,14 +6910,14 @@ avx512_fresh_236:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_237:
+avx512_started_280:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_238:
+avx512_depth_281:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSS (R10), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -6467,7 +6939,7 @@ avx512_depth_238:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_238
+	JNZ          avx512_depth_281
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -6487,16 +6959,16 @@ avx512_depth_238:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_233
-	JMP          avx512_panel_done_234
+	JNZ          avx512_tile_276
+	JMP          avx512_panel_done_277
 
-avx512_shorter_235:
+avx512_shorter_278:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_239
+	JLT  avx512_shorter_282
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_240
+	JEQ       avx512_fresh_283
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -6511,9 +6983,9 @@ avx512_shorter_235:
 	VMOVUPS.Z (R9), K1, Z5
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z6
-	JMP       avx512_started_241
+	JMP       avx512_started_284
 
-avx512_fresh_240:
+avx512_fresh_283:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6522,14 +6994,14 @@ avx512_fresh_240:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_241:
+avx512_started_284:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_242:
+avx512_depth_285:
 	VMOVUPS.Z    (R10), K1, Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -6549,7 +7021,7 @@ avx512_depth_242:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_242
+	JNZ          avx512_depth_285
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -6564,15 +7036,15 @@ avx512_depth_242:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z6, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_239:
+avx512_shorter_282:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_243
+	JLT  avx512_shorter_286
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_244
+	JEQ       avx512_fresh_287
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -6585,9 +7057,9 @@ avx512_shorter_239:
 	VMOVUPS.Z (R9), K1, Z4
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	JMP       avx512_started_245
+	JMP       avx512_started_288
 
-avx512_fresh_244:
+avx512_fresh_287:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6595,14 +7067,14 @@ avx512_fresh_244:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_245:
+avx512_started_288:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_246:
+avx512_depth_289:
 	VMOVUPS.Z    (R10), K1, Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -6620,7 +7092,7 @@ avx512_depth_246:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_246
+	JNZ          avx512_depth_289
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -6633,15 +7105,15 @@ avx512_depth_246:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z5, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_243:
+avx512_shorter_286:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_247
+	JLT  avx512_shorter_290
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_248
+	JEQ       avx512_fresh_291
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -6652,23 +7124,23 @@ avx512_shorter_243:
 	VMOVUPS.Z (R9), K1, Z3
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	JMP       avx512_started_249
+	JMP       avx512_started_292
 
-avx512_fresh_248:
+avx512_fresh_291:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_249:
+avx512_started_292:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_250:
+avx512_depth_293:
 	VMOVUPS.Z    (R10), K1, Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -6684,7 +7156,7 @@ avx512_depth_250:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_250
+	JNZ          avx512_depth_293
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -6695,15 +7167,15 @@ avx512_depth_250:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z4, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_247:
+avx512_shorter_290:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_251
+	JLT  avx512_shorter_294
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_252
+	JEQ       avx512_fresh_295
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -6712,20 +7184,20 @@ avx512_shorter_247:
 	VMOVUPS.Z (R9), K1, Z2
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	JMP       avx512_started_253
+	JMP       avx512_started_296
 
-avx512_fresh_252:
+avx512_fresh_295:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_253:
+avx512_started_296:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_254:
+avx512_depth_297:
 	VMOVUPS.Z    (R9), K1, Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -6738,7 +7210,7 @@ avx512_depth_254:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_254
+	JNZ          avx512_depth_297
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -6747,34 +7219,34 @@ avx512_depth_254:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z3, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_251:
+avx512_shorter_294:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_255
+	JLT  avx512_shorter_298
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_256
+	JEQ       avx512_fresh_299
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	JMP       avx512_started_257
+	JMP       avx512_started_300
 
-avx512_fresh_256:
+avx512_fresh_299:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_257:
+avx512_started_300:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_258:
+avx512_depth_301:
 	VMOVUPS.Z    (R9), K1, Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -6785,38 +7257,38 @@ avx512_depth_258:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_258
+	JNZ          avx512_depth_301
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_255:
+avx512_shorter_298:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_259
+	JLT  avx512_shorter_302
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_260
+	JEQ       avx512_fresh_303
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	JMP       avx512_started_261
+	JMP       avx512_started_304
 
-avx512_fresh_260:
+avx512_fresh_303:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_261:
+avx512_started_304:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_262:
+avx512_depth_305:
 	VMOVUPS.Z    (R9), K1, Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -6825,50 +7297,51 @@ avx512_depth_262:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_262
+	JNZ          avx512_depth_305
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_259:
+avx512_shorter_302:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_263
+	JLT  avx512_shorter_306
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_264
+	JEQ       avx512_fresh_307
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	JMP       avx512_started_265
+	JMP       avx512_started_308
 
-avx512_fresh_264:
+avx512_fresh_307:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_265:
+avx512_started_308:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_266:
+avx512_depth_309:
 	VMOVUPS.Z    (R9), K1, Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_266
+	JNZ          avx512_depth_309
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_263:
-avx512_panel_done_234:
+avx512_shorter_306:
+avx512_panel_done_277:
+avx512_advance_240:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_232:
+avx512_narrower_239:
 avx512_done_2:
 	VZEROUPPER
 	RET
@@ -6892,7 +7365,7 @@ DATA mask<>+60(SB)/4, $0x00000000
 GLOBL mask<>(SB), RODATA|NOPTR, $64
 
 // func matMul64(c *float64, a *float64, b *float64, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
-// Requires: AVX, AVX512DQ, AVX512F, BMI2, FMA3
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3
 TEXT ·matMul64(SB), NOSPLIT, $0-81
 	CMPB ·active+0(SB), $0x02
 	JEQ  avx512
@@ -6915,13 +7388,13 @@ avx2_panel_1:
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx2_tile_4:
+avx2_tile_5:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_6
+	JLT  avx2_shorter_7
 
 	// Tile of 2 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_7
+	JEQ     avx2_fresh_8
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -6932,9 +7405,9 @@ avx2_tile_4:
 	VMOVUPS 32(R10), Y5
 	VMOVUPS 64(R10), Y6
 	VMOVUPS 96(R10), Y7
-	JMP     avx2_started_8
+	JMP     avx2_started_9
 
-avx2_fresh_7:
+avx2_fresh_8:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6944,13 +7417,13 @@ avx2_fresh_7:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_8:
+avx2_started_9:
 	MOVQ DI, R10
 	MOVQ b+16(FP), R11
 	ADDQ AX, R11
 	MOVQ depth+32(FP), R12
 
-avx2_depth_9:
+avx2_depth_10:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VMOVUPS      64(R11), Y10
@@ -6968,7 +7441,7 @@ avx2_depth_9:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          avx2_depth_9
+	JNZ          avx2_depth_10
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
@@ -6982,35 +7455,35 @@ avx2_depth_9:
 	IMUL3Q       $0x02, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x02, R9
-	JNZ          avx2_tile_4
-	JMP          avx2_panel_done_5
+	JNZ          avx2_tile_5
+	JMP          avx2_panel_done_6
 
-avx2_shorter_6:
+avx2_shorter_7:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_10
+	JLT  avx2_shorter_11
 
 	// Tile of 1 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_11
+	JEQ     avx2_fresh_12
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	JMP     avx2_started_12
+	JMP     avx2_started_13
 
-avx2_fresh_11:
+avx2_fresh_12:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_12:
+avx2_started_13:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_13:
+avx2_depth_14:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VMOVUPS      64(R9), Y6
@@ -7023,34 +7496,34 @@ avx2_depth_13:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_13
+	JNZ          avx2_depth_14
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
 	VMOVUPS      Y3, 96(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_5
+	JMP          avx2_panel_done_6
 
-avx2_shorter_10:
-avx2_panel_done_5:
+avx2_shorter_11:
+avx2_panel_done_6:
 	ADDQ $0x00000080, AX
 	JMP  avx2_panel_1
 
 avx2_narrower_3:
 	CMPQ DI, $0x00000040
-	JLT  avx2_narrower_14
+	JLT  avx2_narrower_15
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx2_tile_15:
+avx2_tile_17:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_17
+	JLT  avx2_shorter_19
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_18
+	JEQ     avx2_fresh_20
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
@@ -7069,9 +7542,9 @@ avx2_tile_15:
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Y10
 	VMOVUPS 32(R10), Y11
-	JMP     avx2_started_19
+	JMP     avx2_started_21
 
-avx2_fresh_18:
+avx2_fresh_20:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7085,14 +7558,14 @@ avx2_fresh_18:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-avx2_started_19:
+avx2_started_21:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_20:
+avx2_depth_22:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSD (R10), Y14
@@ -7117,7 +7590,7 @@ avx2_depth_20:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_20
+	JNZ          avx2_depth_22
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7139,16 +7612,16 @@ avx2_depth_20:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_15
-	JMP          avx2_panel_done_16
+	JNZ          avx2_tile_17
+	JMP          avx2_panel_done_18
 
-avx2_shorter_17:
+avx2_shorter_19:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_21
+	JLT  avx2_shorter_23
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_22
+	JEQ     avx2_fresh_24
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -7164,9 +7637,9 @@ avx2_shorter_17:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y8
 	VMOVUPS 32(R9), Y9
-	JMP     avx2_started_23
+	JMP     avx2_started_25
 
-avx2_fresh_22:
+avx2_fresh_24:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7178,14 +7651,14 @@ avx2_fresh_22:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-avx2_started_23:
+avx2_started_25:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_24:
+avx2_depth_26:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSD (R9), Y12
@@ -7207,7 +7680,7 @@ avx2_depth_24:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_24
+	JNZ          avx2_depth_26
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7223,15 +7696,15 @@ avx2_depth_24:
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_21:
+avx2_shorter_23:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_25
+	JLT  avx2_shorter_27
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_26
+	JEQ     avx2_fresh_28
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -7244,9 +7717,9 @@ avx2_shorter_21:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	JMP     avx2_started_27
+	JMP     avx2_started_29
 
-avx2_fresh_26:
+avx2_fresh_28:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7256,12 +7729,12 @@ avx2_fresh_26:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_27:
+avx2_started_29:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_28:
+avx2_depth_30:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSD (DI), Y10
@@ -7279,7 +7752,7 @@ avx2_depth_28:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_28
+	JNZ          avx2_depth_30
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7292,15 +7765,15 @@ avx2_depth_28:
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_25:
+avx2_shorter_27:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_29
+	JLT  avx2_shorter_31
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_30
+	JEQ     avx2_fresh_32
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -7310,9 +7783,9 @@ avx2_shorter_25:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	JMP     avx2_started_31
+	JMP     avx2_started_33
 
-avx2_fresh_30:
+avx2_fresh_32:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7320,12 +7793,12 @@ avx2_fresh_30:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_31:
+avx2_started_33:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_32:
+avx2_depth_34:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSD (DI), Y8
@@ -7340,7 +7813,7 @@ avx2_depth_32:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_32
+	JNZ          avx2_depth_34
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7350,35 +7823,35 @@ avx2_depth_32:
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_29:
+avx2_shorter_31:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_33
+	JLT  avx2_shorter_35
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_34
+	JEQ     avx2_fresh_36
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	JMP     avx2_started_35
+	JMP     avx2_started_37
 
-avx2_fresh_34:
+avx2_fresh_36:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_35:
+avx2_started_37:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_36:
+avx2_depth_38:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSD (DI), Y6
@@ -7390,37 +7863,37 @@ avx2_depth_36:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_36
+	JNZ          avx2_depth_38
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_33:
+avx2_shorter_35:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_37
+	JLT  avx2_shorter_39
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_38
+	JEQ     avx2_fresh_40
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	JMP     avx2_started_39
+	JMP     avx2_started_41
 
-avx2_fresh_38:
+avx2_fresh_40:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_39:
+avx2_started_41:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_40:
+avx2_depth_42:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSD (DI), Y4
@@ -7429,20 +7902,20 @@ avx2_depth_40:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_40
+	JNZ          avx2_depth_42
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_16
+	JMP          avx2_panel_done_18
 
-avx2_shorter_37:
-avx2_panel_done_16:
+avx2_shorter_39:
+avx2_panel_done_18:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_14:
+avx2_narrower_15:
 	CMPQ    DI, $0x00000020
-	JLE     avx2_narrower_41
+	JLE     avx2_narrower_43
 	SUBQ    $0x00000020, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -7452,13 +7925,13 @@ avx2_narrower_14:
 	ADDQ    AX, R8
 	MOVQ    rows+24(FP), R9
 
-avx2_tile_42:
+avx2_tile_45:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_44
+	JLT  avx2_shorter_47
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_45
+	JEQ        avx2_fresh_48
 	MOVQ       R8, R10
 	VMOVUPS    (R10), Y1
 	VMASKMOVPS 32(R10), Y0, Y2
@@ -7477,9 +7950,9 @@ avx2_tile_42:
 	ADDQ       cRow+48(FP), R10
 	VMOVUPS    (R10), Y11
 	VMASKMOVPS 32(R10), Y0, Y12
-	JMP        avx2_started_46
+	JMP        avx2_started_49
 
-avx2_fresh_45:
+avx2_fresh_48:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7493,14 +7966,14 @@ avx2_fresh_45:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-avx2_started_46:
+avx2_started_49:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_47:
+avx2_depth_50:
 	VMOVUPS      (R12), Y13
 	VMASKMOVPS   32(R12), Y0, Y14
 	VBROADCASTSD (R10), Y15
@@ -7525,7 +7998,7 @@ avx2_depth_47:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_47
+	JNZ          avx2_depth_50
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7547,16 +8020,16 @@ avx2_depth_47:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_42
-	JMP          avx2_panel_done_43
+	JNZ          avx2_tile_45
+	JMP          avx2_panel_done_46
 
-avx2_shorter_44:
+avx2_shorter_47:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_48
+	JLT  avx2_shorter_51
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_49
+	JEQ        avx2_fresh_52
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -7572,9 +8045,9 @@ avx2_shorter_44:
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y9
 	VMASKMOVPS 32(R9), Y0, Y10
-	JMP        avx2_started_50
+	JMP        avx2_started_53
 
-avx2_fresh_49:
+avx2_fresh_52:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7586,14 +8059,14 @@ avx2_fresh_49:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-avx2_started_50:
+avx2_started_53:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_51:
+avx2_depth_54:
 	VMOVUPS      (R10), Y11
 	VMASKMOVPS   32(R10), Y0, Y12
 	VBROADCASTSD (R9), Y13
@@ -7615,7 +8088,7 @@ avx2_depth_51:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_51
+	JNZ          avx2_depth_54
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7631,15 +8104,15 @@ avx2_depth_51:
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_48:
+avx2_shorter_51:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_52
+	JLT  avx2_shorter_55
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_53
+	JEQ        avx2_fresh_56
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -7652,9 +8125,9 @@ avx2_shorter_48:
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	JMP        avx2_started_54
+	JMP        avx2_started_57
 
-avx2_fresh_53:
+avx2_fresh_56:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7664,12 +8137,12 @@ avx2_fresh_53:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_54:
+avx2_started_57:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_55:
+avx2_depth_58:
 	VMOVUPS      (R9), Y9
 	VMASKMOVPS   32(R9), Y0, Y10
 	VBROADCASTSD (DI), Y11
@@ -7687,7 +8160,7 @@ avx2_depth_55:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_55
+	JNZ          avx2_depth_58
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7700,15 +8173,15 @@ avx2_depth_55:
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_52:
+avx2_shorter_55:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_56
+	JLT  avx2_shorter_59
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_57
+	JEQ        avx2_fresh_60
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -7718,9 +8191,9 @@ avx2_shorter_52:
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	JMP        avx2_started_58
+	JMP        avx2_started_61
 
-avx2_fresh_57:
+avx2_fresh_60:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7728,12 +8201,12 @@ avx2_fresh_57:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_58:
+avx2_started_61:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_59:
+avx2_depth_62:
 	VMOVUPS      (R9), Y7
 	VMASKMOVPS   32(R9), Y0, Y8
 	VBROADCASTSD (DI), Y9
@@ -7748,7 +8221,7 @@ avx2_depth_59:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_59
+	JNZ          avx2_depth_62
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
@@ -7758,35 +8231,35 @@ avx2_depth_59:
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_56:
+avx2_shorter_59:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_60
+	JLT  avx2_shorter_63
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_61
+	JEQ        avx2_fresh_64
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
 	ADDQ       cRow+48(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	JMP        avx2_started_62
+	JMP        avx2_started_65
 
-avx2_fresh_61:
+avx2_fresh_64:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_62:
+avx2_started_65:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_63:
+avx2_depth_66:
 	VMOVUPS      (R9), Y5
 	VMASKMOVPS   32(R9), Y0, Y6
 	VBROADCASTSD (DI), Y7
@@ -7798,37 +8271,37 @@ avx2_depth_63:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_63
+	JNZ          avx2_depth_66
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_60:
+avx2_shorter_63:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_64
+	JLT  avx2_shorter_67
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_65
+	JEQ        avx2_fresh_68
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	JMP        avx2_started_66
+	JMP        avx2_started_69
 
-avx2_fresh_65:
+avx2_fresh_68:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_66:
+avx2_started_69:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_67:
+avx2_depth_70:
 	VMOVUPS      (R9), Y3
 	VMASKMOVPS   32(R9), Y0, Y4
 	VBROADCASTSD (DI), Y5
@@ -7837,32 +8310,32 @@ avx2_depth_67:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_67
+	JNZ          avx2_depth_70
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_43
+	JMP          avx2_panel_done_46
 
-avx2_shorter_64:
-avx2_panel_done_43:
+avx2_shorter_67:
+avx2_panel_done_46:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_41:
+avx2_narrower_43:
 	CMPQ DI, $0x00000020
-	JLT  avx2_narrower_68
+	JLT  avx2_narrower_71
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx2_tile_69:
+avx2_tile_73:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_71
+	JLT  avx2_shorter_75
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_72
+	JEQ     avx2_fresh_76
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	ADDQ    cRow+48(FP), R10
@@ -7879,9 +8352,9 @@ avx2_tile_69:
 	VMOVUPS (R10), Y6
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Y7
-	JMP     avx2_started_73
+	JMP     avx2_started_77
 
-avx2_fresh_72:
+avx2_fresh_76:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7891,14 +8364,14 @@ avx2_fresh_72:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_73:
+avx2_started_77:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_74:
+avx2_depth_78:
 	VMOVUPS      (R12), Y8
 	VBROADCASTSD (R10), Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -7920,7 +8393,7 @@ avx2_depth_74:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_74
+	JNZ          avx2_depth_78
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -7940,16 +8413,16 @@ avx2_depth_74:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_69
-	JMP          avx2_panel_done_70
+	JNZ          avx2_tile_73
+	JMP          avx2_panel_done_74
 
-avx2_shorter_71:
+avx2_shorter_75:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_75
+	JLT  avx2_shorter_79
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_76
+	JEQ     avx2_fresh_80
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -7964,9 +8437,9 @@ avx2_shorter_71:
 	VMOVUPS (R9), Y5
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y6
-	JMP     avx2_started_77
+	JMP     avx2_started_81
 
-avx2_fresh_76:
+avx2_fresh_80:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7975,14 +8448,14 @@ avx2_fresh_76:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_77:
+avx2_started_81:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_78:
+avx2_depth_82:
 	VMOVUPS      (R10), Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y0
@@ -8002,7 +8475,7 @@ avx2_depth_78:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_78
+	JNZ          avx2_depth_82
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -8017,15 +8490,15 @@ avx2_depth_78:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y6, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_75:
+avx2_shorter_79:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_79
+	JLT  avx2_shorter_83
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_80
+	JEQ     avx2_fresh_84
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -8038,9 +8511,9 @@ avx2_shorter_75:
 	VMOVUPS (R9), Y4
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y5
-	JMP     avx2_started_81
+	JMP     avx2_started_85
 
-avx2_fresh_80:
+avx2_fresh_84:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8048,14 +8521,14 @@ avx2_fresh_80:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_81:
+avx2_started_85:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_82:
+avx2_depth_86:
 	VMOVUPS      (R10), Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -8073,7 +8546,7 @@ avx2_depth_82:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_82
+	JNZ          avx2_depth_86
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -8086,15 +8559,15 @@ avx2_depth_82:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y5, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_79:
+avx2_shorter_83:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_83
+	JLT  avx2_shorter_87
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_84
+	JEQ     avx2_fresh_88
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -8105,23 +8578,23 @@ avx2_shorter_79:
 	VMOVUPS (R9), Y3
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y4
-	JMP     avx2_started_85
+	JMP     avx2_started_89
 
-avx2_fresh_84:
+avx2_fresh_88:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_85:
+avx2_started_89:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_86:
+avx2_depth_90:
 	VMOVUPS      (R10), Y5
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y5, Y6, Y0
@@ -8137,7 +8610,7 @@ avx2_depth_86:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_86
+	JNZ          avx2_depth_90
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -8148,15 +8621,15 @@ avx2_depth_86:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y4, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_83:
+avx2_shorter_87:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_87
+	JLT  avx2_shorter_91
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_88
+	JEQ     avx2_fresh_92
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
@@ -8165,20 +8638,20 @@ avx2_shorter_83:
 	VMOVUPS (R9), Y2
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y3
-	JMP     avx2_started_89
+	JMP     avx2_started_93
 
-avx2_fresh_88:
+avx2_fresh_92:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_89:
+avx2_started_93:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_90:
+avx2_depth_94:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -8191,7 +8664,7 @@ avx2_depth_90:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_90
+	JNZ          avx2_depth_94
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -8200,34 +8673,34 @@ avx2_depth_90:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y3, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_87:
+avx2_shorter_91:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_91
+	JLT  avx2_shorter_95
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_92
+	JEQ     avx2_fresh_96
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y2
-	JMP     avx2_started_93
+	JMP     avx2_started_97
 
-avx2_fresh_92:
+avx2_fresh_96:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_93:
+avx2_started_97:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_94:
+avx2_depth_98:
 	VMOVUPS      (R9), Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y0
@@ -8238,38 +8711,38 @@ avx2_depth_94:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_94
+	JNZ          avx2_depth_98
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y2, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_91:
+avx2_shorter_95:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_95
+	JLT  avx2_shorter_99
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_96
+	JEQ     avx2_fresh_100
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Y1
-	JMP     avx2_started_97
+	JMP     avx2_started_101
 
-avx2_fresh_96:
+avx2_fresh_100:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_97:
+avx2_started_101:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_98:
+avx2_depth_102:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -8278,52 +8751,52 @@ avx2_depth_98:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_98
+	JNZ          avx2_depth_102
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_95:
+avx2_shorter_99:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_99
+	JLT  avx2_shorter_103
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_100
+	JEQ     avx2_fresh_104
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	JMP     avx2_started_101
+	JMP     avx2_started_105
 
-avx2_fresh_100:
+avx2_fresh_104:
 	VXORPS Y0, Y0, Y0
 
-avx2_started_101:
+avx2_started_105:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_102:
+avx2_depth_106:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSD (DI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_102
+	JNZ          avx2_depth_106
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_70
+	JMP          avx2_panel_done_74
 
-avx2_shorter_99:
-avx2_panel_done_70:
+avx2_shorter_103:
+avx2_panel_done_74:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_68:
+avx2_narrower_71:
 	CMPQ    DI, $0x00000000
-	JLE     avx2_narrower_103
+	JLE     avx2_narrower_107
 	SUBQ    $0x00000000, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -8333,13 +8806,13 @@ avx2_narrower_68:
 	ADDQ    AX, R8
 	MOVQ    rows+24(FP), R9
 
-avx2_tile_104:
+avx2_tile_109:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_106
+	JLT  avx2_shorter_111
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_107
+	JEQ        avx2_fresh_112
 	MOVQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y1
 	ADDQ       cRow+48(FP), R10
@@ -8356,9 +8829,9 @@ avx2_tile_104:
 	VMASKMOVPS (R10), Y0, Y7
 	ADDQ       cRow+48(FP), R10
 	VMASKMOVPS (R10), Y0, Y8
-	JMP        avx2_started_108
+	JMP        avx2_started_113
 
-avx2_fresh_107:
+avx2_fresh_112:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8368,14 +8841,14 @@ avx2_fresh_107:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_108:
+avx2_started_113:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx2_depth_109:
+avx2_depth_114:
 	VMASKMOVPS   (R12), Y0, Y9
 	VBROADCASTSD (R10), Y10
 	VFMADD231PD  Y9, Y10, Y1
@@ -8397,7 +8870,7 @@ avx2_depth_109:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_109
+	JNZ          avx2_depth_114
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -8417,16 +8890,16 @@ avx2_depth_109:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_104
-	JMP          avx2_panel_done_105
+	JNZ          avx2_tile_109
+	JMP          avx2_panel_done_110
 
-avx2_shorter_106:
+avx2_shorter_111:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_110
+	JLT  avx2_shorter_115
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_111
+	JEQ        avx2_fresh_116
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -8441,9 +8914,9 @@ avx2_shorter_106:
 	VMASKMOVPS (R9), Y0, Y6
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y7
-	JMP        avx2_started_112
+	JMP        avx2_started_117
 
-avx2_fresh_111:
+avx2_fresh_116:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8452,14 +8925,14 @@ avx2_fresh_111:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_112:
+avx2_started_117:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_113:
+avx2_depth_118:
 	VMASKMOVPS   (R10), Y0, Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y8, Y9, Y1
@@ -8479,7 +8952,7 @@ avx2_depth_113:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_113
+	JNZ          avx2_depth_118
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -8494,15 +8967,15 @@ avx2_depth_113:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_110:
+avx2_shorter_115:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_114
+	JLT  avx2_shorter_119
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_115
+	JEQ        avx2_fresh_120
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -8515,9 +8988,9 @@ avx2_shorter_110:
 	VMASKMOVPS (R9), Y0, Y5
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	JMP        avx2_started_116
+	JMP        avx2_started_121
 
-avx2_fresh_115:
+avx2_fresh_120:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8525,14 +8998,14 @@ avx2_fresh_115:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_116:
+avx2_started_121:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_117:
+avx2_depth_122:
 	VMASKMOVPS   (R10), Y0, Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y1
@@ -8550,7 +9023,7 @@ avx2_depth_117:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_117
+	JNZ          avx2_depth_122
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -8563,15 +9036,15 @@ avx2_depth_117:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_114:
+avx2_shorter_119:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_118
+	JLT  avx2_shorter_123
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_119
+	JEQ        avx2_fresh_124
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -8582,23 +9055,23 @@ avx2_shorter_114:
 	VMASKMOVPS (R9), Y0, Y4
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	JMP        avx2_started_120
+	JMP        avx2_started_125
 
-avx2_fresh_119:
+avx2_fresh_124:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_120:
+avx2_started_125:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx2_depth_121:
+avx2_depth_126:
 	VMASKMOVPS   (R10), Y0, Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y1
@@ -8614,7 +9087,7 @@ avx2_depth_121:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_121
+	JNZ          avx2_depth_126
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -8625,15 +9098,15 @@ avx2_depth_121:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_118:
+avx2_shorter_123:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_122
+	JLT  avx2_shorter_127
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_123
+	JEQ        avx2_fresh_128
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
@@ -8642,20 +9115,20 @@ avx2_shorter_118:
 	VMASKMOVPS (R9), Y0, Y3
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	JMP        avx2_started_124
+	JMP        avx2_started_129
 
-avx2_fresh_123:
+avx2_fresh_128:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_124:
+avx2_started_129:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_125:
+avx2_depth_130:
 	VMASKMOVPS   (R9), Y0, Y5
 	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -8668,7 +9141,7 @@ avx2_depth_125:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_125
+	JNZ          avx2_depth_130
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -8677,34 +9150,34 @@ avx2_depth_125:
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_122:
+avx2_shorter_127:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_126
+	JLT  avx2_shorter_131
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_127
+	JEQ        avx2_fresh_132
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	JMP        avx2_started_128
+	JMP        avx2_started_133
 
-avx2_fresh_127:
+avx2_fresh_132:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_128:
+avx2_started_133:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_129:
+avx2_depth_134:
 	VMASKMOVPS   (R9), Y0, Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y1
@@ -8715,38 +9188,38 @@ avx2_depth_129:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_129
+	JNZ          avx2_depth_134
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_126:
+avx2_shorter_131:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_130
+	JLT  avx2_shorter_135
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_131
+	JEQ        avx2_fresh_136
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+48(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	JMP        avx2_started_132
+	JMP        avx2_started_137
 
-avx2_fresh_131:
+avx2_fresh_136:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_132:
+avx2_started_137:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_133:
+avx2_depth_138:
 	VMASKMOVPS   (R9), Y0, Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -8755,50 +9228,50 @@ avx2_depth_133:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_133
+	JNZ          avx2_depth_138
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_130:
+avx2_shorter_135:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_134
+	JLT  avx2_shorter_139
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_135
+	JEQ        avx2_fresh_140
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	JMP        avx2_started_136
+	JMP        avx2_started_141
 
-avx2_fresh_135:
+avx2_fresh_140:
 	VXORPS Y1, Y1, Y1
 
-avx2_started_136:
+avx2_started_141:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx2_depth_137:
+avx2_depth_142:
 	VMASKMOVPS   (R9), Y0, Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_137
+	JNZ          avx2_depth_142
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_105
+	JMP          avx2_panel_done_110
 
-avx2_shorter_134:
-avx2_panel_done_105:
+avx2_shorter_139:
+avx2_panel_done_110:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_103:
+avx2_narrower_107:
 avx2_done_2:
 	VZEROUPPER
 	RET
@@ -8821,13 +9294,13 @@ avx512_panel_1:
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_4:
+avx512_tile_5:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_6
+	JLT  avx512_shorter_7
 
 	// Tile of 6 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_7
+	JEQ     avx512_fresh_8
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -8858,9 +9331,9 @@ avx512_tile_4:
 	VMOVUPS 64(R10), Z21
 	VMOVUPS 128(R10), Z22
 	VMOVUPS 192(R10), Z23
-	JMP     avx512_started_8
+	JMP     avx512_started_9
 
-avx512_fresh_7:
+avx512_fresh_8:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8886,14 +9359,14 @@ avx512_fresh_7:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_8:
+avx512_started_9:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_9:
+avx512_depth_10:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -8932,7 +9405,7 @@ avx512_depth_9:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_9
+	JNZ          avx512_depth_10
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -8966,16 +9439,16 @@ avx512_depth_9:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_4
-	JMP          avx512_panel_done_5
+	JNZ          avx512_tile_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_6:
+avx512_shorter_7:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_10
+	JLT  avx512_shorter_11
 
 	// Tile of 5 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_11
+	JEQ     avx512_fresh_12
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -9001,9 +9474,9 @@ avx512_shorter_6:
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	JMP     avx512_started_12
+	JMP     avx512_started_13
 
-avx512_fresh_11:
+avx512_fresh_12:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9025,14 +9498,14 @@ avx512_fresh_11:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_12:
+avx512_started_13:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_13:
+avx512_depth_14:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -9066,7 +9539,7 @@ avx512_depth_13:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_13
+	JNZ          avx512_depth_14
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9092,15 +9565,15 @@ avx512_depth_13:
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_10:
+avx512_shorter_11:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_14
+	JLT  avx512_shorter_15
 
 	// Tile of 4 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_15
+	JEQ     avx512_fresh_16
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -9121,9 +9594,9 @@ avx512_shorter_10:
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	JMP     avx512_started_16
+	JMP     avx512_started_17
 
-avx512_fresh_15:
+avx512_fresh_16:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9141,12 +9614,12 @@ avx512_fresh_15:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_16:
+avx512_started_17:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_17:
+avx512_depth_18:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -9174,7 +9647,7 @@ avx512_depth_17:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_17
+	JNZ          avx512_depth_18
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9195,15 +9668,15 @@ avx512_depth_17:
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_14:
+avx512_shorter_15:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_18
+	JLT  avx512_shorter_19
 
 	// Tile of 3 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_19
+	JEQ     avx512_fresh_20
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -9219,9 +9692,9 @@ avx512_shorter_14:
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	JMP     avx512_started_20
+	JMP     avx512_started_21
 
-avx512_fresh_19:
+avx512_fresh_20:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9235,12 +9708,12 @@ avx512_fresh_19:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_20:
+avx512_started_21:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_21:
+avx512_depth_22:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -9263,7 +9736,7 @@ avx512_depth_21:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_21
+	JNZ          avx512_depth_22
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9279,15 +9752,15 @@ avx512_depth_21:
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_18:
+avx512_shorter_19:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_22
+	JLT  avx512_shorter_23
 
 	// Tile of 2 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_23
+	JEQ     avx512_fresh_24
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -9298,9 +9771,9 @@ avx512_shorter_18:
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	JMP     avx512_started_24
+	JMP     avx512_started_25
 
-avx512_fresh_23:
+avx512_fresh_24:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9310,12 +9783,12 @@ avx512_fresh_23:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_24:
+avx512_started_25:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_25:
+avx512_depth_26:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -9333,7 +9806,7 @@ avx512_depth_25:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_25
+	JNZ          avx512_depth_26
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9344,34 +9817,34 @@ avx512_depth_25:
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_22:
+avx512_shorter_23:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_26
+	JLT  avx512_shorter_27
 
 	// Tile of 1 rows by 4 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_27
+	JEQ     avx512_fresh_28
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	JMP     avx512_started_28
+	JMP     avx512_started_29
 
-avx512_fresh_27:
+avx512_fresh_28:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_28:
+avx512_started_29:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_29:
+avx512_depth_30:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -9384,22 +9857,22 @@ avx512_depth_29:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_29
+	JNZ          avx512_depth_30
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_5
+	JMP          avx512_panel_done_6
 
-avx512_shorter_26:
-avx512_panel_done_5:
+avx512_shorter_27:
+avx512_panel_done_6:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
 avx512_narrower_3:
 	CMPQ  DI, $0x000000c0
-	JLE   avx512_narrower_30
+	JLE   avx512_narrower_31
 	SUBQ  $0x000000c0, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -9411,13 +9884,13 @@ avx512_narrower_3:
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_31:
+avx512_tile_33:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_33
+	JLT  avx512_shorter_35
 
 	// Tile of 6 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_34
+	JEQ       avx512_fresh_36
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
@@ -9448,9 +9921,9 @@ avx512_tile_31:
 	VMOVUPS   64(R10), Z21
 	VMOVUPS   128(R10), Z22
 	VMOVUPS.Z 192(R10), K1, Z23
-	JMP       avx512_started_35
+	JMP       avx512_started_37
 
-avx512_fresh_34:
+avx512_fresh_36:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9476,14 +9949,14 @@ avx512_fresh_34:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_35:
+avx512_started_37:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_36:
+avx512_depth_38:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -9522,7 +9995,7 @@ avx512_depth_36:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_36
+	JNZ          avx512_depth_38
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9556,16 +10029,16 @@ avx512_depth_36:
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_31
-	JMP          avx512_panel_done_32
+	JNZ          avx512_tile_33
+	JMP          avx512_panel_done_34
 
-avx512_shorter_33:
+avx512_shorter_35:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_37
+	JLT  avx512_shorter_39
 
 	// Tile of 5 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_38
+	JEQ       avx512_fresh_40
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -9591,9 +10064,9 @@ avx512_shorter_33:
 	VMOVUPS   64(R9), Z17
 	VMOVUPS   128(R9), Z18
 	VMOVUPS.Z 192(R9), K1, Z19
-	JMP       avx512_started_39
+	JMP       avx512_started_41
 
-avx512_fresh_38:
+avx512_fresh_40:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9615,14 +10088,14 @@ avx512_fresh_38:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_39:
+avx512_started_41:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_40:
+avx512_depth_42:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -9656,7 +10129,7 @@ avx512_depth_40:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_40
+	JNZ          avx512_depth_42
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9682,15 +10155,15 @@ avx512_depth_40:
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_37:
+avx512_shorter_39:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_41
+	JLT  avx512_shorter_43
 
 	// Tile of 4 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_42
+	JEQ       avx512_fresh_44
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -9711,9 +10184,9 @@ avx512_shorter_37:
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	JMP       avx512_started_43
+	JMP       avx512_started_45
 
-avx512_fresh_42:
+avx512_fresh_44:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9731,12 +10204,12 @@ avx512_fresh_42:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_43:
+avx512_started_45:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_44:
+avx512_depth_46:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -9764,7 +10237,7 @@ avx512_depth_44:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_44
+	JNZ          avx512_depth_46
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9785,15 +10258,15 @@ avx512_depth_44:
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_41:
+avx512_shorter_43:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_45
+	JLT  avx512_shorter_47
 
 	// Tile of 3 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_46
+	JEQ       avx512_fresh_48
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -9809,9 +10282,9 @@ avx512_shorter_41:
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	JMP       avx512_started_47
+	JMP       avx512_started_49
 
-avx512_fresh_46:
+avx512_fresh_48:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9825,12 +10298,12 @@ avx512_fresh_46:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_47:
+avx512_started_49:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_48:
+avx512_depth_50:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -9853,7 +10326,7 @@ avx512_depth_48:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_48
+	JNZ          avx512_depth_50
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9869,15 +10342,15 @@ avx512_depth_48:
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_45:
+avx512_shorter_47:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_49
+	JLT  avx512_shorter_51
 
 	// Tile of 2 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_50
+	JEQ       avx512_fresh_52
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -9888,9 +10361,9 @@ avx512_shorter_45:
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	JMP       avx512_started_51
+	JMP       avx512_started_53
 
-avx512_fresh_50:
+avx512_fresh_52:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9900,12 +10373,12 @@ avx512_fresh_50:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_51:
+avx512_started_53:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_52:
+avx512_depth_54:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -9923,7 +10396,7 @@ avx512_depth_52:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_52
+	JNZ          avx512_depth_54
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -9934,34 +10407,34 @@ avx512_depth_52:
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_49:
+avx512_shorter_51:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_53
+	JLT  avx512_shorter_55
 
 	// Tile of 1 rows by 4 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_54
+	JEQ       avx512_fresh_56
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	JMP       avx512_started_55
+	JMP       avx512_started_57
 
-avx512_fresh_54:
+avx512_fresh_56:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_55:
+avx512_started_57:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_56:
+avx512_depth_58:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -9974,34 +10447,34 @@ avx512_depth_56:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_56
+	JNZ          avx512_depth_58
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_32
+	JMP          avx512_panel_done_34
 
-avx512_shorter_53:
-avx512_panel_done_32:
+avx512_shorter_55:
+avx512_panel_done_34:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_30:
+avx512_narrower_31:
 	CMPQ DI, $0x000000c0
-	JLT  avx512_narrower_57
+	JLT  avx512_narrower_59
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_58:
+avx512_tile_61:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_60
+	JLT  avx512_shorter_63
 
 	// Tile of 8 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_61
+	JEQ     avx512_fresh_64
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -10034,9 +10507,9 @@ avx512_tile_58:
 	VMOVUPS (R10), Z21
 	VMOVUPS 64(R10), Z22
 	VMOVUPS 128(R10), Z23
-	JMP     avx512_started_62
+	JMP     avx512_started_65
 
-avx512_fresh_61:
+avx512_fresh_64:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10062,14 +10535,14 @@ avx512_fresh_61:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_62:
+avx512_started_65:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_63:
+avx512_depth_66:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -10109,7 +10582,7 @@ avx512_depth_63:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_63
+	JNZ          avx512_depth_66
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10145,16 +10618,16 @@ avx512_depth_63:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_58
-	JMP          avx512_panel_done_59
+	JNZ          avx512_tile_61
+	JMP          avx512_panel_done_62
 
-avx512_shorter_60:
+avx512_shorter_63:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_64
+	JLT  avx512_shorter_67
 
 	// Tile of 7 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_65
+	JEQ     avx512_fresh_68
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -10183,9 +10656,9 @@ avx512_shorter_60:
 	VMOVUPS (R9), Z18
 	VMOVUPS 64(R9), Z19
 	VMOVUPS 128(R9), Z20
-	JMP     avx512_started_66
+	JMP     avx512_started_69
 
-avx512_fresh_65:
+avx512_fresh_68:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10208,14 +10681,14 @@ avx512_fresh_65:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_66:
+avx512_started_69:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_67:
+avx512_depth_70:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS      128(R10), Z23
@@ -10251,7 +10724,7 @@ avx512_depth_67:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_67
+	JNZ          avx512_depth_70
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10280,15 +10753,15 @@ avx512_depth_67:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_64:
+avx512_shorter_67:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_68
+	JLT  avx512_shorter_71
 
 	// Tile of 6 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_69
+	JEQ     avx512_fresh_72
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -10313,9 +10786,9 @@ avx512_shorter_64:
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	JMP     avx512_started_70
+	JMP     avx512_started_73
 
-avx512_fresh_69:
+avx512_fresh_72:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10335,14 +10808,14 @@ avx512_fresh_69:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_70:
+avx512_started_73:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_71:
+avx512_depth_74:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS      128(R10), Z20
@@ -10374,7 +10847,7 @@ avx512_depth_71:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_71
+	JNZ          avx512_depth_74
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10399,15 +10872,15 @@ avx512_depth_71:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_68:
+avx512_shorter_71:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_72
+	JLT  avx512_shorter_75
 
 	// Tile of 5 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_73
+	JEQ     avx512_fresh_76
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -10428,9 +10901,9 @@ avx512_shorter_68:
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	JMP     avx512_started_74
+	JMP     avx512_started_77
 
-avx512_fresh_73:
+avx512_fresh_76:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10447,14 +10920,14 @@ avx512_fresh_73:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_74:
+avx512_started_77:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_75:
+avx512_depth_78:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -10482,7 +10955,7 @@ avx512_depth_75:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_75
+	JNZ          avx512_depth_78
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10503,15 +10976,15 @@ avx512_depth_75:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_72:
+avx512_shorter_75:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_76
+	JLT  avx512_shorter_79
 
 	// Tile of 4 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_77
+	JEQ     avx512_fresh_80
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -10528,9 +11001,9 @@ avx512_shorter_72:
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	JMP     avx512_started_78
+	JMP     avx512_started_81
 
-avx512_fresh_77:
+avx512_fresh_80:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10544,12 +11017,12 @@ avx512_fresh_77:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_78:
+avx512_started_81:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_79:
+avx512_depth_82:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -10572,7 +11045,7 @@ avx512_depth_79:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_79
+	JNZ          avx512_depth_82
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10589,15 +11062,15 @@ avx512_depth_79:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_76:
+avx512_shorter_79:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_80
+	JLT  avx512_shorter_83
 
 	// Tile of 3 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_81
+	JEQ     avx512_fresh_84
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -10610,9 +11083,9 @@ avx512_shorter_76:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	JMP     avx512_started_82
+	JMP     avx512_started_85
 
-avx512_fresh_81:
+avx512_fresh_84:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10623,12 +11096,12 @@ avx512_fresh_81:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_82:
+avx512_started_85:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_83:
+avx512_depth_86:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS      128(R9), Z11
@@ -10647,7 +11120,7 @@ avx512_depth_83:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_83
+	JNZ          avx512_depth_86
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10660,15 +11133,15 @@ avx512_depth_83:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_80:
+avx512_shorter_83:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_84
+	JLT  avx512_shorter_87
 
 	// Tile of 2 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_85
+	JEQ     avx512_fresh_88
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -10677,9 +11150,9 @@ avx512_shorter_80:
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	JMP     avx512_started_86
+	JMP     avx512_started_89
 
-avx512_fresh_85:
+avx512_fresh_88:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10687,12 +11160,12 @@ avx512_fresh_85:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_86:
+avx512_started_89:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_87:
+avx512_depth_90:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
@@ -10707,7 +11180,7 @@ avx512_depth_87:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_87
+	JNZ          avx512_depth_90
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -10716,32 +11189,32 @@ avx512_depth_87:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_84:
+avx512_shorter_87:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_88
+	JLT  avx512_shorter_91
 
 	// Tile of 1 rows by 3 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_89
+	JEQ     avx512_fresh_92
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	JMP     avx512_started_90
+	JMP     avx512_started_93
 
-avx512_fresh_89:
+avx512_fresh_92:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_90:
+avx512_started_93:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_91:
+avx512_depth_94:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS      128(R9), Z5
@@ -10752,21 +11225,21 @@ avx512_depth_91:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_91
+	JNZ          avx512_depth_94
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_59
+	JMP          avx512_panel_done_62
 
-avx512_shorter_88:
-avx512_panel_done_59:
+avx512_shorter_91:
+avx512_panel_done_62:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_57:
+avx512_narrower_59:
 	CMPQ  DI, $0x00000080
-	JLE   avx512_narrower_92
+	JLE   avx512_narrower_95
 	SUBQ  $0x00000080, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -10778,13 +11251,13 @@ avx512_narrower_57:
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_93:
+avx512_tile_97:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_95
+	JLT  avx512_shorter_99
 
 	// Tile of 8 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_96
+	JEQ       avx512_fresh_100
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
@@ -10817,9 +11290,9 @@ avx512_tile_93:
 	VMOVUPS   (R10), Z21
 	VMOVUPS   64(R10), Z22
 	VMOVUPS.Z 128(R10), K1, Z23
-	JMP       avx512_started_97
+	JMP       avx512_started_101
 
-avx512_fresh_96:
+avx512_fresh_100:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10845,14 +11318,14 @@ avx512_fresh_96:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_97:
+avx512_started_101:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_98:
+avx512_depth_102:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -10892,7 +11365,7 @@ avx512_depth_98:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_98
+	JNZ          avx512_depth_102
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -10928,16 +11401,16 @@ avx512_depth_98:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_93
-	JMP          avx512_panel_done_94
+	JNZ          avx512_tile_97
+	JMP          avx512_panel_done_98
 
-avx512_shorter_95:
+avx512_shorter_99:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_99
+	JLT  avx512_shorter_103
 
 	// Tile of 7 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_100
+	JEQ       avx512_fresh_104
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -10966,9 +11439,9 @@ avx512_shorter_95:
 	VMOVUPS   (R9), Z18
 	VMOVUPS   64(R9), Z19
 	VMOVUPS.Z 128(R9), K1, Z20
-	JMP       avx512_started_101
+	JMP       avx512_started_105
 
-avx512_fresh_100:
+avx512_fresh_104:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10991,14 +11464,14 @@ avx512_fresh_100:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_101:
+avx512_started_105:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_102:
+avx512_depth_106:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS.Z    128(R10), K1, Z23
@@ -11034,7 +11507,7 @@ avx512_depth_102:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_102
+	JNZ          avx512_depth_106
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -11063,15 +11536,15 @@ avx512_depth_102:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_99:
+avx512_shorter_103:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_103
+	JLT  avx512_shorter_107
 
 	// Tile of 6 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_104
+	JEQ       avx512_fresh_108
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -11096,9 +11569,9 @@ avx512_shorter_99:
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	JMP       avx512_started_105
+	JMP       avx512_started_109
 
-avx512_fresh_104:
+avx512_fresh_108:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11118,14 +11591,14 @@ avx512_fresh_104:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_105:
+avx512_started_109:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_106:
+avx512_depth_110:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS.Z    128(R10), K1, Z20
@@ -11157,7 +11630,7 @@ avx512_depth_106:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_106
+	JNZ          avx512_depth_110
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -11182,15 +11655,15 @@ avx512_depth_106:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_103:
+avx512_shorter_107:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_107
+	JLT  avx512_shorter_111
 
 	// Tile of 5 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_108
+	JEQ       avx512_fresh_112
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -11211,9 +11684,9 @@ avx512_shorter_103:
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	JMP       avx512_started_109
+	JMP       avx512_started_113
 
-avx512_fresh_108:
+avx512_fresh_112:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11230,14 +11703,14 @@ avx512_fresh_108:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_109:
+avx512_started_113:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_110:
+avx512_depth_114:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS.Z    128(R10), K1, Z17
@@ -11265,7 +11738,7 @@ avx512_depth_110:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_110
+	JNZ          avx512_depth_114
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -11286,15 +11759,15 @@ avx512_depth_110:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_107:
+avx512_shorter_111:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_111
+	JLT  avx512_shorter_115
 
 	// Tile of 4 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_112
+	JEQ       avx512_fresh_116
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -11311,9 +11784,9 @@ avx512_shorter_107:
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	JMP       avx512_started_113
+	JMP       avx512_started_117
 
-avx512_fresh_112:
+avx512_fresh_116:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11327,12 +11800,12 @@ avx512_fresh_112:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_113:
+avx512_started_117:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_114:
+avx512_depth_118:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS.Z    128(R9), K1, Z14
@@ -11355,7 +11828,7 @@ avx512_depth_114:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_114
+	JNZ          avx512_depth_118
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -11372,15 +11845,15 @@ avx512_depth_114:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_111:
+avx512_shorter_115:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_115
+	JLT  avx512_shorter_119
 
 	// Tile of 3 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_116
+	JEQ       avx512_fresh_120
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -11393,9 +11866,9 @@ avx512_shorter_111:
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	JMP       avx512_started_117
+	JMP       avx512_started_121
 
-avx512_fresh_116:
+avx512_fresh_120:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11406,12 +11879,12 @@ avx512_fresh_116:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_117:
+avx512_started_121:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_118:
+avx512_depth_122:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS.Z    128(R9), K1, Z11
@@ -11430,7 +11903,7 @@ avx512_depth_118:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_118
+	JNZ          avx512_depth_122
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -11443,15 +11916,15 @@ avx512_depth_118:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_115:
+avx512_shorter_119:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_119
+	JLT  avx512_shorter_123
 
 	// Tile of 2 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_120
+	JEQ       avx512_fresh_124
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -11460,9 +11933,9 @@ avx512_shorter_115:
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	JMP       avx512_started_121
+	JMP       avx512_started_125
 
-avx512_fresh_120:
+avx512_fresh_124:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11470,12 +11943,12 @@ avx512_fresh_120:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_121:
+avx512_started_125:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_122:
+avx512_depth_126:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS.Z    128(R9), K1, Z8
@@ -11490,7 +11963,7 @@ avx512_depth_122:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_122
+	JNZ          avx512_depth_126
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -11499,32 +11972,32 @@ avx512_depth_122:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_119:
+avx512_shorter_123:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_123
+	JLT  avx512_shorter_127
 
 	// Tile of 1 rows by 3 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_124
+	JEQ       avx512_fresh_128
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	JMP       avx512_started_125
+	JMP       avx512_started_129
 
-avx512_fresh_124:
+avx512_fresh_128:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_125:
+avx512_started_129:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_126:
+avx512_depth_130:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS.Z    128(R9), K1, Z5
@@ -11535,33 +12008,33 @@ avx512_depth_126:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_126
+	JNZ          avx512_depth_130
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_94
+	JMP          avx512_panel_done_98
 
-avx512_shorter_123:
-avx512_panel_done_94:
+avx512_shorter_127:
+avx512_panel_done_98:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_92:
+avx512_narrower_95:
 	CMPQ DI, $0x00000080
-	JLT  avx512_narrower_127
+	JLT  avx512_narrower_131
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_128:
+avx512_tile_133:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_130
+	JLT  avx512_shorter_135
 
 	// Tile of 8 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_131
+	JEQ     avx512_fresh_136
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
@@ -11586,9 +12059,9 @@ avx512_tile_128:
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Z14
 	VMOVUPS 64(R10), Z15
-	JMP     avx512_started_132
+	JMP     avx512_started_137
 
-avx512_fresh_131:
+avx512_fresh_136:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11606,14 +12079,14 @@ avx512_fresh_131:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_132:
+avx512_started_137:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_133:
+avx512_depth_138:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VBROADCASTSD (R10), Z18
@@ -11644,7 +12117,7 @@ avx512_depth_133:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_133
+	JNZ          avx512_depth_138
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -11672,16 +12145,16 @@ avx512_depth_133:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_128
-	JMP          avx512_panel_done_129
+	JNZ          avx512_tile_133
+	JMP          avx512_panel_done_134
 
-avx512_shorter_130:
+avx512_shorter_135:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_134
+	JLT  avx512_shorter_139
 
 	// Tile of 7 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_135
+	JEQ     avx512_fresh_140
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11703,9 +12176,9 @@ avx512_shorter_130:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	JMP     avx512_started_136
+	JMP     avx512_started_141
 
-avx512_fresh_135:
+avx512_fresh_140:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11721,14 +12194,14 @@ avx512_fresh_135:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_136:
+avx512_started_141:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_137:
+avx512_depth_142:
 	VMOVUPS      (R10), Z14
 	VMOVUPS      64(R10), Z15
 	VBROADCASTSD (R9), Z16
@@ -11756,7 +12229,7 @@ avx512_depth_137:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_137
+	JNZ          avx512_depth_142
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -11778,15 +12251,15 @@ avx512_depth_137:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_134:
+avx512_shorter_139:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_138
+	JLT  avx512_shorter_143
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_139
+	JEQ     avx512_fresh_144
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11805,9 +12278,9 @@ avx512_shorter_134:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	JMP     avx512_started_140
+	JMP     avx512_started_145
 
-avx512_fresh_139:
+avx512_fresh_144:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11821,14 +12294,14 @@ avx512_fresh_139:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_140:
+avx512_started_145:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_141:
+avx512_depth_146:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VBROADCASTSD (R9), Z14
@@ -11853,7 +12326,7 @@ avx512_depth_141:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_141
+	JNZ          avx512_depth_146
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -11872,15 +12345,15 @@ avx512_depth_141:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_138:
+avx512_shorter_143:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_142
+	JLT  avx512_shorter_147
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_143
+	JEQ     avx512_fresh_148
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11896,9 +12369,9 @@ avx512_shorter_138:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	JMP     avx512_started_144
+	JMP     avx512_started_149
 
-avx512_fresh_143:
+avx512_fresh_148:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11910,14 +12383,14 @@ avx512_fresh_143:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_144:
+avx512_started_149:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_145:
+avx512_depth_150:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSD (R9), Z12
@@ -11939,7 +12412,7 @@ avx512_depth_145:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_145
+	JNZ          avx512_depth_150
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -11955,15 +12428,15 @@ avx512_depth_145:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_142:
+avx512_shorter_147:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_146
+	JLT  avx512_shorter_151
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_147
+	JEQ     avx512_fresh_152
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11976,9 +12449,9 @@ avx512_shorter_142:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP     avx512_started_148
+	JMP     avx512_started_153
 
-avx512_fresh_147:
+avx512_fresh_152:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11988,12 +12461,12 @@ avx512_fresh_147:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_148:
+avx512_started_153:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_149:
+avx512_depth_154:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSD (DI), Z10
@@ -12011,7 +12484,7 @@ avx512_depth_149:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_149
+	JNZ          avx512_depth_154
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12024,15 +12497,15 @@ avx512_depth_149:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_146:
+avx512_shorter_151:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_150
+	JLT  avx512_shorter_155
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_151
+	JEQ     avx512_fresh_156
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -12042,9 +12515,9 @@ avx512_shorter_146:
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	JMP     avx512_started_152
+	JMP     avx512_started_157
 
-avx512_fresh_151:
+avx512_fresh_156:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12052,12 +12525,12 @@ avx512_fresh_151:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_152:
+avx512_started_157:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_153:
+avx512_depth_158:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VBROADCASTSD (DI), Z8
@@ -12072,7 +12545,7 @@ avx512_depth_153:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_153
+	JNZ          avx512_depth_158
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12082,35 +12555,35 @@ avx512_depth_153:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_150:
+avx512_shorter_155:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_154
+	JLT  avx512_shorter_159
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_155
+	JEQ     avx512_fresh_160
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	JMP     avx512_started_156
+	JMP     avx512_started_161
 
-avx512_fresh_155:
+avx512_fresh_160:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_156:
+avx512_started_161:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_157:
+avx512_depth_162:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VBROADCASTSD (DI), Z6
@@ -12122,37 +12595,37 @@ avx512_depth_157:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_157
+	JNZ          avx512_depth_162
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_154:
+avx512_shorter_159:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_158
+	JLT  avx512_shorter_163
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_159
+	JEQ     avx512_fresh_164
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	JMP     avx512_started_160
+	JMP     avx512_started_165
 
-avx512_fresh_159:
+avx512_fresh_164:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_160:
+avx512_started_165:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_161:
+avx512_depth_166:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSD (DI), Z4
@@ -12161,20 +12634,20 @@ avx512_depth_161:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_161
+	JNZ          avx512_depth_166
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_129
+	JMP          avx512_panel_done_134
 
-avx512_shorter_158:
-avx512_panel_done_129:
+avx512_shorter_163:
+avx512_panel_done_134:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_127:
+avx512_narrower_131:
 	CMPQ  DI, $0x00000040
-	JLE   avx512_narrower_162
+	JLE   avx512_narrower_167
 	SUBQ  $0x00000040, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -12186,13 +12659,13 @@ avx512_narrower_127:
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_163:
+avx512_tile_169:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_165
+	JLT  avx512_shorter_171
 
 	// Tile of 8 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_166
+	JEQ       avx512_fresh_172
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS.Z 64(R10), K1, Z1
@@ -12217,9 +12690,9 @@ avx512_tile_163:
 	ADDQ      cRow+48(FP), R10
 	VMOVUPS   (R10), Z14
 	VMOVUPS.Z 64(R10), K1, Z15
-	JMP       avx512_started_167
+	JMP       avx512_started_173
 
-avx512_fresh_166:
+avx512_fresh_172:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12237,14 +12710,14 @@ avx512_fresh_166:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_167:
+avx512_started_173:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_168:
+avx512_depth_174:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSD (R10), Z18
@@ -12275,7 +12748,7 @@ avx512_depth_168:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_168
+	JNZ          avx512_depth_174
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12303,16 +12776,16 @@ avx512_depth_168:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_163
-	JMP          avx512_panel_done_164
+	JNZ          avx512_tile_169
+	JMP          avx512_panel_done_170
 
-avx512_shorter_165:
+avx512_shorter_171:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_169
+	JLT  avx512_shorter_175
 
 	// Tile of 7 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_170
+	JEQ       avx512_fresh_176
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -12334,9 +12807,9 @@ avx512_shorter_165:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS.Z 64(R9), K1, Z13
-	JMP       avx512_started_171
+	JMP       avx512_started_177
 
-avx512_fresh_170:
+avx512_fresh_176:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12352,14 +12825,14 @@ avx512_fresh_170:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_171:
+avx512_started_177:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_172:
+avx512_depth_178:
 	VMOVUPS      (R10), Z14
 	VMOVUPS.Z    64(R10), K1, Z15
 	VBROADCASTSD (R9), Z16
@@ -12387,7 +12860,7 @@ avx512_depth_172:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_172
+	JNZ          avx512_depth_178
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12409,15 +12882,15 @@ avx512_depth_172:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_169:
+avx512_shorter_175:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_173
+	JLT  avx512_shorter_179
 
 	// Tile of 6 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_174
+	JEQ       avx512_fresh_180
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -12436,9 +12909,9 @@ avx512_shorter_169:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	JMP       avx512_started_175
+	JMP       avx512_started_181
 
-avx512_fresh_174:
+avx512_fresh_180:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12452,14 +12925,14 @@ avx512_fresh_174:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_175:
+avx512_started_181:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_176:
+avx512_depth_182:
 	VMOVUPS      (R10), Z12
 	VMOVUPS.Z    64(R10), K1, Z13
 	VBROADCASTSD (R9), Z14
@@ -12484,7 +12957,7 @@ avx512_depth_176:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_176
+	JNZ          avx512_depth_182
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12503,15 +12976,15 @@ avx512_depth_176:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_173:
+avx512_shorter_179:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_177
+	JLT  avx512_shorter_183
 
 	// Tile of 5 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_178
+	JEQ       avx512_fresh_184
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -12527,9 +13000,9 @@ avx512_shorter_173:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	JMP       avx512_started_179
+	JMP       avx512_started_185
 
-avx512_fresh_178:
+avx512_fresh_184:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12541,14 +13014,14 @@ avx512_fresh_178:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_179:
+avx512_started_185:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_180:
+avx512_depth_186:
 	VMOVUPS      (R10), Z10
 	VMOVUPS.Z    64(R10), K1, Z11
 	VBROADCASTSD (R9), Z12
@@ -12570,7 +13043,7 @@ avx512_depth_180:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_180
+	JNZ          avx512_depth_186
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12586,15 +13059,15 @@ avx512_depth_180:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_177:
+avx512_shorter_183:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_181
+	JLT  avx512_shorter_187
 
 	// Tile of 4 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_182
+	JEQ       avx512_fresh_188
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -12607,9 +13080,9 @@ avx512_shorter_177:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	JMP       avx512_started_183
+	JMP       avx512_started_189
 
-avx512_fresh_182:
+avx512_fresh_188:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12619,12 +13092,12 @@ avx512_fresh_182:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_183:
+avx512_started_189:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_184:
+avx512_depth_190:
 	VMOVUPS      (R9), Z8
 	VMOVUPS.Z    64(R9), K1, Z9
 	VBROADCASTSD (DI), Z10
@@ -12642,7 +13115,7 @@ avx512_depth_184:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_184
+	JNZ          avx512_depth_190
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12655,15 +13128,15 @@ avx512_depth_184:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_181:
+avx512_shorter_187:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_185
+	JLT  avx512_shorter_191
 
 	// Tile of 3 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_186
+	JEQ       avx512_fresh_192
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -12673,9 +13146,9 @@ avx512_shorter_181:
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	JMP       avx512_started_187
+	JMP       avx512_started_193
 
-avx512_fresh_186:
+avx512_fresh_192:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12683,12 +13156,12 @@ avx512_fresh_186:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_187:
+avx512_started_193:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_188:
+avx512_depth_194:
 	VMOVUPS      (R9), Z6
 	VMOVUPS.Z    64(R9), K1, Z7
 	VBROADCASTSD (DI), Z8
@@ -12703,7 +13176,7 @@ avx512_depth_188:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_188
+	JNZ          avx512_depth_194
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
@@ -12713,35 +13186,35 @@ avx512_depth_188:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_185:
+avx512_shorter_191:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_189
+	JLT  avx512_shorter_195
 
 	// Tile of 2 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_190
+	JEQ       avx512_fresh_196
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	JMP       avx512_started_191
+	JMP       avx512_started_197
 
-avx512_fresh_190:
+avx512_fresh_196:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_191:
+avx512_started_197:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_192:
+avx512_depth_198:
 	VMOVUPS      (R9), Z4
 	VMOVUPS.Z    64(R9), K1, Z5
 	VBROADCASTSD (DI), Z6
@@ -12753,37 +13226,37 @@ avx512_depth_192:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_192
+	JNZ          avx512_depth_198
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_189:
+avx512_shorter_195:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_193
+	JLT  avx512_shorter_199
 
 	// Tile of 1 rows by 2 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_194
+	JEQ       avx512_fresh_200
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	JMP       avx512_started_195
+	JMP       avx512_started_201
 
-avx512_fresh_194:
+avx512_fresh_200:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_195:
+avx512_started_201:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_196:
+avx512_depth_202:
 	VMOVUPS      (R9), Z2
 	VMOVUPS.Z    64(R9), K1, Z3
 	VBROADCASTSD (DI), Z4
@@ -12792,32 +13265,32 @@ avx512_depth_196:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_196
+	JNZ          avx512_depth_202
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_164
+	JMP          avx512_panel_done_170
 
-avx512_shorter_193:
-avx512_panel_done_164:
+avx512_shorter_199:
+avx512_panel_done_170:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_162:
+avx512_narrower_167:
 	CMPQ DI, $0x00000040
-	JLT  avx512_narrower_197
+	JLT  avx512_narrower_203
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+24(FP), R9
 
-avx512_tile_198:
+avx512_tile_205:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_200
+	JLT  avx512_shorter_207
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_201
+	JEQ     avx512_fresh_208
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	ADDQ    cRow+48(FP), R10
@@ -12834,9 +13307,9 @@ avx512_tile_198:
 	VMOVUPS (R10), Z6
 	ADDQ    cRow+48(FP), R10
 	VMOVUPS (R10), Z7
-	JMP     avx512_started_202
+	JMP     avx512_started_209
 
-avx512_fresh_201:
+avx512_fresh_208:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12846,14 +13319,14 @@ avx512_fresh_201:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_202:
+avx512_started_209:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_203:
+avx512_depth_210:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSD (R10), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -12875,7 +13348,7 @@ avx512_depth_203:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_203
+	JNZ          avx512_depth_210
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -12895,16 +13368,16 @@ avx512_depth_203:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_198
-	JMP          avx512_panel_done_199
+	JNZ          avx512_tile_205
+	JMP          avx512_panel_done_206
 
-avx512_shorter_200:
+avx512_shorter_207:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_204
+	JLT  avx512_shorter_211
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_205
+	JEQ     avx512_fresh_212
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -12919,9 +13392,9 @@ avx512_shorter_200:
 	VMOVUPS (R9), Z5
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z6
-	JMP     avx512_started_206
+	JMP     avx512_started_213
 
-avx512_fresh_205:
+avx512_fresh_212:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12930,14 +13403,14 @@ avx512_fresh_205:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_206:
+avx512_started_213:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_207:
+avx512_depth_214:
 	VMOVUPS      (R10), Z7
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  Z7, Z8, Z0
@@ -12957,7 +13430,7 @@ avx512_depth_207:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_207
+	JNZ          avx512_depth_214
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -12972,15 +13445,15 @@ avx512_depth_207:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z6, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_204:
+avx512_shorter_211:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_208
+	JLT  avx512_shorter_215
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_209
+	JEQ     avx512_fresh_216
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -12993,9 +13466,9 @@ avx512_shorter_204:
 	VMOVUPS (R9), Z4
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z5
-	JMP     avx512_started_210
+	JMP     avx512_started_217
 
-avx512_fresh_209:
+avx512_fresh_216:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13003,14 +13476,14 @@ avx512_fresh_209:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_210:
+avx512_started_217:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_211:
+avx512_depth_218:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -13028,7 +13501,7 @@ avx512_depth_211:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_211
+	JNZ          avx512_depth_218
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -13041,15 +13514,15 @@ avx512_depth_211:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z5, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_208:
+avx512_shorter_215:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_212
+	JLT  avx512_shorter_219
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_213
+	JEQ     avx512_fresh_220
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -13060,23 +13533,23 @@ avx512_shorter_208:
 	VMOVUPS (R9), Z3
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z4
-	JMP     avx512_started_214
+	JMP     avx512_started_221
 
-avx512_fresh_213:
+avx512_fresh_220:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_214:
+avx512_started_221:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_215:
+avx512_depth_222:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -13092,7 +13565,7 @@ avx512_depth_215:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_215
+	JNZ          avx512_depth_222
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -13103,15 +13576,15 @@ avx512_depth_215:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z4, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_212:
+avx512_shorter_219:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_216
+	JLT  avx512_shorter_223
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_217
+	JEQ     avx512_fresh_224
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
@@ -13120,20 +13593,20 @@ avx512_shorter_212:
 	VMOVUPS (R9), Z2
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z3
-	JMP     avx512_started_218
+	JMP     avx512_started_225
 
-avx512_fresh_217:
+avx512_fresh_224:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_218:
+avx512_started_225:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_219:
+avx512_depth_226:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -13146,7 +13619,7 @@ avx512_depth_219:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_219
+	JNZ          avx512_depth_226
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -13155,34 +13628,34 @@ avx512_depth_219:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z3, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_216:
+avx512_shorter_223:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_220
+	JLT  avx512_shorter_227
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_221
+	JEQ     avx512_fresh_228
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z1
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z2
-	JMP     avx512_started_222
+	JMP     avx512_started_229
 
-avx512_fresh_221:
+avx512_fresh_228:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_222:
+avx512_started_229:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_223:
+avx512_depth_230:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -13193,38 +13666,38 @@ avx512_depth_223:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_223
+	JNZ          avx512_depth_230
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_220:
+avx512_shorter_227:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_224
+	JLT  avx512_shorter_231
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_225
+	JEQ     avx512_fresh_232
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+48(FP), R9
 	VMOVUPS (R9), Z1
-	JMP     avx512_started_226
+	JMP     avx512_started_233
 
-avx512_fresh_225:
+avx512_fresh_232:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_226:
+avx512_started_233:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_227:
+avx512_depth_234:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -13233,70 +13706,542 @@ avx512_depth_227:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_227
+	JNZ          avx512_depth_234
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_224:
+avx512_shorter_231:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_228
+	JLT  avx512_shorter_235
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_229
+	JEQ     avx512_fresh_236
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	JMP     avx512_started_230
+	JMP     avx512_started_237
 
-avx512_fresh_229:
+avx512_fresh_236:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_230:
+avx512_started_237:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_231:
+avx512_depth_238:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSD (DI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_231
+	JNZ          avx512_depth_238
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_199
+	JMP          avx512_panel_done_206
 
-avx512_shorter_228:
-avx512_panel_done_199:
+avx512_shorter_235:
+avx512_panel_done_206:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_197:
+avx512_narrower_203:
 	CMPQ  DI, $0x00000000
-	JLE   avx512_narrower_232
+	JLE   avx512_narrower_239
 	SUBQ  $0x00000000, DI
-	MOVQ  DI, R8
-	SHRQ  $0x02, R8
-	MOVQ  $-1, DI
-	BZHIQ R8, DI, DI
-	KMOVW DI, K1
+	MOVQ  DI, R9
+	SHRQ  $0x02, R9
+	MOVQ  $-1, R8
+	BZHIQ R9, R8, R8
+	KMOVW R8, K1
+	CMPQ  DI, $0x00000020
+	JGT   avx512_over_half_241
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
 	MOVQ  rows+24(FP), R9
 
-avx512_tile_233:
+avx512_tile_242:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_235
+	JLT  avx512_shorter_244
 
 	// Tile of 8 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_236
+	JEQ       avx512_fresh_245
+	MOVQ      R8, R10
+	VMOVUPS.Z (R10), K1, Y0
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y1
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y2
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y3
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y4
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y5
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y6
+	ADDQ      cRow+48(FP), R10
+	VMOVUPS.Z (R10), K1, Y7
+	JMP       avx512_started_246
+
+avx512_fresh_245:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+
+avx512_started_246:
+	MOVQ DI, R10
+	LEAQ (DI)(DX*4), R11
+	MOVQ b+16(FP), R12
+	ADDQ AX, R12
+	MOVQ depth+32(FP), R13
+
+avx512_depth_247:
+	VMOVUPS.Z    (R12), K1, Y8
+	VBROADCASTSD (R10), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD (R10)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R10)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R10)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R11), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R11)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R11)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         BX, R10
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          avx512_depth_247
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y5, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y6, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y7, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	IMUL3Q       $0x08, DX, R10
+	ADDQ         R10, DI
+	SUBQ         $0x08, R9
+	JNZ          avx512_tile_242
+	JMP          avx512_panel_done_243
+
+avx512_shorter_244:
+	CMPQ R9, $0x07
+	JLT  avx512_shorter_248
+
+	// Tile of 7 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_249
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y4
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y5
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y6
+	JMP       avx512_started_250
+
+avx512_fresh_249:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+
+avx512_started_250:
+	MOVQ DI, R9
+	LEAQ (DI)(DX*4), DI
+	MOVQ b+16(FP), R10
+	ADDQ AX, R10
+	MOVQ depth+32(FP), R11
+
+avx512_depth_251:
+	VMOVUPS.Z    (R10), K1, Y7
+	VBROADCASTSD (R9), Y8
+	VFMADD231PD  Y7, Y8, Y0
+	VBROADCASTSD (R9)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y1
+	VBROADCASTSD (R9)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y2
+	VBROADCASTSD (R9)(CX*1), Y8
+	VFMADD231PD  Y7, Y8, Y3
+	VBROADCASTSD (DI), Y8
+	VFMADD231PD  Y7, Y8, Y4
+	VBROADCASTSD (DI)(DX*1), Y8
+	VFMADD231PD  Y7, Y8, Y5
+	VBROADCASTSD (DI)(DX*2), Y8
+	VFMADD231PD  Y7, Y8, Y6
+	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         SI, R10
+	DECQ         R11
+	JNZ          avx512_depth_251
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y5, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y6, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_248:
+	CMPQ R9, $0x06
+	JLT  avx512_shorter_252
+
+	// Tile of 6 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_253
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y4
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y5
+	JMP       avx512_started_254
+
+avx512_fresh_253:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+
+avx512_started_254:
+	MOVQ DI, R9
+	LEAQ (DI)(DX*4), DI
+	MOVQ b+16(FP), R10
+	ADDQ AX, R10
+	MOVQ depth+32(FP), R11
+
+avx512_depth_255:
+	VMOVUPS.Z    (R10), K1, Y6
+	VBROADCASTSD (R9), Y7
+	VFMADD231PD  Y6, Y7, Y0
+	VBROADCASTSD (R9)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y1
+	VBROADCASTSD (R9)(DX*2), Y7
+	VFMADD231PD  Y6, Y7, Y2
+	VBROADCASTSD (R9)(CX*1), Y7
+	VFMADD231PD  Y6, Y7, Y3
+	VBROADCASTSD (DI), Y7
+	VFMADD231PD  Y6, Y7, Y4
+	VBROADCASTSD (DI)(DX*1), Y7
+	VFMADD231PD  Y6, Y7, Y5
+	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         SI, R10
+	DECQ         R11
+	JNZ          avx512_depth_255
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y5, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_252:
+	CMPQ R9, $0x05
+	JLT  avx512_shorter_256
+
+	// Tile of 5 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_257
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y4
+	JMP       avx512_started_258
+
+avx512_fresh_257:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+
+avx512_started_258:
+	MOVQ DI, R9
+	LEAQ (DI)(DX*4), DI
+	MOVQ b+16(FP), R10
+	ADDQ AX, R10
+	MOVQ depth+32(FP), R11
+
+avx512_depth_259:
+	VMOVUPS.Z    (R10), K1, Y5
+	VBROADCASTSD (R9), Y6
+	VFMADD231PD  Y5, Y6, Y0
+	VBROADCASTSD (R9)(DX*1), Y6
+	VFMADD231PD  Y5, Y6, Y1
+	VBROADCASTSD (R9)(DX*2), Y6
+	VFMADD231PD  Y5, Y6, Y2
+	VBROADCASTSD (R9)(CX*1), Y6
+	VFMADD231PD  Y5, Y6, Y3
+	VBROADCASTSD (DI), Y6
+	VFMADD231PD  Y5, Y6, Y4
+	ADDQ         BX, R9
+	ADDQ         BX, DI
+	ADDQ         SI, R10
+	DECQ         R11
+	JNZ          avx512_depth_259
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y4, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_256:
+	CMPQ R9, $0x04
+	JLT  avx512_shorter_260
+
+	// Tile of 4 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_261
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y3
+	JMP       avx512_started_262
+
+avx512_fresh_261:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+
+avx512_started_262:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_263:
+	VMOVUPS.Z    (R9), K1, Y4
+	VBROADCASTSD (DI), Y5
+	VFMADD231PD  Y4, Y5, Y0
+	VBROADCASTSD (DI)(DX*1), Y5
+	VFMADD231PD  Y4, Y5, Y1
+	VBROADCASTSD (DI)(DX*2), Y5
+	VFMADD231PD  Y4, Y5, Y2
+	VBROADCASTSD (DI)(CX*1), Y5
+	VFMADD231PD  Y4, Y5, Y3
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_263
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y3, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_260:
+	CMPQ R9, $0x03
+	JLT  avx512_shorter_264
+
+	// Tile of 3 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_265
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y2
+	JMP       avx512_started_266
+
+avx512_fresh_265:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+
+avx512_started_266:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_267:
+	VMOVUPS.Z    (R9), K1, Y3
+	VBROADCASTSD (DI), Y4
+	VFMADD231PD  Y3, Y4, Y0
+	VBROADCASTSD (DI)(DX*1), Y4
+	VFMADD231PD  Y3, Y4, Y1
+	VBROADCASTSD (DI)(DX*2), Y4
+	VFMADD231PD  Y3, Y4, Y2
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_267
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y2, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_264:
+	CMPQ R9, $0x02
+	JLT  avx512_shorter_268
+
+	// Tile of 2 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_269
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	ADDQ      cRow+48(FP), R9
+	VMOVUPS.Z (R9), K1, Y1
+	JMP       avx512_started_270
+
+avx512_fresh_269:
+	VXORPS Y0, Y0, Y0
+	VXORPS Y1, Y1, Y1
+
+avx512_started_270:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_271:
+	VMOVUPS.Z    (R9), K1, Y2
+	VBROADCASTSD (DI), Y3
+	VFMADD231PD  Y2, Y3, Y0
+	VBROADCASTSD (DI)(DX*1), Y3
+	VFMADD231PD  Y2, Y3, Y1
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_271
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	VMOVUPS      Y1, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_268:
+	CMPQ R9, $0x01
+	JLT  avx512_shorter_272
+
+	// Tile of 1 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_273
+	MOVQ      R8, R9
+	VMOVUPS.Z (R9), K1, Y0
+	JMP       avx512_started_274
+
+avx512_fresh_273:
+	VXORPS Y0, Y0, Y0
+
+avx512_started_274:
+	MOVQ b+16(FP), R9
+	ADDQ AX, R9
+	MOVQ depth+32(FP), R10
+
+avx512_depth_275:
+	VMOVUPS.Z    (R9), K1, Y1
+	VBROADCASTSD (DI), Y2
+	VFMADD231PD  Y1, Y2, Y0
+	ADDQ         BX, DI
+	ADDQ         SI, R9
+	DECQ         R10
+	JNZ          avx512_depth_275
+	VMOVUPS      Y0, K1, (R8)
+	ADDQ         cRow+48(FP), R8
+	JMP          avx512_panel_done_243
+
+avx512_shorter_272:
+avx512_panel_done_243:
+	JMP avx512_advance_240
+
+avx512_over_half_241:
+	MOVQ a+8(FP), DI
+	MOVQ c+0(FP), R8
+	ADDQ AX, R8
+	MOVQ rows+24(FP), R9
+
+avx512_tile_276:
+	CMPQ R9, $0x08
+	JLT  avx512_shorter_278
+
+	// Tile of 8 rows by 1 vectors.
+	CMPB      accumulate+80(FP), $0x00
+	JEQ       avx512_fresh_279
 	MOVQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z0
 	ADDQ      cRow+48(FP), R10
@@ -13313,9 +14258,9 @@ avx512_tile_233:
 	VMOVUPS.Z (R10), K1, Z6
 	ADDQ      cRow+48(FP), R10
 	VMOVUPS.Z (R10), K1, Z7
-	JMP       avx512_started_237
+	JMP       avx512_started_280
 
-avx512_fresh_236:
+avx512_fresh_279:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13325,14 +14270,14 @@ avx512_fresh_236:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_237:
+avx512_started_280:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
 	MOVQ depth+32(FP), R13
 
-avx512_depth_238:
+avx512_depth_281:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSD (R10), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -13354,7 +14299,7 @@ avx512_depth_238:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_238
+	JNZ          avx512_depth_281
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -13374,16 +14319,16 @@ avx512_depth_238:
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_233
-	JMP          avx512_panel_done_234
+	JNZ          avx512_tile_276
+	JMP          avx512_panel_done_277
 
-avx512_shorter_235:
+avx512_shorter_278:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_239
+	JLT  avx512_shorter_282
 
 	// Tile of 7 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_240
+	JEQ       avx512_fresh_283
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -13398,9 +14343,9 @@ avx512_shorter_235:
 	VMOVUPS.Z (R9), K1, Z5
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z6
-	JMP       avx512_started_241
+	JMP       avx512_started_284
 
-avx512_fresh_240:
+avx512_fresh_283:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13409,14 +14354,14 @@ avx512_fresh_240:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_241:
+avx512_started_284:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_242:
+avx512_depth_285:
 	VMOVUPS.Z    (R10), K1, Z7
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  Z7, Z8, Z0
@@ -13436,7 +14381,7 @@ avx512_depth_242:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_242
+	JNZ          avx512_depth_285
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -13451,15 +14396,15 @@ avx512_depth_242:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z6, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_239:
+avx512_shorter_282:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_243
+	JLT  avx512_shorter_286
 
 	// Tile of 6 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_244
+	JEQ       avx512_fresh_287
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -13472,9 +14417,9 @@ avx512_shorter_239:
 	VMOVUPS.Z (R9), K1, Z4
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	JMP       avx512_started_245
+	JMP       avx512_started_288
 
-avx512_fresh_244:
+avx512_fresh_287:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13482,14 +14427,14 @@ avx512_fresh_244:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_245:
+avx512_started_288:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_246:
+avx512_depth_289:
 	VMOVUPS.Z    (R10), K1, Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -13507,7 +14452,7 @@ avx512_depth_246:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_246
+	JNZ          avx512_depth_289
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -13520,15 +14465,15 @@ avx512_depth_246:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z5, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_243:
+avx512_shorter_286:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_247
+	JLT  avx512_shorter_290
 
 	// Tile of 5 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_248
+	JEQ       avx512_fresh_291
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -13539,23 +14484,23 @@ avx512_shorter_243:
 	VMOVUPS.Z (R9), K1, Z3
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	JMP       avx512_started_249
+	JMP       avx512_started_292
 
-avx512_fresh_248:
+avx512_fresh_291:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_249:
+avx512_started_292:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
 	MOVQ depth+32(FP), R11
 
-avx512_depth_250:
+avx512_depth_293:
 	VMOVUPS.Z    (R10), K1, Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -13571,7 +14516,7 @@ avx512_depth_250:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_250
+	JNZ          avx512_depth_293
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -13582,15 +14527,15 @@ avx512_depth_250:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z4, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_247:
+avx512_shorter_290:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_251
+	JLT  avx512_shorter_294
 
 	// Tile of 4 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_252
+	JEQ       avx512_fresh_295
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
@@ -13599,20 +14544,20 @@ avx512_shorter_247:
 	VMOVUPS.Z (R9), K1, Z2
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	JMP       avx512_started_253
+	JMP       avx512_started_296
 
-avx512_fresh_252:
+avx512_fresh_295:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_253:
+avx512_started_296:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_254:
+avx512_depth_297:
 	VMOVUPS.Z    (R9), K1, Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -13625,7 +14570,7 @@ avx512_depth_254:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_254
+	JNZ          avx512_depth_297
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -13634,34 +14579,34 @@ avx512_depth_254:
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z3, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_251:
+avx512_shorter_294:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_255
+	JLT  avx512_shorter_298
 
 	// Tile of 3 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_256
+	JEQ       avx512_fresh_299
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	JMP       avx512_started_257
+	JMP       avx512_started_300
 
-avx512_fresh_256:
+avx512_fresh_299:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_257:
+avx512_started_300:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_258:
+avx512_depth_301:
 	VMOVUPS.Z    (R9), K1, Z3
 	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -13672,38 +14617,38 @@ avx512_depth_258:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_258
+	JNZ          avx512_depth_301
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z2, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_255:
+avx512_shorter_298:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_259
+	JLT  avx512_shorter_302
 
 	// Tile of 2 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_260
+	JEQ       avx512_fresh_303
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+48(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	JMP       avx512_started_261
+	JMP       avx512_started_304
 
-avx512_fresh_260:
+avx512_fresh_303:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_261:
+avx512_started_304:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_262:
+avx512_depth_305:
 	VMOVUPS.Z    (R9), K1, Z2
 	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -13712,50 +14657,51 @@ avx512_depth_262:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_262
+	JNZ          avx512_depth_305
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_259:
+avx512_shorter_302:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_263
+	JLT  avx512_shorter_306
 
 	// Tile of 1 rows by 1 vectors.
 	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_264
+	JEQ       avx512_fresh_307
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	JMP       avx512_started_265
+	JMP       avx512_started_308
 
-avx512_fresh_264:
+avx512_fresh_307:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_265:
+avx512_started_308:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
 	MOVQ depth+32(FP), R10
 
-avx512_depth_266:
+avx512_depth_309:
 	VMOVUPS.Z    (R9), K1, Z1
 	VBROADCASTSD (DI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_266
+	JNZ          avx512_depth_309
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_234
+	JMP          avx512_panel_done_277
 
-avx512_shorter_263:
-avx512_panel_done_234:
+avx512_shorter_306:
+avx512_panel_done_277:
+avx512_advance_240:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_232:
+avx512_narrower_239:
 avx512_done_2:
 	VZEROUPPER
 	RET

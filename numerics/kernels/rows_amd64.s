@@ -13,31 +13,37 @@ TEXT ·addProducts32(SB), NOSPLIT, $0-73
 	MOVQ count+32(FP), CX
 	CMPQ n+40(FP), $0x10
 	JNE  avx2_other_size_2
+	MOVQ dst+0(FP), DX
+	MOVQ dstLast+48(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ aLast+56(FP), DI
+	MOVQ b+16(FP), R8
+	MOVQ bLast+64(FP), R9
 
 avx2_term_3:
-	MOVLQSX     (AX), DX
-	SHLQ        $0x06, DX
-	CMPQ        DX, dstLast+48(FP)
+	MOVLQSX     (AX), R10
+	SHLQ        $0x06, R10
+	CMPQ        R10, BX
 	JHI         avx2_out_of_range_1
-	ADDQ        dst+0(FP), DX
-	MOVLQSX     4(AX), BX
-	SHLQ        $0x06, BX
-	CMPQ        BX, aLast+56(FP)
+	ADDQ        DX, R10
+	MOVLQSX     4(AX), R11
+	SHLQ        $0x06, R11
+	CMPQ        R11, DI
 	JHI         avx2_out_of_range_1
-	ADDQ        a+8(FP), BX
-	MOVLQSX     8(AX), SI
-	SHLQ        $0x06, SI
-	CMPQ        SI, bLast+64(FP)
+	ADDQ        SI, R11
+	MOVLQSX     8(AX), R12
+	SHLQ        $0x06, R12
+	CMPQ        R12, R9
 	JHI         avx2_out_of_range_1
-	ADDQ        b+16(FP), SI
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PS (SI), Y1, Y0
-	VMOVUPS     Y0, (DX)
-	VMOVUPS     32(DX), Y0
-	VMOVUPS     32(BX), Y1
-	VFMADD231PS 32(SI), Y1, Y0
-	VMOVUPS     Y0, 32(DX)
+	ADDQ        R8, R12
+	VMOVUPS     (R10), Y0
+	VMOVUPS     (R11), Y1
+	VFMADD231PS (R12), Y1, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VMOVUPS     32(R11), Y1
+	VFMADD231PS 32(R12), Y1, Y0
+	VMOVUPS     Y0, 32(R10)
 	ADDQ        $0x0c, AX
 	DECQ        CX
 	JNZ         avx2_term_3
@@ -49,39 +55,45 @@ avx2_term_3:
 avx2_other_size_2:
 	CMPQ n+40(FP), $0x20
 	JNE  avx2_other_size_4
+	MOVQ dst+0(FP), DX
+	MOVQ dstLast+48(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ aLast+56(FP), DI
+	MOVQ b+16(FP), R8
+	MOVQ bLast+64(FP), R9
 
 avx2_term_5:
-	MOVLQSX     (AX), DX
-	SHLQ        $0x07, DX
-	CMPQ        DX, dstLast+48(FP)
+	MOVLQSX     (AX), R10
+	SHLQ        $0x07, R10
+	CMPQ        R10, BX
 	JHI         avx2_out_of_range_1
-	ADDQ        dst+0(FP), DX
-	MOVLQSX     4(AX), BX
-	SHLQ        $0x07, BX
-	CMPQ        BX, aLast+56(FP)
+	ADDQ        DX, R10
+	MOVLQSX     4(AX), R11
+	SHLQ        $0x07, R11
+	CMPQ        R11, DI
 	JHI         avx2_out_of_range_1
-	ADDQ        a+8(FP), BX
-	MOVLQSX     8(AX), SI
-	SHLQ        $0x07, SI
-	CMPQ        SI, bLast+64(FP)
+	ADDQ        SI, R11
+	MOVLQSX     8(AX), R12
+	SHLQ        $0x07, R12
+	CMPQ        R12, R9
 	JHI         avx2_out_of_range_1
-	ADDQ        b+16(FP), SI
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PS (SI), Y1, Y0
-	VMOVUPS     Y0, (DX)
-	VMOVUPS     32(DX), Y0
-	VMOVUPS     32(BX), Y1
-	VFMADD231PS 32(SI), Y1, Y0
-	VMOVUPS     Y0, 32(DX)
-	VMOVUPS     64(DX), Y0
-	VMOVUPS     64(BX), Y1
-	VFMADD231PS 64(SI), Y1, Y0
-	VMOVUPS     Y0, 64(DX)
-	VMOVUPS     96(DX), Y0
-	VMOVUPS     96(BX), Y1
-	VFMADD231PS 96(SI), Y1, Y0
-	VMOVUPS     Y0, 96(DX)
+	ADDQ        R8, R12
+	VMOVUPS     (R10), Y0
+	VMOVUPS     (R11), Y1
+	VFMADD231PS (R12), Y1, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VMOVUPS     32(R11), Y1
+	VFMADD231PS 32(R12), Y1, Y0
+	VMOVUPS     Y0, 32(R10)
+	VMOVUPS     64(R10), Y0
+	VMOVUPS     64(R11), Y1
+	VFMADD231PS 64(R12), Y1, Y0
+	VMOVUPS     Y0, 64(R10)
+	VMOVUPS     96(R10), Y0
+	VMOVUPS     96(R11), Y1
+	VFMADD231PS 96(R12), Y1, Y0
+	VMOVUPS     Y0, 96(R10)
 	ADDQ        $0x0c, AX
 	DECQ        CX
 	JNZ         avx2_term_5
@@ -93,55 +105,61 @@ avx2_term_5:
 avx2_other_size_4:
 	CMPQ n+40(FP), $0x40
 	JNE  avx2_other_size_6
+	MOVQ dst+0(FP), DX
+	MOVQ dstLast+48(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ aLast+56(FP), DI
+	MOVQ b+16(FP), R8
+	MOVQ bLast+64(FP), R9
 
 avx2_term_7:
-	MOVLQSX     (AX), DX
-	SHLQ        $0x08, DX
-	CMPQ        DX, dstLast+48(FP)
+	MOVLQSX     (AX), R10
+	SHLQ        $0x08, R10
+	CMPQ        R10, BX
 	JHI         avx2_out_of_range_1
-	ADDQ        dst+0(FP), DX
-	MOVLQSX     4(AX), BX
-	SHLQ        $0x08, BX
-	CMPQ        BX, aLast+56(FP)
+	ADDQ        DX, R10
+	MOVLQSX     4(AX), R11
+	SHLQ        $0x08, R11
+	CMPQ        R11, DI
 	JHI         avx2_out_of_range_1
-	ADDQ        a+8(FP), BX
-	MOVLQSX     8(AX), SI
-	SHLQ        $0x08, SI
-	CMPQ        SI, bLast+64(FP)
+	ADDQ        SI, R11
+	MOVLQSX     8(AX), R12
+	SHLQ        $0x08, R12
+	CMPQ        R12, R9
 	JHI         avx2_out_of_range_1
-	ADDQ        b+16(FP), SI
-	VMOVUPS     (DX), Y0
-	VMOVUPS     (BX), Y1
-	VFMADD231PS (SI), Y1, Y0
-	VMOVUPS     Y0, (DX)
-	VMOVUPS     32(DX), Y0
-	VMOVUPS     32(BX), Y1
-	VFMADD231PS 32(SI), Y1, Y0
-	VMOVUPS     Y0, 32(DX)
-	VMOVUPS     64(DX), Y0
-	VMOVUPS     64(BX), Y1
-	VFMADD231PS 64(SI), Y1, Y0
-	VMOVUPS     Y0, 64(DX)
-	VMOVUPS     96(DX), Y0
-	VMOVUPS     96(BX), Y1
-	VFMADD231PS 96(SI), Y1, Y0
-	VMOVUPS     Y0, 96(DX)
-	VMOVUPS     128(DX), Y0
-	VMOVUPS     128(BX), Y1
-	VFMADD231PS 128(SI), Y1, Y0
-	VMOVUPS     Y0, 128(DX)
-	VMOVUPS     160(DX), Y0
-	VMOVUPS     160(BX), Y1
-	VFMADD231PS 160(SI), Y1, Y0
-	VMOVUPS     Y0, 160(DX)
-	VMOVUPS     192(DX), Y0
-	VMOVUPS     192(BX), Y1
-	VFMADD231PS 192(SI), Y1, Y0
-	VMOVUPS     Y0, 192(DX)
-	VMOVUPS     224(DX), Y0
-	VMOVUPS     224(BX), Y1
-	VFMADD231PS 224(SI), Y1, Y0
-	VMOVUPS     Y0, 224(DX)
+	ADDQ        R8, R12
+	VMOVUPS     (R10), Y0
+	VMOVUPS     (R11), Y1
+	VFMADD231PS (R12), Y1, Y0
+	VMOVUPS     Y0, (R10)
+	VMOVUPS     32(R10), Y0
+	VMOVUPS     32(R11), Y1
+	VFMADD231PS 32(R12), Y1, Y0
+	VMOVUPS     Y0, 32(R10)
+	VMOVUPS     64(R10), Y0
+	VMOVUPS     64(R11), Y1
+	VFMADD231PS 64(R12), Y1, Y0
+	VMOVUPS     Y0, 64(R10)
+	VMOVUPS     96(R10), Y0
+	VMOVUPS     96(R11), Y1
+	VFMADD231PS 96(R12), Y1, Y0
+	VMOVUPS     Y0, 96(R10)
+	VMOVUPS     128(R10), Y0
+	VMOVUPS     128(R11), Y1
+	VFMADD231PS 128(R12), Y1, Y0
+	VMOVUPS     Y0, 128(R10)
+	VMOVUPS     160(R10), Y0
+	VMOVUPS     160(R11), Y1
+	VFMADD231PS 160(R12), Y1, Y0
+	VMOVUPS     Y0, 160(R10)
+	VMOVUPS     192(R10), Y0
+	VMOVUPS     192(R11), Y1
+	VFMADD231PS 192(R12), Y1, Y0
+	VMOVUPS     Y0, 192(R10)
+	VMOVUPS     224(R10), Y0
+	VMOVUPS     224(R11), Y1
+	VFMADD231PS 224(R12), Y1, Y0
+	VMOVUPS     Y0, 224(R10)
 	ADDQ        $0x0c, AX
 	DECQ        CX
 	JNZ         avx2_term_7
@@ -246,27 +264,33 @@ avx512:
 	MOVQ count+32(FP), CX
 	CMPQ n+40(FP), $0x10
 	JNE  avx512_other_size_2
+	MOVQ dst+0(FP), DX
+	MOVQ dstLast+48(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ aLast+56(FP), DI
+	MOVQ b+16(FP), R8
+	MOVQ bLast+64(FP), R9
 
 avx512_term_3:
-	MOVLQSX     (AX), DX
-	SHLQ        $0x06, DX
-	CMPQ        DX, dstLast+48(FP)
+	MOVLQSX     (AX), R10
+	SHLQ        $0x06, R10
+	CMPQ        R10, BX
 	JHI         avx512_out_of_range_1
-	ADDQ        dst+0(FP), DX
-	MOVLQSX     4(AX), BX
-	SHLQ        $0x06, BX
-	CMPQ        BX, aLast+56(FP)
+	ADDQ        DX, R10
+	MOVLQSX     4(AX), R11
+	SHLQ        $0x06, R11
+	CMPQ        R11, DI
 	JHI         avx512_out_of_range_1
-	ADDQ        a+8(FP), BX
-	MOVLQSX     8(AX), SI
-	SHLQ        $0x06, SI
-	CMPQ        SI, bLast+64(FP)
+	ADDQ        SI, R11
+	MOVLQSX     8(AX), R12
+	SHLQ        $0x06, R12
+	CMPQ        R12, R9
 	JHI         avx512_out_of_range_1
-	ADDQ        b+16(FP), SI
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PS (SI), Z1, Z0
-	VMOVUPS     Z0, (DX)
+	ADDQ        R8, R12
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R11), Z1
+	VFMADD231PS (R12), Z1, Z0
+	VMOVUPS     Z0, (R10)
 	ADDQ        $0x0c, AX
 	DECQ        CX
 	JNZ         avx512_term_3
@@ -278,31 +302,37 @@ avx512_term_3:
 avx512_other_size_2:
 	CMPQ n+40(FP), $0x20
 	JNE  avx512_other_size_4
+	MOVQ dst+0(FP), DX
+	MOVQ dstLast+48(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ aLast+56(FP), DI
+	MOVQ b+16(FP), R8
+	MOVQ bLast+64(FP), R9
 
 avx512_term_5:
-	MOVLQSX     (AX), DX
-	SHLQ        $0x07, DX
-	CMPQ        DX, dstLast+48(FP)
+	MOVLQSX     (AX), R10
+	SHLQ        $0x07, R10
+	CMPQ        R10, BX
 	JHI         avx512_out_of_range_1
-	ADDQ        dst+0(FP), DX
-	MOVLQSX     4(AX), BX
-	SHLQ        $0x07, BX
-	CMPQ        BX, aLast+56(FP)
+	ADDQ        DX, R10
+	MOVLQSX     4(AX), R11
+	SHLQ        $0x07, R11
+	CMPQ        R11, DI
 	JHI         avx512_out_of_range_1
-	ADDQ        a+8(FP), BX
-	MOVLQSX     8(AX), SI
-	SHLQ        $0x07, SI
-	CMPQ        SI, bLast+64(FP)
+	ADDQ        SI, R11
+	MOVLQSX     8(AX), R12
+	SHLQ        $0x07, R12
+	CMPQ        R12, R9
 	JHI         avx512_out_of_range_1
-	ADDQ        b+16(FP), SI
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PS (SI), Z1, Z0
-	VMOVUPS     Z0, (DX)
-	VMOVUPS     64(DX), Z0
-	VMOVUPS     64(BX), Z1
-	VFMADD231PS 64(SI), Z1, Z0
-	VMOVUPS     Z0, 64(DX)
+	ADDQ        R8, R12
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R11), Z1
+	VFMADD231PS (R12), Z1, Z0
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     64(R10), Z0
+	VMOVUPS     64(R11), Z1
+	VFMADD231PS 64(R12), Z1, Z0
+	VMOVUPS     Z0, 64(R10)
 	ADDQ        $0x0c, AX
 	DECQ        CX
 	JNZ         avx512_term_5
@@ -314,39 +344,45 @@ avx512_term_5:
 avx512_other_size_4:
 	CMPQ n+40(FP), $0x40
 	JNE  avx512_other_size_6
+	MOVQ dst+0(FP), DX
+	MOVQ dstLast+48(FP), BX
+	MOVQ a+8(FP), SI
+	MOVQ aLast+56(FP), DI
+	MOVQ b+16(FP), R8
+	MOVQ bLast+64(FP), R9
 
 avx512_term_7:
-	MOVLQSX     (AX), DX
-	SHLQ        $0x08, DX
-	CMPQ        DX, dstLast+48(FP)
+	MOVLQSX     (AX), R10
+	SHLQ        $0x08, R10
+	CMPQ        R10, BX
 	JHI         avx512_out_of_range_1
-	ADDQ        dst+0(FP), DX
-	MOVLQSX     4(AX), BX
-	SHLQ        $0x08, BX
-	CMPQ        BX, aLast+56(FP)
+	ADDQ        DX, R10
+	MOVLQSX     4(AX), R11
+	SHLQ        $0x08, R11
+	CMPQ        R11, DI
 	JHI         avx512_out_of_range_1
-	ADDQ        a+8(FP), BX
-	MOVLQSX     8(AX), SI
-	SHLQ        $0x08, SI
-	CMPQ        SI, bLast+64(FP)
+	ADDQ        SI, R11
+	MOVLQSX     8(AX), R12
+	SHLQ        $0x08, R12
+	CMPQ        R12, R9
 	JHI         avx512_out_of_range_1
-	ADDQ        b+16(FP), SI
-	VMOVUPS     (DX), Z0
-	VMOVUPS     (BX), Z1
-	VFMADD231PS (SI), Z1, Z0
-	VMOVUPS     Z0, (DX)
-	VMOVUPS     64(DX), Z0
-	VMOVUPS     64(BX), Z1
-	VFMADD231PS 64(SI), Z1, Z0
-	VMOVUPS     Z0, 64(DX)
-	VMOVUPS     128(DX), Z0
-	VMOVUPS     128(BX), Z1
-	VFMADD231PS 128(SI), Z1, Z0
-	VMOVUPS     Z0, 128(DX)
-	VMOVUPS     192(DX), Z0
-	VMOVUPS     192(BX), Z1
-	VFMADD231PS 192(SI), Z1, Z0
-	VMOVUPS     Z0, 192(DX)
+	ADDQ        R8, R12
+	VMOVUPS     (R10), Z0
+	VMOVUPS     (R11), Z1
+	VFMADD231PS (R12), Z1, Z0
+	VMOVUPS     Z0, (R10)
+	VMOVUPS     64(R10), Z0
+	VMOVUPS     64(R11), Z1
+	VFMADD231PS 64(R12), Z1, Z0
+	VMOVUPS     Z0, 64(R10)
+	VMOVUPS     128(R10), Z0
+	VMOVUPS     128(R11), Z1
+	VFMADD231PS 128(R12), Z1, Z0
+	VMOVUPS     Z0, 128(R10)
+	VMOVUPS     192(R10), Z0
+	VMOVUPS     192(R11), Z1
+	VFMADD231PS 192(R12), Z1, Z0
+	VMOVUPS     Z0, 192(R10)
 	ADDQ        $0x0c, AX
 	DECQ        CX
 	JNZ         avx512_term_7

@@ -13,7 +13,7 @@ func Transpose[T Float](dst, src Matrix[T]) {
 	require(spans(len(dst.Data), cols, rows, dst.Stride) && spans(len(src.Data), rows, cols, src.Stride), outOfRange)
 	switch {
 	case active == portable || min(rows, cols)*size < minTransposeBytes:
-		transposePortable(dst, src)
+		transposePortable(dst.Data, src.Data, rows, cols, dst.Stride, src.Stride)
 	case size == 4:
 		transpose32(as32(dst.Data), as32(src.Data), rows, cols, dst.Stride*size, src.Stride*size)
 	default:
@@ -22,19 +22,19 @@ func Transpose[T Float](dst, src Matrix[T]) {
 }
 
 // transposePortable runs its inner loop along the longer side.
-func transposePortable[T Float](dst, src Matrix[T]) {
-	if src.Rows <= src.Cols {
-		for i := range src.Rows {
-			for j, v := range src.Row(i) {
-				dst.Data[j*dst.Stride+i] = v
+func transposePortable[T Float](dst, src []T, rows, cols, dstStride, srcStride int) {
+	if rows <= cols {
+		for i := range rows {
+			for j, v := range src[i*srcStride:][:cols] {
+				dst[j*dstStride+i] = v
 			}
 		}
 		return
 	}
-	for j := range dst.Rows {
-		row := dst.Row(j)
+	for j := range cols {
+		row := dst[j*dstStride:][:rows]
 		for i := range row {
-			row[i] = src.Data[i*src.Stride+j]
+			row[i] = src[i*srcStride+j]
 		}
 	}
 }

@@ -72,14 +72,14 @@ func factorRows(u kernels.Matrix[float64]) bool {
 func choleskySmall(a []float64, n int) bool {
 	for j := range n {
 		finished := a[j*n:][:j]
-		pivot := a[j*n+j] - dot(finished, finished)
+		pivot := a[j*n+j] - kernels.Dot(finished, finished)
 		if !isPivot(pivot) {
 			return false
 		}
 		a[j*n+j] = math.Sqrt(pivot)
 		inverse := 1 / a[j*n+j]
 		for i := j + 1; i < n; i++ {
-			a[i*n+j] = (a[i*n+j] - dot(a[i*n:][:j], finished)) * inverse
+			a[i*n+j] = (a[i*n+j] - kernels.Dot(a[i*n:][:j], finished)) * inverse
 		}
 	}
 	return true

@@ -6,7 +6,7 @@ import "condp/numerics/kernels"
 func SolveLower(l []float64, n int, b []float64) {
 	checkSquare(l, n)
 	for i := range n {
-		b[i] = (b[i] - dot(l[i*n:][:i], b[:i])) / l[i*n+i]
+		b[i] = (b[i] - kernels.Dot(l[i*n:][:i], b[:i])) / l[i*n+i]
 	}
 }
 
@@ -61,8 +61,8 @@ func inverseDiagonalSmall(dst, l []float64, n int) {
 	for j := range n {
 		x[j] = 1 / l[j*n+j]
 		for i := j + 1; i < n; i++ {
-			x[i] = -dot(l[i*n+j:i*n+i], x[j:i]) / l[i*n+i]
+			x[i] = -kernels.Dot(l[i*n+j:i*n+i], x[j:i]) / l[i*n+i]
 		}
-		dst[j] = dot(x[j:n], x[j:n])
+		dst[j] = kernels.Dot(x[j:n], x[j:n])
 	}
 }

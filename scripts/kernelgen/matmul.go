@@ -63,7 +63,7 @@ func matMul(p precision) kernel {
 // try computes a panel and jumps to next, if the bytes left in a row fill it. A
 // masked panel's last vector need only be begun.
 func (m product) try(shape panel, masked bool, left reg.Register, next LabelRef) {
-	unfit := m.label("narrower")
+	unfit, done := m.label("narrower"), m.label("advance")
 	size, last := shape.vectors*m.width, (shape.vectors-1)*m.width
 	if masked {
 		m.CMPQ(left, U32(last))
@@ -81,8 +81,18 @@ func (m product) try(shape panel, masked bool, left reg.Register, next LabelRef)
 			m.SUBQ(U32(last), left)
 			m.setMask(left)
 		}
+		if masked && shape.vectors == 1 && m.instructionSet == avx512 {
+			// Some CPUs take two turns over a full vector, however much is masked.
+			wide := m.label("over_half")
+			m.CMPQ(left, U32(m.width/2))
+			m.JGT(wide)
+			m.halved(func() { m.panel(shape, masked) })
+			m.JMP(done)
+			m.mark(wide)
+		}
 		m.panel(shape, masked)
 	})
+	m.mark(done)
 	m.ADDQ(U32(size), m.column)
 	m.JMP(next)
 	m.mark(unfit)

@@ -23,21 +23,30 @@ func addProducts() kernel {
 		outside := u.label("out_of_range")
 		term, count := u.argument("terms"), u.argument("count")
 		u.bySize(func(s sweep) {
-			row := func(field int, name string) reg.Register {
-				r, number := u.GP64(), Mem{Base: term, Disp: 4 * field}
-				u.MOVLQSX(number, r)
+			// A general sweep leaves too few registers for these.
+			var bases, lasts []Op
+			for _, name := range []string{"dst", "a", "b"} {
+				var base, last Op = u.slot(name), u.slot(name + "Last")
+				if s.size == nil {
+					base, last = u.copyOf(base), u.copyOf(last)
+				}
+				bases, lasts = append(bases, base), append(lasts, last)
+			}
+			row := func(field int) reg.Register {
+				r := u.GP64()
+				u.MOVLQSX(Mem{Base: term, Disp: 4 * field}, r)
 				if s.size == nil {
 					u.SHLQ(log2(s.vectors*u.width), r)
 				} else {
 					u.IMULQ(s.size, r)
 				}
-				u.CMPQ(r, u.slot(name+"Last"))
+				u.CMPQ(r, lasts[field])
 				u.JHI(outside) // unsigned, which catches negative rows too
-				u.ADDQ(u.slot(name), r)
+				u.ADDQ(bases[field], r)
 				return r
 			}
 			u.repeat(count, "term", func() {
-				s.addMul(row(0, "dst"), row(1, "a"), row(2, "b"))
+				s.addMul(row(0), row(1), row(2))
 				u.ADDQ(Imm(12), term)
 			})
 			result(1)

@@ -69,6 +69,13 @@ func (u *unit) scope(emit func()) {
 	u.taken, u.mask = taken, mask
 }
 
+// halved emits AVX-512 code on vectors of half the width.
+func (u *unit) halved(emit func()) {
+	u.width /= 2
+	emit()
+	u.width *= 2
+}
+
 func vectorRegister(index, width int) reg.VecPhysical {
 	spec := map[int]reg.Spec{16: reg.S128, 32: reg.S256, 64: reg.S512}[width]
 	return reg.Vector.Lookup(reg.Index(index), spec).(reg.VecPhysical)
