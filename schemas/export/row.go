@@ -1,8 +1,11 @@
 package export
 
 import (
+	"fmt"
 	"iter"
 	"math"
+
+	"github.com/parquet-go/parquet-go"
 
 	"condp/schemas/input"
 )
@@ -47,6 +50,44 @@ type Row struct {
 	IY *int32 `parquet:"iy,optional"`
 }
 
+// cells takes the cells of a row, from left to right.
+type cells interface {
+	text(string)
+	number(float64)
+	index(int32)
+	null()
+}
+
+// emit passes on the cells that the row has in an exported table.
+func (r *Row) emit(to cells) {
+	to.text(r.Task)
+	to.text(r.Env)
+	to.text(r.Traj)
+	to.number(r.Time)
+	to.text(r.Channel)
+	for _, x := range [...]*float64{r.Mean, r.SD, r.SDState, r.Lower, r.Upper} {
+		if x == nil {
+			to.null()
+		} else {
+			to.number(*x)
+		}
+	}
+	to.text(r.Status)
+	if r.IX != nil {
+		to.index(*r.IX)
+		to.index(*r.IY)
+	}
+}
+
+// schema returns the columns of a table. Only a field's has ix and iy, as
+// columns of nulls would make pandas' dropna drop every row.
+func (o Options) schema() *parquet.Schema {
+	if o.Grid.IsField() {
+		return parquet.SchemaOf(Row{})
+	}
+	return parquet.SchemaOf(Estimate{})
+}
+
 // Rows expands a forecast into a row per time, channel and grid point, in that
 // order. A mean that is not finite is failed whatever its status, and any other
 // number that is not finite is null. The rows point into f's slices.
@@ -76,6 +117,18 @@ func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
 			}
 		}
 	}
+}
+
+// check reports slices whose lengths do not fit the times.
+func (f *Forecast) check(width int) error {
+	fits := f.Status == nil || len(f.Status) == len(f.Times)
+	for _, values := range [][]float64{f.Mean, f.SD, f.SDState, f.Lower, f.Upper} {
+		fits = fits && len(values) == len(f.Times)*width
+	}
+	if !fits {
+		return fmt.Errorf("export: the forecast of %s/%s does not have %d values at each of %d times", f.Env, f.Traj, width, len(f.Times))
+	}
+	return nil
 }
 
 // status returns the status of value i, which belongs to time t.

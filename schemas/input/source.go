@@ -5,7 +5,8 @@ package input
 
 import (
 	"context"
-	"errors"
+	"fmt"
+	"slices"
 )
 
 // Row is the state of one trajectory at one time.
@@ -43,17 +44,123 @@ type Hash struct {
 // Source is a set of files whose columns have been given their roles. It holds
 // no file open. The slices that its methods return must not be changed.
 type Source struct {
+	open    Opener
+	given   Mapping
 	mapping Mapping
+	parts   []*part
 	roles   []Role
 	notices []string
-	layout  *Layout
 	hashes  []Hash
 }
 
 // Open surveys the files and folders at paths, and resolves m against them.
 // A mapping that is already resolved keeps its channels and their order.
 func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source, error) {
-	return nil, errors.ErrUnsupported
+	if len(paths) == 0 {
+		return nil, &Error{Problem: "no data were given", Advice: "Name a CSV, TSV, Parquet, Arrow or .npz file."}
+	}
+	if err := m.Grid.check(); err != nil {
+		return nil, err
+	}
+	s := &Source{open: open, given: m, mapping: m}
+	for _, path := range paths {
+		if err := s.addParts(ctx, path); err != nil {
+			return nil, err
+		}
+	}
+	if err := checkDistinct(s.parts); err != nil {
+		return nil, err
+	}
+	if err := s.resolve(ctx); err != nil {
+		return nil, err
+	}
+	for _, p := range s.parts {
+		hash, err := hashFile(ctx, open, p.path)
+		if err != nil {
+			return nil, err
+		}
+		s.hashes = append(s.hashes, hash)
+	}
+	return s, nil
+}
+
+// resolve reads all the headers before any rows, so that a mistake in a flag is
+// found at once.
+func (s *Source) resolve(ctx context.Context) error {
+	renamed := map[string]bool{}
+	for _, p := range s.parts {
+		if err := s.readHeader(ctx, p, renamed); err != nil {
+			return err
+		}
+	}
+	if err := s.resolveRename(renamed); err != nil {
+		return err
+	}
+	for _, p := range s.parts {
+		if err := s.bindKeys(p); err != nil {
+			return err
+		}
+	}
+	if err := s.resolveKeys(); err != nil {
+		return err
+	}
+	if err := s.resolveGrid(); err != nil {
+		return err
+	}
+	seen, err := s.survey(ctx)
+	if err != nil {
+		return err
+	}
+	s.mapping.Resolved = true
+	return s.resolveChannels(seen)
+}
+
+// readHeader fills in what p's header says, and adds the keys of the mapping's
+// Rename that it has to renamed.
+func (s *Source) readHeader(ctx context.Context, p *part, renamed map[string]bool) error {
+	return scan(ctx, s.open, p.path, s.given, func(t *table) {
+		var matched []string
+		p.columns, matched = nameColumns(t.headers, s.given)
+		for _, old := range matched {
+			renamed[old] = true
+		}
+		p.grid, p.layout, p.semicolons, p.profiles = t.grid, t.layout, t.semicolons, make([]profile, len(t.headers))
+		if t.titleRows > 0 {
+			s.notice("%s: skipped %d row(s) above the header", p.path, t.titleRows)
+		}
+	}, nil)
+}
+
+// survey makes the first pass over the rows. An .npz file needs none, as all of
+// its state is meant as state.
+func (s *Source) survey(ctx context.Context) (*survey, error) {
+	seen := newSurvey()
+	hasRows := map[string]bool{}
+	for _, p := range s.parts {
+		if p.layout == nil {
+			if err := scan(ctx, s.open, p.path, s.given, nil, seen.visitor(p, len(s.given.States) == 0)); err != nil {
+				return nil, err
+			}
+		}
+		hasRows[p.origin] = hasRows[p.origin] || p.rows > 0 || p.layout != nil
+	}
+	for _, p := range s.parts {
+		if !hasRows[p.origin] {
+			return nil, &Error{File: p.origin, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
+		}
+	}
+	notice, err := seen.checkEnvs()
+	if notice != "" {
+		s.notice("%s", notice)
+	}
+	return seen, err
+}
+
+// notice adds a notice, unless another part of a folder gave the same.
+func (s *Source) notice(format string, args ...any) {
+	if line := fmt.Sprintf(format, args...); !slices.Contains(s.notices, line) {
+		s.notices = append(s.notices, line)
+	}
 }
 
 // Mapping returns the resolved mapping, for a run to remember.
@@ -71,7 +178,12 @@ func (s *Source) Notices() []string { return s.notices }
 
 // Layout returns the arrangement of the input if that is a single .npz file,
 // and nil otherwise.
-func (s *Source) Layout() *Layout { return s.layout }
+func (s *Source) Layout() *Layout {
+	if len(s.parts) > 1 {
+		return nil
+	}
+	return s.parts[0].layout
+}
 
 // Hashes returns the hash of each file, a folder's parts included.
 func (s *Source) Hashes() []Hash { return s.hashes }
@@ -80,5 +192,19 @@ func (s *Source) Hashes() []Hash { return s.hashes }
 // stops at the first error, and returns one from yield or ctx as it is. It may
 // be called more than once.
 func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
-	return errors.ErrUnsupported
+	m := s.mapping
+	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
+	for _, p := range s.parts {
+		rows := newRowMaker(p, m)
+		if err := scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
+			row, err := rows.make(cells, number)
+			if err != nil {
+				return err
+			}
+			return yield(row)
+		}); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,0 +1,69 @@
+package export
+
+import (
+	"os"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/parquet-go/parquet-go"
+)
+
+var arrowTypes = map[parquet.Kind]arrow.DataType{
+	parquet.ByteArray: arrow.BinaryTypes.String,
+	parquet.Double:    arrow.PrimitiveTypes.Float64,
+	parquet.Int32:     arrow.PrimitiveTypes.Int32,
+}
+
+type arrowEncoder struct {
+	Options
+	writer  *ipc.FileWriter
+	builder *array.RecordBuilder
+	column  int // the next to append to
+}
+
+func newArrow(file *os.File, o Options) (encoder, error) {
+	var fields []arrow.Field
+	for _, field := range o.schema().Fields() {
+		fields = append(fields, arrow.Field{Name: field.Name(), Type: arrowTypes[field.Type().Kind()], Nullable: field.Optional()})
+	}
+	schema := arrow.NewSchema(fields, nil)
+	writer, err := ipc.NewFileWriter(file, ipc.WithSchema(schema))
+	return &arrowEncoder{Options: o, writer: writer, builder: array.NewRecordBuilder(memory.DefaultAllocator, schema)}, err
+}
+
+func (e *arrowEncoder) write(f Forecast) error {
+	for row := range Rows(f, e.Channels, e.Grid) {
+		e.column = 0
+		if row.emit(e); e.builder.Field(0).Len() == batchRows {
+			if err := e.flush(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e *arrowEncoder) next() array.Builder {
+	e.column++
+	return e.builder.Field(e.column - 1)
+}
+
+func (e *arrowEncoder) text(s string)    { e.next().(*array.StringBuilder).Append(s) }
+func (e *arrowEncoder) number(x float64) { e.next().(*array.Float64Builder).Append(x) }
+func (e *arrowEncoder) index(i int32)    { e.next().(*array.Int32Builder).Append(i) }
+func (e *arrowEncoder) null()            { e.next().AppendNull() }
+
+func (e *arrowEncoder) flush() error {
+	record := e.builder.NewRecord()
+	defer record.Release()
+	return e.writer.Write(record)
+}
+
+func (e *arrowEncoder) finish() error {
+	if err := e.flush(); err != nil {
+		return err
+	}
+	return e.writer.Close()
+}

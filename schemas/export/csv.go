@@ -1,0 +1,63 @@
+package export
+
+import (
+	"encoding/csv"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+type csvEncoder struct {
+	Options
+	writer *csv.Writer
+	record []string
+}
+
+func newCSV(file *os.File, o Options) (encoder, error) {
+	e := &csvEncoder{Options: o, writer: csv.NewWriter(file)}
+	for _, field := range o.schema().Fields() {
+		e.text(field.Name())
+	}
+	return e, e.writer.Write(e.record)
+}
+
+func (e *csvEncoder) write(f Forecast) error {
+	for row := range Rows(f, e.Channels, e.Grid) {
+		e.record = e.record[:0]
+		row.emit(e)
+		if err := e.writer.Write(e.record); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *csvEncoder) text(s string) { e.record = append(e.record, asText(s)) }
+func (e *csvEncoder) index(i int32) { e.record = append(e.record, strconv.Itoa(int(i))) }
+func (e *csvEncoder) null()         { e.record = append(e.record, "") }
+
+func (e *csvEncoder) number(x float64) {
+	e.record = append(e.record, strconv.FormatFloat(x, 'g', -1, 64))
+}
+
+func (e *csvEncoder) finish() error {
+	e.writer.Flush()
+	return e.writer.Error()
+}
+
+var signedNumber = regexp.MustCompile(`^[-+]\d+(\.\d+)?$`)
+
+// formulaStart matches where a spreadsheet would begin a formula: at the start
+// of a name, or, where the list separator is a semicolon, after one in it.
+var formulaStart = regexp.MustCompile(`(^|[;\t\r\n])([ "]*[-+=@])`)
+
+// asText puts an apostrophe before anything in a name that a spreadsheet would
+// run as a formula. A name such as -5 is harmless, and stays as it is so that it
+// still joins with the input.
+func asText(name string) string {
+	if !strings.ContainsAny(name, "-+=@") || signedNumber.MatchString(name) {
+		return name
+	}
+	return formulaStart.ReplaceAllString(name, "$1'$2")
+}

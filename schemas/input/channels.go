@@ -1,0 +1,248 @@
+package input
+
+import (
+	"fmt"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+)
+
+// Why a column is unused. Each completes "the column was left out: …".
+const (
+	unnamed    = "it has no name"
+	empty      = "it is empty"
+	words      = "it is text"
+	rowNumbers = "it numbers the rows"
+	constant   = "it never changes within a trajectory"
+	notField   = "it is not a list of the grid's values"
+	notNamed   = "it is not in --state"
+	notTrained = "it is not a channel of the run"
+)
+
+// rowNumberName matches what R, pandas, polars and people call a column of row
+// numbers. The name matters, as the numbers of a filtered table have gaps.
+var rowNumberName = regexp.MustCompile(`^(|#|index|level_0|\.\.\.1|unnamed: \d+|row[ _.]?(names?|n[or]|num|number|id|index)?)$`)
+
+// candidate is a column that is no key, over all the files that have it.
+type candidate struct {
+	column
+	profile
+	rows       int
+	countsEach bool   // it numbers the rows of each file
+	inArray    bool   // an .npz file has it, so it is a channel
+	unused     string // why, if it is
+}
+
+// candidates returns the columns that could be channels, in the files' order.
+func (s *Source) candidates() []*candidate {
+	var all []*candidate
+	byName := map[string]*candidate{}
+	for _, p := range s.parts {
+		for i, col := range p.columns {
+			if p.isKey(i) {
+				continue
+			}
+			c := byName[fold(col.name)]
+			if c == nil {
+				c = &candidate{column: col, countsEach: true}
+				byName[fold(col.name)], all = c, append(all, c)
+			}
+			c.merge(p.profiles[i])
+			c.rows += p.rows
+			c.inArray = c.inArray || p.layout != nil
+			c.countsEach = c.countsEach && (p.rows == 0 || p.profiles[i].counts(p.rows))
+		}
+	}
+	return all
+}
+
+// whyUnused returns why the column is no channel by default, or "".
+func (c *candidate) whyUnused(field, varies bool) string {
+	name := fold(c.name)
+	switch {
+	case strings.HasPrefix(name, "__index_level_"), c.wholes > 0 && c.wholes == c.rows && rowNumberName.MatchString(name):
+		return rowNumbers
+	case c.numbers+c.words+c.censored+c.lists == 0:
+		return empty
+	case name == "":
+		return unnamed
+	case c.lists > 0:
+		return ""
+	case !c.numeric():
+		return words
+	case field:
+		return notField
+	case c.wholes > 0 && c.countsEach, c.counts(c.rows):
+		return rowNumbers
+	case !varies && c.words+c.censored == 0:
+		return constant
+	}
+	return ""
+}
+
+// resolveChannels decides the channels, and finds them in each file.
+func (s *Source) resolveChannels(seen *survey) error {
+	all := s.candidates()
+	var chosen []*candidate
+	var err error
+	if len(s.given.States) > 0 {
+		chosen, err = s.namedChannels(all)
+	} else {
+		chosen, err = s.defaultChannels(all, seen)
+	}
+	if err != nil {
+		return err
+	}
+	if err := s.checkShape(chosen); err != nil {
+		return err
+	}
+	s.mapping.States = make([]string, len(chosen))
+	for i, c := range chosen {
+		if s.mapping.States[i] = c.name; strings.ContainsRune(c.name, utf8.RuneError) {
+			return notUTF8(s.parts[0].path, 0, "", c.name)
+		}
+	}
+	s.listRoles(all)
+	for _, p := range s.parts {
+		if err := s.bindChannels(p); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
+	columns := make([]column, len(all))
+	for i, c := range all {
+		columns[i], c.unused = c.column, notNamed
+		if s.given.Resolved {
+			c.unused = notTrained
+		}
+	}
+	var chosen []*candidate
+	path := s.parts[0].origin
+	for _, want := range s.given.States {
+		i, err := findColumn(path, columns, want, !s.given.Resolved)
+		switch {
+		case err != nil:
+			return nil, err
+		case i < 0 && s.given.Resolved:
+			chosen = append(chosen, &candidate{column: column{name: want}})
+			continue
+		case i < 0:
+			return nil, &Error{
+				File:    path,
+				Problem: fmt.Sprintf("there is no column %s; besides env, traj and time there are [%s]", quote(want), listColumns(columns)),
+				Advice:  "Give --state some of those.",
+			}
+		case all[i].unused == "":
+			return nil, &Error{Column: want, Problem: "it is in --state twice", Advice: "Name each channel once."}
+		}
+		all[i].unused = ""
+		c := *all[i]
+		if s.given.Resolved {
+			c.name = want // The run's spelling stays.
+		}
+		chosen = append(chosen, &c)
+	}
+	return chosen, nil
+}
+
+func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, error) {
+	for _, c := range all {
+		if !c.inArray {
+			c.unused = c.whyUnused(s.mapping.Grid.IsField(), seen.varies[seen.slots[fold(c.name)]])
+		}
+	}
+	// A doubtful channel is better than none.
+	for _, tolerated := range []string{"", constant, rowNumbers} {
+		var chosen []*candidate
+		for _, c := range all {
+			if c.unused == tolerated && (tolerated != rowNumbers || isMeasurementName(c.name)) {
+				c.unused, chosen = "", append(chosen, c)
+			}
+		}
+		if chosen != nil {
+			return chosen, nil
+		}
+	}
+	p := s.parts[0]
+	if s.mapping.Grid.IsField() {
+		return nil, &Error{
+			File:    p.origin,
+			Problem: fmt.Sprintf("the grid is %s, and no column holds lists of numbers", s.mapping.Grid),
+			Advice:  "Store a field in an .npz file, or in Parquet or Arrow with a list column for each channel; or leave out --grid.",
+		}
+	}
+	return nil, &Error{
+		File:    p.origin,
+		Problem: fmt.Sprintf("no column holds measurements; the columns are %s", listColumns(p.columns)),
+		Advice:  "Add a column of plain numbers, or name one with --state to see why it is not read as such.",
+	}
+}
+
+func isMeasurementName(name string) bool {
+	return !rowNumberName.MatchString(fold(name)) && !strings.HasPrefix(name, "__index_level_")
+}
+
+// bindChannels finds the channels among the columns of p.
+func (s *Source) bindChannels(p *part) error {
+	byName := map[string]int{}
+	for i, c := range p.columns {
+		if !p.isKey(i) {
+			byName[fold(c.header)] = i
+		}
+	}
+	for i, c := range p.columns {
+		if !p.isKey(i) {
+			byName[fold(c.name)] = i
+		}
+	}
+	var absent []string
+	for _, name := range s.mapping.States {
+		i, ok := byName[fold(name)]
+		if !ok {
+			i, absent = -1, append(absent, name)
+		}
+		p.states = append(p.states, i)
+	}
+	if len(absent) == len(p.states) {
+		return &Error{
+			File:    p.path,
+			Problem: fmt.Sprintf("it has none of the channels %s; its columns are %s", listNames(absent), listColumns(p.columns)),
+			Advice:  "Give the columns the channels' names, in the file or with --rename old=new.",
+		}
+	}
+	if absent != nil {
+		s.notice("%s has no column for %s, read as missing", p.origin, listNames(absent))
+	}
+	return nil
+}
+
+// listRoles records each column's role, with a notice for those left out unasked.
+func (s *Source) listRoles(all []*candidate) {
+	unused := map[string]string{}
+	for _, c := range all {
+		unused[fold(c.name)] = c.unused
+		if c.unused != "" && c.unused != notNamed && c.unused != notTrained {
+			s.notice("left out the column %s: %s", quote(c.name), c.unused)
+		}
+	}
+	listed := map[[2]string]bool{}
+	for _, p := range s.parts {
+		for i, c := range p.columns {
+			role := Role{Column: c.header, Name: c.name, Role: roleState, Reason: unused[fold(c.name)]}
+			if role.Reason != "" {
+				role.Role = roleUnused
+			}
+			for _, k := range p.keys(s.given) {
+				if *k.column == i {
+					role.Role, role.Reason = k.role, ""
+				}
+			}
+			if id := [2]string{fold(c.header), role.Role}; !listed[id] {
+				listed[id], s.roles = true, append(s.roles, role)
+			}
+		}
+	}
+}

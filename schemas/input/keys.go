@@ -1,0 +1,195 @@
+package input
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+)
+
+// The values of Role.Role. The first three are also the default names of the
+// key columns, and the names of their flags.
+const (
+	roleEnv    = "env"
+	roleTraj   = "traj"
+	roleTime   = "time"
+	roleState  = "state"
+	roleUnused = "unused"
+)
+
+// key is a column that says where a row belongs.
+type key struct {
+	role   string
+	want   string // the name in the mapping, if any
+	column *int
+}
+
+func (p *part) keys(m Mapping) []key {
+	return []key{{roleTime, m.Time, &p.time}, {roleEnv, m.Env, &p.env}, {roleTraj, m.Traj, &p.traj}}
+}
+
+// bindKeys finds a file's key columns: first those that the mapping names, and
+// then the defaults among the rest.
+func (s *Source) bindKeys(p *part) error {
+	m := s.given
+	seen := map[string]string{}
+	for _, c := range p.columns {
+		if first, ok := seen[fold(c.name)]; ok && c.name != "" {
+			advice := "Give each its own name in the file."
+			if first != c.header {
+				advice = fmt.Sprintf("Names match in any letter case. Tell %s from %s with --rename.", quote(first), quote(c.header))
+			}
+			return &Error{File: p.path, Problem: fmt.Sprintf("two columns are named %s", quote(c.name)), Advice: advice}
+		}
+		seen[fold(c.name)] = c.header
+	}
+	p.env, p.traj, p.time = -1, -1, -1
+	for _, k := range p.keys(m) {
+		i, err := findColumn(p.path, p.columns, k.want, !m.Resolved)
+		if err != nil {
+			return err
+		} else if i >= 0 && p.isKey(i) {
+			return &Error{File: p.path, Column: p.columns[i].name, Problem: "it is given two roles", Advice: "Give --env, --traj and --time different columns."}
+		}
+		*k.column = i
+	}
+	for _, k := range p.keys(m) {
+		if *k.column >= 0 {
+			continue
+		} else if k.want != "" && !m.Resolved {
+			return p.lacks(k)
+		}
+		i, err := findColumn(p.path, p.columns, k.role, !m.Resolved)
+		if err != nil {
+			return err
+		} else if i >= 0 && !p.isKey(i) {
+			*k.column = i
+		}
+	}
+	return s.checkAbsentKeys(p)
+}
+
+// checkAbsentKeys lets a new file do without a remembered env or traj column,
+// unless another of its columns could be the same under a new name.
+func (s *Source) checkAbsentKeys(p *part) error {
+	for _, k := range p.keys(s.given) {
+		if *k.column >= 0 || (k.want == "" && k.role != roleTime) {
+			continue
+		}
+		if k.role == roleTime || (fold(k.want) != k.role && p.hasUnknownColumn(s.given)) {
+			return p.lacks(k)
+		}
+		if k.role == roleEnv {
+			s.notice("%s has no column %s, so it is one environment, %s", p.origin, quote(k.want), quote(p.stem()))
+		} else {
+			s.notice("%s has no column %s, so each environment has one trajectory", p.origin, quote(k.want))
+		}
+	}
+	return nil
+}
+
+func (p *part) hasUnknownColumn(m Mapping) bool {
+	for i, c := range p.columns {
+		if !p.isKey(i) && !slices.ContainsFunc(m.States, func(state string) bool { return fold(state) == fold(c.name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (p *part) lacks(k key) *Error {
+	if k.want == "" {
+		k.want = k.role
+	}
+	return &Error{
+		File:    p.path,
+		Problem: fmt.Sprintf("there is no column %s; the columns are %s", quote(k.want), listColumns(p.columns)),
+		Advice:  fmt.Sprintf("Name the %s column with --%[1]s.", k.role),
+	}
+}
+
+// findColumn returns the one column that want names, or -1.
+func findColumn(path string, columns []column, want string, loose bool) (int, error) {
+	switch found := lookUp(columns, want, loose); len(found) {
+	case 0:
+		return -1, nil
+	case 1:
+		return found[0], nil
+	default:
+		return -1, &Error{
+			File:    path,
+			Problem: fmt.Sprintf("%s could be %s or %s", quote(want), quote(columns[found[0]].name), quote(columns[found[1]].name)),
+			Advice:  "Give the name in full, with --env, --traj, --time or --state.",
+		}
+	}
+}
+
+// resolveKeys records the names of the key columns, and checks that the files
+// agree on the unit of time and do not name their environments alike by chance.
+func (s *Source) resolveKeys() error {
+	m := &s.mapping
+	arrays := 0
+	for _, p := range slices.Backward(s.parts) {
+		for i, name := range []*string{&m.Time, &m.Env, &m.Traj} {
+			if column := *p.keys(s.given)[i].column; column >= 0 && (!s.given.Resolved || *name == "") {
+				*name = p.columns[column].name
+			}
+		}
+		if p.layout != nil {
+			arrays++
+		}
+	}
+	stems := map[string]string{}
+	for _, p := range s.parts {
+		if name := p.columns[p.time].name; fold(name) != fold(m.Time) && !s.given.Resolved {
+			return &Error{
+				File:    p.path,
+				Problem: fmt.Sprintf("time is %s here, and %s in %s", quote(name), quote(m.Time), s.parts[0].path),
+				Advice:  "Use one unit of time, and one name for it, in all the files.",
+			}
+		}
+		if p.layout != nil && arrays > 1 {
+			p.envPrefix = p.stem() + "/"
+		} else if p.env >= 0 {
+			continue
+		}
+		if other, ok := stems[p.stem()]; ok && other != p.origin {
+			return &Error{
+				File:    p.origin,
+				Problem: fmt.Sprintf("it and %s would both give an environment the name %s", other, quote(p.stem())),
+				Advice:  "Rename one of them, or name a column of environments with --env.",
+			}
+		}
+		stems[p.stem()] = p.origin
+	}
+	if arrays > 1 {
+		s.notice("there are several .npz files, so each one's environments are named after it: FILE/0, FILE/1, …")
+	}
+	return nil
+}
+
+// resolveRename records the renamings under the files' own spelling, so that a
+// run does not apply them to a column in another unit. matched holds the keys
+// of the mapping's Rename that some file has.
+func (s *Source) resolveRename(matched map[string]bool) error {
+	if s.given.Resolved || len(s.given.Rename) == 0 {
+		return nil
+	}
+	for _, old := range slices.Sorted(maps.Keys(s.given.Rename)) {
+		if !matched[old] || tidy(s.given.Rename[old]) == "" {
+			return &Error{
+				File:    s.parts[0].origin,
+				Problem: fmt.Sprintf("%s cannot be renamed %s; the columns are %s", quote(old), quote(s.given.Rename[old]), listColumns(s.parts[0].columns)),
+				Advice:  "Write --rename old=new, with the old name as in the file.",
+			}
+		}
+	}
+	s.mapping.Rename = map[string]string{}
+	for _, p := range s.parts {
+		for _, c := range p.columns {
+			if c.name != c.header {
+				s.mapping.Rename[c.header] = c.name
+			}
+		}
+	}
+	return nil
+}

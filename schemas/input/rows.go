@@ -1,0 +1,159 @@
+package input
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"unicode/utf8"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// namer reads the names in a file's env or traj column.
+type namer struct {
+	part   *part
+	column int
+	prefix string
+	// name is that of the cell last, or of every row if there is no column.
+	// Neighbouring rows mostly share it.
+	name string
+	last cell
+}
+
+func (p *part) namers() (env, traj *namer) {
+	return &namer{part: p, column: p.env, prefix: p.envPrefix, name: p.stem()}, &namer{part: p, column: p.traj, name: "0"}
+}
+
+func (n *namer) read(cells []cell, row int) (string, error) {
+	if n.column < 0 {
+		return n.name, nil
+	}
+	c := &cells[n.column]
+	if c.kind != nullCell && c.kind == n.last.kind && c.text == n.last.text && c.integer == n.last.integer && c.number == n.last.number {
+		return n.name, nil
+	}
+	name := c.String()
+	switch {
+	// Other letter cases are names: Na is sodium.
+	case name == "" || name == "." || name == "NA" || name == "NaN":
+		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(name)), "Fill it in on every row, and remove any totals, notes or units.")
+	case c.kind == listCell || name == nestedCell.text:
+		return "", n.part.mistake(row, n.column, "a list or a structure is no name", "Give --env and --traj columns of text or numbers.")
+	case len(name) > MaxNameBytes:
+		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name %s is longer than the limit of %d bytes", quote(name), MaxNameBytes), "Shorten it.")
+	case strings.ContainsRune(name, utf8.RuneError):
+		return "", notUTF8(n.part.path, row, n.part.columns[n.column].header, name)
+	}
+	// The copy lets go of the row that the name is a part of.
+	n.last, n.name = *c, strings.Clone(n.prefix+norm.NFC.String(name))
+	return n.name, nil
+}
+
+func notUTF8(path string, row int, column, text string) *Error {
+	return &Error{File: path, Row: row, Column: column, Problem: quote(text) + " is not valid UTF-8", Advice: "Save the file in UTF-8: in Excel, as CSV UTF-8."}
+}
+
+func (p *part) mistake(row, column int, problem, advice string) *Error {
+	return &Error{File: p.path, Row: row, Column: p.columns[column].header, Problem: problem, Advice: advice}
+}
+
+// rowMaker validates the cells of one file, and makes Rows of them.
+type rowMaker struct {
+	*part
+	mapping     Mapping
+	envs, trajs *namer
+	fileMarks   marks
+	values      []float64
+}
+
+func newRowMaker(p *part, m Mapping) *rowMaker {
+	r := &rowMaker{part: p, mapping: m, values: make([]float64, len(m.States)*m.Grid.Points())}
+	r.envs, r.trajs = p.namers()
+	for _, column := range p.profiles {
+		if column.numeric() {
+			r.fileMarks |= column.marks
+		}
+	}
+	return r
+}
+
+// dateLike matches the start of a date, or a clock time.
+var dateLike = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d|\d:\d\d|(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-,. ]+\d)`)
+
+func (r *rowMaker) make(cells []cell, row int) (out Row, err error) {
+	if out.Env, err = r.envs.read(cells, row); err != nil {
+		return out, err
+	}
+	if out.Traj, err = r.trajs.read(cells, row); err != nil {
+		return out, err
+	}
+	time, err := r.number(cells, row, r.time)
+	if err != nil {
+		return out, err
+	} else if math.IsNaN(time) {
+		return out, r.mistake(row, r.time, fmt.Sprintf("the time is missing (%s)", quote(cells[r.time].String())), "Give the row a time, or remove it.")
+	}
+	out.Time, out.Values = positiveZero(time), r.values
+	points := r.mapping.Grid.Points()
+	for channel, column := range r.states {
+		dst := r.values[channel*points:][:points]
+		switch {
+		case column < 0 || cells[column].kind == nullCell:
+			for i := range dst {
+				dst[i] = math.NaN()
+			}
+		case r.mapping.Grid.IsField():
+			err = r.snapshot(dst, cells, row, column)
+		default:
+			dst[0], err = r.number(cells, row, column)
+		}
+		if err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
+	n := cells[column].numeral()
+	x, settled := convention{column: r.profiles[column].marks, file: r.fileMarks, semicolons: r.semicolons}.settle(n)
+	if settled && !n.word && !math.IsInf(x, 0) {
+		return x, nil
+	}
+	text := cells[column].String()
+	problem, advice := "is not a number", "Correct it, or leave the cell empty if it is missing. A column that is no channel can be left out with --state."
+	switch {
+	case !settled:
+		problem = fmt.Sprintf("could mean %v or %v", x, math.Round(x*1000))
+		advice = "Save the numbers with one decimal mark and no thousands separator, or with other than three decimals."
+	case !n.word:
+		problem, advice = "is infinite", "Correct it, or leave the cell empty if it is missing."
+	case column == r.time && dateLike.MatchString(text):
+		problem, advice = "is a date or a clock time, and times must be numbers", "Add a column of elapsed time, such as hours since the start, and name it with --time."
+	case column == r.time:
+		advice = "Give every row its time as a plain number, and remove any totals, notes or units."
+	case isCensored(text):
+		problem, advice = "is a limit, not a measurement", "Leave the cell empty to treat it as missing, or write the number to use, such as half the limit."
+	}
+	return 0, r.mistake(row, column, quote(text)+" "+problem, advice)
+}
+
+// snapshot copies one channel of a field to dst.
+func (r *rowMaker) snapshot(dst []float64, cells []cell, row, column int) error {
+	c := &cells[column]
+	if c.kind != listCell || len(c.list) != len(dst) {
+		found := fmt.Sprintf("the list has %d values", len(c.list))
+		if c.kind != listCell {
+			found = quote(c.String()) + " is no list"
+		}
+		err := gridMismatch(r.mapping, fmt.Sprintf("%s, and a channel of the grid %s has %d values", found, r.mapping.Grid, len(dst)))
+		return r.mistake(row, column, err.Problem, err.Advice)
+	}
+	for i, x := range c.list {
+		if dst[i] = x; math.IsInf(x, 0) {
+			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v", i+1, x), "Correct it, or make it null or NaN, which is missing.")
+		}
+	}
+	return nil
+}

@@ -1,0 +1,178 @@
+package input
+
+import (
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+)
+
+// profile sums up a column, in a way that the order of its rows cannot change.
+type profile struct {
+	numbers, words, lists int
+	censored              int // cells such as <0.1, which are not among the words
+	marks                 marks
+
+	// These describe the numbers that are whole: scatter is the sum of their
+	// hashes, which tells whether they are 1, 2, 3, … in some order.
+	wholes  int
+	scatter uint64
+}
+
+func (p *profile) add(c *cell) float64 {
+	if c.kind == listCell {
+		p.lists++
+		return math.NaN()
+	}
+	n := c.numeral()
+	switch {
+	case n.word && isCensored(c.text):
+		p.censored++
+	case n.word:
+		p.words++
+	case !math.IsNaN(n.value):
+		p.numbers++
+		p.marks |= n.shows
+		if 0 <= n.value && n.value < 1<<53 && n.value == math.Trunc(n.value) {
+			p.wholes++
+			p.scatter += scatter(uint64(n.value))
+		}
+	}
+	return n.value
+}
+
+func (p *profile) merge(other profile) {
+	p.numbers += other.numbers
+	p.words += other.words
+	p.lists += other.lists
+	p.censored += other.censored
+	p.wholes += other.wholes
+	p.scatter += other.scatter
+}
+
+// numeric reports whether the column is mostly measurements. Censored ones
+// count, so that a channel is not dropped as text for having many of them.
+func (p *profile) numeric() bool { return p.numbers > 0 && p.numbers+p.censored >= p.words }
+
+// counts reports whether the column numbers that many rows, from 0 or from 1.
+func (p *profile) counts(rows int) bool {
+	const fewest = 3 // Fewer would too often do so by chance.
+	if p.wholes != rows || rows < fewest {
+		return false
+	}
+	var shared uint64
+	for i := 1; i < rows; i++ {
+		shared += scatter(uint64(i))
+	}
+	return p.scatter == shared+scatter(0) || p.scatter == shared+scatter(uint64(rows))
+}
+
+func scatter(x uint64) uint64 {
+	const odd = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio
+	for range 2 {
+		x = (x + 1) * odd
+		x ^= x >> 32
+	}
+	return x
+}
+
+// survey is what the first pass learns across files. Its memory grows with the
+// trajectories, not with the rows.
+type survey struct {
+	// slots numbers the folded names of the columns, and varies tells of each
+	// whether it changes within some trajectory.
+	slots  map[string]int
+	varies []bool
+	firsts map[[2]string]*[]float64 // a trajectory's first value in each slot
+	envs   map[string]*envSeen
+}
+
+type envSeen struct {
+	rows int
+	path string // with row, where it was first seen
+	row  int
+}
+
+func newSurvey() *survey {
+	return &survey{slots: map[string]int{}, firsts: map[[2]string]*[]float64{}, envs: map[string]*envSeen{}}
+}
+
+// visitor returns the function that surveys a row of p. Changes within a
+// trajectory are tracked only if the channels are yet to be chosen.
+func (s *survey) visitor(p *part, choosing bool) func([]cell, int) error {
+	slots := make([]int, len(p.columns))
+	for i, c := range p.columns {
+		slot, ok := s.slots[fold(c.name)]
+		if !ok {
+			slot = len(s.varies)
+			s.slots[fold(c.name)], s.varies = slot, append(s.varies, false)
+		}
+		slots[i] = slot
+	}
+	envs, trajs := p.namers()
+	return func(cells []cell, row int) error {
+		env, err := envs.read(cells, row)
+		if err != nil {
+			return err
+		}
+		traj, err := trajs.read(cells, row)
+		if err != nil {
+			return err
+		}
+		p.rows++
+		seen := s.envs[env]
+		if seen == nil {
+			seen = &envSeen{path: p.path, row: row}
+			s.envs[env] = seen
+		}
+		seen.rows++
+		var firsts []float64
+		for i := range cells {
+			if i == p.env || i == p.traj {
+				continue
+			}
+			x, slot := p.profiles[i].add(&cells[i]), slots[i]
+			if !choosing || i == p.time || s.varies[slot] || math.IsNaN(x) {
+				continue
+			}
+			if firsts == nil {
+				firsts = s.firstsOf(env, traj)
+			}
+			if math.IsNaN(firsts[slot]) {
+				firsts[slot] = x
+			}
+			s.varies[slot] = firsts[slot] != x
+		}
+		return nil
+	}
+}
+
+func (s *survey) firstsOf(env, traj string) []float64 {
+	firsts := s.firsts[[2]string{env, traj}]
+	if firsts == nil {
+		firsts = new([]float64)
+		s.firsts[[2]string{env, traj}] = firsts
+	}
+	for len(*firsts) < len(s.varies) {
+		*firsts = append(*firsts, math.NaN())
+	}
+	return *firsts
+}
+
+// checkEnvs refuses a spreadsheet's row of totals, and returns a notice if two
+// environments look like one that was mistyped.
+func (s *survey) checkEnvs() (notice string, err error) {
+	spellings := map[string]string{}
+	for _, env := range slices.Sorted(maps.Keys(s.envs)) {
+		key := strings.TrimRight(fold(env), ".:")
+		if seen := s.envs[env]; seen.rows == 1 && len(s.envs) > 1 && (key == "total" || key == "totals" || key == "sum") {
+			return "", &Error{File: seen.path, Row: seen.row, Problem: fmt.Sprintf("%s looks like a row of totals", quote(env)), Advice: "Remove the row."}
+		}
+		if other, ok := spellings[key]; ok && notice == "" {
+			notice = fmt.Sprintf("%s and %s are read as two environments", quote(other), quote(env))
+		}
+		spellings[key] = env
+	}
+	return notice, nil
+}

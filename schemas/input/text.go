@@ -1,0 +1,144 @@
+package input
+
+import (
+	"bufio"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// textRows reads CSV and TSV.
+type textRows struct {
+	lines *lineReader
+	csv   *csv.Reader
+	cells []cell
+	// needed is the width of the header without its trailing separators.
+	needed int
+}
+
+func openText(file *io.SectionReader, m Mapping) (*table, error) {
+	head, err := findHeader(file, m)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkColumns(len(head.names)); err != nil {
+		return nil, err
+	}
+	r := newTextRows(file, head.separator)
+	for line := 0; line < head.line; {
+		// The quotes in a title need not balance.
+		if _, line, err = r.record(); err != nil && !isQuoteError(err) {
+			return nil, err
+		}
+	}
+	r.cells, r.needed = make([]cell, len(head.names)), width(head.names)
+	return &table{headers: head.names, titleRows: head.titleRows, semicolons: head.separator == ';', rows: r}, nil
+}
+
+func newTextRows(file *io.SectionReader, separator rune) *textRows {
+	raw := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10)
+	lines := &lineReader{text: transform.NewReader(raw, unicode.BOMOverride(transform.Nop))}
+	r := csv.NewReader(lines)
+	r.Comma, r.FieldsPerRecord, r.ReuseRecord = separator, -1, true
+	r.TrimLeadingSpace = separator != '\t' // It would take empty cells for space.
+	return &textRows{lines: lines, csv: r}
+}
+
+// record returns the next row that is not empty, trimmed, and its first line.
+func (r *textRows) record() ([]string, int, error) {
+	for {
+		r.lines.budget = MaxRowBytes
+		record, err := r.csv.Read()
+		if r.lines.budget < 0 {
+			return nil, 0, &Error{
+				Row:     r.lines.last + 1,
+				Problem: fmt.Sprintf("the row is longer than the limit of %d bytes", MaxRowBytes),
+				Advice:  "Look for a quote that is never closed. A field goes in an .npz or Parquet file, with --grid.",
+			}
+		}
+		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
+			return nil, syntax.StartLine, err
+		} else if err != nil {
+			return nil, 0, err
+		}
+		r.lines.last, _ = r.csv.FieldPos(0)
+		for i, text := range record {
+			record[i] = trim(text)
+		}
+		if width(record) > 0 {
+			return record, r.lines.last, nil
+		}
+	}
+}
+
+func (r *textRows) next() ([]cell, int, error) {
+	record, line, err := r.record()
+	if isQuoteError(err) {
+		return nil, 0, &Error{
+			Row:     line,
+			Problem: "a quote is out of place, or never closed",
+			Advice:  `Put quotes around the whole of a cell, and write a quote inside it as "".`,
+		}
+	} else if err != nil {
+		return nil, 0, err
+	}
+	if len(record) < r.needed || width(record) > r.needed {
+		return nil, 0, &Error{
+			Row:     line,
+			Problem: fmt.Sprintf("the row that starts with %s has %d cells, and the header has %d", quote(record[0]), len(record), r.needed),
+			Advice:  fmt.Sprintf("Give each row a cell for each column, quote any cell that holds %q, and remove notes below the table.", r.csv.Comma),
+		}
+	}
+	for i, text := range record[:r.needed] {
+		r.cells[i].kind, r.cells[i].text = textCell, text
+	}
+	return r.cells, line, nil
+}
+
+func (r *textRows) Close() error { return nil }
+
+func isQuoteError(err error) bool {
+	return errors.Is(err, csv.ErrQuote) || errors.Is(err, csv.ErrBareQuote)
+}
+
+// width returns the length of a record without its trailing empty cells.
+func width(record []string) int {
+	n := len(record)
+	for n > 0 && record[n-1] == "" {
+		n--
+	}
+	return n
+}
+
+// lineReader ends every line with \n, and gives out once a row has used up its
+// budget, as encoding/csv would hold a row of any length.
+type lineReader struct {
+	text    io.Reader
+	budget  int // in bytes; negative once exceeded
+	last    int // the line of the last row read
+	afterCR bool
+}
+
+func (l *lineReader) Read(p []byte) (int, error) {
+	if l.budget < 0 {
+		return 0, io.EOF
+	}
+	n, err := l.text.Read(p)
+	l.budget -= n
+	kept := 0
+	for _, c := range p[:n] {
+		skip := c == '\n' && l.afterCR
+		if l.afterCR = c == '\r'; l.afterCR {
+			c = '\n'
+		}
+		if !skip {
+			p[kept] = c
+			kept++
+		}
+	}
+	return kept, err
+}
