@@ -31,6 +31,13 @@ const (
 	// minStep is the shortest step as a share of |t|: a few roundings of the clock.
 	minStep = 1e-15
 
+	// huge is within sight of float32's limit. When a step from such a value overflows, the step is
+	// not to blame, and shorter ones would creep along the limit until they looked like stiffness.
+	huge = 1e30
+
+	// longState is the size of state from which a call to a vector kernel pays for itself.
+	longState = 64
+
 	// stages is the number of stages of DormandPrince.
 	stages = 7
 )
@@ -68,7 +75,9 @@ type Adaptive[T kernels.Float] struct {
 	t, h     float64     // h is the next step to try, or zero after a start or a jump
 	y, trial []T         // the state at t, and the input of a stage
 	k        [stages][]T // k[0] is the rate at t whenever h is not zero
-	buffer   []T
+	estimate []T         // of the last trial's error
+	weights  [stages]T
+	buffer   []T // begins with k
 	steps    []float64
 }
 
@@ -132,11 +141,12 @@ func abandon[T kernels.Float](unreached []T, err error) error {
 
 func (s *Adaptive[T]) reset(p Problem[T]) {
 	n := len(p.Start)
-	s.buffer = slices.Grow(s.buffer[:0], (stages+2)*n)[:(stages+2)*n]
+	s.buffer = slices.Grow(s.buffer[:0], (stages+3)*n)[:(stages+3)*n]
 	for i := range s.k {
 		s.k[i] = s.buffer[i*n:][:n:n]
 	}
-	s.y, s.trial = s.buffer[stages*n:][:n:n], s.buffer[(stages+1)*n:][:n:n]
+	rest := s.buffer[stages*n:]
+	s.y, s.trial, s.estimate = rest[:n:n], rest[n:2*n:2*n], rest[2*n:]
 	copy(s.y, p.Start)
 	s.field, s.t, s.h = p.Field, p.T0, 0
 	s.steps = append(s.steps[:0], p.T0)
@@ -165,7 +175,8 @@ func (s *Adaptive[T]) advance(stop float64) error {
 		square := s.try(h, end)
 		factor := stepFactor(square)
 		if !(square <= 1) {
-			if s.h, ceiling = h*factor, 1; s.h == 0 {
+			s.h, ceiling = h*factor, 1
+			if overflowed := !(square <= math.MaxFloat64); s.h == 0 || overflowed && (isHuge(s.y) || isHuge(s.k[0])) {
 				return fmt.Errorf("%w at t = %g", ErrDiverged, s.t)
 			}
 			continue
@@ -177,10 +188,14 @@ func (s *Adaptive[T]) advance(stop float64) error {
 		}
 		s.t, s.h, ceiling = end, next, maxFactor
 		s.y, s.trial = s.trial, s.y
-		s.k[0], s.k[stages-1] = s.k[stages-1], s.k[0]
+		copy(s.k[0], s.k[stages-1])
 		s.steps = append(s.steps, end)
 	}
 	return nil
+}
+
+func isHuge[T kernels.Float](values []T) bool {
+	return slices.ContainsFunc(values, func(v T) bool { return v > huge || v < -huge })
 }
 
 // stepFactor returns the change of step that would bring a mean square error to just under 1.
@@ -188,8 +203,11 @@ func stepFactor(square float64) float64 {
 	if math.IsNaN(square) {
 		return minFactor
 	}
-	// The estimate is of order h^5, so its square is of order h^10.
-	return min(max(safety*math.Exp(-math.Log(square)/10), minFactor), maxFactor)
+	// The estimate is of order h^5, so the factor is square^(−1/10). A float's bits are nearly its
+	// logarithm, which gives that to 6%; math.Pow would cost as much as a small system's stages.
+	one := int64(math.Float64bits(1))
+	root := math.Float64frombits(uint64(one - (int64(math.Float64bits(square))-one)/10))
+	return min(max(safety*root, minFactor), maxFactor)
 }
 
 // firstStep guesses a step of at most span from the rate alone. It is NaN if the state or its rate
@@ -212,10 +230,46 @@ func (s *Adaptive[T]) firstStep(span float64) float64 {
 
 // try takes one step of size h into s.trial, and returns its mean square error in units of the
 // tolerance. That is NaN or infinite if the step left the finite numbers.
-//
-// The stages are written out because a loop over the tableau's rows takes twice as long on the
-// small systems that make up most solves.
 func (s *Adaptive[T]) try(h, end float64) float64 {
+	if len(s.y) < longState {
+		s.stepShort(h, end)
+	} else {
+		s.stepLong(h, end)
+	}
+	rel, abs := positiveOr(s.RelTol, defaultTolerance), positiveOr(s.AbsTol, defaultTolerance)
+	var sum float64
+	for i, y := range s.trial {
+		size := math.Abs(float64(y))
+		if size > math.MaxFloat64 {
+			return size
+		}
+		ratio := float64(s.estimate[i]) / (abs + rel*size)
+		sum += ratio * ratio
+	}
+	return sum / float64(max(len(s.y), 1))
+}
+
+// stepLong sets the stages, s.trial and s.estimate with vector kernels.
+func (s *Adaptive[T]) stepLong(h, end float64) {
+	for i := 1; i < stages; i++ {
+		s.combine(s.trial, h, DormandPrince.A[i])
+		kernels.AddScaled(s.trial, 1, s.y)
+		s.field(s.k[i], min(s.t+DormandPrince.C[i]*h, end), s.trial)
+	}
+	s.combine(s.estimate, h, DormandPrince.Error)
+}
+
+// combine sets dst = h·Σ coefficients[i]·k[i].
+func (s *Adaptive[T]) combine(dst []T, h float64, coefficients []float64) {
+	m, n := len(coefficients), len(dst)
+	for i, c := range coefficients {
+		s.weights[i] = T(h * c)
+	}
+	kernels.MatMul(kernels.Dense(dst, 1, n), kernels.Dense(s.weights[:m], 1, m), kernels.Dense(s.buffer[:m*n], m, n), kernels.Set)
+}
+
+// stepShort is stepLong written out, as for a few channels the calls would cost more than the arithmetic.
+func (s *Adaptive[T]) stepShort(h, end float64) {
 	a, c, e := DormandPrince.A, DormandPrince.C, DormandPrince.Error
 	y := s.y
 	n := len(y)
@@ -251,19 +305,10 @@ func (s *Adaptive[T]) try(h, end float64) float64 {
 		z[i] = y[i] + (w0*k0[i] + w2*k2[i] + w3*k3[i] + w4*k4[i] + w5*k5[i])
 	}
 	s.field(k6, end, z)
-
-	rel, abs := positiveOr(s.RelTol, defaultTolerance), positiveOr(s.AbsTol, defaultTolerance)
 	w0, w2, w3, w4, w5, w6 := T(h*e[0]), T(h*e[2]), T(h*e[3]), T(h*e[4]), T(h*e[5]), T(h*e[6])
-	var sum float64
 	for i := range y {
-		size := math.Abs(float64(z[i]))
-		if size > math.MaxFloat64 {
-			return size
-		}
-		ratio := float64(w0*k0[i]+w2*k2[i]+w3*k3[i]+w4*k4[i]+w5*k5[i]+w6*k6[i]) / (abs + rel*size)
-		sum += ratio * ratio
+		s.estimate[i] = w0*k0[i] + w2*k2[i] + w3*k3[i] + w4*k4[i] + w5*k5[i] + w6*k6[i]
 	}
-	return sum / float64(max(n, 1))
 }
 
 func positiveOr[N int | float64](value, fallback N) N {

@@ -17,6 +17,7 @@ type factorisation struct {
 	kept    []int       // indices of the columns that remain
 	lengths []float64   // of the kept columns
 	q       [][]float64 // orthonormal
+	r       [][]float64 // the columns of R, down to the diagonal
 	inverse [][]float64 // the rows of R⁻¹
 }
 
@@ -35,7 +36,8 @@ func factorise(columns [][]float64) *factorisation {
 			f.inverse[i] = append(row, -kernels.Dot(row, r)/pivot)
 		}
 		f.inverse = append(f.inverse, append(make([]float64, len(r)), 1/pivot))
-		f.kept, f.lengths, f.q = append(f.kept, j), append(f.lengths, length), append(f.q, rest)
+		f.q, f.r = append(f.q, rest), append(f.r, append(r, pivot))
+		f.kept, f.lengths = append(f.kept, j), append(f.lengths, length)
 	}
 	return f
 }
@@ -53,6 +55,34 @@ func (f *factorisation) reduce(v []float64) (coordinates, rest []float64, length
 		kernels.AddScaled(rest, -coordinates[i], q)
 	}
 	return coordinates, rest, length
+}
+
+// shortlist marks up to n kept columns, taking each time the one that cuts the residual most. The
+// target is in the coordinates of Q.
+func (f *factorisation) shortlist(target []float64, n int) []bool {
+	rests := make([][]float64, len(f.r)) // of each column, outside the span of those taken
+	for j, column := range f.r {
+		rests[j] = make([]float64, len(target))
+		copy(rests[j], column)
+	}
+	taken := make([]bool, len(rests))
+	for range min(n, len(rests)) {
+		next, most := 0, -1.0
+		for j, rest := range rests {
+			if gain := math.Abs(kernels.Dot(rest, target)) / norm(rest); !taken[j] && gain > most {
+				next, most = j, gain
+			}
+		}
+		taken[next] = true
+		direction := rests[next]
+		kernels.Scale(direction, 1/norm(direction), direction)
+		for j, rest := range rests {
+			if !taken[j] {
+				kernels.AddScaled(rest, -kernels.Dot(rest, direction), direction)
+			}
+		}
+	}
+	return taken
 }
 
 // A fit is the least-squares fit of a unit target by a shrinking set of unit columns. It works in the
@@ -102,4 +132,15 @@ func (f *fit) drop(i int) {
 	lost := kernels.Dot(f.target, direction)
 	kernels.AddScaled(f.target, -lost, direction)
 	f.residual = math.Hypot(f.residual, lost)
+}
+
+// only returns the fit by the marked terms alone.
+func (f *fit) only(marked []bool) *fit {
+	c := f.clone()
+	for i, term := range slices.Backward(f.terms) {
+		if !marked[term] {
+			c.drop(i)
+		}
+	}
+	return c
 }

@@ -13,22 +13,31 @@ const (
 	// twice the 1% that a usable model stays under.
 	modelError = 0.02
 
+	// modestGain is the factor by which a term must cut a residual that is not yet good enough. It
+	// keeps an equation readable when the library cannot express the truth, and dozens of terms would
+	// each help a little.
+	modestGain = 1.04
+
 	// decisiveGain is the factor by which each further term must cut a residual that is already good
 	// enough. A weak true term takes the residual down to the noise at once, whereas a smooth error
 	// yields to terms a little at a time.
-	decisiveGain = 10
+	decisiveGain = 30
 
 	// roundingError is a residual below which gains do not count: about what differences of float32
 	// states can resolve.
 	roundingError = 1e-4
 )
 
+// shortlisted is the number of terms that a sweep's second start has: several times those of a
+// readable equation, so that a few wrong picks crowd out no true term.
+const shortlisted = 24
+
 // STLSQ is sequentially thresholded least squares: fit, drop the small terms, and fit again. A term's
 // size is its root mean square as a share of the target's, so units do not matter.
 //
 // The zero value picks its own threshold. It raises the threshold one term at a time until none is
 // left, and takes the sparsest model on the way whose residual is near the best or under 2%. It keeps
-// further terms only if each cuts the residual tenfold.
+// further terms only if each cuts the residual thirtyfold.
 type STLSQ struct {
 	// Threshold, if positive, drops each term whose root mean square is below this share of the target's.
 	Threshold float64
@@ -44,7 +53,7 @@ func (o STLSQ) Solve(columns, targets [][]float64) [][]float64 {
 		if o.Threshold > 0 {
 			chosen = threshold(all, o.Threshold)
 		} else {
-			chosen = choose(sweep(all))
+			chosen = choose(sweep(all, all.only(qr.shortlist(all.target, shortlisted))))
 		}
 		solutions[t] = make([]float64, len(columns))
 		for i, term := range chosen.terms {
@@ -84,20 +93,26 @@ func threshold(f *fit, limit float64) candidate {
 	}
 }
 
-// sweep returns the best model that it finds of each number of terms, from none to all.
+// sweep returns the best model that it finds of each number of terms, by thinning out each start.
+// Starting from all of a large library is not enough, as its false terms can join to replace a true one.
 //
-// It passes twice, with two measures of a term. Nearly collinear false terms can be large and cancel
-// each other, which fools the plain size; a true term can have a near twin, which fools its own size.
-func sweep(all *fit) []candidate {
-	best := make([]candidate, len(all.terms)+1)
-	for pass, measure := range []func(*fit, int) float64{(*fit).size, (*fit).ownSize} {
-		for f := all.clone(); ; f.drop(smallest(f, measure)) {
-			n := len(f.terms)
-			if pass == 0 || f.residual < best[n].residual {
-				best[n] = snapshot(f)
-			}
-			if n == 0 {
-				break
+// It thins by two measures of a term. Nearly collinear false terms can be large and cancel each other,
+// which fools the plain size; a true term can have a near twin, which fools its own size.
+func sweep(starts ...*fit) []candidate {
+	var best []candidate
+	for _, start := range starts {
+		for len(best) <= len(start.terms) {
+			best = append(best, candidate{residual: math.Inf(1)})
+		}
+		for _, measure := range []func(*fit, int) float64{(*fit).size, (*fit).ownSize} {
+			for f := start.clone(); ; f.drop(smallest(f, measure)) {
+				n := len(f.terms)
+				if f.residual < best[n].residual {
+					best[n] = snapshot(f)
+				}
+				if n == 0 {
+					break
+				}
 			}
 		}
 	}
@@ -118,12 +133,18 @@ func smallest(f *fit, measure func(*fit, int) float64) int {
 // choose picks among models of 0, 1, 2, … terms.
 func choose(models []candidate) candidate {
 	enough := max(nearBest*models[len(models)-1].residual, modelError)
-	chosen, least := 0, math.Inf(1)
+	models = models[worthwhile(models, modestGain, enough):]
+	return models[worthwhile(models, decisiveGain, roundingError)]
+}
+
+// worthwhile returns the position of the best model, when each term has to cut the residual by gain
+// and a residual below floor counts as floor.
+func worthwhile(models []candidate, gain, floor float64) int {
+	position, least := 0, math.Inf(1)
 	for n, model := range models {
-		cost := math.Log(max(model.residual, roundingError)) + float64(n)*math.Log(decisiveGain)
-		if model.residual <= enough && cost < least {
-			chosen, least = n, cost
+		if cost := math.Log(max(model.residual, floor)) + float64(n)*math.Log(gain); cost < least {
+			position, least = n, cost
 		}
 	}
-	return models[chosen]
+	return position
 }

@@ -10,7 +10,7 @@ import (
 
 const (
 	// gsTolerance allows for errors that gather on a few fronts, and grow whenever a spot divides.
-	gsTolerance = 1e-11
+	gsTolerance = 2e-10
 
 	// A start is seeded with this many square blocks of v, which lie wholly inside the grid.
 	blocks, blockSide = 3, 3

@@ -7,7 +7,7 @@ import (
 )
 
 // lvTolerance allows for a phase error that adds up over the orbits and never decays.
-const lvTolerance = 1e-10
+const lvTolerance = 2e-11
 
 // lotkaVolterra is prey x and predators y:
 //

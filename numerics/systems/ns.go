@@ -13,7 +13,7 @@ import (
 
 const (
 	// nsTolerance applies to amplitudes, of which the largest are about 20 times the vorticity.
-	nsTolerance = 1e-10
+	nsTolerance = 1e-9
 
 	// A start is a random field of this standard deviation, left to develop for spinUp time units.
 	noiseSD, spinUp = 0.26, 30
