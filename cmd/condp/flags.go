@@ -1,0 +1,88 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"condp/pipelines"
+	"condp/runners"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+)
+
+// pipelineFlags are those of every command that computes.
+type pipelineFlags struct {
+	options pipelines.Options
+	quiet   bool
+}
+
+func (p *pipelineFlags) add(cmd *cobra.Command, out string) {
+	f, names := cmd.Flags(), runners.Names()
+	f.SortFlags = false
+	f.StringVar(&p.options.Out, "out", "", out)
+	f.StringVar(&p.options.Runner, "runner", names[0], "the Beam runner: "+strings.Join(names, " or "))
+	f.Int64Var(&p.options.Seed, "seed", 0, "the seed of simulation and training")
+	f.IntVar(&p.options.Shards, "shards", pipelines.DefaultShards, "how many shards share the training")
+	f.BoolVar(&p.quiet, "quiet", false, "show no progress")
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+}
+
+// addForRun adds the flags of a command whose output is a run folder.
+func (p *pipelineFlags) addForRun(cmd *cobra.Command) {
+	p.add(cmd, "the `folder` to write, or to resume")
+	cmd.Flags().BoolVar(&p.options.Overwrite, "overwrite", false, "replace an earlier run in --out")
+}
+
+// watch calls a pipeline with the flags' options, and shows its progress.
+func watch[T any](p *pipelineFlags, pipeline func(pipelines.Options) (T, error)) (T, error) {
+	display := newDisplay(p.quiet)
+	defer display.close()
+	options := p.options
+	options.Progress = display
+	return pipeline(options)
+}
+
+// mappingFlags say which column plays which role.
+type mappingFlags struct {
+	mapping input.Mapping
+	renames []string
+	grid    string
+}
+
+func (m *mappingFlags) add(cmd *cobra.Command) {
+	f := cmd.Flags()
+	f.StringVar(&m.mapping.Env, "env", "", "the `column` of environments (default env, or else one for each file)")
+	f.StringVar(&m.mapping.Traj, "traj", "", "the `column` of trajectories (default traj, or else one each)")
+	f.StringVar(&m.mapping.Time, "time", "", "the `column` of times (default time)")
+	f.StringSliceVar(&m.mapping.States, "state", nil, "the `columns` of channels (default all other numeric ones)")
+	f.StringArrayVar(&m.renames, "rename", nil, "give a column another name, as `old=new`; may be repeated")
+	f.StringVar(&m.grid, "grid", "", "the state is a periodic field of this `shape`, such as 2x32x32")
+}
+
+func (m *mappingFlags) parse() (mapping input.Mapping, err error) {
+	mapping = m.mapping
+	mapping.Rename = map[string]string{}
+	for _, rename := range m.renames {
+		i := strings.LastIndex(rename, "=") // a column's own name may hold one
+		if i < 1 || i == len(rename)-1 {
+			return mapping, fault.Inputf("--rename %s is not of the form old=new", rename)
+		}
+		mapping.Rename[rename[:i]] = rename[i+1:]
+	}
+	if m.grid != "" {
+		mapping.Grid, err = input.ParseGrid(m.grid)
+	}
+	return mapping, err
+}
+
+// arguments requires the arguments that a command's usage line names.
+func arguments(check cobra.PositionalArgs) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if check(cmd, args) != nil {
+			return fmt.Errorf("wrong number of arguments for 'condp %s'", cmd.Use)
+		}
+		return nil
+	}
+}

@@ -1,0 +1,76 @@
+// Condp learns how a system moves from sparse recordings made in several
+// environments, and forecasts new ones. Run "condp help" for its commands.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"condp/runners"
+	"condp/schemas/fault"
+)
+
+// The exit codes.
+const (
+	exitFailed      = 1
+	exitBadInput    = 2
+	exitIncomplete  = 3
+	exitInterrupted = 130
+)
+
+// incomplete is the error of a command that wrote its results, with failed forecasts among them.
+type incomplete struct{ error }
+
+func main() { os.Exit(execute()) }
+
+func execute() int {
+	runners.Init()
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
+
+	started := false
+	root := &cobra.Command{
+		Use:           "condp",
+		Short:         "Learn dynamics from sparse recordings, and forecast new environments",
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
+			started = err == nil
+			return err
+		},
+	}
+	cobra.EnableCommandSorting = false
+	root.AddCommand(specCommand(), simulateCommand())
+
+	cmd, err := root.ExecuteContextC(ctx)
+	switch {
+	case err == nil:
+		return 0
+	case ctx.Err() != nil:
+		return fail(exitInterrupted, "interrupted\nThe same command again finishes the work.")
+	case !started:
+		return fail(exitBadInput, fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+	case fault.IsInput(err):
+		return fail(exitBadInput, err.Error())
+	case errors.As(err, new(incomplete)):
+		return fail(exitIncomplete, err.Error())
+	}
+	return fail(exitFailed, err.Error())
+}
+
+// fail prints a message, cut to what a user will read, and returns code.
+func fail(code int, message string) int {
+	const maxLines = 8
+	lines := strings.Split(message, "\n")
+	fmt.Fprintln(os.Stderr, "condp:", strings.Join(lines[:min(len(lines), maxLines)], "\n"))
+	return code
+}

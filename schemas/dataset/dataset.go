@@ -1,0 +1,130 @@
+// Package dataset stores trajectories in wide form, with a row for each time and
+// a column for each channel, as Parquet and as Arrow IPC.
+package dataset
+
+import (
+	"context"
+	"iter"
+	"math"
+	"slices"
+	"strconv"
+
+	"condp/schemas/input"
+)
+
+// Layout names the channels. A field's channel is a list column, ordered x, y.
+type Layout struct {
+	Channels []string
+	Grid     input.Grid // zero unless the state is a field
+}
+
+// Width returns how many values one state has.
+func (l Layout) Width() int { return len(l.Channels) * l.Grid.Points() }
+
+// Numbered returns l with its channels named by position, so that a user's
+// names cannot clash with the key columns.
+func (l Layout) Numbered() Layout {
+	numbered := Layout{Grid: l.Grid}
+	for c := range l.Channels {
+		numbered.Channels = append(numbered.Channels, "c"+strconv.Itoa(c))
+	}
+	return numbered
+}
+
+// A Trajectory holds points that a model may see.
+type Trajectory struct {
+	Env, Name string
+	Times     []float64 // ascending
+	Values    []float64 // a state for each time; NaN is missing
+}
+
+// A Target holds the points of a test trajectory that are scored. It does not
+// convert to a Trajectory, so it cannot reach a model by mistake.
+type Target struct {
+	Task      string
+	Env, Name string
+	T0        float64 // the last time that the model may see
+	Times     []float64
+	Truth     []float64 // a state for each time
+}
+
+// A series is what both kinds are on disk: consecutive rows with the same keys.
+type series struct {
+	Trajectory
+	task string
+	t0   float64
+}
+
+// A format is a layout with or without the columns that only targets have.
+// Those come last, so that the other columns have the same numbers in both.
+type format struct {
+	Layout
+	targets bool
+}
+
+const keyColumns = 3 // env, traj, time
+
+// Write writes trajectories as a Parquet part.
+func (l Layout) Write(ctx context.Context, path string, trajectories []Trajectory) error {
+	all := make([]series, len(trajectories))
+	for i, t := range trajectories {
+		all[i].Trajectory = t
+	}
+	return format{Layout: l}.writeParquet(ctx, path, all)
+}
+
+// Read returns the trajectories of a Parquet part, in the order written.
+func (l Layout) Read(ctx context.Context, path string) ([]Trajectory, error) {
+	all, err := format{Layout: l}.readParquet(ctx, path)
+	trajectories := make([]Trajectory, len(all))
+	for i, s := range all {
+		trajectories[i] = s.Trajectory
+	}
+	return trajectories, err
+}
+
+// WriteTargets writes targets as a Parquet part.
+func (l Layout) WriteTargets(ctx context.Context, path string, targets []Target) error {
+	all := make([]series, len(targets))
+	for i, t := range targets {
+		all[i] = series{Trajectory{t.Env, t.Name, t.Times, t.Truth}, t.Task, t.T0}
+	}
+	return format{l, true}.writeParquet(ctx, path, all)
+}
+
+// ReadTargets returns the targets of a Parquet part, in the order written.
+func (l Layout) ReadTargets(ctx context.Context, path string) ([]Target, error) {
+	all, err := format{l, true}.readParquet(ctx, path)
+	targets := make([]Target, len(all))
+	for i, s := range all {
+		targets[i] = Target{s.task, s.Env, s.Name, s.t0, s.Times, s.Values}
+	}
+	return targets, err
+}
+
+// ToArrow copies a Parquet part, of trajectories or of targets, to an Arrow IPC file.
+func (l Layout) ToArrow(ctx context.Context, from, to string, targets bool) error {
+	f := format{l, targets}
+	all, err := f.readParquet(ctx, from)
+	if err != nil {
+		return err
+	}
+	return f.writeArrow(ctx, to, all)
+}
+
+// channels yields the values of each channel of s at its i-th time, or nil for
+// a channel that is wholly missing and so is stored as null.
+func (f format) channels(s series, i int) iter.Seq2[int, []float64] {
+	return func(yield func(int, []float64) bool) {
+		points := f.Grid.Points()
+		for c := range f.Channels {
+			values := s.Values[i*f.Width()+c*points:][:points]
+			if !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) }) {
+				values = nil
+			}
+			if !yield(c, values) {
+				return
+			}
+		}
+	}
+}

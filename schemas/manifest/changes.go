@@ -1,0 +1,74 @@
+package manifest
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Changes describes each way in which now differs from r, in the user's terms.
+func (r Recipe) Changes(now Recipe) ([]string, error) {
+	if r.Command != now.Command {
+		return []string{fmt.Sprintf("the command was %s, and is now %s", r.Command, now.Command)}, nil
+	}
+	var changes []string
+	if r.Data != nil && now.Data != nil && *r.Data != *now.Data {
+		change := fmt.Sprintf("the data had %d rows, and now have %d", r.Data.Rows, now.Data.Rows)
+		if r.Data.Rows == now.Data.Rows {
+			change = "the data have changed, though not their number of rows"
+		}
+		changes = append(changes, change)
+	}
+	if r.Base != now.Base {
+		changes = append(changes, "the run to adapt has another model")
+	}
+	r.Data, r.Base = now.Data, now.Base
+	before, err := r.settings()
+	if err != nil {
+		return nil, err
+	}
+	after, err := now.settings()
+	if err != nil {
+		return nil, err
+	}
+	keys := maps.Clone(before)
+	maps.Copy(keys, after)
+	for _, key := range slices.Sorted(maps.Keys(keys)) {
+		if before[key] != after[key] {
+			changes = append(changes, fmt.Sprintf("%s was %s, and is now %s",
+				strings.TrimPrefix(key, "spec."), cmp.Or(before[key], "unset"), cmp.Or(after[key], "unset")))
+		}
+	}
+	return changes, nil
+}
+
+// settings returns the recipe's values by their dotted keys.
+func (r Recipe) settings() (map[string]string, error) {
+	text, err := json.Marshal(r)
+	if err != nil {
+		return nil, err
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber() // a float64 would round large seeds
+	var tree map[string]any
+	if err := decoder.Decode(&tree); err != nil {
+		return nil, err
+	}
+	flat := map[string]string{}
+	flatten(flat, "", tree)
+	return flat, nil
+}
+
+func flatten(flat map[string]string, prefix string, tree map[string]any) {
+	for key, value := range tree {
+		if branch, ok := value.(map[string]any); ok {
+			flatten(flat, prefix+key+".", branch)
+		} else {
+			flat[prefix+key] = fmt.Sprint(value)
+		}
+	}
+}

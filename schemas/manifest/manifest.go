@@ -1,0 +1,133 @@
+// Package manifest defines manifest.json, which says how a run was made and how far it has come.
+package manifest
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
+	"runtime/debug"
+
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/spec"
+	"condp/schemas/store"
+)
+
+const (
+	name    = "manifest.json"
+	program = "condp"
+	version = 1
+)
+
+// ErrNone means that a folder has no manifest of ours.
+var ErrNone = errors.New("no condp manifest")
+
+// State says how far a run has come.
+type State string
+
+// The states, in the order in which a run passes through them.
+const (
+	Clearing State = "clearing" // an earlier run's files may remain, and must not be trusted
+	Running  State = "running"
+	Finished State = "finished"
+)
+
+// A Manifest describes a run.
+type Manifest struct {
+	Program string `json:"program"`
+	Format  int    `json:"format"`
+	Name    string `json:"name"` // the run key of its tables
+	State   State  `json:"state"`
+	Recipe
+	Inputs []input.Hash `json:"inputs,omitempty"`
+	Codes  []Bucket     `json:"codes,omitempty"` // one for each part of the codes table
+	Build  Build        `json:"build"`
+}
+
+// A Recipe is all that decides a run's results. Only the same recipe resumes a run.
+type Recipe struct {
+	Command string        `json:"command"`
+	Seed    int64         `json:"seed"`
+	Shards  int           `json:"shards,omitempty"`
+	Spec    *spec.Spec    `json:"spec,omitempty"`  // of a simulated run
+	Model   *spec.Model   `json:"model,omitempty"` // of a run on the user's data
+	Base    string        `json:"base,omitempty"`  // the SHA-256 of the checkpoint that was adapted
+	Mapping input.Mapping `json:"mapping"`
+	Data    *Data         `json:"data,omitempty"`
+}
+
+// Data identifies the user's rows, whatever their order and their files' format.
+type Data struct {
+	Rows   int64  `json:"rows"`
+	Digest string `json:"digest"`
+}
+
+// A Bucket gives the least and the greatest name among a part's environments.
+type Bucket struct {
+	First string `json:"first"`
+	Last  string `json:"last"`
+}
+
+// Build identifies the program that started a run.
+type Build struct {
+	Version  string `json:"version"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
+// ThisBuild describes the running program.
+func ThisBuild() Build {
+	b := Build{Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok {
+		b.Version = info.Main.Version
+	}
+	return b
+}
+
+// Write stores m in a run's folder, in the current format.
+func (m Manifest) Write(ctx context.Context, folder string) error {
+	m.Program, m.Format = program, version
+	return store.WriteJSON(ctx, store.Join(folder, name), m)
+}
+
+// Read returns a folder's manifest, or [ErrNone].
+func Read(ctx context.Context, folder string) (Manifest, error) {
+	path := store.Join(folder, name)
+	content, err := store.Read(ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return Manifest{}, ErrNone
+	} else if err != nil {
+		return Manifest{}, fault.Input(err)
+	}
+	if !json.Valid(content) {
+		return Manifest{}, store.Damaged(path, errors.New("it is not JSON"))
+	}
+	// Decoding goes on past a field of the wrong type, so the program and the
+	// format are known even when the rest is not understood.
+	var m Manifest
+	err = json.Unmarshal(content, &m)
+	switch {
+	case m.Program != program:
+		return Manifest{}, ErrNone
+	case m.Format > version:
+		return Manifest{}, fault.Inputf("%s has format %d, and this condp reads up to %d\nUse a newer condp.", path, m.Format, version)
+	case err != nil:
+		return Manifest{}, store.Damaged(path, err)
+	case m.State != Clearing && m.State != Running && m.State != Finished:
+		return Manifest{}, store.Damaged(path, fmt.Errorf("its state is %q", m.State))
+	case m.Spec == nil && m.Model == nil:
+		return Manifest{}, store.Damaged(path, errors.New("it has neither a spec nor a model"))
+	}
+	return m, nil
+}
+
+// ModelName returns the name of the run's model.
+func (r Recipe) ModelName() string {
+	if r.Spec != nil {
+		return r.Spec.Model.Name
+	}
+	return r.Model.Name
+}

@@ -1,0 +1,87 @@
+package spec
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+)
+
+// Upper bounds lie far beyond any sensible experiment. They catch a slip of the
+// keyboard before it fills a disk.
+const (
+	maxEnvironments = 10_000_000
+	maxTrajectories = 100_000
+	maxPoints       = 100_000
+	maxMagnitude    = 1e12
+)
+
+func (s Spec) check() error {
+	if s.System == "" {
+		return errors.New("system is not set")
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
+		_, training := s.Training.Parameters[name]
+		if _, fresh := s.New.Parameters[name]; training && fresh {
+			return fmt.Errorf("parameters.%s has no effect, as training.parameters and new.parameters both give it a range", name)
+		}
+	}
+	return cmp.Or(
+		s.Training.check("training"),
+		s.New.check("new"),
+		within("sampling.points", s.Sampling.Points, 2, maxPoints),
+		positive("sampling.half", s.Sampling.Half, maxMagnitude),
+		within("sampling.jitter", s.Sampling.Jitter, 0, 1),
+		positive("mask.train_ratio", s.Mask.TrainRatio, 1),
+		positive("mask.test_ratio", s.Mask.TestRatio, 1),
+		share("mask.drop_environments", s.Mask.DropEnvironments),
+		share("mask.drop_channels", s.Mask.DropChannels),
+		within("mask.drop_runs", s.Mask.DropRuns, 0, maxPoints),
+		within("mask.run_length", s.Mask.RunLength, 1, maxPoints),
+		within("mask.noise", s.Mask.Noise, 0, maxMagnitude),
+		s.Model.check(),
+		within("discovery.starts", s.Discovery.Starts, 1, 1000),
+		within("discovery.anchors", s.Discovery.Anchors, 1, 1000),
+		within("discovery.degree", s.Discovery.Degree, 1, 5),
+		share("discovery.threshold", s.Discovery.Threshold),
+	)
+}
+
+func (g Group) check(key string) error {
+	for _, name := range slices.Sorted(maps.Keys(g.Parameters)) {
+		if r := g.Parameters[name]; !(r[0] <= r[1]) || math.IsInf(r[1]-r[0], 0) || math.IsInf(r[0], 0) {
+			return fmt.Errorf("%s.parameters.%s is [%v, %v], but must be [low, high] with finite low <= high", key, name, r[0], r[1])
+		}
+	}
+	return cmp.Or(
+		within(key+".environments", g.Environments, 1, maxEnvironments),
+		within(key+".trajectories", g.Trajectories, 1, maxTrajectories),
+		within(key+".test_trajectories", g.TestTrajectories, 1, maxTrajectories),
+	)
+}
+
+// check leaves the sizes to the model, which knows its own limits.
+func (m Model) check() error { return within("model.effort", m.Effort, 0, maxMagnitude) }
+
+func within[T int | float64](key string, value, low, high T) error {
+	if low <= value && value <= high {
+		return nil
+	}
+	return fmt.Errorf("%s is %v, but must be from %v to %v", key, value, low, high)
+}
+
+func positive(key string, value, high float64) error {
+	if 0 < value && value <= high {
+		return nil
+	}
+	return fmt.Errorf("%s is %v, but must be above 0 and at most %v", key, value, high)
+}
+
+func share(key string, value float64) error {
+	if 0 <= value && value < 1 {
+		return nil
+	}
+	return fmt.Errorf("%s is %v, but must be at least 0 and below 1", key, value)
+}

@@ -1,0 +1,135 @@
+// Package spec defines the TOML file that describes a simulated experiment.
+package spec
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+	"strings"
+
+	"github.com/BurntSushi/toml"
+
+	"condp/schemas/fault"
+)
+
+// A Spec says what to simulate, what to hide from the model, and what to train.
+type Spec struct {
+	System     string             `toml:"system" json:"system"`
+	Parameters map[string]float64 `toml:"parameters" json:"parameters,omitempty"` // the same in every environment
+	Training   Group              `toml:"training" json:"training"`
+	New        Group              `toml:"new" json:"new"`
+	Sampling   Sampling           `toml:"sampling" json:"sampling"`
+	Mask       Mask               `toml:"mask" json:"mask"`
+	Model      Model              `toml:"model" json:"model"`
+	Discovery  Discovery          `toml:"discovery" json:"discovery"`
+}
+
+// A Group describes the training environments, or the new ones.
+type Group struct {
+	Environments     int                   `toml:"environments" json:"environments"`
+	Trajectories     int                   `toml:"trajectories" json:"trajectories"` // to train or tune on, in each
+	TestTrajectories int                   `toml:"test_trajectories" json:"test_trajectories"`
+	Parameters       map[string][2]float64 `toml:"parameters" json:"parameters,omitempty"` // drawn uniformly between the two
+}
+
+// Sampling sets a trajectory's times: a context half, and a target half from t₀.
+type Sampling struct {
+	Points int     `toml:"points" json:"points"` // in each half
+	Half   float64 `toml:"half" json:"half"`     // how long a half lasts, and so t₀
+	Jitter float64 `toml:"jitter" json:"jitter"` // the share of its grid cell over which a time is spread
+}
+
+// Mask says what a model may not see, and how noisy the rest is.
+type Mask struct {
+	TrainRatio       float64 `toml:"train_ratio" json:"train_ratio"` // ρ of training trajectories
+	TestRatio        float64 `toml:"test_ratio" json:"test_ratio"`   // ρ of tuning trajectories and test contexts
+	DropEnvironments float64 `toml:"drop_environments" json:"drop_environments"`
+	DropChannels     float64 `toml:"drop_channels" json:"drop_channels"`
+	DropRuns         int     `toml:"drop_runs" json:"drop_runs"`
+	RunLength        int     `toml:"run_length" json:"run_length"`
+	Noise            float64 `toml:"noise" json:"noise"` // a standard deviation, in raw units
+}
+
+// Model chooses a model and its size. A zero number takes the model's default.
+type Model struct {
+	Name     string  `toml:"name" json:"name"`
+	CodeSize int     `toml:"code_size" json:"code_size"`
+	Width    int     `toml:"width" json:"width"`
+	Hidden   int     `toml:"hidden" json:"hidden"`
+	Effort   float64 `toml:"effort" json:"effort"`
+}
+
+// Discovery says how equations are sought in the forecasts.
+type Discovery struct {
+	Starts    int     `toml:"starts" json:"starts"`   // test trajectories used in each environment
+	Anchors   int     `toml:"anchors" json:"anchors"` // times at which each is differentiated
+	Degree    int     `toml:"degree" json:"degree"`
+	Threshold float64 `toml:"threshold" json:"threshold"` // zero lets the optimiser choose
+}
+
+// DefaultModel names the model that is trained unless another is asked for.
+const DefaultModel = "condp"
+
+func defaults() Spec {
+	return Spec{
+		Sampling:  Sampling{Jitter: 0.8},
+		Mask:      Mask{TrainRatio: 1, TestRatio: 1, RunLength: 3},
+		Model:     Model{Name: DefaultModel, Effort: 1},
+		Discovery: Discovery{Starts: 8, Anchors: 16, Degree: 3},
+	}
+}
+
+// Parse reads a spec, applies overrides of the form key=value, and checks every
+// value's range. Errors call the text by source.
+func Parse(source, text string, overrides []string) (Spec, error) {
+	s := defaults()
+	if err := decode(text, &s); err != nil {
+		return Spec{}, fault.Inputf("%s: %w\nSee 'condp spec lv' for the keys of a spec.", source, err)
+	}
+	if err := override(&s, overrides, "See 'condp spec lv' for the keys of a spec."); err != nil {
+		return Spec{}, err
+	}
+	if err := s.check(); err != nil {
+		return Spec{}, fault.Inputf("%s: %w", source, err)
+	}
+	return s, nil
+}
+
+// ParseModel returns the named model's settings after overrides, which may set
+// only the keys of a spec's [model] table.
+func ParseModel(name string, overrides []string) (Model, error) {
+	s := struct{ Model Model }{defaults().Model}
+	s.Model.Name = name
+	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.hidden and model.effort."); err != nil {
+		return Model{}, err
+	}
+	return s.Model, fault.Input(s.Model.check())
+}
+
+func override(into any, overrides []string, advice string) error {
+	for _, setting := range overrides {
+		key, value, ok := strings.Cut(setting, "=")
+		if !ok {
+			return fault.Inputf("--set %s has no value\nWrite it as key=value, such as model.effort=2.", setting)
+		}
+		// A shell eats quotes, so what is no TOML value is taken for a string.
+		if _, err := toml.Decode("value = "+value, new(map[string]any)); err != nil {
+			value = strconv.Quote(value)
+		}
+		if err := decode(key+" = "+value, into); err != nil {
+			return fault.Inputf("--set %s: %w\n%s", setting, err, advice)
+		}
+	}
+	return nil
+}
+
+func decode(text string, into any) error {
+	meta, err := toml.Decode(text, into)
+	if err != nil {
+		return errors.New(strings.TrimPrefix(err.Error(), "toml: "))
+	}
+	if unknown := meta.Undecoded(); len(unknown) > 0 {
+		return fmt.Errorf("unknown key %s", unknown[0])
+	}
+	return nil
+}

@@ -1,0 +1,89 @@
+package spill
+
+import (
+	"bufio"
+	"encoding/gob"
+	"errors"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"slices"
+
+	"condp/schemas/input"
+)
+
+// A stretch is a temporary file of sorted rows.
+type stretch struct{ *os.File }
+
+func setAside(rows []input.Row) (stretch, error) {
+	file, err := os.CreateTemp("", "condp-sort-")
+	if err != nil {
+		return stretch{}, err
+	}
+	s, buffer := stretch{file}, bufio.NewWriter(file)
+	encoder := gob.NewEncoder(buffer)
+	for i := 0; i < len(rows) && err == nil; i++ {
+		err = encoder.Encode(&rows[i])
+	}
+	if err = errors.Join(err, buffer.Flush()); err != nil {
+		return stretch{}, errors.Join(err, s.discard())
+	}
+	return s, nil
+}
+
+func (s stretch) discard() error { return errors.Join(s.Close(), os.Remove(s.Name())) }
+
+// A cursor stands at one row of a sorted stretch. Next returns io.EOF after the last.
+type cursor struct {
+	row  input.Row
+	next func() (input.Row, error)
+}
+
+func (s stretch) cursor() cursor {
+	decoder := gob.NewDecoder(io.NewSectionReader(s, 0, math.MaxInt64))
+	return cursor{next: func() (row input.Row, err error) {
+		err = decoder.Decode(&row)
+		return row, err
+	}}
+}
+
+func cursorOver(rows []input.Row) cursor {
+	return cursor{next: func() (row input.Row, err error) {
+		if len(rows) == 0 {
+			return row, io.EOF
+		}
+		row, rows = rows[0], rows[1:]
+		return row, nil
+	}}
+}
+
+// merge yields the rows of sorted stretches in one order.
+func merge(held []input.Row, files []stretch) iter.Seq2[input.Row, error] {
+	return func(yield func(input.Row, error) bool) {
+		var queue []cursor // the least row comes last
+		advance := func(c cursor) (err error) {
+			if c.row, err = c.next(); errors.Is(err, io.EOF) {
+				return nil
+			}
+			i, _ := slices.BinarySearchFunc(queue, c, func(a, b cursor) int { return compare(b.row, a.row) })
+			queue = slices.Insert(queue, i, c)
+			return err
+		}
+		err := advance(cursorOver(held))
+		for _, file := range files {
+			err = errors.Join(err, advance(file.cursor()))
+		}
+		for err == nil && len(queue) > 0 {
+			least := queue[len(queue)-1]
+			queue = queue[:len(queue)-1]
+			if !yield(least.row, nil) {
+				return
+			}
+			err = advance(least)
+		}
+		if err != nil {
+			yield(input.Row{}, err)
+		}
+	}
+}

@@ -1,0 +1,145 @@
+// Package table defines the tables of a run, and reads and writes their Parquet parts.
+package table
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"iter"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/store"
+)
+
+// A Table is the path of a folder of parts. Parts have fixed names, so writing
+// one again replaces it.
+type Table string
+
+const marker = "_SUCCESS"
+
+// Part returns the path of a part of a table that has one writer.
+func (t Table) Part(i int) string { return t.PartOf("part", i) }
+
+// PartOf returns the path of a part of a table that several writers share.
+func (t Table) PartOf(writer string, i int) string {
+	return store.Join(string(t), fmt.Sprintf("%s-%05d.parquet", writer, i))
+}
+
+// ArrowPart returns the path of a part in Arrow IPC.
+func (t Table) ArrowPart(i int) string { return strings.TrimSuffix(t.Part(i), "parquet") + "arrow" }
+
+var partName = regexp.MustCompile(`^[a-z][a-z0-9-]*-\d{5,}\.(parquet|arrow)$`)
+
+// Owns reports whether a table could have written a file of this name.
+func Owns(name string) bool { return name == marker || partName.MatchString(name) }
+
+// Parts returns the paths of the parts written so far, sorted.
+func (t Table) Parts() ([]string, error) {
+	names, err := store.List(string(t))
+	var paths []string
+	for _, name := range names {
+		if partName.MatchString(name) {
+			paths = append(paths, store.Join(string(t), name))
+		}
+	}
+	return paths, err
+}
+
+// Commit declares that every part has been written.
+func (t Table) Commit(ctx context.Context) error {
+	return store.WriteBytes(ctx, store.Join(string(t), marker), nil)
+}
+
+// Committed reports whether Commit has been called.
+func (t Table) Committed() (bool, error) { return store.Exists(store.Join(string(t), marker)) }
+
+// Count returns the number of rows in a table of Parquet parts.
+func (t Table) Count(ctx context.Context) (int64, error) {
+	paths, err := t.Parts()
+	if err != nil {
+		return 0, err
+	}
+	var rows int64
+	for _, path := range paths {
+		file, err := Open(ctx, path)
+		if err != nil {
+			return 0, err
+		}
+		rows += file.NumRows()
+	}
+	return rows, nil
+}
+
+// Write writes rows as one part.
+func Write[T any](ctx context.Context, path string, rows []T) error {
+	return Stream(ctx, path, slices.Values(rows))
+}
+
+// Stream writes rows as one part, without holding them all.
+func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
+	return store.Write(ctx, path, func(w io.Writer) error {
+		writer := parquet.NewGenericWriter[T](w, parquet.Compression(&parquet.Snappy))
+		batch := make([]T, 0, 512)
+		for row := range rows {
+			if batch = append(batch, row); len(batch) == cap(batch) {
+				if _, err := writer.Write(batch); err != nil {
+					return err
+				}
+				batch = batch[:0]
+			}
+		}
+		if _, err := writer.Write(batch); err != nil {
+			return err
+		}
+		return writer.Close()
+	})
+}
+
+// Read returns the rows of one part.
+func Read[T any](ctx context.Context, path string) ([]T, error) {
+	content, err := store.Read(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	rows, err := parquet.Read[T](bytes.NewReader(content), int64(len(content)))
+	if err != nil {
+		return nil, store.Damaged(path, err)
+	}
+	return rows, nil
+}
+
+// Each passes every row of a table to visit, holding one part at a time.
+func Each[T any](ctx context.Context, t Table, visit func(T)) error {
+	paths, err := t.Parts()
+	if err != nil {
+		return err
+	}
+	for _, path := range paths {
+		rows, err := Read[T](ctx, path)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			visit(row)
+		}
+	}
+	return nil
+}
+
+// Open loads a part whose columns are not known at compile time.
+func Open(ctx context.Context, path string) (*parquet.File, error) {
+	content, err := store.Read(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)), parquet.SkipPageIndex(true))
+	if err != nil {
+		return nil, store.Damaged(path, err)
+	}
+	return file, nil
+}

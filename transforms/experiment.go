@@ -1,0 +1,141 @@
+package transforms
+
+import (
+	"fmt"
+	"maps"
+	"strconv"
+
+	"condp/numerics/random"
+	"condp/numerics/systems"
+	"condp/schemas/dataset"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/spec"
+	"condp/schemas/table"
+)
+
+// maxEnvironmentValues bounds one environment's trajectories, which a worker holds whole.
+const maxEnvironmentValues = 1 << 26
+
+// An Experiment is a spec under a seed, cut into parts: first those of the
+// training environments, then those of the new ones.
+type Experiment struct {
+	Spec   spec.Spec
+	Seed   uint64
+	Layout dataset.Layout
+}
+
+// NewExperiment checks a spec against its system.
+func NewExperiment(s spec.Spec, seed uint64) (Experiment, error) {
+	system, err := systems.Lookup(s.System)
+	if err != nil {
+		return Experiment{}, fault.Input(err)
+	}
+	e := Experiment{s, seed, dataset.Layout{Channels: system.Channels()}}
+	if grid := system.Grid(); grid.NX > 0 {
+		e.Layout.Grid = input.Grid{len(e.Layout.Channels), grid.NX, grid.NY}
+	}
+	for _, g := range e.groups() {
+		if _, err := systems.Resolve(system, e.parameters(g, "")); err != nil {
+			return Experiment{}, fault.Input(err)
+		}
+		if values := e.values(g); values > maxEnvironmentValues {
+			return Experiment{}, fault.Inputf("an environment would hold %d values, and the limit is %d\nUse fewer trajectories or points.",
+				values, maxEnvironmentValues)
+		}
+	}
+	return e, nil
+}
+
+// A group is the training environments, or the new ones.
+type group struct {
+	spec.Group
+	prefix string
+	task   string
+}
+
+func (e Experiment) groups() [2]group {
+	return [2]group{{e.Spec.Training, "train", table.Transductive}, {e.Spec.New, "new", table.Inductive}}
+}
+
+// name pads the number, so that names sort as their numbers do.
+func (g group) name(i int) string {
+	return fmt.Sprintf("%s-%0*d", g.prefix, max(3, len(strconv.Itoa(g.Environments-1))), i)
+}
+
+// trajectories names those of one environment: the ones to learn from, then the tests.
+func (g group) trajectories() []string {
+	var names []string
+	for i := range g.Trajectories {
+		names = append(names, strconv.Itoa(i))
+	}
+	for i := range g.TestTrajectories {
+		names = append(names, "test-"+strconv.Itoa(i))
+	}
+	return names
+}
+
+func (e Experiment) values(g group) int {
+	return (g.Trajectories + g.TestTrajectories) * 2 * e.Spec.Sampling.Points * e.Layout.Width()
+}
+
+func (e Experiment) perPart(g group) int { return max(1, PartValues/e.values(g)) }
+
+func (e Experiment) parts(g group) int { return (g.Environments-1)/e.perPart(g) + 1 }
+
+// Training returns the parts of the training environments.
+func (e Experiment) Training() Span { return Span{0, e.parts(e.groups()[0])} }
+
+// New returns the parts of the new environments.
+func (e Experiment) New() Span {
+	from := e.Training().To
+	return Span{from, from + e.parts(e.groups()[1])}
+}
+
+// All returns every part.
+func (e Experiment) All() Span { return Span{0, e.New().To} }
+
+// part returns a part's group and the names of its environments.
+func (e Experiment) part(i int) (group, []string) {
+	g := e.groups()[0]
+	if from := e.New().From; i >= from {
+		g, i = e.groups()[1], i-from
+	}
+	var names []string
+	for env := i * e.perPart(g); env < min((i+1)*e.perPart(g), g.Environments); env++ {
+		names = append(names, g.name(env))
+	}
+	return g, names
+}
+
+// key returns the random stream of one purpose and one trajectory.
+func (e Experiment) key(purpose string, t dataset.Trajectory) random.Key {
+	return random.NewKey(e.Seed, purpose).With(t.Env).With(t.Name)
+}
+
+// parameters returns those that the spec sets for an environment.
+func (e Experiment) parameters(g group, env string) systems.Params {
+	p := systems.Params{}
+	maps.Copy(p, e.Spec.Parameters)
+	for name, bounds := range g.Parameters {
+		draw := random.NewKey(e.Seed, "parameters").With(env).With(name).Rand().Float64()
+		p[name] = bounds[0] + draw*(bounds[1]-bounds[0])
+	}
+	return p
+}
+
+// dropped returns the training environments that the mask hides. A larger share
+// hides the same ones and more, and one always remains.
+func (e Experiment) dropped() map[string]bool {
+	g, key := e.groups()[0], random.NewKey(e.Seed, "drop environments")
+	count := min(int(e.Spec.Mask.DropEnvironments*float64(g.Environments)+0.5), g.Environments-1)
+	if count == 0 {
+		return nil
+	}
+	order := key.Rand().Perm(g.Environments)
+	dropped := make(map[string]bool, count)
+	for _, i := range order[:count] {
+		dropped[g.name(i)] = true
+	}
+	return dropped
+}

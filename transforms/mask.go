@@ -1,0 +1,124 @@
+package transforms
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"condp/schemas/dataset"
+	"condp/schemas/table"
+)
+
+func init() { register.DoFn2x2[context.Context, Span, Span, error](&maskFn{}) }
+
+// Mask splits the recordings into what a model may see, thinned and noisy, and
+// the targets, and writes both as the Parquet dataset. It takes and returns a
+// PCollection<Span>.
+func Mask(s beam.Scope, e Experiment, run Folder, recordings beam.PCollection) beam.PCollection {
+	return beam.ParDo(s.Scope("Mask"), &maskFn{Experiment: e, Run: run}, recordings)
+}
+
+type maskFn struct {
+	Experiment Experiment
+	Run        Folder
+
+	dropped map[string]bool
+}
+
+func (f *maskFn) Setup() { f.dropped = f.Experiment.dropped() }
+
+func (f *maskFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
+	return parts, parts.eachMissing(ctx, f.Run.Dataset(Targets).Part, func(part int) error { return f.split(ctx, part) })
+}
+
+func (f *maskFn) split(ctx context.Context, part int) error {
+	recordings, err := table.Read[dataset.Trajectory](ctx, f.Run.Recordings().Part(part))
+	if err != nil {
+		return err
+	}
+	e := f.Experiment
+	g, _ := e.part(part)
+	split, ratio := e.learning(part)
+	var learn, test []dataset.Trajectory
+	var targets []dataset.Target
+	for i, t := range recordings {
+		switch {
+		case f.dropped[t.Env]:
+		case i%(g.Trajectories+g.TestTrajectories) < g.Trajectories:
+			learn = append(learn, e.mask(t, ratio))
+		default:
+			seen := e.Spec.Sampling.Points + 1 // the context half, and t₀
+			values := seen * e.Layout.Width()
+			targets = append(targets, dataset.Target{
+				Task: g.task, Env: t.Env, Name: t.Name, T0: t.Times[seen-1], Times: t.Times[seen:], Truth: t.Values[values:],
+			})
+			t.Times, t.Values = t.Times[:seen], t.Values[:values]
+			test = append(test, e.mask(t, e.Spec.Mask.TestRatio))
+		}
+	}
+	if err := e.Layout.Write(ctx, f.Run.Dataset(split).Part(part), learn); err != nil {
+		return err
+	}
+	if err := e.Layout.Write(ctx, f.Run.Dataset(Test).Part(part), test); err != nil {
+		return err
+	}
+	return e.Layout.WriteTargets(ctx, f.Run.Dataset(Targets).Part(part), targets)
+}
+
+// learning returns the split that holds a part's trajectories to learn from, and their ρ.
+func (e Experiment) learning(part int) (Split, float64) {
+	if part < e.Training().To {
+		return Train, e.Spec.Mask.TrainRatio
+	}
+	return Tune, e.Spec.Mask.TestRatio
+}
+
+// mask returns what is seen of t at a ratio ρ. Every draw is keyed by its point,
+// so a sparser mask keeps a subset of a denser one's points, with the same noise.
+func (e Experiment) mask(t dataset.Trajectory, ratio float64) dataset.Trajectory {
+	m, width, points := e.Spec.Mask, e.Layout.Width(), e.Layout.Grid.Points()
+	keep, channels, noise := e.key("keep", t).Rand(), e.key("drop channels", t), e.key("noise", t)
+	inRun := e.runs(t)
+	seen := dataset.Trajectory{Env: t.Env, Name: t.Name}
+	for i, time := range t.Times {
+		pinned := i%e.Spec.Sampling.Points == 0 // the first time, and t₀
+		if kept := keep.Float64() < ratio && !inRun[i]; !kept && !pinned {
+			continue
+		}
+		state, left := slices.Clone(t.Values[i*width:][:width]), len(e.Layout.Channels)
+		if m.Noise > 0 {
+			rng := noise.At(i).Rand()
+			for j := range state {
+				state[j] += m.Noise * rng.NormFloat64()
+			}
+		}
+		for c := range e.Layout.Channels {
+			if !pinned && m.DropChannels > 0 && channels.At(i).At(c).Rand().Float64() < m.DropChannels {
+				for j := range points {
+					state[c*points+j] = math.NaN()
+				}
+				left--
+			}
+		}
+		if left > 0 {
+			seen.Times, seen.Values = append(seen.Times, time), append(seen.Values, state...)
+		}
+	}
+	return seen
+}
+
+// runs marks the points of t that fall in a dropped run. Runs may overlap.
+func (e Experiment) runs(t dataset.Trajectory) []bool {
+	inRun, rng := make([]bool, len(t.Times)), e.key("drop runs", t).Rand()
+	length := min(e.Spec.Mask.RunLength, len(inRun))
+	for range e.Spec.Mask.DropRuns {
+		from := rng.IntN(len(inRun) - length + 1)
+		for i := range length {
+			inRun[from+i] = true
+		}
+	}
+	return inRun
+}
