@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/numerics/internal/spectral"
-	"condp/numerics/kernels"
 )
 
 // fields is the library for a periodic grid: monomials, then operators on each channel, then forcings.
@@ -133,7 +134,7 @@ func (l *fields) load(u []float64) {
 	l.u = u
 	l.basis.Analyse(l.amplitudes, u)
 	l.basis.Gradient(l.ux, l.uy, l.amplitudes)
-	kernels.Mul(l.modes, l.amplitudes, l.inverse)
+	floats.MulTo(l.modes, l.amplitudes, l.inverse)
 	l.basis.Gradient(l.psiX, l.psiY, l.modes)
 }
 
@@ -143,8 +144,8 @@ func (l *fields) gradient(dx, dy, field []float64) {
 }
 
 func (l *fields) laplacian(dst []float64) {
-	kernels.Mul(l.modes, l.amplitudes, l.basis.Squares)
-	kernels.Scale(l.modes, -1, l.modes)
+	floats.MulTo(l.modes, l.amplitudes, l.basis.Squares)
+	floats.Scale(-1, l.modes)
 	l.basis.Synthesise(dst, l.modes)
 }
 
@@ -169,8 +170,8 @@ func (l *fields) ninePoint(dst []float64) {
 
 // transport is velocity·slope, dealiased by the 2/3 rule as a pseudo-spectral solver would have it.
 func (l *fields) transport(dst, velocity, slope []float64) {
-	kernels.Mul(dst, velocity, slope)
+	floats.MulTo(dst, velocity, slope)
 	l.basis.Analyse(l.modes, dst)
-	kernels.Mul(l.modes, l.modes, l.basis.Dealiased)
+	floats.MulTo(l.modes, l.modes, l.basis.Dealiased)
 	l.basis.Synthesise(dst, l.modes)
 }

@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"condp/numerics/kernels"
+	"gonum.org/v1/gonum/floats"
 )
 
 // dependence is the share of a column that must lie outside the span of the earlier ones for it to
@@ -31,9 +31,9 @@ func factorise(columns [][]float64) *factorisation {
 		if !(pivot > dependence) {
 			continue
 		}
-		kernels.Scale(rest, 1/pivot, rest)
+		floats.Scale(1/pivot, rest)
 		for i, row := range f.inverse {
-			f.inverse[i] = append(row, -kernels.Dot(row, r)/pivot)
+			f.inverse[i] = append(row, -floats.Dot(row, r)/pivot)
 		}
 		f.inverse = append(f.inverse, append(make([]float64, len(r)), 1/pivot))
 		f.q, f.r = append(f.q, rest), append(f.r, append(r, pivot))
@@ -49,10 +49,10 @@ func (f *factorisation) reduce(v []float64) (coordinates, rest []float64, length
 	if length == 0 || !finite(length) {
 		return coordinates, rest, 0
 	}
-	kernels.Scale(rest, 1/length, v)
+	floats.ScaleTo(rest, 1/length, v)
 	for i, q := range f.q {
-		coordinates[i] = kernels.Dot(q, rest)
-		kernels.AddScaled(rest, -coordinates[i], q)
+		coordinates[i] = floats.Dot(q, rest)
+		floats.AddScaled(rest, -coordinates[i], q)
 	}
 	return coordinates, rest, length
 }
@@ -69,16 +69,16 @@ func (f *factorisation) shortlist(target []float64, n int) []bool {
 	for range min(n, len(rests)) {
 		next, most := 0, -1.0
 		for j, rest := range rests {
-			if gain := math.Abs(kernels.Dot(rest, target)) / norm(rest); !taken[j] && gain > most {
+			if gain := math.Abs(floats.Dot(rest, target)) / norm(rest); !taken[j] && gain > most {
 				next, most = j, gain
 			}
 		}
 		taken[next] = true
 		direction := rests[next]
-		kernels.Scale(direction, 1/norm(direction), direction)
+		floats.Scale(1/norm(direction), direction)
 		for j, rest := range rests {
 			if !taken[j] {
-				kernels.AddScaled(rest, -kernels.Dot(rest, direction), direction)
+				floats.AddScaled(rest, -floats.Dot(rest, direction), direction)
 			}
 		}
 	}
@@ -112,7 +112,7 @@ func (f *fit) clone() *fit {
 	return c
 }
 
-func (f *fit) coefficient(i int) float64 { return kernels.Dot(f.rows[i], f.target) }
+func (f *fit) coefficient(i int) float64 { return floats.Dot(f.rows[i], f.target) }
 
 // size is the length of the ith term, coefficient included.
 func (f *fit) size(i int) float64 { return math.Abs(f.coefficient(i)) }
@@ -124,13 +124,13 @@ func (f *fit) ownSize(i int) float64 { return f.size(i) / norm(f.rows[i]) }
 // to the directions orthogonal to its row, so a refit is one projection.
 func (f *fit) drop(i int) {
 	direction := f.rows[i]
-	kernels.Scale(direction, 1/norm(direction), direction)
+	floats.Scale(1/norm(direction), direction)
 	f.terms, f.rows = slices.Delete(f.terms, i, i+1), slices.Delete(f.rows, i, i+1)
 	for _, row := range f.rows {
-		kernels.AddScaled(row, -kernels.Dot(row, direction), direction)
+		floats.AddScaled(row, -floats.Dot(row, direction), direction)
 	}
-	lost := kernels.Dot(f.target, direction)
-	kernels.AddScaled(f.target, -lost, direction)
+	lost := floats.Dot(f.target, direction)
+	floats.AddScaled(f.target, -lost, direction)
 	f.residual = math.Hypot(f.residual, lost)
 }
 

@@ -13,7 +13,7 @@ import (
 	"math"
 	"slices"
 
-	"condp/numerics/kernels"
+	"gonum.org/v1/gonum/floats"
 )
 
 // A Trajectory is a sequence of states.
@@ -83,7 +83,7 @@ func Discover(trajectories []Trajectory, d Differentiator, l Library, o Optimise
 		for j, coefficient := range coefficients {
 			if coefficient != 0 {
 				equation.Terms = append(equation.Terms, Term{names[j], coefficient})
-				kernels.AddScaled(rest, -coefficient, columns[j])
+				floats.AddScaled(rest, -coefficient, columns[j])
 			}
 		}
 		if size := norm(targets[c]); size > 0 {
@@ -144,6 +144,6 @@ func emptyColumns(n, capacity int) [][]float64 {
 	return columns
 }
 
-func norm(v []float64) float64 { return math.Sqrt(kernels.Dot(v, v)) }
+func norm(v []float64) float64 { return math.Sqrt(floats.Dot(v, v)) }
 
 func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

@@ -9,7 +9,7 @@ import (
 
 // goTolerance allows for the sharp bursts of s6, which turn a small error of phase into a large
 // error of state.
-const goTolerance = 2e-10
+const goTolerance = 1e-10
 
 // glycolysis is the seven-species glycolytic oscillator of yeast.
 type glycolysis struct{}

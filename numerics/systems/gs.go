@@ -2,7 +2,6 @@ package systems
 
 import (
 	"math/rand/v2"
-	"slices"
 
 	"condp/numerics/kernels"
 	"condp/numerics/sindy"
@@ -54,23 +53,27 @@ func (s grayScott) Simulate(p Params, start, times []float64) ([]float64, error)
 
 func (grayScott) field(p Params) field {
 	du, dv, feed, kill := p["Du"], p["Dv"], p["F"], p["k"]
-	blur := newBlur()
-	reaction := make([]float64, points)
-	feeds := slices.Repeat([]float64{feed}, points)
+
+	// The stencil is a blur by (1/2, 1, 1/2) along both axes, less four times the centre. As matrix
+	// products the blurs multiply mostly by zero, and still beat a scalar loop.
+	blur := kernels.Dense(make([]float64, points), side, side)
+	for i := range side {
+		row := blur.Row(i)
+		row[(i+side-1)%side], row[i], row[(i+1)%side] = 0.5, 1, 0.5
+	}
+	alongY := kernels.Dense(make([]float64, points), side, side)
 	return func(rate []float64, _ float64, state []float64) {
-		u, v, uRate, vRate := state[:points], state[points:], rate[:points], rate[points:]
-		kernels.Mul(reaction, u, v)
-		kernels.Mul(reaction, reaction, v)
-
-		// The stencil is a quarter of the blur, less four times the centre.
-		kernels.Scale(uRate, -4*du-feed, u)
-		kernels.AddScaled(uRate, du/4, blur.apply(u))
-		kernels.AddScaled(uRate, -1, reaction)
-		kernels.AddScaled(uRate, 1, feeds)
-
-		kernels.Scale(vRate, -4*dv-feed-kill, v)
-		kernels.AddScaled(vRate, dv/4, blur.apply(v))
-		kernels.AddScaled(vRate, 1, reaction)
+		for first := 0; first < len(state); first += points {
+			kernels.MatMul(alongY, kernels.Dense(state[first:][:points], side, side), blur, kernels.Set)
+			kernels.MatMul(kernels.Dense(rate[first:][:points], side, side), blur, alongY, kernels.Set)
+		}
+		us, vs, uRate, vRate := state[:points], state[points:][:points], rate[:points], rate[points:][:points]
+		for p, u := range us {
+			v := vs[p]
+			reaction := u * v * v
+			uRate[p] = du*(uRate[p]-4*u) - reaction + feed*(1-u)
+			vRate[p] = dv*(vRate[p]-4*v) + reaction - (feed+kill)*v
+		}
 	}
 }
 
@@ -80,32 +83,4 @@ func (grayScott) Truth(p Params) []sindy.Truth {
 		{Channel: "u", Terms: []sindy.Term{term(feed, "1"), term(-feed, "u"), term(-1, "u*v^2"), term(p["Du"], "lap9(u)")}},
 		{Channel: "v", Terms: []sindy.Term{term(-feed-p["k"], "v"), term(1, "u*v^2"), term(p["Dv"], "lap9(v)")}},
 	}
-}
-
-// A blur weights each point's neighbours by 1, 2, 1 along both axes.
-type blur struct{ alongY, alongBoth []float64 }
-
-func newBlur() blur { return blur{make([]float64, points), make([]float64, points)} }
-
-// apply returns the blur of u, which is valid until the next call.
-func (b blur) apply(u []float64) []float64 {
-	// Shifting the whole grid by one point lets the kernels run, but crosses rows at their ends.
-	addNeighbours(b.alongY, u, 1)
-	for first := 0; first < points; first += side {
-		last := first + side - 1
-		b.alongY[first] = 2*u[first] + u[first+1] + u[last]
-		b.alongY[last] = 2*u[last] + u[first] + u[last-1]
-	}
-	addNeighbours(b.alongBoth, b.alongY, side)
-	return b.alongBoth
-}
-
-// addNeighbours sets dst[p] = 2u[p] + u[p+shift] + u[p−shift], wrapping around the whole slice.
-func addNeighbours(dst, u []float64, shift int) {
-	rest := len(u) - shift
-	kernels.Scale(dst, 2, u)
-	kernels.AddScaled(dst[:rest], 1, u[shift:])
-	kernels.AddScaled(dst[rest:], 1, u[:shift])
-	kernels.AddScaled(dst[shift:], 1, u[:rest])
-	kernels.AddScaled(dst[:shift], 1, u[rest:])
 }

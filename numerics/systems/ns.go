@@ -39,7 +39,7 @@ func (navierStokes) Grid() sindy.Grid { return unitSquare }
 
 func (navierStokes) Defaults() Params { return Params{"nu": 1e-3, "forcing": 0.1} }
 
-// Start draws only the dealiased modes. The others would hold a thousandth of the variance, and
+// Start draws only the dealiased modes. The others would hold under 1% of the variance, and
 // nothing feeds them, so viscosity would remove them early in the spin-up.
 func (s navierStokes) Start(p Params, rng *rand.Rand) ([]float64, error) {
 	if err := checkParams(s, p); err != nil {
@@ -87,27 +87,26 @@ func (navierStokes) field(p Params, basis *spectral.Basis) field {
 	onGrid := func() []float64 { return make([]float64, points) }
 	onModes := func() []float64 { return make([]float64, basis.Modes()) }
 
-	wave, force, damping := onGrid(), onModes(), onModes()
+	wave, force := onGrid(), onModes()
 	for i := range wave {
 		sin, cos := math.Sincos(2 * math.Pi * float64(i/side+i%side) / side)
 		wave[i] = sin + cos
 	}
 	basis.Analyse(force, wave)
-	kernels.Scale(damping, -p["nu"], basis.Squares)
-	forcing, inverse := p["forcing"], basis.InverseSquares()
+	nu, forcing, inverse := p["nu"], p["forcing"], basis.InverseSquares()
 
-	psi, psiX, psiY, wX, wY := onModes(), onGrid(), onGrid(), onGrid(), onGrid()
+	psi, psiX, psiY, wX, wY, transport := onModes(), onGrid(), onGrid(), onGrid(), onGrid(), onGrid()
 	return func(rate []float64, _ float64, w []float64) {
 		kernels.Mul(psi, w, inverse)
 		basis.Gradient(psiX, psiY, psi)
 		basis.Gradient(wX, wY, w)
-		kernels.Mul(wY, wY, psiX)
-		kernels.Mul(wX, wX, psiY)
-		kernels.AddScaled(wY, -1, wX)
-		basis.Analyse(rate, wY)
-		kernels.Mul(rate, rate, basis.Dealiased)
-		kernels.AddMul(rate, damping, w)
-		kernels.AddScaled(rate, forcing, force)
+		for i := range points {
+			transport[i] = psiX[i]*wY[i] - psiY[i]*wX[i]
+		}
+		basis.Analyse(rate, transport)
+		for m, kept := range basis.Dealiased {
+			rate[m] = kept*rate[m] - nu*basis.Squares[m]*w[m] + forcing*force[m]
+		}
 	}
 }
 

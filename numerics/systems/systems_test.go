@@ -202,13 +202,13 @@ func TestBadArgumentsAreNamed(t *testing.T) {
 		s := table[name]
 		p, start, times := draw(t, name, 0)
 		for want, err := range map[string]error{
-			"go, gs, heat, lv, ns": second(Lookup("lorenz")),
-			`parameter "zeta"`:     second(Resolve(s, Params{"zeta": 1})),
-			"is NaN":               second(Resolve(s, Params{benchmarks[name].ranges[0].name: math.NaN()})),
-			"has no value":         second(s.Simulate(nil, start, times)),
-			"a state has":          second(s.Simulate(p, start[1:], times)),
-			"start must be finite": second(s.Simulate(p, append([]float64{math.Inf(1)}, start[1:]...), times)),
-			"ascend":               second(s.Simulate(p, start, []float64{1, 0})),
+			strings.Join(Names(), ", "): second(Lookup("lorenz")),
+			`parameter "zeta"`:          second(Resolve(s, Params{"zeta": 1})),
+			"is NaN":                    second(Resolve(s, Params{benchmarks[name].ranges[0].name: math.NaN()})),
+			"has no value":              second(s.Simulate(nil, start, times)),
+			"a state has":               second(s.Simulate(p, start[1:], times)),
+			"start must be finite":      second(s.Simulate(p, append([]float64{math.Inf(1)}, start[1:]...), times)),
+			"ascend":                    second(s.Simulate(p, start, []float64{1, 0})),
 		} {
 			if err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s: got %v, want an error with %q", name, err, want)
