@@ -21,6 +21,9 @@ type arrowRows struct {
 }
 
 func openArrow(file *io.SectionReader, _ Mapping) (*table, error) {
+	if err := checkArrowFooter(file); err != nil {
+		return nil, err
+	}
 	f, err := ipc.NewFileReader(file, ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator()}))
 	if err != nil {
 		return nil, err

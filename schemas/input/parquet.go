@@ -48,12 +48,20 @@ func openParquet(file *io.SectionReader, _ Mapping) (*table, error) {
 	r := &parquetRows{groups: f.RowGroups(), total: f.NumRows(), cells: make([]cell, len(columns)), lists: make([][]float64, len(columns))}
 	t := &table{rows: r}
 	batch := scalarBatchRows
+	halves := map[string]bool{} // parquet-go presents a float16 as plain bytes.
+	for _, element := range f.Metadata().Schema {
+		if _, ok := element.LogicalType.Value.(*pqformat.Float16Type); ok {
+			halves[element.Name] = true
+		}
+	}
 	for i, c := range columns {
 		t.headers = append(t.headers, c.Name())
 		leaves := leavesOf(c)
 		for _, leaf := range leaves {
 			l := parquetLeaf{column: i, convert: func(parquet.Value) cell { return nestedCell }}
-			if c.Leaf() && !c.Repeated() {
+			if c.Leaf() && !c.Repeated() && halves[c.Name()] {
+				l.convert = func(v parquet.Value) cell { return halfOf(binary.LittleEndian.Uint16(v.ByteArray())) }
+			} else if c.Leaf() && !c.Repeated() {
 				l.convert = parquetConverter(leaf.Type())
 			} else if len(leaves) == 1 && leaf.MaxRepetitionLevel() == 1 && isParquetNumber(leaf.Type()) {
 				l.convert, l.list, batch = parquetConverter(leaf.Type()), true, listBatchRows
@@ -164,8 +172,6 @@ func parquetConverter(t parquet.Type) func(parquet.Value) cell {
 		return func(v parquet.Value) cell { return textOf(parquetTime(v, l.Unit).Format("15:04:05.999999999")) }
 	case *pqformat.UUIDType:
 		return func(v parquet.Value) cell { return uuidOf(v.ByteArray()) }
-	case *pqformat.Float16Type:
-		return func(v parquet.Value) cell { return halfOf(binary.LittleEndian.Uint16(v.ByteArray())) }
 	case *pqformat.IntType:
 		if !l.IsSigned && t.Kind() == parquet.Int32 {
 			return func(v parquet.Value) cell { return unsignedOf(uint64(v.Uint32())) }

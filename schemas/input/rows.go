@@ -81,7 +81,7 @@ func newRowMaker(p *part, m Mapping) *rowMaker {
 // dateLike matches the start of a date, or a clock time.
 var dateLike = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d|\d:\d\d|(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-,. ]+\d)`)
 
-func (r *rowMaker) make(cells []cell, row int) (out Row, err error) {
+func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 	if out.Env, err = r.envs.read(cells, row); err != nil {
 		return out, err
 	}

@@ -197,7 +197,7 @@ func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
 	for _, p := range s.parts {
 		rows := newRowMaker(p, m)
 		if err := scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
-			row, err := rows.make(cells, number)
+			row, err := rows.build(cells, number)
 			if err != nil {
 				return err
 			}

@@ -69,7 +69,12 @@ func scan(ctx context.Context, open Opener, path string, m Mapping, start func(*
 	}); err != nil {
 		return err
 	}
-	defer closeInto(&err, t.rows)
+	defer func() {
+		// A decompressor may report damage only as it closes.
+		if closeErr := decode(path, f, t.rows.Close); err == nil {
+			err = closeErr
+		}
+	}()
 	if start != nil {
 		start(t)
 	}

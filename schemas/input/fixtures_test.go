@@ -1,0 +1,160 @@
+package input_test
+
+import (
+	"archive/zip"
+	"bytes"
+	"context"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
+	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/input"
+)
+
+// files is an Opener of contents by path.
+type files map[string]string
+
+func (f files) List(_ context.Context, path string) ([]string, bool, error) {
+	var entries []string
+	for name := range f {
+		if rest, ok := strings.CutPrefix(name, path+"/"); ok {
+			entry, _, _ := strings.Cut(rest, "/")
+			entries = append(entries, path+"/"+entry)
+		}
+	}
+	slices.Sort(entries)
+	return slices.Compact(entries), entries != nil, nil
+}
+
+type memoryFile struct{ *strings.Reader }
+
+func (memoryFile) Close() error { return nil }
+
+func (f files) Open(_ context.Context, path string) (input.File, int64, error) {
+	content, ok := f[path]
+	if !ok {
+		return nil, 0, fs.ErrNotExist
+	}
+	return memoryFile{strings.NewReader(content)}, int64(len(content)), nil
+}
+
+// read returns the rows of the paths, by default all the files, each printed as
+// "env traj time [values]".
+func (f files) read(m input.Mapping, paths ...string) (*input.Source, []string, error) {
+	if paths == nil {
+		paths = slices.Sorted(maps.Keys(f))
+	}
+	source, err := input.Open(context.Background(), paths, m, f)
+	if err != nil {
+		return nil, nil, err
+	}
+	var rows []string
+	err = source.Each(context.Background(), func(r input.Row) error {
+		rows = append(rows, fmt.Sprintf("%s %s %v %v", r.Env, r.Traj, r.Time, r.Values))
+		return nil
+	})
+	return source, rows, err
+}
+
+// reporter is what *testing.T and *rapid.T share.
+type reporter interface {
+	Helper()
+	Fatalf(string, ...any)
+}
+
+// wantRows checks the rows, given with " | " between them.
+func (f files) wantRows(t reporter, m input.Mapping, want string, paths ...string) *input.Source {
+	t.Helper()
+	source, rows, err := f.read(m, paths...)
+	if got := strings.Join(rows, " | "); err != nil || got != want {
+		t.Fatalf("got %s, %v\nwant %s", got, err, want)
+	}
+	return source
+}
+
+// wantMistake checks that err is a short *input.Error with all these phrases.
+func wantMistake(t reporter, err error, phrases ...string) {
+	t.Helper()
+	mistake, ok := errors.AsType[*input.Error](err)
+	if !ok || mistake.Advice == "" || strings.Count(err.Error(), "\n") != 1 {
+		t.Fatalf("got %T %v, want an *input.Error of two lines", err, err)
+	}
+	for _, phrase := range phrases {
+		if !strings.Contains(err.Error(), phrase) {
+			t.Fatalf("%q is not in: %v", phrase, err)
+		}
+	}
+}
+
+func must[T any](value T, err error) T {
+	check(err)
+	return value
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func parquetFile[T any](rows []T, options ...parquet.WriterOption) string {
+	var b bytes.Buffer
+	check(parquet.Write(&b, rows, options...))
+	return b.String()
+}
+
+// seekable gives ipc.NewFileWriter the position that it asks for.
+type seekable struct{ bytes.Buffer }
+
+func (s *seekable) Seek(int64, int) (int64, error) { return int64(s.Len()), nil }
+
+// arrowFile writes a record batch for each JSON array of rows.
+func arrowFile(fields []arrow.Field, metadata map[string]string, batches ...string) string {
+	pairs := arrow.MetadataFrom(metadata)
+	schema := arrow.NewSchema(fields, &pairs)
+	var b seekable
+	w := must(ipc.NewFileWriter(&b, ipc.WithSchema(schema)))
+	for _, batch := range batches {
+		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(batch))
+		check(err)
+		check(w.Write(record))
+	}
+	check(w.Close())
+	return b.String()
+}
+
+// npy encodes an array whose elements are given in the order stored.
+func npy(dtype string, fortran bool, shape string, elements any) string {
+	header := fmt.Sprintf("{'descr': '%s', 'fortran_order': %s, 'shape': (%s), }\n", dtype, map[bool]string{false: "False", true: "True"}[fortran], shape)
+	b := binary.LittleEndian.AppendUint16([]byte("\x93NUMPY\x01\x00"), uint16(len(header)))
+	var order binary.ByteOrder = binary.LittleEndian
+	if dtype[0] == '>' {
+		order = binary.BigEndian
+	}
+	return string(must(binary.Append(append(b, header...), order, elements)))
+}
+
+func npzFile(method uint16, arrays map[string]string) string {
+	var b bytes.Buffer
+	w := zip.NewWriter(&b)
+	for _, name := range slices.Sorted(maps.Keys(arrays)) {
+		must(must(w.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: method})).Write([]byte(arrays[name])))
+	}
+	check(w.Close())
+	return b.String()
+}
+
+// twoTimes returns an .npz file of x at the times 0 and 0.5.
+func twoTimes(x string) string {
+	return npzFile(zip.Deflate, map[string]string{"X": x, "t": npy("<f8", false, "2,", []float64{0, 0.5})})
+}
