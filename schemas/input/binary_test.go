@@ -3,6 +3,7 @@ package input_test
 import (
 	"archive/zip"
 	"bytes"
+	"encoding/binary"
 	"math"
 	"reflect"
 	"testing"
@@ -174,8 +175,7 @@ func TestBadArrays(t *testing.T) {
 
 func TestDamagedFiles(t *testing.T) {
 	for name, whole := range map[string]string{
-		"a.parquet": typedParquet(),
-		"b.parquet": fields("2x1x2", 0)[0]["f.parquet"],
+		"a.parquet": fields("2x1x2", 0)[0]["f.parquet"],
 		"a.arrow":   typedArrow(),
 		"b.arrow":   fields("2x1x2", 0)[1]["f.arrow"],
 		"a.npz":     twoTimes(npy("<f8", false, "1, 1, 2, 1", []float64{1, 2})),
@@ -193,4 +193,11 @@ func TestDamagedFiles(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestParquetFooterThatClaimsTooMuch(t *testing.T) {
+	const footer = "\x15\x02\x19\xfc\xff\xff\xff\xff\x07\x00" // version 1, then a schema of 2^31 elements
+	content := binary.LittleEndian.AppendUint32([]byte("PAR1"+footer), uint32(len(footer)))
+	_, _, err := files{"a.parquet": string(content) + "PAR1"}.read(input.Mapping{})
+	wantMistake(t, err, "a.parquet", "damaged")
 }

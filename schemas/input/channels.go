@@ -159,6 +159,9 @@ func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, 
 		var chosen []*candidate
 		for _, c := range all {
 			if c.unused == tolerated && (tolerated != rowNumbers || isMeasurementName(c.name)) {
+				if tolerated != "" {
+					s.notice("kept the column %s, as there is no other channel, though %s", quote(c.name), tolerated)
+				}
 				c.unused, chosen = "", append(chosen, c)
 			}
 		}

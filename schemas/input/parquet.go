@@ -37,6 +37,9 @@ type parquetRows struct {
 }
 
 func openParquet(file *io.SectionReader, _ Mapping) (*table, error) {
+	if err := checkParquetFooter(file); err != nil {
+		return nil, err
+	}
 	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
 	if err != nil {
 		return nil, err

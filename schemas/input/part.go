@@ -26,6 +26,8 @@ type part struct {
 
 	rows     int
 	profiles []profile // by column
+	// totals counts the rows labelled as totals, of which totalsRow is one.
+	totals, totalsRow int
 
 	states    []int  // by channel
 	envPrefix string // sets apart the environments of several .npz files

@@ -142,6 +142,10 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 				return nil, err
 			}
 		}
+		// A label on several rows is a name, and programs write no totals.
+		if f, _ := formatOf(p.path); p.totals == 1 && p.rows > 1 && !f.folder {
+			return nil, &Error{File: p.path, Row: p.totalsRow, Problem: "this looks like a row of totals", Advice: "Remove the row."}
+		}
 		hasRows[p.origin] = hasRows[p.origin] || p.rows > 0 || p.layout != nil
 	}
 	for _, p := range s.parts {
@@ -149,11 +153,10 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 			return nil, &Error{File: p.origin, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
 		}
 	}
-	notice, err := seen.checkEnvs()
-	if notice != "" {
-		s.notice("%s", notice)
+	if a, b, found := seen.alikeEnvs(); found {
+		s.notice("%s and %s are read as two environments", quote(a), quote(b))
 	}
-	return seen, err
+	return seen, nil
 }
 
 // notice adds a notice, unless another part of a folder gave the same.

@@ -36,7 +36,7 @@ func TestChoiceOfChannels(t *testing.T) {
 		"filtered index":  {",time,x\n4,0,7\n9,1,9", nil, "x", "it numbers"},
 		"R's row names":   {"rownames,time,x\n4,0,7\n9,1,9", nil, "x", "it numbers"},
 		"a real index":    {"index,time,x\n4.5,0,7\n9,1,9", nil, "index,x", ""},
-		"only counts":     {"time,x\n0,1\n1,2\n2,3", nil, "x", ""},
+		"only counts":     {"time,x\n0,1\n1,2\n2,3", nil, "x", `kept the column "x"`},
 		"text":            {"time,x,note\n0,1,ok\n1,5,ok\n2,5,7", nil, "x", `"note": it is text`},
 		"empty":           {"time,gap,x\n0,,1\n1,NA,5", nil, "x", `"gap": it is empty`},
 		"without unit":    {"time,Algae  (10^6/ml),x\n0,1,2", []string{"algae"}, "Algae (10^6/ml)", ""},

@@ -1,11 +1,12 @@
 package input
 
 import (
-	"fmt"
 	"maps"
 	"math"
 	"slices"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // profile sums up a column, in a way that the order of its rows cannot change.
@@ -85,17 +86,11 @@ type survey struct {
 	slots  map[string]int
 	varies []bool
 	firsts map[[2]string]*[]float64 // a trajectory's first value in each slot
-	envs   map[string]*envSeen
-}
-
-type envSeen struct {
-	rows int
-	path string // with row, where it was first seen
-	row  int
+	envs   map[string]bool
 }
 
 func newSurvey() *survey {
-	return &survey{slots: map[string]int{}, firsts: map[[2]string]*[]float64{}, envs: map[string]*envSeen{}}
+	return &survey{slots: map[string]int{}, firsts: map[[2]string]*[]float64{}, envs: map[string]bool{}}
 }
 
 // visitor returns the function that surveys a row of p. Changes within a
@@ -121,12 +116,10 @@ func (s *survey) visitor(p *part, choosing bool) func([]cell, int) error {
 			return err
 		}
 		p.rows++
-		seen := s.envs[env]
-		if seen == nil {
-			seen = &envSeen{path: p.path, row: row}
-			s.envs[env] = seen
+		s.envs[env] = true
+		if isTotal(cells[0].text) || (p.env > 0 && isTotal(env)) {
+			p.totals, p.totalsRow = p.totals+1, row
 		}
-		seen.rows++
 		var firsts []float64
 		for i := range cells {
 			if i == p.env || i == p.traj {
@@ -160,19 +153,21 @@ func (s *survey) firstsOf(env, traj string) []float64 {
 	return *firsts
 }
 
-// checkEnvs refuses a spreadsheet's row of totals, and returns a notice if two
-// environments look like one that was mistyped.
-func (s *survey) checkEnvs() (notice string, err error) {
+// alikeEnvs returns two environments that look like one mistyped, if any do.
+func (s *survey) alikeEnvs() (a, b string, found bool) {
 	spellings := map[string]string{}
 	for _, env := range slices.Sorted(maps.Keys(s.envs)) {
-		key := strings.TrimRight(fold(env), ".:")
-		if seen := s.envs[env]; seen.rows == 1 && len(s.envs) > 1 && (key == "total" || key == "totals" || key == "sum") {
-			return "", &Error{File: seen.path, Row: seen.row, Problem: fmt.Sprintf("%s looks like a row of totals", quote(env)), Advice: "Remove the row."}
-		}
-		if other, ok := spellings[key]; ok && notice == "" {
-			notice = fmt.Sprintf("%s and %s are read as two environments", quote(other), quote(env))
+		key := strings.TrimRight(fold(norm.NFKC.String(env)), ".")
+		if other, ok := spellings[key]; ok {
+			return other, env, true
 		}
 		spellings[key] = env
 	}
-	return notice, nil
+	return "", "", false
+}
+
+// isTotal reports whether text is how a spreadsheet labels a row of totals.
+func isTotal(text string) bool {
+	text = strings.TrimSuffix(text, ":")
+	return strings.EqualFold(text, "total") || strings.EqualFold(text, "totals") || strings.EqualFold(text, "sum")
 }

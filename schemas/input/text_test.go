@@ -106,6 +106,7 @@ func TestBadText(t *testing.T) {
 		"long row":       {good + "a,3,1,5", []string{"row 5", "4 cells"}},
 		"open quote":     {good + "a,3,\"4\na,4,5", []string{"row 5", "quote"}},
 		"totals":         {good + "Total,3,8.5", []string{"row 5", "totals"}},
+		"totals aside":   {"note,time,x\n,1,5\n,2,7\nSum:,3,12", []string{"row 4", "totals"}},
 		"data above":     {"a,5,6\n" + good, []string{"row 1", "above the header"}},
 		"only text":      {"time,note\n0,fine", []string{"no column holds measurements"}},
 		"endless row":    {good + strings.Repeat("1", 2*input.MaxRowBytes), []string{"row 5", "limit"}},

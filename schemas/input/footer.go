@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	flatbuffers "github.com/google/flatbuffers/go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
 
 // Where Arrow's File.fbs and Schema.fbs put these members in a table's vtable.
@@ -18,30 +19,51 @@ const (
 	fieldMetadata  = 16
 )
 
-var errArrowFooter = errors.New("the footer is missing or damaged")
+var errFooter = errors.New("the footer is missing or damaged")
 
-// checkArrowFooter bounds the lengths in a file's schema. The ipc package
-// allocates by them unchecked, and running out of memory is fatal.
-func checkArrowFooter(file *io.SectionReader) error {
-	tail := make([]byte, 4+len(ipc.Magic))
+// readFooter returns the footer of a file that ends with a footer, its length
+// and magic. Parquet's and Arrow's libraries allocate by the lengths in it
+// unchecked, and running out of memory is fatal, so it is checked first.
+func readFooter(file *io.SectionReader, magic string) ([]byte, error) {
+	tail := make([]byte, 4+len(magic))
 	end := file.Size() - int64(len(tail))
-	if _, err := file.ReadAt(tail, end); err != nil || string(tail[4:]) != string(ipc.Magic) {
-		return errArrowFooter
+	if _, err := file.ReadAt(tail, end); err != nil || string(tail[4:]) != magic {
+		return nil, errFooter
 	}
 	size := int64(binary.LittleEndian.Uint32(tail))
 	if size < 4 || size > min(end, MaxBlockBytes) {
-		return errArrowFooter
+		return nil, errFooter
 	}
-	footer := flatbuffers.Table{Bytes: make([]byte, size)}
-	if _, err := file.ReadAt(footer.Bytes, end-size); err != nil {
+	footer := make([]byte, size)
+	_, err := file.ReadAt(footer, end-size)
+	return footer, err
+}
+
+// checkParquetFooter skips over the footer, which fails at a list that is
+// shorter than it claims.
+func checkParquetFooter(file *io.SectionReader) error {
+	footer, err := readFooter(file, "PAR1")
+	if err != nil {
 		return err
 	}
-	footer.Pos = flatbuffers.GetUOffsetT(footer.Bytes)
+	var start struct {
+		Version int32 `thrift:"1"`
+	}
+	return thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&start)
+}
+
+// checkArrowFooter bounds the lengths in the schema by the size of the footer.
+func checkArrowFooter(file *io.SectionReader) error {
+	bytes, err := readFooter(file, string(ipc.Magic))
+	if err != nil {
+		return err
+	}
+	footer := flatbuffers.Table{Bytes: bytes, Pos: flatbuffers.GetUOffsetT(bytes)}
 	var schema flatbuffers.Table
 	footer.Union(&schema, flatbuffers.UOffsetT(footer.Offset(footerSchema)))
 	// Each element of a vector is an offset of four bytes.
-	if room := int(size) / 4; !fits(schema, schemaFields, schemaMetadata, &room, 0) {
-		return errArrowFooter
+	if room := len(bytes) / 4; !fits(schema, schemaFields, schemaMetadata, &room, 0) {
+		return errFooter
 	}
 	return nil
 }
