@@ -3,7 +3,6 @@ package pipelines
 import (
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -19,7 +18,7 @@ type job struct {
 	step    string
 	build   func(beam.Scope)
 	files   []string      // that mark its progress, and all exist once it has succeeded
-	commits []table.Table // in this order, so the last shows that the job is done
+	commits []table.Table // that those files complete
 }
 
 // partsOf returns the paths that path gives to the numbers of a span.
@@ -36,34 +35,35 @@ func (d driver) spread(s beam.Scope, span transforms.Span) beam.PCollection {
 	return transforms.Spread(s, span, d.runner.Serial)
 }
 
-// do runs a job, unless its tables are already committed.
+// do runs a job unless its files exist, and commits its tables.
 func (d driver) do(ctx context.Context, j job) error {
-	if done, err := j.commits[len(j.commits)-1].Committed(); done || err != nil {
-		return err
-	}
-	missing := slices.Clone(j.files)
-	err := d.submit(ctx, j.build, func() error {
-		var err error
-		missing, err = absent(missing)
-		d.Progress.Advance(j.step, "", min(1-float64(len(missing))/float64(len(j.files)), almost))
-		return err
-	})
+	missing, err := absent(j.files)
 	if err != nil {
 		return err
 	}
 	if len(missing) > 0 {
-		return fmt.Errorf("the job ended without writing %s", missing[0])
+		err := d.submit(ctx, j.build, func() (err error) {
+			missing, err = absent(missing)
+			d.Progress.Advance(j.step, "", min(1-float64(len(missing))/float64(len(j.files)), almost))
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		if len(missing) > 0 {
+			return fmt.Errorf("the job ended without writing %s", missing[0])
+		}
+		d.Progress.Advance(j.step, "", 1)
 	}
 	for _, t := range j.commits {
 		if err := t.Commit(ctx); err != nil {
 			return err
 		}
 	}
-	d.Progress.Advance(j.step, "", 1)
 	return nil
 }
 
-// almost is as far as a step gets until it is committed.
+// almost is as far as a step gets until its job has ended.
 const almost = 0.99
 
 func absent(paths []string) ([]string, error) {

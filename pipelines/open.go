@@ -140,7 +140,7 @@ func resolve(path string) (string, error) {
 // cell returns the keys of the run's results.
 func (r *run) cell() table.Cell {
 	m := r.manifest
-	cell := table.Cell{Run: m.Name, Model: m.ModelName(), Seed: m.Seed}
+	cell := table.Cell{Run: m.Name, Model: m.Settings().Name, Seed: m.Seed}
 	if s := m.Spec; s != nil {
 		cell.System, cell.TrainRatio, cell.TestRatio = &s.System, &s.Mask.TrainRatio, &s.Mask.TestRatio
 	}

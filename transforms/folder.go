@@ -2,7 +2,6 @@ package transforms
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 
 	"condp/schemas/checkpoint"
@@ -77,12 +76,6 @@ func (f Folder) Recordings() table.Table { return f.scratch("recordings") }
 func (f Folder) Answers() table.Table { return f.scratch("answers") }
 
 func (f Folder) schedules() table.Table { return f.scratch("schedules") }
-
-func (f Folder) census(cell string) string { return string(f.scratch(cell, "census.json")) }
-
-func (f Folder) windows(cell string, shard int) table.Table {
-	return f.scratch(cell, "shard-"+strconv.Itoa(shard))
-}
 
 // Clear deletes what condp writes in f, but for the manifest. Other files stay.
 func (f Folder) Clear() error {

@@ -60,6 +60,11 @@ func (s Span) each(ctx context.Context, do func(i int) error) error {
 	return fault.Seal(pool.Each(ctx, s.Len(), func(i int) error { return do(s.From + i) }))
 }
 
+// once runs a DoFn's serial work, and treats its errors and panics as each does.
+func once(ctx context.Context, do func() error) error {
+	return Span{0, 1}.each(ctx, func(int) error { return do() })
+}
+
 // eachMissing is like each, but skips a part whose last file is already there.
 func (s Span) eachMissing(ctx context.Context, last func(i int) string, do func(i int) error) error {
 	return s.each(ctx, func(i int) error {

@@ -61,20 +61,21 @@ func (m *mappingFlags) add(cmd *cobra.Command) {
 	f.StringVar(&m.grid, "grid", "", "the state is a periodic field of this `shape`, such as 2x32x32")
 }
 
-func (m *mappingFlags) parse() (mapping input.Mapping, err error) {
-	mapping = m.mapping
+// data returns the files at paths, with the flags' mapping.
+func (m *mappingFlags) data(paths []string) (data pipelines.Data, err error) {
+	mapping := m.mapping
 	mapping.Rename = map[string]string{}
 	for _, rename := range m.renames {
 		i := strings.LastIndex(rename, "=") // a column's own name may hold one
 		if i < 1 || i == len(rename)-1 {
-			return mapping, fault.Inputf("--rename %s is not of the form old=new", rename)
+			return data, fault.Inputf("--rename %s is not of the form old=new", rename)
 		}
 		mapping.Rename[rename[:i]] = rename[i+1:]
 	}
 	if m.grid != "" {
 		mapping.Grid, err = input.ParseGrid(m.grid)
 	}
-	return mapping, err
+	return pipelines.Data{Paths: paths, Mapping: mapping}, err
 }
 
 // arguments requires the arguments that a command's usage line names.

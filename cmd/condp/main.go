@@ -49,7 +49,7 @@ func execute() int {
 		},
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(specCommand(), simulateCommand())
+	root.AddCommand(runCommand(), specCommand(), simulateCommand(), fitCommand(), adaptCommand(), forecastCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

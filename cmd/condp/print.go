@@ -55,3 +55,25 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	}
 	return nil
 }
+
+func printForecast(o pipelines.ForecastOutcome, path string) error {
+	var s sheet
+	count := func(label string, t pipelines.Tally) {
+		if t.Count > 0 {
+			s.add("%s\t%d\t%s", label, t.Count, t)
+		}
+	}
+	count("environments with their stored code", o.Kept)
+	count("environments with their code updated", o.Updated)
+	count("environments adapted afresh", o.Adapted)
+	count("trajectories extrapolated", o.Extrapolated)
+	count("trajectories failed", o.Failed)
+	s.add("\nWrote %d trajectories to %s", o.Trajectories, path)
+	if err := s.print(); err != nil {
+		return err
+	}
+	if o.Failed.Count > 0 {
+		return incomplete{fmt.Errorf("%d of %d trajectories have failed rows: they diverged, or had no value to start from", o.Failed.Count, o.Trajectories)}
+	}
+	return nil
+}

@@ -51,7 +51,7 @@ func (d *display) Advance(step, detail string, fraction float64) {
 	case d.quarter < 0:
 		fmt.Fprintln(os.Stderr, step)
 		d.quarter = int(4 * fraction)
-	case int(4*fraction) > d.quarter && fraction < 1:
+	case int(4*fraction) > d.quarter && fraction < 0.99:
 		fmt.Fprintln(os.Stderr, strings.TrimSpace(fmt.Sprintf("%s %.0f%% %s", step, 100*fraction, detail)))
 		d.quarter = int(4 * fraction)
 	}

@@ -11,6 +11,14 @@ import (
 	"condp/schemas/spec"
 )
 
+func runCommand() *cobra.Command {
+	return withSpec(pipelines.Run, &cobra.Command{
+		Use:     "run PRESET|SPEC.toml --out RUN",
+		Short:   "Simulate a system, then train, adapt, score and discover its equations",
+		Example: "  condp run lv --out runs/lv",
+	})
+}
+
 func specCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:       "spec PRESET",

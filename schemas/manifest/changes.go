@@ -27,11 +27,11 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 		changes = append(changes, "the run to adapt has another model")
 	}
 	r.Data, r.Base = now.Data, now.Base
-	before, err := r.settings()
+	before, err := r.flat()
 	if err != nil {
 		return nil, err
 	}
-	after, err := now.settings()
+	after, err := now.flat()
 	if err != nil {
 		return nil, err
 	}
@@ -46,8 +46,8 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	return changes, nil
 }
 
-// settings returns the recipe's values by their dotted keys.
-func (r Recipe) settings() (map[string]string, error) {
+// flat returns the recipe's values by their dotted keys.
+func (r Recipe) flat() (map[string]string, error) {
 	text, err := json.Marshal(r)
 	if err != nil {
 		return nil, err

@@ -124,10 +124,10 @@ func Read(ctx context.Context, folder string) (Manifest, error) {
 	return m, nil
 }
 
-// ModelName returns the name of the run's model.
-func (r Recipe) ModelName() string {
+// Settings returns those of the run's model.
+func (r Recipe) Settings() spec.Model {
 	if r.Spec != nil {
-		return r.Spec.Model.Name
+		return r.Spec.Model
 	}
-	return r.Model.Name
+	return *r.Model
 }

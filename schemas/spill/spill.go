@@ -48,6 +48,9 @@ func sortWithin(ctx context.Context, each func(context.Context, func(input.Row) 
 
 func (r *Rows) add(row input.Row) error {
 	row.Values = slices.Clone(row.Values)
+	if row.Time == 0 {
+		row.Time = 0 // -0 would tie with 0 in the sort, yet differ in its bits
+	}
 	for i, v := range row.Values {
 		if math.IsNaN(v) {
 			row.Values[i] = math.NaN() // formats differ in a NaN's bits

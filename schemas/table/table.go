@@ -30,6 +30,11 @@ func (t Table) PartOf(writer string, i int) string {
 	return store.Join(string(t), fmt.Sprintf("%s-%05d.parquet", writer, i))
 }
 
+// PartsOf returns PartOf for one writer.
+func (t Table) PartsOf(writer string) func(i int) string {
+	return func(i int) string { return t.PartOf(writer, i) }
+}
+
 // ArrowPart returns the path of a part in Arrow IPC.
 func (t Table) ArrowPart(i int) string { return strings.TrimSuffix(t.Part(i), "parquet") + "arrow" }
 

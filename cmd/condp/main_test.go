@@ -1,0 +1,69 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/testscript"
+
+	"condp/schemas/table"
+)
+
+func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"condp": main}) }
+
+func TestScripts(t *testing.T) {
+	testscript.Run(t, testscript.Params{
+		Dir:                 "testdata",
+		RequireExplicitExec: true,
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){
+			"exits":   exits,
+			"await":   await,
+			"columns": columns,
+		},
+	})
+}
+
+// exits CODE ARGS... runs condp, and requires that exit code and a short message.
+func exits(ts *testscript.TestScript, _ bool, args []string) {
+	var exit *exec.ExitError
+	if err := ts.Exec("condp", args[1:]...); !errors.As(err, &exit) || strconv.Itoa(exit.ExitCode()) != args[0] {
+		ts.Fatalf("got %v, want exit status %s", err, args[0])
+	}
+	_, message, ok := strings.Cut(ts.ReadFile("stderr"), "condp: ")
+	if !ok || strings.Count(message, "\n") > 8 || strings.Contains(message, "goroutine") {
+		ts.Fatalf("the message is missing, or too long")
+	}
+}
+
+// await PATH waits for a command in the background to write a file.
+func await(ts *testscript.TestScript, _ bool, args []string) {
+	for {
+		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
+			return
+		}
+		if commands := ts.BackgroundCmds(); commands[len(commands)-1].Process.Signal(syscall.Signal(0)) != nil {
+			ts.Fatalf("the command ended without writing %s", args[0])
+		}
+		time.Sleep(time.Millisecond)
+	}
+}
+
+// columns PART prints the names of a Parquet file's columns.
+func columns(ts *testscript.TestScript, _ bool, args []string) {
+	file, err := table.Open(context.Background(), ts.MkAbs(args[0]))
+	ts.Check(err)
+	var names []string
+	for _, field := range file.Schema().Fields() {
+		names = append(names, field.Name())
+	}
+	_, err = fmt.Fprintln(ts.Stdout(), strings.Join(names, " "))
+	ts.Check(err)
+}

@@ -1,0 +1,106 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"condp/pipelines"
+	"condp/schemas/spec"
+)
+
+const formats = "DATA is CSV, TSV, Parquet (a file or a folder), Arrow IPC or NumPy .npz."
+
+func fitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "fit DATA... --out RUN",
+		Short:   "Train a model on your data",
+		Example: "  condp fit reactors.csv --env reactor --time hours --out runs/reactors",
+		Args:    arguments(cobra.MinimumNArgs(1)),
+	}
+	cmd.Long = cmd.Short + ".\n\n" + formats
+	var flags pipelineFlags
+	var columns mappingFlags
+	flags.addForRun(cmd)
+	columns.add(cmd)
+	name := cmd.Flags().String("model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
+	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden or .effort, as `key=value`; may be repeated")
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		settings, err := spec.ParseModel(*name, *overrides)
+		if err != nil {
+			return err
+		}
+		data, err := columns.data(args)
+		if err != nil {
+			return err
+		}
+		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
+			return pipelines.Fit(cmd.Context(), data, settings, o)
+		}))
+	}
+	return cmd
+}
+
+const remembered = "It is read as RUN read its own data, except where a flag says otherwise."
+
+func adaptCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "adapt RUN DATA... --out RUN2",
+		Short:   "Tune only the codes, for the environments of new data",
+		Example: "  condp adapt runs/reactors new.csv --out runs/new",
+		Args:    arguments(cobra.MinimumNArgs(2)),
+	}
+	cmd.Long = cmd.Short + ". RUN2 is a whole run, whose environments are exactly DATA's.\n\n" + formats + "\n" + remembered
+	var flags pipelineFlags
+	var columns mappingFlags
+	flags.addForRun(cmd)
+	columns.add(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, err := columns.data(args[1:])
+		if err != nil {
+			return err
+		}
+		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
+			return pipelines.Adapt(cmd.Context(), args[0], data, o)
+		}))
+	}
+	return cmd
+}
+
+func forecastCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "forecast RUN DATA... --out FILE",
+		Short:   "Predict at every row of the data, and beyond",
+		Example: "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv",
+		Args:    arguments(cobra.MinimumNArgs(2)),
+	}
+	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time.\n\n" + formats + "\n" + remembered
+	var flags pipelineFlags
+	var columns mappingFlags
+	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv or .npz")
+	q, f := pipelines.DefaultQuestion(), cmd.Flags()
+	givenUntil := f.Float64("given-until", 0, "show the model only the values up to this `time` (default all)")
+	f.Float64Var(&q.Until, "until", 0, "go on from each trajectory's last row up to this `time`")
+	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
+	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
+	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: keep, update or new")
+	cmd.MarkFlagsRequiredTogether("until", "step")
+	columns.add(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if f.Changed("given-until") {
+			q.GivenUntil = givenUntil
+		}
+		data, err := columns.data(args[1:])
+		if err != nil {
+			return err
+		}
+		outcome, err := watch(&flags, func(o pipelines.Options) (pipelines.ForecastOutcome, error) {
+			return pipelines.Forecast(cmd.Context(), args[0], data, q, o)
+		})
+		if err != nil {
+			return err
+		}
+		return printForecast(outcome, flags.options.Out)
+	}
+	return cmd
+}

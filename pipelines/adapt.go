@@ -1,0 +1,69 @@
+package pipelines
+
+import (
+	"context"
+	"crypto/sha256"
+	"fmt"
+
+	"condp/schemas/manifest"
+	"condp/schemas/store"
+	"condp/schemas/table"
+)
+
+// Adapt writes a run that has the model of the run in from, and a freshly tuned
+// code for each environment of data. It does not depend on from afterwards.
+func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, error) {
+	d, err := newDriver(o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	b, err := openBase(ctx, from)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := checkApart(o.Out, from); err != nil {
+		return Outcome{}, err
+	}
+	trained, err := store.Read(ctx, b.checkpoint())
+	if err != nil {
+		return Outcome{}, err
+	}
+	return withBaseData(ctx, d, b, data, func(s *sorted) (Outcome, error) {
+		settings := b.manifest.Settings()
+		recipe := manifest.Recipe{
+			Command: "adapt", Seed: b.manifest.Seed, Model: &settings, Base: fmt.Sprintf("%x", sha256.Sum256(trained)),
+			Mapping: s.source.Mapping(), Data: s.identity(),
+		}
+		return d.produce(ctx, recipe, s.source.Hashes(), func(r *run) error {
+			s.announce(d.Progress)
+			if err := store.WriteBytes(ctx, r.folder.Checkpoint(settings.Name), trained); err != nil {
+				return err
+			}
+			if err := r.inheritHistory(ctx, b); err != nil {
+				return err
+			}
+			buckets, parts, err := s.spill(ctx, r.folder.Buckets(), noExtra)
+			if err != nil {
+				return err
+			}
+			return r.adaptTo(ctx, buckets, parts)
+		})
+	})
+}
+
+// inheritHistory copies the base's training table, under this run's keys.
+func (r *run) inheritHistory(ctx context.Context, b base) error {
+	var rows []table.Round
+	cell := r.cell()
+	err := table.Each(ctx, b.folder.Training(), func(row table.Round) {
+		row.Cell = cell
+		rows = append(rows, row)
+	})
+	if err != nil {
+		return err
+	}
+	if err := table.Write(ctx, r.folder.Training().PartOf(cell.Model, 0), rows); err != nil {
+		return err
+	}
+	return r.folder.Training().Commit(ctx)
+}

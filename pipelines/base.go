@@ -1,0 +1,100 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/manifest"
+	"condp/schemas/store"
+	"condp/transforms"
+)
+
+// A base is a finished run that a command reads.
+type base struct {
+	folder   transforms.Folder
+	manifest manifest.Manifest
+}
+
+func openBase(ctx context.Context, folder string) (base, error) {
+	if err := store.Check(folder); err != nil {
+		return base{}, err
+	}
+	m, err := manifest.Read(ctx, folder)
+	switch {
+	case errors.Is(err, manifest.ErrNone):
+		return base{}, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote, and then the data.", folder)
+	case err != nil:
+		return base{}, err
+	case m.Command == "simulate":
+		return base{}, fault.Inputf("%s holds a dataset, but no model\nTrain one with 'condp fit' or 'condp run'.", folder)
+	case m.State != manifest.Finished:
+		return base{}, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
+	}
+	b := base{transforms.Folder(folder), m}
+	err = transforms.CheckTrained(ctx, b.checkpoint())
+	if errors.Is(err, fs.ErrNotExist) {
+		err = store.Damaged(folder, err)
+	}
+	return b, err
+}
+
+func (b base) checkpoint() string { return b.folder.Checkpoint(b.manifest.Settings().Name) }
+
+// withBaseData is like withData, but reads the files as the base read its own,
+// except where flags say otherwise.
+func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use func(*sorted) (T, error)) (result T, err error) {
+	flags, m := data.Mapping, b.manifest.Mapping
+	if flags.Grid.IsField() && flags.Grid != m.Grid {
+		if m.Grid.IsField() {
+			return result, fault.Inputf("--grid is %s, but %s was trained on %s", flags.Grid, b.folder, m.Grid)
+		}
+		return result, fault.Inputf("--grid is %s, but %s was not trained on a field", flags.Grid, b.folder)
+	}
+	if len(flags.States) > 0 {
+		if len(flags.States) != len(m.States) {
+			return result, fault.Inputf("--state names %d columns, but %s has %d channels: %s\nName a column for each, in that order.",
+				len(flags.States), b.folder, len(m.States), abridge(m.States, len(m.States)))
+		}
+		if !slices.Equal(flags.States, m.States) && slices.Equal(slices.Sorted(slices.Values(flags.States)), slices.Sorted(slices.Values(m.States))) {
+			return result, fault.Inputf("--state lists the channels of %s in another order than its own: %s", b.folder, abridge(m.States, len(m.States)))
+		}
+		m.States = flags.States
+	}
+	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
+	m.Rename = map[string]string{}
+	maps.Copy(m.Rename, b.manifest.Mapping.Rename)
+	maps.Copy(m.Rename, flags.Rename)
+	return withData(ctx, d, Data{data.Paths, m}, func(s *sorted) (T, error) {
+		if err := checkNamed(flags, s.source.Roles()); err != nil {
+			return result, err
+		}
+		return use(s)
+	})
+}
+
+// checkNamed refuses a flag that names no column. A run's own mapping may name
+// columns that new files lack, so the reader lets these pass.
+func checkNamed(flags input.Mapping, roles []input.Role) error {
+	named := [][2]string{{"env", flags.Env}, {"traj", flags.Traj}, {"time", flags.Time}}
+	for _, state := range flags.States {
+		named = append(named, [2]string{"state", state})
+	}
+	for _, old := range slices.Sorted(maps.Keys(flags.Rename)) {
+		named = append(named, [2]string{"rename", old})
+	}
+	for _, n := range named {
+		flag, name := n[0], strings.TrimSpace(n[1])
+		matches := func(r input.Role) bool { return strings.EqualFold(r.Name, name) || strings.EqualFold(r.Column, name) }
+		if name != "" && !slices.ContainsFunc(roles, matches) {
+			return fault.Inputf("--%s names the column %q, which the data do not have", flag, name)
+		}
+	}
+	return nil
+}

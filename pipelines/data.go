@@ -1,0 +1,134 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+
+	"condp/schemas/dataset"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/manifest"
+	"condp/schemas/spill"
+	"condp/schemas/store"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+// Data names the user's files, and says which column plays which role.
+type Data struct {
+	Paths   []string
+	Mapping input.Mapping
+}
+
+// sorted is the user's data, validated and ready to be cut into buckets.
+type sorted struct {
+	source *input.Source
+	rows   *spill.Rows
+	layout dataset.Layout
+}
+
+// withData validates and sorts the user's rows, and passes them to use.
+func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted) (T, error)) (result T, err error) {
+	for _, path := range data.Paths {
+		if err := store.Check(path); err != nil {
+			return result, err
+		}
+	}
+	source, err := input.Open(ctx, data.Paths, data.Mapping, input.Local)
+	if err != nil {
+		return result, err
+	}
+	if err := checkApart(d.Out, data.Paths...); err != nil {
+		return result, err
+	}
+	rows, err := spill.Sort(ctx, source.Each)
+	if err != nil {
+		return result, err
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+	if rows.Count() == 0 {
+		return result, fault.Inputf("%s has no rows", strings.Join(data.Paths, ", "))
+	}
+	return use(&sorted{source, rows, dataset.Layout{Channels: source.Channels(), Grid: source.Mapping().Grid}})
+}
+
+func (s *sorted) identity() *manifest.Data {
+	return &manifest.Data{Rows: s.rows.Count(), Digest: s.rows.Digest()}
+}
+
+// announce tells the user how the files were read.
+func (s *sorted) announce(p Progress) {
+	var roles []string
+	columns := map[string][]string{}
+	for _, r := range s.source.Roles() {
+		if columns[r.Role] == nil {
+			roles = append(roles, r.Role)
+		}
+		if r.Name != "" && !strings.EqualFold(r.Name, r.Column) {
+			r.Column += " as " + r.Name
+		}
+		columns[r.Role] = append(columns[r.Role], r.Column)
+	}
+	for i, role := range roles {
+		roles[i] = role + ": " + abridge(columns[role], len(columns[role]))
+	}
+	p.Note(fmt.Sprintf("Read %d rows (%s)", s.rows.Count(), strings.Join(roles, "; ")))
+	for _, notice := range s.source.Notices() {
+		p.Note(notice)
+	}
+}
+
+// abridgeAfter is how many names a message lists.
+const abridgeAfter = 8
+
+// abridge lists the first few of a number of names.
+func abridge(names []string, total int) string {
+	if total <= abridgeAfter {
+		return strings.Join(names, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(names[:abridgeAfter], ", "), total-abridgeAfter)
+}
+
+// spill writes the rows as parts of whole environments, and then frees them.
+// Extra gives how many more values an environment will grow by, or an error if
+// that is too many. Where the cuts fall depends on nothing else.
+func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) (int, error)) (transforms.Source, transforms.Span, error) {
+	// Small data still get several parts, so that the cores can share them.
+	const fewestParts = 8
+	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
+	data, parts := transforms.Source{Table: to, Layout: s.layout.Numbered()}, transforms.Span{}
+	var bucket []dataset.Trajectory
+	values := 0
+	flush := func() error {
+		path, full := to.Part(parts.To), bucket
+		bucket, values, parts.To = nil, 0, parts.To+1
+		if done, err := store.Exists(path); done || err != nil {
+			return err
+		}
+		return data.Layout.Write(ctx, path, full)
+	}
+	for env, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return data, parts, err
+		}
+		if values >= max(limit, 1) {
+			if err := flush(); err != nil {
+				return data, parts, err
+			}
+		}
+		more, err := extra(env)
+		if err != nil {
+			return data, parts, err
+		}
+		bucket, values = append(bucket, env...), values+more
+		for _, t := range env {
+			values += len(t.Values)
+		}
+	}
+	err := errors.Join(flush(), s.rows.Close())
+	return data, parts, err
+}
+
+func noExtra([]dataset.Trajectory) (int, error) { return 0, nil }

@@ -1,0 +1,90 @@
+package pipelines
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strings"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/schemas/fault"
+	"condp/schemas/manifest"
+	"condp/schemas/spec"
+	"condp/transforms"
+)
+
+// Models returns the names of the models that can be trained.
+func Models() []string { return catalog.Names() }
+
+// Fit trains a model on the user's data, and stores a code for each environment.
+func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcome, error) {
+	d, err := newDriver(o)
+	if err != nil {
+		return Outcome{}, err
+	}
+	if err := catalog.Check(model.Settings(settings)); err != nil {
+		return Outcome{}, fault.Input(err)
+	}
+	return withData(ctx, d, data, func(s *sorted) (Outcome, error) {
+		if err := s.checkTrainable(ctx, settings); err != nil {
+			return Outcome{}, fmt.Errorf("%s: %w", abridge(data.Paths, len(data.Paths)), err)
+		}
+		recipe := manifest.Recipe{
+			Command: "fit", Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.source.Mapping(), Data: s.identity(),
+		}
+		return d.produce(ctx, recipe, s.source.Hashes(), func(r *run) error {
+			s.announce(d.Progress)
+			buckets, parts, err := s.spill(ctx, r.folder.Buckets(), noExtra)
+			if err != nil {
+				return err
+			}
+			if err := r.train(ctx, settings, buckets, parts); err != nil {
+				return err
+			}
+			return r.adaptTo(ctx, buckets, parts)
+		})
+	})
+}
+
+// checkTrainable finds data that the model would refuse, before the output is touched.
+func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error {
+	var summary model.Summary
+	for env, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return err
+		}
+		trajectories := make([]model.Trajectory, len(env))
+		for i, t := range env {
+			trajectories[i] = model.Trajectory(t)
+		}
+		summary.Merge(model.Summarise(transforms.Shape(s.layout), trajectories))
+	}
+	var empty []string
+	for c, moments := range summary.Channels {
+		if moments.Count == 0 {
+			empty = append(empty, s.layout.Channels[c])
+		}
+	}
+	if len(empty) > 0 {
+		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", strings.Join(empty, ", "))
+	}
+	if _, err := json.Marshal(summary); err != nil {
+		return fault.Inputf("the times or the values are so large that their variance overflows\nUse larger units.")
+	}
+	_, err := catalog.New(model.Settings(settings), summary)
+	return fault.Input(err)
+}
+
+// adaptTo tunes a code for each environment of the user's data.
+func (r *run) adaptTo(ctx context.Context, buckets transforms.Source, parts transforms.Span) error {
+	err := r.adapt(ctx, parts, func(s beam.Scope) {
+		transforms.Adapt(s, r.folder, r.cell(), buckets, r.spread(s, parts))
+	})
+	if err != nil {
+		return err
+	}
+	return r.folder.Embeddings().Commit(ctx)
+}

@@ -1,0 +1,168 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/schemas/dataset"
+	"condp/schemas/export"
+	"condp/schemas/fault"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+// A Question says what to forecast, and with which codes.
+type Question = transforms.Question
+
+// DefaultQuestion asks for the data's own times, given all their values.
+func DefaultQuestion() Question {
+	return Question{Level: transforms.DefaultLevel, Codes: transforms.Keep}
+}
+
+// A Tally counts environments or trajectories, and remembers the first few.
+type Tally struct {
+	Count int
+	names []string
+}
+
+func (t *Tally) add(name string) {
+	if t.Count++; len(t.names) < abridgeAfter {
+		t.names = append(t.names, name)
+	}
+}
+
+// String lists the first few names.
+func (t Tally) String() string { return abridge(t.names, t.Count) }
+
+// A ForecastOutcome describes a file of forecasts.
+type ForecastOutcome struct {
+	Kept, Updated, Adapted Tally // environments, by what was done with their codes
+	Contradicted           Tally // environments whose data do not fit their stored codes
+
+	Trajectories         int
+	Extrapolated, Failed Tally // trajectories, by their worst status
+}
+
+// Forecast writes the file o.Out, with the forecasts that the run in from gives
+// for data. The file appears only when it is whole.
+func Forecast(ctx context.Context, from string, data Data, q Question, o Options) (ForecastOutcome, error) {
+	d, err := newDriver(o)
+	if err != nil {
+		return ForecastOutcome{}, err
+	}
+	if err := cmp.Or(checkQuestion(q), export.Check(o.Out)); err != nil {
+		return ForecastOutcome{}, err
+	}
+	b, err := openBase(ctx, from)
+	if err != nil {
+		return ForecastOutcome{}, err
+	}
+	return withBaseData(ctx, d, b, data, func(s *sorted) (outcome ForecastOutcome, err error) {
+		writer, err := export.Create(o.Out, export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Layout: s.source.Layout()})
+		if err != nil {
+			return outcome, err
+		}
+		defer func() { err = errors.Join(err, writer.Abort()) }()
+		temporary, err := os.MkdirTemp("", "condp-forecast-")
+		if err != nil {
+			return outcome, err
+		}
+		defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
+
+		scratch := transforms.Folder(temporary)
+		buckets, parts, err := s.spill(ctx, scratch.Buckets(), growth(q, s.layout))
+		if err != nil {
+			return outcome, err
+		}
+		s.announce(d.Progress)
+		f := transforms.Forecasting{
+			Run: b.folder, Cell: b.manifest.Settings().Name, Index: b.manifest.Codes, Data: buckets, Question: q, Out: scratch.Answers(),
+		}
+		answers := partsOf(parts, f.Out.Part)
+		err = d.do(ctx, job{
+			step:  "forecasting",
+			build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) },
+			files: answers,
+		})
+		if err != nil {
+			return outcome, err
+		}
+		if outcome, err = gather(ctx, answers, writer); err != nil {
+			return outcome, err
+		}
+		if c := outcome.Contradicted; c.Count > 0 {
+			d.Progress.Warn(fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
+				"If they only share their names with the run's, use --codes new.", c))
+		}
+		return outcome, writer.Close()
+	})
+}
+
+func checkQuestion(q Question) error {
+	finite := func(v float64) bool { return table.Finite(v) != nil }
+	switch {
+	case !(0 < q.Level && q.Level < 1):
+		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
+	case !slices.Contains([]transforms.Policy{transforms.Keep, transforms.Update, transforms.New}, q.Codes):
+		return fault.Inputf("--codes is %q, but must be keep, update or new", q.Codes)
+	case q.GivenUntil != nil && !finite(*q.GivenUntil):
+		return fault.Inputf("--given-until is %v, but must be a finite time", *q.GivenUntil)
+	case !finite(q.Until):
+		return fault.Inputf("--until is %v, but must be a finite time", q.Until)
+	case !finite(q.Step) || q.Step < 0 || q.Step == 0 && q.Until != 0:
+		return fault.Inputf("--step is %v, but must be above 0", q.Step)
+	}
+	return nil
+}
+
+// growth returns a function that counts the values that q adds to an environment.
+func growth(q Question, layout dataset.Layout) func([]dataset.Trajectory) (int, error) {
+	const limit = 1 << 22 // a worker holds an environment's forecasts whole
+	return func(env []dataset.Trajectory) (int, error) {
+		values := 0.0
+		for _, t := range env {
+			values += q.Beyond(t.Times[len(t.Times)-1]) * float64(layout.Width())
+		}
+		if values > limit {
+			return 0, fault.Inputf("--until and --step ask for %.3g more values of environment %s, and the limit is %d\nUse a longer --step.",
+				values, env[0].Env, limit)
+		}
+		return int(values), nil
+	}
+}
+
+// gather streams the parts of answers into one file, in order, and counts them.
+func gather(ctx context.Context, parts []string, writer *export.Writer) (ForecastOutcome, error) {
+	var o ForecastOutcome
+	byPolicy := map[transforms.Policy]*Tally{transforms.Keep: &o.Kept, transforms.Update: &o.Updated, transforms.New: &o.Adapted}
+	for _, path := range parts {
+		answers, err := table.Read[transforms.Answer](ctx, path)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return o, err
+		}
+		for i, a := range answers {
+			if i == 0 || a.Env != answers[i-1].Env {
+				byPolicy[a.Code].add(a.Env)
+				if a.Contradicts {
+					o.Contradicted.add(a.Env)
+				}
+			}
+			o.Trajectories++
+			if slices.Contains(a.Status, export.Failed) {
+				o.Failed.add(a.Env + "/" + a.Traj)
+			} else if slices.Contains(a.Status, export.Extrapolated) {
+				o.Extrapolated.add(a.Env + "/" + a.Traj)
+			}
+			if err := writer.Write(a.Forecast); err != nil {
+				return o, err
+			}
+		}
+	}
+	return o, nil
+}

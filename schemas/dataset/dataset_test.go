@@ -1,0 +1,74 @@
+package dataset_test
+
+import (
+	"fmt"
+	"math"
+	"path/filepath"
+	"slices"
+	"testing"
+
+	"condp/schemas/dataset"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+)
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// same compares by text, in which NaN equals NaN.
+func same(t *testing.T, got, want any) {
+	t.Helper()
+	if fmt.Sprint(got) != fmt.Sprint(want) {
+		t.Errorf("got  %v\nwant %v", got, want)
+	}
+}
+
+func TestBothFormatsReadBackAsWritten(t *testing.T) {
+	for _, grid := range []input.Grid{{}, {2, 4, 5}} {
+		layout, ctx := dataset.Layout{Channels: []string{"v", "u"}, Grid: grid}, t.Context()
+		values := make([]float64, 3*layout.Width())
+		for i := range values {
+			if values[i] = float64(i) / 7; i/grid.Points() == 2 || i == len(values)-1 {
+				values[i] = math.NaN() // a whole channel, and a single value
+			}
+		}
+		times := []float64{0, 0.5, 2}
+		want := []dataset.Trajectory{{Env: "a", Name: "0", Times: times, Values: values}, {Env: "b", Name: "0", Times: times, Values: values}}
+		parquet, arrow := filepath.Join(t.TempDir(), "p.parquet"), filepath.Join(t.TempDir(), "p.arrow")
+		check(t, layout.Write(ctx, parquet, want))
+		check(t, layout.ToArrow(ctx, parquet, arrow, false))
+		got, err := layout.Read(ctx, parquet)
+		check(t, err)
+		same(t, got, want)
+
+		for _, path := range []string{parquet, arrow} {
+			source, err := input.Open(ctx, []string{path}, input.Mapping{}, input.Local)
+			check(t, err)
+			same(t, dataset.Layout{Channels: source.Channels(), Grid: source.Mapping().Grid}, layout)
+			var read []float64
+			check(t, source.Each(ctx, func(row input.Row) error {
+				read = append(read, row.Values...)
+				return nil
+			}))
+			same(t, read, slices.Concat(values, values))
+		}
+
+		targets := []dataset.Target{{Task: "inductive", Env: "a", Name: "0", T0: -1, Times: times, Truth: values}}
+		check(t, layout.WriteTargets(ctx, parquet, targets))
+		read, err := layout.ReadTargets(ctx, parquet)
+		check(t, err)
+		same(t, read, targets)
+		if _, err := layout.Read(ctx, parquet); !fault.IsInput(err) {
+			t.Errorf("reading targets as trajectories gave %v", err)
+		}
+	}
+}
+
+func ExampleLayout_Width() {
+	fmt.Println(dataset.Layout{Channels: []string{"u", "v"}, Grid: input.Grid{2, 32, 32}}.Width())
+	// Output: 2048
+}

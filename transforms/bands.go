@@ -1,0 +1,33 @@
+package transforms
+
+import (
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"condp/model"
+	"condp/schemas/export"
+)
+
+// DefaultLevel is the probability that a band is meant to hold, and the one that scores test.
+const DefaultLevel = 0.95
+
+// withBand returns a model's answer to a query as it is written: with a central
+// Gaussian band, and failed at each time that has a value that is not finite.
+func withBand(q model.Query, f model.Forecast, level float64) export.Forecast {
+	out := export.Forecast{
+		Env: q.Context.Env, Traj: q.Context.Name, Times: q.Times, Mean: f.Mean, SD: f.SD, SDState: f.StateSD,
+		Lower: make([]float64, len(f.Mean)), Upper: make([]float64, len(f.Mean)), Status: make([]string, len(q.Times)),
+	}
+	for i, status := range f.Status {
+		out.Status[i] = status.String()
+	}
+	z := distuv.UnitNormal.Quantile(0.5 + level/2)
+	for i, mean := range f.Mean {
+		out.Lower[i], out.Upper[i] = mean-z*f.SD[i], mean+z*f.SD[i]
+		if math.IsNaN(mean) || math.IsInf(mean, 0) {
+			out.Status[i*len(q.Times)/len(f.Mean)] = export.Failed
+		}
+	}
+	return out
+}

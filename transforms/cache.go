@@ -1,0 +1,65 @@
+package transforms
+
+import (
+	"context"
+	"sync"
+
+	"condp/model/train"
+	"condp/schemas/store"
+)
+
+// trainees maps a Training's Attempt to its *trainee. A DoFn lives for one
+// round of one job, so what should outlast it belongs to the worker.
+var trainees sync.Map
+
+// A trainee is what a worker keeps of a training: the model, and the data of the
+// shards that it has served. None of it is state, so losing it changes nothing.
+type trainee struct {
+	mu sync.Mutex
+	blueprint
+	shards []cachedShard
+}
+
+type cachedShard struct {
+	mu    sync.Mutex
+	shard *train.Shard
+}
+
+func (t Training) trainee(ctx context.Context) (*trainee, error) {
+	entry, _ := trainees.LoadOrStore(t.Attempt, new(trainee))
+	e := entry.(*trainee)
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if e.shards != nil {
+		return e, nil
+	}
+	var c census
+	err := store.ReadJSON(ctx, t.Census(), &c)
+	if err != nil {
+		return nil, err
+	}
+	if e.blueprint, err = newBlueprint(t.Settings, c.Summary); err != nil {
+		return nil, err
+	}
+	e.shards = make([]cachedShard, t.Shards)
+	return e, nil
+}
+
+// withShard passes a shard to use, and first reads its windows if need be.
+func (e *trainee) withShard(ctx context.Context, t Training, index int, use func(*train.Shard)) error {
+	cached := &e.shards[index]
+	cached.mu.Lock()
+	defer cached.mu.Unlock()
+	if cached.shard == nil {
+		windows, err := t.readWindows(ctx, index)
+		if err != nil {
+			return err
+		}
+		cached.shard = train.NewShard(e.model, index, windows)
+	}
+	use(cached.shard)
+	return nil
+}
+
+// Release frees what this process has cached for the training.
+func (t Training) Release() { trainees.Delete(t.Attempt) }

@@ -1,0 +1,52 @@
+package transforms
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"math"
+
+	"condp/model"
+	"condp/schemas/manifest"
+	"condp/schemas/table"
+)
+
+// readCodes returns the codes of one part of a cell, by environment.
+func readCodes(ctx context.Context, run Folder, cell string, part int) (map[string]table.Code, error) {
+	rows, err := table.Read[table.Code](ctx, run.Codes().PartOf(cell, part))
+	codes := make(map[string]table.Code, len(rows))
+	for _, row := range rows {
+		codes[row.Env] = row
+	}
+	return codes, err
+}
+
+func belief(row table.Code) *model.Code { return &model.Code{Mean: row.Mean, Precision: row.Precision} }
+
+// IndexCodes returns the range of names in each of a cell's parts of the codes
+// table, by which a forecast finds the few parts that it needs.
+func IndexCodes(ctx context.Context, run Folder, cell string, parts int) ([]manifest.Bucket, error) {
+	index := make([]manifest.Bucket, parts)
+	for part := range index {
+		rows, err := table.Read[table.Code](ctx, run.Codes().PartOf(cell, part))
+		if err != nil {
+			return nil, err
+		}
+		if len(rows) > 0 {
+			index[part] = manifest.Bucket{First: rows[0].Env, Last: rows[len(rows)-1].Env}
+		}
+	}
+	return index, nil
+}
+
+// fingerprint identifies a trajectory's measurements, whatever its name.
+func fingerprint(t model.Trajectory) int64 {
+	b := make([]byte, 0, 8*(len(t.Times)+len(t.Values)))
+	for _, numbers := range [][]float64{t.Times, t.Values} {
+		for _, v := range numbers {
+			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
+		}
+	}
+	sum := sha256.Sum256(b)
+	return int64(binary.LittleEndian.Uint64(sum[:]))
+}

@@ -1,0 +1,72 @@
+package transforms
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"condp/model"
+	"condp/model/train"
+	"condp/schemas/fault"
+	"condp/schemas/store"
+	"condp/schemas/table"
+)
+
+func init() { register.DoFn2x1[context.Context, Span, error](&dealFn{}) }
+
+// Deal takes a PCollection<Span> of the training data's parts, cuts their
+// trajectories into windows, and writes each shard its own.
+func Deal(s beam.Scope, t Training, parts beam.PCollection) {
+	beam.ParDo0(s.Scope("Deal"), &dealFn{t}, parts)
+}
+
+type dealFn struct{ Training Training }
+
+func (f *dealFn) ProcessElement(ctx context.Context, parts Span) error {
+	t := f.Training
+	var c census
+	if err := store.ReadJSON(ctx, t.Census(), &c); err != nil {
+		return fault.Seal(err)
+	}
+	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(part int) error {
+		envs, err := t.Data.read(ctx, part)
+		if err != nil {
+			return err
+		}
+		hands, index := make([][]model.Window, t.Shards), c.First[part]
+		for _, env := range envs {
+			if env = Measured(env); len(env) == 0 {
+				continue
+			}
+			for shard, windows := range train.Deal(env, index, c.Summary, t.Shards, t.Seed) {
+				hands[shard] = append(hands[shard], windows...)
+			}
+			index++
+		}
+		for shard, windows := range hands {
+			if err := table.Write(ctx, t.Windows(shard).Part(part), windows); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// readWindows returns a shard's windows, in the order that the trainer expects.
+func (t Training) readWindows(ctx context.Context, shard int) ([]model.Window, error) {
+	var all []model.Window
+	for part := t.Parts.From; part < t.Parts.To; part++ {
+		windows, err := table.Read[model.Window](ctx, t.Windows(shard).Part(part))
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, windows...)
+	}
+	slices.SortStableFunc(all, func(a, b model.Window) int {
+		return cmp.Or(cmp.Compare(a.Index, b.Index), cmp.Compare(a.Name, b.Name), cmp.Compare(a.Times[0], b.Times[0]))
+	})
+	return all, nil
+}

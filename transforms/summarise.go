@@ -1,0 +1,98 @@
+package transforms
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"condp/model"
+	"condp/schemas/fault"
+	"condp/schemas/store"
+)
+
+func init() {
+	register.DoFn3x1[context.Context, Span, func(int, []byte), error](&summariseFn{})
+	register.DoFn3x1[context.Context, int, func(*[]byte) bool, error](&censusFn{})
+	register.Emitter2[int, []byte]()
+	register.Iter1[[]byte]()
+}
+
+// A census describes the whole training data.
+type census struct {
+	Summary model.Summary
+	First   map[int]int // the number of each part's first environment
+}
+
+// Summarise takes a PCollection<Span> of the training data's parts, and writes
+// their census, which sizes the model and numbers the environments. It returns
+// nothing, as [Deal] and [Rounds] read the census from the run.
+func Summarise(s beam.Scope, t Training, parts beam.PCollection) {
+	s = s.Scope("Summarise")
+	summaries := beam.ParDo(s, &summariseFn{t.Data}, parts)
+	beam.ParDo0(s, &censusFn{t.Census()}, beam.GroupByKey(s, summaries))
+}
+
+type summariseFn struct{ Data Source }
+
+func (f *summariseFn) ProcessElement(ctx context.Context, parts Span, emit func(int, []byte)) error {
+	summaries := make([]model.Summary, parts.Len())
+	err := parts.each(ctx, func(part int) error {
+		envs, err := f.Data.read(ctx, part)
+		for _, env := range envs {
+			if env = Measured(env); len(env) > 0 {
+				summaries[part-parts.From].Merge(model.Summarise(Shape(f.Data.Layout), env))
+			}
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	byPart := map[int]model.Summary{}
+	for i, summary := range summaries {
+		if summary.Environments > 0 {
+			byPart[parts.From+i] = summary
+		}
+	}
+	blob, err := json.Marshal(byPart)
+	if err != nil {
+		return fault.Seal(err)
+	}
+	emit(0, blob)
+	return nil
+}
+
+type censusFn struct{ Path string }
+
+// ProcessElement merges in the order of the parts, so that the rounding does not
+// depend on the runner.
+func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
+	byPart := map[int]model.Summary{}
+	for blob := []byte(nil); next(&blob); {
+		if err := json.Unmarshal(blob, &byPart); err != nil {
+			return fault.Seal(err)
+		}
+	}
+	c := census{First: map[int]int{}}
+	for _, part := range slices.Sorted(maps.Keys(byPart)) {
+		c.First[part] = c.Summary.Environments
+		c.Summary.Merge(byPart[part])
+	}
+	return fault.Seal(store.WriteJSON(ctx, f.Path, c))
+}
+
+// Measured returns the trajectories without the times at which nothing was
+// measured, and without those that this leaves empty.
+func Measured(env []model.Trajectory) []model.Trajectory {
+	var kept []model.Trajectory
+	for _, t := range env {
+		if t = t.Measured(); len(t.Times) > 0 {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}

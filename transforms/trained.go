@@ -1,0 +1,88 @@
+package transforms
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"condp/model"
+	"condp/schemas/checkpoint"
+	"condp/schemas/store"
+	"condp/transforms/internal/pool"
+)
+
+// weightsArray names the one array of a trained model's checkpoint.
+const weightsArray = "weights"
+
+// A trained model answers in batches, on all cores.
+type trained struct {
+	predictors *pool.Lender[model.Predictor]
+	batch      int // trajectories in one call
+}
+
+// CheckTrained reports whether a trained model can be loaded from path.
+func CheckTrained(ctx context.Context, path string) error {
+	_, err := loadTrained(ctx, path)
+	return err
+}
+
+func loadTrained(ctx context.Context, path string) (*trained, error) {
+	var b blueprint
+	var blocks []model.Block
+	arrays, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &b.settings, Summary: &b.summary, Blocks: &blocks})
+	if err != nil {
+		return nil, err
+	}
+	if b, err = newBlueprint(b.settings, b.summary); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
+	}
+	if err := checkBlocks(path, blocks, b.model); err != nil {
+		return nil, err
+	}
+	weights, ok := arrays[weightsArray]
+	if !ok {
+		return nil, store.Damaged(path, errors.New("it holds no weights"))
+	}
+	// Small states need wide batches to fill the vector units; one field fills them alone.
+	const batchValues, maxBatch = 2048, 256
+	return &trained{
+		predictors: pool.NewLender(func() model.Predictor { return b.model.Predictor(weights) }),
+		batch:      min(max(batchValues/b.summary.Shape.Width(), 1), maxBatch),
+	}, nil
+}
+
+// eachWithModel is like eachMissing, and gives do the model stored at path.
+func (s Span) eachWithModel(ctx context.Context, path string, last func(int) string, do func(m *trained, part int) error) error {
+	load := sync.OnceValues(func() (*trained, error) { return loadTrained(ctx, path) })
+	return s.eachMissing(ctx, last, func(part int) error {
+		m, err := load()
+		if err != nil {
+			return err
+		}
+		return do(m, part)
+	})
+}
+
+func (m *trained) adapt(ctx context.Context, envs []model.Evidence) ([]model.Adapted, error) {
+	size := func(e model.Evidence) int { return max(len(e.Trajectories), 1) }
+	return inBatches(ctx, m, envs, size, model.Predictor.Adapt)
+}
+
+func (m *trained) forecast(ctx context.Context, queries []model.Query) ([]model.Forecast, error) {
+	return inBatches(ctx, m, queries, func(model.Query) int { return 1 }, model.Predictor.Forecast)
+}
+
+func inBatches[In, Out any](ctx context.Context, m *trained, in []In, size func(In) int, call func(model.Predictor, []In) []Out) ([]Out, error) {
+	bounds, filled := []int{0}, 0
+	for i, item := range in {
+		if filled += size(item); filled >= m.batch || i == len(in)-1 {
+			bounds, filled = append(bounds, i+1), 0
+		}
+	}
+	out := make([]Out, len(in))
+	return out, pool.Each(ctx, len(bounds)-1, func(i int) error {
+		m.predictors.Lend(func(p model.Predictor) { copy(out[bounds[i]:], call(p, in[bounds[i]:bounds[i+1]])) })
+		return nil
+	})
+}
