@@ -37,6 +37,7 @@ type Block struct {
 type Params struct {
 	Weights []float32 // shared by all environments
 	Codes   []float32 // CodeSize values for each training environment
+	Memo    []float32 // the stages' own notes: not averaged, and dropped when training ends
 }
 
 // A Predictor is a trained model. It keeps scratch memory, so each goroutine

@@ -1,6 +1,61 @@
 package model
 
-// A Stage is one step of a model's training.
+import "condp/numerics/random"
+
+// A Stage is one step of a model's training, run in rounds. In a round each
+// shard surveys the current parameters and then takes Steps gradient steps from
+// them. The trainer averages the shards' parameters, sums their surveys, and
+// hands both to the task. A stage with no steps is thus full-batch: its surveys
+// carry gradients or normal equations, and the task takes the step.
 type Stage struct {
-	Name string
+	Name     string
+	Rounds   int     // at most
+	Patience int     // validations without progress that end the stage; 0 never does
+	Steps    int     // in each round but the last, which only validates
+	Rate     float64 // AdamW's peak learning rate
+	Task     Task
 }
+
+// A Task is what a stage optimises. Its results depend on its arguments alone.
+type Task interface {
+	// Begin readies the parameters that the previous stage left.
+	Begin(p *Params)
+	// Bind returns the worker of one shard's windows: a Descender, if the stage
+	// takes steps.
+	Bind(windows []Window) Worker
+	// Revise ends a round, given the sum of the surveys' Sums, which it may
+	// overwrite. It reports whether the stage has nothing more to gain.
+	Revise(p *Params, sums []float64) (done bool, err error)
+}
+
+// A Worker measures parameters on one shard. It keeps data and scratch memory
+// between rounds, and nothing that could change a result.
+type Worker interface {
+	Survey(p Params) Survey
+}
+
+// A Descender is a Worker that gives gradients.
+type Descender interface {
+	Worker
+	// Prepare starts a round at p. It fills the zeroed rates with each weight's
+	// and code's share of the learning rate, and decays with its weight decay.
+	Prepare(p, rates, decays Params, key random.Key)
+	// Gradient adds the gradient of a random batch's loss to grad, and returns
+	// the loss. progress runs from 0 to 1 over the stage.
+	Gradient(grad, p Params, key random.Key, progress float64) float64
+}
+
+// A Survey is what one shard measured. Surveys add up over shards.
+type Survey struct {
+	Training, HeldOut Tally     // the loss; both empty in a round that does not validate
+	Sums              []float64 // for the task
+}
+
+// A Tally is a sum of Count terms.
+type Tally struct{ Sum, Count float64 }
+
+// Add adds other's terms.
+func (t *Tally) Add(other Tally) { t.Sum, t.Count = t.Sum+other.Sum, t.Count+other.Count }
+
+// Mean returns the terms' mean, which is NaN if there are none.
+func (t Tally) Mean() float64 { return t.Sum / t.Count }

@@ -8,25 +8,33 @@ type Summary struct {
 	Shape        Shape     `json:"shape"`
 	Environments int       `json:"environments"`
 	Channels     []Moments `json:"channels"` // of each channel's values
+	Moves        []Moments `json:"moves"`    // of the sizes of each channel's changes between measurements
 	Gaps         Moments   `json:"gaps"`     // of the times between successive distinct points
-	LogGaps      Moments   `json:"log_gaps"` // of their logarithms
 	Spans        Moments   `json:"spans"`    // of the trajectories' durations
 }
 
 // Summarise describes one environment's trajectories.
 func Summarise(shape Shape, env []Trajectory) Summary {
-	s := Summary{Shape: shape, Environments: 1, Channels: make([]Moments, shape.Channels)}
+	s := Summary{Shape: shape, Environments: 1, Channels: make([]Moments, shape.Channels), Moves: make([]Moments, shape.Channels)}
+	last := make([]float64, shape.Width())
 	for _, traj := range env {
 		traj = traj.Measured()
+		for j := range last {
+			last[j] = math.NaN()
+		}
 		for i, time := range traj.Times {
 			for j, v := range traj.At(i) {
-				if !math.IsNaN(v) {
-					s.Channels[j/shape.Points()].add(v)
+				if math.IsNaN(v) {
+					continue
 				}
+				s.Channels[j/shape.Points()].add(v)
+				if !math.IsNaN(last[j]) {
+					s.Moves[j/shape.Points()].add(math.Abs(v - last[j]))
+				}
+				last[j] = v
 			}
 			if i > 0 && time > traj.Times[i-1] {
 				s.Gaps.add(time - traj.Times[i-1])
-				s.LogGaps.add(math.Log(time - traj.Times[i-1]))
 			}
 		}
 		if n := len(traj.Times); n > 0 {
@@ -40,14 +48,14 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 // rounding depends on the order of the calls.
 func (s *Summary) Merge(other Summary) {
 	if s.Channels == nil {
-		s.Shape, s.Channels = other.Shape, make([]Moments, len(other.Channels))
+		s.Shape, s.Channels, s.Moves = other.Shape, make([]Moments, len(other.Channels)), make([]Moments, len(other.Moves))
 	}
 	s.Environments += other.Environments
 	for c, m := range other.Channels {
 		s.Channels[c].merge(m)
+		s.Moves[c].merge(other.Moves[c])
 	}
 	s.Gaps.merge(other.Gaps)
-	s.LogGaps.merge(other.LogGaps)
 	s.Spans.merge(other.Spans)
 }
 

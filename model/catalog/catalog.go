@@ -1,0 +1,65 @@
+// Package catalog finds models by name.
+package catalog
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"condp/model"
+	"condp/model/condp"
+)
+
+// Limits on the settings, far above what helps.
+const (
+	maxCodeSize = 32
+	maxWidth    = 512
+	maxHidden   = 16
+	maxEffort   = 100
+)
+
+var models = map[string]func(model.Settings, model.Summary) (model.Model, error){
+	"condp": condp.New,
+}
+
+// Names returns the names of the models, sorted.
+func Names() []string { return slices.Sorted(maps.Keys(models)) }
+
+// Check reports what is wrong with settings, as far as that needs no data.
+func Check(s model.Settings) error {
+	if models[s.Name] == nil {
+		return fmt.Errorf("there is no model %q; choose from %s", s.Name, strings.Join(Names(), ", "))
+	}
+	for _, setting := range []struct {
+		name        string
+		value, most float64
+	}{
+		{"code_size", float64(s.CodeSize), maxCodeSize},
+		{"width", float64(s.Width), maxWidth},
+		{"hidden", float64(s.Hidden), maxHidden},
+		{"effort", s.Effort, maxEffort},
+	} {
+		if !(setting.value >= 0 && setting.value <= setting.most) {
+			return fmt.Errorf("model.%s is %g; it must lie between 0 (the default) and %g", setting.name, setting.value, setting.most)
+		}
+	}
+	return nil
+}
+
+// New returns the model that the settings name, sized to the data. Its errors
+// are about the settings or the data.
+func New(s model.Settings, data model.Summary) (model.Model, error) {
+	if err := Check(s); err != nil {
+		return nil, err
+	}
+	if data.Gaps.Count == 0 {
+		return nil, fmt.Errorf("no trajectory has measurements at two different times, so there is no motion to learn from; check the time and trajectory columns")
+	}
+	for c, values := range data.Channels {
+		if values.Count == 0 {
+			return nil, fmt.Errorf("channel %d of %d has no measurement in the training data; leave it out", c+1, len(data.Channels))
+		}
+	}
+	return models[s.Name](s, data)
+}

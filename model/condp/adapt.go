@@ -1,0 +1,169 @@
+package condp
+
+import (
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/optim"
+	"condp/numerics/random"
+)
+
+const (
+	maxAdaptIterations = 30
+	adaptTolerance     = 0.01 // nats
+	// A code whose residuals have poorFit times the training's variance may sit in
+	// a wrong minimum, and is tuned again from other starts.
+	poorFit     = 25
+	extraStarts = 4
+	// Data contradict a code if they fit contradiction times worse under it, in
+	// standard deviations, than under their own, and by evidence nats besides.
+	contradiction, evidence = 3, 10
+)
+
+// A tuning is the search for one environment's code.
+type tuning struct {
+	tracks []*filter.Track
+	prior  model.Code
+	start  []float64
+
+	code      model.Code
+	cost      float64
+	inflation float64 // the residuals' variance over the training's, at least 1
+	count     int     // of the residuals
+}
+
+// Adapt tunes only ξ: by Levenberg–Marquardt on the filter's likelihood, from
+// the context encoder's guess. The curvature at the minimum is its precision.
+func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
+	standard := model.Code{Mean: make([]float64, p.codeSize), Precision: make([]float64, p.codeSize*p.codeSize)}
+	for k := range p.codeSize {
+		standard.Precision[k*p.codeSize+k] = 1
+	}
+	tunings := make([]tuning, len(envs))
+	var all []*filter.Track
+	for i, env := range envs {
+		tunings[i] = tuning{prior: standard, code: standard, cost: math.Inf(1)}
+		for _, traj := range env.Trajectories {
+			if traj = traj.Measured(); len(traj.Times) > 1 {
+				tunings[i].tracks = append(tunings[i].tracks, p.track(traj))
+			}
+		}
+		all = append(all, tunings[i].tracks...)
+	}
+	readings := p.read(all, make([]*model.Code, len(all)))
+	for i := range tunings {
+		t := &tunings[i]
+		t.start, readings = p.joined(nil, readings[:len(t.tracks)]...).Mean, readings[len(t.tracks):]
+	}
+	p.tune(pointers(tunings))
+	for attempt := range extraStarts {
+		poor := slices.DeleteFunc(pointers(tunings), func(t *tuning) bool { return t.inflation < poorFit })
+		start, r := make([]float64, p.codeSize), random.NewKey(0, "adapt").At(attempt).Rand()
+		for k := range start {
+			start[k] = float64(min(attempt, 1)) * r.NormFloat64()
+		}
+		for _, t := range poor {
+			t.start = start
+		}
+		p.tune(poor)
+	}
+
+	var updates []*tuning
+	alone := slices.Clone(tunings)
+	for i, env := range envs {
+		if t := &tunings[i]; env.Prior != nil {
+			t.prior, t.code, t.start, t.cost = *env.Prior, *env.Prior, env.Prior.Mean, math.Inf(1)
+			updates = append(updates, t)
+		}
+	}
+	p.tune(updates)
+	adapted := make([]model.Adapted, len(envs))
+	for i, t := range tunings {
+		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.cost-alone[i].cost > evidence+float64(t.count)*math.Log(contradiction)}
+	}
+	return adapted
+}
+
+// tune runs each search from its start, all in one batch, and keeps what is
+// better than the tuning had.
+func (p *predictor) tune(tunings []*tuning) {
+	type search struct {
+		*tuning
+		*optim.Marquardt
+		rows []float32
+		lost bool
+	}
+	var searches []*search
+	for _, t := range tunings {
+		searches = append(searches, &search{tuning: t, Marquardt: optim.NewMarquardt(t.start, adaptTolerance)})
+	}
+	p.use(job{weights: p.weights, byControl: true})
+	for range maxAdaptIterations {
+		var tracks []*filter.Track
+		var owners []*search
+		for _, s := range searches {
+			s.rows, s.lost = s.rows[:0], false
+			control := converted[float32](s.Trial)
+			for _, t := range s.tracks {
+				t.Control, tracks, owners = control, append(tracks, t), append(owners, s)
+			}
+		}
+		p.run(tracks, func(first int, group []*filter.Track) {
+			for i, t := range group {
+				s := owners[first+i]
+				s.rows, s.lost = append(s.rows, t.Rows...), s.lost || t.Lost || !filter.Finite(t.Rows)
+			}
+		})
+		searches = slices.DeleteFunc(searches, func(s *search) bool {
+			q, inflation := codeCost(s.Trial, s.prior, s.rows)
+			if s.lost {
+				q.Cost, inflation = math.Inf(1), math.Inf(1)
+			}
+			if q.Cost < s.cost || math.IsInf(s.cost, 1) {
+				s.cost, s.inflation, s.count = q.Cost, inflation, len(s.rows)/(p.codeSize+1)
+				if !s.lost {
+					s.code = model.Code{Mean: slices.Clone(s.Trial), Precision: slices.Clone(q.Curvature)}
+				}
+			}
+			return !s.Tell(q)
+		})
+	}
+}
+
+// codeCost returns the negative log-posterior around a code, from the filter's
+// rows. The residuals' variance is a free factor, the inflation: far from the
+// minimum, a Student-t of the training's width would take them all for outliers.
+func codeCost(code []float64, prior model.Code, rows []float32) (q optim.Quadratic, inflation float64) {
+	n := len(code)
+	count := float64(len(rows) / (n + 1))
+	inflation = math.Inf(1)
+	for range 6 {
+		sum := 0.0
+		for at := n; at < len(rows); at += n + 1 {
+			square := float64(rows[at]) * float64(rows[at])
+			sum += filter.Trust(square/inflation) * square
+		}
+		inflation = max(1, sum/max(count, 1))
+	}
+	q = optim.Quadratic{Cost: count / 2 * math.Log(inflation), Gradient: make([]float64, n), Curvature: slices.Clone(prior.Precision)}
+	for row := range slices.Chunk(rows, n+1) {
+		residual := float64(row[n])
+		square := residual * residual / inflation
+		q.Cost += filter.Surprise(square)
+		for k, slope := range row[:n] {
+			weighted := filter.Trust(square) / inflation * float64(slope)
+			q.Gradient[k] += weighted * residual
+			for l, other := range row[:n] {
+				q.Curvature[k*n+l] += weighted * float64(other)
+			}
+		}
+	}
+	for i, precision := range prior.Precision {
+		pull := precision * (code[i%n] - prior.Mean[i%n])
+		q.Gradient[i/n] += pull
+		q.Cost += pull * (code[i/n] - prior.Mean[i/n]) / 2
+	}
+	return q, inflation
+}

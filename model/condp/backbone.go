@@ -1,0 +1,71 @@
+package condp
+
+import (
+	"condp/model/internal/filter"
+	"condp/model/internal/network"
+	"condp/model/internal/newton"
+	"condp/numerics/autodiff"
+)
+
+// A backbone is the form of the field in (6), and all else that differs between
+// states that are vectors and states that are grids.
+type backbone interface {
+	structure() newton.Structure
+	// start finishes the random starting weights.
+	start(weights []float32)
+	// prior gives each weight's decay in the field stage, and each group's
+	// starting precision in the newton stage.
+	prior() (decays, precisions []float32)
+	recipe() recipe
+	// tokenSize and token describe a measurement to the context encoder, given
+	// the latest earlier value of each channel and the time since the last point.
+	tokenSize() int
+	token(dst, state, before []float32, span float64)
+	newSolver() solver
+}
+
+// A flow records the solution of (6) on a tape.
+type flow[T autodiff.Float] interface {
+	// reset goes along with the tape's Reset.
+	reset()
+	// solve moves z over each lane's span, in steps of at most step. z has a row
+	// per state, and a column per lane and grid point; u has a column per lane.
+	solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var
+}
+
+func newFlow[T autodiff.Float](b backbone) flow[T] {
+	return &vectorFlow[T]{vector: b.(*vector)}
+}
+
+// A solver moves the filter's states, with their sensitivities.
+type solver interface {
+	advance(legs []*filter.Leg, j job)
+}
+
+// A job says how to solve, and what the columns of a sensitivity are.
+type job struct {
+	weights   []float32
+	step      float64
+	byControl bool  // the control's elements
+	effective []int // or these effective weights
+}
+
+// withOne returns u below a row of ones, the weights of W₀ and of each W_k.
+func withOne[T autodiff.Float](t *autodiff.Tape[T], u autodiff.Var) autodiff.Var {
+	_, lanes := t.Shape(u)
+	return t.Stack(t.Filled(1, lanes, 1), u)
+}
+
+// setLane copies values into one lane of a matrix of so many lanes.
+func setLane[T autodiff.Float](matrix []T, lane, lanes int, values []float32) {
+	for i, v := range values {
+		matrix[i*lanes+lane] = T(v)
+	}
+}
+
+// getLane is setLane's inverse.
+func getLane(values, matrix []float32, lane, lanes int) {
+	for i := range values {
+		values[i] = matrix[i*lanes+lane]
+	}
+}

@@ -1,0 +1,119 @@
+// Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and
+// Yang (IJCAI 2024). Comments give that paper's equation numbers. Its symbols
+// have these names here:
+//
+//	z    state    the standardised channels, then any hidden ones
+//	ξ    code     what adaptation tunes for an environment
+//	u    control  the Gaussian that the code and the context give together
+//	θᵉ   the field's controlled weights, W₀ + Σ u_k·W_k
+//
+// docs/model.md gives each departure from the paper, and its reason.
+package condp
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+
+	"condp/model"
+	"condp/model/internal/network"
+	"condp/numerics/random"
+)
+
+const (
+	// defaultCodeSize leaves room beyond the two or three numbers by which
+	// environments usually differ; directions that go unused cost little.
+	defaultCodeSize = 4
+	// maxChannels bounds the filter, whose cost grows with its cube.
+	maxChannels = 64
+	// startCodeSpread breaks the symmetry between the elements of a code.
+	startCodeSpread = 0.3
+)
+
+// process is the model's architecture.
+type process struct {
+	scale
+	codeSize, envs int
+	effort         float64
+
+	layout   network.Layout
+	backbone backbone // its weights come first
+	encoder  encoder
+	initial  []network.Layer // the initial encoder (2)
+	// The decoder (7) shows the state's measured channels, with these logarithms
+	// of standard deviations: of a measurement, and of the drift in a unit of time.
+	measurement, drift network.Slot
+	step               network.Slot // the solver's longest step
+	bandScale          network.Slot // multiplies every band
+	stages             []model.Stage
+}
+
+// New returns CoNDP, sized to the data.
+func New(s model.Settings, data model.Summary) (model.Model, error) {
+	if data.Shape.Channels > maxChannels {
+		return nil, fmt.Errorf("the data have %d channels, and the limit is %d; choose some with --state, or give --grid if they are a field", data.Shape.Channels, maxChannels)
+	}
+	m := &process{
+		scale:    newScale(data, s.Hidden),
+		codeSize: cmp.Or(s.CodeSize, defaultCodeSize), envs: data.Environments, effort: cmp.Or(s.Effort, 1),
+	}
+	m.backbone = newVector(m, s.Width)
+	m.encoder = newEncoder(&m.layout, m.backbone.tokenSize(), m.codeSize)
+	m.initial = newInitialEncoder(&m.layout, m.states)
+	m.measurement = m.layout.Add("decoder.measurement", m.states, 1, 0)
+	m.drift = m.layout.Add("decoder.drift", m.states, 1, 0)
+	m.bandScale = m.layout.Add("decoder.band_scale", 1, 1, 0)
+	m.step = m.layout.Add("solver.step", 1, 1, 0)
+	m.stages = m.schedule()
+	return m, nil
+}
+
+func (m *process) Blocks() []model.Block { return m.layout.Blocks }
+func (m *process) CodeSize() int         { return m.codeSize }
+func (m *process) Stages() []model.Stage { return m.stages }
+
+func (m *process) Start(seed uint64) model.Params {
+	p := model.Params{Weights: m.layout.Draw(random.NewKey(seed, "weights")), Codes: make([]float32, m.envs*m.codeSize)}
+	m.backbone.start(p.Weights)
+	for c := range m.states {
+		m.setNoise(p.Weights, c, 0, 0.1)
+	}
+	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, float32(min(m.gap, 0.5))
+	r := random.NewKey(seed, "codes").Rand()
+	for i := range p.Codes {
+		p.Codes[i] = float32(startCodeSpread * r.NormFloat64())
+	}
+	return p
+}
+
+func (m *process) Predictor(weights []float32) model.Predictor {
+	return &predictor{engine: newEngine(m), weights: weights, graph: newGraph[float32](m)}
+}
+
+// A recipe holds the training budgets that depend on the cost of a backbone.
+type recipe struct {
+	fieldRounds, fieldSteps int // of the field stage
+	fieldBatch              int // gaps in one of its steps
+	fieldRate               float64
+	iterations              int // of the newton stage
+	simulated               int // windows that a shard simulates in a round, for the encoder
+	elboSteps, elboBatch    int // steps in a round of the elbo stage, and windows in a step
+	surveyGaps              int // the most gaps of a shard that a survey integrates
+	newtonGaps              int // the same, for the normal equations
+}
+
+// schedule returns the stages: the field and the codes, roughly and then
+// precisely; the context encoder; all of it on the ELBO; and the bands.
+func (m *process) schedule() []model.Stage {
+	r := m.backbone.recipe()
+	rounds := func(n int) int { return 1 + int(math.Ceil(float64(n)*m.effort)) }
+	stages := []model.Stage{{Name: "field", Rounds: rounds(r.fieldRounds), Steps: r.fieldSteps, Rate: r.fieldRate, Task: fieldTask{m}}}
+	if len(m.backbone.structure().Groups) <= maxNewtonWeights {
+		stages = append(stages, model.Stage{Name: "newton", Rounds: 2*rounds(r.iterations) - 1, Patience: 12, Task: newtonTask{m}})
+	}
+	return append(stages,
+		model.Stage{Name: "encoder", Rounds: rounds(30), Patience: 10, Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
+		model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
+		model.Stage{Name: "bands", Rounds: 1, Task: bandTask{m}},
+	)
+}

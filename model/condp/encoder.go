@@ -1,0 +1,190 @@
+package condp
+
+import (
+	"fmt"
+	"math"
+
+	"condp/model/internal/filter"
+	"condp/model/internal/network"
+	"condp/numerics/autodiff"
+)
+
+const (
+	// contextSize is how many of the latest points the encoder reads, as in the paper.
+	contextSize     = 30
+	encoderWidth    = 32
+	attentionLayers = 2
+	frequencies     = 6 // of the temporal encoding; they halve from twice a mean gap's
+	timeFeatures    = 3 // that every token has besides its backbone's
+	// maxLogPrecision bounds the encoder's confidence, and so its gradients.
+	maxLogPrecision = 10
+)
+
+// encoder is the context encoder, (3) to (5): it reads a trajectory's points and
+// gives a Gaussian opinion of the control.
+type encoder struct {
+	first, end int // its range in the weights
+	embedding  []network.Layer
+	layers     []attentionLayer
+	pooling    network.Layer // W_a
+	head       []network.Layer
+	hyper      *autodiff.Pairs // W_q^c + Σ ξ_k·H_k
+	gate       autodiff.Pairs
+	// TE(t_j − t_m) is TE(t_j) rotated by t_m. Rotating the queries one way and
+	// the results back gives (4) without a key for every pair of points.
+	rotate, unrotate autodiff.Pairs
+}
+
+type attentionLayer struct {
+	query network.Slot // in the first layer, W_q^c above the hypernetwork's H_k
+	key   network.Slot // W_kᵀ
+	value network.Layer
+}
+
+func newEncoder(l *network.Layout, tokenSize, codeSize int) encoder {
+	const width, memory = encoderWidth, encoderWidth + 2*frequencies
+	e := encoder{first: l.Size, hyper: autodiff.Mixture(codeSize+1, width)}
+	e.embedding = []network.Layer{
+		l.AddLayer("encoder.embedding.0", tokenSize+timeFeatures, 2*width, autodiff.SiLU, 1.5),
+		l.AddLayer("encoder.embedding.1", 2*width, width, autodiff.SiLU, 1.5),
+	}
+	for i := range attentionLayers {
+		name, queries := fmt.Sprint("encoder.attention.", i), width
+		if i == 0 {
+			queries *= codeSize + 1
+		}
+		e.layers = append(e.layers, attentionLayer{
+			query: l.Add(name+".query", queries, width, 0.5/math.Sqrt(width)),
+			key:   l.Add(name+".key", memory, width, 1.0/width),
+			value: l.AddLayer(name+".value", memory, width, autodiff.SiLU, 0.5),
+		})
+	}
+	e.pooling = l.AddLayer("encoder.pooling", width, width, autodiff.Tanh, 1)
+	e.head = []network.Layer{
+		l.AddLayer("encoder.head.0", width+1, 2*width, autodiff.SiLU, 1.5),
+		l.AddLayer("encoder.head.1", 2*width, 2*codeSize, autodiff.Linear, 0.1),
+	}
+	e.end = l.Size
+
+	// The rows of a clock are 1, and then sin, cos and −sin at each frequency.
+	for i := range width {
+		e.gate.Add(i, i, 0)
+		e.rotate.Add(i, i, 0)
+		e.unrotate.Add(i, i, 0)
+	}
+	for f := range frequencies {
+		s, c := width+f, width+frequencies+f
+		sin, cos, minusSin := 1+f, 1+frequencies+f, 1+2*frequencies+f
+		for _, term := range [][3]int{{s, s, cos}, {s, c, sin}, {c, s, minusSin}, {c, c, cos}} {
+			e.rotate.Add(term[0], term[1], term[2])
+			e.unrotate.Add(term[1], term[0], term[2])
+		}
+	}
+	return e
+}
+
+// A context is a stretch of points as the encoder reads them.
+type context struct {
+	times  []float64
+	tokens []float32
+	// opening holds each point's token for when it comes first, with no past.
+	opening []float32
+}
+
+// context describes a track's points.
+func (m *process) context(t *filter.Track) context {
+	size := m.backbone.tokenSize() + timeFeatures
+	c := context{t.Times, make([]float32, len(t.Times)*size), make([]float32, len(t.Times)*size)}
+	before, nothing := make([]float32, m.width()), make([]float32, m.width())
+	fill(nothing, float32(math.NaN()))
+	copy(before, nothing)
+	for i, time := range t.Times {
+		token, opening, state := c.tokens[i*size:][:size], c.opening[i*size:][:size], m.at(t, i)
+		m.backbone.token(opening[timeFeatures:], state, nothing, 0)
+		if i > 0 {
+			span := time - t.Times[i-1]
+			token[0], token[1], token[2] = 1, float32(math.Log1p(span/m.gap)), float32(math.Exp(-3*span/m.gap))
+			m.backbone.token(token[timeFeatures:], state, before, span)
+		}
+		for j, v := range state {
+			if !missing(v) {
+				before[j] = v
+			}
+		}
+	}
+	return c
+}
+
+// part returns the points from i up to j, but no more than the last contextSize.
+func (c context) part(i, j int) context {
+	i, size := max(i, j-contextSize), len(c.tokens)/len(c.times)
+	return context{c.times[i:j], c.tokens[i*size : j*size], c.opening[i*size : j*size]}
+}
+
+// An opinion is a Gaussian over each lane's control, with independent elements.
+type opinion struct{ mean, precision autodiff.Var }
+
+// encode records the opinion of contexts that are not empty, and their pooled
+// summaries. code has a column for each, of zeros where it is withheld.
+func (g *graph[T]) encode(contexts []context, code autodiff.Var) (o opinion, summary autodiff.Var) {
+	e, lanes := &g.encoder, len(contexts)
+	starts := g.list(lanes + 1)
+	for i, c := range contexts {
+		starts[i+1] = starts[i] + len(c.times)
+	}
+	points, size := starts[lanes], g.backbone.tokenSize()+timeFeatures
+	owners := g.list(points)
+	h, tokens := g.Const(size, points)
+	clock, phases := g.Const(1+3*frequencies, points)
+	share, shares := g.Const(1, points)
+	count, counts := g.Const(1, lanes)
+	for lane, c := range contexts {
+		counts[lane] = T(math.Log(float64(len(c.times))) - 1)
+		for i, time := range c.times {
+			at, token := starts[lane]+i, c.tokens[i*size:][:size]
+			if i == 0 {
+				token = c.opening[:size]
+			}
+			setLane(tokens, at, points, token)
+			owners[at], shares[at], phases[at] = lane, 1/T(len(c.times)), 1
+			sin, cos := math.Sincos((time - c.times[0]) / g.gap * 2 / (1 << (frequencies - 1)))
+			for f := range frequencies {
+				phases[(1+f)*points+at], phases[(1+frequencies+f)*points+at], phases[(1+2*frequencies+f)*points+at] = T(sin), T(cos), T(-sin)
+				sin, cos = 2*sin*cos, cos*cos-sin*sin
+			}
+		}
+	}
+
+	h = g.Apply(h, e.embedding...)
+	for i, layer := range e.layers {
+		query := g.Dense(g.Var(layer.query), autodiff.None, h, autodiff.Linear)
+		if i == 0 {
+			query = g.Products(e.hyper, query, g.Gather(withOne(g.Tape, code), owners))
+		}
+		query = g.Products(&e.rotate, g.Dense(g.Var(layer.key), autodiff.None, query, autodiff.Linear), clock)
+		attended := g.Attend(query, g.Stack(h, g.Rows(clock, 1, 2*frequencies)), starts)
+		h = g.Add(h, g.Apply(g.Products(&e.unrotate, attended, clock), layer.value))
+	}
+
+	shared := g.Products(&e.gate, h, share)
+	focus := g.Gather(g.Apply(g.Scatter(shared, owners, lanes), e.pooling), owners)
+	agreement := g.Dense(g.Filled(1, encoderWidth, T(1/math.Sqrt(encoderWidth))), autodiff.None, g.Mul(focus, h), autodiff.Tanh)
+	summary = g.Scatter(g.Products(&e.gate, shared, g.Shift(agreement, 1)), owners, lanes)
+	out := g.Apply(g.Stack(summary, count), e.head...)
+	logPrecision := g.Scale(maxLogPrecision, g.Tanh(g.Scale(2.0/maxLogPrecision, g.Rows(out, g.codeSize, g.codeSize))))
+	return opinion{g.Rows(out, 0, g.codeSize), g.Exp(logPrecision)}, summary
+}
+
+// fuse weighs two opinions by their precisions. It keeps b's mean to the last
+// digit when b is far the surer.
+func (g *graph[T]) fuse(a, b opinion) opinion {
+	precision := g.Add(a.precision, b.precision)
+	return opinion{g.AddMul(b.mean, g.Sub(a.mean, b.mean), g.Mul(a.precision, g.Inverse(precision))), precision}
+}
+
+// crossEntropy records the summed negative log-density of controls under o, up
+// to a constant. variance is their own uncertainty, or None.
+func (g *graph[T]) crossEntropy(o opinion, controls, variance autodiff.Var) autodiff.Var {
+	miss := g.Sub(controls, o.mean)
+	return g.Scale(0.5, g.Sum(g.Sub(g.Mul(g.AddMul(variance, miss, miss), o.precision), g.Log(o.precision))))
+}

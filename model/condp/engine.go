@@ -1,0 +1,69 @@
+package condp
+
+import (
+	"condp/model/internal/filter"
+)
+
+// An engine filters tracks under the model. It serves one goroutine.
+type engine struct {
+	*process
+	filter filter.Filter
+	solver solver
+	job    job
+	spare  []filter.Track // lends its nodes and rows to the tracks of a group
+}
+
+func newEngine(m *process) *engine {
+	e := &engine{process: m, solver: m.backbone.newSolver()}
+	e.filter = filter.Filter{Width: m.width(), Block: m.width(), Measurement: make([]float64, m.width()), Drift: make([]float64, m.width())}
+	if m.shape.IsField() {
+		e.filter.Block = 1
+	}
+	return e
+}
+
+// use readies the engine for j. It makes the filter exact where the measurement
+// noise is too small to matter.
+func (e *engine) use(j job) {
+	j.step = float64(j.weights[e.step.Offset])
+	e.job, e.filter.Exact, e.filter.Params, e.filter.KeepSensitivity = j, true, len(j.effective), false
+	if j.byControl {
+		e.filter.Params = e.codeSize
+	}
+	points := e.shape.Points()
+	for c := range e.states {
+		measurement, drift := e.noise(j.weights, c)
+		e.filter.Exact = e.filter.Exact && measurement < exactShare*drift*e.gap
+		for i := c * points; i < (c+1)*points; i++ {
+			e.filter.Measurement[i], e.filter.Drift[i] = measurement, drift
+		}
+	}
+}
+
+// Advance makes the engine the filter's dynamics.
+func (e *engine) Advance(legs []*filter.Leg) { e.solver.advance(legs, e.job) }
+
+// run filters tracks in groups, so that memory stays bounded, and calls visit
+// with each group. A track's nodes and rows are valid during that call only.
+func (e *engine) run(tracks []*filter.Track, visit func(first int, group []*filter.Track)) {
+	const groupValues = 1 << 22
+	for first := 0; first < len(tracks); {
+		end, values := first, 0
+		for ; end < len(tracks) && values < groupValues; end++ {
+			values += len(tracks[end].Values) * (e.filter.Params + 4*e.filter.Block + 8)
+		}
+		group := tracks[first:end]
+		for len(e.spare) < len(group) {
+			e.spare = append(e.spare, filter.Track{})
+		}
+		for i, t := range group {
+			t.Nodes, t.Rows = e.spare[i].Nodes, e.spare[i].Rows
+		}
+		e.filter.Run(e, group)
+		visit(first, group)
+		for i, t := range group {
+			e.spare[i].Nodes, e.spare[i].Rows, t.Nodes, t.Rows = t.Nodes, t.Rows, nil, nil
+		}
+		first = end
+	}
+}

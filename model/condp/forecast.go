@@ -1,0 +1,174 @@
+package condp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/linear"
+)
+
+// farOutside is how far a state lies outside its range in training, as a share
+// of that range, before its forecast is marked as extrapolated.
+const farOutside = 0.5
+
+// An answer is a query being worked on.
+type answer struct {
+	model.Forecast
+	times    []float64 // the query's, on the track's clock
+	order    []int     // sorts them
+	track    *filter.Track
+	summary  []float32
+	factor   []float64 // the Cholesky factor of the control's precision
+	meanOnly bool
+}
+
+// Forecast infers each context's states, and then walks from them to the times
+// asked for. Those times never enter the inference, so each forecast is the same
+// whichever others are asked for (Proposition 1).
+func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
+	answers := make([]answer, len(queries))
+	var open []*answer
+	var tracks []*filter.Track
+	var asked []model.Query
+	var codes []*model.Code
+	for i, q := range queries {
+		a := &answers[i]
+		p.blank(a, q)
+		if q.Context = q.Context.Measured(); len(q.Context.Times) == 0 {
+			continue
+		}
+		a.track = p.track(q.Context)
+		for j, time := range q.Times {
+			a.times, a.order = append(a.times, (time-q.Context.Times[0])/p.time), append(a.order, j)
+		}
+		slices.SortStableFunc(a.order, func(i, j int) int { return cmp.Compare(a.times[i], a.times[j]) })
+		open, tracks, asked, codes = append(open, a), append(tracks, a.track), append(asked, q), append(codes, q.Code)
+	}
+	for i, r := range p.read(tracks, codes) {
+		control := p.joined(codes[i])
+		if codes[i] == nil || !asked[i].Tuned {
+			control = p.joined(codes[i], r)
+		}
+		a := open[i]
+		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, control.Precision, converted[float32](control.Mean)
+		if !linear.Cholesky(a.factor, p.codeSize) {
+			fill(a.factor, math.NaN())
+		}
+	}
+	for _, meanOnly := range []bool{false, true} {
+		p.answer(slices.DeleteFunc(slices.Clone(open), func(a *answer) bool { return a.meanOnly != meanOnly || len(a.times) == 0 }), meanOnly)
+	}
+	forecasts := make([]model.Forecast, len(queries))
+	for i := range answers {
+		forecasts[i] = answers[i].Forecast
+	}
+	return forecasts
+}
+
+// blank starts an answer in which every time has failed.
+func (p *predictor) blank(a *answer, q model.Query) {
+	a.Mean, a.meanOnly = slices.Repeat([]float64{math.NaN()}, len(q.Times)*p.shape.Width()), q.MeanOnly
+	a.Status, a.Control = slices.Repeat([]model.Status{model.Failed}, len(q.Times)), p.joined(q.Code).Mean
+	if !q.MeanOnly {
+		a.SD, a.StateSD = slices.Clone(a.Mean), slices.Clone(a.Mean)
+	}
+}
+
+func (p *predictor) answer(answers []*answer, meanOnly bool) {
+	p.use(job{weights: p.weights, byControl: !meanOnly})
+	p.filter.KeepSensitivity = true
+	tracks := make([]*filter.Track, len(answers))
+	for i, a := range answers {
+		// An exact measurement makes all earlier ones irrelevant to later times.
+		first := 0
+		for k, time := range a.track.Times {
+			if time <= a.times[a.order[0]] && p.filter.Pins(a.track, k) {
+				first = k
+			}
+		}
+		*a.track = p.part(a.track, first, len(a.track.Times))
+		tracks[i] = a.track
+	}
+	p.run(tracks, func(first int, group []*filter.Track) {
+		var walks []*walk
+		for _, a := range answers[first:][:len(group)] {
+			p.filter.Smooth(a.track)
+		}
+		p.correctStarts(answers[first:][:len(group)])
+		for _, a := range answers[first:][:len(group)] {
+			walks = p.planWalks(walks, a)
+		}
+		p.walk(walks)
+	})
+}
+
+// correctStarts applies the initial encoder to each track's last node.
+func (p *predictor) correctStarts(answers []*answer) {
+	uncertain := slices.DeleteFunc(slices.Clone(answers), func(a *answer) bool { return p.filter.Pins(a.track, len(a.track.Times)-1) })
+	for group := range slices.Chunk(uncertain, max(1, batchLanes/p.shape.Points())) {
+		g, lanes := p.graph, len(group)
+		g.begin(p.weights, nil)
+		mean, means := g.blank(lanes)
+		sd, sds := g.blank(lanes)
+		summary, summaries := g.Const(encoderWidth, lanes)
+		for lane, a := range group {
+			node := a.track.Nodes[len(a.track.Nodes)-1]
+			setLane(summaries, lane, lanes, a.summary)
+			for i, v := range p.deviations(node.Covariance) {
+				means[g.place(i, lane, lanes)], sds[g.place(i, lane, lanes)] = node.State[i], v
+			}
+		}
+		shift, widen := g.encodeInitial(mean, sd, summary)
+		corrected, factors := g.Value(g.AddMul(mean, sd, shift)), g.Value(g.Exp(widen))
+		for lane, a := range group {
+			node, block := a.track.Nodes[len(a.track.Nodes)-1], p.filter.Block
+			for i := range node.State {
+				node.State[i] = corrected[g.place(i, lane, lanes)]
+				for j := range block {
+					node.Covariance[i*block+j] *= float64(factors[g.place(i, lane, lanes)] * factors[g.place(i-i%block+j, lane, lanes)])
+				}
+			}
+		}
+	}
+}
+
+// variances sets dst to each value's variance: that in a covariance, plus what the
+// control's uncertainty causes through a sensitivity.
+func (p *predictor) variances(dst []float64, a *answer, covariance []float64, sensitivity []float32) {
+	n := p.codeSize
+	row := make([]float64, n)
+	for i := range dst {
+		for k := range row {
+			row[k] = float64(sensitivity[i*n+k])
+		}
+		linear.SolveLower(a.factor, n, row)
+		dst[i] = max(covariance[p.filter.Diagonal(i)], 0)
+		for _, v := range row {
+			dst[i] += v * v
+		}
+	}
+}
+
+// record decodes (7) the state at a's time number at. variances is nil for a mean alone.
+func (p *predictor) record(a *answer, at int, state []float32, variances []float64) {
+	if !filter.Finite(state) || slices.ContainsFunc(variances, func(v float64) bool { return !(v < math.MaxFloat32) }) {
+		return
+	}
+	width, points, band := p.shape.Width(), p.shape.Points(), float64(p.weights[p.bandScale.Offset])
+	status := model.OK
+	for i, v := range state[:width] {
+		c, z := i/points, float64(v)
+		a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z
+		if margin := farOutside * max(p.high[c]-p.low[c], 1); z < p.low[c]-margin || z > p.high[c]+margin {
+			status = model.Extrapolated
+		}
+		if variances != nil {
+			a.StateSD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i])
+			a.SD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+p.filter.Measurement[i])
+		}
+	}
+	a.Status[at] = status
+}

@@ -1,0 +1,77 @@
+package condp
+
+import (
+	"math"
+
+	"condp/model/internal/filter"
+)
+
+const (
+	// minMisfit is the least variance that a mean gap adds. It is a little above
+	// what float32 rounding does to a standardised state, and ends the training.
+	minMisfit = 4e-10
+	// Neither variance falls below minShare of the other, so that it can return.
+	minShare = 1e-3
+	// Below exactShare of a mean gap's drift, measurement noise is ignored.
+	exactShare = 0.02
+	// maxNoiseRevision limits a variance's change in one round.
+	maxNoiseRevision = 10
+)
+
+// noise returns state c's measurement variance, and its drift in a unit of time.
+func (m *process) noise(weights []float32, c int) (measurement, drift float64) {
+	return math.Exp(2 * float64(weights[m.measurement.Offset+c])), math.Exp(2 * float64(weights[m.drift.Offset+c]))
+}
+
+// setNoise sets state c's measurement variance, and its drift over a mean gap.
+func (m *process) setNoise(weights []float32, c int, measurement, misfit float64) {
+	misfit = max(misfit, minShare*measurement, minMisfit)
+	weights[m.measurement.Offset+c] = float32(math.Log(max(measurement, minShare*misfit)) / 2)
+	weights[m.drift.Offset+c] = float32(math.Log(misfit/m.gap) / 2)
+}
+
+// noiseSums is the length of the evidence on the noise: two ratios for each state.
+func (m *process) noiseSums() int { return 4 * m.states }
+
+// weighNoise adds the filtered tracks' evidence on the noise to sums.
+func (e *engine) weighNoise(sums []float64, tracks []*filter.Track) {
+	evidence := make([]filter.NoiseEvidence, e.width())
+	for _, t := range tracks {
+		if !t.Lost {
+			e.filter.WeighNoise(evidence, t)
+		}
+	}
+	for i, v := range evidence {
+		s := sums[4*(i/e.shape.Points()):]
+		s[0], s[1] = s[0]+v.Measurement.Seen, s[1]+v.Measurement.Expected
+		s[2], s[3] = s[2]+v.Drift.Seen, s[3]+v.Drift.Expected
+	}
+}
+
+// reviseNoise moves each variance towards its maximum likelihood. If the filter
+// was exact, it saw no measurement noise, which then stays negligible.
+func (m *process) reviseNoise(weights []float32, sums []float64, exact bool) {
+	factor := func(ratio []float64) float64 {
+		if f := ratio[0] / ratio[1]; f >= 0 {
+			return min(max(f, 1.0/maxNoiseRevision), maxNoiseRevision)
+		}
+		return 1
+	}
+	for c := range m.states {
+		measurement, drift := m.noise(weights, c)
+		if exact || c >= m.shape.Channels {
+			measurement = 0
+		}
+		m.setNoise(weights, c, measurement*factor(sums[4*c:]), drift*m.gap*factor(sums[4*c+2:]))
+	}
+}
+
+// perfect reports whether no channel has any misfit or noise left.
+func (m *process) perfect(weights []float32) bool {
+	for c := range m.shape.Channels {
+		if measurement, drift := m.noise(weights, c); measurement+drift*m.gap > 2*minMisfit {
+			return false
+		}
+	}
+	return true
+}

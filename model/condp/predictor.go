@@ -1,0 +1,79 @@
+package condp
+
+import (
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/linear"
+)
+
+// predictor is the trained model.
+type predictor struct {
+	*engine
+	weights []float32
+	graph   *graph[float32]
+}
+
+// A reading is what the context encoder makes of one track.
+type reading struct{ mean, precision, summary []float32 }
+
+// read encodes tracks that are not empty. codes[i] may be nil.
+func (p *predictor) read(tracks []*filter.Track, codes []*model.Code) []reading {
+	const batch = 64
+	g, readings := p.graph, make([]reading, 0, len(tracks))
+	for group := range slices.Chunk(tracks, batch) {
+		g.begin(p.weights, nil)
+		code, values := g.Const(p.codeSize, len(group))
+		contexts := make([]context, len(group))
+		for lane, t := range group {
+			latest := p.part(t, max(0, len(t.Times)-contextSize), len(t.Times))
+			contexts[lane] = p.context(&latest)
+			if c := codes[len(readings)+lane]; c != nil {
+				setLane(values, lane, len(group), converted[float32](c.Mean))
+			}
+		}
+		o, summary := g.encode(contexts, code)
+		for lane := range group {
+			r := reading{make([]float32, p.codeSize), make([]float32, p.codeSize), make([]float32, encoderWidth)}
+			getLane(r.mean, g.Value(o.mean), lane, len(group))
+			getLane(r.precision, g.Value(o.precision), lane, len(group))
+			getLane(r.summary, g.Value(summary), lane, len(group))
+			readings = append(readings, r)
+		}
+	}
+	return readings
+}
+
+// joined returns the code that weighs c, which may be nil, and the readings by
+// their precisions. It is fuse for a code with a full covariance.
+func (m *process) joined(c *model.Code, readings ...reading) model.Code {
+	n := m.codeSize
+	joint := model.Code{Mean: make([]float64, n), Precision: make([]float64, n*n)}
+	if c != nil {
+		copy(joint.Mean, c.Mean)
+		copy(joint.Precision, c.Precision)
+	}
+	pull := make([]float64, n)
+	for _, r := range readings {
+		for k, precision := range r.precision {
+			joint.Precision[k*n+k] += float64(precision)
+			pull[k] += float64(precision) * (float64(r.mean[k]) - joint.Mean[k])
+		}
+	}
+	if factor := slices.Clone(joint.Precision); linear.Cholesky(factor, n) {
+		linear.SolveCholesky(factor, n, pull)
+		for k, v := range pull {
+			joint.Mean[k] += v
+		}
+	}
+	return joint
+}
+
+func converted[To, From float32 | float64](values []From) []To {
+	out := make([]To, len(values))
+	for i, v := range values {
+		out[i] = To(v)
+	}
+	return out
+}

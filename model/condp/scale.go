@@ -1,0 +1,70 @@
+package condp
+
+import (
+	"cmp"
+	"math"
+
+	"condp/model"
+	"condp/model/internal/filter"
+)
+
+// scale converts between the user's units and the model's, in which each
+// channel has unit variance and moves by about that much in a unit of time.
+type scale struct {
+	shape     model.Shape
+	states    int // the channels, then the hidden states
+	mean, sd  []float64
+	low, high []float64 // each channel's range in training, standardised
+	time      float64   // the model's unit of time
+	gap       float64   // the mean gap, in that unit
+	reach     float64   // the largest standardised value in training
+}
+
+func newScale(data model.Summary, hidden int) scale {
+	s := scale{shape: data.Shape, states: data.Shape.Channels + hidden}
+	travelled := 0.0 // by a channel in all trajectories, in standard deviations
+	for c, values := range data.Channels {
+		sd := values.SD()
+		if sd <= 1e-12*math.Abs(values.Mean) { // a constant
+			sd = cmp.Or(math.Abs(values.Mean), 1)
+		}
+		s.mean, s.sd = append(s.mean, values.Mean), append(s.sd, sd)
+		s.low, s.high = append(s.low, (values.Min-values.Mean)/sd), append(s.high, (values.Max-values.Mean)/sd)
+		s.reach = max(s.reach, -s.low[c], s.high[c])
+		travelled += data.Moves[c].Mean * float64(data.Moves[c].Count) / sd / float64(data.Shape.Width())
+	}
+	elapsed := data.Gaps.Mean * float64(data.Gaps.Count)
+	s.time = max(min(elapsed/travelled, data.Spans.Max), data.Gaps.Mean/2)
+	s.gap = data.Gaps.Mean / s.time
+	return s
+}
+
+// width returns the number of values in a state, hidden ones included.
+func (s *scale) width() int { return s.states * s.shape.Points() }
+
+// track standardises a trajectory. Its times count from the first one.
+func (s *scale) track(traj model.Trajectory) *filter.Track {
+	t := &filter.Track{Times: make([]float64, len(traj.Times)), Values: make([]float32, len(traj.Times)*s.width())}
+	points := s.shape.Points()
+	for i, time := range traj.Times {
+		t.Times[i] = (time - traj.Times[0]) / s.time
+		state, measured := t.Values[i*s.width():][:s.width()], traj.At(i)
+		for j, v := range measured {
+			state[j] = float32((v - s.mean[j/points]) / s.sd[j/points])
+		}
+		for j := len(measured); j < len(state); j++ {
+			state[j] = float32(math.NaN())
+		}
+	}
+	return t
+}
+
+// part returns the measurements of t from point i up to j, sharing its memory.
+func (s *scale) part(t *filter.Track, i, j int) filter.Track {
+	return filter.Track{Times: t.Times[i:j], Values: t.Values[i*s.width() : j*s.width()], Control: t.Control}
+}
+
+// at returns the state that t measured at point i.
+func (s *scale) at(t *filter.Track, i int) []float32 { return t.Values[i*s.width():][:s.width()] }
+
+func missing(v float32) bool { return math.IsNaN(float64(v)) }

@@ -1,0 +1,74 @@
+package condp
+
+import (
+	"math/rand/v2"
+
+	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/random"
+)
+
+// windows is a set of standardised windows, each with its environment.
+type windows struct {
+	tracks []*filter.Track
+	envs   []int
+}
+
+// split standardises a shard's windows of the first envs environments.
+func (m *process) split(all []model.Window, envs int) (training, heldOut windows) {
+	for _, w := range all {
+		part := &training
+		if w.HeldOut {
+			part = &heldOut
+		}
+		if w.Index < envs {
+			part.tracks, part.envs = append(part.tracks, m.track(w.Trajectory)), append(part.envs, w.Index)
+		}
+	}
+	return training, heldOut
+}
+
+// sample returns a random part of w with about so many gaps, in w's order; or
+// all of w, if that has no more.
+func (w windows) sample(gaps int, r *rand.Rand) windows {
+	total := 0
+	for _, t := range w.tracks {
+		total += len(t.Times) - 1
+	}
+	var part windows
+	share := float64(gaps) / float64(total)
+	for i, owed := 0, r.Float64(); i < len(w.tracks); i++ {
+		if owed += share; owed >= 1 || i == len(w.tracks)-1 && part.tracks == nil {
+			owed--
+			part.tracks, part.envs = append(part.tracks, w.tracks[i]), append(part.envs, w.envs[i])
+		}
+	}
+	return part
+}
+
+// fixedSample is a sample that is the same in every round.
+func (w windows) fixedSample(gaps int) windows {
+	return w.sample(gaps, random.NewKey(0, "survey").Rand())
+}
+
+// under returns the tracks, each under its environment's code.
+func (w windows) under(codes []float32, codeSize int) []*filter.Track {
+	for i, t := range w.tracks {
+		t.Control = codes[w.envs[i]*codeSize:][:codeSize]
+	}
+	return w.tracks
+}
+
+// loss filters w under p, and returns its loss. visit, unless nil, sees each
+// group of filtered tracks.
+func (e *engine) loss(w windows, p model.Params, visit func(first int, group []*filter.Track)) (loss model.Tally) {
+	e.run(w.under(p.Codes, e.codeSize), func(first int, group []*filter.Track) {
+		for _, t := range group {
+			loss.Add(model.Tally{Sum: t.Loss, Count: float64(t.Count)})
+		}
+		if visit != nil {
+			visit(first, group)
+		}
+	})
+	return loss
+}

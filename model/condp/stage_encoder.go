@@ -1,0 +1,182 @@
+package condp
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/autodiff"
+	"condp/numerics/random"
+)
+
+const (
+	encoderBatch = 32
+	// simulatedSpread is that of simulated codes: new environments often lie a
+	// little outside the training ones, whose spread is 1.
+	simulatedSpread = 1.3
+	// withheldShare of the contexts come with no code, as in a new environment.
+	withheldShare = 0.75
+	encoderDecay  = 0.01
+)
+
+// encoderTask teaches the context encoder to predict the control, which is the
+// KL term of (8) alone. The data have too few environments for that, so it also
+// simulates the learned field under random codes, at the data's times.
+type encoderTask struct{ *process }
+
+func (t encoderTask) Begin(p *model.Params) {
+	if len(p.Memo) == 0 { // there was no newton stage
+		t.backbone.structure().Whiten(p.Weights, p.Codes, t.memo(p).codeCovariance, t.newtonEnvs())
+	}
+}
+
+func (t encoderTask) Bind(all []model.Window) model.Worker { return newEncoderWorker(t.process, all) }
+
+func (encoderTask) Revise(*model.Params, []float64) (bool, error) { return false, nil }
+
+// A lesson is a window whose control is known.
+type lesson struct {
+	context
+	control []float32
+}
+
+type encoderWorker struct {
+	*engine
+	graph             *graph[float32]
+	training, heldOut windows
+	lessons           []lesson
+	contexts          []context
+	stream            random.Stream
+}
+
+func newEncoderWorker(m *process, all []model.Window) *encoderWorker {
+	w := &encoderWorker{engine: newEngine(m), graph: newGraph[float32](m)}
+	w.training, w.heldOut = m.split(all, m.newtonEnvs())
+	return w
+}
+
+func (w *encoderWorker) Survey(p model.Params) model.Survey {
+	survey := func(from windows) (loss model.Tally) {
+		const batches = 4
+		r := w.stream.Reset(random.NewKey(0, "survey"))
+		if w.prepareLessons(from, p, w.backbone.recipe().simulated/4, r); len(w.lessons) == 0 {
+			return loss
+		}
+		for range batches {
+			w.graph.begin(p.Weights, nil)
+			loss.Add(model.Tally{Sum: w.graph.finish(w.lessonLoss(r), 1), Count: 1})
+		}
+		return loss
+	}
+	if len(w.heldOut.tracks) > 0 {
+		return model.Survey{HeldOut: survey(w.heldOut)}
+	}
+	return model.Survey{Training: survey(w.training)}
+}
+
+func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {
+	fill(rates.Weights[w.encoder.first:w.encoder.end], 1)
+	fill(decays.Weights[w.encoder.first:w.encoder.end], encoderDecay)
+	w.prepareLessons(w.training, p, w.backbone.recipe().simulated, key.Rand())
+}
+
+func (w *encoderWorker) Gradient(grad, p model.Params, key random.Key, _ float64) float64 {
+	w.graph.begin(p.Weights, grad.Weights)
+	if len(w.lessons) == 0 {
+		return 0
+	}
+	return w.graph.finish(w.lessonLoss(w.stream.Reset(key)), 1)
+}
+
+// prepareLessons simulates n windows like those of from, and adds a few as they are.
+func (w *encoderWorker) prepareLessons(from windows, p model.Params, n int, r *rand.Rand) {
+	const realEvery = 8
+	w.lessons = w.lessons[:0]
+	if len(from.tracks) == 0 {
+		return
+	}
+	measured := from.under(p.Codes, w.codeSize)
+	tracks := make([]*filter.Track, n)
+	for i := range tracks {
+		t := measured[r.IntN(len(measured))]
+		if i%realEvery == 0 {
+			w.lessons = append(w.lessons, lesson{w.context(t), slices.Clone(t.Control)})
+		}
+		tracks[i] = &filter.Track{Times: t.Times, Values: slices.Clone(t.Values), Control: make([]float32, w.codeSize)}
+		for k := range w.codeSize {
+			tracks[i].Control[k] = float32(simulatedSpread * r.NormFloat64())
+		}
+	}
+	w.use(job{weights: p.Weights})
+	w.simulate(tracks, r)
+	for _, t := range tracks {
+		if !slices.ContainsFunc(t.Values, func(v float32) bool { return math.Abs(float64(v)) > 2*w.reach }) {
+			w.lessons = append(w.lessons, lesson{w.context(t), t.Control})
+		}
+	}
+}
+
+// simulate replaces each track's measurements, after its first, by noisy ones of
+// the field under its control. Where that diverges they are infinite.
+func (e *engine) simulate(tracks []*filter.Track, r *rand.Rand) {
+	legs, longest := make([]filter.Leg, len(tracks)), 0
+	for i, t := range tracks {
+		legs[i], longest = filter.Leg{State: slices.Clone(e.at(t, 0)), Control: t.Control}, max(longest, len(t.Times))
+		for j, v := range legs[i].State {
+			if missing(v) {
+				legs[i].State[j] = float32(r.NormFloat64())
+			}
+		}
+	}
+	var moving []*filter.Leg
+	for k := 1; k < longest; k++ {
+		moving = moving[:0]
+		for i, t := range tracks {
+			if k < len(t.Times) {
+				legs[i].Span, moving = t.Times[k]-t.Times[k-1], append(moving, &legs[i])
+			}
+		}
+		e.Advance(moving)
+		for i, t := range tracks {
+			if k >= len(t.Times) {
+				continue
+			}
+			values, lost := e.at(t, k), !filter.Finite(legs[i].State)
+			for j, v := range legs[i].State {
+				if lost {
+					values[j] = float32(math.Inf(1))
+				} else if !missing(values[j]) {
+					values[j] = v + float32(math.Sqrt(e.filter.Measurement[j]+e.filter.Drift[j]*legs[i].Span)*r.NormFloat64())
+				}
+			}
+		}
+	}
+}
+
+// lessonLoss records the mean loss of random stretches of random lessons. Some
+// come with a rough code, which the hypernetwork reads and the opinion joins.
+func (w *encoderWorker) lessonLoss(r *rand.Rand) autodiff.Var {
+	g := w.graph
+	control, controls := g.Const(w.codeSize, encoderBatch)
+	code, codes := g.Const(w.codeSize, encoderBatch)
+	precision, precisions := g.Const(w.codeSize, encoderBatch)
+	w.contexts = w.contexts[:0]
+	for lane := range encoderBatch {
+		l := w.lessons[r.IntN(len(w.lessons))]
+		length := 1 + max(r.IntN(len(l.times)), r.IntN(len(l.times))/2)
+		first := r.IntN(len(l.times)-length+1) * r.IntN(2) // often from the start, as test contexts are
+		w.contexts = append(w.contexts, l.part(first, first+length))
+		setLane(controls, lane, encoderBatch, l.control)
+		if r.Float64() < withheldShare {
+			continue
+		}
+		sd := math.Exp(-3 * r.Float64())
+		for k, v := range l.control {
+			codes[k*encoderBatch+lane], precisions[k*encoderBatch+lane] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
+		}
+	}
+	read, _ := g.encode(w.contexts, code)
+	return g.Scale(1/float32(encoderBatch*w.codeSize), g.crossEntropy(g.fuse(read, opinion{code, precision}), control, autodiff.None))
+}

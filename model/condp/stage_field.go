@@ -1,0 +1,144 @@
+package condp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/autodiff"
+	"condp/numerics/random"
+)
+
+// The curriculum draws from the shortest firstGaps of the gaps at first, and
+// from lastGaps by halfway: a long gap fits an oscillation with a flat line.
+const firstGaps, lastGaps = 0.3, 0.9
+
+// fieldTask finds the field and the codes roughly, by AdamW on single gaps, with
+// each control equal to its code.
+type fieldTask struct{ *process }
+
+func (fieldTask) Begin(*model.Params) {}
+
+func (t fieldTask) Bind(all []model.Window) model.Worker {
+	w := &fieldWorker{engine: newEngine(t.process), graph: newGraph[float32](t.process)}
+	w.training, w.heldOut = t.split(all, t.envs)
+	return w
+}
+
+func (t fieldTask) Revise(p *model.Params, sums []float64) (bool, error) {
+	t.reviseNoise(p.Weights, sums[stepSums:], true)
+	return false, t.reviseStep(p.Weights, sums)
+}
+
+// A gap runs from an inferred state to the next measurement.
+type gap struct {
+	from, to []float32
+	span     float64
+	env      int
+}
+
+type fieldWorker struct {
+	*engine
+	graph             *graph[float32]
+	training, heldOut windows
+	gaps, batch       []gap // both by span
+	stream            random.Stream
+}
+
+func (w *fieldWorker) Survey(p model.Params) model.Survey {
+	s, most := model.Survey{Sums: make([]float64, stepSums+w.noiseSums())}, w.backbone.recipe().surveyGaps
+	w.use(job{weights: p.Weights})
+	s.Training = w.loss(w.training.fixedSample(most), p, func(_ int, group []*filter.Track) {
+		w.weighStep(s.Sums, group)
+		w.weighNoise(s.Sums[stepSums:], group)
+	})
+	s.HeldOut = w.loss(w.heldOut.fixedSample(most), p, nil)
+	return s
+}
+
+func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
+	fieldDecays, _ := w.backbone.prior()
+	copy(decays.Weights, fieldDecays)
+	fill(rates.Weights[:len(fieldDecays)], 1)
+	fill(rates.Codes, 1)
+
+	r := w.backbone.recipe()
+	part := w.training.sample(r.fieldSteps*r.fieldBatch, key.Rand())
+	w.gaps = w.gaps[:0]
+	add := func(t *filter.Track, env int, start func(k int) []float32) {
+		for k := range len(t.Times) - 1 {
+			if span := t.Times[k+1] - t.Times[k]; span > 0 {
+				w.gaps = append(w.gaps, gap{start(k), w.at(t, k+1), span, env})
+			}
+		}
+	}
+	var partial windows
+	for i, t := range part.tracks {
+		if slices.ContainsFunc(t.Values, missing) {
+			partial.tracks, partial.envs = append(partial.tracks, t), append(partial.envs, part.envs[i])
+		} else {
+			add(t, part.envs[i], func(k int) []float32 { return w.at(t, k) })
+		}
+	}
+	w.use(job{weights: p.Weights})
+	w.loss(partial, p, func(first int, group []*filter.Track) {
+		for i, t := range group {
+			w.filter.Smooth(t)
+			add(t, partial.envs[first+i], func(k int) []float32 { return slices.Clone(t.Nodes[k].State) })
+		}
+	})
+	slices.SortStableFunc(w.gaps, bySpan)
+}
+
+func bySpan(a, b gap) int { return cmp.Compare(a.span, b.span) }
+
+func (w *fieldWorker) Gradient(grad, p model.Params, key random.Key, progress float64) float64 {
+	share := firstGaps + (lastGaps-firstGaps)*min(1, 2*progress)
+	const rounding = 1 + 1e-6 // on a regular grid, all gaps are equally short
+	longest := rounding * w.gaps[int(share*float64(len(w.gaps)))].span
+	open, _ := slices.BinarySearchFunc(w.gaps, gap{span: longest}, bySpan)
+
+	r, size := w.stream.Reset(key), w.backbone.recipe().fieldBatch
+	w.batch = w.batch[:0]
+	for range size {
+		w.batch = append(w.batch, w.gaps[r.IntN(open)])
+	}
+	slices.SortStableFunc(w.batch, bySpan)
+	loss, lanes := 0.0, max(1, batchLanes/w.shape.Points())
+	for at := 0; at < size; at += lanes {
+		w.graph.begin(p.Weights, grad.Weights)
+		loss += w.graph.gapLoss(grad.Codes, p.Codes, w.batch[at:min(at+lanes, size)], &w.filter, 1/float64(size*w.width()))
+	}
+	return loss
+}
+
+// gapLoss returns share times the gaps' loss under f's noise, and adds its gradient.
+func (g *graph[T]) gapLoss(codeGrads, codes []T, gaps []gap, f *filter.Filter, share float64) float64 {
+	lanes := len(gaps)
+	z, from := g.blank(lanes)
+	measured, to := g.blank(lanes)
+	weight, weights := g.blank(lanes)
+	envs := g.list(lanes)
+	g.spans = g.spans[:0]
+	for lane, gap := range gaps {
+		envs[lane], g.spans = gap.env, append(g.spans, gap.span)
+		for i, v := range gap.to {
+			at := g.place(i, lane, lanes)
+			if from[at] = T(gap.from[i]); !missing(v) {
+				to[at], weights[at] = T(v), T(1/math.Sqrt(f.Measurement[i]+f.Drift[i]*gap.span))
+			}
+		}
+	}
+	u := g.codes(codes, envs)
+	loss := g.finish(g.Sum(g.Map(g.Mul(g.Sub(g.solve(z, u), measured), weight), surprise)), share)
+	g.addCodeGrads(codeGrads, envs, u)
+	return loss
+}
+
+func fill[T autodiff.Float](values []T, v T) {
+	for i := range values {
+		values[i] = v
+	}
+}

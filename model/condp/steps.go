@@ -1,0 +1,77 @@
+package condp
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/model/internal/filter"
+	"condp/numerics/ode"
+)
+
+const (
+	// stepTolerance is the solver's allowed share of the misfit's variance.
+	stepTolerance = 0.03
+	stepShrink    = 0.7
+	// maxStepsInGap limits the steps over a mean gap, and maxSteps those over any
+	// one span, which beyond that takes longer steps.
+	maxStepsInGap = 256
+	maxSteps      = 16 * maxStepsInGap
+	// stepSums is the length of the evidence on the step: a sum and a count.
+	stepSums = 2
+)
+
+func newSpan(length, step float64) ode.Span {
+	return ode.NewSpan(0, length, max(step, math.Abs(length)/maxSteps))
+}
+
+// weighStep solves a sample of the filtered tracks' gaps with the model's step
+// and with half of it, and adds their differences, in units of the noise, to sums.
+func (e *engine) weighStep(sums []float64, tracks []*filter.Track) {
+	const every = 4
+	var coarse, fine []filter.Leg
+	for i, t := range tracks {
+		for k := i % min(every, len(t.Times)-1); k+1 < len(t.Times); k += every {
+			leg := filter.Leg{State: slices.Clone(t.Nodes[k].State), Control: t.Control, Span: t.Times[k+1] - t.Times[k]}
+			coarse = append(coarse, leg)
+			leg.State = slices.Clone(leg.State)
+			fine = append(fine, leg)
+		}
+	}
+	j := job{weights: e.job.weights, step: e.job.step}
+	e.solver.advance(pointers(coarse), j)
+	j.step /= 2
+	e.solver.advance(pointers(fine), j)
+	for i, leg := range coarse {
+		for k, v := range leg.State {
+			difference := float64(v - fine[i].State[k])
+			square := difference * difference / (e.filter.Measurement[k] + e.filter.Drift[k]*leg.Span)
+			// A bound on each term keeps a few wild gaps from slowing all others.
+			if !(square < 1) {
+				square = 1
+			}
+			sums[0], sums[1] = sums[0]+square, sums[1]+1
+		}
+	}
+}
+
+// reviseStep shortens the step if the solver's error shows in the misfit.
+func (m *process) reviseStep(weights []float32, sums []float64) error {
+	step, share := &weights[m.step.Offset], sums[0]/max(sums[1], 1)
+	switch {
+	case share <= stepTolerance:
+	case m.gap/float64(*step*stepShrink) <= maxStepsInGap:
+		*step *= stepShrink
+	case share > 10*stepTolerance:
+		return fmt.Errorf("%w of %d in a gap between measurements; measure more often, or leave out the fastest channel", ode.ErrMaxSteps, maxStepsInGap)
+	}
+	return nil
+}
+
+func pointers[T any](values []T) []*T {
+	all := make([]*T, len(values))
+	for i := range values {
+		all[i] = &values[i]
+	}
+	return all
+}

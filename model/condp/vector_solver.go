@@ -1,0 +1,97 @@
+package condp
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"condp/model/internal/filter"
+	"condp/model/internal/network"
+	"condp/numerics/autodiff"
+	"condp/numerics/kernels"
+)
+
+// batchLanes fills the vector units, while a step's values still fit in cache.
+const batchLanes = 32
+
+// vectorSolver finds Jacobians in reverse mode: a backward pass for each state
+// gives one row for every leg of a batch, whatever the number of parameters.
+type vectorSolver struct {
+	flow        vectorFlow[float32]
+	tape        autodiff.Tape[float32]
+	view        network.View[float32]
+	spans       []float64
+	lanes       []float32 // each lane's gradient by the effective weights
+	transitions []float32
+	jacobians   []float32
+}
+
+func (b *vector) newSolver() solver { return &vectorSolver{flow: vectorFlow[float32]{vector: b}} }
+
+func (s *vectorSolver) advance(legs []*filter.Leg, j job) {
+	// Legs of like length waste the fewest steps on each other.
+	slices.SortFunc(legs, func(a, b *filter.Leg) int { return cmp.Compare(math.Abs(b.Span), math.Abs(a.Span)) })
+	for batch := range slices.Chunk(legs, batchLanes) {
+		s.advanceBatch(batch, j)
+	}
+}
+
+func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
+	b, t, lanes := s.flow.vector, &s.tape, len(legs)
+	t.Reset()
+	s.flow.reset()
+	s.view = network.View[float32]{Tape: t, Weights: j.weights}
+	if len(j.effective) > 0 {
+		s.lanes = resized(s.lanes, (b.last.Offset+b.states*b.last.Cols)*lanes)
+		s.view.Grads, s.view.Lanes = s.lanes, lanes
+	}
+	z, states := t.Input(b.states, lanes)
+	u, controls := t.Input(b.codeSize, lanes)
+	s.spans = s.spans[:0]
+	for lane, leg := range legs {
+		setLane(states, lane, lanes, leg.State)
+		setLane(controls, lane, lanes, leg.Control)
+		s.spans = append(s.spans, leg.Span)
+	}
+	end := s.flow.solve(&s.view, z, u, s.spans, j.step)
+	for lane, leg := range legs {
+		getLane(leg.State, t.Value(end), lane, lanes)
+	}
+	n, params := b.states, len(legs[0].Sensitivity)/b.states
+	if params == 0 && !slices.ContainsFunc(legs, func(leg *filter.Leg) bool { return len(leg.Transition) > 0 }) {
+		return
+	}
+
+	s.transitions, s.jacobians = resized(s.transitions, lanes*n*n), resized(s.jacobians, lanes*n*params)
+	for row := range n {
+		t.ClearDerivatives()
+		clear(s.view.Grads)
+		for lane := range lanes {
+			t.Grad(end)[row*lanes+lane] = 1
+		}
+		t.Backward()
+		for lane := range lanes {
+			getLane(s.transitions[(lane*n+row)*n:][:n], t.Grad(z), lane, lanes)
+		}
+		byParam := t.Grad(u)
+		if len(j.effective) > 0 {
+			byParam = s.lanes
+			for i, e := range j.effective { // ascending, so rows only move up
+				copy(byParam[i*lanes:][:lanes], byParam[e*lanes:])
+			}
+		}
+		if params > 0 {
+			rows := kernels.Matrix[float32]{Data: s.jacobians[row*params:], Rows: lanes, Cols: params, Stride: n * params}
+			kernels.Transpose(rows, kernels.Dense(byParam, params, lanes))
+		}
+	}
+	for lane, leg := range legs {
+		transition, jacobian := s.transitions[lane*n*n:][:n*n], s.jacobians[lane*n*params:][:n*params]
+		copy(leg.Transition, transition)
+		kernels.MatMul(kernels.Dense(jacobian, n, params), kernels.Dense(transition, n, n), kernels.Dense(leg.Sensitivity, n, params), kernels.Accumulate)
+		copy(leg.Sensitivity, jacobian)
+	}
+}
+
+// resized returns n elements of any value, in s's memory if they fit.
+func resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

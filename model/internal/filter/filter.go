@@ -1,0 +1,322 @@
+// Package filter infers states from noisy and partial measurements, with an
+// extended Kalman filter and its smoother.
+//
+// The filter makes multiple shooting continuous. Each gap is integrated from the
+// state inferred at its start. While the model's drift (its misfit per unit of
+// time) is large beside the measurement noise, that state is the measurement;
+// as the drift shrinks, ever more of the past counts. The innovations give the
+// likelihood with the states integrated out, and its Gauss–Newton rows.
+//
+// Everything here is in the model's standardised units.
+package filter
+
+import (
+	"math"
+	"slices"
+
+	"condp/numerics/kernels"
+)
+
+const (
+	// priorVariance is that of a state before any measurement.
+	priorVariance = 1
+	// divergedLoss is charged for each value whose prediction is not finite.
+	divergedLoss = 100
+)
+
+// A Leg is a state on its way across one gap.
+type Leg struct {
+	State   []float32
+	Control []float32
+	Span    float64 // the gap's length; negative goes back in time
+	// Sensitivity has a row per state value and a column per parameter.
+	Sensitivity []float32
+	// Transition, unless empty, receives the Jacobian of the end state with
+	// respect to the start state.
+	Transition []float32
+}
+
+// Dynamics moves states through time.
+type Dynamics interface {
+	// Advance takes each leg's state and sensitivity to the end of its span. It
+	// may reorder legs.
+	Advance(legs []*Leg)
+}
+
+// A Track is one trajectory to filter, and what the filter found.
+type Track struct {
+	Times   []float64
+	Values  []float32 // a state for each time; NaN is unmeasured
+	Control []float32
+
+	Loss  float64 // the negative log-likelihood of the values after the first time
+	Count int     // of those values
+	Lost  bool    // a prediction was not finite, and the filter started afresh
+	// Rows holds, for each of those values, the derivatives of its standardised
+	// residual by the parameters, and then that residual.
+	Rows  []float32
+	Nodes []Node // one for each time
+}
+
+// A Node is the belief about the state at one time: given the measurements up
+// to it, or, after Smooth, given all.
+type Node struct {
+	State       []float32
+	Covariance  []float64 // a row of Block values for each state value
+	Sensitivity []float32 // only with Filter.KeepSensitivity
+
+	transition  []float32 // from the previous node; empty if that is known exactly
+	gains       []float64 // laid out as Covariance
+	innovations []float64
+	variances   []float64 // of the innovations; zero where nothing was learned
+	loss        float64
+	firstRow    int
+}
+
+// A Filter holds the noise model and scratch memory.
+type Filter struct {
+	Width int // values in a state
+	// Block is Width, for a full covariance. Or it is 1: each value then has a
+	// variance of its own, which the dynamics carry along unchanged.
+	Block int
+	// Measurement is each value's noise variance, and Drift the variance that it
+	// gains in a unit of time.
+	Measurement, Drift []float64
+	// Exact takes a complete measurement for the state itself. The gaps between
+	// such measurements are then independent, and need no transition.
+	Exact           bool
+	Params          int // the columns of a sensitivity
+	KeepSensitivity bool
+
+	runners []runner
+	legs    []*Leg
+	scratch []float64
+}
+
+// A runner filters a stretch of a track.
+type runner struct {
+	Leg
+	track      *Track
+	node, last int
+	covariance []float64
+	known      bool // the covariance is zero
+}
+
+// Run filters the tracks. No track's results depend on the others.
+func (f *Filter) Run(d Dynamics, tracks []*Track) {
+	f.runners = f.runners[:0]
+	for _, t := range tracks {
+		f.start(t)
+	}
+	for {
+		f.legs = f.legs[:0]
+		for i := range f.runners {
+			if r := &f.runners[i]; r.node < r.last {
+				r.Span, r.Transition = r.track.Times[r.node+1]-r.track.Times[r.node], r.Transition[:0]
+				if f.Coupled() {
+					r.Transition = sized(r.Transition, b2i(!r.known)*f.Block*f.Block)
+				}
+				f.legs = append(f.legs, &r.Leg)
+			}
+		}
+		if len(f.legs) == 0 {
+			break
+		}
+		d.Advance(f.legs)
+		for i := range f.runners {
+			if r := &f.runners[i]; r.node < r.last {
+				r.node++
+				f.arrive(r)
+			}
+		}
+	}
+	for _, t := range tracks {
+		for i := range t.Nodes {
+			t.Loss += t.Nodes[i].loss
+		}
+	}
+}
+
+// start sizes a track's results, and gives it a runner for each independent stretch.
+func (f *Filter) start(t *Track) {
+	t.Loss, t.Count, t.Lost = 0, 0, false
+	t.Nodes = slices.Grow(t.Nodes[:0], len(t.Times))[:len(t.Times)]
+	for i := range t.Times {
+		t.Nodes[i].firstRow = t.Count
+		for _, v := range f.values(t, i) {
+			t.Count += b2i(i > 0 && !missing(v))
+		}
+	}
+	t.Rows = sized(t.Rows, b2i(f.Params > 0)*t.Count*(f.Params+1))
+	for i := range t.Times {
+		if i > 0 && (i == len(t.Times)-1 || !f.Pins(t, i)) {
+			continue
+		}
+		if i > 0 {
+			f.runners[len(f.runners)-1].last = i
+		}
+		f.runners = slices.Grow(f.runners, 1)[:len(f.runners)+1]
+		r := &f.runners[len(f.runners)-1]
+		r.track, r.node, r.last, r.Control = t, i, len(t.Times)-1, t.Control
+		f.forget(r)
+		if i == 0 {
+			f.measure(r)
+		} else {
+			f.pin(r)
+		}
+	}
+}
+
+// Coupled reports whether the covariance follows the dynamics' Jacobian.
+func (f *Filter) Coupled() bool { return f.Block == f.Width }
+
+func (f *Filter) values(t *Track, i int) []float32 { return t.Values[i*f.Width:][:f.Width] }
+
+// Pins reports whether node i's measurement settles its state.
+func (f *Filter) Pins(t *Track, i int) bool {
+	return f.Exact && !slices.ContainsFunc(f.values(t, i), missing)
+}
+
+func (f *Filter) pin(r *runner) {
+	copy(r.State, f.values(r.track, r.node))
+	clear(r.covariance)
+	clear(r.Sensitivity)
+	r.known = true
+}
+
+// forget puts the runner back to the prior.
+func (f *Filter) forget(r *runner) {
+	r.State, r.Sensitivity = sized(r.State, f.Width), sized(r.Sensitivity, f.Width*f.Params)
+	r.covariance, r.Transition, r.known = sized(r.covariance, f.Width*f.Block), r.Transition[:0], false
+	for i := range f.Width {
+		r.covariance[f.Diagonal(i)] = priorVariance
+	}
+}
+
+// arrive updates a runner that has crossed a gap.
+func (f *Filter) arrive(r *runner) {
+	lost := !Finite(r.State) || !Finite(r.Sensitivity) || !Finite(r.Transition)
+	if lost {
+		f.forget(r)
+	}
+	f.Carry(r.covariance, r.Transition)
+	f.AddDrift(r.covariance, r.Span)
+	r.known = false
+	if f.measure(r); lost {
+		r.track.Nodes[r.node].loss, r.track.Lost = divergedLoss*float64(f.Width), true
+	}
+}
+
+// Carry replaces a covariance P by A·P·Aᵀ, unless the transition A is empty.
+func (f *Filter) Carry(covariance []float64, transition []float32) {
+	if len(transition) == 0 {
+		return
+	}
+	n := f.Block
+	f.scratch = sized(f.scratch, n*n)
+	sandwich(covariance, f.scratch, transition, n, n, 1)
+}
+
+// AddDrift adds the variance that the model's misfit builds up over a span.
+func (f *Filter) AddDrift(covariance []float64, span float64) {
+	for i, q := range f.Drift {
+		covariance[f.Diagonal(i)] += q * math.Abs(span)
+	}
+}
+
+// measure takes in the node's values one at a time, which needs no inverse.
+func (f *Filter) measure(r *runner) {
+	t, n := r.track, f.Block
+	node := &t.Nodes[r.node]
+	node.gains, node.innovations, node.variances = sized(node.gains, f.Width*n), sized(node.innovations, f.Width), sized(node.variances, f.Width)
+	node.transition, node.loss = append(node.transition[:0], r.Transition...), 0
+	row := node.firstRow
+	for i, y := range f.values(t, r.node) {
+		if missing(y) {
+			continue
+		}
+		first, at := i-i%n, i%n
+		block, gain := r.covariance[first*n:][:n*n], node.gains[i*n:][:n]
+		innovation, variance := float64(y-r.State[i]), max(block[at*n+at], 0)+f.Measurement[i]
+		node.innovations[i], node.variances[i] = innovation, variance
+		sensitivity := r.Sensitivity[i*f.Params:][:f.Params]
+		if r.node > 0 {
+			node.loss += math.Log(variance)/2 + Surprise(innovation*innovation/variance)
+			if f.Params > 0 {
+				weight := 1 / math.Sqrt(variance)
+				dst := t.Rows[row*(f.Params+1):]
+				kernels.Scale(dst[:f.Params], float32(weight), sensitivity)
+				dst[f.Params] = float32(-weight * innovation)
+				row++
+			}
+		}
+		for j := range gain {
+			gain[j] = block[j*n+at] / variance
+		}
+		for j, k := range gain {
+			if k == 0 {
+				continue
+			}
+			r.State[first+j] += float32(k * innovation)
+			for l, other := range gain {
+				block[j*n+l] -= k * other * variance
+			}
+			if j != at {
+				kernels.AddScaled(r.Sensitivity[(first+j)*f.Params:][:f.Params], float32(-k), sensitivity)
+			}
+		}
+		kernels.Scale(sensitivity, float32(1-gain[at]), sensitivity)
+	}
+	if f.Pins(t, r.node) {
+		f.pin(r)
+	}
+	node.State, node.Covariance = append(node.State[:0], r.State...), append(node.Covariance[:0], r.covariance...)
+	if f.KeepSensitivity {
+		node.Sensitivity = append(node.Sensitivity[:0], r.Sensitivity...)
+	}
+}
+
+// sandwich replaces the n × n matrix p by A·p·Aᵀ, where A[i][k] is
+// a[i*rowStep+k*colStep]. tmp is zeroed scratch of p's size.
+func sandwich[T kernels.Float](p, tmp []float64, a []T, n, rowStep, colStep int) {
+	for i := range n {
+		row := tmp[i*n:][:n]
+		for k := range n {
+			aik := float64(a[i*rowStep+k*colStep])
+			for j, v := range p[k*n:][:n] {
+				row[j] += aik * v
+			}
+		}
+	}
+	for i := range n {
+		for j := range i + 1 {
+			sum := 0.0
+			for k, v := range tmp[i*n:][:n] {
+				sum += v * float64(a[j*rowStep+k*colStep])
+			}
+			p[i*n+j], p[j*n+i] = sum, sum
+		}
+	}
+}
+
+// Finite reports whether values are all finite, and small enough to square.
+func Finite(values []float32) bool { return kernels.Dot(values, values) <= math.MaxFloat32 }
+
+func missing(v float32) bool { return math.IsNaN(float64(v)) }
+
+// sized returns n zeros, in s's memory if they fit.
+func sized[T any](s []T, n int) []T {
+	s = slices.Grow(s[:0], n)[:n]
+	clear(s)
+	return s
+}
+
+func b2i(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// Diagonal returns the place of value i's variance in a covariance.
+func (f *Filter) Diagonal(i int) int { return i*f.Block + i%f.Block }

@@ -1,0 +1,69 @@
+// Package network lays named matrices out in one flat slice of weights, and
+// records layers over them on a tape.
+package network
+
+import (
+	"condp/model"
+	"condp/numerics/autodiff"
+	"condp/numerics/random"
+)
+
+// A Slot is the place of one matrix in the flat weights.
+type Slot struct{ Offset, Rows, Cols int }
+
+// End returns the offset just past the slot.
+func (s Slot) End() int { return s.Offset + s.Rows*s.Cols }
+
+// Of returns the slot's part of flat.
+func (s Slot) Of(flat []float32) []float32 { return flat[s.Offset:s.End()] }
+
+// A Layout hands out slots. The zero value is empty.
+type Layout struct {
+	Blocks  []model.Block
+	Size    int
+	spreads []float64
+}
+
+// Add appends a matrix whose elements start as normal draws with the given
+// standard deviation.
+func (l *Layout) Add(name string, rows, cols int, spread float64) Slot {
+	slot := Slot{l.Size, rows, cols}
+	l.Blocks, l.spreads = append(l.Blocks, model.Block{Name: name, Rows: rows, Cols: cols}), append(l.spreads, spread)
+	l.Size = slot.End()
+	return slot
+}
+
+// Draw returns starting weights.
+func (l *Layout) Draw(key random.Key) []float32 {
+	weights := make([]float32, 0, l.Size)
+	for i, block := range l.Blocks {
+		r := key.With(block.Name).Rand()
+		for range block.Rows * block.Cols {
+			weights = append(weights, float32(l.spreads[i]*r.NormFloat64()))
+		}
+	}
+	return weights
+}
+
+// A View puts weights on a tape.
+type View[T autodiff.Float] struct {
+	*autodiff.Tape[T]
+	Weights []T
+	// Grads, unless nil, gathers the weights' gradient.
+	Grads []T
+	// Lanes, if positive, keeps the gradient of each of so many lanes apart: Grads
+	// then has a row per weight, and may end before the weights do.
+	Lanes int
+}
+
+// Var records a slot as a leaf.
+func (v *View[T]) Var(s Slot) autodiff.Var {
+	value := v.Weights[s.Offset:s.End()]
+	switch {
+	case v.Grads == nil:
+		return v.Param(value, nil, s.Rows, s.Cols)
+	case v.Lanes > 0:
+		return v.LaneParam(value, v.Grads[s.Offset*v.Lanes:min(s.End()*v.Lanes, len(v.Grads))], s.Rows, s.Cols)
+	}
+	return v.Param(value, v.Grads[s.Offset:s.End()], s.Rows, s.Cols)
+}

@@ -1,0 +1,68 @@
+package train
+
+import (
+	"condp/model"
+	"condp/numerics/random"
+)
+
+const (
+	// wantedWindows is how many windows a small dataset is cut into, so that
+	// every shard gets some and a few can be held out. It does not depend on the
+	// number of shards, which therefore does not change what is held out.
+	wantedWindows = 32
+	// maxWindowValues and maxWindowGaps bound a window, so that long recordings
+	// and large states spread over the shards too.
+	maxWindowValues = 4096
+	maxWindowGaps   = 32
+	heldOutEvery    = 10
+)
+
+// Deal cuts environment number index into windows, holds some out, and returns
+// each shard's. Windows go to the shards in turn, so that every shard sees the
+// environment where it can.
+func Deal(env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
+	gaps := min(data.Gaps.Count/wantedWindows, maxWindowGaps, maxWindowValues/data.Shape.Width())
+	if len(env) == 1 {
+		gaps = min(gaps, len(env[0].Measured().Times)/2) // two windows, so that one can be held out
+	}
+	var windows []model.Window
+	for _, traj := range env {
+		for _, part := range cut(traj.Measured(), max(gaps, 1)) {
+			windows = append(windows, model.Window{Trajectory: part, Index: index})
+		}
+	}
+	random.NewKey(seed, "deal").At(index).Rand().Shuffle(len(windows), func(i, j int) {
+		windows[i], windows[j] = windows[j], windows[i]
+	})
+	dealt := make([][]model.Window, shards)
+	for i, w := range windows {
+		// Counting on from the previous environment spreads small environments
+		// evenly over the shards and over the held-out part.
+		turn := index*len(windows) + i
+		w.HeldOut = len(windows) > 1 && turn%heldOutEvery == heldOutEvery-1
+		shard := (turn - (turn+1)/heldOutEvery) % shards
+		if w.HeldOut {
+			shard = turn / heldOutEvery % shards
+		}
+		dealt[shard] = append(dealt[shard], w)
+	}
+	return dealt
+}
+
+// cut splits traj into nearly equal parts of at most the given number of gaps.
+// Replicates stay together, and a trajectory with one time gives nothing.
+func cut(traj model.Trajectory, most int) []model.Trajectory {
+	var starts []int // of each distinct time
+	for i, time := range traj.Times {
+		if i == 0 || time > traj.Times[i-1] {
+			starts = append(starts, i)
+		}
+	}
+	gaps := len(starts) - 1
+	starts = append(starts, len(traj.Times))
+	var parts []model.Trajectory
+	for i, n := 0, (gaps+most-1)/most; i < n; i++ {
+		parts = append(parts, traj.Slice(starts[i*gaps/n], starts[(i+1)*gaps/n+1]))
+	}
+	return parts
+}

@@ -1,0 +1,142 @@
+package train
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	"condp/model"
+)
+
+// minProgress is the fall in the validation loss, in nats per value, that
+// restores a stage's patience.
+const minProgress = 0.01
+
+// ErrDiverged means that no shard had a finite gradient in a whole round.
+var ErrDiverged = errors.New("the model's state blew up in every batch; look for wrong units or stray huge values in the data")
+
+// Merge ends a round: it validates the parameters that the round started from,
+// averages the shards' updates, and moves on to the next stage when it is time.
+// Its errors are about the data.
+func Merge(m model.Model, s State, updates []Update) (State, error) {
+	updates = slices.SortedFunc(slices.Values(updates), func(a, b Update) int { return cmp.Compare(a.Shard, b.Shard) })
+	stage := m.Stages()[s.Stage]
+	next := State{Progress: s.Progress, Arrays: maps.Clone(s.Arrays)}
+	survey := sumSurveys(updates)
+	next.validate(survey)
+
+	p := clone(s.params(current))
+	err := next.average(p, updates, m.CodeSize())
+	var done bool
+	if err == nil {
+		done, err = stage.Task.Revise(&p, survey.Sums)
+	}
+	if err != nil {
+		return s, fmt.Errorf("training stopped in its %s stage: %w", stage.Name, err)
+	}
+	next.setParams(current, p)
+	next.Round, next.StageRound, next.Step = s.Round+1, s.StageRound+1, s.Step+stepsOf(stage, s.StageRound)
+	if done || next.StageRound == stage.Rounds || stage.Patience > 0 && next.Stale >= stage.Patience {
+		next.endStage(m)
+	}
+	return next, nil
+}
+
+func sumSurveys(updates []Update) model.Survey {
+	sum := model.Survey{Sums: make([]float64, len(updates[0].survey.Sums))}
+	for _, u := range updates {
+		sum.Training.Add(u.survey.Training)
+		sum.HeldOut.Add(u.survey.HeldOut)
+		for i, v := range u.survey.Sums {
+			sum.Sums[i] += v
+		}
+	}
+	return sum
+}
+
+// validate keeps the current parameters if they are the stage's best. Those that
+// it inherited do not compete. Data too small to hold out validate on themselves.
+func (s *State) validate(survey model.Survey) {
+	loss := survey.HeldOut.Mean()
+	if survey.HeldOut.Count == 0 {
+		loss = survey.Training.Mean()
+	}
+	s.ValidationLoss = nil
+	if !finite(loss) {
+		return
+	}
+	s.ValidationLoss = &loss
+	if s.StageRound == 0 {
+		return
+	}
+	if s.BestLoss == nil || loss < *s.BestLoss {
+		s.BestLoss = &loss
+		s.setParams(best, s.params(current))
+	}
+	s.Stale++
+	if s.Milestone == nil || loss < *s.Milestone-minProgress {
+		s.Milestone, s.Stale = &loss, 0
+	}
+}
+
+// average moves p by the mean of the shards' moves. A shard counts by its data:
+// by all of it for the weights, and by an environment's for that code.
+func (s *State) average(p model.Params, updates []Update, codeSize int) error {
+	start := slices.Concat(p.Weights, p.Codes)
+	moves, shares := make([]float64, len(start)), make([]float64, len(start))
+	add := func(u Update, from, to int, share float64) {
+		for i := from; i < to; i++ {
+			moves[i] += share * (float64(u.params[i]) - float64(start[i]))
+			shares[i] += share
+		}
+	}
+	trained, diverged := 0, 0
+	for _, u := range updates {
+		if len(u.params) == 0 {
+			continue
+		}
+		trained++
+		if !finite(u.Loss) || slices.ContainsFunc(u.params, func(v float32) bool { return !finite(float64(v)) }) {
+			diverged++
+			continue
+		}
+		s.Arrays[optimiserName(u.Shard)] = u.optimiser
+		total := 0.0
+		for env, gaps := range u.gaps {
+			at := len(p.Weights) + env*codeSize
+			add(u, at, at+codeSize, float64(gaps))
+			total += float64(gaps)
+		}
+		add(u, 0, len(p.Weights), total)
+	}
+	if s.Diverged += diverged; trained > 0 && diverged == trained {
+		return ErrDiverged
+	}
+	for i, share := range shares {
+		if share > 0 {
+			start[i] = float32(float64(start[i]) + moves[i]/share)
+		}
+	}
+	copy(p.Codes, start[copy(p.Weights, start):])
+	return nil
+}
+
+// endStage goes back to the stage's best parameters, and begins the next stage.
+func (s *State) endStage(m model.Model) {
+	p := s.params(current)
+	if s.BestLoss != nil {
+		p = clone(s.params(best))
+	}
+	s.StageRound, s.Stale, s.BestLoss, s.Milestone = 0, 0, nil, nil
+	s.Done = s.Stage == len(m.Stages())-1
+	if s.Done {
+		s.Arrays = map[string][]float32{"weights": p.Weights}
+		return
+	}
+	s.Stage++
+	m.Stages()[s.Stage].Task.Begin(&p)
+	s.Arrays = map[string][]float32{}
+	s.setParams(current, p)
+}

@@ -1,0 +1,84 @@
+package train
+
+import (
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/numerics/optim"
+	"condp/numerics/random"
+)
+
+// A Shard trains on its part of the windows. It holds only data and scratch
+// memory, so a new one gives the same results. It serves one goroutine at a time.
+type Shard struct {
+	model   model.Model
+	index   int
+	windows []model.Window
+	gaps    []float32 // of each environment, in the windows that train
+
+	stage  int
+	worker model.Worker
+}
+
+// NewShard returns shard number index. Its windows are sorted by environment,
+// trajectory and time, and there may be none.
+func NewShard(m model.Model, index int, windows []model.Window) *Shard {
+	sh := &Shard{model: m, index: index, windows: windows}
+	for _, w := range windows {
+		if !w.HeldOut {
+			sh.gaps = append(sh.gaps, make([]float32, max(0, w.Index+1-len(sh.gaps)))...)
+			sh.gaps[w.Index] += float32(len(w.Times) - 1)
+		}
+	}
+	return sh
+}
+
+// Round does the shard's part of the round that follows s.
+func (sh *Shard) Round(s State) Update {
+	stage := sh.model.Stages()[s.Stage]
+	if sh.worker == nil || sh.stage != s.Stage {
+		sh.stage, sh.worker = s.Stage, stage.Task.Bind(sh.windows)
+	}
+	u := Update{Shard: sh.index, Step: s.Step, survey: sh.worker.Survey(s.params(current))}
+	u.Loss = u.survey.Training.Mean()
+	if steps := stepsOf(stage, s.StageRound); steps > 0 && len(sh.gaps) > 0 {
+		sh.descend(&u, s, stage)
+		u.Step += steps
+	}
+	return u
+}
+
+func stepsOf(stage model.Stage, round int) int {
+	if round == stage.Rounds-1 {
+		return 0
+	}
+	return stage.Steps
+}
+
+// descend takes the round's gradient steps.
+func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
+	start := s.params(current)
+	flat := slices.Concat(start.Weights, start.Codes)
+	view := func(flat []float32) model.Params {
+		return model.Params{Weights: flat[:len(start.Weights)], Codes: flat[len(start.Weights):], Memo: start.Memo}
+	}
+	grad, rates, decays := make([]float32, len(flat)), make([]float32, len(flat)), make([]float32, len(flat))
+	adam := optim.NewAdamW(len(flat))
+	copy(adam, s.Arrays[optimiserName(sh.index)])
+
+	worker, key := sh.worker.(model.Descender), random.NewKey(s.Seed, "train").At(sh.index).At(s.Round)
+	worker.Prepare(start, view(rates), view(decays), key.With("prepare"))
+	var loss model.Tally
+	for step := range stage.Steps {
+		progress := (float64(s.StageRound*stage.Steps+step) + 0.5) / float64((stage.Rounds-1)*stage.Steps)
+		clear(grad)
+		value := worker.Gradient(view(grad), view(flat), key.At(step), progress)
+		if finite(value) && adam.Step(flat, grad, rates, decays, stage.Rate*optim.WarmCosine(progress)) {
+			loss.Add(model.Tally{Sum: value, Count: 1})
+		}
+	}
+	u.Loss, u.params, u.optimiser, u.gaps = loss.Mean(), flat, adam, sh.gaps
+}
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -1,0 +1,61 @@
+package autodiff
+
+import "math/bits"
+
+const (
+	chunkSize = 1 << 16 // elements; large enough to be page-aligned
+	alignment = 16      // elements; keeps every value on a cache line
+)
+
+// An arena hands out memory in order, and takes it back by rewinding.
+type arena[T Float] struct {
+	chunks [][]T
+	position
+}
+
+type position struct{ chunk, used int }
+
+func (a *arena[T]) take(n int) []T {
+	for ; ; a.position = (position{a.chunk + 1, 0}) {
+		if a.chunk == len(a.chunks) {
+			a.chunks = append(a.chunks, make([]T, max(n, chunkSize)))
+		}
+		if chunk := a.chunks[a.chunk]; a.used+n <= len(chunk) {
+			start := a.used
+			a.used += (n + alignment - 1) &^ (alignment - 1)
+			return chunk[start : start+n : start+n]
+		}
+	}
+}
+
+// A pool recycles buffers by size, the most recently freed first.
+type pool[T Float] struct {
+	free [bits.UintSize][][]T // by the logarithm of the capacity
+}
+
+func sizeClass(n int) int { return bits.Len(uint(max(n, alignment) - 1)) }
+
+// get returns n elements of any value.
+func (p *pool[T]) get(n int) []T {
+	class := sizeClass(n)
+	last := len(p.free[class]) - 1
+	if last < 0 {
+		return make([]T, n, 1<<class)
+	}
+	buffer := p.free[class][last]
+	p.free[class] = p.free[class][:last]
+	return buffer[:n]
+}
+
+func (p *pool[T]) zeros(n int) []T {
+	buffer := p.get(n)
+	clear(buffer)
+	return buffer
+}
+
+func (p *pool[T]) put(buffer []T) {
+	if buffer != nil {
+		class := sizeClass(cap(buffer))
+		p.free[class] = append(p.free[class], buffer)
+	}
+}
