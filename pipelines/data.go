@@ -92,7 +92,7 @@ func abridge(names []string, total int) string {
 }
 
 // spill writes the rows as parts of whole environments, and then frees them.
-// Extra gives how many more values an environment will grow by, or an error if
+// Extra gives how many values an environment will grow by, or an error if
 // that is too many. Where the cuts fall depends on nothing else.
 func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) (int, error)) (transforms.Source, transforms.Span, error) {
 	// Small data still get several parts, so that the cores can share them.

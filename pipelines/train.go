@@ -85,8 +85,7 @@ func (r *run) rounds(ctx context.Context, t transforms.Training) error {
 	return nil
 }
 
-// adapt is the job that tunes a code for every environment. Its pipeline covers
-// the parts numbered up to parts.
+// adapt runs a pipeline that tunes a code for each environment of parts, and indexes the codes.
 func (r *run) adapt(ctx context.Context, parts transforms.Span, build func(beam.Scope)) error {
 	cell := r.cell().Model
 	err := r.do(ctx, job{

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"strconv"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -45,15 +44,13 @@ func exits(ts *testscript.TestScript, _ bool, args []string) {
 
 // await PATH waits for a command in the background to write a file.
 func await(ts *testscript.TestScript, _ bool, args []string) {
-	for {
+	for range 100_000 { // bounded only so that a command that has died cannot hang the test
 		if _, err := os.Stat(ts.MkAbs(args[0])); err == nil {
 			return
 		}
-		if commands := ts.BackgroundCmds(); commands[len(commands)-1].Process.Signal(syscall.Signal(0)) != nil {
-			ts.Fatalf("the command ended without writing %s", args[0])
-		}
 		time.Sleep(time.Millisecond)
 	}
+	ts.Fatalf("%s was never written", args[0])
 }
 
 // columns PART prints the names of a Parquet file's columns.
