@@ -49,14 +49,15 @@ type ForecastOutcome struct {
 	Extrapolated, Failed Tally // trajectories, by their worst status
 }
 
-// Forecast writes the file o.Out, with the forecasts that the run in from gives
-// for data. The file appears only when it is whole.
+// Forecast writes the forecasts that the run in from gives for data. If o.Out
+// ends in a slash it is a table of Parquet parts, and otherwise one file, which
+// appears only when it is whole.
 func Forecast(ctx context.Context, from string, data Data, q Question, o Options) (ForecastOutcome, error) {
 	d, err := newDriver(o)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(checkQuestion(q), export.Check(o.Out)); err != nil {
+	if err := cmp.Or(checkQuestion(q), checkOutput(o.Out)); err != nil {
 		return ForecastOutcome{}, err
 	}
 	b, err := openBase(ctx, from)
@@ -64,11 +65,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		return ForecastOutcome{}, err
 	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (outcome ForecastOutcome, err error) {
-		writer, err := export.Create(o.Out, export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Layout: s.source.Layout()})
+		out, err := newOutput(o.Out, export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Layout: s.source.Layout()})
 		if err != nil {
 			return outcome, err
 		}
-		defer func() { err = errors.Join(err, writer.Abort()) }()
+		defer func() { err = errors.Join(err, out.Abort()) }()
 		temporary, err := os.MkdirTemp("", "condp-forecast-")
 		if err != nil {
 			return outcome, err
@@ -93,14 +94,14 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
-		if outcome, err = gather(ctx, answers, writer); err != nil {
+		if outcome, err = gather(ctx, answers, out); err != nil {
 			return outcome, err
 		}
 		if c := outcome.Contradicted; c.Count > 0 {
 			d.Progress.Warn(fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
 				"If they only share their names with the run's, use --codes new.", c))
 		}
-		return outcome, writer.Close()
+		return outcome, out.commit(ctx)
 	})
 }
 
@@ -137,16 +138,18 @@ func growth(q Question, layout dataset.Layout) func([]dataset.Trajectory) (int, 
 	}
 }
 
-// gather streams the parts of answers into one file, in order, and counts them.
-func gather(ctx context.Context, parts []string, writer *export.Writer) (ForecastOutcome, error) {
+// gather streams the parts of answers to the output, in order, and counts them.
+func gather(ctx context.Context, parts []string, out output) (ForecastOutcome, error) {
 	var o ForecastOutcome
 	byPolicy := map[transforms.Policy]*Tally{transforms.Keep: &o.Kept, transforms.Update: &o.Updated, transforms.New: &o.Adapted}
-	for _, path := range parts {
+	for part, path := range parts {
 		answers, err := table.Read[transforms.Answer](ctx, path)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return o, err
 		}
+		forecasts := make([]export.Forecast, len(answers))
 		for i, a := range answers {
+			forecasts[i] = a.Forecast
 			if i == 0 || a.Env != answers[i-1].Env {
 				byPolicy[a.Code].add(a.Env)
 				if a.Contradicts {
@@ -159,9 +162,9 @@ func gather(ctx context.Context, parts []string, writer *export.Writer) (Forecas
 			} else if slices.Contains(a.Status, export.Extrapolated) {
 				o.Extrapolated.add(a.Env + "/" + a.Traj)
 			}
-			if err := writer.Write(a.Forecast); err != nil {
-				return o, err
-			}
+		}
+		if err := out.write(ctx, part, forecasts); err != nil {
+			return o, err
 		}
 	}
 	return o, nil

@@ -77,7 +77,7 @@ func forecastCommand() *cobra.Command {
 	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time.\n\n" + formats + "\n" + remembered
 	var flags pipelineFlags
 	var columns mappingFlags
-	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv or .npz")
+	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
 	q, f := pipelines.DefaultQuestion(), cmd.Flags()
 	givenUntil := f.Float64("given-until", 0, "show the model only the values up to this `time` (default all)")
 	f.Float64Var(&q.Until, "until", 0, "go on from each trajectory's last row up to this `time`")

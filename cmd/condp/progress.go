@@ -5,18 +5,23 @@ import (
 	"os"
 	"strings"
 	"sync/atomic"
+	"time"
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
 	"golang.org/x/term"
 )
 
+// linePause spares a quick step all but its first plain line.
+const linePause = 3 * time.Second
+
 // A display shows progress on stderr: a bar on a terminal, and a few lines elsewhere.
 type display struct {
 	quiet, terminal bool
 
 	step    string
-	quarter int // the last that a plain line reported
+	quarter int       // the last that a plain line reported
+	printed time.Time // when it did
 
 	bars   *mpb.Progress
 	bar    *mpb.Bar
@@ -50,10 +55,10 @@ func (d *display) Advance(step, detail string, fraction float64) {
 		d.draw(detail, fraction)
 	case d.quarter < 0:
 		fmt.Fprintln(os.Stderr, step)
-		d.quarter = int(4 * fraction)
-	case int(4*fraction) > d.quarter && fraction < 0.99:
+		d.quarter, d.printed = int(4*fraction), time.Now()
+	case int(4*fraction) > d.quarter && fraction < 1 && time.Since(d.printed) > linePause:
 		fmt.Fprintln(os.Stderr, strings.TrimSpace(fmt.Sprintf("%s %.0f%% %s", step, 100*fraction, detail)))
-		d.quarter = int(4 * fraction)
+		d.quarter, d.printed = int(4*fraction), time.Now()
 	}
 }
 

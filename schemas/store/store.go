@@ -132,8 +132,8 @@ func List(folder string) ([]string, error) {
 // Remove deletes a file, or a folder and all that it holds. An absent path is no error.
 func Remove(path string) error { return os.RemoveAll(path) }
 
-// Sweep deletes the files under folder whose names match, and the folders that
-// this leaves empty. It follows no link below folder.
+// Sweep deletes the files under folder whose names match, in order of name, and
+// the folders that this leaves empty. It follows no link below folder.
 func Sweep(folder string, matches func(name string) bool) error {
 	entries, err := os.ReadDir(folder)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -43,6 +43,11 @@ var partName = regexp.MustCompile(`^[a-z][a-z0-9-]*-\d{5,}\.(parquet|arrow)$`)
 // Owns reports whether a table could have written a file of this name.
 func Owns(name string) bool { return name == marker || partName.MatchString(name) }
 
+// OwnedBy is like Owns, for a table that has only the given writer.
+func OwnedBy(writer, name string) bool {
+	return name == marker || Owns(name) && strings.HasPrefix(name, writer+"-")
+}
+
 // Parts returns the paths of the parts written so far, sorted.
 func (t Table) Parts() ([]string, error) {
 	names, err := store.List(string(t))
