@@ -21,6 +21,7 @@ type parquetEncoder[T any] struct {
 	batch  []T
 }
 
+//nolint:unparam // every format's constructor has this signature
 func newParquet(file *os.File, o Options) (encoder, error) {
 	if o.Grid.IsField() {
 		return newParquetOf(file, o, func(r Row) Row { return r }), nil

@@ -73,9 +73,9 @@ type reporter interface {
 }
 
 // wantRows checks the rows, given with " | " between them.
-func (f files) wantRows(t reporter, m input.Mapping, want string, paths ...string) *input.Source {
+func (f files) wantRows(t reporter, m input.Mapping, want string) *input.Source {
 	t.Helper()
-	source, rows, err := f.read(m, paths...)
+	source, rows, err := f.read(m)
 	if got := strings.Join(rows, " | "); err != nil || got != want {
 		t.Fatalf("got %s, %v\nwant %s", got, err, want)
 	}
