@@ -1,0 +1,128 @@
+package train_test
+
+import (
+	"maps"
+	"math"
+	"reflect"
+	"slices"
+	"strconv"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"condp/model"
+	"condp/model/train"
+)
+
+var scalar = model.Shape{Channels: 1}
+
+// A dealing is the arguments of Deal.
+type dealing struct {
+	env           []model.Trajectory
+	data          model.Summary
+	index, shards int
+	seed          uint64
+}
+
+func (d dealing) deal() [][]model.Window { return train.Deal(d.env, d.index, d.data, d.shards, d.seed) }
+
+// drawDealing draws an environment with replicates and missing values, in a dataset of any size.
+func drawDealing(t *rapid.T) dealing {
+	d := dealing{index: rapid.IntRange(0, 40).Draw(t, "index"), shards: rapid.IntRange(1, 9).Draw(t, "shards"), seed: rapid.Uint64().Draw(t, "seed")}
+	for name := range rapid.IntRange(1, 4).Draw(t, "trajectories") {
+		traj, time := model.Trajectory{Env: "e", Name: strconv.Itoa(name)}, 0.0
+		for i := range rapid.IntRange(0, 80).Draw(t, "points") {
+			time += float64(rapid.IntRange(0, 3).Draw(t, "gap"))
+			value := float64(i)
+			if rapid.IntRange(0, 7).Draw(t, "missing") == 7 {
+				value = math.NaN()
+			}
+			traj.Times, traj.Values = append(traj.Times, time), append(traj.Values, value)
+		}
+		d.env = append(d.env, traj)
+	}
+	d.data = model.Summarise(scalar, d.env)
+	d.data.Gaps.Count += rapid.IntRange(0, 5000).Draw(t, "gaps elsewhere")
+	return d
+}
+
+// A gap is told by its trajectory, its times, and the values on either side.
+type gap struct {
+	traj                    string
+	from, to, before, after float64
+}
+
+func countGaps(counts map[gap]int, traj model.Trajectory) {
+	for i := 1; i < len(traj.Times); i++ {
+		if traj.Times[i] > traj.Times[i-1] {
+			counts[gap{traj.Name, traj.Times[i-1], traj.Times[i], traj.Values[i-1], traj.Values[i]}]++
+		}
+	}
+}
+
+func TestDealPutsEveryGapInOneWindow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d, got, want := drawDealing(t), map[gap]int{}, map[gap]int{}
+		for _, traj := range d.env {
+			countGaps(want, traj.Measured())
+		}
+		for _, w := range slices.Concat(d.deal()...) {
+			if w.Index != d.index || w.Times[0] == w.Times[len(w.Times)-1] {
+				t.Fatalf("environment %d has the window %+v", d.index, w)
+			}
+			countGaps(got, w.Trajectory)
+		}
+		if !maps.Equal(got, want) {
+			t.Fatalf("the windows hold %v, want %v", got, want)
+		}
+	})
+}
+
+func TestDealKeepsATrainingWindow(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := drawDealing(t)
+		trains := slices.ContainsFunc(slices.Concat(d.deal()...), func(w model.Window) bool { return !w.HeldOut })
+		if moves := model.Summarise(scalar, d.env).Gaps.Count > 0; trains != moves {
+			t.Fatalf("has gaps: %v; has a training window: %v", moves, trains)
+		}
+	})
+}
+
+func TestDealHoldsOutTheSameForAnyShards(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		held := func(d dealing) map[gap]int {
+			counts := map[gap]int{}
+			for _, w := range slices.Concat(d.deal()...) {
+				if w.HeldOut {
+					countGaps(counts, w.Trajectory)
+				}
+			}
+			return counts
+		}
+		d := drawDealing(t)
+		many := held(d)
+		d.shards = 1
+		if one := held(d); !reflect.DeepEqual(many, one) {
+			t.Fatalf("held out %v, but %v with one shard", many, one)
+		}
+	})
+}
+
+func TestDealSpreadsALoneTrajectory(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		env := []model.Trajectory{line(0, rapid.IntRange(10, 3000).Draw(t, "gaps"), 0, 1).Trajectory}
+		held, training := 0, make([]int, rapid.IntRange(1, 8).Draw(t, "shards"))
+		for shard, windows := range train.Deal(env, 0, model.Summarise(scalar, env), len(training), rapid.Uint64().Draw(t, "seed")) {
+			for _, w := range windows {
+				if w.HeldOut {
+					held++
+				} else {
+					training[shard]++
+				}
+			}
+		}
+		if fewest := slices.Min(training); held == 0 || fewest == 0 || slices.Max(training) > fewest+1 {
+			t.Fatalf("%d windows are held out, and the shards train on %v", held, training)
+		}
+	})
+}
