@@ -25,10 +25,13 @@ linters:
     presets:
       - std-error-handling
     rules:
-      # unused cannot see that a type implements a generic interface, as each operation does.
+      # unused cannot see that a type implements a generic interface, as operations and flows do.
       - path: numerics/autodiff/
         linters: [unused]
         text: ^func
+      - path: model/
+        linters: [unused]
+        text: '^func \(?\*?\w+\[T\]\)?\.'
       # Assembly reads best with avo's operands unqualified.
       - linters: [revive]
         text: dot-imports
