@@ -13,6 +13,8 @@ type Stage struct {
 	Patience int     // validations without progress that end the stage; 0 never does
 	Steps    int     // in each round but the last, which only validates
 	Rate     float64 // AdamW's peak learning rate
+	// Optional undoes the stage unless it validates clearly better than its start.
+	Optional bool
 	Task     Task
 }
 

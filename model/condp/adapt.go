@@ -12,6 +12,7 @@ import (
 
 const (
 	maxAdaptIterations = 30
+	minAdaptGaps       = 9
 	adaptTolerance     = 0.01 // nats
 	// A code whose residuals have poorFit times the training's variance may sit in
 	// a wrong minimum, and is tuned again from other starts.
@@ -56,6 +57,9 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i := range tunings {
 		t := &tunings[i]
 		t.start, readings = p.joined(nil, readings[:len(t.tracks)]...).Mean, readings[len(t.tracks):]
+		if p.recipe.shortestGaps {
+			t.tracks = p.stretches(t.tracks).shortest(max(minAdaptGaps, p.recipe.newtonGaps/2)).tracks
+		}
 	}
 	p.tune(pointers(tunings))
 	for attempt := range extraStarts {
@@ -81,9 +85,22 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	p.tune(updates)
 	adapted := make([]model.Adapted, len(envs))
 	for i, t := range tunings {
-		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.cost-alone[i].cost > evidence+float64(t.count)*math.Log(contradiction)}
+		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.cost-alone[i].cost > evidence+p.recipe.independence*float64(t.count)*math.Log(contradiction)}
 	}
 	return adapted
+}
+
+// stretches cuts tracks at each point where every value was measured.
+func (m *process) stretches(tracks []*filter.Track) (w windows) {
+	for _, t := range tracks {
+		for first, k := 0, 1; k < len(t.Times); k++ {
+			if k == len(t.Times)-1 || !slices.ContainsFunc(m.at(t, k), missing) {
+				stretch := m.part(t, first, k+1)
+				w.tracks, w.envs, first = append(w.tracks, &stretch), append(w.envs, 0), k
+			}
+		}
+	}
+	return w
 }
 
 // tune runs each search from its start, all in one batch, and keeps what is
@@ -117,7 +134,7 @@ func (p *predictor) tune(tunings []*tuning) {
 			}
 		})
 		searches = slices.DeleteFunc(searches, func(s *search) bool {
-			q, inflation := codeCost(s.Trial, s.prior, s.rows)
+			q, inflation := codeCost(s.Trial, s.prior, s.rows, p.recipe.independence)
 			if s.lost {
 				q.Cost, inflation = math.Inf(1), math.Inf(1)
 			}
@@ -133,9 +150,9 @@ func (p *predictor) tune(tunings []*tuning) {
 }
 
 // codeCost returns the negative log-posterior around a code, from the filter's
-// rows. The residuals' variance is a free factor, the inflation: far from the
-// minimum, a Student-t of the training's width would take them all for outliers.
-func codeCost(code []float64, prior model.Code, rows []float32) (q optim.Quadratic, inflation float64) {
+// rows. The residuals' variance is a free factor, the inflation: an environment
+// that fits worse than the training did gets a less certain code.
+func codeCost(code []float64, prior model.Code, rows []float32, independence float64) (q optim.Quadratic, inflation float64) {
 	n := len(code)
 	count := float64(len(rows) / (n + 1))
 	inflation = math.Inf(1)
@@ -147,13 +164,13 @@ func codeCost(code []float64, prior model.Code, rows []float32) (q optim.Quadrat
 		}
 		inflation = max(1, sum/max(count, 1))
 	}
-	q = optim.Quadratic{Cost: count / 2 * math.Log(inflation), Gradient: make([]float64, n), Curvature: slices.Clone(prior.Precision)}
+	q = optim.Quadratic{Cost: independence * count / 2 * math.Log(inflation), Gradient: make([]float64, n), Curvature: slices.Clone(prior.Precision)}
 	for row := range slices.Chunk(rows, n+1) {
 		residual := float64(row[n])
 		square := residual * residual / inflation
-		q.Cost += filter.Surprise(square)
+		q.Cost += independence * filter.Surprise(square)
 		for k, slope := range row[:n] {
-			weighted := filter.Trust(square) / inflation * float64(slope)
+			weighted := independence * filter.Trust(square) / inflation * float64(slope)
 			q.Gradient[k] += weighted * residual
 			for l, other := range row[:n] {
 				q.Curvature[k*n+l] += weighted * float64(other)

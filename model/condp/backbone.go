@@ -13,9 +13,11 @@ type backbone interface {
 	structure() newton.Structure
 	// start finishes the random starting weights.
 	start(weights []float32)
-	// prior gives each weight's decay in the field stage, and each group's
-	// starting precision in the newton stage.
-	prior() (decays, precisions []float32)
+	// descend sets the weights' rates and decays for a round of the field stage.
+	descend(rates, decays, weights []float32)
+	// open readies a tier of the weights for Gauss–Newton steps, and sets their
+	// groups' prior precisions.
+	open(tier int, weights, precisions []float32)
 	recipe() recipe
 	// tokenSize and token describe a measurement to the context encoder, given
 	// the latest earlier value of each channel and the time since the last point.
@@ -34,7 +36,25 @@ type flow[T autodiff.Float] interface {
 }
 
 func newFlow[T autodiff.Float](b backbone) flow[T] {
+	if g, ok := b.(*grid); ok {
+		return newGridFlow[T](g)
+	}
 	return &vectorFlow[T]{vector: b.(*vector)}
+}
+
+// recycled hands out values that a tape refers to, and reuses them once used is
+// set back to zero.
+type recycled[V any] struct {
+	values []*V
+	used   int
+}
+
+func (r *recycled[V]) next() *V {
+	if r.used == len(r.values) {
+		r.values = append(r.values, new(V))
+	}
+	r.used++
+	return r.values[r.used-1]
 }
 
 // A solver moves the filter's states, with their sensitivities.

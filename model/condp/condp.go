@@ -13,10 +13,10 @@ package condp
 import (
 	"cmp"
 	"fmt"
-	"math"
 
 	"condp/model"
 	"condp/model/internal/network"
+	"condp/model/internal/newton"
 	"condp/numerics/random"
 )
 
@@ -28,6 +28,9 @@ const (
 	maxChannels = 64
 	// startCodeSpread breaks the symmetry between the elements of a code.
 	startCodeSpread = 0.3
+	// startSteps is the solver's first number of steps in a gap. With fewer, the
+	// field would learn to make up for the solver instead of the law.
+	startSteps = 5
 )
 
 // process is the model's architecture.
@@ -37,7 +40,9 @@ type process struct {
 	effort         float64
 
 	layout   network.Layout
-	backbone backbone // its weights come first
+	backbone backbone         // its weights come first
+	field    newton.Structure // of those weights
+	recipe   recipe
 	encoder  encoder
 	initial  []network.Layer // the initial encoder (2)
 	// The decoder (7) shows the state's measured channels, with these logarithms
@@ -57,7 +62,12 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		scale:    newScale(data, s.Hidden),
 		codeSize: cmp.Or(s.CodeSize, defaultCodeSize), envs: data.Environments, effort: cmp.Or(s.Effort, 1),
 	}
-	m.backbone = newVector(m, s.Width)
+	if data.Shape.IsField() {
+		m.backbone = newGrid(m, s.Width)
+	} else {
+		m.backbone = newVector(m, s.Width)
+	}
+	m.recipe, m.field = m.backbone.recipe(), m.backbone.structure()
 	m.encoder = newEncoder(&m.layout, m.backbone.tokenSize(), m.codeSize)
 	m.initial = newInitialEncoder(&m.layout, m.states)
 	m.measurement = m.layout.Add("decoder.measurement", m.states, 1, 0)
@@ -78,7 +88,7 @@ func (m *process) Start(seed uint64) model.Params {
 	for c := range m.states {
 		m.setNoise(p.Weights, c, 0, 0.1)
 	}
-	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, float32(min(m.gap, 0.5))
+	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, float32(min(m.gap, 1)/startSteps)
 	r := random.NewKey(seed, "codes").Rand()
 	for i := range p.Codes {
 		p.Codes[i] = float32(startCodeSpread * r.NormFloat64())
@@ -88,32 +98,4 @@ func (m *process) Start(seed uint64) model.Params {
 
 func (m *process) Predictor(weights []float32) model.Predictor {
 	return &predictor{engine: newEngine(m), weights: weights, graph: newGraph[float32](m)}
-}
-
-// A recipe holds the training budgets that depend on the cost of a backbone.
-type recipe struct {
-	fieldRounds, fieldSteps int // of the field stage
-	fieldBatch              int // gaps in one of its steps
-	fieldRate               float64
-	iterations              int // of the newton stage
-	simulated               int // windows that a shard simulates in a round, for the encoder
-	elboSteps, elboBatch    int // steps in a round of the elbo stage, and windows in a step
-	surveyGaps              int // the most gaps of a shard that a survey integrates
-	newtonGaps              int // the same, for the normal equations
-}
-
-// schedule returns the stages: the field and the codes, roughly and then
-// precisely; the context encoder; all of it on the ELBO; and the bands.
-func (m *process) schedule() []model.Stage {
-	r := m.backbone.recipe()
-	rounds := func(n int) int { return 1 + int(math.Ceil(float64(n)*m.effort)) }
-	stages := []model.Stage{{Name: "field", Rounds: rounds(r.fieldRounds), Steps: r.fieldSteps, Rate: r.fieldRate, Task: fieldTask{m}}}
-	if len(m.backbone.structure().Groups) <= maxNewtonWeights {
-		stages = append(stages, model.Stage{Name: "newton", Rounds: 2*rounds(r.iterations) - 1, Patience: 12, Task: newtonTask{m}})
-	}
-	return append(stages,
-		model.Stage{Name: "encoder", Rounds: rounds(30), Patience: 10, Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
-		model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
-		model.Stage{Name: "bands", Rounds: 1, Task: bandTask{m}},
-	)
 }

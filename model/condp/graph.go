@@ -80,7 +80,7 @@ func (g *graph[T]) place(i, lane, lanes int) int {
 	return (i/points*lanes+lane)*points + i%points
 }
 
-// surprise is the Student-t loss of a standardised residual.
+// surprise is the filter's loss of a standardised residual.
 func surprise(r float64) (loss, slope float64) {
 	return filter.Surprise(r * r), filter.Trust(r*r) * r
 }

@@ -5,16 +5,15 @@ import (
 
 	"condp/model"
 	"condp/model/internal/newton"
-	"condp/numerics/kernels"
 )
 
 // memo names the parts of Params.Memo. The newton stage writes them, and the
 // later stages read what it learned of the curvature.
 type memo struct {
-	damping *float32
-	trying  *float32 // not zero while a step waits for its length
+	damping, iterations *float32
+	trying              *float32 // not zero while a step waits for its length
 
-	precisions, nextPrecisions    []float32 // of the groups' priors, before and after that step
+	precisions, determined        []float32 // of each group
 	weightStep, codeStep          []float32
 	spread                        []float32
 	codeCovariance, codePrecision []float32
@@ -22,25 +21,24 @@ type memo struct {
 
 // memo views p's notes, and first makes them if it has none.
 func (m *process) memo(p *model.Params) memo {
-	decays, precisions := m.backbone.prior()
 	var notes memo
 	parts := []struct {
 		view *[]float32
 		size int
 	}{
-		{&notes.precisions, len(precisions)}, {&notes.nextPrecisions, len(precisions)},
-		{&notes.weightStep, len(decays)}, {&notes.codeStep, m.newtonEnvs() * m.codeSize}, {&notes.spread, len(decays)},
+		{&notes.precisions, m.field.Groups()}, {&notes.determined, m.field.Groups()},
+		{&notes.weightStep, m.field.Weights()}, {&notes.codeStep, m.newtonEnvs() * m.codeSize}, {&notes.spread, m.field.Weights()},
 		{&notes.codeCovariance, m.codeSize * m.codeSize}, {&notes.codePrecision, m.codeSize},
 	}
-	size := 2
+	size := 3
 	for _, part := range parts {
 		size += part.size
 	}
 	if len(p.Memo) == 0 {
 		p.Memo = make([]float32, size)
 	}
-	notes.damping, notes.trying = &p.Memo[0], &p.Memo[1]
-	rest := p.Memo[2:]
+	notes.damping, notes.iterations, notes.trying = &p.Memo[0], &p.Memo[1], &p.Memo[2]
+	rest := p.Memo[3:]
 	for _, part := range parts {
 		*part.view, rest = rest[:part.size], rest[part.size:]
 	}
@@ -50,16 +48,25 @@ func (m *process) memo(p *model.Params) memo {
 func (notes memo) keep(step newton.Step) {
 	copy(notes.weightStep, step.Weights)
 	copy(notes.codeStep, step.Codes)
+	copy(notes.determined, step.Determined)
 	copy(notes.spread, step.Spread)
 	copy(notes.codeCovariance, step.CodeCovariance)
 	copy(notes.codePrecision, step.CodePrecision)
 }
 
+// close zeroes the weights of the closed groups.
+func (notes memo) close(field newton.Structure, weights []float32) {
+	for i := range field.Weights() {
+		if notes.precisions[field.Group(i)] == newton.Closed {
+			weights[i], notes.spread[i] = 0, 0
+		}
+	}
+}
+
 // moved returns p after so many times the waiting step.
-func (notes memo) moved(p model.Params, length float64) model.Params {
+func (notes memo) moved(field newton.Structure, p model.Params, length float64) model.Params {
 	p.Weights, p.Codes = slices.Clone(p.Weights), slices.Clone(p.Codes)
-	kernels.AddScaled(p.Weights[:len(notes.weightStep)], float32(length), notes.weightStep)
-	kernels.AddScaled(p.Codes[:len(notes.codeStep)], float32(length), notes.codeStep)
+	field.Move(p.Weights, p.Codes, notes.weightStep, notes.codeStep, length)
 	return p
 }
 

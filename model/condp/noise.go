@@ -2,6 +2,7 @@ package condp
 
 import (
 	"math"
+	"slices"
 
 	"condp/model/internal/filter"
 )
@@ -14,6 +15,9 @@ const (
 	minShare = 1e-3
 	// Below exactShare of a mean gap's drift, measurement noise is ignored.
 	exactShare = 0.02
+	// No state's misfit counts as less than misfitTie of the worst channel's. Else
+	// the easy channels take over the shared weights, and the hard ones get worse.
+	misfitTie = 0.1
 	// maxNoiseRevision limits a variance's change in one round.
 	maxNoiseRevision = 10
 )
@@ -57,19 +61,24 @@ func (m *process) reviseNoise(weights []float32, sums []float64, exact bool) {
 		}
 		return 1
 	}
+	measurements, misfits := make([]float64, m.states), make([]float64, m.states)
 	for c := range m.states {
 		measurement, drift := m.noise(weights, c)
 		if exact || c >= m.shape.Channels {
 			measurement = 0
 		}
-		m.setNoise(weights, c, measurement*factor(sums[4*c:]), drift*m.gap*factor(sums[4*c+2:]))
+		measurements[c], misfits[c] = measurement*factor(sums[4*c:]), drift*m.gap*factor(sums[4*c+2:])
+	}
+	least := misfitTie * slices.Max(misfits[:m.shape.Channels])
+	for c := range m.states {
+		m.setNoise(weights, c, measurements[c], max(misfits[c], least))
 	}
 }
 
-// perfect reports whether no channel has any misfit or noise left.
-func (m *process) perfect(weights []float32) bool {
+// within reports whether no channel's variance over a mean gap exceeds limit.
+func (m *process) within(weights []float32, limit float64) bool {
 	for c := range m.shape.Channels {
-		if measurement, drift := m.noise(weights, c); measurement+drift*m.gap > 2*minMisfit {
+		if measurement, drift := m.noise(weights, c); measurement+drift*m.gap > limit {
 			return false
 		}
 	}

@@ -71,6 +71,9 @@ func (m *process) joined(c *model.Code, readings ...reading) model.Code {
 }
 
 func converted[To, From float32 | float64](values []From) []To {
+	if values == nil {
+		return nil
+	}
 	out := make([]To, len(values))
 	for i, v := range values {
 		out[i] = To(v)

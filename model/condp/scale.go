@@ -11,13 +11,14 @@ import (
 // scale converts between the user's units and the model's, in which each
 // channel has unit variance and moves by about that much in a unit of time.
 type scale struct {
-	shape     model.Shape
-	states    int // the channels, then the hidden states
-	mean, sd  []float64
-	low, high []float64 // each channel's range in training, standardised
-	time      float64   // the model's unit of time
-	gap       float64   // the mean gap, in that unit
-	reach     float64   // the largest standardised value in training
+	shape      model.Shape
+	states     int // the channels, then the hidden states
+	mean, sd   []float64
+	low, high  []float64 // each channel's range in training, standardised
+	time       float64   // the model's unit of time
+	gap        float64   // the mean gap, in that unit
+	meanPoints int       // in a trajectory
+	reach      float64   // the largest standardised value in training
 }
 
 func newScale(data model.Summary, hidden int) scale {
@@ -35,7 +36,7 @@ func newScale(data model.Summary, hidden int) scale {
 	}
 	elapsed := data.Gaps.Mean * float64(data.Gaps.Count)
 	s.time = max(min(elapsed/travelled, data.Spans.Max), data.Gaps.Mean/2)
-	s.gap = data.Gaps.Mean / s.time
+	s.gap, s.meanPoints = data.Gaps.Mean/s.time, 1+data.Gaps.Count/data.Spans.Count
 	return s
 }
 

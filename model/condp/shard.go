@@ -1,7 +1,9 @@
 package condp
 
 import (
+	"cmp"
 	"math/rand/v2"
+	"slices"
 
 	"condp/model"
 	"condp/model/internal/filter"
@@ -49,6 +51,34 @@ func (w windows) sample(gaps int, r *rand.Rand) windows {
 // fixedSample is a sample that is the same in every round.
 func (w windows) fixedSample(gaps int) windows {
 	return w.sample(gaps, random.NewKey(0, "survey").Rand())
+}
+
+// shortest returns windows with about so many gaps, in w's order. Environments
+// take turns to give the window whose gaps are the shortest.
+func (w windows) shortest(gaps int) windows {
+	order, turns, taken := make([]int, len(w.tracks)), make([]int, len(w.tracks)), map[int]int{}
+	for i := range order {
+		order[i] = i
+	}
+	meanGap := func(i int) float64 {
+		times := w.tracks[i].Times
+		return (times[len(times)-1] - times[0]) / float64(len(times)-1)
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(meanGap(i), meanGap(j)) })
+	for _, i := range order {
+		turns[i] = taken[w.envs[i]]
+		taken[w.envs[i]]++
+	}
+	slices.SortStableFunc(order, func(i, j int) int { return turns[i] - turns[j] })
+	count := 0
+	for ; count < len(order) && gaps > 0; count++ {
+		gaps -= len(w.tracks[order[count]].Times) - 1
+	}
+	var part windows
+	for _, i := range slices.Sorted(slices.Values(order[:count])) {
+		part.tracks, part.envs = append(part.tracks, w.tracks[i]), append(part.envs, w.envs[i])
+	}
+	return part
 }
 
 // under returns the tracks, each under its environment's code.

@@ -55,7 +55,7 @@ type bandWorker struct {
 func (w bandWorker) Survey(p model.Params) model.Survey {
 	var chosen []model.Window
 	var queries []model.Query
-	left := [2]int{w.backbone.recipe().surveyGaps, minHeldOutErrors/w.shape.Width() + 1}
+	left := [2]int{w.recipe.surveyGaps, minHeldOutErrors/w.shape.Width() + 1}
 	for _, window := range w.windows {
 		part := trainingPart(window)
 		if left[part] <= 0 || window.Index >= w.newtonEnvs() {
@@ -65,7 +65,7 @@ func (w bandWorker) Survey(p model.Params) model.Survey {
 		for k, precision := range w.codePrecision(p) {
 			code.Mean[k], code.Precision[k*w.codeSize+k] = float64(p.Codes[window.Index*w.codeSize+k]), float64(precision)
 		}
-		shown := (len(window.Times) + 1) / 2
+		shown := 1 + (len(window.Times)-1)/2*(len(chosen)%2) // the first point, or the first half
 		queries = append(queries, model.Query{Context: window.Slice(0, shown), Times: window.Times[shown:], Code: &code, Tuned: true})
 		window.Trajectory = window.Slice(shown, len(window.Times))
 		chosen, left[part] = append(chosen, window), left[part]-len(window.Times)

@@ -48,7 +48,7 @@ type elboWorker struct {
 func (w *elboWorker) Survey(p model.Params) model.Survey {
 	survey := func(from windows) (loss model.Tally) {
 		const batches = 4
-		w.prepareEpisodes(from.fixedSample(w.backbone.recipe().surveyGaps), p)
+		w.prepareEpisodes(from.fixedSample(w.recipe.surveyGaps), p)
 		for i := 0; i < batches && len(w.episodes) > 0; i++ {
 			w.graph.begin(p.Weights, nil)
 			loss.Add(model.Tally{Sum: w.batchLoss(nil, p.Codes, w.stream.Reset(random.NewKey(0, "survey").At(i))), Count: 1})
@@ -63,7 +63,7 @@ func (w *elboWorker) Survey(p model.Params) model.Survey {
 
 func (w *elboWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	w.encoderWorker.Prepare(p, rates, decays, key)
-	w.prepareEpisodes(w.training.sample(w.backbone.recipe().surveyGaps, key.With("episodes").Rand()), p)
+	w.prepareEpisodes(w.training.sample(w.recipe.surveyGaps, key.With("episodes").Rand()), p)
 	for i, spread := range w.memo(&p).spread {
 		rates.Weights[i] = min(fineRate*spread, 1)
 	}
@@ -109,7 +109,7 @@ func (e *engine) deviations(covariance []float64) []float32 {
 
 func (w *elboWorker) batchLoss(codeGrads, codes []float32, r *rand.Rand) float64 {
 	w.batch = w.batch[:0]
-	for range w.backbone.recipe().elboBatch {
+	for range w.recipe.elboBatch {
 		e := w.episodes[r.IntN(len(w.episodes))]
 		e.t0 = r.IntN(len(e.times) - 1)
 		w.batch = append(w.batch, e)

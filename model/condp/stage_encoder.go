@@ -28,7 +28,7 @@ type encoderTask struct{ *process }
 
 func (t encoderTask) Begin(p *model.Params) {
 	if len(p.Memo) == 0 { // there was no newton stage
-		t.backbone.structure().Whiten(p.Weights, p.Codes, t.memo(p).codeCovariance, t.newtonEnvs())
+		t.field.Whiten(p.Weights, p.Codes, t.memo(p).codeCovariance, t.newtonEnvs())
 	}
 }
 
@@ -61,7 +61,7 @@ func (w *encoderWorker) Survey(p model.Params) model.Survey {
 	survey := func(from windows) (loss model.Tally) {
 		const batches = 4
 		r := w.stream.Reset(random.NewKey(0, "survey"))
-		if w.prepareLessons(from, p, w.backbone.recipe().simulated/4, r); len(w.lessons) == 0 {
+		if w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r); len(w.lessons) == 0 {
 			return loss
 		}
 		for range batches {
@@ -79,7 +79,7 @@ func (w *encoderWorker) Survey(p model.Params) model.Survey {
 func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	fill(rates.Weights[w.encoder.first:w.encoder.end], 1)
 	fill(decays.Weights[w.encoder.first:w.encoder.end], encoderDecay)
-	w.prepareLessons(w.training, p, w.backbone.recipe().simulated, key.Rand())
+	w.prepareLessons(w.training, p, w.recipe.simulated, key.Rand())
 }
 
 func (w *encoderWorker) Gradient(grad, p model.Params, key random.Key, _ float64) float64 {
@@ -104,7 +104,15 @@ func (w *encoderWorker) prepareLessons(from windows, p model.Params, n int, r *r
 		if i%realEvery == 0 {
 			w.lessons = append(w.lessons, lesson{w.context(t), slices.Clone(t.Control)})
 		}
-		tracks[i] = &filter.Track{Times: t.Times, Values: slices.Clone(t.Values), Control: make([]float32, w.codeSize)}
+		tracks[i] = &filter.Track{Times: slices.Clone(t.Times), Values: slices.Clone(t.Values), Control: make([]float32, w.codeSize)}
+		// A short window goes on at the times of others, up to a usual context's length.
+		for long := tracks[i]; len(long.Times) < min(w.meanPoints*2/3, contextSize); {
+			more, end := measured[r.IntN(len(measured))], long.Times[len(long.Times)-1]
+			for _, time := range more.Times[1:] {
+				long.Times = append(long.Times, end+time)
+			}
+			long.Values = append(long.Values, more.Values[w.width():]...)
+		}
 		for k := range w.codeSize {
 			tracks[i].Control[k] = float32(simulatedSpread * r.NormFloat64())
 		}

@@ -15,7 +15,15 @@ import (
 // from lastGaps by halfway: a long gap fits an oscillation with a flat line.
 const firstGaps, lastGaps = 0.3, 0.9
 
-// fieldTask finds the field and the codes roughly, by AdamW on single gaps, with
+const (
+	// A gap is drawn more often the more happens in it, as fast transients are
+	// rare and decide the rest. quietOdds keeps the others in play.
+	quietOdds = 0.1
+	// codeDecay keeps the codes from growing to escape the lasso on the W_k.
+	codeDecay = 0.003
+)
+
+// fieldTask finds the field and the codes roughly, by gradient steps on single gaps, with
 // each control equal to its code.
 type fieldTask struct{ *process }
 
@@ -37,6 +45,7 @@ type gap struct {
 	from, to []float32
 	span     float64
 	env      int
+	odds     float64 // of drawing this gap or a shorter one, not normalised
 }
 
 type fieldWorker struct {
@@ -48,29 +57,28 @@ type fieldWorker struct {
 }
 
 func (w *fieldWorker) Survey(p model.Params) model.Survey {
-	s, most := model.Survey{Sums: make([]float64, stepSums+w.noiseSums())}, w.backbone.recipe().surveyGaps
+	s, most := model.Survey{Sums: make([]float64, stepSums+w.noiseSums())}, w.recipe.surveyGaps
 	w.use(job{weights: p.Weights})
 	s.Training = w.loss(w.training.fixedSample(most), p, func(_ int, group []*filter.Track) {
-		w.weighStep(s.Sums, group)
 		w.weighNoise(s.Sums[stepSums:], group)
 	})
+	w.probeStep(s.Sums, w.training, p)
 	s.HeldOut = w.loss(w.heldOut.fixedSample(most), p, nil)
 	return s
 }
 
 func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
-	fieldDecays, _ := w.backbone.prior()
-	copy(decays.Weights, fieldDecays)
-	fill(rates.Weights[:len(fieldDecays)], 1)
+	w.backbone.descend(rates.Weights, decays.Weights, p.Weights)
 	fill(rates.Codes, 1)
+	fill(decays.Codes, codeDecay)
 
-	r := w.backbone.recipe()
+	r := w.recipe
 	part := w.training.sample(r.fieldSteps*r.fieldBatch, key.Rand())
 	w.gaps = w.gaps[:0]
 	add := func(t *filter.Track, env int, start func(k int) []float32) {
 		for k := range len(t.Times) - 1 {
 			if span := t.Times[k+1] - t.Times[k]; span > 0 {
-				w.gaps = append(w.gaps, gap{start(k), w.at(t, k+1), span, env})
+				w.gaps = append(w.gaps, gap{from: start(k), to: w.at(t, k+1), span: span, env: env})
 			}
 		}
 	}
@@ -90,6 +98,17 @@ func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 		}
 	})
 	slices.SortStableFunc(w.gaps, bySpan)
+	odds := 0.0
+	for i, g := range w.gaps {
+		moved := 0.0
+		for j, v := range g.to {
+			if change := v - g.from[j]; !missing(change) {
+				moved += float64(change*change) / float64(len(g.to))
+			}
+		}
+		odds += math.Sqrt(quietOdds + moved/(g.span+w.gap))
+		w.gaps[i].odds = odds
+	}
 }
 
 func bySpan(a, b gap) int { return cmp.Compare(a.span, b.span) }
@@ -100,10 +119,11 @@ func (w *fieldWorker) Gradient(grad, p model.Params, key random.Key, progress fl
 	longest := rounding * w.gaps[int(share*float64(len(w.gaps)))].span
 	open, _ := slices.BinarySearchFunc(w.gaps, gap{span: longest}, bySpan)
 
-	r, size := w.stream.Reset(key), w.backbone.recipe().fieldBatch
+	r, size := w.stream.Reset(key), w.recipe.fieldBatch
 	w.batch = w.batch[:0]
 	for range size {
-		w.batch = append(w.batch, w.gaps[r.IntN(open)])
+		at, _ := slices.BinarySearchFunc(w.gaps, r.Float64()*w.gaps[open-1].odds, func(g gap, odds float64) int { return cmp.Compare(g.odds, odds) })
+		w.batch = append(w.batch, w.gaps[at])
 	}
 	slices.SortStableFunc(w.batch, bySpan)
 	loss, lanes := 0.0, max(1, batchLanes/w.shape.Points())

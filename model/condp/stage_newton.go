@@ -22,6 +22,8 @@ const (
 	minDamping, maxDamping = 1e-9, 1e3
 	// startNoiseShare restarts the measurement noise, as a share of the misfit.
 	startNoiseShare = 0.1
+	// goodMisfit is the variance over a mean gap below which no more tiers open.
+	goodMisfit = 1e-5
 )
 
 // trials are the multiples of a step that are tried, and the factor by which
@@ -32,38 +34,64 @@ var trials = []struct{ length, damping float64 }{{0, 30}, {0.2, 5}, {0.5, 1.5}, 
 // filter's likelihood, over all shards at once. An iteration is two rounds: one
 // sums the normal equations and solves them, and one tries lengths of that step.
 // So no checkpoint holds a matrix.
-type newtonTask struct{ *process }
+type newtonTask struct {
+	*process
+	tier int // of the weights that this stage opens
+}
+
+// needless reports whether the earlier tiers already leave little to explain.
+func (t newtonTask) needless(weights []float32) bool {
+	return t.tier > 0 && t.within(weights, goodMisfit)
+}
 
 // newtonEnvs returns how many environments, from the first, the stages after the
 // field stage use.
 func (m *process) newtonEnvs() int {
-	return min(m.envs, max(1, maxCoupling/(m.codeSize*min(len(m.backbone.structure().Groups), maxNewtonWeights))))
+	return min(m.envs, max(1, maxCoupling/(m.codeSize*min(m.field.Weights(), maxNewtonWeights))))
 }
 
 func (t newtonTask) Begin(p *model.Params) {
 	notes := t.memo(p)
-	_, precisions := t.backbone.prior()
-	copy(notes.precisions, precisions)
-	*notes.damping = startDamping
-	t.backbone.structure().Whiten(p.Weights, p.Codes, notes.codeCovariance, t.newtonEnvs())
+	*notes.damping, *notes.trying, *notes.iterations = startDamping, 0, 0
+	if t.needless(p.Weights) {
+		return
+	}
+	if t.tier == 0 {
+		t.field.Whiten(p.Weights, p.Codes, notes.codeCovariance, t.newtonEnvs())
+	}
+	t.field.Prior(notes.precisions, p.Weights)
+	t.backbone.open(t.tier, p.Weights, notes.precisions)
+	notes.close(t.field, p.Weights)
 	for c := range t.shape.Channels {
 		_, drift := t.noise(p.Weights, c)
 		t.setNoise(p.Weights, c, startNoiseShare*drift*t.gap, drift*t.gap)
 	}
 }
 
+// finished reports whether another iteration could gain nothing.
+func (t newtonTask) finished(notes memo, weights []float32) bool {
+	if *notes.iterations == 0 {
+		return t.needless(weights)
+	}
+	return t.within(weights, 2*minMisfit)
+}
+
 func (t newtonTask) Bind(all []model.Window) model.Worker {
-	w := &newtonWorker{engine: newEngine(t.process)}
+	w := &newtonWorker{engine: newEngine(t.process), task: t}
 	training, heldOut := t.split(all, t.newtonEnvs())
-	r := t.backbone.recipe()
+	r := t.recipe
+	w.all = training
 	w.training, w.heldOut = training.fixedSample(r.newtonGaps), heldOut.fixedSample(r.surveyGaps)
+	if r.shortestGaps {
+		w.training, w.heldOut = training.shortest(r.newtonGaps), heldOut.shortest(r.surveyGaps)
+	}
 	return w
 }
 
 func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
-	notes, structure, envs := t.memo(p), t.backbone.structure(), t.newtonEnvs()
+	notes, structure, envs := t.memo(p), t.field, t.newtonEnvs()
 	if *notes.trying == 0 {
-		if notes.codePrecision[0] > 0 && t.perfect(p.Weights) {
+		if t.finished(notes, p.Weights) {
 			return true, nil
 		}
 		system := newton.NewSystem(structure, notes.precisions, envs)
@@ -73,7 +101,6 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 			return *notes.damping > maxDamping, nil
 		}
 		notes.keep(step)
-		structure.Reweigh(notes.nextPrecisions, notes.precisions, p.Weights, step)
 		t.reviseNoise(p.Weights, sums[stepSums:], false)
 		*notes.trying = 1
 		return false, t.reviseStep(p.Weights, sums)
@@ -81,33 +108,30 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 
 	best := 0
 	for i, trial := range trials {
-		moved := notes.moved(*p, trial.length)
+		moved := notes.moved(t.field, *p, trial.length)
 		sums[i] += structure.Penalty(moved.Weights, moved.Codes[:envs*t.codeSize], notes.precisions)
 		if sums[i] < sums[best] {
 			best = i
 		}
 	}
-	debug(t.process, p, notes, best)
-	*p = notes.moved(*p, trials[best].length)
+	*p = notes.moved(t.field, *p, trials[best].length)
+	*notes.iterations++
 	*notes.damping, *notes.trying = float32(max(float64(*notes.damping)*trials[best].damping, minDamping)), 0
 	if best > 0 {
-		copy(notes.precisions, notes.nextPrecisions)
 		structure.Whiten(p.Weights, p.Codes, notes.codeCovariance, envs)
-		for i, group := range structure.Groups {
-			if notes.precisions[group] == newton.Closed {
-				p.Weights[i], notes.spread[i] = 0, 0
-			}
-		}
+		structure.Reweigh(notes.precisions, p.Weights, notes.determined, notes.spread)
+		notes.close(structure, p.Weights)
 	}
 	return *notes.damping > maxDamping, nil
 }
 
 type newtonWorker struct {
 	*engine
-	training, heldOut windows
-	rows              []float32
-	gram              []float64
-	scratch           linear.Scratch
+	task                   newtonTask
+	all, training, heldOut windows // the training windows, those that are fitted, and those that validate
+	rows                   []float32
+	gram                   []float64
+	scratch                linear.Scratch
 }
 
 func (w *newtonWorker) Survey(p model.Params) model.Survey {
@@ -115,21 +139,24 @@ func (w *newtonWorker) Survey(p model.Params) model.Survey {
 	if *notes.trying != 0 {
 		losses := make([]float64, len(trials))
 		for i, trial := range trials {
-			moved := notes.moved(p, trial.length)
+			moved := notes.moved(w.field, p, trial.length)
 			w.use(job{weights: moved.Weights})
-			losses[i] = w.loss(w.training, moved, nil).Sum
+			losses[i] = w.recipe.independence * w.loss(w.training, moved, nil).Sum
 		}
 		return model.Survey{Sums: losses}
 	}
 
-	system := newton.NewSystem(w.backbone.structure(), notes.precisions, w.newtonEnvs())
+	if *notes.iterations == 0 && w.task.needless(p.Weights) {
+		return model.Survey{}
+	}
+	system := newton.NewSystem(w.field, notes.precisions, w.newtonEnvs())
 	s := model.Survey{Sums: make([]float64, stepSums+w.noiseSums()+system.Size())}
 	w.use(job{weights: p.Weights})
+	w.probeStep(s.Sums, w.all, p)
 	s.HeldOut = w.loss(w.heldOut, p, nil)
-	w.use(job{weights: p.Weights, effective: system.Effective})
+	w.use(job{weights: p.Weights, effective: system.Columns})
 	w.filter.Exact = false // or it could never learn of noise
 	s.Training = w.loss(w.training, p, func(first int, group []*filter.Track) {
-		w.weighStep(s.Sums, group)
 		w.weighNoise(s.Sums[stepSums:], group)
 		for envs := w.training.envs[first:][:len(group)]; len(envs) > 0; {
 			same, _ := slices.BinarySearch(envs, envs[0]+1)
@@ -153,7 +180,7 @@ func (w *newtonWorker) gramOf(tracks []*filter.Track) []float64 {
 	for _, t := range tracks {
 		for row := range slices.Chunk(t.Rows, size) {
 			if residual := float64(row[size-1]); filter.Finite(row) && !t.Lost {
-				kernels.Scale(row, float32(math.Sqrt(filter.Trust(residual*residual))), row)
+				kernels.Scale(row, float32(math.Sqrt(w.recipe.independence*filter.Trust(residual*residual))), row)
 			} else {
 				clear(row)
 			}

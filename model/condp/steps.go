@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model"
 	"condp/model/internal/filter"
 	"condp/numerics/ode"
 )
@@ -25,34 +26,41 @@ func newSpan(length, step float64) ode.Span {
 	return ode.NewSpan(0, length, max(step, math.Abs(length)/maxSteps))
 }
 
-// weighStep solves a sample of the filtered tracks' gaps with the model's step
-// and with half of it, and adds their differences, in units of the noise, to sums.
+// weighStep solves the filtered tracks' gaps with the model's step, times its
+// margin, and with half of that. It adds their differences, in units of the
+// noise, to sums.
 func (e *engine) weighStep(sums []float64, tracks []*filter.Track) {
-	const every = 4
+	const maxTerm = 100
 	var coarse, fine []filter.Leg
-	for i, t := range tracks {
-		for k := i % min(every, len(t.Times)-1); k+1 < len(t.Times); k += every {
+	for _, t := range tracks {
+		for k := range len(t.Times) - 1 {
 			leg := filter.Leg{State: slices.Clone(t.Nodes[k].State), Control: t.Control, Span: t.Times[k+1] - t.Times[k]}
 			coarse = append(coarse, leg)
 			leg.State = slices.Clone(leg.State)
 			fine = append(fine, leg)
 		}
 	}
-	j := job{weights: e.job.weights, step: e.job.step}
+	j := job{weights: e.job.weights, step: e.job.step * e.recipe.stepMargin}
 	e.solver.advance(pointers(coarse), j)
 	j.step /= 2
 	e.solver.advance(pointers(fine), j)
 	for i, leg := range coarse {
 		for k, v := range leg.State {
 			difference := float64(v - fine[i].State[k])
-			square := difference * difference / (e.filter.Measurement[k] + e.filter.Drift[k]*leg.Span)
+			square := difference * difference / (e.filter.Measurement[k] + max(e.filter.Drift[k], e.recipe.solverFloor/e.gap)*leg.Span)
 			// A bound on each term keeps a few wild gaps from slowing all others.
-			if !(square < 1) {
-				square = 1
+			if !(square < maxTerm) {
+				square = maxTerm
 			}
 			sums[0], sums[1] = sums[0]+square, sums[1]+1
 		}
 	}
+}
+
+// probeStep is weighStep on a sample of w, whose long gaps may show what the
+// gaps that are fitted do not.
+func (e *engine) probeStep(sums []float64, w windows, p model.Params) {
+	e.loss(w.fixedSample(e.recipe.probeGaps), p, func(_ int, group []*filter.Track) { e.weighStep(sums, group) })
 }
 
 // reviseStep shortens the step if the solver's error shows in the misfit.

@@ -7,34 +7,35 @@ import (
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
 	"condp/numerics/autodiff"
-	"condp/numerics/ode"
 )
 
 const (
-	defaultWidth = 32
+	// The network has so many units for each state, within these bounds.
+	unitsPerState, minUnits, maxUnits = 5, 16, 64
 	// maxQuadraticStates keeps the products of pairs of states to 78.
 	maxQuadraticStates = 12
 	// minClip is how many standard deviations the field sees at least. Beyond,
 	// it is constant, which keeps a wrong field's solutions finite.
 	minClip = 6
-	// networkDecay falls on the network and not on the monomials, so that the
-	// simple law wins where it fits.
-	networkDecay = 0.3
+	// A weight shrinks to zero in the field stage unless its gradient has this
+	// signal-to-noise ratio. Sparse inputs let a unit ignore a state, and carry
+	// the field to starts that training never saw.
+	inputLasso, outputLasso, controlLasso = 0.025, 0.003, 0.01
 )
 
 // vector is the backbone of a state of a few numbers:
 //
 //	dz/dt = (W₀ + Σ u_k·W_k)·φ(z)
 //
-// φ is the monomials of degree 2 or less beside the units of a network.
+// φ is the monomials of degree 2 or less beside a network's gated units.
 type vector struct {
 	*process
-	hidden    network.Layer
-	last      network.Slot // W₀ above each W_k
-	squares   autodiff.Pairs
-	mixture   *autodiff.Pairs
-	monomials int
-	clip      float64
+	units
+	last    network.Slot // W₀ above each W_k
+	squares autodiff.Pairs
+	mixture *autodiff.Pairs
+	warps   []warp
+	clip    float64
 }
 
 func newVector(m *process, width int) *vector {
@@ -45,61 +46,78 @@ func newVector(m *process, width int) *vector {
 				b.squares.Add(b.squares.Rows(), i, j)
 			}
 		}
+		b.warps = append(b.warps, m.warp(i))
 	}
-	width, b.monomials = cmp.Or(width, defaultWidth), 1+m.states+b.squares.Rows()
-	b.hidden = m.layout.AddLayer("field.hidden", m.states, width, autodiff.SiLU, 1)
-	b.last = m.layout.Add("field.last", (m.codeSize+1)*m.states, b.monomials+width, 1e-3)
+	width = cmp.Or(width, min(max(unitsPerState*m.states, minUnits), maxUnits))
+	b.units = addUnits(&m.layout, m.states, width)
+	b.last = m.layout.Add("field.last", (m.codeSize+1)*m.states, 1+m.states+b.squares.Rows()+width, 1e-3)
 	return b
+}
+
+// A warp is how the gates see a state z: as gain·log(slope·z + offset) − gateRange.
+// That is the logarithm of a channel that is never negative, on which scale rate
+// laws saturate, and is all but linear for any other.
+type warp struct{ slope, offset, gain float64 }
+
+func (m *process) warp(c int) warp {
+	const maxRatio = 100 // between the largest and the smallest argument of the logarithm
+	low, high := -float64(gateRange), float64(gateRange)
+	if c < m.shape.Channels {
+		low, high = m.low[c], max(m.high[c], m.low[c]+1)
+	}
+	origin := low - 10*(high-low)
+	if c < m.shape.Channels && m.mean[c]+m.sd[c]*low > -1e-9*m.sd[c] {
+		origin = max(origin, min(-m.mean[c]/m.sd[c], low-(high-low)/maxRatio))
+	}
+	return warp{1 / (low - origin), -origin / (low - origin), 2 * gateRange / math.Log((high-origin)/(low-origin))}
 }
 
 // start makes hidden states decay, and couples them to the channels: without
 // that, no gradient would reach them.
 func (b *vector) start(weights []float32) {
+	b.units.start(weights)
 	for h := b.shape.Channels; h < b.states; h++ {
 		c, last := h%b.shape.Channels, b.last.Of(weights)
 		last[h*b.last.Cols+1+h], last[h*b.last.Cols+1+c], last[c*b.last.Cols+1+h] = -0.2, -0.5, 0.5
 	}
 }
 
-// structure gives a group to each input of the network, so that it can ignore a
-// state; to each monomial of each state; and to the network's part of each state.
-// Those of the last layer have one group for W₀, and one for all W_k.
 func (b *vector) structure() newton.Structure {
-	s := newton.Structure{Shared: b.last.Offset, Controlled: b.states * b.last.Cols, CodeSize: b.codeSize}
-	for i := range b.hidden.Weight.End() {
-		s.Groups = append(s.Groups, i%b.states)
-	}
-	for range b.hidden.Bias.Rows {
-		s.Groups = append(s.Groups, b.states)
-	}
-	for row := range b.last.Rows {
-		first := b.states + 1 + (min(row/b.states, 1)*b.states+row%b.states)*(b.monomials+1)
-		for feature := range b.last.Cols {
-			s.Groups = append(s.Groups, first+min(feature, b.monomials))
-		}
-	}
-	return s
+	return newton.Structure{Shared: b.last.Offset, Controlled: b.states * b.last.Cols, CodeSize: b.codeSize}
 }
 
-func (b *vector) prior() (decays, precisions []float32) {
-	decays = make([]float32, b.last.End())
-	for i := range decays {
-		if i < b.last.Offset || (i-b.last.Offset)%b.last.Cols >= b.monomials {
-			decays[i] = networkDecay
+// descend turns the lasso into the weight decay that equals it at these weights.
+func (b *vector) descend(rates, decays, weights []float32) {
+	const smooth = 0.01 // below this size, the lasso is a plain decay
+	s := b.structure()
+	sizes := s.GroupSizes(weights)
+	for i := range s.Weights() {
+		lasso := 0.0
+		switch {
+		case i >= s.Shared+s.Controlled:
+			lasso = controlLasso
+		case i >= s.Shared:
+			lasso = outputLasso
+		case b.isInput(i):
+			lasso = inputLasso
 		}
+		rates[i], decays[i] = 1, float32(lasso/(sizes[s.Group(i)]+smooth))
 	}
-	precisions = make([]float32, b.states+1+2*b.states*(b.monomials+1))
-	for i := range precisions {
-		precisions[i] = 1
-	}
-	return decays, precisions
 }
+
+// The field stage has found which weights matter, so there is none to open.
+func (b *vector) open(int, []float32, []float32) {}
 
 func (b *vector) recipe() recipe {
-	return recipe{
-		fieldRounds: 30, fieldSteps: 50, fieldBatch: 64, fieldRate: 1e-2, iterations: 120,
-		simulated: 256, elboSteps: 25, elboBatch: 16, surveyGaps: 2000, newtonGaps: 4000,
+	r := recipe{
+		fieldRounds: min(12*b.states, 80), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
+		iterations: 50, patience: 6, newtonGaps: 4000, independence: 1, surveyGaps: 1000,
+		stepMargin: 1, probeGaps: 250, simulated: 256, elboSteps: 25, elboBatch: 16,
 	}
+	if b.structure().Weights() <= maxNewtonWeights {
+		r.tiers = []string{"newton"}
+	}
+	return r
 }
 
 func (b *vector) tokenSize() int { return 4 * b.shape.Channels }
@@ -113,50 +131,12 @@ func (b *vector) token(dst, state, before []float32, span float64) {
 		}
 		dst[4*c], dst[4*c+1] = state[c], 1
 		if change := state[c] - before[c]; !missing(change) {
-			dst[4*c+2], dst[4*c+3] = change, float32(math.Asinh(float64(change)/(span+b.gap/20)))
+			dst[4*c+2], dst[4*c+3] = change, b.slope(float64(change), span)
 		}
 	}
 }
 
-// vectorFlow solves by RK4.
-type vectorFlow[T autodiff.Float] struct {
-	*vector
-	batch  ode.Batch[T]
-	fields []*vectorField[T] // one for each solve on the tape
-	used   int
-	spans  []ode.Span
-}
-
-func (f *vectorFlow[T]) reset() {
-	f.batch.Reset()
-	f.batch.Method, f.used = ode.RK4, 0
-}
-
-func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var {
-	if f.used == len(f.fields) {
-		f.fields = append(f.fields, new(vectorField[T]))
-	}
-	field := f.fields[f.used]
-	f.used++
-	*field = vectorField[T]{
-		vector: f.vector, ones: v.Filled(1, len(spans), 1), control: withOne(v.Tape, u),
-		weight: v.Var(f.hidden.Weight), bias: v.Var(f.hidden.Bias), output: v.Var(f.last),
-	}
-	f.spans = f.spans[:0]
-	for _, span := range spans {
-		f.spans = append(f.spans, newSpan(span, step))
-	}
-	return f.batch.Solve(v.Tape, field, z, f.spans)
-}
-
-// vectorField is the field of one batch of controls.
-type vectorField[T autodiff.Float] struct {
-	*vector
-	ones, control, weight, bias, output autodiff.Var
-}
-
-func (f *vectorField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) autodiff.Var {
-	z = t.Clip(z, T(-f.clip), T(f.clip))
-	features := t.Stack(f.ones, z, t.Products(&f.squares, z, z), t.Dense(f.weight, f.bias, z, autodiff.SiLU))
-	return t.Products(f.mixture, t.Dense(f.output, autodiff.None, features, autodiff.Linear), f.control)
+// slope returns a change over its span, tamed for use in a token.
+func (s *scale) slope(change, span float64) float32 {
+	return float32(math.Asinh(change / (span + s.gap/20)))
 }

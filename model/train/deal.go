@@ -12,7 +12,7 @@ const (
 	wantedWindows = 32
 	// maxWindowValues and maxWindowGaps bound a window, so that long recordings
 	// and large states spread over the shards too.
-	maxWindowValues = 4096
+	maxWindowValues = 2048
 	maxWindowGaps   = 32
 	heldOutEvery    = 10
 )

@@ -10,9 +10,13 @@ import (
 	"condp/model"
 )
 
-// minProgress is the fall in the validation loss, in nats per value, that
-// restores a stage's patience.
-const minProgress = 0.01
+// These falls in the validation loss, in nats per value, restore a stage's
+// patience, and justify an optional stage.
+const minProgress, clearProgress = 0.01, 0.05
+
+// fastProgress is the fall in the training loss that restores patience too: a
+// few held-out windows can stay wrong until just before the fit snaps into place.
+const fastProgress = 0.2
 
 // ErrDiverged means that no shard had a finite gradient in a whole round.
 var ErrDiverged = errors.New("the model's state blew up in every batch; look for wrong units or stray huge values in the data")
@@ -25,7 +29,7 @@ func Merge(m model.Model, s State, updates []Update) (State, error) {
 	stage := m.Stages()[s.Stage]
 	next := State{Progress: s.Progress, Arrays: maps.Clone(s.Arrays)}
 	survey := sumSurveys(updates)
-	next.validate(survey)
+	next.validate(survey, stage.Optional)
 
 	p := clone(s.params(current))
 	err := next.average(p, updates, m.CodeSize())
@@ -57,8 +61,8 @@ func sumSurveys(updates []Update) model.Survey {
 }
 
 // validate keeps the current parameters if they are the stage's best. Those that
-// it inherited do not compete. Data too small to hold out validate on themselves.
-func (s *State) validate(survey model.Survey) {
+// it inherited compete only if it is optional. Data too small to hold out validate on themselves.
+func (s *State) validate(survey model.Survey, optional bool) {
 	loss := survey.HeldOut.Mean()
 	if survey.HeldOut.Count == 0 {
 		loss = survey.Training.Mean()
@@ -69,6 +73,11 @@ func (s *State) validate(survey model.Survey) {
 	}
 	s.ValidationLoss = &loss
 	if s.StageRound == 0 {
+		if optional {
+			bar := loss - clearProgress
+			s.BestLoss, s.Milestone = &bar, &bar
+			s.setParams(best, s.params(current))
+		}
 		return
 	}
 	if s.BestLoss == nil || loss < *s.BestLoss {
@@ -78,6 +87,9 @@ func (s *State) validate(survey model.Survey) {
 	s.Stale++
 	if s.Milestone == nil || loss < *s.Milestone-minProgress {
 		s.Milestone, s.Stale = &loss, 0
+	}
+	if training := survey.Training.Mean(); finite(training) && (s.TrainingMilestone == nil || training < *s.TrainingMilestone-fastProgress) {
+		s.TrainingMilestone, s.Stale = &training, 0
 	}
 }
 
@@ -129,7 +141,7 @@ func (s *State) endStage(m model.Model) {
 	if s.BestLoss != nil {
 		p = clone(s.params(best))
 	}
-	s.StageRound, s.Stale, s.BestLoss, s.Milestone = 0, 0, nil, nil
+	s.StageRound, s.Stale, s.BestLoss, s.Milestone, s.TrainingMilestone = 0, 0, nil, nil, nil
 	s.Done = s.Stage == len(m.Stages())-1
 	if s.Done {
 		s.Arrays = map[string][]float32{"weights": p.Weights}

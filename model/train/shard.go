@@ -64,21 +64,35 @@ func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
 		return model.Params{Weights: flat[:len(start.Weights)], Codes: flat[len(start.Weights):], Memo: start.Memo}
 	}
 	grad, rates, decays := make([]float32, len(flat)), make([]float32, len(flat)), make([]float32, len(flat))
-	adam := optim.NewAdamW(len(flat))
-	copy(adam, s.Arrays[optimiserName(sh.index)])
 
 	worker, key := sh.worker.(model.Descender), random.NewKey(s.Seed, "train").At(sh.index).At(s.Round)
 	worker.Prepare(start, view(rates), view(decays), key.With("prepare"))
+	optimiser := optim.NewSOAP(len(flat), sh.matrices(rates))
+	copy(optimiser.State, s.Arrays[optimiserName(sh.index)])
 	var loss model.Tally
 	for step := range stage.Steps {
 		progress := (float64(s.StageRound*stage.Steps+step) + 0.5) / float64((stage.Rounds-1)*stage.Steps)
 		clear(grad)
 		value := worker.Gradient(view(grad), view(flat), key.At(step), progress)
-		if finite(value) && adam.Step(flat, grad, rates, decays, stage.Rate*optim.WarmCosine(progress)) {
+		if finite(value) && optimiser.Step(flat, grad, rates, decays, stage.Rate*optim.WarmCosine(progress)) {
 			loss.Add(model.Tally{Sum: value, Count: 1})
 		}
 	}
-	u.Loss, u.params, u.optimiser, u.gaps = loss.Mean(), flat, adam, sh.gaps
+	u.Loss, u.params, u.optimiser, u.gaps = loss.Mean(), flat, optimiser.State, sh.gaps
+}
+
+// matrices returns the model's matrices that a stage trains at its full rate.
+func (sh *Shard) matrices(rates []float32) []optim.Matrix {
+	var matrices []optim.Matrix
+	offset := 0
+	for _, block := range sh.model.Blocks() {
+		end := offset + block.Rows*block.Cols
+		if block.Cols > 1 && !slices.ContainsFunc(rates[offset:end], func(rate float32) bool { return rate != 1 }) {
+			matrices = append(matrices, optim.Matrix{Offset: offset, Rows: block.Rows, Cols: block.Cols})
+		}
+		offset = end
+	}
+	return matrices
 }
 
 func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

@@ -27,17 +27,18 @@ type State struct {
 
 // Progress is the part of a State that is not an array.
 type Progress struct {
-	Seed           uint64   `json:"seed"`
-	Round          int      `json:"round"` // rounds finished
-	Step           int      `json:"step"`  // steps that each shard has taken
-	Stage          int      `json:"stage"`
-	StageRound     int      `json:"stage_round"`
-	Done           bool     `json:"done"`
-	ValidationLoss *float64 `json:"validation_loss"` // measured in the last round, if at all
-	BestLoss       *float64 `json:"best_loss"`       // the stage's lowest
-	Milestone      *float64 `json:"milestone"`       // the loss when the stage last made progress
-	Stale          int      `json:"stale"`           // validations since then
-	Diverged       int      `json:"diverged"`        // updates left out of an average
+	Seed              uint64   `json:"seed"`
+	Round             int      `json:"round"` // rounds finished
+	Step              int      `json:"step"`  // steps that each shard has taken
+	Stage             int      `json:"stage"`
+	StageRound        int      `json:"stage_round"`
+	Done              bool     `json:"done"`
+	ValidationLoss    *float64 `json:"validation_loss"`    // measured in the last round, if at all
+	BestLoss          *float64 `json:"best_loss"`          // the stage's lowest
+	Milestone         *float64 `json:"milestone"`          // the loss when the stage last made progress
+	TrainingMilestone *float64 `json:"training_milestone"` // the training loss then
+	Stale             int      `json:"stale"`              // validations since then
+	Diverged          int      `json:"diverged"`           // updates left out of an average
 }
 
 const (

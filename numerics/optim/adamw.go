@@ -1,5 +1,5 @@
-// Package optim holds the optimisers: AdamW for weights, and Levenberg–Marquardt
-// for small least-squares problems.
+// Package optim holds the optimisers: AdamW and SOAP for weights, and
+// Levenberg–Marquardt for small least-squares problems.
 package optim
 
 import (
@@ -42,14 +42,16 @@ func (a AdamW) Step(weights, grad, rates, decays []float32, rate float64) bool {
 		scale = clipFactor * typical / norm
 	}
 	a[0], a[1] = float32(steps), float32(normMemory*typical+(1-normMemory)*scale*norm)
-	n := len(weights)
-	kernels.AdamW(weights, a[2:2+n], a[2+n:], grad, rates, decays, kernels.AdamStep[float32]{
+	first, second := a.moments()
+	kernels.AdamW(weights, first, second, grad, rates, decays, kernels.AdamStep[float32]{
 		Beta1: beta1, Beta2: beta2, Rate: float32(rate), Epsilon: epsilon, GradScale: float32(scale),
 		Unbias1: float32(1 / (1 - math.Pow(beta1, steps))),
 		Unbias2: float32(1 / (1 - math.Pow(beta2, steps))),
 	})
 	return true
 }
+
+func (a AdamW) moments() (first, second []float32) { return a[2 : len(a)/2+1], a[len(a)/2+1:] }
 
 // WarmCosine returns the share of the peak learning rate at a progress from 0
 // to 1: a short linear rise, then half a cosine.

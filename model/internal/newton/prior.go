@@ -7,21 +7,42 @@ import (
 )
 
 const (
-	// maxRevision limits a precision's change in one step, as the evidence is
+	// maxRise limits a precision's rise in one step, as the evidence is
 	// read off a point that is not yet the minimum.
-	maxRevision = 4
-	// minPrecision keeps standardised weights within a few hundred.
-	minPrecision = 1e-4
-	// negligible is the size, in conditional standard deviations, below which a
-	// group whose precision keeps rising is closed.
-	negligible = 0.3
+	maxRise = 4
+	// These keep standardised weights within a few hundred, and sums finite.
+	minPrecision, maxPrecision = 1e-4, 1e20
+	// A group closes once it is below both sizes: in the weights' own units, and
+	// in their conditional standard deviations.
+	tiny, negligible = 0.003, 0.3
 )
+
+// Prior sets each group's precision from the size of its weights, and closes the
+// groups that are all but zero.
+func (s Structure) Prior(precisions, weights []float32) {
+	for group, size := range s.GroupSizes(weights) {
+		precisions[group] = float32(1 / (size*size + tiny*tiny))
+	}
+	s.close(precisions, func(_ int, size float64) bool { return size < tiny }, weights)
+}
+
+// close closes the groups that a test picks by their number and size. Whiten
+// moves weight from the W_k to W₀, which therefore never closes before them.
+func (s Structure) close(precisions []float32, picks func(group int, size float64) bool, weights []float32) {
+	sizes := s.GroupSizes(weights)
+	for group := len(sizes) - 1; group >= 0; group-- {
+		held := group >= s.Shared && group < s.Shared+s.Controlled && precisions[group+s.Controlled] < Closed
+		if !held && picks(group, sizes[group]) {
+			precisions[group] = Closed
+		}
+	}
+}
 
 // Penalty returns the negative log-prior of the weights and codes.
 func (s Structure) Penalty(weights, codes, precisions []float32) (sum float64) {
-	for i, group := range s.Groups {
+	for group, size := range s.GroupSizes(weights) {
 		if precisions[group] < Closed {
-			sum += float64(precisions[group]) * float64(weights[i]) * float64(weights[i]) / 2
+			sum += float64(precisions[group]) * size * size / 2
 		}
 	}
 	for _, v := range codes {
@@ -30,24 +51,26 @@ func (s Structure) Penalty(weights, codes, precisions []float32) (sum float64) {
 	return sum
 }
 
-// Reweigh sets next to the groups' precisions after a step, by MacKay's rule:
-// the number of determined weights over their squared length.
-func (s Structure) Reweigh(next, precisions, weights []float32, step Step) {
-	squares, effects := make([]float64, len(next)), make([]float64, len(next))
-	for i, group := range s.Groups {
-		if w := float64(weights[i] + step.Weights[i]); precisions[group] < Closed {
-			squares[group] += w * w
-			effects[group] += math.Pow(w/float64(step.Spread[i]), 2)
+// Reweigh revises the groups' precisions after a step, by MacKay's rule: the
+// number of determined weights over their squared length. It closes the groups
+// that their prior has pulled to zero. determined and spread are the step's.
+func (s Structure) Reweigh(precisions, weights, determined, spread []float32) {
+	for group, size := range s.GroupSizes(weights) {
+		if now := float64(precisions[group]); now < Closed {
+			precisions[group] = float32(max(min(float64(determined[group])/(size*size+1e-30), now*maxRise, maxPrecision), minPrecision))
 		}
 	}
-	for group, now := range precisions {
-		wanted := step.Determined[group] / squares[group]
-		if now == Closed || effects[group] < negligible*negligible && !(wanted < float64(now)) {
-			next[group] = Closed
-			continue
+	effects := make([]float32, s.Weights())
+	for i := range effects {
+		if spread[i] > 0 {
+			effects[i] = weights[i] / spread[i]
 		}
-		next[group] = float32(max(min(wanted, float64(now)*maxRevision), float64(now)/maxRevision, minPrecision))
 	}
+	// The effect alone would not do: a large weight that saturates a unit has none.
+	effect := s.GroupSizes(effects)
+	s.close(precisions, func(group int, size float64) bool {
+		return size < tiny && effect[group] < negligible && determined[group] < negligible
+	}, weights)
 }
 
 // Whiten changes the codes' basis, and the weights to match, so that no

@@ -17,7 +17,7 @@ type Step struct {
 	// Spread is each weight's standard deviation with all the others held.
 	Spread []float32
 	// Determined counts the weights of each group that the data determine.
-	Determined []float64
+	Determined []float32
 	// CodeCovariance and CodePrecision are means over the environments, with the
 	// weights held. The first is a full matrix, the second a diagonal.
 	CodeCovariance, CodePrecision []float32
@@ -29,23 +29,22 @@ type Step struct {
 func (s *System) Solve(sums []float64, weights, codes, precisions []float32, damping float64) (Step, bool) {
 	n, size := len(s.unknowns), s.CodeSize
 	step := Step{
-		Weights: make([]float32, len(s.Groups)), Codes: make([]float32, s.envs*size),
-		Spread: make([]float32, len(s.Groups)), Determined: make([]float64, len(precisions)),
+		Weights: make([]float32, s.Weights()), Codes: make([]float32, s.envs*size),
+		Spread: make([]float32, s.Weights()), Determined: make([]float32, len(precisions)),
 		CodeCovariance: make([]float32, size*size), CodePrecision: make([]float32, size),
 	}
 	gradient, triangle := s.split(sums)
-	curvature, added := make([]float64, n*n), make([]float64, n)
+	curvature := make([]float64, n*n)
 	typical := 0.0 // the diagonal's geometric mean
 	for i := range n {
 		copy(curvature[i*n:], triangle[i*(i+1)/2:][:i+1])
 		typical += math.Log(curvature[i*n+i]+1) / float64(n)
 	}
 	for i, weight := range s.unknowns {
-		prior, own := float64(precisions[s.Groups[weight]]), curvature[i*n+i]
+		prior, own := float64(precisions[s.Group(weight)]), curvature[i*n+i]
 		// Halfway between Levenberg's equal damping, which suits a network, and
 		// Marquardt's, which suits terms of unlike sizes.
-		added[i] = prior + roundOff*own + damping*math.Sqrt(own*math.Exp(typical))
-		curvature[i*n+i] += added[i]
+		curvature[i*n+i] += prior + roundOff*own + damping*math.Sqrt(own*math.Exp(typical))
 		gradient[i] += prior * float64(weights[weight])
 		step.Spread[weight] = float32(1 / math.Sqrt(own+prior))
 	}
@@ -78,7 +77,7 @@ func (s *System) Solve(sums []float64, weights, codes, precisions []float32, dam
 	linear.InverseDiagonal(variances, curvature, n)
 	for i, weight := range s.unknowns {
 		step.Weights[weight] = float32(-gradient[i])
-		step.Determined[s.Groups[weight]] += max(0, 1-added[i]*variances[i])
+		step.Determined[s.Group(weight)] += max(0, 1-precisions[s.Group(weight)]*float32(variances[i]))
 	}
 
 	rest := make([]float64, size)

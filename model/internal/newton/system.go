@@ -20,48 +20,40 @@ import (
 // Closed is the prior precision of a closed group.
 const Closed = math.MaxFloat32
 
-// A Structure describes a field's weights, which lie in this order: the shared
-// ones, W₀, and each W_k.
-type Structure struct {
-	Shared, Controlled, CodeSize int
-	Groups                       []int // each weight's group
-}
-
 // A System lays out the normal equations in the open weights and the codes of
 // the first environments: a gradient, a packed lower triangle, and a block for
 // each environment.
 type System struct {
 	Structure
-	// Effective lists the effective weights that some open weight moves.
-	Effective []int
+	// Columns lists the effective weights that some open weight moves.
+	Columns []int
 
 	envs     int
 	unknowns []int // the open weights
-	// The first len(columns[0]) unknowns are the shared weights and W₀; then come
-	// len(columns[1]) for each W_k. columns gives their places in Effective.
-	columns [2][]int
+	// The first len(places[0]) unknowns are the shared weights and W₀; then come
+	// len(places[1]) for each W_k. places finds them in Columns.
+	places [2][]int
 }
 
 // NewSystem returns the system of the groups whose precision is not Closed.
-// Element i of every W_k must be in one group.
 func NewSystem(s Structure, precisions []float32, envs int) *System {
 	sys := &System{Structure: s, envs: envs}
-	open := func(weight int) bool { return precisions[s.Groups[weight]] < Closed }
+	open := func(weight int) bool { return precisions[s.Group(weight)] < Closed }
 	for e := range s.Shared + s.Controlled {
 		base, control := open(e), e >= s.Shared && open(e+s.Controlled)
 		if base {
-			sys.unknowns, sys.columns[0] = append(sys.unknowns, e), append(sys.columns[0], len(sys.Effective))
+			sys.unknowns, sys.places[0] = append(sys.unknowns, e), append(sys.places[0], len(sys.Columns))
 		}
 		if control {
-			sys.columns[1] = append(sys.columns[1], len(sys.Effective))
+			sys.places[1] = append(sys.places[1], len(sys.Columns))
 		}
 		if base || control {
-			sys.Effective = append(sys.Effective, e)
+			sys.Columns = append(sys.Columns, e)
 		}
 	}
 	for k := range s.CodeSize {
-		for _, column := range sys.columns[1] {
-			sys.unknowns = append(sys.unknowns, sys.Effective[column]+(k+1)*s.Controlled)
+		for _, column := range sys.places[1] {
+			sys.unknowns = append(sys.unknowns, sys.Columns[column]+(k+1)*s.Controlled)
 		}
 	}
 	return sys
@@ -87,22 +79,22 @@ func (s *System) block(sums []float64, env int) kernels.Matrix[float64] {
 }
 
 // Add adds one environment's share to sums. The lower triangle of gram holds
-// [J r]ᵀ·[J r], with a column of J for each of Effective; Add fills the rest.
+// [J r]ᵀ·[J r], with a column of J for each of Columns; Add fills the rest.
 func (s *System) Add(sums []float64, env int, gram []float64, weights, code []float32) {
-	size := len(s.Effective) + 1
+	size := len(s.Columns) + 1
 	for i := range size {
 		for j := range i {
 			gram[j*size+i] = gram[i*size+j]
 		}
 	}
-	bases, controls := len(s.columns[0]), len(s.columns[1])
+	bases, controls := len(s.places[0]), len(s.places[1])
 	picked := make([]float64, bases+controls)
-	// spread adds factor times a row over Effective to a row over the unknowns.
+	// spread adds factor times a row over Columns to a row over the unknowns.
 	spread := func(dst, row []float64, factor float64) {
-		for i, column := range s.columns[0] {
+		for i, column := range s.places[0] {
 			picked[i] = row[column]
 		}
-		for i, column := range s.columns[1] {
+		for i, column := range s.places[1] {
 			picked[bases+i] = row[column]
 		}
 		kernels.AddScaled(dst[:min(bases, len(dst))], factor, picked)
@@ -116,16 +108,16 @@ func (s *System) Add(sums []float64, env int, gram []float64, weights, code []fl
 	for i := range s.unknowns {
 		row := triangle[i*(i+1)/2:][:i+1]
 		if i < bases {
-			spread(row, gram[s.columns[0][i]*size:], 1)
+			spread(row, gram[s.places[0][i]*size:], 1)
 		} else {
-			spread(row, gram[s.columns[1][(i-bases)%controls]*size:], float64(code[(i-bases)/controls]))
+			spread(row, gram[s.places[1][(i-bases)%controls]*size:], float64(code[(i-bases)/controls]))
 		}
 	}
 
 	// Element k of the code moves the effective weights along W_k.
 	directions := kernels.Dense(make([]float64, s.CodeSize*size), s.CodeSize, size)
 	for i, weight := range s.unknowns[bases:] {
-		directions.Row(i / controls)[s.columns[1][i%controls]] = float64(weights[weight])
+		directions.Row(i / controls)[s.places[1][i%controls]] = float64(weights[weight])
 	}
 	moved := kernels.Dense(make([]float64, s.CodeSize*size), s.CodeSize, size)
 	kernels.MatMul(moved, directions, kernels.Dense(gram, size, size), kernels.Set)

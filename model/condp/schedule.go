@@ -1,0 +1,51 @@
+package condp
+
+import (
+	"math"
+
+	"condp/model"
+)
+
+// A recipe holds the training budgets that depend on the cost of a backbone.
+type recipe struct {
+	fieldRounds, fieldSteps int // of the field stage
+	fieldBatch              int // gaps in one of its steps
+	fieldRate               float64
+
+	tiers                []string // names the Gauss–Newton stage of each tier of the weights
+	iterations, patience int      // of each of those
+	newtonGaps           int      // the most gaps of a shard in the normal equations
+	independence         float64  // the share of the residuals that count as independent
+	shortestGaps         bool     // those are each environment's shortest, not a sample
+	surveyGaps           int      // the most gaps of a shard in any other survey
+
+	// solverFloor is a variance over a mean gap that is small enough: the step
+	// never shortens to serve a smaller misfit.
+	solverFloor float64
+	// stepMargin is how much longer a step must still serve: an explicit method
+	// turns unstable without warning, and a new environment may be faster.
+	stepMargin float64
+	probeGaps  int // the most gaps of a shard on which that is tried
+
+	simulated            int // windows that a shard simulates in a round, for the encoder
+	elboSteps, elboBatch int // steps in a round of the elbo stage, and windows in a step
+}
+
+// schedule returns the stages: the field and the codes, roughly and then
+// precisely; the context encoder; all of it on the ELBO; and the bands.
+func (m *process) schedule() []model.Stage {
+	r := m.recipe
+	rounds := func(n int) int { return 1 + int(math.Ceil(float64(n)*m.effort)) }
+	var stages []model.Stage
+	if r.fieldRounds > 0 {
+		stages = append(stages, model.Stage{Name: "field", Rounds: rounds(r.fieldRounds), Steps: r.fieldSteps, Rate: r.fieldRate, Task: fieldTask{m}})
+	}
+	for tier, name := range r.tiers {
+		stages = append(stages, model.Stage{Name: name, Rounds: 2*rounds(r.iterations) - 1, Patience: r.patience, Optional: tier > 0, Task: newtonTask{m, tier}})
+	}
+	return append(stages,
+		model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
+		model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
+		model.Stage{Name: "bands", Rounds: 1, Task: bandTask{m}},
+	)
+}

@@ -1,0 +1,61 @@
+package condp
+
+import (
+	"condp/model/internal/network"
+	"condp/numerics/autodiff"
+	"condp/numerics/ode"
+)
+
+// vectorFlow solves by RK4.
+type vectorFlow[T autodiff.Float] struct {
+	*vector
+	batch  ode.Batch[T]
+	fields recycled[vectorField[T]]
+	spans  []ode.Span
+}
+
+func (f *vectorFlow[T]) reset() {
+	f.batch.Reset()
+	f.batch.Method, f.fields.used = ode.RK4, 0
+}
+
+func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var {
+	lanes := len(spans)
+	perState := func(value func(warp) float64) autodiff.Var {
+		constant, values := v.Const(f.states, lanes)
+		for c, w := range f.warps {
+			fill(values[c*lanes:][:lanes], T(value(w)))
+		}
+		return constant
+	}
+	field := f.fields.next()
+	*field = vectorField[T]{
+		vector: f.vector, bound: bindUnits(v, f.units), output: v.Var(f.last),
+		ones: v.Filled(1, lanes, 1), control: withOne(v.Tape, u),
+		slopes:  perState(func(w warp) float64 { return w.slope }),
+		offsets: perState(func(w warp) float64 { return w.offset }),
+		gains:   perState(func(w warp) float64 { return w.gain }),
+		shifts:  v.Filled(f.states, lanes, -gateRange),
+	}
+	f.spans = f.spans[:0]
+	for _, span := range spans {
+		f.spans = append(f.spans, newSpan(span, step))
+	}
+	return f.batch.Solve(v.Tape, field, z, f.spans)
+}
+
+// vectorField is the field of one batch of controls.
+type vectorField[T autodiff.Float] struct {
+	*vector
+	bound                          boundUnits
+	ones, control, output          autodiff.Var
+	slopes, offsets, gains, shifts autodiff.Var // of the warps
+}
+
+func (f *vectorField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) autodiff.Var {
+	const floor, ceiling = 0.3, 1e6 // of a logarithm's argument, which is at least 1 in the data
+	z = t.Clip(z, T(-f.clip), T(f.clip))
+	warped := t.AddMul(f.shifts, f.gains, t.Log(t.Clip(t.AddMul(f.offsets, f.slopes, z), floor, ceiling)))
+	features := t.Stack(f.ones, z, t.Products(&f.squares, z, z), applyUnits(t, f.bound, warped, z))
+	return t.Products(f.mixture, t.Dense(f.output, autodiff.None, features, autodiff.Linear), f.control)
+}
