@@ -170,7 +170,7 @@ func TestStepEqualsADenseSolve(t *testing.T) {
 				checkNear(t, fmt.Sprint("the spread of weight ", i), float64(step.Spread[i]), 1/math.Sqrt(curvature.At(i, i)))
 			}
 			for group, want := range determined {
-				checkNear(t, fmt.Sprint("the determined weights of group ", group), step.Determined[group], want)
+				checkNear(t, fmt.Sprint("the determined weights of group ", group), float64(step.Determined[group]), want)
 			}
 
 			sum := mat.NewDense(p.CodeSize, p.CodeSize, nil)
@@ -214,12 +214,11 @@ func TestReweighClosesOnlyWhatTheDataDoNotNeed(t *testing.T) {
 			p.rows[0].Set(i, i, weight)
 			p.rows[0].Set(i, 4, float64(weight*(p.weights[i]-v)))
 		}
-		step, next := p.solve(t, 0), make([]float32, len(p.precisions))
-		p.Reweigh(next, p.precisions, p.weights, step)
+		step := p.solve(t, 0)
 		for i, change := range step.Weights {
 			p.weights[i] += change
 		}
-		p.precisions = next
+		p.Reweigh(p.precisions, p.weights, step.Determined, step.Spread)
 	}
 	// The evidence peaks where a prior's variance is its weight's square.
 	checkNear(t, "the first precision", float64(p.precisions[0]), 0.25)
