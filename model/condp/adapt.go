@@ -85,7 +85,7 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	p.tune(updates)
 	adapted := make([]model.Adapted, len(envs))
 	for i, t := range tunings {
-		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.cost-alone[i].cost > evidence+p.recipe.independence*float64(t.count)*math.Log(contradiction)}
+		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.cost-alone[i].cost > evidence+p.independence(p.weights)*float64(t.count)*math.Log(contradiction)}
 	}
 	return adapted
 }
@@ -117,6 +117,7 @@ func (p *predictor) tune(tunings []*tuning) {
 		searches = append(searches, &search{tuning: t, Marquardt: optim.NewMarquardt(t.start, adaptTolerance)})
 	}
 	p.use(job{weights: p.weights, byControl: true})
+	independence := p.independence(p.weights)
 	for range maxAdaptIterations {
 		var tracks []*filter.Track
 		var owners []*search
@@ -134,7 +135,7 @@ func (p *predictor) tune(tunings []*tuning) {
 			}
 		})
 		searches = slices.DeleteFunc(searches, func(s *search) bool {
-			q, inflation := codeCost(s.Trial, s.prior, s.rows, p.recipe.independence)
+			q, inflation := codeCost(s.Trial, s.prior, s.rows, independence)
 			if s.lost {
 				q.Cost, inflation = math.Inf(1), math.Inf(1)
 			}

@@ -66,6 +66,7 @@ type solver interface {
 type job struct {
 	weights   []float32
 	step      float64
+	outlook   outlook
 	byControl bool  // the control's elements
 	effective []int // or these effective weights
 }

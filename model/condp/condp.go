@@ -36,8 +36,8 @@ const (
 // process is the model's architecture.
 type process struct {
 	scale
-	codeSize, envs int
-	effort         float64
+	codeSize, envs, gaps int
+	effort               float64
 
 	layout   network.Layout
 	backbone backbone         // its weights come first
@@ -60,7 +60,7 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	}
 	m := &process{
 		scale:    newScale(data, s.Hidden),
-		codeSize: cmp.Or(s.CodeSize, defaultCodeSize), envs: data.Environments, effort: cmp.Or(s.Effort, 1),
+		codeSize: cmp.Or(s.CodeSize, defaultCodeSize), envs: data.Environments, gaps: data.Gaps.Count, effort: cmp.Or(s.Effort, 1),
 	}
 	if data.Shape.IsField() {
 		m.backbone = newGrid(m, s.Width)

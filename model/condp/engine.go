@@ -22,11 +22,26 @@ func newEngine(m *process) *engine {
 	return e
 }
 
-// use readies the engine for j. It makes the filter exact where the measurement
-// noise is too small to matter.
+// An outlook is how far back the filter looks for a state.
+type outlook uint8
+
+const (
+	// nearsighted takes measurements as exact unless their noise rivals the misfit.
+	// That loses little, and is several times faster.
+	nearsighted outlook = iota
+	// probing never takes them as exact, and so can tell noise from misfit.
+	probing
+	// farsighted trusts the field over several gaps. A lasting misfit does more
+	// harm to a forecast than the likelihood, which takes it for white, can see.
+	farsighted
+)
+
+// use readies the engine for j.
 func (e *engine) use(j job) {
+	const farNoise, farDrift = 2, 0.06 // in units of the misfit: a memory of about six gaps
+	const exactShare = 0.7
 	j.step = float64(j.weights[e.step.Offset])
-	e.job, e.filter.Exact, e.filter.Params, e.filter.KeepSensitivity = j, true, len(j.effective), false
+	e.job, e.filter.Exact, e.filter.Params, e.filter.KeepSensitivity = j, j.outlook == nearsighted, len(j.effective), false
 	if j.byControl {
 		e.filter.Params = e.codeSize
 	}
@@ -34,6 +49,9 @@ func (e *engine) use(j job) {
 	for c := range e.states {
 		measurement, drift := e.noise(j.weights, c)
 		e.filter.Exact = e.filter.Exact && measurement < exactShare*drift*e.gap
+		if j.outlook == farsighted {
+			measurement, drift = measurement+farNoise*drift*e.gap, farDrift*drift
+		}
 		for i := c * points; i < (c+1)*points; i++ {
 			e.filter.Measurement[i], e.filter.Drift[i] = measurement, drift
 		}
@@ -46,7 +64,7 @@ func (e *engine) Advance(legs []*filter.Leg) { e.solver.advance(legs, e.job) }
 // run filters tracks in groups, so that memory stays bounded, and calls visit
 // with each group. A track's nodes and rows are valid during that call only.
 func (e *engine) run(tracks []*filter.Track, visit func(first int, group []*filter.Track)) {
-	const groupValues = 1 << 22
+	const groupValues = 1 << 23
 	for first := 0; first < len(tracks); {
 		end, values := first, 0
 		for ; end < len(tracks) && values < groupValues; end++ {

@@ -96,6 +96,13 @@ func (p *predictor) answer(answers []*answer, meanOnly bool) {
 		var walks []*walk
 		for _, a := range answers[first:][:len(group)] {
 			p.filter.Smooth(a.track)
+			for k, node := range a.track.Nodes {
+				if p.filter.Pins(a.track, k) { // and so is as uncertain as its measurement
+					for i, noise := range p.filter.Measurement {
+						node.Covariance[p.filter.Diagonal(i)] = noise
+					}
+				}
+			}
 		}
 		p.correctStarts(answers[first:][:len(group)])
 		for _, a := range answers[first:][:len(group)] {

@@ -127,17 +127,12 @@ func (b *grid) open(tier int, weights, precisions []float32) {
 }
 
 func (b *grid) recipe() recipe {
-	const (
-		shardValues = 24 * 1024 // in a shard's part of the normal equations
-		// A misfit is smooth in space, so a snapshot holds few independent errors.
-		independentPoints = 16
-	)
+	const shardValues = 24 * 1024 // in a shard's part of the normal equations
 	gaps := max(2, shardValues/b.width())
 	r := recipe{
 		fieldSteps: 25, fieldBatch: 2, fieldRate: 0.03,
 		iterations: 60, patience: 4, newtonGaps: gaps, shortestGaps: true, surveyGaps: gaps,
-		independence: min(1, independentPoints/float64(b.shape.Points())),
-		solverFloor:  3e-5, stepMargin: 1.6, probeGaps: gaps / 2,
+		solverFloor: 3e-5, stepMargin: 1.6, probeGaps: gaps / 2,
 		simulated: 8, elboSteps: 5, elboBatch: 1,
 	}
 	for tier, end := range []int{b.local.End(), b.highGain.End(), b.output.End()} {

@@ -13,8 +13,6 @@ const (
 	minMisfit = 4e-10
 	// Neither variance falls below minShare of the other, so that it can return.
 	minShare = 1e-3
-	// Below exactShare of a mean gap's drift, measurement noise is ignored.
-	exactShare = 0.02
 	// No state's misfit counts as less than misfitTie of the worst channel's. Else
 	// the easy channels take over the shared weights, and the hard ones get worse.
 	misfitTie = 0.1
@@ -47,27 +45,27 @@ func (e *engine) weighNoise(sums []float64, tracks []*filter.Track) {
 	}
 	for i, v := range evidence {
 		s := sums[4*(i/e.shape.Points()):]
-		s[0], s[1] = s[0]+v.Measurement.Seen, s[1]+v.Measurement.Expected
+		if !e.filter.Exact {
+			s[0], s[1] = s[0]+v.Measurement.Seen, s[1]+v.Measurement.Expected
+		}
 		s[2], s[3] = s[2]+v.Drift.Seen, s[3]+v.Drift.Expected
 	}
 }
 
-// reviseNoise moves each variance towards its maximum likelihood. If the filter
-// was exact, it saw no measurement noise, which then stays negligible.
-func (m *process) reviseNoise(weights []float32, sums []float64, exact bool) {
-	factor := func(ratio []float64) float64 {
+// reviseNoise moves each variance towards its maximum likelihood. Where the
+// filter was exact, it saw no measurement noise, which then keeps its share.
+func (m *process) reviseNoise(weights []float32, sums []float64) {
+	factor := func(ratio []float64, otherwise float64) float64 {
 		if f := ratio[0] / ratio[1]; f >= 0 {
 			return min(max(f, 1.0/maxNoiseRevision), maxNoiseRevision)
 		}
-		return 1
+		return otherwise
 	}
 	measurements, misfits := make([]float64, m.states), make([]float64, m.states)
 	for c := range m.states {
 		measurement, drift := m.noise(weights, c)
-		if exact || c >= m.shape.Channels {
-			measurement = 0
-		}
-		measurements[c], misfits[c] = measurement*factor(sums[4*c:]), drift*m.gap*factor(sums[4*c+2:])
+		misfitFactor := factor(sums[4*c+2:], 1)
+		measurements[c], misfits[c] = measurement*factor(sums[4*c:], misfitFactor), drift*m.gap*misfitFactor
 	}
 	least := misfitTie * slices.Max(misfits[:m.shape.Channels])
 	for c := range m.states {
@@ -83,4 +81,19 @@ func (m *process) within(weights []float32, limit float64) bool {
 		}
 	}
 	return true
+}
+
+// independence returns the share of the residuals that count as independent. A
+// misfit repeats along a trajectory and over a grid; noise does not.
+func (m *process) independence(weights []float32) float64 {
+	const ofMisfit, gridPoints = 0.1, 16
+	if m.shape.IsField() { // single gaps cannot tell the two apart
+		return min(1, gridPoints/float64(m.shape.Points()))
+	}
+	noisy := 0.0
+	for c := range m.shape.Channels {
+		measurement, drift := m.noise(weights, c)
+		noisy += measurement / (measurement + drift*m.gap) / float64(m.shape.Channels)
+	}
+	return ofMisfit + (1-ofMisfit)*noisy*noisy
 }

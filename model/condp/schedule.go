@@ -15,7 +15,6 @@ type recipe struct {
 	tiers                []string // names the Gauss–Newton stage of each tier of the weights
 	iterations, patience int      // of each of those
 	newtonGaps           int      // the most gaps of a shard in the normal equations
-	independence         float64  // the share of the residuals that count as independent
 	shortestGaps         bool     // those are each environment's shortest, not a sample
 	surveyGaps           int      // the most gaps of a shard in any other survey
 
@@ -41,7 +40,10 @@ func (m *process) schedule() []model.Stage {
 		stages = append(stages, model.Stage{Name: "field", Rounds: rounds(r.fieldRounds), Steps: r.fieldSteps, Rate: r.fieldRate, Task: fieldTask{m}})
 	}
 	for tier, name := range r.tiers {
-		stages = append(stages, model.Stage{Name: name, Rounds: 2*rounds(r.iterations) - 1, Patience: r.patience, Optional: tier > 0, Task: newtonTask{m, tier}})
+		stages = append(stages, model.Stage{Name: name, Rounds: 2*rounds(r.iterations) - 1, Patience: r.patience, Optional: tier > 0, Task: newtonTask{m, tier, nearsighted}})
+	}
+	if len(r.tiers) > 0 && !r.shortestGaps {
+		stages = append(stages, model.Stage{Name: "rollout", Rounds: 2*rounds(8) - 1, Patience: 3, Task: newtonTask{m, 0, farsighted}})
 	}
 	return append(stages,
 		model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},

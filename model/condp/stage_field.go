@@ -36,7 +36,7 @@ func (t fieldTask) Bind(all []model.Window) model.Worker {
 }
 
 func (t fieldTask) Revise(p *model.Params, sums []float64) (bool, error) {
-	t.reviseNoise(p.Weights, sums[stepSums:], true)
+	t.reviseNoise(p.Weights, sums[stepSums:])
 	return false, t.reviseStep(p.Weights, sums)
 }
 

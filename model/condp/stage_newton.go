@@ -1,14 +1,8 @@
 package condp
 
 import (
-	"math"
-	"slices"
-
 	"condp/model"
-	"condp/model/internal/filter"
 	"condp/model/internal/newton"
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
 )
 
 const (
@@ -24,6 +18,10 @@ const (
 	startNoiseShare = 0.1
 	// goodMisfit is the variance over a mean gap below which no more tiers open.
 	goodMisfit = 1e-5
+	// maxShardWork bounds a shard's part of an iteration to about a second.
+	maxShardWork = 1e6
+	// The filter probes for noise in one iteration of so many.
+	probeEvery = 4
 )
 
 // trials are the multiples of a step that are tried, and the factor by which
@@ -36,11 +34,20 @@ var trials = []struct{ length, damping float64 }{{0, 30}, {0.2, 5}, {0.5, 1.5}, 
 // So no checkpoint holds a matrix.
 type newtonTask struct {
 	*process
-	tier int // of the weights that this stage opens
+	tier    int // of the weights that this stage opens
+	outlook outlook
 }
 
-// needless reports whether the earlier tiers already leave little to explain.
+// work estimates the cost of one gap's Jacobian, in steps of a single state.
+func (m *process) work(weights []float32) float64 {
+	return m.gap / float64(weights[m.step.Offset]) * float64(m.states*m.states)
+}
+
+// needless reports whether the stage would gain too little for its cost.
 func (t newtonTask) needless(weights []float32) bool {
+	if t.outlook == farsighted {
+		return t.within(weights, 2*minMisfit) || float64(t.gaps)*t.work(weights) > maxShardWork/2
+	}
 	return t.tier > 0 && t.within(weights, goodMisfit)
 }
 
@@ -53,7 +60,7 @@ func (m *process) newtonEnvs() int {
 func (t newtonTask) Begin(p *model.Params) {
 	notes := t.memo(p)
 	*notes.damping, *notes.trying, *notes.iterations = startDamping, 0, 0
-	if t.needless(p.Weights) {
+	if t.needless(p.Weights) || t.outlook == farsighted {
 		return
 	}
 	if t.tier == 0 {
@@ -78,13 +85,7 @@ func (t newtonTask) finished(notes memo, weights []float32) bool {
 
 func (t newtonTask) Bind(all []model.Window) model.Worker {
 	w := &newtonWorker{engine: newEngine(t.process), task: t}
-	training, heldOut := t.split(all, t.newtonEnvs())
-	r := t.recipe
-	w.all = training
-	w.training, w.heldOut = training.fixedSample(r.newtonGaps), heldOut.fixedSample(r.surveyGaps)
-	if r.shortestGaps {
-		w.training, w.heldOut = training.shortest(r.newtonGaps), heldOut.shortest(r.surveyGaps)
-	}
+	w.training, w.heldOut = t.split(all, t.newtonEnvs())
 	return w
 }
 
@@ -101,7 +102,9 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 			return *notes.damping > maxDamping, nil
 		}
 		notes.keep(step)
-		t.reviseNoise(p.Weights, sums[stepSums:], false)
+		if t.outlook != farsighted {
+			t.reviseNoise(p.Weights, sums[stepSums:])
+		}
 		*notes.trying = 1
 		return false, t.reviseStep(p.Weights, sums)
 	}
@@ -123,71 +126,4 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 		notes.close(structure, p.Weights)
 	}
 	return *notes.damping > maxDamping, nil
-}
-
-type newtonWorker struct {
-	*engine
-	task                   newtonTask
-	all, training, heldOut windows // the training windows, those that are fitted, and those that validate
-	rows                   []float32
-	gram                   []float64
-	scratch                linear.Scratch
-}
-
-func (w *newtonWorker) Survey(p model.Params) model.Survey {
-	notes := w.memo(&p)
-	if *notes.trying != 0 {
-		losses := make([]float64, len(trials))
-		for i, trial := range trials {
-			moved := notes.moved(w.field, p, trial.length)
-			w.use(job{weights: moved.Weights})
-			losses[i] = w.recipe.independence * w.loss(w.training, moved, nil).Sum
-		}
-		return model.Survey{Sums: losses}
-	}
-
-	if *notes.iterations == 0 && w.task.needless(p.Weights) {
-		return model.Survey{}
-	}
-	system := newton.NewSystem(w.field, notes.precisions, w.newtonEnvs())
-	s := model.Survey{Sums: make([]float64, stepSums+w.noiseSums()+system.Size())}
-	w.use(job{weights: p.Weights})
-	w.probeStep(s.Sums, w.all, p)
-	s.HeldOut = w.loss(w.heldOut, p, nil)
-	w.use(job{weights: p.Weights, effective: system.Columns})
-	w.filter.Exact = false // or it could never learn of noise
-	s.Training = w.loss(w.training, p, func(first int, group []*filter.Track) {
-		w.weighNoise(s.Sums[stepSums:], group)
-		for envs := w.training.envs[first:][:len(group)]; len(envs) > 0; {
-			same, _ := slices.BinarySearch(envs, envs[0]+1)
-			system.Add(s.Sums[stepSums+w.noiseSums():], envs[0], w.gramOf(group[:same]), p.Weights, group[0].Control)
-			envs, group = envs[same:], group[same:]
-		}
-	})
-	return s
-}
-
-// gramOf returns the Gram matrix of the tracks' rows, each weighted by the trust
-// in its residual.
-func (w *newtonWorker) gramOf(tracks []*filter.Track) []float64 {
-	size, count := w.filter.Params+1, 0
-	for _, t := range tracks {
-		count += t.Count
-	}
-	w.rows, w.gram = resized(w.rows, size*count), resized(w.gram, size*size)
-	clear(w.gram)
-	columns, at := kernels.Dense(w.rows, size, count), 0
-	for _, t := range tracks {
-		for row := range slices.Chunk(t.Rows, size) {
-			if residual := float64(row[size-1]); filter.Finite(row) && !t.Lost {
-				kernels.Scale(row, float32(math.Sqrt(w.recipe.independence*filter.Trust(residual*residual))), row)
-			} else {
-				clear(row)
-			}
-		}
-		kernels.Transpose(columns.Block(0, at, size, t.Count), kernels.Dense(t.Rows, t.Count, size))
-		at += t.Count
-	}
-	linear.AddGram(w.gram, columns, &w.scratch)
-	return w.gram
 }

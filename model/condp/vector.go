@@ -105,17 +105,39 @@ func (b *vector) descend(rates, decays, weights []float32) {
 	}
 }
 
-// The field stage has found which weights matter, so there is none to open.
-func (b *vector) open(int, []float32, []float32) {}
+// open has nothing to do after a field stage, which finds the weights that matter.
+// Without one, it opens the linear terms and then all others.
+func (b *vector) open(tier int, weights, precisions []float32) {
+	if b.process.recipe.fieldRounds > 0 {
+		return
+	}
+	if tier > 0 {
+		b.units.start(weights)
+	}
+	s := b.structure()
+	for i := range s.Weights() {
+		linear := i >= s.Shared && (i-s.Shared)%b.last.Cols <= b.states
+		switch group := s.Group(i); {
+		case tier == 0 && !linear:
+			precisions[group] = newton.Closed
+		case tier == 0 || !linear:
+			precisions[group] = 1
+		}
+	}
+}
 
 func (b *vector) recipe() recipe {
 	r := recipe{
 		fieldRounds: min(12*b.states, 80), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
-		iterations: 50, patience: 6, newtonGaps: 4000, independence: 1, surveyGaps: 1000,
+		iterations: 40, patience: 5, newtonGaps: 4000, surveyGaps: 1000,
 		stepMargin: 1, probeGaps: 250, simulated: 256, elboSteps: 25, elboBatch: 16,
 	}
 	if b.structure().Weights() <= maxNewtonWeights {
 		r.tiers = []string{"newton"}
+		// Single gaps say nothing of a hidden state's motion; the filter does.
+		if b.states > b.shape.Channels {
+			r.fieldRounds, r.tiers = 0, []string{"linear", "nonlinear"}
+		}
 	}
 	return r
 }

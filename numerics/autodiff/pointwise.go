@@ -1,8 +1,6 @@
 package autodiff
 
 import (
-	"math"
-
 	"condp/numerics/kernels"
 )
 
@@ -24,9 +22,11 @@ func (t *Tape[T]) Exp(x Var) Var {
 	return v
 }
 
-// Log returns the natural logarithm of x.
+// Log returns the natural logarithm of x, which must be positive.
 func (t *Tape[T]) Log(x Var) Var {
-	return t.Map(x, func(x float64) (y, slope float64) { return math.Log(x), 1 / x })
+	v, value, slope := t.pushPointwise(x)
+	kernels.Log(value, slope, t.Value(x))
+	return v
 }
 
 // Inverse returns 1/x.

@@ -43,6 +43,19 @@ func Exp[T Float](y, x []T) {
 	}
 }
 
+// Log sets y = log(x), and slope to its derivative. x must be NaN, or positive
+// and neither subnormal nor infinite.
+func Log[T Float](y, slope, x []T) {
+	require(len(slope) >= len(y) && len(x) >= len(y), outOfRange)
+	if vector32[T]() {
+		log32(as32(y), as32(slope), as32(x), len(y))
+		return
+	}
+	for i := range y {
+		y[i], slope[i] = T(math.Log(float64(x[i]))), 1/x[i]
+	}
+}
+
 // Clip sets y to x held within [lo, hi], and slope to its derivative. A NaN
 // stays NaN.
 func Clip[T Float](y, slope, x []T, lo, hi T) {

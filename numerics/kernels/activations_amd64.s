@@ -536,6 +536,230 @@ avx512_tail_done_3:
 	VZEROUPPER
 	RET
 
+// func log32(y *float32, slope *float32, x *float32, n int)
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
+TEXT ·log32(SB), NOSPLIT, $0-32
+	CMPB         ·active+0(SB), $0x02
+	JEQ          avx512
+	MOVQ         y+0(FP), AX
+	MOVQ         slope+8(FP), CX
+	MOVQ         x+16(FP), DX
+	VBROADCASTSS splat_3f800000<>+0(SB), Y0
+	VBROADCASTSS splat_3f3504f3<>+0(SB), Y1
+	MOVQ         n+24(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	ANDQ         $0x1f, SI
+	LEAQ         mask<>+0(SB), DI
+	SUBQ         SI, DI
+	VMOVUPS      32(DI), Y2
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	ANDQ         $-32, DI
+	CMPQ         SI, DI
+	JEQ          avx2_lanes_done_2
+
+avx2_lanes_1:
+	VMOVUPS     (DX)(SI*1), Y3
+	VDIVPS      Y3, Y0, Y6
+	VMOVUPS     Y6, (CX)(SI*1)
+	VPSUBD      Y1, Y3, Y4
+	VPSRAD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y4, Y6
+	VPSUBD      Y6, Y3, Y6
+	VCVTDQ2PS   Y4, Y4
+	VSUBPS      Y3, Y3, Y3
+	VADDPS      Y3, Y4, Y4
+	VSUBPS      Y0, Y6, Y5
+	VADDPS      Y0, Y6, Y6
+	VDIVPS      Y6, Y5, Y5
+	VMULPS      Y5, Y5, Y3
+	VMOVUPS     splat_3e638e39<>+0(SB), Y6
+	VFMADD213PS splat_3e924925<>+0(SB), Y3, Y6
+	VFMADD213PS splat_3ecccccd<>+0(SB), Y3, Y6
+	VFMADD213PS splat_3f2aaaab<>+0(SB), Y3, Y6
+	VFMADD213PS splat_40000000<>+0(SB), Y3, Y6
+	VMULPS      Y5, Y6, Y6
+	VFMADD231PS splat_3f317218<>+0(SB), Y4, Y6
+	VMOVUPS     Y6, (AX)(SI*1)
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_1
+
+avx2_lanes_done_2:
+	CMPQ        SI, BX
+	JEQ         avx2_tail_done_3
+	VMASKMOVPS  (DX)(SI*1), Y2, Y3
+	VDIVPS      Y3, Y0, Y6
+	VMASKMOVPS  Y6, Y2, (CX)(SI*1)
+	VPSUBD      Y1, Y3, Y4
+	VPSRAD      $0x17, Y4, Y4
+	VPSLLD      $0x17, Y4, Y6
+	VPSUBD      Y6, Y3, Y6
+	VCVTDQ2PS   Y4, Y4
+	VSUBPS      Y3, Y3, Y3
+	VADDPS      Y3, Y4, Y4
+	VSUBPS      Y0, Y6, Y5
+	VADDPS      Y0, Y6, Y6
+	VDIVPS      Y6, Y5, Y5
+	VMULPS      Y5, Y5, Y3
+	VMOVUPS     splat_3e638e39<>+0(SB), Y6
+	VFMADD213PS splat_3e924925<>+0(SB), Y3, Y6
+	VFMADD213PS splat_3ecccccd<>+0(SB), Y3, Y6
+	VFMADD213PS splat_3f2aaaab<>+0(SB), Y3, Y6
+	VFMADD213PS splat_40000000<>+0(SB), Y3, Y6
+	VMULPS      Y5, Y6, Y6
+	VFMADD231PS splat_3f317218<>+0(SB), Y4, Y6
+	VMASKMOVPS  Y6, Y2, (AX)(SI*1)
+
+avx2_tail_done_3:
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ         y+0(FP), AX
+	MOVQ         slope+8(FP), CX
+	MOVQ         x+16(FP), DX
+	VBROADCASTSS splat_3f800000<>+0(SB), Z0
+	VBROADCASTSS splat_3f3504f3<>+0(SB), Z1
+	VBROADCASTSS splat_3f317218<>+0(SB), Z2
+	VBROADCASTSS splat_3e638e39<>+0(SB), Z3
+	VBROADCASTSS splat_3e924925<>+0(SB), Z4
+	VBROADCASTSS splat_3ecccccd<>+0(SB), Z5
+	VBROADCASTSS splat_3f2aaaab<>+0(SB), Z6
+	VBROADCASTSS splat_40000000<>+0(SB), Z7
+	MOVQ         n+24(FP), BX
+	SHLQ         $0x02, BX
+	MOVQ         BX, SI
+	ANDQ         $0x3f, SI
+	MOVQ         SI, DI
+	SHRQ         $0x02, DI
+	MOVQ         $-1, SI
+	BZHIQ        DI, SI, SI
+	KMOVW        SI, K1
+	XORQ         SI, SI
+	MOVQ         BX, DI
+	ANDQ         $-64, DI
+	CMPQ         SI, DI
+	JEQ          avx512_lanes_done_2
+
+avx512_lanes_1:
+	VMOVUPS     (DX)(SI*1), Z8
+	VDIVPS      Z8, Z0, Z11
+	VMOVUPS     Z11, (CX)(SI*1)
+	VPSUBD      Z1, Z8, Z9
+	VPSRAD      $0x17, Z9, Z9
+	VPSLLD      $0x17, Z9, Z11
+	VPSUBD      Z11, Z8, Z11
+	VCVTDQ2PS   Z9, Z9
+	VSUBPS      Z8, Z8, Z8
+	VADDPS      Z8, Z9, Z9
+	VSUBPS      Z0, Z11, Z10
+	VADDPS      Z0, Z11, Z11
+	VDIVPS      Z11, Z10, Z10
+	VMULPS      Z10, Z10, Z8
+	VMOVUPS     Z3, Z11
+	VFMADD213PS Z4, Z8, Z11
+	VFMADD213PS Z5, Z8, Z11
+	VFMADD213PS Z6, Z8, Z11
+	VFMADD213PS Z7, Z8, Z11
+	VMULPS      Z10, Z11, Z11
+	VFMADD231PS Z2, Z9, Z11
+	VMOVUPS     Z11, (AX)(SI*1)
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_1
+
+avx512_lanes_done_2:
+	CMPQ        SI, BX
+	JEQ         avx512_tail_done_3
+	VMOVUPS.Z   (DX)(SI*1), K1, Z8
+	VDIVPS      Z8, Z0, Z11
+	VMOVUPS     Z11, K1, (CX)(SI*1)
+	VPSUBD      Z1, Z8, Z9
+	VPSRAD      $0x17, Z9, Z9
+	VPSLLD      $0x17, Z9, Z11
+	VPSUBD      Z11, Z8, Z11
+	VCVTDQ2PS   Z9, Z9
+	VSUBPS      Z8, Z8, Z8
+	VADDPS      Z8, Z9, Z9
+	VSUBPS      Z0, Z11, Z10
+	VADDPS      Z0, Z11, Z11
+	VDIVPS      Z11, Z10, Z10
+	VMULPS      Z10, Z10, Z8
+	VMOVUPS     Z3, Z11
+	VFMADD213PS Z4, Z8, Z11
+	VFMADD213PS Z5, Z8, Z11
+	VFMADD213PS Z6, Z8, Z11
+	VFMADD213PS Z7, Z8, Z11
+	VMULPS      Z10, Z11, Z11
+	VFMADD231PS Z2, Z9, Z11
+	VMOVUPS     Z11, K1, (AX)(SI*1)
+
+avx512_tail_done_3:
+	VZEROUPPER
+	RET
+
+DATA splat_3f3504f3<>+0(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+4(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+8(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+12(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+16(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+20(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+24(SB)/4, $0x3f3504f3
+DATA splat_3f3504f3<>+28(SB)/4, $0x3f3504f3
+GLOBL splat_3f3504f3<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3f317218<>+0(SB)/4, $0x3f317218
+DATA splat_3f317218<>+4(SB)/4, $0x3f317218
+DATA splat_3f317218<>+8(SB)/4, $0x3f317218
+DATA splat_3f317218<>+12(SB)/4, $0x3f317218
+DATA splat_3f317218<>+16(SB)/4, $0x3f317218
+DATA splat_3f317218<>+20(SB)/4, $0x3f317218
+DATA splat_3f317218<>+24(SB)/4, $0x3f317218
+DATA splat_3f317218<>+28(SB)/4, $0x3f317218
+GLOBL splat_3f317218<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3e638e39<>+0(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+4(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+8(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+12(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+16(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+20(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+24(SB)/4, $0x3e638e39
+DATA splat_3e638e39<>+28(SB)/4, $0x3e638e39
+GLOBL splat_3e638e39<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3e924925<>+0(SB)/4, $0x3e924925
+DATA splat_3e924925<>+4(SB)/4, $0x3e924925
+DATA splat_3e924925<>+8(SB)/4, $0x3e924925
+DATA splat_3e924925<>+12(SB)/4, $0x3e924925
+DATA splat_3e924925<>+16(SB)/4, $0x3e924925
+DATA splat_3e924925<>+20(SB)/4, $0x3e924925
+DATA splat_3e924925<>+24(SB)/4, $0x3e924925
+DATA splat_3e924925<>+28(SB)/4, $0x3e924925
+GLOBL splat_3e924925<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3ecccccd<>+0(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+4(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+8(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+12(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+16(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+20(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+24(SB)/4, $0x3ecccccd
+DATA splat_3ecccccd<>+28(SB)/4, $0x3ecccccd
+GLOBL splat_3ecccccd<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3f2aaaab<>+0(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+4(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+8(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+12(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+16(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+20(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+24(SB)/4, $0x3f2aaaab
+DATA splat_3f2aaaab<>+28(SB)/4, $0x3f2aaaab
+GLOBL splat_3f2aaaab<>(SB), RODATA|NOPTR, $32
+
 // func exp32(y *float32, x *float32, n int)
 // Requires: AVX, AVX2, AVX512F, BMI2, FMA3
 TEXT ·exp32(SB), NOSPLIT, $0-24

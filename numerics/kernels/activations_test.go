@@ -2,6 +2,7 @@ package kernels
 
 import (
 	"math"
+	"slices"
 	"testing"
 )
 
@@ -35,6 +36,20 @@ func samples() []float32 {
 		x = append(x, float32(v))
 	}
 	return x
+}
+
+func TestLogOverAllMagnitudes(t *testing.T) {
+	x := slices.DeleteFunc(samples(), func(v float32) bool { return v < 0x1p-125 || v > 0x1p125 })
+	y, slope := make([]float32, len(x)), make([]float32, len(x))
+	eachLevel(t, func(t *testing.T) {
+		Log(y, slope, x)
+		for i, v := range x {
+			want := math.Log(float64(v))
+			if !near(y[i], want, 3e-7*math.Abs(want)) || !near(slope[i], 1/float64(v), 2e-7/float64(v)) {
+				t.Fatalf("Log(%v) = %v with slope %v, want %v", v, y[i], slope[i], want)
+			}
+		}
+	})
 }
 
 func TestActivationsOverAllMagnitudes(t *testing.T) {

@@ -50,6 +50,9 @@ func silu32(y, slope, x *float32, n int)
 func tanh32(y, slope, x *float32, n int)
 
 //go:noescape
+func log32(y, slope, x *float32, n int)
+
+//go:noescape
 func exp32(y, x *float32, n int)
 
 //go:noescape

@@ -66,6 +66,10 @@ func tanh32(y, slope, x *float32, n int) {
 	panic("unreachable")
 }
 
+func log32(y, slope, x *float32, n int) {
+	panic("unreachable")
+}
+
 func exp32(y, x *float32, n int) {
 	panic("unreachable")
 }

@@ -26,7 +26,7 @@ func NewSpan(from, to, longest float64) Span {
 
 // keptSteps is the most steps whose stages a tape keeps. Longer solves keep one
 // state for each so many steps, and compute the stages again when needed.
-const keptSteps = 64
+const keptSteps = 192
 
 // A Batch solves many problems at once on a tape, so that the solution can be
 // differentiated. Each lane takes its own steps, and its result does not depend

@@ -121,6 +121,39 @@ func tanh() kernel {
 	}}
 }
 
+// logarithm writes x = 2ᵏ·m with m between √½ and √2, and sums the series of
+// log m = 2·atanh(s), where s = (m-1)/(m+1).
+func logarithm() kernel {
+	return kernel{"log32", "(y, slope, x *float32, n int)", func(u *unit) {
+		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
+		one, lowest, ln2 := u.hold(1), u.hold(math.Sqrt2/2), u.constant(math.Ln2)
+		series := []Op{u.constant(2.0 / 9), u.constant(2.0 / 7), u.constant(2.0 / 5), u.constant(2.0 / 3), u.constant(2)}
+		u.sweep(1).each(func(p piece) {
+			v, k, s, t := p.load(x), u.vector(), u.vector(), u.vector()
+			u.VDIVPS(v, one, t)
+			p.store(t, slope)
+			u.VPSUBD(lowest, v, k)
+			u.VPSRAD(Imm(23), k, k)
+			u.VPSLLD(Imm(23), k, t)
+			u.VPSUBD(t, v, t)
+			u.VCVTDQ2PS(k, k)
+			u.VSUBPS(v, v, v) // keeps a NaN
+			u.VADDPS(v, k, k)
+			u.VSUBPS(one, t, s)
+			u.VADDPS(one, t, t)
+			u.VDIVPS(t, s, s)
+			u.VMULPS(s, s, v)
+			u.VMOVUPS(series[0], t)
+			for _, term := range series[1:] {
+				u.VFMADD213PS(term, v, t)
+			}
+			u.VMULPS(s, t, t)
+			u.VFMADD231PS(ln2, k, t)
+			p.store(t, y)
+		})
+	}}
+}
+
 func clip() kernel {
 	return kernel{"clip32", "(y, slope, x *float32, n int, lo, hi float32)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")

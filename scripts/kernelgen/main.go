@@ -23,7 +23,7 @@ func main() {
 		{"transpose", []kernel{transpose(single), transpose(double)}},
 		{"rows", []kernel{addProducts(), addOuter(), fillRows(), addRowSums()}},
 		{"elementwise", []kernel{scale(), addScaled(), mul(), addMul(), dot()}},
-		{"activations", []kernel{silu(), tanh(), exp(), clip()}},
+		{"activations", []kernel{silu(), tanh(), logarithm(), exp(), clip()}},
 		{"adamw", []kernel{adamW()}},
 	}
 	if err := write(os.Args[1], sources); err != nil {
