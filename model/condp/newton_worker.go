@@ -61,9 +61,9 @@ func (w *newtonWorker) linearise(p model.Params, notes memo) model.Survey {
 	s.HeldOut = w.loss(w.affordable(w.heldOut, p.Weights), p, nil)
 
 	weighNoise := func(_ int, group []*filter.Track) { w.weighNoise(s.Sums[stepSums:], group) }
-	if w.filter.Exact && int(*notes.iterations)%probeEvery == 0 {
+	if w.filter.Exact { // and so would take noise for misfit
 		w.use(job{weights: p.Weights, outlook: probing})
-		w.loss(fitted, p, weighNoise)
+		w.loss(fitted.fixedSample(2*w.recipe.probeGaps), p, weighNoise)
 		weighNoise = func(int, []*filter.Track) {}
 	}
 	j.effective = system.Columns

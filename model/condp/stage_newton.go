@@ -20,8 +20,6 @@ const (
 	goodMisfit = 1e-5
 	// maxShardWork bounds a shard's part of an iteration to about a second.
 	maxShardWork = 1e6
-	// The filter probes for noise in one iteration of so many.
-	probeEvery = 4
 )
 
 // trials are the multiples of a step that are tried, and the factor by which

@@ -16,7 +16,7 @@ const (
 	maxQuadraticStates = 12
 	// minClip is how many standard deviations the field sees at least. Beyond,
 	// it is constant, which keeps a wrong field's solutions finite.
-	minClip = 6
+	minClip = 8
 	// A weight shrinks to zero in the field stage unless its gradient has this
 	// signal-to-noise ratio. Sparse inputs let a unit ignore a state, and carry
 	// the field to starts that training never saw.
@@ -130,7 +130,7 @@ func (b *vector) recipe() recipe {
 	r := recipe{
 		fieldRounds: min(12*b.states, 80), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
 		iterations: 40, patience: 5, newtonGaps: 4000, surveyGaps: 1000,
-		stepMargin: 1, probeGaps: 250, simulated: 256, elboSteps: 25, elboBatch: 16,
+		stepMargin: 1, probeGaps: 200, simulated: 256, elboSteps: 25, elboBatch: 16,
 	}
 	if b.structure().Weights() <= maxNewtonWeights {
 		r.tiers = []string{"newton"}
