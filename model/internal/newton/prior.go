@@ -1,11 +1,5 @@
 package newton
 
-import (
-	"math"
-
-	"gonum.org/v1/gonum/mat"
-)
-
 const (
 	// maxRise limits a precision's rise in one step, as the evidence is
 	// read off a point that is not yet the minimum.
@@ -73,51 +67,3 @@ func (s Structure) Reweigh(precisions, weights, determined, spread []float32) {
 	}, weights)
 }
 
-// Whiten changes the codes' basis, and the weights to match, so that no
-// environment's field changes and the first envs codes look like draws from a
-// standard normal. covariance is the mean uncertainty of one code.
-func (s Structure) Whiten(weights, codes, covariance []float32, envs int) {
-	size := s.CodeSize
-	mean, spread := make([]float64, size), mat.NewSymDense(size, nil)
-	for i, v := range codes[:envs*size] {
-		mean[i%size] += float64(v) / float64(envs)
-	}
-	for k := range size {
-		for l := range k + 1 {
-			sum := float64(covariance[k*size+l])
-			for env := range envs {
-				sum += (float64(codes[env*size+k]) - mean[k]) * (float64(codes[env*size+l]) - mean[l]) / float64(envs)
-			}
-			spread.SetSym(k, l, sum)
-		}
-	}
-	var eigen mat.EigenSym
-	if !eigen.Factorize(spread, true) {
-		return
-	}
-	var axes mat.Dense
-	eigen.VectorsTo(&axes)
-	sizes, old := eigen.Values(nil), make([]float64, size)
-	for k, v := range sizes {
-		sizes[k] = math.Sqrt(max(v, 1e-6)) // one environment has no spread at all
-	}
-	for ; len(codes) > 0; codes = codes[size:] {
-		for k := range old {
-			old[k] = float64(codes[k]) - mean[k]
-		}
-		for k := range old {
-			codes[k] = float32(mat.Dot(axes.ColView(k), mat.NewVecDense(size, old)) / sizes[k])
-		}
-	}
-	for i := s.Shared; i < s.Shared+s.Controlled; i++ {
-		base := float64(weights[i])
-		for k := range old {
-			old[k] = float64(weights[i+(k+1)*s.Controlled])
-			base += mean[k] * old[k]
-		}
-		weights[i] = float32(base)
-		for k := range old {
-			weights[i+(k+1)*s.Controlled] = float32(mat.Dot(axes.ColView(k), mat.NewVecDense(size, old)) * sizes[k])
-		}
-	}
-}
