@@ -12,9 +12,13 @@ type Stage struct {
 	Rounds   int     // at most
 	Patience int     // validations without progress that end the stage; 0 never does
 	Steps    int     // in each round but the last, which only validates
-	Rate     float64 // AdamW's peak learning rate
+	Rate     float64 // the optimiser's peak learning rate
 	// Optional undoes the stage unless it validates clearly better than its start.
 	Optional bool
+	// Leniency prefers a later checkpoint to the best one while it is worse by less
+	// than this over the root of the validation's count. It suits a stage that keeps
+	// simplifying, whose gains a few held-out values cannot show.
+	Leniency float64
 	Task     Task
 }
 

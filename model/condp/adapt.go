@@ -12,7 +12,7 @@ import (
 
 const (
 	maxAdaptIterations = 30
-	minAdaptGaps       = 9
+	minAdaptGaps       = 9    // of a grid, however large
 	adaptTolerance     = 0.01 // nats
 	// A code whose residuals have poorFit times the training's variance may sit in
 	// a wrong minimum, and is tuned again from other starts.
@@ -57,9 +57,7 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i := range tunings {
 		t := &tunings[i]
 		t.start, readings = p.joined(nil, readings[:len(t.tracks)]...).Mean, readings[len(t.tracks):]
-		if p.recipe.shortestGaps {
-			t.tracks = p.stretches(t.tracks).shortest(max(minAdaptGaps, p.recipe.newtonGaps/2)).tracks
-		}
+		t.tracks = p.affordable(t.tracks)
 	}
 	p.tune(pointers(tunings))
 	for attempt := range extraStarts {
@@ -90,17 +88,25 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	return adapted
 }
 
-// stretches cuts tracks at each point where every value was measured.
-func (m *process) stretches(tracks []*filter.Track) (w windows) {
+// affordable returns the part of an environment's tracks that tunes its code. On
+// a grid that is the shortest stretches between complete snapshots, and otherwise
+// a sample of long stretches.
+func (m *process) affordable(tracks []*filter.Track) []*filter.Track {
+	const longest = 256 // gaps
+	var w windows
 	for _, t := range tracks {
 		for first, k := 0, 1; k < len(t.Times); k++ {
-			if k == len(t.Times)-1 || !slices.ContainsFunc(m.at(t, k), missing) {
+			ends := k == len(t.Times)-1 || k-first >= longest || m.recipe.shortestGaps && !slices.ContainsFunc(m.at(t, k), missing)
+			if ends && t.Times[k] > t.Times[first] {
 				stretch := m.part(t, first, k+1)
 				w.tracks, w.envs, first = append(w.tracks, &stretch), append(w.envs, 0), k
 			}
 		}
 	}
-	return w
+	if m.recipe.shortestGaps {
+		return w.shortest(max(minAdaptGaps, m.recipe.newtonGaps/2)).tracks
+	}
+	return w.fixedSample(m.recipe.newtonGaps).tracks
 }
 
 // tune runs each search from its start, all in one batch, and keeps what is

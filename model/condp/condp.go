@@ -1,5 +1,5 @@
 // Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and
-// Yang (IJCAI 2024). Comments give that paper's equation numbers. Its symbols
+// Yang. Comments give that paper's equation numbers. Its symbols
 // have these names here:
 //
 //	z    state    the standardised channels, then any hidden ones
@@ -12,6 +12,7 @@ package condp
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 
 	"condp/model"
@@ -31,6 +32,8 @@ const (
 	// startSteps is the solver's first number of steps in a gap. With fewer, the
 	// field would learn to make up for the solver instead of the law.
 	startSteps = 5
+	// startMisfit is the variance that a mean gap is first taken to add.
+	startMisfit = 0.1
 )
 
 // process is the model's architecture.
@@ -57,6 +60,9 @@ type process struct {
 func New(s model.Settings, data model.Summary) (model.Model, error) {
 	if data.Shape.Channels > maxChannels {
 		return nil, fmt.Errorf("the data have %d channels, and the limit is %d; choose some with --state, or give --grid if they are a field", data.Shape.Channels, maxChannels)
+	}
+	if data.Shape.IsField() && (s.Hidden > 0 || data.Shape.Points() == 1) {
+		return nil, errors.New("a grid needs at least two points, and cannot have hidden states; leave out --grid or model.hidden")
 	}
 	m := &process{
 		scale:    newScale(data, s.Hidden),
@@ -86,7 +92,11 @@ func (m *process) Start(seed uint64) model.Params {
 	p := model.Params{Weights: m.layout.Draw(random.NewKey(seed, "weights")), Codes: make([]float32, m.envs*m.codeSize)}
 	m.backbone.start(p.Weights)
 	for c := range m.states {
-		m.setNoise(p.Weights, c, 0, 0.1)
+		noise := startMisfit / 2
+		if c >= m.shape.Channels {
+			noise = 0 // nothing measures a hidden state
+		}
+		m.setNoise(p.Weights, c, noise, startMisfit)
 	}
 	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, float32(min(m.gap, 1)/startSteps)
 	r := random.NewKey(seed, "codes").Rand()

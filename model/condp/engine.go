@@ -42,13 +42,18 @@ func (e *engine) use(j job) {
 	const exactShare = 0.7
 	j.step = float64(j.weights[e.step.Offset])
 	e.job, e.filter.Exact, e.filter.Params, e.filter.KeepSensitivity = j, j.outlook == nearsighted, len(j.effective), false
+	e.filter.Horizon = maxSteps * j.step
 	if j.byControl {
 		e.filter.Params = e.codeSize
 	}
-	points := e.shape.Points()
+	points, worst := e.shape.Points(), 0.0 // a misfit soon spreads to the other channels
+	for c := range e.shape.Channels {
+		_, drift := e.noise(j.weights, c)
+		worst = max(worst, drift*e.gap)
+	}
 	for c := range e.states {
 		measurement, drift := e.noise(j.weights, c)
-		e.filter.Exact = e.filter.Exact && measurement < exactShare*drift*e.gap
+		e.filter.Exact = e.filter.Exact && measurement < exactShare*worst
 		if j.outlook == farsighted {
 			measurement, drift = measurement+farNoise*drift*e.gap, farDrift*drift
 		}

@@ -115,7 +115,7 @@ func (p *predictor) answer(answers []*answer, meanOnly bool) {
 // correctStarts applies the initial encoder to each track's last node.
 func (p *predictor) correctStarts(answers []*answer) {
 	uncertain := slices.DeleteFunc(slices.Clone(answers), func(a *answer) bool { return p.filter.Pins(a.track, len(a.track.Times)-1) })
-	for group := range slices.Chunk(uncertain, max(1, batchLanes/p.shape.Points())) {
+	for group := range slices.Chunk(uncertain, p.lanes()) {
 		g, lanes := p.graph, len(group)
 		g.begin(p.weights, nil)
 		mean, means := g.blank(lanes)
@@ -166,6 +166,9 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	}
 	width, points, band := p.shape.Width(), p.shape.Points(), float64(p.weights[p.bandScale.Offset])
 	status := model.OK
+	if p.shape.IsField() && a.times[at] < 0 { // diffusion cannot be run backwards
+		status = model.Extrapolated
+	}
 	for i, v := range state[:width] {
 		c, z := i/points, float64(v)
 		a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z

@@ -60,17 +60,14 @@ func (w *newtonWorker) linearise(p model.Params, notes memo) model.Survey {
 	w.probeStep(s.Sums, w.training, p)
 	s.HeldOut = w.loss(w.affordable(w.heldOut, p.Weights), p, nil)
 
-	weighNoise := func(_ int, group []*filter.Track) { w.weighNoise(s.Sums[stepSums:], group) }
-	if w.filter.Exact { // and so would take noise for misfit
-		w.use(job{weights: p.Weights, outlook: probing})
-		w.loss(fitted.fixedSample(2*w.recipe.probeGaps), p, weighNoise)
-		weighNoise = func(int, []*filter.Track) {}
-	}
+	exact := w.probeNoise(s.Sums[stepSums:], fitted, p)
 	j.effective = system.Columns
 	w.use(j)
 	s.Training = w.loss(fitted, p, func(first int, group []*filter.Track) {
-		weighNoise(first, group)
-		for envs := fitted.envs[first:][:len(group)]; len(envs) > 0; {
+		if !exact {
+			w.weighNoise(s.Sums[stepSums:], group)
+		}
+		for envs := fitted.envs[first:][:len(group)]; len(envs) > 0 && len(system.Columns) > 0; {
 			same, _ := slices.BinarySearch(envs, envs[0]+1)
 			system.Add(s.Sums[stepSums+w.noiseSums():], envs[0], w.gramOf(group[:same]), p.Weights, group[0].Control)
 			envs, group = envs[same:], group[same:]

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model"
 	"condp/model/internal/filter"
 )
 
@@ -50,6 +51,17 @@ func (e *engine) weighNoise(sums []float64, tracks []*filter.Track) {
 		}
 		s[2], s[3] = s[2]+v.Drift.Seen, s[3]+v.Drift.Expected
 	}
+}
+
+// probeNoise weighs the noise on a sample of w, and reports true, if the filter is
+// exact and so would take noise for misfit. The engine then needs a new job.
+func (e *engine) probeNoise(sums []float64, w windows, p model.Params) bool {
+	if !e.filter.Exact {
+		return false
+	}
+	e.use(job{weights: p.Weights, outlook: probing})
+	e.loss(w.fixedSample(2*e.recipe.probeGaps), p, func(_ int, group []*filter.Track) { e.weighNoise(sums, group) })
+	return true
 }
 
 // reviseNoise moves each variance towards its maximum likelihood. Where the

@@ -43,6 +43,14 @@ func newScale(data model.Summary, hidden int) scale {
 // width returns the number of values in a state, hidden ones included.
 func (s *scale) width() int { return s.states * s.shape.Points() }
 
+// lanes returns how many states make a batch on a tape.
+func (s *scale) lanes() int {
+	if s.shape.IsField() {
+		return 1
+	}
+	return batchLanes
+}
+
 // track standardises a trajectory. Its times count from the first one.
 func (s *scale) track(traj model.Trajectory) *filter.Track {
 	t := &filter.Track{Times: make([]float64, len(traj.Times)), Values: make([]float32, len(traj.Times)*s.width())}

@@ -30,6 +30,10 @@ type recipe struct {
 	elboSteps, elboBatch int // steps in a round of the elbo stage, and windows in a step
 }
 
+// leniency is about the standard error of a held-out loss, times the root of its
+// count, when neighbouring errors are alike.
+const leniency = 3
+
 // schedule returns the stages: the field and the codes, roughly and then
 // precisely; the context encoder; all of it on the ELBO; and the bands.
 func (m *process) schedule() []model.Stage {
@@ -40,10 +44,14 @@ func (m *process) schedule() []model.Stage {
 		stages = append(stages, model.Stage{Name: "field", Rounds: rounds(r.fieldRounds), Steps: r.fieldSteps, Rate: r.fieldRate, Task: fieldTask{m}})
 	}
 	for tier, name := range r.tiers {
-		stages = append(stages, model.Stage{Name: name, Rounds: 2*rounds(r.iterations) - 1, Patience: r.patience, Optional: tier > 0, Task: newtonTask{m, tier, nearsighted}})
+		stage := model.Stage{Name: name, Rounds: 2*rounds(r.iterations) - 1, Patience: r.patience, Optional: tier > 0, Task: newtonTask{m, tier, nearsighted}}
+		if !stage.Optional {
+			stage.Leniency = leniency
+		}
+		stages = append(stages, stage)
 	}
 	if len(r.tiers) > 0 && !r.shortestGaps {
-		stages = append(stages, model.Stage{Name: "rollout", Rounds: 2*rounds(8) - 1, Patience: 3, Task: newtonTask{m, 0, farsighted}})
+		stages = append(stages, model.Stage{Name: "rollout", Rounds: 2*rounds(8) - 1, Patience: 3, Leniency: leniency, Task: newtonTask{m, 0, farsighted}})
 	}
 	return append(stages,
 		model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},

@@ -59,11 +59,16 @@ type fieldWorker struct {
 func (w *fieldWorker) Survey(p model.Params) model.Survey {
 	s, most := model.Survey{Sums: make([]float64, stepSums+w.noiseSums())}, w.recipe.surveyGaps
 	w.use(job{weights: p.Weights})
-	s.Training = w.loss(w.training.fixedSample(most), p, func(_ int, group []*filter.Track) {
-		w.weighNoise(s.Sums[stepSums:], group)
-	})
 	w.probeStep(s.Sums, w.training, p)
 	s.HeldOut = w.loss(w.heldOut.fixedSample(most), p, nil)
+	// Telling noise from misfit can wait for the Gauss–Newton steps, if there are any.
+	probed := len(w.recipe.tiers) == 0 && w.probeNoise(s.Sums[stepSums:], w.training, p)
+	w.use(job{weights: p.Weights})
+	s.Training = w.loss(w.training.fixedSample(most), p, func(_ int, group []*filter.Track) {
+		if !probed {
+			w.weighNoise(s.Sums[stepSums:], group)
+		}
+	})
 	return s
 }
 
@@ -126,7 +131,7 @@ func (w *fieldWorker) Gradient(grad, p model.Params, key random.Key, progress fl
 		w.batch = append(w.batch, w.gaps[at])
 	}
 	slices.SortStableFunc(w.batch, bySpan)
-	loss, lanes := 0.0, max(1, batchLanes/w.shape.Points())
+	loss, lanes := 0.0, w.lanes()
 	for at := 0; at < size; at += lanes {
 		w.graph.begin(p.Weights, grad.Weights)
 		loss += w.graph.gapLoss(grad.Codes, p.Codes, w.batch[at:min(at+lanes, size)], &w.filter, 1/float64(size*w.width()))

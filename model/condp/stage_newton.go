@@ -7,7 +7,7 @@ import (
 
 const (
 	// maxNewtonWeights bounds the normal equations to 64 MB. Larger fields train
-	// by AdamW alone.
+	// by local steps alone.
 	maxNewtonWeights = 4000
 	// maxCoupling bounds their part that ties weights to codes, and so how many
 	// environments they take in.
@@ -58,7 +58,11 @@ func (m *process) newtonEnvs() int {
 func (t newtonTask) Begin(p *model.Params) {
 	notes := t.memo(p)
 	*notes.damping, *notes.trying, *notes.iterations = startDamping, 0, 0
-	if t.needless(p.Weights) || t.outlook == farsighted {
+	if t.needless(p.Weights) {
+		return
+	}
+	if t.outlook == farsighted {
+		t.dropIdleElements(p, notes.codePrecision)
 		return
 	}
 	if t.tier == 0 {
@@ -67,9 +71,24 @@ func (t newtonTask) Begin(p *model.Params) {
 	t.field.Prior(notes.precisions, p.Weights)
 	t.backbone.open(t.tier, p.Weights, notes.precisions)
 	notes.close(t.field, p.Weights)
-	for c := range t.shape.Channels {
+	for c := 0; c < t.shape.Channels && t.tier == 0; c++ {
 		_, drift := t.noise(p.Weights, c)
 		t.setNoise(p.Weights, c, startNoiseShare*drift*t.gap, drift*t.gap)
+	}
+}
+
+// dropIdleElements removes the elements of the code that do next to nothing
+// beside the first, and that the data barely determine. They hold each
+// environment's misfit, and a new environment would overfit them.
+func (m *process) dropIdleElements(p *model.Params, precision []float32) {
+	const barely, nextToNothing = 100, 1e-3
+	for k, v := range precision {
+		if v < barely && v < nextToNothing*precision[0] {
+			clear(p.Weights[m.field.Shared+(k+1)*m.field.Controlled:][:m.field.Controlled])
+			for i := k; i < len(p.Codes); i += m.codeSize {
+				p.Codes[i] = 0
+			}
+		}
 	}
 }
 
@@ -94,6 +113,10 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 			return true, nil
 		}
 		system := newton.NewSystem(structure, notes.precisions, envs)
+		if len(system.Columns) == 0 { // the data show no motion that a field could explain
+			t.reviseNoise(p.Weights, sums[stepSums:])
+			return false, nil
+		}
 		step, ok := system.Solve(sums[stepSums+t.noiseSums():], p.Weights, p.Codes, notes.precisions, float64(*notes.damping))
 		if !ok {
 			*notes.damping *= float32(trials[0].damping)

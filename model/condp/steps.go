@@ -15,7 +15,7 @@ const (
 	stepTolerance = 0.03
 	stepShrink    = 0.7
 	// maxStepsInGap limits the steps over a mean gap, and maxSteps those over any
-	// one span, which beyond that takes longer steps.
+	// one span, which the filter does not cross if it needs more.
 	maxStepsInGap = 256
 	maxSteps      = 16 * maxStepsInGap
 	// stepSums is the length of the evidence on the step: a sum and a count.

@@ -129,7 +129,7 @@ func (b *vector) open(tier int, weights, precisions []float32) {
 func (b *vector) recipe() recipe {
 	r := recipe{
 		fieldRounds: min(12*b.states, 80), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
-		iterations: 40, patience: 5, newtonGaps: 4000, surveyGaps: 1000,
+		iterations: 40, patience: 8, newtonGaps: 4000, surveyGaps: 1000,
 		stepMargin: 1, probeGaps: 200, simulated: 256, elboSteps: 25, elboBatch: 16,
 	}
 	if b.structure().Weights() <= maxNewtonWeights {

@@ -59,13 +59,16 @@ func (p *predictor) planWalks(walks []*walk, a *answer) []*walk {
 			answer: a, node: k, stops: slices.Clone(order[:n]), origin: times[k], now: times[k],
 			covariance: slices.Clone(node.Covariance), bridge: next > 0 && next < len(times),
 		}
+		if order = order[n:]; w.bridge && times[next]-times[k] > p.filter.Horizon {
+			w.bridge = false // the filter has not tied its ends together
+		}
 		if next == 0 {
 			slices.Reverse(w.stops)
 		}
 		if !a.meanOnly && p.filter.Coupled() {
 			w.Transition = make([]float32, len(w.covariance))
 		}
-		walks, order = append(walks, w), order[n:]
+		walks = append(walks, w)
 	}
 	return walks
 }

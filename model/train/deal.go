@@ -14,14 +14,17 @@ const (
 	// and large states spread over the shards too.
 	maxWindowValues = 2048
 	maxWindowGaps   = 32
-	heldOutEvery    = 10
+	// minWindowGaps lets a filter settle, in data that are long enough.
+	minWindowGaps    = 8
+	rareMeasurements = 4
+	heldOutEvery     = 10
 )
 
 // Deal cuts environment number index into windows, holds some out, and returns
 // each shard's. Windows go to the shards in turn, so that every shard sees the
 // environment where it can.
 func Deal(env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
-	gaps := min(data.Gaps.Count/wantedWindows, maxWindowGaps, maxWindowValues/data.Shape.Width())
+	gaps := windowGaps(data)
 	if len(env) == 1 {
 		gaps = min(gaps, len(env[0].Measured().Times)/2) // two windows, so that one can be held out
 	}
@@ -47,6 +50,21 @@ func Deal(env []model.Trajectory, index int, data model.Summary, shards int, see
 		dealt[shard] = append(dealt[shard], w)
 	}
 	return dealt
+}
+
+// windowGaps returns the most gaps in a window.
+func windowGaps(data model.Summary) int {
+	gaps := max(data.Gaps.Count/wantedWindows, min(minWindowGaps, data.Gaps.Count/heldOutEvery))
+	gaps = min(gaps, maxWindowGaps, maxWindowValues/data.Shape.Width())
+	// A window must hold a few measurements of the rarest channel, or it would
+	// show nothing of that channel's motion.
+	points := (data.Gaps.Count + data.Spans.Count) * data.Shape.Points()
+	for _, values := range data.Channels {
+		if every := points / max(values.Count, 1); every > 1 {
+			gaps = max(gaps, rareMeasurements*every)
+		}
+	}
+	return gaps
 }
 
 // cut splits traj into nearly equal parts of at most the given number of gaps.

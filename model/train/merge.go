@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 
 	"condp/model"
@@ -29,7 +30,7 @@ func Merge(m model.Model, s State, updates []Update) (State, error) {
 	stage := m.Stages()[s.Stage]
 	next := State{Progress: s.Progress, Arrays: maps.Clone(s.Arrays)}
 	survey := sumSurveys(updates)
-	next.validate(survey, stage.Optional)
+	next.validate(survey, stage)
 
 	p := clone(s.params(current))
 	err := next.average(p, updates, m.CodeSize())
@@ -62,18 +63,19 @@ func sumSurveys(updates []Update) model.Survey {
 
 // validate keeps the current parameters if they are the stage's best. Those that
 // it inherited compete only if it is optional. Data too small to hold out validate on themselves.
-func (s *State) validate(survey model.Survey, optional bool) {
-	loss := survey.HeldOut.Mean()
-	if survey.HeldOut.Count == 0 {
-		loss = survey.Training.Mean()
+func (s *State) validate(survey model.Survey, stage model.Stage) {
+	judge := survey.HeldOut
+	if judge.Count == 0 {
+		judge = survey.Training
 	}
+	loss := judge.Mean()
 	s.ValidationLoss = nil
 	if !finite(loss) {
 		return
 	}
 	s.ValidationLoss = &loss
 	if s.StageRound == 0 {
-		if optional {
+		if stage.Optional {
 			bar := loss - clearProgress
 			s.BestLoss, s.Milestone = &bar, &bar
 			s.setParams(best, s.params(current))
@@ -82,6 +84,8 @@ func (s *State) validate(survey model.Survey, optional bool) {
 	}
 	if s.BestLoss == nil || loss < *s.BestLoss {
 		s.BestLoss = &loss
+	}
+	if loss <= *s.BestLoss+stage.Leniency/math.Sqrt(judge.Count) {
 		s.setParams(best, s.params(current))
 	}
 	s.Stale++

@@ -65,7 +65,7 @@ type Node struct {
 	Covariance  []float64 // a row of Block values for each state value
 	Sensitivity []float32 // only with Filter.KeepSensitivity
 
-	transition  []float32 // from the previous node; empty if that is known exactly
+	transition  []float32 // from the previous node; empty unless a covariance was carried by it
 	gains       []float64 // laid out as Covariance
 	innovations []float64
 	variances   []float64 // of the innovations; zero where nothing was learned
@@ -84,7 +84,10 @@ type Filter struct {
 	Measurement, Drift []float64
 	// Exact takes a complete measurement for the state itself. The gaps between
 	// such measurements are then independent, and need no transition.
-	Exact           bool
+	Exact bool
+	// Horizon, unless zero, is the longest gap worth crossing. After a longer one
+	// the filter starts afresh.
+	Horizon         float64
 	Params          int // the columns of a sensitivity
 	KeepSensitivity bool
 
@@ -100,6 +103,7 @@ type runner struct {
 	node, last int
 	covariance []float64
 	known      bool // the covariance is zero
+	restarts   bool // the gap being crossed is beyond the horizon
 }
 
 // Run filters the tracks. No track's results depend on the others.
@@ -113,6 +117,9 @@ func (f *Filter) Run(d Dynamics, tracks []*Track) {
 		for i := range f.runners {
 			if r := &f.runners[i]; r.node < r.last {
 				r.Span, r.Transition = r.track.Times[r.node+1]-r.track.Times[r.node], r.Transition[:0]
+				if r.restarts = f.Horizon > 0 && r.Span > f.Horizon; r.restarts {
+					r.Span = 0
+				}
 				if f.Coupled() {
 					r.Transition = sized(r.Transition, b2i(!r.known)*f.Block*f.Block)
 				}
@@ -196,7 +203,7 @@ func (f *Filter) forget(r *runner) {
 // arrive updates a runner that has crossed a gap.
 func (f *Filter) arrive(r *runner) {
 	lost := !Finite(r.State) || !Finite(r.Sensitivity) || !Finite(r.Transition)
-	if lost {
+	if lost || r.restarts {
 		f.forget(r)
 	}
 	f.Carry(r.covariance, r.Transition)

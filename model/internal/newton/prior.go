@@ -66,4 +66,3 @@ func (s Structure) Reweigh(precisions, weights, determined, spread []float32) {
 		return size < tiny && effect[group] < negligible && determined[group] < negligible
 	}, weights)
 }
-
