@@ -1,6 +1,8 @@
 package condp
 
 import (
+	"math"
+
 	"condp/model/internal/filter"
 )
 
@@ -89,4 +91,13 @@ func (e *engine) run(tracks []*filter.Track, visit func(first int, group []*filt
 		}
 		first = end
 	}
+}
+
+// deviations returns the standard deviations in one of the filter's covariances.
+func (e *engine) deviations(covariance []float64) []float32 {
+	sds := make([]float32, e.width())
+	for i := range sds {
+		sds[i] = float32(math.Sqrt(max(covariance[e.filter.Diagonal(i)], 0)))
+	}
+	return sds
 }

@@ -2,7 +2,6 @@ package condp
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"condp/model/internal/network"
@@ -144,52 +143,4 @@ func (b *grid) recipe() recipe {
 		r.fieldRounds = 40
 	}
 	return r
-}
-
-func (b *grid) tokenSize() int { return 8 * b.shape.Channels }
-
-// token describes each channel by numbers that do not change under translation:
-// its mean, variance and roughness, their slopes, and the size of its change.
-func (b *grid) token(dst, state, before []float32, span float64) {
-	points := b.shape.Points()
-	for c := range b.shape.Channels {
-		field, past, token := state[c*points:][:points], before[c*points:][:points], dst[8*c:]
-		now, ok := b.describe(field)
-		if !ok {
-			continue
-		}
-		token[0], token[1], token[2], token[3] = 1, float32(now[0]), float32(now[1]/2), float32(now[2]/2)
-		then, ok := b.describe(past)
-		if !ok {
-			continue
-		}
-		moved := 0.0
-		for i, v := range field {
-			if change := v - past[i]; !missing(change) {
-				moved += float64(change*change) / float64(points)
-			}
-		}
-		token[4], token[5], token[6], token[7] = b.slope(4*(now[0]-then[0]), span), b.slope(now[1]-then[1], span), b.slope(now[2]-then[2], span), b.slope(math.Sqrt(moved), span)
-	}
-}
-
-// describe returns a field's mean, and the logarithms of its variance and of the
-// share of that between neighbours. It reports false if nothing was measured.
-func (b *grid) describe(field []float32) (features [3]float64, ok bool) {
-	const least = 1e-6
-	var count, sum, squares, rough float64
-	for i, v := range field {
-		if missing(v) {
-			continue
-		}
-		count, sum, squares = count+1, sum+float64(v), squares+float64(v)*float64(v)
-		for _, neighbour := range [2]int{(i + b.y.n) % len(field), i - i%b.y.n + (i+1)%b.y.n} {
-			if step := field[neighbour] - v; !missing(step) {
-				rough += float64(step * step)
-			}
-		}
-	}
-	mean := sum / count
-	variance := max(squares/count-mean*mean, 0) + least
-	return [3]float64{mean, math.Log(variance), math.Log((rough/count + least) / variance / (referenceWave * referenceWave))}, count > 0
 }

@@ -7,7 +7,7 @@ import (
 	"condp/model/internal/newton"
 )
 
-// memo names the parts of Params.Memo. The newton stage writes them, and the
+// memo names the parts of Params.Memo. The Gauss–Newton stages write them, and the
 // later stages read what it learned of the curvature.
 type memo struct {
 	damping, iterations *float32

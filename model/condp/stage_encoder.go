@@ -57,23 +57,27 @@ func newEncoderWorker(m *process, all []model.Window) *encoderWorker {
 	return w
 }
 
+// surveyBatches is how many fixed batches validate the encoder, or the ELBO.
+const surveyBatches = 4
+
+// surveyOf measures a loss on the held-out windows, or on the others if the shard has none.
+func (w *encoderWorker) surveyOf(loss func(from windows) model.Tally) model.Survey {
+	if len(w.heldOut.tracks) > 0 {
+		return model.Survey{HeldOut: loss(w.heldOut)}
+	}
+	return model.Survey{Training: loss(w.training)}
+}
+
 func (w *encoderWorker) Survey(p model.Params) model.Survey {
-	survey := func(from windows) (loss model.Tally) {
-		const batches = 4
+	return w.surveyOf(func(from windows) (loss model.Tally) {
 		r := w.stream.Reset(random.NewKey(0, "survey"))
-		if w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r); len(w.lessons) == 0 {
-			return loss
-		}
-		for range batches {
+		w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r)
+		for i := 0; i < surveyBatches && len(w.lessons) > 0; i++ {
 			w.graph.begin(p.Weights, nil)
 			loss.Add(model.Tally{Sum: w.graph.finish(w.lessonLoss(r), 1), Count: 1})
 		}
 		return loss
-	}
-	if len(w.heldOut.tracks) > 0 {
-		return model.Survey{HeldOut: survey(w.heldOut)}
-	}
-	return model.Survey{Training: survey(w.training)}
+	})
 }
 
 func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {
@@ -122,43 +126,6 @@ func (w *encoderWorker) prepareLessons(from windows, p model.Params, n int, r *r
 	for _, t := range tracks {
 		if !slices.ContainsFunc(t.Values, func(v float32) bool { return math.Abs(float64(v)) > 2*w.reach }) {
 			w.lessons = append(w.lessons, lesson{w.context(t), t.Control})
-		}
-	}
-}
-
-// simulate replaces each track's measurements, after its first, by noisy ones of
-// the field under its control. Where that diverges they are infinite.
-func (e *engine) simulate(tracks []*filter.Track, r *rand.Rand) {
-	legs, longest := make([]filter.Leg, len(tracks)), 0
-	for i, t := range tracks {
-		legs[i], longest = filter.Leg{State: slices.Clone(e.at(t, 0)), Control: t.Control}, max(longest, len(t.Times))
-		for j, v := range legs[i].State {
-			if missing(v) {
-				legs[i].State[j] = float32(r.NormFloat64())
-			}
-		}
-	}
-	var moving []*filter.Leg
-	for k := 1; k < longest; k++ {
-		moving = moving[:0]
-		for i, t := range tracks {
-			if k < len(t.Times) {
-				legs[i].Span, moving = t.Times[k]-t.Times[k-1], append(moving, &legs[i])
-			}
-		}
-		e.Advance(moving)
-		for i, t := range tracks {
-			if k >= len(t.Times) {
-				continue
-			}
-			values, lost := e.at(t, k), !filter.Finite(legs[i].State)
-			for j, v := range legs[i].State {
-				if lost {
-					values[j] = float32(math.Inf(1))
-				} else if !missing(values[j]) {
-					values[j] = v + float32(math.Sqrt(e.filter.Measurement[j]+e.filter.Drift[j]*legs[i].Span)*r.NormFloat64())
-				}
-			}
 		}
 	}
 }

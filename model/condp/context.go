@@ -1,0 +1,45 @@
+package condp
+
+import (
+	"math"
+
+	"condp/model/internal/filter"
+)
+
+// A context is a stretch of points as the encoder reads them.
+type context struct {
+	times  []float64
+	tokens []float32
+	// opening holds each point's token for when it comes first, with no past.
+	opening []float32
+}
+
+// context describes a track's points.
+func (m *process) context(t *filter.Track) context {
+	size := m.backbone.tokenSize() + timeFeatures
+	c := context{t.Times, make([]float32, len(t.Times)*size), make([]float32, len(t.Times)*size)}
+	before, nothing := make([]float32, m.width()), make([]float32, m.width())
+	fill(nothing, float32(math.NaN()))
+	copy(before, nothing)
+	for i, time := range t.Times {
+		token, opening, state := c.tokens[i*size:][:size], c.opening[i*size:][:size], m.at(t, i)
+		m.backbone.token(opening[timeFeatures:], state, nothing, 0)
+		if i > 0 {
+			span := time - t.Times[i-1]
+			token[0], token[1], token[2] = 1, float32(math.Log1p(span/m.gap)), float32(math.Exp(-3*span/m.gap))
+			m.backbone.token(token[timeFeatures:], state, before, span)
+		}
+		for j, v := range state {
+			if !missing(v) {
+				before[j] = v
+			}
+		}
+	}
+	return c
+}
+
+// part returns the points from i up to j, but no more than the last contextSize.
+func (c context) part(i, j int) context {
+	i, size := max(i, j-contextSize), len(c.tokens)/len(c.times)
+	return context{c.times[i:j], c.tokens[i*size : j*size], c.opening[i*size : j*size]}
+}
