@@ -9,6 +9,16 @@ type Settings struct {
 	Width    int     `json:"width"`     // of the field's network
 	Hidden   int     `json:"hidden"`    // states that no channel measures
 	Effort   float64 `json:"effort"`    // multiplies every training budget; 1 by default
+	Rate     float64 `json:"rate"`      // the peak learning rate, of a model that has only one
+	// Truth is given to the oracle, and to no other model.
+	Truth *Truth `json:"truth,omitempty"`
+}
+
+// Truth names the equations that made a dataset. It holds no environment's own parameters.
+type Truth struct {
+	System string                `json:"system"`
+	Fixed  map[string]float64    `json:"fixed"` // the same in every environment; others have their defaults
+	Free   map[string][2]float64 `json:"free"`  // those that vary, each with a range that holds all its values
 }
 
 // A Model is an architecture sized to a dataset. It holds no weights, and is
@@ -24,6 +34,13 @@ type Model interface {
 	Stages() []Stage
 	// Predictor binds trained weights, which it does not change.
 	Predictor(weights []float32) Predictor
+}
+
+// A Sequential model learns from a context and all that follows it, so the
+// trainer leaves its windows longer than it would.
+type Sequential interface {
+	// WindowGaps returns the most gaps in a window.
+	WindowGaps() int
 }
 
 // A Block is a named matrix within the flat weights.
@@ -53,7 +70,7 @@ type Predictor interface {
 // A Code is a Gaussian belief about an environment's ξ.
 type Code struct {
 	Mean      []float64
-	Precision []float64 // the inverse covariance, row-major
+	Precision []float64 // the inverse covariance, row-major; nil if the model has no measure of it
 }
 
 // Evidence is what is known of one environment.

@@ -25,7 +25,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := catalog.Check(model.Settings(settings)); err != nil {
+	if err := catalog.Check(modelSettings(settings)); err != nil {
 		return Outcome{}, fault.Input(err)
 	}
 	return withData(ctx, d, data, func(s *sorted) (Outcome, error) {
@@ -74,7 +74,7 @@ func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error 
 	if _, err := json.Marshal(summary); err != nil {
 		return fault.Inputf("the times or the values are so large that their variance overflows\nUse larger units.")
 	}
-	_, err := catalog.New(model.Settings(settings), summary)
+	_, err := catalog.New(modelSettings(settings), summary)
 	return fault.Input(err)
 }
 

@@ -6,7 +6,6 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
@@ -25,7 +24,7 @@ func Run(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := catalog.Check(model.Settings(s.Model)); err != nil {
+	if err := catalog.Check(modelSettings(s.Model)); err != nil {
 		return Outcome{}, fault.Input(err)
 	}
 	recipe := simulated("run", e)

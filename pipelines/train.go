@@ -21,7 +21,7 @@ func (r *run) train(ctx context.Context, settings spec.Model, data transforms.So
 		return err
 	}
 	t := transforms.Training{
-		Run: r.folder, Cell: r.cell(), Settings: model.Settings(settings), Seed: uint64(r.Seed), Shards: r.Shards,
+		Run: r.folder, Cell: r.cell(), Settings: modelSettings(settings), Seed: uint64(r.Seed), Shards: r.Shards,
 		Data: data, Parts: parts, Attempt: rand.Text(),
 	}
 	defer t.Release()
@@ -99,4 +99,8 @@ func (r *run) adapt(ctx context.Context, parts transforms.Span, build func(beam.
 	}
 	r.manifest.Codes, err = transforms.IndexCodes(ctx, r.folder, cell, parts.To)
 	return err
+}
+
+func modelSettings(m spec.Model) model.Settings {
+	return model.Settings{Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate}
 }

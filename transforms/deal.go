@@ -31,6 +31,10 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Span) error {
 	if err := store.ReadJSON(ctx, t.Census(), &c); err != nil {
 		return fault.Seal(err)
 	}
+	b, err := newBlueprint(t.Settings, c.Summary)
+	if err != nil {
+		return fault.Seal(err)
+	}
 	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(part int) error {
 		envs, err := t.Data.read(ctx, part)
 		if err != nil {
@@ -41,7 +45,7 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Span) error {
 			if env = Measured(env); len(env) == 0 {
 				continue
 			}
-			for shard, windows := range train.Deal(env, index, c.Summary, t.Shards, t.Seed) {
+			for shard, windows := range train.Deal(b.model, env, index, c.Summary, t.Shards, t.Seed) {
 				hands[shard] = append(hands[shard], windows...)
 			}
 			index++

@@ -17,18 +17,40 @@ const (
 	maxWidth    = 512
 	maxHidden   = 16
 	maxEffort   = 100
+	maxRate     = 1
 )
 
-var models = map[string]func(model.Settings, model.Summary) (model.Model, error){
-	"condp": condp.New,
+// Traits say how a model is to be trained and scored.
+type Traits struct {
+	// Rates are the learning rates to try, unless the settings give one.
+	Rates []float64
+	// Contexts is true of a model that forecasts from one state alone, and so gets the
+	// test trajectories' contexts in its tuning instead.
+	Contexts bool
+	// Untuned is true of a model that is scored without its codes too.
+	Untuned bool
+	// Truth is true of the one model that may know the equations.
+	Truth bool
 }
+
+type entry struct {
+	build func(model.Settings, model.Summary) (model.Model, error)
+	Traits
+}
+
+var models = map[string]entry{
+	"condp": {condp.New, Traits{Untuned: true}},
+}
+
+// TraitsOf returns the traits of the named model.
+func TraitsOf(name string) Traits { return models[name].Traits }
 
 // Names returns the names of the models, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(models)) }
 
 // Check reports what is wrong with settings, as far as that needs no data.
 func Check(s model.Settings) error {
-	if models[s.Name] == nil {
+	if models[s.Name].build == nil {
 		return fmt.Errorf("there is no model %q; choose from %s", s.Name, strings.Join(Names(), ", "))
 	}
 	for _, setting := range []struct {
@@ -39,6 +61,7 @@ func Check(s model.Settings) error {
 		{"width", float64(s.Width), maxWidth},
 		{"hidden", float64(s.Hidden), maxHidden},
 		{"effort", s.Effort, maxEffort},
+		{"rate", s.Rate, maxRate},
 	} {
 		if !(setting.value >= 0 && setting.value <= setting.most) {
 			return fmt.Errorf("model.%s is %g; it must lie between 0 (the default) and %g", setting.name, setting.value, setting.most)
@@ -61,5 +84,5 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 			return nil, fmt.Errorf("channel %d of %d has no measurement in the training data; leave it out", c+1, len(data.Channels))
 		}
 	}
-	return models[s.Name](s, data)
+	return models[s.Name].build(s, data)
 }

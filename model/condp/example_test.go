@@ -32,7 +32,7 @@ func Example() {
 	}
 	var windows []model.Window
 	for i, env := range envs {
-		windows = append(windows, train.Deal(env, i, data, 1, 0)[0]...)
+		windows = append(windows, train.Deal(m, env, i, data, 1, 0)[0]...)
 	}
 	shard, state := train.NewShard(m, 0, windows), train.Start(m, 0)
 	for !state.Done {

@@ -102,7 +102,7 @@ func newStudy(shape model.Shape, s model.Settings, envs [][]model.Trajectory) *s
 	}
 	st := &study{process: m.(*process), state: train.Start(m, 1)}
 	for i, env := range envs {
-		for shard, windows := range train.Deal(env, i, data, 2, 1) {
+		for shard, windows := range train.Deal(m, env, i, data, 2, 1) {
 			st.windows[shard] = append(st.windows[shard], windows...)
 		}
 	}

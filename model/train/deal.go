@@ -23,8 +23,11 @@ const (
 // Deal cuts environment number index into windows, holds some out, and returns
 // each shard's. Windows go to the shards in turn, so that every shard sees the
 // environment where it can.
-func Deal(env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
+func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
 	gaps := windowGaps(data)
+	if sequential, ok := m.(model.Sequential); ok {
+		gaps = sequential.WindowGaps()
+	}
 	if len(env) == 1 {
 		gaps = min(gaps, len(env[0].Measured().Times)/2) // two windows, so that one can be held out
 	}

@@ -24,7 +24,9 @@ type dealing struct {
 	seed          uint64
 }
 
-func (d dealing) deal() [][]model.Window { return train.Deal(d.env, d.index, d.data, d.shards, d.seed) }
+func (d dealing) deal() [][]model.Window {
+	return train.Deal(newToy(1), d.env, d.index, d.data, d.shards, d.seed)
+}
 
 // drawDealing draws an environment with replicates and missing values, in a dataset of any size.
 func drawDealing(t *rapid.T) dealing {
@@ -112,7 +114,7 @@ func TestDealSpreadsALoneTrajectory(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		env := []model.Trajectory{line(0, rapid.IntRange(10, 3000).Draw(t, "gaps"), 0, 1).Trajectory}
 		held, training := 0, make([]int, rapid.IntRange(1, 8).Draw(t, "shards"))
-		for shard, windows := range train.Deal(env, 0, model.Summarise(scalar, env), len(training), rapid.Uint64().Draw(t, "seed")) {
+		for shard, windows := range train.Deal(newToy(1), env, 0, model.Summarise(scalar, env), len(training), rapid.Uint64().Draw(t, "seed")) {
 			for _, w := range windows {
 				if w.HeldOut {
 					held++

@@ -14,7 +14,7 @@ func Example() {
 	m := newToy(1, model.Stage{Name: "descent", Rounds: 20, Steps: 50, Rate: 0.1, Task: cubic{}})
 
 	var shards []*train.Shard
-	for i, windows := range train.Deal(env, 0, model.Summarise(model.Shape{Channels: 1}, env), 2, seed) {
+	for i, windows := range train.Deal(m, env, 0, model.Summarise(model.Shape{Channels: 1}, env), 2, seed) {
 		shards = append(shards, train.NewShard(m, i, windows))
 	}
 	state := train.Start(m, seed)

@@ -118,20 +118,22 @@ func TestValidationPicksTheCheckpoint(t *testing.T) {
 	for name, c := range map[string]struct {
 		patience          int
 		optional          bool
+		leniency          float64
 		training, heldOut float64 // the constants that fit best; NaN holds nothing out
 		constant          float32
 		rounds            int
 	}{
-		"patience ends the stage":          {2, false, 0, 3, 3, 6},
-		"without patience it runs on":      {0, false, 0, 3, 3, 12},
-		"fast training restores patience":  {2, false, 6, 3, 3, 9},
-		"the start does not compete":       {2, false, 0, 0, 1, 4},
-		"an optional stage gains a little": {2, true, 0, 0.501, 0, 4},
-		"an optional stage gains a lot":    {2, true, 0, 3, 3, 6},
-		"with none held out, by training":  {1, false, 9, math.NaN(), 9, 11},
+		"patience ends the stage":          {2, false, 0, 0, 3, 3, 6},
+		"without patience it runs on":      {0, false, 0, 0, 3, 3, 12},
+		"fast training restores patience":  {2, false, 0, 6, 3, 3, 9},
+		"the start does not compete":       {2, false, 0, 0, 0, 1, 4},
+		"an optional stage gains a little": {2, true, 0, 0, 0.501, 0, 4},
+		"an optional stage gains a lot":    {2, true, 0, 0, 3, 3, 6},
+		"leniency keeps a later one":       {2, false, 2, 0, 3, 4, 6},
+		"with none held out, by training":  {1, false, 0, 9, math.NaN(), 9, 11},
 	} {
 		stage := climb(c.patience)
-		stage.Optional = c.optional
+		stage.Optional, stage.Leniency = c.optional, c.leniency
 		var others []model.Window
 		if !math.IsNaN(c.heldOut) {
 			others = append(others, heldOut(line(0, 2, c.heldOut, 0)))

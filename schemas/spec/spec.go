@@ -57,6 +57,7 @@ type Model struct {
 	Width    int     `toml:"width" json:"width"`
 	Hidden   int     `toml:"hidden" json:"hidden"`
 	Effort   float64 `toml:"effort" json:"effort"`
+	Rate     float64 `toml:"rate" json:"rate"`
 }
 
 // Discovery says how equations are sought in the forecasts.
@@ -100,7 +101,7 @@ func Parse(source, text string, overrides []string) (Spec, error) {
 func ParseModel(name string, overrides []string) (Model, error) {
 	s := struct{ Model Model }{defaults().Model}
 	s.Model.Name = name
-	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.hidden and model.effort."); err != nil {
+	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.hidden, model.effort and model.rate."); err != nil {
 		return Model{}, err
 	}
 	return s.Model, fault.Input(s.Model.check())
