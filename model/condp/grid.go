@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"condp/model/internal/fourier"
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
 	"condp/numerics/autodiff"
@@ -38,8 +39,8 @@ const (
 // Each is linear in its weights, which are W₀ + Σ u_k·W_k.
 type grid struct {
 	*process
-	units
-	x, y       axis
+	units      network.Units
+	x, y       fourier.Axis
 	controlled network.Slot // a row for W₀ and for each W_k
 	// These are the parts of such a row. highGain changes the nonlinear parts in
 	// the top third of the spectrum, which a simulation often cuts off.
@@ -51,7 +52,7 @@ type grid struct {
 
 func newGrid(m *process, width int) *grid {
 	n := m.states
-	b := &grid{process: m, x: newAxis(m.shape.Grid[0]), y: newAxis(m.shape.Grid[1])}
+	b := &grid{process: m, x: fourier.NewAxis(m.shape.Grid[0]), y: fourier.NewAxis(m.shape.Grid[1])}
 	for i := range n {
 		for j := range i + 1 {
 			if i != j && n > maxPairedStates {
@@ -71,7 +72,7 @@ func newGrid(m *process, width int) *grid {
 		}
 	}
 	width = cmp.Or(width, min(gridUnitsPerState*(n+1), maxGridUnits))
-	b.units = addUnits(&m.layout, n, width)
+	b.units = m.layout.AddUnits(n, width)
 	var row network.Layout
 	b.linear = row.Add("", n, symbols, 0)
 	b.local = row.Add("", n, 1+n+b.squares.Rows()+b.cubes.Rows(), 0)
@@ -114,7 +115,7 @@ func (b *grid) descend(rates, _, _ []float32) {
 
 func (b *grid) open(tier int, weights, precisions []float32) {
 	if tier == networkTier {
-		b.units.start(weights)
+		b.units.Start(weights)
 	}
 	s := b.structure()
 	for i := range s.Weights() {

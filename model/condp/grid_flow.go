@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model/internal/fourier"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
 )
@@ -27,31 +28,31 @@ type gridFlow[T autodiff.Float] struct {
 
 func newGridFlow[T autodiff.Float](b *grid) *gridFlow[T] {
 	separable := func(x, y []float64) *autodiff.Separable[T] {
-		return autodiff.NewSeparable(b.x.n, b.y.n, converted[T](x), converted[T](y))
+		return autodiff.NewSeparable(b.x.N, b.y.N, converted[T](x), converted[T](y))
 	}
 	points := b.shape.Points()
 	f := &gridFlow[T]{
 		grid:    b,
-		analyse: separable(b.x.analysis, b.y.analysis), synthesise: separable(b.x.synthesis, b.y.synthesis),
-		dx: separable(b.x.derivative, nil), dy: separable(nil, b.y.derivative),
-		slopeX: separable(b.x.slopes, b.y.synthesis), slopeY: separable(b.x.synthesis, b.y.slopes),
+		analyse: separable(b.x.Analysis, b.y.Analysis), synthesise: separable(b.x.Synthesis, b.y.Synthesis),
+		dx: separable(b.x.Derivative, nil), dy: separable(nil, b.y.Derivative),
+		slopeX: separable(b.x.Slopes, b.y.Synthesis), slopeY: separable(b.x.Synthesis, b.y.Slopes),
 		multipliers: make([]T, symbols*points), high: make([]T, points), inverse: make([]T, points), forcing: make([]T, forcings*points),
 	}
-	const unit = referenceWave * referenceWave
+	const unit = fourier.ReferenceWave * fourier.ReferenceWave
 	for at := range points {
-		i, j := at/b.y.n, at%b.y.n
-		kx, ky := b.x.wave(i), b.y.wave(j)
+		i, j := at/b.y.N, at%b.y.N
+		kx, ky := b.x.Wave(i), b.y.Wave(j)
 		square, differenceX, differenceY := kx*kx+ky*ky, 2-2*math.Cos(kx), 2-2*math.Cos(ky)
 		for row, m := range [symbols]float64{-kx * kx, -ky * ky, -square * square / 16, square - differenceX - differenceY, differenceX * differenceY / 4} {
 			f.multipliers[row*points+at] = T(m / unit)
 		}
-		if 3*b.x.frequency(i) >= b.x.n && i > 0 || 3*b.y.frequency(j) >= b.y.n && j > 0 {
+		if 3*b.x.Frequency(i) >= b.x.N && i > 0 || 3*b.y.Frequency(j) >= b.y.N && j > 0 {
 			f.high[at] = 1
 		}
 		if square > 0 {
 			f.inverse[at] = T(unit / square)
 		}
-		x, y := 2*math.Pi*float64(i)/float64(b.x.n), 2*math.Pi*float64(j)/float64(b.y.n)
+		x, y := 2*math.Pi*float64(i)/float64(b.x.N), 2*math.Pi*float64(j)/float64(b.y.N)
 		for wave, phase := range [forcings / 2]float64{x, y, x + y, x - y} {
 			f.forcing[2*wave*points+at], f.forcing[(2*wave+1)*points+at] = T(math.Cos(phase)), T(math.Sin(phase))
 		}
@@ -79,7 +80,7 @@ func (f *gridFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float
 type gridField[T autodiff.Float] struct {
 	*gridFlow[T]
 	terms autodiff.Var // the leaf of the controlled weights
-	bound boundUnits
+	bound network.BoundUnits
 	// The parts' weights; None where a tier is unused.
 	localWeights, transportWeights, outputWeights autodiff.Var
 	ones, forced, inverses, gains                 autodiff.Var
@@ -114,7 +115,7 @@ func (f *gridFlow[T]) bind(v *network.View[T], u autodiff.Var, span, step float6
 		g.gains = v.Dense(part(f.highGain), v.Filled(n, 1, 1), v.Param(f.high, nil, 1, points), autodiff.Linear)
 	}
 	if used[networkTier] {
-		g.bound, g.outputWeights = bindUnits(v, f.units), part(f.output)
+		g.bound, g.outputWeights = v.BindUnits(f.units), part(f.output)
 	}
 
 	const fastestDecay = -200 // beyond, a mode has long vanished
@@ -159,13 +160,13 @@ func (g *gridField[T]) nonlinear(t *autodiff.Tape[T], coefficients autodiff.Var)
 	squares := t.Products(&g.squares, z, z)
 	rate := t.Dense(g.localWeights, autodiff.None, t.Stack(g.ones, z, squares, t.Products(&g.cubes, squares, z)), autodiff.Linear)
 	if g.outputWeights != autodiff.None {
-		rate = t.Add(rate, t.Dense(g.outputWeights, autodiff.None, applyUnits(t, g.bound, z, z), autodiff.Linear))
+		rate = t.Add(rate, t.Dense(g.outputWeights, autodiff.None, network.ApplyUnits(t, g.bound, z, z), autodiff.Linear))
 	}
 	if g.transportWeights == autodiff.None {
 		return t.Transform(g.analyse, rate)
 	}
 	stream, zx, zy := t.Mul(g.inverses, coefficients), t.Transform(g.dx, z), t.Transform(g.dy, z)
-	bound := clip * T(float64(max(g.x.n, g.y.n))*referenceWave/(2*math.Pi)+1) // of ψ's gradient, for the longest wave
+	bound := clip * T(float64(max(g.x.N, g.y.N))*fourier.ReferenceWave/(2*math.Pi)+1) // of ψ's gradient, for the longest wave
 	factors := t.Stack(z, zx, zy, t.Clip(t.Stack(t.Transform(g.slopeX, stream), t.Transform(g.slopeY, stream)), -bound, bound))
 	features := t.Stack(g.forced, zx, zy, t.Products(&g.products, factors, factors))
 	return t.Mul(g.gains, t.Transform(g.analyse, t.Add(rate, t.Dense(g.transportWeights, autodiff.None, features, autodiff.Linear))))

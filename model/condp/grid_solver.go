@@ -63,7 +63,7 @@ func (s *gridSolver) advanceLeg(leg *filter.Leg, j job) {
 
 // seed sets the tangent of effective weight e to 1.
 func (s *gridSolver) seed(field *gridField[float32], e int) {
-	for i, slot := range field.slots() {
+	for i, slot := range field.units.Slots() {
 		if e < slot.End() {
 			s.tape.Tangent(field.bound[i])[e-slot.Offset] = 1
 			return

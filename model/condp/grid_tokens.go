@@ -1,6 +1,10 @@
 package condp
 
-import "math"
+import (
+	"math"
+
+	"condp/model/internal/fourier"
+)
 
 func (b *grid) tokenSize() int { return 8 * b.shape.Channels }
 
@@ -39,7 +43,7 @@ func (b *grid) describe(field []float32) (features [3]float64, ok bool) {
 			continue
 		}
 		count, sum, squares = count+1, sum+float64(v), squares+float64(v)*float64(v)
-		for _, neighbour := range [2]int{(i + b.y.n) % len(field), i - i%b.y.n + (i+1)%b.y.n} {
+		for _, neighbour := range [2]int{(i + b.y.N) % len(field), i - i%b.y.N + (i+1)%b.y.N} {
 			if step := field[neighbour] - v; !missing(step) {
 				rough += float64(step * step)
 			}
@@ -47,5 +51,5 @@ func (b *grid) describe(field []float32) (features [3]float64, ok bool) {
 	}
 	mean := sum / count
 	variance := max(squares/count-mean*mean, 0) + least
-	return [3]float64{mean, math.Log(variance), math.Log((rough/count + least) / variance / (referenceWave * referenceWave))}, count > 0
+	return [3]float64{mean, math.Log(variance), math.Log((rough/count + least) / variance / (fourier.ReferenceWave * fourier.ReferenceWave))}, count > 0
 }

@@ -1,11 +1,11 @@
 package condp
 
 import (
-	"cmp"
 	"math"
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/scaling"
 )
 
 // scale converts between the user's units and the model's, in which each
@@ -22,22 +22,11 @@ type scale struct {
 }
 
 func newScale(data model.Summary, hidden int) scale {
-	s := scale{shape: data.Shape, states: data.Shape.Channels + hidden}
-	travelled := 0.0 // by a channel in all trajectories, in standard deviations
-	for c, values := range data.Channels {
-		sd := values.SD()
-		if sd <= 1e-12*math.Abs(values.Mean) { // a constant
-			sd = cmp.Or(math.Abs(values.Mean), 1)
-		}
-		s.mean, s.sd = append(s.mean, values.Mean), append(s.sd, sd)
-		s.low, s.high = append(s.low, (values.Min-values.Mean)/sd), append(s.high, (values.Max-values.Mean)/sd)
-		s.reach = max(s.reach, -s.low[c], s.high[c])
-		travelled += data.Moves[c].Mean * float64(data.Moves[c].Count) / sd / float64(data.Shape.Width())
+	u := scaling.New(data)
+	return scale{
+		shape: data.Shape, states: data.Shape.Channels + hidden, meanPoints: 1 + data.Gaps.Count/data.Spans.Count,
+		mean: u.Mean, sd: u.SD, low: u.Low, high: u.High, time: u.Time, gap: u.Gap, reach: u.Reach,
 	}
-	elapsed := data.Gaps.Mean * float64(data.Gaps.Count)
-	s.time = max(min(elapsed/travelled, data.Spans.Max), data.Gaps.Mean/2)
-	s.gap, s.meanPoints = data.Gaps.Mean/s.time, 1+data.Gaps.Count/data.Spans.Count
-	return s
 }
 
 // width returns the number of values in a state, hidden ones included.

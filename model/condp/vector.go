@@ -30,11 +30,11 @@ const (
 // φ is the monomials of degree 2 or less beside a network's gated units.
 type vector struct {
 	*process
-	units
+	units   network.Units
 	last    network.Slot // W₀ above each W_k
 	squares autodiff.Pairs
 	mixture *autodiff.Pairs
-	warps   []warp
+	warps   []network.Warp
 	clip    float64
 }
 
@@ -49,33 +49,22 @@ func newVector(m *process, width int) *vector {
 		b.warps = append(b.warps, m.warp(i))
 	}
 	width = cmp.Or(width, min(max(unitsPerState*m.states, minUnits), maxUnits))
-	b.units = addUnits(&m.layout, m.states, width)
+	b.units = m.layout.AddUnits(m.states, width)
 	b.last = m.layout.Add("field.last", (m.codeSize+1)*m.states, 1+m.states+b.squares.Rows()+width, 1e-3)
 	return b
 }
 
-// A warp is how the gates see a state z: as gain·log(slope·z + offset) − gateRange.
-// That is the logarithm of a channel that is never negative, on which scale rate
-// laws saturate, and is all but linear for any other.
-type warp struct{ slope, offset, gain float64 }
-
-func (m *process) warp(c int) warp {
-	const maxRatio = 100 // between the largest and the smallest argument of the logarithm
-	low, high := -float64(gateRange), float64(gateRange)
-	if c < m.shape.Channels {
-		low, high = m.low[c], max(m.high[c], m.low[c]+1)
+func (m *process) warp(c int) network.Warp {
+	if c >= m.shape.Channels {
+		return network.NewWarp(-network.GateRange, network.GateRange, 0)
 	}
-	origin := low - 10*(high-low)
-	if c < m.shape.Channels && m.mean[c]+m.sd[c]*low > -1e-9*m.sd[c] {
-		origin = max(origin, min(-m.mean[c]/m.sd[c], low-(high-low)/maxRatio))
-	}
-	return warp{1 / (low - origin), -origin / (low - origin), 2 * gateRange / math.Log((high-origin)/(low-origin))}
+	return network.NewWarp(m.low[c], m.high[c], -m.mean[c]/m.sd[c])
 }
 
 // start makes hidden states decay, and couples them to the channels: without
 // that, no gradient would reach them.
 func (b *vector) start(weights []float32) {
-	b.units.start(weights)
+	b.units.Start(weights)
 	for h := b.shape.Channels; h < b.states; h++ {
 		c, last := h%b.shape.Channels, b.last.Of(weights)
 		last[h*b.last.Cols+1+h], last[h*b.last.Cols+1+c], last[c*b.last.Cols+1+h] = -0.2, -0.5, 0.5
@@ -98,7 +87,7 @@ func (b *vector) descend(rates, decays, weights []float32) {
 			lasso = controlLasso
 		case i >= s.Shared:
 			lasso = outputLasso
-		case b.isInput(i):
+		case b.units.IsInput(i):
 			lasso = inputLasso
 		}
 		rates[i], decays[i] = 1, float32(lasso/(sizes[s.Group(i)]+smooth))
@@ -112,7 +101,7 @@ func (b *vector) open(tier int, weights, precisions []float32) {
 		return
 	}
 	if tier > 0 {
-		b.units.start(weights)
+		b.units.Start(weights)
 	}
 	s := b.structure()
 	for i := range s.Weights() {

@@ -21,7 +21,7 @@ func (f *vectorFlow[T]) reset() {
 
 func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var {
 	lanes := len(spans)
-	perState := func(value func(warp) float64) autodiff.Var {
+	perState := func(value func(network.Warp) float64) autodiff.Var {
 		constant, values := v.Const(f.states, lanes)
 		for c, w := range f.warps {
 			fill(values[c*lanes:][:lanes], T(value(w)))
@@ -30,12 +30,12 @@ func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []flo
 	}
 	field := f.fields.next()
 	*field = vectorField[T]{
-		vector: f.vector, bound: bindUnits(v, f.units), output: v.Var(f.last),
+		vector: f.vector, bound: v.BindUnits(f.units), output: v.Var(f.last),
 		ones: v.Filled(1, lanes, 1), control: withOne(v.Tape, u),
-		slopes:  perState(func(w warp) float64 { return w.slope }),
-		offsets: perState(func(w warp) float64 { return w.offset }),
-		gains:   perState(func(w warp) float64 { return w.gain }),
-		shifts:  v.Filled(f.states, lanes, -gateRange),
+		slopes:  perState(func(w network.Warp) float64 { return w.Slope }),
+		offsets: perState(func(w network.Warp) float64 { return w.Offset }),
+		gains:   perState(func(w network.Warp) float64 { return w.Gain }),
+		shifts:  v.Filled(f.states, lanes, -network.GateRange),
 	}
 	f.spans = f.spans[:0]
 	for _, span := range spans {
@@ -47,7 +47,7 @@ func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []flo
 // vectorField is the field of one batch of controls.
 type vectorField[T autodiff.Float] struct {
 	*vector
-	bound                          boundUnits
+	bound                          network.BoundUnits
 	ones, control, output          autodiff.Var
 	slopes, offsets, gains, shifts autodiff.Var // of the warps
 }
@@ -56,6 +56,6 @@ func (f *vectorField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) 
 	const floor, ceiling = 0.3, 1e6 // of a logarithm's argument, which is at least 1 in the data
 	z = t.Clip(z, T(-f.clip), T(f.clip))
 	warped := t.AddMul(f.shifts, f.gains, t.Log(t.Clip(t.AddMul(f.offsets, f.slopes, z), floor, ceiling)))
-	features := t.Stack(f.ones, z, t.Products(&f.squares, z, z), applyUnits(t, f.bound, warped, z))
+	features := t.Stack(f.ones, z, t.Products(&f.squares, z, z), network.ApplyUnits(t, f.bound, warped, z))
 	return t.Products(f.mixture, t.Dense(f.output, autodiff.None, features, autodiff.Linear), f.control)
 }
