@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"condp/model"
+	"condp/model/baseline"
 	"condp/model/condp"
 )
 
@@ -39,6 +40,14 @@ type entry struct {
 }
 
 var models = map[string]entry{
+	"gru":       {baseline.NewGRU, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
+	"lstm":      {baseline.NewLSTM, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
+	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
+	"node":      {baseline.NewNODE, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
+	"leads":     {baseline.NewLEADS, Traits{Rates: []float64{0.001, 0.003, 0.01}, Contexts: true}},
+	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.001, 0.003, 0.01}, Contexts: true}},
+	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.003, 0.01, 0.03}, Contexts: true}},
+
 	"condp": {condp.New, Traits{Untuned: true}},
 }
 
