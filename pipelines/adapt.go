@@ -5,9 +5,12 @@ import (
 	"crypto/sha256"
 	"fmt"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
+	"condp/transforms"
 )
 
 // Adapt writes a run that has the model of the run in from, and a freshly tuned
@@ -17,26 +20,25 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	if err != nil {
 		return Outcome{}, err
 	}
-	b, err := openBase(ctx, from)
+	b, err := openBase(ctx, from, o.Cell)
 	if err != nil {
 		return Outcome{}, err
 	}
 	if err := checkApart(o.Out, from); err != nil {
 		return Outcome{}, err
 	}
-	trained, err := store.Read(ctx, b.checkpoint())
+	trained, err := store.Read(ctx, b.cell.Trained)
 	if err != nil {
 		return Outcome{}, err
 	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (Outcome, error) {
-		settings := b.manifest.Settings()
 		recipe := manifest.Recipe{
-			Command: "adapt", Seed: b.manifest.Seed, Model: &settings, Base: fmt.Sprintf("%x", sha256.Sum256(trained)),
+			Command: "adapt", Seed: b.cell.Keys.Seed, Model: &b.settings, Base: fmt.Sprintf("%x", sha256.Sum256(trained)),
 			Mapping: s.source.Mapping(), Data: s.identity(),
 		}
 		return d.produce(ctx, recipe, s.source.Hashes(), func(r *run) error {
 			s.announce(d.Progress)
-			if err := store.WriteBytes(ctx, r.folder.Checkpoint(settings.Name), trained); err != nil {
+			if err := store.WriteBytes(ctx, r.measuredCell().Trained, trained); err != nil {
 				return err
 			}
 			if err := r.inheritHistory(ctx, b); err != nil {
@@ -54,16 +56,18 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 // inheritHistory copies the base's training table, under this run's keys.
 func (r *run) inheritHistory(ctx context.Context, b base) error {
 	var rows []table.Round
-	cell := r.cell()
+	cell := r.measuredCell().Keys
 	err := table.Each(ctx, b.folder.Training(), func(row table.Round) {
 		row.Cell = cell
 		rows = append(rows, row)
-	})
+	}, b.training)
 	if err != nil {
 		return err
 	}
-	if err := table.Write(ctx, r.folder.Training().PartOf(cell.Model, 0), rows); err != nil {
-		return err
-	}
-	return r.folder.Training().Commit(ctx)
+	return table.Write(ctx, r.folder.Training().PartOf(cell.ID, 0), rows)
+}
+
+// adapting returns the job that tunes a code for each environment of some parts.
+func (d driver) adapting(a transforms.Adapting, parts transforms.Span) job {
+	return job{build: func(s beam.Scope) { transforms.Adapt(s, a, d.spread(s, parts)) }, files: partsOf(parts, a.Cell.Codes())}
 }

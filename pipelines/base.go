@@ -12,45 +12,81 @@ import (
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
+	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/transforms"
 )
 
-// A base is a finished run that a command reads.
+// A base is the cell of a finished run that a command reads.
 type base struct {
 	folder   transforms.Folder
-	manifest manifest.Manifest
+	cell     transforms.Cell
+	training string // the writer of its part of the training table
+	settings spec.Model
+	mapping  input.Mapping
+	index    []manifest.Bucket // of its codes
 }
 
-func openBase(ctx context.Context, folder string) (base, error) {
+// openFinished returns a run that a command has finished.
+func openFinished(ctx context.Context, folder string) (*run, error) {
 	if err := store.Check(folder); err != nil {
-		return base{}, err
+		return nil, err
 	}
 	m, err := manifest.Read(ctx, folder)
 	switch {
 	case errors.Is(err, manifest.ErrNone):
-		return base{}, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote, and then the data.", folder)
+		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote, and then the data.", folder)
 	case err != nil:
-		return base{}, err
-	case m.Command == "simulate":
-		return base{}, fault.Inputf("%s holds a dataset, but no model\nTrain one with 'condp fit' or 'condp run'.", folder)
+		return nil, err
 	case m.State != manifest.Finished:
-		return base{}, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
+		return nil, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
 	}
-	b := base{transforms.Folder(folder), m}
-	err = transforms.CheckTrained(ctx, b.checkpoint())
+	return &run{folder: transforms.Folder(folder), manifest: m}, nil
+}
+
+func openBase(ctx context.Context, folder, id string) (base, error) {
+	r, err := openFinished(ctx, folder)
+	if err != nil {
+		return base{}, err
+	}
+	b, err := r.base(id)
+	if err != nil {
+		return base{}, err
+	}
+	err = transforms.CheckTrained(ctx, b.cell.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = store.Damaged(folder, err)
 	}
 	return b, err
 }
 
-func (b base) checkpoint() string { return b.folder.Checkpoint(b.manifest.Settings().Name) }
+// base finds a cell by its ID. With none, it is the only cell, or that of the spec's own model.
+func (r *run) base(id string) (base, error) {
+	m := r.manifest
+	if m.Model != nil {
+		if id != "" && id != m.Model.Name {
+			return base{}, fault.Inputf("%s has no cell %q, but only %s\nLeave out --cell.", r.folder, id, m.Model.Name)
+		}
+		return base{r.folder, r.measuredCell(), m.Model.Name, *m.Model, m.Mapping, m.Codes}, nil
+	}
+	trained := slices.DeleteFunc(slices.Clone(m.Cells), func(c manifest.Cell) bool { return !c.Done || c.Checkpoint == "" })
+	if len(trained) == 0 {
+		return base{}, fault.Inputf("%s holds a dataset, but no model\nTrain one with 'condp fit' or 'condp run'.", r.folder)
+	}
+	var ids []string
+	for _, c := range trained {
+		if ids = append(ids, c.ID); c.ID == id || id == "" && (len(trained) == 1 || !m.Study && c.ID == m.Spec.Model.Name) {
+			s, err := r.simulatedCell(c)
+			return base{r.folder, s.files, c.Checkpoint, c.Spec.Model, mappingOf(s.experiment), s.experiment.Index()}, err
+		}
+	}
+	return base{}, fault.Inputf("--cell must name one of the cells of %s: %s\nIts summary table says what each is.", r.folder, abridge(ids, len(ids)))
+}
 
 // withBaseData is like withData, but reads the files as the base read its own,
 // except where flags say otherwise.
 func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use func(*sorted) (T, error)) (result T, err error) {
-	flags, m := data.Mapping, b.manifest.Mapping
+	flags, m := data.Mapping, b.mapping
 	if flags.Grid.IsField() && flags.Grid != m.Grid {
 		if m.Grid.IsField() {
 			return result, fault.Inputf("--grid is %s, but %s was trained on %s", flags.Grid, b.folder, m.Grid)
@@ -69,7 +105,7 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 	}
 	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
 	m.Rename = map[string]string{}
-	maps.Copy(m.Rename, b.manifest.Mapping.Rename)
+	maps.Copy(m.Rename, b.mapping.Rename)
 	maps.Copy(m.Rename, flags.Rename)
 	return withData(ctx, d, Data{data.Paths, m}, func(s *sorted) (T, error) {
 		if err := checkNamed(flags, s.source.Roles()); err != nil {

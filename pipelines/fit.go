@@ -6,8 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/fault"
@@ -41,7 +39,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 			if err != nil {
 				return err
 			}
-			if err := r.train(ctx, settings, buckets, parts); err != nil {
+			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, modelSettings(settings), buckets, parts)}); err != nil {
 				return err
 			}
 			return r.adaptTo(ctx, buckets, parts)
@@ -80,11 +78,10 @@ func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error 
 
 // adaptTo tunes a code for each environment of the user's data.
 func (r *run) adaptTo(ctx context.Context, buckets transforms.Source, parts transforms.Span) error {
-	err := r.adapt(ctx, parts, func(s beam.Scope) {
-		transforms.Adapt(s, r.folder, r.cell(), buckets, r.spread(s, parts))
-	})
-	if err != nil {
-		return err
+	c := r.measuredCell()
+	err := r.do(ctx, "adapting", r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts))
+	if err == nil {
+		r.manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}
-	return r.folder.Embeddings().Commit(ctx)
+	return err
 }

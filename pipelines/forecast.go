@@ -60,7 +60,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err := cmp.Or(checkQuestion(q), checkOutput(o.Out)); err != nil {
 		return ForecastOutcome{}, err
 	}
-	b, err := openBase(ctx, from)
+	b, err := openBase(ctx, from, o.Cell)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -83,11 +83,10 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		}
 		s.announce(d.Progress)
 		f := transforms.Forecasting{
-			Run: b.folder, Cell: b.manifest.Settings().Name, Index: b.manifest.Codes, Data: buckets, Question: q, Out: scratch.Answers(),
+			Cell: b.cell, Index: b.index, Data: buckets, Question: q, Out: scratch.Answers(),
 		}
 		answers := partsOf(parts, f.Out.Part)
-		err = d.do(ctx, job{
-			step:  "forecasting",
+		err = d.do(ctx, "forecasting", job{
 			build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) },
 			files: answers,
 		})

@@ -30,9 +30,16 @@ func (d driver) produce(ctx context.Context, recipe manifest.Recipe, inputs []in
 	if err != nil {
 		return Outcome{}, err
 	}
+	return r.finish(ctx, work)
+}
+
+func (r *run) finish(ctx context.Context, work func(*run) error) (Outcome, error) {
 	unchanged := r.manifest.State == manifest.Finished
 	if !unchanged {
 		if err := work(r); err != nil {
+			return Outcome{}, err
+		}
+		if err := r.commitResults(ctx); err != nil {
 			return Outcome{}, err
 		}
 		if err := r.enter(ctx, manifest.Finished); err != nil {
@@ -45,6 +52,29 @@ func (d driver) produce(ctx context.Context, recipe manifest.Recipe, inputs []in
 	outcome, err := r.describe(ctx)
 	outcome.Unchanged = unchanged
 	return outcome, err
+}
+
+// commitResults marks as complete each table of results that has a part.
+func (r *run) commitResults(ctx context.Context) error {
+	for _, t := range r.folder.Results() {
+		parts, err := t.Parts()
+		if len(parts) > 0 {
+			err = t.Commit(ctx)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// reopen readies a finished run for more results.
+func (r *run) reopen(ctx context.Context) error {
+	err := r.enter(ctx, manifest.Running)
+	for _, t := range r.folder.Results() {
+		err = errors.Join(err, t.Reopen())
+	}
+	return err
 }
 
 func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input.Hash) (*run, error) {
@@ -137,12 +167,8 @@ func resolve(path string) (string, error) {
 	return filepath.EvalSymlinks(path)
 }
 
-// cell returns the keys of the run's results.
-func (r *run) cell() table.Cell {
-	m := r.manifest
-	cell := table.Cell{Run: m.Name, Model: m.Settings().Name, Seed: m.Seed}
-	if s := m.Spec; s != nil {
-		cell.System, cell.TrainRatio, cell.TestRatio = &s.System, &s.Mask.TrainRatio, &s.Mask.TestRatio
-	}
-	return cell
+// measuredCell returns the one cell of a run on the user's data.
+func (r *run) measuredCell() transforms.Cell {
+	m, name := r.manifest, r.manifest.Model.Name
+	return transforms.Cell{Run: r.folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.folder.Checkpoint(name)}
 }

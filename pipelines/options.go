@@ -22,6 +22,7 @@ type Options struct {
 	Runner    string
 	Seed      int64
 	Shards    int
+	Cell      string   // which cell of an earlier run to read; needed only if it has several
 	Overwrite bool     // replace an earlier run in Out, rather than resume it
 	Progress  Progress // nil says nothing
 }

@@ -68,7 +68,7 @@ func options(t *testing.T, runner string) pipelines.Options {
 
 func runSmall(t *testing.T, o pipelines.Options) transforms.Folder {
 	t.Helper()
-	_, err := pipelines.Run(t.Context(), smallSpec(t), o)
+	_, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	check(t, err)
 	return transforms.Folder(o.Out)
 }
@@ -89,9 +89,9 @@ func files(t *testing.T, run string, except []string) map[string][]byte {
 // sameRuns compares two runs bit for bit, timings aside.
 func sameRuns(t *testing.T, a, b string, except ...string) {
 	t.Helper()
-	except = append(except, "training/")
+	except = append(except, "training/", "summary/")
 	first, second := files(t, a, except), files(t, b, except)
-	if x, y := slices.Sorted(maps.Keys(first)), slices.Sorted(maps.Keys(second)); !slices.Equal(x, y) || first["checkpoints/condp.ckpt"] == nil {
+	if x, y := slices.Sorted(maps.Keys(first)), slices.Sorted(maps.Keys(second)); !slices.Equal(x, y) || len(x) == 0 {
 		t.Fatalf("one run has the files %v, and the other %v", x, y)
 	}
 	for path, content := range first {
@@ -135,7 +135,7 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 	clean, o := runSmall(t, options(t, "direct")), options(t, "direct")
 	check(t, os.CopyFS(o.Out, os.DirFS(string(clean))))
 	rewind(t, o.Out, "checkpoints", "training", "codes", "embeddings", "mse", "forecasts", "coefficients")
-	parts, err := transforms.Folder(o.Out).Dataset(transforms.Targets).Parts()
+	parts, err := transforms.Dataset{Run: transforms.Folder(o.Out)}.Parquet(transforms.Targets).Parts()
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)
@@ -147,9 +147,9 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 		}
 		check(t, layout.WriteTargets(t.Context(), part, targets))
 	}
-	outcome, err := pipelines.Run(t.Context(), smallSpec(t), o)
+	outcome, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	check(t, err)
-	if mse := outcome.Scores[0].MSE; !math.IsNaN(mse) {
+	if mse := *outcome.Summary[0].MSE; !math.IsNaN(mse) {
 		t.Errorf("the MSE is %v, so the poison never reached the scorer", mse)
 	}
 	sameRuns(t, string(clean), o.Out, "mse/", "dataset/targets/")
@@ -162,7 +162,7 @@ func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
 		time               float64
 	}
 	truth := map[point]float64{}
-	parts, err := run.Dataset(transforms.Targets).Parts()
+	parts, err := transforms.Dataset{Run: run}.Parquet(transforms.Targets).Parts()
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)
@@ -224,7 +224,7 @@ func TestARunStoppedAfterEachStepEndsTheSame(t *testing.T) {
 	for _, step := range []string{"simulating", "summarising", "dealing", "training", "adapting", "scoring", "discovering"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		o.Progress = stopAt{step, cancel}
-		if _, err := pipelines.Run(ctx, smallSpec(t), o); !errors.Is(err, context.Canceled) {
+		if _, err := pipelines.Run(ctx, spec.Alone(smallSpec(t)), pipelines.Selection{}, o); !errors.Is(err, context.Canceled) {
 			t.Fatalf("stopping after %s gave %v", step, err)
 		}
 		cancel()

@@ -1,79 +1,118 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
-	"condp/model/catalog"
-	"condp/schemas/fault"
+	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/table"
-	"condp/transforms"
 )
 
-// Run carries out a whole experiment: it simulates a dataset, trains on it,
-// adapts to the new environments, scores the forecasts and discovers equations.
-func Run(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
+// wave is how many cells run side by side. It bounds a job's graph, and the
+// shards that a worker keeps in memory.
+const wave = 8
+
+// Run carries out a study. For each of its cells it simulates a dataset, trains on
+// it, adapts to the new environments, scores the forecasts and discovers equations.
+//
+// The cells join those that o.Out already has. One that fails is reported in the
+// outcome, and tried again by the next call; it is an error only if none is done.
+func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome, error) {
 	d, err := newDriver(o)
 	if err != nil {
 		return Outcome{}, err
 	}
-	e, err := transforms.NewExperiment(s, uint64(o.Seed))
+	sweeps, err := sel.apply(st)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := catalog.Check(modelSettings(s.Model)); err != nil {
-		return Outcome{}, fault.Input(err)
+	recipe := recipeOf(st, sel, o)
+	asked := plan{study: recipe.Study}
+	for _, w := range sweeps {
+		if err := asked.expand(w, o.Seed); err != nil {
+			return Outcome{}, err
+		}
 	}
-	recipe := simulated("run", e)
-	recipe.Shards = o.Shards
-	return d.produce(ctx, recipe, nil, func(r *run) error {
-		train := transforms.Source{Table: r.folder.Dataset(transforms.Train), Layout: e.Layout}
-		tune := transforms.Source{Table: r.folder.Dataset(transforms.Tune), Layout: e.Layout}
-		if err := r.simulate(ctx, e); err != nil {
+	r, err := d.open(ctx, recipe, nil)
+	if err != nil {
+		return Outcome{}, err
+	}
+	left, err := r.adopt(ctx, asked.cells)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return r.finish(ctx, func(r *run) error {
+		if err := r.waves(ctx, left); err != nil {
 			return err
 		}
-		if err := r.train(ctx, s.Model, train, e.Training()); err != nil {
-			return err
-		}
-		err := r.adapt(ctx, e.All(), func(s beam.Scope) {
-			transforms.Adapt(s, r.folder, r.cell(), train, r.spread(s, e.Training()))
-			transforms.Adapt(s, r.folder, r.cell(), tune, r.spread(s, e.New()))
-		})
-		if err != nil {
-			return err
-		}
-		if err := r.score(ctx, e); err != nil {
-			return err
-		}
-		return r.discover(ctx, e)
+		return r.summarise(ctx)
 	})
 }
 
-func (r *run) score(ctx context.Context, e transforms.Experiment) error {
-	f := r.folder
-	tuned := transforms.Scoring{Run: f, Experiment: e, Cell: r.cell()}
-	untuned := transforms.Scoring{Run: f, Experiment: e, Cell: r.cell(), Untuned: true}
-	return r.do(ctx, job{
-		step: "scoring",
-		build: func(s beam.Scope) {
-			parts := r.spread(s, e.All())
-			transforms.Score(s, tuned, parts)
-			transforms.Score(s, untuned, parts)
-		},
-		files:   slices.Concat(partsOf(e.All(), f.Scores().PartsOf(tuned.Model())), partsOf(e.All(), f.Scores().PartsOf(untuned.Model()))),
-		commits: []table.Table{f.Embeddings(), f.Forecasts(), f.Scores()},
-	})
+func recipeOf(st spec.Study, sel Selection, o Options) manifest.Recipe {
+	recipe := manifest.Recipe{Command: "run", Seed: o.Seed, Shards: o.Shards, Study: true}
+	if first := st.Sweeps[0]; first.Name == "" {
+		recipe.Spec, recipe.Study = &first.Spec, len(sel.Ratios) > 0 || sel.Seeds > 0
+		return recipe
+	}
+	// What a selection can change is no part of the recipe.
+	recipe.Sweeps = map[string]spec.Spec{}
+	for _, w := range st.Sweeps {
+		recipe.Sweeps[w.Name] = w.Spec
+	}
+	return recipe
 }
 
-func (r *run) discover(ctx context.Context, e transforms.Experiment) error {
-	out := r.folder.Coefficients()
-	return r.do(ctx, job{
-		step:    "discovering",
-		build:   func(s beam.Scope) { transforms.Discover(s, r.folder, e, r.cell(), r.spread(s, e.New())) },
-		files:   partsOf(e.New(), out.PartsOf(r.cell().Model)),
-		commits: []table.Table{out},
-	})
+// adopt adds cells to the run's own, and returns those of them that are still to do.
+func (r *run) adopt(ctx context.Context, asked []manifest.Cell) (left []*manifest.Cell, err error) {
+	before := digest(r.manifest.Cells)
+	all, wanted := plan{cells: r.manifest.Cells}, map[string]bool{}
+	for _, c := range asked {
+		all.add(c)
+		wanted[c.ID] = true
+	}
+	r.manifest.Cells = all.cells
+	for i, c := range all.cells {
+		if wanted[c.ID] && !c.Done {
+			left = append(left, &all.cells[i])
+		}
+	}
+	if len(left) == 0 && digest(all.cells) == before {
+		return nil, nil
+	}
+	return left, r.reopen(ctx)
+}
+
+// waves does some cells, a few at a time, and records how each ended.
+func (r *run) waves(ctx context.Context, left []*manifest.Cell) error {
+	if len(left) > 1 {
+		r.Progress.Note(estimate(left))
+	}
+	var first error
+	for from := 0; from < len(left); from += wave {
+		cells := left[from:min(from+wave, len(left))]
+		if len(left) > wave {
+			r.Progress.Note(fmt.Sprintf("Cells %d to %d of %d", from+1, from+len(cells), len(left)))
+		}
+		errs := together(ctx, cells, func(some []*manifest.Cell) error { return r.complete(ctx, some) })
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		for i, err := range errs {
+			if cells[i].Done, cells[i].Error = err == nil, ""; err != nil {
+				first = cmp.Or(first, err)
+				cells[i].Error, _, _ = strings.Cut(err.Error(), "\n")
+			}
+		}
+		if err := r.enter(ctx, manifest.Running); err != nil {
+			return err
+		}
+	}
+	if !slices.ContainsFunc(r.manifest.Cells, func(c manifest.Cell) bool { return c.Done }) {
+		return first
+	}
+	return nil
 }

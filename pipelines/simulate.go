@@ -18,35 +18,44 @@ func Simulate(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	e, err := transforms.NewExperiment(s, uint64(o.Seed))
+	e, err := transforms.NewExperiment(transforms.Dataset{Run: transforms.Folder(o.Out)}, s, uint64(o.Seed))
 	if err != nil {
 		return Outcome{}, err
 	}
-	return d.produce(ctx, simulated("simulate", e), nil, func(r *run) error { return r.simulate(ctx, e) })
+	recipe := manifest.Recipe{Command: "simulate", Seed: o.Seed, Spec: &s}
+	return d.produce(ctx, recipe, nil, func(r *run) error { return r.simulate(ctx, e) })
 }
 
-// simulated returns the recipe of an experiment. Its mapping reads the dataset's own tables.
-func simulated(command string, e transforms.Experiment) manifest.Recipe {
-	mapping := input.Mapping{Time: "time", States: e.Layout.Channels, Grid: e.Layout.Grid, Resolved: true}
-	return manifest.Recipe{Command: command, Seed: int64(e.Seed), Spec: &e.Spec, Mapping: mapping}
+// mappingOf returns the mapping that reads an experiment's own tables.
+func mappingOf(e transforms.Experiment) input.Mapping {
+	return input.Mapping{Time: "time", States: e.Layout.Channels, Grid: e.Layout.Grid, Resolved: true}
 }
 
-func (r *run) simulate(ctx context.Context, e transforms.Experiment) error {
-	f := r.folder
-	tables := []table.Table{f.Environments()}
-	for _, split := range []transforms.Split{transforms.Train, transforms.Tune, transforms.Test, transforms.Targets} {
-		tables = append(tables, f.Dataset(split), f.Arrow(split))
+// simulate writes the datasets that are not yet complete.
+func (d driver) simulate(ctx context.Context, experiments ...transforms.Experiment) error {
+	var jobs []job
+	for _, e := range experiments {
+		tables := []table.Table{e.Dataset.Environments()}
+		for _, split := range transforms.Splits() {
+			tables = append(tables, e.Dataset.Parquet(split), e.Dataset.Arrow(split))
+		}
+		last := tables[len(tables)-1]
+		if done, err := last.Committed(); err != nil {
+			return err
+		} else if done {
+			continue
+		}
+		jobs = append(jobs, job{
+			build: func(s beam.Scope) {
+				envs := transforms.Draw(s, e, d.spread(s, e.All()))
+				schedules := transforms.Sample(s, e, envs)
+				recordings := transforms.Simulate(s, e, schedules)
+				sparse := transforms.Mask(s, e, recordings)
+				transforms.WriteArrow(s, e, sparse)
+			},
+			files:   append(partsOf(e.All(), e.Dataset.Recordings().Part), partsOf(e.All(), last.ArrowPart)...),
+			commits: tables,
+		})
 	}
-	return r.do(ctx, job{
-		step: "simulating",
-		build: func(s beam.Scope) {
-			envs := transforms.Draw(s, e, f, r.spread(s, e.All()))
-			schedules := transforms.Sample(s, e, f, envs)
-			recordings := transforms.Simulate(s, e, f, schedules)
-			sparse := transforms.Mask(s, e, f, recordings)
-			transforms.WriteArrow(s, e, f, sparse)
-		},
-		files:   append(partsOf(e.All(), f.Recordings().Part), partsOf(e.All(), f.Arrow(transforms.Targets).ArrowPart)...),
-		commits: tables,
-	})
+	return d.do(ctx, "simulating", jobs...)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"io/fs"
+	"path/filepath"
 	"strings"
 
 	"condp/schemas/fault"
@@ -40,11 +41,37 @@ func LoadSpec(ctx context.Context, source string, overrides []string) (spec.Spec
 	if err != nil {
 		return spec.Spec{}, err
 	}
+	if spec.IsStudy(text) {
+		return spec.Spec{}, fault.Inputf("%s is a study of many specs, and here one spec is needed\nOnly 'condp run' takes a study.", source)
+	}
 	return spec.Parse(source, text, overrides)
 }
 
+// LoadStudy is like [LoadSpec], and reads a study as well as a lone spec. The
+// overrides apply to every sweep. Quick asks for a study's small version.
+func LoadStudy(ctx context.Context, source string, overrides []string, quick bool) (spec.Study, error) {
+	text, err := specText(ctx, source)
+	switch {
+	case err != nil:
+		return spec.Study{}, err
+	case spec.IsStudy(text):
+		return spec.ParseStudy(source, text, overrides, quick, func(base string, overrides []string) (spec.Spec, error) {
+			if isFile(base) && !filepath.IsAbs(base) {
+				base = filepath.Join(filepath.Dir(source), base)
+			}
+			return LoadSpec(ctx, base, overrides)
+		})
+	case quick:
+		return spec.Study{}, fault.Inputf("--quick is for a study, and %s is one spec\nUse --set model.effort=0.1 for a short training.", source)
+	}
+	s, err := spec.Parse(source, text, overrides)
+	return spec.Alone(s), err
+}
+
+func isFile(source string) bool { return strings.HasSuffix(strings.ToLower(source), ".toml") }
+
 func specText(ctx context.Context, source string) (string, error) {
-	if !strings.HasSuffix(strings.ToLower(source), ".toml") {
+	if !isFile(source) {
 		return Preset(source)
 	}
 	if err := store.Check(source); err != nil {

@@ -5,102 +5,132 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
 	"condp/schemas/spec"
+	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
 )
 
-// train fits the run's model to some parts of data, and writes the training table.
-func (r *run) train(ctx context.Context, settings spec.Model, data transforms.Source, parts transforms.Span) error {
-	history := r.folder.Training()
-	if done, err := history.Committed(); done || err != nil {
-		return err
-	}
-	t := transforms.Training{
-		Run: r.folder, Cell: r.cell(), Settings: modelSettings(settings), Seed: uint64(r.Seed), Shards: r.Shards,
-		Data: data, Parts: parts, Attempt: rand.Text(),
-	}
-	defer t.Release()
-	err := r.do(ctx, job{
-		step:  "summarising",
-		build: func(s beam.Scope) { transforms.Summarise(s, t, r.spread(s, parts)) },
-		files: []string{t.Census()},
-	})
-	if err != nil {
-		return err
-	}
-	err = r.do(ctx, job{
-		step:  "dealing",
-		build: func(s beam.Scope) { transforms.Deal(s, t, r.spread(s, parts)) },
-		files: partsOf(parts, t.Windows(t.Shards-1).Part),
-	})
-	if err != nil {
-		return err
-	}
-	if err := r.rounds(ctx, t); err != nil {
-		return err
-	}
-	if err := t.WriteHistory(ctx); err != nil {
-		return err
-	}
-	return history.Commit(ctx)
+func modelSettings(m spec.Model) model.Settings {
+	return model.Settings{Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate}
 }
 
-// rounds submits jobs until the training ends, as Beam has no loops.
-func (r *run) rounds(ctx context.Context, t transforms.Training) error {
-	var status transforms.Status
-	watch := func() (err error) {
-		if status, err = t.Status(ctx); err != nil {
-			return err
+// training describes that of a model on some parts of data.
+func (r *run) training(keys table.Cell, settings model.Settings, data transforms.Source, parts transforms.Span) transforms.Training {
+	return transforms.Training{Run: r.folder, Cell: keys, Settings: settings, Seed: uint64(keys.Seed), Shards: r.Shards, Data: data, Parts: parts}
+}
+
+// train carries out the trainings that are not yet in the training table, and enters them there.
+func (r *run) train(ctx context.Context, all []transforms.Training) error {
+	var left []transforms.Training
+	for _, t := range all {
+		done, err := store.Exists(r.folder.Training().PartOf(t.Cell.ID, 0))
+		if err == nil && !done {
+			t.Settings.Rate, err = r.learningRate(ctx, t)
+			left = append(left, t)
 		}
-		if status.Done {
-			r.Progress.Advance("training", "", 1)
-		} else {
-			r.Progress.Advance("training", fmt.Sprintf("round %d %s", status.Round, status.Stage), min(status.Fraction, almost))
-		}
-		return nil
-	}
-	if err := watch(); err != nil {
-		return err
-	}
-	for !status.Done {
-		after := status.Round
-		if err := t.Prune(after); err != nil {
-			return err
-		}
-		err := r.submit(ctx, func(s beam.Scope) {
-			transforms.Rounds(s, t, after, r.runner.Rounds, r.spread(s, transforms.Span{To: t.Shards}))
-		}, watch)
 		if err != nil {
 			return err
 		}
-		if !status.Done && status.Round == after {
-			return errors.New("the job ended without finishing a round of training")
+	}
+	if err := r.converge(ctx, "training", left); err != nil {
+		return err
+	}
+	for _, t := range left {
+		if err := t.WriteHistory(ctx); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
-// adapt runs a pipeline that tunes a code for each environment of parts, and indexes the codes.
-func (r *run) adapt(ctx context.Context, parts transforms.Span, build func(beam.Scope)) error {
-	cell := r.cell().Model
-	err := r.do(ctx, job{
-		step:    "adapting",
-		build:   build,
-		files:   partsOf(parts, r.folder.Codes().PartsOf(cell)),
-		commits: []table.Table{r.folder.Codes()},
-	})
-	if err != nil {
+// converge takes trainings from their data to their checkpoints, side by side.
+func (d driver) converge(ctx context.Context, step string, trainings []transforms.Training) error {
+	trainings = slices.Clone(trainings)
+	var summaries, deals []job
+	for i := range trainings {
+		t := &trainings[i]
+		t.Attempt = rand.Text()
+		defer t.Release()
+		summaries = append(summaries, job{
+			build: func(s beam.Scope) { transforms.Summarise(s, *t, d.spread(s, t.Parts)) },
+			files: []string{t.Census()},
+		})
+		deals = append(deals, job{
+			build: func(s beam.Scope) { transforms.Deal(s, *t, d.spread(s, t.Parts)) },
+			files: partsOf(t.Parts, t.Windows(t.Shards-1).Part),
+		})
+	}
+	if err := d.do(ctx, "summarising", summaries...); err != nil {
 		return err
 	}
-	r.manifest.Codes, err = transforms.IndexCodes(ctx, r.folder, cell, parts.To)
-	return err
+	if err := d.do(ctx, "dealing", deals...); err != nil {
+		return err
+	}
+	return d.rounds(ctx, step, trainings)
 }
 
-func modelSettings(m spec.Model) model.Settings {
-	return model.Settings{Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate}
+// rounds submits jobs until the trainings end, as Beam has no loops.
+func (d driver) rounds(ctx context.Context, step string, trainings []transforms.Training) error {
+	statuses := make([]transforms.Status, len(trainings))
+	watch := func() (err error) {
+		for i, t := range trainings {
+			if statuses[i], err = t.Status(ctx); err != nil {
+				return err
+			}
+		}
+		d.report(step, statuses)
+		return nil
+	}
+	if err := watch(); err != nil {
+		return err
+	}
+	for {
+		var branches []func(beam.Scope)
+		before := slices.Clone(statuses)
+		for i, t := range trainings {
+			if before[i].Done {
+				t.Release()
+				continue
+			}
+			if err := t.Prune(before[i].Round); err != nil {
+				return err
+			}
+			branches = append(branches, func(s beam.Scope) {
+				transforms.Rounds(s, t, before[i].Round, d.runner.Rounds, d.spread(s, transforms.Span{To: t.Shards}))
+			})
+		}
+		if len(branches) == 0 {
+			return nil
+		}
+		if err := d.submit(ctx, branches, watch); err != nil {
+			return err
+		}
+		if slices.Equal(before, statuses) {
+			return errors.New("the job ended without finishing a round of training")
+		}
+	}
+}
+
+func (d driver) report(step string, statuses []transforms.Status) {
+	fraction, done := 0.0, 0
+	for _, s := range statuses {
+		if fraction += s.Fraction / float64(len(statuses)); s.Done {
+			done++
+		}
+	}
+	switch {
+	case len(statuses) == 0:
+	case done == len(statuses):
+		d.Progress.Advance(step, "", 1)
+	case len(statuses) == 1:
+		d.Progress.Advance(step, fmt.Sprintf("round %d %s", statuses[0].Round, statuses[0].Stage), min(fraction, almost))
+	default:
+		d.Progress.Advance(step, fmt.Sprintf("%d of %d done", done, len(statuses)), min(fraction, almost))
+	}
 }

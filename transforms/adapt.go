@@ -2,66 +2,89 @@ package transforms
 
 import (
 	"context"
+	"fmt"
+	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
+	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
 func init() { register.DoFn2x1[context.Context, Span, error](&adaptFn{}) }
 
-// Adapt takes a PCollection<Span> of data's parts, and tunes each environment's
-// code to its trajectories. It writes the codes, and as embeddings the codes'
-// means and the trajectories' controls.
-func Adapt(s beam.Scope, run Folder, cell table.Cell, data Source, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Adapt"), &adaptFn{run, cell, data}, parts)
+// maxEmbedding is the longest code that is also written as an embedding. A longer
+// one is a whole network, and no map of the environments.
+const maxEmbedding = 64
+
+// An Adapting says what a cell's codes are tuned on.
+type Adapting struct {
+	Cell     Cell
+	Data     Source
+	Contexts *Source // more evidence, with the same parts and environments; nil for none
 }
 
-type adaptFn struct {
-	Run  Folder
-	Cell table.Cell
-	Data Source
+// Adapt takes a PCollection<Span> of the data's parts, and tunes each
+// environment's code to its trajectories. It writes the codes, and as embeddings
+// the codes' means and the trajectories' controls.
+func Adapt(s beam.Scope, a Adapting, parts beam.PCollection) {
+	beam.ParDo0(s.Scope("Adapt"), &adaptFn{a}, parts)
 }
+
+type adaptFn struct{ Adapting Adapting }
 
 func (f *adaptFn) ProcessElement(ctx context.Context, parts Span) error {
-	out := f.Run.Codes().PartsOf(f.Cell.Model)
-	return parts.eachWithModel(ctx, f.Run.Checkpoint(f.Cell.Model), out, func(m *trained, part int) error {
-		envs, err := f.Data.read(ctx, part)
-		if err != nil {
+	c := f.Adapting.Cell
+	return parts.eachWithModel(ctx, c.Trained, c.Codes(), func(m *trained, part int) error { return f.Adapting.adapt(ctx, m, part) })
+}
+
+func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
+	envs, err := a.Data.read(ctx, part)
+	if err != nil {
+		return err
+	}
+	contexts := make([][]model.Trajectory, len(envs))
+	if a.Contexts != nil {
+		if contexts, err = a.Contexts.read(ctx, part); err != nil {
 			return err
+		} else if len(contexts) != len(envs) {
+			return store.Damaged(a.Contexts.Table.Part(part), fmt.Errorf("it has %d of %d environments", len(contexts), len(envs)))
 		}
-		evidence := make([]model.Evidence, len(envs))
-		for i, env := range envs {
-			evidence[i].Trajectories = Measured(env)
+	}
+	evidence := make([]model.Evidence, len(envs))
+	for i, env := range envs {
+		evidence[i].Trajectories = Measured(slices.Concat(env, contexts[i]))
+	}
+	adapted, err := m.adapt(ctx, evidence)
+	if err != nil {
+		return err
+	}
+	keys := a.Cell.Keys
+	var codes []table.Code
+	var embeddings []table.Embedding
+	var queries []model.Query
+	for i, tuned := range adapted {
+		code := table.Code{Cell: keys, Env: envs[i][0].Env, Mean: tuned.Mean, Precision: tuned.Precision}
+		for _, t := range evidence[i].Trajectories {
+			code.Evidence = append(code.Evidence, fingerprint(t))
 		}
-		adapted, err := m.adapt(ctx, evidence)
-		if err != nil {
-			return err
+		for _, t := range Measured(envs[i]) {
+			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
 		}
-		var codes []table.Code
-		var embeddings []table.Embedding
-		var queries []model.Query
-		for i, a := range adapted {
-			code := table.Code{Cell: f.Cell, Env: envs[i][0].Env, Mean: a.Mean, Precision: a.Precision}
-			for _, t := range evidence[i].Trajectories {
-				code.Evidence = append(code.Evidence, fingerprint(t))
-				queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &a.Code, Tuned: true, MeanOnly: true})
-			}
-			codes = append(codes, code)
-			embeddings = appendEmbedding(embeddings, table.Embedding{Cell: f.Cell, Env: code.Env, Kind: table.KindCode}, a.Mean)
+		if codes = append(codes, code); len(tuned.Mean) <= maxEmbedding {
+			embeddings = appendEmbedding(embeddings, table.Embedding{Cell: keys, Env: code.Env, Kind: table.KindCode}, tuned.Mean)
 		}
-		forecasts, err := m.forecast(ctx, queries)
-		if err != nil {
-			return err
-		}
-		embeddings = appendControls(embeddings, f.Cell, queries, forecasts)
-		if err := table.Write(ctx, f.Run.Embeddings().PartOf(f.Cell.Model, part), embeddings); err != nil {
-			return err
-		}
-		return table.Write(ctx, out(part), codes)
-	})
+	}
+	forecasts, err := m.forecast(ctx, queries)
+	if err != nil {
+		return err
+	}
+	if err := table.Write(ctx, a.Cell.Run.Embeddings().PartOf(keys.ID, part), appendControls(embeddings, keys, queries, forecasts)); err != nil {
+		return err
+	}
+	return table.Write(ctx, a.Cell.Codes()(part), codes)
 }
 
 func appendControls(rows []table.Embedding, cell table.Cell, queries []model.Query, forecasts []model.Forecast) []table.Embedding {

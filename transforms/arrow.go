@@ -11,20 +11,17 @@ func init() { register.DoFn2x1[context.Context, Span, error](&arrowFn{}) }
 
 // WriteArrow reads the Parquet dataset back, and writes its twin in Arrow IPC.
 // It takes a PCollection<Span>.
-func WriteArrow(s beam.Scope, e Experiment, run Folder, sparse beam.PCollection) {
-	beam.ParDo0(s.Scope("WriteArrow"), &arrowFn{e, run}, sparse)
+func WriteArrow(s beam.Scope, e Experiment, sparse beam.PCollection) {
+	beam.ParDo0(s.Scope("WriteArrow"), &arrowFn{e}, sparse)
 }
 
-type arrowFn struct {
-	Experiment Experiment
-	Run        Folder
-}
+type arrowFn struct{ Experiment Experiment }
 
 func (f *arrowFn) ProcessElement(ctx context.Context, parts Span) error {
-	return parts.eachMissing(ctx, f.Run.Arrow(Targets).ArrowPart, func(part int) error {
+	return parts.eachMissing(ctx, f.Experiment.Dataset.Arrow(Targets).ArrowPart, func(part int) error {
 		learning, _ := f.Experiment.learning(part)
 		for _, split := range []Split{learning, Test, Targets} {
-			from, to := f.Run.Dataset(split).Part(part), f.Run.Arrow(split).ArrowPart(part)
+			from, to := f.Experiment.Dataset.Parquet(split).Part(part), f.Experiment.Dataset.Arrow(split).ArrowPart(part)
 			if err := f.Experiment.Layout.ToArrow(ctx, from, to, split == Targets); err != nil {
 				return err
 			}

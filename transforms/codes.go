@@ -11,9 +11,9 @@ import (
 	"condp/schemas/table"
 )
 
-// readCodes returns the codes of one part of a cell, by environment.
-func readCodes(ctx context.Context, run Folder, cell string, part int) (map[string]table.Code, error) {
-	rows, err := table.Read[table.Code](ctx, run.Codes().PartOf(cell, part))
+// readCodes returns the codes of one part, by environment.
+func (c Cell) readCodes(ctx context.Context, part int) (map[string]table.Code, error) {
+	rows, err := table.Read[table.Code](ctx, c.Codes()(part))
 	codes := make(map[string]table.Code, len(rows))
 	for _, row := range rows {
 		codes[row.Env] = row
@@ -23,12 +23,12 @@ func readCodes(ctx context.Context, run Folder, cell string, part int) (map[stri
 
 func belief(row table.Code) *model.Code { return &model.Code{Mean: row.Mean, Precision: row.Precision} }
 
-// IndexCodes returns the range of names in each of a cell's parts of the codes
+// IndexCodes returns the range of names in each of the cell's parts of the codes
 // table, by which a forecast finds the few parts that it needs.
-func IndexCodes(ctx context.Context, run Folder, cell string, parts int) ([]manifest.Bucket, error) {
+func (c Cell) IndexCodes(ctx context.Context, parts int) ([]manifest.Bucket, error) {
 	index := make([]manifest.Bucket, parts)
 	for part := range index {
-		rows, err := table.Read[table.Code](ctx, run.Codes().PartOf(cell, part))
+		rows, err := table.Read[table.Code](ctx, c.Codes()(part))
 		if err != nil {
 			return nil, err
 		}

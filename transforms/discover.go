@@ -20,19 +20,18 @@ func init() { register.DoFn2x1[context.Context, Span, error](&discoverFn{}) }
 // Discover takes a PCollection<Span>, fits sparse equations to dense forecasts
 // in each environment of those parts, and writes their coefficients beside the
 // true ones (the paper's section 4.4).
-func Discover(s beam.Scope, run Folder, e Experiment, cell table.Cell, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Discover"), &discoverFn{run, e, cell}, parts)
+func Discover(s beam.Scope, c Cell, e Experiment, parts beam.PCollection) {
+	beam.ParDo0(s.Scope("Discover"), &discoverFn{c, e}, parts)
 }
 
 type discoverFn struct {
-	Run        Folder
+	Cell       Cell
 	Experiment Experiment
-	Cell       table.Cell
 }
 
 func (f *discoverFn) ProcessElement(ctx context.Context, parts Span) error {
-	out := f.Run.Coefficients().PartsOf(f.Cell.Model)
-	return parts.eachWithModel(ctx, f.Run.Checkpoint(f.Cell.Model), out, func(m *trained, part int) error {
+	out := f.Cell.Coefficients()
+	return parts.eachWithModel(ctx, f.Cell.Trained, out, func(m *trained, part int) error {
 		forecasts, err := f.forecast(ctx, m, part)
 		if err != nil {
 			return err
@@ -48,7 +47,7 @@ func (f *discoverFn) ProcessElement(ctx context.Context, parts Span) error {
 // forecast returns, by environment, the first few test trajectories as the
 // model continues them through the target half.
 func (f *discoverFn) forecast(ctx context.Context, m *trained, part int) (map[string][]sindy.Trajectory, error) {
-	tests, err := testQueries(ctx, f.Run, f.Experiment, f.Cell.Model, part)
+	tests, err := f.Cell.testQueries(ctx, f.Experiment, part)
 	if err != nil {
 		return nil, err
 	}
@@ -75,7 +74,7 @@ func (f *discoverFn) regress(ctx context.Context, part int, forecasts map[string
 	if err != nil {
 		return nil, err
 	}
-	parameters, err := readParameters(ctx, f.Run, part)
+	parameters, err := readParameters(ctx, f.Experiment.Dataset, part)
 	if err != nil {
 		return nil, err
 	}
@@ -93,7 +92,7 @@ func (f *discoverFn) regress(ctx context.Context, part int, forecasts map[string
 			return nil, err
 		}
 		for _, c := range sindy.Compare(found, system.Truth(parameters[env])) {
-			row := table.Coefficient{Cell: f.Cell, Method: "stlsq", Env: env, Channel: c.Channel, Term: c.Term, Coefficient: c.Coefficient}
+			row := table.Coefficient{Cell: f.Cell.Keys, Method: "stlsq", Env: env, Channel: c.Channel, Term: c.Term, Coefficient: c.Coefficient}
 			if c.Known {
 				row.Truth, row.AbsError = &c.Truth, &c.AbsError
 			}

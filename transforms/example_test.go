@@ -9,7 +9,7 @@ import (
 )
 
 func ExampleExperiment() {
-	e, err := transforms.NewExperiment(spec.Spec{
+	e, err := transforms.NewExperiment(transforms.Dataset{Run: "runs/lv"}, spec.Spec{
 		System:   "lv",
 		Training: spec.Group{Environments: 16, Trajectories: 10, TestTrajectories: 100},
 		New:      spec.Group{Environments: 100, Trajectories: 2, TestTrajectories: 100},

@@ -4,12 +4,14 @@ import (
 	"fmt"
 	"maps"
 	"strconv"
+	"strings"
 
 	"condp/numerics/random"
 	"condp/numerics/systems"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
+	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -20,23 +22,24 @@ const maxEnvironmentValues = 1 << 26
 // An Experiment is a spec under a seed, cut into parts: first those of the
 // training environments, then those of the new ones.
 type Experiment struct {
-	Spec   spec.Spec
-	Seed   uint64
-	Layout dataset.Layout
+	Dataset Dataset
+	Spec    spec.Spec
+	Seed    uint64
+	Layout  dataset.Layout
 }
 
 // NewExperiment checks a spec against its system.
-func NewExperiment(s spec.Spec, seed uint64) (Experiment, error) {
+func NewExperiment(d Dataset, s spec.Spec, seed uint64) (Experiment, error) {
 	system, err := systems.Lookup(s.System)
 	if err != nil {
 		return Experiment{}, fault.Input(err)
 	}
-	e := Experiment{s, seed, dataset.Layout{Channels: system.Channels()}}
+	e := Experiment{d, s, seed, dataset.Layout{Channels: system.Channels()}}
 	if grid := system.Grid(); grid.NX > 0 {
 		e.Layout.Grid = input.Grid{len(e.Layout.Channels), grid.NX, grid.NY}
 	}
 	for _, g := range e.groups() {
-		if _, err := systems.Resolve(system, e.parameters(g, "")); err != nil {
+		if _, err := systems.Resolve(system, e.parameters(g, g.name(0))); err != nil {
 			return Experiment{}, fault.Input(err)
 		}
 		if values := e.values(g); values > maxEnvironmentValues {
@@ -63,6 +66,15 @@ func (g group) name(i int) string {
 	return fmt.Sprintf("%s-%0*d", g.prefix, max(3, len(strconv.Itoa(g.Environments-1))), i)
 }
 
+// number undoes name. It returns -1 for a name that is not the group's.
+func (g group) number(env string) int {
+	i, err := strconv.Atoi(strings.TrimPrefix(env, g.prefix+"-"))
+	if err != nil || i < 0 || i >= g.Environments || g.name(i) != env {
+		return -1
+	}
+	return i
+}
+
 // trajectories names those of one environment: the ones to learn from, then the tests.
 func (g group) trajectories() []string {
 	var names []string
@@ -77,6 +89,14 @@ func (g group) trajectories() []string {
 
 func (e Experiment) values(g group) int {
 	return (g.Trajectories + g.TestTrajectories) * 2 * e.Spec.Sampling.Points * e.Layout.Width()
+}
+
+// Values returns how many values are simulated in all.
+func (e Experiment) Values() (values int) {
+	for _, g := range e.groups() {
+		values += g.Environments * e.values(g)
+	}
+	return values
 }
 
 func (e Experiment) perPart(g group) int { return max(1, PartValues/e.values(g)) }
@@ -108,6 +128,31 @@ func (e Experiment) part(i int) (group, []string) {
 	return g, names
 }
 
+// PartOf returns the part that holds an environment, or -1 if there is no such environment.
+func (e Experiment) PartOf(env string) int {
+	first := 0
+	for _, g := range e.groups() {
+		if i := g.number(env); i >= 0 {
+			return first + i/e.perPart(g)
+		}
+		first += e.parts(g)
+	}
+	return -1
+}
+
+// Index returns the range of names in each part.
+func (e Experiment) Index() []manifest.Bucket {
+	index := make([]manifest.Bucket, e.All().Len())
+	for part := range index {
+		_, names := e.part(part)
+		index[part] = manifest.Bucket{First: names[0], Last: names[len(names)-1]}
+	}
+	return index
+}
+
+// Source returns a split that models may read.
+func (e Experiment) Source(s Split) Source { return Source{e.Dataset.Parquet(s), e.Layout} }
+
 // key returns the random stream of one purpose and one trajectory.
 func (e Experiment) key(purpose string, t dataset.Trajectory) random.Key {
 	return random.NewKey(e.Seed, purpose).With(t.Env).With(t.Name)
@@ -119,6 +164,9 @@ func (e Experiment) parameters(g group, env string) systems.Params {
 	maps.Copy(p, e.Spec.Parameters)
 	for name, bounds := range g.Parameters {
 		draw := random.NewKey(e.Seed, "parameters").With(env).With(name).Rand().Float64()
+		if g.Levels > 0 {
+			draw = float64(g.number(env)%g.Levels) / float64(max(g.Levels-1, 1))
+		}
 		p[name] = bounds[0] + draw*(bounds[1]-bounds[0])
 	}
 	return p

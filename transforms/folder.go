@@ -12,29 +12,9 @@ import (
 // A Folder is the path of a run. Its methods say where everything in it is kept.
 type Folder string
 
-// A Split is one table of a dataset.
-type Split string
-
-// The splits.
-const (
-	Train   Split = "train"
-	Tune    Split = "tune"
-	Test    Split = "test"
-	Targets Split = "targets"
-)
-
 func (f Folder) path(names ...string) string { return store.Join(string(f), names...) }
 
 func (f Folder) table(names ...string) table.Table { return table.Table(f.path(names...)) }
-
-// Environments returns the table of true parameters.
-func (f Folder) Environments() table.Table { return f.table("environments") }
-
-// Dataset returns a split in Parquet.
-func (f Folder) Dataset(s Split) table.Table { return f.table("dataset", string(s)) }
-
-// Arrow returns a split in Arrow IPC.
-func (f Folder) Arrow(s Split) table.Table { return f.table("dataset-arrow", string(s)) }
 
 // Training returns the table of rounds.
 func (f Folder) Training() table.Table { return f.table("training") }
@@ -54,9 +34,29 @@ func (f Folder) Forecasts() table.Table { return f.table("forecasts") }
 // Coefficients returns the table of discovered equations.
 func (f Folder) Coefficients() table.Table { return f.table("coefficients") }
 
-// Checkpoint returns the path of a cell's trained model.
-func (f Folder) Checkpoint(cell string) string {
-	return f.path("checkpoints", cell+checkpoint.Extension)
+// Summary returns the table of each cell's results.
+func (f Folder) Summary() table.Table { return f.table("summary") }
+
+// Rates returns the table of the learning rates that were tried.
+func (f Folder) Rates() table.Table { return f.table("rates") }
+
+// Projections returns the table of t-SNE maps.
+func (f Folder) Projections() table.Table { return f.table("projections") }
+
+// Predictability returns the table of how well embeddings tell the true parameters.
+func (f Folder) Predictability() table.Table { return f.table("predictability") }
+
+// Results returns all the tables whose rows start with a cell's keys.
+func (f Folder) Results() []table.Table {
+	return []table.Table{
+		f.Summary(), f.Scores(), f.Coefficients(), f.Forecasts(), f.Training(), f.Rates(),
+		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(),
+	}
+}
+
+// Checkpoint returns the path of a trained model.
+func (f Folder) Checkpoint(name string) string {
+	return f.path("checkpoints", name+checkpoint.Extension)
 }
 
 // Scratch returns the folder of all that a finished run does not need.
@@ -69,13 +69,11 @@ func (f Folder) scratch(names ...string) table.Table {
 // Buckets returns the user's data, sorted by environment.
 func (f Folder) Buckets() table.Table { return f.scratch("buckets") }
 
-// Recordings returns the simulated trajectories before they are masked.
-func (f Folder) Recordings() table.Table { return f.scratch("recordings") }
+// Submitted returns the folder in which another tool's forecasts are scored.
+func (f Folder) Submitted() table.Table { return f.scratch("_submitted") }
 
 // Answers returns the forecasts of the user's data, a trajectory a row.
 func (f Folder) Answers() table.Table { return f.scratch("answers") }
-
-func (f Folder) schedules() table.Table { return f.scratch("schedules") }
 
 // Clear deletes what condp writes in f, but for the manifest. Other files stay.
 func (f Folder) Clear() error {
@@ -88,10 +86,7 @@ func (f Folder) Clear() error {
 func (f Folder) Tidy() error { return f.sweep(store.IsTemporary) }
 
 func (f Folder) sweep(matches func(name string) bool) error {
-	folders := []table.Table{
-		f.Environments(), f.table("dataset"), f.table("dataset-arrow"), f.table("checkpoints"),
-		f.Training(), f.Codes(), f.Embeddings(), f.Scores(), f.Forecasts(), f.Coefficients(),
-	}
+	folders := append(f.Results(), f.table("environments"), f.table("dataset"), f.table("dataset-arrow"), f.table("checkpoints"))
 	for _, folder := range folders {
 		if err := store.Sweep(string(folder), matches); err != nil {
 			return err

@@ -69,8 +69,7 @@ type Answer struct {
 
 // A Forecasting puts a question to a finished run.
 type Forecasting struct {
-	Run      Folder
-	Cell     string
+	Cell     Cell
 	Index    []manifest.Bucket // of the run's codes
 	Data     Source
 	Question Question
@@ -87,7 +86,7 @@ type forecastFn struct{ Forecasting Forecasting }
 
 func (f *forecastFn) ProcessElement(ctx context.Context, parts Span) error {
 	job := f.Forecasting
-	return parts.eachWithModel(ctx, job.Run.Checkpoint(job.Cell), job.Out.Part, func(m *trained, part int) error {
+	return parts.eachWithModel(ctx, job.Cell.Trained, job.Out.Part, func(m *trained, part int) error {
 		return job.forecast(ctx, m, part)
 	})
 }
@@ -145,7 +144,7 @@ func (f Forecasting) storedCodes(ctx context.Context, first, last string) (map[s
 		if f.Question.Codes == New || bucket.Last < first || last < bucket.First {
 			continue
 		}
-		codes, err := readCodes(ctx, f.Run, f.Cell, part)
+		codes, err := f.Cell.readCodes(ctx, part)
 		if err != nil {
 			return nil, err
 		}

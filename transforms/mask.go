@@ -17,13 +17,12 @@ func init() { register.DoFn2x2[context.Context, Span, Span, error](&maskFn{}) }
 // Mask splits the recordings into what a model may see, thinned and noisy, and
 // the targets, and writes both as the Parquet dataset. It takes and returns a
 // PCollection<Span>.
-func Mask(s beam.Scope, e Experiment, run Folder, recordings beam.PCollection) beam.PCollection {
-	return beam.ParDo(s.Scope("Mask"), &maskFn{Experiment: e, Run: run}, recordings)
+func Mask(s beam.Scope, e Experiment, recordings beam.PCollection) beam.PCollection {
+	return beam.ParDo(s.Scope("Mask"), &maskFn{Experiment: e}, recordings)
 }
 
 type maskFn struct {
 	Experiment Experiment
-	Run        Folder
 
 	dropped map[string]bool
 }
@@ -31,11 +30,11 @@ type maskFn struct {
 func (f *maskFn) Setup() { f.dropped = f.Experiment.dropped() }
 
 func (f *maskFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
-	return parts, parts.eachMissing(ctx, f.Run.Dataset(Targets).Part, func(part int) error { return f.split(ctx, part) })
+	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Parquet(Targets).Part, func(part int) error { return f.split(ctx, part) })
 }
 
 func (f *maskFn) split(ctx context.Context, part int) error {
-	recordings, err := table.Read[dataset.Trajectory](ctx, f.Run.Recordings().Part(part))
+	recordings, err := table.Read[dataset.Trajectory](ctx, f.Experiment.Dataset.Recordings().Part(part))
 	if err != nil {
 		return err
 	}
@@ -56,16 +55,16 @@ func (f *maskFn) split(ctx context.Context, part int) error {
 				Task: g.task, Env: t.Env, Name: t.Name, T0: t.Times[seen-1], Times: t.Times[seen:], Truth: t.Values[values:],
 			})
 			t.Times, t.Values = t.Times[:seen], t.Values[:values]
-			test = append(test, e.mask(t, e.Spec.Mask.TestRatio))
+			test = append(test, e.shorten(e.mask(t, e.Spec.Mask.TestRatio), t.Times))
 		}
 	}
-	if err := e.Layout.Write(ctx, f.Run.Dataset(split).Part(part), learn); err != nil {
+	if err := e.Layout.Write(ctx, f.Experiment.Dataset.Parquet(split).Part(part), learn); err != nil {
 		return err
 	}
-	if err := e.Layout.Write(ctx, f.Run.Dataset(Test).Part(part), test); err != nil {
+	if err := e.Layout.Write(ctx, f.Experiment.Dataset.Parquet(Test).Part(part), test); err != nil {
 		return err
 	}
-	return e.Layout.WriteTargets(ctx, f.Run.Dataset(Targets).Part(part), targets)
+	return e.Layout.WriteTargets(ctx, f.Experiment.Dataset.Parquet(Targets).Part(part), targets)
 }
 
 // learning returns the split that holds a part's trajectories to learn from, and their ρ.
@@ -108,6 +107,15 @@ func (e Experiment) mask(t dataset.Trajectory, ratio float64) dataset.Trajectory
 		}
 	}
 	return seen
+}
+
+// shorten cuts a masked context down to the spec's size, given all its times up to t₀.
+func (e Experiment) shorten(t dataset.Trajectory, times []float64) dataset.Trajectory {
+	if size := e.Spec.Mask.Context; size > 0 {
+		first, _ := slices.BinarySearch(t.Times, times[len(times)-1-size])
+		t.Times, t.Values = t.Times[first:], t.Values[first*e.Layout.Width():]
+	}
+	return t
 }
 
 // runs marks the points of t that fall in a dropped run. Runs may overlap.

@@ -125,3 +125,21 @@ func TestDroppedEnvironmentsAreNested(t *testing.T) {
 		before = dropped
 	}
 }
+
+func TestAContextKeepsItsLatestPoints(t *testing.T) {
+	e := plain(spec.Mask{Context: 3}, 10)
+	whole := zeros(e, "t")
+	whole.Times, whole.Values = whole.Times[:11], whole.Values[:22]
+	if got := e.shorten(e.mask(whole, 1), whole.Times); !slices.Equal(got.Times, whole.Times[7:]) || len(got.Values) != 8 {
+		t.Errorf("kept the times %v of %v, and %d values", got.Times, whole.Times, len(got.Values))
+	}
+}
+
+func TestLevelsAreTakenInTurn(t *testing.T) {
+	e := Experiment{Spec: spec.Spec{New: spec.Group{Environments: 4, Levels: 3, Parameters: map[string][2]float64{"k": {1, 2}}}}}
+	for i, want := range []float64{1, 1.5, 2, 1} {
+		if g := e.groups()[1]; e.parameters(g, g.name(i))["k"] != want {
+			t.Errorf("environment %d has %v, want %v", i, e.parameters(g, g.name(i)), want)
+		}
+	}
+}

@@ -6,7 +6,6 @@ import (
 
 	"condp/model"
 	"condp/schemas/dataset"
-	"condp/schemas/table"
 )
 
 func TestFailedForecastsAreCountedApart(t *testing.T) {
@@ -17,13 +16,13 @@ func TestFailedForecastsAreCountedApart(t *testing.T) {
 		SD:     []float64{1, 1, nan, nan, 1, 1},
 		Status: []model.Status{model.Extrapolated, model.Failed, model.OK},
 	}
-	var sums errorSums
+	var sums ErrorSums
 	sums.add(withBand(model.Query{Times: target.Times}, answer, DefaultLevel), target)
-	row := sums.row(table.Cell{}, target)
+	row := sums.Means()
 	if row.Points != 6 || row.Failed != 4 || *row.MSE != 8 || *row.Coverage != 0.5 {
 		t.Errorf("got %d points, %d failed, MSE %v and coverage %v", row.Points, row.Failed, *row.MSE, *row.Coverage)
 	}
-	if row := (&errorSums{points: 2, failed: 2}).row(table.Cell{}, target); row.MSE != nil {
+	if row := (&ErrorSums{points: 2, failed: 2}).Means(); row.MSE != nil {
 		t.Errorf("with every forecast failed, the MSE is %v", *row.MSE)
 	}
 }

@@ -25,17 +25,14 @@ func init() {
 
 // Draw gives each environment its parameters, and writes the environments
 // table. It takes and returns a PCollection<Span>.
-func Draw(s beam.Scope, e Experiment, run Folder, parts beam.PCollection) beam.PCollection {
-	return beam.ParDo(s.Scope("Draw"), &drawFn{e, run}, parts)
+func Draw(s beam.Scope, e Experiment, parts beam.PCollection) beam.PCollection {
+	return beam.ParDo(s.Scope("Draw"), &drawFn{e}, parts)
 }
 
-type drawFn struct {
-	Experiment Experiment
-	Run        Folder
-}
+type drawFn struct{ Experiment Experiment }
 
 func (f *drawFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
-	out := f.Run.Environments()
+	out := f.Experiment.Dataset.Environments()
 	return parts, parts.eachMissing(ctx, out.Part, func(part int) error {
 		system, err := systems.Lookup(f.Experiment.Spec.System)
 		if err != nil {
@@ -57,8 +54,8 @@ func (f *drawFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
 }
 
 // readParameters returns the true parameters of each environment of a part.
-func readParameters(ctx context.Context, run Folder, part int) (map[string]systems.Params, error) {
-	rows, err := table.Read[table.Parameter](ctx, run.Environments().Part(part))
+func readParameters(ctx context.Context, d Dataset, part int) (map[string]systems.Params, error) {
+	rows, err := table.Read[table.Parameter](ctx, d.Environments().Part(part))
 	envs := map[string]systems.Params{}
 	for _, row := range rows {
 		if envs[row.Env] == nil {
@@ -70,17 +67,14 @@ func readParameters(ctx context.Context, run Folder, part int) (map[string]syste
 }
 
 // Sample gives each trajectory its own irregular times. It takes and returns a PCollection<Span>.
-func Sample(s beam.Scope, e Experiment, run Folder, envs beam.PCollection) beam.PCollection {
-	return beam.ParDo(s.Scope("Sample"), &sampleFn{e, run}, envs)
+func Sample(s beam.Scope, e Experiment, envs beam.PCollection) beam.PCollection {
+	return beam.ParDo(s.Scope("Sample"), &sampleFn{e}, envs)
 }
 
-type sampleFn struct {
-	Experiment Experiment
-	Run        Folder
-}
+type sampleFn struct{ Experiment Experiment }
 
 func (f *sampleFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
-	out := f.Run.schedules()
+	out := f.Experiment.Dataset.schedules()
 	return parts, parts.eachMissing(ctx, out.Part, func(part int) error {
 		var schedules []dataset.Trajectory
 		g, envs := f.Experiment.part(part)
@@ -111,17 +105,14 @@ func sampleTimes(s spec.Sampling, key random.Key) []float64 {
 
 // Simulate solves each trajectory at its times, from a random start. It takes
 // and returns a PCollection<Span>.
-func Simulate(s beam.Scope, e Experiment, run Folder, schedules beam.PCollection) beam.PCollection {
-	return beam.ParDo(s.Scope("Simulate"), &simulateFn{e, run}, schedules)
+func Simulate(s beam.Scope, e Experiment, schedules beam.PCollection) beam.PCollection {
+	return beam.ParDo(s.Scope("Simulate"), &simulateFn{e}, schedules)
 }
 
-type simulateFn struct {
-	Experiment Experiment
-	Run        Folder
-}
+type simulateFn struct{ Experiment Experiment }
 
 func (f *simulateFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
-	return parts, parts.eachMissing(ctx, f.Run.Recordings().Part, func(part int) error { return f.simulate(ctx, part) })
+	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Recordings().Part, func(part int) error { return f.simulate(ctx, part) })
 }
 
 func (f *simulateFn) simulate(ctx context.Context, part int) error {
@@ -129,11 +120,11 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
-	parameters, err := readParameters(ctx, f.Run, part)
+	parameters, err := readParameters(ctx, f.Experiment.Dataset, part)
 	if err != nil {
 		return err
 	}
-	recordings, err := table.Read[dataset.Trajectory](ctx, f.Run.schedules().Part(part))
+	recordings, err := table.Read[dataset.Trajectory](ctx, f.Experiment.Dataset.schedules().Part(part))
 	if err != nil {
 		return err
 	}
@@ -151,5 +142,5 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
-	return table.Write(ctx, f.Run.Recordings().Part(part), recordings)
+	return table.Write(ctx, f.Experiment.Dataset.Recordings().Part(part), recordings)
 }

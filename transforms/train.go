@@ -11,7 +11,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model/train"
-	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
 	"condp/schemas/store"
 	"condp/schemas/table"
@@ -155,8 +154,8 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 
 // WriteHistory gathers the logs of a finished training into its part of the training table.
 func (t Training) WriteHistory(ctx context.Context) error {
-	var progress train.Progress
-	if _, err := checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress}); err != nil {
+	progress, err := t.Outcome(ctx)
+	if err != nil {
 		return err
 	}
 	var rows []table.Round
@@ -170,5 +169,5 @@ func (t Training) WriteHistory(ctx context.Context) error {
 			rows = append(rows, row)
 		}
 	}
-	return table.Write(ctx, t.Run.Training().PartOf(t.Cell.Model, 0), rows)
+	return table.Write(ctx, t.Run.Training().PartOf(t.Cell.ID, 0), rows)
 }

@@ -17,7 +17,7 @@ import (
 	"condp/schemas/table"
 )
 
-// A Training describes the training of one cell.
+// A Training describes the training of one model. Its cell's ID names its files.
 type Training struct {
 	Run      Folder
 	Cell     table.Cell
@@ -26,31 +26,43 @@ type Training struct {
 	Shards   int
 	Data     Source
 	Parts    Span // of Data
+	Trial    bool // only its validation loss is wanted, so its model stays in the scratch folder
 	// Attempt must differ each time that a driver takes the training up. It keys
 	// the workers' caches, and has no effect on the result.
 	Attempt string
 }
 
 // Census returns the path of the file that [Summarise] writes.
-func (t Training) Census() string { return string(t.Run.scratch(t.Cell.Model, "census.json")) }
+func (t Training) Census() string { return string(t.Run.scratch(t.Cell.ID, "census.json")) }
 
 // Windows returns the table that [Deal] fills for a shard.
 func (t Training) Windows(shard int) table.Table {
-	return t.Run.scratch(t.Cell.Model, "shard-"+strconv.Itoa(shard))
+	return t.Run.scratch(t.Cell.ID, "shard-"+strconv.Itoa(shard))
 }
 
 // Trained returns the path of the checkpoint that ends the training.
-func (t Training) Trained() string { return t.Run.Checkpoint(t.Cell.Model) }
+func (t Training) Trained() string {
+	if t.Trial {
+		return string(t.Run.scratch(t.Cell.ID, "trained"+checkpoint.Extension))
+	}
+	return t.Run.Checkpoint(t.Cell.ID)
+}
+
+// Outcome returns the progress with which a finished training ended.
+func (t Training) Outcome(ctx context.Context) (progress train.Progress, err error) {
+	_, err = checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress})
+	return progress, err
+}
 
 // states returns the folder of the checkpoints that are written along the way.
-func (t Training) states() string { return string(t.Run.scratch(t.Cell.Model, "checkpoints")) }
+func (t Training) states() string { return string(t.Run.scratch(t.Cell.ID, "checkpoints")) }
 
 func (t Training) state(round int) string {
 	return store.Join(t.states(), fmt.Sprintf("%06d%s", round, checkpoint.Extension))
 }
 
 func (t Training) log(round int) string {
-	return string(t.Run.scratch(t.Cell.Model, "rounds", fmt.Sprintf("%06d.json", round)))
+	return string(t.Run.scratch(t.Cell.ID, "rounds", fmt.Sprintf("%06d.json", round)))
 }
 
 // A Status says how far a training has come.

@@ -19,14 +19,23 @@ type pipelineFlags struct {
 }
 
 func (p *pipelineFlags) add(cmd *cobra.Command, out string) {
+	cmd.Flags().StringVar(&p.options.Out, "out", "", out)
+	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+	p.addCommon(cmd)
+}
+
+func (p *pipelineFlags) addCommon(cmd *cobra.Command) {
 	f, names := cmd.Flags(), runners.Names()
 	f.SortFlags = false
-	f.StringVar(&p.options.Out, "out", "", out)
 	f.StringVar(&p.options.Runner, "runner", names[0], "the Beam runner: "+strings.Join(names, " or "))
 	f.Int64Var(&p.options.Seed, "seed", 0, "the seed of simulation and training")
 	f.IntVar(&p.options.Shards, "shards", pipelines.DefaultShards, "how many shards share the training")
 	f.BoolVar(&p.quiet, "quiet", false, "show no progress")
-	cobra.CheckErr(cmd.MarkFlagRequired("out"))
+}
+
+// addCell adds the flag of a command that reads a trained model.
+func (p *pipelineFlags) addCell(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&p.options.Cell, "cell", "", "the `name` of the cell to use, if RUN has several models")
 }
 
 // addForRun adds the flags of a command whose output is a run folder.

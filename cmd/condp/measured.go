@@ -24,7 +24,7 @@ func fitCommand() *cobra.Command {
 	flags.addForRun(cmd)
 	columns.add(cmd)
 	name := cmd.Flags().String("model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
-	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden or .effort, as `key=value`; may be repeated")
+	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden, .effort or .rate, as `key=value`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		settings, err := spec.ParseModel(*name, *overrides)
 		if err != nil {
@@ -54,6 +54,7 @@ func adaptCommand() *cobra.Command {
 	var flags pipelineFlags
 	var columns mappingFlags
 	flags.addForRun(cmd)
+	flags.addCell(cmd)
 	columns.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		data, err := columns.data(args[1:])
@@ -78,6 +79,7 @@ func forecastCommand() *cobra.Command {
 	var flags pipelineFlags
 	var columns mappingFlags
 	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
+	flags.addCell(cmd)
 	q, f := pipelines.DefaultQuestion(), cmd.Flags()
 	givenUntil := f.Float64("given-until", 0, "show the model only the values up to this `time` (default all)")
 	f.Float64Var(&q.Until, "until", 0, "go on from each trajectory's last row up to this `time`")

@@ -28,15 +28,10 @@ func printOutcome(o pipelines.Outcome, err error) error {
 		return err
 	}
 	var s sheet
-	if len(o.Scores) > 0 {
-		s.add("model\ttask\tenvironments\tmse\t95%% coverage\tfailed")
-		for _, score := range o.Scores {
-			s.add("%s\t%s\t%d\t%.2e\t%.3f\t%d", score.Model, score.Task, score.Environments, score.MSE, score.Coverage, score.Failed)
-		}
-		s.add("")
-	}
-	if o.Terms > 0 {
-		s.add("Discovered coefficients are off by %.2e on average, over %d terms.\n", o.TermError, o.Terms)
+	if o.Study {
+		s.addStudy(o.Summary)
+	} else if len(o.Summary) > 0 {
+		s.addScores(o.Summary)
 	}
 	s.add("table\trows")
 	for _, t := range o.Tables {
@@ -50,10 +45,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	if err := s.print(); err != nil {
 		return err
 	}
-	if failed := o.Failed(); failed > 0 {
-		return incomplete{fmt.Errorf("%d target values have no forecast, and the scores leave them out; the mse table counts them by environment", failed)}
-	}
-	return nil
+	return shortfall(o.Summary)
 }
 
 func printForecast(o pipelines.ForecastOutcome, path string) error {

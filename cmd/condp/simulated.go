@@ -8,15 +8,35 @@ import (
 	"github.com/spf13/cobra"
 
 	"condp/pipelines"
-	"condp/schemas/spec"
+	"condp/schemas/fault"
 )
 
 func runCommand() *cobra.Command {
-	return withSpec(pipelines.Run, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "run PRESET|SPEC.toml --out RUN",
 		Short:   "Simulate a system, then train, adapt, score and discover its equations",
-		Example: "  condp run lv --out runs/lv",
+		Example: "  condp run lv --out runs/lv\n  condp run lv --models condp,coda --ratios 0.1,0.5 --seeds 3 --out runs/study",
+	}
+	var sel pipelines.Selection
+	var quick bool
+	withSpec(cmd, func(ctx context.Context, source string, overrides []string, o pipelines.Options) (pipelines.Outcome, error) {
+		if cmd.Flags().Changed("seeds") && sel.Seeds < 1 {
+			return pipelines.Outcome{}, fault.Inputf("--seeds is %d, but must be at least 1", sel.Seeds)
+		}
+		study, err := pipelines.LoadStudy(ctx, source, overrides, quick)
+		if err != nil {
+			return pipelines.Outcome{}, err
+		}
+		return pipelines.Run(ctx, study, sel, o)
 	})
+	f := cmd.Flags()
+	f.StringSliceVar(&sel.Models, "models", nil, "the `names` of the models to compare: "+strings.Join(pipelines.Models(), ", "))
+	f.Float64SliceVar(&sel.Ratios, "ratios", nil, "the `shares` of points to keep, each above 0 and at most 1")
+	f.IntVar(&sel.Seeds, "seeds", 0, "how many seeds to run, counting on from --seed")
+	f.StringSliceVar(&sel.Sweeps, "sweeps", nil, "the `names` of the sweeps of a study to run (default all)")
+	f.BoolVar(&quick, "quick", false, "run the small version of a study")
+	f.Lookup("ratios").DefValue = ""
+	return cmd
 }
 
 func specCommand() *cobra.Command {
@@ -38,27 +58,55 @@ func specCommand() *cobra.Command {
 }
 
 func simulateCommand() *cobra.Command {
-	return withSpec(pipelines.Simulate, &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "simulate PRESET|SPEC.toml --out DIR",
 		Short:   "Write only a spec's dataset, as Parquet and Arrow IPC",
 		Example: "  condp simulate lv --out data --set mask.noise=0.02",
+	}
+	withSpec(cmd, func(ctx context.Context, source string, overrides []string, o pipelines.Options) (pipelines.Outcome, error) {
+		s, err := pipelines.LoadSpec(ctx, source, overrides)
+		if err != nil {
+			return pipelines.Outcome{}, err
+		}
+		return pipelines.Simulate(ctx, s, o)
 	})
+	return cmd
 }
 
 // withSpec completes a command that passes a spec to a pipeline.
-func withSpec(pipeline func(context.Context, spec.Spec, pipelines.Options) (pipelines.Outcome, error), cmd *cobra.Command) *cobra.Command {
+func withSpec(cmd *cobra.Command, pipeline func(ctx context.Context, source string, overrides []string, o pipelines.Options) (pipelines.Outcome, error)) {
 	var flags pipelineFlags
 	flags.addForRun(cmd)
 	overrides := cmd.Flags().StringArray("set", nil, "override a value of the spec, as `key=value`; may be repeated")
 	cmd.Long = cmd.Short + ".\n\nThe presets are " + strings.Join(pipelines.Presets(), ", ") + "."
 	cmd.Args = arguments(cobra.ExactArgs(1))
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		s, err := pipelines.LoadSpec(cmd.Context(), args[0], *overrides)
-		if err != nil {
-			return err
-		}
 		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
-			return pipeline(cmd.Context(), s, o)
+			return pipeline(cmd.Context(), args[0], *overrides, o)
+		}))
+	}
+}
+
+func scoreCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "score RUN FILE --model NAME",
+		Short:   "Score another tool's forecasts of a run's targets, beside the run's own",
+		Example: "  condp score runs/lv mine.parquet --model mine",
+		Args:    arguments(cobra.ExactArgs(2)),
+	}
+	cmd.Long = cmd.Short + ".\n\nFILE has the columns env, traj and time, and then either one for each channel,\nor channel, mean and perhaps sd."
+	var flags pipelineFlags
+	var sub pipelines.Submission
+	f := cmd.Flags()
+	f.StringVar(&sub.Model, "model", "", "the `name` to file the scores under")
+	f.StringVar(&sub.Dataset, "dataset", "", "the `name` of the dataset that was forecast, if RUN has several")
+	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "replace earlier scores of that name")
+	flags.addCommon(cmd)
+	cobra.CheckErr(cmd.MarkFlagRequired("model"))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		flags.options.Out, sub.Path = args[0], args[1]
+		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
+			return pipelines.Score(cmd.Context(), sub, o)
 		}))
 	}
 	return cmd

@@ -145,6 +145,9 @@ func (s *State) endStage(m model.Model) {
 	if s.BestLoss != nil {
 		p = clone(s.params(best))
 	}
+	if m.Stages()[s.Stage].Steps > 0 {
+		s.DescentLoss = s.BestLoss
+	}
 	s.StageRound, s.Stale, s.BestLoss, s.Milestone, s.TrainingMilestone = 0, 0, nil, nil, nil
 	s.Done = s.Stage == len(m.Stages())-1
 	if s.Done {

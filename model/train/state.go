@@ -35,6 +35,7 @@ type Progress struct {
 	Done              bool     `json:"done"`
 	ValidationLoss    *float64 `json:"validation_loss"`    // measured in the last round, if at all
 	BestLoss          *float64 `json:"best_loss"`          // the stage's lowest
+	DescentLoss       *float64 `json:"descent_loss"`       // the lowest of the last finished stage that took steps
 	Milestone         *float64 `json:"milestone"`          // the loss when the stage last made progress
 	TrainingMilestone *float64 `json:"training_milestone"` // the training loss then
 	Stale             int      `json:"stale"`              // validations since then

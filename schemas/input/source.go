@@ -195,19 +195,24 @@ func (s *Source) Hashes() []Hash { return s.hashes }
 // stops at the first error, and returns one from yield or ctx as it is. It may
 // be called more than once.
 func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
-	m := s.mapping
-	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
 	for _, p := range s.parts {
-		rows := newRowMaker(p, m)
-		if err := scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
-			row, err := rows.build(cells, number)
-			if err != nil {
-				return err
-			}
-			return yield(row)
-		}); err != nil {
+		if err := s.eachOf(ctx, p, func(row Row, _ []cell, _ int) error { return yield(row) }); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// eachOf passes on the rows of one file, with their cells and their numbers.
+func (s *Source) eachOf(ctx context.Context, p *part, yield func(Row, []cell, int) error) error {
+	m := s.mapping
+	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
+	rows := newRowMaker(p, m)
+	return scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
+		row, err := rows.build(cells, number)
+		if err != nil {
+			return err
+		}
+		return yield(row, cells, number)
+	})
 }

@@ -15,6 +15,9 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	if r.Command != now.Command {
 		return []string{fmt.Sprintf("the command was %s, and is now %s", r.Command, now.Command)}, nil
 	}
+	if r.Study != now.Study {
+		return []string{"one is a study, with sweeps, --ratios or --seeds, and the other is not"}, nil
+	}
 	var changes []string
 	if r.Data != nil && now.Data != nil && *r.Data != *now.Data {
 		change := fmt.Sprintf("the data had %d rows, and now have %d", r.Data.Rows, now.Data.Rows)

@@ -43,20 +43,23 @@ type Manifest struct {
 	State   State  `json:"state"`
 	Recipe
 	Inputs []input.Hash `json:"inputs,omitempty"`
-	Codes  []Bucket     `json:"codes,omitempty"` // one for each part of the codes table
+	Codes  []Bucket     `json:"codes,omitempty"` // of a run on the user's data: one for each part of the codes table
+	Cells  []Cell       `json:"cells,omitempty"` // of a simulated run: all that have been asked for
 	Build  Build        `json:"build"`
 }
 
-// A Recipe is all that decides a run's results. Only the same recipe resumes a run.
+// A Recipe is all that decides the results of a run's cells. Only the same recipe resumes a run.
 type Recipe struct {
-	Command string        `json:"command"`
-	Seed    int64         `json:"seed"`
-	Shards  int           `json:"shards,omitempty"`
-	Spec    *spec.Spec    `json:"spec,omitempty"`  // of a simulated run
-	Model   *spec.Model   `json:"model,omitempty"` // of a run on the user's data
-	Base    string        `json:"base,omitempty"`  // the SHA-256 of the checkpoint that was adapted
-	Mapping input.Mapping `json:"mapping"`
-	Data    *Data         `json:"data,omitempty"`
+	Command string               `json:"command"`
+	Seed    int64                `json:"seed"`
+	Shards  int                  `json:"shards,omitempty"`
+	Spec    *spec.Spec           `json:"spec,omitempty"`   // of a simulated run
+	Sweeps  map[string]spec.Spec `json:"sweeps,omitempty"` // of a study file, in place of Spec
+	Study   bool                 `json:"study,omitempty"`  // the datasets have names, and lie a level down
+	Model   *spec.Model          `json:"model,omitempty"`  // of a run on the user's data
+	Base    string               `json:"base,omitempty"`   // the SHA-256 of the checkpoint that was adapted
+	Mapping input.Mapping        `json:"mapping,omitzero"`
+	Data    *Data                `json:"data,omitempty"`
 }
 
 // Data identifies the user's rows, whatever their order and their files' format.
@@ -118,16 +121,8 @@ func Read(ctx context.Context, folder string) (Manifest, error) {
 		return Manifest{}, store.Damaged(path, err)
 	case m.State != Clearing && m.State != Running && m.State != Finished:
 		return Manifest{}, store.Damaged(path, fmt.Errorf("its state is %q", m.State))
-	case m.Spec == nil && m.Model == nil:
+	case m.Spec == nil && m.Model == nil && m.Sweeps == nil:
 		return Manifest{}, store.Damaged(path, errors.New("it has neither a spec nor a model"))
 	}
 	return m, nil
-}
-
-// Settings returns those of the run's model.
-func (r Recipe) Settings() spec.Model {
-	if r.Spec != nil {
-		return r.Spec.Model
-	}
-	return *r.Model
 }

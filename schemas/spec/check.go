@@ -36,6 +36,7 @@ func (s Spec) check() error {
 		within("sampling.jitter", s.Sampling.Jitter, 0, 1),
 		positive("mask.train_ratio", s.Mask.TrainRatio, 1),
 		positive("mask.test_ratio", s.Mask.TestRatio, 1),
+		within("mask.context", s.Mask.Context, 0, s.Sampling.Points),
 		share("mask.drop_environments", s.Mask.DropEnvironments),
 		share("mask.drop_channels", s.Mask.DropChannels),
 		within("mask.drop_runs", s.Mask.DropRuns, 0, maxPoints),
@@ -59,11 +60,14 @@ func (g Group) check(key string) error {
 		within(key+".environments", g.Environments, 1, maxEnvironments),
 		within(key+".trajectories", g.Trajectories, 1, maxTrajectories),
 		within(key+".test_trajectories", g.TestTrajectories, 1, maxTrajectories),
+		within(key+".levels", g.Levels, 0, maxEnvironments),
 	)
 }
 
 // check leaves the sizes to the model, which knows its own limits.
-func (m Model) check() error { return within("model.effort", m.Effort, 0, maxMagnitude) }
+func (m Model) check() error {
+	return cmp.Or(within("model.effort", m.Effort, 0, maxMagnitude), within("model.rate", m.Rate, 0, maxMagnitude))
+}
 
 func within[T int | float64](key string, value, low, high T) error {
 	if low <= value && value <= high {

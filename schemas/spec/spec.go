@@ -4,6 +4,8 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,6 +32,9 @@ type Group struct {
 	Trajectories     int                   `toml:"trajectories" json:"trajectories"` // to train or tune on, in each
 	TestTrajectories int                   `toml:"test_trajectories" json:"test_trajectories"`
 	Parameters       map[string][2]float64 `toml:"parameters" json:"parameters,omitempty"` // drawn uniformly between the two
+	// Levels, unless 0, replaces the draws: the environments take in turn so many
+	// evenly spaced values of each range.
+	Levels int `toml:"levels" json:"levels"`
 }
 
 // Sampling sets a trajectory's times: a context half, and a target half from t₀.
@@ -43,6 +48,7 @@ type Sampling struct {
 type Mask struct {
 	TrainRatio       float64 `toml:"train_ratio" json:"train_ratio"` // ρ of training trajectories
 	TestRatio        float64 `toml:"test_ratio" json:"test_ratio"`   // ρ of tuning trajectories and test contexts
+	Context          int     `toml:"context" json:"context"`         // the points before t₀ that a test keeps, before ρ thins them; 0 is all
 	DropEnvironments float64 `toml:"drop_environments" json:"drop_environments"`
 	DropChannels     float64 `toml:"drop_channels" json:"drop_channels"`
 	DropRuns         int     `toml:"drop_runs" json:"drop_runs"`
@@ -71,6 +77,8 @@ type Discovery struct {
 // DefaultModel names the model that is trained unless another is asked for.
 const DefaultModel = "condp"
 
+const specKeys = "See 'condp spec lv' for the keys of a spec."
+
 func defaults() Spec {
 	return Spec{
 		Sampling:  Sampling{Jitter: 0.8},
@@ -85,15 +93,41 @@ func defaults() Spec {
 func Parse(source, text string, overrides []string) (Spec, error) {
 	s := defaults()
 	if err := decode(text, &s); err != nil {
-		return Spec{}, fault.Inputf("%s: %w\nSee 'condp spec lv' for the keys of a spec.", source, err)
+		return Spec{}, fault.Inputf("%s: %w\n%s", source, err, specKeys)
 	}
-	if err := override(&s, overrides, "See 'condp spec lv' for the keys of a spec."); err != nil {
+	if err := override(&s, overrides, specKeys); err != nil {
 		return Spec{}, err
 	}
 	if err := s.check(); err != nil {
 		return Spec{}, fault.Inputf("%s: %w", source, err)
 	}
 	return s, nil
+}
+
+// Range returns the least and the greatest value that a parameter takes in any
+// environment, given the system's default for it.
+func (s Spec) Range(name string, fallback float64) [2]float64 {
+	if value, ok := s.Parameters[name]; ok {
+		fallback = value
+	}
+	var ends []float64
+	for _, g := range []Group{s.Training, s.New} {
+		r, ok := g.Parameters[name]
+		if !ok {
+			r = [2]float64{fallback, fallback}
+		}
+		ends = append(ends, r[:]...)
+	}
+	return [2]float64{slices.Min(ends), slices.Max(ends)}
+}
+
+// with returns a copy of s after an override.
+func (s Spec) with(setting string) (Spec, error) {
+	s.Parameters, s.Training.Parameters, s.New.Parameters = maps.Clone(s.Parameters), maps.Clone(s.Training.Parameters), maps.Clone(s.New.Parameters)
+	if err := override(&s, []string{setting}, specKeys); err != nil {
+		return Spec{}, err
+	}
+	return s, fault.Input(s.check())
 }
 
 // ParseModel returns the named model's settings after overrides, which may set

@@ -21,6 +21,7 @@ type Cell struct {
 	TrainRatio *float64 `parquet:"train_ratio,optional,dict"`
 	TestRatio  *float64 `parquet:"test_ratio,optional,dict"`
 	Seed       int64    `parquet:"seed,dict"`
+	ID         string   `parquet:"cell,dict"` // tells apart the cells of a run whose other keys agree
 }
 
 // Score is a row of mse: one model's errors on one environment's targets.
@@ -28,12 +29,18 @@ type Score struct {
 	Cell
 	Task string `parquet:"task,dict"`
 	Env  string `parquet:"env"`
-	// The means are over the values that did not fail, and null if all did.
+	Errors
+}
+
+// Errors describes how forecasts met their targets. The means are over the
+// values that did not fail. They are null if all did, or if there was no band.
+type Errors struct {
 	MSE      *float64 `parquet:"mse,optional"`
 	NLL      *float64 `parquet:"nll,optional"`
 	Coverage *float64 `parquet:"coverage,optional"`
 	Points   int64    `parquet:"points"` // target values, the failed ones included
 	Failed   int64    `parquet:"failed"`
+	SD       *float64 `parquet:"sd,optional"` // that the forecasts claimed
 }
 
 // Forecast is a row of forecasts.

@@ -60,10 +60,21 @@ func (t Table) Parts() ([]string, error) {
 	return paths, err
 }
 
+// WrittenBy returns the paths of the parts that any of the writers has written, sorted.
+func (t Table) WrittenBy(writers ...string) ([]string, error) {
+	paths, err := t.Parts()
+	return slices.DeleteFunc(paths, func(p string) bool {
+		return !slices.Contains(writers, p[strings.LastIndex(p, "/")+1:strings.LastIndex(p, "-")])
+	}), err
+}
+
 // Commit declares that every part has been written.
 func (t Table) Commit(ctx context.Context) error {
 	return store.WriteBytes(ctx, store.Join(string(t), marker), nil)
 }
+
+// Reopen undoes Commit, before more parts are written.
+func (t Table) Reopen() error { return store.Remove(store.Join(string(t), marker)) }
 
 // Committed reports whether Commit has been called.
 func (t Table) Committed() (bool, error) { return store.Exists(store.Join(string(t), marker)) }
@@ -123,9 +134,13 @@ func Read[T any](ctx context.Context, path string) ([]T, error) {
 	return rows, nil
 }
 
-// Each passes every row of a table to visit, holding one part at a time.
-func Each[T any](ctx context.Context, t Table, visit func(T)) error {
+// Each passes the rows of a table to visit, holding one part at a time: all of
+// them, or those of the given writers.
+func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string) error {
 	paths, err := t.Parts()
+	if len(writers) > 0 {
+		paths, err = t.WrittenBy(writers...)
+	}
 	if err != nil {
 		return err
 	}

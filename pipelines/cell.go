@@ -1,0 +1,116 @@
+package pipelines
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/model/catalog"
+	"condp/schemas/manifest"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+// A cell is one model on one simulated dataset, with the places of their files.
+type cell struct {
+	manifest.Cell
+	experiment transforms.Experiment
+	files      transforms.Cell
+}
+
+func (r *run) simulatedCell(c manifest.Cell) (cell, error) {
+	s := c.Spec
+	e, err := transforms.NewExperiment(transforms.Dataset{Run: r.folder, Name: c.Dataset}, s, uint64(c.Seed))
+	keys := table.Cell{
+		Run: r.manifest.Name, System: &s.System, Model: s.Model.Name,
+		TrainRatio: &s.Mask.TrainRatio, TestRatio: &s.Mask.TestRatio, Seed: c.Seed, ID: c.ID,
+	}
+	return cell{c, e, transforms.Cell{Run: r.folder, Keys: keys, Trained: r.folder.Checkpoint(c.Checkpoint)}}, err
+}
+
+// complete takes cells through all their steps. Each step is a pipeline with a
+// branch for each cell, or for each dataset or training that some of them share.
+func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
+	var experiments []transforms.Experiment
+	var trainings []transforms.Training
+	var adapt, score, discover, project []job
+	for i, p := range planned {
+		c, err := r.simulatedCell(*p)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(planned[:i], func(other *manifest.Cell) bool { return other.Dataset == c.Dataset }) {
+			experiments = append(experiments, c.experiment)
+		}
+		if !slices.ContainsFunc(planned[:i], func(other *manifest.Cell) bool { return other.Checkpoint == c.Checkpoint }) {
+			trainings = append(trainings, r.trainingOf(c))
+		}
+		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
+		if c.Discover {
+			discover = append(discover, r.discovering(c))
+		}
+		if c.Project {
+			project = append(project, job{
+				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment) },
+				files: []string{c.files.Projected()},
+			})
+		}
+	}
+	if err := r.simulate(ctx, experiments...); err != nil {
+		return err
+	}
+	if err := r.train(ctx, trainings); err != nil {
+		return err
+	}
+	for _, step := range []struct {
+		name string
+		jobs []job
+	}{{"adapting", adapt}, {"scoring", score}, {"discovering", discover}, {"projecting", project}} {
+		if err := r.do(ctx, step.name, step.jobs...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) trainingOf(c cell) transforms.Training {
+	keys := c.files.Keys
+	if keys.ID = c.Checkpoint; r.manifest.Study {
+		keys.TestRatio = nil // one training serves them all
+	}
+	return r.training(keys, simulatedSettings(c.Spec), c.experiment.Source(transforms.Train), c.experiment.Training())
+}
+
+func (r *run) adaptingOf(c cell) []job {
+	e := c.experiment
+	known := transforms.Adapting{Cell: c.files, Data: e.Source(transforms.Train)}
+	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
+		known.Contexts = new(e.Source(transforms.Test))
+	}
+	fresh := known
+	fresh.Data = e.Source(transforms.Tune)
+	return []job{r.adapting(known, e.Training()), r.adapting(fresh, e.New())}
+}
+
+func (r *run) scoring(c cell) (jobs []job) {
+	for _, untuned := range []bool{false, true} {
+		if untuned && !catalog.TraitsOf(c.Spec.Model.Name).Untuned {
+			continue
+		}
+		scoring := transforms.Scoring{Cell: c.files, Experiment: c.experiment, Untuned: untuned, Sample: r.manifest.Study}
+		jobs = append(jobs, job{
+			build: func(s beam.Scope) { transforms.Score(s, scoring, r.spread(s, c.experiment.All())) },
+			files: partsOf(c.experiment.All(), scoring.Scores),
+		})
+	}
+	return jobs
+}
+
+func (r *run) discovering(c cell) job {
+	e := c.experiment
+	return job{
+		build: func(s beam.Scope) { transforms.Discover(s, c.files, e, r.spread(s, e.New())) },
+		files: partsOf(e.New(), c.files.Coefficients()),
+	}
+}

@@ -1,0 +1,154 @@
+package pipelines
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"reflect"
+	"slices"
+	"strings"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/numerics/systems"
+	"condp/schemas/fault"
+	"condp/schemas/manifest"
+	"condp/schemas/spec"
+	"condp/transforms"
+)
+
+// maxCells is far above the paper's study, and catches a slip before it fills a disk.
+const maxCells = 10_000
+
+// A Selection narrows or widens a study. Each list that is not empty replaces
+// that of every sweep.
+type Selection struct {
+	Sweeps []string // the names of those to run
+	Models []string
+	Ratios []float64
+	Seeds  int
+}
+
+// apply returns the selected sweeps, as changed.
+func (sel Selection) apply(st spec.Study) ([]spec.Sweep, error) {
+	var names []string
+	var sweeps []spec.Sweep
+	for _, w := range st.Sweeps {
+		if names = append(names, w.Name); len(sel.Sweeps) > 0 && !slices.Contains(sel.Sweeps, w.Name) {
+			continue
+		}
+		if len(sel.Models) > 0 {
+			w.Models = sel.Models
+		} else if len(w.Models) == 0 {
+			w.Models = []string{w.Spec.Model.Name}
+		}
+		if len(sel.Ratios) > 0 {
+			w.Ratios = sel.Ratios
+		}
+		if sel.Seeds != 0 {
+			w.Seeds = sel.Seeds
+		}
+		sweeps = append(sweeps, w)
+	}
+	for _, name := range sel.Sweeps {
+		if names[0] == "" {
+			return nil, fault.Inputf("--sweeps is for a study, such as the preset paper, and this spec has no sweeps")
+		} else if !slices.Contains(names, name) {
+			return nil, fault.Inputf("there is no sweep %q; choose from %s", name, strings.Join(names, ", "))
+		}
+	}
+	return sweeps, nil
+}
+
+// A plan is a list of cells, none of them twice.
+type plan struct {
+	study bool
+	cells []manifest.Cell
+}
+
+// expand adds a sweep's cells, and checks each.
+func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
+	variants, err := w.Variants()
+	if err != nil {
+		return err
+	}
+	seeds := max(w.Seeds, 1)
+	if count := len(p.cells) + len(variants)*seeds*len(w.Models); count > maxCells {
+		return fault.Inputf("the study has at least %d cells, and the limit is %d\nUse fewer seeds, ratios or values.", count, maxCells)
+	}
+	for _, v := range variants {
+		if _, err := transforms.NewExperiment(transforms.Dataset{}, v.Spec, 0); err != nil {
+			return err
+		}
+		for seed := range int64(seeds) {
+			for _, v.Spec.Model.Name = range w.Models {
+				if err := catalog.Check(simulatedSettings(v.Spec)); err != nil {
+					return fault.Input(err)
+				}
+				c := p.name(v.Spec, firstSeed+seed)
+				c.Places, c.Discover, c.Project = []manifest.Place{{Sweep: w.Name, Vary: w.Vary, Value: v.Value}}, w.Discover, w.Project
+				p.add(c)
+			}
+		}
+	}
+	return nil
+}
+
+// add joins c to its twin, if the plan has one. That is done again only if c asks more of it.
+func (p *plan) add(c manifest.Cell) {
+	i := slices.IndexFunc(p.cells, func(other manifest.Cell) bool { return other.ID == c.ID })
+	if i < 0 {
+		p.cells = append(p.cells, c)
+		return
+	}
+	twin := &p.cells[i]
+	twin.Done = twin.Done && (twin.Discover || !c.Discover) && (twin.Project || !c.Project)
+	twin.Discover, twin.Project = twin.Discover || c.Discover, twin.Project || c.Project
+	for _, place := range c.Places {
+		if !slices.ContainsFunc(twin.Places, func(other manifest.Place) bool { return reflect.DeepEqual(place, other) }) {
+			twin.Places = append(twin.Places, place)
+		}
+	}
+}
+
+// name returns a cell with its names. In a study each name ends in a digest of
+// all that decides its content, so that whatever can be shared is.
+func (p *plan) name(s spec.Spec, seed int64) manifest.Cell {
+	c := manifest.Cell{ID: s.Model.Name, Checkpoint: s.Model.Name, Seed: seed, Spec: s}
+	if !p.study {
+		return c
+	}
+	c.ID = fmt.Sprintf("%s-%s-%s", s.Model.Name, s.System, digest(s, seed))
+	settings := simulatedSettings(s)
+	s.Model, s.Discovery = spec.Model{}, spec.Discovery{}
+	c.Dataset = fmt.Sprintf("%s-%v-%v-seed%d-%s", s.System, s.Mask.TrainRatio, s.Mask.TestRatio, seed, digest(s))
+	s.New, s.Mask.TestRatio, s.Mask.Context = spec.Group{}, 0, 0
+	c.Checkpoint = fmt.Sprintf("%s-%s-%s", settings.Name, s.System, digest(s, seed, settings))
+	return c
+}
+
+func digest(values ...any) string {
+	text, _ := json.Marshal(values) // only a number that is not finite fails, and the checks refuse those
+	return fmt.Sprintf("%.5x", sha256.Sum256(text))
+}
+
+// simulatedSettings returns those of a spec's model. Only the oracle's name the system.
+func simulatedSettings(s spec.Spec) model.Settings {
+	settings := modelSettings(s.Model)
+	if !catalog.TraitsOf(settings.Name).Truth {
+		return settings
+	}
+	system, err := systems.Lookup(s.System)
+	if err != nil {
+		return settings // NewExperiment has refused it
+	}
+	settings.Truth = &model.Truth{System: s.System, Fixed: map[string]float64{}, Free: map[string][2]float64{}}
+	for name, value := range system.Defaults() {
+		if r := s.Range(name, value); r[0] < r[1] {
+			settings.Truth.Free[name] = r
+		} else {
+			settings.Truth.Fixed[name] = r[0]
+		}
+	}
+	return settings
+}

@@ -1,0 +1,128 @@
+package pipelines
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"condp/schemas/dataset"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/spill"
+	"condp/schemas/store"
+	"condp/transforms"
+)
+
+// A walk passes on a file's rows.
+type walk = func(context.Context, func(input.Row) error) error
+
+// readSubmission writes a file of forecasts as sub.Values, and returns its digest.
+func readSubmission(ctx context.Context, path string, sub transforms.Submission) (digest string, err error) {
+	if err := store.Check(path); err != nil {
+		return "", err
+	}
+	long, err := input.HasColumn(ctx, path, "channel", input.Local)
+	if err != nil {
+		return "", err
+	}
+	open := wideValues
+	if long {
+		open = longValues
+	}
+	each, err := open(ctx, path, sub.Experiment)
+	if err != nil {
+		return "", err
+	}
+	rows, err := spill.Sort(ctx, each)
+	if err != nil {
+		return "", err
+	}
+	defer func() { err = errors.Join(err, rows.Close()) }()
+
+	e, part := sub.Experiment, -1
+	var held []dataset.Trajectory
+	flush := func() error {
+		if part < 0 {
+			return nil
+		}
+		return sub.Layout().Write(ctx, sub.Values.Part(part), held)
+	}
+	for env, err := range rows.Environments(ctx) {
+		if err != nil {
+			return "", err
+		}
+		next := e.PartOf(env[0].Env)
+		if next < 0 {
+			return "", fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, env[0].Env, e.Dataset.Parquet(transforms.Test))
+		}
+		if next != part {
+			if err := flush(); err != nil {
+				return "", err
+			}
+			part, held = next, nil
+		}
+		held = append(held, env...)
+	}
+	return rows.Digest(), flush()
+}
+
+// wideValues reads a file with a column for each channel, as the dataset has.
+func wideValues(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
+	source, err := input.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, input.Local)
+	return func(ctx context.Context, yield func(input.Row) error) error {
+		return source.Each(ctx, func(row input.Row) error {
+			for place, mean := range row.Values {
+				row.Values = []float64{float64(place), mean, math.NaN()}
+				if err := yield(row); err != nil {
+					return err
+				}
+			}
+			return nil
+		})
+	}, err
+}
+
+// longValues reads a file with a row for each value, as forecasts has.
+func longValues(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
+	columns, grid := []string{"mean"}, e.Layout.Grid
+	if grid.IsField() {
+		columns = append(columns, "ix", "iy")
+	}
+	banded, err := input.HasColumn(ctx, path, "sd", input.Local)
+	if err != nil {
+		return nil, err
+	} else if banded {
+		columns = append(columns, "sd")
+	}
+	source, err := input.Open(ctx, []string{path}, input.Mapping{States: columns}, input.Local)
+	if mistake, ok := errors.AsType[*input.Error](err); ok && strings.Contains(mistake.Advice, "--") {
+		mistake.Advice = "Name the columns env, traj, time, channel, " + strings.Join(columns, ", ") + "."
+	}
+	return func(ctx context.Context, yield func(input.Row) error) error {
+		return source.EachLabelled(ctx, "channel", func(name string, row input.Row) error {
+			place := slices.IndexFunc(e.Layout.Channels, func(channel string) bool { return strings.EqualFold(channel, name) })
+			if place < 0 {
+				return &input.Error{Column: "channel", Problem: fmt.Sprintf("%q is no channel of the run", name), Advice: "Use " + strings.Join(e.Layout.Channels, ", ") + "."}
+			}
+			for axis := 1; grid.IsField() && axis <= 2; axis++ {
+				i := row.Values[axis]
+				if i != math.Floor(i) || i < 0 || i >= float64(grid[axis]) {
+					return &input.Error{Column: columns[axis], Problem: fmt.Sprintf("%v is not on the grid", i), Advice: fmt.Sprintf("Count from 0 to %d.", grid[axis]-1)}
+				}
+				place = place*grid[axis] + int(i)
+			}
+			sd := math.NaN()
+			if banded {
+				sd = row.Values[len(columns)-1]
+			}
+			if sd < 0 {
+				return &input.Error{Column: "sd", Problem: fmt.Sprintf("%v is negative", sd), Advice: "Give the standard deviation, or leave the column out."}
+			}
+			row.Values = []float64{float64(place), row.Values[0], sd}
+			return yield(row)
+		})
+	}, err
+}

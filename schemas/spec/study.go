@@ -1,0 +1,138 @@
+package spec
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+
+	"github.com/BurntSushi/toml"
+
+	"condp/schemas/fault"
+)
+
+// A Study is a set of sweeps. A lone spec is a study of one sweep with no name.
+type Study struct {
+	// Quick overrides every sweep's spec in the small version of the study.
+	Quick  []string `toml:"quick"`
+	Sweeps []Sweep  `toml:"sweep"`
+}
+
+// A Sweep runs every combination of its models, ratios, values and seeds on one spec.
+type Sweep struct {
+	Name  string   `toml:"name"`
+	Base  string   `toml:"base"`  // a preset or a spec file
+	Set   []string `toml:"set"`   // overrides of the base
+	Quick []string `toml:"quick"` // more of them, for the small version
+	Spec  Spec     `toml:"-"`     // the base after all overrides
+
+	Models []string  `toml:"models"` // none means the spec's
+	Ratios []float64 `toml:"ratios"` // each is ρ for both training and testing
+	Vary   string    `toml:"vary"`   // a key of the spec, which takes each of Values
+	Values []float64 `toml:"values"`
+	Seeds  int       `toml:"seeds"` // counted on from the run's seed; 0 means 1
+
+	Discover bool `toml:"discover"` // look for equations
+	Project  bool `toml:"project"`  // map the codes and controls, and regress the parameters on them
+}
+
+const (
+	maxSeeds   = 1000
+	quickSeeds = 2
+	studyKeys  = "See 'condp spec paper' for the keys of a study."
+)
+
+var sweepName = regexp.MustCompile(`^[a-z][a-z0-9.-]{0,63}$`)
+
+// Alone returns the study of one spec.
+func Alone(s Spec) Study { return Study{Sweeps: []Sweep{{Spec: s, Discover: true}}} }
+
+// IsStudy reports whether a TOML text has sweeps.
+func IsStudy(text string) bool {
+	meta, err := toml.Decode(text, new(map[string]any))
+	return err == nil && meta.IsDefined("sweep")
+}
+
+// ParseStudy reads a study. It gets each sweep's spec from load, which must
+// apply the overrides that it is given: the sweep's own, and last the caller's.
+// The quick version keeps only the ends of each list of numbers, and two seeds.
+func ParseStudy(source, text string, overrides []string, quick bool, load func(base string, overrides []string) (Spec, error)) (Study, error) {
+	var st Study
+	if err := decode(text, &st); err != nil {
+		return Study{}, fault.Inputf("%s: %w\n%s", source, err, studyKeys)
+	}
+	if len(st.Sweeps) == 0 {
+		return Study{}, fault.Inputf("%s has no sweep\n%s", source, studyKeys)
+	}
+	for i := range st.Sweeps {
+		w := &st.Sweeps[i]
+		if !sweepName.MatchString(w.Name) || slices.ContainsFunc(st.Sweeps[:i], func(other Sweep) bool { return other.Name == w.Name }) {
+			return Study{}, fault.Inputf("%s: sweep %d is named %q\nGive each a name of its own, in small letters, digits, dots and hyphens.", source, i+1, w.Name)
+		}
+		if w.Base == "" {
+			return Study{}, fault.Inputf("%s: sweep %s has no base\nName a preset or a spec file.", source, w.Name)
+		}
+		own := w.Set
+		if quick {
+			own = slices.Concat(own, st.Quick, w.Quick)
+			w.Ratios, w.Values, w.Seeds = ends(w.Ratios), ends(w.Values), min(w.Seeds, quickSeeds)
+		}
+		var err error
+		if w.Spec, err = load(w.Base, slices.Concat(own, overrides)); err == nil {
+			_, err = w.Variants()
+		}
+		if err != nil {
+			return Study{}, fault.Inputf("%s: sweep %s: %w", source, w.Name, err)
+		}
+	}
+	return st, nil
+}
+
+func ends(values []float64) []float64 {
+	if len(values) <= 2 {
+		return values
+	}
+	return []float64{values[0], values[len(values)-1]}
+}
+
+// A Variant is a sweep's spec at one of its ratios and one of its values.
+type Variant struct {
+	Spec  Spec
+	Value *float64 // of the varied key, if there is one
+}
+
+// Variants checks the sweep's numbers, and returns each combination of ratio and value.
+func (w Sweep) Variants() ([]Variant, error) {
+	if (w.Vary == "") != (len(w.Values) == 0) {
+		return nil, fault.Inputf("vary and values go together: one names a key of the spec, and the other lists its values")
+	}
+	if err := within("seeds", w.Seeds, 0, maxSeeds); err != nil {
+		return nil, fault.Input(err)
+	}
+	specs := []Spec{w.Spec}
+	if len(w.Ratios) > 0 {
+		specs = nil
+	}
+	for _, ratio := range w.Ratios {
+		if err := positive("a ratio", ratio, 1); err != nil {
+			return nil, fault.Input(err)
+		}
+		s := w.Spec
+		s.Mask.TrainRatio, s.Mask.TestRatio = ratio, ratio
+		specs = append(specs, s)
+	}
+	var variants []Variant
+	for _, s := range specs {
+		if w.Vary == "" {
+			variants = append(variants, Variant{Spec: s})
+		}
+		for _, value := range w.Values {
+			changed, err := s.with(fmt.Sprintf("%s=%s", w.Vary, strconv.FormatFloat(value, 'f', -1, 64)))
+			if err != nil {
+				return nil, err
+			}
+			variants = append(variants, Variant{changed, &value})
+		}
+	}
+	return variants, nil
+}

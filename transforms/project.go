@@ -1,0 +1,121 @@
+package transforms
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+
+	"condp/numerics/embedding"
+	"condp/numerics/random"
+	"condp/numerics/systems"
+	"condp/schemas/store"
+	"condp/schemas/table"
+)
+
+func init() { register.DoFn2x1[context.Context, Span, error](&projectFn{}) }
+
+// maxProjected bounds the points of a map, as t-SNE takes the square of their number.
+const maxProjected = 600
+
+// Project maps the new environments' codes and their tests' controls by t-SNE,
+// and regresses each true parameter that varies on them (the paper's section 4.3).
+func Project(s beam.Scope, c Cell, e Experiment) {
+	s = s.Scope("Project")
+	beam.ParDo0(s, &projectFn{c, e}, beam.Create(s, e.New()))
+}
+
+// Projected returns the path of the last file that [Project] writes.
+func (c Cell) Projected() string { return c.Run.Predictability().PartOf(c.Keys.ID, 0) }
+
+type projectFn struct {
+	Cell       Cell
+	Experiment Experiment
+}
+
+// A cloud is vectors of one kind, each with its row of the map.
+type cloud struct {
+	rows    []table.Projection
+	vectors [][]float64
+	truths  []systems.Params
+}
+
+func (f *projectFn) ProcessElement(ctx context.Context, parts Span) error {
+	return once(ctx, func() error {
+		var points []table.Projection
+		var fits []table.Predictability
+		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, tests}} {
+			c, err := f.gather(ctx, parts, source[0], f.Cell.Keys.ID+source[1])
+			if err != nil {
+				return err
+			}
+			for i, at := range embedding.TSNE(c.vectors, random.NewKey(f.Experiment.Seed, "project")) {
+				c.rows[i].X, c.rows[i].Y = at[0], at[1]
+			}
+			points, fits = append(points, c.rows...), append(fits, c.regress()...)
+		}
+		if err := table.Write(ctx, f.Cell.Run.Projections().PartOf(f.Cell.Keys.ID, 0), points); err != nil {
+			return err
+		}
+		return table.Write(ctx, f.Cell.Projected(), fits)
+	})
+}
+
+// gather reads the first few vectors of as many environments as a map holds.
+func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string) (c cloud, err error) {
+	each, taken := max(maxProjected/f.Experiment.Spec.New.Environments, 1), map[string]int{}
+	for part := parts.From; part < parts.To && len(c.rows) < maxProjected; part++ {
+		path := f.Cell.Run.Embeddings().PartOf(writer, part)
+		if exists, err := store.Exists(path); !exists { // the model has no such vectors
+			return c, err
+		}
+		entries, err := table.Read[table.Embedding](ctx, path)
+		if err != nil {
+			return c, err
+		}
+		truths, err := readParameters(ctx, f.Experiment.Dataset, part)
+		if err != nil {
+			return c, err
+		}
+		wanted := false
+		for _, entry := range entries {
+			if entry.Index == 0 {
+				if wanted = entry.Kind == kind && taken[entry.Env] < each && len(c.rows) < maxProjected; wanted {
+					taken[entry.Env]++
+					c.rows = append(c.rows, table.Projection{Cell: f.Cell.Keys, Env: entry.Env, Traj: entry.Traj, Kind: kind})
+					c.vectors, c.truths = append(c.vectors, nil), append(c.truths, truths[entry.Env])
+				}
+			}
+			if last := len(c.vectors) - 1; wanted {
+				c.vectors[last] = append(c.vectors[last], entry.Value)
+			}
+		}
+	}
+	return c, nil
+}
+
+func (c cloud) regress() (fits []table.Predictability) {
+	if len(c.rows) == 0 {
+		return nil
+	}
+	groups := make([]int, len(c.rows))
+	for i := 1; i < len(groups); i++ {
+		if groups[i] = groups[i-1]; c.rows[i].Env != c.rows[i-1].Env {
+			groups[i]++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.truths[0])) {
+		values := make([]float64, len(c.rows))
+		for i, truth := range c.truths {
+			values[i] = truth[name]
+		}
+		if r2 := table.Finite(embedding.Predictability(c.vectors, values, groups)); r2 != nil {
+			fits = append(fits, table.Predictability{
+				Cell: c.rows[0].Cell, Kind: c.rows[0].Kind, Name: name, R2: *r2, Environments: int64(groups[len(groups)-1] + 1),
+			})
+		}
+	}
+	return fits
+}
