@@ -124,7 +124,7 @@ func rewind(t *testing.T, run string, folders ...string) {
 	t.Helper()
 	m, err := manifest.Read(t.Context(), run)
 	check(t, err)
-	m.State = manifest.Running
+	m.State, m.Cells = manifest.Running, nil
 	check(t, m.Write(t.Context(), run))
 	for _, folder := range folders {
 		check(t, os.RemoveAll(filepath.Join(run, folder)))
