@@ -18,6 +18,9 @@ const (
 	// a wrong minimum, and is tuned again from other starts.
 	poorFit     = 25
 	extraStarts = 4
+	// A new environment may be far from all the training's. Beyond this squared
+	// distance the standard prior has only this precision.
+	priorCore, loosePrecision = 16, 0.01
 	// Data contradict a code if they fit contradiction times worse under it, in
 	// standard deviations, than under their own, and by evidence nats besides.
 	contradiction, evidence = 3, 10
@@ -27,10 +30,12 @@ const (
 type tuning struct {
 	tracks []*filter.Track
 	prior  model.Code
+	stored bool // the prior came from other data, and is Gaussian throughout
 	start  []float64
 
 	code      model.Code
 	cost      float64
+	misfit    float64 // the cost without the prior's
 	inflation float64 // the residuals' variance over the training's, at least 1
 	count     int     // of the residuals
 }
@@ -38,10 +43,7 @@ type tuning struct {
 // Adapt tunes only ξ: by Levenberg–Marquardt on the filter's likelihood, from
 // the context encoder's guess. The curvature at the minimum is its precision.
 func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
-	standard := model.Code{Mean: make([]float64, p.codeSize), Precision: make([]float64, p.codeSize*p.codeSize)}
-	for k := range p.codeSize {
-		standard.Precision[k*p.codeSize+k] = 1
-	}
+	standard := p.centred(1)
 	tunings := make([]tuning, len(envs))
 	var all []*filter.Track
 	for i, env := range envs {
@@ -69,6 +71,9 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 		for _, t := range poor {
 			t.start = start
 		}
+		if attempt == 0 {
+			p.scout(poor)
+		}
 		p.tune(poor)
 	}
 
@@ -77,15 +82,37 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i, env := range envs {
 		if t := &tunings[i]; env.Prior != nil {
 			t.prior, t.code, t.start, t.cost = *env.Prior, *env.Prior, env.Prior.Mean, math.Inf(1)
-			updates = append(updates, t)
+			t.stored, updates = true, append(updates, t)
 		}
 	}
 	p.tune(updates)
 	adapted := make([]model.Adapted, len(envs))
 	for i, t := range tunings {
-		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.cost-alone[i].cost > evidence+p.independence(p.weights)*float64(t.count)*math.Log(contradiction)}
+		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.stored && t.cost-alone[i].misfit > evidence+p.independence(p.weights)*float64(t.count)*math.Log(contradiction)}
 	}
 	return adapted
+}
+
+// centred returns a belief in the zero code.
+func (m *process) centred(precision float64) model.Code {
+	code := model.Code{Mean: make([]float64, m.codeSize), Precision: make([]float64, m.codeSize*m.codeSize)}
+	for k := range m.codeSize {
+		code.Precision[k*m.codeSize+k] = precision
+	}
+	return code
+}
+
+// scout moves each start to where the data lead under a loose prior. The standard
+// one would hold a far environment's code near zero, and call the rest noise.
+func (p *predictor) scout(tunings []*tuning) {
+	scouts, loose := make([]tuning, len(tunings)), p.centred(loosePrecision)
+	for i, t := range tunings {
+		scouts[i] = tuning{tracks: t.tracks, prior: loose, start: t.start, code: loose, cost: math.Inf(1)}
+	}
+	p.tune(pointers(scouts))
+	for i, t := range tunings {
+		t.start = scouts[i].code.Mean
+	}
 }
 
 // affordable returns the part of an environment's tracks that tunes its code. On
@@ -141,12 +168,14 @@ func (p *predictor) tune(tunings []*tuning) {
 			}
 		})
 		searches = slices.DeleteFunc(searches, func(s *search) bool {
-			q, inflation := codeCost(s.Trial, s.prior, s.rows, independence)
+			q, inflation := misfit(len(s.Trial), s.rows, independence)
+			unexplained := q.Cost
+			s.addPrior(&q, s.Trial)
 			if s.lost {
 				q.Cost, inflation = math.Inf(1), math.Inf(1)
 			}
 			if q.Cost < s.cost || math.IsInf(s.cost, 1) {
-				s.cost, s.inflation, s.count = q.Cost, inflation, len(s.rows)/(p.codeSize+1)
+				s.cost, s.misfit, s.inflation, s.count = q.Cost, unexplained, inflation, len(s.rows)/(p.codeSize+1)
 				if !s.lost {
 					s.code = model.Code{Mean: slices.Clone(s.Trial), Precision: slices.Clone(q.Curvature)}
 				}
@@ -156,11 +185,10 @@ func (p *predictor) tune(tunings []*tuning) {
 	}
 }
 
-// codeCost returns the negative log-posterior around a code, from the filter's
+// misfit returns the negative log-likelihood around a code of n values, from the filter's
 // rows. The residuals' variance is a free factor, the inflation: an environment
 // that fits worse than the training did gets a less certain code.
-func codeCost(code []float64, prior model.Code, rows []float32, independence float64) (q optim.Quadratic, inflation float64) {
-	n := len(code)
+func misfit(n int, rows []float32, independence float64) (q optim.Quadratic, inflation float64) {
 	count := float64(len(rows) / (n + 1))
 	inflation = math.Inf(1)
 	for range 6 {
@@ -171,7 +199,7 @@ func codeCost(code []float64, prior model.Code, rows []float32, independence flo
 		}
 		inflation = max(1, sum/max(count, 1))
 	}
-	q = optim.Quadratic{Cost: independence * count / 2 * math.Log(inflation), Gradient: make([]float64, n), Curvature: slices.Clone(prior.Precision)}
+	q = optim.Quadratic{Cost: independence * count / 2 * math.Log(inflation), Gradient: make([]float64, n), Curvature: make([]float64, n*n)}
 	for row := range slices.Chunk(rows, n+1) {
 		residual := float64(row[n])
 		square := residual * residual / inflation
@@ -184,10 +212,22 @@ func codeCost(code []float64, prior model.Code, rows []float32, independence flo
 			}
 		}
 	}
-	for i, precision := range prior.Precision {
-		pull := precision * (code[i%n] - prior.Mean[i%n])
-		q.Gradient[i/n] += pull
-		q.Cost += pull * (code[i/n] - prior.Mean[i/n]) / 2
-	}
 	return q, inflation
+}
+
+// addPrior adds the negative log-prior around a code.
+func (t *tuning) addPrior(q *optim.Quadratic, code []float64) {
+	n, mean := len(code), t.prior.Mean
+	square, weight := 0.0, 1.0
+	for i, precision := range t.prior.Precision {
+		square += (code[i/n] - mean[i/n]) * precision * (code[i%n] - mean[i%n])
+	}
+	if square > priorCore && !t.stored {
+		square, weight = priorCore+loosePrecision*(square-priorCore), loosePrecision
+	}
+	q.Cost += square / 2
+	for i, precision := range t.prior.Precision {
+		q.Gradient[i/n] += weight * precision * (code[i%n] - mean[i%n])
+		q.Curvature[i] += weight * precision
+	}
 }

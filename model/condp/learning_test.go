@@ -17,6 +17,10 @@ func TestLearnsAPlantedLawAcrossEnvironments(t *testing.T) {
 	atMost(t, "the error in a new environment", cleanStudy().rolloutError(cleanDesign, 0.65, horizon), 2e-3)
 }
 
+func TestAdaptsFarOutsideTheTrainingEnvironments(t *testing.T) {
+	atMost(t, "the error in a far environment", cleanStudy().rolloutError(cleanDesign, 2.5, horizon), 0.05)
+}
+
 func TestSeesThroughNoiseAndMissingValues(t *testing.T) {
 	s, env := noisyStudy(), noisyDesign.environment(0.65)
 	exact := noisyDesign
