@@ -63,6 +63,7 @@ type learner struct {
 	shape  model.Shape
 	clip   float32
 	layout network.Layout
+	roles  []role // of the dynamics' weights; those past its end are plain
 	// notes follow the trained weights, and are set between rounds: the longest
 	// step, the typical error, the codes' spread, and the bands.
 	notes, bands network.Slot
@@ -74,6 +75,21 @@ const (
 	spreadNote
 	noteCount
 )
+
+// A role says how freely a weight may grow.
+type role uint8
+
+const (
+	plain role = iota
+	outer      // reads a network's units
+	inner      // feeds them
+)
+
+// cast gives a role to the weights from one offset up to another.
+func (m *learner) cast(r role, from, to int) {
+	m.roles = append(m.roles, make([]role, max(0, to-len(m.roles)))...)
+	fill(m.roles[from:to], r)
+}
 
 func newLearner(data model.Summary) *learner {
 	units := scaling.New(data)

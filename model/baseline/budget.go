@@ -5,16 +5,16 @@ import "math"
 const (
 	// pairWork is a shard's training budget for a state of two numbers, in
 	// multiply-adds. A state of n values gets (n/2)^growth times that, up to maxGrowth.
-	pairWork, growth, maxGrowth = 1.6e11, 4.0 / 3, 10
+	pairWork, growth, maxGrowth = 1.9e11, 4.0 / 3, 8
 	// adaptShare is the share of a shard's budget that one environment may spend on
 	// its code, so that a hundred cost less than a training on four shards.
 	adaptShare = 1.0 / 50
 	// A gradient costs about three forward passes.
 	gradientWork = 3
 	// Batches are sized so that the budget buys about so many gradient steps.
-	wantedSteps           = 3000
-	roundSteps, maxRounds = 50, 30
-	minRounds, minSteps   = 2, 5
+	numberSteps, fieldSteps = 4000, 8000
+	roundSteps, maxRounds   = 50, 30
+	minRounds, minSteps     = 2, 5
 )
 
 // A budget turns the work that every baseline gets into one design's numbers.
@@ -31,7 +31,7 @@ type budget struct {
 
 func (m *learner) newBudget(effort float64) budget {
 	// Grids are stiff, as their shortest waves move far faster than the data do.
-	const solverStep, gridStepsPerGap, cellStep = 0.25, 12, 0.33
+	const solverStep, gridStepsPerGap, cellStep = 0.25, 5, 0.33
 	b := budget{lanes: m.sized(16, 1), firstStep: solverStep, horizon: max(3*m.Gap, 1)}
 	switch {
 	case m.discrete:
@@ -42,7 +42,7 @@ func (m *learner) newBudget(effort float64) budget {
 	case m.remembers():
 		b.firstStep = min(solverStep, m.Gap/float64(m.sized(1, 4)))
 	case m.shape.IsField():
-		b.firstStep, b.horizon = min(solverStep, m.Gap/gridStepsPerGap), 1.5*m.Gap
+		b.firstStep, b.horizon = min(solverStep, m.Gap/gridStepsPerGap), m.Gap
 	}
 	if m.remembers() {
 		b.horizon = min(m.data.Spans.Mean/m.Time, float64(m.memory())*m.Gap)
@@ -50,7 +50,7 @@ func (m *learner) newBudget(effort float64) budget {
 
 	work := pairWork * min(math.Pow(max(float64(m.shape.Width())/2, 1), growth), maxGrowth)
 	b.moveWork = newWalker(m).measureMove(b.lanes)
-	moves := max(work/wantedSteps/(gradientWork*b.moveWork), b.horizon/min(b.firstStep, m.Gap))
+	moves := max(work/float64(m.sized(numberSteps, fieldSteps))/(gradientWork*b.moveWork), b.horizon/min(b.firstStep, m.Gap))
 	b.batchMoves = int(math.Ceil(moves))
 	steps := int(effort * work / (moves*gradientWork*b.moveWork + m.optimiserWork()))
 	b.rounds = min(max(steps/roundSteps, minRounds), maxRounds)

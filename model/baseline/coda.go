@@ -15,6 +15,9 @@ const (
 	// CoDA's penalties on ‖ξ‖² and on the norms of W's rows, as weight decays. A row
 	// shrinks to zero unless its gradient has a signal-to-noise ratio of rowLasso.
 	codeDecay, rowLasso = 0.003, 0.001
+	// innerDecay falls on the rows of W that feed units. The field is nonlinear in
+	// those, and carries over to new environments better the less it uses them.
+	innerDecay = 2
 	// hyperSpread is the size of W's start, beside that of a layer's own.
 	hyperSpread = 0.05
 )
@@ -23,16 +26,19 @@ const (
 // weights are θ = θc + W·ξ.
 func NewCoDA(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
-	f := m.addNeuralField("field", s.Width)
-	return m.finish(s, design{dynamics: flow{f}, sharing: m.addHyper(s.CodeSize), rate: 0.003}), nil
+	f := m.addNeuralField("field", m.fieldWidth(s))
+	return m.finish(s, design{dynamics: flow{f}, sharing: m.addHyper(s.CodeSize), rate: 0.01}), nil
 }
 
 // hyper is CoDA's sharing. The weights are θc and then each column of W, laid out alike.
-type hyper struct{ size, codes int }
+type hyper struct {
+	size, codes int
+	roles       []role
+}
 
 // addHyper puts all weights so far under a code.
 func (m *learner) addHyper(codeSize int) hyper {
-	h, blocks := hyper{m.layout.Size, cmp.Or(codeSize, defaultCodeSize)}, m.layout.Blocks
+	h, blocks := hyper{m.layout.Size, cmp.Or(codeSize, defaultCodeSize), m.roles}, m.layout.Blocks
 	for k := range h.codes {
 		for _, b := range blocks {
 			m.layout.Add("hyper"+strconv.Itoa(k)+"."+b.Name, b.Rows, b.Cols, hyperSpread/math.Sqrt(float64(b.Cols)))
@@ -73,6 +79,11 @@ func (h hyper) restrain(p, _, decays model.Params) {
 	for k := range h.codes {
 		for i, square := range squares {
 			h.column(decays.Weights, k)[i] = float32(rowLasso / (math.Sqrt(float64(square)) + smooth))
+		}
+		for i, r := range h.roles {
+			if h.column(decays.Weights, k)[i] += decays.Weights[i]; r == inner {
+				h.column(decays.Weights, k)[i] += innerDecay
+			}
 		}
 	}
 }

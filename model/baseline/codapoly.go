@@ -39,6 +39,11 @@ func NewCoDAPoly(s model.Settings, data model.Summary) (model.Model, error) {
 		}
 	}
 	f.units, f.last = m.layout.AddUnits(n, width), m.layout.AddLayer("field.last", features, n, autodiff.Linear, 0)
+	m.cast(inner, f.units.Gate.Weight.Offset, f.last.Weight.Offset)
+	for c := range n {
+		end := f.last.Weight.Offset + (c+1)*features // the units come last
+		m.cast(outer, end-width, end)
+	}
 	return m.finish(s, design{dynamics: flow{f}, sharing: m.addHyper(s.CodeSize), rate: 0.01, start: f.units.Start}), nil
 }
 

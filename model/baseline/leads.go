@@ -1,8 +1,6 @@
 package baseline
 
 import (
-	"cmp"
-
 	"condp/model"
 	"condp/numerics/autodiff"
 	"condp/numerics/kernels"
@@ -16,6 +14,8 @@ const (
 	// tuningRate is the peak learning rate of a new g.
 	tuningRate     = 0.01
 	minTuningSteps = 20
+	// maxOwnWidth keeps a code to a few thousand values.
+	maxOwnWidth = 32
 )
 
 // NewLEADS returns LEADS (Yin et al. 2021), whose field is f + g: f is shared, and
@@ -23,12 +23,12 @@ const (
 // the difference between g's weights and their common start, at which g is zero.
 func NewLEADS(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
-	width := cmp.Or(s.Width, m.sized(64, 24))
+	width := m.fieldWidth(s)
 	l := &leads{shared: m.addNeuralField("shared", width)}
 	l.from, l.firstBlock = m.layout.Size, len(m.layout.Blocks)
-	l.own = m.addNeuralField("own", (width+1)/2).perceptron
+	l.own = m.addNeuralField("own", min(width, maxOwnWidth)).perceptron
 	l.to, l.lastBlock = m.layout.Size, len(m.layout.Blocks)
-	return m.finish(s, design{dynamics: flow{l}, sharing: l, rate: 0.003}), nil
+	return m.finish(s, design{dynamics: flow{l}, sharing: l, rate: 0.01}), nil
 }
 
 type leads struct {

@@ -15,7 +15,7 @@ func NewODERNN(s model.Settings, data model.Summary) (model.Model, error) {
 	o := &odeRNN{reader: m.newReader(), hidden: cmp.Or(s.Hidden, m.sized(16, 4))}
 	o.cell = m.addGRU(o.size(), o.hidden)
 	o.field = m.addPerceptron("field", o.space.size()+o.hidden, cmp.Or(s.Width, m.sized(48, 24)), 2, m.shape.Channels+o.hidden)
-	return m.finish(s, design{dynamics: o, hidden: o.hidden, rate: 0.003}), nil
+	return m.finish(s, design{dynamics: o, hidden: o.hidden, rate: 0.01}), nil
 }
 
 type odeRNN struct {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"strconv"
 
+	"condp/model"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
 )
@@ -21,10 +22,13 @@ func (m *learner) addPerceptron(name string, in, width, depth, out int) perceptr
 	if m.shape.IsField() {
 		n.bypass = m.layout.Add(name+".bypass", out, in, 0)
 	}
+	first := m.layout.Size
 	for i := range depth {
 		n.layers, in = append(n.layers, m.layout.AddLayer(name+"."+strconv.Itoa(i), in, width, autodiff.SiLU, 1)), width
 	}
 	n.last = m.layout.AddLayer(name+".last", in, out, autodiff.Linear, 0)
+	m.cast(inner, first, n.last.Weight.Offset)
+	m.cast(outer, n.last.Weight.Offset, n.last.Weight.End())
 	return n
 }
 
@@ -43,10 +47,15 @@ type neuralField struct {
 	clip  float32
 }
 
-// addNeuralField appends CoDA's network for numbers, or one narrow enough for a grid.
+// fieldWidth returns the width of a neural field. CoDA's is 64; with few channels
+// or a grid, a narrower one learns more from the same work.
+func (m *learner) fieldWidth(s model.Settings) int {
+	return cmp.Or(s.Width, m.sized(min(max(16*m.shape.Channels, 32), 64), 24))
+}
+
 func (m *learner) addNeuralField(name string, width int) *neuralField {
 	s := newSpace(m.shape)
-	return &neuralField{m.addPerceptron(name, s.size(), cmp.Or(width, m.sized(64, 24)), m.sized(3, 2), m.shape.Channels), s, m.clip}
+	return &neuralField{m.addPerceptron(name, s.size(), width, m.sized(3, 2), m.shape.Channels), s, m.clip}
 }
 
 func (f *neuralField) rate(p *pass, z autodiff.Var) autodiff.Var {

@@ -39,7 +39,7 @@ func newRecurrent(s model.Settings, data model.Summary, addCell func(m *learner,
 	r := &recurrent{reader: m.newReader(), width: cmp.Or(s.Width, m.sized(48, 16))}
 	r.cell = addCell(m, r.size()+1, r.width)
 	r.head = m.addPerceptron("head", r.size()+1+r.width, r.width, 1, m.shape.Channels)
-	return m.finish(s, design{dynamics: r, hidden: r.cell.rows(), discrete: true, rate: 0.003})
+	return m.finish(s, design{dynamics: r, hidden: r.cell.rows(), discrete: true, rate: 0.01})
 }
 
 func (r *recurrent) step(p *pass, state autodiff.Var, in input) autodiff.Var {

@@ -11,6 +11,8 @@ import (
 const (
 	// kneeErrors is where the loss turns linear, in typical errors.
 	kneeErrors = 2
+	// networkDecay keeps a network smooth beyond the states that it trained on.
+	networkDecay = 0.03
 	// leastSquare is the squared error of float32's rounding.
 	leastSquare = 1e-14
 	// The solver's step shrinks by stepCut whenever one half as long changes the
@@ -48,7 +50,7 @@ func (t fitTask) Revise(p *model.Params, sums []float64) (bool, error) {
 	if count := sums[errorCount]; count > 0 {
 		notes[errorNote] = float32(math.Exp(sums[errorSum] / count))
 		// A step much shorter than the first would leave too few episodes in a batch.
-		if shortest := t.firstStep / float64(t.sized(10, 2)); sums[solverSum] > solverShare*count {
+		if shortest := t.firstStep / float64(t.sized(10, 3)); sums[solverSum] > solverShare*count {
 			notes[stepNote] = max(stepCut*notes[stepNote], float32(shortest))
 		}
 	}
@@ -107,6 +109,11 @@ func meanSquare(got, target []float32) float64 {
 func (w *fitWorker) Prepare(p, rates, decays model.Params, _ random.Key) {
 	fill(rates.Weights[:w.notes.Offset], 1)
 	fill(rates.Codes, 1)
+	for i, r := range w.roles {
+		if r != plain {
+			decays.Weights[i] = networkDecay
+		}
+	}
 	w.sharing.restrain(p, rates, decays)
 }
 

@@ -1,6 +1,7 @@
 package baseline
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -20,21 +21,30 @@ const (
 )
 
 // tune updates a Gaussian belief about a short code by Levenberg–Marquardt, on the
-// training's loss in units of its typical error.
+// training's loss in units of its typical error. It fits the shorter single gaps
+// first, as whole horizons have false minima.
 func (w *walker) tune(shared []float32, tracks []track, prior model.Code) model.Code {
-	step, size := w.note(shared, stepNote), len(prior.Mean)
-	moves := w.adaptWork / w.moveWork * float64(w.lanes) / float64(usualIterations*(size+1)) * step / w.firstStep
-	trials := w.trials(tracks, step, w.horizon, max(moves, float64(w.batchMoves)))
-	if len(trials) == 0 {
+	step := w.note(shared, stepNote)
+	moves := w.adaptWork / w.moveWork * float64(w.lanes) / float64(usualIterations*(len(prior.Mean)+1)) * step / w.firstStep
+	moves = max(moves, float64(w.batchMoves))
+	gaps := w.trials(tracks, step, 0, moves/2)
+	if len(gaps) == 0 {
 		return prior
 	}
-	episodes := make([]*episode, len(trials))
+	slices.SortStableFunc(gaps, func(a, b episode) int { return cmp.Compare(a.now-a.last, b.now-b.last) })
+	rough := w.minimise(shared, gaps[:(len(gaps)+1)/2], prior, prior.Mean)
+	return w.minimise(shared, w.trials(tracks, step, w.horizon, moves), prior, rough.Mean)
+}
+
+// minimise returns the prior updated by the trials, searching from the given code.
+func (w *walker) minimise(shared []float32, trials []episode, prior model.Code, from []float64) model.Code {
+	episodes, size := make([]*episode, len(trials)), len(from)
 	for i := range trials {
 		episodes[i] = &trials[i]
 	}
 	var search *optim.Marquardt
 	for range maxIterations {
-		code := prior.Mean
+		code := from
 		if search != nil {
 			code = search.Trial
 		}

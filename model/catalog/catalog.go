@@ -40,12 +40,12 @@ type entry struct {
 }
 
 var models = map[string]entry{
-	"gru":       {baseline.NewGRU, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
-	"lstm":      {baseline.NewLSTM, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
-	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
-	"node":      {baseline.NewNODE, Traits{Rates: []float64{0.001, 0.003, 0.01}}},
-	"leads":     {baseline.NewLEADS, Traits{Rates: []float64{0.001, 0.003, 0.01}, Contexts: true}},
-	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.001, 0.003, 0.01}, Contexts: true}},
+	"gru":       {baseline.NewGRU, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
+	"lstm":      {baseline.NewLSTM, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
+	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
+	"node":      {baseline.NewNODE, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
+	"leads":     {baseline.NewLEADS, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
+	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.003, 0.01, 0.03}, Contexts: true}},
 
 	"condp": {condp.New, Traits{Untuned: true}},

@@ -1,0 +1,16 @@
+package autodiff_test
+
+import (
+	"testing"
+
+	ad "condp/numerics/autodiff"
+)
+
+func TestWorkOfALargeProductIsItsMultiplyAdds(t *testing.T) {
+	const n = 200
+	var tp tape
+	tp.Dense(tp.Filled(n, n, 1), ad.None, tp.Filled(n, n, 1), ad.Linear)
+	if ratio := float64(tp.Work()) / (n * n * n); ratio < 1 || ratio > 1.05 {
+		t.Errorf("the work is %g times the product's multiply-adds", ratio)
+	}
+}
