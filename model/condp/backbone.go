@@ -10,6 +10,7 @@ import (
 // A backbone is the form of the field in (6), and all else that differs between
 // states that are vectors and states that are grids.
 type backbone interface {
+	tokeniser
 	structure() newton.Structure
 	// start finishes the random starting weights.
 	start(weights []float32)
@@ -19,10 +20,6 @@ type backbone interface {
 	// groups' prior precisions.
 	open(tier int, weights, precisions []float32)
 	recipe() recipe
-	// tokenSize and token describe a measurement to the context encoder, given
-	// the latest earlier value of each channel and the time since the last point.
-	tokenSize() int
-	token(dst, state, before []float32, span float64)
 	newSolver() solver
 }
 

@@ -7,7 +7,8 @@
 //	u    control  the Gaussian that the code and the context give together
 //	θᵉ   the field's controlled weights, W₀ + Σ u_k·W_k
 //
-// docs/model.md gives each departure from the paper, and its reason.
+// docs/model.md gives each departure from the paper, and its reason. The
+// variants, which docs/variants.md describes, make none of those departures.
 package condp
 
 import (
@@ -74,7 +75,7 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		m.backbone = newVector(m, s.Width)
 	}
 	m.recipe, m.field = m.backbone.recipe(), m.backbone.structure()
-	m.encoder = newEncoder(&m.layout, m.backbone.tokenSize(), m.codeSize)
+	m.encoder = newEncoder(&m.layout, m.backbone.tokenSize(), m.codeSize, m.codeSize, m.gap)
 	m.initial = newInitialEncoder(&m.layout, m.states)
 	m.measurement = m.layout.Add("decoder.measurement", m.states, 1, 0)
 	m.drift = m.layout.Add("decoder.drift", m.states, 1, 0)

@@ -14,20 +14,29 @@ type context struct {
 	opening []float32
 }
 
+// A tokeniser describes a measurement to the context encoder, given the latest
+// earlier value of each channel and the time since the last point.
+type tokeniser interface {
+	tokenSize() int
+	token(dst, state, before []float32, span float64)
+}
+
 // context describes a track's points.
-func (m *process) context(t *filter.Track) context {
-	size := m.backbone.tokenSize() + timeFeatures
+func (m *process) context(t *filter.Track) context { return newContext(&m.scale, m.backbone, t) }
+
+func newContext(m *scale, tokens tokeniser, t *filter.Track) context {
+	size := tokens.tokenSize() + timeFeatures
 	c := context{t.Times, make([]float32, len(t.Times)*size), make([]float32, len(t.Times)*size)}
 	before, nothing := make([]float32, m.width()), make([]float32, m.width())
 	fill(nothing, float32(math.NaN()))
 	copy(before, nothing)
 	for i, time := range t.Times {
 		token, opening, state := c.tokens[i*size:][:size], c.opening[i*size:][:size], m.at(t, i)
-		m.backbone.token(opening[timeFeatures:], state, nothing, 0)
+		tokens.token(opening[timeFeatures:], state, nothing, 0)
 		if i > 0 {
 			span := time - t.Times[i-1]
 			token[0], token[1], token[2] = 1, float32(math.Log1p(span/m.gap)), float32(math.Exp(-3*span/m.gap))
-			m.backbone.token(token[timeFeatures:], state, before, span)
+			tokens.token(token[timeFeatures:], state, before, span)
 		}
 		for j, v := range state {
 			if !missing(v) {

@@ -42,13 +42,11 @@ func (g *graph[T]) elbo(codeGrads, codes []T, precision []float32, episodes []ep
 	}
 
 	code := g.codes(codes, envs)
-	read, _ := g.encode(g.contexts[lanes:], code)
+	read, _ := g.encode(&g.encoder, g.contexts[lanes:], code)
 	posterior := g.fuse(read, opinion{code, sure})
-	read, summary := g.encode(g.contexts[:lanes], g.Mul(code, shown))
+	read, summary := g.encode(&g.encoder, g.contexts[:lanes], g.Mul(code, shown))
 	prior := g.fuse(read, opinion{g.Mul(code, shown), g.Mul(sure, shown)})
-	logPrecision := g.Log(posterior.precision)
-	u := g.draw(posterior.mean, g.Exp(g.Scale(-0.5, logPrecision)), r)
-	controlKL := g.Add(g.crossEntropy(prior, posterior.mean, g.Inverse(posterior.precision)), g.Scale(0.5, g.Sum(g.Shift(logPrecision, -1))))
+	u, controlKL := g.drawControl(prior, posterior, r)
 
 	shift, widen := g.encodeInitial(anchor, spread, summary)
 	factor := g.Exp(widen)
@@ -64,13 +62,12 @@ func (g *graph[T]) elbo(codeGrads, codes []T, precision []float32, episodes []ep
 	return loss
 }
 
-// draw records a reparameterised sample.
-func (g *graph[T]) draw(mean, sd autodiff.Var, r *rand.Rand) autodiff.Var {
-	noise, values := g.Const(g.Shape(mean))
-	for i := range values {
-		values[i] = T(r.NormFloat64())
-	}
-	return g.AddMul(mean, sd, noise)
+// drawControl records a sample of the posterior, and the summed KL divergence of
+// the posterior from the prior.
+func (g *recorder[T]) drawControl(prior, posterior opinion, r *rand.Rand) (u, divergence autodiff.Var) {
+	logPrecision := g.Log(posterior.precision)
+	u = g.draw(posterior.mean, g.Exp(g.Scale(-0.5, logPrecision)), r)
+	return u, g.Add(g.crossEntropy(prior, posterior.mean, g.Inverse(posterior.precision)), g.Scale(0.5, g.Sum(g.Shift(logPrecision, -1))))
 }
 
 // rollout records (6) and (7) from z, and returns the targets' negative

@@ -22,13 +22,15 @@ const (
 // encoder is the context encoder, (3) to (5): it reads a trajectory's points and
 // gives a Gaussian opinion of the control.
 type encoder struct {
-	first, end int // its range in the weights
-	embedding  []network.Layer
-	layers     []attentionLayer
-	pooling    network.Layer // W_a
-	head       []network.Layer
-	hyper      *autodiff.Pairs // W_q^c + Σ ξ_k·H_k
-	gate       autodiff.Pairs
+	first, end  int // its range in the weights
+	controlSize int
+	gap         float64 // the mean gap
+	embedding   []network.Layer
+	layers      []attentionLayer
+	pooling     network.Layer // W_a
+	head        []network.Layer
+	hyper       *autodiff.Pairs // W_q^c + Σ ξ_k·H_k
+	gate        autodiff.Pairs
 	// TE(t_j − t_m) is TE(t_j) rotated by t_m. Rotating the queries one way and
 	// the results back gives (4) without a key for every pair of points.
 	rotate, unrotate autodiff.Pairs
@@ -40,9 +42,10 @@ type attentionLayer struct {
 	value network.Layer
 }
 
-func newEncoder(l *network.Layout, tokenSize, codeSize int) encoder {
+// newEncoder lays the encoder out. A codeSize of zero leaves out the hypernetwork.
+func newEncoder(l *network.Layout, tokenSize, codeSize, controlSize int, gap float64) encoder {
 	const width, memory = encoderWidth, encoderWidth + 2*frequencies
-	e := encoder{first: l.Size, hyper: autodiff.Mixture(codeSize+1, width)}
+	e := encoder{first: l.Size, controlSize: controlSize, gap: gap, hyper: autodiff.Mixture(codeSize+1, width)}
 	e.embedding = []network.Layer{
 		l.AddLayer("encoder.embedding.0", tokenSize+timeFeatures, 2*width, autodiff.SiLU, 1.5),
 		l.AddLayer("encoder.embedding.1", 2*width, width, autodiff.SiLU, 1.5),
@@ -61,7 +64,7 @@ func newEncoder(l *network.Layout, tokenSize, codeSize int) encoder {
 	e.pooling = l.AddLayer("encoder.pooling", width, width, autodiff.Tanh, 1)
 	e.head = []network.Layer{
 		l.AddLayer("encoder.head.0", width+1, 2*width, autodiff.SiLU, 1.5),
-		l.AddLayer("encoder.head.1", 2*width, 2*codeSize, autodiff.Linear, 0.1),
+		l.AddLayer("encoder.head.1", 2*width, 2*controlSize, autodiff.Linear, 0.1),
 	}
 	e.end = l.Size
 
@@ -86,14 +89,15 @@ func newEncoder(l *network.Layout, tokenSize, codeSize int) encoder {
 type opinion struct{ mean, precision autodiff.Var }
 
 // encode records the opinion of contexts that are not empty, and their pooled
-// summaries. code has a column for each, of zeros where it is withheld.
-func (g *graph[T]) encode(contexts []context, code autodiff.Var) (o opinion, summary autodiff.Var) {
-	e, lanes := &g.encoder, len(contexts)
+// summaries. code has a column for each, of zeros where it is withheld; it is
+// None if the encoder has no hypernetwork.
+func (g *recorder[T]) encode(e *encoder, contexts []context, code autodiff.Var) (o opinion, summary autodiff.Var) {
+	lanes := len(contexts)
 	starts := g.list(lanes + 1)
 	for i, c := range contexts {
 		starts[i+1] = starts[i] + len(c.times)
 	}
-	points, size := starts[lanes], g.backbone.tokenSize()+timeFeatures
+	points, size := starts[lanes], e.embedding[0].Weight.Cols
 	owners := g.list(points)
 	h, tokens := g.Const(size, points)
 	clock, phases := g.Const(1+3*frequencies, points)
@@ -108,7 +112,7 @@ func (g *graph[T]) encode(contexts []context, code autodiff.Var) (o opinion, sum
 			}
 			setLane(tokens, at, points, token)
 			owners[at], shares[at], phases[at] = lane, 1/T(len(c.times)), 1
-			sin, cos := math.Sincos((time - c.times[0]) / g.gap * 2 / (1 << (frequencies - 1)))
+			sin, cos := math.Sincos((time - c.times[0]) / e.gap * 2 / (1 << (frequencies - 1)))
 			for f := range frequencies {
 				phases[(1+f)*points+at], phases[(1+frequencies+f)*points+at], phases[(1+2*frequencies+f)*points+at] = T(sin), T(cos), T(-sin)
 				sin, cos = 2*sin*cos, cos*cos-sin*sin
@@ -119,7 +123,7 @@ func (g *graph[T]) encode(contexts []context, code autodiff.Var) (o opinion, sum
 	h = g.Apply(h, e.embedding...)
 	for i, layer := range e.layers {
 		query := g.Dense(g.Var(layer.query), autodiff.None, h, autodiff.Linear)
-		if i == 0 {
+		if i == 0 && code != autodiff.None {
 			query = g.Products(e.hyper, query, g.Gather(withOne(g.Tape, code), owners))
 		}
 		query = g.Products(&e.rotate, g.Dense(g.Var(layer.key), autodiff.None, query, autodiff.Linear), clock)
@@ -132,20 +136,20 @@ func (g *graph[T]) encode(contexts []context, code autodiff.Var) (o opinion, sum
 	agreement := g.Dense(g.Filled(1, encoderWidth, T(1/math.Sqrt(encoderWidth))), autodiff.None, g.Mul(focus, h), autodiff.Tanh)
 	summary = g.Scatter(g.Products(&e.gate, shared, g.Shift(agreement, 1)), owners, lanes)
 	out := g.Apply(g.Stack(summary, count), e.head...)
-	logPrecision := g.Scale(maxLogPrecision, g.Tanh(g.Scale(2.0/maxLogPrecision, g.Rows(out, g.codeSize, g.codeSize))))
-	return opinion{g.Rows(out, 0, g.codeSize), g.Exp(logPrecision)}, summary
+	logPrecision := g.Scale(maxLogPrecision, g.Tanh(g.Scale(2.0/maxLogPrecision, g.Rows(out, e.controlSize, e.controlSize))))
+	return opinion{g.Rows(out, 0, e.controlSize), g.Exp(logPrecision)}, summary
 }
 
 // fuse weighs two opinions by their precisions. It keeps b's mean to the last
 // digit when b is far the surer.
-func (g *graph[T]) fuse(a, b opinion) opinion {
+func (g *recorder[T]) fuse(a, b opinion) opinion {
 	precision := g.Add(a.precision, b.precision)
 	return opinion{g.AddMul(b.mean, g.Sub(a.mean, b.mean), g.Mul(a.precision, g.Inverse(precision))), precision}
 }
 
 // crossEntropy records the summed negative log-density of controls under o, up
 // to a constant. variance is their own uncertainty, or None.
-func (g *graph[T]) crossEntropy(o opinion, controls, variance autodiff.Var) autodiff.Var {
+func (g *recorder[T]) crossEntropy(o opinion, controls, variance autodiff.Var) autodiff.Var {
 	miss := g.Sub(controls, o.mean)
 	return g.Scale(0.5, g.Sum(g.Sub(g.Mul(g.AddMul(variance, miss, miss), o.precision), g.Log(o.precision))))
 }

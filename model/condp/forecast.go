@@ -36,7 +36,8 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	var codes []*model.Code
 	for i, q := range queries {
 		a := &answers[i]
-		p.blank(a, q)
+		a.Forecast, a.meanOnly = failed(q, p.shape), q.MeanOnly
+		a.Control = p.joined(q.Code).Mean
 		if q.Context = q.Context.Measured(); len(q.Context.Times) == 0 {
 			continue
 		}
@@ -68,13 +69,20 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	return forecasts
 }
 
-// blank starts an answer in which every time has failed.
-func (p *predictor) blank(a *answer, q model.Query) {
-	a.Mean, a.meanOnly = slices.Repeat([]float64{math.NaN()}, len(q.Times)*p.shape.Width()), q.MeanOnly
-	a.Status, a.Control = slices.Repeat([]model.Status{model.Failed}, len(q.Times)), p.joined(q.Code).Mean
+// failed returns a forecast in which every time has failed.
+func failed(q model.Query, shape model.Shape) (f model.Forecast) {
+	f.Mean = slices.Repeat([]float64{math.NaN()}, len(q.Times)*shape.Width())
+	f.Status = slices.Repeat([]model.Status{model.Failed}, len(q.Times))
 	if !q.MeanOnly {
-		a.SD, a.StateSD = slices.Clone(a.Mean), slices.Clone(a.Mean)
+		f.SD, f.StateSD = slices.Clone(f.Mean), slices.Clone(f.Mean)
 	}
+	return f
+}
+
+// outside reports whether a standardised value of channel c is far outside training.
+func (s *scale) outside(c int, z float64) bool {
+	margin := farOutside * max(s.high[c]-s.low[c], 1)
+	return z < s.low[c]-margin || z > s.high[c]+margin
 }
 
 func (p *predictor) answer(answers []*answer, meanOnly bool) {
@@ -172,7 +180,7 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	for i, v := range state[:width] {
 		c, z := i/points, float64(v)
 		a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z
-		if margin := farOutside * max(p.high[c]-p.low[c], 1); z < p.low[c]-margin || z > p.high[c]+margin {
+		if p.outside(c, z) {
 			status = model.Extrapolated
 		}
 		if variances != nil {

@@ -2,7 +2,6 @@ package condp
 
 import (
 	"condp/model/internal/filter"
-	"condp/model/internal/network"
 	"condp/numerics/autodiff"
 )
 
@@ -10,10 +9,8 @@ import (
 // allocates nothing once warm.
 type graph[T autodiff.Float] struct {
 	*process
-	network.View[T]
-	tape     autodiff.Tape[T]
+	recorder[T]
 	flow     flow[T]
-	lists    []int // backs the lists of lanes that the tape refers to
 	spans    []float64
 	contexts []context
 }
@@ -26,24 +23,8 @@ func newGraph[T autodiff.Float](m *process) *graph[T] {
 
 // begin empties the tape. grads may be nil.
 func (g *graph[T]) begin(weights, grads []T) {
-	g.Reset()
+	g.recorder.begin(weights, grads)
 	g.flow.reset()
-	g.Weights, g.Grads, g.lists = weights, grads, g.lists[:0]
-}
-
-// list returns n numbers that last until begin.
-func (g *graph[T]) list(n int) []int {
-	g.lists = append(g.lists, make([]int, n)...)
-	return g.lists[len(g.lists)-n:]
-}
-
-// finish adds the gradient of share times a loss, and returns that product.
-func (g *graph[T]) finish(loss autodiff.Var, share float64) float64 {
-	if g.Grads != nil {
-		g.Grad(loss)[0] = T(share)
-		g.Backward()
-	}
-	return share * float64(g.Value(loss)[0])
 }
 
 // solve records the flow of z over g.spans.
@@ -52,22 +33,7 @@ func (g *graph[T]) solve(z, u autodiff.Var) autodiff.Var {
 }
 
 // codes records the codes of the given environments, one in each lane.
-func (g *graph[T]) codes(all []T, envs []int) autodiff.Var {
-	v, values := g.Input(g.codeSize, len(envs))
-	for lane, env := range envs {
-		for k := range g.codeSize {
-			values[k*len(envs)+lane] = all[env*g.codeSize+k]
-		}
-	}
-	return v
-}
-
-// addCodeGrads adds the gradient of what codes recorded to that of all codes.
-func (g *graph[T]) addCodeGrads(all []T, envs []int, v autodiff.Var) {
-	for i, grad := range g.Grad(v) {
-		all[envs[i%len(envs)]*g.codeSize+i/len(envs)] += grad
-	}
-}
+func (g *graph[T]) codes(all []T, envs []int) autodiff.Var { return g.pick(all, g.codeSize, envs) }
 
 // blank records a batch of zero states.
 func (g *graph[T]) blank(lanes int) (autodiff.Var, []T) {

@@ -39,6 +39,7 @@ const (
 // Each is linear in its weights, which are W₀ + Σ u_k·W_k.
 type grid struct {
 	*process
+	gridTokens
 	units      network.Units
 	x, y       fourier.Axis
 	controlled network.Slot // a row for W₀ and for each W_k
@@ -52,7 +53,7 @@ type grid struct {
 
 func newGrid(m *process, width int) *grid {
 	n := m.states
-	b := &grid{process: m, x: fourier.NewAxis(m.shape.Grid[0]), y: fourier.NewAxis(m.shape.Grid[1])}
+	b := &grid{process: m, gridTokens: gridTokens{&m.scale}, x: fourier.NewAxis(m.shape.Grid[0]), y: fourier.NewAxis(m.shape.Grid[1])}
 	for i := range n {
 		for j := range i + 1 {
 			if i != j && n > maxPairedStates {

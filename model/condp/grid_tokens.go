@@ -6,13 +6,16 @@ import (
 	"condp/model/internal/fourier"
 )
 
-func (b *grid) tokenSize() int { return 8 * b.shape.Channels }
+// gridTokens is the tokeniser of a state on a grid.
+type gridTokens struct{ of *scale }
+
+func (b gridTokens) tokenSize() int { return 8 * b.of.shape.Channels }
 
 // token describes each channel by numbers that do not change under translation:
 // its mean, variance and roughness, their slopes, and the size of its change.
-func (b *grid) token(dst, state, before []float32, span float64) {
-	points := b.shape.Points()
-	for c := range b.shape.Channels {
+func (b gridTokens) token(dst, state, before []float32, span float64) {
+	points := b.of.shape.Points()
+	for c := range b.of.shape.Channels {
 		field, past, token := state[c*points:][:points], before[c*points:][:points], dst[8*c:]
 		now, ok := b.describe(field)
 		if !ok {
@@ -29,21 +32,22 @@ func (b *grid) token(dst, state, before []float32, span float64) {
 				moved += float64(change*change) / float64(points)
 			}
 		}
-		token[4], token[5], token[6], token[7] = b.slope(4*(now[0]-then[0]), span), b.slope(now[1]-then[1], span), b.slope(now[2]-then[2], span), b.slope(math.Sqrt(moved), span)
+		token[4], token[5], token[6], token[7] = b.of.slope(4*(now[0]-then[0]), span), b.of.slope(now[1]-then[1], span), b.of.slope(now[2]-then[2], span), b.of.slope(math.Sqrt(moved), span)
 	}
 }
 
 // describe returns a field's mean, and the logarithms of its variance and of the
 // share of that between neighbours. It reports false if nothing was measured.
-func (b *grid) describe(field []float32) (features [3]float64, ok bool) {
+func (b gridTokens) describe(field []float32) (features [3]float64, ok bool) {
 	const least = 1e-6
+	side := b.of.shape.Grid[1]
 	var count, sum, squares, rough float64
 	for i, v := range field {
 		if missing(v) {
 			continue
 		}
 		count, sum, squares = count+1, sum+float64(v), squares+float64(v)*float64(v)
-		for _, neighbour := range [2]int{(i + b.y.N) % len(field), i - i%b.y.N + (i+1)%b.y.N} {
+		for _, neighbour := range [2]int{(i + side) % len(field), i - i%side + (i+1)%side} {
 			if step := field[neighbour] - v; !missing(step) {
 				rough += float64(step * step)
 			}

@@ -33,7 +33,7 @@ func (p *predictor) read(tracks []*filter.Track, codes []*model.Code) []reading 
 				setLane(values, lane, len(group), converted[float32](c.Mean))
 			}
 		}
-		o, summary := g.encode(contexts, code)
+		o, summary := g.encode(&g.encoder, contexts, code)
 		for lane := range group {
 			r := reading{make([]float32, p.codeSize), make([]float32, p.codeSize), make([]float32, encoderWidth)}
 			getLane(r.mean, g.Value(o.mean), lane, len(group))

@@ -152,6 +152,6 @@ func (w *encoderWorker) lessonLoss(r *rand.Rand) autodiff.Var {
 			codes[k*encoderBatch+lane], precisions[k*encoderBatch+lane] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
 		}
 	}
-	read, _ := g.encode(w.contexts, code)
+	read, _ := g.encode(&g.encoder, w.contexts, code)
 	return g.Scale(1/float32(encoderBatch*w.codeSize), g.crossEntropy(g.fuse(read, opinion{code, precision}), control, autodiff.None))
 }

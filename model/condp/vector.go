@@ -2,7 +2,6 @@ package condp
 
 import (
 	"cmp"
-	"math"
 
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
@@ -30,6 +29,7 @@ const (
 // φ is the monomials of degree 2 or less beside a network's gated units.
 type vector struct {
 	*process
+	vectorTokens
 	units   network.Units
 	last    network.Slot // W₀ above each W_k
 	squares autodiff.Pairs
@@ -39,7 +39,7 @@ type vector struct {
 }
 
 func newVector(m *process, width int) *vector {
-	b := &vector{process: m, mixture: autodiff.Mixture(m.codeSize+1, m.states), clip: max(minClip, 1.5*m.reach)}
+	b := &vector{process: m, vectorTokens: vectorTokens{&m.scale}, mixture: autodiff.Mixture(m.codeSize+1, m.states), clip: max(minClip, 1.5*m.reach)}
 	for i := range m.states {
 		for j := range i + 1 {
 			if i == j || m.states <= maxQuadraticStates {
@@ -129,25 +129,4 @@ func (b *vector) recipe() recipe {
 		}
 	}
 	return r
-}
-
-func (b *vector) tokenSize() int { return 4 * b.shape.Channels }
-
-// token gives each channel's value, whether it was measured, its last change,
-// and the slope of that change.
-func (b *vector) token(dst, state, before []float32, span float64) {
-	for c := range b.shape.Channels {
-		if missing(state[c]) {
-			continue
-		}
-		dst[4*c], dst[4*c+1] = state[c], 1
-		if change := state[c] - before[c]; !missing(change) {
-			dst[4*c+2], dst[4*c+3] = change, b.slope(float64(change), span)
-		}
-	}
-}
-
-// slope returns a change over its span, tamed for use in a token.
-func (s *scale) slope(change, span float64) float32 {
-	return float32(math.Asinh(change / (span + s.gap/20)))
 }
