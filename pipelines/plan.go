@@ -72,6 +72,11 @@ func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
 	if err != nil {
 		return err
 	}
+	for name := range w.Efforts {
+		if err := catalog.Check(model.Settings{Name: name}); err != nil {
+			return fault.Inputf("efforts: %w", err)
+		}
+	}
 	seeds := max(w.Seeds, 1)
 	if count := len(p.cells) + len(variants)*seeds*len(w.Models); count > maxCells {
 		return fault.Inputf("the study has at least %d cells, and the limit is %d\nUse fewer seeds, ratios or values.", count, maxCells)
@@ -81,11 +86,13 @@ func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
 			return err
 		}
 		for seed := range int64(seeds) {
-			for _, v.Spec.Model.Name = range w.Models {
-				if err := catalog.Check(simulatedSettings(v.Spec)); err != nil {
+			for _, name := range w.Models {
+				s := v.Spec
+				s.Model = w.For(name, s.Model)
+				if err := catalog.Check(simulatedSettings(s)); err != nil {
 					return fault.Input(err)
 				}
-				c := p.name(v.Spec, firstSeed+seed)
+				c := p.name(s, firstSeed+seed)
 				c.Places, c.Discover, c.Project = []manifest.Place{{Sweep: w.Name, Vary: w.Vary, Value: v.Value}}, w.Discover, w.Project
 				p.add(c)
 			}

@@ -1,7 +1,9 @@
 package spec
 
 import (
+	"cmp"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
@@ -31,6 +33,8 @@ type Sweep struct {
 	Vary   string    `toml:"vary"`   // a key of the spec, which takes each of Values
 	Values []float64 `toml:"values"`
 	Seeds  int       `toml:"seeds"` // counted on from the run's seed; 0 means 1
+	// Efforts multiplies the named models' budgets, to even out their compute.
+	Efforts map[string]float64 `toml:"efforts"`
 
 	Discover bool `toml:"discover"` // look for equations
 	Project  bool `toml:"project"`  // map the codes and controls, and regress the parameters on them
@@ -95,6 +99,12 @@ func ends(values []float64) []float64 {
 	return []float64{values[0], values[len(values)-1]}
 }
 
+// For returns the settings of the named model, given those of a variant.
+func (w Sweep) For(name string, m Model) Model {
+	m.Name, m.Effort = name, cmp.Or(m.Effort, 1)*cmp.Or(w.Efforts[name], 1)
+	return m
+}
+
 // A Variant is a sweep's spec at one of its ratios and one of its values.
 type Variant struct {
 	Spec  Spec
@@ -108,6 +118,11 @@ func (w Sweep) Variants() ([]Variant, error) {
 	}
 	if err := within("seeds", w.Seeds, 0, maxSeeds); err != nil {
 		return nil, fault.Input(err)
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.Efforts)) {
+		if err := positive("efforts."+name, w.Efforts[name], maxMagnitude); err != nil {
+			return nil, fault.Input(err)
+		}
 	}
 	specs := []Spec{w.Spec}
 	if len(w.Ratios) > 0 {
