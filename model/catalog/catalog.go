@@ -10,6 +10,7 @@ import (
 	"condp/model"
 	"condp/model/baseline"
 	"condp/model/condp"
+	"condp/model/oracle"
 )
 
 // Limits on the settings, far above what helps.
@@ -48,7 +49,11 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.003, 0.01, 0.03}, Contexts: true}},
 
-	"condp": {condp.New, Traits{Untuned: true}},
+	"condp":       {condp.New, Traits{Untuned: true}},
+	"condp-paper": {condp.NewPaper, Traits{Rates: []float64{0.002, 0.005, 0.012}, Untuned: true}},
+	"ndp":         {condp.NewNDP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
+	"np":          {condp.NewNP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
+	"oracle":      {oracle.New, Traits{Truth: true}},
 }
 
 // TraitsOf returns the traits of the named model.

@@ -22,7 +22,11 @@ func TestEveryModelKeepsTheContract(t *testing.T) {
 	data.Merge(usable())
 	for _, name := range catalog.Names() {
 		t.Run(name, func(t *testing.T) {
-			m, err := catalog.New(model.Settings{Name: name}, data)
+			settings, knows := model.Settings{Name: name}, catalog.TraitsOf(name).Truth
+			if knows {
+				settings.Truth = &model.Truth{System: "lv"}
+			}
+			m, err := catalog.New(settings, data)
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -37,7 +41,7 @@ func TestEveryModelKeepsTheContract(t *testing.T) {
 			if len(p.Weights) != size || len(p.Codes) != data.Environments*m.CodeSize() {
 				t.Errorf("%d weights for blocks of %d; %d code values for codes of %d", len(p.Weights), size, len(p.Codes), m.CodeSize())
 			}
-			if !slices.Equal(p.Weights, m.Start(1).Weights) || slices.Equal(p.Weights, m.Start(2).Weights) {
+			if !slices.Equal(p.Weights, m.Start(1).Weights) || !knows && slices.Equal(p.Weights, m.Start(2).Weights) {
 				t.Error("the starting weights do not follow the seed")
 			}
 			for _, stage := range m.Stages() {
