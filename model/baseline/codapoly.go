@@ -101,7 +101,7 @@ func newGridTerms(shape model.Shape) *gridTerms {
 	for at := range shape.Width() {
 		kx, ky := x.Wave(at/y.N%x.N)/fourier.ReferenceWave, y.Wave(at%y.N)/fourier.ReferenceWave
 		if square := float32(kx*kx + ky*ky); square > 0 {
-			g.laplacian[at], g.inverse[at] = -square, 1/square
+			g.laplacian[at], g.inverse[at] = -square/4, 1/square
 		}
 	}
 	for i := n; i < 5*n && n <= maxTransported; i++ {

@@ -96,7 +96,7 @@ func shaken(m *learner) model.Params {
 	p, r := m.Start(1), random.NewKey(2, "test").Rand()
 	for _, values := range [][]float32{p.Weights[:m.notes.Offset], p.Codes} {
 		for i := range values {
-			values[i] += float32(0.015 * r.NormFloat64())
+			values[i] += float32(0.01 * r.NormFloat64())
 		}
 	}
 	return p

@@ -1,6 +1,8 @@
 package baseline
 
 import (
+	"slices"
+
 	"condp/model"
 	"condp/numerics/autodiff"
 	"condp/numerics/kernels"
@@ -9,8 +11,9 @@ import (
 )
 
 const (
-	// ownDecay stands for the bound on g's Lipschitz constant in LEADS's penalty.
-	ownDecay = 0.003
+	// These decays of a code, on g's last layer and on the others, stand for the bound
+	// on g's Lipschitz constant in LEADS's penalty.
+	ownDecay, ownInnerDecay = 0.003, 0.5
 	// tuningRate is the peak learning rate of a new g.
 	tuningRate     = 0.01
 	minTuningSteps = 20
@@ -20,7 +23,8 @@ const (
 
 // NewLEADS returns LEADS (Yin et al. 2021), whose field is f + g: f is shared, and
 // each environment has a whole network g, with a penalty on its size. A code is
-// the difference between g's weights and their common start, at which g is zero.
+// the difference between g's weights and their common start, at which g is zero. The
+// start's hidden layers are learned, so a new g begins with useful features.
 func NewLEADS(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
 	width := m.fieldWidth(s)
@@ -59,12 +63,30 @@ func (l *leads) weights(scratch, shared, code []float32) []float32 {
 
 func (l *leads) pull(sharedGrad, codeGrad, _, _, grad []float32) {
 	kernels.AddScaled(sharedGrad[:l.from], 1, grad[:l.from])
+	from, to := l.hidden()
+	kernels.AddScaled(sharedGrad[from:to], 1, grad[from:to])
 	kernels.AddScaled(codeGrad, 1, grad[l.from:l.to])
 }
 
 func (l *leads) restrain(_, rates, decays model.Params) {
-	clear(rates.Weights[l.from:l.to])
-	fill(decays.Codes, ownDecay)
+	from, to := l.hidden()
+	clear(rates.Weights[l.from:from])
+	clear(rates.Weights[to:l.to])
+	for code := range slices.Chunk(decays.Codes, l.codeSize()) {
+		l.decay(code)
+	}
+}
+
+// hidden returns the place of g's hidden layers among the weights.
+func (l *leads) hidden() (from, to int) {
+	return l.own.layers[0].Weight.Offset, l.own.last.Weight.Offset
+}
+
+// decay sets the decays of one code.
+func (l *leads) decay(decays []float32) {
+	from, to := l.hidden()
+	fill(decays, ownDecay)
+	fill(decays[from-l.from:to-l.from], ownInnerDecay)
 }
 
 // adapt trains a new g as the others were trained, or goes on from the prior's.
@@ -85,7 +107,7 @@ func (l *leads) adapt(w *walker, shared []float32, tracks []track, prior *model.
 	}
 	optimiser, rates, decays := optim.NewSOAP(len(code), matrices), make([]float32, len(code)), make([]float32, len(code))
 	fill(rates, 1)
-	fill(decays, ownDecay)
+	l.decay(decays)
 
 	w.tuning = true
 	defer func() { w.tuning = false }()
@@ -97,7 +119,7 @@ func (l *leads) adapt(w *walker, shared []float32, tracks []track, prior *model.
 			return model.Code{Mean: converted[float64](code)}
 		}
 		// f already holds the motion's outline, so the curriculum can stay short.
-		episodes, moves := s.draw(r, s.pools[0], step, progress/4)
+		episodes, moves := s.draw(r, s.pools[0], step, progress/8)
 		w.use(shared, code)
 		w.descend(episodes, knee)
 		optimiser.Step(code, w.grad[l.from:l.to], rates, decays, tuningRate*optim.WarmCosine(progress))

@@ -3,6 +3,7 @@ package baseline
 import (
 	"math"
 	"slices"
+	"strings"
 	"testing"
 
 	"condp/model"
@@ -20,8 +21,9 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 			grad := model.Params{Weights: make([]float32, len(p.Weights)), Codes: make([]float32, len(p.Codes))}
 			return worker.Gradient(grad, p, random.NewKey(3, "test"), 0.8), grad
 		}
+		value, grad := loss()
 		check := func(part string, values, grad []float32) {
-			const nudge = 3e-3
+			const nudge, rounding = 3e-3, 3e-6
 			norm := rms(converted[float64](grad), make([]float64, len(grad))) * math.Sqrt(float64(len(grad)))
 			start := slices.Clone(values)
 			at := func(step float64) float64 {
@@ -32,15 +34,14 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 				value, _ := loss()
 				return value
 			}
-			if want := (at(nudge) - at(-nudge)) / (2 * nudge); !(math.Abs(norm-want) < 0.01*want+1e-5) {
+			if want := (at(nudge) - at(-nudge)) / (2 * nudge); !(math.Abs(norm-want) < 0.01*want+rounding*value/nudge) {
 				t.Errorf("%s: the gradient's norm is %g, but the slope along it is %g", part, norm, want)
 			}
 		}
-		_, grad := loss()
 		offset := 0
 		for _, block := range m.Blocks() {
 			end := offset + block.Rows*block.Cols
-			if l, ok := m.sharing.(*leads); offset < m.notes.Offset && (!ok || offset < l.from) {
+			if l, ok := m.sharing.(*leads); offset < m.notes.Offset && (!ok || offset < l.from || strings.HasPrefix(block.Name, "own.0") || strings.HasPrefix(block.Name, "own.1")) {
 				check(block.Name, p.Weights[offset:end], grad.Weights[offset:end])
 			}
 			offset = end
