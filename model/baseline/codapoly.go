@@ -32,6 +32,7 @@ func NewCoDAPoly(s model.Settings, data model.Summary) (model.Model, error) {
 	features := n + f.squares.Rows() + f.cubes.Rows() + width
 	if m.shape.IsField() {
 		f.grid = newGridTerms(m.shape)
+		f.grid.transport = m.layout.Add("field.transport", n, waves+f.grid.products.Rows(), 0)
 		features += f.grid.size() - n
 	} else {
 		for c := range n {
@@ -44,7 +45,15 @@ func NewCoDAPoly(s model.Settings, data model.Summary) (model.Model, error) {
 		end := f.last.Weight.Offset + (c+1)*features // the units come last
 		m.cast(outer, end-width, end)
 	}
-	return m.finish(s, design{dynamics: flow{f}, sharing: m.addHyper(s.CodeSize), rate: 0.01, start: f.units.Start}), nil
+	// Smooth data say nothing of the shortest waves, so those start damped, at a rate
+	// that the first step resolves.
+	start := func(weights []float32) {
+		f.units.Start(weights)
+		for c := 0; c < n && f.grid != nil; c++ {
+			f.last.Weight.Of(weights)[c*features+c] = float32(-1 / m.firstStep)
+		}
+	}
+	return m.finish(s, design{dynamics: flow{f}, sharing: m.addHyper(s.CodeSize), rate: 0.03, start: start}), nil
 }
 
 type polyField struct {
@@ -62,7 +71,9 @@ func (f *polyField) rate(p *pass, z autodiff.Var) autodiff.Var {
 	if f.grid == nil {
 		return p.Apply(p.Stack(z, squares, network.ApplyUnits(p.Tape, units, f.warped(p, z), z)), f.last)
 	}
-	return p.Apply(p.Stack(f.grid.terms(p, z), squares, p.Products(&f.cubes, squares, z), network.ApplyUnits(p.Tape, units, z, z)), f.last)
+	linear, transported := f.grid.terms(p, z)
+	features := p.Stack(linear, squares, p.Products(&f.cubes, squares, z), network.ApplyUnits(p.Tape, units, z, z))
+	return p.Add(p.Apply(features, f.last), transported)
 }
 
 func (f *polyField) warped(p *pass, z autodiff.Var) autodiff.Var {
@@ -78,13 +89,15 @@ func (f *polyField) warped(p *pass, z autodiff.Var) autodiff.Var {
 	return p.Shift(p.Mul(p.Rows(all, 2*rows, rows), logs), -network.GateRange)
 }
 
-// gridTerms are the 3 × 3 stencils, the spectral Laplacian, the forcing waves, and
-// products among z, its gradient, and the gradient of ψ, where −∇²ψ = z.
+// gridTerms are the top third of the spectrum, the 3 × 3 stencils, the spectral
+// Laplacian, the forcing waves, and products among z, its gradient, and the
+// gradient of ψ, where −∇²ψ = z.
 type gridTerms struct {
 	*space
-	analyse, synthesise, dx, dy, slopeX, slopeY filter
-	laplacian, inverse                          []float32 // a row over the modes for each channel
-	products                                    autodiff.Pairs
+	analyse, synthesise, dx, dy, slopeX, slopeY, dealias filter
+	laplacian, inverse                                   []float32    // a row over the modes for each channel
+	transport                                            network.Slot // the weights of the waves and the products
+	products                                             autodiff.Pairs
 }
 
 func newGridTerms(shape model.Shape) *gridTerms {
@@ -94,19 +107,22 @@ func newGridTerms(shape model.Shape) *gridTerms {
 	}
 	g := &gridTerms{
 		space: newSpace(shape), analyse: separable(x.Analysis, y.Analysis), synthesise: separable(x.Synthesis, y.Synthesis),
-		dx: separable(x.Derivative, nil), dy: separable(nil, y.Derivative),
+		dealias: separable(lowPass(x), lowPass(y)),
+		dx:      separable(x.Derivative, nil), dy: separable(nil, y.Derivative),
 		slopeX: separable(x.Slopes, y.Synthesis), slopeY: separable(x.Synthesis, y.Slopes),
 		laplacian: make([]float32, shape.Width()), inverse: make([]float32, shape.Width()),
 	}
 	for at := range shape.Width() {
 		kx, ky := x.Wave(at/y.N%x.N)/fourier.ReferenceWave, y.Wave(at%y.N)/fourier.ReferenceWave
 		if square := float32(kx*kx + ky*ky); square > 0 {
-			g.laplacian[at], g.inverse[at] = -square/4, 1/square
+			g.laplacian[at], g.inverse[at] = -square*fourier.ReferenceWave*fourier.ReferenceWave, 1/square
 		}
 	}
 	for i := n; i < 5*n && n <= maxTransported; i++ {
 		for j := range i + 1 {
-			if advects := j < n && i < 3*n; i%n == j%n || advects {
+			// A product of two gradients of z turns any roughness into more.
+			rough := j >= n && i < 3*n
+			if advects := j < n && i < 3*n; !rough && i%n == j%n || advects {
 				g.products.Add(g.products.Rows(), i, j)
 			}
 		}
@@ -114,15 +130,29 @@ func newGridTerms(shape model.Shape) *gridTerms {
 	return g
 }
 
-func (g *gridTerms) size() int { return (stencilRows+1)*g.shape.Channels + waves + g.products.Rows() }
+// size returns the number of linear terms.
+func (g *gridTerms) size() int { return (stencilRows + 2) * g.shape.Channels }
 
-func (g *gridTerms) terms(p *pass, z autodiff.Var) autodiff.Var {
-	// Products start small, as a weight that is wrong in one of them blows a solution up.
-	const productGain = 0.5
+// lowPass returns the matrix that removes the top third of the spectrum. Aliased
+// products of gradients blow a solution up.
+func lowPass(a fourier.Axis) []float64 {
+	matrix := make([]float64, a.N*a.N)
+	for i := range matrix {
+		for mode := 0; mode < a.N && 3*a.Frequency(mode) < a.N; mode++ {
+			matrix[i] += a.Synthesis[i/a.N*a.N+mode] * a.Analysis[mode*a.N+i%a.N]
+		}
+	}
+	return matrix
+}
+
+// terms records the linear terms, and the weighted sum of the others.
+func (g *gridTerms) terms(p *pass, z autodiff.Var) (linear, transported autodiff.Var) {
 	rows, points := p.Shape(z)
 	modes := p.Transform(g.analyse, z)
 	stream := p.Mul(modes, p.Param(g.inverse, nil, rows, points))
-	factors := p.Scale(productGain, p.Stack(z, p.Transform(g.dx, z), p.Transform(g.dy, z), p.Transform(g.slopeX, stream), p.Transform(g.slopeY, stream)))
+	slopes, velocities := p.Stack(p.Transform(g.dx, z), p.Transform(g.dy, z)), p.Stack(p.Transform(g.slopeX, stream), p.Transform(g.slopeY, stream))
+	factors := p.Stack(z, slopes, velocities)
 	laplacian := p.Transform(g.synthesise, p.Mul(modes, p.Param(g.laplacian, nil, rows, points)))
-	return p.Stack(g.stencils(p, z), laplacian, g.waves(p), p.Products(&g.products, factors, factors))
+	transported = p.Dense(p.Var(g.transport), autodiff.None, p.Stack(g.waves(p), p.Products(&g.products, factors, factors)), autodiff.Linear)
+	return p.Stack(p.Sub(z, p.Transform(g.dealias, z)), g.stencils(p, z), laplacian), p.Transform(g.dealias, transported)
 }

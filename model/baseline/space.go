@@ -37,7 +37,7 @@ func newSpace(shape model.Shape) *space {
 	}
 	nx, ny := shape.Grid[0], shape.Grid[1]
 	for i, taps := range [2][3]float64{{-0.5, 0, 0.5}, {1, -2, 1}} {
-		tap := func(offset int) float64 { return stencilGain * taps[offset+1] }
+		tap := func(offset int) float64 { return taps[offset+1] }
 		s.alongX[i], s.alongY[i] = autodiff.NewSeparable(nx, ny, circulant(nx, 1, tap), nil), autodiff.NewSeparable(nx, ny, nil, circulant(ny, 1, tap))
 	}
 	for _, share := range blurs {
@@ -103,8 +103,9 @@ func (s *space) features(p *pass, x autodiff.Var) autodiff.Var {
 // stencils records a basis of the 3 × 3 convolutions of x, starting with x itself.
 // Differences train far better than neighbours, which are all but equal.
 func (s *space) stencils(p *pass, x autodiff.Var) autodiff.Var {
-	x = p.Stack(x, p.Transform(s.alongX[0], x), p.Transform(s.alongX[1], x))
-	return p.Stack(x, p.Transform(s.alongY[0], x), p.Transform(s.alongY[1], x))
+	first, second := p.Transform(s.alongX[0], x), p.Transform(s.alongX[1], x)
+	all := p.Stack(x, first, second)
+	return p.Stack(x, p.Scale(stencilGain, p.Stack(first, second, p.Transform(s.alongY[0], all), p.Transform(s.alongY[1], all))))
 }
 
 func (s *space) waves(p *pass) autodiff.Var { return p.Param(s.position, nil, waves, s.shape.Points()) }

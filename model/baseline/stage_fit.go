@@ -12,7 +12,7 @@ const (
 	// kneeErrors is where the loss turns linear, in typical errors.
 	kneeErrors = 2
 	// networkDecay keeps a network smooth beyond the states that it trained on.
-	networkDecay = 0.03
+	networkDecay = 0.01
 	// leastSquare is the squared error of float32's rounding.
 	leastSquare = 1e-14
 	// The solver's step shrinks by stepCut whenever one half as long changes the

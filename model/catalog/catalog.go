@@ -47,7 +47,7 @@ var models = map[string]entry{
 	"node":      {baseline.NewNODE, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
 	"leads":     {baseline.NewLEADS, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
 	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
-	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.003, 0.01, 0.03}, Contexts: true}},
+	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.01, 0.03, 0.06}, Contexts: true}},
 
 	"condp":       {condp.New, Traits{Untuned: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: []float64{0.002, 0.005, 0.012}, Untuned: true}},
