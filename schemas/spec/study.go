@@ -16,8 +16,10 @@ import (
 // A Study is a set of sweeps. A lone spec is a study of one sweep with no name.
 type Study struct {
 	// Quick overrides every sweep's spec in the small version of the study.
-	Quick  []string `toml:"quick"`
-	Sweeps []Sweep  `toml:"sweep"`
+	Quick []string `toml:"quick"`
+	// Efforts serves each sweep that has none of its own.
+	Efforts map[string]float64 `toml:"efforts"`
+	Sweeps  []Sweep            `toml:"sweep"`
 }
 
 // A Sweep runs every combination of its models, ratios, values and seeds on one spec.
@@ -75,6 +77,9 @@ func ParseStudy(source, text string, overrides []string, quick bool, load func(b
 		}
 		if w.Base == "" {
 			return Study{}, fault.Inputf("%s: sweep %s has no base\nName a preset or a spec file.", source, w.Name)
+		}
+		if w.Efforts == nil {
+			w.Efforts = st.Efforts
 		}
 		own := w.Set
 		if quick {
