@@ -20,7 +20,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	if err != nil {
 		return Outcome{}, err
 	}
-	b, err := openBase(ctx, from, o.Cell)
+	b, err := d.openBase(ctx, from, o.Cell)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -36,7 +36,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 			Command: "adapt", Seed: b.cell.Keys.Seed, Model: &b.settings, Base: fmt.Sprintf("%x", sha256.Sum256(trained)),
 			Mapping: s.source.Mapping(), Data: s.identity(),
 		}
-		return d.produce(ctx, recipe, s.source.Hashes(), func(r *run) error {
+		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
 			if err := store.WriteBytes(ctx, r.measuredCell().Trained, trained); err != nil {
 				return err

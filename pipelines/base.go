@@ -28,8 +28,9 @@ type base struct {
 }
 
 // openFinished returns a run that a command has finished.
-func openFinished(ctx context.Context, folder string) (*run, error) {
-	if err := store.Check(folder); err != nil {
+func (d driver) openFinished(ctx context.Context, folder string) (*run, error) {
+	path, err := d.reach(folder)
+	if err != nil {
 		return nil, err
 	}
 	m, err := manifest.Read(ctx, folder)
@@ -41,11 +42,11 @@ func openFinished(ctx context.Context, folder string) (*run, error) {
 	case m.State != manifest.Finished:
 		return nil, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
 	}
-	return &run{folder: transforms.Folder(folder), manifest: m}, nil
+	return &run{d, path, m}, nil
 }
 
-func openBase(ctx context.Context, folder, id string) (base, error) {
-	r, err := openFinished(ctx, folder)
+func (d driver) openBase(ctx context.Context, folder, id string) (base, error) {
+	r, err := d.openFinished(ctx, folder)
 	if err != nil {
 		return base{}, err
 	}

@@ -52,7 +52,7 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 		}
 		if c.Project {
 			project = append(project, job{
-				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment) },
+				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment, r.claim) },
 				files: []string{c.files.Projected()},
 			})
 		}

@@ -36,7 +36,7 @@ func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted)
 			return result, err
 		}
 	}
-	source, err := input.Open(ctx, data.Paths, data.Mapping, input.Local)
+	source, err := input.Open(ctx, data.Paths, data.Mapping, store.Opener{})
 	if err != nil {
 		return result, err
 	}
@@ -104,7 +104,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 	flush := func() error {
 		path, full := to.Part(parts.To), bucket
 		bucket, values, parts.To = nil, 0, parts.To+1
-		if done, err := store.Exists(path); done || err != nil {
+		if done, err := store.Exists(ctx, path); done || err != nil {
 			return err
 		}
 		return data.Layout.Write(ctx, path, full)

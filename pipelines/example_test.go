@@ -19,7 +19,7 @@ func ExampleSimulate() {
 	if err != nil {
 		log.Fatal(err)
 	}
-	outcome, err := pipelines.Simulate(ctx, s, pipelines.Options{Out: folder, Runner: "direct", Shards: pipelines.DefaultShards})
+	outcome, err := pipelines.Simulate(ctx, s, pipelines.Options{Out: folder, Shards: pipelines.DefaultShards})
 	if err != nil {
 		log.Fatal(err)
 	}

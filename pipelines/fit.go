@@ -33,7 +33,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 		recipe := manifest.Recipe{
 			Command: "fit", Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.source.Mapping(), Data: s.identity(),
 		}
-		return d.produce(ctx, recipe, s.source.Hashes(), func(r *run) error {
+		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
 			buckets, parts, err := s.spill(ctx, r.folder.Buckets(), noExtra)
 			if err != nil {

@@ -3,16 +3,21 @@ package pipelines
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"os"
+	"path"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/schemas/dataset"
 	"condp/schemas/export"
 	"condp/schemas/fault"
+	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
 )
@@ -49,6 +54,27 @@ type ForecastOutcome struct {
 	Extrapolated, Failed Tally // trajectories, by their worst status
 }
 
+// borrow claims a new folder that the workers can reach: in the temp location,
+// or else beside the output if they are remote.
+func (d *driver) borrow(ctx context.Context) (folder transforms.Folder, err error) {
+	beside, _ := path.Split(filepath.ToSlash(strings.TrimSuffix(d.Out, "/")))
+	if d.runner.Cloud {
+		beside = d.Runner.StagingLocation
+	} else if !d.runner.Remote {
+		beside = os.TempDir()
+	}
+	if folder, err = d.reach(store.Join(cmp.Or(d.Runner.TempLocation, beside, "."), "_condp-"+rand.Text())); err != nil {
+		return "", err
+	}
+	if !d.runner.Remote { // the system's folder is shared with other users
+		if err := os.Mkdir(string(folder), 0o700); err != nil {
+			return "", err
+		}
+	}
+	d.claim, err = store.Take(ctx, string(folder), "")
+	return folder, err
+}
+
 // Forecast writes the forecasts that the run in from gives for data. If o.Out
 // ends in a slash it is a table of Parquet parts, and otherwise one file, which
 // appears only when it is whole.
@@ -57,10 +83,10 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(checkQuestion(q), checkOutput(o.Out)); err != nil {
+	if err := cmp.Or(checkQuestion(q), checkOutput(ctx, o.Out)); err != nil {
 		return ForecastOutcome{}, err
 	}
-	b, err := openBase(ctx, from, o.Cell)
+	b, err := d.openBase(ctx, from, o.Cell)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -70,13 +96,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return outcome, err
 		}
 		defer func() { err = errors.Join(err, out.Abort()) }()
-		temporary, err := os.MkdirTemp("", "condp-forecast-")
+		scratch, err := d.borrow(ctx)
 		if err != nil {
 			return outcome, err
 		}
-		defer func() { err = errors.Join(err, os.RemoveAll(temporary)) }()
-
-		scratch := transforms.Folder(temporary)
+		defer func() { err = errors.Join(err, store.RemoveAll(context.WithoutCancel(ctx), string(scratch))) }()
 		buckets, parts, err := s.spill(ctx, scratch.Buckets(), growth(q, s.layout))
 		if err != nil {
 			return outcome, err

@@ -3,12 +3,11 @@ package pipelines
 import (
 	"context"
 	"fmt"
+	"path"
 	"slices"
-	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/schemas/fault"
 	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
@@ -32,7 +31,7 @@ func partsOf(span transforms.Span, path func(int) string) []string {
 
 // spread starts a pipeline with the given parts, grouped to suit the runner.
 func (d driver) spread(s beam.Scope, span transforms.Span) beam.PCollection {
-	return transforms.Spread(s, span, d.runner.Serial)
+	return transforms.Spread(s, transforms.Batch{Span: span, Claim: d.claim}, d.runner.Serial)
 }
 
 // do runs one pipeline with a branch for each job that lacks some file, and commits their tables.
@@ -42,7 +41,7 @@ func (d driver) do(ctx context.Context, step string, jobs ...job) error {
 	var tables []table.Table
 	files := 0
 	for _, j := range jobs {
-		left, err := absent(j.files)
+		left, err := absent(ctx, j.files)
 		if err != nil {
 			return err
 		}
@@ -52,7 +51,7 @@ func (d driver) do(ctx context.Context, step string, jobs ...job) error {
 	}
 	if len(missing) > 0 {
 		err := d.submit(ctx, branches, func() (err error) {
-			missing, err = absent(missing)
+			missing, err = absent(ctx, missing)
 			d.Progress.Advance(step, "", min(1-float64(len(missing))/float64(files), almost))
 			return err
 		})
@@ -81,7 +80,7 @@ func commit(ctx context.Context, tables ...table.Table) error {
 // where it was stopped.
 func together[T any](ctx context.Context, items []T, do func([]T) error) []error {
 	errs := slices.Repeat([]error{do(items)}, len(items))
-	if len(items) > 1 && errs[0] != nil {
+	if len(items) > 1 && errs[0] != nil && !isFatal(errs[0]) {
 		for i := 0; i < len(items) && ctx.Err() == nil; i++ {
 			errs[i] = do(items[i : i+1])
 		}
@@ -92,48 +91,20 @@ func together[T any](ctx context.Context, items []T, do func([]T) error) []error
 // almost is as far as a step gets until its job has ended.
 const almost = 0.99
 
-func absent(paths []string) ([]string, error) {
-	var left []string
-	for _, path := range paths {
-		exists, err := store.Exists(path)
-		if err != nil {
-			return paths, err
+// absent returns the paths that have no file. It asks for each folder once, as a
+// request to an object store is slow.
+func absent(ctx context.Context, paths []string) (left []string, err error) {
+	folders := map[string][]string{}
+	for _, file := range paths {
+		folder, name := path.Split(file)
+		if _, listed := folders[folder]; !listed {
+			if folders[folder], err = store.List(ctx, folder); err != nil {
+				return paths, err
+			}
 		}
-		if !exists {
-			left = append(left, path)
+		if _, found := slices.BinarySearch(folders[folder], name); !found {
+			left = append(left, file)
 		}
 	}
 	return left, nil
-}
-
-const watchEvery = 250 * time.Millisecond
-
-// submit runs a pipeline, and calls watch before, during and after it. Workers
-// may be anywhere, so the driver learns of their progress from storage alone.
-func (d driver) submit(ctx context.Context, branches []func(beam.Scope), watch func() error) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel()
-	done := make(chan error, 1)
-	go func() {
-		done <- d.runner.Run(ctx, func(s beam.Scope) {
-			for i, build := range branches {
-				build(s.Scope(fmt.Sprint("Branch", i)))
-			}
-		})
-	}()
-	ticker := time.NewTicker(watchEvery)
-	defer ticker.Stop()
-	for {
-		if err := watch(); err != nil {
-			return err
-		}
-		select {
-		case err := <-done:
-			if err != nil {
-				return fault.Unseal(err)
-			}
-			return watch()
-		case <-ticker.C:
-		}
-	}
 }

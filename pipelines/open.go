@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -25,7 +26,7 @@ type run struct {
 
 // produce opens the output folder, calls work unless the run there is already
 // finished, and describes the result.
-func (d driver) produce(ctx context.Context, recipe manifest.Recipe, inputs []input.Hash, work func(*run) error) (Outcome, error) {
+func (d driver) produce(ctx context.Context, recipe manifest.Recipe, inputs []input.Hash, work func(context.Context, *run) error) (Outcome, error) {
 	r, err := d.open(ctx, recipe, inputs)
 	if err != nil {
 		return Outcome{}, err
@@ -33,10 +34,10 @@ func (d driver) produce(ctx context.Context, recipe manifest.Recipe, inputs []in
 	return r.finish(ctx, work)
 }
 
-func (r *run) finish(ctx context.Context, work func(*run) error) (Outcome, error) {
+func (r *run) finish(ctx context.Context, work func(context.Context, *run) error) (Outcome, error) {
 	unchanged := r.manifest.State == manifest.Finished
-	if !unchanged {
-		if err := work(r); err != nil {
+	if ctx = r.claim.Guard(ctx); !unchanged {
+		if err := work(ctx, r); err != nil {
 			return Outcome{}, err
 		}
 		if err := r.commitResults(ctx); err != nil {
@@ -46,7 +47,7 @@ func (r *run) finish(ctx context.Context, work func(*run) error) (Outcome, error
 			return Outcome{}, err
 		}
 	}
-	if err := r.folder.Tidy(); err != nil {
+	if err := r.release(ctx); err != nil {
 		return Outcome{}, err
 	}
 	outcome, err := r.describe(ctx)
@@ -54,10 +55,27 @@ func (r *run) finish(ctx context.Context, work func(*run) error) (Outcome, error
 	return outcome, err
 }
 
+// take claims the folder for the manifest's recipe, and returns the context to write under.
+func (r *run) take(ctx context.Context) (_ context.Context, err error) {
+	r.claim, err = store.Take(ctx, string(r.folder), digest(r.manifest.Name, r.manifest.Recipe))
+	return r.claim.Guard(ctx), err
+}
+
+// release tidies a finished run and gives it up. One that was tidy, and so was never claimed, is left alone.
+func (r *run) release(ctx context.Context) error {
+	if r.claim == (store.Claim{}) {
+		return nil
+	}
+	if err := r.folder.Tidy(ctx); err != nil {
+		return err
+	}
+	return r.claim.Release(ctx)
+}
+
 // commitResults marks as complete each table of results that has a part.
 func (r *run) commitResults(ctx context.Context) error {
 	for _, t := range r.folder.Results() {
-		parts, err := t.Parts()
+		parts, err := t.Parts(ctx)
 		if len(parts) > 0 {
 			err = t.Commit(ctx)
 		}
@@ -68,62 +86,99 @@ func (r *run) commitResults(ctx context.Context) error {
 	return nil
 }
 
-// reopen readies a finished run for more results.
-func (r *run) reopen(ctx context.Context) error {
-	err := r.enter(ctx, manifest.Running)
+// reopen readies a run for more results.
+func (r *run) reopen(ctx context.Context) (err error) {
+	if r.claim == (store.Claim{}) {
+		if _, err = r.resume(ctx); err != nil {
+			return err
+		}
+	}
+	ctx = r.claim.Guard(ctx)
+	err = r.enter(ctx, manifest.Running)
 	for _, t := range r.folder.Results() {
-		err = errors.Join(err, t.Reopen())
+		err = cmp.Or(err, t.Reopen(ctx))
 	}
 	return err
 }
 
+// resume claims a folder whose manifest has been read, and makes sure that no
+// other command replaced the run in between.
+func (r *run) resume(ctx context.Context) (context.Context, error) {
+	ctx, err := r.take(ctx)
+	if err != nil {
+		return nil, err
+	}
+	now, err := manifest.Read(ctx, string(r.folder))
+	if err == nil && (now.State == manifest.Clearing || digest(now.Recipe) != digest(r.manifest.Recipe)) {
+		err = fmt.Errorf("%w %s", store.ErrTakenOver, r.folder)
+	}
+	return ctx, err
+}
+
 func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input.Hash) (*run, error) {
-	r := &run{driver: d, folder: transforms.Folder(d.Out)}
-	earlier, err := manifest.Read(ctx, d.Out)
+	folder, err := d.reach(d.Out)
+	if err != nil {
+		return nil, err
+	}
+	r := &run{driver: d, folder: folder}
+	r.manifest, err = manifest.Read(ctx, d.Out)
 	switch {
 	case errors.Is(err, manifest.ErrNone):
-		if err := checkEmpty(d.Out); err != nil {
+		if err := checkEmpty(ctx, d.Out); err != nil {
 			return nil, err
 		}
 	case err != nil:
 		return nil, err
-	case !d.Overwrite && earlier.State != manifest.Clearing:
-		if err := checkSame(d.Out, earlier.Recipe, recipe); err != nil {
-			return nil, err
-		}
-		if earlier.State == manifest.Running {
-			d.Progress.Note("Resuming " + d.Out)
-		}
-		r.manifest = earlier
-		return r, nil
+	case !d.Overwrite && r.manifest.State != manifest.Clearing:
+		return r, r.rejoin(ctx, recipe)
 	}
-	path, err := filepath.Abs(d.Out)
+	name, err := filepath.Abs(d.Out)
 	if err != nil {
 		return nil, err
 	}
-	r.manifest = manifest.Manifest{Name: filepath.Base(path), Recipe: recipe, Inputs: inputs, Build: manifest.ThisBuild()}
+	r.manifest = manifest.Manifest{Name: filepath.Base(name), Recipe: recipe, Inputs: inputs, Build: manifest.ThisBuild()}
+	if ctx, err = r.take(ctx); err != nil {
+		return nil, err
+	}
 	// The manifest goes first: were the process killed while clearing, the
 	// earlier one would vouch for files that are gone.
 	if err := r.enter(ctx, manifest.Clearing); err != nil {
 		return nil, err
 	}
-	if err := r.folder.Clear(); err != nil {
+	if err := r.folder.Clear(ctx); err != nil {
 		return nil, err
 	}
 	return r, r.enter(ctx, manifest.Running)
 }
 
-func (r *run) enter(ctx context.Context, state manifest.State) error {
-	r.manifest.State = state
-	return r.manifest.Write(ctx, r.Out)
+// rejoin takes up a run that an earlier command made, if there is anything left to do in it.
+func (r *run) rejoin(ctx context.Context, recipe manifest.Recipe) error {
+	if err := checkSame(r.Out, r.manifest.Recipe, recipe); err != nil {
+		return err
+	}
+	if r.manifest.State == manifest.Running {
+		r.Progress.Note("Resuming " + r.Out)
+	} else if untidy, err := store.Exists(ctx, store.Join(r.Out, store.ClaimName)); !untidy {
+		return err
+	}
+	_, err := r.resume(ctx)
+	return err
 }
 
-func checkEmpty(folder string) error {
-	names, err := store.List(folder)
-	if err != nil {
+func (r *run) enter(ctx context.Context, state manifest.State) error {
+	r.manifest.State = state
+	return r.manifest.Write(ctx, string(r.folder))
+}
+
+func checkEmpty(ctx context.Context, folder string) error {
+	names, err := store.List(ctx, folder)
+	if err != nil && store.IsRemote(folder) {
+		return err
+	} else if err != nil {
 		return fault.Input(err)
 	}
-	if names = slices.DeleteFunc(names, store.IsTemporary); len(names) > 0 {
+	names = slices.DeleteFunc(names, func(name string) bool { return store.IsTemporary(name) || name == store.ClaimName })
+	if len(names) > 0 {
 		return fault.Inputf("%s is not a condp run, and holds other files, such as %s\nGive --out a new or empty folder.", folder, names[0])
 	}
 	return nil
@@ -152,7 +207,7 @@ func checkApart(out string, inputs ...string) error {
 		if err != nil {
 			return fault.Input(err)
 		}
-		if path == target || strings.HasPrefix(path, target+string(filepath.Separator)) {
+		if path == target || strings.HasPrefix(path, target+"/") {
 			return fault.Inputf("--out %s would write over the input %s\nUse another --out.", out, in)
 		}
 	}
@@ -160,11 +215,15 @@ func checkApart(out string, inputs ...string) error {
 }
 
 func resolve(path string) (string, error) {
+	if store.IsRemote(path) {
+		return strings.TrimSuffix(path, "/"), nil
+	}
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return "", err
 	}
-	return filepath.EvalSymlinks(path)
+	path, err = filepath.EvalSymlinks(path)
+	return filepath.ToSlash(path), err
 }
 
 // measuredCell returns the one cell of a run on the user's data.

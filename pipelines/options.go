@@ -5,9 +5,12 @@
 package pipelines
 
 import (
+	"path/filepath"
+
 	"condp/runners"
 	"condp/schemas/fault"
 	"condp/schemas/store"
+	"condp/transforms"
 )
 
 const (
@@ -19,7 +22,7 @@ const (
 // Options are what every command takes.
 type Options struct {
 	Out       string
-	Runner    string
+	Runner    runners.Config
 	Seed      int64
 	Shards    int
 	Cell      string   // which cell of an earlier run to read; needed only if it has several
@@ -47,6 +50,7 @@ func (silence) Advance(string, string, float64) {}
 type driver struct {
 	Options
 	runner runners.Runner
+	claim  store.Claim // on the folder that it writes
 }
 
 func newDriver(o Options) (driver, error) {
@@ -62,6 +66,18 @@ func newDriver(o Options) (driver, error) {
 	if err := store.Check(o.Out); err != nil {
 		return driver{}, err
 	}
-	runner, err := runners.Lookup(o.Runner)
-	return driver{o, runner}, fault.Input(err)
+	runner, err := runners.New(o.Runner)
+	return driver{Options: o, runner: runner}, fault.Input(err)
+}
+
+// reach returns a folder's path as the workers are to use it.
+func (d driver) reach(folder string) (transforms.Folder, error) {
+	if err := store.Check(folder); err != nil || store.IsRemote(folder) || !d.runner.Remote {
+		return transforms.Folder(folder), err
+	}
+	if d.runner.Cloud {
+		return "", fault.Inputf("the workers of %s cannot see %s\nUse a folder on gs://.", d.runner.Name, folder)
+	}
+	path, err := filepath.Abs(folder)
+	return transforms.Folder(path), err
 }

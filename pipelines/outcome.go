@@ -30,7 +30,7 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 		tables = append(tables, data.Parquet(split))
 	}
 	for _, t := range tables {
-		if committed, err := t.Committed(); err != nil {
+		if committed, err := t.Committed(ctx); err != nil {
 			return o, err
 		} else if !committed {
 			continue

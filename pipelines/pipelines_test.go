@@ -36,7 +36,12 @@ func TestMain(m *testing.M) {
 	if err = errors.Join(err, os.Setenv("TMPDIR", temporary)); err != nil {
 		panic(err)
 	}
+	stop, err := fakeCloud(temporary)
+	if err != nil {
+		panic(err)
+	}
 	m.Run()
+	stop()
 	if err := os.RemoveAll(temporary); err != nil {
 		panic(err)
 	}
@@ -63,7 +68,7 @@ func smallSpec(t *testing.T) spec.Spec {
 
 // options always name the run alike, as its name is a key of every table.
 func options(t *testing.T, runner string) pipelines.Options {
-	return pipelines.Options{Out: filepath.Join(t.TempDir(), "run"), Runner: runner, Seed: 7, Shards: 3}
+	return pipelines.Options{Out: filepath.Join(t.TempDir(), "run"), Runner: runners.Config{Runner: runner}, Seed: 7, Shards: 3}
 }
 
 func runSmall(t *testing.T, o pipelines.Options) transforms.Folder {
@@ -135,7 +140,7 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 	clean, o := runSmall(t, options(t, "direct")), options(t, "direct")
 	check(t, os.CopyFS(o.Out, os.DirFS(string(clean))))
 	rewind(t, o.Out, "checkpoints", "training", "codes", "embeddings", "mse", "forecasts", "coefficients")
-	parts, err := transforms.Dataset{Run: transforms.Folder(o.Out)}.Parquet(transforms.Targets).Parts()
+	parts, err := transforms.Dataset{Run: transforms.Folder(o.Out)}.Parquet(transforms.Targets).Parts(t.Context())
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)
@@ -162,7 +167,7 @@ func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
 		time               float64
 	}
 	truth := map[point]float64{}
-	parts, err := transforms.Dataset{Run: run}.Parquet(transforms.Targets).Parts()
+	parts, err := transforms.Dataset{Run: run}.Parquet(transforms.Targets).Parts(t.Context())
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)

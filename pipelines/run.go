@@ -44,7 +44,7 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 	if err != nil {
 		return Outcome{}, err
 	}
-	return r.finish(ctx, func(r *run) error {
+	return r.finish(ctx, func(ctx context.Context, r *run) error {
 		if err := r.waves(ctx, left); err != nil {
 			return err
 		}
@@ -98,7 +98,9 @@ func (r *run) waves(ctx context.Context, left []*manifest.Cell) error {
 			r.Progress.Note(fmt.Sprintf("Cells %d to %d of %d", from+1, from+len(cells), len(left)))
 		}
 		errs := together(ctx, cells, func(some []*manifest.Cell) error { return r.complete(ctx, some) })
-		if ctx.Err() != nil {
+		if i := slices.IndexFunc(errs, isFatal); i >= 0 {
+			return errs[i]
+		} else if ctx.Err() != nil {
 			return ctx.Err()
 		}
 		for i, err := range errs {

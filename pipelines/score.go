@@ -34,24 +34,26 @@ func Score(ctx context.Context, sub Submission, o Options) (Outcome, error) {
 	if err := checkModelName(sub.Model); err != nil {
 		return Outcome{}, err
 	}
-	r, err := openFinished(ctx, o.Out)
+	r, err := d.openFinished(ctx, o.Out)
 	if err != nil {
 		return Outcome{}, err
 	}
-	r.driver = d
 	c, err := r.submittedCell(sub)
 	if err != nil {
 		return Outcome{}, err
 	}
+	if ctx, err = r.resume(ctx); err != nil {
+		return Outcome{}, err
+	}
 	scratch := r.folder.Submitted()
 	job := transforms.Submission{Keys: c.files.Keys, Experiment: c.experiment, Values: scratch + "/values", Out: scratch + "/scores"}
-	if err := store.Remove(string(scratch)); err != nil {
+	if err := store.RemoveAll(ctx, string(scratch)); err != nil {
 		return Outcome{}, err
 	}
 	if c.Digest, err = readSubmission(ctx, sub.Path, job); err == nil {
 		err = r.enterSubmission(ctx, c, job)
 	}
-	if err := errors.Join(err, r.folder.Tidy()); err != nil {
+	if err := errors.Join(err, r.release(ctx)); err != nil {
 		return Outcome{}, err
 	}
 	return r.describe(ctx)
@@ -112,7 +114,7 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 	if err != nil {
 		return err
 	}
-	if err := r.folder.Scores().Reopen(); err != nil {
+	if err := r.folder.Scores().Reopen(ctx); err != nil {
 		return err
 	}
 	for part := range parts.To {

@@ -18,12 +18,16 @@ func Simulate(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	e, err := transforms.NewExperiment(transforms.Dataset{Run: transforms.Folder(o.Out)}, s, uint64(o.Seed))
+	folder, err := d.reach(o.Out)
+	if err != nil {
+		return Outcome{}, err
+	}
+	e, err := transforms.NewExperiment(transforms.Dataset{Run: folder}, s, uint64(o.Seed))
 	if err != nil {
 		return Outcome{}, err
 	}
 	recipe := manifest.Recipe{Command: "simulate", Seed: o.Seed, Spec: &s}
-	return d.produce(ctx, recipe, nil, func(r *run) error { return r.simulate(ctx, e) })
+	return d.produce(ctx, recipe, nil, func(ctx context.Context, r *run) error { return r.simulate(ctx, e) })
 }
 
 // mappingOf returns the mapping that reads an experiment's own tables.
@@ -40,7 +44,7 @@ func (d driver) simulate(ctx context.Context, experiments ...transforms.Experime
 			tables = append(tables, e.Dataset.Parquet(split), e.Dataset.Arrow(split))
 		}
 		last := tables[len(tables)-1]
-		if done, err := last.Committed(); err != nil {
+		if done, err := last.Committed(ctx); err != nil {
 			return err
 		} else if done {
 			continue

@@ -24,7 +24,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 	if err := store.Check(path); err != nil {
 		return "", err
 	}
-	long, err := input.HasColumn(ctx, path, "channel", input.Local)
+	long, err := input.HasColumn(ctx, path, "channel", store.Opener{})
 	if err != nil {
 		return "", err
 	}
@@ -71,7 +71,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 
 // wideValues reads a file with a column for each channel, as the dataset has.
 func wideValues(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
-	source, err := input.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, input.Local)
+	source, err := input.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, store.Opener{})
 	return func(ctx context.Context, yield func(input.Row) error) error {
 		return source.Each(ctx, func(row input.Row) error {
 			for place, mean := range row.Values {
@@ -91,13 +91,13 @@ func longValues(ctx context.Context, path string, e transforms.Experiment) (walk
 	if grid.IsField() {
 		columns = append(columns, "ix", "iy")
 	}
-	banded, err := input.HasColumn(ctx, path, "sd", input.Local)
+	banded, err := input.HasColumn(ctx, path, "sd", store.Opener{})
 	if err != nil {
 		return nil, err
 	} else if banded {
 		columns = append(columns, "sd")
 	}
-	source, err := input.Open(ctx, []string{path}, input.Mapping{States: columns}, input.Local)
+	source, err := input.Open(ctx, []string{path}, input.Mapping{States: columns}, store.Opener{})
 	if mistake, ok := errors.AsType[*input.Error](err); ok && strings.Contains(mistake.Advice, "--") {
 		mistake.Advice = "Name the columns env, traj, time, channel, " + strings.Join(columns, ", ") + "."
 	}

@@ -22,7 +22,7 @@ func (r *run) summarise(ctx context.Context) error {
 		if c.Done {
 			results, err = r.results(ctx, c)
 		} else {
-			err = c.files.Discard()
+			err = c.files.Discard(ctx)
 		}
 		if err != nil {
 			return err

@@ -2,7 +2,6 @@ package pipelines
 
 import (
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -29,7 +28,7 @@ func (r *run) training(keys table.Cell, settings model.Settings, data transforms
 func (r *run) train(ctx context.Context, all []transforms.Training) error {
 	var left []transforms.Training
 	for _, t := range all {
-		done, err := store.Exists(r.folder.Training().PartOf(t.Cell.ID, 0))
+		done, err := store.Exists(ctx, r.folder.Training().PartOf(t.Cell.ID, 0))
 		if err == nil && !done {
 			t.Settings.Rate, err = r.learningRate(ctx, t)
 			left = append(left, t)
@@ -55,7 +54,7 @@ func (d driver) converge(ctx context.Context, step string, trainings []transform
 	var summaries, deals []job
 	for i := range trainings {
 		t := &trainings[i]
-		t.Attempt = rand.Text()
+		t.Claim = d.claim
 		defer t.Release()
 		summaries = append(summaries, job{
 			build: func(s beam.Scope) { transforms.Summarise(s, *t, d.spread(s, t.Parts)) },
@@ -98,11 +97,11 @@ func (d driver) rounds(ctx context.Context, step string, trainings []transforms.
 				t.Release()
 				continue
 			}
-			if err := t.Prune(before[i].Round); err != nil {
+			if err := t.Prune(ctx, before[i].Round); err != nil {
 				return err
 			}
 			branches = append(branches, func(s beam.Scope) {
-				transforms.Rounds(s, t, before[i].Round, d.runner.Rounds, d.spread(s, transforms.Span{To: t.Shards}))
+				transforms.Rounds(s, t, before[i].Round, max(d.runner.Rounds/len(branches), 1), d.spread(s, transforms.Span{To: t.Shards}))
 			})
 		}
 		if len(branches) == 0 {

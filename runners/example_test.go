@@ -6,8 +6,12 @@ import (
 	"condp/runners"
 )
 
-func ExampleLookup() {
-	_, err := runners.Lookup("spark")
+func ExampleNew() {
+	_, err := runners.New(runners.Config{Runner: "spark"})
 	fmt.Println(err)
-	// Output: there is no runner "spark": choose one of direct, prism
+	_, err = runners.New(runners.Config{Runner: "dataflow", Region: "europe-west4"})
+	fmt.Println(err)
+	// Output:
+	// there is no runner "spark": choose one of direct, prism, flink, dataflow
+	// the dataflow runner needs --project, --staging-location
 }

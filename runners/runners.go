@@ -3,16 +3,31 @@ package runners
 
 import (
 	"context"
+	"errors"
 	"fmt"
-	"log/slog"
 	"strings"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/hooks"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but the only runner that opens no port.
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 )
+
+// Config chooses a runner. Each field is the flag of the same name.
+type Config struct {
+	Runner string // empty means direct
+
+	// For flink and dataflow.
+	Endpoint     string // Flink's job server as host:port, or another URL for Dataflow's API
+	Workers      int    // Flink's parallelism, or Dataflow's number of machines
+	WorkerBinary string // on Flink, condp's path on the task managers; on Dataflow, a Linux build to stage
+	TempLocation string // a folder that the workers can reach
+
+	// For dataflow.
+	Project, Region, StagingLocation    string
+	WorkerType                          string
+	ServiceAccount, Network, Subnetwork string
+}
 
 // A Runner executes pipelines.
 type Runner struct {
@@ -20,24 +35,28 @@ type Runner struct {
 	// Serial is true of a runner that handles one element at a time. Its
 	// elements must be groups of tasks, for a stage to share among the cores.
 	Serial bool
-	// Rounds is how many rounds of training one job unrolls.
+	// Remote is true of a runner whose workers are other processes.
+	Remote bool
+	// Cloud is true of one whose workers can reach only object stores.
+	Cloud bool
+	// Rounds is how many rounds of training one job unrolls, over all its branches.
 	Rounds int
+	// Poll is how often to look for a job's results.
+	Poll time.Duration
 
-	execute func(context.Context, *beam.Pipeline) (beam.PipelineResult, error)
+	prepare func(Config) (executor, error)
+	execute executor
 }
+
+// An executor runs a job. Once its context is cancelled, it returns promptly.
+type executor func(context.Context, *beam.Pipeline) error
 
 // The first is the default.
 var all = []Runner{
-	{Name: "direct", Serial: true, Rounds: 8, execute: direct.Execute},
-	{Name: "prism", Rounds: 10, execute: prism.Execute},
-}
-
-// Init readies Beam and silences its logs. Call it once, before any pipeline is built.
-func Init() {
-	beam.Init()
-	// A worker in this process would take over the logger, and outlive its job.
-	hooks.DisableHook(harness.DefaultRemoteLoggingHook)
-	slog.SetDefault(slog.New(slog.DiscardHandler))
+	{Name: "direct", Serial: true, Rounds: 8, Poll: time.Second / 4, prepare: inProcess(direct.Execute)},
+	{Name: "prism", Rounds: 10, Poll: time.Second / 4, prepare: inProcess(prism.Execute)},
+	{Name: "flink", Remote: true, Rounds: 24, Poll: time.Second, prepare: newFlink},
+	{Name: "dataflow", Remote: true, Cloud: true, Rounds: 200, Poll: 5 * time.Second, prepare: newDataflow},
 }
 
 // Names returns the runners' names, with the default first.
@@ -49,35 +68,50 @@ func Names() []string {
 	return names
 }
 
-// Lookup returns the named runner.
-func Lookup(name string) (Runner, error) {
-	for _, r := range all {
-		if r.Name == name {
-			return r, nil
+// New returns the runner that c describes. Its errors are about c, and it contacts nothing.
+func New(c Config) (r Runner, err error) {
+	for i, r := range all {
+		if r.Name == c.Runner || c.Runner == "" && i == 0 {
+			c.Runner = r.Name
+			r.execute, err = r.prepare(c)
+			return r, err
 		}
 	}
-	return Runner{}, fmt.Errorf("there is no runner %q: choose one of %s", name, strings.Join(Names(), ", "))
+	return r, fmt.Errorf("there is no runner %q: choose one of %s", c.Runner, strings.Join(Names(), ", "))
 }
 
-// Run executes the pipeline that build describes. Once ctx is cancelled it
-// returns at once, without waiting for the elements in hand.
+// Run executes the pipeline that build describes. Cancelling ctx cancels a remote
+// job, and leaves a local one without waiting for the elements in hand.
 //
-// A job that was cancelled elsewhere also returns nil, so the caller must judge
-// success by what was written.
+// Only what was written shows that a job has done its work.
 func (r Runner) Run(ctx context.Context, build func(beam.Scope)) error {
 	pipeline, scope := beam.NewPipelineWithRoot()
 	build(scope)
-	done := make(chan error, 1)
-	go func() {
-		_, err := r.execute(ctx, pipeline)
-		done <- err
-	}()
-	select {
-	case err := <-done:
-		if ctx.Err() == nil {
-			return err
-		}
-	case <-ctx.Done():
+	err := r.execute(ctx, pipeline)
+	if ctx.Err() != nil && !errors.Is(err, ErrLeftRunning) {
+		return ctx.Err()
 	}
-	return ctx.Err()
+	return err
+}
+
+func inProcess(execute func(context.Context, *beam.Pipeline) (beam.PipelineResult, error)) func(Config) (executor, error) {
+	run := func(ctx context.Context, p *beam.Pipeline) error {
+		done := make(chan error, 1)
+		go func() {
+			_, err := execute(ctx, p)
+			done <- err
+		}()
+		select {
+		case err := <-done:
+			return err
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return func(c Config) (executor, error) {
+		if c != (Config{Runner: c.Runner}) {
+			return nil, fmt.Errorf("the %s runner takes none of the flags of a cluster\nAdd --runner flink or --runner dataflow", c.Runner)
+		}
+		return run, nil
+	}
 }

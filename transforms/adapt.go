@@ -13,7 +13,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&adaptFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&adaptFn{}) }
 
 // maxEmbedding is the longest code that is also written as an embedding. A longer
 // one is a whole network, and no map of the environments.
@@ -26,7 +26,7 @@ type Adapting struct {
 	Contexts *Source // more evidence, with the same parts and environments; nil for none
 }
 
-// Adapt takes a PCollection<Span> of the data's parts, and tunes each
+// Adapt takes a PCollection<Batch> of the data's parts, and tunes each
 // environment's code to its trajectories. It writes the codes, and as embeddings
 // the codes' means and the trajectories' controls.
 func Adapt(s beam.Scope, a Adapting, parts beam.PCollection) {
@@ -35,9 +35,9 @@ func Adapt(s beam.Scope, a Adapting, parts beam.PCollection) {
 
 type adaptFn struct{ Adapting Adapting }
 
-func (f *adaptFn) ProcessElement(ctx context.Context, parts Span) error {
+func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) error {
 	c := f.Adapting.Cell
-	return parts.eachWithModel(ctx, c.Trained, c.Codes(), func(m *trained, part int) error { return f.Adapting.adapt(ctx, m, part) })
+	return parts.eachWithModel(ctx, c.Trained, c.Codes(), f.Adapting.adapt)
 }
 
 func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {

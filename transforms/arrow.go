@@ -7,18 +7,18 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&arrowFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&arrowFn{}) }
 
 // WriteArrow reads the Parquet dataset back, and writes its twin in Arrow IPC.
-// It takes a PCollection<Span>.
+// It takes a PCollection<Batch>.
 func WriteArrow(s beam.Scope, e Experiment, sparse beam.PCollection) {
 	beam.ParDo0(s.Scope("WriteArrow"), &arrowFn{e}, sparse)
 }
 
 type arrowFn struct{ Experiment Experiment }
 
-func (f *arrowFn) ProcessElement(ctx context.Context, parts Span) error {
-	return parts.eachMissing(ctx, f.Experiment.Dataset.Arrow(Targets).ArrowPart, func(part int) error {
+func (f *arrowFn) ProcessElement(ctx context.Context, parts Batch) error {
+	return parts.eachMissing(ctx, f.Experiment.Dataset.Arrow(Targets).ArrowPart, func(ctx context.Context, part int) error {
 		learning, _ := f.Experiment.learning(part)
 		for _, split := range []Split{learning, Test, Targets} {
 			from, to := f.Experiment.Dataset.Parquet(split).Part(part), f.Experiment.Dataset.Arrow(split).ArrowPart(part)

@@ -8,7 +8,7 @@ import (
 	"condp/schemas/store"
 )
 
-// trainees maps a Training's Attempt to its *trainee. A DoFn lives for one
+// trainees maps a Training's key to its *trainee. A DoFn lives for one
 // round of one job, so what should outlast it belongs to the worker.
 var trainees sync.Map
 
@@ -26,7 +26,7 @@ type cachedShard struct {
 }
 
 func (t Training) trainee(ctx context.Context) (*trainee, error) {
-	entry, _ := trainees.LoadOrStore(t.Attempt, new(trainee))
+	entry, _ := trainees.LoadOrStore(t.key(), new(trainee))
 	e := entry.(*trainee)
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -62,4 +62,6 @@ func (e *trainee) withShard(ctx context.Context, t Training, index int, use func
 }
 
 // Release frees what this process has cached for the training.
-func (t Training) Release() { trainees.Delete(t.Attempt) }
+func (t Training) Release() { trainees.Delete(t.key()) }
+
+func (t Training) key() string { return t.Claim.Token + t.Cell.ID }

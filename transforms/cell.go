@@ -1,6 +1,7 @@
 package transforms
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -37,16 +38,16 @@ func (c Cell) Writers() []string { return []string{c.Keys.ID, c.Keys.ID + Untune
 
 // Discard deletes what the cell has written since its training, so that no
 // average covers only some of its environments.
-func (c Cell) Discard() error {
+func (c Cell) Discard(ctx context.Context) error {
 	var err error
 	for _, t := range c.Run.Results() {
 		if t == c.Run.Training() || t == c.Run.Rates() {
 			continue
 		}
-		paths, listErr := t.WrittenBy(c.Writers()...)
+		paths, listErr := t.WrittenBy(ctx, c.Writers()...)
 		err = errors.Join(err, listErr)
 		for _, path := range paths {
-			err = errors.Join(err, store.Remove(path))
+			err = errors.Join(err, store.Remove(ctx, path))
 		}
 	}
 	return err

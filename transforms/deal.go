@@ -15,9 +15,9 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&dealFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&dealFn{}) }
 
-// Deal takes a PCollection<Span> of the training data's parts, cuts their
+// Deal takes a PCollection<Batch> of the training data's parts, cuts their
 // trajectories into windows, and writes each shard its own.
 func Deal(s beam.Scope, t Training, parts beam.PCollection) {
 	beam.ParDo0(s.Scope("Deal"), &dealFn{t}, parts)
@@ -25,17 +25,17 @@ func Deal(s beam.Scope, t Training, parts beam.PCollection) {
 
 type dealFn struct{ Training Training }
 
-func (f *dealFn) ProcessElement(ctx context.Context, parts Span) error {
+func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
 	t := f.Training
 	var c census
-	if err := store.ReadJSON(ctx, t.Census(), &c); err != nil {
+	if err := cmp.Or(t.Claim.Check(ctx), store.ReadJSON(ctx, t.Census(), &c)); err != nil {
 		return fault.Seal(err)
 	}
 	b, err := newBlueprint(t.Settings, c.Summary)
 	if err != nil {
 		return fault.Seal(err)
 	}
-	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(part int) error {
+	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
 		envs, err := t.Data.read(ctx, part)
 		if err != nil {
 			return err

@@ -15,9 +15,9 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&discoverFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&discoverFn{}) }
 
-// Discover takes a PCollection<Span>, fits sparse equations to dense forecasts
+// Discover takes a PCollection<Batch>, fits sparse equations to dense forecasts
 // in each environment of those parts, and writes their coefficients beside the
 // true ones (the paper's section 4.4).
 func Discover(s beam.Scope, c Cell, e Experiment, parts beam.PCollection) {
@@ -29,9 +29,9 @@ type discoverFn struct {
 	Experiment Experiment
 }
 
-func (f *discoverFn) ProcessElement(ctx context.Context, parts Span) error {
+func (f *discoverFn) ProcessElement(ctx context.Context, parts Batch) error {
 	out := f.Cell.Coefficients()
-	return parts.eachWithModel(ctx, f.Cell.Trained, out, func(m *trained, part int) error {
+	return parts.eachWithModel(ctx, f.Cell.Trained, out, func(ctx context.Context, m *trained, part int) error {
 		forecasts, err := f.forecast(ctx, m, part)
 		if err != nil {
 			return err

@@ -1,6 +1,7 @@
 package transforms
 
 import (
+	"context"
 	"errors"
 	"strings"
 
@@ -76,27 +77,27 @@ func (f Folder) Submitted() table.Table { return f.scratch("_submitted") }
 func (f Folder) Answers() table.Table { return f.scratch("answers") }
 
 // Clear deletes what condp writes in f, but for the manifest. Other files stay.
-func (f Folder) Clear() error {
-	return f.sweep(func(name string) bool {
+func (f Folder) Clear(ctx context.Context) error {
+	return f.sweep(ctx, func(name string) bool {
 		return store.IsTemporary(name) || table.Owns(name) || strings.HasSuffix(name, checkpoint.Extension)
 	})
 }
 
 // Tidy deletes the scratch folder, and the files that a killed process was writing.
-func (f Folder) Tidy() error { return f.sweep(store.IsTemporary) }
+func (f Folder) Tidy(ctx context.Context) error { return f.sweep(ctx, store.IsTemporary) }
 
-func (f Folder) sweep(matches func(name string) bool) error {
+func (f Folder) sweep(ctx context.Context, matches func(name string) bool) error {
 	folders := append(f.Results(), f.table("environments"), f.table("dataset"), f.table("dataset-arrow"), f.table("checkpoints"))
 	for _, folder := range folders {
-		if err := store.Sweep(string(folder), matches); err != nil {
+		if err := store.Sweep(ctx, string(folder), matches); err != nil {
 			return err
 		}
 	}
-	names, err := store.List(string(f))
+	names, err := store.List(ctx, string(f))
 	for _, name := range names {
 		if store.IsTemporary(name) {
-			err = errors.Join(err, store.Remove(f.path(name)))
+			err = errors.Join(err, store.Remove(ctx, f.path(name)))
 		}
 	}
-	return errors.Join(err, store.Remove(f.Scratch()))
+	return errors.Join(err, store.RemoveAll(ctx, f.Scratch()))
 }

@@ -16,7 +16,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&forecastFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&forecastFn{}) }
 
 // A Policy says what becomes of an environment's stored code.
 type Policy string
@@ -76,7 +76,7 @@ type Forecasting struct {
 	Out      table.Table // of Answer
 }
 
-// Forecast takes a PCollection<Span> of the data's parts, finds or tunes each
+// Forecast takes a PCollection<Batch> of the data's parts, finds or tunes each
 // environment's code, and writes an Answer for each trajectory.
 func Forecast(s beam.Scope, f Forecasting, parts beam.PCollection) {
 	beam.ParDo0(s.Scope("Forecast"), &forecastFn{f}, parts)
@@ -84,11 +84,9 @@ func Forecast(s beam.Scope, f Forecasting, parts beam.PCollection) {
 
 type forecastFn struct{ Forecasting Forecasting }
 
-func (f *forecastFn) ProcessElement(ctx context.Context, parts Span) error {
+func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) error {
 	job := f.Forecasting
-	return parts.eachWithModel(ctx, job.Cell.Trained, job.Out.Part, func(m *trained, part int) error {
-		return job.forecast(ctx, m, part)
-	})
+	return parts.eachWithModel(ctx, job.Cell.Trained, job.Out.Part, job.forecast)
 }
 
 func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {

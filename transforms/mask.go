@@ -12,11 +12,11 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x2[context.Context, Span, Span, error](&maskFn{}) }
+func init() { register.DoFn2x2[context.Context, Batch, Batch, error](&maskFn{}) }
 
 // Mask splits the recordings into what a model may see, thinned and noisy, and
 // the targets, and writes both as the Parquet dataset. It takes and returns a
-// PCollection<Span>.
+// PCollection<Batch>.
 func Mask(s beam.Scope, e Experiment, recordings beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("Mask"), &maskFn{Experiment: e}, recordings)
 }
@@ -29,8 +29,8 @@ type maskFn struct {
 
 func (f *maskFn) Setup() { f.dropped = f.Experiment.dropped() }
 
-func (f *maskFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
-	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Parquet(Targets).Part, func(part int) error { return f.split(ctx, part) })
+func (f *maskFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Parquet(Targets).Part, f.split)
 }
 
 func (f *maskFn) split(ctx context.Context, part int) error {

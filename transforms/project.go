@@ -15,16 +15,16 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&projectFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&projectFn{}) }
 
 // maxProjected bounds the points of a map, as t-SNE takes the square of their number.
 const maxProjected = 600
 
 // Project maps the new environments' codes and their tests' controls by t-SNE,
 // and regresses each true parameter that varies on them (the paper's section 4.3).
-func Project(s beam.Scope, c Cell, e Experiment) {
+func Project(s beam.Scope, c Cell, e Experiment, claim store.Claim) {
 	s = s.Scope("Project")
-	beam.ParDo0(s, &projectFn{c, e}, beam.Create(s, e.New()))
+	beam.ParDo0(s, &projectFn{c, e}, beam.Create(s, Batch{e.New(), claim}))
 }
 
 // Projected returns the path of the last file that [Project] writes.
@@ -42,12 +42,12 @@ type cloud struct {
 	truths  []systems.Params
 }
 
-func (f *projectFn) ProcessElement(ctx context.Context, parts Span) error {
-	return once(ctx, func() error {
+func (f *projectFn) ProcessElement(ctx context.Context, parts Batch) error {
+	return once(ctx, parts.Claim, func(ctx context.Context) error {
 		var points []table.Projection
 		var fits []table.Predictability
 		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, tests}} {
-			c, err := f.gather(ctx, parts, source[0], f.Cell.Keys.ID+source[1])
+			c, err := f.gather(ctx, parts.Span, source[0], f.Cell.Keys.ID+source[1])
 			if err != nil {
 				return err
 			}
@@ -68,7 +68,7 @@ func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string)
 	each, taken := max(maxProjected/f.Experiment.Spec.New.Environments, 1), map[string]int{}
 	for part := parts.From; part < parts.To && len(c.rows) < maxProjected; part++ {
 		path := f.Cell.Run.Embeddings().PartOf(writer, part)
-		if exists, err := store.Exists(path); !exists { // the model has no such vectors
+		if exists, err := store.Exists(ctx, path); !exists { // the model has no such vectors
 			return c, err
 		}
 		entries, err := table.Read[table.Embedding](ctx, path)

@@ -14,7 +14,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&scoreFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&scoreFn{}) }
 
 // A Scoring says which model to score on an experiment's targets.
 type Scoring struct {
@@ -39,7 +39,7 @@ func (s Scoring) Scores(part int) string {
 	return s.Cell.Run.Scores().PartOf(writer, part)
 }
 
-// Score takes a PCollection<Span>, forecasts those parts' test trajectories, and
+// Score takes a PCollection<Batch>, forecasts those parts' test trajectories, and
 // writes the mse and forecasts tables, and the tests' controls. It alone reads
 // the targets, and shows the model only their times.
 func Score(s beam.Scope, scoring Scoring, parts beam.PCollection) {
@@ -48,9 +48,9 @@ func Score(s beam.Scope, scoring Scoring, parts beam.PCollection) {
 
 type scoreFn struct{ Scoring Scoring }
 
-func (f *scoreFn) ProcessElement(ctx context.Context, parts Span) error {
+func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) error {
 	s := f.Scoring
-	return parts.eachWithModel(ctx, s.Cell.Trained, s.Scores, func(m *trained, part int) error { return s.score(ctx, m, part) })
+	return parts.eachWithModel(ctx, s.Cell.Trained, s.Scores, s.score)
 }
 
 func (s Scoring) score(ctx context.Context, m *trained, part int) error {

@@ -18,22 +18,22 @@ import (
 )
 
 func init() {
-	register.DoFn2x2[context.Context, Span, Span, error](&drawFn{})
-	register.DoFn2x2[context.Context, Span, Span, error](&sampleFn{})
-	register.DoFn2x2[context.Context, Span, Span, error](&simulateFn{})
+	register.DoFn2x2[context.Context, Batch, Batch, error](&drawFn{})
+	register.DoFn2x2[context.Context, Batch, Batch, error](&sampleFn{})
+	register.DoFn2x2[context.Context, Batch, Batch, error](&simulateFn{})
 }
 
 // Draw gives each environment its parameters, and writes the environments
-// table. It takes and returns a PCollection<Span>.
+// table. It takes and returns a PCollection<Batch>.
 func Draw(s beam.Scope, e Experiment, parts beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("Draw"), &drawFn{e}, parts)
 }
 
 type drawFn struct{ Experiment Experiment }
 
-func (f *drawFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
+func (f *drawFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	out := f.Experiment.Dataset.Environments()
-	return parts, parts.eachMissing(ctx, out.Part, func(part int) error {
+	return parts, parts.eachMissing(ctx, out.Part, func(ctx context.Context, part int) error {
 		system, err := systems.Lookup(f.Experiment.Spec.System)
 		if err != nil {
 			return err
@@ -66,16 +66,16 @@ func readParameters(ctx context.Context, d Dataset, part int) (map[string]system
 	return envs, err
 }
 
-// Sample gives each trajectory its own irregular times. It takes and returns a PCollection<Span>.
+// Sample gives each trajectory its own irregular times. It takes and returns a PCollection<Batch>.
 func Sample(s beam.Scope, e Experiment, envs beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("Sample"), &sampleFn{e}, envs)
 }
 
 type sampleFn struct{ Experiment Experiment }
 
-func (f *sampleFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
+func (f *sampleFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	out := f.Experiment.Dataset.schedules()
-	return parts, parts.eachMissing(ctx, out.Part, func(part int) error {
+	return parts, parts.eachMissing(ctx, out.Part, func(ctx context.Context, part int) error {
 		var schedules []dataset.Trajectory
 		g, envs := f.Experiment.part(part)
 		for _, env := range envs {
@@ -104,15 +104,15 @@ func sampleTimes(s spec.Sampling, key random.Key) []float64 {
 }
 
 // Simulate solves each trajectory at its times, from a random start. It takes
-// and returns a PCollection<Span>.
+// and returns a PCollection<Batch>.
 func Simulate(s beam.Scope, e Experiment, schedules beam.PCollection) beam.PCollection {
 	return beam.ParDo(s.Scope("Simulate"), &simulateFn{e}, schedules)
 }
 
 type simulateFn struct{ Experiment Experiment }
 
-func (f *simulateFn) ProcessElement(ctx context.Context, parts Span) (Span, error) {
-	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Recordings().Part, func(part int) error { return f.simulate(ctx, part) })
+func (f *simulateFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Recordings().Part, f.simulate)
 }
 
 func (f *simulateFn) simulate(ctx context.Context, part int) error {
@@ -142,5 +142,6 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
+	count(ctx, environmentsSimulated, len(parameters))
 	return table.Write(ctx, f.Experiment.Dataset.Recordings().Part(part), recordings)
 }

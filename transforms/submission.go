@@ -16,7 +16,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Span, error](&submissionFn{}) }
+func init() { register.DoFn2x1[context.Context, Batch, error](&submissionFn{}) }
 
 // timeTolerance is the share of the mean gap by which a forecast's time may miss
 // its target's. It admits times that went through float32, or were rounded.
@@ -37,7 +37,7 @@ func (Submission) Layout() dataset.Layout {
 	return dataset.Layout{Channels: []string{"place", "mean", "sd"}}
 }
 
-// ScoreSubmission takes a PCollection<Span> of the experiment's parts, and scores
+// ScoreSubmission takes a PCollection<Batch> of the experiment's parts, and scores
 // a submission as [Score] does a model. A target with no forecast has failed.
 func ScoreSubmission(s beam.Scope, sub Submission, parts beam.PCollection) {
 	beam.ParDo0(s.Scope("ScoreSubmission"), &submissionFn{sub}, parts)
@@ -45,8 +45,8 @@ func ScoreSubmission(s beam.Scope, sub Submission, parts beam.PCollection) {
 
 type submissionFn struct{ Submission Submission }
 
-func (f *submissionFn) ProcessElement(ctx context.Context, parts Span) error {
-	return parts.each(ctx, func(part int) error { return f.Submission.score(ctx, part) })
+func (f *submissionFn) ProcessElement(ctx context.Context, parts Batch) error {
+	return parts.each(ctx, f.Submission.score)
 }
 
 func (s Submission) score(ctx context.Context, part int) error {
@@ -56,7 +56,7 @@ func (s Submission) score(ctx context.Context, part int) error {
 		return err
 	}
 	var given []dataset.Trajectory
-	if exists, err := store.Exists(s.Values.Part(part)); err != nil {
+	if exists, err := store.Exists(ctx, s.Values.Part(part)); err != nil {
 		return err
 	} else if exists {
 		if given, err = s.Layout().Read(ctx, s.Values.Part(part)); err != nil {

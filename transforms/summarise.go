@@ -15,7 +15,7 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, Span, func(int, []byte), error](&summariseFn{})
+	register.DoFn3x1[context.Context, Batch, func(int, []byte), error](&summariseFn{})
 	register.DoFn3x1[context.Context, int, func(*[]byte) bool, error](&censusFn{})
 	register.Emitter2[int, []byte]()
 	register.Iter1[[]byte]()
@@ -27,24 +27,24 @@ type census struct {
 	First   map[int]int // the number of each part's first environment
 }
 
-// Summarise takes a PCollection<Span> of the training data's parts, and writes
+// Summarise takes a PCollection<Batch> of the training data's parts, and writes
 // their census, which sizes the model and numbers the environments. It returns
 // nothing, as [Deal] and [Rounds] read the census from the run.
 func Summarise(s beam.Scope, t Training, parts beam.PCollection) {
 	s = s.Scope("Summarise")
 	summaries := beam.ParDo(s, &summariseFn{t.Data}, parts)
-	beam.ParDo0(s, &censusFn{t.Census()}, beam.GroupByKey(s, summaries))
+	beam.ParDo0(s, &censusFn{t.Census(), t.Claim}, beam.GroupByKey(s, summaries))
 }
 
 type summariseFn struct{ Data Source }
 
-func (f *summariseFn) ProcessElement(ctx context.Context, parts Span, emit func(int, []byte)) error {
-	summaries := make([]model.Summary, parts.Len())
-	err := parts.each(ctx, func(part int) error {
+func (f *summariseFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
+	summaries := make([]model.Summary, parts.Span.Len())
+	err := parts.each(ctx, func(ctx context.Context, part int) error {
 		envs, err := f.Data.read(ctx, part)
 		for _, env := range envs {
 			if env = Measured(env); len(env) > 0 {
-				summaries[part-parts.From].Merge(model.Summarise(Shape(f.Data.Layout), env))
+				summaries[part-parts.Span.From].Merge(model.Summarise(Shape(f.Data.Layout), env))
 			}
 		}
 		return err
@@ -55,7 +55,7 @@ func (f *summariseFn) ProcessElement(ctx context.Context, parts Span, emit func(
 	byPart := map[int]model.Summary{}
 	for i, summary := range summaries {
 		if summary.Environments > 0 {
-			byPart[parts.From+i] = summary
+			byPart[parts.Span.From+i] = summary
 		}
 	}
 	blob, err := json.Marshal(byPart)
@@ -66,7 +66,10 @@ func (f *summariseFn) ProcessElement(ctx context.Context, parts Span, emit func(
 	return nil
 }
 
-type censusFn struct{ Path string }
+type censusFn struct {
+	Path  string
+	Claim store.Claim
+}
 
 // ProcessElement merges in the order of the parts, so that the rounding does not
 // depend on the runner.
@@ -82,7 +85,7 @@ func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte)
 		c.First[part] = c.Summary.Environments
 		c.Summary.Merge(byPart[part])
 	}
-	return fault.Seal(store.WriteJSON(ctx, f.Path, c))
+	return fault.Seal(store.WriteJSON(f.Claim.Guard(ctx), f.Path, c))
 }
 
 // Measured returns the trajectories without the times at which nothing was

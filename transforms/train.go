@@ -17,14 +17,14 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, Span, func(*int) bool, func(int, []byte), error](&roundFn{})
+	register.DoFn4x1[context.Context, Batch, func(*int) bool, func(int, []byte), error](&roundFn{})
 	register.DoFn4x1[context.Context, int, func(*[]byte) bool, func(int), error](&mergeFn{})
 	register.Iter1[int]()
 	register.Emitter1[int]()
 }
 
 // Rounds unrolls count rounds of training, which follow the round numbered
-// after. It takes a PCollection<Span> of shards.
+// after. It takes a PCollection<Batch> of shards.
 //
 // A round passes on only its number, which names its checkpoint. The round that
 // ends the training passes on nothing, and so the later ones do nothing.
@@ -40,14 +40,14 @@ func Rounds(s beam.Scope, t Training, after, count int, shards beam.PCollection)
 // roundFn emits each shard's update, keyed by the round that it started from.
 type roundFn struct{ Training Training }
 
-func (f *roundFn) ProcessElement(ctx context.Context, shards Span, last func(*int) bool, emit func(int, []byte)) error {
+func (f *roundFn) ProcessElement(ctx context.Context, shards Batch, last func(*int) bool, emit func(int, []byte)) error {
 	var round int
 	if !last(&round) {
 		return nil
 	}
 	var e *trainee
 	var state train.State
-	err := once(ctx, func() (err error) {
+	err := once(ctx, shards.Claim, func(ctx context.Context) (err error) {
 		if e, err = f.Training.trainee(ctx); err == nil {
 			state, err = f.Training.load(ctx, e.model, round)
 		}
@@ -56,15 +56,16 @@ func (f *roundFn) ProcessElement(ctx context.Context, shards Span, last func(*in
 	if err != nil {
 		return err
 	}
-	blobs := make([][]byte, shards.Len())
-	err = shards.each(ctx, func(shard int) error {
+	blobs := make([][]byte, shards.Span.Len())
+	err = shards.each(ctx, func(ctx context.Context, shard int) error {
 		var r report
 		err := e.withShard(ctx, f.Training, shard, func(s *train.Shard) {
 			start := time.Now()
 			r = report{s.Round(state), time.Since(start)}
+			count(ctx, trainingSteps, r.update.Step-state.Step)
 		})
 		if err == nil {
-			blobs[shard-shards.From], err = r.encode()
+			blobs[shard-shards.Span.From], err = r.encode()
 		}
 		return err
 	})
@@ -108,7 +109,7 @@ func (f *mergeFn) ProcessElement(ctx context.Context, after int, next func(*[]by
 	}
 	slices.SortFunc(reports, func(a, b report) int { return cmp.Compare(a.update.Shard, b.update.Shard) })
 	var progress train.Progress
-	err := once(ctx, func() (err error) {
+	err := once(ctx, f.Training.Claim, func(ctx context.Context) (err error) {
 		progress, err = f.merge(ctx, after, reports)
 		return err
 	})
@@ -136,6 +137,7 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	if err != nil {
 		return train.Progress{}, fault.Input(err)
 	}
+	count(ctx, divergedUpdates, state.Diverged-before.Diverged)
 	log := roundLog{Status: Status{Round: state.Round, Stage: state.StageName(e.model), Fraction: state.Fraction(e.model)}}
 	for _, r := range reports {
 		log.Rows = append(log.Rows, table.Round{

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"condp/model"
@@ -53,24 +54,34 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 }
 
 // eachWithModel is like eachMissing, and gives do the model stored at path.
-func (s Span) eachWithModel(ctx context.Context, path string, last func(int) string, do func(m *trained, part int) error) error {
+func (b Batch) eachWithModel(ctx context.Context, path string, last func(int) string, do func(ctx context.Context, m *trained, part int) error) error {
 	load := sync.OnceValues(func() (*trained, error) { return loadTrained(ctx, path) })
-	return s.eachMissing(ctx, last, func(part int) error {
+	return b.eachMissing(ctx, last, func(ctx context.Context, part int) error {
 		m, err := load()
 		if err != nil {
 			return err
 		}
-		return do(m, part)
+		return do(ctx, m, part)
 	})
 }
 
 func (m *trained) adapt(ctx context.Context, envs []model.Evidence) ([]model.Adapted, error) {
 	size := func(e model.Evidence) int { return max(len(e.Trajectories), 1) }
+	count(ctx, environmentsAdapted, len(envs))
 	return inBatches(ctx, m, envs, size, model.Predictor.Adapt)
 }
 
 func (m *trained) forecast(ctx context.Context, queries []model.Query) ([]model.Forecast, error) {
-	return inBatches(ctx, m, queries, func(model.Query) int { return 1 }, model.Predictor.Forecast)
+	forecasts, err := inBatches(ctx, m, queries, func(model.Query) int { return 1 }, model.Predictor.Forecast)
+	failed := 0
+	for _, f := range forecasts {
+		if slices.Contains(f.Status, model.Failed) {
+			failed++
+		}
+	}
+	count(ctx, forecastsMade, len(forecasts))
+	count(ctx, forecastsFailed, failed)
+	return forecasts, err
 }
 
 func inBatches[In, Out any](ctx context.Context, m *trained, in []In, size func(In) int, call func(model.Predictor, []In) []Out) ([]Out, error) {

@@ -25,11 +25,9 @@ type Training struct {
 	Seed     uint64
 	Shards   int
 	Data     Source
-	Parts    Span // of Data
-	Trial    bool // only its validation loss is wanted, so its model stays in the scratch folder
-	// Attempt must differ each time that a driver takes the training up. It keys
-	// the workers' caches, and has no effect on the result.
-	Attempt string
+	Parts    Span        // of Data
+	Trial    bool        // only its validation loss is wanted, so its model stays in the scratch folder
+	Claim    store.Claim // its token also keys the workers' caches
 }
 
 // Census returns the path of the file that [Summarise] writes.
@@ -81,10 +79,10 @@ type roundLog struct {
 
 // Status reads how far the training has come. It may be called while a job runs.
 func (t Training) Status(ctx context.Context) (Status, error) {
-	if done, err := store.Exists(t.Trained()); done || err != nil {
+	if done, err := store.Exists(ctx, t.Trained()); done || err != nil {
 		return Status{Fraction: 1, Done: done}, err
 	}
-	rounds, err := t.rounds()
+	rounds, err := t.rounds(ctx)
 	if len(rounds) == 0 || err != nil {
 		return Status{}, err
 	}
@@ -94,8 +92,8 @@ func (t Training) Status(ctx context.Context) (Status, error) {
 }
 
 // rounds returns those that have a checkpoint.
-func (t Training) rounds() ([]int, error) {
-	names, err := store.List(t.states())
+func (t Training) rounds(ctx context.Context) ([]int, error) {
+	names, err := store.List(ctx, t.states())
 	var rounds []int
 	for _, name := range names {
 		if round, err := strconv.Atoi(strings.TrimSuffix(name, checkpoint.Extension)); err == nil {
@@ -107,11 +105,11 @@ func (t Training) rounds() ([]int, error) {
 
 // Prune deletes the checkpoints before a round. Call it only between jobs, as a
 // runner may retry any round of the job in hand.
-func (t Training) Prune(before int) error {
-	rounds, err := t.rounds()
+func (t Training) Prune(ctx context.Context, before int) error {
+	rounds, err := t.rounds(ctx)
 	for _, round := range rounds {
 		if round < before {
-			err = errors.Join(err, store.Remove(t.state(round)))
+			err = errors.Join(err, store.Remove(ctx, t.state(round)))
 		}
 	}
 	return err

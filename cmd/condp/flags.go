@@ -27,10 +27,22 @@ func (p *pipelineFlags) add(cmd *cobra.Command, out string) {
 func (p *pipelineFlags) addCommon(cmd *cobra.Command) {
 	f, names := cmd.Flags(), runners.Names()
 	f.SortFlags = false
-	f.StringVar(&p.options.Runner, "runner", names[0], "the Beam runner: "+strings.Join(names, " or "))
+	f.StringVar(&p.options.Runner.Runner, "runner", names[0], "the Beam runner: "+strings.Join(names, ", "))
 	f.Int64Var(&p.options.Seed, "seed", 0, "the seed of simulation and training")
 	f.IntVar(&p.options.Shards, "shards", pipelines.DefaultShards, "how many shards share the training")
 	f.BoolVar(&p.quiet, "quiet", false, "show no progress")
+	c := &p.options.Runner
+	f.StringVar(&c.Endpoint, "endpoint", "", "flink: the `address` of Beam's job server; dataflow: another URL for the API")
+	f.IntVar(&c.Workers, "workers", 0, "flink: the parallelism (default 4); dataflow: the `number` of machines (default scaled to the work)")
+	f.StringVar(&c.WorkerBinary, "worker-binary", "", "flink: condp's `path` on the task managers; dataflow: a Linux build of it (default this one)")
+	f.StringVar(&c.TempLocation, "temp-location", "", "flink, dataflow: a `folder` for temporary files, which the workers can reach")
+	f.StringVar(&c.Project, "project", "", "dataflow: the Google Cloud project's `ID`")
+	f.StringVar(&c.Region, "region", "", "dataflow: the `region`, such as europe-west4")
+	f.StringVar(&c.StagingLocation, "staging-location", "", "dataflow: a gs:// `folder` for the binary and the jobs' graphs")
+	f.StringVar(&c.WorkerType, "worker-type", "", "dataflow: the machine `type`, such as n2-standard-4")
+	f.StringVar(&c.ServiceAccount, "service-account", "", "dataflow: the `email` of the workers' account")
+	f.StringVar(&c.Network, "network", "", "dataflow: the workers' `network`")
+	f.StringVar(&c.Subnetwork, "subnetwork", "", "dataflow: their subnetwork, as `regions/REGION/subnetworks/NAME`")
 }
 
 // addCell adds the flag of a command that reads a trained model.

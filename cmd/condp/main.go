@@ -55,6 +55,8 @@ func execute() int {
 	switch {
 	case err == nil:
 		return 0
+	case ctx.Err() != nil && errors.Is(err, runners.ErrLeftRunning):
+		return fail(exitInterrupted, "interrupted\n"+err.Error())
 	case ctx.Err() != nil:
 		return fail(exitInterrupted, "interrupted\nThe same command again finishes the work.")
 	case !started:

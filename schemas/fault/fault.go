@@ -48,6 +48,9 @@ func Seal(err error) error {
 	return fmt.Errorf("%w [condp %s %x]", err, kind, err.Error())
 }
 
+// IsSealed reports whether err's text holds a sealed error.
+func IsSealed(err error) bool { return seal.MatchString(err.Error()) }
+
 // Unseal strips what a runner has added to a sealed error. It returns any other
 // error as it is.
 func Unseal(err error) error {

@@ -102,6 +102,8 @@ func Read(ctx context.Context, folder string) (Manifest, error) {
 	content, err := store.Read(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Manifest{}, ErrNone
+	} else if err != nil && store.IsRemote(path) {
+		return Manifest{}, err
 	} else if err != nil {
 		return Manifest{}, fault.Input(err)
 	}

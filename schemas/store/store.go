@@ -1,33 +1,63 @@
-// Package store reads and writes the files of a run. A file is whole or absent:
-// it is written under a temporary name, and then renamed.
+// Package store reads and writes the files of a run: on a disk, or under gs:// or
+// s3://. A file is whole or absent.
 package store
 
 import (
-	"bufio"
 	"context"
-	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
-	"os"
-	"path/filepath"
-	"regexp"
 	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem"
-	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/io/filesystem/local" // serves paths with no scheme
-
 	"condp/schemas/fault"
+	"condp/schemas/input"
 )
 
-// Check refuses a path that no file system serves.
+// A system holds files. What is absent gives fs.ErrNotExist.
+type system interface {
+	// write calls ready once the content is complete, and publishes it only if that succeeds.
+	write(ctx context.Context, path string, fill func(io.Writer) error, ready func() error) error
+	read(ctx context.Context, path string) ([]byte, error)
+	open(ctx context.Context, path string) (input.File, int64, error)
+	exists(ctx context.Context, path string) (bool, error)
+	// list returns a folder's entries, sorted by name. An absent folder has none.
+	list(ctx context.Context, folder string) ([]entry, error)
+	// remove deletes a file or an empty folder, if it is there.
+	remove(ctx context.Context, path string) error
+}
+
+type entry struct {
+	name   string
+	folder bool
+}
+
+var schemes = map[string]system{"gs": objects{gcs{}}, "s3": objects{s3Service{}}}
+
+// IsRemote reports whether a path is in an object store.
+func IsRemote(path string) bool { return strings.Contains(path, "://") }
+
+// Check refuses a path that no system serves.
 func Check(path string) error {
-	if strings.Contains(path, "://") {
-		return fault.Inputf("%s is not a local path\nGive a folder on this machine.", path)
+	scheme, rest, remote := strings.Cut(path, "://")
+	switch {
+	case !remote:
+		return nil
+	case schemes[scheme] == nil:
+		return fault.Inputf("%s is not a place that condp can reach\nGive a local path, or one that starts with gs:// or s3://.", path)
+	case rest == "" || rest[0] == '/' || strings.Contains(rest, "//"):
+		return fault.Inputf("%s is not of the form %s://bucket/path", path, scheme)
 	}
 	return nil
+}
+
+// systemOf returns the system of a path that Check has passed.
+func systemOf(path string) system {
+	if scheme, _, remote := strings.Cut(path, "://"); remote && schemes[scheme] != nil {
+		return schemes[scheme]
+	}
+	return disk{}
 }
 
 // Join appends names to a folder's path. Unlike [filepath.Join], it leaves a scheme intact.
@@ -35,33 +65,12 @@ func Join(folder string, names ...string) string {
 	return strings.TrimSuffix(folder, "/") + "/" + strings.Join(names, "/")
 }
 
-// Query engines skip names that start with an underscore.
-var temporary = regexp.MustCompile(`^_[A-Z2-7]{26}\.tmp$`)
-
-// IsTemporary reports whether a file's name is that of an unfinished [Write].
-func IsTemporary(name string) bool { return temporary.MatchString(name) }
-
 // Write replaces the file at path with what fill writes, and makes its folder if need be.
 func Write(ctx context.Context, path string, fill func(io.Writer) error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	return using(ctx, path, func(files filesystem.Interface) error {
-		folder, _ := filepath.Split(path)
-		draft := folder + "_" + rand.Text() + ".tmp"
-		file, err := files.OpenWrite(ctx, draft)
-		if err != nil {
-			return err
-		}
-		buffer := bufio.NewWriterSize(file, 64<<10)
-		if err = fill(buffer); err == nil {
-			err = buffer.Flush()
-		}
-		if err = errors.Join(err, file.Close()); err != nil {
-			return errors.Join(fmt.Errorf("writing %s: %w", path, err), Remove(draft))
-		}
-		return filesystem.Rename(ctx, files, draft, path)
-	})
+	return claimOf(ctx).write(ctx, systemOf(path), path, fill)
 }
 
 // WriteBytes replaces the file at path with content.
@@ -82,13 +91,7 @@ func WriteJSON(ctx context.Context, path string, value any) error {
 }
 
 // Read returns a file's content.
-func Read(ctx context.Context, path string) (content []byte, err error) {
-	err = using(ctx, path, func(files filesystem.Interface) error {
-		content, err = filesystem.Read(ctx, files, path)
-		return err
-	})
-	return content, err
-}
+func Read(ctx context.Context, path string) ([]byte, error) { return systemOf(path).read(ctx, path) }
 
 // ReadJSON decodes a file into value.
 func ReadJSON(ctx context.Context, path string, value any) error {
@@ -108,60 +111,82 @@ func Damaged(path string, cause error) error {
 }
 
 // Exists reports whether there is a file at path.
-func Exists(path string) (bool, error) {
-	_, err := os.Stat(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
-	}
-	return err == nil, err
-}
+func Exists(ctx context.Context, path string) (bool, error) { return systemOf(path).exists(ctx, path) }
 
 // List returns the sorted names in a folder. An absent folder has none.
-func List(folder string) ([]string, error) {
-	entries, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
+func List(ctx context.Context, folder string) ([]string, error) {
+	entries, err := systemOf(folder).list(ctx, folder)
 	names := make([]string, len(entries))
-	for i, entry := range entries {
-		names[i] = entry.Name()
+	for i, e := range entries {
+		names[i] = e.name
 	}
 	return names, err
 }
 
-// Remove deletes a file, or a folder and all that it holds. An absent path is no error.
-func Remove(path string) error { return os.RemoveAll(path) }
+// Remove deletes a file. An absent one is no error.
+func Remove(ctx context.Context, path string) error {
+	if err := claimOf(ctx).Check(ctx); err != nil {
+		return err
+	}
+	return systemOf(path).remove(ctx, path)
+}
+
+// RemoveAll deletes a folder and all that it holds.
+func RemoveAll(ctx context.Context, folder string) error {
+	return Sweep(ctx, folder, func(string) bool { return true })
+}
 
 // Sweep deletes the files under folder whose names match, in order of name, and
 // the folders that this leaves empty. It follows no link below folder.
-func Sweep(folder string, matches func(name string) bool) error {
-	entries, err := os.ReadDir(folder)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	for _, entry := range entries {
-		path := Join(folder, entry.Name())
-		if entry.IsDir() {
-			err = Sweep(path, matches)
-		} else if matches(entry.Name()) {
-			err = os.Remove(path)
-		}
-		if err != nil {
-			return err
+func Sweep(ctx context.Context, folder string, matches func(name string) bool) error {
+	entries, err := systemOf(folder).list(ctx, folder)
+	for _, e := range entries {
+		switch {
+		case err != nil:
+		case e.folder:
+			err = Sweep(ctx, Join(folder, e.name), matches)
+		case matches(e.name):
+			err = Remove(ctx, Join(folder, e.name))
 		}
 	}
-	if left, err := List(folder); err != nil || len(left) > 0 {
+	if err != nil || IsRemote(folder) {
 		return err
 	}
-	return os.Remove(folder)
+	if left, err := List(ctx, folder); err != nil || len(left) > 0 {
+		return err
+	}
+	return Remove(ctx, folder)
 }
 
-func using(ctx context.Context, path string, use func(filesystem.Interface) error) error {
-	files, err := filesystem.New(ctx, path)
-	if err != nil {
-		return err
+// Opener lets [input] read from every system.
+type Opener struct{}
+
+// List returns the paths of a folder's entries, or false for a file.
+func (Opener) List(ctx context.Context, path string) ([]string, bool, error) {
+	if !IsRemote(path) {
+		return input.Local.List(ctx, path)
 	}
-	return errors.Join(use(files), files.Close())
+	if file, err := Exists(ctx, path); file || err != nil {
+		return nil, false, err
+	}
+	names, err := List(ctx, path)
+	if err == nil && len(names) == 0 {
+		err = fmt.Errorf("%s: %w", path, fs.ErrNotExist)
+	}
+	for i, name := range names {
+		names[i] = Join(path, name)
+	}
+	return names, true, err
+}
+
+// Open opens a file, and returns its size.
+func (Opener) Open(ctx context.Context, path string) (input.File, int64, error) {
+	return systemOf(path).open(ctx, path)
+}
+
+func unlessAbsent(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }

@@ -18,7 +18,7 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	}
 	err := store.Write(t.Context(), path, func(w io.Writer) error {
 		_, err := w.Write(make([]byte, 1<<20))
-		if names, _ := store.List(folder); len(names) != 2 || !store.IsTemporary(names[0]) {
+		if names, _ := store.List(t.Context(), folder); len(names) != 2 || !store.IsTemporary(names[0]) {
 			t.Errorf("while writing, the folder holds %v", names)
 		}
 		return errors.Join(err, full)
@@ -29,7 +29,7 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 	if content, err := store.Read(t.Context(), path); string(content) != "old" {
 		t.Errorf("the file has %d bytes: %v", len(content), err)
 	}
-	if names, err := store.List(folder); !slices.Equal(names, []string{"file"}) {
+	if names, err := store.List(t.Context(), folder); !slices.Equal(names, []string{"file"}) {
 		t.Errorf("the folder holds %v: %v", names, err)
 	}
 }

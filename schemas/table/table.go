@@ -49,8 +49,8 @@ func OwnedBy(writer, name string) bool {
 }
 
 // Parts returns the paths of the parts written so far, sorted.
-func (t Table) Parts() ([]string, error) {
-	names, err := store.List(string(t))
+func (t Table) Parts(ctx context.Context) ([]string, error) {
+	names, err := store.List(ctx, string(t))
 	var paths []string
 	for _, name := range names {
 		if partName.MatchString(name) {
@@ -61,8 +61,8 @@ func (t Table) Parts() ([]string, error) {
 }
 
 // WrittenBy returns the paths of the parts that any of the writers has written, sorted.
-func (t Table) WrittenBy(writers ...string) ([]string, error) {
-	paths, err := t.Parts()
+func (t Table) WrittenBy(ctx context.Context, writers ...string) ([]string, error) {
+	paths, err := t.Parts(ctx)
 	return slices.DeleteFunc(paths, func(p string) bool {
 		return !slices.Contains(writers, p[strings.LastIndex(p, "/")+1:strings.LastIndex(p, "-")])
 	}), err
@@ -74,14 +74,18 @@ func (t Table) Commit(ctx context.Context) error {
 }
 
 // Reopen undoes Commit, before more parts are written.
-func (t Table) Reopen() error { return store.Remove(store.Join(string(t), marker)) }
+func (t Table) Reopen(ctx context.Context) error {
+	return store.Remove(ctx, store.Join(string(t), marker))
+}
 
 // Committed reports whether Commit has been called.
-func (t Table) Committed() (bool, error) { return store.Exists(store.Join(string(t), marker)) }
+func (t Table) Committed(ctx context.Context) (bool, error) {
+	return store.Exists(ctx, store.Join(string(t), marker))
+}
 
 // Count returns the number of rows in a table of Parquet parts.
 func (t Table) Count(ctx context.Context) (int64, error) {
-	paths, err := t.Parts()
+	paths, err := t.Parts(ctx)
 	if err != nil {
 		return 0, err
 	}
@@ -137,9 +141,9 @@ func Read[T any](ctx context.Context, path string) ([]T, error) {
 // Each passes the rows of a table to visit, holding one part at a time: all of
 // them, or those of the given writers.
 func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string) error {
-	paths, err := t.Parts()
+	paths, err := t.Parts(ctx)
 	if len(writers) > 0 {
-		paths, err = t.WrittenBy(writers...)
+		paths, err = t.WrittenBy(ctx, writers...)
 	}
 	if err != nil {
 		return err

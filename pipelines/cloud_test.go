@@ -1,0 +1,191 @@
+package pipelines_test
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/fsouza/fake-gcs-server/fakestorage"
+
+	"condp/pipelines"
+	"condp/schemas/spec"
+	"condp/schemas/store"
+)
+
+// s3Variable names a server on this machine that has the bucket "runs". scripts/s3-test sets it.
+const s3Variable = "CONDP_TEST_S3"
+
+// fakeCloud points every client of Google's or Amazon's at this machine, and gives them throw-away credentials.
+func fakeCloud(home string) (stop func(), err error) {
+	metadata := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Metadata-Flavor", "Google")
+		if !strings.HasSuffix(r.URL.Path, "/token") {
+			http.NotFound(w, r)
+			return
+		}
+		_, _ = io.WriteString(w, `{"access_token": "throw-away", "expires_in": 3600, "token_type": "Bearer"}`)
+	}))
+	storage, err := fakestorage.NewServerWithOptions(fakestorage.Options{Scheme: "http", Host: "127.0.0.1"})
+	if err != nil {
+		return nil, err
+	}
+	storage.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "runs"})
+	for _, setting := range os.Environ() {
+		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "GOOGLE_") {
+			err = errors.Join(err, os.Unsetenv(name))
+		}
+	}
+	s3 := os.Getenv(s3Variable)
+	if !strings.HasPrefix(s3, "http://127.0.0.1:") {
+		s3 = metadata.URL
+	}
+	for name, value := range map[string]string{
+		"HOME": home, "APPDATA": home, "USERPROFILE": home,
+		"GCE_METADATA_HOST": metadata.Listener.Addr().String(), "STORAGE_EMULATOR_HOST": storage.URL(),
+		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": s3, "AWS_ACCESS_KEY_ID": "throw", "AWS_SECRET_ACCESS_KEY": "away",
+	} {
+		err = errors.Join(err, os.Setenv(name, value))
+	}
+	return func() { storage.Stop(); metadata.Close() }, err
+}
+
+// onEachStore gives test an empty folder in each object store.
+func onEachStore(t *testing.T, test func(t *testing.T, folder string)) {
+	for _, scheme := range []string{"gs", "s3"} {
+		t.Run(scheme, func(t *testing.T) {
+			if scheme == "s3" && os.Getenv(s3Variable) == "" {
+				t.Skip("scripts/s3-test runs this against a real server")
+			}
+			folder := scheme + "://runs/" + t.Name()
+			check(t, store.RemoveAll(t.Context(), folder))
+			test(t, folder)
+		})
+	}
+}
+
+// download copies a folder to the disk.
+func download(t *testing.T, from, to string) string {
+	t.Helper()
+	paths, folder, err := store.Opener{}.List(t.Context(), from)
+	if check(t, err); !folder {
+		content, err := store.Read(t.Context(), from)
+		check(t, err)
+		check(t, store.WriteBytes(t.Context(), to, content))
+	}
+	for _, path := range paths {
+		download(t, path, filepath.Join(to, filepath.Base(path)))
+	}
+	return to
+}
+
+func TestObjectStoresGiveTheSameBitsAsADisk(t *testing.T) {
+	// chain runs every command, each on what the one before wrote.
+	chain := func(t *testing.T, folder string) {
+		o := options(t, "direct")
+		data := func(split string) pipelines.Data {
+			return pipelines.Data{Paths: []string{folder + "/run/dataset/" + split}}
+		}
+		o.Out = folder + "/run"
+		runSmall(t, o)
+		o.Out = folder + "/fit"
+		_, err := pipelines.Fit(t.Context(), data("train"), smallSpec(t).Model, o)
+		check(t, err)
+		o.Out = folder + "/new"
+		_, err = pipelines.Adapt(t.Context(), folder+"/fit", data("tune"), o)
+		check(t, err)
+		for _, o.Out = range []string{folder + "/out/f.csv", folder + "/out/parts/"} {
+			_, err = pipelines.Forecast(t.Context(), folder+"/new", data("test"), pipelines.DefaultQuestion(), o)
+			check(t, err)
+		}
+	}
+	local := t.TempDir()
+	chain(t, local)
+	onEachStore(t, func(t *testing.T, folder string) {
+		chain(t, folder)
+		copied := download(t, folder, t.TempDir())
+		sameRuns(t, local+"/run", copied+"/run")
+		for _, name := range []string{"/fit", "/new", "/out"} {
+			sameRuns(t, local+name, copied+name, "manifest.json")
+		}
+	})
+}
+
+func TestObjectsAreWholeAndReadAtAnyOffset(t *testing.T) {
+	onEachStore(t, func(t *testing.T, folder string) {
+		path, content := folder+"/a b+c%.bin", make([]byte, 5<<19)
+		for i := range content {
+			content[i] = byte(i % 251)
+		}
+		check(t, store.WriteBytes(t.Context(), path, content))
+		broken := errors.New("broken")
+		if err := store.Write(t.Context(), path, func(w io.Writer) error { _, _ = w.Write(content[:9]); return broken }); !errors.Is(err, broken) {
+			t.Errorf("a failed write gave %v", err)
+		}
+		file, size, err := store.Opener{}.Open(t.Context(), path)
+		check(t, err)
+		for _, offset := range []int64{size - 3, 1<<20 - 5, 0} {
+			got, err := io.ReadAll(io.NewSectionReader(file, offset, 1<<21))
+			if check(t, err); !bytes.Equal(got, content[offset:min(offset+1<<21, size)]) {
+				t.Errorf("read %d wrong bytes from %d", len(got), offset)
+			}
+		}
+		if _, err := store.Read(t.Context(), folder+"/absent"); !errors.Is(err, os.ErrNotExist) {
+			t.Errorf("an absent object gave %v", err)
+		}
+		o := options(t, "direct")
+		o.Out = strings.Replace(folder, "runs", "no-such-bucket", 1)
+		if _, err := pipelines.Simulate(t.Context(), smallSpec(t), o); err == nil || !strings.Contains(err.Error(), "no-such-bucket") {
+			t.Errorf("an absent bucket gave %v", err)
+		}
+	})
+}
+
+// interlude calls a function in the middle of a command, when its training starts.
+type interlude struct {
+	stopAt
+	do func()
+}
+
+func (i *interlude) Advance(step, _ string, _ float64) {
+	if do := i.do; step == "training" && do != nil {
+		i.do = nil
+		do()
+	}
+}
+
+func TestASecondDriverTakesOverAndTheFirstStops(t *testing.T) {
+	test := func(t *testing.T, folder string) {
+		for _, seed := range []int64{7, 8} { // the same run, and another in its place
+			first := options(t, "direct")
+			first.Out = fmt.Sprintf("%s/%d/run", folder, seed)
+			second := first
+			second.Seed, second.Overwrite = seed, seed != first.Seed
+			// The second is stopped too, so that the first meets a live claim.
+			first.Progress = &interlude{do: func() {
+				ctx, cancel := context.WithCancel(t.Context())
+				defer cancel()
+				second.Progress = stopAt{"adapting", cancel}
+				if _, err := pipelines.Run(ctx, spec.Alone(smallSpec(t)), pipelines.Selection{}, second); !errors.Is(err, context.Canceled) {
+					t.Errorf("the second driver gave %v", err)
+				}
+			}}
+			if _, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, first); err == nil || !strings.Contains(err.Error(), "taken over") {
+				t.Errorf("the first driver gave %v", err)
+			}
+			second.Progress, second.Overwrite = nil, false
+			copied := download(t, string(runSmall(t, second)), t.TempDir())
+			second.Out = options(t, "direct").Out
+			sameRuns(t, string(runSmall(t, second)), copied)
+		}
+	}
+	test(t, t.TempDir())
+	onEachStore(t, test)
+}
