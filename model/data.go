@@ -26,6 +26,13 @@ type Trajectory struct {
 	Env, Name string
 	Times     []float64 // ascending; equal times are replicates
 	Values    []float64 // a state for each time; NaN is missing
+
+	// What is known to act on the trajectory, whatever was measured. Each may be nil.
+	DoseTimes  []float64 // strictly ascending; a measurement at the same time comes first
+	Doses      []float64 // an amount for each of DoseTimes
+	InputTimes []float64 // strictly ascending
+	Inputs     []float64 // all the inputs for each of InputTimes, held until the next; the first holds before it too
+	Covariates []float64 // of the environment; a category is a 0 or 1 for each of its levels
 }
 
 // At returns the state measured at Times[i].
@@ -45,7 +52,8 @@ func (t Trajectory) Slice(i, j int) Trajectory {
 
 // Measured returns t without the times at which nothing was measured.
 func (t Trajectory) Measured() Trajectory {
-	kept := Trajectory{Env: t.Env, Name: t.Name}
+	kept := t
+	kept.Times, kept.Values = nil, nil
 	for i, time := range t.Times {
 		if slices.ContainsFunc(t.At(i), func(v float64) bool { return !math.IsNaN(v) }) {
 			kept.Times = append(kept.Times, time)

@@ -36,6 +36,9 @@ type Trajectory struct {
 	Env, Name string
 	Times     []float64 // ascending
 	Values    []float64 // a state for each time; NaN is missing
+
+	// As in model.Trajectory.
+	DoseTimes, Doses, InputTimes, Inputs, Covariates []float64
 }
 
 // A Target holds the points of a test trajectory that are scored. It does not
