@@ -10,6 +10,10 @@ type Settings struct {
 	Hidden   int     `json:"hidden"`    // states that no channel measures
 	Effort   float64 `json:"effort"`    // multiplies every training budget; 1 by default
 	Rate     float64 `json:"rate"`      // the peak learning rate, of a model that has only one
+	// RoundSteps is how many steps a shard takes on CoNDP's field between two averages.
+	RoundSteps int `json:"round_steps"`
+	// Shards is how many will train the model, which may divide its batches among them.
+	Shards int `json:"shards"`
 	// Truth is given to the oracle, and to no other model.
 	Truth *Truth `json:"truth,omitempty"`
 }

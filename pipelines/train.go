@@ -16,11 +16,12 @@ import (
 )
 
 func modelSettings(m spec.Model) model.Settings {
-	return model.Settings{Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate}
+	return model.Settings{Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate, RoundSteps: m.RoundSteps}
 }
 
 // training describes that of a model on some parts of data.
 func (r *run) training(keys table.Cell, settings model.Settings, data transforms.Source, parts transforms.Span) transforms.Training {
+	settings.Shards = r.Shards
 	return transforms.Training{Run: r.folder, Cell: keys, Settings: settings, Seed: uint64(keys.Seed), Shards: r.Shards, Data: data, Parts: parts}
 }
 

@@ -38,7 +38,7 @@ func (t Training) trainee(ctx context.Context) (*trainee, error) {
 	if err != nil {
 		return nil, err
 	}
-	if e.blueprint, err = newBlueprint(t.Settings, c.Summary); err != nil {
+	if e.blueprint, err = newBlueprint(t.Settings, train.Sampled(c.Summary)); err != nil {
 		return nil, err
 	}
 	e.shards = make([]cachedShard, t.Shards)

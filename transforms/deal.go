@@ -31,7 +31,7 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
 	if err := cmp.Or(t.Claim.Check(ctx), store.ReadJSON(ctx, t.Census(), &c)); err != nil {
 		return fault.Seal(err)
 	}
-	b, err := newBlueprint(t.Settings, c.Summary)
+	b, err := newBlueprint(t.Settings, train.Sampled(c.Summary))
 	if err != nil {
 		return fault.Seal(err)
 	}

@@ -24,7 +24,7 @@ func fitCommand() *cobra.Command {
 	flags.addForRun(cmd)
 	columns.add(cmd)
 	name := cmd.Flags().String("model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
-	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden, .effort or .rate, as `key=value`; may be repeated")
+	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		settings, err := spec.ParseModel(*name, *overrides)
 		if err != nil {

@@ -20,6 +20,7 @@ const (
 	maxHidden   = 16
 	maxEffort   = 100
 	maxRate     = 1
+	maxSteps    = 10_000
 )
 
 // Traits say how a model is to be trained and scored.
@@ -76,6 +77,7 @@ func Check(s model.Settings) error {
 		{"hidden", float64(s.Hidden), maxHidden},
 		{"effort", s.Effort, maxEffort},
 		{"rate", s.Rate, maxRate},
+		{"round_steps", float64(s.RoundSteps), maxSteps},
 	} {
 		if !(setting.value >= 0 && setting.value <= setting.most) {
 			return fmt.Errorf("model.%s is %g; it must lie between 0 (the default) and %g", setting.name, setting.value, setting.most)

@@ -74,7 +74,7 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	} else {
 		m.backbone = newVector(m, s.Width)
 	}
-	m.recipe, m.field = m.backbone.recipe(), m.backbone.structure()
+	m.recipe, m.field = m.backbone.recipe().under(s), m.backbone.structure()
 	m.encoder = newEncoder(&m.layout, m.backbone.tokenSize(), m.codeSize, m.codeSize, m.gap)
 	m.initial = newInitialEncoder(&m.layout, m.states)
 	m.measurement = m.layout.Add("decoder.measurement", m.states, 1, 0)

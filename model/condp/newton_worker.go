@@ -26,7 +26,7 @@ func (w *newtonWorker) affordable(all windows, weights []float32) windows {
 	if w.recipe.shortestGaps {
 		return all.shortest(w.recipe.newtonGaps)
 	}
-	return all.fixedSample(min(w.recipe.newtonGaps, int(maxShardWork/w.work(weights))))
+	return all.fixedSample(min(w.recipe.newtonGaps, int(float64(w.recipe.shardWork)/w.work(weights))))
 }
 
 func (w *newtonWorker) Survey(p model.Params) model.Survey {

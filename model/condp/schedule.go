@@ -1,6 +1,7 @@
 package condp
 
 import (
+	"cmp"
 	"math"
 
 	"condp/model"
@@ -15,6 +16,7 @@ type recipe struct {
 	tiers                []string // names the Gauss–Newton stage of each tier of the weights
 	iterations, patience int      // of each of those
 	newtonGaps           int      // the most gaps of a shard in the normal equations
+	shardWork            int      // and the most work
 	shortestGaps         bool     // those are each environment's shortest, not a sample
 	surveyGaps           int      // the most gaps of a shard in any other survey
 
@@ -27,7 +29,25 @@ type recipe struct {
 	probeGaps  int // the most gaps of a shard on which that is tried
 
 	simulated            int // windows that a shard simulates in a round, for the encoder
+	encoderBatch         int // windows in one of its steps
 	elboSteps, elboBatch int // steps in a round of the elbo stage, and windows in a step
+}
+
+// recipeShards is how many shards a backbone's recipe is written for.
+const recipeShards = 4
+
+// under returns r with the same work in all, in the settings' shards and rounds.
+func (r recipe) under(s model.Settings) recipe {
+	r.encoderBatch, r.shardWork = encoderBatch, shardWork
+	for _, size := range []*int{
+		&r.fieldBatch, &r.newtonGaps, &r.shardWork, &r.surveyGaps, &r.probeGaps, &r.simulated, &r.encoderBatch, &r.elboBatch,
+	} {
+		*size = max(*size*recipeShards/cmp.Or(s.Shards, recipeShards), min(*size, 2))
+	}
+	if s.RoundSteps > 0 {
+		r.fieldRounds, r.fieldSteps = (r.fieldRounds*r.fieldSteps+s.RoundSteps-1)/s.RoundSteps, s.RoundSteps
+	}
+	return r
 }
 
 // leniency is about the standard error of a held-out loss, times the root of its

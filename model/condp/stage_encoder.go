@@ -133,25 +133,25 @@ func (w *encoderWorker) prepareLessons(from windows, p model.Params, n int, r *r
 // lessonLoss records the mean loss of random stretches of random lessons. Some
 // come with a rough code, which the hypernetwork reads and the opinion joins.
 func (w *encoderWorker) lessonLoss(r *rand.Rand) autodiff.Var {
-	g := w.graph
-	control, controls := g.Const(w.codeSize, encoderBatch)
-	code, codes := g.Const(w.codeSize, encoderBatch)
-	precision, precisions := g.Const(w.codeSize, encoderBatch)
+	g, lanes := w.graph, w.recipe.encoderBatch
+	control, controls := g.Const(w.codeSize, lanes)
+	code, codes := g.Const(w.codeSize, lanes)
+	precision, precisions := g.Const(w.codeSize, lanes)
 	w.contexts = w.contexts[:0]
-	for lane := range encoderBatch {
+	for lane := range lanes {
 		l := w.lessons[r.IntN(len(w.lessons))]
 		length := 1 + max(r.IntN(len(l.times)), r.IntN(len(l.times))/2)
 		first := r.IntN(len(l.times)-length+1) * r.IntN(2) // often from the start, as test contexts are
 		w.contexts = append(w.contexts, l.part(first, first+length))
-		setLane(controls, lane, encoderBatch, l.control)
+		setLane(controls, lane, lanes, l.control)
 		if r.Float64() < withheldShare {
 			continue
 		}
 		sd := math.Exp(-3 * r.Float64())
 		for k, v := range l.control {
-			codes[k*encoderBatch+lane], precisions[k*encoderBatch+lane] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
+			codes[k*lanes+lane], precisions[k*lanes+lane] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
 		}
 	}
 	read, _ := g.encode(&g.encoder, w.contexts, code)
-	return g.Scale(1/float32(encoderBatch*w.codeSize), g.crossEntropy(g.fuse(read, opinion{code, precision}), control, autodiff.None))
+	return g.Scale(1/float32(lanes*w.codeSize), g.crossEntropy(g.fuse(read, opinion{code, precision}), control, autodiff.None))
 }

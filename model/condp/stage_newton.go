@@ -18,8 +18,8 @@ const (
 	startNoiseShare = 0.1
 	// goodMisfit is the variance over a mean gap below which no more tiers open.
 	goodMisfit = 1e-5
-	// maxShardWork bounds a shard's part of an iteration to about a second.
-	maxShardWork = 1e6
+	// shardWork bounds a shard's part of an iteration to about a second.
+	shardWork = 1e6
 )
 
 // trials are the multiples of a step that are tried, and the factor by which
@@ -44,7 +44,7 @@ func (m *process) work(weights []float32) float64 {
 // needless reports whether the stage would gain too little for its cost.
 func (t newtonTask) needless(weights []float32) bool {
 	if t.outlook == farsighted {
-		return t.within(weights, 2*minMisfit) || float64(t.gaps)*t.work(weights) > maxShardWork/2
+		return t.within(weights, 2*minMisfit) || float64(t.gaps)*t.work(weights) > shardWork/2
 	}
 	return t.tier > 0 && t.within(weights, goodMisfit)
 }

@@ -22,8 +22,13 @@ const (
 
 // Deal cuts environment number index into windows, holds some out, and returns
 // each shard's. Windows go to the shards in turn, so that every shard sees the
-// environment where it can.
+// environment where it can. Of huge data, only a sample is dealt: see [Sampled].
 func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
+	dealt := make([][]model.Window, shards)
+	index, trains := sampledIndex(index, data.Environments, seed)
+	if !trains {
+		return dealt
+	}
 	gaps := windowGaps(data)
 	if sequential, ok := m.(model.Sequential); ok {
 		gaps = sequential.WindowGaps()
@@ -40,7 +45,7 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 	random.NewKey(seed, "deal").At(index).Rand().Shuffle(len(windows), func(i, j int) {
 		windows[i], windows[j] = windows[j], windows[i]
 	})
-	dealt := make([][]model.Window, shards)
+	windows = windows[:affordable(len(windows), data, shards)]
 	for i, w := range windows {
 		// Counting on from the previous environment spreads small environments
 		// evenly over the shards and over the held-out part.

@@ -128,3 +128,33 @@ func TestDealSpreadsALoneTrajectory(t *testing.T) {
 		}
 	})
 }
+
+func TestHugeDataAreSampledEvenly(t *testing.T) {
+	env := []model.Trajectory{{Times: []float64{0, 1}, Values: []float64{1, 2}}}
+	data := model.Summarise(scalar, env)
+	for _, data.Environments = range []int{train.MaxEnvironments + 1, 2 * train.MaxEnvironments, 30_011} {
+		next, odd := 0, 0
+		for index := range data.Environments {
+			for _, w := range train.Deal(newToy(1), env, index, data, 1, 5)[0] {
+				if w.Index != next {
+					t.Fatalf("of %d environments, number %d trains as %d, want %d", data.Environments, index, w.Index, next)
+				}
+				next, odd = next+1, odd+index%2
+			}
+		}
+		if next != train.Sampled(data).Environments || math.Abs(float64(odd)/float64(next)-0.5) > 0.05 {
+			t.Errorf("of %d environments %d train, and %d of those are odd", data.Environments, next, odd)
+		}
+	}
+}
+
+func TestMoreShardsHoldMoreOfHugeData(t *testing.T) {
+	env := slices.Repeat([]model.Trajectory{{Times: []float64{0, 1}, Values: []float64{1, 2}}}, 1024)
+	data := model.Summarise(scalar, env)
+	data.Gaps.Count = 1<<30 - data.Spans.Count
+	for shards, want := range map[int]int{1: 8, 16: 128, 256: 1024} {
+		if got := len(slices.Concat(train.Deal(newToy(1), env, 0, data, shards, 5)...)); got != want {
+			t.Errorf("%d shards hold %d windows, want %d", shards, got, want)
+		}
+	}
+}

@@ -64,6 +64,8 @@ type Model struct {
 	Hidden   int     `toml:"hidden" json:"hidden"`
 	Effort   float64 `toml:"effort" json:"effort"`
 	Rate     float64 `toml:"rate" json:"rate"`
+
+	RoundSteps int `toml:"round_steps" json:"round_steps"`
 }
 
 // Discovery says how equations are sought in the forecasts.
@@ -135,7 +137,7 @@ func (s Spec) with(setting string) (Spec, error) {
 func ParseModel(name string, overrides []string) (Model, error) {
 	s := struct{ Model Model }{defaults().Model}
 	s.Model.Name = name
-	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.hidden, model.effort and model.rate."); err != nil {
+	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.hidden, model.effort, model.rate and model.round_steps."); err != nil {
 		return Model{}, err
 	}
 	return s.Model, fault.Input(s.Model.check())
