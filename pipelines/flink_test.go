@@ -1,0 +1,154 @@
+package pipelines_test
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"condp/pipelines"
+	"condp/schemas/fault"
+)
+
+// A cluster is the one that scripts/flink-test starts.
+type cluster struct {
+	t     *testing.T
+	state string
+	port  int
+}
+
+// condp returns a command that runs in a folder, on the cluster unless direct.
+func (c cluster) condp(folder, line string, direct bool) *exec.Cmd {
+	args := strings.Fields(line)
+	if !direct {
+		args = append(args, "--runner", "flink", "--endpoint", fmt.Sprint("127.0.0.1:", c.port))
+	}
+	cmd := exec.CommandContext(c.t.Context(), filepath.Join(c.state, "condp"), args...)
+	cmd.Dir = folder
+	return cmd
+}
+
+func (c cluster) must(cmd *exec.Cmd) string {
+	c.t.Helper()
+	output, err := cmd.CombinedOutput()
+	if err != nil {
+		c.t.Fatalf("%s: %v\n%s", cmd, err, output)
+	}
+	return string(output)
+}
+
+// ask reads a page of the API behind Flink's web interface.
+func (c cluster) ask(page string, into any) {
+	c.t.Helper()
+	response, err := http.Get(fmt.Sprintf("http://127.0.0.1:%d/%s", c.port+2, page))
+	check(c.t, err)
+	defer response.Body.Close()
+	check(c.t, json.NewDecoder(response.Body).Decode(into))
+}
+
+// checkTraining looks for a job in which both task managers trained shards, and for its counters.
+func (c cluster) checkTraining() {
+	var overview struct{ Jobs []struct{ ID string } }
+	c.ask("jobs", &overview)
+	for _, job := range overview.Jobs {
+		var details struct{ Vertices []struct{ ID, Name string } }
+		c.ask("jobs/"+job.ID, &details)
+		managers := map[string]bool{}
+		for _, vertex := range details.Vertices {
+			if !strings.Contains(vertex.Name, "roundFn") {
+				continue
+			}
+			var tasks struct {
+				Subtasks []struct {
+					Manager string `json:"taskmanager-id"`
+					Metrics struct {
+						Written int `json:"write-records"`
+					}
+				}
+			}
+			c.ask("jobs/"+job.ID+"/vertices/"+vertex.ID, &tasks)
+			for _, task := range tasks.Subtasks {
+				if task.Metrics.Written > 0 {
+					managers[task.Manager] = true
+				}
+			}
+		}
+		var counters json.RawMessage
+		if c.ask("jobs/"+job.ID+"/accumulators", &counters); len(managers) == 2 && strings.Contains(string(counters), "training_steps") {
+			return
+		}
+	}
+	c.t.Error("no job shows its training steps and shards on both task managers")
+}
+
+func (c cluster) checkLoopback() {
+	listeners := c.must(exec.CommandContext(c.t.Context(), "ss", "--listening", "--tcp", "--numeric", "--processes"))
+	for _, name := range []string{"jobserver", "jobmanager", "taskmanager-1", "taskmanager-2"} {
+		pid, err := os.ReadFile(filepath.Join(c.state, name+".pid"))
+		check(c.t, err)
+		own := slices.DeleteFunc(strings.Split(listeners, "\n"), func(line string) bool {
+			return !strings.Contains(line, "pid="+strings.TrimSpace(string(pid))+",")
+		})
+		if len(own) == 0 || slices.ContainsFunc(own, func(line string) bool { return !strings.Contains(line, "127.0.0.1") }) {
+			c.t.Errorf("%s listens on %q", name, own)
+		}
+	}
+}
+
+func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
+	c := cluster{t: t, state: os.Getenv("FLINK_STATE")}
+	if c.port, _ = strconv.Atoi(os.Getenv("FLINK_PORT")); c.state == "" || c.port == 0 {
+		t.Skip("scripts/flink-test runs this against a real cluster")
+	}
+	const run = "run lv --out run --set model.effort=0.02 --set training.environments=4 --set new.environments=3"
+	const fit = "fit run/dataset/train --out fit --set model.effort=0.02"
+	direct, flink := t.TempDir(), t.TempDir()
+	for _, line := range []string{run, fit, "adapt fit run/dataset/tune --out new", "forecast new run/dataset/test --out out/f.parquet"} {
+		c.must(c.condp(direct, line, true))
+		c.must(c.condp(flink, line, false))
+	}
+	sameRuns(t, direct+"/run", flink+"/run")
+	for _, name := range []string{"/fit", "/new", "/out"} {
+		sameRuns(t, direct+name, flink+name, "manifest.json")
+	}
+	c.checkTraining()
+
+	crashing := c.condp(flink, fit+" --overwrite", false)
+	progress, err := crashing.StderrPipe()
+	check(t, err)
+	check(t, crashing.Start())
+	lines := bufio.NewScanner(progress)
+	for lines.Scan() && (!strings.Contains(lines.Text(), "round ") || strings.Contains(lines.Text(), "round 0")) {
+		t.Log(lines.Text())
+	}
+	c.checkLoopback()
+	c.must(exec.CommandContext(t.Context(), "../scripts/flink", "kill", "1"))
+	rest, _ := io.ReadAll(progress)
+	if err := crashing.Wait(); err != nil || !strings.Contains(string(rest), "Trying it again") {
+		t.Fatalf("the crash gave %v:\n%s", err, rest)
+	}
+	sameRuns(t, direct+"/fit", flink+"/fit", "manifest.json")
+}
+
+func TestAJobServerThatIsNotThereLeavesTheRunResumable(t *testing.T) {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	check(t, err)
+	check(t, listener.Close())
+	o := options(t, "flink")
+	o.Runner.Endpoint = listener.Addr().String()
+	if _, err = pipelines.Simulate(t.Context(), smallSpec(t), o); err == nil || fault.IsInput(err) || !strings.Contains(err.Error(), "Check --endpoint") {
+		t.Errorf("got %v", err)
+	}
+	o.Runner = options(t, "direct").Runner
+	_, err = pipelines.Simulate(t.Context(), smallSpec(t), o)
+	check(t, err)
+}
