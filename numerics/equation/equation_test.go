@@ -1,0 +1,259 @@
+package equation
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const compartments = `# one compartment, with absorption
+depot'   = -ka*depot
+central' = ka*depot - clearance*conc + nn(central)
+conc = central/V
+clearance = CL*(Wt/70)^0.75
+central(0) = 0
+F*dose -> depot
+shared ka = 1.5 in [0, inf], F = 0.9 in [0, 1]
+parameter V = 30
+`
+
+var patients = Columns{Channels: []string{"conc"}, Covariates: []string{"Wt", "sex=male"}, Dosed: true, Time: "hours", Others: []string{"Age"}}
+
+func bind(text string, c Columns) (*Law, error) {
+	s, err := Parse(text)
+	if err != nil {
+		return nil, err
+	}
+	return s.Bind(c)
+}
+
+func mustExpr(t *testing.T, text string) *Expr {
+	t.Helper()
+	e, err := ParseExpr(text)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return e
+}
+
+func TestPrecedenceIsThatOfMathematics(t *testing.T) {
+	for text, want := range map[string]float64{
+		"-2^2": -4, "2^3^2": 512, "2**-1*4": 2, "1 - 2 - 3": -4, "8/4/2": 1, "1 + 2*x^2": 19, "-x^2": -9, "+x - -1": 4,
+		"min(x, 1) + max(x, 1)": 4, "abs(-x)*exp(log(2))": 6, "sqrt(`a b` + in)": 3, "1e2 + .5 + 1.": 101.5, "100000000000000000000/1e20": 1,
+	} {
+		if got := mustExpr(t, text).Eval(map[string]float64{"x": 3, "a b": 4, "in": 5}); math.Abs(got-want) > 1e-12 || math.IsNaN(got) {
+			t.Errorf("%s = %g, want %g", text, got, want)
+		}
+	}
+}
+
+func randomExpr(r *rand.Rand, depth int, names []string) *Expr {
+	op := Op(r.IntN(int(Network)))
+	if depth == 0 {
+		op %= 2
+	}
+	switch {
+	case op == Number:
+		return Num([]float64{r.NormFloat64(), 2, -1, 3}[r.IntN(4)])
+	case op == Name:
+		return Var(names[r.IntN(len(names))])
+	case op >= Neg && op < Min:
+		return New(op, randomExpr(r, depth-1, names))
+	}
+	return New(op, randomExpr(r, depth-1, names), randomExpr(r, depth-1, names))
+}
+
+func TestPrintingRoundTrips(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for range 2000 {
+		e := randomExpr(r, 5, []string{"x", "not", "CO2 (ppm)", "a`b", "β", "1st", "#", "exp"})
+		if back := mustExpr(t, e.String()); !back.Equal(e) {
+			t.Fatalf("%s came back as %s", e, back)
+		}
+	}
+}
+
+func TestProgramsAndTermsAgreeWithTheTree(t *testing.T) {
+	r, names, checked := rand.New(rand.NewPCG(3, 4)), []string{"x", "y", "k"}, 0
+	for range 2000 {
+		e, point := randomExpr(r, 4, names), []float64{0.5 + r.Float64(), 0.5 + r.Float64(), 0.5 + r.Float64()}
+		at := func(i int, shift float64) map[string]float64 {
+			values := map[string]float64{"x": point[0], "y": point[1], "k": point[2]}
+			values[names[i]] += shift
+			return values
+		}
+		want := e.Eval(at(0, 0))
+		if e.Find(func(part *Expr) bool { return !(math.Abs(part.Eval(at(0, 0))) < 100) }) != nil {
+			continue
+		}
+		checked++
+		p, err := Compile([]*Expr{nil, e}, names)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, sum := make([]float64, 2), 0.0
+		if p.Evaluate(got, point); got[0] != 0 || got[1] != want {
+			t.Fatalf("%s: the program gives %v, want 0 and %g", e, got, want)
+		}
+		for i, slope := range p.Gradient(1) {
+			if difference := (e.Eval(at(i, 1e-6)) - e.Eval(at(i, -1e-6))) / 2e-6; math.Abs(slope-difference) > 1e-4*(1+math.Abs(slope)) {
+				t.Fatalf("%s by %s is %g, want %g", e, names[i], slope, difference)
+			}
+		}
+		for _, term := range Expand(e, names[:2]) {
+			sum += term.Coefficient.Eval(map[string]float64{"k": point[2]}) * term.Shape.Eval(at(0, 0))
+		}
+		if !(math.Abs(sum-want) < 1e-9) {
+			t.Fatalf("the terms of %s add up to %g, want %g", e, sum, want)
+		}
+	}
+	if checked < 1000 {
+		t.Errorf("only %d expressions were finite", checked)
+	}
+}
+
+func TestTermsAreNamedAsTheLibraryNamesThem(t *testing.T) {
+	for text, want := range map[string]string{
+		"x*(k - 0.5*y) + y*x":        "x: 2; x*y: 0.5",
+		"(y + x)^2 - 2*x*y + 3":      "y^2: 1; x^2: 1; 1: 3",
+		"-k*x/(k + x) + sin(x)*y/k":  "x/(k + x): -2; y*sin(x): 0.5",
+		"`a b`^2*x - 4*nn() + x/y/x": "x*a b^2: 1; nn(): -4; 1/y: 1",
+	} {
+		var got []string
+		for _, term := range Expand(mustExpr(t, text), []string{"x", "y", "a b"}) {
+			got = append(got, fmt.Sprintf("%s: %g", term.Name, term.Coefficient.Eval(map[string]float64{"k": 2})))
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%s has the terms %q, want %s", text, got, want)
+		}
+	}
+}
+
+func TestBindGivesEachNameItsMeaning(t *testing.T) {
+	law, err := bind(compartments, patients)
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := fmt.Sprint(law.States, law.Parameters, law.Observed, law.Initials, law.Parts[0].Args, law.Channel(1))
+	want := "[depot central] [shared ka = 1.5 in [0, inf] parameter CL parameter V = 30 shared F = 0.9 in [0, 1]] [central/V] [<nil> 0] [central] -1"
+	if got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+	values := map[string]float64{"depot": 2, "central": 6, "ka": 3, "CL": 5, "V": 2, "Wt": 70, "F": 0.5, Amount: 8, law.Parts[0].Name: 1}
+	if rate, dose := law.Rates[1].Eval(values), law.Doses[0].Eval(values); rate != 6-15+1 || dose != 4 {
+		t.Errorf("the rate is %g and the dose %g, want -8 and 4", rate, dose)
+	}
+}
+
+func TestAShorthandIsOnePartWhereverItIsUsed(t *testing.T) {
+	law, err := bind("y' = flow + nn()\nx' = -flow\nflow = nn()", Columns{Channels: []string{"x", "y"}, Inputs: []string{"u"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	if len(law.Parts) != 2 || !law.Rates[0].Uses(law.Parts[0].Name) || !slices.Equal(law.Parts[1].Args, []string{"x", "y", "u"}) {
+		t.Errorf("the parts are %q in %v", law.Parts, law.Rates)
+	}
+}
+
+func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
+	doubling := "conc' = a0\na20 = 1\n"
+	for i := range 20 {
+		doubling += fmt.Sprintf("a%d = a%d*a%d\n", i, i+1, i+1)
+	}
+	for _, c := range []struct{ text, place, advice string }{
+		{"", "0:0", "no equation"},
+		{"\nconc' = 2conc", "2:10", "write * to multiply"},
+		{"conc' = k conc", "1:11", "k*conc"},
+		{"conc' = (1 + k", "1:9", "never closed"},
+		{"conc' = 1 + k)", "1:14", "never opened"},
+		{"conc' = k*", "1:11", "missing before the end"},
+		{"conc' = 1,5", "1:10", "decimals with a point"},
+		{"conc' = −k", "1:9", "write -"},
+		{"conc' = conc²", "1:9", "conc^2"},
+		{"conc' = sqr(conc)", "1:9", "did you mean sqrt?"},
+		{"conc' = ln(conc)", "1:9", "write log(x)"},
+		{"conc' = k(1 - conc)", "1:9", "k*(...)"},
+		{"conc' = max(conc)", "1:9", "two arguments"},
+		{"conc' = nn(2*conc)", "1:13", "are names"},
+		{"conc' = nn(k)", "1:12", "choose from conc, Wt"},
+		{"conc' = nn", "1:9", "nn(...)"},
+		{"conc' = 1e999", "1:9", "too large"},
+		{"conc'' = 1", "1:6", "add a state"},
+		{"dconc/dt = 1", "1:1", "conc'"},
+		{"conc' = 1\nconc' = 2", "2:1", "line 1 already"},
+		{"conc' = -k*cnoc", "1:12", "did you mean conc?"},
+		{"conc' = -wt", "1:10", "did you mean Wt?"},
+		{"conc' = concWt", "1:9", "conc*Wt"},
+		{"conc' = age", "1:9", "--covariate"},
+		{"conc' = sex", "1:9", "`sex=male`"},
+		{"conc' = hours", "1:9", "written t"},
+		{"conc' = dose", "1:9", "dose -> conc"},
+		{"Conc' = 1", "1:1", "did you mean conc?"},
+		{"x' = 1", "0:0", "conc' = nn()"},
+		{"conc' = 1\nx' = 1", "0:0", "dose -> conc"},
+		{"conc' = 1\namt -> conc", "2:1", "called dose"},
+		{"conc' = 1\ndose -> gut", "2:9", "not a state"},
+		{"conc' = 1\nconc(0) = 2*conc", "2:13", "cannot depend on a state"},
+		{"conc' = 1\nWt = 70", "2:1", "already a covariate"},
+		{"conc' = a\na = b\nb = a", "3:5", "defined by itself"},
+		{"conc' = rate\nshared rat", "2:8", "did you mean rate?"},
+		{"conc' = k\nshard k", "2:1", "did you mean shared?"},
+		{"conc' = k\nshared k in [2, 1]", "2:8", "must ascend"},
+		{"conc' = k\nshared k = 3 in [0, 1]", "2:8", "between its bounds"},
+		{"conc' = k\nshared k in (0, 1)", "2:13", `"[" belongs here`},
+		{"conc' = " + strings.Repeat("-", 60) + "k", "1:59", "50 deep"},
+		{"conc' = " + strings.Repeat("k+", 4000) + "k", "1:1", "8000 characters"},
+		{doubling, "", "20000 operations"},
+	} {
+		_, err := bind(c.text, patients)
+		var e *Error
+		if !errors.As(err, &e) || !strings.Contains(e.Message, c.advice) || c.place != "" && fmt.Sprintf("%d:%d", e.Line, e.Column) != c.place {
+			t.Errorf("%.40q: got %v, want %q at %s", c.text, err, c.advice, c.place)
+		}
+	}
+	if _, err := bind("conc' = -wt*conc + k1\nparameter wt", patients); err != nil {
+		t.Errorf("a declared name is still doubted: %v", err)
+	}
+}
+
+// FuzzCompiler requires any text to be refused briefly, or else to print, read
+// back the same, compile, and give the tree's values.
+func FuzzCompiler(f *testing.F) {
+	for _, seed := range []string{compartments, "conc' = -(2)^-t*`a``b`/min(pi, +1e-3)", "conc' = (conc + k)^3 # é\r\nhidden h\nh' = nn()\ndose -> h", "conc' = f(,)[\x1b"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		law, err := bind(text, patients)
+		if err != nil {
+			if !errors.As(err, new(*Error)) || strings.Count(err.Error(), "\n") > 2 || strings.ContainsRune(err.Error(), '\x1b') {
+				t.Fatalf("the error is %q", err)
+			}
+			return
+		}
+		s, _ := Parse(text)
+		if back, err := Parse(s.String()); len(text) < maxLine/8 && (err != nil || back.String() != s.String()) {
+			t.Fatalf("%q does not read back: %v", s, err)
+		}
+		p, err := Compile(slices.Concat(law.Rates, law.Observed, law.Initials, law.Doses), law.Variables())
+		if err != nil {
+			t.Fatal(err)
+		}
+		values, point := map[string]float64{}, []float64{}
+		for i, name := range law.Variables() {
+			values[name], point = 1/float64(i+2), append(point, 1/float64(i+2))
+		}
+		got := make([]float64, 3*len(law.States)+1)
+		p.Evaluate(got, point)
+		for i, e := range law.Rates {
+			p.Gradient(i)
+			Expand(e, law.States)
+			if want := e.Eval(values); got[i] != want && !math.IsNaN(want) {
+				t.Fatalf("%s is %g, want %g", e, got[i], want)
+			}
+		}
+	})
+}

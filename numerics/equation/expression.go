@@ -1,0 +1,151 @@
+package equation
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/parser"
+)
+
+// ParseExpr reads one expression. Its error is an [*Error].
+func ParseExpr(text string) (*Expr, error) {
+	tokens, err := tokenise(text, 1)
+	if err != nil {
+		return nil, err
+	}
+	return expression(tokens)
+}
+
+// expression reads all the tokens but the last, which ends it.
+//
+// expr's parser builds the tree. It has keywords and literals of its own, so it is
+// shown each name and number as "_". Token i stands at 2i in that text.
+func expression(tokens []token) (*Expr, error) {
+	if err := checkOrder(tokens); err != nil {
+		return nil, err
+	}
+	masked := make([]string, len(tokens)-1)
+	for i := range masked {
+		if masked[i] = "_"; tokens[i].kind == sign {
+			masked[i] = tokens[i].text
+		}
+	}
+	tree, err := parser.Parse(strings.Join(masked, " "))
+	if err != nil {
+		return nil, tokens[0].errorf("the expression is too intricate to read; name parts of it on lines of their own")
+	}
+	return convert(tree.Node, tokens, 1)
+}
+
+// checkOrder finds the token that cannot follow the one before it, so as to say
+// more than the parser would.
+func checkOrder(tokens []token) error {
+	var open []int // the brackets
+	wantsValue := true
+	for i, t := range tokens {
+		before, last := tokens[max(i, 1)-1], i == len(tokens)-1
+		inCall := len(open) > 0 && open[len(open)-1] > 0 && tokens[open[len(open)-1]-1].kind == word
+		switch {
+		case wantsValue && (last || t.is("*", "/", "^", ",") || t.is(")") && !(inCall && before.is("("))):
+			return t.errorf("a number, a name or a bracket is missing before %s", t)
+		case last && len(open) > 0:
+			return tokens[open[len(open)-1]].errorf(`this bracket is never closed; add a ")"`)
+		case last:
+		case t.is("'"):
+			return t.errorf("a derivative can only begin a line; for a second one, add a state, as in x' = v and v' = -x")
+		case t.is("[", "]"):
+			return t.errorf("write round brackets, and put a name that has square ones in `backticks`")
+		case t.is("=", "->"):
+			return t.errorf("%s cannot stand inside an expression; write one equation a line", t)
+		case !wantsValue && (t.kind != sign || t.is("(") && before.kind != word):
+			if before.kind == word && t.kind == word {
+				return t.errorf("an operator is missing; write %s*%s, or %s if that is one name", before, t, Quote(before.text+" "+t.text))
+			}
+			return t.errorf("an operator is missing before %s; write * to multiply", t)
+		case t.is("("):
+			open = append(open, i)
+		case t.is(")") && len(open) == 0:
+			return t.errorf(`this bracket was never opened; remove it, or add a "("`)
+		case t.is(")"):
+			open = open[:len(open)-1]
+		case t.is(",") && !inCall:
+			return t.errorf("a comma only parts a function's arguments; write decimals with a point")
+		}
+		wantsValue = t.kind == sign && !t.is(")")
+	}
+	return nil
+}
+
+func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
+	i := node.Location().From / 2
+	t := tokens[i]
+	if depth > maxDepth {
+		return nil, t.errorf("operations are nested more than %d deep; name an inner part on a line of its own", maxDepth)
+	}
+	e := &Expr{at: t.place}
+	var args []ast.Node
+	switch node := node.(type) {
+	case *ast.UnaryNode:
+		if t.is("+") {
+			return convert(node.Node, tokens, depth+1)
+		}
+		if _, leaf := node.Node.(*ast.IdentifierNode); leaf && tokens[i+1].kind == number {
+			e.Value = -tokens[i+1].value
+			return e, nil
+		}
+		e.Op, args = Neg, []ast.Node{node.Node}
+	case *ast.BinaryNode:
+		e.Op, args = Op(slices.Index(spellings[:], t.text)), []ast.Node{node.Left, node.Right}
+	case *ast.CallNode:
+		var err error
+		if e.Op, err = function(t, len(node.Arguments)); err != nil {
+			return nil, err
+		}
+		args = node.Arguments
+	default:
+		if e.Value = t.value; t.kind == word {
+			e.Op, e.Name = Name, t.text
+		}
+	}
+	for k, node := range args {
+		inner := depth + 1
+		if k == 0 && e.binding() == bindsAsSum {
+			inner = depth
+		}
+		arg, err := convert(node, tokens, inner)
+		if err != nil {
+			return nil, err
+		}
+		if e.Op == Network && arg.Op != Name {
+			return nil, arg.at.errorf("the arguments of nn are names, as in nn(x, y); nn() sees every state and input")
+		}
+		e.Args = append(e.Args, arg)
+	}
+	return e, nil
+}
+
+// otherSpellings say how to write functions that other languages have.
+var otherSpellings = map[string]string{
+	"ln": "log(x)", "log10": "log(x)/log(10)", "log2": "log(x)/log(2)", "pow": "x^y", "tan": "sin(x)/cos(x)",
+	"sinh": "(exp(x) - exp(-x))/2", "cosh": "(exp(x) + exp(-x))/2", "relu": "max(x, 0)", "sigmoid": "1/(1 + exp(-x))",
+}
+
+// function returns the operation that t names, if it takes so many arguments.
+func function(t token, args int) (Op, error) {
+	functions := spellings[Exp:]
+	op := Exp + Op(slices.Index(functions, t.text))
+	switch {
+	case otherSpellings[t.text] != "":
+		return 0, t.errorf("there is no function %s; write %s", t, otherSpellings[t.text])
+	case op < Exp && nearest(t.text, functions) != "":
+		return 0, t.errorf("there is no function %s; did you mean %s?", t, nearest(t.text, functions))
+	case op < Exp:
+		return 0, t.errorf("there is no function %s; to multiply, write %s*(...). The functions are %s", t, t, strings.Join(functions, ", "))
+	case (op == Min || op == Max) && args != 2:
+		return 0, t.errorf("%s takes two arguments, as in %s(x, 0)", t, t)
+	case op < Min && args != 1:
+		return 0, t.errorf("%s takes one argument, as in %s(x)", t, t)
+	}
+	return op, nil
+}

@@ -1,0 +1,62 @@
+package equation
+
+import (
+	"fmt"
+	"slices"
+)
+
+// Columns names what a dataset has.
+type Columns struct {
+	Channels   []string `json:"channels"`
+	Inputs     []string `json:"inputs,omitempty"`
+	Covariates []string `json:"covariates,omitempty"`
+	Dosed      bool     `json:"dosed,omitempty"`
+	// Time and Others, the columns with no role above, are only for finding slips.
+	Time   string   `json:"time,omitempty"`
+	Others []string `json:"others,omitempty"`
+}
+
+// A Law is a system whose every name has a meaning. Its expressions have their
+// shorthands written out, and hold only the names of [Law.Variables].
+type Law struct {
+	Columns
+	States     []string    // those that are channels in the channels' order, and then the hidden ones
+	Parameters []Parameter // declared or not, in the order of their first use
+	Parts      []Part
+
+	Rates    []*Expr // of each state
+	Initials []*Expr // of each state; nil where it is to be inferred
+	Doses    []*Expr // what a dose adds to each state; nil for nothing
+	Observed []*Expr // of each channel
+}
+
+// A Part is one call of nn. The law's expressions have its name in its place.
+type Part struct {
+	Name string
+	Args []string // states, inputs, covariates or the time
+}
+
+// partName is no name that a text or a column can have, as it holds a line break.
+func partName(i int) string { return fmt.Sprintf("nn\n%d", i+1) }
+
+// Amount is the name of a dose's size in [Law.Doses]. Like a part's name, it cannot be written.
+const Amount = "dose\n"
+
+// Variables returns the names that the law's expressions may hold, in this order:
+// the states, the parameters, the parts, the inputs, the covariates, [Amount], and
+// the time. A column or state that is called t hides the time.
+func (l *Law) Variables() []string {
+	names := slices.Clone(l.States)
+	for _, p := range l.Parameters {
+		names = append(names, p.Name)
+	}
+	for _, p := range l.Parts {
+		names = append(names, p.Name)
+	}
+	return slices.Concat(names, l.Inputs, l.Covariates, []string{Amount, Time})
+}
+
+// Channel returns the number of the channel that measures a state as it is, or -1.
+func (l *Law) Channel(state int) int {
+	return slices.IndexFunc(l.Observed, func(e *Expr) bool { return e.Op == Name && e.Name == l.States[state] })
+}

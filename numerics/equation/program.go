@@ -1,0 +1,136 @@
+package equation
+
+import (
+	"fmt"
+	"math"
+	"slices"
+)
+
+// A Program evaluates expressions and their derivatives, by a tape that holds each
+// distinct operation once. It keeps scratch memory, so each goroutine needs a [Program.Clone].
+type Program struct {
+	variables int
+	steps     []step
+	outputs   []int     // the register of each expression
+	sweeps    [][]step  // the steps that each depends on, from last to first
+	registers []float64 // the variables, and then constants and the steps' results
+	adjoints  []float64
+}
+
+// A step is registers[to] = op(registers[a], registers[b]).
+type step struct {
+	op       Op
+	to, a, b int32
+}
+
+// Compile returns the program of the expressions, whose names must be among the
+// variables. A nil expression is zero.
+func Compile(exprs []*Expr, variables []string) (*Program, error) {
+	c := compiler{
+		Program: &Program{variables: len(variables), registers: make([]float64, len(variables))},
+		names:   variables, constants: map[uint64]int32{}, results: map[step]int32{},
+	}
+	for _, e := range exprs {
+		if e == nil {
+			e = Num(0)
+		}
+		if bad := e.Find(func(e *Expr) bool { return isNetwork(e) || e.Op == Name && !slices.Contains(variables, e.Name) }); bad != nil {
+			return nil, fmt.Errorf("%s has no value here; the names are %s", bad, list(variables))
+		}
+		c.outputs = append(c.outputs, int(c.register(e)))
+	}
+	for _, output := range c.outputs {
+		var sweep []step
+		needed := make([]bool, len(c.registers))
+		needed[output] = true
+		for _, s := range slices.Backward(c.steps) {
+			if needed[s.to] {
+				sweep, needed[s.a], needed[s.b] = append(sweep, s), true, true
+			}
+		}
+		c.sweeps = append(c.sweeps, sweep)
+	}
+	return c.Clone(), nil
+}
+
+type compiler struct {
+	*Program
+	names     []string
+	constants map[uint64]int32
+	results   map[step]int32
+}
+
+// register returns where e's value will be.
+func (c *compiler) register(e *Expr) int32 {
+	switch e.Op {
+	case Name:
+		return int32(slices.Index(c.names, e.Name))
+	case Number:
+		bits := math.Float64bits(e.Value)
+		if _, ok := c.constants[bits]; !ok {
+			c.constants[bits], c.registers = int32(len(c.registers)), append(c.registers, e.Value)
+		}
+		return c.constants[bits]
+	}
+	s := step{op: e.Op, a: c.register(e.Args[0])}
+	if s.b = s.a; len(e.Args) > 1 {
+		s.b = c.register(e.Args[1])
+	}
+	if _, ok := c.results[s]; !ok {
+		c.results[s], c.registers = int32(len(c.registers)), append(c.registers, 0)
+		c.steps = append(c.steps, step{s.op, c.results[s], s.a, s.b})
+	}
+	return c.results[s]
+}
+
+// Clone returns the same program with scratch memory of its own.
+func (p *Program) Clone() *Program {
+	q := *p
+	q.registers, q.adjoints = slices.Clone(p.registers), make([]float64, len(p.registers))
+	return &q
+}
+
+// Evaluate sets dst to each expression's value at the given values of the variables.
+func (p *Program) Evaluate(dst, variables []float64) {
+	r := p.registers
+	copy(r, variables[:p.variables])
+	for _, s := range p.steps {
+		switch a, b := r[s.a], r[s.b]; s.op { // the commonest operations save a call
+		case Add:
+			r[s.to] = a + b
+		case Sub:
+			r[s.to] = a - b
+		case Mul:
+			r[s.to] = a * b
+		default:
+			r[s.to] = s.op.Apply(a, b)
+		}
+	}
+	for i, output := range p.outputs {
+		dst[i] = r[output]
+	}
+}
+
+// Gradient returns the derivatives of expression i by each variable, at the point
+// last evaluated. The slice is valid until the next call.
+func (p *Program) Gradient(i int) []float64 {
+	r, adjoints := p.registers, p.adjoints
+	clear(adjoints)
+	adjoints[p.outputs[i]] = 1
+	for _, s := range p.sweeps[i] {
+		switch g := adjoints[s.to]; {
+		case g == 0: // which also keeps an unused branch's infinities out
+		case s.op == Add:
+			adjoints[s.a] += g
+			adjoints[s.b] += g
+		case s.op == Mul:
+			adjoints[s.a] += g * r[s.b]
+			adjoints[s.b] += g * r[s.a]
+		default:
+			byA, byB := s.op.slopes(r[s.a], r[s.b], r[s.to])
+			adjoints[s.a] += g * byA
+			adjoints[s.b] += g * byB
+		}
+	}
+	return adjoints[:p.variables]
+}

@@ -1,0 +1,137 @@
+package equation
+
+import (
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+)
+
+// The names that equations have without declaring them.
+const (
+	Time = "t"
+	Dose = "dose" // in a dose's line, the amount given
+)
+
+// A System is a file of equations, as it was written.
+type System struct {
+	Rates       []Line      // x' = ...
+	Definitions []Line      // conc = ...: observed if it names a channel, and a shorthand in any case
+	Initials    []Line      // x(0) = ...
+	Doses       []Line      // F*dose -> x
+	Hidden      []string    // hidden x: states that are meant to match no column
+	Parameters  []Parameter // those that a line declares
+}
+
+// A Line ties an expression to a name.
+type Line struct {
+	Name string
+	Expr *Expr
+
+	at place // of the name
+}
+
+// A Parameter is a number to be fitted.
+type Parameter struct {
+	Name         string
+	Shared       bool    // by all environments
+	Start        float64 // NaN if none is given
+	Lower, Upper float64 // infinite if none is given
+
+	at place
+}
+
+// NewParameter returns a parameter of each environment, with no start and no bounds.
+func NewParameter(name string) Parameter {
+	return Parameter{Name: name, Start: math.NaN(), Lower: math.Inf(-1), Upper: math.Inf(1)}
+}
+
+// Parse reads a file of equations. Its error is an [*Error].
+func Parse(text string) (*System, error) {
+	if len(text) > MaxBytes {
+		return nil, place{}.errorf("the equations are longer than %d bytes; is this the right file?", MaxBytes)
+	}
+	if !utf8.ValidString(text) {
+		return nil, place{}.errorf("the equations are not UTF-8 text; save them as that")
+	}
+	s := new(System)
+	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
+		tokens, err := tokenise(strings.TrimSuffix(line, "\r"), i+1)
+		if err == nil && len(tokens) > 1 {
+			err = s.read(tokens)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	if len(s.Rates) == 0 {
+		return nil, place{}.errorf("there is no equation; write a line for each state, such as x' = -k*x + nn()")
+	}
+	return s, nil
+}
+
+// States returns the names of the states, in the order of their lines.
+func (s *System) States() []string { return namesOf(s.Rates) }
+
+// HasNetwork reports whether any line has an unknown part.
+func (s *System) HasNetwork() bool {
+	return slices.ContainsFunc(s.lines(), func(l Line) bool { return l.Expr.Find(isNetwork) != nil })
+}
+
+func (s *System) lines() []Line { return slices.Concat(s.Rates, s.Definitions, s.Initials, s.Doses) }
+
+func isNetwork(e *Expr) bool { return e.Op == Network }
+
+func namesOf(lines []Line) []string {
+	names := make([]string, len(lines))
+	for i, l := range lines {
+		names[i] = l.Name
+	}
+	return names
+}
+
+// read adds a line that is not blank.
+func (s *System) read(tokens []token) error {
+	at := func(i int) token { return tokens[min(i, len(tokens)-1)] }
+	first, arrow := tokens[0], slices.IndexFunc(tokens, func(t token) bool { return t.is("->") })
+	switch {
+	case arrow >= 0:
+		if at(arrow+1).kind != word || at(arrow+2).kind != end {
+			return at(arrow + 1).errorf("a dose enters one state, as in dose -> x")
+		}
+		return add(&s.Doses, at(arrow+1), tokens[:arrow+1])
+	case first.kind != word:
+	case at(1).is("'") && at(2).is("="):
+		return add(&s.Rates, first, tokens[3:])
+	case at(1).is("'") && at(2).is("'"):
+		return at(2).errorf("only first derivatives can be written; add a state, as in %s' = v and v' = ...", first)
+	case at(1).is("'"):
+		return at(2).errorf(`"=" must follow %s'`, first)
+	case at(1).is("="):
+		return add(&s.Definitions, first, tokens[2:])
+	case at(1).is("(") && at(2).kind == number && at(3).is(")") && at(4).is("="):
+		if at(2).value != 0 {
+			return at(2).errorf("only the value at a trajectory's start can be given; write %s(0)", first)
+		}
+		return add(&s.Initials, first, tokens[5:])
+	case at(1).is("/") && at(2).text == "dt" && len(first.text) > 1 && first.text[0] == 'd':
+		return first.errorf("write a derivative as %s'", Quote(first.text[1:]))
+	case slices.Contains(keywords, first.text):
+		return s.declare(tokens)
+	case at(1).kind == word && nearest(first.text, keywords) != "":
+		return first.errorf("no line begins with %s; did you mean %s?", first, nearest(first.text, keywords))
+	}
+	return first.errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, hidden x; a name with spaces or signs goes in `backticks`")
+}
+
+func add(lines *[]Line, name token, tokens []token) error {
+	if i := slices.Index(namesOf(*lines), name.text); i >= 0 {
+		return name.errorf("line %d already gives this for %s; keep one of the two", (*lines)[i].at.line, name)
+	}
+	if len(*lines) == maxParameters {
+		return name.errorf("there are more than %d lines of this kind; simplify the equations", maxParameters)
+	}
+	e, err := expression(tokens)
+	*lines = append(*lines, Line{name.text, e, name.place})
+	return err
+}
