@@ -90,7 +90,7 @@ func (l Layout) Read(ctx context.Context, path string) ([]Trajectory, error) {
 func (l Layout) WriteTargets(ctx context.Context, path string, targets []Target) error {
 	all := make([]series, len(targets))
 	for i, t := range targets {
-		all[i] = series{Trajectory{t.Env, t.Name, t.Times, t.Truth}, t.Task, t.T0}
+		all[i] = series{Trajectory{Env: t.Env, Name: t.Name, Times: t.Times, Values: t.Truth}, t.Task, t.T0}
 	}
 	return format{l, true}.writeParquet(ctx, path, all)
 }
