@@ -27,6 +27,10 @@ type Trajectory struct {
 	Times     []float64 // ascending; equal times are replicates
 	Values    []float64 // a state for each time; NaN is missing
 
+	// Start is the time of the recording's earliest row, even one with only a dose
+	// or with nothing. A slice or a window keeps it, and all of what follows here.
+	Start float64
+
 	// What is known to act on the trajectory, whatever was measured. Each may be nil.
 	DoseTimes  []float64 // strictly ascending; a measurement at the same time comes first
 	Doses      []float64 // an amount for each of DoseTimes

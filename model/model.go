@@ -80,7 +80,8 @@ type Code struct {
 // Evidence is what is known of one environment.
 type Evidence struct {
 	Trajectories []Trajectory
-	Prior        *Code // a code from other data, to update; nil starts afresh
+	Covariates   []float64 // the environment's, even if it has no trajectory with a measurement
+	Prior        *Code     // a code from other data, to update; nil starts afresh
 }
 
 // Adapted is the outcome of tuning one code.

@@ -1,6 +1,9 @@
 package model
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // A Summary is what a model knows of its training data before it trains: sizes
 // and scales. Summaries of disjoint sets of environments merge.
@@ -11,7 +14,15 @@ type Summary struct {
 	Moves        []Moments `json:"moves"`    // of the sizes of each channel's changes between measurements
 	Gaps         Moments   `json:"gaps"`     // of the times between successive distinct points
 	Spans        Moments   `json:"spans"`    // of the trajectories' durations
+
+	Leads      Moments   `json:"leads,omitzero"`       // of the times from a start to the first measurement, where that is later
+	Doses      Moments   `json:"doses,omitzero"`       // of the amounts
+	Inputs     []Moments `json:"inputs,omitempty"`     // of each input's values, at the start and wherever any input changes
+	Covariates []Moments `json:"covariates,omitempty"` // of each, over the environments
 }
+
+// Driven reports whether the data have doses, inputs or covariates.
+func (s Summary) Driven() bool { return s.Doses.Count+len(s.Inputs)+len(s.Covariates) > 0 }
 
 // Summarise describes one environment's trajectories.
 func Summarise(shape Shape, env []Trajectory) Summary {
@@ -39,22 +50,57 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 		}
 		if n := len(traj.Times); n > 0 {
 			s.Spans.add(traj.Times[n-1] - traj.Times[0])
+			if traj.Times[0] > traj.Start {
+				s.Leads.add(traj.Times[0] - traj.Start)
+			}
+		}
+		for _, dose := range traj.Doses {
+			s.Doses.add(dose)
+		}
+		if len(traj.InputTimes) > 0 {
+			for inputs := range slices.Chunk(traj.Inputs, len(traj.Inputs)/len(traj.InputTimes)) {
+				s.Inputs = addEach(s.Inputs, inputs)
+			}
 		}
 	}
+	if len(env) > 0 {
+		s.Covariates = addEach(nil, env[0].Covariates)
+	}
 	return s
+}
+
+// addEach adds a value to each of the moments, which may be nil at first.
+func addEach(moments []Moments, values []float64) []Moments {
+	for i, v := range values {
+		if i == len(moments) {
+			moments = append(moments, Moments{})
+		}
+		moments[i].add(v)
+	}
+	return moments
+}
+
+func mergeEach(moments, others []Moments) []Moments {
+	if moments == nil {
+		return slices.Clone(others)
+	}
+	for i, m := range others {
+		moments[i].merge(m)
+	}
+	return moments
 }
 
 // Merge adds other's environments to s, which may be the zero Summary. The
 // rounding depends on the order of the calls.
 func (s *Summary) Merge(other Summary) {
 	if s.Channels == nil {
-		s.Shape, s.Channels, s.Moves = other.Shape, make([]Moments, len(other.Channels)), make([]Moments, len(other.Moves))
+		s.Shape = other.Shape
 	}
 	s.Environments += other.Environments
-	for c, m := range other.Channels {
-		s.Channels[c].merge(m)
-		s.Moves[c].merge(other.Moves[c])
-	}
+	s.Channels, s.Moves = mergeEach(s.Channels, other.Channels), mergeEach(s.Moves, other.Moves)
+	s.Inputs, s.Covariates = mergeEach(s.Inputs, other.Inputs), mergeEach(s.Covariates, other.Covariates)
+	s.Leads.merge(other.Leads)
+	s.Doses.merge(other.Doses)
 	s.Gaps.merge(other.Gaps)
 	s.Spans.merge(other.Spans)
 }

@@ -84,3 +84,22 @@ func ExampleSummarise() {
 	fmt.Println(s.Channels[0].Count, "values with mean", s.Channels[0].Mean, "and gaps of up to", s.Gaps.Max)
 	// Output: 3 values with mean 5 and gaps of up to 3
 }
+
+func TestDriversAreSummarised(t *testing.T) {
+	var s model.Summary
+	for _, size := range []float64{60, 80} {
+		traj := model.Trajectory{
+			Times: []float64{2, 3}, Values: []float64{1, 2}, Start: 0.5, DoseTimes: []float64{0.5}, Doses: []float64{size / 10},
+			InputTimes: []float64{0.5, 2}, Inputs: []float64{0, 5, 1, 7}, Covariates: []float64{size},
+		}
+		s.Merge(model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{traj, traj}))
+	}
+	var got []string
+	for _, m := range slices.Concat([]model.Moments{s.Leads, s.Doses}, s.Inputs, s.Covariates) {
+		got = append(got, fmt.Sprintf("%d: %.9g±%.9g in %v…%v", m.Count, m.Mean, m.SD(), m.Min, m.Max))
+	}
+	want := []string{"4: 1.5±0 in 1.5…1.5", "4: 7±1 in 6…8", "8: 0.5±0.5 in 0…1", "8: 6±1 in 5…7", "2: 70±10 in 60…80"}
+	if !slices.Equal(got, want) {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}

@@ -94,16 +94,26 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 		}
 		return result, fault.Inputf("--grid is %s, but %s was not trained on a field", flags.Grid, b.folder)
 	}
-	if len(flags.States) > 0 {
-		if len(flags.States) != len(m.States) {
-			return result, fault.Inputf("--state names %d columns, but %s has %d channels: %s\nName a column for each, in that order.",
-				len(flags.States), b.folder, len(m.States), abridge(m.States, len(m.States)))
-		}
-		if !slices.Equal(flags.States, m.States) && slices.Equal(slices.Sorted(slices.Values(flags.States)), slices.Sorted(slices.Values(m.States))) {
-			return result, fault.Inputf("--state lists the channels of %s in another order than its own: %s", b.folder, abridge(m.States, len(m.States)))
-		}
-		m.States = flags.States
+	if flags.Dose != "" && m.Dose == "" {
+		return result, fault.Inputf("--dose is given, but %s was fitted without doses", b.folder)
 	}
+	err = cmp.Or(
+		b.overrule("state", "channels", &m.States, flags.States),
+		b.overrule("input", "inputs", &m.Inputs, flags.Inputs),
+		b.overrule("covariate", "covariates", &m.Covariates, flags.Covariates),
+	)
+	if err != nil {
+		return result, err
+	}
+	if len(flags.States) > 0 {
+		m.Log = nil
+		for c, logged := range b.mapping.Logged() {
+			if logged {
+				m.Log = append(m.Log, flags.States[c])
+			}
+		}
+	}
+	m.Channel, m.Value, m.Dose = cmp.Or(flags.Channel, m.Channel), cmp.Or(flags.Value, m.Value), cmp.Or(flags.Dose, m.Dose)
 	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
 	m.Rename = map[string]string{}
 	maps.Copy(m.Rename, b.mapping.Rename)
@@ -116,10 +126,26 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 	})
 }
 
+// overrule replaces the base's names of some columns with a flag's, if it has any.
+func (b base) overrule(flag, what string, own *[]string, given []string) error {
+	switch listed := abridge(*own, len(*own)); {
+	case len(given) == 0:
+		return nil
+	case len(*own) == 0:
+		return fault.Inputf("--%s is given, but %s was fitted without %s", flag, b.folder, what)
+	case len(given) != len(*own):
+		return fault.Inputf("--%s names %d columns, but %s has %d %s: %s\nName a column for each, in that order.", flag, len(given), b.folder, len(*own), what, listed)
+	case !slices.Equal(given, *own) && slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(*own))):
+		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.folder, listed)
+	}
+	*own = given
+	return nil
+}
+
 // checkNamed refuses a flag that names no column. A run's own mapping may name
 // columns that new files lack, so the reader lets these pass.
 func checkNamed(flags input.Mapping, roles []input.Role) error {
-	named := [][2]string{{"env", flags.Env}, {"traj", flags.Traj}, {"time", flags.Time}}
+	named := [][2]string{{"env", flags.Env}, {"traj", flags.Traj}, {"time", flags.Time}, {"channel", flags.Channel}, {"value", flags.Value}}
 	for _, state := range flags.States {
 		named = append(named, [2]string{"state", state})
 	}

@@ -43,7 +43,7 @@ func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted)
 	if err := checkApart(d.Out, data.Paths...); err != nil {
 		return result, err
 	}
-	rows, err := spill.Sort(ctx, source.Each)
+	rows, err := spill.Sort(ctx, source.Mapping(), source.Each)
 	if err != nil {
 		return result, err
 	}
@@ -51,7 +51,18 @@ func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted)
 	if rows.Count() == 0 {
 		return result, fault.Inputf("%s has no rows", strings.Join(data.Paths, ", "))
 	}
-	return use(&sorted{source, rows, dataset.Layout{Channels: source.Channels(), Grid: source.Mapping().Grid}})
+	m := source.Mapping()
+	if len(m.Inputs) > 0 { // whose mistakes show only once the rows are sorted
+		for _, err := range rows.Environments(ctx) {
+			if mistake, ok := errors.AsType[*input.Error](err); ok {
+				mistake.File = source.Name()
+			}
+			if err != nil {
+				return result, err
+			}
+		}
+	}
+	return use(&sorted{source, rows, dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}})
 }
 
 func (s *sorted) identity() *manifest.Data {
@@ -98,7 +109,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 	// Small data still get several parts, so that the cores can share them.
 	const fewestParts = 8
 	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
-	data, parts := transforms.Source{Table: to, Layout: s.layout.Numbered()}, transforms.Span{}
+	data, parts := transforms.Source{Table: to, Layout: s.layout, Buckets: true}, transforms.Span{}
 	var bucket []dataset.Trajectory
 	values := 0
 	flush := func() error {
@@ -107,7 +118,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 		if done, err := store.Exists(ctx, path); done || err != nil {
 			return err
 		}
-		return data.Layout.Write(ctx, path, full)
+		return table.Write(ctx, path, full)
 	}
 	for env, err := range s.rows.Environments(ctx) {
 		if err != nil {

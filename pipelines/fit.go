@@ -56,7 +56,7 @@ func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error 
 		}
 		trajectories := make([]model.Trajectory, len(env))
 		for i, t := range env {
-			trajectories[i] = model.Trajectory(t)
+			trajectories[i] = transforms.Modelled(s.layout, t)
 		}
 		summary.Merge(model.Summarise(transforms.Shape(s.layout), trajectories))
 	}
@@ -68,6 +68,9 @@ func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error 
 	}
 	if len(empty) > 0 {
 		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", strings.Join(empty, ", "))
+	}
+	if dose := s.source.Mapping().Dose; dose != "" && summary.Doses.Count == 0 {
+		return fault.Inputf("there is no dose in %s\nGive --dose the column of the amounts.", dose)
 	}
 	if _, err := json.Marshal(summary); err != nil {
 		return fault.Inputf("the times or the values are so large that their variance overflows\nUse larger units.")

@@ -36,7 +36,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 	if err != nil {
 		return "", err
 	}
-	rows, err := spill.Sort(ctx, each)
+	rows, err := spill.Sort(ctx, input.Mapping{}, each)
 	if err != nil {
 		return "", err
 	}

@@ -55,7 +55,7 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	}
 	evidence := make([]model.Evidence, len(envs))
 	for i, env := range envs {
-		evidence[i].Trajectories = Measured(slices.Concat(env, contexts[i]))
+		evidence[i] = model.Evidence{Trajectories: Measured(slices.Concat(env, contexts[i])), Covariates: env[0].Covariates}
 	}
 	adapted, err := m.adapt(ctx, evidence)
 	if err != nil {

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 	"math"
+	"slices"
 
 	"condp/model"
 	"condp/schemas/manifest"
@@ -39,10 +40,22 @@ func (c Cell) IndexCodes(ctx context.Context, parts int) ([]manifest.Bucket, err
 	return index, nil
 }
 
-// fingerprint identifies a trajectory's measurements, whatever its name.
+// fingerprint identifies a trajectory's measurements and what led to them, whatever
+// its name. Later doses and inputs are left out, so that asking "what if" does not
+// make old measurements count again.
 func fingerprint(t model.Trajectory) int64 {
+	lists := [][]float64{t.Times, t.Values}
+	if len(t.Times) > 0 {
+		last := t.Times[len(t.Times)-1]
+		doses, _ := slices.BinarySearch(t.DoseTimes, last)
+		changes, _ := slices.BinarySearch(t.InputTimes, last)
+		if doses+changes+len(t.Covariates) > 0 {
+			inputs := t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
+			lists = append(lists, []float64{t.Start, float64(doses)}, t.DoseTimes[:doses], t.Doses[:doses], t.InputTimes[:changes], inputs, t.Covariates)
+		}
+	}
 	b := make([]byte, 0, 8*(len(t.Times)+len(t.Values)))
-	for _, numbers := range [][]float64{t.Times, t.Values} {
+	for _, numbers := range lists {
 		for _, v := range numbers {
 			b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
 		}

@@ -151,7 +151,9 @@ func (e Experiment) Index() []manifest.Bucket {
 }
 
 // Source returns a split that models may read.
-func (e Experiment) Source(s Split) Source { return Source{e.Dataset.Parquet(s), e.Layout} }
+func (e Experiment) Source(s Split) Source {
+	return Source{Table: e.Dataset.Parquet(s), Layout: e.Layout}
+}
 
 // key returns the random stream of one purpose and one trajectory.
 func (e Experiment) key(purpose string, t dataset.Trajectory) random.Key {

@@ -130,6 +130,7 @@ func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {
 	}
 	for i, q := range queries {
 		answers[i].Forecast = withBand(q, forecasts[i], f.Question.Level)
+		unlog(f.Data.Layout, answers[i].Forecast)
 	}
 	return table.Write(ctx, f.Out.Part(part), answers)
 }
@@ -159,7 +160,7 @@ type inquiry struct {
 }
 
 func (q Question) inquire(env []model.Trajectory, stored map[string]table.Code) inquiry {
-	in, seen := inquiry{policy: New}, map[int64]bool{}
+	in, seen := inquiry{policy: New, evidence: model.Evidence{Covariates: env[0].Covariates}}, map[int64]bool{}
 	if code, known := stored[env[0].Env]; known {
 		in.policy, in.evidence.Prior = q.Codes, belief(code)
 		for _, mark := range code.Evidence {
@@ -179,7 +180,9 @@ func (q Question) inquire(env []model.Trajectory, stored map[string]table.Code) 
 }
 
 // adapts reports whether there is a code to make, or something to tell a stored
-// one. A trajectory of one time says nothing of how a system moves.
+// one. A trajectory of one time says nothing of how a system moves, unless a dose came before it.
 func (in inquiry) adapts() bool {
-	return in.policy == New || slices.ContainsFunc(in.evidence.Trajectories, func(t model.Trajectory) bool { return len(t.Times) > 1 })
+	return in.policy == New || slices.ContainsFunc(in.evidence.Trajectories, func(t model.Trajectory) bool {
+		return len(t.Times) > 1 || len(t.DoseTimes) > 0 && t.DoseTimes[0] < t.Times[0]
+	})
 }

@@ -28,17 +28,28 @@ func (s Span) Len() int { return s.To - s.From }
 type Source struct {
 	Table  table.Table
 	Layout dataset.Layout
+	// Buckets is set for a user's data, which have a row for each whole
+	// dataset.Trajectory, as the wide form has no place for what drives one.
+	Buckets bool
 }
 
-// read returns the trajectories of each environment of a part.
+// trajectories returns those of a part, as they are stored.
+func (s Source) trajectories(ctx context.Context, part int) ([]dataset.Trajectory, error) {
+	if s.Buckets {
+		return table.Read[dataset.Trajectory](ctx, s.Table.Part(part))
+	}
+	return s.Layout.Read(ctx, s.Table.Part(part))
+}
+
+// read returns the trajectories of each environment of a part, as a model sees them.
 func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error) {
-	trajectories, err := s.Layout.Read(ctx, s.Table.Part(part))
+	trajectories, err := s.trajectories(ctx, part)
 	var envs [][]model.Trajectory
 	for i, t := range trajectories {
 		if i == 0 || t.Env != trajectories[i-1].Env {
 			envs = append(envs, nil)
 		}
-		envs[len(envs)-1] = append(envs[len(envs)-1], model.Trajectory(t))
+		envs[len(envs)-1] = append(envs[len(envs)-1], Modelled(s.Layout, t))
 	}
 	return envs, err
 }

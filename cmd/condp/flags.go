@@ -78,8 +78,19 @@ func (m *mappingFlags) add(cmd *cobra.Command) {
 	f.StringVar(&m.mapping.Traj, "traj", "", "the `column` of trajectories (default traj, or else one each)")
 	f.StringVar(&m.mapping.Time, "time", "", "the `column` of times (default time)")
 	f.StringSliceVar(&m.mapping.States, "state", nil, "the `columns` of channels (default all other numeric ones)")
+	f.StringVar(&m.mapping.Channel, "channel", "", "long form: the `column` that says what each row measures")
+	f.StringVar(&m.mapping.Value, "value", "", "long form: the `column` of the measurements")
+	f.StringVar(&m.mapping.Dose, "dose", "", "the `column` of amounts that are added at their row's time")
+	f.StringSliceVar(&m.mapping.Inputs, "input", nil, "the `columns` of known forcings, each held until its next value")
+	f.StringSliceVar(&m.mapping.Covariates, "covariate", nil, "the `columns` of an environment's constants: numbers or categories")
 	f.StringArrayVar(&m.renames, "rename", nil, "give a column another name, as `old=new`; may be repeated")
 	f.StringVar(&m.grid, "grid", "", "the state is a periodic field of this `shape`, such as 2x32x32")
+}
+
+// addFresh also adds the flags that a run, once fitted, does not let change.
+func (m *mappingFlags) addFresh(cmd *cobra.Command) {
+	m.add(cmd)
+	cmd.Flags().StringSliceVar(&m.mapping.Log, "log", nil, "the `channels` to model on a log scale")
 }
 
 // data returns the files at paths, with the flags' mapping.

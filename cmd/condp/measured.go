@@ -22,7 +22,7 @@ func fitCommand() *cobra.Command {
 	var flags pipelineFlags
 	var columns mappingFlags
 	flags.addForRun(cmd)
-	columns.add(cmd)
+	columns.addFresh(cmd)
 	name := cmd.Flags().String("model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
 	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -34,6 +34,8 @@ type Traits struct {
 	Untuned bool
 	// Truth is true of the one model that may know the equations.
 	Truth bool
+	// Driven is true of a model that uses doses, inputs and covariates. Any other is refused them.
+	Driven bool
 }
 
 type entry struct {
@@ -91,6 +93,13 @@ func Check(s model.Settings) error {
 func New(s model.Settings, data model.Summary) (model.Model, error) {
 	if err := Check(s); err != nil {
 		return nil, err
+	}
+	if data.Driven() && !models[s.Name].Driven {
+		advice := "Leave out --dose, --input and --covariate"
+		if able := slices.DeleteFunc(Names(), func(name string) bool { return !models[name].Driven }); len(able) > 0 {
+			advice += ", or use --model " + strings.Join(able, " or ")
+		}
+		return nil, fmt.Errorf("the model %s cannot use doses, inputs or covariates\n%s", s.Name, advice)
 	}
 	if data.Gaps.Count == 0 {
 		return nil, fmt.Errorf("no trajectory has measurements at two different times, so there is no motion to learn from; check the time and trajectory columns")

@@ -7,7 +7,6 @@ import (
 	"iter"
 	"math"
 	"slices"
-	"strconv"
 
 	"condp/schemas/input"
 )
@@ -16,20 +15,11 @@ import (
 type Layout struct {
 	Channels []string
 	Grid     input.Grid // zero unless the state is a field
+	Log      []bool     // for each channel, whether a model sees its logarithm; nil for none
 }
 
 // Width returns how many values one state has.
 func (l Layout) Width() int { return len(l.Channels) * l.Grid.Points() }
-
-// Numbered returns l with its channels named by position, so that a user's
-// names cannot clash with the key columns.
-func (l Layout) Numbered() Layout {
-	numbered := Layout{Grid: l.Grid}
-	for c := range l.Channels {
-		numbered.Channels = append(numbered.Channels, "c"+strconv.Itoa(c))
-	}
-	return numbered
-}
 
 // A Trajectory holds points that a model may see.
 type Trajectory struct {
@@ -37,7 +27,8 @@ type Trajectory struct {
 	Times     []float64 // ascending
 	Values    []float64 // a state for each time; NaN is missing
 
-	// As in model.Trajectory.
+	// As in model.Trajectory. The wide form stores none of them.
+	Start                                            float64
 	DoseTimes, Doses, InputTimes, Inputs, Covariates []float64
 }
 
@@ -82,6 +73,7 @@ func (l Layout) Read(ctx context.Context, path string) ([]Trajectory, error) {
 	trajectories := make([]Trajectory, len(all))
 	for i, s := range all {
 		trajectories[i] = s.Trajectory
+		trajectories[i].Start = s.Times[0]
 	}
 	return trajectories, err
 }

@@ -2,7 +2,6 @@ package export
 
 import (
 	"archive/zip"
-	"cmp"
 	"encoding/binary"
 	"fmt"
 	"maps"
@@ -106,23 +105,12 @@ func (e *npzEncoder) inputAxes() (axes, bool) {
 
 // sortedAxes lays the forecasts out by name, over all their times.
 func (e *npzEncoder) sortedAxes() axes {
-	a := axes{envs: slices.SortedFunc(maps.Keys(e.envs), compareNames), width: e.mostTrajs, times: slices.Sorted(maps.Keys(e.times))}
+	a := axes{envs: slices.SortedFunc(maps.Keys(e.envs), input.CompareNames), width: e.mostTrajs, times: slices.Sorted(maps.Keys(e.times))}
 	for _, env := range a.envs {
-		a.trajs = append(a.trajs, slices.SortedFunc(maps.Keys(e.envs[env]), compareNames)...)
+		a.trajs = append(a.trajs, slices.SortedFunc(maps.Keys(e.envs[env]), input.CompareNames)...)
 		a.trajs = append(a.trajs, make([]string, a.width-len(e.envs[env]))...)
 	}
 	return a
-}
-
-// compareNames puts whole numbers first and by value, so that 2 precedes 10.
-func compareNames(a, b string) int {
-	rank := func(name string) int {
-		if n, err := strconv.Atoi(name); err == nil {
-			return n
-		}
-		return math.MaxInt
-	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }
 
 func (e *npzEncoder) finish() error {

@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 )
@@ -16,6 +17,7 @@ const (
 	constant   = "it never changes within a trajectory"
 	notField   = "it is not a list of the grid's values"
 	notNamed   = "it is not in --state"
+	notValue   = "the measurements are in the --value column"
 	notTrained = "it is not a channel of the run"
 )
 
@@ -29,7 +31,7 @@ type candidate struct {
 	profile
 	rows       int
 	countsEach bool   // it numbers the rows of each file
-	inArray    bool   // an .npz file has it, so it is a channel
+	certain    bool   // an .npz file or the long form has it, so it is a channel
 	unused     string // why, if it is
 }
 
@@ -49,7 +51,7 @@ func (s *Source) candidates() []*candidate {
 			}
 			c.merge(p.profiles[i])
 			c.rows += p.rows
-			c.inArray = c.inArray || p.layout != nil
+			c.certain = c.certain || p.layout != nil
 			c.countsEach = c.countsEach && (p.rows == 0 || p.profiles[i].counts(p.rows))
 		}
 	}
@@ -82,9 +84,21 @@ func (c *candidate) whyUnused(field, varies bool) string {
 
 // resolveChannels decides the channels, and finds them in each file.
 func (s *Source) resolveChannels(seen *survey) error {
-	all := s.candidates()
+	columns := s.candidates()
+	all := columns
 	var chosen []*candidate
 	var err error
+	if s.isLong() {
+		for _, c := range columns {
+			c.unused = notValue
+		}
+		if all, err = s.longCandidates(seen); err != nil {
+			return err
+		}
+		if err := s.resolveRename(); err != nil {
+			return err
+		}
+	}
 	if len(s.given.States) > 0 {
 		chosen, err = s.namedChannels(all)
 	} else {
@@ -102,22 +116,52 @@ func (s *Source) resolveChannels(seen *survey) error {
 			return notUTF8(s.parts[0].path, 0, "", c.name)
 		}
 	}
-	s.listRoles(all)
+	s.listRoles(columns)
 	for _, p := range s.parts {
 		if err := s.bindChannels(p); err != nil {
 			return err
 		}
 	}
+	return s.bindLabels()
+}
+
+// resolveLog finds the channels that are to be on a log scale, and lists them in their order.
+func (s *Source) resolveLog() error {
+	m := &s.mapping
+	var channels []column
+	for _, name := range m.States {
+		c := column{name, name}
+		if i := slices.IndexFunc(s.roles, func(r Role) bool { return r.Role == roleState && r.Name == name }); i >= 0 {
+			c.header = s.roles[i].Column
+		}
+		channels = append(channels, c)
+	}
+	m.Log = nil
+	for _, want := range s.given.Log {
+		i, err := findColumn("", channels, want, true)
+		if err != nil {
+			return err
+		} else if i < 0 {
+			return &Error{Problem: fmt.Sprintf("--log names %s, which is no channel", quote(want)), Advice: fmt.Sprintf("Choose among %s.", listNames(m.States))}
+		}
+		m.Log = append(m.Log, m.States[i])
+	}
+	m.Log = slices.DeleteFunc(slices.Clone(m.States), func(name string) bool { return !slices.Contains(m.Log, name) })
 	return nil
+}
+
+// whyUnnamed is why a column is unused when the mapping names the channels.
+func (s *Source) whyUnnamed() string {
+	if s.given.Resolved {
+		return notTrained
+	}
+	return notNamed
 }
 
 func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 	columns := make([]column, len(all))
 	for i, c := range all {
-		columns[i], c.unused = c.column, notNamed
-		if s.given.Resolved {
-			c.unused = notTrained
-		}
+		columns[i], c.unused = c.column, s.whyUnnamed()
 	}
 	var chosen []*candidate
 	path := s.parts[0].origin
@@ -129,10 +173,12 @@ func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 		case i < 0 && s.given.Resolved:
 			chosen = append(chosen, &candidate{column: column{name: want}})
 			continue
+		case i < 0 && s.isLong():
+			return nil, &Error{File: path, Column: s.mapping.Channel, Problem: fmt.Sprintf("it has no channel %s, but %s", quote(want), listColumns(columns)), Advice: "Give --state some of those."}
 		case i < 0:
 			return nil, &Error{
 				File:    path,
-				Problem: fmt.Sprintf("there is no column %s; besides env, traj and time there are [%s]", quote(want), listColumns(columns)),
+				Problem: fmt.Sprintf("there is no column %s; besides those with other roles there are [%s]", quote(want), listColumns(columns)),
 				Advice:  "Give --state some of those.",
 			}
 		case all[i].unused == "":
@@ -150,7 +196,7 @@ func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 
 func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, error) {
 	for _, c := range all {
-		if !c.inArray {
+		if !c.certain {
 			c.unused = c.whyUnused(s.mapping.Grid.IsField(), seen.varies[seen.slots[fold(c.name)]])
 		}
 	}
@@ -190,14 +236,17 @@ func isMeasurementName(name string) bool {
 
 // bindChannels finds the channels among the columns of p.
 func (s *Source) bindChannels(p *part) error {
-	byName := map[string]int{}
+	if p.channel >= 0 {
+		return nil
+	}
+	byName, wide := map[string]int{}, !s.isLong()
 	for i, c := range p.columns {
-		if !p.isKey(i) {
+		if !p.isKey(i) && wide {
 			byName[fold(c.header)] = i
 		}
 	}
 	for i, c := range p.columns {
-		if !p.isKey(i) {
+		if !p.isKey(i) && wide {
 			byName[fold(c.name)] = i
 		}
 	}
@@ -209,7 +258,12 @@ func (s *Source) bindChannels(p *part) error {
 		}
 		p.states = append(p.states, i)
 	}
-	if len(absent) == len(p.states) {
+	// Doses may have a file of their own, and a forecast may rest on drivers alone.
+	drives := slices.ContainsFunc(p.drivers, func(column int) bool { return column >= 0 })
+	if len(absent) == len(p.states) && (!drives || s.given.Resolved && p.hasUnknownColumn(s.given)) {
+		if !wide {
+			return p.lacks(key{role: roleChannel, want: s.mapping.Channel})
+		}
 		return &Error{
 			File:    p.path,
 			Problem: fmt.Sprintf("it has none of the channels %s; its columns are %s", listNames(absent), listColumns(p.columns)),
@@ -227,24 +281,30 @@ func (s *Source) listRoles(all []*candidate) {
 	unused := map[string]string{}
 	for _, c := range all {
 		unused[fold(c.name)] = c.unused
-		if c.unused != "" && c.unused != notNamed && c.unused != notTrained {
+		if c.unused != "" && c.unused != notNamed && c.unused != notTrained && c.unused != notValue {
 			s.notice("left out the column %s: %s", quote(c.name), c.unused)
 		}
 	}
 	listed := map[[2]string]bool{}
+	list := func(role Role) {
+		if id := [2]string{fold(role.Column), role.Role}; !listed[id] {
+			listed[id], s.roles = true, append(s.roles, role)
+		}
+	}
 	for _, p := range s.parts {
+		keys := append(p.keys(s.given), p.optional(s.given)...)
 		for i, c := range p.columns {
 			role := Role{Column: c.header, Name: c.name, Role: roleState, Reason: unused[fold(c.name)]}
 			if role.Reason != "" {
 				role.Role = roleUnused
 			}
-			for _, k := range p.keys(s.given) {
+			for _, k := range keys {
 				if *k.column == i {
-					role.Role, role.Reason = k.role, ""
+					list(Role{Column: c.header, Name: c.name, Role: k.role})
 				}
 			}
-			if id := [2]string{fold(c.header), role.Role}; !listed[id] {
-				listed[id], s.roles = true, append(s.roles, role)
+			if !p.isKey(i) {
+				list(role)
 			}
 		}
 	}

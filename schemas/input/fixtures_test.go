@@ -49,7 +49,7 @@ func (f files) Open(_ context.Context, path string) (input.File, int64, error) {
 }
 
 // read returns the rows of the paths, by default all the files, each printed as
-// "env traj time [values]".
+// "env traj time [values] [drivers]".
 func (f files) read(m input.Mapping, paths ...string) (*input.Source, []string, error) {
 	if paths == nil {
 		paths = slices.Sorted(maps.Keys(f))
@@ -60,7 +60,7 @@ func (f files) read(m input.Mapping, paths ...string) (*input.Source, []string, 
 	}
 	var rows []string
 	err = source.Each(context.Background(), func(r input.Row) error {
-		rows = append(rows, fmt.Sprintf("%s %s %v %v", r.Env, r.Traj, r.Time, r.Values))
+		rows = append(rows, strings.TrimSuffix(fmt.Sprintf("%s %s %v %v %v", r.Env, r.Traj, r.Time, r.Values, r.Drivers), " []"))
 		return nil
 	})
 	return source, rows, err

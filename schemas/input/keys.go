@@ -14,6 +14,12 @@ const (
 	roleTime   = "time"
 	roleState  = "state"
 	roleUnused = "unused"
+
+	roleChannel   = "channel"
+	roleValue     = "value"
+	roleDose      = "dose"
+	roleInput     = "input"
+	roleCovariate = "covariate"
 )
 
 // key is a column that says where a row belongs.
@@ -31,24 +37,17 @@ func (p *part) keys(m Mapping) []key {
 // then the defaults among the rest.
 func (s *Source) bindKeys(p *part) error {
 	m := s.given
-	seen := map[string]string{}
-	for _, c := range p.columns {
-		if first, ok := seen[fold(c.name)]; ok && c.name != "" {
-			advice := "Give each its own name in the file."
-			if first != c.header {
-				advice = fmt.Sprintf("Names match in any letter case. Tell %s from %s with --rename.", quote(first), quote(c.header))
-			}
-			return &Error{File: p.path, Problem: fmt.Sprintf("two columns are named %s", quote(c.name)), Advice: advice}
-		}
-		seen[fold(c.name)] = c.header
+	if err := checkUnique(p.path, "columns", p.columns); err != nil {
+		return err
 	}
+	p.channel, p.value, p.drivers = -1, -1, slices.Repeat([]int{-1}, len(m.drivers()))
 	p.env, p.traj, p.time = -1, -1, -1
 	for _, k := range p.keys(m) {
 		i, err := findColumn(p.path, p.columns, k.want, !m.Resolved)
 		if err != nil {
 			return err
 		} else if i >= 0 && p.isKey(i) {
-			return &Error{File: p.path, Column: p.columns[i].name, Problem: "it is given two roles", Advice: "Give --env, --traj and --time different columns."}
+			return p.twoRoles(i, k.role)
 		}
 		*k.column = i
 	}
@@ -65,7 +64,14 @@ func (s *Source) bindKeys(p *part) error {
 			*k.column = i
 		}
 	}
+	if err := s.bindDrivers(p); err != nil {
+		return err
+	}
 	return s.checkAbsentKeys(p)
+}
+
+func (p *part) twoRoles(column int, role string) *Error {
+	return &Error{File: p.path, Column: p.columns[column].name, Problem: "it is given two roles", Advice: fmt.Sprintf("Give --%s a column of its own.", role)}
 }
 
 // checkAbsentKeys lets a new file do without a remembered env or traj column,
@@ -118,7 +124,7 @@ func findColumn(path string, columns []column, want string, loose bool) (int, er
 		return -1, &Error{
 			File:    path,
 			Problem: fmt.Sprintf("%s could be %s or %s", quote(want), quote(columns[found[0]].name), quote(columns[found[1]].name)),
-			Advice:  "Give the name in full, with --env, --traj, --time or --state.",
+			Advice:  "Give the name in full, as with --time or --state.",
 		}
 	}
 }
@@ -168,14 +174,13 @@ func (s *Source) resolveKeys() error {
 }
 
 // resolveRename records the renamings under the files' own spelling, so that a
-// run does not apply them to a column in another unit. matched holds the keys
-// of the mapping's Rename that some file has.
-func (s *Source) resolveRename(matched map[string]bool) error {
+// run does not apply them to a column in another unit.
+func (s *Source) resolveRename() error {
 	if s.given.Resolved || len(s.given.Rename) == 0 {
 		return nil
 	}
 	for _, old := range slices.Sorted(maps.Keys(s.given.Rename)) {
-		if !matched[old] || tidy(s.given.Rename[old]) == "" {
+		if !s.renamed[old] || tidy(s.given.Rename[old]) == "" {
 			return &Error{
 				File:    s.parts[0].origin,
 				Problem: fmt.Sprintf("%s cannot be renamed %s; the columns are %s", quote(old), quote(s.given.Rename[old]), listColumns(s.parts[0].columns)),
@@ -184,11 +189,13 @@ func (s *Source) resolveRename(matched map[string]bool) error {
 		}
 	}
 	s.mapping.Rename = map[string]string{}
+	columns := slices.Collect(maps.Values(s.labels))
 	for _, p := range s.parts {
-		for _, c := range p.columns {
-			if c.name != c.header {
-				s.mapping.Rename[c.header] = c.name
-			}
+		columns = append(columns, p.columns...)
+	}
+	for _, c := range columns {
+		if c.name != c.header {
+			s.mapping.Rename[c.header] = c.name
 		}
 	}
 	return nil

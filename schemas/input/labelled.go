@@ -9,11 +9,11 @@ import (
 
 // HasColumn reports whether the file or folder at path has a column of that name.
 func HasColumn(ctx context.Context, path, name string, open Opener) (bool, error) {
-	s := &Source{open: open}
+	s := &Source{open: open, renamed: map[string]bool{}}
 	if err := s.addParts(ctx, path); err != nil {
 		return false, err
 	}
-	err := s.readHeader(ctx, s.parts[0], map[string]bool{})
+	err := s.readHeader(ctx, s.parts[0])
 	return s.parts[0].named(name) >= 0, err
 }
 

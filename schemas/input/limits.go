@@ -8,6 +8,8 @@ const (
 	// MaxChannels bounds the channels of a state. A wider state is almost
 	// always a flattened field whose grid was not given.
 	MaxChannels = 255
+	// MaxLevels bounds the categories of a covariate.
+	MaxLevels = 64
 	// MaxGridSide bounds each side of a field.
 	MaxGridSide = 128
 	// MaxRowBytes bounds a row of a text file, with any line breaks in quotes.

@@ -2,6 +2,8 @@ package input
 
 import (
 	"fmt"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -23,6 +25,20 @@ type Mapping struct {
 	// States names the channels, in order. By default they are all the other
 	// numeric columns.
 	States []string `json:"states,omitempty"`
+	// Channel and Value name the columns of the long form, which has a row for
+	// each measurement. States then chooses among the names in Channel.
+	Channel string `json:"channel,omitempty"`
+	Value   string `json:"value,omitempty"`
+	// Dose names the column of impulses.
+	Dose string `json:"dose,omitempty"`
+	// Inputs names the columns of known forcings.
+	Inputs []string `json:"inputs,omitempty"`
+	// Covariates names the columns that are constant in an environment.
+	Covariates []string `json:"covariates,omitempty"`
+	// Levels has each covariate's categories once resolved, or nil for a number.
+	Levels [][]string `json:"levels,omitempty"`
+	// Log names the channels that are modelled on a log scale.
+	Log []string `json:"log,omitempty"`
 	// Rename maps a name in the files to the name used everywhere else.
 	Rename map[string]string `json:"rename,omitempty"`
 	// Grid is set when the state is a field.
@@ -30,6 +46,81 @@ type Mapping struct {
 	// Resolved marks a mapping that came from [Source.Mapping]. Its channels
 	// are fixed: one that new files lack is missing rather than an error.
 	Resolved bool `json:"resolved,omitempty"`
+}
+
+func (m Mapping) check() error {
+	switch {
+	case (m.Channel == "") != (m.Value == ""):
+		return &Error{Problem: "--channel and --value go together", Advice: "Name the column that says what was measured with --channel, and that of the numbers with --value."}
+	case m.Channel != "" && m.Grid.IsField():
+		return &Error{Problem: "a field cannot be read from the long form", Advice: "Leave out --grid, or --channel and --value."}
+	case slices.Contains(slices.Concat(m.Inputs, m.Covariates), ""):
+		return &Error{Problem: "--input or --covariate has an empty name", Advice: "Separate the names by single commas."}
+	case max(len(m.Inputs), len(m.Covariates)) > MaxChannels:
+		return &Error{Problem: fmt.Sprintf("there are more than %d inputs or covariates, which is the limit", MaxChannels), Advice: "Name fewer."}
+	case m.Resolved && len(m.Levels) != len(m.Covariates):
+		return &Error{Problem: "the run's covariates do not match their categories", Advice: "Restore its manifest, or fit it again."}
+	}
+	return m.Grid.check()
+}
+
+// Driven reports whether there are doses, inputs or covariates.
+func (m Mapping) Driven() bool { return m.Dose != "" || len(m.Inputs)+len(m.Covariates) > 0 }
+
+// Split takes a [Row.Drivers] apart. The dose is NaN if there is none.
+func (m Mapping) Split(drivers []float64) (dose float64, inputs, covariates []float64) {
+	if dose = math.NaN(); m.Dose != "" {
+		dose, drivers = drivers[0], drivers[1:]
+	}
+	return dose, drivers[:len(m.Inputs)], drivers[len(m.Inputs):]
+}
+
+// Indicators returns covariates with each category spelt out, as a 0 or 1 for each level.
+func (m Mapping) Indicators(covariates []float64) []float64 {
+	var all []float64
+	for i, v := range covariates {
+		if m.Levels[i] == nil {
+			all = append(all, v)
+			continue
+		}
+		all = append(all, make([]float64, len(m.Levels[i]))...)
+		all[len(all)-len(m.Levels[i])+int(v)] = 1
+	}
+	return all
+}
+
+// IndicatorNames names what Indicators returns, as in "weight" and "sex=f".
+func (m Mapping) IndicatorNames() []string {
+	var names []string
+	for i, name := range m.Covariates {
+		if m.Levels[i] == nil {
+			names = append(names, name)
+		}
+		for _, level := range m.Levels[i] {
+			names = append(names, name+"="+level)
+		}
+	}
+	return names
+}
+
+// CovariateText spells a value of the i-th covariate.
+func (m Mapping) CovariateText(i int, v float64) string {
+	if m.Levels[i] != nil {
+		return m.Levels[i][int(v)]
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
+
+// Logged tells of each channel whether it is in Log. It is nil if none is.
+func (m Mapping) Logged() []bool {
+	if len(m.Log) == 0 {
+		return nil
+	}
+	logged := make([]bool, len(m.States))
+	for c, name := range m.States {
+		logged[c] = slices.Contains(m.Log, name)
+	}
+	return logged
 }
 
 // Grid is the shape of a periodic field: channels, x and y. The zero Grid

@@ -1,9 +1,12 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
+	"strconv"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -77,6 +80,33 @@ func nameColumns(headers []string, m Mapping) (columns []column, matched []strin
 		}
 	}
 	return columns, matched
+}
+
+// checkUnique refuses columns, or the long form's channels, that share a name.
+func checkUnique(path, what string, columns []column) error {
+	seen := map[string]string{}
+	for _, c := range columns {
+		if first, ok := seen[fold(c.name)]; ok && c.name != "" {
+			advice := "Give each its own name in the file."
+			if first != c.header {
+				advice = fmt.Sprintf("Names match in any letter case. Tell %s from %s with --rename.", quote(first), quote(c.header))
+			}
+			return &Error{File: path, Problem: fmt.Sprintf("two %s are named %s", what, quote(c.name)), Advice: advice}
+		}
+		seen[fold(c.name)] = c.header
+	}
+	return nil
+}
+
+// CompareNames puts whole numbers first and by value, so that 2 precedes 10.
+func CompareNames(a, b string) int {
+	rank := func(name string) int {
+		if n, err := strconv.Atoi(name); err == nil {
+			return n
+		}
+		return math.MaxInt
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(a, b))
 }
 
 // listColumns names the first few columns, for a message.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -20,6 +21,8 @@ type part struct {
 
 	columns         []column
 	env, traj, time int
+	channel, value  int   // of the long form
+	drivers         []int // by entry of [Row.Drivers]
 	grid            Grid
 	layout          *Layout
 	semicolons      bool
@@ -42,8 +45,9 @@ func (p *part) stem() string {
 	return norm.NFC.String(strings.TrimSpace(name))
 }
 
+// isKey reports whether a column has a role other than being a channel.
 func (p *part) isKey(column int) bool {
-	return column == p.env || column == p.traj || column == p.time
+	return column == p.env || column == p.traj || column == p.time || column == p.channel || column == p.value || slices.Contains(p.drivers, column)
 }
 
 // addParts adds the file at path, or the files in that folder.

@@ -33,21 +33,33 @@ func (n *namer) read(cells []cell, row int) (string, error) {
 	if c.kind != nullCell && c.kind == n.last.kind && c.text == n.last.text && c.integer == n.last.integer && c.number == n.last.number {
 		return n.name, nil
 	}
+	name, err := n.part.label(cells, row, n.column)
+	if err != nil {
+		return "", err
+	} else if name == "" {
+		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(c.String())), "Fill it in on every row, and remove any totals, notes or units.")
+	}
+	// The copy lets go of the row that the name is a part of.
+	n.last, n.name = *c, strings.Clone(n.prefix+name)
+	return n.name, nil
+}
+
+// label reads a cell as a name, which is empty if it is missing.
+func (p *part) label(cells []cell, row, column int) (string, error) {
+	c := &cells[column]
 	name := c.String()
 	switch {
 	// Other letter cases are names: Na is sodium.
-	case name == "" || name == "." || name == "NA" || name == "NaN":
-		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(name)), "Fill it in on every row, and remove any totals, notes or units.")
+	case name == "." || name == "NA" || name == "NaN":
+		return "", nil
 	case c.kind == listCell || name == nestedCell.text:
-		return "", n.part.mistake(row, n.column, "a list or a structure is no name", "Give --env and --traj columns of text or numbers.")
+		return "", p.mistake(row, column, "a list or a structure is no name", "Use a column of text or numbers.")
 	case len(name) > MaxNameBytes:
-		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name %s is longer than the limit of %d bytes", quote(name), MaxNameBytes), "Shorten it.")
+		return "", p.mistake(row, column, fmt.Sprintf("the name %s is longer than the limit of %d bytes", quote(name), MaxNameBytes), "Shorten it.")
 	case strings.ContainsRune(name, utf8.RuneError):
-		return "", notUTF8(n.part.path, row, n.part.columns[n.column].header, name)
+		return "", notUTF8(p.path, row, p.columns[column].header, name)
 	}
-	// The copy lets go of the row that the name is a part of.
-	n.last, n.name = *c, strings.Clone(n.prefix+norm.NFC.String(name))
-	return n.name, nil
+	return norm.NFC.String(name), nil
 }
 
 func notUTF8(path string, row int, column, text string) *Error {
@@ -61,14 +73,17 @@ func (p *part) mistake(row, column int, problem, advice string) *Error {
 // rowMaker validates the cells of one file, and makes Rows of them.
 type rowMaker struct {
 	*part
-	mapping     Mapping
-	envs, trajs *namer
-	fileMarks   marks
-	values      []float64
+	mapping       Mapping
+	envs, trajs   *namer
+	fileMarks     marks
+	labelled      map[string]int // the channels, by their names in the long form
+	logged        []bool
+	values, known []float64
 }
 
-func newRowMaker(p *part, m Mapping) *rowMaker {
-	r := &rowMaker{part: p, mapping: m, values: make([]float64, len(m.States)*m.Grid.Points())}
+func newRowMaker(p *part, m Mapping, labelled map[string]int) *rowMaker {
+	r := &rowMaker{part: p, mapping: m, labelled: labelled, logged: m.Logged()}
+	r.values, r.known = make([]float64, len(m.States)*m.Grid.Points()), make([]float64, len(p.drivers))
 	r.envs, r.trajs = p.namers()
 	for _, column := range p.profiles {
 		if column.numeric() {
@@ -94,7 +109,13 @@ func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 	} else if math.IsNaN(time) {
 		return out, r.mistake(row, r.time, fmt.Sprintf("the time is missing (%s)", quote(cells[r.time].String())), "Give the row a time, or remove it.")
 	}
-	out.Time, out.Values = positiveZero(time), r.values
+	out.Time, out.Values, out.Drivers = positiveZero(time), r.values, r.known
+	if err := r.readDrivers(out.Drivers, cells, row); err != nil {
+		return out, err
+	}
+	if r.channel >= 0 {
+		return out, r.readLong(out.Values, cells, row)
+	}
 	points := r.mapping.Grid.Points()
 	for channel, column := range r.states {
 		dst := r.values[channel*points:][:points]
@@ -104,15 +125,25 @@ func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 				dst[i] = math.NaN()
 			}
 		case r.mapping.Grid.IsField():
-			err = r.snapshot(dst, cells, row, column)
+			err = r.snapshot(dst, channel, cells, row, column)
 		default:
-			dst[0], err = r.number(cells, row, column)
+			dst[0], err = r.measurement(channel, cells, row, column)
 		}
 		if err != nil {
 			return out, err
 		}
 	}
 	return out, nil
+}
+
+const logAdvice = "Leave it empty or write the least measurable value, or fit without this channel in --log."
+
+func (r *rowMaker) measurement(channel int, cells []cell, row, column int) (float64, error) {
+	x, err := r.number(cells, row, column)
+	if err == nil && x <= 0 && r.logged != nil && r.logged[channel] {
+		return 0, r.mistake(row, column, fmt.Sprintf("%s is not positive, and the channel %s is on a log scale", quote(cells[column].String()), quote(r.mapping.States[channel])), logAdvice)
+	}
+	return x, err
 }
 
 func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
@@ -140,7 +171,7 @@ func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
 }
 
 // snapshot copies one channel of a field to dst.
-func (r *rowMaker) snapshot(dst []float64, cells []cell, row, column int) error {
+func (r *rowMaker) snapshot(dst []float64, channel int, cells []cell, row, column int) error {
 	c := &cells[column]
 	if c.kind != listCell || len(c.list) != len(dst) {
 		found := fmt.Sprintf("the list has %d values", len(c.list))
@@ -153,6 +184,8 @@ func (r *rowMaker) snapshot(dst []float64, cells []cell, row, column int) error 
 	for i, x := range c.list {
 		if dst[i] = x; math.IsInf(x, 0) {
 			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v", i+1, x), "Correct it, or make it null or NaN, which is missing.")
+		} else if x <= 0 && r.logged != nil && r.logged[channel] {
+			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v, and the channel is on a log scale", i+1, x), logAdvice)
 		}
 	}
 	return nil

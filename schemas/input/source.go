@@ -17,13 +17,16 @@ type Row struct {
 	// channel, x, y. NaN is missing, and all of a row may be. The slice is
 	// reused for the next row.
 	Values []float64
+	// Drivers has the dose, if the mapping names one, then the inputs, and then
+	// the covariates, a category as the index of its level. It is reused too.
+	Drivers []float64
 }
 
 // Role says what was made of a column.
 type Role struct {
 	Column string // as the file spells it
 	Name   string // after renaming
-	Role   string // "env", "traj", "time", "state" or "unused"
+	Role   string // the flag that gives it, such as "env" or "state", or "unused"
 	Reason string // why a column is unused
 }
 
@@ -51,6 +54,10 @@ type Source struct {
 	roles   []Role
 	notices []string
 	hashes  []Hash
+
+	renamed  map[string]bool   // the keys of the given Rename that name something
+	labels   map[string]column // the names in the long form's channel column
+	labelled map[string]int    // the channel of each that is used
 }
 
 // Open surveys the files and folders at paths, and resolves m against them.
@@ -59,10 +66,10 @@ func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source,
 	if len(paths) == 0 {
 		return nil, &Error{Problem: "no data were given", Advice: "Name a CSV, TSV, Parquet, Arrow or .npz file."}
 	}
-	if err := m.Grid.check(); err != nil {
+	if err := m.check(); err != nil {
 		return nil, err
 	}
-	s := &Source{open: open, given: m, mapping: m}
+	s := &Source{open: open, given: m, mapping: m, renamed: map[string]bool{}}
 	for _, path := range paths {
 		if err := s.addParts(ctx, path); err != nil {
 			return nil, err
@@ -87,14 +94,15 @@ func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source,
 // resolve reads all the headers before any rows, so that a mistake in a flag is
 // found at once.
 func (s *Source) resolve(ctx context.Context) error {
-	renamed := map[string]bool{}
 	for _, p := range s.parts {
-		if err := s.readHeader(ctx, p, renamed); err != nil {
+		if err := s.readHeader(ctx, p); err != nil {
 			return err
 		}
 	}
-	if err := s.resolveRename(renamed); err != nil {
-		return err
+	if s.given.Channel == "" { // or else it may rename a channel, which only the rows name
+		if err := s.resolveRename(); err != nil {
+			return err
+		}
 	}
 	for _, p := range s.parts {
 		if err := s.bindKeys(p); err != nil {
@@ -104,6 +112,9 @@ func (s *Source) resolve(ctx context.Context) error {
 	if err := s.resolveKeys(); err != nil {
 		return err
 	}
+	if err := s.resolveDrivers(); err != nil {
+		return err
+	}
 	if err := s.resolveGrid(); err != nil {
 		return err
 	}
@@ -111,18 +122,23 @@ func (s *Source) resolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.resolveLevels(seen); err != nil {
+		return err
+	}
 	s.mapping.Resolved = true
-	return s.resolveChannels(seen)
+	if err := s.resolveChannels(seen); err != nil {
+		return err
+	}
+	return s.resolveLog()
 }
 
-// readHeader fills in what p's header says, and adds the keys of the mapping's
-// Rename that it has to renamed.
-func (s *Source) readHeader(ctx context.Context, p *part, renamed map[string]bool) error {
+// readHeader fills in what p's header says.
+func (s *Source) readHeader(ctx context.Context, p *part) error {
 	return scan(ctx, s.open, p.path, s.given, func(t *table) {
 		var matched []string
 		p.columns, matched = nameColumns(t.headers, s.given)
 		for _, old := range matched {
-			renamed[old] = true
+			s.renamed[old] = true
 		}
 		p.grid, p.layout, p.semicolons, p.profiles = t.grid, t.layout, t.semicolons, make([]profile, len(t.headers))
 		if t.titleRows > 0 {
@@ -134,11 +150,11 @@ func (s *Source) readHeader(ctx context.Context, p *part, renamed map[string]boo
 // survey makes the first pass over the rows. An .npz file needs none, as all of
 // its state is meant as state.
 func (s *Source) survey(ctx context.Context) (*survey, error) {
-	seen := newSurvey()
+	seen := newSurvey(s.given)
 	hasRows := map[string]bool{}
 	for _, p := range s.parts {
 		if p.layout == nil {
-			if err := scan(ctx, s.open, p.path, s.given, nil, seen.visitor(p, len(s.given.States) == 0)); err != nil {
+			if err := scan(ctx, s.open, p.path, s.given, nil, seen.visitor(p)); err != nil {
 				return nil, err
 			}
 		}
@@ -153,7 +169,7 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 			return nil, &Error{File: p.origin, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
 		}
 	}
-	if a, b, found := seen.alikeEnvs(); found {
+	if a, b, found := alike(seen.envs); found {
 		s.notice("%s and %s are read as two environments", quote(a), quote(b))
 	}
 	return seen, nil
@@ -164,6 +180,15 @@ func (s *Source) notice(format string, args ...any) {
 	if line := fmt.Sprintf(format, args...); !slices.Contains(s.notices, line) {
 		s.notices = append(s.notices, line)
 	}
+}
+
+// Name names the data in a message about no one file.
+func (s *Source) Name() string {
+	first := s.parts[0].origin
+	if first != s.parts[len(s.parts)-1].origin {
+		return first + " and the other files"
+	}
+	return first
 }
 
 // Mapping returns the resolved mapping, for a run to remember.
@@ -195,19 +220,26 @@ func (s *Source) Hashes() []Hash { return s.hashes }
 // stops at the first error, and returns one from yield or ctx as it is. It may
 // be called more than once.
 func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
+	covariates := constants{s.mapping, map[string][]float64{}}
 	for _, p := range s.parts {
-		if err := s.eachOf(ctx, p, func(row Row, _ []cell, _ int) error { return yield(row) }); err != nil {
+		err := s.eachOf(ctx, p, func(row Row, cells []cell, number int) error {
+			if err := covariates.add(p, row, cells, number); err != nil {
+				return err
+			}
+			return yield(row)
+		})
+		if err != nil {
 			return err
 		}
 	}
-	return nil
+	return covariates.check(s.Name())
 }
 
 // eachOf passes on the rows of one file, with their cells and their numbers.
 func (s *Source) eachOf(ctx context.Context, p *part, yield func(Row, []cell, int) error) error {
 	m := s.mapping
 	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
-	rows := newRowMaker(p, m)
+	rows := newRowMaker(p, m, s.labelled)
 	return scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
 		row, err := rows.build(cells, number)
 		if err != nil {

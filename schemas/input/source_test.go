@@ -154,7 +154,7 @@ func TestLocalFolderAndHashes(t *testing.T) {
 		got = append(got, fmt.Sprint(r))
 		return nil
 	}))
-	if want := []string{"{train 0 0 [4]}", "{train 0 1 [6]}", "{b 0 0 [1]}"}; !slices.Equal(got, want) {
+	if want := []string{"{train 0 0 [4] []}", "{train 0 1 [6] []}", "{b 0 0 [1] []}"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	const sum = "875b94213c181dda35106a0fccf37ee86fed7352087adef69680595715eccf77" // from sha256sum

@@ -87,15 +87,25 @@ type survey struct {
 	varies []bool
 	firsts map[[2]string]*[]float64 // a trajectory's first value in each slot
 	envs   map[string]bool
+
+	mapping  Mapping
+	channels map[string]bool   // that the long form names
+	levels   []map[string]bool // each covariate's values, up to one more than MaxLevels
 }
 
-func newSurvey() *survey {
-	return &survey{slots: map[string]int{}, firsts: map[[2]string]*[]float64{}, envs: map[string]bool{}}
+func newSurvey(m Mapping) *survey {
+	s := &survey{slots: map[string]int{}, firsts: map[[2]string]*[]float64{}, envs: map[string]bool{}, mapping: m, channels: map[string]bool{}}
+	for range m.Covariates {
+		s.levels = append(s.levels, map[string]bool{})
+	}
+	return s
 }
 
 // visitor returns the function that surveys a row of p. Changes within a
 // trajectory are tracked only if the channels are yet to be chosen.
-func (s *survey) visitor(p *part, choosing bool) func([]cell, int) error {
+func (s *survey) visitor(p *part) func([]cell, int) error {
+	choosing := len(s.mapping.States) == 0 && s.mapping.Channel == ""
+	envIsCovariate := slices.Contains(p.drivers, p.env)
 	slots := make([]int, len(p.columns))
 	for i, c := range p.columns {
 		slot, ok := s.slots[fold(c.name)]
@@ -120,9 +130,12 @@ func (s *survey) visitor(p *part, choosing bool) func([]cell, int) error {
 		if isTotal(cells[0].text) || (p.env > 0 && isTotal(env)) {
 			p.totals, p.totalsRow = p.totals+1, row
 		}
+		if err := s.noteLabels(p, cells, row); err != nil {
+			return err
+		}
 		var firsts []float64
 		for i := range cells {
-			if i == p.env || i == p.traj {
+			if i == p.env && !envIsCovariate || i == p.traj || i == p.channel {
 				continue
 			}
 			x, slot := p.profiles[i].add(&cells[i]), slots[i]
@@ -141,6 +154,24 @@ func (s *survey) visitor(p *part, choosing bool) func([]cell, int) error {
 	}
 }
 
+// noteLabels records the names that a row gives to its channel and its categories.
+func (s *survey) noteLabels(p *part, cells []cell, row int) error {
+	for i, column := range p.covariates(s.mapping) {
+		if column < 0 || len(s.levels[i]) > MaxLevels {
+			continue
+		}
+		if level, err := p.label(cells, row, column); err != nil {
+			return err
+		} else if level != "" {
+			s.levels[i][strings.Clone(level)] = true
+		}
+	}
+	if p.channel < 0 {
+		return nil
+	}
+	return s.noteChannel(p, cells, row)
+}
+
 func (s *survey) firstsOf(env, traj string) []float64 {
 	firsts := s.firsts[[2]string{env, traj}]
 	if firsts == nil {
@@ -153,15 +184,15 @@ func (s *survey) firstsOf(env, traj string) []float64 {
 	return *firsts
 }
 
-// alikeEnvs returns two environments that look like one mistyped, if any do.
-func (s *survey) alikeEnvs() (a, b string, found bool) {
+// alike returns two names that look like one mistyped, if any do.
+func alike(names map[string]bool) (a, b string, found bool) {
 	spellings := map[string]string{}
-	for _, env := range slices.Sorted(maps.Keys(s.envs)) {
-		key := strings.TrimRight(fold(norm.NFKC.String(env)), ".")
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		key := strings.TrimRight(fold(norm.NFKC.String(name)), ".")
 		if other, ok := spellings[key]; ok {
-			return other, env, true
+			return other, name, true
 		}
-		spellings[key] = env
+		spellings[key] = name
 	}
 	return "", "", false
 }

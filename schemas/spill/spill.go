@@ -23,22 +23,24 @@ const heldBytes = 64 << 20
 
 // Rows is a set of rows, kept as sorted stretches in memory and in temporary files.
 type Rows struct {
-	limit  int
-	held   []input.Row
-	bytes  int
-	files  []stretch
-	count  int64
-	digest [sha256.Size / 8]uint64
-	buffer []byte
+	mapping input.Mapping
+	limit   int
+	held    []input.Row
+	bytes   int
+	files   []stretch
+	count   int64
+	digest  [sha256.Size / 8]uint64
+	buffer  []byte
 }
 
-// Sort reads all the rows that each yields. The caller must close the result.
-func Sort(ctx context.Context, each func(context.Context, func(input.Row) error) error) (*Rows, error) {
-	return sortWithin(ctx, each, heldBytes)
+// Sort reads all the rows that each yields, which were read with the resolved
+// mapping m. The caller must close the result.
+func Sort(ctx context.Context, m input.Mapping, each func(context.Context, func(input.Row) error) error) (*Rows, error) {
+	return sortWithin(ctx, m, each, heldBytes)
 }
 
-func sortWithin(ctx context.Context, each func(context.Context, func(input.Row) error) error, limit int) (*Rows, error) {
-	r := &Rows{limit: limit}
+func sortWithin(ctx context.Context, m input.Mapping, each func(context.Context, func(input.Row) error) error, limit int) (*Rows, error) {
+	r := &Rows{mapping: m, limit: limit}
 	if err := each(ctx, r.add); err != nil {
 		return nil, errors.Join(err, r.Close())
 	}
@@ -47,20 +49,21 @@ func sortWithin(ctx context.Context, each func(context.Context, func(input.Row) 
 }
 
 func (r *Rows) add(row input.Row) error {
-	row.Values = slices.Clone(row.Values)
+	numbers := slices.Concat(row.Values, row.Drivers)
+	row.Values, row.Drivers = numbers[:len(row.Values)], numbers[len(row.Values):]
 	if row.Time == 0 {
 		row.Time = 0 // -0 would tie with 0 in the sort, yet differ in its bits
 	}
-	for i, v := range row.Values {
+	for i, v := range numbers {
 		if math.IsNaN(v) {
-			row.Values[i] = math.NaN() // formats differ in a NaN's bits
+			numbers[i] = math.NaN() // formats differ in a NaN's bits
 		}
 	}
 	r.count++
-	r.hash(row)
+	r.hash(row, numbers)
 	r.held = append(r.held, row)
-	const overhead = 96 // of a Row, with slack for the slice's growth
-	if r.bytes += overhead + len(row.Env) + len(row.Traj) + 8*len(row.Values); r.bytes < r.limit {
+	const overhead = 128 // of a Row, with slack for the slice's growth
+	if r.bytes += overhead + len(row.Env) + len(row.Traj) + 8*len(numbers); r.bytes < r.limit {
 		return nil
 	}
 	slices.SortFunc(r.held, compare)
@@ -74,11 +77,11 @@ func (r *Rows) add(row input.Row) error {
 }
 
 // hash adds the row's hash to the digest, as a sum ignores order.
-func (r *Rows) hash(row input.Row) {
+func (r *Rows) hash(row input.Row, numbers []float64) {
 	b := binary.AppendUvarint(r.buffer[:0], uint64(len(row.Env)))
 	b = append(append(b, row.Env...), row.Traj...)
 	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(row.Time))
-	for _, v := range row.Values {
+	for _, v := range numbers {
 		b = binary.LittleEndian.AppendUint64(b, math.Float64bits(v))
 	}
 	sum := sha256.Sum256(b)
@@ -96,9 +99,8 @@ func compare(a, b input.Row) int {
 	if c := cmp.Or(strings.Compare(a.Traj, b.Traj), cmp.Compare(a.Time, b.Time)); c != 0 {
 		return c
 	}
-	return slices.CompareFunc(a.Values, b.Values, func(x, y float64) int {
-		return cmp.Compare(math.Float64bits(x), math.Float64bits(y))
-	})
+	byBits := func(x, y float64) int { return cmp.Compare(math.Float64bits(x), math.Float64bits(y)) }
+	return cmp.Or(slices.CompareFunc(a.Values, b.Values, byBits), slices.CompareFunc(a.Drivers, b.Drivers, byBits))
 }
 
 // Count returns the number of rows.
@@ -113,26 +115,24 @@ func (r *Rows) Digest() string {
 // ends after the first error, and may be called again.
 func (r *Rows) Environments(ctx context.Context) iter.Seq2[[]dataset.Trajectory, error] {
 	return func(yield func([]dataset.Trajectory, error) bool) {
-		var env []dataset.Trajectory
+		g := gatherer{mapping: r.mapping}
 		for row, err := range merge(r.held, r.files) {
 			if err = cmp.Or(err, ctx.Err()); err != nil {
 				yield(nil, fmt.Errorf("sorting the data: %w", err))
 				return
 			}
-			if len(env) > 0 && env[0].Env != row.Env {
-				if !yield(env, nil) {
+			if len(g.env) > 0 && g.env[0].Env != row.Env {
+				if env, err := g.finish(); !yield(env, err) || err != nil {
 					return
 				}
-				env = nil
 			}
-			if len(env) == 0 || env[len(env)-1].Name != row.Traj {
-				env = append(env, dataset.Trajectory{Env: row.Env, Name: row.Traj})
+			if err := g.add(row); err != nil {
+				yield(nil, err)
+				return
 			}
-			t := &env[len(env)-1]
-			t.Times, t.Values = append(t.Times, row.Time), append(t.Values, row.Values...)
 		}
-		if len(env) > 0 {
-			yield(env, nil)
+		if len(g.env) > 0 {
+			yield(g.finish())
 		}
 	}
 }

@@ -26,7 +26,7 @@ func over(rows []input.Row) func(context.Context, func(input.Row) error) error {
 
 func Example() {
 	ctx := context.Background()
-	rows, err := Sort(ctx, over([]input.Row{
+	rows, err := Sort(ctx, input.Mapping{}, over([]input.Row{
 		{Env: "warm", Traj: "0", Time: 1, Values: []float64{5}},
 		{Env: "cold", Traj: "0", Time: 0, Values: []float64{1}},
 		{Env: "warm", Traj: "0", Time: 0, Values: []float64{3}},
@@ -35,14 +35,14 @@ func Example() {
 		log.Fatal(err)
 	}
 	for env, err := range rows.Environments(ctx) {
-		fmt.Println(env, err)
+		fmt.Println(env[0].Env, env[0].Times, env[0].Values, err)
 	}
 	if err := rows.Close(); err != nil {
 		log.Fatal(err)
 	}
 	// Output:
-	// [{cold 0 [0] [1]}] <nil>
-	// [{warm 0 [0 1] [3 5]}] <nil>
+	// cold [0] [1] <nil>
+	// warm [0 1] [3 5] <nil>
 }
 
 func TestNeitherOrderNorMemoryChangesTheResult(t *testing.T) {
@@ -55,7 +55,7 @@ func TestNeitherOrderNorMemoryChangesTheResult(t *testing.T) {
 	})
 	rapid.Check(t, func(t *rapid.T) {
 		result := func(all []input.Row, limit int) string {
-			rows, err := sortWithin(t.Context(), over(all), limit)
+			rows, err := sortWithin(t.Context(), input.Mapping{}, over(all), limit)
 			if err != nil {
 				t.Fatal(err)
 			}

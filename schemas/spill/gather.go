@@ -1,0 +1,137 @@
+package spill
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/schemas/dataset"
+	"condp/schemas/input"
+)
+
+// A gatherer makes the trajectories of one environment from its sorted rows.
+type gatherer struct {
+	mapping    input.Mapping
+	env        []dataset.Trajectory
+	covariates []float64 // as in a row's drivers
+	vacant     []int     // for each channel, the first row of the latest time that lacks it
+}
+
+func (g *gatherer) add(row input.Row) error {
+	if n := len(g.env); n == 0 || g.env[n-1].Name != row.Traj {
+		g.env = append(g.env, dataset.Trajectory{Env: row.Env, Name: row.Traj, Start: row.Time})
+	}
+	t := &g.env[len(g.env)-1]
+	if g.mapping.Channel == "" {
+		t.Times, t.Values = append(t.Times, row.Time), append(t.Values, row.Values...)
+	} else {
+		g.pack(t, row)
+	}
+	dose, inputs, covariates := g.mapping.Split(row.Drivers)
+	if !math.IsNaN(dose) && dose != 0 {
+		if !endsAt(t.DoseTimes, row.Time) {
+			t.DoseTimes, t.Doses = append(t.DoseTimes, row.Time), append(t.Doses, 0)
+		}
+		t.Doses[len(t.Doses)-1] += dose
+	}
+	if g.covariates == nil {
+		g.covariates = slices.Clone(covariates)
+	}
+	fillBlanks(g.covariates, covariates)
+	return g.addInputs(t, row.Time, inputs)
+}
+
+func endsAt(times []float64, time float64) bool { return len(times) > 0 && times[len(times)-1] == time }
+
+func fillBlanks(dst, from []float64) {
+	for i, v := range dst {
+		if math.IsNaN(v) {
+			dst[i] = from[i]
+		}
+	}
+}
+
+// pack puts the long form's measurements of one time side by side, as the wide
+// form has them. Only replicates get further rows.
+func (g *gatherer) pack(t *dataset.Trajectory, row input.Row) {
+	width := len(row.Values)
+	grow := func() {
+		t.Times, t.Values = append(t.Times, row.Time), append(t.Values, slices.Repeat([]float64{math.NaN()}, width)...)
+	}
+	if !endsAt(t.Times, row.Time) {
+		g.vacant = slices.Repeat([]int{len(t.Times)}, width)
+		grow()
+	}
+	for c, v := range row.Values {
+		if math.IsNaN(v) {
+			continue
+		}
+		if g.vacant[c] == len(t.Times) {
+			grow()
+		}
+		t.Values[g.vacant[c]*width+c] = v
+		g.vacant[c]++
+	}
+}
+
+// addInputs keeps the inputs of each distinct time, blanks and all.
+func (g *gatherer) addInputs(t *dataset.Trajectory, time float64, inputs []float64) error {
+	if len(inputs) == 0 {
+		return nil
+	}
+	if !endsAt(t.InputTimes, time) {
+		t.InputTimes, t.Inputs = append(t.InputTimes, time), append(t.Inputs, inputs...)
+	}
+	latest := t.Inputs[len(t.Inputs)-len(inputs):]
+	fillBlanks(latest, inputs)
+	for i, v := range inputs {
+		if !math.IsNaN(v) && v != latest[i] {
+			return &input.Error{
+				Column:  g.mapping.Inputs[i],
+				Problem: fmt.Sprintf("trajectory %q of environment %q has both %v and %v at time %v", t.Name, t.Env, latest[i], v, time),
+				Advice:  "An input holds from its row on, so keep only the new value.",
+			}
+		}
+	}
+	return nil
+}
+
+// finish returns the environment, and readies g for the next.
+func (g *gatherer) finish() ([]dataset.Trajectory, error) {
+	env, covariates := g.env, g.mapping.Indicators(g.covariates)
+	g.env, g.covariates = nil, nil
+	for i := range env {
+		env[i].Covariates = covariates
+		if err := g.holdInputs(&env[i]); err != nil {
+			return nil, err
+		}
+	}
+	return env, nil
+}
+
+// holdInputs fills the blanks, and keeps only the start and the times of change.
+func (g *gatherer) holdInputs(t *dataset.Trajectory) error {
+	n := len(g.mapping.Inputs)
+	if n == 0 {
+		return nil
+	}
+	for row := range slices.Chunk(t.Inputs, n) {
+		fillBlanks(t.Inputs[:n], row)
+	}
+	if i := slices.IndexFunc(t.Inputs[:n], math.IsNaN); i >= 0 {
+		return &input.Error{
+			Column:  g.mapping.Inputs[i],
+			Problem: fmt.Sprintf("trajectory %q of environment %q has no value of this input", t.Name, t.Env),
+			Advice:  "Fill it in on its first row, and wherever it changes.",
+		}
+	}
+	times, held := t.InputTimes[:1], t.Inputs[:n]
+	for i, time := range t.InputTimes {
+		row, last := t.Inputs[i*n:][:n], held[len(held)-n:]
+		if fillBlanks(row, last); !slices.Equal(row, last) {
+			times, held = append(times, time), append(held, row...)
+		}
+	}
+	t.InputTimes, t.Inputs = times, held
+	return nil
+}

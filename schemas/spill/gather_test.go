@@ -1,0 +1,66 @@
+package spill
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+
+	"condp/schemas/input"
+)
+
+var blank = math.NaN()
+
+// at makes a row of two channels, followed by its drivers.
+func at(time float64, numbers ...float64) input.Row {
+	return input.Row{Env: "e", Traj: "0", Time: time, Values: numbers[:2], Drivers: numbers[2:]}
+}
+
+func gathered(t rapid.TB, m input.Mapping, all ...input.Row) (text string) {
+	rows, err := Sort(context.Background(), m, over(all))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for env, err := range rows.Environments(context.Background()) {
+		text += fmt.Sprintf("%+v %v", env, err)
+	}
+	return text
+}
+
+func TestDriversAreGatheredInAnyOrder(t *testing.T) {
+	m := input.Mapping{
+		Channel: "c", Value: "v", Dose: "d", Inputs: []string{"p", "q"},
+		Covariates: []string{"size", "kind"}, Levels: [][]string{nil, {"a", "b", "c"}},
+	}
+	rows := []input.Row{
+		at(-1, blank, blank, 2, 1, blank, blank, blank),
+		at(-1, blank, blank, 3, blank, blank, 70, blank),
+		at(1, 10, blank, 0, 1, 5, blank, 1),
+		at(1, 11, blank, blank, blank, blank, blank, blank),
+		at(1, blank, 20, blank, blank, 5, 70, 1),
+		at(2, blank, 21, 4, blank, 6, blank, blank),
+		at(3, blank, blank, blank, 1, blank, blank, blank),
+	}
+	const want = "[{Env:e Name:0 Times:[-1 1 1 2 3] Values:[NaN NaN 10 20 11 NaN NaN 21 NaN NaN] Start:-1 " +
+		"DoseTimes:[-1 2] Doses:[5 4] InputTimes:[-1 2] Inputs:[1 5 1 6] Covariates:[70 0 1 0]}] <nil>"
+	rapid.Check(t, func(t *rapid.T) {
+		if got := gathered(t, m, rapid.Permutation(rows).Draw(t, "rows")...); got != want {
+			t.Fatalf("got  %s\nwant %s", got, want)
+		}
+	})
+}
+
+func TestAnInputHasOneValueAtEachTime(t *testing.T) {
+	m := input.Mapping{Inputs: []string{"p"}}
+	for want, got := range map[string]string{
+		"both 1 and 2 at time 5": gathered(t, m, at(5, 0, 0, 1), at(5, 0, 0, 2)),
+		"no value of this input": gathered(t, m, at(5, 0, 0, blank)),
+	} {
+		if !strings.Contains(got, want) {
+			t.Errorf("%q is not in: %s", want, got)
+		}
+	}
+}
