@@ -1,0 +1,109 @@
+package symbolic
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+)
+
+var functions = map[string]struct {
+	apply     func(float64) float64
+	symmetric bool // odd or even, so the sign of its argument is idle
+}{
+	"sin": {math.Sin, true}, "cos": {math.Cos, true}, "tanh": {math.Tanh, true},
+	"exp": {math.Exp, false}, "log": {math.Log, false}, "sqrt": {math.Sqrt, false},
+}
+
+// Functions returns the names of the functions that a search may use, sorted.
+func Functions() []string { return slices.Sorted(maps.Keys(functions)) }
+
+// maxPhase is the largest argument of a sine, over the number of rows. A faster wave passes between
+// the rows, and so can be bent through any of them.
+const maxPhase = 0.5
+
+// An evaluator computes formulas down the columns of one table.
+type evaluator struct {
+	columns [][]float64
+	table   int // which value of each constant applies
+	spare   [][]float64
+}
+
+func (e *evaluator) borrow(rows int) []float64 {
+	if len(e.spare) == 0 {
+		return make([]float64, rows)
+	}
+	last := e.spare[len(e.spare)-1]
+	e.spare = e.spare[:len(e.spare)-1]
+	return slices.Grow(last[:0], rows)[:rows]
+}
+
+func (e *evaluator) release(columns ...[]float64) { e.spare = append(e.spare, columns...) }
+
+// sum sets dst to f, and reports whether f is smooth across the rows.
+func (e *evaluator) sum(dst []float64, f Formula) bool {
+	clear(dst)
+	product := e.borrow(len(dst))
+	defer e.release(product)
+	for _, t := range f {
+		if !e.product(product, t.Factors) {
+			return false
+		}
+		scale := 1.0
+		if t.Coefficient != nil {
+			scale = t.Coefficient[e.table]
+		} else if t.Negative {
+			scale = -1
+		}
+		floats.AddScaled(dst, scale, product)
+	}
+	return true
+}
+
+func (e *evaluator) product(dst []float64, factors []Factor) bool {
+	for i := range dst {
+		dst[i] = 1
+	}
+	scratch := e.borrow(len(dst))
+	defer e.release(scratch)
+	for _, f := range factors {
+		base, ok := e.base(scratch, f)
+		if !ok {
+			return false
+		}
+		for range f.Power {
+			floats.Mul(dst, base)
+		}
+		// A divisor that changes sign has a pole between two rows, which no trajectory could cross.
+		if f.Power < 0 && !(floats.Min(base)*floats.Max(base) > 0) {
+			return false
+		}
+		for range -f.Power {
+			floats.Div(dst, base)
+		}
+	}
+	return true
+}
+
+// base returns f before its whole power, in scratch unless it is a column.
+func (e *evaluator) base(scratch []float64, f Factor) ([]float64, bool) {
+	switch {
+	case f.Exponent != nil:
+		for i, v := range e.columns[f.Column] {
+			scratch[i] = math.Exp(f.Exponent[e.table] * math.Log(v))
+		}
+	case f.Inner == nil:
+		return e.columns[f.Column], true
+	case !e.sum(scratch, f.Inner):
+		return nil, false
+	case (f.Function == "sin" || f.Function == "cos") && floats.Max(scratch)-floats.Min(scratch) > maxPhase*float64(len(scratch)):
+		return nil, false
+	case f.Function != "":
+		apply := functions[f.Function].apply
+		for i, v := range scratch {
+			scratch[i] = apply(v)
+		}
+	}
+	return scratch, true
+}

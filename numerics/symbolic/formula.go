@@ -1,0 +1,213 @@
+// Package symbolic finds a formula that explains a column of numbers by other columns, in several
+// tables at once: one structure for all, and constants of its own for each.
+//
+// [Problem.Evolve] searches by genetic programming, and returns a [Front] of size against error.
+// [Problem.Fit] fits the constants of any one formula.
+package symbolic
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A Formula is a sum of terms. It is kept as sums of products, rather than as a free tree, so that
+// one law has one spelling and the outermost constants can be solved for exactly.
+//
+// A constant is a slice, with a value for each table.
+type Formula []Term
+
+// A Term is a product. A formula's own terms all have a coefficient; those nested in it need not.
+type Term struct {
+	Coefficient []float64 `json:",omitempty"`
+	Negative    bool      `json:",omitempty"` // of a term with no coefficient
+	Factors     []Factor  `json:",omitempty"`
+}
+
+// A Factor is a power of a column, of a function of a formula, or of a formula in brackets.
+type Factor struct {
+	Column   int       `json:",omitempty"` // unless there is an Inner
+	Function string    `json:",omitempty"`
+	Inner    Formula   `json:",omitempty"`
+	Power    int       // never 0
+	Exponent []float64 `json:",omitempty"` // a fitted power of a column, in place of Power
+}
+
+// Product returns the term that multiplies the columns, each raised to its power.
+func Product(powers []int) Term {
+	var t Term
+	for column, power := range powers {
+		if power != 0 {
+			t.Factors = append(t.Factors, Factor{Column: column, Power: power})
+		}
+	}
+	return t
+}
+
+// Clone returns a copy that shares no memory with f.
+func (f Formula) Clone() Formula { return f.mapConstants(slices.Clone[[]float64]) }
+
+// With returns a copy of f for a single table, with the given values in the order of Constants.
+func (f Formula) With(values []float64) Formula {
+	next := -1
+	return f.mapConstants(func([]float64) []float64 {
+		next++
+		return []float64{values[next]}
+	})
+}
+
+func (f Formula) mapConstants(change func([]float64) []float64) Formula {
+	f = slices.Clone(f)
+	for i := range f {
+		t := &f[i]
+		if t.Coefficient != nil {
+			t.Coefficient = change(t.Coefficient)
+		}
+		t.Factors = slices.Clone(t.Factors)
+		for j := range t.Factors {
+			factor := &t.Factors[j]
+			if factor.Inner = factor.Inner.mapConstants(change); factor.Exponent != nil {
+				factor.Exponent = change(factor.Exponent)
+			}
+		}
+	}
+	return f
+}
+
+// Constants returns f's constants themselves, not copies, term by term. A term's coefficient comes
+// before the constants in its factors.
+func (f Formula) Constants() [][]float64 { return f.appendConstants(nil) }
+
+func (f Formula) appendConstants(all [][]float64) [][]float64 {
+	for _, t := range f {
+		if t.Coefficient != nil {
+			all = append(all, t.Coefficient)
+		}
+		for _, factor := range t.Factors {
+			if all = factor.Inner.appendConstants(all); factor.Exponent != nil {
+				all = append(all, factor.Exponent)
+			}
+		}
+	}
+	return all
+}
+
+// Size counts the symbols of f. A column or an operator is one, a constant or a function is two, a
+// square adds two, any other whole power three, and a fitted one five.
+func (f Formula) Size() int {
+	size := max(len(f)-1, 0)
+	for _, t := range f {
+		operands := len(t.Factors)
+		if t.Coefficient != nil {
+			operands, size = operands+1, size+2
+		}
+		size += max(operands-1, 0)
+		for _, factor := range t.Factors {
+			size += factor.size()
+		}
+	}
+	return size
+}
+
+func (f Factor) size() int {
+	size := max(f.Inner.Size(), 1)
+	if f.Function != "" {
+		size += 2
+	}
+	if power := max(f.Power, -f.Power); f.Exponent != nil {
+		size += 5
+	} else if power > 1 {
+		size += min(power, 3)
+	}
+	return size
+}
+
+// compare orders structures, whatever their constants' values: simplest first, as a library does.
+func compare(a, b Formula) int { return slices.CompareFunc(a, b, compareTerms) }
+
+func compareTerms(a, b Term) int {
+	return cmp.Or(compareProducts(a, b), order(a.Coefficient != nil, b.Coefficient != nil), order(a.Negative, b.Negative))
+}
+
+func compareProducts(a, b Term) int {
+	return cmp.Or(cmp.Compare(a.degree(), b.degree()), slices.CompareFunc(a.Factors, b.Factors, func(a, b Factor) int {
+		return cmp.Or(compareBases(a, b), cmp.Compare(b.Power, a.Power))
+	}))
+}
+
+func compareBases(a, b Factor) int {
+	return cmp.Or(
+		order(a.Inner != nil, b.Inner != nil), cmp.Compare(a.Column, b.Column), cmp.Compare(b.Function, a.Function),
+		compare(a.Inner, b.Inner), order(a.Exponent != nil, b.Exponent != nil),
+	)
+}
+
+func (t Term) degree() (degree int) {
+	for _, f := range t.Factors {
+		degree += max(f.Power, -f.Power) * max(f.Inner.Size(), 1)
+	}
+	return degree
+}
+
+// order puts false before true.
+func order(a, b bool) int {
+	switch {
+	case a == b:
+		return 0
+	case b:
+		return -1
+	}
+	return 1
+}
+
+// A Simplification is a formula with one constant fewer, at least.
+type Simplification struct {
+	Formula  Formula
+	Constant int     // the position of that constant in the original
+	Value    float64 // at which it is now held
+}
+
+// Simplifications returns each way of holding one constant of f at a plain value: a coefficient at 0,
+// which drops its term, a function's inner coefficient at ±1, and an exponent at a whole number. The
+// last two go by the first table's value.
+func (f Formula) Simplifications() (all []Simplification) {
+	for i, constant := range f.Constants() {
+		for _, value := range slices.Compact([]float64{0, math.Round(min(max(constant[0], -maxPower), maxPower))}) {
+			simpler := f.Clone()
+			if !simpler.hold(&simpler.Constants()[i][0], value, false) {
+				continue
+			}
+			if simpler, ok := simpler.normalise(len(constant)); ok && simpler.Size() < f.Size() {
+				all = append(all, Simplification{simpler, i, value})
+			}
+		}
+	}
+	return all
+}
+
+// hold finds a constant by its address and fixes it, if its place allows that value.
+func (f *Formula) hold(constant *float64, value float64, argument bool) bool {
+	for i := range *f {
+		t := &(*f)[i]
+		switch {
+		case t.Coefficient == nil || &t.Coefficient[0] != constant:
+		case value == 0:
+			*f = slices.Delete(*f, i, i+1)
+			return true
+		case argument && value*value == 1 && len(t.Factors) > 0:
+			t.Coefficient, t.Negative = nil, value < 0
+			return true
+		}
+		for j := range t.Factors {
+			factor := &t.Factors[j]
+			if factor.Exponent != nil && &factor.Exponent[0] == constant {
+				factor.Exponent, factor.Power = nil, int(value)
+				return true
+			}
+			if factor.Inner.hold(constant, value, factor.Function != "") {
+				return true
+			}
+		}
+	}
+	return false
+}
