@@ -6,14 +6,16 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"condp/numerics/equation"
 )
 
 var functions = map[string]struct {
-	apply     func(float64) float64
+	op        equation.Op
 	symmetric bool // odd or even, so the sign of its argument is idle
 }{
-	"sin": {math.Sin, true}, "cos": {math.Cos, true}, "tanh": {math.Tanh, true},
-	"exp": {math.Exp, false}, "log": {math.Log, false}, "sqrt": {math.Sqrt, false},
+	"sin": {equation.Sin, true}, "cos": {equation.Cos, true}, "tanh": {equation.Tanh, true},
+	"exp": {equation.Exp, false}, "log": {equation.Log, false}, "sqrt": {equation.Sqrt, false},
 }
 
 // Functions returns the names of the functions that a search may use, sorted.
@@ -100,9 +102,9 @@ func (e *evaluator) base(scratch []float64, f Factor) ([]float64, bool) {
 	case (f.Function == "sin" || f.Function == "cos") && floats.Max(scratch)-floats.Min(scratch) > maxPhase*float64(len(scratch)):
 		return nil, false
 	case f.Function != "":
-		apply := functions[f.Function].apply
+		op := functions[f.Function].op
 		for i, v := range scratch {
-			scratch[i] = apply(v)
+			scratch[i] = op.Apply(v, 0)
 		}
 	}
 	return scratch, true

@@ -29,10 +29,10 @@ func (p Problem) Evolve(key random.Key, births int) Front {
 	s.allowed = slices.DeleteFunc(Functions(), func(name string) bool { return slices.Contains(p.Forbidden, name) })
 	s.try(nil)
 	s.try(Formula{{}})
-	for column := range p.Names {
+	for column := range p.Columns {
 		s.try(Formula{{Factors: []Factor{{Column: column, Power: 1}}}})
 	}
-	for s.births < births && len(p.Names) > p.Whole {
+	for s.births < births && len(p.Columns) > p.Whole {
 		child := s.parent().Clone()
 		for s.mutate(&child); s.rng.IntN(3) == 0; {
 			s.mutate(&child)
@@ -75,7 +75,7 @@ func (s *search) try(f Formula) Candidate {
 	if !ok || f.Size() > s.largest || !s.admits(f, 0) {
 		return Candidate{Error: math.Inf(1)}
 	}
-	shape := f.Shape(s.Names)
+	shape := f.Shape(s.Columns)
 	if s.fits[shape]++; s.fits[shape] > maxFits || s.fits[shape] > 1 && len(f.Constants()) == len(f) {
 		return Candidate{Error: math.Inf(1)}
 	}
@@ -116,11 +116,11 @@ func (s *search) prune(c Candidate) {
 
 func (s *search) admits(f Formula, depth int) bool {
 	for _, t := range f {
-		if depth == 0 && len(s.Forbidden) > 0 && slices.Contains(s.Forbidden, t.Name(s.Names)) {
+		if depth == 0 && len(s.Forbidden) > 0 && slices.Contains(s.Forbidden, s.Name(t)) {
 			return false
 		}
 		for _, factor := range t.Factors {
-			whole := factor.Inner == nil && factor.Column >= len(s.Names)-s.Whole
+			whole := factor.Inner == nil && factor.Column >= len(s.Columns)-s.Whole
 			if whole && (depth > 0 || len(t.Factors) > 1 || factor.Power != 1 || factor.Exponent != nil) ||
 				factor.Inner != nil && (depth == maxNesting || !s.admits(factor.Inner, depth+1)) {
 				return false

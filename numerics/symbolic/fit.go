@@ -6,6 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/numerics/equation"
 	"condp/numerics/linear"
 	"condp/numerics/optim"
 )
@@ -18,10 +19,10 @@ type Table struct {
 
 // A Problem is a target to explain in some tables, which have the same columns.
 type Problem struct {
-	Names []string // of the columns
+	Columns []*equation.Expr // what each is: a name, unless it is a whole term
 	// Whole is how many of the last columns are ready-made terms, which are never part of another.
 	Whole     int
-	Forbidden []string // functions, and terms as [Term.Name] writes them
+	Forbidden []string // functions, and terms as [Problem.Name] writes them
 	Tables    []Table
 }
 
@@ -60,6 +61,15 @@ func (p Problem) Fit(f Formula) Candidate {
 		f[i].Coefficient = make([]float64, len(p.Tables))
 	}
 	return (&fitter{Problem: p}).fit(f, thorough, math.Inf(1))
+}
+
+// Values returns a term without its coefficient at each row of a table. They are all 0 if it has a pole there.
+func (p Problem) Values(t Term, table int) []float64 {
+	values := make([]float64, len(p.Tables[table].Target))
+	if e := (evaluator{columns: p.Tables[table].Columns, table: table}); !e.product(values, t.Factors) {
+		clear(values)
+	}
+	return values
 }
 
 type fitter struct {

@@ -84,7 +84,7 @@ func (f *Formula) sums() []*Formula {
 
 func (s *search) newTerm() (t Term) {
 	if s.Whole > 0 && s.rng.IntN(4) == 0 {
-		return Term{Factors: []Factor{{Column: len(s.Names) - 1 - s.rng.IntN(s.Whole), Power: 1}}}
+		return Term{Factors: []Factor{{Column: len(s.Columns) - 1 - s.rng.IntN(s.Whole), Power: 1}}}
 	}
 	for range [...]int{0, 1, 1, 1, 2, 2, 2, 3}[s.rng.IntN(8)] {
 		t.Factors = append(t.Factors, s.newFactor())
@@ -93,7 +93,7 @@ func (s *search) newTerm() (t Term) {
 }
 
 func (s *search) newFactor() Factor {
-	column := Factor{Column: s.rng.IntN(len(s.Names) - s.Whole), Power: 1}
+	column := Factor{Column: s.rng.IntN(len(s.Columns) - s.Whole), Power: 1}
 	choice := s.rng.IntN(10)
 	if choice < 6 {
 		return column

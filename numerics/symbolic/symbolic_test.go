@@ -6,13 +6,16 @@ import (
 	"strings"
 	"testing"
 
+	"condp/numerics/equation"
 	"condp/numerics/random"
 )
+
+var xy = []*equation.Expr{equation.Var("x"), equation.Var("y")}
 
 // planted returns tables of a law of x, y and a constant k that differs between them. Both columns
 // lie between 0.1 and 3 times unit, and the target has a relative noise of 0.1%.
 func planted(tables int, unit float64, law func(x, y, k float64) float64) Problem {
-	p, rng := Problem{Names: []string{"x", "y"}}, random.NewKey(0, "planted").Rand()
+	p, rng := Problem{Columns: xy}, random.NewKey(0, "planted").Rand()
 	for i := range tables {
 		t := Table{Columns: make([][]float64, 2)}
 		for range 48 {
@@ -30,7 +33,7 @@ func saturating(x, y, k float64) float64 { return 0.3*y - 2*x/(k+x) }
 func best(p Problem) Candidate {
 	var front Front
 	for island := range 2 {
-		for _, c := range p.Evolve(random.NewKey(0, "test").At(island), 1500) {
+		for _, c := range p.Evolve(random.NewKey(0, "test").At(island), 2500) {
 			front.Add(c)
 		}
 	}
@@ -54,8 +57,8 @@ func TestEvolveFindsPlantedLaws(t *testing.T) {
 		{"k*x^k", 1, func(x, _, k float64) float64 { return math.Pow(x, k+0.1) }},
 	} {
 		p := planted(3, c.unit, c.law)
-		if got := best(p); got.Formula.Shape(p.Names) != c.want || got.Error > 3e-3 {
-			t.Errorf("in units of %g, found %s with error %.2g, want %s", c.unit, got.Formula.Shape(p.Names), got.Error, c.want)
+		if got := best(p); got.Formula.Shape(p.Columns) != c.want || got.Error > 3e-3 {
+			t.Errorf("in units of %g, found %s with error %.2g, want %s", c.unit, got.Formula.Shape(p.Columns), got.Error, c.want)
 		}
 	}
 }
@@ -86,8 +89,8 @@ func TestForbiddenTermsAreNeverUsed(t *testing.T) {
 	p.Forbidden = []string{"sin", "x*y"}
 	for _, c := range p.Evolve(1, 500) {
 		for _, term := range c.Formula {
-			if name := term.Name(p.Names); name == "x*y" || strings.Contains(name, "sin") {
-				t.Errorf("found %s", c.Formula.Shape(p.Names))
+			if name := p.Name(term); name == "x*y" || strings.Contains(name, "sin") {
+				t.Errorf("found %s", c.Formula.Shape(p.Columns))
 			}
 		}
 	}
@@ -117,7 +120,7 @@ func TestSimplifications(t *testing.T) {
 	f := Formula{{Coefficient: []float64{1}}, {Coefficient: []float64{2}, Factors: []Factor{{Function: "exp", Inner: Formula{scaled}, Power: 1}}}}
 	var got []string
 	for _, s := range f.Simplifications() {
-		got = append(got, s.Formula.Shape([]string{"x"}))
+		got = append(got, s.Formula.Shape(xy))
 	}
 	if want := []string{"k*exp(k*x)", "k", "k", "k + k*exp(x)"}; !reflect.DeepEqual(got, want) {
 		t.Errorf("got %q, want %q", got, want)

@@ -1,0 +1,90 @@
+package symbolic
+
+import "condp/numerics/equation"
+
+// Expr returns f as a tree, given one for each column and one for each of f's Constants. With no
+// constants, each is k.
+func (f Formula) Expr(columns, constants []*equation.Expr) *equation.Expr {
+	return (&builder{columns, constants}).sum(f)
+}
+
+// Shape writes f with k for each constant.
+func (f Formula) Shape(columns []*equation.Expr) string { return f.Expr(columns, nil).String() }
+
+// Name returns the name of t as [equation.Expand] gives it, with k for each inner constant.
+func (p Problem) Name(t Term) string {
+	e := Formula{{Factors: t.Factors}}.Expr(p.Columns, nil)
+	if terms := equation.Expand(e, p.Variables()); len(terms) == 1 {
+		return terms[0].Name
+	}
+	return e.String()
+}
+
+// Variables returns the names of the columns that are not whole terms.
+func (p Problem) Variables() (names []string) {
+	for _, column := range p.Columns[:len(p.Columns)-p.Whole] {
+		names = append(names, column.Name)
+	}
+	return names
+}
+
+type builder struct{ columns, constants []*equation.Expr }
+
+func (b *builder) constant() *equation.Expr {
+	if b.constants == nil {
+		return equation.Var("k")
+	}
+	next := b.constants[0]
+	b.constants = b.constants[1:]
+	return next
+}
+
+func (b *builder) sum(f Formula) *equation.Expr {
+	sum := equation.Num(0)
+	for _, t := range f {
+		sum = equation.Plus(sum, b.term(t))
+	}
+	return sum
+}
+
+func (b *builder) term(t Term) (product *equation.Expr) {
+	if t.Coefficient != nil {
+		product = b.constant()
+	}
+	var divisors []*equation.Expr
+	for _, f := range t.Factors {
+		switch e := b.factor(f); {
+		case f.Power < 0:
+			divisors = append(divisors, e)
+		case product == nil:
+			product = e
+		default:
+			product = equation.New(equation.Mul, product, e)
+		}
+	}
+	if product == nil {
+		product = equation.Num(1)
+	}
+	for _, e := range divisors {
+		product = equation.New(equation.Div, product, e)
+	}
+	if t.Negative {
+		return equation.New(equation.Neg, product)
+	}
+	return product
+}
+
+func (b *builder) factor(f Factor) (base *equation.Expr) {
+	if f.Inner == nil {
+		base = b.columns[f.Column]
+	} else if base = b.sum(f.Inner); f.Function != "" {
+		base = equation.New(functions[f.Function].op, base)
+	}
+	if f.Exponent != nil {
+		return equation.New(equation.Pow, base, b.constant())
+	}
+	if power := max(f.Power, -f.Power); power > 1 {
+		return equation.New(equation.Pow, base, equation.Num(float64(power)))
+	}
+	return base
+}
