@@ -50,7 +50,7 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 		if c.Discover {
 			discover = append(discover, r.discovering(c))
 		}
-		if c.Project {
+		if c.Project && c.Spec.New.Environments > 0 {
 			project = append(project, job{
 				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment, r.claim) },
 				files: []string{c.files.Projected()},

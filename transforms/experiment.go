@@ -88,7 +88,7 @@ func (g group) trajectories() []string {
 }
 
 func (e Experiment) values(g group) int {
-	return (g.Trajectories + g.TestTrajectories) * 2 * e.Spec.Sampling.Points * e.Layout.Width()
+	return (g.Trajectories + g.TestTrajectories) * e.Spec.Sampling.Times() * e.Layout.Width()
 }
 
 // Values returns how many values are simulated in all.
@@ -99,9 +99,9 @@ func (e Experiment) Values() (values int) {
 	return values
 }
 
-func (e Experiment) perPart(g group) int { return max(1, PartValues/e.values(g)) }
+func (e Experiment) perPart(g group) int { return max(1, PartValues/max(e.values(g), 1)) }
 
-func (e Experiment) parts(g group) int { return (g.Environments-1)/e.perPart(g) + 1 }
+func (e Experiment) parts(g group) int { return (g.Environments + e.perPart(g) - 1) / e.perPart(g) }
 
 // Training returns the parts of the training environments.
 func (e Experiment) Training() Span { return Span{0, e.parts(e.groups()[0])} }

@@ -44,13 +44,16 @@ func (f *maskFn) split(ctx context.Context, part int) error {
 	var learn, test []dataset.Trajectory
 	var targets []dataset.Target
 	for i, t := range recordings {
+		seen := e.Spec.Sampling.Points + 1 // the context half, and t₀
+		values := seen * e.Layout.Width()
 		switch {
 		case f.dropped[t.Env]:
 		case i%(g.Trajectories+g.TestTrajectories) < g.Trajectories:
+			if e.Spec.Sampling.Horizon > 0 {
+				t.Times, t.Values = t.Times[:seen], t.Values[:values]
+			}
 			learn = append(learn, e.mask(t, ratio))
 		default:
-			seen := e.Spec.Sampling.Points + 1 // the context half, and t₀
-			values := seen * e.Layout.Width()
 			targets = append(targets, dataset.Target{
 				Task: g.task, Env: t.Env, Name: t.Name, T0: t.Times[seen-1], Times: t.Times[seen:], Truth: t.Values[values:],
 			})
@@ -80,7 +83,7 @@ func (e Experiment) learning(part int) (Split, float64) {
 func (e Experiment) mask(t dataset.Trajectory, ratio float64) dataset.Trajectory {
 	m, width, points := e.Spec.Mask, e.Layout.Width(), e.Layout.Grid.Points()
 	keep, channels, noise := e.key("keep", t).Rand(), e.key("drop channels", t), e.key("noise", t)
-	inRun := e.runs(t)
+	inRun, sds := e.runs(t), e.noise(t)
 	seen := dataset.Trajectory{Env: t.Env, Name: t.Name}
 	for i, time := range t.Times {
 		pinned := i%e.Spec.Sampling.Points == 0 // the first time, and t₀
@@ -88,10 +91,10 @@ func (e Experiment) mask(t dataset.Trajectory, ratio float64) dataset.Trajectory
 			continue
 		}
 		state, left := slices.Clone(t.Values[i*width:][:width]), len(e.Layout.Channels)
-		if m.Noise > 0 {
+		if m.Noise > 0 || m.RelativeNoise > 0 {
 			rng := noise.At(i).Rand()
 			for j := range state {
-				state[j] += m.Noise * rng.NormFloat64()
+				state[j] += sds[j/points] * rng.NormFloat64()
 			}
 		}
 		for c := range e.Layout.Channels {
@@ -107,6 +110,18 @@ func (e Experiment) mask(t dataset.Trajectory, ratio float64) dataset.Trajectory
 		}
 	}
 	return seen
+}
+
+// noise returns the standard deviation of each channel's noise in t.
+func (e Experiment) noise(t dataset.Trajectory) []float64 {
+	m, points := e.Spec.Mask, e.Layout.Grid.Points()
+	sds := slices.Repeat([]float64{m.Noise}, len(e.Layout.Channels))
+	if m.RelativeNoise > 0 {
+		for i, v := range t.Values {
+			sds[i/points%len(sds)] += m.RelativeNoise * math.Abs(v) / float64(len(t.Times)*points)
+		}
+	}
+	return sds
 }
 
 // shorten cuts a masked context down to the spec's size, given all its times up to t₀.

@@ -143,3 +143,27 @@ func TestLevelsAreTakenInTurn(t *testing.T) {
 		}
 	}
 }
+
+func TestRelativeNoiseFollowsEachChannel(t *testing.T) {
+	e := plain(spec.Mask{RelativeNoise: 0.1}, 2000)
+	whole := zeros(e, "a")
+	for i := range whole.Values {
+		whole.Values[i] = []float64{-1, 50}[i%2]
+	}
+	var channels [2][]float64
+	for i, v := range e.mask(whole, 1).Values {
+		channels[i%2] = append(channels[i%2], v)
+	}
+	for c, want := range []float64{0.1, 5} {
+		if got := stat.StdDev(channels[c], nil); math.Abs(got/want-1) > 0.05 {
+			t.Errorf("channel %d has noise %g, want %g", c, got, want)
+		}
+	}
+}
+
+func TestTimesReachTheHorizon(t *testing.T) {
+	times := sampleTimes(spec.Sampling{Points: 30, Half: 3, Horizon: 50}, 0)
+	if len(times) != 501 || times[30] != 3 || math.Abs(times[500]-50) > 1e-12 {
+		t.Errorf("there are %d times, up to %g", len(times), times[len(times)-1])
+	}
+}

@@ -92,10 +92,10 @@ func (f *sampleFn) ProcessElement(ctx context.Context, parts Batch) (Batch, erro
 // sampleTimes jitters an even grid. Each time stays in its own cell, so they
 // ascend; the first of each half stays put, so all trajectories share 0 and t₀.
 func sampleTimes(s spec.Sampling, key random.Key) []float64 {
-	times, rng := make([]float64, 2*s.Points), key.Rand()
+	times, rng := make([]float64, s.Times()), key.Rand()
 	for i := range times {
 		position := float64(i)
-		if i%s.Points != 0 {
+		if i != 0 && i != s.Points {
 			position += s.Jitter * (rng.Float64() - 0.5)
 		}
 		times[i] = position / float64(s.Points) * s.Half

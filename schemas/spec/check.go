@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"reflect"
 	"slices"
 )
 
@@ -30,10 +31,11 @@ func (s Spec) check() error {
 	}
 	return cmp.Or(
 		s.Training.check("training"),
-		s.New.check("new"),
+		s.checkNew(),
 		within("sampling.points", s.Sampling.Points, 2, maxPoints),
 		positive("sampling.half", s.Sampling.Half, maxMagnitude),
 		within("sampling.jitter", s.Sampling.Jitter, 0, 1),
+		s.Sampling.checkHorizon(),
 		positive("mask.train_ratio", s.Mask.TrainRatio, 1),
 		positive("mask.test_ratio", s.Mask.TestRatio, 1),
 		within("mask.context", s.Mask.Context, 0, s.Sampling.Points),
@@ -42,12 +44,21 @@ func (s Spec) check() error {
 		within("mask.drop_runs", s.Mask.DropRuns, 0, maxPoints),
 		within("mask.run_length", s.Mask.RunLength, 1, maxPoints),
 		within("mask.noise", s.Mask.Noise, 0, maxMagnitude),
+		within("mask.relative_noise", s.Mask.RelativeNoise, 0, 1),
 		s.Model.check(),
 		within("discovery.starts", s.Discovery.Starts, 1, 1000),
 		within("discovery.anchors", s.Discovery.Anchors, 1, 1000),
 		within("discovery.degree", s.Discovery.Degree, 1, 5),
 		share("discovery.threshold", s.Discovery.Threshold),
 	)
+}
+
+// checkNew lets a spec leave out the new environments altogether.
+func (s Spec) checkNew() error {
+	if reflect.ValueOf(s.New).IsZero() {
+		return nil
+	}
+	return s.New.check("new")
 }
 
 func (g Group) check(key string) error {
@@ -62,6 +73,14 @@ func (g Group) check(key string) error {
 		within(key+".test_trajectories", g.TestTrajectories, 1, maxTrajectories),
 		within(key+".levels", g.Levels, 0, maxEnvironments),
 	)
+}
+
+func (s Sampling) checkHorizon() error {
+	if s.Horizon == 0 {
+		return nil
+	}
+	gap := s.Half / float64(s.Points)
+	return within("sampling.horizon", s.Horizon, s.Half+gap, 2*maxPoints*gap)
 }
 
 // check leaves the sizes to the model, which knows its own limits.

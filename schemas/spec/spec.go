@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -42,6 +43,16 @@ type Sampling struct {
 	Points int     `toml:"points" json:"points"` // in each half
 	Half   float64 `toml:"half" json:"half"`     // how long a half lasts, and so t₀
 	Jitter float64 `toml:"jitter" json:"jitter"` // the share of its grid cell over which a time is spread
+	// Horizon, unless 0, is the time up to which the targets go on. No model then sees anything after t₀.
+	Horizon float64 `toml:"horizon" json:"horizon,omitempty"`
+}
+
+// Times returns how many times a trajectory has.
+func (s Sampling) Times() int {
+	if s.Horizon == 0 {
+		return 2 * s.Points
+	}
+	return int(math.Round(s.Horizon/s.Half*float64(s.Points))) + 1
 }
 
 // Mask says what a model may not see, and how noisy the rest is.
@@ -54,6 +65,8 @@ type Mask struct {
 	DropRuns         int     `toml:"drop_runs" json:"drop_runs"`
 	RunLength        int     `toml:"run_length" json:"run_length"`
 	Noise            float64 `toml:"noise" json:"noise"` // a standard deviation, in raw units
+	// RelativeNoise adds to Noise, as a share of each channel's mean size in a trajectory.
+	RelativeNoise float64 `toml:"relative_noise" json:"relative_noise,omitempty"`
 }
 
 // Model chooses a model and its size. A zero number takes the model's default.
@@ -114,6 +127,9 @@ func (s Spec) Range(name string, fallback float64) [2]float64 {
 	}
 	var ends []float64
 	for _, g := range []Group{s.Training, s.New} {
+		if g.Environments == 0 {
+			continue
+		}
 		r, ok := g.Parameters[name]
 		if !ok {
 			r = [2]float64{fallback, fallback}
