@@ -115,6 +115,11 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 	}
 	m.Channel, m.Value, m.Dose = cmp.Or(flags.Channel, m.Channel), cmp.Or(flags.Value, m.Value), cmp.Or(flags.Dose, m.Dose)
 	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
+	m.Clock, m.Sheet, m.Encoding = cmp.Or(flags.Clock, m.Clock), flags.Sheet, flags.Encoding
+	if m.Calendar.Unit != "" && flags.Calendar.Unit != "" && flags.Calendar.Day() != m.Calendar.Day() {
+		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.folder, m.Calendar.Unit)
+	}
+	m.Calendar.Unit, m.Calendar.Order = cmp.Or(m.Calendar.Unit, flags.Calendar.Unit), cmp.Or(flags.Calendar.Order, m.Calendar.Order)
 	m.Rename = map[string]string{}
 	maps.Copy(m.Rename, b.mapping.Rename)
 	maps.Copy(m.Rename, flags.Rename)
@@ -145,7 +150,7 @@ func (b base) overrule(flag, what string, own *[]string, given []string) error {
 // checkNamed refuses a flag that names no column. A run's own mapping may name
 // columns that new files lack, so the reader lets these pass.
 func checkNamed(flags input.Mapping, roles []input.Role) error {
-	named := [][2]string{{"env", flags.Env}, {"traj", flags.Traj}, {"time", flags.Time}, {"channel", flags.Channel}, {"value", flags.Value}}
+	named := [][2]string{{"env", flags.Env}, {"traj", flags.Traj}, {"time", flags.Time}, {"clock", flags.Clock}, {"channel", flags.Channel}, {"value", flags.Value}}
 	for _, state := range flags.States {
 		named = append(named, [2]string{"state", state})
 	}

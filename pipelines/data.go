@@ -1,12 +1,14 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"strings"
 
 	"condp/schemas/dataset"
+	"condp/schemas/export"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
@@ -29,8 +31,18 @@ type sorted struct {
 	layout dataset.Layout
 }
 
-// withData validates and sorts the user's rows, and passes them to use.
-func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted) (T, error)) (result T, err error) {
+// withData is like withSorted, for a command that must not write over its data.
+func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted) (T, error)) (T, error) {
+	return withSorted(ctx, data, func(s *sorted) (result T, err error) {
+		if err := checkApart(d.Out, data.Paths...); err != nil {
+			return result, err
+		}
+		return use(s)
+	})
+}
+
+// withSorted validates and sorts the user's rows, and passes them to use.
+func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, error)) (result T, err error) {
 	for _, path := range data.Paths {
 		if err := store.Check(path); err != nil {
 			return result, err
@@ -40,29 +52,44 @@ func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted)
 	if err != nil {
 		return result, err
 	}
-	if err := checkApart(d.Out, data.Paths...); err != nil {
-		return result, err
-	}
-	rows, err := spill.Sort(ctx, source.Mapping(), source.Each)
+	m := source.Mapping()
+	rows, err := spill.Sort(ctx, m, source.Each)
 	if err != nil {
 		return result, err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
-	if rows.Count() == 0 {
-		return result, fault.Inputf("%s has no rows", strings.Join(data.Paths, ", "))
+	s := &sorted{source, rows, dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}}
+	if err := s.check(ctx); err != nil {
+		return result, err
 	}
-	m := source.Mapping()
-	if len(m.Inputs) > 0 { // whose mistakes show only once the rows are sorted
-		for _, err := range rows.Environments(ctx) {
-			if mistake, ok := errors.AsType[*input.Error](err); ok {
-				mistake.File = source.Name()
-			}
-			if err != nil {
-				return result, err
-			}
+	return use(s)
+}
+
+// check finds the mistakes in inputs and clock times, which show only once the rows are sorted.
+func (s *sorted) check(ctx context.Context) error {
+	if s.rows.Count() == 0 {
+		return fault.Inputf("%s has no rows", s.source.Name())
+	}
+	if m := s.source.Mapping(); len(m.Inputs) == 0 && m.Calendar.Unit == "" {
+		return nil
+	}
+	for env, err := range s.rows.Environments(ctx) {
+		if mistake, ok := errors.AsType[*input.Error](err); ok {
+			mistake.File = s.source.Name()
+		}
+		for _, t := range env {
+			err = cmp.Or(err, s.source.CheckTimes(t.Env, t.Times))
+		}
+		if err != nil {
+			return err
 		}
 	}
-	return use(&sorted{source, rows, dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}})
+	return nil
+}
+
+// exported describes the rows to a writer.
+func (s *sorted) exported() export.Options {
+	return export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Calendar: s.source.Mapping().Calendar, Layout: s.source.Layout()}
 }
 
 func (s *sorted) identity() *manifest.Data {

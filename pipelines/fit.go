@@ -8,6 +8,7 @@ import (
 
 	"condp/model"
 	"condp/model/catalog"
+	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
@@ -54,12 +55,20 @@ func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error 
 		if err != nil {
 			return err
 		}
-		trajectories := make([]model.Trajectory, len(env))
-		for i, t := range env {
-			trajectories[i] = transforms.Modelled(s.layout, t)
-		}
-		summary.Merge(model.Summarise(transforms.Shape(s.layout), trajectories))
+		summary.Merge(summarise(s.layout, env))
 	}
+	return s.checkSummary(summary, settings)
+}
+
+func summarise(layout dataset.Layout, env []dataset.Trajectory) model.Summary {
+	trajectories := make([]model.Trajectory, len(env))
+	for i, t := range env {
+		trajectories[i] = transforms.Modelled(layout, t)
+	}
+	return model.Summarise(transforms.Shape(layout), trajectories)
+}
+
+func (s *sorted) checkSummary(summary model.Summary, settings spec.Model) error {
 	var empty []string
 	for c, moments := range summary.Channels {
 		if moments.Count == 0 {

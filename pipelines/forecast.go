@@ -17,13 +17,35 @@ import (
 	"condp/schemas/dataset"
 	"condp/schemas/export"
 	"condp/schemas/fault"
+	"condp/schemas/input"
 	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
 )
 
 // A Question says what to forecast, and with which codes.
-type Question = transforms.Question
+type Question struct {
+	// GivenUntil and Until are times, as numbers or as the data's dates, or empty.
+	// Later values than GivenUntil are withheld from the model. Each trajectory
+	// goes on from its last row, by Step, up to Until.
+	GivenUntil, Until string
+	Step              float64
+	Level             float64
+	Codes             transforms.Policy
+}
+
+// in returns q with its times as numbers.
+func (q Question) in(calendar input.Calendar) (asked transforms.Question, err error) {
+	asked = transforms.Question{Step: q.Step, Level: q.Level, Codes: q.Codes}
+	if q.GivenUntil != "" {
+		asked.GivenUntil = new(float64)
+		*asked.GivenUntil, err = calendar.ParseTime("--given-until", q.GivenUntil)
+	}
+	if q.Until != "" && err == nil {
+		asked.Until, err = calendar.ParseTime("--until", q.Until)
+	}
+	return asked, err
+}
 
 // DefaultQuestion asks for the data's own times, given all their values.
 func DefaultQuestion() Question {
@@ -91,7 +113,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		return ForecastOutcome{}, err
 	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (outcome ForecastOutcome, err error) {
-		out, err := newOutput(o.Out, export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Layout: s.source.Layout()})
+		asked, err := q.in(s.source.Mapping().Calendar)
+		if err != nil {
+			return outcome, err
+		}
+		out, err := newOutput(o.Out, s.exported())
 		if err != nil {
 			return outcome, err
 		}
@@ -101,13 +127,13 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return outcome, err
 		}
 		defer func() { err = errors.Join(err, store.RemoveAll(context.WithoutCancel(ctx), string(scratch))) }()
-		buckets, parts, err := s.spill(ctx, scratch.Buckets(), growth(q, s.layout))
+		buckets, parts, err := s.spill(ctx, scratch.Buckets(), growth(asked, s.layout))
 		if err != nil {
 			return outcome, err
 		}
 		s.announce(d.Progress)
 		f := transforms.Forecasting{
-			Cell: b.cell, Index: b.index, Data: buckets, Question: q, Out: scratch.Answers(),
+			Cell: b.cell, Index: b.index, Data: buckets, Question: asked, Out: scratch.Answers(),
 		}
 		answers := partsOf(parts, f.Out.Part)
 		err = d.do(ctx, "forecasting", job{
@@ -129,24 +155,19 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 }
 
 func checkQuestion(q Question) error {
-	finite := func(v float64) bool { return table.Finite(v) != nil }
 	switch {
 	case !(0 < q.Level && q.Level < 1):
 		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
 	case !slices.Contains([]transforms.Policy{transforms.Keep, transforms.Update, transforms.New}, q.Codes):
 		return fault.Inputf("--codes is %q, but must be keep, update or new", q.Codes)
-	case q.GivenUntil != nil && !finite(*q.GivenUntil):
-		return fault.Inputf("--given-until is %v, but must be a finite time", *q.GivenUntil)
-	case !finite(q.Until):
-		return fault.Inputf("--until is %v, but must be a finite time", q.Until)
-	case !finite(q.Step) || q.Step < 0 || q.Step == 0 && q.Until != 0:
+	case table.Finite(q.Step) == nil || q.Step < 0 || (q.Step == 0) != (q.Until == ""):
 		return fault.Inputf("--step is %v, but must be above 0", q.Step)
 	}
 	return nil
 }
 
 // growth returns a function that counts the values that q adds to an environment.
-func growth(q Question, layout dataset.Layout) func([]dataset.Trajectory) (int, error) {
+func growth(q transforms.Question, layout dataset.Layout) func([]dataset.Trajectory) (int, error) {
 	const limit = 1 << 22 // a worker holds an environment's forecasts whole
 	return func(env []dataset.Trajectory) (int, error) {
 		values := 0.0

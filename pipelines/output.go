@@ -116,14 +116,8 @@ func (p partsOutput) write(ctx context.Context, part int, forecasts []export.For
 			return err
 		}
 	}
-	return table.Stream(ctx, p.table.PartOf(outputWriter, part), func(yield func(export.Row) bool) {
-		for _, forecast := range forecasts {
-			for row := range export.Rows(forecast, p.options.Channels, p.options.Grid) {
-				if !yield(row) {
-					return
-				}
-			}
-		}
+	return store.Write(ctx, p.table.PartOf(outputWriter, part), func(w io.Writer) error {
+		return export.WriteParquet(w, p.options, forecasts)
 	})
 }
 

@@ -254,7 +254,7 @@ func TestRowOrderAndRunnerDoNotChangeAFit(t *testing.T) {
 		check(t, err)
 		run, o.Out = o.Out, filepath.Join(folder, "forecast.csv")
 		q := pipelines.DefaultQuestion()
-		q.Until, q.Step = 8, 0.5
+		q.Until, q.Step = "8", 0.5
 		_, err = pipelines.Forecast(t.Context(), run, data, q, o)
 		check(t, err)
 		forecast, err = os.ReadFile(o.Out)

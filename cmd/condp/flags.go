@@ -76,7 +76,10 @@ func (m *mappingFlags) add(cmd *cobra.Command) {
 	f := cmd.Flags()
 	f.StringVar(&m.mapping.Env, "env", "", "the `column` of environments (default env, or else one for each file)")
 	f.StringVar(&m.mapping.Traj, "traj", "", "the `column` of trajectories (default traj, or else one each)")
-	f.StringVar(&m.mapping.Time, "time", "", "the `column` of times (default time)")
+	f.StringVar(&m.mapping.Time, "time", "", "the `column` of times: numbers, dates or clock times (default time)")
+	f.StringVar(&m.mapping.Clock, "clock", "", "a `column` of clock times, to add to the dates in --time")
+	f.StringVar(&m.mapping.Calendar.Unit, "time-unit", "", "the `unit` that dates count in: ms, s, min, h, d, w or y (default d, or h for clock times)")
+	f.StringVar(&m.mapping.Calendar.Order, "date-order", "", "the `order` in dates such as 01/02/2024: dmy, mdy or ymd (default what the file shows)")
 	f.StringSliceVar(&m.mapping.States, "state", nil, "the `columns` of channels (default all other numeric ones)")
 	f.StringVar(&m.mapping.Channel, "channel", "", "long form: the `column` that says what each row measures")
 	f.StringVar(&m.mapping.Value, "value", "", "long form: the `column` of the measurements")
@@ -85,6 +88,8 @@ func (m *mappingFlags) add(cmd *cobra.Command) {
 	f.StringSliceVar(&m.mapping.Covariates, "covariate", nil, "the `columns` of an environment's constants: numbers or categories")
 	f.StringArrayVar(&m.renames, "rename", nil, "give a column another name, as `old=new`; may be repeated")
 	f.StringVar(&m.grid, "grid", "", "the state is a periodic field of this `shape`, such as 2x32x32")
+	f.StringVar(&m.mapping.Sheet, "sheet", "", "the `name` of a workbook's sheet (default the one with the time column)")
+	f.StringVar(&m.mapping.Encoding, "encoding", "", "the `name` of a text file's encoding, such as windows-1252 (default UTF-8)")
 }
 
 // addFresh also adds the flags that a run, once fitted, does not let change.

@@ -49,7 +49,7 @@ func execute() int {
 		},
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(runCommand(), specCommand(), simulateCommand(), fitCommand(), adaptCommand(), forecastCommand(), scoreCommand())
+	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), scoreCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

@@ -9,7 +9,7 @@ import (
 	"condp/schemas/spec"
 )
 
-const formats = "DATA is CSV, TSV, Parquet (a file or a folder), Arrow IPC or NumPy .npz."
+const formats = "DATA is CSV, TSV, xlsx, Parquet (a file or a folder), Arrow IPC or NumPy .npz."
 
 func fitCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -81,17 +81,14 @@ func forecastCommand() *cobra.Command {
 	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
 	flags.addCell(cmd)
 	q, f := pipelines.DefaultQuestion(), cmd.Flags()
-	givenUntil := f.Float64("given-until", 0, "show the model only the values up to this `time` (default all)")
-	f.Float64Var(&q.Until, "until", 0, "go on from each trajectory's last row up to this `time`")
+	f.StringVar(&q.GivenUntil, "given-until", "", "show the model only the values up to this `time` or date (default all)")
+	f.StringVar(&q.Until, "until", "", "go on from each trajectory's last row up to this `time` or date")
 	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
 	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
 	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: keep, update or new")
 	cmd.MarkFlagsRequiredTogether("until", "step")
 	columns.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if f.Changed("given-until") {
-			q.GivenUntil = givenUntil
-		}
 		data, err := columns.data(args[1:])
 		if err != nil {
 			return err

@@ -2,6 +2,7 @@ package export
 
 import (
 	"os"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -13,6 +14,7 @@ import (
 var arrowTypes = map[parquet.Kind]arrow.DataType{
 	parquet.ByteArray: arrow.BinaryTypes.String,
 	parquet.Double:    arrow.PrimitiveTypes.Float64,
+	parquet.Int64:     arrow.FixedWidthTypes.Timestamp_us,
 	parquet.Int32:     arrow.PrimitiveTypes.Int32,
 }
 
@@ -36,7 +38,7 @@ func newArrow(file *os.File, o Options) (encoder, error) {
 func (e *arrowEncoder) write(f Forecast) error {
 	for row := range Rows(f, e.Channels, e.Grid) {
 		e.column = 0
-		if row.emit(e); e.builder.Field(0).Len() == batchRows {
+		if row.emit(e, e.Calendar); e.builder.Field(0).Len() == batchRows {
 			if err := e.flush(); err != nil {
 				return err
 			}
@@ -54,6 +56,10 @@ func (e *arrowEncoder) text(s string)    { e.next().(*array.StringBuilder).Appen
 func (e *arrowEncoder) number(x float64) { e.next().(*array.Float64Builder).Append(x) }
 func (e *arrowEncoder) index(i int32)    { e.next().(*array.Int32Builder).Append(i) }
 func (e *arrowEncoder) null()            { e.next().AppendNull() }
+
+func (e *arrowEncoder) instant(at time.Time) {
+	e.next().(*array.TimestampBuilder).Append(arrow.Timestamp(at.UnixMicro()))
+}
 
 func (e *arrowEncoder) flush() error {
 	record := e.builder.NewRecord()

@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
 )
 
 type csvEncoder struct {
@@ -25,7 +26,7 @@ func newCSV(file *os.File, o Options) (encoder, error) {
 func (e *csvEncoder) write(f Forecast) error {
 	for row := range Rows(f, e.Channels, e.Grid) {
 		e.record = e.record[:0]
-		row.emit(e)
+		row.emit(e, e.Calendar)
 		if err := e.writer.Write(e.record); err != nil {
 			return err
 		}
@@ -36,6 +37,8 @@ func (e *csvEncoder) write(f Forecast) error {
 func (e *csvEncoder) text(s string) { e.record = append(e.record, asText(s)) }
 func (e *csvEncoder) index(i int32) { e.record = append(e.record, strconv.Itoa(int(i))) }
 func (e *csvEncoder) null()         { e.record = append(e.record, "") }
+
+func (e *csvEncoder) instant(at time.Time) { e.record = append(e.record, at.Format(time.RFC3339Nano)) }
 
 func (e *csvEncoder) number(x float64) {
 	e.record = append(e.record, strconv.FormatFloat(x, 'g', -1, 64))

@@ -1,54 +1,89 @@
 package export
 
 import (
+	"io"
 	"os"
+	"slices"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 )
 
 const (
-	// batchRows is how many rows are handed to a library at once.
+	// batchRows is how many rows are in an Arrow record batch.
 	batchRows = 8192
+	// parquetBatchRows is how many are handed to the Parquet writer at once.
+	parquetBatchRows = 256
 	// groupRows bounds a Parquet row group, which is held until it is full.
 	groupRows = 1 << 18
 )
 
-// parquetEncoder writes the part T of each Row.
-type parquetEncoder[T any] struct {
+type parquetEncoder struct {
 	Options
-	writer *parquet.GenericWriter[T]
-	part   func(Row) T
-	batch  []T
+	writer *parquet.Writer
+	levels []int       // the definition level of a value in each column
+	values parquet.Row // of the rows not yet written, end to end
 }
 
 //nolint:unparam // every format's constructor has this signature
-func newParquet(file *os.File, o Options) (encoder, error) {
-	if o.Grid.IsField() {
-		return newParquetOf(file, o, func(r Row) Row { return r }), nil
+func newParquet(file *os.File, o Options) (encoder, error) { return parquetTo(file, o), nil }
+
+func parquetTo(w io.Writer, o Options) *parquetEncoder {
+	schema := o.schema()
+	e := &parquetEncoder{Options: o}
+	e.writer = parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
+	for _, path := range schema.Columns() {
+		column, _ := schema.Lookup(path...)
+		e.levels = append(e.levels, column.MaxDefinitionLevel)
 	}
-	return newParquetOf(file, o, func(r Row) Estimate { return r.Estimate }), nil
+	return e
 }
 
-func newParquetOf[T any](file *os.File, o Options, part func(Row) T) encoder {
-	writer := parquet.NewGenericWriter[T](file, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
-	return &parquetEncoder[T]{Options: o, writer: writer, part: part}
+// WriteParquet writes forecasts as one whole Parquet file.
+func WriteParquet(w io.Writer, o Options, forecasts []Forecast) error {
+	e := parquetTo(w, o)
+	for _, f := range forecasts {
+		if err := e.write(f); err != nil {
+			return err
+		}
+	}
+	return e.finish()
 }
 
-func (e *parquetEncoder[T]) write(f Forecast) error {
+func (e *parquetEncoder) write(f Forecast) error {
 	for row := range Rows(f, e.Channels, e.Grid) {
-		if e.batch = append(e.batch, e.part(row)); len(e.batch) == batchRows {
+		if row.emit(e, e.Calendar); len(e.values) >= parquetBatchRows*len(e.levels) {
 			if err := e.flush(); err != nil {
 				return err
 			}
 		}
 	}
-	return e.flush() // The rows point into f.
+	return nil
 }
 
-func (e *parquetEncoder[T]) flush() error {
-	_, err := e.writer.Write(e.batch)
-	e.batch = e.batch[:0]
+func (e *parquetEncoder) add(v parquet.Value) {
+	column, level := len(e.values)%len(e.levels), 0
+	if !v.IsNull() {
+		level = e.levels[column]
+	}
+	e.values = append(e.values, v.Level(0, level, column))
+}
+
+func (e *parquetEncoder) text(s string)        { e.add(parquet.ByteArrayValue([]byte(s))) }
+func (e *parquetEncoder) number(x float64)     { e.add(parquet.DoubleValue(x)) }
+func (e *parquetEncoder) index(i int32)        { e.add(parquet.Int32Value(i)) }
+func (e *parquetEncoder) instant(at time.Time) { e.add(parquet.Int64Value(at.UnixMicro())) }
+func (e *parquetEncoder) null()                { e.add(parquet.NullValue()) }
+
+func (e *parquetEncoder) flush() error {
+	_, err := e.writer.WriteRows(slices.Collect(slices.Chunk(e.values, len(e.levels))))
+	e.values = e.values[:0]
 	return err
 }
 
-func (e *parquetEncoder[T]) finish() error { return e.writer.Close() }
+func (e *parquetEncoder) finish() error {
+	if err := e.flush(); err != nil {
+		return err
+	}
+	return e.writer.Close()
+}

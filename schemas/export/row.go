@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"iter"
 	"math"
+	"reflect"
+	"time"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -55,15 +57,17 @@ type cells interface {
 	text(string)
 	number(float64)
 	index(int32)
+	instant(time.Time)
 	null()
 }
 
 // emit passes on the cells that the row has in an exported table.
-func (r *Row) emit(to cells) {
+func (r *Row) emit(to cells, calendar input.Calendar) {
 	to.text(r.Task)
 	to.text(r.Env)
 	to.text(r.Traj)
 	to.number(r.Time)
+	emitTimestamp(to, calendar, r.Time)
 	to.text(r.Channel)
 	for _, x := range [...]*float64{r.Mean, r.SD, r.SDState, r.Lower, r.Upper} {
 		if x == nil {
@@ -79,13 +83,31 @@ func (r *Row) emit(to cells) {
 	}
 }
 
-// schema returns the columns of a table. Only a field's has ix and iy, as
-// columns of nulls would make pandas' dropna drop every row.
-func (o Options) schema() *parquet.Schema {
-	if o.Grid.IsField() {
-		return parquet.SchemaOf(Row{})
+// emitTimestamp passes on the date of a time, if the times have dates.
+func emitTimestamp(to cells, calendar input.Calendar, t float64) {
+	if calendar.Origin == nil {
+		return
 	}
-	return parquet.SchemaOf(Estimate{})
+	if at, ok := calendar.Instant(t); ok {
+		to.instant(at)
+	} else {
+		to.null()
+	}
+}
+
+// schema returns the columns of a table. Only a field's has ix and iy, and only
+// dates have a timestamp, as columns of nulls would make pandas' dropna drop every row.
+func (o Options) schema() *parquet.Schema {
+	var fields []reflect.StructField
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
+		if onGrid := len(field.Index) == 1; !field.Anonymous && (!onGrid || o.Grid.IsField()) {
+			fields = append(fields, field)
+		}
+		if field.Name == "Time" && o.Calendar.Origin != nil {
+			fields = append(fields, reflect.StructField{Name: "Timestamp", Type: reflect.TypeFor[int64](), Tag: `parquet:"timestamp,optional,timestamp(microsecond)"`})
+		}
+	}
+	return parquet.NewSchema("forecast", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
 }
 
 // Rows expands a forecast into a row per time, channel and grid point, in that

@@ -15,8 +15,9 @@ import (
 // Options describes the forecasts that a [Writer] will be given.
 type Options struct {
 	Channels []string
-	Grid     input.Grid    // zero unless the state is a field
-	Layout   *input.Layout // nil unless the input was an .npz file
+	Grid     input.Grid     // zero unless the state is a field
+	Calendar input.Calendar // adds a timestamp column, if it has an origin
+	Layout   *input.Layout  // nil unless the input was an .npz file
 }
 
 // width is how many values a forecast has at each time.

@@ -98,6 +98,9 @@ func arrowConverter(a arrow.Array) func(int) cell {
 	case *array.Timestamp:
 		unit := a.DataType().(*arrow.TimestampType).Unit
 		return func(i int) cell { return textOf(a.Value(i).ToTime(unit).Format(time.RFC3339Nano)) }
+	case *array.Duration:
+		unit := a.DataType().(*arrow.DurationType).Unit.Multiplier()
+		return func(i int) cell { return textOf(clockText(time.Duration(a.Value(i)) * unit)) }
 	case *array.Dictionary:
 		entries := arrowCells(a.Dictionary())
 		return func(i int) cell { return entries(a.GetValueIndex(i)) }

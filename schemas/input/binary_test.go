@@ -53,8 +53,7 @@ func typedArrow() string {
 func TestTypedColumns(t *testing.T) {
 	for _, f := range []files{{"a.parquet": typedParquet()}, {"a.feather": typedArrow()}} {
 		f.wantRows(t, input.Mapping{}, "a 1 0 [1.5 2.147483648e+09 -1.25] | a 1 1 [NaN 2 0.1] | a 1 2 [2 2 0]")
-		_, _, err := f.read(input.Mapping{Time: "when"})
-		wantMistake(t, err, "row 1", "1970-01-01", "is a date")
+		f.wantRows(t, input.Mapping{Time: "when", States: []string{"z"}, Calendar: input.Calendar{Unit: "min"}}, "a 1 0 [-1.25] | a 1 1 [0.1] | a 1 1.5 [0]")
 	}
 }
 

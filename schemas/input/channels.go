@@ -13,6 +13,7 @@ const (
 	unnamed    = "it has no name"
 	empty      = "it is empty"
 	words      = "it is text"
+	clockTimes = "it holds clock times, which --clock would add to dates"
 	rowNumbers = "it numbers the rows"
 	constant   = "it never changes within a trajectory"
 	notField   = "it is not a list of the grid's values"
@@ -70,6 +71,8 @@ func (c *candidate) whyUnused(field, varies bool) string {
 		return unnamed
 	case c.lists > 0:
 		return ""
+	case c.mostly(c.clocks):
+		return clockTimes
 	case !c.numeric():
 		return words
 	case field:

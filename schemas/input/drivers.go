@@ -25,6 +25,9 @@ func (s *Source) bindDrivers(p *part) error {
 		}
 		*k.column = i
 	}
+	if p.clock < 0 && s.given.Clock != "" && (!s.given.Resolved || p.hasUnknownColumn(s.given)) {
+		return p.lacks(key{role: roleClock, want: s.given.Clock})
+	}
 	if (p.channel < 0) != (p.value < 0) {
 		if p.channel < 0 {
 			return p.lacks(key{role: roleChannel, want: s.given.Channel})
@@ -36,7 +39,7 @@ func (s *Source) bindDrivers(p *part) error {
 
 // optional returns the roles that only a flag can give.
 func (p *part) optional(m Mapping) []key {
-	keys := []key{{roleChannel, m.Channel, &p.channel}, {roleValue, m.Value, &p.value}}
+	keys := []key{{roleClock, m.Clock, &p.clock}, {roleChannel, m.Channel, &p.channel}, {roleValue, m.Value, &p.value}}
 	for i, d := range m.drivers() {
 		keys = append(keys, key{d.role, *d.name, &p.drivers[i]})
 	}
@@ -67,7 +70,7 @@ func (m *Mapping) drivers() []driver {
 func (s *Source) resolveDrivers() error {
 	m := &s.mapping
 	m.Inputs, m.Covariates = slices.Clone(m.Inputs), slices.Clone(m.Covariates)
-	for i, d := range append([]driver{{roleChannel, &m.Channel}, {roleValue, &m.Value}}, m.drivers()...) {
+	for i, d := range append([]driver{{roleClock, &m.Clock}, {roleChannel, &m.Channel}, {roleValue, &m.Value}}, m.drivers()...) {
 		var found *part
 		for _, p := range s.parts {
 			column := *p.optional(s.given)[i].column
@@ -87,8 +90,8 @@ func (s *Source) resolveDrivers() error {
 			}
 			found = p
 		}
-		// A run that was fitted to the long form reads the wide one too.
-		if spare := m.Resolved && (d.role == roleChannel || d.role == roleValue); found == nil && *d.name != "" && !spare {
+		// A run that was fitted to the long form reads the wide one too, and dates may hold their own clock times.
+		if spare := m.Resolved && (d.role == roleClock || d.role == roleChannel || d.role == roleValue); found == nil && *d.name != "" && !spare {
 			err := s.parts[0].lacks(key{role: d.role, want: *d.name})
 			if m.Resolved {
 				err.Advice = fmt.Sprintf("The run was fitted with it. Add the column, or name another with --%s.", d.role)

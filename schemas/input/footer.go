@@ -1,17 +1,24 @@
 package input
 
 import (
+	"encoding/base64"
 	"encoding/binary"
 	"errors"
 	"io"
+	"math"
+	"strings"
+	"time"
 
+	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
+	"github.com/apache/arrow/go/v15/arrow/memory"
 	flatbuffers "github.com/google/flatbuffers/go"
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 )
 
-// Where Arrow's File.fbs and Schema.fbs put these members in a table's vtable.
+// Where Arrow's File.fbs, Message.fbs and Schema.fbs put these members in a table's vtable.
 const (
+	messageHeader  = 8
 	footerSchema   = 6
 	schemaFields   = 6
 	schemaMetadata = 8
@@ -58,14 +65,45 @@ func checkArrowFooter(file *io.SectionReader) error {
 	if err != nil {
 		return err
 	}
-	footer := flatbuffers.Table{Bytes: bytes, Pos: flatbuffers.GetUOffsetT(bytes)}
-	var schema flatbuffers.Table
-	footer.Union(&schema, flatbuffers.UOffsetT(footer.Offset(footerSchema)))
-	// Each element of a vector is an offset of four bytes.
-	if room := len(bytes) / 4; !fits(schema, schemaFields, schemaMetadata, &room, 0) {
+	if !schemaFits(bytes, footerSchema) {
 		return errFooter
 	}
 	return nil
+}
+
+// schemaFits checks the schema that is a member of a flatbuffer's root.
+func schemaFits(bytes []byte, member flatbuffers.VOffsetT) bool {
+	root := flatbuffers.Table{Bytes: bytes, Pos: flatbuffers.GetUOffsetT(bytes)}
+	var schema flatbuffers.Table
+	root.Union(&schema, flatbuffers.UOffsetT(root.Offset(member)))
+	room := len(bytes) / 4 // Each element of a vector is an offset of four bytes.
+	return fits(schema, schemaFields, schemaMetadata, &room, 0)
+}
+
+// arrowDurations returns the unit of each column that was a duration before Arrow
+// wrote it to Parquet, which has no such type. Schema is the file's ARROW:schema:
+// an IPC message, in base64.
+func arrowDurations(schema string) (map[string]time.Duration, error) {
+	const prefix = 8 // a continuation marker, and the length
+	bytes, err := base64.StdEncoding.DecodeString(schema)
+	if err != nil || len(bytes) < prefix || binary.LittleEndian.Uint32(bytes) != math.MaxUint32 {
+		return nil, err
+	}
+	if int(binary.LittleEndian.Uint32(bytes[4:])) > len(bytes) || !schemaFits(bytes[prefix:], messageHeader) {
+		return nil, errFooter
+	}
+	r, err := ipc.NewReader(strings.NewReader(string(bytes)), ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator()}))
+	if err != nil {
+		return nil, nil //nolint:nilerr // It has a type that is newer than this Arrow, and Parquet's own schema will do.
+	}
+	defer r.Release()
+	units := map[string]time.Duration{}
+	for _, field := range r.Schema().Fields() {
+		if t, ok := field.Type.(*arrow.DurationType); ok {
+			units[field.Name] = t.Unit.Multiplier()
+		}
+	}
+	return units, nil
 }
 
 // fits takes a schema's or a field's children and metadata out of room, and

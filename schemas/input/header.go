@@ -8,20 +8,21 @@ import (
 	"strings"
 )
 
-// headerSearchRows is how far down a text file its header may be.
+// headerSearchRows is how far down a text file or a sheet its header may be.
 const headerSearchRows = 100
 
 // How sure it is that a row is the header.
 const (
 	anyRow       = iota
 	namesTime    // a cell names the time column
-	aboveNumbers // and the cell below that is a number
+	aboveNumbers // and the cell below that is a time
 )
 
-// header is the row of a text file that names its columns.
+// header is the row of a text file or a sheet that names its columns.
 type header struct {
 	separator rune
 	line      int
+	units     int // the line of a row of units just below, if there is one
 	titleRows int
 	names     []string
 	certainty int
@@ -36,6 +37,9 @@ func (h header) beats(other header) bool {
 	return len(h.names) > len(other.names)
 }
 
+// end returns the last line before the data.
+func (h header) end() int { return max(h.line, h.units) }
+
 // findHeader finds a text file's separator and header together: the header is
 // the row in which some separator sets the name of the time column apart. If
 // there is none, the widest row serves to tell the user what the columns are.
@@ -43,7 +47,8 @@ func findHeader(file *io.SectionReader, m Mapping) (header, error) {
 	var best header
 	var failure error
 	for _, separator := range ",;\t|" {
-		h, err := headerWith(file, separator, m)
+		h, err := headerAmong(newTextRows(file, separator, m).record, m)
+		h.separator = separator
 		if failure == nil {
 			failure = err
 		}
@@ -51,26 +56,32 @@ func findHeader(file *io.SectionReader, m Mapping) (header, error) {
 			best = h
 		}
 	}
-	switch {
-	case best.certainty == anyRow && failure != nil:
+	if best.certainty == anyRow && failure != nil {
 		return best, failure
-	case best.names == nil:
-		return best, &Error{Problem: "the file has no header and no rows", Advice: "Export or copy it again."}
-	case strings.Contains(strings.Join(best.names, ""), "\x00"):
-		return best, &Error{Problem: "the file is not text in UTF-8, or in UTF-16 with a byte-order mark", Advice: "Save it as CSV in UTF-8."}
-	case best.certainty > anyRow && best.strayData > 0:
-		return best, &Error{Row: best.strayData, Problem: "there is a row of numbers above the header", Advice: "Move the header above all the data."}
 	}
-	return best, nil
+	return best, best.check()
 }
 
-func headerWith(file *io.SectionReader, separator rune, m Mapping) (header, error) {
-	r := newTextRows(file, separator)
+// check refuses the best header that a file has, if that will not do.
+func (h header) check() error {
+	switch {
+	case h.names == nil:
+		return &Error{Problem: "the file has no header and no rows", Advice: "Export or copy it again."}
+	case strings.Contains(strings.Join(h.names, ""), "\x00"):
+		return &Error{Problem: "the file is not text in UTF-8, or in UTF-16 with a byte-order mark", Advice: "Save it as CSV in UTF-8."}
+	case h.certainty > anyRow && h.strayData > 0:
+		return &Error{Row: h.strayData, Problem: "there is a row of numbers above the header", Advice: "Move the header above all the data."}
+	}
+	return nil
+}
+
+// headerAmong finds the header among the rows that next returns with their numbers.
+func headerAmong(next func() ([]string, int, error), m Mapping) (header, error) {
 	var best, last header
 	lastTime := -1
 	numericRows := map[int]int{} // from a width to the line of such a row
 	for i := range headerSearchRows {
-		record, line, err := r.record()
+		record, line, err := next()
 		if isQuoteError(err) {
 			continue
 		} else if errors.Is(err, io.EOF) {
@@ -78,15 +89,20 @@ func headerWith(file *io.SectionReader, separator rune, m Mapping) (header, erro
 		} else if err != nil {
 			return best, err
 		}
-		if 0 <= lastTime && lastTime < len(record) && isNumber(record[lastTime]) {
+		if 0 <= lastTime && lastTime < len(record) && isTime(record[lastTime]) {
 			last.certainty = aboveNumbers
 			if len(last.names) >= len(best.names) || best.certainty == anyRow {
 				return last, nil
 			}
 		}
+		// A row with no number in it holds no data, so nothing is lost by skipping it.
+		if lastTime >= 0 && last.units == 0 && !slices.ContainsFunc(record, isTime) && timeColumn(record, m) < 0 {
+			last.units = line
+			continue
+		}
 		names := slices.Clone(record[:width(record)])
 		names[0] = strings.TrimPrefix(names[0], "# ") // as numpy.savetxt writes a header
-		last = header{separator: separator, line: line, titleRows: i, names: names, strayData: numericRows[len(names)]}
+		last = header{line: line, titleRows: i, names: names, strayData: numericRows[len(names)]}
 		if len(names) > MaxColumns {
 			return best, checkColumns(len(names))
 		}
@@ -114,6 +130,11 @@ func timeColumn(headers []string, m Mapping) int {
 		return -1
 	}
 	return found[0]
+}
+
+func isTime(text string) bool {
+	_, stamped := parseStamp(text)
+	return stamped || isNumber(text)
 }
 
 func isNumber(text string) bool { return !math.IsNaN(parseNumeral(text).value) }

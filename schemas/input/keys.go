@@ -15,6 +15,7 @@ const (
 	roleState  = "state"
 	roleUnused = "unused"
 
+	roleClock     = "clock"
 	roleChannel   = "channel"
 	roleValue     = "value"
 	roleDose      = "dose"
@@ -40,7 +41,7 @@ func (s *Source) bindKeys(p *part) error {
 	if err := checkUnique(p.path, "columns", p.columns); err != nil {
 		return err
 	}
-	p.channel, p.value, p.drivers = -1, -1, slices.Repeat([]int{-1}, len(m.drivers()))
+	p.clock, p.channel, p.value, p.drivers = -1, -1, -1, slices.Repeat([]int{-1}, len(m.drivers()))
 	p.env, p.traj, p.time = -1, -1, -1
 	for _, k := range p.keys(m) {
 		i, err := findColumn(p.path, p.columns, k.want, !m.Resolved)

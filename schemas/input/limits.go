@@ -19,6 +19,7 @@ const (
 	// MaxArrayBytes bounds an array of an .npz file, decompressed.
 	MaxArrayBytes = 4 << 30
 	// MaxBlockBytes bounds what has to be held whole to be read: an array in
-	// Fortran order, the times of an .npz file, or a buffer of an Arrow file.
+	// Fortran order, the times of an .npz file, a buffer of an Arrow file, or a
+	// workbook, decompressed.
 	MaxBlockBytes = 512 << 20
 )

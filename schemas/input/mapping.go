@@ -1,11 +1,14 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/encoding/htmlindex"
 )
 
 // Mapping says which column plays which role. Flags give a partial one, whose
@@ -22,6 +25,10 @@ type Mapping struct {
 	Traj string `json:"traj,omitempty"`
 	// Time names the time column. By default it is "time".
 	Time string `json:"time,omitempty"`
+	// Clock names a column of times of day, to be added to the dates in Time.
+	Clock string `json:"clock,omitempty"`
+	// Calendar says how dates and clock times count.
+	Calendar Calendar `json:"calendar,omitzero"`
 	// States names the channels, in order. By default they are all the other
 	// numeric columns.
 	States []string `json:"states,omitempty"`
@@ -43,6 +50,10 @@ type Mapping struct {
 	Rename map[string]string `json:"rename,omitempty"`
 	// Grid is set when the state is a field.
 	Grid Grid `json:"grid,omitzero"`
+	// Sheet names a workbook's sheet, and Encoding that of a text file with no
+	// byte-order mark. They belong to the files in hand, so no run remembers them.
+	Sheet    string `json:"-"`
+	Encoding string `json:"-"`
 	// Resolved marks a mapping that came from [Source.Mapping]. Its channels
 	// are fixed: one that new files lack is missing rather than an error.
 	Resolved bool `json:"resolved,omitempty"`
@@ -61,7 +72,10 @@ func (m Mapping) check() error {
 	case m.Resolved && len(m.Levels) != len(m.Covariates):
 		return &Error{Problem: "the run's covariates do not match their categories", Advice: "Restore its manifest, or fit it again."}
 	}
-	return m.Grid.check()
+	if _, err := htmlindex.Get(m.Encoding); err != nil && m.Encoding != "" {
+		return &Error{Problem: fmt.Sprintf("--encoding is %s", quote(m.Encoding)), Advice: "Use a name such as windows-1252, macintosh or shift_jis."}
+	}
+	return cmp.Or(m.Calendar.check(), m.Grid.check())
 }
 
 // Driven reports whether there are doses, inputs or covariates.

@@ -24,7 +24,7 @@ func tidy(header string) string {
 }
 
 // fold returns the key under which names match.
-func fold(name string) string { return strings.ToLower(tidy(name)) }
+func fold(name string) string { return strings.ToLower(tidy(norm.NFKC.String(name))) }
 
 // withoutUnit turns "time (h)" and "time [h]" into "time".
 func withoutUnit(name string) string {

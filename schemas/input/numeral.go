@@ -151,6 +151,17 @@ func (c convention) settle(n numeral) (float64, bool) {
 	return n.value, n.ambiguous == decimalPoint && c.file&decimals == 0 && !c.semicolons
 }
 
+// isPlaceholder reports whether text stands where a number could not be had: a
+// dash, a spreadsheet's error, or an abbreviation. Some may mean zero as well as
+// missing, so none is guessed at.
+func isPlaceholder(text string) bool {
+	switch strings.ToLower(text) {
+	case "-", "--", "–", "—", "?", "n/a", "n.a.", "nd", "n.d.", "null", "none", "missing", "#n/a":
+		return true
+	}
+	return strings.HasPrefix(text, "#") && strings.HasSuffix(text, "!")
+}
+
 // isCensored reports whether text gives a limit in place of a measurement.
 func isCensored(text string) bool {
 	for _, prefix := range []string{"<", ">", "≤", "≥"} {

@@ -3,11 +3,13 @@ package input
 import (
 	"encoding/binary"
 	"errors"
+	"fmt"
 	"io"
 	"math/big"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/deprecated"
 	pqformat "github.com/parquet-go/parquet-go/format"
 )
 
@@ -51,19 +53,17 @@ func openParquet(file *io.SectionReader, _ Mapping) (*table, error) {
 	r := &parquetRows{groups: f.RowGroups(), total: f.NumRows(), cells: make([]cell, len(columns)), lists: make([][]float64, len(columns))}
 	t := &table{rows: r}
 	batch := scalarBatchRows
-	halves := map[string]bool{} // parquet-go presents a float16 as plain bytes.
-	for _, element := range f.Metadata().Schema {
-		if _, ok := element.LogicalType.Value.(*pqformat.Float16Type); ok {
-			halves[element.Name] = true
-		}
+	special, err := specialConverters(f)
+	if err != nil {
+		return nil, err
 	}
 	for i, c := range columns {
 		t.headers = append(t.headers, c.Name())
 		leaves := leavesOf(c)
 		for _, leaf := range leaves {
 			l := parquetLeaf{column: i, convert: func(parquet.Value) cell { return nestedCell }}
-			if c.Leaf() && !c.Repeated() && halves[c.Name()] {
-				l.convert = func(v parquet.Value) cell { return halfOf(binary.LittleEndian.Uint16(v.ByteArray())) }
+			if c.Leaf() && !c.Repeated() && special[c.Name()] != nil {
+				l.convert = special[c.Name()]
 			} else if c.Leaf() && !c.Repeated() {
 				l.convert = parquetConverter(leaf.Type())
 			} else if len(leaves) == 1 && leaf.MaxRepetitionLevel() == 1 && isParquetNumber(leaf.Type()) {
@@ -75,6 +75,33 @@ func openParquet(file *io.SectionReader, _ Mapping) (*table, error) {
 	r.buffer = make([]parquet.Row, batch)
 	t.grid, err = declaredGrid(f.Lookup(GridKey))
 	return t, err
+}
+
+// specialConverters returns how to read the columns that parquet-go presents as
+// plain bytes or integers: float16, intervals and durations.
+func specialConverters(f *parquet.File) (map[string]func(parquet.Value) cell, error) {
+	converters := map[string]func(parquet.Value) cell{}
+	schema, _ := f.Lookup("ARROW:schema")
+	durations, err := arrowDurations(schema)
+	for _, element := range f.Metadata().Schema {
+		if _, ok := element.LogicalType.Value.(*pqformat.Float16Type); ok {
+			converters[element.Name] = func(v parquet.Value) cell { return halfOf(binary.LittleEndian.Uint16(v.ByteArray())) }
+		} else if converted, ok := element.ConvertedType.Get(); ok && converted == deprecated.Interval {
+			converters[element.Name] = intervalOf
+		} else if unit := durations[element.Name]; unit != 0 {
+			converters[element.Name] = func(v parquet.Value) cell { return textOf(clockText(time.Duration(v.Int64()) * unit)) }
+		}
+	}
+	return converters, err
+}
+
+// intervalOf reads months, days and milliseconds. A month has no fixed length, so is no time.
+func intervalOf(v parquet.Value) cell {
+	field := func(i int) time.Duration { return time.Duration(binary.LittleEndian.Uint32(v.ByteArray()[4*i:])) }
+	if field(0) != 0 {
+		return textOf(fmt.Sprintf("%d months", field(0)))
+	}
+	return textOf(clockText(field(1)*day + field(2)*time.Millisecond))
 }
 
 // nestedCell stands for a structure, a map or a list of anything but numbers.

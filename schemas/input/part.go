@@ -21,6 +21,7 @@ type part struct {
 
 	columns         []column
 	env, traj, time int
+	clock           int   // of the times of day that go with dates
 	channel, value  int   // of the long form
 	drivers         []int // by entry of [Row.Drivers]
 	grid            Grid
@@ -29,6 +30,10 @@ type part struct {
 
 	rows     int
 	profiles []profile // by column
+	dating
+	// start is the least time that is a number, and starts counts the rows that have it.
+	start  float64
+	starts int
 	// totals counts the rows labelled as totals, of which totalsRow is one.
 	totals, totalsRow int
 
@@ -47,7 +52,7 @@ func (p *part) stem() string {
 
 // isKey reports whether a column has a role other than being a channel.
 func (p *part) isKey(column int) bool {
-	return column == p.env || column == p.traj || column == p.time || column == p.channel || column == p.value || slices.Contains(p.drivers, column)
+	return column == p.env || column == p.traj || column == p.time || column == p.clock || column == p.channel || column == p.value || slices.Contains(p.drivers, column)
 }
 
 // addParts adds the file at path, or the files in that folder.
@@ -61,7 +66,7 @@ func (s *Source) addParts(ctx context.Context, path string) error {
 			return &Error{
 				File:    path,
 				Problem: fmt.Sprintf("the extension %s is not one that can be read", quote(filepath.Ext(path))),
-				Advice:  "Save the data as .csv, .tsv, .parquet, .arrow, .feather, .ipc or .npz.",
+				Advice:  "Save the data as .csv, .tsv, .xlsx, .parquet, .arrow, .feather, .ipc or .npz.",
 			}
 		}
 		s.parts = append(s.parts, &part{path: path, origin: path})

@@ -3,7 +3,6 @@ package input
 import (
 	"fmt"
 	"math"
-	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -37,7 +36,7 @@ func (n *namer) read(cells []cell, row int) (string, error) {
 	if err != nil {
 		return "", err
 	} else if name == "" {
-		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(c.String())), "Fill it in on every row, and remove any totals, notes or units.")
+		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(c.String())), "Fill it in on every row, without merging cells, and remove any totals or notes.")
 	}
 	// The copy lets go of the row that the name is a part of.
 	n.last, n.name = *c, strings.Clone(n.prefix+name)
@@ -63,7 +62,7 @@ func (p *part) label(cells []cell, row, column int) (string, error) {
 }
 
 func notUTF8(path string, row int, column, text string) *Error {
-	return &Error{File: path, Row: row, Column: column, Problem: quote(text) + " is not valid UTF-8", Advice: "Save the file in UTF-8: in Excel, as CSV UTF-8."}
+	return &Error{File: path, Row: row, Column: column, Problem: quote(text) + " is not valid UTF-8", Advice: "Save the file in UTF-8: in Excel, as CSV UTF-8. Or name its encoding, as in --encoding windows-1252."}
 }
 
 func (p *part) mistake(row, column int, problem, advice string) *Error {
@@ -77,12 +76,13 @@ type rowMaker struct {
 	envs, trajs   *namer
 	fileMarks     marks
 	labelled      map[string]int // the channels, by their names in the long form
+	clocks        bool
 	logged        []bool
 	values, known []float64
 }
 
-func newRowMaker(p *part, m Mapping, labelled map[string]int) *rowMaker {
-	r := &rowMaker{part: p, mapping: m, labelled: labelled, logged: m.Logged()}
+func newRowMaker(p *part, m Mapping, s *Source) *rowMaker {
+	r := &rowMaker{part: p, mapping: m, labelled: s.labelled, clocks: s.clocks, logged: m.Logged()}
 	r.values, r.known = make([]float64, len(m.States)*m.Grid.Points()), make([]float64, len(p.drivers))
 	r.envs, r.trajs = p.namers()
 	for _, column := range p.profiles {
@@ -93,9 +93,6 @@ func newRowMaker(p *part, m Mapping, labelled map[string]int) *rowMaker {
 	return r
 }
 
-// dateLike matches the start of a date, or a clock time.
-var dateLike = regexp.MustCompile(`^\d{1,4}[-/.]\d{1,2}[-/.]\d|\d:\d\d|(?i:\b(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*[-,. ]+\d)`)
-
 func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 	if out.Env, err = r.envs.read(cells, row); err != nil {
 		return out, err
@@ -103,11 +100,9 @@ func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 	if out.Traj, err = r.trajs.read(cells, row); err != nil {
 		return out, err
 	}
-	time, err := r.number(cells, row, r.time)
+	time, err := r.timeOf(cells, row)
 	if err != nil {
 		return out, err
-	} else if math.IsNaN(time) {
-		return out, r.mistake(row, r.time, fmt.Sprintf("the time is missing (%s)", quote(cells[r.time].String())), "Give the row a time, or remove it.")
 	}
 	out.Time, out.Values, out.Drivers = positiveZero(time), r.values, r.known
 	if err := r.readDrivers(out.Drivers, cells, row); err != nil {
@@ -160,10 +155,10 @@ func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
 		advice = "Save the numbers with one decimal mark and no thousands separator, or with other than three decimals."
 	case !n.word:
 		problem, advice = "is infinite", "Correct it, or leave the cell empty if it is missing."
-	case column == r.time && dateLike.MatchString(text):
-		problem, advice = "is a date or a clock time, and times must be numbers", "Add a column of elapsed time, such as hours since the start, and name it with --time."
 	case column == r.time:
-		advice = "Give every row its time as a plain number, and remove any totals, notes or units."
+		advice = "Write the times all as plain numbers, or all as dates like 2024-03-31 08:30, and remove any totals or notes."
+	case isPlaceholder(text):
+		advice = "If it means that the value is missing, leave the cell empty or write NA."
 	case isCensored(text):
 		problem, advice = "is a limit, not a measurement", "Leave the cell empty to treat it as missing, or write the number to use, such as half the limit."
 	}

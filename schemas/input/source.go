@@ -1,4 +1,4 @@
-// Package input reads users' recordings: CSV, TSV, Parquet, Arrow IPC and
+// Package input reads users' recordings: CSV, TSV, xlsx, Parquet, Arrow IPC and
 // NumPy .npz. [Open] decides what each column means, and [Source.Each] streams
 // the rows. Every mistake in a file is reported as an [*Error].
 package input
@@ -55,6 +55,7 @@ type Source struct {
 	notices []string
 	hashes  []Hash
 
+	clocks   bool              // the times are clock times without dates
 	renamed  map[string]bool   // the keys of the given Rename that name something
 	labels   map[string]column // the names in the long form's channel column
 	labelled map[string]int    // the channel of each that is used
@@ -64,7 +65,7 @@ type Source struct {
 // A mapping that is already resolved keeps its channels and their order.
 func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source, error) {
 	if len(paths) == 0 {
-		return nil, &Error{Problem: "no data were given", Advice: "Name a CSV, TSV, Parquet, Arrow or .npz file."}
+		return nil, &Error{Problem: "no data were given", Advice: "Name a CSV, TSV, xlsx, Parquet, Arrow or .npz file."}
 	}
 	if err := m.check(); err != nil {
 		return nil, err
@@ -122,6 +123,9 @@ func (s *Source) resolve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if err := s.resolveTimes(seen); err != nil {
+		return err
+	}
 	if err := s.resolveLevels(seen); err != nil {
 		return err
 	}
@@ -141,6 +145,12 @@ func (s *Source) readHeader(ctx context.Context, p *part) error {
 			s.renamed[old] = true
 		}
 		p.grid, p.layout, p.semicolons, p.profiles = t.grid, t.layout, t.semicolons, make([]profile, len(t.headers))
+		if t.sheet != "" {
+			s.notice("%s: read the sheet %s", p.path, quote(t.sheet))
+		}
+		if t.units > 0 {
+			s.notice("%s: skipped row %d, below the header, as a row of units", p.path, t.units)
+		}
 		if t.titleRows > 0 {
 			s.notice("%s: skipped %d row(s) above the header", p.path, t.titleRows)
 		}
@@ -161,6 +171,9 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 		// A label on several rows is a name, and programs write no totals.
 		if f, _ := formatOf(p.path); p.totals == 1 && p.rows > 1 && !f.folder {
 			return nil, &Error{File: p.path, Row: p.totalsRow, Problem: "this looks like a row of totals", Advice: "Remove the row."}
+		}
+		if p.starts > 1 && p.env < 0 && p.traj < 0 && p.channel < 0 && !s.given.Driven() {
+			s.notice("%s is read as one trajectory, with %d replicates at its first time; if it holds several, name their column with --env or --traj", p.path, p.starts)
 		}
 		hasRows[p.origin] = hasRows[p.origin] || p.rows > 0 || p.layout != nil
 	}
@@ -239,7 +252,7 @@ func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
 func (s *Source) eachOf(ctx context.Context, p *part, yield func(Row, []cell, int) error) error {
 	m := s.mapping
 	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
-	rows := newRowMaker(p, m, s.labelled)
+	rows := newRowMaker(p, m, s)
 	return scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
 		row, err := rows.build(cells, number)
 		if err != nil {

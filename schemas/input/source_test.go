@@ -40,6 +40,7 @@ func TestChoiceOfChannels(t *testing.T) {
 		"text":            {"time,x,note\n0,1,ok\n1,5,ok\n2,5,7", nil, "x", `"note": it is text`},
 		"empty":           {"time,gap,x\n0,,1\n1,NA,5", nil, "x", `"gap": it is empty`},
 		"without unit":    {"time,Algae  (10^6/ml),x\n0,1,2", []string{"algae"}, "Algae (10^6/ml)", ""},
+		"no env given":    {"who,time,x\np,0,1\nq,0,5", nil, "x", "2 replicates at its first time"},
 		"alike names":     {"env,time,x\nnorth,0,1\nNorth,1,5", nil, "x", "two environments"},
 	} {
 		t.Run(name, func(t *testing.T) {

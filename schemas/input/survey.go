@@ -12,7 +12,9 @@ import (
 // profile sums up a column, in a way that the order of its rows cannot change.
 type profile struct {
 	numbers, words, lists int
-	censored              int // cells such as <0.1, which are not among the words
+	censored              int // cells such as <0.1 and N/A, which are not among the words
+	dates, clocks         int // among the words
+	compact               int // the numbers that could be dates, as 20240331 could
 	marks                 marks
 
 	// These describe the numbers that are whole: scatter is the sum of their
@@ -21,6 +23,7 @@ type profile struct {
 	scatter uint64
 }
 
+// add returns a number that changes as the cell does, or NaN.
 func (p *profile) add(c *cell) float64 {
 	if c.kind == listCell {
 		p.lists++
@@ -28,16 +31,25 @@ func (p *profile) add(c *cell) float64 {
 	}
 	n := c.numeral()
 	switch {
-	case n.word && isCensored(c.text):
+	case n.word && (isCensored(c.text) || isPlaceholder(c.text)):
 		p.censored++
 	case n.word:
 		p.words++
+		if s, ok := parseStamp(c.text); ok && s.valid == 0 {
+			p.clocks++
+		} else if ok {
+			p.dates++
+			return float64(s.readings(allOrders)[0].Unix())
+		}
 	case !math.IsNaN(n.value):
 		p.numbers++
 		p.marks |= n.shows
 		if 0 <= n.value && n.value < 1<<53 && n.value == math.Trunc(n.value) {
 			p.wholes++
 			p.scatter += scatter(uint64(n.value))
+		}
+		if isCompactDate(n.value) {
+			p.compact++
 		}
 	}
 	return n.value
@@ -48,6 +60,9 @@ func (p *profile) merge(other profile) {
 	p.words += other.words
 	p.lists += other.lists
 	p.censored += other.censored
+	p.compact += other.compact
+	p.dates += other.dates
+	p.clocks += other.clocks
 	p.wholes += other.wholes
 	p.scatter += other.scatter
 }
@@ -55,6 +70,9 @@ func (p *profile) merge(other profile) {
 // numeric reports whether the column is mostly measurements. Censored ones
 // count, so that a channel is not dropped as text for having many of them.
 func (p *profile) numeric() bool { return p.numbers > 0 && p.numbers+p.censored >= p.words }
+
+// mostly reports whether n is more than half of the cells that are not missing.
+func (p *profile) mostly(n int) bool { return 2*n > p.numbers+p.censored+p.words }
 
 // counts reports whether the column numbers that many rows, from 0 or from 1.
 func (p *profile) counts(rows int) bool {
@@ -102,7 +120,7 @@ func newSurvey(m Mapping) *survey {
 }
 
 // visitor returns the function that surveys a row of p. Changes within a
-// trajectory are tracked only if the channels are yet to be chosen.
+// trajectory are tracked only for dates, and if the channels are yet to be chosen.
 func (s *survey) visitor(p *part) func([]cell, int) error {
 	choosing := len(s.mapping.States) == 0 && s.mapping.Channel == ""
 	envIsCovariate := slices.Contains(p.drivers, p.env)
@@ -127,7 +145,7 @@ func (s *survey) visitor(p *part) func([]cell, int) error {
 		}
 		p.rows++
 		s.envs[env] = true
-		if isTotal(cells[0].text) || (p.env > 0 && isTotal(env)) {
+		if isTotal(firstText(cells)) || (p.env > 0 && isTotal(env)) {
 			p.totals, p.totalsRow = p.totals+1, row
 		}
 		if err := s.noteLabels(p, cells, row); err != nil {
@@ -139,7 +157,11 @@ func (s *survey) visitor(p *part) func([]cell, int) error {
 				continue
 			}
 			x, slot := p.profiles[i].add(&cells[i]), slots[i]
-			if !choosing || i == p.time || s.varies[slot] || math.IsNaN(x) {
+			if i == p.time {
+				p.noteDate(cells, row)
+				p.noteStart(x)
+			}
+			if !choosing && p.profiles[i].dates == 0 || i == p.time || s.varies[slot] || math.IsNaN(x) {
 				continue
 			}
 			if firsts == nil {
@@ -195,6 +217,25 @@ func alike(names map[string]bool) (a, b string, found bool) {
 		spellings[key] = name
 	}
 	return "", "", false
+}
+
+func (p *part) noteStart(time float64) {
+	if !math.IsNaN(time) && (p.starts == 0 || time < p.start) {
+		p.start, p.starts = time, 0
+	}
+	if time == p.start && p.clock < 0 {
+		p.starts++
+	}
+}
+
+// firstText returns that of the first cell that is not empty, as a table may not start in a sheet's first column.
+func firstText(cells []cell) string {
+	for i := range cells {
+		if cells[i].text != "" {
+			return cells[i].text
+		}
+	}
+	return ""
 }
 
 // isTotal reports whether text is how a spreadsheet labels a row of totals.

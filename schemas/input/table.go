@@ -16,6 +16,8 @@ type table struct {
 	grid       Grid    // the grid that the file declares, if any
 	layout     *Layout // set for .npz
 	titleRows  int     // how many rows above the header were skipped
+	units      int     // the row below the header that was skipped, if any
+	sheet      string  // the one read, of a workbook that has several
 	semicolons bool
 	rows       rowReader
 }
@@ -38,6 +40,9 @@ type format struct {
 var formats = map[string]format{
 	".csv":     {"CSV", false, openText},
 	".tsv":     {"TSV", false, openText},
+	".txt":     {"text", false, openText},
+	".xlsx":    {"an Excel workbook", false, openXLSX},
+	".xlsm":    {"an Excel workbook", false, openXLSX},
 	".parquet": {"Parquet", true, openParquet},
 	".arrow":   {"Arrow IPC", true, openArrow},
 	".feather": {"Arrow IPC", true, openArrow},

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 )
@@ -28,20 +29,24 @@ func openText(file *io.SectionReader, m Mapping) (*table, error) {
 	if err := checkColumns(len(head.names)); err != nil {
 		return nil, err
 	}
-	r := newTextRows(file, head.separator)
-	for line := 0; line < head.line; {
+	r := newTextRows(file, head.separator, m)
+	for line := 0; line < head.end(); {
 		// The quotes in a title need not balance.
 		if _, line, err = r.record(); err != nil && !isQuoteError(err) {
 			return nil, err
 		}
 	}
 	r.cells, r.needed = make([]cell, len(head.names)), width(head.names)
-	return &table{headers: head.names, titleRows: head.titleRows, semicolons: head.separator == ';', rows: r}, nil
+	return &table{headers: head.names, titleRows: head.titleRows, units: head.units, semicolons: head.separator == ';', rows: r}, nil
 }
 
-func newTextRows(file *io.SectionReader, separator rune) *textRows {
+func newTextRows(file *io.SectionReader, separator rune, m Mapping) *textRows {
 	raw := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10)
-	lines := &lineReader{text: transform.NewReader(raw, unicode.BOMOverride(transform.Nop))}
+	var decoder transform.Transformer = transform.Nop
+	if named, err := htmlindex.Get(m.Encoding); err == nil {
+		decoder = named.NewDecoder()
+	}
+	lines := &lineReader{text: transform.NewReader(raw, unicode.BOMOverride(decoder))}
 	r := csv.NewReader(lines)
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord = separator, -1, true
 	r.TrimLeadingSpace = separator != '\t' // It would take empty cells for space.

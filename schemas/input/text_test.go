@@ -36,6 +36,7 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"decomposed accent":   replace("Süd,0,", "Su\u0308d,0,"),
 		"title":               "Growth in 5\" pots, by time, and more, and more, and more\n\n" + plain,
 		"details":             "Time,12:30\nBy,me\n,,,\n" + plain,
+		"row of units":        replace("x,y\n", "x,y\n,h,(mg/l),°C\n"),
 		"separator line":      "sep=;\n" + replace(",", ";"),
 		"numpy header":        "# " + plain,
 		"empty rows":          replace("\n", "\n\n  \n,,,\n"),
@@ -51,6 +52,13 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			files{"a.CSV": content}.wantRows(t, input.Mapping{}, "Süd 0 0 [1.5 -3] | Süd 0 0.5 [NaN 1250] | Süd 0 2 [1.234 7]")
 		})
+	}
+}
+
+func TestANamedEncoding(t *testing.T) {
+	source := files{"a.txt": "env,time,\xb5g\nS\xfcd,0,1.5"}.wantRows(t, input.Mapping{Encoding: "windows-1252", States: []string{"μg"}}, "Süd 0 0 [1.5]")
+	if got := source.Channels()[0]; got != "µg" {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -90,11 +98,12 @@ func TestBadText(t *testing.T) {
 		"infinite":       {good + "a,3,-inf", []string{`"prey"`, "infinite"}},
 		"overflow":       {good + "a,3,1e999", []string{"infinite"}},
 		"censored":       {"time,x\n0,<LOQ\n1,<0.1\n2,3", []string{"row 2", `"<LOQ" is a limit`}},
+		"mostly dashes":  {"time,x,y\n0,1,-\n1,5,N/A\n2,3,4", []string{"row 2", `"-" is not a number`, "write NA"}},
 		"no time column": {"env,colour,x\na,1,2", []string{"--time", `"colour"`}},
 		"two times":      {"time (h),time (d),x\n1,1,2", []string{"--time", `"time (d)"`}},
 		"no time":        {good + "a,,3", []string{"row 5", "time is missing"}},
-		"date":           {"time,x\n2024-01-02,1", []string{"date or a clock time"}},
-		"clock":          {"time,x\n9:30,1", []string{"date or a clock time"}},
+		"date":           {good + "a,2024-01-02,1", []string{"row 5", "all as dates"}},
+		"clock":          {"time,x\n9:30,1\n9:45,2\n10,3", []string{"row 4", "no date or clock time"}},
 		"no name":        {good + ",3,3", []string{"row 5", `"env"`, "missing"}},
 		"long name":      {good + strings.Repeat("n", input.MaxNameBytes+1) + ",3,3", []string{"limit"}},
 		"Latin-1 name":   {good + "S\xfcd,3,3", []string{"row 5", "UTF-8"}},

@@ -1,0 +1,123 @@
+package main
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"condp/model"
+	"condp/pipelines"
+)
+
+func inspectCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "inspect DATA...",
+		Short:   "Show what fit would read",
+		Example: "  condp inspect reactors.xlsx --env reactor --time hours",
+		Args:    arguments(cobra.MinimumNArgs(1)),
+	}
+	cmd.Long = cmd.Short + ": each column's role, the environments, the gaps and what is missing.\n\n" + formats
+	cmd.Flags().SortFlags = false
+	rows := cmd.Flags().Bool("rows", false, "print every value instead, sorted, as CSV")
+	quiet := cmd.Flags().Bool("quiet", false, "show no notices")
+	var columns mappingFlags
+	columns.addFresh(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, err := columns.data(args)
+		if err != nil {
+			return err
+		}
+		var listing io.Writer
+		if *rows {
+			listing = os.Stdout
+		}
+		in, err := pipelines.Inspect(cmd.Context(), data, listing)
+		if err != nil {
+			return err
+		}
+		display := newDisplay(*quiet)
+		for _, notice := range in.Notices {
+			display.Note(notice)
+		}
+		if display.close(); *rows {
+			return nil
+		}
+		return printInspection(in)
+	}
+	return cmd
+}
+
+func printInspection(in pipelines.Inspection) error {
+	var s sheet
+	s.add("column\trole")
+	for _, r := range in.Roles {
+		name, role := cmp.Or(r.Column, "(no name)"), r.Role
+		if r.Name != r.Column {
+			role += ", as " + r.Name
+		}
+		if r.Reason != "" {
+			role += ": " + r.Reason
+		}
+		s.add("%s\t%s", name, role)
+	}
+	s.addExtent(in)
+	s.addValues(in)
+	return s.print()
+}
+
+func (s *sheet) addExtent(in pipelines.Inspection) {
+	s.add("\nrows\t%d", in.Rows)
+	s.add("environments\t%d: %s", in.Environments.Count, in.Environments)
+	s.add("trajectories\t%d, measured at %d to %d times each", in.Trajectories, in.Points[0], in.Points[1])
+	if in.Unmeasured.Count > 0 {
+		s.add("never measured\t%d: %s", in.Unmeasured.Count, in.Unmeasured)
+	}
+	calendar := in.Mapping.Calendar
+	s.add("times\t%s", strings.TrimSpace(fmt.Sprintf("%.6g to %.6g %s", in.Times[0], in.Times[1], calendar.Unit)))
+	if first, dated := calendar.Instant(in.Times[0]); dated {
+		last, _ := calendar.Instant(in.Times[1])
+		s.add("dates\t%s to %s UTC", first.Format(time.DateTime), last.Format(time.DateTime))
+	}
+	if gaps := in.Summary.Gaps; gaps.Count > 0 {
+		s.add("gaps\t%.4g to %.4g, and %.4g on average", gaps.Min, gaps.Max, gaps.Mean)
+	} else {
+		s.add("gaps\tnone: no trajectory is measured twice, so there is nothing to fit")
+	}
+	if in.Mapping.Grid.IsField() {
+		s.add("grid\t%s", in.Mapping.Grid)
+	}
+}
+
+func (s *sheet) addValues(in pipelines.Inspection) {
+	m, summary := in.Mapping, in.Summary
+	s.add("\nname\trole\tvalues\tmissing\tmin\tmean\tmax")
+	add := func(name, role string, values model.Moments, missing any) {
+		if values.Count == 0 {
+			s.add("%s\t%s\t0\t%v\t-\t-\t-", name, role, missing)
+		} else {
+			s.add("%s\t%s\t%d\t%v\t%.4g\t%.4g\t%.4g", name, role, values.Count, missing, values.Min, values.Mean, values.Max)
+		}
+	}
+	for c, name := range m.States {
+		role := "state"
+		if slices.Contains(m.Log, name) {
+			role += ", log"
+		}
+		add(name, role, summary.Channels[c], in.Values-summary.Channels[c].Count)
+	}
+	if m.Dose != "" {
+		add(m.Dose, "dose", summary.Doses, "-")
+	}
+	for i, name := range m.Inputs {
+		add(name, "input", summary.Inputs[i], "-")
+	}
+	for i, name := range m.IndicatorNames() {
+		add(name, "covariate", summary.Covariates[i], "-")
+	}
+}

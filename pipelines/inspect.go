@@ -1,0 +1,86 @@
+package pipelines
+
+import (
+	"context"
+	"io"
+	"slices"
+
+	"condp/model"
+	"condp/schemas/export"
+	"condp/schemas/input"
+)
+
+// An Inspection describes data as [Fit] would read them. Its values are in the user's units.
+type Inspection struct {
+	Mapping input.Mapping
+	Roles   []input.Role
+	Notices []string
+	Rows    int64
+
+	Environments Tally
+	Trajectories int
+	Unmeasured   Tally      // trajectories with no measurement at all
+	Points       [2]int     // the fewest and the most distinct times at which a trajectory is measured
+	Times        [2]float64 // the earliest and the latest
+	Values       int        // how many each channel would have, were none missing
+	Summary      model.Summary
+}
+
+// Inspect reads data as [Fit] does, and describes them. If rows is not nil, it
+// gets every value as CSV. Nothing is computed, so there is no pipeline.
+func Inspect(ctx context.Context, data Data, rows io.Writer) (Inspection, error) {
+	return withSorted(ctx, data, func(s *sorted) (Inspection, error) {
+		in, err := s.inspect(ctx)
+		if err == nil && rows != nil {
+			err = s.list(ctx, rows)
+		}
+		return in, err
+	})
+}
+
+func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
+	in := Inspection{Mapping: s.source.Mapping(), Roles: s.source.Roles(), Notices: s.source.Notices(), Rows: s.rows.Count()}
+	plain := s.layout
+	plain.Log = nil
+	for env, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return in, err
+		}
+		in.Environments.add(env[0].Env)
+		in.Summary.Merge(summarise(plain, env))
+		for _, t := range env {
+			measured := model.Trajectory(t).Measured().Times
+			in.Values += len(measured) * plain.Grid.Points()
+			points, end := len(slices.Compact(measured)), t.Times[len(t.Times)-1]
+			if in.Trajectories++; in.Trajectories == 1 {
+				in.Points, in.Times = [2]int{points, points}, [2]float64{t.Start, end}
+			}
+			in.Points = [2]int{min(in.Points[0], points), max(in.Points[1], points)}
+			in.Times = [2]float64{min(in.Times[0], t.Start), max(in.Times[1], end)}
+			if points == 0 {
+				in.Unmeasured.add(t.Env + "/" + t.Name)
+			}
+		}
+	}
+	return in, nil
+}
+
+func (s *sorted) list(ctx context.Context, w io.Writer) error {
+	listing, err := export.NewListing(w, s.source.Mapping())
+	if err != nil {
+		return err
+	}
+	for env, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return err
+		}
+		for _, t := range env {
+			for entry := range t.Entries(s.source.Mapping()) {
+				if err := listing.Write(entry); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return listing.Flush()
+}
