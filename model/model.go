@@ -14,6 +14,11 @@ type Settings struct {
 	RoundSteps int `json:"round_steps"`
 	// Shards is how many will train the model, which may divide its batches among them.
 	Shards int `json:"shards"`
+	// Depth and Activation are those of the hidden layers of a UDE's networks.
+	Depth      int    `json:"depth,omitempty"`
+	Activation string `json:"activation,omitempty"`
+	// Equations are given only to a model that can use them.
+	Equations *Equations `json:"equations,omitempty"`
 	// Truth is given to the oracle, and to no other model.
 	Truth *Truth `json:"truth,omitempty"`
 }
@@ -47,6 +52,12 @@ type Sequential interface {
 	WindowGaps() int
 }
 
+// A Dealer trains on whole trajectories, and holds none out.
+type Dealer interface {
+	// Deal returns the shard of environment number index, and what it gets of it.
+	Deal(env []Trajectory, index, shards int) (shard int, kept []Trajectory)
+}
+
 // A Block is a named matrix within the flat weights.
 type Block struct {
 	Name string `json:"name"`
@@ -77,6 +88,21 @@ type Code struct {
 	Precision []float64 // the inverse covariance, row-major; nil if the model has no measure of it
 }
 
+// Distance returns the squared Mahalanobis distance of x from c.
+func (c Code) Distance(x []float64) (sum float64) {
+	for i, precision := range c.Precision {
+		a, b := i/len(x), i%len(x)
+		sum += precision * (x[a] - c.Mean[a]) * (x[b] - c.Mean[b])
+	}
+	return sum
+}
+
+// Contradicted reports whether data that move c's mean to x are from another environment.
+func (c Code) Contradicted(x []float64) bool {
+	const contradiction = 50 // about seven standard errors
+	return c.Distance(x) > contradiction
+}
+
 // Evidence is what is known of one environment.
 type Evidence struct {
 	Trajectories []Trajectory
@@ -90,6 +116,7 @@ type Adapted struct {
 	// Contradicts reports that the trajectories are too unlikely under
 	// Evidence.Prior to come from the same environment.
 	Contradicts bool
+	Estimates   []Estimate // of the parameters of the model's equations, if it has any
 }
 
 // A Query asks for one trajectory's states.

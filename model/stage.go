@@ -19,6 +19,8 @@ type Stage struct {
 	// than this over the root of the validation's count. It suits a stage that keeps
 	// simplifying, whose gains a few held-out values cannot show.
 	Leniency float64
+	// Monotone keeps the stage's last parameters, as its task accepts only better ones.
+	Monotone bool
 	Task     Task
 }
 

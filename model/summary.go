@@ -14,6 +14,7 @@ type Summary struct {
 	Moves        []Moments `json:"moves"`    // of the sizes of each channel's changes between measurements
 	Gaps         Moments   `json:"gaps"`     // of the times between successive distinct points
 	Spans        Moments   `json:"spans"`    // of the trajectories' durations
+	Times        Moments   `json:"times"`    // at which something was measured
 
 	Leads      Moments   `json:"leads,omitzero"`       // of the times from a start to the first measurement, where that is later
 	Doses      Moments   `json:"doses,omitzero"`       // of the amounts
@@ -44,7 +45,7 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 				}
 				last[j] = v
 			}
-			if i > 0 && time > traj.Times[i-1] {
+			if s.Times.add(time); i > 0 && time > traj.Times[i-1] {
 				s.Gaps.add(time - traj.Times[i-1])
 			}
 		}
@@ -101,6 +102,7 @@ func (s *Summary) Merge(other Summary) {
 	s.Inputs, s.Covariates = mergeEach(s.Inputs, other.Inputs), mergeEach(s.Covariates, other.Covariates)
 	s.Leads.merge(other.Leads)
 	s.Doses.merge(other.Doses)
+	s.Times.merge(other.Times)
 	s.Gaps.merge(other.Gaps)
 	s.Spans.merge(other.Spans)
 }

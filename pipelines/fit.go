@@ -27,8 +27,15 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 	if err := catalog.Check(modelSettings(settings)); err != nil {
 		return Outcome{}, fault.Input(err)
 	}
+	if settings.Equations != "" && !catalog.TraitsOf(settings.Name).Equations {
+		return Outcome{}, fault.Inputf("the model %s cannot use equations\nUse --model ude or condp, or leave out --equations.", settings.Name)
+	}
 	return withData(ctx, d, data, func(s *sorted) (Outcome, error) {
-		if err := s.checkTrainable(ctx, settings); err != nil {
+		informed, law, err := withEquations(settings, s.columns(), s.layout.Log)
+		if err != nil {
+			return Outcome{}, err
+		}
+		if err := s.checkTrainable(ctx, informed); err != nil {
 			return Outcome{}, fmt.Errorf("%s: %w", abridge(data.Paths, len(data.Paths)), err)
 		}
 		recipe := manifest.Recipe{
@@ -36,11 +43,12 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 		}
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
+			announceLaw(d.Progress, law)
 			buckets, parts, err := s.spill(ctx, r.folder.Buckets(), noExtra)
 			if err != nil {
 				return err
 			}
-			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, modelSettings(settings), buckets, parts)}); err != nil {
+			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
 				return err
 			}
 			return r.adaptTo(ctx, buckets, parts)
@@ -49,7 +57,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 }
 
 // checkTrainable finds data that the model would refuse, before the output is touched.
-func (s *sorted) checkTrainable(ctx context.Context, settings spec.Model) error {
+func (s *sorted) checkTrainable(ctx context.Context, settings model.Settings) error {
 	var summary model.Summary
 	for env, err := range s.rows.Environments(ctx) {
 		if err != nil {
@@ -68,7 +76,7 @@ func summarise(layout dataset.Layout, env []dataset.Trajectory) model.Summary {
 	return model.Summarise(transforms.Shape(layout), trajectories)
 }
 
-func (s *sorted) checkSummary(summary model.Summary, settings spec.Model) error {
+func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) error {
 	var empty []string
 	for c, moments := range summary.Channels {
 		if moments.Count == 0 {
@@ -84,7 +92,7 @@ func (s *sorted) checkSummary(summary model.Summary, settings spec.Model) error 
 	if _, err := json.Marshal(summary); err != nil {
 		return fault.Inputf("the times or the values are so large that their variance overflows\nUse larger units.")
 	}
-	_, err := catalog.New(modelSettings(settings), summary)
+	_, err := catalog.New(settings, summary)
 	return fault.Input(err)
 }
 

@@ -15,6 +15,8 @@ type Outcome struct {
 	Study     bool // it has a dataset for each ratio, value and seed
 	Tables    []TableSize
 	Summary   []table.Summary
+	// Parameters holds those of the first few environments of a run on the user's data.
+	Parameters []table.Estimate
 }
 
 // TableSize gives a table's path within its run, and its number of rows.
@@ -40,6 +42,12 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 			return o, err
 		}
 		o.Tables = append(o.Tables, TableSize{strings.TrimPrefix(strings.TrimPrefix(string(t), o.Folder), "/"), rows})
+	}
+	if r.manifest.Model != nil {
+		var err error
+		if o.Parameters, err = r.firstParameters(ctx); err != nil {
+			return o, err
+		}
 	}
 	err := table.Each(ctx, r.folder.Summary(), func(row table.Summary) { o.Summary = append(o.Summary, row) })
 	return o, err

@@ -16,7 +16,10 @@ import (
 )
 
 func modelSettings(m spec.Model) model.Settings {
-	return model.Settings{Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate, RoundSteps: m.RoundSteps}
+	return model.Settings{
+		Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate, RoundSteps: m.RoundSteps,
+		Depth: m.Depth, Activation: m.Activation,
+	}
 }
 
 // training describes that of a model on some parts of data.

@@ -28,7 +28,7 @@ type Adapting struct {
 
 // Adapt takes a PCollection<Batch> of the data's parts, and tunes each
 // environment's code to its trajectories. It writes the codes, and as embeddings
-// the codes' means and the trajectories' controls.
+// the codes' means and the trajectories' controls, and any equations' parameters.
 func Adapt(s beam.Scope, a Adapting, parts beam.PCollection) {
 	beam.ParDo0(s.Scope("Adapt"), &adaptFn{a}, parts)
 }
@@ -64,6 +64,7 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	keys := a.Cell.Keys
 	var codes []table.Code
 	var embeddings []table.Embedding
+	var estimates []table.Estimate
 	var queries []model.Query
 	for i, tuned := range adapted {
 		code := table.Code{Cell: keys, Env: envs[i][0].Env, Mean: tuned.Mean, Precision: tuned.Precision}
@@ -72,6 +73,9 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 		}
 		for _, t := range Measured(envs[i]) {
 			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
+		}
+		for _, e := range tuned.Estimates {
+			estimates = append(estimates, table.Estimate{Cell: keys, Env: code.Env, Name: e.Name, Value: table.Finite(e.Value), SD: table.Finite(e.SD), Shared: e.Shared})
 		}
 		if codes = append(codes, code); len(tuned.Mean) <= maxEmbedding {
 			embeddings = appendEmbedding(embeddings, table.Embedding{Cell: keys, Env: code.Env, Kind: table.KindCode}, tuned.Mean)
@@ -83,6 +87,11 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	}
 	if err := table.Write(ctx, a.Cell.Run.Embeddings().PartOf(keys.ID, part), appendControls(embeddings, keys, queries, forecasts)); err != nil {
 		return err
+	}
+	if len(estimates) > 0 {
+		if err := table.Write(ctx, a.Cell.Run.Parameters().PartOf(keys.ID, part), estimates); err != nil {
+			return err
+		}
 	}
 	return table.Write(ctx, a.Cell.Codes()(part), codes)
 }

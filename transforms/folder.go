@@ -35,6 +35,9 @@ func (f Folder) Forecasts() table.Table { return f.table("forecasts") }
 // Coefficients returns the table of discovered equations.
 func (f Folder) Coefficients() table.Table { return f.table("coefficients") }
 
+// Parameters returns the table of the fitted parameters of the user's equations.
+func (f Folder) Parameters() table.Table { return f.table("parameters") }
+
 // Summary returns the table of each cell's results.
 func (f Folder) Summary() table.Table { return f.table("summary") }
 
@@ -50,7 +53,7 @@ func (f Folder) Predictability() table.Table { return f.table("predictability") 
 // Results returns all the tables whose rows start with a cell's keys.
 func (f Folder) Results() []table.Table {
 	return []table.Table{
-		f.Summary(), f.Scores(), f.Coefficients(), f.Forecasts(), f.Training(), f.Rates(),
+		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(),
 		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(),
 	}
 }

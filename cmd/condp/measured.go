@@ -24,9 +24,13 @@ func fitCommand() *cobra.Command {
 	flags.addForRun(cmd)
 	columns.addFresh(cmd)
 	name := cmd.Flags().String("model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
-	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
+	equations := cmd.Flags().String("equations", "", "a `file` of what you know of the law, with nn() for the rest; with no nn(), the default model is ude")
+	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		settings, err := spec.ParseModel(*name, *overrides)
+		if err == nil && cmd.Flags().Changed("equations") {
+			settings, err = pipelines.LoadEquations(cmd.Context(), *equations, settings, !cmd.Flags().Changed("model"))
+		}
 		if err != nil {
 			return err
 		}

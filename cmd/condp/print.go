@@ -33,6 +33,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	} else if len(o.Summary) > 0 {
 		s.addScores(o.Summary)
 	}
+	s.addParameters(o.Parameters)
 	s.add("table\trows")
 	for _, t := range o.Tables {
 		s.add("%s\t%d", t.Name, t.Rows)

@@ -11,12 +11,14 @@ import (
 	"condp/model/baseline"
 	"condp/model/condp"
 	"condp/model/oracle"
+	"condp/model/ude"
 )
 
 // Limits on the settings, far above what helps.
 const (
 	maxCodeSize = 32
 	maxWidth    = 512
+	maxDepth    = 8
 	maxHidden   = 16
 	maxEffort   = 100
 	maxRate     = 1
@@ -36,6 +38,8 @@ type Traits struct {
 	Truth bool
 	// Driven is true of a model that uses doses, inputs and covariates. Any other is refused them.
 	Driven bool
+	// Equations is true of a model that can use what the user knows of the law.
+	Equations bool
 }
 
 type entry struct {
@@ -57,6 +61,7 @@ var models = map[string]entry{
 	"ndp":         {condp.NewNDP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
 	"np":          {condp.NewNP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
 	"oracle":      {oracle.New, Traits{Truth: true}},
+	"ude":         {ude.New, Traits{Driven: true, Equations: true}},
 }
 
 // TraitsOf returns the traits of the named model.
@@ -76,6 +81,7 @@ func Check(s model.Settings) error {
 	}{
 		{"code_size", float64(s.CodeSize), maxCodeSize},
 		{"width", float64(s.Width), maxWidth},
+		{"depth", float64(s.Depth), maxDepth},
 		{"hidden", float64(s.Hidden), maxHidden},
 		{"effort", s.Effort, maxEffort},
 		{"rate", s.Rate, maxRate},

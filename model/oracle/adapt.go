@@ -18,9 +18,6 @@ const (
 	// retries is how many other first guesses follow an implausible fit. A field's
 	// solves are too slow for more than fieldRetries.
 	retries, fieldRetries = 8, 1
-	// contradiction is the squared distance, in standard errors, at which
-	// trajectories contradict a prior.
-	contradiction = 50
 )
 
 // Adapt fits each environment's parameters.
@@ -37,7 +34,7 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 		for group := range slices.Chunk(moving, groupSize) {
 			code = p.marginal(p.search(code, group), code)
 		}
-		adapted[i] = model.Adapted{Code: code, Contradicts: env.Prior != nil && distance(p.belief(env.Prior), code.Mean) > contradiction}
+		adapted[i] = model.Adapted{Code: code, Contradicts: env.Prior != nil && p.belief(env.Prior).Contradicted(code.Mean)}
 	}
 	return adapted
 }
@@ -104,13 +101,4 @@ func (p *predictor) marginal(f fit, fallback model.Code) model.Code {
 		}
 	}
 	return code
-}
-
-// distance returns the squared Mahalanobis distance of x from c.
-func distance(c model.Code, x []float64) (sum float64) {
-	for i, precision := range c.Precision {
-		a, b := i/len(x), i%len(x)
-		sum += precision * (x[a] - c.Mean[a]) * (x[b] - c.Mean[b])
-	}
-	return sum
 }

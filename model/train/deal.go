@@ -29,6 +29,13 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 	if !trains {
 		return dealt
 	}
+	if dealer, ok := m.(model.Dealer); ok {
+		shard, kept := dealer.Deal(env, index, shards)
+		for _, traj := range kept {
+			dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index})
+		}
+		return dealt
+	}
 	gaps := windowGaps(data)
 	if sequential, ok := m.(model.Sequential); ok {
 		gaps = sequential.WindowGaps()

@@ -142,7 +142,7 @@ func (s *State) average(p model.Params, updates []Update, codeSize int) error {
 // endStage goes back to the stage's best parameters, and begins the next stage.
 func (s *State) endStage(m model.Model) {
 	p := s.params(current)
-	if s.BestLoss != nil {
+	if s.BestLoss != nil && !m.Stages()[s.Stage].Monotone {
 		p = clone(s.params(best))
 	}
 	if m.Stages()[s.Stage].Steps > 0 {

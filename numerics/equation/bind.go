@@ -141,6 +141,12 @@ func (b *binder) bindChannels() error {
 
 func (b *binder) bindInitials() (err error) {
 	b.law.Initials, err = b.byState(b.Initials, func(l Line) (*Expr, error) { return b.stateless(l.Expr, "an initial value") })
+	for i, initial := range b.law.Initials {
+		// Compartments are empty before the first dose.
+		if initial == nil && b.law.Dosed && !slices.Contains(b.law.Channels, b.law.States[i]) {
+			b.law.Initials[i] = Num(0)
+		}
+	}
 	return err
 }
 

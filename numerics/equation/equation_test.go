@@ -139,7 +139,7 @@ func TestBindGivesEachNameItsMeaning(t *testing.T) {
 		t.Fatal(err)
 	}
 	got := fmt.Sprint(law.States, law.Parameters, law.Observed, law.Initials, law.Parts[0].Args, law.Channel(1))
-	want := "[depot central] [shared ka = 1.5 in [0, inf] parameter CL parameter V = 30 shared F = 0.9 in [0, 1]] [central/V] [<nil> 0] [central] -1"
+	want := "[depot central] [shared ka = 1.5 in [0, inf] parameter CL parameter V = 30 shared F = 0.9 in [0, 1]] [central/V] [0 0] [central] -1"
 	if got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

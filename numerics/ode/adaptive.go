@@ -58,6 +58,13 @@ type Problem[T kernels.Float] struct {
 	// Jump may change y in place at Events[event], and may switch Field to another regime: Field is
 	// evaluated afresh afterwards. If Jump is nil, events are only stops.
 	Jump func(event int, y []T)
+
+	// Controlled, unless zero, is how many of the first values choose the steps. The others, such
+	// as sensitivities, ride along.
+	Controlled int
+
+	// FirstStep, unless zero, is the step to try first: see [Adaptive.NextStep].
+	FirstStep float64
 }
 
 // Adaptive solves problems by [DormandPrince] with step-size control. The zero value is ready to
@@ -72,6 +79,7 @@ type Adaptive[T kernels.Float] struct {
 	MaxSteps int
 
 	field    func(rate []T, t float64, y []T)
+	watched  int         // the values whose error counts
 	t, h     float64     // h is the next step to try, or zero after a start or a jump
 	y, trial []T         // the state at t, and the input of a stage
 	k        [stages][]T // k[0] is the rate at t whenever h is not zero
@@ -122,6 +130,9 @@ func (s *Adaptive[T]) Solve(dst []T, p Problem[T], times []float64) error {
 // the solve. The slice is valid until the next Solve.
 func (s *Adaptive[T]) Steps() []float64 { return s.steps }
 
+// NextStep returns the step that the last solve would have tried next, for one that continues it.
+func (s *Adaptive[T]) NextStep() float64 { return s.h }
+
 func checkAscending(what string, times []float64, previous float64) error {
 	for i, time := range times {
 		if !(time >= previous) || math.IsInf(time, 0) {
@@ -148,7 +159,10 @@ func (s *Adaptive[T]) reset(p Problem[T]) {
 	rest := s.buffer[stages*n:]
 	s.y, s.trial, s.estimate = rest[:n:n], rest[n:2*n:2*n], rest[2*n:]
 	copy(s.y, p.Start)
-	s.field, s.t, s.h = p.Field, p.T0, 0
+	s.field, s.t, s.h, s.watched = p.Field, p.T0, p.FirstStep, positiveOr(p.Controlled, n)
+	if s.h > 0 {
+		s.field(s.k[0], s.t, s.y)
+	}
 	s.steps = append(s.steps[:0], p.T0)
 }
 
@@ -215,7 +229,7 @@ func stepFactor(square float64) float64 {
 func (s *Adaptive[T]) firstStep(span float64) float64 {
 	rel, abs := positiveOr(s.RelTol, defaultTolerance), positiveOr(s.AbsTol, defaultTolerance)
 	var size, speed float64
-	for i, y := range s.y {
+	for i, y := range s.y[:s.watched] {
 		scale := abs + rel*math.Abs(float64(y))
 		size = max(size, math.Abs(float64(y))/scale)
 		speed = max(speed, math.Abs(float64(s.k[0][i]))/scale)
@@ -238,7 +252,7 @@ func (s *Adaptive[T]) try(h, end float64) float64 {
 	}
 	rel, abs := positiveOr(s.RelTol, defaultTolerance), positiveOr(s.AbsTol, defaultTolerance)
 	var sum float64
-	for i, y := range s.trial {
+	for i, y := range s.trial[:s.watched] {
 		size := math.Abs(float64(y))
 		if size > math.MaxFloat64 {
 			return size
@@ -246,7 +260,7 @@ func (s *Adaptive[T]) try(h, end float64) float64 {
 		ratio := float64(s.estimate[i]) / (abs + rel*size)
 		sum += ratio * ratio
 	}
-	return sum / float64(max(len(s.y), 1))
+	return sum / float64(max(s.watched, 1))
 }
 
 // stepLong sets the stages, s.trial and s.estimate with vector kernels.

@@ -41,7 +41,9 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	keys := maps.Clone(before)
 	maps.Copy(keys, after)
 	for _, key := range slices.Sorted(maps.Keys(keys)) {
-		if before[key] != after[key] {
+		if before[key] != after[key] && strings.HasSuffix(key, "equations") {
+			changes = append(changes, "the text of "+strings.TrimPrefix(key, "spec.")+" has changed")
+		} else if before[key] != after[key] {
 			changes = append(changes, fmt.Sprintf("%s was %s, and is now %s",
 				strings.TrimPrefix(key, "spec."), cmp.Or(before[key], "unset"), cmp.Or(after[key], "unset")))
 		}

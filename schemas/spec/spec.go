@@ -79,6 +79,14 @@ type Model struct {
 	Rate     float64 `toml:"rate" json:"rate"`
 
 	RoundSteps int `toml:"round_steps" json:"round_steps"`
+
+	// Equations is the text of what is known of the law, for the models that can use it.
+	Equations string `toml:"equations" json:"equations,omitempty"`
+	// EquationsFile is where that text came from, for messages.
+	EquationsFile string `toml:"-" json:"-"`
+	// Depth and Activation are those of the hidden layers of a UDE's networks.
+	Depth      int    `toml:"depth" json:"depth,omitempty"`
+	Activation string `toml:"activation" json:"activation,omitempty"`
 }
 
 // Discovery says how equations are sought in the forecasts.
@@ -153,7 +161,7 @@ func (s Spec) with(setting string) (Spec, error) {
 func ParseModel(name string, overrides []string) (Model, error) {
 	s := struct{ Model Model }{defaults().Model}
 	s.Model.Name = name
-	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.hidden, model.effort, model.rate and model.round_steps."); err != nil {
+	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.depth, model.activation, model.hidden, model.effort, model.rate and model.round_steps."); err != nil {
 		return Model{}, err
 	}
 	return s.Model, fault.Input(s.Model.check())

@@ -61,6 +61,17 @@ type Coefficient struct {
 	AbsError    *float64 `parquet:"abs_error,optional"`
 }
 
+// Estimate is a row of parameters: one parameter of the user's equations, in one
+// environment. Its value is null if the environment could not be fitted.
+type Estimate struct {
+	Cell
+	Env    string   `parquet:"env,dict"`
+	Name   string   `parquet:"name,dict"`
+	Value  *float64 `parquet:"value,optional"`
+	SD     *float64 `parquet:"sd,optional"` // its standard error
+	Shared bool     `parquet:"shared"`      // by all environments
+}
+
 // Round is a row of training: one shard's work in one round.
 type Round struct {
 	Cell

@@ -1,0 +1,47 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"condp/schemas/table"
+)
+
+// addParameters lists the shared parameters, and then a row for each environment.
+func (s *sheet) addParameters(rows []table.Estimate) {
+	const widest = 6 // parameters side by side
+	own := slices.DeleteFunc(slices.Clone(rows), func(row table.Estimate) bool { return row.Shared })
+	lone := len(rows) > 0 && rows[0].Env == rows[len(rows)-1].Env
+	listed := slices.DeleteFunc(slices.Clone(rows), func(row table.Estimate) bool { return row.Env != rows[0].Env || !row.Shared && !lone })
+	if len(listed) > 0 {
+		s.add("parameter\tvalue ± standard error")
+		for _, row := range listed {
+			s.add("%s\t%s", row.Name, withError(row))
+		}
+		s.add("")
+	}
+	if lone || len(own) == 0 {
+		return
+	}
+	count := slices.IndexFunc(own, func(row table.Estimate) bool { return row.Env != own[0].Env })
+	line := func(first string, env []table.Estimate, cell func(table.Estimate) string) {
+		cells := []string{first}
+		for _, row := range env[:min(count, widest)] {
+			cells = append(cells, cell(row))
+		}
+		s.add("%s", strings.Join(cells, "\t"))
+	}
+	line("env", own, func(row table.Estimate) string { return row.Name })
+	for env := range slices.Chunk(own, count) {
+		line(env[0].Env, env, withError)
+	}
+	s.add("")
+}
+
+func withError(row table.Estimate) string {
+	if row.Value == nil {
+		return "failed"
+	}
+	return fmt.Sprintf("%.5g ± %s", *row.Value, orDash("%.2g", row.SD))
+}

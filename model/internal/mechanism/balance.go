@@ -1,0 +1,129 @@
+package mechanism
+
+import (
+	"math"
+	"slices"
+
+	"condp/numerics/equation"
+	"condp/numerics/kernels"
+	"condp/numerics/linear"
+)
+
+// A balance is a dimensional analysis. Terms that are added are taken to be about
+// equally large, and the argument of a function such as exp to be about 1. In
+// logarithms these are linear equations, whose least-squares solution gives each
+// unknown a size that follows the data's units.
+type balance struct {
+	names  []string
+	known  map[string]float64
+	normal []float64 // the Gram matrix of the equations
+}
+
+// A form is the logarithm of a size: a factor for each name's own, and a constant.
+// It is nil for zero, which can stand beside anything.
+type form []float64
+
+func newBalance(names []string, known map[string]float64) *balance {
+	return &balance{names, known, make([]float64, (len(names)+1)*(len(names)+1))}
+}
+
+func (b *balance) number(v float64) form {
+	if v == 0 {
+		return nil
+	}
+	return append(make(form, len(b.names)), math.Log(math.Abs(v)))
+}
+
+func combine(a float64, f form, b float64, g form) form {
+	if f == nil || g == nil {
+		return nil
+	}
+	sum := make(form, len(f))
+	for i := range sum {
+		sum[i] = a*f[i] + b*g[i]
+	}
+	return sum
+}
+
+func (b *balance) equate(f, g form) {
+	difference := combine(1, f, -1, g)
+	for i, v := range difference {
+		if v != 0 {
+			kernels.AddScaled(b.normal[i*len(f):][:len(f)], v, difference)
+		}
+	}
+}
+
+// match says that each term of e, which may be nil, has a size.
+func (b *balance) match(e *equation.Expr, size form) {
+	switch {
+	case e == nil:
+	case e.Op == equation.Add || e.Op == equation.Sub || e.Op == equation.Neg:
+		for _, arg := range e.Args {
+			b.match(arg, size)
+		}
+	default:
+		b.equate(b.measure(e), size)
+	}
+}
+
+// measure returns e's size, and notes what its parts say of each other.
+func (b *balance) measure(e *equation.Expr) form {
+	one := b.number(1)
+	switch e.Op {
+	case equation.Number:
+		return b.number(e.Value)
+	case equation.Name:
+		if size, ok := b.known[e.Name]; ok {
+			return b.number(size)
+		}
+		one[slices.Index(b.names, e.Name)] = 1
+		return one
+	case equation.Neg, equation.Abs:
+		return b.measure(e.Args[0])
+	case equation.Sqrt:
+		return combine(0.5, b.measure(e.Args[0]), 0, one)
+	case equation.Mul:
+		return combine(1, b.measure(e.Args[0]), 1, b.measure(e.Args[1]))
+	case equation.Div:
+		return combine(1, b.measure(e.Args[0]), -1, b.measure(e.Args[1]))
+	case equation.Pow:
+		const highest = 10
+		power := e.Args[1].Eval(b.known)
+		if b.match(e.Args[1], one); !(math.Abs(power) <= highest) {
+			power = 1
+		}
+		return combine(power, b.measure(e.Args[0]), 0, one)
+	case equation.Add, equation.Sub, equation.Min, equation.Max:
+		f, g := b.measure(e.Args[0]), b.measure(e.Args[1])
+		if b.equate(f, g); f == nil || g == nil {
+			return append(f, g...)
+		}
+		return combine(0.5, f, 0.5, g)
+	}
+	b.match(e.Args[0], one)
+	return one
+}
+
+// solve returns each name's size. What the equations leave open is near 1.
+func (b *balance) solve() []float64 {
+	const ridge, reach = 1e-6, 200 // e^reach can still be squared
+	n := len(b.names)
+	factor, sizes := make([]float64, n*n), make([]float64, n)
+	for i := range n {
+		copy(factor[i*n:][:n], b.normal[i*(n+1):])
+		factor[i*n+i] += ridge * (1 + ridge*factor[i*n+i])
+		sizes[i] = -b.normal[i*(n+1)+n]
+	}
+	if linear.Cholesky(factor, n) {
+		linear.SolveCholesky(factor, n, sizes)
+	} else {
+		clear(sizes)
+	}
+	for i, name := range b.names {
+		if sizes[i] = math.Exp(min(max(sizes[i], -reach), reach)); b.known[name] > 0 {
+			sizes[i] = b.known[name]
+		}
+	}
+	return sizes
+}

@@ -1,0 +1,111 @@
+// Package mechanism readies a user's equations for fitting: it finds how large
+// each unknown is likely to be, and a coordinate in which it is free of its bounds.
+package mechanism
+
+import (
+	"cmp"
+	"math"
+
+	"condp/model"
+	"condp/model/internal/scaling"
+	"condp/numerics/equation"
+)
+
+// A Mechanism is a law, sized to a dataset.
+type Mechanism struct {
+	*equation.Law
+	Sizes   []float64 // the typical size of each of the law's variables
+	Spreads []float64 // how far each state moves
+	Axes    []Axis    // of each parameter
+}
+
+// New sizes a law. logged tells of each channel whether the data hold its
+// logarithm, and may be nil.
+func New(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
+	units := scaling.New(data)
+	known, spreads := map[string]float64{equation.Time: units.Time, equation.Amount: size(data.Doses)}, map[string]float64{}
+	channels := make([]float64, len(law.Channels))
+	for c, values := range data.Channels {
+		spread := units.SD[c]
+		if channels[c] = size(values); logged != nil && logged[c] {
+			channels[c] = math.Exp(values.Mean)
+			spread = channels[c] * min(spread, 1)
+		}
+		if e := law.Observed[c]; e.Op == equation.Name {
+			known[e.Name], spreads[e.Name] = channels[c], spread
+		}
+	}
+	for i, values := range data.Inputs {
+		known[law.Inputs[i]] = size(values)
+	}
+	for i, values := range data.Covariates {
+		known[law.Covariates[i]] = size(values)
+	}
+	for _, p := range law.Parameters {
+		if delete(known, p.Name); math.Abs(p.Start) > 0 {
+			known[p.Name] = math.Abs(p.Start)
+		}
+	}
+
+	b := newBalance(law.Variables(), known)
+	for i, name := range law.States {
+		state := b.measure(equation.Var(name))
+		b.match(law.Initials[i], state)
+		b.match(law.Doses[i], state)
+		if spread, ok := spreads[name]; ok {
+			state = b.number(spread)
+		}
+		b.match(law.Rates[i], combine(1, state, -1, b.number(units.Time)))
+	}
+	for c, e := range law.Observed {
+		b.match(e, b.number(channels[c]))
+	}
+	m := &Mechanism{Law: law, Sizes: b.solve()}
+	for i, name := range law.States {
+		m.Spreads = append(m.Spreads, cmp.Or(spreads[name], m.Sizes[i]))
+	}
+	for k, p := range law.Parameters {
+		m.Axes = append(m.Axes, newAxis(p, m.Sizes[len(law.States)+k]))
+	}
+	return m
+}
+
+// size returns the root mean square, or 1 for nothing but zeros.
+func size(values model.Moments) float64 { return cmp.Or(math.Hypot(values.Mean, values.SD()), 1) }
+
+// Compile returns the program of some of the law's expressions, over its variables.
+// Noise can push an inferred state just below zero, so there roots, fractional
+// powers and logarithms see the least value that they can take.
+func (m *Mechanism) Compile(exprs []*equation.Expr) *equation.Program {
+	guarded := make([]*equation.Expr, len(exprs))
+	for i, e := range exprs {
+		if e != nil {
+			guarded[i] = e.Replace(m.guard)
+		}
+	}
+	p, err := equation.Compile(guarded, m.Variables())
+	if err != nil {
+		panic(err) // a law holds no other names
+	}
+	return p
+}
+
+func (m *Mechanism) guard(e *equation.Expr) *equation.Expr {
+	const tiny = 1e-30
+	floor := 0.0
+	switch {
+	case e.Op == equation.Log:
+		floor = tiny
+	case e.Op == equation.Pow && (e.Args[1].Op != equation.Number || e.Args[1].Value != math.Trunc(e.Args[1].Value)):
+	case e.Op != equation.Sqrt:
+		return nil
+	}
+	if !e.Args[0].Uses(m.States...) {
+		return nil
+	}
+	guarded := equation.New(e.Op, equation.New(equation.Max, e.Args[0].Replace(m.guard), equation.Num(floor)))
+	for _, arg := range e.Args[1:] {
+		guarded.Args = append(guarded.Args, arg.Replace(m.guard))
+	}
+	return guarded
+}

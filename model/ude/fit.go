@@ -1,0 +1,119 @@
+package ude
+
+import (
+	"errors"
+	"math"
+
+	"condp/model"
+	"condp/numerics/equation"
+	"condp/numerics/random"
+)
+
+// Options are those of [Fit]. The zero value searches from the law's own starting values.
+type Options struct {
+	// Starts holds, for each environment, a value for each of the law's parameters;
+	// a shared one takes their mean. The fit then descends from these alone.
+	Starts [][]float64
+	Logged []bool  // as in model.Equations
+	Effort float64 // multiplies the budgets; 0 means 1
+	Seed   uint64
+}
+
+// A Fitted is a law fitted to some environments. It serves one goroutine.
+type Fitted struct {
+	Inspector
+	Codes     []model.Code       // of each environment, for queries
+	Estimates [][]model.Estimate // of each environment, in the order of the law's parameters
+	// Means holds the shared parameters, and the mean of each other one over the environments.
+	Means []model.Estimate
+
+	Values int // how many were measured
+	Lost   int // the environments that could not be solved, which the rest leaves out
+	// Misfit is the negative log-likelihood at the estimates, and Evidence the same with
+	// all unknowns integrated out under vague priors. Both are in nats, over all the values.
+	Misfit, Evidence float64
+	Noise            []float64 // each channel's standard deviation about its predictions
+	// Drifts reports that no single solution follows a whole trajectory, as with chaos or
+	// a wrong law. The predictions are then from one measurement to the next few.
+	Drifts bool
+}
+
+// Fit fits a law to all of each environment's trajectories, on the calling goroutine.
+func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, error) {
+	var data model.Summary
+	for _, env := range envs {
+		summary := model.Summarise(model.Shape{Channels: len(law.Channels)}, env)
+		if summary.Spans.Count == 0 {
+			return nil, errors.New("an environment has no measurement")
+		}
+		data.Merge(summary)
+	}
+	if data.Gaps.Count == 0 {
+		return nil, errors.New("no trajectory has measurements at two different times")
+	}
+	m, err := build(law, o.Logged, model.Settings{Effort: o.Effort}, data)
+	if err != nil {
+		return nil, err
+	}
+	f, sites, key := m.newFilter(), make([]site, len(envs)), random.NewKey(o.Seed, "weights")
+	for i, env := range envs {
+		sites[i] = m.newSite(env)
+	}
+	var best point
+	if o.Starts != nil {
+		best.belief = m.beliefFrom(sites, o.Starts, key)
+	} else if best = f.search(m.searchSites(envs), key); !finite(best.Loss) {
+		return nil, errUnsolvable
+	}
+	if locals := m.place(sites); o.Starts != nil || !m.small() {
+		d := m.newDescent(best.belief, 0, false, len(sites), locals)
+		for !d.Done {
+			m.advance(d, f.survey(sites, d))
+		}
+		if best = d.point; !finite(best.Loss) {
+			return nil, errUnsolvable
+		}
+	}
+	return (&predictor{f, m.finish(best)}).report(sites, best), nil
+}
+
+// beliefFrom gives each site its starting values, and returns a belief at their mean.
+func (m *ude) beliefFrom(sites []site, starts [][]float64, key random.Key) belief {
+	b := m.newBelief(m.draw(key, 0))
+	clear(b.global[:len(m.order)])
+	for env, values := range starts {
+		for i, k := range m.order {
+			u := m.Axes[k].Coordinate(values[k])
+			if b.global[i] += u / float64(len(starts)); i < m.own {
+				sites[env].guess = append(sites[env].guess, u)
+			}
+		}
+	}
+	return b
+}
+
+func (p *predictor) report(sites []site, best point) *Fitted {
+	out := &Fitted{Inspector: p, Values: int(best.Values), Evidence: best.Loss, Drifts: best.drift > 0, Means: make([]model.Estimate, len(p.order))}
+	for _, v := range p.variances {
+		out.Noise = append(out.Noise, math.Sqrt(v))
+	}
+	for i, k := range p.order {
+		value, slope := p.Axes[k].Value(p.global[i])
+		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(p.factor.variance(p.globals, i)), Shared: i >= p.own}
+	}
+	prior := p.population()
+	for i := range sites {
+		s := &sites[i]
+		l := p.approach(s, best.locals[s.at:][:p.localSize(len(s.shots))], prior, nil)
+		out.Codes, out.Estimates = append(out.Codes, p.posterior(l, prior)), append(out.Estimates, p.estimates(s, l))
+		if !finite(l.cost) {
+			out.Lost++
+			continue
+		}
+		out.Misfit += l.volume
+		for c, squares := range l.squares {
+			out.Misfit += (squares + l.counts[c]*math.Log(2*math.Pi)) / 2
+		}
+	}
+	return out
+}

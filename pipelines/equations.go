@@ -1,0 +1,118 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/numerics/equation"
+	"condp/schemas/fault"
+	"condp/schemas/spec"
+	"condp/schemas/store"
+	"condp/schemas/table"
+)
+
+// LoadEquations returns m with the equations in a file. If choose is set and they
+// have no unknown part, there is nothing for CoNDP to learn, and the model becomes ude.
+func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) (spec.Model, error) {
+	if path == "" || strings.Contains(path, "' =") || strings.Contains(path, "'=") {
+		return m, fault.Inputf("--equations takes the name of a file\nWrite the equations in one, with a line for each state.")
+	}
+	if err := store.Check(path); err != nil {
+		return m, err
+	}
+	text, err := store.Read(ctx, path)
+	if err != nil {
+		return m, fault.Input(err)
+	}
+	system, err := equation.Parse(string(text))
+	if err != nil {
+		return m, fault.Inputf("%s: %w", path, err)
+	}
+	if m.Equations, m.EquationsFile = string(text), path; choose && !system.HasNetwork() {
+		m.Name = "ude"
+	}
+	return m, nil
+}
+
+// withEquations returns m's settings for data with the given columns, and the law
+// of its equations. That is nil if it has none, or cannot use them.
+func withEquations(m spec.Model, columns equation.Columns, logged []bool) (model.Settings, *equation.Law, error) {
+	settings := modelSettings(m)
+	if !catalog.TraitsOf(m.Name).Equations {
+		return settings, nil, nil
+	}
+	if settings.Equations = (&model.Equations{Text: m.Equations, Columns: columns, Logged: logged}); m.Equations == "" {
+		return settings, nil, nil
+	}
+	law, err := settings.Equations.Law()
+	if err != nil {
+		return settings, nil, fault.Inputf("%s: %w", cmp.Or(m.EquationsFile, "model.equations"), err)
+	}
+	return settings, law, nil
+}
+
+// columns returns the names that equations may use, and those that they might by mistake.
+func (s *sorted) columns() equation.Columns {
+	m := s.source.Mapping()
+	c := equation.Columns{Channels: m.States, Inputs: m.Inputs, Covariates: m.IndicatorNames(), Dosed: m.Dose != "", Time: m.Time}
+	for _, r := range s.source.Roles() {
+		if r.Role == "unused" {
+			c.Others = append(c.Others, cmp.Or(r.Name, r.Column))
+		}
+	}
+	return c
+}
+
+// announceLaw tells the user what the names in the equations were taken for.
+func announceLaw(p Progress, law *equation.Law) {
+	if law == nil {
+		return
+	}
+	kinds := []string{"measured states", "hidden states", "inferred starts", "parameters of each environment", "shared parameters"}
+	names := make([][]string, len(kinds))
+	note := func(name string, is ...bool) {
+		for kind, ok := range is {
+			if ok {
+				names[kind] = append(names[kind], name)
+			}
+		}
+	}
+	for i, state := range law.States {
+		note(state, law.Channel(i) >= 0, law.Channel(i) < 0, law.Initials[i] == nil)
+	}
+	for _, parameter := range law.Parameters {
+		note(parameter.Name, false, false, false, !parameter.Shared, parameter.Shared)
+	}
+	var parts []string
+	for kind, list := range names {
+		if len(list) > 0 {
+			parts = append(parts, kinds[kind]+": "+abridge(list, len(list)))
+		}
+	}
+	p.Note(fmt.Sprintf("Read the equations (%s)", strings.Join(parts, "; ")))
+}
+
+// firstParameters returns the rows of the parameters table for as many environments as fit a screen.
+func (r *run) firstParameters(ctx context.Context) (rows []table.Estimate, err error) {
+	const shown = 12
+	parts, err := r.folder.Parameters().Parts(ctx)
+	var envs []string
+	for _, part := range parts {
+		more, err := table.Read[table.Estimate](ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range more {
+			if envs = slices.Compact(append(envs, row.Env)); len(envs) > shown {
+				return rows, nil
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
+}
