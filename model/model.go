@@ -28,6 +28,8 @@ type Truth struct {
 	System string                `json:"system"`
 	Fixed  map[string]float64    `json:"fixed"` // the same in every environment; others have their defaults
 	Free   map[string][2]float64 `json:"free"`  // those that vary, each with a range that holds all its values
+	// Equations are those of a user's own system, which System then only names.
+	Equations *Equations `json:"equations,omitempty"`
 }
 
 // A Model is an architecture sized to a dataset. It holds no weights, and is

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -10,7 +11,7 @@ import (
 
 	"condp/model"
 	"condp/model/catalog"
-	"condp/numerics/systems"
+	"condp/numerics/equation"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
@@ -89,8 +90,8 @@ func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
 			for _, name := range w.Models {
 				s := v.Spec
 				s.Model = w.For(name, s.Model)
-				if err := catalog.Check(simulatedSettings(s)); err != nil {
-					return fault.Input(err)
+				if _, err := checkedSettings(s); err != nil {
+					return err
 				}
 				c := p.name(s, firstSeed+seed)
 				c.Places, c.Discover, c.Project = []manifest.Place{{Sweep: w.Name, Vary: w.Vary, Value: v.Value}}, w.Discover, w.Project
@@ -139,23 +140,31 @@ func digest(values ...any) string {
 	return fmt.Sprintf("%.5x", sha256.Sum256(text))
 }
 
-// simulatedSettings returns those of a spec's model. Only the oracle's name the system.
+// simulatedSettings returns those of a spec's model. Only the oracle's tell of the system.
 func simulatedSettings(s spec.Spec) model.Settings {
-	settings := modelSettings(s.Model)
-	if !catalog.TraitsOf(settings.Name).Truth {
-		return settings
-	}
-	system, err := systems.Lookup(s.System)
+	settings, _ := checkedSettings(s) // planning has refused any mistake
+	return settings
+}
+
+func checkedSettings(s spec.Spec) (model.Settings, error) {
+	system, err := transforms.SystemOf(s)
 	if err != nil {
-		return settings // NewExperiment has refused it
+		return model.Settings{}, fault.Input(err)
 	}
-	settings.Truth = &model.Truth{System: s.System, Fixed: map[string]float64{}, Free: map[string][2]float64{}}
-	for name, value := range system.Defaults() {
-		if r := s.Range(name, value); r[0] < r[1] {
-			settings.Truth.Free[name] = r
-		} else {
-			settings.Truth.Fixed[name] = r[0]
+	columns := equation.Columns{Channels: system.Channels()}
+	settings, _, err := withEquations(s.Model, columns, nil)
+	if catalog.TraitsOf(settings.Name).Truth {
+		settings.Truth = &model.Truth{System: s.System, Fixed: map[string]float64{}, Free: map[string][2]float64{}}
+		if s.Equations != "" {
+			settings.Truth.Equations = &model.Equations{Text: s.Equations, Columns: columns}
+		}
+		for name, value := range system.Defaults() {
+			if r := s.Range(name, value); r[0] < r[1] {
+				settings.Truth.Free[name] = r
+			} else {
+				settings.Truth.Fixed[name] = r[0]
+			}
 		}
 	}
-	return settings
+	return settings, cmp.Or(err, fault.Input(catalog.Check(settings)))
 }

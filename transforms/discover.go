@@ -11,7 +11,6 @@ import (
 
 	"condp/model"
 	"condp/numerics/sindy"
-	"condp/numerics/systems"
 	"condp/schemas/table"
 )
 
@@ -70,7 +69,7 @@ func (f *discoverFn) forecast(ctx context.Context, m *trained, part int) (map[st
 }
 
 func (f *discoverFn) regress(ctx context.Context, part int, forecasts map[string][]sindy.Trajectory) ([]table.Coefficient, error) {
-	system, err := systems.Lookup(f.Experiment.Spec.System)
+	system, err := SystemOf(f.Experiment.Spec)
 	if err != nil {
 		return nil, err
 	}

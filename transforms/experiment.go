@@ -3,6 +3,8 @@ package transforms
 import (
 	"fmt"
 	"maps"
+	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -30,7 +32,7 @@ type Experiment struct {
 
 // NewExperiment checks a spec against its system.
 func NewExperiment(d Dataset, s spec.Spec, seed uint64) (Experiment, error) {
-	system, err := systems.Lookup(s.System)
+	system, err := SystemOf(s)
 	if err != nil {
 		return Experiment{}, fault.Input(err)
 	}
@@ -39,7 +41,17 @@ func NewExperiment(d Dataset, s spec.Spec, seed uint64) (Experiment, error) {
 		e.Layout.Grid = input.Grid{len(e.Layout.Channels), grid.NX, grid.NY}
 	}
 	for _, g := range e.groups() {
-		if _, err := systems.Resolve(system, e.parameters(g, g.name(0))); err != nil {
+		if g.Environments == 0 {
+			continue
+		}
+		given := e.parameters(g, g.name(0))
+		for _, name := range slices.Sorted(maps.Keys(system.Defaults())) {
+			if _, ok := given[name]; !ok && math.IsNaN(system.Defaults()[name]) {
+				return Experiment{}, fault.Inputf("the equations' parameter %s has no value in the %s environments\n"+
+					"Give it one under [parameters], or a range under both [training.parameters] and [new.parameters].", name, g.prefix)
+			}
+		}
+		if _, err := systems.Resolve(system, given); err != nil {
 			return Experiment{}, fault.Input(err)
 		}
 		if values := e.values(g); values > maxEnvironmentValues {
@@ -48,6 +60,26 @@ func NewExperiment(d Dataset, s spec.Spec, seed uint64) (Experiment, error) {
 		}
 	}
 	return e, nil
+}
+
+// SystemOf returns the system that a spec names, or writes out.
+func SystemOf(s spec.Spec) (systems.System, error) {
+	if s.Equations == "" {
+		return systems.Lookup(s.System)
+	}
+	if slices.Contains(systems.Names(), s.System) {
+		return nil, fmt.Errorf("system is %q, which is built in, but the spec has equations too; give yours another name, or put what the model is to know in model.equations", s.System)
+	}
+	system, err := systems.Written(s.Equations, s.Channels, s.Starts)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range system.Channels() {
+		if slices.Contains([]string{"env", "traj", "time", "task", "t0"}, strings.ToLower(name)) {
+			return nil, fmt.Errorf("a channel cannot be called %s, as the dataset has such a column; choose another name", name)
+		}
+	}
+	return system, nil
 }
 
 // A group is the training environments, or the new ones.

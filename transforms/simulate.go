@@ -34,7 +34,7 @@ type drawFn struct{ Experiment Experiment }
 func (f *drawFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	out := f.Experiment.Dataset.Environments()
 	return parts, parts.eachMissing(ctx, out.Part, func(ctx context.Context, part int) error {
-		system, err := systems.Lookup(f.Experiment.Spec.System)
+		system, err := SystemOf(f.Experiment.Spec)
 		if err != nil {
 			return err
 		}
@@ -116,7 +116,7 @@ func (f *simulateFn) ProcessElement(ctx context.Context, parts Batch) (Batch, er
 }
 
 func (f *simulateFn) simulate(ctx context.Context, part int) error {
-	system, err := systems.Lookup(f.Experiment.Spec.System)
+	system, err := SystemOf(f.Experiment.Spec)
 	if err != nil {
 		return err
 	}

@@ -40,6 +40,9 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	if s.Truth == nil {
 		return nil, errors.New("the oracle needs a simulated system, whose equations it fits; choose another model for measured data")
 	}
+	if s.Truth.Equations != nil {
+		return newWritten(s, data)
+	}
 	system, err := systems.Lookup(s.Truth.System)
 	if err != nil {
 		return nil, err

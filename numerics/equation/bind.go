@@ -200,9 +200,8 @@ func (b *binder) checkUse() error {
 			unused = append(unused, Line{Name: p.Name, at: p.at})
 		}
 	}
-	lines := b.lines()
 	for _, d := range b.Definitions {
-		if !slices.Contains(b.law.Channels, d.Name) && !slices.ContainsFunc(lines, func(l Line) bool { return l.Expr.Uses(d.Name) }) {
+		if !slices.Contains(b.law.Channels, d.Name) && !b.uses(d.Name) {
 			unused = append(unused, d)
 		}
 	}

@@ -73,6 +73,22 @@ func Parse(text string) (*System, error) {
 // States returns the names of the states, in the order of their lines.
 func (s *System) States() []string { return namesOf(s.Rates) }
 
+// Outputs returns what the system would have measured, were there no data to say:
+// the states that are not declared hidden, and the definitions that no line uses.
+func (s *System) Outputs() []string {
+	names := slices.DeleteFunc(s.States(), func(name string) bool { return slices.Contains(s.Hidden, name) })
+	for _, d := range s.Definitions {
+		if !s.uses(d.Name) {
+			names = append(names, d.Name)
+		}
+	}
+	return names
+}
+
+func (s *System) uses(name string) bool {
+	return slices.ContainsFunc(s.lines(), func(l Line) bool { return l.Expr.Uses(name) })
+}
+
 // HasNetwork reports whether any line has an unknown part.
 func (s *System) HasNetwork() bool {
 	return slices.ContainsFunc(s.lines(), func(l Line) bool { return l.Expr.Find(isNetwork) != nil })

@@ -36,7 +36,11 @@ func solve(f field, tolerance float64, start, times []float64) ([]float64, error
 
 // check reports the arguments of Simulate that do not fit s.
 func check(s System, p Params, start, times []float64) error {
-	if size := len(s.Channels()) * s.Grid().Points(); len(start) != size {
+	return checkSized(s, len(s.Channels())*s.Grid().Points(), p, start, times)
+}
+
+func checkSized(s System, size int, p Params, start, times []float64) error {
+	if len(start) != size {
 		return fmt.Errorf("the start has %d values, but a state has %d", len(start), size)
 	}
 	if !allFinite(start) {

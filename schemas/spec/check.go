@@ -20,8 +20,13 @@ const (
 )
 
 func (s Spec) check() error {
-	if s.System == "" {
-		return errors.New("system is not set")
+	switch {
+	case s.System == "":
+		return errors.New("system is not set; name a built-in one, or give equations")
+	case s.Equations == "" && len(s.Starts)+len(s.Channels) > 0:
+		return errors.New("starts and channels are for a system of your own; give its equations too")
+	case s.Equations != "" && !sweepName.MatchString(s.System): // it is part of the names of files
+		return fmt.Errorf("system is %q; name yours in small letters, digits, dots and hyphens", s.System)
 	}
 	for _, name := range slices.Sorted(maps.Keys(s.Parameters)) {
 		_, training := s.Training.Parameters[name]

@@ -17,7 +17,8 @@ import (
 
 // A Spec says what to simulate, what to hide from the model, and what to train.
 type Spec struct {
-	System     string             `toml:"system" json:"system"`
+	System string `toml:"system" json:"system"`
+	Own
 	Parameters map[string]float64 `toml:"parameters" json:"parameters,omitempty"` // the same in every environment
 	Training   Group              `toml:"training" json:"training"`
 	New        Group              `toml:"new" json:"new"`
@@ -25,6 +26,13 @@ type Spec struct {
 	Mask       Mask               `toml:"mask" json:"mask"`
 	Model      Model              `toml:"model" json:"model"`
 	Discovery  Discovery          `toml:"discovery" json:"discovery"`
+}
+
+// Own is a user's own system, which a spec's System then only names.
+type Own struct {
+	Equations string                `toml:"equations" json:"equations,omitempty"`
+	Channels  []string              `toml:"channels" json:"channels,omitempty"` // none leaves them to the equations
+	Starts    map[string][2]float64 `toml:"starts" json:"starts,omitempty"`     // of each state, drawn uniformly between the two
 }
 
 // A Group describes the training environments, or the new ones.
@@ -121,6 +129,9 @@ func Parse(source, text string, overrides []string) (Spec, error) {
 	if err := override(&s, overrides, specKeys); err != nil {
 		return Spec{}, err
 	}
+	if s.System == "" && s.Equations != "" {
+		s.System = "own"
+	}
 	if err := s.check(); err != nil {
 		return Spec{}, fault.Inputf("%s: %w", source, err)
 	}
@@ -150,6 +161,7 @@ func (s Spec) Range(name string, fallback float64) [2]float64 {
 // with returns a copy of s after an override.
 func (s Spec) with(setting string) (Spec, error) {
 	s.Parameters, s.Training.Parameters, s.New.Parameters = maps.Clone(s.Parameters), maps.Clone(s.Training.Parameters), maps.Clone(s.New.Parameters)
+	s.Starts = maps.Clone(s.Starts)
 	if err := override(&s, []string{setting}, specKeys); err != nil {
 		return Spec{}, err
 	}

@@ -1,0 +1,64 @@
+package systems_test
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"testing"
+
+	"condp/numerics/random"
+	"condp/numerics/systems"
+)
+
+func TestWrittenLotkaVolterraIsTheBuiltInOne(t *testing.T) {
+	written, err := systems.Written("x' = x*(alpha - beta*y)\ny' = -gamma*y + delta*y*x", nil, map[string][2]float64{"x": {1, 2}, "y": {1, 2}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	builtIn, _ := systems.Lookup("lv")
+	var paths [2][]float64
+	for i, s := range []systems.System{written, builtIn} {
+		start, _ := s.Start(builtIn.Defaults(), random.NewKey(1, "start").Rand())
+		if paths[i], err = s.Simulate(builtIn.Defaults(), start, []float64{0, 7, 20}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	for i, want := range paths[1] {
+		if !(math.Abs(paths[0][i]-want) < 1e-8) {
+			t.Fatalf("got %v, want %v", paths[0], paths[1])
+		}
+	}
+	if got, want := fmt.Sprint(written.Truth(builtIn.Defaults())), fmt.Sprint(builtIn.Truth(builtIn.Defaults())); got != want {
+		t.Errorf("the truth is %s, want %s", got, want)
+	}
+}
+
+func TestWrittenStatesMayBeHiddenAndTiny(t *testing.T) {
+	s, err := systems.Written("x' = v\nv' = -w^2*x\nx(0) = 0\nv(0) = 1e-9*w\nhidden v\nlead = x + 1e-9*t\nparameter w = 3", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	start, _ := s.Start(s.Defaults(), random.NewKey(1, "start").Rand())
+	got, err := s.Simulate(s.Defaults(), start, []float64{0, 5})
+	if err != nil || len(got) != 4 || math.Abs(got[2]/1e-9-math.Sin(15)) > 1e-8 || math.Abs(got[3]/1e-9-math.Sin(15)-5) > 1e-8 {
+		t.Errorf("got %v of %v, and %v", got, s.Channels(), err)
+	}
+	if truth := s.Truth(s.Defaults()); !truth[0].Inexpressible || !truth[1].Inexpressible {
+		t.Errorf("terms of the channels are said to give %v", truth)
+	}
+}
+
+func TestWrittenMistakesAreNamed(t *testing.T) {
+	for text, want := range map[string]string{
+		"x' = nn()":        "model.equations",
+		"x' = 2x":          "line 1, column 7",
+		"x' = y\ny' = 1":   "y has no start",
+		"z' = 1":           `starts has "x"`,
+		"x' = 1\nx(0)=1":   "no effect",
+		"x' = 1\nhidden x": "at least one",
+	} {
+		if _, err := systems.Written(text, nil, map[string][2]float64{"x": {0, 1}}); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%q: got %v, want %q", text, err, want)
+		}
+	}
+}
