@@ -64,6 +64,9 @@ func (d driver) openBase(ctx context.Context, folder, id string) (base, error) {
 // base finds a cell by its ID. With none, it is the only cell, or that of the spec's own model.
 func (r *run) base(id string) (base, error) {
 	m := r.manifest
+	if m.Validation != nil {
+		return base{}, fault.Inputf("%s is a validation, whose models each lack some of the data\nTrain on all of them with 'condp fit'.", r.folder)
+	}
 	if m.Model != nil {
 		if id != "" && id != m.Model.Name {
 			return base{}, fault.Inputf("%s has no cell %q, but only %s\nLeave out --cell.", r.folder, id, m.Model.Name)

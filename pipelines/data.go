@@ -29,6 +29,7 @@ type sorted struct {
 	source *input.Source
 	rows   *spill.Rows
 	layout dataset.Layout
+	first  []int // once spilt, the number of each part's first environment
 }
 
 // withData is like withSorted, for a command that must not write over its data.
@@ -58,7 +59,7 @@ func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, err
 		return result, err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
-	s := &sorted{source, rows, dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}}
+	s := &sorted{source: source, rows: rows, layout: dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}}
 	if err := s.check(ctx); err != nil {
 		return result, err
 	}
@@ -138,7 +139,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
 	data, parts := transforms.Source{Table: to, Layout: s.layout, Buckets: true}, transforms.Span{}
 	var bucket []dataset.Trajectory
-	values := 0
+	values, envs := 0, 0
 	flush := func() error {
 		path, full := to.Part(parts.To), bucket
 		bucket, values, parts.To = nil, 0, parts.To+1
@@ -160,7 +161,10 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 		if err != nil {
 			return data, parts, err
 		}
-		bucket, values = append(bucket, env...), values+more
+		if bucket == nil {
+			s.first = append(s.first, envs)
+		}
+		bucket, values, envs = append(bucket, env...), values+more, envs+1
 		for _, t := range env {
 			values += len(t.Values)
 		}

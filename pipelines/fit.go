@@ -20,6 +20,25 @@ func Models() []string { return catalog.Names() }
 
 // Fit trains a model on the user's data, and stores a code for each environment.
 func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcome, error) {
+	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
+		return lesson{command: "fit", work: func(ctx context.Context, r *run, buckets transforms.Source, parts transforms.Span) error {
+			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
+				return err
+			}
+			return r.adaptTo(ctx, buckets, parts)
+		}}, s.checkTrainable(ctx, informed)
+	})
+}
+
+// A lesson is what a command that trains does with the user's data, once they are in buckets.
+type lesson struct {
+	command    string
+	validation *manifest.Validation
+	work       func(ctx context.Context, r *run, buckets transforms.Source, parts transforms.Span) error
+}
+
+// learn reads the data, has plan check them against the model's full settings, and carries out its lesson in a run.
+func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan func(*sorted, model.Settings) (lesson, error)) (Outcome, error) {
 	d, err := newDriver(o)
 	if err != nil {
 		return Outcome{}, err
@@ -35,11 +54,12 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 		if err != nil {
 			return Outcome{}, err
 		}
-		if err := s.checkTrainable(ctx, informed); err != nil {
+		l, err := plan(s, informed)
+		if err != nil {
 			return Outcome{}, fmt.Errorf("%s: %w", abridge(data.Paths, len(data.Paths)), err)
 		}
 		recipe := manifest.Recipe{
-			Command: "fit", Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.source.Mapping(), Data: s.identity(),
+			Command: l.command, Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.source.Mapping(), Data: s.identity(), Validation: l.validation,
 		}
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
@@ -48,10 +68,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 			if err != nil {
 				return err
 			}
-			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
-				return err
-			}
-			return r.adaptTo(ctx, buckets, parts)
+			return l.work(ctx, r, buckets, parts)
 		})
 	})
 }

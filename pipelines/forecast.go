@@ -135,15 +135,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		f := transforms.Forecasting{
 			Cell: b.cell, Index: b.index, Data: buckets, Question: asked, Out: scratch.Answers(),
 		}
-		answers := partsOf(parts, f.Out.Part)
-		err = d.do(ctx, "forecasting", job{
-			build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) },
-			files: answers,
-		})
-		if err != nil {
+		answering := d.forecasting(f, parts)
+		if err := d.do(ctx, "forecasting", answering); err != nil {
 			return outcome, err
 		}
-		if outcome, err = gather(ctx, answers, out); err != nil {
+		if outcome, err = gather(ctx, answering.files, out); err != nil {
 			return outcome, err
 		}
 		if c := outcome.Contradicted; c.Count > 0 {
@@ -152,6 +148,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		}
 		return outcome, out.commit(ctx)
 	})
+}
+
+// forecasting returns the job that answers for some parts.
+func (d driver) forecasting(f transforms.Forecasting, parts transforms.Span) job {
+	return job{build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Out.Part)}
 }
 
 func checkQuestion(q Question) error {

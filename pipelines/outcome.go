@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"condp/schemas/manifest"
 	"condp/schemas/table"
 	"condp/transforms"
 )
@@ -17,6 +18,9 @@ type Outcome struct {
 	Summary   []table.Summary
 	// Parameters holds those of the first few environments of a run on the user's data.
 	Parameters []table.Estimate
+
+	Trial      *manifest.Validation // what a validation withheld
+	Validation []table.Validation
 }
 
 // TableSize gives a table's path within its run, and its number of rows.
@@ -27,6 +31,11 @@ type TableSize struct {
 
 func (r *run) describe(ctx context.Context) (Outcome, error) {
 	o, data := Outcome{Folder: string(r.folder), Study: r.manifest.Study}, transforms.Dataset{Run: r.folder}
+	if o.Trial = r.manifest.Validation; o.Trial != nil {
+		if err := table.Each(ctx, r.folder.Validation(), func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
+			return o, err
+		}
+	}
 	tables := append(r.folder.Results(), data.Environments())
 	for _, split := range transforms.Splits() {
 		tables = append(tables, data.Parquet(split))

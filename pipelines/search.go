@@ -29,6 +29,8 @@ func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64,
 	name := t.Settings.Name
 	if r.manifest.Study {
 		name += "-" + *t.Cell.System
+	} else if r.manifest.Validation != nil { // One fold trains on what another must not see.
+		name = t.Cell.ID
 	}
 	path := r.folder.Rates().PartOf(name, 0)
 	rows, err := table.Read[table.Rate](ctx, path)

@@ -41,6 +41,9 @@ func (f Folder) Parameters() table.Table { return f.table("parameters") }
 // Summary returns the table of each cell's results.
 func (f Folder) Summary() table.Table { return f.table("summary") }
 
+// Validation returns the table of errors on held-out environments.
+func (f Folder) Validation() table.Table { return f.table("validation") }
+
 // Rates returns the table of the learning rates that were tried.
 func (f Folder) Rates() table.Table { return f.table("rates") }
 
@@ -54,7 +57,7 @@ func (f Folder) Predictability() table.Table { return f.table("predictability") 
 func (f Folder) Results() []table.Table {
 	return []table.Table{
 		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(),
-		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(),
+		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(), f.Validation(),
 	}
 }
 

@@ -94,6 +94,9 @@ func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {
 	if err != nil {
 		return err
 	}
+	if len(envs) == 0 { // as a fold's share of a part may be
+		return table.Write[Answer](ctx, f.Out.Part(part), nil)
+	}
 	stored, err := f.storedCodes(ctx, envs[0][0].Env, envs[len(envs)-1][0].Env)
 	if err != nil {
 		return err

@@ -41,15 +41,27 @@ func (s Source) trajectories(ctx context.Context, part int) ([]dataset.Trajector
 	return s.Layout.Read(ctx, s.Table.Part(part))
 }
 
-// read returns the trajectories of each environment of a part, as a model sees them.
-func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error) {
+// environments returns the trajectories of each environment of a part, as they are stored.
+func (s Source) environments(ctx context.Context, part int) ([][]dataset.Trajectory, error) {
 	trajectories, err := s.trajectories(ctx, part)
-	var envs [][]model.Trajectory
+	var envs [][]dataset.Trajectory
 	for i, t := range trajectories {
 		if i == 0 || t.Env != trajectories[i-1].Env {
 			envs = append(envs, nil)
 		}
-		envs[len(envs)-1] = append(envs[len(envs)-1], Modelled(s.Layout, t))
+		envs[len(envs)-1] = append(envs[len(envs)-1], t)
+	}
+	return envs, err
+}
+
+// read is like environments, but returns the trajectories as a model sees them.
+func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error) {
+	stored, err := s.environments(ctx, part)
+	envs := make([][]model.Trajectory, len(stored))
+	for i, env := range stored {
+		for _, t := range env {
+			envs[i] = append(envs[i], Modelled(s.Layout, t))
+		}
 	}
 	return envs, err
 }

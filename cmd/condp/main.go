@@ -49,7 +49,7 @@ func execute() int {
 		},
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), scoreCommand())
+	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), validateCommand(), scoreCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

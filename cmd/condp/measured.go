@@ -11,6 +11,26 @@ import (
 
 const formats = "DATA is CSV, TSV, xlsx, Parquet (a file or a folder), Arrow IPC or NumPy .npz."
 
+// modelFlags choose the model that is trained on the user's data.
+type modelFlags struct {
+	name, equations string
+	overrides       []string
+}
+
+func (m *modelFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&m.name, "model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
+	cmd.Flags().StringVar(&m.equations, "equations", "", "a `file` of what you know of the law, with nn() for the rest; with no nn(), the default model is ude")
+	cmd.Flags().StringArrayVar(&m.overrides, "set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
+}
+
+func (m *modelFlags) settings(cmd *cobra.Command) (spec.Model, error) {
+	settings, err := spec.ParseModel(m.name, m.overrides)
+	if err != nil || !cmd.Flags().Changed("equations") {
+		return settings, err
+	}
+	return pipelines.LoadEquations(cmd.Context(), m.equations, settings, !cmd.Flags().Changed("model"))
+}
+
 func fitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "fit DATA... --out RUN",
@@ -21,16 +41,12 @@ func fitCommand() *cobra.Command {
 	cmd.Long = cmd.Short + ".\n\n" + formats
 	var flags pipelineFlags
 	var columns mappingFlags
+	var choice modelFlags
 	flags.addForRun(cmd)
 	columns.addFresh(cmd)
-	name := cmd.Flags().String("model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
-	equations := cmd.Flags().String("equations", "", "a `file` of what you know of the law, with nn() for the rest; with no nn(), the default model is ude")
-	overrides := cmd.Flags().StringArray("set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
+	choice.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		settings, err := spec.ParseModel(*name, *overrides)
-		if err == nil && cmd.Flags().Changed("equations") {
-			settings, err = pipelines.LoadEquations(cmd.Context(), *equations, settings, !cmd.Flags().Changed("model"))
-		}
+		settings, err := choice.settings(cmd)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"strings"
@@ -30,6 +31,8 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	var s sheet
 	if o.Study {
 		s.addStudy(o.Summary)
+	} else if o.Trial != nil {
+		s.addValidation(*o.Trial, o.Validation)
 	} else if len(o.Summary) > 0 {
 		s.addScores(o.Summary)
 	}
@@ -46,7 +49,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	if err := s.print(); err != nil {
 		return err
 	}
-	return shortfall(o.Summary)
+	return cmp.Or(shortfall(o.Summary), failures(o.Validation))
 }
 
 func printForecast(o pipelines.ForecastOutcome, path string) error {

@@ -60,6 +60,17 @@ type Recipe struct {
 	Base    string               `json:"base,omitempty"`   // the SHA-256 of the checkpoint that was adapted
 	Mapping input.Mapping        `json:"mapping,omitzero"`
 	Data    *Data                `json:"data,omitempty"`
+
+	Validation *Validation `json:"validation,omitempty"`
+}
+
+// A Validation says what was withheld from its models. With neither Given nor
+// GivenUntil, a held-out trajectory was shown its first few points.
+type Validation struct {
+	Folds      int      `json:"folds"`
+	Given      *int     `json:"given,omitempty"` // how many of its measured times
+	GivenUntil *float64 `json:"given_until,omitempty"`
+	Level      float64  `json:"level"`
 }
 
 // Data identifies the user's rows, whatever their order and their files' format.

@@ -1,0 +1,155 @@
+package pipelines
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/model"
+	"condp/schemas/fault"
+	"condp/schemas/spec"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+const (
+	defaultFolds = 3
+	maxFolds     = 64
+)
+
+// A Trial says what a validation withholds.
+type Trial struct {
+	Folds int // fewer are made if there are fewer environments
+	// A held-out trajectory is shown its first Given measured times, or those up
+	// to the time or date GivenUntil. With neither, it is shown its first few.
+	Given      *int
+	GivenUntil string
+	Level      float64 // of the bands
+}
+
+// DefaultTrial shows each environment its first few points.
+func DefaultTrial() Trial { return Trial{Folds: defaultFolds, Level: transforms.DefaultLevel} }
+
+func (t Trial) check() error {
+	switch {
+	case t.Folds < 2 || t.Folds > maxFolds:
+		return fault.Inputf("--folds is %d, but must be from 2 to %d", t.Folds, maxFolds)
+	case t.Given != nil && *t.Given < 0:
+		return fault.Inputf("--given is %d, but must be 0 or more", *t.Given)
+	case t.Given != nil && t.GivenUntil != "":
+		return fault.Inputf("--given and --given-until both say what to show\nLeave out one.")
+	}
+	return checkQuestion(Question{Level: t.Level, Codes: transforms.New})
+}
+
+// Validate trains a model for each fold of the environments, on the others, and
+// compares its forecasts of their later values with naive ones. A lone environment
+// is validated on its own later times.
+func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, o Options) (Outcome, error) {
+	if err := trial.check(); err != nil {
+		return Outcome{}, err
+	}
+	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
+		v, err := s.planFolds(ctx, trial)
+		if err != nil {
+			return lesson{}, err
+		}
+		return lesson{"validate", &v.Validation, func(ctx context.Context, r *run, buckets transforms.Source, parts transforms.Span) error {
+			v.Run, v.Keys, v.Data, v.First = r.folder, r.measuredCell().Keys, buckets, s.first
+			return r.validate(ctx, v, informed, parts)
+		}}, s.checkFolds(ctx, v, informed)
+	})
+}
+
+func (s *sorted) planFolds(ctx context.Context, trial Trial) (v transforms.Validation, err error) {
+	calendar := s.source.Mapping().Calendar
+	v.Given, v.Level, v.Dated = trial.Given, trial.Level, calendar.Origin != nil
+	for _, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return v, err
+		}
+		if v.Folds++; v.Folds == trial.Folds {
+			break
+		}
+	}
+	asked, err := Question{GivenUntil: trial.GivenUntil}.in(calendar)
+	v.GivenUntil = asked.GivenUntil
+	return v, err
+}
+
+// checkFolds finds a fold that the model would refuse, or a trial that withholds nothing.
+func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settings model.Settings) error {
+	var all, shown model.Summary
+	folds := make([]model.Summary, v.Folds)
+	for env, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return err
+		}
+		whole := summarise(s.layout, env)
+		for fold := range folds {
+			if training, contexts := v.Divide(env, all.Environments, fold); contexts == nil {
+				folds[fold].Merge(whole)
+			} else if shown.Merge(summarise(s.layout, contexts)); training != nil {
+				folds[fold] = shown
+			}
+		}
+		all.Merge(whole)
+	}
+	if err := s.checkSummary(all, settings); err != nil {
+		return err
+	}
+	if slices.EqualFunc(all.Channels, shown.Channels, func(a, b model.Moments) bool { return a.Count == b.Count }) {
+		return fault.Inputf("every measurement would be shown, which leaves none to forecast\nShow fewer, with --given or --given-until.")
+	}
+	for fold, summary := range folds {
+		if err := s.checkSummary(summary, settings); err != nil && v.Folds == 1 {
+			return fmt.Errorf("in the times that are shown, %w", err)
+		} else if err != nil {
+			return fmt.Errorf("without the environments of fold %d, %w", fold+1, err)
+		}
+	}
+	return nil
+}
+
+// validate takes the folds through their steps. Each is a pipeline with a branch for each fold.
+func (r *run) validate(ctx context.Context, v transforms.Validation, settings model.Settings, parts transforms.Span) error {
+	over := func(span transforms.Span, stage func(beam.Scope, transforms.Validation, beam.PCollection), last func(int) string) job {
+		return job{build: func(s beam.Scope) { stage(s, v, r.spread(s, span)) }, files: partsOf(span, last)}
+	}
+	var trainings []transforms.Training
+	forecasts := []job{over(transforms.Span{To: v.Folds}, transforms.AverageCurves, v.Curves)}
+	for fold := range v.Folds {
+		trainings = append(trainings, r.training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
+		forecasts = append(forecasts, r.forecasting(v.Forecasting(fold), parts))
+	}
+	if err := r.do(ctx, "splitting", over(parts, transforms.SplitFolds, v.Split)); err != nil {
+		return err
+	}
+	if err := r.train(ctx, trainings); err != nil {
+		return err
+	}
+	if err := r.do(ctx, "forecasting", forecasts...); err != nil {
+		return err
+	}
+	if err := r.do(ctx, "comparing", over(parts, transforms.Compare, v.Comparisons)); err != nil {
+		return err
+	}
+	sums := make([]transforms.Comparison, len(v.Data.Layout.Channels))
+	for _, path := range partsOf(parts, v.Comparisons) {
+		more, err := table.Read[transforms.Comparison](ctx, path)
+		if err != nil {
+			return err
+		}
+		for c := range more {
+			sums[c].Merge(more[c])
+		}
+	}
+	rows := make([]table.Validation, len(sums))
+	for c, sum := range sums {
+		rows[c] = judge(sum)
+		rows[c].Cell, rows[c].Channel, rows[c].Level = v.Keys, v.Data.Layout.Channels[c], v.Level
+	}
+	return table.Write(ctx, r.folder.Validation().PartOf(v.Keys.ID, 0), rows)
+}

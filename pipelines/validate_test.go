@@ -1,0 +1,66 @@
+package pipelines_test
+
+import (
+	"fmt"
+	"math"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"condp/pipelines"
+	"condp/schemas/spec"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+// validateLines validates on y = (env+1)(10-time), in four environments. It shows
+// the times 0 and 1, and adds shift to the first environment's later values.
+func validateLines(t *testing.T, runner string, shift float64) (pipelines.Outcome, []table.HeldOut) {
+	content := "env,time,y\n"
+	for i := range 20 {
+		env, time := i/5, i%5
+		y := float64((env + 1) * (10 - time))
+		if env == 0 && time > 1 {
+			y += shift
+		}
+		content += fmt.Sprintf("e%d,%d,%v\n", env, time, y)
+	}
+	data, o := pipelines.Data{Paths: []string{filepath.Join(t.TempDir(), "lines.csv")}}, options(t, runner)
+	check(t, os.WriteFile(data.Paths[0], []byte(content), 0o600))
+	o.Shards = 1
+	outcome, err := pipelines.Validate(t.Context(), data, spec.Model{Name: "condp", Effort: 0.02}, pipelines.Trial{Folds: 2, Given: new(2), Level: 0.9}, o)
+	check(t, err)
+	var rows []table.HeldOut
+	check(t, table.Each(t.Context(), transforms.Folder(o.Out).Forecasts(), func(row table.HeldOut) { rows = append(rows, row) }))
+	return outcome, rows
+}
+
+func TestValidation(t *testing.T) {
+	outcome, rows := validateLines(t, "direct", 0)
+	if len(rows) != 12 {
+		t.Fatalf("%d values were withheld, want 12", len(rows))
+	}
+	var model, last, curve float64
+	for _, row := range rows {
+		scale := row.Value / (10 - row.Time)
+		others := 3 - math.Mod(scale-1, 2) // the mean scale of the other fold
+		if row.LastValue != 9*scale || row.MeanCurve != others*(10-row.Time) {
+			t.Errorf("the naive forecasts are wrong in %+v", row)
+		}
+		model, last, curve = math.Hypot(model, *row.Mean-row.Value), math.Hypot(last, row.LastValue-row.Value), math.Hypot(curve, row.MeanCurve-row.Value)
+	}
+	got := outcome.Validation[0]
+	for i, rmse := range []float64{*got.RMSE, *got.LastValueRMSE, *got.MeanCurveRMSE} {
+		if want := []float64{model, last, curve}[i] / math.Sqrt(12); math.Abs(rmse-want) > 1e-9*want {
+			t.Errorf("RMSE %d is %v, want %v", i, rmse, want)
+		}
+	}
+
+	// Neither a fold's withheld values nor the runner changes its forecasts. The other fold learns from them.
+	_, poisoned := validateLines(t, "prism", 1000)
+	for i, row := range rows {
+		if same := *row.Mean == *poisoned[i].Mean && *row.Upper == *poisoned[i].Upper; same != (row.ID == "condp-fold1") {
+			t.Errorf("%s of %s at %v went from %v to %v", row.ID, row.Env, row.Time, *row.Mean, *poisoned[i].Mean)
+		}
+	}
+}
