@@ -124,15 +124,18 @@ func await(ctx context.Context, client jobpb.JobServiceClient, id string) error 
 			cause = message.GetMessageText()
 		}
 	}
-	switch {
-	case state == jobpb.JobState_DONE:
-		return nil
-	case state == jobpb.JobState_CANCELLED:
-		return fmt.Errorf("the job %s was cancelled", id)
-	case state == jobpb.JobState_FAILED:
-		return fmt.Errorf("%w on Flink: %s", ErrJobFailed, cause)
-	case errors.Is(err, io.EOF):
-		err = io.ErrUnexpectedEOF
+	if errors.Is(err, io.EOF) { // the job may have ended before the stream began
+		var last *jobpb.JobStateEvent
+		last, err = client.GetState(ctx, &jobpb.GetJobStateRequest{JobId: id})
+		state = cmp.Or(last.GetState(), state)
 	}
-	return fmt.Errorf("lost touch with the job server: %w", err)
+	switch state {
+	case jobpb.JobState_DONE:
+		return nil
+	case jobpb.JobState_CANCELLED:
+		return fmt.Errorf("the job %s was cancelled", id)
+	case jobpb.JobState_FAILED:
+		return fmt.Errorf("%w on Flink: %s", ErrJobFailed, cmp.Or(cause, "see the job server's log"))
+	}
+	return fmt.Errorf("lost touch with the job server: %w", cmp.Or(err, io.ErrUnexpectedEOF))
 }
