@@ -6,14 +6,13 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&adaptFn{}) }
+func init() { beam.RegisterDoFn(&adaptFn{}) }
 
 // maxEmbedding is the longest code that is also written as an embedding. A longer
 // one is a whole network, and no map of the environments.

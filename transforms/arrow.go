@@ -4,10 +4,9 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&arrowFn{}) }
+func init() { beam.RegisterDoFn(&arrowFn{}) }
 
 // WriteArrow reads the Parquet dataset back, and writes its twin in Arrow IPC.
 // It takes a PCollection<Batch>.

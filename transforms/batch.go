@@ -21,7 +21,7 @@ type Batch struct {
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[Batch]())
-	register.Function2x0(splitFn)
+	beam.RegisterDoFn(splitFn)
 	register.Emitter1[Batch]()
 }
 

@@ -7,7 +7,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/schemas/dataset"
 	"condp/schemas/export"
@@ -15,7 +14,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&compareFn{}) }
+func init() { beam.RegisterDoFn(&compareFn{}) }
 
 // A Comparison sums up how forecasts met the withheld values of one channel.
 type Comparison struct {

@@ -7,13 +7,12 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/schemas/dataset"
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&averageCurvesFn{}) }
+func init() { beam.RegisterDoFn(&averageCurvesFn{}) }
 
 // The mean curve is exact up to maxKnots distinct times, and beyond that is kept at
 // a sample of them. A field gets fewer, so that it has about maxCurveValues.

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/model/train"
@@ -15,7 +14,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&dealFn{}) }
+func init() { beam.RegisterDoFn(&dealFn{}) }
 
 // Deal takes a PCollection<Batch> of the training data's parts, cuts their
 // trajectories into windows, and writes each shard its own.

@@ -7,14 +7,13 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/numerics/sindy"
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&discoverFn{}) }
+func init() { beam.RegisterDoFn(&discoverFn{}) }
 
 // Discover takes a PCollection<Batch>, fits sparse equations to dense forecasts
 // in each environment of those parts, and writes their coefficients beside the

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/schemas/dataset"
@@ -15,7 +14,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&splitFoldsFn{}) }
+func init() { beam.RegisterDoFn(&splitFoldsFn{}) }
 
 // fewPoints is the most times of a new environment's trajectory that are shown by default.
 const fewPoints = 5

@@ -8,7 +8,6 @@ import (
 	"sort"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/schemas/export"
@@ -16,7 +15,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&forecastFn{}) }
+func init() { beam.RegisterDoFn(&forecastFn{}) }
 
 // A Policy says what becomes of an environment's stored code.
 type Policy string

@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/schemas/dataset"
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x2[context.Context, Batch, Batch, error](&maskFn{}) }
+func init() { beam.RegisterDoFn(&maskFn{}) }
 
 // Mask splits the recordings into what a model may see, thinned and noisy, and
 // the targets, and writes both as the Parquet dataset. It takes and returns a

@@ -4,6 +4,9 @@
 // environments. An element is a batch of those numbers: a stage reads its parts,
 // writes parts of the same numbers, and passes the batch on. A part that exists
 // is not made again, which is how a job resumes.
+//
+// DoFns are registered with beam.RegisterDoFn. The generic register.DoFn functions
+// would save a microsecond an element, and make this package ten times slower to compile.
 package transforms
 
 import (

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/numerics/embedding"
 	"condp/numerics/random"
@@ -15,7 +14,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&projectFn{}) }
+func init() { beam.RegisterDoFn(&projectFn{}) }
 
 // maxProjected bounds the points of a map, as t-SNE takes the square of their number.
 const maxProjected = 600

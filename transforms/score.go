@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/model/catalog"
@@ -14,7 +13,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&scoreFn{}) }
+func init() { beam.RegisterDoFn(&scoreFn{}) }
 
 // A Scoring says which model to score on an experiment's targets.
 type Scoring struct {

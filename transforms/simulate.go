@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/numerics/random"
 	"condp/numerics/systems"
@@ -18,9 +17,9 @@ import (
 )
 
 func init() {
-	register.DoFn2x2[context.Context, Batch, Batch, error](&drawFn{})
-	register.DoFn2x2[context.Context, Batch, Batch, error](&sampleFn{})
-	register.DoFn2x2[context.Context, Batch, Batch, error](&simulateFn{})
+	beam.RegisterDoFn(&drawFn{})
+	beam.RegisterDoFn(&sampleFn{})
+	beam.RegisterDoFn(&simulateFn{})
 }
 
 // Draw gives each environment its parameters, and writes the environments

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/model"
 	"condp/schemas/dataset"
@@ -16,7 +15,7 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { register.DoFn2x1[context.Context, Batch, error](&submissionFn{}) }
+func init() { beam.RegisterDoFn(&submissionFn{}) }
 
 // timeTolerance is the share of the mean gap by which a forecast's time may miss
 // its target's. It admits times that went through float32, or were rounded.

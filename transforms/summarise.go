@@ -15,8 +15,8 @@ import (
 )
 
 func init() {
-	register.DoFn3x1[context.Context, Batch, func(int, []byte), error](&summariseFn{})
-	register.DoFn3x1[context.Context, int, func(*[]byte) bool, error](&censusFn{})
+	beam.RegisterDoFn(&summariseFn{})
+	beam.RegisterDoFn(&censusFn{})
 	register.Emitter2[int, []byte]()
 	register.Iter1[[]byte]()
 }

@@ -17,8 +17,8 @@ import (
 )
 
 func init() {
-	register.DoFn4x1[context.Context, Batch, func(*int) bool, func(int, []byte), error](&roundFn{})
-	register.DoFn4x1[context.Context, int, func(*[]byte) bool, func(int), error](&mergeFn{})
+	beam.RegisterDoFn(&roundFn{})
+	beam.RegisterDoFn(&mergeFn{})
 	register.Iter1[int]()
 	register.Emitter1[int]()
 }
