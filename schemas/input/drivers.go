@@ -191,7 +191,7 @@ func (c constants) add(p *part, row Row, cells []cell, number int) error {
 			column := p.covariates(c.mapping)[i]
 			return p.mistake(number, column,
 				fmt.Sprintf("environment %s has %s here, and %s on an earlier row", quote(row.Env), quote(cells[column].String()), quote(c.mapping.CovariateText(i, first))),
-				"A covariate is constant within an environment. Give a number that changes to --input.")
+				"A covariate is constant within an environment. Make the rows agree, or give a number that changes to --input.")
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"regexp"
@@ -8,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // dateOrders are the orders of day, month and year that a date such as 01/02/03 may have.
@@ -28,50 +30,64 @@ type stamp struct {
 	at    [len(dateOrders)]time.Time
 }
 
-var (
-	// A clock time has hours, minutes, seconds, a fraction, am or pm, and a zone.
-	clockPattern = regexp.MustCompile(`(?i)(?:^|,? +|T)(\d{1,6}):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)? ?([ap]m)? ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
-	daysPattern  = regexp.MustCompile(`^(\d{1,4}) days?$`) // as pandas and Python write a duration
-	digitsDate   = regexp.MustCompile(`^(\d{1,4})([-/.]) ?(\d{1,2})[-/.] ?(\d{1,4})$`)
-	dateWords    = regexp.MustCompile(`\d+|[A-Za-z]+`)
-)
+// clockPattern has hours, minutes, seconds, a fraction, am or pm, and a zone.
+var clockPattern = regexp.MustCompile(`^(\d{1,6}):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?\pZ?([aApP][mM])?\pZ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
 
-// parseStamp reads a date or a clock time, and reports whether text is one.
+const digits = "0123456789"
+
+// parseStamp reads a date or a clock time, and reports whether text is one. Every
+// cell of text passes through it, so what is neither is turned away cheaply.
 func parseStamp(text string) (s stamp, ok bool) {
-	const shortest, longest = len("9:30"), 48
-	if len(text) < shortest || len(text) > longest || !strings.ContainsAny(text, "0123456789") {
-		return s, false
-	}
-	text = tidy(text)
-	if rest, negative := strings.CutPrefix(text, "-"); negative && strings.Trim(rest, "0123456789:.") == "" {
-		s, ok = parseStamp(rest)
-		return stamp{clock: -s.clock}, ok && s.valid == 0
-	}
 	var offset time.Duration
-	if m := clockPattern.FindStringSubmatch(text); m != nil {
-		text = strings.TrimSuffix(text, m[0])
-		if s.clock, offset, ok = readClock(m[1:]); !ok {
+	if before, _, timed := strings.Cut(text, ":"); timed {
+		date := strings.TrimRight(before, digits)
+		groups := clockPattern.FindStringSubmatch(text[len(date):])
+		if groups == nil {
 			return s, false
 		}
-		if days := daysPattern.FindStringSubmatch(text); days != nil {
-			s.clock, text = s.clock+time.Duration(atoi(days[1]))*day, ""
+		if s.clock, offset, ok = readClock(groups[1:]); !ok {
+			return s, false
 		}
-		if text == "" {
-			s.clock -= offset
-			return s, true
+		// pandas and Python write a duration as 2 days 01:00:00.
+		text = strings.TrimRight(strings.TrimSpace(date), ",T")
+		switch days, unit, _ := strings.Cut(text, " "); {
+		case text == "":
+			return stamp{clock: s.clock - offset}, true
+		case text == "-":
+			return stamp{clock: -s.clock}, true
+		case (unit == "day" || unit == "days") && len(days) <= 4 && strings.Trim(days, digits) == "":
+			return stamp{clock: time.Duration(atoi(days))*day + s.clock}, true
 		}
 	}
+	var room [4]string
+	words := dateWords(room[:0], text)
 	for i, order := range dateOrders {
-		if date, ok := readDate(text, order); ok && s.clock <= day {
+		if date, ok := readDate(words, order, strings.Contains(text, ".")); ok && s.clock <= day {
 			s.valid, s.at[i] = s.valid|1<<i, date.Add(s.clock-offset)
 		}
 	}
 	return s, s.valid != 0
 }
 
+// dateWords appends the runs of digits and of letters in text, or returns nil if a date has no such words.
+func dateWords(words []string, text string) []string {
+	const separators = " \u00a0,-/."
+	for text != "" {
+		rest := strings.TrimLeft(text, digits)
+		if len(rest) == len(text) {
+			rest = strings.TrimLeftFunc(text, unicode.IsLetter)
+		}
+		if len(rest) == len(text) || len(words) == 3 {
+			return nil
+		}
+		words, text = append(words, text[:len(text)-len(rest)]), strings.TrimLeft(rest, separators)
+	}
+	return words
+}
+
 // atoi reads digits, or none as 0.
-func atoi(digits string) int {
-	n, _ := strconv.Atoi(digits)
+func atoi(text string) int {
+	n, _ := strconv.Atoi(cmp.Or(text, "0"))
 	return n
 }
 
@@ -93,32 +109,48 @@ func readClock(groups []string) (clock, offset time.Duration, ok bool) {
 	return clock, offset, offset.Abs() < day
 }
 
-// readDate reads a date in an order, which matters only if its spelling leaves that open.
-func readDate(text, order string) (time.Time, bool) {
-	layouts := []string{"2 Jan 2006", "2 January 2006", "Jan 2 2006", "January 2 2006", "2006 Jan 2", "2 Jan 06", "Jan 2006", "January 2006"}
-	if m := digitsDate.FindStringSubmatch(text); m != nil {
-		switch {
-		case len(m[1]) == 4:
-			layouts = []string{"2006 1 2"}
-		case len(m[4]) == 4 && m[2] == ".": // no country writes the month first with points
-			layouts = []string{"2 1 2006"}
-		case len(m[4]) == 4:
-			layouts = map[string][]string{"dmy": {"2 1 2006"}, "mdy": {"1 2 2006"}}[order]
-		default:
-			layouts = map[string][]string{"dmy": {"2 1 06"}, "mdy": {"1 2 06"}, "ymd": {"06 1 2"}}[order]
-		}
-	} else if date, err := time.Parse("2006-01", text); err == nil {
-		return date, true
-	} else if date, err := time.Parse(compactLayout, text); err == nil {
-		return date, true
+// readDate reads a date's words in an order, which matters only if they leave that open.
+func readDate(words []string, order string, points bool) (time.Time, bool) {
+	named := func(i int) bool { return !isDigit(words[i][0]) }
+	switch {
+	case len(words) == 1 && len(words[0]) == len(compactLayout):
+		return dateOf(words[0][:4], words[0][4:6], words[0][6:])
+	case len(words) == 2 && len(words[0]) == 4 && len(words[1]) > 1 && !named(0) && !points:
+		return dateOf(words[0], words[1], "1")
+	case len(words) == 2 && len(words[1]) == 4 && named(0):
+		return dateOf(words[1], words[0], "1")
+	case len(words) != 3:
+		return time.Time{}, false
+	case named(0):
+		order = "mdy"
+	case len(words[0]) == 4:
+		order = "ymd"
+	case named(1), points && len(words[2]) == 4: // No country writes the month first with points.
+		order = "dmy"
 	}
-	words := strings.Join(dateWords.FindAllString(text, -1), " ")
-	for _, layout := range layouts {
-		if date, err := time.Parse(layout, words); err == nil {
-			return date, true
+	word := func(letter byte) string { return words[strings.IndexByte(order, letter)] }
+	return dateOf(word('y'), word('m'), word('d'))
+}
+
+// dateOf returns a date, if it exists. A year of two digits is from 1969 to 2068, as in POSIX.
+func dateOf(year, month, day string) (time.Time, bool) {
+	if len(year) != 2 && len(year) != 4 || len(day) > 2 || strings.Trim(year, digits) != "" || strings.Trim(day, digits) != "" {
+		return time.Time{}, false
+	}
+	y, m := atoi(year), time.Month(0)
+	if len(year) == 2 {
+		y = 1969 + (y+31)%100
+	}
+	if len(month) <= 2 && isDigit(month[0]) {
+		m = time.Month(atoi(month))
+	}
+	for named := time.January; named <= time.December && len(month) >= 3; named++ {
+		if name := named.String(); len(month) <= len(name) && strings.EqualFold(month, name[:len(month)]) {
+			m = named
 		}
 	}
-	return time.Time{}, false
+	date := time.Date(y, m, atoi(day), 0, 0, 0, 0, time.UTC)
+	return date, date.Month() == m && date.Day() == atoi(day)
 }
 
 const compactLayout = "20060102"

@@ -62,7 +62,7 @@ func (r *textRows) record() ([]string, int, error) {
 			return nil, 0, &Error{
 				Row:     r.lines.last + 1,
 				Problem: fmt.Sprintf("the row is longer than the limit of %d bytes", MaxRowBytes),
-				Advice:  "Look for a quote that is never closed. A field goes in an .npz or Parquet file, with --grid.",
+				Advice:  "Look for a quote that is never closed, or keep fewer columns. A field goes in an .npz or Parquet file, with --grid.",
 			}
 		}
 		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {

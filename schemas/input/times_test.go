@@ -42,6 +42,7 @@ func TestDatesAsPeopleWriteThem(t *testing.T) {
 		wantNotice(t, source, "times count h from 2024-02-28T00:00:00Z")
 	}
 	timed("20240228", "20240301").wantRows(t, input.Mapping{}, "a 0 0 [7] | a 0 2 [7]")
+	timed("Dec 1999", "1-Jan-00", "Sept. 1, 69").wantRows(t, input.Mapping{}, "a 0 11048 [7] | a 0 11079 [7] | a 0 0 [7]")
 	timed("1650-01", "2050-01").wantRows(t, input.Mapping{}, "a 0 0 [7] | a 0 146097 [7]")
 	timed("9:30", "1:15 pm", "36:00:36", "2 days 01:00:00", "-0:30").wantRows(t, input.Mapping{}, "a 0 9.5 [7] | a 0 13.25 [7] | a 0 36.01 [7] | a 0 49 [7] | a 0 -0.5 [7]")
 }
