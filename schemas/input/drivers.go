@@ -134,6 +134,18 @@ func (s *Source) resolveLevels(seen *survey) error {
 	return nil
 }
 
+// noticeFillers points out zeros that seem only to fill the rows of doses. One
+// for each environment is to be expected, before its first dose.
+func (s *Source) noticeFillers(seen *survey) {
+	for _, p := range s.parts {
+		for _, i := range append([]int{p.value}, p.states...) {
+			if i >= 0 && p.doses > len(seen.envs) && p.profiles[i].dosedZeros == p.doses {
+				s.notice("%s is 0 on every row with a dose, and each is read as a measurement; leave them empty if they are none", quote(p.columns[i].name))
+			}
+		}
+	}
+}
+
 // covariates returns their columns.
 func (p *part) covariates(m Mapping) []int { return p.drivers[len(p.drivers)-len(m.Covariates):] }
 

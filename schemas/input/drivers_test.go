@@ -34,6 +34,11 @@ func TestDosesMayHaveTheirOwnFile(t *testing.T) {
 		"p 0 1 [3] [NaN] | p 0 2 [5] [NaN] | p 0 0 [NaN] [9]")
 }
 
+func TestZerosThatFillDoseRowsGetANotice(t *testing.T) {
+	source := files{"a.csv": "time,amount,y\n0,9,0\n1,0,4\n2,9,0\n"}.wantRows(t, input.Mapping{Dose: "amount"}, "a 0 0 [0] [9] | a 0 1 [4] [0] | a 0 2 [0] [9]")
+	wantNotice(t, source, `"y" is 0 on every row with a dose`)
+}
+
 func TestAnEnvironmentsNameMayBeItsCovariate(t *testing.T) {
 	files{"a.csv": "heat;time;y\n5,5;0;3\n5,5;1;4\n"}.wantRows(t, input.Mapping{Env: "heat", Covariates: []string{"heat"}}, "5,5 0 0 [3] [5.5] | 5,5 0 1 [4] [5.5]")
 }

@@ -28,6 +28,7 @@ type part struct {
 	layout          *Layout
 	semicolons      bool
 
+	doses    int // how many rows have one
 	rows     int
 	profiles []profile // by column
 	dating

@@ -133,6 +133,7 @@ func (s *Source) resolve(ctx context.Context) error {
 	if err := s.resolveChannels(seen); err != nil {
 		return err
 	}
+	s.noticeFillers(seen)
 	return s.resolveLog()
 }
 

@@ -14,6 +14,7 @@ type profile struct {
 	numbers, words, lists int
 	censored              int // cells such as <0.1 and N/A, which are not among the words
 	dates, clocks         int // among the words
+	dosedZeros            int // the zeros on rows with a dose
 	compact               int // the numbers that could be dates, as 20240331 could
 	marks                 marks
 
@@ -151,12 +152,19 @@ func (s *survey) visitor(p *part) func([]cell, int) error {
 		if err := s.noteLabels(p, cells, row); err != nil {
 			return err
 		}
+		dosed := s.mapping.Dose != "" && p.drivers[0] >= 0 && cells[p.drivers[0]].numeral().value > 0
+		if dosed {
+			p.doses++
+		}
 		var firsts []float64
 		for i := range cells {
 			if i == p.env && !envIsCovariate || i == p.traj || i == p.channel {
 				continue
 			}
 			x, slot := p.profiles[i].add(&cells[i]), slots[i]
+			if dosed && x == 0 {
+				p.profiles[i].dosedZeros++
+			}
 			if i == p.time {
 				p.noteDate(cells, row)
 				p.noteStart(x)
