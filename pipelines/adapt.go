@@ -44,7 +44,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 			if err := r.inheritHistory(ctx, b); err != nil {
 				return err
 			}
-			buckets, parts, err := s.spill(ctx, r.folder.Buckets(), noExtra)
+			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
 			if err != nil {
 				return err
 			}

@@ -50,13 +50,18 @@ func (d driver) openBase(ctx context.Context, folder, id string) (base, error) {
 	if err != nil {
 		return base{}, err
 	}
+	return r.trainedBase(ctx, id)
+}
+
+// trainedBase is like base, and makes sure that the cell's model can be loaded.
+func (r *run) trainedBase(ctx context.Context, id string) (base, error) {
 	b, err := r.base(id)
 	if err != nil {
 		return base{}, err
 	}
 	err = transforms.CheckTrained(ctx, b.cell.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = store.Damaged(folder, err)
+		err = store.Damaged(string(r.folder), err)
 	}
 	return b, err
 }

@@ -34,7 +34,8 @@ func (r *run) simulatedCell(c manifest.Cell) (cell, error) {
 func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 	var experiments []transforms.Experiment
 	var trainings []transforms.Training
-	var adapt, score, discover, project []job
+	var adapt, score, project []job
+	var searches []search
 	for i, p := range planned {
 		c, err := r.simulatedCell(*p)
 		if err != nil {
@@ -47,8 +48,12 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 			trainings = append(trainings, r.trainingOf(c))
 		}
 		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
-		if c.Discover {
-			discover = append(discover, r.discovering(c))
+		if c.Discover && r.recorded(c.ID) == nil {
+			s, err := simulatedSearch(c, c.Spec.Discovery, c.Seed)
+			if err != nil {
+				return err
+			}
+			searches = append(searches, s)
 		}
 		if c.Project && c.Spec.New.Environments > 0 {
 			project = append(project, job{
@@ -63,15 +68,13 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 	if err := r.train(ctx, trainings); err != nil {
 		return err
 	}
-	for _, step := range []struct {
-		name string
-		jobs []job
-	}{{"adapting", adapt}, {"scoring", score}, {"discovering", discover}, {"projecting", project}} {
-		if err := r.do(ctx, step.name, step.jobs...); err != nil {
-			return err
-		}
+	if err := r.inTurn(ctx, step{"adapting", adapt}, step{"scoring", score}); err != nil {
+		return err
 	}
-	return nil
+	if err := r.discover(ctx, searches...); err != nil {
+		return err
+	}
+	return r.do(ctx, "projecting", project...)
 }
 
 func (r *run) trainingOf(c cell) transforms.Training {
@@ -98,19 +101,12 @@ func (r *run) scoring(c cell) (jobs []job) {
 		if untuned && !catalog.TraitsOf(c.Spec.Model.Name).Untuned {
 			continue
 		}
-		scoring := transforms.Scoring{Cell: c.files, Experiment: c.experiment, Untuned: untuned, Sample: r.manifest.Study}
-		jobs = append(jobs, job{
-			build: func(s beam.Scope) { transforms.Score(s, scoring, r.spread(s, c.experiment.All())) },
-			files: partsOf(c.experiment.All(), scoring.Scores),
-		})
+		jobs = append(jobs, r.scoringJob(transforms.Scoring{Cell: c.files, Experiment: c.experiment, Untuned: untuned, Sample: r.manifest.Study}))
 	}
 	return jobs
 }
 
-func (r *run) discovering(c cell) job {
-	e := c.experiment
-	return job{
-		build: func(s beam.Scope) { transforms.Discover(s, c.files, e, r.spread(s, e.New())) },
-		files: partsOf(e.New(), c.files.Coefficients()),
-	}
+func (d driver) scoringJob(scoring transforms.Scoring) job {
+	parts := scoring.Experiment.All()
+	return job{build: func(s beam.Scope) { transforms.Score(s, scoring, d.spread(s, parts)) }, files: partsOf(parts, scoring.Scores)}
 }

@@ -11,6 +11,7 @@ import (
 	"condp/model/catalog"
 	"condp/numerics/equation"
 	"condp/schemas/fault"
+	"condp/schemas/input"
 	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/schemas/table"
@@ -56,10 +57,13 @@ func withEquations(m spec.Model, columns equation.Columns, logged []bool) (model
 	return settings, law, nil
 }
 
+func columnsOf(m input.Mapping) equation.Columns {
+	return equation.Columns{Channels: m.States, Inputs: m.Inputs, Covariates: m.IndicatorNames(), Dosed: m.Dose != "", Time: m.Time}
+}
+
 // columns returns the names that equations may use, and those that they might by mistake.
 func (s *sorted) columns() equation.Columns {
-	m := s.source.Mapping()
-	c := equation.Columns{Channels: m.States, Inputs: m.Inputs, Covariates: m.IndicatorNames(), Dosed: m.Dose != "", Time: m.Time}
+	c := columnsOf(s.source.Mapping())
 	for _, r := range s.source.Roles() {
 		if r.Role == "unused" {
 			c.Others = append(c.Others, cmp.Or(r.Name, r.Column))
@@ -97,10 +101,10 @@ func announceLaw(p Progress, law *equation.Law) {
 	p.Note(fmt.Sprintf("Read the equations (%s)", strings.Join(parts, "; ")))
 }
 
-// firstParameters returns the rows of the parameters table for as many environments as fit a screen.
-func (r *run) firstParameters(ctx context.Context) (rows []table.Estimate, err error) {
+// firstEstimates returns a cell's rows of a table for as many environments as fit a screen.
+func firstEstimates(ctx context.Context, t table.Table, cell string) (rows []table.Estimate, err error) {
 	const shown = 12
-	parts, err := r.folder.Parameters().Parts(ctx)
+	parts, err := t.WrittenBy(ctx, cell)
 	var envs []string
 	for _, part := range parts {
 		more, err := table.Read[table.Estimate](ctx, part)

@@ -12,6 +12,7 @@ import (
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
+	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -64,7 +65,7 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
 			announceLaw(d.Progress, law)
-			buckets, parts, err := s.spill(ctx, r.folder.Buckets(), noExtra)
+			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
 			if err != nil {
 				return err
 			}
@@ -116,7 +117,9 @@ func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) er
 // adaptTo tunes a code for each environment of the user's data.
 func (r *run) adaptTo(ctx context.Context, buckets transforms.Source, parts transforms.Span) error {
 	c := r.measuredCell()
-	err := r.do(ctx, "adapting", r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts))
+	adapting := r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts)
+	adapting.commits = []table.Table{buckets.Table}
+	err := r.do(ctx, "adapting", adapting)
 	if err == nil {
 		r.manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}

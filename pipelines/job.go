@@ -66,6 +66,21 @@ func (d driver) do(ctx context.Context, step string, jobs ...job) error {
 	return commit(ctx, tables...)
 }
 
+// A step is jobs that run side by side, under the name that shows their progress.
+type step struct {
+	name string
+	jobs []job
+}
+
+func (d driver) inTurn(ctx context.Context, steps ...step) error {
+	for _, s := range steps {
+		if err := d.do(ctx, s.name, s.jobs...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func commit(ctx context.Context, tables ...table.Table) error {
 	for _, t := range tables {
 		if err := t.Commit(ctx); err != nil {

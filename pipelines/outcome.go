@@ -21,6 +21,8 @@ type Outcome struct {
 
 	Trial      *manifest.Validation // what a validation withheld
 	Validation []table.Validation
+
+	Findings *Findings // of the command's own discovery
 }
 
 // TableSize gives a table's path within its run, and its number of rows.
@@ -54,7 +56,7 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 	}
 	if r.manifest.Model != nil {
 		var err error
-		if o.Parameters, err = r.firstParameters(ctx); err != nil {
+		if o.Parameters, err = firstEstimates(ctx, r.folder.Parameters(), r.manifest.Model.Name); err != nil {
 			return o, err
 		}
 	}

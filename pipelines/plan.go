@@ -83,7 +83,8 @@ func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
 		return fault.Inputf("the study has at least %d cells, and the limit is %d\nUse fewer seeds, ratios or values.", count, maxCells)
 	}
 	for _, v := range variants {
-		if _, err := transforms.NewExperiment(transforms.Dataset{}, v.Spec, 0); err != nil {
+		e, err := transforms.NewExperiment(transforms.Dataset{}, v.Spec, 0)
+		if err != nil {
 			return err
 		}
 		for seed := range int64(seeds) {
@@ -94,6 +95,9 @@ func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
 					return err
 				}
 				c := p.name(s, firstSeed+seed)
+				if _, err := simulatedSearch(cell{Cell: c, experiment: e}, s.Discovery, 0); err != nil && w.Discover {
+					return err
+				}
 				c.Places, c.Discover, c.Project = []manifest.Place{{Sweep: w.Name, Vary: w.Vary, Value: v.Value}}, w.Discover, w.Project
 				p.add(c)
 			}

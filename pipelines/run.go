@@ -44,12 +44,25 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 	if err != nil {
 		return Outcome{}, err
 	}
-	return r.finish(ctx, func(ctx context.Context, r *run) error {
+	own := "" // the cell whose equations the run shows
+	if !recipe.Study {
+		own = recipe.Spec.Model.Name
+	}
+	outcome, err := r.finish(ctx, func(ctx context.Context, r *run) error {
 		if err := r.waves(ctx, left); err != nil {
 			return err
 		}
+		if r.recorded(own) != nil {
+			if err := r.publish(ctx, own); err != nil {
+				return err
+			}
+		}
 		return r.summarise(ctx)
 	})
+	if err == nil {
+		outcome.Findings, err = r.findings(ctx, own)
+	}
+	return outcome, err
 }
 
 func recipeOf(st spec.Study, sel Selection, o Options) manifest.Recipe {

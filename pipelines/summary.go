@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"condp/schemas/spec"
 	"condp/schemas/table"
 	"condp/transforms"
 )
@@ -50,10 +51,15 @@ func (r *run) results(ctx context.Context, c cell) (rows []table.Summary, err er
 		sums[i].Merge(score.Errors)
 	}
 	var seconds, equationError *float64
+	addError := func(row table.Coefficient) {
+		if row.Method == spec.STLSQ && c.experiment.PartOf(row.Env) >= c.experiment.New().From {
+			equationError = plus(equationError, row.AbsError)
+		}
+	}
 	err = cmp.Or(
 		table.Each(ctx, r.folder.Scores(), addScore, c.files.Writers()...),
 		table.Each(ctx, r.folder.Training(), func(row table.Round) { seconds = plus(seconds, &row.Seconds) }, c.Checkpoint),
-		table.Each(ctx, r.folder.Coefficients(), func(row table.Coefficient) { equationError = plus(equationError, row.AbsError) }, c.ID),
+		table.Each(ctx, r.folder.Coefficients(), addError, c.ID),
 	)
 	for i := range rows {
 		row := &rows[i]

@@ -73,9 +73,7 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 		for _, t := range Measured(envs[i]) {
 			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
 		}
-		for _, e := range tuned.Estimates {
-			estimates = append(estimates, table.Estimate{Cell: keys, Env: code.Env, Name: e.Name, Value: table.Finite(e.Value), SD: table.Finite(e.SD), Shared: e.Shared})
-		}
+		estimates = appendEstimates(estimates, keys, code.Env, tuned.Estimates)
 		if codes = append(codes, code); len(tuned.Mean) <= maxEmbedding {
 			embeddings = appendEmbedding(embeddings, table.Embedding{Cell: keys, Env: code.Env, Kind: table.KindCode}, tuned.Mean)
 		}
@@ -87,12 +85,17 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	if err := table.Write(ctx, a.Cell.Run.Embeddings().PartOf(keys.ID, part), appendControls(embeddings, keys, queries, forecasts)); err != nil {
 		return err
 	}
-	if len(estimates) > 0 {
-		if err := table.Write(ctx, a.Cell.Run.Parameters().PartOf(keys.ID, part), estimates); err != nil {
-			return err
-		}
+	if err := writeAny(ctx, a.Cell.Run.Parameters().PartOf(keys.ID, part), estimates); err != nil {
+		return err
 	}
 	return table.Write(ctx, a.Cell.Codes()(part), codes)
+}
+
+func appendEstimates(rows []table.Estimate, cell table.Cell, env string, estimates []model.Estimate) []table.Estimate {
+	for _, e := range estimates {
+		rows = append(rows, table.Estimate{Cell: cell, Env: env, Name: e.Name, Value: table.Finite(e.Value), SD: table.Finite(e.SD), Shared: e.Shared})
+	}
+	return rows
 }
 
 func appendControls(rows []table.Embedding, cell table.Cell, queries []model.Query, forecasts []model.Forecast) []table.Embedding {

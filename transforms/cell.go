@@ -17,7 +17,7 @@ const tests = "-test"
 
 // Reserved reports whether a model of this name would clash with another's files.
 func Reserved(name string) bool {
-	return strings.HasSuffix(name, Untuned) || strings.HasSuffix(name, tests)
+	return strings.HasSuffix(name, Untuned) || strings.HasSuffix(name, tests) || strings.HasSuffix(name, Refitted)
 }
 
 // A Cell is a trained model, and the place for its results on one set of data.
@@ -34,7 +34,9 @@ func (c Cell) Codes() func(part int) string { return c.Run.Codes().PartsOf(c.Key
 func (c Cell) Coefficients() func(part int) string { return c.Run.Coefficients().PartsOf(c.Keys.ID) }
 
 // Writers returns the names that the cell's parts start with.
-func (c Cell) Writers() []string { return []string{c.Keys.ID, c.Keys.ID + Untuned, c.Keys.ID + tests} }
+func (c Cell) Writers() []string {
+	return []string{c.Keys.ID, c.Keys.ID + Untuned, c.Keys.ID + tests, c.Keys.ID + Refitted}
+}
 
 // Discard deletes what the cell has written since its training, so that no
 // average covers only some of its environments.
@@ -44,11 +46,15 @@ func (c Cell) Discard(ctx context.Context) error {
 		if t == c.Run.Training() || t == c.Run.Rates() {
 			continue
 		}
-		paths, listErr := t.WrittenBy(ctx, c.Writers()...)
-		err = errors.Join(err, listErr)
-		for _, path := range paths {
-			err = errors.Join(err, store.Remove(ctx, path))
-		}
+		err = errors.Join(err, removeParts(ctx, t, c.Writers()...))
+	}
+	return err
+}
+
+func removeParts(ctx context.Context, t table.Table, writers ...string) error {
+	paths, err := t.WrittenBy(ctx, writers...)
+	for _, path := range paths {
+		err = errors.Join(err, store.Remove(ctx, path))
 	}
 	return err
 }

@@ -38,6 +38,26 @@ func (f Folder) Coefficients() table.Table { return f.table("coefficients") }
 // Parameters returns the table of the fitted parameters of the user's equations.
 func (f Folder) Parameters() table.Table { return f.table("parameters") }
 
+// Verdicts returns the table of how well discovered equations forecast.
+func (f Folder) Verdicts() table.Table { return f.table("verdicts") }
+
+// Constants returns the table of the refitted equations' parameters.
+func (f Folder) Constants() table.Table { return f.table("constants") }
+
+// Front returns the table of the genetic search's best formulas.
+func (f Folder) Front() table.Table { return f.table("front") }
+
+// Trends returns the table of the covariates that those parameters follow.
+func (f Folder) Trends() table.Table { return f.table("trends") }
+
+// Equations returns the paths of the refitted equations.
+func (f Folder) Equations() (text, latex string) {
+	return f.path("equations.txt"), f.path("equations.tex")
+}
+
+// Measurements returns the data of a fit or an adaptation, sorted by environment.
+func (f Folder) Measurements() table.Table { return f.table("measurements") }
+
 // Summary returns the table of each cell's results.
 func (f Folder) Summary() table.Table { return f.table("summary") }
 
@@ -58,6 +78,7 @@ func (f Folder) Results() []table.Table {
 	return []table.Table{
 		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(),
 		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(), f.Validation(),
+		f.Verdicts(), f.Constants(), f.Front(), f.Trends(),
 	}
 }
 
@@ -73,7 +94,7 @@ func (f Folder) scratch(names ...string) table.Table {
 	return table.Table(store.Join(f.Scratch(), names...))
 }
 
-// Buckets returns the user's data, sorted by environment.
+// Buckets returns data that are only to be forecast, sorted by environment.
 func (f Folder) Buckets() table.Table { return f.scratch("buckets") }
 
 // Submitted returns the folder in which another tool's forecasts are scored.
@@ -84,16 +105,17 @@ func (f Folder) Answers() table.Table { return f.scratch("answers") }
 
 // Clear deletes what condp writes in f, but for the manifest. Other files stay.
 func (f Folder) Clear(ctx context.Context) error {
-	return f.sweep(ctx, func(name string) bool {
+	text, latex := f.Equations()
+	return errors.Join(store.Remove(ctx, text), store.Remove(ctx, latex), f.sweep(ctx, func(name string) bool {
 		return store.IsTemporary(name) || table.Owns(name) || strings.HasSuffix(name, checkpoint.Extension)
-	})
+	}))
 }
 
 // Tidy deletes the scratch folder, and the files that a killed process was writing.
 func (f Folder) Tidy(ctx context.Context) error { return f.sweep(ctx, store.IsTemporary) }
 
 func (f Folder) sweep(ctx context.Context, matches func(name string) bool) error {
-	folders := append(f.Results(), f.table("environments"), f.table("dataset"), f.table("dataset-arrow"), f.table("checkpoints"))
+	folders := append(f.Results(), f.Measurements(), f.table("environments"), f.table("dataset"), f.table("dataset-arrow"), f.table("checkpoints"))
 	for _, folder := range folders {
 		if err := store.Sweep(ctx, string(folder), matches); err != nil {
 			return err

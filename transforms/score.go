@@ -19,13 +19,23 @@ func init() { beam.RegisterDoFn(&scoreFn{}) }
 type Scoring struct {
 	Cell       Cell
 	Experiment Experiment
-	Untuned    bool // withhold the codes, and leave each environment to the context encoder
-	Sample     bool // write the forecasts of only the first test in each environment
+	Untuned    bool  // withhold the codes, and leave each environment to the context encoder
+	Sample     bool  // write the forecasts of only the first test in each environment
+	Refit      *Cell // the cell's refitted equations, to score in its model's place
+}
+
+// scored returns the cell that has the model and the codes.
+func (s Scoring) scored() Cell {
+	if s.Refit != nil {
+		return *s.Refit
+	}
+	return s.Cell
 }
 
 // keys returns those under which the results are filed.
 func (s Scoring) keys() (keys table.Cell, writer string) {
-	keys, writer = s.Cell.Keys, s.Cell.Keys.ID
+	keys, writer = s.scored().Keys, s.scored().Keys.ID
+	keys.ID = s.Cell.Keys.ID
 	if s.Untuned {
 		keys.Model, writer = keys.Model+Untuned, writer+Untuned
 	}
@@ -49,11 +59,11 @@ type scoreFn struct{ Scoring Scoring }
 
 func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) error {
 	s := f.Scoring
-	return parts.eachWithModel(ctx, s.Cell.Trained, s.Scores, s.score)
+	return parts.eachWithModel(ctx, s.scored().Trained, s.Scores, s.score)
 }
 
 func (s Scoring) score(ctx context.Context, m *trained, part int) error {
-	queries, err := s.Cell.testQueries(ctx, s.Experiment, part)
+	queries, err := s.scored().testQueries(ctx, s.Experiment, part)
 	if err != nil {
 		return err
 	}
@@ -88,7 +98,7 @@ func (s Scoring) score(ctx context.Context, m *trained, part int) error {
 	if err := s.writeForecasts(ctx, part, kept); err != nil {
 		return err
 	}
-	if controls := appendControls(nil, keys, queries, answers); !s.Untuned && len(controls) > 0 {
+	if controls := appendControls(nil, keys, queries, answers); !s.Untuned && s.Refit == nil && len(controls) > 0 {
 		if err := table.Write(ctx, s.Cell.Run.Embeddings().PartOf(writer+tests, part), controls); err != nil {
 			return err
 		}
@@ -123,7 +133,7 @@ func (s Scoring) keeps(part int, firstOfEnv bool) bool {
 	if e := s.Experiment; e.Layout.Grid.IsField() {
 		return firstOfEnv && (part == e.Training().From || part == e.New().From)
 	}
-	return firstOfEnv || !s.Untuned && !s.Sample
+	return firstOfEnv || !s.Untuned && !s.Sample && s.Refit == nil
 }
 
 func (s Scoring) writeForecasts(ctx context.Context, part int, forecasts []export.Forecast) error {

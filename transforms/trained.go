@@ -1,9 +1,11 @@
 package transforms
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync"
 
@@ -19,7 +21,8 @@ const weightsArray = "weights"
 // A trained model answers in batches, on all cores.
 type trained struct {
 	predictors *pool.Lender[model.Predictor]
-	batch      int // trajectories in one call
+	batch      int       // trajectories in one call
+	spreads    []float64 // of each channel in the training data
 }
 
 // CheckTrained reports whether a trained model can be loaded from path.
@@ -47,7 +50,12 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 	}
 	// Small states need wide batches to fill the vector units; one field fills them alone.
 	const batchValues, maxBatch = 2048, 256
+	var spreads []float64
+	for _, moments := range b.summary.Channels {
+		spreads = append(spreads, cmp.Or(moments.SD(), math.Abs(moments.Mean), 1))
+	}
 	return &trained{
+		spreads:    spreads,
 		predictors: pool.NewLender(func() model.Predictor { return b.model.Predictor(weights) }),
 		batch:      min(max(batchValues/b.summary.Shape.Width(), 1), maxBatch),
 	}, nil

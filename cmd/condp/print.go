@@ -37,6 +37,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 		s.addScores(o.Summary)
 	}
 	s.addParameters(o.Parameters)
+	s.addFindings(o.Findings)
 	s.add("table\trows")
 	for _, t := range o.Tables {
 		s.add("%s\t%d", t.Name, t.Rows)

@@ -42,7 +42,11 @@ func Rounded(e *Expr, digits int) *Expr {
 		if part.Op != Number {
 			return nil
 		}
-		value, _ := strconv.ParseFloat(strconv.FormatFloat(part.Value, 'g', digits, 64), 64)
-		return Num(value)
+		return Num(round(part.Value, digits))
 	})
+}
+
+func round(v float64, digits int) float64 {
+	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
+	return v
 }

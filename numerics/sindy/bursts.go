@@ -44,6 +44,14 @@ func Plan(anchors []float64, scale float64) []float64 {
 	return times
 }
 
+// Middles returns the times at which [Bursts] yields states.
+func Middles(times []float64) (middles []float64) {
+	for first := 0; first+burstLength <= len(times); first += burstLength {
+		middles = append(middles, times[first+burstLength/2])
+	}
+	return middles
+}
+
 // Bursts differentiates a trajectory whose times come in groups of seven close ones, as those of
 // [Plan] do. Each group yields the state and rate at its middle time. Any dense trajectory will do as
 // well: the spacing need not be even, and times left over at the end are ignored.

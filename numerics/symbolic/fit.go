@@ -63,6 +63,33 @@ func (p Problem) Fit(f Formula) Candidate {
 	return (&fitter{Problem: p}).fit(f, thorough, math.Inf(1))
 }
 
+// Transfer is like Fit for a formula whose constants belong to other tables. Each of p's starts from
+// those of a few of them, and keeps the best.
+func (p Problem) Transfer(f Formula) Candidate {
+	const mostStarts = 4
+	from := f.Constants()
+	if len(from) == len(f) {
+		return p.Fit(f)
+	}
+	c, sum := Candidate{Formula: f.mapConstants(func([]float64) []float64 { return make([]float64, len(p.Tables)) })}, 0.0
+	for i := range p.Tables {
+		one, best := p, Candidate{Error: math.Inf(1)}
+		one.Tables = p.Tables[i : i+1]
+		for start := range min(len(from[0]), mostStarts) {
+			if next := one.Fit(f.mapConstants(func(values []float64) []float64 { return values[start : start+1] })); start == 0 || next.Error < best.Error {
+				best = next
+			}
+		}
+		to := c.Formula.Constants()
+		for j, values := range best.Formula.Constants() {
+			to[j][i] = values[0]
+		}
+		sum += best.Error * best.Error
+	}
+	c.Error = math.Sqrt(sum / float64(len(p.Tables)))
+	return c
+}
+
 // Values returns a term without its coefficient at each row of a table. They are all 0 if it has a pole there.
 func (p Problem) Values(t Term, table int) []float64 {
 	values := make([]float64, len(p.Tables[table].Target))

@@ -47,15 +47,6 @@ func Product(powers []int) Term {
 // Clone returns a copy that shares no memory with f.
 func (f Formula) Clone() Formula { return f.mapConstants(slices.Clone[[]float64]) }
 
-// With returns a copy of f for a single table, with the given values in the order of Constants.
-func (f Formula) With(values []float64) Formula {
-	next := -1
-	return f.mapConstants(func([]float64) []float64 {
-		next++
-		return []float64{values[next]}
-	})
-}
-
 func (f Formula) mapConstants(change func([]float64) []float64) Formula {
 	f = slices.Clone(f)
 	for i := range f {

@@ -45,7 +45,9 @@ type Manifest struct {
 	Inputs []input.Hash `json:"inputs,omitempty"`
 	Codes  []Bucket     `json:"codes,omitempty"` // of a run on the user's data: one for each part of the codes table
 	Cells  []Cell       `json:"cells,omitempty"` // of a simulated run: all that have been asked for
-	Build  Build        `json:"build"`
+	// Discoveries holds those of the cells whose equations were judged.
+	Discoveries []Discovery `json:"discoveries,omitempty"`
+	Build       Build       `json:"build"`
 }
 
 // A Recipe is all that decides the results of a run's cells. Only the same recipe resumes a run.

@@ -51,10 +51,7 @@ func (s Spec) check() error {
 		within("mask.noise", s.Mask.Noise, 0, maxMagnitude),
 		within("mask.relative_noise", s.Mask.RelativeNoise, 0, 1),
 		s.Model.check(),
-		within("discovery.starts", s.Discovery.Starts, 1, 1000),
-		within("discovery.anchors", s.Discovery.Anchors, 1, 1000),
-		within("discovery.degree", s.Discovery.Degree, 1, 5),
-		share("discovery.threshold", s.Discovery.Threshold),
+		s.Discovery.Check("discovery."),
 	)
 }
 

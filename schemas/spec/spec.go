@@ -97,14 +97,6 @@ type Model struct {
 	Activation string `toml:"activation" json:"activation,omitempty"`
 }
 
-// Discovery says how equations are sought in the forecasts.
-type Discovery struct {
-	Starts    int     `toml:"starts" json:"starts"`   // test trajectories used in each environment
-	Anchors   int     `toml:"anchors" json:"anchors"` // times at which each is differentiated
-	Degree    int     `toml:"degree" json:"degree"`
-	Threshold float64 `toml:"threshold" json:"threshold"` // zero lets the optimiser choose
-}
-
 // DefaultModel names the model that is trained unless another is asked for.
 const DefaultModel = "condp"
 
@@ -115,7 +107,7 @@ func defaults() Spec {
 		Sampling:  Sampling{Jitter: 0.8},
 		Mask:      Mask{TrainRatio: 1, TestRatio: 1, RunLength: 3},
 		Model:     Model{Name: DefaultModel, Effort: 1},
-		Discovery: Discovery{Starts: 8, Anchors: 16, Degree: 3},
+		Discovery: DefaultDiscovery(),
 	}
 }
 
