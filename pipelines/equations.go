@@ -17,6 +17,9 @@ import (
 	"condp/schemas/table"
 )
 
+// equationsModel always has equations: without the user's, each rate is nn().
+const equationsModel = "ude"
+
 // LoadEquations returns m with the equations in a file. If choose is set and they
 // have no unknown part, there is nothing for CoNDP to learn, and the model becomes ude.
 func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) (spec.Model, error) {
@@ -35,7 +38,7 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 		return m, fault.Inputf("%s: %w", path, err)
 	}
 	if m.Equations, m.EquationsFile = string(text), path; choose && !system.HasNetwork() {
-		m.Name = "ude"
+		m.Name = equationsModel
 	}
 	return m, nil
 }
@@ -44,7 +47,7 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 // of its equations. That is nil if it has none, or cannot use them.
 func withEquations(m spec.Model, columns equation.Columns, logged []bool) (model.Settings, *equation.Law, error) {
 	settings := modelSettings(m)
-	if !catalog.TraitsOf(m.Name).Equations {
+	if !catalog.TraitsOf(m.Name).Equations || m.Equations == "" && m.Name != equationsModel {
 		return settings, nil, nil
 	}
 	if settings.Equations = (&model.Equations{Text: m.Equations, Columns: columns, Logged: logged}); m.Equations == "" {

@@ -56,7 +56,7 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.01, 0.03, 0.06}, Contexts: true}},
 
-	"condp":       {condp.New, Traits{Untuned: true}},
+	"condp":       {condp.New, Traits{Untuned: true, Equations: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: []float64{0.002, 0.005, 0.012}, Untuned: true}},
 	"ndp":         {condp.NewNDP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
 	"np":          {condp.NewNP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},

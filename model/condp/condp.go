@@ -43,6 +43,7 @@ type process struct {
 	codeSize, envs, gaps int
 	effort               float64
 
+	known    *known // nil without equations
 	layout   network.Layout
 	backbone backbone         // its weights come first
 	field    newton.Structure // of those weights
@@ -65,8 +66,14 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	if data.Shape.IsField() && (s.Hidden > 0 || data.Shape.Points() == 1) {
 		return nil, errors.New("a grid needs at least two points, and cannot have hidden states; leave out --grid or model.hidden")
 	}
+	known, err := newKnown(s, data)
+	if err != nil {
+		return nil, err
+	} else if known != nil {
+		s.Hidden = len(known.States) - data.Shape.Channels
+	}
 	m := &process{
-		scale:    newScale(data, s.Hidden),
+		scale: newScale(data, s.Hidden), known: known,
 		codeSize: cmp.Or(s.CodeSize, defaultCodeSize), envs: data.Environments, gaps: data.Gaps.Count, effort: cmp.Or(s.Effort, 1),
 	}
 	if data.Shape.IsField() {

@@ -17,6 +17,7 @@ func untrained() map[string]*study {
 	field := design{law: fieldLaw(6, 5, math.Sin), trajectories: 20, points: 5, gap: 0.2, noise: 0.01, dropped: 0.1}
 	return map[string]*study{
 		"vector": newStudy(predatorPrey.shape, model.Settings{Hidden: 1}, noisyDesign.environments(0.5, 1)),
+		"known":  newStudy(predatorPrey.shape, knowing("x' = a*x*nn(y) + h\ny' = nn() - c*sin(y)\nh' = nn()\nshared c", "x", "y"), noisyDesign.environments(0.5, 1)),
 		"grid":   newStudy(field.shape, model.Settings{CodeSize: 2}, field.environments(0.2, 0.4)),
 	}
 }

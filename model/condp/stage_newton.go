@@ -70,6 +70,7 @@ func (t newtonTask) Begin(p *model.Params) {
 	}
 	t.field.Prior(notes.precisions, p.Weights)
 	t.backbone.open(t.tier, p.Weights, notes.precisions)
+	t.spareParameters(notes.precisions)
 	notes.close(t.field, p.Weights)
 	for c := 0; c < t.shape.Channels && t.tier == 0; c++ {
 		_, drift := t.noise(p.Weights, c)
@@ -144,6 +145,7 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 	if best > 0 {
 		structure.Whiten(p.Weights, p.Codes, notes.codeCovariance, envs)
 		structure.Reweigh(notes.precisions, p.Weights, notes.determined, notes.spread)
+		t.spareParameters(notes.precisions)
 		notes.close(structure, p.Weights)
 	}
 	return *notes.damping > maxDamping, nil

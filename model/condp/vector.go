@@ -20,17 +20,22 @@ const (
 	// signal-to-noise ratio. Sparse inputs let a unit ignore a state, and carry
 	// the field to starts that training never saw.
 	inputLasso, outputLasso, controlLasso = 0.025, 0.003, 0.01
+	// rivalLasso is for the units' outputs beside equations that have parameters. Units
+	// can imitate any known term, and would not give it back once they had.
+	rivalLasso = 0.1
 )
 
 // vector is the backbone of a state of a few numbers:
 //
 //	dz/dt = (W₀ + Σ u_k·W_k)·φ(z)
 //
-// φ is the monomials of degree 2 or less beside a network's gated units.
+// φ is the monomials of degree 2 or less beside a network's gated units. With equations,
+// that sum gives their unknowns instead: see [known].
 type vector struct {
 	*process
 	vectorTokens
 	units   network.Units
+	outputs int          // the rows of W₀
 	last    network.Slot // W₀ above each W_k
 	squares autodiff.Pairs
 	mixture *autodiff.Pairs
@@ -39,7 +44,7 @@ type vector struct {
 }
 
 func newVector(m *process, width int) *vector {
-	b := &vector{process: m, vectorTokens: vectorTokens{&m.scale}, mixture: autodiff.Mixture(m.codeSize+1, m.states), clip: max(minClip, 1.5*m.reach)}
+	b := &vector{process: m, vectorTokens: vectorTokens{&m.scale}, outputs: m.states, clip: max(minClip, 1.5*m.reach)}
 	for i := range m.states {
 		for j := range i + 1 {
 			if i == j || m.states <= maxQuadraticStates {
@@ -50,7 +55,11 @@ func newVector(m *process, width int) *vector {
 	}
 	width = cmp.Or(width, min(max(unitsPerState*m.states, minUnits), maxUnits))
 	b.units = m.layout.AddUnits(m.states, width)
-	b.last = m.layout.Add("field.last", (m.codeSize+1)*m.states, 1+m.states+b.squares.Rows()+width, 1e-3)
+	if m.known != nil {
+		b.outputs, m.known.sharedSlot = m.known.rows(), m.layout.Add("field.parameters", len(m.known.shared), 1, 0)
+	}
+	b.mixture = autodiff.Mixture(m.codeSize+1, b.outputs)
+	b.last = m.layout.Add("field.last", (m.codeSize+1)*b.outputs, 1+m.states+b.squares.Rows()+width, 1e-3)
 	return b
 }
 
@@ -65,14 +74,14 @@ func (m *process) warp(c int) network.Warp {
 // that, no gradient would reach them.
 func (b *vector) start(weights []float32) {
 	b.units.Start(weights)
-	for h := b.shape.Channels; h < b.states; h++ {
+	for h := b.shape.Channels; h < b.states && b.known == nil; h++ {
 		c, last := h%b.shape.Channels, b.last.Of(weights)
 		last[h*b.last.Cols+1+h], last[h*b.last.Cols+1+c], last[c*b.last.Cols+1+h] = -0.2, -0.5, 0.5
 	}
 }
 
 func (b *vector) structure() newton.Structure {
-	return newton.Structure{Shared: b.last.Offset, Controlled: b.states * b.last.Cols, CodeSize: b.codeSize}
+	return newton.Structure{Shared: b.last.Offset, Controlled: b.outputs * b.last.Cols, CodeSize: b.codeSize}
 }
 
 // descend turns the lasso into the weight decay that equals it at these weights.
@@ -83,6 +92,9 @@ func (b *vector) descend(rates, decays, weights []float32) {
 	for i := range s.Weights() {
 		lasso := 0.0
 		switch {
+		case b.isParameter(i): // which is to take what it can from the remainder
+		case b.rivalsParameters(i):
+			lasso = rivalLasso
 		case i >= s.Shared+s.Controlled:
 			lasso = controlLasso
 		case i >= s.Shared:
@@ -92,6 +104,20 @@ func (b *vector) descend(rates, decays, weights []float32) {
 		}
 		rates[i], decays[i] = 1, float32(lasso/(sizes[s.Group(i)]+smooth))
 	}
+}
+
+// isParameter reports whether weight i moves a parameter of the user's equations.
+func (b *vector) isParameter(i int) bool {
+	if b.known == nil || i < b.last.Offset {
+		return b.known != nil && i >= b.known.sharedSlot.Offset
+	}
+	i -= b.last.Offset
+	return i%b.last.Cols == 0 && i/b.last.Cols%b.outputs >= len(b.known.Parts)
+}
+
+// rivalsParameters reports whether weight i is a unit's output, in equations that have parameters.
+func (b *vector) rivalsParameters(i int) bool {
+	return b.known != nil && len(b.known.Parameters) > 0 && i >= b.last.Offset && (i-b.last.Offset)%b.last.Cols > b.states+b.squares.Rows()
 }
 
 // open has nothing to do after a field stage, which finds the weights that matter.
@@ -105,7 +131,7 @@ func (b *vector) open(tier int, weights, precisions []float32) {
 	}
 	s := b.structure()
 	for i := range s.Weights() {
-		linear := i >= s.Shared && (i-s.Shared)%b.last.Cols <= b.states
+		linear := i >= s.Shared && (i-s.Shared)%b.last.Cols <= b.states || b.isParameter(i)
 		switch group := s.Group(i); {
 		case tier == 0 && !linear:
 			precisions[group] = newton.Closed

@@ -11,12 +11,13 @@ type vectorFlow[T autodiff.Float] struct {
 	*vector
 	batch  ode.Batch[T]
 	fields recycled[vectorField[T]]
+	knowns recycled[knownField[T]]
 	spans  []ode.Span
 }
 
 func (f *vectorFlow[T]) reset() {
 	f.batch.Reset()
-	f.batch.Method, f.fields.used = ode.RK4, 0
+	f.batch.Method, f.fields.used, f.knowns.used = ode.RK4, 0, 0
 }
 
 func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var {
@@ -41,6 +42,11 @@ func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []flo
 	for _, span := range spans {
 		f.spans = append(f.spans, newSpan(span, step))
 	}
+	if f.known != nil {
+		known := f.knowns.next()
+		known.bind(v, field, lanes)
+		return f.batch.Solve(v.Tape, known, z, f.spans)
+	}
 	return f.batch.Solve(v.Tape, field, z, f.spans)
 }
 
@@ -53,9 +59,18 @@ type vectorField[T autodiff.Float] struct {
 }
 
 func (f *vectorField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) autodiff.Var {
-	const floor, ceiling = 0.3, 1e6 // of a logarithm's argument, which is at least 1 in the data
 	z = t.Clip(z, T(-f.clip), T(f.clip))
+	return f.mix(t, f.features(t, z, z))
+}
+
+// features records φ: the units of z, and the monomials of plain.
+func (f *vectorField[T]) features(t *autodiff.Tape[T], z, plain autodiff.Var) autodiff.Var {
+	const floor, ceiling = 0.3, 1e6 // of a logarithm's argument, which is at least 1 in the data
 	warped := t.AddMul(f.shifts, f.gains, t.Log(t.Clip(t.AddMul(f.offsets, f.slopes, z), floor, ceiling)))
-	features := t.Stack(f.ones, z, t.Products(&f.squares, z, z), network.ApplyUnits(t, f.bound, warped, z))
+	return t.Stack(f.ones, plain, t.Products(&f.squares, plain, plain), network.ApplyUnits(t, f.bound, warped, z))
+}
+
+// mix records (W₀ + Σ u_k·W_k)·features.
+func (f *vectorField[T]) mix(t *autodiff.Tape[T], features autodiff.Var) autodiff.Var {
 	return t.Products(f.mixture, t.Dense(f.output, autodiff.None, features, autodiff.Linear), f.control)
 }

@@ -42,7 +42,7 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 	s.flow.reset()
 	s.view = network.View[float32]{Tape: t, Weights: j.weights}
 	if len(j.effective) > 0 {
-		s.lanes = resized(s.lanes, (b.last.Offset+b.states*b.last.Cols)*lanes)
+		s.lanes = resized(s.lanes, (b.last.Offset+b.outputs*b.last.Cols)*lanes)
 		s.view.Grads, s.view.Lanes = s.lanes, lanes
 	}
 	z, states := t.Input(b.states, lanes)

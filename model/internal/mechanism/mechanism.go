@@ -5,6 +5,7 @@ package mechanism
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"condp/model"
 	"condp/model/internal/scaling"
@@ -17,6 +18,8 @@ type Mechanism struct {
 	Sizes   []float64 // the typical size of each of the law's variables
 	Spreads []float64 // how far each state moves
 	Axes    []Axis    // of each parameter
+
+	places map[string]int // of the variables
 }
 
 // New sizes a law. logged tells of each channel whether the data hold its
@@ -60,7 +63,10 @@ func New(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
 	for c, e := range law.Observed {
 		b.match(e, b.number(channels[c]))
 	}
-	m := &Mechanism{Law: law, Sizes: b.solve()}
+	m := &Mechanism{Law: law, Sizes: b.solve(), places: map[string]int{}}
+	for i, name := range slices.Backward(law.Variables()) {
+		m.places[name] = i
+	}
 	for i, name := range law.States {
 		m.Spreads = append(m.Spreads, cmp.Or(spreads[name], m.Sizes[i]))
 	}

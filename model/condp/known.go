@@ -1,0 +1,184 @@
+package condp
+
+import (
+	"errors"
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/mechanism"
+	"condp/model/internal/network"
+	"condp/numerics/equation"
+	"condp/numerics/linear"
+)
+
+// farFromZero is the mean, in standard deviations, beyond which a channel's own
+// monomials are too alike to tell apart.
+const farFromZero = 5
+
+// known is a user's equations as the field of (6). The last layer then has a row for
+// each call of nn, and one for each parameter that is not shared, of which only the
+// constant counts. So both depend on the control as any controlled weight does.
+type known struct {
+	*mechanism.Mechanism
+	own, shared []int        // among the law's parameters
+	sharedSlot  network.Slot // their coordinates' moves from the first guess
+	sights      []sight
+	// values give each parameter over its size, from its coordinate's move.
+	values []func(move float64) (value, slope float64)
+}
+
+// A sight is the parts that see the same states, and the same monomials.
+type sight struct {
+	states, monomials []bool
+	parts             []int
+}
+
+// newKnown returns nil if there are no equations.
+func newKnown(s model.Settings, data model.Summary) (*known, error) {
+	if s.Equations == nil || s.Equations.Text == "" {
+		return nil, nil
+	}
+	if data.Shape.IsField() {
+		return nil, errors.New("equations are for states of a few numbers, and not for a field; leave out --grid or the equations")
+	}
+	law, err := s.Equations.Law()
+	if err != nil {
+		return nil, err
+	}
+	if what := beyondReach(law, s, data); what != "" {
+		return nil, fmt.Errorf("the model condp cannot use equations with %s\nUse --model ude", what)
+	}
+	if s.Hidden > 0 {
+		return nil, errors.New("model.hidden does not apply to equations; give each hidden state a line of its own, such as h' = nn()")
+	}
+	k := &known{Mechanism: mechanism.New(law, data, nil)}
+	for i, p := range law.Parameters {
+		if p.Shared {
+			k.shared = append(k.shared, i)
+		} else {
+			k.own = append(k.own, i)
+		}
+		axis, size := k.Axes[i], k.Sizes[len(law.States)+i]
+		k.values = append(k.values, func(move float64) (float64, float64) {
+			value, slope := axis.Value(axis.Start + move)
+			return value / size, slope / size
+		})
+	}
+	k.look()
+	return k, nil
+}
+
+// look finds the sights. A part that is added to a term with a parameter does not
+// see that term, or the parameter would mean nothing.
+func (k *known) look() {
+	variables, monomials := slices.Clone(k.States), monomials(k.States)
+	for _, part := range k.Parts {
+		variables = append(variables, part.Name)
+	}
+	for i, part := range k.Parts {
+		s := sight{monomials: slices.Repeat([]bool{true}, len(monomials))}
+		for _, name := range k.States {
+			s.states = append(s.states, slices.Contains(part.Args, name))
+		}
+		for _, rate := range k.Rates {
+			terms := equation.Expand(rate, variables)
+			if !slices.ContainsFunc(terms, func(t equation.Term) bool { return t.Name == part.Name }) {
+				continue
+			}
+			for _, t := range terms {
+				if m := slices.Index(monomials, t.Name); m >= 0 && math.IsNaN(t.Coefficient.Eval(nil)) {
+					s.monomials[m] = false
+				}
+			}
+		}
+		at := slices.IndexFunc(k.sights, func(other sight) bool {
+			return slices.Equal(other.states, s.states) && slices.Equal(other.monomials, s.monomials)
+		})
+		if at < 0 {
+			at, k.sights = len(k.sights), append(k.sights, s)
+		}
+		k.sights[at].parts = append(k.sights[at].parts, i)
+	}
+}
+
+// monomials names those of φ, as [equation.Expand] does.
+func monomials(states []string) []string {
+	names := append([]string{"1"}, states...)
+	for i, name := range states {
+		for j := 0; j < i && len(states) <= maxQuadraticStates; j++ {
+			names = append(names, states[j]+"*"+name)
+		}
+		names = append(names, name+"^2")
+	}
+	return names
+}
+
+// beyondReach names what a law has that the process has no place for, or is "".
+func beyondReach(law *equation.Law, s model.Settings, data model.Summary) string {
+	timed := slices.ContainsFunc(law.Rates, func(e *equation.Expr) bool { return e.Uses(equation.Time) }) ||
+		slices.ContainsFunc(law.Parts, func(p equation.Part) bool { return slices.Contains(p.Args, equation.Time) })
+	switch {
+	case data.Driven():
+		return "doses, inputs or covariates"
+	case slices.Contains(s.Equations.Logged, true):
+		return "a channel on a log scale"
+	case timed && !slices.Contains(law.States, equation.Time):
+		return "the time t"
+	case !slices.Equal(law.States[:min(len(law.States), len(law.Channels))], law.Channels):
+		return "a channel that is not a state"
+	case slices.ContainsFunc(law.Initials, func(e *equation.Expr) bool { return e != nil }):
+		return "an initial value"
+	case len(law.Parts) == 0 && !slices.ContainsFunc(law.Parameters, func(p equation.Parameter) bool { return !p.Shared }):
+		return "nothing that depends on the environment"
+	}
+	return ""
+}
+
+// rows returns how many the last layer has.
+func (k *known) rows() int { return len(k.Parts) + len(k.own) }
+
+// spareParameters gives each parameter's mean a vague prior in place of a learned
+// one. The priors then prune from the remainder whatever a known term can do.
+func (m *process) spareParameters(precisions []float32) {
+	const vague = 0.01
+	for i := 0; m.known != nil && i < m.field.Shared+m.field.Controlled; i++ {
+		if m.backbone.(*vector).isParameter(i) {
+			precisions[i] = vague
+		}
+	}
+}
+
+// estimates returns the parameters under a code. Their errors are the code's alone,
+// as the model does not keep those of its weights, and so a shared one has none.
+func (b *vector) estimates(weights []float32, code model.Code) []model.Estimate {
+	k, n := b.known, b.codeSize
+	estimates, factor := make([]model.Estimate, len(k.Parameters)), slices.Clone(code.Precision)
+	definite := linear.Cholesky(factor, n)
+	set := func(i int, move, sd float64) {
+		value, slope := k.Axes[i].Value(k.Axes[i].Start + move)
+		estimates[i] = model.Estimate{Name: k.Parameters[i].Name, Value: value, SD: math.Abs(slope) * sd, Shared: k.Parameters[i].Shared}
+	}
+	for row, i := range k.shared {
+		set(i, float64(k.sharedSlot.Of(weights)[row]), math.NaN())
+	}
+	for row, i := range k.own {
+		constant := func(block int) float64 {
+			return float64(b.last.Of(weights)[(block*k.rows()+len(k.Parts)+row)*b.last.Cols])
+		}
+		move, slopes, variance := constant(0), make([]float64, n), 0.0
+		for j, u := range code.Mean {
+			slopes[j], move = constant(j+1), move+u*constant(j+1)
+		}
+		linear.SolveLower(factor, n, slopes)
+		for _, v := range slopes {
+			variance += v * v
+		}
+		if !definite || variance == 0 {
+			variance = math.NaN()
+		}
+		set(i, move, math.Sqrt(variance))
+	}
+	return estimates
+}
