@@ -17,6 +17,8 @@ const (
 	maxFits = 3
 	// exact is an error that rounding alone could leave. Nothing larger than such a formula is tried.
 	exact = 1e-5
+	// extensions is how often in a search the best formula is offered every plain term.
+	extensions = 2
 	// polishGain is how near the front a candidate must be for a thorough fit at the end.
 	polishGain = 3
 )
@@ -32,7 +34,11 @@ func (p Problem) Evolve(key random.Key, births int) Front {
 	for column := range p.Columns {
 		s.try(Formula{{Factors: []Factor{{Column: column, Power: 1}}}})
 	}
-	for s.births < births && len(p.Columns) > p.Whole {
+	for next := 0; s.births < births && len(p.Columns) > p.Whole; {
+		if s.births >= next {
+			s.extend(s.births + births/(2*extensions))
+			next += births/extensions + 1
+		}
 		child := s.parent().Clone()
 		for s.mutate(&child); s.rng.IntN(3) == 0; {
 			s.mutate(&child)
@@ -59,6 +65,42 @@ type search struct {
 	fits    map[string]int // by shape
 	births  int
 	largest int // the size beyond which nothing is tried
+}
+
+// extend adds each plain term to the best formula, for as long as one improves on it and the births
+// are under a limit. Chance alone could miss even sin(x).
+func (s *search) extend(limit int) {
+	const gain = 1.05
+	for last := ""; s.births < limit; {
+		best := slices.MinFunc(s.front, byCost(gain, exact)).Formula
+		if best.Shape(s.Columns) == last {
+			return
+		}
+		last = best.Shape(s.Columns)
+		for _, t := range s.plainTerms() {
+			if c := s.try(append(best.Clone(), t)); c.Error < math.Inf(1) {
+				s.prune(c)
+			}
+		}
+	}
+}
+
+// plainTerms returns 1, and for each variable itself, two ways to saturate, its functions and its products.
+func (s *search) plainTerms() []Term {
+	terms := []Term{{}}
+	for column := range len(s.Columns) - s.Whole {
+		x := Factor{Column: column, Power: 1}
+		alone := func() Term { return Term{Factors: []Factor{x}} }
+		terms = append(terms, alone(), Term{Factors: []Factor{x, s.divisor(alone())}})
+		terms = append(terms, Term{Factors: []Factor{s.divisor(Term{Factors: []Factor{{Column: column, Power: 2}}})}})
+		for _, name := range s.allowed {
+			terms = append(terms, Term{Factors: []Factor{{Function: name, Inner: Formula{alone()}, Power: 1}}})
+		}
+		for other := range column + 1 {
+			terms = append(terms, Term{Factors: []Factor{{Column: other, Power: 1}, x}})
+		}
+	}
+	return terms
 }
 
 // parent holds a tournament between two, in which a symbol is worth a little error.

@@ -51,6 +51,8 @@ const (
 	ridge = 1e-12
 	// nudge is a constant's relative change in a finite difference: the root of float64's precision.
 	nudge = 1e-8
+	// longestStep limits that of an inner constant, in its logarithm.
+	longestStep = 1
 )
 
 // Fit returns f with its constants fitted to each table. Those within a term start from their values
@@ -147,6 +149,12 @@ func (s *fitter) fitTable(f Formula, target []float64, e effort) float64 {
 	if len(slots) > 0 && squares > 0 && squares < math.Inf(1) {
 		search := optim.NewMarquardt(x, e.gain)
 		for step := 0; search.Tell(s.expand(f, slots, columns, squares, search)) && step < e.steps; step++ {
+			// Steps are taken in the logarithm, as a straight one tends to leap across zero into a pole.
+			for i := len(f); i < len(x); i++ {
+				if from := search.Best[i]; from != 0 {
+					search.Trial[i] = from * math.Exp(min(max(search.Trial[i]/from-1, -longestStep), longestStep))
+				}
+			}
 			squares = project(search.Trial)
 		}
 		if !slices.Equal(search.Best, search.Trial) {

@@ -159,11 +159,11 @@ type Simplification struct {
 }
 
 // Simplifications returns each way of holding one constant of f at a plain value: a coefficient at 0,
-// which drops its term, a function's inner coefficient at ±1, and an exponent at a whole number. The
-// last two go by the first table's value.
+// which drops its term; the k of a divisor k + x at infinity, which drops the divisor; a function's inner
+// coefficient at ±1; and an exponent at a whole number. The last two go by the first table's value.
 func (f Formula) Simplifications() (all []Simplification) {
 	for i, constant := range f.Constants() {
-		for _, value := range slices.Compact([]float64{0, math.Round(min(max(constant[0], -maxPower), maxPower))}) {
+		for _, value := range slices.Compact([]float64{math.Inf(1), 0, math.Round(min(max(constant[0], -maxPower), maxPower))}) {
 			simpler := f.Clone()
 			if !simpler.hold(&simpler.Constants()[i][0], value, false) {
 				continue
@@ -192,7 +192,15 @@ func (f *Formula) hold(constant *float64, value float64, argument bool) bool {
 		for j := range t.Factors {
 			factor := &t.Factors[j]
 			if factor.Exponent != nil && &factor.Exponent[0] == constant {
-				factor.Exponent, factor.Power = nil, int(value)
+				factor.Exponent, factor.Power = nil, int(min(value, maxPower))
+				return !math.IsInf(value, 0)
+			}
+			if k := factor.offset(); math.IsInf(value, 0) && k != nil && &k[0] == constant {
+				t.Coefficient, t.Negative = t.values(len(k)), false
+				for table := range k {
+					t.Coefficient[table] *= math.Pow(k[table], float64(factor.Power))
+				}
+				t.Factors = slices.Delete(t.Factors, j, j+1)
 				return true
 			}
 			if factor.Inner.hold(constant, value, factor.Function != "") {
@@ -201,4 +209,12 @@ func (f *Formula) hold(constant *float64, value float64, argument bool) bool {
 		}
 	}
 	return false
+}
+
+// offset returns the k of a divisor k + x, or nil.
+func (f Factor) offset() []float64 {
+	if f.Inner == nil || f.Function != "" || len(f.Inner[0].Factors) > 0 {
+		return nil
+	}
+	return f.Inner[0].Coefficient
 }

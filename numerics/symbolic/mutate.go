@@ -60,11 +60,11 @@ func (s *search) mutateFactor(t *Term, i int) {
 		*f = s.call(Term{Factors: []Factor{*f}})
 	case choice < 5 && f.Function != "":
 		f.Function = s.allowed[s.rng.IntN(len(s.allowed))]
-	default: // start its constants elsewhere
+	default: // start its constants elsewhere, some with the other sign
 		for j := range f.Inner {
 			inner := &f.Inner[j]
 			inner.Coefficient, inner.Negative = inner.values(len(s.Tables)), false
-			floats.Scale(s.spread(), inner.Coefficient)
+			floats.Scale(math.Copysign(s.spread(), s.rng.Float64()-0.25), inner.Coefficient)
 		}
 	}
 }

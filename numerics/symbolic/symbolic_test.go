@@ -33,7 +33,7 @@ func saturating(x, y, k float64) float64 { return 0.3*y - 2*x/(k+x) }
 func best(p Problem) Candidate {
 	var front Front
 	for island := range 2 {
-		for _, c := range p.Evolve(random.NewKey(0, "test").At(island), 2500) {
+		for _, c := range p.Evolve(random.NewKey(0, "test").At(island), 2000) {
 			front.Add(c)
 		}
 	}
