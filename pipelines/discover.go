@@ -165,7 +165,7 @@ func (r *run) rediscover(ctx context.Context, s search) error {
 		if err := r.enter(ctx, manifest.Finished); err != nil {
 			return err
 		}
-		if err := s.Discard(ctx); err != nil {
+		if err := cmp.Or(r.publish(ctx, s.record.Cell), s.Discard(ctx)); err != nil {
 			return err
 		}
 		r.record(s.record)
@@ -242,11 +242,15 @@ func (d driver) single(stage discoveryStage, s search, file string) job {
 }
 
 // publish writes a cell's refitted equations as text and as LaTeX, or removes those files if it has none.
+// Files that can only be of these equations are left as they are.
 func (r *run) publish(ctx context.Context, cell string) error {
 	text, latex := r.folder.Equations()
 	record := r.recorded(cell)
 	if record == nil || record.Equations == "" {
 		return errors.Join(store.Remove(ctx, text), store.Remove(ctx, latex))
+	}
+	if written, err := store.Exists(ctx, text); err != nil || written && len(r.manifest.Discoveries) == 1 {
+		return err
 	}
 	system, err := equation.Parse(record.Equations)
 	if err != nil {
@@ -257,5 +261,8 @@ func (r *run) publish(ctx context.Context, cell string) error {
 	if len(system.Parameters) > 0 {
 		header += "# A parameter's number is its mean. The constants table has its value in each environment.\n"
 	}
-	return cmp.Or(store.WriteBytes(ctx, text, []byte(header+record.Equations)), store.WriteBytes(ctx, latex, []byte(system.Rounded(latexDigits).LaTeX())))
+	if err := store.WriteBytes(ctx, latex, []byte(system.Rounded(latexDigits).LaTeX())); err != nil {
+		return err
+	}
+	return store.WriteBytes(ctx, text, []byte(header+record.Equations))
 }

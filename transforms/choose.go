@@ -99,7 +99,7 @@ func (f *evolveFn) ProcessElement(ctx context.Context, islands Batch) error {
 		if err != nil {
 			return err
 		}
-		front := search.Evolve(i/discovery.Islands, envs, random.NewKey(d.Seed, "evolve").At(i), cmp.Or(d.Settings.Effort, 1))
+		front := search.Evolve(i/discovery.Islands, envs, random.NewKey(d.Seed, "evolve").At(i))
 		return writeNote(ctx, d.Island(i), island{front})
 	})
 }

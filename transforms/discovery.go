@@ -64,7 +64,7 @@ func (d Discovery) Check() (islands int, err error) {
 
 func (d Discovery) search() (*discovery.Search, error) {
 	s := d.Settings
-	search, err := discovery.New(discovery.Settings{Known: d.Known, Degree: s.Degree, Threshold: s.Threshold, Add: s.Add, Forbid: s.Forbid})
+	search, err := discovery.New(discovery.Settings{Known: d.Known, Degree: s.Degree, Threshold: s.Threshold, Add: s.Add, Forbid: s.Forbid, Effort: s.Effort})
 	return search, fault.Input(err)
 }
 

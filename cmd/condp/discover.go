@@ -28,7 +28,7 @@ func discoverCommand() *cobra.Command {
 	f.StringArrayVar(&asked.Forbid, "forbid", nil, "a `term` or a function that may not be found, with the same prefix; may be repeated")
 	f.IntVar(&asked.Degree, "degree", asked.Degree, "of the library's monomials, unless the run's spec gives one")
 	f.Float64Var(&asked.Threshold, "threshold", 0, "STLSQ drops terms below this `share` of the rate (default chosen from the fit)")
-	f.Float64Var(&asked.Effort, "effort", 0, "a `factor` on the budget of the genetic search (default 1)")
+	f.Float64Var(&asked.Effort, "effort", 0, "a `factor` on the budgets of the genetic search and the refit (default 1)")
 	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "replace equations that were sought with other settings")
 	flags.addCell(cmd)
 	flags.addCommon(cmd)
@@ -147,8 +147,8 @@ func percentage(share float64) string {
 		return "-"
 	case math.IsInf(share, 0):
 		return "failed"
-	case share >= 0.995:
-		return fmt.Sprintf("%.3g%%", 100*share)
+	case share >= 0.1:
+		return fmt.Sprintf("%.0f%%", min(100*share, 9999))
 	}
 	return fmt.Sprintf("%.2g%%", 100*share)
 }

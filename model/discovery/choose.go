@@ -14,6 +14,9 @@ const (
 	entrants = 8
 	// sweeps is how often each part is revisited, as a wrong formula for one misleads the others.
 	sweeps = 2
+	// trialWork, in the units of [ude.Fitted.Work], ends the trying of other formulas. Pruning goes on
+	// for as long again, as it needs few fits and gains most.
+	trialWork = 2e10
 )
 
 // A Choice is the outcome of a search.
@@ -46,7 +49,7 @@ func (s *Search) Choose(envs []Environment, islands []symbolic.Front, refit bool
 			shelves[part] = append(shelves[part], s.merge(part, envs, islands[part*Islands:][:Islands]))
 		}
 	})
-	if slices.ContainsFunc(shelves, func(fronts []symbolic.Front) bool { return len(fronts) == 0 }) { // each was stopped
+	if slices.ContainsFunc(shelves, func(fronts []symbolic.Front) bool { return len(fronts) == 0 }) { // as each may give up
 		return choice
 	}
 	for part := range len(islands) / Islands {
@@ -92,6 +95,9 @@ func (c *contest) run(shelves [][]symbolic.Front) trial {
 	best := c.improve(c.write(openings[0], known), openings, tried)
 	for range sweeps {
 		for part, fronts := range shelves {
+			if c.work > trialWork*c.effort() {
+				return best
+			}
 			var rivals []Structure
 			for _, f := range shortlist(fronts) {
 				rival := slices.Clone(best.structure)
@@ -140,8 +146,12 @@ func (c *contest) try(from trial, structures []Structure, tried map[string]bool)
 		}
 	}
 	c.each(len(trials), func(i int) { trials[i] = c.fit(trials[i], trialEffort) })
+	trials = slices.DeleteFunc(trials, func(t trial) bool { return t.fitted == nil })
+	for _, t := range trials {
+		c.work += t.fitted.Work()
+	}
 	slices.SortStableFunc(trials, func(a, b trial) int { return cmp.Compare(a.cost, b.cost) })
-	return slices.DeleteFunc(trials, func(t trial) bool { return t.fitted == nil })
+	return trials
 }
 
 // prune takes out what the measurements do not support, one constant at a time.
@@ -165,6 +175,9 @@ func (c *contest) prune(t trial, tried map[string]bool) trial {
 	}
 	slices.SortStableFunc(cuts, func(a, b cut) int { return cmp.Compare(a.harm, b.harm) })
 	for some := range slices.Chunk(cuts, atOnce) {
+		if c.work > 2*trialWork*c.effort() {
+			break
+		}
 		var structures []Structure
 		for _, cut := range some {
 			structures = append(structures, cut.structure)

@@ -6,6 +6,7 @@
 package discovery
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -27,7 +28,10 @@ type Settings struct {
 	Threshold float64  // as in sindy.STLSQ
 	Add       []string // terms, each perhaps after a line's name and a colon
 	Forbid    []string // the same, or functions
+	Effort    float64  // multiplies the budgets; 0 means 1
 }
+
+func (s Settings) effort() float64 { return cmp.Or(s.Effort, 1) }
 
 // A Search is the unknown parts of some equations, and what may fill each. It is safe for concurrent use.
 type Search struct {

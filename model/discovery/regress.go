@@ -75,9 +75,8 @@ func (s *Search) libraryFront(part int, envs []Environment) (front symbolic.Fron
 	return front
 }
 
-// Evolve runs one island's genetic search for a part, on a few of the environments. Effort
-// multiplies its budget.
-func (s *Search) Evolve(part int, envs []Environment, key random.Key, effort float64) symbolic.Front {
+// Evolve runs one island's genetic search for a part, on a few of the environments.
+func (s *Search) Evolve(part int, envs []Environment, key random.Key) symbolic.Front {
 	if len(envs) == 0 {
 		return nil
 	}
@@ -89,7 +88,7 @@ func (s *Search) Evolve(part int, envs []Environment, key random.Key, effort flo
 			p.Tables[i].Columns = append(p.Tables[i].Columns, Spaced(column, rows))
 		}
 	}
-	return p.Evolve(key, int(effort*births*math.Sqrt(max(float64(len(p.Columns))/2, 1))))
+	return p.Evolve(key, int(s.effort()*births*math.Sqrt(max(float64(len(p.Columns))/2, 1))))
 }
 
 // Spaced returns at most n items, evenly spaced among all.

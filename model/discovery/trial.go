@@ -54,6 +54,7 @@ type contest struct {
 	envs    []Environment
 	spreads []float64 // of each channel
 	values  float64
+	work    float64 // spent so far
 	each    func(n int, do func(i int))
 }
 
@@ -171,6 +172,9 @@ func (c *contest) exact(t trial) bool {
 // surprise returns how many nats of misfit it would add, by Wald's approximation, to hold a parameter
 // at a value in every environment.
 func (t trial) surprise(parameter string, value float64) (nats float64) {
+	if math.IsInf(value, 0) { // the reciprocal is as many standard errors from zero as the parameter is
+		value = 0
+	}
 	for _, estimates := range t.fitted.Estimates {
 		e := estimates[t.place(parameter)]
 		if z := (e.Value - value) / e.SD; finite(z) {

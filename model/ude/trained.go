@@ -8,3 +8,6 @@ func (f *Fitted) Trained() (data model.Summary, weights []float32) {
 	p := f.Inspector.(*predictor)
 	return p.data, pack(p.trained.parts()...)
 }
+
+// Work returns about the nanoseconds that f has spent in the solver, counted so as to be repeatable.
+func (f *Fitted) Work() float64 { return f.Inspector.(*predictor).work }

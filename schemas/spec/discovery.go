@@ -29,7 +29,7 @@ type Discovery struct {
 	Methods []string `toml:"methods" json:"methods,omitempty"`
 	Add     []string `toml:"add" json:"add,omitempty"`       // terms for the library
 	Forbid  []string `toml:"forbid" json:"forbid,omitempty"` // terms or functions
-	Effort  float64  `toml:"effort" json:"effort,omitempty"` // multiplies the genetic search's budget; 0 means 1
+	Effort  float64  `toml:"effort" json:"effort,omitempty"` // multiplies the budgets; 0 means 1
 }
 
 // DefaultDiscovery returns the settings of a spec that has none.
