@@ -15,6 +15,7 @@ import (
 	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/schemas/table"
+	"condp/transforms"
 )
 
 // equationsModel always has equations: without the user's, each rate is nn().
@@ -73,6 +74,28 @@ func (s *sorted) columns() equation.Columns {
 		}
 	}
 	return c
+}
+
+// announceMisfit tells the user how closely the trained equations, if any, follow the data.
+func (r *run) announceMisfit(ctx context.Context, known *model.Equations) error {
+	if known == nil {
+		return nil
+	}
+	misfit, err := transforms.MisfitOf(ctx, r.measuredCell().Trained)
+	var noise []string
+	for c, sd := range misfit.Noise {
+		if noise = append(noise, fmt.Sprintf("%s %.2g", known.Columns.Channels[c], sd)); known.Logged != nil && known.Logged[c] {
+			noise[c] += " in its logarithm"
+		}
+	}
+	if len(noise) > 0 {
+		r.Progress.Note("Standard deviation about the fit: " + abridge(noise, len(noise)))
+	}
+	if misfit.Drifts {
+		r.Progress.Warn("no one solution of the equations follows a whole trajectory, so they were fitted over short stretches. " +
+			"Unless the system is chaotic or disturbed, a term may be missing, or a parameter may need a starting value")
+	}
+	return err
 }
 
 // announceLaw tells the user what the names in the equations were taken for.

@@ -26,6 +26,9 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
 				return err
 			}
+			if err := r.announceMisfit(ctx, informed.Equations); err != nil {
+				return err
+			}
 			return r.adaptTo(ctx, buckets, parts)
 		}}, s.checkTrainable(ctx, informed)
 	})

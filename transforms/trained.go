@@ -31,6 +31,19 @@ func CheckTrained(ctx context.Context, path string) error {
 	return err
 }
 
+// MisfitOf returns that of the trained model at path. It is zero unless the model knows it.
+func MisfitOf(ctx context.Context, path string) (misfit model.Misfit, err error) {
+	m, err := loadTrained(ctx, path)
+	if err == nil {
+		m.predictors.Lend(func(p model.Predictor) {
+			if critic, ok := p.(model.Critic); ok {
+				misfit = critic.Misfit()
+			}
+		})
+	}
+	return misfit, err
+}
+
 func loadTrained(ctx context.Context, path string) (*trained, error) {
 	var b blueprint
 	var blocks []model.Block

@@ -85,7 +85,8 @@ func (m *ude) prior(b belief, i int) (mean, precision float64) {
 	case m.axis(i).Bounded():
 		return m.axis(i).Start, 1.0 / (vagueBounded * vagueBounded)
 	}
-	return m.axis(i).Start, 1.0 / (vagueLinear * vagueLinear)
+	const ahead = 100 // the prior widens ahead of a parameter that is far from its guessed size
+	return m.axis(i).Start, math.Pow(max(vagueLinear, ahead*math.Abs(b.global[i])), -2)
 }
 
 // penalty returns the cost of global unknowns under b's priors.

@@ -14,8 +14,8 @@ var drifts = []float64{100, 1, 0.03, 0}
 
 const (
 	// A level takes at most so many iterations on the way, and so many as the last.
-	// A network takes networkPatience times as many.
-	passingIterations, finalIterations, networkPatience = 15, 60, 3
+	// On the way, a network takes networkPatience times as many.
+	passingIterations, finalIterations, networkPatience = 15, 180, 3
 	// A fit keeps a drift only if that gains so many nats, and so many more for each
 	// value. Without one, its parameters are those of plain least squares.
 	driftHandicap, driftHandicapEach = 10, 0.1
@@ -103,8 +103,7 @@ func (m *ude) iterations(last bool) int32 {
 	n := passingIterations * m.effort
 	if last {
 		n = finalIterations * m.effort
-	}
-	if len(m.networks) > 0 {
+	} else if len(m.networks) > 0 {
 		n *= networkPatience
 	}
 	return int32(max(n, 3))

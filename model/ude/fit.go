@@ -32,9 +32,8 @@ type Fitted struct {
 	// Misfit is the negative log-likelihood at the estimates, and Evidence the same with
 	// all unknowns integrated out under vague priors. Both are in nats, over all the values.
 	Misfit, Evidence float64
-	Noise            []float64 // each channel's standard deviation about its predictions
-	// Drifts reports that no single solution follows a whole trajectory, as with chaos or
-	// a wrong law. The predictions are then from one measurement to the next few.
+	// Noise and Drifts are as in model.Misfit.
+	Noise  []float64
 	Drifts bool
 }
 
@@ -93,10 +92,8 @@ func (m *ude) beliefFrom(sites []site, starts [][]float64, key random.Key) belie
 }
 
 func (p *predictor) report(sites []site, best point) *Fitted {
-	out := &Fitted{Inspector: p, Values: int(best.Values), Evidence: best.Loss, Drifts: best.drift > 0, Means: make([]model.Estimate, len(p.order))}
-	for _, v := range p.variances {
-		out.Noise = append(out.Noise, math.Sqrt(v))
-	}
+	misfit := p.Misfit()
+	out := &Fitted{Inspector: p, Noise: misfit.Noise, Drifts: misfit.Drifts, Values: int(best.Values), Evidence: best.Loss, Means: make([]model.Estimate, len(p.order))}
 	for i, k := range p.order {
 		value, slope := p.Axes[k].Value(p.global[i])
 		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(p.factor.variance(p.globals, i)), Shared: i >= p.own}

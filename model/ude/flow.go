@@ -29,11 +29,12 @@ type flow struct {
 	passes                           []pass
 	solver                           ode.Adaptive[float64]
 
-	weights   []float64 // all the global unknowns, of which the networks read theirs
-	diffusion []float64 // each state's, in the covariance's units
-	traj      *model.Trajectory
-	columns   int
-	work      float64 // about the nanoseconds used, counted so as to be repeatable
+	weights    []float64 // all the global unknowns, of which the networks read theirs
+	diffusion  []float64 // each state's, in the covariance's units
+	stepsInGap float64
+	traj       *model.Trajectory
+	columns    int
+	work       float64 // about the nanoseconds used, counted so as to be repeatable
 
 	now, step float64
 	dose      int       // the next one
@@ -48,7 +49,7 @@ type flow struct {
 func (m *ude) newFlow() *flow {
 	n := len(m.States)
 	f := &flow{
-		ude: m, rates: m.rates.Clone(), observed: m.observed.Clone(), initials: m.initials.Clone(), doses: m.doses.Clone(),
+		ude: m, stepsInGap: stepsInGap, rates: m.rates.Clone(), observed: m.observed.Clone(), initials: m.initials.Clone(), doses: m.doses.Clone(),
 		variables: make([]float64, m.timeAt()+1), byCoordinate: make([]float64, len(m.order)), diffusion: make([]float64, n),
 		values: make([]float64, max(n, len(m.Channels))), jacobian: make([]float64, n*n),
 	}
@@ -153,7 +154,7 @@ func (f *flow) moveTo(time float64) bool {
 func (f *flow) solveTo(stop float64) bool {
 	n, span := len(f.States), math.Abs(stop-f.now)
 	f.direction, f.next = math.Copysign(1, stop-f.now), zeros(f.next, len(f.y))
-	f.solver.MaxSteps = int(min(stepsInGap*(1+span/f.data.Gaps.Mean), maxSteps))
+	f.solver.MaxSteps = int(min(f.stepsInGap*(1+span/f.data.Gaps.Mean), maxSteps))
 	err := f.solver.Solve(f.next, ode.Problem[float64]{Field: f.field, Start: f.y, Controlled: n + n*n, FirstStep: f.step}, []float64{span})
 	f.y, f.next, f.now, f.step = f.next, f.y, stop, f.solver.NextStep()
 	return err == nil

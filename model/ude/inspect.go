@@ -1,6 +1,7 @@
 package ude
 
 import (
+	"math"
 	"slices"
 
 	"condp/model"
@@ -21,6 +22,15 @@ type Inspector interface {
 }
 
 func (p *predictor) Equations() *equation.Law { return p.Law }
+
+// Misfit makes the predictor a [model.Critic].
+func (p *predictor) Misfit() model.Misfit {
+	misfit := model.Misfit{Drifts: p.drift > 0}
+	for _, v := range p.variances {
+		misfit.Noise = append(misfit.Noise, math.Sqrt(v))
+	}
+	return misfit
+}
 
 func (p *predictor) Trace(q model.Query) [][]float64 {
 	trace := make([][]float64, len(q.Times))

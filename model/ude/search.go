@@ -13,8 +13,8 @@ const (
 	// searchWork is what a search may spend on further tries, in the flow's units.
 	searchWork = 1.5e9
 	// A search makes at most so many tries, and ends once so many agree on the best
-	// score to within so many nats.
-	maxTries, agreeingTries, agreement = 24, 3, 1
+	// score to within so many nats. A fit with drift may be a trap that all tries share.
+	maxTries, agreeingTries, agreement = 48, 4, 1
 	// maxNetworkTries is lower, as networks never agree, and differ little.
 	maxNetworkTries = 3
 	// trySpread is that of the logarithms of a try's parameters about their first guesses.
@@ -40,7 +40,7 @@ func (m *ude) draw(key random.Key, try int) []float64 {
 		case try == 0:
 			stray /= 10 // only enough to tell like parameters apart
 		}
-		if global[i] = m.axis(i).Start + stray; !m.axis(i).Bounded() {
+		if global[i] = m.axis(i).Start + stray; !m.axis(i).Bounded() && m.axis(i).Start != 0 {
 			if global[i] = m.axis(i).Start * math.Exp(stray); try >= firstFlip && !given && r.Float64() < flipShare {
 				global[i] = -global[i]
 			}
@@ -68,26 +68,70 @@ func (f *filter) search(sites []site, key random.Key) point {
 		tries = maxNetworkTries
 	}
 	var best point
-	locals, agreeing, budget := f.place(sites), 0, f.work+searchWork*f.effort
+	locals, agreeing, budget, allowance := f.place(sites), 0, f.work+searchWork*f.effort, math.Inf(1)
 	for try := 0; try == 0 || try < maxTries && (!finite(best.Loss) || try < tries && f.work < budget && agreeing < agreeingTries); try++ {
-		b, level := f.newBelief(f.draw(key, try)), 0
-		if len(f.networks) > 0 {
-			f.warmUp(sites, b, key.At(try))
-		} else if try%2 == 1 {
-			level = len(drifts) - 1 // the drift could lead every try into the same trap
-		}
-		d := f.newDescent(b, level, true, len(sites), locals)
-		for !d.Done && (try == 0 || !finite(best.Loss) || f.work < budget+searchWork*f.effort) {
-			f.advance(d, f.survey(sites, d))
-		}
+		before := f.work
+		d := f.try(sites, locals, key, try, before+allowance)
 		if try == 0 || d.Done && d.score() < best.score()-agreement {
 			best, agreeing = d.point, 0
 		}
-		if d.Done && d.score() < best.score()+agreement {
+		if d.Done && d.drift == 0 && d.score() < best.score()+agreement {
 			agreeing++
 		}
+		// A try that strays into stiff equations could cost more than all the others.
+		if finite(best.Loss) && !finite(allowance) {
+			allowance, f.stepsInGap = max(2*(f.work-before), searchWork*f.effort/8), stepsInGap/5
+		}
 	}
+	f.stepsInGap = stepsInGap
 	return best
+}
+
+// try descends from a numbered start, until it is done or the work reaches a limit.
+// The tries take turns at three ways in, as each has traps of its own.
+func (f *filter) try(sites []site, locals int, key random.Key, number int, limit float64) *descent {
+	b, level := f.newBelief(f.draw(key, number)), 0
+	switch {
+	case len(f.networks) > 0:
+		f.warmUp(sites, b, key.At(number))
+	case number%3 == 1:
+		level = len(drifts) - 1
+	case number%3 == 2:
+		b, level = f.growHorizon(sites, b, limit), len(drifts)-1
+	}
+	d := f.newDescent(b, level, true, len(sites), locals)
+	for !d.Done && f.work < limit {
+		f.advance(d, f.survey(sites, d))
+	}
+	return d
+}
+
+// growHorizon fits ever longer beginnings of the shots, with no drift. Over a short
+// time even a frequency in t, which no restart corrects, has one wide minimum.
+func (f *filter) growHorizon(sites []site, b belief, limit float64) belief {
+	const shortest, fewestPoints = 16, 6 // the first horizon is that part of a shot
+	for part := shortest; part > 1; part /= 2 {
+		short, cut := slices.Clone(sites), false
+		for i := range short {
+			short[i].shots = slices.Clone(short[i].shots)
+			for k, s := range short[i].shots {
+				if points := len(s.Times) / part; points >= fewestPoints {
+					short[i].shots[k].Trajectory, cut = s.Slice(0, points), true
+				}
+			}
+		}
+		if !cut {
+			continue
+		}
+		d := f.newDescent(b, len(drifts)-1, true, 1, f.place(short)) // as one site, they stay pooled
+		for !d.Done && d.Iteration < f.iterations(false) && f.work < limit {
+			f.advance(d, f.survey(short, d))
+		}
+		if finite(d.Loss) {
+			b.global = d.global
+		}
+	}
+	return b
 }
 
 // warmUp takes Adam's steps on single shots, restarted at each measurement.

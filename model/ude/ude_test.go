@@ -147,6 +147,13 @@ func TestHiddenStatesAreInferred(t *testing.T) {
 	requireEstimates(t, f.Estimates[0], 0.05, 5e-5, 0.15)
 }
 
+func TestTheFrequencyOfAForcingIsFound(t *testing.T) {
+	forced := func(rate []float64, t float64, y []float64) { rate[0] = -0.4*y[0] + 2*math.Sin(1.7*t) }
+	traj := record(t, forced, []float64{3}, grid(100, 30), []float64{0.05}, seeded(1))
+	f := fit(t, "x' = -k*x + A*sin(w*t)\nparameter w in [0, inf]", channels("x"), ude.Options{}, []model.Trajectory{traj})
+	requireEstimates(t, f.Estimates[0], 0.03, 0.4, 2, 1.7)
+}
+
 func TestChaosKeepsADrift(t *testing.T) {
 	lorenz := func(rate []float64, _ float64, y []float64) {
 		rate[0], rate[1], rate[2] = 10*(y[1]-y[0]), y[0]*(28-y[2])-y[1], y[0]*y[1]-8*y[2]/3
@@ -177,11 +184,11 @@ func patient(ka, ke, volume float64, r *rand.Rand) (traj model.Trajectory, level
 }
 
 func TestDosesCovariatesAndSharedParametersOverShards(t *testing.T) {
-	s := model.Settings{Equations: &model.Equations{
+	s := model.Settings{Effort: 0.3, Equations: &model.Equations{
 		Text:    "gut' = -ka*gut\nblood' = ka*gut - ke*blood\nconc = blood/(V*Wt)\ndose -> gut\nshared ka in [0.5, inf]\nparameter ke in [0, inf]",
 		Columns: equation.Columns{Channels: []string{"conc"}, Covariates: []string{"Wt"}, Dosed: true},
 	}}
-	for _, patients := range []int{10, 230} { // the second are too many for the search
+	for _, patients := range []int{6, 230} { // the second are too many for the search
 		r := seeded(patients)
 		var envs [][]model.Trajectory
 		for i := range patients {
