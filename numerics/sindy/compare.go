@@ -11,7 +11,8 @@ type Truth struct {
 	Terms   []Term
 
 	// Inexpressible marks a right-hand side with a part that no library term stands for. A fit
-	// spreads that part over the other terms, so none of its coefficients has a true value.
+	// spreads that part over the other terms, so none of its coefficients has a true value,
+	// unless Terms lists the whole right-hand side and the fit has found each of those.
 	Inexpressible bool
 }
 
@@ -32,7 +33,7 @@ func Compare(found []Equation, truth []Truth) []Comparison {
 	for _, equation := range found {
 		var trueTerms []Term
 		i := slices.IndexFunc(truth, func(t Truth) bool { return t.Channel == equation.Channel })
-		known := i >= 0 && !truth[i].Inexpressible
+		known := i >= 0 && (!truth[i].Inexpressible || hasAll(equation.Terms, truth[i].Terms))
 		if known {
 			trueTerms = truth[i].Terms
 		}
@@ -56,6 +57,11 @@ func Compare(found []Equation, truth []Truth) []Comparison {
 		}
 	}
 	return rows
+}
+
+// hasAll reports whether there are true terms, and each was found.
+func hasAll(found, truth []Term) bool {
+	return len(truth) > 0 && !slices.ContainsFunc(truth, func(t Term) bool { return coefficient(found, t.Name) == 0 })
 }
 
 // coefficient returns the named term's coefficient, or zero if there is no such term.

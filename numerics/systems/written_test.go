@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"condp/numerics/random"
+	"condp/numerics/sindy"
 	"condp/numerics/systems"
 )
 
@@ -45,6 +46,19 @@ func TestWrittenStatesMayBeHiddenAndTiny(t *testing.T) {
 	}
 	if truth := s.Truth(s.Defaults()); !truth[0].Inexpressible || !truth[1].Inexpressible {
 		t.Errorf("terms of the channels are said to give %v", truth)
+	}
+}
+
+func TestWrittenTermsBeyondPolynomialsAreTrueOnceFound(t *testing.T) {
+	s, err := systems.Written("x' = 1 - g*sin(x)\nx(0) = 0", nil, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for name, known := range map[string]bool{"sin(x)": true, "x": false} {
+		found := []sindy.Equation{{Channel: "x", Terms: []sindy.Term{{Name: name, Coefficient: -2.5}, {Name: "1", Coefficient: 1}}}}
+		if got := sindy.Compare(found, s.Truth(systems.Params{"g": 2}))[0]; got.Known != known || known && got.AbsError != 0.5 {
+			t.Errorf("with %s found, got %+v", name, got)
+		}
 	}
 }
 
