@@ -20,7 +20,7 @@ const (
 
 type parquetEncoder struct {
 	Options
-	writer *parquet.Writer
+	writer *parquet.GenericWriter[any]
 	levels []int       // the definition level of a value in each column
 	values parquet.Row // of the rows not yet written, end to end
 }
@@ -31,7 +31,7 @@ func newParquet(file *os.File, o Options) (encoder, error) { return parquetTo(fi
 func parquetTo(w io.Writer, o Options) *parquetEncoder {
 	schema := o.schema()
 	e := &parquetEncoder{Options: o}
-	e.writer = parquet.NewWriter(w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
+	e.writer = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
 	for _, path := range schema.Columns() {
 		column, _ := schema.Lookup(path...)
 		e.levels = append(e.levels, column.MaxDefinitionLevel)

@@ -94,7 +94,7 @@ func arrowDurations(schema string) (map[string]time.Duration, error) {
 	}
 	r, err := ipc.NewReader(strings.NewReader(string(bytes)), ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator()}))
 	if err != nil {
-		return nil, nil //nolint:nilerr // It has a type that is newer than this Arrow, and Parquet's own schema will do.
+		return nil, nil // It has a type that is newer than this Arrow, and Parquet's own schema will do.
 	}
 	defer r.Release()
 	units := map[string]time.Duration{}

@@ -97,11 +97,11 @@ func specialConverters(f *parquet.File) (map[string]func(parquet.Value) cell, er
 
 // intervalOf reads months, days and milliseconds. A month has no fixed length, so is no time.
 func intervalOf(v parquet.Value) cell {
-	field := func(i int) time.Duration { return time.Duration(binary.LittleEndian.Uint32(v.ByteArray()[4*i:])) }
+	field := func(i int) uint32 { return binary.LittleEndian.Uint32(v.ByteArray()[4*i:]) }
 	if field(0) != 0 {
 		return textOf(fmt.Sprintf("%d months", field(0)))
 	}
-	return textOf(clockText(field(1)*day + field(2)*time.Millisecond))
+	return textOf(clockText(time.Duration(field(1))*day + time.Duration(field(2))*time.Millisecond))
 }
 
 // nestedCell stands for a structure, a map or a list of anything but numbers.

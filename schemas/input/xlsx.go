@@ -152,9 +152,10 @@ func customKind(code string) string {
 	parser, letters := nfp.NumberFormatParser(), ""
 	for _, section := range parser.Parse(code) {
 		for _, token := range section.Items {
-			if token.TType == nfp.TokenTypeElapsedDateTimes {
+			switch token.TType {
+			case nfp.TokenTypeElapsedDateTimes:
 				return showsClock
-			} else if token.TType == nfp.TokenTypeDateTimes {
+			case nfp.TokenTypeDateTimes:
 				letters += strings.ToLower(token.TValue)
 			}
 		}
