@@ -137,6 +137,14 @@ func TestAKnownParameterTakesOverItsTwinInTheNetwork(t *testing.T) {
 	}
 }
 
+func TestAPartWithinAFunctionIsSolvedFor(t *testing.T) {
+	truth := func(rate, x []float64, k float64) { rate[0] = -x[0] * math.Exp(k*x[0]) }
+	s := newSearch(settings("x' = -x*exp(nn())", "x"))
+	if got := refit(s, planted(s, truth, truth, []float64{0.4}, []float64{2}), false); got != "x' = -x*exp(0.41*x)\n" {
+		t.Errorf("the refit is %s", got)
+	}
+}
+
 func TestAddedAndForbiddenTerms(t *testing.T) {
 	wishes := settings("", "x", "v")
 	wishes.Add, wishes.Forbid = []string{"v': sin(x)"}, []string{"x: v"}

@@ -89,18 +89,28 @@ func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *equa
 			row = append(row, t.Inputs[max(changes-1, 0)*width:][:width]...)
 		}
 		row = append(append(row, t.Covariates...), 0, time)
-		// Each part makes up what the known terms leave of the one rate that it is in.
-		explained := make([]float64, n)
-		known.Evaluate(explained, row)
-		for c := range n {
-			slopes := known.Gradient(c)[firstPart:][:len(s.holes)]
-			if part := slices.IndexFunc(slopes, func(v float64) bool { return v != 0 }); part >= 0 {
-				row[firstPart+part] = (rate[c] - explained[c]) / slopes[part]
-			}
-		}
+		solveParts(known, row, row[firstPart:][:len(s.holes)], firstPart, rate)
 		rows = append(rows, row)
 	}
 	return rows
+}
+
+// solveParts sets the parts, which stand in a row from some place on, so that the law gives the rates. A
+// part may lie within a function, so it takes Newton's steps. Of several in one rate, the first does it all.
+func solveParts(law *equation.Program, row, parts []float64, first int, rates []float64) {
+	const steps, settled = 20, 1e-10
+	explained := make([]float64, len(rates))
+	for c, rate := range rates {
+		for range steps {
+			law.Evaluate(explained, row)
+			slopes, miss := law.Gradient(c)[first:][:len(parts)], rate-explained[c]
+			part := slices.IndexFunc(slopes, func(v float64) bool { return v != 0 })
+			if part < 0 || math.Abs(miss) <= settled*math.Abs(rate) {
+				break
+			}
+			parts[part] += miss / slopes[part]
+		}
+	}
 }
 
 // An Environment is what discovery knows of one.
