@@ -6,6 +6,7 @@ PySINDy gets every advantage: of all its settings below, the one that is shown i
 closest to the true coefficients, which no user could know.
 """
 
+import math
 import sys
 import warnings
 from collections import defaultdict
@@ -19,6 +20,7 @@ from typing import Any
 import numpy as np
 import pyarrow.parquet as pq
 import pysindy as ps
+import sklearn
 from numpy.typing import NDArray
 
 Array = NDArray[np.float64]
@@ -30,7 +32,7 @@ Coefficients = dict[tuple[str, str], float]  # by channel and term
 
 CHANNELS = ["x", "y"]
 GROUPS = {"training": ["train"], "new": ["tune", "test"]}
-THRESHOLDS = [0.02, 0.05, 0.1, 0.15, 0.2, 0.3, 0.4]
+THRESHOLDS = [0.2, 0.3, 0.15, 0.4, 0.1, 0.05, 0.02]  # the likeliest first, which saves time
 RIDGES = [1e-6, 0.05, 1.0]
 # Degree 2 is the least that holds the truth, and so the easiest. condp searches up to degree 3.
 LIBRARY = ps.PolynomialLibrary(degree=2).fit(np.ones((1, len(CHANNELS))))
@@ -127,12 +129,16 @@ def regress(rows: list[Rows], threshold: float, ridge: float) -> Coefficients:
 
 def peer(envs: dict[str, list[Trajectory]], truth: dict[str, Coefficients]) -> dict[str, float]:
     """Return each form's mean error over the environments, at its best setting."""
-    best: dict[str, float] = {}
+    best: dict[str, float] = defaultdict(lambda: math.inf)
     for name, form in forms():
         rows = {env: [r for r in map(form, paths) if r is not None] for env, paths in envs.items()}
         for setting in product(THRESHOLDS, RIDGES):
-            mean = fmean(error(regress(rows[env], *setting), truth[env]) for env in envs)
-            best[name] = min(best.get(name, mean), mean)
+            mean = 0.0
+            for env in envs:
+                mean += error(regress(rows[env], *setting), truth[env]) / len(envs)
+                if mean > best[name]:  # it has lost already
+                    break
+            best[name] = min(best[name], mean)
     return best
 
 
@@ -150,6 +156,7 @@ def ours(run: Path, truth: dict[str, Coefficients]) -> dict[str, float]:
 def main() -> None:
     """Print a row for each run and group of environments."""
     warnings.simplefilter("ignore")  # the highest thresholds leave no term, and PySINDy says so
+    sklearn.set_config(assume_finite=True, skip_parameter_validation=True)  # only for speed
     np.random.seed(0)  # noqa: NPY002 - the weak form draws its windows from the global stream
     header = ["plain", "smoothed", "weak", "stlsq", "genetic", "refit", "ratio"]
     print(f"{'':22}{'PySINDy ' + ps.__version__:>30}{'condp':>30}")
