@@ -12,6 +12,8 @@ const (
 	// startNoise and leastNoise are shares of a channel's standard deviation. The
 	// second keeps bands open on clean data, well above the solver's error.
 	startNoise, leastNoise = 0.3, 1e-6
+	// leastNetworkNoise is higher, as a network would take hundreds of steps for each further digit.
+	leastNetworkNoise = 3e-4
 	// A parameter's prior is vague: so many of its sizes wide, or so wide in a
 	// logarithm. It only keeps the normal equations solvable.
 	vagueLinear, vagueBounded = 1e4, 10
@@ -119,6 +121,10 @@ func (m *ude) reweigh(b *belief, s survey, factor gram, pooled bool) (change flo
 	}
 
 	const fastestFall, leastFreedom = 0.01, 0.1
+	floor := leastNoise
+	if len(m.networks) > 0 {
+		floor = leastNetworkNoise
+	}
 	counts, total := slices.Clone(s.counts), 0.0
 	for _, state := range m.free {
 		if c := m.Channel(state); c >= 0 {
@@ -133,7 +139,7 @@ func (m *ude) reweigh(b *belief, s survey, factor gram, pooled bool) (change flo
 	for c, count := range counts {
 		if count >= 1 {
 			ratio := s.squares[c] / (count * max(1-determined/total, leastFreedom))
-			set(&b.variances[c], max(b.variances[c]*max(ratio, fastestFall), math.Pow(leastNoise*m.units.SD[c], 2)))
+			set(&b.variances[c], max(b.variances[c]*max(ratio, fastestFall), square(floor*m.units.SD[c])))
 		}
 	}
 

@@ -118,7 +118,7 @@ func (m *ude) mostRounds() int {
 func (m *ude) advance(d *descent, s survey) {
 	d.Iteration++
 	gain := s.totals[costBefore] + m.penalty(d.belief, d.global) - s.totals[costAfter] - m.penalty(d.belief, d.trial)
-	ended, refresh := false, false
+	var ended, refresh bool
 	if d.Moved && !(gain > 0) {
 		// The normal equations were formed under the previous variances, so a
 		// second refusal has them formed again.

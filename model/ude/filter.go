@@ -92,7 +92,7 @@ func (f *filter) setNoise(n noise) {
 		if c := f.Channel(i); c >= 0 {
 			share = n.variances[c] / (f.units.SD[c] * f.units.SD[c])
 		}
-		f.diffusion[i] = share * math.Pow(f.Spreads[i]/f.Sizes[i], 2)
+		f.diffusion[i] = share * square(f.Spreads[i]/f.Sizes[i])
 	}
 	// The solver sees a mean gap's drift at a size at which its tolerance is slack.
 	unit := slices.Max(f.diffusion) / (covarianceSlack * tolerance)

@@ -100,6 +100,8 @@ func (g gram) variance(k, i int) float64 {
 	return g.carry(k, slopes)
 }
 
+func square(v float64) float64 { return v * v }
+
 func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 // zeros returns n of them, in s's memory if they fit.

@@ -36,7 +36,7 @@ func (p *predictor) Trace(q model.Query) [][]float64 {
 	trace := make([][]float64, len(q.Times))
 	if in, ok := p.inquire(q); ok {
 		p.walk(in, q.Times, 0, func(slot int) {
-			p.evaluate(p.flow.rates, p.now, p.y[:len(p.States)])
+			p.evaluate(p.rates, p.now, p.y[:len(p.States)])
 			trace[slot] = slices.Clone(p.variables)
 			trace[slot][p.amountAt()] = 0
 		})
@@ -49,6 +49,6 @@ func (p *predictor) Evaluate(variables []float64) []float64 {
 		p.passes[i].forward(variables, p.Sizes, p.global)
 	}
 	rates := make([]float64, len(p.States))
-	p.flow.rates.Evaluate(rates, variables)
+	p.rates.Evaluate(rates, variables)
 	return rates
 }

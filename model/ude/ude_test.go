@@ -42,6 +42,8 @@ func predation(alpha, beta, gamma, delta float64) func([]float64, float64, []flo
 	}
 }
 
+func square(v float64) float64 { return v * v }
+
 func seeded(seed int) *rand.Rand { return rand.New(rand.NewPCG(uint64(seed), 7)) }
 
 func channels(names ...string) equation.Columns { return equation.Columns{Channels: names} }
@@ -119,7 +121,7 @@ func TestStandardErrorsAndBandsAreCalibrated(t *testing.T) {
 	for seed := range draws {
 		traj := record(t, logistic, []float64{2}, grid(25, 5), []float64{0.5}, seeded(seed))
 		f := fit(t, "n' = r*n*(1 - n/K)", channels("n"), ude.Options{Starts: [][]float64{{1, 30}}}, []model.Trajectory{traj})
-		estimates += math.Pow((f.Estimates[0][1].Value-50)/f.Estimates[0][1].SD, 2) / draws
+		estimates += square((f.Estimates[0][1].Value-50)/f.Estimates[0][1].SD) / draws
 		later := f.Forecast([]model.Query{{Context: traj, Times: []float64{7}, Code: &f.Codes[0], Tuned: true}})[0]
 		forecasts += math.Pow((later.Mean[0]-50/(1+24*math.Exp(-0.8*7)))/later.StateSD[0], 2) / draws
 	}
@@ -263,7 +265,7 @@ func partError(p ude.Inspector, traj model.Trajectory) float64 {
 	var errors, sizes float64
 	for _, v := range p.Trace(model.Query{Context: traj, Times: traj.Times}) {
 		x, y := v[0], v[1]
-		errors, sizes = errors+math.Pow(v[2]+0.9*x*y, 2)+math.Pow(v[3]-0.8*x*y, 2), sizes+(0.81+0.64)*x*x*y*y
+		errors, sizes = errors+square(v[2]+0.9*x*y)+square(v[3]-0.8*x*y), sizes+(0.81+0.64)*x*x*y*y
 	}
 	return math.Sqrt(errors / sizes)
 }

@@ -47,7 +47,7 @@ func checkOrder(tokens []token) error {
 		before, last := tokens[max(i, 1)-1], i == len(tokens)-1
 		inCall := len(open) > 0 && open[len(open)-1] > 0 && tokens[open[len(open)-1]-1].kind == word
 		switch {
-		case wantsValue && (last || t.is("*", "/", "^", ",") || t.is(")") && !(inCall && before.is("("))):
+		case wantsValue && (last || t.is("*", "/", "^", ",") || t.is(")") && (!inCall || !before.is("("))):
 			return t.errorf("a number, a name or a bracket is missing before %s", t)
 		case last && len(open) > 0:
 			return tokens[open[len(open)-1]].errorf(`this bracket is never closed; add a ")"`)

@@ -62,7 +62,7 @@ func Written(text string, channels []string, starts map[string][2]float64) (Syst
 	}
 	for i, name := range law.States {
 		if _, ok := starts[name]; !ok && law.Initials[i] == nil {
-			return nil, fmt.Errorf("the state %s has no start; give it a range under [starts], such as %s = [1, 2], or a line %s(0) = ...", name, name, equation.Quote(name))
+			return nil, fmt.Errorf("the state %s has no start; give it a range under [starts], such as %s = [1, 2], or a line such as %s(0) = 1", name, name, equation.Quote(name))
 		}
 	}
 	for program, exprs := range map[**equation.Program][]*equation.Expr{&s.rates: law.Rates, &s.initials: law.Initials, &s.observed: law.Observed} {
