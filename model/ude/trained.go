@@ -6,7 +6,7 @@ import "condp/model"
 // weights, predicts as f does.
 func (f *Fitted) Trained() (data model.Summary, weights []float32) {
 	p := f.Inspector.(*predictor)
-	return p.data, pack(p.trained.parts()...)
+	return p.data, pack(p.parts()...)
 }
 
 // Work returns about the nanoseconds that f has spent in the solver, counted so as to be repeatable.
