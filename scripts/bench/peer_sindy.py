@@ -52,12 +52,13 @@ def weak(half_width: float, power: int, path: Trajectory) -> Rows | None:
     """Return the rows of the weak form. Its library holds one grid, so each trajectory has one."""
     times, states = path
     half_width = min(half_width, 0.49 * (times[-1] - times[0]))
-    if np.diff(times).min() > half_width:  # it would look for ever for a window with two points
+    # It would look for ever for a window with two points, and no window holds the first or the last.
+    if not (np.diff(times[1:-1]) < 1.5 * half_width).any():
         return None
     library = ps.WeakPDELibrary(
         function_library=ps.PolynomialLibrary(degree=2),
         spatiotemporal_grid=times,
-        K=20,
+        K=10,
         H_xt=half_width,
         p=power,
     )
@@ -74,7 +75,7 @@ def forms() -> Iterator[tuple[str, Form]]:
         yield "smoothed", partial(differenced, method, window)
     for slack in (0.0, 0.01, 0.1):  # unlike the filter above, a spline allows for uneven times
         yield "smoothed", partial(differenced, ps.SINDyDerivative(kind="spline", s=slack), 4)
-    for half_width, power in product((0.6, 1.2, 2.5, 5.0), (1, 4)):
+    for half_width, power in ((0.6, 1), (1.2, 1), (1.2, 4), (2.5, 1), (2.5, 4), (5.0, 4)):
         yield "weak", partial(weak, half_width, power)
 
 
