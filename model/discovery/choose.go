@@ -87,7 +87,7 @@ func (c *contest) run(shelves [][]symbolic.Front) trial {
 	for _, env := range c.envs {
 		known = append(known, env.Parameters)
 	}
-	openings := []Structure{nil, nil}
+	openings := []Structure{nil, nil, make(Structure, len(shelves))} // the last is the known terms alone
 	for _, fronts := range shelves {
 		openings[0], openings[1] = append(openings[0], knee(fronts[0]).Formula), append(openings[1], knee(fronts[len(fronts)-1]).Formula)
 	}

@@ -145,6 +145,15 @@ func TestAPartWithinAFunctionIsSolvedFor(t *testing.T) {
 	}
 }
 
+func TestNoStructureIsBentThroughTooFewValues(t *testing.T) {
+	s := newSearch(settings("x' = -0.7*x + nn()", "x"))
+	envs := planted(s, saturating, saturating, []float64{0.6}, []float64{4})
+	envs[0].Trajectories[0] = envs[0].Trajectories[0].Slice(0, 2)
+	if got := refit(s, envs, false); got != "x' = -0.7*x\n" {
+		t.Errorf("the refit is %s", got)
+	}
+}
+
 func TestAddedAndForbiddenTerms(t *testing.T) {
 	wishes := settings("", "x", "v")
 	wishes.Add, wishes.Forbid = []string{"v': sin(x)"}, []string{"x: v"}

@@ -150,6 +150,18 @@ func (t trial) place(parameter string) int {
 
 // price returns what a structure costs, however well it fits.
 func (c *contest) price(structure Structure) (nats float64) {
+	// With about as many unknowns as values, any law passes through them all, and its likelihood has no
+	// bound. So a structure may use up only half of the freedom that the starts and known terms leave.
+	const prohibitive = 1e9
+	freedom := c.values
+	for _, env := range c.envs {
+		freedom -= float64(len(c.law.Parameters) + len(env.Trajectories)*len(c.law.States))
+	}
+	used := 0.0
+	for _, f := range structure {
+		used += float64(len(f.Constants()) * len(c.envs))
+	}
+	nats = prohibitive * max(used-max(freedom/2, 0), 0)
 	for _, f := range structure {
 		nats += float64(len(f.Constants()))*float64(len(c.envs))*c.numberCost() + float64(f.Size())*(symbolCost+symbolGain*c.values)
 	}
