@@ -55,7 +55,7 @@ type executor func(context.Context, *beam.Pipeline) error
 var all = []Runner{
 	{Name: "direct", Serial: true, Rounds: 8, Poll: time.Second / 4, prepare: inProcess(direct.Execute)},
 	{Name: "prism", Rounds: 10, Poll: time.Second / 4, prepare: inProcess(prism.Execute)},
-	{Name: "flink", Remote: true, Rounds: 24, Poll: time.Second, prepare: newFlink},
+	{Name: "flink", Remote: true, Rounds: 8, Poll: time.Second, prepare: newFlink},
 	{Name: "dataflow", Remote: true, Cloud: true, Rounds: 200, Poll: 5 * time.Second, prepare: newDataflow},
 }
 
