@@ -57,9 +57,10 @@ func (p *variantPredictor) Forecast(queries []model.Query) []model.Forecast {
 
 // legs reads a query's control into f, and divides its times among legs.
 func (p *variantPredictor) legs(q model.Query, f *model.Forecast) (legs []leg) {
-	s, code, codes := p.whole(q.Context, 0), autodiff.None, []float32(nil)
+	s, code := p.whole(q.Context, 0), autodiff.None
 	p.begin(p.weights, nil)
 	if p.codeSize > 0 {
+		var codes []float32
 		if code, codes = p.Const(p.codeSize, 1); q.Code != nil {
 			copy(codes, converted[float32](q.Code.Mean))
 		}

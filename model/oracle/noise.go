@@ -55,7 +55,8 @@ func (w noiseWorker) Survey(params model.Params) model.Survey {
 		f := p.search(p.belief(nil), group)
 		if freedom := float64(f.freedom - len(p.names)); freedom > 0 {
 			// The bound lies below the floor, which clean data then reach in spite of a trapped fit.
-			variance := max(p.noise*p.noise*f.squares/freedom, math.Pow(leastNoise*p.spread/100, 2))
+			least := leastNoise * p.spread / 100
+			variance := max(p.noise*p.noise*f.squares/freedom, least*least)
 			// The logarithm of an estimated variance is too low by about one over its freedom.
 			sums[0], sums[1] = sums[0]+freedom*math.Log(variance)+1, sums[1]+freedom
 		}

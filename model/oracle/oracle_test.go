@@ -115,7 +115,8 @@ func TestBandsMatchTheErrors(t *testing.T) {
 		seen, clean := p.record(t, 100+j)
 		f := predictor.Forecast([]model.Query{{Context: seen.Slice(0, 7), Times: clean.Times, Code: &code}})[0]
 		for i, v := range clean.Values {
-			squares.Add(model.Tally{Sum: math.Pow((f.Mean[i]-v)/f.StateSD[i], 2), Count: 1})
+			z := (f.Mean[i] - v) / f.StateSD[i]
+			squares.Add(model.Tally{Sum: z * z, Count: 1})
 		}
 	}
 	if ratio := squares.Mean(); !(ratio > 0.6 && ratio < 1.6) {
