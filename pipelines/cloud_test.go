@@ -77,6 +77,9 @@ func download(t *testing.T, from, to string) string {
 	paths, folder, err := store.Opener{}.List(t.Context(), from)
 	if check(t, err); !folder {
 		content, err := store.Read(t.Context(), from)
+		if errors.Is(err, os.ErrNotExist) { // SeaweedFS lists an emptied folder for a while
+			return to
+		}
 		check(t, err)
 		check(t, store.WriteBytes(t.Context(), to, content))
 	}

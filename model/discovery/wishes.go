@@ -51,9 +51,9 @@ func (s *Search) addressees(wish string) (holes []*hole, text string, err error)
 	}
 	switch {
 	case len(s.holes) == 0:
-		err = fmt.Errorf("the equations have no unknown part\nPut nn() where something may be missing, and fit them again.")
+		err = fmt.Errorf("the equations have no unknown part\nPut nn() where something may be missing, and fit them again")
 	case len(holes) == 0:
-		err = fmt.Errorf("%q names no line with an unknown part\nChoose from %s.", owner, strings.Join(slices.Compact(s.Parts()), ", "))
+		err = fmt.Errorf("%q names no line with an unknown part\nChoose from %s", owner, strings.Join(slices.Compact(s.Parts()), ", "))
 	}
 	return holes, strings.TrimSpace(text), err
 }
@@ -71,7 +71,7 @@ func (s *Search) readTerm(text string, others ...string) (*equation.Expr, error)
 	if bad := e.Find(func(e *equation.Expr) bool {
 		return e.Op == equation.Network || e.Op == equation.Name && !slices.Contains(names, e.Name)
 	}); bad != nil {
-		return nil, fmt.Errorf("%s is not a state, an input or the time, which are %s\nA term with a constant to fit goes in the equations of 'condp fit --equations'.",
+		return nil, fmt.Errorf("%s is not a state, an input or the time, which are %s\nA term with a constant to fit goes in the equations of 'condp fit --equations'",
 			bad, strings.Join(s.varying(), ", "))
 	}
 	return e, nil
@@ -93,7 +93,7 @@ func (s *Search) readForbidden(text string) (func(*hole), error) {
 		}
 		terms := equation.Expand(e, s.varying())
 		if len(terms) != 1 {
-			return nil, fmt.Errorf("it is %d terms\nForbid each on its own.", len(terms))
+			return nil, fmt.Errorf("it is %d terms\nForbid each on its own", len(terms))
 		}
 		text = terms[0].Name
 	}
