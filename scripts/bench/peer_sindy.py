@@ -52,7 +52,7 @@ def weak(half_width: float, power: int, path: Trajectory) -> Rows | None:
     """Return the rows of the weak form. Its library holds one grid, so each trajectory has one."""
     times, states = path
     half_width = min(half_width, 0.49 * (times[-1] - times[0]))
-    # It would look for ever for a window with two points, and no window holds the first or the last.
+    # It would look for ever for a window with two points, and none holds the first or last.
     if not (np.diff(times[1:-1]) < 1.5 * half_width).any():
         return None
     library = ps.WeakPDELibrary(
