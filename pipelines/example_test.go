@@ -29,5 +29,5 @@ func ExampleSimulate() {
 
 func ExamplePresets() {
 	fmt.Println(pipelines.Presets())
-	// Output: [go gs heat lv ns paper]
+	// Output: [go gs heat lv ns paper ude]
 }
