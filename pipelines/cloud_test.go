@@ -75,11 +75,11 @@ func onEachStore(t *testing.T, test func(t *testing.T, folder string)) {
 func download(t *testing.T, from, to string) string {
 	t.Helper()
 	paths, folder, err := store.Opener{}.List(t.Context(), from)
+	if errors.Is(err, os.ErrNotExist) { // SeaweedFS still lists a folder that was emptied
+		return to
+	}
 	if check(t, err); !folder {
 		content, err := store.Read(t.Context(), from)
-		if errors.Is(err, os.ErrNotExist) { // SeaweedFS lists an emptied folder for a while
-			return to
-		}
 		check(t, err)
 		check(t, store.WriteBytes(t.Context(), to, content))
 	}
