@@ -36,6 +36,9 @@ type recipe struct {
 // recipeShards is how many shards a backbone's recipe is written for.
 const recipeShards = 4
 
+// maxThinning keeps a round long enough to pay for its survey.
+const maxThinning = 4
+
 // under returns r with the same work in all, in the settings' shards and rounds.
 func (r recipe) under(s model.Settings) recipe {
 	r.encoderBatch, r.shardWork = encoderBatch, shardWork
@@ -44,9 +47,12 @@ func (r recipe) under(s model.Settings) recipe {
 	} {
 		*size = max(*size*recipeShards/cmp.Or(s.Shards, recipeShards), min(*size, 2))
 	}
-	if s.RoundSteps > 0 {
-		r.fieldRounds, r.fieldSteps = (r.fieldRounds*r.fieldSteps+s.RoundSteps-1)/s.RoundSteps, s.RoundSteps
-	}
+	// Shards with less data and smaller batches drift apart sooner, so they take
+	// shorter steps and are averaged more often.
+	thinning := min(max(s.Shards/recipeShards, 1), maxThinning)
+	r.fieldRate /= math.Sqrt(float64(thinning))
+	steps := cmp.Or(s.RoundSteps, r.fieldSteps/thinning)
+	r.fieldRounds, r.fieldSteps = (r.fieldRounds*r.fieldSteps+steps-1)/steps, steps
 	return r
 }
 
