@@ -16,7 +16,7 @@ type AdamStep[T Float] struct {
 // Weight i moves at Rate·rates[i] and decays by decays[i] times that.
 func AdamW[T Float](w, m, v, g, rates, decays []T, s AdamStep[T]) {
 	require(min(len(m), len(v), len(g), len(rates), len(decays)) >= len(w), outOfRange)
-	if vector32[T]() {
+	if avx32[T]() {
 		adamW32(as32(w), as32(m), as32(v), as32(g), as32(rates), as32(decays), len(w),
 			float32(s.Beta1), float32(s.Beta2), float32(s.Rate),
 			float32(s.Unbias1), float32(s.Unbias2), float32(s.Epsilon), float32(s.GradScale))

@@ -4,14 +4,15 @@ package kernels
 
 import "golang.org/x/sys/cpu"
 
-func detect() level {
+// detect returns the levels that this CPU runs.
+func detect() []level {
 	x := &cpu.X86
 	switch {
 	case !x.HasAVX2 || !x.HasFMA:
-		return portable
+		return []level{portable}
 	case x.HasAVX512F && x.HasAVX512DQ && x.HasAVX512VL && x.HasBMI2:
-		return avx512
+		return []level{portable, avx2, avx512}
 	default:
-		return avx2
+		return []level{portable, avx2}
 	}
 }

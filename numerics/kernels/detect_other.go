@@ -1,5 +1,5 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package kernels
 
-func detect() level { return portable }
+func detect() []level { return []level{portable} }

@@ -2,30 +2,38 @@ package kernels
 
 import (
 	"math/bits"
+	"runtime"
+	"slices"
 	"unsafe"
 )
 
-// A level is an implementation of the kernels. A CPU that runs one runs those
-// below it. The assembly knows the value of avx512.
+// A level is an implementation of the kernels. The assembly knows the value of avx512.
 type level uint8
 
 const (
 	portable level = iota
 	avx2
 	avx512
+	neon
 )
 
 // active is read by the assembly too. Only tests change it.
-var active = detect()
+var active = slices.Max(detect())
 
-// Name returns the implementation in use: "avx512", "avx2" or "go".
-func Name() string { return [...]string{"go", "avx2", "avx512"}[active] }
+// Name returns the implementation in use: "avx512", "avx2", "neon" or "go".
+func Name() string { return [...]string{"go", "avx2", "avx512", "neon"}[active] }
 
 // sizeOf is a constant in each instantiation, so branching on it is free.
 func sizeOf[T Float]() int { return int(unsafe.Sizeof(T(0))) }
 
 // vector32 reports whether the float32 assembly serves T.
 func vector32[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 && active != portable }
+
+// avx reports whether the assembly that only amd64 has is in use.
+func avx() bool { return runtime.GOARCH == "amd64" && active != portable }
+
+// avx32 is vector32 for a kernel that only amd64 has.
+func avx32[T Float]() bool { return unsafe.Sizeof(T(0)) == 4 && avx() }
 
 func as32[T Float](s []T) *float32 { return (*float32)(unsafe.Pointer(unsafe.SliceData(s))) }
 func as64[T Float](s []T) *float64 { return (*float64)(unsafe.Pointer(unsafe.SliceData(s))) }

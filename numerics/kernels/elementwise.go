@@ -44,10 +44,6 @@ func AddMul[T Float](dst, a, b []T) {
 		addMul32(as32(dst), as32(a), as32(b), len(dst))
 		return
 	}
-	addMulPortable(dst, a, b)
-}
-
-func addMulPortable[T Float](dst, a, b []T) {
 	a, b = a[:len(dst)], b[:len(dst)]
 	for i := range dst {
 		dst[i] += a[i] * b[i]

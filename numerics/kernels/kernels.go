@@ -6,9 +6,11 @@
 // lane's result never depends on its position or on the other lanes.
 //
 // On amd64, every float32 kernel runs as AVX-512 or AVX2 assembly, and so do
-// MatMul and Transpose in float64. Plain Go serves the rest, other CPUs and the
-// purego build tag, and rounds differently. GODEBUG=cpu.avx512f=off selects
-// AVX2. No kernel allocates, and each panics rather than reach outside a slice.
+// MatMul and Transpose in float64. On arm64, MatMul runs as NEON assembly, and so
+// do the activations and the elementwise kernels in float32. Plain Go serves the
+// rest, other CPUs and the purego build tag, and rounds differently.
+// GODEBUG=cpu.avx512f=off selects AVX2. No kernel allocates, and each panics
+// rather than reach outside a slice.
 package kernels
 
 //go:generate go run -C ../../scripts/kernelgen . ../../numerics/kernels

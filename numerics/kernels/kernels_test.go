@@ -13,8 +13,8 @@ var lengths = []int{0, 1, 2, 3, 4, 7, 8, 9, 15, 16, 17, 24, 31, 32, 33, 48, 50, 
 // eachLevel runs body under every implementation that this CPU has.
 func eachLevel(t *testing.T, body func(*testing.T)) {
 	t.Helper()
-	defer func() { active = detect() }()
-	for active = portable; active <= detect(); active++ {
+	defer func(best level) { active = best }(active)
+	for _, active = range detect() {
 		t.Run(Name(), body)
 	}
 }

@@ -15,14 +15,14 @@ func AddProducts[T Float](dst, a, b []T, terms []Term, n int) {
 		return
 	}
 	require(n > 0 && min(len(dst), len(a), len(b)) >= n, outOfRange)
-	if vector32[T]() && n < maxLanes {
+	if avx32[T]() && n < maxLanes {
 		require(addProducts32(as32(dst), as32(a), as32(b), &terms[0].Dst, len(terms), n,
 			4*(len(dst)-n), 4*(len(a)-n), 4*(len(b)-n)), outOfRange)
 		return
 	}
 	dst, a, b = slices.Clip(dst), slices.Clip(a), slices.Clip(b)
 	for _, t := range terms {
-		addMulPortable(dst[int(t.Dst)*n:][:n], a[int(t.A)*n:][:n], b[int(t.B)*n:][:n])
+		AddMul(dst[int(t.Dst)*n:][:n], a[int(t.A)*n:][:n], b[int(t.B)*n:][:n])
 	}
 }
 
@@ -34,13 +34,13 @@ func AddOuter[T Float](dst, a, b []T, n int) {
 	}
 	require(n > 0 && len(a)%n == 0 && len(b)%n == 0, badShape)
 	require(holds(len(dst), len(a)/n, len(b)), outOfRange)
-	if vector32[T]() {
+	if avx32[T]() {
 		addOuter32(as32(dst), as32(a), as32(b), len(a)/n, len(b)/n, n)
 		return
 	}
 	for ; len(a) > 0; a, dst = a[n:], dst[len(b):] {
 		for j := 0; j < len(b); j += n {
-			addMulPortable(dst[j:j+n], a, b[j:])
+			AddMul(dst[j:j+n], a, b[j:])
 		}
 	}
 }
@@ -48,7 +48,7 @@ func AddOuter[T Float](dst, a, b []T, n int) {
 // FillRows sets all n lanes of row i of dst to values[i].
 func FillRows[T Float](dst, values []T, n int) {
 	require(holds(len(dst), len(values), n), outOfRange)
-	if vector32[T]() && len(values) > 0 {
+	if avx32[T]() && len(values) > 0 {
 		fillRows32(as32(dst), as32(values), len(values), n)
 		return
 	}
@@ -63,7 +63,7 @@ func FillRows[T Float](dst, values []T, n int) {
 // AddRowSums adds the sum of the n lanes of row i of a to dst[i].
 func AddRowSums[T Float](dst, a []T, n int) {
 	require(holds(len(a), len(dst), n), outOfRange)
-	if vector32[T]() && len(dst) > 0 {
+	if avx32[T]() && len(dst) > 0 {
 		addRowSums32(as32(dst), as32(a), len(dst), n)
 		return
 	}

@@ -12,7 +12,7 @@ func Transpose[T Float](dst, src Matrix[T]) {
 	}
 	require(spans(len(dst.Data), cols, rows, dst.Stride) && spans(len(src.Data), rows, cols, src.Stride), outOfRange)
 	switch {
-	case active == portable || min(rows, cols)*size < minTransposeBytes:
+	case !avx() || min(rows, cols)*size < minTransposeBytes:
 		transposePortable(dst.Data, src.Data, rows, cols, dst.Stride, src.Stride)
 	case size == 4:
 		transpose32(as32(dst.Data), as32(src.Data), rows, cols, dst.Stride*size, src.Stride*size)

@@ -7,36 +7,48 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
+const (
+	expLowest, expHighest = -87.3, 89 // where exponential's k is -126 and 128
+	// Adding expShifter rounds to a whole number, and leaves the biased exponent
+	// of 2ᵏ⁻¹ in the low bits.
+	expShifter = 3<<22 + 126
+	ln2High    = 355.0 / 512 // few enough bits for an exact product with k
+	hh         = math.Ln2 * math.Ln2 / 4
+)
+
+// twiceExpSeries is Taylor's series of 2·exp(r) to r⁷, whose last term is folded
+// into the others by the Chebyshev polynomial T₇ on |r|² ≤ hh. The relative error
+// is under 1e-8.
+var twiceExpSeries = []float32{
+	2.0 / 720,
+	2 * (1.0/120 + 112*hh/64/5040),
+	2.0 / 24,
+	2 * (1.0/6 - 56*hh*hh/64/5040),
+	1,
+	2 * (1 + 7*hh*hh*hh/64/5040),
+	2,
+}
+
+// logSeries is that of 2·atanh(s)/s, in s².
+var logSeries = []float32{2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2}
+
+var signBit = math.Float32frombits(1 << 31)
+
+func (u *unit) constants(values []float32) (all []Op) {
+	for _, v := range values {
+		all = append(all, u.constant(v))
+	}
+	return all
+}
+
 // exponential sets up constants, and returns a function that emits x = exp(x).
 //
 // With x = k·ln 2 + r and |r| ≤ ln(2)/2, exp(x) = 2ᵏ⁻¹ · 2·exp(r). The power is
 // built from its bits. Taking k-1 makes it zero at the low limit and keeps it
 // finite at the high one, so the product is 0 or +Inf there, and never subnormal.
 func (u *unit) exponential() func(x reg.VecPhysical) {
-	const (
-		lowest, highest = -87.3, 89 // k = -126 and 128
-		// Adding shifter rounds to a whole number, and leaves the biased exponent
-		// of 2ᵏ⁻¹ in the low bits.
-		shifter = 3<<22 + 126
-		ln2High = 355.0 / 512 // few enough bits for an exact product with k
-		hh      = math.Ln2 * math.Ln2 / 4
-	)
-	// Taylor's series to r⁷, whose last term is folded into the others by the
-	// Chebyshev polynomial T₇ on |r|² ≤ hh. The error is under 1e-8.
-	series := []float32{
-		1.0 / 720,
-		1.0/120 + 112*hh/64/5040,
-		1.0 / 24,
-		1.0/6 - 56*hh*hh/64/5040,
-		1.0 / 2,
-		1 + 7*hh*hh*hh/64/5040,
-		1,
-	}
-	var terms []Op
-	for _, c := range series {
-		terms = append(terms, u.constant(2*c))
-	}
-	low, high, shift := u.hold(lowest), u.hold(highest), u.hold(shifter)
+	terms := u.constants(twiceExpSeries)
+	low, high, shift := u.hold(expLowest), u.hold(expHighest), u.hold(expShifter)
 	log2E, ln2, ln2Rest := u.constant(math.Log2E), u.constant(ln2High), u.constant(math.Ln2-ln2High)
 	return func(x reg.VecPhysical) {
 		u.scope(func() {
@@ -63,8 +75,6 @@ func (u *unit) clamp(x, low, high, dst reg.VecPhysical) {
 	u.VMINPS(dst, high, dst)
 }
 
-func (u *unit) signBit() reg.VecPhysical { return u.hold(math.Float32frombits(1 << 31)) }
-
 func exp() kernel {
 	return kernel{"exp32", "(y, x *float32, n int)", func(u *unit) {
 		y, x, exp := u.argument("y"), u.argument("x"), u.exponential()
@@ -79,7 +89,7 @@ func exp() kernel {
 func silu() kernel {
 	return kernel{"silu32", "(y, slope, x *float32, n int)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
-		exp, one, sign := u.exponential(), u.hold(1), u.signBit()
+		exp, one, sign := u.exponential(), u.hold(1), u.hold(signBit)
 		u.sweep(1).each(func(p piece) {
 			v, e, sigmoid := p.load(x), u.vector(), u.vector()
 			u.VXORPS(sign, v, e)
@@ -103,7 +113,7 @@ func silu() kernel {
 func tanh() kernel {
 	return kernel{"tanh32", "(y, slope, x *float32, n int)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
-		exp, one, sign := u.exponential(), u.hold(1), u.signBit()
+		exp, one, sign := u.exponential(), u.hold(1), u.hold(signBit)
 		u.sweep(1).each(func(p piece) {
 			v, e, t := p.load(x), u.vector(), u.vector()
 			u.VORPS(sign, v, e)
@@ -127,7 +137,7 @@ func logarithm() kernel {
 	return kernel{"log32", "(y, slope, x *float32, n int)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
 		one, lowest, ln2 := u.hold(1), u.hold(math.Sqrt2/2), u.constant(math.Ln2)
-		series := []Op{u.constant(2.0 / 9), u.constant(2.0 / 7), u.constant(2.0 / 5), u.constant(2.0 / 3), u.constant(2)}
+		series := u.constants(logSeries)
 		u.sweep(1).each(func(p piece) {
 			v, k, s, t := p.load(x), u.vector(), u.vector(), u.vector()
 			u.VDIVPS(v, one, t)

@@ -5,12 +5,19 @@
 //
 // Each kernel is described once, in terms of a unit. Its function holds a body
 // for AVX2 and one for AVX-512, and branches on the package's variable active.
+// The neon_*.go files give some of the kernels a body for arm64 too.
 package main
 
 import (
 	"log"
 	"os"
 )
+
+var neonBodies = map[string]func(*neon){
+	"matMul32": func(n *neon) { n.matMul(single) }, "matMul64": func(n *neon) { n.matMul(double) },
+	"scale32": (*neon).scale, "addScaled32": (*neon).addScaled, "mul32": (*neon).mul, "addMul32": (*neon).addMul, "dot32": (*neon).dot,
+	"silu32": (*neon).silu, "tanh32": (*neon).tanh, "log32": (*neon).logarithm, "exp32": (*neon).exp, "clip32": (*neon).clip,
+}
 
 func main() {
 	log.SetFlags(0)
