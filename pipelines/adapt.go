@@ -48,7 +48,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 			if err != nil {
 				return err
 			}
-			return r.adaptTo(ctx, buckets, parts)
+			return r.adaptTo(ctx, s, buckets, parts)
 		})
 	})
 }

@@ -78,7 +78,7 @@ func (r *run) base(id string) (base, error) {
 		}
 		return base{r.folder, r.measuredCell(), m.Model.Name, *m.Model, m.Mapping, m.Codes}, nil
 	}
-	trained := slices.DeleteFunc(slices.Clone(m.Cells), func(c manifest.Cell) bool { return !c.Done || c.Checkpoint == "" })
+	trained := r.trainedCells()
 	if len(trained) == 0 {
 		return base{}, fault.Inputf("%s holds a dataset, but no model\nTrain one with 'condp fit' or 'condp run'.", r.folder)
 	}
@@ -90,6 +90,10 @@ func (r *run) base(id string) (base, error) {
 		}
 	}
 	return base{}, fault.Inputf("--cell must name one of the cells of %s: %s\nIts summary table says what each is.", r.folder, abridge(ids, len(ids)))
+}
+
+func (r *run) trainedCells() []manifest.Cell {
+	return slices.DeleteFunc(slices.Clone(r.manifest.Cells), func(c manifest.Cell) bool { return !c.Done || c.Checkpoint == "" })
 }
 
 // withBaseData is like withData, but reads the files as the base read its own,

@@ -29,7 +29,10 @@ type sorted struct {
 	source *input.Source
 	rows   *spill.Rows
 	layout dataset.Layout
-	first  []int // once spilt, the number of each part's first environment
+
+	// Once spilt: the number of each part's first environment, and how many there are.
+	first        []int
+	environments int
 }
 
 // withData is like withSorted, for a command that must not write over its data.
@@ -139,7 +142,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
 	data, parts := transforms.Source{Table: to, Layout: s.layout, Buckets: true}, transforms.Span{}
 	var bucket []dataset.Trajectory
-	values, envs := 0, 0
+	values := 0
 	flush := func() error {
 		path, full := to.Part(parts.To), bucket
 		bucket, values, parts.To = nil, 0, parts.To+1
@@ -162,9 +165,9 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 			return data, parts, err
 		}
 		if bucket == nil {
-			s.first = append(s.first, envs)
+			s.first = append(s.first, s.environments)
 		}
-		bucket, values, envs = append(bucket, env...), values+more, envs+1
+		bucket, values, s.environments = append(bucket, env...), values+more, s.environments+1
 		for _, t := range env {
 			values += len(t.Values)
 		}

@@ -47,7 +47,7 @@ func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Out
 			return Outcome{}, err
 		}
 	}
-	if err := errors.Join(r.publish(ctx, s.record.Cell), r.release(ctx)); err != nil {
+	if err := errors.Join(r.publish(ctx, s.record.Cell), r.report(ctx, s.record.Cell), r.release(ctx)); err != nil {
 		return Outcome{}, err
 	}
 	outcome, err := r.describe(ctx)

@@ -29,7 +29,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 			if err := r.announceMisfit(ctx, informed.Equations); err != nil {
 				return err
 			}
-			return r.adaptTo(ctx, buckets, parts)
+			return r.adaptTo(ctx, s, buckets, parts)
 		}}, s.checkTrainable(ctx, informed)
 	})
 }
@@ -117,8 +117,8 @@ func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) er
 	return fault.Input(err)
 }
 
-// adaptTo tunes a code for each environment of the user's data.
-func (r *run) adaptTo(ctx context.Context, buckets transforms.Source, parts transforms.Span) error {
+// adaptTo tunes a code for each environment of the user's data, and tries a sample of them.
+func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source, parts transforms.Span) error {
 	c := r.measuredCell()
 	adapting := r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts)
 	adapting.commits = []table.Table{buckets.Table}
@@ -126,5 +126,8 @@ func (r *run) adaptTo(ctx context.Context, buckets transforms.Source, parts tran
 	if err == nil {
 		r.manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}
-	return err
+	if err != nil {
+		return err
+	}
+	return r.hindcast(ctx, s, buckets)
 }

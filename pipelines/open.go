@@ -47,6 +47,12 @@ func (r *run) finish(ctx context.Context, work func(context.Context, *run) error
 			return Outcome{}, err
 		}
 	}
+	// A command that was stopped before its report has left its claim, so the next one writes it.
+	if r.claim != (store.Claim{}) {
+		if err := r.report(ctx, ""); err != nil {
+			return Outcome{}, err
+		}
+	}
 	if err := r.release(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -145,7 +151,7 @@ func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input
 	if err := r.enter(ctx, manifest.Clearing); err != nil {
 		return nil, err
 	}
-	if err := r.folder.Clear(ctx); err != nil {
+	if err := errors.Join(r.clearReport(ctx), r.folder.Clear(ctx)); err != nil {
 		return nil, err
 	}
 	return r, r.enter(ctx, manifest.Running)

@@ -4,7 +4,9 @@ import (
 	"context"
 	"strings"
 
+	"condp/pipelines/internal/report"
 	"condp/schemas/manifest"
+	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
 )
@@ -12,8 +14,9 @@ import (
 // An Outcome describes a finished run.
 type Outcome struct {
 	Folder    string
-	Unchanged bool // the run was finished already
-	Study     bool // it has a dataset for each ratio, value and seed
+	Report    string // the path of its report, if it has one
+	Unchanged bool   // the run was finished already
+	Study     bool   // it has a dataset for each ratio, value and seed
 	Tables    []TableSize
 	Summary   []table.Summary
 	// Parameters holds those of the first few environments of a run on the user's data.
@@ -21,8 +24,16 @@ type Outcome struct {
 
 	Trial      *manifest.Validation // what a validation withheld
 	Validation []table.Validation
+	Judgement  Judgement
 
 	Findings *Findings // of the command's own discovery
+}
+
+// A Judgement puts a validation into words.
+type Judgement struct {
+	Trial      string   // what was withheld
+	Channels   []string // how the model did on each
+	Conclusion string   // whether it is worth using
 }
 
 // TableSize gives a table's path within its run, and its number of rows.
@@ -37,8 +48,15 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 		if err := table.Each(ctx, r.folder.Validation(), func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
 			return o, err
 		}
+		o.Judgement.Trial = report.DescribeTrial(*o.Trial)
+		o.Judgement.Channels, o.Judgement.Conclusion = report.Judge(*o.Trial, o.Validation)
 	}
-	tables := append(r.folder.Results(), data.Environments())
+	if written, err := store.Exists(ctx, report.Path(r.folder)); err != nil {
+		return o, err
+	} else if written {
+		o.Report = report.Path(r.folder)
+	}
+	tables := append(r.folder.Results(), r.folder.Hindcasts(), data.Environments())
 	for _, split := range transforms.Splits() {
 		tables = append(tables, data.Parquet(split))
 	}

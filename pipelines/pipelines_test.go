@@ -157,7 +157,7 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 	if mse := *outcome.Summary[0].MSE; !math.IsNaN(mse) {
 		t.Errorf("the MSE is %v, so the poison never reached the scorer", mse)
 	}
-	sameRuns(t, string(clean), o.Out, "mse/", "dataset/targets/")
+	sameRuns(t, string(clean), o.Out, "mse/", "dataset/targets/", "report.html", "figures/")
 }
 
 func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {

@@ -134,5 +134,5 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 	if err := r.summarise(ctx); err != nil {
 		return err
 	}
-	return errors.Join(r.enter(ctx, manifest.Finished), r.commitResults(ctx))
+	return errors.Join(r.enter(ctx, manifest.Finished), r.commitResults(ctx), r.report(ctx, ""))
 }

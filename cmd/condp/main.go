@@ -49,7 +49,7 @@ func execute() int {
 		},
 	}
 	cobra.EnableCommandSorting = false
-	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand())
+	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand(), reportCommand())
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

@@ -32,7 +32,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	if o.Study {
 		s.addStudy(o.Summary)
 	} else if o.Trial != nil {
-		s.addValidation(*o.Trial, o.Validation)
+		s.addValidation(*o.Trial, o.Validation, o.Judgement)
 	} else if len(o.Summary) > 0 {
 		s.addScores(o.Summary)
 	}
@@ -46,6 +46,9 @@ func printOutcome(o pipelines.Outcome, err error) error {
 		s.add("\n%s was already finished, and is unchanged.", o.Folder)
 	} else {
 		s.add("\nWrote %s", o.Folder)
+	}
+	if o.Report != "" {
+		s.add("The report is %s", o.Report)
 	}
 	if err := s.print(); err != nil {
 		return err

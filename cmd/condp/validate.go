@@ -50,8 +50,8 @@ func validateCommand() *cobra.Command {
 }
 
 // addValidation gives the errors by channel, and says what they mean.
-func (s *sheet) addValidation(trial manifest.Validation, rows []table.Validation) {
-	s.add("%s\n", describeTrial(trial))
+func (s *sheet) addValidation(trial manifest.Validation, rows []table.Validation, j pipelines.Judgement) {
+	s.add("%s\n", j.Trial)
 	curve := "mean curve"
 	if trial.Folds == 1 {
 		curve = "mean"
@@ -62,70 +62,7 @@ func (s *sheet) addValidation(trial manifest.Validation, rows []table.Validation
 			orDash("%.4g", r.RMSE), orDash("%.4g", r.LastValueRMSE), orDash("%.4g", r.MeanCurveRMSE), orDash("%.2f", r.Coverage), orDash("%.4g", r.BandWidth))
 	}
 	s.add("")
-	var good []string
-	judged, worse := 0, 0
-	for _, r := range rows {
-		s.add("%s: %s", r.Channel, describeChannel(r, curve))
-		if judged += int(min(r.Points, 1)); r.Verdict == table.Better {
-			good = append(good, r.Channel)
-		} else if r.Verdict == table.Worse {
-			worse++
-		}
-	}
-	switch {
-	case len(good) == judged:
-		s.add("\nThe model is worth using: it clearly beats both naive forecasts.\n")
-	case len(good) > 0:
-		s.add("\nThe model is worth using only for %s.\n", strings.Join(good, ", "))
-	case worse == judged:
-		s.add("\nThe model is not worth using here: a naive forecast does better.\n")
-	default:
-		s.add("\nThe model is not shown to be worth using here: it has no clear lead over the naive forecasts.\n")
-	}
-}
-
-func describeTrial(t manifest.Validation) string {
-	shown := "the first half of its measured times, and at most 5"
-	switch {
-	case t.GivenUntil != nil:
-		shown = fmt.Sprintf("its values up to time %.6g", *t.GivenUntil)
-	case t.Given != nil:
-		shown = fmt.Sprintf("its first %d measured time(s)", *t.Given)
-	case t.Folds == 1:
-		shown = "the first two thirds of its measured times"
-	}
-	if t.Folds == 1 {
-		return fmt.Sprintf("There is one environment. Of each trajectory, the model learnt from %s, and forecast the rest.", shown)
-	}
-	return fmt.Sprintf("Each environment was left out of one of %d fits. Each of its trajectories was shown %s.", t.Folds, shown)
-}
-
-func describeChannel(r table.Validation, curve string) string {
-	// Points of one trajectory err together, so a smaller shortfall may well be chance.
-	const tolerance = 0.1
-	if r.Points == 0 {
-		return "no value was withheld."
-	}
-	if r.RMSE == nil || r.LastValueRMSE == nil || r.MeanCurveRMSE == nil {
-		return "the forecasts failed."
-	}
-	rival, naive := curve, *r.MeanCurveRMSE
-	if *r.LastValueRMSE < naive {
-		rival, naive = "last value", *r.LastValueRMSE
-	}
-	text := fmt.Sprintf("the model's error is %.3g times the %s's", *r.RMSE/naive, rival)
-	if naive == 0 {
-		text = fmt.Sprintf("the %s is exact", rival)
-	} else if r.Environments > 1 {
-		text += fmt.Sprintf(", and lower in %d of %d environments", r.Wins, r.Environments)
-	}
-	if text += "."; r.Failed > 0 {
-		text += fmt.Sprintf(" %d of %d forecasts failed.", r.Failed, r.Points)
-	}
-	if *r.Coverage < r.Level-tolerance {
-		text += fmt.Sprintf(" Its bands are too narrow: they held %.0f%% of the values.", 100**r.Coverage)
-	}
-	return text
+	s.add("%s\n\n%s\n", strings.Join(j.Channels, "\n"), j.Conclusion)
 }
 
 // failures returns an error if some forecast of a validation failed.

@@ -36,3 +36,12 @@ type Validation struct {
 	BandWidth *float64 `parquet:"band_width,optional"`
 	Verdict   string   `parquet:"verdict"`
 }
+
+// Hindcast is a row of hindcasts: a forecast of the data that a run was given, from
+// the first half of their trajectory.
+type Hindcast struct {
+	Cell
+	export.Row
+	Value *float64 `parquet:"value,optional"` // null between measurements
+	Given bool     `parquet:"given"`          // the time is in the first half
+}

@@ -1,0 +1,142 @@
+package chart
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// An Axis takes its range from the data.
+type Axis struct {
+	Label string
+	Log   bool
+	Whole bool      // only whole numbers are ticked
+	Names []string  // of the values 0, 1, …, on an axis of categories
+	Ticks []float64 // in place of round numbers
+}
+
+// largest keeps the differences of what an axis shows finite.
+const largest = 1e300
+
+func (a Axis) shows(v float64) bool { return math.Abs(v) < largest && (!a.Log || v > 0) }
+
+// warp returns v in the units in which the axis is even.
+func (a Axis) warp(v float64) float64 {
+	if a.Log {
+		return math.Log10(v)
+	}
+	return v
+}
+
+// A scale is an axis with a range, in warped units.
+type scale struct {
+	Axis
+	low, high float64
+}
+
+func (a Axis) empty() scale { return scale{a, math.Inf(1), math.Inf(-1)} }
+
+func (s *scale) include(values []float64) {
+	for _, v := range values {
+		if s.shows(v) {
+			s.low, s.high = min(s.low, s.warp(v)), max(s.high, s.warp(v))
+		}
+	}
+}
+
+// padded leaves room around the data, and gives a width to a range that has none.
+func (s scale) padded() scale {
+	pad := (s.high - s.low) / 20
+	switch size := max(math.Abs(s.low), math.Abs(s.high)); {
+	case s.Names != nil:
+		return scale{s.Axis, -0.6, float64(len(s.Names)) - 0.4}
+	case s.low > s.high:
+		return scale{s.Axis, 0, 1}
+	case size < 1/largest || s.Log && pad < 1e-9:
+		pad = 1
+	case pad < size*1e-12:
+		pad = size / 10
+	}
+	return scale{s.Axis, s.low - pad, s.high + pad}
+}
+
+// share returns how far along the axis v lies, from 0 to 1 if it is in range.
+func (s scale) share(v float64) float64 {
+	const far = 1e4 // off the page, but safe to clip
+	return min(max((s.warp(v)-s.low)/(s.high-s.low), -far), far)
+}
+
+type tick struct {
+	value float64
+	label string
+}
+
+// ticks returns at most about so many.
+func (s scale) ticks(most int) (ticks []tick) {
+	switch {
+	case s.Names != nil:
+		for i, name := range s.Names {
+			ticks = append(ticks, tick{float64(i), name})
+		}
+	case s.Ticks != nil && len(s.Ticks) <= most:
+		for _, v := range s.Ticks {
+			ticks = append(ticks, tick{v, Number(v, 3)})
+		}
+	case s.Whole:
+		return slices.DeleteFunc(roundTicks(s.low, s.high, most), func(t tick) bool { return t.value != math.Round(t.value) })
+	case !s.Log:
+		return roundTicks(s.low, s.high, most)
+	case math.Floor(s.high) <= math.Ceil(s.low):
+		ticks = roundTicks(math.Pow(10, s.low), math.Pow(10, s.high), most)
+	default:
+		stride := math.Ceil((s.high - s.low) / float64(most))
+		for power := math.Ceil(s.low/stride) * stride; power <= s.high; power += stride {
+			t := tick{math.Pow(10, power), Number(math.Pow(10, power), 1)}
+			if power != 0 && (s.low <= -4 || s.high >= 6) { // then some need an exponent, so all get one
+				t.label = "1e" + strconv.Itoa(int(power))
+			}
+			ticks = append(ticks, t)
+		}
+	}
+	return ticks
+}
+
+// roundTicks returns the multiples of 1, 2 or 5 times a power of ten.
+func roundTicks(low, high float64, most int) (ticks []tick) {
+	least := (high - low) / float64(most)
+	step := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, factor := range []float64{1, 2, 5, 10} {
+		if step*factor >= least {
+			step *= factor
+			break
+		}
+	}
+	digits := int(math.Log10(max(math.Abs(low), math.Abs(high))/step)) + 2
+	for i := range most + 1 {
+		if v := (math.Ceil(low/step) + float64(i)) * step; v <= high {
+			ticks = append(ticks, tick{v, Number(v, digits)})
+		}
+	}
+	return ticks
+}
+
+// Number writes v briefly, with at most so many significant digits.
+func Number(v float64, digits int) string {
+	text := strconv.FormatFloat(v, 'e', max(digits, 1)-1, 64)
+	rounded, _ := strconv.ParseFloat(text, 64)
+	mantissa, exponent, finite := strings.Cut(text, "e")
+	switch size := math.Abs(rounded); {
+	case !finite:
+		return text
+	case size == 0:
+		return "0"
+	case 1e-3 <= size && size < 1e6:
+		return strconv.FormatFloat(rounded, 'f', -1, 64)
+	}
+	if strings.Contains(mantissa, ".") {
+		mantissa = strings.TrimRight(strings.TrimRight(mantissa, "0"), ".")
+	}
+	power, _ := strconv.Atoi(exponent)
+	return mantissa + "e" + strconv.Itoa(power)
+}

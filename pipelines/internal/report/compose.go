@@ -1,0 +1,86 @@
+package report
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"condp/schemas/table"
+)
+
+// A chapter reads what one section needs. A section with no blocks is left out.
+type chapter func(context.Context) (section, error)
+
+// ready returns the chapter of a section that needs nothing more.
+func ready(s section) chapter { return func(context.Context) (section, error) { return s, nil } }
+
+func (r Run) compose(ctx context.Context) (page, error) {
+	p := page{Name: r.Manifest.Name, Subtitle: r.subtitle(), Build: r.Manifest.Build}
+	summary, err := readAll[table.Summary](ctx, r.Folder.Summary())
+	if err != nil {
+		return p, err
+	}
+	var e evidence
+	switch {
+	case r.Cell == nil:
+	case r.Cell.Experiment != nil:
+		e, err = r.simulatedEvidence(ctx)
+	default:
+		e, err = r.measuredEvidence(ctx)
+	}
+	if err != nil {
+		return p, err
+	}
+	var chapters []chapter
+	switch m := r.Manifest; {
+	case m.Study:
+		st := newStudy(r, summary)
+		p.Verdict, chapters = st.verdict(), st.chapters()
+	case m.Validation != nil:
+		rows, err := readAll[table.Validation](ctx, r.Folder.Validation())
+		if err != nil {
+			return p, err
+		}
+		p.Verdict, chapters = validationVerdict(*m.Validation, rows), []chapter{ready(validationSection(*m.Validation, rows))}
+	case m.Model != nil:
+		p.Verdict = hindcastVerdict(e)
+	default:
+		p.Verdict, chapters = r.scoreVerdict(summary, e), []chapter{ready(scoreSection(summary))}
+	}
+	if r.Cell != nil {
+		forecasts := ready(r.forecastSection(e))
+		if r.Manifest.Study {
+			chapters = append(chapters, forecasts)
+		} else {
+			chapters = append([]chapter{forecasts}, chapters...)
+		}
+		chapters = append(chapters, ready(errorSection(e)), ready(calibrationSection(e)),
+			r.equationSection, r.parameterSection, r.mapSection, r.trainingSection)
+	}
+	p.Sections, err = readChapters(ctx, append(chapters, ready(failureSection(summary))))
+	return p, err
+}
+
+func readChapters(ctx context.Context, chapters []chapter) (kept []section, err error) {
+	sections, err := inParallel(ctx, chapters, func(ctx context.Context, read chapter) (section, error) { return read(ctx) })
+	for _, s := range sections {
+		if len(s.Blocks) > 0 {
+			kept = append(kept, s)
+		}
+	}
+	return kept, err
+}
+
+func (r Run) subtitle() string {
+	m := r.Manifest
+	facts := []string{"condp " + m.Command}
+	switch {
+	case m.Study:
+		facts = append(facts, "a study of "+count(len(m.Cells), "cell"))
+	case m.Spec != nil:
+		facts = append(facts, "system "+m.Spec.System, describeMask(m.Spec.Mask))
+	case m.Data != nil:
+		facts = append(facts, "model "+m.Model.Name, count(int(m.Data.Rows), "row")+" of data")
+	}
+	return strings.Join(append(facts, fmt.Sprint("seed ", m.Seed)), " · ")
+}

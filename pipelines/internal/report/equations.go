@@ -1,0 +1,105 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"slices"
+
+	"condp/pipelines/internal/chart"
+	"condp/schemas/spec"
+	"condp/schemas/table"
+)
+
+// mostRows bounds a table of terms or of parameters.
+const mostRows = 40
+
+var methodNames = map[string]string{spec.STLSQ: "Sparse regression (stlsq)", spec.Genetic: "Genetic search (genetic)", spec.Refit: "Refitted to the data (refit)"}
+
+func (r Run) equationSection(ctx context.Context) (section, error) {
+	s := section{Title: "Equations"}
+	judged := grid{Caption: "Forecasts by the equations", Names: 1, Head: []string{"method", "error", "fits in"}}
+	fits := false
+	for _, f := range r.Cell.Findings {
+		caption := methodNames[f.Method]
+		if f.Env != "" {
+			caption += ", in environment " + clipped(f.Env)
+		}
+		s.Blocks = append(s.Blocks, block{Code: &listing{caption, f.Equations}})
+		if fits = fits || 2*f.Fit > f.Checked; f.Checked > 0 {
+			judged.add(f.Method, percent(f.Error), whole(f.Fit)+" of "+count(f.Checked, "environment"))
+		}
+	}
+	if len(judged.Rows) > 0 {
+		judged.add("the model itself", percent(r.Cell.ModelError), "")
+		s.tabulate(judged)
+		s.say("The error is that of forecasting each trajectory’s second half from its first, as a share of the channels’ standard deviations, in the median environment.")
+		if !fits {
+			s.Blocks = slices.Insert(s.Blocks, 0, block{Text: "No equation fits: in most environments each forecasts clearly worse than the model, or hardly at all. A state may be unmeasured, or a term missing."})
+		}
+	}
+	rows, err := readSample[table.Coefficient](ctx, r.Folder.Coefficients(), sampledParts, r.Cell.Keys.ID)
+	methods := groupBy(rows, func(row table.Coefficient) string { return row.Method })
+	for _, method := range methods {
+		s.tabulate(terms(method))
+	}
+	s.draw("coefficients", coefficientFigure(methods), "A marker is one term in one environment. A false term has a true coefficient of 0, and a missed one was found to be 0.")
+	return s, err
+}
+
+// terms sums up one method's coefficients over the environments, with the commonest terms first.
+func terms(rows []table.Coefficient) grid {
+	envs := len(groupBy(rows, func(row table.Coefficient) string { return row.Env }))
+	known := slices.ContainsFunc(rows, func(row table.Coefficient) bool { return row.Truth != nil })
+	g := grid{
+		Caption: fmt.Sprintf("Terms of %s, over %s", rows[0].Method, count(envs, "environment")), Names: 2,
+		Head: []string{"rate", "term", "found in", "median coefficient", "least", "greatest"},
+	}
+	if known {
+		g.Head = append(g.Head, "median truth", "mean error")
+	}
+	groups := groupBy(rows, func(row table.Coefficient) [2]string { return [2]string{row.Channel, row.Term} })
+	slices.SortStableFunc(groups, func(a, b []table.Coefficient) int { return cmp.Compare(len(b), len(a)) })
+	if len(groups) > mostRows {
+		g.Caption += fmt.Sprintf(": the commonest %d of %d", mostRows, len(groups))
+	}
+	for _, term := range groups[:min(len(groups), mostRows)] {
+		found := where(pluck(term, func(row table.Coefficient) float64 { return row.Coefficient }), func(v float64) bool { return v != 0 })
+		cells := append([]string{term[0].Channel + "′", term[0].Term, percent(float64(len(found)) / float64(envs))}, spread(found)...)
+		if known {
+			cells = append(cells, number(median(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.Truth) }))),
+				exponential(mean(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.AbsError) }))))
+		}
+		g.add(cells...)
+	}
+	return g
+}
+
+// spread writes the median, the least and the greatest of some values.
+func spread(values []float64) []string {
+	if values = where(values, isNumber); len(values) == 0 {
+		return []string{absent, absent, absent}
+	}
+	return []string{number(median(values)), number(slices.Min(values)), number(slices.Max(values))}
+}
+
+func coefficientFigure(methods [][]table.Coefficient) chart.Figure {
+	found := chart.Panel{Title: "Found and true", X: chart.Axis{Label: "true coefficient"}, Y: chart.Axis{Label: "found coefficient"}}
+	errors := chart.Panel{Title: "Their difference", X: found.X, Y: chart.Axis{Label: "absolute error", Log: true}}
+	var truths []float64
+	for i, rows := range methods {
+		dots := chart.Series{Name: rows[0].Method, Style: chart.Distinct(i)}
+		dots.Line = 0
+		misses := dots
+		for _, row := range thinned(where(rows, func(row table.Coefficient) bool { return row.Truth != nil }), mostDots) {
+			dots.Add(*row.Truth, row.Coefficient)
+			misses.Add(*row.Truth, orNaN(row.AbsError))
+		}
+		truths, found.Series, errors.Series = append(truths, dots.X...), append(found.Series, dots), append(errors.Series, misses)
+	}
+	if len(truths) == 0 {
+		return chart.Figure{}
+	}
+	found.Series = slices.Insert(found.Series, 0, diagonal("exact", slices.Min(truths), slices.Max(truths)))
+	return chart.Figure{Title: "Discovered coefficients", Columns: 2, Panels: []chart.Panel{found, errors}}
+}

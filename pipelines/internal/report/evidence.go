@@ -1,0 +1,141 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/schemas/dataset"
+)
+
+// Evidence is how a cell's forecasts met the truth, whichever tables that came from.
+type evidence struct {
+	layout   dataset.Layout
+	measure  string    // what an outcome's error is
+	rankings []ranking // the cell's own, on its main task, is the first
+	examples []example
+	// calibrations holds one for each task or channel, of bands that claim this level.
+	calibrations []*calibration
+	level        float64
+	// relative is the error's root mean square, as a share of the truth's standard deviation.
+	relative float64
+	noisy    bool // the model saw noise that the truth does not have
+}
+
+// A ranking is the outcomes of one way to forecast, from the best environment to the worst.
+type ranking struct {
+	panel, name string
+	outcomes    []outcome
+}
+
+// An outcome is how the forecasts did in one environment.
+type outcome struct {
+	env            string
+	error          float64 // NaN if all failed
+	coverage       float64
+	points, failed int64
+	part           int // that holds its forecasts, or -1
+}
+
+// An example is a trajectory to draw, and why it was chosen.
+type example struct {
+	role   string
+	points []point // by time
+}
+
+func (e evidence) own() []outcome {
+	if len(e.rankings) == 0 {
+		return nil
+	}
+	return e.rankings[0].outcomes
+}
+
+// worse orders outcomes. A failure is worse than any error.
+func worse(a, b outcome) int {
+	share := func(o outcome) float64 { return float64(o.failed) / float64(max(o.points, 1)) }
+	return cmp.Or(cmp.Compare(share(a), share(b)), cmp.Compare(a.error, b.error), cmp.Compare(a.env, b.env))
+}
+
+type choice struct {
+	role string
+	outcome
+}
+
+// choose returns the typical and the worst of the ranked outcomes whose forecasts were kept.
+func choose(ranked []outcome) []choice {
+	kept := where(ranked, func(o outcome) bool { return o.part >= 0 })
+	role := func(name string) string {
+		if len(kept) < len(ranked) {
+			return fmt.Sprintf("%s of %d kept", name, len(kept))
+		}
+		return name
+	}
+	switch n := len(kept); n {
+	case 0:
+		return nil
+	case 1:
+		return []choice{{"", kept[0]}}
+	case 2:
+		return []choice{{role("better"), kept[0]}, {role("worse"), kept[1]}}
+	case 3:
+		return []choice{{role("best"), kept[0]}, {role("median"), kept[1]}, {role("worst"), kept[2]}}
+	default:
+		return []choice{{role("median"), kept[(n-1)/2]}, {role("second worst"), kept[n-2]}, {role("worst"), kept[n-1]}}
+	}
+}
+
+// trajectoryOf returns an environment's median trajectory if it is the median one, and else its worst.
+func (c choice) trajectoryOf(points []point) []point {
+	type scored struct {
+		points []point
+		error  float64
+	}
+	var all []scored
+	for _, t := range groupBy(where(points, func(p point) bool { return p.env == c.env }), func(p point) string { return p.traj }) {
+		sum, n := 0.0, 0.0
+		for _, p := range t {
+			if p.scored() {
+				sum, n = sum+square(p.mean-p.truth), n+1
+			}
+		}
+		if math.IsNaN(sum) {
+			sum = math.Inf(1)
+		}
+		all = append(all, scored{t, sum / max(n, 1)})
+	}
+	slices.SortStableFunc(all, func(a, b scored) int { return cmp.Compare(a.error, b.error) })
+	switch {
+	case len(all) == 0:
+		return nil
+	case c.role == "median":
+		return all[(len(all)-1)/2].points
+	}
+	return all[len(all)-1].points
+}
+
+// withGiven returns the points of a forecast and those that the model was shown, by time.
+func withGiven(points []point, layout dataset.Layout, shown dataset.Trajectory) []point {
+	for i, v := range shown.Values {
+		if p := blankPoint(); !math.IsNaN(v) && !layout.Grid.IsField() {
+			p.env, p.traj, p.given = shown.Env, shown.Name, true
+			p.time, p.channel, p.truth = shown.Times[i/layout.Width()], layout.Channels[i%layout.Width()], v
+			points = append(points, p)
+		}
+	}
+	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.time, b.time) })
+	return points
+}
+
+// pooled returns the counts of all the outcomes, with their error and coverage over the points that did not fail.
+func pooled(outcomes []outcome) (all outcome) {
+	for _, o := range outcomes {
+		all.points, all.failed = all.points+o.points, all.failed+o.failed
+		if n := float64(o.points - o.failed); n > 0 {
+			all.error, all.coverage = all.error+n*o.error, all.coverage+n*o.coverage
+		}
+	}
+	n := float64(all.points - all.failed)
+	all.error, all.coverage = all.error/n, all.coverage/n
+	return all
+}

@@ -1,0 +1,63 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/pipelines/internal/chart"
+)
+
+// mostSnapshots is how many rows a field's figure has, over its channels and times.
+const mostSnapshots = 2
+
+// fieldFigure shows the truth, the forecast and the error at the last time, and at an earlier one if there is room.
+func (k sketch) fieldFigure(ex example) chart.Figure {
+	f := chart.Figure{Title: "Forecast, " + ex.title(), Columns: 3}
+	points := where(ex.points, func(p point) bool { return !p.given })
+	times := slices.Compact(pluck(points, func(p point) float64 { return p.time }))
+	channels := k.layout.Channels[:min(len(k.layout.Channels), mostSnapshots)]
+	if len(times) > 1 {
+		times = []float64{times[(len(times)-1)/2], times[len(times)-1]}[len(channels)-1:]
+	}
+	for _, time := range times {
+		for _, channel := range channels {
+			f.Panels = append(f.Panels, k.snapshot(where(points, func(p point) bool { return p.time == time && p.channel == channel }))...)
+		}
+	}
+	return f
+}
+
+// snapshot returns the panels of one channel at one time. With no truth, that is the forecast and its band.
+func (k sketch) snapshot(points []point) []chart.Panel {
+	if len(points) == 0 {
+		return nil
+	}
+	nx, ny := k.layout.Grid[1], k.layout.Grid[2]
+	field := func(value func(point) float64) []float64 {
+		values := slices.Repeat([]float64{math.NaN()}, nx*ny)
+		for _, p := range points {
+			if i := int(p.index[0])*ny + int(p.index[1]); 0 <= i && i < len(values) {
+				values[i] = value(p)
+			}
+		}
+		return values
+	}
+	panel := func(what string, values []float64, shading *chart.Shading) chart.Panel {
+		return chart.Panel{
+			Title: fmt.Sprintf("%s at time %s", what, chart.Number(points[0].time, 4)), X: chart.Axis{Label: "grid x", Whole: true}, Y: chart.Axis{Label: "grid y", Whole: true},
+			Field: &chart.Field{NX: nx, NY: ny, Values: values}, Shading: shading,
+		}
+	}
+	channel, forecast := points[0].channel, field(func(p point) float64 { return p.mean })
+	if !slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.truth) }) {
+		widths := field(func(p point) float64 { return p.upper - p.lower })
+		return []chart.Panel{
+			panel("forecast", forecast, chart.Sequential(channel, forecast)),
+			panel("width of the band", widths, chart.Sequential(channel, widths)),
+		}
+	}
+	truth, errors := field(func(p point) float64 { return p.truth }), field(func(p point) float64 { return p.mean - p.truth })
+	shading := chart.Sequential(channel, truth)
+	return []chart.Panel{panel("truth", truth, shading), panel("forecast", forecast, shading), panel("error", errors, chart.Diverging(channel, errors))}
+}

@@ -1,0 +1,147 @@
+package report
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"condp/pipelines/internal/chart"
+	"condp/schemas/dataset"
+	"condp/schemas/input"
+)
+
+const (
+	mostChannels = 9   // of a trajectory that are drawn
+	mostPoints   = 300 // of a series
+)
+
+// A sketch says how trajectories are drawn.
+type sketch struct {
+	layout   dataset.Layout
+	calendar input.Calendar
+	level    float64
+	exact    bool // the truth has no noise, and is drawn as a curve
+}
+
+func (r Run) forecastSection(e evidence) section {
+	s, x := section{Title: "Forecasts"}, r.Cell.Experiment
+	examples := where(e.examples, func(ex example) bool { return len(ex.points) > 0 })
+	if len(examples) == 0 {
+		return s
+	}
+	switch {
+	case r.Manifest.Study:
+		s.Title = "One cell’s forecasts"
+		s.say("From here on, the report is about the cell %s: %s on %s, with %s. ‘condp report --cell’ chooses another.",
+			r.Cell.Keys.ID, r.Cell.Keys.Model, x.Spec.System, describeMask(x.Spec.Mask))
+	case x != nil:
+		s.say("Test trajectories of %s, forecast by %s from the points that it was shown.", e.rankings[0].panel, r.Cell.Keys.Model)
+	case r.Manifest.Validation != nil:
+		s.say("Each trajectory is forecast by a model that has seen none of its withheld values.")
+	default:
+		s.say("Each environment’s longest trajectory is forecast from its first half, and from a code that was tuned on all of it.")
+	}
+	k := sketch{e.layout, r.Manifest.Mapping.Calendar, e.level, x != nil}
+	if e.layout.Grid.IsField() {
+		if len(examples) > 2 {
+			examples = slices.Delete(examples, 1, len(examples)-1)
+		}
+		for i, ex := range examples {
+			s.draw(numbered("forecasts", i), k.fieldFigure(ex), "Truth and forecast share a colour scale. The error is the forecast less the truth.")
+		}
+		return s
+	}
+	caption := "Environments are ranked by their errors. The median one shows its median trajectory, and the others their worst. A band may be too thin to see."
+	if x == nil && r.Manifest.Validation == nil {
+		caption = "Environments are ranked by their errors to the right of the dotted line."
+	}
+	if channels := len(e.layout.Channels); channels <= 3 {
+		f := chart.Figure{Title: "Typical and worst forecasts"}
+		for _, ex := range examples {
+			f.Panels = append(f.Panels, k.panels(ex)...)
+		}
+		if f.Columns = channels; channels == 1 {
+			f.Columns = columnsFor(len(f.Panels))
+		}
+		s.draw("forecasts", f, caption)
+		return s
+	} else if channels > mostChannels {
+		caption += fmt.Sprintf(" These are the first %d of %d channels.", mostChannels, channels)
+	}
+	for i, ex := range examples {
+		panels := k.panels(ex)
+		s.draw(numbered("forecasts", i), chart.Figure{Title: "Forecast, " + ex.title(), Columns: columnsFor(len(panels)), Panels: panels}, caption)
+		caption = ""
+	}
+	return s
+}
+
+func numbered(name string, i int) string {
+	if i == 0 {
+		return name
+	}
+	return fmt.Sprintf("%s-%d", name, i+1)
+}
+
+func (ex example) title() string {
+	name := "env " + clipped(ex.points[0].env)
+	if traj := ex.points[0].traj; traj != "0" {
+		name += ", traj " + clipped(traj)
+	}
+	if ex.role == "" {
+		return name
+	}
+	return ex.role + ": " + name
+}
+
+func (k sketch) timeLabel() string {
+	switch c := k.calendar; {
+	case c.Origin != nil:
+		return fmt.Sprintf("time (%s since %s)", c.Unit, strings.TrimSuffix(c.Origin.UTC().Format("2006-01-02 15:04"), " 00:00"))
+	case c.Unit != "":
+		return fmt.Sprintf("time (%s)", c.Unit)
+	}
+	return "time"
+}
+
+// panels returns one for each channel of a trajectory.
+func (k sketch) panels(ex example) (panels []chart.Panel) {
+	for _, channel := range k.layout.Channels[:min(len(k.layout.Channels), mostChannels)] {
+		p := k.panel(ex.points, channel)
+		p.Title = ex.title() + p.Title
+		panels = append(panels, p)
+	}
+	return panels
+}
+
+// panel draws one channel. Its title is empty unless the forecast failed.
+func (k sketch) panel(points []point, channel string) chart.Panel {
+	p := chart.Panel{X: chart.Axis{Label: k.timeLabel()}, Y: chart.Axis{Label: channel}}
+	forecast := chart.Series{Name: "forecast and its " + percent(k.level) + " band", Style: chart.Style{Colour: chart.Blue, Line: chart.Solid}, Loose: true}
+	given := chart.Series{Name: "shown to the model", Style: chart.Style{Colour: chart.Vermilion, Marker: chart.Dot}}
+	truth := chart.Series{Name: "measured later", Style: chart.Style{Marker: chart.Ring}}
+	if k.exact {
+		truth = chart.Series{Name: "truth", Style: chart.Style{Line: chart.Dashed}}
+	}
+	for _, at := range points {
+		if at.given {
+			p.Divider = &at.time
+		}
+	}
+	points = where(points, func(at point) bool { return at.channel == channel })
+	for _, at := range thinned(where(points, func(at point) bool { return at.given && !math.IsNaN(at.truth) }), mostPoints) {
+		given.Add(at.time, at.truth)
+	}
+	for _, at := range thinned(where(points, point.scored), mostPoints) {
+		truth.Add(at.time, at.truth)
+	}
+	for _, at := range thinned(where(points, func(at point) bool { return !at.given || !math.IsNaN(at.mean) }), 2*mostPoints) {
+		if forecast.Add(at.time, at.mean); math.IsNaN(at.mean) {
+			p.Title = " (failed)"
+		}
+		forecast.Lower, forecast.Upper = append(forecast.Lower, at.lower), append(forecast.Upper, at.upper)
+	}
+	p.Series = []chart.Series{forecast, truth, given}
+	return p
+}

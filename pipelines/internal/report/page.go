@@ -1,0 +1,150 @@
+package report
+
+import (
+	"bytes"
+	_ "embed"
+	"fmt"
+	"html/template"
+
+	"condp/pipelines/internal/chart"
+	"condp/schemas/manifest"
+)
+
+var (
+	//go:embed page.html
+	pageHTML string
+	//go:embed page.css
+	pageCSS string
+)
+
+// A page is all that a report shows. Its strings are plain text, which the template escapes.
+type page struct {
+	Name, Subtitle string
+	Verdict        verdict
+	Sections       []section
+	Build          manifest.Build
+}
+
+// A tone is how a verdict is coloured, and the word that says the same.
+type tone struct{ Class, Word string }
+
+var (
+	good    = tone{"good", "Good"}
+	mixed   = tone{"mixed", "Mixed"}
+	poor    = tone{"poor", "Poor"}
+	neutral = tone{"neutral", "Summary"}
+)
+
+type verdict struct {
+	Tone     tone
+	Headline string
+	Notes    []string
+	Numbers  []headlineNumber
+}
+
+type headlineNumber struct{ Value, Label string }
+
+func (v *verdict) note(format string, args ...any) {
+	v.Notes = append(v.Notes, fmt.Sprintf(format, args...))
+}
+
+// caution adds a note that a good verdict does not survive.
+func (v *verdict) caution(format string, args ...any) {
+	if v.note(format, args...); v.Tone == good {
+		v.Tone = mixed
+	}
+}
+
+type section struct {
+	Title  string
+	Blocks []block
+}
+
+// A block has one of its fields set.
+type block struct {
+	Text   string
+	Table  *grid
+	Figure *figure
+	Code   *listing
+}
+
+type figure struct {
+	chart.Figure
+	Name    string // of its file
+	Caption string
+}
+
+// A grid is a table whose first few columns are names, and whose others are numbers.
+type grid struct {
+	Caption string
+	Folded  bool // until its caption is clicked
+	Names   int
+	Head    []string
+	Rows    [][]entry
+}
+
+type entry struct {
+	Text         string
+	Best, Quoted bool // the latter from elsewhere
+}
+
+func (g *grid) add(texts ...string) {
+	row := make([]entry, len(texts))
+	for i, text := range texts {
+		row[i].Text = clipped(text)
+	}
+	g.Rows = append(g.Rows, row)
+}
+
+type listing struct {
+	Caption string
+	Lines   []string
+}
+
+func (s *section) say(format string, args ...any) {
+	s.Blocks = append(s.Blocks, block{Text: fmt.Sprintf(format, args...)})
+}
+
+func (s *section) tabulate(g grid) {
+	if len(g.Rows) > 0 {
+		s.Blocks = append(s.Blocks, block{Table: &g})
+	}
+}
+
+func (s *section) draw(name string, f chart.Figure, caption string) {
+	if len(f.Panels) > 0 {
+		s.Blocks = append(s.Blocks, block{Figure: &figure{f, name, caption}})
+	}
+}
+
+// columnsFor returns how many columns leave the fewest gaps among so many panels.
+func columnsFor(panels int) int {
+	if panels <= 2 || panels == 4 {
+		return 2
+	}
+	return 3
+}
+
+func (p page) figures() (figures []*figure) {
+	for _, s := range p.Sections {
+		for _, b := range s.Blocks {
+			if b.Figure != nil {
+				figures = append(figures, b.Figure)
+			}
+		}
+	}
+	return figures
+}
+
+func (p page) render() ([]byte, error) {
+	t, err := template.New("").Funcs(template.FuncMap{
+		"style": func() template.CSS { return template.CSS(pageCSS) },
+		"svg":   func(element string) template.HTML { return template.HTML(element) }, // chart has escaped its text
+	}).Parse(pageHTML)
+	if err != nil {
+		return nil, err
+	}
+	var out bytes.Buffer
+	err = t.Execute(&out, p)
+	return out.Bytes(), err
+}

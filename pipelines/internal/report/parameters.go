@@ -1,0 +1,47 @@
+package report
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"condp/schemas/table"
+)
+
+// parameterSection sums up the constants of the user's equations and of the refitted ones, and the covariates that they follow.
+func (r Run) parameterSection(ctx context.Context) (section, error) {
+	s, given := section{Title: "Parameters"}, ""
+	if m := r.Manifest; m.Model != nil {
+		given = m.Model.Equations
+	}
+	if given = strings.TrimSpace(given); given != "" {
+		s.Blocks = append(s.Blocks, block{Code: &listing{"The given equations", strings.Split(given, "\n")}})
+	}
+	for _, source := range []struct {
+		table table.Table
+		whose string
+	}{{r.Folder.Parameters(), "the given equations"}, {r.Folder.Constants(), "the refitted equations"}} {
+		rows, err := readSample[table.Estimate](ctx, source.table, sampledParts, r.Cell.Keys.ID)
+		if err != nil {
+			return s, err
+		}
+		g := grid{Caption: "Of " + source.whose, Names: 2, Head: []string{"parameter", "fitted to", "median", "least", "greatest", "median standard error"}}
+		names := groupBy(rows, func(row table.Estimate) string { return row.Name })
+		for _, estimates := range names[:min(len(names), mostRows)] {
+			scope := "each of " + count(len(estimates), "environment")
+			if estimates[0].Shared {
+				scope = "all at once"
+			}
+			g.add(slices.Concat([]string{estimates[0].Name, scope}, spread(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.Value) })),
+				[]string{number(median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.SD) })))})...)
+		}
+		s.tabulate(g)
+	}
+	trends, err := readAll[table.Trend](ctx, r.Folder.Trends(), r.Cell.Keys.ID)
+	g := grid{Caption: "Trends with the covariates", Names: 3, Head: []string{"parameter", "follows", "as", "R²"}}
+	for _, rows := range groupBy(trends, func(t table.Trend) string { return t.Name }) {
+		g.add(rows[0].Name, strings.Join(pluck(rows, func(t table.Trend) string { return t.Covariate }), ", "), rows[0].Law, number(rows[0].R2))
+	}
+	s.tabulate(g)
+	return s, err
+}

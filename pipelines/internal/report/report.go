@@ -1,0 +1,91 @@
+// Package report writes report.html and its figures from a run's tables. It loads
+// no model, and reads a bounded sample of each table that grows with the data.
+package report
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+
+	"condp/schemas/manifest"
+	"condp/schemas/store"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+// A Run is what a report is made from.
+type Run struct {
+	Folder   transforms.Folder
+	Manifest manifest.Manifest
+	Cell     *Cell // to show in detail; nil if the run has trained none
+}
+
+// A Cell is a model, and what is known of its equations.
+type Cell struct {
+	Keys       table.Cell
+	Trainings  []string               // the writers of its parts of the training table
+	Experiment *transforms.Experiment // nil for a user's data
+	Findings   []Finding
+	ModelError float64 // where those of the findings are measured
+}
+
+// A Finding is what one method of discovery found, as in package pipelines.
+type Finding struct {
+	Method       string
+	Env          string
+	Equations    []string
+	Error        float64
+	Fit, Checked int
+}
+
+// Path returns that of a run's report.
+func Path(f transforms.Folder) string { return store.Join(string(f), "report.html") }
+
+func figuresOf(f transforms.Folder) string { return store.Join(string(f), "figures") }
+
+// ownFigure tells our files from any that a user has put beside them.
+var ownFigure = regexp.MustCompile(`^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`)
+
+// Write makes the run's report and figures agree with its tables.
+func Write(ctx context.Context, run Run) error {
+	p, err := run.compose(ctx)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, f := range p.figures() {
+		names = append(names, f.Name+".svg")
+		if err := update(ctx, store.Join(figuresOf(run.Folder), f.Name+".svg"), []byte(f.SVG())); err != nil {
+			return err
+		}
+	}
+	if err := removeFigures(ctx, run.Folder, names...); err != nil {
+		return err
+	}
+	html, err := p.render()
+	if err != nil {
+		return err
+	}
+	return update(ctx, Path(run.Folder), html)
+}
+
+// update leaves alone a file that has the content already.
+func update(ctx context.Context, path string, content []byte) error {
+	if old, err := store.Read(ctx, path); err == nil && bytes.Equal(old, content) {
+		return nil
+	}
+	return store.WriteBytes(ctx, path, content)
+}
+
+// Remove deletes a run's report and figures.
+func Remove(ctx context.Context, f transforms.Folder) error {
+	return errors.Join(store.Remove(ctx, Path(f)), removeFigures(ctx, f))
+}
+
+func removeFigures(ctx context.Context, f transforms.Folder, except ...string) error {
+	return store.Sweep(ctx, figuresOf(f), func(name string) bool {
+		return store.IsTemporary(name) || ownFigure.MatchString(name) && !slices.Contains(except, name)
+	})
+}

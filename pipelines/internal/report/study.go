@@ -1,0 +1,154 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"condp/pipelines/internal/chart"
+	"condp/schemas/manifest"
+	"condp/schemas/table"
+)
+
+const (
+	// oracle is told the true equations. It bounds the other models, and does not compete with them.
+	oracle = "oracle"
+	// literal is the paper's model to the letter.
+	literal = "condp-paper"
+)
+
+// A study is a run of many cells. Its figures follow from what the sweeps vary, whatever their names.
+type study struct {
+	Run
+	summary []table.Summary
+	cells   map[string]manifest.Cell
+	models  []string // in the order of their styles
+	sweeps  []sweep
+	main    []sweep // the one that stands for each system
+}
+
+// A sweep is its rows of the summary.
+type sweep struct {
+	name, system, vary string
+	noisy              bool
+	ratios             []float64
+	rows               []table.Summary
+}
+
+func newStudy(r Run, summary []table.Summary) study {
+	st := study{Run: r, summary: summary, cells: map[string]manifest.Cell{}, models: []string{"condp", "coda", "leads"}}
+	for _, c := range r.Manifest.Cells {
+		st.cells[c.ID] = c
+	}
+	for _, row := range summary {
+		if !slices.Contains(st.models, row.Model) {
+			st.models = append(st.models, row.Model)
+		}
+	}
+	for _, rows := range groupBy(summary, func(row table.Summary) string { return orEmpty(row.Sweep) }) {
+		first := rows[0]
+		w := sweep{cmp.Or(orEmpty(first.Sweep), orEmpty(first.System)), orEmpty(first.System), orEmpty(first.Vary), isNoisy(st.cells[first.ID].Spec.Mask), nil, rows}
+		w.ratios = slices.Compact(slices.Sorted(slices.Values(pluck(rows, func(row table.Summary) float64 { return orNaN(row.TrainRatio) }))))
+		if slices.ContainsFunc(rows, func(row table.Summary) bool { return row.Error == nil }) {
+			st.sweeps = append(st.sweeps, w)
+		}
+	}
+	for _, sweeps := range groupBy(where(st.sweeps, func(w sweep) bool { return w.vary == "" }), func(w sweep) string { return w.system }) {
+		st.main = append(st.main, sweeps[max(slices.IndexFunc(sweeps, func(w sweep) bool { return w.name == w.system }), 0)])
+	}
+	return st
+}
+
+func (st study) chapters() []chapter {
+	return []chapter{ready(st.tableOne()), st.sparseForecasts, ready(st.sparsity()), ready(st.ablations()), st.projections, ready(st.discoveries()), ready(st.allSweeps())}
+}
+
+// modelsOf returns those that any of the sweeps has.
+func (st study) modelsOf(sweeps ...sweep) []string {
+	return where(st.models, func(model string) bool {
+		return slices.ContainsFunc(sweeps, func(w sweep) bool {
+			return slices.ContainsFunc(w.rows, func(row table.Summary) bool { return row.Model == model })
+		})
+	})
+}
+
+// task returns the inductive one, unless the sweep has no new environments.
+func (w sweep) task() string {
+	if slices.ContainsFunc(w.rows, func(row table.Summary) bool { return orEmpty(row.Task) == table.Inductive }) {
+		return table.Inductive
+	}
+	return table.Transductive
+}
+
+// of returns a model's rows for a task, with those of its cells that failed.
+func (w sweep) of(model, task string) []table.Summary {
+	return where(w.rows, func(row table.Summary) bool { return row.Model == model && (row.Task == nil || *row.Task == task) })
+}
+
+func errorOf(row table.Summary) float64 { return orNaN(row.MSE) }
+
+func incomplete(rows []table.Summary) bool {
+	return slices.ContainsFunc(rows, func(row table.Summary) bool { return row.Error != nil || row.Failed > 0 })
+}
+
+// averaged writes the mean error of some cells, marked if it leaves out a failure.
+func averaged(rows []table.Summary) string {
+	text := exponential(mean(pluck(rows, errorOf)))
+	if incomplete(rows) && text == absent {
+		return "failed"
+	} else if incomplete(rows) {
+		return "*" + text
+	}
+	return text
+}
+
+type standing struct {
+	model string
+	error float64
+}
+
+// standings ranks the competing models that did the whole of a sweep.
+func (st study) standings(w sweep, task string) (ranked []standing) {
+	for _, model := range st.modelsOf(w) {
+		if rows := w.of(model, task); model != oracle && len(rows) > 0 && !incomplete(rows) {
+			ranked = append(ranked, standing{model, mean(pluck(rows, errorOf))})
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b standing) int { return cmp.Compare(a.error, b.error) })
+	return ranked
+}
+
+func (st study) verdict() verdict {
+	v := verdict{Tone: neutral, Headline: fmt.Sprintf("The study has %s in %s.", count(len(st.cells), "cell"), count(len(st.sweeps), "sweep"))}
+	var winners []string
+	won := map[string][]string{} // the systems of each
+	for _, w := range st.main {
+		ranked := st.standings(w, w.task())
+		if len(ranked) == 0 {
+			continue
+		}
+		v.Numbers = append(v.Numbers, headlineNumber{number(ranked[0].error), fmt.Sprintf("mean squared error of %s on %s, in %s", ranked[0].model, w.system, describeTask(w.task()))})
+		if len(ranked) > 1 {
+			if won[ranked[0].model] == nil {
+				winners = append(winners, ranked[0].model)
+			}
+			won[ranked[0].model] = append(won[ranked[0].model], w.system)
+			v.note("On %s the next is %s, with %s times the error.", w.system, ranked[1].model, chart.Number(ranked[1].error/ranked[0].error, 2))
+		}
+		if i := slices.IndexFunc(ranked, func(s standing) bool { return s.model == literal }); i > 1 {
+			v.note("The paper’s model to the letter, %s, is number %d of %d there.", literal, i+1, len(ranked))
+		}
+	}
+	if len(winners) > 0 {
+		v.Headline = strings.Join(pluck(winners, func(model string) string {
+			return model + " has the lowest error on " + strings.Join(won[model], ", ")
+		}), "; ") + "."
+		v.Notes = []string{strings.Join(v.Notes, " ")}
+	}
+	if slices.ContainsFunc(st.sweeps, func(w sweep) bool { return incomplete(w.rows) }) {
+		v.note("A * marks a mean that leaves out failed forecasts or cells. Such a model is not ranked.")
+	}
+	v.noteFailedCells(st.summary)
+	return v
+}

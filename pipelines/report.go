@@ -1,0 +1,110 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/pipelines/internal/report"
+	"condp/schemas/fault"
+	"condp/schemas/manifest"
+	"condp/schemas/store"
+	"condp/schemas/table"
+	"condp/transforms"
+)
+
+// Report writes the report and the figures of a finished run again, from its tables alone, and
+// returns the report's path. It shows the named cell in detail, or with none the run's main one.
+func Report(ctx context.Context, folder, cell string) (string, error) {
+	r, err := driver{}.openFinished(ctx, folder)
+	if err != nil {
+		return "", err
+	}
+	if r.manifest.Model == nil && len(r.manifest.Cells) == 0 {
+		return "", fault.Inputf("%s holds a dataset, but no results to report\nTrain a model with 'condp fit' or 'condp run'.", folder)
+	}
+	if cell != "" {
+		if _, err := r.base(cell); err != nil {
+			return "", err
+		}
+	}
+	return report.Path(r.folder), r.report(ctx, cell)
+}
+
+// report writes the run's report, unless it is only a dataset.
+func (r *run) report(ctx context.Context, id string) error {
+	if r.manifest.Model == nil && len(r.manifest.Cells) == 0 {
+		return nil
+	}
+	c, err := r.reportedCell(id)
+	if err == nil && c != nil {
+		err = r.addFindings(ctx, c)
+	}
+	if err != nil {
+		return err
+	}
+	return report.Write(ctx, report.Run{Folder: r.folder, Manifest: r.manifest, Cell: c})
+}
+
+// reportedCell returns the named cell, or else the spec's own model, or else the first that was trained.
+func (r *run) reportedCell(id string) (*report.Cell, error) {
+	m := r.manifest
+	if m.Model != nil {
+		c := &report.Cell{Keys: r.measuredCell().Keys}
+		if c.Trainings = []string{c.Keys.ID}; m.Validation != nil {
+			c.Trainings = nil
+			for fold := range m.Validation.Folds {
+				c.Trainings = append(c.Trainings, transforms.Validation{Keys: c.Keys}.Cell(fold).Keys.ID)
+			}
+		}
+		return c, nil
+	}
+	if !m.Study {
+		id = cmp.Or(id, m.Spec.Model.Name)
+	}
+	trained := r.trainedCells()
+	if len(trained) == 0 {
+		return nil, nil
+	}
+	c, err := r.simulatedCell(trained[max(slices.IndexFunc(trained, func(c manifest.Cell) bool { return c.ID == id }), 0)])
+	return &report.Cell{Keys: c.files.Keys, Trainings: []string{c.Checkpoint}, Experiment: &c.experiment}, err
+}
+
+func (r *run) addFindings(ctx context.Context, c *report.Cell) error {
+	f, err := r.findings(ctx, c.Keys.ID)
+	if err == nil && f == nil {
+		f = new(Findings)
+		f.Methods, err = r.unjudged(ctx, c.Keys.ID)
+	}
+	if err != nil {
+		return err
+	}
+	for _, method := range f.Methods {
+		c.Findings = append(c.Findings, report.Finding(method))
+	}
+	c.ModelError = f.ModelError
+	return nil
+}
+
+// clearReport deletes the report, its figures, and the table that is kept for it.
+func (r *run) clearReport(ctx context.Context) error {
+	return errors.Join(report.Remove(ctx, r.folder), store.Sweep(ctx, string(r.folder.Hindcasts()), func(name string) bool {
+		return table.Owns(name) || store.IsTemporary(name)
+	}))
+}
+
+// hindcast forecasts a sample of the user's data, for the report to show.
+func (r *run) hindcast(ctx context.Context, s *sorted, buckets transforms.Source) error {
+	h := transforms.NewHindcasting(r.measuredCell(), buckets, s.first, s.environments)
+	if err := store.Sweep(ctx, string(r.folder.Hindcasts()), store.IsTemporary); err != nil {
+		return err
+	}
+	parts := transforms.Span{To: len(h.Parts)}
+	return r.do(ctx, "hindcasting", job{
+		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, parts)) },
+		files: partsOf(parts, h.Path), commits: []table.Table{r.folder.Hindcasts()},
+	})
+}

@@ -1,0 +1,156 @@
+package transforms
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/model"
+	"condp/schemas/dataset"
+	"condp/schemas/export"
+	"condp/schemas/table"
+)
+
+func init() { beam.RegisterDoFn(&hindcastFn{}) }
+
+// Hindcasts are only a sample to look at, so that their cost does not grow with the data.
+const (
+	hindcastValues = 1 << 16 // in all, roughly
+	hindcastTimes  = 64      // that are measured, in each half of a trajectory
+	curveTimes     = 96      // that are evenly spaced, to draw the curve between those
+	fieldTimes     = 2       // in each half of a field's trajectory
+	mostFields     = 4
+)
+
+// Hindcasts returns the table of forecasts of a sample of the run's own data.
+func (f Folder) Hindcasts() table.Table { return f.table("hindcasts") }
+
+// A Hindcasting says whose data a cell is to forecast again.
+type Hindcasting struct {
+	Cell   Cell
+	Data   Source
+	Stride int      // every so many environments are taken
+	Parts  [][2]int // each part that has one, and the index in it of the first
+}
+
+// NewHindcasting spreads a sample evenly over so many environments, given the number of each part's first.
+func NewHindcasting(c Cell, data Source, first []int, environments int) Hindcasting {
+	most := max(hindcastValues/(data.Layout.Width()*2*hindcastTimes), 1)
+	if data.Layout.Grid.IsField() {
+		most = min(max(hindcastValues/(data.Layout.Width()*2*fieldTimes), 1), mostFields)
+	}
+	h := Hindcasting{Cell: c, Data: data, Stride: (environments + most - 1) / most}
+	for env := 0; env < environments; env += h.Stride {
+		next, _ := slices.BinarySearch(first, env+1)
+		if part := next - 1; len(h.Parts) == 0 || h.Parts[len(h.Parts)-1][0] != part {
+			h.Parts = append(h.Parts, [2]int{part, env - first[part]})
+		}
+	}
+	return h
+}
+
+// Path returns that of the hindcasts of h.Parts[i].
+func (h Hindcasting) Path(i int) string {
+	return h.Cell.Run.Hindcasts().PartOf(h.Cell.Keys.ID, h.Parts[i][0])
+}
+
+// Hindcast takes a PCollection<Batch> of indices of h.Parts. In each sampled environment it
+// forecasts the longest trajectory from its first half and the stored code, and writes
+// the forecasts beside the measurements.
+func Hindcast(s beam.Scope, h Hindcasting, parts beam.PCollection) {
+	beam.ParDo0(s.Scope("Hindcast"), &hindcastFn{h}, parts)
+}
+
+type hindcastFn struct{ Hindcasting Hindcasting }
+
+func (f *hindcastFn) ProcessElement(ctx context.Context, parts Batch) error {
+	h := f.Hindcasting
+	return parts.eachWithModel(ctx, h.Cell.Trained, h.Path, h.hindcast)
+}
+
+func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
+	part, layout := h.Parts[i][0], h.Data.Layout
+	envs, err := h.Data.environments(ctx, part)
+	if err != nil {
+		return err
+	}
+	codes, err := h.Cell.readCodes(ctx, part)
+	if err != nil {
+		return err
+	}
+	var queries []model.Query
+	var measured []model.Trajectory
+	for e := h.Parts[i][1]; e < len(envs); e += h.Stride {
+		var longest model.Trajectory
+		for _, t := range envs[e] {
+			if t := model.Trajectory(t).Measured(); len(t.Times) > len(longest.Times) {
+				longest = t
+			}
+		}
+		if len(longest.Times) > 0 {
+			q := fromFirstHalf(layout, Modelled(layout, dataset.Trajectory(longest)))
+			q.Code, q.Tuned = belief(codes[longest.Env]), true
+			queries, measured = append(queries, q), append(measured, longest)
+		}
+	}
+	forecasts, err := m.forecast(ctx, queries)
+	if err != nil {
+		return err
+	}
+	var rows []table.Hindcast
+	for j, q := range queries {
+		forecast := withBand(q, forecasts[j], DefaultLevel)
+		forecast.Task = table.Transductive
+		unlog(layout, forecast)
+		rows = h.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
+	}
+	return table.Write(ctx, h.Path(i), rows)
+}
+
+// fromFirstHalf asks for t at a sample of its times, and at enough others to draw a curve.
+func fromFirstHalf(layout dataset.Layout, t model.Trajectory) model.Query {
+	distinct := slices.Compact(slices.Clone(t.Times))
+	half := (len(distinct) + 1) / 2
+	given, _ := slices.BinarySearch(t.Times, math.Nextafter(distinct[half-1], math.Inf(1)))
+	q := model.Query{Context: t.Slice(0, given)}
+	if layout.Grid.IsField() {
+		q.Times = append(evenly(distinct[:half], fieldTimes), evenly(distinct[half:], fieldTimes)...)
+		return q
+	}
+	q.Times = append(evenly(distinct[:half], hindcastTimes), evenly(distinct[half:], hindcastTimes)...)
+	for i, span := 0, distinct[len(distinct)-1]-distinct[0]; i < curveTimes; i++ {
+		q.Times = append(q.Times, distinct[0]+span*float64(i)/curveTimes)
+	}
+	slices.Sort(q.Times)
+	q.Times = slices.Compact(q.Times)
+	return q
+}
+
+// evenly returns a copy of at most so many of the times, which ends with the last.
+func evenly(times []float64, most int) []float64 {
+	kept := make([]float64, min(len(times), most))
+	for i := range kept {
+		kept[i] = times[(i+1)*len(times)/len(kept)-1]
+	}
+	return kept
+}
+
+// appendRows adds a row for each value of a forecast, and another for each of its first few replicates.
+func (h Hindcasting) appendRows(rows []table.Hindcast, f export.Forecast, t model.Trajectory, givenUntil float64) []table.Hindcast {
+	const mostReplicates = 4
+	layout, n := h.Data.Layout, 0
+	for estimate := range export.Rows(f, layout.Channels, layout.Grid) {
+		row, before := table.Hindcast{Cell: h.Cell.Keys, Row: estimate, Given: estimate.Time <= givenUntil}, len(rows)
+		for i, _ := slices.BinarySearch(t.Times, row.Time); i < len(t.Times) && t.Times[i] == row.Time && len(rows) < before+mostReplicates; i++ {
+			if row.Value = table.Finite(t.At(i)[n%layout.Width()]); row.Value != nil {
+				rows = append(rows, row)
+			}
+		}
+		if n++; len(rows) == before {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
