@@ -87,8 +87,16 @@ func (s scale) ticks(most int) (ticks []tick) {
 		return slices.DeleteFunc(roundTicks(s.low, s.high, most), func(t tick) bool { return t.value != math.Round(t.value) })
 	case !s.Log:
 		return roundTicks(s.low, s.high, most)
-	case math.Floor(s.high) <= math.Ceil(s.low):
-		ticks = roundTicks(math.Pow(10, s.low), math.Pow(10, s.high), most)
+	case s.high-s.low < 0.9:
+		return roundTicks(math.Pow(10, s.low), math.Pow(10, s.high), most)
+	case s.high-s.low < 2:
+		for power := math.Floor(s.low); power <= s.high; power++ {
+			for _, factor := range []float64{1, 2, 5} {
+				if v := factor * math.Pow(10, power); s.low <= s.warp(v) && s.warp(v) <= s.high {
+					ticks = append(ticks, tick{v, Number(v, 1)})
+				}
+			}
+		}
 	default:
 		stride := math.Ceil((s.high - s.low) / float64(most))
 		for power := math.Ceil(s.low/stride) * stride; power <= s.high; power += stride {

@@ -41,6 +41,7 @@ func TestTicksAreRoundAndDistinct(t *testing.T) {
 		{Axis{Whole: true}, 1, 3, "1 2 3"},
 		{Axis{Log: true}, 0.01, 10, "0.01 0.1 1 10"},
 		{Axis{Log: true}, 1e-16, 1, "1e-15 1e-12 1e-9 1e-6 1e-3 1"},
+		{Axis{Log: true}, 0.013, 0.15, "0.02 0.05 0.1"},
 		{Axis{Log: true}, 2, 5, "2 3 4 5"},
 	} {
 		s := c.axis.empty()

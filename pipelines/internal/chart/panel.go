@@ -60,9 +60,9 @@ func (p Panel) draw(c draw.Canvas) {
 	if p.Field != nil {
 		f.Max.X = min(f.Max.X, f.Min.X+f.Size().Y*vg.Length(max(float64(p.Field.NX)/float64(p.Field.NY), 0.25)))
 	}
-	write(c, lettering(ink), vg.Point{X: min(f.Min.X, c.Min.X+leastLabels+lineHeight+gap+1), Y: c.Max.Y - lineHeight/2}, p.Title, c.Size().X-leastLabels-lineHeight-2*gap)
+	write(c, lettering(ink), vg.Point{X: f.Min.X, Y: c.Max.Y - lineHeight/2}, p.Title, c.Max.X-f.Min.X)
 	write(c, aligned(soft, text.XCenter), vg.Point{X: f.Center().X, Y: c.Min.Y + lineHeight/2}, p.X.Label, f.Size().X+2*margin)
-	writeUpright(c, vg.Point{X: c.Min.X + lineHeight/2 - 1, Y: f.Center().Y}, p.Y.Label, f.Size().Y+lineHeight)
+	writeSideways(c, vg.Point{X: c.Min.X + lineHeight/2 - 1, Y: f.Center().Y}, p.Y.Label, f.Size().Y+lineHeight)
 
 	grid := draw.LineStyle{Color: faintInk, Width: 0.8}
 	for _, t := range y.ticks(yTicks) {
@@ -103,8 +103,11 @@ func (p Panel) drawData(f frame) {
 	}
 }
 
-func writeUpright(c draw.Canvas, centre vg.Point, s string, room vg.Length) {
+// writeSideways labels a vertical scale.
+func writeSideways(c draw.Canvas, centre vg.Point, s string, room vg.Length) {
 	style := aligned(lettering(softInk), text.XCenter)
-	style.Rotation = math.Pi / 2
+	if style.Width(printable(s)) > style.Font.Size { // a lone letter is easier to read as it stands
+		style.Rotation = math.Pi / 2
+	}
 	write(c, style, centre, s, room)
 }

@@ -92,5 +92,5 @@ func (s *Shading) drawBar(f frame) {
 		widest = max(widest, lettering(softInk).Width(t.label))
 		write(bar, lettering(softInk), vg.Point{X: bar.Max.X + 3, Y: bar.Y(s.scale.share(t.value))}, t.label, barWidth-gap-width-lineHeight)
 	}
-	writeUpright(bar, vg.Point{X: min(bar.Max.X+widest+2*gap, f.Max.X+barWidth-lineHeight/2+1), Y: f.Center().Y}, s.label, f.Size().Y)
+	writeSideways(bar, vg.Point{X: min(bar.Max.X+widest+2*gap, f.Max.X+barWidth-lineHeight/2+1), Y: f.Center().Y}, s.label, f.Size().Y)
 }

@@ -20,7 +20,7 @@ func (st study) tableOne() section {
 	}
 	s.say("Mean squared errors, averaged over the ratios and seeds of one sweep for each system: %s. The lowest is in bold, leaving aside any oracle, which is told the true equations.",
 		strings.Join(pluck(st.main, func(w sweep) string {
-			return fmt.Sprintf("%s at ρ = %s", w.name, strings.Join(pluck(w.ratios, number), ", "))
+			return fmt.Sprintf("%s at ρ\u00a0=\u00a0%s", w.name, strings.Join(pluck(w.ratios, number), ", "))
 		}), "; "))
 	f := chart.Figure{Title: "Errors of each model", Columns: columnsFor(len(st.main)), Panels: pluck(st.main, st.errorDots)}
 	if slices.ContainsFunc(st.main, sweep.inPaper) {

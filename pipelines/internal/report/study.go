@@ -128,7 +128,10 @@ func (st study) verdict() verdict {
 		if len(ranked) == 0 {
 			continue
 		}
-		v.Numbers = append(v.Numbers, headlineNumber{number(ranked[0].error), fmt.Sprintf("mean squared error of %s on %s, in %s", ranked[0].model, w.system, describeTask(w.task()))})
+		const tiles = 4
+		for _, s := range ranked[:min(len(ranked), max(tiles/len(st.main), 1))] {
+			v.Numbers = append(v.Numbers, headlineNumber{number(s.error), fmt.Sprintf("%s on %s: %s mean squared error", s.model, w.system, w.task())})
+		}
 		if len(ranked) > 1 {
 			if won[ranked[0].model] == nil {
 				winners = append(winners, ranked[0].model)
