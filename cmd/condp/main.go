@@ -40,6 +40,7 @@ func execute() int {
 	root := &cobra.Command{
 		Use:           "condp",
 		Short:         "Learn dynamics from sparse recordings, and forecast new environments",
+		Version:       version(),
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -48,8 +49,10 @@ func execute() int {
 			return err
 		},
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	cobra.EnableCommandSorting = false
-	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand(), reportCommand())
+	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand(), reportCommand(), versionCommand())
+	addCompletions(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {

@@ -94,10 +94,13 @@ type Build struct {
 	Platform string `json:"platform"`
 }
 
+// release is the version that scripts/release gives the linker.
+var release string
+
 // ThisBuild describes the running program.
 func ThisBuild() Build {
-	b := Build{Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
-	if info, ok := debug.ReadBuildInfo(); ok {
+	b := Build{Version: release, Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH}
+	if info, ok := debug.ReadBuildInfo(); ok && release == "" {
 		b.Version = info.Main.Version
 	}
 	return b

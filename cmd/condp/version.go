@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"condp/schemas/manifest"
+)
+
+func version() string {
+	b := manifest.ThisBuild()
+	return fmt.Sprintf("condp %s %s %s", b.Version, b.Go, b.Platform)
+}
+
+func versionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print the versions of condp and Go, and the platform",
+		Args:  arguments(cobra.NoArgs),
+		RunE: func(*cobra.Command, []string) error {
+			_, err := fmt.Println(version())
+			return err
+		},
+	}
+}
