@@ -15,7 +15,14 @@ import (
 // untrained returns a study of each backbone, with noise and missing values.
 func untrained() map[string]*study {
 	field := design{law: fieldLaw(6, 5, math.Sin), trajectories: 20, points: 5, gap: 0.2, noise: 0.01, dropped: 0.1}
+	several := func(channels int) *study { // of a field's snapshots, cut into that many channels
+		d := field
+		d.law = fieldLaw(3*channels, 4, math.Sin)
+		d.shape = model.Shape{Channels: channels, Grid: [2]int{3, 4}}
+		return newStudy(d.shape, model.Settings{CodeSize: 2}, d.environments(0.2, 0.4))
+	}
 	return map[string]*study{
+		"two channels on a grid": several(2), "five channels on a grid": several(maxCubicStates + 1),
 		"vector": newStudy(predatorPrey.shape, model.Settings{Hidden: 1}, noisyDesign.environments(0.5, 1)),
 		"known":  newStudy(predatorPrey.shape, knowing("x' = a*x*nn(y) + h\ny' = nn() - c*sin(y)\nh' = nn()\nshared c", "x", "y"), noisyDesign.environments(0.5, 1)),
 		"grid":   newStudy(field.shape, model.Settings{CodeSize: 2}, field.environments(0.2, 0.4)),

@@ -43,6 +43,9 @@ func (g *graph[T]) blank(lanes int) (autodiff.Var, []T) {
 // place returns where value i of a lane's state lies in a batch of states.
 func (g *graph[T]) place(i, lane, lanes int) int {
 	points := g.shape.Points()
+	if points == 1 || lanes == 1 { // which spares a slow division
+		return i*lanes + lane
+	}
 	return (i/points*lanes+lane)*points + i%points
 }
 

@@ -47,41 +47,80 @@ type grid struct {
 	// the top third of the spectrum, which a simulation often cuts off.
 	linear, local, transport, highGain, output network.Slot
 
-	squares, cubes autodiff.Pairs // of z and z; of those and z
-	products       autodiff.Pairs // among z, z_x, z_y, ψ_x and ψ_y, where −∇²ψ = z
+	// pointwise holds the local and transport parts of a field that has only the
+	// local tier, and of one that has the transport tier too.
+	pointwise [2]gridTerms
+	squares   autodiff.Pairs // of z and z
+}
+
+// gridTerms are those that act point by point. Their factors are z, z_x, z_y, ψ_x
+// and ψ_y, where −∇²ψ = z.
+type gridTerms struct {
+	monomials autodiff.Monomials
+	// These pick from a row of controlled, for each state in turn: the weights of
+	// the monomials, and those of the constant and the forcings.
+	weights, sources []int
 }
 
 func newGrid(m *process, width int) *grid {
 	n := m.states
 	b := &grid{process: m, gridTokens: gridTokens{&m.scale}, x: fourier.NewAxis(m.shape.Grid[0]), y: fourier.NewAxis(m.shape.Grid[1])}
+	var linear, squares, cubes, transport [][]int // the factors of each monomial
 	for i := range n {
+		linear = append(linear, []int{i})
 		for j := range i + 1 {
 			if i != j && n > maxPairedStates {
 				continue
 			}
 			for k := 0; k <= j && n <= maxCubicStates; k++ {
-				b.cubes.Add(b.cubes.Rows(), b.squares.Rows(), k)
+				cubes = append(cubes, []int{i, j, k})
 			}
+			squares = append(squares, []int{i, j})
 			b.squares.Add(b.squares.Rows(), i, j)
 		}
+	}
+	for i := n; i < 3*n; i++ {
+		transport = append(transport, []int{i})
 	}
 	for i := n; i < 5*n && n <= maxProductStates; i++ {
 		for j := range i + 1 {
 			if advects := j < n && i < 3*n; n <= maxAllProductStates || i%n == j%n || advects {
-				b.products.Add(b.products.Rows(), i, j)
+				transport = append(transport, []int{i, j})
 			}
 		}
 	}
+	local := slices.Concat(linear, squares, cubes)
 	width = cmp.Or(width, min(gridUnitsPerState*(n+1), maxGridUnits))
 	b.units = m.layout.AddUnits(n, width)
 	var row network.Layout
 	b.linear = row.Add("", n, symbols, 0)
-	b.local = row.Add("", n, 1+n+b.squares.Rows()+b.cubes.Rows(), 0)
-	b.transport = row.Add("", n, forcings+2*n+b.products.Rows(), 0)
+	b.local = row.Add("", n, 1+len(local), 0)
+	b.transport = row.Add("", n, forcings+len(transport), 0)
 	b.highGain = row.Add("", n, 1, 0)
 	b.output = row.Add("", n, width, 0)
 	b.controlled = m.layout.Add("field.terms", m.codeSize+1, row.Size, 0)
+	b.pointwise = [2]gridTerms{newGridTerms(local, b.local), newGridTerms(slices.Concat(local, transport), b.local, b.transport)}
 	return b
+}
+
+// newGridTerms takes the slots of the local part and of any transport part. Their
+// rows begin with the weight of the constant and with those of the forcings.
+func newGridTerms(monomials [][]int, parts ...network.Slot) (t gridTerms) {
+	for _, factors := range monomials {
+		t.monomials.Add(factors...)
+	}
+	for state := range parts[0].Rows {
+		for i, part := range parts {
+			for column := range part.Cols {
+				if at := part.Offset + state*part.Cols + column; column < [...]int{1, forcings}[i] {
+					t.sources = append(t.sources, at)
+				} else {
+					t.weights = append(t.weights, at)
+				}
+			}
+		}
+	}
+	return t
 }
 
 // start adds a little diffusion, which makes the first solutions smooth.

@@ -22,7 +22,7 @@ type gridFlow[T autodiff.Float] struct {
 	// third of the spectrum, so the linear part may only damp it; the other modes
 	// are free to grow, by a factor of e in a step.
 	inverse, damped, free []T
-	forcing               []T // rows over the points
+	sources               []T // rows over the points: ones, and then the forcings
 	fields                recycled[gridField[T]]
 }
 
@@ -36,7 +36,7 @@ func newGridFlow[T autodiff.Float](b *grid) *gridFlow[T] {
 		analyse: separable(b.x.Analysis, b.y.Analysis), synthesise: separable(b.x.Synthesis, b.y.Synthesis),
 		dx: separable(b.x.Derivative, nil), dy: separable(nil, b.y.Derivative),
 		slopeX: separable(b.x.Slopes, b.y.Synthesis), slopeY: separable(b.x.Synthesis, b.y.Slopes),
-		multipliers: make([]T, symbols*points), high: make([]T, points), inverse: make([]T, points), forcing: make([]T, forcings*points),
+		multipliers: make([]T, symbols*points), high: make([]T, points), inverse: make([]T, points), sources: make([]T, (1+forcings)*points),
 	}
 	const unit = fourier.ReferenceWave * fourier.ReferenceWave
 	for at := range points {
@@ -54,9 +54,10 @@ func newGridFlow[T autodiff.Float](b *grid) *gridFlow[T] {
 		}
 		x, y := 2*math.Pi*float64(i)/float64(b.x.N), 2*math.Pi*float64(j)/float64(b.y.N)
 		for wave, phase := range [forcings / 2]float64{x, y, x + y, x - y} {
-			f.forcing[2*wave*points+at], f.forcing[(2*wave+1)*points+at] = T(math.Cos(phase)), T(math.Sin(phase))
+			f.sources[(1+2*wave)*points+at], f.sources[(2+2*wave)*points+at] = T(math.Cos(phase)), T(math.Sin(phase))
 		}
 	}
+	fill(f.sources[:points], 1)
 	f.inverse, f.damped = slices.Repeat(f.inverse, b.states), slices.Repeat(f.high, b.states)
 	for _, damped := range f.damped {
 		f.free = append(f.free, 1-damped)
@@ -79,11 +80,12 @@ func (f *gridFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float
 // gridField is one step under one control.
 type gridField[T autodiff.Float] struct {
 	*gridFlow[T]
-	terms autodiff.Var // the leaf of the controlled weights
-	bound network.BoundUnits
-	// The parts' weights; None where a tier is unused.
-	localWeights, transportWeights, outputWeights autodiff.Var
-	ones, forced, inverses, gains                 autodiff.Var
+	terms           autodiff.Var // the leaf of the controlled weights
+	bound           network.BoundUnits
+	monomials       *autodiff.Monomials
+	weights, forced autodiff.Var // of the monomials; the sum of the constant and the forcings
+	inverses, gains autodiff.Var // None without the transport tier
+	outputWeights   autodiff.Var // None without the network
 	// With x = h·L: exp(x/2), exp(x), and the weights of the stages.
 	half, whole, toStage, first, middle, final autodiff.Var
 }
@@ -103,17 +105,20 @@ func (f *gridFlow[T]) bind(v *network.View[T], u autodiff.Var, span, step float6
 	}
 
 	g := f.fields.next()
-	*g = gridField[T]{gridFlow: f, terms: v.Var(f.controlled), ones: v.Filled(1, points, 1)}
-	all := v.Reshape(v.Dense(v.Reshape(withOne(v.Tape, u), 1, f.codeSize+1), autodiff.None, g.terms, autodiff.Linear), f.controlled.Cols, 1)
+	*g = gridField[T]{gridFlow: f, terms: v.Var(f.controlled)}
+	row := v.Dense(v.Reshape(withOne(v.Tape, u), 1, f.codeSize+1), autodiff.None, g.terms, autodiff.Linear)
+	all := v.Reshape(row, f.controlled.Cols, 1)
 	part := func(s network.Slot) autodiff.Var {
 		return v.Reshape(v.Rows(all, s.Offset, s.Rows*s.Cols), s.Rows, s.Cols)
 	}
-	g.localWeights = part(f.local)
+	pick := func(index []int) autodiff.Var { return v.Reshape(v.Gather(row, index), n, len(index)/n) }
+	terms := &f.pointwise[localTier]
 	if used[transportTier] {
-		g.transportWeights, g.inverses = part(f.transport), v.Param(f.inverse, nil, n, points)
-		g.forced = v.Param(f.forcing, nil, forcings, points)
+		terms, g.inverses = &f.pointwise[transportTier], v.Param(f.inverse, nil, n, points)
 		g.gains = v.Dense(part(f.highGain), v.Filled(n, 1, 1), v.Param(f.high, nil, 1, points), autodiff.Linear)
 	}
+	g.monomials, g.weights = &terms.monomials, pick(terms.weights)
+	g.forced = v.Dense(pick(terms.sources), autodiff.None, v.Param(f.sources, nil, len(terms.sources)/n, points), autodiff.Linear)
 	if used[networkTier] {
 		g.bound, g.outputWeights = v.BindUnits(f.units), part(f.output)
 	}
@@ -157,17 +162,29 @@ func (g *gridField[T]) Apply(t *autodiff.Tape[T], _ int, z autodiff.Var) autodif
 func (g *gridField[T]) nonlinear(t *autodiff.Tape[T], coefficients autodiff.Var) autodiff.Var {
 	clip := T(2 * max(g.reach, 1))
 	z := t.Clip(t.Transform(g.synthesise, coefficients), -clip, clip)
-	squares := t.Products(&g.squares, z, z)
-	rate := t.Dense(g.localWeights, autodiff.None, t.Stack(g.ones, z, squares, t.Products(&g.cubes, squares, z)), autodiff.Linear)
+	rate := g.forced
 	if g.outputWeights != autodiff.None {
 		rate = t.Add(rate, t.Dense(g.outputWeights, autodiff.None, network.ApplyUnits(t, g.bound, z, z), autodiff.Linear))
 	}
-	if g.transportWeights == autodiff.None {
-		return t.Transform(g.analyse, rate)
+	if g.gains == autodiff.None {
+		return t.Transform(g.analyse, g.addMonomials(t, rate, z))
 	}
-	stream, zx, zy := t.Mul(g.inverses, coefficients), t.Transform(g.dx, z), t.Transform(g.dy, z)
-	bound := clip * T(float64(max(g.x.N, g.y.N))*fourier.ReferenceWave/(2*math.Pi)+1) // of ψ's gradient, for the longest wave
-	factors := t.Stack(z, zx, zy, t.Clip(t.Stack(t.Transform(g.slopeX, stream), t.Transform(g.slopeY, stream)), -bound, bound))
-	features := t.Stack(g.forced, zx, zy, t.Products(&g.products, factors, factors))
-	return t.Mul(g.gains, t.Transform(g.analyse, t.Add(rate, t.Dense(g.transportWeights, autodiff.None, features, autodiff.Linear))))
+	factors := append(make([]autodiff.Var, 0, 5), z, t.Transform(g.dx, z), t.Transform(g.dy, z))
+	if g.states <= maxProductStates {
+		stream := t.Mul(g.inverses, coefficients)
+		bound := clip * T(float64(max(g.x.N, g.y.N))*fourier.ReferenceWave/(2*math.Pi)+1) // of ψ's gradient, for the longest wave
+		factors = append(factors, t.Clip(t.Transform(g.slopeX, stream), -bound, bound), t.Clip(t.Transform(g.slopeY, stream), -bound, bound))
+	}
+	return t.Mul(g.gains, t.Transform(g.analyse, g.addMonomials(t, rate, factors...)))
+}
+
+// addMonomials records rate plus the weighted monomials of the factors, of which z is the first.
+func (g *gridField[T]) addMonomials(t *autodiff.Tape[T], rate autodiff.Var, factors ...autodiff.Var) autodiff.Var {
+	if g.states <= max(maxCubicStates, maxProductStates) {
+		return t.Polynomial(g.monomials, g.weights, rate, factors...)
+	}
+	// Many states share few kinds of term, which suits a matrix product.
+	z := factors[0]
+	features := append(append(make([]autodiff.Var, 0, 4), z, t.Products(&g.squares, z, z)), factors[1:]...)
+	return t.Add(rate, t.Dense(g.weights, autodiff.None, t.Stack(features...), autodiff.Linear))
 }

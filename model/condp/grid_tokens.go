@@ -42,14 +42,21 @@ func (b gridTokens) describe(field []float32) (features [3]float64, ok bool) {
 	const least = 1e-6
 	side := b.of.shape.Grid[1]
 	var count, sum, squares, rough float64
-	for i, v := range field {
-		if missing(v) {
-			continue
-		}
-		count, sum, squares = count+1, sum+float64(v), squares+float64(v)*float64(v)
-		for _, neighbour := range [2]int{(i + side) % len(field), i - i%side + (i+1)%side} {
-			if step := field[neighbour] - v; !missing(step) {
-				rough += float64(step * step)
+	for first := 0; first < len(field); first += side {
+		line, below := field[first:][:side], field[(first+side)%len(field):][:side]
+		for j, v := range line {
+			if missing(v) {
+				continue
+			}
+			count, sum, squares = count+1, sum+float64(v), squares+float64(v)*float64(v)
+			beside := line[0]
+			if j+1 < side {
+				beside = line[j+1]
+			}
+			for _, step := range [2]float32{below[j] - v, beside - v} {
+				if !missing(step) {
+					rough += float64(step * step)
+				}
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"sort"
 
 	"condp/model"
 	"condp/model/internal/filter"
@@ -53,6 +54,7 @@ type fieldWorker struct {
 	graph             *graph[float32]
 	training, heldOut windows
 	gaps, batch       []gap // both by span
+	drawn             []int // the batch's places in gaps
 	stream            random.Stream
 }
 
@@ -102,7 +104,7 @@ func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 			add(t, partial.envs[first+i], func(k int) []float32 { return slices.Clone(t.Nodes[k].State) })
 		}
 	})
-	slices.SortStableFunc(w.gaps, bySpan)
+	slices.SortStableFunc(w.gaps, func(a, b gap) int { return cmp.Compare(a.span, b.span) })
 	odds := 0.0
 	for i, g := range w.gaps {
 		moved := 0.0
@@ -116,25 +118,30 @@ func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	}
 }
 
-func bySpan(a, b gap) int { return cmp.Compare(a.span, b.span) }
-
 func (w *fieldWorker) Gradient(grad, p model.Params, key random.Key, progress float64) float64 {
 	share := firstGaps + (lastGaps-firstGaps)*min(1, 2*progress)
 	const rounding = 1 + 1e-6 // on a regular grid, all gaps are equally short
 	longest := rounding * w.gaps[int(share*float64(len(w.gaps)))].span
-	open, _ := slices.BinarySearchFunc(w.gaps, gap{span: longest}, bySpan)
+	open := sort.Search(len(w.gaps), func(i int) bool { return w.gaps[i].span >= longest })
 
-	r, size := w.stream.Reset(key), w.recipe.fieldBatch
-	w.batch = w.batch[:0]
-	for range size {
-		at, _ := slices.BinarySearchFunc(w.gaps, r.Float64()*w.gaps[open-1].odds, func(g gap, odds float64) int { return cmp.Compare(g.odds, odds) })
-		w.batch = append(w.batch, w.gaps[at])
+	r := w.stream.Reset(key)
+	w.drawn, w.batch = w.drawn[:0], w.batch[:0]
+	for range w.recipe.fieldBatch {
+		odds := r.Float64() * w.gaps[open-1].odds
+		w.drawn = append(w.drawn, sort.Search(len(w.gaps), func(i int) bool { return w.gaps[i].odds >= odds }))
 	}
-	slices.SortStableFunc(w.batch, bySpan)
-	loss, lanes := 0.0, w.lanes()
-	for at := 0; at < size; at += lanes {
-		w.graph.begin(p.Weights, grad.Weights)
-		loss += w.graph.gapLoss(grad.Codes, p.Codes, w.batch[at:min(at+lanes, size)], &w.filter, 1/float64(size*w.width()))
+	slices.SortStableFunc(w.drawn, func(i, j int) int { return cmp.Compare(w.gaps[i].span, w.gaps[j].span) })
+	for _, i := range w.drawn {
+		w.batch = append(w.batch, w.gaps[i])
+	}
+	return meanGapLoss(w.graph, grad, p, w.batch, &w.filter)
+}
+
+// meanGapLoss returns the gaps' loss for each value, and adds its gradient to grad.
+func meanGapLoss(g *graph[float32], grad, p model.Params, gaps []gap, f *filter.Filter) (loss float64) {
+	for at, lanes := 0, g.lanes(); at < len(gaps); at += lanes {
+		g.begin(p.Weights, grad.Weights)
+		loss += g.gapLoss(grad.Codes, p.Codes, gaps[at:min(at+lanes, len(gaps))], f, 1/float64(len(gaps)*g.width()))
 	}
 	return loss
 }

@@ -65,7 +65,7 @@ func (f *latentFlow[T]) next() autodiff.Var { return f.batch.Solve(f.view.Tape, 
 func (g *variantGraph[T]) plan(u autodiff.Var, stops []stop) []tap {
 	f := &g.flow
 	_, lanes := g.Shape(u)
-	f.batch.Method, f.view, f.layers, f.mixture = ode.RK4, &g.View, g.field, g.mixture
+	f.batch.Method, f.batch.Autonomous, f.view, f.layers, f.mixture = ode.RK4, true, &g.View, g.field, g.mixture
 	f.features = g.Apply(u, g.control...)
 	f.weights, f.spans, f.taps = withOne(g.Tape, f.features), resized(f.spans, lanes), f.taps[:0]
 	clear(f.spans)

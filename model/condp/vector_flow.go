@@ -17,10 +17,16 @@ type vectorFlow[T autodiff.Float] struct {
 
 func (f *vectorFlow[T]) reset() {
 	f.batch.Reset()
-	f.batch.Method, f.fields.used, f.knowns.used = ode.RK4, 0, 0
+	f.batch.Method, f.batch.Autonomous, f.fields.used, f.knowns.used = ode.RK4, true, 0, 0
 }
 
 func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var {
+	field := f.bind(v, u, spans, step)
+	return f.batch.Solve(v.Tape, field, z, f.spans)
+}
+
+// bind records the field under u, and sets f.spans.
+func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64, step float64) ode.Field[T] {
 	lanes := len(spans)
 	perState := func(value func(network.Warp) float64) autodiff.Var {
 		constant, values := v.Const(f.states, lanes)
@@ -45,9 +51,9 @@ func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []flo
 	if f.known != nil {
 		known := f.knowns.next()
 		known.bind(v, field, lanes)
-		return f.batch.Solve(v.Tape, known, z, f.spans)
+		return known
 	}
-	return f.batch.Solve(v.Tape, field, z, f.spans)
+	return field
 }
 
 // vectorField is the field of one batch of controls.

@@ -53,12 +53,18 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 		setLane(controls, lane, lanes, leg.Control)
 		s.spans = append(s.spans, leg.Span)
 	}
-	end := s.flow.solve(&s.view, z, u, s.spans, j.step)
+	n, params := b.states, len(legs[0].Sensitivity)/b.states
+	plain := params == 0 && !slices.ContainsFunc(legs, func(leg *filter.Leg) bool { return len(leg.Transition) > 0 })
+	end, field := z, s.flow.bind(&s.view, u, s.spans, j.step)
+	if plain {
+		s.flow.batch.Advance(t, field, z, s.flow.spans)
+	} else {
+		end = s.flow.batch.Solve(t, field, z, s.flow.spans)
+	}
 	for lane, leg := range legs {
 		getLane(leg.State, t.Value(end), lane, lanes)
 	}
-	n, params := b.states, len(legs[0].Sensitivity)/b.states
-	if params == 0 && !slices.ContainsFunc(legs, func(leg *filter.Leg) bool { return len(leg.Transition) > 0 }) {
+	if plain {
 		return
 	}
 
@@ -88,7 +94,7 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 	for lane, leg := range legs {
 		transition, jacobian := s.transitions[lane*n*n:][:n*n], s.jacobians[lane*n*params:][:n*params]
 		copy(leg.Transition, transition)
-		kernels.MatMul(kernels.Dense(jacobian, n, params), kernels.Dense(transition, n, n), kernels.Dense(leg.Sensitivity, n, params), kernels.Accumulate)
+		kernels.Affine(jacobian, transition, leg.Sensitivity, nil, n, n, params, kernels.Accumulate)
 		copy(leg.Sensitivity, jacobian)
 	}
 }

@@ -23,27 +23,37 @@ func (t *Tape[T]) Attend(query, memory Var, starts []int) Var {
 	clear(n.value)
 	for s := (sequence[T]{n: n}); s.next(); {
 		kernels.MatMul(s.weights, s.of(t.Value(query)), s.of(t.Value(memory)), kernels.TransposeA)
-		for m := range s.length {
-			row := s.weights.Row(m)
-			row[m] = T(math.Inf(-1))
-			softmax(row)
-		}
+		softmaxOfOthers(s.weights.Data[:s.length*s.length], s.length)
 		s.addAverage(t, n.value, t.Value(memory), s.weights)
 	}
 	return v
 }
 
-func softmax[T Float](row []T) {
-	top := slices.Max(row)
-	for j := range row {
-		row[j] -= top
+// softmaxOfOthers takes that of each row of an n × n matrix, without its diagonal.
+func softmaxOfOthers[T Float](scores []T, n int) {
+	for m := range n {
+		row, top := scores[m*n:][:n], T(math.Inf(-1))
+		row[m] = top
+		for _, v := range row {
+			if v > top { // a NaN spoils the sum instead
+				top = v
+			}
+		}
+		for j := range row {
+			row[j] -= top
+		}
 	}
-	kernels.Exp(row, row)
-	var sum T
-	for _, e := range row {
-		sum += e
+	kernels.Exp(scores, scores)
+	for row := range slices.Chunk(scores, n) {
+		var sum T
+		for _, e := range row {
+			sum += e
+		}
+		share := 1 / sum
+		for j := range row {
+			row[j] *= share
+		}
 	}
-	kernels.Scale(row, 1/sum, row)
 }
 
 // A sequence walks over an attention node's sequences of two or more lanes.
@@ -77,10 +87,10 @@ func (s *sequence[T]) square(t *Tape[T]) kernels.Matrix[T] {
 
 // addAverage adds x·weightsᵀ to dst.
 func (s *sequence[T]) addAverage(t *Tape[T], dst, x []T, weights kernels.Matrix[T]) {
-	flipped := s.square(t)
-	kernels.Transpose(flipped, weights)
-	kernels.MatMul(s.of(dst), s.of(x), flipped, kernels.Accumulate)
-	t.spare.put(flipped.Data)
+	flipped := t.spare.get(s.length * s.length)
+	kernels.Flip(flipped, weights.Data, s.length, s.length)
+	kernels.MatMul(s.of(dst), s.of(x), kernels.Dense(flipped, s.length, s.length), kernels.Accumulate)
+	t.spare.put(flipped)
 }
 
 // throughSoftmax multiplies each row of d by the softmax's Jacobian, which is

@@ -32,6 +32,40 @@ func dot(a, b []float64) (sum float64) {
 	return sum
 }
 
+// powers lists the rows of each monomial. They leave row 3 out.
+var powers = [][]int{{0}, {2}, {1, 0}, {2, 2}, {1, 2}, {0, 0, 0}, {2, 1, 0}}
+
+var monomials = func() *ad.Monomials {
+	m := new(ad.Monomials)
+	for _, rows := range powers {
+		m.Add(rows...)
+	}
+	return m
+}()
+
+func TestPolynomialIsItsSumOfProducts(t *testing.T) {
+	const lanes = 5
+	key := random.NewKey(3, "test")
+	w, x := normals(key.At(0), 2*len(powers)), normals(key.At(1), 3*lanes)
+	w[2], w[4], w[5] = 0, 0, 0 // which leaves one row with no term, and one with only itself
+	var tp tape
+	got := tp.Value(tp.Polynomial(monomials, tp.Param(w, nil, 2, len(powers)), tp.Filled(2, lanes, 7),
+		tp.Param(x, nil, 1, lanes), tp.Param(x[lanes:], nil, 2, lanes)))
+	for at := range got {
+		want := 7.0
+		for i, rows := range powers {
+			term := w[at/lanes*len(powers)+i]
+			for _, row := range rows {
+				term *= x[row*lanes+at%lanes]
+			}
+			want += term
+		}
+		if math.Abs(got[at]-want) > 1e-12 {
+			t.Errorf("element %d is %g, want %g", at, got[at], want)
+		}
+	}
+}
+
 func TestBothModesMatchFiniteDifferences(t *testing.T) {
 	key := random.NewKey(1, "test")
 	alongX, alongY := normals(key.At(1), 9), normals(key.At(2), 16)
@@ -65,6 +99,12 @@ func TestBothModesMatchFiniteDifferences(t *testing.T) {
 		"separable":   {[][2]int{{2, 12}}, transform(alongX, alongY)},
 		"along x":     {[][2]int{{2, 12}}, transform(alongX, nil)},
 		"along y":     {[][2]int{{2, 12}}, transform(nil, alongY)},
+		"step": {two, func(t *tape, v []ad.Var) ad.Var {
+			return t.Step(v[0], t.Filled(3, 5, 0.3), []float64{2, -1, 1}, v[1], v[0], t.Exp(v[1]))
+		}},
+		"polynomial": {[][2]int{{2, len(powers)}, {2, 5}, {2, 5}, {2, 5}}, func(t *tape, v []ad.Var) ad.Var {
+			return t.Polynomial(monomials, v[0], v[1], v[2], v[3])
+		}},
 		"recompute": {[][2]int{{3, 3}, {3, 5}}, func(t *tape, v []ad.Var) ad.Var {
 			s := &squash{t.Scale(0.5, v[0])}
 			return t.Recompute(s, 1, t.Recompute(s, 0, v[1]))

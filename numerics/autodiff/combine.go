@@ -4,17 +4,25 @@ import "condp/numerics/kernels"
 
 // Combine returns the sum of weights[i]·xs[i].
 func (t *Tape[T]) Combine(weights []T, xs ...Var) Var {
+	v, _ := t.pushSum(combine[T]{}, weights, xs, None)
+	return v
+}
+
+// pushSum records a node whose value is, for now, the sum of weights[i]·xs[i].
+func (t *Tape[T]) pushSum(op operation[T], weights []T, xs []Var, other Var) (Var, *node[T]) {
 	rows, cols := t.Shape(xs[0])
-	v, n := t.push(combine[T]{}, rows, cols, None, None, None)
+	v, n := t.push(op, rows, cols, other, None, None)
 	t.keepList(n, xs)
 	n.saved = t.values.take(len(xs))
-	copy(n.saved, weights[:len(xs)])
-	kernels.Scale(n.value, weights[0], t.Value(xs[0]))
-	for i, x := range xs[1:] {
+	for i, x := range xs {
 		t.require(x, rows, cols)
-		kernels.AddScaled(n.value, weights[i+1], t.Value(x))
+		if n.saved[i] = weights[i]; i == 0 {
+			kernels.Scale(n.value, weights[i], t.Value(x))
+		} else {
+			kernels.AddScaled(n.value, weights[i], t.Value(x))
+		}
 	}
-	return v
+	return v, n
 }
 
 // Add returns a + b.
@@ -47,14 +55,19 @@ func (t *Tape[T]) Reshape(x Var, rows, cols int) Var {
 type combine[T Float] struct{}
 
 func (combine[T]) backward(t *Tape[T], n *node[T]) {
-	for i, x := range n.list {
-		t.sendScaled(x, n.saved[i], n.grad)
+	xs := t.list(n)
+	for i, x := range xs {
+		if i == len(xs)-1 && n.saved[i] == 1 {
+			t.handOn(x, n)
+		} else {
+			t.sendScaled(x, n.saved[i], n.grad)
+		}
 	}
 }
 
 func (combine[T]) forward(t *Tape[T], n *node[T]) []T {
 	var sum []T
-	for i, x := range n.list {
+	for i, x := range t.list(n) {
 		sum = t.addScaled(sum, n.saved[i], t.tangentOf(x))
 	}
 	return sum

@@ -18,13 +18,12 @@ func (t *Tape[T]) Dense(w, bias, x Var, act Activation) Var {
 	cols := t.at(x).cols
 	t.require(x, depth, cols)
 	v, n := t.push(dense[T]{}, rows, cols, w, bias, x)
-	mode := kernels.Set
+	var start []T
 	if bias != None {
 		t.require(bias, rows, 1)
-		kernels.FillRows(n.value, t.Value(bias), cols)
-		mode = kernels.Accumulate
+		start = t.Value(bias)
 	}
-	kernels.MatMul(n.matrix(n.value), t.at(w).matrix(t.Value(w)), t.at(x).matrix(t.Value(x)), mode)
+	kernels.Affine(n.value, t.Value(w), t.Value(x), start, rows, depth, cols, kernels.Set)
 	if act != Linear {
 		n.saved = t.values.take(len(n.value))
 		if act == SiLU {
@@ -53,16 +52,16 @@ func (dense[T]) backward(t *Tape[T], n *node[T]) {
 		kernels.Mul(grad, grad, n.saved)
 	}
 	if x.tracked {
-		x.grad = t.addMatMul(x.grad, x, w.matrix(w.value), n.matrix(grad), kernels.TransposeA)
+		x.grad = t.addMatMul(x.grad, x, w.value, grad, n.rows, kernels.TransposeA)
 	}
 	switch {
 	case w.perLane():
 		kernels.AddOuter(w.saved, grad[:len(w.saved)/w.cols], x.value, n.cols)
 	case w.tracked:
-		flipped := kernels.Dense(t.spare.get(len(x.value)), x.cols, x.rows)
-		kernels.Transpose(flipped, x.matrix(x.value))
-		w.grad = t.addMatMul(w.grad, w, n.matrix(grad), flipped, kernels.Set)
-		t.spare.put(flipped.Data)
+		flipped := t.spare.get(len(x.value))
+		kernels.Flip(flipped, x.value, x.rows, x.cols)
+		w.grad = t.addMatMul(w.grad, w, grad, flipped, n.cols, kernels.Set)
+		t.spare.put(flipped)
 	}
 	if t.tracks(n.b) {
 		if bias := t.at(n.b); bias.perLane() {
@@ -83,10 +82,10 @@ func (dense[T]) forward(t *Tape[T], n *node[T]) []T {
 		kernels.FillRows(sum, bias, n.cols)
 	}
 	if w.tangent != nil {
-		sum = t.addMatMul(sum, n, w.matrix(w.tangent), x.matrix(x.value), kernels.Set)
+		sum = t.addMatMul(sum, n, w.tangent, x.value, x.rows, kernels.Set)
 	}
 	if x.tangent != nil {
-		sum = t.addMatMul(sum, n, w.matrix(w.value), x.matrix(x.tangent), kernels.Set)
+		sum = t.addMatMul(sum, n, w.value, x.tangent, x.rows, kernels.Set)
 	}
 	if sum != nil && n.saved != nil {
 		kernels.Mul(sum, sum, n.saved)

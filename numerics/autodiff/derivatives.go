@@ -1,6 +1,10 @@
 package autodiff
 
-import "condp/numerics/kernels"
+import (
+	"slices"
+
+	"condp/numerics/kernels"
+)
 
 // Grad returns v's gradient. Write to it before Backward to seed an output;
 // read it after Backward for an Input.
@@ -58,7 +62,7 @@ func (t *Tape[T]) Forward(from Mark) {
 func (t *Tape[T]) ClearDerivatives() { t.clearDerivatives(0) }
 
 func (t *Tape[T]) clearDerivatives(from int) {
-	for i := len(t.nodes) - 1; i >= from; i-- {
+	for i := from; i < len(t.nodes) && t.spare.lent > 0; i++ {
 		n := &t.nodes[i]
 		if n.tangent != nil {
 			t.spare.put(n.tangent)
@@ -77,6 +81,12 @@ func (t *Tape[T]) tangentOf(v Var) []T {
 		return nil
 	}
 	return t.at(v).tangent
+}
+
+// isZero lets an operation that picks elements drop a tangent that misses them
+// all. The tangent of one weight then skips whatever the others feed.
+func isZero[T Float](tangent []T) bool {
+	return !slices.ContainsFunc(tangent, func(v T) bool { return v != 0 })
 }
 
 // The helpers below add to a derivative in which nil means zero, and save the
@@ -106,14 +116,14 @@ func (t *Tape[T]) addMul(sum, x, factor []T) []T {
 	return sum
 }
 
-// addMatMul adds a·b to sum, which has the shape of n.
-func (t *Tape[T]) addMatMul(sum []T, n *node[T], a, b kernels.Matrix[T], mode kernels.Mode) []T {
+// addMatMul adds a·b, of the given depth, to sum, which has the shape of n.
+func (t *Tape[T]) addMatMul(sum []T, n *node[T], a, b []T, depth int, mode kernels.Mode) []T {
 	if sum == nil {
 		sum = t.spare.get(len(n.value))
 	} else {
 		mode |= kernels.Accumulate
 	}
-	kernels.MatMul(n.matrix(sum), a, b, mode)
+	kernels.Affine(sum, a, b, nil, n.rows, depth, n.cols, mode)
 	return sum
 }
 
@@ -121,6 +131,19 @@ func (t *Tape[T]) addMatMul(sum []T, n *node[T], a, b kernels.Matrix[T], mode ke
 func (t *Tape[T]) sendScaled(v Var, alpha T, grad []T) {
 	if t.tracks(v) {
 		t.at(v).grad = t.addScaled(t.at(v).grad, alpha, grad)
+	}
+}
+
+// handOn adds n's gradient to v's, if v is tracked. It must be the last use of
+// that gradient, as v may take over its memory.
+func (t *Tape[T]) handOn(v Var, n *node[T]) {
+	if !t.tracks(v) {
+		return
+	}
+	if to := t.at(v); to.grad == nil {
+		to.grad, n.grad = n.grad, nil
+	} else {
+		kernels.AddScaled(to.grad[:len(n.grad)], 1, n.grad)
 	}
 }
 

@@ -59,12 +59,33 @@ func moveTangent[T Float](t *Tape[T], n *node[T], add func(dst, src []T, index [
 	}
 	moved := t.spare.zeros(len(n.value))
 	add(moved, t.tangentOf(n.a), n.index, n.rows)
+	if isZero(moved) {
+		t.spare.put(moved)
+		return nil
+	}
 	return moved
 }
 
+// rowsAtOnce is how many rows share each look at the index, and keep their sums in flight together.
+const rowsAtOnce = 4
+
 func addGathered[T Float](dst, src []T, index []int, rows int) {
-	for i := range rows {
-		to, from := dst[i*len(index):][:len(index)], src[i*(len(src)/rows):]
+	if rows == 0 {
+		return
+	}
+	n, cols, i := len(index), len(src)/rows, 0
+	for ; i+rowsAtOnce <= rows; i += rowsAtOnce {
+		to0, to1, to2, to3 := dst[i*n:][:n], dst[(i+1)*n:][:n], dst[(i+2)*n:][:n], dst[(i+3)*n:][:n]
+		from0, from1, from2, from3 := src[i*cols:][:cols], src[(i+1)*cols:][:cols], src[(i+2)*cols:][:cols], src[(i+3)*cols:][:cols]
+		for j, lane := range index {
+			to0[j] += from0[lane]
+			to1[j] += from1[lane]
+			to2[j] += from2[lane]
+			to3[j] += from3[lane]
+		}
+	}
+	for ; i < rows; i++ {
+		to, from := dst[i*n:][:n], src[i*cols:][:cols]
 		for j, lane := range index {
 			to[j] += from[lane]
 		}
@@ -72,8 +93,22 @@ func addGathered[T Float](dst, src []T, index []int, rows int) {
 }
 
 func addScattered[T Float](dst, src []T, index []int, rows int) {
-	for i := range rows {
-		to, from := dst[i*(len(dst)/rows):], src[i*len(index):][:len(index)]
+	if rows == 0 {
+		return
+	}
+	n, cols, i := len(index), len(dst)/rows, 0
+	for ; i+rowsAtOnce <= rows; i += rowsAtOnce {
+		to0, to1, to2, to3 := dst[i*cols:][:cols], dst[(i+1)*cols:][:cols], dst[(i+2)*cols:][:cols], dst[(i+3)*cols:][:cols]
+		from0, from1, from2, from3 := src[i*n:][:n], src[(i+1)*n:][:n], src[(i+2)*n:][:n], src[(i+3)*n:][:n]
+		for j, lane := range index {
+			to0[lane] += from0[j]
+			to1[lane] += from1[j]
+			to2[lane] += from2[j]
+			to3[lane] += from3[j]
+		}
+	}
+	for ; i < rows; i++ {
+		to, from := dst[i*cols:][:cols], src[i*n:][:n]
 		for j, lane := range index {
 			to[lane] += from[j]
 		}

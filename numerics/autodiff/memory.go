@@ -9,34 +9,51 @@ const (
 
 // An arena hands out memory in order, and takes it back by rewinding.
 type arena[T Float] struct {
-	chunks [][]T
+	chunks  [][]T
+	current []T // the chunk in use
 	position
 }
 
 type position struct{ chunk, used int }
 
 func (a *arena[T]) take(n int) []T {
+	if a.used+n >= len(a.current) {
+		a.advance(n)
+	}
+	start := a.used
+	a.used += (n + alignment - 1) &^ (alignment - 1)
+	return a.current[start : start+n : start+n]
+}
+
+// advance finds the first chunk, from the one in use, with room for n elements.
+func (a *arena[T]) advance(n int) {
 	for ; ; a.position = (position{a.chunk + 1, 0}) {
 		if a.chunk == len(a.chunks) {
 			a.chunks = append(a.chunks, make([]T, max(n, chunkSize)))
 		}
-		if chunk := a.chunks[a.chunk]; a.used+n <= len(chunk) {
-			start := a.used
-			a.used += (n + alignment - 1) &^ (alignment - 1)
-			return chunk[start : start+n : start+n]
+		if a.current = a.chunks[a.chunk]; a.used+n <= len(a.current) {
+			return
 		}
+	}
+}
+
+func (a *arena[T]) rewind(to position) {
+	if a.position = to; len(a.chunks) > 0 {
+		a.current = a.chunks[to.chunk]
 	}
 }
 
 // A pool recycles buffers by size, the most recently freed first.
 type pool[T Float] struct {
 	free [bits.UintSize][][]T // by the logarithm of the capacity
+	lent int                  // buffers that have not come back
 }
 
 func sizeClass(n int) int { return bits.Len(uint(max(n, alignment) - 1)) }
 
 // get returns n elements of any value.
 func (p *pool[T]) get(n int) []T {
+	p.lent++
 	class := sizeClass(n)
 	last := len(p.free[class]) - 1
 	if last < 0 {
@@ -55,6 +72,7 @@ func (p *pool[T]) zeros(n int) []T {
 
 func (p *pool[T]) put(buffer []T) {
 	if buffer != nil {
+		p.lent--
 		class := sizeClass(cap(buffer))
 		p.free[class] = append(p.free[class], buffer)
 	}

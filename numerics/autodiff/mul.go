@@ -15,8 +15,7 @@ func (t *Tape[T]) AddMul(base, a, b Var) Var {
 		return v
 	}
 	t.require(base, rows, cols)
-	copy(n.value, t.Value(base))
-	kernels.AddMul(n.value, t.Value(a), t.Value(b))
+	kernels.MulAdd(n.value, t.Value(a), t.Value(b), t.Value(base))
 	return v
 }
 
@@ -25,7 +24,7 @@ type mul[T Float] struct{}
 func (mul[T]) backward(t *Tape[T], n *node[T]) {
 	t.sendMul(n.a, n.grad, t.Value(n.b))
 	t.sendMul(n.b, n.grad, t.Value(n.a))
-	t.sendScaled(n.c, 1, n.grad)
+	t.handOn(n.c, n)
 }
 
 func (mul[T]) forward(t *Tape[T], n *node[T]) []T {

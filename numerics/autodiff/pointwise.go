@@ -1,14 +1,21 @@
 package autodiff
 
 import (
+	"math"
+
 	"condp/numerics/kernels"
 )
 
-// Map applies f to every element. f returns its value and its derivative.
+// Map applies f to every element. f returns its value and its derivative, and is
+// called only once for a run of equal elements.
 func (t *Tape[T]) Map(x Var, f func(float64) (y, slope float64)) Var {
 	v, value, slope := t.pushPointwise(x)
+	last, y, s := math.NaN(), 0.0, 0.0
 	for i, e := range t.Value(x) {
-		y, s := f(float64(e))
+		if e := float64(e); e != last || e == 0 { // zeros can differ in sign
+			last = e
+			y, s = f(e)
+		}
 		value[i], slope[i] = T(y), T(s)
 	}
 	return v

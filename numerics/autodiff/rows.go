@@ -22,7 +22,7 @@ type stack[T Float] struct{}
 
 func (stack[T]) backward(t *Tape[T], n *node[T]) {
 	rest := n.grad
-	for _, x := range n.list {
+	for _, x := range t.list(n) {
 		size := len(t.Value(x))
 		t.sendScaled(x, 1, rest[:size])
 		rest = rest[size:]
@@ -32,7 +32,7 @@ func (stack[T]) backward(t *Tape[T], n *node[T]) {
 func (stack[T]) forward(t *Tape[T], n *node[T]) []T {
 	var all []T
 	at := 0
-	for _, x := range n.list {
+	for _, x := range t.list(n) {
 		end := at + len(t.Value(x))
 		switch part := t.tangentOf(x); {
 		case part != nil:
@@ -65,7 +65,7 @@ func (rowRange[T]) backward(t *Tape[T], n *node[T]) {
 
 func (rowRange[T]) forward(t *Tape[T], n *node[T]) []T {
 	whole := t.tangentOf(n.a)
-	if whole == nil {
+	if whole == nil || isZero(whole[n.offset:][:len(n.value)]) {
 		return nil
 	}
 	return t.addScaled(nil, 1, whole[n.offset:][:len(n.value)])

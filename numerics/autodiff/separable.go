@@ -5,24 +5,23 @@ import "condp/numerics/kernels"
 // A Separable is a linear map of a grid that acts on each axis in turn, such as
 // a Fourier transform or a derivative: X becomes AlongX·X·AlongYᵀ.
 type Separable[T Float] struct {
-	nx, ny         int
-	alongX, alongY kernels.Matrix[T] // empty for the identity
-	flippedY       kernels.Matrix[T]
+	nx, ny                   int
+	alongX, alongY, flippedY []T // nil for the identity
 }
 
 // NewSeparable returns the map of an nx × ny grid with the given square,
 // row-major matrices. One of them may be nil, for the identity.
 func NewSeparable[T Float](nx, ny int, alongX, alongY []T) *Separable[T] {
-	s := &Separable[T]{nx: nx, ny: ny}
-	if alongX != nil {
-		s.alongX = kernels.Dense(alongX, nx, nx)
-	}
+	s := &Separable[T]{nx: nx, ny: ny, alongX: alongX, alongY: alongY}
 	if alongY != nil {
-		s.alongY, s.flippedY = kernels.Dense(alongY, ny, ny), kernels.Dense(make([]T, ny*ny), ny, ny)
-		kernels.Transpose(s.flippedY, s.alongY)
+		s.flippedY = make([]T, ny*ny)
+		kernels.Flip(s.flippedY, alongY, ny, ny)
 	}
 	return s
 }
+
+// depth returns the multiply-adds that s spends on a point.
+func (s *Separable[T]) depth() int { return len(s.alongX)/s.nx + len(s.alongY)/s.ny }
 
 // Transform applies s to each row of x, which holds a grid.
 func (t *Tape[T]) Transform(s *Separable[T], x Var) Var {
@@ -35,20 +34,19 @@ func (t *Tape[T]) Transform(s *Separable[T], x Var) Var {
 }
 
 // apply multiplies each grid of src by right, and then by alongX as mode says.
-func (s *Separable[T]) apply(t *Tape[T], dst, src []T, right kernels.Matrix[T], mode kernels.Mode) {
-	lines := len(src) / s.ny
-	if s.alongX.Rows == 0 {
-		kernels.MatMul(kernels.Dense(dst, lines, s.ny), kernels.Dense(src, lines, s.ny), right, mode&^kernels.TransposeA)
+func (s *Separable[T]) apply(t *Tape[T], dst, src, right []T, mode kernels.Mode) {
+	if s.alongX == nil {
+		kernels.Affine(dst, src, right, nil, len(src)/s.ny, s.ny, s.ny, mode&^kernels.TransposeA)
 		return
 	}
-	var half []T
-	if right.Rows > 0 {
-		half = t.spare.get(len(src))
-		kernels.MatMul(kernels.Dense(half, lines, s.ny), kernels.Dense(src, lines, s.ny), right, kernels.Set)
-		src = half
-	}
-	for at := 0; at < len(src); at += s.nx * s.ny {
-		kernels.MatMul(kernels.Dense(dst[at:], s.nx, s.ny), s.alongX, kernels.Dense(src[at:], s.nx, s.ny), mode)
+	half := t.spare.get(s.nx * s.ny)
+	for at := 0; at < len(src); at += len(half) {
+		grid := src[at:]
+		if right != nil {
+			kernels.Affine(half, grid, right, nil, s.nx, s.ny, s.ny, kernels.Set)
+			grid = half
+		}
+		kernels.Affine(dst[at:], s.alongX, grid, nil, s.nx, s.nx, s.ny, mode)
 	}
 	t.spare.put(half)
 }
@@ -56,8 +54,11 @@ func (s *Separable[T]) apply(t *Tape[T], dst, src []T, right kernels.Matrix[T], 
 type separable[T Float] struct{}
 
 func (separable[T]) backward(t *Tape[T], n *node[T]) {
-	s := n.plan.(*Separable[T])
-	s.apply(t, t.Grad(n.a), n.grad, s.alongY, kernels.TransposeA|kernels.Accumulate)
+	s, x, mode := n.plan.(*Separable[T]), t.at(n.a), kernels.TransposeA|kernels.Accumulate
+	if x.grad == nil {
+		x.grad, mode = t.spare.get(len(x.value)), kernels.TransposeA
+	}
+	s.apply(t, x.grad, n.grad, s.alongY, mode)
 }
 
 func (separable[T]) forward(t *Tape[T], n *node[T]) []T {

@@ -9,6 +9,7 @@ package autodiff
 
 import (
 	"fmt"
+	"slices"
 
 	"condp/numerics/kernels"
 )
@@ -26,23 +27,27 @@ const None Var = 0
 type Tape[T Float] struct {
 	nodes  []node[T] // Var v is nodes[v-1]
 	lists  []Var     // arguments of operations that take any number
+	rows   [][]T     // scratch
 	values arena[T]
 	spare  pool[T] // gradients and tangents, recycled while still in cache
 }
 
+// A node's slot is used again without being cleared, so only an operation that
+// sets a field of the second group may read it.
 type node[T Float] struct {
 	op            operation[T] // nil for a leaf
-	rows, cols    int
+	grad, tangent []T          // nil means zero
 	value         []T
-	grad, tangent []T // nil means zero
+	saved         []T // what the forward pass keeps for the derivatives
+	rows, cols    int
+	a, b, c       Var
 	tracked       bool
 	external      bool // grad belongs to the caller
-	a, b, c       Var
-	list          []Var
-	saved         []T   // what the forward pass keeps for the derivatives
-	index         []int // positions, owned by the caller
-	offset        int
-	plan          any // a pointer to the operation's constants
+
+	first, last int32 // of its arguments in the tape's lists
+	offset      int
+	plan        any   // a pointer to the operation's constants
+	index       []int // positions, owned by the caller
 }
 
 // An operation carries derivatives across one node. Each is a stateless type
@@ -66,7 +71,8 @@ func (t *Tape[T]) Mark() Mark { return Mark{len(t.nodes), len(t.lists), t.values
 // Rewind forgets all that was recorded after m.
 func (t *Tape[T]) Rewind(m Mark) {
 	t.clearDerivatives(m.nodes)
-	t.nodes, t.lists, t.values.position = t.nodes[:m.nodes], t.lists[:m.lists], m.values
+	t.nodes, t.lists = t.nodes[:m.nodes], t.lists[:m.lists]
+	t.values.rewind(m.values)
 }
 
 // Reset empties the tape and keeps its memory.
@@ -95,11 +101,9 @@ func (t *Tape[T]) Input(rows, cols int) (Var, []T) {
 // Param returns a leaf over the caller's memory. Backward adds its gradient to
 // grad; with a nil grad, the leaf is a constant.
 func (t *Tape[T]) Param(value, grad []T, rows, cols int) Var {
-	t.nodes = append(t.nodes, node[T]{
-		rows: rows, cols: cols, value: value[:rows*cols],
-		grad: grad, tracked: grad != nil, external: grad != nil,
-	})
-	return Var(len(t.nodes))
+	v, n := t.push(nil, 0, cols, None, None, None)
+	n.rows, n.value, n.grad, n.tracked, n.external = rows, value[:rows*cols], grad, grad != nil, grad != nil
+	return v
 }
 
 // Detach returns a constant with x's value.
@@ -115,28 +119,41 @@ func (t *Tape[T]) tracks(v Var) bool { return v != None && t.at(v).tracked }
 
 // push records a node whose value is yet to be written.
 func (t *Tape[T]) push(op operation[T], rows, cols int, a, b, c Var) (Var, *node[T]) {
-	tracked := t.tracks(a) || t.tracks(b) || t.tracks(c)
-	t.nodes = append(t.nodes, node[T]{})
-	n := &t.nodes[len(t.nodes)-1]
-	n.op, n.rows, n.cols, n.value = op, rows, cols, t.values.take(rows*cols)
-	n.a, n.b, n.c, n.tracked = a, b, c, tracked
-	return Var(len(t.nodes)), n
+	count, tracked := len(t.nodes), t.tracks(a) || t.tracks(b) || t.tracks(c)
+	if count == cap(t.nodes) {
+		t.nodes = slices.Grow(t.nodes, 1)
+	}
+	t.nodes = t.nodes[:count+1]
+	n := &t.nodes[count]
+	n.op, n.grad, n.saved, n.value = op, nil, nil, t.values.take(rows*cols) // Rewind has taken any tangent
+	n.rows, n.cols, n.a, n.b, n.c, n.tracked, n.external = rows, cols, a, b, c, tracked, false
+	return Var(count + 1), n
 }
 
 // keepList makes args the arguments of n.
 func (t *Tape[T]) keepList(n *node[T], args []Var) {
-	t.lists = append(t.lists, args...)
-	n.list = t.lists[len(t.lists)-len(args):]
+	n.first = int32(len(t.lists))
 	for _, v := range args {
-		n.tracked = n.tracked || t.tracks(v)
+		t.lists, n.tracked = append(t.lists, v), n.tracked || t.tracks(v)
 	}
+	n.last = int32(len(t.lists))
 }
+
+// list returns what keepList was given for n.
+func (t *Tape[T]) list(n *node[T]) []Var { return t.lists[n.first:n.last] }
 
 // require panics unless v has the given shape.
 func (t *Tape[T]) require(v Var, rows, cols int) {
-	if n := t.at(v); n.rows != rows || n.cols != cols {
-		panic(fmt.Sprintf("autodiff: a %d×%d value where %d×%d is needed", n.rows, n.cols, rows, cols))
+	if n := &t.nodes[v-1]; n.rows != rows || n.cols != cols {
+		panic(misshapen{n.rows, n.cols, rows, cols})
 	}
+}
+
+// misshapen puts off its message, which leaves require small enough to inline.
+type misshapen [4]int
+
+func (m misshapen) Error() string {
+	return fmt.Sprintf("autodiff: a %d×%d value where %d×%d is needed", m[0], m[1], m[2], m[3])
 }
 
 // matrix views data, which is n's value or one of its derivatives.

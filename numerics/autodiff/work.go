@@ -14,11 +14,12 @@ func (t *Tape[T]) Work() int {
 		switch n.op.(type) {
 		case nil, rowRange[T]:
 			each = 0
+		case step[T]: // a sum, and then a product
+			each, work = 2*each, work+nodeWork
 		case dense[T]:
 			each += t.at(n.a).cols
 		case separable[T]:
-			s := n.plan.(*Separable[T])
-			each += s.alongX.Rows + s.alongY.Rows
+			each += n.plan.(*Separable[T]).depth()
 		}
 		work += nodeWork + each*len(n.value)
 	}

@@ -14,3 +14,14 @@ func TestWorkOfALargeProductIsItsMultiplyAdds(t *testing.T) {
 		t.Errorf("the work is %g times the product's multiply-adds", ratio)
 	}
 }
+
+func TestAStepCostsASumAndAProduct(t *testing.T) {
+	var fused, apart tape
+	z := fused.Filled(3, 40, 1)
+	fused.Step(z, z, []float64{1, 2}, z, z)
+	z = apart.Filled(3, 40, 1)
+	apart.AddMul(z, apart.Combine([]float64{1, 2}, z, z), z)
+	if fused.Work() != apart.Work() {
+		t.Errorf("the work is %d, and %d in two operations", fused.Work(), apart.Work())
+	}
+}

@@ -5,10 +5,10 @@
 package kernels
 
 //go:noescape
-func matMul32(c, a, b *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
+func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
 
 //go:noescape
-func matMul64(c, a, b *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
+func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
 
 //go:noescape
 func transpose32(dst, src *float32, rows, cols, dstRow, srcRow int)
@@ -38,10 +38,13 @@ func addScaled32(dst, x *float32, n int, alpha float32)
 func mul32(dst, a, b *float32, n int)
 
 //go:noescape
-func addMul32(dst, a, b *float32, n int)
+func mulAdd32(dst, a, b, base *float32, n int)
 
 //go:noescape
 func dot32(a, b *float32, n int) float32
+
+//go:noescape
+func deflate32(x, unit *float32, count, n, xStep, unitStep int)
 
 //go:noescape
 func silu32(y, slope, x *float32, n int)

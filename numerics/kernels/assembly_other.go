@@ -4,11 +4,11 @@
 
 package kernels
 
-func matMul32(c, a, b *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool) {
+func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool) {
 	panic("unreachable")
 }
 
-func matMul64(c, a, b *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool) {
+func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool) {
 	panic("unreachable")
 }
 
@@ -48,11 +48,15 @@ func mul32(dst, a, b *float32, n int) {
 	panic("unreachable")
 }
 
-func addMul32(dst, a, b *float32, n int) {
+func mulAdd32(dst, a, b, base *float32, n int) {
 	panic("unreachable")
 }
 
 func dot32(a, b *float32, n int) float32 {
+	panic("unreachable")
+}
+
+func deflate32(x, unit *float32, count, n, xStep, unitStep int) {
 	panic("unreachable")
 }
 

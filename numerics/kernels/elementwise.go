@@ -38,15 +38,18 @@ func Mul[T Float](dst, a, b []T) {
 }
 
 // AddMul sets dst += a·b, element by element.
-func AddMul[T Float](dst, a, b []T) {
-	require(len(a) >= len(dst) && len(b) >= len(dst), outOfRange)
+func AddMul[T Float](dst, a, b []T) { MulAdd(dst, a, b, dst) }
+
+// MulAdd sets dst = a·b + base, element by element.
+func MulAdd[T Float](dst, a, b, base []T) {
+	require(min(len(a), len(b), len(base)) >= len(dst), outOfRange)
 	if vector32[T]() {
-		addMul32(as32(dst), as32(a), as32(b), len(dst))
+		mulAdd32(as32(dst), as32(a), as32(b), as32(base), len(dst))
 		return
 	}
-	a, b = a[:len(dst)], b[:len(dst)]
+	a, b, base = a[:len(dst)], b[:len(dst)], base[:len(dst)]
 	for i := range dst {
-		dst[i] += a[i] * b[i]
+		dst[i] = base[i] + a[i]*b[i]
 	}
 }
 

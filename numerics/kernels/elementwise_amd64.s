@@ -388,71 +388,72 @@ avx512_tail_done_5:
 	VZEROUPPER
 	RET
 
-// func addMul32(dst *float32, a *float32, b *float32, n int)
+// func mulAdd32(dst *float32, a *float32, b *float32, base *float32, n int)
 // Requires: AVX, AVX512F, BMI2, FMA3
-TEXT ·addMul32(SB), NOSPLIT, $0-32
+TEXT ·mulAdd32(SB), NOSPLIT, $0-40
 	CMPB    ·active+0(SB), $0x02
 	JEQ     avx512
 	MOVQ    dst+0(FP), AX
 	MOVQ    a+8(FP), CX
 	MOVQ    b+16(FP), DX
-	MOVQ    n+24(FP), BX
-	SHLQ    $0x02, BX
-	MOVQ    BX, SI
-	ANDQ    $0x1f, SI
-	LEAQ    mask<>+0(SB), DI
-	SUBQ    SI, DI
-	VMOVUPS 32(DI), Y0
-	XORQ    SI, SI
-	MOVQ    BX, DI
-	ANDQ    $-128, DI
-	CMPQ    SI, DI
+	MOVQ    base+24(FP), BX
+	MOVQ    n+32(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    SI, DI
+	ANDQ    $0x1f, DI
+	LEAQ    mask<>+0(SB), R8
+	SUBQ    DI, R8
+	VMOVUPS 32(R8), Y0
+	XORQ    DI, DI
+	MOVQ    SI, R8
+	ANDQ    $-128, R8
+	CMPQ    DI, R8
 	JEQ     avx2_lanes_done_2
 
 avx2_lanes_1:
-	VMOVUPS     (AX)(SI*1), Y1
-	VMOVUPS     (CX)(SI*1), Y2
-	VFMADD231PS (DX)(SI*1), Y2, Y1
-	VMOVUPS     Y1, (AX)(SI*1)
-	VMOVUPS     32(AX)(SI*1), Y1
-	VMOVUPS     32(CX)(SI*1), Y2
-	VFMADD231PS 32(DX)(SI*1), Y2, Y1
-	VMOVUPS     Y1, 32(AX)(SI*1)
-	VMOVUPS     64(AX)(SI*1), Y1
-	VMOVUPS     64(CX)(SI*1), Y2
-	VFMADD231PS 64(DX)(SI*1), Y2, Y1
-	VMOVUPS     Y1, 64(AX)(SI*1)
-	VMOVUPS     96(AX)(SI*1), Y1
-	VMOVUPS     96(CX)(SI*1), Y2
-	VFMADD231PS 96(DX)(SI*1), Y2, Y1
-	VMOVUPS     Y1, 96(AX)(SI*1)
-	ADDQ        $0x00000080, SI
-	CMPQ        SI, DI
+	VMOVUPS     (BX)(DI*1), Y1
+	VMOVUPS     (CX)(DI*1), Y2
+	VFMADD231PS (DX)(DI*1), Y2, Y1
+	VMOVUPS     Y1, (AX)(DI*1)
+	VMOVUPS     32(BX)(DI*1), Y1
+	VMOVUPS     32(CX)(DI*1), Y2
+	VFMADD231PS 32(DX)(DI*1), Y2, Y1
+	VMOVUPS     Y1, 32(AX)(DI*1)
+	VMOVUPS     64(BX)(DI*1), Y1
+	VMOVUPS     64(CX)(DI*1), Y2
+	VFMADD231PS 64(DX)(DI*1), Y2, Y1
+	VMOVUPS     Y1, 64(AX)(DI*1)
+	VMOVUPS     96(BX)(DI*1), Y1
+	VMOVUPS     96(CX)(DI*1), Y2
+	VFMADD231PS 96(DX)(DI*1), Y2, Y1
+	VMOVUPS     Y1, 96(AX)(DI*1)
+	ADDQ        $0x00000080, DI
+	CMPQ        DI, R8
 	JNE         avx2_lanes_1
 
 avx2_lanes_done_2:
-	MOVQ BX, DI
-	ANDQ $-32, DI
-	CMPQ SI, DI
+	MOVQ SI, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
 	JEQ  avx2_lanes_done_4
 
 avx2_lanes_3:
-	VMOVUPS     (AX)(SI*1), Y1
-	VMOVUPS     (CX)(SI*1), Y2
-	VFMADD231PS (DX)(SI*1), Y2, Y1
-	VMOVUPS     Y1, (AX)(SI*1)
-	ADDQ        $0x00000020, SI
-	CMPQ        SI, DI
+	VMOVUPS     (BX)(DI*1), Y1
+	VMOVUPS     (CX)(DI*1), Y2
+	VFMADD231PS (DX)(DI*1), Y2, Y1
+	VMOVUPS     Y1, (AX)(DI*1)
+	ADDQ        $0x00000020, DI
+	CMPQ        DI, R8
 	JNE         avx2_lanes_3
 
 avx2_lanes_done_4:
-	CMPQ        SI, BX
+	CMPQ        DI, SI
 	JEQ         avx2_tail_done_5
-	VMASKMOVPS  (AX)(SI*1), Y0, Y1
-	VMASKMOVPS  (DX)(SI*1), Y0, Y2
-	VMASKMOVPS  (CX)(SI*1), Y0, Y3
+	VMASKMOVPS  (BX)(DI*1), Y0, Y1
+	VMASKMOVPS  (DX)(DI*1), Y0, Y2
+	VMASKMOVPS  (CX)(DI*1), Y0, Y3
 	VFMADD231PS Y2, Y3, Y1
-	VMASKMOVPS  Y1, Y0, (AX)(SI*1)
+	VMASKMOVPS  Y1, Y0, (AX)(DI*1)
 
 avx2_tail_done_5:
 	VZEROUPPER
@@ -462,65 +463,66 @@ avx512:
 	MOVQ  dst+0(FP), AX
 	MOVQ  a+8(FP), CX
 	MOVQ  b+16(FP), DX
-	MOVQ  n+24(FP), BX
-	SHLQ  $0x02, BX
-	MOVQ  BX, SI
-	ANDQ  $0x3f, SI
+	MOVQ  base+24(FP), BX
+	MOVQ  n+32(FP), SI
+	SHLQ  $0x02, SI
 	MOVQ  SI, DI
-	SHRQ  $0x02, DI
-	MOVQ  $-1, SI
-	BZHIQ DI, SI, SI
-	KMOVW SI, K1
-	XORQ  SI, SI
-	MOVQ  BX, DI
-	ANDQ  $-256, DI
-	CMPQ  SI, DI
+	ANDQ  $0x3f, DI
+	MOVQ  DI, R8
+	SHRQ  $0x02, R8
+	MOVQ  $-1, DI
+	BZHIQ R8, DI, DI
+	KMOVW DI, K1
+	XORQ  DI, DI
+	MOVQ  SI, R8
+	ANDQ  $-256, R8
+	CMPQ  DI, R8
 	JEQ   avx512_lanes_done_2
 
 avx512_lanes_1:
-	VMOVUPS     (AX)(SI*1), Z0
-	VMOVUPS     (CX)(SI*1), Z1
-	VFMADD231PS (DX)(SI*1), Z1, Z0
-	VMOVUPS     Z0, (AX)(SI*1)
-	VMOVUPS     64(AX)(SI*1), Z0
-	VMOVUPS     64(CX)(SI*1), Z1
-	VFMADD231PS 64(DX)(SI*1), Z1, Z0
-	VMOVUPS     Z0, 64(AX)(SI*1)
-	VMOVUPS     128(AX)(SI*1), Z0
-	VMOVUPS     128(CX)(SI*1), Z1
-	VFMADD231PS 128(DX)(SI*1), Z1, Z0
-	VMOVUPS     Z0, 128(AX)(SI*1)
-	VMOVUPS     192(AX)(SI*1), Z0
-	VMOVUPS     192(CX)(SI*1), Z1
-	VFMADD231PS 192(DX)(SI*1), Z1, Z0
-	VMOVUPS     Z0, 192(AX)(SI*1)
-	ADDQ        $0x00000100, SI
-	CMPQ        SI, DI
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     (CX)(DI*1), Z1
+	VFMADD231PS (DX)(DI*1), Z1, Z0
+	VMOVUPS     Z0, (AX)(DI*1)
+	VMOVUPS     64(BX)(DI*1), Z0
+	VMOVUPS     64(CX)(DI*1), Z1
+	VFMADD231PS 64(DX)(DI*1), Z1, Z0
+	VMOVUPS     Z0, 64(AX)(DI*1)
+	VMOVUPS     128(BX)(DI*1), Z0
+	VMOVUPS     128(CX)(DI*1), Z1
+	VFMADD231PS 128(DX)(DI*1), Z1, Z0
+	VMOVUPS     Z0, 128(AX)(DI*1)
+	VMOVUPS     192(BX)(DI*1), Z0
+	VMOVUPS     192(CX)(DI*1), Z1
+	VFMADD231PS 192(DX)(DI*1), Z1, Z0
+	VMOVUPS     Z0, 192(AX)(DI*1)
+	ADDQ        $0x00000100, DI
+	CMPQ        DI, R8
 	JNE         avx512_lanes_1
 
 avx512_lanes_done_2:
-	MOVQ BX, DI
-	ANDQ $-64, DI
-	CMPQ SI, DI
+	MOVQ SI, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
 	JEQ  avx512_lanes_done_4
 
 avx512_lanes_3:
-	VMOVUPS     (AX)(SI*1), Z0
-	VMOVUPS     (CX)(SI*1), Z1
-	VFMADD231PS (DX)(SI*1), Z1, Z0
-	VMOVUPS     Z0, (AX)(SI*1)
-	ADDQ        $0x00000040, SI
-	CMPQ        SI, DI
+	VMOVUPS     (BX)(DI*1), Z0
+	VMOVUPS     (CX)(DI*1), Z1
+	VFMADD231PS (DX)(DI*1), Z1, Z0
+	VMOVUPS     Z0, (AX)(DI*1)
+	ADDQ        $0x00000040, DI
+	CMPQ        DI, R8
 	JNE         avx512_lanes_3
 
 avx512_lanes_done_4:
-	CMPQ        SI, BX
+	CMPQ        DI, SI
 	JEQ         avx512_tail_done_5
-	VMOVUPS.Z   (AX)(SI*1), K1, Z0
-	VMOVUPS.Z   (DX)(SI*1), K1, Z1
-	VMOVUPS.Z   (CX)(SI*1), K1, Z2
+	VMOVUPS.Z   (BX)(DI*1), K1, Z0
+	VMOVUPS.Z   (DX)(DI*1), K1, Z1
+	VMOVUPS.Z   (CX)(DI*1), K1, Z2
 	VFMADD231PS Z1, Z2, Z0
-	VMOVUPS     Z0, K1, (AX)(SI*1)
+	VMOVUPS     Z0, K1, (AX)(DI*1)
 
 avx512_tail_done_5:
 	VZEROUPPER
@@ -587,12 +589,12 @@ avx2_tail_done_5:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X5
-	VADDPS       X5, X1, X1
-	VMOVHLPS     X1, X1, X5
-	VADDPS       X5, X1, X1
-	VMOVSHDUP    X1, X5
-	VADDSS       X5, X1, X1
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDSS       X2, X1, X1
 	VZEROUPPER
 	MOVSS        X1, ret+24(FP)
 	VZEROUPPER
@@ -657,15 +659,277 @@ avx512_tail_done_5:
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y4
-	VADDPS        Y4, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X4
-	VADDPS        X4, X0, X0
-	VMOVHLPS      X0, X0, X4
-	VADDPS        X4, X0, X0
-	VMOVSHDUP     X0, X4
-	VADDSS        X4, X0, X0
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
 	VZEROUPPER
 	MOVSS         X0, ret+24(FP)
 	VZEROUPPER
 	RET
+
+// func deflate32(x *float32, unit *float32, count int, n int, xStep int, unitStep int)
+// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+TEXT ·deflate32(SB), NOSPLIT, $0-48
+	CMPB         ·active+0(SB), $0x02
+	JEQ          avx512
+	MOVQ         x+0(FP), AX
+	MOVQ         unit+8(FP), CX
+	MOVQ         n+24(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	ANDQ         $0x1f, BX
+	LEAQ         mask<>+0(SB), SI
+	SUBQ         BX, SI
+	VMOVUPS      32(SI), Y0
+	VBROADCASTSS splat_80000000<>+0(SB), Y1
+	MOVQ         count+16(FP), BX
+
+avx2_pair_1:
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORQ   SI, SI
+	MOVQ   DX, DI
+	ANDQ   $-128, DI
+	CMPQ   SI, DI
+	JEQ    avx2_lanes_done_3
+
+avx2_lanes_2:
+	VMOVUPS     (AX)(SI*1), Y7
+	VFMADD231PS (CX)(SI*1), Y7, Y3
+	VMOVUPS     32(AX)(SI*1), Y7
+	VFMADD231PS 32(CX)(SI*1), Y7, Y4
+	VMOVUPS     64(AX)(SI*1), Y7
+	VFMADD231PS 64(CX)(SI*1), Y7, Y5
+	VMOVUPS     96(AX)(SI*1), Y7
+	VFMADD231PS 96(CX)(SI*1), Y7, Y6
+	ADDQ        $0x00000080, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_2
+
+avx2_lanes_done_3:
+	MOVQ DX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JEQ  avx2_lanes_done_5
+
+avx2_lanes_4:
+	VMOVUPS     (AX)(SI*1), Y7
+	VFMADD231PS (CX)(SI*1), Y7, Y3
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_4
+
+avx2_lanes_done_5:
+	CMPQ        SI, DX
+	JEQ         avx2_tail_done_6
+	VMASKMOVPS  (CX)(SI*1), Y0, Y7
+	VMASKMOVPS  (AX)(SI*1), Y0, Y8
+	VFMADD231PS Y7, Y8, Y3
+
+avx2_tail_done_6:
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VMOVHLPS     X3, X3, X4
+	VADDPS       X4, X3, X3
+	VMOVSHDUP    X3, X4
+	VADDSS       X4, X3, X3
+	VBROADCASTSS X3, Y2
+	VXORPS       Y1, Y2, Y2
+	XORQ         SI, SI
+	MOVQ         DX, DI
+	ANDQ         $-128, DI
+	CMPQ         SI, DI
+	JEQ          avx2_lanes_done_8
+
+avx2_lanes_7:
+	VMOVUPS     (AX)(SI*1), Y5
+	VFMADD231PS (CX)(SI*1), Y2, Y5
+	VMOVUPS     Y5, (AX)(SI*1)
+	VMOVUPS     32(AX)(SI*1), Y5
+	VFMADD231PS 32(CX)(SI*1), Y2, Y5
+	VMOVUPS     Y5, 32(AX)(SI*1)
+	VMOVUPS     64(AX)(SI*1), Y5
+	VFMADD231PS 64(CX)(SI*1), Y2, Y5
+	VMOVUPS     Y5, 64(AX)(SI*1)
+	VMOVUPS     96(AX)(SI*1), Y5
+	VFMADD231PS 96(CX)(SI*1), Y2, Y5
+	VMOVUPS     Y5, 96(AX)(SI*1)
+	ADDQ        $0x00000080, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_7
+
+avx2_lanes_done_8:
+	MOVQ DX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JEQ  avx2_lanes_done_10
+
+avx2_lanes_9:
+	VMOVUPS     (AX)(SI*1), Y5
+	VFMADD231PS (CX)(SI*1), Y2, Y5
+	VMOVUPS     Y5, (AX)(SI*1)
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_9
+
+avx2_lanes_done_10:
+	CMPQ        SI, DX
+	JEQ         avx2_tail_done_11
+	VMASKMOVPS  (AX)(SI*1), Y0, Y5
+	VMASKMOVPS  (CX)(SI*1), Y0, Y6
+	VFMADD231PS Y6, Y2, Y5
+	VMASKMOVPS  Y5, Y0, (AX)(SI*1)
+
+avx2_tail_done_11:
+	ADDQ xStep+32(FP), AX
+	ADDQ unitStep+40(FP), CX
+	DECQ BX
+	JNZ  avx2_pair_1
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ         x+0(FP), AX
+	MOVQ         unit+8(FP), CX
+	MOVQ         n+24(FP), DX
+	SHLQ         $0x02, DX
+	MOVQ         DX, BX
+	ANDQ         $0x3f, BX
+	MOVQ         BX, SI
+	SHRQ         $0x02, SI
+	MOVQ         $-1, BX
+	BZHIQ        SI, BX, BX
+	KMOVW        BX, K1
+	VBROADCASTSS splat_80000000<>+0(SB), Z0
+	MOVQ         count+16(FP), BX
+
+avx512_pair_1:
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORQ   SI, SI
+	MOVQ   DX, DI
+	ANDQ   $-256, DI
+	CMPQ   SI, DI
+	JEQ    avx512_lanes_done_3
+
+avx512_lanes_2:
+	VMOVUPS     (AX)(SI*1), Z6
+	VFMADD231PS (CX)(SI*1), Z6, Z2
+	VMOVUPS     64(AX)(SI*1), Z6
+	VFMADD231PS 64(CX)(SI*1), Z6, Z3
+	VMOVUPS     128(AX)(SI*1), Z6
+	VFMADD231PS 128(CX)(SI*1), Z6, Z4
+	VMOVUPS     192(AX)(SI*1), Z6
+	VFMADD231PS 192(CX)(SI*1), Z6, Z5
+	ADDQ        $0x00000100, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_2
+
+avx512_lanes_done_3:
+	MOVQ DX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JEQ  avx512_lanes_done_5
+
+avx512_lanes_4:
+	VMOVUPS     (AX)(SI*1), Z6
+	VFMADD231PS (CX)(SI*1), Z6, Z2
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_4
+
+avx512_lanes_done_5:
+	CMPQ        SI, DX
+	JEQ         avx512_tail_done_6
+	VMOVUPS.Z   (CX)(SI*1), K1, Z6
+	VMOVUPS.Z   (AX)(SI*1), K1, Z7
+	VFMADD231PS Z6, Z7, Z2
+
+avx512_tail_done_6:
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VADDPS        Z5, Z2, Z2
+	VEXTRACTF64X4 $0x01, Z2, Y3
+	VADDPS        Y3, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X3
+	VADDPS        X3, X2, X2
+	VMOVHLPS      X2, X2, X3
+	VADDPS        X3, X2, X2
+	VMOVSHDUP     X2, X3
+	VADDSS        X3, X2, X2
+	VBROADCASTSS  X2, Z1
+	VXORPS        Z0, Z1, Z1
+	XORQ          SI, SI
+	MOVQ          DX, DI
+	ANDQ          $-256, DI
+	CMPQ          SI, DI
+	JEQ           avx512_lanes_done_8
+
+avx512_lanes_7:
+	VMOVUPS     (AX)(SI*1), Z4
+	VFMADD231PS (CX)(SI*1), Z1, Z4
+	VMOVUPS     Z4, (AX)(SI*1)
+	VMOVUPS     64(AX)(SI*1), Z4
+	VFMADD231PS 64(CX)(SI*1), Z1, Z4
+	VMOVUPS     Z4, 64(AX)(SI*1)
+	VMOVUPS     128(AX)(SI*1), Z4
+	VFMADD231PS 128(CX)(SI*1), Z1, Z4
+	VMOVUPS     Z4, 128(AX)(SI*1)
+	VMOVUPS     192(AX)(SI*1), Z4
+	VFMADD231PS 192(CX)(SI*1), Z1, Z4
+	VMOVUPS     Z4, 192(AX)(SI*1)
+	ADDQ        $0x00000100, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_7
+
+avx512_lanes_done_8:
+	MOVQ DX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JEQ  avx512_lanes_done_10
+
+avx512_lanes_9:
+	VMOVUPS     (AX)(SI*1), Z4
+	VFMADD231PS (CX)(SI*1), Z1, Z4
+	VMOVUPS     Z4, (AX)(SI*1)
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_9
+
+avx512_lanes_done_10:
+	CMPQ        SI, DX
+	JEQ         avx512_tail_done_11
+	VMOVUPS.Z   (AX)(SI*1), K1, Z4
+	VMOVUPS.Z   (CX)(SI*1), K1, Z5
+	VFMADD231PS Z5, Z1, Z4
+	VMOVUPS     Z4, K1, (AX)(SI*1)
+
+avx512_tail_done_11:
+	ADDQ xStep+32(FP), AX
+	ADDQ unitStep+40(FP), CX
+	DECQ BX
+	JNZ  avx512_pair_1
+	VZEROUPPER
+	RET
+
+DATA splat_80000000<>+0(SB)/4, $0x80000000
+DATA splat_80000000<>+4(SB)/4, $0x80000000
+DATA splat_80000000<>+8(SB)/4, $0x80000000
+DATA splat_80000000<>+12(SB)/4, $0x80000000
+DATA splat_80000000<>+16(SB)/4, $0x80000000
+DATA splat_80000000<>+20(SB)/4, $0x80000000
+DATA splat_80000000<>+24(SB)/4, $0x80000000
+DATA splat_80000000<>+28(SB)/4, $0x80000000
+GLOBL splat_80000000<>(SB), RODATA|NOPTR, $32

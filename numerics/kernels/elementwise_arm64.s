@@ -198,32 +198,33 @@ lanes_5:
 lanes_done_6:
 	RET
 
-// func addMul32(dst, a, b *float32, n int)
-TEXT ·addMul32(SB), NOSPLIT, $0-32
-	MOVD n+24(FP), R0
+// func mulAdd32(dst, a, b, base *float32, n int)
+TEXT ·mulAdd32(SB), NOSPLIT, $0-40
+	MOVD n+32(FP), R0
 	MOVD dst+0(FP), R1
 	MOVD a+8(FP), R2
 	MOVD b+16(FP), R3
+	MOVD base+24(FP), R4
 	CMP $16, R0
 	BLT lanes_done_2
 
 lanes_1:
-	FMOVQ 0(R1), F0
+	FMOVQ 0(R4), F0
 	FMOVQ 0(R2), F1
 	FMOVQ 0(R3), F2
 	WORD $0x4e22cc20 // fmla v0, v1, v2
 	FMOVQ F0, 0(R1)
-	FMOVQ 16(R1), F0
+	FMOVQ 16(R4), F0
 	FMOVQ 16(R2), F1
 	FMOVQ 16(R3), F2
 	WORD $0x4e22cc20 // fmla v0, v1, v2
 	FMOVQ F0, 16(R1)
-	FMOVQ 32(R1), F0
+	FMOVQ 32(R4), F0
 	FMOVQ 32(R2), F1
 	FMOVQ 32(R3), F2
 	WORD $0x4e22cc20 // fmla v0, v1, v2
 	FMOVQ F0, 32(R1)
-	FMOVQ 48(R1), F0
+	FMOVQ 48(R4), F0
 	FMOVQ 48(R2), F1
 	FMOVQ 48(R3), F2
 	WORD $0x4e22cc20 // fmla v0, v1, v2
@@ -231,6 +232,7 @@ lanes_1:
 	ADD $64, R1
 	ADD $64, R2
 	ADD $64, R3
+	ADD $64, R4
 	SUB $16, R0
 	CMP $16, R0
 	BGE lanes_1
@@ -240,7 +242,7 @@ lanes_done_2:
 	BLT lanes_done_4
 
 lanes_3:
-	FMOVQ 0(R1), F0
+	FMOVQ 0(R4), F0
 	FMOVQ 0(R2), F1
 	FMOVQ 0(R3), F2
 	WORD $0x4e22cc20 // fmla v0, v1, v2
@@ -248,6 +250,7 @@ lanes_3:
 	ADD $16, R1
 	ADD $16, R2
 	ADD $16, R3
+	ADD $16, R4
 	SUB $4, R0
 	CMP $4, R0
 	BGE lanes_3
@@ -257,7 +260,7 @@ lanes_done_4:
 	BLT lanes_done_6
 
 lanes_5:
-	FMOVS 0(R1), F0
+	FMOVS 0(R4), F0
 	FMOVS 0(R2), F1
 	FMOVS 0(R3), F2
 	WORD $0x4e22cc20 // fmla v0, v1, v2
@@ -265,6 +268,7 @@ lanes_5:
 	ADD $4, R1
 	ADD $4, R2
 	ADD $4, R3
+	ADD $4, R4
 	SUB $1, R0
 	CMP $1, R0
 	BGE lanes_5

@@ -21,6 +21,7 @@ func elementwiseCases[T Float]() []elementwise[T] {
 		{"AddScaled", func(s [][]T) { AddScaled(s[0], 1.5, s[2]) }, func(v []float64) { v[0] += 1.5 * v[2] }, true},
 		{"Mul", func(s [][]T) { Mul(s[0], s[1], s[2]) }, func(v []float64) { v[0] = v[1] * v[2] }, true},
 		{"AddMul", func(s [][]T) { AddMul(s[0], s[1], s[2]) }, func(v []float64) { v[0] += v[1] * v[2] }, true},
+		{"MulAdd", func(s [][]T) { MulAdd(s[0], s[1], s[2], s[3]) }, func(v []float64) { v[0] = v[1]*v[2] + v[3] }, true},
 		{"Exp", func(s [][]T) { Exp(s[0], s[2]) }, func(v []float64) { v[0] = math.Exp(v[2]) }, true},
 		{"SiLU", func(s [][]T) { SiLU(s[0], s[1], s[2]) }, func(v []float64) { v[0], v[1] = exactSiLU(v[2]) }, true},
 		{"Tanh", func(s [][]T) { Tanh(s[0], s[1], s[2]) }, func(v []float64) { v[0], v[1] = exactTanh(v[2]) }, true},

@@ -127,6 +127,13 @@ func testPanics[T Float](t *testing.T) {
 		"AddScaled":       func() { AddScaled(full, 1, short) },
 		"Mul":             func() { Mul(full, full, short) },
 		"AddMul":          func() { AddMul(full, short, full) },
+		"MulAdd":          func() { MulAdd(full, full, full, short) },
+		"Affine c":        func() { Affine(short, full, full, nil, 8, 8, 8, Set) },
+		"Affine a":        func() { Affine(full, short, full, nil, 8, 8, 8, TransposeA) },
+		"Affine b":        func() { Affine(full, full, short, nil, 8, 8, 8, Set) },
+		"Affine bias":     func() { Affine(full, full, full, full[:7], 8, 8, 8, Set) },
+		"Flip":            func() { Flip(short, full, 8, 8) },
+		"Deflate":         func() { Deflate(full, short, 8) },
 		"Dot":             func() { Dot(full, short) },
 		"SiLU":            func() { SiLU(full, short, full) },
 		"Tanh":            func() { Tanh(full, full, short) },
@@ -167,6 +174,9 @@ func testNoAllocation[T Float](t *testing.T) {
 		x, y, z := arrays[0][:], arrays[1][:], arrays[2][:]
 		MatMul(Dense(x, 8, 8), Dense(y, 8, 8), Dense(z, 8, 8), Set)
 		Transpose(Dense(x, 8, 8), Dense(y, 8, 8))
+		Affine(x, y, z, z, 8, 8, 8, Set)
+		Flip(x, y, 8, 8)
+		Deflate(x, y, 8)
 		AddProducts(x, y, z, []Term{{1, 2, 3}}, 16)
 		AddOuter(x, y[:16], z[:16], 4)
 		FillRows(x, y[:4], 16)

@@ -38,11 +38,40 @@ func MatMul[T Float](c, a, b Matrix[T], mode Mode) {
 	case rows > blockRows || depth > blockDepth:
 		matMulBlocks(c, a, b, mode)
 	case size == 4:
-		matMul32(as32(c.Data), as32(a.Data), as32(b.Data), rows, depth,
+		matMul32(as32(c.Data), as32(a.Data), as32(b.Data), nil, rows, depth,
 			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
 	default:
-		matMul64(as64(c.Data), as64(a.Data), as64(b.Data), rows, depth,
+		matMul64(as64(c.Data), as64(a.Data), as64(b.Data), nil, rows, depth,
 			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+	}
+}
+
+// Affine is MatMul for a contiguous rows × cols matrix c, and contiguous factors of
+// the given depth. It costs less to call. Unless bias is nil, the sum in row i starts
+// from bias[i], whatever the mode.
+func Affine[T Float](c, a, b, bias []T, rows, depth, cols int, mode Mode) {
+	require(holds(len(c), rows, cols) && holds(len(a), rows, depth) && holds(len(b), depth, cols) &&
+		(bias == nil || len(bias) >= rows), outOfRange)
+	size := sizeOf[T]()
+	row, aRow, aDepth := cols*size, depth*size, size
+	if mode&TransposeA != 0 {
+		aRow, aDepth = size, rows*size
+	}
+	switch {
+	case active == portable || min(rows, depth, cols) == 0 || rows > blockRows || depth > blockDepth:
+		if bias != nil {
+			FillRows(c, bias[:rows], cols)
+			mode |= Accumulate
+		}
+		left := Dense(a, rows, depth)
+		if mode&TransposeA != 0 {
+			left = Dense(a, depth, rows)
+		}
+		MatMul(Dense(c, rows, cols), left, Dense(b, depth, cols), mode)
+	case size == 4:
+		matMul32(as32(c), as32(a), as32(b), as32(bias), rows, depth, row, row, aRow, aDepth, row, mode&Accumulate != 0)
+	default:
+		matMul64(as64(c), as64(a), as64(b), as64(bias), rows, depth, row, row, aRow, aDepth, row, mode&Accumulate != 0)
 	}
 }
 

@@ -4,50 +4,67 @@
 
 #include "textflag.h"
 
-// func matMul32(c *float32, a *float32, b *float32, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
+// func matMul32(c *float32, a *float32, b *float32, bias *float32, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3
-TEXT ·matMul32(SB), NOSPLIT, $0-81
+TEXT ·matMul32(SB), NOSPLIT, $0-89
 	CMPB ·active+0(SB), $0x02
 	JEQ  avx512
-	MOVQ aRow+56(FP), DX
-	MOVQ aDepth+64(FP), BX
-	MOVQ bRow+72(FP), SI
+	MOVQ aRow+64(FP), DX
+	MOVQ aDepth+72(FP), BX
+	MOVQ bRow+80(FP), SI
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
 avx2_panel_1:
-	MOVQ size+40(FP), DI
+	MOVQ size+48(FP), DI
 	SUBQ AX, DI
 	JLE  avx2_done_2
 	CMPQ DI, $0x00000080
 	JLT  avx2_narrower_3
-	CMPQ rows+24(FP), $0x02
+	CMPQ rows+32(FP), $0x02
 	JGT  avx2_narrower_3
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
 avx2_tile_5:
 	CMPQ R9, $0x02
 	JLT  avx2_shorter_7
 
 	// Tile of 2 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_8
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_8
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS (R10), Y3
+	VBROADCASTSS 4(R10), Y4
+	VBROADCASTSS 4(R10), Y5
+	VBROADCASTSS 4(R10), Y6
+	VBROADCASTSS 4(R10), Y7
+	JMP          avx2_started_10
+
+avx2_unbiased_8:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_9
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
 	VMOVUPS 64(R10), Y6
 	VMOVUPS 96(R10), Y7
-	JMP     avx2_started_9
+	JMP     avx2_started_10
 
-avx2_fresh_8:
+avx2_fresh_9:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -57,13 +74,13 @@ avx2_fresh_8:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_9:
+avx2_started_10:
 	MOVQ DI, R10
 	MOVQ b+16(FP), R11
 	ADDQ AX, R11
-	MOVQ depth+32(FP), R12
+	MOVQ depth+40(FP), R12
 
-avx2_depth_10:
+avx2_depth_11:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VMOVUPS      64(R11), Y10
@@ -81,17 +98,17 @@ avx2_depth_10:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          avx2_depth_10
+	JNZ          avx2_depth_11
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
 	VMOVUPS      Y3, 96(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
 	VMOVUPS      Y6, 64(R8)
 	VMOVUPS      Y7, 96(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x02, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x02, R9
@@ -100,30 +117,43 @@ avx2_depth_10:
 
 avx2_shorter_7:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_11
+	JLT  avx2_shorter_12
 
 	// Tile of 1 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_12
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_13
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS (R10), Y3
+	JMP          avx2_started_15
+
+avx2_unbiased_13:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_14
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	JMP     avx2_started_13
+	JMP     avx2_started_15
 
-avx2_fresh_12:
+avx2_fresh_14:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_13:
+avx2_started_15:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_14:
+avx2_depth_16:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VMOVUPS      64(R9), Y6
@@ -136,55 +166,76 @@ avx2_depth_14:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_14
+	JNZ          avx2_depth_16
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
 	VMOVUPS      Y3, 96(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx2_panel_done_6
 
-avx2_shorter_11:
+avx2_shorter_12:
 avx2_panel_done_6:
 	ADDQ $0x00000080, AX
 	JMP  avx2_panel_1
 
 avx2_narrower_3:
 	CMPQ DI, $0x00000040
-	JLT  avx2_narrower_15
+	JLT  avx2_narrower_17
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx2_tile_17:
+avx2_tile_19:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_19
+	JLT  avx2_shorter_21
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_20
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_22
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 8(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 12(R10), Y6
+	VBROADCASTSS 12(R10), Y7
+	VBROADCASTSS 16(R10), Y8
+	VBROADCASTSS 16(R10), Y9
+	VBROADCASTSS 20(R10), Y10
+	VBROADCASTSS 20(R10), Y11
+	JMP          avx2_started_24
+
+avx2_unbiased_22:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_23
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y2
 	VMOVUPS 32(R10), Y3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y10
 	VMOVUPS 32(R10), Y11
-	JMP     avx2_started_21
+	JMP     avx2_started_24
 
-avx2_fresh_20:
+avx2_fresh_23:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -198,14 +249,14 @@ avx2_fresh_20:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-avx2_started_21:
+avx2_started_24:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_22:
+avx2_depth_25:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSS (R10), Y14
@@ -230,56 +281,75 @@ avx2_depth_22:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_22
+	JNZ          avx2_depth_25
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y10, (R8)
 	VMOVUPS      Y11, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_17
-	JMP          avx2_panel_done_18
+	JNZ          avx2_tile_19
+	JMP          avx2_panel_done_20
 
-avx2_shorter_19:
+avx2_shorter_21:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_23
+	JLT  avx2_shorter_26
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_24
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_27
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 8(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 12(R10), Y6
+	VBROADCASTSS 12(R10), Y7
+	VBROADCASTSS 16(R10), Y8
+	VBROADCASTSS 16(R10), Y9
+	JMP          avx2_started_29
+
+avx2_unbiased_27:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_28
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y8
 	VMOVUPS 32(R9), Y9
-	JMP     avx2_started_25
+	JMP     avx2_started_29
 
-avx2_fresh_24:
+avx2_fresh_28:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -291,14 +361,14 @@ avx2_fresh_24:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-avx2_started_25:
+avx2_started_29:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_26:
+avx2_depth_30:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSS (R9), Y12
@@ -320,46 +390,63 @@ avx2_depth_26:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_26
+	JNZ          avx2_depth_30
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_23:
+avx2_shorter_26:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_27
+	JLT  avx2_shorter_31
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_28
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_32
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 8(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 12(R10), Y6
+	VBROADCASTSS 12(R10), Y7
+	JMP          avx2_started_34
+
+avx2_unbiased_32:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_33
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	JMP     avx2_started_29
+	JMP     avx2_started_34
 
-avx2_fresh_28:
+avx2_fresh_33:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -369,12 +456,12 @@ avx2_fresh_28:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_29:
+avx2_started_34:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_30:
+avx2_depth_35:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSS (DI), Y10
@@ -392,40 +479,55 @@ avx2_depth_30:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_30
+	JNZ          avx2_depth_35
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_27:
+avx2_shorter_31:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_31
+	JLT  avx2_shorter_36
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_32
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_37
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 8(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	JMP          avx2_started_39
+
+avx2_unbiased_37:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_38
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	JMP     avx2_started_33
+	JMP     avx2_started_39
 
-avx2_fresh_32:
+avx2_fresh_38:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -433,12 +535,12 @@ avx2_fresh_32:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_33:
+avx2_started_39:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_34:
+avx2_depth_40:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSS (DI), Y8
@@ -453,45 +555,58 @@ avx2_depth_34:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_34
+	JNZ          avx2_depth_40
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_31:
+avx2_shorter_36:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_35
+	JLT  avx2_shorter_41
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_36
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_42
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	JMP          avx2_started_44
+
+avx2_unbiased_42:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_43
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	JMP     avx2_started_37
+	JMP     avx2_started_44
 
-avx2_fresh_36:
+avx2_fresh_43:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_37:
+avx2_started_44:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_38:
+avx2_depth_45:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSS (DI), Y6
@@ -503,37 +618,48 @@ avx2_depth_38:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_38
+	JNZ          avx2_depth_45
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_35:
+avx2_shorter_41:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_39
+	JLT  avx2_shorter_46
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_40
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_47
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS (R10), Y1
+	JMP          avx2_started_49
+
+avx2_unbiased_47:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_48
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	JMP     avx2_started_41
+	JMP     avx2_started_49
 
-avx2_fresh_40:
+avx2_fresh_48:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_41:
+avx2_started_49:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_42:
+avx2_depth_50:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSS (DI), Y4
@@ -542,20 +668,20 @@ avx2_depth_42:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_42
+	JNZ          avx2_depth_50
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_39:
-avx2_panel_done_18:
+avx2_shorter_46:
+avx2_panel_done_20:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_15:
+avx2_narrower_17:
 	CMPQ    DI, $0x00000020
-	JLE     avx2_narrower_43
+	JLE     avx2_narrower_51
 	SUBQ    $0x00000020, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -563,36 +689,57 @@ avx2_narrower_15:
 	MOVQ    a+8(FP), DI
 	MOVQ    c+0(FP), R8
 	ADDQ    AX, R8
-	MOVQ    rows+24(FP), R9
+	MOVQ    rows+32(FP), R9
 
-avx2_tile_45:
+avx2_tile_53:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_47
+	JLT  avx2_shorter_55
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_48
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_56
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 4(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 8(R10), Y6
+	VBROADCASTSS 12(R10), Y7
+	VBROADCASTSS 12(R10), Y8
+	VBROADCASTSS 16(R10), Y9
+	VBROADCASTSS 16(R10), Y10
+	VBROADCASTSS 20(R10), Y11
+	VBROADCASTSS 20(R10), Y12
+	JMP          avx2_started_58
+
+avx2_unbiased_56:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_57
 	MOVQ       R8, R10
 	VMOVUPS    (R10), Y1
 	VMASKMOVPS 32(R10), Y0, Y2
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y3
 	VMASKMOVPS 32(R10), Y0, Y4
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y5
 	VMASKMOVPS 32(R10), Y0, Y6
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y7
 	VMASKMOVPS 32(R10), Y0, Y8
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y9
 	VMASKMOVPS 32(R10), Y0, Y10
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y11
 	VMASKMOVPS 32(R10), Y0, Y12
-	JMP        avx2_started_49
+	JMP        avx2_started_58
 
-avx2_fresh_48:
+avx2_fresh_57:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -606,14 +753,14 @@ avx2_fresh_48:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-avx2_started_49:
+avx2_started_58:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_50:
+avx2_depth_59:
 	VMOVUPS      (R12), Y13
 	VMASKMOVPS   32(R12), Y0, Y14
 	VBROADCASTSS (R10), Y15
@@ -638,56 +785,75 @@ avx2_depth_50:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_50
+	JNZ          avx2_depth_59
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y11, (R8)
 	VMASKMOVPS   Y12, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_45
-	JMP          avx2_panel_done_46
+	JNZ          avx2_tile_53
+	JMP          avx2_panel_done_54
 
-avx2_shorter_47:
+avx2_shorter_55:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_51
+	JLT  avx2_shorter_60
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_52
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_61
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 4(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 8(R10), Y6
+	VBROADCASTSS 12(R10), Y7
+	VBROADCASTSS 12(R10), Y8
+	VBROADCASTSS 16(R10), Y9
+	VBROADCASTSS 16(R10), Y10
+	JMP          avx2_started_63
+
+avx2_unbiased_61:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_62
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y9
 	VMASKMOVPS 32(R9), Y0, Y10
-	JMP        avx2_started_53
+	JMP        avx2_started_63
 
-avx2_fresh_52:
+avx2_fresh_62:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -699,14 +865,14 @@ avx2_fresh_52:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-avx2_started_53:
+avx2_started_63:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_54:
+avx2_depth_64:
 	VMOVUPS      (R10), Y11
 	VMASKMOVPS   32(R10), Y0, Y12
 	VBROADCASTSS (R9), Y13
@@ -728,46 +894,63 @@ avx2_depth_54:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_54
+	JNZ          avx2_depth_64
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_51:
+avx2_shorter_60:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_55
+	JLT  avx2_shorter_65
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_56
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_66
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 4(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 8(R10), Y6
+	VBROADCASTSS 12(R10), Y7
+	VBROADCASTSS 12(R10), Y8
+	JMP          avx2_started_68
+
+avx2_unbiased_66:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_67
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	JMP        avx2_started_57
+	JMP        avx2_started_68
 
-avx2_fresh_56:
+avx2_fresh_67:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -777,12 +960,12 @@ avx2_fresh_56:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_57:
+avx2_started_68:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_58:
+avx2_depth_69:
 	VMOVUPS      (R9), Y9
 	VMASKMOVPS   32(R9), Y0, Y10
 	VBROADCASTSS (DI), Y11
@@ -800,40 +983,55 @@ avx2_depth_58:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_58
+	JNZ          avx2_depth_69
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_55:
+avx2_shorter_65:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_59
+	JLT  avx2_shorter_70
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_60
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_71
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 4(R10), Y4
+	VBROADCASTSS 8(R10), Y5
+	VBROADCASTSS 8(R10), Y6
+	JMP          avx2_started_73
+
+avx2_unbiased_71:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_72
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	JMP        avx2_started_61
+	JMP        avx2_started_73
 
-avx2_fresh_60:
+avx2_fresh_72:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -841,12 +1039,12 @@ avx2_fresh_60:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_61:
+avx2_started_73:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_62:
+avx2_depth_74:
 	VMOVUPS      (R9), Y7
 	VMASKMOVPS   32(R9), Y0, Y8
 	VBROADCASTSS (DI), Y9
@@ -861,45 +1059,58 @@ avx2_depth_62:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_62
+	JNZ          avx2_depth_74
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_59:
+avx2_shorter_70:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_63
+	JLT  avx2_shorter_75
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_64
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_76
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	VBROADCASTSS 4(R10), Y3
+	VBROADCASTSS 4(R10), Y4
+	JMP          avx2_started_78
+
+avx2_unbiased_76:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_77
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	JMP        avx2_started_65
+	JMP        avx2_started_78
 
-avx2_fresh_64:
+avx2_fresh_77:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_65:
+avx2_started_78:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_66:
+avx2_depth_79:
 	VMOVUPS      (R9), Y5
 	VMASKMOVPS   32(R9), Y0, Y6
 	VBROADCASTSS (DI), Y7
@@ -911,37 +1122,48 @@ avx2_depth_66:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_66
+	JNZ          avx2_depth_79
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_63:
+avx2_shorter_75:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_67
+	JLT  avx2_shorter_80
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_68
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_81
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS (R10), Y2
+	JMP          avx2_started_83
+
+avx2_unbiased_81:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_82
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	JMP        avx2_started_69
+	JMP        avx2_started_83
 
-avx2_fresh_68:
+avx2_fresh_82:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_69:
+avx2_started_83:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_70:
+avx2_depth_84:
 	VMOVUPS      (R9), Y3
 	VMASKMOVPS   32(R9), Y0, Y4
 	VBROADCASTSS (DI), Y5
@@ -950,51 +1172,68 @@ avx2_depth_70:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_70
+	JNZ          avx2_depth_84
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_67:
-avx2_panel_done_46:
+avx2_shorter_80:
+avx2_panel_done_54:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_43:
+avx2_narrower_51:
 	CMPQ DI, $0x00000020
-	JLT  avx2_narrower_71
+	JLT  avx2_narrower_85
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx2_tile_73:
+avx2_tile_87:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_75
+	JLT  avx2_shorter_89
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_76
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_90
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	VBROADCASTSS 24(R10), Y6
+	VBROADCASTSS 28(R10), Y7
+	JMP          avx2_started_92
+
+avx2_unbiased_90:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_91
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y2
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y4
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y6
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y7
-	JMP     avx2_started_77
+	JMP     avx2_started_92
 
-avx2_fresh_76:
+avx2_fresh_91:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1004,14 +1243,14 @@ avx2_fresh_76:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_77:
+avx2_started_92:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_78:
+avx2_depth_93:
 	VMOVUPS      (R12), Y8
 	VBROADCASTSS (R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -1033,53 +1272,69 @@ avx2_depth_78:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_78
+	JNZ          avx2_depth_93
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_73
-	JMP          avx2_panel_done_74
+	JNZ          avx2_tile_87
+	JMP          avx2_panel_done_88
 
-avx2_shorter_75:
+avx2_shorter_89:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_79
+	JLT  avx2_shorter_94
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_80
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_95
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	VBROADCASTSS 24(R10), Y6
+	JMP          avx2_started_97
+
+avx2_unbiased_95:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_96
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
-	JMP     avx2_started_81
+	JMP     avx2_started_97
 
-avx2_fresh_80:
+avx2_fresh_96:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1088,14 +1343,14 @@ avx2_fresh_80:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_81:
+avx2_started_97:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_82:
+avx2_depth_98:
 	VMOVUPS      (R10), Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y0
@@ -1115,45 +1370,60 @@ avx2_depth_82:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_82
+	JNZ          avx2_depth_98
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_79:
+avx2_shorter_94:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_83
+	JLT  avx2_shorter_99
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_84
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_100
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	JMP          avx2_started_102
+
+avx2_unbiased_100:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_101
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y5
-	JMP     avx2_started_85
+	JMP     avx2_started_102
 
-avx2_fresh_84:
+avx2_fresh_101:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1161,14 +1431,14 @@ avx2_fresh_84:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_85:
+avx2_started_102:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_86:
+avx2_depth_103:
 	VMOVUPS      (R10), Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -1186,55 +1456,69 @@ avx2_depth_86:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_86
+	JNZ          avx2_depth_103
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_83:
+avx2_shorter_99:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_87
+	JLT  avx2_shorter_104
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_88
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_105
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	JMP          avx2_started_107
+
+avx2_unbiased_105:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_106
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	JMP     avx2_started_89
+	JMP     avx2_started_107
 
-avx2_fresh_88:
+avx2_fresh_106:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_89:
+avx2_started_107:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_90:
+avx2_depth_108:
 	VMOVUPS      (R10), Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -1250,48 +1534,61 @@ avx2_depth_90:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_90
+	JNZ          avx2_depth_108
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_87:
+avx2_shorter_104:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_91
+	JLT  avx2_shorter_109
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_92
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_110
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	JMP          avx2_started_112
+
+avx2_unbiased_110:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_111
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	JMP     avx2_started_93
+	JMP     avx2_started_112
 
-avx2_fresh_92:
+avx2_fresh_111:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_93:
+avx2_started_112:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_94:
+avx2_depth_113:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -1304,43 +1601,55 @@ avx2_depth_94:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_94
+	JNZ          avx2_depth_113
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_91:
+avx2_shorter_109:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_95
+	JLT  avx2_shorter_114
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_96
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_115
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	JMP          avx2_started_117
+
+avx2_unbiased_115:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_116
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	JMP     avx2_started_97
+	JMP     avx2_started_117
 
-avx2_fresh_96:
+avx2_fresh_116:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_97:
+avx2_started_117:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_98:
+avx2_depth_118:
 	VMOVUPS      (R9), Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -1351,38 +1660,49 @@ avx2_depth_98:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_98
+	JNZ          avx2_depth_118
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_95:
+avx2_shorter_114:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_99
+	JLT  avx2_shorter_119
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_100
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_120
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	JMP          avx2_started_122
+
+avx2_unbiased_120:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_121
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	JMP     avx2_started_101
+	JMP     avx2_started_122
 
-avx2_fresh_100:
+avx2_fresh_121:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_101:
+avx2_started_122:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_102:
+avx2_depth_123:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -1391,52 +1711,62 @@ avx2_depth_102:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_102
+	JNZ          avx2_depth_123
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_99:
+avx2_shorter_119:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_103
+	JLT  avx2_shorter_124
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_104
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_125
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	JMP          avx2_started_127
+
+avx2_unbiased_125:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_126
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	JMP     avx2_started_105
+	JMP     avx2_started_127
 
-avx2_fresh_104:
+avx2_fresh_126:
 	VXORPS Y0, Y0, Y0
 
-avx2_started_105:
+avx2_started_127:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_106:
+avx2_depth_128:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSS (DI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_106
+	JNZ          avx2_depth_128
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_103:
-avx2_panel_done_74:
+avx2_shorter_124:
+avx2_panel_done_88:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_71:
+avx2_narrower_85:
 	CMPQ    DI, $0x00000000
-	JLE     avx2_narrower_107
+	JLE     avx2_narrower_129
 	SUBQ    $0x00000000, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -1444,34 +1774,51 @@ avx2_narrower_71:
 	MOVQ    a+8(FP), DI
 	MOVQ    c+0(FP), R8
 	ADDQ    AX, R8
-	MOVQ    rows+24(FP), R9
+	MOVQ    rows+32(FP), R9
 
-avx2_tile_109:
+avx2_tile_131:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_111
+	JLT  avx2_shorter_133
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_112
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_134
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 8(R10), Y3
+	VBROADCASTSS 12(R10), Y4
+	VBROADCASTSS 16(R10), Y5
+	VBROADCASTSS 20(R10), Y6
+	VBROADCASTSS 24(R10), Y7
+	VBROADCASTSS 28(R10), Y8
+	JMP          avx2_started_136
+
+avx2_unbiased_134:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_135
 	MOVQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y1
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y2
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y3
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y4
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y5
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y6
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y7
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y8
-	JMP        avx2_started_113
+	JMP        avx2_started_136
 
-avx2_fresh_112:
+avx2_fresh_135:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1481,14 +1828,14 @@ avx2_fresh_112:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_113:
+avx2_started_136:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_114:
+avx2_depth_137:
 	VMASKMOVPS   (R12), Y0, Y9
 	VBROADCASTSS (R10), Y10
 	VFMADD231PS  Y9, Y10, Y1
@@ -1510,53 +1857,69 @@ avx2_depth_114:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_114
+	JNZ          avx2_depth_137
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y8, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_109
-	JMP          avx2_panel_done_110
+	JNZ          avx2_tile_131
+	JMP          avx2_panel_done_132
 
-avx2_shorter_111:
+avx2_shorter_133:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_115
+	JLT  avx2_shorter_138
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_116
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_139
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 8(R10), Y3
+	VBROADCASTSS 12(R10), Y4
+	VBROADCASTSS 16(R10), Y5
+	VBROADCASTSS 20(R10), Y6
+	VBROADCASTSS 24(R10), Y7
+	JMP          avx2_started_141
+
+avx2_unbiased_139:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_140
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y7
-	JMP        avx2_started_117
+	JMP        avx2_started_141
 
-avx2_fresh_116:
+avx2_fresh_140:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1565,14 +1928,14 @@ avx2_fresh_116:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_117:
+avx2_started_141:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_118:
+avx2_depth_142:
 	VMASKMOVPS   (R10), Y0, Y8
 	VBROADCASTSS (R9), Y9
 	VFMADD231PS  Y8, Y9, Y1
@@ -1592,45 +1955,60 @@ avx2_depth_118:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_118
+	JNZ          avx2_depth_142
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_115:
+avx2_shorter_138:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_119
+	JLT  avx2_shorter_143
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_120
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_144
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 8(R10), Y3
+	VBROADCASTSS 12(R10), Y4
+	VBROADCASTSS 16(R10), Y5
+	VBROADCASTSS 20(R10), Y6
+	JMP          avx2_started_146
+
+avx2_unbiased_144:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_145
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	JMP        avx2_started_121
+	JMP        avx2_started_146
 
-avx2_fresh_120:
+avx2_fresh_145:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1638,14 +2016,14 @@ avx2_fresh_120:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_121:
+avx2_started_146:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_122:
+avx2_depth_147:
 	VMASKMOVPS   (R10), Y0, Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y1
@@ -1663,55 +2041,69 @@ avx2_depth_122:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_122
+	JNZ          avx2_depth_147
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_119:
+avx2_shorter_143:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_123
+	JLT  avx2_shorter_148
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_124
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_149
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 8(R10), Y3
+	VBROADCASTSS 12(R10), Y4
+	VBROADCASTSS 16(R10), Y5
+	JMP          avx2_started_151
+
+avx2_unbiased_149:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_150
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	JMP        avx2_started_125
+	JMP        avx2_started_151
 
-avx2_fresh_124:
+avx2_fresh_150:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_125:
+avx2_started_151:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_126:
+avx2_depth_152:
 	VMASKMOVPS   (R10), Y0, Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y1
@@ -1727,48 +2119,61 @@ avx2_depth_126:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_126
+	JNZ          avx2_depth_152
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_123:
+avx2_shorter_148:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_127
+	JLT  avx2_shorter_153
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_128
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_154
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 8(R10), Y3
+	VBROADCASTSS 12(R10), Y4
+	JMP          avx2_started_156
+
+avx2_unbiased_154:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_155
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	JMP        avx2_started_129
+	JMP        avx2_started_156
 
-avx2_fresh_128:
+avx2_fresh_155:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_129:
+avx2_started_156:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_130:
+avx2_depth_157:
 	VMASKMOVPS   (R9), Y0, Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -1781,43 +2186,55 @@ avx2_depth_130:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_130
+	JNZ          avx2_depth_157
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_127:
+avx2_shorter_153:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_131
+	JLT  avx2_shorter_158
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_132
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_159
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	VBROADCASTSS 8(R10), Y3
+	JMP          avx2_started_161
+
+avx2_unbiased_159:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_160
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	JMP        avx2_started_133
+	JMP        avx2_started_161
 
-avx2_fresh_132:
+avx2_fresh_160:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_133:
+avx2_started_161:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_134:
+avx2_depth_162:
 	VMASKMOVPS   (R9), Y0, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -1828,38 +2245,49 @@ avx2_depth_134:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_134
+	JNZ          avx2_depth_162
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_131:
+avx2_shorter_158:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_135
+	JLT  avx2_shorter_163
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_136
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_164
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	VBROADCASTSS 4(R10), Y2
+	JMP          avx2_started_166
+
+avx2_unbiased_164:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_165
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	JMP        avx2_started_137
+	JMP        avx2_started_166
 
-avx2_fresh_136:
+avx2_fresh_165:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_137:
+avx2_started_166:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_138:
+avx2_depth_167:
 	VMASKMOVPS   (R9), Y0, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -1868,63 +2296,73 @@ avx2_depth_138:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_138
+	JNZ          avx2_depth_167
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_135:
+avx2_shorter_163:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_139
+	JLT  avx2_shorter_168
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_140
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_169
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y1
+	JMP          avx2_started_171
+
+avx2_unbiased_169:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_170
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	JMP        avx2_started_141
+	JMP        avx2_started_171
 
-avx2_fresh_140:
+avx2_fresh_170:
 	VXORPS Y1, Y1, Y1
 
-avx2_started_141:
+avx2_started_171:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_142:
+avx2_depth_172:
 	VMASKMOVPS   (R9), Y0, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_142
+	JNZ          avx2_depth_172
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_139:
-avx2_panel_done_110:
+avx2_shorter_168:
+avx2_panel_done_132:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_107:
+avx2_narrower_129:
 avx2_done_2:
 	VZEROUPPER
 	RET
 
 avx512:
-	MOVQ aRow+56(FP), DX
-	MOVQ aDepth+64(FP), BX
-	MOVQ bRow+72(FP), SI
+	MOVQ aRow+64(FP), DX
+	MOVQ aDepth+72(FP), BX
+	MOVQ bRow+80(FP), SI
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
 avx512_panel_1:
-	MOVQ size+40(FP), DI
+	MOVQ size+48(FP), DI
 	SUBQ AX, DI
 	JLE  avx512_done_2
 	CMPQ DI, $0x00000100
@@ -1932,48 +2370,81 @@ avx512_panel_1:
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
 avx512_tile_5:
 	CMPQ R9, $0x06
 	JLT  avx512_shorter_7
 
 	// Tile of 6 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_8
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_8
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	VBROADCASTSS 12(R10), Z12
+	VBROADCASTSS 12(R10), Z13
+	VBROADCASTSS 12(R10), Z14
+	VBROADCASTSS 12(R10), Z15
+	VBROADCASTSS 16(R10), Z16
+	VBROADCASTSS 16(R10), Z17
+	VBROADCASTSS 16(R10), Z18
+	VBROADCASTSS 16(R10), Z19
+	VBROADCASTSS 20(R10), Z20
+	VBROADCASTSS 20(R10), Z21
+	VBROADCASTSS 20(R10), Z22
+	VBROADCASTSS 20(R10), Z23
+	JMP          avx512_started_10
+
+avx512_unbiased_8:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_9
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z4
 	VMOVUPS 64(R10), Z5
 	VMOVUPS 128(R10), Z6
 	VMOVUPS 192(R10), Z7
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
 	VMOVUPS 128(R10), Z14
 	VMOVUPS 192(R10), Z15
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z16
 	VMOVUPS 64(R10), Z17
 	VMOVUPS 128(R10), Z18
 	VMOVUPS 192(R10), Z19
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z20
 	VMOVUPS 64(R10), Z21
 	VMOVUPS 128(R10), Z22
 	VMOVUPS 192(R10), Z23
-	JMP     avx512_started_9
+	JMP     avx512_started_10
 
-avx512_fresh_8:
+avx512_fresh_9:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -1999,14 +2470,14 @@ avx512_fresh_8:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_9:
+avx512_started_10:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_10:
+avx512_depth_11:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2045,37 +2516,37 @@ avx512_depth_10:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_10
+	JNZ          avx512_depth_11
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z20, (R8)
 	VMOVUPS      Z21, 64(R8)
 	VMOVUPS      Z22, 128(R8)
 	VMOVUPS      Z23, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
@@ -2084,39 +2555,68 @@ avx512_depth_10:
 
 avx512_shorter_7:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_11
+	JLT  avx512_shorter_12
 
 	// Tile of 5 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_12
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_13
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	VBROADCASTSS 12(R10), Z12
+	VBROADCASTSS 12(R10), Z13
+	VBROADCASTSS 12(R10), Z14
+	VBROADCASTSS 12(R10), Z15
+	VBROADCASTSS 16(R10), Z16
+	VBROADCASTSS 16(R10), Z17
+	VBROADCASTSS 16(R10), Z18
+	VBROADCASTSS 16(R10), Z19
+	JMP          avx512_started_15
+
+avx512_unbiased_13:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_14
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z16
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	JMP     avx512_started_13
+	JMP     avx512_started_15
 
-avx512_fresh_12:
+avx512_fresh_14:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2138,14 +2638,14 @@ avx512_fresh_12:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_13:
+avx512_started_15:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_14:
+avx512_depth_16:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2179,64 +2679,89 @@ avx512_depth_14:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_14
+	JNZ          avx512_depth_16
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_11:
+avx512_shorter_12:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_15
+	JLT  avx512_shorter_17
 
 	// Tile of 4 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_16
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_18
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	VBROADCASTSS 12(R10), Z12
+	VBROADCASTSS 12(R10), Z13
+	VBROADCASTSS 12(R10), Z14
+	VBROADCASTSS 12(R10), Z15
+	JMP          avx512_started_20
+
+avx512_unbiased_18:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_19
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	JMP     avx512_started_17
+	JMP     avx512_started_20
 
-avx512_fresh_16:
+avx512_fresh_19:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2254,12 +2779,12 @@ avx512_fresh_16:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_17:
+avx512_started_20:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_18:
+avx512_depth_21:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -2287,54 +2812,75 @@ avx512_depth_18:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_18
+	JNZ          avx512_depth_21
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_15:
+avx512_shorter_17:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_19
+	JLT  avx512_shorter_22
 
 	// Tile of 3 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_20
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_23
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	JMP          avx512_started_25
+
+avx512_unbiased_23:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_24
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	JMP     avx512_started_21
+	JMP     avx512_started_25
 
-avx512_fresh_20:
+avx512_fresh_24:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2348,12 +2894,12 @@ avx512_fresh_20:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_21:
+avx512_started_25:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_22:
+avx512_depth_26:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -2376,44 +2922,61 @@ avx512_depth_22:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_22
+	JNZ          avx512_depth_26
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_19:
+avx512_shorter_22:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_23
+	JLT  avx512_shorter_27
 
 	// Tile of 2 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_24
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_28
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	JMP          avx512_started_30
+
+avx512_unbiased_28:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_29
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	JMP     avx512_started_25
+	JMP     avx512_started_30
 
-avx512_fresh_24:
+avx512_fresh_29:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2423,12 +2986,12 @@ avx512_fresh_24:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_25:
+avx512_started_30:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_26:
+avx512_depth_31:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -2446,45 +3009,58 @@ avx512_depth_26:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_26
+	JNZ          avx512_depth_31
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_23:
+avx512_shorter_27:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_27
+	JLT  avx512_shorter_32
 
 	// Tile of 1 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_28
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_33
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	JMP          avx512_started_35
+
+avx512_unbiased_33:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_34
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	JMP     avx512_started_29
+	JMP     avx512_started_35
 
-avx512_fresh_28:
+avx512_fresh_34:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_29:
+avx512_started_35:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_30:
+avx512_depth_36:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -2497,22 +3073,22 @@ avx512_depth_30:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_30
+	JNZ          avx512_depth_36
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_27:
+avx512_shorter_32:
 avx512_panel_done_6:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
 avx512_narrower_3:
 	CMPQ  DI, $0x000000c0
-	JLE   avx512_narrower_31
+	JLE   avx512_narrower_37
 	SUBQ  $0x000000c0, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -2522,48 +3098,81 @@ avx512_narrower_3:
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_33:
+avx512_tile_39:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_35
+	JLT  avx512_shorter_41
 
 	// Tile of 6 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_36
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_42
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	VBROADCASTSS 12(R10), Z12
+	VBROADCASTSS 12(R10), Z13
+	VBROADCASTSS 12(R10), Z14
+	VBROADCASTSS 12(R10), Z15
+	VBROADCASTSS 16(R10), Z16
+	VBROADCASTSS 16(R10), Z17
+	VBROADCASTSS 16(R10), Z18
+	VBROADCASTSS 16(R10), Z19
+	VBROADCASTSS 20(R10), Z20
+	VBROADCASTSS 20(R10), Z21
+	VBROADCASTSS 20(R10), Z22
+	VBROADCASTSS 20(R10), Z23
+	JMP          avx512_started_44
+
+avx512_unbiased_42:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_43
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
 	VMOVUPS   128(R10), Z2
 	VMOVUPS.Z 192(R10), K1, Z3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z4
 	VMOVUPS   64(R10), Z5
 	VMOVUPS   128(R10), Z6
 	VMOVUPS.Z 192(R10), K1, Z7
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z8
 	VMOVUPS   64(R10), Z9
 	VMOVUPS   128(R10), Z10
 	VMOVUPS.Z 192(R10), K1, Z11
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z12
 	VMOVUPS   64(R10), Z13
 	VMOVUPS   128(R10), Z14
 	VMOVUPS.Z 192(R10), K1, Z15
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z16
 	VMOVUPS   64(R10), Z17
 	VMOVUPS   128(R10), Z18
 	VMOVUPS.Z 192(R10), K1, Z19
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z20
 	VMOVUPS   64(R10), Z21
 	VMOVUPS   128(R10), Z22
 	VMOVUPS.Z 192(R10), K1, Z23
-	JMP       avx512_started_37
+	JMP       avx512_started_44
 
-avx512_fresh_36:
+avx512_fresh_43:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2589,14 +3198,14 @@ avx512_fresh_36:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_37:
+avx512_started_44:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_38:
+avx512_depth_45:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -2635,78 +3244,107 @@ avx512_depth_38:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_38
+	JNZ          avx512_depth_45
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z20, (R8)
 	VMOVUPS      Z21, 64(R8)
 	VMOVUPS      Z22, 128(R8)
 	VMOVUPS      Z23, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_33
-	JMP          avx512_panel_done_34
+	JNZ          avx512_tile_39
+	JMP          avx512_panel_done_40
 
-avx512_shorter_35:
+avx512_shorter_41:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_39
+	JLT  avx512_shorter_46
 
 	// Tile of 5 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_40
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_47
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	VBROADCASTSS 12(R10), Z12
+	VBROADCASTSS 12(R10), Z13
+	VBROADCASTSS 12(R10), Z14
+	VBROADCASTSS 12(R10), Z15
+	VBROADCASTSS 16(R10), Z16
+	VBROADCASTSS 16(R10), Z17
+	VBROADCASTSS 16(R10), Z18
+	VBROADCASTSS 16(R10), Z19
+	JMP          avx512_started_49
+
+avx512_unbiased_47:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_48
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z16
 	VMOVUPS   64(R9), Z17
 	VMOVUPS   128(R9), Z18
 	VMOVUPS.Z 192(R9), K1, Z19
-	JMP       avx512_started_41
+	JMP       avx512_started_49
 
-avx512_fresh_40:
+avx512_fresh_48:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2728,14 +3366,14 @@ avx512_fresh_40:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_41:
+avx512_started_49:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_42:
+avx512_depth_50:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -2769,64 +3407,89 @@ avx512_depth_42:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_42
+	JNZ          avx512_depth_50
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_39:
+avx512_shorter_46:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_43
+	JLT  avx512_shorter_51
 
 	// Tile of 4 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_44
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_52
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	VBROADCASTSS 12(R10), Z12
+	VBROADCASTSS 12(R10), Z13
+	VBROADCASTSS 12(R10), Z14
+	VBROADCASTSS 12(R10), Z15
+	JMP          avx512_started_54
+
+avx512_unbiased_52:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_53
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	JMP       avx512_started_45
+	JMP       avx512_started_54
 
-avx512_fresh_44:
+avx512_fresh_53:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2844,12 +3507,12 @@ avx512_fresh_44:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_45:
+avx512_started_54:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_46:
+avx512_depth_55:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -2877,54 +3540,75 @@ avx512_depth_46:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_46
+	JNZ          avx512_depth_55
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_43:
+avx512_shorter_51:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_47
+	JLT  avx512_shorter_56
 
 	// Tile of 3 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_48
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_57
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 8(R10), Z9
+	VBROADCASTSS 8(R10), Z10
+	VBROADCASTSS 8(R10), Z11
+	JMP          avx512_started_59
+
+avx512_unbiased_57:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_58
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	JMP       avx512_started_49
+	JMP       avx512_started_59
 
-avx512_fresh_48:
+avx512_fresh_58:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2938,12 +3622,12 @@ avx512_fresh_48:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_49:
+avx512_started_59:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_50:
+avx512_depth_60:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -2966,44 +3650,61 @@ avx512_depth_50:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_50
+	JNZ          avx512_depth_60
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_47:
+avx512_shorter_56:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_51
+	JLT  avx512_shorter_61
 
 	// Tile of 2 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_52
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_62
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 4(R10), Z6
+	VBROADCASTSS 4(R10), Z7
+	JMP          avx512_started_64
+
+avx512_unbiased_62:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_63
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	JMP       avx512_started_53
+	JMP       avx512_started_64
 
-avx512_fresh_52:
+avx512_fresh_63:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3013,12 +3714,12 @@ avx512_fresh_52:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_53:
+avx512_started_64:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_54:
+avx512_depth_65:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -3036,45 +3737,58 @@ avx512_depth_54:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_54
+	JNZ          avx512_depth_65
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_51:
+avx512_shorter_61:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_55
+	JLT  avx512_shorter_66
 
 	// Tile of 1 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_56
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_67
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS (R10), Z3
+	JMP          avx512_started_69
+
+avx512_unbiased_67:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_68
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	JMP       avx512_started_57
+	JMP       avx512_started_69
 
-avx512_fresh_56:
+avx512_fresh_68:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_57:
+avx512_started_69:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_58:
+avx512_depth_70:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -3087,69 +3801,102 @@ avx512_depth_58:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_58
+	JNZ          avx512_depth_70
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_55:
-avx512_panel_done_34:
+avx512_shorter_66:
+avx512_panel_done_40:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_31:
+avx512_narrower_37:
 	CMPQ DI, $0x000000c0
-	JLT  avx512_narrower_59
+	JLT  avx512_narrower_71
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_61:
+avx512_tile_73:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_63
+	JLT  avx512_shorter_75
 
 	// Tile of 8 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_64
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_76
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	VBROADCASTSS 20(R10), Z15
+	VBROADCASTSS 20(R10), Z16
+	VBROADCASTSS 20(R10), Z17
+	VBROADCASTSS 24(R10), Z18
+	VBROADCASTSS 24(R10), Z19
+	VBROADCASTSS 24(R10), Z20
+	VBROADCASTSS 28(R10), Z21
+	VBROADCASTSS 28(R10), Z22
+	VBROADCASTSS 28(R10), Z23
+	JMP          avx512_started_78
+
+avx512_unbiased_76:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_77
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z3
 	VMOVUPS 64(R10), Z4
 	VMOVUPS 128(R10), Z5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z6
 	VMOVUPS 64(R10), Z7
 	VMOVUPS 128(R10), Z8
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VMOVUPS 128(R10), Z11
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
 	VMOVUPS 128(R10), Z14
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z15
 	VMOVUPS 64(R10), Z16
 	VMOVUPS 128(R10), Z17
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z18
 	VMOVUPS 64(R10), Z19
 	VMOVUPS 128(R10), Z20
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z21
 	VMOVUPS 64(R10), Z22
 	VMOVUPS 128(R10), Z23
-	JMP     avx512_started_65
+	JMP     avx512_started_78
 
-avx512_fresh_64:
+avx512_fresh_77:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3175,14 +3922,14 @@ avx512_fresh_64:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_65:
+avx512_started_78:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_66:
+avx512_depth_79:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -3222,83 +3969,113 @@ avx512_depth_66:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_66
+	JNZ          avx512_depth_79
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z21, (R8)
 	VMOVUPS      Z22, 64(R8)
 	VMOVUPS      Z23, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_61
-	JMP          avx512_panel_done_62
+	JNZ          avx512_tile_73
+	JMP          avx512_panel_done_74
 
-avx512_shorter_63:
+avx512_shorter_75:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_67
+	JLT  avx512_shorter_80
 
 	// Tile of 7 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_68
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_81
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	VBROADCASTSS 20(R10), Z15
+	VBROADCASTSS 20(R10), Z16
+	VBROADCASTSS 20(R10), Z17
+	VBROADCASTSS 24(R10), Z18
+	VBROADCASTSS 24(R10), Z19
+	VBROADCASTSS 24(R10), Z20
+	JMP          avx512_started_83
+
+avx512_unbiased_81:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_82
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z18
 	VMOVUPS 64(R9), Z19
 	VMOVUPS 128(R9), Z20
-	JMP     avx512_started_69
+	JMP     avx512_started_83
 
-avx512_fresh_68:
+avx512_fresh_82:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3321,14 +4098,14 @@ avx512_fresh_68:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_69:
+avx512_started_83:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_70:
+avx512_depth_84:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS      128(R10), Z23
@@ -3364,71 +4141,98 @@ avx512_depth_70:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_70
+	JNZ          avx512_depth_84
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_67:
+avx512_shorter_80:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_71
+	JLT  avx512_shorter_85
 
 	// Tile of 6 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_72
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_86
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	VBROADCASTSS 20(R10), Z15
+	VBROADCASTSS 20(R10), Z16
+	VBROADCASTSS 20(R10), Z17
+	JMP          avx512_started_88
+
+avx512_unbiased_86:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_87
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	JMP     avx512_started_73
+	JMP     avx512_started_88
 
-avx512_fresh_72:
+avx512_fresh_87:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3448,14 +4252,14 @@ avx512_fresh_72:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_73:
+avx512_started_88:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_74:
+avx512_depth_89:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS      128(R10), Z20
@@ -3487,63 +4291,87 @@ avx512_depth_74:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_74
+	JNZ          avx512_depth_89
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_71:
+avx512_shorter_85:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_75
+	JLT  avx512_shorter_90
 
 	// Tile of 5 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_76
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_91
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	JMP          avx512_started_93
+
+avx512_unbiased_91:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_92
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	JMP     avx512_started_77
+	JMP     avx512_started_93
 
-avx512_fresh_76:
+avx512_fresh_92:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3560,14 +4388,14 @@ avx512_fresh_76:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_77:
+avx512_started_93:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_78:
+avx512_depth_94:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -3595,55 +4423,76 @@ avx512_depth_78:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_78
+	JNZ          avx512_depth_94
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_75:
+avx512_shorter_90:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_79
+	JLT  avx512_shorter_95
 
 	// Tile of 4 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_80
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_96
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	JMP          avx512_started_98
+
+avx512_unbiased_96:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_97
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	JMP     avx512_started_81
+	JMP     avx512_started_98
 
-avx512_fresh_80:
+avx512_fresh_97:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3657,12 +4506,12 @@ avx512_fresh_80:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_81:
+avx512_started_98:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_82:
+avx512_depth_99:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -3685,47 +4534,65 @@ avx512_depth_82:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_82
+	JNZ          avx512_depth_99
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_79:
+avx512_shorter_95:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_83
+	JLT  avx512_shorter_100
 
 	// Tile of 3 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_84
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_101
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	JMP          avx512_started_103
+
+avx512_unbiased_101:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_102
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	JMP     avx512_started_85
+	JMP     avx512_started_103
 
-avx512_fresh_84:
+avx512_fresh_102:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3736,12 +4603,12 @@ avx512_fresh_84:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_85:
+avx512_started_103:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_86:
+avx512_depth_104:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS      128(R9), Z11
@@ -3760,39 +4627,54 @@ avx512_depth_86:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_86
+	JNZ          avx512_depth_104
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_83:
+avx512_shorter_100:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_87
+	JLT  avx512_shorter_105
 
 	// Tile of 2 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_88
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_106
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	JMP          avx512_started_108
+
+avx512_unbiased_106:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_107
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	JMP     avx512_started_89
+	JMP     avx512_started_108
 
-avx512_fresh_88:
+avx512_fresh_107:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3800,12 +4682,12 @@ avx512_fresh_88:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_89:
+avx512_started_108:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_90:
+avx512_depth_109:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
@@ -3820,41 +4702,53 @@ avx512_depth_90:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_90
+	JNZ          avx512_depth_109
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_87:
+avx512_shorter_105:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_91
+	JLT  avx512_shorter_110
 
 	// Tile of 1 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_92
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_111
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	JMP          avx512_started_113
+
+avx512_unbiased_111:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_112
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	JMP     avx512_started_93
+	JMP     avx512_started_113
 
-avx512_fresh_92:
+avx512_fresh_112:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_93:
+avx512_started_113:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_94:
+avx512_depth_114:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS      128(R9), Z5
@@ -3865,21 +4759,21 @@ avx512_depth_94:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_94
+	JNZ          avx512_depth_114
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_91:
-avx512_panel_done_62:
+avx512_shorter_110:
+avx512_panel_done_74:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_59:
+avx512_narrower_71:
 	CMPQ  DI, $0x00000080
-	JLE   avx512_narrower_95
+	JLE   avx512_narrower_115
 	SUBQ  $0x00000080, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -3889,50 +4783,83 @@ avx512_narrower_59:
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_97:
+avx512_tile_117:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_99
+	JLT  avx512_shorter_119
 
 	// Tile of 8 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_100
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_120
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	VBROADCASTSS 20(R10), Z15
+	VBROADCASTSS 20(R10), Z16
+	VBROADCASTSS 20(R10), Z17
+	VBROADCASTSS 24(R10), Z18
+	VBROADCASTSS 24(R10), Z19
+	VBROADCASTSS 24(R10), Z20
+	VBROADCASTSS 28(R10), Z21
+	VBROADCASTSS 28(R10), Z22
+	VBROADCASTSS 28(R10), Z23
+	JMP          avx512_started_122
+
+avx512_unbiased_120:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_121
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
 	VMOVUPS.Z 128(R10), K1, Z2
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z3
 	VMOVUPS   64(R10), Z4
 	VMOVUPS.Z 128(R10), K1, Z5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z6
 	VMOVUPS   64(R10), Z7
 	VMOVUPS.Z 128(R10), K1, Z8
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z9
 	VMOVUPS   64(R10), Z10
 	VMOVUPS.Z 128(R10), K1, Z11
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z12
 	VMOVUPS   64(R10), Z13
 	VMOVUPS.Z 128(R10), K1, Z14
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z15
 	VMOVUPS   64(R10), Z16
 	VMOVUPS.Z 128(R10), K1, Z17
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z18
 	VMOVUPS   64(R10), Z19
 	VMOVUPS.Z 128(R10), K1, Z20
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z21
 	VMOVUPS   64(R10), Z22
 	VMOVUPS.Z 128(R10), K1, Z23
-	JMP       avx512_started_101
+	JMP       avx512_started_122
 
-avx512_fresh_100:
+avx512_fresh_121:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3958,14 +4885,14 @@ avx512_fresh_100:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_101:
+avx512_started_122:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_102:
+avx512_depth_123:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -4005,83 +4932,113 @@ avx512_depth_102:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_102
+	JNZ          avx512_depth_123
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z21, (R8)
 	VMOVUPS      Z22, 64(R8)
 	VMOVUPS      Z23, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_97
-	JMP          avx512_panel_done_98
+	JNZ          avx512_tile_117
+	JMP          avx512_panel_done_118
 
-avx512_shorter_99:
+avx512_shorter_119:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_103
+	JLT  avx512_shorter_124
 
 	// Tile of 7 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_104
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_125
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	VBROADCASTSS 20(R10), Z15
+	VBROADCASTSS 20(R10), Z16
+	VBROADCASTSS 20(R10), Z17
+	VBROADCASTSS 24(R10), Z18
+	VBROADCASTSS 24(R10), Z19
+	VBROADCASTSS 24(R10), Z20
+	JMP          avx512_started_127
+
+avx512_unbiased_125:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_126
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z18
 	VMOVUPS   64(R9), Z19
 	VMOVUPS.Z 128(R9), K1, Z20
-	JMP       avx512_started_105
+	JMP       avx512_started_127
 
-avx512_fresh_104:
+avx512_fresh_126:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4104,14 +5061,14 @@ avx512_fresh_104:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_105:
+avx512_started_127:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_106:
+avx512_depth_128:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS.Z    128(R10), K1, Z23
@@ -4147,71 +5104,98 @@ avx512_depth_106:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_106
+	JNZ          avx512_depth_128
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_103:
+avx512_shorter_124:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_107
+	JLT  avx512_shorter_129
 
 	// Tile of 6 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_108
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_130
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	VBROADCASTSS 20(R10), Z15
+	VBROADCASTSS 20(R10), Z16
+	VBROADCASTSS 20(R10), Z17
+	JMP          avx512_started_132
+
+avx512_unbiased_130:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_131
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	JMP       avx512_started_109
+	JMP       avx512_started_132
 
-avx512_fresh_108:
+avx512_fresh_131:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4231,14 +5215,14 @@ avx512_fresh_108:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_109:
+avx512_started_132:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_110:
+avx512_depth_133:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS.Z    128(R10), K1, Z20
@@ -4270,63 +5254,87 @@ avx512_depth_110:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_110
+	JNZ          avx512_depth_133
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_107:
+avx512_shorter_129:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_111
+	JLT  avx512_shorter_134
 
 	// Tile of 5 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_112
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_135
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	VBROADCASTSS 16(R10), Z12
+	VBROADCASTSS 16(R10), Z13
+	VBROADCASTSS 16(R10), Z14
+	JMP          avx512_started_137
+
+avx512_unbiased_135:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_136
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	JMP       avx512_started_113
+	JMP       avx512_started_137
 
-avx512_fresh_112:
+avx512_fresh_136:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4343,14 +5351,14 @@ avx512_fresh_112:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_113:
+avx512_started_137:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_114:
+avx512_depth_138:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS.Z    128(R10), K1, Z17
@@ -4378,55 +5386,76 @@ avx512_depth_114:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_114
+	JNZ          avx512_depth_138
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_111:
+avx512_shorter_134:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_115
+	JLT  avx512_shorter_139
 
 	// Tile of 4 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_116
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_140
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	VBROADCASTSS 12(R10), Z9
+	VBROADCASTSS 12(R10), Z10
+	VBROADCASTSS 12(R10), Z11
+	JMP          avx512_started_142
+
+avx512_unbiased_140:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_141
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	JMP       avx512_started_117
+	JMP       avx512_started_142
 
-avx512_fresh_116:
+avx512_fresh_141:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4440,12 +5469,12 @@ avx512_fresh_116:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_117:
+avx512_started_142:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_118:
+avx512_depth_143:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS.Z    128(R9), K1, Z14
@@ -4468,47 +5497,65 @@ avx512_depth_118:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_118
+	JNZ          avx512_depth_143
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_115:
+avx512_shorter_139:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_119
+	JLT  avx512_shorter_144
 
 	// Tile of 3 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_120
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_145
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	VBROADCASTSS 8(R10), Z6
+	VBROADCASTSS 8(R10), Z7
+	VBROADCASTSS 8(R10), Z8
+	JMP          avx512_started_147
+
+avx512_unbiased_145:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_146
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	JMP       avx512_started_121
+	JMP       avx512_started_147
 
-avx512_fresh_120:
+avx512_fresh_146:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4519,12 +5566,12 @@ avx512_fresh_120:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_121:
+avx512_started_147:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_122:
+avx512_depth_148:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS.Z    128(R9), K1, Z11
@@ -4543,39 +5590,54 @@ avx512_depth_122:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_122
+	JNZ          avx512_depth_148
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_119:
+avx512_shorter_144:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_123
+	JLT  avx512_shorter_149
 
 	// Tile of 2 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_124
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_150
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 4(R10), Z4
+	VBROADCASTSS 4(R10), Z5
+	JMP          avx512_started_152
+
+avx512_unbiased_150:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_151
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	JMP       avx512_started_125
+	JMP       avx512_started_152
 
-avx512_fresh_124:
+avx512_fresh_151:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4583,12 +5645,12 @@ avx512_fresh_124:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_125:
+avx512_started_152:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_126:
+avx512_depth_153:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS.Z    128(R9), K1, Z8
@@ -4603,41 +5665,53 @@ avx512_depth_126:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_126
+	JNZ          avx512_depth_153
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_123:
+avx512_shorter_149:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_127
+	JLT  avx512_shorter_154
 
 	// Tile of 1 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_128
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_155
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS (R10), Z2
+	JMP          avx512_started_157
+
+avx512_unbiased_155:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_156
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	JMP       avx512_started_129
+	JMP       avx512_started_157
 
-avx512_fresh_128:
+avx512_fresh_156:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_129:
+avx512_started_157:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_130:
+avx512_depth_158:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS.Z    128(R9), K1, Z5
@@ -4648,60 +5722,85 @@ avx512_depth_130:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_130
+	JNZ          avx512_depth_158
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_127:
-avx512_panel_done_98:
+avx512_shorter_154:
+avx512_panel_done_118:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_95:
+avx512_narrower_115:
 	CMPQ DI, $0x00000080
-	JLT  avx512_narrower_131
+	JLT  avx512_narrower_159
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_133:
+avx512_tile_161:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_135
+	JLT  avx512_shorter_163
 
 	// Tile of 8 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_136
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_164
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	VBROADCASTSS 20(R10), Z10
+	VBROADCASTSS 20(R10), Z11
+	VBROADCASTSS 24(R10), Z12
+	VBROADCASTSS 24(R10), Z13
+	VBROADCASTSS 28(R10), Z14
+	VBROADCASTSS 28(R10), Z15
+	JMP          avx512_started_166
+
+avx512_unbiased_164:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_165
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z2
 	VMOVUPS 64(R10), Z3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z4
 	VMOVUPS 64(R10), Z5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z6
 	VMOVUPS 64(R10), Z7
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z10
 	VMOVUPS 64(R10), Z11
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z14
 	VMOVUPS 64(R10), Z15
-	JMP     avx512_started_137
+	JMP     avx512_started_166
 
-avx512_fresh_136:
+avx512_fresh_165:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4719,14 +5818,14 @@ avx512_fresh_136:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_137:
+avx512_started_166:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_138:
+avx512_depth_167:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VBROADCASTSS (R10), Z18
@@ -4757,68 +5856,91 @@ avx512_depth_138:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_138
+	JNZ          avx512_depth_167
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_133
-	JMP          avx512_panel_done_134
+	JNZ          avx512_tile_161
+	JMP          avx512_panel_done_162
 
-avx512_shorter_135:
+avx512_shorter_163:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_139
+	JLT  avx512_shorter_168
 
 	// Tile of 7 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_140
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_169
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	VBROADCASTSS 20(R10), Z10
+	VBROADCASTSS 20(R10), Z11
+	VBROADCASTSS 24(R10), Z12
+	VBROADCASTSS 24(R10), Z13
+	JMP          avx512_started_171
+
+avx512_unbiased_169:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_170
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	JMP     avx512_started_141
+	JMP     avx512_started_171
 
-avx512_fresh_140:
+avx512_fresh_170:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4834,14 +5956,14 @@ avx512_fresh_140:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_141:
+avx512_started_171:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_142:
+avx512_depth_172:
 	VMOVUPS      (R10), Z14
 	VMOVUPS      64(R10), Z15
 	VBROADCASTSS (R9), Z16
@@ -4869,58 +5991,79 @@ avx512_depth_142:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_142
+	JNZ          avx512_depth_172
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_139:
+avx512_shorter_168:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_143
+	JLT  avx512_shorter_173
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_144
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_174
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	VBROADCASTSS 20(R10), Z10
+	VBROADCASTSS 20(R10), Z11
+	JMP          avx512_started_176
+
+avx512_unbiased_174:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_175
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	JMP     avx512_started_145
+	JMP     avx512_started_176
 
-avx512_fresh_144:
+avx512_fresh_175:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4934,14 +6077,14 @@ avx512_fresh_144:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_145:
+avx512_started_176:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_146:
+avx512_depth_177:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VBROADCASTSS (R9), Z14
@@ -4966,52 +6109,71 @@ avx512_depth_146:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_146
+	JNZ          avx512_depth_177
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_143:
+avx512_shorter_173:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_147
+	JLT  avx512_shorter_178
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_148
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_179
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	JMP          avx512_started_181
+
+avx512_unbiased_179:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_180
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	JMP     avx512_started_149
+	JMP     avx512_started_181
 
-avx512_fresh_148:
+avx512_fresh_180:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5023,14 +6185,14 @@ avx512_fresh_148:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_149:
+avx512_started_181:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_150:
+avx512_depth_182:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSS (R9), Z12
@@ -5052,46 +6214,63 @@ avx512_depth_150:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_150
+	JNZ          avx512_depth_182
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_147:
+avx512_shorter_178:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_151
+	JLT  avx512_shorter_183
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_152
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_184
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	JMP          avx512_started_186
+
+avx512_unbiased_184:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_185
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP     avx512_started_153
+	JMP     avx512_started_186
 
-avx512_fresh_152:
+avx512_fresh_185:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5101,12 +6280,12 @@ avx512_fresh_152:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_153:
+avx512_started_186:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_154:
+avx512_depth_187:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (DI), Z10
@@ -5124,40 +6303,55 @@ avx512_depth_154:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_154
+	JNZ          avx512_depth_187
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_151:
+avx512_shorter_183:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_155
+	JLT  avx512_shorter_188
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_156
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_189
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	JMP          avx512_started_191
+
+avx512_unbiased_189:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_190
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	JMP     avx512_started_157
+	JMP     avx512_started_191
 
-avx512_fresh_156:
+avx512_fresh_190:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5165,12 +6359,12 @@ avx512_fresh_156:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_157:
+avx512_started_191:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_158:
+avx512_depth_192:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VBROADCASTSS (DI), Z8
@@ -5185,45 +6379,58 @@ avx512_depth_158:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_158
+	JNZ          avx512_depth_192
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_155:
+avx512_shorter_188:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_159
+	JLT  avx512_shorter_193
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_160
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_194
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	JMP          avx512_started_196
+
+avx512_unbiased_194:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_195
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	JMP     avx512_started_161
+	JMP     avx512_started_196
 
-avx512_fresh_160:
+avx512_fresh_195:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_161:
+avx512_started_196:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_162:
+avx512_depth_197:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VBROADCASTSS (DI), Z6
@@ -5235,37 +6442,48 @@ avx512_depth_162:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_162
+	JNZ          avx512_depth_197
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_159:
+avx512_shorter_193:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_163
+	JLT  avx512_shorter_198
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_164
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_199
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	JMP          avx512_started_201
+
+avx512_unbiased_199:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_200
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	JMP     avx512_started_165
+	JMP     avx512_started_201
 
-avx512_fresh_164:
+avx512_fresh_200:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_165:
+avx512_started_201:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_166:
+avx512_depth_202:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS (DI), Z4
@@ -5274,20 +6492,20 @@ avx512_depth_166:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_166
+	JNZ          avx512_depth_202
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_163:
-avx512_panel_done_134:
+avx512_shorter_198:
+avx512_panel_done_162:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_131:
+avx512_narrower_159:
 	CMPQ  DI, $0x00000040
-	JLE   avx512_narrower_167
+	JLE   avx512_narrower_203
 	SUBQ  $0x00000040, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -5297,42 +6515,67 @@ avx512_narrower_131:
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_169:
+avx512_tile_205:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_171
+	JLT  avx512_shorter_207
 
 	// Tile of 8 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_172
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_208
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	VBROADCASTSS 20(R10), Z10
+	VBROADCASTSS 20(R10), Z11
+	VBROADCASTSS 24(R10), Z12
+	VBROADCASTSS 24(R10), Z13
+	VBROADCASTSS 28(R10), Z14
+	VBROADCASTSS 28(R10), Z15
+	JMP          avx512_started_210
+
+avx512_unbiased_208:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_209
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS.Z 64(R10), K1, Z1
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z2
 	VMOVUPS.Z 64(R10), K1, Z3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z4
 	VMOVUPS.Z 64(R10), K1, Z5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z6
 	VMOVUPS.Z 64(R10), K1, Z7
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z8
 	VMOVUPS.Z 64(R10), K1, Z9
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z10
 	VMOVUPS.Z 64(R10), K1, Z11
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z12
 	VMOVUPS.Z 64(R10), K1, Z13
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z14
 	VMOVUPS.Z 64(R10), K1, Z15
-	JMP       avx512_started_173
+	JMP       avx512_started_210
 
-avx512_fresh_172:
+avx512_fresh_209:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5350,14 +6593,14 @@ avx512_fresh_172:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_173:
+avx512_started_210:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_174:
+avx512_depth_211:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSS (R10), Z18
@@ -5388,68 +6631,91 @@ avx512_depth_174:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_174
+	JNZ          avx512_depth_211
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_169
-	JMP          avx512_panel_done_170
+	JNZ          avx512_tile_205
+	JMP          avx512_panel_done_206
 
-avx512_shorter_171:
+avx512_shorter_207:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_175
+	JLT  avx512_shorter_212
 
 	// Tile of 7 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_176
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_213
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	VBROADCASTSS 20(R10), Z10
+	VBROADCASTSS 20(R10), Z11
+	VBROADCASTSS 24(R10), Z12
+	VBROADCASTSS 24(R10), Z13
+	JMP          avx512_started_215
+
+avx512_unbiased_213:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_214
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS.Z 64(R9), K1, Z13
-	JMP       avx512_started_177
+	JMP       avx512_started_215
 
-avx512_fresh_176:
+avx512_fresh_214:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5465,14 +6731,14 @@ avx512_fresh_176:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_177:
+avx512_started_215:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_178:
+avx512_depth_216:
 	VMOVUPS      (R10), Z14
 	VMOVUPS.Z    64(R10), K1, Z15
 	VBROADCASTSS (R9), Z16
@@ -5500,58 +6766,79 @@ avx512_depth_178:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_178
+	JNZ          avx512_depth_216
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_175:
+avx512_shorter_212:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_179
+	JLT  avx512_shorter_217
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_180
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_218
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	VBROADCASTSS 20(R10), Z10
+	VBROADCASTSS 20(R10), Z11
+	JMP          avx512_started_220
+
+avx512_unbiased_218:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_219
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	JMP       avx512_started_181
+	JMP       avx512_started_220
 
-avx512_fresh_180:
+avx512_fresh_219:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5565,14 +6852,14 @@ avx512_fresh_180:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_181:
+avx512_started_220:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_182:
+avx512_depth_221:
 	VMOVUPS      (R10), Z12
 	VMOVUPS.Z    64(R10), K1, Z13
 	VBROADCASTSS (R9), Z14
@@ -5597,52 +6884,71 @@ avx512_depth_182:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_182
+	JNZ          avx512_depth_221
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_179:
+avx512_shorter_217:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_183
+	JLT  avx512_shorter_222
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_184
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_223
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	VBROADCASTSS 16(R10), Z8
+	VBROADCASTSS 16(R10), Z9
+	JMP          avx512_started_225
+
+avx512_unbiased_223:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_224
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	JMP       avx512_started_185
+	JMP       avx512_started_225
 
-avx512_fresh_184:
+avx512_fresh_224:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5654,14 +6960,14 @@ avx512_fresh_184:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_185:
+avx512_started_225:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_186:
+avx512_depth_226:
 	VMOVUPS      (R10), Z10
 	VMOVUPS.Z    64(R10), K1, Z11
 	VBROADCASTSS (R9), Z12
@@ -5683,46 +6989,63 @@ avx512_depth_186:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_186
+	JNZ          avx512_depth_226
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_183:
+avx512_shorter_222:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_187
+	JLT  avx512_shorter_227
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_188
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_228
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	VBROADCASTSS 12(R10), Z6
+	VBROADCASTSS 12(R10), Z7
+	JMP          avx512_started_230
+
+avx512_unbiased_228:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_229
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	JMP       avx512_started_189
+	JMP       avx512_started_230
 
-avx512_fresh_188:
+avx512_fresh_229:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5732,12 +7055,12 @@ avx512_fresh_188:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_189:
+avx512_started_230:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_190:
+avx512_depth_231:
 	VMOVUPS      (R9), Z8
 	VMOVUPS.Z    64(R9), K1, Z9
 	VBROADCASTSS (DI), Z10
@@ -5755,40 +7078,55 @@ avx512_depth_190:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_190
+	JNZ          avx512_depth_231
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_187:
+avx512_shorter_227:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_191
+	JLT  avx512_shorter_232
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_192
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_233
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	VBROADCASTSS 8(R10), Z4
+	VBROADCASTSS 8(R10), Z5
+	JMP          avx512_started_235
+
+avx512_unbiased_233:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_234
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	JMP       avx512_started_193
+	JMP       avx512_started_235
 
-avx512_fresh_192:
+avx512_fresh_234:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5796,12 +7134,12 @@ avx512_fresh_192:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_193:
+avx512_started_235:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_194:
+avx512_depth_236:
 	VMOVUPS      (R9), Z6
 	VMOVUPS.Z    64(R9), K1, Z7
 	VBROADCASTSS (DI), Z8
@@ -5816,45 +7154,58 @@ avx512_depth_194:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_194
+	JNZ          avx512_depth_236
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_191:
+avx512_shorter_232:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_195
+	JLT  avx512_shorter_237
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_196
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_238
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	VBROADCASTSS 4(R10), Z2
+	VBROADCASTSS 4(R10), Z3
+	JMP          avx512_started_240
+
+avx512_unbiased_238:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_239
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	JMP       avx512_started_197
+	JMP       avx512_started_240
 
-avx512_fresh_196:
+avx512_fresh_239:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_197:
+avx512_started_240:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_198:
+avx512_depth_241:
 	VMOVUPS      (R9), Z4
 	VMOVUPS.Z    64(R9), K1, Z5
 	VBROADCASTSS (DI), Z6
@@ -5866,37 +7217,48 @@ avx512_depth_198:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_198
+	JNZ          avx512_depth_241
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_195:
+avx512_shorter_237:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_199
+	JLT  avx512_shorter_242
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_200
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_243
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS (R10), Z1
+	JMP          avx512_started_245
+
+avx512_unbiased_243:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_244
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	JMP       avx512_started_201
+	JMP       avx512_started_245
 
-avx512_fresh_200:
+avx512_fresh_244:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_201:
+avx512_started_245:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_202:
+avx512_depth_246:
 	VMOVUPS      (R9), Z2
 	VMOVUPS.Z    64(R9), K1, Z3
 	VBROADCASTSS (DI), Z4
@@ -5905,51 +7267,68 @@ avx512_depth_202:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_202
+	JNZ          avx512_depth_246
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_199:
-avx512_panel_done_170:
+avx512_shorter_242:
+avx512_panel_done_206:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_167:
+avx512_narrower_203:
 	CMPQ DI, $0x00000040
-	JLT  avx512_narrower_203
+	JLT  avx512_narrower_247
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_205:
+avx512_tile_249:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_207
+	JLT  avx512_shorter_251
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_208
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_252
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	VBROADCASTSS 24(R10), Z6
+	VBROADCASTSS 28(R10), Z7
+	JMP          avx512_started_254
+
+avx512_unbiased_252:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_253
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z2
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z4
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z6
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z7
-	JMP     avx512_started_209
+	JMP     avx512_started_254
 
-avx512_fresh_208:
+avx512_fresh_253:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5959,14 +7338,14 @@ avx512_fresh_208:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_209:
+avx512_started_254:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_210:
+avx512_depth_255:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSS (R10), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -5988,53 +7367,69 @@ avx512_depth_210:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_210
+	JNZ          avx512_depth_255
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z7, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_205
-	JMP          avx512_panel_done_206
+	JNZ          avx512_tile_249
+	JMP          avx512_panel_done_250
 
-avx512_shorter_207:
+avx512_shorter_251:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_211
+	JLT  avx512_shorter_256
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_212
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_257
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	VBROADCASTSS 24(R10), Z6
+	JMP          avx512_started_259
+
+avx512_unbiased_257:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_258
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
-	JMP     avx512_started_213
+	JMP     avx512_started_259
 
-avx512_fresh_212:
+avx512_fresh_258:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6043,14 +7438,14 @@ avx512_fresh_212:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_213:
+avx512_started_259:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_214:
+avx512_depth_260:
 	VMOVUPS      (R10), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -6070,45 +7465,60 @@ avx512_depth_214:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_214
+	JNZ          avx512_depth_260
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_211:
+avx512_shorter_256:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_215
+	JLT  avx512_shorter_261
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_216
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_262
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	JMP          avx512_started_264
+
+avx512_unbiased_262:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_263
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z5
-	JMP     avx512_started_217
+	JMP     avx512_started_264
 
-avx512_fresh_216:
+avx512_fresh_263:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6116,14 +7526,14 @@ avx512_fresh_216:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_217:
+avx512_started_264:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_218:
+avx512_depth_265:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -6141,55 +7551,69 @@ avx512_depth_218:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_218
+	JNZ          avx512_depth_265
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_215:
+avx512_shorter_261:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_219
+	JLT  avx512_shorter_266
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_220
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_267
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	JMP          avx512_started_269
+
+avx512_unbiased_267:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_268
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	JMP     avx512_started_221
+	JMP     avx512_started_269
 
-avx512_fresh_220:
+avx512_fresh_268:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_221:
+avx512_started_269:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_222:
+avx512_depth_270:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -6205,48 +7629,61 @@ avx512_depth_222:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_222
+	JNZ          avx512_depth_270
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_219:
+avx512_shorter_266:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_223
+	JLT  avx512_shorter_271
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_224
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_272
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	JMP          avx512_started_274
+
+avx512_unbiased_272:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_273
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	JMP     avx512_started_225
+	JMP     avx512_started_274
 
-avx512_fresh_224:
+avx512_fresh_273:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_225:
+avx512_started_274:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_226:
+avx512_depth_275:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -6259,43 +7696,55 @@ avx512_depth_226:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_226
+	JNZ          avx512_depth_275
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_223:
+avx512_shorter_271:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_227
+	JLT  avx512_shorter_276
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_228
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_277
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	JMP          avx512_started_279
+
+avx512_unbiased_277:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_278
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	JMP     avx512_started_229
+	JMP     avx512_started_279
 
-avx512_fresh_228:
+avx512_fresh_278:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_229:
+avx512_started_279:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_230:
+avx512_depth_280:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -6306,38 +7755,49 @@ avx512_depth_230:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_230
+	JNZ          avx512_depth_280
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_227:
+avx512_shorter_276:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_231
+	JLT  avx512_shorter_281
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_232
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_282
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	JMP          avx512_started_284
+
+avx512_unbiased_282:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_283
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	JMP     avx512_started_233
+	JMP     avx512_started_284
 
-avx512_fresh_232:
+avx512_fresh_283:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_233:
+avx512_started_284:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_234:
+avx512_depth_285:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -6346,52 +7806,62 @@ avx512_depth_234:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_234
+	JNZ          avx512_depth_285
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_231:
+avx512_shorter_281:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_235
+	JLT  avx512_shorter_286
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_236
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_287
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	JMP          avx512_started_289
+
+avx512_unbiased_287:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_288
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	JMP     avx512_started_237
+	JMP     avx512_started_289
 
-avx512_fresh_236:
+avx512_fresh_288:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_237:
+avx512_started_289:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_238:
+avx512_depth_290:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_238
+	JNZ          avx512_depth_290
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_235:
-avx512_panel_done_206:
+avx512_shorter_286:
+avx512_panel_done_250:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_203:
+avx512_narrower_247:
 	CMPQ  DI, $0x00000000
-	JLE   avx512_narrower_239
+	JLE   avx512_narrower_291
 	SUBQ  $0x00000000, DI
 	MOVQ  DI, R9
 	SHRQ  $0x02, R9
@@ -6399,38 +7869,55 @@ avx512_narrower_203:
 	BZHIQ R9, R8, R8
 	KMOVW R8, K1
 	CMPQ  DI, $0x00000020
-	JGT   avx512_over_half_241
+	JGT   avx512_over_half_293
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_242:
+avx512_tile_294:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_244
+	JLT  avx512_shorter_296
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_245
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_297
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	VBROADCASTSS 24(R10), Y6
+	VBROADCASTSS 28(R10), Y7
+	JMP          avx512_started_299
+
+avx512_unbiased_297:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_298
 	MOVQ      R8, R10
 	VMOVUPS.Z (R10), K1, Y0
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y1
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y2
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y4
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y6
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y7
-	JMP       avx512_started_246
+	JMP       avx512_started_299
 
-avx512_fresh_245:
+avx512_fresh_298:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6440,14 +7927,14 @@ avx512_fresh_245:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx512_started_246:
+avx512_started_299:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_247:
+avx512_depth_300:
 	VMOVUPS.Z    (R12), K1, Y8
 	VBROADCASTSS (R10), Y9
 	VFMADD231PS  Y8, Y9, Y0
@@ -6469,53 +7956,69 @@ avx512_depth_247:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_247
+	JNZ          avx512_depth_300
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_242
-	JMP          avx512_panel_done_243
+	JNZ          avx512_tile_294
+	JMP          avx512_panel_done_295
 
-avx512_shorter_244:
+avx512_shorter_296:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_248
+	JLT  avx512_shorter_301
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_249
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_302
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	VBROADCASTSS 24(R10), Y6
+	JMP          avx512_started_304
+
+avx512_unbiased_302:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_303
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y6
-	JMP       avx512_started_250
+	JMP       avx512_started_304
 
-avx512_fresh_249:
+avx512_fresh_303:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6524,14 +8027,14 @@ avx512_fresh_249:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx512_started_250:
+avx512_started_304:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_251:
+avx512_depth_305:
 	VMOVUPS.Z    (R10), K1, Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y0
@@ -6551,45 +8054,60 @@ avx512_depth_251:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_251
+	JNZ          avx512_depth_305
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_248:
+avx512_shorter_301:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_252
+	JLT  avx512_shorter_306
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_253
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_307
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	VBROADCASTSS 20(R10), Y5
+	JMP          avx512_started_309
+
+avx512_unbiased_307:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_308
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y5
-	JMP       avx512_started_254
+	JMP       avx512_started_309
 
-avx512_fresh_253:
+avx512_fresh_308:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -6597,14 +8115,14 @@ avx512_fresh_253:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx512_started_254:
+avx512_started_309:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_255:
+avx512_depth_310:
 	VMOVUPS.Z    (R10), K1, Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y0
@@ -6622,55 +8140,69 @@ avx512_depth_255:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_255
+	JNZ          avx512_depth_310
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_252:
+avx512_shorter_306:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_256
+	JLT  avx512_shorter_311
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_257
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_312
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	VBROADCASTSS 16(R10), Y4
+	JMP          avx512_started_314
+
+avx512_unbiased_312:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_313
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	JMP       avx512_started_258
+	JMP       avx512_started_314
 
-avx512_fresh_257:
+avx512_fresh_313:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx512_started_258:
+avx512_started_314:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_259:
+avx512_depth_315:
 	VMOVUPS.Z    (R10), K1, Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y5, Y6, Y0
@@ -6686,48 +8218,61 @@ avx512_depth_259:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_259
+	JNZ          avx512_depth_315
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_256:
+avx512_shorter_311:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_260
+	JLT  avx512_shorter_316
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_261
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_317
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	VBROADCASTSS 12(R10), Y3
+	JMP          avx512_started_319
+
+avx512_unbiased_317:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_318
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	JMP       avx512_started_262
+	JMP       avx512_started_319
 
-avx512_fresh_261:
+avx512_fresh_318:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx512_started_262:
+avx512_started_319:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_263:
+avx512_depth_320:
 	VMOVUPS.Z    (R9), K1, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -6740,43 +8285,55 @@ avx512_depth_263:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_263
+	JNZ          avx512_depth_320
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_260:
+avx512_shorter_316:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_264
+	JLT  avx512_shorter_321
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_265
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_322
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	VBROADCASTSS 8(R10), Y2
+	JMP          avx512_started_324
+
+avx512_unbiased_322:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_323
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	JMP       avx512_started_266
+	JMP       avx512_started_324
 
-avx512_fresh_265:
+avx512_fresh_323:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx512_started_266:
+avx512_started_324:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_267:
+avx512_depth_325:
 	VMOVUPS.Z    (R9), K1, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -6787,38 +8344,49 @@ avx512_depth_267:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_267
+	JNZ          avx512_depth_325
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_264:
+avx512_shorter_321:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_268
+	JLT  avx512_shorter_326
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_269
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_327
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	VBROADCASTSS 4(R10), Y1
+	JMP          avx512_started_329
+
+avx512_unbiased_327:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_328
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	JMP       avx512_started_270
+	JMP       avx512_started_329
 
-avx512_fresh_269:
+avx512_fresh_328:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx512_started_270:
+avx512_started_329:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_271:
+avx512_depth_330:
 	VMOVUPS.Z    (R9), K1, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -6827,80 +8395,107 @@ avx512_depth_271:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_271
+	JNZ          avx512_depth_330
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_268:
+avx512_shorter_326:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_272
+	JLT  avx512_shorter_331
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_273
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_332
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Y0
+	JMP          avx512_started_334
+
+avx512_unbiased_332:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_333
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	JMP       avx512_started_274
+	JMP       avx512_started_334
 
-avx512_fresh_273:
+avx512_fresh_333:
 	VXORPS Y0, Y0, Y0
 
-avx512_started_274:
+avx512_started_334:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_275:
+avx512_depth_335:
 	VMOVUPS.Z    (R9), K1, Y1
 	VBROADCASTSS (DI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_275
+	JNZ          avx512_depth_335
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_272:
-avx512_panel_done_243:
-	JMP avx512_advance_240
+avx512_shorter_331:
+avx512_panel_done_295:
+	JMP avx512_advance_292
 
-avx512_over_half_241:
+avx512_over_half_293:
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_276:
+avx512_tile_336:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_278
+	JLT  avx512_shorter_338
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_279
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_339
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	VBROADCASTSS 24(R10), Z6
+	VBROADCASTSS 28(R10), Z7
+	JMP          avx512_started_341
+
+avx512_unbiased_339:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_340
 	MOVQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z0
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z1
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z2
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z4
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z6
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z7
-	JMP       avx512_started_280
+	JMP       avx512_started_341
 
-avx512_fresh_279:
+avx512_fresh_340:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6910,14 +8505,14 @@ avx512_fresh_279:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_280:
+avx512_started_341:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_281:
+avx512_depth_342:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSS (R10), Z9
 	VFMADD231PS  Z8, Z9, Z0
@@ -6939,53 +8534,69 @@ avx512_depth_281:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_281
+	JNZ          avx512_depth_342
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z7, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_276
-	JMP          avx512_panel_done_277
+	JNZ          avx512_tile_336
+	JMP          avx512_panel_done_337
 
-avx512_shorter_278:
+avx512_shorter_338:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_282
+	JLT  avx512_shorter_343
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_283
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_344
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	VBROADCASTSS 24(R10), Z6
+	JMP          avx512_started_346
+
+avx512_unbiased_344:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_345
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z6
-	JMP       avx512_started_284
+	JMP       avx512_started_346
 
-avx512_fresh_283:
+avx512_fresh_345:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6994,14 +8605,14 @@ avx512_fresh_283:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_284:
+avx512_started_346:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_285:
+avx512_depth_347:
 	VMOVUPS.Z    (R10), K1, Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
@@ -7021,45 +8632,60 @@ avx512_depth_285:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_285
+	JNZ          avx512_depth_347
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_282:
+avx512_shorter_343:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_286
+	JLT  avx512_shorter_348
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_287
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_349
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	VBROADCASTSS 20(R10), Z5
+	JMP          avx512_started_351
+
+avx512_unbiased_349:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_350
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	JMP       avx512_started_288
+	JMP       avx512_started_351
 
-avx512_fresh_287:
+avx512_fresh_350:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7067,14 +8693,14 @@ avx512_fresh_287:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_288:
+avx512_started_351:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_289:
+avx512_depth_352:
 	VMOVUPS.Z    (R10), K1, Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
@@ -7092,55 +8718,69 @@ avx512_depth_289:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_289
+	JNZ          avx512_depth_352
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_286:
+avx512_shorter_348:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_290
+	JLT  avx512_shorter_353
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_291
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_354
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	VBROADCASTSS 16(R10), Z4
+	JMP          avx512_started_356
+
+avx512_unbiased_354:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_355
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	JMP       avx512_started_292
+	JMP       avx512_started_356
 
-avx512_fresh_291:
+avx512_fresh_355:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_292:
+avx512_started_356:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_293:
+avx512_depth_357:
 	VMOVUPS.Z    (R10), K1, Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
@@ -7156,48 +8796,61 @@ avx512_depth_293:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_293
+	JNZ          avx512_depth_357
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_290:
+avx512_shorter_353:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_294
+	JLT  avx512_shorter_358
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_295
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_359
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	VBROADCASTSS 12(R10), Z3
+	JMP          avx512_started_361
+
+avx512_unbiased_359:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_360
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	JMP       avx512_started_296
+	JMP       avx512_started_361
 
-avx512_fresh_295:
+avx512_fresh_360:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_296:
+avx512_started_361:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_297:
+avx512_depth_362:
 	VMOVUPS.Z    (R9), K1, Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -7210,43 +8863,55 @@ avx512_depth_297:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_297
+	JNZ          avx512_depth_362
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_294:
+avx512_shorter_358:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_298
+	JLT  avx512_shorter_363
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_299
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_364
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	VBROADCASTSS 8(R10), Z2
+	JMP          avx512_started_366
+
+avx512_unbiased_364:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_365
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	JMP       avx512_started_300
+	JMP       avx512_started_366
 
-avx512_fresh_299:
+avx512_fresh_365:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_300:
+avx512_started_366:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_301:
+avx512_depth_367:
 	VMOVUPS.Z    (R9), K1, Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -7257,38 +8922,49 @@ avx512_depth_301:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_301
+	JNZ          avx512_depth_367
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_298:
+avx512_shorter_363:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_302
+	JLT  avx512_shorter_368
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_303
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_369
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	VBROADCASTSS 4(R10), Z1
+	JMP          avx512_started_371
+
+avx512_unbiased_369:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_370
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	JMP       avx512_started_304
+	JMP       avx512_started_371
 
-avx512_fresh_303:
+avx512_fresh_370:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_304:
+avx512_started_371:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_305:
+avx512_depth_372:
 	VMOVUPS.Z    (R9), K1, Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -7297,51 +8973,61 @@ avx512_depth_305:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_305
+	JNZ          avx512_depth_372
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_302:
+avx512_shorter_368:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_306
+	JLT  avx512_shorter_373
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_307
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_374
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x02, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSS (R10), Z0
+	JMP          avx512_started_376
+
+avx512_unbiased_374:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_375
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	JMP       avx512_started_308
+	JMP       avx512_started_376
 
-avx512_fresh_307:
+avx512_fresh_375:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_308:
+avx512_started_376:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_309:
+avx512_depth_377:
 	VMOVUPS.Z    (R9), K1, Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_309
+	JNZ          avx512_depth_377
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_306:
-avx512_panel_done_277:
-avx512_advance_240:
+avx512_shorter_373:
+avx512_panel_done_337:
+avx512_advance_292:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_239:
+avx512_narrower_291:
 avx512_done_2:
 	VZEROUPPER
 	RET
@@ -7364,50 +9050,67 @@ DATA mask<>+56(SB)/4, $0x00000000
 DATA mask<>+60(SB)/4, $0x00000000
 GLOBL mask<>(SB), RODATA|NOPTR, $64
 
-// func matMul64(c *float64, a *float64, b *float64, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
+// func matMul64(c *float64, a *float64, b *float64, bias *float64, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
 // Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3
-TEXT ·matMul64(SB), NOSPLIT, $0-81
+TEXT ·matMul64(SB), NOSPLIT, $0-89
 	CMPB ·active+0(SB), $0x02
 	JEQ  avx512
-	MOVQ aRow+56(FP), DX
-	MOVQ aDepth+64(FP), BX
-	MOVQ bRow+72(FP), SI
+	MOVQ aRow+64(FP), DX
+	MOVQ aDepth+72(FP), BX
+	MOVQ bRow+80(FP), SI
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
 avx2_panel_1:
-	MOVQ size+40(FP), DI
+	MOVQ size+48(FP), DI
 	SUBQ AX, DI
 	JLE  avx2_done_2
 	CMPQ DI, $0x00000080
 	JLT  avx2_narrower_3
-	CMPQ rows+24(FP), $0x02
+	CMPQ rows+32(FP), $0x02
 	JGT  avx2_narrower_3
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
 avx2_tile_5:
 	CMPQ R9, $0x02
 	JLT  avx2_shorter_7
 
 	// Tile of 2 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_8
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_8
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD (R10), Y3
+	VBROADCASTSD 8(R10), Y4
+	VBROADCASTSD 8(R10), Y5
+	VBROADCASTSD 8(R10), Y6
+	VBROADCASTSD 8(R10), Y7
+	JMP          avx2_started_10
+
+avx2_unbiased_8:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_9
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
 	VMOVUPS 64(R10), Y2
 	VMOVUPS 96(R10), Y3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
 	VMOVUPS 64(R10), Y6
 	VMOVUPS 96(R10), Y7
-	JMP     avx2_started_9
+	JMP     avx2_started_10
 
-avx2_fresh_8:
+avx2_fresh_9:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7417,13 +9120,13 @@ avx2_fresh_8:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_9:
+avx2_started_10:
 	MOVQ DI, R10
 	MOVQ b+16(FP), R11
 	ADDQ AX, R11
-	MOVQ depth+32(FP), R12
+	MOVQ depth+40(FP), R12
 
-avx2_depth_10:
+avx2_depth_11:
 	VMOVUPS      (R11), Y8
 	VMOVUPS      32(R11), Y9
 	VMOVUPS      64(R11), Y10
@@ -7441,17 +9144,17 @@ avx2_depth_10:
 	ADDQ         BX, R10
 	ADDQ         SI, R11
 	DECQ         R12
-	JNZ          avx2_depth_10
+	JNZ          avx2_depth_11
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
 	VMOVUPS      Y3, 96(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
 	VMOVUPS      Y6, 64(R8)
 	VMOVUPS      Y7, 96(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x02, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x02, R9
@@ -7460,30 +9163,43 @@ avx2_depth_10:
 
 avx2_shorter_7:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_11
+	JLT  avx2_shorter_12
 
 	// Tile of 1 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_12
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_13
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD (R10), Y3
+	JMP          avx2_started_15
+
+avx2_unbiased_13:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_14
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	JMP     avx2_started_13
+	JMP     avx2_started_15
 
-avx2_fresh_12:
+avx2_fresh_14:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_13:
+avx2_started_15:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_14:
+avx2_depth_16:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VMOVUPS      64(R9), Y6
@@ -7496,55 +9212,76 @@ avx2_depth_14:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_14
+	JNZ          avx2_depth_16
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
 	VMOVUPS      Y3, 96(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx2_panel_done_6
 
-avx2_shorter_11:
+avx2_shorter_12:
 avx2_panel_done_6:
 	ADDQ $0x00000080, AX
 	JMP  avx2_panel_1
 
 avx2_narrower_3:
 	CMPQ DI, $0x00000040
-	JLT  avx2_narrower_15
+	JLT  avx2_narrower_17
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx2_tile_17:
+avx2_tile_19:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_19
+	JLT  avx2_shorter_21
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_20
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_22
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 16(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 24(R10), Y6
+	VBROADCASTSD 24(R10), Y7
+	VBROADCASTSD 32(R10), Y8
+	VBROADCASTSD 32(R10), Y9
+	VBROADCASTSD 40(R10), Y10
+	VBROADCASTSD 40(R10), Y11
+	JMP          avx2_started_24
+
+avx2_unbiased_22:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_23
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
 	VMOVUPS 32(R10), Y1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y2
 	VMOVUPS 32(R10), Y3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y4
 	VMOVUPS 32(R10), Y5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y6
 	VMOVUPS 32(R10), Y7
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y8
 	VMOVUPS 32(R10), Y9
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y10
 	VMOVUPS 32(R10), Y11
-	JMP     avx2_started_21
+	JMP     avx2_started_24
 
-avx2_fresh_20:
+avx2_fresh_23:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7558,14 +9295,14 @@ avx2_fresh_20:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-avx2_started_21:
+avx2_started_24:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_22:
+avx2_depth_25:
 	VMOVUPS      (R12), Y12
 	VMOVUPS      32(R12), Y13
 	VBROADCASTSD (R10), Y14
@@ -7590,56 +9327,75 @@ avx2_depth_22:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_22
+	JNZ          avx2_depth_25
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y10, (R8)
 	VMOVUPS      Y11, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_17
-	JMP          avx2_panel_done_18
+	JNZ          avx2_tile_19
+	JMP          avx2_panel_done_20
 
-avx2_shorter_19:
+avx2_shorter_21:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_23
+	JLT  avx2_shorter_26
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_24
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_27
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 16(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 24(R10), Y6
+	VBROADCASTSD 24(R10), Y7
+	VBROADCASTSD 32(R10), Y8
+	VBROADCASTSD 32(R10), Y9
+	JMP          avx2_started_29
+
+avx2_unbiased_27:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_28
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y8
 	VMOVUPS 32(R9), Y9
-	JMP     avx2_started_25
+	JMP     avx2_started_29
 
-avx2_fresh_24:
+avx2_fresh_28:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7651,14 +9407,14 @@ avx2_fresh_24:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-avx2_started_25:
+avx2_started_29:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_26:
+avx2_depth_30:
 	VMOVUPS      (R10), Y10
 	VMOVUPS      32(R10), Y11
 	VBROADCASTSD (R9), Y12
@@ -7680,46 +9436,63 @@ avx2_depth_26:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_26
+	JNZ          avx2_depth_30
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_23:
+avx2_shorter_26:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_27
+	JLT  avx2_shorter_31
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_28
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_32
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 16(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 24(R10), Y6
+	VBROADCASTSD 24(R10), Y7
+	JMP          avx2_started_34
+
+avx2_unbiased_32:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_33
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	JMP     avx2_started_29
+	JMP     avx2_started_34
 
-avx2_fresh_28:
+avx2_fresh_33:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7729,12 +9502,12 @@ avx2_fresh_28:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_29:
+avx2_started_34:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_30:
+avx2_depth_35:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSD (DI), Y10
@@ -7752,40 +9525,55 @@ avx2_depth_30:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_30
+	JNZ          avx2_depth_35
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_27:
+avx2_shorter_31:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_31
+	JLT  avx2_shorter_36
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_32
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_37
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 16(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	JMP          avx2_started_39
+
+avx2_unbiased_37:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_38
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	JMP     avx2_started_33
+	JMP     avx2_started_39
 
-avx2_fresh_32:
+avx2_fresh_38:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7793,12 +9581,12 @@ avx2_fresh_32:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_33:
+avx2_started_39:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_34:
+avx2_depth_40:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSD (DI), Y8
@@ -7813,45 +9601,58 @@ avx2_depth_34:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_34
+	JNZ          avx2_depth_40
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_31:
+avx2_shorter_36:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_35
+	JLT  avx2_shorter_41
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_36
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_42
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	JMP          avx2_started_44
+
+avx2_unbiased_42:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_43
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	JMP     avx2_started_37
+	JMP     avx2_started_44
 
-avx2_fresh_36:
+avx2_fresh_43:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_37:
+avx2_started_44:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_38:
+avx2_depth_45:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSD (DI), Y6
@@ -7863,37 +9664,48 @@ avx2_depth_38:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_38
+	JNZ          avx2_depth_45
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_35:
+avx2_shorter_41:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_39
+	JLT  avx2_shorter_46
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_40
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_47
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD (R10), Y1
+	JMP          avx2_started_49
+
+avx2_unbiased_47:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_48
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	JMP     avx2_started_41
+	JMP     avx2_started_49
 
-avx2_fresh_40:
+avx2_fresh_48:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_41:
+avx2_started_49:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_42:
+avx2_depth_50:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSD (DI), Y4
@@ -7902,20 +9714,20 @@ avx2_depth_42:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_42
+	JNZ          avx2_depth_50
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_18
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_20
 
-avx2_shorter_39:
-avx2_panel_done_18:
+avx2_shorter_46:
+avx2_panel_done_20:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_15:
+avx2_narrower_17:
 	CMPQ    DI, $0x00000020
-	JLE     avx2_narrower_43
+	JLE     avx2_narrower_51
 	SUBQ    $0x00000020, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -7923,36 +9735,57 @@ avx2_narrower_15:
 	MOVQ    a+8(FP), DI
 	MOVQ    c+0(FP), R8
 	ADDQ    AX, R8
-	MOVQ    rows+24(FP), R9
+	MOVQ    rows+32(FP), R9
 
-avx2_tile_45:
+avx2_tile_53:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_47
+	JLT  avx2_shorter_55
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_48
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_56
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 8(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 16(R10), Y6
+	VBROADCASTSD 24(R10), Y7
+	VBROADCASTSD 24(R10), Y8
+	VBROADCASTSD 32(R10), Y9
+	VBROADCASTSD 32(R10), Y10
+	VBROADCASTSD 40(R10), Y11
+	VBROADCASTSD 40(R10), Y12
+	JMP          avx2_started_58
+
+avx2_unbiased_56:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_57
 	MOVQ       R8, R10
 	VMOVUPS    (R10), Y1
 	VMASKMOVPS 32(R10), Y0, Y2
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y3
 	VMASKMOVPS 32(R10), Y0, Y4
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y5
 	VMASKMOVPS 32(R10), Y0, Y6
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y7
 	VMASKMOVPS 32(R10), Y0, Y8
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y9
 	VMASKMOVPS 32(R10), Y0, Y10
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMOVUPS    (R10), Y11
 	VMASKMOVPS 32(R10), Y0, Y12
-	JMP        avx2_started_49
+	JMP        avx2_started_58
 
-avx2_fresh_48:
+avx2_fresh_57:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -7966,14 +9799,14 @@ avx2_fresh_48:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-avx2_started_49:
+avx2_started_58:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_50:
+avx2_depth_59:
 	VMOVUPS      (R12), Y13
 	VMASKMOVPS   32(R12), Y0, Y14
 	VBROADCASTSD (R10), Y15
@@ -7998,56 +9831,75 @@ avx2_depth_50:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_50
+	JNZ          avx2_depth_59
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y11, (R8)
 	VMASKMOVPS   Y12, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_45
-	JMP          avx2_panel_done_46
+	JNZ          avx2_tile_53
+	JMP          avx2_panel_done_54
 
-avx2_shorter_47:
+avx2_shorter_55:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_51
+	JLT  avx2_shorter_60
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_52
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_61
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 8(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 16(R10), Y6
+	VBROADCASTSD 24(R10), Y7
+	VBROADCASTSD 24(R10), Y8
+	VBROADCASTSD 32(R10), Y9
+	VBROADCASTSD 32(R10), Y10
+	JMP          avx2_started_63
+
+avx2_unbiased_61:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_62
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y9
 	VMASKMOVPS 32(R9), Y0, Y10
-	JMP        avx2_started_53
+	JMP        avx2_started_63
 
-avx2_fresh_52:
+avx2_fresh_62:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8059,14 +9911,14 @@ avx2_fresh_52:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-avx2_started_53:
+avx2_started_63:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_54:
+avx2_depth_64:
 	VMOVUPS      (R10), Y11
 	VMASKMOVPS   32(R10), Y0, Y12
 	VBROADCASTSD (R9), Y13
@@ -8088,46 +9940,63 @@ avx2_depth_54:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_54
+	JNZ          avx2_depth_64
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_51:
+avx2_shorter_60:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_55
+	JLT  avx2_shorter_65
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_56
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_66
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 8(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 16(R10), Y6
+	VBROADCASTSD 24(R10), Y7
+	VBROADCASTSD 24(R10), Y8
+	JMP          avx2_started_68
+
+avx2_unbiased_66:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_67
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	JMP        avx2_started_57
+	JMP        avx2_started_68
 
-avx2_fresh_56:
+avx2_fresh_67:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8137,12 +10006,12 @@ avx2_fresh_56:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_57:
+avx2_started_68:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_58:
+avx2_depth_69:
 	VMOVUPS      (R9), Y9
 	VMASKMOVPS   32(R9), Y0, Y10
 	VBROADCASTSD (DI), Y11
@@ -8160,40 +10029,55 @@ avx2_depth_58:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_58
+	JNZ          avx2_depth_69
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_55:
+avx2_shorter_65:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_59
+	JLT  avx2_shorter_70
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_60
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_71
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 8(R10), Y4
+	VBROADCASTSD 16(R10), Y5
+	VBROADCASTSD 16(R10), Y6
+	JMP          avx2_started_73
+
+avx2_unbiased_71:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_72
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	JMP        avx2_started_61
+	JMP        avx2_started_73
 
-avx2_fresh_60:
+avx2_fresh_72:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8201,12 +10085,12 @@ avx2_fresh_60:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_61:
+avx2_started_73:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_62:
+avx2_depth_74:
 	VMOVUPS      (R9), Y7
 	VMASKMOVPS   32(R9), Y0, Y8
 	VBROADCASTSD (DI), Y9
@@ -8221,45 +10105,58 @@ avx2_depth_62:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_62
+	JNZ          avx2_depth_74
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_59:
+avx2_shorter_70:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_63
+	JLT  avx2_shorter_75
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_64
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_76
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	VBROADCASTSD 8(R10), Y3
+	VBROADCASTSD 8(R10), Y4
+	JMP          avx2_started_78
+
+avx2_unbiased_76:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_77
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	JMP        avx2_started_65
+	JMP        avx2_started_78
 
-avx2_fresh_64:
+avx2_fresh_77:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_65:
+avx2_started_78:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_66:
+avx2_depth_79:
 	VMOVUPS      (R9), Y5
 	VMASKMOVPS   32(R9), Y0, Y6
 	VBROADCASTSD (DI), Y7
@@ -8271,37 +10168,48 @@ avx2_depth_66:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_66
+	JNZ          avx2_depth_79
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_63:
+avx2_shorter_75:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_67
+	JLT  avx2_shorter_80
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_68
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_81
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD (R10), Y2
+	JMP          avx2_started_83
+
+avx2_unbiased_81:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_82
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	JMP        avx2_started_69
+	JMP        avx2_started_83
 
-avx2_fresh_68:
+avx2_fresh_82:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_69:
+avx2_started_83:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_70:
+avx2_depth_84:
 	VMOVUPS      (R9), Y3
 	VMASKMOVPS   32(R9), Y0, Y4
 	VBROADCASTSD (DI), Y5
@@ -8310,51 +10218,68 @@ avx2_depth_70:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_70
+	JNZ          avx2_depth_84
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_46
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_54
 
-avx2_shorter_67:
-avx2_panel_done_46:
+avx2_shorter_80:
+avx2_panel_done_54:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_43:
+avx2_narrower_51:
 	CMPQ DI, $0x00000020
-	JLT  avx2_narrower_71
+	JLT  avx2_narrower_85
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx2_tile_73:
+avx2_tile_87:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_75
+	JLT  avx2_shorter_89
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_76
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_90
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	VBROADCASTSD 40(R10), Y5
+	VBROADCASTSD 48(R10), Y6
+	VBROADCASTSD 56(R10), Y7
+	JMP          avx2_started_92
+
+avx2_unbiased_90:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_91
 	MOVQ    R8, R10
 	VMOVUPS (R10), Y0
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y2
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y4
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y6
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Y7
-	JMP     avx2_started_77
+	JMP     avx2_started_92
 
-avx2_fresh_76:
+avx2_fresh_91:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8364,14 +10289,14 @@ avx2_fresh_76:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_77:
+avx2_started_92:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_78:
+avx2_depth_93:
 	VMOVUPS      (R12), Y8
 	VBROADCASTSD (R10), Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -8393,53 +10318,69 @@ avx2_depth_78:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_78
+	JNZ          avx2_depth_93
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_73
-	JMP          avx2_panel_done_74
+	JNZ          avx2_tile_87
+	JMP          avx2_panel_done_88
 
-avx2_shorter_75:
+avx2_shorter_89:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_79
+	JLT  avx2_shorter_94
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_80
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_95
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	VBROADCASTSD 40(R10), Y5
+	VBROADCASTSD 48(R10), Y6
+	JMP          avx2_started_97
+
+avx2_unbiased_95:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_96
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
-	JMP     avx2_started_81
+	JMP     avx2_started_97
 
-avx2_fresh_80:
+avx2_fresh_96:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8448,14 +10389,14 @@ avx2_fresh_80:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_81:
+avx2_started_97:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_82:
+avx2_depth_98:
 	VMOVUPS      (R10), Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y0
@@ -8475,45 +10416,60 @@ avx2_depth_82:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_82
+	JNZ          avx2_depth_98
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_79:
+avx2_shorter_94:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_83
+	JLT  avx2_shorter_99
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_84
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_100
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	VBROADCASTSD 40(R10), Y5
+	JMP          avx2_started_102
+
+avx2_unbiased_100:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_101
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y5
-	JMP     avx2_started_85
+	JMP     avx2_started_102
 
-avx2_fresh_84:
+avx2_fresh_101:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8521,14 +10477,14 @@ avx2_fresh_84:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_85:
+avx2_started_102:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_86:
+avx2_depth_103:
 	VMOVUPS      (R10), Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -8546,55 +10502,69 @@ avx2_depth_86:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_86
+	JNZ          avx2_depth_103
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_83:
+avx2_shorter_99:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_87
+	JLT  avx2_shorter_104
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_88
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_105
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	JMP          avx2_started_107
+
+avx2_unbiased_105:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_106
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	JMP     avx2_started_89
+	JMP     avx2_started_107
 
-avx2_fresh_88:
+avx2_fresh_106:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_89:
+avx2_started_107:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_90:
+avx2_depth_108:
 	VMOVUPS      (R10), Y5
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y5, Y6, Y0
@@ -8610,48 +10580,61 @@ avx2_depth_90:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_90
+	JNZ          avx2_depth_108
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_87:
+avx2_shorter_104:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_91
+	JLT  avx2_shorter_109
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_92
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_110
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	JMP          avx2_started_112
+
+avx2_unbiased_110:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_111
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	JMP     avx2_started_93
+	JMP     avx2_started_112
 
-avx2_fresh_92:
+avx2_fresh_111:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_93:
+avx2_started_112:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_94:
+avx2_depth_113:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -8664,43 +10647,55 @@ avx2_depth_94:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_94
+	JNZ          avx2_depth_113
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_91:
+avx2_shorter_109:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_95
+	JLT  avx2_shorter_114
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_96
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_115
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	JMP          avx2_started_117
+
+avx2_unbiased_115:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_116
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	JMP     avx2_started_97
+	JMP     avx2_started_117
 
-avx2_fresh_96:
+avx2_fresh_116:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_97:
+avx2_started_117:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_98:
+avx2_depth_118:
 	VMOVUPS      (R9), Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y0
@@ -8711,38 +10706,49 @@ avx2_depth_98:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_98
+	JNZ          avx2_depth_118
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_95:
+avx2_shorter_114:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_99
+	JLT  avx2_shorter_119
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_100
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_120
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	JMP          avx2_started_122
+
+avx2_unbiased_120:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_121
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	JMP     avx2_started_101
+	JMP     avx2_started_122
 
-avx2_fresh_100:
+avx2_fresh_121:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_101:
+avx2_started_122:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_102:
+avx2_depth_123:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -8751,52 +10757,62 @@ avx2_depth_102:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_102
+	JNZ          avx2_depth_123
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_99:
+avx2_shorter_119:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_103
+	JLT  avx2_shorter_124
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx2_fresh_104
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_125
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	JMP          avx2_started_127
+
+avx2_unbiased_125:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx2_fresh_126
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	JMP     avx2_started_105
+	JMP     avx2_started_127
 
-avx2_fresh_104:
+avx2_fresh_126:
 	VXORPS Y0, Y0, Y0
 
-avx2_started_105:
+avx2_started_127:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_106:
+avx2_depth_128:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSD (DI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_106
+	JNZ          avx2_depth_128
 	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_74
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_88
 
-avx2_shorter_103:
-avx2_panel_done_74:
+avx2_shorter_124:
+avx2_panel_done_88:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_71:
+avx2_narrower_85:
 	CMPQ    DI, $0x00000000
-	JLE     avx2_narrower_107
+	JLE     avx2_narrower_129
 	SUBQ    $0x00000000, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -8804,34 +10820,51 @@ avx2_narrower_71:
 	MOVQ    a+8(FP), DI
 	MOVQ    c+0(FP), R8
 	ADDQ    AX, R8
-	MOVQ    rows+24(FP), R9
+	MOVQ    rows+32(FP), R9
 
-avx2_tile_109:
+avx2_tile_131:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_111
+	JLT  avx2_shorter_133
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_112
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_134
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 16(R10), Y3
+	VBROADCASTSD 24(R10), Y4
+	VBROADCASTSD 32(R10), Y5
+	VBROADCASTSD 40(R10), Y6
+	VBROADCASTSD 48(R10), Y7
+	VBROADCASTSD 56(R10), Y8
+	JMP          avx2_started_136
+
+avx2_unbiased_134:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_135
 	MOVQ       R8, R10
 	VMASKMOVPS (R10), Y0, Y1
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y2
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y3
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y4
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y5
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y6
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y7
-	ADDQ       cRow+48(FP), R10
+	ADDQ       cRow+56(FP), R10
 	VMASKMOVPS (R10), Y0, Y8
-	JMP        avx2_started_113
+	JMP        avx2_started_136
 
-avx2_fresh_112:
+avx2_fresh_135:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8841,14 +10874,14 @@ avx2_fresh_112:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_113:
+avx2_started_136:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx2_depth_114:
+avx2_depth_137:
 	VMASKMOVPS   (R12), Y0, Y9
 	VBROADCASTSD (R10), Y10
 	VFMADD231PD  Y9, Y10, Y1
@@ -8870,53 +10903,69 @@ avx2_depth_114:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx2_depth_114
+	JNZ          avx2_depth_137
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y8, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_109
-	JMP          avx2_panel_done_110
+	JNZ          avx2_tile_131
+	JMP          avx2_panel_done_132
 
-avx2_shorter_111:
+avx2_shorter_133:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_115
+	JLT  avx2_shorter_138
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_116
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_139
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 16(R10), Y3
+	VBROADCASTSD 24(R10), Y4
+	VBROADCASTSD 32(R10), Y5
+	VBROADCASTSD 40(R10), Y6
+	VBROADCASTSD 48(R10), Y7
+	JMP          avx2_started_141
+
+avx2_unbiased_139:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_140
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y7
-	JMP        avx2_started_117
+	JMP        avx2_started_141
 
-avx2_fresh_116:
+avx2_fresh_140:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8925,14 +10974,14 @@ avx2_fresh_116:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_117:
+avx2_started_141:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_118:
+avx2_depth_142:
 	VMASKMOVPS   (R10), Y0, Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y8, Y9, Y1
@@ -8952,45 +11001,60 @@ avx2_depth_118:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_118
+	JNZ          avx2_depth_142
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_115:
+avx2_shorter_138:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_119
+	JLT  avx2_shorter_143
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_120
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_144
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 16(R10), Y3
+	VBROADCASTSD 24(R10), Y4
+	VBROADCASTSD 32(R10), Y5
+	VBROADCASTSD 40(R10), Y6
+	JMP          avx2_started_146
+
+avx2_unbiased_144:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_145
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	JMP        avx2_started_121
+	JMP        avx2_started_146
 
-avx2_fresh_120:
+avx2_fresh_145:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -8998,14 +11062,14 @@ avx2_fresh_120:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_121:
+avx2_started_146:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_122:
+avx2_depth_147:
 	VMASKMOVPS   (R10), Y0, Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y1
@@ -9023,55 +11087,69 @@ avx2_depth_122:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_122
+	JNZ          avx2_depth_147
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_119:
+avx2_shorter_143:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_123
+	JLT  avx2_shorter_148
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_124
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_149
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 16(R10), Y3
+	VBROADCASTSD 24(R10), Y4
+	VBROADCASTSD 32(R10), Y5
+	JMP          avx2_started_151
+
+avx2_unbiased_149:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_150
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	JMP        avx2_started_125
+	JMP        avx2_started_151
 
-avx2_fresh_124:
+avx2_fresh_150:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_125:
+avx2_started_151:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx2_depth_126:
+avx2_depth_152:
 	VMASKMOVPS   (R10), Y0, Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y1
@@ -9087,48 +11165,61 @@ avx2_depth_126:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx2_depth_126
+	JNZ          avx2_depth_152
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_123:
+avx2_shorter_148:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_127
+	JLT  avx2_shorter_153
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_128
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_154
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 16(R10), Y3
+	VBROADCASTSD 24(R10), Y4
+	JMP          avx2_started_156
+
+avx2_unbiased_154:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_155
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	JMP        avx2_started_129
+	JMP        avx2_started_156
 
-avx2_fresh_128:
+avx2_fresh_155:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_129:
+avx2_started_156:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_130:
+avx2_depth_157:
 	VMASKMOVPS   (R9), Y0, Y5
 	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -9141,43 +11232,55 @@ avx2_depth_130:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_130
+	JNZ          avx2_depth_157
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_127:
+avx2_shorter_153:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_131
+	JLT  avx2_shorter_158
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_132
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_159
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	VBROADCASTSD 16(R10), Y3
+	JMP          avx2_started_161
+
+avx2_unbiased_159:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_160
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	JMP        avx2_started_133
+	JMP        avx2_started_161
 
-avx2_fresh_132:
+avx2_fresh_160:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_133:
+avx2_started_161:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_134:
+avx2_depth_162:
 	VMASKMOVPS   (R9), Y0, Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y1
@@ -9188,38 +11291,49 @@ avx2_depth_134:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_134
+	JNZ          avx2_depth_162
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_131:
+avx2_shorter_158:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_135
+	JLT  avx2_shorter_163
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_136
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_164
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	VBROADCASTSD 8(R10), Y2
+	JMP          avx2_started_166
+
+avx2_unbiased_164:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_165
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	ADDQ       cRow+48(FP), R9
+	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	JMP        avx2_started_137
+	JMP        avx2_started_166
 
-avx2_fresh_136:
+avx2_fresh_165:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_137:
+avx2_started_166:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_138:
+avx2_depth_167:
 	VMASKMOVPS   (R9), Y0, Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -9228,63 +11342,73 @@ avx2_depth_138:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_138
+	JNZ          avx2_depth_167
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_135:
+avx2_shorter_163:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_139
+	JLT  avx2_shorter_168
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB       accumulate+80(FP), $0x00
-	JEQ        avx2_fresh_140
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx2_unbiased_169
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y1
+	JMP          avx2_started_171
+
+avx2_unbiased_169:
+	CMPB       accumulate+88(FP), $0x00
+	JEQ        avx2_fresh_170
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	JMP        avx2_started_141
+	JMP        avx2_started_171
 
-avx2_fresh_140:
+avx2_fresh_170:
 	VXORPS Y1, Y1, Y1
 
-avx2_started_141:
+avx2_started_171:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx2_depth_142:
+avx2_depth_172:
 	VMASKMOVPS   (R9), Y0, Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx2_depth_142
+	JNZ          avx2_depth_172
 	VMASKMOVPS   Y1, Y0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx2_panel_done_110
+	ADDQ         cRow+56(FP), R8
+	JMP          avx2_panel_done_132
 
-avx2_shorter_139:
-avx2_panel_done_110:
+avx2_shorter_168:
+avx2_panel_done_132:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_107:
+avx2_narrower_129:
 avx2_done_2:
 	VZEROUPPER
 	RET
 
 avx512:
-	MOVQ aRow+56(FP), DX
-	MOVQ aDepth+64(FP), BX
-	MOVQ bRow+72(FP), SI
+	MOVQ aRow+64(FP), DX
+	MOVQ aDepth+72(FP), BX
+	MOVQ bRow+80(FP), SI
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
 avx512_panel_1:
-	MOVQ size+40(FP), DI
+	MOVQ size+48(FP), DI
 	SUBQ AX, DI
 	JLE  avx512_done_2
 	CMPQ DI, $0x00000100
@@ -9292,48 +11416,81 @@ avx512_panel_1:
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
 avx512_tile_5:
 	CMPQ R9, $0x06
 	JLT  avx512_shorter_7
 
 	// Tile of 6 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_8
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_8
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	VBROADCASTSD 24(R10), Z12
+	VBROADCASTSD 24(R10), Z13
+	VBROADCASTSD 24(R10), Z14
+	VBROADCASTSD 24(R10), Z15
+	VBROADCASTSD 32(R10), Z16
+	VBROADCASTSD 32(R10), Z17
+	VBROADCASTSD 32(R10), Z18
+	VBROADCASTSD 32(R10), Z19
+	VBROADCASTSD 40(R10), Z20
+	VBROADCASTSD 40(R10), Z21
+	VBROADCASTSD 40(R10), Z22
+	VBROADCASTSD 40(R10), Z23
+	JMP          avx512_started_10
+
+avx512_unbiased_8:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_9
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
 	VMOVUPS 192(R10), Z3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z4
 	VMOVUPS 64(R10), Z5
 	VMOVUPS 128(R10), Z6
 	VMOVUPS 192(R10), Z7
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
 	VMOVUPS 128(R10), Z10
 	VMOVUPS 192(R10), Z11
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
 	VMOVUPS 128(R10), Z14
 	VMOVUPS 192(R10), Z15
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z16
 	VMOVUPS 64(R10), Z17
 	VMOVUPS 128(R10), Z18
 	VMOVUPS 192(R10), Z19
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z20
 	VMOVUPS 64(R10), Z21
 	VMOVUPS 128(R10), Z22
 	VMOVUPS 192(R10), Z23
-	JMP     avx512_started_9
+	JMP     avx512_started_10
 
-avx512_fresh_8:
+avx512_fresh_9:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9359,14 +11516,14 @@ avx512_fresh_8:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_9:
+avx512_started_10:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_10:
+avx512_depth_11:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -9405,37 +11562,37 @@ avx512_depth_10:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_10
+	JNZ          avx512_depth_11
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z20, (R8)
 	VMOVUPS      Z21, 64(R8)
 	VMOVUPS      Z22, 128(R8)
 	VMOVUPS      Z23, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
@@ -9444,39 +11601,68 @@ avx512_depth_10:
 
 avx512_shorter_7:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_11
+	JLT  avx512_shorter_12
 
 	// Tile of 5 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_12
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_13
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	VBROADCASTSD 24(R10), Z12
+	VBROADCASTSD 24(R10), Z13
+	VBROADCASTSD 24(R10), Z14
+	VBROADCASTSD 24(R10), Z15
+	VBROADCASTSD 32(R10), Z16
+	VBROADCASTSD 32(R10), Z17
+	VBROADCASTSD 32(R10), Z18
+	VBROADCASTSD 32(R10), Z19
+	JMP          avx512_started_15
+
+avx512_unbiased_13:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_14
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z16
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	JMP     avx512_started_13
+	JMP     avx512_started_15
 
-avx512_fresh_12:
+avx512_fresh_14:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9498,14 +11684,14 @@ avx512_fresh_12:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_13:
+avx512_started_15:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_14:
+avx512_depth_16:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -9539,64 +11725,89 @@ avx512_depth_14:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_14
+	JNZ          avx512_depth_16
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_11:
+avx512_shorter_12:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_15
+	JLT  avx512_shorter_17
 
 	// Tile of 4 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_16
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_18
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	VBROADCASTSD 24(R10), Z12
+	VBROADCASTSD 24(R10), Z13
+	VBROADCASTSD 24(R10), Z14
+	VBROADCASTSD 24(R10), Z15
+	JMP          avx512_started_20
+
+avx512_unbiased_18:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_19
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	JMP     avx512_started_17
+	JMP     avx512_started_20
 
-avx512_fresh_16:
+avx512_fresh_19:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9614,12 +11825,12 @@ avx512_fresh_16:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_17:
+avx512_started_20:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_18:
+avx512_depth_21:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -9647,54 +11858,75 @@ avx512_depth_18:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_18
+	JNZ          avx512_depth_21
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_15:
+avx512_shorter_17:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_19
+	JLT  avx512_shorter_22
 
 	// Tile of 3 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_20
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_23
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	JMP          avx512_started_25
+
+avx512_unbiased_23:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_24
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	JMP     avx512_started_21
+	JMP     avx512_started_25
 
-avx512_fresh_20:
+avx512_fresh_24:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9708,12 +11940,12 @@ avx512_fresh_20:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_21:
+avx512_started_25:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_22:
+avx512_depth_26:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -9736,44 +11968,61 @@ avx512_depth_22:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_22
+	JNZ          avx512_depth_26
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_19:
+avx512_shorter_22:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_23
+	JLT  avx512_shorter_27
 
 	// Tile of 2 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_24
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_28
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	JMP          avx512_started_30
+
+avx512_unbiased_28:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_29
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	JMP     avx512_started_25
+	JMP     avx512_started_30
 
-avx512_fresh_24:
+avx512_fresh_29:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9783,12 +12032,12 @@ avx512_fresh_24:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_25:
+avx512_started_30:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_26:
+avx512_depth_31:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -9806,45 +12055,58 @@ avx512_depth_26:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_26
+	JNZ          avx512_depth_31
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_23:
+avx512_shorter_27:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_27
+	JLT  avx512_shorter_32
 
 	// Tile of 1 rows by 4 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_28
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_33
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	JMP          avx512_started_35
+
+avx512_unbiased_33:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_34
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	JMP     avx512_started_29
+	JMP     avx512_started_35
 
-avx512_fresh_28:
+avx512_fresh_34:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_29:
+avx512_started_35:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_30:
+avx512_depth_36:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -9857,22 +12119,22 @@ avx512_depth_30:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_30
+	JNZ          avx512_depth_36
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_27:
+avx512_shorter_32:
 avx512_panel_done_6:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
 avx512_narrower_3:
 	CMPQ  DI, $0x000000c0
-	JLE   avx512_narrower_31
+	JLE   avx512_narrower_37
 	SUBQ  $0x000000c0, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -9882,48 +12144,81 @@ avx512_narrower_3:
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_33:
+avx512_tile_39:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_35
+	JLT  avx512_shorter_41
 
 	// Tile of 6 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_36
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_42
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	VBROADCASTSD 24(R10), Z12
+	VBROADCASTSD 24(R10), Z13
+	VBROADCASTSD 24(R10), Z14
+	VBROADCASTSD 24(R10), Z15
+	VBROADCASTSD 32(R10), Z16
+	VBROADCASTSD 32(R10), Z17
+	VBROADCASTSD 32(R10), Z18
+	VBROADCASTSD 32(R10), Z19
+	VBROADCASTSD 40(R10), Z20
+	VBROADCASTSD 40(R10), Z21
+	VBROADCASTSD 40(R10), Z22
+	VBROADCASTSD 40(R10), Z23
+	JMP          avx512_started_44
+
+avx512_unbiased_42:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_43
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
 	VMOVUPS   128(R10), Z2
 	VMOVUPS.Z 192(R10), K1, Z3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z4
 	VMOVUPS   64(R10), Z5
 	VMOVUPS   128(R10), Z6
 	VMOVUPS.Z 192(R10), K1, Z7
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z8
 	VMOVUPS   64(R10), Z9
 	VMOVUPS   128(R10), Z10
 	VMOVUPS.Z 192(R10), K1, Z11
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z12
 	VMOVUPS   64(R10), Z13
 	VMOVUPS   128(R10), Z14
 	VMOVUPS.Z 192(R10), K1, Z15
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z16
 	VMOVUPS   64(R10), Z17
 	VMOVUPS   128(R10), Z18
 	VMOVUPS.Z 192(R10), K1, Z19
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z20
 	VMOVUPS   64(R10), Z21
 	VMOVUPS   128(R10), Z22
 	VMOVUPS.Z 192(R10), K1, Z23
-	JMP       avx512_started_37
+	JMP       avx512_started_44
 
-avx512_fresh_36:
+avx512_fresh_43:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -9949,14 +12244,14 @@ avx512_fresh_36:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_37:
+avx512_started_44:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_38:
+avx512_depth_45:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -9995,78 +12290,107 @@ avx512_depth_38:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_38
+	JNZ          avx512_depth_45
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z20, (R8)
 	VMOVUPS      Z21, 64(R8)
 	VMOVUPS      Z22, 128(R8)
 	VMOVUPS      Z23, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x06, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_33
-	JMP          avx512_panel_done_34
+	JNZ          avx512_tile_39
+	JMP          avx512_panel_done_40
 
-avx512_shorter_35:
+avx512_shorter_41:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_39
+	JLT  avx512_shorter_46
 
 	// Tile of 5 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_40
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_47
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	VBROADCASTSD 24(R10), Z12
+	VBROADCASTSD 24(R10), Z13
+	VBROADCASTSD 24(R10), Z14
+	VBROADCASTSD 24(R10), Z15
+	VBROADCASTSD 32(R10), Z16
+	VBROADCASTSD 32(R10), Z17
+	VBROADCASTSD 32(R10), Z18
+	VBROADCASTSD 32(R10), Z19
+	JMP          avx512_started_49
+
+avx512_unbiased_47:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_48
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z16
 	VMOVUPS   64(R9), Z17
 	VMOVUPS   128(R9), Z18
 	VMOVUPS.Z 192(R9), K1, Z19
-	JMP       avx512_started_41
+	JMP       avx512_started_49
 
-avx512_fresh_40:
+avx512_fresh_48:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10088,14 +12412,14 @@ avx512_fresh_40:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_41:
+avx512_started_49:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_42:
+avx512_depth_50:
 	VMOVUPS      (R10), Z20
 	VMOVUPS      64(R10), Z21
 	VMOVUPS      128(R10), Z22
@@ -10129,64 +12453,89 @@ avx512_depth_42:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_42
+	JNZ          avx512_depth_50
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z16, (R8)
 	VMOVUPS      Z17, 64(R8)
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_39:
+avx512_shorter_46:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_43
+	JLT  avx512_shorter_51
 
 	// Tile of 4 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_44
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_52
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	VBROADCASTSD 24(R10), Z12
+	VBROADCASTSD 24(R10), Z13
+	VBROADCASTSD 24(R10), Z14
+	VBROADCASTSD 24(R10), Z15
+	JMP          avx512_started_54
+
+avx512_unbiased_52:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_53
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	JMP       avx512_started_45
+	JMP       avx512_started_54
 
-avx512_fresh_44:
+avx512_fresh_53:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10204,12 +12553,12 @@ avx512_fresh_44:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_45:
+avx512_started_54:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_46:
+avx512_depth_55:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -10237,54 +12586,75 @@ avx512_depth_46:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_46
+	JNZ          avx512_depth_55
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_43:
+avx512_shorter_51:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_47
+	JLT  avx512_shorter_56
 
 	// Tile of 3 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_48
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_57
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 16(R10), Z9
+	VBROADCASTSD 16(R10), Z10
+	VBROADCASTSD 16(R10), Z11
+	JMP          avx512_started_59
+
+avx512_unbiased_57:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_58
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	JMP       avx512_started_49
+	JMP       avx512_started_59
 
-avx512_fresh_48:
+avx512_fresh_58:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10298,12 +12668,12 @@ avx512_fresh_48:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_49:
+avx512_started_59:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_50:
+avx512_depth_60:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -10326,44 +12696,61 @@ avx512_depth_50:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_50
+	JNZ          avx512_depth_60
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_47:
+avx512_shorter_56:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_51
+	JLT  avx512_shorter_61
 
 	// Tile of 2 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_52
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_62
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 8(R10), Z6
+	VBROADCASTSD 8(R10), Z7
+	JMP          avx512_started_64
+
+avx512_unbiased_62:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_63
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	JMP       avx512_started_53
+	JMP       avx512_started_64
 
-avx512_fresh_52:
+avx512_fresh_63:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10373,12 +12760,12 @@ avx512_fresh_52:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_53:
+avx512_started_64:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_54:
+avx512_depth_65:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -10396,45 +12783,58 @@ avx512_depth_54:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_54
+	JNZ          avx512_depth_65
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_51:
+avx512_shorter_61:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_55
+	JLT  avx512_shorter_66
 
 	// Tile of 1 rows by 4 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_56
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_67
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD (R10), Z3
+	JMP          avx512_started_69
+
+avx512_unbiased_67:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_68
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	JMP       avx512_started_57
+	JMP       avx512_started_69
 
-avx512_fresh_56:
+avx512_fresh_68:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_57:
+avx512_started_69:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_58:
+avx512_depth_70:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -10447,69 +12847,102 @@ avx512_depth_58:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_58
+	JNZ          avx512_depth_70
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_34
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_40
 
-avx512_shorter_55:
-avx512_panel_done_34:
+avx512_shorter_66:
+avx512_panel_done_40:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_31:
+avx512_narrower_37:
 	CMPQ DI, $0x000000c0
-	JLT  avx512_narrower_59
+	JLT  avx512_narrower_71
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_61:
+avx512_tile_73:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_63
+	JLT  avx512_shorter_75
 
 	// Tile of 8 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_64
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_76
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	VBROADCASTSD 40(R10), Z15
+	VBROADCASTSD 40(R10), Z16
+	VBROADCASTSD 40(R10), Z17
+	VBROADCASTSD 48(R10), Z18
+	VBROADCASTSD 48(R10), Z19
+	VBROADCASTSD 48(R10), Z20
+	VBROADCASTSD 56(R10), Z21
+	VBROADCASTSD 56(R10), Z22
+	VBROADCASTSD 56(R10), Z23
+	JMP          avx512_started_78
+
+avx512_unbiased_76:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_77
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
 	VMOVUPS 128(R10), Z2
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z3
 	VMOVUPS 64(R10), Z4
 	VMOVUPS 128(R10), Z5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z6
 	VMOVUPS 64(R10), Z7
 	VMOVUPS 128(R10), Z8
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z9
 	VMOVUPS 64(R10), Z10
 	VMOVUPS 128(R10), Z11
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
 	VMOVUPS 128(R10), Z14
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z15
 	VMOVUPS 64(R10), Z16
 	VMOVUPS 128(R10), Z17
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z18
 	VMOVUPS 64(R10), Z19
 	VMOVUPS 128(R10), Z20
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z21
 	VMOVUPS 64(R10), Z22
 	VMOVUPS 128(R10), Z23
-	JMP     avx512_started_65
+	JMP     avx512_started_78
 
-avx512_fresh_64:
+avx512_fresh_77:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10535,14 +12968,14 @@ avx512_fresh_64:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_65:
+avx512_started_78:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_66:
+avx512_depth_79:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS      128(R12), Z26
@@ -10582,83 +13015,113 @@ avx512_depth_66:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_66
+	JNZ          avx512_depth_79
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z21, (R8)
 	VMOVUPS      Z22, 64(R8)
 	VMOVUPS      Z23, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_61
-	JMP          avx512_panel_done_62
+	JNZ          avx512_tile_73
+	JMP          avx512_panel_done_74
 
-avx512_shorter_63:
+avx512_shorter_75:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_67
+	JLT  avx512_shorter_80
 
 	// Tile of 7 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_68
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_81
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	VBROADCASTSD 40(R10), Z15
+	VBROADCASTSD 40(R10), Z16
+	VBROADCASTSD 40(R10), Z17
+	VBROADCASTSD 48(R10), Z18
+	VBROADCASTSD 48(R10), Z19
+	VBROADCASTSD 48(R10), Z20
+	JMP          avx512_started_83
+
+avx512_unbiased_81:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_82
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z18
 	VMOVUPS 64(R9), Z19
 	VMOVUPS 128(R9), Z20
-	JMP     avx512_started_69
+	JMP     avx512_started_83
 
-avx512_fresh_68:
+avx512_fresh_82:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10681,14 +13144,14 @@ avx512_fresh_68:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_69:
+avx512_started_83:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_70:
+avx512_depth_84:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS      128(R10), Z23
@@ -10724,71 +13187,98 @@ avx512_depth_70:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_70
+	JNZ          avx512_depth_84
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_67:
+avx512_shorter_80:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_71
+	JLT  avx512_shorter_85
 
 	// Tile of 6 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_72
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_86
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	VBROADCASTSD 40(R10), Z15
+	VBROADCASTSD 40(R10), Z16
+	VBROADCASTSD 40(R10), Z17
+	JMP          avx512_started_88
+
+avx512_unbiased_86:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_87
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	JMP     avx512_started_73
+	JMP     avx512_started_88
 
-avx512_fresh_72:
+avx512_fresh_87:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10808,14 +13298,14 @@ avx512_fresh_72:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_73:
+avx512_started_88:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_74:
+avx512_depth_89:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS      128(R10), Z20
@@ -10847,63 +13337,87 @@ avx512_depth_74:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_74
+	JNZ          avx512_depth_89
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_71:
+avx512_shorter_85:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_75
+	JLT  avx512_shorter_90
 
 	// Tile of 5 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_76
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_91
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	JMP          avx512_started_93
+
+avx512_unbiased_91:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_92
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	JMP     avx512_started_77
+	JMP     avx512_started_93
 
-avx512_fresh_76:
+avx512_fresh_92:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -10920,14 +13434,14 @@ avx512_fresh_76:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_77:
+avx512_started_93:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_78:
+avx512_depth_94:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS      128(R10), Z17
@@ -10955,55 +13469,76 @@ avx512_depth_78:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_78
+	JNZ          avx512_depth_94
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_75:
+avx512_shorter_90:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_79
+	JLT  avx512_shorter_95
 
 	// Tile of 4 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_80
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_96
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	JMP          avx512_started_98
+
+avx512_unbiased_96:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_97
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	JMP     avx512_started_81
+	JMP     avx512_started_98
 
-avx512_fresh_80:
+avx512_fresh_97:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11017,12 +13552,12 @@ avx512_fresh_80:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_81:
+avx512_started_98:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_82:
+avx512_depth_99:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -11045,47 +13580,65 @@ avx512_depth_82:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_82
+	JNZ          avx512_depth_99
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_79:
+avx512_shorter_95:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_83
+	JLT  avx512_shorter_100
 
 	// Tile of 3 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_84
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_101
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	JMP          avx512_started_103
+
+avx512_unbiased_101:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_102
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	JMP     avx512_started_85
+	JMP     avx512_started_103
 
-avx512_fresh_84:
+avx512_fresh_102:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11096,12 +13649,12 @@ avx512_fresh_84:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_85:
+avx512_started_103:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_86:
+avx512_depth_104:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS      128(R9), Z11
@@ -11120,39 +13673,54 @@ avx512_depth_86:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_86
+	JNZ          avx512_depth_104
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_83:
+avx512_shorter_100:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_87
+	JLT  avx512_shorter_105
 
 	// Tile of 2 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_88
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_106
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	JMP          avx512_started_108
+
+avx512_unbiased_106:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_107
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	JMP     avx512_started_89
+	JMP     avx512_started_108
 
-avx512_fresh_88:
+avx512_fresh_107:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11160,12 +13728,12 @@ avx512_fresh_88:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_89:
+avx512_started_108:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_90:
+avx512_depth_109:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
@@ -11180,41 +13748,53 @@ avx512_depth_90:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_90
+	JNZ          avx512_depth_109
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_87:
+avx512_shorter_105:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_91
+	JLT  avx512_shorter_110
 
 	// Tile of 1 rows by 3 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_92
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_111
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	JMP          avx512_started_113
+
+avx512_unbiased_111:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_112
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	JMP     avx512_started_93
+	JMP     avx512_started_113
 
-avx512_fresh_92:
+avx512_fresh_112:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_93:
+avx512_started_113:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_94:
+avx512_depth_114:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS      128(R9), Z5
@@ -11225,21 +13805,21 @@ avx512_depth_94:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_94
+	JNZ          avx512_depth_114
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_62
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_74
 
-avx512_shorter_91:
-avx512_panel_done_62:
+avx512_shorter_110:
+avx512_panel_done_74:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_59:
+avx512_narrower_71:
 	CMPQ  DI, $0x00000080
-	JLE   avx512_narrower_95
+	JLE   avx512_narrower_115
 	SUBQ  $0x00000080, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -11249,50 +13829,83 @@ avx512_narrower_59:
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_97:
+avx512_tile_117:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_99
+	JLT  avx512_shorter_119
 
 	// Tile of 8 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_100
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_120
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	VBROADCASTSD 40(R10), Z15
+	VBROADCASTSD 40(R10), Z16
+	VBROADCASTSD 40(R10), Z17
+	VBROADCASTSD 48(R10), Z18
+	VBROADCASTSD 48(R10), Z19
+	VBROADCASTSD 48(R10), Z20
+	VBROADCASTSD 56(R10), Z21
+	VBROADCASTSD 56(R10), Z22
+	VBROADCASTSD 56(R10), Z23
+	JMP          avx512_started_122
+
+avx512_unbiased_120:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_121
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS   64(R10), Z1
 	VMOVUPS.Z 128(R10), K1, Z2
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z3
 	VMOVUPS   64(R10), Z4
 	VMOVUPS.Z 128(R10), K1, Z5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z6
 	VMOVUPS   64(R10), Z7
 	VMOVUPS.Z 128(R10), K1, Z8
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z9
 	VMOVUPS   64(R10), Z10
 	VMOVUPS.Z 128(R10), K1, Z11
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z12
 	VMOVUPS   64(R10), Z13
 	VMOVUPS.Z 128(R10), K1, Z14
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z15
 	VMOVUPS   64(R10), Z16
 	VMOVUPS.Z 128(R10), K1, Z17
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z18
 	VMOVUPS   64(R10), Z19
 	VMOVUPS.Z 128(R10), K1, Z20
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z21
 	VMOVUPS   64(R10), Z22
 	VMOVUPS.Z 128(R10), K1, Z23
-	JMP       avx512_started_101
+	JMP       avx512_started_122
 
-avx512_fresh_100:
+avx512_fresh_121:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11318,14 +13931,14 @@ avx512_fresh_100:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_101:
+avx512_started_122:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_102:
+avx512_depth_123:
 	VMOVUPS      (R12), Z24
 	VMOVUPS      64(R12), Z25
 	VMOVUPS.Z    128(R12), K1, Z26
@@ -11365,83 +13978,113 @@ avx512_depth_102:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_102
+	JNZ          avx512_depth_123
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z21, (R8)
 	VMOVUPS      Z22, 64(R8)
 	VMOVUPS      Z23, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_97
-	JMP          avx512_panel_done_98
+	JNZ          avx512_tile_117
+	JMP          avx512_panel_done_118
 
-avx512_shorter_99:
+avx512_shorter_119:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_103
+	JLT  avx512_shorter_124
 
 	// Tile of 7 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_104
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_125
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	VBROADCASTSD 40(R10), Z15
+	VBROADCASTSD 40(R10), Z16
+	VBROADCASTSD 40(R10), Z17
+	VBROADCASTSD 48(R10), Z18
+	VBROADCASTSD 48(R10), Z19
+	VBROADCASTSD 48(R10), Z20
+	JMP          avx512_started_127
+
+avx512_unbiased_125:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_126
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z18
 	VMOVUPS   64(R9), Z19
 	VMOVUPS.Z 128(R9), K1, Z20
-	JMP       avx512_started_105
+	JMP       avx512_started_127
 
-avx512_fresh_104:
+avx512_fresh_126:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11464,14 +14107,14 @@ avx512_fresh_104:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_105:
+avx512_started_127:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_106:
+avx512_depth_128:
 	VMOVUPS      (R10), Z21
 	VMOVUPS      64(R10), Z22
 	VMOVUPS.Z    128(R10), K1, Z23
@@ -11507,71 +14150,98 @@ avx512_depth_106:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_106
+	JNZ          avx512_depth_128
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z18, (R8)
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_103:
+avx512_shorter_124:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_107
+	JLT  avx512_shorter_129
 
 	// Tile of 6 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_108
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_130
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	VBROADCASTSD 40(R10), Z15
+	VBROADCASTSD 40(R10), Z16
+	VBROADCASTSD 40(R10), Z17
+	JMP          avx512_started_132
+
+avx512_unbiased_130:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_131
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	JMP       avx512_started_109
+	JMP       avx512_started_132
 
-avx512_fresh_108:
+avx512_fresh_131:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11591,14 +14261,14 @@ avx512_fresh_108:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_109:
+avx512_started_132:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_110:
+avx512_depth_133:
 	VMOVUPS      (R10), Z18
 	VMOVUPS      64(R10), Z19
 	VMOVUPS.Z    128(R10), K1, Z20
@@ -11630,63 +14300,87 @@ avx512_depth_110:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_110
+	JNZ          avx512_depth_133
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z15, (R8)
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_107:
+avx512_shorter_129:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_111
+	JLT  avx512_shorter_134
 
 	// Tile of 5 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_112
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_135
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	VBROADCASTSD 32(R10), Z12
+	VBROADCASTSD 32(R10), Z13
+	VBROADCASTSD 32(R10), Z14
+	JMP          avx512_started_137
+
+avx512_unbiased_135:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_136
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	JMP       avx512_started_113
+	JMP       avx512_started_137
 
-avx512_fresh_112:
+avx512_fresh_136:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11703,14 +14397,14 @@ avx512_fresh_112:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_113:
+avx512_started_137:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_114:
+avx512_depth_138:
 	VMOVUPS      (R10), Z15
 	VMOVUPS      64(R10), Z16
 	VMOVUPS.Z    128(R10), K1, Z17
@@ -11738,55 +14432,76 @@ avx512_depth_114:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_114
+	JNZ          avx512_depth_138
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_111:
+avx512_shorter_134:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_115
+	JLT  avx512_shorter_139
 
 	// Tile of 4 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_116
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_140
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	VBROADCASTSD 24(R10), Z9
+	VBROADCASTSD 24(R10), Z10
+	VBROADCASTSD 24(R10), Z11
+	JMP          avx512_started_142
+
+avx512_unbiased_140:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_141
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	JMP       avx512_started_117
+	JMP       avx512_started_142
 
-avx512_fresh_116:
+avx512_fresh_141:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11800,12 +14515,12 @@ avx512_fresh_116:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_117:
+avx512_started_142:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_118:
+avx512_depth_143:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS.Z    128(R9), K1, Z14
@@ -11828,47 +14543,65 @@ avx512_depth_118:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_118
+	JNZ          avx512_depth_143
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z9, (R8)
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_115:
+avx512_shorter_139:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_119
+	JLT  avx512_shorter_144
 
 	// Tile of 3 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_120
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_145
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	VBROADCASTSD 16(R10), Z6
+	VBROADCASTSD 16(R10), Z7
+	VBROADCASTSD 16(R10), Z8
+	JMP          avx512_started_147
+
+avx512_unbiased_145:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_146
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	JMP       avx512_started_121
+	JMP       avx512_started_147
 
-avx512_fresh_120:
+avx512_fresh_146:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11879,12 +14612,12 @@ avx512_fresh_120:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_121:
+avx512_started_147:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_122:
+avx512_depth_148:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS.Z    128(R9), K1, Z11
@@ -11903,39 +14636,54 @@ avx512_depth_122:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_122
+	JNZ          avx512_depth_148
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_119:
+avx512_shorter_144:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_123
+	JLT  avx512_shorter_149
 
 	// Tile of 2 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_124
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_150
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 8(R10), Z4
+	VBROADCASTSD 8(R10), Z5
+	JMP          avx512_started_152
+
+avx512_unbiased_150:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_151
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	JMP       avx512_started_125
+	JMP       avx512_started_152
 
-avx512_fresh_124:
+avx512_fresh_151:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11943,12 +14691,12 @@ avx512_fresh_124:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_125:
+avx512_started_152:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_126:
+avx512_depth_153:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS.Z    128(R9), K1, Z8
@@ -11963,41 +14711,53 @@ avx512_depth_126:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_126
+	JNZ          avx512_depth_153
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_123:
+avx512_shorter_149:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_127
+	JLT  avx512_shorter_154
 
 	// Tile of 1 rows by 3 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_128
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_155
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD (R10), Z2
+	JMP          avx512_started_157
+
+avx512_unbiased_155:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_156
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	JMP       avx512_started_129
+	JMP       avx512_started_157
 
-avx512_fresh_128:
+avx512_fresh_156:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_129:
+avx512_started_157:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_130:
+avx512_depth_158:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS.Z    128(R9), K1, Z5
@@ -12008,60 +14768,85 @@ avx512_depth_130:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_130
+	JNZ          avx512_depth_158
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_98
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_118
 
-avx512_shorter_127:
-avx512_panel_done_98:
+avx512_shorter_154:
+avx512_panel_done_118:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_95:
+avx512_narrower_115:
 	CMPQ DI, $0x00000080
-	JLT  avx512_narrower_131
+	JLT  avx512_narrower_159
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_133:
+avx512_tile_161:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_135
+	JLT  avx512_shorter_163
 
 	// Tile of 8 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_136
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_164
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	VBROADCASTSD 40(R10), Z10
+	VBROADCASTSD 40(R10), Z11
+	VBROADCASTSD 48(R10), Z12
+	VBROADCASTSD 48(R10), Z13
+	VBROADCASTSD 56(R10), Z14
+	VBROADCASTSD 56(R10), Z15
+	JMP          avx512_started_166
+
+avx512_unbiased_164:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_165
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
 	VMOVUPS 64(R10), Z1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z2
 	VMOVUPS 64(R10), Z3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z4
 	VMOVUPS 64(R10), Z5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z6
 	VMOVUPS 64(R10), Z7
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z8
 	VMOVUPS 64(R10), Z9
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z10
 	VMOVUPS 64(R10), Z11
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z12
 	VMOVUPS 64(R10), Z13
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z14
 	VMOVUPS 64(R10), Z15
-	JMP     avx512_started_137
+	JMP     avx512_started_166
 
-avx512_fresh_136:
+avx512_fresh_165:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12079,14 +14864,14 @@ avx512_fresh_136:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_137:
+avx512_started_166:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_138:
+avx512_depth_167:
 	VMOVUPS      (R12), Z16
 	VMOVUPS      64(R12), Z17
 	VBROADCASTSD (R10), Z18
@@ -12117,68 +14902,91 @@ avx512_depth_138:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_138
+	JNZ          avx512_depth_167
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_133
-	JMP          avx512_panel_done_134
+	JNZ          avx512_tile_161
+	JMP          avx512_panel_done_162
 
-avx512_shorter_135:
+avx512_shorter_163:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_139
+	JLT  avx512_shorter_168
 
 	// Tile of 7 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_140
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_169
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	VBROADCASTSD 40(R10), Z10
+	VBROADCASTSD 40(R10), Z11
+	VBROADCASTSD 48(R10), Z12
+	VBROADCASTSD 48(R10), Z13
+	JMP          avx512_started_171
+
+avx512_unbiased_169:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_170
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	JMP     avx512_started_141
+	JMP     avx512_started_171
 
-avx512_fresh_140:
+avx512_fresh_170:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12194,14 +15002,14 @@ avx512_fresh_140:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_141:
+avx512_started_171:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_142:
+avx512_depth_172:
 	VMOVUPS      (R10), Z14
 	VMOVUPS      64(R10), Z15
 	VBROADCASTSD (R9), Z16
@@ -12229,58 +15037,79 @@ avx512_depth_142:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_142
+	JNZ          avx512_depth_172
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_139:
+avx512_shorter_168:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_143
+	JLT  avx512_shorter_173
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_144
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_174
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	VBROADCASTSD 40(R10), Z10
+	VBROADCASTSD 40(R10), Z11
+	JMP          avx512_started_176
+
+avx512_unbiased_174:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_175
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	JMP     avx512_started_145
+	JMP     avx512_started_176
 
-avx512_fresh_144:
+avx512_fresh_175:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12294,14 +15123,14 @@ avx512_fresh_144:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_145:
+avx512_started_176:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_146:
+avx512_depth_177:
 	VMOVUPS      (R10), Z12
 	VMOVUPS      64(R10), Z13
 	VBROADCASTSD (R9), Z14
@@ -12326,52 +15155,71 @@ avx512_depth_146:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_146
+	JNZ          avx512_depth_177
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_143:
+avx512_shorter_173:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_147
+	JLT  avx512_shorter_178
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_148
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_179
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	JMP          avx512_started_181
+
+avx512_unbiased_179:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_180
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	JMP     avx512_started_149
+	JMP     avx512_started_181
 
-avx512_fresh_148:
+avx512_fresh_180:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12383,14 +15231,14 @@ avx512_fresh_148:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_149:
+avx512_started_181:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_150:
+avx512_depth_182:
 	VMOVUPS      (R10), Z10
 	VMOVUPS      64(R10), Z11
 	VBROADCASTSD (R9), Z12
@@ -12412,46 +15260,63 @@ avx512_depth_150:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_150
+	JNZ          avx512_depth_182
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_147:
+avx512_shorter_178:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_151
+	JLT  avx512_shorter_183
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_152
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_184
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	JMP          avx512_started_186
+
+avx512_unbiased_184:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_185
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP     avx512_started_153
+	JMP     avx512_started_186
 
-avx512_fresh_152:
+avx512_fresh_185:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12461,12 +15326,12 @@ avx512_fresh_152:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_153:
+avx512_started_186:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_154:
+avx512_depth_187:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSD (DI), Z10
@@ -12484,40 +15349,55 @@ avx512_depth_154:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_154
+	JNZ          avx512_depth_187
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_151:
+avx512_shorter_183:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_155
+	JLT  avx512_shorter_188
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_156
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_189
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	JMP          avx512_started_191
+
+avx512_unbiased_189:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_190
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	JMP     avx512_started_157
+	JMP     avx512_started_191
 
-avx512_fresh_156:
+avx512_fresh_190:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12525,12 +15405,12 @@ avx512_fresh_156:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_157:
+avx512_started_191:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_158:
+avx512_depth_192:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VBROADCASTSD (DI), Z8
@@ -12545,45 +15425,58 @@ avx512_depth_158:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_158
+	JNZ          avx512_depth_192
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_155:
+avx512_shorter_188:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_159
+	JLT  avx512_shorter_193
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_160
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_194
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	JMP          avx512_started_196
+
+avx512_unbiased_194:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_195
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	JMP     avx512_started_161
+	JMP     avx512_started_196
 
-avx512_fresh_160:
+avx512_fresh_195:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_161:
+avx512_started_196:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_162:
+avx512_depth_197:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VBROADCASTSD (DI), Z6
@@ -12595,37 +15488,48 @@ avx512_depth_162:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_162
+	JNZ          avx512_depth_197
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_159:
+avx512_shorter_193:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_163
+	JLT  avx512_shorter_198
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_164
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_199
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	JMP          avx512_started_201
+
+avx512_unbiased_199:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_200
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	JMP     avx512_started_165
+	JMP     avx512_started_201
 
-avx512_fresh_164:
+avx512_fresh_200:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_165:
+avx512_started_201:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_166:
+avx512_depth_202:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSD (DI), Z4
@@ -12634,20 +15538,20 @@ avx512_depth_166:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_166
+	JNZ          avx512_depth_202
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_134
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_162
 
-avx512_shorter_163:
-avx512_panel_done_134:
+avx512_shorter_198:
+avx512_panel_done_162:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_131:
+avx512_narrower_159:
 	CMPQ  DI, $0x00000040
-	JLE   avx512_narrower_167
+	JLE   avx512_narrower_203
 	SUBQ  $0x00000040, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -12657,42 +15561,67 @@ avx512_narrower_131:
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_169:
+avx512_tile_205:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_171
+	JLT  avx512_shorter_207
 
 	// Tile of 8 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_172
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_208
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	VBROADCASTSD 40(R10), Z10
+	VBROADCASTSD 40(R10), Z11
+	VBROADCASTSD 48(R10), Z12
+	VBROADCASTSD 48(R10), Z13
+	VBROADCASTSD 56(R10), Z14
+	VBROADCASTSD 56(R10), Z15
+	JMP          avx512_started_210
+
+avx512_unbiased_208:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_209
 	MOVQ      R8, R10
 	VMOVUPS   (R10), Z0
 	VMOVUPS.Z 64(R10), K1, Z1
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z2
 	VMOVUPS.Z 64(R10), K1, Z3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z4
 	VMOVUPS.Z 64(R10), K1, Z5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z6
 	VMOVUPS.Z 64(R10), K1, Z7
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z8
 	VMOVUPS.Z 64(R10), K1, Z9
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z10
 	VMOVUPS.Z 64(R10), K1, Z11
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z12
 	VMOVUPS.Z 64(R10), K1, Z13
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS   (R10), Z14
 	VMOVUPS.Z 64(R10), K1, Z15
-	JMP       avx512_started_173
+	JMP       avx512_started_210
 
-avx512_fresh_172:
+avx512_fresh_209:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12710,14 +15639,14 @@ avx512_fresh_172:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_173:
+avx512_started_210:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_174:
+avx512_depth_211:
 	VMOVUPS      (R12), Z16
 	VMOVUPS.Z    64(R12), K1, Z17
 	VBROADCASTSD (R10), Z18
@@ -12748,68 +15677,91 @@ avx512_depth_174:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_174
+	JNZ          avx512_depth_211
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_169
-	JMP          avx512_panel_done_170
+	JNZ          avx512_tile_205
+	JMP          avx512_panel_done_206
 
-avx512_shorter_171:
+avx512_shorter_207:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_175
+	JLT  avx512_shorter_212
 
 	// Tile of 7 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_176
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_213
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	VBROADCASTSD 40(R10), Z10
+	VBROADCASTSD 40(R10), Z11
+	VBROADCASTSD 48(R10), Z12
+	VBROADCASTSD 48(R10), Z13
+	JMP          avx512_started_215
+
+avx512_unbiased_213:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_214
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS.Z 64(R9), K1, Z13
-	JMP       avx512_started_177
+	JMP       avx512_started_215
 
-avx512_fresh_176:
+avx512_fresh_214:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12825,14 +15777,14 @@ avx512_fresh_176:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_177:
+avx512_started_215:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_178:
+avx512_depth_216:
 	VMOVUPS      (R10), Z14
 	VMOVUPS.Z    64(R10), K1, Z15
 	VBROADCASTSD (R9), Z16
@@ -12860,58 +15812,79 @@ avx512_depth_178:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_178
+	JNZ          avx512_depth_216
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_175:
+avx512_shorter_212:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_179
+	JLT  avx512_shorter_217
 
 	// Tile of 6 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_180
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_218
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	VBROADCASTSD 40(R10), Z10
+	VBROADCASTSD 40(R10), Z11
+	JMP          avx512_started_220
+
+avx512_unbiased_218:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_219
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	JMP       avx512_started_181
+	JMP       avx512_started_220
 
-avx512_fresh_180:
+avx512_fresh_219:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12925,14 +15898,14 @@ avx512_fresh_180:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_181:
+avx512_started_220:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_182:
+avx512_depth_221:
 	VMOVUPS      (R10), Z12
 	VMOVUPS.Z    64(R10), K1, Z13
 	VBROADCASTSD (R9), Z14
@@ -12957,52 +15930,71 @@ avx512_depth_182:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_182
+	JNZ          avx512_depth_221
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_179:
+avx512_shorter_217:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_183
+	JLT  avx512_shorter_222
 
 	// Tile of 5 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_184
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_223
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	VBROADCASTSD 32(R10), Z8
+	VBROADCASTSD 32(R10), Z9
+	JMP          avx512_started_225
+
+avx512_unbiased_223:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_224
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	JMP       avx512_started_185
+	JMP       avx512_started_225
 
-avx512_fresh_184:
+avx512_fresh_224:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13014,14 +16006,14 @@ avx512_fresh_184:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_185:
+avx512_started_225:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_186:
+avx512_depth_226:
 	VMOVUPS      (R10), Z10
 	VMOVUPS.Z    64(R10), K1, Z11
 	VBROADCASTSD (R9), Z12
@@ -13043,46 +16035,63 @@ avx512_depth_186:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_186
+	JNZ          avx512_depth_226
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_183:
+avx512_shorter_222:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_187
+	JLT  avx512_shorter_227
 
 	// Tile of 4 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_188
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_228
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	VBROADCASTSD 24(R10), Z6
+	VBROADCASTSD 24(R10), Z7
+	JMP          avx512_started_230
+
+avx512_unbiased_228:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_229
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	JMP       avx512_started_189
+	JMP       avx512_started_230
 
-avx512_fresh_188:
+avx512_fresh_229:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13092,12 +16101,12 @@ avx512_fresh_188:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_189:
+avx512_started_230:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_190:
+avx512_depth_231:
 	VMOVUPS      (R9), Z8
 	VMOVUPS.Z    64(R9), K1, Z9
 	VBROADCASTSD (DI), Z10
@@ -13115,40 +16124,55 @@ avx512_depth_190:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_190
+	JNZ          avx512_depth_231
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_187:
+avx512_shorter_227:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_191
+	JLT  avx512_shorter_232
 
 	// Tile of 3 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_192
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_233
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	VBROADCASTSD 16(R10), Z4
+	VBROADCASTSD 16(R10), Z5
+	JMP          avx512_started_235
+
+avx512_unbiased_233:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_234
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	JMP       avx512_started_193
+	JMP       avx512_started_235
 
-avx512_fresh_192:
+avx512_fresh_234:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13156,12 +16180,12 @@ avx512_fresh_192:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_193:
+avx512_started_235:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_194:
+avx512_depth_236:
 	VMOVUPS      (R9), Z6
 	VMOVUPS.Z    64(R9), K1, Z7
 	VBROADCASTSD (DI), Z8
@@ -13176,45 +16200,58 @@ avx512_depth_194:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_194
+	JNZ          avx512_depth_236
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_191:
+avx512_shorter_232:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_195
+	JLT  avx512_shorter_237
 
 	// Tile of 2 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_196
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_238
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	VBROADCASTSD 8(R10), Z2
+	VBROADCASTSD 8(R10), Z3
+	JMP          avx512_started_240
+
+avx512_unbiased_238:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_239
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	JMP       avx512_started_197
+	JMP       avx512_started_240
 
-avx512_fresh_196:
+avx512_fresh_239:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_197:
+avx512_started_240:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_198:
+avx512_depth_241:
 	VMOVUPS      (R9), Z4
 	VMOVUPS.Z    64(R9), K1, Z5
 	VBROADCASTSD (DI), Z6
@@ -13226,37 +16263,48 @@ avx512_depth_198:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_198
+	JNZ          avx512_depth_241
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_195:
+avx512_shorter_237:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_199
+	JLT  avx512_shorter_242
 
 	// Tile of 1 rows by 2 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_200
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_243
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD (R10), Z1
+	JMP          avx512_started_245
+
+avx512_unbiased_243:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_244
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	JMP       avx512_started_201
+	JMP       avx512_started_245
 
-avx512_fresh_200:
+avx512_fresh_244:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_201:
+avx512_started_245:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_202:
+avx512_depth_246:
 	VMOVUPS      (R9), Z2
 	VMOVUPS.Z    64(R9), K1, Z3
 	VBROADCASTSD (DI), Z4
@@ -13265,51 +16313,68 @@ avx512_depth_202:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_202
+	JNZ          avx512_depth_246
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_170
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_206
 
-avx512_shorter_199:
-avx512_panel_done_170:
+avx512_shorter_242:
+avx512_panel_done_206:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_167:
+avx512_narrower_203:
 	CMPQ DI, $0x00000040
-	JLT  avx512_narrower_203
+	JLT  avx512_narrower_247
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_205:
+avx512_tile_249:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_207
+	JLT  avx512_shorter_251
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_208
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_252
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	VBROADCASTSD 40(R10), Z5
+	VBROADCASTSD 48(R10), Z6
+	VBROADCASTSD 56(R10), Z7
+	JMP          avx512_started_254
+
+avx512_unbiased_252:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_253
 	MOVQ    R8, R10
 	VMOVUPS (R10), Z0
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z1
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z2
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z3
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z4
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z5
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z6
-	ADDQ    cRow+48(FP), R10
+	ADDQ    cRow+56(FP), R10
 	VMOVUPS (R10), Z7
-	JMP     avx512_started_209
+	JMP     avx512_started_254
 
-avx512_fresh_208:
+avx512_fresh_253:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13319,14 +16384,14 @@ avx512_fresh_208:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_209:
+avx512_started_254:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_210:
+avx512_depth_255:
 	VMOVUPS      (R12), Z8
 	VBROADCASTSD (R10), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -13348,53 +16413,69 @@ avx512_depth_210:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_210
+	JNZ          avx512_depth_255
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z7, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_205
-	JMP          avx512_panel_done_206
+	JNZ          avx512_tile_249
+	JMP          avx512_panel_done_250
 
-avx512_shorter_207:
+avx512_shorter_251:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_211
+	JLT  avx512_shorter_256
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_212
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_257
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	VBROADCASTSD 40(R10), Z5
+	VBROADCASTSD 48(R10), Z6
+	JMP          avx512_started_259
+
+avx512_unbiased_257:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_258
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z5
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
-	JMP     avx512_started_213
+	JMP     avx512_started_259
 
-avx512_fresh_212:
+avx512_fresh_258:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13403,14 +16484,14 @@ avx512_fresh_212:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_213:
+avx512_started_259:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_214:
+avx512_depth_260:
 	VMOVUPS      (R10), Z7
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  Z7, Z8, Z0
@@ -13430,45 +16511,60 @@ avx512_depth_214:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_214
+	JNZ          avx512_depth_260
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_211:
+avx512_shorter_256:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_215
+	JLT  avx512_shorter_261
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_216
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_262
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	VBROADCASTSD 40(R10), Z5
+	JMP          avx512_started_264
+
+avx512_unbiased_262:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_263
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z5
-	JMP     avx512_started_217
+	JMP     avx512_started_264
 
-avx512_fresh_216:
+avx512_fresh_263:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13476,14 +16572,14 @@ avx512_fresh_216:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_217:
+avx512_started_264:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_218:
+avx512_depth_265:
 	VMOVUPS      (R10), Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -13501,55 +16597,69 @@ avx512_depth_218:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_218
+	JNZ          avx512_depth_265
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_215:
+avx512_shorter_261:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_219
+	JLT  avx512_shorter_266
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_220
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_267
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	JMP          avx512_started_269
+
+avx512_unbiased_267:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_268
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	JMP     avx512_started_221
+	JMP     avx512_started_269
 
-avx512_fresh_220:
+avx512_fresh_268:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_221:
+avx512_started_269:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_222:
+avx512_depth_270:
 	VMOVUPS      (R10), Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -13565,48 +16675,61 @@ avx512_depth_222:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_222
+	JNZ          avx512_depth_270
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_219:
+avx512_shorter_266:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_223
+	JLT  avx512_shorter_271
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_224
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_272
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	JMP          avx512_started_274
+
+avx512_unbiased_272:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_273
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	JMP     avx512_started_225
+	JMP     avx512_started_274
 
-avx512_fresh_224:
+avx512_fresh_273:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_225:
+avx512_started_274:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_226:
+avx512_depth_275:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -13619,43 +16742,55 @@ avx512_depth_226:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_226
+	JNZ          avx512_depth_275
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_223:
+avx512_shorter_271:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_227
+	JLT  avx512_shorter_276
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_228
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_277
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	JMP          avx512_started_279
+
+avx512_unbiased_277:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_278
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	JMP     avx512_started_229
+	JMP     avx512_started_279
 
-avx512_fresh_228:
+avx512_fresh_278:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_229:
+avx512_started_279:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_230:
+avx512_depth_280:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -13666,38 +16801,49 @@ avx512_depth_230:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_230
+	JNZ          avx512_depth_280
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_227:
+avx512_shorter_276:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_231
+	JLT  avx512_shorter_281
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_232
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_282
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	JMP          avx512_started_284
+
+avx512_unbiased_282:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_283
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	ADDQ    cRow+48(FP), R9
+	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	JMP     avx512_started_233
+	JMP     avx512_started_284
 
-avx512_fresh_232:
+avx512_fresh_283:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_233:
+avx512_started_284:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_234:
+avx512_depth_285:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -13706,52 +16852,62 @@ avx512_depth_234:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_234
+	JNZ          avx512_depth_285
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_231:
+avx512_shorter_281:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_235
+	JLT  avx512_shorter_286
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB    accumulate+80(FP), $0x00
-	JEQ     avx512_fresh_236
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_287
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	JMP          avx512_started_289
+
+avx512_unbiased_287:
+	CMPB    accumulate+88(FP), $0x00
+	JEQ     avx512_fresh_288
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	JMP     avx512_started_237
+	JMP     avx512_started_289
 
-avx512_fresh_236:
+avx512_fresh_288:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_237:
+avx512_started_289:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_238:
+avx512_depth_290:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSD (DI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_238
+	JNZ          avx512_depth_290
 	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_206
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_250
 
-avx512_shorter_235:
-avx512_panel_done_206:
+avx512_shorter_286:
+avx512_panel_done_250:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_203:
+avx512_narrower_247:
 	CMPQ  DI, $0x00000000
-	JLE   avx512_narrower_239
+	JLE   avx512_narrower_291
 	SUBQ  $0x00000000, DI
 	MOVQ  DI, R9
 	SHRQ  $0x02, R9
@@ -13759,38 +16915,55 @@ avx512_narrower_203:
 	BZHIQ R9, R8, R8
 	KMOVW R8, K1
 	CMPQ  DI, $0x00000020
-	JGT   avx512_over_half_241
+	JGT   avx512_over_half_293
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
-	MOVQ  rows+24(FP), R9
+	MOVQ  rows+32(FP), R9
 
-avx512_tile_242:
+avx512_tile_294:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_244
+	JLT  avx512_shorter_296
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_245
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_297
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	VBROADCASTSD 40(R10), Y5
+	VBROADCASTSD 48(R10), Y6
+	VBROADCASTSD 56(R10), Y7
+	JMP          avx512_started_299
+
+avx512_unbiased_297:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_298
 	MOVQ      R8, R10
 	VMOVUPS.Z (R10), K1, Y0
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y1
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y2
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y4
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y6
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Y7
-	JMP       avx512_started_246
+	JMP       avx512_started_299
 
-avx512_fresh_245:
+avx512_fresh_298:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13800,14 +16973,14 @@ avx512_fresh_245:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx512_started_246:
+avx512_started_299:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_247:
+avx512_depth_300:
 	VMOVUPS.Z    (R12), K1, Y8
 	VBROADCASTSD (R10), Y9
 	VFMADD231PD  Y8, Y9, Y0
@@ -13829,53 +17002,69 @@ avx512_depth_247:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_247
+	JNZ          avx512_depth_300
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_242
-	JMP          avx512_panel_done_243
+	JNZ          avx512_tile_294
+	JMP          avx512_panel_done_295
 
-avx512_shorter_244:
+avx512_shorter_296:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_248
+	JLT  avx512_shorter_301
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_249
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_302
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	VBROADCASTSD 40(R10), Y5
+	VBROADCASTSD 48(R10), Y6
+	JMP          avx512_started_304
+
+avx512_unbiased_302:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_303
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y6
-	JMP       avx512_started_250
+	JMP       avx512_started_304
 
-avx512_fresh_249:
+avx512_fresh_303:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13884,14 +17073,14 @@ avx512_fresh_249:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx512_started_250:
+avx512_started_304:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_251:
+avx512_depth_305:
 	VMOVUPS.Z    (R10), K1, Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y0
@@ -13911,45 +17100,60 @@ avx512_depth_251:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_251
+	JNZ          avx512_depth_305
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_248:
+avx512_shorter_301:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_252
+	JLT  avx512_shorter_306
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_253
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_307
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	VBROADCASTSD 40(R10), Y5
+	JMP          avx512_started_309
+
+avx512_unbiased_307:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_308
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y5
-	JMP       avx512_started_254
+	JMP       avx512_started_309
 
-avx512_fresh_253:
+avx512_fresh_308:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -13957,14 +17161,14 @@ avx512_fresh_253:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx512_started_254:
+avx512_started_309:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_255:
+avx512_depth_310:
 	VMOVUPS.Z    (R10), K1, Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y0
@@ -13982,55 +17186,69 @@ avx512_depth_255:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_255
+	JNZ          avx512_depth_310
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_252:
+avx512_shorter_306:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_256
+	JLT  avx512_shorter_311
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_257
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_312
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	VBROADCASTSD 32(R10), Y4
+	JMP          avx512_started_314
+
+avx512_unbiased_312:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_313
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	JMP       avx512_started_258
+	JMP       avx512_started_314
 
-avx512_fresh_257:
+avx512_fresh_313:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx512_started_258:
+avx512_started_314:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_259:
+avx512_depth_315:
 	VMOVUPS.Z    (R10), K1, Y5
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y5, Y6, Y0
@@ -14046,48 +17264,61 @@ avx512_depth_259:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_259
+	JNZ          avx512_depth_315
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_256:
+avx512_shorter_311:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_260
+	JLT  avx512_shorter_316
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_261
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_317
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	VBROADCASTSD 24(R10), Y3
+	JMP          avx512_started_319
+
+avx512_unbiased_317:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_318
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	JMP       avx512_started_262
+	JMP       avx512_started_319
 
-avx512_fresh_261:
+avx512_fresh_318:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx512_started_262:
+avx512_started_319:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_263:
+avx512_depth_320:
 	VMOVUPS.Z    (R9), K1, Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -14100,43 +17331,55 @@ avx512_depth_263:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_263
+	JNZ          avx512_depth_320
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_260:
+avx512_shorter_316:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_264
+	JLT  avx512_shorter_321
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_265
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_322
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	VBROADCASTSD 16(R10), Y2
+	JMP          avx512_started_324
+
+avx512_unbiased_322:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_323
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	JMP       avx512_started_266
+	JMP       avx512_started_324
 
-avx512_fresh_265:
+avx512_fresh_323:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx512_started_266:
+avx512_started_324:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_267:
+avx512_depth_325:
 	VMOVUPS.Z    (R9), K1, Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y0
@@ -14147,38 +17390,49 @@ avx512_depth_267:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_267
+	JNZ          avx512_depth_325
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_264:
+avx512_shorter_321:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_268
+	JLT  avx512_shorter_326
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_269
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_327
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	VBROADCASTSD 8(R10), Y1
+	JMP          avx512_started_329
+
+avx512_unbiased_327:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_328
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	JMP       avx512_started_270
+	JMP       avx512_started_329
 
-avx512_fresh_269:
+avx512_fresh_328:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx512_started_270:
+avx512_started_329:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_271:
+avx512_depth_330:
 	VMOVUPS.Z    (R9), K1, Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -14187,80 +17441,107 @@ avx512_depth_271:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_271
+	JNZ          avx512_depth_330
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_268:
+avx512_shorter_326:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_272
+	JLT  avx512_shorter_331
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_273
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_332
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Y0
+	JMP          avx512_started_334
+
+avx512_unbiased_332:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_333
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	JMP       avx512_started_274
+	JMP       avx512_started_334
 
-avx512_fresh_273:
+avx512_fresh_333:
 	VXORPS Y0, Y0, Y0
 
-avx512_started_274:
+avx512_started_334:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_275:
+avx512_depth_335:
 	VMOVUPS.Z    (R9), K1, Y1
 	VBROADCASTSD (DI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_275
+	JNZ          avx512_depth_335
 	VMOVUPS      Y0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_243
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_295
 
-avx512_shorter_272:
-avx512_panel_done_243:
-	JMP avx512_advance_240
+avx512_shorter_331:
+avx512_panel_done_295:
+	JMP avx512_advance_292
 
-avx512_over_half_241:
+avx512_over_half_293:
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
-	MOVQ rows+24(FP), R9
+	MOVQ rows+32(FP), R9
 
-avx512_tile_276:
+avx512_tile_336:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_278
+	JLT  avx512_shorter_338
 
 	// Tile of 8 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_279
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_339
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	VBROADCASTSD 40(R10), Z5
+	VBROADCASTSD 48(R10), Z6
+	VBROADCASTSD 56(R10), Z7
+	JMP          avx512_started_341
+
+avx512_unbiased_339:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_340
 	MOVQ      R8, R10
 	VMOVUPS.Z (R10), K1, Z0
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z1
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z2
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z3
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z4
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z5
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z6
-	ADDQ      cRow+48(FP), R10
+	ADDQ      cRow+56(FP), R10
 	VMOVUPS.Z (R10), K1, Z7
-	JMP       avx512_started_280
+	JMP       avx512_started_341
 
-avx512_fresh_279:
+avx512_fresh_340:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14270,14 +17551,14 @@ avx512_fresh_279:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_280:
+avx512_started_341:
 	MOVQ DI, R10
 	LEAQ (DI)(DX*4), R11
 	MOVQ b+16(FP), R12
 	ADDQ AX, R12
-	MOVQ depth+32(FP), R13
+	MOVQ depth+40(FP), R13
 
-avx512_depth_281:
+avx512_depth_342:
 	VMOVUPS.Z    (R12), K1, Z8
 	VBROADCASTSD (R10), Z9
 	VFMADD231PD  Z8, Z9, Z0
@@ -14299,53 +17580,69 @@ avx512_depth_281:
 	ADDQ         BX, R11
 	ADDQ         SI, R12
 	DECQ         R13
-	JNZ          avx512_depth_281
+	JNZ          avx512_depth_342
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z7, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	IMUL3Q       $0x08, DX, R10
 	ADDQ         R10, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_276
-	JMP          avx512_panel_done_277
+	JNZ          avx512_tile_336
+	JMP          avx512_panel_done_337
 
-avx512_shorter_278:
+avx512_shorter_338:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_282
+	JLT  avx512_shorter_343
 
 	// Tile of 7 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_283
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_344
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	VBROADCASTSD 40(R10), Z5
+	VBROADCASTSD 48(R10), Z6
+	JMP          avx512_started_346
+
+avx512_unbiased_344:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_345
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z6
-	JMP       avx512_started_284
+	JMP       avx512_started_346
 
-avx512_fresh_283:
+avx512_fresh_345:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14354,14 +17651,14 @@ avx512_fresh_283:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_284:
+avx512_started_346:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_285:
+avx512_depth_347:
 	VMOVUPS.Z    (R10), K1, Z7
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  Z7, Z8, Z0
@@ -14381,45 +17678,60 @@ avx512_depth_285:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_285
+	JNZ          avx512_depth_347
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_282:
+avx512_shorter_343:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_286
+	JLT  avx512_shorter_348
 
 	// Tile of 6 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_287
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_349
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	VBROADCASTSD 40(R10), Z5
+	JMP          avx512_started_351
+
+avx512_unbiased_349:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_350
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	JMP       avx512_started_288
+	JMP       avx512_started_351
 
-avx512_fresh_287:
+avx512_fresh_350:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14427,14 +17739,14 @@ avx512_fresh_287:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_288:
+avx512_started_351:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_289:
+avx512_depth_352:
 	VMOVUPS.Z    (R10), K1, Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
@@ -14452,55 +17764,69 @@ avx512_depth_289:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_289
+	JNZ          avx512_depth_352
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_286:
+avx512_shorter_348:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_290
+	JLT  avx512_shorter_353
 
 	// Tile of 5 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_291
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_354
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	VBROADCASTSD 32(R10), Z4
+	JMP          avx512_started_356
+
+avx512_unbiased_354:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_355
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	JMP       avx512_started_292
+	JMP       avx512_started_356
 
-avx512_fresh_291:
+avx512_fresh_355:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_292:
+avx512_started_356:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
 	MOVQ b+16(FP), R10
 	ADDQ AX, R10
-	MOVQ depth+32(FP), R11
+	MOVQ depth+40(FP), R11
 
-avx512_depth_293:
+avx512_depth_357:
 	VMOVUPS.Z    (R10), K1, Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z0
@@ -14516,48 +17842,61 @@ avx512_depth_293:
 	ADDQ         BX, DI
 	ADDQ         SI, R10
 	DECQ         R11
-	JNZ          avx512_depth_293
+	JNZ          avx512_depth_357
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_290:
+avx512_shorter_353:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_294
+	JLT  avx512_shorter_358
 
 	// Tile of 4 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_295
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_359
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	VBROADCASTSD 24(R10), Z3
+	JMP          avx512_started_361
+
+avx512_unbiased_359:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_360
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	JMP       avx512_started_296
+	JMP       avx512_started_361
 
-avx512_fresh_295:
+avx512_fresh_360:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_296:
+avx512_started_361:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_297:
+avx512_depth_362:
 	VMOVUPS.Z    (R9), K1, Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -14570,43 +17909,55 @@ avx512_depth_297:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_297
+	JNZ          avx512_depth_362
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_294:
+avx512_shorter_358:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_298
+	JLT  avx512_shorter_363
 
 	// Tile of 3 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_299
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_364
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	VBROADCASTSD 16(R10), Z2
+	JMP          avx512_started_366
+
+avx512_unbiased_364:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_365
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	JMP       avx512_started_300
+	JMP       avx512_started_366
 
-avx512_fresh_299:
+avx512_fresh_365:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_300:
+avx512_started_366:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_301:
+avx512_depth_367:
 	VMOVUPS.Z    (R9), K1, Z3
 	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -14617,38 +17968,49 @@ avx512_depth_301:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_301
+	JNZ          avx512_depth_367
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_298:
+avx512_shorter_363:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_302
+	JLT  avx512_shorter_368
 
 	// Tile of 2 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_303
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_369
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	VBROADCASTSD 8(R10), Z1
+	JMP          avx512_started_371
+
+avx512_unbiased_369:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_370
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	ADDQ      cRow+48(FP), R9
+	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	JMP       avx512_started_304
+	JMP       avx512_started_371
 
-avx512_fresh_303:
+avx512_fresh_370:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_304:
+avx512_started_371:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_305:
+avx512_depth_372:
 	VMOVUPS.Z    (R9), K1, Z2
 	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -14657,51 +18019,61 @@ avx512_depth_305:
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_305
+	JNZ          avx512_depth_372
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
+	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_302:
+avx512_shorter_368:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_306
+	JLT  avx512_shorter_373
 
 	// Tile of 1 rows by 1 vectors.
-	CMPB      accumulate+80(FP), $0x00
-	JEQ       avx512_fresh_307
+	CMPQ         bias+24(FP), $0x00
+	JEQ          avx512_unbiased_374
+	MOVQ         rows+32(FP), R10
+	SUBQ         R9, R10
+	SHLQ         $0x03, R10
+	ADDQ         bias+24(FP), R10
+	VBROADCASTSD (R10), Z0
+	JMP          avx512_started_376
+
+avx512_unbiased_374:
+	CMPB      accumulate+88(FP), $0x00
+	JEQ       avx512_fresh_375
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	JMP       avx512_started_308
+	JMP       avx512_started_376
 
-avx512_fresh_307:
+avx512_fresh_375:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_308:
+avx512_started_376:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+32(FP), R10
+	MOVQ depth+40(FP), R10
 
-avx512_depth_309:
+avx512_depth_377:
 	VMOVUPS.Z    (R9), K1, Z1
 	VBROADCASTSD (DI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
 	DECQ         R10
-	JNZ          avx512_depth_309
+	JNZ          avx512_depth_377
 	VMOVUPS      Z0, K1, (R8)
-	ADDQ         cRow+48(FP), R8
-	JMP          avx512_panel_done_277
+	ADDQ         cRow+56(FP), R8
+	JMP          avx512_panel_done_337
 
-avx512_shorter_306:
-avx512_panel_done_277:
-avx512_advance_240:
+avx512_shorter_373:
+avx512_panel_done_337:
+avx512_advance_292:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_239:
+avx512_narrower_291:
 avx512_done_2:
 	VZEROUPPER
 	RET

@@ -4,23 +4,24 @@
 
 #include "textflag.h"
 
-// func matMul32(c, a, b *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
-TEXT ·matMul32(SB), NOSPLIT, $0-81
+// func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
+TEXT ·matMul32(SB), NOSPLIT, $0-89
 	MOVD ZR, R0
-	MOVD aRow+56(FP), R3
-	MOVD aDepth+64(FP), R4
-	MOVD bRow+72(FP), R5
-	MOVD cRow+48(FP), R6
-	MOVD size+40(FP), R7
-	CMP $64, R7
+	MOVD aRow+64(FP), R4
+	MOVD aDepth+72(FP), R5
+	MOVD bRow+80(FP), R6
+	MOVD cRow+56(FP), R7
+	MOVD size+48(FP), R8
+	CMP $64, R8
 	BLT panel_done_2
 
 panel_1:
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R2
 	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
 	BLT tile_done_4
 
 tile_3:
@@ -40,102 +41,138 @@ tile_3:
 	WORD $0x6e2d1dad // eor v13, v13, v13
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_5
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	FMOVQ 32(R10), F2
-	FMOVQ 48(R10), F3
-	ADD R6, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	ADD R6, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 16(R10), F9
-	FMOVQ 32(R10), F10
-	FMOVQ 48(R10), F11
-	ADD R6, R10
-	FMOVQ 0(R10), F12
-	FMOVQ 16(R10), F13
-	FMOVQ 32(R10), F14
-	FMOVQ 48(R10), F15
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_5
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	FMOVQ 32(R11), F2
+	FMOVQ 48(R11), F3
+	ADD R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7, R11
+	FMOVQ 0(R11), F8
+	FMOVQ 16(R11), F9
+	FMOVQ 32(R11), F10
+	FMOVQ 48(R11), F11
+	ADD R7, R11
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7, R11
 
 started_5:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD R1, R11
-	ADD R3, R1
-	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
+	CBZ R3, unbiased_6
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 0(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 4(R3), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 4(R3), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 4(R3), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 4(R3), F7
+	VDUP V7.S[0], V7.S4
+	FMOVS 8(R3), F8
+	VDUP V8.S[0], V8.S4
+	FMOVS 8(R3), F9
+	VDUP V9.S[0], V9.S4
+	FMOVS 8(R3), F10
+	VDUP V10.S[0], V10.S4
+	FMOVS 8(R3), F11
+	VDUP V11.S[0], V11.S4
+	FMOVS 12(R3), F12
+	VDUP V12.S[0], V12.S4
+	FMOVS 12(R3), F13
+	VDUP V13.S[0], V13.S4
+	FMOVS 12(R3), F14
+	VDUP V14.S[0], V14.S4
+	FMOVS 12(R3), F15
+	VDUP V15.S[0], V15.S4
+	ADD $16, R3
 
-depth_6:
-	FMOVQ 0(R13), F16
-	FMOVQ 16(R13), F17
-	FMOVQ 32(R13), F18
-	FMOVQ 48(R13), F19
-	FMOVS (R9)(R15), F20
+unbiased_6:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD R1, R12
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
+
+depth_7:
+	FMOVQ 0(R14), F16
+	FMOVQ 16(R14), F17
+	FMOVQ 32(R14), F18
+	FMOVQ 48(R14), F19
+	FMOVS (R10)(R16), F20
 	WORD $0x4f941200 // fmla.s[0] v0, v16, v20
 	WORD $0x4f941221 // fmla.s[0] v1, v17, v20
 	WORD $0x4f941242 // fmla.s[0] v2, v18, v20
 	WORD $0x4f941263 // fmla.s[0] v3, v19, v20
-	FMOVS (R10)(R15), F21
+	FMOVS (R11)(R16), F21
 	WORD $0x4f951204 // fmla.s[0] v4, v16, v21
 	WORD $0x4f951225 // fmla.s[0] v5, v17, v21
 	WORD $0x4f951246 // fmla.s[0] v6, v18, v21
 	WORD $0x4f951267 // fmla.s[0] v7, v19, v21
-	FMOVS (R11)(R15), F22
+	FMOVS (R12)(R16), F22
 	WORD $0x4f961208 // fmla.s[0] v8, v16, v22
 	WORD $0x4f961229 // fmla.s[0] v9, v17, v22
 	WORD $0x4f96124a // fmla.s[0] v10, v18, v22
 	WORD $0x4f96126b // fmla.s[0] v11, v19, v22
-	FMOVS (R12)(R15), F23
+	FMOVS (R13)(R16), F23
 	WORD $0x4f97120c // fmla.s[0] v12, v16, v23
 	WORD $0x4f97122d // fmla.s[0] v13, v17, v23
 	WORD $0x4f97124e // fmla.s[0] v14, v18, v23
 	WORD $0x4f97126f // fmla.s[0] v15, v19, v23
-	ADD R4, R15
-	ADD R5, R13
-	SUBS $1, R14
-	BNE depth_6
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
+	BNE depth_7
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
 	FMOVQ F3, 48(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F4, 0(R2)
 	FMOVQ F5, 16(R2)
 	FMOVQ F6, 32(R2)
 	FMOVQ F7, 48(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F8, 0(R2)
 	FMOVQ F9, 16(R2)
 	FMOVQ F10, 32(R2)
 	FMOVQ F11, 48(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F12, 0(R2)
 	FMOVQ F13, 16(R2)
 	FMOVQ F14, 32(R2)
 	FMOVQ F15, 48(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
 	BGE tile_3
 
 tile_done_4:
-	CMP $2, R8
-	BLT tile_done_8
+	CMP $2, R9
+	BLT tile_done_9
 
-tile_7:
+tile_8:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -144,131 +181,164 @@ tile_7:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_9
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	FMOVQ 32(R10), F2
-	FMOVQ 48(R10), F3
-	ADD R6, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_10
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	FMOVQ 32(R11), F2
+	FMOVQ 48(R11), F3
+	ADD R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7, R11
 
-started_9:
-	MOVD R1, R9
-	ADD R3, R1
+started_10:
+	CBZ R3, unbiased_11
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 0(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 4(R3), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 4(R3), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 4(R3), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 4(R3), F7
+	VDUP V7.S[0], V7.S4
+	ADD $8, R3
+
+unbiased_11:
 	MOVD R1, R10
-	ADD R3, R1
-	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
-	MOVD ZR, R13
-	ADD R0, R11
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
 
-depth_10:
-	FMOVQ 0(R11), F8
-	FMOVQ 16(R11), F9
-	FMOVQ 32(R11), F10
-	FMOVQ 48(R11), F11
-	FMOVS (R9)(R13), F12
+depth_12:
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	FMOVS (R10)(R14), F12
 	WORD $0x4f8c1100 // fmla.s[0] v0, v8, v12
 	WORD $0x4f8c1121 // fmla.s[0] v1, v9, v12
 	WORD $0x4f8c1142 // fmla.s[0] v2, v10, v12
 	WORD $0x4f8c1163 // fmla.s[0] v3, v11, v12
-	FMOVS (R10)(R13), F13
+	FMOVS (R11)(R14), F13
 	WORD $0x4f8d1104 // fmla.s[0] v4, v8, v13
 	WORD $0x4f8d1125 // fmla.s[0] v5, v9, v13
 	WORD $0x4f8d1146 // fmla.s[0] v6, v10, v13
 	WORD $0x4f8d1167 // fmla.s[0] v7, v11, v13
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
-	BNE depth_10
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_12
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
 	FMOVQ F3, 48(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F4, 0(R2)
 	FMOVQ F5, 16(R2)
 	FMOVQ F6, 32(R2)
 	FMOVQ F7, 48(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_7
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
+	BGE tile_8
 
-tile_done_8:
-	CMP $1, R8
-	BLT tile_done_12
+tile_done_9:
+	CMP $1, R9
+	BLT tile_done_14
 
-tile_11:
+tile_13:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_13
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	FMOVQ 32(R10), F2
-	FMOVQ 48(R10), F3
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_15
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	FMOVQ 32(R11), F2
+	FMOVQ 48(R11), F3
+	ADD R7, R11
 
-started_13:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
+started_15:
+	CBZ R3, unbiased_16
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 0(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 0(R3), F3
+	VDUP V3.S[0], V3.S4
+	ADD $4, R3
 
-depth_14:
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	FMOVS (R9)(R12), F8
+unbiased_16:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD b+16(FP), R11
+	MOVD depth+40(FP), R12
+	MOVD ZR, R13
+	ADD R0, R11
+
+depth_17:
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	FMOVS (R10)(R13), F8
 	WORD $0x4f881080 // fmla.s[0] v0, v4, v8
 	WORD $0x4f8810a1 // fmla.s[0] v1, v5, v8
 	WORD $0x4f8810c2 // fmla.s[0] v2, v6, v8
 	WORD $0x4f8810e3 // fmla.s[0] v3, v7, v8
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_14
+	ADD R5, R13
+	ADD R6, R11
+	SUBS $1, R12
+	BNE depth_17
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
 	FMOVQ F3, 48(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tile_11
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_13
 
-tile_done_12:
+tile_done_14:
 	ADD $64, R0
-	SUB $64, R7
-	CMP $64, R7
+	SUB $64, R8
+	CMP $64, R8
 	BGE panel_1
 
 panel_done_2:
-	CMP $32, R7
-	BLT panel_done_16
+	CMP $32, R8
+	BLT panel_done_19
 
-panel_15:
+panel_18:
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R2
 	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
-	BLT tile_done_18
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
+	BLT tile_done_21
 
-tile_17:
+tile_20:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -277,492 +347,587 @@ tile_17:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_19
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	ADD R6, R10
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	ADD R6, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	ADD R6, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	ADD R6, R10
-
-started_19:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD R1, R11
-	ADD R3, R1
-	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
-
-depth_20:
-	FMOVQ 0(R13), F8
-	FMOVQ 16(R13), F9
-	FMOVS (R9)(R15), F10
-	WORD $0x4f8a1100 // fmla.s[0] v0, v8, v10
-	WORD $0x4f8a1121 // fmla.s[0] v1, v9, v10
-	FMOVS (R10)(R15), F11
-	WORD $0x4f8b1102 // fmla.s[0] v2, v8, v11
-	WORD $0x4f8b1123 // fmla.s[0] v3, v9, v11
-	FMOVS (R11)(R15), F12
-	WORD $0x4f8c1104 // fmla.s[0] v4, v8, v12
-	WORD $0x4f8c1125 // fmla.s[0] v5, v9, v12
-	FMOVS (R12)(R15), F13
-	WORD $0x4f8d1106 // fmla.s[0] v6, v8, v13
-	WORD $0x4f8d1127 // fmla.s[0] v7, v9, v13
-	ADD R4, R15
-	ADD R5, R13
-	SUBS $1, R14
-	BNE depth_20
-	FMOVQ F0, 0(R2)
-	FMOVQ F1, 16(R2)
-	ADD R6, R2
-	FMOVQ F2, 0(R2)
-	FMOVQ F3, 16(R2)
-	ADD R6, R2
-	FMOVQ F4, 0(R2)
-	FMOVQ F5, 16(R2)
-	ADD R6, R2
-	FMOVQ F6, 0(R2)
-	FMOVQ F7, 16(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_17
-
-tile_done_18:
-	CMP $2, R8
-	BLT tile_done_22
-
-tile_21:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	WORD $0x6e211c21 // eor v1, v1, v1
-	WORD $0x6e221c42 // eor v2, v2, v2
-	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_23
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	ADD R6, R10
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	ADD R6, R10
-
-started_23:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
-	MOVD ZR, R13
-	ADD R0, R11
-
-depth_24:
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_22
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	ADD R7, R11
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	ADD R7, R11
 	FMOVQ 0(R11), F4
 	FMOVQ 16(R11), F5
-	FMOVS (R9)(R13), F6
-	WORD $0x4f861080 // fmla.s[0] v0, v4, v6
-	WORD $0x4f8610a1 // fmla.s[0] v1, v5, v6
-	FMOVS (R10)(R13), F7
-	WORD $0x4f871082 // fmla.s[0] v2, v4, v7
-	WORD $0x4f8710a3 // fmla.s[0] v3, v5, v7
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
+	ADD R7, R11
+	FMOVQ 0(R11), F6
+	FMOVQ 16(R11), F7
+	ADD R7, R11
+
+started_22:
+	CBZ R3, unbiased_23
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 4(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R3), F3
+	VDUP V3.S[0], V3.S4
+	FMOVS 8(R3), F4
+	VDUP V4.S[0], V4.S4
+	FMOVS 8(R3), F5
+	VDUP V5.S[0], V5.S4
+	FMOVS 12(R3), F6
+	VDUP V6.S[0], V6.S4
+	FMOVS 12(R3), F7
+	VDUP V7.S[0], V7.S4
+	ADD $16, R3
+
+unbiased_23:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD R1, R12
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
+
+depth_24:
+	FMOVQ 0(R14), F8
+	FMOVQ 16(R14), F9
+	FMOVS (R10)(R16), F10
+	WORD $0x4f8a1100 // fmla.s[0] v0, v8, v10
+	WORD $0x4f8a1121 // fmla.s[0] v1, v9, v10
+	FMOVS (R11)(R16), F11
+	WORD $0x4f8b1102 // fmla.s[0] v2, v8, v11
+	WORD $0x4f8b1123 // fmla.s[0] v3, v9, v11
+	FMOVS (R12)(R16), F12
+	WORD $0x4f8c1104 // fmla.s[0] v4, v8, v12
+	WORD $0x4f8c1125 // fmla.s[0] v5, v9, v12
+	FMOVS (R13)(R16), F13
+	WORD $0x4f8d1106 // fmla.s[0] v6, v8, v13
+	WORD $0x4f8d1127 // fmla.s[0] v7, v9, v13
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
 	BNE depth_24
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F2, 0(R2)
 	FMOVQ F3, 16(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_21
+	ADD R7, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	ADD R7, R2
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_20
 
-tile_done_22:
-	CMP $1, R8
+tile_done_21:
+	CMP $2, R9
 	BLT tile_done_26
 
 tile_25:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_27
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	ADD R6, R10
+	WORD $0x6e221c42 // eor v2, v2, v2
+	WORD $0x6e231c63 // eor v3, v3, v3
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_27
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	ADD R7, R11
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	ADD R7, R11
 
 started_27:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
+	CBZ R3, unbiased_28
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 4(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 4(R3), F3
+	VDUP V3.S[0], V3.S4
+	ADD $8, R3
 
-depth_28:
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVS (R9)(R12), F4
-	WORD $0x4f841040 // fmla.s[0] v0, v2, v4
-	WORD $0x4f841061 // fmla.s[0] v1, v3, v4
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_28
+unbiased_28:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
+
+depth_29:
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVS (R10)(R14), F6
+	WORD $0x4f861080 // fmla.s[0] v0, v4, v6
+	WORD $0x4f8610a1 // fmla.s[0] v1, v5, v6
+	FMOVS (R11)(R14), F7
+	WORD $0x4f871082 // fmla.s[0] v2, v4, v7
+	WORD $0x4f8710a3 // fmla.s[0] v3, v5, v7
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_29
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
+	ADD R7, R2
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
 	BGE tile_25
 
 tile_done_26:
-	ADD $32, R0
-	SUB $32, R7
-	CMP $32, R7
-	BGE panel_15
+	CMP $1, R9
+	BLT tile_done_31
 
-panel_done_16:
-	CMP $16, R7
-	BLT panel_done_30
-
-panel_29:
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R2
-	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
-	BLT tile_done_32
-
-tile_31:
+tile_30:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	WORD $0x6e221c42 // eor v2, v2, v2
-	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_33
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	ADD R6, R10
-	FMOVQ 0(R10), F1
-	ADD R6, R10
-	FMOVQ 0(R10), F2
-	ADD R6, R10
-	FMOVQ 0(R10), F3
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_32
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	ADD R7, R11
 
-started_33:
-	MOVD R1, R9
-	ADD R3, R1
+started_32:
+	CBZ R3, unbiased_33
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 0(R3), F1
+	VDUP V1.S[0], V1.S4
+	ADD $4, R3
+
+unbiased_33:
 	MOVD R1, R10
-	ADD R3, R1
-	MOVD R1, R11
-	ADD R3, R1
-	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
+	ADD R4, R1
+	MOVD b+16(FP), R11
+	MOVD depth+40(FP), R12
+	MOVD ZR, R13
+	ADD R0, R11
 
 depth_34:
-	FMOVQ 0(R13), F4
-	FMOVS (R9)(R15), F5
-	WORD $0x4f851080 // fmla.s[0] v0, v4, v5
-	FMOVS (R10)(R15), F6
-	WORD $0x4f861081 // fmla.s[0] v1, v4, v6
-	FMOVS (R11)(R15), F7
-	WORD $0x4f871082 // fmla.s[0] v2, v4, v7
-	FMOVS (R12)(R15), F8
-	WORD $0x4f881083 // fmla.s[0] v3, v4, v8
-	ADD R4, R15
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	FMOVS (R10)(R13), F4
+	WORD $0x4f841040 // fmla.s[0] v0, v2, v4
+	WORD $0x4f841061 // fmla.s[0] v1, v3, v4
 	ADD R5, R13
-	SUBS $1, R14
+	ADD R6, R11
+	SUBS $1, R12
 	BNE depth_34
 	FMOVQ F0, 0(R2)
-	ADD R6, R2
-	FMOVQ F1, 0(R2)
-	ADD R6, R2
-	FMOVQ F2, 0(R2)
-	ADD R6, R2
-	FMOVQ F3, 0(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_31
+	FMOVQ F1, 16(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_30
 
-tile_done_32:
-	CMP $2, R8
-	BLT tile_done_36
+tile_done_31:
+	ADD $32, R0
+	SUB $32, R8
+	CMP $32, R8
+	BGE panel_18
 
-tile_35:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_37
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	ADD R6, R10
-	FMOVQ 0(R10), F1
-	ADD R6, R10
+panel_done_19:
+	CMP $16, R8
+	BLT panel_done_36
 
-started_37:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
-	MOVD ZR, R13
-	ADD R0, R11
-
-depth_38:
-	FMOVQ 0(R11), F2
-	FMOVS (R9)(R13), F3
-	WORD $0x4f831040 // fmla.s[0] v0, v2, v3
-	FMOVS (R10)(R13), F4
-	WORD $0x4f841041 // fmla.s[0] v1, v2, v4
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
-	BNE depth_38
-	FMOVQ F0, 0(R2)
-	ADD R6, R2
-	FMOVQ F1, 0(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_35
-
-tile_done_36:
-	CMP $1, R8
-	BLT tile_done_40
-
-tile_39:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_41
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	ADD R6, R10
-
-started_41:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
-
-depth_42:
-	FMOVQ 0(R10), F1
-	FMOVS (R9)(R12), F2
-	WORD $0x4f821020 // fmla.s[0] v0, v1, v2
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_42
-	FMOVQ F0, 0(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tile_39
-
-tile_done_40:
-	ADD $16, R0
-	SUB $16, R7
-	CMP $16, R7
-	BGE panel_29
-
-panel_done_30:
-	CMP $4, R7
-	BLT panel_done_44
-
-panel_43:
+panel_35:
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R2
 	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
-	BLT tile_done_46
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
+	BLT tile_done_38
 
-tile_45:
+tile_37:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_47
-	MOVD R2, R10
-	FMOVS 0(R10), F0
-	ADD R6, R10
-	FMOVS 0(R10), F1
-	ADD R6, R10
-	FMOVS 0(R10), F2
-	ADD R6, R10
-	FMOVS 0(R10), F3
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_39
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	ADD R7, R11
+	FMOVQ 0(R11), F1
+	ADD R7, R11
+	FMOVQ 0(R11), F2
+	ADD R7, R11
+	FMOVQ 0(R11), F3
+	ADD R7, R11
 
-started_47:
-	MOVD R1, R9
-	ADD R3, R1
+started_39:
+	CBZ R3, unbiased_40
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 12(R3), F3
+	VDUP V3.S[0], V3.S4
+	ADD $16, R3
+
+unbiased_40:
 	MOVD R1, R10
-	ADD R3, R1
+	ADD R4, R1
 	MOVD R1, R11
-	ADD R3, R1
+	ADD R4, R1
 	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
 
-depth_48:
-	FMOVS 0(R13), F4
-	FMOVS (R9)(R15), F5
+depth_41:
+	FMOVQ 0(R14), F4
+	FMOVS (R10)(R16), F5
 	WORD $0x4f851080 // fmla.s[0] v0, v4, v5
-	FMOVS (R10)(R15), F6
+	FMOVS (R11)(R16), F6
 	WORD $0x4f861081 // fmla.s[0] v1, v4, v6
-	FMOVS (R11)(R15), F7
+	FMOVS (R12)(R16), F7
 	WORD $0x4f871082 // fmla.s[0] v2, v4, v7
-	FMOVS (R12)(R15), F8
+	FMOVS (R13)(R16), F8
 	WORD $0x4f881083 // fmla.s[0] v3, v4, v8
-	ADD R4, R15
-	ADD R5, R13
-	SUBS $1, R14
-	BNE depth_48
-	FMOVS F0, 0(R2)
-	ADD R6, R2
-	FMOVS F1, 0(R2)
-	ADD R6, R2
-	FMOVS F2, 0(R2)
-	ADD R6, R2
-	FMOVS F3, 0(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_45
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
+	BNE depth_41
+	FMOVQ F0, 0(R2)
+	ADD R7, R2
+	FMOVQ F1, 0(R2)
+	ADD R7, R2
+	FMOVQ F2, 0(R2)
+	ADD R7, R2
+	FMOVQ F3, 0(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_37
 
-tile_done_46:
-	CMP $2, R8
-	BLT tile_done_50
+tile_done_38:
+	CMP $2, R9
+	BLT tile_done_43
 
-tile_49:
+tile_42:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_51
-	MOVD R2, R10
-	FMOVS 0(R10), F0
-	ADD R6, R10
-	FMOVS 0(R10), F1
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_44
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	ADD R7, R11
+	FMOVQ 0(R11), F1
+	ADD R7, R11
 
-started_51:
-	MOVD R1, R9
-	ADD R3, R1
+started_44:
+	CBZ R3, unbiased_45
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	ADD $8, R3
+
+unbiased_45:
 	MOVD R1, R10
-	ADD R3, R1
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
+
+depth_46:
+	FMOVQ 0(R12), F2
+	FMOVS (R10)(R14), F3
+	WORD $0x4f831040 // fmla.s[0] v0, v2, v3
+	FMOVS (R11)(R14), F4
+	WORD $0x4f841041 // fmla.s[0] v1, v2, v4
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_46
+	FMOVQ F0, 0(R2)
+	ADD R7, R2
+	FMOVQ F1, 0(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
+	BGE tile_42
+
+tile_done_43:
+	CMP $1, R9
+	BLT tile_done_48
+
+tile_47:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_49
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	ADD R7, R11
+
+started_49:
+	CBZ R3, unbiased_50
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	ADD $4, R3
+
+unbiased_50:
+	MOVD R1, R10
+	ADD R4, R1
 	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
+	MOVD depth+40(FP), R12
 	MOVD ZR, R13
 	ADD R0, R11
 
-depth_52:
-	FMOVS 0(R11), F2
-	FMOVS (R9)(R13), F3
-	WORD $0x4f831040 // fmla.s[0] v0, v2, v3
-	FMOVS (R10)(R13), F4
-	WORD $0x4f841041 // fmla.s[0] v1, v2, v4
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
-	BNE depth_52
-	FMOVS F0, 0(R2)
-	ADD R6, R2
-	FMOVS F1, 0(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_49
-
-tile_done_50:
-	CMP $1, R8
-	BLT tile_done_54
-
-tile_53:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_55
-	MOVD R2, R10
-	FMOVS 0(R10), F0
-	ADD R6, R10
-
-started_55:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
-
-depth_56:
-	FMOVS 0(R10), F1
-	FMOVS (R9)(R12), F2
+depth_51:
+	FMOVQ 0(R11), F1
+	FMOVS (R10)(R13), F2
 	WORD $0x4f821020 // fmla.s[0] v0, v1, v2
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_56
+	ADD R5, R13
+	ADD R6, R11
+	SUBS $1, R12
+	BNE depth_51
+	FMOVQ F0, 0(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_47
+
+tile_done_48:
+	ADD $16, R0
+	SUB $16, R8
+	CMP $16, R8
+	BGE panel_35
+
+panel_done_36:
+	CMP $4, R8
+	BLT panel_done_53
+
+panel_52:
+	MOVD a+8(FP), R1
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
+	BLT tile_done_55
+
+tile_54:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+	WORD $0x6e231c63 // eor v3, v3, v3
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_56
+	MOVD R2, R11
+	FMOVS 0(R11), F0
+	ADD R7, R11
+	FMOVS 0(R11), F1
+	ADD R7, R11
+	FMOVS 0(R11), F2
+	ADD R7, R11
+	FMOVS 0(R11), F3
+	ADD R7, R11
+
+started_56:
+	CBZ R3, unbiased_57
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	FMOVS 8(R3), F2
+	VDUP V2.S[0], V2.S4
+	FMOVS 12(R3), F3
+	VDUP V3.S[0], V3.S4
+	ADD $16, R3
+
+unbiased_57:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD R1, R12
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
+
+depth_58:
+	FMOVS 0(R14), F4
+	FMOVS (R10)(R16), F5
+	WORD $0x4f851080 // fmla.s[0] v0, v4, v5
+	FMOVS (R11)(R16), F6
+	WORD $0x4f861081 // fmla.s[0] v1, v4, v6
+	FMOVS (R12)(R16), F7
+	WORD $0x4f871082 // fmla.s[0] v2, v4, v7
+	FMOVS (R13)(R16), F8
+	WORD $0x4f881083 // fmla.s[0] v3, v4, v8
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
+	BNE depth_58
 	FMOVS F0, 0(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tile_53
+	ADD R7, R2
+	FMOVS F1, 0(R2)
+	ADD R7, R2
+	FMOVS F2, 0(R2)
+	ADD R7, R2
+	FMOVS F3, 0(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_54
 
-tile_done_54:
+tile_done_55:
+	CMP $2, R9
+	BLT tile_done_60
+
+tile_59:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_61
+	MOVD R2, R11
+	FMOVS 0(R11), F0
+	ADD R7, R11
+	FMOVS 0(R11), F1
+	ADD R7, R11
+
+started_61:
+	CBZ R3, unbiased_62
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	FMOVS 4(R3), F1
+	VDUP V1.S[0], V1.S4
+	ADD $8, R3
+
+unbiased_62:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
+
+depth_63:
+	FMOVS 0(R12), F2
+	FMOVS (R10)(R14), F3
+	WORD $0x4f831040 // fmla.s[0] v0, v2, v3
+	FMOVS (R11)(R14), F4
+	WORD $0x4f841041 // fmla.s[0] v1, v2, v4
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_63
+	FMOVS F0, 0(R2)
+	ADD R7, R2
+	FMOVS F1, 0(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
+	BGE tile_59
+
+tile_done_60:
+	CMP $1, R9
+	BLT tile_done_65
+
+tile_64:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_66
+	MOVD R2, R11
+	FMOVS 0(R11), F0
+	ADD R7, R11
+
+started_66:
+	CBZ R3, unbiased_67
+	FMOVS 0(R3), F0
+	VDUP V0.S[0], V0.S4
+	ADD $4, R3
+
+unbiased_67:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD b+16(FP), R11
+	MOVD depth+40(FP), R12
+	MOVD ZR, R13
+	ADD R0, R11
+
+depth_68:
+	FMOVS 0(R11), F1
+	FMOVS (R10)(R13), F2
+	WORD $0x4f821020 // fmla.s[0] v0, v1, v2
+	ADD R5, R13
+	ADD R6, R11
+	SUBS $1, R12
+	BNE depth_68
+	FMOVS F0, 0(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_64
+
+tile_done_65:
 	ADD $4, R0
-	SUB $4, R7
-	CMP $4, R7
-	BGE panel_43
+	SUB $4, R8
+	CMP $4, R8
+	BGE panel_52
 
-panel_done_44:
+panel_done_53:
 	RET
 
-// func matMul64(c, a, b *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
-TEXT ·matMul64(SB), NOSPLIT, $0-81
+// func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
+TEXT ·matMul64(SB), NOSPLIT, $0-89
 	MOVD ZR, R0
-	MOVD aRow+56(FP), R3
-	MOVD aDepth+64(FP), R4
-	MOVD bRow+72(FP), R5
-	MOVD cRow+48(FP), R6
-	MOVD size+40(FP), R7
-	CMP $64, R7
+	MOVD aRow+64(FP), R4
+	MOVD aDepth+72(FP), R5
+	MOVD bRow+80(FP), R6
+	MOVD cRow+56(FP), R7
+	MOVD size+48(FP), R8
+	CMP $64, R8
 	BLT panel_done_2
 
 panel_1:
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R2
 	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
 	BLT tile_done_4
 
 tile_3:
@@ -782,235 +947,138 @@ tile_3:
 	WORD $0x6e2d1dad // eor v13, v13, v13
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_5
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	FMOVQ 32(R10), F2
-	FMOVQ 48(R10), F3
-	ADD R6, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	ADD R6, R10
-	FMOVQ 0(R10), F8
-	FMOVQ 16(R10), F9
-	FMOVQ 32(R10), F10
-	FMOVQ 48(R10), F11
-	ADD R6, R10
-	FMOVQ 0(R10), F12
-	FMOVQ 16(R10), F13
-	FMOVQ 32(R10), F14
-	FMOVQ 48(R10), F15
-	ADD R6, R10
-
-started_5:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD R1, R11
-	ADD R3, R1
-	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
-
-depth_6:
-	FMOVQ 0(R13), F16
-	FMOVQ 16(R13), F17
-	FMOVQ 32(R13), F18
-	FMOVQ 48(R13), F19
-	FMOVD (R9)(R15), F20
-	WORD $0x4fd41200 // fmla.d[0] v0, v16, v20
-	WORD $0x4fd41221 // fmla.d[0] v1, v17, v20
-	WORD $0x4fd41242 // fmla.d[0] v2, v18, v20
-	WORD $0x4fd41263 // fmla.d[0] v3, v19, v20
-	FMOVD (R10)(R15), F21
-	WORD $0x4fd51204 // fmla.d[0] v4, v16, v21
-	WORD $0x4fd51225 // fmla.d[0] v5, v17, v21
-	WORD $0x4fd51246 // fmla.d[0] v6, v18, v21
-	WORD $0x4fd51267 // fmla.d[0] v7, v19, v21
-	FMOVD (R11)(R15), F22
-	WORD $0x4fd61208 // fmla.d[0] v8, v16, v22
-	WORD $0x4fd61229 // fmla.d[0] v9, v17, v22
-	WORD $0x4fd6124a // fmla.d[0] v10, v18, v22
-	WORD $0x4fd6126b // fmla.d[0] v11, v19, v22
-	FMOVD (R12)(R15), F23
-	WORD $0x4fd7120c // fmla.d[0] v12, v16, v23
-	WORD $0x4fd7122d // fmla.d[0] v13, v17, v23
-	WORD $0x4fd7124e // fmla.d[0] v14, v18, v23
-	WORD $0x4fd7126f // fmla.d[0] v15, v19, v23
-	ADD R4, R15
-	ADD R5, R13
-	SUBS $1, R14
-	BNE depth_6
-	FMOVQ F0, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F2, 32(R2)
-	FMOVQ F3, 48(R2)
-	ADD R6, R2
-	FMOVQ F4, 0(R2)
-	FMOVQ F5, 16(R2)
-	FMOVQ F6, 32(R2)
-	FMOVQ F7, 48(R2)
-	ADD R6, R2
-	FMOVQ F8, 0(R2)
-	FMOVQ F9, 16(R2)
-	FMOVQ F10, 32(R2)
-	FMOVQ F11, 48(R2)
-	ADD R6, R2
-	FMOVQ F12, 0(R2)
-	FMOVQ F13, 16(R2)
-	FMOVQ F14, 32(R2)
-	FMOVQ F15, 48(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_3
-
-tile_done_4:
-	CMP $2, R8
-	BLT tile_done_8
-
-tile_7:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	WORD $0x6e211c21 // eor v1, v1, v1
-	WORD $0x6e221c42 // eor v2, v2, v2
-	WORD $0x6e231c63 // eor v3, v3, v3
-	WORD $0x6e241c84 // eor v4, v4, v4
-	WORD $0x6e251ca5 // eor v5, v5, v5
-	WORD $0x6e261cc6 // eor v6, v6, v6
-	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_9
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	FMOVQ 32(R10), F2
-	FMOVQ 48(R10), F3
-	ADD R6, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	ADD R6, R10
-
-started_9:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
-	MOVD ZR, R13
-	ADD R0, R11
-
-depth_10:
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_5
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	FMOVQ 32(R11), F2
+	FMOVQ 48(R11), F3
+	ADD R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7, R11
 	FMOVQ 0(R11), F8
 	FMOVQ 16(R11), F9
 	FMOVQ 32(R11), F10
 	FMOVQ 48(R11), F11
-	FMOVD (R9)(R13), F12
-	WORD $0x4fcc1100 // fmla.d[0] v0, v8, v12
-	WORD $0x4fcc1121 // fmla.d[0] v1, v9, v12
-	WORD $0x4fcc1142 // fmla.d[0] v2, v10, v12
-	WORD $0x4fcc1163 // fmla.d[0] v3, v11, v12
-	FMOVD (R10)(R13), F13
-	WORD $0x4fcd1104 // fmla.d[0] v4, v8, v13
-	WORD $0x4fcd1125 // fmla.d[0] v5, v9, v13
-	WORD $0x4fcd1146 // fmla.d[0] v6, v10, v13
-	WORD $0x4fcd1167 // fmla.d[0] v7, v11, v13
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
-	BNE depth_10
+	ADD R7, R11
+	FMOVQ 0(R11), F12
+	FMOVQ 16(R11), F13
+	FMOVQ 32(R11), F14
+	FMOVQ 48(R11), F15
+	ADD R7, R11
+
+started_5:
+	CBZ R3, unbiased_6
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 0(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R3), F3
+	VDUP V3.D[0], V3.D2
+	FMOVD 8(R3), F4
+	VDUP V4.D[0], V4.D2
+	FMOVD 8(R3), F5
+	VDUP V5.D[0], V5.D2
+	FMOVD 8(R3), F6
+	VDUP V6.D[0], V6.D2
+	FMOVD 8(R3), F7
+	VDUP V7.D[0], V7.D2
+	FMOVD 16(R3), F8
+	VDUP V8.D[0], V8.D2
+	FMOVD 16(R3), F9
+	VDUP V9.D[0], V9.D2
+	FMOVD 16(R3), F10
+	VDUP V10.D[0], V10.D2
+	FMOVD 16(R3), F11
+	VDUP V11.D[0], V11.D2
+	FMOVD 24(R3), F12
+	VDUP V12.D[0], V12.D2
+	FMOVD 24(R3), F13
+	VDUP V13.D[0], V13.D2
+	FMOVD 24(R3), F14
+	VDUP V14.D[0], V14.D2
+	FMOVD 24(R3), F15
+	VDUP V15.D[0], V15.D2
+	ADD $32, R3
+
+unbiased_6:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD R1, R12
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
+
+depth_7:
+	FMOVQ 0(R14), F16
+	FMOVQ 16(R14), F17
+	FMOVQ 32(R14), F18
+	FMOVQ 48(R14), F19
+	FMOVD (R10)(R16), F20
+	WORD $0x4fd41200 // fmla.d[0] v0, v16, v20
+	WORD $0x4fd41221 // fmla.d[0] v1, v17, v20
+	WORD $0x4fd41242 // fmla.d[0] v2, v18, v20
+	WORD $0x4fd41263 // fmla.d[0] v3, v19, v20
+	FMOVD (R11)(R16), F21
+	WORD $0x4fd51204 // fmla.d[0] v4, v16, v21
+	WORD $0x4fd51225 // fmla.d[0] v5, v17, v21
+	WORD $0x4fd51246 // fmla.d[0] v6, v18, v21
+	WORD $0x4fd51267 // fmla.d[0] v7, v19, v21
+	FMOVD (R12)(R16), F22
+	WORD $0x4fd61208 // fmla.d[0] v8, v16, v22
+	WORD $0x4fd61229 // fmla.d[0] v9, v17, v22
+	WORD $0x4fd6124a // fmla.d[0] v10, v18, v22
+	WORD $0x4fd6126b // fmla.d[0] v11, v19, v22
+	FMOVD (R13)(R16), F23
+	WORD $0x4fd7120c // fmla.d[0] v12, v16, v23
+	WORD $0x4fd7122d // fmla.d[0] v13, v17, v23
+	WORD $0x4fd7124e // fmla.d[0] v14, v18, v23
+	WORD $0x4fd7126f // fmla.d[0] v15, v19, v23
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
+	BNE depth_7
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
 	FMOVQ F2, 32(R2)
 	FMOVQ F3, 48(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F4, 0(R2)
 	FMOVQ F5, 16(R2)
 	FMOVQ F6, 32(R2)
 	FMOVQ F7, 48(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_7
+	ADD R7, R2
+	FMOVQ F8, 0(R2)
+	FMOVQ F9, 16(R2)
+	FMOVQ F10, 32(R2)
+	FMOVQ F11, 48(R2)
+	ADD R7, R2
+	FMOVQ F12, 0(R2)
+	FMOVQ F13, 16(R2)
+	FMOVQ F14, 32(R2)
+	FMOVQ F15, 48(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_3
 
-tile_done_8:
-	CMP $1, R8
-	BLT tile_done_12
+tile_done_4:
+	CMP $2, R9
+	BLT tile_done_9
 
-tile_11:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	WORD $0x6e211c21 // eor v1, v1, v1
-	WORD $0x6e221c42 // eor v2, v2, v2
-	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_13
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	FMOVQ 32(R10), F2
-	FMOVQ 48(R10), F3
-	ADD R6, R10
-
-started_13:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
-
-depth_14:
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	FMOVQ 32(R10), F6
-	FMOVQ 48(R10), F7
-	FMOVD (R9)(R12), F8
-	WORD $0x4fc81080 // fmla.d[0] v0, v4, v8
-	WORD $0x4fc810a1 // fmla.d[0] v1, v5, v8
-	WORD $0x4fc810c2 // fmla.d[0] v2, v6, v8
-	WORD $0x4fc810e3 // fmla.d[0] v3, v7, v8
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_14
-	FMOVQ F0, 0(R2)
-	FMOVQ F1, 16(R2)
-	FMOVQ F2, 32(R2)
-	FMOVQ F3, 48(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tile_11
-
-tile_done_12:
-	ADD $64, R0
-	SUB $64, R7
-	CMP $64, R7
-	BGE panel_1
-
-panel_done_2:
-	CMP $32, R7
-	BLT panel_done_16
-
-panel_15:
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R2
-	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
-	BLT tile_done_18
-
-tile_17:
+tile_8:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
@@ -1019,471 +1087,731 @@ tile_17:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_19
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	ADD R6, R10
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	ADD R6, R10
-	FMOVQ 0(R10), F4
-	FMOVQ 16(R10), F5
-	ADD R6, R10
-	FMOVQ 0(R10), F6
-	FMOVQ 16(R10), F7
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_10
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	FMOVQ 32(R11), F2
+	FMOVQ 48(R11), F3
+	ADD R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	ADD R7, R11
 
-started_19:
-	MOVD R1, R9
-	ADD R3, R1
+started_10:
+	CBZ R3, unbiased_11
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 0(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R3), F3
+	VDUP V3.D[0], V3.D2
+	FMOVD 8(R3), F4
+	VDUP V4.D[0], V4.D2
+	FMOVD 8(R3), F5
+	VDUP V5.D[0], V5.D2
+	FMOVD 8(R3), F6
+	VDUP V6.D[0], V6.D2
+	FMOVD 8(R3), F7
+	VDUP V7.D[0], V7.D2
+	ADD $16, R3
+
+unbiased_11:
 	MOVD R1, R10
-	ADD R3, R1
+	ADD R4, R1
 	MOVD R1, R11
-	ADD R3, R1
-	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
 
-depth_20:
-	FMOVQ 0(R13), F8
-	FMOVQ 16(R13), F9
-	FMOVD (R9)(R15), F10
-	WORD $0x4fca1100 // fmla.d[0] v0, v8, v10
-	WORD $0x4fca1121 // fmla.d[0] v1, v9, v10
-	FMOVD (R10)(R15), F11
-	WORD $0x4fcb1102 // fmla.d[0] v2, v8, v11
-	WORD $0x4fcb1123 // fmla.d[0] v3, v9, v11
-	FMOVD (R11)(R15), F12
-	WORD $0x4fcc1104 // fmla.d[0] v4, v8, v12
-	WORD $0x4fcc1125 // fmla.d[0] v5, v9, v12
-	FMOVD (R12)(R15), F13
-	WORD $0x4fcd1106 // fmla.d[0] v6, v8, v13
-	WORD $0x4fcd1127 // fmla.d[0] v7, v9, v13
-	ADD R4, R15
-	ADD R5, R13
-	SUBS $1, R14
-	BNE depth_20
+depth_12:
+	FMOVQ 0(R12), F8
+	FMOVQ 16(R12), F9
+	FMOVQ 32(R12), F10
+	FMOVQ 48(R12), F11
+	FMOVD (R10)(R14), F12
+	WORD $0x4fcc1100 // fmla.d[0] v0, v8, v12
+	WORD $0x4fcc1121 // fmla.d[0] v1, v9, v12
+	WORD $0x4fcc1142 // fmla.d[0] v2, v10, v12
+	WORD $0x4fcc1163 // fmla.d[0] v3, v11, v12
+	FMOVD (R11)(R14), F13
+	WORD $0x4fcd1104 // fmla.d[0] v4, v8, v13
+	WORD $0x4fcd1125 // fmla.d[0] v5, v9, v13
+	WORD $0x4fcd1146 // fmla.d[0] v6, v10, v13
+	WORD $0x4fcd1167 // fmla.d[0] v7, v11, v13
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_12
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
-	ADD R6, R2
-	FMOVQ F2, 0(R2)
-	FMOVQ F3, 16(R2)
-	ADD R6, R2
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD R7, R2
 	FMOVQ F4, 0(R2)
 	FMOVQ F5, 16(R2)
-	ADD R6, R2
-	FMOVQ F6, 0(R2)
-	FMOVQ F7, 16(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_17
+	FMOVQ F6, 32(R2)
+	FMOVQ F7, 48(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
+	BGE tile_8
 
-tile_done_18:
-	CMP $2, R8
-	BLT tile_done_22
+tile_done_9:
+	CMP $1, R9
+	BLT tile_done_14
 
-tile_21:
+tile_13:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_23
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	ADD R6, R10
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_15
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	FMOVQ 32(R11), F2
+	FMOVQ 48(R11), F3
+	ADD R7, R11
 
-started_23:
-	MOVD R1, R9
-	ADD R3, R1
+started_15:
+	CBZ R3, unbiased_16
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 0(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 0(R3), F3
+	VDUP V3.D[0], V3.D2
+	ADD $8, R3
+
+unbiased_16:
 	MOVD R1, R10
-	ADD R3, R1
+	ADD R4, R1
 	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
+	MOVD depth+40(FP), R12
 	MOVD ZR, R13
 	ADD R0, R11
 
-depth_24:
+depth_17:
 	FMOVQ 0(R11), F4
 	FMOVQ 16(R11), F5
-	FMOVD (R9)(R13), F6
-	WORD $0x4fc61080 // fmla.d[0] v0, v4, v6
-	WORD $0x4fc610a1 // fmla.d[0] v1, v5, v6
-	FMOVD (R10)(R13), F7
-	WORD $0x4fc71082 // fmla.d[0] v2, v4, v7
-	WORD $0x4fc710a3 // fmla.d[0] v3, v5, v7
-	ADD R4, R13
-	ADD R5, R11
+	FMOVQ 32(R11), F6
+	FMOVQ 48(R11), F7
+	FMOVD (R10)(R13), F8
+	WORD $0x4fc81080 // fmla.d[0] v0, v4, v8
+	WORD $0x4fc810a1 // fmla.d[0] v1, v5, v8
+	WORD $0x4fc810c2 // fmla.d[0] v2, v6, v8
+	WORD $0x4fc810e3 // fmla.d[0] v3, v7, v8
+	ADD R5, R13
+	ADD R6, R11
 	SUBS $1, R12
+	BNE depth_17
+	FMOVQ F0, 0(R2)
+	FMOVQ F1, 16(R2)
+	FMOVQ F2, 32(R2)
+	FMOVQ F3, 48(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_13
+
+tile_done_14:
+	ADD $64, R0
+	SUB $64, R8
+	CMP $64, R8
+	BGE panel_1
+
+panel_done_2:
+	CMP $32, R8
+	BLT panel_done_19
+
+panel_18:
+	MOVD a+8(FP), R1
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
+	BLT tile_done_21
+
+tile_20:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+	WORD $0x6e231c63 // eor v3, v3, v3
+	WORD $0x6e241c84 // eor v4, v4, v4
+	WORD $0x6e251ca5 // eor v5, v5, v5
+	WORD $0x6e261cc6 // eor v6, v6, v6
+	WORD $0x6e271ce7 // eor v7, v7, v7
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_22
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	ADD R7, R11
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	ADD R7, R11
+	FMOVQ 0(R11), F4
+	FMOVQ 16(R11), F5
+	ADD R7, R11
+	FMOVQ 0(R11), F6
+	FMOVQ 16(R11), F7
+	ADD R7, R11
+
+started_22:
+	CBZ R3, unbiased_23
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 8(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 8(R3), F3
+	VDUP V3.D[0], V3.D2
+	FMOVD 16(R3), F4
+	VDUP V4.D[0], V4.D2
+	FMOVD 16(R3), F5
+	VDUP V5.D[0], V5.D2
+	FMOVD 24(R3), F6
+	VDUP V6.D[0], V6.D2
+	FMOVD 24(R3), F7
+	VDUP V7.D[0], V7.D2
+	ADD $32, R3
+
+unbiased_23:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD R1, R12
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
+
+depth_24:
+	FMOVQ 0(R14), F8
+	FMOVQ 16(R14), F9
+	FMOVD (R10)(R16), F10
+	WORD $0x4fca1100 // fmla.d[0] v0, v8, v10
+	WORD $0x4fca1121 // fmla.d[0] v1, v9, v10
+	FMOVD (R11)(R16), F11
+	WORD $0x4fcb1102 // fmla.d[0] v2, v8, v11
+	WORD $0x4fcb1123 // fmla.d[0] v3, v9, v11
+	FMOVD (R12)(R16), F12
+	WORD $0x4fcc1104 // fmla.d[0] v4, v8, v12
+	WORD $0x4fcc1125 // fmla.d[0] v5, v9, v12
+	FMOVD (R13)(R16), F13
+	WORD $0x4fcd1106 // fmla.d[0] v6, v8, v13
+	WORD $0x4fcd1127 // fmla.d[0] v7, v9, v13
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
 	BNE depth_24
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
-	ADD R6, R2
+	ADD R7, R2
 	FMOVQ F2, 0(R2)
 	FMOVQ F3, 16(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_21
+	ADD R7, R2
+	FMOVQ F4, 0(R2)
+	FMOVQ F5, 16(R2)
+	ADD R7, R2
+	FMOVQ F6, 0(R2)
+	FMOVQ F7, 16(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_20
 
-tile_done_22:
-	CMP $1, R8
+tile_done_21:
+	CMP $2, R9
 	BLT tile_done_26
 
 tile_25:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_27
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	FMOVQ 16(R10), F1
-	ADD R6, R10
+	WORD $0x6e221c42 // eor v2, v2, v2
+	WORD $0x6e231c63 // eor v3, v3, v3
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_27
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	ADD R7, R11
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	ADD R7, R11
 
 started_27:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
+	CBZ R3, unbiased_28
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 8(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 8(R3), F3
+	VDUP V3.D[0], V3.D2
+	ADD $16, R3
 
-depth_28:
-	FMOVQ 0(R10), F2
-	FMOVQ 16(R10), F3
-	FMOVD (R9)(R12), F4
-	WORD $0x4fc41040 // fmla.d[0] v0, v2, v4
-	WORD $0x4fc41061 // fmla.d[0] v1, v3, v4
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_28
+unbiased_28:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
+
+depth_29:
+	FMOVQ 0(R12), F4
+	FMOVQ 16(R12), F5
+	FMOVD (R10)(R14), F6
+	WORD $0x4fc61080 // fmla.d[0] v0, v4, v6
+	WORD $0x4fc610a1 // fmla.d[0] v1, v5, v6
+	FMOVD (R11)(R14), F7
+	WORD $0x4fc71082 // fmla.d[0] v2, v4, v7
+	WORD $0x4fc710a3 // fmla.d[0] v3, v5, v7
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_29
 	FMOVQ F0, 0(R2)
 	FMOVQ F1, 16(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
+	ADD R7, R2
+	FMOVQ F2, 0(R2)
+	FMOVQ F3, 16(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
 	BGE tile_25
 
 tile_done_26:
-	ADD $32, R0
-	SUB $32, R7
-	CMP $32, R7
-	BGE panel_15
+	CMP $1, R9
+	BLT tile_done_31
 
-panel_done_16:
-	CMP $16, R7
-	BLT panel_done_30
-
-panel_29:
-	MOVD a+8(FP), R1
-	MOVD c+0(FP), R2
-	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
-	BLT tile_done_32
-
-tile_31:
+tile_30:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	WORD $0x6e221c42 // eor v2, v2, v2
-	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_33
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	ADD R6, R10
-	FMOVQ 0(R10), F1
-	ADD R6, R10
-	FMOVQ 0(R10), F2
-	ADD R6, R10
-	FMOVQ 0(R10), F3
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_32
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	FMOVQ 16(R11), F1
+	ADD R7, R11
 
-started_33:
-	MOVD R1, R9
-	ADD R3, R1
+started_32:
+	CBZ R3, unbiased_33
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 0(R3), F1
+	VDUP V1.D[0], V1.D2
+	ADD $8, R3
+
+unbiased_33:
 	MOVD R1, R10
-	ADD R3, R1
-	MOVD R1, R11
-	ADD R3, R1
-	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
+	ADD R4, R1
+	MOVD b+16(FP), R11
+	MOVD depth+40(FP), R12
+	MOVD ZR, R13
+	ADD R0, R11
 
 depth_34:
-	FMOVQ 0(R13), F4
-	FMOVD (R9)(R15), F5
-	WORD $0x4fc51080 // fmla.d[0] v0, v4, v5
-	FMOVD (R10)(R15), F6
-	WORD $0x4fc61081 // fmla.d[0] v1, v4, v6
-	FMOVD (R11)(R15), F7
-	WORD $0x4fc71082 // fmla.d[0] v2, v4, v7
-	FMOVD (R12)(R15), F8
-	WORD $0x4fc81083 // fmla.d[0] v3, v4, v8
-	ADD R4, R15
+	FMOVQ 0(R11), F2
+	FMOVQ 16(R11), F3
+	FMOVD (R10)(R13), F4
+	WORD $0x4fc41040 // fmla.d[0] v0, v2, v4
+	WORD $0x4fc41061 // fmla.d[0] v1, v3, v4
 	ADD R5, R13
-	SUBS $1, R14
+	ADD R6, R11
+	SUBS $1, R12
 	BNE depth_34
 	FMOVQ F0, 0(R2)
-	ADD R6, R2
-	FMOVQ F1, 0(R2)
-	ADD R6, R2
-	FMOVQ F2, 0(R2)
-	ADD R6, R2
-	FMOVQ F3, 0(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_31
+	FMOVQ F1, 16(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_30
 
-tile_done_32:
-	CMP $2, R8
-	BLT tile_done_36
+tile_done_31:
+	ADD $32, R0
+	SUB $32, R8
+	CMP $32, R8
+	BGE panel_18
 
-tile_35:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_37
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	ADD R6, R10
-	FMOVQ 0(R10), F1
-	ADD R6, R10
+panel_done_19:
+	CMP $16, R8
+	BLT panel_done_36
 
-started_37:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD R1, R10
-	ADD R3, R1
-	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
-	MOVD ZR, R13
-	ADD R0, R11
-
-depth_38:
-	FMOVQ 0(R11), F2
-	FMOVD (R9)(R13), F3
-	WORD $0x4fc31040 // fmla.d[0] v0, v2, v3
-	FMOVD (R10)(R13), F4
-	WORD $0x4fc41041 // fmla.d[0] v1, v2, v4
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
-	BNE depth_38
-	FMOVQ F0, 0(R2)
-	ADD R6, R2
-	FMOVQ F1, 0(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_35
-
-tile_done_36:
-	CMP $1, R8
-	BLT tile_done_40
-
-tile_39:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_41
-	MOVD R2, R10
-	FMOVQ 0(R10), F0
-	ADD R6, R10
-
-started_41:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
-
-depth_42:
-	FMOVQ 0(R10), F1
-	FMOVD (R9)(R12), F2
-	WORD $0x4fc21020 // fmla.d[0] v0, v1, v2
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_42
-	FMOVQ F0, 0(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tile_39
-
-tile_done_40:
-	ADD $16, R0
-	SUB $16, R7
-	CMP $16, R7
-	BGE panel_29
-
-panel_done_30:
-	CMP $8, R7
-	BLT panel_done_44
-
-panel_43:
+panel_35:
 	MOVD a+8(FP), R1
 	MOVD c+0(FP), R2
 	ADD R0, R2
-	MOVD rows+24(FP), R8
-	CMP $4, R8
-	BLT tile_done_46
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
+	BLT tile_done_38
 
-tile_45:
+tile_37:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_47
-	MOVD R2, R10
-	FMOVD 0(R10), F0
-	ADD R6, R10
-	FMOVD 0(R10), F1
-	ADD R6, R10
-	FMOVD 0(R10), F2
-	ADD R6, R10
-	FMOVD 0(R10), F3
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_39
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	ADD R7, R11
+	FMOVQ 0(R11), F1
+	ADD R7, R11
+	FMOVQ 0(R11), F2
+	ADD R7, R11
+	FMOVQ 0(R11), F3
+	ADD R7, R11
 
-started_47:
-	MOVD R1, R9
-	ADD R3, R1
+started_39:
+	CBZ R3, unbiased_40
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 8(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 16(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 24(R3), F3
+	VDUP V3.D[0], V3.D2
+	ADD $32, R3
+
+unbiased_40:
 	MOVD R1, R10
-	ADD R3, R1
+	ADD R4, R1
 	MOVD R1, R11
-	ADD R3, R1
+	ADD R4, R1
 	MOVD R1, R12
-	ADD R3, R1
-	MOVD b+16(FP), R13
-	MOVD depth+32(FP), R14
-	MOVD ZR, R15
-	ADD R0, R13
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
 
-depth_48:
-	FMOVD 0(R13), F4
-	FMOVD (R9)(R15), F5
+depth_41:
+	FMOVQ 0(R14), F4
+	FMOVD (R10)(R16), F5
 	WORD $0x4fc51080 // fmla.d[0] v0, v4, v5
-	FMOVD (R10)(R15), F6
+	FMOVD (R11)(R16), F6
 	WORD $0x4fc61081 // fmla.d[0] v1, v4, v6
-	FMOVD (R11)(R15), F7
+	FMOVD (R12)(R16), F7
 	WORD $0x4fc71082 // fmla.d[0] v2, v4, v7
-	FMOVD (R12)(R15), F8
+	FMOVD (R13)(R16), F8
 	WORD $0x4fc81083 // fmla.d[0] v3, v4, v8
-	ADD R4, R15
-	ADD R5, R13
-	SUBS $1, R14
-	BNE depth_48
-	FMOVD F0, 0(R2)
-	ADD R6, R2
-	FMOVD F1, 0(R2)
-	ADD R6, R2
-	FMOVD F2, 0(R2)
-	ADD R6, R2
-	FMOVD F3, 0(R2)
-	ADD R6, R2
-	SUB $4, R8
-	CMP $4, R8
-	BGE tile_45
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
+	BNE depth_41
+	FMOVQ F0, 0(R2)
+	ADD R7, R2
+	FMOVQ F1, 0(R2)
+	ADD R7, R2
+	FMOVQ F2, 0(R2)
+	ADD R7, R2
+	FMOVQ F3, 0(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_37
 
-tile_done_46:
-	CMP $2, R8
-	BLT tile_done_50
+tile_done_38:
+	CMP $2, R9
+	BLT tile_done_43
 
-tile_49:
+tile_42:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_51
-	MOVD R2, R10
-	FMOVD 0(R10), F0
-	ADD R6, R10
-	FMOVD 0(R10), F1
-	ADD R6, R10
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_44
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	ADD R7, R11
+	FMOVQ 0(R11), F1
+	ADD R7, R11
 
-started_51:
-	MOVD R1, R9
-	ADD R3, R1
+started_44:
+	CBZ R3, unbiased_45
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 8(R3), F1
+	VDUP V1.D[0], V1.D2
+	ADD $16, R3
+
+unbiased_45:
 	MOVD R1, R10
-	ADD R3, R1
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
+
+depth_46:
+	FMOVQ 0(R12), F2
+	FMOVD (R10)(R14), F3
+	WORD $0x4fc31040 // fmla.d[0] v0, v2, v3
+	FMOVD (R11)(R14), F4
+	WORD $0x4fc41041 // fmla.d[0] v1, v2, v4
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_46
+	FMOVQ F0, 0(R2)
+	ADD R7, R2
+	FMOVQ F1, 0(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
+	BGE tile_42
+
+tile_done_43:
+	CMP $1, R9
+	BLT tile_done_48
+
+tile_47:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_49
+	MOVD R2, R11
+	FMOVQ 0(R11), F0
+	ADD R7, R11
+
+started_49:
+	CBZ R3, unbiased_50
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	ADD $8, R3
+
+unbiased_50:
+	MOVD R1, R10
+	ADD R4, R1
 	MOVD b+16(FP), R11
-	MOVD depth+32(FP), R12
+	MOVD depth+40(FP), R12
 	MOVD ZR, R13
 	ADD R0, R11
 
-depth_52:
-	FMOVD 0(R11), F2
-	FMOVD (R9)(R13), F3
-	WORD $0x4fc31040 // fmla.d[0] v0, v2, v3
-	FMOVD (R10)(R13), F4
-	WORD $0x4fc41041 // fmla.d[0] v1, v2, v4
-	ADD R4, R13
-	ADD R5, R11
-	SUBS $1, R12
-	BNE depth_52
-	FMOVD F0, 0(R2)
-	ADD R6, R2
-	FMOVD F1, 0(R2)
-	ADD R6, R2
-	SUB $2, R8
-	CMP $2, R8
-	BGE tile_49
-
-tile_done_50:
-	CMP $1, R8
-	BLT tile_done_54
-
-tile_53:
-	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+80(FP), R9
-	CBZ R9, started_55
-	MOVD R2, R10
-	FMOVD 0(R10), F0
-	ADD R6, R10
-
-started_55:
-	MOVD R1, R9
-	ADD R3, R1
-	MOVD b+16(FP), R10
-	MOVD depth+32(FP), R11
-	MOVD ZR, R12
-	ADD R0, R10
-
-depth_56:
-	FMOVD 0(R10), F1
-	FMOVD (R9)(R12), F2
+depth_51:
+	FMOVQ 0(R11), F1
+	FMOVD (R10)(R13), F2
 	WORD $0x4fc21020 // fmla.d[0] v0, v1, v2
-	ADD R4, R12
-	ADD R5, R10
-	SUBS $1, R11
-	BNE depth_56
+	ADD R5, R13
+	ADD R6, R11
+	SUBS $1, R12
+	BNE depth_51
+	FMOVQ F0, 0(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_47
+
+tile_done_48:
+	ADD $16, R0
+	SUB $16, R8
+	CMP $16, R8
+	BGE panel_35
+
+panel_done_36:
+	CMP $8, R8
+	BLT panel_done_53
+
+panel_52:
+	MOVD a+8(FP), R1
+	MOVD c+0(FP), R2
+	ADD R0, R2
+	MOVD bias+24(FP), R3
+	MOVD rows+32(FP), R9
+	CMP $4, R9
+	BLT tile_done_55
+
+tile_54:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	WORD $0x6e221c42 // eor v2, v2, v2
+	WORD $0x6e231c63 // eor v3, v3, v3
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_56
+	MOVD R2, R11
+	FMOVD 0(R11), F0
+	ADD R7, R11
+	FMOVD 0(R11), F1
+	ADD R7, R11
+	FMOVD 0(R11), F2
+	ADD R7, R11
+	FMOVD 0(R11), F3
+	ADD R7, R11
+
+started_56:
+	CBZ R3, unbiased_57
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 8(R3), F1
+	VDUP V1.D[0], V1.D2
+	FMOVD 16(R3), F2
+	VDUP V2.D[0], V2.D2
+	FMOVD 24(R3), F3
+	VDUP V3.D[0], V3.D2
+	ADD $32, R3
+
+unbiased_57:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD R1, R12
+	ADD R4, R1
+	MOVD R1, R13
+	ADD R4, R1
+	MOVD b+16(FP), R14
+	MOVD depth+40(FP), R15
+	MOVD ZR, R16
+	ADD R0, R14
+
+depth_58:
+	FMOVD 0(R14), F4
+	FMOVD (R10)(R16), F5
+	WORD $0x4fc51080 // fmla.d[0] v0, v4, v5
+	FMOVD (R11)(R16), F6
+	WORD $0x4fc61081 // fmla.d[0] v1, v4, v6
+	FMOVD (R12)(R16), F7
+	WORD $0x4fc71082 // fmla.d[0] v2, v4, v7
+	FMOVD (R13)(R16), F8
+	WORD $0x4fc81083 // fmla.d[0] v3, v4, v8
+	ADD R5, R16
+	ADD R6, R14
+	SUBS $1, R15
+	BNE depth_58
 	FMOVD F0, 0(R2)
-	ADD R6, R2
-	SUB $1, R8
-	CMP $1, R8
-	BGE tile_53
+	ADD R7, R2
+	FMOVD F1, 0(R2)
+	ADD R7, R2
+	FMOVD F2, 0(R2)
+	ADD R7, R2
+	FMOVD F3, 0(R2)
+	ADD R7, R2
+	SUB $4, R9
+	CMP $4, R9
+	BGE tile_54
 
-tile_done_54:
+tile_done_55:
+	CMP $2, R9
+	BLT tile_done_60
+
+tile_59:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	WORD $0x6e211c21 // eor v1, v1, v1
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_61
+	MOVD R2, R11
+	FMOVD 0(R11), F0
+	ADD R7, R11
+	FMOVD 0(R11), F1
+	ADD R7, R11
+
+started_61:
+	CBZ R3, unbiased_62
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	FMOVD 8(R3), F1
+	VDUP V1.D[0], V1.D2
+	ADD $16, R3
+
+unbiased_62:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD R1, R11
+	ADD R4, R1
+	MOVD b+16(FP), R12
+	MOVD depth+40(FP), R13
+	MOVD ZR, R14
+	ADD R0, R12
+
+depth_63:
+	FMOVD 0(R12), F2
+	FMOVD (R10)(R14), F3
+	WORD $0x4fc31040 // fmla.d[0] v0, v2, v3
+	FMOVD (R11)(R14), F4
+	WORD $0x4fc41041 // fmla.d[0] v1, v2, v4
+	ADD R5, R14
+	ADD R6, R12
+	SUBS $1, R13
+	BNE depth_63
+	FMOVD F0, 0(R2)
+	ADD R7, R2
+	FMOVD F1, 0(R2)
+	ADD R7, R2
+	SUB $2, R9
+	CMP $2, R9
+	BGE tile_59
+
+tile_done_60:
+	CMP $1, R9
+	BLT tile_done_65
+
+tile_64:
+	WORD $0x6e201c00 // eor v0, v0, v0
+	MOVBU accumulate+88(FP), R10
+	CBZ R10, started_66
+	MOVD R2, R11
+	FMOVD 0(R11), F0
+	ADD R7, R11
+
+started_66:
+	CBZ R3, unbiased_67
+	FMOVD 0(R3), F0
+	VDUP V0.D[0], V0.D2
+	ADD $8, R3
+
+unbiased_67:
+	MOVD R1, R10
+	ADD R4, R1
+	MOVD b+16(FP), R11
+	MOVD depth+40(FP), R12
+	MOVD ZR, R13
+	ADD R0, R11
+
+depth_68:
+	FMOVD 0(R11), F1
+	FMOVD (R10)(R13), F2
+	WORD $0x4fc21020 // fmla.d[0] v0, v1, v2
+	ADD R5, R13
+	ADD R6, R11
+	SUBS $1, R12
+	BNE depth_68
+	FMOVD F0, 0(R2)
+	ADD R7, R2
+	SUB $1, R9
+	CMP $1, R9
+	BGE tile_64
+
+tile_done_65:
 	ADD $8, R0
-	SUB $8, R7
-	CMP $8, R7
-	BGE panel_43
+	SUB $8, R8
+	CMP $8, R8
+	BGE panel_52
 
-panel_done_44:
+panel_done_53:
 	RET

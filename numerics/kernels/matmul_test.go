@@ -76,6 +76,33 @@ func testTiling[T Float](t *testing.T) {
 	}
 }
 
+func TestAffineIsMatMul(t *testing.T) { everywhere(t, testAffine[float32], testAffine[float64]) }
+
+func testAffine[T Float](t *testing.T) {
+	f := newFixture[T]()
+	for mode := range Accumulate | TransposeA + 1 {
+		for _, n := range lengths {
+			for _, m := range []int{0, 1, 7, 19, blockRows + 1} {
+				k := f.rng.IntN(5)
+				c, a, b := f.slice(m*n), f.matrix(m, k, 0), f.matrix(k, n, 0)
+				if mode&TransposeA != 0 {
+					a = f.matrix(k, m, 0)
+				}
+				want := Dense(slices.Clone(c), m, n)
+				MatMul(want, a, b, mode)
+				Affine(c, a.Data, b.Data, nil, m, k, n, mode)
+				unbiased, bias := sameBits(c, want.Data), f.slice(m)
+				FillRows(want.Data, bias, n)
+				MatMul(want, a, b, mode|Accumulate)
+				Affine(c, a.Data, b.Data, bias, m, k, n, mode)
+				if f.check(t); !unbiased || !sameBits(c, want.Data) {
+					t.Fatalf("%d×%d×%d, mode %d: the products differ", m, k, n, mode)
+				}
+			}
+		}
+	}
+}
+
 func TestTranspose(t *testing.T) { everywhere(t, testTranspose[float32], testTranspose[float64]) }
 
 func testTranspose[T Float](t *testing.T) {
@@ -83,7 +110,11 @@ func testTranspose[T Float](t *testing.T) {
 	for _, rows := range lengths {
 		for _, cols := range lengths {
 			dst, src := f.matrix(cols, rows, f.rng.IntN(3)), f.matrix(rows, cols, f.rng.IntN(3))
-			Transpose(dst, src)
+			if dst.Stride == rows && src.Stride == cols {
+				Flip(dst.Data, src.Data, rows, cols)
+			} else {
+				Transpose(dst, src)
+			}
 			f.check(t)
 			for i := range rows {
 				for j, want := range src.Row(i) {

@@ -75,3 +75,25 @@ func AddRowSums[T Float](dst, a []T, n int) {
 		dst[i] += sum
 	}
 }
+
+// Deflate takes from each row of x its part along each row of units in turn, as
+// the modified Gram–Schmidt process does. Rows are contiguous and have n lanes.
+func Deflate[T Float](x, units []T, n int) {
+	if len(x) == 0 || len(units) == 0 {
+		return
+	}
+	require(n > 0 && len(x)%n == 0 && len(units)%n == 0, badShape)
+	if avx32[T]() && len(x) == n {
+		deflate32(as32(x), as32(units), len(units)/n, n, 0, 4*n)
+		return
+	}
+	for ; len(units) > 0; units = units[n:] {
+		if avx32[T]() {
+			deflate32(as32(x), as32(units), len(x)/n, n, 4*n, 0)
+			continue
+		}
+		for rest := x; len(rest) > 0; rest = rest[n:] {
+			AddScaled(rest[:n], -Dot(rest[:n], units), units)
+		}
+	}
+}

@@ -1096,37 +1096,91 @@ TEXT ·addRowSums32(SB), NOSPLIT, $0-32
 	JEQ  avx512
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
+	MOVQ rows+16(FP), DX
 	CMPQ n+24(FP), $0x10
 	JNE  avx2_other_size_1
-	MOVQ rows+16(FP), DX
 
-avx2_row_2:
+avx2_four_rows_2:
+	CMPQ         DX, $0x00000004
+	JLT          avx2_four_rows_done_3
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VADDPS       (CX), Y0, Y0
 	VADDPS       32(CX), Y1, Y1
 	VADDPS       Y1, Y0, Y0
-	VEXTRACTF128 $0x01, Y0, X2
-	VADDPS       X2, X0, X0
-	VMOVHLPS     X0, X0, X2
-	VADDPS       X2, X0, X0
-	VMOVSHDUP    X0, X2
-	VADDSS       X2, X0, X0
+	ADDQ         $0x00000040, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VADDPS       (CX), Y1, Y1
+	VADDPS       32(CX), Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $0x00000040, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VADDPS       (CX), Y2, Y2
+	VADDPS       32(CX), Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	ADDQ         $0x00000040, CX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VADDPS       (CX), Y3, Y3
+	VADDPS       32(CX), Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $0x00000040, CX
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VEXTRACTF128 $0x01, Y2, X4
+	VADDPS       X4, X2, X2
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VUNPCKHPD    X1, X0, X4
+	VUNPCKLPD    X1, X0, X0
+	VADDPS       X4, X0, X0
+	VUNPCKHPD    X3, X2, X4
+	VUNPCKLPD    X3, X2, X2
+	VADDPS       X4, X2, X2
+	VHADDPS      X2, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, DX
+	JMP          avx2_four_rows_2
+
+avx2_four_rows_done_3:
+avx2_row_4:
+	CMPQ         DX, $0x00000001
+	JLT          avx2_row_done_5
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         $0x00000040, CX
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
 	VADDSS       (AX), X0, X0
 	VMOVSS       X0, (AX)
-	ADDQ         $0x00000040, CX
 	ADDQ         $0x04, AX
-	DECQ         DX
-	JNZ          avx2_row_2
+	SUBQ         $0x00000001, DX
+	JMP          avx2_row_4
+
+avx2_row_done_5:
 	VZEROUPPER
 	RET
 
 avx2_other_size_1:
 	CMPQ n+24(FP), $0x20
-	JNE  avx2_other_size_3
-	MOVQ rows+16(FP), DX
+	JNE  avx2_other_size_6
 
-avx2_row_4:
+avx2_four_rows_7:
+	CMPQ         DX, $0x00000004
+	JLT          avx2_four_rows_done_8
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1138,27 +1192,103 @@ avx2_row_4:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000080, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VADDPS       (CX), Y1, Y1
+	VADDPS       32(CX), Y2, Y2
+	VADDPS       64(CX), Y3, Y3
+	VADDPS       96(CX), Y4, Y4
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	ADDQ         $0x00000080, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VADDPS       (CX), Y2, Y2
+	VADDPS       32(CX), Y3, Y3
+	VADDPS       64(CX), Y4, Y4
+	VADDPS       96(CX), Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y2, Y2
+	ADDQ         $0x00000080, CX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VADDPS       (CX), Y3, Y3
+	VADDPS       32(CX), Y4, Y4
+	VADDPS       64(CX), Y5, Y5
+	VADDPS       96(CX), Y6, Y6
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	ADDQ         $0x00000080, CX
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPS       X4, X0, X0
-	VMOVHLPS     X0, X0, X4
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VEXTRACTF128 $0x01, Y2, X4
+	VADDPS       X4, X2, X2
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VUNPCKHPD    X1, X0, X4
+	VUNPCKLPD    X1, X0, X0
 	VADDPS       X4, X0, X0
-	VMOVSHDUP    X0, X4
-	VADDSS       X4, X0, X0
+	VUNPCKHPD    X3, X2, X4
+	VUNPCKLPD    X3, X2, X2
+	VADDPS       X4, X2, X2
+	VHADDPS      X2, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, DX
+	JMP          avx2_four_rows_7
+
+avx2_four_rows_done_8:
+avx2_row_9:
+	CMPQ         DX, $0x00000001
+	JLT          avx2_row_done_10
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	VADDPS       64(CX), Y2, Y2
+	VADDPS       96(CX), Y3, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000080, CX
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
 	VADDSS       (AX), X0, X0
 	VMOVSS       X0, (AX)
-	ADDQ         $0x00000080, CX
 	ADDQ         $0x04, AX
-	DECQ         DX
-	JNZ          avx2_row_4
+	SUBQ         $0x00000001, DX
+	JMP          avx2_row_9
+
+avx2_row_done_10:
 	VZEROUPPER
 	RET
 
-avx2_other_size_3:
+avx2_other_size_6:
 	CMPQ n+24(FP), $0x40
-	JNE  avx2_other_size_5
-	MOVQ rows+16(FP), DX
+	JNE  avx2_other_size_11
 
-avx2_row_6:
+avx2_four_rows_12:
+	CMPQ         DX, $0x00000004
+	JLT          avx2_four_rows_done_13
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1174,98 +1304,433 @@ avx2_row_6:
 	VADDPS       Y1, Y0, Y0
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000100, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VADDPS       (CX), Y1, Y1
+	VADDPS       32(CX), Y2, Y2
+	VADDPS       64(CX), Y3, Y3
+	VADDPS       96(CX), Y4, Y4
+	VADDPS       128(CX), Y1, Y1
+	VADDPS       160(CX), Y2, Y2
+	VADDPS       192(CX), Y3, Y3
+	VADDPS       224(CX), Y4, Y4
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	ADDQ         $0x00000100, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VADDPS       (CX), Y2, Y2
+	VADDPS       32(CX), Y3, Y3
+	VADDPS       64(CX), Y4, Y4
+	VADDPS       96(CX), Y5, Y5
+	VADDPS       128(CX), Y2, Y2
+	VADDPS       160(CX), Y3, Y3
+	VADDPS       192(CX), Y4, Y4
+	VADDPS       224(CX), Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y2, Y2
+	ADDQ         $0x00000100, CX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VADDPS       (CX), Y3, Y3
+	VADDPS       32(CX), Y4, Y4
+	VADDPS       64(CX), Y5, Y5
+	VADDPS       96(CX), Y6, Y6
+	VADDPS       128(CX), Y3, Y3
+	VADDPS       160(CX), Y4, Y4
+	VADDPS       192(CX), Y5, Y5
+	VADDPS       224(CX), Y6, Y6
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	ADDQ         $0x00000100, CX
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPS       X4, X0, X0
-	VMOVHLPS     X0, X0, X4
+	VEXTRACTF128 $0x01, Y1, X4
+	VADDPS       X4, X1, X1
+	VEXTRACTF128 $0x01, Y2, X4
+	VADDPS       X4, X2, X2
+	VEXTRACTF128 $0x01, Y3, X4
+	VADDPS       X4, X3, X3
+	VUNPCKHPD    X1, X0, X4
+	VUNPCKLPD    X1, X0, X0
 	VADDPS       X4, X0, X0
-	VMOVSHDUP    X0, X4
-	VADDSS       X4, X0, X0
+	VUNPCKHPD    X3, X2, X4
+	VUNPCKLPD    X3, X2, X2
+	VADDPS       X4, X2, X2
+	VHADDPS      X2, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, DX
+	JMP          avx2_four_rows_12
+
+avx2_four_rows_done_13:
+avx2_row_14:
+	CMPQ         DX, $0x00000001
+	JLT          avx2_row_done_15
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VADDPS       (CX), Y0, Y0
+	VADDPS       32(CX), Y1, Y1
+	VADDPS       64(CX), Y2, Y2
+	VADDPS       96(CX), Y3, Y3
+	VADDPS       128(CX), Y0, Y0
+	VADDPS       160(CX), Y1, Y1
+	VADDPS       192(CX), Y2, Y2
+	VADDPS       224(CX), Y3, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000100, CX
+	VEXTRACTF128 $0x01, Y0, X1
+	VADDPS       X1, X0, X0
+	VMOVHLPS     X0, X0, X1
+	VADDPS       X1, X0, X0
+	VMOVSHDUP    X0, X1
+	VADDSS       X1, X0, X0
 	VADDSS       (AX), X0, X0
 	VMOVSS       X0, (AX)
-	ADDQ         $0x00000100, CX
 	ADDQ         $0x04, AX
-	DECQ         DX
-	JNZ          avx2_row_6
+	SUBQ         $0x00000001, DX
+	JMP          avx2_row_14
+
+avx2_row_done_15:
 	VZEROUPPER
 	RET
 
-avx2_other_size_5:
-	MOVQ    n+24(FP), DX
-	SHLQ    $0x02, DX
-	MOVQ    DX, BX
-	ANDQ    $0x1f, BX
-	LEAQ    mask<>+0(SB), SI
-	SUBQ    BX, SI
-	VMOVUPS 32(SI), Y0
-	MOVQ    rows+16(FP), BX
+avx2_other_size_11:
+	MOVQ    n+24(FP), BX
+	SHLQ    $0x02, BX
+	MOVQ    BX, SI
+	ANDQ    $0x1f, SI
+	LEAQ    mask<>+0(SB), DI
+	SUBQ    SI, DI
+	VMOVUPS 32(DI), Y0
 
-avx2_row_7:
+avx2_four_rows_16:
+	CMPQ   DX, $0x00000004
+	JLT    avx2_four_rows_done_17
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	XORQ   SI, SI
-	MOVQ   DX, DI
+	MOVQ   BX, DI
 	ANDQ   $-128, DI
 	CMPQ   SI, DI
-	JEQ    avx2_lanes_done_9
+	JEQ    avx2_lanes_done_19
 
-avx2_lanes_8:
+avx2_lanes_18:
 	VADDPS (CX)(SI*1), Y1, Y1
 	VADDPS 32(CX)(SI*1), Y2, Y2
 	VADDPS 64(CX)(SI*1), Y3, Y3
 	VADDPS 96(CX)(SI*1), Y4, Y4
 	ADDQ   $0x00000080, SI
 	CMPQ   SI, DI
-	JNE    avx2_lanes_8
+	JNE    avx2_lanes_18
 
-avx2_lanes_done_9:
-	MOVQ DX, DI
+avx2_lanes_done_19:
+	MOVQ BX, DI
 	ANDQ $-32, DI
 	CMPQ SI, DI
-	JEQ  avx2_lanes_done_11
+	JEQ  avx2_lanes_done_21
 
-avx2_lanes_10:
+avx2_lanes_20:
 	VADDPS (CX)(SI*1), Y1, Y1
 	ADDQ   $0x00000020, SI
 	CMPQ   SI, DI
-	JNE    avx2_lanes_10
+	JNE    avx2_lanes_20
 
-avx2_lanes_done_11:
-	CMPQ       SI, DX
-	JEQ        avx2_tail_done_12
+avx2_lanes_done_21:
+	CMPQ       SI, BX
+	JEQ        avx2_tail_done_22
 	VMASKMOVPS (CX)(SI*1), Y0, Y5
 	VADDPS     Y5, Y1, Y1
 
-avx2_tail_done_12:
+avx2_tail_done_22:
+	VADDPS Y2, Y1, Y1
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y1, Y1
+	ADDQ   BX, CX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-128, DI
+	CMPQ   SI, DI
+	JEQ    avx2_lanes_done_24
+
+avx2_lanes_23:
+	VADDPS (CX)(SI*1), Y2, Y2
+	VADDPS 32(CX)(SI*1), Y3, Y3
+	VADDPS 64(CX)(SI*1), Y4, Y4
+	VADDPS 96(CX)(SI*1), Y5, Y5
+	ADDQ   $0x00000080, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_23
+
+avx2_lanes_done_24:
+	MOVQ BX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JEQ  avx2_lanes_done_26
+
+avx2_lanes_25:
+	VADDPS (CX)(SI*1), Y2, Y2
+	ADDQ   $0x00000020, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_25
+
+avx2_lanes_done_26:
+	CMPQ       SI, BX
+	JEQ        avx2_tail_done_27
+	VMASKMOVPS (CX)(SI*1), Y0, Y6
+	VADDPS     Y6, Y2, Y2
+
+avx2_tail_done_27:
+	VADDPS Y3, Y2, Y2
+	VADDPS Y4, Y2, Y2
+	VADDPS Y5, Y2, Y2
+	ADDQ   BX, CX
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-128, DI
+	CMPQ   SI, DI
+	JEQ    avx2_lanes_done_29
+
+avx2_lanes_28:
+	VADDPS (CX)(SI*1), Y3, Y3
+	VADDPS 32(CX)(SI*1), Y4, Y4
+	VADDPS 64(CX)(SI*1), Y5, Y5
+	VADDPS 96(CX)(SI*1), Y6, Y6
+	ADDQ   $0x00000080, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_28
+
+avx2_lanes_done_29:
+	MOVQ BX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JEQ  avx2_lanes_done_31
+
+avx2_lanes_30:
+	VADDPS (CX)(SI*1), Y3, Y3
+	ADDQ   $0x00000020, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_30
+
+avx2_lanes_done_31:
+	CMPQ       SI, BX
+	JEQ        avx2_tail_done_32
+	VMASKMOVPS (CX)(SI*1), Y0, Y7
+	VADDPS     Y7, Y3, Y3
+
+avx2_tail_done_32:
+	VADDPS Y4, Y3, Y3
+	VADDPS Y5, Y3, Y3
+	VADDPS Y6, Y3, Y3
+	ADDQ   BX, CX
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-128, DI
+	CMPQ   SI, DI
+	JEQ    avx2_lanes_done_34
+
+avx2_lanes_33:
+	VADDPS (CX)(SI*1), Y4, Y4
+	VADDPS 32(CX)(SI*1), Y5, Y5
+	VADDPS 64(CX)(SI*1), Y6, Y6
+	VADDPS 96(CX)(SI*1), Y7, Y7
+	ADDQ   $0x00000080, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_33
+
+avx2_lanes_done_34:
+	MOVQ BX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JEQ  avx2_lanes_done_36
+
+avx2_lanes_35:
+	VADDPS (CX)(SI*1), Y4, Y4
+	ADDQ   $0x00000020, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_35
+
+avx2_lanes_done_36:
+	CMPQ       SI, BX
+	JEQ        avx2_tail_done_37
+	VMASKMOVPS (CX)(SI*1), Y0, Y8
+	VADDPS     Y8, Y4, Y4
+
+avx2_tail_done_37:
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	ADDQ         BX, CX
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VEXTRACTF128 $0x01, Y2, X5
+	VADDPS       X5, X2, X2
+	VEXTRACTF128 $0x01, Y3, X5
+	VADDPS       X5, X3, X3
+	VEXTRACTF128 $0x01, Y4, X5
+	VADDPS       X5, X4, X4
+	VUNPCKHPD    X2, X1, X5
+	VUNPCKLPD    X2, X1, X1
+	VADDPS       X5, X1, X1
+	VUNPCKHPD    X4, X3, X5
+	VUNPCKLPD    X4, X3, X3
+	VADDPS       X5, X3, X3
+	VHADDPS      X3, X1, X1
+	VADDPS       (AX), X1, X1
+	VMOVUPS      X1, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, DX
+	JMP          avx2_four_rows_16
+
+avx2_four_rows_done_17:
+avx2_row_38:
+	CMPQ   DX, $0x00000001
+	JLT    avx2_row_done_39
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-128, DI
+	CMPQ   SI, DI
+	JEQ    avx2_lanes_done_41
+
+avx2_lanes_40:
+	VADDPS (CX)(SI*1), Y1, Y1
+	VADDPS 32(CX)(SI*1), Y2, Y2
+	VADDPS 64(CX)(SI*1), Y3, Y3
+	VADDPS 96(CX)(SI*1), Y4, Y4
+	ADDQ   $0x00000080, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_40
+
+avx2_lanes_done_41:
+	MOVQ BX, DI
+	ANDQ $-32, DI
+	CMPQ SI, DI
+	JEQ  avx2_lanes_done_43
+
+avx2_lanes_42:
+	VADDPS (CX)(SI*1), Y1, Y1
+	ADDQ   $0x00000020, SI
+	CMPQ   SI, DI
+	JNE    avx2_lanes_42
+
+avx2_lanes_done_43:
+	CMPQ       SI, BX
+	JEQ        avx2_tail_done_44
+	VMASKMOVPS (CX)(SI*1), Y0, Y5
+	VADDPS     Y5, Y1, Y1
+
+avx2_tail_done_44:
 	VADDPS       Y2, Y1, Y1
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
-	VEXTRACTF128 $0x01, Y1, X5
-	VADDPS       X5, X1, X1
-	VMOVHLPS     X1, X1, X5
-	VADDPS       X5, X1, X1
-	VMOVSHDUP    X1, X5
-	VADDSS       X5, X1, X1
+	ADDQ         BX, CX
+	VEXTRACTF128 $0x01, Y1, X2
+	VADDPS       X2, X1, X1
+	VMOVHLPS     X1, X1, X2
+	VADDPS       X2, X1, X1
+	VMOVSHDUP    X1, X2
+	VADDSS       X2, X1, X1
 	VADDSS       (AX), X1, X1
 	VMOVSS       X1, (AX)
-	ADDQ         DX, CX
 	ADDQ         $0x04, AX
-	DECQ         BX
-	JNZ          avx2_row_7
+	SUBQ         $0x00000001, DX
+	JMP          avx2_row_38
+
+avx2_row_done_39:
 	VZEROUPPER
 	RET
 
 avx512:
 	MOVQ dst+0(FP), AX
 	MOVQ a+8(FP), CX
+	MOVQ rows+16(FP), DX
 	CMPQ n+24(FP), $0x10
 	JNE  avx512_other_size_1
-	MOVQ rows+16(FP), DX
 
-avx512_row_2:
+avx512_four_rows_2:
+	CMPQ          DX, $0x00000004
+	JLT           avx512_four_rows_done_3
 	VXORPS        Z0, Z0, Z0
 	VADDPS        (CX), Z0, Z0
+	ADDQ          $0x00000040, CX
+	VXORPS        Z1, Z1, Z1
+	VADDPS        (CX), Z1, Z1
+	ADDQ          $0x00000040, CX
+	VXORPS        Z2, Z2, Z2
+	VADDPS        (CX), Z2, Z2
+	ADDQ          $0x00000040, CX
+	VXORPS        Z3, Z3, Z3
+	VADDPS        (CX), Z3, Z3
+	ADDQ          $0x00000040, CX
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPS        Y4, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X4
+	VADDPS        X4, X2, X2
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPS        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPS        X4, X3, X3
+	VUNPCKHPD     X1, X0, X4
+	VUNPCKLPD     X1, X0, X0
+	VADDPS        X4, X0, X0
+	VUNPCKHPD     X3, X2, X4
+	VUNPCKLPD     X3, X2, X2
+	VADDPS        X4, X2, X2
+	VHADDPS       X2, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, DX
+	JMP           avx512_four_rows_2
+
+avx512_four_rows_done_3:
+avx512_row_4:
+	CMPQ          DX, $0x00000001
+	JLT           avx512_row_done_5
+	VXORPS        Z0, Z0, Z0
+	VADDPS        (CX), Z0, Z0
+	ADDQ          $0x00000040, CX
 	VEXTRACTF64X4 $0x01, Z0, Y1
 	VADDPS        Y1, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X1
@@ -1276,47 +1741,109 @@ avx512_row_2:
 	VADDSS        X1, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
-	ADDQ          $0x00000040, CX
 	ADDQ          $0x04, AX
-	DECQ          DX
-	JNZ           avx512_row_2
+	SUBQ          $0x00000001, DX
+	JMP           avx512_row_4
+
+avx512_row_done_5:
 	VZEROUPPER
 	RET
 
 avx512_other_size_1:
 	CMPQ n+24(FP), $0x20
-	JNE  avx512_other_size_3
-	MOVQ rows+16(FP), DX
+	JNE  avx512_other_size_6
 
-avx512_row_4:
+avx512_four_rows_7:
+	CMPQ          DX, $0x00000004
+	JLT           avx512_four_rows_done_8
 	VXORPS        Z0, Z0, Z0
 	VXORPS        Z1, Z1, Z1
 	VADDPS        (CX), Z0, Z0
 	VADDPS        64(CX), Z1, Z1
 	VADDPS        Z1, Z0, Z0
-	VEXTRACTF64X4 $0x01, Z0, Y2
-	VADDPS        Y2, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X2
-	VADDPS        X2, X0, X0
-	VMOVHLPS      X0, X0, X2
-	VADDPS        X2, X0, X0
-	VMOVSHDUP     X0, X2
-	VADDSS        X2, X0, X0
+	ADDQ          $0x00000080, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VADDPS        (CX), Z1, Z1
+	VADDPS        64(CX), Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	ADDQ          $0x00000080, CX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VADDPS        (CX), Z2, Z2
+	VADDPS        64(CX), Z3, Z3
+	VADDPS        Z3, Z2, Z2
+	ADDQ          $0x00000080, CX
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VADDPS        (CX), Z3, Z3
+	VADDPS        64(CX), Z4, Z4
+	VADDPS        Z4, Z3, Z3
+	ADDQ          $0x00000080, CX
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPS        Y4, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X4
+	VADDPS        X4, X2, X2
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPS        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPS        X4, X3, X3
+	VUNPCKHPD     X1, X0, X4
+	VUNPCKLPD     X1, X0, X0
+	VADDPS        X4, X0, X0
+	VUNPCKHPD     X3, X2, X4
+	VUNPCKLPD     X3, X2, X2
+	VADDPS        X4, X2, X2
+	VHADDPS       X2, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, DX
+	JMP           avx512_four_rows_7
+
+avx512_four_rows_done_8:
+avx512_row_9:
+	CMPQ          DX, $0x00000001
+	JLT           avx512_row_done_10
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VADDPS        (CX), Z0, Z0
+	VADDPS        64(CX), Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	ADDQ          $0x00000080, CX
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
-	ADDQ          $0x00000080, CX
 	ADDQ          $0x04, AX
-	DECQ          DX
-	JNZ           avx512_row_4
+	SUBQ          $0x00000001, DX
+	JMP           avx512_row_9
+
+avx512_row_done_10:
 	VZEROUPPER
 	RET
 
-avx512_other_size_3:
+avx512_other_size_6:
 	CMPQ n+24(FP), $0x40
-	JNE  avx512_other_size_5
-	MOVQ rows+16(FP), DX
+	JNE  avx512_other_size_11
 
-avx512_row_6:
+avx512_four_rows_12:
+	CMPQ          DX, $0x00000004
+	JLT           avx512_four_rows_done_13
 	VXORPS        Z0, Z0, Z0
 	VXORPS        Z1, Z1, Z1
 	VXORPS        Z2, Z2, Z2
@@ -1328,90 +1855,377 @@ avx512_row_6:
 	VADDPS        Z1, Z0, Z0
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z0, Z0
+	ADDQ          $0x00000100, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VADDPS        (CX), Z1, Z1
+	VADDPS        64(CX), Z2, Z2
+	VADDPS        128(CX), Z3, Z3
+	VADDPS        192(CX), Z4, Z4
+	VADDPS        Z2, Z1, Z1
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z4, Z1, Z1
+	ADDQ          $0x00000100, CX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VADDPS        (CX), Z2, Z2
+	VADDPS        64(CX), Z3, Z3
+	VADDPS        128(CX), Z4, Z4
+	VADDPS        192(CX), Z5, Z5
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VADDPS        Z5, Z2, Z2
+	ADDQ          $0x00000100, CX
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VXORPS        Z6, Z6, Z6
+	VADDPS        (CX), Z3, Z3
+	VADDPS        64(CX), Z4, Z4
+	VADDPS        128(CX), Z5, Z5
+	VADDPS        192(CX), Z6, Z6
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VADDPS        Z6, Z3, Z3
+	ADDQ          $0x00000100, CX
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPS        X4, X0, X0
-	VMOVHLPS      X0, X0, X4
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPS        Y4, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X4
+	VADDPS        X4, X2, X2
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPS        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPS        X4, X3, X3
+	VUNPCKHPD     X1, X0, X4
+	VUNPCKLPD     X1, X0, X0
 	VADDPS        X4, X0, X0
-	VMOVSHDUP     X0, X4
-	VADDSS        X4, X0, X0
+	VUNPCKHPD     X3, X2, X4
+	VUNPCKLPD     X3, X2, X2
+	VADDPS        X4, X2, X2
+	VHADDPS       X2, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, DX
+	JMP           avx512_four_rows_12
+
+avx512_four_rows_done_13:
+avx512_row_14:
+	CMPQ          DX, $0x00000001
+	JLT           avx512_row_done_15
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VADDPS        (CX), Z0, Z0
+	VADDPS        64(CX), Z1, Z1
+	VADDPS        128(CX), Z2, Z2
+	VADDPS        192(CX), Z3, Z3
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	ADDQ          $0x00000100, CX
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
-	ADDQ          $0x00000100, CX
 	ADDQ          $0x04, AX
-	DECQ          DX
-	JNZ           avx512_row_6
+	SUBQ          $0x00000001, DX
+	JMP           avx512_row_14
+
+avx512_row_done_15:
 	VZEROUPPER
 	RET
 
-avx512_other_size_5:
-	MOVQ  n+24(FP), DX
-	SHLQ  $0x02, DX
-	MOVQ  DX, BX
-	ANDQ  $0x3f, BX
+avx512_other_size_11:
+	MOVQ  n+24(FP), BX
+	SHLQ  $0x02, BX
 	MOVQ  BX, SI
-	SHRQ  $0x02, SI
-	MOVQ  $-1, BX
-	BZHIQ SI, BX, BX
-	KMOVW BX, K1
-	MOVQ  rows+16(FP), BX
+	ANDQ  $0x3f, SI
+	MOVQ  SI, DI
+	SHRQ  $0x02, DI
+	MOVQ  $-1, SI
+	BZHIQ DI, SI, SI
+	KMOVW SI, K1
 
-avx512_row_7:
+avx512_four_rows_16:
+	CMPQ   DX, $0x00000004
+	JLT    avx512_four_rows_done_17
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	XORQ   SI, SI
-	MOVQ   DX, DI
+	MOVQ   BX, DI
 	ANDQ   $-256, DI
 	CMPQ   SI, DI
-	JEQ    avx512_lanes_done_9
+	JEQ    avx512_lanes_done_19
 
-avx512_lanes_8:
+avx512_lanes_18:
 	VADDPS (CX)(SI*1), Z0, Z0
 	VADDPS 64(CX)(SI*1), Z1, Z1
 	VADDPS 128(CX)(SI*1), Z2, Z2
 	VADDPS 192(CX)(SI*1), Z3, Z3
 	ADDQ   $0x00000100, SI
 	CMPQ   SI, DI
-	JNE    avx512_lanes_8
+	JNE    avx512_lanes_18
 
-avx512_lanes_done_9:
-	MOVQ DX, DI
+avx512_lanes_done_19:
+	MOVQ BX, DI
 	ANDQ $-64, DI
 	CMPQ SI, DI
-	JEQ  avx512_lanes_done_11
+	JEQ  avx512_lanes_done_21
 
-avx512_lanes_10:
+avx512_lanes_20:
 	VADDPS (CX)(SI*1), Z0, Z0
 	ADDQ   $0x00000040, SI
 	CMPQ   SI, DI
-	JNE    avx512_lanes_10
+	JNE    avx512_lanes_20
 
-avx512_lanes_done_11:
-	CMPQ      SI, DX
-	JEQ       avx512_tail_done_12
+avx512_lanes_done_21:
+	CMPQ      SI, BX
+	JEQ       avx512_tail_done_22
 	VMOVUPS.Z (CX)(SI*1), K1, Z4
 	VADDPS    Z4, Z0, Z0
 
-avx512_tail_done_12:
-	VADDPS        Z1, Z0, Z0
-	VADDPS        Z2, Z0, Z0
-	VADDPS        Z3, Z0, Z0
+avx512_tail_done_22:
+	VADDPS Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z0, Z0
+	ADDQ   BX, CX
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-256, DI
+	CMPQ   SI, DI
+	JEQ    avx512_lanes_done_24
+
+avx512_lanes_23:
+	VADDPS (CX)(SI*1), Z1, Z1
+	VADDPS 64(CX)(SI*1), Z2, Z2
+	VADDPS 128(CX)(SI*1), Z3, Z3
+	VADDPS 192(CX)(SI*1), Z4, Z4
+	ADDQ   $0x00000100, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_23
+
+avx512_lanes_done_24:
+	MOVQ BX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JEQ  avx512_lanes_done_26
+
+avx512_lanes_25:
+	VADDPS (CX)(SI*1), Z1, Z1
+	ADDQ   $0x00000040, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_25
+
+avx512_lanes_done_26:
+	CMPQ      SI, BX
+	JEQ       avx512_tail_done_27
+	VMOVUPS.Z (CX)(SI*1), K1, Z5
+	VADDPS    Z5, Z1, Z1
+
+avx512_tail_done_27:
+	VADDPS Z2, Z1, Z1
+	VADDPS Z3, Z1, Z1
+	VADDPS Z4, Z1, Z1
+	ADDQ   BX, CX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-256, DI
+	CMPQ   SI, DI
+	JEQ    avx512_lanes_done_29
+
+avx512_lanes_28:
+	VADDPS (CX)(SI*1), Z2, Z2
+	VADDPS 64(CX)(SI*1), Z3, Z3
+	VADDPS 128(CX)(SI*1), Z4, Z4
+	VADDPS 192(CX)(SI*1), Z5, Z5
+	ADDQ   $0x00000100, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_28
+
+avx512_lanes_done_29:
+	MOVQ BX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JEQ  avx512_lanes_done_31
+
+avx512_lanes_30:
+	VADDPS (CX)(SI*1), Z2, Z2
+	ADDQ   $0x00000040, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_30
+
+avx512_lanes_done_31:
+	CMPQ      SI, BX
+	JEQ       avx512_tail_done_32
+	VMOVUPS.Z (CX)(SI*1), K1, Z6
+	VADDPS    Z6, Z2, Z2
+
+avx512_tail_done_32:
+	VADDPS Z3, Z2, Z2
+	VADDPS Z4, Z2, Z2
+	VADDPS Z5, Z2, Z2
+	ADDQ   BX, CX
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-256, DI
+	CMPQ   SI, DI
+	JEQ    avx512_lanes_done_34
+
+avx512_lanes_33:
+	VADDPS (CX)(SI*1), Z3, Z3
+	VADDPS 64(CX)(SI*1), Z4, Z4
+	VADDPS 128(CX)(SI*1), Z5, Z5
+	VADDPS 192(CX)(SI*1), Z6, Z6
+	ADDQ   $0x00000100, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_33
+
+avx512_lanes_done_34:
+	MOVQ BX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JEQ  avx512_lanes_done_36
+
+avx512_lanes_35:
+	VADDPS (CX)(SI*1), Z3, Z3
+	ADDQ   $0x00000040, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_35
+
+avx512_lanes_done_36:
+	CMPQ      SI, BX
+	JEQ       avx512_tail_done_37
+	VMOVUPS.Z (CX)(SI*1), K1, Z7
+	VADDPS    Z7, Z3, Z3
+
+avx512_tail_done_37:
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VADDPS        Z6, Z3, Z3
+	ADDQ          BX, CX
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPS        X4, X0, X0
-	VMOVHLPS      X0, X0, X4
+	VEXTRACTF64X4 $0x01, Z1, Y4
+	VADDPS        Y4, Y1, Y1
+	VEXTRACTF128  $0x01, Y1, X4
+	VADDPS        X4, X1, X1
+	VEXTRACTF64X4 $0x01, Z2, Y4
+	VADDPS        Y4, Y2, Y2
+	VEXTRACTF128  $0x01, Y2, X4
+	VADDPS        X4, X2, X2
+	VEXTRACTF64X4 $0x01, Z3, Y4
+	VADDPS        Y4, Y3, Y3
+	VEXTRACTF128  $0x01, Y3, X4
+	VADDPS        X4, X3, X3
+	VUNPCKHPD     X1, X0, X4
+	VUNPCKLPD     X1, X0, X0
 	VADDPS        X4, X0, X0
-	VMOVSHDUP     X0, X4
-	VADDSS        X4, X0, X0
+	VUNPCKHPD     X3, X2, X4
+	VUNPCKLPD     X3, X2, X2
+	VADDPS        X4, X2, X2
+	VHADDPS       X2, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, DX
+	JMP           avx512_four_rows_16
+
+avx512_four_rows_done_17:
+avx512_row_38:
+	CMPQ   DX, $0x00000001
+	JLT    avx512_row_done_39
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   SI, SI
+	MOVQ   BX, DI
+	ANDQ   $-256, DI
+	CMPQ   SI, DI
+	JEQ    avx512_lanes_done_41
+
+avx512_lanes_40:
+	VADDPS (CX)(SI*1), Z0, Z0
+	VADDPS 64(CX)(SI*1), Z1, Z1
+	VADDPS 128(CX)(SI*1), Z2, Z2
+	VADDPS 192(CX)(SI*1), Z3, Z3
+	ADDQ   $0x00000100, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_40
+
+avx512_lanes_done_41:
+	MOVQ BX, DI
+	ANDQ $-64, DI
+	CMPQ SI, DI
+	JEQ  avx512_lanes_done_43
+
+avx512_lanes_42:
+	VADDPS (CX)(SI*1), Z0, Z0
+	ADDQ   $0x00000040, SI
+	CMPQ   SI, DI
+	JNE    avx512_lanes_42
+
+avx512_lanes_done_43:
+	CMPQ      SI, BX
+	JEQ       avx512_tail_done_44
+	VMOVUPS.Z (CX)(SI*1), K1, Z4
+	VADDPS    Z4, Z0, Z0
+
+avx512_tail_done_44:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	ADDQ          BX, CX
+	VEXTRACTF64X4 $0x01, Z0, Y1
+	VADDPS        Y1, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X1
+	VADDPS        X1, X0, X0
+	VMOVHLPS      X0, X0, X1
+	VADDPS        X1, X0, X0
+	VMOVSHDUP     X0, X1
+	VADDSS        X1, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
-	ADDQ          DX, CX
 	ADDQ          $0x04, AX
-	DECQ          BX
-	JNZ           avx512_row_7
+	SUBQ          $0x00000001, DX
+	JMP           avx512_row_38
+
+avx512_row_done_39:
 	VZEROUPPER
 	RET

@@ -54,6 +54,7 @@ func testRows[T Float](t *testing.T) {
 			}
 			compare("FillRows")
 
+			copy(dst, f.slice(len(dst)))
 			before := slices.Clone(values)
 			AddRowSums(values, dst, n)
 			f.check(t)
@@ -62,9 +63,31 @@ func testRows[T Float](t *testing.T) {
 				for _, v := range dst[i*n:][:n] {
 					sum += float64(v)
 				}
-				if !near(got, sum, 2*float64(n)*epsilon[T]()) {
-					t.Fatalf("AddRowSums, %d lanes: got %v, want %v", n, got, sum)
+				AddRowSums(before[i:i+1], dst[i*n:], n)
+				if !near(got, sum, 2*float64(n)*epsilon[T]()) || got != before[i] {
+					t.Fatalf("AddRowSums, %d lanes: got %v, and %v alone; want %v", n, got, before[i], sum)
 				}
+			}
+		}
+	}
+}
+
+func TestDeflate(t *testing.T) { everywhere(t, testDeflate[float32], testDeflate[float64]) }
+
+func testDeflate[T Float](t *testing.T) {
+	f := newFixture[T]()
+	for _, n := range lengths[1:] {
+		for _, rows := range [][2]int{{1, 3}, {3, 1}, {2, 2}, {1, 0}} {
+			x, units := f.slice(rows[0]*n), f.slice(rows[1]*n)
+			want := slices.Clone(x)
+			for row := range slices.Chunk(want, n) {
+				for unit := range slices.Chunk(units, n) {
+					AddScaled(row, -Dot(row, unit), unit)
+				}
+			}
+			Deflate(x, units, n)
+			if f.check(t); !sameBits(x, want) {
+				t.Fatalf("%d rows by %d units of %d: got %v, want %v", rows[0], rows[1], n, x, want)
 			}
 		}
 	}

@@ -34,6 +34,8 @@ const keptSteps = 192
 // there, record the jump, and solve on.
 type Batch[T autodiff.Float] struct {
 	Method Tableau
+	// Autonomous promises that no field looks at the times, and spares computing them.
+	Autonomous bool
 
 	parts   []part[T]
 	spans   []Span
@@ -56,10 +58,7 @@ func (b *Batch[T]) Reset() { b.parts, b.spans = b.parts[:0], b.spans[:0] }
 // Solve records the flow of z over each lane's span. f must not change while
 // the tape holds the result.
 func (b *Batch[T]) Solve(t *autodiff.Tape[T], f Field[T], z autodiff.Var, spans []Span) autodiff.Var {
-	steps := 0
-	for _, s := range spans {
-		steps = max(steps, s.Steps)
-	}
+	steps := mostSteps(spans)
 	if steps <= keptSteps {
 		return b.run(t, part[T]{f, spans, 0, steps}, z)
 	}
@@ -70,6 +69,23 @@ func (b *Batch[T]) Solve(t *autodiff.Tape[T], f Field[T], z autodiff.Var, spans 
 		z = t.Recompute((*replay[T])(b), len(b.parts)-1, z)
 	}
 	return z
+}
+
+// Advance is Solve without derivatives. It overwrites z's value, and leaves the
+// tape as it was. Every step uses the same memory, which so stays in cache.
+func (b *Batch[T]) Advance(t *autodiff.Tape[T], f Field[T], z autodiff.Var, spans []Span) {
+	mark := t.Mark()
+	for step := range mostSteps(spans) {
+		copy(t.Value(z), t.Value(b.run(t, part[T]{f, spans, step, step + 1}, z)))
+		t.Rewind(mark)
+	}
+}
+
+func mostSteps(spans []Span) (steps int) {
+	for _, s := range spans {
+		steps = max(steps, s.Steps)
+	}
+	return steps
 }
 
 type replay[T autodiff.Float] Batch[T]
@@ -93,10 +109,11 @@ func (b *Batch[T]) run(t *autodiff.Tape[T], p part[T], z autodiff.Var) autodiff.
 			if i == len(b.Method.A)-1 && b.Method.B[i] == 0 {
 				break // serves only the error estimate
 			}
-			b.times = b.times[:0]
-			for _, s := range p.spans {
-				done := min(float64(step)+b.Method.C[i], float64(s.Steps))
-				b.times = append(b.times, s.From+(s.To-s.From)*done/float64(max(s.Steps, 1)))
+			if b.times = b.times[:0]; !b.Autonomous {
+				for _, s := range p.spans {
+					done := min(float64(step)+b.Method.C[i], float64(s.Steps))
+					b.times = append(b.times, s.From+(s.To-s.From)*done/float64(max(s.Steps, 1)))
+				}
 			}
 			b.stages = append(b.stages, p.field.Rate(t, b.times, b.move(t, z, sizes, row)))
 		}
@@ -130,5 +147,5 @@ func (b *Batch[T]) move(t *autodiff.Tape[T], z, sizes autodiff.Var, weights []fl
 	if len(b.terms) == 0 {
 		return z
 	}
-	return t.AddMul(z, t.Combine(b.weights, b.terms...), sizes)
+	return t.Step(z, sizes, b.weights, b.terms...)
 }

@@ -249,3 +249,14 @@ func ExampleBatch() {
 	fmt.Printf("%.4f\n", tape.Value(ends))
 	// Output: [0.3679 0.1353]
 }
+
+func TestAdvanceIsSolveInPlace(t *testing.T) {
+	spans, start := []Span{{0, 1, 7}, {-1, 2, keptSteps + 5}, {0.3, 0.3, 0}}, []float32{1, 0.5, 2}
+	want := flowOf(RK4, bellField[float32](), start, spans...)
+	tape, b := new(autodiff.Tape[float32]), Batch[float32]{Method: RK4}
+	z := tape.Param(start, nil, 1, len(spans))
+	before := tape.Mark()
+	if b.Advance(tape, bellField[float32](), z, spans); !slices.Equal(start, want) || tape.Mark() != before {
+		t.Errorf("got %v, want %v, and the tape as it was", start, want)
+	}
+}

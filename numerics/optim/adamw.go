@@ -30,9 +30,19 @@ func NewAdamW(n int) AdamW { return make(AdamW, 2+2*n) }
 // It clips an unusually large gradient. It skips one that is not finite, and
 // then reports false.
 func (a AdamW) Step(weights, grad, rates, decays []float32, rate float64) bool {
+	step, ok := a.begin(grad, rate)
+	if ok {
+		first, second := a.moments()
+		kernels.AdamW(weights, first, second, grad, rates, decays, step)
+	}
+	return ok
+}
+
+// begin counts a step and returns its constants, if the gradient is finite.
+func (a AdamW) begin(grad []float32, rate float64) (step kernels.AdamStep[float32], ok bool) {
 	norm := math.Sqrt(float64(kernels.Dot(grad, grad)))
 	if math.IsNaN(norm) || math.IsInf(norm, 0) {
-		return false
+		return step, false
 	}
 	steps, typical, scale := float64(a[0])+1, float64(a[1]), 1.0
 	if typical == 0 {
@@ -42,13 +52,11 @@ func (a AdamW) Step(weights, grad, rates, decays []float32, rate float64) bool {
 		scale = clipFactor * typical / norm
 	}
 	a[0], a[1] = float32(steps), float32(normMemory*typical+(1-normMemory)*scale*norm)
-	first, second := a.moments()
-	kernels.AdamW(weights, first, second, grad, rates, decays, kernels.AdamStep[float32]{
+	return kernels.AdamStep[float32]{
 		Beta1: beta1, Beta2: beta2, Rate: float32(rate), Epsilon: epsilon, GradScale: float32(scale),
 		Unbias1: float32(1 / (1 - math.Pow(beta1, steps))),
 		Unbias2: float32(1 / (1 - math.Pow(beta2, steps))),
-	})
-	return true
+	}, true
 }
 
 func (a AdamW) moments() (first, second []float32) { return a[2 : len(a)/2+1], a[len(a)/2+1:] }

@@ -2,6 +2,7 @@ package optim
 
 import (
 	"math"
+	"slices"
 
 	"condp/numerics/kernels"
 )
@@ -13,6 +14,8 @@ const (
 	refreshEvery = 10
 	// momentMemory is the share of a side's second moment that survives a step.
 	momentMemory = 0.98
+	// runLength is how many weights are updated, or passed over, together.
+	runLength = 512
 )
 
 // A Matrix is the place of one matrix in the flat weights.
@@ -29,6 +32,7 @@ type SOAP struct {
 	adam                  AdamW
 	matrices              []*rotated
 	grad, move, one, zero []float32
+	moving                [][2]int // the starts and ends of runs
 	scratch               [4][]float32
 }
 
@@ -54,7 +58,7 @@ func NewSOAP(n int, matrices []Matrix) *SOAP {
 		rows, cols := length(m.Rows), length(m.Cols)
 		size, largest = size+2*(rows*rows+cols*cols), max(largest, m.Rows*m.Cols, rows*rows, cols*cols)
 	}
-	s := &SOAP{State: make([]float32, size), grad: make([]float32, n), move: make([]float32, n), one: make([]float32, n), zero: make([]float32, n)}
+	s := &SOAP{State: make([]float32, size), grad: make([]float32, n), move: make([]float32, n), one: slices.Repeat([]float32{1}, runLength), zero: make([]float32, runLength)}
 	s.adam = s.State[:2+2*n]
 	rest := s.State[len(s.adam):]
 	for _, m := range matrices {
@@ -67,24 +71,29 @@ func NewSOAP(n int, matrices []Matrix) *SOAP {
 		}
 		s.matrices = append(s.matrices, r)
 	}
-	for i := range s.one {
-		s.one[i] = 1
-	}
 	for i := range s.scratch {
 		s.scratch[i] = make([]float32, largest)
 	}
 	return s
 }
 
-// Step is AdamW's.
+// Step is AdamW's. A long run of weights whose rates are zero costs next to
+// nothing, and its moments stay as they are.
 func (s *SOAP) Step(weights, grad, rates, decays []float32, rate float64) bool {
 	copy(s.grad, grad)
-	clear(s.move)
 	for _, r := range s.matrices {
 		s.turn(r, s.grad, r.sides[0].basis, r.sides[1].basis, false)
 	}
-	if !s.adam.Step(s.move, s.grad, s.one, s.zero, rate) {
+	step, ok := s.adam.begin(s.grad, rate)
+	if !ok {
 		return false
+	}
+	s.findMoving(rates)
+	first, second := s.adam.moments()
+	for _, run := range s.moving {
+		i, j := run[0], run[1]
+		clear(s.move[i:j])
+		kernels.AdamW(s.move[i:j], first[i:], second[i:], s.grad[i:], s.one, s.zero, step)
 	}
 	for _, r := range s.matrices {
 		s.turn(r, s.move, r.sides[0].basis, r.sides[1].basis, true)
@@ -93,10 +102,25 @@ func (s *SOAP) Step(weights, grad, rates, decays []float32, rate float64) bool {
 			s.refresh(r)
 		}
 	}
-	kernels.Mul(s.grad, decays, weights)
-	kernels.AddScaled(s.move, float32(-rate), s.grad)
-	kernels.AddMul(weights, rates, s.move)
+	for _, run := range s.moving {
+		i, j := run[0], run[1]
+		kernels.Mul(s.grad[i:j], decays[i:], weights[i:])
+		kernels.AddScaled(s.move[i:j], float32(-rate), s.grad[i:])
+		kernels.AddMul(weights[i:j], rates[i:], s.move[i:])
+	}
 	return true
+}
+
+// findMoving lists the runs that hold a rate other than zero, or part of a matrix.
+func (s *SOAP) findMoving(rates []float32) {
+	s.moving = s.moving[:0]
+	for i := 0; i < len(s.move); i += runLength {
+		j := min(i+runLength, len(s.move))
+		inMatrix := slices.ContainsFunc(s.matrices, func(r *rotated) bool { return r.Offset < j && i < r.Offset+r.Rows*r.Cols })
+		if inMatrix || kernels.Dot(rates[i:j], rates[i:j]) != 0 {
+			s.moving = append(s.moving, [2]int{i, j})
+		}
+	}
 }
 
 func (m Matrix) of(flat []float32) kernels.Matrix[float32] {
@@ -155,15 +179,7 @@ func (s *SOAP) refresh(r *rotated) {
 		kernels.MatMul(next, side.basis, side.moment, kernels.Set)
 		const fullRank = 1e-5 // the moment's trace is at most 1/(1 − momentMemory)
 		kernels.AddScaled(next.Data, fullRank, side.basis.Data)
-		for j := range n {
-			row := next.Row(j)
-			for range 2 { // once is not enough in float32
-				for k := range j {
-					kernels.AddScaled(row, -kernels.Dot(row, next.Row(k)), next.Row(k))
-				}
-				kernels.Scale(row, float32(1/math.Sqrt(float64(kernels.Dot(row, row))+1e-30)), row)
-			}
-		}
+		orthonormalise(next.Data, n)
 		changes[i] = kernels.Dense(s.scratch[2+i][:n*n], n, n)
 		kernels.Transpose(flipped, side.basis)
 		kernels.MatMul(changes[i], next, flipped, kernels.Set)
@@ -175,4 +191,21 @@ func (s *SOAP) refresh(r *rotated) {
 		kernels.Mul(change.Data, change.Data, change.Data)
 	}
 	s.turn(r, second, changes[0], changes[1], false)
+}
+
+// orthonormalise does that to the n rows of a square matrix. Once is not enough in
+// float32, so each row is deflated twice. The first time is in step with the rows
+// below it, which lets their sums overlap.
+func orthonormalise(rows []float32, n int) {
+	for at := 0; at < len(rows); at += n {
+		row := rows[at : at+n]
+		normalise(row)
+		kernels.Deflate(row, rows[:at], n)
+		normalise(row)
+		kernels.Deflate(rows[at+n:], row, n)
+	}
+}
+
+func normalise(row []float32) {
+	kernels.Scale(row, float32(1/math.Sqrt(float64(kernels.Dot(row, row))+1e-30)), row)
 }

@@ -121,3 +121,17 @@ func TestSOAPAllocatesNothing(t *testing.T) {
 		t.Errorf("%v allocations in %d steps", n, refreshEvery)
 	}
 }
+
+func TestSOAPPassesOverFrozenWeights(t *testing.T) {
+	const n, live = 3*runLength + 7, 2*runLength - 3
+	r := random.NewKey(1, "frozen").Rand()
+	soap, adam, got := NewSOAP(n, nil), NewAdamW(n), normals(r, n)
+	want, rates, decays := slices.Clone(got), filled(n, 0), filled(n, 0.3)
+	rates[live], rates[n-1] = 1, 0.5
+	for range 3 {
+		grad := normals(r, n)
+		soap.Step(got, grad, rates, decays, 0.01)
+		adam.Step(want, grad, rates, decays, 0.01)
+	}
+	requireNear(t, got, want, 1e-5)
+}

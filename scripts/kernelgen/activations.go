@@ -78,7 +78,7 @@ func (u *unit) clamp(x, low, high, dst reg.VecPhysical) {
 func exp() kernel {
 	return kernel{"exp32", "(y, x *float32, n int)", func(u *unit) {
 		y, x, exp := u.argument("y"), u.argument("x"), u.exponential()
-		u.sweep(1).each(func(p piece) {
+		u.chains().each(func(p piece) {
 			v := p.load(x)
 			exp(v)
 			p.store(v, y)
@@ -90,10 +90,11 @@ func silu() kernel {
 	return kernel{"silu32", "(y, slope, x *float32, n int)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
 		exp, one, sign := u.exponential(), u.hold(1), u.hold(signBit)
-		u.sweep(1).each(func(p piece) {
-			v, e, sigmoid := p.load(x), u.vector(), u.vector()
+		u.chains().each(func(p piece) {
+			v, e := p.load(x), u.vector()
 			u.VXORPS(sign, v, e)
 			exp(e)
+			sigmoid := u.vector()
 			u.VADDPS(one, e, sigmoid)
 			u.VDIVPS(sigmoid, one, sigmoid)
 			u.VMULPS(sigmoid, v, v)
@@ -114,11 +115,12 @@ func tanh() kernel {
 	return kernel{"tanh32", "(y, slope, x *float32, n int)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
 		exp, one, sign := u.exponential(), u.hold(1), u.hold(signBit)
-		u.sweep(1).each(func(p piece) {
-			v, e, t := p.load(x), u.vector(), u.vector()
+		u.chains().each(func(p piece) {
+			v, e := p.load(x), u.vector()
 			u.VORPS(sign, v, e)
 			u.VADDPS(e, e, e)
 			exp(e)
+			t := u.vector()
 			u.VSUBPS(e, one, t)
 			u.VADDPS(e, one, e)
 			u.VDIVPS(e, t, t)
@@ -138,7 +140,7 @@ func logarithm() kernel {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
 		one, lowest, ln2 := u.hold(1), u.hold(math.Sqrt2/2), u.constant(math.Ln2)
 		series := u.constants(logSeries)
-		u.sweep(1).each(func(p piece) {
+		u.chains().each(func(p piece) {
 			v, k, s, t := p.load(x), u.vector(), u.vector(), u.vector()
 			u.VDIVPS(v, one, t)
 			p.store(t, slope)

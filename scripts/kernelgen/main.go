@@ -15,7 +15,7 @@ import (
 
 var neonBodies = map[string]func(*neon){
 	"matMul32": func(n *neon) { n.matMul(single) }, "matMul64": func(n *neon) { n.matMul(double) },
-	"scale32": (*neon).scale, "addScaled32": (*neon).addScaled, "mul32": (*neon).mul, "addMul32": (*neon).addMul, "dot32": (*neon).dot,
+	"scale32": (*neon).scale, "addScaled32": (*neon).addScaled, "mul32": (*neon).mul, "mulAdd32": (*neon).mulAdd, "dot32": (*neon).dot,
 	"silu32": (*neon).silu, "tanh32": (*neon).tanh, "log32": (*neon).logarithm, "exp32": (*neon).exp, "clip32": (*neon).clip,
 }
 
@@ -29,7 +29,7 @@ func main() {
 		{"matmul", []kernel{matMul(single), matMul(double)}},
 		{"transpose", []kernel{transpose(single), transpose(double)}},
 		{"rows", []kernel{addProducts(), addOuter(), fillRows(), addRowSums()}},
-		{"elementwise", []kernel{scale(), addScaled(), mul(), addMul(), dot()}},
+		{"elementwise", []kernel{scale(), addScaled(), mul(), mulAdd(), dot(), deflate()}},
 		{"activations", []kernel{silu(), tanh(), logarithm(), exp(), clip()}},
 		{"adamw", []kernel{adamW()}},
 	}

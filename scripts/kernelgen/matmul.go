@@ -34,9 +34,10 @@ type product struct {
 }
 
 // matMul takes the size of a row of c, and all steps, in bytes. Element (i, k) of
-// the left factor is at a + i·aRow + k·aDepth. No dimension may be zero.
+// the left factor is at a + i·aRow + k·aDepth. No dimension may be zero. Unless bias
+// is nil, row i of the sum starts from its element i.
 func matMul(p precision) kernel {
-	signature := fmt.Sprintf("(c, a, b *float%d, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)", p.bits())
+	signature := fmt.Sprintf("(c, a, b, bias *float%d, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)", p.bits())
 	return kernel{fmt.Sprint("matMul", p.bits()), signature, func(u *unit) {
 		m := product{
 			unit: u, precision: p, column: u.GP64(), aRow3: u.GP64(),
@@ -131,7 +132,18 @@ func (m product) tile(rows, vectors int, masked bool) {
 	at := func(row reg.Register, j int) Mem { return Mem{Base: row, Disp: j * m.width} }
 	isMasked := func(j int) bool { return masked && j == vectors-1 }
 
-	fresh, started := m.label("fresh"), m.label("started")
+	unbiased, fresh, started := m.label("unbiased"), m.label("fresh"), m.label("started")
+	m.CMPQ(m.slot("bias"), Imm(0))
+	m.JEQ(unbiased)
+	bias := m.argument("rows")
+	m.SUBQ(m.rowsLeft, bias)
+	m.SHLQ(log2(int(m.precision)), bias)
+	m.ADDQ(m.slot("bias"), bias)
+	for i, sum := range sums {
+		m.broadcast(m.precision, Mem{Base: bias, Disp: i / vectors * int(m.precision)}, sum)
+	}
+	m.JMP(started)
+	m.mark(unbiased)
 	m.CMPB(m.slot("accumulate"), Imm(0))
 	m.JEQ(fresh)
 	c := m.copyOf(m.c)

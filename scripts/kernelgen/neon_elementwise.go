@@ -58,9 +58,9 @@ func (n *neon) mul() {
 	n.sweep(unroll, []string{"dst", "a", "b"}, func(p neonPiece) { p.store(n.compute("fmul", p.load("a"), p.load("b")), "dst") })
 }
 
-func (n *neon) addMul() {
-	n.sweep(unroll, []string{"dst", "a", "b"}, func(p neonPiece) {
-		v := p.load("dst")
+func (n *neon) mulAdd() {
+	n.sweep(unroll, []string{"dst", "a", "b", "base"}, func(p neonPiece) {
+		v := p.load("base")
 		n.do("fmla", v, p.load("a"), p.load("b"))
 		p.store(v, "dst")
 	})

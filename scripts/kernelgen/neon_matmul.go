@@ -6,14 +6,14 @@ type neonProduct struct {
 	precision                precision
 	aRow, aDepth, bRow, cRow general // steps, in bytes
 	column                   general // the panel's offset in a row, in bytes
-	a, c                     general // of the current tile
+	a, c, bias               general // of the current tile
 }
 
 // matMul goes across c in panels of 4, 2 and 1 vectors and then of single
 // elements, and down each in tiles of 4, 2 and 1 rows.
 func (n *neon) matMul(p precision) {
 	m := neonProduct{
-		neon: n, precision: p, column: n.copyOf("ZR"), a: n.general(), c: n.general(),
+		neon: n, precision: p, column: n.copyOf("ZR"), a: n.general(), c: n.general(), bias: n.general(),
 		aRow: n.argument("aRow"), aDepth: n.argument("aDepth"), bRow: n.argument("bRow"), cRow: n.argument("cRow"),
 	}
 	left := n.argument("size")
@@ -22,6 +22,7 @@ func (n *neon) matMul(p precision) {
 			n.emit("MOVD %s, %v", n.slot("a"), m.a)
 			n.emit("MOVD %s, %v", n.slot("c"), m.c)
 			n.emit("ADD %v, %v", m.column, m.c)
+			n.emit("MOVD %s, %v", n.slot("bias"), m.bias)
 			rowsLeft := n.argument("rows")
 			for rows := 4; rows > 0; rows /= 2 {
 				n.while(rowsLeft, rows, "tile", func() { m.tile(rows, shape.pieces, shape.size) })
@@ -31,7 +32,7 @@ func (n *neon) matMul(p precision) {
 	}
 }
 
-// tile computes rows × pieces of c, and moves m.a and m.c below it. Whatever the
+// tile computes rows × pieces of c, and moves the tile's pointers below it. Whatever the
 // tile, each element is one chain of FMAs in the order of k.
 func (m neonProduct) tile(rows, pieces, size int) {
 	sums, across, elements := m.vectors(rows*pieces), m.vectors(pieces), m.vectors(rows)
@@ -53,6 +54,14 @@ func (m neonProduct) tile(rows, pieces, size int) {
 		eachSum(m.copyOf(m.c), m.load)
 		m.mark(started)
 	})
+	unbiased := m.label("unbiased")
+	m.emit("CBZ %v, %s", m.bias, unbiased)
+	for i, sum := range sums {
+		m.load(sum, int(m.precision), m.bias, i/pieces*int(m.precision))
+		m.emit(map[precision]string{single: "VDUP %v.S[0], %[1]v.S4", double: "VDUP %v.D[0], %[1]v.D2"}[m.precision], sum)
+	}
+	m.emit("ADD $%d, %v", rows*int(m.precision), m.bias)
+	m.mark(unbiased)
 
 	var a []general
 	for range rows {

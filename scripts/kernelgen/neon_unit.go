@@ -59,7 +59,7 @@ func (n *neon) emit(format string, operands ...any) {
 }
 
 func (n *neon) general() general {
-	const free = 16 // the linker, the platform and the runtime own most of the others
+	const free = 18 // the platform owns the next; the linker uses the last two only in calls
 	if n.generals == free {
 		panic("out of general registers for NEON")
 	}

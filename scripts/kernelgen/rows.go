@@ -46,7 +46,8 @@ func addProducts() kernel {
 				return r
 			}
 			u.repeat(count, "term", func() {
-				s.addMul(row(0), row(1), row(2))
+				dst := row(0)
+				s.mulAdd(dst, row(1), row(2), dst)
 				u.ADDQ(Imm(12), term)
 			})
 			result(1)
@@ -66,7 +67,7 @@ func addOuter() kernel {
 			u.repeat(u.argument("aRows"), "a_row", func() {
 				b := u.argument("b")
 				u.repeat(u.argument("bRows"), "b_row", func() {
-					s.addMul(dst, a, b)
+					s.mulAdd(dst, a, b, dst)
 					u.ADDQ(s.rowSize(), dst)
 					u.ADDQ(s.rowSize(), b)
 				})
@@ -92,13 +93,23 @@ func fillRows() kernel {
 
 func addRowSums() kernel {
 	return kernel{"addRowSums32", "(dst, a *float32, rows, n int)", func(u *unit) {
-		dst, a := u.argument("dst"), u.argument("a")
+		dst, a, rows := u.argument("dst"), u.argument("a"), u.argument("rows")
 		u.bySize(func(s sweep) {
-			u.repeat(u.argument("rows"), "row", func() {
-				total := s.sum(func(p piece, sum reg.VecPhysical) { u.VADDPS(p.operand(a), sum, sum) })
+			next := func() reg.VecPhysical {
+				sum := s.sum(func(p piece, sum reg.VecPhysical) { u.VADDPS(p.operand(a), sum, sum) })
+				u.ADDQ(s.rowSize(), a)
+				return sum
+			}
+			u.while(rows, 4, "four_rows", func() {
+				totals := u.totals([4]reg.VecPhysical{next(), next(), next(), next()})
+				u.VADDPS(Mem{Base: dst}, totals, totals)
+				u.VMOVUPS(totals, Mem{Base: dst})
+				u.ADDQ(Imm(4*uint64(single)), dst)
+			})
+			u.while(rows, 1, "row", func() {
+				total := u.total(next())
 				u.VADDSS(Mem{Base: dst}, total, total)
 				u.VMOVSS(total, Mem{Base: dst})
-				u.ADDQ(s.rowSize(), a)
 				u.ADDQ(Imm(uint64(single)), dst)
 			})
 		})

@@ -48,6 +48,7 @@ type sweep struct {
 	u       *unit
 	vectors int          // in one turn of the loop, or in a row of fixed size
 	size    reg.Register // of a row, in bytes; nil if fixed
+	chained bool         // a piece is a long chain of instructions
 }
 
 // sweep prepares for rows of as many lanes as the argument n says.
@@ -57,7 +58,14 @@ func (u *unit) sweep(vectors int) sweep {
 	tail := u.copyOf(size)
 	u.ANDQ(Imm(uint64(u.width-1)), tail)
 	u.setMask(tail)
-	return sweep{u, vectors, size}
+	return sweep{u: u, vectors: vectors, size: size}
+}
+
+// chains is like sweep, for long chains of instructions that each need four registers.
+func (u *unit) chains() sweep {
+	s := u.sweep(u.registers / 8)
+	s.chained = true
+	return s
 }
 
 // bySize emits body for any n, and again without inner loops for each of the
@@ -86,8 +94,13 @@ func (s sweep) rowSize() Op {
 func (s sweep) each(body func(piece)) {
 	u := s.u
 	emit := func(offset reg.Register, vectors int, masked bool) {
+		one := func(i int) { u.scope(func() { body(piece{u, offset, i, masked}) }) }
+		if s.chained {
+			u.interleave(vectors, one)
+			return
+		}
 		for i := range vectors {
-			u.scope(func() { body(piece{u, offset, i, masked}) })
+			one(i)
 		}
 	}
 	if s.size == nil {
@@ -112,6 +125,9 @@ func (s sweep) each(body func(piece)) {
 	if s.vectors > 1 {
 		loop(s.vectors)
 	}
+	if s.chained && s.vectors > 2 {
+		loop(2)
+	}
 	loop(1)
 	done := u.label("tail_done")
 	u.CMPQ(offset, s.size)
@@ -120,13 +136,18 @@ func (s sweep) each(body func(piece)) {
 	u.mark(done)
 }
 
-// sum adds up what add contributes from every piece of a row, into the first
-// lane of the result.
+// sum adds up what add contributes from every piece of a row, lane by lane.
 func (s sweep) sum(add func(p piece, sum reg.VecPhysical)) reg.VecPhysical {
-	sums := s.u.vectors(min(s.vectors, unroll))
-	for _, v := range sums {
-		s.u.zero(v)
-	}
-	s.each(func(p piece) { add(p, sums[p.index%len(sums)]) })
-	return s.u.total(sums)
+	total := s.u.vector()
+	s.u.scope(func() {
+		sums := append([]reg.VecPhysical{total}, s.u.vectors(min(s.vectors, unroll)-1)...)
+		for _, v := range sums {
+			s.u.zero(v)
+		}
+		s.each(func(p piece) { add(p, sums[p.index%len(sums)]) })
+		for _, v := range sums[1:] {
+			s.u.VADDPS(v, total, total)
+		}
+	})
+	return total
 }

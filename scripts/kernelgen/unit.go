@@ -41,6 +41,7 @@ type unit struct {
 	instructionSet
 	tables map[string]Mem // the file's read-only data, by name
 	taken  int            // vector registers in use
+	peak   int            // the most of them, since interleave last set it
 	labels int
 	mask   reg.Register
 }
@@ -51,6 +52,7 @@ func (u *unit) vector() reg.VecPhysical {
 		panic("out of vector registers for " + u.name)
 	}
 	u.taken++
+	u.peak = max(u.peak, u.taken)
 	return vectorRegister(u.taken-1, u.width)
 }
 
@@ -101,6 +103,18 @@ func (u *unit) repeat(count reg.Register, purpose string, body func()) {
 	body()
 	u.DECQ(count)
 	u.JNZ(again)
+}
+
+// while runs body for as long as it can take step from left.
+func (u *unit) while(left reg.Register, step int, purpose string, body func()) {
+	again, done := u.label(purpose), u.label(purpose+"_done")
+	u.mark(again)
+	u.CMPQ(left, U32(step))
+	u.JLT(done)
+	u.scope(body)
+	u.SUBQ(U32(step), left)
+	u.JMP(again)
+	u.mark(done)
 }
 
 func (u *unit) leave() {
@@ -251,22 +265,39 @@ func (u *unit) whereSame(a, b, value, dst reg.VecPhysical) {
 	u.VMOVAPS_Z(value, reg.K2, dst)
 }
 
-// total adds up all float32 lanes of sums, into the first lane of the result.
-func (u *unit) total(sums []reg.VecPhysical) reg.VecPhysical {
-	v, t := sums[0], u.vector()
-	for _, s := range sums[1:] {
-		u.VADDPS(s, v, v)
-	}
+// quarter adds a vector's halves until four float32 lanes are left.
+func (u *unit) quarter(v, spare reg.VecPhysical) reg.VecPhysical {
 	if u.instructionSet == avx512 {
-		u.VEXTRACTF64X4(Imm(1), v, narrow(t, 32))
-		u.VADDPS(narrow(t, 32), narrow(v, 32), narrow(v, 32))
+		u.VEXTRACTF64X4(Imm(1), v, narrow(spare, 32))
+		u.VADDPS(narrow(spare, 32), narrow(v, 32), narrow(v, 32))
 	}
-	u.VEXTRACTF128(Imm(1), narrow(v, 32), narrow(t, 16))
-	v, t = narrow(v, 16), narrow(t, 16)
-	u.VADDPS(t, v, v)
+	u.VEXTRACTF128(Imm(1), narrow(v, 32), narrow(spare, 16))
+	u.VADDPS(narrow(spare, 16), narrow(v, 16), narrow(v, 16))
+	return narrow(v, 16)
+}
+
+// total adds up the float32 lanes of v, into the first lane of the result.
+func (u *unit) total(v reg.VecPhysical) reg.VecPhysical {
+	t := narrow(u.vector(), 16)
+	v = u.quarter(v, t)
 	u.VMOVHLPS(v, v, t)
 	u.VADDPS(t, v, v)
 	u.VMOVSHDUP(v, t)
 	u.VADDSS(t, v, v)
 	return v
+}
+
+// totals is total for four vectors at once, with the same roundings.
+func (u *unit) totals(v [4]reg.VecPhysical) reg.VecPhysical {
+	t := narrow(u.vector(), 16)
+	for i := range v {
+		v[i] = u.quarter(v[i], t)
+	}
+	for i := 0; i < len(v); i += 2 {
+		u.VUNPCKHPD(v[i+1], v[i], t)
+		u.VUNPCKLPD(v[i+1], v[i], v[i])
+		u.VADDPS(t, v[i], v[i])
+	}
+	u.VHADDPS(v[2], v[0], v[0])
+	return v[0]
 }

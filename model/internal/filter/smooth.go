@@ -74,8 +74,10 @@ func (f *Filter) backward(t *Track, evidence []NoiseEvidence) {
 			switch {
 			case len(node.transition) > 0:
 				clear(work)
-				for i, v := range node.transition {
-					work[i%n] += float64(v) * pull[i/n]
+				for i, p := range pull {
+					for j, v := range node.transition[i*n:][:n] {
+						work[j] += float64(v) * p
+					}
 				}
 				copy(pull, work)
 				clear(tmp)

@@ -25,22 +25,26 @@ func (f *Filter) AddDrift(covariance []float64, span float64) {
 
 // measure takes in the node's values one at a time, which needs no inverse.
 func (f *Filter) measure(r *runner) {
-	t, n := r.track, f.Block
+	t, n, pins := r.track, f.Block, f.Pins(r.track, r.node)
 	node := &t.Nodes[r.node]
 	node.gains, node.innovations, node.variances = sized(node.gains, f.Width*n), sized(node.innovations, f.Width), sized(node.variances, f.Width)
 	node.transition, node.loss = append(node.transition[:0], r.Transition...), 0
-	row := node.firstRow
+	row, logged, logarithm := node.firstRow, math.NaN(), 0.0
 	for i, y := range f.values(t, r.node) {
 		if missing(y) {
 			continue
 		}
-		first, at := i-i%n, i%n
+		at := f.within(i)
+		first := i - at
 		block, gain := r.covariance[first*n:][:n*n], node.gains[i*n:][:n]
 		innovation, variance := float64(y-r.State[i]), max(block[at*n+at], 0)+f.Measurement[i]
 		node.innovations[i], node.variances[i] = innovation, variance
 		sensitivity := r.Sensitivity[i*f.Params:][:f.Params]
 		if r.node > 0 {
-			node.loss += math.Log(variance)/2 + Surprise(innovation*innovation/variance)
+			if variance != logged { // the points of a grid mostly share one
+				logged, logarithm = variance, math.Log(variance)
+			}
+			node.loss += logarithm/2 + Surprise(innovation*innovation/variance)
 			if f.Params > 0 {
 				weight := 1 / math.Sqrt(variance)
 				dst := t.Rows[row*(f.Params+1):]
@@ -64,9 +68,11 @@ func (f *Filter) measure(r *runner) {
 				kernels.AddScaled(r.Sensitivity[(first+j)*f.Params:][:f.Params], float32(-k), sensitivity)
 			}
 		}
-		kernels.Scale(sensitivity, float32(1-gain[at]), sensitivity)
+		if f.Params > 0 && !pins {
+			kernels.Scale(sensitivity, float32(1-gain[at]), sensitivity)
+		}
 	}
-	if f.Pins(t, r.node) {
+	if pins {
 		f.pin(r)
 	}
 	node.State, node.Covariance = append(node.State[:0], r.State...), append(node.Covariance[:0], r.covariance...)
@@ -99,4 +105,12 @@ func sandwich[T kernels.Float](p, tmp []float64, a []T, n, rowStep, colStep int)
 }
 
 // Diagonal returns the place of value i's variance in a covariance.
-func (f *Filter) Diagonal(i int) int { return i*f.Block + i%f.Block }
+func (f *Filter) Diagonal(i int) int { return i*f.Block + f.within(i) }
+
+// within returns value i's place in its block.
+func (f *Filter) within(i int) int {
+	if f.Block == 1 {
+		return 0
+	}
+	return i
+}
