@@ -14,9 +14,6 @@ import (
 	"condp/schemas/table"
 )
 
-// sampledParts is how many are read of a table that only a figure or a median needs.
-const sampledParts = 48
-
 // mapSection places the environments by the first two principal components of their codes.
 func (r Run) mapSection(ctx context.Context) (section, error) {
 	const mostLabelled, mostParameters = 30, 3
@@ -26,7 +23,7 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 		Value float64 `parquet:"value"`
 	}
 	s := section{Title: "Map of the environments"}
-	entries, err := readSample[codeEntry](ctx, r.Folder.Embeddings(), sampledParts, r.Cell.Keys.ID)
+	entries, err := readSample[codeEntry](ctx, r.Folder.Embeddings(), r.Cell.Keys.ID)
 	if err != nil {
 		return s, err
 	}

@@ -114,12 +114,16 @@ func (c choice) trajectoryOf(points []point) []point {
 	return all[len(all)-1].points
 }
 
-// withGiven returns the points of a forecast and those that the model was shown, by time.
-func withGiven(points []point, layout dataset.Layout, shown dataset.Trajectory) []point {
-	for i, v := range shown.Values {
-		if p := blankPoint(); !math.IsNaN(v) && !layout.Grid.IsField() {
-			p.env, p.traj, p.given = shown.Env, shown.Name, true
-			p.time, p.channel, p.truth = shown.Times[i/layout.Width()], layout.Channels[i%layout.Width()], v
+// withMeasured returns the points of a forecast and of a trajectory's measurements, by time.
+// The model was given those up to a time.
+func withMeasured(points []point, layout dataset.Layout, t dataset.Trajectory, givenUntil float64) []point {
+	for i, v := range t.Values {
+		if p, at := blankPoint(), i%layout.Grid.Points(); isNumber(v) {
+			p.env, p.traj, p.time, p.channel = t.Env, t.Name, t.Times[i/layout.Width()], layout.Channels[i%layout.Width()/layout.Grid.Points()]
+			p.truth, p.bare, p.given = v, true, p.time <= givenUntil
+			if ny := layout.Grid[2]; ny > 0 {
+				p.index = [2]int32{int32(at / ny), int32(at % ny)}
+			}
 			points = append(points, p)
 		}
 	}

@@ -37,7 +37,7 @@ func (k sketch) snapshot(points []point) []chart.Panel {
 	field := func(value func(point) float64) []float64 {
 		values := slices.Repeat([]float64{math.NaN()}, nx*ny)
 		for _, p := range points {
-			if i := int(p.index[0])*ny + int(p.index[1]); 0 <= i && i < len(values) {
+			if i := int(p.index[0])*ny + int(p.index[1]); 0 <= i && i < len(values) && isNumber(value(p)) {
 				values[i] = value(p)
 			}
 		}

@@ -136,7 +136,7 @@ func (k sketch) panel(points []point, channel string) chart.Panel {
 	for _, at := range thinned(where(points, point.scored), mostPoints) {
 		truth.Add(at.time, at.truth)
 	}
-	for _, at := range thinned(where(points, func(at point) bool { return !at.given || !math.IsNaN(at.mean) }), 2*mostPoints) {
+	for _, at := range thinned(where(points, func(at point) bool { return !at.bare }), 2*mostPoints) {
 		if forecast.Add(at.time, at.mean); math.IsNaN(at.mean) {
 			p.Title = " (failed)"
 		}

@@ -74,7 +74,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 		return fmt.Sprintf("%s on %s: %s", c.Model, orEmpty(c.System), kinds[kind])
 	}
 	s := section{Title: "Figure 6: codes"}
-	rows, err := readSample[table.Projection](ctx, st.Folder.Projections(), mostPanels)
+	rows, err := readSample[table.Projection](ctx, st.Folder.Projections())
 	if err != nil {
 		return s, err
 	}
@@ -94,7 +94,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 	}
 	s.draw("figure-6", figureOf("Codes and controls of new environments", panels), "Colour is a true parameter, which the model was never told.")
 
-	fits, err := readSample[table.Predictability](ctx, st.Folder.Predictability(), mostPanels)
+	fits, err := readSample[table.Predictability](ctx, st.Folder.Predictability())
 	g := grid{Caption: "How well they tell the true parameters", Names: 2, Head: []string{"vectors", "R² of a linear regression, on environments that it did not see"}}
 	for _, rows := range groupBy(fits, func(row table.Predictability) string { return row.ID + row.Kind }) {
 		g.add(name(rows[0].Cell, rows[0].Kind), strings.Join(pluck(rows, func(row table.Predictability) string { return fmt.Sprintf("%s %.2f", row.Name, row.R2) }), ", "))

@@ -119,10 +119,10 @@ func (e *evidence) rank(model string, tallies []*tally, truths []moments) {
 // the part of the measurements with the same number as the forecast's.
 func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []point, path string) ([]point, error) {
 	part, err := strconv.Atoi(strings.TrimSuffix(path[strings.LastIndex(path, "-")+1:], ".parquet"))
-	if err != nil || len(points) == 0 {
+	if err != nil || len(points) == 0 || layout.Grid.IsField() {
 		return points, err
 	}
 	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Measurements().Part(part))
 	shown := transforms.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
-	return withGiven(points, layout, shown), unlessAbsent(err)
+	return withMeasured(points, layout, shown, math.Inf(1)), unlessAbsent(err)
 }

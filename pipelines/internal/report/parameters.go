@@ -21,14 +21,14 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 		table table.Table
 		whose string
 	}{{r.Folder.Parameters(), "the given equations"}, {r.Folder.Constants(), "the refitted equations"}} {
-		rows, err := readSample[table.Estimate](ctx, source.table, sampledParts, r.Cell.Keys.ID)
+		rows, err := readSample[table.Estimate](ctx, source.table, r.Cell.Keys.ID)
 		if err != nil {
 			return s, err
 		}
 		g := grid{Caption: "Of " + source.whose, Names: 2, Head: []string{"parameter", "fitted to", "median", "least", "greatest", "median standard error"}}
 		names := groupBy(rows, func(row table.Estimate) string { return row.Name })
 		for _, estimates := range names[:min(len(names), mostRows)] {
-			scope := "each of " + count(len(estimates), "environment")
+			scope := "each environment"
 			if estimates[0].Shared {
 				scope = "all at once"
 			}

@@ -21,6 +21,7 @@ type point struct {
 	mean, lower, upper   float64
 	truth                float64
 	lastValue, meanCurve float64 // the naive forecasts
+	bare                 bool    // a measurement alone, with no forecast asked for
 	given                bool    // the model was shown the truth
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"io/fs"
-	"math"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
@@ -12,22 +11,42 @@ import (
 	"condp/schemas/table"
 )
 
-// readAll returns the rows of a table, or those of some writers.
-func readAll[T any](ctx context.Context, t table.Table, writers ...string) ([]T, error) {
-	return readSample[T](ctx, t, math.MaxInt, writers...)
+// sampledRows is about how many are read of a table that only a figure or a median needs.
+const sampledRows = 20_000
+
+func partsOf(ctx context.Context, t table.Table, writers []string) ([]string, error) {
+	if len(writers) > 0 {
+		return t.WrittenBy(ctx, writers...)
+	}
+	return t.Parts(ctx)
 }
 
-// readSample is like readAll, but reads at most so many parts, spread evenly.
-func readSample[T any](ctx context.Context, t table.Table, most int, writers ...string) ([]T, error) {
-	paths, err := t.Parts(ctx)
-	if len(writers) > 0 {
-		paths, err = t.WrittenBy(ctx, writers...)
-	}
+func readParts[T any](ctx context.Context, paths []string) ([]T, error) {
+	parts, err := inParallel(ctx, paths, table.Read[T])
+	return slices.Concat(parts...), err
+}
+
+// readAll returns the rows of a table, or those of some writers.
+func readAll[T any](ctx context.Context, t table.Table, writers ...string) ([]T, error) {
+	paths, err := partsOf(ctx, t, writers)
 	if err != nil {
 		return nil, err
 	}
-	parts, err := inParallel(ctx, thinned(paths, most), table.Read[T])
-	return slices.Concat(parts...), err
+	return readParts[T](ctx, paths)
+}
+
+// readSample is like readAll, but of a large table reads only some parts, spread evenly.
+func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([]T, error) {
+	const fewest, most = 2, 64
+	paths, err := partsOf(ctx, t, writers)
+	if err != nil || len(paths) == 0 {
+		return nil, err
+	}
+	typical, err := table.Open(ctx, paths[len(paths)/2])
+	if err != nil {
+		return nil, err
+	}
+	return readParts[T](ctx, thinned(paths, min(max(sampledRows/max(int(typical.NumRows()), 1), fewest), most)))
 }
 
 // inParallel returns what read gives for each item. A few at once hide an object store's latency.

@@ -10,10 +10,10 @@ func byError(a, b table.Summary) int { return cmp.Compare(orNaN(a.MSE), orNaN(b.
 
 // scoreSection lists each model's results on the one dataset of a run.
 func scoreSection(summary []table.Summary) section {
-	g := grid{Names: 2, Head: []string{"model", "task", "environments", "mean squared error", "negative log-likelihood", "within the 95% band", "failed values"}}
+	g := grid{Names: 2, Head: []string{"model", "task", "mean squared error", "environments", "negative log-likelihood", "within the 95% band", "failed values"}}
 	for _, task := range []string{table.Inductive, table.Transductive} {
 		for _, row := range where(summary, func(row table.Summary) bool { return orEmpty(row.Task) == task }) {
-			g.add(row.Model, task, whole(row.Environments), exponential(orNaN(row.MSE)), number(orNaN(row.NLL)), percent(orNaN(row.Coverage)), whole(row.Failed))
+			g.add(row.Model, task, exponential(orNaN(row.MSE)), whole(row.Environments), number(orNaN(row.NLL)), percent(orNaN(row.Coverage)), whole(row.Failed))
 		}
 	}
 	s := section{Title: "Scores"}

@@ -130,7 +130,7 @@ func withContext(ctx context.Context, x transforms.Experiment, points []point) (
 		return points, nil
 	}
 	contexts, err := x.Layout.Read(ctx, x.Dataset.Parquet(transforms.Test).Part(x.PartOf(points[0].env)))
-	return withGiven(points, x.Layout, find(contexts, points[0])), unlessAbsent(err)
+	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), unlessAbsent(err)
 }
 
 // find returns the trajectory that a point belongs to, or an empty one.

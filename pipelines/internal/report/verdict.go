@@ -51,7 +51,7 @@ func (r Run) scoreVerdict(summary []table.Summary, e evidence) verdict {
 	} else if !math.IsNaN(e.relative) {
 		var how string
 		v.Tone, how = grade(e.relative)
-		v.Headline = fmt.Sprintf("%s forecasts %s %s: its error is %s of the truth’s standard deviation.", model, task, how, percent(e.relative))
+		v.Headline = fmt.Sprintf("%s forecasts %s %s: its error is about %s of the truth’s standard deviation.", model, task, how, percent(e.relative))
 	}
 	v.qualify(e)
 	const fewest = 5 // environments, among which one can stand out

@@ -1,0 +1,74 @@
+package report
+
+import (
+	"context"
+	"io"
+	"math"
+	"path"
+	"strings"
+
+	"condp/pipelines/internal/chart"
+	"condp/schemas/dataset"
+	"condp/schemas/export"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/store"
+)
+
+// A Plot is the picture of one trajectory's forecast.
+type Plot struct {
+	Forecast   export.Forecast
+	Measured   dataset.Trajectory
+	GivenUntil *float64 // later measurements were withheld
+	Level      float64
+	Layout     dataset.Layout
+	Calendar   input.Calendar
+}
+
+func extension(file string) string { return strings.ToLower(path.Ext(file)) }
+
+// CheckPlot refuses a path that a plot cannot be written to.
+func CheckPlot(file string) error {
+	if extension(file) != ".png" && extension(file) != ".svg" {
+		return fault.Inputf("--plot is %s, but must end in .png or .svg", file)
+	}
+	return store.Check(file)
+}
+
+// Write draws the plot in the format that a file's name asks for.
+func (p Plot) Write(ctx context.Context, file string) error {
+	return store.Write(ctx, file, func(w io.Writer) error {
+		if extension(file) == ".png" {
+			return p.figure().WritePNG(w)
+		}
+		_, err := io.WriteString(w, p.figure().SVG())
+		return err
+	})
+}
+
+func (p Plot) figure() chart.Figure {
+	var points []point
+	for row := range export.Rows(p.Forecast, p.Layout.Channels, p.Layout.Grid) {
+		at := blankPoint()
+		at.env, at.traj, at.time, at.channel = row.Env, row.Traj, row.Time, row.Channel
+		at.mean, at.lower, at.upper = orNaN(row.Mean), orNaN(row.Lower), orNaN(row.Upper)
+		if row.IX != nil {
+			at.index = [2]int32{*row.IX, *row.IY}
+		}
+		points = append(points, at)
+	}
+	k := sketch{layout: p.Layout, calendar: p.Calendar, level: p.Level}
+	if p.Layout.Grid.IsField() { // Any measurement serves as its truth.
+		return k.fieldFigure(example{points: withMeasured(points, p.Layout, p.Measured, math.Inf(-1))})
+	}
+	givenUntil := math.Inf(1)
+	if p.GivenUntil != nil {
+		givenUntil = *p.GivenUntil
+	}
+	ex := example{points: withMeasured(points, p.Layout, p.Measured, givenUntil)}
+	panels := k.panels(ex)
+	for i := range panels {
+		panels[i].Title = strings.TrimPrefix(panels[i].Title, ex.title()) // which the figure has
+	}
+	return figureOf("Forecast, "+ex.title(), panels)
+}
