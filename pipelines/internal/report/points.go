@@ -79,7 +79,8 @@ func fill[T any](rows []T, file *parquet.File, column string, set func(*T, parqu
 	for _, group := range file.RowGroups() {
 		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[leaf.ColumnIndex])
 		var err error
-		for n := 0; err == nil; rows = rows[n:] {
+		for err == nil {
+			var n int
 			if n, err = reader.ReadValues(values); n > len(rows) {
 				n, err = 0, errors.New("a column is longer than the file")
 			}
@@ -88,6 +89,7 @@ func fill[T any](rows []T, file *parquet.File, column string, set func(*T, parqu
 					set(&rows[i], v)
 				}
 			}
+			rows = rows[n:]
 		}
 		if closeErr := reader.Close(); !errors.Is(err, io.EOF) || closeErr != nil {
 			return errors.Join(err, closeErr)
