@@ -46,7 +46,7 @@ func Path(f transforms.Folder) string { return store.Join(string(f), "report.htm
 func figuresOf(f transforms.Folder) string { return store.Join(string(f), "figures") }
 
 // ownFigure tells our files from any that a user has put beside them.
-var ownFigure = regexp.MustCompile(`^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`)
+const ownFigure = `^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`
 
 // Write makes the run's report and figures agree with its tables.
 func Write(ctx context.Context, run Run) error {
@@ -85,7 +85,8 @@ func Remove(ctx context.Context, f transforms.Folder) error {
 }
 
 func removeFigures(ctx context.Context, f transforms.Folder, except ...string) error {
+	own := regexp.MustCompile(ownFigure)
 	return store.Sweep(ctx, figuresOf(f), func(name string) bool {
-		return store.IsTemporary(name) || ownFigure.MatchString(name) && !slices.Contains(except, name)
+		return store.IsTemporary(name) || own.MatchString(name) && !slices.Contains(except, name)
 	})
 }
