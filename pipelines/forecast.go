@@ -25,6 +25,8 @@ import (
 
 // A Question says what to forecast, and with which codes.
 type Question struct {
+	// Plot, unless empty, is a PNG or SVG file in which to draw the first trajectory.
+	Plot string
 	// GivenUntil and Until are times, as numbers or as the data's dates, or empty.
 	// Later values than GivenUntil are withheld from the model. Each trajectory
 	// goes on from its last row, by Step, up to Until.
@@ -105,7 +107,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(checkQuestion(q), checkOutput(ctx, o.Out)); err != nil {
+	if err := cmp.Or(checkQuestion(q), checkPlot(q.Plot), checkOutput(ctx, o.Out)); err != nil {
 		return ForecastOutcome{}, err
 	}
 	b, err := d.openBase(ctx, from, o.Cell)
@@ -146,7 +148,10 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			d.Progress.Warn(fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
 				"If they only share their names with the run's, use --codes new.", c))
 		}
-		return outcome, out.commit(ctx)
+		if err := out.commit(ctx); err != nil {
+			return outcome, err
+		}
+		return outcome, plotFirst(ctx, q.Plot, f, s.source.Mapping().Calendar)
 	})
 }
 

@@ -101,6 +101,7 @@ func forecastCommand() *cobra.Command {
 	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
 	flags.addCell(cmd)
 	q, f := pipelines.DefaultQuestion(), cmd.Flags()
+	f.StringVar(&q.Plot, "plot", "", "also draw the first trajectory, in this .png or .svg `file`")
 	f.StringVar(&q.GivenUntil, "given-until", "", "show the model only the values up to this `time` or date (default all)")
 	f.StringVar(&q.Until, "until", "", "go on from each trajectory's last row up to this `time` or date")
 	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
@@ -119,7 +120,7 @@ func forecastCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printForecast(outcome, flags.options.Out)
+		return printForecast(outcome, flags.options.Out, q.Plot)
 	}
 	return cmd
 }

@@ -56,7 +56,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	return cmp.Or(shortfall(o.Summary), failures(o.Validation))
 }
 
-func printForecast(o pipelines.ForecastOutcome, path string) error {
+func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
 	var s sheet
 	count := func(label string, t pipelines.Tally) {
 		if t.Count > 0 {
@@ -69,6 +69,9 @@ func printForecast(o pipelines.ForecastOutcome, path string) error {
 	count("trajectories extrapolated", o.Extrapolated)
 	count("trajectories failed", o.Failed)
 	s.add("\nWrote %d trajectories to %s", o.Trajectories, path)
+	if plot != "" {
+		s.add("Drew the first in %s", plot)
+	}
 	if err := s.print(); err != nil {
 		return err
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/pipelines/internal/chart"
 )
 
@@ -13,7 +15,7 @@ const mostSnapshots = 2
 
 // fieldFigure shows the truth, the forecast and the error at the last time, and at an earlier one if there is room.
 func (k sketch) fieldFigure(ex example) chart.Figure {
-	f := chart.Figure{Title: "Forecast, " + ex.title(), Columns: 3}
+	f := chart.Figure{Title: "Forecast, " + ex.title()}
 	points := where(ex.points, func(p point) bool { return !p.given })
 	times := slices.Compact(pluck(points, func(p point) float64 { return p.time }))
 	channels := k.layout.Channels[:min(len(k.layout.Channels), mostSnapshots)]
@@ -25,6 +27,7 @@ func (k sketch) fieldFigure(ex example) chart.Figure {
 			f.Panels = append(f.Panels, k.snapshot(where(points, func(p point) bool { return p.time == time && p.channel == channel }))...)
 		}
 	}
+	f.Columns = columnsFor(len(f.Panels))
 	return f
 }
 
@@ -57,7 +60,7 @@ func (k sketch) snapshot(points []point) []chart.Panel {
 			panel("width of the band", widths, chart.Sequential(channel, widths)),
 		}
 	}
-	truth, errors := field(func(p point) float64 { return p.truth }), field(func(p point) float64 { return p.mean - p.truth })
-	shading := chart.Sequential(channel, truth)
+	truth := field(func(p point) float64 { return p.truth })
+	errors, shading := floats.SubTo(make([]float64, len(truth)), forecast, truth), chart.Sequential(channel, truth)
 	return []chart.Panel{panel("truth", truth, shading), panel("forecast", forecast, shading), panel("error", errors, chart.Diverging(channel, errors))}
 }

@@ -5,9 +5,11 @@ import (
 	"math"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 
+	"condp/schemas/dataset"
 	"condp/schemas/export"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
@@ -101,6 +103,18 @@ func TestAFailedForecastIsTheWorst(t *testing.T) {
 		if !strings.Contains(string(html), want) {
 			t.Errorf("the report lacks %q", want)
 		}
+	}
+}
+
+func TestAFieldsErrorIsItsForecastLessItsMeasurement(t *testing.T) {
+	mean := []float64{1, 2, 3, 4, 5, 6}
+	panels := Plot{
+		Forecast: export.Forecast{Times: []float64{1}, Mean: mean, SD: mean, SDState: mean, Lower: mean, Upper: mean},
+		Measured: dataset.Trajectory{Times: []float64{1}, Values: []float64{1, 2, 3, 4, 0, 6}},
+		Layout:   dataset.Layout{Channels: []string{"u"}, Grid: input.Grid{1, 2, 3}},
+	}.figure().Panels
+	if got := panels[len(panels)-1].Field.Values; !slices.Equal(got, []float64{0, 0, 0, 0, 5, 0}) {
+		t.Errorf("the error is %v", got)
 	}
 }
 
