@@ -8,9 +8,9 @@ import (
 // batchLanes is the number of lanes that training puts on the tape at a time.
 const batchLanes = 32
 
-// A graph differentiates a workload in the way that training does.
+// A graph differentiates a network workload in the way that training does.
 type graph struct {
-	workload
+	network
 	grad []float32
 
 	tape   autodiff.Tape[float32]
@@ -21,13 +21,12 @@ type graph struct {
 
 type layer struct{ weight, bias autodiff.Var }
 
-func newGraph(w workload) *graph {
-	return &graph{workload: w, grad: make([]float32, len(w.Weights)), solver: ode.Batch[float32]{Method: ode.RK4}}
+func newGraph(w network) *graph {
+	return &graph{network: w, grad: make([]float32, len(w.Weights)), solver: ode.Batch[float32]{Method: ode.RK4, Autonomous: true}}
 }
 
-// gradient sets g.grad and returns the loss.
+// gradient adds to g.grad and returns the loss.
 func (g *graph) gradient() (loss float64) {
-	clear(g.grad)
 	t, share := &g.tape, 1/float64(len(g.Starts))
 	for from := 0; from < len(g.Starts); from += batchLanes * states {
 		to := min(from+batchLanes*states, len(g.Starts))

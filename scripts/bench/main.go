@@ -1,6 +1,6 @@
-// Command bench is condp's side of scripts/bench-peers. It draws the workloads,
-// times a gradient of each, and prints the workloads and its results as JSON for
-// the peers to repeat.
+// Command bench is condp's side of scripts/bench-peers. It draws the workload
+// that it is given the name of, and times it. It prints the workload and the
+// result as JSON, for the peers to repeat.
 package main
 
 import (
@@ -8,57 +8,57 @@ import (
 	"flag"
 	"log"
 	"os"
-	"slices"
-	"time"
 
 	"condp/numerics/kernels"
 )
 
-// warmUps and minRepeats are the same for the peers, in protocol.py.
-const warmUps, minRepeats = 3, 5
-
 type report struct {
-	Name      string     `json:"name"`
-	Workloads []workload `json:"workloads"`
-	Results   []result   `json:"results"`
+	Workload any    `json:"workload"`
+	Result   result `json:"result"`
+	// Flops counts the operations in the matrix products that one timing cannot do without.
+	Flops int `json:"flops"`
 }
 
+// A result has the fields of protocol.py's.
 type result struct {
-	Seconds  float64   `json:"seconds"`
-	Loss     float64   `json:"loss"`
-	Gradient []float32 `json:"gradient"`
+	Side    string  `json:"side"`
+	Seconds float64 `json:"seconds"`
+	// Answers are what the peers must agree on.
+	Answers map[string][]float32 `json:"answers,omitempty"`
+	Note    string               `json:"note"`
 }
 
 func main() {
 	log.SetFlags(0)
 	log.SetPrefix("bench: ")
-	seconds := flag.Float64("seconds", 3, "how long to time each workload")
+	seconds := flag.Float64("seconds", 2, "how long to repeat the workload")
+	effort := flag.Float64("effort", 1, "model.effort, for fit")
 	flag.Parse()
 
-	r := report{
-		Name:      "condp (" + kernels.Name() + ")",
-		Workloads: []workload{newWorkload("small", 32, 32), newWorkload("large", 256, 64)},
+	var r report
+	switch flag.Arg(0) {
+	case "small":
+		r = newNetwork("small", 32, 32).measure(*seconds)
+	case "large":
+		r = newNetwork("large", 256, 64).measure(*seconds)
+	case "field":
+		r = measureField(*seconds)
+	case "matmul":
+		r = measureProduct(*seconds)
+	case "fit":
+		r = measureFit(*effort)
+	default:
+		log.Fatal("usage: bench [FLAG...] small|large|field|matmul|fit")
 	}
-	for _, w := range r.Workloads {
-		r.Results = append(r.Results, measure(newGraph(w), *seconds))
-	}
+	r.Result.Side = kernels.Name()
 	if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {
 		log.Fatal(err)
 	}
 }
 
-// measure returns the median time of a gradient, and the last one's outcome.
-func measure(g *graph, seconds float64) result {
-	var loss float64
-	for range warmUps {
-		loss = g.gradient()
+func must[T any](v T, err error) T {
+	if err != nil {
+		log.Fatal(err)
 	}
-	var times []float64
-	for spent := 0.0; spent < seconds || len(times) < minRepeats; spent += times[len(times)-1] {
-		start := time.Now()
-		loss = g.gradient()
-		times = append(times, time.Since(start).Seconds())
-	}
-	slices.Sort(times)
-	return result{Seconds: times[len(times)/2], Loss: loss, Gradient: g.grad}
+	return v
 }

@@ -1,28 +1,40 @@
-"""What the peers share: reading the workloads, timing, and reporting."""
+"""What the peers share: reading a workload, timing, and reporting."""
 
 import json
 import statistics
 import sys
 import time
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import asdict, dataclass, field
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-# The same as in main.go. The first warm-up compiles.
+# The same as in timing.go. The first warm-up compiles.
 WARM_UPS, MIN_REPEATS = 3, 5
 
 Floats = NDArray[np.float32]
-# Returns, once they are computed, the loss and its gradient by each weight and bias in turn.
-Gradient = Callable[[], tuple[ArrayLike, Sequence[ArrayLike]]]
+# A workload of the Go program, as it came in JSON.
+Workload = dict[str, Any]
+# Does a workload once, and returns the arrays of each answer when they are computed.
+Work = Callable[[], Mapping[str, Sequence[ArrayLike]]]
 
 
 @dataclass(frozen=True)
-class Workload:
-    """A workload of workload.go, as arrays."""
+class Result:
+    """How one side did on a workload."""
+
+    side: str
+    seconds: float
+    answers: dict[str, list[float]] = field(default_factory=dict)
+    note: str = ""
+
+
+@dataclass(frozen=True)
+class Network:
+    """A workload of network.go, as arrays."""
 
     steps: int
     step: float
@@ -31,41 +43,41 @@ class Workload:
     targets: Floats
 
 
-def parse(fields: dict[str, Any]) -> Workload:
-    """Return the workload that a JSON object describes."""
-    sizes = fields["sizes"]
-    rest = np.array(fields["weights"], np.float32)
+def floats(values: ArrayLike, *shape: int) -> Floats:
+    """Return values in float32, in the given shape."""
+    return np.array(values, np.float32).reshape(shape)
+
+
+def parse_network(workload: Workload) -> Network:
+    """Return the network that a workload describes."""
+    sizes = workload["sizes"]
+    rest = floats(workload["weights"], -1)
     layers = []
     for inputs, outputs in pairwise(sizes):
         weight, bias, rest = np.split(rest, [outputs * inputs, outputs * (inputs + 1)])
         layers.append((weight.reshape(outputs, inputs), bias))
-    starts, targets = (
-        np.array(fields[name], np.float32).reshape(-1, sizes[0]) for name in ("starts", "targets")
-    )
-    return Workload(fields["steps"], fields["step"], layers, starts, targets)
+    starts, targets = (floats(workload[name], -1, sizes[0]) for name in ("starts", "targets"))
+    return Network(workload["steps"], workload["step"], layers, starts, targets)
 
 
-def measure(gradient: Gradient, seconds: float) -> dict[str, object]:
-    """Return the median time of a gradient, and the last one's outcome."""
+def measure(side: str, note: str, work: Work) -> Result:
+    """Repeat work for argv[1] seconds, and return its median time and last answers."""
     for _ in range(WARM_UPS):
-        loss, parts = gradient()
+        answers = work()
     times: list[float] = []
     spent = 0.0
-    while spent < seconds or len(times) < MIN_REPEATS:
+    while spent < float(sys.argv[1]) or len(times) < MIN_REPEATS:
         start = time.perf_counter()
-        loss, parts = gradient()
+        answers = work()
         times.append(time.perf_counter() - start)
         spent += times[-1]
-    return {
-        "seconds": statistics.median_high(times),
-        "loss": np.asarray(loss).item(),
-        "gradient": np.concatenate([np.asarray(part).ravel() for part in parts]).tolist(),
+    flat = {
+        name: np.concatenate([np.asarray(part).ravel() for part in parts]).tolist()
+        for name, parts in answers.items()
     }
+    return Result(side, statistics.median_high(times), flat, note)
 
 
-def serve(name: str, prepare: Callable[[Workload], Gradient]) -> None:
-    """Time the workloads on standard input for argv[1] seconds each, and print the results."""
-    seconds = float(sys.argv[1])
-    workloads = map(parse, json.load(sys.stdin)["workloads"])
-    results = [measure(prepare(workload), seconds) for workload in workloads]
-    json.dump({"name": name, "results": results}, sys.stdout)
+def serve(results: Callable[[Workload], Iterable[Result]]) -> None:
+    """Print a result for each way in which a peer does the workload on standard input."""
+    json.dump([asdict(result) for result in results(json.load(sys.stdin)["workload"])], sys.stdout)
