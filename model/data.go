@@ -45,6 +45,14 @@ func (t Trajectory) At(i int) []float64 {
 	return t.Values[i*width : (i+1)*width]
 }
 
+// Origin returns Start, or the first time if that is earlier, as when Start was not set.
+func (t Trajectory) Origin() float64 {
+	if len(t.Times) == 0 {
+		return t.Start
+	}
+	return min(t.Start, t.Times[0])
+}
+
 // Slice returns the points from i up to j, sharing t's memory.
 func (t Trajectory) Slice(i, j int) Trajectory {
 	if len(t.Times) > 0 {
@@ -73,4 +81,11 @@ type Window struct {
 	Trajectory
 	Index   int  // the environment's number, from 0 to Summary.Environments-1
 	HeldOut bool // validates the training, and never feeds it
+	Seat    Seat // zero unless it is a whole trajectory of a [Sampler]'s sample
 }
+
+// A Seat is a shard's place among those that hold the same sample, by which they share out the work.
+type Seat struct{ Number, Of int }
+
+// Whole reports whether w is of a [Sampler]'s sample.
+func (w Window) Whole() bool { return w.Seat.Of > 0 }

@@ -2,6 +2,12 @@
 // that it sees. Its subpackages hold the models and their common trainer.
 package model
 
+import (
+	"math"
+
+	"condp/numerics/random"
+)
+
 // Settings choose a model and its size. A zero field takes the model's default.
 type Settings struct {
 	Name     string  `json:"name"`
@@ -60,6 +66,13 @@ type Dealer interface {
 	Deal(env []Trajectory, index, shards int) (shard int, kept []Trajectory)
 }
 
+// A Sampler has stages that work on a small sample of whole environments. Their shards
+// share the work out, and not the data.
+type Sampler interface {
+	// Sample returns what of environment number index is in the sample, and how many shards, from the first, get it.
+	Sample(env []Trajectory, index int) (kept []Trajectory, shards int)
+}
+
 // A Block is a named matrix within the flat weights.
 type Block struct {
 	Name string `json:"name"`
@@ -82,6 +95,24 @@ type Predictor interface {
 	Adapt(envs []Evidence) []Adapted
 	// Forecast answers each query.
 	Forecast(queries []Query) []Forecast
+}
+
+// A Sizer is a Predictor that may have chosen its own form.
+type Sizer interface {
+	// Candidates returns the forms that were tried, if any were.
+	Candidates() []Candidate
+}
+
+// A Candidate is a form of a model, and how it did on held-out data.
+type Candidate struct {
+	Terms    string // the family of the field's terms
+	Hidden   int    // states
+	Wiring   string // how those started out; empty if there are none
+	CodeSize int
+	Weights  int     // of the field
+	Freedom  float64 // how many of those the data determine, and not their priors; NaN if unknown
+	Error    float64 // a proper score of its forecasts, in the channels' standard deviations
+	Share    float64 // in the model's forecasts
 }
 
 // A Code is a Gaussian belief about an environment's ξ.
@@ -128,16 +159,26 @@ type Query struct {
 	Code     *Code      // nil leaves the environment to the context encoder alone
 	Tuned    bool       // Code was tuned on Context, which must not count twice
 	MeanOnly bool       // skip the bands, which cost several times the mean
+	// Draws asks for so many joint draws of the states, which a model need not give. Key is
+	// their stream, and is the same for all trajectories of an environment.
+	Draws int
+	Key   random.Key
 }
 
 // A Forecast holds a state for each of a query's times, in the user's units.
 // Where the status is Failed, the values are NaN.
 type Forecast struct {
 	Mean    []float64
-	SD      []float64 // of a new measurement; nil if the query was MeanOnly
-	StateSD []float64 // of the state itself, without measurement noise
-	Status  []Status  // one for each time
-	Control []float64 // the mean of the control u
+	SD      []float64   // of a new measurement; nil if the query was MeanOnly
+	StateSD []float64   // of the state itself, without measurement noise
+	Status  []Status    // one for each time
+	Control []float64   // the mean of the control u
+	Draws   [][]float64 // each like Mean; nil if none were asked for, or the model has none
+}
+
+// Noise returns the standard deviation of measuring value i.
+func (f Forecast) Noise(i int) float64 {
+	return math.Sqrt(max(f.SD[i]*f.SD[i]-f.StateSD[i]*f.StateSD[i], 0))
 }
 
 // Status says how far a forecast can be trusted.

@@ -21,7 +21,10 @@ type Stage struct {
 	Leniency float64
 	// Monotone keeps the stage's last parameters, as its task accepts only better ones.
 	Monotone bool
-	Task     Task
+	// Whole binds the task to a [Sampler]'s sample instead of the windows. Such a stage needs
+	// nothing of those before it: if one of them fails, it goes on from weights that are all NaN.
+	Whole bool
+	Task  Task
 }
 
 // A Task is what a stage optimises. Its results depend on its arguments alone.

@@ -16,6 +16,7 @@ type Summary struct {
 	Spans        Moments   `json:"spans"`    // of the trajectories' durations
 	Times        Moments   `json:"times"`    // at which something was measured
 
+	Durations  Moments   `json:"durations"`            // of the times from a start to the last measurement
 	Leads      Moments   `json:"leads,omitzero"`       // of the times from a start to the first measurement, where that is later
 	Doses      Moments   `json:"doses,omitzero"`       // of the amounts
 	Inputs     []Moments `json:"inputs,omitempty"`     // of each input's values, at the start and wherever any input changes
@@ -51,6 +52,7 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 		}
 		if n := len(traj.Times); n > 0 {
 			s.Spans.add(traj.Times[n-1] - traj.Times[0])
+			s.Durations.add(traj.Times[n-1] - traj.Origin())
 			if traj.Times[0] > traj.Start {
 				s.Leads.add(traj.Times[0] - traj.Start)
 			}
@@ -100,6 +102,7 @@ func (s *Summary) Merge(other Summary) {
 	s.Environments += other.Environments
 	s.Channels, s.Moves = mergeEach(s.Channels, other.Channels), mergeEach(s.Moves, other.Moves)
 	s.Inputs, s.Covariates = mergeEach(s.Inputs, other.Inputs), mergeEach(s.Covariates, other.Covariates)
+	s.Durations.merge(other.Durations)
 	s.Leads.merge(other.Leads)
 	s.Doses.merge(other.Doses)
 	s.Times.merge(other.Times)

@@ -34,11 +34,12 @@ type Question struct {
 	Step              float64
 	Level             float64
 	Codes             transforms.Policy
+	Samples           int // joint draws of each trajectory, for each of which its rows are repeated
 }
 
 // in returns q with its times as numbers.
 func (q Question) in(calendar input.Calendar) (asked transforms.Question, err error) {
-	asked = transforms.Question{Step: q.Step, Level: q.Level, Codes: q.Codes}
+	asked = transforms.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples}
 	if q.GivenUntil != "" {
 		asked.GivenUntil = new(float64)
 		*asked.GivenUntil, err = calendar.ParseTime("--given-until", q.GivenUntil)
@@ -119,7 +120,9 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
-		out, err := newOutput(o.Out, s.exported())
+		format := s.exported()
+		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
+		out, err := newOutput(o.Out, format)
 		if err != nil {
 			return outcome, err
 		}
@@ -160,12 +163,16 @@ func (d driver) forecasting(f transforms.Forecasting, parts transforms.Span) job
 	return job{build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Out.Part)}
 }
 
+const maxSamples = 10_000
+
 func checkQuestion(q Question) error {
 	switch {
 	case !(0 < q.Level && q.Level < 1):
 		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
 	case !slices.Contains([]transforms.Policy{transforms.Keep, transforms.Update, transforms.New}, q.Codes):
 		return fault.Inputf("--codes is %q, but must be keep, update or new", q.Codes)
+	case q.Samples < 0 || q.Samples > maxSamples:
+		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
 	case table.Finite(q.Step) == nil || q.Step < 0 || (q.Step == 0) != (q.Until == ""):
 		return fault.Inputf("--step is %v, but must be above 0", q.Step)
 	}
@@ -184,7 +191,14 @@ func growth(q transforms.Question, layout dataset.Layout) func([]dataset.Traject
 			return 0, fault.Inputf("--until and --step ask for %.3g more values of environment %s, and the limit is %d\nUse a longer --step.",
 				values, env[0].Env, limit)
 		}
-		return int(values), nil
+		drawn := values
+		for _, t := range env {
+			drawn += float64(len(t.Values))
+		}
+		if drawn *= float64(q.Samples); drawn > limit {
+			return 0, fault.Inputf("--samples asks for %.3g values of environment %s, and the limit is %d\nAsk for fewer samples or times.", drawn, env[0].Env, limit)
+		}
+		return int(values + drawn), nil
 	}
 }
 

@@ -22,6 +22,9 @@ type Outcome struct {
 	// Parameters holds those of the first few environments of a run on the user's data.
 	Parameters []table.Estimate
 
+	// Chosen holds the forms that the model of a fit chose for itself, if it did.
+	Chosen []table.Candidate
+
 	Trial      *manifest.Validation // what a validation withheld
 	Validation []table.Validation
 	Judgement  Judgement
@@ -75,6 +78,15 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 	if r.manifest.Model != nil {
 		var err error
 		if o.Parameters, err = firstEstimates(ctx, r.folder.Parameters(), r.manifest.Model.Name); err != nil {
+			return o, err
+		}
+	}
+	if r.manifest.Model != nil && o.Trial == nil {
+		if err := table.Each(ctx, r.folder.Candidates(), func(row table.Candidate) {
+			if row.Share > 0 {
+				o.Chosen = append(o.Chosen, row)
+			}
+		}); err != nil {
 			return o, err
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model/discovery"
+	"condp/model/sampling"
 	"condp/model/train"
 	"condp/numerics/random"
 	"condp/numerics/symbolic"
@@ -48,8 +49,8 @@ func (f *sampleEnvironmentsFn) ProcessElement(ctx context.Context, one Batch) er
 				return err
 			}
 			all = slices.DeleteFunc(all, func(s subject) bool { return !s.Moves() })
-			for _, s := range discovery.Spaced(all, (discovery.MostSampled+len(parts)-1)/len(parts)) {
-				s.Trajectories = discovery.Trim(s.Trajectories, discovery.MostValues)
+			for _, s := range sampling.Spaced(all, (discovery.MostSampled+len(parts)-1)/len(parts)) {
+				s.Trajectories = sampling.Trim(s.Trajectories, discovery.MostValues)
 				subjects = append(subjects, s)
 			}
 		}
@@ -72,7 +73,7 @@ func (s Span) spaced(n int) []int {
 	for i := range all {
 		all[i] = s.From + i
 	}
-	return discovery.Spaced(all, n)
+	return sampling.Spaced(all, n)
 }
 
 // sampled returns the search, and the environments that SampleEnvironments chose.

@@ -67,6 +67,9 @@ func (f Folder) Validation() table.Table { return f.table("validation") }
 // Rates returns the table of the learning rates that were tried.
 func (f Folder) Rates() table.Table { return f.table("rates") }
 
+// Candidates returns the table of the forms that models tried while they sized themselves.
+func (f Folder) Candidates() table.Table { return f.table("candidates") }
+
 // Projections returns the table of t-SNE maps.
 func (f Folder) Projections() table.Table { return f.table("projections") }
 
@@ -76,7 +79,7 @@ func (f Folder) Predictability() table.Table { return f.table("predictability") 
 // Results returns all the tables whose rows start with a cell's keys.
 func (f Folder) Results() []table.Table {
 	return []table.Table{
-		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(),
+		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(), f.Candidates(),
 		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(), f.Validation(),
 		f.Verdicts(), f.Constants(), f.Front(), f.Trends(),
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
+	"condp/numerics/random"
 	"condp/schemas/export"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
@@ -34,6 +35,8 @@ type Question struct {
 	Until, Step float64
 	Level       float64
 	Codes       Policy
+	Samples     int    // joint draws of each trajectory
+	Seed        uint64 // of those
 }
 
 // Beyond returns how many times q adds to a trajectory that ends at last. It is
@@ -56,7 +59,7 @@ func (q Question) query(t model.Trajectory) model.Query {
 	if q.GivenUntil != nil {
 		t = t.Slice(0, sort.Search(len(t.Times), func(i int) bool { return t.Times[i] > *q.GivenUntil }))
 	}
-	return model.Query{Context: t.Measured(), Times: times}
+	return model.Query{Context: t.Measured(), Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
 }
 
 // An Answer is the forecast of one trajectory, and the story of its environment's code.
@@ -131,8 +134,12 @@ func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {
 		return err
 	}
 	for i, q := range queries {
-		answers[i].Forecast = withBand(q, forecasts[i], f.Question.Level)
-		unlog(f.Data.Layout, answers[i].Forecast)
+		forecasts[i].Status = markUnfamiliar(m.summary, q, forecasts[i].Status)
+		out := withBand(q, forecasts[i], f.Question.Level)
+		addSamples(f.Data.Layout, q, forecasts[i], &out)
+		unlog(f.Data.Layout, out)
+		keepNonNegative(f.Data.Layout, m.summary, q.Context, out)
+		answers[i].Forecast = out
 	}
 	return table.Write(ctx, f.Out.Part(part), answers)
 }
@@ -182,9 +189,9 @@ func (q Question) inquire(env []model.Trajectory, stored map[string]table.Code) 
 }
 
 // adapts reports whether there is a code to make, or something to tell a stored
-// one. A trajectory of one time says nothing of how a system moves, unless a dose came before it.
+// one. A trajectory of one time says nothing of how a system moves, unless it started earlier.
 func (in inquiry) adapts() bool {
 	return in.policy == New || slices.ContainsFunc(in.evidence.Trajectories, func(t model.Trajectory) bool {
-		return len(t.Times) > 1 || len(t.DoseTimes) > 0 && t.DoseTimes[0] < t.Times[0]
+		return len(t.Times) > 1 || t.Start < t.Times[0]
 	})
 }

@@ -154,10 +154,14 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	return state.Progress, e.save(ctx, t.state(state.Round), state.Progress, state.Arrays)
 }
 
-// WriteHistory gathers the logs of a finished training into its part of the training table.
+// WriteHistory gathers the logs of a finished training into its part of the training table,
+// after entering any candidates in theirs.
 func (t Training) WriteHistory(ctx context.Context) error {
 	progress, err := t.Outcome(ctx)
 	if err != nil {
+		return err
+	}
+	if err := t.writeCandidates(ctx); err != nil {
 		return err
 	}
 	var rows []table.Round

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"condp/model"
+	"condp/model/draws"
 	"condp/schemas/checkpoint"
 	"condp/schemas/store"
 	"condp/transforms/internal/pool"
@@ -21,8 +22,9 @@ const weightsArray = "weights"
 // A trained model answers in batches, on all cores.
 type trained struct {
 	predictors *pool.Lender[model.Predictor]
-	batch      int       // trajectories in one call
-	spreads    []float64 // of each channel in the training data
+	batch      int           // trajectories in one call
+	summary    model.Summary // of the training data
+	spreads    []float64     // of each channel in the training data
 }
 
 // CheckTrained reports whether a trained model can be loaded from path.
@@ -68,6 +70,7 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 		spreads = append(spreads, cmp.Or(moments.SD(), math.Abs(moments.Mean), 1))
 	}
 	return &trained{
+		summary:    b.summary,
 		spreads:    spreads,
 		predictors: pool.NewLender(func() model.Predictor { return b.model.Predictor(weights) }),
 		batch:      min(max(batchValues/b.summary.Shape.Width(), 1), maxBatch),
@@ -93,7 +96,7 @@ func (m *trained) adapt(ctx context.Context, envs []model.Evidence) ([]model.Ada
 }
 
 func (m *trained) forecast(ctx context.Context, queries []model.Query) ([]model.Forecast, error) {
-	forecasts, err := inBatches(ctx, m, queries, func(model.Query) int { return 1 }, model.Predictor.Forecast)
+	forecasts, err := inBatches(ctx, m, queries, func(model.Query) int { return 1 }, forecastAndDraw)
 	failed := 0
 	for _, f := range forecasts {
 		if slices.Contains(f.Status, model.Failed) {
@@ -103,6 +106,16 @@ func (m *trained) forecast(ctx context.Context, queries []model.Query) ([]model.
 	count(ctx, forecastsMade, len(forecasts))
 	count(ctx, forecastsFailed, failed)
 	return forecasts, err
+}
+
+func forecastAndDraw(p model.Predictor, queries []model.Query) []model.Forecast {
+	forecasts := p.Forecast(queries)
+	for i, q := range queries {
+		if q.Draws > 0 && forecasts[i].Draws == nil {
+			forecasts[i].Draws = draws.Of(p, q, forecasts[i])
+		}
+	}
+	return forecasts
 }
 
 func inBatches[In, Out any](ctx context.Context, m *trained, in []In, size func(In) int, call func(model.Predictor, []In) []Out) ([]Out, error) {

@@ -107,6 +107,7 @@ func forecastCommand() *cobra.Command {
 	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
 	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
 	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: keep, update or new")
+	f.IntVar(&q.Samples, "samples", 0, "repeat the rows for this `number` of joint draws of each trajectory, in the columns sample, state and value")
 	cmd.MarkFlagsRequiredTogether("until", "step")
 	columns.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

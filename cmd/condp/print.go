@@ -36,6 +36,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	} else if len(o.Summary) > 0 {
 		s.addScores(o.Summary)
 	}
+	s.addChosen(o.Chosen)
 	s.addParameters(o.Parameters)
 	s.addFindings(o.Findings)
 	s.add("table\trows")

@@ -56,7 +56,7 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.01, 0.03, 0.06}, Contexts: true}},
 
-	"condp":       {condp.New, Traits{Untuned: true, Equations: true}},
+	"condp":       {condp.New, Traits{Untuned: true, Driven: true, Equations: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: []float64{0.002, 0.005, 0.012}, Untuned: true}},
 	"ndp":         {condp.NewNDP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
 	"np":          {condp.NewNP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
@@ -107,7 +107,7 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		}
 		return nil, fmt.Errorf("the model %s cannot use doses, inputs or covariates\n%s", s.Name, advice)
 	}
-	if data.Gaps.Count == 0 {
+	if data.Gaps.Count == 0 && (data.Leads.Count == 0 || s.Name != "condp" || s.Equations != nil) {
 		return nil, fmt.Errorf("no trajectory has measurements at two different times, so there is no motion to learn from; check the time and trajectory columns")
 	}
 	for c, values := range data.Channels {

@@ -58,8 +58,8 @@ type process struct {
 	stages             []model.Stage
 }
 
-// New returns CoNDP, sized to the data.
-func New(s model.Settings, data model.Summary) (model.Model, error) {
+// newProcess returns CoNDP with its neural field.
+func newProcess(s model.Settings, data model.Summary) (*process, error) {
 	if data.Shape.Channels > maxChannels {
 		return nil, fmt.Errorf("the data have %d channels, and the limit is %d; choose some with --state, or give --grid if they are a field", data.Shape.Channels, maxChannels)
 	}

@@ -96,11 +96,11 @@ func newStudy(shape model.Shape, s model.Settings, envs [][]model.Trajectory) *s
 	for _, env := range envs {
 		data.Merge(model.Summarise(shape, env))
 	}
-	m, err := New(s, data)
+	m, err := newProcess(s, data)
 	if err != nil {
 		panic(err)
 	}
-	st := &study{process: m.(*process), state: train.Start(m, 1)}
+	st := &study{process: m, state: train.Start(m, 1)}
 	for i, env := range envs {
 		for shard, windows := range train.Deal(m, env, i, data, 2, 1) {
 			st.windows[shard] = append(st.windows[shard], windows...)

@@ -174,7 +174,7 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	}
 	width, points, band := p.shape.Width(), p.shape.Points(), float64(p.weights[p.bandScale.Offset])
 	status := model.OK
-	if p.shape.IsField() && a.times[at] < 0 { // diffusion cannot be run backwards
+	if p.shape.IsField() && a.times[at] < 0 || model.FarCode(a.Control) { // diffusion cannot be run backwards
 		status = model.Extrapolated
 	}
 	for i, v := range state[:width] {

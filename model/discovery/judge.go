@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"condp/model"
+	"condp/model/sampling"
 	"condp/model/ude"
 	"condp/numerics/equation"
 )
@@ -36,7 +37,7 @@ func (s *Search) Simulate(system *equation.System, env Environment, spreads []fl
 	}
 	// The numbers stay as they are. This fit only finds how far the filter is to trust them.
 	options := ude.Options{Starts: [][]float64{make([]float64, len(law.Parameters))}, Logged: s.Known.Logged, Effort: trialEffort}
-	fitted, err := ude.Fit(law, [][]model.Trajectory{Trim(env.Trajectories, trialValues)}, options)
+	fitted, err := ude.Fit(law, [][]model.Trajectory{sampling.Trim(env.Trajectories, trialValues)}, options)
 	if err != nil {
 		return math.Inf(1)
 	}
@@ -53,7 +54,7 @@ type Exam struct {
 // NewExam returns that of an environment with a code.
 func NewExam(env []model.Trajectory, code *model.Code) (e Exam) {
 	const mostTrajectories = 32
-	for _, t := range Spaced(env, mostTrajectories) {
+	for _, t := range sampling.Spaced(env, mostTrajectories) {
 		if half := (len(t.Times) + 1) / 2; half < len(t.Times) {
 			rest := t.Slice(half, len(t.Times))
 			e.Queries = append(e.Queries, model.Query{Context: t.Slice(0, half), Times: rest.Times, Code: code, Tuned: true, MeanOnly: true})

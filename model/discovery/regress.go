@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model/sampling"
 	"condp/numerics/random"
 	"condp/numerics/sindy"
 	"condp/numerics/symbolic"
@@ -80,24 +81,15 @@ func (s *Search) Evolve(part int, envs []Environment, key random.Key) symbolic.F
 	if len(envs) == 0 {
 		return nil
 	}
-	p := s.problem(part, Spaced(envs, breedingTables)...)
+	p := s.problem(part, sampling.Spaced(envs, breedingTables)...)
 	for i, table := range p.Tables {
 		rows := min(breedingRows/len(p.Tables), breedingRows/2)
-		p.Tables[i] = symbolic.Table{Target: Spaced(table.Target, rows)}
+		p.Tables[i] = symbolic.Table{Target: sampling.Spaced(table.Target, rows)}
 		for _, column := range table.Columns {
-			p.Tables[i].Columns = append(p.Tables[i].Columns, Spaced(column, rows))
+			p.Tables[i].Columns = append(p.Tables[i].Columns, sampling.Spaced(column, rows))
 		}
 	}
 	return p.Evolve(key, int(s.effort()*births*math.Sqrt(max(float64(len(p.Columns))/2, 1))))
-}
-
-// Spaced returns at most n items, evenly spaced among all.
-func Spaced[T any](all []T, n int) []T {
-	some := make([]T, min(n, len(all)))
-	for i := range some {
-		some[i] = all[(2*i+1)*len(all)/(2*len(some))]
-	}
-	return some
 }
 
 // knee returns the formula that says most for its size. As with STLSQ, an error of 2% is always good

@@ -36,6 +36,17 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 		}
 		return dealt
 	}
+	if sampler, ok := m.(model.Sampler); ok {
+		kept, first := sampler.Sample(env, index)
+		for _, traj := range kept {
+			for shard := range min(first, shards) {
+				dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index, Seat: model.Seat{Number: shard, Of: min(first, shards)}})
+			}
+		}
+	}
+	if m.Stages()[0].Whole {
+		return dealt
+	}
 	gaps := windowGaps(data)
 	if sequential, ok := m.(model.Sequential); ok {
 		gaps = sequential.WindowGaps()

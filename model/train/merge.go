@@ -39,7 +39,12 @@ func Merge(m model.Model, s State, updates []Update) (State, error) {
 		done, err = stage.Task.Revise(&p, survey.Sums)
 	}
 	if err != nil {
-		return s, fmt.Errorf("training stopped in its %s stage: %w", stage.Name, err)
+		rescuer := slices.IndexFunc(m.Stages(), func(stage model.Stage) bool { return stage.Whole })
+		if rescuer <= s.Stage {
+			return s, fmt.Errorf("training stopped in its %s stage: %w", stage.Name, err)
+		}
+		p.Weights = slices.Repeat([]float32{float32(math.NaN())}, len(p.Weights))
+		next.Stage, next.BestLoss, done = rescuer-1, nil, true
 	}
 	next.setParams(current, p)
 	next.Round, next.StageRound, next.Step = s.Round+1, s.StageRound+1, s.Step+stepsOf(stage, s.StageRound)

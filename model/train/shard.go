@@ -26,7 +26,7 @@ type Shard struct {
 func NewShard(m model.Model, index int, windows []model.Window) *Shard {
 	sh := &Shard{model: m, index: index, windows: windows}
 	for _, w := range windows {
-		if !w.HeldOut {
+		if !w.HeldOut && !w.Whole() {
 			sh.gaps = append(sh.gaps, make([]float32, max(0, w.Index+1-len(sh.gaps)))...)
 			sh.gaps[w.Index] += float32(len(w.Times) - 1)
 		}
@@ -38,7 +38,8 @@ func NewShard(m model.Model, index int, windows []model.Window) *Shard {
 func (sh *Shard) Round(s State) Update {
 	stage := sh.model.Stages()[s.Stage]
 	if sh.worker == nil || sh.stage != s.Stage {
-		sh.stage, sh.worker = s.Stage, stage.Task.Bind(sh.windows)
+		windows := slices.DeleteFunc(slices.Clone(sh.windows), func(w model.Window) bool { return w.Whole() != stage.Whole })
+		sh.stage, sh.worker = s.Stage, stage.Task.Bind(windows)
 	}
 	u := Update{Shard: sh.index, Step: s.Step, survey: sh.worker.Survey(s.params(current))}
 	u.Loss = u.survey.Training.Mean()

@@ -36,15 +36,12 @@ func newArrow(file *os.File, o Options) (encoder, error) {
 }
 
 func (e *arrowEncoder) write(f Forecast) error {
-	for row := range Rows(f, e.Channels, e.Grid) {
-		e.column = 0
-		if row.emit(e, e.Calendar); e.builder.Field(0).Len() == batchRows {
-			if err := e.flush(); err != nil {
-				return err
-			}
+	return e.emitRows(f, e, func() error {
+		if e.column = 0; e.builder.Field(0).Len() < batchRows {
+			return nil
 		}
-	}
-	return nil
+		return e.flush()
+	})
 }
 
 func (e *arrowEncoder) next() array.Builder {

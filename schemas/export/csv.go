@@ -20,18 +20,15 @@ func newCSV(file *os.File, o Options) (encoder, error) {
 	for _, field := range o.schema().Fields() {
 		e.text(field.Name())
 	}
-	return e, e.writer.Write(e.record)
+	return e, e.endRow()
 }
 
-func (e *csvEncoder) write(f Forecast) error {
-	for row := range Rows(f, e.Channels, e.Grid) {
-		e.record = e.record[:0]
-		row.emit(e, e.Calendar)
-		if err := e.writer.Write(e.record); err != nil {
-			return err
-		}
-	}
-	return nil
+func (e *csvEncoder) write(f Forecast) error { return e.emitRows(f, e, e.endRow) }
+
+func (e *csvEncoder) endRow() error {
+	record := e.record
+	e.record = e.record[:0]
+	return e.writer.Write(record)
 }
 
 func (e *csvEncoder) text(s string) { e.record = append(e.record, asText(s)) }

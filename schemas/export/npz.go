@@ -37,6 +37,9 @@ type axes struct {
 }
 
 func newNPZ(file *os.File, o Options) (encoder, error) {
+	if o.Samples > 0 {
+		return nil, &input.Error{Problem: "an .npz file holds only the mean", Advice: "With --samples, end --out in .parquet, .arrow or .csv."}
+	}
 	e := &npzEncoder{Options: o, file: file, envs: map[string]map[string]means{}, times: map[float64]bool{}}
 	if o.Layout != nil {
 		return e, e.checkSize(o.Layout.Shape[0], o.Layout.Shape[1], len(o.Layout.Times))

@@ -51,14 +51,12 @@ func WriteParquet(w io.Writer, o Options, forecasts []Forecast) error {
 }
 
 func (e *parquetEncoder) write(f Forecast) error {
-	for row := range Rows(f, e.Channels, e.Grid) {
-		if row.emit(e, e.Calendar); len(e.values) >= parquetBatchRows*len(e.levels) {
-			if err := e.flush(); err != nil {
-				return err
-			}
+	return e.emitRows(f, e, func() error {
+		if len(e.values) < parquetBatchRows*len(e.levels) {
+			return nil
 		}
-	}
-	return nil
+		return e.flush()
+	})
 }
 
 func (e *parquetEncoder) add(v parquet.Value) {

@@ -27,6 +27,8 @@ type Forecast struct {
 	Mean, SD, SDState, Lower, Upper []float64
 	// Status has an entry for each time. Nil means that all are OK.
 	Status []string
+	// States holds joint draws of the state, each like Mean, end to end. Values holds a measurement of each.
+	States, Values []float64
 }
 
 // Estimate is the forecast of one value. Its numbers are null if it failed.
@@ -69,18 +71,47 @@ func (r *Row) emit(to cells, calendar input.Calendar) {
 	to.number(r.Time)
 	emitTimestamp(to, calendar, r.Time)
 	to.text(r.Channel)
-	for _, x := range [...]*float64{r.Mean, r.SD, r.SDState, r.Lower, r.Upper} {
+	emitNumbers(to, r.Mean, r.SD, r.SDState, r.Lower, r.Upper)
+	to.text(r.Status)
+	if r.IX != nil {
+		to.index(*r.IX)
+		to.index(*r.IY)
+	}
+}
+
+// emitRows passes on the cells of each row of a forecast, and calls end after each row.
+func (o Options) emitRows(f Forecast, to cells, end func() error) error {
+	at := 0
+	for sample := range max(o.Samples, 1) {
+		for row := range Rows(f, o.Channels, o.Grid) {
+			if row.emit(to, o.Calendar); o.Samples > 0 {
+				to.index(int32(sample))
+				emitNumbers(to, finite(&f.States[at]), finite(&f.Values[at]))
+			}
+			at++
+			if err := end(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func emitNumbers(to cells, numbers ...*float64) {
+	for _, x := range numbers {
 		if x == nil {
 			to.null()
 		} else {
 			to.number(*x)
 		}
 	}
-	to.text(r.Status)
-	if r.IX != nil {
-		to.index(*r.IX)
-		to.index(*r.IY)
-	}
+}
+
+// drawn is the columns that samples add.
+type drawn struct {
+	Sample int32    `parquet:"sample"`
+	State  *float64 `parquet:"state,optional"`
+	Value  *float64 `parquet:"value,optional"`
 }
 
 // emitTimestamp passes on the date of a time, if the times have dates.
@@ -106,6 +137,9 @@ func (o Options) schema() *parquet.Schema {
 		if field.Name == "Time" && o.Calendar.Origin != nil {
 			fields = append(fields, reflect.StructField{Name: "Timestamp", Type: reflect.TypeFor[int64](), Tag: `parquet:"timestamp,optional,timestamp(microsecond)"`})
 		}
+	}
+	if o.Samples > 0 {
+		fields = append(fields, reflect.VisibleFields(reflect.TypeFor[drawn]())...)
 	}
 	return parquet.NewSchema("forecast", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
 }
@@ -142,8 +176,8 @@ func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
 }
 
 // check reports slices whose lengths do not fit the times.
-func (f *Forecast) check(width int) error {
-	fits := f.Status == nil || len(f.Status) == len(f.Times)
+func (f *Forecast) check(width, samples int) error {
+	fits := (f.Status == nil || len(f.Status) == len(f.Times)) && min(len(f.States), len(f.Values)) >= samples*len(f.Mean)
 	for _, values := range [][]float64{f.Mean, f.SD, f.SDState, f.Lower, f.Upper} {
 		fits = fits && len(values) == len(f.Times)*width
 	}

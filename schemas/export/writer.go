@@ -18,6 +18,7 @@ type Options struct {
 	Grid     input.Grid     // zero unless the state is a field
 	Calendar input.Calendar // adds a timestamp column, if it has an origin
 	Layout   *input.Layout  // nil unless the input was an .npz file
+	Samples  int            // repeats each row for so many draws, with the columns sample, state and value
 }
 
 // width is how many values a forecast has at each time.
@@ -88,7 +89,7 @@ func (w *Writer) Write(f Forecast) error {
 		return os.ErrClosed
 	}
 	if w.err == nil {
-		w.err = f.check(w.options.width())
+		w.err = f.check(w.options.width(), w.options.Samples)
 	}
 	if w.err == nil {
 		w.err = w.blame(w.encoder.write(f))

@@ -1,0 +1,20 @@
+package main
+
+import (
+	"cmp"
+	"slices"
+
+	"condp/schemas/table"
+)
+
+// addChosen lists the forms that a model chose for itself, the greatest share first.
+func (s *sheet) addChosen(chosen []table.Candidate) {
+	if len(chosen) == 0 {
+		return
+	}
+	s.add("terms chosen\thidden states\tcode size\tshare")
+	for _, c := range slices.SortedStableFunc(slices.Values(chosen), func(a, b table.Candidate) int { return cmp.Compare(b.Share, a.Share) }) {
+		s.add("%s\t%d %s\t%d\t%.0f%%", c.Terms, c.Hidden, c.Wiring, c.CodeSize, 100*c.Share)
+	}
+	s.add("")
+}

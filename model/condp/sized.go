@@ -1,0 +1,67 @@
+package condp
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/mixed"
+)
+
+const (
+	// The neural field goes unchallenged if its misfit over a gap, as a share of the square of
+	// a mean move, is under exactFit, or under closeFit on data too many to be overfitted.
+	exactFit, closeFit = 1e-4, 0.02
+	plentyOfValues     = 1000
+)
+
+// New returns CoNDP, which sizes itself to the data. It has two kinds of field. The neural one
+// suits precise data, in which the channels are the whole state. The mixed-effects ones of
+// package mixed suit noise, hidden states, doses, inputs and covariates. Where both apply, the
+// neural field trains first, and the others challenge it unless it leaves little to explain.
+func New(s model.Settings, data model.Summary) (model.Model, error) {
+	informed := s.Equations != nil && s.Equations.Text != ""
+	switch {
+	case data.Shape.IsField() && (data.Driven() || data.Gaps.Count == 0):
+		return nil, errors.New("a field needs snapshots at two times, and cannot have doses, inputs or covariates; leave out --grid, or --dose, --input and --covariate")
+	case !informed && (data.Driven() || data.Gaps.Count == 0):
+		return mixed.New(s, data, nil)
+	}
+	neural, err := newProcess(s, data)
+	if err != nil {
+		return nil, err
+	}
+	if informed || data.Shape.IsField() || data.Shape.Channels > mixed.MaxChannels {
+		return neural, nil
+	}
+	return mixed.New(s, data, incumbent{neural, data})
+}
+
+// An incumbent is the neural field, as its challengers see it.
+type incumbent struct {
+	*process
+	data model.Summary
+}
+
+func (in incumbent) Unrivalled(weights []float32) bool {
+	values := 0
+	for _, c := range in.data.Channels {
+		values += c.Count
+	}
+	bar := exactFit
+	if values >= plentyOfValues {
+		bar = closeFit
+	}
+	for c, moves := range in.data.Moves {
+		measurement, drift := in.noise(weights, c)
+		if misfit := 2*measurement + drift*in.gap; moves.Mean > 0 && !(misfit <= bar*math.Pow(moves.Mean/in.sd[c], 2)) {
+			return false
+		}
+	}
+	return !slices.ContainsFunc(weights, missing)
+}
+
+func (in incumbent) Describe() model.Candidate {
+	return model.Candidate{Terms: "neural", Hidden: in.states - in.shape.Channels, CodeSize: in.codeSize, Weights: in.field.Weights(), Freedom: math.NaN()}
+}

@@ -1,0 +1,47 @@
+package model
+
+import (
+	"math"
+	"slices"
+)
+
+// farBeyond is how far outside a range a value lies, as a share of that range, before it is far.
+const farBeyond = 0.5
+
+// Far reports whether v lies far outside the numbers' range. A narrow range counts as a tenth of their size.
+func (m Moments) Far(v float64) bool {
+	margin := farBeyond * max(m.Max-m.Min, math.Abs(m.Mean)/10)
+	return v < m.Min-margin || v > m.Max+margin
+}
+
+// FarCode reports whether the mean of a standard normal code is far from those of the training.
+func FarCode(mean []float64) bool {
+	const far = 5
+	return slices.ContainsFunc(mean, func(v float64) bool { return math.Abs(v) > far })
+}
+
+// FamiliarUntil returns the time after which a forecast from a context is unlike anything in the data: it
+// reaches much further than any trajectory lasted, or follows a far dose, input or covariate.
+func (s Summary) FamiliarUntil(context Trajectory) float64 {
+	for j, v := range context.Covariates {
+		if s.Covariates[j].Far(v) {
+			return math.Inf(-1)
+		}
+	}
+	until := context.Start
+	if n := len(context.Times); n > 0 {
+		until = context.Times[n-1]
+	}
+	until += (1 + farBeyond) * s.Durations.Max
+	doses := s.Doses // of which any smaller one is familiar, as every trajectory has times without
+	doses.Min, doses.Max = min(doses.Min, 0), max(doses.Max, 0)
+	if i := slices.IndexFunc(context.Doses, doses.Far); i >= 0 {
+		until = min(until, context.DoseTimes[i])
+	}
+	for i, v := range context.Inputs {
+		if row := i / len(s.Inputs); s.Inputs[i%len(s.Inputs)].Far(v) {
+			return min(until, context.InputTimes[row])
+		}
+	}
+	return until
+}

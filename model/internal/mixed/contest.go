@@ -1,0 +1,176 @@
+package mixed
+
+import (
+	"errors"
+	"math"
+	"slices"
+
+	"condp/model"
+)
+
+const (
+	// crew is how many contestants a round tries, each on one of the first shards.
+	crew = 4
+	// A fit takes at most so many iterations: before the variation is learned, in all, and again for each fold.
+	firstIterations, fitIterations, foldIterations = 8, 70, 8
+	// fullWork is the work of an iteration, in multiplications, beyond which a fit takes fewer.
+	fullWork = 4e7
+)
+
+var errUnsolvable = errors.New("no candidate has a solution that follows the data; look for wrong units or stray huge values")
+
+// An entry is a contestant's outcome.
+type entry struct {
+	member  *member // nil for the incumbent, and for a form that could not be fitted
+	guesses []guess // of the targets
+}
+
+// contestants counts the forms, and then any incumbent.
+func (m *sizer) contestants() int {
+	if m.incumbent == nil {
+		return len(m.forms)
+	}
+	return len(m.forms) + 1
+}
+
+// contest is the task of the sizing stage. Its memo holds how many contestants are done, and then the
+// sums of each round. Those have a slot for the targets, and one for each contestant of the round.
+type contest struct{ *sizer }
+
+func (c contest) Begin(p *model.Params) { p.Memo = []float32{0} }
+
+func (c contest) unrivalled(weights []float32) bool {
+	return c.incumbent != nil && c.incumbent.Unrivalled(weights)
+}
+
+// The numbers that a target takes in a slot, and that a guess does.
+const targetSize, guessSize = 4, 3
+
+// slots returns where each slot of a round's sums begins, and then their end.
+func (c contest) slots(first int) []int {
+	bounds := []int{0, 1 + targetSize*maxTargets}
+	for i := first; i < min(first+crew, c.contestants()); i++ {
+		size := 1 + guessSize*maxTargets
+		if i < len(c.forms) {
+			size += len(c.forms[i].newMember().pack())
+		}
+		bounds = append(bounds, bounds[len(bounds)-1]+size)
+	}
+	return bounds
+}
+
+func (c contest) Bind(windows []model.Window) model.Worker {
+	j := judge{contest: c}
+	for i, w := range windows {
+		if i == 0 || w.Index != windows[i-1].Index {
+			j.envs = append(j.envs, nil)
+		}
+		j.envs[len(j.envs)-1], j.seat = append(j.envs[len(j.envs)-1], w.Trajectory), w.Seat
+	}
+	return j
+}
+
+// A judge is a shard's part in the contest.
+type judge struct {
+	contest
+	envs [][]model.Trajectory
+	seat model.Seat
+}
+
+func (j judge) Survey(p model.Params) (s model.Survey) {
+	if len(j.envs) == 0 || j.unrivalled(p.Weights) {
+		return s
+	}
+	first, folds := int(p.Memo[0]), newFolds(j.envs)
+	slots, targets := j.slots(first), j.targets(folds)
+	s.Sums = make([]float64, slots[len(slots)-1])
+	if j.seat.Number == 0 {
+		copy(s.Sums, packTargets(targets))
+	}
+	for k := j.seat.Number; k < len(slots)-2; k += j.seat.Of {
+		e := j.try(first+k, folds, p.Weights)
+		copy(s.Sums[slots[1+k]:], e.pack())
+		if score := j.score(targets, blind, func(i int) guess { return e.guesses[i] }); finite(score) {
+			s.HeldOut.Add(model.Tally{Sum: score, Count: 1})
+		}
+	}
+	return s
+}
+
+// try fits contestant number i, and gives it the trials. The incumbent has seen their targets.
+func (j judge) try(i int, folds []fold, weights []float32) (e entry) {
+	if i == len(j.forms) {
+		var p model.Predictor
+		if !math.IsNaN(float64(weights[0])) {
+			p = j.incumbent.Predictor(weights)
+		}
+		for _, f := range folds {
+			e.guesses = append(e.guesses, j.attempt(p, f.trials)...)
+		}
+		return e
+	}
+	form, sites := j.forms[i], make([]*site, len(j.envs))
+	for k, env := range j.envs {
+		sites[k] = j.newSite(env, env[0].Covariates)
+	}
+	effort := j.effort * min(fullWork/form.work(sites), 1)
+	iterations := func(full int) int { return int(math.Ceil(float64(full) * max(effort, 0.2))) }
+	whole := form.start(sites)
+	whole.fit(sites, iterations(int(K("first", 15))), iterations(fitIterations))
+	e.member = whole.finish(sites, j.codeSize)
+	defer func() { j.dump(whole, folds, e) }() // KNOB
+	for _, f := range folds {
+		var p model.Predictor
+		var seen []*site
+		for k, env := range f.training {
+			if s := j.newSite(env, j.envs[k][0].Covariates); len(s.traces) > 0 {
+				s.x, seen = slices.Clone(sites[k].x), append(seen, s)
+			}
+		}
+		if e.member != nil {
+			part := whole.clone()
+			part.fit(seen, 0, iterations(foldIterations))
+			if m := part.finish(seen, j.codeSize); m != nil {
+				p = j.newEnsemble([]*member{m}, []float64{1}, slices.Repeat([]float64{1}, len(j.channels)))
+			}
+		}
+		e.guesses = append(e.guesses, j.attempt(p, f.trials)...)
+	}
+	return e
+}
+
+// work estimates that of an iteration.
+func (f *form) work(sites []*site) (sum float64) {
+	n, p := float64(f.states), float64(f.weights)
+	for _, s := range sites {
+		sum += 5 * p * p * p
+		for _, t := range s.traces {
+			stops := float64(len(t.stops))
+			sum += stops*p*p + max(stops/float64(len(f.channels)), t.stops[len(t.stops)-1].time/f.gap)*(2000+150*n*n*n+10*n*n*p)
+		}
+	}
+	return sum + math.Pow(p*float64(1+len(f.data.Covariates)), 3)
+}
+
+func (c contest) Revise(p *model.Params, sums []float64) (done bool, err error) {
+	if c.unrivalled(p.Weights) {
+		return true, nil
+	}
+	// Only what a slot holds is kept, which is far less than its room.
+	first := int(p.Memo[0])
+	slots := c.slots(first)
+	targets := unpackTargets(&reader{sums})
+	for k, from := range slots[1 : len(slots)-1] {
+		p.Memo = appendRounded(p.Memo, c.unpackEntry(&reader{sums[from:]}, first+k, len(targets)).pack())
+	}
+	if p.Memo[0] += crew; int(p.Memo[0]) < c.contestants() {
+		return false, nil
+	}
+	r, entries := newReader(p.Memo[1:]), make([]entry, c.contestants())
+	for i := range entries {
+		entries[i] = c.unpackEntry(r, i, len(targets))
+	}
+	v, err := c.decide(targets, entries)
+	p.Weights = appendRounded(p.Weights, v.pack())
+	return true, err
+}

@@ -1,0 +1,112 @@
+package mixed
+
+import (
+	"math"
+	"math/cmplx"
+)
+
+// boundReaches is how many times the largest value in training a nonlinear term sees of a
+// state. Beyond that it is constant, so that no solution blows up in a finite time.
+const boundReaches = 3
+
+// A field is a form with its weights.
+type field struct {
+	*form
+	w, slopes []float64 // the weights, and their derivatives by their coordinates
+	held      []float64 // the inputs
+}
+
+func newField(f *form) field {
+	return field{form: f, w: make([]float64, f.weights), slopes: make([]float64, f.weights)}
+}
+
+func (f *field) set(x []float64) {
+	for p, v := range x {
+		e := math.Exp(v)
+		if p < f.firstKnee {
+			f.w[p], f.slopes[p] = size*(e-1/e)/2, size*(e+1/e)/2
+		} else {
+			f.w[p], f.slopes[p] = knee*e, knee*e
+		}
+	}
+}
+
+// A point is the field at one state.
+type point struct {
+	rates    []float64
+	factors  []float64
+	byFactor []float64  // the rates' derivatives, with a row for each factor
+	jacobian []float64  // and by the states, with a row for each rate
+	phase    float64    // of the clock's first wave
+	turn     complex128 // and that wave
+}
+
+func (f *form) newPoint() point {
+	n, factors := f.states, f.waveFactor(clockWaves)
+	return point{rates: make([]float64, n), factors: make([]float64, factors), byFactor: make([]float64, factors*n), jacobian: make([]float64, n*n)}
+}
+
+func (f *field) evaluate(at *point, z []float64, time float64) {
+	n, factors, bound := f.states, at.factors, boundReaches*f.reach
+	factors[0] = 1
+	for i, v := range z {
+		bounded := min(max(v, -bound), bound)
+		factors[f.stateFactor(i)], factors[f.boundedFactor(i)], factors[f.bentFactor(i)] = v, bounded, bounded*bounded
+		if f.family == saturating {
+			factors[f.bentFactor(i)] = v / (f.w[f.firstKnee+i] + math.Abs(v))
+		}
+	}
+	copy(factors[f.inputFactor(0):], f.held)
+	if f.family == clocked {
+		at.phase = math.Pi * math.Pow(min(time*f.w[f.firstKnee]/knee/f.span, 1), f.clockPower)
+		at.turn = cmplx.Rect(1, at.phase)
+		for k, wave := 0, at.turn; k < clockWaves; k, wave = k+1, wave*at.turn {
+			factors[f.waveFactor(k)] = real(wave)
+		}
+	}
+	clear(at.rates)
+	clear(at.byFactor)
+	for p, t := range f.terms {
+		byA := f.w[p] * factors[t.b]
+		at.rates[t.state] += byA * factors[t.a]
+		at.byFactor[t.a*n+t.state] += byA
+		at.byFactor[t.b*n+t.state] += f.w[p] * factors[t.a]
+	}
+	for j, v := range z {
+		inside, bend := 0.0, 0.0
+		if math.Abs(v) < bound {
+			inside, bend = 1, 2*v
+		}
+		if f.family == saturating {
+			k := f.w[f.firstKnee+j]
+			bend = k / ((k + math.Abs(v)) * (k + math.Abs(v)))
+		}
+		for i := range n {
+			at.jacobian[i*n+j] = at.byFactor[f.stateFactor(j)*n+i] + inside*at.byFactor[f.boundedFactor(j)*n+i] + bend*at.byFactor[f.bentFactor(j)*n+i]
+		}
+	}
+}
+
+// addForcing adds to each row of dst what the coordinates do to the rates at a point,
+// times that row of the square matrix response.
+func (f *field) addForcing(dst [][]float64, response []float64, at *point) {
+	n := f.states
+	for p, t := range f.terms {
+		slope := f.slopes[p] * at.factors[t.a] * at.factors[t.b]
+		for i, row := range dst {
+			row[p] += response[i*n+t.state] * slope
+		}
+	}
+	through := func(p, factor int, slope float64) {
+		for i, row := range dst {
+			row[p] += slope * dot(response[i*n:][:n], at.byFactor[factor*n:])
+		}
+	}
+	for j := 0; j < n && f.family == saturating; j++ {
+		bent := at.factors[f.bentFactor(j)]
+		through(f.firstKnee+j, f.bentFactor(j), -bent*(1-math.Abs(bent)))
+	}
+	for k, wave := 0, at.turn; k < clockWaves && f.family == clocked; k, wave = k+1, wave*at.turn {
+		through(f.firstKnee, f.waveFactor(k), -imag(wave)*float64(k+1)*f.clockPower*at.phase)
+	}
+}

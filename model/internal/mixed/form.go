@@ -1,0 +1,160 @@
+package mixed
+
+import (
+	"math"
+	"slices"
+)
+
+// A family is the kind of terms that a field has beside the linear ones.
+type family uint8
+
+const (
+	linearFamily family = iota
+	quadratic           // products of two states
+	saturating          // z/(κ + |z|), alone and times a state
+	cubic               // a square times a state
+	clocked             // a smooth forcing in the time since the start
+)
+
+func (f family) String() string {
+	return [...]string{"linear", "quadratic", "saturating", "cubic", "clocked"}[f]
+}
+
+// A wiring is how the hidden states start out.
+type wiring uint8
+
+const (
+	feeding  wiring = iota // each decays quickly into the channels
+	lagging                // each decays into the one before it, and the first into the channels
+	circling               // each forms an oscillator with a channel
+	trailing               // the last is a slow trend in a channel
+)
+
+func (w wiring) String() string { return [...]string{"feeding", "lagging", "circling", "trailing"}[w] }
+
+// A shape is what the model chooses for itself.
+type shape struct {
+	family
+	hidden int
+	wiring
+}
+
+const (
+	// clockWaves is how many cosines make a clocked field's forcing.
+	clockWaves = 5
+	// maxWeights bounds a field, as an iteration costs its cube for each environment.
+	// Beyond it, a state's rate keeps only the terms that hold that state.
+	maxWeights = 120
+)
+
+// A term is the product of two factors, in the rate of one state.
+type term struct{ state, a, b int }
+
+// A form lays out the weights of a shape: its terms, each state's share of a dose, each
+// state's start, and the knees κ or the clock's speed. The factors of its terms are, in order: 1, the states,
+// the states bounded, the states bent as the family says, the inputs, and the clock's waves.
+type form struct {
+	*units
+	shape
+	states int
+	terms  []term
+
+	firstDose, firstStart, firstKnee, weights int
+}
+
+func (f *form) stateFactor(i int) int   { return 1 + i }
+func (f *form) boundedFactor(i int) int { return 1 + f.states + i }
+func (f *form) bentFactor(i int) int    { return 1 + 2*f.states + i }
+func (f *form) inputFactor(j int) int   { return 1 + 3*f.states + j }
+func (f *form) waveFactor(k int) int    { return f.inputFactor(len(f.inputs)) + k }
+
+func (f *form) isHidden(i int) bool { return i >= len(f.channels) }
+func (f *form) dosed() bool         { return f.data.Doses.Count > 0 }
+
+func newForm(u *units, s shape) *form {
+	f := &form{units: u, shape: s, states: len(u.channels) + s.hidden}
+	for narrowing := range 3 {
+		if f.layOut(narrowing > 1, narrowing > 0); f.weights <= maxWeights {
+			break
+		}
+	}
+	return f
+}
+
+func (f *form) layOut(uncoupled, ownProducts bool) {
+	f.terms = nil
+	for i := range f.states {
+		if !f.isHidden(i) { // a hidden state's zero is arbitrary
+			f.terms = append(f.terms, term{i, 0, 0})
+		}
+		for j := range f.states {
+			if !uncoupled || i == j || f.isHidden(i) || f.isHidden(j) {
+				f.terms = append(f.terms, term{i, f.stateFactor(j), 0})
+			}
+		}
+		for j := range f.inputs {
+			f.terms = append(f.terms, term{i, f.inputFactor(j), 0})
+		}
+		f.addNonlinear(i, ownProducts)
+	}
+	f.firstDose = len(f.terms)
+	if f.firstStart = f.firstDose; f.dosed() {
+		f.firstStart += f.states
+	}
+	f.firstKnee = f.firstStart + f.states
+	if f.weights = f.firstKnee; f.family == saturating {
+		f.weights += f.states
+	} else if f.family == clocked {
+		f.weights++
+	}
+}
+
+// addNonlinear adds the family's terms to the rate of state i.
+func (f *form) addNonlinear(i int, ownProducts bool) {
+	add := func(a, b int) { f.terms = append(f.terms, term{i, a, b}) }
+	if f.family == clocked && !f.isHidden(i) {
+		for k := range clockWaves {
+			add(f.waveFactor(k), 0)
+		}
+	}
+	if f.family == clocked || f.family == linearFamily {
+		return
+	}
+	for j := range f.inputs {
+		add(f.inputFactor(j), f.boundedFactor(i))
+	}
+	for j := range f.states {
+		if f.family == saturating {
+			add(f.bentFactor(j), 0)
+		}
+		for k := range f.states {
+			if ownProducts && k != i && (j != i || f.family != quadratic) {
+				continue
+			}
+			if f.family != saturating && k <= j {
+				add(f.boundedFactor(j), f.boundedFactor(k))
+			}
+			if f.family == cubic || f.family == saturating && j != k {
+				add(f.bentFactor(j), f.boundedFactor(k))
+			}
+		}
+	}
+}
+
+// isNonlinear reports whether weight p is of a term that a linear field lacks.
+func (f *form) isNonlinear(p int) bool {
+	if p >= len(f.terms) {
+		return false
+	}
+	t := f.terms[p]
+	return t.b != 0 || f.boundedFactor(0) <= t.a && t.a < f.inputFactor(0)
+}
+
+// A weight is size·sinh(x) of its coordinate x. So a large one varies by a factor and
+// keeps its sign, while a small one can pass through zero. A knee is knee·exp(x).
+var size, knee = K("size", 0.5), 0.3
+
+func coordinate(weight float64) float64 { return math.Asinh(weight / size) }
+
+// find returns the place of the linear term of state j in the rate of state i.
+func (f *form) find(i, j int) int { return slices.Index(f.terms, term{i, f.stateFactor(j), 0}) }

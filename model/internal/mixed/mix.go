@@ -1,0 +1,64 @@
+package mixed
+
+import "math"
+
+// A guess is the forecast of one value, in the model's units. Its mean is NaN if it failed.
+type guess struct {
+	mean    float64
+	state   float64 // the variance of the state
+	scatter float64 // and what a measurement adds
+}
+
+var noGuess = guess{math.NaN(), math.NaN(), math.NaN()}
+
+func (g guess) variance() float64 { return g.state + g.scatter }
+
+// weigh tells use each member's share in one value. A member that is far less sure than the
+// surest loses its share, as it has usually run away.
+func weigh(shares []float64, of func(member int) guess, use func(member int, share float64)) {
+	const tolerated = 9 // times the least variance
+	least := math.Inf(1)
+	for i, share := range shares {
+		if g := of(i); share > 0 && g.variance() < least {
+			least = g.variance()
+		}
+	}
+	for i, share := range shares {
+		if g := of(i); share > 0 && finite(g.mean) {
+			trust := min(tolerated*least/g.variance(), 1)
+			use(i, share*trust*trust)
+		} else if finite(least) {
+			use(i, 0)
+		}
+	}
+}
+
+// mix returns the guess of a mixture, whose members' disagreement adds to its variance.
+func mix(shares []float64, of func(member int) guess) guess {
+	var b blender
+	weigh(shares, of, func(i int, share float64) { b.add(share, of(i)) })
+	return b.guess()
+}
+
+// A blender sums guesses by their shares.
+type blender struct {
+	sum   guess // its mean is one already
+	total float64
+}
+
+func (b *blender) add(share float64, g guess) {
+	if share > 0 && finite(g.mean) {
+		shift := g.mean - b.sum.mean
+		b.total += share
+		b.sum.mean += shift * share / b.total
+		b.sum.state += share * (g.state + shift*(g.mean-b.sum.mean))
+		b.sum.scatter += share * g.scatter
+	}
+}
+
+func (b *blender) guess() guess {
+	if b.total == 0 {
+		return noGuess
+	}
+	return guess{b.sum.mean, b.sum.state / b.total, b.sum.scatter / b.total}
+}

@@ -1,0 +1,165 @@
+// Package mixed is CoNDP for measured data: a mixed-effects model of a stochastic field,
+//
+//	dz = Σ w_p·φ_p(z, inputs, t)·dt + drift
+//
+// whose state z is the channels and then any hidden states. A dose adds to it at once. An
+// environment's weights are w = size·sinh(x), and its coordinates x are Gaussian about a centre
+// that its covariates shift. A Kalman filter integrates the states out, and Laplace's method the
+// coordinates, so the variances can be learned by restricted maximum likelihood. All of it is in float64.
+//
+// The model fits several candidate shapes, tries each on held-out data, and keeps a mixture of the
+// best. docs/measured.md describes the method.
+package mixed
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/sampling"
+)
+
+const (
+	// MaxChannels bounds the solver, whose cost grows with its cube.
+	MaxChannels = 16
+	// maxGlobals bounds the centre of the simplest candidate, and affordableGlobals that of any other.
+	maxGlobals, affordableGlobals = 1500, 500
+	// The candidates learn from so many environments and values at most: a few dozen weights need no more.
+	sampleEnvironments, sampleValues = 200, 3000
+	// eventsForValue bounds the sample's doses and changes of input, each of which costs a step.
+	eventsForValue = 3
+)
+
+// An Incumbent is a model that trains first. It stays, unless the candidates forecast about as well.
+type Incumbent interface {
+	model.Model
+	// Unrivalled reports whether trained weights leave too little for a challenger to gain.
+	Unrivalled(weights []float32) bool
+	Describe() model.Candidate
+}
+
+// sizer is the model. Its weights are the incumbent's, and then a verdict of any length: none if the
+// incumbent went unchallenged.
+type sizer struct {
+	*units
+	incumbent Incumbent // or nil
+	forms     []*form
+	codeSize  int
+	effort    float64
+	stages    []model.Stage
+	first     int // of the verdict's weights
+}
+
+// New returns the model. The incumbent may be nil.
+func New(s model.Settings, data model.Summary, incumbent Incumbent) (model.Model, error) {
+	m := &sizer{units: newUnits(data), incumbent: incumbent, codeSize: s.CodeSize, effort: cmp.Or(s.Effort, 1)}
+	if data.Shape.Channels > MaxChannels {
+		return nil, fmt.Errorf("the data have %d channels, and with doses, inputs or covariates the limit is %d; choose some with --state", data.Shape.Channels, MaxChannels)
+	}
+	for _, shape := range m.shapes(s.Hidden) {
+		f := newForm(m.units, shape)
+		globals := f.weights * (1 + len(data.Covariates))
+		switch {
+		case len(m.forms) == 0 && globals > maxGlobals:
+			return nil, fmt.Errorf("%d channels, %d inputs and %d covariates need %d weights, and the limit is %d\nLeave some out. Each level of a category counts as a covariate",
+				data.Shape.Channels, len(data.Inputs), len(data.Covariates), globals, maxGlobals)
+		case len(m.forms) == 0 || f.weights <= maxWeights && globals <= affordableGlobals:
+			m.forms = append(m.forms, f)
+		}
+	}
+	if incumbent != nil {
+		m.stages = slices.Clone(incumbent.Stages())
+		for _, b := range incumbent.Blocks() {
+			m.first += b.Rows * b.Cols
+		}
+	}
+	rounds := (m.contestants() + crew - 1) / crew
+	m.stages = append(m.stages, model.Stage{Name: "sizing", Rounds: rounds, Monotone: true, Whole: true, Task: contest{m}})
+	return m, nil
+}
+
+// shapes returns the candidates, the simplest first. hidden, unless zero, is the only number of hidden states to try.
+func (u *units) shapes(hidden int) (all []shape) {
+	const fewestForClock = 4 // trajectories: with fewer, a forcing would only copy them
+	all = []shape{
+		{linearFamily, 0, feeding}, {quadratic, 0, feeding}, {saturating, 0, feeding}, {cubic, 0, feeding},
+		{linearFamily, 1, feeding}, {linearFamily, 1, circling}, {linearFamily, 1, trailing},
+		{quadratic, 1, feeding}, {quadratic, 1, circling}, {saturating, 1, feeding},
+		{linearFamily, 2, feeding}, {linearFamily, 2, lagging}, {linearFamily, 2, trailing},
+	}
+	// The clock could stand in for doses or inputs that follow a protocol, and then other ones would change nothing.
+	if u.data.Doses.Count+len(u.inputs) == 0 && u.data.Spans.Count >= fewestForClock {
+		all = append(all, shape{clocked, 0, feeding}, shape{clocked, 1, trailing})
+	}
+	if k := int(K("only", -1)); k >= 0 { // KNOB
+		return all[k : k+1]
+	}
+	if hidden == 0 {
+		return all
+	}
+	var forced []shape
+	for _, s := range all {
+		if s.hidden = hidden; !slices.Contains(forced, s) {
+			forced = append(forced, s)
+		}
+	}
+	return forced
+}
+
+func (m *sizer) Stages() []model.Stage { return m.stages }
+
+func (m *sizer) Blocks() []model.Block {
+	verdict := model.Block{Name: "verdict", Cols: 1} // with as many rows as follow
+	if m.incumbent == nil {
+		return []model.Block{verdict}
+	}
+	return append(slices.Clone(m.incumbent.Blocks()), verdict)
+}
+
+// CodeSize is that of the codes in training, which only the incumbent keeps.
+func (m *sizer) CodeSize() int {
+	if m.incumbent == nil {
+		return 0
+	}
+	return m.incumbent.CodeSize()
+}
+
+func (m *sizer) Start(seed uint64) model.Params {
+	if m.incumbent == nil {
+		return model.Params{}
+	}
+	return m.incumbent.Start(seed)
+}
+
+// Sample keeps many environments whole, if it can, and else a part of each of a few.
+func (m *sizer) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, shards int) {
+	const fewestEnvironments = 12
+	all, values := m.data.Environments, float64(m.data.Times.Count*len(m.channels))
+	wanted := min(all, sampleEnvironments, max(int(float64(all)*sampleValues/values), fewestEnvironments))
+	if index*wanted/all == (index+1)*wanted/all {
+		return nil, 0
+	}
+	budget := sampleValues / wanted
+	if values*float64(wanted)/float64(all) <= sampleValues { // some may have more than their share, as others have less
+		budget = sampleValues
+	}
+	env = sampling.Trim(env, budget)
+	for _, t := range env {
+		kept = append(kept, untilEvents(t, max(eventsForValue*budget/len(env), 1)))
+	}
+	return kept, crew
+}
+
+// untilEvents cuts a trajectory short after so many doses or changes of input, but keeps its first two times.
+func untilEvents(t model.Trajectory, events int) model.Trajectory {
+	end := math.Inf(1)
+	for _, times := range [][]float64{t.DoseTimes, t.InputTimes} {
+		if len(times) > events {
+			end = min(end, times[events])
+		}
+	}
+	points, _ := slices.BinarySearch(t.Times, end)
+	return t.Slice(0, min(max(points, 2), len(t.Times)))
+}

@@ -1,0 +1,201 @@
+package mixed
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"condp/model"
+	"condp/model/sampling"
+)
+
+const (
+	// With fewestToHoldOut environments, they are held out in at most mostFolds folds. With fewer, their later times are.
+	fewestToHoldOut, mostFolds = 3, 4
+	// maxTargets bounds the values that are forecast in all the trials.
+	maxTargets = 6000
+	// horizonGrowth thins out the targets of a long trajectory, so that near and far times count alike.
+	horizonGrowth = 1.3
+)
+
+// An outlook is how much of an environment a trial shows. Each counts alike in a score.
+type outlook uint8
+
+const (
+	blind outlook = iota // nothing of the trajectory
+	early
+	late
+	outlooks
+)
+
+// A target is a withheld value, in the model's units.
+type target struct {
+	channel int
+	outlook
+	group int // the trial's
+	value float64
+}
+
+// A trial shows an environment up to some time, and asks for what follows.
+type trial struct {
+	queries []model.Query
+	truths  [][]float64 // for each query, a state for each time
+	outlook
+	group int // trials of one group are not independent
+}
+
+// A fold is some of the data to learn from, and the trials on the rest.
+type fold struct {
+	training [][]model.Trajectory // for each environment; nil if it is held out
+	trials   []trial
+}
+
+// newFolds plans the trials of a sample.
+func newFolds(envs [][]model.Trajectory) (folds []fold) {
+	if len(envs) >= fewestToHoldOut {
+		folds = make([]fold, min(len(envs), mostFolds))
+		for k := range folds {
+			folds[k].training = slices.Clone(envs)
+			for i := k; i < len(envs); i += len(folds) {
+				folds[k].training[i] = nil
+				for _, t := range newTrials(envs[i], 0, 0.9) {
+					t.group = i
+					folds[k].trials = append(folds[k].trials, t)
+				}
+			}
+		}
+	} else {
+		for _, from := range [...]float64{0.5, 0.75} {
+			var f fold
+			for _, env := range envs {
+				ages := ages(env)
+				f.training = append(f.training, before(env, ages[int(math.Ceil(from*float64(len(ages)-1)))]))
+				f.trials = append(f.trials, newTrials(env, from, from+0.24)...)
+			}
+			for i := range f.trials {
+				f.trials[i].group = 2*i + len(folds)
+			}
+			folds = append(folds, f)
+		}
+	}
+	for count := countTargets(folds); count > maxTargets; count = countTargets(folds) {
+		for k, f := range folds {
+			folds[k].trials = sampling.Spaced(f.trials, len(f.trials)*maxTargets/count)
+		}
+	}
+	return folds
+}
+
+func countTargets(folds []fold) (count int) {
+	for _, f := range folds {
+		for _, t := range f.trials {
+			for _, truth := range t.truths {
+				count += len(truth)
+			}
+		}
+	}
+	return count
+}
+
+// ages returns the distinct times since a start at which an environment was measured, in order.
+func ages(env []model.Trajectory) (all []float64) {
+	for _, t := range env {
+		for _, time := range t.Times {
+			all = append(all, time-t.Origin())
+		}
+	}
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+// before returns each trajectory up to an age, which is left out.
+func before(env []model.Trajectory, age float64) (shown []model.Trajectory) {
+	for _, t := range env {
+		t.Start = t.Origin()
+		shown = append(shown, t.Slice(0, sort.Search(len(t.Times), func(i int) bool { return t.Times[i]-t.Start >= age })))
+	}
+	return shown
+}
+
+// newTrials cuts an environment at several of its ages, between two shares of them.
+func newTrials(env []model.Trajectory, from, to float64) (trials []trial) {
+	const fewestCuts, mostCuts, agesForCut = 4, 8, 8
+	const mostTrajectories = 8 // of an environment in its trials
+	if from == 0 {
+		env = sampling.Spaced(env, mostTrajectories)
+	}
+	ages, last := ages(env), -1
+	cuts := min(max(len(ages)/agesForCut, fewestCuts), mostCuts)
+	for k := range cuts {
+		share := from + (to-from)*float64(k)/float64(cuts)
+		at := int(math.Ceil(share * float64(len(ages)-1)))
+		if at == last {
+			continue
+		}
+		t := trial{outlook: early}
+		if last = at; share > 1.0/3 {
+			t.outlook = late
+		}
+		for i, context := range before(env, ages[at]) {
+			q, truth := model.Query{Context: context, Tuned: true}, []float64(nil)
+			for ahead := 0; len(context.Times)+ahead < len(env[i].Times); ahead = max(ahead+1, int(horizonGrowth*float64(ahead))) {
+				j := len(context.Times) + ahead
+				q.Times, truth = append(q.Times, env[i].Times[j]), append(truth, env[i].At(j)...)
+			}
+			t.queries, t.truths = append(t.queries, q), append(t.truths, truth)
+		}
+		trials = append(trials, t)
+	}
+	return trials
+}
+
+// targets returns the withheld values of all the folds.
+func (u *units) targets(folds []fold) (all []target) {
+	for _, f := range folds {
+		for _, t := range f.trials {
+			for i, truth := range t.truths {
+				outlook := t.outlook
+				if len(t.queries[i].Context.Times) == 0 {
+					outlook = blind
+				}
+				for j, v := range truth {
+					if c := j % len(u.channels); !math.IsNaN(v) {
+						all = append(all, target{c, outlook, t.group, u.channels[c].of(v)})
+					}
+				}
+			}
+		}
+	}
+	return all
+}
+
+// attempt returns a predictor's guess of each target of some trials. A nil predictor fails them all.
+func (u *units) attempt(p model.Predictor, trials []trial) (guesses []guess) {
+	for _, t := range trials {
+		var forecasts []model.Forecast
+		if p != nil {
+			evidence, queries := model.Evidence{Covariates: t.queries[0].Context.Covariates}, slices.Clone(t.queries)
+			for _, q := range queries {
+				evidence.Trajectories = append(evidence.Trajectories, q.Context)
+			}
+			code := p.Adapt([]model.Evidence{evidence})[0].Code
+			for i := range queries {
+				queries[i].Code = &code
+			}
+			forecasts = p.Forecast(queries)
+		}
+		for i, truth := range t.truths {
+			for j, v := range truth {
+				g, gauge := noGuess, u.channels[j%len(u.channels)]
+				if p != nil {
+					all, state := math.Pow(forecasts[i].SD[j]/gauge.size, 2), math.Pow(forecasts[i].StateSD[j]/gauge.size, 2)
+					g = guess{gauge.of(forecasts[i].Mean[j]), state, all - state}
+				}
+				if !math.IsNaN(v) {
+					guesses = append(guesses, g)
+				}
+			}
+		}
+	}
+	return guesses
+}

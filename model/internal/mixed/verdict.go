@@ -1,0 +1,102 @@
+package mixed
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"condp/model"
+)
+
+// handicap is what the incumbent must win by, in the logarithm of the score and times the root of the number of values,
+// as it was trained on the trials' targets.
+const handicap = 4
+
+// A standing is what is kept of each contestant.
+type standing struct{ codeSize, freedom, score, share float64 }
+
+// A verdict is the outcome of the contest.
+type verdict struct {
+	standings []standing
+	widths    []float64
+	members   []*member // of each contestant; nil unless it is a form with a share
+}
+
+func (m *sizer) decide(targets []target, entries []entry) (verdict, error) {
+	v := verdict{standings: make([]standing, len(entries)), members: make([]*member, len(entries)), widths: make([]float64, len(m.channels))}
+	first := blind
+	if m.incumbent != nil {
+		first = early // it needs a measurement to start from
+	}
+	for i, e := range entries {
+		if v.standings[i].score = m.score(targets, first, func(target int) guess { return e.guesses[target] }); e.member != nil {
+			v.standings[i].codeSize, v.standings[i].freedom = float64(e.member.codeSize), e.member.freedom
+		}
+	}
+	shares, theirs := m.stack(targets, entries), float64(worstError)
+	if shares != nil {
+		theirs = m.score(targets, first, mixture(entries, shares))
+	}
+	if last := &v.standings[len(entries)-1]; m.incumbent != nil {
+		values := float64(m.data.Times.Count * len(m.channels))
+		if last.score*math.Exp(handicap/math.Sqrt(values)) < theirs {
+			last.share = 1
+			return v, nil
+		}
+	}
+	if shares == nil {
+		return v, errUnsolvable
+	}
+	v.widths = m.calibrate(targets, mixture(entries, shares))
+	for i, share := range shares {
+		if v.standings[i].share = share; share > 0 {
+			v.members[i] = entries[i].member
+		}
+	}
+	return v, nil
+}
+
+// sized is a predictor that tells what was chosen.
+type sized struct {
+	model.Predictor
+	candidates []model.Candidate
+}
+
+func (s sized) Candidates() []model.Candidate { return s.candidates }
+
+func (m *sizer) Predictor(weights []float32) model.Predictor {
+	if len(weights) == m.first {
+		return m.incumbent.Predictor(weights)
+	}
+	v := m.unpackVerdict(newReader(weights[m.first:]))
+	var s sized
+	var chosen []int
+	for i, st := range v.standings {
+		var c model.Candidate
+		if i < len(m.forms) {
+			f := m.forms[i]
+			c = model.Candidate{Terms: f.family.String(), Hidden: f.hidden, CodeSize: int(st.codeSize), Weights: f.weights, Freedom: st.freedom}
+			if f.hidden > 0 {
+				c.Wiring = f.wiring.String()
+			}
+		} else {
+			c = m.incumbent.Describe()
+		}
+		c.Error, c.Share = st.score, st.share
+		if s.candidates = append(s.candidates, c); v.members[i] != nil {
+			chosen = append(chosen, i)
+		}
+	}
+	if len(chosen) == 0 {
+		s.Predictor = m.incumbent.Predictor(weights[:m.first])
+		return s
+	}
+	slices.SortStableFunc(chosen, func(i, j int) int { return cmp.Compare(v.standings[j].share, v.standings[i].share) })
+	var members []*member
+	var shares []float64
+	for _, i := range chosen {
+		members, shares = append(members, v.members[i]), append(shares, v.standings[i].share)
+	}
+	s.Predictor = m.newEnsemble(members, shares, v.widths)
+	return s
+}
