@@ -102,6 +102,15 @@ func root(m *mat.Dense) *mat.Dense {
 	return l
 }
 
+// logRoot returns half the logarithm of a positive definite matrix's determinant.
+func logRoot(m *mat.Dense) (sum float64) {
+	l := root(m)
+	for i := range m.RawMatrix().Rows {
+		sum += math.Log(l.At(i, i))
+	}
+	return sum
+}
+
 // solve returns the x with m·x = b, for a positive definite m.
 func solve(m *mat.Dense, b []float64) []float64 {
 	x := slices.Clone(b)

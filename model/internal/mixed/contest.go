@@ -2,20 +2,12 @@ package mixed
 
 import (
 	"errors"
-	"math"
-	"slices"
 
 	"condp/model"
 )
 
-const (
-	// crew is how many contestants a round tries, each on one of the first shards.
-	crew = 4
-	// A fit takes at most so many iterations: before the variation is learned, in all, and again for each fold.
-	firstIterations, fitIterations, foldIterations = 8, 70, 8
-	// fullWork is the work of an iteration, in multiplications, beyond which a fit takes fewer.
-	fullWork = 4e7
-)
+// crew is how many contestants a round tries, each on one of the first shards.
+const crew = 4
 
 var errUnsolvable = errors.New("no candidate has a solution that follows the data; look for wrong units or stray huge values")
 
@@ -95,61 +87,6 @@ func (j judge) Survey(p model.Params) (s model.Survey) {
 		}
 	}
 	return s
-}
-
-// try fits contestant number i, and gives it the trials. The incumbent has seen their targets.
-func (j judge) try(i int, folds []fold, weights []float32) (e entry) {
-	if i == len(j.forms) {
-		var p model.Predictor
-		if !math.IsNaN(float64(weights[0])) {
-			p = j.incumbent.Predictor(weights)
-		}
-		for _, f := range folds {
-			e.guesses = append(e.guesses, j.attempt(p, f.trials)...)
-		}
-		return e
-	}
-	form, sites := j.forms[i], make([]*site, len(j.envs))
-	for k, env := range j.envs {
-		sites[k] = j.newSite(env, env[0].Covariates)
-	}
-	effort := j.effort * min(fullWork/form.work(sites), 1)
-	iterations := func(full int) int { return int(math.Ceil(float64(full) * max(effort, 0.2))) }
-	whole := form.start(sites)
-	whole.fit(sites, iterations(int(K("first", 15))), iterations(fitIterations))
-	e.member = whole.finish(sites, j.codeSize)
-	defer func() { j.dump(whole, folds, e) }() // KNOB
-	for _, f := range folds {
-		var p model.Predictor
-		var seen []*site
-		for k, env := range f.training {
-			if s := j.newSite(env, j.envs[k][0].Covariates); len(s.traces) > 0 {
-				s.x, seen = slices.Clone(sites[k].x), append(seen, s)
-			}
-		}
-		if e.member != nil {
-			part := whole.clone()
-			part.fit(seen, 0, iterations(foldIterations))
-			if m := part.finish(seen, j.codeSize); m != nil {
-				p = j.newEnsemble([]*member{m}, []float64{1}, slices.Repeat([]float64{1}, len(j.channels)))
-			}
-		}
-		e.guesses = append(e.guesses, j.attempt(p, f.trials)...)
-	}
-	return e
-}
-
-// work estimates that of an iteration.
-func (f *form) work(sites []*site) (sum float64) {
-	n, p := float64(f.states), float64(f.weights)
-	for _, s := range sites {
-		sum += 5 * p * p * p
-		for _, t := range s.traces {
-			stops := float64(len(t.stops))
-			sum += stops*p*p + max(stops/float64(len(f.channels)), t.stops[len(t.stops)-1].time/f.gap)*(2000+150*n*n*n+10*n*n*p)
-		}
-	}
-	return sum + math.Pow(p*float64(1+len(f.data.Covariates)), 3)
 }
 
 func (c contest) Revise(p *model.Params, sums []float64) (done bool, err error) {

@@ -80,7 +80,7 @@ func (a account) draw(env, own *rand.Rand) []float64 {
 			}
 			for k := range stages {
 				for j, z := range s.state(k) {
-					push := math.Sqrt(exposure(k, done.span)*a.noise.driftOf(j, z)) * own.NormFloat64()
+					push := math.Sqrt(t.exposure(k, done.span)*a.noise.driftOf(j, z)) * own.NormFloat64()
 					for i := range next {
 						next[i] += s.response(k)[i*n+j] * push
 					}

@@ -21,12 +21,17 @@ func newField(f *form) field {
 }
 
 func (f *field) set(x []float64) {
+	pace := math.Exp(x[f.pace])
 	for p, v := range x {
-		e := math.Exp(v)
-		if p < f.firstKnee {
+		switch e := math.Exp(v); {
+		case p < f.firstDose:
+			f.w[p], f.slopes[p] = pace*size*(e-1/e)/2, pace*size*(e+1/e)/2
+		case p < f.firstKnee:
 			f.w[p], f.slopes[p] = size*(e-1/e)/2, size*(e+1/e)/2
-		} else {
-			f.w[p], f.slopes[p] = knee*e, knee*e
+		case p < f.pace:
+			f.w[p] = knee * e
+		default:
+			f.w[p] = pace
 		}
 	}
 }
@@ -58,7 +63,7 @@ func (f *field) evaluate(at *point, z []float64, time float64) {
 	}
 	copy(factors[f.inputFactor(0):], f.held)
 	if f.family == clocked {
-		at.phase = math.Pi * math.Pow(min(time*f.w[f.firstKnee]/knee/f.span, 1), f.clockPower)
+		at.phase = math.Pi * math.Pow(min(time*f.w[f.pace]/f.span, 1), f.clockPower)
 		at.turn = cmplx.Rect(1, at.phase)
 		for k, wave := 0, at.turn; k < clockWaves; k, wave = k+1, wave*at.turn {
 			factors[f.waveFactor(k)] = real(wave)
@@ -66,11 +71,13 @@ func (f *field) evaluate(at *point, z []float64, time float64) {
 	}
 	clear(at.rates)
 	clear(at.byFactor)
+	rates, byFactor, w := at.rates, at.byFactor, f.w[:len(f.terms)]
 	for p, t := range f.terms {
-		byA := f.w[p] * factors[t.b]
-		at.rates[t.state] += byA * factors[t.a]
-		at.byFactor[t.a*n+t.state] += byA
-		at.byFactor[t.b*n+t.state] += f.w[p] * factors[t.a]
+		a, b := factors[t.a], factors[t.b]
+		rates[t.state] += w[p] * a * b
+		if byFactor[t.a*n+t.state] += w[p] * b; t.b != 0 {
+			byFactor[t.b*n+t.state] += w[p] * a
+		}
 	}
 	for j, v := range z {
 		inside, bend := 0.0, 0.0
@@ -81,8 +88,9 @@ func (f *field) evaluate(at *point, z []float64, time float64) {
 			k := f.w[f.firstKnee+j]
 			bend = k / ((k + math.Abs(v)) * (k + math.Abs(v)))
 		}
-		for i := range n {
-			at.jacobian[i*n+j] = at.byFactor[f.stateFactor(j)*n+i] + inside*at.byFactor[f.boundedFactor(j)*n+i] + bend*at.byFactor[f.bentFactor(j)*n+i]
+		bounded, bent := byFactor[f.boundedFactor(j)*n:][:n], byFactor[f.bentFactor(j)*n:][:n]
+		for i, plain := range byFactor[f.stateFactor(j)*n:][:n] {
+			at.jacobian[i*n+j] = plain + inside*bounded[i] + bend*bent[i]
 		}
 	}
 }
@@ -97,6 +105,9 @@ func (f *field) addForcing(dst [][]float64, response []float64, at *point) {
 			row[p] += response[i*n+t.state] * slope
 		}
 	}
+	for i, row := range dst {
+		row[f.pace] += dot(at.rates, response[i*n:])
+	}
 	through := func(p, factor int, slope float64) {
 		for i, row := range dst {
 			row[p] += slope * dot(response[i*n:][:n], at.byFactor[factor*n:])
@@ -107,6 +118,6 @@ func (f *field) addForcing(dst [][]float64, response []float64, at *point) {
 		through(f.firstKnee+j, f.bentFactor(j), -bent*(1-math.Abs(bent)))
 	}
 	for k, wave := 0, at.turn; k < clockWaves && f.family == clocked; k, wave = k+1, wave*at.turn {
-		through(f.firstKnee, f.waveFactor(k), -imag(wave)*float64(k+1)*f.clockPower*at.phase)
+		through(f.pace, f.waveFactor(k), -imag(wave)*float64(k+1)*f.clockPower*at.phase)
 	}
 }

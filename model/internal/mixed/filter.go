@@ -12,9 +12,9 @@ const (
 	triesEach, maxSteps = 40, 1 << 18
 	// runaway is the size of a state, in reaches, at which a solution counts as diverged.
 	runaway = 1e4
+	// wild is the most standard deviations that a measurement counts for.
+	wild = 3
 )
-
-var wild = K("wild", 3)
 
 // A tick is one thing that the filter did.
 type tick struct {
@@ -33,6 +33,7 @@ type trace struct {
 	// rows holds, for each measurement, its whitened innovation and that one's derivative by each coordinate.
 	rows   []float64
 	volume float64 // the sum of the logarithms of the innovations' deviations
+	pace   float64
 }
 
 // A belief is a Gaussian state, given the coordinates, and the mean's derivatives by those.
@@ -79,6 +80,7 @@ func newFilter(f *form, variances noise) *filter {
 // run passes over t's series at the coordinates that were set, and reports whether it reached the end.
 func (f *filter) run(t *trace) bool {
 	t.ticks, t.numbers, t.rows, t.volume = t.ticks[:0], t.numbers[:0], t.rows[:0], 0
+	t.pace = f.w[f.pace]
 	f.restart(t)
 	clear(f.now.covariance)
 	for i, row := range f.now.slopes {
@@ -156,7 +158,7 @@ func (f *filter) travel(t *trace, c *course, until float64) bool {
 			continue
 		}
 		copy(numbers[(1+stages)*n*n:], f.values)
-		f.advance(stepNumbers{numbers, n}, h)
+		f.advance(t, stepNumbers{numbers, n}, h)
 		if c.recorded {
 			t.ticks, t.numbers = append(t.ticks, tick{stop{event: stepped, time: c.time}, h, at}), t.numbers[:at+length]
 		}
@@ -181,10 +183,10 @@ func (s stepNumbers) response(k int) []float64 { return s.all[(1+k)*s.n*s.n:][:s
 func (s stepNumbers) state(k int) []float64    { return s.all[(1+stages)*s.n*s.n+k*s.n:][:s.n] }
 
 // exposure returns the variance of a stage's rates under white noise of unit strength.
-func exposure(stage int, h float64) float64 { return 1 / (h * radauA[stages-1][stage]) }
+func (t *trace) exposure(stage int, h float64) float64 { return t.pace / (h * radauA[stages-1][stage]) }
 
 // advance takes the belief through the step that was just linearised.
-func (f *filter) advance(s stepNumbers, h float64) {
+func (f *filter) advance(t *trace, s stepNumbers, h float64) {
 	n, b, transition := f.states, &f.now, s.transition()
 	copy(b.state, f.end())
 	for i, row := range f.spare {
@@ -204,7 +206,7 @@ func (f *filter) advance(s stepNumbers, h float64) {
 		response := s.response(k)
 		f.addForcing(b.slopes, response, &f.points[k])
 		for l, z := range s.state(k) {
-			variance := exposure(k, h) * f.driftOf(l, z)
+			variance := t.exposure(k, h) * f.driftOf(l, z)
 			for i := range n {
 				for j := range i + 1 {
 					b.covariance[i*n+j] += variance * response[i*n+l] * response[j*n+l]

@@ -9,7 +9,7 @@ import (
 )
 
 // steadiness is how many measurements it takes to believe that a trajectory is noisier than the population.
-var steadiness = K("steady", 6)
+const steadiness = 6
 
 // forecast guesses each time and channel. All that is uncertain is carried through the linearised
 // flow: ξ, the states that the filter inferred, and the drift.

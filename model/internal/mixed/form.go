@@ -1,9 +1,6 @@
 package mixed
 
-import (
-	"math"
-	"slices"
-)
+import "slices"
 
 // A family is the kind of terms that a field has beside the linear ones.
 type family uint8
@@ -51,7 +48,7 @@ const (
 type term struct{ state, a, b int }
 
 // A form lays out the weights of a shape: its terms, each state's share of a dose, each
-// state's start, and the knees κ or the clock's speed. The factors of its terms are, in order: 1, the states,
+// state's start, the knees κ, and the pace, by which time runs faster. The factors of its terms are, in order: 1, the states,
 // the states bounded, the states bent as the family says, the inputs, and the clock's waves.
 type form struct {
 	*units
@@ -59,7 +56,7 @@ type form struct {
 	states int
 	terms  []term
 
-	firstDose, firstStart, firstKnee, weights int
+	firstDose, firstStart, firstKnee, pace, weights int
 }
 
 func (f *form) stateFactor(i int) int   { return 1 + i }
@@ -69,7 +66,18 @@ func (f *form) inputFactor(j int) int   { return 1 + 3*f.states + j }
 func (f *form) waveFactor(k int) int    { return f.inputFactor(len(f.inputs)) + k }
 
 func (f *form) isHidden(i int) bool { return i >= len(f.channels) }
-func (f *form) dosed() bool         { return f.data.Doses.Count > 0 }
+
+// isCompanion reports whether hidden state i belongs to one channel, as its velocity or its trend would.
+// Only such a state has noise of its own, and its effect on that channel is its gauge. Were that effect
+// free, each step would shrink it to fit the data more tightly, and each update of the noise undo that.
+func (f *form) isCompanion(i int) bool {
+	return f.wiring == circling && i < 2*len(f.channels) || f.wiring == trailing && i == f.states-1
+}
+
+// isSource reports whether state i is hidden, and driven only by its start, the doses and the inputs.
+func (f *form) isSource(i int) bool { return f.isHidden(i) && !f.isCompanion(i) }
+
+func (f *form) dosed() bool { return f.data.Doses.Count > 0 }
 
 func newForm(u *units, s shape) *form {
 	f := &form{units: u, shape: s, states: len(u.channels) + s.hidden}
@@ -88,25 +96,26 @@ func (f *form) layOut(uncoupled, ownProducts bool) {
 			f.terms = append(f.terms, term{i, 0, 0})
 		}
 		for j := range f.states {
-			if !uncoupled || i == j || f.isHidden(i) || f.isHidden(j) {
+			if i == j || f.isSource(i) && f.wiring == lagging && j == i+1 || !f.isSource(i) && (!uncoupled || f.isHidden(i) || f.isHidden(j)) {
 				f.terms = append(f.terms, term{i, f.stateFactor(j), 0})
 			}
 		}
 		for j := range f.inputs {
 			f.terms = append(f.terms, term{i, f.inputFactor(j), 0})
 		}
-		f.addNonlinear(i, ownProducts)
+		if !f.isSource(i) {
+			f.addNonlinear(i, ownProducts)
+		}
 	}
 	f.firstDose = len(f.terms)
 	if f.firstStart = f.firstDose; f.dosed() {
 		f.firstStart += f.states
 	}
 	f.firstKnee = f.firstStart + f.states
-	if f.weights = f.firstKnee; f.family == saturating {
-		f.weights += f.states
-	} else if f.family == clocked {
-		f.weights++
+	if f.pace = f.firstKnee; f.family == saturating {
+		f.pace += f.states
 	}
+	f.weights = f.pace + 1
 }
 
 // addNonlinear adds the family's terms to the rate of state i.
@@ -117,18 +126,22 @@ func (f *form) addNonlinear(i int, ownProducts bool) {
 			add(f.waveFactor(k), 0)
 		}
 	}
-	if f.family == clocked || f.family == linearFamily {
+	if f.isLinear() {
 		return
 	}
 	for j := range f.inputs {
 		add(f.inputFactor(j), f.boundedFactor(i))
 	}
 	for j := range f.states {
+		if f.isSource(j) {
+			add(f.boundedFactor(j), f.boundedFactor(i))
+			continue
+		}
 		if f.family == saturating {
 			add(f.bentFactor(j), 0)
 		}
 		for k := range f.states {
-			if ownProducts && k != i && (j != i || f.family != quadratic) {
+			if f.isSource(k) || ownProducts && k != i && (j != i || f.family != quadratic) {
 				continue
 			}
 			if f.family != saturating && k <= j {
@@ -141,6 +154,9 @@ func (f *form) addNonlinear(i int, ownProducts bool) {
 	}
 }
 
+// isLinear reports whether the field is linear in the states.
+func (f *form) isLinear() bool { return f.family == linearFamily || f.family == clocked }
+
 // isNonlinear reports whether weight p is of a term that a linear field lacks.
 func (f *form) isNonlinear(p int) bool {
 	if p >= len(f.terms) {
@@ -151,10 +167,8 @@ func (f *form) isNonlinear(p int) bool {
 }
 
 // A weight is size·sinh(x) of its coordinate x. So a large one varies by a factor and
-// keeps its sign, while a small one can pass through zero. A knee is knee·exp(x).
-var size, knee = K("size", 0.5), 0.3
-
-func coordinate(weight float64) float64 { return math.Asinh(weight / size) }
+// keeps its sign, while a small one can pass through zero. A knee is knee·exp(x), and the pace exp(x).
+const size, knee = 0.5, 0.5
 
 // find returns the place of the linear term of state j in the rate of state i.
 func (f *form) find(i, j int) int { return slices.Index(f.terms, term{i, f.stateFactor(j), 0}) }

@@ -11,8 +11,6 @@ type lu struct {
 
 func newLU(size int) lu { return lu{newRows(size, size), make([]int, size)} }
 
-func (m *lu) row(i int) []float64 { return m.rows[i] }
-
 // factor leaves the reciprocals of the pivots on the diagonal.
 func (m *lu) factor() {
 	rows := m.rows

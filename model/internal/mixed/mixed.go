@@ -93,9 +93,6 @@ func (u *units) shapes(hidden int) (all []shape) {
 	if u.data.Doses.Count+len(u.inputs) == 0 && u.data.Spans.Count >= fewestForClock {
 		all = append(all, shape{clocked, 0, feeding}, shape{clocked, 1, trailing})
 	}
-	if k := int(K("only", -1)); k >= 0 { // KNOB
-		return all[k : k+1]
-	}
 	if hidden == 0 {
 		return all
 	}

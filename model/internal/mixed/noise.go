@@ -91,8 +91,8 @@ func (l ledger) enter(f *form, t *trace, step []float64, spread *mat.Dense) {
 					for i, v := range column {
 						pull, weight = pull+v*after.pull[i][0], weight+v*dot(net[i], column)
 					}
-					add(drift, j, exposure(k, done.span), pull, weight)
-					add(driftByLevel, j, exposure(k, done.span)*z*z, pull, weight)
+					add(drift, j, t.exposure(k, done.span), pull, weight)
+					add(driftByLevel, j, t.exposure(k, done.span)*z*z, pull, weight)
 				}
 			}
 		}
@@ -108,6 +108,7 @@ const mostChange = 3
 // settle moves each variance towards its balance. One that the data say nothing of stays.
 func (l ledger) settle(variances noise) {
 	const inertia, leastScatter, most = 0.01, 1e-10, 10
+	const floorShare = 0.003 // of the scatter by level, so that no value near zero counts as exact
 	for kind, row := range variances {
 		for i, v := range row {
 			if factor := (v*l.seen[kind][i] + inertia) / (v*max(l.expected[kind][i], 0) + inertia); finite(factor) {
@@ -116,6 +117,6 @@ func (l ledger) settle(variances noise) {
 		}
 	}
 	for c, v := range variances[scatter] {
-		variances[scatter][c] = max(v, leastScatter, K("floor", 0.003)*variances[scatterByLevel][c])
+		variances[scatter][c] = max(v, leastScatter, floorShare*variances[scatterByLevel][c])
 	}
 }

@@ -51,13 +51,18 @@ func (s *stepper) step(z []float64, time, h float64) bool {
 	for k := range stages {
 		copy(s.stage(k), z)
 	}
-	for range mostIterations {
-		s.evaluateStages(time, h)
+	s.evaluate(&s.begin, z, time)
+	points := [stages]*point{&s.begin, &s.begin, &s.begin}
+	for iteration := range mostIterations {
+		if iteration > 0 || s.family == clocked {
+			s.evaluateStages(time, h)
+			points = [stages]*point{&s.points[0], &s.points[1], &s.points[2]}
+		}
 		for k := range stages {
 			for i := range n {
-				row, residual := s.system.row(k*n+i), z[i]-s.values[k*n+i]
+				row, residual := s.system.rows[k*n+i], z[i]-s.values[k*n+i]
 				for l := range stages {
-					weight, at := h*radauA[k][l], &s.points[l]
+					weight, at := h*radauA[k][l], points[l]
 					residual += weight * at.rates[i]
 					for j, slope := range at.jacobian[i*n:][:n] {
 						row[l*n+j] = -weight * slope
@@ -74,7 +79,7 @@ func (s *stepper) step(z []float64, time, h float64) bool {
 			s.values[i] += move
 			largest = max(largest, math.Abs(move)/(1+math.Abs(s.values[i])))
 		}
-		if largest < settled || largest < math.MaxFloat64 && (s.family == linearFamily || s.family == clocked) {
+		if largest < settled || largest < math.MaxFloat64 && s.isLinear() {
 			return true
 		}
 	}
@@ -92,7 +97,6 @@ func (s *stepper) evaluateStages(time, h float64) {
 func (s *stepper) linearise(transition, responses, z []float64, time, h float64) (estimate float64) {
 	n := s.states
 	s.evaluateStages(time, h)
-	s.evaluate(&s.begin, z, time)
 	for i := range n {
 		clear(s.work)
 		s.work[(stages-1)*n+i] = 1

@@ -1,8 +1,6 @@
 package mixed
 
 import (
-	"cmp"
-	"fmt"
 	"math"
 	"slices"
 
@@ -12,59 +10,12 @@ import (
 )
 
 const (
-	// The mixture is built from picks equal parts, of at most maxMembers candidates.
-	picks, maxMembers = 8, 4
-	// worstError, in standard deviations of a channel, is what a failed forecast scores, and the most that any does.
-	worstError = 10
-	// fullGroup is how many targets of a channel and an outlook it takes for them to count in full.
-	fullGroup = 20
-	// Bands are made to hold bandLevel of the errors within bandSDs.
-	bandLevel, bandSDs = 0.95, 1.96
+	// The mixture is the mean of the best pairs under so many reweightings of the held-out environments. It keeps
+	// at most maxMembers candidates, each with leastShare or more.
+	reweightings, maxMembers, leastShare = 32, 5, 0.05
+	// thrift is what a weight costs, in the logarithm of the score, times the number of values.
+	thrift = 0.5
 )
-
-// rankedScore is the continuous ranked probability score of a Gaussian guess: its absolute
-// error, less a credit for an honest spread.
-func rankedScore(g guess, value float64) float64 {
-	sd := math.Sqrt(g.variance())
-	z := (value - g.mean) / sd
-	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
-}
-
-// misses returns each target's ranked score, in its channel's standard deviations.
-func (u *units) misses(targets []target, of func(target int) guess) []float64 {
-	all := make([]float64, len(targets))
-	for i, t := range targets {
-		sd := cmp.Or(u.data.Channels[t.channel].SD()/u.channels[t.channel].size, 1)
-		if all[i] = rankedScore(of(i), t.value) / sd; !(all[i] < worstError) {
-			all[i] = worstError
-		}
-	}
-	return all
-}
-
-// summary returns the geometric mean, over the channels and the outlooks from the first one given, of the
-// mean miss. It is NaN if there are no such targets. weights, unless nil, are those of the targets' groups.
-func (u *units) summary(targets []target, first outlook, misses []float64, weights map[int]float64) float64 {
-	type tally struct{ sum, weight, count float64 }
-	tallies := make([][outlooks]tally, len(u.channels))
-	for i, t := range targets {
-		weight, at := cmp.Or(weights[t.group], 1), &tallies[t.channel][t.outlook]
-		*at = tally{at.sum + weight*misses[i], at.weight + weight, at.count + 1}
-	}
-	sum, total := 0.0, 0.0
-	for _, channel := range tallies {
-		for _, t := range channel[first:] {
-			if weight := min(t.count, fullGroup); weight > 0 {
-				sum, total = sum+weight*math.Log(t.sum/t.weight), total+weight
-			}
-		}
-	}
-	return math.Exp(sum / total)
-}
-
-func (u *units) score(targets []target, first outlook, of func(target int) guess) float64 {
-	return u.summary(targets, first, u.misses(targets, of), nil)
-}
 
 // mixture returns the guesses of a mixture of some entries.
 func mixture(entries []entry, shares []float64) func(target int) guess {
@@ -73,76 +24,61 @@ func mixture(entries []entry, shares []float64) func(target int) guess {
 	}
 }
 
-// stack returns the shares of the entries in a mixture. It is the mean of those that score best on many reweightings
-// of the targets' environments: on a few of them, an average is safer than the seeming best.
+// A pairing scores even mixtures of two entries, which may be the same one.
+type pairing struct {
+	*units
+	targets []target
+	entries []entry
+	missed  map[[2]int][]float64
+}
+
+// best returns the entry that scores best beside a partner, or alone if that is negative. It is negative if none was fitted.
+func (p pairing) best(partner int, weights map[int]float64) int {
+	best, lowest := -1, math.Inf(1)
+	for i, e := range p.entries {
+		if e.member == nil {
+			continue
+		}
+		pair := [2]int{i, i}
+		if partner >= 0 {
+			pair = [2]int{min(i, partner), max(i, partner)}
+		}
+		if p.missed[pair] == nil {
+			p.missed[pair] = p.misses(p.targets, mixture([]entry{p.entries[pair[0]], p.entries[pair[1]]}, []float64{1, 1}))
+		}
+		size := float64(p.entries[pair[0]].member.weights+p.entries[pair[1]].member.weights) / 2
+		if s := math.Log(p.summary(p.targets, blind, p.missed[pair], weights)) + thrift*size/p.valueCount(); best < 0 || s < lowest {
+			best, lowest = i, s
+		}
+	}
+	return best
+}
+
+// stack returns the shares of the entries in a mixture, or nil if none was fitted. On a few
+// environments, an average over what could have been the best is safer than the seeming best.
 func (u *units) stack(targets []target, entries []entry) []float64 {
-	shares := make([]float64, len(entries))
-	scores := map[string][]float64{} // of each target, under a mixture that was tried
-	for draw := range int(K("draws", 32)) {
+	p, shares := pairing{u, targets, entries, map[[2]int][]float64{}}, make([]float64, len(entries))
+	for draw := range reweightings {
 		weights, r := map[int]float64{}, random.NewKey(0, "stack").At(draw).Rand()
 		for _, t := range targets {
-			if _, drawn := weights[t.group]; !drawn {
+			if weights[t.group] == 0 {
 				weights[t.group] = r.ExpFloat64()
 			}
 		}
-		parts := make([]float64, len(entries))
-		for range int(K("picks", 2)) {
-			best, lowest := -1, math.Inf(1)
-			for i, e := range entries {
-				if e.member == nil {
-					continue
-				}
-				parts[i]++
-				key, freedom := fmt.Sprint(parts), 0.0
-				if scores[key] == nil {
-					scores[key] = u.misses(targets, mixture(entries, parts))
-				}
-				for j, part := range parts {
-					if part > 0 {
-						freedom += part * float64(entries[j].member.weights) / floats.Sum(parts)
-					}
-				}
-				if s := u.summary(targets, blind, scores[key], weights) * math.Exp(K("pen", 0.5)*freedom/float64(u.data.Times.Count*len(u.channels))); best < 0 || s < lowest {
-					best, lowest = i, s
-				}
-				parts[i]--
-			}
-			if best < 0 {
-				return nil
-			}
-			parts[best]++
+		first := p.best(-1, weights)
+		if first < 0 {
+			return nil
 		}
-		floats.Add(shares, parts)
+		shares[first] += 0.5 / reweightings
+		shares[p.best(first, weights)] += 0.5 / reweightings
 	}
 	order := make([]int, len(shares))
 	floats.ArgsortStable(slices.Clone(shares), order)
-	total := floats.Sum(shares)
 	for rank, i := range order {
-		if rank < len(order)-int(K("members", 5)) || shares[i] < total/20 {
+		if rank < len(order)-maxMembers || shares[i] < leastShare {
 			shares[i] = 0
 		}
 	}
 	floats.Scale(1/floats.Sum(shares), shares)
 	return shares
-}
-
-// calibrate returns the factor on each channel's bands that makes them hold their level of the targets.
-// The fewer those are, the nearer it stays to 1.
-func (u *units) calibrate(targets []target, of func(target int) guess) []float64 {
-	const halfTrust, narrowest = 40, 0.8 // targets, which are far from independent
-	errors, widths := make([][]float64, len(u.channels)), make([]float64, len(u.channels))
-	for i, t := range targets {
-		if g := of(i); finite(g.mean) {
-			errors[t.channel] = append(errors[t.channel], math.Abs(t.value-g.mean)/math.Sqrt(g.variance()))
-		}
-	}
-	for c, all := range errors {
-		if widths[c] = 1; len(all) > 0 {
-			slices.Sort(all)
-			count := float64(len(all))
-			needed := all[min(int(bandLevel*(count+1)), len(all)-1)] / bandSDs
-			widths[c] = math.Pow(max(needed, narrowest), count/(count+halfTrust))
-		}
-	}
-	return widths
 }

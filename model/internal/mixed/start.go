@@ -7,53 +7,38 @@ import (
 
 // The standard deviations of coordinates that are expected before the data speak. In the
 // coordinate of a large weight, they are of its logarithm.
-var (
-	linearSD, nonlinearSD, quietSD = K("lin", 2), K("nonlin", 1), K("quiet", 0.2)
-	decaySD, gaugeSD               = K("decay", 1.2), 0.01
-	// Between environments, and for a standard deviation of a covariate: of one weight, and along a direction.
-	ownSD, jointSD             = K("own", 0.05), K("joint", 0.2)
-	ownEffectSD, jointEffectSD = K("owne", 0.03), K("jointe", 0.1)
-	// How many observations those are worth.
-	weightFirmness, variationFirmness, effectFirmness = K("wf", 0.1), K("vf", 1), K("ef", 1)
+const (
+	linearSD, nonlinearSD = 1.5, 1
+	// With doses: a start that nothing shows, which could stand in for a first dose, and a dose's share that bypasses the hidden states.
+	unseenStartSD, bypassSD = 0.2, 0.5
+	// These are not learned: a hidden state's decay, a knee, and a gauge.
+	decaySD, kneeSD, gaugeSD = 1.2, 0.7, 0.01
+	// Between environments: of one weight, and along a direction. The latter starts wide, so that the noise does not take their differences.
+	ownSD, jointSD, firstJointSD = 0.05, 0.2, 0.4
+	// The same, for a standard deviation of a covariate.
+	ownEffectSD, jointEffectSD = 0.03, 0.1
+	// How many observations these are worth: for a weight, and for the variation or an effect.
+	weightFirmness, jointFirmness = 0.5, 1
 )
 
-// start returns a population that is linear and stable, for some environments.
+// start returns a population that is linear and stable, and puts some sites at its centre.
 func (f *form) start(sites []*site) *population {
 	x, gauges := f.startWeights(sites)
-	typical := slices.Repeat([]float64{linearSD * linearSD}, f.weights)
-	for p := range x {
-		if x[p] = coordinate(x[p]); f.isNonlinear(p) || p >= f.firstKnee {
-			typical[p] = nonlinearSD * nonlinearSD
-		}
-	}
-	for i := len(f.channels); i < f.states && f.dosed(); i++ {
-		typical[f.firstStart+i] = quietSD * quietSD // else it could stand in for a first dose
+	for k, w := range x {
+		x[k] = math.Asinh(w / size)
 	}
 	along := func(own, joint float64) []float64 {
 		return slices.Concat(slices.Repeat([]float64{own * own}, f.weights), slices.Repeat([]float64{joint * joint}, len(f.directions(x))))
 	}
 	effects := make([]float64, len(f.data.Covariates)*f.weights)
+	prior, expected := f.startPrior(x)
 	p := &population{
-		form: f, noise: f.startNoise(), centre: slices.Concat(x, effects), expected: make([]float64, len(x)+len(effects)),
-		variation: newSpread(along(ownSD, jointSD), variationFirmness), priors: []spread{newSpread(typical, weightFirmness)},
+		form: f, noise: f.startNoise(x), gauges: gauges, centre: slices.Concat(x, effects), expected: slices.Concat(expected, effects),
+		variation: newSpread(along(ownSD, jointSD), jointFirmness), priors: []spread{prior},
 	}
-	p.variation.pooled = true
-	for k := f.weights; k < len(p.variation.variances); k++ {
-		p.variation.variances[k] = K("j0", 0.4) * K("j0", 0.4)
-	}
+	p.variation.variances, p.variation.pooled = along(ownSD, firstJointSD), true
 	for range f.data.Covariates {
-		p.priors = append(p.priors, newSpread(along(ownEffectSD, jointEffectSD), effectFirmness))
-	}
-	for i := range f.states {
-		if k := f.find(i, i); f.isHidden(i) {
-			p.expected[k] = x[k]
-			p.priors[0].hold(k, decaySD)
-		} else if f.family == linearFamily || f.family == clocked {
-			p.expected[k] = x[k]
-		}
-	}
-	if f.family == clocked {
-		p.priors[0].hold(f.firstKnee, gaugeSD)
+		p.priors = append(p.priors, newSpread(along(ownEffectSD, jointEffectSD), jointFirmness))
 	}
 	for _, k := range gauges {
 		p.expected[k] = x[k]
@@ -62,32 +47,64 @@ func (f *form) start(sites []*site) *population {
 		}
 	}
 	for _, s := range sites {
-		s.x = slices.Clone(x)
+		s.x = x
 	}
 	return p
 }
 
-// startNoise has much drift, so that each gap is first fitted nearly by itself.
-func (f *form) startNoise() noise {
+// isUnseenStart reports whether there are doses, and nothing but zero was measured of state i before them.
+func (f *form) isUnseenStart(x []float64, i int) bool { return f.dosed() && x[f.firstStart+i] == 0 }
+
+// startPrior returns the prior of the centre, and its mean, given the first coordinates.
+func (f *form) startPrior(x []float64) (prior spread, expected []float64) {
+	typical, expected := make([]float64, f.weights), make([]float64, f.weights)
+	for k := range typical {
+		switch {
+		case f.isNonlinear(k):
+			typical[k] = nonlinearSD * nonlinearSD
+		case f.firstDose <= k && k < f.firstStart && x[k] == 0:
+			typical[k] = bypassSD * bypassSD
+		case f.firstStart <= k && k < f.firstKnee && f.isUnseenStart(x, k-f.firstStart):
+			typical[k] = unseenStartSD * unseenStartSD
+		default:
+			typical[k] = linearSD * linearSD
+		}
+	}
+	prior = newSpread(typical, weightFirmness)
+	for i := range f.states {
+		k := f.find(i, i)
+		if f.isHidden(i) {
+			prior.hold(k, decaySD)
+		}
+		if f.isHidden(i) || f.isLinear() { // other terms could bound a channel that grows
+			expected[k] = x[k]
+		}
+	}
+	for k := f.firstKnee; k < f.pace; k++ {
+		prior.hold(k, kneeSD)
+	}
+	prior.hold(f.pace, gaugeSD)
+	return prior, expected
+}
+
+// startNoise has much drift, so that each gap is first fitted nearly by itself. A variance of zero stays so.
+func (f *form) startNoise(x []float64) noise {
+	const ofState, ofMeasurement = 0.05, 0.01
 	v := newNoise(f.states)
 	for i := range f.states {
-		if !f.isHidden(i) || f.isCompanion(i) {
-			v[startNoise][i], v[drift][i] = K("s0", 0.05), K("q0", 0.05)
+		if f.isSource(i) {
+			continue
+		}
+		if v[drift][i] = ofState; !f.isUnseenStart(x, i) {
+			v[startNoise][i] = ofState
 		}
 	}
 	for c, g := range f.channels {
-		if v[scatter][c] = K("r0", 0.01); g.anchored {
-			v[driftByLevel][c], v[scatterByLevel][c] = v[drift][c], v[scatter][c]
+		if v[scatter][c] = ofMeasurement; g.anchored {
+			v[driftByLevel][c], v[scatterByLevel][c] = ofState, ofMeasurement
 		}
 	}
 	return v
-}
-
-// isCompanion reports whether hidden state i belongs to one channel, as its velocity or its trend would.
-// Only such a state has noise of its own, and its effect on that channel is its gauge. Were that effect
-// free, each step would shrink it to fit the data more tightly, and each update of the noise undo that.
-func (f *form) isCompanion(i int) bool {
-	return f.wiring == circling && i < 2*len(f.channels) || f.wiring == trailing && i == f.states-1
 }
 
 // startWeights lets each channel decay over a unit of time, and wires in the hidden states. The size

@@ -37,12 +37,9 @@ func (m *sizer) decide(targets []target, entries []entry) (verdict, error) {
 	if shares != nil {
 		theirs = m.score(targets, first, mixture(entries, shares))
 	}
-	if last := &v.standings[len(entries)-1]; m.incumbent != nil {
-		values := float64(m.data.Times.Count * len(m.channels))
-		if last.score*math.Exp(handicap/math.Sqrt(values)) < theirs {
-			last.share = 1
-			return v, nil
-		}
+	if last := &v.standings[len(entries)-1]; m.incumbent != nil && last.score*math.Exp(handicap/math.Sqrt(m.valueCount())) < theirs {
+		last.share = 1
+		return v, nil
 	}
 	if shares == nil {
 		return v, errUnsolvable

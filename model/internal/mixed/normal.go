@@ -1,53 +1,6 @@
 package mixed
 
-import (
-	"fmt"
-	"slices"
-
-	"gonum.org/v1/gonum/mat"
-)
-
-// A population is a form with all that is learned of it. An environment's coordinates are
-// Gaussian, with a mean that is linear in its design and the covariance of the variation.
-type population struct {
-	*form
-	noise
-	centre    []float64 // the coordinates' mean, and then each covariate's effect on it
-	expected  []float64 // the centre's prior mean
-	priors    []spread  // and the covariance of each of its parts
-	variation spread
-	age       int
-}
-
-func (p *population) clone() *population {
-	twin := *p
-	twin.noise, twin.centre, twin.variation, twin.priors = p.noise.clone(), slices.Clone(p.centre), p.variation.clone(), nil
-	for _, prior := range p.priors {
-		twin.priors = append(twin.priors, prior.clone())
-	}
-	return &twin
-}
-
-// blend returns the sum of a centre's parts, weighted by a design.
-func blend(centre, design []float64) []float64 {
-	x := make([]float64, len(centre)/len(design))
-	for j, v := range design {
-		addScaled(x, v, centre[j*len(x):])
-	}
-	return x
-}
-
-// blendCovariance returns the covariance of blend, given that of the centre.
-func blendCovariance(covariance *mat.Dense, design []float64) *mat.Dense {
-	size := covariance.RawMatrix().Rows / len(design)
-	sum := square(size)
-	for j, a := range design {
-		for k, b := range design {
-			accumulate(sum, a*b, block(covariance, j, k, size))
-		}
-	}
-	return sum
-}
+import "gonum.org/v1/gonum/mat"
 
 // A local is a site's part of an iteration.
 type local struct {
@@ -108,8 +61,8 @@ func penalty(x, mean []float64, precision *mat.Dense) float64 {
 }
 
 // descend moves each site by itself, and then the centre with all sites in tow, by a step
-// of Levenberg–Marquardt. It returns the fall in the cost, and the next damping.
-func (n *normal) descend(damping float64) (gain, next float64) {
+// of Levenberg–Marquardt. It returns the next damping.
+func (n *normal) descend(damping float64) float64 {
 	const tries, up, down, leastDamping, negligible = 5, 5, 3, 1e-3, 1e-3
 	total := penalty(n.centre, n.expected, n.prior)
 	pull := times(n.prior, minus(n.expected, n.centre))
@@ -125,7 +78,7 @@ func (n *normal) descend(damping float64) (gain, next float64) {
 				return n.filter.cost(l.site, x) + penalty(x, mean, n.precision)
 			})
 		}
-		l.x, total, gain = moved(l.x, -length, step), total+after, gain+before-after
+		l.x, total = moved(l.x, -length, step), total+after
 		own := times(n.precision, minus(offset, step))
 		for j, a := range l.design {
 			addScaled(pull[j*n.weights:][:n.weights], a, own)
@@ -153,17 +106,18 @@ func (n *normal) descend(damping float64) (gain, next float64) {
 					l.x = xs[i]
 				}
 				n.centre = centre
-				return gain + total - cost, max(damping/down, leastDamping)
+				return max(damping/down, leastDamping)
 			}
 		}
 		damping *= up
 	}
-	return gain, min(damping, 1e6)
+	return min(damping, 1e6)
 }
 
-// reweigh updates the variances by restricted maximum likelihood: always those of the
-// noise, and those of the variation and the priors if all is set.
-func (n *normal) reweigh(age int, all bool) {
+// reweigh updates the variances by restricted maximum likelihood: those of the noise and the variation, and if
+// told to, those of the priors.
+func (n *normal) reweigh(priors bool) {
+	const youth = 3 // iterations, in which the sites have yet to spread out
 	size, doubt := n.weights, inverse(n.curvature)
 	books, squares, doubts := newLedger(n.states), square(size), square(size)
 	for _, l := range n.locals {
@@ -180,10 +134,10 @@ func (n *normal) reweigh(age int, all bool) {
 		accumulate(doubts, 1, ofMean)
 		accumulate(doubts, -2, shared) // only quadratic forms of it are taken
 	}
-	if books.settle(n.noise); age < int(K("vfirst", 3)) {
+	if books.settle(n.noise); n.age < youth {
 		return
 	}
-	if n.variation.revise(n.directions, n.precision, squares, doubts, len(n.locals)); !all {
+	if n.variation.revise(n.directions, n.precision, squares, doubts, len(n.locals)); !priors {
 		return
 	}
 	for j, prior := range n.priors {
@@ -193,26 +147,12 @@ func (n *normal) reweigh(age int, all bool) {
 	}
 }
 
-// fit alternates steps and updates of the variances. For its first iterations, the variation and the priors stay.
-func (p *population) fit(sites []*site, first, iterations int) {
-	const settled, patience = 0.02, 3 // nats, and iterations
-	f, damping, calm := newFilter(p.form, p.noise), 1.0, 0
-	for i := 0; i < iterations && calm < patience; i++ {
-		n := p.linearise(f, sites)
-		var gain float64
-		gain, damping = n.descend(damping)
-		p.age++
-		n.reweigh(p.age, i >= first)
-		if calm++; gain > settled || i < first {
-			calm = 0
-		}
-		if Debug {
-			v := 0.0
-			for _, l := range n.locals {
-				v += l.cost + l.volume
-			}
-			f.set(p.centre[:p.weights])
-			fmt.Printf("%d n=%d nll=%.1f gain=%.2f d=%.2g w=%.2f\n      noise=%.2g\n", i, len(n.locals), v, gain, damping, f.w, p.noise)
-		}
+// surprise returns the negative logarithm of the evidence, by Laplace's method.
+func (n *normal) surprise() float64 {
+	sum := penalty(n.centre, n.expected, n.prior) + logRoot(n.curvature) - logRoot(n.prior)
+	variation := logRoot(n.precision)
+	for _, l := range n.locals {
+		sum += l.cost + l.volume + penalty(l.x, blend(n.centre, l.design), n.precision) - logRoot(l.covariance) - variation
 	}
+	return sum
 }
