@@ -43,9 +43,9 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 				dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index, Seat: model.Seat{Number: shard, Of: min(first, shards)}})
 			}
 		}
-	}
-	if m.Stages()[0].Whole {
-		return dealt
+		if m.Stages()[0].Whole {
+			return dealt
+		}
 	}
 	gaps := windowGaps(data)
 	if sequential, ok := m.(model.Sequential); ok {

@@ -1,0 +1,65 @@
+package condp
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"testing"
+
+	"condp/model"
+	"condp/model/train"
+)
+
+// sizeTo trains the whole model on one shard.
+func sizeTo(t *testing.T, envs [][]model.Trajectory, effort float64) model.Predictor {
+	t.Helper()
+	var data model.Summary
+	for _, env := range envs {
+		data.Merge(model.Summarise(model.Shape{Channels: len(env[0].At(0))}, env))
+	}
+	m, err := New(model.Settings{Effort: effort}, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var windows []model.Window
+	for i, env := range envs {
+		windows = append(windows, train.Deal(m, env, i, data, 1, 0)[0]...)
+	}
+	shard, state := train.NewShard(m, 0, windows), train.Start(m, 0)
+	for !state.Done {
+		if state, err = train.Merge(m, state, []train.Update{shard.Round(state)}); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return m.Predictor(state.Weights())
+}
+
+func TestAHiddenStateUnseatsTheNeuralField(t *testing.T) {
+	swing := func(frequency, phase float64) (traj model.Trajectory) {
+		for i := range 20 {
+			time := 0.4 * float64(i)
+			traj.Times, traj.Values = append(traj.Times, time), append(traj.Values, math.Exp(-0.1*time)*math.Cos(frequency*time+phase)+0.01*math.Sin(1e3*(time+phase)))
+		}
+		return traj
+	}
+	var envs [][]model.Trajectory
+	for i, frequency := range []float64{1.6, 1.8, 2, 2.2, 2.4} {
+		envs = append(envs, []model.Trajectory{swing(frequency, 2*float64(i))})
+	}
+	p, truth := sizeTo(t, envs, 0.4), swing(1.9, 1)
+	if candidates := p.(model.Sizer).Candidates(); !slices.ContainsFunc(candidates, func(c model.Candidate) bool { return c.Terms == "neural" && c.Share == 0 }) {
+		t.Errorf("the candidates are %v", candidates)
+	}
+	for i, got := range p.Forecast([]model.Query{{Context: truth.Slice(0, 12), Times: truth.Times[12:]}})[0].Mean {
+		if want := truth.Values[12+i]; !(math.Abs(got-want) < 0.05) {
+			t.Errorf("at %.1f the forecast is %.3f, and the truth %.3f", truth.Times[12+i], got, want)
+		}
+	}
+}
+
+func TestAnExactFitGoesUnchallenged(t *testing.T) {
+	decay := law{model.Shape{Channels: 1}, func(r *rand.Rand) []float64 { return []float64{1 + r.Float64()} }, func(dx, x []float64, p float64) { dx[0] = -p * x[0] }}
+	if _, challenged := sizeTo(t, design{law: decay, trajectories: 3, points: 8, gap: 0.3}.environments(0.5, 1, 1.5), 0.3).(model.Sizer); challenged {
+		t.Error("other candidates were tried")
+	}
+}
