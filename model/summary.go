@@ -8,13 +8,15 @@ import (
 // A Summary is what a model knows of its training data before it trains: sizes
 // and scales. Summaries of disjoint sets of environments merge.
 type Summary struct {
-	Shape        Shape     `json:"shape"`
-	Environments int       `json:"environments"`
-	Channels     []Moments `json:"channels"` // of each channel's values
-	Moves        []Moments `json:"moves"`    // of the sizes of each channel's changes between measurements
-	Gaps         Moments   `json:"gaps"`     // of the times between successive distinct points
-	Spans        Moments   `json:"spans"`    // of the trajectories' durations
-	Times        Moments   `json:"times"`    // at which something was measured
+	Shape        Shape `json:"shape"`
+	Environments int   `json:"environments"`
+	// Described is how many environments the moments describe, where Environments counts only a sample that trains.
+	Described int       `json:"described,omitempty"`
+	Channels  []Moments `json:"channels"` // of each channel's values
+	Moves     []Moments `json:"moves"`    // of the sizes of each channel's changes between measurements
+	Gaps      Moments   `json:"gaps"`     // of the times between successive distinct points
+	Spans     Moments   `json:"spans"`    // of the trajectories' durations
+	Times     Moments   `json:"times"`    // at which something was measured
 
 	Durations  Moments   `json:"durations"`            // of the times from a start to the last measurement
 	Leads      Moments   `json:"leads,omitzero"`       // of the times from a start to the first measurement, where that is later

@@ -134,12 +134,7 @@ func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {
 		return err
 	}
 	for i, q := range queries {
-		forecasts[i].Status = markUnfamiliar(m.summary, q, forecasts[i].Status)
-		out := withBand(q, forecasts[i], f.Question.Level)
-		addSamples(f.Data.Layout, q, forecasts[i], &out)
-		unlog(f.Data.Layout, out)
-		keepNonNegative(f.Data.Layout, m.summary, q.Context, out)
-		answers[i].Forecast = out
+		answers[i].Forecast = m.present(f.Data.Layout, q, forecasts[i], f.Question.Level)
 	}
 	return table.Write(ctx, f.Out.Part(part), answers)
 }

@@ -101,9 +101,8 @@ func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
 	}
 	var rows []table.Hindcast
 	for j, q := range queries {
-		forecast := withBand(q, forecasts[j], DefaultLevel)
+		forecast := m.present(layout, q, forecasts[j], DefaultLevel)
 		forecast.Task = table.Transductive
-		unlog(layout, forecast)
 		rows = h.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
 	}
 	return table.Write(ctx, h.Path(i), rows)

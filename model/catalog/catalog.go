@@ -107,7 +107,7 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		}
 		return nil, fmt.Errorf("the model %s cannot use doses, inputs or covariates\n%s", s.Name, advice)
 	}
-	if data.Gaps.Count == 0 && (data.Leads.Count == 0 || s.Name != "condp" || s.Equations != nil) {
+	if data.Gaps.Count == 0 && (data.Leads.Count == 0 || data.Times.Min == data.Times.Max || s.Name != "condp" || s.Equations != nil) {
 		return nil, fmt.Errorf("no trajectory has measurements at two different times, so there is no motion to learn from; check the time and trajectory columns")
 	}
 	for c, values := range data.Channels {

@@ -19,7 +19,9 @@ const (
 // Sampled returns the summary that a model is sized to: that of all the data,
 // but with only the environments that train.
 func Sampled(data model.Summary) model.Summary {
-	data.Environments = min(data.Environments, MaxEnvironments)
+	if data.Environments > MaxEnvironments {
+		data.Described, data.Environments = data.Environments, MaxEnvironments
+	}
 	return data
 }
 

@@ -220,3 +220,14 @@ func TestAnUpdateOfTheWrongLengthIsRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestAStageOnWholeEnvironmentsGoesOnAfterAFailure(t *testing.T) {
+	refusing, began := descent(3), []float32(nil)
+	refusing.Task = cubic{revise: func(*model.Params, []float64) (bool, error) { return false, errors.New("refused") }}
+	m := newToy(1, refusing, descent(3), model.Stage{Name: "rescue", Rounds: 1, Whole: true, Task: cubic{begin: func(p *model.Params) { began = p.Weights }}})
+	s := train.Start(m, 1)
+	s = merge(t, m, s, updatesOf(newShards(m, []model.Window{line(0, 4, 1, 0)}, nil), s)...)
+	if s.StageName(m) != "rescue" || len(began) != toyWeights || !math.IsNaN(float64(began[0])) {
+		t.Errorf("the stage is %s, and began with %v", s.StageName(m), began)
+	}
+}

@@ -62,7 +62,7 @@ func schemas(t *testing.T) []namedSchema {
 		{"forecasts of validate", of(table.HeldOut{})}, {"validation", of(table.Validation{})}, {"hindcasts", of(table.Hindcast{})},
 		{"coefficients", of(table.Coefficient{})}, {"parameters", of(table.Estimate{})}, {"constants", of(table.Estimate{})},
 		{"verdicts", of(table.Verdict{})}, {"front", of(table.Formula{})}, {"trends", of(table.Trend{})},
-		{"training", of(table.Round{})}, {"rates", of(table.Rate{})}, {"embeddings", of(table.Embedding{})}, {"codes", of(table.Code{})},
+		{"training", of(table.Round{})}, {"rates", of(table.Rate{})}, {"candidates", of(table.Candidate{})}, {"embeddings", of(table.Embedding{})}, {"codes", of(table.Code{})},
 		{"projections", of(table.Projection{})}, {"predictability", of(table.Predictability{})}, {"environments", of(table.Parameter{})},
 		{"dataset/train, /tune and /test", written(layout.Write(t.Context(), path, nil))},
 		{"dataset/targets", written(layout.WriteTargets(t.Context(), path, nil))},

@@ -133,13 +133,14 @@ func (m *sizer) Start(seed uint64) model.Params {
 // Sample keeps many environments whole, if it can, and else a part of each of a few.
 func (m *sizer) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, shards int) {
 	const fewestEnvironments = 12
-	all, values := m.data.Environments, float64(m.data.Times.Count*len(m.channels))
-	wanted := min(all, sampleEnvironments, max(int(float64(all)*sampleValues/values), fewestEnvironments))
+	all := m.data.Environments
+	each := float64(m.data.Times.Count*len(m.channels)) / float64(max(all, m.data.Described))
+	wanted := min(all, sampleEnvironments, max(int(sampleValues/each), fewestEnvironments))
 	if index*wanted/all == (index+1)*wanted/all {
 		return nil, 0
 	}
 	budget := sampleValues / wanted
-	if values*float64(wanted)/float64(all) <= sampleValues { // some may have more than their share, as others have less
+	if each*float64(wanted) <= sampleValues { // some may have more than their share, as others have less
 		budget = sampleValues
 	}
 	env = sampling.Trim(env, budget)

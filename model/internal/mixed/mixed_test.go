@@ -212,14 +212,16 @@ func TestNeitherShardsNorUnitsMatter(t *testing.T) {
 
 func TestTheSampleIsBounded(t *testing.T) {
 	long := spring(3, 2000, 0.1)
-	for _, envs := range []int{1, 50, 4000} {
+	for envs, points := range map[int]int{1: 2000, 50: 2000, 100_000: 12} {
 		var data model.Summary
+		env := []model.Trajectory{long.Slice(0, points)}
+		one := model.Summarise(model.Shape{Channels: 1}, env)
 		for range envs {
-			data.Merge(model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{long}))
+			data.Merge(one)
 		}
-		m, values := &sizer{units: newUnits(data)}, 0
-		for i := range envs {
-			kept, _ := m.Sample([]model.Trajectory{long}, i)
+		m, values := &sizer{units: newUnits(train.Sampled(data))}, 0
+		for i := range m.data.Environments {
+			kept, _ := m.Sample(env, i)
 			for _, traj := range kept {
 				values += len(traj.Values)
 			}

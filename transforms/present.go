@@ -1,12 +1,26 @@
 package transforms
 
 import (
-	"slices"
-
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/export"
 )
+
+// present returns a forecast of the user's data as it is written: in their units, with its band and
+// any samples, and marked where it goes beyond the training.
+func (m *trained) present(l dataset.Layout, q model.Query, f model.Forecast, level float64) export.Forecast {
+	familiar := m.summary.FamiliarUntil(q.Context)
+	for i, time := range q.Times {
+		if time > familiar {
+			f.Status[i] = max(f.Status[i], model.Extrapolated)
+		}
+	}
+	out := withBand(q, f, level)
+	addSamples(l, q, f, &out)
+	unlog(l, out)
+	keepNonNegative(l, m.summary, q.Context, out)
+	return out
+}
 
 // keepNonNegative raises to zero all that is forecast of a channel that was never negative, in the
 // training or in the context. f is in the user's units.
@@ -26,15 +40,4 @@ func keepNonNegative(l dataset.Layout, training model.Summary, context model.Tra
 			}
 		}
 	}
-}
-
-// markUnfamiliar marks the times of a query that lie beyond what the training covers.
-func markUnfamiliar(training model.Summary, q model.Query, statuses []model.Status) []model.Status {
-	statuses, from := slices.Clone(statuses), training.FamiliarUntil(q.Context)
-	for i, time := range q.Times {
-		if time > from {
-			statuses[i] = max(statuses[i], model.Extrapolated)
-		}
-	}
-	return statuses
 }
