@@ -8,7 +8,7 @@ import (
 )
 
 const (
-	adaptIterations, adaptTolerance = 25, 0.01 // nats
+	adaptIterations, adaptTolerance = 16, 0.01 // nats
 	// A fit whose innovations have poorFit times their variance may sit in a wrong minimum. It is tried
 	// again from farStart to either side, along the first few elements of the code.
 	poorFit, farStart, farElements = 2, 2, 2

@@ -73,7 +73,7 @@ func (j judge) Survey(p model.Params) (s model.Survey) {
 	if len(j.envs) == 0 || j.unrivalled(p.Weights) {
 		return s
 	}
-	first, folds := int(p.Memo[0]), newFolds(j.envs)
+	first, folds := int(p.Memo[0]), newFolds(j.envs, j.effort)
 	slots, targets := j.slots(first), j.targets(folds)
 	s.Sums = make([]float64, slots[len(slots)-1])
 	if j.seat.Number == 0 {

@@ -58,7 +58,8 @@ func New(s model.Settings, data model.Summary, incumbent Incumbent) (model.Model
 	if data.Shape.Channels > MaxChannels {
 		return nil, fmt.Errorf("the data have %d channels, and with doses, inputs or covariates the limit is %d; choose some with --state", data.Shape.Channels, MaxChannels)
 	}
-	for _, shape := range m.shapes(s.Hidden) {
+	shapes := m.shapes(s.Hidden)
+	for _, shape := range shapes[:int(math.Ceil(float64(len(shapes))*min(m.effort, 1)))] {
 		f := newForm(m.units, shape)
 		globals := f.weights * (1 + len(data.Covariates))
 		switch {
@@ -80,18 +81,18 @@ func New(s model.Settings, data model.Summary, incumbent Incumbent) (model.Model
 	return m, nil
 }
 
-// shapes returns the candidates, the simplest first. hidden, unless zero, is the only number of hidden states to try.
+// shapes returns the candidates, the most often useful first. hidden, unless zero, is the only number of hidden states to try.
 func (u *units) shapes(hidden int) (all []shape) {
 	const fewestForClock = 4 // trajectories: with fewer, a forcing would only copy them
 	all = []shape{
-		{linearFamily, 0, feeding}, {quadratic, 0, feeding}, {saturating, 0, feeding}, {cubic, 0, feeding},
-		{linearFamily, 1, feeding}, {linearFamily, 1, circling}, {linearFamily, 1, trailing},
-		{quadratic, 1, feeding}, {quadratic, 1, circling}, {saturating, 1, feeding},
-		{linearFamily, 2, feeding}, {linearFamily, 2, lagging}, {linearFamily, 2, trailing},
+		{linearFamily, 0, feeding}, {quadratic, 0, feeding}, {linearFamily, 1, feeding}, {linearFamily, 1, circling},
+		{clocked, 0, feeding}, {saturating, 0, feeding}, {linearFamily, 1, trailing}, {quadratic, 1, feeding},
+		{cubic, 0, feeding}, {linearFamily, 2, feeding}, {saturating, 1, feeding}, {quadratic, 1, circling},
+		{linearFamily, 2, lagging}, {linearFamily, 2, trailing}, {clocked, 1, trailing},
 	}
 	// The clock could stand in for doses or inputs that follow a protocol, and then other ones would change nothing.
-	if u.data.Doses.Count+len(u.inputs) == 0 && u.data.Spans.Count >= fewestForClock {
-		all = append(all, shape{clocked, 0, feeding}, shape{clocked, 1, trailing})
+	if u.data.Doses.Count+len(u.inputs) > 0 || u.data.Spans.Count < fewestForClock {
+		all = slices.DeleteFunc(all, func(s shape) bool { return s.family == clocked })
 	}
 	if hidden == 0 {
 		return all

@@ -193,7 +193,7 @@ func TestOneEnvironmentWithAnInput(t *testing.T) {
 }
 
 func TestNeitherShardsNorUnitsMatter(t *testing.T) {
-	quick, envs := model.Settings{Effort: 0.2, Hidden: 1}, ponds(4)
+	quick, envs := model.Settings{Effort: 0.4, Hidden: 1}, ponds(4)
 	p, one := fit(t, quick, envs, 1)
 	if _, six := fit(t, quick, envs, 6); !slices.Equal(one, six) {
 		t.Error("one shard and six give different weights")

@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/model/sampling"
+	"condp/numerics/random"
 )
 
 const (
@@ -14,6 +15,8 @@ const (
 	fewestToHoldOut, mostFolds = 3, 4
 	// maxTargets bounds the values that are forecast in all the trials.
 	maxTargets = 6000
+	// trialValues is the budget of values that they show and ask for, which buys at least fewestTrials.
+	trialValues, fewestTrials = 8000, 12
 	// horizonGrowth thins out the targets of a long trajectory, so that near and far times count alike.
 	horizonGrowth = 1.3
 )
@@ -51,7 +54,7 @@ type fold struct {
 }
 
 // newFolds plans the trials of a sample.
-func newFolds(envs [][]model.Trajectory) (folds []fold) {
+func newFolds(envs [][]model.Trajectory, effort float64) (folds []fold) {
 	if len(envs) >= fewestToHoldOut {
 		folds = make([]fold, min(len(envs), mostFolds))
 		for k := range folds {
@@ -78,23 +81,31 @@ func newFolds(envs [][]model.Trajectory) (folds []fold) {
 			folds = append(folds, f)
 		}
 	}
-	for count := countTargets(folds); count > maxTargets; count = countTargets(folds) {
-		for k, f := range folds {
-			folds[k].trials = sampling.Spaced(f.trials, len(f.trials)*maxTargets/count)
-		}
-	}
-	return folds
+	return thin(folds, effort)
 }
 
-func countTargets(folds []fold) (count int) {
+// thin keeps a random part of the trials that is within the budgets.
+func thin(folds []fold, effort float64) []fold {
+	var all []*trial
 	for _, f := range folds {
-		for _, t := range f.trials {
-			for _, truth := range t.truths {
-				count += len(truth)
-			}
+		for i := range f.trials {
+			all = append(all, &f.trials[i])
 		}
 	}
-	return count
+	random.NewKey(0, "trials").Rand().Shuffle(len(all), func(i, j int) { all[i], all[j] = all[j], all[i] })
+	asked, shown := 0, 0
+	for i, t := range all {
+		for j, truth := range t.truths {
+			asked, shown = asked+len(truth), shown+len(t.queries[j].Context.Values)
+		}
+		if asked > maxTargets || i >= fewestTrials && float64(asked+shown) > effort*trialValues {
+			t.queries = nil
+		}
+	}
+	for k, f := range folds {
+		folds[k].trials = slices.DeleteFunc(f.trials, func(t trial) bool { return t.queries == nil })
+	}
+	return folds
 }
 
 // ages returns the distinct times since a start at which an environment was measured, in order.
@@ -125,7 +136,7 @@ func newTrials(env []model.Trajectory, from, to float64) (trials []trial) {
 		env = sampling.Spaced(env, mostTrajectories)
 	}
 	ages, last := ages(env), -1
-	cuts := min(max(len(ages)/agesForCut, fewestCuts), mostCuts)
+	cuts := min(max(len(ages)/len(env)/agesForCut, fewestCuts), mostCuts)
 	for k := range cuts {
 		share := from + (to-from)*float64(k)/float64(cuts)
 		at := int(math.Ceil(share * float64(len(ages)-1)))
