@@ -8,10 +8,10 @@ import (
 	"condp/transforms"
 )
 
-// Rough costs in seconds on two cores: means over the models of the paper's study.
+// Rough costs in seconds on two 2 GHz cores: means over the models of the paper's study.
 const (
-	trainingPerChannel = 9.0
-	trainingOnAGrid    = 120.0
+	trainingPerChannel = 16.0
+	trainingOnAGrid    = 200.0
 	testingPerValue    = 6e-6 // adapting, scoring and discovering, for each value of a dataset
 )
 
