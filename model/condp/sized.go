@@ -55,7 +55,7 @@ func (in incumbent) Unrivalled(weights []float32) bool {
 	}
 	for c, moves := range in.data.Moves {
 		measurement, drift := in.noise(weights, c)
-		if misfit := 2*measurement + drift*in.gap; moves.Mean > 0 && !(misfit <= bar*math.Pow(moves.Mean/in.sd[c], 2)) {
+		if misfit, move := 2*measurement+drift*in.gap, moves.Mean/in.sd[c]; move > 0 && !(misfit <= bar*move*move) {
 			return false
 		}
 	}

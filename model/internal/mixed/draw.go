@@ -80,7 +80,7 @@ func (a account) draw(env, own *rand.Rand) []float64 {
 			}
 			for k := range stages {
 				for j, z := range s.state(k) {
-					push := math.Sqrt(t.exposure(k, done.span)*a.noise.driftOf(j, z)) * own.NormFloat64()
+					push := math.Sqrt(t.exposure(k, done.span)*a.driftOf(j, z)) * own.NormFloat64()
 					for i := range next {
 						next[i] += s.response(k)[i*n+j] * push
 					}
@@ -90,7 +90,7 @@ func (a account) draw(env, own *rand.Rand) []float64 {
 		case measured:
 			c, gain := done.index, t.numbers[done.data:][:n]
 			scatter := done.span * done.span * (1 - gain[c])
-			miss[c] += math.Sqrt(max(scatter-a.noise.of(c, t.numbers[done.data+n]), 0)) * own.NormFloat64() // the jump that a wild value allowed for
+			miss[c] += math.Sqrt(max(scatter-a.scatterOf(c, t.numbers[done.data+n]), 0)) * own.NormFloat64() // the jump that a wild value allowed for
 			innovation := miss[c] + math.Sqrt(max(scatter, 0))*own.NormFloat64()
 			addScaled(miss, -innovation, gain)
 			innovations = append(innovations, innovation/done.span)

@@ -227,7 +227,7 @@ func (f *filter) measure(t *trace, c int, value float64) float64 {
 	column := f.scratch[:n]
 	copy(column, b.covariance[c*n:])
 	level := b.state[c]*b.state[c] + column[c]
-	variance := column[c] + f.noise.of(c, level)
+	variance := column[c] + f.scatterOf(c, level)
 	innovation := value - b.state[c]
 	// A wild value is a slip of the measurement or a jump of the state, and only later values can tell which.
 	if excess := innovation*innovation/(wild*wild) - variance; excess > 0 {

@@ -27,7 +27,7 @@ func (m *member) forecast(f *filter, q model.Query, c code) account {
 		for i, mean := range b.state[:channels] {
 			effects := times(a.spread, b.slopes[i])
 			if variance := a.inflation * (max(variances[i], 0) + dot(effects, effects)); finite(variance + mean) {
-				a.guesses[index*channels+i] = guess{mean, variance, a.inflation * m.noise.of(i, mean*mean)}
+				a.guesses[index*channels+i] = guess{mean, variance, a.inflation * m.scatterOf(i, mean*mean)}
 			}
 		}
 	}

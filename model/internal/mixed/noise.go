@@ -29,8 +29,8 @@ func (v noise) clone() noise {
 	return v
 }
 
-// of returns the variance of a measurement of channel c, at a squared level.
-func (v noise) of(c int, level float64) float64 { return v[scatter][c] + v[scatterByLevel][c]*level }
+// scatterOf returns the variance of a measurement of channel c, at a squared level.
+func (v noise) scatterOf(c int, level float64) float64 { return v[scatter][c] + v[scatterByLevel][c]*level }
 
 // driftOf returns the variance that state i gains in a unit of time, at a value z.
 func (v noise) driftOf(i int, z float64) float64 { return v[drift][i] + v[driftByLevel][i]*z*z }
@@ -41,7 +41,7 @@ func (v noise) tolerance(channels int) float64 {
 	const share, tightest, loosest = 0.1, 1e-4, 1e-2
 	least := math.Inf(1)
 	for c := range channels {
-		least = min(least, v.of(c, 1))
+		least = min(least, v.scatterOf(c, 1))
 	}
 	return min(max(share*math.Sqrt(least), tightest), loosest)
 }

@@ -199,8 +199,8 @@ func (u *units) attempt(p model.Predictor, trials []trial) (guesses []guess) {
 			for j, v := range truth {
 				g, gauge := noGuess, u.channels[j%len(u.channels)]
 				if p != nil {
-					all, state := math.Pow(forecasts[i].SD[j]/gauge.size, 2), math.Pow(forecasts[i].StateSD[j]/gauge.size, 2)
-					g = guess{gauge.of(forecasts[i].Mean[j]), state, all - state}
+					state, noise := forecasts[i].StateSD[j]/gauge.size, forecasts[i].Noise(j)/gauge.size
+					g = guess{gauge.of(forecasts[i].Mean[j]), state * state, noise * noise}
 				}
 				if !math.IsNaN(v) {
 					guesses = append(guesses, g)

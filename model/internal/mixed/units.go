@@ -86,7 +86,7 @@ func (u *units) design(covariates []float64) []float64 {
 		switch {
 		case m.Min == m.Max || math.IsNaN(v):
 		case m.Min > 0:
-			variance := math.Log1p(math.Pow(m.SD()/m.Mean, 2))
+			variance := math.Log1p(m.Squares / float64(m.Count) / (m.Mean * m.Mean))
 			row[1+j] = (math.Log(max(v, 0)/m.Mean) + variance/2) / math.Sqrt(variance)
 		default:
 			row[1+j] = (v - m.Mean) / m.SD()
