@@ -30,7 +30,9 @@ func (v noise) clone() noise {
 }
 
 // scatterOf returns the variance of a measurement of channel c, at a squared level.
-func (v noise) scatterOf(c int, level float64) float64 { return v[scatter][c] + v[scatterByLevel][c]*level }
+func (v noise) scatterOf(c int, level float64) float64 {
+	return v[scatter][c] + v[scatterByLevel][c]*level
+}
 
 // driftOf returns the variance that state i gains in a unit of time, at a value z.
 func (v noise) driftOf(i int, z float64) float64 { return v[drift][i] + v[driftByLevel][i]*z*z }
