@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"strings"
 
+	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/export"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
-	"condp/schemas/spill"
 	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/spill"
 	"condp/schemas/store"
 	"condp/transforms"
 )
