@@ -46,6 +46,9 @@ func NewParameter(name string) Parameter {
 	return Parameter{Name: name, Start: math.NaN(), Lower: math.Inf(-1), Upper: math.Inf(1)}
 }
 
+// format is the version of the language. A text may name its own, on a line such as "format 1".
+const format = 1
+
 // Parse reads a file of equations. Its error is an [*Error].
 func Parse(text string) (*System, error) {
 	if len(text) > MaxBytes {
@@ -117,6 +120,11 @@ func (s *System) read(tokens []token) error {
 		}
 		return add(&s.Doses, at(arrow+1), tokens[:arrow+1])
 	case first.kind != word:
+	case first.text == "format" && at(1).kind == number && at(2).kind == end:
+		if at(1).value > format {
+			return at(1).errorf("these equations have format %s, and this condp reads up to %d; use a newer condp", at(1).text, format)
+		}
+		return nil
 	case at(1).is("'") && at(2).is("="):
 		return add(&s.Rates, first, tokens[3:])
 	case at(1).is("'") && at(2).is("'"):

@@ -21,6 +21,7 @@ import (
 	"slices"
 
 	"condp/schemas/fault"
+	"condp/schemas/internal/version"
 	"condp/schemas/store"
 )
 
@@ -29,7 +30,6 @@ const Extension = ".ckpt"
 
 const (
 	magic   = "CONDPCKP"
-	version = 1
 	prelude = len(magic) + 8
 )
 
@@ -69,7 +69,7 @@ func Write(ctx context.Context, path string, header Header, arrays map[string][]
 		return fmt.Errorf("writing %s: %w", path, err)
 	}
 	file := append(make([]byte, 0, prelude+len(text)+4*values+4), magic...)
-	file = order.AppendUint32(file, version)
+	file = order.AppendUint32(file, version.Checkpoint)
 	file = order.AppendUint32(file, uint32(len(text)))
 	file = append(file, text...)
 	for _, array := range list.Arrays {
@@ -90,8 +90,8 @@ func Read(ctx context.Context, path string, header Header) (map[string][]float32
 	if len(file) < prelude+4 || !bytes.HasPrefix(file, []byte(magic)) {
 		return nil, store.Damaged(path, errors.New("it does not start as a checkpoint does"))
 	}
-	if v := order.Uint32(file[len(magic):]); v > version {
-		return nil, fault.Inputf("%s has format %d, and this condp reads up to %d\nUse a newer condp.", path, v, version)
+	if err := version.Check(int(order.Uint32(file[len(magic):])), version.Checkpoint); err != nil {
+		return nil, fault.Inputf("%s %w", path, err)
 	}
 	body, sum := file[:len(file)-4], order.Uint32(file[len(file)-4:])
 	if crc32.Checksum(body, castagnoli) != sum {

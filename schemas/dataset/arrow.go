@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io"
+	"strconv"
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
@@ -11,15 +12,15 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"condp/schemas/input"
+	"condp/schemas/internal/version"
 	"condp/schemas/store"
 )
 
 func (f format) arrowSchema() *arrow.Schema {
 	text, number := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Float64
-	channel, metadata := number, arrow.Metadata{}
+	channel, keys := number, map[string]string{version.Key: strconv.Itoa(version.Table)}
 	if f.Grid.IsField() {
-		channel = arrow.ListOf(number)
-		metadata = arrow.MetadataFrom(map[string]string{input.GridKey: f.Grid.String()})
+		channel, keys[input.GridKey] = arrow.ListOf(number), f.Grid.String()
 	}
 	fields := []arrow.Field{{Name: "env", Type: text}, {Name: "traj", Type: text}, {Name: "time", Type: number}}
 	for _, name := range f.Channels {
@@ -28,7 +29,7 @@ func (f format) arrowSchema() *arrow.Schema {
 	if f.targets {
 		fields = append(fields, arrow.Field{Name: "task", Type: text}, arrow.Field{Name: "t0", Type: number})
 	}
-	return arrow.NewSchema(fields, &metadata)
+	return arrow.NewSchema(fields, new(arrow.MetadataFrom(keys)))
 }
 
 func (f format) writeArrow(ctx context.Context, path string, all []series) error {

@@ -10,8 +10,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"condp/schemas/input"
+	"condp/schemas/internal/part"
 	"condp/schemas/store"
-	"condp/schemas/table"
 )
 
 // ordered is a group that keeps its columns' order, where a plain one sorts them.
@@ -47,14 +47,14 @@ func (f format) schema() *parquet.Schema {
 }
 
 func (f format) writeParquet(ctx context.Context, path string, all []series) error {
-	options := []parquet.WriterOption{f.schema(), parquet.Compression(&parquet.Snappy)}
+	options := []parquet.WriterOption{f.schema()}
 	present := 1 // the definition level of a value
 	if f.Grid.IsField() {
 		options = append(options, parquet.KeyValueMetadata(input.GridKey, f.Grid.String()))
 		present = 3
 	}
-	return store.Write(ctx, path, func(w io.Writer) error {
-		writer := parquet.NewWriter(w, options...)
+	return part.Write(ctx, path, func(w io.Writer, common ...parquet.WriterOption) error {
+		writer := parquet.NewWriter(w, append(options, common...)...)
 		var rows []parquet.Row
 		for _, s := range all {
 			env, name, task := parquet.ValueOf(s.Env), parquet.ValueOf(s.Name), parquet.ValueOf(s.task)
@@ -83,7 +83,7 @@ func (f format) writeParquet(ctx context.Context, path string, all []series) err
 }
 
 func (f format) readParquet(ctx context.Context, path string) ([]series, error) {
-	file, err := table.Open(ctx, path)
+	file, err := part.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}

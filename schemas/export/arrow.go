@@ -2,6 +2,7 @@ package export
 
 import (
 	"os"
+	"strconv"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
@@ -9,6 +10,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/internal/version"
 )
 
 var arrowTypes = map[parquet.Kind]arrow.DataType{
@@ -30,7 +33,7 @@ func newArrow(file *os.File, o Options) (encoder, error) {
 	for _, field := range o.schema().Fields() {
 		fields = append(fields, arrow.Field{Name: field.Name(), Type: arrowTypes[field.Type().Kind()], Nullable: field.Optional()})
 	}
-	schema := arrow.NewSchema(fields, nil)
+	schema := arrow.NewSchema(fields, new(arrow.MetadataFrom(map[string]string{version.Key: strconv.Itoa(version.Table)})))
 	writer, err := ipc.NewFileWriter(file, ipc.WithSchema(schema))
 	return &arrowEncoder{Options: o, writer: writer, builder: array.NewRecordBuilder(memory.DefaultAllocator, schema)}, err
 }

@@ -4,9 +4,12 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/internal/version"
 )
 
 const (
@@ -31,7 +34,8 @@ func newParquet(file *os.File, o Options) (encoder, error) { return parquetTo(fi
 func parquetTo(w io.Writer, o Options) *parquetEncoder {
 	schema := o.schema()
 	e := &parquetEncoder{Options: o}
-	e.writer = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows))
+	e.writer = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows),
+		parquet.KeyValueMetadata(version.Key, strconv.Itoa(version.Table)))
 	for _, path := range schema.Columns() {
 		column, _ := schema.Lookup(path...)
 		e.levels = append(e.levels, column.MaxDefinitionLevel)

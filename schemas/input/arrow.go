@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"time"
@@ -9,6 +10,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
+
+	"condp/schemas/internal/version"
 )
 
 type arrowRows struct {
@@ -29,7 +32,7 @@ func openArrow(file *io.SectionReader, _ Mapping) (*table, error) {
 		return nil, err
 	}
 	schema := f.Schema()
-	if err := checkColumns(schema.NumFields()); err != nil {
+	if err := cmp.Or(checkVersion(schema.Metadata().GetValue(version.Key)), checkColumns(schema.NumFields())); err != nil {
 		return nil, err
 	}
 	t := &table{rows: &arrowRows{file: f, cells: make([]cell, schema.NumFields())}}

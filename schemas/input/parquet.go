@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -11,6 +12,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	pqformat "github.com/parquet-go/parquet-go/format"
+
+	"condp/schemas/internal/checksum"
+	"condp/schemas/internal/version"
 )
 
 // How many rows of Parquet are decoded at once. A row of a field is large.
@@ -27,7 +31,9 @@ type parquetLeaf struct {
 }
 
 type parquetRows struct {
-	groups  []parquet.RowGroup // those not yet started
+	file    *io.SectionReader
+	groups  []parquet.RowGroup  // those not yet started
+	layouts []pqformat.RowGroup // of the same
 	group   parquet.Rows
 	leaves  []parquetLeaf
 	buffer  []parquet.Row
@@ -39,7 +45,7 @@ type parquetRows struct {
 }
 
 func openParquet(file *io.SectionReader, _ Mapping) (*table, error) {
-	if err := checkParquetFooter(file); err != nil {
+	if err := cmp.Or(checksum.Verify(file, file.Size()), checkParquetFooter(file)); err != nil {
 		return nil, err
 	}
 	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
@@ -47,10 +53,10 @@ func openParquet(file *io.SectionReader, _ Mapping) (*table, error) {
 		return nil, err
 	}
 	columns := f.Root().Columns()
-	if err := checkColumns(len(columns)); err != nil {
+	if err := cmp.Or(checkVersion(f.Lookup(version.Key)), checkColumns(len(columns))); err != nil {
 		return nil, err
 	}
-	r := &parquetRows{groups: f.RowGroups(), total: f.NumRows(), cells: make([]cell, len(columns)), lists: make([][]float64, len(columns))}
+	r := &parquetRows{file: file, groups: f.RowGroups(), layouts: f.Metadata().RowGroups, total: f.NumRows(), cells: make([]cell, len(columns)), lists: make([][]float64, len(columns))}
 	t := &table{rows: r}
 	batch := scalarBatchRows
 	special, err := specialConverters(f)
@@ -160,7 +166,10 @@ func (r *parquetRows) fill() error {
 			}
 			return io.EOF
 		}
-		r.group, r.groups = r.groups[0].Rows(), r.groups[1:]
+		if err := checkPages(r.file, r.layouts[0]); err != nil {
+			return err
+		}
+		r.group, r.groups, r.layouts = r.groups[0].Rows(), r.groups[1:], r.layouts[1:]
 	}
 	n, err := r.group.ReadRows(r.buffer)
 	r.pending = r.buffer[:n]

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"path/filepath"
 	"strings"
+
+	"condp/schemas/internal/version"
 )
 
 // table is an open file of any format, seen as rows of cells.
@@ -161,6 +163,15 @@ func checkColumns(n int) error {
 			Problem: fmt.Sprintf("there are %d columns, and the limit is %d", n, MaxColumns),
 			Advice:  "Keep only the columns you need. A field goes in an .npz file or in list columns, with --grid.",
 		}
+	}
+	return nil
+}
+
+// checkVersion reads the value of version.Key, which condp's own files have.
+func checkVersion(text string, present bool) error {
+	if err := version.CheckTable(text, present); err != nil {
+		problem, advice, _ := strings.Cut(err.Error(), "\n")
+		return &Error{Problem: "the file " + problem, Advice: advice}
 	}
 	return nil
 }

@@ -2,6 +2,8 @@
 package manifest
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -12,6 +14,8 @@ import (
 
 	"condp/schemas/fault"
 	"condp/schemas/input"
+	"condp/schemas/internal/checksum"
+	"condp/schemas/internal/version"
 	"condp/schemas/spec"
 	"condp/schemas/store"
 )
@@ -19,7 +23,6 @@ import (
 const (
 	name    = "manifest.json"
 	program = "condp"
-	version = 1
 )
 
 // ErrNone means that a folder has no manifest of ours.
@@ -108,8 +111,18 @@ func ThisBuild() Build {
 
 // Write stores m in a run's folder, in the current format.
 func (m Manifest) Write(ctx context.Context, folder string) error {
-	m.Program, m.Format = program, version
-	return store.WriteJSON(ctx, store.Join(folder, name), m)
+	m.Program, m.Format = program, version.Manifest
+	compact, err := json.Marshal(struct {
+		Manifest
+		Checksum string `json:"checksum"` // of the compact form, so that spaces and line endings may change
+	}{m, checksum.Blank})
+	if err != nil {
+		return err
+	}
+	if err := checksum.Fill(compact); err != nil {
+		return err
+	}
+	return store.WriteJSON(ctx, store.Join(folder, name), json.RawMessage(compact))
 }
 
 // Read returns a folder's manifest, or [ErrNone].
@@ -123,18 +136,21 @@ func Read(ctx context.Context, folder string) (Manifest, error) {
 	} else if err != nil {
 		return Manifest{}, fault.Input(err)
 	}
-	if !json.Valid(content) {
+	var compact bytes.Buffer
+	if json.Compact(&compact, content) != nil {
 		return Manifest{}, store.Damaged(path, errors.New("it is not JSON"))
 	}
 	// Decoding goes on past a field of the wrong type, so the program and the
 	// format are known even when the rest is not understood.
 	var m Manifest
 	err = json.Unmarshal(content, &m)
-	switch {
-	case m.Program != program:
+	if m.Program != program {
 		return Manifest{}, ErrNone
-	case m.Format > version:
-		return Manifest{}, fault.Inputf("%s has format %d, and this condp reads up to %d\nUse a newer condp.", path, m.Format, version)
+	}
+	if newer := version.Check(m.Format, version.Manifest); newer != nil {
+		return Manifest{}, fault.Inputf("%s %w", path, newer)
+	}
+	switch err = cmp.Or(checksum.Verify(bytes.NewReader(compact.Bytes()), int64(compact.Len())), err); {
 	case err != nil:
 		return Manifest{}, store.Damaged(path, err)
 	case m.State != Clearing && m.State != Running && m.State != Finished:

@@ -114,10 +114,14 @@ func defaults() Spec {
 // Parse reads a spec, applies overrides of the form key=value, and checks every
 // value's range. Errors call the text by source.
 func Parse(source, text string, overrides []string) (Spec, error) {
-	s := defaults()
-	if err := decode(text, &s); err != nil {
-		return Spec{}, fault.Inputf("%s: %w\n%s", source, err, specKeys)
+	file := struct {
+		versioned
+		Spec
+	}{Spec: defaults()}
+	if err := decodeFile(source, text, &file, specKeys); err != nil {
+		return Spec{}, err
 	}
+	s := file.Spec
 	if err := override(&s, overrides, specKeys); err != nil {
 		return Spec{}, err
 	}

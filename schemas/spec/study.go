@@ -63,10 +63,14 @@ func IsStudy(text string) bool {
 // apply the overrides that it is given: the sweep's own, and last the caller's.
 // The quick version keeps only the ends of each list of numbers, and two seeds.
 func ParseStudy(source, text string, overrides []string, quick bool, load func(base string, overrides []string) (Spec, error)) (Study, error) {
-	var st Study
-	if err := decode(text, &st); err != nil {
-		return Study{}, fault.Inputf("%s: %w\n%s", source, err, studyKeys)
+	var file struct {
+		versioned
+		Study
 	}
+	if err := decodeFile(source, text, &file, studyKeys); err != nil {
+		return Study{}, err
+	}
+	st := file.Study
 	if len(st.Sweeps) == 0 {
 		return Study{}, fault.Inputf("%s has no sweep\n%s", source, studyKeys)
 	}

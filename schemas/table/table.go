@@ -2,8 +2,8 @@
 package table
 
 import (
-	"bytes"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"iter"
@@ -13,6 +13,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/schemas/internal/part"
 	"condp/schemas/store"
 )
 
@@ -105,10 +106,10 @@ func Write[T any](ctx context.Context, path string, rows []T) error {
 	return Stream(ctx, path, slices.Values(rows))
 }
 
-// Stream writes rows as one part, without holding them all.
+// Stream writes rows as one part, holding them only in their compressed form.
 func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
-	return store.Write(ctx, path, func(w io.Writer) error {
-		writer := parquet.NewGenericWriter[T](w, parquet.Compression(&parquet.Snappy))
+	return part.Write(ctx, path, func(w io.Writer, options ...parquet.WriterOption) error {
+		writer := parquet.NewGenericWriter[T](w, options...)
 		batch := make([]T, 0, 512)
 		for row := range rows {
 			if batch = append(batch, row); len(batch) == cap(batch) {
@@ -127,15 +128,16 @@ func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
 
 // Read returns the rows of one part.
 func Read[T any](ctx context.Context, path string) ([]T, error) {
-	content, err := store.Read(ctx, path)
+	file, err := part.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	rows, err := parquet.Read[T](bytes.NewReader(content), int64(len(content)))
-	if err != nil {
+	rows, reader := make([]T, file.NumRows()), parquet.NewGenericReader[T](file)
+	n, err := reader.Read(rows)
+	if err != nil && !errors.Is(err, io.EOF) {
 		return nil, store.Damaged(path, err)
 	}
-	return rows, nil
+	return rows[:n], reader.Close()
 }
 
 // Each passes the rows of a table to visit, holding one part at a time: all of
@@ -161,14 +163,4 @@ func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string)
 }
 
 // Open loads a part whose columns are not known at compile time.
-func Open(ctx context.Context, path string) (*parquet.File, error) {
-	content, err := store.Read(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	file, err := parquet.OpenFile(bytes.NewReader(content), int64(len(content)), parquet.SkipPageIndex(true))
-	if err != nil {
-		return nil, store.Damaged(path, err)
-	}
-	return file, nil
-}
+func Open(ctx context.Context, path string) (*parquet.File, error) { return part.Open(ctx, path) }

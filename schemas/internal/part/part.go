@@ -1,0 +1,55 @@
+// Package part stores the Parquet files of a run, each with its version and a checksum of the whole.
+package part
+
+import (
+	"bytes"
+	"context"
+	"io"
+	"strconv"
+
+	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/fault"
+	"condp/schemas/internal/checksum"
+	"condp/schemas/internal/version"
+	"condp/schemas/store"
+)
+
+// Write stores at path what encode writes with the given options.
+//
+// Parquet's own checksums leave out the headers and the footer. Ours goes in created_by,
+// as tools that rewrite a file keep its metadata, where a stale sum would condemn the copy.
+func Write(ctx context.Context, path string, encode func(io.Writer, ...parquet.WriterOption) error) error {
+	var file bytes.Buffer
+	number := strconv.Itoa(version.Table)
+	err := encode(&file, parquet.Compression(&parquet.Snappy),
+		parquet.KeyValueMetadata(version.Key, number), parquet.CreatedBy("condp-table", number, checksum.Blank))
+	if err != nil {
+		return err
+	}
+	if err := checksum.Fill(file.Bytes()); err != nil {
+		return err
+	}
+	return store.WriteBytes(ctx, path, file.Bytes())
+}
+
+// Open loads a file, unless it is damaged or newer. The checksum comes first, as
+// the decoder allocates whatever a damaged length claims.
+func Open(ctx context.Context, path string) (*parquet.File, error) {
+	content, err := store.Read(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	reader := bytes.NewReader(content)
+	if err := checksum.Verify(reader, reader.Size()); err != nil {
+		return nil, store.Damaged(path, err)
+	}
+	file, err := parquet.OpenFile(reader, reader.Size(), parquet.SkipPageIndex(true))
+	if err != nil {
+		return nil, store.Damaged(path, err)
+	}
+	if err := version.CheckTable(file.Lookup(version.Key)); err != nil {
+		return nil, fault.Inputf("%s %w", path, err)
+	}
+	return file, nil
+}
