@@ -7,13 +7,13 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/model/discovery"
 	"condp/model/sampling"
 	"condp/model/train"
 	"condp/numerics/random"
 	"condp/numerics/symbolic"
 	"condp/schemas/spec"
 	"condp/schemas/table"
+	"condp/transforms/internal/discovery"
 	"condp/transforms/internal/pool"
 )
 

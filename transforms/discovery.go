@@ -9,13 +9,13 @@ import (
 	"io"
 
 	"condp/model"
-	"condp/model/discovery"
 	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/schemas/table"
+	"condp/transforms/internal/discovery"
 )
 
 // Refitted ends the name under which a model's refitted equations are scored.

@@ -9,11 +9,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
-	"condp/model/discovery"
 	"condp/numerics/equation"
 	"condp/numerics/sindy"
 	"condp/schemas/spec"
 	"condp/schemas/table"
+	"condp/transforms/internal/discovery"
 	"condp/transforms/internal/pool"
 )
 

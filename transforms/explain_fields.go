@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"condp/model"
-	"condp/model/discovery"
 	"condp/numerics/sindy"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
+	"condp/transforms/internal/discovery"
 )
 
 // fieldRegression returns the library of a field, and an optimiser that shuns the forbidden terms.

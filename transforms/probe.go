@@ -8,11 +8,11 @@ import (
 	"slices"
 
 	"condp/model"
-	"condp/model/discovery"
 	"condp/model/sampling"
 	"condp/numerics/sindy"
 	"condp/schemas/store"
 	"condp/schemas/table"
+	"condp/transforms/internal/discovery"
 )
 
 // fieldRows is about how many rows the regression of a measured field gets, at one for each point.

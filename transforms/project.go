@@ -7,11 +7,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/numerics/embedding"
 	"condp/numerics/random"
 	"condp/numerics/systems"
 	"condp/schemas/store"
 	"condp/schemas/table"
+	"condp/transforms/internal/embedding"
 )
 
 func init() { beam.RegisterDoFn(&projectFn{}) }

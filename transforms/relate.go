@@ -8,10 +8,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
-	"condp/model/discovery"
 	"condp/numerics/equation"
-	"condp/numerics/trend"
 	"condp/schemas/table"
+	"condp/transforms/internal/discovery"
+	"condp/transforms/internal/trend"
 )
 
 func init() { beam.RegisterDoFn(&relateFn{}) }

@@ -10,9 +10,9 @@ import (
 	"sync"
 
 	"condp/model"
-	"condp/model/draws"
 	"condp/schemas/checkpoint"
 	"condp/schemas/store"
+	"condp/transforms/internal/draws"
 	"condp/transforms/internal/pool"
 )
 

@@ -9,11 +9,11 @@ import (
 	"testing"
 
 	"condp/model"
-	"condp/model/discovery"
 	"condp/numerics/equation"
 	"condp/numerics/ode"
 	"condp/numerics/random"
 	"condp/numerics/symbolic"
+	"condp/transforms/internal/discovery"
 )
 
 // A law sets the rates of a state, given a constant that differs between environments.

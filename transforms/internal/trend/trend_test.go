@@ -8,7 +8,7 @@ import (
 
 	"condp/numerics/equation"
 	"condp/numerics/random"
-	"condp/numerics/trend"
+	"condp/transforms/internal/trend"
 )
 
 // subjects returns the covariates of 30 environments, and a law of them with 2% noise.

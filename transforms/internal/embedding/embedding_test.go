@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
-	"condp/numerics/embedding"
 	"condp/numerics/random"
+	"condp/transforms/internal/embedding"
 )
 
 func TestTSNEKeepsClustersApartInAnyUnits(t *testing.T) {
