@@ -14,12 +14,6 @@ func (m Moments) Far(v float64) bool {
 	return v < m.Min-margin || v > m.Max+margin
 }
 
-// FarCode reports whether the mean of a standard normal code is far from those of the training.
-func FarCode(mean []float64) bool {
-	const far = 5
-	return slices.ContainsFunc(mean, func(v float64) bool { return math.Abs(v) > far })
-}
-
 // FamiliarUntil returns the time after which a forecast from a context is unlike anything in the data: it
 // reaches much further than any trajectory lasted, or follows a far dose, input or covariate.
 func (s Summary) FamiliarUntil(context Trajectory) float64 {

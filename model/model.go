@@ -4,6 +4,7 @@ package model
 
 import (
 	"math"
+	"slices"
 
 	"condp/numerics/random"
 )
@@ -155,12 +156,12 @@ type Adapted struct {
 // A Query asks for one trajectory's states.
 type Query struct {
 	Context  Trajectory // what was measured; it may be empty
-	Times    []float64  // in any order: before, among or after the context's
+	Times    []float64  // finite, in any order: before, among or after the context's
 	Code     *Code      // nil leaves the environment to the context encoder alone
 	Tuned    bool       // Code was tuned on Context, which must not count twice
 	MeanOnly bool       // skip the bands, which cost several times the mean
-	// Draws asks for so many joint draws of the states, which a model need not give. Key is
-	// their stream, and is the same for all trajectories of an environment.
+	// Draws asks for so many joint draws of the states, which a model need not give, and none
+	// does with MeanOnly. Key is their stream, and is the same for all trajectories of an environment.
 	Draws int
 	Key   random.Key
 }
@@ -174,6 +175,16 @@ type Forecast struct {
 	Status  []Status    // one for each time
 	Control []float64   // the mean of the control u
 	Draws   [][]float64 // each like Mean; nil if none were asked for, or the model has none
+}
+
+// FailedForecast returns an answer to q in which every time has failed, for a
+// model to fill in those that it reaches. A state has width values.
+func FailedForecast(q Query, width int) Forecast {
+	f := Forecast{Mean: slices.Repeat([]float64{math.NaN()}, len(q.Times)*width), Status: slices.Repeat([]Status{Failed}, len(q.Times))}
+	if !q.MeanOnly {
+		f.SD, f.StateSD = slices.Clone(f.Mean), slices.Clone(f.Mean)
+	}
+	return f
 }
 
 // Noise returns the standard deviation of measuring value i.

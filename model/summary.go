@@ -28,6 +28,14 @@ type Summary struct {
 // Driven reports whether the data have doses, inputs or covariates.
 func (s Summary) Driven() bool { return s.Doses.Count+len(s.Inputs)+len(s.Covariates) > 0 }
 
+// Values returns how many values were measured, in all channels.
+func (s Summary) Values() (count int) {
+	for _, c := range s.Channels {
+		count += c.Count
+	}
+	return count
+}
+
 // Summarise describes one environment's trajectories.
 func Summarise(shape Shape, env []Trajectory) Summary {
 	s := Summary{Shape: shape, Environments: 1, Channels: make([]Moments, shape.Channels), Moves: make([]Moments, shape.Channels)}

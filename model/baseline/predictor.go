@@ -37,7 +37,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	forecasts := make([]model.Forecast, len(queries))
 	var episodes []*episode
 	for i, q := range queries {
-		forecasts[i] = failed(q, p.shape.Width())
+		forecasts[i] = model.FailedForecast(q, p.shape.Width())
 		episodes = append(episodes, p.plan(q, i)...)
 		if i+1 < len(queries) && slices.Equal(meanOf(q.Code), meanOf(queries[i+1].Code)) {
 			continue
@@ -59,17 +59,6 @@ func meanOf(code *model.Code) []float64 {
 		return nil
 	}
 	return code.Mean
-}
-
-// failed returns the forecast of a query none of whose times has been reached.
-func failed(q model.Query, width int) model.Forecast {
-	f := model.Forecast{Mean: make([]float64, len(q.Times)*width), Status: make([]model.Status, len(q.Times))}
-	fill(f.Mean, math.NaN())
-	fill(f.Status, model.Failed)
-	if !q.MeanOnly {
-		f.SD, f.StateSD = slices.Clone(f.Mean), slices.Clone(f.Mean)
-	}
-	return f
 }
 
 // plan returns the episodes that stop at q's times, with index as their

@@ -2,6 +2,7 @@
 package catalog
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -40,6 +41,9 @@ type Traits struct {
 	Driven bool
 	// Equations is true of a model that can use what the user knows of the law.
 	Equations bool
+	// Snapshots is true of a model that, unless it is given equations, can learn from
+	// trajectories that were each measured once, at some time after their start.
+	Snapshots bool
 }
 
 type entry struct {
@@ -56,7 +60,7 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.01, 0.03, 0.06}, Contexts: true}},
 
-	"condp":       {condp.New, Traits{Untuned: true, Driven: true, Equations: true}},
+	"condp":       {condp.New, Traits{Untuned: true, Driven: true, Equations: true, Snapshots: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: []float64{0.002, 0.005, 0.012}, Untuned: true}},
 	"ndp":         {condp.NewNDP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
 	"np":          {condp.NewNP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
@@ -107,8 +111,9 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		}
 		return nil, fmt.Errorf("the model %s cannot use doses, inputs or covariates\n%s", s.Name, advice)
 	}
-	if data.Gaps.Count == 0 && (data.Leads.Count == 0 || data.Times.Min == data.Times.Max || s.Name != "condp" || s.Equations != nil) {
-		return nil, fmt.Errorf("no trajectory has measurements at two different times, so there is no motion to learn from; check the time and trajectory columns")
+	snapshots := models[s.Name].Snapshots && s.Equations == nil && data.Leads.Count > 0 && data.Times.Min < data.Times.Max
+	if data.Gaps.Count == 0 && !snapshots {
+		return nil, errors.New("no trajectory has measurements at two different times, so there is no motion to learn from; check the time and trajectory columns")
 	}
 	for c, values := range data.Channels {
 		if values.Count == 0 {

@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/scaling"
 	"condp/numerics/linear"
 )
 
@@ -36,7 +37,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	var codes []*model.Code
 	for i, q := range queries {
 		a := &answers[i]
-		a.Forecast, a.meanOnly = failed(q, p.shape), q.MeanOnly
+		a.Forecast, a.meanOnly = model.FailedForecast(q, p.shape.Width()), q.MeanOnly
 		a.Control = p.joined(q.Code).Mean
 		if q.Context = q.Context.Measured(); len(q.Context.Times) == 0 {
 			continue
@@ -67,16 +68,6 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		forecasts[i] = answers[i].Forecast
 	}
 	return forecasts
-}
-
-// failed returns a forecast in which every time has failed.
-func failed(q model.Query, shape model.Shape) (f model.Forecast) {
-	f.Mean = slices.Repeat([]float64{math.NaN()}, len(q.Times)*shape.Width())
-	f.Status = slices.Repeat([]model.Status{model.Failed}, len(q.Times))
-	if !q.MeanOnly {
-		f.SD, f.StateSD = slices.Clone(f.Mean), slices.Clone(f.Mean)
-	}
-	return f
 }
 
 // outside reports whether a standardised value of channel c is far outside training.
@@ -174,7 +165,7 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	}
 	width, points, band := p.shape.Width(), p.shape.Points(), float64(p.weights[p.bandScale.Offset])
 	status := model.OK
-	if p.shape.IsField() && a.times[at] < 0 || model.FarCode(a.Control) { // diffusion cannot be run backwards
+	if p.shape.IsField() && a.times[at] < 0 || scaling.FarCode(a.Control) { // diffusion cannot be run backwards
 		status = model.Extrapolated
 	}
 	for i, v := range state[:width] {

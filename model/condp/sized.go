@@ -45,12 +45,11 @@ type incumbent struct {
 }
 
 func (in incumbent) Unrivalled(weights []float32) bool {
-	values := 0
-	for _, c := range in.data.Channels {
-		values += c.Count
+	if slices.ContainsFunc(weights, missing) { // its training failed, which constant channels would not show below
+		return false
 	}
 	bar := exactFit
-	if values >= plentyOfValues {
+	if in.data.Values() >= plentyOfValues {
 		bar = closeFit
 	}
 	for c, moves := range in.data.Moves {
@@ -59,7 +58,7 @@ func (in incumbent) Unrivalled(weights []float32) bool {
 			return false
 		}
 	}
-	return !slices.ContainsFunc(weights, missing)
+	return true
 }
 
 func (in incumbent) Describe() model.Candidate {

@@ -36,7 +36,7 @@ func (p *variantPredictor) Forecast(queries []model.Query) []model.Forecast {
 	var batch []leg
 	paths, values := 0, 0
 	for i, q := range queries {
-		forecasts[i] = failed(q, p.shape)
+		forecasts[i] = model.FailedForecast(q, p.shape.Width())
 		forecasts[i].Control = make([]float64, p.controlSize)
 		if q.Context = q.Context.Measured(); len(q.Context.Times) == 0 {
 			continue

@@ -33,13 +33,8 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 
 func (p *predictor) forecast(q model.Query) model.Forecast {
 	prior := p.belief(q.Code)
-	out := model.Forecast{
-		Mean:   slices.Repeat([]float64{math.NaN()}, len(q.Times)*p.data.Shape.Width()),
-		Status: slices.Repeat([]model.Status{model.Failed}, len(q.Times)), Control: prior.Mean,
-	}
-	if !q.MeanOnly {
-		out.SD, out.StateSD = slices.Clone(out.Mean), slices.Clone(out.Mean)
-	}
+	out := model.FailedForecast(q, p.data.Shape.Width())
+	out.Control = prior.Mean
 	context := q.Context.Measured()
 	if len(context.Times) == 0 {
 		return out
@@ -64,7 +59,7 @@ func (p *predictor) forecast(q model.Query) model.Forecast {
 	for i := range order {
 		order[i] = i
 	}
-	order = slices.DeleteFunc(order, func(i int) bool { return math.IsNaN(q.Times[i]) || math.IsInf(q.Times[i], 0) })
+	order = slices.DeleteFunc(order, func(i int) bool { return !kernels.Finite(q.Times[i]) })
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(q.Times[i], q.Times[j]) })
 	for k := len(anchors) - 1; k >= 0; k-- {
 		from := sort.Search(len(order), func(i int) bool { return q.Times[order[i]] >= anchors[k].time })

@@ -9,6 +9,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/numerics/kernels"
 )
 
 // These falls in the validation loss, in nats per value, restore a stage's
@@ -75,7 +76,7 @@ func (s *State) validate(survey model.Survey, stage model.Stage) {
 	}
 	loss := judge.Mean()
 	s.ValidationLoss = nil
-	if !finite(loss) {
+	if !kernels.Finite(loss) {
 		return
 	}
 	s.ValidationLoss = &loss
@@ -97,7 +98,7 @@ func (s *State) validate(survey model.Survey, stage model.Stage) {
 	if s.Milestone == nil || loss < *s.Milestone-minProgress {
 		s.Milestone, s.Stale = &loss, 0
 	}
-	if training := survey.Training.Mean(); finite(training) && (s.TrainingMilestone == nil || training < *s.TrainingMilestone-fastProgress) {
+	if training := survey.Training.Mean(); kernels.Finite(training) && (s.TrainingMilestone == nil || training < *s.TrainingMilestone-fastProgress) {
 		s.TrainingMilestone, s.Stale = &training, 0
 	}
 }
@@ -119,7 +120,7 @@ func (s *State) average(p model.Params, updates []Update, codeSize int) error {
 			continue
 		}
 		trained++
-		if !finite(u.Loss) || slices.ContainsFunc(u.params, func(v float32) bool { return !finite(float64(v)) }) {
+		if !kernels.Finite(u.Loss) || slices.ContainsFunc(u.params, func(v float32) bool { return !kernels.Finite(float64(v)) }) {
 			diverged++
 			continue
 		}

@@ -1,10 +1,10 @@
 package train
 
 import (
-	"math"
 	"slices"
 
 	"condp/model"
+	"condp/numerics/kernels"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -75,7 +75,7 @@ func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
 		progress := (float64(s.StageRound*stage.Steps+step) + 0.5) / float64((stage.Rounds-1)*stage.Steps)
 		clear(grad)
 		value := worker.Gradient(view(grad), view(flat), key.At(step), progress)
-		if finite(value) && optimiser.Step(flat, grad, rates, decays, stage.Rate*optim.WarmCosine(progress)) {
+		if kernels.Finite(value) && optimiser.Step(flat, grad, rates, decays, stage.Rate*optim.WarmCosine(progress)) {
 			loss.Add(model.Tally{Sum: value, Count: 1})
 		}
 	}
@@ -95,5 +95,3 @@ func (sh *Shard) matrices(rates []float32) []optim.Matrix {
 	}
 	return matrices
 }
-
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }

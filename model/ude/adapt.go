@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 
@@ -35,7 +36,7 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 		}
 		l := p.fit(&s, prior.Mean, prior)
 		adapted[i] = model.Adapted{Code: p.posterior(l, prior), Estimates: p.estimates(&s, l)}
-		adapted[i].Contradicts = env.Prior != nil && (!finite(l.cost) || env.Prior.Contradicted(adapted[i].Mean))
+		adapted[i].Contradicts = env.Prior != nil && (!kernels.Finite(l.cost) || env.Prior.Contradicted(adapted[i].Mean))
 	}
 	return adapted
 }
@@ -48,7 +49,7 @@ func (l local) excess() float64 {
 		squares, count = squares+l.squares[c], count+n
 	}
 	switch {
-	case !finite(l.cost):
+	case !kernels.Finite(l.cost):
 		return math.Inf(1)
 	case squares <= margin*count+slack:
 		return 1
@@ -106,7 +107,7 @@ func (p *predictor) approach(s *site, x []float64, prior *model.Code, levels []f
 // posterior returns the belief about the own parameters after a fit, or the prior if that failed.
 func (p *predictor) posterior(l local, prior *model.Code) model.Code {
 	code := model.Code{Mean: slices.Clone(prior.Mean), Precision: slices.Clone(prior.Precision)}
-	if !finite(l.cost) {
+	if !kernels.Finite(l.cost) {
 		return code
 	}
 	copy(code.Mean, l.x)
@@ -125,7 +126,7 @@ func (p *predictor) posterior(l local, prior *model.Code) model.Code {
 // the global unknowns too, as far as they can stand in for it.
 func (p *predictor) estimates(s *site, l local) []model.Estimate {
 	var v view
-	if finite(l.cost) && p.own > 0 {
+	if kernels.Finite(l.cost) && p.own > 0 {
 		v = p.view(s, p.global, l.x, p.spreads)
 	}
 	estimates := make([]model.Estimate, len(p.order))
@@ -133,7 +134,7 @@ func (p *predictor) estimates(s *site, l local) []model.Estimate {
 		u, variance := math.NaN(), math.NaN()
 		if i >= p.own {
 			u, variance = p.global[i], p.factor.variance(p.globals, i)
-		} else if finite(l.cost + v.cost) {
+		} else if kernels.Finite(l.cost + v.cost) {
 			slopes := make([]float64, v.n)
 			slopes[i] = 1
 			u, variance = l.x[i], l.excess()*v.carry(p.own, slopes)

@@ -156,7 +156,7 @@ func (m *ude) accept(d *descent, s survey, gain float64) bool {
 		d.Loss += d.normal.addPrior(i, precision, v-mean) - math.Log(precision)/2
 	}
 	factor := d.normal.clone()
-	if d.Loss += factor.eliminate(m.globals); !finite(d.Loss) || d.Values == 0 {
+	if d.Loss += factor.eliminate(m.globals); !kernels.Finite(d.Loss) || d.Values == 0 {
 		d.Loss = math.Inf(1)
 		return true
 	}
@@ -201,11 +201,11 @@ func (m *ude) endLevel(d *descent) {
 	// Where less drift fits far worse, as with chaos, still less will not help.
 	hopeless := !(d.score() < d.kept.score()+d.Values)
 	better := d.score() < d.kept.score()
-	if better || d.Last && finite(d.Loss) {
+	if better || d.Last && kernels.Finite(d.Loss) {
 		d.kept = d.clone()
 	}
 	switch bottom := int(d.Level) == len(drifts)-1; {
-	case d.Last || better && bottom || !finite(d.kept.Loss):
+	case d.Last || better && bottom || !kernels.Finite(d.kept.Loss):
 		d.point, d.Done = d.kept.clone(), true
 	case bottom || hopeless:
 		d.point, d.Last = d.kept.clone(), true

@@ -179,7 +179,7 @@ func (f *filter) follow(s *shot, starts []float64, g gram, sum *misfit) float64 
 		cost += g.addPrior(i, 1.0/(startSpread*startSpread), start)
 	}
 	for i := range g.n + 1 {
-		if !finite(g.row(i)[0]) {
+		if !kernels.Finite(g.row(i)[0]) {
 			return math.Inf(1)
 		}
 	}

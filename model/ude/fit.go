@@ -6,6 +6,7 @@ import (
 
 	"condp/model"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 
@@ -61,7 +62,7 @@ func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, erro
 	var best point
 	if o.Starts != nil {
 		best.belief = m.beliefFrom(sites, o.Starts, key)
-	} else if best = f.search(m.searchSites(envs), key); !finite(best.Loss) {
+	} else if best = f.search(m.searchSites(envs), key); !kernels.Finite(best.Loss) {
 		return nil, errUnsolvable
 	}
 	if locals := m.place(sites); o.Starts != nil || !m.small() {
@@ -69,7 +70,7 @@ func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, erro
 		for !d.Done {
 			m.advance(d, f.survey(sites, d))
 		}
-		if best = d.point; !finite(best.Loss) {
+		if best = d.point; !kernels.Finite(best.Loss) {
 			return nil, errUnsolvable
 		}
 	}
@@ -103,7 +104,7 @@ func (p *predictor) report(sites []site, best point) *Fitted {
 		s := &sites[i]
 		l := p.approach(s, best.locals[s.at:][:p.localSize(len(s.shots))], prior, nil)
 		out.Codes, out.Estimates = append(out.Codes, p.posterior(l, prior)), append(out.Estimates, p.estimates(s, l))
-		if !finite(l.cost) {
+		if !kernels.Finite(l.cost) {
 			out.Lost++
 			continue
 		}

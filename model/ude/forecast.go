@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"condp/model"
+	"condp/numerics/kernels"
 )
 
 // Forecast filters each context, and solves on to each time.
@@ -35,7 +36,7 @@ func (p *predictor) inquire(q model.Query) (in inquiry, ok bool) {
 		in.local = p.fit(&in.site, prior.Mean, prior)
 		in.code = p.posterior(in.local, prior)
 	}
-	return in, finite(in.cost) && (len(in.site.shots[0].Times) > 0 || len(p.free) == 0)
+	return in, kernels.Finite(in.cost) && (len(in.site.shots[0].Times) > 0 || len(p.free) == 0)
 }
 
 // walk takes the filter to each time that it can reach, with slopes by so many
@@ -44,7 +45,7 @@ func (p *predictor) inquire(q model.Query) (in inquiry, ok bool) {
 func (p *predictor) walk(in inquiry, times []float64, columns int, visit func(slot int)) {
 	var order []int
 	for slot, time := range times {
-		if finite(time) {
+		if kernels.Finite(time) {
 			order = append(order, slot)
 		}
 	}
@@ -76,13 +77,8 @@ func (p *predictor) walk(in inquiry, times []float64, columns int, visit func(sl
 func (p *predictor) forecast(q model.Query) model.Forecast {
 	channels := len(p.Channels)
 	in, ok := p.inquire(q)
-	out := model.Forecast{
-		Mean:   slices.Repeat([]float64{math.NaN()}, len(q.Times)*channels),
-		Status: slices.Repeat([]model.Status{model.Failed}, len(q.Times)), Control: in.code.Mean,
-	}
-	if !q.MeanOnly {
-		out.SD, out.StateSD = slices.Clone(out.Mean), slices.Clone(out.Mean)
-	}
+	out := model.FailedForecast(q, channels)
+	out.Control = in.code.Mean
 	if !ok {
 		return out
 	}
@@ -100,7 +96,7 @@ func (p *predictor) forecast(q model.Query) model.Forecast {
 				variances[c] = excess*variances[c] + doubt(slopes)
 			}
 			seen := p.data.Channels[c]
-			if reach := max(seen.Max-seen.Min, p.units.SD[c]) / 2; !finite(means[c] + variances[c]) {
+			if reach := max(seen.Max-seen.Min, p.units.SD[c]) / 2; !kernels.Finite(means[c] + variances[c]) {
 				return
 			} else if means[c] < seen.Min-reach || means[c] > seen.Max+reach {
 				status = model.Extrapolated

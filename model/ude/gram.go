@@ -102,8 +102,6 @@ func (g gram) variance(k, i int) float64 {
 
 func square(v float64) float64 { return v * v }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 // zeros returns n of them, in s's memory if they fit.
 func zeros(s []float64, n int) []float64 {
 	s = slices.Grow(s[:0], n)[:n]

@@ -1,6 +1,9 @@
 package ude
 
-import "condp/model"
+import (
+	"condp/model"
+	"condp/numerics/kernels"
+)
 
 // A pass over the data solves every trajectory, so a search and the rounds that
 // follow it each use about so many values at most. A network, which costs far more
@@ -19,17 +22,10 @@ func (m *ude) budgets() (search, rounds int) {
 	return searchValues, int(roundValues * max(m.effort, 1))
 }
 
-func (m *ude) valueCount() (count int) {
-	for _, c := range m.data.Channels {
-		count += c.Count
-	}
-	return count
-}
-
 // small reports whether the search can see all the data, and leaves nothing to the rounds.
 func (m *ude) small() bool {
 	search, _ := m.budgets()
-	return m.valueCount() <= search
+	return m.data.Values() <= search
 }
 
 // A sampling says which part of the data trains.
@@ -41,7 +37,7 @@ type sampling struct {
 func (m *ude) sampling() sampling {
 	const unevenness = 8 // an environment may have so many times the mean number of trajectories
 	_, budget := m.budgets()
-	envs, total, shots := m.data.Environments, m.valueCount(), m.data.Spans.Count
+	envs, total, shots := m.data.Environments, m.data.Values(), m.data.Spans.Count
 	s := sampling{every: 1, sites: envs, values: total, shots: min(shots, unevenness*(shots/envs+1))}
 	if total > budget {
 		s.every = max(envs/max(budget*shots/total, fewestEnvironments), 1)
@@ -86,7 +82,7 @@ func trim(env []model.Trajectory, values int) (kept []model.Trajectory) {
 
 func countValues(traj model.Trajectory) (count int) {
 	for _, v := range traj.Values {
-		if finite(v) {
+		if kernels.Finite(v) {
 			count++
 		}
 	}

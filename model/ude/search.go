@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/numerics/kernels"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -69,7 +70,7 @@ func (f *filter) search(sites []site, key random.Key) point {
 	}
 	var best point
 	locals, agreeing, budget, allowance := f.place(sites), 0, f.work+searchWork*f.effort, math.Inf(1)
-	for try := 0; try == 0 || try < maxTries && (!finite(best.Loss) || try < tries && f.work < budget && agreeing < agreeingTries); try++ {
+	for try := 0; try == 0 || try < maxTries && (!kernels.Finite(best.Loss) || try < tries && f.work < budget && agreeing < agreeingTries); try++ {
 		before := f.work
 		d := f.try(sites, locals, key, try, before+allowance)
 		if try == 0 || d.Done && d.score() < best.score()-agreement {
@@ -79,7 +80,7 @@ func (f *filter) search(sites []site, key random.Key) point {
 			agreeing++
 		}
 		// A try that strays into stiff equations could cost more than all the others.
-		if finite(best.Loss) && !finite(allowance) {
+		if kernels.Finite(best.Loss) && !kernels.Finite(allowance) {
 			allowance, f.stepsInGap = max(2*(f.work-before), searchWork*f.effort/8), stepsInGap/5
 		}
 	}
@@ -127,7 +128,7 @@ func (f *filter) growHorizon(sites []site, b belief, limit float64) belief {
 		for !d.Done && d.Iteration < f.iterations(false) && f.work < limit {
 			f.advance(d, f.survey(short, d))
 		}
-		if finite(d.Loss) {
+		if kernels.Finite(d.Loss) {
 			b.global = d.global
 		}
 	}
@@ -148,7 +149,7 @@ func (f *filter) warmUp(sites []site, b belief, key random.Key) {
 		s.forgetGains()
 		clear(g.data)
 		f.setUnknowns(b.global, b.global)
-		if !finite(f.follow(&s.shots[r.IntN(len(s.shots))], starts, g, &unused)) {
+		if !kernels.Finite(f.follow(&s.shots[r.IntN(len(s.shots))], starts, g, &unused)) {
 			continue
 		}
 		for i := range gradient {

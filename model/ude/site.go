@@ -64,7 +64,7 @@ func (f *filter) linearise(s *site, global, x []float64, prior *model.Code) loca
 		columns, l.cost = columns+f.own, prior.Distance(x[:f.own])/2
 	}
 	f.setUnknowns(global, x)
-	for i := 0; i < len(s.shots) && finite(l.cost); i++ {
+	for i := 0; i < len(s.shots) && kernels.Finite(l.cost); i++ {
 		l.shots = append(l.shots, newGram(columns))
 		l.cost += f.follow(&s.shots[i], f.startsOf(x, i), l.shots[i], &l.misfit)
 	}
@@ -131,7 +131,7 @@ func (m *ude) stride(step []float64) float64 {
 
 // settle takes at most so many Levenberg–Marquardt steps in a site's local unknowns, under its gains.
 func (f *filter) settle(s *site, global []float64, best local, prior *model.Code, steps int) local {
-	for damping := 0.0; steps > 0 && finite(best.cost) && damping < maxDamping; steps-- {
+	for damping := 0.0; steps > 0 && kernels.Finite(best.cost) && damping < maxDamping; steps-- {
 		x, gain := f.localStep(best, prior, damping)
 		if gain < tolerance {
 			break
@@ -159,7 +159,7 @@ func (f *filter) view(s *site, global, x, spreads []float64) view {
 	v, g := view{gram: newGram(len(spreads) + f.globals), misfit: f.newMisfit()}, newGram(len(f.free)+f.globals)
 	sum := newGram(f.globals)
 	f.setUnknowns(global, x)
-	for i := 0; i < len(s.shots) && finite(v.cost); i++ {
+	for i := 0; i < len(s.shots) && kernels.Finite(v.cost); i++ {
 		clear(g.data)
 		v.cost += f.follow(&s.shots[i], f.startsOf(x, i), g, &v.misfit)
 		v.volume += g.eliminate(len(f.free)) + float64(len(f.free))*math.Log(startSpread)

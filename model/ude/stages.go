@@ -2,6 +2,7 @@ package ude
 
 import (
 	"condp/model"
+	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 
@@ -61,7 +62,7 @@ func (w searchWorker) Survey(p model.Params) model.Survey {
 	}
 	var key random.Key
 	unpack(p.Memo, &key)
-	if best := w.newFilter().search(w.sites, key); finite(best.Loss) {
+	if best := w.newFilter().search(w.sites, key); kernels.Finite(best.Loss) {
 		s.Sums[0], s.Training = 1, model.Tally{Sum: best.Loss, Count: best.Values}
 		for i, v := range pack(w.finish(best).parts()...) {
 			s.Sums[1+i] = float64(v)
@@ -105,7 +106,7 @@ func (t descentTask) Revise(p *model.Params, sums []float64) (done bool, err err
 	t.advance(d, s)
 	if p.Memo = pack(d.parts()...); !d.Done {
 		return false, nil
-	} else if !finite(d.Loss) {
+	} else if !kernels.Finite(d.Loss) {
 		return true, errUnsolvable
 	}
 	p.Weights = pack(t.finish(d.point).parts()...)

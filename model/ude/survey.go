@@ -64,7 +64,7 @@ func (f *filter) survey(sites []site, d *descent) survey {
 	for i := range sites {
 		site := &sites[i]
 		l, steps := f.resume(site, d, before)
-		if !finite(l.cost) {
+		if !kernels.Finite(l.cost) {
 			s.totals[lostCount]++
 			copy(s.locals[site.at:], l.x)
 			continue
@@ -78,12 +78,12 @@ func (f *filter) survey(sites []site, d *descent) survey {
 			l = f.linearise(site, d.trial, x, after)
 		}
 		var v view
-		if l = f.settle(site, d.trial, l, after, steps); finite(l.cost) {
+		if l = f.settle(site, d.trial, l, after, steps); kernels.Finite(l.cost) {
 			v = f.view(site, d.trial, l.x, spreads)
 		}
 		copy(s.locals[site.at:], l.x)
 		switch {
-		case finite(l.cost + v.cost + v.volume):
+		case kernels.Finite(l.cost + v.cost + v.volume):
 			s.add(v, l.x, d.trial, spreads)
 			s.totals[shotCount] += float64(len(site.shots))
 		case d.Moved:
@@ -102,7 +102,7 @@ func (f *filter) resume(s *site, d *descent, prior *model.Code) (l local, steps 
 	x := slices.Clone(d.locals[s.at:][:f.localSize(len(s.shots))])
 	if d.Warm {
 		s.forgetGains()
-		if l = f.linearise(s, d.global, x, prior); finite(l.cost) {
+		if l = f.linearise(s, d.global, x, prior); kernels.Finite(l.cost) {
 			return l, warmSteps
 		}
 	}

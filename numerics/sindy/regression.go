@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"condp/numerics/kernels"
 )
 
 // dependence is the share of a column that must lie outside the span of the earlier ones for it to
@@ -46,7 +48,7 @@ func factorise(columns [][]float64) *factorisation {
 // with no usable length counts as zero.
 func (f *factorisation) reduce(v []float64) (coordinates, rest []float64, length float64) {
 	coordinates, rest, length = make([]float64, len(f.q)), make([]float64, len(v)), norm(v)
-	if length == 0 || !finite(length) {
+	if length == 0 || !kernels.Finite(length) {
 		return coordinates, rest, 0
 	}
 	floats.ScaleTo(rest, 1/length, v)

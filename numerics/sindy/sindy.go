@@ -14,6 +14,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/floats"
+
+	"condp/numerics/kernels"
 )
 
 // A Trajectory is a sequence of states.
@@ -119,7 +121,7 @@ func tabulate(trajectories []Trajectory, d Differentiator, l Library) (columns, 
 	values := make([]float64, len(columns)*points)
 	for at := 0; at < len(states); at += size {
 		state, rate := states[at:][:size], rates[at:][:size]
-		if !finite(norm(state) + norm(rate)) {
+		if !kernels.Finite(norm(state) + norm(rate)) {
 			continue
 		}
 		l.Evaluate(values, state)
@@ -145,5 +147,3 @@ func emptyColumns(n, capacity int) [][]float64 {
 }
 
 func norm(v []float64) float64 { return math.Sqrt(floats.Dot(v, v)) }
-
-func finite(x float64) bool { return math.Abs(x) <= math.MaxFloat64 }

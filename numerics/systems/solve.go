@@ -4,11 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"math"
 	"slices"
 	"strings"
 	"sync"
 
+	"condp/numerics/kernels"
 	"condp/numerics/ode"
 )
 
@@ -53,10 +53,8 @@ func checkSized(s System, size int, p Params, start, times []float64) error {
 }
 
 func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !finite(v) })
+	return !slices.ContainsFunc(values, func(v float64) bool { return !kernels.Finite(v) })
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
 
 func checkParams(s System, p Params) error {
 	names := slices.Sorted(maps.Keys(s.Defaults()))
@@ -70,7 +68,7 @@ func checkParams(s System, p Params) error {
 		if !ok {
 			return fmt.Errorf("parameter %q has no value", name)
 		}
-		if !finite(value) {
+		if !kernels.Finite(value) {
 			return fmt.Errorf("parameter %q is %g, and must be finite", name, value)
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 	"condp/numerics/sindy"
 )
 
@@ -55,7 +56,7 @@ func Written(text string, channels []string, starts map[string][2]float64) (Syst
 			return nil, fmt.Errorf("starts has %q, but the states are %s", name, strings.Join(law.States, ", "))
 		case law.Initials[i] != nil:
 			return nil, fmt.Errorf("starts.%s has no effect, as the equations give %s(0); keep one of the two", name, name)
-		case !(r[0] <= r[1]) || !finite(r[1]-r[0]):
+		case !(r[0] <= r[1]) || !kernels.Finite(r[1]-r[0]):
 			return nil, fmt.Errorf("starts.%s is [%v, %v], but must be [low, high] with finite low <= high", name, r[0], r[1])
 		}
 		s.starts[i] = r

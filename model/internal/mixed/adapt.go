@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"condp/numerics/kernels"
 )
 
 const (
@@ -51,7 +53,7 @@ func (m *member) tune(f *filter, s *site, prior code, tails bool, start []float6
 	best, basis, at := tuning{prior, math.Inf(1), math.Inf(1)}, m.codeBasis(), start
 	for i := range adaptIterations {
 		b := f.survey(s, m.coordinates(s.design, at))
-		if !finite(b.cost) {
+		if !kernels.Finite(b.cost) {
 			break
 		}
 		surprise, grip := penalty(at, prior.mean, prior.precision), 1.0

@@ -29,8 +29,6 @@ func addScaled(dst []float64, factor float64, x []float64) {
 	}
 }
 
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }
-
 func square(n int) *mat.Dense { return mat.NewDense(n, n, nil) }
 
 func elements(m *mat.Dense) []float64 { return m.RawMatrix().Data }

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"condp/model"
+	"condp/numerics/kernels"
 )
 
 // crew is how many contestants a round tries, each on one of the first shards.
@@ -82,7 +83,7 @@ func (j judge) Survey(p model.Params) (s model.Survey) {
 	for k := j.seat.Number; k < len(slots)-2; k += j.seat.Of {
 		e := j.try(first+k, folds, p.Weights)
 		copy(s.Sums[slots[1+k]:], e.pack())
-		if score := j.score(targets, blind, func(i int) guess { return e.guesses[i] }); finite(score) {
+		if score := j.score(targets, blind, func(i int) guess { return e.guesses[i] }); kernels.Finite(score) {
 			s.HeldOut.Add(model.Tally{Sum: score, Count: 1})
 		}
 	}

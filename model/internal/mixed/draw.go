@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"condp/model"
+	"condp/numerics/kernels"
 )
 
 // An account is a member's forecast of a query, with all that went into it.
@@ -46,7 +47,7 @@ func (e *ensemble) draw(q model.Query, accounts []account, f model.Forecast) [][
 		}
 		g := drawn.guess()
 		for _, draw := range draws {
-			if draw[i] = mean + f.StateSD[i]*(draw[i]-g.mean)/math.Sqrt(g.state); !finite(draw[i]) {
+			if draw[i] = mean + f.StateSD[i]*(draw[i]-g.mean)/math.Sqrt(g.state); !kernels.Finite(draw[i]) {
 				draw[i] = mean
 			}
 		}

@@ -3,6 +3,8 @@ package mixed
 import (
 	"math"
 	"slices"
+
+	"condp/numerics/kernels"
 )
 
 const (
@@ -108,7 +110,7 @@ func (f *filter) run(t *trace) bool {
 			t.ticks = append(t.ticks, done)
 		}
 	}
-	return finite(t.volume)
+	return kernels.Finite(t.volume)
 }
 
 func (f *filter) restart(t *trace) {

@@ -6,6 +6,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"condp/model"
+	"condp/numerics/kernels"
 )
 
 // steadiness is how many measurements it takes to believe that a trajectory is noisier than the population.
@@ -26,7 +27,7 @@ func (m *member) forecast(f *filter, q model.Query, c code) account {
 		}
 		for i, mean := range b.state[:channels] {
 			effects := times(a.spread, b.slopes[i])
-			if variance := a.inflation * (max(variances[i], 0) + dot(effects, effects)); finite(variance + mean) {
+			if variance := a.inflation * (max(variances[i], 0) + dot(effects, effects)); kernels.Finite(variance + mean) {
 				a.guesses[index*channels+i] = guess{mean, variance, a.inflation * m.scatterOf(i, mean*mean)}
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"condp/numerics/kernels"
 )
 
 const (
@@ -64,7 +66,7 @@ func (p *population) finish(sites []*site, codeSize int) *member {
 	lower := root(whole)
 	signal := product(lower.T(), product(curvature, lower))
 	var eigen mat.EigenSym
-	if len(n.locals) == 0 || !finite(mat.Sum(signal)) || !eigen.Factorize(mat.NewSymDense(size, elements(signal)), true) {
+	if len(n.locals) == 0 || !kernels.Finite(mat.Sum(signal)) || !eigen.Factorize(mat.NewSymDense(size, elements(signal)), true) {
 		return nil
 	}
 	m, turn := p.newMember(), square(size)

@@ -1,6 +1,10 @@
 package mixed
 
-import "math"
+import (
+	"math"
+
+	"condp/numerics/kernels"
+)
 
 // A guess is the forecast of one value, in the model's units. Its mean is NaN if it failed.
 type guess struct {
@@ -24,10 +28,10 @@ func weigh(shares []float64, of func(member int) guess, use func(member int, sha
 		}
 	}
 	for i, share := range shares {
-		if g := of(i); share > 0 && finite(g.mean) {
+		if g := of(i); share > 0 && kernels.Finite(g.mean) {
 			trust := min(tolerated*least/g.variance(), 1)
 			use(i, share*trust*trust)
-		} else if finite(least) {
+		} else if kernels.Finite(least) {
 			use(i, 0)
 		}
 	}
@@ -47,7 +51,7 @@ type blender struct {
 }
 
 func (b *blender) add(share float64, g guess) {
-	if share > 0 && finite(g.mean) {
+	if share > 0 && kernels.Finite(g.mean) {
 		shift := g.mean - b.sum.mean
 		b.total += share
 		b.sum.mean += shift * share / b.total

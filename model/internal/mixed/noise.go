@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"condp/numerics/kernels"
 )
 
 // The kinds of variance. Those by level are multiplied by the square of the state.
@@ -113,7 +115,7 @@ func (l ledger) settle(variances noise) {
 	const floorShare = 0.003 // of the scatter by level, so that no value near zero counts as exact
 	for kind, row := range variances {
 		for i, v := range row {
-			if factor := (v*l.seen[kind][i] + inertia) / (v*max(l.expected[kind][i], 0) + inertia); finite(factor) {
+			if factor := (v*l.seen[kind][i] + inertia) / (v*max(l.expected[kind][i], 0) + inertia); kernels.Finite(factor) {
 				row[i] = min(v*min(max(factor, 1.0/mostChange), mostChange), most)
 			}
 		}

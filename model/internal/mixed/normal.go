@@ -1,6 +1,10 @@
 package mixed
 
-import "gonum.org/v1/gonum/mat"
+import (
+	"gonum.org/v1/gonum/mat"
+
+	"condp/numerics/kernels"
+)
 
 // A local is a site's part of an iteration.
 type local struct {
@@ -33,9 +37,9 @@ func (p *population) linearise(f *filter, sites []*site) *normal {
 	n.curvature = mat.DenseCopyOf(n.prior)
 	for _, s := range sites {
 		b := f.survey(s, s.x)
-		if !finite(b.cost) {
+		if !kernels.Finite(b.cost) {
 			s.x = blend(p.centre, s.design)
-			if b = f.survey(s, s.x); !finite(b.cost) {
+			if b = f.survey(s, s.x); !kernels.Finite(b.cost) {
 				continue
 			}
 		}

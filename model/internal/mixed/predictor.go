@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"condp/model"
+	"condp/model/internal/scaling"
+	"condp/numerics/kernels"
 )
 
 // contradiction is by how many nats data must fit worse under a stored code than under their own.
@@ -94,7 +96,7 @@ func (e *ensemble) Forecast(queries []model.Query) []model.Forecast {
 		f.Control = slices.Clone(q.Code.Mean)
 		for k, time := range q.Times {
 			status := model.OK
-			if time < q.Context.Origin() || model.FarCode(codes[0].mean) {
+			if time < q.Context.Origin() || scaling.FarCode(codes[0].mean) {
 				status = model.Extrapolated
 			}
 			for c := range e.channels {
@@ -118,7 +120,7 @@ func (e *ensemble) record(f *model.Forecast, c int, g guess, meanOnly bool) mode
 		f.SD, f.StateSD = append(f.SD, width*math.Sqrt(g.variance())), append(f.StateSD, width*math.Sqrt(g.state))
 	}
 	switch {
-	case !finite(mean):
+	case !kernels.Finite(mean):
 		return model.Failed
 	case e.data.Channels[c].Far(mean):
 		return model.Extrapolated

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"condp/numerics/kernels"
 )
 
 const (
@@ -65,7 +67,7 @@ func (u *units) calibrate(targets []target, of func(target int) guess) []float64
 	const halfTrust, narrowest = 40, 0.8 // targets, which are far from independent
 	errors, widths := make([][]float64, len(u.channels)), make([]float64, len(u.channels))
 	for i, t := range targets {
-		if g := of(i); finite(g.mean) {
+		if g := of(i); kernels.Finite(g.mean) {
 			errors[t.channel] = append(errors[t.channel], math.Abs(t.value-g.mean)/math.Sqrt(g.variance()))
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"condp/model"
+	"condp/numerics/kernels"
 )
 
 // A site is an environment that is being fitted.
@@ -46,7 +47,7 @@ func (f *filter) survey(s *site, x []float64) bowl {
 		}
 		b.add(&s.traces[i])
 	}
-	if mirror(b.curvature); !finite(mat.Trace(b.curvature) + b.cost) {
+	if mirror(b.curvature); !kernels.Finite(mat.Trace(b.curvature) + b.cost) {
 		b.cost = math.Inf(1)
 	}
 	return b

@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gonum.org/v1/gonum/mat"
+
+	"condp/numerics/kernels"
 )
 
 // A spread is a learned covariance of the coordinates: a variance along each coordinate, and
@@ -60,7 +62,7 @@ func (s spread) revise(directions [][]float64, precision, squares, doubt *mat.De
 			along = dot(pull, directions[k-weights])
 		}
 		determined := max(v*(float64(count)*along-dot(pull, times(doubt, pull))), 0)
-		if next := (v*v*dot(pull, times(squares, pull)) + s.firmness[k]*s.typical[k]*level) / (determined + s.firmness[k]); finite(next) {
+		if next := (v*v*dot(pull, times(squares, pull)) + s.firmness[k]*s.typical[k]*level) / (determined + s.firmness[k]); kernels.Finite(next) {
 			s.variances[k] = min(max(next, v/mostChange), v*mostChange, widest)
 		}
 	}

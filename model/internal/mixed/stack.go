@@ -47,7 +47,7 @@ func (p pairing) best(partner int, weights map[int]float64) int {
 			p.missed[pair] = p.misses(p.targets, mixture([]entry{p.entries[pair[0]], p.entries[pair[1]]}, []float64{1, 1}))
 		}
 		size := float64(p.entries[pair[0]].member.weights+p.entries[pair[1]].member.weights) / 2
-		if s := math.Log(p.summary(p.targets, blind, p.missed[pair], weights)) + thrift*size/p.valueCount(); best < 0 || s < lowest {
+		if s := math.Log(p.summary(p.targets, blind, p.missed[pair], weights)) + thrift*size/float64(p.data.Values()); best < 0 || s < lowest {
 			best, lowest = i, s
 		}
 	}

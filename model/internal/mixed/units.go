@@ -69,13 +69,6 @@ func newUnits(data model.Summary) *units {
 	return u
 }
 
-func (u *units) valueCount() (count float64) {
-	for _, c := range u.data.Channels {
-		count += float64(c.Count)
-	}
-	return count
-}
-
 // design returns a 1 and then the standardised covariates. A positive one counts by its logarithm.
 func (u *units) design(covariates []float64) []float64 {
 	const farthest = 10

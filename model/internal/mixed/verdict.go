@@ -37,7 +37,7 @@ func (m *sizer) decide(targets []target, entries []entry) (verdict, error) {
 	if shares != nil {
 		theirs = m.score(targets, first, mixture(entries, shares))
 	}
-	if last := &v.standings[len(entries)-1]; m.incumbent != nil && last.score*math.Exp(handicap/math.Sqrt(m.valueCount())) < theirs {
+	if last := &v.standings[len(entries)-1]; m.incumbent != nil && last.score*math.Exp(handicap/math.Sqrt(float64(m.data.Values()))) < theirs {
 		last.share = 1
 		return v, nil
 	}

@@ -4,6 +4,7 @@ package scaling
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"condp/model"
 )
@@ -36,4 +37,10 @@ func New(data model.Summary) Units {
 	u.Time = max(min(elapsed/travelled, data.Spans.Max), data.Gaps.Mean/2)
 	u.Gap = data.Gaps.Mean / u.Time
 	return u
+}
+
+// FarCode reports whether the mean of a standard normal code is far from those of the training.
+func FarCode(mean []float64) bool {
+	const far = 5
+	return slices.ContainsFunc(mean, func(v float64) bool { return math.Abs(v) > far })
 }

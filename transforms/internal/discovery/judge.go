@@ -7,6 +7,7 @@ import (
 	"condp/model/sampling"
 	"condp/model/ude"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 )
 
 // Equations returns one environment's, with a number for each constant and known parameter.
@@ -22,7 +23,7 @@ func (s *Search) Equations(structure Structure, env Environment) *equation.Syste
 func (s *Search) Pinned(system *equation.System, estimates []model.Estimate) *equation.System {
 	values := map[string]float64{}
 	for _, e := range estimates {
-		if finite(e.Value) {
+		if kernels.Finite(e.Value) {
 			values[e.Name] = e.Value
 		}
 	}
@@ -74,7 +75,7 @@ func (e Exam) Mark(forecasts []model.Forecast, spreads []float64) float64 {
 				continue
 			}
 			miss := (forecasts[i].Mean[j] - v) / spreads[j%len(spreads)]
-			if squares, count = squares+miss*miss, count+1; !finite(squares) {
+			if squares, count = squares+miss*miss, count+1; !kernels.Finite(squares) {
 				return math.Inf(1)
 			}
 		}

@@ -10,6 +10,7 @@ import (
 	"condp/model"
 	"condp/model/ude"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 	"condp/numerics/sindy"
 	"condp/numerics/symbolic"
 )
@@ -125,7 +126,7 @@ type Environment struct {
 // Tabulate sets an environment's tables and parameters from the rows of its probes.
 func (s *Search) Tabulate(env *Environment, rows [][]float64) {
 	variables := s.law.Variables()
-	if rows = slices.DeleteFunc(rows, func(row []float64) bool { return row == nil || !finite(floats.Sum(row)) }); len(rows) == 0 {
+	if rows = slices.DeleteFunc(rows, func(row []float64) bool { return row == nil || !kernels.Finite(floats.Sum(row)) }); len(rows) == 0 {
 		return
 	}
 	env.Parameters, env.Probed = map[string]float64{}, true
@@ -149,5 +150,3 @@ func (s *Search) Tabulate(env *Environment, rows [][]float64) {
 func (e Environment) Moves() bool {
 	return slices.ContainsFunc(e.Trajectories, func(t model.Trajectory) bool { return t.Times[0] < t.Times[len(t.Times)-1] })
 }
-
-func finite(v float64) bool { return math.Abs(v) <= math.MaxFloat64 }

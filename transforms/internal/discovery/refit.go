@@ -10,6 +10,7 @@ import (
 
 	"condp/model"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 )
 
 const (
@@ -72,7 +73,7 @@ func (t trial) agrees(parameter int) bool {
 		squares += weights[i] * (v - mean) * (v - mean)
 	}
 	slices.Sort(doubts)
-	return finite(squares) && doubts[len(doubts)/2] < sharingDoubt*math.Abs(mean) &&
+	return kernels.Finite(squares) && doubts[len(doubts)/2] < sharingDoubt*math.Abs(mean) &&
 		distuv.ChiSquared{K: float64(len(values) - 1)}.Survival(squares) > sharingChance
 }
 

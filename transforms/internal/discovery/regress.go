@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"condp/model/sampling"
+	"condp/numerics/kernels"
 	"condp/numerics/random"
 	"condp/numerics/sindy"
 	"condp/numerics/symbolic"
@@ -104,7 +105,7 @@ func knee(front symbolic.Front) symbolic.Candidate {
 func (s *Search) Transfer(from Structure, env Environment) Structure {
 	to := make(Structure, len(s.holes))
 	for part := range min(len(from), len(env.Tables)) {
-		if c := s.problem(part, env).Transfer(from[part]); finite(c.Error) {
+		if c := s.problem(part, env).Transfer(from[part]); kernels.Finite(c.Error) {
 			to[part] = c.Formula
 		}
 	}

@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 )
 
 // Digits is the precision of a number within a term's name.
@@ -72,7 +73,7 @@ func (s *Search) TermsOf(law *equation.Law, estimates []model.Estimate, env Envi
 			if !t.Monomial {
 				term.Name = equation.Rounded(equation.Substitute(t.Shape, values), Digits).String()
 			}
-			if finite(term.Coefficient) && term.Coefficient != 0 {
+			if kernels.Finite(term.Coefficient) && term.Coefficient != 0 {
 				terms = append(terms, term)
 			}
 		}

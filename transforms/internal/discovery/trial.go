@@ -9,6 +9,7 @@ import (
 	"condp/model"
 	"condp/model/ude"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 )
 
 // What a structure costs, in nats, beside its misfit. Each fitted number also costs half the logarithm
@@ -65,8 +66,9 @@ func (s *Search) newContest(envs []Environment, each func(int, func(int))) *cont
 		data.Merge(model.Summarise(model.Shape{Channels: len(s.law.Channels)}, env.Trajectories))
 	}
 	for _, moments := range data.Channels {
-		c.spreads, c.values = append(c.spreads, moments.SD()), c.values+float64(moments.Count)
+		c.spreads = append(c.spreads, moments.SD())
 	}
+	c.values = float64(data.Values())
 	return c
 }
 
@@ -122,7 +124,7 @@ func (c *contest) fit(t trial, effort float64) trial {
 		measured, starts = append(measured, env.Trajectories), append(starts, start)
 	}
 	fitted, err := ude.Fit(t.law, measured, ude.Options{Starts: starts, Logged: c.Known.Logged, Effort: effort})
-	if err != nil || fitted.Lost > 0 || !finite(fitted.Misfit) {
+	if err != nil || fitted.Lost > 0 || !kernels.Finite(fitted.Misfit) {
 		t.fitted, t.cost = nil, math.Inf(1)
 		return t
 	}
@@ -189,7 +191,7 @@ func (t trial) surprise(parameter string, value float64) (nats float64) {
 	}
 	for _, estimates := range t.fitted.Estimates {
 		e := estimates[t.place(parameter)]
-		if z := (e.Value - value) / e.SD; finite(z) {
+		if z := (e.Value - value) / e.SD; kernels.Finite(z) {
 			nats += z * z / 2
 		}
 	}
