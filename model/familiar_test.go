@@ -32,3 +32,23 @@ func TestFamiliarUntil(t *testing.T) {
 		}
 	}
 }
+
+func TestFarDoesNotDependOnTheZero(t *testing.T) {
+	for _, zero := range []float64{0, 273.15, -1e6} {
+		seen := model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{{Times: []float64{0, 1}, Values: []float64{zero + 20, zero + 22}}}).Channels[0]
+		for v, want := range map[float64]bool{18.9: true, 19.1: false, 22.9: false, 23.1: true} {
+			if seen.Far(zero+v) != want {
+				t.Errorf("above a zero of %v, %v is far from [20, 22]: %v", zero, v, !want)
+			}
+		}
+	}
+}
+
+func TestRoundingIsNotFarFromAConstant(t *testing.T) {
+	for _, level := range []float64{0, 0.1, -300} {
+		seen := model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{{Times: []float64{0, 1}, Values: []float64{level, level}}}).Channels[0]
+		if !seen.Constant() || seen.Far(level+1e-6) || !seen.Far(2*level+1) {
+			t.Errorf("%v is misjudged", level)
+		}
+	}
+}

@@ -132,6 +132,12 @@ type Moments struct {
 // SD returns the standard deviation.
 func (m Moments) SD() float64 { return math.Sqrt(m.Squares / float64(max(m.Count, 1))) }
 
+// Constant reports whether the numbers differ by no more than rounding.
+func (m Moments) Constant() bool {
+	const rounding = 1e-12
+	return m.Squares <= float64(m.Count)*(rounding*m.Mean)*(rounding*m.Mean)
+}
+
 func (m *Moments) add(v float64) { m.merge(Moments{Count: 1, Mean: v, Min: v, Max: v}) }
 
 func (m *Moments) merge(other Moments) {

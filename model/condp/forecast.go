@@ -11,10 +11,6 @@ import (
 	"condp/numerics/linear"
 )
 
-// farOutside is how far a state lies outside its range in training, as a share
-// of that range, before its forecast is marked as extrapolated.
-const farOutside = 0.5
-
 // An answer is a query being worked on.
 type answer struct {
 	model.Forecast
@@ -68,12 +64,6 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		forecasts[i] = answers[i].Forecast
 	}
 	return forecasts
-}
-
-// outside reports whether a standardised value of channel c is far outside training.
-func (s *scale) outside(c int, z float64) bool {
-	margin := farOutside * max(s.high[c]-s.low[c], 1)
-	return z < s.low[c]-margin || z > s.high[c]+margin
 }
 
 func (p *predictor) answer(answers []*answer, meanOnly bool) {
@@ -170,8 +160,7 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	}
 	for i, v := range state[:width] {
 		c, z := i/points, float64(v)
-		a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z
-		if p.outside(c, z) {
+		if a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z; p.seen[c].Far(a.Mean[at*width+i]) {
 			status = model.Extrapolated
 		}
 		if variances != nil {

@@ -12,7 +12,8 @@ import (
 // channel has unit variance and moves by about that much in a unit of time.
 type scale struct {
 	shape      model.Shape
-	states     int // the channels, then the hidden states
+	states     int             // the channels, then the hidden states
+	seen       []model.Moments // each channel's values in training, in the user's units
 	mean, sd   []float64
 	low, high  []float64 // each channel's range in training, standardised
 	time       float64   // the model's unit of time
@@ -25,7 +26,7 @@ func newScale(data model.Summary, hidden int) scale {
 	u := scaling.New(data)
 	return scale{
 		shape: data.Shape, states: data.Shape.Channels + hidden, meanPoints: 1 + data.Gaps.Count/data.Spans.Count,
-		mean: u.Mean, sd: u.SD, low: u.Low, high: u.High, time: u.Time, gap: u.Gap, reach: u.Reach,
+		seen: data.Channels, mean: u.Mean, sd: u.SD, low: u.Low, high: u.High, time: u.Time, gap: u.Gap, reach: u.Reach,
 	}
 }
 

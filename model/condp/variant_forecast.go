@@ -152,7 +152,7 @@ func (p *variantPredictor) write(l leg, j int, values, noises []float32) {
 			}
 			return
 		}
-		if f.Mean[at] = p.mean[c] + p.sd[c]*mean; p.outside(c, mean) {
+		if f.Mean[at] = p.mean[c] + p.sd[c]*mean; p.seen[c].Far(f.Mean[at]) {
 			status = model.Extrapolated
 		}
 		if f.SD != nil {

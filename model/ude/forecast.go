@@ -95,10 +95,10 @@ func (p *predictor) forecast(q model.Query) model.Forecast {
 			if means[c], variances[c] = p.observe(c, slopes); doubt != nil {
 				variances[c] = excess*variances[c] + doubt(slopes)
 			}
-			seen := p.data.Channels[c]
-			if reach := max(seen.Max-seen.Min, p.units.SD[c]) / 2; !kernels.Finite(means[c] + variances[c]) {
+			if !kernels.Finite(means[c] + variances[c]) {
 				return
-			} else if means[c] < seen.Min-reach || means[c] > seen.Max+reach {
+			}
+			if p.data.Channels[c].Far(means[c]) {
 				status = model.Extrapolated
 			}
 		}

@@ -25,7 +25,7 @@ func New(data model.Summary) Units {
 	travelled := 0.0 // by a channel in all trajectories, in standard deviations
 	for c, values := range data.Channels {
 		sd := values.SD()
-		if sd <= 1e-12*math.Abs(values.Mean) { // a constant
+		if values.Constant() {
 			sd = cmp.Or(math.Abs(values.Mean), 1)
 		}
 		u.Mean, u.SD = append(u.Mean, values.Mean), append(u.SD, sd)
