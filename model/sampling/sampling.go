@@ -1,4 +1,5 @@
-// Package sampling picks a part of some data that a costly method can afford.
+// Package sampling picks a part of some data that a costly method can afford, as a
+// [model.Sampler] or a [model.Dealer] must.
 package sampling
 
 import (
@@ -6,6 +7,9 @@ import (
 
 	"condp/model"
 )
+
+// ShardValues is about the most values, missing ones included, that a shard holds in training.
+const ShardValues = 8 << 20
 
 // Spaced returns at most n items, evenly spaced among all.
 func Spaced[T any](all []T, n int) []T {
@@ -25,16 +29,20 @@ func Count(env []model.Trajectory) (count int) {
 }
 
 // Trim returns trajectories from all over an environment, with about so many values in all. One that
-// alone has more is thinned for as long as its steps stay small, and then cut short.
+// alone has more is thinned for as long as its steps stay small, and then cut short. Those
+// of a single point get only the room that the others leave.
 func Trim(env []model.Trajectory, values int) (kept []model.Trajectory) {
 	const fewestPoints = 40 // of a trajectory that is cut
-	total := Count(env)
-	if total <= values {
+	if Count(env) <= values {
 		return env
 	}
-	env = slices.DeleteFunc(slices.Clone(env), func(t model.Trajectory) bool { return len(t.Times) < 2 })
-	env = Spaced(env, max(len(env)*values/total, 1))
-	for _, t := range env {
+	moving := slices.DeleteFunc(slices.Clone(env), func(t model.Trajectory) bool { return len(t.Times) < 2 })
+	total := Count(moving)
+	if total <= values {
+		single := slices.DeleteFunc(slices.Clone(env), func(t model.Trajectory) bool { return len(t.Times) != 1 })
+		return append(moving, Spaced(single, max((values-total)/len(single[0].Values), 1))...)
+	}
+	for _, t := range Spaced(moving, max(len(moving)*values/total, 1)) {
 		width := len(t.At(0))
 		if points := max(values/width, fewestPoints); len(t.Times) > points {
 			t = thin(t, min(smallSteps(t, width), (len(t.Times)+points-1)/points))

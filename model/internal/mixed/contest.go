@@ -10,7 +10,10 @@ import (
 // crew is how many contestants a round tries, each on one of the first shards.
 const crew = 4
 
-var errUnsolvable = errors.New("no candidate has a solution that follows the data; look for wrong units or stray huge values")
+var (
+	errUnsolvable = errors.New("no candidate has a solution that follows the data; look for wrong units or stray huge values")
+	errUnmeasured = errors.New("no environment in the training sample has a measurement; leave out those that have none")
+)
 
 // An entry is a contestant's outcome.
 type entry struct {
@@ -93,6 +96,9 @@ func (j judge) Survey(p model.Params) (s model.Survey) {
 func (c contest) Revise(p *model.Params, sums []float64) (done bool, err error) {
 	if c.unrivalled(p.Weights) {
 		return true, nil
+	}
+	if len(sums) == 0 {
+		return true, errUnmeasured
 	}
 	// Only what a slot holds is kept, which is far less than its room.
 	first := int(p.Memo[0])

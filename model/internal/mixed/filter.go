@@ -150,7 +150,7 @@ func (f *filter) travel(t *trace, c *course, until float64) bool {
 		if f.step(f.now.state, c.time, h) {
 			miss = f.linearise(numbers, numbers[n*n:], f.now.state, c.time, h) / c.tolerance
 		}
-		if c.tries < 0 || math.IsNaN(miss) {
+		if c.tries < 0 || h == 0 || math.IsNaN(miss) {
 			return false
 		}
 		if next := h * min(max(safety/math.Sqrt(math.Sqrt(miss)), mostShrinking), mostGrowth); miss > 1 || next > c.step {

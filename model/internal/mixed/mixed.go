@@ -144,7 +144,13 @@ func (m *sizer) Sample(env []model.Trajectory, index int) (kept []model.Trajecto
 	if each*float64(wanted) <= sampleValues { // some may have more than their share, as others have less
 		budget = sampleValues
 	}
-	env = sampling.Trim(env, budget)
+	var measured []model.Trajectory
+	for _, t := range env {
+		if t = t.Measured(); len(t.Times) > 0 {
+			measured = append(measured, t)
+		}
+	}
+	env = sampling.Trim(measured, budget)
 	for _, t := range env {
 		kept = append(kept, untilEvents(t, max(eventsForValue*budget/len(env), 1)))
 	}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/sampling"
 	"condp/model/train"
 	"condp/numerics/random"
 )
@@ -131,6 +132,12 @@ func TestDosedPopulation(t *testing.T) {
 			}
 		}
 	})
+	t.Run("a mean alone has no draws", func(t *testing.T) {
+		_, traj := drawPond(52, pondTimes...)
+		if f := p.Forecast([]model.Query{{Context: traj, Times: []float64{30}, MeanOnly: true, Draws: 4}})[0]; f.Draws != nil || f.Status[0] != model.OK {
+			t.Errorf("the forecast is %+v", f)
+		}
+	})
 	t.Run("only another environment contradicts a code", func(t *testing.T) {
 		_, traj := drawPond(51, pondTimes...)
 		evidence := model.Evidence{Trajectories: []model.Trajectory{traj}, Covariates: traj.Covariates}
@@ -160,6 +167,32 @@ func TestOnePointEach(t *testing.T) {
 		if want := truth.level(plan, times[i]); !(math.Abs(got-want) < 0.15) {
 			t.Errorf("the level at %v is %.2f, and should be %.2f", times[i], got, want)
 		}
+	}
+}
+
+func TestManySinglePointsAreSampled(t *testing.T) {
+	var env []model.Trajectory
+	for i := range 2 * sampleValues {
+		_, traj := drawPond(i, pondTimes[i%len(pondTimes)])
+		env = append(env, traj, traj.Slice(0, 0))
+	}
+	m := &sizer{units: newUnits(model.Summarise(model.Shape{Channels: 1}, env))}
+	if kept, _ := m.Sample(env, 0); len(kept) != sampleValues || sampling.Count(kept) != sampleValues {
+		t.Errorf("the sample has %d values in %d trajectories", sampling.Count(kept), len(kept))
+	}
+}
+
+func TestAnUnmeasuredEnvironmentChangesNothing(t *testing.T) {
+	quick, envs := model.Settings{Effort: 0.05}, ponds(4)
+	blank := envs[0][0].Slice(0, 1)
+	blank.Values, blank.Doses, blank.DoseTimes = []float64{math.NaN()}, nil, nil
+	for i := range envs {
+		envs[i][0].Covariates = nil
+	}
+	blank.Covariates = nil
+	_, want := fit(t, quick, envs, 1)
+	if _, got := fit(t, quick, append(envs, []model.Trajectory{blank}), 1); !slices.Equal(got, want) {
+		t.Error("the weights differ")
 	}
 }
 

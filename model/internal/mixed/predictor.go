@@ -85,6 +85,9 @@ func (e *ensemble) Adapt(envs []model.Evidence) []model.Adapted {
 func (e *ensemble) Forecast(queries []model.Query) []model.Forecast {
 	forecasts, accounts := make([]model.Forecast, len(queries)), make([]account, len(e.members))
 	for i, q := range queries {
+		if q.MeanOnly {
+			q.Draws = 0 // which are brought to the bands' spread
+		}
 		if q.Code == nil { // there is no encoder, and none is needed
 			q.Code = &e.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{q.Context}, Covariates: q.Context.Covariates}})[0].Code
 		}
