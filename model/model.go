@@ -63,7 +63,8 @@ type Sequential interface {
 
 // A Dealer trains on whole trajectories, and holds none out.
 type Dealer interface {
-	// Deal returns the shard of environment number index, and what it gets of it.
+	// Deal returns the shard of environment number index, and what it gets of it. The
+	// trainer takes nothing away, so all that a shard gets must fit in its memory.
 	Deal(env []Trajectory, index, shards int) (shard int, kept []Trajectory)
 }
 

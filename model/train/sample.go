@@ -4,17 +4,14 @@ import (
 	"math"
 
 	"condp/model"
+	"condp/model/sampling"
 	"condp/numerics/random"
 )
 
+// MaxEnvironments train the shared weights, as their codes travel with each update.
 // A training takes a fixed number of steps, so it could not use all of a huge
-// dataset. These limits bound its memory instead.
-const (
-	// MaxEnvironments train the shared weights. Their codes travel with each update.
-	MaxEnvironments = 4096
-	// maxShardValues is about how many values a shard holds.
-	maxShardValues = 8 << 20
-)
+// dataset. This and [sampling.ShardValues] bound its memory instead.
+const MaxEnvironments = 4096
 
 // Sampled returns the summary that a model is sized to: that of all the data,
 // but with only the environments that train.
@@ -42,5 +39,5 @@ func sampledIndex(index, all int, seed uint64) (int, bool) {
 func affordable(windows int, data model.Summary, shards int) int {
 	values := float64(data.Gaps.Count+data.Spans.Count) * float64(data.Shape.Width()) *
 		float64(Sampled(data).Environments) / float64(data.Environments)
-	return int(math.Ceil(float64(windows) * min(1, float64(shards)*maxShardValues/values)))
+	return int(math.Ceil(float64(windows) * min(1, float64(shards)*sampling.ShardValues/values)))
 }

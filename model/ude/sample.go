@@ -2,6 +2,7 @@ package ude
 
 import (
 	"condp/model"
+	"condp/model/sampling"
 	"condp/numerics/kernels"
 )
 
@@ -16,10 +17,13 @@ const (
 )
 
 func (m *ude) budgets() (search, rounds int) {
+	search, rounds = searchValues, roundValues
 	if len(m.networks) > 0 {
-		return networkSearchValues, int(networkRoundValues * max(m.effort, 1))
+		search, rounds = networkSearchValues, networkRoundValues
 	}
-	return searchValues, int(roundValues * max(m.effort, 1))
+	// One environment may be all the data, so one shard must have room for them, and for the missing values among them.
+	measured := float64(m.data.Values()) / float64(m.data.Times.Count*len(m.data.Channels))
+	return search, int(min(float64(rounds)*max(m.effort, 1), measured*sampling.ShardValues))
 }
 
 // small reports whether the search can see all the data, and leaves nothing to the rounds.
@@ -28,17 +32,17 @@ func (m *ude) small() bool {
 	return m.data.Values() <= search
 }
 
-// A sampling says which part of the data trains.
-type sampling struct {
+// A quota says which part of the data trains.
+type quota struct {
 	every, sites  int // one environment in so many, which makes so many sites
 	values, shots int // the most of each site
 }
 
-func (m *ude) sampling() sampling {
+func (m *ude) quota() quota {
 	const unevenness = 8 // an environment may have so many times the mean number of trajectories
 	_, budget := m.budgets()
 	envs, total, shots := m.data.Environments, m.data.Values(), m.data.Spans.Count
-	s := sampling{every: 1, sites: envs, values: total, shots: min(shots, unevenness*(shots/envs+1))}
+	s := quota{every: 1, sites: envs, values: total, shots: min(shots, unevenness*(shots/envs+1))}
 	if total > budget {
 		s.every = max(envs/max(budget*shots/total, fewestEnvironments), 1)
 		s.sites = (envs + s.every - 1) / s.every
@@ -50,7 +54,7 @@ func (m *ude) sampling() sampling {
 
 // Deal keeps an environment whole, as its own parameters are fitted where it lies.
 func (m *ude) Deal(env []model.Trajectory, index, shards int) (shard int, kept []model.Trajectory) {
-	s := m.sampling()
+	s := m.quota()
 	switch {
 	case m.small():
 		return 0, env

@@ -75,7 +75,7 @@ func (w searchWorker) Survey(p model.Params) model.Survey {
 type descentTask struct{ *ude }
 
 func (t descentTask) start(b belief) *descent {
-	s := t.sampling()
+	s := t.quota()
 	return t.newDescent(b, 0, false, s.sites, s.sites*t.localSize(s.shots))
 }
 
@@ -90,7 +90,7 @@ func (t descentTask) Begin(p *model.Params) {
 }
 
 func (t descentTask) Bind(windows []model.Window) model.Worker {
-	w, s := descentWorker{task: t, filter: t.newFilter()}, t.sampling()
+	w, s := descentWorker{task: t, filter: t.newFilter()}, t.quota()
 	envs, indexes := environments(windows)
 	for i, env := range envs {
 		w.sites = append(w.sites, t.newSite(env))
