@@ -154,14 +154,15 @@ func (f *Filter) forget(r *runner) {
 // arrive updates a runner that has crossed a gap.
 func (f *Filter) arrive(r *runner) {
 	lost := !Finite(r.State) || !Finite(r.Sensitivity) || !Finite(r.Transition)
-	if lost || r.restarts {
+	node := &r.track.Nodes[r.node]
+	if node.span, node.fresh = r.Span, lost || r.restarts; node.fresh {
 		f.forget(r)
 	}
 	f.Carry(r.covariance, r.Transition)
 	f.AddDrift(r.covariance, r.Span)
 	r.known = false
 	if f.measure(r); lost {
-		r.track.Nodes[r.node].loss, r.track.Lost = divergedLoss*float64(f.Width), true
+		node.loss, r.track.Lost = divergedLoss*float64(f.Width), true
 	}
 }
 

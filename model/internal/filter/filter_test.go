@@ -284,6 +284,36 @@ func TestALostTrackStartsAfresh(t *testing.T) {
 	})
 }
 
+func TestNothingCrossesAGapBeyondTheHorizon(t *testing.T) {
+	eachSetting(t, func(t *testing.T, s setting) {
+		const cut = 4
+		f, whole := s.newFilter(0), s.track(1)
+		f.Horizon = 10
+		for k := cut; k < len(whole.Times); k++ {
+			whole.Times[k] += 1000
+		}
+		first := &Track{Times: whole.Times[:cut], Values: whole.Values[:cut*width], Control: whole.Control}
+		second := &Track{Times: whole.Times[cut:], Values: whole.Values[cut*width:], Control: whole.Control}
+		f.Run(s, []*Track{whole, first, second})
+		together, apart := make([]NoiseEvidence, width), make([]NoiseEvidence, width)
+		f.WeighNoise(together, whole)
+		f.WeighNoise(apart, first)
+		f.WeighNoise(apart, second)
+		for i, e := range together {
+			if got, want := e.Drift.Expected, apart[i].Drift.Expected; !(math.Abs(got-want) < 1e-6*want) {
+				t.Errorf("the evidence on the drift weighs %v, and that of the two parts %v", got, want)
+			}
+		}
+		f.Smooth(whole)
+		f.Smooth(first)
+		for k, node := range first.Nodes {
+			if !slices.Equal(whole.Nodes[k].State, node.State) {
+				t.Errorf("state %d is %v, and without the later part %v", k, whole.Nodes[k].State, node.State)
+			}
+		}
+	})
+}
+
 func TestNoiseEvidenceRecoversPlantedVariances(t *testing.T) {
 	r, truth := random.NewKey(1, "noise").Rand(), coupled.newFilter(0)
 	truth.Measurement, truth.Drift = []float64{0.2, 0.02}, []float64{0.03, 0.12}

@@ -66,7 +66,7 @@ func (f *Filter) backward(t *Track, evidence []NoiseEvidence) {
 			if k == 0 {
 				break
 			}
-			if span := t.Times[k] - t.Times[k-1]; evidence != nil {
+			if span := node.span; evidence != nil {
 				for i := range n {
 					evidence[first+i].Drift.add(span*pull[i]*pull[i], span*stiffness[i*n+i])
 				}
@@ -82,7 +82,7 @@ func (f *Filter) backward(t *Track, evidence []NoiseEvidence) {
 				copy(pull, work)
 				clear(tmp)
 				sandwich(stiffness, tmp, node.transition, n, 1, n)
-			case f.Coupled() || f.Pins(t, k-1):
+			case node.fresh || f.Coupled() || f.Pins(t, k-1):
 				clear(pull)
 				clear(stiffness)
 			}
