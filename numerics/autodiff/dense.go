@@ -46,29 +46,43 @@ func (t *Tape[T]) LaneParam(value, lanes []T, rows, cols int) Var {
 
 type dense[T Float] struct{}
 
+// thinSide is the longest side of a weight whose gradient is cheaper by inner
+// products than by a matrix product, which would leave most of a vector empty.
+const thinSide = 3
+
 func (dense[T]) backward(t *Tape[T], n *node[T]) {
 	w, x, grad := t.at(n.a), t.at(n.c), n.grad
-	if n.saved != nil {
-		kernels.Mul(grad, grad, n.saved)
-	}
+	t.backThroughActivation(n)
 	if x.tracked {
 		x.grad = t.addMatMul(x.grad, x, w.value, grad, n.rows, kernels.TransposeA)
 	}
 	switch {
 	case w.perLane():
 		kernels.AddOuter(w.saved, grad[:len(w.saved)/w.cols], x.value, n.cols)
-	case w.tracked:
+	case !w.tracked:
+	case min(w.rows, w.cols) <= thinSide:
+		kernels.AddDots(t.Grad(n.a), grad, x.value, w.rows, w.cols, n.cols)
+	default:
 		flipped := t.spare.get(len(x.value))
 		kernels.Flip(flipped, x.value, x.rows, x.cols)
 		w.grad = t.addMatMul(w.grad, w, grad, flipped, n.cols, kernels.Set)
 		t.spare.put(flipped)
 	}
-	if t.tracks(n.b) {
-		if bias := t.at(n.b); bias.perLane() {
-			kernels.AddScaled(bias.saved, 1, grad)
-		} else {
-			kernels.AddRowSums(t.Grad(n.b), grad, n.cols)
-		}
+}
+
+// backThroughActivation makes n's gradient that of w·x + bias, and sends it to the bias.
+func (t *Tape[T]) backThroughActivation(n *node[T]) {
+	summed := t.tracks(n.b) && !t.at(n.b).perLane()
+	switch {
+	case summed && n.saved != nil:
+		kernels.MulAndSumRows(t.Grad(n.b), n.grad, n.saved, n.cols)
+	case summed:
+		kernels.AddRowSums(t.Grad(n.b), n.grad, n.cols)
+	case n.saved != nil:
+		kernels.Mul(n.grad, n.grad, n.saved)
+	}
+	if !summed && t.tracks(n.b) {
+		kernels.AddScaled(t.at(n.b).saved, 1, n.grad)
 	}
 }
 

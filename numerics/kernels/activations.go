@@ -3,7 +3,7 @@ package kernels
 import "math"
 
 // SiLU sets y = x·sigmoid(x), and slope to its derivative. Both are finite
-// wherever x is.
+// wherever x is. In float32, y is right to 3e-7 of itself plus 1e-8, and slope to 2e-6.
 func SiLU[T Float](y, slope, x []T) {
 	require(len(slope) >= len(y) && len(x) >= len(y), outOfRange)
 	if vector32[T]() {

@@ -5,25 +5,24 @@
 #include "textflag.h"
 
 // func silu32(y *float32, slope *float32, x *float32, n int)
-// Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
+// Requires: AVX, AVX2, AVX512F, BMI2, FMA3
 TEXT ·silu32(SB), NOSPLIT, $0-32
 	CMPB         ·active+0(SB), $0x02
 	JEQ          avx512
 	MOVQ         y+0(FP), AX
 	MOVQ         slope+8(FP), CX
 	MOVQ         x+16(FP), DX
-	VBROADCASTSS splat_c2ae999a<>+0(SB), Y0
-	VBROADCASTSS splat_42b20000<>+0(SB), Y1
+	VBROADCASTSS splat_c2b20000<>+0(SB), Y0
+	VBROADCASTSS splat_42ae999a<>+0(SB), Y1
 	VBROADCASTSS splat_4b40007e<>+0(SB), Y2
 	VBROADCASTSS splat_3f800000<>+0(SB), Y3
-	VBROADCASTSS splat_80000000<>+0(SB), Y4
 	MOVQ         n+24(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
 	ANDQ         $0x1f, SI
 	LEAQ         mask<>+0(SB), DI
 	SUBQ         SI, DI
-	VMOVUPS      32(DI), Y5
+	VMOVUPS      32(DI), Y4
 	XORQ         SI, SI
 	MOVQ         BX, DI
 	ANDQ         $-64, DI
@@ -31,61 +30,51 @@ TEXT ·silu32(SB), NOSPLIT, $0-32
 	JEQ          avx2_lanes_done_2
 
 avx2_lanes_1:
-	VMOVUPS      (DX)(SI*1), Y6
-	VMOVUPS      32(DX)(SI*1), Y10
-	VXORPS       Y4, Y6, Y7
-	VXORPS       Y4, Y10, Y11
-	VMAXPS       Y7, Y0, Y7
-	VMAXPS       Y11, Y0, Y11
-	VMINPS       Y7, Y1, Y7
-	VMINPS       Y11, Y1, Y11
-	VMOVAPS      Y2, Y8
-	VMOVAPS      Y2, Y12
-	VFMADD231PS  splat_3fb8aa3b<>+0(SB), Y7, Y8
-	VFMADD231PS  splat_3fb8aa3b<>+0(SB), Y11, Y12
-	VSUBPS       Y2, Y8, Y9
-	VSUBPS       Y2, Y12, Y13
-	VFNMADD231PS splat_3f318000<>+0(SB), Y9, Y7
-	VFNMADD231PS splat_3f318000<>+0(SB), Y13, Y11
-	VFNMADD231PS splat_b95e8083<>+0(SB), Y9, Y7
-	VFNMADD231PS splat_b95e8083<>+0(SB), Y13, Y11
-	VPSLLD       $0x17, Y8, Y8
-	VPSLLD       $0x17, Y12, Y12
-	VMOVUPS      splat_3b360b61<>+0(SB), Y9
-	VMOVUPS      splat_3b360b61<>+0(SB), Y13
-	VFMADD213PS  splat_3c893776<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3c893776<>+0(SB), Y11, Y13
-	VFMADD213PS  splat_3daaaaab<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3daaaaab<>+0(SB), Y11, Y13
-	VFMADD213PS  splat_3eaaaa03<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3eaaaa03<>+0(SB), Y11, Y13
-	VFMADD213PS  splat_3f800000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3f800000<>+0(SB), Y11, Y13
-	VFMADD213PS  splat_40000000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_40000000<>+0(SB), Y11, Y13
-	VFMADD213PS  splat_40000000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_40000000<>+0(SB), Y11, Y13
-	VMULPS       Y8, Y9, Y7
-	VMULPS       Y12, Y13, Y11
-	VADDPS       Y3, Y7, Y8
-	VADDPS       Y3, Y11, Y12
-	VDIVPS       Y8, Y3, Y8
-	VDIVPS       Y12, Y3, Y12
-	VMULPS       Y8, Y6, Y6
-	VMULPS       Y12, Y10, Y10
-	VMOVUPS      Y6, (AX)(SI*1)
-	VMOVUPS      Y10, 32(AX)(SI*1)
-	VMULPS       Y8, Y7, Y7
-	VMULPS       Y12, Y11, Y11
-	VMINPS       Y3, Y7, Y7
-	VMINPS       Y3, Y11, Y11
-	VFMADD231PS  Y6, Y7, Y8
-	VFMADD231PS  Y10, Y11, Y12
-	VMOVUPS      Y8, (CX)(SI*1)
-	VMOVUPS      Y12, 32(CX)(SI*1)
-	ADDQ         $0x00000040, SI
-	CMPQ         SI, DI
-	JNE          avx2_lanes_1
+	VMOVUPS     (DX)(SI*1), Y5
+	VMOVUPS     32(DX)(SI*1), Y9
+	VMAXPS      Y5, Y0, Y6
+	VMAXPS      Y9, Y0, Y10
+	VMINPS      Y6, Y1, Y6
+	VMINPS      Y10, Y1, Y10
+	VMOVAPS     Y2, Y7
+	VMOVAPS     Y2, Y11
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y6, Y7
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y10, Y11
+	VSUBPS      Y7, Y2, Y8
+	VSUBPS      Y11, Y2, Y12
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y6, Y8
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y10, Y12
+	VPSLLD      $0x17, Y7, Y7
+	VPSLLD      $0x17, Y11, Y11
+	VMOVUPS     splat_3b2ddd0a<>+0(SB), Y6
+	VMOVUPS     splat_3b2ddd0a<>+0(SB), Y10
+	VFMADD213PS splat_3c9e7544<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3c9e7544<>+0(SB), Y12, Y10
+	VFMADD213PS splat_3de35ba9<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3de35ba9<>+0(SB), Y12, Y10
+	VFMADD213PS splat_3ef5fcde<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3ef5fcde<>+0(SB), Y12, Y10
+	VFMADD213PS splat_3fb17215<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3fb17215<>+0(SB), Y12, Y10
+	VFMADD213PS splat_40000000<>+0(SB), Y8, Y6
+	VFMADD213PS splat_40000000<>+0(SB), Y12, Y10
+	VFMADD213PS Y3, Y7, Y6
+	VFMADD213PS Y3, Y11, Y10
+	VDIVPS      Y6, Y3, Y6
+	VDIVPS      Y10, Y3, Y10
+	VMULPS      Y6, Y5, Y5
+	VMULPS      Y10, Y9, Y9
+	VMOVUPS     Y5, (AX)(SI*1)
+	VMOVUPS     Y9, 32(AX)(SI*1)
+	VSUBPS      Y6, Y3, Y8
+	VSUBPS      Y10, Y3, Y12
+	VFMADD231PS Y5, Y8, Y6
+	VFMADD231PS Y9, Y12, Y10
+	VMOVUPS     Y6, (CX)(SI*1)
+	VMOVUPS     Y10, 32(CX)(SI*1)
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_1
 
 avx2_lanes_done_2:
 	MOVQ BX, DI
@@ -94,65 +83,55 @@ avx2_lanes_done_2:
 	JEQ  avx2_lanes_done_4
 
 avx2_lanes_3:
-	VMOVUPS      (DX)(SI*1), Y6
-	VXORPS       Y4, Y6, Y7
-	VMAXPS       Y7, Y0, Y7
-	VMINPS       Y7, Y1, Y7
-	VMOVAPS      Y2, Y8
-	VFMADD231PS  splat_3fb8aa3b<>+0(SB), Y7, Y8
-	VSUBPS       Y2, Y8, Y9
-	VFNMADD231PS splat_3f318000<>+0(SB), Y9, Y7
-	VFNMADD231PS splat_b95e8083<>+0(SB), Y9, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VMOVUPS      splat_3b360b61<>+0(SB), Y9
-	VFMADD213PS  splat_3c893776<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3daaaaab<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3eaaaa03<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3f800000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_40000000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_40000000<>+0(SB), Y7, Y9
-	VMULPS       Y8, Y9, Y7
-	VADDPS       Y3, Y7, Y8
-	VDIVPS       Y8, Y3, Y8
-	VMULPS       Y8, Y6, Y6
-	VMOVUPS      Y6, (AX)(SI*1)
-	VMULPS       Y8, Y7, Y7
-	VMINPS       Y3, Y7, Y7
-	VFMADD231PS  Y6, Y7, Y8
-	VMOVUPS      Y8, (CX)(SI*1)
-	ADDQ         $0x00000020, SI
-	CMPQ         SI, DI
-	JNE          avx2_lanes_3
+	VMOVUPS     (DX)(SI*1), Y5
+	VMAXPS      Y5, Y0, Y6
+	VMINPS      Y6, Y1, Y6
+	VMOVAPS     Y2, Y7
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y6, Y7
+	VSUBPS      Y7, Y2, Y8
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y6, Y8
+	VPSLLD      $0x17, Y7, Y7
+	VMOVUPS     splat_3b2ddd0a<>+0(SB), Y6
+	VFMADD213PS splat_3c9e7544<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3de35ba9<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3ef5fcde<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3fb17215<>+0(SB), Y8, Y6
+	VFMADD213PS splat_40000000<>+0(SB), Y8, Y6
+	VFMADD213PS Y3, Y7, Y6
+	VDIVPS      Y6, Y3, Y6
+	VMULPS      Y6, Y5, Y5
+	VMOVUPS     Y5, (AX)(SI*1)
+	VSUBPS      Y6, Y3, Y8
+	VFMADD231PS Y5, Y8, Y6
+	VMOVUPS     Y6, (CX)(SI*1)
+	ADDQ        $0x00000020, SI
+	CMPQ        SI, DI
+	JNE         avx2_lanes_3
 
 avx2_lanes_done_4:
-	CMPQ         SI, BX
-	JEQ          avx2_tail_done_5
-	VMASKMOVPS   (DX)(SI*1), Y5, Y6
-	VXORPS       Y4, Y6, Y7
-	VMAXPS       Y7, Y0, Y7
-	VMINPS       Y7, Y1, Y7
-	VMOVAPS      Y2, Y8
-	VFMADD231PS  splat_3fb8aa3b<>+0(SB), Y7, Y8
-	VSUBPS       Y2, Y8, Y9
-	VFNMADD231PS splat_3f318000<>+0(SB), Y9, Y7
-	VFNMADD231PS splat_b95e8083<>+0(SB), Y9, Y7
-	VPSLLD       $0x17, Y8, Y8
-	VMOVUPS      splat_3b360b61<>+0(SB), Y9
-	VFMADD213PS  splat_3c893776<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3daaaaab<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3eaaaa03<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_3f800000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_40000000<>+0(SB), Y7, Y9
-	VFMADD213PS  splat_40000000<>+0(SB), Y7, Y9
-	VMULPS       Y8, Y9, Y7
-	VADDPS       Y3, Y7, Y8
-	VDIVPS       Y8, Y3, Y8
-	VMULPS       Y8, Y6, Y6
-	VMASKMOVPS   Y6, Y5, (AX)(SI*1)
-	VMULPS       Y8, Y7, Y7
-	VMINPS       Y3, Y7, Y7
-	VFMADD231PS  Y6, Y7, Y8
-	VMASKMOVPS   Y8, Y5, (CX)(SI*1)
+	CMPQ        SI, BX
+	JEQ         avx2_tail_done_5
+	VMASKMOVPS  (DX)(SI*1), Y4, Y5
+	VMAXPS      Y5, Y0, Y6
+	VMINPS      Y6, Y1, Y6
+	VMOVAPS     Y2, Y7
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y6, Y7
+	VSUBPS      Y7, Y2, Y8
+	VFMADD231PS splat_bfb8aa3b<>+0(SB), Y6, Y8
+	VPSLLD      $0x17, Y7, Y7
+	VMOVUPS     splat_3b2ddd0a<>+0(SB), Y6
+	VFMADD213PS splat_3c9e7544<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3de35ba9<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3ef5fcde<>+0(SB), Y8, Y6
+	VFMADD213PS splat_3fb17215<>+0(SB), Y8, Y6
+	VFMADD213PS splat_40000000<>+0(SB), Y8, Y6
+	VFMADD213PS Y3, Y7, Y6
+	VDIVPS      Y6, Y3, Y6
+	VMULPS      Y6, Y5, Y5
+	VMASKMOVPS  Y5, Y4, (AX)(SI*1)
+	VSUBPS      Y6, Y3, Y8
+	VFMADD231PS Y5, Y8, Y6
+	VMASKMOVPS  Y6, Y4, (CX)(SI*1)
 
 avx2_tail_done_5:
 	VZEROUPPER
@@ -162,21 +141,17 @@ avx512:
 	MOVQ         y+0(FP), AX
 	MOVQ         slope+8(FP), CX
 	MOVQ         x+16(FP), DX
-	VBROADCASTSS splat_3b360b61<>+0(SB), Z0
-	VBROADCASTSS splat_3c893776<>+0(SB), Z1
-	VBROADCASTSS splat_3daaaaab<>+0(SB), Z2
-	VBROADCASTSS splat_3eaaaa03<>+0(SB), Z3
-	VBROADCASTSS splat_3f800000<>+0(SB), Z4
+	VBROADCASTSS splat_3b2ddd0a<>+0(SB), Z0
+	VBROADCASTSS splat_3c9e7544<>+0(SB), Z1
+	VBROADCASTSS splat_3de35ba9<>+0(SB), Z2
+	VBROADCASTSS splat_3ef5fcde<>+0(SB), Z3
+	VBROADCASTSS splat_3fb17215<>+0(SB), Z4
 	VBROADCASTSS splat_40000000<>+0(SB), Z5
-	VBROADCASTSS splat_40000000<>+0(SB), Z6
-	VBROADCASTSS splat_c2ae999a<>+0(SB), Z7
-	VBROADCASTSS splat_42b20000<>+0(SB), Z8
+	VBROADCASTSS splat_bfb8aa3b<>+0(SB), Z6
+	VBROADCASTSS splat_c2b20000<>+0(SB), Z7
+	VBROADCASTSS splat_42ae999a<>+0(SB), Z8
 	VBROADCASTSS splat_4b40007e<>+0(SB), Z9
-	VBROADCASTSS splat_3fb8aa3b<>+0(SB), Z10
-	VBROADCASTSS splat_3f318000<>+0(SB), Z11
-	VBROADCASTSS splat_b95e8083<>+0(SB), Z12
-	VBROADCASTSS splat_3f800000<>+0(SB), Z13
-	VBROADCASTSS splat_80000000<>+0(SB), Z14
+	VBROADCASTSS splat_3f800000<>+0(SB), Z10
 	MOVQ         n+24(FP), BX
 	SHLQ         $0x02, BX
 	MOVQ         BX, SI
@@ -193,113 +168,93 @@ avx512:
 	JEQ          avx512_lanes_done_2
 
 avx512_lanes_1:
-	VMOVUPS      (DX)(SI*1), Z15
-	VMOVUPS      64(DX)(SI*1), Z19
-	VMOVUPS      128(DX)(SI*1), Z23
-	VMOVUPS      192(DX)(SI*1), Z27
-	VXORPS       Z14, Z15, Z16
-	VXORPS       Z14, Z19, Z20
-	VXORPS       Z14, Z23, Z24
-	VXORPS       Z14, Z27, Z28
-	VMAXPS       Z16, Z7, Z16
-	VMAXPS       Z20, Z7, Z20
-	VMAXPS       Z24, Z7, Z24
-	VMAXPS       Z28, Z7, Z28
-	VMINPS       Z16, Z8, Z16
-	VMINPS       Z20, Z8, Z20
-	VMINPS       Z24, Z8, Z24
-	VMINPS       Z28, Z8, Z28
-	VMOVAPS      Z9, Z17
-	VMOVAPS      Z9, Z21
-	VMOVAPS      Z9, Z25
-	VMOVAPS      Z9, Z29
-	VFMADD231PS  Z10, Z16, Z17
-	VFMADD231PS  Z10, Z20, Z21
-	VFMADD231PS  Z10, Z24, Z25
-	VFMADD231PS  Z10, Z28, Z29
-	VSUBPS       Z9, Z17, Z18
-	VSUBPS       Z9, Z21, Z22
-	VSUBPS       Z9, Z25, Z26
-	VSUBPS       Z9, Z29, Z30
-	VFNMADD231PS Z11, Z18, Z16
-	VFNMADD231PS Z11, Z22, Z20
-	VFNMADD231PS Z11, Z26, Z24
-	VFNMADD231PS Z11, Z30, Z28
-	VFNMADD231PS Z12, Z18, Z16
-	VFNMADD231PS Z12, Z22, Z20
-	VFNMADD231PS Z12, Z26, Z24
-	VFNMADD231PS Z12, Z30, Z28
-	VPSLLD       $0x17, Z17, Z17
-	VPSLLD       $0x17, Z21, Z21
-	VPSLLD       $0x17, Z25, Z25
-	VPSLLD       $0x17, Z29, Z29
-	VMOVUPS      Z0, Z18
-	VMOVUPS      Z0, Z22
-	VMOVUPS      Z0, Z26
-	VMOVUPS      Z0, Z30
-	VFMADD213PS  Z1, Z16, Z18
-	VFMADD213PS  Z1, Z20, Z22
-	VFMADD213PS  Z1, Z24, Z26
-	VFMADD213PS  Z1, Z28, Z30
-	VFMADD213PS  Z2, Z16, Z18
-	VFMADD213PS  Z2, Z20, Z22
-	VFMADD213PS  Z2, Z24, Z26
-	VFMADD213PS  Z2, Z28, Z30
-	VFMADD213PS  Z3, Z16, Z18
-	VFMADD213PS  Z3, Z20, Z22
-	VFMADD213PS  Z3, Z24, Z26
-	VFMADD213PS  Z3, Z28, Z30
-	VFMADD213PS  Z4, Z16, Z18
-	VFMADD213PS  Z4, Z20, Z22
-	VFMADD213PS  Z4, Z24, Z26
-	VFMADD213PS  Z4, Z28, Z30
-	VFMADD213PS  Z5, Z16, Z18
-	VFMADD213PS  Z5, Z20, Z22
-	VFMADD213PS  Z5, Z24, Z26
-	VFMADD213PS  Z5, Z28, Z30
-	VFMADD213PS  Z6, Z16, Z18
-	VFMADD213PS  Z6, Z20, Z22
-	VFMADD213PS  Z6, Z24, Z26
-	VFMADD213PS  Z6, Z28, Z30
-	VMULPS       Z17, Z18, Z16
-	VMULPS       Z21, Z22, Z20
-	VMULPS       Z25, Z26, Z24
-	VMULPS       Z29, Z30, Z28
-	VADDPS       Z13, Z16, Z17
-	VADDPS       Z13, Z20, Z21
-	VADDPS       Z13, Z24, Z25
-	VADDPS       Z13, Z28, Z29
-	VDIVPS       Z17, Z13, Z17
-	VDIVPS       Z21, Z13, Z21
-	VDIVPS       Z25, Z13, Z25
-	VDIVPS       Z29, Z13, Z29
-	VMULPS       Z17, Z15, Z15
-	VMULPS       Z21, Z19, Z19
-	VMULPS       Z25, Z23, Z23
-	VMULPS       Z29, Z27, Z27
-	VMOVUPS      Z15, (AX)(SI*1)
-	VMOVUPS      Z19, 64(AX)(SI*1)
-	VMOVUPS      Z23, 128(AX)(SI*1)
-	VMOVUPS      Z27, 192(AX)(SI*1)
-	VMULPS       Z17, Z16, Z16
-	VMULPS       Z21, Z20, Z20
-	VMULPS       Z25, Z24, Z24
-	VMULPS       Z29, Z28, Z28
-	VMINPS       Z13, Z16, Z16
-	VMINPS       Z13, Z20, Z20
-	VMINPS       Z13, Z24, Z24
-	VMINPS       Z13, Z28, Z28
-	VFMADD231PS  Z15, Z16, Z17
-	VFMADD231PS  Z19, Z20, Z21
-	VFMADD231PS  Z23, Z24, Z25
-	VFMADD231PS  Z27, Z28, Z29
-	VMOVUPS      Z17, (CX)(SI*1)
-	VMOVUPS      Z21, 64(CX)(SI*1)
-	VMOVUPS      Z25, 128(CX)(SI*1)
-	VMOVUPS      Z29, 192(CX)(SI*1)
-	ADDQ         $0x00000100, SI
-	CMPQ         SI, DI
-	JNE          avx512_lanes_1
+	VMOVUPS     (DX)(SI*1), Z11
+	VMOVUPS     64(DX)(SI*1), Z15
+	VMOVUPS     128(DX)(SI*1), Z19
+	VMOVUPS     192(DX)(SI*1), Z23
+	VMAXPS      Z11, Z7, Z12
+	VMAXPS      Z15, Z7, Z16
+	VMAXPS      Z19, Z7, Z20
+	VMAXPS      Z23, Z7, Z24
+	VMINPS      Z12, Z8, Z12
+	VMINPS      Z16, Z8, Z16
+	VMINPS      Z20, Z8, Z20
+	VMINPS      Z24, Z8, Z24
+	VMOVAPS     Z9, Z13
+	VMOVAPS     Z9, Z17
+	VMOVAPS     Z9, Z21
+	VMOVAPS     Z9, Z25
+	VFMADD231PS Z6, Z12, Z13
+	VFMADD231PS Z6, Z16, Z17
+	VFMADD231PS Z6, Z20, Z21
+	VFMADD231PS Z6, Z24, Z25
+	VSUBPS      Z13, Z9, Z14
+	VSUBPS      Z17, Z9, Z18
+	VSUBPS      Z21, Z9, Z22
+	VSUBPS      Z25, Z9, Z26
+	VFMADD231PS Z6, Z12, Z14
+	VFMADD231PS Z6, Z16, Z18
+	VFMADD231PS Z6, Z20, Z22
+	VFMADD231PS Z6, Z24, Z26
+	VPSLLD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z17, Z17
+	VPSLLD      $0x17, Z21, Z21
+	VPSLLD      $0x17, Z25, Z25
+	VMOVUPS     Z0, Z12
+	VMOVUPS     Z0, Z16
+	VMOVUPS     Z0, Z20
+	VMOVUPS     Z0, Z24
+	VFMADD213PS Z1, Z14, Z12
+	VFMADD213PS Z1, Z18, Z16
+	VFMADD213PS Z1, Z22, Z20
+	VFMADD213PS Z1, Z26, Z24
+	VFMADD213PS Z2, Z14, Z12
+	VFMADD213PS Z2, Z18, Z16
+	VFMADD213PS Z2, Z22, Z20
+	VFMADD213PS Z2, Z26, Z24
+	VFMADD213PS Z3, Z14, Z12
+	VFMADD213PS Z3, Z18, Z16
+	VFMADD213PS Z3, Z22, Z20
+	VFMADD213PS Z3, Z26, Z24
+	VFMADD213PS Z4, Z14, Z12
+	VFMADD213PS Z4, Z18, Z16
+	VFMADD213PS Z4, Z22, Z20
+	VFMADD213PS Z4, Z26, Z24
+	VFMADD213PS Z5, Z14, Z12
+	VFMADD213PS Z5, Z18, Z16
+	VFMADD213PS Z5, Z22, Z20
+	VFMADD213PS Z5, Z26, Z24
+	VFMADD213PS Z10, Z13, Z12
+	VFMADD213PS Z10, Z17, Z16
+	VFMADD213PS Z10, Z21, Z20
+	VFMADD213PS Z10, Z25, Z24
+	VDIVPS      Z12, Z10, Z12
+	VDIVPS      Z16, Z10, Z16
+	VDIVPS      Z20, Z10, Z20
+	VDIVPS      Z24, Z10, Z24
+	VMULPS      Z12, Z11, Z11
+	VMULPS      Z16, Z15, Z15
+	VMULPS      Z20, Z19, Z19
+	VMULPS      Z24, Z23, Z23
+	VMOVUPS     Z11, (AX)(SI*1)
+	VMOVUPS     Z15, 64(AX)(SI*1)
+	VMOVUPS     Z19, 128(AX)(SI*1)
+	VMOVUPS     Z23, 192(AX)(SI*1)
+	VSUBPS      Z12, Z10, Z14
+	VSUBPS      Z16, Z10, Z18
+	VSUBPS      Z20, Z10, Z22
+	VSUBPS      Z24, Z10, Z26
+	VFMADD231PS Z11, Z14, Z12
+	VFMADD231PS Z15, Z18, Z16
+	VFMADD231PS Z19, Z22, Z20
+	VFMADD231PS Z23, Z26, Z24
+	VMOVUPS     Z12, (CX)(SI*1)
+	VMOVUPS     Z16, 64(CX)(SI*1)
+	VMOVUPS     Z20, 128(CX)(SI*1)
+	VMOVUPS     Z24, 192(CX)(SI*1)
+	ADDQ        $0x00000100, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_1
 
 avx512_lanes_done_2:
 	MOVQ BX, DI
@@ -308,61 +263,51 @@ avx512_lanes_done_2:
 	JEQ  avx512_lanes_done_4
 
 avx512_lanes_3:
-	VMOVUPS      (DX)(SI*1), Z15
-	VMOVUPS      64(DX)(SI*1), Z19
-	VXORPS       Z14, Z15, Z16
-	VXORPS       Z14, Z19, Z20
-	VMAXPS       Z16, Z7, Z16
-	VMAXPS       Z20, Z7, Z20
-	VMINPS       Z16, Z8, Z16
-	VMINPS       Z20, Z8, Z20
-	VMOVAPS      Z9, Z17
-	VMOVAPS      Z9, Z21
-	VFMADD231PS  Z10, Z16, Z17
-	VFMADD231PS  Z10, Z20, Z21
-	VSUBPS       Z9, Z17, Z18
-	VSUBPS       Z9, Z21, Z22
-	VFNMADD231PS Z11, Z18, Z16
-	VFNMADD231PS Z11, Z22, Z20
-	VFNMADD231PS Z12, Z18, Z16
-	VFNMADD231PS Z12, Z22, Z20
-	VPSLLD       $0x17, Z17, Z17
-	VPSLLD       $0x17, Z21, Z21
-	VMOVUPS      Z0, Z18
-	VMOVUPS      Z0, Z22
-	VFMADD213PS  Z1, Z16, Z18
-	VFMADD213PS  Z1, Z20, Z22
-	VFMADD213PS  Z2, Z16, Z18
-	VFMADD213PS  Z2, Z20, Z22
-	VFMADD213PS  Z3, Z16, Z18
-	VFMADD213PS  Z3, Z20, Z22
-	VFMADD213PS  Z4, Z16, Z18
-	VFMADD213PS  Z4, Z20, Z22
-	VFMADD213PS  Z5, Z16, Z18
-	VFMADD213PS  Z5, Z20, Z22
-	VFMADD213PS  Z6, Z16, Z18
-	VFMADD213PS  Z6, Z20, Z22
-	VMULPS       Z17, Z18, Z16
-	VMULPS       Z21, Z22, Z20
-	VADDPS       Z13, Z16, Z17
-	VADDPS       Z13, Z20, Z21
-	VDIVPS       Z17, Z13, Z17
-	VDIVPS       Z21, Z13, Z21
-	VMULPS       Z17, Z15, Z15
-	VMULPS       Z21, Z19, Z19
-	VMOVUPS      Z15, (AX)(SI*1)
-	VMOVUPS      Z19, 64(AX)(SI*1)
-	VMULPS       Z17, Z16, Z16
-	VMULPS       Z21, Z20, Z20
-	VMINPS       Z13, Z16, Z16
-	VMINPS       Z13, Z20, Z20
-	VFMADD231PS  Z15, Z16, Z17
-	VFMADD231PS  Z19, Z20, Z21
-	VMOVUPS      Z17, (CX)(SI*1)
-	VMOVUPS      Z21, 64(CX)(SI*1)
-	ADDQ         $0x00000080, SI
-	CMPQ         SI, DI
-	JNE          avx512_lanes_3
+	VMOVUPS     (DX)(SI*1), Z11
+	VMOVUPS     64(DX)(SI*1), Z15
+	VMAXPS      Z11, Z7, Z12
+	VMAXPS      Z15, Z7, Z16
+	VMINPS      Z12, Z8, Z12
+	VMINPS      Z16, Z8, Z16
+	VMOVAPS     Z9, Z13
+	VMOVAPS     Z9, Z17
+	VFMADD231PS Z6, Z12, Z13
+	VFMADD231PS Z6, Z16, Z17
+	VSUBPS      Z13, Z9, Z14
+	VSUBPS      Z17, Z9, Z18
+	VFMADD231PS Z6, Z12, Z14
+	VFMADD231PS Z6, Z16, Z18
+	VPSLLD      $0x17, Z13, Z13
+	VPSLLD      $0x17, Z17, Z17
+	VMOVUPS     Z0, Z12
+	VMOVUPS     Z0, Z16
+	VFMADD213PS Z1, Z14, Z12
+	VFMADD213PS Z1, Z18, Z16
+	VFMADD213PS Z2, Z14, Z12
+	VFMADD213PS Z2, Z18, Z16
+	VFMADD213PS Z3, Z14, Z12
+	VFMADD213PS Z3, Z18, Z16
+	VFMADD213PS Z4, Z14, Z12
+	VFMADD213PS Z4, Z18, Z16
+	VFMADD213PS Z5, Z14, Z12
+	VFMADD213PS Z5, Z18, Z16
+	VFMADD213PS Z10, Z13, Z12
+	VFMADD213PS Z10, Z17, Z16
+	VDIVPS      Z12, Z10, Z12
+	VDIVPS      Z16, Z10, Z16
+	VMULPS      Z12, Z11, Z11
+	VMULPS      Z16, Z15, Z15
+	VMOVUPS     Z11, (AX)(SI*1)
+	VMOVUPS     Z15, 64(AX)(SI*1)
+	VSUBPS      Z12, Z10, Z14
+	VSUBPS      Z16, Z10, Z18
+	VFMADD231PS Z11, Z14, Z12
+	VFMADD231PS Z15, Z18, Z16
+	VMOVUPS     Z12, (CX)(SI*1)
+	VMOVUPS     Z16, 64(CX)(SI*1)
+	ADDQ        $0x00000080, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_3
 
 avx512_lanes_done_4:
 	MOVQ BX, DI
@@ -371,119 +316,109 @@ avx512_lanes_done_4:
 	JEQ  avx512_lanes_done_6
 
 avx512_lanes_5:
-	VMOVUPS      (DX)(SI*1), Z15
-	VXORPS       Z14, Z15, Z16
-	VMAXPS       Z16, Z7, Z16
-	VMINPS       Z16, Z8, Z16
-	VMOVAPS      Z9, Z17
-	VFMADD231PS  Z10, Z16, Z17
-	VSUBPS       Z9, Z17, Z18
-	VFNMADD231PS Z11, Z18, Z16
-	VFNMADD231PS Z12, Z18, Z16
-	VPSLLD       $0x17, Z17, Z17
-	VMOVUPS      Z0, Z18
-	VFMADD213PS  Z1, Z16, Z18
-	VFMADD213PS  Z2, Z16, Z18
-	VFMADD213PS  Z3, Z16, Z18
-	VFMADD213PS  Z4, Z16, Z18
-	VFMADD213PS  Z5, Z16, Z18
-	VFMADD213PS  Z6, Z16, Z18
-	VMULPS       Z17, Z18, Z16
-	VADDPS       Z13, Z16, Z17
-	VDIVPS       Z17, Z13, Z17
-	VMULPS       Z17, Z15, Z15
-	VMOVUPS      Z15, (AX)(SI*1)
-	VMULPS       Z17, Z16, Z16
-	VMINPS       Z13, Z16, Z16
-	VFMADD231PS  Z15, Z16, Z17
-	VMOVUPS      Z17, (CX)(SI*1)
-	ADDQ         $0x00000040, SI
-	CMPQ         SI, DI
-	JNE          avx512_lanes_5
+	VMOVUPS     (DX)(SI*1), Z11
+	VMAXPS      Z11, Z7, Z12
+	VMINPS      Z12, Z8, Z12
+	VMOVAPS     Z9, Z13
+	VFMADD231PS Z6, Z12, Z13
+	VSUBPS      Z13, Z9, Z14
+	VFMADD231PS Z6, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMOVUPS     Z0, Z12
+	VFMADD213PS Z1, Z14, Z12
+	VFMADD213PS Z2, Z14, Z12
+	VFMADD213PS Z3, Z14, Z12
+	VFMADD213PS Z4, Z14, Z12
+	VFMADD213PS Z5, Z14, Z12
+	VFMADD213PS Z10, Z13, Z12
+	VDIVPS      Z12, Z10, Z12
+	VMULPS      Z12, Z11, Z11
+	VMOVUPS     Z11, (AX)(SI*1)
+	VSUBPS      Z12, Z10, Z14
+	VFMADD231PS Z11, Z14, Z12
+	VMOVUPS     Z12, (CX)(SI*1)
+	ADDQ        $0x00000040, SI
+	CMPQ        SI, DI
+	JNE         avx512_lanes_5
 
 avx512_lanes_done_6:
-	CMPQ         SI, BX
-	JEQ          avx512_tail_done_7
-	VMOVUPS.Z    (DX)(SI*1), K1, Z15
-	VXORPS       Z14, Z15, Z16
-	VMAXPS       Z16, Z7, Z16
-	VMINPS       Z16, Z8, Z16
-	VMOVAPS      Z9, Z17
-	VFMADD231PS  Z10, Z16, Z17
-	VSUBPS       Z9, Z17, Z18
-	VFNMADD231PS Z11, Z18, Z16
-	VFNMADD231PS Z12, Z18, Z16
-	VPSLLD       $0x17, Z17, Z17
-	VMOVUPS      Z0, Z18
-	VFMADD213PS  Z1, Z16, Z18
-	VFMADD213PS  Z2, Z16, Z18
-	VFMADD213PS  Z3, Z16, Z18
-	VFMADD213PS  Z4, Z16, Z18
-	VFMADD213PS  Z5, Z16, Z18
-	VFMADD213PS  Z6, Z16, Z18
-	VMULPS       Z17, Z18, Z16
-	VADDPS       Z13, Z16, Z17
-	VDIVPS       Z17, Z13, Z17
-	VMULPS       Z17, Z15, Z15
-	VMOVUPS      Z15, K1, (AX)(SI*1)
-	VMULPS       Z17, Z16, Z16
-	VMINPS       Z13, Z16, Z16
-	VFMADD231PS  Z15, Z16, Z17
-	VMOVUPS      Z17, K1, (CX)(SI*1)
+	CMPQ        SI, BX
+	JEQ         avx512_tail_done_7
+	VMOVUPS.Z   (DX)(SI*1), K1, Z11
+	VMAXPS      Z11, Z7, Z12
+	VMINPS      Z12, Z8, Z12
+	VMOVAPS     Z9, Z13
+	VFMADD231PS Z6, Z12, Z13
+	VSUBPS      Z13, Z9, Z14
+	VFMADD231PS Z6, Z12, Z14
+	VPSLLD      $0x17, Z13, Z13
+	VMOVUPS     Z0, Z12
+	VFMADD213PS Z1, Z14, Z12
+	VFMADD213PS Z2, Z14, Z12
+	VFMADD213PS Z3, Z14, Z12
+	VFMADD213PS Z4, Z14, Z12
+	VFMADD213PS Z5, Z14, Z12
+	VFMADD213PS Z10, Z13, Z12
+	VDIVPS      Z12, Z10, Z12
+	VMULPS      Z12, Z11, Z11
+	VMOVUPS     Z11, K1, (AX)(SI*1)
+	VSUBPS      Z12, Z10, Z14
+	VFMADD231PS Z11, Z14, Z12
+	VMOVUPS     Z12, K1, (CX)(SI*1)
 
 avx512_tail_done_7:
 	VZEROUPPER
 	RET
 
-DATA splat_3b360b61<>+0(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+4(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+8(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+12(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+16(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+20(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+24(SB)/4, $0x3b360b61
-DATA splat_3b360b61<>+28(SB)/4, $0x3b360b61
-GLOBL splat_3b360b61<>(SB), RODATA|NOPTR, $32
+DATA splat_3b2ddd0a<>+0(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+4(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+8(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+12(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+16(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+20(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+24(SB)/4, $0x3b2ddd0a
+DATA splat_3b2ddd0a<>+28(SB)/4, $0x3b2ddd0a
+GLOBL splat_3b2ddd0a<>(SB), RODATA|NOPTR, $32
 
-DATA splat_3c893776<>+0(SB)/4, $0x3c893776
-DATA splat_3c893776<>+4(SB)/4, $0x3c893776
-DATA splat_3c893776<>+8(SB)/4, $0x3c893776
-DATA splat_3c893776<>+12(SB)/4, $0x3c893776
-DATA splat_3c893776<>+16(SB)/4, $0x3c893776
-DATA splat_3c893776<>+20(SB)/4, $0x3c893776
-DATA splat_3c893776<>+24(SB)/4, $0x3c893776
-DATA splat_3c893776<>+28(SB)/4, $0x3c893776
-GLOBL splat_3c893776<>(SB), RODATA|NOPTR, $32
+DATA splat_3c9e7544<>+0(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+4(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+8(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+12(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+16(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+20(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+24(SB)/4, $0x3c9e7544
+DATA splat_3c9e7544<>+28(SB)/4, $0x3c9e7544
+GLOBL splat_3c9e7544<>(SB), RODATA|NOPTR, $32
 
-DATA splat_3daaaaab<>+0(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+4(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+8(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+12(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+16(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+20(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+24(SB)/4, $0x3daaaaab
-DATA splat_3daaaaab<>+28(SB)/4, $0x3daaaaab
-GLOBL splat_3daaaaab<>(SB), RODATA|NOPTR, $32
+DATA splat_3de35ba9<>+0(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+4(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+8(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+12(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+16(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+20(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+24(SB)/4, $0x3de35ba9
+DATA splat_3de35ba9<>+28(SB)/4, $0x3de35ba9
+GLOBL splat_3de35ba9<>(SB), RODATA|NOPTR, $32
 
-DATA splat_3eaaaa03<>+0(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+4(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+8(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+12(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+16(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+20(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+24(SB)/4, $0x3eaaaa03
-DATA splat_3eaaaa03<>+28(SB)/4, $0x3eaaaa03
-GLOBL splat_3eaaaa03<>(SB), RODATA|NOPTR, $32
+DATA splat_3ef5fcde<>+0(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+4(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+8(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+12(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+16(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+20(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+24(SB)/4, $0x3ef5fcde
+DATA splat_3ef5fcde<>+28(SB)/4, $0x3ef5fcde
+GLOBL splat_3ef5fcde<>(SB), RODATA|NOPTR, $32
 
-DATA splat_3f800000<>+0(SB)/4, $0x3f800000
-DATA splat_3f800000<>+4(SB)/4, $0x3f800000
-DATA splat_3f800000<>+8(SB)/4, $0x3f800000
-DATA splat_3f800000<>+12(SB)/4, $0x3f800000
-DATA splat_3f800000<>+16(SB)/4, $0x3f800000
-DATA splat_3f800000<>+20(SB)/4, $0x3f800000
-DATA splat_3f800000<>+24(SB)/4, $0x3f800000
-DATA splat_3f800000<>+28(SB)/4, $0x3f800000
-GLOBL splat_3f800000<>(SB), RODATA|NOPTR, $32
+DATA splat_3fb17215<>+0(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+4(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+8(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+12(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+16(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+20(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+24(SB)/4, $0x3fb17215
+DATA splat_3fb17215<>+28(SB)/4, $0x3fb17215
+GLOBL splat_3fb17215<>(SB), RODATA|NOPTR, $32
 
 DATA splat_40000000<>+0(SB)/4, $0x40000000
 DATA splat_40000000<>+4(SB)/4, $0x40000000
@@ -495,25 +430,35 @@ DATA splat_40000000<>+24(SB)/4, $0x40000000
 DATA splat_40000000<>+28(SB)/4, $0x40000000
 GLOBL splat_40000000<>(SB), RODATA|NOPTR, $32
 
-DATA splat_c2ae999a<>+0(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+4(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+8(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+12(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+16(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+20(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+24(SB)/4, $0xc2ae999a
-DATA splat_c2ae999a<>+28(SB)/4, $0xc2ae999a
-GLOBL splat_c2ae999a<>(SB), RODATA|NOPTR, $32
+DATA splat_bfb8aa3b<>+0(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+4(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+8(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+12(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+16(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+20(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+24(SB)/4, $0xbfb8aa3b
+DATA splat_bfb8aa3b<>+28(SB)/4, $0xbfb8aa3b
+GLOBL splat_bfb8aa3b<>(SB), RODATA|NOPTR, $32
 
-DATA splat_42b20000<>+0(SB)/4, $0x42b20000
-DATA splat_42b20000<>+4(SB)/4, $0x42b20000
-DATA splat_42b20000<>+8(SB)/4, $0x42b20000
-DATA splat_42b20000<>+12(SB)/4, $0x42b20000
-DATA splat_42b20000<>+16(SB)/4, $0x42b20000
-DATA splat_42b20000<>+20(SB)/4, $0x42b20000
-DATA splat_42b20000<>+24(SB)/4, $0x42b20000
-DATA splat_42b20000<>+28(SB)/4, $0x42b20000
-GLOBL splat_42b20000<>(SB), RODATA|NOPTR, $32
+DATA splat_c2b20000<>+0(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+4(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+8(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+12(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+16(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+20(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+24(SB)/4, $0xc2b20000
+DATA splat_c2b20000<>+28(SB)/4, $0xc2b20000
+GLOBL splat_c2b20000<>(SB), RODATA|NOPTR, $32
+
+DATA splat_42ae999a<>+0(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+4(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+8(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+12(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+16(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+20(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+24(SB)/4, $0x42ae999a
+DATA splat_42ae999a<>+28(SB)/4, $0x42ae999a
+GLOBL splat_42ae999a<>(SB), RODATA|NOPTR, $32
 
 DATA splat_4b40007e<>+0(SB)/4, $0x4b40007e
 DATA splat_4b40007e<>+4(SB)/4, $0x4b40007e
@@ -525,45 +470,15 @@ DATA splat_4b40007e<>+24(SB)/4, $0x4b40007e
 DATA splat_4b40007e<>+28(SB)/4, $0x4b40007e
 GLOBL splat_4b40007e<>(SB), RODATA|NOPTR, $32
 
-DATA splat_3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+4(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+8(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+12(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+16(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+20(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+24(SB)/4, $0x3fb8aa3b
-DATA splat_3fb8aa3b<>+28(SB)/4, $0x3fb8aa3b
-GLOBL splat_3fb8aa3b<>(SB), RODATA|NOPTR, $32
-
-DATA splat_3f318000<>+0(SB)/4, $0x3f318000
-DATA splat_3f318000<>+4(SB)/4, $0x3f318000
-DATA splat_3f318000<>+8(SB)/4, $0x3f318000
-DATA splat_3f318000<>+12(SB)/4, $0x3f318000
-DATA splat_3f318000<>+16(SB)/4, $0x3f318000
-DATA splat_3f318000<>+20(SB)/4, $0x3f318000
-DATA splat_3f318000<>+24(SB)/4, $0x3f318000
-DATA splat_3f318000<>+28(SB)/4, $0x3f318000
-GLOBL splat_3f318000<>(SB), RODATA|NOPTR, $32
-
-DATA splat_b95e8083<>+0(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+4(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+8(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+12(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+16(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+20(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+24(SB)/4, $0xb95e8083
-DATA splat_b95e8083<>+28(SB)/4, $0xb95e8083
-GLOBL splat_b95e8083<>(SB), RODATA|NOPTR, $32
-
-DATA splat_80000000<>+0(SB)/4, $0x80000000
-DATA splat_80000000<>+4(SB)/4, $0x80000000
-DATA splat_80000000<>+8(SB)/4, $0x80000000
-DATA splat_80000000<>+12(SB)/4, $0x80000000
-DATA splat_80000000<>+16(SB)/4, $0x80000000
-DATA splat_80000000<>+20(SB)/4, $0x80000000
-DATA splat_80000000<>+24(SB)/4, $0x80000000
-DATA splat_80000000<>+28(SB)/4, $0x80000000
-GLOBL splat_80000000<>(SB), RODATA|NOPTR, $32
+DATA splat_3f800000<>+0(SB)/4, $0x3f800000
+DATA splat_3f800000<>+4(SB)/4, $0x3f800000
+DATA splat_3f800000<>+8(SB)/4, $0x3f800000
+DATA splat_3f800000<>+12(SB)/4, $0x3f800000
+DATA splat_3f800000<>+16(SB)/4, $0x3f800000
+DATA splat_3f800000<>+20(SB)/4, $0x3f800000
+DATA splat_3f800000<>+24(SB)/4, $0x3f800000
+DATA splat_3f800000<>+28(SB)/4, $0x3f800000
+GLOBL splat_3f800000<>(SB), RODATA|NOPTR, $32
 
 DATA mask<>+0(SB)/4, $0xffffffff
 DATA mask<>+4(SB)/4, $0xffffffff
@@ -1025,6 +940,106 @@ avx512_lanes_done_6:
 avx512_tail_done_7:
 	VZEROUPPER
 	RET
+
+DATA splat_3b360b61<>+0(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+4(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+8(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+12(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+16(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+20(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+24(SB)/4, $0x3b360b61
+DATA splat_3b360b61<>+28(SB)/4, $0x3b360b61
+GLOBL splat_3b360b61<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3c893776<>+0(SB)/4, $0x3c893776
+DATA splat_3c893776<>+4(SB)/4, $0x3c893776
+DATA splat_3c893776<>+8(SB)/4, $0x3c893776
+DATA splat_3c893776<>+12(SB)/4, $0x3c893776
+DATA splat_3c893776<>+16(SB)/4, $0x3c893776
+DATA splat_3c893776<>+20(SB)/4, $0x3c893776
+DATA splat_3c893776<>+24(SB)/4, $0x3c893776
+DATA splat_3c893776<>+28(SB)/4, $0x3c893776
+GLOBL splat_3c893776<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3daaaaab<>+0(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+4(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+8(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+12(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+16(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+20(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+24(SB)/4, $0x3daaaaab
+DATA splat_3daaaaab<>+28(SB)/4, $0x3daaaaab
+GLOBL splat_3daaaaab<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3eaaaa03<>+0(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+4(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+8(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+12(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+16(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+20(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+24(SB)/4, $0x3eaaaa03
+DATA splat_3eaaaa03<>+28(SB)/4, $0x3eaaaa03
+GLOBL splat_3eaaaa03<>(SB), RODATA|NOPTR, $32
+
+DATA splat_c2ae999a<>+0(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+4(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+8(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+12(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+16(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+20(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+24(SB)/4, $0xc2ae999a
+DATA splat_c2ae999a<>+28(SB)/4, $0xc2ae999a
+GLOBL splat_c2ae999a<>(SB), RODATA|NOPTR, $32
+
+DATA splat_42b20000<>+0(SB)/4, $0x42b20000
+DATA splat_42b20000<>+4(SB)/4, $0x42b20000
+DATA splat_42b20000<>+8(SB)/4, $0x42b20000
+DATA splat_42b20000<>+12(SB)/4, $0x42b20000
+DATA splat_42b20000<>+16(SB)/4, $0x42b20000
+DATA splat_42b20000<>+20(SB)/4, $0x42b20000
+DATA splat_42b20000<>+24(SB)/4, $0x42b20000
+DATA splat_42b20000<>+28(SB)/4, $0x42b20000
+GLOBL splat_42b20000<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3fb8aa3b<>+0(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+4(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+8(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+12(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+16(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+20(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+24(SB)/4, $0x3fb8aa3b
+DATA splat_3fb8aa3b<>+28(SB)/4, $0x3fb8aa3b
+GLOBL splat_3fb8aa3b<>(SB), RODATA|NOPTR, $32
+
+DATA splat_3f318000<>+0(SB)/4, $0x3f318000
+DATA splat_3f318000<>+4(SB)/4, $0x3f318000
+DATA splat_3f318000<>+8(SB)/4, $0x3f318000
+DATA splat_3f318000<>+12(SB)/4, $0x3f318000
+DATA splat_3f318000<>+16(SB)/4, $0x3f318000
+DATA splat_3f318000<>+20(SB)/4, $0x3f318000
+DATA splat_3f318000<>+24(SB)/4, $0x3f318000
+DATA splat_3f318000<>+28(SB)/4, $0x3f318000
+GLOBL splat_3f318000<>(SB), RODATA|NOPTR, $32
+
+DATA splat_b95e8083<>+0(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+4(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+8(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+12(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+16(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+20(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+24(SB)/4, $0xb95e8083
+DATA splat_b95e8083<>+28(SB)/4, $0xb95e8083
+GLOBL splat_b95e8083<>(SB), RODATA|NOPTR, $32
+
+DATA splat_80000000<>+0(SB)/4, $0x80000000
+DATA splat_80000000<>+4(SB)/4, $0x80000000
+DATA splat_80000000<>+8(SB)/4, $0x80000000
+DATA splat_80000000<>+12(SB)/4, $0x80000000
+DATA splat_80000000<>+16(SB)/4, $0x80000000
+DATA splat_80000000<>+20(SB)/4, $0x80000000
+DATA splat_80000000<>+24(SB)/4, $0x80000000
+DATA splat_80000000<>+28(SB)/4, $0x80000000
+GLOBL splat_80000000<>(SB), RODATA|NOPTR, $32
 
 // func log32(y *float32, slope *float32, x *float32, n int)
 // Requires: AVX, AVX2, AVX512F, BMI2, FMA3

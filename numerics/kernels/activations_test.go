@@ -67,7 +67,7 @@ func TestActivationsOverAllMagnitudes(t *testing.T) {
 			}
 		}
 		SiLU(y, slope, x)
-		check("SiLU", exactSiLU, 2*ulp, 1e-36, 2*ulp)
+		check("SiLU", exactSiLU, 3e-7, 1e-8, 2e-6)
 		Tanh(y, slope, x)
 		check("Tanh", exactTanh, 0, 2e-7, 3e-7)
 		Clip(y, slope, x, -0.5, 0.25)

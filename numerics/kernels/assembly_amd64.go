@@ -29,6 +29,12 @@ func fillRows32(dst, values *float32, rows, n int)
 func addRowSums32(dst, a *float32, rows, n int)
 
 //go:noescape
+func mulAndSumRows32(sums, a, factor *float32, rows, n int)
+
+//go:noescape
+func addDots32(dst, a, b *float32, pairs, bSize, n int)
+
+//go:noescape
 func scale32(dst, x *float32, n int, alpha float32)
 
 //go:noescape

@@ -34,6 +34,14 @@ func addRowSums32(dst, a *float32, rows, n int) {
 	panic("unreachable")
 }
 
+func mulAndSumRows32(sums, a, factor *float32, rows, n int) {
+	panic("unreachable")
+}
+
+func addDots32(dst, a, b *float32, pairs, bSize, n int) {
+	panic("unreachable")
+}
+
 //go:noescape
 func scale32(dst, x *float32, n int, alpha float32)
 

@@ -123,6 +123,10 @@ func testPanics[T Float](t *testing.T) {
 		"FillRows":        func() { FillRows(short, full[:8], 8) },
 		"FillRows n":      func() { FillRows(full, full[:1], -1) },
 		"AddRowSums":      func() { AddRowSums(full[:8], short, 8) },
+		"MulAndSumRows":   func() { MulAndSumRows(full[:8], full, short, 8) },
+		"AddDots dst":     func() { AddDots(short, full, full, 8, 8, 8) },
+		"AddDots a":       func() { AddDots(full, short, full, 8, 8, 8) },
+		"AddDots b":       func() { AddDots(full, full, short, 8, 8, 8) },
 		"Scale":           func() { Scale(full, 1, short) },
 		"AddScaled":       func() { AddScaled(full, 1, short) },
 		"Mul":             func() { Mul(full, full, short) },
@@ -181,6 +185,8 @@ func testNoAllocation[T Float](t *testing.T) {
 		AddOuter(x, y[:16], z[:16], 4)
 		FillRows(x, y[:4], 16)
 		AddRowSums(x[:4], y, 16)
+		MulAndSumRows(x[:4], y, z, 16)
+		AddDots(x, y, z, 4, 2, 16)
 		Scale(x, Dot(y, z), y)
 		AddScaled(x, 2, y)
 		Mul(x, y, z)

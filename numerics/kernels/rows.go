@@ -76,6 +76,33 @@ func AddRowSums[T Float](dst, a []T, n int) {
 	}
 }
 
+// MulAndSumRows multiplies a by factor, element by element, and then does as AddRowSums.
+func MulAndSumRows[T Float](sums, a, factor []T, n int) {
+	require(holds(min(len(a), len(factor)), len(sums), n), outOfRange)
+	if avx32[T]() && len(sums) > 0 {
+		mulAndSumRows32(as32(sums), as32(a), as32(factor), len(sums), n)
+		return
+	}
+	Mul(a[:len(sums)*n], a, factor)
+	AddRowSums(sums, a, n)
+}
+
+// AddDots adds a·bᵀ to dst, which has a row for each of a's aRows rows and a column for
+// each of b's. Rows of a and b have n lanes. It beats a transposition and a
+// matrix product only if a or b has very few rows.
+func AddDots[T Float](dst, a, b []T, aRows, bRows, n int) {
+	require(holds(len(dst), aRows, bRows) && holds(len(a), aRows, n) && holds(len(b), bRows, n), outOfRange)
+	if avx32[T]() && min(aRows, bRows, n) > 0 {
+		addDots32(as32(dst), as32(a), as32(b), aRows*bRows, 4*bRows*n, n)
+		return
+	}
+	for i := range aRows {
+		for j := range bRows {
+			dst[i*bRows+j] += Dot(a[i*n:][:n], b[j*n:])
+		}
+	}
+}
+
 // Deflate takes from each row of x its part along each row of units in turn, as
 // the modified Gram–Schmidt process does. Rows are contiguous and have n lanes.
 func Deflate[T Float](x, units []T, n int) {

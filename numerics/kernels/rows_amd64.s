@@ -1100,9 +1100,9 @@ TEXT ·addRowSums32(SB), NOSPLIT, $0-32
 	CMPQ n+24(FP), $0x10
 	JNE  avx2_other_size_1
 
-avx2_four_rows_2:
+avx2_four_totals_2:
 	CMPQ         DX, $0x00000004
-	JLT          avx2_four_rows_done_3
+	JLT          avx2_four_totals_done_3
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VADDPS       (CX), Y0, Y0
@@ -1127,50 +1127,54 @@ avx2_four_rows_2:
 	VADDPS       32(CX), Y4, Y4
 	VADDPS       Y4, Y3, Y3
 	ADDQ         $0x00000040, CX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPS       X4, X0, X0
-	VEXTRACTF128 $0x01, Y1, X4
-	VADDPS       X4, X1, X1
-	VEXTRACTF128 $0x01, Y2, X4
-	VADDPS       X4, X2, X2
-	VEXTRACTF128 $0x01, Y3, X4
-	VADDPS       X4, X3, X3
-	VUNPCKHPD    X1, X0, X4
-	VUNPCKLPD    X1, X0, X0
-	VADDPS       X4, X0, X0
-	VUNPCKHPD    X3, X2, X4
-	VUNPCKLPD    X3, X2, X2
-	VADDPS       X4, X2, X2
-	VHADDPS      X2, X0, X0
 	VADDPS       (AX), X0, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	SUBQ         $0x00000004, DX
-	JMP          avx2_four_rows_2
+	JMP          avx2_four_totals_2
 
-avx2_four_rows_done_3:
-avx2_row_4:
+avx2_four_totals_done_3:
+avx2_total_4:
 	CMPQ         DX, $0x00000001
-	JLT          avx2_row_done_5
+	JLT          avx2_total_done_5
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VADDPS       (CX), Y0, Y0
 	VADDPS       32(CX), Y1, Y1
 	VADDPS       Y1, Y0, Y0
 	ADDQ         $0x00000040, CX
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VMOVHLPS     X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDSS       X1, X0, X0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
 	VADDSS       (AX), X0, X0
 	VMOVSS       X0, (AX)
 	ADDQ         $0x04, AX
 	SUBQ         $0x00000001, DX
-	JMP          avx2_row_4
+	JMP          avx2_total_4
 
-avx2_row_done_5:
+avx2_total_done_5:
 	VZEROUPPER
 	RET
 
@@ -1178,9 +1182,9 @@ avx2_other_size_1:
 	CMPQ n+24(FP), $0x20
 	JNE  avx2_other_size_6
 
-avx2_four_rows_7:
+avx2_four_totals_7:
 	CMPQ         DX, $0x00000004
-	JLT          avx2_four_rows_done_8
+	JLT          avx2_four_totals_done_8
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1229,31 +1233,27 @@ avx2_four_rows_7:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	ADDQ         $0x00000080, CX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPS       X4, X0, X0
-	VEXTRACTF128 $0x01, Y1, X4
-	VADDPS       X4, X1, X1
-	VEXTRACTF128 $0x01, Y2, X4
-	VADDPS       X4, X2, X2
-	VEXTRACTF128 $0x01, Y3, X4
-	VADDPS       X4, X3, X3
-	VUNPCKHPD    X1, X0, X4
-	VUNPCKLPD    X1, X0, X0
-	VADDPS       X4, X0, X0
-	VUNPCKHPD    X3, X2, X4
-	VUNPCKLPD    X3, X2, X2
-	VADDPS       X4, X2, X2
-	VHADDPS      X2, X0, X0
 	VADDPS       (AX), X0, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	SUBQ         $0x00000004, DX
-	JMP          avx2_four_rows_7
+	JMP          avx2_four_totals_7
 
-avx2_four_rows_done_8:
-avx2_row_9:
+avx2_four_totals_done_8:
+avx2_total_9:
 	CMPQ         DX, $0x00000001
-	JLT          avx2_row_done_10
+	JLT          avx2_total_done_10
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1266,19 +1266,27 @@ avx2_row_9:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
 	ADDQ         $0x00000080, CX
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VMOVHLPS     X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDSS       X1, X0, X0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
 	VADDSS       (AX), X0, X0
 	VMOVSS       X0, (AX)
 	ADDQ         $0x04, AX
 	SUBQ         $0x00000001, DX
-	JMP          avx2_row_9
+	JMP          avx2_total_9
 
-avx2_row_done_10:
+avx2_total_done_10:
 	VZEROUPPER
 	RET
 
@@ -1286,9 +1294,9 @@ avx2_other_size_6:
 	CMPQ n+24(FP), $0x40
 	JNE  avx2_other_size_11
 
-avx2_four_rows_12:
+avx2_four_totals_12:
 	CMPQ         DX, $0x00000004
-	JLT          avx2_four_rows_done_13
+	JLT          avx2_four_totals_done_13
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1353,31 +1361,27 @@ avx2_four_rows_12:
 	VADDPS       Y5, Y3, Y3
 	VADDPS       Y6, Y3, Y3
 	ADDQ         $0x00000100, CX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
 	VEXTRACTF128 $0x01, Y0, X4
 	VADDPS       X4, X0, X0
-	VEXTRACTF128 $0x01, Y1, X4
-	VADDPS       X4, X1, X1
-	VEXTRACTF128 $0x01, Y2, X4
-	VADDPS       X4, X2, X2
-	VEXTRACTF128 $0x01, Y3, X4
-	VADDPS       X4, X3, X3
-	VUNPCKHPD    X1, X0, X4
-	VUNPCKLPD    X1, X0, X0
-	VADDPS       X4, X0, X0
-	VUNPCKHPD    X3, X2, X4
-	VUNPCKLPD    X3, X2, X2
-	VADDPS       X4, X2, X2
-	VHADDPS      X2, X0, X0
 	VADDPS       (AX), X0, X0
 	VMOVUPS      X0, (AX)
 	ADDQ         $0x10, AX
 	SUBQ         $0x00000004, DX
-	JMP          avx2_four_rows_12
+	JMP          avx2_four_totals_12
 
-avx2_four_rows_done_13:
-avx2_row_14:
+avx2_four_totals_done_13:
+avx2_total_14:
 	CMPQ         DX, $0x00000001
-	JLT          avx2_row_done_15
+	JLT          avx2_total_done_15
 	VXORPS       Y0, Y0, Y0
 	VXORPS       Y1, Y1, Y1
 	VXORPS       Y2, Y2, Y2
@@ -1394,19 +1398,27 @@ avx2_row_14:
 	VADDPS       Y2, Y0, Y0
 	VADDPS       Y3, Y0, Y0
 	ADDQ         $0x00000100, CX
-	VEXTRACTF128 $0x01, Y0, X1
-	VADDPS       X1, X0, X0
-	VMOVHLPS     X0, X0, X1
-	VADDPS       X1, X0, X0
-	VMOVSHDUP    X0, X1
-	VADDSS       X1, X0, X0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
 	VADDSS       (AX), X0, X0
 	VMOVSS       X0, (AX)
 	ADDQ         $0x04, AX
 	SUBQ         $0x00000001, DX
-	JMP          avx2_row_14
+	JMP          avx2_total_14
 
-avx2_row_done_15:
+avx2_total_done_15:
 	VZEROUPPER
 	RET
 
@@ -1419,9 +1431,9 @@ avx2_other_size_11:
 	SUBQ    SI, DI
 	VMOVUPS 32(DI), Y0
 
-avx2_four_rows_16:
+avx2_four_totals_16:
 	CMPQ   DX, $0x00000004
-	JLT    avx2_four_rows_done_17
+	JLT    avx2_four_totals_done_17
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1590,31 +1602,27 @@ avx2_tail_done_37:
 	VADDPS       Y6, Y4, Y4
 	VADDPS       Y7, Y4, Y4
 	ADDQ         BX, CX
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
 	VEXTRACTF128 $0x01, Y1, X5
 	VADDPS       X5, X1, X1
-	VEXTRACTF128 $0x01, Y2, X5
-	VADDPS       X5, X2, X2
-	VEXTRACTF128 $0x01, Y3, X5
-	VADDPS       X5, X3, X3
-	VEXTRACTF128 $0x01, Y4, X5
-	VADDPS       X5, X4, X4
-	VUNPCKHPD    X2, X1, X5
-	VUNPCKLPD    X2, X1, X1
-	VADDPS       X5, X1, X1
-	VUNPCKHPD    X4, X3, X5
-	VUNPCKLPD    X4, X3, X3
-	VADDPS       X5, X3, X3
-	VHADDPS      X3, X1, X1
 	VADDPS       (AX), X1, X1
 	VMOVUPS      X1, (AX)
 	ADDQ         $0x10, AX
 	SUBQ         $0x00000004, DX
-	JMP          avx2_four_rows_16
+	JMP          avx2_four_totals_16
 
-avx2_four_rows_done_17:
-avx2_row_38:
+avx2_four_totals_done_17:
+avx2_total_38:
 	CMPQ   DX, $0x00000001
-	JLT    avx2_row_done_39
+	JLT    avx2_total_done_39
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1657,19 +1665,27 @@ avx2_tail_done_44:
 	VADDPS       Y3, Y1, Y1
 	VADDPS       Y4, Y1, Y1
 	ADDQ         BX, CX
-	VEXTRACTF128 $0x01, Y1, X2
-	VADDPS       X2, X1, X1
-	VMOVHLPS     X1, X1, X2
-	VADDPS       X2, X1, X1
-	VMOVSHDUP    X1, X2
-	VADDSS       X2, X1, X1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
 	VADDSS       (AX), X1, X1
 	VMOVSS       X1, (AX)
 	ADDQ         $0x04, AX
 	SUBQ         $0x00000001, DX
-	JMP          avx2_row_38
+	JMP          avx2_total_38
 
-avx2_row_done_39:
+avx2_total_done_39:
 	VZEROUPPER
 	RET
 
@@ -1680,9 +1696,9 @@ avx512:
 	CMPQ n+24(FP), $0x10
 	JNE  avx512_other_size_1
 
-avx512_four_rows_2:
+avx512_four_totals_2:
 	CMPQ          DX, $0x00000004
-	JLT           avx512_four_rows_done_3
+	JLT           avx512_four_totals_done_3
 	VXORPS        Z0, Z0, Z0
 	VADDPS        (CX), Z0, Z0
 	ADDQ          $0x00000040, CX
@@ -1695,57 +1711,55 @@ avx512_four_rows_2:
 	VXORPS        Z3, Z3, Z3
 	VADDPS        (CX), Z3, Z3
 	ADDQ          $0x00000040, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPS        X4, X0, X0
-	VEXTRACTF64X4 $0x01, Z1, Y4
-	VADDPS        Y4, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X4
-	VADDPS        X4, X1, X1
-	VEXTRACTF64X4 $0x01, Z2, Y4
-	VADDPS        Y4, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X4
-	VADDPS        X4, X2, X2
-	VEXTRACTF64X4 $0x01, Z3, Y4
-	VADDPS        Y4, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X4
-	VADDPS        X4, X3, X3
-	VUNPCKHPD     X1, X0, X4
-	VUNPCKLPD     X1, X0, X0
-	VADDPS        X4, X0, X0
-	VUNPCKHPD     X3, X2, X4
-	VUNPCKLPD     X3, X2, X2
-	VADDPS        X4, X2, X2
-	VHADDPS       X2, X0, X0
 	VADDPS        (AX), X0, X0
 	VMOVUPS       X0, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x00000004, DX
-	JMP           avx512_four_rows_2
+	JMP           avx512_four_totals_2
 
-avx512_four_rows_done_3:
-avx512_row_4:
+avx512_four_totals_done_3:
+avx512_total_4:
 	CMPQ          DX, $0x00000001
-	JLT           avx512_row_done_5
+	JLT           avx512_total_done_5
 	VXORPS        Z0, Z0, Z0
 	VADDPS        (CX), Z0, Z0
 	ADDQ          $0x00000040, CX
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VMOVHLPS      X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDSS        X1, X0, X0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x00000001, DX
-	JMP           avx512_row_4
+	JMP           avx512_total_4
 
-avx512_row_done_5:
+avx512_total_done_5:
 	VZEROUPPER
 	RET
 
@@ -1753,9 +1767,9 @@ avx512_other_size_1:
 	CMPQ n+24(FP), $0x20
 	JNE  avx512_other_size_6
 
-avx512_four_rows_7:
+avx512_four_totals_7:
 	CMPQ          DX, $0x00000004
-	JLT           avx512_four_rows_done_8
+	JLT           avx512_four_totals_done_8
 	VXORPS        Z0, Z0, Z0
 	VXORPS        Z1, Z1, Z1
 	VADDPS        (CX), Z0, Z0
@@ -1780,60 +1794,58 @@ avx512_four_rows_7:
 	VADDPS        64(CX), Z4, Z4
 	VADDPS        Z4, Z3, Z3
 	ADDQ          $0x00000080, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPS        X4, X0, X0
-	VEXTRACTF64X4 $0x01, Z1, Y4
-	VADDPS        Y4, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X4
-	VADDPS        X4, X1, X1
-	VEXTRACTF64X4 $0x01, Z2, Y4
-	VADDPS        Y4, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X4
-	VADDPS        X4, X2, X2
-	VEXTRACTF64X4 $0x01, Z3, Y4
-	VADDPS        Y4, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X4
-	VADDPS        X4, X3, X3
-	VUNPCKHPD     X1, X0, X4
-	VUNPCKLPD     X1, X0, X0
-	VADDPS        X4, X0, X0
-	VUNPCKHPD     X3, X2, X4
-	VUNPCKLPD     X3, X2, X2
-	VADDPS        X4, X2, X2
-	VHADDPS       X2, X0, X0
 	VADDPS        (AX), X0, X0
 	VMOVUPS       X0, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x00000004, DX
-	JMP           avx512_four_rows_7
+	JMP           avx512_four_totals_7
 
-avx512_four_rows_done_8:
-avx512_row_9:
+avx512_four_totals_done_8:
+avx512_total_9:
 	CMPQ          DX, $0x00000001
-	JLT           avx512_row_done_10
+	JLT           avx512_total_done_10
 	VXORPS        Z0, Z0, Z0
 	VXORPS        Z1, Z1, Z1
 	VADDPS        (CX), Z0, Z0
 	VADDPS        64(CX), Z1, Z1
 	VADDPS        Z1, Z0, Z0
 	ADDQ          $0x00000080, CX
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VMOVHLPS      X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDSS        X1, X0, X0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x00000001, DX
-	JMP           avx512_row_9
+	JMP           avx512_total_9
 
-avx512_row_done_10:
+avx512_total_done_10:
 	VZEROUPPER
 	RET
 
@@ -1841,9 +1853,9 @@ avx512_other_size_6:
 	CMPQ n+24(FP), $0x40
 	JNE  avx512_other_size_11
 
-avx512_four_rows_12:
+avx512_four_totals_12:
 	CMPQ          DX, $0x00000004
-	JLT           avx512_four_rows_done_13
+	JLT           avx512_four_totals_done_13
 	VXORPS        Z0, Z0, Z0
 	VXORPS        Z1, Z1, Z1
 	VXORPS        Z2, Z2, Z2
@@ -1892,39 +1904,29 @@ avx512_four_rows_12:
 	VADDPS        Z5, Z3, Z3
 	VADDPS        Z6, Z3, Z3
 	ADDQ          $0x00000100, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPS        X4, X0, X0
-	VEXTRACTF64X4 $0x01, Z1, Y4
-	VADDPS        Y4, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X4
-	VADDPS        X4, X1, X1
-	VEXTRACTF64X4 $0x01, Z2, Y4
-	VADDPS        Y4, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X4
-	VADDPS        X4, X2, X2
-	VEXTRACTF64X4 $0x01, Z3, Y4
-	VADDPS        Y4, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X4
-	VADDPS        X4, X3, X3
-	VUNPCKHPD     X1, X0, X4
-	VUNPCKLPD     X1, X0, X0
-	VADDPS        X4, X0, X0
-	VUNPCKHPD     X3, X2, X4
-	VUNPCKLPD     X3, X2, X2
-	VADDPS        X4, X2, X2
-	VHADDPS       X2, X0, X0
 	VADDPS        (AX), X0, X0
 	VMOVUPS       X0, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x00000004, DX
-	JMP           avx512_four_rows_12
+	JMP           avx512_four_totals_12
 
-avx512_four_rows_done_13:
-avx512_row_14:
+avx512_four_totals_done_13:
+avx512_total_14:
 	CMPQ          DX, $0x00000001
-	JLT           avx512_row_done_15
+	JLT           avx512_total_done_15
 	VXORPS        Z0, Z0, Z0
 	VXORPS        Z1, Z1, Z1
 	VXORPS        Z2, Z2, Z2
@@ -1937,21 +1939,29 @@ avx512_row_14:
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z0, Z0
 	ADDQ          $0x00000100, CX
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VMOVHLPS      X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDSS        X1, X0, X0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x00000001, DX
-	JMP           avx512_row_14
+	JMP           avx512_total_14
 
-avx512_row_done_15:
+avx512_total_done_15:
 	VZEROUPPER
 	RET
 
@@ -1966,9 +1976,9 @@ avx512_other_size_11:
 	BZHIQ DI, SI, SI
 	KMOVW SI, K1
 
-avx512_four_rows_16:
+avx512_four_totals_16:
 	CMPQ   DX, $0x00000004
-	JLT    avx512_four_rows_done_17
+	JLT    avx512_four_totals_done_17
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2137,39 +2147,29 @@ avx512_tail_done_37:
 	VADDPS        Z5, Z3, Z3
 	VADDPS        Z6, Z3, Z3
 	ADDQ          BX, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
 	VEXTRACTF64X4 $0x01, Z0, Y4
 	VADDPS        Y4, Y0, Y0
 	VEXTRACTF128  $0x01, Y0, X4
 	VADDPS        X4, X0, X0
-	VEXTRACTF64X4 $0x01, Z1, Y4
-	VADDPS        Y4, Y1, Y1
-	VEXTRACTF128  $0x01, Y1, X4
-	VADDPS        X4, X1, X1
-	VEXTRACTF64X4 $0x01, Z2, Y4
-	VADDPS        Y4, Y2, Y2
-	VEXTRACTF128  $0x01, Y2, X4
-	VADDPS        X4, X2, X2
-	VEXTRACTF64X4 $0x01, Z3, Y4
-	VADDPS        Y4, Y3, Y3
-	VEXTRACTF128  $0x01, Y3, X4
-	VADDPS        X4, X3, X3
-	VUNPCKHPD     X1, X0, X4
-	VUNPCKLPD     X1, X0, X0
-	VADDPS        X4, X0, X0
-	VUNPCKHPD     X3, X2, X4
-	VUNPCKLPD     X3, X2, X2
-	VADDPS        X4, X2, X2
-	VHADDPS       X2, X0, X0
 	VADDPS        (AX), X0, X0
 	VMOVUPS       X0, (AX)
 	ADDQ          $0x10, AX
 	SUBQ          $0x00000004, DX
-	JMP           avx512_four_rows_16
+	JMP           avx512_four_totals_16
 
-avx512_four_rows_done_17:
-avx512_row_38:
+avx512_four_totals_done_17:
+avx512_total_38:
 	CMPQ   DX, $0x00000001
-	JLT    avx512_row_done_39
+	JLT    avx512_total_done_39
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2212,20 +2212,3236 @@ avx512_tail_done_44:
 	VADDPS        Z2, Z0, Z0
 	VADDPS        Z3, Z0, Z0
 	ADDQ          BX, CX
-	VEXTRACTF64X4 $0x01, Z0, Y1
-	VADDPS        Y1, Y0, Y0
-	VEXTRACTF128  $0x01, Y0, X1
-	VADDPS        X1, X0, X0
-	VMOVHLPS      X0, X0, X1
-	VADDPS        X1, X0, X0
-	VMOVSHDUP     X0, X1
-	VADDSS        X1, X0, X0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
 	VADDSS        (AX), X0, X0
 	VMOVSS        X0, (AX)
 	ADDQ          $0x04, AX
 	SUBQ          $0x00000001, DX
-	JMP           avx512_row_38
+	JMP           avx512_total_38
 
-avx512_row_done_39:
+avx512_total_done_39:
+	VZEROUPPER
+	RET
+
+// func mulAndSumRows32(sums *float32, a *float32, factor *float32, rows int, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2
+TEXT ·mulAndSumRows32(SB), NOSPLIT, $0-40
+	CMPB ·active+0(SB), $0x02
+	JEQ  avx512
+	MOVQ sums+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ factor+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ n+32(FP), $0x10
+	JNE  avx2_other_size_1
+
+avx2_four_totals_2:
+	CMPQ         BX, $0x00000004
+	JLT          avx2_four_totals_done_3
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMULPS       (DX), Y2, Y2
+	VMOVUPS      Y2, (CX)
+	VADDPS       Y2, Y0, Y0
+	VMOVUPS      32(CX), Y2
+	VMULPS       32(DX), Y2, Y2
+	VMOVUPS      Y2, 32(CX)
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      (CX), Y3
+	VMULPS       (DX), Y3, Y3
+	VMOVUPS      Y3, (CX)
+	VADDPS       Y3, Y1, Y1
+	VMOVUPS      32(CX), Y3
+	VMULPS       32(DX), Y3, Y3
+	VMOVUPS      Y3, 32(CX)
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y2, Y1, Y1
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMULPS       (DX), Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      32(CX), Y4
+	VMULPS       32(DX), Y4, Y4
+	VMOVUPS      Y4, 32(CX)
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y3, Y2, Y2
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VMULPS       (DX), Y5, Y5
+	VMOVUPS      Y5, (CX)
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      32(CX), Y5
+	VMULPS       32(DX), Y5, Y5
+	VMOVUPS      Y5, 32(CX)
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y4, Y3, Y3
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_2
+
+avx2_four_totals_done_3:
+avx2_total_4:
+	CMPQ         BX, $0x00000001
+	JLT          avx2_total_done_5
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VMULPS       (DX), Y2, Y2
+	VMOVUPS      Y2, (CX)
+	VADDPS       Y2, Y0, Y0
+	VMOVUPS      32(CX), Y2
+	VMULPS       32(DX), Y2, Y2
+	VMOVUPS      Y2, 32(CX)
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y1, Y0, Y0
+	ADDQ         $0x00000040, CX
+	ADDQ         $0x00000040, DX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_4
+
+avx2_total_done_5:
+	VZEROUPPER
+	RET
+
+avx2_other_size_1:
+	CMPQ n+32(FP), $0x20
+	JNE  avx2_other_size_6
+
+avx2_four_totals_7:
+	CMPQ         BX, $0x00000004
+	JLT          avx2_four_totals_done_8
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMULPS       (DX), Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      32(CX), Y4
+	VMULPS       32(DX), Y4, Y4
+	VMOVUPS      Y4, 32(CX)
+	VADDPS       Y4, Y1, Y1
+	VMOVUPS      64(CX), Y4
+	VMULPS       64(DX), Y4, Y4
+	VMOVUPS      Y4, 64(CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      96(CX), Y4
+	VMULPS       96(DX), Y4, Y4
+	VMOVUPS      Y4, 96(CX)
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VMULPS       (DX), Y5, Y5
+	VMOVUPS      Y5, (CX)
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      32(CX), Y5
+	VMULPS       32(DX), Y5, Y5
+	VMOVUPS      Y5, 32(CX)
+	VADDPS       Y5, Y2, Y2
+	VMOVUPS      64(CX), Y5
+	VMULPS       64(DX), Y5, Y5
+	VMOVUPS      Y5, 64(CX)
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      96(CX), Y5
+	VMULPS       96(DX), Y5, Y5
+	VMOVUPS      Y5, 96(CX)
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMULPS       (DX), Y6, Y6
+	VMOVUPS      Y6, (CX)
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      32(CX), Y6
+	VMULPS       32(DX), Y6, Y6
+	VMOVUPS      Y6, 32(CX)
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      64(CX), Y6
+	VMULPS       64(DX), Y6, Y6
+	VMOVUPS      Y6, 64(CX)
+	VADDPS       Y6, Y4, Y4
+	VMOVUPS      96(CX), Y6
+	VMULPS       96(DX), Y6, Y6
+	VMOVUPS      Y6, 96(CX)
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y2, Y2
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VMOVUPS      (CX), Y7
+	VMULPS       (DX), Y7, Y7
+	VMOVUPS      Y7, (CX)
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      32(CX), Y7
+	VMULPS       32(DX), Y7, Y7
+	VMOVUPS      Y7, 32(CX)
+	VADDPS       Y7, Y4, Y4
+	VMOVUPS      64(CX), Y7
+	VMULPS       64(DX), Y7, Y7
+	VMOVUPS      Y7, 64(CX)
+	VADDPS       Y7, Y5, Y5
+	VMOVUPS      96(CX), Y7
+	VMULPS       96(DX), Y7, Y7
+	VMOVUPS      Y7, 96(CX)
+	VADDPS       Y7, Y6, Y6
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_7
+
+avx2_four_totals_done_8:
+avx2_total_9:
+	CMPQ         BX, $0x00000001
+	JLT          avx2_total_done_10
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMULPS       (DX), Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      32(CX), Y4
+	VMULPS       32(DX), Y4, Y4
+	VMOVUPS      Y4, 32(CX)
+	VADDPS       Y4, Y1, Y1
+	VMOVUPS      64(CX), Y4
+	VMULPS       64(DX), Y4, Y4
+	VMOVUPS      Y4, 64(CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      96(CX), Y4
+	VMULPS       96(DX), Y4, Y4
+	VMOVUPS      Y4, 96(CX)
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000080, CX
+	ADDQ         $0x00000080, DX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_9
+
+avx2_total_done_10:
+	VZEROUPPER
+	RET
+
+avx2_other_size_6:
+	CMPQ n+32(FP), $0x40
+	JNE  avx2_other_size_11
+
+avx2_four_totals_12:
+	CMPQ         BX, $0x00000004
+	JLT          avx2_four_totals_done_13
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMULPS       (DX), Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      32(CX), Y4
+	VMULPS       32(DX), Y4, Y4
+	VMOVUPS      Y4, 32(CX)
+	VADDPS       Y4, Y1, Y1
+	VMOVUPS      64(CX), Y4
+	VMULPS       64(DX), Y4, Y4
+	VMOVUPS      Y4, 64(CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      96(CX), Y4
+	VMULPS       96(DX), Y4, Y4
+	VMOVUPS      Y4, 96(CX)
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      128(CX), Y4
+	VMULPS       128(DX), Y4, Y4
+	VMOVUPS      Y4, 128(CX)
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      160(CX), Y4
+	VMULPS       160(DX), Y4, Y4
+	VMOVUPS      Y4, 160(CX)
+	VADDPS       Y4, Y1, Y1
+	VMOVUPS      192(CX), Y4
+	VMULPS       192(DX), Y4, Y4
+	VMOVUPS      Y4, 192(CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      224(CX), Y4
+	VMULPS       224(DX), Y4, Y4
+	VMOVUPS      Y4, 224(CX)
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VMULPS       (DX), Y5, Y5
+	VMOVUPS      Y5, (CX)
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      32(CX), Y5
+	VMULPS       32(DX), Y5, Y5
+	VMOVUPS      Y5, 32(CX)
+	VADDPS       Y5, Y2, Y2
+	VMOVUPS      64(CX), Y5
+	VMULPS       64(DX), Y5, Y5
+	VMOVUPS      Y5, 64(CX)
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      96(CX), Y5
+	VMULPS       96(DX), Y5, Y5
+	VMOVUPS      Y5, 96(CX)
+	VADDPS       Y5, Y4, Y4
+	VMOVUPS      128(CX), Y5
+	VMULPS       128(DX), Y5, Y5
+	VMOVUPS      Y5, 128(CX)
+	VADDPS       Y5, Y1, Y1
+	VMOVUPS      160(CX), Y5
+	VMULPS       160(DX), Y5, Y5
+	VMOVUPS      Y5, 160(CX)
+	VADDPS       Y5, Y2, Y2
+	VMOVUPS      192(CX), Y5
+	VMULPS       192(DX), Y5, Y5
+	VMOVUPS      Y5, 192(CX)
+	VADDPS       Y5, Y3, Y3
+	VMOVUPS      224(CX), Y5
+	VMULPS       224(DX), Y5, Y5
+	VMOVUPS      Y5, 224(CX)
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VMULPS       (DX), Y6, Y6
+	VMOVUPS      Y6, (CX)
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      32(CX), Y6
+	VMULPS       32(DX), Y6, Y6
+	VMOVUPS      Y6, 32(CX)
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      64(CX), Y6
+	VMULPS       64(DX), Y6, Y6
+	VMOVUPS      Y6, 64(CX)
+	VADDPS       Y6, Y4, Y4
+	VMOVUPS      96(CX), Y6
+	VMULPS       96(DX), Y6, Y6
+	VMOVUPS      Y6, 96(CX)
+	VADDPS       Y6, Y5, Y5
+	VMOVUPS      128(CX), Y6
+	VMULPS       128(DX), Y6, Y6
+	VMOVUPS      Y6, 128(CX)
+	VADDPS       Y6, Y2, Y2
+	VMOVUPS      160(CX), Y6
+	VMULPS       160(DX), Y6, Y6
+	VMOVUPS      Y6, 160(CX)
+	VADDPS       Y6, Y3, Y3
+	VMOVUPS      192(CX), Y6
+	VMULPS       192(DX), Y6, Y6
+	VMOVUPS      Y6, 192(CX)
+	VADDPS       Y6, Y4, Y4
+	VMOVUPS      224(CX), Y6
+	VMULPS       224(DX), Y6, Y6
+	VMOVUPS      Y6, 224(CX)
+	VADDPS       Y6, Y5, Y5
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y2, Y2
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VMOVUPS      (CX), Y7
+	VMULPS       (DX), Y7, Y7
+	VMOVUPS      Y7, (CX)
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      32(CX), Y7
+	VMULPS       32(DX), Y7, Y7
+	VMOVUPS      Y7, 32(CX)
+	VADDPS       Y7, Y4, Y4
+	VMOVUPS      64(CX), Y7
+	VMULPS       64(DX), Y7, Y7
+	VMOVUPS      Y7, 64(CX)
+	VADDPS       Y7, Y5, Y5
+	VMOVUPS      96(CX), Y7
+	VMULPS       96(DX), Y7, Y7
+	VMOVUPS      Y7, 96(CX)
+	VADDPS       Y7, Y6, Y6
+	VMOVUPS      128(CX), Y7
+	VMULPS       128(DX), Y7, Y7
+	VMOVUPS      Y7, 128(CX)
+	VADDPS       Y7, Y3, Y3
+	VMOVUPS      160(CX), Y7
+	VMULPS       160(DX), Y7, Y7
+	VMOVUPS      Y7, 160(CX)
+	VADDPS       Y7, Y4, Y4
+	VMOVUPS      192(CX), Y7
+	VMULPS       192(DX), Y7, Y7
+	VMOVUPS      Y7, 192(CX)
+	VADDPS       Y7, Y5, Y5
+	VMOVUPS      224(CX), Y7
+	VMULPS       224(DX), Y7, Y7
+	VMOVUPS      Y7, 224(CX)
+	VADDPS       Y7, Y6, Y6
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_12
+
+avx2_four_totals_done_13:
+avx2_total_14:
+	CMPQ         BX, $0x00000001
+	JLT          avx2_total_done_15
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VMULPS       (DX), Y4, Y4
+	VMOVUPS      Y4, (CX)
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      32(CX), Y4
+	VMULPS       32(DX), Y4, Y4
+	VMOVUPS      Y4, 32(CX)
+	VADDPS       Y4, Y1, Y1
+	VMOVUPS      64(CX), Y4
+	VMULPS       64(DX), Y4, Y4
+	VMOVUPS      Y4, 64(CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      96(CX), Y4
+	VMULPS       96(DX), Y4, Y4
+	VMOVUPS      Y4, 96(CX)
+	VADDPS       Y4, Y3, Y3
+	VMOVUPS      128(CX), Y4
+	VMULPS       128(DX), Y4, Y4
+	VMOVUPS      Y4, 128(CX)
+	VADDPS       Y4, Y0, Y0
+	VMOVUPS      160(CX), Y4
+	VMULPS       160(DX), Y4, Y4
+	VMOVUPS      Y4, 160(CX)
+	VADDPS       Y4, Y1, Y1
+	VMOVUPS      192(CX), Y4
+	VMULPS       192(DX), Y4, Y4
+	VMOVUPS      Y4, 192(CX)
+	VADDPS       Y4, Y2, Y2
+	VMOVUPS      224(CX), Y4
+	VMULPS       224(DX), Y4, Y4
+	VMOVUPS      Y4, 224(CX)
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	ADDQ         $0x00000100, CX
+	ADDQ         $0x00000100, DX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_14
+
+avx2_total_done_15:
+	VZEROUPPER
+	RET
+
+avx2_other_size_11:
+	MOVQ    n+32(FP), SI
+	SHLQ    $0x02, SI
+	MOVQ    SI, DI
+	ANDQ    $0x1f, DI
+	LEAQ    mask<>+0(SB), R8
+	SUBQ    DI, R8
+	VMOVUPS 32(R8), Y0
+
+avx2_four_totals_16:
+	CMPQ   BX, $0x00000004
+	JLT    avx2_four_totals_done_17
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-128, R8
+	CMPQ   DI, R8
+	JEQ    avx2_lanes_done_19
+
+avx2_lanes_18:
+	VMOVUPS (CX)(DI*1), Y5
+	VMULPS  (DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, (CX)(DI*1)
+	VADDPS  Y5, Y1, Y1
+	VMOVUPS 32(CX)(DI*1), Y5
+	VMULPS  32(DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, 32(CX)(DI*1)
+	VADDPS  Y5, Y2, Y2
+	VMOVUPS 64(CX)(DI*1), Y5
+	VMULPS  64(DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, 64(CX)(DI*1)
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 96(CX)(DI*1), Y5
+	VMULPS  96(DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, 96(CX)(DI*1)
+	VADDPS  Y5, Y4, Y4
+	ADDQ    $0x00000080, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_18
+
+avx2_lanes_done_19:
+	MOVQ SI, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JEQ  avx2_lanes_done_21
+
+avx2_lanes_20:
+	VMOVUPS (CX)(DI*1), Y5
+	VMULPS  (DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, (CX)(DI*1)
+	VADDPS  Y5, Y1, Y1
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_20
+
+avx2_lanes_done_21:
+	CMPQ       DI, SI
+	JEQ        avx2_tail_done_22
+	VMASKMOVPS (CX)(DI*1), Y0, Y5
+	VMASKMOVPS (DX)(DI*1), Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	VMASKMOVPS Y5, Y0, (CX)(DI*1)
+	VADDPS     Y5, Y1, Y1
+
+avx2_tail_done_22:
+	VADDPS Y2, Y1, Y1
+	VADDPS Y3, Y1, Y1
+	VADDPS Y4, Y1, Y1
+	ADDQ   SI, CX
+	ADDQ   SI, DX
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-128, R8
+	CMPQ   DI, R8
+	JEQ    avx2_lanes_done_24
+
+avx2_lanes_23:
+	VMOVUPS (CX)(DI*1), Y6
+	VMULPS  (DX)(DI*1), Y6, Y6
+	VMOVUPS Y6, (CX)(DI*1)
+	VADDPS  Y6, Y2, Y2
+	VMOVUPS 32(CX)(DI*1), Y6
+	VMULPS  32(DX)(DI*1), Y6, Y6
+	VMOVUPS Y6, 32(CX)(DI*1)
+	VADDPS  Y6, Y3, Y3
+	VMOVUPS 64(CX)(DI*1), Y6
+	VMULPS  64(DX)(DI*1), Y6, Y6
+	VMOVUPS Y6, 64(CX)(DI*1)
+	VADDPS  Y6, Y4, Y4
+	VMOVUPS 96(CX)(DI*1), Y6
+	VMULPS  96(DX)(DI*1), Y6, Y6
+	VMOVUPS Y6, 96(CX)(DI*1)
+	VADDPS  Y6, Y5, Y5
+	ADDQ    $0x00000080, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_23
+
+avx2_lanes_done_24:
+	MOVQ SI, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JEQ  avx2_lanes_done_26
+
+avx2_lanes_25:
+	VMOVUPS (CX)(DI*1), Y6
+	VMULPS  (DX)(DI*1), Y6, Y6
+	VMOVUPS Y6, (CX)(DI*1)
+	VADDPS  Y6, Y2, Y2
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_25
+
+avx2_lanes_done_26:
+	CMPQ       DI, SI
+	JEQ        avx2_tail_done_27
+	VMASKMOVPS (CX)(DI*1), Y0, Y6
+	VMASKMOVPS (DX)(DI*1), Y0, Y7
+	VMULPS     Y7, Y6, Y6
+	VMASKMOVPS Y6, Y0, (CX)(DI*1)
+	VADDPS     Y6, Y2, Y2
+
+avx2_tail_done_27:
+	VADDPS Y3, Y2, Y2
+	VADDPS Y4, Y2, Y2
+	VADDPS Y5, Y2, Y2
+	ADDQ   SI, CX
+	ADDQ   SI, DX
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-128, R8
+	CMPQ   DI, R8
+	JEQ    avx2_lanes_done_29
+
+avx2_lanes_28:
+	VMOVUPS (CX)(DI*1), Y7
+	VMULPS  (DX)(DI*1), Y7, Y7
+	VMOVUPS Y7, (CX)(DI*1)
+	VADDPS  Y7, Y3, Y3
+	VMOVUPS 32(CX)(DI*1), Y7
+	VMULPS  32(DX)(DI*1), Y7, Y7
+	VMOVUPS Y7, 32(CX)(DI*1)
+	VADDPS  Y7, Y4, Y4
+	VMOVUPS 64(CX)(DI*1), Y7
+	VMULPS  64(DX)(DI*1), Y7, Y7
+	VMOVUPS Y7, 64(CX)(DI*1)
+	VADDPS  Y7, Y5, Y5
+	VMOVUPS 96(CX)(DI*1), Y7
+	VMULPS  96(DX)(DI*1), Y7, Y7
+	VMOVUPS Y7, 96(CX)(DI*1)
+	VADDPS  Y7, Y6, Y6
+	ADDQ    $0x00000080, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_28
+
+avx2_lanes_done_29:
+	MOVQ SI, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JEQ  avx2_lanes_done_31
+
+avx2_lanes_30:
+	VMOVUPS (CX)(DI*1), Y7
+	VMULPS  (DX)(DI*1), Y7, Y7
+	VMOVUPS Y7, (CX)(DI*1)
+	VADDPS  Y7, Y3, Y3
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_30
+
+avx2_lanes_done_31:
+	CMPQ       DI, SI
+	JEQ        avx2_tail_done_32
+	VMASKMOVPS (CX)(DI*1), Y0, Y7
+	VMASKMOVPS (DX)(DI*1), Y0, Y8
+	VMULPS     Y8, Y7, Y7
+	VMASKMOVPS Y7, Y0, (CX)(DI*1)
+	VADDPS     Y7, Y3, Y3
+
+avx2_tail_done_32:
+	VADDPS Y4, Y3, Y3
+	VADDPS Y5, Y3, Y3
+	VADDPS Y6, Y3, Y3
+	ADDQ   SI, CX
+	ADDQ   SI, DX
+	VXORPS Y4, Y4, Y4
+	VXORPS Y5, Y5, Y5
+	VXORPS Y6, Y6, Y6
+	VXORPS Y7, Y7, Y7
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-128, R8
+	CMPQ   DI, R8
+	JEQ    avx2_lanes_done_34
+
+avx2_lanes_33:
+	VMOVUPS (CX)(DI*1), Y8
+	VMULPS  (DX)(DI*1), Y8, Y8
+	VMOVUPS Y8, (CX)(DI*1)
+	VADDPS  Y8, Y4, Y4
+	VMOVUPS 32(CX)(DI*1), Y8
+	VMULPS  32(DX)(DI*1), Y8, Y8
+	VMOVUPS Y8, 32(CX)(DI*1)
+	VADDPS  Y8, Y5, Y5
+	VMOVUPS 64(CX)(DI*1), Y8
+	VMULPS  64(DX)(DI*1), Y8, Y8
+	VMOVUPS Y8, 64(CX)(DI*1)
+	VADDPS  Y8, Y6, Y6
+	VMOVUPS 96(CX)(DI*1), Y8
+	VMULPS  96(DX)(DI*1), Y8, Y8
+	VMOVUPS Y8, 96(CX)(DI*1)
+	VADDPS  Y8, Y7, Y7
+	ADDQ    $0x00000080, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_33
+
+avx2_lanes_done_34:
+	MOVQ SI, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JEQ  avx2_lanes_done_36
+
+avx2_lanes_35:
+	VMOVUPS (CX)(DI*1), Y8
+	VMULPS  (DX)(DI*1), Y8, Y8
+	VMOVUPS Y8, (CX)(DI*1)
+	VADDPS  Y8, Y4, Y4
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_35
+
+avx2_lanes_done_36:
+	CMPQ       DI, SI
+	JEQ        avx2_tail_done_37
+	VMASKMOVPS (CX)(DI*1), Y0, Y8
+	VMASKMOVPS (DX)(DI*1), Y0, Y9
+	VMULPS     Y9, Y8, Y8
+	VMASKMOVPS Y8, Y0, (CX)(DI*1)
+	VADDPS     Y8, Y4, Y4
+
+avx2_tail_done_37:
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	ADDQ         SI, CX
+	ADDQ         SI, DX
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VADDPS       (AX), X1, X1
+	VMOVUPS      X1, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_16
+
+avx2_four_totals_done_17:
+avx2_total_38:
+	CMPQ   BX, $0x00000001
+	JLT    avx2_total_done_39
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-128, R8
+	CMPQ   DI, R8
+	JEQ    avx2_lanes_done_41
+
+avx2_lanes_40:
+	VMOVUPS (CX)(DI*1), Y5
+	VMULPS  (DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, (CX)(DI*1)
+	VADDPS  Y5, Y1, Y1
+	VMOVUPS 32(CX)(DI*1), Y5
+	VMULPS  32(DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, 32(CX)(DI*1)
+	VADDPS  Y5, Y2, Y2
+	VMOVUPS 64(CX)(DI*1), Y5
+	VMULPS  64(DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, 64(CX)(DI*1)
+	VADDPS  Y5, Y3, Y3
+	VMOVUPS 96(CX)(DI*1), Y5
+	VMULPS  96(DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, 96(CX)(DI*1)
+	VADDPS  Y5, Y4, Y4
+	ADDQ    $0x00000080, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_40
+
+avx2_lanes_done_41:
+	MOVQ SI, R8
+	ANDQ $-32, R8
+	CMPQ DI, R8
+	JEQ  avx2_lanes_done_43
+
+avx2_lanes_42:
+	VMOVUPS (CX)(DI*1), Y5
+	VMULPS  (DX)(DI*1), Y5, Y5
+	VMOVUPS Y5, (CX)(DI*1)
+	VADDPS  Y5, Y1, Y1
+	ADDQ    $0x00000020, DI
+	CMPQ    DI, R8
+	JNE     avx2_lanes_42
+
+avx2_lanes_done_43:
+	CMPQ       DI, SI
+	JEQ        avx2_tail_done_44
+	VMASKMOVPS (CX)(DI*1), Y0, Y5
+	VMASKMOVPS (DX)(DI*1), Y0, Y6
+	VMULPS     Y6, Y5, Y5
+	VMASKMOVPS Y5, Y0, (CX)(DI*1)
+	VADDPS     Y5, Y1, Y1
+
+avx2_tail_done_44:
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	ADDQ         SI, CX
+	ADDQ         SI, DX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VADDSS       (AX), X1, X1
+	VMOVSS       X1, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_38
+
+avx2_total_done_39:
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ sums+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ factor+16(FP), DX
+	MOVQ rows+24(FP), BX
+	CMPQ n+32(FP), $0x10
+	JNE  avx512_other_size_1
+
+avx512_four_totals_2:
+	CMPQ          BX, $0x00000004
+	JLT           avx512_four_totals_done_3
+	VXORPS        Z0, Z0, Z0
+	VMOVUPS       (CX), Z1
+	VMULPS        (DX), Z1, Z1
+	VMOVUPS       Z1, (CX)
+	VADDPS        Z1, Z0, Z0
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	VXORPS        Z1, Z1, Z1
+	VMOVUPS       (CX), Z2
+	VMULPS        (DX), Z2, Z2
+	VMOVUPS       Z2, (CX)
+	VADDPS        Z2, Z1, Z1
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	VXORPS        Z2, Z2, Z2
+	VMOVUPS       (CX), Z3
+	VMULPS        (DX), Z3, Z3
+	VMOVUPS       Z3, (CX)
+	VADDPS        Z3, Z2, Z2
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VMULPS        (DX), Z4, Z4
+	VMOVUPS       Z4, (CX)
+	VADDPS        Z4, Z3, Z3
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_2
+
+avx512_four_totals_done_3:
+avx512_total_4:
+	CMPQ          BX, $0x00000001
+	JLT           avx512_total_done_5
+	VXORPS        Z0, Z0, Z0
+	VMOVUPS       (CX), Z1
+	VMULPS        (DX), Z1, Z1
+	VMOVUPS       Z1, (CX)
+	VADDPS        Z1, Z0, Z0
+	ADDQ          $0x00000040, CX
+	ADDQ          $0x00000040, DX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_4
+
+avx512_total_done_5:
+	VZEROUPPER
+	RET
+
+avx512_other_size_1:
+	CMPQ n+32(FP), $0x20
+	JNE  avx512_other_size_6
+
+avx512_four_totals_7:
+	CMPQ          BX, $0x00000004
+	JLT           avx512_four_totals_done_8
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VMOVUPS       (CX), Z2
+	VMULPS        (DX), Z2, Z2
+	VMOVUPS       Z2, (CX)
+	VADDPS        Z2, Z0, Z0
+	VMOVUPS       64(CX), Z2
+	VMULPS        64(DX), Z2, Z2
+	VMOVUPS       Z2, 64(CX)
+	VADDPS        Z2, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	ADDQ          $0x00000080, CX
+	ADDQ          $0x00000080, DX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VMOVUPS       (CX), Z3
+	VMULPS        (DX), Z3, Z3
+	VMOVUPS       Z3, (CX)
+	VADDPS        Z3, Z1, Z1
+	VMOVUPS       64(CX), Z3
+	VMULPS        64(DX), Z3, Z3
+	VMOVUPS       Z3, 64(CX)
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z2, Z1, Z1
+	ADDQ          $0x00000080, CX
+	ADDQ          $0x00000080, DX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VMULPS        (DX), Z4, Z4
+	VMOVUPS       Z4, (CX)
+	VADDPS        Z4, Z2, Z2
+	VMOVUPS       64(CX), Z4
+	VMULPS        64(DX), Z4, Z4
+	VMOVUPS       Z4, 64(CX)
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z3, Z2, Z2
+	ADDQ          $0x00000080, CX
+	ADDQ          $0x00000080, DX
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VMOVUPS       (CX), Z5
+	VMULPS        (DX), Z5, Z5
+	VMOVUPS       Z5, (CX)
+	VADDPS        Z5, Z3, Z3
+	VMOVUPS       64(CX), Z5
+	VMULPS        64(DX), Z5, Z5
+	VMOVUPS       Z5, 64(CX)
+	VADDPS        Z5, Z4, Z4
+	VADDPS        Z4, Z3, Z3
+	ADDQ          $0x00000080, CX
+	ADDQ          $0x00000080, DX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_7
+
+avx512_four_totals_done_8:
+avx512_total_9:
+	CMPQ          BX, $0x00000001
+	JLT           avx512_total_done_10
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VMOVUPS       (CX), Z2
+	VMULPS        (DX), Z2, Z2
+	VMOVUPS       Z2, (CX)
+	VADDPS        Z2, Z0, Z0
+	VMOVUPS       64(CX), Z2
+	VMULPS        64(DX), Z2, Z2
+	VMOVUPS       Z2, 64(CX)
+	VADDPS        Z2, Z1, Z1
+	VADDPS        Z1, Z0, Z0
+	ADDQ          $0x00000080, CX
+	ADDQ          $0x00000080, DX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_9
+
+avx512_total_done_10:
+	VZEROUPPER
+	RET
+
+avx512_other_size_6:
+	CMPQ n+32(FP), $0x40
+	JNE  avx512_other_size_11
+
+avx512_four_totals_12:
+	CMPQ          BX, $0x00000004
+	JLT           avx512_four_totals_done_13
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VMULPS        (DX), Z4, Z4
+	VMOVUPS       Z4, (CX)
+	VADDPS        Z4, Z0, Z0
+	VMOVUPS       64(CX), Z4
+	VMULPS        64(DX), Z4, Z4
+	VMOVUPS       Z4, 64(CX)
+	VADDPS        Z4, Z1, Z1
+	VMOVUPS       128(CX), Z4
+	VMULPS        128(DX), Z4, Z4
+	VMOVUPS       Z4, 128(CX)
+	VADDPS        Z4, Z2, Z2
+	VMOVUPS       192(CX), Z4
+	VMULPS        192(DX), Z4, Z4
+	VMOVUPS       Z4, 192(CX)
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	ADDQ          $0x00000100, CX
+	ADDQ          $0x00000100, DX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VMOVUPS       (CX), Z5
+	VMULPS        (DX), Z5, Z5
+	VMOVUPS       Z5, (CX)
+	VADDPS        Z5, Z1, Z1
+	VMOVUPS       64(CX), Z5
+	VMULPS        64(DX), Z5, Z5
+	VMOVUPS       Z5, 64(CX)
+	VADDPS        Z5, Z2, Z2
+	VMOVUPS       128(CX), Z5
+	VMULPS        128(DX), Z5, Z5
+	VMOVUPS       Z5, 128(CX)
+	VADDPS        Z5, Z3, Z3
+	VMOVUPS       192(CX), Z5
+	VMULPS        192(DX), Z5, Z5
+	VMOVUPS       Z5, 192(CX)
+	VADDPS        Z5, Z4, Z4
+	VADDPS        Z2, Z1, Z1
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z4, Z1, Z1
+	ADDQ          $0x00000100, CX
+	ADDQ          $0x00000100, DX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VMOVUPS       (CX), Z6
+	VMULPS        (DX), Z6, Z6
+	VMOVUPS       Z6, (CX)
+	VADDPS        Z6, Z2, Z2
+	VMOVUPS       64(CX), Z6
+	VMULPS        64(DX), Z6, Z6
+	VMOVUPS       Z6, 64(CX)
+	VADDPS        Z6, Z3, Z3
+	VMOVUPS       128(CX), Z6
+	VMULPS        128(DX), Z6, Z6
+	VMOVUPS       Z6, 128(CX)
+	VADDPS        Z6, Z4, Z4
+	VMOVUPS       192(CX), Z6
+	VMULPS        192(DX), Z6, Z6
+	VMOVUPS       Z6, 192(CX)
+	VADDPS        Z6, Z5, Z5
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VADDPS        Z5, Z2, Z2
+	ADDQ          $0x00000100, CX
+	ADDQ          $0x00000100, DX
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VXORPS        Z6, Z6, Z6
+	VMOVUPS       (CX), Z7
+	VMULPS        (DX), Z7, Z7
+	VMOVUPS       Z7, (CX)
+	VADDPS        Z7, Z3, Z3
+	VMOVUPS       64(CX), Z7
+	VMULPS        64(DX), Z7, Z7
+	VMOVUPS       Z7, 64(CX)
+	VADDPS        Z7, Z4, Z4
+	VMOVUPS       128(CX), Z7
+	VMULPS        128(DX), Z7, Z7
+	VMOVUPS       Z7, 128(CX)
+	VADDPS        Z7, Z5, Z5
+	VMOVUPS       192(CX), Z7
+	VMULPS        192(DX), Z7, Z7
+	VMOVUPS       Z7, 192(CX)
+	VADDPS        Z7, Z6, Z6
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VADDPS        Z6, Z3, Z3
+	ADDQ          $0x00000100, CX
+	ADDQ          $0x00000100, DX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_12
+
+avx512_four_totals_done_13:
+avx512_total_14:
+	CMPQ          BX, $0x00000001
+	JLT           avx512_total_done_15
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VMULPS        (DX), Z4, Z4
+	VMOVUPS       Z4, (CX)
+	VADDPS        Z4, Z0, Z0
+	VMOVUPS       64(CX), Z4
+	VMULPS        64(DX), Z4, Z4
+	VMOVUPS       Z4, 64(CX)
+	VADDPS        Z4, Z1, Z1
+	VMOVUPS       128(CX), Z4
+	VMULPS        128(DX), Z4, Z4
+	VMOVUPS       Z4, 128(CX)
+	VADDPS        Z4, Z2, Z2
+	VMOVUPS       192(CX), Z4
+	VMULPS        192(DX), Z4, Z4
+	VMOVUPS       Z4, 192(CX)
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	ADDQ          $0x00000100, CX
+	ADDQ          $0x00000100, DX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_14
+
+avx512_total_done_15:
+	VZEROUPPER
+	RET
+
+avx512_other_size_11:
+	MOVQ  n+32(FP), SI
+	SHLQ  $0x02, SI
+	MOVQ  SI, DI
+	ANDQ  $0x3f, DI
+	MOVQ  DI, R8
+	SHRQ  $0x02, R8
+	MOVQ  $-1, DI
+	BZHIQ R8, DI, DI
+	KMOVW DI, K1
+
+avx512_four_totals_16:
+	CMPQ   BX, $0x00000004
+	JLT    avx512_four_totals_done_17
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-256, R8
+	CMPQ   DI, R8
+	JEQ    avx512_lanes_done_19
+
+avx512_lanes_18:
+	VMOVUPS (CX)(DI*1), Z4
+	VMULPS  (DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, (CX)(DI*1)
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS 64(CX)(DI*1), Z4
+	VMULPS  64(DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, 64(CX)(DI*1)
+	VADDPS  Z4, Z1, Z1
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMULPS  128(DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, 128(CX)(DI*1)
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS 192(CX)(DI*1), Z4
+	VMULPS  192(DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, 192(CX)(DI*1)
+	VADDPS  Z4, Z3, Z3
+	ADDQ    $0x00000100, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_18
+
+avx512_lanes_done_19:
+	MOVQ SI, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JEQ  avx512_lanes_done_21
+
+avx512_lanes_20:
+	VMOVUPS (CX)(DI*1), Z4
+	VMULPS  (DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, (CX)(DI*1)
+	VADDPS  Z4, Z0, Z0
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_20
+
+avx512_lanes_done_21:
+	CMPQ      DI, SI
+	JEQ       avx512_tail_done_22
+	VMOVUPS.Z (CX)(DI*1), K1, Z4
+	VMOVUPS.Z (DX)(DI*1), K1, Z5
+	VMULPS    Z5, Z4, Z4
+	VMOVUPS   Z4, K1, (CX)(DI*1)
+	VADDPS    Z4, Z0, Z0
+
+avx512_tail_done_22:
+	VADDPS Z1, Z0, Z0
+	VADDPS Z2, Z0, Z0
+	VADDPS Z3, Z0, Z0
+	ADDQ   SI, CX
+	ADDQ   SI, DX
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-256, R8
+	CMPQ   DI, R8
+	JEQ    avx512_lanes_done_24
+
+avx512_lanes_23:
+	VMOVUPS (CX)(DI*1), Z5
+	VMULPS  (DX)(DI*1), Z5, Z5
+	VMOVUPS Z5, (CX)(DI*1)
+	VADDPS  Z5, Z1, Z1
+	VMOVUPS 64(CX)(DI*1), Z5
+	VMULPS  64(DX)(DI*1), Z5, Z5
+	VMOVUPS Z5, 64(CX)(DI*1)
+	VADDPS  Z5, Z2, Z2
+	VMOVUPS 128(CX)(DI*1), Z5
+	VMULPS  128(DX)(DI*1), Z5, Z5
+	VMOVUPS Z5, 128(CX)(DI*1)
+	VADDPS  Z5, Z3, Z3
+	VMOVUPS 192(CX)(DI*1), Z5
+	VMULPS  192(DX)(DI*1), Z5, Z5
+	VMOVUPS Z5, 192(CX)(DI*1)
+	VADDPS  Z5, Z4, Z4
+	ADDQ    $0x00000100, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_23
+
+avx512_lanes_done_24:
+	MOVQ SI, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JEQ  avx512_lanes_done_26
+
+avx512_lanes_25:
+	VMOVUPS (CX)(DI*1), Z5
+	VMULPS  (DX)(DI*1), Z5, Z5
+	VMOVUPS Z5, (CX)(DI*1)
+	VADDPS  Z5, Z1, Z1
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_25
+
+avx512_lanes_done_26:
+	CMPQ      DI, SI
+	JEQ       avx512_tail_done_27
+	VMOVUPS.Z (CX)(DI*1), K1, Z5
+	VMOVUPS.Z (DX)(DI*1), K1, Z6
+	VMULPS    Z6, Z5, Z5
+	VMOVUPS   Z5, K1, (CX)(DI*1)
+	VADDPS    Z5, Z1, Z1
+
+avx512_tail_done_27:
+	VADDPS Z2, Z1, Z1
+	VADDPS Z3, Z1, Z1
+	VADDPS Z4, Z1, Z1
+	ADDQ   SI, CX
+	ADDQ   SI, DX
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-256, R8
+	CMPQ   DI, R8
+	JEQ    avx512_lanes_done_29
+
+avx512_lanes_28:
+	VMOVUPS (CX)(DI*1), Z6
+	VMULPS  (DX)(DI*1), Z6, Z6
+	VMOVUPS Z6, (CX)(DI*1)
+	VADDPS  Z6, Z2, Z2
+	VMOVUPS 64(CX)(DI*1), Z6
+	VMULPS  64(DX)(DI*1), Z6, Z6
+	VMOVUPS Z6, 64(CX)(DI*1)
+	VADDPS  Z6, Z3, Z3
+	VMOVUPS 128(CX)(DI*1), Z6
+	VMULPS  128(DX)(DI*1), Z6, Z6
+	VMOVUPS Z6, 128(CX)(DI*1)
+	VADDPS  Z6, Z4, Z4
+	VMOVUPS 192(CX)(DI*1), Z6
+	VMULPS  192(DX)(DI*1), Z6, Z6
+	VMOVUPS Z6, 192(CX)(DI*1)
+	VADDPS  Z6, Z5, Z5
+	ADDQ    $0x00000100, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_28
+
+avx512_lanes_done_29:
+	MOVQ SI, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JEQ  avx512_lanes_done_31
+
+avx512_lanes_30:
+	VMOVUPS (CX)(DI*1), Z6
+	VMULPS  (DX)(DI*1), Z6, Z6
+	VMOVUPS Z6, (CX)(DI*1)
+	VADDPS  Z6, Z2, Z2
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_30
+
+avx512_lanes_done_31:
+	CMPQ      DI, SI
+	JEQ       avx512_tail_done_32
+	VMOVUPS.Z (CX)(DI*1), K1, Z6
+	VMOVUPS.Z (DX)(DI*1), K1, Z7
+	VMULPS    Z7, Z6, Z6
+	VMOVUPS   Z6, K1, (CX)(DI*1)
+	VADDPS    Z6, Z2, Z2
+
+avx512_tail_done_32:
+	VADDPS Z3, Z2, Z2
+	VADDPS Z4, Z2, Z2
+	VADDPS Z5, Z2, Z2
+	ADDQ   SI, CX
+	ADDQ   SI, DX
+	VXORPS Z3, Z3, Z3
+	VXORPS Z4, Z4, Z4
+	VXORPS Z5, Z5, Z5
+	VXORPS Z6, Z6, Z6
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-256, R8
+	CMPQ   DI, R8
+	JEQ    avx512_lanes_done_34
+
+avx512_lanes_33:
+	VMOVUPS (CX)(DI*1), Z7
+	VMULPS  (DX)(DI*1), Z7, Z7
+	VMOVUPS Z7, (CX)(DI*1)
+	VADDPS  Z7, Z3, Z3
+	VMOVUPS 64(CX)(DI*1), Z7
+	VMULPS  64(DX)(DI*1), Z7, Z7
+	VMOVUPS Z7, 64(CX)(DI*1)
+	VADDPS  Z7, Z4, Z4
+	VMOVUPS 128(CX)(DI*1), Z7
+	VMULPS  128(DX)(DI*1), Z7, Z7
+	VMOVUPS Z7, 128(CX)(DI*1)
+	VADDPS  Z7, Z5, Z5
+	VMOVUPS 192(CX)(DI*1), Z7
+	VMULPS  192(DX)(DI*1), Z7, Z7
+	VMOVUPS Z7, 192(CX)(DI*1)
+	VADDPS  Z7, Z6, Z6
+	ADDQ    $0x00000100, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_33
+
+avx512_lanes_done_34:
+	MOVQ SI, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JEQ  avx512_lanes_done_36
+
+avx512_lanes_35:
+	VMOVUPS (CX)(DI*1), Z7
+	VMULPS  (DX)(DI*1), Z7, Z7
+	VMOVUPS Z7, (CX)(DI*1)
+	VADDPS  Z7, Z3, Z3
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_35
+
+avx512_lanes_done_36:
+	CMPQ      DI, SI
+	JEQ       avx512_tail_done_37
+	VMOVUPS.Z (CX)(DI*1), K1, Z7
+	VMOVUPS.Z (DX)(DI*1), K1, Z8
+	VMULPS    Z8, Z7, Z7
+	VMOVUPS   Z7, K1, (CX)(DI*1)
+	VADDPS    Z7, Z3, Z3
+
+avx512_tail_done_37:
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VADDPS        Z6, Z3, Z3
+	ADDQ          SI, CX
+	ADDQ          SI, DX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_16
+
+avx512_four_totals_done_17:
+avx512_total_38:
+	CMPQ   BX, $0x00000001
+	JLT    avx512_total_done_39
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   DI, DI
+	MOVQ   SI, R8
+	ANDQ   $-256, R8
+	CMPQ   DI, R8
+	JEQ    avx512_lanes_done_41
+
+avx512_lanes_40:
+	VMOVUPS (CX)(DI*1), Z4
+	VMULPS  (DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, (CX)(DI*1)
+	VADDPS  Z4, Z0, Z0
+	VMOVUPS 64(CX)(DI*1), Z4
+	VMULPS  64(DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, 64(CX)(DI*1)
+	VADDPS  Z4, Z1, Z1
+	VMOVUPS 128(CX)(DI*1), Z4
+	VMULPS  128(DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, 128(CX)(DI*1)
+	VADDPS  Z4, Z2, Z2
+	VMOVUPS 192(CX)(DI*1), Z4
+	VMULPS  192(DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, 192(CX)(DI*1)
+	VADDPS  Z4, Z3, Z3
+	ADDQ    $0x00000100, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_40
+
+avx512_lanes_done_41:
+	MOVQ SI, R8
+	ANDQ $-64, R8
+	CMPQ DI, R8
+	JEQ  avx512_lanes_done_43
+
+avx512_lanes_42:
+	VMOVUPS (CX)(DI*1), Z4
+	VMULPS  (DX)(DI*1), Z4, Z4
+	VMOVUPS Z4, (CX)(DI*1)
+	VADDPS  Z4, Z0, Z0
+	ADDQ    $0x00000040, DI
+	CMPQ    DI, R8
+	JNE     avx512_lanes_42
+
+avx512_lanes_done_43:
+	CMPQ      DI, SI
+	JEQ       avx512_tail_done_44
+	VMOVUPS.Z (CX)(DI*1), K1, Z4
+	VMOVUPS.Z (DX)(DI*1), K1, Z5
+	VMULPS    Z5, Z4, Z4
+	VMOVUPS   Z4, K1, (CX)(DI*1)
+	VADDPS    Z4, Z0, Z0
+
+avx512_tail_done_44:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	ADDQ          SI, CX
+	ADDQ          SI, DX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_38
+
+avx512_total_done_39:
+	VZEROUPPER
+	RET
+
+// func addDots32(dst *float32, a *float32, b *float32, pairs int, bSize int, n int)
+// Requires: AVX, AVX512DQ, AVX512F, BMI2, CMOV, FMA3
+TEXT ·addDots32(SB), NOSPLIT, $0-48
+	CMPB ·active+0(SB), $0x02
+	JEQ  avx512
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ pairs+24(FP), BX
+	MOVQ DX, SI
+	MOVQ DX, DI
+	ADDQ bSize+32(FP), DI
+	CMPQ n+40(FP), $0x10
+	JNE  avx2_other_size_1
+
+avx2_four_totals_2:
+	CMPQ         BX, $0x00000004
+	JLT          avx2_four_totals_done_3
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VFMADD231PS  (SI), Y2, Y0
+	VMOVUPS      32(CX), Y2
+	VFMADD231PS  32(SI), Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         CX, R8
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VMOVUPS      (CX), Y3
+	VFMADD231PS  (SI), Y3, Y1
+	VMOVUPS      32(CX), Y3
+	VFMADD231PS  32(SI), Y3, Y2
+	VADDPS       Y2, Y1, Y1
+	MOVQ         CX, R8
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VFMADD231PS  (SI), Y4, Y2
+	VMOVUPS      32(CX), Y4
+	VFMADD231PS  32(SI), Y4, Y3
+	VADDPS       Y3, Y2, Y2
+	MOVQ         CX, R8
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VFMADD231PS  (SI), Y5, Y3
+	VMOVUPS      32(CX), Y5
+	VFMADD231PS  32(SI), Y5, Y4
+	VADDPS       Y4, Y3, Y3
+	MOVQ         CX, R8
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_2
+
+avx2_four_totals_done_3:
+avx2_total_4:
+	CMPQ         BX, $0x00000001
+	JLT          avx2_total_done_5
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VMOVUPS      (CX), Y2
+	VFMADD231PS  (SI), Y2, Y0
+	VMOVUPS      32(CX), Y2
+	VFMADD231PS  32(SI), Y2, Y1
+	VADDPS       Y1, Y0, Y0
+	MOVQ         CX, R8
+	ADDQ         $0x00000040, R8
+	ADDQ         $0x00000040, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_4
+
+avx2_total_done_5:
+	VZEROUPPER
+	RET
+
+avx2_other_size_1:
+	CMPQ n+40(FP), $0x20
+	JNE  avx2_other_size_6
+
+avx2_four_totals_7:
+	CMPQ         BX, $0x00000004
+	JLT          avx2_four_totals_done_8
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VFMADD231PS  (SI), Y4, Y0
+	VMOVUPS      32(CX), Y4
+	VFMADD231PS  32(SI), Y4, Y1
+	VMOVUPS      64(CX), Y4
+	VFMADD231PS  64(SI), Y4, Y2
+	VMOVUPS      96(CX), Y4
+	VFMADD231PS  96(SI), Y4, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	MOVQ         CX, R8
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VFMADD231PS  (SI), Y5, Y1
+	VMOVUPS      32(CX), Y5
+	VFMADD231PS  32(SI), Y5, Y2
+	VMOVUPS      64(CX), Y5
+	VFMADD231PS  64(SI), Y5, Y3
+	VMOVUPS      96(CX), Y5
+	VFMADD231PS  96(SI), Y5, Y4
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	MOVQ         CX, R8
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VFMADD231PS  (SI), Y6, Y2
+	VMOVUPS      32(CX), Y6
+	VFMADD231PS  32(SI), Y6, Y3
+	VMOVUPS      64(CX), Y6
+	VFMADD231PS  64(SI), Y6, Y4
+	VMOVUPS      96(CX), Y6
+	VFMADD231PS  96(SI), Y6, Y5
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y2, Y2
+	MOVQ         CX, R8
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VMOVUPS      (CX), Y7
+	VFMADD231PS  (SI), Y7, Y3
+	VMOVUPS      32(CX), Y7
+	VFMADD231PS  32(SI), Y7, Y4
+	VMOVUPS      64(CX), Y7
+	VFMADD231PS  64(SI), Y7, Y5
+	VMOVUPS      96(CX), Y7
+	VFMADD231PS  96(SI), Y7, Y6
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	MOVQ         CX, R8
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_7
+
+avx2_four_totals_done_8:
+avx2_total_9:
+	CMPQ         BX, $0x00000001
+	JLT          avx2_total_done_10
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VFMADD231PS  (SI), Y4, Y0
+	VMOVUPS      32(CX), Y4
+	VFMADD231PS  32(SI), Y4, Y1
+	VMOVUPS      64(CX), Y4
+	VFMADD231PS  64(SI), Y4, Y2
+	VMOVUPS      96(CX), Y4
+	VFMADD231PS  96(SI), Y4, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	MOVQ         CX, R8
+	ADDQ         $0x00000080, R8
+	ADDQ         $0x00000080, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_9
+
+avx2_total_done_10:
+	VZEROUPPER
+	RET
+
+avx2_other_size_6:
+	CMPQ n+40(FP), $0x40
+	JNE  avx2_other_size_11
+
+avx2_four_totals_12:
+	CMPQ         BX, $0x00000004
+	JLT          avx2_four_totals_done_13
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VFMADD231PS  (SI), Y4, Y0
+	VMOVUPS      32(CX), Y4
+	VFMADD231PS  32(SI), Y4, Y1
+	VMOVUPS      64(CX), Y4
+	VFMADD231PS  64(SI), Y4, Y2
+	VMOVUPS      96(CX), Y4
+	VFMADD231PS  96(SI), Y4, Y3
+	VMOVUPS      128(CX), Y4
+	VFMADD231PS  128(SI), Y4, Y0
+	VMOVUPS      160(CX), Y4
+	VFMADD231PS  160(SI), Y4, Y1
+	VMOVUPS      192(CX), Y4
+	VFMADD231PS  192(SI), Y4, Y2
+	VMOVUPS      224(CX), Y4
+	VFMADD231PS  224(SI), Y4, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	MOVQ         CX, R8
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VMOVUPS      (CX), Y5
+	VFMADD231PS  (SI), Y5, Y1
+	VMOVUPS      32(CX), Y5
+	VFMADD231PS  32(SI), Y5, Y2
+	VMOVUPS      64(CX), Y5
+	VFMADD231PS  64(SI), Y5, Y3
+	VMOVUPS      96(CX), Y5
+	VFMADD231PS  96(SI), Y5, Y4
+	VMOVUPS      128(CX), Y5
+	VFMADD231PS  128(SI), Y5, Y1
+	VMOVUPS      160(CX), Y5
+	VFMADD231PS  160(SI), Y5, Y2
+	VMOVUPS      192(CX), Y5
+	VFMADD231PS  192(SI), Y5, Y3
+	VMOVUPS      224(CX), Y5
+	VFMADD231PS  224(SI), Y5, Y4
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	MOVQ         CX, R8
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VMOVUPS      (CX), Y6
+	VFMADD231PS  (SI), Y6, Y2
+	VMOVUPS      32(CX), Y6
+	VFMADD231PS  32(SI), Y6, Y3
+	VMOVUPS      64(CX), Y6
+	VFMADD231PS  64(SI), Y6, Y4
+	VMOVUPS      96(CX), Y6
+	VFMADD231PS  96(SI), Y6, Y5
+	VMOVUPS      128(CX), Y6
+	VFMADD231PS  128(SI), Y6, Y2
+	VMOVUPS      160(CX), Y6
+	VFMADD231PS  160(SI), Y6, Y3
+	VMOVUPS      192(CX), Y6
+	VFMADD231PS  192(SI), Y6, Y4
+	VMOVUPS      224(CX), Y6
+	VFMADD231PS  224(SI), Y6, Y5
+	VADDPS       Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VADDPS       Y5, Y2, Y2
+	MOVQ         CX, R8
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VXORPS       Y5, Y5, Y5
+	VXORPS       Y6, Y6, Y6
+	VMOVUPS      (CX), Y7
+	VFMADD231PS  (SI), Y7, Y3
+	VMOVUPS      32(CX), Y7
+	VFMADD231PS  32(SI), Y7, Y4
+	VMOVUPS      64(CX), Y7
+	VFMADD231PS  64(SI), Y7, Y5
+	VMOVUPS      96(CX), Y7
+	VFMADD231PS  96(SI), Y7, Y6
+	VMOVUPS      128(CX), Y7
+	VFMADD231PS  128(SI), Y7, Y3
+	VMOVUPS      160(CX), Y7
+	VFMADD231PS  160(SI), Y7, Y4
+	VMOVUPS      192(CX), Y7
+	VFMADD231PS  192(SI), Y7, Y5
+	VMOVUPS      224(CX), Y7
+	VFMADD231PS  224(SI), Y7, Y6
+	VADDPS       Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VADDPS       Y6, Y3, Y3
+	MOVQ         CX, R8
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDPS       (AX), X0, X0
+	VMOVUPS      X0, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_12
+
+avx2_four_totals_done_13:
+avx2_total_14:
+	CMPQ         BX, $0x00000001
+	JLT          avx2_total_done_15
+	VXORPS       Y0, Y0, Y0
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VMOVUPS      (CX), Y4
+	VFMADD231PS  (SI), Y4, Y0
+	VMOVUPS      32(CX), Y4
+	VFMADD231PS  32(SI), Y4, Y1
+	VMOVUPS      64(CX), Y4
+	VFMADD231PS  64(SI), Y4, Y2
+	VMOVUPS      96(CX), Y4
+	VFMADD231PS  96(SI), Y4, Y3
+	VMOVUPS      128(CX), Y4
+	VFMADD231PS  128(SI), Y4, Y0
+	VMOVUPS      160(CX), Y4
+	VFMADD231PS  160(SI), Y4, Y1
+	VMOVUPS      192(CX), Y4
+	VFMADD231PS  192(SI), Y4, Y2
+	VMOVUPS      224(CX), Y4
+	VFMADD231PS  224(SI), Y4, Y3
+	VADDPS       Y1, Y0, Y0
+	VADDPS       Y2, Y0, Y0
+	VADDPS       Y3, Y0, Y0
+	MOVQ         CX, R8
+	ADDQ         $0x00000100, R8
+	ADDQ         $0x00000100, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R8, CX
+	VXORPS       Y1, Y1, Y1
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VUNPCKHPS    Y1, Y0, Y4
+	VUNPCKLPS    Y1, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VUNPCKHPS    Y3, Y2, Y4
+	VUNPCKLPS    Y3, Y2, Y2
+	VADDPS       Y4, Y2, Y2
+	VUNPCKHPD    Y2, Y0, Y4
+	VUNPCKLPD    Y2, Y0, Y0
+	VADDPS       Y4, Y0, Y0
+	VEXTRACTF128 $0x01, Y0, X4
+	VADDPS       X4, X0, X0
+	VADDSS       (AX), X0, X0
+	VMOVSS       X0, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_14
+
+avx2_total_done_15:
+	VZEROUPPER
+	RET
+
+avx2_other_size_11:
+	MOVQ    n+40(FP), R8
+	SHLQ    $0x02, R8
+	MOVQ    R8, R9
+	ANDQ    $0x1f, R9
+	LEAQ    mask<>+0(SB), R10
+	SUBQ    R9, R10
+	VMOVUPS 32(R10), Y0
+
+avx2_four_totals_16:
+	CMPQ   BX, $0x00000004
+	JLT    avx2_four_totals_done_17
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	ANDQ   $-128, R10
+	CMPQ   R9, R10
+	JEQ    avx2_lanes_done_19
+
+avx2_lanes_18:
+	VMOVUPS     (CX)(R9*1), Y5
+	VFMADD231PS (SI)(R9*1), Y5, Y1
+	VMOVUPS     32(CX)(R9*1), Y5
+	VFMADD231PS 32(SI)(R9*1), Y5, Y2
+	VMOVUPS     64(CX)(R9*1), Y5
+	VFMADD231PS 64(SI)(R9*1), Y5, Y3
+	VMOVUPS     96(CX)(R9*1), Y5
+	VFMADD231PS 96(SI)(R9*1), Y5, Y4
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_18
+
+avx2_lanes_done_19:
+	MOVQ R8, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JEQ  avx2_lanes_done_21
+
+avx2_lanes_20:
+	VMOVUPS     (CX)(R9*1), Y5
+	VFMADD231PS (SI)(R9*1), Y5, Y1
+	ADDQ        $0x00000020, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_20
+
+avx2_lanes_done_21:
+	CMPQ        R9, R8
+	JEQ         avx2_tail_done_22
+	VMASKMOVPS  (SI)(R9*1), Y0, Y5
+	VMASKMOVPS  (CX)(R9*1), Y0, Y6
+	VFMADD231PS Y5, Y6, Y1
+
+avx2_tail_done_22:
+	VADDPS  Y2, Y1, Y1
+	VADDPS  Y3, Y1, Y1
+	VADDPS  Y4, Y1, Y1
+	MOVQ    CX, R9
+	ADDQ    R8, R9
+	ADDQ    R8, SI
+	CMPQ    SI, DI
+	CMOVQEQ DX, SI
+	CMOVQEQ R9, CX
+	VXORPS  Y2, Y2, Y2
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	ANDQ    $-128, R10
+	CMPQ    R9, R10
+	JEQ     avx2_lanes_done_24
+
+avx2_lanes_23:
+	VMOVUPS     (CX)(R9*1), Y6
+	VFMADD231PS (SI)(R9*1), Y6, Y2
+	VMOVUPS     32(CX)(R9*1), Y6
+	VFMADD231PS 32(SI)(R9*1), Y6, Y3
+	VMOVUPS     64(CX)(R9*1), Y6
+	VFMADD231PS 64(SI)(R9*1), Y6, Y4
+	VMOVUPS     96(CX)(R9*1), Y6
+	VFMADD231PS 96(SI)(R9*1), Y6, Y5
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_23
+
+avx2_lanes_done_24:
+	MOVQ R8, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JEQ  avx2_lanes_done_26
+
+avx2_lanes_25:
+	VMOVUPS     (CX)(R9*1), Y6
+	VFMADD231PS (SI)(R9*1), Y6, Y2
+	ADDQ        $0x00000020, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_25
+
+avx2_lanes_done_26:
+	CMPQ        R9, R8
+	JEQ         avx2_tail_done_27
+	VMASKMOVPS  (SI)(R9*1), Y0, Y6
+	VMASKMOVPS  (CX)(R9*1), Y0, Y7
+	VFMADD231PS Y6, Y7, Y2
+
+avx2_tail_done_27:
+	VADDPS  Y3, Y2, Y2
+	VADDPS  Y4, Y2, Y2
+	VADDPS  Y5, Y2, Y2
+	MOVQ    CX, R9
+	ADDQ    R8, R9
+	ADDQ    R8, SI
+	CMPQ    SI, DI
+	CMOVQEQ DX, SI
+	CMOVQEQ R9, CX
+	VXORPS  Y3, Y3, Y3
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	ANDQ    $-128, R10
+	CMPQ    R9, R10
+	JEQ     avx2_lanes_done_29
+
+avx2_lanes_28:
+	VMOVUPS     (CX)(R9*1), Y7
+	VFMADD231PS (SI)(R9*1), Y7, Y3
+	VMOVUPS     32(CX)(R9*1), Y7
+	VFMADD231PS 32(SI)(R9*1), Y7, Y4
+	VMOVUPS     64(CX)(R9*1), Y7
+	VFMADD231PS 64(SI)(R9*1), Y7, Y5
+	VMOVUPS     96(CX)(R9*1), Y7
+	VFMADD231PS 96(SI)(R9*1), Y7, Y6
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_28
+
+avx2_lanes_done_29:
+	MOVQ R8, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JEQ  avx2_lanes_done_31
+
+avx2_lanes_30:
+	VMOVUPS     (CX)(R9*1), Y7
+	VFMADD231PS (SI)(R9*1), Y7, Y3
+	ADDQ        $0x00000020, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_30
+
+avx2_lanes_done_31:
+	CMPQ        R9, R8
+	JEQ         avx2_tail_done_32
+	VMASKMOVPS  (SI)(R9*1), Y0, Y7
+	VMASKMOVPS  (CX)(R9*1), Y0, Y8
+	VFMADD231PS Y7, Y8, Y3
+
+avx2_tail_done_32:
+	VADDPS  Y4, Y3, Y3
+	VADDPS  Y5, Y3, Y3
+	VADDPS  Y6, Y3, Y3
+	MOVQ    CX, R9
+	ADDQ    R8, R9
+	ADDQ    R8, SI
+	CMPQ    SI, DI
+	CMOVQEQ DX, SI
+	CMOVQEQ R9, CX
+	VXORPS  Y4, Y4, Y4
+	VXORPS  Y5, Y5, Y5
+	VXORPS  Y6, Y6, Y6
+	VXORPS  Y7, Y7, Y7
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	ANDQ    $-128, R10
+	CMPQ    R9, R10
+	JEQ     avx2_lanes_done_34
+
+avx2_lanes_33:
+	VMOVUPS     (CX)(R9*1), Y8
+	VFMADD231PS (SI)(R9*1), Y8, Y4
+	VMOVUPS     32(CX)(R9*1), Y8
+	VFMADD231PS 32(SI)(R9*1), Y8, Y5
+	VMOVUPS     64(CX)(R9*1), Y8
+	VFMADD231PS 64(SI)(R9*1), Y8, Y6
+	VMOVUPS     96(CX)(R9*1), Y8
+	VFMADD231PS 96(SI)(R9*1), Y8, Y7
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_33
+
+avx2_lanes_done_34:
+	MOVQ R8, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JEQ  avx2_lanes_done_36
+
+avx2_lanes_35:
+	VMOVUPS     (CX)(R9*1), Y8
+	VFMADD231PS (SI)(R9*1), Y8, Y4
+	ADDQ        $0x00000020, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_35
+
+avx2_lanes_done_36:
+	CMPQ        R9, R8
+	JEQ         avx2_tail_done_37
+	VMASKMOVPS  (SI)(R9*1), Y0, Y8
+	VMASKMOVPS  (CX)(R9*1), Y0, Y9
+	VFMADD231PS Y8, Y9, Y4
+
+avx2_tail_done_37:
+	VADDPS       Y5, Y4, Y4
+	VADDPS       Y6, Y4, Y4
+	VADDPS       Y7, Y4, Y4
+	MOVQ         CX, R9
+	ADDQ         R8, R9
+	ADDQ         R8, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R9, CX
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VADDPS       (AX), X1, X1
+	VMOVUPS      X1, (AX)
+	ADDQ         $0x10, AX
+	SUBQ         $0x00000004, BX
+	JMP          avx2_four_totals_16
+
+avx2_four_totals_done_17:
+avx2_total_38:
+	CMPQ   BX, $0x00000001
+	JLT    avx2_total_done_39
+	VXORPS Y1, Y1, Y1
+	VXORPS Y2, Y2, Y2
+	VXORPS Y3, Y3, Y3
+	VXORPS Y4, Y4, Y4
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	ANDQ   $-128, R10
+	CMPQ   R9, R10
+	JEQ    avx2_lanes_done_41
+
+avx2_lanes_40:
+	VMOVUPS     (CX)(R9*1), Y5
+	VFMADD231PS (SI)(R9*1), Y5, Y1
+	VMOVUPS     32(CX)(R9*1), Y5
+	VFMADD231PS 32(SI)(R9*1), Y5, Y2
+	VMOVUPS     64(CX)(R9*1), Y5
+	VFMADD231PS 64(SI)(R9*1), Y5, Y3
+	VMOVUPS     96(CX)(R9*1), Y5
+	VFMADD231PS 96(SI)(R9*1), Y5, Y4
+	ADDQ        $0x00000080, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_40
+
+avx2_lanes_done_41:
+	MOVQ R8, R10
+	ANDQ $-32, R10
+	CMPQ R9, R10
+	JEQ  avx2_lanes_done_43
+
+avx2_lanes_42:
+	VMOVUPS     (CX)(R9*1), Y5
+	VFMADD231PS (SI)(R9*1), Y5, Y1
+	ADDQ        $0x00000020, R9
+	CMPQ        R9, R10
+	JNE         avx2_lanes_42
+
+avx2_lanes_done_43:
+	CMPQ        R9, R8
+	JEQ         avx2_tail_done_44
+	VMASKMOVPS  (SI)(R9*1), Y0, Y5
+	VMASKMOVPS  (CX)(R9*1), Y0, Y6
+	VFMADD231PS Y5, Y6, Y1
+
+avx2_tail_done_44:
+	VADDPS       Y2, Y1, Y1
+	VADDPS       Y3, Y1, Y1
+	VADDPS       Y4, Y1, Y1
+	MOVQ         CX, R9
+	ADDQ         R8, R9
+	ADDQ         R8, SI
+	CMPQ         SI, DI
+	CMOVQEQ      DX, SI
+	CMOVQEQ      R9, CX
+	VXORPS       Y2, Y2, Y2
+	VXORPS       Y3, Y3, Y3
+	VXORPS       Y4, Y4, Y4
+	VUNPCKHPS    Y2, Y1, Y5
+	VUNPCKLPS    Y2, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VUNPCKHPS    Y4, Y3, Y5
+	VUNPCKLPS    Y4, Y3, Y3
+	VADDPS       Y5, Y3, Y3
+	VUNPCKHPD    Y3, Y1, Y5
+	VUNPCKLPD    Y3, Y1, Y1
+	VADDPS       Y5, Y1, Y1
+	VEXTRACTF128 $0x01, Y1, X5
+	VADDPS       X5, X1, X1
+	VADDSS       (AX), X1, X1
+	VMOVSS       X1, (AX)
+	ADDQ         $0x04, AX
+	SUBQ         $0x00000001, BX
+	JMP          avx2_total_38
+
+avx2_total_done_39:
+	VZEROUPPER
+	RET
+
+avx512:
+	MOVQ dst+0(FP), AX
+	MOVQ a+8(FP), CX
+	MOVQ b+16(FP), DX
+	MOVQ pairs+24(FP), BX
+	MOVQ DX, SI
+	MOVQ DX, DI
+	ADDQ bSize+32(FP), DI
+	CMPQ n+40(FP), $0x10
+	JNE  avx512_other_size_1
+
+avx512_four_totals_2:
+	CMPQ          BX, $0x00000004
+	JLT           avx512_four_totals_done_3
+	VXORPS        Z0, Z0, Z0
+	VMOVUPS       (CX), Z1
+	VFMADD231PS   (SI), Z1, Z0
+	MOVQ          CX, R8
+	ADDQ          $0x00000040, R8
+	ADDQ          $0x00000040, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z1, Z1, Z1
+	VMOVUPS       (CX), Z2
+	VFMADD231PS   (SI), Z2, Z1
+	MOVQ          CX, R8
+	ADDQ          $0x00000040, R8
+	ADDQ          $0x00000040, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z2, Z2, Z2
+	VMOVUPS       (CX), Z3
+	VFMADD231PS   (SI), Z3, Z2
+	MOVQ          CX, R8
+	ADDQ          $0x00000040, R8
+	ADDQ          $0x00000040, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VFMADD231PS   (SI), Z4, Z3
+	MOVQ          CX, R8
+	ADDQ          $0x00000040, R8
+	ADDQ          $0x00000040, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_2
+
+avx512_four_totals_done_3:
+avx512_total_4:
+	CMPQ          BX, $0x00000001
+	JLT           avx512_total_done_5
+	VXORPS        Z0, Z0, Z0
+	VMOVUPS       (CX), Z1
+	VFMADD231PS   (SI), Z1, Z0
+	MOVQ          CX, R8
+	ADDQ          $0x00000040, R8
+	ADDQ          $0x00000040, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_4
+
+avx512_total_done_5:
+	VZEROUPPER
+	RET
+
+avx512_other_size_1:
+	CMPQ n+40(FP), $0x20
+	JNE  avx512_other_size_6
+
+avx512_four_totals_7:
+	CMPQ          BX, $0x00000004
+	JLT           avx512_four_totals_done_8
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VMOVUPS       (CX), Z2
+	VFMADD231PS   (SI), Z2, Z0
+	VMOVUPS       64(CX), Z2
+	VFMADD231PS   64(SI), Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	MOVQ          CX, R8
+	ADDQ          $0x00000080, R8
+	ADDQ          $0x00000080, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VMOVUPS       (CX), Z3
+	VFMADD231PS   (SI), Z3, Z1
+	VMOVUPS       64(CX), Z3
+	VFMADD231PS   64(SI), Z3, Z2
+	VADDPS        Z2, Z1, Z1
+	MOVQ          CX, R8
+	ADDQ          $0x00000080, R8
+	ADDQ          $0x00000080, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VFMADD231PS   (SI), Z4, Z2
+	VMOVUPS       64(CX), Z4
+	VFMADD231PS   64(SI), Z4, Z3
+	VADDPS        Z3, Z2, Z2
+	MOVQ          CX, R8
+	ADDQ          $0x00000080, R8
+	ADDQ          $0x00000080, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VMOVUPS       (CX), Z5
+	VFMADD231PS   (SI), Z5, Z3
+	VMOVUPS       64(CX), Z5
+	VFMADD231PS   64(SI), Z5, Z4
+	VADDPS        Z4, Z3, Z3
+	MOVQ          CX, R8
+	ADDQ          $0x00000080, R8
+	ADDQ          $0x00000080, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_7
+
+avx512_four_totals_done_8:
+avx512_total_9:
+	CMPQ          BX, $0x00000001
+	JLT           avx512_total_done_10
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VMOVUPS       (CX), Z2
+	VFMADD231PS   (SI), Z2, Z0
+	VMOVUPS       64(CX), Z2
+	VFMADD231PS   64(SI), Z2, Z1
+	VADDPS        Z1, Z0, Z0
+	MOVQ          CX, R8
+	ADDQ          $0x00000080, R8
+	ADDQ          $0x00000080, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_9
+
+avx512_total_done_10:
+	VZEROUPPER
+	RET
+
+avx512_other_size_6:
+	CMPQ n+40(FP), $0x40
+	JNE  avx512_other_size_11
+
+avx512_four_totals_12:
+	CMPQ          BX, $0x00000004
+	JLT           avx512_four_totals_done_13
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VFMADD231PS   (SI), Z4, Z0
+	VMOVUPS       64(CX), Z4
+	VFMADD231PS   64(SI), Z4, Z1
+	VMOVUPS       128(CX), Z4
+	VFMADD231PS   128(SI), Z4, Z2
+	VMOVUPS       192(CX), Z4
+	VFMADD231PS   192(SI), Z4, Z3
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	MOVQ          CX, R8
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VMOVUPS       (CX), Z5
+	VFMADD231PS   (SI), Z5, Z1
+	VMOVUPS       64(CX), Z5
+	VFMADD231PS   64(SI), Z5, Z2
+	VMOVUPS       128(CX), Z5
+	VFMADD231PS   128(SI), Z5, Z3
+	VMOVUPS       192(CX), Z5
+	VFMADD231PS   192(SI), Z5, Z4
+	VADDPS        Z2, Z1, Z1
+	VADDPS        Z3, Z1, Z1
+	VADDPS        Z4, Z1, Z1
+	MOVQ          CX, R8
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VMOVUPS       (CX), Z6
+	VFMADD231PS   (SI), Z6, Z2
+	VMOVUPS       64(CX), Z6
+	VFMADD231PS   64(SI), Z6, Z3
+	VMOVUPS       128(CX), Z6
+	VFMADD231PS   128(SI), Z6, Z4
+	VMOVUPS       192(CX), Z6
+	VFMADD231PS   192(SI), Z6, Z5
+	VADDPS        Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VADDPS        Z5, Z2, Z2
+	MOVQ          CX, R8
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z3, Z3, Z3
+	VXORPS        Z4, Z4, Z4
+	VXORPS        Z5, Z5, Z5
+	VXORPS        Z6, Z6, Z6
+	VMOVUPS       (CX), Z7
+	VFMADD231PS   (SI), Z7, Z3
+	VMOVUPS       64(CX), Z7
+	VFMADD231PS   64(SI), Z7, Z4
+	VMOVUPS       128(CX), Z7
+	VFMADD231PS   128(SI), Z7, Z5
+	VMOVUPS       192(CX), Z7
+	VFMADD231PS   192(SI), Z7, Z6
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VADDPS        Z6, Z3, Z3
+	MOVQ          CX, R8
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_12
+
+avx512_four_totals_done_13:
+avx512_total_14:
+	CMPQ          BX, $0x00000001
+	JLT           avx512_total_done_15
+	VXORPS        Z0, Z0, Z0
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VMOVUPS       (CX), Z4
+	VFMADD231PS   (SI), Z4, Z0
+	VMOVUPS       64(CX), Z4
+	VFMADD231PS   64(SI), Z4, Z1
+	VMOVUPS       128(CX), Z4
+	VFMADD231PS   128(SI), Z4, Z2
+	VMOVUPS       192(CX), Z4
+	VFMADD231PS   192(SI), Z4, Z3
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	MOVQ          CX, R8
+	ADDQ          $0x00000100, R8
+	ADDQ          $0x00000100, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R8, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_14
+
+avx512_total_done_15:
+	VZEROUPPER
+	RET
+
+avx512_other_size_11:
+	MOVQ  n+40(FP), R8
+	SHLQ  $0x02, R8
+	MOVQ  R8, R9
+	ANDQ  $0x3f, R9
+	MOVQ  R9, R10
+	SHRQ  $0x02, R10
+	MOVQ  $-1, R9
+	BZHIQ R10, R9, R9
+	KMOVW R9, K1
+
+avx512_four_totals_16:
+	CMPQ   BX, $0x00000004
+	JLT    avx512_four_totals_done_17
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	ANDQ   $-256, R10
+	CMPQ   R9, R10
+	JEQ    avx512_lanes_done_19
+
+avx512_lanes_18:
+	VMOVUPS     (CX)(R9*1), Z4
+	VFMADD231PS (SI)(R9*1), Z4, Z0
+	VMOVUPS     64(CX)(R9*1), Z4
+	VFMADD231PS 64(SI)(R9*1), Z4, Z1
+	VMOVUPS     128(CX)(R9*1), Z4
+	VFMADD231PS 128(SI)(R9*1), Z4, Z2
+	VMOVUPS     192(CX)(R9*1), Z4
+	VFMADD231PS 192(SI)(R9*1), Z4, Z3
+	ADDQ        $0x00000100, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_18
+
+avx512_lanes_done_19:
+	MOVQ R8, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JEQ  avx512_lanes_done_21
+
+avx512_lanes_20:
+	VMOVUPS     (CX)(R9*1), Z4
+	VFMADD231PS (SI)(R9*1), Z4, Z0
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_20
+
+avx512_lanes_done_21:
+	CMPQ        R9, R8
+	JEQ         avx512_tail_done_22
+	VMOVUPS.Z   (SI)(R9*1), K1, Z4
+	VMOVUPS.Z   (CX)(R9*1), K1, Z5
+	VFMADD231PS Z4, Z5, Z0
+
+avx512_tail_done_22:
+	VADDPS  Z1, Z0, Z0
+	VADDPS  Z2, Z0, Z0
+	VADDPS  Z3, Z0, Z0
+	MOVQ    CX, R9
+	ADDQ    R8, R9
+	ADDQ    R8, SI
+	CMPQ    SI, DI
+	CMOVQEQ DX, SI
+	CMOVQEQ R9, CX
+	VXORPS  Z1, Z1, Z1
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	ANDQ    $-256, R10
+	CMPQ    R9, R10
+	JEQ     avx512_lanes_done_24
+
+avx512_lanes_23:
+	VMOVUPS     (CX)(R9*1), Z5
+	VFMADD231PS (SI)(R9*1), Z5, Z1
+	VMOVUPS     64(CX)(R9*1), Z5
+	VFMADD231PS 64(SI)(R9*1), Z5, Z2
+	VMOVUPS     128(CX)(R9*1), Z5
+	VFMADD231PS 128(SI)(R9*1), Z5, Z3
+	VMOVUPS     192(CX)(R9*1), Z5
+	VFMADD231PS 192(SI)(R9*1), Z5, Z4
+	ADDQ        $0x00000100, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_23
+
+avx512_lanes_done_24:
+	MOVQ R8, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JEQ  avx512_lanes_done_26
+
+avx512_lanes_25:
+	VMOVUPS     (CX)(R9*1), Z5
+	VFMADD231PS (SI)(R9*1), Z5, Z1
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_25
+
+avx512_lanes_done_26:
+	CMPQ        R9, R8
+	JEQ         avx512_tail_done_27
+	VMOVUPS.Z   (SI)(R9*1), K1, Z5
+	VMOVUPS.Z   (CX)(R9*1), K1, Z6
+	VFMADD231PS Z5, Z6, Z1
+
+avx512_tail_done_27:
+	VADDPS  Z2, Z1, Z1
+	VADDPS  Z3, Z1, Z1
+	VADDPS  Z4, Z1, Z1
+	MOVQ    CX, R9
+	ADDQ    R8, R9
+	ADDQ    R8, SI
+	CMPQ    SI, DI
+	CMOVQEQ DX, SI
+	CMOVQEQ R9, CX
+	VXORPS  Z2, Z2, Z2
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	ANDQ    $-256, R10
+	CMPQ    R9, R10
+	JEQ     avx512_lanes_done_29
+
+avx512_lanes_28:
+	VMOVUPS     (CX)(R9*1), Z6
+	VFMADD231PS (SI)(R9*1), Z6, Z2
+	VMOVUPS     64(CX)(R9*1), Z6
+	VFMADD231PS 64(SI)(R9*1), Z6, Z3
+	VMOVUPS     128(CX)(R9*1), Z6
+	VFMADD231PS 128(SI)(R9*1), Z6, Z4
+	VMOVUPS     192(CX)(R9*1), Z6
+	VFMADD231PS 192(SI)(R9*1), Z6, Z5
+	ADDQ        $0x00000100, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_28
+
+avx512_lanes_done_29:
+	MOVQ R8, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JEQ  avx512_lanes_done_31
+
+avx512_lanes_30:
+	VMOVUPS     (CX)(R9*1), Z6
+	VFMADD231PS (SI)(R9*1), Z6, Z2
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_30
+
+avx512_lanes_done_31:
+	CMPQ        R9, R8
+	JEQ         avx512_tail_done_32
+	VMOVUPS.Z   (SI)(R9*1), K1, Z6
+	VMOVUPS.Z   (CX)(R9*1), K1, Z7
+	VFMADD231PS Z6, Z7, Z2
+
+avx512_tail_done_32:
+	VADDPS  Z3, Z2, Z2
+	VADDPS  Z4, Z2, Z2
+	VADDPS  Z5, Z2, Z2
+	MOVQ    CX, R9
+	ADDQ    R8, R9
+	ADDQ    R8, SI
+	CMPQ    SI, DI
+	CMOVQEQ DX, SI
+	CMOVQEQ R9, CX
+	VXORPS  Z3, Z3, Z3
+	VXORPS  Z4, Z4, Z4
+	VXORPS  Z5, Z5, Z5
+	VXORPS  Z6, Z6, Z6
+	XORQ    R9, R9
+	MOVQ    R8, R10
+	ANDQ    $-256, R10
+	CMPQ    R9, R10
+	JEQ     avx512_lanes_done_34
+
+avx512_lanes_33:
+	VMOVUPS     (CX)(R9*1), Z7
+	VFMADD231PS (SI)(R9*1), Z7, Z3
+	VMOVUPS     64(CX)(R9*1), Z7
+	VFMADD231PS 64(SI)(R9*1), Z7, Z4
+	VMOVUPS     128(CX)(R9*1), Z7
+	VFMADD231PS 128(SI)(R9*1), Z7, Z5
+	VMOVUPS     192(CX)(R9*1), Z7
+	VFMADD231PS 192(SI)(R9*1), Z7, Z6
+	ADDQ        $0x00000100, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_33
+
+avx512_lanes_done_34:
+	MOVQ R8, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JEQ  avx512_lanes_done_36
+
+avx512_lanes_35:
+	VMOVUPS     (CX)(R9*1), Z7
+	VFMADD231PS (SI)(R9*1), Z7, Z3
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_35
+
+avx512_lanes_done_36:
+	CMPQ        R9, R8
+	JEQ         avx512_tail_done_37
+	VMOVUPS.Z   (SI)(R9*1), K1, Z7
+	VMOVUPS.Z   (CX)(R9*1), K1, Z8
+	VFMADD231PS Z7, Z8, Z3
+
+avx512_tail_done_37:
+	VADDPS        Z4, Z3, Z3
+	VADDPS        Z5, Z3, Z3
+	VADDPS        Z6, Z3, Z3
+	MOVQ          CX, R9
+	ADDQ          R8, R9
+	ADDQ          R8, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R9, CX
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDPS        (AX), X0, X0
+	VMOVUPS       X0, (AX)
+	ADDQ          $0x10, AX
+	SUBQ          $0x00000004, BX
+	JMP           avx512_four_totals_16
+
+avx512_four_totals_done_17:
+avx512_total_38:
+	CMPQ   BX, $0x00000001
+	JLT    avx512_total_done_39
+	VXORPS Z0, Z0, Z0
+	VXORPS Z1, Z1, Z1
+	VXORPS Z2, Z2, Z2
+	VXORPS Z3, Z3, Z3
+	XORQ   R9, R9
+	MOVQ   R8, R10
+	ANDQ   $-256, R10
+	CMPQ   R9, R10
+	JEQ    avx512_lanes_done_41
+
+avx512_lanes_40:
+	VMOVUPS     (CX)(R9*1), Z4
+	VFMADD231PS (SI)(R9*1), Z4, Z0
+	VMOVUPS     64(CX)(R9*1), Z4
+	VFMADD231PS 64(SI)(R9*1), Z4, Z1
+	VMOVUPS     128(CX)(R9*1), Z4
+	VFMADD231PS 128(SI)(R9*1), Z4, Z2
+	VMOVUPS     192(CX)(R9*1), Z4
+	VFMADD231PS 192(SI)(R9*1), Z4, Z3
+	ADDQ        $0x00000100, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_40
+
+avx512_lanes_done_41:
+	MOVQ R8, R10
+	ANDQ $-64, R10
+	CMPQ R9, R10
+	JEQ  avx512_lanes_done_43
+
+avx512_lanes_42:
+	VMOVUPS     (CX)(R9*1), Z4
+	VFMADD231PS (SI)(R9*1), Z4, Z0
+	ADDQ        $0x00000040, R9
+	CMPQ        R9, R10
+	JNE         avx512_lanes_42
+
+avx512_lanes_done_43:
+	CMPQ        R9, R8
+	JEQ         avx512_tail_done_44
+	VMOVUPS.Z   (SI)(R9*1), K1, Z4
+	VMOVUPS.Z   (CX)(R9*1), K1, Z5
+	VFMADD231PS Z4, Z5, Z0
+
+avx512_tail_done_44:
+	VADDPS        Z1, Z0, Z0
+	VADDPS        Z2, Z0, Z0
+	VADDPS        Z3, Z0, Z0
+	MOVQ          CX, R9
+	ADDQ          R8, R9
+	ADDQ          R8, SI
+	CMPQ          SI, DI
+	CMOVQEQ       DX, SI
+	CMOVQEQ       R9, CX
+	VXORPS        Z1, Z1, Z1
+	VXORPS        Z2, Z2, Z2
+	VXORPS        Z3, Z3, Z3
+	VUNPCKHPS     Z1, Z0, Z4
+	VUNPCKLPS     Z1, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VUNPCKHPS     Z3, Z2, Z4
+	VUNPCKLPS     Z3, Z2, Z2
+	VADDPS        Z4, Z2, Z2
+	VUNPCKHPD     Z2, Z0, Z4
+	VUNPCKLPD     Z2, Z0, Z0
+	VADDPS        Z4, Z0, Z0
+	VEXTRACTF64X4 $0x01, Z0, Y4
+	VADDPS        Y4, Y0, Y0
+	VEXTRACTF128  $0x01, Y0, X4
+	VADDPS        X4, X0, X0
+	VADDSS        (AX), X0, X0
+	VMOVSS        X0, (AX)
+	ADDQ          $0x04, AX
+	SUBQ          $0x00000001, BX
+	JMP           avx512_total_38
+
+avx512_total_done_39:
 	VZEROUPPER
 	RET

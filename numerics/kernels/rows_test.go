@@ -72,6 +72,49 @@ func testRows[T Float](t *testing.T) {
 	}
 }
 
+func TestMulAndSumRows(t *testing.T) {
+	everywhere(t, testMulAndSumRows[float32], testMulAndSumRows[float64])
+}
+
+func testMulAndSumRows[T Float](t *testing.T) {
+	f := newFixture[T]()
+	for _, n := range lengths {
+		for _, rows := range []int{0, 1, 4, 11} {
+			sums, a, factor := f.slice(rows), f.slice(rows*n), f.slice(rows*n)
+			wantSums, want := slices.Clone(sums), slices.Clone(a)
+			Mul(want, want, factor)
+			AddRowSums(wantSums, want, n)
+			MulAndSumRows(sums, a, factor, n)
+			if f.check(t); !sameBits(a, want) || !sameBits(sums, wantSums) {
+				t.Fatalf("%d rows of %d: got %v with sums %v, want %v with %v", rows, n, a, sums, want, wantSums)
+			}
+		}
+	}
+}
+
+func TestAddDots(t *testing.T) { everywhere(t, testAddDots[float32], testAddDots[float64]) }
+
+func testAddDots[T Float](t *testing.T) {
+	f := newFixture[T]()
+	for _, n := range lengths {
+		for _, rows := range [][2]int{{0, 2}, {2, 0}, {1, 1}, {7, 1}, {5, 3}, {2, 9}} {
+			dst, a, b := f.slice(rows[0]*rows[1]), f.slice(rows[0]*n), f.slice(rows[1]*n)
+			before := slices.Clone(dst)
+			AddDots(dst, a, b, rows[0], rows[1], n)
+			f.check(t)
+			for at, got := range dst {
+				want := float64(before[at])
+				for lane := range n {
+					want += float64(a[at/rows[1]*n+lane]) * float64(b[at%rows[1]*n+lane])
+				}
+				if !near(got, want, 2*float64(n)*epsilon[T]()) {
+					t.Fatalf("%d by %d rows of %d: element %d is %v, want %v", rows[0], rows[1], n, at, got, want)
+				}
+			}
+		}
+	}
+}
+
 func TestDeflate(t *testing.T) { everywhere(t, testDeflate[float32], testDeflate[float64]) }
 
 func testDeflate[T Float](t *testing.T) {

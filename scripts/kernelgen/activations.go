@@ -29,6 +29,10 @@ var twiceExpSeries = []float32{
 	2,
 }
 
+// twicePowerSeries is the polynomial of degree 5 that is exact at 0, and otherwise nearest
+// to 2·2ʳ on |r| ≤ ½. The relative error is under 1e-7.
+var twicePowerSeries = []float32{2 * 0.00132647272, 2 * 0.00967151281, 2 * 0.0555073374, 2 * 0.240222421, 2 * 0.693146978, 2}
+
 // logSeries is that of 2·atanh(s)/s, in s².
 var logSeries = []float32{2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2}
 
@@ -86,25 +90,32 @@ func exp() kernel {
 	}}
 }
 
+// silu writes exp(-x) as 2ᵏ⁻¹ · 2·2ʳ, with |r| ≤ ½. That takes fewer products than
+// exponential, and loses digits only where the sigmoid is next to 0 or 1.
 func silu() kernel {
 	return kernel{"silu32", "(y, slope, x *float32, n int)", func(u *unit) {
 		y, slope, x := u.argument("y"), u.argument("slope"), u.argument("x")
-		exp, one, sign := u.exponential(), u.hold(1), u.hold(signBit)
+		terms, toPower := u.constants(twicePowerSeries), u.constant(-math.Log2E)
+		low, high, shift, one := u.hold(-expHighest), u.hold(-expLowest), u.hold(expShifter), u.hold(1)
 		u.chains().each(func(p piece) {
-			v, e := p.load(x), u.vector()
-			u.VXORPS(sign, v, e)
-			exp(e)
-			sigmoid := u.vector()
-			u.VADDPS(one, e, sigmoid)
-			u.VDIVPS(sigmoid, one, sigmoid)
+			v, t, power, r := p.load(x), u.vector(), u.vector(), u.vector()
+			u.clamp(v, low, high, t)
+			u.VMOVAPS(shift, power)
+			u.VFMADD231PS(toPower, t, power)
+			u.VSUBPS(power, shift, r)
+			u.VFMADD231PS(toPower, t, r)
+			u.VPSLLD(Imm(23), power, power)
+			u.VMOVUPS(terms[0], t)
+			for _, term := range terms[1:] {
+				u.VFMADD213PS(term, r, t)
+			}
+			u.VFMADD213PS(one, power, t)
+			sigmoid, rest := t, r
+			u.VDIVPS(t, one, sigmoid)
 			u.VMULPS(sigmoid, v, v)
 			p.store(v, y)
-
-			// e·sigmoid is 1-sigmoid without cancellation. Where it is Inf·0, the
-			// minimum gives 1.
-			u.VMULPS(sigmoid, e, e)
-			u.VMINPS(one, e, e)
-			u.VFMADD231PS(v, e, sigmoid)
+			u.VSUBPS(sigmoid, one, rest)
+			u.VFMADD231PS(v, rest, sigmoid)
 			p.store(sigmoid, slope)
 		})
 	}}

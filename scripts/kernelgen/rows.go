@@ -95,23 +95,73 @@ func addRowSums() kernel {
 	return kernel{"addRowSums32", "(dst, a *float32, rows, n int)", func(u *unit) {
 		dst, a, rows := u.argument("dst"), u.argument("a"), u.argument("rows")
 		u.bySize(func(s sweep) {
-			next := func() reg.VecPhysical {
+			u.addTotals(dst, rows, func() reg.VecPhysical {
 				sum := s.sum(func(p piece, sum reg.VecPhysical) { u.VADDPS(p.operand(a), sum, sum) })
 				u.ADDQ(s.rowSize(), a)
 				return sum
-			}
-			u.while(rows, 4, "four_rows", func() {
-				totals := u.totals([4]reg.VecPhysical{next(), next(), next(), next()})
-				u.VADDPS(Mem{Base: dst}, totals, totals)
-				u.VMOVUPS(totals, Mem{Base: dst})
-				u.ADDQ(Imm(4*uint64(single)), dst)
-			})
-			u.while(rows, 1, "row", func() {
-				total := u.total(next())
-				u.VADDSS(Mem{Base: dst}, total, total)
-				u.VMOVSS(total, Mem{Base: dst})
-				u.ADDQ(Imm(uint64(single)), dst)
 			})
 		})
 	}}
+}
+
+func mulAndSumRows() kernel {
+	return kernel{"mulAndSumRows32", "(sums, a, factor *float32, rows, n int)", func(u *unit) {
+		sums, a, factor, rows := u.argument("sums"), u.argument("a"), u.argument("factor"), u.argument("rows")
+		u.bySize(func(s sweep) {
+			u.addTotals(sums, rows, func() reg.VecPhysical {
+				sum := s.sum(func(p piece, sum reg.VecPhysical) {
+					v := p.load(a)
+					u.VMULPS(p.operand(factor), v, v)
+					p.store(v, a)
+					u.VADDPS(v, sum, sum)
+				})
+				u.ADDQ(s.rowSize(), a)
+				u.ADDQ(s.rowSize(), factor)
+				return sum
+			})
+		})
+	}}
+}
+
+// addDots takes the number of pairs of rows, and the size of b in bytes.
+func addDots() kernel {
+	return kernel{"addDots32", "(dst, a, b *float32, pairs, bSize, n int)", func(u *unit) {
+		dst, a, first, pairs := u.argument("dst"), u.argument("a"), u.argument("b"), u.argument("pairs")
+		b, end := u.copyOf(first), u.copyOf(first)
+		u.ADDQ(u.slot("bSize"), end)
+		u.bySize(func(s sweep) {
+			u.addTotals(dst, pairs, func() reg.VecPhysical {
+				sum := s.sum(func(p piece, sum reg.VecPhysical) { u.VFMADD231PS(p.operand(b), p.load(a), sum) })
+				below := u.copyOf(a)
+				u.ADDQ(s.rowSize(), below)
+				u.ADDQ(s.rowSize(), b)
+				u.CMPQ(b, end)
+				u.CMOVQEQ(first, b)
+				u.CMOVQEQ(below, a)
+				return sum
+			})
+		})
+	}}
+}
+
+// addTotals adds up the lanes of each of count vectors from next, and adds the
+// totals to consecutive elements of dst.
+func (u *unit) addTotals(dst, count reg.Register, next func() reg.VecPhysical) {
+	u.while(count, 4, "four_totals", func() {
+		totals := u.totals([4]reg.VecPhysical{next(), next(), next(), next()})
+		u.VADDPS(Mem{Base: dst}, totals, totals)
+		u.VMOVUPS(totals, Mem{Base: dst})
+		u.ADDQ(Imm(4*uint64(single)), dst)
+	})
+	u.while(count, 1, "total", func() {
+		v := [4]reg.VecPhysical{next()}
+		for i := 1; i < len(v); i++ {
+			v[i] = u.vector()
+			u.zero(v[i])
+		}
+		total := u.totals(v)
+		u.VADDSS(Mem{Base: dst}, total, total)
+		u.VMOVSS(total, Mem{Base: dst})
+		u.ADDQ(Imm(uint64(single)), dst)
+	})
 }

@@ -287,17 +287,16 @@ func (u *unit) total(v reg.VecPhysical) reg.VecPhysical {
 	return v
 }
 
-// totals is total for four vectors at once, with the same roundings.
+// totals adds up the lanes of each of four vectors, into the first four lanes of the result.
 func (u *unit) totals(v [4]reg.VecPhysical) reg.VecPhysical {
-	t := narrow(u.vector(), 16)
-	for i := range v {
-		v[i] = u.quarter(v[i], t)
-	}
+	t := u.vector()
 	for i := 0; i < len(v); i += 2 {
-		u.VUNPCKHPD(v[i+1], v[i], t)
-		u.VUNPCKLPD(v[i+1], v[i], v[i])
+		u.VUNPCKHPS(v[i+1], v[i], t)
+		u.VUNPCKLPS(v[i+1], v[i], v[i])
 		u.VADDPS(t, v[i], v[i])
 	}
-	u.VHADDPS(v[2], v[0], v[0])
-	return v[0]
+	u.VUNPCKHPD(v[2], v[0], t)
+	u.VUNPCKLPD(v[2], v[0], v[0])
+	u.VADDPS(t, v[0], v[0])
+	return u.quarter(v[0], t)
 }
