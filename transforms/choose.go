@@ -49,7 +49,11 @@ func (f *sampleEnvironmentsFn) ProcessElement(ctx context.Context, one Batch) er
 				return err
 			}
 			all = slices.DeleteFunc(all, func(s subject) bool { return !s.Moves() })
-			for _, s := range sampling.Spaced(all, (discovery.MostSampled+len(parts)-1)/len(parts)) {
+			envs := make([]discovery.Environment, len(all))
+			for i, s := range all {
+				envs[i] = s.Environment
+			}
+			for _, s := range sampling.Spaced(all, (discovery.Room(envs)+len(parts)-1)/len(parts)) {
 				s.Trajectories = sampling.Trim(s.Trajectories, discovery.MostValues)
 				subjects = append(subjects, s)
 			}

@@ -31,7 +31,8 @@ type Fitted struct {
 	Values int // how many were measured
 	Lost   int // the environments that could not be solved, which the rest leaves out
 	// Misfit is the negative log-likelihood at the estimates, and Evidence the same with
-	// all unknowns integrated out under vague priors. Both are in nats, over all the values.
+	// all unknowns integrated out, under a prior on each parameter that is about as wide
+	// as its size. Both are in nats, over all the values.
 	Misfit, Evidence float64
 	// Noise and Drifts are as in model.Misfit.
 	Noise  []float64
@@ -98,6 +99,7 @@ func (p *predictor) report(sites []site, best point) *Fitted {
 	for i, k := range p.order {
 		value, slope := p.Axes[k].Value(p.global[i])
 		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(p.factor.variance(p.globals, i)), Shared: i >= p.own}
+		out.Evidence -= p.vagueness(i)
 	}
 	prior := p.population()
 	for i := range sites {
@@ -114,4 +116,11 @@ func (p *predictor) report(sites []site, best point) *Fitted {
 		}
 	}
 	return out
+}
+
+// vagueness returns how many nats more global unknown i costs under the fit's vague prior than under one as wide as its size.
+func (p *predictor) vagueness(i int) float64 {
+	_, vague := p.prior(p.belief, i)
+	told, size := max(1/p.factor.variance(p.globals, i)-vague, 0), max(p.parameterUnit(p.belief, i), 1)
+	return (math.Log1p(told/vague) - math.Log1p(told*size*size)) / 2
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"condp/numerics/equation"
 	"condp/numerics/symbolic"
 )
 
@@ -62,8 +63,11 @@ func (s *Search) Choose(envs []Environment, islands []symbolic.Front, refit bool
 		}
 	}
 	if refit {
-		winner := s.newContest(trimAll(envs, trialValues*max(len(s.law.Channels)/2, 1)), each).run(shelves)
-		choice.Refit = s.newContest(envs, each).conclude(winner)
+		trials := s.newContest(trimAll(envs, trialValues*max(len(s.law.Channels)/2, 1)), each)
+		if trials.sparse && !slices.ContainsFunc(s.law.Initials, func(e *equation.Expr) bool { return e != nil }) {
+			trials.envs = fromFirstMeasurements(trials.envs)
+		}
+		choice.Refit = s.newContest(envs, each).conclude(trials.run(shelves))
 	}
 	return choice
 }
@@ -167,7 +171,7 @@ func (c *contest) prune(t trial, tried map[string]bool) trial {
 		for _, simpler := range f.Simplifications() {
 			k, structure := t.constants[part][simpler.Constant], slices.Clone(t.structure)
 			structure[part] = simpler.Formula
-			harm := t.surprise(k.name, k.sign*simpler.Value) / (c.price(t.structure) - c.price(structure))
+			harm := c.surprise(t, k.name, k.sign*simpler.Value) / (c.price(t.structure) - c.price(structure))
 			if harm < doubt || c.exact(t) {
 				cuts = append(cuts, cut{structure, harm})
 			}

@@ -154,6 +154,70 @@ func TestNoStructureIsBentThroughTooFewValues(t *testing.T) {
 	}
 }
 
+// A tank loses a share of its level, and each dose raises that by a share of itself.
+type tank struct {
+	model.Predictor
+	gain, loss float64
+}
+
+func (k tank) level(t model.Trajectory, time float64) (sum float64) {
+	for i, at := range t.DoseTimes {
+		if at < time {
+			sum += k.gain * t.Doses[i] * math.Exp(-k.loss*(time-at))
+		}
+	}
+	return sum
+}
+
+func (k tank) Forecast(queries []model.Query) []model.Forecast {
+	forecasts := make([]model.Forecast, len(queries))
+	for i, q := range queries {
+		for _, time := range q.Times {
+			forecasts[i].Mean = append(forecasts[i].Mean, k.level(q.Context, time))
+		}
+	}
+	return forecasts
+}
+
+// Each tank is measured two to four times, while its start, gain and loss are three unknowns.
+func TestSparseEnvironmentsAreJudgedTogether(t *testing.T) {
+	for seed := range uint64(4) {
+		for _, loss := range []float64{0, 0.1} {
+			wishes := settings("", "x")
+			wishes.Known.Columns.Dosed = true
+			s, r := newSearch(wishes), random.NewKey(seed, "tanks").Rand()
+			var envs []discovery.Environment
+			for i := range 16 {
+				truth := tank{gain: 0.5 * math.Exp(0.2*r.NormFloat64()), loss: loss * math.Exp(0.2*r.NormFloat64())}
+				traj := model.Trajectory{DoseTimes: []float64{0, 3, 6, 9}, Doses: []float64{20, 8 * r.Float64(), 8 * r.Float64(), 8 * r.Float64()}}
+				if seed%2 == 1 {
+					traj.DoseTimes, traj.Doses = traj.DoseTimes[:1], traj.Doses[:1]
+				}
+				for j := range 2 + i%3 {
+					time := 16 * (float64(j) + r.Float64()) / float64(2+i%3)
+					traj.Times, traj.Values = append(traj.Times, time), append(traj.Values, truth.level(traj, time)+0.3*r.NormFloat64())
+				}
+				env, learnt := discovery.Environment{Trajectories: []model.Trajectory{traj}}, truth
+				learnt.loss += 0.01 // so that the model offers a term, whether or not there is one
+				s.Tabulate(&env, s.Probe(learnt, []discovery.Probe{{Query: model.Query{Context: traj, Times: discovery.Times(traj, 24)}}})[0])
+				envs = append(envs, env)
+			}
+			found, err := model.Equations{Text: refit(s, envs, false), Columns: wishes.Known.Columns}.Law()
+			if err != nil {
+				t.Fatal(err)
+			}
+			var means []model.Estimate
+			for _, p := range found.Parameters {
+				means = append(means, model.Estimate{Name: p.Name, Value: p.Start})
+			}
+			terms := s.TermsOf(found, means, envs[0])
+			if loss == 0 && len(terms) > 0 || loss > 0 && (len(terms) != 1 || terms[0].Name != "x" || math.Abs(terms[0].Coefficient/loss+1) > 0.25) {
+				t.Errorf("with a loss of %v, the terms are %v", loss, terms)
+			}
+		}
+	}
+}
+
 func TestAddedAndForbiddenTerms(t *testing.T) {
 	wishes := settings("", "x", "v")
 	wishes.Add, wishes.Forbid = []string{"v': sin(x)"}, []string{"x: v"}
@@ -206,6 +270,15 @@ func TestBurstsSpanNoEvent(t *testing.T) {
 			if burst[0] <= event && event <= burst[6] {
 				t.Errorf("%v spans %g", burst, event)
 			}
+		}
+	}
+}
+
+func TestASampleTakesMoreOfTinyEnvironments(t *testing.T) {
+	for values, want := range map[int]int{2: 64, 4: 39, 20: 16, 1000: 6} {
+		env := discovery.Environment{Trajectories: []model.Trajectory{{Times: make([]float64, values), Values: make([]float64, values)}}}
+		if got := len(discovery.Sample(slices.Repeat([]discovery.Environment{env}, 100))); got != want {
+			t.Errorf("of environments with %d values, the sample has %d, want %d", values, got, want)
 		}
 	}
 }

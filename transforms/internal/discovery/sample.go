@@ -1,10 +1,16 @@
 package discovery
 
-import "condp/model/sampling"
+import (
+	"slices"
+
+	"condp/model/sampling"
+)
 
 const (
 	// MostSampled and fewestSampled bound the environments of a sample, if there are so many.
 	MostSampled, fewestSampled = 16, 6
+	// A sample takes more, up to mostTiny, where it would otherwise hold under fewestValues.
+	mostTiny, fewestValues = 64, 160
 	// MostValues is about how many values the winning structure is fitted to, and trialValues how many
 	// each of its dozens of rivals is.
 	MostValues, trialValues = 16_000, 600
@@ -12,11 +18,22 @@ const (
 
 // Sample returns the environments on which a structure is chosen: many small ones, or a few large.
 func Sample(envs []Environment) []Environment {
+	total := countValues(envs)
+	return trimAll(sampling.Spaced(envs, min(max(len(envs)*trialValues/total, fewestSampled), Room(envs))), MostValues)
+}
+
+// Room returns the most environments like these that a sample takes.
+func Room(envs []Environment) int {
+	return min(max(len(envs)*fewestValues/countValues(envs), MostSampled), mostTiny)
+}
+
+// countValues returns one more than the environments have, to divide by.
+func countValues(envs []Environment) int {
 	total := 1
 	for _, env := range envs {
 		total += sampling.Count(env.Trajectories)
 	}
-	return trimAll(sampling.Spaced(envs, min(max(len(envs)*trialValues/total, fewestSampled), MostSampled)), MostValues)
+	return total
 }
 
 // trimAll returns the environments with about so many values among them.
@@ -26,4 +43,19 @@ func trimAll(envs []Environment, values int) (trimmed []Environment) {
 		trimmed = append(trimmed, env)
 	}
 	return trimmed
+}
+
+// fromFirstMeasurements drops the doses before each trajectory's first measurement. An unknown
+// start can stand in for those, and the evidence would favour any law that forgets it by then.
+func fromFirstMeasurements(envs []Environment) []Environment {
+	envs = slices.Clone(envs)
+	for i, env := range envs {
+		envs[i].Trajectories = nil
+		for _, t := range env.Trajectories {
+			earlier, _ := slices.BinarySearch(t.DoseTimes, t.Times[0])
+			t.DoseTimes, t.Doses = t.DoseTimes[earlier:], t.Doses[earlier:]
+			envs[i].Trajectories = append(envs[i].Trajectories, t)
+		}
+	}
+	return envs
 }

@@ -12,19 +12,6 @@ import (
 	"condp/numerics/kernels"
 )
 
-// What a structure costs, in nats, beside its misfit. Each fitted number also costs half the logarithm
-// of the values that determine it, as in the Bayesian information criterion.
-const (
-	// symbolCost pays for the choice among the many formulas of a size. The plainest term, a constant,
-	// then has to stand three standard errors from zero.
-	symbolCost = 1
-	// symbolGain is what a symbol must also gain for each value. With many values, a law that is not
-	// quite right would otherwise grow terms that each help a little.
-	symbolGain = 0.002
-	// exactNoise is a share of a channel's spread below which a misfit may be the rounding of the data.
-	exactNoise = 1e-4
-)
-
 // A trial is a structure fitted to the measurements of a sample of environments.
 type trial struct {
 	structure Structure            // with its constants in each environment
@@ -55,6 +42,10 @@ type contest struct {
 	envs    []Environment
 	spreads []float64 // of each channel
 	values  float64
+	// sparse means that the environments have too few values to fit a small structure each by itself. They
+	// are then judged as a population, of which a constant has a mean and a spread.
+	sparse  bool
+	freedom float64 // the values, less what the starts and the known parameters take
 	work    float64 // spent so far
 	each    func(n int, do func(i int))
 }
@@ -69,6 +60,7 @@ func (s *Search) newContest(envs []Environment, each func(int, func(int))) *cont
 		c.spreads = append(c.spreads, moments.SD())
 	}
 	c.values = float64(data.Values())
+	c.countFreedom()
 	return c
 }
 
@@ -139,61 +131,10 @@ func (c *contest) fit(t trial, effort float64) trial {
 		}
 		t.visit(func(k constant, values []float64) { values[i] = k.sign * estimates[t.place(k.name)].Value })
 	}
-	t.cost = fitted.Misfit + c.price(t.structure)
-	for i, noise := range fitted.Noise {
-		t.cost += c.values / float64(len(c.spreads)) * math.Log(math.Hypot(1, exactNoise*c.spreads[i]/noise))
-	}
+	t.cost = c.cost(t)
 	return t
 }
 
 func (t trial) place(parameter string) int {
 	return slices.IndexFunc(t.law.Parameters, func(p equation.Parameter) bool { return p.Name == parameter })
-}
-
-// price returns what a structure costs, however well it fits.
-func (c *contest) price(structure Structure) (nats float64) {
-	// With about as many unknowns as values, any law passes through them all, and its likelihood has no
-	// bound. So a structure may use up only half of the freedom that the starts and known terms leave.
-	const prohibitive = 1e9
-	freedom := c.values
-	for _, env := range c.envs {
-		freedom -= float64(len(c.law.Parameters) + len(env.Trajectories)*len(c.law.States))
-	}
-	used := 0.0
-	for _, f := range structure {
-		used += float64(len(f.Constants()) * len(c.envs))
-	}
-	nats = prohibitive * max(used-max(freedom/2, 0), 0)
-	for _, f := range structure {
-		nats += float64(len(f.Constants()))*float64(len(c.envs))*c.numberCost() + float64(f.Size())*(symbolCost+symbolGain*c.values)
-	}
-	return nats
-}
-
-// numberCost is that of a number which one environment has to itself.
-func (c *contest) numberCost() float64 { return math.Log(c.values/float64(len(c.envs))) / 2 }
-
-// exact reports whether t leaves nothing that a larger structure could explain.
-func (c *contest) exact(t trial) bool {
-	for i := 0; t.fitted != nil && i < len(c.spreads); i++ {
-		if t.fitted.Noise[i] > exactNoise*c.spreads[i] {
-			return false
-		}
-	}
-	return t.fitted != nil
-}
-
-// surprise returns how many nats of misfit it would add, by Wald's approximation, to hold a parameter
-// at a value in every environment.
-func (t trial) surprise(parameter string, value float64) (nats float64) {
-	if math.IsInf(value, 0) { // the reciprocal is as many standard errors from zero as the parameter is
-		value = 0
-	}
-	for _, estimates := range t.fitted.Estimates {
-		e := estimates[t.place(parameter)]
-		if z := (e.Value - value) / e.SD; kernels.Finite(z) {
-			nats += z * z / 2
-		}
-	}
-	return nats
 }
