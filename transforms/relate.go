@@ -8,7 +8,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
-	"condp/numerics/equation"
 	"condp/schemas/table"
 	"condp/transforms/internal/discovery"
 	"condp/transforms/internal/trend"
@@ -76,7 +75,7 @@ func (f *relateFn) relate(ctx context.Context) error {
 		for j, covariate := range found.Covariates {
 			rows = append(rows, table.Trend{
 				Cell: d.Cell.Keys, Name: p.Name, Channel: channel, Term: term, Covariate: covariate, P: found.P[j],
-				Law: equation.Rounded(found.Law, discovery.Digits).String(), R2: found.R2, Environments: int64(len(all.Parameters)),
+				Law: found.Law.Rounded(discovery.Digits).String(), R2: found.R2, Environments: int64(len(all.Parameters)),
 			})
 		}
 	}

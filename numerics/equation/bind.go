@@ -158,14 +158,14 @@ func (b *binder) bindDoses() (err error) {
 	case len(lines) == 0 && b.law.Dosed && len(b.Rates) > 1:
 		return place{}.errorf("the data have doses, but no line says which state they enter; add one such as: dose -> %s", Quote(b.Rates[0].Name))
 	case len(lines) == 0 && b.law.Dosed:
-		lines = []Line{{Name: b.Rates[0].Name, Expr: Var(Dose)}}
+		lines = []Line{{Name: b.Rates[0].Name, Expr: Var(doseName)}}
 	}
 	b.law.Doses, err = b.byState(lines, func(l Line) (*Expr, error) {
-		if !l.Expr.Uses(Dose) {
+		if !l.Expr.Uses(doseName) {
 			return nil, l.Expr.at.errorf("the amount given is called dose here, whatever its column's name, as in F*dose -> %s", Quote(l.Name))
 		}
 		return b.stateless(l.Expr.Replace(func(e *Expr) *Expr {
-			if e.Op == Name && e.Name == Dose {
+			if e.Op == Name && e.Name == doseName {
 				return Var(Amount)
 			}
 			return nil
@@ -282,7 +282,7 @@ func (b *binder) doubt(name string) string {
 	switch near := nearest(name, c.Others); {
 	case strings.EqualFold(name, c.Time) && !strings.EqualFold(name, Time) || strings.EqualFold(name, "time"):
 		return "the time is written t."
-	case name == Dose && c.Dosed:
+	case name == doseName && c.Dosed:
 		return "a dose is an impulse, with a line of its own, such as: dose -> " + Quote(b.Rates[0].Name) + "."
 	case near != "":
 		return "the column " + Quote(near) + " is neither an input nor a covariate; name it in --input or --covariate."

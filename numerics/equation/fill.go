@@ -38,15 +38,6 @@ func (s *System) Owner(l *Law, p Part) string {
 	return ""
 }
 
-// Rounded returns s with each number cut to some significant digits, for reading.
-func (s *System) Rounded(digits int) *System {
-	out := s.replace(func(e *Expr) *Expr { return Rounded(e, digits) })
-	for i, p := range out.Parameters {
-		out.Parameters[i].Start = round(p.Start, digits)
-	}
-	return out
-}
-
 func (s *System) replace(with func(*Expr) *Expr) *System {
 	out := *s
 	out.Parameters = slices.Clone(s.Parameters)
@@ -57,24 +48,4 @@ func (s *System) replace(with func(*Expr) *Expr) *System {
 		}
 	}
 	return &out
-}
-
-// Substituted returns s with a number in place of each name that has one, outside its declarations.
-func (s *System) Substituted(values map[string]float64) *System {
-	return s.replace(func(e *Expr) *Expr { return Substitute(e, values) })
-}
-
-// Substitute returns e with a number in place of each name that has one.
-func Substitute(e *Expr, values map[string]float64) *Expr {
-	return e.Replace(func(part *Expr) *Expr {
-		if value, ok := values[part.Name]; ok && part.Op == Name {
-			return Num(value)
-		}
-		if part.Op == Neg && part.Args[0].Op == Name {
-			if value, ok := values[part.Args[0].Name]; ok {
-				return Num(-value)
-			}
-		}
-		return nil
-	})
 }

@@ -1,11 +1,8 @@
 package equation
 
-// MaxBytes is the length of the longest text that [Parse] reads.
-const MaxBytes = 100_000
-
-// The other limits. They are far above what can be fitted, and bound the time and
-// memory that any text can take.
+// The limits are far above what can be fitted, and bound the time and memory that any text can take.
 const (
+	maxBytes      = 100_000
 	maxLine       = 8000 // characters
 	maxName       = 200  // characters
 	maxDepth      = 50   // operations inside one another, where a sum of many terms counts once

@@ -1,9 +1,6 @@
 package equation
 
-import (
-	"math"
-	"strconv"
-)
+import "math"
 
 // Plus returns a + b as one would write it: with no zero, no brackets around b, and a minus where a
 // term of b begins with one.
@@ -34,19 +31,4 @@ func (e *Expr) unsigned() (size *Expr, negative bool) {
 		return New(e.Op, size, e.Args[1]), negative
 	}
 	return e, false
-}
-
-// Rounded returns e with each number cut to some significant digits, for reading.
-func Rounded(e *Expr, digits int) *Expr {
-	return e.Replace(func(part *Expr) *Expr {
-		if part.Op != Number {
-			return nil
-		}
-		return Num(round(part.Value, digits))
-	})
-}
-
-func round(v float64, digits int) float64 {
-	v, _ = strconv.ParseFloat(strconv.FormatFloat(v, 'g', digits, 64), 64)
-	return v
 }

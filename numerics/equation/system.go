@@ -7,11 +7,11 @@ import (
 	"unicode/utf8"
 )
 
-// The names that equations have without declaring them.
-const (
-	Time = "t"
-	Dose = "dose" // in a dose's line, the amount given
-)
+// Time is the name of the time, which equations have without declaring it.
+const Time = "t"
+
+// doseName stands for the amount given, in a dose's line.
+const doseName = "dose"
 
 // A System is a file of equations, as it was written.
 type System struct {
@@ -51,8 +51,8 @@ const format = 1
 
 // Parse reads a file of equations. Its error is an [*Error].
 func Parse(text string) (*System, error) {
-	if len(text) > MaxBytes {
-		return nil, place{}.errorf("the equations are longer than %d bytes; is this the right file?", MaxBytes)
+	if len(text) > maxBytes {
+		return nil, place{}.errorf("the equations are longer than %d bytes; is this the right file?", maxBytes)
 	}
 	if !utf8.ValidString(text) {
 		return nil, place{}.errorf("the equations are not UTF-8 text; save them as that")

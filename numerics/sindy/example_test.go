@@ -14,7 +14,7 @@ func Example() {
 	for _, t := range trajectory.Times {
 		trajectory.States = append(trajectory.States, 4/(1+39*math.Exp(-2*t)))
 	}
-	library := sindy.NewLibrary([]string{"n"}, sindy.Grid{}, sindy.DefaultDegree)
+	library := sindy.NewLibrary([]string{"n"}, sindy.Grid{}, 3)
 	found, err := sindy.Discover([]sindy.Trajectory{trajectory}, sindy.Bursts{}, library, sindy.STLSQ{})
 	if err != nil {
 		log.Fatal(err)

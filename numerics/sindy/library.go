@@ -9,16 +9,16 @@ type Grid struct {
 // Points returns the number of values that a state holds per channel.
 func (g Grid) Points() int { return max(g.NX*g.NY, 1) }
 
-// DefaultDegree is the highest degree of a library's monomials unless another is asked for. It
+// defaultDegree is the highest degree of a library's monomials unless another is asked for. It
 // covers mass-action kinetics up to autocatalysis, u*v^2.
-const DefaultDegree = 3
+const defaultDegree = 3
 
 // NewLibrary returns the library that suits a state: polynomials for the zero grid, and otherwise
-// polynomials, derivatives, transport and forcing terms. A degree of zero means [DefaultDegree].
+// polynomials, derivatives, transport and forcing terms. A degree of zero means 3.
 // A library holds scratch space, so it serves one goroutine at a time.
 func NewLibrary(channels []string, grid Grid, degree int) Library {
 	if degree <= 0 {
-		degree = DefaultDegree
+		degree = defaultDegree
 	}
 	monomials := newPolynomials(channels, grid.Points(), degree)
 	if grid.Points() == 1 {

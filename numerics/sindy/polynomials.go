@@ -68,3 +68,12 @@ func (l *polynomials) Evaluate(dst, state []float64) {
 		floats.MulTo(dst[(j+1)*n:][:n], dst[m.parent*n:][:n], state[m.channel*n:][:n])
 	}
 }
+
+// Monomials returns the powers of each monomial in a number of variables, in the order of
+// [NewLibrary]'s terms.
+func Monomials(variables, degree int) (powers [][]int) {
+	for _, m := range newPolynomials(make([]string, variables), 1, degree).monomials {
+		powers = append(powers, m.powers)
+	}
+	return powers
+}

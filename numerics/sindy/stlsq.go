@@ -63,6 +63,21 @@ func (o STLSQ) Solve(columns, targets [][]float64) [][]float64 {
 	return solutions
 }
 
+// Path returns the columns that [STLSQ] would keep at each threshold: the best that it finds of 0,
+// 1, 2, … terms, and at most longest.
+func Path(columns [][]float64, target []float64, longest int) (path [][]int) {
+	qr := factorise(columns)
+	all, _ := qr.newFit(target)
+	models := sweep(all, all.only(qr.shortlist(all.target, shortlisted)))
+	for _, model := range models[:min(longest+1, len(models))] {
+		for i, term := range model.terms {
+			model.terms[i] = qr.kept[term]
+		}
+		path = append(path, model.terms)
+	}
+	return path
+}
+
 // A candidate is a snapshot of a fit.
 type candidate struct {
 	terms        []int

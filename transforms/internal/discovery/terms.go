@@ -71,7 +71,7 @@ func (s *Search) TermsOf(law *equation.Law, estimates []model.Estimate, env Envi
 		for _, t := range equation.Expand(rate, s.varying()) {
 			term := Term{law.States[i], t.Name, t.Coefficient.Eval(values), spread(t.Coefficient, values, estimates)}
 			if !t.Monomial {
-				term.Name = equation.Rounded(equation.Substitute(t.Shape, values), Digits).String()
+				term.Name = t.Shape.Substituted(values).Rounded(Digits).String()
 			}
 			if kernels.Finite(term.Coefficient) && term.Coefficient != 0 {
 				terms = append(terms, term)

@@ -66,7 +66,7 @@ func (s *Search) readTerm(text string, others ...string) (*equation.Expr, error)
 	}
 	names := slices.Concat(s.varying(), others)
 	if !slices.Contains(names, "pi") {
-		e = equation.Substitute(e, map[string]float64{"pi": math.Pi})
+		e = e.Substituted(map[string]float64{"pi": math.Pi})
 	}
 	if bad := e.Find(func(e *equation.Expr) bool {
 		return e.Op == equation.Network || e.Op == equation.Name && !slices.Contains(names, e.Name)

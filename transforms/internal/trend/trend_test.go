@@ -6,7 +6,6 @@ import (
 	"slices"
 	"testing"
 
-	"condp/numerics/equation"
 	"condp/numerics/random"
 	"condp/transforms/internal/trend"
 )
@@ -69,6 +68,6 @@ func TestTooFewEnvironments(t *testing.T) {
 func ExampleFind() {
 	weight := trend.Covariate{Name: "weight", Values: []float64{1, 16, 81, 256, 625}}
 	found, _ := trend.Find([]float64{2, 16, 54, 128, 250}, []trend.Covariate{weight})
-	fmt.Println(equation.Rounded(found.Law, 3))
+	fmt.Println(found.Law.Rounded(3))
 	// Output: 2*weight^0.75
 }
