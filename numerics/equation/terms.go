@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"condp/numerics/kernels"
 )
 
 // maxProducts is the most terms that multiplying out may give. A larger product
@@ -144,7 +146,7 @@ func multiply(a, b []product) (out []product) {
 // fold returns an operation on a and b, worked out as far as their numbers allow.
 func fold(op Op, a, b *Expr) *Expr {
 	switch value := op.Apply(a.Value, b.Value); {
-	case a.Op == Number && b.Op == Number && math.Abs(value) <= math.MaxFloat64:
+	case a.Op == Number && b.Op == Number && kernels.Finite(value):
 		return Num(value)
 	case op == Mul && a.Equal(Num(1)):
 		return b

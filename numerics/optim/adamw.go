@@ -41,7 +41,7 @@ func (a AdamW) Step(weights, grad, rates, decays []float32, rate float64) bool {
 // begin counts a step and returns its constants, if the gradient is finite.
 func (a AdamW) begin(grad []float32, rate float64) (step kernels.AdamStep[float32], ok bool) {
 	norm := math.Sqrt(float64(kernels.Dot(grad, grad)))
-	if math.IsNaN(norm) || math.IsInf(norm, 0) {
+	if !kernels.Finite(norm) {
 		return step, false
 	}
 	steps, typical, scale := float64(a[0])+1, float64(a[1]), 1.0

@@ -2,7 +2,8 @@ package sindy
 
 import (
 	"fmt"
-	"math"
+
+	"condp/numerics/kernels"
 )
 
 const (
@@ -66,7 +67,7 @@ func (Bursts) Differentiate(t Trajectory) (states, rates []float64, err error) {
 		return nil, nil, fmt.Errorf("%d values do not make a state for each of %d times", len(t.States), len(t.Times))
 	}
 	for i, time := range t.Times {
-		if math.IsNaN(time) || math.IsInf(time, 0) || i > 0 && time <= t.Times[i-1] {
+		if !kernels.Finite(time) || i > 0 && time <= t.Times[i-1] {
 			return nil, nil, fmt.Errorf("times must be finite and ascend strictly, but time %d is %g", i, time)
 		}
 	}

@@ -60,7 +60,7 @@ func checkParams(s System, p Params) error {
 	names := slices.Sorted(maps.Keys(s.Defaults()))
 	for _, name := range slices.Sorted(maps.Keys(p)) {
 		if !slices.Contains(names, name) {
-			return fmt.Errorf("unknown parameter %q: the parameters are %s", name, strings.Join(names, ", "))
+			return fmt.Errorf("there is no parameter %q; choose from %s", name, strings.Join(names, ", "))
 		}
 	}
 	for _, name := range names {

@@ -57,7 +57,7 @@ func Names() []string { return slices.Sorted(maps.Keys(table)) }
 func Lookup(name string) (System, error) {
 	s, ok := table[name]
 	if !ok {
-		return nil, fmt.Errorf("unknown system %q: the systems are %s, or give equations of your own", name, strings.Join(Names(), ", "))
+		return nil, fmt.Errorf("there is no system %q; choose from %s, or give equations of your own", name, strings.Join(Names(), ", "))
 	}
 	return s, nil
 }

@@ -1,6 +1,7 @@
 package systems
 
 import (
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -36,7 +37,7 @@ func Written(text string, channels []string, starts map[string][2]float64) (Syst
 		return nil, fmt.Errorf("equations: %w", err)
 	}
 	if system.HasNetwork() || len(system.Doses) > 0 {
-		return nil, fmt.Errorf("the equations to simulate cannot have nn() or a dose; what the model is to know goes in model.equations")
+		return nil, errors.New("the equations to simulate cannot have nn() or a dose; what the model is to know goes in model.equations")
 	}
 	if len(channels) == 0 {
 		channels = system.Outputs()
@@ -66,11 +67,11 @@ func Written(text string, channels []string, starts map[string][2]float64) (Syst
 			return nil, fmt.Errorf("the state %s has no start; give it a range under [starts], such as %s = [1, 2], or a line such as %s(0) = 1", name, name, equation.Quote(name))
 		}
 	}
-	for program, exprs := range map[**equation.Program][]*equation.Expr{&s.rates: law.Rates, &s.initials: law.Initials, &s.observed: law.Observed} {
-		if *program, err = equation.Compile(exprs, law.Variables()); err != nil {
-			return nil, err
-		}
+	compile := func(exprs []*equation.Expr) *equation.Program {
+		program, _ := equation.Compile(exprs, law.Variables()) // a law holds no other names
+		return program
 	}
+	s.rates, s.initials, s.observed = compile(law.Rates), compile(law.Initials), compile(law.Observed)
 	return s, nil
 }
 

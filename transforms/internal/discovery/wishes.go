@@ -1,6 +1,7 @@
 package discovery
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -51,7 +52,7 @@ func (s *Search) addressees(wish string) (holes []*hole, text string, err error)
 	}
 	switch {
 	case len(s.holes) == 0:
-		err = fmt.Errorf("the equations have no unknown part\nPut nn() where something may be missing, and fit them again")
+		err = errors.New("the equations have no unknown part\nPut nn() where something may be missing, and fit them again")
 	case len(holes) == 0:
 		err = fmt.Errorf("%q names no line with an unknown part\nChoose from %s", owner, strings.Join(slices.Compact(s.Parts()), ", "))
 	}
@@ -80,7 +81,7 @@ func (s *Search) readTerm(text string, others ...string) (*equation.Expr, error)
 func (s *Search) readAdded(text string) (func(*hole), error) {
 	e, err := s.readTerm(text)
 	if err == nil && !e.Uses(s.varying()...) {
-		err = fmt.Errorf("it is a constant, and the library has 1 already")
+		err = errors.New("it is a constant, and the library has 1 already")
 	}
 	return func(h *hole) { h.Columns, h.Whole = append(h.Columns, e), h.Whole+1 }, err
 }
