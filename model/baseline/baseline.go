@@ -9,9 +9,9 @@ package baseline
 
 import (
 	"cmp"
-	"math"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/internal/network"
 	"condp/model/internal/scaling"
 	"condp/numerics/autodiff"
@@ -88,7 +88,7 @@ const (
 // cast gives a role to the weights from one offset up to another.
 func (m *learner) cast(r role, from, to int) {
 	m.roles = append(m.roles, make([]role, max(0, to-len(m.roles)))...)
-	fill(m.roles[from:to], r)
+	flat.Fill(m.roles[from:to], r)
 }
 
 func newLearner(data model.Summary) *learner {
@@ -173,22 +173,3 @@ func (common) restrain(_, _, _ model.Params)            {}
 func (common) pull(sharedGrad, _, _, _, grad []float32) { kernels.AddScaled(sharedGrad, 1, grad) }
 
 func (common) adapt(*walker, []float32, []track, *model.Code) model.Code { return model.Code{} }
-
-func missing(v float32) bool { return math.IsNaN(float64(v)) }
-
-func fill[T any](values []T, v T) {
-	for i := range values {
-		values[i] = v
-	}
-}
-
-func converted[To, From autodiff.Float](values []From) []To {
-	if values == nil {
-		return nil
-	}
-	out := make([]To, len(values))
-	for i, v := range values {
-		out[i] = To(v)
-	}
-	return out
-}

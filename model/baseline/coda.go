@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/kernels"
 )
 
@@ -49,7 +50,7 @@ func (m *learner) addHyper(codeSize int) hyper {
 
 func (h hyper) codeSize() int { return h.codes }
 
-func (h hyper) column(flat []float32, k int) []float32 { return flat[(k+1)*h.size:][:h.size] }
+func (h hyper) column(all []float32, k int) []float32 { return all[(k+1)*h.size:][:h.size] }
 
 func (h hyper) weights(scratch, shared, code []float32) []float32 {
 	theta := scratch[:copy(scratch, shared[:h.size])]
@@ -71,7 +72,7 @@ func (h hyper) pull(sharedGrad, codeGrad, shared, code, grad []float32) {
 // restrain turns the penalty on each row into the decay that equals it at p.
 func (h hyper) restrain(p, _, decays model.Params) {
 	const smooth = 0.01 // below this norm, the penalty is a plain decay
-	fill(decays.Codes, codeDecay)
+	flat.Fill(decays.Codes, codeDecay)
 	squares := make([]float32, h.size)
 	for k := range h.codes {
 		kernels.AddMul(squares, h.column(p.Weights, k), h.column(p.Weights, k))

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/internal/fourier"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
@@ -82,7 +83,7 @@ func (f *polyField) warped(p *pass, z autodiff.Var) autodiff.Var {
 	all, values := p.Const(3*rows, lanes)
 	for c, w := range f.warps {
 		for part, v := range [3]float64{w.Offset, w.Slope, w.Gain} {
-			fill(values[(part*rows+c)*lanes:][:lanes], float32(v))
+			flat.Fill(values[(part*rows+c)*lanes:][:lanes], float32(v))
 		}
 	}
 	logs := p.Log(p.Clip(p.AddMul(p.Rows(all, 0, rows), p.Rows(all, rows, rows), z), floor, ceiling))
@@ -103,7 +104,7 @@ type gridTerms struct {
 func newGridTerms(shape model.Shape) *gridTerms {
 	x, y, n := fourier.NewAxis(shape.Grid[0]), fourier.NewAxis(shape.Grid[1]), shape.Channels
 	separable := func(alongX, alongY []float64) filter {
-		return autodiff.NewSeparable(x.N, y.N, converted[float32](alongX), converted[float32](alongY))
+		return autodiff.NewSeparable(x.N, y.N, flat.Converted[float32](alongX), flat.Converted[float32](alongY))
 	}
 	g := &gridTerms{
 		space: newSpace(shape), analyse: separable(x.Analysis, y.Analysis), synthesise: separable(x.Synthesis, y.Synthesis),

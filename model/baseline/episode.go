@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 )
 
 // A track is a trajectory in the model's units. Its times count from the first.
@@ -47,8 +48,8 @@ const maxLookBack = 8
 func (t track) lookBack(k int) int {
 	first := k
 	for i, v := range t.states[k] {
-		for j := k - 1; missing(v) && j >= max(0, k-maxLookBack); j-- {
-			if v = t.states[j][i]; !missing(v) {
+		for j := k - 1; flat.Missing(v) && j >= max(0, k-maxLookBack); j-- {
+			if v = t.states[j][i]; !flat.Missing(v) {
 				first = min(first, j)
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/autodiff"
 	"condp/numerics/kernels"
 	"condp/numerics/optim"
@@ -85,17 +86,17 @@ func (l *leads) hidden() (from, to int) {
 // decay sets the decays of one code.
 func (l *leads) decay(decays []float32) {
 	from, to := l.hidden()
-	fill(decays, ownDecay)
-	fill(decays[from-l.from:to-l.from], ownInnerDecay)
+	flat.Fill(decays, ownDecay)
+	flat.Fill(decays[from-l.from:to-l.from], ownInnerDecay)
 }
 
 // adapt trains a new g as the others were trained, or goes on from the prior's.
 func (l *leads) adapt(w *walker, shared []float32, tracks []track, prior *model.Code) model.Code {
 	code := make([]float32, l.codeSize())
-	copy(code, converted[float32](meanOf(prior)))
+	copy(code, flat.Converted[float32](meanOf(prior)))
 	s := newSampler(w.learner, tracks)
 	if len(s.pools) == 0 {
-		return model.Code{Mean: converted[float64](code)}
+		return model.Code{Mean: flat.Converted[float64](code)}
 	}
 	var matrices []optim.Matrix
 	offset, stepWork := 0, 0.0
@@ -106,7 +107,7 @@ func (l *leads) adapt(w *walker, shared []float32, tracks []track, prior *model.
 		offset, stepWork = offset+block.Rows*block.Cols, stepWork+matrixWork(block.Rows, block.Cols)
 	}
 	optimiser, rates, decays := optim.NewSOAP(len(code), matrices), make([]float32, len(code)), make([]float32, len(code))
-	fill(rates, 1)
+	flat.Fill(rates, 1)
 	l.decay(decays)
 
 	w.tuning = true
@@ -116,7 +117,7 @@ func (l *leads) adapt(w *walker, shared []float32, tracks []track, prior *model.
 	for steps, spent := 0.5, 0.0; ; steps++ {
 		progress := min(spent/w.adaptWork, steps/minTuningSteps)
 		if progress >= 1 {
-			return model.Code{Mean: converted[float64](code)}
+			return model.Code{Mean: flat.Converted[float64](code)}
 		}
 		// f already holds the motion's outline, so the curriculum can stay short.
 		episodes, moves := s.draw(r, s.pools[0], step, progress/8)

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
 
@@ -24,7 +25,7 @@ func TestGradientsMatchFiniteDifferences(t *testing.T) {
 		value, grad := loss()
 		check := func(part string, values, grad []float32) {
 			const nudge, rounding = 3e-3, 3e-6
-			norm := rms(converted[float64](grad), make([]float64, len(grad))) * math.Sqrt(float64(len(grad)))
+			norm := rms(flat.Converted[float64](grad), make([]float64, len(grad))) * math.Sqrt(float64(len(grad)))
 			start := slices.Clone(values)
 			at := func(step float64) float64 {
 				defer copy(values, start)

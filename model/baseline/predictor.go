@@ -7,6 +7,7 @@ import (
 	"sort"
 
 	"condp/model"
+	"condp/model/internal/flat"
 )
 
 type predictor struct {
@@ -43,7 +44,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 			continue
 		}
 		code := make([]float32, p.CodeSize())
-		copy(code, converted[float32](meanOf(q.Code)))
+		copy(code, flat.Converted[float32](meanOf(q.Code)))
 		p.use(p.shared, code)
 		p.walk(episodes, func(e *episode, mv move, got []float32) {
 			context := queries[e.env].Context.Times
@@ -139,8 +140,8 @@ func (p *predictor) answer(f *model.Forecast, mv move, got []float32, held bool)
 		if f.SD != nil {
 			// No baseline tells noise from misfit, so the state's band includes both.
 			sd := p.SD[c] * max(p.band(p.shared, c, mv.lead), indicator(held))
-			fill(f.SD[at:][:points], sd)
-			fill(f.StateSD[at:][:points], sd)
+			flat.Fill(f.SD[at:][:points], sd)
+			flat.Fill(f.StateSD[at:][:points], sd)
 		}
 	}
 }

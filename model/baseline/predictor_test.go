@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/flat"
 )
 
 // untrained returns a predictor with random weights, and one of its codes.
@@ -13,7 +14,7 @@ func untrained(t *testing.T, name string, l law) (model.Predictor, *model.Code) 
 	t.Helper()
 	m, _ := l.build(t, model.Settings{Name: name, Width: 6}, 1)
 	p := shaken(m)
-	return m.Predictor(p.Weights), &model.Code{Mean: converted[float64](p.Codes)}
+	return m.Predictor(p.Weights), &model.Code{Mean: flat.Converted[float64](p.Codes)}
 }
 
 func TestForecastsDoNotDependOnTheBatch(t *testing.T) {

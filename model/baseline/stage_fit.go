@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
@@ -96,7 +97,7 @@ func meanSquare(got, target []float32) float64 {
 	const worst = 1e6
 	var squares model.Tally
 	for i, v := range target {
-		if r := float64(got[i] - v); !missing(v) {
+		if r := float64(got[i] - v); !flat.Missing(v) {
 			squares.Add(model.Tally{Sum: r * r, Count: 1})
 		}
 	}
@@ -107,8 +108,8 @@ func meanSquare(got, target []float32) float64 {
 }
 
 func (w *fitWorker) Prepare(p, rates, decays model.Params, _ random.Key) {
-	fill(rates.Weights[:w.notes.Offset], 1)
-	fill(rates.Codes, 1)
+	flat.Fill(rates.Weights[:w.notes.Offset], 1)
+	flat.Fill(rates.Codes, 1)
 	for i, r := range w.roles {
 		if r != plain {
 			decays.Weights[i] = networkDecay

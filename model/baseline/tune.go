@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/optim"
 )
 
@@ -74,10 +75,10 @@ func (w *walker) minimise(shared []float32, trials []episode, prior model.Code, 
 func (w *walker) misfit(shared []float32, episodes []*episode, code []float64) (optim.Quadratic, int) {
 	unit, delta, size := w.note(shared, errorNote), nudge*w.note(shared, spreadNote), len(code)
 	errorsAt := func(code []float64) (errs []float64) {
-		w.use(shared, converted[float32](code))
+		w.use(shared, flat.Converted[float32](code))
 		w.walk(episodes, func(_ *episode, mv move, got []float32) {
 			for i, v := range mv.target {
-				if !missing(v) {
+				if !flat.Missing(v) {
 					errs = append(errs, float64(got[i]-v)/unit)
 				}
 			}

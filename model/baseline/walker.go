@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model/internal/flat"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
 	"condp/numerics/kernels"
@@ -123,7 +124,7 @@ func (w *walker) advance(state autodiff.Var, episodes []*episode, i int) (reache
 			in.mask, mask = w.Const(w.Shape(in.measured))
 		}
 		for j, v := range mv.seen {
-			if !missing(v) {
+			if !flat.Missing(v) {
 				measured[j*lanes+lane], mask[j*lanes+lane] = v, 1
 			}
 		}
@@ -208,7 +209,7 @@ func (w *walker) descend(episodes []*episode, knee float64) float64 {
 			}
 			values, grad := w.Value(reached), w.Grad(reached)
 			for j, v := range mv.target {
-				if at := j*lanes + lane; !missing(v) {
+				if at := j*lanes + lane; !flat.Missing(v) {
 					r := float64(values[at] - v)
 					size := math.Sqrt(r*r + knee*knee)
 					loss, grad[at] = loss+share*(size-knee), float32(share*r/size)

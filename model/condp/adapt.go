@@ -6,6 +6,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -126,7 +127,7 @@ func (m *process) affordable(tracks []*filter.Track) []*filter.Track {
 	var w windows
 	for _, t := range tracks {
 		for first, k := 0, 1; k < len(t.Times); k++ {
-			ends := k == len(t.Times)-1 || k-first >= longest || m.recipe.shortestGaps && !slices.ContainsFunc(m.at(t, k), missing)
+			ends := k == len(t.Times)-1 || k-first >= longest || m.recipe.shortestGaps && !slices.ContainsFunc(m.at(t, k), flat.Missing)
 			if ends && t.Times[k] > t.Times[first] {
 				stretch := m.part(t, first, k+1)
 				w.tracks, w.envs, first = append(w.tracks, &stretch), append(w.envs, 0), k
@@ -159,7 +160,7 @@ func (p *predictor) tune(tunings []*tuning) {
 		var owners []*search
 		for _, s := range searches {
 			s.rows, s.lost = s.rows[:0], false
-			control := converted[float32](s.Trial)
+			control := flat.Converted[float32](s.Trial)
 			for _, t := range s.tracks {
 				t.Control, tracks, owners = control, append(tracks, t), append(owners, s)
 			}

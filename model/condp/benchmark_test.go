@@ -4,6 +4,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -29,7 +30,7 @@ func BenchmarkVector(b *testing.B) {
 		}
 		offset += block.Rows * block.Cols
 	}
-	fill(rates[s.encoder.first:s.encoder.end], 1)
+	flat.Fill(rates[s.encoder.first:s.encoder.end], 1)
 	soap := optim.NewSOAP(len(rates), matrices)
 	repeat(b, "encoder/ten steps of SOAP", func() {
 		for range 10 {

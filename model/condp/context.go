@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 )
 
 // A context is a stretch of points as the encoder reads them.
@@ -28,7 +29,7 @@ func newContext(m *scale, tokens tokeniser, t *filter.Track) context {
 	size := tokens.tokenSize() + timeFeatures
 	c := context{t.Times, make([]float32, len(t.Times)*size), make([]float32, len(t.Times)*size)}
 	before, nothing := make([]float32, m.width()), make([]float32, m.width())
-	fill(nothing, float32(math.NaN()))
+	flat.Fill(nothing, float32(math.NaN()))
 	copy(before, nothing)
 	for i, time := range t.Times {
 		token, opening, state := c.tokens[i*size:][:size], c.opening[i*size:][:size], m.at(t, i)
@@ -39,7 +40,7 @@ func newContext(m *scale, tokens tokeniser, t *filter.Track) context {
 			tokens.token(token[timeFeatures:], state, before, span)
 		}
 		for j, v := range state {
-			if !missing(v) {
+			if !flat.Missing(v) {
 				before[j] = v
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/numerics/autodiff"
 )
 
@@ -90,7 +91,7 @@ func (g *graph[T]) rollout(z, u autodiff.Var, episodes []episode) autodiff.Var {
 			}
 			g.spans[lane] = e.times[k] - e.times[k-1]
 			for i, v := range g.at(e.track, k) {
-				if at := g.place(i, lane, lanes); !missing(v) {
+				if at := g.place(i, lane, lanes); !flat.Missing(v) {
 					targets[at], masks[at], times[at] = T(v), 1, T(e.times[k]-e.times[e.t0])
 				}
 			}

@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/model/internal/scaling"
 	"condp/numerics/linear"
 )
@@ -51,9 +52,9 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 			control = p.joined(codes[i], r)
 		}
 		a := open[i]
-		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, control.Precision, converted[float32](control.Mean)
+		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, control.Precision, flat.Converted[float32](control.Mean)
 		if !linear.Cholesky(a.factor, p.codeSize) {
-			fill(a.factor, math.NaN())
+			flat.Fill(a.factor, math.NaN())
 		}
 	}
 	for _, meanOnly := range []bool{false, true} {

@@ -8,6 +8,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -71,7 +72,7 @@ func TestWholeLossesMatchFiniteDifferences(t *testing.T) {
 				return g.elbo(codeGrads, codes, []float32{9, 9, 9, 9}[:s.codeSize], episodes, random.NewKey(2, "draws").Rand())
 			}},
 		} {
-			at, n := converted[float64](slices.Concat(p.Weights, p.Codes)), len(p.Weights)
+			at, n := flat.Converted[float64](slices.Concat(p.Weights, p.Codes)), len(p.Weights)
 			eval := func(at []float64) (float64, []float64) {
 				grad := make([]float64, len(at))
 				g.begin(at[:n], grad[:n])

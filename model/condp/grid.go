@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"condp/model/internal/flat"
 	"condp/model/internal/fourier"
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
@@ -149,7 +150,7 @@ func (b *grid) tierOf(e int) int {
 
 func (b *grid) descend(rates, _, _ []float32) {
 	for row := range slices.Chunk(b.controlled.Of(rates), b.controlled.Cols) {
-		fill(row[:b.local.End()], 1)
+		flat.Fill(row[:b.local.End()], 1)
 	}
 }
 

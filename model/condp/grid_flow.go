@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model/internal/flat"
 	"condp/model/internal/fourier"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
@@ -28,7 +29,7 @@ type gridFlow[T autodiff.Float] struct {
 
 func newGridFlow[T autodiff.Float](b *grid) *gridFlow[T] {
 	separable := func(x, y []float64) *autodiff.Separable[T] {
-		return autodiff.NewSeparable(b.x.N, b.y.N, converted[T](x), converted[T](y))
+		return autodiff.NewSeparable(b.x.N, b.y.N, flat.Converted[T](x), flat.Converted[T](y))
 	}
 	points := b.shape.Points()
 	f := &gridFlow[T]{
@@ -57,7 +58,7 @@ func newGridFlow[T autodiff.Float](b *grid) *gridFlow[T] {
 			f.sources[(1+2*wave)*points+at], f.sources[(2+2*wave)*points+at] = T(math.Cos(phase)), T(math.Sin(phase))
 		}
 	}
-	fill(f.sources[:points], 1)
+	flat.Fill(f.sources[:points], 1)
 	f.inverse, f.damped = slices.Repeat(f.inverse, b.states), slices.Repeat(f.high, b.states)
 	for _, damped := range f.damped {
 		f.free = append(f.free, 1-damped)

@@ -3,6 +3,7 @@ package condp
 import (
 	"math"
 
+	"condp/model/internal/flat"
 	"condp/model/internal/fourier"
 )
 
@@ -28,7 +29,7 @@ func (b gridTokens) token(dst, state, before []float32, span float64) {
 		}
 		moved := 0.0
 		for i, v := range field {
-			if change := v - past[i]; !missing(change) {
+			if change := v - past[i]; !flat.Missing(change) {
 				moved += float64(change*change) / float64(points)
 			}
 		}
@@ -45,7 +46,7 @@ func (b gridTokens) describe(field []float32) (features [3]float64, ok bool) {
 	for first := 0; first < len(field); first += side {
 		line, below := field[first:][:side], field[(first+side)%len(field):][:side]
 		for j, v := range line {
-			if missing(v) {
+			if flat.Missing(v) {
 				continue
 			}
 			count, sum, squares = count+1, sum+float64(v), squares+float64(v)*float64(v)
@@ -54,7 +55,7 @@ func (b gridTokens) describe(field []float32) (features [3]float64, ok bool) {
 				beside = line[j+1]
 			}
 			for _, step := range [2]float32{below[j] - v, beside - v} {
-				if !missing(step) {
+				if !flat.Missing(step) {
 					rough += float64(step * step)
 				}
 			}

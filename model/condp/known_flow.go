@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
@@ -33,8 +34,8 @@ func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes in
 		if i < f.shape.Channels && math.Abs(f.mean[i]) < farFromZero*f.sd[i] {
 			zero = f.mean[i] / f.sd[i]
 		}
-		fill(origins[i*lanes:][:lanes], T(zero/math.Hypot(1, zero)))
-		fill(stretches[i*lanes:][:lanes], T(1/math.Hypot(1, zero)))
+		flat.Fill(origins[i*lanes:][:lanes], T(zero/math.Hypot(1, zero)))
+		flat.Fill(stretches[i*lanes:][:lanes], T(1/math.Hypot(1, zero)))
 	}
 	mask := func(rows int, seen []bool) autodiff.Var {
 		if !slices.Contains(seen, false) {

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/internal/newton"
 )
 
@@ -75,7 +76,7 @@ func (m *process) codePrecision(p model.Params) []float32 {
 	const unmeasured = 1e4 // where there was no newton stage
 	precision := slices.Clone(m.memo(&p).codePrecision)
 	if precision[0] == 0 {
-		fill(precision, unmeasured)
+		flat.Fill(precision, unmeasured)
 	}
 	return precision
 }

@@ -5,6 +5,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/numerics/linear"
 )
 
@@ -30,7 +31,7 @@ func (p *predictor) read(tracks []*filter.Track, codes []*model.Code) []reading 
 			latest := p.part(t, max(0, len(t.Times)-contextSize), len(t.Times))
 			contexts[lane] = p.context(&latest)
 			if c := codes[len(readings)+lane]; c != nil {
-				setLane(values, lane, len(group), converted[float32](c.Mean))
+				setLane(values, lane, len(group), flat.Converted[float32](c.Mean))
 			}
 		}
 		o, summary := g.encode(&g.encoder, contexts, code)
@@ -68,15 +69,4 @@ func (m *process) joined(c *model.Code, readings ...reading) model.Code {
 		}
 	}
 	return joint
-}
-
-func converted[To, From float32 | float64](values []From) []To {
-	if values == nil {
-		return nil
-	}
-	out := make([]To, len(values))
-	for i, v := range values {
-		out[i] = To(v)
-	}
-	return out
 }

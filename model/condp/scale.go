@@ -65,5 +65,3 @@ func (s *scale) part(t *filter.Track, i, j int) filter.Track {
 
 // at returns the state that t measured at point i.
 func (s *scale) at(t *filter.Track, i int) []float32 { return t.Values[i*s.width():][:s.width()] }
-
-func missing(v float32) bool { return math.IsNaN(float64(v)) }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 )
 
 // simulate replaces each track's measurements, after its first, by noisy ones of
@@ -15,7 +16,7 @@ func (e *engine) simulate(tracks []*filter.Track, r *rand.Rand) {
 	for i, t := range tracks {
 		legs[i], longest = filter.Leg{State: slices.Clone(e.at(t, 0)), Control: t.Control}, max(longest, len(t.Times))
 		for j, v := range legs[i].State {
-			if missing(v) {
+			if flat.Missing(v) {
 				legs[i].State[j] = float32(r.NormFloat64())
 			}
 		}
@@ -37,7 +38,7 @@ func (e *engine) simulate(tracks []*filter.Track, r *rand.Rand) {
 			for j, v := range legs[i].State {
 				if lost {
 					values[j] = float32(math.Inf(1))
-				} else if !missing(values[j]) {
+				} else if !flat.Missing(values[j]) {
 					values[j] = v + float32(math.Sqrt(e.filter.Measurement[j]+e.filter.Drift[j]*legs[i].Span)*r.NormFloat64())
 				}
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/internal/mixed"
 )
 
@@ -45,7 +46,7 @@ type incumbent struct {
 }
 
 func (in incumbent) Unrivalled(weights []float32) bool {
-	if slices.ContainsFunc(weights, missing) { // its training failed, which constant channels would not show below
+	if slices.ContainsFunc(weights, flat.Missing) { // its training failed, which constant channels would not show below
 		return false
 	}
 	bar := exactFit

@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
 
@@ -48,7 +49,7 @@ func (w *elboWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	for i, spread := range w.memo(&p).spread {
 		rates.Weights[i] = min(fineRate*spread, 1)
 	}
-	fill(rates.Weights[w.encoder.end:w.drift.End()], 1)
+	flat.Fill(rates.Weights[w.encoder.end:w.drift.End()], 1)
 	for i := range rates.Codes {
 		rates.Codes[i] = min(fineRate/float32(math.Sqrt(float64(w.precision[i%w.codeSize]))), 1)
 	}

@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/numerics/autodiff"
 	"condp/numerics/random"
 )
@@ -81,8 +82,8 @@ func (w *encoderWorker) Survey(p model.Params) model.Survey {
 }
 
 func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {
-	fill(rates.Weights[w.encoder.first:w.encoder.end], 1)
-	fill(decays.Weights[w.encoder.first:w.encoder.end], encoderDecay)
+	flat.Fill(rates.Weights[w.encoder.first:w.encoder.end], 1)
+	flat.Fill(decays.Weights[w.encoder.first:w.encoder.end], encoderDecay)
 	w.prepareLessons(w.training, p, w.recipe.simulated, key.Rand())
 }
 

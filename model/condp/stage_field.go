@@ -8,7 +8,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/filter"
-	"condp/numerics/autodiff"
+	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
 
@@ -76,8 +76,8 @@ func (w *fieldWorker) Survey(p model.Params) model.Survey {
 
 func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	w.backbone.descend(rates.Weights, decays.Weights, p.Weights)
-	fill(rates.Codes, 1)
-	fill(decays.Codes, codeDecay)
+	flat.Fill(rates.Codes, 1)
+	flat.Fill(decays.Codes, codeDecay)
 
 	r := w.recipe
 	part := w.training.sample(r.fieldSteps*r.fieldBatch, key.Rand())
@@ -91,7 +91,7 @@ func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	}
 	var partial windows
 	for i, t := range part.tracks {
-		if slices.ContainsFunc(t.Values, missing) {
+		if slices.ContainsFunc(t.Values, flat.Missing) {
 			partial.tracks, partial.envs = append(partial.tracks, t), append(partial.envs, part.envs[i])
 		} else {
 			add(t, part.envs[i], func(k int) []float32 { return w.at(t, k) })
@@ -109,7 +109,7 @@ func (w *fieldWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 	for i, g := range w.gaps {
 		moved := 0.0
 		for j, v := range g.to {
-			if change := v - g.from[j]; !missing(change) {
+			if change := v - g.from[j]; !flat.Missing(change) {
 				moved += float64(change*change) / float64(len(g.to))
 			}
 		}
@@ -158,7 +158,7 @@ func (g *graph[T]) gapLoss(codeGrads, codes []T, gaps []gap, f *filter.Filter, s
 		envs[lane], g.spans = gap.env, append(g.spans, gap.span)
 		for i, v := range gap.to {
 			at := g.place(i, lane, lanes)
-			if from[at] = T(gap.from[i]); !missing(v) {
+			if from[at] = T(gap.from[i]); !flat.Missing(v) {
 				to[at], weights[at] = T(v), T(1/math.Sqrt(f.Measurement[i]+f.Drift[i]*gap.span))
 			}
 		}
@@ -167,10 +167,4 @@ func (g *graph[T]) gapLoss(codeGrads, codes []T, gaps []gap, f *filter.Filter, s
 	loss := g.finish(g.Sum(g.Map(g.Mul(g.Sub(g.solve(z, u), measured), weight), surprise)), share)
 	g.addCodeGrads(codeGrads, envs, u)
 	return loss
-}
-
-func fill[T autodiff.Float](values []T, v T) {
-	for i := range values {
-		values[i] = v
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -24,7 +25,7 @@ func (p *variantPredictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i, env := range envs {
 		code := make([]float32, p.codeSize)
 		if env.Prior != nil {
-			copy(code, converted[float32](env.Prior.Mean))
+			copy(code, flat.Converted[float32](env.Prior.Mean))
 		}
 		var from []split
 		for _, traj := range env.Trajectories {
@@ -35,7 +36,7 @@ func (p *variantPredictor) Adapt(envs []model.Evidence) []model.Adapted {
 		if len(from) > 0 {
 			p.tune(code, from)
 		}
-		adapted[i].Mean = converted[float64](code)
+		adapted[i].Mean = flat.Converted[float64](code)
 	}
 	return adapted
 }

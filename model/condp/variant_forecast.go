@@ -6,6 +6,7 @@ import (
 	"sort"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/autodiff"
 	"condp/numerics/random"
 )
@@ -62,12 +63,12 @@ func (p *variantPredictor) legs(q model.Query, f *model.Forecast) (legs []leg) {
 	if p.codeSize > 0 {
 		var codes []float32
 		if code, codes = p.Const(p.codeSize, 1); q.Code != nil {
-			copy(codes, converted[float32](q.Code.Mean))
+			copy(codes, flat.Converted[float32](q.Code.Mean))
 		}
 	}
 	o := p.encodeControls([]context{s.before()}, code)
 	control := &reading{mean: slices.Clone(p.Value(o.mean)), precision: slices.Clone(p.Value(o.precision))}
-	f.Control = converted[float64](control.mean)
+	f.Control = flat.Converted[float64](control.mean)
 
 	paths, following := 1+bandSamples, map[int]int{} // the leg that follows so many points
 	if q.MeanOnly {
@@ -147,7 +148,7 @@ func (p *variantPredictor) write(l leg, j int, values, noises []float32) {
 		if !(math.Abs(mean)+state+noise < math.MaxFloat32) {
 			for _, all := range [][]float64{f.Mean, f.SD, f.StateSD} {
 				if all != nil {
-					fill(all[slot*width:][:width], math.NaN())
+					flat.Fill(all[slot*width:][:width], math.NaN())
 				}
 			}
 			return

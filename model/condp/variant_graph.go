@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"condp/model/internal/flat"
 	"condp/numerics/autodiff"
 )
 
@@ -48,13 +49,13 @@ func (g *variantGraph[T]) encodeStarts(splits []split) gaussian {
 	x, values := g.Const(width+g.shape.Channels, lanes)
 	for lane, s := range splits {
 		for i, v := range g.at(s.track, s.t0) {
-			if missing(v) {
+			if flat.Missing(v) {
 				values[(width+i/points)*lanes+lane] += 1 / T(points)
 			}
-			for k := s.t0 - 1; k >= 0 && missing(v); k-- {
+			for k := s.t0 - 1; k >= 0 && flat.Missing(v); k-- {
 				v = g.at(s.track, k)[i]
 			}
-			if !missing(v) {
+			if !flat.Missing(v) {
 				values[i*lanes+lane] = T(v)
 			}
 		}
@@ -139,7 +140,7 @@ func (g *variantGraph[T]) misfit(z, u autodiff.Var, splits []split) (squares, co
 	for _, s := range splits {
 		for k := s.t0; k < s.end; k, column = k+1, column+1 {
 			for i, v := range g.at(s.track, k) {
-				if !missing(v) {
+				if !flat.Missing(v) {
 					targets[i*n+column], masks[i*n+column] = T(v), 1
 				}
 			}

@@ -2,6 +2,7 @@ package condp
 
 import (
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
 
@@ -62,13 +63,13 @@ func (w *variantWorker) survey(p model.Params, from []split, batches int) (loss 
 }
 
 func (w *variantWorker) Prepare(_, rates, decays model.Params, _ random.Key) {
-	fill(rates.Weights, 1)
-	fill(rates.Codes, variantCodeRate)
-	fill(decays.Codes, variantDecay)
+	flat.Fill(rates.Weights, 1)
+	flat.Fill(rates.Codes, variantCodeRate)
+	flat.Fill(decays.Codes, variantDecay)
 	rest := decays.Weights
 	for _, block := range w.Blocks() {
 		if block.Cols > 1 {
-			fill(rest[:block.Rows*block.Cols], variantDecay)
+			flat.Fill(rest[:block.Rows*block.Cols], variantDecay)
 		}
 		rest = rest[block.Rows*block.Cols:]
 	}

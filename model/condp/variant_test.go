@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/train"
 	"condp/numerics/random"
 )
@@ -64,8 +65,8 @@ func TestVariantsLossesMatchFiniteDifferences(t *testing.T) {
 			for i, w := range []model.Window{windows[0], windows[1], windows[len(windows)-1]} {
 				splits[i] = m.splitAt(m.whole(w.Trajectory, w.Index), 2, m.horizon)
 			}
-			fill(p.Codes, 0.3)
-			at, n := converted[float64](slices.Concat(p.Weights, p.Codes)), len(p.Weights)
+			flat.Fill(p.Codes, 0.3)
+			at, n := flat.Converted[float64](slices.Concat(p.Weights, p.Codes)), len(p.Weights)
 			eval := func(at []float64) (float64, []float64) {
 				grad := make([]float64, len(at))
 				g.begin(at[:n], grad[:n])
@@ -140,6 +141,6 @@ func TestAVariantForecastsWhatItTrainsOn(t *testing.T) {
 	g, stops := newVariantGraph[float32](m), []stop{{0, 0}, {0, 1.234}, {0, 3 * m.step}}
 	g.begin(m.Start(1).Weights, nil)
 	z, u := g.encodeStarts([]split{m.whole(windows[0].Trajectory, 0)}).mean, g.Filled(m.controlSize, 1, 0.5)
-	taped := converted[float64](g.Value(g.evolve(z, u, stops)))
-	atMost(t, "the difference", distance(taped, converted[float64](g.Value(g.travel(z, u, stops)))), 1e-6)
+	taped := flat.Converted[float64](g.Value(g.evolve(z, u, stops)))
+	atMost(t, "the difference", distance(taped, flat.Converted[float64](g.Value(g.travel(z, u, stops)))), 1e-6)
 }

@@ -1,6 +1,7 @@
 package condp
 
 import (
+	"condp/model/internal/flat"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
 	"condp/numerics/ode"
@@ -31,7 +32,7 @@ func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64
 	perState := func(value func(network.Warp) float64) autodiff.Var {
 		constant, values := v.Const(f.states, lanes)
 		for c, w := range f.warps {
-			fill(values[c*lanes:][:lanes], T(value(w)))
+			flat.Fill(values[c*lanes:][:lanes], T(value(w)))
 		}
 		return constant
 	}

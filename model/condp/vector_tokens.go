@@ -1,6 +1,10 @@
 package condp
 
-import "math"
+import (
+	"math"
+
+	"condp/model/internal/flat"
+)
 
 // vectorTokens is the tokeniser of a state of a few numbers.
 type vectorTokens struct{ of *scale }
@@ -11,11 +15,11 @@ func (b vectorTokens) tokenSize() int { return 4 * b.of.shape.Channels }
 // and the slope of that change.
 func (b vectorTokens) token(dst, state, before []float32, span float64) {
 	for c := range b.of.shape.Channels {
-		if missing(state[c]) {
+		if flat.Missing(state[c]) {
 			continue
 		}
 		dst[4*c], dst[4*c+1] = state[c], 1
-		if change := state[c] - before[c]; !missing(change) {
+		if change := state[c] - before[c]; !flat.Missing(change) {
 			dst[4*c+2], dst[4*c+3] = change, b.of.slope(float64(change), span)
 		}
 	}
