@@ -2,7 +2,9 @@ package ude
 
 import (
 	"errors"
+	"fmt"
 	"math"
+	"slices"
 
 	"condp/model"
 	"condp/numerics/equation"
@@ -28,8 +30,7 @@ type Fitted struct {
 	// Means holds the shared parameters, and the mean of each other one over the environments.
 	Means []model.Estimate
 
-	Values int // how many were measured
-	Lost   int // the environments that could not be solved, which the rest leaves out
+	Lost int // the environments that could not be solved, which the rest leaves out
 	// Misfit is the negative log-likelihood at the estimates, and Evidence the same with
 	// all unknowns integrated out, under a prior on each parameter that is about as wide
 	// as its size. Both are in nats, over all the values.
@@ -37,10 +38,24 @@ type Fitted struct {
 	// Noise and Drifts are as in model.Misfit.
 	Noise  []float64
 	Drifts bool
+
+	predictor *predictor
 }
+
+// Trained returns what a checkpoint needs: the model of the same law and these data, with these
+// weights, predicts as f does.
+func (f *Fitted) Trained() (data model.Summary, weights []float32) {
+	return f.predictor.data, pack(f.predictor.parts()...)
+}
+
+// Work returns about the nanoseconds that f has spent in the solver, counted so as to be repeatable.
+func (f *Fitted) Work() float64 { return f.predictor.work }
 
 // Fit fits a law to all of each environment's trajectories, on the calling goroutine.
 func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, error) {
+	if o.Starts != nil && (len(o.Starts) != len(envs) || slices.ContainsFunc(o.Starts, func(start []float64) bool { return len(start) != len(law.Parameters) })) {
+		return nil, fmt.Errorf("the starts must give %d parameters for each of %d environments", len(law.Parameters), len(envs))
+	}
 	var data model.Summary
 	for _, env := range envs {
 		summary := model.Summarise(model.Shape{Channels: len(law.Channels)}, env)
@@ -95,7 +110,7 @@ func (m *ude) beliefFrom(sites []site, starts [][]float64, key random.Key) belie
 
 func (p *predictor) report(sites []site, best point) *Fitted {
 	misfit := p.Misfit()
-	out := &Fitted{Inspector: p, Noise: misfit.Noise, Drifts: misfit.Drifts, Values: int(best.Values), Evidence: best.Loss, Means: make([]model.Estimate, len(p.order))}
+	out := &Fitted{Inspector: p, predictor: p, Noise: misfit.Noise, Drifts: misfit.Drifts, Evidence: best.Loss, Means: make([]model.Estimate, len(p.order))}
 	for i, k := range p.order {
 		value, slope := p.Axes[k].Value(p.global[i])
 		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(p.factor.variance(p.globals, i)), Shared: i >= p.own}
@@ -118,7 +133,8 @@ func (p *predictor) report(sites []site, best point) *Fitted {
 	return out
 }
 
-// vagueness returns how many nats more global unknown i costs under the fit's vague prior than under one as wide as its size.
+// vagueness returns how many nats more global unknown i costs under the fit's vague prior than
+// under one as wide as its size.
 func (p *predictor) vagueness(i int) float64 {
 	_, vague := p.prior(p.belief, i)
 	told, size := max(1/p.factor.variance(p.globals, i)-vague, 0), max(p.parameterUnit(p.belief, i), 1)

@@ -61,33 +61,33 @@ func (m *ude) Deal(env []model.Trajectory, index, shards int) (shard int, kept [
 	case index%s.every != 0:
 		return 0, nil
 	}
-	kept = trim(env, s.values)
+	kept = cut(env, s.values)
 	return index / s.every % shards, kept[:min(len(kept), s.shots)]
 }
 
-// trim returns trajectories from all over env that hold about so many values. Only
-// one that alone has far more is cut short.
-func trim(env []model.Trajectory, values int) (kept []model.Trajectory) {
+// cut returns trajectories from all over env that hold about so many measured values. Only one
+// that alone has far more is cut short. Unlike [sampling.Trim] it never thins, as a solve costs
+// by the time that it spans, and a missing value costs nothing.
+func cut(env []model.Trajectory, values int) (kept []model.Trajectory) {
 	const fewestPoints = 32
-	total := 0
-	for _, traj := range env {
-		total += countValues(traj)
-	}
+	total := countMeasured(env...)
 	if total <= values {
 		return env
 	}
 	for i, n := 0, max(len(env)*values/total, 1); i < n; i++ {
 		traj := env[i*len(env)/n]
-		points := max(len(traj.Times)*values/max(countValues(traj), 1), fewestPoints)
+		points := max(len(traj.Times)*values/max(countMeasured(traj), 1), fewestPoints)
 		kept = append(kept, traj.Slice(0, min(len(traj.Times), points)))
 	}
 	return kept
 }
 
-func countValues(traj model.Trajectory) (count int) {
-	for _, v := range traj.Values {
-		if kernels.Finite(v) {
-			count++
+func countMeasured(trajectories ...model.Trajectory) (count int) {
+	for _, traj := range trajectories {
+		for _, v := range traj.Values {
+			if kernels.Finite(v) {
+				count++
+			}
 		}
 	}
 	return count
@@ -98,9 +98,7 @@ func (m *ude) searchSites(envs [][]model.Trajectory) (sites []site) {
 	budget, _ := m.budgets()
 	total, shots := 0, 0
 	for _, env := range envs {
-		for _, traj := range env {
-			total, shots = total+countValues(traj), shots+1
-		}
+		total, shots = total+countMeasured(env...), shots+len(env)
 	}
 	n, values := len(envs), total
 	if total > budget {
@@ -108,7 +106,7 @@ func (m *ude) searchSites(envs [][]model.Trajectory) (sites []site) {
 		values = budget / n
 	}
 	for i := range n {
-		sites = append(sites, m.newSite(trim(envs[i*len(envs)/n], values)))
+		sites = append(sites, m.newSite(cut(envs[i*len(envs)/n], values)))
 	}
 	return sites
 }

@@ -3,6 +3,7 @@ package ude_test
 import (
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"condp/model"
@@ -302,5 +303,19 @@ func TestABlowUpFailsOnlyTheLaterTimes(t *testing.T) {
 	got := f.Forecast([]model.Query{{Context: traj, Times: []float64{2, 0.9, 0.4}}})[0]
 	if got.Status[0] != model.Failed || got.Status[1] != model.Extrapolated || got.Status[2] != model.OK || math.Abs(got.Mean[1]-10) > 1e-3 {
 		t.Errorf("got %v", got)
+	}
+}
+
+func TestStartsOfTheWrongShapeAreRefused(t *testing.T) {
+	law, err := model.Equations{Text: "x' = a - k*x", Columns: channels("x")}.Law()
+	if err != nil {
+		t.Fatal(err)
+	}
+	env := []model.Trajectory{{Times: []float64{0, 1, 2}, Values: []float64{8, 4, 2}}}
+	for _, starts := range [][][]float64{{}, {{1}}, {{1, 2, 3}}, {{1, 2}, {1, 2}}} {
+		_, err := ude.Fit(law, [][]model.Trajectory{env}, ude.Options{Starts: starts})
+		if err == nil || !strings.Contains(err.Error(), "2 parameters for each of 1") {
+			t.Errorf("from %v, the error is %v", starts, err)
+		}
 	}
 }
