@@ -51,25 +51,36 @@ type entry struct {
 	Traits
 }
 
+// Each list has a model's default rate in the middle.
+var (
+	networkRates    = []float64{0.003, 0.01, 0.02}
+	polynomialRates = []float64{0.01, 0.03, 0.06}
+	variantRates    = []float64{0.002, 0.005, 0.012}
+)
+
 var models = map[string]entry{
-	"gru":       {baseline.NewGRU, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
-	"lstm":      {baseline.NewLSTM, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
-	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
-	"node":      {baseline.NewNODE, Traits{Rates: []float64{0.003, 0.01, 0.02}}},
-	"leads":     {baseline.NewLEADS, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
-	"coda":      {baseline.NewCoDA, Traits{Rates: []float64{0.003, 0.01, 0.02}, Contexts: true}},
-	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: []float64{0.01, 0.03, 0.06}, Contexts: true}},
+	"gru":       {baseline.NewGRU, Traits{Rates: networkRates}},
+	"lstm":      {baseline.NewLSTM, Traits{Rates: networkRates}},
+	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: networkRates}},
+	"node":      {baseline.NewNODE, Traits{Rates: networkRates}},
+	"leads":     {baseline.NewLEADS, Traits{Rates: networkRates, Contexts: true}},
+	"coda":      {baseline.NewCoDA, Traits{Rates: networkRates, Contexts: true}},
+	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: polynomialRates, Contexts: true}},
 
 	"condp":       {condp.New, Traits{Untuned: true, Driven: true, Equations: true, Snapshots: true}},
-	"condp-paper": {condp.NewPaper, Traits{Rates: []float64{0.002, 0.005, 0.012}, Untuned: true}},
-	"ndp":         {condp.NewNDP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
-	"np":          {condp.NewNP, Traits{Rates: []float64{0.002, 0.005, 0.012}}},
+	"condp-paper": {condp.NewPaper, Traits{Rates: variantRates, Untuned: true}},
+	"ndp":         {condp.NewNDP, Traits{Rates: variantRates}},
+	"np":          {condp.NewNP, Traits{Rates: variantRates}},
 	"oracle":      {oracle.New, Traits{Truth: true}},
 	"ude":         {ude.New, Traits{Driven: true, Equations: true}},
 }
 
-// TraitsOf returns the traits of the named model.
-func TraitsOf(name string) Traits { return models[name].Traits }
+// TraitsOf returns the traits of the named model, and none if there is no such model.
+func TraitsOf(name string) Traits {
+	traits := models[name].Traits
+	traits.Rates = slices.Clone(traits.Rates)
+	return traits
+}
 
 // Names returns the names of the models, sorted.
 func Names() []string { return slices.Sorted(maps.Keys(models)) }

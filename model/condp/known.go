@@ -51,7 +51,7 @@ func newKnown(s model.Settings, data model.Summary) (*known, error) {
 		return nil, fmt.Errorf("the model condp cannot use equations with %s\nUse --model ude", what)
 	}
 	if s.Hidden > 0 {
-		return nil, errors.New("model.hidden does not apply to equations; give each hidden state a line of its own, such as h' = nn()")
+		return nil, mechanism.ErrHidden
 	}
 	k := &known{Mechanism: mechanism.New(law, data, nil)}
 	for i, p := range law.Parameters {

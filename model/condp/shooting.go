@@ -11,8 +11,8 @@ import (
 // noise, and adds its gradient to grad. Environment i has one gap, which leads
 // from from[i] to to[i] in span. All are in the model's standardised units.
 //
-// It lets scripts/bench time the backbone of m, which must come from New, with
-// no encoder or optimiser around it.
+// It lets scripts/bench time the backbone of m, which New must have made for a
+// grid, with no encoder or optimiser around it.
 func Shooting(m model.Model, from, to [][]float32, span float64) func(grad, p model.Params) float64 {
 	g := newGraph[float32](m.(*process))
 	noise := filter.Filter{Measurement: slices.Repeat([]float64{1}, g.width()), Drift: make([]float64, g.width())}

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/train"
 )
 
@@ -61,5 +62,24 @@ func TestAnExactFitGoesUnchallenged(t *testing.T) {
 	decay := law{model.Shape{Channels: 1}, func(r *rand.Rand) []float64 { return []float64{1 + r.Float64()} }, func(dx, x []float64, p float64) { dx[0] = -p * x[0] }}
 	if _, challenged := sizeTo(t, design{law: decay, trajectories: 3, points: 8, gap: 0.3}.environments(0.5, 1, 1.5), 0.3).(model.Sizer); challenged {
 		t.Error("other candidates were tried")
+	}
+}
+
+func TestAFailedTrainingIsAlwaysChallenged(t *testing.T) {
+	for name, values := range map[string][]float64{"moving": {8, 4, 2}, "constant": {3, 3, 3}} {
+		data := model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{{Times: []float64{0, 1, 2}, Values: values}})
+		neural, err := newProcess(model.Settings{}, data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		in, weights := incumbent{neural, data}, neural.Start(0).Weights
+		neural.setNoise(weights, 0, 0, 0)
+		if !in.Unrivalled(weights) {
+			t.Errorf("on %s data, an exact fit is challenged", name)
+		}
+		flat.Fill(weights, float32(math.NaN()))
+		if in.Unrivalled(weights) {
+			t.Errorf("on %s data, weights that are NaN go unchallenged", name)
+		}
 	}
 }

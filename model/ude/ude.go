@@ -67,7 +67,7 @@ func build(law *equation.Law, logged []bool, s model.Settings, data model.Summar
 	case data.Shape.IsField():
 		return nil, errors.New("equations are for states of a few numbers, and not for a field; leave out --grid, or use --model condp without equations")
 	case s.Hidden > 0:
-		return nil, errors.New("model.hidden does not apply to equations; give each hidden state a line of its own, such as h' = nn()")
+		return nil, mechanism.ErrHidden
 	case len(law.Channels) != data.Shape.Channels || len(law.Inputs) != len(data.Inputs) || len(law.Covariates) != len(data.Covariates):
 		return nil, errors.New("the equations were read for other columns than the data have")
 	}

@@ -4,6 +4,7 @@ package mechanism
 
 import (
 	"cmp"
+	"errors"
 	"math"
 	"slices"
 
@@ -11,6 +12,9 @@ import (
 	"condp/model/internal/scaling"
 	"condp/numerics/equation"
 )
+
+// ErrHidden refuses a number of hidden states beside equations.
+var ErrHidden = errors.New("model.hidden does not apply to equations; give each hidden state a line of its own, such as h' = nn()")
 
 // A Mechanism is a law, sized to a dataset.
 type Mechanism struct {
