@@ -87,6 +87,7 @@ const maxMoves = 1 << 15
 type episode struct {
 	env   int
 	moves []move
+	held  bool // its stops lie before the context, and only repeat the first measurement
 
 	longest   float64 // move
 	discrete  bool

@@ -47,8 +47,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		copy(code, flat.Converted[float32](meanOf(q.Code)))
 		p.use(p.shared, code)
 		p.walk(episodes, func(e *episode, mv move, got []float32) {
-			context := queries[e.env].Context.Times
-			p.answer(&forecasts[e.env], mv, got, p.remembers() && queries[e.env].Times[mv.stop] < context[0])
+			p.answer(&forecasts[e.env], mv, got, e.held)
 		})
 		episodes = episodes[:0]
 	}
@@ -99,7 +98,7 @@ func (p *predictor) plan(q model.Query, index int) []*episode {
 	}
 
 	// A recurrent cell cannot run backwards, so it holds the first measurement.
-	t = t.reversed()
+	t, backwards.held = t.reversed(), p.remembers()
 	first := len(t.times) - 1
 	if !p.remembers() {
 		first = t.lookBack(first)

@@ -68,3 +68,12 @@ func TestForecastsThatCannotBeMadeFail(t *testing.T) {
 		}
 	}
 }
+
+func TestAHeldMeasurementIsFlaggedAfterAnEmptyRow(t *testing.T) {
+	p, _ := untrained(t, "gru", spiral)
+	context := model.Trajectory{Times: []float64{0, 1, 2}, Values: []float64{math.NaN(), math.NaN(), 0.5, 0.1, 0.3, 0.2}}
+	f := p.Forecast([]model.Query{{Context: context, Times: []float64{-1, 0.5, 1}}})[0]
+	if want := []model.Status{model.Extrapolated, model.Extrapolated, model.OK}; !slices.Equal(f.Status, want) {
+		t.Errorf("the statuses are %v, want %v", f.Status, want)
+	}
+}
