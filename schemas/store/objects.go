@@ -9,7 +9,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"sync"
 
 	"condp/schemas/input"
 )
@@ -111,47 +110,3 @@ func failed(doing, path string, err error) error {
 	}
 	return &fs.PathError{Op: doing, Path: path, Err: err}
 }
-
-// A file is read in blocks, of which so many are kept: a columnar reader takes
-// turns among its columns.
-const blockSize, keptBlocks = 1 << 20, 64
-
-// blocks gives random access to an object.
-type blocks struct {
-	size  int64
-	fetch func(offset, length int64) ([]byte, error)
-
-	mu   sync.Mutex
-	kept []block // the last used is last
-}
-
-type block struct {
-	offset  int64
-	content []byte
-}
-
-func (b *blocks) ReadAt(p []byte, offset int64) (n int, err error) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	for n < len(p) {
-		at := offset + int64(n)
-		if at < 0 || at >= b.size {
-			return n, io.EOF
-		}
-		held := block{offset: at - at%blockSize}
-		if i := slices.IndexFunc(b.kept, func(k block) bool { return k.offset == held.offset }); i >= 0 {
-			held = b.kept[i]
-			b.kept = slices.Delete(b.kept, i, i+1)
-		} else if held.content, err = b.fetch(held.offset, min(blockSize, b.size-held.offset)); err != nil {
-			return n, err
-		}
-		if at-held.offset >= int64(len(held.content)) {
-			return n, io.ErrUnexpectedEOF
-		}
-		b.kept = append(slices.Delete(b.kept, 0, max(len(b.kept)+1-keptBlocks, 0)), held)
-		n += copy(p[n:], held.content[at-held.offset:])
-	}
-	return n, nil
-}
-
-func (*blocks) Close() error { return nil }

@@ -26,7 +26,8 @@ const marker = "_SUCCESS"
 // Part returns the path of a part of a table that has one writer.
 func (t Table) Part(i int) string { return t.PartOf("part", i) }
 
-// PartOf returns the path of a part of a table that several writers share.
+// PartOf returns the path of a part of a table that several writers share. A writer's
+// name starts with a small letter, and goes on with those, digits, dots and hyphens.
 func (t Table) PartOf(writer string, i int) string {
 	return store.Join(string(t), fmt.Sprintf("%s-%05d.parquet", writer, i))
 }
@@ -39,7 +40,7 @@ func (t Table) PartsOf(writer string) func(i int) string {
 // ArrowPart returns the path of a part in Arrow IPC.
 func (t Table) ArrowPart(i int) string { return strings.TrimSuffix(t.Part(i), "parquet") + "arrow" }
 
-var partName = regexp.MustCompile(`^[a-z][a-z0-9-]*-\d{5,}\.(parquet|arrow)$`)
+var partName = regexp.MustCompile(`^[a-z][a-z0-9.-]*-\d{5,}\.(parquet|arrow)$`)
 
 // Owns reports whether a table could have written a file of this name.
 func Owns(name string) bool { return name == marker || partName.MatchString(name) }
@@ -64,9 +65,21 @@ func (t Table) Parts(ctx context.Context) ([]string, error) {
 // WrittenBy returns the paths of the parts that any of the writers has written, sorted.
 func (t Table) WrittenBy(ctx context.Context, writers ...string) ([]string, error) {
 	paths, err := t.Parts(ctx)
-	return slices.DeleteFunc(paths, func(p string) bool {
-		return !slices.Contains(writers, p[strings.LastIndex(p, "/")+1:strings.LastIndex(p, "-")])
-	}), err
+	return slices.DeleteFunc(paths, func(path string) bool { return !slices.Contains(writers, writerOf(path)) }), err
+}
+
+// ByWriter is like WrittenBy for every writer, at the cost of one listing.
+func (t Table) ByWriter(ctx context.Context) (map[string][]string, error) {
+	paths, err := t.Parts(ctx)
+	byWriter := map[string][]string{}
+	for _, path := range paths {
+		byWriter[writerOf(path)] = append(byWriter[writerOf(path)], path)
+	}
+	return byWriter, err
+}
+
+func writerOf(path string) string {
+	return path[strings.LastIndex(path, "/")+1 : strings.LastIndex(path, "-")]
 }
 
 // Commit declares that every part has been written.
@@ -82,23 +95,6 @@ func (t Table) Reopen(ctx context.Context) error {
 // Committed reports whether Commit has been called.
 func (t Table) Committed(ctx context.Context) (bool, error) {
 	return store.Exists(ctx, store.Join(string(t), marker))
-}
-
-// Count returns the number of rows in a table of Parquet parts.
-func (t Table) Count(ctx context.Context) (int64, error) {
-	paths, err := t.Parts(ctx)
-	if err != nil {
-		return 0, err
-	}
-	var rows int64
-	for _, path := range paths {
-		file, err := Open(ctx, path)
-		if err != nil {
-			return 0, err
-		}
-		rows += file.NumRows()
-	}
-	return rows, nil
 }
 
 // Write writes rows as one part.
