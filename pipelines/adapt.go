@@ -71,3 +71,28 @@ func (r *run) inheritHistory(ctx context.Context, b base) error {
 func (d driver) adapting(a transforms.Adapting, parts transforms.Span) job {
 	return job{build: func(s beam.Scope) { transforms.Adapt(s, a, d.spread(s, parts)) }, files: partsOf(parts, a.Cell.Codes())}
 }
+
+// adaptTo tunes a code for each environment of the user's data, and tries a sample of them.
+func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source, parts transforms.Span) error {
+	c := r.measuredCell()
+	adapting := r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts)
+	adapting.commits = []table.Table{buckets.Table}
+	err := r.do(ctx, "adapting", adapting)
+	if err == nil {
+		r.manifest.Codes, err = c.IndexCodes(ctx, parts.To)
+	}
+	if err != nil {
+		return err
+	}
+	return r.hindcast(ctx, s, buckets)
+}
+
+// hindcast forecasts a sample of the user's data, for the report to show.
+func (r *run) hindcast(ctx context.Context, s *sorted, buckets transforms.Source) error {
+	h := transforms.NewHindcasting(r.measuredCell(), buckets, s.first, s.environments)
+	parts := transforms.Span{To: len(h.Parts)}
+	return r.do(ctx, "hindcasting", job{
+		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, parts)) },
+		files: partsOf(parts, h.Path),
+	})
+}

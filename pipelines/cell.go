@@ -7,6 +7,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model/catalog"
+	"condp/pipelines/internal/report"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
 	"condp/transforms"
@@ -36,6 +37,7 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 	var trainings []transforms.Training
 	var adapt, score, project []job
 	var searches []search
+	var fields []cell
 	for i, p := range planned {
 		c, err := r.simulatedCell(*p)
 		if err != nil {
@@ -48,6 +50,9 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 			trainings = append(trainings, r.trainingOf(c))
 		}
 		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
+		if c.experiment.Layout.Grid.IsField() {
+			fields = append(fields, c)
+		}
 		if c.Discover && r.recorded(c.ID) == nil {
 			s, err := simulatedSearch(c, c.Spec.Discovery, c.Seed)
 			if err != nil {
@@ -69,6 +74,9 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 		return err
 	}
 	if err := r.inTurn(ctx, step{"adapting", adapt}, step{"scoring", score}); err != nil {
+		return err
+	}
+	if err := r.keepWorst(ctx, fields); err != nil {
 		return err
 	}
 	if err := r.discover(ctx, searches...); err != nil {
@@ -109,4 +117,24 @@ func (r *run) scoring(c cell) (jobs []job) {
 func (d driver) scoringJob(scoring transforms.Scoring) job {
 	parts := scoring.Experiment.All()
 	return job{build: func(s beam.Scope) { transforms.Score(s, scoring, d.spread(s, parts)) }, files: partsOf(parts, scoring.Scores)}
+}
+
+// keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
+// keeps few of a field's, and cannot know which that is.
+func (r *run) keepWorst(ctx context.Context, cells []cell) error {
+	var jobs []job
+	for _, c := range cells {
+		var scores []table.Score
+		if err := table.Each(ctx, r.folder.Scores(), func(row table.Score) { scores = append(scores, row) }, c.ID); err != nil {
+			return err
+		}
+		scoring, part := transforms.Scoring{Cell: c.files, Experiment: c.experiment}, c.experiment.PartOf(report.Worst(scores))
+		jobs = append(jobs, job{
+			build: func(s beam.Scope) {
+				transforms.KeepForecasts(s, scoring, r.spread(s, transforms.Span{From: part, To: part + 1}))
+			},
+			files: []string{scoring.Forecasts(part)},
+		})
+	}
+	return r.do(ctx, "scoring", jobs...)
 }

@@ -122,17 +122,6 @@ func (s *sorted) announce(p Progress) {
 	}
 }
 
-// abridgeAfter is how many names a message lists.
-const abridgeAfter = 8
-
-// abridge lists the first few of a number of names.
-func abridge(names []string, total int) string {
-	if total <= abridgeAfter {
-		return strings.Join(names, ", ")
-	}
-	return fmt.Sprintf("%s and %d more", strings.Join(names[:abridgeAfter], ", "), total-abridgeAfter)
-}
-
 // spill writes the rows as parts of whole environments, and then frees them.
 // Extra gives how many values an environment will grow by, or an error if
 // that is too many. Where the cuts fall depends on nothing else.

@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -16,12 +15,11 @@ import (
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 	"condp/transforms"
 )
 
-// Discover finds equations for each environment of the run in o.Out, and adds them to it. Change edits
-// the settings, which start as the run's own with every method.
+// Discover finds equations for each environment of the run in o.Out, and adds them to it. Change, unless
+// it is nil, edits the settings, which start as the run's own with every method.
 func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Outcome, error) {
 	d, err := newDriver(o)
 	if err != nil {
@@ -51,7 +49,7 @@ func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Out
 		return Outcome{}, err
 	}
 	outcome, err := r.describe(ctx)
-	if outcome.Unchanged, outcome.Parameters = unchanged, nil; err == nil {
+	if outcome.Unchanged, outcome.Parameters, outcome.Chosen = unchanged, nil, nil; err == nil {
 		outcome.Findings, err = r.findings(ctx, s.record.Cell)
 	}
 	return outcome, err
@@ -102,8 +100,10 @@ func (r *run) searchOf(ctx context.Context, change func(*spec.Discovery)) (searc
 	if i >= 0 {
 		settings = r.manifest.Cells[i].Spec.Discovery
 	}
-	settings.Methods = spec.Methods()
-	if change(&settings); len(settings.Methods) == 0 {
+	if settings.Methods = spec.Methods(); change != nil {
+		change(&settings)
+	}
+	if len(settings.Methods) == 0 {
 		return search{}, fault.Inputf("--methods is empty\nChoose from %s.", strings.Join(spec.Methods(), ", "))
 	} else if err := settings.Check("--"); err != nil {
 		return search{}, fault.Input(err)
@@ -160,12 +160,15 @@ func (r *run) compare(s search) (same bool, err error) {
 // rediscover replaces a cell's equations in a finished run, or goes on from where that was stopped.
 func (r *run) rediscover(ctx context.Context, s search) error {
 	if earlier := r.recorded(s.record.Cell); earlier == nil || digest(earlier) != digest(s.record) {
+		if err := r.withdraw(ctx, r.manifest.Discoveries, ""); err != nil {
+			return err
+		}
 		// The record is blank while the tables hold what no settings account for.
 		r.record(manifest.Discovery{Cell: s.record.Cell})
 		if err := r.enter(ctx, manifest.Finished); err != nil {
 			return err
 		}
-		if err := cmp.Or(r.publish(ctx, s.record.Cell), s.Discard(ctx)); err != nil {
+		if err := s.Discard(ctx); err != nil {
 			return err
 		}
 		r.record(s.record)
@@ -239,30 +242,4 @@ func (d driver) stage(stage discoveryStage, s search, numbers transforms.Span, f
 
 func (d driver) single(stage discoveryStage, s search, file string) job {
 	return d.stage(stage, s, transforms.Span{To: 1}, func(int) string { return file })
-}
-
-// publish writes a cell's refitted equations as text and as LaTeX, or removes those files if it has none.
-// Files that can only be of these equations are left as they are.
-func (r *run) publish(ctx context.Context, cell string) error {
-	text, latex := r.folder.Equations()
-	record := r.recorded(cell)
-	if record == nil || record.Equations == "" {
-		return errors.Join(store.Remove(ctx, text), store.Remove(ctx, latex))
-	}
-	if written, err := store.Exists(ctx, text); err != nil || written && len(r.manifest.Discoveries) == 1 {
-		return err
-	}
-	system, err := equation.Parse(record.Equations)
-	if err != nil {
-		return err
-	}
-	const latexDigits = 4
-	header := "# Refitted from the cell " + cell + ".\n"
-	if len(system.Parameters) > 0 {
-		header += "# A parameter's number is its mean. The constants table has its value in each environment.\n"
-	}
-	if err := store.WriteBytes(ctx, latex, []byte(system.Rounded(latexDigits).LaTeX())); err != nil {
-		return err
-	}
-	return store.WriteBytes(ctx, text, []byte(header+record.Equations))
 }

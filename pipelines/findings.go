@@ -9,7 +9,10 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/numerics/equation"
+	"condp/pipelines/internal/report"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -56,7 +59,7 @@ func (r *run) findings(ctx context.Context, cell string) (*Findings, error) {
 			methods[v.Method].Fit++
 		}
 		if v.Sampled {
-			errors[v.Method], modelErrors[v.Env] = append(errors[v.Method], orInfinity(v.Error)), orInfinity(v.ModelError)
+			errors[v.Method], modelErrors[v.Env] = append(errors[v.Method], lo.FromPtrOr(v.Error, math.Inf(1))), lo.FromPtrOr(v.ModelError, math.Inf(1))
 		}
 	}, cell)
 	if refit := methods[spec.Refit]; refit != nil {
@@ -64,11 +67,11 @@ func (r *run) findings(ctx context.Context, cell string) (*Findings, error) {
 	}
 	for _, method := range spec.Methods() {
 		if found := methods[method]; found != nil {
-			found.Error = median(errors[method])
+			found.Error = report.Median(errors[method])
 			f.Methods = append(f.Methods, *found)
 		}
 	}
-	f.ModelError, f.Sampled = median(slices.Collect(maps.Values(modelErrors))), len(modelErrors)
+	f.ModelError, f.Sampled = report.Median(slices.Collect(maps.Values(modelErrors))), len(modelErrors)
 	if len(f.Methods) == 0 && err == nil {
 		f.Methods, err = r.unjudged(ctx, cell)
 	}
@@ -114,18 +117,4 @@ func readable(text string) []string {
 		text = system.Rounded(shownDigits).String()
 	}
 	return strings.Split(strings.TrimSpace(text), "\n")
-}
-
-func orInfinity(v *float64) float64 {
-	if v == nil {
-		return math.Inf(1)
-	}
-	return *v
-}
-
-func median(values []float64) float64 {
-	if slices.Sort(values); len(values) == 0 {
-		return math.NaN()
-	}
-	return (values[(len(values)-1)/2] + values[len(values)/2]) / 2
 }

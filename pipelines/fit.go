@@ -1,10 +1,10 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
-	"strings"
 
 	"condp/model"
 	"condp/model/catalog"
@@ -12,7 +12,6 @@ import (
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -47,7 +46,7 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := catalog.Check(modelSettings(settings)); err != nil {
+	if err := cmp.Or(settings.Check(), catalog.Check(modelSettings(settings))); err != nil {
 		return Outcome{}, fault.Input(err)
 	}
 	if settings.Equations != "" && !catalog.TraitsOf(settings.Name).Equations {
@@ -68,6 +67,9 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
 			announceLaw(d.Progress, law)
+			if m := s.source.Mapping(); m.Dose != "" && len(m.Log) > 0 && informed.Equations == nil {
+				d.Progress.Warn(fmt.Sprintf("with --log, a dose multiplies %s, and does not add to it\nLeave out of --log any channel that doses add to.", abridge(m.Log, len(m.Log))))
+			}
 			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
 			if err != nil {
 				return err
@@ -105,7 +107,7 @@ func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) er
 		}
 	}
 	if len(empty) > 0 {
-		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", strings.Join(empty, ", "))
+		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", abridge(empty, len(empty)))
 	}
 	if dose := s.source.Mapping().Dose; dose != "" && summary.Doses.Count == 0 {
 		return fault.Inputf("there is no dose in %s\nGive --dose the column of the amounts.", dose)
@@ -115,19 +117,4 @@ func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) er
 	}
 	_, err := catalog.New(settings, summary)
 	return fault.Input(err)
-}
-
-// adaptTo tunes a code for each environment of the user's data, and tries a sample of them.
-func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source, parts transforms.Span) error {
-	c := r.measuredCell()
-	adapting := r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts)
-	adapting.commits = []table.Table{buckets.Table}
-	err := r.do(ctx, "adapting", adapting)
-	if err == nil {
-		r.manifest.Codes, err = c.IndexCodes(ctx, parts.To)
-	}
-	if err != nil {
-		return err
-	}
-	return r.hindcast(ctx, s, buckets)
 }

@@ -3,6 +3,7 @@ package pipelines
 import (
 	"context"
 	"io"
+	"iter"
 	"slices"
 
 	"condp/model"
@@ -32,7 +33,7 @@ func Inspect(ctx context.Context, data Data, rows io.Writer) (Inspection, error)
 	return withSorted(ctx, data, func(s *sorted) (Inspection, error) {
 		in, err := s.inspect(ctx)
 		if err == nil && rows != nil {
-			err = s.list(ctx, rows)
+			err = export.WriteEntries(rows, s.source.Mapping(), s.entries(ctx))
 		}
 		return in, err
 	})
@@ -65,22 +66,20 @@ func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
 	return in, nil
 }
 
-func (s *sorted) list(ctx context.Context, w io.Writer) error {
-	listing, err := export.NewListing(w, s.source.Mapping())
-	if err != nil {
-		return err
-	}
-	for env, err := range s.rows.Environments(ctx) {
-		if err != nil {
-			return err
-		}
-		for _, t := range env {
-			for entry := range t.Entries(s.source.Mapping()) {
-				if err := listing.Write(entry); err != nil {
-					return err
+func (s *sorted) entries(ctx context.Context) iter.Seq2[export.Entry, error] {
+	return func(yield func(export.Entry, error) bool) {
+		for env, err := range s.rows.Environments(ctx) {
+			if err != nil {
+				yield(export.Entry{}, err)
+				return
+			}
+			for _, t := range env {
+				for entry := range t.Entries(s.source.Mapping()) {
+					if !yield(entry, nil) {
+						return
+					}
 				}
 			}
 		}
 	}
-	return listing.Flush()
 }

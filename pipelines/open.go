@@ -6,12 +6,11 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
-	"strings"
 
-	"condp/schemas/fault"
+	"condp/pipelines/internal/report"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
+	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
@@ -142,16 +141,21 @@ func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input
 	if err != nil {
 		return nil, err
 	}
+	earlier := r.manifest
 	r.manifest = manifest.Manifest{Name: filepath.Base(name), Recipe: recipe, Inputs: inputs, Build: manifest.ThisBuild()}
 	if ctx, err = r.take(ctx); err != nil {
 		return nil, err
 	}
-	// The manifest goes first: were the process killed while clearing, the
+	// Only the earlier manifest can tell its equations from the user's.
+	if err := r.withdraw(ctx, earlier.Discoveries, cmp.Or(recipe.Model, new(spec.Model)).EquationsFile); err != nil {
+		return nil, err
+	}
+	// The manifest goes before the rest: were the process killed while clearing, the
 	// earlier one would vouch for files that are gone.
 	if err := r.enter(ctx, manifest.Clearing); err != nil {
 		return nil, err
 	}
-	if err := errors.Join(r.clearReport(ctx), r.folder.Clear(ctx)); err != nil {
+	if err := errors.Join(report.Remove(ctx, r.folder), r.folder.Clear(ctx)); err != nil {
 		return nil, err
 	}
 	return r, r.enter(ctx, manifest.Running)
@@ -174,62 +178,6 @@ func (r *run) rejoin(ctx context.Context, recipe manifest.Recipe) error {
 func (r *run) enter(ctx context.Context, state manifest.State) error {
 	r.manifest.State = state
 	return r.manifest.Write(ctx, string(r.folder))
-}
-
-func checkEmpty(ctx context.Context, folder string) error {
-	names, err := store.List(ctx, folder)
-	if err != nil && store.IsRemote(folder) {
-		return err
-	} else if err != nil {
-		return fault.Input(err)
-	}
-	names = slices.DeleteFunc(names, func(name string) bool { return store.IsTemporary(name) || name == store.ClaimName })
-	if len(names) > 0 {
-		return fault.Inputf("%s is not a condp run, and holds other files, such as %s\nGive --out a new or empty folder.", folder, names[0])
-	}
-	return nil
-}
-
-func checkSame(folder string, earlier, now manifest.Recipe) error {
-	changes, err := earlier.Changes(now)
-	if err != nil || len(changes) == 0 {
-		return err
-	}
-	const shown = 4
-	if len(changes) > shown+1 {
-		changes = append(changes[:shown], fmt.Sprintf("and %d more", len(changes)-shown))
-	}
-	return fault.Inputf("%s holds a different run:\n  %s\nUse another --out, or --overwrite to replace it.", folder, strings.Join(changes, "\n  "))
-}
-
-// checkApart refuses an output that would replace one of the command's inputs.
-func checkApart(out string, inputs ...string) error {
-	target, err := resolve(out)
-	if err != nil {
-		return nil //nolint:nilerr // What does not exist yet holds no input.
-	}
-	for _, in := range inputs {
-		path, err := resolve(in)
-		if err != nil {
-			return fault.Input(err)
-		}
-		if path == target || strings.HasPrefix(path, target+"/") {
-			return fault.Inputf("--out %s would write over the input %s\nUse another --out.", out, in)
-		}
-	}
-	return nil
-}
-
-func resolve(path string) (string, error) {
-	if store.IsRemote(path) {
-		return strings.TrimSuffix(path, "/"), nil
-	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	path, err = filepath.EvalSymlinks(path)
-	return filepath.ToSlash(path), err
 }
 
 // measuredCell returns the one cell of a run on the user's data.

@@ -59,7 +59,7 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 	} else if written {
 		o.Report = report.Path(r.folder)
 	}
-	tables := append(r.folder.Results(), r.folder.Hindcasts(), data.Environments())
+	tables := append(r.folder.Results(), data.Environments())
 	for _, split := range transforms.Splits() {
 		tables = append(tables, data.Parquet(split))
 	}

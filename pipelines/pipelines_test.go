@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -31,6 +32,7 @@ import (
 
 func TestMain(m *testing.M) {
 	runners.Init()
+	slog.SetDefault(slog.New(slog.DiscardHandler))
 	// Prism leaves an empty temporary file behind each job.
 	temporary, err := os.MkdirTemp("", "condp-test-")
 	if err = errors.Join(err, os.Setenv("TMPDIR", temporary)); err != nil {

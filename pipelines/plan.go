@@ -46,6 +46,9 @@ func (sel Selection) apply(st spec.Study) ([]spec.Sweep, error) {
 		if len(sel.Ratios) > 0 {
 			w.Ratios = sel.Ratios
 		}
+		if w.Efforts == nil {
+			w.Efforts = st.Efforts
+		}
 		if sel.Seeds != 0 {
 			w.Seeds = sel.Seeds
 		}

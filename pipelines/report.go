@@ -3,16 +3,11 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
-
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
-	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -87,24 +82,4 @@ func (r *run) addFindings(ctx context.Context, c *report.Cell) error {
 	}
 	c.ModelError = f.ModelError
 	return nil
-}
-
-// clearReport deletes the report, its figures, and the table that is kept for it.
-func (r *run) clearReport(ctx context.Context) error {
-	return errors.Join(report.Remove(ctx, r.folder), store.Sweep(ctx, string(r.folder.Hindcasts()), func(name string) bool {
-		return table.Owns(name) || store.IsTemporary(name)
-	}))
-}
-
-// hindcast forecasts a sample of the user's data, for the report to show.
-func (r *run) hindcast(ctx context.Context, s *sorted, buckets transforms.Source) error {
-	h := transforms.NewHindcasting(r.measuredCell(), buckets, s.first, s.environments)
-	if err := store.Sweep(ctx, string(r.folder.Hindcasts()), store.IsTemporary); err != nil {
-		return err
-	}
-	parts := transforms.Span{To: len(h.Parts)}
-	return r.do(ctx, "hindcasting", job{
-		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, parts)) },
-		files: partsOf(parts, h.Path), commits: []table.Table{r.folder.Hindcasts()},
-	})
 }

@@ -25,6 +25,9 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 	if err != nil {
 		return Outcome{}, err
 	}
+	if err := st.Check(); err != nil {
+		return Outcome{}, err
+	}
 	sweeps, err := sel.apply(st)
 	if err != nil {
 		return Outcome{}, err
@@ -52,12 +55,10 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 		if err := r.waves(ctx, left); err != nil {
 			return err
 		}
-		if r.recorded(own) != nil {
-			if err := r.publish(ctx, own); err != nil {
-				return err
-			}
+		if err := r.summarise(ctx); err != nil || r.recorded(own) == nil {
+			return err
 		}
-		return r.summarise(ctx)
+		return r.publish(ctx, own)
 	})
 	if err == nil {
 		outcome.Findings, err = r.findings(ctx, own)
@@ -68,7 +69,7 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 func recipeOf(st spec.Study, sel Selection, o Options) manifest.Recipe {
 	recipe := manifest.Recipe{Command: "run", Seed: o.Seed, Shards: o.Shards, Study: true}
 	if first := st.Sweeps[0]; first.Name == "" {
-		recipe.Spec, recipe.Study = &first.Spec, len(sel.Ratios) > 0 || sel.Seeds > 0
+		recipe.Spec, recipe.Study = &first.Spec, len(sel.Ratios)+len(first.Ratios)+len(first.Values) > 0 || max(sel.Seeds, first.Seeds) > 0
 		return recipe
 	}
 	// What a selection can change is no part of the recipe.

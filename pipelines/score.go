@@ -45,9 +45,8 @@ func Score(ctx context.Context, sub Submission, o Options) (Outcome, error) {
 	if ctx, err = r.resume(ctx); err != nil {
 		return Outcome{}, err
 	}
-	scratch := r.folder.Submitted()
-	job := transforms.Submission{Keys: c.files.Keys, Experiment: c.experiment, Values: scratch + "/values", Out: scratch + "/scores"}
-	if err := store.RemoveAll(ctx, string(scratch)); err != nil {
+	job := transforms.Submission{Keys: c.files.Keys, Experiment: c.experiment}
+	if err := r.folder.Tidy(ctx); err != nil { // of any submission that was interrupted
 		return Outcome{}, err
 	}
 	if c.Digest, err = readSubmission(ctx, sub.Path, job); err == nil {
@@ -109,7 +108,7 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 	parts := c.experiment.All()
 	err := r.do(ctx, "scoring", job{
 		build: func(s beam.Scope) { transforms.ScoreSubmission(s, sub, r.spread(s, parts)) },
-		files: partsOf(parts, sub.Out.Part),
+		files: partsOf(parts, sub.Scores),
 	})
 	if err != nil {
 		return err
@@ -118,7 +117,7 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 		return err
 	}
 	for part := range parts.To {
-		scores, err := store.Read(ctx, sub.Out.Part(part))
+		scores, err := store.Read(ctx, sub.Scores(part))
 		if err == nil {
 			err = store.WriteBytes(ctx, r.folder.Scores().PartOf(c.ID, part), scores)
 		}

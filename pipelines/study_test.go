@@ -10,8 +10,10 @@ import (
 	"strings"
 	"testing"
 
+	"condp/numerics/systems"
 	"condp/pipelines"
 	"condp/schemas/fault"
+	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 	"condp/transforms"
@@ -96,6 +98,89 @@ func TestAFailedCellStopsNoOther(t *testing.T) {
 	inductive(t, study(t, smallSpec(t), both, o), "gru", o.Seed)
 }
 
+func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
+	s, both := smallSpec(t), pipelines.Selection{Models: []string{"condp", "gru"}}
+	s.Discovery.Methods, s.Discovery.Effort = []string{spec.STLSQ, spec.Refit}, 0.05
+	o, clean := options(t, "direct"), options(t, "direct")
+	run := transforms.Folder(clean.Out)
+	study(t, s, both, clean)
+	check(t, table.Write(t.Context(), run.Candidates().PartOf("condp", 0), []table.Candidate{{Terms: "linear"}}))
+	check(t, run.Candidates().Commit(t.Context()))
+	_, err := pipelines.Report(t.Context(), clean.Out, "")
+	check(t, err)
+	check(t, os.CopyFS(o.Out, os.DirFS(clean.Out)))
+
+	// One cell is stopped after its discovery, and the other between its checkpoint and its history.
+	for i, stopped := range both.Models {
+		m, err := manifest.Read(t.Context(), o.Out)
+		check(t, err)
+		m.State, m.Cells[i].Done = manifest.Running, false
+		check(t, m.Write(t.Context(), o.Out))
+		if stopped == "gru" {
+			check(t, os.Remove(transforms.Folder(o.Out).Training().PartOf(stopped, 0)))
+		}
+		study(t, s, pipelines.Selection{Models: both.Models[1-i:][:1]}, o)
+		study(t, s, both, o)
+		sameRuns(t, clean.Out, o.Out, "manifest.json")
+	}
+}
+
+func TestEveryNameOfACellIsThatOfAPart(t *testing.T) {
+	for _, name := range pipelines.Models() {
+		for _, system := range append(systems.Names(), "own.v2") {
+			if part := filepath.Base(table.Table("mse").PartOf(name+"-"+system+"-0a", 0)); !table.Owns(part) {
+				t.Errorf("no table would list %s", part)
+			}
+		}
+	}
+}
+
+func TestSpecsThatAreBuiltInGoAreChecked(t *testing.T) {
+	changed := func(change func(*spec.Spec)) spec.Spec {
+		s := smallSpec(t)
+		change(&s)
+		return s
+	}
+	o := options(t, "direct")
+	run := func(st spec.Study) error {
+		_, err := pipelines.Run(t.Context(), st, pipelines.Selection{}, o)
+		return err
+	}
+	_, simulateErr := pipelines.Simulate(t.Context(), changed(func(s *spec.Spec) { s.Mask = spec.Mask{} }), o)
+	_, fitErr := pipelines.Fit(t.Context(), pipelines.Data{}, spec.Model{Name: "condp", Rate: math.NaN()}, o)
+	_, emptyErr := pipelines.Fit(t.Context(), pipelines.Data{}, spec.Default().Model, o)
+	for want, err := range map[string]error{
+		"mask.train_ratio is 0": simulateErr,
+		"model.rate is NaN":     fitErr,
+		"file":                  emptyErr,
+		"no sweep":              run(spec.Study{}),
+		`sweep 1 is named ""`:   run(spec.Study{Sweeps: []spec.Sweep{{Spec: smallSpec(t)}, {Spec: smallSpec(t)}}}),
+		"sampling.points is 0":  run(spec.Alone(changed(func(s *spec.Spec) { s.Sampling.Points = 0 }))),
+		"discovery.starts is 0": run(spec.Alone(changed(func(s *spec.Spec) { s.Discovery.Starts = 0 }))),
+	} {
+		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if _, err := os.Stat(o.Out); err == nil {
+		t.Error("a mistake made a folder")
+	}
+}
+
+func TestALoneSweepKeepsItsRatiosApart(t *testing.T) {
+	s, o := smallSpec(t), options(t, "direct")
+	s.Model.Name, s.Discovery.Effort = "oracle", 0.01
+	outcome, err := pipelines.Run(t.Context(), spec.Study{Sweeps: []spec.Sweep{{Spec: s, Ratios: []float64{0.5, 1}}}}, pipelines.Selection{}, o)
+	if check(t, err); len(outcome.Summary) != 4 {
+		t.Fatalf("two ratios and two tasks give %d rows", len(outcome.Summary))
+	}
+	o.Cell = outcome.Summary[0].ID
+	outcome, err = pipelines.Discover(t.Context(), nil, o)
+	if check(t, err); len(outcome.Findings.Methods) != len(spec.Methods()) {
+		t.Errorf("with no change to the settings, the findings are %+v", outcome.Findings.Methods)
+	}
+}
+
 func TestContextsTuneOnlyTheModelsThatCannotReadThem(t *testing.T) {
 	o, s := options(t, "direct"), smallSpec(t)
 	study(t, s, pipelines.Selection{Models: []string{"condp", "coda", "leads"}}, o)
@@ -178,5 +263,22 @@ func TestScoreMatchesRoundedTimesAndCountsWhatIsMissing(t *testing.T) {
 	}
 	if _, err := score("new-000;test-0;0;1;1"); err == nil || !strings.Contains(err.Error(), "--overwrite") {
 		t.Errorf("other forecasts under the same name gave %v", err)
+	}
+}
+
+func TestAFieldsWorstEnvironmentIsShown(t *testing.T) {
+	// Each new environment fills a part, and the last diffuses far faster than any in the training.
+	s, err := pipelines.LoadSpec(t.Context(), "heat", []string{
+		"training.environments=1", "training.trajectories=1", "training.test_trajectories=1", "training.parameters.kappa=[0.002, 0.002]",
+		"new.environments=2", "new.trajectories=1", "new.test_trajectories=16", "new.levels=2", "new.parameters.kappa=[0.002, 0.05]",
+		"sampling.points=2", "sampling.half=0.2", "model.effort=0.01",
+	})
+	check(t, err)
+	o := options(t, "prism")
+	_, err = pipelines.Run(t.Context(), spec.Study{Sweeps: []spec.Sweep{{Spec: s}}}, pipelines.Selection{}, o)
+	check(t, err)
+	figure, err := os.ReadFile(filepath.Join(o.Out, "figures", "forecasts-2.svg"))
+	if check(t, err); !bytes.Contains(figure, []byte("worse: env new-001")) || !bytes.Contains(figure, []byte("error at time")) {
+		t.Error("the second figure is not the error of new-001")
 	}
 }

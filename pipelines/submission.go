@@ -19,7 +19,7 @@ import (
 // A walk passes on a file's rows.
 type walk = func(context.Context, func(input.Row) error) error
 
-// readSubmission writes a file of forecasts as sub.Values, and returns its digest.
+// readSubmission enters a file of forecasts in sub, and returns its digest.
 func readSubmission(ctx context.Context, path string, sub transforms.Submission) (digest string, err error) {
 	if err := store.Check(path); err != nil {
 		return "", err
@@ -48,7 +48,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 		if part < 0 {
 			return nil
 		}
-		return sub.Layout().Write(ctx, sub.Values.Part(part), held)
+		return sub.Enter(ctx, part, held)
 	}
 	for env, err := range rows.Environments(ctx) {
 		if err != nil {

@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/spec"
 	"condp/schemas/table"
 	"condp/transforms"
@@ -13,6 +15,16 @@ import (
 // summarise writes the summary table from the cells' own results, and deletes
 // what the unfinished ones have left.
 func (r *run) summarise(ctx context.Context) error {
+	if err := r.discardUnfinished(ctx); err != nil {
+		return err
+	}
+	parts := ledger{}
+	for _, t := range []table.Table{r.folder.Scores(), r.folder.Training(), r.folder.Coefficients()} {
+		var err error
+		if parts[t], err = t.ByWriter(ctx); err != nil {
+			return err
+		}
+	}
 	var rows []table.Summary
 	for _, planned := range r.manifest.Cells {
 		c, err := r.simulatedCell(planned)
@@ -21,17 +33,14 @@ func (r *run) summarise(ctx context.Context) error {
 		}
 		results := []table.Summary{{Cell: c.files.Keys, Error: new(cmp.Or(c.Error, "it was interrupted"))}}
 		if c.Done {
-			results, err = r.results(ctx, c)
-		} else {
-			err = c.files.Discard(ctx)
-		}
-		if err != nil {
-			return err
+			if results, err = r.results(ctx, c, parts); err != nil {
+				return err
+			}
 		}
 		for _, place := range c.Places {
 			for _, row := range results {
-				row.Sweep, row.Vary, row.Value = orNull(place.Sweep), orNull(place.Vary), place.Value
-				row.Dataset, row.Checkpoint = orNull(c.Dataset), orNull(c.Checkpoint)
+				row.Sweep, row.Vary, row.Value = lo.EmptyableToPtr(place.Sweep), lo.EmptyableToPtr(place.Vary), place.Value
+				row.Dataset, row.Checkpoint = lo.EmptyableToPtr(c.Dataset), lo.EmptyableToPtr(c.Checkpoint)
 				rows = append(rows, row)
 			}
 		}
@@ -39,8 +48,30 @@ func (r *run) summarise(ctx context.Context) error {
 	return table.Write(ctx, r.folder.Summary().Part(0), rows)
 }
 
+// A ledger holds the parts of some tables, by writer. It spares each cell of a study a listing of all the others' parts.
+type ledger map[table.Table]map[string][]string
+
+// eachIn is like [table.Each], for a table in l.
+func eachIn[T any](ctx context.Context, l ledger, t table.Table, visit func(T), writers ...string) error {
+	var paths []string
+	for _, writer := range writers {
+		paths = append(paths, l[t][writer]...)
+	}
+	slices.Sort(paths)
+	for _, path := range paths {
+		rows, err := table.Read[T](ctx, path)
+		if err != nil {
+			return err
+		}
+		for _, row := range rows {
+			visit(row)
+		}
+	}
+	return nil
+}
+
 // results returns a row for each task, and for each name that the cell is scored under.
-func (r *run) results(ctx context.Context, c cell) (rows []table.Summary, err error) {
+func (r *run) results(ctx context.Context, c cell, parts ledger) (rows []table.Summary, err error) {
 	var sums []transforms.ErrorSums
 	addScore := func(score table.Score) {
 		i := slices.IndexFunc(rows, func(row table.Summary) bool { return row.Model == score.Model && *row.Task == score.Task })
@@ -57,9 +88,9 @@ func (r *run) results(ctx context.Context, c cell) (rows []table.Summary, err er
 		}
 	}
 	err = cmp.Or(
-		table.Each(ctx, r.folder.Scores(), addScore, c.files.Writers()...),
-		table.Each(ctx, r.folder.Training(), func(row table.Round) { seconds = plus(seconds, &row.Seconds) }, c.Checkpoint),
-		table.Each(ctx, r.folder.Coefficients(), addError, c.ID),
+		eachIn(ctx, parts, r.folder.Scores(), addScore, c.files.Writers()...),
+		eachIn(ctx, parts, r.folder.Training(), func(row table.Round) { seconds = plus(seconds, &row.Seconds) }, c.Checkpoint),
+		eachIn(ctx, parts, r.folder.Coefficients(), addError, c.ID),
 	)
 	for i := range rows {
 		row := &rows[i]
@@ -77,11 +108,4 @@ func plus(a, b *float64) *float64 {
 		return cmp.Or(a, b)
 	}
 	return new(*a + *b)
-}
-
-func orNull(text string) *string {
-	if text == "" {
-		return nil
-	}
-	return &text
 }

@@ -87,7 +87,7 @@ func (d driver) rounds(ctx context.Context, step string, trainings []transforms.
 				return err
 			}
 		}
-		d.report(step, statuses)
+		d.advance(step, statuses)
 		return nil
 	}
 	if err := watch(); err != nil {
@@ -120,7 +120,7 @@ func (d driver) rounds(ctx context.Context, step string, trainings []transforms.
 	}
 }
 
-func (d driver) report(step string, statuses []transforms.Status) {
+func (d driver) advance(step string, statuses []transforms.Status) {
 	fraction, done := 0.0, 0
 	for _, s := range statuses {
 		if fraction += s.Fraction / float64(len(statuses)); s.Done {

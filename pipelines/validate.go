@@ -41,7 +41,7 @@ func (t Trial) check() error {
 	case t.Given != nil && t.GivenUntil != "":
 		return fault.Inputf("--given and --given-until both say what to show\nLeave out one.")
 	}
-	return checkQuestion(Question{Level: t.Level, Codes: transforms.New})
+	return Question{Level: t.Level, Codes: transforms.New}.check()
 }
 
 // Validate trains a model for each fold of the environments, on the others, and

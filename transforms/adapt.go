@@ -54,7 +54,7 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	}
 	evidence := make([]model.Evidence, len(envs))
 	for i, env := range envs {
-		evidence[i] = model.Evidence{Trajectories: Measured(slices.Concat(env, contexts[i])), Covariates: env[0].Covariates}
+		evidence[i] = model.Evidence{Trajectories: measuredOnly(slices.Concat(env, contexts[i])), Covariates: env[0].Covariates}
 	}
 	adapted, err := m.adapt(ctx, evidence)
 	if err != nil {
@@ -70,7 +70,7 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 		for _, t := range evidence[i].Trajectories {
 			code.Evidence = append(code.Evidence, fingerprint(t))
 		}
-		for _, t := range Measured(envs[i]) {
+		for _, t := range measuredOnly(envs[i]) {
 			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
 		}
 		estimates = appendEstimates(estimates, keys, code.Env, tuned.Estimates)

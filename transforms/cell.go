@@ -30,31 +30,34 @@ type Cell struct {
 // Codes returns the paths of the cell's parts of the codes table.
 func (c Cell) Codes() func(part int) string { return c.Run.Codes().PartsOf(c.Keys.ID) }
 
-// Coefficients returns the paths of the cell's parts of the coefficients table.
-func (c Cell) Coefficients() func(part int) string { return c.Run.Coefficients().PartsOf(c.Keys.ID) }
+func (c Cell) coefficients(part int) string { return c.Run.Coefficients().PartOf(c.Keys.ID, part) }
 
 // Writers returns the names that the cell's parts start with.
 func (c Cell) Writers() []string {
 	return []string{c.Keys.ID, c.Keys.ID + Untuned, c.Keys.ID + tests, c.Keys.ID + Refitted}
 }
 
-// Discard deletes what the cell has written since its training, so that no
-// average covers only some of its environments.
-func (c Cell) Discard(ctx context.Context) error {
-	var err error
-	for _, t := range c.Run.Results() {
-		if t == c.Run.Training() || t == c.Run.Rates() {
-			continue
+// Discard deletes what some cells have written since their training, so that no
+// average covers only some of their environments.
+func (f Folder) Discard(ctx context.Context, cells ...Cell) (err error) {
+	var writers []string
+	for _, c := range cells {
+		writers = append(writers, c.Writers()...)
+	}
+	for _, t := range f.Results() {
+		if t != f.Training() && t != f.Rates() && t != f.Candidates() {
+			err = errors.Join(err, removeParts(ctx, t, writers...))
 		}
-		err = errors.Join(err, removeParts(ctx, t, c.Writers()...))
 	}
 	return err
 }
 
 func removeParts(ctx context.Context, t table.Table, writers ...string) error {
-	paths, err := t.WrittenBy(ctx, writers...)
-	for _, path := range paths {
-		err = errors.Join(err, store.Remove(ctx, path))
+	parts, err := t.ByWriter(ctx)
+	for _, writer := range writers {
+		for _, path := range parts[writer] {
+			err = errors.Join(err, store.Remove(ctx, path))
+		}
 	}
 	return err
 }

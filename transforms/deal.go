@@ -41,7 +41,7 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
 		}
 		hands, index := make([][]model.Window, t.Shards), c.First[part]
 		for _, env := range envs {
-			if env = Measured(env); len(env) == 0 {
+			if env = measuredOnly(env); len(env) == 0 {
 				continue
 			}
 			for shard, windows := range train.Deal(b.model, env, index, c.Summary, t.Shards, t.Seed) {

@@ -82,7 +82,7 @@ func (d Discovery) Choice() string { return d.scratch("choice.gob") }
 // Explained returns the path of the last file that [Explain] writes for a part.
 func (d Discovery) Explained(part int) string {
 	if !d.Judged() {
-		return d.Cell.Coefficients()(part)
+		return d.Cell.coefficients(part)
 	}
 	return d.scratch(fmt.Sprintf("explained-%05d.gob", part))
 }
@@ -106,17 +106,12 @@ func (d Discovery) Equations(ctx context.Context) (string, error) {
 	return c.Refit.Text, nil
 }
 
-// Tables returns those to which a discovery writes.
-func (d Discovery) Tables() []table.Table {
-	f := d.Cell.Run
-	return []table.Table{f.Coefficients(), f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Scores(), f.Forecasts()}
-}
-
 // Discard deletes the results of any earlier discovery of the cell.
 func (d Discovery) Discard(ctx context.Context) (err error) {
-	for _, t := range d.Tables() {
+	f := d.Cell.Run
+	for _, t := range []table.Table{f.Coefficients(), f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Scores(), f.Forecasts()} {
 		writer := d.Cell.Keys.ID
-		if t == d.Cell.Run.Scores() || t == d.Cell.Run.Forecasts() {
+		if t == f.Scores() || t == f.Forecasts() {
 			writer += Refitted
 		}
 		err = errors.Join(err, t.Reopen(ctx), removeParts(ctx, t, writer))

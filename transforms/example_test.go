@@ -9,15 +9,21 @@ import (
 )
 
 func ExampleExperiment() {
-	e, err := transforms.NewExperiment(transforms.Dataset{Run: "runs/lv"}, spec.Spec{
-		System:   "lv",
-		Training: spec.Group{Environments: 16, Trajectories: 10, TestTrajectories: 100},
-		New:      spec.Group{Environments: 100, Trajectories: 2, TestTrajectories: 100},
-		Sampling: spec.Sampling{Points: 30, Half: 10},
-	}, 1)
+	s := spec.Default()
+	s.System = "lv"
+	s.Training = spec.Group{Environments: 16, Trajectories: 10, TestTrajectories: 100}
+	s.New = spec.Group{Environments: 100, Trajectories: 2, TestTrajectories: 100}
+	s.Sampling.Points, s.Sampling.Half = 30, 10
+	e, err := transforms.NewExperiment(transforms.Dataset{Run: "runs/lv"}, s, 1)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(e.Layout.Channels, e.Training(), e.New())
-	// Output: [x y] {0 2} {2 12}
+
+	s.Mask.TrainRatio = 0
+	_, err = transforms.NewExperiment(transforms.Dataset{Run: "runs/lv"}, s, 1)
+	fmt.Println(err)
+	// Output:
+	// [x y] {0 2} {2 12}
+	// mask.train_ratio is 0, but must be above 0 and at most 1
 }

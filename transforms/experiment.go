@@ -30,8 +30,11 @@ type Experiment struct {
 	Layout  dataset.Layout
 }
 
-// NewExperiment checks a spec against its system.
+// NewExperiment checks a spec's dataset, on its own and against its system.
 func NewExperiment(d Dataset, s spec.Spec, seed uint64) (Experiment, error) {
+	if err := s.CheckDataset(); err != nil {
+		return Experiment{}, err
+	}
 	system, err := SystemOf(s)
 	if err != nil {
 		return Experiment{}, fault.Input(err)

@@ -212,7 +212,7 @@ func (e *explanation) writeCoefficients(ctx context.Context) error {
 			}
 		}
 	}
-	return table.Write(ctx, e.Cell.Coefficients()(e.part), rows)
+	return table.Write(ctx, e.Cell.coefficients(e.part), rows)
 }
 
 // byState returns an equation for each channel, and for each other state that has a term.

@@ -58,6 +58,9 @@ func (f Folder) Equations() (text, latex string) {
 // Measurements returns the data of a fit or an adaptation, sorted by environment.
 func (f Folder) Measurements() table.Table { return f.table("measurements") }
 
+// Hindcasts returns the table of forecasts of a sample of the run's own data.
+func (f Folder) Hindcasts() table.Table { return f.table("hindcasts") }
+
 // Summary returns the table of each cell's results.
 func (f Folder) Summary() table.Table { return f.table("summary") }
 
@@ -81,7 +84,7 @@ func (f Folder) Results() []table.Table {
 	return []table.Table{
 		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(), f.Candidates(),
 		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(), f.Validation(),
-		f.Verdicts(), f.Constants(), f.Front(), f.Trends(),
+		f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Hindcasts(),
 	}
 }
 
@@ -90,28 +93,16 @@ func (f Folder) Checkpoint(name string) string {
 	return f.path("checkpoints", name+checkpoint.Extension)
 }
 
-// Scratch returns the folder of all that a finished run does not need.
-func (f Folder) Scratch() string { return f.path("_scratch") }
-
+// scratch returns a place for what a finished run does not need.
 func (f Folder) scratch(names ...string) table.Table {
-	return table.Table(store.Join(f.Scratch(), names...))
+	return f.table(append([]string{"_scratch"}, names...)...)
 }
 
-// Buckets returns data that are only to be forecast, sorted by environment.
-func (f Folder) Buckets() table.Table { return f.scratch("buckets") }
-
-// Submitted returns the folder in which another tool's forecasts are scored.
-func (f Folder) Submitted() table.Table { return f.scratch("_submitted") }
-
-// Answers returns the forecasts of the user's data, a trajectory a row.
-func (f Folder) Answers() table.Table { return f.scratch("answers") }
-
-// Clear deletes what condp writes in f, but for the manifest. Other files stay.
+// Clear deletes the tables and the checkpoints in f. Other files stay.
 func (f Folder) Clear(ctx context.Context) error {
-	text, latex := f.Equations()
-	return errors.Join(store.Remove(ctx, text), store.Remove(ctx, latex), f.sweep(ctx, func(name string) bool {
+	return f.sweep(ctx, func(name string) bool {
 		return store.IsTemporary(name) || table.Owns(name) || strings.HasSuffix(name, checkpoint.Extension)
-	}))
+	})
 }
 
 // Tidy deletes the scratch folder, and the files that a killed process was writing.
@@ -130,5 +121,5 @@ func (f Folder) sweep(ctx context.Context, matches func(name string) bool) error
 			err = errors.Join(err, store.Remove(ctx, f.path(name)))
 		}
 	}
-	return errors.Join(err, store.RemoveAll(ctx, f.Scratch()))
+	return errors.Join(err, store.RemoveAll(ctx, string(f.scratch())))
 }

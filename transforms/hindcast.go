@@ -24,9 +24,6 @@ const (
 	mostFields     = 4
 )
 
-// Hindcasts returns the table of forecasts of a sample of the run's own data.
-func (f Folder) Hindcasts() table.Table { return f.table("hindcasts") }
-
 // A Hindcasting says whose data a cell is to forecast again.
 type Hindcasting struct {
 	Cell   Cell

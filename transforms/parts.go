@@ -5,6 +5,10 @@
 // writes parts of the same numbers, and passes the batch on. A part that exists
 // is not made again, which is how a job resumes.
 //
+// A stage's description has a method that names the last file that the stage writes
+// for a part, such as [Scoring.Scores]. That file shows that the part is done. Where
+// it is no part of a run's table, its place and its content may change in any version.
+//
 // DoFns are registered with beam.RegisterDoFn. The generic register.DoFn functions
 // would save a microsecond an element, and make this package ten times slower to compile.
 package transforms

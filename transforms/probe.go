@@ -50,7 +50,7 @@ func (d Discovery) subjects(ctx context.Context, part int) ([]subject, error) {
 		if !ok {
 			return nil, store.Damaged(d.Cell.Codes()(part), fmt.Errorf("it has no code for %s", name))
 		}
-		s := subject{Environment: discovery.Environment{Name: name, Trajectories: Measured(env)}, code: belief(code)}
+		s := subject{Environment: discovery.Environment{Name: name, Trajectories: measuredOnly(env)}, code: belief(code)}
 		queries := tests[name]
 		if queries == nil {
 			queries = d.ownProbes(s)

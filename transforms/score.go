@@ -8,6 +8,7 @@ import (
 
 	"condp/model"
 	"condp/model/catalog"
+	"condp/schemas/dataset"
 	"condp/schemas/export"
 	"condp/schemas/store"
 	"condp/schemas/table"
@@ -62,24 +63,39 @@ func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) error {
 	return parts.eachWithModel(ctx, s.scored().Trained, s.Scores, s.score)
 }
 
-func (s Scoring) score(ctx context.Context, m *trained, part int) error {
+// Forecasts returns the path of a part of the forecasts. Of a field, [Score] writes only a few.
+func (s Scoring) Forecasts(part int) string {
+	_, writer := s.keys()
+	return s.Cell.Run.Forecasts().PartOf(writer, part)
+}
+
+// queries returns a part's targets, and a query for each.
+func (s Scoring) queries(ctx context.Context, part int) ([]model.Query, []dataset.Target, error) {
 	queries, err := s.scored().testQueries(ctx, s.Experiment, part)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	path := s.Experiment.Dataset.Parquet(Targets).Part(part)
 	targets, err := s.Experiment.Layout.ReadTargets(ctx, path)
 	if err != nil {
-		return err
+		return nil, nil, err
 	}
 	if len(targets) != len(queries) {
-		return store.Damaged(path, fmt.Errorf("it has %d trajectories for %d tests", len(targets), len(queries)))
+		return nil, nil, store.Damaged(path, fmt.Errorf("it has %d trajectories for %d tests", len(targets), len(queries)))
 	}
 	for i, target := range targets {
 		queries[i].Times = target.Times
 		if s.Untuned {
 			queries[i].Code, queries[i].Tuned = nil, false
 		}
+	}
+	return queries, targets, nil
+}
+
+func (s Scoring) score(ctx context.Context, m *trained, part int) error {
+	queries, targets, err := s.queries(ctx, part)
+	if err != nil {
+		return err
 	}
 	answers, err := m.forecast(ctx, queries)
 	if err != nil {
@@ -141,8 +157,8 @@ func (s Scoring) writeForecasts(ctx context.Context, part int, forecasts []expor
 		return nil
 	}
 	layout := s.Experiment.Layout
-	keys, writer := s.keys()
-	return table.Stream(ctx, s.Cell.Run.Forecasts().PartOf(writer, part), func(yield func(table.Forecast) bool) {
+	keys, _ := s.keys()
+	return table.Stream(ctx, s.Forecasts(part), func(yield func(table.Forecast) bool) {
 		for _, forecast := range forecasts {
 			for row := range export.Rows(forecast, layout.Channels, layout.Grid) {
 				if !yield(table.Forecast{Cell: keys, Row: row}) {

@@ -25,15 +25,24 @@ const timeTolerance = 1e-3
 type Submission struct {
 	Keys       table.Cell
 	Experiment Experiment
-	// Values has a part for each of the experiment's that was forecast. Each of its
-	// points holds one value's place in the state, its mean, and its sd or NaN.
-	Values table.Table
-	Out    table.Table // of table.Score
 }
 
-// Layout returns that of s.Values.
-func (Submission) Layout() dataset.Layout {
-	return dataset.Layout{Channels: []string{"place", "mean", "sd"}}
+// submitted is the layout in which a submission waits to be scored.
+var submitted = dataset.Layout{Channels: []string{"place", "mean", "sd"}}
+
+// Enter stores the forecasts of one of the experiment's parts. Each point of a
+// trajectory holds one value's place in the state, its mean, and its sd or NaN.
+func (s Submission) Enter(ctx context.Context, part int, forecasts []dataset.Trajectory) error {
+	return submitted.Write(ctx, s.entered(part), forecasts)
+}
+
+func (s Submission) entered(part int) string {
+	return s.Experiment.Dataset.Run.scratch("_submitted", "values").Part(part)
+}
+
+// Scores returns the path of the part of table.Score that [ScoreSubmission] writes, apart from the run's own.
+func (s Submission) Scores(part int) string {
+	return s.Experiment.Dataset.Run.scratch("_submitted", "scores").Part(part)
 }
 
 // ScoreSubmission takes a PCollection<Batch> of the experiment's parts, and scores
@@ -55,10 +64,10 @@ func (s Submission) score(ctx context.Context, part int) error {
 		return err
 	}
 	var given []dataset.Trajectory
-	if exists, err := store.Exists(ctx, s.Values.Part(part)); err != nil {
+	if exists, err := store.Exists(ctx, s.entered(part)); err != nil {
 		return err
 	} else if exists {
-		if given, err = s.Layout().Read(ctx, s.Values.Part(part)); err != nil {
+		if given, err = submitted.Read(ctx, s.entered(part)); err != nil {
 			return err
 		}
 	}
@@ -79,7 +88,7 @@ func (s Submission) score(ctx context.Context, part int) error {
 			return fault.Inputf("environment %s has no test trajectory %q\nUse the names in %s.", t.Env, t.Name, e.Dataset.Parquet(Test))
 		}
 	}
-	return table.Write(ctx, s.Out.Part(part), scoreAll(s.Keys, targets, func(i int) export.Forecast { return forecasts[i] }))
+	return table.Write(ctx, s.Scores(part), scoreAll(s.Keys, targets, func(i int) export.Forecast { return forecasts[i] }))
 }
 
 // align gives each target value the forecast that is nearest in time, if one is near enough.

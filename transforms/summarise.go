@@ -43,7 +43,7 @@ func (f *summariseFn) ProcessElement(ctx context.Context, parts Batch, emit func
 	err := parts.each(ctx, func(ctx context.Context, part int) error {
 		envs, err := f.Data.read(ctx, part)
 		for _, env := range envs {
-			if env = Measured(env); len(env) > 0 {
+			if env = measuredOnly(env); len(env) > 0 {
 				summaries[part-parts.Span.From].Merge(model.Summarise(Shape(f.Data.Layout), env))
 			}
 		}
@@ -88,9 +88,9 @@ func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte)
 	return fault.Seal(store.WriteJSON(f.Claim.Guard(ctx), f.Path, c))
 }
 
-// Measured returns the trajectories without the times at which nothing was
+// measuredOnly returns the trajectories without the times at which nothing was
 // measured, and without those that this leaves empty.
-func Measured(env []model.Trajectory) []model.Trajectory {
+func measuredOnly(env []model.Trajectory) []model.Trajectory {
 	var kept []model.Trajectory
 	for _, t := range env {
 		if t = t.Measured(); len(t.Times) > 0 {

@@ -153,27 +153,3 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	}
 	return state.Progress, e.save(ctx, t.state(state.Round), state.Progress, state.Arrays)
 }
-
-// WriteHistory gathers the logs of a finished training into its part of the training table,
-// after entering any candidates in theirs.
-func (t Training) WriteHistory(ctx context.Context) error {
-	progress, err := t.Outcome(ctx)
-	if err != nil {
-		return err
-	}
-	if err := t.writeCandidates(ctx); err != nil {
-		return err
-	}
-	var rows []table.Round
-	for round := 1; round <= progress.Round; round++ {
-		var log roundLog
-		if err := store.ReadJSON(ctx, t.log(round), &log); err != nil {
-			return err
-		}
-		for _, row := range log.Rows {
-			row.Cell = t.Cell
-			rows = append(rows, row)
-		}
-	}
-	return table.Write(ctx, t.Run.Training().PartOf(t.Cell.ID, 0), rows)
-}

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"condp/model"
+	"condp/model/train"
 	"condp/schemas/checkpoint"
 	"condp/schemas/store"
 	"condp/transforms/internal/draws"
@@ -22,6 +23,7 @@ const weightsArray = "weights"
 // A trained model answers in batches, on all cores.
 type trained struct {
 	predictors *pool.Lender[model.Predictor]
+	rounds     int           // that the training took
 	batch      int           // trajectories in one call
 	summary    model.Summary // of the training data
 	spreads    []float64     // of each channel in the training data
@@ -49,7 +51,8 @@ func MisfitOf(ctx context.Context, path string) (misfit model.Misfit, err error)
 func loadTrained(ctx context.Context, path string) (*trained, error) {
 	var b blueprint
 	var blocks []model.Block
-	arrays, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &b.settings, Summary: &b.summary, Blocks: &blocks})
+	var progress train.Progress
+	arrays, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &b.settings, Summary: &b.summary, Blocks: &blocks, Progress: &progress})
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +73,7 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 		spreads = append(spreads, cmp.Or(moments.SD(), math.Abs(moments.Mean), 1))
 	}
 	return &trained{
+		rounds:     progress.Round,
 		summary:    b.summary,
 		spreads:    spreads,
 		predictors: pool.NewLender(func() model.Predictor { return b.model.Predictor(weights) }),

@@ -35,6 +35,8 @@ type Traits struct {
 	Contexts bool
 	// Untuned is true of a model that is scored without its codes too.
 	Untuned bool
+	// Sizes is true of a model whose predictor may be a [model.Sizer].
+	Sizes bool
 	// Truth is true of the one model that may know the equations.
 	Truth bool
 	// Driven is true of a model that uses doses, inputs and covariates. Any other is refused them.
@@ -67,7 +69,7 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: networkRates, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: polynomialRates, Contexts: true}},
 
-	"condp":       {condp.New, Traits{Untuned: true, Driven: true, Equations: true, Snapshots: true}},
+	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Driven: true, Equations: true, Snapshots: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: variantRates, Untuned: true}},
 	"ndp":         {condp.NewNDP, Traits{Rates: variantRates}},
 	"np":          {condp.NewNP, Traits{Rates: variantRates}},

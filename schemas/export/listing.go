@@ -3,6 +3,7 @@ package export
 import (
 	"encoding/csv"
 	"io"
+	"iter"
 
 	"condp/schemas/input"
 )
@@ -16,16 +17,30 @@ type Entry struct {
 	Point      int // its place on the grid, or -1 if it has none
 }
 
-// A Listing writes entries as CSV.
-type Listing struct {
+type listing struct {
 	csv     csvEncoder
 	mapping input.Mapping
 }
 
-// NewListing starts a listing of data that were read with the resolved mapping m.
-func NewListing(w io.Writer, m input.Mapping) (*Listing, error) {
-	l := &Listing{csvEncoder{writer: csv.NewWriter(w)}, m}
-	header := []string{"env", "traj", "time"}
+// WriteEntries writes as CSV the values of data that were read with the resolved mapping m.
+func WriteEntries(w io.Writer, m input.Mapping, entries iter.Seq2[Entry, error]) error {
+	l := &listing{csvEncoder{writer: csv.NewWriter(w)}, m}
+	if err := l.writeHeader(); err != nil {
+		return err
+	}
+	for entry, err := range entries {
+		if err == nil {
+			err = l.write(entry)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return l.csv.finish()
+}
+
+func (l *listing) writeHeader() error {
+	m, header := l.mapping, []string{"env", "traj", "time"}
 	if m.Calendar.Origin != nil {
 		header = append(header, "timestamp")
 	}
@@ -35,11 +50,10 @@ func NewListing(w io.Writer, m input.Mapping) (*Listing, error) {
 	if m.Grid.IsField() {
 		header = append(header, "ix", "iy")
 	}
-	return l, l.csv.writer.Write(header)
+	return l.csv.writer.Write(header)
 }
 
-// Write adds a row.
-func (l *Listing) Write(entry Entry) error {
+func (l *listing) write(entry Entry) error {
 	e, grid := &l.csv, l.mapping.Grid
 	e.record = e.record[:0]
 	e.text(entry.Env)
@@ -59,6 +73,3 @@ func (l *Listing) Write(entry Entry) error {
 	}
 	return e.writer.Write(e.record)
 }
-
-// Flush ends the listing.
-func (l *Listing) Flush() error { return l.csv.finish() }

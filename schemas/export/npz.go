@@ -13,9 +13,9 @@ import (
 	"condp/schemas/input"
 )
 
-// MaxArrayBytes bounds X in an .npz file, padding included. The means are held
+// maxArrayBytes bounds X in an .npz file, padding included. The means are held
 // until the file is closed, as only then is its shape known.
-const MaxArrayBytes = 1 << 30
+const maxArrayBytes = 1 << 30
 
 // means is the forecast of a trajectory, flattened time, value.
 type means struct{ times, values []float64 }
@@ -70,11 +70,11 @@ func (e *npzEncoder) write(f Forecast) error {
 }
 
 func (e *npzEncoder) checkSize(envs, trajs, times int) error {
-	if 8*float64(envs)*float64(trajs)*float64(times)*float64(e.width()) <= MaxArrayBytes {
+	if 8*float64(envs)*float64(trajs)*float64(times)*float64(e.width()) <= maxArrayBytes {
 		return nil
 	}
 	return &input.Error{
-		Problem: fmt.Sprintf("X would be at least %d × %d × %d × %d, which is over the limit of %d MiB", envs, trajs, times, e.width(), MaxArrayBytes>>20),
+		Problem: fmt.Sprintf("X would be at least %d × %d × %d × %d, which is over the limit of %d MiB", envs, trajs, times, e.width(), maxArrayBytes>>20),
 		Advice:  "End --out in .parquet, which has no limit and no padding.",
 	}
 }

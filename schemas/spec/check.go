@@ -8,6 +8,8 @@ import (
 	"math"
 	"reflect"
 	"slices"
+
+	"condp/schemas/fault"
 )
 
 // Upper bounds lie far beyond any sensible experiment. They catch a slip of the
@@ -19,7 +21,15 @@ const (
 	maxMagnitude    = 1e12
 )
 
-func (s Spec) check() error {
+// Check reports a value of s that is out of range. [Parse] has done so for a spec that it returns.
+func (s Spec) Check() error {
+	return fault.Input(cmp.Or(s.CheckDataset(), s.Model.Check(), s.Discovery.Check("discovery.")))
+}
+
+// CheckDataset is like Check, for the values that decide the dataset.
+func (s Spec) CheckDataset() error { return fault.Input(s.checkDataset()) }
+
+func (s Spec) checkDataset() error {
 	switch {
 	case s.System == "":
 		return errors.New("system is not set; name a built-in one, or give equations")
@@ -50,8 +60,6 @@ func (s Spec) check() error {
 		within("mask.run_length", s.Mask.RunLength, 1, maxPoints),
 		within("mask.noise", s.Mask.Noise, 0, maxMagnitude),
 		within("mask.relative_noise", s.Mask.RelativeNoise, 0, 1),
-		s.Model.check(),
-		s.Discovery.Check("discovery."),
 	)
 }
 
@@ -85,9 +93,9 @@ func (s Sampling) checkHorizon() error {
 	return within("sampling.horizon", s.Horizon, s.Half+gap, 2*maxPoints*gap)
 }
 
-// check leaves the sizes to the model, which knows its own limits.
-func (m Model) check() error {
-	return cmp.Or(within("model.effort", m.Effort, 0, maxMagnitude), within("model.rate", m.Rate, 0, maxMagnitude))
+// Check reports a value of m that is out of range. It leaves the sizes to the model, which knows its own limits.
+func (m Model) Check() error {
+	return fault.Input(cmp.Or(within("model.effort", m.Effort, 0, maxMagnitude), within("model.rate", m.Rate, 0, maxMagnitude)))
 }
 
 func within[T int | float64](key string, value, low, high T) error {

@@ -102,7 +102,8 @@ const DefaultModel = "condp"
 
 const specKeys = "See 'condp spec lv' for the keys of a spec."
 
-func defaults() Spec {
+// Default returns the values that a spec has unless it says otherwise.
+func Default() Spec {
 	return Spec{
 		Sampling:  Sampling{Jitter: 0.8},
 		Mask:      Mask{TrainRatio: 1, TestRatio: 1, RunLength: 3},
@@ -117,7 +118,7 @@ func Parse(source, text string, overrides []string) (Spec, error) {
 	file := struct {
 		versioned
 		Spec
-	}{Spec: defaults()}
+	}{Spec: Default()}
 	if err := decodeFile(source, text, &file, specKeys); err != nil {
 		return Spec{}, err
 	}
@@ -128,7 +129,7 @@ func Parse(source, text string, overrides []string) (Spec, error) {
 	if s.System == "" && s.Equations != "" {
 		s.System = "own"
 	}
-	if err := s.check(); err != nil {
+	if err := s.Check(); err != nil {
 		return Spec{}, fault.Inputf("%s: %w", source, err)
 	}
 	return s, nil
@@ -161,18 +162,18 @@ func (s Spec) with(setting string) (Spec, error) {
 	if err := override(&s, []string{setting}, specKeys); err != nil {
 		return Spec{}, err
 	}
-	return s, fault.Input(s.check())
+	return s, s.Check()
 }
 
 // ParseModel returns the named model's settings after overrides, which may set
 // only the keys of a spec's [model] table.
 func ParseModel(name string, overrides []string) (Model, error) {
-	s := struct{ Model Model }{defaults().Model}
+	s := struct{ Model Model }{Default().Model}
 	s.Model.Name = name
 	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.depth, model.activation, model.hidden, model.effort, model.rate and model.round_steps."); err != nil {
 		return Model{}, err
 	}
-	return s.Model, fault.Input(s.Model.check())
+	return s.Model, s.Model.Check()
 }
 
 func override(into any, overrides []string, advice string) error {

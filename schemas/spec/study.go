@@ -71,19 +71,13 @@ func ParseStudy(source, text string, overrides []string, quick bool, load func(b
 		return Study{}, err
 	}
 	st := file.Study
-	if len(st.Sweeps) == 0 {
-		return Study{}, fault.Inputf("%s has no sweep\n%s", source, studyKeys)
+	if err := st.checkNames(); err != nil {
+		return Study{}, fault.Inputf("%s: %w", source, err)
 	}
 	for i := range st.Sweeps {
 		w := &st.Sweeps[i]
-		if !sweepName.MatchString(w.Name) || slices.ContainsFunc(st.Sweeps[:i], func(other Sweep) bool { return other.Name == w.Name }) {
-			return Study{}, fault.Inputf("%s: sweep %d is named %q\nGive each a name of its own, in small letters, digits, dots and hyphens.", source, i+1, w.Name)
-		}
 		if w.Base == "" {
 			return Study{}, fault.Inputf("%s: sweep %s has no base\nName a preset or a spec file.", source, w.Name)
-		}
-		if w.Efforts == nil {
-			w.Efforts = st.Efforts
 		}
 		own := w.Set
 		if quick {
@@ -99,6 +93,31 @@ func ParseStudy(source, text string, overrides []string, quick bool, load func(b
 		}
 	}
 	return st, nil
+}
+
+// Check reports a mistake in the sweeps' names or specs. [Sweep.Variants] checks their numbers.
+func (st Study) Check() error {
+	if len(st.Sweeps) == 1 && st.Sweeps[0].Name == "" {
+		return st.Sweeps[0].Spec.Check()
+	}
+	for _, w := range st.Sweeps {
+		if err := w.Spec.Check(); err != nil {
+			return fmt.Errorf("sweep %s: %w", w.Name, err)
+		}
+	}
+	return st.checkNames()
+}
+
+func (st Study) checkNames() error {
+	if len(st.Sweeps) == 0 {
+		return fault.Inputf("the study has no sweep\n%s", studyKeys)
+	}
+	for i, w := range st.Sweeps {
+		if !sweepName.MatchString(w.Name) || slices.ContainsFunc(st.Sweeps[:i], func(other Sweep) bool { return other.Name == w.Name }) {
+			return fault.Inputf("sweep %d is named %q\nGive each a name of its own, in small letters, digits, dots and hyphens.", i+1, w.Name)
+		}
+	}
+	return nil
 }
 
 func ends(values []float64) []float64 {

@@ -22,7 +22,8 @@ func (st study) tableOne() section {
 		strings.Join(pluck(st.main, func(w sweep) string {
 			return fmt.Sprintf("%s at ρ\u00a0=\u00a0%s", w.name, strings.Join(pluck(w.ratios, number), ", "))
 		}), "; "))
-	f := chart.Figure{Title: "Errors of each model", Columns: columnsFor(len(st.main)), Panels: pluck(st.main, st.errorDots)}
+	panels := where(pluck(st.main, st.errorDots), func(p chart.Panel) bool { return len(p.Y.Names) > 0 })
+	f := chart.Figure{Title: "Errors of each model", Columns: columnsFor(len(panels)), Panels: panels}
 	if slices.ContainsFunc(st.main, sweep.inPaper) {
 		s.say("The paper’s own values are in italics beside ours. Its protocol is reconstructed here, so that comparison is only indicative.")
 	}
@@ -44,7 +45,11 @@ func (st study) taskTable(task string) grid {
 		row, scored := []entry{{Text: model}}, false
 		for _, w := range st.main {
 			rows, ranked := w.of(model, task), st.standings(w, task)
-			row, scored = append(row, entry{Text: averaged(rows), Best: len(ranked) > 1 && ranked[0].model == model}), scored || len(rows) > 0
+			e := entry{Text: averaged(rows), Best: len(ranked) > 1 && ranked[0].model == model}
+			if w.partial(rows) {
+				e.Text = "†" + e.Text
+			}
+			row, scored = append(row, e), scored || len(rows) > 0
 			if w.inPaper() {
 				row = append(row, entry{Text: exponential(publishedError(model, w.system, task)), Quoted: true})
 			}

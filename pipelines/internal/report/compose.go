@@ -55,7 +55,7 @@ func (r Run) compose(ctx context.Context) (page, error) {
 			chapters = append([]chapter{forecasts}, chapters...)
 		}
 		chapters = append(chapters, ready(errorSection(e)), ready(calibrationSection(e)),
-			r.equationSection, r.parameterSection, r.mapSection, r.trainingSection)
+			r.equationSection, r.parameterSection, r.mapSection, r.candidateSection, r.trainingSection)
 	}
 	p.Sections, err = readChapters(ctx, append(chapters, ready(failureSection(summary))))
 	return p, err

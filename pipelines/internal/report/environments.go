@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 	"gonum.org/v1/gonum/stat"
@@ -27,7 +28,7 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 	if err != nil {
 		return s, err
 	}
-	codes := groupBy(where(entries, func(e codeEntry) bool { return e.Kind == table.KindCode }), func(e codeEntry) string { return e.Env })
+	codes := lo.PartitionBy(where(entries, func(e codeEntry) bool { return e.Kind == table.KindCode }), func(e codeEntry) string { return e.Env })
 	var envs []string
 	var vectors [][]float64
 	for _, code := range thinned(codes, mostDots) {
@@ -88,7 +89,7 @@ func principal(vectors [][]float64) (p chart.Panel, ok bool) {
 // shaded returns a copy of a panel of dots for each of the first few true parameters that vary among their environments.
 func shaded(ctx context.Context, p chart.Panel, envs []string, truths table.Table, most int) (panels []chart.Panel, err error) {
 	rows, err := readAll[table.Parameter](ctx, truths)
-	for _, parameter := range groupBy(rows, func(row table.Parameter) string { return row.Name }) {
+	for _, parameter := range lo.PartitionBy(rows, func(row table.Parameter) string { return row.Name }) {
 		values := map[string]float64{}
 		for _, row := range parameter {
 			values[row.Env] = row.Value

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/pipelines/internal/chart"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -39,7 +41,7 @@ func (r Run) equationSection(ctx context.Context) (section, error) {
 		}
 	}
 	rows, err := readSample[table.Coefficient](ctx, r.Folder.Coefficients(), r.Cell.Keys.ID)
-	methods := groupBy(rows, func(row table.Coefficient) string { return row.Method })
+	methods := lo.PartitionBy(rows, func(row table.Coefficient) string { return row.Method })
 	for _, method := range methods {
 		s.tabulate(terms(method))
 	}
@@ -49,7 +51,7 @@ func (r Run) equationSection(ctx context.Context) (section, error) {
 
 // terms sums up one method's coefficients over the environments, with the commonest terms first.
 func terms(rows []table.Coefficient) grid {
-	envs := len(groupBy(rows, func(row table.Coefficient) string { return row.Env }))
+	envs := len(lo.PartitionBy(rows, func(row table.Coefficient) string { return row.Env }))
 	known := slices.ContainsFunc(rows, func(row table.Coefficient) bool { return row.Truth != nil })
 	g := grid{
 		Caption: fmt.Sprintf("Terms of %s, over %s", rows[0].Method, count(envs, "environment")), Names: 2,
@@ -58,7 +60,7 @@ func terms(rows []table.Coefficient) grid {
 	if known {
 		g.Head = append(g.Head, "median truth", "mean error")
 	}
-	groups := groupBy(rows, func(row table.Coefficient) [2]string { return [2]string{row.Channel, row.Term} })
+	groups := lo.PartitionBy(rows, func(row table.Coefficient) [2]string { return [2]string{row.Channel, row.Term} })
 	slices.SortStableFunc(groups, func(a, b []table.Coefficient) int { return cmp.Compare(len(b), len(a)) })
 	if len(groups) > mostRows {
 		g.Caption += fmt.Sprintf(": the commonest %d of %d", mostRows, len(groups))
@@ -67,7 +69,7 @@ func terms(rows []table.Coefficient) grid {
 		found := where(pluck(term, func(row table.Coefficient) float64 { return row.Coefficient }), func(v float64) bool { return v != 0 })
 		cells := append([]string{term[0].Channel + "′", term[0].Term, percent(float64(len(found)) / float64(envs))}, spread(found)...)
 		if known {
-			cells = append(cells, number(median(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.Truth) }))),
+			cells = append(cells, number(Median(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.Truth) }))),
 				exponential(mean(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.AbsError) }))))
 		}
 		g.add(cells...)
@@ -80,7 +82,7 @@ func spread(values []float64) []string {
 	if values = where(values, isNumber); len(values) == 0 {
 		return []string{absent, absent, absent}
 	}
-	return []string{number(median(values)), number(slices.Min(values)), number(slices.Max(values))}
+	return []string{number(Median(values)), number(slices.Min(values)), number(slices.Max(values))}
 }
 
 func coefficientFigure(methods [][]table.Coefficient) chart.Figure {

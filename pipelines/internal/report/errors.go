@@ -3,6 +3,8 @@ package report
 import (
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/pipelines/internal/chart"
 )
 
@@ -15,7 +17,7 @@ func errorSection(e evidence) section {
 	}
 	f := chart.Figure{Title: "Environments from the best to the worst", Columns: 2}
 	var names []string
-	for _, rankings := range groupBy(e.rankings, func(r ranking) string { return r.panel }) {
+	for _, rankings := range lo.PartitionBy(e.rankings, func(r ranking) string { return r.panel }) {
 		p := chart.Panel{Title: rankings[0].panel, X: chart.Axis{Label: "share of the environments (%)"}, Y: chart.Axis{Label: e.measure, Log: true}}
 		for _, r := range rankings {
 			if !slices.Contains(names, r.name) {

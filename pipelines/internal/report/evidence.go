@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/dataset"
 )
 
@@ -65,24 +67,29 @@ type choice struct {
 // choose returns the typical and the worst of the ranked outcomes whose forecasts were kept.
 func choose(ranked []outcome) []choice {
 	kept := where(ranked, func(o outcome) bool { return o.part >= 0 })
-	role := func(name string) string {
-		if len(kept) < len(ranked) {
-			return fmt.Sprintf("%s of %d kept", name, len(kept))
-		}
-		return name
-	}
+	var choices []choice
 	switch n := len(kept); n {
 	case 0:
 		return nil
 	case 1:
-		return []choice{{"", kept[0]}}
+		choices = []choice{{"", kept[0]}}
 	case 2:
-		return []choice{{role("better"), kept[0]}, {role("worse"), kept[1]}}
+		choices = []choice{{"better", kept[0]}, {"worse", kept[1]}}
 	case 3:
-		return []choice{{role("best"), kept[0]}, {role("median"), kept[1]}, {role("worst"), kept[2]}}
+		choices = []choice{{"best", kept[0]}, {"median", kept[1]}, {"worst", kept[2]}}
 	default:
-		return []choice{{role("median"), kept[(n-1)/2]}, {role("second worst"), kept[n-2]}, {role("worst"), kept[n-1]}}
+		choices = []choice{{"median", kept[(n-1)/2]}, {"second worst", kept[n-2]}, {"worst", kept[n-1]}}
 	}
+	for i, c := range choices {
+		switch {
+		case len(kept) == len(ranked):
+		case c.env == ranked[len(ranked)-1].env:
+			choices[i].role = "worst"
+		case c.role != "":
+			choices[i].role += fmt.Sprintf(" of %d kept", len(kept))
+		}
+	}
+	return choices
 }
 
 // trajectoryOf returns an environment's median trajectory if it is the median one, and else its worst.
@@ -92,7 +99,7 @@ func (c choice) trajectoryOf(points []point) []point {
 		error  float64
 	}
 	var all []scored
-	for _, t := range groupBy(where(points, func(p point) bool { return p.env == c.env }), func(p point) string { return p.traj }) {
+	for _, t := range lo.PartitionBy(where(points, func(p point) bool { return p.env == c.env }), func(p point) string { return p.traj }) {
 		sum, n := 0.0, 0.0
 		for _, p := range t {
 			if p.scored() {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/pipelines/internal/chart"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
@@ -23,7 +25,7 @@ func (st study) sparseForecasts(ctx context.Context) (section, error) {
 	for _, w := range st.main {
 		cells := where(w.rows, func(row table.Summary) bool {
 			c := st.cells[row.ID]
-			return orEmpty(row.Task) == w.task() && row.Model == c.Spec.Model.Name && c.Checkpoint != "" && row.Seed == w.rows[0].Seed
+			return lo.FromPtr(row.Task) == w.task() && row.Model == c.Spec.Model.Name && c.Checkpoint != "" && row.Seed == w.rows[0].Seed
 		})
 		models := where(st.models, func(model string) bool {
 			return slices.ContainsFunc(cells, func(row table.Summary) bool { return row.Model == model })
@@ -71,7 +73,7 @@ func (st study) firstForecast(ctx context.Context, c manifest.Cell) ([]chart.Pan
 func (st study) projections(ctx context.Context) (section, error) {
 	kinds := map[string]string{table.KindCode: "codes ξ", table.KindControl: "controls u"}
 	name := func(c table.Cell, kind string) string {
-		return fmt.Sprintf("%s on %s: %s", c.Model, orEmpty(c.System), kinds[kind])
+		return fmt.Sprintf("%s on %s: %s", c.Model, lo.FromPtr(c.System), kinds[kind])
 	}
 	s := section{Title: "Figure 6: codes"}
 	rows, err := readSample[table.Projection](ctx, st.Folder.Projections())
@@ -79,7 +81,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 		return s, err
 	}
 	var panels []chart.Panel
-	for _, cloud := range groupBy(rows, func(row table.Projection) string { return row.ID + row.Kind }) {
+	for _, cloud := range lo.PartitionBy(rows, func(row table.Projection) string { return row.ID + row.Kind }) {
 		dots := chart.Series{Style: chart.Style{Colour: chart.Blue, Marker: chart.Dot}}
 		for _, row := range cloud {
 			dots.Add(row.X, row.Y)
@@ -96,7 +98,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 
 	fits, err := readSample[table.Predictability](ctx, st.Folder.Predictability())
 	g := grid{Caption: "How well they tell the true parameters", Names: 2, Head: []string{"vectors", "R² of a linear regression, on environments that it did not see"}}
-	for _, rows := range groupBy(fits, func(row table.Predictability) string { return row.ID + row.Kind }) {
+	for _, rows := range lo.PartitionBy(fits, func(row table.Predictability) string { return row.ID + row.Kind }) {
 		g.add(name(rows[0].Cell, rows[0].Kind), strings.Join(pluck(rows, func(row table.Predictability) string { return fmt.Sprintf("%s %.2f", row.Name, row.R2) }), ", "))
 	}
 	s.tabulate(g)

@@ -12,19 +12,6 @@ func thinned[T any](items []T, most int) []T {
 	return kept
 }
 
-// groupBy gathers items with equal keys, in the order in which the keys appear.
-func groupBy[T any, K comparable](items []T, key func(T) K) (groups [][]T) {
-	index := map[K]int{}
-	for _, item := range items {
-		i, ok := index[key(item)]
-		if !ok {
-			i, index[key(item)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], item)
-	}
-	return groups
-}
-
 func pluck[T, V any](items []T, value func(T) V) []V {
 	values := make([]V, len(items))
 	for i, item := range items {

@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/table"
 )
 
@@ -26,20 +28,20 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 			return s, err
 		}
 		g := grid{Caption: "Of " + source.whose, Names: 2, Head: []string{"parameter", "fitted to", "median", "least", "greatest", "median standard error"}}
-		names := groupBy(rows, func(row table.Estimate) string { return row.Name })
+		names := lo.PartitionBy(rows, func(row table.Estimate) string { return row.Name })
 		for _, estimates := range names[:min(len(names), mostRows)] {
 			scope := "each environment"
 			if estimates[0].Shared {
 				scope = "all at once"
 			}
 			g.add(slices.Concat([]string{estimates[0].Name, scope}, spread(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.Value) })),
-				[]string{number(median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.SD) })))})...)
+				[]string{number(Median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.SD) })))})...)
 		}
 		s.tabulate(g)
 	}
 	trends, err := readAll[table.Trend](ctx, r.Folder.Trends(), r.Cell.Keys.ID)
 	g := grid{Caption: "Trends with the covariates", Names: 3, Head: []string{"parameter", "follows", "as", "R²"}}
-	for _, rows := range groupBy(trends, func(t table.Trend) string { return t.Name }) {
+	for _, rows := range lo.PartitionBy(trends, func(t table.Trend) string { return t.Name }) {
 		g.add(rows[0].Name, strings.Join(pluck(rows, func(t table.Trend) string { return t.Covariate }), ", "), rows[0].Law, number(rows[0].R2))
 	}
 	s.tabulate(g)

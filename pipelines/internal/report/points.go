@@ -19,6 +19,7 @@ type point struct {
 	time                 float64
 	index                [2]int32 // on a grid
 	mean, lower, upper   float64
+	sd                   float64
 	truth                float64
 	lastValue, meanCurve float64 // the naive forecasts
 	bare                 bool    // a measurement alone, with no forecast asked for
@@ -27,7 +28,7 @@ type point struct {
 
 func blankPoint() point {
 	nan := math.NaN()
-	return point{mean: nan, lower: nan, upper: nan, truth: nan, lastValue: nan, meanCurve: nan}
+	return point{mean: nan, lower: nan, upper: nan, sd: nan, truth: nan, lastValue: nan, meanCurve: nan}
 }
 
 // scored reports whether there was a value to forecast.
@@ -57,6 +58,7 @@ func readPoints(ctx context.Context, path string) ([]point, error) {
 		"mean":       func(p *point, v parquet.Value) { p.mean = v.Double() },
 		"lower":      func(p *point, v parquet.Value) { p.lower = v.Double() },
 		"upper":      func(p *point, v parquet.Value) { p.upper = v.Double() },
+		"sd":         func(p *point, v parquet.Value) { p.sd = v.Double() },
 		"value":      func(p *point, v parquet.Value) { p.truth = v.Double() },
 		"last_value": func(p *point, v parquet.Value) { p.lastValue = v.Double() },
 		"mean_curve": func(p *point, v parquet.Value) { p.meanCurve = v.Double() },

@@ -131,11 +131,51 @@ func TestTableOneAveragesOneSweepAndRanksOnlyCompleteModels(t *testing.T) {
 		row("lv", "oracle", 0.1, 0, 0),
 	})
 	const want = "[[{condp false false} {2.00e-1 false false} {2.16e-5 false true}] [{coda false false} {1.00e-1 true false} {2.26e-5 false true}] " +
-		"[{gru false false} {*1.00e-2 false false} {2.74e-3 false true}] [{oracle false false} {0.00 false false} {– false true}]]"
+		"[{gru false false} {*1.00e-2 false false} {2.74e-3 false true}] [{oracle false false} {†0.00 false false} {– false true}]]"
 	if got := fmt.Sprint(st.taskTable(table.Inductive).Rows); got != want {
 		t.Errorf("the table is\n%s, want\n%s", got, want)
 	}
 	if got := st.verdict().Headline; got != "coda has the lowest error on lv." {
 		t.Errorf("the verdict is %q", got)
+	}
+}
+
+func TestAModelIsRankedOnlyIfItRanTheWholeSweep(t *testing.T) {
+	row := func(model string, ratio float64, seed int64, mse float64) table.Summary {
+		keys := table.Cell{System: new("own"), Model: model, TrainRatio: &ratio, TestRatio: &ratio, Seed: seed}
+		return table.Summary{Cell: keys, Task: new(table.Inductive), Errors: table.Errors{MSE: &mse}}
+	}
+	st := newStudy(Run{}, []table.Summary{
+		row("condp", 0.1, 0, 5), row("condp", 1, 0, 1), row("condp", 1, 1, 1),
+		row("node", 0.1, 0, 6), row("node", 1, 0, 2), row("node", 1, 1, 2),
+		row("coda", 1, 0, 2), row("coda", 1, 1, 2), // only the easy ratio
+		row("gru", 0.1, 0, 1), row("gru", 1, 0, 1), // only one seed
+	})
+	if v := st.verdict(); v.Headline != "condp has the lowest error on own." || !strings.Contains(fmt.Sprint(v.Notes), "†") {
+		t.Errorf("the verdict is %q, with the notes %q", v.Headline, v.Notes)
+	}
+	if got := st.errorDots(st.main[0]).Y.Names; !slices.Equal(got, []string{"node", "condp"}) {
+		t.Errorf("the figure ranks %v", got)
+	}
+	if got := st.taskTable(table.Inductive).Rows[1][1]; got != (entry{Text: "†2.00"}) {
+		t.Errorf("coda's entry is %v", got)
+	}
+}
+
+func TestHonestBandsThatWereCutAtZeroLookHonest(t *testing.T) {
+	const n, centre = 10_000, 1.0
+	c := newCalibration("x", 0.95, false)
+	for i := range n {
+		truth := max(centre+math.Sqrt2*math.Erfinv(2*(float64(i)+0.5)/n-1), 0)
+		c.add(point{mean: centre, sd: 1, lower: 0, upper: centre + 1.959964, truth: truth})
+	}
+	for i, level := range levels {
+		want := level
+		if halfWidth(level) > centre { // a band that reaches zero also holds all that was raised to it
+			want = (1 + level) / 2
+		}
+		if got := c.held()[i]; math.Abs(got-want) > 0.001 {
+			t.Errorf("bands of %v hold %v, want %v", level, got, want)
+		}
 	}
 }

@@ -3,6 +3,8 @@ package report
 import (
 	"cmp"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/table"
 )
 
@@ -12,7 +14,7 @@ func byError(a, b table.Summary) int { return cmp.Compare(orNaN(a.MSE), orNaN(b.
 func scoreSection(summary []table.Summary) section {
 	g := grid{Names: 2, Head: []string{"model", "task", "mean squared error", "environments", "negative log-likelihood", "within the 95% band", "failed values"}}
 	for _, task := range []string{table.Inductive, table.Transductive} {
-		for _, row := range where(summary, func(row table.Summary) bool { return orEmpty(row.Task) == task }) {
+		for _, row := range where(summary, func(row table.Summary) bool { return lo.FromPtr(row.Task) == task }) {
 			g.add(row.Model, task, exponential(orNaN(row.MSE)), whole(row.Environments), number(orNaN(row.NLL)), percent(orNaN(row.Coverage)), whole(row.Failed))
 		}
 	}
@@ -28,7 +30,7 @@ func scoreSection(summary []table.Summary) section {
 // failedCells returns a row for each.
 func failedCells(summary []table.Summary) []table.Summary {
 	failed := where(summary, func(row table.Summary) bool { return row.Error != nil })
-	return pluck(groupBy(failed, func(row table.Summary) string { return row.ID }), func(rows []table.Summary) table.Summary { return rows[0] })
+	return pluck(lo.PartitionBy(failed, func(row table.Summary) string { return row.ID }), func(rows []table.Summary) table.Summary { return rows[0] })
 }
 
 func (v *verdict) noteFailedCells(summary []table.Summary) {
@@ -43,7 +45,7 @@ func failureSection(summary []table.Summary) section {
 	if len(failed) > 0 {
 		s.say("The summary table lists them all. The same command tries them again.")
 	}
-	causes := groupBy(failed, func(row table.Summary) string { return *row.Error })
+	causes := lo.PartitionBy(failed, func(row table.Summary) string { return *row.Error })
 	for _, rows := range causes[:min(len(causes), mostListed)] {
 		which := rows[0].ID
 		if len(rows) > 1 {

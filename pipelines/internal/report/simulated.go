@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/dataset"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -85,11 +87,11 @@ func (r Run) rankScores(ctx context.Context, kept func(part int) bool) (rankings
 	scores, err := readAll[table.Score](ctx, r.Folder.Scores(), writers...)
 	for _, task := range []string{table.Inductive, table.Transductive} {
 		first := len(rankings)
-		for _, rows := range groupBy(where(scores, func(s table.Score) bool { return s.Task == task }), func(s table.Score) string { return s.Model }) {
+		for _, rows := range lo.PartitionBy(where(scores, func(s table.Score) bool { return s.Task == task }), func(s table.Score) string { return s.Model }) {
 			outcomes := pluck(rows, func(s table.Score) outcome {
-				o := outcome{s.Env, orNaN(s.MSE), orNaN(s.Coverage), s.Points, s.Failed, r.Cell.Experiment.PartOf(s.Env)}
-				if !kept(o.part) {
-					o.part = -1
+				o := outcomeOf(s)
+				if part := r.Cell.Experiment.PartOf(s.Env); kept(part) {
+					o.part = part
 				}
 				return o
 			})
@@ -102,6 +104,18 @@ func (r Run) rankScores(ctx context.Context, kept func(part int) bool) (rankings
 		}
 	}
 	return rankings, err
+}
+
+func outcomeOf(s table.Score) outcome {
+	return outcome{s.Env, orNaN(s.MSE), orNaN(s.Coverage), s.Points, s.Failed, -1}
+}
+
+// Worst returns the environment that a report calls the worst, given all the scores of one model.
+func Worst(scores []table.Score) string {
+	if fresh := where(scores, func(s table.Score) bool { return s.Task == table.Inductive }); len(fresh) > 0 {
+		scores = fresh
+	}
+	return slices.MaxFunc(pluck(scores, outcomeOf), worse).env
 }
 
 // readScored returns a part of a cell's forecasts, with their targets if the run still has its dataset.

@@ -21,8 +21,8 @@ func (m *moments) add(v float64) {
 
 func (m moments) variance() float64 { return m.squares / m.n }
 
-// median returns that of the values that are not NaN, or NaN.
-func median(values []float64) float64 {
+// Median returns that of the values that are not NaN, or NaN.
+func Median(values []float64) float64 {
 	values = where(values, isNumber)
 	if slices.Sort(values); len(values) == 0 {
 		return math.NaN()

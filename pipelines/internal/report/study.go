@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/pipelines/internal/chart"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
@@ -46,15 +48,15 @@ func newStudy(r Run, summary []table.Summary) study {
 			st.models = append(st.models, row.Model)
 		}
 	}
-	for _, rows := range groupBy(summary, func(row table.Summary) string { return orEmpty(row.Sweep) }) {
+	for _, rows := range lo.PartitionBy(summary, func(row table.Summary) string { return lo.FromPtr(row.Sweep) }) {
 		first := rows[0]
-		w := sweep{cmp.Or(orEmpty(first.Sweep), orEmpty(first.System)), orEmpty(first.System), orEmpty(first.Vary), isNoisy(st.cells[first.ID].Spec.Mask), nil, rows}
+		w := sweep{cmp.Or(lo.FromPtr(first.Sweep), lo.FromPtr(first.System)), lo.FromPtr(first.System), lo.FromPtr(first.Vary), isNoisy(st.cells[first.ID].Spec.Mask), nil, rows}
 		w.ratios = slices.Compact(slices.Sorted(slices.Values(pluck(rows, func(row table.Summary) float64 { return orNaN(row.TrainRatio) }))))
 		if slices.ContainsFunc(rows, func(row table.Summary) bool { return row.Error == nil }) {
 			st.sweeps = append(st.sweeps, w)
 		}
 	}
-	for _, sweeps := range groupBy(where(st.sweeps, func(w sweep) bool { return w.vary == "" }), func(w sweep) string { return w.system }) {
+	for _, sweeps := range lo.PartitionBy(where(st.sweeps, func(w sweep) bool { return w.vary == "" }), func(w sweep) string { return w.system }) {
 		st.main = append(st.main, sweeps[max(slices.IndexFunc(sweeps, func(w sweep) bool { return w.name == w.system }), 0)])
 	}
 	return st
@@ -75,7 +77,7 @@ func (st study) modelsOf(sweeps ...sweep) []string {
 
 // task returns the inductive one, unless the sweep has no new environments.
 func (w sweep) task() string {
-	if slices.ContainsFunc(w.rows, func(row table.Summary) bool { return orEmpty(row.Task) == table.Inductive }) {
+	if slices.ContainsFunc(w.rows, func(row table.Summary) bool { return lo.FromPtr(row.Task) == table.Inductive }) {
 		return table.Inductive
 	}
 	return table.Transductive
@@ -90,6 +92,26 @@ func errorOf(row table.Summary) float64 { return orNaN(row.MSE) }
 
 func incomplete(rows []table.Summary) bool {
 	return slices.ContainsFunc(rows, func(row table.Summary) bool { return row.Error != nil || row.Failed > 0 })
+}
+
+// covers reports whether some rows have a score at each of the sweep's settings and seeds.
+// Only then can their mean be compared with another model's.
+func (w sweep) covers(rows []table.Summary) bool {
+	type place struct {
+		train, test, value float64
+		seed               int64
+	}
+	places := func(rows []table.Summary) int {
+		return len(lo.UniqBy(rows, func(row table.Summary) place {
+			return place{lo.FromPtr(row.TrainRatio), lo.FromPtr(row.TestRatio), lo.FromPtr(row.Value), row.Seed}
+		}))
+	}
+	return places(where(rows, func(row table.Summary) bool { return row.Error == nil })) == places(w.rows)
+}
+
+// partial reports whether a model was not run on the whole of a sweep, though nothing of it failed.
+func (w sweep) partial(rows []table.Summary) bool {
+	return len(rows) > 0 && !incomplete(rows) && !w.covers(rows)
 }
 
 // averaged writes the mean error of some cells, marked if it leaves out a failure.
@@ -111,7 +133,7 @@ type standing struct {
 // standings ranks the competing models that did the whole of a sweep.
 func (st study) standings(w sweep, task string) (ranked []standing) {
 	for _, model := range st.modelsOf(w) {
-		if rows := w.of(model, task); model != oracle && len(rows) > 0 && !incomplete(rows) {
+		if rows := w.of(model, task); model != oracle && w.covers(rows) && !incomplete(rows) {
 			ranked = append(ranked, standing{model, mean(pluck(rows, errorOf))})
 		}
 	}
@@ -151,6 +173,11 @@ func (st study) verdict() verdict {
 	}
 	if slices.ContainsFunc(st.sweeps, func(w sweep) bool { return incomplete(w.rows) }) {
 		v.note("A * marks a mean that leaves out failed forecasts or cells. Such a model is not ranked.")
+	}
+	if slices.ContainsFunc(st.main, func(w sweep) bool {
+		return slices.ContainsFunc(st.models, func(model string) bool { return w.partial(w.of(model, w.task())) })
+	}) {
+		v.note("A † marks a mean over only some of a sweep’s ratios or seeds. Such a model is not ranked.")
 	}
 	v.noteFailedCells(st.summary)
 	return v

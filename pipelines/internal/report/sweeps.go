@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
 	"condp/pipelines/internal/chart"
@@ -118,7 +119,7 @@ func (st study) discoveries() section {
 		panels = append(panels, st.curves(w, st.rivals(w), label, value))
 	}
 	for _, w := range sweeps {
-		if p := st.dots(w, label, value); !w.overRatios() && (w.noisy || len(panels) == 0) {
+		if p := st.dots(w, label, value); len(p.Y.Names) > 0 && !w.overRatios() && (w.noisy || len(panels) == 0) {
 			p.Series[0].Name = ""
 			panels = append(panels, p)
 		}
@@ -141,7 +142,7 @@ func (st study) allSweeps() section {
 	for _, w := range st.sweeps[:min(len(st.sweeps), mostSweeps)] {
 		rows := slices.Clone(w.rows)
 		slices.SortStableFunc(rows, func(a, b table.Summary) int { return cmp.Compare(w.setting(a), w.setting(b)) })
-		heads := thinned(pluck(groupBy(rows, w.heading), func(rows []table.Summary) string { return w.heading(rows[0]) }), mostSettings)
+		heads := thinned(pluck(lo.PartitionBy(rows, w.heading), func(rows []table.Summary) string { return w.heading(rows[0]) }), mostSettings)
 		g := grid{Caption: fmt.Sprintf("%s: %s mean squared error on %s", w.name, w.task(), w.system), Folded: len(st.sweeps) > 1, Names: 1, Head: append([]string{"model"}, heads...)}
 		if w.vary != "" {
 			g.Caption += ", by " + w.vary
@@ -175,12 +176,13 @@ func (w sweep) heading(row table.Summary) string {
 	return fmt.Sprint(w.setting(row))
 }
 
-// dots plots each model's mean of a value over a sweep, with the least at the top. Without
-// noise the oracle's is mere rounding, which would crowd the others into a corner.
+// dots plots the mean of a value for each model that did the whole of a sweep, with the least at
+// the top. Without noise the oracle's is mere rounding, which would crowd the others into a corner.
 func (st study) dots(w sweep, label string, value func(table.Summary) float64) chart.Panel {
 	var ranked []standing
 	for _, model := range st.modelsOf(w) {
-		if v := mean(pluck(w.of(model, w.task()), value)); !math.IsNaN(v) && (model != oracle || w.noisy) {
+		rows := w.of(model, w.task())
+		if v := mean(pluck(rows, value)); !math.IsNaN(v) && w.covers(rows) && (model != oracle || w.noisy) {
 			ranked = append(ranked, standing{model, v})
 		}
 	}

@@ -5,18 +5,22 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/pipelines/internal/chart"
 	"condp/schemas/table"
 )
 
+// mostFolds is how many of a validation's trainings are shown.
+const mostFolds = 7
+
 func (r Run) trainingSection(ctx context.Context) (section, error) {
-	const mostFolds = 7
 	s, f := section{Title: "Training"}, chart.Figure{Title: "Loss in each stage"}
 	writers := r.Cell.Trainings[:min(len(r.Cell.Trainings), mostFolds)]
 	rounds, err := readAll[table.Round](ctx, r.Folder.Training(), writers...)
-	for _, stage := range groupBy(rounds, func(row table.Round) string { return row.Stage }) {
+	for _, stage := range lo.PartitionBy(rounds, func(row table.Round) string { return row.Stage }) {
 		p := chart.Panel{Title: stage[0].Stage, X: chart.Axis{Label: "round", Whole: true}, Y: chart.Axis{Label: "loss", Log: true}}
-		for _, fold := range groupBy(stage, func(row table.Round) string { return row.ID }) {
+		for _, fold := range lo.PartitionBy(stage, func(row table.Round) string { return row.ID }) {
 			training, heldOut := losses(fold)
 			if i := slices.Index(writers, fold[0].ID); len(writers) > 1 {
 				training.Colour, heldOut.Colour = chart.Distinct(i).Colour, chart.Distinct(i).Colour
@@ -39,7 +43,7 @@ func (r Run) trainingSection(ctx context.Context) (section, error) {
 func losses(rows []table.Round) (training, heldOut chart.Series) {
 	training = chart.Series{Name: "training", Style: chart.Style{Colour: chart.Blue, Line: chart.Solid}}
 	heldOut = chart.Series{Name: "held out", Style: chart.Style{Colour: chart.Vermilion, Line: chart.Dashed}}
-	for _, shards := range groupBy(rows, func(row table.Round) int64 { return row.Round }) {
+	for _, shards := range lo.PartitionBy(rows, func(row table.Round) int64 { return row.Round }) {
 		round := float64(shards[0].Round)
 		if loss := table.Finite(mean(pluck(shards, func(row table.Round) float64 { return orNaN(row.Loss) }))); loss != nil {
 			training.Add(round, *loss)

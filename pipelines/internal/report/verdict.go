@@ -68,7 +68,7 @@ func (r Run) scoreVerdict(summary []table.Summary, e evidence) verdict {
 	v.noteFailedCells(summary)
 	v.Numbers = []headlineNumber{
 		{number(all.error), "mean squared error in " + whole(len(own)) + " " + task},
-		{number(median(pluck(own, func(o outcome) float64 { return o.error }))), "in the median one"},
+		{number(Median(pluck(own, func(o outcome) float64 { return o.error }))), "in the median one"},
 		{percent(all.coverage), "of the values lie within the " + percent(e.level) + " band"},
 	}
 	for _, row := range summary {
@@ -93,7 +93,7 @@ func hindcastVerdict(e evidence) verdict {
 		v.qualify(e)
 		v.Numbers = []headlineNumber{
 			{percent(e.relative), "error, over " + count(len(own), "sampled environment")},
-			{percent(median(pluck(own, func(o outcome) float64 { return o.error }))), "in the median one"},
+			{percent(Median(pluck(own, func(o outcome) float64 { return o.error }))), "in the median one"},
 			{percent(own[len(own)-1].error), "in the worst"},
 			{percent(all.coverage), "of the values lie within the " + percent(e.level) + " band"},
 		}

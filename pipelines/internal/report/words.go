@@ -76,13 +76,6 @@ func orNaN(v *float64) float64 {
 	return *v
 }
 
-func orEmpty(text *string) string {
-	if text == nil {
-		return ""
-	}
-	return *text
-}
-
 func describeRatios(train, test float64) string {
 	if train == test {
 		return fmt.Sprint("ρ = ", train)

@@ -35,7 +35,7 @@ func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64,
 	path := r.folder.Rates().PartOf(name, 0)
 	rows, err := table.Read[table.Rate](ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
-		if rows, err = r.search(ctx, t, candidates); err == nil {
+		if rows, err = r.tryRates(ctx, t, candidates); err == nil {
 			err = table.Write(ctx, path, rows)
 		}
 	}
@@ -49,8 +49,8 @@ func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64,
 	return rows[chosen].Rate, nil
 }
 
-// search trains briefly at each rate, and chooses the one that validates best.
-func (d driver) search(ctx context.Context, t transforms.Training, candidates []float64) ([]table.Rate, error) {
+// tryRates trains briefly at each rate, and chooses the one that validates best.
+func (d driver) tryRates(ctx context.Context, t transforms.Training, candidates []float64) ([]table.Rate, error) {
 	trials, rows := make([]transforms.Training, len(candidates)), make([]table.Rate, len(candidates))
 	for i, rate := range candidates {
 		trial := t

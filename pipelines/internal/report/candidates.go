@@ -1,0 +1,43 @@
+package report
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/samber/lo"
+
+	"condp/schemas/table"
+)
+
+// candidateSection lists the forms that a model tried while it sized itself, the chosen ones first.
+func (r Run) candidateSection(ctx context.Context) (section, error) {
+	s := section{Title: "The model’s form"}
+	writers := r.Cell.Trainings[:min(len(r.Cell.Trainings), mostFolds)]
+	rows, err := readAll[table.Candidate](ctx, r.Folder.Candidates(), writers...)
+	if len(rows) == 0 {
+		return s, err
+	}
+	s.say("The model tried several forms. Its forecasts average those with a share, which are in bold. " +
+		"The error is the ranked probability score of held-out forecasts, in the channels’ standard deviations.")
+	for _, contest := range lo.PartitionBy(rows, func(row table.Candidate) string { return row.ID }) {
+		g := grid{Caption: "Forms that were tried", Names: 2, Head: []string{"terms", "hidden states", "code size", "weights", "error", "share"}}
+		if len(writers) > 1 {
+			g.Caption, g.Folded = fmt.Sprint(g.Caption, " in fold ", slices.Index(writers, contest[0].ID)+1), true
+		}
+		slices.SortStableFunc(contest, func(a, b table.Candidate) int {
+			return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(lo.FromPtrOr(a.Error, math.Inf(1)), lo.FromPtrOr(b.Error, math.Inf(1))))
+		})
+		for i, c := range contest {
+			g.add(c.Terms, strings.TrimSpace(whole(c.Hidden)+" "+c.Wiring), whole(c.CodeSize), whole(c.Weights), number(orNaN(c.Error)), percent(c.Share))
+			for j := range g.Rows[i] {
+				g.Rows[i][j].Best = c.Share > 0
+			}
+		}
+		s.tabulate(g)
+	}
+	return s, nil
+}
