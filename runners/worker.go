@@ -4,6 +4,7 @@ import (
 	"context"
 	"flag"
 	"fmt"
+	"log"
 	"log/slog"
 	"os"
 	"slices"
@@ -13,11 +14,14 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/hooks"
+	beamlog "github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
 )
 
-// Init readies Beam and silences its logs. Call it once, first in main: if a
+// Init readies Beam and silences its own log. Call it once, first in main: if a
 // runner has started this process as a worker, it does that work and exits.
+//
+// It leaves log and slog as they were. The prism runner reports its failures to slog.
 func Init() {
 	has := func(prefix string) bool {
 		return len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "--") &&
@@ -26,7 +30,8 @@ func Init() {
 	if has("--worker=") { // by the boot program of Beam's container
 		flag.Parse()
 	}
-	beam.Init()
+	logger, output, flags := slog.Default(), log.Writer(), log.Flags()
+	beam.Init()                       // which takes over slog, and through it log
 	if has("--provision_endpoint=") { // by a task manager, with no container
 		if err := work(os.Args[1:]); err != nil {
 			fmt.Fprintln(os.Stderr, "condp worker:", err)
@@ -36,8 +41,15 @@ func Init() {
 	}
 	// A worker in this process would take over the logger, and outlive its job.
 	hooks.DisableHook(harness.DefaultRemoteLoggingHook)
-	slog.SetDefault(slog.New(slog.DiscardHandler))
+	beamlog.SetLogger(silence{})
+	slog.SetDefault(logger)
+	log.SetOutput(output)
+	log.SetFlags(flags)
 }
+
+type silence struct{}
+
+func (silence) Log(context.Context, beamlog.Severity, int, string) {}
 
 // work serves a runner until it hangs up.
 func work(args []string) error {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"strings"
 	"time"
@@ -35,7 +34,7 @@ func inspectCommand() *cobra.Command {
 		}
 		var listing io.Writer
 		if *rows {
-			listing = os.Stdout
+			listing = dataOutput()
 		}
 		in, err := pipelines.Inspect(cmd.Context(), data, listing)
 		if err != nil {
@@ -73,10 +72,10 @@ func printInspection(in pipelines.Inspection) error {
 
 func (s *sheet) addExtent(in pipelines.Inspection) {
 	s.add("\nrows\t%d", in.Rows)
-	s.add("environments\t%d: %s", in.Environments.Count, in.Environments)
+	s.add("environments\t%d: %s", in.Environments.Count, in.Environments.String())
 	s.add("trajectories\t%d, measured at %d to %d times each", in.Trajectories, in.Points[0], in.Points[1])
 	if in.Unmeasured.Count > 0 {
-		s.add("never measured\t%d: %s", in.Unmeasured.Count, in.Unmeasured)
+		s.add("never measured\t%d: %s", in.Unmeasured.Count, in.Unmeasured.String())
 	}
 	calendar := in.Mapping.Calendar
 	s.add("times\t%s", strings.TrimSpace(fmt.Sprintf("%.6g to %.6g %s", in.Times[0], in.Times[1], calendar.Unit)))

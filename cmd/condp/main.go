@@ -6,6 +6,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -32,6 +33,7 @@ func main() { os.Exit(execute()) }
 
 func execute() int {
 	runners.Init()
+	slog.SetDefault(slog.New(slog.DiscardHandler)) // what prism logs comes back as an error too
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	defer stop()
 	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
@@ -76,6 +78,6 @@ func execute() int {
 func fail(code int, message string) int {
 	const maxLines = 8
 	lines := strings.Split(message, "\n")
-	fmt.Fprintln(os.Stderr, "condp:", strings.Join(lines[:min(len(lines), maxLines)], "\n"))
+	tell("condp: " + strings.Join(lines[:min(len(lines), maxLines)], "\n"))
 	return code
 }

@@ -23,9 +23,10 @@ func TestScripts(t *testing.T) {
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
-			"exits":   exits,
-			"await":   await,
-			"columns": columns,
+			"exits":    exits,
+			"await":    await,
+			"columns":  columns,
+			"unescape": unescape,
 		},
 	})
 }
@@ -63,4 +64,10 @@ func columns(ts *testscript.TestScript, _ bool, args []string) {
 	}
 	_, err = fmt.Fprintln(ts.Stdout(), strings.Join(names, " "))
 	ts.Check(err)
+}
+
+// unescape FILE turns each \e and \n in a file into the control character.
+func unescape(ts *testscript.TestScript, _ bool, args []string) {
+	text := strings.NewReplacer(`\e`, "\x1b", `\n`, "\n").Replace(ts.ReadFile(args[0]))
+	ts.Check(os.WriteFile(ts.MkAbs(args[0]), []byte(text), 0o600))
 }

@@ -3,7 +3,6 @@ package main
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"condp/schemas/table"
 )
@@ -26,11 +25,11 @@ func (s *sheet) addParameters(rows []table.Estimate) {
 	}
 	count := slices.IndexFunc(own, func(row table.Estimate) bool { return row.Env != own[0].Env })
 	line := func(first string, env []table.Estimate, cell func(table.Estimate) string) {
-		cells := []string{first}
+		var cells []string
 		for _, row := range env[:min(count, widest)] {
 			cells = append(cells, cell(row))
 		}
-		s.add("%s", strings.Join(cells, "\t"))
+		s.addRow(first, cells)
 	}
 	line("env", own, func(row table.Estimate) string { return row.Name })
 	for env := range slices.Chunk(own, count) {

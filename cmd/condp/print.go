@@ -2,26 +2,9 @@ package main
 
 import (
 	"cmp"
-	"fmt"
-	"os"
-	"strings"
-	"text/tabwriter"
 
 	"condp/pipelines"
 )
-
-// A sheet gathers a command's closing lines. Tabs separate the columns.
-type sheet []string
-
-func (s *sheet) add(format string, args ...any) { *s = append(*s, fmt.Sprintf(format, args...)) }
-
-func (s *sheet) print() error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	if _, err := fmt.Fprintln(w, strings.Join(*s, "\n")); err != nil {
-		return err
-	}
-	return w.Flush()
-}
 
 // printOutcome prints what a pipeline returned, unless that is an error.
 func printOutcome(o pipelines.Outcome, err error) error {
@@ -55,29 +38,4 @@ func printOutcome(o pipelines.Outcome, err error) error {
 		return err
 	}
 	return cmp.Or(shortfall(o.Summary), failures(o.Validation))
-}
-
-func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
-	var s sheet
-	count := func(label string, t pipelines.Tally) {
-		if t.Count > 0 {
-			s.add("%s\t%d\t%s", label, t.Count, t)
-		}
-	}
-	count("environments with their stored code", o.Kept)
-	count("environments with their code updated", o.Updated)
-	count("environments adapted afresh", o.Adapted)
-	count("trajectories extrapolated", o.Extrapolated)
-	count("trajectories failed", o.Failed)
-	s.add("\nWrote %d trajectories to %s", o.Trajectories, path)
-	if plot != "" {
-		s.add("Drew the first in %s", plot)
-	}
-	if err := s.print(); err != nil {
-		return err
-	}
-	if o.Failed.Count > 0 {
-		return incomplete{fmt.Errorf("%d of %d trajectories have failed rows: they diverged, or had no value to start from", o.Failed.Count, o.Trajectories)}
-	}
-	return nil
 }

@@ -9,7 +9,6 @@ import (
 
 	"github.com/vbauerster/mpb/v8"
 	"github.com/vbauerster/mpb/v8/decor"
-	"golang.org/x/term"
 )
 
 // linePause spares a quick step all but its first plain line.
@@ -29,19 +28,19 @@ type display struct {
 }
 
 func newDisplay(quiet bool) *display {
-	return &display{quiet: quiet, terminal: term.IsTerminal(int(os.Stderr.Fd()))}
+	return &display{quiet: quiet, terminal: isTerminal(os.Stderr)}
 }
 
 func (d *display) Note(line string) {
 	if !d.quiet {
 		d.close()
-		fmt.Fprintln(os.Stderr, line)
+		tell(line)
 	}
 }
 
 func (d *display) Warn(line string) {
 	d.close()
-	fmt.Fprintln(os.Stderr, "warning:", line)
+	tell("warning: " + line)
 }
 
 func (d *display) Advance(step, detail string, fraction float64) {

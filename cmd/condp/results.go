@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
 	"condp/schemas/table"
@@ -26,22 +27,22 @@ func (s *sheet) addScores(rows []table.Summary) {
 func (s *sheet) addStudy(rows []table.Summary) {
 	s.add("Inductive MSE, as the mean ± sd over seeds. A * marks failed forecasts or cells.\n")
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row table.Summary) bool { return row.Task != nil && *row.Task != table.Inductive })
-	for _, sweep := range groupBy(rows, func(row table.Summary) string { return orDash("%s", row.Sweep) }) {
+	for _, sweep := range lo.PartitionBy(rows, func(row table.Summary) string { return orDash("%s", row.Sweep) }) {
 		var settings []string
-		for _, group := range groupBy(sweep, setting) {
+		for _, group := range lo.PartitionBy(sweep, setting) {
 			settings = append(settings, setting(group[0]))
 		}
 		title := *sweep[0].System
 		if sweep[0].Sweep != nil {
 			title = *sweep[0].Sweep
 		}
-		s.add("%s\t%s", title, strings.Join(settings, "\t"))
-		for _, model := range groupBy(sweep, func(row table.Summary) string { return row.Model }) {
+		s.addRow(title, settings)
+		for _, model := range lo.PartitionBy(sweep, func(row table.Summary) string { return row.Model }) {
 			line := slices.Repeat([]string{"-"}, len(settings))
-			for _, seeds := range groupBy(model, setting) {
+			for _, seeds := range lo.PartitionBy(model, setting) {
 				line[slices.Index(settings, setting(seeds[0]))] = overSeeds(seeds)
 			}
-			s.add("%s\t%s", model[0].Model, strings.Join(line, "\t"))
+			s.addRow(model[0].Model, line)
 		}
 		s.add("")
 	}
@@ -79,19 +80,6 @@ func overSeeds(rows []table.Summary) string {
 	}
 }
 
-// groupBy gathers rows with equal keys, in the order in which the keys appear.
-func groupBy(rows []table.Summary, key func(table.Summary) string) (groups [][]table.Summary) {
-	index := map[string]int{}
-	for _, row := range rows {
-		i, ok := index[key(row)]
-		if !ok {
-			i, index[key(row)], groups = len(groups), len(groups), append(groups, nil)
-		}
-		groups[i] = append(groups[i], row)
-	}
-	return groups
-}
-
 func orDash[T any](format string, v *T) string {
 	if v == nil {
 		return "-"
@@ -102,7 +90,7 @@ func orDash[T any](format string, v *T) string {
 // shortfall returns an error if any cell or forecast failed.
 func shortfall(rows []table.Summary) error {
 	var lines, models []string
-	for _, cell := range groupBy(rows, func(row table.Summary) string { return row.ID + " " + row.Model }) {
+	for _, cell := range lo.PartitionBy(rows, func(row table.Summary) string { return row.ID + " " + row.Model }) {
 		if row := cell[0]; row.Error != nil {
 			lines = append(lines, fmt.Sprintf("  %s: %s", row.ID, *row.Error))
 		} else if slices.ContainsFunc(cell, func(row table.Summary) bool { return row.Failed > 0 }) && !slices.Contains(models, row.Model) {

@@ -1,13 +1,14 @@
 package main
 
 import (
+	"context"
 	"fmt"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"condp/pipelines"
 	"condp/schemas/manifest"
+	"condp/schemas/spec"
 	"condp/schemas/table"
 )
 
@@ -16,36 +17,19 @@ func validateCommand() *cobra.Command {
 		Use:     "validate DATA... --out DIR",
 		Short:   "Leave environments out, and compare the model with naive forecasts",
 		Example: "  condp validate reactors.csv --env reactor --time hours --given 4 --out checks/reactors",
-		Args:    arguments(cobra.MinimumNArgs(1)),
 	}
 	cmd.Long = cmd.Short + ".\nEach is shown its first few points. A lone environment is validated on its later times.\n\n" + formats
-	var flags pipelineFlags
-	var columns mappingFlags
-	var choice modelFlags
-	flags.addForRun(cmd)
 	trial, f := pipelines.DefaultTrial(), cmd.Flags()
 	f.IntVar(&trial.Folds, "folds", trial.Folds, "how many models to train, each without a share of the environments")
 	given := f.Int("given", 0, "show each held-out trajectory this `number` of its times (default half, and at most 5; of a lone environment, two thirds)")
 	f.StringVar(&trial.GivenUntil, "given-until", "", "show it the values up to this `time` or date instead")
 	f.Float64Var(&trial.Level, "level", trial.Level, "the `probability` that the band is meant to hold")
-	columns.addFresh(cmd)
-	choice.add(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+	withTraining(cmd, func(ctx context.Context, data pipelines.Data, settings spec.Model, o pipelines.Options) (pipelines.Outcome, error) {
 		if f.Changed("given") {
 			trial.Given = given
 		}
-		settings, err := choice.settings(cmd)
-		if err != nil {
-			return err
-		}
-		data, err := columns.data(args)
-		if err != nil {
-			return err
-		}
-		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
-			return pipelines.Validate(cmd.Context(), data, settings, trial, o)
-		}))
-	}
+		return pipelines.Validate(ctx, data, settings, trial, o)
+	})
 	return cmd
 }
 
@@ -62,7 +46,10 @@ func (s *sheet) addValidation(trial manifest.Validation, rows []table.Validation
 			orDash("%.4g", r.RMSE), orDash("%.4g", r.LastValueRMSE), orDash("%.4g", r.MeanCurveRMSE), orDash("%.2f", r.Coverage), orDash("%.4g", r.BandWidth))
 	}
 	s.add("")
-	s.add("%s\n\n%s\n", strings.Join(j.Channels, "\n"), j.Conclusion)
+	for _, line := range j.Channels {
+		s.add("%s", line)
+	}
+	s.add("\n%s\n", j.Conclusion)
 }
 
 // failures returns an error if some forecast of a validation failed.

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"context"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"condp/pipelines"
+	"condp/schemas/spec"
+)
+
+// modelFlags choose the model that is trained on the user's data.
+type modelFlags struct {
+	name, equations string
+	overrides       []string
+}
+
+func (m *modelFlags) add(cmd *cobra.Command) {
+	cmd.Flags().StringVar(&m.name, "model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
+	cmd.Flags().StringVar(&m.equations, "equations", "", "a `file` of what you know of the law, with nn() for the rest; with no nn(), the default model is ude")
+	cmd.Flags().StringArrayVar(&m.overrides, "set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
+}
+
+func (m *modelFlags) settings(cmd *cobra.Command) (spec.Model, error) {
+	settings, err := spec.ParseModel(m.name, m.overrides)
+	if err != nil || !cmd.Flags().Changed("equations") {
+		return settings, err
+	}
+	return pipelines.LoadEquations(cmd.Context(), m.equations, settings, !cmd.Flags().Changed("model"))
+}
+
+func fitCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "fit DATA... --out RUN",
+		Short:   "Train a model on your data",
+		Example: "  condp fit reactors.csv --env reactor --time hours --out runs/reactors",
+	}
+	cmd.Long = cmd.Short + ".\n\n" + formats
+	withTraining(cmd, pipelines.Fit)
+	return cmd
+}
+
+// withTraining completes a command that passes the user's data and a model's settings to a pipeline.
+func withTraining(cmd *cobra.Command, pipeline func(context.Context, pipelines.Data, spec.Model, pipelines.Options) (pipelines.Outcome, error)) {
+	var flags pipelineFlags
+	var columns mappingFlags
+	var choice modelFlags
+	flags.addForRun(cmd)
+	columns.addFresh(cmd)
+	choice.add(cmd)
+	cmd.Args = arguments(cobra.MinimumNArgs(1))
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		settings, err := choice.settings(cmd)
+		if err != nil {
+			return err
+		}
+		data, err := columns.data(args)
+		if err != nil {
+			return err
+		}
+		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
+			return pipeline(cmd.Context(), data, settings, o)
+		}))
+	}
+}

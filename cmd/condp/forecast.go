@@ -1,0 +1,72 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"condp/pipelines"
+)
+
+func forecastCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:     "forecast RUN DATA... --out FILE",
+		Short:   "Predict at every row of the data, and beyond",
+		Example: "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv",
+		Args:    arguments(cobra.MinimumNArgs(2)),
+	}
+	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time.\n\n" + formats + "\n" + remembered
+	var flags pipelineFlags
+	var columns mappingFlags
+	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
+	flags.addCell(cmd)
+	q, f := pipelines.DefaultQuestion(), cmd.Flags()
+	f.StringVar(&q.Plot, "plot", "", "also draw the first trajectory, in this .png or .svg `file`")
+	f.StringVar(&q.GivenUntil, "given-until", "", "show the model only the values up to this `time` or date (default all)")
+	f.StringVar(&q.Until, "until", "", "go on from each trajectory's last row up to this `time` or date")
+	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
+	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
+	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: keep, update or new")
+	f.IntVar(&q.Samples, "samples", 0, "repeat the rows for this `number` of joint draws of each trajectory, in the columns sample, state and value")
+	cmd.MarkFlagsRequiredTogether("until", "step")
+	columns.add(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		data, err := columns.data(args[1:])
+		if err != nil {
+			return err
+		}
+		outcome, err := watch(&flags, func(o pipelines.Options) (pipelines.ForecastOutcome, error) {
+			return pipelines.Forecast(cmd.Context(), args[0], data, q, o)
+		})
+		if err != nil {
+			return err
+		}
+		return printForecast(outcome, flags.options.Out, q.Plot)
+	}
+	return cmd
+}
+
+func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
+	var s sheet
+	count := func(label string, t pipelines.Tally) {
+		if t.Count > 0 {
+			s.add("%s\t%d\t%s", label, t.Count, t.String())
+		}
+	}
+	count("environments with their stored code", o.Kept)
+	count("environments with their code updated", o.Updated)
+	count("environments adapted afresh", o.Adapted)
+	count("trajectories extrapolated", o.Extrapolated)
+	count("trajectories failed", o.Failed)
+	s.add("\nWrote %d trajectories to %s", o.Trajectories, path)
+	if plot != "" {
+		s.add("Drew the first in %s", plot)
+	}
+	if err := s.print(); err != nil {
+		return err
+	}
+	if o.Failed.Count > 0 {
+		return incomplete{fmt.Errorf("%d of %d trajectories have failed rows: they diverged, or had no value to start from", o.Failed.Count, o.Trajectories)}
+	}
+	return nil
+}

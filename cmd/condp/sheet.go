@@ -1,0 +1,35 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"strings"
+	"text/tabwriter"
+
+	"github.com/samber/lo"
+)
+
+// A sheet gathers a command's closing lines. Tabs separate the columns.
+type sheet []string
+
+// add appends a line. Only its format may hold tabs and line breaks, as its strings may be from a user's files.
+func (s *sheet) add(format string, args ...any) {
+	for i, arg := range args {
+		if text, ok := arg.(string); ok {
+			args[i] = strings.Map(harmless, text)
+		}
+	}
+	*s = append(*s, fmt.Sprintf(format, args...))
+}
+
+func (s *sheet) addRow(head string, cells []string) {
+	s.add("%s"+strings.Repeat("\t%s", len(cells)), lo.ToAnySlice(append([]string{head}, cells...))...)
+}
+
+func (s *sheet) print() error {
+	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	if _, err := fmt.Fprintln(w, strings.Join(*s, "\n")); err != nil {
+		return err
+	}
+	return w.Flush()
+}
