@@ -8,10 +8,10 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
 	"condp/schemas/input"
+	"condp/schemas/internal/arrowfile"
 	"condp/schemas/internal/version"
 	"condp/schemas/store"
 )
@@ -63,29 +63,10 @@ func (f format) writeArrow(ctx context.Context, path string, all []series) error
 	record := builder.NewRecord()
 	defer record.Release()
 	return store.Write(ctx, path, func(w io.Writer) error {
-		writer, err := ipc.NewFileWriter(&positioned{Writer: w}, ipc.WithSchema(record.Schema()))
+		writer, err := arrowfile.NewWriter(w, record.Schema())
 		if err != nil {
 			return err
 		}
 		return errors.Join(writer.Write(record), writer.Close())
 	})
-}
-
-// positioned lets Arrow write to a stream: it asks for a Seeker, but only to learn its position.
-type positioned struct {
-	io.Writer
-	position int64
-}
-
-func (p *positioned) Write(b []byte) (int, error) {
-	n, err := p.Writer.Write(b)
-	p.position += int64(n)
-	return n, err
-}
-
-func (p *positioned) Seek(offset int64, whence int) (int64, error) {
-	if offset != 0 || whence != io.SeekCurrent {
-		return 0, errors.ErrUnsupported
-	}
-	return p.position, nil
 }
