@@ -58,7 +58,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(q.check(), checkPlot(q.Plot), checkOutput(ctx, o.Out)); err != nil {
+	if err := cmp.Or(q.check(), checkPlot(q.Plot), checkOutput(ctx, o.Out, q.Samples)); err != nil {
 		return ForecastOutcome{}, err
 	}
 	b, err := d.openBase(ctx, from, o.Cell)
@@ -72,11 +72,6 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		}
 		format := s.exported()
 		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
-		out, err := newOutput(o.Out, format)
-		if err != nil {
-			return outcome, err
-		}
-		defer func() { err = errors.Join(err, out.Abort()) }()
 		scratch, err := d.borrow(ctx)
 		if err != nil {
 			return outcome, err
@@ -86,23 +81,24 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
-		s.announce(d.Progress)
 		f := transforms.Forecasting{
 			Cell: b.cell, Index: b.index, Data: buckets, Question: asked, Out: table.Table(store.Join(string(scratch), "answers")),
 		}
-		answering := d.forecasting(f, parts)
-		if err := d.do(ctx, "forecasting", answering); err != nil {
-			return outcome, err
-		}
-		if outcome, err = gather(ctx, answering.files, out); err != nil {
+		// The job waits until the output is open, so that a path that cannot be written costs no work.
+		err = writeOutput(ctx, o.Out, format, func(add addForecasts) (err error) {
+			s.announce(d.Progress)
+			answering := d.forecasting(f, parts)
+			if err = d.do(ctx, "forecasting", answering); err == nil {
+				outcome, err = gather(ctx, answering.files, add)
+			}
+			return err
+		})
+		if err != nil {
 			return outcome, err
 		}
 		if c := outcome.Contradicted; c.Count > 0 {
 			d.Progress.Warn(fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
 				"If they only share their names with the run's, use --codes new.", c))
-		}
-		if err := out.commit(ctx); err != nil {
-			return outcome, err
 		}
 		return outcome, plotFirst(ctx, q.Plot, f, s.source.Mapping().Calendar)
 	})
@@ -114,10 +110,10 @@ func (d driver) forecasting(f transforms.Forecasting, parts transforms.Span) job
 }
 
 // gather streams the parts of answers to the output, in order, and counts them.
-func gather(ctx context.Context, parts []string, out output) (ForecastOutcome, error) {
+func gather(ctx context.Context, parts []string, add addForecasts) (ForecastOutcome, error) {
 	var o ForecastOutcome
 	byPolicy := map[transforms.Policy]*Tally{transforms.Keep: &o.Kept, transforms.Update: &o.Updated, transforms.New: &o.Adapted}
-	for part, path := range parts {
+	for _, path := range parts {
 		answers, err := table.Read[transforms.Answer](ctx, path)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return o, err
@@ -138,7 +134,7 @@ func gather(ctx context.Context, parts []string, out output) (ForecastOutcome, e
 				o.Extrapolated.add(a.Env + "/" + a.Traj)
 			}
 		}
-		if err := out.write(ctx, part, forecasts); err != nil {
+		if err := add(forecasts...); err != nil {
 			return o, err
 		}
 	}

@@ -1,7 +1,7 @@
 package export
 
 import (
-	"os"
+	"io"
 	"strconv"
 	"time"
 
@@ -11,6 +11,7 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/parquet-go/parquet-go"
 
+	"condp/schemas/internal/arrowfile"
 	"condp/schemas/internal/version"
 )
 
@@ -28,13 +29,13 @@ type arrowEncoder struct {
 	column  int // the next to append to
 }
 
-func newArrow(file *os.File, o Options) (encoder, error) {
+func newArrow(w io.Writer, o Options) (encoder, error) {
 	var fields []arrow.Field
 	for _, field := range o.schema().Fields() {
 		fields = append(fields, arrow.Field{Name: field.Name(), Type: arrowTypes[field.Type().Kind()], Nullable: field.Optional()})
 	}
 	schema := arrow.NewSchema(fields, new(arrow.MetadataFrom(map[string]string{version.Key: strconv.Itoa(version.Table)})))
-	writer, err := ipc.NewFileWriter(file, ipc.WithSchema(schema))
+	writer, err := arrowfile.NewWriter(w, schema)
 	return &arrowEncoder{Options: o, writer: writer, builder: array.NewRecordBuilder(memory.DefaultAllocator, schema)}, err
 }
 

@@ -2,7 +2,7 @@ package export
 
 import (
 	"encoding/csv"
-	"os"
+	"io"
 	"regexp"
 	"strconv"
 	"strings"
@@ -15,8 +15,8 @@ type csvEncoder struct {
 	record []string
 }
 
-func newCSV(file *os.File, o Options) (encoder, error) {
-	e := &csvEncoder{Options: o, writer: csv.NewWriter(file)}
+func newCSV(w io.Writer, o Options) (encoder, error) {
+	e := &csvEncoder{Options: o, writer: csv.NewWriter(w)}
 	for _, field := range o.schema().Fields() {
 		e.text(field.Name())
 	}

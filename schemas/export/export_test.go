@@ -2,6 +2,7 @@ package export_test
 
 import (
 	"archive/zip"
+	"context"
 	"encoding/binary"
 	"encoding/csv"
 	"errors"
@@ -47,13 +48,10 @@ func forecast(env, traj string, times []float64, means ...float64) export.Foreca
 	return export.Forecast{Task: "inductive", Env: env, Traj: traj, Times: times, Mean: plus(0), SD: plus(0.5), SDState: plus(0.25), Lower: plus(-1), Upper: plus(1)}
 }
 
+type adder = func(...export.Forecast) error
+
 func write(path string, o export.Options, forecasts ...export.Forecast) string {
-	w := must(export.Create(path, o))
-	for _, f := range forecasts {
-		check(w.Write(f))
-	}
-	check(w.Close())
-	check(w.Abort())
+	check(export.Write(context.Background(), path, o, func(add adder) error { return add(forecasts...) }))
 	return path
 }
 
@@ -156,15 +154,16 @@ func TestManyBatchesFromReusedSlices(t *testing.T) {
 	const trajs, times = 3, 9000
 	for file := range readers {
 		path := filepath.Join(t.TempDir(), file)
-		w := must(export.Create(path, export.Options{Channels: []string{"x"}}))
 		f := forecast("a", "0", make([]float64, times), make([]float64, times)...)
-		for traj := range trajs {
-			for i := range f.Mean {
-				f.Mean[i] = float64(traj*times + i)
+		check(export.Write(t.Context(), path, export.Options{Channels: []string{"x"}}, func(add adder) error {
+			for traj := range trajs {
+				for i := range f.Mean {
+					f.Mean[i] = float64(traj*times + i)
+				}
+				check(add(f))
 			}
-			check(w.Write(f))
-		}
-		check(w.Close())
+			return nil
+		}))
 		lines := readTable(path)[1:]
 		if len(lines) != trajs*times {
 			t.Fatalf("%s has %d rows", file, len(lines))
@@ -286,38 +285,45 @@ func wantMistake(t *testing.T, err error, phrase string) {
 }
 
 func TestPaddingIsLimited(t *testing.T) {
-	w := must(export.Create(filepath.Join(t.TempDir(), "f.npz"), export.Options{Channels: []string{"x"}}))
-	var err error
-	for i := 0; err == nil && i < 20_000; i++ {
-		err = w.Write(forecast(strconv.Itoa(i), "0", []float64{float64(i)}, 1))
-	}
+	err := export.Write(t.Context(), filepath.Join(t.TempDir(), "f.npz"), export.Options{Channels: []string{"x"}}, func(add adder) (err error) {
+		for i := 0; err == nil && i < 20_000; i++ {
+			err = add(forecast(strconv.Itoa(i), "0", []float64{float64(i)}, 1))
+		}
+		return err
+	})
 	wantMistake(t, err, "f.npz: X would be at least 11586 × 1 × 11586 × 1")
-	wantMistake(t, w.Close(), ".parquet")
 }
 
 func TestCheck(t *testing.T) {
 	folder := filepath.Join(t.TempDir(), "f.csv")
 	check(os.Mkdir(folder, 0o777))
-	wantMistake(t, export.Check(folder), "folder")
-	wantMistake(t, export.Check("f.xlsx"), ".parquet, .arrow, .csv or .npz")
-	if err := export.Check("F.CSV"); err != nil {
+	wantMistake(t, export.Check(folder, 0), "it is a folder")
+	wantMistake(t, export.Check("f.xlsx", 0), ".parquet, .arrow, .csv or .npz, or in /")
+	wantMistake(t, export.Check("gs://runs/f.npz", 3), "gs://runs/f.npz: an .npz file holds only the mean")
+	if err := errors.Join(export.Check("F.CSV", 3), export.Check("f.npz", 0)); err != nil {
 		t.Error(err)
 	}
 }
 
 func TestUnfinishedFileLeavesTheOldOne(t *testing.T) {
-	for name, end := range map[string]func(*export.Writer) bool{
-		"aborted": func(w *export.Writer) bool { return w.Abort() == nil },
-		"failed": func(w *export.Writer) bool {
-			return w.Write(forecast("a", "0", []float64{0, 1}, 1)) != nil && w.Close() != nil
+	for want, end := range map[string]func(adder) error{
+		"the job failed": func(adder) error { return errors.New("the job failed") },
+		"export: the forecast of a/0": func(add adder) error {
+			_ = add(forecast("a", "0", []float64{0, 1}, 1))
+			return nil
 		},
 	} {
 		path := filepath.Join(t.TempDir(), "f.csv")
 		check(os.WriteFile(path, []byte("old"), 0o666))
-		w := must(export.Create(path, export.Options{Channels: []string{"x"}}))
-		check(w.Write(forecast("a", "0", []float64{0}, 1)))
-		if !end(w) || string(must(os.ReadFile(path))) != "old" || len(must(os.ReadDir(filepath.Dir(path)))) != 1 {
-			t.Errorf("the %s writer left %v", name, must(os.ReadDir(filepath.Dir(path))))
+		err := export.Write(t.Context(), path, export.Options{Channels: []string{"x"}}, func(add adder) error {
+			check(add(forecast("a", "0", []float64{0}, 1)))
+			return end(add)
+		})
+		if !strings.HasPrefix(fmt.Sprint(err), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+		if left := must(os.ReadDir(filepath.Dir(path))); string(must(os.ReadFile(path))) != "old" || len(left) != 1 {
+			t.Errorf("after %q, the folder holds %v", want, left)
 		}
 	}
 }

@@ -4,9 +4,9 @@ import (
 	"archive/zip"
 	"encoding/binary"
 	"fmt"
+	"io"
 	"maps"
 	"math"
-	"os"
 	"slices"
 	"strconv"
 
@@ -14,7 +14,7 @@ import (
 )
 
 // maxArrayBytes bounds X in an .npz file, padding included. The means are held
-// until the file is closed, as only then is its shape known.
+// until the last is added, as only then is its shape known.
 const maxArrayBytes = 1 << 30
 
 // means is the forecast of a trajectory, flattened time, value.
@@ -22,7 +22,7 @@ type means struct{ times, values []float64 }
 
 type npzEncoder struct {
 	Options
-	file      *os.File
+	file      io.Writer
 	envs      map[string]map[string]means
 	mostTrajs int
 	times     map[float64]bool
@@ -36,10 +36,7 @@ type axes struct {
 	times []float64
 }
 
-func newNPZ(file *os.File, o Options) (encoder, error) {
-	if o.Samples > 0 {
-		return nil, &input.Error{Problem: "an .npz file holds only the mean", Advice: "With --samples, end --out in .parquet, .arrow or .csv."}
-	}
+func newNPZ(file io.Writer, o Options) (encoder, error) {
 	e := &npzEncoder{Options: o, file: file, envs: map[string]map[string]means{}, times: map[float64]bool{}}
 	if o.Layout != nil {
 		return e, e.checkSize(o.Layout.Shape[0], o.Layout.Shape[1], len(o.Layout.Times))

@@ -2,7 +2,6 @@ package export
 
 import (
 	"io"
-	"os"
 	"slices"
 	"strconv"
 	"time"
@@ -29,9 +28,7 @@ type parquetEncoder struct {
 }
 
 //nolint:unparam // every format's constructor has this signature
-func newParquet(file *os.File, o Options) (encoder, error) { return parquetTo(file, o), nil }
-
-func parquetTo(w io.Writer, o Options) *parquetEncoder {
+func newParquet(w io.Writer, o Options) (encoder, error) {
 	schema := o.schema()
 	e := &parquetEncoder{Options: o}
 	e.writer = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows),
@@ -40,18 +37,7 @@ func parquetTo(w io.Writer, o Options) *parquetEncoder {
 		column, _ := schema.Lookup(path...)
 		e.levels = append(e.levels, column.MaxDefinitionLevel)
 	}
-	return e
-}
-
-// WriteParquet writes forecasts as one whole Parquet file.
-func WriteParquet(w io.Writer, o Options, forecasts []Forecast) error {
-	e := parquetTo(w, o)
-	for _, f := range forecasts {
-		if err := e.write(f); err != nil {
-			return err
-		}
-	}
-	return e.finish()
+	return e, nil
 }
 
 func (e *parquetEncoder) write(f Forecast) error {

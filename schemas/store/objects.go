@@ -1,10 +1,8 @@
 package store
 
 import (
-	"bytes"
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"io/fs"
 	"slices"
@@ -37,22 +35,18 @@ func objectAt(path string) object {
 // an object appears only when its upload is complete.
 type objects struct{ service }
 
-func (s objects) write(ctx context.Context, path string, fill func(io.Writer) error, ready func() error) error {
-	var content bytes.Buffer
-	if err := fill(&content); err != nil {
+func (s objects) write(ctx context.Context, path string, fill func(io.Writer) error, ready func() error) (err error) {
+	var held spool
+	defer func() { err = errors.Join(err, held.discard()) }()
+	if err := fill(&held); err != nil {
+		return writing(path, err)
+	}
+	content, err := held.content()
+	if err != nil {
 		return writing(path, err)
 	}
 	if err := ready(); err != nil {
 		return err
-	}
-	return Upload(ctx, path, io.NewSectionReader(bytes.NewReader(content.Bytes()), 0, int64(content.Len())))
-}
-
-// Upload writes an object without holding its content in memory. It heeds no claim.
-func Upload(ctx context.Context, path string, content *io.SectionReader) error {
-	s, ok := systemOf(path).(objects)
-	if !ok {
-		return fmt.Errorf("%s is not in an object store", path)
 	}
 	return failed("writing", path, s.put(ctx, objectAt(path), content))
 }
