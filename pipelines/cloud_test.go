@@ -151,6 +151,21 @@ func TestObjectsAreWholeAndReadAtAnyOffset(t *testing.T) {
 	})
 }
 
+func TestAStudyFindsItsBasesInAnObjectStore(t *testing.T) {
+	onEachStore(t, func(t *testing.T, folder string) {
+		base, err := pipelines.Preset("lv")
+		check(t, err)
+		check(t, store.WriteBytes(t.Context(), folder+"/base.toml", []byte(base)))
+		for path, base := range map[string]string{folder + "/studies/near.toml": "../base.toml", t.TempDir() + "/far.toml": folder + "/base.toml"} {
+			check(t, store.WriteBytes(t.Context(), path, fmt.Appendf(nil, "[[sweep]]\nname = 'a'\nbase = %q\n", base)))
+			st, err := pipelines.LoadStudy(t.Context(), path, nil, false)
+			if check(t, err); st.Sweeps[0].Spec.System != "lv" {
+				t.Errorf("the base of %s is %+v", path, st.Sweeps[0].Spec)
+			}
+		}
+	})
+}
+
 // interlude calls a function in the middle of a command, when its training starts.
 type interlude struct {
 	stopAt

@@ -130,7 +130,7 @@ func announceLaw(p Progress, law *equation.Law) {
 // firstEstimates returns a cell's rows of a table for as many environments as fit a screen.
 func firstEstimates(ctx context.Context, t table.Table, cell string) (rows []table.Estimate, err error) {
 	const shown = 12
-	parts, err := t.WrittenBy(ctx, cell)
+	parts, err := t.Parts(ctx, cell)
 	var envs []string
 	for _, part := range parts {
 		more, err := table.Read[table.Estimate](ctx, part)

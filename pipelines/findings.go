@@ -84,7 +84,7 @@ func (r *run) findings(ctx context.Context, cell string) (*Findings, error) {
 
 // unjudged returns the first environment's equations, from its coefficients.
 func (r *run) unjudged(ctx context.Context, cell string) ([]Finding, error) {
-	parts, err := r.folder.Coefficients().WrittenBy(ctx, cell)
+	parts, err := r.folder.Coefficients().Parts(ctx, cell)
 	if len(parts) == 0 {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"embed"
 	"io/fs"
+	"path"
 	"path/filepath"
 	"strings"
 
@@ -18,8 +19,8 @@ var presets embed.FS
 // Presets returns the names of the specs that are built in, sorted.
 func Presets() []string {
 	paths, _ := fs.Glob(presets, "presets/*.toml") // only a malformed pattern fails
-	for i, path := range paths {
-		paths[i] = strings.TrimSuffix(strings.TrimPrefix(path, "presets/"), ".toml")
+	for i, file := range paths {
+		paths[i] = strings.TrimSuffix(path.Base(file), ".toml")
 	}
 	return paths
 }
@@ -56,16 +57,24 @@ func LoadStudy(ctx context.Context, source string, overrides []string, quick boo
 		return spec.Study{}, err
 	case spec.IsStudy(text):
 		return spec.ParseStudy(source, text, overrides, quick, func(base string, overrides []string) (spec.Spec, error) {
-			if isFile(base) && !filepath.IsAbs(base) {
-				base = filepath.Join(filepath.Dir(source), base)
-			}
-			return LoadSpec(ctx, base, overrides)
+			return LoadSpec(ctx, beside(source, base), overrides)
 		})
 	case quick:
 		return spec.Study{}, fault.Inputf("--quick is for a study, and %s is one spec\nUse --set model.effort=0.1 for a short training.", source)
 	}
 	s, err := spec.Parse(source, text, overrides)
 	return spec.Alone(s), err
+}
+
+// beside returns the source of a sweep's base. A relative path starts from the study's folder.
+func beside(study, base string) string {
+	if !isFile(base) || filepath.IsAbs(base) || store.IsRemote(base) {
+		return base
+	}
+	if scheme, rest, remote := strings.Cut(study, "://"); remote {
+		return scheme + "://" + path.Join(path.Dir(rest), base)
+	}
+	return filepath.Join(filepath.Dir(study), base)
 }
 
 func isFile(source string) bool { return strings.HasSuffix(strings.ToLower(source), ".toml") }

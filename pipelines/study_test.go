@@ -216,7 +216,7 @@ func TestThePaperPlansWithoutAMistake(t *testing.T) {
 func TestScoreAgreesWithTheRunOnItsOwnForecasts(t *testing.T) {
 	o := options(t, "direct")
 	run := runSmall(t, o)
-	own, err := run.Forecasts().WrittenBy(t.Context(), "condp")
+	own, err := run.Forecasts().Parts(t.Context(), "condp")
 	check(t, err)
 	folder := t.TempDir()
 	for _, path := range own {

@@ -50,25 +50,19 @@ func OwnedBy(writer, name string) bool {
 	return name == marker || Owns(name) && strings.HasPrefix(name, writer+"-")
 }
 
-// Parts returns the paths of the parts written so far, sorted.
-func (t Table) Parts(ctx context.Context) ([]string, error) {
+// Parts returns the paths of the parts written so far, sorted: all of them, or those of the given writers.
+func (t Table) Parts(ctx context.Context, writers ...string) ([]string, error) {
 	names, err := store.List(ctx, string(t))
 	var paths []string
 	for _, name := range names {
-		if partName.MatchString(name) {
+		if partName.MatchString(name) && (len(writers) == 0 || slices.Contains(writers, writerOf(name))) {
 			paths = append(paths, store.Join(string(t), name))
 		}
 	}
 	return paths, err
 }
 
-// WrittenBy returns the paths of the parts that any of the writers has written, sorted.
-func (t Table) WrittenBy(ctx context.Context, writers ...string) ([]string, error) {
-	paths, err := t.Parts(ctx)
-	return slices.DeleteFunc(paths, func(path string) bool { return !slices.Contains(writers, writerOf(path)) }), err
-}
-
-// ByWriter is like WrittenBy for every writer, at the cost of one listing.
+// ByWriter is like Parts for every writer, at the cost of one listing.
 func (t Table) ByWriter(ctx context.Context) (map[string][]string, error) {
 	paths, err := t.Parts(ctx)
 	byWriter := map[string][]string{}
@@ -139,10 +133,7 @@ func Read[T any](ctx context.Context, path string) ([]T, error) {
 // Each passes the rows of a table to visit, holding one part at a time: all of
 // them, or those of the given writers.
 func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string) error {
-	paths, err := t.Parts(ctx)
-	if len(writers) > 0 {
-		paths, err = t.WrittenBy(ctx, writers...)
-	}
+	paths, err := t.Parts(ctx, writers...)
 	if err != nil {
 		return err
 	}

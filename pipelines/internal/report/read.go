@@ -14,13 +14,6 @@ import (
 // sampledRows is about how many are read of a table that only a figure or a median needs.
 const sampledRows = 20_000
 
-func partsOf(ctx context.Context, t table.Table, writers []string) ([]string, error) {
-	if len(writers) > 0 {
-		return t.WrittenBy(ctx, writers...)
-	}
-	return t.Parts(ctx)
-}
-
 func readParts[T any](ctx context.Context, paths []string) ([]T, error) {
 	parts, err := inParallel(ctx, paths, table.Read[T])
 	return slices.Concat(parts...), err
@@ -28,7 +21,7 @@ func readParts[T any](ctx context.Context, paths []string) ([]T, error) {
 
 // readAll returns the rows of a table, or those of some writers.
 func readAll[T any](ctx context.Context, t table.Table, writers ...string) ([]T, error) {
-	paths, err := partsOf(ctx, t, writers)
+	paths, err := t.Parts(ctx, writers...)
 	if err != nil {
 		return nil, err
 	}
@@ -38,7 +31,7 @@ func readAll[T any](ctx context.Context, t table.Table, writers ...string) ([]T,
 // readSample is like readAll, but of a large table reads only some parts, spread evenly.
 func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([]T, error) {
 	const fewest, most = 2, 64
-	paths, err := partsOf(ctx, t, writers)
+	paths, err := t.Parts(ctx, writers...)
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}

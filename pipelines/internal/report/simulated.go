@@ -28,7 +28,7 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	x := *r.Cell.Experiment
 	e := evidence{layout: x.Layout, measure: "mean squared error", level: transforms.DefaultLevel, relative: math.NaN()}
 	e.noisy = isNoisy(x.Spec.Mask)
-	written, err := r.Folder.Forecasts().WrittenBy(ctx, r.Cell.Keys.ID)
+	written, err := r.Folder.Forecasts().Parts(ctx, r.Cell.Keys.ID)
 	if err != nil {
 		return e, err
 	}
