@@ -93,6 +93,6 @@ func (r *run) hindcast(ctx context.Context, s *sorted, buckets transforms.Source
 	parts := transforms.Span{To: len(h.Parts)}
 	return r.do(ctx, "hindcasting", job{
 		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, parts)) },
-		files: partsOf(parts, h.Path),
+		files: partsOf(parts, h.Hindcasts),
 	})
 }

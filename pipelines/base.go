@@ -1,13 +1,10 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
-	"maps"
 	"slices"
-	"strings"
 
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -94,87 +91,4 @@ func (r *run) base(id string) (base, error) {
 
 func (r *run) trainedCells() []manifest.Cell {
 	return slices.DeleteFunc(slices.Clone(r.manifest.Cells), func(c manifest.Cell) bool { return !c.Done || c.Checkpoint == "" })
-}
-
-// withBaseData is like withData, but reads the files as the base read its own,
-// except where flags say otherwise.
-func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use func(*sorted) (T, error)) (result T, err error) {
-	flags, m := data.Mapping, b.mapping
-	if flags.Grid.IsField() && flags.Grid != m.Grid {
-		if m.Grid.IsField() {
-			return result, fault.Inputf("--grid is %s, but %s was trained on %s", flags.Grid, b.folder, m.Grid)
-		}
-		return result, fault.Inputf("--grid is %s, but %s was not trained on a field", flags.Grid, b.folder)
-	}
-	if flags.Dose != "" && m.Dose == "" {
-		return result, fault.Inputf("--dose is given, but %s was fitted without doses", b.folder)
-	}
-	err = cmp.Or(
-		b.overrule("state", "channels", &m.States, flags.States),
-		b.overrule("input", "inputs", &m.Inputs, flags.Inputs),
-		b.overrule("covariate", "covariates", &m.Covariates, flags.Covariates),
-	)
-	if err != nil {
-		return result, err
-	}
-	if len(flags.States) > 0 {
-		m.Log = nil
-		for c, logged := range b.mapping.Logged() {
-			if logged {
-				m.Log = append(m.Log, flags.States[c])
-			}
-		}
-	}
-	m.Channel, m.Value, m.Dose = cmp.Or(flags.Channel, m.Channel), cmp.Or(flags.Value, m.Value), cmp.Or(flags.Dose, m.Dose)
-	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
-	m.Clock, m.Sheet, m.Encoding = cmp.Or(flags.Clock, m.Clock), flags.Sheet, flags.Encoding
-	if m.Calendar.Unit != "" && flags.Calendar.Unit != "" && flags.Calendar.Day() != m.Calendar.Day() {
-		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.folder, m.Calendar.Unit)
-	}
-	m.Calendar.Unit, m.Calendar.Order = cmp.Or(m.Calendar.Unit, flags.Calendar.Unit), cmp.Or(flags.Calendar.Order, m.Calendar.Order)
-	m.Rename = map[string]string{}
-	maps.Copy(m.Rename, b.mapping.Rename)
-	maps.Copy(m.Rename, flags.Rename)
-	return withData(ctx, d, Data{data.Paths, m}, func(s *sorted) (T, error) {
-		if err := checkNamed(flags, s.source.Roles()); err != nil {
-			return result, err
-		}
-		return use(s)
-	})
-}
-
-// overrule replaces the base's names of some columns with a flag's, if it has any.
-func (b base) overrule(flag, what string, own *[]string, given []string) error {
-	switch listed := abridge(*own, len(*own)); {
-	case len(given) == 0:
-		return nil
-	case len(*own) == 0:
-		return fault.Inputf("--%s is given, but %s was fitted without %s", flag, b.folder, what)
-	case len(given) != len(*own):
-		return fault.Inputf("--%s names %d columns, but %s has %d %s: %s\nName a column for each, in that order.", flag, len(given), b.folder, len(*own), what, listed)
-	case !slices.Equal(given, *own) && slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(*own))):
-		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.folder, listed)
-	}
-	*own = given
-	return nil
-}
-
-// checkNamed refuses a flag that names no column. A run's own mapping may name
-// columns that new files lack, so the reader lets these pass.
-func checkNamed(flags input.Mapping, roles []input.Role) error {
-	named := [][2]string{{"env", flags.Env}, {"traj", flags.Traj}, {"time", flags.Time}, {"clock", flags.Clock}, {"channel", flags.Channel}, {"value", flags.Value}}
-	for _, state := range flags.States {
-		named = append(named, [2]string{"state", state})
-	}
-	for _, old := range slices.Sorted(maps.Keys(flags.Rename)) {
-		named = append(named, [2]string{"rename", old})
-	}
-	for _, n := range named {
-		flag, name := n[0], strings.TrimSpace(n[1])
-		matches := func(r input.Role) bool { return strings.EqualFold(r.Name, name) || strings.EqualFold(r.Column, name) }
-		if name != "" && !slices.ContainsFunc(roles, matches) {
-			return fault.Inputf("--%s names the column %q, which the data do not have", flag, name)
-		}
-	}
-	return nil
 }

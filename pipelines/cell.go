@@ -62,7 +62,7 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 		}
 		if c.Project && c.Spec.New.Environments > 0 {
 			project = append(project, job{
-				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment, r.claim) },
+				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment, r.spread(s, transforms.Span{To: 1})) },
 				files: []string{c.files.Projected()},
 			})
 		}

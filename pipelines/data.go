@@ -14,8 +14,6 @@ import (
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
-	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // Data names the user's files, and says which column plays which role.
@@ -121,48 +119,3 @@ func (s *sorted) announce(p Progress) {
 		p.Note(notice)
 	}
 }
-
-// spill writes the rows as parts of whole environments, and then frees them.
-// Extra gives how many values an environment will grow by, or an error if
-// that is too many. Where the cuts fall depends on nothing else.
-func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) (int, error)) (transforms.Source, transforms.Span, error) {
-	// Small data still get several parts, so that the cores can share them.
-	const fewestParts = 8
-	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
-	data, parts := transforms.Source{Table: to, Layout: s.layout, Buckets: true}, transforms.Span{}
-	var bucket []dataset.Trajectory
-	values := 0
-	flush := func() error {
-		path, full := to.Part(parts.To), bucket
-		bucket, values, parts.To = nil, 0, parts.To+1
-		if done, err := store.Exists(ctx, path); done || err != nil {
-			return err
-		}
-		return table.Write(ctx, path, full)
-	}
-	for env, err := range s.rows.Environments(ctx) {
-		if err != nil {
-			return data, parts, err
-		}
-		if values >= max(limit, 1) {
-			if err := flush(); err != nil {
-				return data, parts, err
-			}
-		}
-		more, err := extra(env)
-		if err != nil {
-			return data, parts, err
-		}
-		if bucket == nil {
-			s.first = append(s.first, s.environments)
-		}
-		bucket, values, s.environments = append(bucket, env...), values+more, s.environments+1
-		for _, t := range env {
-			values += len(t.Values)
-		}
-	}
-	err := errors.Join(flush(), s.rows.Close())
-	return data, parts, err
-}
-
-func noExtra([]dataset.Trajectory) (int, error) { return 0, nil }

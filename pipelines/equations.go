@@ -4,17 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"strings"
 
 	"condp/model"
-	"condp/model/catalog"
 	"condp/numerics/equation"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/spec"
 	"condp/schemas/store"
-	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -42,23 +39,6 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 		m.Name = equationsModel
 	}
 	return m, nil
-}
-
-// withEquations returns m's settings for data with the given columns, and the law
-// of its equations. That is nil if it has none, or cannot use them.
-func withEquations(m spec.Model, columns equation.Columns, logged []bool) (model.Settings, *equation.Law, error) {
-	settings := modelSettings(m)
-	if !catalog.TraitsOf(m.Name).Equations || m.Equations == "" && m.Name != equationsModel {
-		return settings, nil, nil
-	}
-	if settings.Equations = (&model.Equations{Text: m.Equations, Columns: columns, Logged: logged}); m.Equations == "" {
-		return settings, nil, nil
-	}
-	law, err := settings.Equations.Law()
-	if err != nil {
-		return settings, nil, fault.Inputf("%s: %w", cmp.Or(m.EquationsFile, "model.equations"), err)
-	}
-	return settings, law, nil
 }
 
 func columnsOf(m input.Mapping) equation.Columns {
@@ -125,24 +105,4 @@ func announceLaw(p Progress, law *equation.Law) {
 		}
 	}
 	p.Note(fmt.Sprintf("Read the equations (%s)", strings.Join(parts, "; ")))
-}
-
-// firstEstimates returns a cell's rows of a table for as many environments as fit a screen.
-func firstEstimates(ctx context.Context, t table.Table, cell string) (rows []table.Estimate, err error) {
-	const shown = 12
-	parts, err := t.Parts(ctx, cell)
-	var envs []string
-	for _, part := range parts {
-		more, err := table.Read[table.Estimate](ctx, part)
-		if err != nil {
-			return nil, err
-		}
-		for _, row := range more {
-			if envs = slices.Compact(append(envs, row.Env)); len(envs) > shown {
-				return rows, nil
-			}
-			rows = append(rows, row)
-		}
-	}
-	return rows, err
 }

@@ -2,6 +2,7 @@ package pipelines
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"condp/pipelines/internal/report"
@@ -92,4 +93,24 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 	}
 	err := table.Each(ctx, r.folder.Summary(), func(row table.Summary) { o.Summary = append(o.Summary, row) })
 	return o, err
+}
+
+// firstEstimates returns a cell's rows of a table for as many environments as fit a screen.
+func firstEstimates(ctx context.Context, t table.Table, cell string) (rows []table.Estimate, err error) {
+	const shown = 12
+	parts, err := t.Parts(ctx, cell)
+	var envs []string
+	for _, part := range parts {
+		more, err := table.Read[table.Estimate](ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range more {
+			if envs = slices.Compact(append(envs, row.Env)); len(envs) > shown {
+				return rows, nil
+			}
+			rows = append(rows, row)
+		}
+	}
+	return rows, err
 }

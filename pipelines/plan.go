@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -11,7 +10,6 @@ import (
 
 	"condp/model"
 	"condp/model/catalog"
-	"condp/numerics/equation"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
@@ -145,33 +143,4 @@ func (p *plan) name(s spec.Spec, seed int64) manifest.Cell {
 func digest(values ...any) string {
 	text, _ := json.Marshal(values) // only a number that is not finite fails, and the checks refuse those
 	return fmt.Sprintf("%.5x", sha256.Sum256(text))
-}
-
-// simulatedSettings returns those of a spec's model. Only the oracle's tell of the system.
-func simulatedSettings(s spec.Spec) model.Settings {
-	settings, _ := checkedSettings(s) // planning has refused any mistake
-	return settings
-}
-
-func checkedSettings(s spec.Spec) (model.Settings, error) {
-	system, err := transforms.SystemOf(s)
-	if err != nil {
-		return model.Settings{}, fault.Input(err)
-	}
-	columns := equation.Columns{Channels: system.Channels()}
-	settings, _, err := withEquations(s.Model, columns, nil)
-	if catalog.TraitsOf(settings.Name).Truth {
-		settings.Truth = &model.Truth{System: s.System, Fixed: map[string]float64{}, Free: map[string][2]float64{}}
-		if s.Equations != "" {
-			settings.Truth.Equations = &model.Equations{Text: s.Equations, Columns: columns}
-		}
-		for name, value := range system.Defaults() {
-			if r := s.Range(name, value); r[0] < r[1] {
-				settings.Truth.Free[name] = r
-			} else {
-				settings.Truth.Fixed[name] = r[0]
-			}
-		}
-	}
-	return settings, cmp.Or(err, fault.Input(catalog.Check(settings)))
 }

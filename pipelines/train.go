@@ -9,18 +9,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
-	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms"
 )
-
-func modelSettings(m spec.Model) model.Settings {
-	return model.Settings{
-		Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate, RoundSteps: m.RoundSteps,
-		Depth: m.Depth, Activation: m.Activation,
-	}
-}
 
 // training describes that of a model on some parts of data.
 func (r *run) training(keys table.Cell, settings model.Settings, data transforms.Source, parts transforms.Span) transforms.Training {

@@ -12,12 +12,15 @@ import (
 // Untuned ends the name under which a model is scored without its codes.
 const Untuned = "-untuned"
 
+// refitted ends the name under which a model's refitted equations are scored.
+const refitted = "-refit"
+
 // tests ends the name of the writer of the test trajectories' controls.
 const tests = "-test"
 
 // Reserved reports whether a model of this name would clash with another's files.
 func Reserved(name string) bool {
-	return strings.HasSuffix(name, Untuned) || strings.HasSuffix(name, tests) || strings.HasSuffix(name, Refitted)
+	return strings.HasSuffix(name, Untuned) || strings.HasSuffix(name, tests) || strings.HasSuffix(name, refitted)
 }
 
 // A Cell is a trained model, and the place for its results on one set of data.
@@ -34,7 +37,7 @@ func (c Cell) coefficients(part int) string { return c.Run.Coefficients().PartOf
 
 // Writers returns the names that the cell's parts start with.
 func (c Cell) Writers() []string {
-	return []string{c.Keys.ID, c.Keys.ID + Untuned, c.Keys.ID + tests, c.Keys.ID + Refitted}
+	return []string{c.Keys.ID, c.Keys.ID + Untuned, c.Keys.ID + tests, c.Keys.ID + refitted}
 }
 
 // Discard deletes what some cells have written since their training, so that no

@@ -18,9 +18,6 @@ import (
 	"condp/transforms/internal/discovery"
 )
 
-// Refitted ends the name under which a model's refitted equations are scored.
-const Refitted = "-refit"
-
 // A Discovery describes the search for one cell's equations.
 type Discovery struct {
 	Cell     Cell
@@ -93,7 +90,7 @@ func (d Discovery) Related() string { return d.Cell.Run.Trends().PartOf(d.Cell.K
 // Refit returns the refitted equations as a model of their own, whose files are scratch.
 func (d Discovery) Refit() Cell {
 	keys := d.Cell.Keys
-	keys.Model, keys.ID = keys.Model+Refitted, keys.ID+Refitted
+	keys.Model, keys.ID = keys.Model+refitted, keys.ID+refitted
 	return Cell{Run: Folder(d.scratch("refit")), Keys: keys, Trained: d.scratch("refit" + checkpoint.Extension)}
 }
 
@@ -112,7 +109,7 @@ func (d Discovery) Discard(ctx context.Context) (err error) {
 	for _, t := range []table.Table{f.Coefficients(), f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Scores(), f.Forecasts()} {
 		writer := d.Cell.Keys.ID
 		if t == f.Scores() || t == f.Forecasts() {
-			writer += Refitted
+			writer += refitted
 		}
 		err = errors.Join(err, t.Reopen(ctx), removeParts(ctx, t, writer))
 	}

@@ -48,8 +48,8 @@ func NewHindcasting(c Cell, data Source, first []int, environments int) Hindcast
 	return h
 }
 
-// Path returns that of the hindcasts of h.Parts[i].
-func (h Hindcasting) Path(i int) string {
+// Hindcasts returns the path of the hindcasts of h.Parts[i].
+func (h Hindcasting) Hindcasts(i int) string {
 	return h.Cell.Run.Hindcasts().PartOf(h.Cell.Keys.ID, h.Parts[i][0])
 }
 
@@ -64,7 +64,7 @@ type hindcastFn struct{ Hindcasting Hindcasting }
 
 func (f *hindcastFn) ProcessElement(ctx context.Context, parts Batch) error {
 	h := f.Hindcasting
-	return parts.eachWithModel(ctx, h.Cell.Trained, h.Path, h.hindcast)
+	return parts.eachWithModel(ctx, h.Cell.Trained, h.Hindcasts, h.hindcast)
 }
 
 func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
@@ -102,7 +102,7 @@ func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
 		forecast.Task = table.Transductive
 		rows = h.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
 	}
-	return table.Write(ctx, h.Path(i), rows)
+	return table.Write(ctx, h.Hindcasts(i), rows)
 }
 
 // fromFirstHalf asks for t at a sample of its times, and at enough others to draw a curve.

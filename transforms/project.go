@@ -19,11 +19,10 @@ func init() { beam.RegisterDoFn(&projectFn{}) }
 // maxProjected bounds the points of a map, as t-SNE takes the square of their number.
 const maxProjected = 600
 
-// Project maps the new environments' codes and their tests' controls by t-SNE,
-// and regresses each true parameter that varies on them (the paper's section 4.3).
-func Project(s beam.Scope, c Cell, e Experiment, claim store.Claim) {
-	s = s.Scope("Project")
-	beam.ParDo0(s, &projectFn{c, e}, beam.Create(s, Batch{e.New(), claim}))
+// Project takes a PCollection<Batch> of one element. It maps the new environments' codes and their tests'
+// controls by t-SNE, and regresses each true parameter that varies on them (the paper's section 4.3).
+func Project(s beam.Scope, c Cell, e Experiment, one beam.PCollection) {
+	beam.ParDo0(s.Scope("Project"), &projectFn{c, e}, one)
 }
 
 // Projected returns the path of the last file that [Project] writes.
@@ -41,12 +40,12 @@ type cloud struct {
 	truths  []systems.Params
 }
 
-func (f *projectFn) ProcessElement(ctx context.Context, parts Batch) error {
-	return once(ctx, parts.Claim, func(ctx context.Context) error {
+func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
+	return once(ctx, one.Claim, func(ctx context.Context) error {
 		var points []table.Projection
 		var fits []table.Predictability
 		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, tests}} {
-			c, err := f.gather(ctx, parts.Span, source[0], f.Cell.Keys.ID+source[1])
+			c, err := f.gather(ctx, f.Experiment.New(), source[0], f.Cell.Keys.ID+source[1])
 			if err != nil {
 				return err
 			}

@@ -99,7 +99,7 @@ func shortfall(rows []table.Summary) error {
 	}
 	switch {
 	case len(lines) > 0:
-		return incomplete{fmt.Errorf("%d cell(s) failed; the summary table lists them, and the same command tries them again\n%s", len(lines), strings.Join(lines, "\n"))}
+		return incomplete{fmt.Errorf("%s failed; the summary table lists them, and the same command tries them again\n%s", counted(len(lines), "cell"), strings.Join(lines, "\n"))}
 	case len(models) > 0:
 		return incomplete{fmt.Errorf("some target values have no forecast by %s, and the scores leave them out; the mse table counts them by environment", strings.Join(models, ", "))}
 	}

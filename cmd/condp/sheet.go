@@ -33,3 +33,11 @@ func (s *sheet) print() error {
 	}
 	return w.Flush()
 }
+
+// counted gives a number with its noun, whose plural must end in s.
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}

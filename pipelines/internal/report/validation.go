@@ -15,7 +15,7 @@ func DescribeTrial(t manifest.Validation) string {
 	case t.GivenUntil != nil:
 		shown = fmt.Sprintf("its values up to time %.6g", *t.GivenUntil)
 	case t.Given != nil:
-		shown = fmt.Sprintf("its first %d measured time(s)", *t.Given)
+		shown = "its first " + count(*t.Given, "measured time")
 	case t.Folds == 1:
 		shown = "the first two thirds of its measured times"
 	}
