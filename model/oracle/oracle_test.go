@@ -173,9 +173,9 @@ func TestAnUnusableTruthIsExplained(t *testing.T) {
 	data := model.Summarise(model.Shape{Channels: 2}, []model.Trajectory{{Times: []float64{0, 1}, Values: []float64{1, 2, 3, 4}}})
 	for want, truth := range map[string]*model.Truth{
 		"needs a simulated system": nil,
-		"unknown system":           {System: "nope"},
+		`no system "nope"`:         {System: "nope"},
 		"has 7 channels":           {System: "go"},
-		"unknown parameter":        {System: "lv", Free: map[string][2]float64{"nope": {0, 1}}},
+		`no parameter "nope"`:      {System: "lv", Free: map[string][2]float64{"nope": {0, 1}}},
 		"must ascend":              {System: "lv", Free: map[string][2]float64{"beta": {1, 0}}},
 	} {
 		if _, err := oracle.New(model.Settings{Truth: truth}, data); err == nil || !strings.Contains(err.Error(), want) {
