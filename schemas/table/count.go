@@ -2,11 +2,13 @@ package table
 
 import (
 	"context"
+	"encoding/binary"
 	"errors"
+	"io"
 	"io/fs"
 	"sync/atomic"
 
-	"github.com/parquet-go/parquet-go"
+	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"golang.org/x/sync/errgroup"
 
 	"condp/schemas/store"
@@ -39,11 +41,32 @@ func countPart(ctx context.Context, path string) (_ int64, err error) {
 		return 0, err
 	}
 	defer func() { err = errors.Join(err, content.Close()) }()
-	file, err := parquet.OpenFile(content, size, parquet.SkipMagicBytes(true), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
-	if errors.As(err, new(*fs.PathError)) && store.IsRemote(path) {
-		return 0, err
-	} else if err != nil {
-		return 0, store.Damaged(path, err)
+	rows, err := rowsInFooter(content, size)
+	if err == nil || errors.As(err, new(*fs.PathError)) && store.IsRemote(path) {
+		return rows, err
 	}
-	return file.NumRows(), nil
+	return 0, store.Damaged(path, err)
+}
+
+// rowsInFooter decodes one field and skips the rest. No checksum has vouched for the
+// footer, and Parquet's own reader would allocate whatever a damaged length claims.
+func rowsInFooter(file io.ReaderAt, size int64) (int64, error) {
+	var tail [8]byte // the footer's length, and the magic
+	end := size - int64(len(tail))
+	if _, err := file.ReadAt(tail[:], max(end, 0)); err != nil {
+		return 0, err
+	}
+	length := int64(binary.LittleEndian.Uint32(tail[:]))
+	if string(tail[4:]) != "PAR1" || length > end {
+		return 0, errors.New("it has no footer")
+	}
+	footer := make([]byte, length)
+	if _, err := file.ReadAt(footer, end-length); err != nil {
+		return 0, err
+	}
+	var metadata struct {
+		Rows int64 `thrift:"3,required"`
+	}
+	err := thrift.NewDecoder(new(thrift.CompactProtocol).NewReaderFromBytes(footer)).Decode(&metadata)
+	return metadata.Rows, err
 }
