@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"syscall"
 
 	"condp/schemas/input"
 	"condp/schemas/store"
@@ -48,6 +49,8 @@ func Check(path string, samples int) error {
 	refuse := func(problem, advice string) error { return &input.Error{File: path, Problem: problem, Advice: advice} }
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return refuse("it is a folder", "Give --out the name of a file, or end it in / for a folder of Parquet parts.")
+	} else if errors.Is(err, syscall.ENOTDIR) {
+		return refuse("one of its folders is a file", "Use another --out.")
 	}
 	switch format := extension(path); {
 	case formats[format] == nil:
