@@ -306,18 +306,18 @@ func TestCheck(t *testing.T) {
 }
 
 func TestUnfinishedFileLeavesTheOldOne(t *testing.T) {
-	for want, end := range map[string]func(adder) error{
-		"the job failed": func(adder) error { return errors.New("the job failed") },
-		"export: the forecast of a/0": func(add adder) error {
-			_ = add(forecast("a", "0", []float64{0, 1}, 1))
-			return nil
-		},
+	for want, c := range map[string]struct {
+		times []float64
+		err   error
+	}{
+		"the job failed":              {[]float64{0}, errors.New("the job failed")},
+		"export: the forecast of a/0": {[]float64{0, 1}, nil},
 	} {
 		path := filepath.Join(t.TempDir(), "f.csv")
 		check(os.WriteFile(path, []byte("old"), 0o666))
 		err := export.Write(t.Context(), path, export.Options{Channels: []string{"x"}}, func(add adder) error {
-			check(add(forecast("a", "0", []float64{0}, 1)))
-			return end(add)
+			_ = add(forecast("a", "0", c.times, 1)) // Write must remember a failure itself.
+			return c.err
 		})
 		if !strings.HasPrefix(fmt.Sprint(err), want) {
 			t.Errorf("got %v, want %q", err, want)

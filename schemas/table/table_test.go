@@ -66,7 +66,8 @@ func TestPartsOfOtherWritersAreReadUnlessNewer(t *testing.T) {
 			t.Fatal(err)
 		}
 		rows, err := table.Read[reading](t.Context(), path)
-		if c.refusal == "" && !sameReadings(rows) || c.refusal != "" && !(fault.IsInput(err) && strings.Contains(err.Error(), path+c.refusal)) {
+		refused := fault.IsInput(err) && strings.Contains(err.Error(), path+c.refusal)
+		if c.refusal == "" && !sameReadings(rows) || c.refusal != "" && !refused {
 			t.Errorf("%s=%s gave %v, %v", c.key, c.value, rows, err)
 		}
 	}
