@@ -98,7 +98,7 @@ func TestKeptRunsAdapt(t *testing.T) {
 
 func TestKeptRunsAreReported(t *testing.T) {
 	eachKept(t, func(w workspace) {
-		for run, shown := range map[string]string{"neural": "new-000", "mixed": "salt", "equations": "amount"} {
+		for run, shown := range map[string]string{"neural": "new-000", "mixed": "salt", "equations": "amount", "validation": "mean curve"} {
 			w.condp("report " + run)
 			w.wantIn(w.read(run+"/report.html"), "<svg", shown)
 		}

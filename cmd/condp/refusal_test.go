@@ -37,7 +37,7 @@ var storedFiles = []storedFile{
 	{"mixed/measurements/*.parquet", "discover mixed --overwrite", newerParquet, true},
 	{"neural/dataset/train/*.parquet", "fit neural/dataset/train --out fitted", newerParquet, true},
 	{"neural/dataset/targets/*.parquet", "score neural perfect.csv --model perfect", newerParquet, true},
-	{"neural/dataset-arrow/train/*.arrow", "inspect neural/dataset-arrow/train", replacing(`(\x01\x00\x00\x00)\d\x00`, "${1}9\x00"), false},
+	{"neural/dataset-arrow/tune/*.arrow", "inspect neural/dataset-arrow/tune", replacing(`(\x01\x00\x00\x00)\d\x00`, "${1}9\x00"), false},
 	{"spec.toml", "simulate spec.toml --out simulated", replacing(`format = \d`, "format = 9\nnovelty = true"), false},
 	{"washout.txt", "fit tanks.csv --env tank --dose added --covariate litres --equations washout.txt --out fitted", replacing(`format \d`, "format 9"), false},
 }
