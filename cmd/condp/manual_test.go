@@ -1,0 +1,103 @@
+package main
+
+import (
+	"math"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strconv"
+	"strings"
+	"testing"
+)
+
+// elsewhere holds the manual's commands that .ci/run runs itself.
+var elsewhere = map[string]bool{"go install ./cmd/condp": true, "go test ./...": true}
+
+var (
+	shellComment = regexp.MustCompile(` +#.*`)
+	number       = regexp.MustCompile(`\d+(\.\d+)?(e[+-]\d+)?`)
+)
+
+// wording leaves out a text's spacing, and its numbers, which vary with the CPU.
+func wording(text string) string {
+	return strings.Join(strings.Fields(number.ReplaceAllString(text, "0")), " ")
+}
+
+// follow runs the commands in a page's sh blocks. A text block is an excerpt of what the last block printed.
+func (w workspace) follow(page string) {
+	printed, commands := "", 0
+	for _, block := range fence.FindAllStringSubmatch(repository(w.T).read(page), -1) {
+		lines := strings.Split(strings.TrimSpace(block[2]), "\n")
+		switch block[1] {
+		case "sh":
+			printed = ""
+			for _, line := range lines {
+				if line = shellComment.ReplaceAllString(line, ""); !elsewhere[line] {
+					printed += w.typed(line)
+					commands++
+				}
+			}
+		case "text":
+			for _, line := range lines {
+				if line != "…" && !strings.Contains(wording(printed), wording(line)) {
+					w.Errorf("%s shows %q, but the command printed:\n%s", page, line, printed)
+				}
+			}
+		}
+	}
+	if commands == 0 {
+		w.Errorf("%s has no command", page)
+	}
+}
+
+// typed runs a line of the manual.
+func (w workspace) typed(line string) string {
+	arguments, ok := strings.CutPrefix(strings.TrimPrefix(line, "go run ./cmd/"), "condp ")
+	if !ok {
+		w.Fatalf("this test cannot run %q", line)
+	}
+	if strings.HasPrefix(arguments, "run ") {
+		arguments += " --set model.effort=0.05" // a preset's accuracy is not at stake here
+	}
+	return w.condp(arguments)
+}
+
+// wantCoefficient requires the number in front of a term of an equation to be near its true value.
+func (w workspace) wantCoefficient(equations, pattern string, truth float64) {
+	w.Helper()
+	match := regexp.MustCompile("(?m)^" + pattern + "$").FindStringSubmatch(equations)
+	if match == nil {
+		w.Fatalf("nothing matches %s in:\n%s", pattern, equations)
+	}
+	if found, err := strconv.ParseFloat(match[1], 64); err != nil || math.Abs(found/truth-1) > 0.05 {
+		w.Errorf("found %s, where the truth is %v", match[0], truth)
+	}
+}
+
+func TestManual(t *testing.T) {
+	t.Parallel()
+	w := workspace{t, t.TempDir()}
+	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
+
+	w.follow("docs/tutorial.md")
+	equations := w.read("runs/ponds/equations.txt")
+	w.wantCoefficient(equations, `algae' = k\d\*algae - ([\d.]+)\*algae\*fleas`, 0.2)
+	w.wantCoefficient(equations, `fleas' = -k\d\*fleas \+ ([\d.]+)\*algae\*fleas`, 0.05)
+
+	w.follow("README.md") // which finds the tutorial's work done
+	w.wantIn(w.read("runs/lv/report.html"), "<svg")
+}
+
+func TestGoPageQuotesItsProgram(t *testing.T) {
+	w := repository(t)
+	program, quotes := w.read("examples/program/main.go"), 0
+	for _, block := range fence.FindAllStringSubmatch(w.read("docs/go.md"), -1) {
+		if block[1] == "go" {
+			w.wantIn(program, block[2])
+			quotes++
+		}
+	}
+	if quotes == 0 {
+		t.Error("docs/go.md has no Go")
+	}
+}
