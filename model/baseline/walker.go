@@ -89,7 +89,7 @@ type walker struct {
 
 func newWalker(m *learner) *walker {
 	w := &walker{learner: m, scratch: make([]float32, m.layout.Size), grad: make([]float32, m.layout.Size), got: make([]float32, m.shape.Width())}
-	w.Tape, w.solver.Method = new(autodiff.Tape[float32]), ode.RK4
+	w.Tape, w.solver = new(autodiff.Tape[float32]), ode.Batch[float32]{Method: ode.RK4, Autonomous: true}
 	return w
 }
 

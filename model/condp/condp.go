@@ -30,8 +30,8 @@ const (
 	maxChannels = 64
 	// startCodeSpread breaks the symmetry between the elements of a code.
 	startCodeSpread = 0.3
-	// startSteps is the solver's first number of steps in a gap. With fewer, the
-	// field would learn to make up for the solver instead of the law.
+	// startSteps is the solver's fewest steps in a mean gap, but for a rough fit. With
+	// fewer, the field would learn to make up for the solver instead of the law.
 	startSteps = 5
 	// startMisfit is the variance that a mean gap is first taken to add.
 	startMisfit = 0.1
@@ -106,7 +106,7 @@ func (m *process) Start(seed uint64) model.Params {
 		}
 		m.setNoise(p.Weights, c, noise, startMisfit)
 	}
-	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, float32(min(m.gap, 1)/startSteps)
+	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, m.startStep()
 	r := random.NewKey(seed, "codes").Rand()
 	for i := range p.Codes {
 		p.Codes[i] = float32(startCodeSpread * r.NormFloat64())

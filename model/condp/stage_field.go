@@ -28,7 +28,13 @@ const (
 // each control equal to its code.
 type fieldTask struct{ *process }
 
-func (fieldTask) Begin(*model.Params) {}
+// Begin lengthens the solver's step if Gauss–Newton steps follow, which undo what the
+// field learns to make up for it. The step still shortens once its error shows.
+func (t fieldTask) Begin(p *model.Params) {
+	if len(t.recipe.tiers) > 0 {
+		p.Weights[t.step.Offset] = t.startStep() / roughShare
+	}
+}
 
 func (t fieldTask) Bind(all []model.Window) model.Worker {
 	w := &fieldWorker{engine: newEngine(t.process), graph: newGraph[float32](t.process)}

@@ -58,6 +58,7 @@ func (m *process) newtonEnvs() int {
 func (t newtonTask) Begin(p *model.Params) {
 	notes := t.memo(p)
 	*notes.damping, *notes.trying, *notes.iterations = startDamping, 0, 0
+	p.Weights[t.step.Offset] = min(p.Weights[t.step.Offset], t.startStep())
 	if t.needless(p.Weights) {
 		return
 	}

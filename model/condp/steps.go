@@ -14,6 +14,8 @@ const (
 	// stepTolerance is the solver's allowed share of the misfit's variance.
 	stepTolerance = 0.03
 	stepShrink    = 0.7
+	// roughShare is the part of the steps with which a rough fit starts: three shortenings make up the rest.
+	roughShare = stepShrink * stepShrink * stepShrink
 	// maxStepsInGap limits the steps over a mean gap, and maxSteps those over any
 	// one span, which the filter does not cross if it needs more.
 	maxStepsInGap = 256
@@ -21,6 +23,9 @@ const (
 	// stepSums is the length of the evidence on the step: a sum and a count.
 	stepSums = 2
 )
+
+// startStep is the longest step that a trained field may have.
+func (m *process) startStep() float32 { return float32(min(m.gap, 1) / startSteps) }
 
 func newSpan(length, step float64) ode.Span {
 	return ode.NewSpan(0, length, max(step, math.Abs(length)/maxSteps))
