@@ -3,6 +3,7 @@ package transforms
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 
 	"condp/model/train"
 	"condp/schemas/store"
@@ -12,12 +13,13 @@ import (
 // round of one job, so what should outlast it belongs to the worker.
 var trainees sync.Map
 
-// A trainee is what a worker keeps of a training: the model, and the data of the
-// shards that it has served. None of it is state, so losing it changes nothing.
+// A trainee is what a worker keeps of a training: the model, the data of the shards that
+// it has served, and the last round that it merged. All of it is stored too, so losing it changes nothing.
 type trainee struct {
 	mu sync.Mutex
 	blueprint
 	shards []cachedShard
+	latest atomic.Pointer[train.State]
 }
 
 type cachedShard struct {
@@ -43,6 +45,14 @@ func (t Training) trainee(ctx context.Context) (*trainee, error) {
 	}
 	e.shards = make([]cachedShard, t.Shards)
 	return e, nil
+}
+
+// stateAfter returns the state after a round, which callers share and must not change.
+func (e *trainee) stateAfter(ctx context.Context, t Training, round int) (train.State, error) {
+	if s := e.latest.Load(); s != nil && s.Round == round {
+		return *s, nil
+	}
+	return t.load(ctx, e.model, round)
 }
 
 // withShard passes a shard to use, and first reads its windows if need be.

@@ -8,7 +8,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/schemas/dataset"
-	"condp/schemas/table"
 )
 
 func init() { beam.RegisterDoFn(&maskFn{}) }
@@ -33,7 +32,7 @@ func (f *maskFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error)
 }
 
 func (f *maskFn) split(ctx context.Context, part int) error {
-	recordings, err := table.Read[dataset.Trajectory](ctx, f.Experiment.Dataset.Recordings().Part(part))
+	recordings, err := readPacked(ctx, f.Experiment.Dataset.Recordings().Part(part))
 	if err != nil {
 		return err
 	}

@@ -84,7 +84,7 @@ func (f *sampleFn) ProcessElement(ctx context.Context, parts Batch) (Batch, erro
 				schedules = append(schedules, t)
 			}
 		}
-		return table.Write(ctx, out.Part(part), schedules)
+		return writePacked(ctx, out.Part(part), schedules)
 	})
 }
 
@@ -123,7 +123,7 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
-	recordings, err := table.Read[dataset.Trajectory](ctx, f.Experiment.Dataset.schedules().Part(part))
+	recordings, err := readPacked(ctx, f.Experiment.Dataset.schedules().Part(part))
 	if err != nil {
 		return err
 	}
@@ -142,5 +142,5 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 		return err
 	}
 	count(ctx, environmentsSimulated, len(parameters))
-	return table.Write(ctx, f.Experiment.Dataset.Recordings().Part(part), recordings)
+	return writePacked(ctx, f.Experiment.Dataset.Recordings().Part(part), recordings)
 }

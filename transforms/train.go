@@ -49,7 +49,7 @@ func (f *roundFn) ProcessElement(ctx context.Context, shards Batch, last func(*i
 	var state train.State
 	err := once(ctx, shards.Claim, func(ctx context.Context) (err error) {
 		if e, err = f.Training.trainee(ctx); err == nil {
-			state, err = f.Training.load(ctx, e.model, round)
+			state, err = e.stateAfter(ctx, f.Training, round)
 		}
 		return err
 	})
@@ -125,7 +125,7 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	if err != nil {
 		return train.Progress{}, err
 	}
-	before, err := t.load(ctx, e.model, after)
+	before, err := e.stateAfter(ctx, t, after)
 	if err != nil {
 		return train.Progress{}, err
 	}
@@ -151,5 +151,6 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	if state.Done {
 		return state.Progress, e.save(ctx, t.Trained(), state.Progress, map[string][]float32{weightsArray: state.Weights()})
 	}
+	e.latest.Store(&state)
 	return state.Progress, e.save(ctx, t.state(state.Round), state.Progress, state.Arrays)
 }

@@ -2,16 +2,13 @@ package dataset
 
 import (
 	"context"
-	"errors"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
 
 	"condp/schemas/input"
 	"condp/schemas/internal/part"
-	"condp/schemas/store"
 )
 
 // ordered is a group that keeps its columns' order, where a plain one sorts them.
@@ -82,54 +79,3 @@ func (f format) writeParquet(ctx context.Context, path string, all []series) err
 	})
 }
 
-func (f format) readParquet(ctx context.Context, path string) ([]series, error) {
-	file, err := part.Open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	if !slices.EqualFunc(file.Schema().Columns(), f.schema().Columns(), slices.Equal) {
-		return nil, store.Damaged(path, errors.New("its columns are not the dataset's"))
-	}
-	var all []series
-	reader, rows := parquet.NewReader(file), make([]parquet.Row, 64)
-	for err == nil {
-		var n int
-		n, err = reader.ReadRows(rows)
-		for _, row := range rows[:n] {
-			all = f.appendRow(all, row)
-		}
-	}
-	if !errors.Is(err, io.EOF) {
-		return nil, store.Damaged(path, err)
-	}
-	if slices.ContainsFunc(all, func(s series) bool { return len(s.Values) != len(s.Times)*f.Width() }) {
-		return nil, store.Damaged(path, errors.New("a snapshot does not fit the grid"))
-	}
-	return all, reader.Close()
-}
-
-func (f format) appendRow(all []series, row parquet.Row) []series {
-	env, name, values := row[0].ByteArray(), row[1].ByteArray(), row[keyColumns:]
-	if n := len(all); n == 0 || all[n-1].Env != string(env) || all[n-1].Name != string(name) {
-		all = append(all, series{Trajectory: Trajectory{Env: string(env), Name: string(name)}})
-	}
-	s := &all[len(all)-1]
-	if f.targets {
-		last := len(values) - 1
-		if len(s.Times) == 0 {
-			s.task, s.t0 = string(values[last-1].ByteArray()), values[last].Double()
-		}
-		values = values[:last-1]
-	}
-	s.Times = append(s.Times, row[2].Double())
-	for _, v := range values {
-		if !v.IsNull() {
-			s.Values = append(s.Values, v.Double())
-			continue
-		}
-		for range f.Grid.Points() {
-			s.Values = append(s.Values, math.NaN())
-		}
-	}
-	return all
-}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"io"
 	"strconv"
+	"sync"
 
 	"github.com/parquet-go/parquet-go"
 
@@ -15,14 +16,18 @@ import (
 	"condp/schemas/store"
 )
 
+var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
+
 // Write stores at path what encode writes with the given options.
 //
 // Parquet's own checksums leave out the headers and the footer. Ours goes in created_by,
 // as tools that rewrite a file keep its metadata, where a stale sum would condemn the copy.
 func Write(ctx context.Context, path string, encode func(io.Writer, ...parquet.WriterOption) error) error {
-	var file bytes.Buffer
+	file := buffers.Get().(*bytes.Buffer)
+	defer buffers.Put(file)
+	file.Reset()
 	number := strconv.Itoa(version.Table)
-	err := encode(&file, parquet.Compression(&parquet.Snappy),
+	err := encode(file, parquet.Compression(&parquet.Snappy), parquet.WriteBufferSize(0),
 		parquet.KeyValueMetadata(version.Key, number), parquet.CreatedBy("condp-table", number, checksum.Blank))
 	if err != nil {
 		return err
