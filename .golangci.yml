@@ -28,7 +28,7 @@ linters:
       # unused cannot see that a type implements a generic interface, as operations and flows do.
       - path: numerics/autodiff/
         linters: [unused]
-        text: ^func
+        text: ^(func|const thinSide)
       - path: model/
         linters: [unused]
         text: '^func \(?\*?\w+\[T\]\)?\.'

@@ -67,10 +67,7 @@ func (l law) build(t *testing.T, s model.Settings, rates ...float64) (*learner, 
 	if err != nil {
 		t.Fatal(err)
 	}
-	var windows []model.Window
-	for i, env := range envs {
-		windows = append(windows, train.Deal(m, env, i, data, 1, 0)[0]...)
-	}
+	windows := train.DealAll(m, envs, data, 1, 0)[0]
 	if s, ok := m.(sequential); ok {
 		return s.learner, windows
 	}
@@ -81,12 +78,9 @@ func (l law) build(t *testing.T, s model.Settings, rates ...float64) (*learner, 
 func fit(t *testing.T, m *learner, windows []model.Window, steps int) model.Predictor {
 	t.Helper()
 	m.batchMoves, m.rounds, m.steps = 8, 4, steps/4
-	shard, state := train.NewShard(m, 0, windows), train.Start(m, 0)
-	for !state.Done {
-		var err error
-		if state, err = train.Merge(m, state, []train.Update{shard.Round(state)}); err != nil {
-			t.Fatal(err)
-		}
+	state, err := train.Run(m, [][]model.Window{windows}, 0)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return m.Predictor(state.Weights())
 }

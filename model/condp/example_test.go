@@ -30,15 +30,9 @@ func Example() {
 	if err != nil {
 		panic(err)
 	}
-	var windows []model.Window
-	for i, env := range envs {
-		windows = append(windows, train.Deal(m, env, i, data, 1, 0)[0]...)
-	}
-	shard, state := train.NewShard(m, 0, windows), train.Start(m, 0)
-	for !state.Done {
-		if state, err = train.Merge(m, state, []train.Update{shard.Round(state)}); err != nil {
-			panic(err)
-		}
+	state, err := train.Run(m, train.DealAll(m, envs, data, 1, 0), 0)
+	if err != nil {
+		panic(err)
 	}
 
 	predictor := m.Predictor(state.Weights())

@@ -87,7 +87,7 @@ func (d design) environments(params ...float64) (envs [][]model.Trajectory) {
 // A study is a model, with its data dealt to two shards.
 type study struct {
 	*process
-	windows [2][]model.Window
+	windows [][]model.Window
 	state   train.State
 }
 
@@ -100,30 +100,12 @@ func newStudy(shape model.Shape, s model.Settings, envs [][]model.Trajectory) *s
 	if err != nil {
 		panic(err)
 	}
-	st := &study{process: m, state: train.Start(m, 1)}
-	for i, env := range envs {
-		for shard, windows := range train.Deal(m, env, i, data, 2, 1) {
-			st.windows[shard] = append(st.windows[shard], windows...)
-		}
-	}
-	return st
+	return &study{process: m, state: train.Start(m, 1), windows: train.DealAll(m, envs, data, 2, 1)}
 }
 
-func (s *study) train() error {
-	shards := [2]*train.Shard{train.NewShard(s.process, 0, s.windows[0]), train.NewShard(s.process, 1, s.windows[1])}
-	for !s.state.Done {
-		updates := make([]train.Update, len(shards))
-		var wait sync.WaitGroup
-		for i, shard := range shards {
-			wait.Go(func() { updates[i] = shard.Round(s.state) })
-		}
-		wait.Wait()
-		var err error
-		if s.state, err = train.Merge(s.process, s.state, updates); err != nil {
-			return err
-		}
-	}
-	return nil
+func (s *study) train() (err error) {
+	s.state, err = train.Run(s.process, s.windows, 1)
+	return err
 }
 
 func trained(shape model.Shape, settings model.Settings, envs [][]model.Trajectory) *study {

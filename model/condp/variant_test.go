@@ -34,22 +34,16 @@ func dealVariant(lacks ablation, d design, effort float64, params ...float64) (m
 		data.Merge(model.Summarise(d.shape, env))
 	}
 	m = newVariant(model.Settings{Width: 16, Effort: effort}, data, lacks)
-	for i, env := range envs {
-		windows = append(windows, train.Deal(m, env, i, data, 1, 1)[0]...)
-	}
-	return m, windows
+	return m, train.DealAll(m, envs, data, 1, 1)[0]
 }
 
 var trainedVariants = sync.OnceValue(func() map[string]func() model.Predictor {
 	all := map[string]func() model.Predictor{}
 	for name, lacks := range ablations {
 		m, windows := dealVariant(lacks, relaxation, 0.15, 0.5, 1, 1.5, 2, 2.5)
-		shard, state := train.NewShard(m, 0, windows), train.Start(m, 1)
-		for !state.Done {
-			var err error
-			if state, err = train.Merge(m, state, []train.Update{shard.Round(state)}); err != nil {
-				panic(err)
-			}
+		state, err := train.Run(m, [][]model.Window{windows}, 1)
+		if err != nil {
+			panic(err)
 		}
 		all[name] = func() model.Predictor { return m.Predictor(state.Weights()) }
 	}

@@ -70,11 +70,9 @@ func (p plant) fit(t *testing.T, trajectories int) (predictor model.Predictor, c
 	if err != nil {
 		t.Fatal(err)
 	}
-	shard, state := train.NewShard(m, 0, train.Deal(m, env, 0, data, 1, 0)[0]), train.Start(m, 0)
-	for !state.Done {
-		if state, err = train.Merge(m, state, []train.Update{shard.Round(state)}); err != nil {
-			t.Fatal(err)
-		}
+	state, err := train.Run(m, train.Deal(m, env, 0, data, 1, 0), 0)
+	if err != nil {
+		t.Fatal(err)
 	}
 	predictor = m.Predictor(state.Weights())
 	return predictor, predictor.Adapt([]model.Evidence{{Trajectories: env}})[0].Code, float64(state.Weights()[0])

@@ -73,20 +73,9 @@ func trainOn(t testing.TB, s model.Settings, shards int, envs ...[]model.Traject
 	if err != nil {
 		t.Fatal(err)
 	}
-	hands := make([][]model.Window, shards)
-	for index, env := range envs {
-		for shard, windows := range train.Deal(m, env, index, data, shards, 0) {
-			hands[shard] = append(hands[shard], windows...)
-		}
-	}
-	state, updates := train.Start(m, 0), make([]train.Update, shards)
-	for !state.Done {
-		for i, hand := range hands {
-			updates[i] = train.NewShard(m, i, hand).Round(state)
-		}
-		if state, err = train.Merge(m, state, updates); err != nil {
-			t.Fatal(err)
-		}
+	state, err := train.Run(m, train.DealAll(m, envs, data, shards, 0), 0)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return m.Predictor(state.Weights()).(ude.Inspector)
 }

@@ -106,12 +106,6 @@ func (t *Tape[T]) Param(value, grad []T, rows, cols int) Var {
 	return v
 }
 
-// Detach returns a constant with x's value.
-func (t *Tape[T]) Detach(x Var) Var {
-	n := t.at(x)
-	return t.Param(n.value, nil, n.rows, n.cols)
-}
-
 // at returns v's node. The pointer is valid until the next push.
 func (t *Tape[T]) at(v Var) *node[T] { return &t.nodes[v-1] }
 

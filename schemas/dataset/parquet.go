@@ -78,4 +78,3 @@ func (f format) writeParquet(ctx context.Context, path string, all []series) err
 		return writer.Close()
 	})
 }
-

@@ -66,14 +66,8 @@ func measureFit(effort float64) report {
 		data.Merge(model.Summarise(model.Shape{Channels: states}, env))
 	}
 	m := must(condp.New(model.Settings{Effort: effort, Shards: fitShards}, data))
-	var dealt [fitShards][]model.Window
-	for i, env := range w.Training {
-		for shard, windows := range train.Deal(m, env, i, data, fitShards, seed) {
-			dealt[shard] = append(dealt[shard], windows...)
-		}
-	}
 	var shards []*train.Shard
-	for i, windows := range dealt {
+	for i, windows := range train.DealAll(m, w.Training, data, fitShards, seed) {
 		shards = append(shards, train.NewShard(m, i, windows))
 	}
 	var spent time.Duration

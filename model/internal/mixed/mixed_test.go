@@ -3,7 +3,6 @@ package mixed
 import (
 	"math"
 	"slices"
-	"sync"
 	"testing"
 
 	"condp/model"
@@ -22,22 +21,9 @@ func fit(t *testing.T, s model.Settings, envs [][]model.Trajectory, shards int) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	hands := make([][]model.Window, shards)
-	for i, env := range envs {
-		for shard, windows := range train.Deal(m, env, i, data, shards, 0) {
-			hands[shard] = append(hands[shard], windows...)
-		}
-	}
-	state := train.Start(m, 0)
-	for updates := make([]train.Update, shards); !state.Done; {
-		var wait sync.WaitGroup
-		for shard, hand := range hands {
-			wait.Go(func() { updates[shard] = train.NewShard(m, shard, hand).Round(state) })
-		}
-		wait.Wait()
-		if state, err = train.Merge(m, state, updates); err != nil {
-			t.Fatal(err)
-		}
+	state, err := train.Run(m, train.DealAll(m, envs, data, shards, 0), 0)
+	if err != nil {
+		t.Fatal(err)
 	}
 	return m.Predictor(state.Weights()), state.Weights()
 }

@@ -1,0 +1,37 @@
+package train
+
+import (
+	"sync"
+
+	"condp/model"
+)
+
+// DealAll deals the environments that data summarises, and returns each shard's windows.
+func DealAll(m model.Model, envs [][]model.Trajectory, data model.Summary, shards int, seed uint64) [][]model.Window {
+	hands := make([][]model.Window, shards)
+	for index, env := range envs {
+		for shard, windows := range Deal(m, env, index, data, shards, seed) {
+			hands[shard] = append(hands[shard], windows...)
+		}
+	}
+	return hands
+}
+
+// Run trains m to the end in this process, with a goroutine for each shard's windows.
+// It computes what a pipeline does, but stores nothing.
+func Run(m model.Model, hands [][]model.Window, seed uint64) (state State, err error) {
+	shards := make([]*Shard, len(hands))
+	for i, windows := range hands {
+		shards[i] = NewShard(m, i, windows)
+	}
+	for state = Start(m, seed); !state.Done && err == nil; {
+		updates := make([]Update, len(shards))
+		var round sync.WaitGroup
+		for i, shard := range shards {
+			round.Go(func() { updates[i] = shard.Round(state) })
+		}
+		round.Wait()
+		state, err = Merge(m, state, updates)
+	}
+	return state, err
+}
