@@ -29,11 +29,8 @@ func main() {
 
 func fitAndForecast(ctx context.Context, in, out string) error {
 	ponds := pipelines.Data{Paths: []string{in + "/ponds.csv"}, Mapping: input.Mapping{Env: "pond", Time: "day"}}
-	settings, err := spec.ParseModel("ude", nil)
-	if err != nil {
-		return err
-	}
-	settings.Equations = law
+	settings := spec.Default().Model
+	settings.Name, settings.Equations = "ude", law
 	options := pipelines.Options{Out: out + "/law", Shards: pipelines.DefaultShards}
 	run, err := pipelines.Fit(ctx, ponds, settings, options)
 	if err != nil {
