@@ -124,7 +124,9 @@ func (r *run) validate(ctx context.Context, v transforms.Validation, settings mo
 		trainings = append(trainings, r.training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
 		forecasts = append(forecasts, r.forecasting(v.Forecasting(fold), parts))
 	}
-	if err := r.do(ctx, "splitting", over(parts, transforms.SplitFolds, v.Split)); err != nil {
+	splitting := over(parts, transforms.SplitFolds, v.Split)
+	splitting.commits = []table.Table{v.Data.Table}
+	if err := r.do(ctx, "splitting", splitting); err != nil {
 		return err
 	}
 	if err := r.train(ctx, trainings); err != nil {

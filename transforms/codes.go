@@ -4,23 +4,17 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
-	"errors"
-	"io/fs"
 	"math"
 	"slices"
 
 	"condp/model"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
 // readCodes returns the codes of one part, by environment.
 func (c Cell) readCodes(ctx context.Context, part int) (map[string]table.Code, error) {
 	rows, err := table.Read[table.Code](ctx, c.Codes()(part))
-	if errors.Is(err, fs.ErrNotExist) {
-		err = store.Damaged(c.Codes()(part), fs.ErrNotExist)
-	}
 	codes := make(map[string]table.Code, len(rows))
 	for _, row := range rows {
 		codes[row.Env] = row

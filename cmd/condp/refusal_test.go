@@ -95,5 +95,8 @@ func TestMissingFilesAreNamed(t *testing.T) {
 			w.must(os.Remove(filepath.Join(w.folder, name)))
 			w.wantRefused("forecast "+run+" "+run+".csv --out got.csv", name, "")
 		}
+		name := w.glob("equations/measurements/*.parquet")[0]
+		w.must(os.Remove(filepath.Join(w.folder, name)))
+		w.wantRefused("discover equations --overwrite", name, "")
 	})
 }

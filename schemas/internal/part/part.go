@@ -4,7 +4,9 @@ package part
 import (
 	"bytes"
 	"context"
+	"errors"
 	"io"
+	"io/fs"
 	"strconv"
 	"sync"
 
@@ -38,11 +40,13 @@ func Write(ctx context.Context, path string, encode func(io.Writer, ...parquet.W
 	return store.WriteBytes(ctx, path, file.Bytes())
 }
 
-// Open loads a file, unless it is damaged or newer. The checksum comes first, as
-// the decoder allocates whatever a damaged length claims.
+// Open loads a file, unless it is missing, damaged or newer. The checksum comes first,
+// as the decoder allocates whatever a damaged length claims.
 func Open(ctx context.Context, path string) (*parquet.File, error) {
 	content, err := store.Read(ctx, path)
-	if err != nil {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, store.Damaged(path, fs.ErrNotExist)
+	} else if err != nil {
 		return nil, err
 	}
 	reader := bytes.NewReader(content)
