@@ -8,9 +8,17 @@ import (
 	"condp/model"
 )
 
-// handicap is what the incumbent must win by, in the logarithm of the score and times the root of the number of values,
-// as it was trained on the trials' targets.
-const handicap = 4
+// margin returns the factor by which the incumbent must win, as it was trained on the trials' targets.
+// Its weights remember few values better than many, and codes as long as the environments are many
+// remember each of them. With one or two environments no form learns how they vary either.
+func (m *sizer) margin() float64 {
+	const perValue, fewestEnvironments = 4, 3
+	handicap := perValue / math.Sqrt(float64(m.data.Values()))
+	if envs := m.data.Environments; envs >= fewestEnvironments {
+		handicap += float64(m.incumbent.CodeSize()) / float64(envs)
+	}
+	return math.Exp(handicap)
+}
 
 // A standing is what is kept of each contestant.
 type standing struct{ codeSize, freedom, score, share float64 }
@@ -37,7 +45,7 @@ func (m *sizer) decide(targets []target, entries []entry) (verdict, error) {
 	if shares != nil {
 		theirs = m.score(targets, first, mixture(entries, shares))
 	}
-	if last := &v.standings[len(entries)-1]; m.incumbent != nil && last.score*math.Exp(handicap/math.Sqrt(float64(m.data.Values()))) < theirs {
+	if last := &v.standings[len(entries)-1]; m.incumbent != nil && last.score*m.margin() < theirs {
 		last.share = 1
 		return v, nil
 	}
