@@ -24,9 +24,23 @@ import (
 type ForecastOutcome struct {
 	Kept, Updated, Adapted Tally // environments, by what was done with their codes
 	Contradicted           Tally // environments whose data do not fit their stored codes
+	Leaked                 Tally // environments whose stored codes were tuned on values that are withheld
 
 	Trajectories         int
 	Extrapolated, Failed Tally // trajectories, by their worst status
+}
+
+// doubts returns a warning for each reason to distrust the stored codes.
+func (o ForecastOutcome) doubts() (warnings []string) {
+	if o.Contradicted.Count > 0 {
+		warnings = append(warnings, fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
+			"If they only share their names with the run's, use --codes new.", o.Contradicted))
+	}
+	if o.Leaked.Count > 0 {
+		warnings = append(warnings, fmt.Sprintf("the run has seen the values that --given-until withholds, in these environments: %s\n"+
+			"--codes new keeps them out of the codes. For a fair test, use 'condp validate'.", o.Leaked))
+	}
+	return warnings
 }
 
 // borrow claims a new folder that the workers can reach: in the temp location,
@@ -72,12 +86,14 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		}
 		format := s.exported()
 		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
+		asked.Curve = q.Plot != "" && !s.layout.Grid.IsField()
 		scratch, err := d.borrow(ctx)
 		if err != nil {
 			return outcome, err
 		}
 		defer func() { err = errors.Join(err, store.RemoveAll(context.WithoutCancel(ctx), string(scratch))) }()
-		buckets, parts, err := s.spill(ctx, table.Table(store.Join(string(scratch), "buckets")), growth(asked, s.layout))
+		extent := reach{Question: asked, layout: s.layout}
+		buckets, parts, err := s.spill(ctx, table.Table(store.Join(string(scratch), "buckets")), extent.growth)
 		if err != nil {
 			return outcome, err
 		}
@@ -96,9 +112,8 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
-		if c := outcome.Contradicted; c.Count > 0 {
-			d.Progress.Warn(fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
-				"If they only share their names with the run's, use --codes new.", c))
+		for _, warning := range append(extent.doubts(), outcome.doubts()...) {
+			d.Progress.Warn(warning)
 		}
 		return outcome, plotFirst(ctx, q.Plot, f, s.source.Mapping().Calendar)
 	})
@@ -125,6 +140,9 @@ func gather(ctx context.Context, parts []string, add addForecasts) (ForecastOutc
 				byPolicy[a.Code].add(a.Env)
 				if a.Contradicts {
 					o.Contradicted.add(a.Env)
+				}
+				if a.Leaks {
+					o.Leaked.add(a.Env)
 				}
 			}
 			o.Trajectories++

@@ -35,8 +35,12 @@ func plotFirst(ctx context.Context, file string, f transforms.Forecasting, calen
 	if len(answers) == 0 || len(measured) == 0 {
 		return store.Damaged(f.Out.Part(0), errors.New("it has no trajectory"))
 	}
+	forecast := answers[0].Forecast
+	if f.Question.Curve {
+		forecast = answers[0].Curve
+	}
 	return report.Plot{
-		Forecast: answers[0].Forecast, Measured: measured[0], GivenUntil: f.Question.GivenUntil,
+		Forecast: forecast, Measured: measured[0], GivenUntil: f.Question.GivenUntil,
 		Level: f.Question.Level, Layout: f.Data.Layout, Calendar: calendar,
 	}.Write(ctx, file)
 }

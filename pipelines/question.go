@@ -14,14 +14,14 @@ import (
 type Question struct {
 	// Plot, unless empty, is a PNG or SVG file in which to draw the first trajectory.
 	Plot string
-	// GivenUntil and Until are times, as numbers or as the data's dates, or empty.
-	// Later values than GivenUntil are withheld from the model. Each trajectory
-	// goes on from its last row, by Step, up to Until.
-	GivenUntil, Until string
-	Step              float64
-	Level             float64
-	Codes             transforms.Policy
-	Samples           int // joint draws of each trajectory, for each of which its rows are repeated
+	// GivenUntil, From and Until are times, as numbers or as the data's dates, or empty.
+	// Later values than GivenUntil are withheld from the model. Each trajectory gets further
+	// times, Step apart and up to Until, which are counted from From or else from its last row.
+	GivenUntil, From, Until string
+	Step                    float64
+	Level                   float64
+	Codes                   transforms.Policy
+	Samples                 int // joint draws of each trajectory, for each of which its rows are repeated
 }
 
 // in returns q with its times as numbers.
@@ -31,8 +31,15 @@ func (q Question) in(calendar input.Calendar) (asked transforms.Question, err er
 		asked.GivenUntil = new(float64)
 		*asked.GivenUntil, err = calendar.ParseTime("--given-until", q.GivenUntil)
 	}
+	if q.From != "" && err == nil {
+		asked.From = new(float64)
+		*asked.From, err = calendar.ParseTime("--from", q.From)
+	}
 	if q.Until != "" && err == nil {
 		asked.Until, err = calendar.ParseTime("--until", q.Until)
+	}
+	if err == nil && asked.From != nil && *asked.From > asked.Until {
+		err = fault.Inputf("--from is %s, which is later than --until", q.From)
 	}
 	return asked, err
 }
@@ -52,31 +59,49 @@ func (q Question) check() error {
 		return fault.Inputf("--codes is %q, but must be keep, update or new", q.Codes)
 	case q.Samples < 0 || q.Samples > maxSamples:
 		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
-	case table.Finite(q.Step) == nil || q.Step < 0 || (q.Step == 0) != (q.Until == ""):
+	case q.Until == "" && (q.Step != 0 || q.From != ""):
+		return fault.Inputf("--step and --from need --until, the last time to forecast")
+	case q.Until != "" && q.Step == 0:
+		return fault.Inputf("--until needs a --step above 0, the interval between the times that it adds")
+	case table.Finite(q.Step) == nil || q.Step < 0:
 		return fault.Inputf("--step is %v, but must be above 0", q.Step)
 	}
 	return nil
 }
 
-// growth returns a function that counts the values that q adds to an environment.
-func growth(q transforms.Question, layout dataset.Layout) func([]dataset.Trajectory) (int, error) {
+// A reach learns what a question comes to on the data.
+type reach struct {
+	transforms.Question
+	layout      dataset.Layout
+	adds, shows bool // any time, and any row, of any trajectory
+}
+
+// growth counts the values that the question adds to an environment.
+func (r *reach) growth(env []dataset.Trajectory) (int, error) {
 	const limit = 1 << 22 // a worker holds an environment's forecasts whole
-	return func(env []dataset.Trajectory) (int, error) {
-		values := 0.0
-		for _, t := range env {
-			values += q.Beyond(t.Times[len(t.Times)-1]) * float64(layout.Width())
-		}
-		if values > limit {
-			return 0, fault.Inputf("--until and --step ask for %.3g more values of environment %q, and the limit is %d\nUse a longer --step.",
-				values, env[0].Env, limit)
-		}
-		drawn := values
-		for _, t := range env {
-			drawn += float64(len(t.Values))
-		}
-		if drawn *= float64(q.Samples); drawn > limit {
-			return 0, fault.Inputf("--samples asks for %.3g values of environment %q, and the limit is %d\nAsk for fewer samples or times.", drawn, env[0].Env, limit)
-		}
-		return int(values + drawn), nil
+	values, own := 0.0, 0
+	for _, t := range env {
+		values, own = values+r.Added(t)*float64(r.layout.Width()), own+len(t.Values)
+		r.shows = r.shows || r.GivenUntil == nil || t.Times[0] <= *r.GivenUntil
 	}
+	if r.adds = r.adds || values > 0; !(values <= limit) {
+		return 0, fault.Inputf("--until and --step ask for %.3g more values of environment %q, and the limit is %d\nUse a longer --step.",
+			values, env[0].Env, limit)
+	}
+	drawn := (values + float64(own)) * float64(r.Samples)
+	if drawn > limit {
+		return 0, fault.Inputf("--samples asks for %.3g values of environment %q, and the limit is %d\nAsk for fewer samples or times.", drawn, env[0].Env, limit)
+	}
+	return int(values + drawn), nil
+}
+
+// doubts returns a warning for each flag that is unlikely to have done what was meant.
+func (r *reach) doubts() (warnings []string) {
+	if r.Step > 0 && !r.adds {
+		warnings = append(warnings, "--until adds no time to any trajectory\nTimes are added after the last row, or with --from among the rows too.")
+	}
+	if !r.shows {
+		warnings = append(warnings, "--given-until is earlier than all the rows, so the model is shown no value")
+	}
+	return warnings
 }

@@ -10,10 +10,11 @@ import (
 
 func forecastCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "forecast RUN DATA... --out FILE",
-		Short:   "Predict at every row of the data, and beyond",
-		Example: "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv",
-		Args:    arguments(cobra.MinimumNArgs(2)),
+		Use:        "forecast RUN DATA... --out FILE",
+		SuggestFor: []string{"predict"},
+		Short:      "Predict at every row of the data, and beyond",
+		Example:    "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv",
+		Args:       arguments(cobra.MinimumNArgs(2)),
 	}
 	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time.\n\n" + formats + "\n" + remembered
 	var flags pipelineFlags
@@ -24,11 +25,11 @@ func forecastCommand() *cobra.Command {
 	f.StringVar(&q.Plot, "plot", "", "also draw the first trajectory, in this .png or .svg `file`")
 	f.StringVar(&q.GivenUntil, "given-until", "", "show the model only the values up to this `time` or date (default all)")
 	f.StringVar(&q.Until, "until", "", "go on from each trajectory's last row up to this `time` or date")
+	f.StringVar(&q.From, "from", "", "start the times that --until adds at this `time` or date instead, to fill in between the rows")
 	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
 	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
 	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: keep, update or new")
 	f.IntVar(&q.Samples, "samples", 0, "repeat the rows for this `number` of joint draws of each trajectory, in the columns sample, state and value")
-	cmd.MarkFlagsRequiredTogether("until", "step")
 	columns.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		data, err := columns.data(args[1:])
@@ -58,7 +59,7 @@ func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
 	count("environments adapted afresh", o.Adapted)
 	count("trajectories extrapolated", o.Extrapolated)
 	count("trajectories failed", o.Failed)
-	s.add("\nWrote %d trajectories to %s", o.Trajectories, path)
+	s.add("\nWrote %s to %s", counted(o.Trajectories, "forecast"), path)
 	if plot != "" {
 		s.add("Drew the first in %s", plot)
 	}

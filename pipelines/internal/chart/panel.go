@@ -24,9 +24,10 @@ func (p Panel) scales() (x, y scale) {
 		return scale{p.X, -0.5, float64(p.Field.NX) - 0.5}, scale{p.Y, -0.5, float64(p.Field.NY) - 0.5}
 	}
 	x, y = p.X.empty(), p.Y.empty()
-	firm := y
+	firm, lines := y, y
 	for _, s := range p.Series {
 		x.include(s.X)
+		lines.include(s.Y)
 		for _, values := range [][]float64{s.Y, s.Lower, s.Upper} {
 			if y.include(values); !s.Loose {
 				firm.include(values)
@@ -34,7 +35,9 @@ func (p Panel) scales() (x, y scale) {
 		}
 	}
 	if span := firm.high - firm.low; span > 0 {
-		y.low, y.high = max(y.low, firm.low-span), min(y.high, firm.high+span)
+		const bandSpans, lineSpans = 1, 8 // how far past the firm values a loose series may stretch the axis
+		low, high := max(lines.low, firm.low-lineSpans*span), min(lines.high, firm.high+lineSpans*span)
+		y.low, y.high = max(y.low, min(low, firm.low-bandSpans*span)), min(y.high, max(high, firm.high+bandSpans*span))
 	}
 	return x.padded(), y.padded()
 }

@@ -14,6 +14,8 @@ import (
 const (
 	mostChannels = 9   // of a trajectory that are drawn
 	mostPoints   = 300 // of a series
+	// Lines between fewer forecasts would show a shape that the model does not have.
+	fewestForCurve = 16
 )
 
 // A sketch says how trajectories are drawn.
@@ -142,6 +144,22 @@ func (k sketch) panel(points []point, channel string) chart.Panel {
 		}
 		forecast.Lower, forecast.Upper = append(forecast.Lower, at.lower), append(forecast.Upper, at.upper)
 	}
+	if len(forecast.X) < fewestForCurve {
+		forecast = apart(forecast)
+	}
 	p.Series = []chart.Series{forecast, truth, given}
 	return p
+}
+
+// apart returns s as a marker and a bar at each time.
+func apart(s chart.Series) chart.Series {
+	for _, values := range []*[]float64{&s.X, &s.Y, &s.Lower, &s.Upper} {
+		var parted []float64
+		for _, v := range *values {
+			parted = append(parted, v, math.NaN())
+		}
+		*values = parted
+	}
+	s.Line, s.Marker = 0, chart.Square
+	return s
 }

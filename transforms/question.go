@@ -1,0 +1,136 @@
+package transforms
+
+import (
+	"math"
+	"slices"
+	"sort"
+	"strconv"
+
+	"condp/model"
+	"condp/numerics/random"
+	"condp/schemas/dataset"
+	"condp/schemas/table"
+)
+
+// A Policy says what becomes of an environment's stored code.
+type Policy string
+
+// The policies. An environment with no stored code is always New.
+const (
+	Keep   Policy = "keep"
+	Update Policy = "update" // tune it further, on the trajectories that it has not seen
+	New    Policy = "new"    // ignore it, and tune a code afresh
+)
+
+// A Question says what to forecast.
+type Question struct {
+	GivenUntil *float64 // if set, later values are withheld from the model
+	// If Step is positive, each trajectory gets further times, Step apart and up to Until.
+	// They are counted from From if that is set, and else from its last row.
+	From        *float64
+	Until, Step float64
+	Level       float64
+	Codes       Policy
+	Samples     int    // joint draws of each trajectory
+	Seed        uint64 // of those
+	Curve       bool   // give the first trajectory's Answer its Curve
+}
+
+// slack is the share of a step within which two times are one. It lets 0.1 step to 0.3, for all its rounding.
+const slack = 1e-9
+
+// steps returns the time that t's further times are counted from, and the numbers of the first and the last.
+func (q Question) steps(t model.Trajectory) (origin, first, last float64) {
+	if q.Step <= 0 {
+		return 0, 1, 0
+	}
+	origin, first = t.Times[len(t.Times)-1], 1
+	if q.From != nil {
+		origin, first = *q.From, max(math.Ceil((min(t.Start, t.Times[0])-*q.From)/q.Step-slack), 0)
+	}
+	return origin, first, math.Floor((q.Until-origin)/q.Step + slack)
+}
+
+// Added returns how many further times q asks of t, though t may have some of them.
+// It is a float64, as a mistaken step can ask for any number.
+func (q Question) Added(t dataset.Trajectory) float64 {
+	_, first, last := q.steps(model.Trajectory(t))
+	return max(last-first+1, 0)
+}
+
+// query asks for t at its own times and the further ones, given what it may show.
+func (q Question) query(t model.Trajectory) model.Query {
+	times := slices.Clone(t.Times)
+	origin, first, last := q.steps(t)
+	for i := range int(max(last-first+1, 0)) {
+		time := min(tidied(origin+(first+float64(i))*q.Step, slack*q.Step), q.Until)
+		if next := sort.SearchFloat64s(t.Times, time-slack*q.Step); next == len(t.Times) || t.Times[next] > time+slack*q.Step {
+			times = append(times, time)
+		}
+	}
+	slices.Sort(times)
+	times = slices.Compact(times)
+	if q.GivenUntil != nil {
+		t = t.Slice(0, sort.Search(len(t.Times), func(i int) bool { return t.Times[i] > *q.GivenUntil }))
+	}
+	return model.Query{Context: t.Measured(), Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+}
+
+// tidied returns the decimal that a computed time stands for, if one lies within the tolerance: 0.3 for 3 × 0.1.
+func tidied(time, tolerance float64) float64 {
+	const digits = 14
+	if short, err := strconv.ParseFloat(strconv.FormatFloat(time, 'g', digits, 64), 64); err == nil && math.Abs(short-time) <= tolerance {
+		return short
+	}
+	return time
+}
+
+// refined returns q with even times among its own, and with no draws.
+func refined(q model.Query) model.Query {
+	const intervals = 240
+	first, last := q.Times[0], q.Times[len(q.Times)-1]
+	times := slices.Clone(q.Times)
+	for i := 1; i < intervals; i++ {
+		times = append(times, first+(last-first)*float64(i)/intervals)
+	}
+	slices.Sort(times)
+	q.Times, q.Draws = slices.Compact(times), 0
+	return q
+}
+
+// An inquiry is what is asked about one environment.
+type inquiry struct {
+	policy   Policy
+	queries  []model.Query
+	evidence model.Evidence // the contexts that the stored code has not seen
+	leaks    bool           // the stored code has seen what is withheld
+}
+
+func (q Question) inquire(env []model.Trajectory, stored map[string]table.Code) inquiry {
+	in, seen := inquiry{policy: New, evidence: model.Evidence{Covariates: env[0].Covariates}}, map[int64]bool{}
+	if code, known := stored[env[0].Env]; known {
+		in.policy, in.evidence.Prior = q.Codes, belief(code)
+		for _, mark := range code.Evidence {
+			seen[mark] = true
+		}
+	}
+	for _, t := range env {
+		query := q.query(t)
+		fresh := len(seen) == 0 || !seen[fingerprint(query.Context)]
+		if fresh && len(query.Context.Times) > 0 {
+			in.evidence.Trajectories = append(in.evidence.Trajectories, query.Context)
+		}
+		in.leaks = in.leaks || fresh && q.GivenUntil != nil && seen[fingerprint(t.Measured())]
+		query.Tuned = !fresh || in.policy != Keep
+		in.queries = append(in.queries, query)
+	}
+	return in
+}
+
+// adapts reports whether there is a code to make, or something to tell a stored
+// one. A trajectory of one time says nothing of how a system moves, unless it started earlier.
+func (in inquiry) adapts() bool {
+	return in.policy == New || slices.ContainsFunc(in.evidence.Trajectories, func(t model.Trajectory) bool {
+		return len(t.Times) > 1 || t.Start < t.Times[0]
+	})
+}
