@@ -33,7 +33,7 @@ func (d driver) openFinished(ctx context.Context, folder string) (*run, error) {
 	m, err := manifest.Read(ctx, folder)
 	switch {
 	case errors.Is(err, manifest.ErrNone):
-		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote, and then the data.", folder)
+		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote.", folder)
 	case err != nil:
 		return nil, err
 	case m.State != manifest.Finished:

@@ -114,7 +114,11 @@ func (s *sorted) announce(p Progress) {
 	for i, role := range roles {
 		roles[i] = role + ": " + abridge(columns[role], len(columns[role]))
 	}
-	p.Note(fmt.Sprintf("Read %d rows (%s)", s.rows.Count(), strings.Join(roles, "; ")))
+	rows := fmt.Sprint(s.rows.Count(), " rows")
+	if s.rows.Count() == 1 {
+		rows = "1 row"
+	}
+	p.Note(fmt.Sprintf("Read %s (%s)", rows, strings.Join(roles, "; ")))
 	for _, notice := range s.source.Notices() {
 		p.Note(notice)
 	}

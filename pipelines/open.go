@@ -56,7 +56,9 @@ func (r *run) finish(ctx context.Context, work func(context.Context, *run) error
 		return Outcome{}, err
 	}
 	outcome, err := r.describe(ctx)
-	outcome.Unchanged = unchanged
+	if outcome.Unchanged = unchanged; err == nil && !unchanged && r.manifest.Model != nil && r.manifest.Validation == nil {
+		outcome.Retraced, err = report.Retraced(ctx, report.Run{Folder: r.folder, Manifest: r.manifest, Cell: &report.Cell{Keys: r.measuredCell().Keys}})
+	}
 	return outcome, err
 }
 

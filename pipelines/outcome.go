@@ -25,6 +25,8 @@ type Outcome struct {
 
 	// Chosen holds the forms that the model of a fit chose for itself, if it did.
 	Chosen []table.Candidate
+	// Retraced says in a few sentences how well a fit or an adaptation forecasts its own data.
+	Retraced []string
 
 	Trial      *manifest.Validation // what a validation withheld
 	Validation []table.Validation

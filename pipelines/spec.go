@@ -29,7 +29,7 @@ func Presets() []string {
 func Preset(name string) (string, error) {
 	text, err := presets.ReadFile("presets/" + name + ".toml")
 	if err != nil {
-		return "", fault.Inputf("there is no preset %q\nChoose one of %s. The name of a spec file ends in .toml.",
+		return "", fault.Inputf("there is no preset %q\nChoose one of %s. The name of a spec file ends in .toml. For your own data, use 'condp fit'.",
 			name, strings.Join(Presets(), ", "))
 	}
 	return string(text), nil

@@ -64,7 +64,7 @@ func (d driver) converge(ctx context.Context, step string, trainings []transform
 	if err := d.do(ctx, "summarising", summaries...); err != nil {
 		return err
 	}
-	if err := d.do(ctx, "dealing", deals...); err != nil {
+	if err := d.do(ctx, "sharding", deals...); err != nil {
 		return err
 	}
 	return d.rounds(ctx, step, trainings)

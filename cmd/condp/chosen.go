@@ -14,7 +14,7 @@ func (s *sheet) addChosen(chosen []table.Candidate) {
 	}
 	s.add("terms chosen\thidden states\tcode size\tshare")
 	for _, c := range slices.SortedStableFunc(slices.Values(chosen), func(a, b table.Candidate) int { return cmp.Compare(b.Share, a.Share) }) {
-		s.add("%s\t%d %s\t%d\t%.0f%%", c.Terms, c.Hidden, c.Wiring, c.CodeSize, 100*c.Share)
+		s.add("%s\t%d\t%d\t%.0f%%", c.Terms, c.Hidden, c.CodeSize, 100*c.Share)
 	}
 	s.add("")
 }

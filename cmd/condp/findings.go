@@ -45,7 +45,8 @@ func (s *sheet) addFindings(f *pipelines.Findings) {
 		s.add("the channels' standard deviations. It is the median of %s.", counted(f.Sampled, "environment"))
 		if !fits {
 			s.add("\nNO EQUATION FITS: in most environments each forecasts clearly worse than the model, or hardly at all.")
-			s.add("A state may be unmeasured, or a term missing. Try --add, --effort, or 'condp fit --equations'.")
+			s.add("A state may be unmeasured, or a term missing. Try --add, --effort, or 'condp fit --equations'.\n")
+			return
 		}
 	}
 	s.add("")
@@ -61,7 +62,7 @@ func (s *sheet) addFront(front []table.Formula) {
 			continue
 		}
 		if chosen.Part == 0 {
-			s.add("genetic front\tsize\tmisfit\tformula")
+			s.add("genetic front\tsize\terror of rate\tformula")
 		}
 		for _, row := range front[max(i-before, 0):min(i+after+1, len(front))] {
 			if mark := map[bool]string{true: "  <"}[row.Chosen]; row.Part == chosen.Part {

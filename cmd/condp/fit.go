@@ -2,10 +2,12 @@ package main
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
+	"condp/model/catalog"
 	"condp/pipelines"
 	"condp/schemas/spec"
 )
@@ -17,7 +19,8 @@ type modelFlags struct {
 }
 
 func (m *modelFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringVar(&m.name, "model", spec.DefaultModel, "the model to train: "+strings.Join(pipelines.Models(), ", "))
+	learners := slices.DeleteFunc(pipelines.Models(), func(name string) bool { return catalog.TraitsOf(name).Truth })
+	cmd.Flags().StringVar(&m.name, "model", spec.DefaultModel, "the model to train: "+strings.Join(learners, ", "))
 	cmd.Flags().StringVar(&m.equations, "equations", "", "a `file` of what you know of the law, with nn() for the rest; with no nn(), the default model is ude")
 	cmd.Flags().StringArrayVar(&m.overrides, "set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
 }
@@ -32,9 +35,10 @@ func (m *modelFlags) settings(cmd *cobra.Command) (spec.Model, error) {
 
 func fitCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "fit DATA... --out RUN",
-		Short:   "Train a model on your data",
-		Example: "  condp fit reactors.csv --env reactor --time hours --out runs/reactors",
+		Use:        "fit DATA... --out RUN",
+		SuggestFor: []string{"train"},
+		Short:      "Train a model on your data",
+		Example:    "  condp fit reactors.csv --env reactor --time hours --out runs/reactors",
 	}
 	cmd.Long = cmd.Short + ".\n\n" + formats
 	withTraining(cmd, pipelines.Fit)

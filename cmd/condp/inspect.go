@@ -73,7 +73,11 @@ func printInspection(in pipelines.Inspection) error {
 func (s *sheet) addExtent(in pipelines.Inspection) {
 	s.add("\nrows\t%d", in.Rows)
 	s.add("environments\t%d: %s", in.Environments.Count, in.Environments.String())
-	s.add("trajectories\t%d, measured at %d to %d times each", in.Trajectories, in.Points[0], in.Points[1])
+	times := counted(in.Points[1], "time")
+	if in.Points[0] < in.Points[1] {
+		times = fmt.Sprintf("%d to %s", in.Points[0], times)
+	}
+	s.add("trajectories\t%d, measured at %s each", in.Trajectories, times)
 	if in.Unmeasured.Count > 0 {
 		s.add("never measured\t%d: %s", in.Unmeasured.Count, in.Unmeasured.String())
 	}

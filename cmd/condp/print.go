@@ -26,6 +26,12 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	for _, t := range o.Tables {
 		s.add("%s\t%d", t.Name, t.Rows)
 	}
+	for i, sentence := range o.Retraced {
+		if i == 0 {
+			s.add("")
+		}
+		s.add("%s", sentence)
+	}
 	if o.Unchanged {
 		s.add("\n%s was already finished, and is unchanged.", o.Folder)
 	} else {

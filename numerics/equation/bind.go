@@ -224,6 +224,10 @@ func (b *binder) resolve(e *Expr) (*Expr, error) {
 		return b.resolveName(e)
 	case Network:
 		return b.resolvePart(e)
+	case Pow:
+		if base := e.Args[0]; base.Op == Name && base.Name == "e" && !b.declares("e") {
+			return nil, base.at.errorf("the exponential is written exp(...). If e is a parameter, add the line: parameter e")
+		}
 	}
 	out := *e
 	out.Args = make([]*Expr, len(e.Args))
@@ -234,6 +238,12 @@ func (b *binder) resolve(e *Expr) (*Expr, error) {
 		}
 	}
 	return &out, nil
+}
+
+// declares reports whether the equations or the data give a name its meaning.
+func (b *binder) declares(name string) bool {
+	return b.role(name) != "" || slices.ContainsFunc(b.Parameters, func(p Parameter) bool { return p.Name == name }) ||
+		slices.ContainsFunc(b.Definitions, func(l Line) bool { return l.Name == name })
 }
 
 func (b *binder) resolveName(e *Expr) (*Expr, error) {

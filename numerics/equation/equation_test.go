@@ -186,6 +186,7 @@ func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
 		{"dconc/dt = 1", "1:1", "conc'"},
 		{"conc' = 1\nconc' = 2", "2:1", "line 1 already"},
 		{"conc' = -k*cnoc", "1:12", "did you mean conc?"},
+		{"conc' = e^(-k*t)", "1:9", "written exp(...)"},
 		{"conc' = -wt", "1:10", "did you mean Wt?"},
 		{"conc' = concWt", "1:9", "conc*Wt"},
 		{"conc' = age", "1:9", "--covariate"},

@@ -1,6 +1,7 @@
 package input
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
@@ -25,6 +26,9 @@ const (
 // rowNumberName matches what R, pandas, polars and people call a column of row
 // numbers. The name matters, as the numbers of a filtered table have gaps.
 var rowNumberName = regexp.MustCompile(`^(|#|index|level_0|\.\.\.1|unnamed: \d+|row[ _.]?(names?|n[or]|num|number|id|index)?)$`)
+
+// labelName matches what people and NONMEM call a column of numbers that label the rows.
+var labelName = regexp.MustCompile(`^(id|rep|replicate|run|trial|subject|batch|evid|mdv|cmt|dvid|occ)$`)
 
 // candidate is a column that is no key, over all the files that have it.
 type candidate struct {
@@ -179,11 +183,11 @@ func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 		case i < 0 && s.isLong():
 			return nil, &Error{File: path, Column: s.mapping.Channel, Problem: fmt.Sprintf("it has no channel %s, but %s", quote(want), listColumns(columns)), Advice: "Give --state some of those."}
 		case i < 0:
-			return nil, &Error{
+			return nil, cmp.Or(garbled(path, columns, want), &Error{
 				File:    path,
 				Problem: fmt.Sprintf("there is no column %s; besides those with other roles there are [%s]", quote(want), listColumns(columns)),
 				Advice:  "Give --state some of those.",
-			}
+			})
 		case all[i].unused == "":
 			return nil, &Error{Column: want, Problem: "it is in --state twice", Advice: "Name each channel once."}
 		}
@@ -210,6 +214,9 @@ func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, 
 			if c.unused == tolerated && (tolerated != rowNumbers || isMeasurementName(c.name)) {
 				if tolerated != "" {
 					s.notice("kept the column %s, as there is no other channel, though %s", quote(c.name), tolerated)
+				}
+				if c.wholes > 0 && c.wholes == c.numbers && labelName.MatchString(fold(c.name)) {
+					s.notice("the column %s is read as a channel; if it labels the rows, name it in --env or --traj, or the channels in --state", quote(c.name))
 				}
 				c.unused, chosen = "", append(chosen, c)
 			}

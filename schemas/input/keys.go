@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
+	"unicode/utf8"
 )
 
 // The values of Role.Role. The first three are also the default names of the
@@ -107,11 +109,24 @@ func (p *part) lacks(k key) *Error {
 	if k.want == "" {
 		k.want = k.role
 	}
+	if err := garbled(p.path, p.columns, k.want); err != nil {
+		return err
+	}
 	return &Error{
 		File:    p.path,
 		Problem: fmt.Sprintf("there is no column %s; the columns are %s", quote(k.want), listColumns(p.columns)),
 		Advice:  fmt.Sprintf("Name the %s column with --%[1]s.", k.role),
 	}
+}
+
+// garbled blames the encoding if the column that was not found could be one whose header is not UTF-8.
+func garbled(path string, columns []column, want string) *Error {
+	for _, c := range columns {
+		if strings.ContainsRune(c.header, utf8.RuneError) && utf8.RuneCountInString(want) < len(want) {
+			return notUTF8(path, 0, "", c.header)
+		}
+	}
+	return nil
 }
 
 // findColumn returns the one column that want names, or -1.

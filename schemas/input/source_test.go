@@ -41,6 +41,8 @@ func TestChoiceOfChannels(t *testing.T) {
 		"empty":           {"time,gap,x\n0,,1\n1,NA,5", nil, "x", `"gap": it is empty`},
 		"without unit":    {"time,Algae  (10^6/ml),x\n0,1,2", []string{"algae"}, "Algae (10^6/ml)", ""},
 		"no env given":    {"who,time,x\np,0,1\nq,0,5", nil, "x", "2 replicates at its first time"},
+		"no env, clocks":  {"who,time,x\np,8:00,1\np,9:00,2\nq,8:00,5", nil, "x", "2 replicates at its first time"},
+		"a label":         {"rep,time,x\n1,0,1\n1,1,2\n2,2,5", nil, "rep,x", `"rep" is read as a channel`},
 		"alike names":     {"env,time,x\nnorth,0,1\nNorth,1,5", nil, "x", "two environments"},
 	} {
 		t.Run(name, func(t *testing.T) {

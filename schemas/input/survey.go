@@ -38,6 +38,7 @@ func (p *profile) add(c *cell) float64 {
 		p.words++
 		if s, ok := parseStamp(c.text); ok && s.valid == 0 {
 			p.clocks++
+			return s.clock.Seconds()
 		} else if ok {
 			p.dates++
 			return float64(s.readings(allOrders)[0].Unix())

@@ -128,6 +128,13 @@ func TestBadText(t *testing.T) {
 	}
 }
 
+func TestAColumnLostToItsEncodingBlamesThat(t *testing.T) {
+	for _, m := range []input.Mapping{{Env: "Gefäß"}, {States: []string{"Gefäß"}}} {
+		_, _, err := files{"a.csv": "Gef\xe4\xdf,time,x\n1,0,1"}.read(m)
+		wantMistake(t, err, "a.csv", "--encoding")
+	}
+}
+
 func TestNumbersSurviveEveryDialect(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		dialect := rapid.SampledFrom([]string{",.", ";.", "\t.", ";,", "\t,"}).Draw(t, "separator and mark")

@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"runtime"
 	"runtime/debug"
+	"syscall"
 
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -131,6 +132,8 @@ func Read(ctx context.Context, folder string) (Manifest, error) {
 	content, err := store.Read(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Manifest{}, ErrNone
+	} else if errors.Is(err, syscall.ENOTDIR) {
+		return Manifest{}, fault.Inputf("%s is a file, or lies in one, and a run is a folder", folder)
 	} else if err != nil && store.IsRemote(path) {
 		return Manifest{}, err
 	} else if err != nil {
