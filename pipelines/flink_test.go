@@ -14,6 +14,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"condp/pipelines"
 	"condp/schemas/fault"
@@ -53,6 +54,27 @@ func (c cluster) ask(page string, into any) {
 	check(c.t, err)
 	defer response.Body.Close()
 	check(c.t, json.NewDecoder(response.Body).Decode(into))
+}
+
+// awaitJob returns the ID of the next job, other than the given one, that has tasks in all four
+// of its slots. One that has none yet would simply be given those of the task manager that is left.
+func (c cluster) awaitJob(other string) string {
+	for deadline := time.Now().Add(5 * time.Minute); time.Now().Before(deadline); time.Sleep(20 * time.Millisecond) {
+		var overview struct {
+			Jobs []struct {
+				ID    string `json:"jid"`
+				Tasks struct{ Running int }
+			}
+		}
+		c.ask("jobs/overview", &overview)
+		for _, job := range overview.Jobs {
+			if job.Tasks.Running >= 4 && job.ID != other {
+				return job.ID
+			}
+		}
+	}
+	c.t.Fatal("no job started")
+	return ""
 }
 
 // checkTraining looks for a job in which both task managers trained shards, and for its counters.
@@ -127,10 +149,12 @@ func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 	check(t, err)
 	check(t, crashing.Start())
 	lines := bufio.NewScanner(progress)
-	for lines.Scan() && (!strings.Contains(lines.Text(), "round ") || strings.Contains(lines.Text(), "round 0")) {
+	for lines.Scan() && lines.Text() != "training" {
 		t.Log(lines.Text())
 	}
+	first := c.awaitJob("")
 	c.checkLoopback()
+	c.awaitJob(first) // which goes on from the first one's rounds
 	c.must(exec.CommandContext(t.Context(), "../scripts/flink", "kill", "1"))
 	rest, _ := io.ReadAll(progress)
 	if err := crashing.Wait(); err != nil || !strings.Contains(string(rest), "Trying it again") {
