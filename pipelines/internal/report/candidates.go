@@ -22,7 +22,8 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 		return s, err
 	}
 	s.say("The model tried several forms. Its forecasts average those with a share, which are in bold. " +
-		"The error is the ranked probability score of held-out forecasts, in the channels’ standard deviations.")
+		"The error is the ranked probability score of held-out forecasts, in the channels’ standard deviations. " +
+		"A neural field has seen those values, so it must win by a margin.")
 	for _, contest := range lo.PartitionBy(rows, func(row table.Candidate) string { return row.ID }) {
 		g := grid{Caption: "Forms that were tried", Names: 2, Head: []string{"terms", "hidden states", "code size", "weights", "error", "share"}}
 		if len(writers) > 1 {

@@ -37,7 +37,7 @@ func errorSection(e evidence) section {
 	}
 	s.draw("errors", f, "A curve gives the error that a share of the environments stay under. Lower is better.")
 
-	worst := grid{Caption: "Environments, from the worst of " + whole(len(own)), Names: 1, Head: []string{"environment", e.measure, "within the band", "values", "failed"}}
+	worst := grid{Caption: "The worst " + whole(min(len(own), mostListed)) + " of " + count(len(own), "environment"), Names: 1, Head: []string{"environment", e.measure, "within the band", "values", "failed"}}
 	for _, o := range slices.Backward(own[max(len(own)-mostListed, 0):]) {
 		worst.add(o.env, number(o.error), percent(o.coverage), whole(o.points), whole(o.failed))
 	}
