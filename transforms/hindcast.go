@@ -116,11 +116,7 @@ func fromFirstHalf(layout dataset.Layout, t model.Trajectory) model.Query {
 		return q
 	}
 	q.Times = append(evenly(distinct[:half], hindcastTimes), evenly(distinct[half:], hindcastTimes)...)
-	for i, span := 0, distinct[len(distinct)-1]-distinct[0]; i < curveTimes; i++ {
-		q.Times = append(q.Times, distinct[0]+span*float64(i)/curveTimes)
-	}
-	slices.Sort(q.Times)
-	q.Times = slices.Compact(q.Times)
+	q.Times = withEvenTimes(q.Times, distinct[0], distinct[len(distinct)-1], curveTimes)
 	return q
 }
 

@@ -39,30 +39,31 @@ type Question struct {
 // slack is the share of a step within which two times are one. It lets 0.1 step to 0.3, for all its rounding.
 const slack = 1e-9
 
-// steps returns the time that t's further times are counted from, and the numbers of the first and the last.
-func (q Question) steps(t model.Trajectory) (origin, first, last float64) {
+// steps returns the time that t's further times are counted from, the number of the first, and how many there are.
+func (q Question) steps(t model.Trajectory) (origin, first, count float64) {
 	if q.Step <= 0 {
-		return 0, 1, 0
+		return 0, 0, 0
 	}
 	origin, first = t.Times[len(t.Times)-1], 1
 	if q.From != nil {
 		origin, first = *q.From, max(math.Ceil((min(t.Start, t.Times[0])-*q.From)/q.Step-slack), 0)
 	}
-	return origin, first, math.Floor((q.Until-origin)/q.Step + slack)
+	last := math.Floor((q.Until-origin)/q.Step + slack)
+	return origin, first, max(last-first+1, 0)
 }
 
 // Added returns how many further times q asks of t, though t may have some of them.
 // It is a float64, as a mistaken step can ask for any number.
 func (q Question) Added(t dataset.Trajectory) float64 {
-	_, first, last := q.steps(model.Trajectory(t))
-	return max(last-first+1, 0)
+	_, _, count := q.steps(model.Trajectory(t))
+	return count
 }
 
 // query asks for t at its own times and the further ones, given what it may show.
 func (q Question) query(t model.Trajectory) model.Query {
 	times := slices.Clone(t.Times)
-	origin, first, last := q.steps(t)
-	for i := range int(max(last-first+1, 0)) {
+	origin, first, count := q.steps(t)
+	for i := range int(count) {
 		time := min(tidied(origin+(first+float64(i))*q.Step, slack*q.Step), q.Until)
 		if next := sort.SearchFloat64s(t.Times, time-slack*q.Step); next == len(t.Times) || t.Times[next] > time+slack*q.Step {
 			times = append(times, time)
@@ -88,14 +89,18 @@ func tidied(time, tolerance float64) float64 {
 // refined returns q with even times among its own, and with no draws.
 func refined(q model.Query) model.Query {
 	const intervals = 240
-	first, last := q.Times[0], q.Times[len(q.Times)-1]
-	times := slices.Clone(q.Times)
-	for i := 1; i < intervals; i++ {
-		times = append(times, first+(last-first)*float64(i)/intervals)
+	q.Times, q.Draws = withEvenTimes(q.Times, q.Times[0], q.Times[len(q.Times)-1], intervals), 0
+	return q
+}
+
+// withEvenTimes returns, sorted and distinct, the times and the starts of so many equal intervals from first to last.
+func withEvenTimes(times []float64, first, last float64, intervals int) []float64 {
+	times = slices.Clone(times)
+	for i := range intervals {
+		times = append(times, first+(last-first)*float64(i)/float64(intervals))
 	}
 	slices.Sort(times)
-	q.Times, q.Draws = slices.Compact(times), 0
-	return q
+	return slices.Compact(times)
 }
 
 // An inquiry is what is asked about one environment.
@@ -120,7 +125,7 @@ func (q Question) inquire(env []model.Trajectory, stored map[string]table.Code) 
 		if fresh && len(query.Context.Times) > 0 {
 			in.evidence.Trajectories = append(in.evidence.Trajectories, query.Context)
 		}
-		in.leaks = in.leaks || fresh && q.GivenUntil != nil && seen[fingerprint(t.Measured())]
+		in.leaks = in.leaks || fresh && q.GivenUntil != nil && len(seen) > 0 && seen[fingerprint(t.Measured())]
 		query.Tuned = !fresh || in.policy != Keep
 		in.queries = append(in.queries, query)
 	}
