@@ -40,7 +40,9 @@ func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Out
 			return Outcome{}, err
 		}
 	}
-	if err := errors.Join(r.publish(ctx, s.record.Cell), r.report(ctx, s.record.Cell), r.release(ctx)); err != nil {
+	published := r.publish(ctx, s.record.Cell)
+	_, reported := r.report(ctx, s.record.Cell)
+	if err := errors.Join(published, reported, r.release(ctx)); err != nil {
 		return Outcome{}, err
 	}
 	outcome, err := r.describe(ctx)

@@ -47,8 +47,10 @@ func (r *run) finish(ctx context.Context, work func(context.Context, *run) error
 		}
 	}
 	// A command that was stopped before its report has left its claim, so the next one writes it.
+	var verdict []string
 	if r.claim != (store.Claim{}) {
-		if err := r.report(ctx, ""); err != nil {
+		var err error
+		if verdict, err = r.report(ctx, ""); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -57,7 +59,7 @@ func (r *run) finish(ctx context.Context, work func(context.Context, *run) error
 	}
 	outcome, err := r.describe(ctx)
 	if outcome.Unchanged = unchanged; err == nil && !unchanged && r.manifest.Model != nil && r.manifest.Validation == nil {
-		outcome.Retraced, err = report.Retraced(ctx, report.Run{Folder: r.folder, Manifest: r.manifest, Cell: &report.Cell{Keys: r.measuredCell().Keys}})
+		outcome.Retraced = verdict
 	}
 	return outcome, err
 }

@@ -26,20 +26,21 @@ func Report(ctx context.Context, folder, cell string) (string, error) {
 			return "", err
 		}
 	}
-	return report.Path(r.folder), r.report(ctx, cell)
+	_, err = r.report(ctx, cell)
+	return report.Path(r.folder), err
 }
 
-// report writes the run's report, unless it is only a dataset.
-func (r *run) report(ctx context.Context, id string) error {
+// report writes the run's report, unless it is only a dataset, and returns its verdict.
+func (r *run) report(ctx context.Context, id string) ([]string, error) {
 	if r.manifest.Model == nil && len(r.manifest.Cells) == 0 {
-		return nil
+		return nil, nil
 	}
 	c, err := r.reportedCell(id)
 	if err == nil && c != nil {
 		err = r.addFindings(ctx, c)
 	}
 	if err != nil {
-		return err
+		return nil, err
 	}
 	return report.Write(ctx, report.Run{Folder: r.folder, Manifest: r.manifest, Cell: c})
 }

@@ -133,5 +133,7 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 	if err := r.summarise(ctx); err != nil {
 		return err
 	}
-	return errors.Join(r.enter(ctx, manifest.Finished), r.commitResults(ctx), r.report(ctx, ""))
+	finished := errors.Join(r.enter(ctx, manifest.Finished), r.commitResults(ctx))
+	_, reported := r.report(ctx, "")
+	return errors.Join(finished, reported)
 }

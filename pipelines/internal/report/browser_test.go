@@ -62,7 +62,7 @@ const inspect = `(() => {
 
 func TestInABrowser(t *testing.T) {
 	ctx, r := browser(t), planted(t, 20)
-	check(t, Write(t.Context(), r))
+	write(t, r)
 	var others atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Path == "/" {

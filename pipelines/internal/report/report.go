@@ -48,27 +48,27 @@ func figuresOf(f transforms.Folder) string { return store.Join(string(f), "figur
 // ownFigure tells our files from any that a user has put beside them.
 const ownFigure = `^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`
 
-// Write makes the run's report and figures agree with its tables.
-func Write(ctx context.Context, run Run) error {
+// Write makes the run's report and figures agree with its tables, and returns the sentences that it opens with.
+func Write(ctx context.Context, run Run) ([]string, error) {
 	p, err := run.compose(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var names []string
 	for _, f := range p.figures() {
 		names = append(names, f.Name+".svg")
 		if err := update(ctx, store.Join(figuresOf(run.Folder), f.Name+".svg"), []byte(f.SVG())); err != nil {
-			return err
+			return nil, err
 		}
 	}
 	if err := removeFigures(ctx, run.Folder, names...); err != nil {
-		return err
+		return nil, err
 	}
 	html, err := p.render()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return update(ctx, Path(run.Folder), html)
+	return append([]string{p.Verdict.Headline}, p.Verdict.Notes...), update(ctx, Path(run.Folder), html)
 }
 
 // update leaves alone a file that has the content already.

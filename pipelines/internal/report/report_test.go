@@ -77,7 +77,7 @@ func TestTenThousandEnvironments(t *testing.T) {
 			t.Errorf("bands of %v hold %v and %v, want %v and %v", level, honest, narrow, level, want)
 		}
 	}
-	check(t, Write(t.Context(), r))
+	write(t, r)
 	html, err := os.ReadFile(Path(r.Folder))
 	check(t, err)
 	if len(html) > 1e6 || !strings.Contains(string(html), "The bands are too narrow") {
@@ -96,7 +96,7 @@ func TestAFailedForecastIsTheWorst(t *testing.T) {
 	check(t, err)
 	rows[len(rows)-1].Mean = nil
 	check(t, table.Write(t.Context(), path, rows))
-	check(t, Write(t.Context(), r))
+	write(t, r)
 	html, err := os.ReadFile(Path(r.Folder))
 	check(t, err)
 	for _, want := range []string{"The forecasts of 1 of 48 values failed", ">worst: env e0 (failed)<"} {
@@ -178,4 +178,10 @@ func TestHonestBandsThatWereCutAtZeroLookHonest(t *testing.T) {
 			t.Errorf("bands of %v hold %v, want %v", level, got, want)
 		}
 	}
+}
+
+func write(t *testing.T, r Run) {
+	t.Helper()
+	_, err := Write(t.Context(), r)
+	check(t, err)
 }

@@ -1,7 +1,6 @@
 package report
 
 import (
-	"context"
 	"fmt"
 	"math"
 	"slices"
@@ -78,16 +77,6 @@ func (r Run) scoreVerdict(summary []table.Summary, e evidence) verdict {
 		}
 	}
 	return v
-}
-
-// Retraced returns the sentences with which the report of a fit or an adaptation opens.
-func Retraced(ctx context.Context, r Run) ([]string, error) {
-	e, err := r.measuredEvidence(ctx)
-	if err != nil {
-		return nil, err
-	}
-	v := hindcastVerdict(e)
-	return append([]string{v.Headline}, v.Notes...), nil
 }
 
 // hindcastVerdict judges a fit, which can say nothing of other data.
