@@ -27,7 +27,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	if err := checkApart(o.Out, from); err != nil {
 		return Outcome{}, err
 	}
-	trained, err := store.Read(ctx, b.cell.Trained)
+	trained, history, err := b.inheritance(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -41,7 +41,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 			if err := store.WriteBytes(ctx, r.measuredCell().Trained, trained); err != nil {
 				return err
 			}
-			if err := r.inheritHistory(ctx, b); err != nil {
+			if err := r.inheritHistory(ctx, history); err != nil {
 				return err
 			}
 			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
@@ -53,16 +53,23 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	})
 }
 
-// inheritHistory copies the base's training table, under this run's keys.
-func (r *run) inheritHistory(ctx context.Context, b base) error {
-	var rows []table.Round
+// inheritance returns the base's checkpoint, and its rows of the training table.
+func (b base) inheritance(ctx context.Context) (trained []byte, history []table.Round, err error) {
+	if err := b.run.check(ctx, string(b.folder.Training())); err != nil {
+		return nil, nil, err
+	}
+	trained, err = store.Read(ctx, b.cell.Trained)
+	if err == nil {
+		err = table.Each(ctx, b.folder.Training(), func(row table.Round) { history = append(history, row) }, b.training)
+	}
+	return trained, history, b.run.unlessReplaced(ctx, err)
+}
+
+// inheritHistory writes a base's rows of the training table under this run's keys.
+func (r *run) inheritHistory(ctx context.Context, rows []table.Round) error {
 	cell := r.measuredCell().Keys
-	err := table.Each(ctx, b.folder.Training(), func(row table.Round) {
-		row.Cell = cell
-		rows = append(rows, row)
-	}, b.training)
-	if err != nil {
-		return err
+	for i := range rows {
+		rows[i].Cell = cell
 	}
 	return table.Write(ctx, r.folder.Training().PartOf(cell.ID, 0), rows)
 }

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
@@ -16,12 +17,14 @@ import (
 
 // A base is the cell of a finished run that a command reads.
 type base struct {
+	run      *run
 	folder   transforms.Folder
 	cell     transforms.Cell
 	training string // the writer of its part of the training table
 	settings spec.Model
 	mapping  input.Mapping
 	index    []manifest.Bucket // of its codes
+	learnt   transforms.Learnt
 }
 
 // openFinished returns a run that a command has finished.
@@ -36,6 +39,8 @@ func (d driver) openFinished(ctx context.Context, folder string) (*run, error) {
 		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote.", folder)
 	case err != nil:
 		return nil, err
+	case m.State == manifest.Clearing:
+		return nil, fault.Inputf("%s is being replaced by another run\nWait for the command that is doing so, or repeat it.", folder)
 	case m.State != manifest.Finished:
 		return nil, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
 	}
@@ -58,9 +63,12 @@ func (r *run) trainedBase(ctx context.Context, id string) (base, error) {
 	}
 	err = transforms.CheckTrained(ctx, b.cell.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = store.Damaged(string(r.folder), err)
+		err = store.Damaged(b.cell.Trained, fs.ErrNotExist)
 	}
-	return b, err
+	if err == nil {
+		err = r.inventory().checkFile(ctx, b.cell.Trained)
+	}
+	return b, r.unlessReplaced(ctx, err)
 }
 
 // base finds a cell by its ID. With none, it is the only cell, or that of the spec's own model.
@@ -73,7 +81,9 @@ func (r *run) base(id string) (base, error) {
 		if id != "" && id != m.Model.Name {
 			return base{}, fault.Inputf("%s has no cell %q, but only %s\nLeave out --cell.", r.folder, id, m.Model.Name)
 		}
-		return base{r.folder, r.measuredCell(), m.Model.Name, *m.Model, m.Mapping, m.Codes}, nil
+		layout := dataset.Layout{Channels: m.Mapping.States, Grid: m.Mapping.Grid, Log: m.Mapping.Logged()}
+		learnt := transforms.Learnt{Measurements: transforms.Source{Table: r.folder.Measurements(), Layout: layout, Buckets: true}}
+		return base{r, r.folder, r.measuredCell(), m.Model.Name, *m.Model, m.Mapping, m.Codes, learnt}, nil
 	}
 	trained := r.trainedCells()
 	if len(trained) == 0 {
@@ -83,7 +93,7 @@ func (r *run) base(id string) (base, error) {
 	for _, c := range trained {
 		if ids = append(ids, c.ID); c.ID == id || id == "" && (len(trained) == 1 || !m.Study && c.ID == m.Spec.Model.Name) {
 			s, err := r.simulatedCell(c)
-			return base{r.folder, s.files, c.Checkpoint, c.Spec.Model, mappingOf(s.experiment), s.experiment.Index()}, err
+			return base{r, r.folder, s.files, c.Checkpoint, c.Spec.Model, mappingOf(s.experiment), s.experiment.Index(), transforms.Learnt{Experiment: &s.experiment}}, err
 		}
 	}
 	return base{}, fault.Inputf("--cell must name one of the cells of %s: %s\nIts summary table says what each is.", r.folder, abridge(ids, len(ids)))

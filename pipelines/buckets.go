@@ -11,9 +11,8 @@ import (
 )
 
 // spill writes the rows as parts of whole environments, and then frees them.
-// Extra gives how many values an environment will grow by, or an error if
-// that is too many. Where the cuts fall depends on nothing else.
-func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) (int, error)) (transforms.Source, transforms.Span, error) {
+// Extra gives how many values an environment will grow by. Where the cuts fall depends on nothing else.
+func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) int) (transforms.Source, transforms.Span, error) {
 	// Small data still get several parts, so that the cores can share them.
 	const fewestParts = 8
 	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
@@ -37,14 +36,10 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 				return data, parts, err
 			}
 		}
-		more, err := extra(env)
-		if err != nil {
-			return data, parts, err
-		}
 		if bucket == nil {
 			s.first = append(s.first, s.environments)
 		}
-		bucket, values, s.environments = append(bucket, env...), values+more, s.environments+1
+		bucket, values, s.environments = append(bucket, env...), values+extra(env), s.environments+1
 		for _, t := range env {
 			values += len(t.Values)
 		}
@@ -53,4 +48,4 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 	return data, parts, err
 }
 
-func noExtra([]dataset.Trajectory) (int, error) { return 0, nil }
+func noExtra([]dataset.Trajectory) int { return 0 }

@@ -13,6 +13,9 @@ import (
 // discardUnfinished deletes the results of the cells that are not done. What vouches for
 // those results goes first, so that another attempt makes them all again.
 func (r *run) discardUnfinished(ctx context.Context) error {
+	if err := r.discardInterruptedDiscoveries(ctx); err != nil {
+		return err
+	}
 	var cells []transforms.Cell
 	unfinished := map[string]bool{}
 	for _, c := range r.manifest.Cells {
@@ -33,6 +36,20 @@ func (r *run) discardUnfinished(ctx context.Context) error {
 		return err
 	}
 	return r.folder.Discard(ctx, cells...)
+}
+
+// discardInterruptedDiscoveries deletes what they have left, before another command commits their tables.
+func (r *run) discardInterruptedDiscoveries(ctx context.Context) error {
+	interrupted := func(d manifest.Discovery) bool { return !d.Done }
+	for _, d := range r.manifest.Discoveries {
+		if interrupted(d) {
+			if err := r.folder.DiscardDiscovery(ctx, d.Cell); err != nil {
+				return err
+			}
+		}
+	}
+	r.manifest.Discoveries = slices.DeleteFunc(r.manifest.Discoveries, interrupted)
+	return nil
 }
 
 // forgetDiscoveries takes some out of the manifest, along with any equations that they published.

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"strings"
 
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
+	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -30,6 +30,13 @@ func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Out
 	}
 	unchanged, err := r.compare(s)
 	if err != nil {
+		return Outcome{}, err
+	}
+	kept := r.inventory().folders()
+	if !unchanged && r.manifest.Model != nil { // The one cell's results are all made again.
+		kept = slices.DeleteFunc(kept, func(folder string) bool { return slices.Contains(r.folder.Discoveries(), table.Table(folder)) })
+	}
+	if err := r.check(ctx, kept...); err != nil {
 		return Outcome{}, err
 	}
 	if ctx, err = r.resume(ctx); err != nil {
@@ -80,14 +87,13 @@ func (r *run) searchOf(ctx context.Context, change func(*spec.Discovery)) (searc
 		return simulatedSearch(c, settings, seed)
 	}
 	m := b.mapping
-	data := transforms.Source{Table: r.folder.Measurements(), Layout: dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}, Buckets: true}
-	if kept, err := data.Table.Committed(ctx); err != nil {
+	if kept, err := b.learnt.Measurements.Table.Committed(ctx); err != nil {
 		return search{}, err
 	} else if !kept {
 		return search{}, fault.Inputf("%s lacks its measurements table, which equations are fitted to\nMake the run again, with --overwrite.", r.folder)
 	}
 	known := knownTo(b.settings, columnsOf(m), m.Logged())
-	return newSearch(transforms.Discovery{Cell: b.cell, Known: known, Measurements: data, Parts: transforms.Span{To: len(b.index)}}, settings, seed)
+	return newSearch(transforms.Discovery{Cell: b.cell, Known: known, Learnt: b.learnt, Parts: transforms.Span{To: len(b.index)}}, settings, seed)
 }
 
 // compare reports whether the run has a search's results already, and refuses to replace those of another unasked.
@@ -111,16 +117,16 @@ func (r *run) rediscover(ctx context.Context, s search) error {
 		}
 		// The record is blank while the tables hold what no settings account for.
 		r.record(manifest.Discovery{Cell: s.record.Cell})
-		if err := r.enter(ctx, manifest.Finished); err != nil {
+		if err := r.amend(ctx); err != nil {
 			return err
 		}
-		if err := s.Discard(ctx); err != nil {
+		if err := r.folder.DiscardDiscovery(ctx, s.record.Cell); err != nil {
 			return err
 		}
 		r.record(s.record)
-		if err := r.enter(ctx, manifest.Finished); err != nil {
-			return err
-		}
+	}
+	if err := r.amend(ctx); err != nil {
+		return err
 	}
 	if !s.Judged() {
 		r.Progress.Note("A field's equations come from STLSQ alone, and are not simulated.")
@@ -133,8 +139,5 @@ func (r *run) rediscover(ctx context.Context, s search) error {
 			return err
 		}
 	}
-	if err := r.commitResults(ctx); err != nil {
-		return err
-	}
-	return r.enter(ctx, manifest.Finished)
+	return r.commit(ctx)
 }

@@ -3,14 +3,9 @@ package pipelines
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
-	"os"
-	"path"
-	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -30,38 +25,20 @@ type ForecastOutcome struct {
 	Extrapolated, Failed Tally // trajectories, by their worst status
 }
 
-// doubts returns a warning for each reason to distrust the stored codes.
-func (o ForecastOutcome) doubts() (warnings []string) {
+// doubts returns a warning for each reason to distrust the run's own knowledge, under a policy.
+func (o ForecastOutcome) doubts(policy transforms.Policy) (warnings []string) {
+	contradicted, leaked := "If they only share their names with the run's, leave out --codes.", "Leave out --codes to keep them out of the codes."
+	if policy == transforms.Auto {
+		contradicted, leaked = "They were taken for new environments.", "Their codes start afresh, but the model may have been trained on them."
+	}
 	if o.Contradicted.Count > 0 {
-		warnings = append(warnings, fmt.Sprintf("the data contradict the stored codes of these environments: %s\n"+
-			"If they only share their names with the run's, use --codes new.", o.Contradicted))
+		warnings = append(warnings, fmt.Sprintf("the data contradict the stored codes of these environments: %s\n%s", o.Contradicted, contradicted))
 	}
 	if o.Leaked.Count > 0 {
-		warnings = append(warnings, fmt.Sprintf("the run has seen the values that --given-until withholds, in these environments: %s\n"+
-			"--codes new keeps them out of the codes. For a fair test, use 'condp validate'.", o.Leaked))
+		warnings = append(warnings, fmt.Sprintf("the run has seen values that --given-until withholds, or may have, in these environments: %s\n"+
+			"%s For a fair test, use 'condp validate'.", o.Leaked, leaked))
 	}
 	return warnings
-}
-
-// borrow claims a new folder that the workers can reach: in the temp location,
-// or else beside the output if they are remote.
-func (d *driver) borrow(ctx context.Context) (folder transforms.Folder, err error) {
-	beside, _ := path.Split(filepath.ToSlash(strings.TrimSuffix(d.Out, "/")))
-	if d.runner.Cloud {
-		beside = d.Runner.StagingLocation
-	} else if !d.runner.Remote {
-		beside = os.TempDir()
-	}
-	if folder, err = d.reach(store.Join(cmp.Or(d.Runner.TempLocation, beside, "."), "_condp-"+rand.Text())); err != nil {
-		return "", err
-	}
-	if !d.runner.Remote { // the system's folder is shared with other users
-		if err := os.Mkdir(string(folder), 0o700); err != nil {
-			return "", err
-		}
-	}
-	d.claim, err = store.Take(ctx, string(folder), "")
-	return folder, err
 }
 
 // Forecast writes the forecasts that the run in from gives for data. If o.Out
@@ -72,10 +49,15 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(q.check(), checkPlot(q.Plot), checkOutput(ctx, o.Out, q.Samples)); err != nil {
+	if err := cmp.Or(q.check(), d.checkOutputs(ctx, q)); err != nil {
 		return ForecastOutcome{}, err
 	}
+	d.clearAbandoned(o.Out, cmp.Or(q.Plot, o.Out))
 	b, err := d.openBase(ctx, from, o.Cell)
+	if err != nil {
+		return ForecastOutcome{}, err
+	}
+	learnt, err := b.recollect(ctx, q.Codes)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -87,36 +69,64 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		format := s.exported()
 		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
 		asked.Curve = q.Plot != "" && !s.layout.Grid.IsField()
-		scratch, err := d.borrow(ctx)
+		extent, err := s.measure(ctx, asked)
 		if err != nil {
 			return outcome, err
 		}
-		defer func() { err = errors.Join(err, store.RemoveAll(context.WithoutCancel(ctx), string(scratch))) }()
-		extent := reach{Question: asked, layout: s.layout}
-		buckets, parts, err := s.spill(ctx, table.Table(store.Join(string(scratch), "buckets")), extent.growth)
+		scratch, giveBack, err := d.borrow(ctx)
+		if giveBack != nil {
+			defer func() { err = errors.Join(err, giveBack()) }()
+		}
+		if err != nil {
+			return outcome, err
+		}
+		buckets, parts, err := s.spill(ctx, table.Table(store.Join(scratch, "buckets")), extent.growth)
 		if err != nil {
 			return outcome, err
 		}
 		f := transforms.Forecasting{
-			Cell: b.cell, Index: b.index, Data: buckets, Question: asked, Out: table.Table(store.Join(string(scratch), "answers")),
+			Cell: b.cell, Index: b.index, Learnt: learnt, Data: buckets, Question: asked, Out: table.Table(store.Join(scratch, "answers")),
 		}
 		// The job waits until the output is open, so that a path that cannot be written costs no work.
 		err = writeOutput(ctx, o.Out, format, func(add addForecasts) (err error) {
 			s.announce(d.Progress)
-			answering := d.forecasting(f, parts)
-			if err = d.do(ctx, "forecasting", answering); err == nil {
-				outcome, err = gather(ctx, answering.files, add)
+			if extent.rows > extent.own {
+				d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", extent.rows))
 			}
+			answering := d.forecasting(f, parts)
+			if err := b.run.unlessReplaced(ctx, d.do(ctx, "forecasting", answering)); err != nil {
+				return err
+			}
+			outcome, err = gather(ctx, answering.files, add)
 			return err
 		})
 		if err != nil {
 			return outcome, err
 		}
-		for _, warning := range append(extent.doubts(), outcome.doubts()...) {
+		for _, warning := range append(extent.doubts(), outcome.doubts(q.Codes)...) {
 			d.Progress.Warn(warning)
 		}
 		return outcome, plotFirst(ctx, q.Plot, f, s.source.Mapping().Calendar)
 	})
+}
+
+// recollect checks what a forecast reads of the base under a policy. For Auto it returns the data that the codes were tuned on, if the run has kept them.
+func (b base) recollect(ctx context.Context, policy transforms.Policy) (*transforms.Learnt, error) {
+	if policy == transforms.New {
+		return nil, nil
+	}
+	if err := b.run.check(ctx, string(b.folder.Codes())); err != nil || policy != transforms.Auto {
+		return nil, err
+	}
+	for _, t := range b.learnt.Tables() {
+		if kept, err := t.Committed(ctx); err != nil || !kept {
+			return nil, err
+		}
+		if err := b.run.check(ctx, string(t)); err != nil {
+			return nil, err
+		}
+	}
+	return &b.learnt, nil
 }
 
 // forecasting returns the job that answers for some parts.

@@ -3,6 +3,7 @@ package pipelines
 import (
 	"context"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -10,6 +11,7 @@ import (
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
+	"condp/transforms"
 )
 
 // These checks keep a command from writing over what is not its own.
@@ -40,38 +42,57 @@ func checkSame(folder string, earlier, now manifest.Recipe) error {
 	return fault.Inputf("%s holds a different run:\n  %s\nUse another --out, or --overwrite to replace it.", folder, strings.Join(changes, "\n  "))
 }
 
-// checkApart refuses an output that would replace one of the command's inputs.
+// checkApart refuses an output that is one of the command's inputs, or a folder that holds one.
 func checkApart(out string, inputs ...string) error {
-	target, err := resolve(out)
-	if err != nil {
-		return nil //nolint:nilerr // What does not exist yet holds no input.
-	}
 	for _, in := range inputs {
-		path, err := resolve(in)
-		if err != nil {
-			return fault.Input(err)
-		}
-		if path == target || strings.HasPrefix(path, target+"/") {
+		if slices.ContainsFunc(lineage(in), func(path string) bool { return sameFile(out, path) }) {
 			return fault.Inputf("--out %s would write over the input %s\nUse another --out.", out, in)
 		}
 	}
 	return nil
 }
 
-func resolve(path string) (string, error) {
-	if store.IsRemote(path) {
-		return strings.TrimSuffix(path, "/"), nil
+// checkOutsideRuns refuses a path within a folder that some run keeps its own files in.
+func checkOutsideRuns(ctx context.Context, flag, path string) error {
+	paths := lineage(path)
+	for i, run := range paths[1:] {
+		own := slices.ContainsFunc(transforms.Folder(run).Subfolders(), func(folder string) bool { return sameFile(folder, paths[i]) || folder == paths[i] })
+		if !own {
+			continue
+		}
+		if _, err := manifest.Read(ctx, run); err == nil {
+			return fault.Inputf("%s %s lies among the files of the run %s\nUse another %[1]s.", flag, path, run)
+		}
 	}
-	path, err := filepath.Abs(path)
-	if err != nil {
-		return "", err
-	}
-	path, err = filepath.EvalSymlinks(path)
-	return filepath.ToSlash(path), err
+	return nil
 }
 
+// lineage returns a path with its links followed, and then each folder that holds it. The path need not exist.
+func lineage(path string) []string {
+	if store.IsRemote(path) {
+		path = strings.TrimSuffix(path, "/")
+		if folder := path[:strings.LastIndex(path, "/")]; store.IsRemote(folder) {
+			return append([]string{path}, lineage(folder)...)
+		}
+		return []string{path}
+	}
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		path = resolved
+	}
+	path, err := filepath.Abs(path)
+	if err != nil || filepath.Dir(path) == path {
+		return []string{filepath.ToSlash(path)}
+	}
+	folders := lineage(filepath.Dir(path))
+	return append([]string{store.Join(folders[0], filepath.Base(path))}, folders...)
+}
+
+// sameFile compares files, and not their spellings, which links and letter case can vary.
 func sameFile(a, b string) bool {
-	first, errA := resolve(a)
-	second, errB := resolve(b)
-	return errA == nil && errB == nil && first == second
+	if store.IsRemote(a) || store.IsRemote(b) {
+		return strings.TrimSuffix(a, "/") == strings.TrimSuffix(b, "/")
+	}
+	first, errA := os.Stat(a)
+	second, errB := os.Stat(b)
+	return errA == nil && errB == nil && os.SameFile(first, second)
 }

@@ -5,9 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path/filepath"
+	"slices"
 
 	"condp/pipelines/internal/report"
+	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
@@ -39,10 +42,7 @@ func (r *run) finish(ctx context.Context, work func(context.Context, *run) error
 		if err := work(ctx, r); err != nil {
 			return Outcome{}, err
 		}
-		if err := r.commitResults(ctx); err != nil {
-			return Outcome{}, err
-		}
-		if err := r.enter(ctx, manifest.Finished); err != nil {
+		if err := r.commit(ctx); err != nil {
 			return Outcome{}, err
 		}
 	}
@@ -64,9 +64,18 @@ func (r *run) finish(ctx context.Context, work func(context.Context, *run) error
 	return outcome, err
 }
 
-// take claims the folder for the manifest's recipe, and returns the context to write under.
-func (r *run) take(ctx context.Context) (_ context.Context, err error) {
-	r.claim, err = store.Take(ctx, string(r.folder), digest(r.manifest.Name, r.manifest.Recipe))
+// take claims the folder for a recipe, and returns the context to write under.
+// New files will be as private as those that the run has now.
+func (r *run) take(ctx context.Context, recipe manifest.Recipe) (_ context.Context, err error) {
+	var own []string
+	if !store.IsRemote(string(r.folder)) {
+		if _, own, err = r.inventory().paths(ctx); err != nil {
+			return nil, err
+		}
+		text, latex := r.folder.Equations()
+		own = slices.Concat(own, r.folder.Subfolders(), r.inventory().folders(), []string{manifest.Path(string(r.folder)), report.Path(r.folder), text, latex})
+	}
+	r.claim, err = store.Take(ctx, string(r.folder), digest(recipe), store.Denied(own...))
 	return r.claim.Guard(ctx), err
 }
 
@@ -81,8 +90,8 @@ func (r *run) release(ctx context.Context) error {
 	return r.claim.Release(ctx)
 }
 
-// commitResults marks as complete each table of results that has a part.
-func (r *run) commitResults(ctx context.Context) error {
+// commit marks as complete each table of results that has a part, and the run as finished, with a list of its files.
+func (r *run) commit(ctx context.Context) (err error) {
 	for _, t := range r.folder.Results() {
 		parts, err := t.Parts(ctx)
 		if len(parts) > 0 {
@@ -92,7 +101,25 @@ func (r *run) commitResults(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	if r.manifest.Files, err = r.inventory().sealed(ctx); err != nil {
+		return err
+	}
+	return r.enter(ctx, manifest.Finished)
+}
+
+// amend readies a finished run for a discovery or a submission. It stays finished, and can forecast meanwhile.
+func (r *run) amend(ctx context.Context) error {
+	tables, v := append(r.folder.Discoveries(), r.folder.Summary()), r.inventory()
+	for _, t := range tables {
+		delete(r.manifest.Files, v.key(string(t)))
+	}
+	err := r.enter(ctx, manifest.Finished)
+	for _, t := range tables {
+		if err == nil {
+			err = t.Reopen(ctx)
+		}
+	}
+	return err
 }
 
 // reopen readies a run for more results.
@@ -102,7 +129,7 @@ func (r *run) reopen(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	ctx = r.claim.Guard(ctx)
+	ctx, r.manifest.Files = r.claim.Guard(ctx), nil
 	err = r.enter(ctx, manifest.Running)
 	for _, t := range r.folder.Results() {
 		err = cmp.Or(err, t.Reopen(ctx))
@@ -113,18 +140,19 @@ func (r *run) reopen(ctx context.Context) (err error) {
 // resume claims a folder whose manifest has been read, and makes sure that no
 // other command replaced the run in between.
 func (r *run) resume(ctx context.Context) (context.Context, error) {
-	ctx, err := r.take(ctx)
+	ctx, err := r.take(ctx, r.manifest.Recipe)
 	if err != nil {
 		return nil, err
 	}
 	now, err := manifest.Read(ctx, string(r.folder))
-	if err == nil && (now.State == manifest.Clearing || digest(now.Recipe) != digest(r.manifest.Recipe)) {
+	if err == nil && (now.State == manifest.Clearing || digest(now.Recipe, now.Files) != digest(r.manifest.Recipe, r.manifest.Files)) {
 		err = fmt.Errorf("%w %s", store.ErrTakenOver, r.folder)
 	}
 	return ctx, err
 }
 
-func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input.Hash) (*run, error) {
+// open returns the run that a command is to fill. The cells are those that it will ask of it.
+func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input.Hash, cells ...manifest.Cell) (*run, error) {
 	folder, err := d.reach(d.Out)
 	if err != nil {
 		return nil, err
@@ -145,24 +173,35 @@ func (d driver) open(ctx context.Context, recipe manifest.Recipe, inputs []input
 	if err != nil {
 		return nil, err
 	}
-	earlier := r.manifest
+	if err := r.inventory().checkRoom(ctx, inventoryOf(folder, manifest.Manifest{Recipe: recipe, Cells: cells})); err != nil {
+		return nil, err
+	}
+	if ctx, err = r.take(ctx, recipe); err != nil {
+		return nil, err
+	}
+	if r.manifest.State != "" {
+		if err := r.clear(ctx, cmp.Or(recipe.Model, new(spec.Model)).EquationsFile); err != nil {
+			return nil, err
+		}
+	}
 	r.manifest = manifest.Manifest{Name: filepath.Base(name), Recipe: recipe, Inputs: inputs, Build: manifest.ThisBuild()}
-	if ctx, err = r.take(ctx); err != nil {
-		return nil, err
-	}
-	// Only the earlier manifest can tell its equations from the user's.
-	if err := r.withdraw(ctx, earlier.Discoveries, cmp.Or(recipe.Model, new(spec.Model)).EquationsFile); err != nil {
-		return nil, err
-	}
-	// The manifest goes before the rest: were the process killed while clearing, the
-	// earlier one would vouch for files that are gone.
-	if err := r.enter(ctx, manifest.Clearing); err != nil {
-		return nil, err
-	}
-	if err := errors.Join(report.Remove(ctx, r.folder), r.folder.Clear(ctx)); err != nil {
-		return nil, err
-	}
 	return r, r.enter(ctx, manifest.Running)
+}
+
+// clear deletes the run's own files, except for one that the command reads. The manifest
+// stays, as it alone can tell them from the user's, but it first ceases to vouch for them.
+func (r *run) clear(ctx context.Context, input string) error {
+	if err := r.enter(ctx, manifest.Clearing); err != nil {
+		return err
+	}
+	markers, files, err := r.inventory().paths(ctx)
+	if err != nil {
+		return err
+	}
+	if err := store.Remove(ctx, markers...); err != nil {
+		return err
+	}
+	return errors.Join(store.Remove(ctx, files...), r.withdraw(ctx, r.manifest.Discoveries, input), report.Remove(ctx, r.folder), r.folder.Tidy(ctx))
 }
 
 // rejoin takes up a run that an earlier command made, if there is anything left to do in it.
@@ -172,6 +211,8 @@ func (r *run) rejoin(ctx context.Context, recipe manifest.Recipe) error {
 	}
 	if r.manifest.State == manifest.Running {
 		r.Progress.Note("Resuming " + r.Out)
+	} else if err := r.check(ctx, r.inventory().folders()...); err != nil {
+		return err
 	} else if untidy, err := store.Exists(ctx, store.Join(r.Out, store.ClaimName)); !untidy {
 		return err
 	}
@@ -182,6 +223,26 @@ func (r *run) rejoin(ctx context.Context, recipe manifest.Recipe) error {
 func (r *run) enter(ctx context.Context, state manifest.State) error {
 	r.manifest.State = state
 	return r.manifest.Write(ctx, string(r.folder))
+}
+
+// check refuses a finished run if some of its folders are not as it left them.
+func (r *run) check(ctx context.Context, folders ...string) error {
+	return r.unlessReplaced(ctx, r.inventory().check(ctx, folders...))
+}
+
+// unlessReplaced returns the error of reading a finished run, unless its models have been replaced meanwhile.
+// Then neither that error nor what was read counts. A replacement changes the manifest before all else.
+func (r *run) unlessReplaced(ctx context.Context, err error) error {
+	now, unread := manifest.Read(ctx, string(r.folder))
+	if unread != nil {
+		return cmp.Or(err, unread)
+	}
+	models := r.inventory().key(r.folder.Checkpoints())
+	listed, was := now.Files[models], r.manifest.Files[models]
+	if now.State != manifest.Finished || digest(now.Recipe, now.Build) != digest(r.manifest.Recipe, r.manifest.Build) || was != nil && !maps.Equal(listed, was) {
+		return fault.Inputf("another command changed %s while this one was reading it\nRepeat this one when that has finished.", r.folder)
+	}
+	return err
 }
 
 // measuredCell returns the one cell of a run on the user's data.

@@ -5,6 +5,7 @@
 package pipelines
 
 import (
+	"os"
 	"path/filepath"
 
 	"condp/runners"
@@ -26,7 +27,7 @@ type Options struct {
 	Seed      int64
 	Shards    int
 	Cell      string   // which cell of an earlier run to read; needed only if it has several
-	Overwrite bool     // replace an earlier run in Out, rather than resume it
+	Overwrite bool     // replace an earlier run in Out, rather than resume it; let a forecast replace any file
 	Progress  Progress // nil says nothing
 }
 
@@ -66,6 +67,7 @@ func newDriver(o Options) (driver, error) {
 	if err := store.Check(o.Out); err != nil {
 		return driver{}, err
 	}
+	store.ClearAbandoned(os.TempDir())
 	runner, err := runners.New(o.Runner)
 	return driver{Options: o, runner: runner}, fault.Input(err)
 }

@@ -1,9 +1,12 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
-	"strings"
+	"os"
+	"slices"
 
+	"condp/pipelines/internal/report"
 	"condp/schemas/export"
 	"condp/schemas/fault"
 	"condp/schemas/store"
@@ -16,24 +19,57 @@ const outputWriter = "forecast"
 // An addForecasts takes those of one part after another.
 type addForecasts = func(...export.Forecast) error
 
-func isFolder(out string) bool { return strings.HasSuffix(out, "/") }
+func isFolder(out string) bool { return os.IsPathSeparator(out[len(out)-1]) }
 
 func isOutputPart(name string) bool {
-	return store.IsTemporary(name) || table.OwnedBy(outputWriter, name)
+	writer, _ := table.WriterOf(name)
+	return writer == outputWriter || name == table.Marker || store.IsTemporary(name)
 }
 
-// checkOutput refuses a path that forecasts cannot be written to.
-func checkOutput(ctx context.Context, out string, samples int) error {
-	if !isFolder(out) {
-		return export.Check(out, samples)
+// checkOutputs refuses paths that a forecast and its plot cannot be written to, or only at a loss.
+func (d driver) checkOutputs(ctx context.Context, q Question) error {
+	if q.Plot != "" {
+		err := cmp.Or(report.CheckPlot(q.Plot), checkOutsideRuns(ctx, "--plot", q.Plot))
+		if err := cmp.Or(err, d.checkReplaceable(ctx, "--plot", q.Plot, "plot", report.IsPlot)); err != nil {
+			return err
+		}
 	}
-	names, err := store.List(ctx, out)
+	if err := checkOutsideRuns(ctx, "--out", d.Out); err != nil {
+		return err
+	}
+	if !isFolder(d.Out) {
+		if err := export.Check(d.Out, q.Samples); err != nil {
+			return err
+		}
+		return d.checkReplaceable(ctx, "--out", d.Out, "forecast", export.IsForecast)
+	}
+	names, err := store.List(ctx, d.Out)
 	for _, name := range names {
 		if !isOutputPart(name) {
-			return fault.Inputf("%s holds other files than forecasts, such as %s\nGive --out a new or empty folder.", out, name)
+			return fault.Inputf("%s holds other files than forecasts, such as %s\nGive --out a new or empty folder.", d.Out, name)
+		}
+		if _, isPart := table.WriterOf(name); isPart && err == nil {
+			err = d.checkReplaceable(ctx, "--out", store.Join(d.Out, name), "forecast", export.IsForecast)
 		}
 	}
 	return fault.Input(err)
+}
+
+// checkReplaceable refuses a file that has content, unless it is of our own kind or --overwrite is given.
+func (d driver) checkReplaceable(ctx context.Context, flag, path, kind string, isOwn func(context.Context, string) (bool, error)) error {
+	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
+		return fault.Inputf("%s is no ordinary file\nUse another %s.", path, flag)
+	}
+	if exists, err := store.Exists(ctx, path); err != nil || !exists || d.Overwrite {
+		return err
+	}
+	if _, size, err := store.Tail(ctx, path, 0); err != nil || size == 0 {
+		return err
+	}
+	if own, err := isOwn(ctx, path); err != nil || own {
+		return err
+	}
+	return fault.Inputf("%s is not a %s as condp writes one, and would be lost\nUse another %s, or --overwrite to replace it.", path, kind, flag)
 }
 
 // writeOutput replaces a file, or a table of Parquet parts, with the forecasts that fill adds.
@@ -43,14 +79,24 @@ func writeOutput(ctx context.Context, out string, o export.Options, fill func(ad
 		return export.Write(ctx, out, o, fill)
 	}
 	t, parts := table.Table(out), 0
-	err := fill(func(forecasts ...export.Forecast) error {
+	earlier, err := t.Parts(ctx, outputWriter)
+	if err != nil {
+		return err
+	}
+	ctx = store.Claim{Denied: store.Denied(earlier...)}.Guard(ctx)
+	err = fill(func(forecasts ...export.Forecast) error {
+		path := t.PartOf(outputWriter, parts)
 		if parts++; parts == 1 {
-			// Names are swept in order, so the marker goes before any part does.
-			if err := store.Sweep(ctx, out, isOutputPart); err != nil {
+			// The first part stays until it is replaced, so that the folder always shows how private it is.
+			others := slices.DeleteFunc(earlier, func(other string) bool { return other == path })
+			if err := t.Reopen(ctx); err != nil {
+				return err
+			}
+			if err := store.Remove(ctx, others...); err != nil {
 				return err
 			}
 		}
-		return export.Write(ctx, t.PartOf(outputWriter, parts-1), o, func(add addForecasts) error { return add(forecasts...) })
+		return export.Write(ctx, path, o, func(add addForecasts) error { return add(forecasts...) })
 	})
 	if err != nil {
 		return err

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
@@ -140,6 +141,26 @@ func (p *plan) name(s spec.Spec, seed int64) manifest.Cell {
 	return c
 }
 
+// A renaming takes the names that this build gives to those that a run has for the same things.
+type renaming struct{ cells, datasets, checkpoints map[string]string }
+
+// storedNames lets a run's cells be known by their settings. A digest changes with each setting that is added to condp.
+func storedNames(m manifest.Manifest) renaming {
+	n := renaming{map[string]string{}, map[string]string{}, map[string]string{}}
+	for _, stored := range m.Cells {
+		now := (&plan{study: m.Study}).name(stored.Spec, stored.Seed)
+		n.cells[now.ID], n.datasets[now.Dataset], n.checkpoints[now.Checkpoint] = stored.ID, stored.Dataset, stored.Checkpoint
+	}
+	return n
+}
+
+func (n renaming) apply(c manifest.Cell) manifest.Cell {
+	c.ID, c.Dataset = cmp.Or(n.cells[c.ID], c.ID), cmp.Or(n.datasets[c.Dataset], c.Dataset)
+	c.Checkpoint = cmp.Or(n.checkpoints[c.Checkpoint], c.Checkpoint)
+	return c
+}
+
+// digest is for naming, and for comparing within one build. A stored one is never compared with a new one.
 func digest(values ...any) string {
 	text, _ := json.Marshal(values) // only a number that is not finite fails, and the checks refuse those
 	return fmt.Sprintf("%.5x", sha256.Sum256(text))

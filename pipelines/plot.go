@@ -12,13 +12,6 @@ import (
 	"condp/transforms"
 )
 
-func checkPlot(file string) error {
-	if file == "" {
-		return nil
-	}
-	return report.CheckPlot(file)
-}
-
 // plotFirst draws the first trajectory that has been answered, unless file is empty.
 func plotFirst(ctx context.Context, file string, f transforms.Forecasting, calendar input.Calendar) error {
 	if file == "" {

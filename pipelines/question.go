@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"context"
 	"slices"
 
 	"condp/schemas/dataset"
@@ -26,7 +27,7 @@ type Question struct {
 
 // in returns q with its times as numbers.
 func (q Question) in(calendar input.Calendar) (asked transforms.Question, err error) {
-	asked = transforms.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples}
+	asked = transforms.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples, Dated: calendar.Origin != nil}
 	if q.GivenUntil != "" {
 		asked.GivenUntil = new(float64)
 		*asked.GivenUntil, err = calendar.ParseTime("--given-until", q.GivenUntil)
@@ -46,7 +47,7 @@ func (q Question) in(calendar input.Calendar) (asked transforms.Question, err er
 
 // DefaultQuestion asks for the data's own times, given all their values.
 func DefaultQuestion() Question {
-	return Question{Level: transforms.DefaultLevel, Codes: transforms.Keep}
+	return Question{Level: transforms.DefaultLevel, Codes: transforms.Auto}
 }
 
 const maxSamples = 10_000
@@ -55,8 +56,8 @@ func (q Question) check() error {
 	switch {
 	case !(0 < q.Level && q.Level < 1):
 		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
-	case !slices.Contains([]transforms.Policy{transforms.Keep, transforms.Update, transforms.New}, q.Codes):
-		return fault.Inputf("--codes is %q, but must be keep, update or new", q.Codes)
+	case !slices.Contains([]transforms.Policy{transforms.Auto, transforms.Keep, transforms.Update, transforms.New}, q.Codes):
+		return fault.Inputf("--codes is %q, but must be auto, keep, update or new", q.Codes)
 	case q.Samples < 0 || q.Samples > maxSamples:
 		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
 	case q.Until == "" && (q.Step != 0 || q.From != ""):
@@ -69,34 +70,66 @@ func (q Question) check() error {
 	return nil
 }
 
-// A reach learns what a question comes to on the data.
+const (
+	// maxEnvironmentValues bounds what a question adds to one environment, as a worker holds its forecasts whole.
+	maxEnvironmentValues = 1 << 22
+	// maxAddedRows bounds what it adds to them all. So many fill tens of gigabytes.
+	maxAddedRows = 1e9
+)
+
+// A reach is what a question comes to on the data.
 type reach struct {
 	transforms.Question
 	layout      dataset.Layout
-	adds, shows bool // any time, and any row, of any trajectory
+	adds, shows bool    // any time, and any row, of any trajectory
+	own, rows   float64 // of the output: for the data's own times, and in all
 }
 
-// growth counts the values that the question adds to an environment.
-func (r *reach) growth(env []dataset.Trajectory) (int, error) {
-	const limit = 1 << 22 // a worker holds an environment's forecasts whole
-	values, own := 0.0, 0
+// measure works out the size of the answer, and refuses one that is past a limit.
+func (s *sorted) measure(ctx context.Context, q transforms.Question) (reach, error) {
+	r := reach{Question: q, layout: s.layout}
+	for env, err := range s.rows.Environments(ctx) {
+		if err != nil {
+			return r, err
+		}
+		own, added := r.values(env)
+		drawn := (own + added) * float64(q.Samples)
+		if !(added <= maxEnvironmentValues) {
+			return r, fault.Inputf("--until and --step ask for %.3g more values of environment %q, and the limit is %d\nUse a longer --step.",
+				added, env[0].Env, maxEnvironmentValues)
+		}
+		if drawn > maxEnvironmentValues {
+			return r, fault.Inputf("--samples asks for %.3g values of environment %q, and the limit is %d\nAsk for fewer samples or times.",
+				drawn, env[0].Env, maxEnvironmentValues)
+		}
+		r.own, r.rows, r.adds = r.own+own, r.rows+max(own+added, drawn), r.adds || added > 0
+		for _, t := range env {
+			r.shows = r.shows || q.GivenUntil == nil || t.Times[0] <= *q.GivenUntil
+		}
+	}
+	if r.rows-r.own > maxAddedRows {
+		return r, fault.Inputf("the forecast would have %.3g rows, and --until, --step and --samples may add at most %g\n"+
+			"Use a longer --step or fewer samples, or forecast some environments at a time.", r.rows, maxAddedRows)
+	}
+	return r, nil
+}
+
+// values counts an environment's own, and those that the question's times add.
+func (r reach) values(env []dataset.Trajectory) (own, added float64) {
 	for _, t := range env {
-		values, own = values+r.Added(t)*float64(r.layout.Width()), own+len(t.Values)
-		r.shows = r.shows || r.GivenUntil == nil || t.Times[0] <= *r.GivenUntil
+		own, added = own+float64(len(t.Values)), added+r.Added(t)*float64(r.layout.Width())
 	}
-	if r.adds = r.adds || values > 0; !(values <= limit) {
-		return 0, fault.Inputf("--until and --step ask for %.3g more values of environment %q, and the limit is %d\nUse a longer --step.",
-			values, env[0].Env, limit)
-	}
-	drawn := (values + float64(own)) * float64(r.Samples)
-	if drawn > limit {
-		return 0, fault.Inputf("--samples asks for %.3g values of environment %q, and the limit is %d\nAsk for fewer samples or times.", drawn, env[0].Env, limit)
-	}
-	return int(values + drawn), nil
+	return own, added
+}
+
+// growth counts the values that an environment gains, draws included.
+func (r reach) growth(env []dataset.Trajectory) int {
+	own, added := r.values(env)
+	return int(added + (own+added)*float64(r.Samples))
 }
 
 // doubts returns a warning for each flag that is unlikely to have done what was meant.
-func (r *reach) doubts() (warnings []string) {
+func (r reach) doubts() (warnings []string) {
 	if r.Step > 0 && !r.adds {
 		warnings = append(warnings, "--until adds no time to any trajectory\nTimes are added after the last row, or with --from among the rows too.")
 	}

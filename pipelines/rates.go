@@ -28,7 +28,7 @@ func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64,
 	}
 	name := t.Settings.Name
 	if r.manifest.Study {
-		name += "-" + *t.Cell.System
+		name = ratesWriter(name, *t.Cell.System)
 	} else if r.manifest.Validation != nil { // One fold trains on what another must not see.
 		name = t.Cell.ID
 	}
@@ -48,6 +48,9 @@ func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64,
 	}
 	return rows[chosen].Rate, nil
 }
+
+// ratesWriter names a study's part of the rates table.
+func ratesWriter(model, system string) string { return model + "-" + system }
 
 // tryRates trains briefly at each rate, and chooses the one that validates best.
 func (d driver) tryRates(ctx context.Context, t transforms.Training, candidates []float64) ([]table.Rate, error) {

@@ -8,7 +8,6 @@ import (
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
-	"condp/transforms"
 )
 
 // Report writes the report and the figures of a finished run again, from its tables alone, and
@@ -26,8 +25,11 @@ func Report(ctx context.Context, folder, cell string) (string, error) {
 			return "", err
 		}
 	}
+	if err := r.check(ctx, r.inventory().tables()...); err != nil {
+		return "", err
+	}
 	_, err = r.report(ctx, cell)
-	return report.Path(r.folder), err
+	return report.Path(r.folder), r.unlessReplaced(ctx, err)
 }
 
 // report writes the run's report, unless it is only a dataset, and returns its verdict.
@@ -49,14 +51,7 @@ func (r *run) report(ctx context.Context, id string) ([]string, error) {
 func (r *run) reportedCell(id string) (*report.Cell, error) {
 	m := r.manifest
 	if m.Model != nil {
-		c := &report.Cell{Keys: r.measuredCell().Keys}
-		if c.Trainings = []string{c.Keys.ID}; m.Validation != nil {
-			c.Trainings = nil
-			for fold := range m.Validation.Folds {
-				c.Trainings = append(c.Trainings, transforms.Validation{Keys: c.Keys}.Cell(fold).Keys.ID)
-			}
-		}
-		return c, nil
+		return &report.Cell{Keys: r.measuredCell().Keys, Trainings: measuredTrainings(m)}, nil
 	}
 	if !m.Study {
 		id = cmp.Or(id, m.Spec.Model.Name)

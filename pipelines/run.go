@@ -39,7 +39,7 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 			return Outcome{}, err
 		}
 	}
-	r, err := d.open(ctx, recipe, nil)
+	r, err := d.open(ctx, recipe, nil, asked.cells...)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -82,9 +82,10 @@ func recipeOf(st spec.Study, sel Selection, o Options) manifest.Recipe {
 
 // adopt adds cells to the run's own, and returns those of them that are still to do.
 func (r *run) adopt(ctx context.Context, asked []manifest.Cell) (left []*manifest.Cell, err error) {
-	before := digest(r.manifest.Cells)
+	before, had, names := digest(r.manifest.Cells), r.inventory(), storedNames(r.manifest)
 	all, wanted := plan{cells: r.manifest.Cells}, map[string]bool{}
 	for _, c := range asked {
+		c = names.apply(c)
 		all.add(c)
 		wanted[c.ID] = true
 	}
@@ -96,6 +97,9 @@ func (r *run) adopt(ctx context.Context, asked []manifest.Cell) (left []*manifes
 	}
 	if len(left) == 0 && digest(all.cells) == before {
 		return nil, nil
+	}
+	if err := had.checkRoom(ctx, inventoryOf(r.folder, manifest.Manifest{Cells: all.cells})); err != nil {
+		return nil, err
 	}
 	return left, r.reopen(ctx)
 }

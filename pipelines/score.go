@@ -42,6 +42,9 @@ func Score(ctx context.Context, sub Submission, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
+	if err := r.check(ctx, r.inventory().tables()...); err != nil {
+		return Outcome{}, err
+	}
 	if ctx, err = r.resume(ctx); err != nil {
 		return Outcome{}, err
 	}
@@ -93,7 +96,7 @@ func (r *run) submittedCell(sub Submission) (cell, error) {
 		return cell{}, fault.Inputf("--dataset must name a folder of %s/dataset: %s", r.folder, abridge(names, len(names)))
 	}
 	twins[i].Spec.Model, twins[i].Spec.Discovery = spec.Model{Name: sub.Model}, spec.Discovery{}
-	c := (&plan{study: m.Study}).name(twins[i].Spec, twins[i].Seed)
+	c := storedNames(m).apply((&plan{study: m.Study}).name(twins[i].Spec, twins[i].Seed))
 	c.Checkpoint, c.Places, c.Done = "", twins[i].Places, true
 	return r.simulatedCell(c)
 }
@@ -102,7 +105,7 @@ func (r *run) submittedCell(sub Submission) (cell, error) {
 // leaves the run as it was, and then copies the scores in.
 func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submission) error {
 	earlier := slices.IndexFunc(r.manifest.Cells, func(other manifest.Cell) bool { return other.ID == c.ID })
-	if earlier >= 0 && r.manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
+	if earlier >= 0 && r.manifest.Cells[earlier].Done && r.manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
 		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.folder, c.Spec.Model.Name)
 	}
 	parts := c.experiment.All()
@@ -113,7 +116,11 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 	if err != nil {
 		return err
 	}
-	if err := r.folder.Scores().Reopen(ctx); err != nil {
+	if earlier < 0 {
+		earlier, r.manifest.Cells = len(r.manifest.Cells), append(r.manifest.Cells, c.Cell)
+	}
+	r.manifest.Cells[earlier].Done = false // while its parts are copied
+	if err := r.amend(ctx); err != nil {
 		return err
 	}
 	for part := range parts.To {
@@ -125,15 +132,13 @@ func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submis
 			return err
 		}
 	}
-	if earlier >= 0 {
-		r.manifest.Cells[earlier] = c.Cell
-	} else {
-		r.manifest.Cells = append(r.manifest.Cells, c.Cell)
-	}
+	r.manifest.Cells[earlier] = c.Cell
 	if err := r.summarise(ctx); err != nil {
 		return err
 	}
-	finished := errors.Join(r.enter(ctx, manifest.Finished), r.commitResults(ctx))
-	_, reported := r.report(ctx, "")
-	return errors.Join(finished, reported)
+	if err := r.commit(ctx); err != nil {
+		return err
+	}
+	_, err = r.report(ctx, "")
+	return err
 }

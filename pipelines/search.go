@@ -41,7 +41,7 @@ func knownTo(m spec.Model, columns equation.Columns, logged []bool) model.Equati
 
 func simulatedSearch(c cell, settings spec.Discovery, seed int64) (search, error) {
 	e := c.experiment
-	d := transforms.Discovery{Cell: c.files, Experiment: &e, Parts: e.All(), Known: knownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
+	d := transforms.Discovery{Cell: c.files, Learnt: transforms.Learnt{Experiment: &e}, Parts: e.All(), Known: knownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
 	if len(settings.Methods) == 0 && e.New().Len() > 0 {
 		d.Parts = e.New()
 	}

@@ -8,7 +8,6 @@ import (
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -39,10 +38,7 @@ func mappingOf(e transforms.Experiment) input.Mapping {
 func (d driver) simulate(ctx context.Context, experiments ...transforms.Experiment) error {
 	var jobs []job
 	for _, e := range experiments {
-		tables := []table.Table{e.Dataset.Environments()}
-		for _, split := range transforms.Splits() {
-			tables = append(tables, e.Dataset.Parquet(split), e.Dataset.Arrow(split))
-		}
+		tables := e.Dataset.Tables()
 		last := tables[len(tables)-1]
 		if done, err := last.Committed(ctx); err != nil {
 			return err

@@ -128,7 +128,8 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 func TestEveryNameOfACellIsThatOfAPart(t *testing.T) {
 	for _, name := range pipelines.Models() {
 		for _, system := range append(systems.Names(), "own.v2") {
-			if part := filepath.Base(table.Table("mse").PartOf(name+"-"+system+"-0a", 0)); !table.Owns(part) {
+			part := filepath.Base(table.Table("mse").PartOf(name+"-"+system+"-0a", 0))
+			if _, ok := table.WriterOf(part); !ok {
 				t.Errorf("no table would list %s", part)
 			}
 		}

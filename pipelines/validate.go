@@ -3,6 +3,7 @@ package pipelines
 import (
 	"context"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -66,16 +67,21 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 func (s *sorted) planFolds(ctx context.Context, trial Trial) (v transforms.Validation, err error) {
 	calendar := s.source.Mapping().Calendar
 	v.Given, v.Level, v.Dated = trial.Given, trial.Level, calendar.Origin != nil
-	for _, err := range s.rows.Environments(ctx) {
+	first, last := math.Inf(1), math.Inf(-1)
+	for env, err := range s.rows.Environments(ctx) {
 		if err != nil {
 			return v, err
 		}
-		if v.Folds++; v.Folds == trial.Folds {
-			break
+		v.Folds = min(v.Folds+1, trial.Folds)
+		for _, t := range env {
+			first, last = min(first, t.Times[0]), max(last, t.Times[len(t.Times)-1])
 		}
 	}
 	asked, err := Question{GivenUntil: trial.GivenUntil}.in(calendar)
 	v.GivenUntil = asked.GivenUntil
+	if transforms.SharedClock(v.Dated, first, last) {
+		v.TrainUntil = v.GivenUntil
+	}
 	return v, err
 }
 
@@ -87,15 +93,16 @@ func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settin
 		if err != nil {
 			return err
 		}
-		whole := summarise(s.layout, env)
 		for fold := range folds {
-			if training, contexts := v.Divide(env, all.Environments, fold); contexts == nil {
-				folds[fold].Merge(whole)
-			} else if shown.Merge(summarise(s.layout, contexts)); training != nil {
-				folds[fold] = shown
+			training, contexts := v.Divide(env, all.Environments, fold)
+			if training != nil {
+				folds[fold].Merge(summarise(s.layout, training))
+			}
+			if contexts != nil {
+				shown.Merge(summarise(s.layout, contexts))
 			}
 		}
-		all.Merge(whole)
+		all.Merge(summarise(s.layout, env))
 	}
 	if err := s.checkSummary(all, settings); err != nil {
 		return err
@@ -104,9 +111,16 @@ func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settin
 		return fault.Inputf("every measurement would be shown, which leaves none to forecast\nShow fewer, with --given or --given-until.")
 	}
 	for fold, summary := range folds {
-		if err := s.checkSummary(summary, settings); err != nil && v.Folds == 1 {
+		if summary.Environments == 0 {
+			return fault.Inputf("fold %d has nothing to learn from up to --given-until\nGive a later time.", fold+1)
+		}
+		switch err := s.checkSummary(summary, settings); {
+		case err == nil:
+		case v.Folds == 1:
 			return fmt.Errorf("in the times that are shown, %w", err)
-		} else if err != nil {
+		case v.TrainUntil != nil:
+			return fmt.Errorf("up to --given-until, and without the environments of fold %d, %w", fold+1, err)
+		default:
 			return fmt.Errorf("without the environments of fold %d, %w", fold+1, err)
 		}
 	}

@@ -55,12 +55,26 @@ func (f Folder) Discard(ctx context.Context, cells ...Cell) (err error) {
 	return err
 }
 
+// DiscardDiscovery deletes the results of a search for a cell's equations. The scratch
+// folder goes first, as its files would tell a later search that those results are there.
+func (f Folder) DiscardDiscovery(ctx context.Context, cell string) error {
+	err := f.Tidy(ctx)
+	for _, t := range f.Discoveries() {
+		writer := cell
+		if t == f.Scores() || t == f.Forecasts() {
+			writer += refitted
+		}
+		if err == nil {
+			err = removeParts(ctx, t, writer)
+		}
+	}
+	return err
+}
+
 func removeParts(ctx context.Context, t table.Table, writers ...string) error {
 	parts, err := t.ByWriter(ctx)
 	for _, writer := range writers {
-		for _, path := range parts[writer] {
-			err = errors.Join(err, store.Remove(ctx, path))
-		}
+		err = errors.Join(err, store.Remove(ctx, parts[writer]...))
 	}
 	return err
 }

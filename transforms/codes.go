@@ -4,11 +4,13 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"math"
 	"slices"
 
 	"condp/model"
 	"condp/schemas/manifest"
+	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
@@ -17,6 +19,9 @@ func (c Cell) readCodes(ctx context.Context, part int) (map[string]table.Code, e
 	rows, err := table.Read[table.Code](ctx, c.Codes()(part))
 	codes := make(map[string]table.Code, len(rows))
 	for _, row := range rows {
+		if row.Run != c.Keys.Run {
+			return nil, store.Damaged(c.Codes()(part), fmt.Errorf("it belongs to the run %q", row.Run))
+		}
 		codes[row.Env] = row
 	}
 	return codes, err

@@ -40,6 +40,15 @@ func (d Dataset) Arrow(s Split) table.Table {
 	return d.Run.table(d.under("dataset-arrow", string(s))...)
 }
 
+// Tables returns all that a finished simulation has, in the order in which they are committed.
+func (d Dataset) Tables() []table.Table {
+	tables := []table.Table{d.Environments()}
+	for _, split := range Splits() {
+		tables = append(tables, d.Parquet(split), d.Arrow(split))
+	}
+	return tables
+}
+
 // Recordings returns the simulated trajectories before they are masked.
 func (d Dataset) Recordings() table.Table { return d.Run.scratch(d.under("recordings")...) }
 

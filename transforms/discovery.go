@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"encoding/gob"
-	"errors"
 	"fmt"
 	"io"
 
@@ -14,7 +13,6 @@ import (
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/store"
-	"condp/schemas/table"
 	"condp/transforms/internal/discovery"
 )
 
@@ -26,22 +24,11 @@ type Discovery struct {
 	Seed     uint64
 	Parts    Span
 	Name     string // of its scratch folder, which other settings do not share
-
-	Measurements Source      // of a run on the user's data
-	Experiment   *Experiment // of a simulated one
+	Learnt
 }
 
 // layout returns that of the data.
 func (d Discovery) layout() dataset.Layout { return d.source(d.Parts.From).Layout }
-
-// source returns the table that holds a part's measurements.
-func (d Discovery) source(part int) Source {
-	if d.Experiment == nil {
-		return d.Measurements
-	}
-	split, _ := d.Experiment.learning(part)
-	return d.Experiment.Source(split)
-}
 
 // Judged reports whether the equations are to be simulated. Those of a field cannot be.
 func (d Discovery) Judged() bool { return len(d.Settings.Methods) > 0 && !d.layout().Grid.IsField() }
@@ -101,19 +88,6 @@ func (d Discovery) Equations(ctx context.Context) (string, error) {
 		return "", err
 	}
 	return c.Refit.Text, nil
-}
-
-// Discard deletes the results of any earlier discovery of the cell.
-func (d Discovery) Discard(ctx context.Context) (err error) {
-	f := d.Cell.Run
-	for _, t := range []table.Table{f.Coefficients(), f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Scores(), f.Forecasts()} {
-		writer := d.Cell.Keys.ID
-		if t == f.Scores() || t == f.Forecasts() {
-			writer += refitted
-		}
-		err = errors.Join(err, t.Reopen(ctx), removeParts(ctx, t, writer))
-	}
-	return err
 }
 
 // writeNote stores what one stage leaves for the next. Unlike JSON, gob can hold NaN.

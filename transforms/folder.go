@@ -3,7 +3,6 @@ package transforms
 import (
 	"context"
 	"errors"
-	"strings"
 
 	"condp/schemas/checkpoint"
 	"condp/schemas/store"
@@ -88,30 +87,43 @@ func (f Folder) Results() []table.Table {
 	}
 }
 
+// Discoveries returns the tables that a search for equations adds to.
+func (f Folder) Discoveries() []table.Table {
+	return []table.Table{f.Coefficients(), f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Scores(), f.Forecasts()}
+}
+
+// Checkpoints returns the folder of the trained models.
+func (f Folder) Checkpoints() string { return f.path("checkpoints") }
+
 // Checkpoint returns the path of a trained model.
 func (f Folder) Checkpoint(name string) string {
-	return f.path("checkpoints", name+checkpoint.Extension)
+	return store.Join(f.Checkpoints(), name+checkpoint.Extension)
 }
+
+// Figures returns the folder of the report's figures.
+func (f Folder) Figures() string { return f.path("figures") }
 
 // scratch returns a place for what a finished run does not need.
 func (f Folder) scratch(names ...string) table.Table {
 	return f.table(append([]string{"_scratch"}, names...)...)
 }
 
-// Clear deletes the tables and the checkpoints in f. Other files stay.
-func (f Folder) Clear(ctx context.Context) error {
-	return f.sweep(ctx, func(name string) bool {
-		return store.IsTemporary(name) || table.Owns(name) || strings.HasSuffix(name, checkpoint.Extension)
-	})
+// Subfolders returns every folder that a run may have directly in f.
+func (f Folder) Subfolders() []string {
+	folders := []string{f.Checkpoints(), f.Figures()}
+	for _, t := range append(f.Results(), f.Measurements(), f.table("environments"), f.table("dataset"), f.table("dataset-arrow"), f.scratch()) {
+		folders = append(folders, string(t))
+	}
+	return folders
 }
 
-// Tidy deletes the scratch folder, and the files that a killed process was writing.
-func (f Folder) Tidy(ctx context.Context) error { return f.sweep(ctx, store.IsTemporary) }
-
-func (f Folder) sweep(ctx context.Context, matches func(name string) bool) error {
-	folders := append(f.Results(), f.Measurements(), f.table("environments"), f.table("dataset"), f.table("dataset-arrow"), f.table("checkpoints"))
-	for _, folder := range folders {
-		if err := store.Sweep(ctx, string(folder), matches); err != nil {
+// Tidy deletes the scratch folder, the files that a killed process was writing, and the folders that are empty.
+func (f Folder) Tidy(ctx context.Context) error {
+	if err := store.RemoveAll(ctx, string(f.scratch())); err != nil {
+		return err
+	}
+	for _, folder := range f.Subfolders() {
+		if err := store.Sweep(ctx, folder, store.IsTemporary); err != nil {
 			return err
 		}
 	}
@@ -121,5 +133,5 @@ func (f Folder) sweep(ctx context.Context, matches func(name string) bool) error
 			err = errors.Join(err, store.Remove(ctx, f.path(name)))
 		}
 	}
-	return errors.Join(err, store.RemoveAll(ctx, string(f.scratch())))
+	return err
 }

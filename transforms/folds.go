@@ -60,7 +60,7 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 	shown := min(max(len(times)/2, 1), fewPoints)
 	switch {
 	case v.GivenUntil != nil:
-		shown, _ = slices.BinarySearch(times, math.Nextafter(*v.GivenUntil, math.Inf(1)))
+		shown = upTo(times, *v.GivenUntil)
 	case v.Given != nil:
 		shown = *v.Given
 	case v.Folds == 1: // What is shown is all that there is to learn from.
@@ -79,15 +79,32 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 // Divide returns what a fold learns from, and what it is shown, of environment number index.
 func (v Validation) Divide(env []dataset.Trajectory, index, fold int) (training, contexts []dataset.Trajectory) {
 	if index%v.Folds != fold {
-		return env, nil
+		return v.past(env), nil
 	}
 	for _, t := range env {
 		contexts = append(contexts, v.Shown(t))
 	}
 	if v.Folds == 1 {
-		return contexts, contexts
+		return v.past(contexts), contexts
 	}
 	return nil, contexts
+}
+
+// past returns all that had happened in an environment by TrainUntil, if that is set.
+func (v Validation) past(env []dataset.Trajectory) (past []dataset.Trajectory) {
+	if v.TrainUntil == nil {
+		return env
+	}
+	for _, whole := range env {
+		t := model.Trajectory(whole).Slice(0, upTo(whole.Times, *v.TrainUntil))
+		doses, changes := upTo(t.DoseTimes, *v.TrainUntil), upTo(t.InputTimes, *v.TrainUntil)
+		t.DoseTimes, t.Doses = t.DoseTimes[:doses], t.Doses[:doses]
+		t.InputTimes, t.Inputs = t.InputTimes[:changes], t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
+		if len(t.Times) > 0 {
+			past = append(past, dataset.Trajectory(t))
+		}
+	}
+	return past
 }
 
 // SplitFolds takes a PCollection<Batch> of the data's parts, and writes each fold's

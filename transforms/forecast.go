@@ -2,7 +2,6 @@ package transforms
 
 import (
 	"context"
-	"maps"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -28,6 +27,7 @@ type Answer struct {
 type Forecasting struct {
 	Cell     Cell
 	Index    []manifest.Bucket // of the run's codes
+	Learnt   *Learnt           // nil unless the policy is Auto, and the run has kept its data
 	Data     Source
 	Question Question
 	Out      table.Table // of Answer
@@ -54,34 +54,22 @@ func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {
 	if len(envs) == 0 { // as a fold's share of a part may be
 		return table.Write[Answer](ctx, f.Out.Part(part), nil)
 	}
-	stored, err := f.storedCodes(ctx, envs[0][0].Env, envs[len(envs)-1][0].Env)
+	memories, err := f.memories(ctx, m, envs)
 	if err != nil {
 		return err
 	}
-	inquiries := make([]inquiry, len(envs))
-	var evidence []model.Evidence
+	inquiries := make([]*inquiry, len(envs))
 	for i, env := range envs {
-		if inquiries[i] = f.Question.inquire(env, stored); inquiries[i].adapts() {
-			evidence = append(evidence, inquiries[i].evidence)
-		}
+		inquiries[i] = f.Question.inquire(env, memories[env[0].Env])
 	}
-	adapted, err := m.adapt(ctx, evidence)
-	if err != nil {
+	if err := m.settle(ctx, inquiries, f.Question.Codes); err != nil {
 		return err
 	}
 	var queries []model.Query
 	var answers []Answer
 	for _, in := range inquiries {
-		code, answer := in.evidence.Prior, Answer{Code: in.policy, Leaks: in.leaks}
-		if in.adapts() {
-			if answer.Contradicts = adapted[0].Contradicts; in.policy != Keep {
-				code = &adapted[0].Code
-			}
-			adapted = adapted[1:]
-		}
 		for _, q := range in.queries {
-			q.Code = code
-			queries, answers = append(queries, q), append(answers, answer)
+			queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks})
 		}
 	}
 	if f.Question.Curve && part == 0 {
@@ -99,21 +87,4 @@ func (f Forecasting) forecast(ctx context.Context, m *trained, part int) error {
 		}
 	}
 	return table.Write(ctx, f.Out.Part(part), answers)
-}
-
-// storedCodes returns the run's codes for at least the names from first to last.
-// Both sides are sorted by name, so all the parts together read each code about once.
-func (f Forecasting) storedCodes(ctx context.Context, first, last string) (map[string]table.Code, error) {
-	stored := map[string]table.Code{}
-	for part, bucket := range f.Index {
-		if f.Question.Codes == New || bucket.Last < first || last < bucket.First {
-			continue
-		}
-		codes, err := f.Cell.readCodes(ctx, part)
-		if err != nil {
-			return nil, err
-		}
-		maps.Copy(stored, codes)
-	}
-	return stored, nil
 }

@@ -73,6 +73,29 @@ func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error
 	return envs, err
 }
 
+// Learnt says where a run keeps the data that its codes were tuned on.
+type Learnt struct {
+	Measurements Source      // of a run on the user's data
+	Experiment   *Experiment // of a simulated one
+}
+
+// Tables returns those that hold them.
+func (l Learnt) Tables() []table.Table {
+	if l.Experiment == nil {
+		return []table.Table{l.Measurements.Table}
+	}
+	return []table.Table{l.Experiment.Dataset.Parquet(Train), l.Experiment.Dataset.Parquet(Tune)}
+}
+
+// source returns the table that holds a part's measurements.
+func (l Learnt) source(part int) Source {
+	if l.Experiment == nil {
+		return l.Measurements
+	}
+	split, _ := l.Experiment.learning(part)
+	return l.Experiment.Source(split)
+}
+
 // Shape returns a layout as a model knows it: without its names.
 func Shape(l dataset.Layout) model.Shape {
 	return model.Shape{Channels: len(l.Channels), Grid: [2]int{l.Grid[1], l.Grid[2]}}

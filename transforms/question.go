@@ -9,22 +9,12 @@ import (
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/dataset"
-	"condp/schemas/table"
-)
-
-// A Policy says what becomes of an environment's stored code.
-type Policy string
-
-// The policies. An environment with no stored code is always New.
-const (
-	Keep   Policy = "keep"
-	Update Policy = "update" // tune it further, on the trajectories that it has not seen
-	New    Policy = "new"    // ignore it, and tune a code afresh
 )
 
 // A Question says what to forecast.
 type Question struct {
 	GivenUntil *float64 // if set, later values are withheld from the model
+	Dated      bool     // the times are dates
 	// If Step is positive, each trajectory gets further times, Step apart and up to Until.
 	// They are counted from From if that is set, and else from its last row.
 	From        *float64
@@ -71,10 +61,20 @@ func (q Question) query(t model.Trajectory) model.Query {
 	}
 	slices.Sort(times)
 	times = slices.Compact(times)
+	return model.Query{Context: q.shown(t), Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+}
+
+// shown returns the measurements of t that q does not withhold.
+func (q Question) shown(t model.Trajectory) model.Trajectory {
 	if q.GivenUntil != nil {
-		t = t.Slice(0, sort.Search(len(t.Times), func(i int) bool { return t.Times[i] > *q.GivenUntil }))
+		t = t.Slice(0, upTo(t.Times, *q.GivenUntil))
 	}
-	return model.Query{Context: t.Measured(), Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+	return t.Measured()
+}
+
+// upTo counts the ascending times that are no later than last.
+func upTo(times []float64, last float64) int {
+	return sort.Search(len(times), func(i int) bool { return times[i] > last })
 }
 
 // tidied returns the decimal that a computed time stands for, if one lies within the tolerance: 0.3 for 3 × 0.1.
@@ -101,41 +101,4 @@ func withEvenTimes(times []float64, first, last float64, intervals int) []float6
 	}
 	slices.Sort(times)
 	return slices.Compact(times)
-}
-
-// An inquiry is what is asked about one environment.
-type inquiry struct {
-	policy   Policy
-	queries  []model.Query
-	evidence model.Evidence // the contexts that the stored code has not seen
-	leaks    bool           // the stored code has seen what is withheld
-}
-
-func (q Question) inquire(env []model.Trajectory, stored map[string]table.Code) inquiry {
-	in, seen := inquiry{policy: New, evidence: model.Evidence{Covariates: env[0].Covariates}}, map[int64]bool{}
-	if code, known := stored[env[0].Env]; known {
-		in.policy, in.evidence.Prior = q.Codes, belief(code)
-		for _, mark := range code.Evidence {
-			seen[mark] = true
-		}
-	}
-	for _, t := range env {
-		query := q.query(t)
-		fresh := len(seen) == 0 || !seen[fingerprint(query.Context)]
-		if fresh && len(query.Context.Times) > 0 {
-			in.evidence.Trajectories = append(in.evidence.Trajectories, query.Context)
-		}
-		in.leaks = in.leaks || fresh && q.GivenUntil != nil && len(seen) > 0 && seen[fingerprint(t.Measured())]
-		query.Tuned = !fresh || in.policy != Keep
-		in.queries = append(in.queries, query)
-	}
-	return in
-}
-
-// adapts reports whether there is a code to make, or something to tell a stored
-// one. A trajectory of one time says nothing of how a system moves, unless it started earlier.
-func (in inquiry) adapts() bool {
-	return in.policy == New || slices.ContainsFunc(in.evidence.Trajectories, func(t model.Trajectory) bool {
-		return len(t.Times) > 1 || t.Start < t.Times[0]
-	})
 }

@@ -28,8 +28,9 @@ func forecastCommand() *cobra.Command {
 	f.StringVar(&q.From, "from", "", "start the times that --until adds at this `time` or date instead, to fill in between the rows")
 	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --until adds")
 	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
-	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: keep, update or new")
+	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: auto, keep, update or new")
 	f.IntVar(&q.Samples, "samples", 0, "repeat the rows for this `number` of joint draws of each trajectory, in the columns sample, state and value")
+	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "let --out and --plot replace files that condp did not write")
 	columns.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		data, err := columns.data(args[1:])

@@ -3,12 +3,11 @@ package export
 import (
 	"io"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/parquet-go/parquet-go"
 
-	"condp/schemas/internal/version"
+	"condp/schemas/internal/part"
 )
 
 const (
@@ -31,8 +30,7 @@ type parquetEncoder struct {
 func newParquet(w io.Writer, o Options) (encoder, error) {
 	schema := o.schema()
 	e := &parquetEncoder{Options: o}
-	e.writer = parquet.NewGenericWriter[any](w, schema, parquet.Compression(&parquet.Snappy), parquet.MaxRowsPerRowGroup(groupRows),
-		parquet.KeyValueMetadata(version.Key, strconv.Itoa(version.Table)))
+	e.writer = parquet.NewGenericWriter[any](w, append(part.Options(), schema, parquet.MaxRowsPerRowGroup(groupRows))...)
 	for _, path := range schema.Columns() {
 		column, _ := schema.Lookup(path...)
 		e.levels = append(e.levels, column.MaxDefinitionLevel)

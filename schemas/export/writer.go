@@ -10,7 +10,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"condp/schemas/input"
 	"condp/schemas/store"
@@ -49,7 +48,7 @@ func Check(path string, samples int) error {
 	refuse := func(problem, advice string) error { return &input.Error{File: path, Problem: problem, Advice: advice} }
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return refuse("it is a folder", "Give --out the name of a file, or end it in / for a folder of Parquet parts.")
-	} else if errors.Is(err, syscall.ENOTDIR) {
+	} else if store.IsInFile(err) {
 		return refuse("one of its folders is a file", "Use another --out.")
 	}
 	switch format := extension(path); {

@@ -11,7 +11,6 @@ import (
 	"io/fs"
 	"runtime"
 	"runtime/debug"
-	"syscall"
 
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -34,7 +33,7 @@ type State string
 
 // The states, in the order in which a run passes through them.
 const (
-	Clearing State = "clearing" // an earlier run's files may remain, and must not be trusted
+	Clearing State = "clearing" // its files are being deleted, to make room for another run
 	Running  State = "running"
 	Finished State = "finished"
 )
@@ -52,6 +51,7 @@ type Manifest struct {
 	// Discoveries holds those of the cells whose equations were judged.
 	Discoveries []Discovery `json:"discoveries,omitempty"`
 	Build       Build       `json:"build"`
+	Files       Files       `json:"files,omitempty"`
 }
 
 // A Recipe is all that decides the results of a run's cells. Only the same recipe resumes a run.
@@ -76,6 +76,8 @@ type Validation struct {
 	Folds      int      `json:"folds"`
 	Given      *int     `json:"given,omitempty"` // how many of its measured times
 	GivenUntil *float64 `json:"given_until,omitempty"`
+	// TrainUntil is set if the environments share a clock. No fold then learns from anything later.
+	TrainUntil *float64 `json:"train_until,omitempty"`
 	Level      float64  `json:"level"`
 }
 
@@ -110,6 +112,9 @@ func ThisBuild() Build {
 	return b
 }
 
+// Path returns that of a run's manifest.
+func Path(folder string) string { return store.Join(folder, name) }
+
 // Write stores m in a run's folder, in the current format.
 func (m Manifest) Write(ctx context.Context, folder string) error {
 	m.Program, m.Format = program, version.Manifest
@@ -123,16 +128,16 @@ func (m Manifest) Write(ctx context.Context, folder string) error {
 	if err := checksum.Fill(compact); err != nil {
 		return err
 	}
-	return store.WriteJSON(ctx, store.Join(folder, name), json.RawMessage(compact))
+	return store.WriteJSON(ctx, Path(folder), json.RawMessage(compact))
 }
 
 // Read returns a folder's manifest, or [ErrNone].
 func Read(ctx context.Context, folder string) (Manifest, error) {
-	path := store.Join(folder, name)
+	path := Path(folder)
 	content, err := store.Read(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return Manifest{}, ErrNone
-	} else if errors.Is(err, syscall.ENOTDIR) {
+	} else if store.IsInFile(err) {
 		return Manifest{}, fault.Inputf("%s is a file, or lies in one, and a run is a folder", folder)
 	} else if err != nil && store.IsRemote(path) {
 		return Manifest{}, err

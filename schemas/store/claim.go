@@ -28,11 +28,17 @@ type Claim struct {
 	Folder string
 	Token  string
 	Work   string // equal for claims under which a file's name decides its content
+	// Denied is the permissions that new files and folders go without, as they stand in for private ones.
+	Denied fs.FileMode
 }
 
-// Take claims a folder.
-func Take(ctx context.Context, folder, work string) (Claim, error) {
-	c := Claim{folder, rand.Text(), work}
+// Take claims a folder. It denies what an unreleased claim did too, as the private files may be gone by now.
+func Take(ctx context.Context, folder, work string, denied fs.FileMode) (Claim, error) {
+	c := Claim{folder, rand.Text(), work, denied}
+	var earlier Claim
+	if ReadJSON(ctx, c.path(), &earlier) == nil {
+		c.Denied |= earlier.Denied & 0o077
+	}
 	return c, WriteJSON(Claim{}.Guard(ctx), c.path(), c)
 }
 

@@ -24,12 +24,12 @@ func TestAWriteThatOutlivesItsClaimStaysOnlyForTheSameWork(t *testing.T) {
 	for work, stays := range map[string]bool{"mine": true, "other": false} {
 		folder := t.TempDir()
 		path := Join(folder, "part")
-		claim, err := Take(t.Context(), folder, "mine")
+		claim, err := Take(t.Context(), folder, "mine", 0)
 		if err != nil {
 			t.Fatal(err)
 		}
 		ctx := claim.Guard(t.Context())
-		err = claim.write(ctx, late{intrude: func() { _, _ = Take(ctx, folder, work) }}, path, func(io.Writer) error { return nil })
+		err = claim.write(ctx, late{intrude: func() { _, _ = Take(ctx, folder, work, 0) }}, path, func(io.Writer) error { return nil })
 		if exists, _ := Exists(ctx, path); !errors.Is(err, ErrTakenOver) || exists != stays {
 			t.Errorf("for %s work: got %v, and the file exists: %v", work, err, exists)
 		}

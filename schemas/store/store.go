@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
+	"os"
+	"path/filepath"
 	"strings"
 
 	"condp/schemas/fault"
@@ -123,12 +125,27 @@ func List(ctx context.Context, folder string) ([]string, error) {
 	return names, err
 }
 
-// Remove deletes a file. An absent one is no error.
-func Remove(ctx context.Context, path string) error {
-	if err := claimOf(ctx).Check(ctx); err != nil {
-		return err
+// Remove deletes some files, in their order. An absent one is no error.
+// No later write can outlast them in a power cut.
+func Remove(ctx context.Context, paths ...string) error {
+	folders := map[string]bool{}
+	for _, path := range paths {
+		if err := claimOf(ctx).Check(ctx); err != nil {
+			return err
+		}
+		if err := systemOf(path).remove(ctx, path); err != nil {
+			return err
+		}
+		if !IsRemote(path) {
+			folders[filepath.Dir(filepath.Clean(path))] = true
+		}
 	}
-	return systemOf(path).remove(ctx, path)
+	for folder := range folders {
+		if err := syncFolder(folder); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // RemoveAll deletes a folder and all that it holds.
@@ -136,26 +153,42 @@ func RemoveAll(ctx context.Context, folder string) error {
 	return Sweep(ctx, folder, func(string) bool { return true })
 }
 
-// Sweep deletes the files under folder whose names match, in order of name, and
-// the folders that this leaves empty. It follows no link below folder.
+// Sweep deletes the files under folder whose names match, and the folders
+// that this leaves empty. It follows no link below folder.
 func Sweep(ctx context.Context, folder string, matches func(name string) bool) error {
 	entries, err := systemOf(folder).list(ctx, folder)
+	if err != nil {
+		return err
+	}
+	var files []string
 	for _, e := range entries {
-		switch {
-		case err != nil:
-		case e.folder:
-			err = Sweep(ctx, Join(folder, e.name), matches)
-		case matches(e.name):
-			err = Remove(ctx, Join(folder, e.name))
+		if e.folder {
+			err = errors.Join(err, Sweep(ctx, Join(folder, e.name), matches))
+		} else if matches(e.name) {
+			files = append(files, Join(folder, e.name))
 		}
 	}
-	if err != nil || IsRemote(folder) {
+	if err := errors.Join(err, Remove(ctx, files...)); err != nil || IsRemote(folder) {
 		return err
+	}
+	if info, err := os.Lstat(filepath.Clean(folder)); err != nil || !info.IsDir() { // a link is the user's
+		return unlessAbsent(err)
 	}
 	if left, err := List(ctx, folder); err != nil || len(left) > 0 {
 		return err
 	}
 	return Remove(ctx, folder)
+}
+
+// Tail returns up to so many of a file's last bytes, and its size.
+func Tail(ctx context.Context, path string, most int64) (tail []byte, size int64, err error) {
+	file, size, err := Opener{}.Open(ctx, path)
+	if err != nil {
+		return nil, 0, err
+	}
+	tail = make([]byte, min(most, size))
+	_, err = io.ReadFull(io.NewSectionReader(file, size-int64(len(tail)), most), tail)
+	return tail, size, errors.Join(err, file.Close())
 }
 
 // Opener lets [input] read from every system.

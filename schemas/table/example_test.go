@@ -32,8 +32,8 @@ func ExampleEach() {
 
 func ExampleTable_PartOf() {
 	fmt.Println(table.Table("runs/lv/mse").PartOf("condp-untuned", 3))
-	fmt.Println(table.Owns("condp-untuned-00003.parquet"), table.Owns("mine.parquet"))
+	fmt.Println(table.WriterOf("condp-untuned-00003.parquet"))
 	// Output:
 	// runs/lv/mse/condp-untuned-00003.parquet
-	// true false
+	// condp-untuned true
 }

@@ -21,10 +21,15 @@ import (
 // one again replaces it.
 type Table string
 
-const marker = "_SUCCESS"
+const (
+	// Marker is the name of the file that says that a table is complete.
+	Marker = "_SUCCESS"
+	// SoleWriter starts the names of the parts of a table that has one writer.
+	SoleWriter = "part"
+)
 
 // Part returns the path of a part of a table that has one writer.
-func (t Table) Part(i int) string { return t.PartOf("part", i) }
+func (t Table) Part(i int) string { return t.PartOf(SoleWriter, i) }
 
 // PartOf returns the path of a part of a table that several writers share. A writer's
 // name starts with a small letter, and goes on with those, digits, dots and hyphens.
@@ -40,14 +45,15 @@ func (t Table) PartsOf(writer string) func(i int) string {
 // ArrowPart returns the path of a part in Arrow IPC.
 func (t Table) ArrowPart(i int) string { return strings.TrimSuffix(t.Part(i), "parquet") + "arrow" }
 
-var partName = regexp.MustCompile(`^[a-z][a-z0-9.-]*-\d{5,}\.(parquet|arrow)$`)
+// A part's number has too few digits to be a date, as in a user's condp-20250131.parquet.
+var partName = regexp.MustCompile(`^([a-z][a-z0-9.-]*)-(\d{5}|[1-9]\d{5,6})\.(parquet|arrow)$`)
 
-// Owns reports whether a table could have written a file of this name.
-func Owns(name string) bool { return name == marker || partName.MatchString(name) }
-
-// OwnedBy is like Owns, for a table that has only the given writer.
-func OwnedBy(writer, name string) bool {
-	return name == marker || Owns(name) && strings.HasPrefix(name, writer+"-")
+// WriterOf returns the writer of a part, or false if no part has such a name.
+func WriterOf(name string) (writer string, ok bool) {
+	if match := partName.FindStringSubmatch(name); match != nil {
+		return match[1], true
+	}
+	return "", false
 }
 
 // Parts returns the paths of the parts written so far, sorted: all of them, or those of the given writers.
@@ -55,7 +61,7 @@ func (t Table) Parts(ctx context.Context, writers ...string) ([]string, error) {
 	names, err := store.List(ctx, string(t))
 	var paths []string
 	for _, name := range names {
-		if partName.MatchString(name) && (len(writers) == 0 || slices.Contains(writers, writerOf(name))) {
+		if writer, ok := WriterOf(name); ok && (len(writers) == 0 || slices.Contains(writers, writer)) {
 			paths = append(paths, store.Join(string(t), name))
 		}
 	}
@@ -64,31 +70,29 @@ func (t Table) Parts(ctx context.Context, writers ...string) ([]string, error) {
 
 // ByWriter is like Parts for every writer, at the cost of one listing.
 func (t Table) ByWriter(ctx context.Context) (map[string][]string, error) {
-	paths, err := t.Parts(ctx)
+	names, err := store.List(ctx, string(t))
 	byWriter := map[string][]string{}
-	for _, path := range paths {
-		byWriter[writerOf(path)] = append(byWriter[writerOf(path)], path)
+	for _, name := range names {
+		if writer, ok := WriterOf(name); ok {
+			byWriter[writer] = append(byWriter[writer], store.Join(string(t), name))
+		}
 	}
 	return byWriter, err
 }
 
-func writerOf(path string) string {
-	return path[strings.LastIndex(path, "/")+1 : strings.LastIndex(path, "-")]
-}
-
 // Commit declares that every part has been written.
 func (t Table) Commit(ctx context.Context) error {
-	return store.WriteBytes(ctx, store.Join(string(t), marker), nil)
+	return store.WriteBytes(ctx, store.Join(string(t), Marker), nil)
 }
 
 // Reopen undoes Commit, before more parts are written.
 func (t Table) Reopen(ctx context.Context) error {
-	return store.Remove(ctx, store.Join(string(t), marker))
+	return store.Remove(ctx, store.Join(string(t), Marker))
 }
 
 // Committed reports whether Commit has been called.
 func (t Table) Committed(ctx context.Context) (bool, error) {
-	return store.Exists(ctx, store.Join(string(t), marker))
+	return store.Exists(ctx, store.Join(string(t), Marker))
 }
 
 // Write writes rows as one part.

@@ -1,9 +1,13 @@
 package chart
 
 import (
+	"bytes"
+	"encoding/binary"
 	"fmt"
+	"hash/crc32"
 	"html"
 	"io"
+	"slices"
 	"strings"
 
 	"gonum.org/v1/plot/vg"
@@ -12,10 +16,16 @@ import (
 	"gonum.org/v1/plot/vg/vgsvg"
 )
 
+// These two tell our files from a user's own pictures.
+const (
+	svgStyle = `style="color:#1c2128;background:#fff"`
+	pngMark  = "tEXtSoftware\x00condp"
+)
+
 // SVG returns the whole figure as a file, black on white.
 func (f Figure) SVG() string {
 	width, height, paint := f.layout()
-	return svg(width, height, f.Title, `style="color:#1c2128;background:#fff"`, paint)
+	return svg(width, height, f.Title, svgStyle, paint)
 }
 
 // PanelSVG returns one panel as an element of a page, whose text colour it takes.
@@ -34,8 +44,23 @@ func (f Figure) WritePNG(w io.Writer) error {
 	width, height, paint := f.layout()
 	canvas := vgimg.NewWith(vgimg.UseWH(width, height), vgimg.UseDPI(2*int(vg.Inch)))
 	paint(draw.New(canvas))
-	_, err := vgimg.PngCanvas{Canvas: canvas}.WriteTo(w)
+	var file bytes.Buffer
+	if _, err := (vgimg.PngCanvas{Canvas: canvas}).WriteTo(&file); err != nil {
+		return err
+	}
+	// Go's encoder writes no text, so the chunk is put in before the last, which is empty.
+	const emptyChunk = 12
+	end := file.Len() - emptyChunk
+	text := binary.BigEndian.AppendUint32(nil, uint32(len(pngMark)-len("tEXt")))
+	text = binary.BigEndian.AppendUint32(append(text, pngMark...), crc32.ChecksumIEEE([]byte(pngMark)))
+	_, err := w.Write(slices.Concat(file.Bytes()[:end], text, file.Bytes()[end:]))
 	return err
+}
+
+// IsFigure reports whether a file's content came from [Figure.SVG] or [Figure.WritePNG].
+func IsFigure(content []byte) bool {
+	start, _, _ := bytes.Cut(content, []byte(">"))
+	return bytes.HasPrefix(start, []byte("<svg xmlns")) && bytes.Contains(start, []byte(svgStyle)) || bytes.Contains(content, []byte(pngMark))
 }
 
 func svg(width, height vg.Length, title, attributes string, paint func(draw.Canvas)) string {

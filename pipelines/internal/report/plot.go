@@ -35,6 +35,12 @@ func CheckPlot(file string) error {
 	return store.Check(file)
 }
 
+// IsPlot reports whether condp drew the picture in a file.
+func IsPlot(ctx context.Context, file string) (bool, error) {
+	content, err := store.Read(ctx, file)
+	return chart.IsFigure(content), err
+}
+
 // Write draws the plot in the format that a file's name asks for.
 func (p Plot) Write(ctx context.Context, file string) error {
 	return store.Write(ctx, file, func(w io.Writer) error {

@@ -43,8 +43,6 @@ type Finding struct {
 // Path returns that of a run's report.
 func Path(f transforms.Folder) string { return store.Join(string(f), "report.html") }
 
-func figuresOf(f transforms.Folder) string { return store.Join(string(f), "figures") }
-
 // ownFigure tells our files from any that a user has put beside them.
 const ownFigure = `^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`
 
@@ -57,7 +55,7 @@ func Write(ctx context.Context, run Run) ([]string, error) {
 	var names []string
 	for _, f := range p.figures() {
 		names = append(names, f.Name+".svg")
-		if err := update(ctx, store.Join(figuresOf(run.Folder), f.Name+".svg"), []byte(f.SVG())); err != nil {
+		if err := update(ctx, store.Join(run.Folder.Figures(), f.Name+".svg"), []byte(f.SVG())); err != nil {
 			return nil, err
 		}
 	}
@@ -86,7 +84,7 @@ func Remove(ctx context.Context, f transforms.Folder) error {
 
 func removeFigures(ctx context.Context, f transforms.Folder, except ...string) error {
 	own := regexp.MustCompile(ownFigure)
-	return store.Sweep(ctx, figuresOf(f), func(name string) bool {
+	return store.Sweep(ctx, f.Figures(), func(name string) bool {
 		return store.IsTemporary(name) || own.MatchString(name) && !slices.Contains(except, name)
 	})
 }

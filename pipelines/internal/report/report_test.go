@@ -84,7 +84,7 @@ func TestTenThousandEnvironments(t *testing.T) {
 		t.Errorf("the report has %d bytes, or does not warn of its bands", len(html))
 	}
 	check(t, Remove(t.Context(), r.Folder))
-	if _, err := os.Stat(figuresOf(r.Folder)); err == nil {
+	if _, err := os.Stat(r.Folder.Figures()); err == nil {
 		t.Error("some figure was not removed")
 	}
 }

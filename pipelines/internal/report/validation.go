@@ -22,7 +22,14 @@ func DescribeTrial(t manifest.Validation) string {
 	if t.Folds == 1 {
 		return fmt.Sprintf("There is one environment. Of each trajectory, the model learnt from %s, and forecast the rest.", shown)
 	}
-	return fmt.Sprintf("Each environment was left out of one of %d fits. Each of its trajectories was shown %s.", t.Folds, shown)
+	trial := fmt.Sprintf("Each environment was left out of one of %d fits. Each of its trajectories was shown %s.", t.Folds, shown)
+	switch {
+	case t.TrainUntil != nil:
+		return trial + " No fit saw anything later."
+	case t.GivenUntil != nil:
+		return trial + " The fits saw the other environments’ later times."
+	}
+	return trial
 }
 
 // Judge says how the model did on each channel of a validation, and whether it is worth using.

@@ -11,13 +11,14 @@ import (
 	"slices"
 
 	"condp/schemas/input"
+	"condp/schemas/store"
 )
 
 // A stretch is a temporary file of sorted rows.
 type stretch struct{ *os.File }
 
 func setAside(rows []input.Row) (stretch, error) {
-	file, err := os.CreateTemp("", "condp-sort-")
+	file, err := store.Unnamed()
 	if err != nil {
 		return stretch{}, err
 	}
@@ -27,12 +28,10 @@ func setAside(rows []input.Row) (stretch, error) {
 		err = encoder.Encode(&rows[i])
 	}
 	if err = errors.Join(err, buffer.Flush()); err != nil {
-		return stretch{}, errors.Join(err, s.discard())
+		return stretch{}, errors.Join(err, s.Close())
 	}
 	return s, nil
 }
-
-func (s stretch) discard() error { return errors.Join(s.Close(), os.Remove(s.Name())) }
 
 // A cursor stands at one row of a sorted stretch. Next returns io.EOF after the last.
 type cursor struct {

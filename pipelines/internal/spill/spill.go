@@ -141,7 +141,7 @@ func (r *Rows) Environments(ctx context.Context) iter.Seq2[[]dataset.Trajectory,
 func (r *Rows) Close() error {
 	var errs []error
 	for _, file := range r.files {
-		errs = append(errs, file.discard())
+		errs = append(errs, file.Close())
 	}
 	r.held, r.files = nil, nil
 	return errors.Join(errs...)

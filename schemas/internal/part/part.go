@@ -20,6 +20,15 @@ import (
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}
 
+// Options returns those of every Parquet file that condp writes. Text is plain unless
+// it has a dictionary, as Spark before 3.3 cannot read parquet-go's default encoding for it.
+func Options() []parquet.WriterOption {
+	return []parquet.WriterOption{
+		parquet.Compression(&parquet.Snappy), parquet.DefaultEncodingFor(parquet.ByteArray, &parquet.Plain),
+		parquet.KeyValueMetadata(version.Key, strconv.Itoa(version.Table)),
+	}
+}
+
 // Write stores at path what encode writes with the given options.
 //
 // Parquet's own checksums leave out the headers and the footer. Ours goes in created_by,
@@ -28,9 +37,7 @@ func Write(ctx context.Context, path string, encode func(io.Writer, ...parquet.W
 	file := buffers.Get().(*bytes.Buffer)
 	defer buffers.Put(file)
 	file.Reset()
-	number := strconv.Itoa(version.Table)
-	err := encode(file, parquet.Compression(&parquet.Snappy), parquet.WriteBufferSize(0),
-		parquet.KeyValueMetadata(version.Key, number), parquet.CreatedBy("condp-table", number, checksum.Blank))
+	err := encode(file, append(Options(), parquet.WriteBufferSize(0), parquet.CreatedBy("condp-table", strconv.Itoa(version.Table), checksum.Blank))...)
 	if err != nil {
 		return err
 	}

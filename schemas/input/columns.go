@@ -1,0 +1,16 @@
+package input
+
+import "context"
+
+// Columns returns the names of a table's columns, in their order.
+func Columns(ctx context.Context, path string, open Opener) (names []string, err error) {
+	s := &Source{open: open, renamed: map[string]bool{}}
+	if err := s.addParts(ctx, path); err != nil {
+		return nil, err
+	}
+	err = s.readHeader(ctx, s.parts[0])
+	for _, c := range s.parts[0].columns {
+		names = append(names, c.name)
+	}
+	return names, err
+}
