@@ -68,7 +68,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		}
 		format := s.exported()
 		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
-		asked.Curve = q.Plot != "" && !s.layout.Grid.IsField()
+		asked.Curve = q.Plot != ""
 		extent, err := s.measure(ctx, asked)
 		if err != nil {
 			return outcome, err
@@ -85,20 +85,23 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return outcome, err
 		}
 		f := transforms.Forecasting{
-			Cell: b.cell, Index: b.index, Learnt: learnt, Data: buckets, Question: asked, Out: table.Table(store.Join(scratch, "answers")),
+			Cell: b.cell, Index: b.index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true,
 		}
 		// The job waits until the output is open, so that a path that cannot be written costs no work.
-		err = writeOutput(ctx, o.Out, format, func(add addForecasts) (err error) {
+		err = writeOutput(ctx, o.Out, format, func(add addPart) error {
 			s.announce(d.Progress)
 			if extent.rows > extent.own {
 				d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", extent.rows))
 			}
-			answering := d.forecasting(f, parts)
-			if err := b.run.unlessReplaced(ctx, d.do(ctx, "forecasting", answering)); err != nil {
+			if err := b.run.unlessReplaced(ctx, d.do(ctx, "forecasting", d.forecasting(f, parts))); err != nil {
 				return err
 			}
-			outcome, err = gather(ctx, answering.files, add)
-			return err
+			for part := range parts.To {
+				if err := add(func(add addForecasts) error { return outcome.gather(ctx, f, part, add) }); err != nil {
+					return err
+				}
+			}
+			return nil
 		})
 		if err != nil {
 			return outcome, err
@@ -131,40 +134,48 @@ func (b base) recollect(ctx context.Context, policy transforms.Policy) (*transfo
 
 // forecasting returns the job that answers for some parts.
 func (d driver) forecasting(f transforms.Forecasting, parts transforms.Span) job {
-	return job{build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Out.Part)}
+	return job{build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Answers)}
 }
 
-// gather streams the parts of answers to the output, in order, and counts them.
-func gather(ctx context.Context, parts []string, add addForecasts) (ForecastOutcome, error) {
-	var o ForecastOutcome
+// gather streams a part's answers to the output, and counts them.
+func (o *ForecastOutcome) gather(ctx context.Context, f transforms.Forecasting, part int, add addForecasts) error {
 	byPolicy := map[transforms.Policy]*Tally{transforms.Keep: &o.Kept, transforms.Update: &o.Updated, transforms.New: &o.Adapted}
-	for _, path := range parts {
-		answers, err := table.Read[transforms.Answer](ctx, path)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return o, err
+	var last *transforms.Answer
+	var worst *Tally // of the last one's trajectory, so far
+	endTrajectory := func() {
+		if worst != nil {
+			worst.add(last.Env + "/" + last.Traj)
 		}
-		forecasts := make([]export.Forecast, len(answers))
-		for i, a := range answers {
-			forecasts[i] = a.Forecast
-			if i == 0 || a.Env != answers[i-1].Env {
-				byPolicy[a.Code].add(a.Env)
-				if a.Contradicts {
-					o.Contradicted.add(a.Env)
-				}
-				if a.Leaks {
-					o.Leaked.add(a.Env)
-				}
-			}
-			o.Trajectories++
-			if slices.Contains(a.Status, export.Failed) {
-				o.Failed.add(a.Env + "/" + a.Traj)
-			} else if slices.Contains(a.Status, export.Extrapolated) {
-				o.Extrapolated.add(a.Env + "/" + a.Traj)
-			}
-		}
-		if err := add(forecasts...); err != nil {
-			return o, err
-		}
+		worst = nil
 	}
-	return o, nil
+	for a, err := range f.Read(ctx, part) {
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return err
+		}
+		newEnv := last == nil || a.Env != last.Env
+		if newEnv || a.Traj != last.Traj {
+			endTrajectory()
+			o.Trajectories++
+		}
+		if newEnv {
+			byPolicy[a.Code].add(a.Env)
+		}
+		if newEnv && a.Contradicts {
+			o.Contradicted.add(a.Env)
+		}
+		if newEnv && a.Leaks {
+			o.Leaked.add(a.Env)
+		}
+		if slices.Contains(a.Status, export.Failed) {
+			worst = &o.Failed
+		} else if slices.Contains(a.Status, export.Extrapolated) {
+			worst = cmp.Or(worst, &o.Extrapolated)
+		}
+		if err := add(a.Forecast); err != nil {
+			return err
+		}
+		last = &a
+	}
+	endTrajectory()
+	return nil
 }

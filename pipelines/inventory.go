@@ -158,6 +158,13 @@ func (v inventory) paths(ctx context.Context) (markers, files []string, err erro
 	return markers, files, err
 }
 
+func (v inventory) seal(ctx context.Context, folder, name string) (string, error) {
+	if t := table.Table(folder); t == v.folder.Training() || t == v.folder.Summary() {
+		return manifest.SealTimed(ctx, store.Join(folder, name))
+	}
+	return manifest.Seal(ctx, store.Join(folder, name))
+}
+
 // sealed returns the manifest's files, with those of each folder that it does not list yet.
 func (v inventory) sealed(ctx context.Context) (manifest.Files, error) {
 	files := manifest.Files{}
@@ -169,7 +176,7 @@ func (v inventory) sealed(ctx context.Context) (manifest.Files, error) {
 	for _, h := range slices.DeleteFunc(holdings, func(h holding) bool { return len(h.own) == 0 }) {
 		seals := make([]string, len(h.own))
 		err := sideBySide(len(seals), func(i int) (err error) {
-			seals[i], err = manifest.Seal(ctx, store.Join(h.folder, h.own[i]))
+			seals[i], err = v.seal(ctx, h.folder, h.own[i])
 			return err
 		})
 		if err != nil {
@@ -212,7 +219,7 @@ func (v inventory) check(ctx context.Context, folders ...string) error {
 	for _, h := range holdings {
 		essential := v.manifest.Validation == nil && (h.folder == v.folder.Checkpoints() || h.folder == string(v.folder.Codes()))
 		if expected := v.expected(h.folder); err == nil && (essential || len(h.own) > 0 || h.committed && len(expected) > 0) {
-			err = cmp.Or(checkSeals(ctx, h.folder, expected), v.checkOthers(h, inventory{}))
+			err = cmp.Or(v.checkSeals(ctx, h.folder, expected), v.checkOthers(h, inventory{}))
 		}
 	}
 	return err
@@ -222,14 +229,14 @@ func (v inventory) check(ctx context.Context, folders ...string) error {
 func (v inventory) checkFile(ctx context.Context, file string) error {
 	folder, name := path.Split(file)
 	folder = strings.TrimSuffix(folder, "/")
-	return checkSeals(ctx, folder, map[string]string{name: v.expected(folder)[name]})
+	return v.checkSeals(ctx, folder, map[string]string{name: v.expected(folder)[name]})
 }
 
-func checkSeals(ctx context.Context, folder string, expected map[string]string) error {
+func (v inventory) checkSeals(ctx context.Context, folder string, expected map[string]string) error {
 	names := slices.Sorted(maps.Keys(expected))
 	return sideBySide(len(names), func(i int) error {
 		file, want := store.Join(folder, names[i]), expected[names[i]]
-		switch seal, err := manifest.Seal(ctx, file); {
+		switch seal, err := v.seal(ctx, folder, names[i]); {
 		case errors.Is(err, fs.ErrNotExist):
 			return store.Damaged(file, fs.ErrNotExist)
 		case err == nil && want != "" && seal != want:

@@ -16,8 +16,10 @@ import (
 // outputWriter starts the names of the parts in a folder of forecasts.
 const outputWriter = "forecast"
 
-// An addForecasts takes those of one part after another.
 type addForecasts = func(...export.Forecast) error
+
+// An addPart takes the forecasts of one part after another, each from a function that adds them.
+type addPart = func(fill func(addForecasts) error) error
 
 func isFolder(out string) bool { return os.IsPathSeparator(out[len(out)-1]) }
 
@@ -74,9 +76,11 @@ func (d driver) checkReplaceable(ctx context.Context, flag, path, kind string, i
 
 // writeOutput replaces a file, or a table of Parquet parts, with the forecasts that fill adds.
 // After an error some parts may be left, but they count for nothing without their marker.
-func writeOutput(ctx context.Context, out string, o export.Options, fill func(addForecasts) error) error {
+func writeOutput(ctx context.Context, out string, o export.Options, fill func(addPart) error) error {
 	if !isFolder(out) {
-		return export.Write(ctx, out, o, fill)
+		return export.Write(ctx, out, o, func(add addForecasts) error {
+			return fill(func(fillPart func(addForecasts) error) error { return fillPart(add) })
+		})
 	}
 	t, parts := table.Table(out), 0
 	earlier, err := t.Parts(ctx, outputWriter)
@@ -84,7 +88,7 @@ func writeOutput(ctx context.Context, out string, o export.Options, fill func(ad
 		return err
 	}
 	ctx = store.Claim{Denied: store.Denied(earlier...)}.Guard(ctx)
-	err = fill(func(forecasts ...export.Forecast) error {
+	err = fill(func(fillPart func(addForecasts) error) error {
 		path := t.PartOf(outputWriter, parts)
 		if parts++; parts == 1 {
 			// The first part stays until it is replaced, so that the folder always shows how private it is.
@@ -96,7 +100,7 @@ func writeOutput(ctx context.Context, out string, o export.Options, fill func(ad
 				return err
 			}
 		}
-		return export.Write(ctx, path, o, func(add addForecasts) error { return add(forecasts...) })
+		return export.Write(ctx, path, o, fillPart)
 	})
 	if err != nil {
 		return err

@@ -17,23 +17,18 @@ func plotFirst(ctx context.Context, file string, f transforms.Forecasting, calen
 	if file == "" {
 		return nil
 	}
-	answers, err := table.Read[transforms.Answer](ctx, f.Out.Part(0))
-	if err != nil {
-		return err
-	}
 	measured, err := table.Read[dataset.Trajectory](ctx, f.Data.Table.Part(0))
 	if err != nil {
 		return err
 	}
-	if len(answers) == 0 || len(measured) == 0 {
-		return store.Damaged(f.Out.Part(0), errors.New("it has no trajectory"))
+	for first, err := range f.Read(ctx, 0) {
+		if err != nil {
+			return err
+		}
+		return report.Plot{
+			Forecast: first.Curve, Measured: measured[0], GivenUntil: f.Question.GivenUntil,
+			Level: f.Question.Level, Layout: f.Data.Layout, Calendar: calendar,
+		}.Write(ctx, file)
 	}
-	forecast := answers[0].Forecast
-	if f.Question.Curve {
-		forecast = answers[0].Curve
-	}
-	return report.Plot{
-		Forecast: forecast, Measured: measured[0], GivenUntil: f.Question.GivenUntil,
-		Level: f.Question.Level, Layout: f.Data.Layout, Calendar: calendar,
-	}.Write(ctx, file)
+	return store.Damaged(f.Answers(0), errors.New("it has no trajectory"))
 }

@@ -71,8 +71,10 @@ func (q Question) check() error {
 }
 
 const (
-	// maxEnvironmentValues bounds what a question adds to one environment, as a worker holds its forecasts whole.
+	// maxEnvironmentValues bounds what a question adds to one environment, as a worker holds its times and its draws whole.
 	maxEnvironmentValues = 1 << 22
+	// maxJointValues bounds one draw of a trajectory, for each value of which a model keeps about a kilobyte.
+	maxJointValues = 1 << 19
 	// maxAddedRows bounds what it adds to them all. So many fill tens of gigabytes.
 	maxAddedRows = 1e9
 )
@@ -105,6 +107,10 @@ func (s *sorted) measure(ctx context.Context, q transforms.Question) (reach, err
 		r.own, r.rows, r.adds = r.own+own, r.rows+max(own+added, drawn), r.adds || added > 0
 		for _, t := range env {
 			r.shows = r.shows || q.GivenUntil == nil || t.Times[0] <= *q.GivenUntil
+			if own, added := r.values([]dataset.Trajectory{t}); q.Samples > 0 && own+added > maxJointValues {
+				return r, fault.Inputf("--samples asks for joint draws of %.3g values of environment %q, and the limit is %d\nAsk for fewer times.",
+					own+added, t.Env, maxJointValues)
+			}
 		}
 	}
 	if r.rows-r.own > maxAddedRows {

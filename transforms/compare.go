@@ -87,10 +87,12 @@ func (v Validation) compare(ctx context.Context, part int) error {
 	sums := make([]Comparison, len(v.Data.Layout.Channels))
 	for first := range min(v.Folds, len(envs)) {
 		fold := (v.First[part] + first) % v.Folds
-		path := v.Forecasting(fold).Out.Part(part)
-		answers, err := table.Read[Answer](ctx, path)
-		if err != nil {
-			return err
+		var answers []Answer
+		for a, err := range v.Forecasting(fold).Read(ctx, part) {
+			if err != nil {
+				return err
+			}
+			answers = append(answers, a)
 		}
 		curves, err := table.Read[curve](ctx, v.Curves(fold))
 		if err != nil {
@@ -100,7 +102,7 @@ func (v Validation) compare(ctx context.Context, part int) error {
 			own := make([]Comparison, len(sums))
 			for _, t := range envs[i] {
 				if len(answers) == 0 || answers[0].Env != t.Env || answers[0].Traj != t.Name {
-					return store.Damaged(path, errors.New("it answers other trajectories"))
+					return store.Damaged(v.Forecasting(fold).Answers(part), errors.New("it answers other trajectories"))
 				}
 				v.eachWithheld(t, answers[0].Forecast, curves, func(channel int, row table.HeldOut) {
 					row.Cell = v.Cell(fold).Keys

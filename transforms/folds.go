@@ -51,7 +51,7 @@ func (v Validation) Training(fold int) Source { return v.source(fold, "training"
 // Forecasting returns the question that a fold's model is put: its held-out
 // environments at all their times, with the later values blank.
 func (v Validation) Forecasting(fold int) Forecasting {
-	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: Question{Level: v.Level, Codes: New}, Out: v.table(fold, "answers")}
+	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: Question{Level: v.Level, Codes: New}, Out: string(v.table(fold, "answers"))}
 }
 
 // Shown returns a held-out trajectory with the values that are withheld made missing.

@@ -55,3 +55,20 @@ func TestTheMeanCurveOfManyTimesStaysSmallAndTrue(t *testing.T) {
 		}
 	}
 }
+
+func TestNoFoldLearnsFromAfterTheDate(t *testing.T) {
+	v := Validation{Validation: manifest.Validation{Folds: 2, GivenUntil: new(2.0), TrainUntil: new(2.0)}}
+	late := dataset.Trajectory{Name: "late", Times: []float64{3}, Values: []float64{9}, Start: 3}
+	training, _ := v.Divide([]dataset.Trajectory{dosed(), late}, 0, 1)
+	if got, want := fmt.Sprint(training), "[{e 0 [1 2] [NaN 7] 1 [1] [5] [1] [0] [70]}]"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestWhichTimesAreOfASharedClock(t *testing.T) {
+	for span, shared := range map[[2]float64]bool{{0, 48}: false, {0.25, 24}: false, {-5, 5}: false, {1990, 2020}: true, {1.7e9, 1.8e9}: true} {
+		if SharedClock(false, span[0], span[1]) != shared || !SharedClock(true, span[0], span[1]) {
+			t.Errorf("%v: want %v without dates, and true with them", span, shared)
+		}
+	}
+}

@@ -26,7 +26,7 @@ type memory struct {
 // memories returns what the run knows of some environments, which are sorted by name. So are
 // its codes, so all the parts of a forecast together read each code about once.
 func (f Forecasting) memories(ctx context.Context, m *trained, envs [][]model.Trajectory) (map[string]*memory, error) {
-	memories := map[string]*memory{}
+	memories, size := map[string]*memory{}, -1
 	for part, bucket := range f.Index {
 		from := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env >= bucket.First })
 		to := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env > bucket.Last })
@@ -43,7 +43,10 @@ func (f Forecasting) memories(ctx context.Context, m *trained, envs [][]model.Tr
 			if !ok {
 				continue
 			}
-			if len(code.Mean) != m.codeSize {
+			if size < 0 {
+				size = m.codeSize(env[0].Covariates)
+			}
+			if len(code.Mean) != size {
 				return nil, store.Damaged(f.Cell.Codes()(part), fmt.Errorf("its codes are not those of the model in %s", f.Cell.Trained))
 			}
 			known, memories[code.Env] = true, &memory{code: belief(code), fingerprints: setOf(code.Evidence)}
@@ -62,6 +65,12 @@ func (f Forecasting) memories(ctx context.Context, m *trained, envs [][]model.Tr
 		}
 	}
 	return memories, nil
+}
+
+// codeSize returns the length of the model's codes.
+func (m *trained) codeSize(covariates []float64) (size int) {
+	m.predictors.Lend(func(p model.Predictor) { size = len(p.Adapt([]model.Evidence{{Covariates: covariates}})[0].Mean) })
+	return size
 }
 
 func setOf(fingerprints []int64) map[int64]bool {

@@ -86,10 +86,17 @@ func tidied(time, tolerance float64) float64 {
 	return time
 }
 
-// refined returns q with even times among its own, and with no draws.
-func refined(q model.Query) model.Query {
-	const intervals = 240
-	q.Times, q.Draws = withEvenTimes(q.Times, q.Times[0], q.Times[len(q.Times)-1], intervals), 0
+// forPlot returns q with no draws, and with no more times than a picture can show.
+// A curve gains even times among its own. A field is shown at its middle time and its last.
+func forPlot(q model.Query, layout dataset.Layout) model.Query {
+	const intervals, mostTimes = 240, 4096
+	first, middle, last := q.Times[0], q.Times[(len(q.Times)-1)/2], q.Times[len(q.Times)-1]
+	if layout.Grid.IsField() {
+		q.Times = slices.Compact([]float64{middle, last})
+	} else {
+		q.Times = withEvenTimes(evenly(q.Times, mostTimes), first, last, intervals)
+	}
+	q.Draws = 0
 	return q
 }
 

@@ -23,8 +23,7 @@ const weightsArray = "weights"
 // A trained model answers in batches, on all cores.
 type trained struct {
 	predictors *pool.Lender[model.Predictor]
-	rounds     int // that the training took
-	codeSize   int
+	rounds     int           // that the training took
 	batch      int           // trajectories in one call
 	summary    model.Summary // of the training data
 	spreads    []float64     // of each channel in the training data
@@ -75,7 +74,6 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 	}
 	return &trained{
 		rounds:     progress.Round,
-		codeSize:   b.model.CodeSize(),
 		summary:    b.summary,
 		spreads:    spreads,
 		predictors: pool.NewLender(func() model.Predictor { return b.model.Predictor(weights) }),

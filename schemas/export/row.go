@@ -29,6 +29,7 @@ type Forecast struct {
 	Status []string
 	// States holds joint draws of the state, each like Mean, end to end. Values holds a measurement of each.
 	States, Values []float64
+	FirstSample    int // the number of the first of those draws
 }
 
 // Estimate is the forecast of one value. Its numbers are null if it failed.
@@ -82,10 +83,10 @@ func (r *Row) emit(to cells, calendar input.Calendar) {
 // emitRows passes on the cells of each row of a forecast, and calls end after each row.
 func (o Options) emitRows(f Forecast, to cells, end func() error) error {
 	at := 0
-	for sample := range max(o.Samples, 1) {
+	for sample := range max(min(o.Samples, f.samples()), 1) {
 		for row := range Rows(f, o.Channels, o.Grid) {
 			if row.emit(to, o.Calendar); o.Samples > 0 {
-				to.index(int32(sample))
+				to.index(int32(f.FirstSample + sample))
 				emitNumbers(to, finite(&f.States[at]), finite(&f.Values[at]))
 			}
 			at++
@@ -177,7 +178,7 @@ func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
 
 // check reports slices whose lengths do not fit the times.
 func (f *Forecast) check(width, samples int) error {
-	fits := (f.Status == nil || len(f.Status) == len(f.Times)) && min(len(f.States), len(f.Values)) >= samples*len(f.Mean)
+	fits := (f.Status == nil || len(f.Status) == len(f.Times)) && (samples == 0 || len(f.States) >= len(f.Mean) && len(f.Values) == len(f.States))
 	for _, values := range [][]float64{f.Mean, f.SD, f.SDState, f.Lower, f.Upper} {
 		fits = fits && len(values) == len(f.Times)*width
 	}

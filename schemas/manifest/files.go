@@ -3,8 +3,14 @@ package manifest
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io"
+	"slices"
 
+	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/internal/part"
 	"condp/schemas/store"
 )
 
@@ -20,4 +26,29 @@ const sealedBytes = 16 << 10
 func Seal(ctx context.Context, path string) (string, error) {
 	tail, size, err := store.Tail(ctx, path, sealedBytes)
 	return fmt.Sprintf("%d:%.8x", size, sha256.Sum256(tail)), err
+}
+
+// SealTimed is [Seal] for a small part with a column of seconds. It hashes all the
+// other values, so that a run that is repeated has the same manifest.
+func SealTimed(ctx context.Context, path string) (string, error) {
+	file, err := part.Open(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	reader, hash := parquet.NewGenericReader[any](file), sha256.New()
+	defer reader.Close()
+	timing, _ := file.Schema().Lookup("seconds")
+	for rows := make([]parquet.Row, 1); ; {
+		n, err := reader.ReadRows(rows)
+		for _, value := range slices.Concat(rows[:n]...) {
+			if value.Column() != timing.ColumnIndex {
+				fmt.Fprintf(hash, "%x,", value.Bytes())
+			}
+		}
+		if errors.Is(err, io.EOF) {
+			return fmt.Sprintf("%d rows:%.8x", file.NumRows(), hash.Sum(nil)), nil
+		} else if err != nil {
+			return "", store.Damaged(path, err)
+		}
+	}
 }

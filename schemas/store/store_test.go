@@ -4,7 +4,10 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
+	"runtime"
 	"slices"
+	"strings"
 	"testing"
 
 	"condp/schemas/store"
@@ -37,4 +40,49 @@ func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
 func ExampleJoin() {
 	fmt.Println(store.Join("runs/lv/", "mse", "_SUCCESS"))
 	// Output: runs/lv/mse/_SUCCESS
+}
+
+func TestOnlyWhatNoProcessHoldsIsAbandoned(t *testing.T) {
+	folder := t.TempDir()
+	live, giveBack, err := store.Borrow(folder)
+	if err != nil {
+		t.Fatal(err)
+	}
+	dead := strings.Repeat("A", 26)
+	kept := []string{store.Join(live, "data"), store.Join(folder, "_condp-mine", "data")}
+	abandoned := []string{store.Join(folder, "_condp-"+dead, "data"), store.Join(folder, "_"+dead+".tmp")}
+	for _, path := range slices.Concat(kept, abandoned) {
+		if err := store.WriteBytes(t.Context(), path, []byte("secret")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	err = store.Write(t.Context(), store.Join(folder, "output"), func(w io.Writer) error {
+		_, err := w.Write(make([]byte, 1<<20))
+		store.ClearAbandoned(folder)
+		return err
+	})
+	if err != nil {
+		t.Errorf("a write in progress was disturbed: %v", err)
+	}
+	for _, path := range slices.Concat(kept, abandoned) {
+		if exists, _ := store.Exists(t.Context(), path); exists != slices.Contains(kept, path) {
+			t.Errorf("%s exists: %v", path, exists)
+		}
+	}
+	if err := giveBack(); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestOnlyAFileInAPathIsTakenForOne(t *testing.T) {
+	file := store.Join(t.TempDir(), "file")
+	if _, err := os.Stat(store.Join(file, "x.csv")); store.IsInFile(err) {
+		t.Errorf("an absent folder is taken for a file: %v", err)
+	}
+	if err := store.WriteBytes(t.Context(), file, nil); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := os.Stat(store.Join(file, "x.csv")); !store.IsInFile(err) && runtime.GOOS != "windows" {
+		t.Errorf("got %v", err)
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"io"
 	"math"
 	"path"
+	"slices"
 	"strings"
 
 	"condp/pipelines/internal/chart"
@@ -65,7 +66,8 @@ func (p Plot) figure() chart.Figure {
 	}
 	k := sketch{layout: p.Layout, calendar: p.Calendar, level: p.Level}
 	if p.Layout.Grid.IsField() { // Any measurement serves as its truth.
-		return k.fieldFigure(example{points: withMeasured(points, p.Layout, p.Measured, math.Inf(-1))})
+		points = withMeasured(points, p.Layout, p.Measured, math.Inf(-1))
+		return k.fieldFigure(example{points: where(points, func(at point) bool { return slices.Contains(p.Forecast.Times, at.time) })})
 	}
 	givenUntil := math.Inf(1)
 	if p.GivenUntil != nil {

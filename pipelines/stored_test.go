@@ -1,0 +1,72 @@
+package pipelines_test
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"condp/pipelines"
+	"condp/schemas/manifest"
+	"condp/schemas/spec"
+	"condp/schemas/store"
+)
+
+// A setting that is added to condp changes the digest in every name that it gives.
+func TestAStudyKnowsItsCellsByTheirSettingsAndNotTheirNames(t *testing.T) {
+	o, one := options(t, "direct"), pipelines.Selection{Seeds: 1}
+	study(t, smallSpec(t), one, o)
+	m, err := manifest.Read(t.Context(), o.Out)
+	check(t, err)
+	c := &m.Cells[0]
+	names := strings.NewReplacer(c.ID, "older-cell", c.Dataset, "older-data", c.Checkpoint, "older-model")
+	for path, content := range files(t, o.Out, nil) {
+		check(t, os.Remove(filepath.Join(o.Out, path)))
+		check(t, store.WriteBytes(t.Context(), filepath.Join(o.Out, names.Replace(path)), content))
+	}
+	c.ID, c.Dataset, c.Checkpoint, m.Files = "older-cell", "older-data", "older-model", nil
+	check(t, m.Write(t.Context(), o.Out))
+
+	outcome, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), one, o)
+	if check(t, err); !outcome.Unchanged {
+		t.Error("the cell was done again")
+	}
+	study(t, smallSpec(t), pipelines.Selection{Seeds: 1, Models: []string{"gru"}}, o)
+	m, err = manifest.Read(t.Context(), o.Out)
+	if check(t, err); len(m.Cells) != 2 || m.Cells[1].Dataset != "older-data" {
+		t.Errorf("another model does not share the dataset: %+v", m.Cells)
+	}
+}
+
+func TestADiscoveryThatWasKilledBeforeItTidiedCanBeReplaced(t *testing.T) {
+	o := options(t, "direct")
+	run := runSmall(t, o)
+	quick := func(d *spec.Discovery) { d.Methods = []string{spec.STLSQ} }
+	scratch, left := filepath.Join(o.Out, "_scratch"), filepath.Join(t.TempDir(), "left")
+	o.Overwrite, o.Progress = true, atEnd{"discovering", func() { check(t, os.CopyFS(left, os.DirFS(scratch))) }}
+	_, err := pipelines.Discover(t.Context(), quick, o)
+	check(t, err)
+	check(t, os.CopyFS(scratch, os.DirFS(left)))
+
+	o.Progress = nil
+	_, err = pipelines.Discover(t.Context(), quick, o)
+	check(t, err)
+	if rows, err := run.Coefficients().Count(t.Context()); rows == 0 {
+		t.Errorf("the coefficients are gone: %v", err)
+	}
+}
+
+// atEnd calls do when a step is complete.
+type atEnd struct {
+	step string
+	do   func()
+}
+
+func (atEnd) Note(string) {}
+func (atEnd) Warn(string) {}
+
+func (a atEnd) Advance(step, _ string, fraction float64) {
+	if step == a.step && fraction == 1 {
+		a.do()
+	}
+}
