@@ -43,7 +43,7 @@ func TestADiscoveryThatWasKilledBeforeItTidiedCanBeReplaced(t *testing.T) {
 	run := runSmall(t, o)
 	quick := func(d *spec.Discovery) { d.Methods = []string{spec.STLSQ} }
 	scratch, left := filepath.Join(o.Out, "_scratch"), filepath.Join(t.TempDir(), "left")
-	o.Overwrite, o.Progress = true, atEnd{"discovering", func() { check(t, os.CopyFS(left, os.DirFS(scratch))) }}
+	o.Overwrite, o.Progress = true, atStep{"discovering", 1, func() { check(t, os.CopyFS(left, os.DirFS(scratch))) }}
 	_, err := pipelines.Discover(t.Context(), quick, o)
 	check(t, err)
 	check(t, os.CopyFS(scratch, os.DirFS(left)))
@@ -56,17 +56,27 @@ func TestADiscoveryThatWasKilledBeforeItTidiedCanBeReplaced(t *testing.T) {
 	}
 }
 
-// atEnd calls do when a step is complete.
-type atEnd struct {
-	step string
-	do   func()
+// unlist lets a test change a run's files by hand.
+func unlist(t *testing.T, run string) {
+	t.Helper()
+	m, err := manifest.Read(t.Context(), run)
+	check(t, err)
+	m.Files = nil
+	check(t, m.Write(t.Context(), run))
 }
 
-func (atEnd) Note(string) {}
-func (atEnd) Warn(string) {}
+// atStep calls do when a step has come so far.
+type atStep struct {
+	step     string
+	fraction float64
+	do       func()
+}
 
-func (a atEnd) Advance(step, _ string, fraction float64) {
-	if step == a.step && fraction == 1 {
+func (atStep) Note(string) {}
+func (atStep) Warn(string) {}
+
+func (a atStep) Advance(step, _ string, fraction float64) {
+	if step == a.step && fraction == a.fraction {
 		a.do()
 	}
 }

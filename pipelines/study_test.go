@@ -83,10 +83,10 @@ func TestARunGainsCellsAndRedoesNone(t *testing.T) {
 func TestAFailedCellStopsNoOther(t *testing.T) {
 	o, both := options(t, "direct"), pipelines.Selection{Models: []string{"gru", "node", "condp"}}
 	run := runSmall(t, o)
-	// A damaged checkpoint fails its branch in mid-pipeline.
-	check(t, os.WriteFile(run.Checkpoint("gru"), []byte("damaged"), 0o600))
-	check(t, table.Write(t.Context(), run.Training().PartOf("gru", 0), []table.Round{}))
-	rows := study(t, smallSpec(t), both, o)
+	// A checkpoint that is damaged after its training fails its branch in mid-pipeline.
+	damaging := o
+	damaging.Progress = atStep{"adapting", 0, func() { check(t, os.WriteFile(run.Checkpoint("gru"), []byte("damaged"), 0o600)) }}
+	rows := study(t, smallSpec(t), both, damaging)
 	failed := slices.DeleteFunc(slices.Clone(rows), func(row table.Summary) bool { return row.Error == nil })
 	if len(failed) != 1 || failed[0].Model != "gru" || !strings.Contains(*failed[0].Error, "gru.ckpt") {
 		t.Fatalf("the failures are %+v", failed)
@@ -95,6 +95,7 @@ func TestAFailedCellStopsNoOther(t *testing.T) {
 
 	check(t, os.Remove(run.Checkpoint("gru")))
 	check(t, os.Remove(run.Training().PartOf("gru", 0)))
+	unlist(t, o.Out)
 	inductive(t, study(t, smallSpec(t), both, o), "gru", o.Seed)
 }
 
@@ -106,6 +107,7 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 	study(t, s, both, clean)
 	check(t, table.Write(t.Context(), run.Candidates().PartOf("condp", 0), []table.Candidate{{Terms: "linear"}}))
 	check(t, run.Candidates().Commit(t.Context()))
+	unlist(t, clean.Out)
 	_, err := pipelines.Report(t.Context(), clean.Out, "")
 	check(t, err)
 	check(t, os.CopyFS(o.Out, os.DirFS(clean.Out)))
@@ -114,7 +116,7 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 	for i, stopped := range both.Models {
 		m, err := manifest.Read(t.Context(), o.Out)
 		check(t, err)
-		m.State, m.Cells[i].Done = manifest.Running, false
+		m.State, m.Cells[i].Done, m.Files = manifest.Running, false, nil
 		check(t, m.Write(t.Context(), o.Out))
 		if stopped == "gru" {
 			check(t, os.Remove(transforms.Folder(o.Out).Training().PartOf(stopped, 0)))
