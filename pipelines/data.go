@@ -67,20 +67,20 @@ func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, err
 	return use(s)
 }
 
-// check finds the mistakes in inputs and clock times, which show only once the rows are sorted.
+// check finds the mistakes in doses, inputs and clock times, which show only once the rows are sorted.
 func (s *sorted) check(ctx context.Context) error {
 	if s.rows.Count() == 0 {
 		return fault.Inputf("%s has no rows", s.source.Name())
 	}
-	if m := s.source.Mapping(); len(m.Inputs) == 0 && m.Calendar.Unit == "" {
+	if m := s.source.Mapping(); m.Dose == "" && len(m.Inputs) == 0 && m.Calendar.Unit == "" {
 		return nil
 	}
 	for env, err := range s.rows.Environments(ctx) {
 		if mistake, ok := errors.AsType[*input.Error](err); ok {
-			mistake.File = s.source.Name()
+			mistake.File = cmp.Or(mistake.File, s.source.Name())
 		}
 		for _, t := range env {
-			err = cmp.Or(err, s.source.CheckTimes(t.Env, t.Times))
+			err = cmp.Or(err, s.source.CheckTimes(t.Env, t.Name, t.Times))
 		}
 		if err != nil {
 			return err

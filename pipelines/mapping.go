@@ -24,6 +24,18 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 	if flags.Dose != "" && m.Dose == "" {
 		return result, fault.Inputf("--dose is given, but %s was fitted without doses", b.folder)
 	}
+	switch {
+	case flags.Layout != "":
+		m.Layout, m.Channel, m.Value = flags.Layout, "", ""
+	case flags.Channel != "" || flags.Env != "":
+		m.Layout = ""
+	}
+	if m.Layout == input.LayoutColumns {
+		m.Wells, flags.States = flags.States, nil
+	}
+	if flags.Time != "" { // The run's name for its times may be all that says their unit.
+		m.Units.Time = m.TimeUnit()
+	}
 	err = cmp.Or(
 		b.overrule("state", "channels", &m.States, flags.States),
 		b.overrule("input", "inputs", &m.Inputs, flags.Inputs),

@@ -10,7 +10,7 @@ import (
 	"condp/schemas/input"
 )
 
-const formats = "DATA is CSV, TSV, xlsx, Parquet (a file or a folder), Arrow IPC or NumPy .npz."
+const formats = "DATA is CSV or TSV (plain or .gz), xlsx, Parquet (a file or a folder), Arrow IPC or NumPy .npz."
 
 const remembered = "It is read as RUN read its own data, except where a flag says otherwise."
 
@@ -31,7 +31,8 @@ func (m *mappingFlags) add(cmd *cobra.Command) {
 	f.StringVar(&m.mapping.Calendar.Order, "date-order", "", "the `order` in dates such as 01/02/2024: dmy, mdy or ymd (default what the file shows)")
 	f.StringSliceVar(&m.mapping.States, "state", nil, "the `columns` of channels (default all other numeric ones)")
 	f.StringVar(&m.mapping.Channel, "channel", "", "long form: the `column` that says what each row measures")
-	f.StringVar(&m.mapping.Value, "value", "", "long form: the `column` of the measurements")
+	f.StringVar(&m.mapping.Value, "value", "", "long form: the `column` of the measurements; with --layout columns, the channel's name")
+	f.StringVar(&m.mapping.Layout, "layout", "", "`columns`: each column, or each in --state, is an environment, as in a plate reader's export")
 	f.StringVar(&m.mapping.Dose, "dose", "", "the `column` of amounts that are added at their row's time")
 	f.StringSliceVar(&m.mapping.Inputs, "input", nil, "the `columns` of known forcings, each held until its next value")
 	f.StringSliceVar(&m.mapping.Covariates, "covariate", nil, "the `columns` of an environment's constants: numbers or categories")

@@ -1,8 +1,8 @@
 package input
 
 import (
-	"cmp"
-	"fmt"
+	"bufio"
+	"errors"
 	"io"
 	"time"
 
@@ -15,27 +15,30 @@ import (
 )
 
 type arrowRows struct {
-	file    *ipc.FileReader
-	batch   int              // the next record batch
-	columns []func(int) cell // those of the current one
+	batches arrowBatches
+	columns []func(int) cell // of the current batch
 	at, end int              // within it
 	cells   []cell
 	row     int
 }
 
+// arrowBatches is a reader of Arrow's file format or of its stream format.
+type arrowBatches interface {
+	Schema() *arrow.Schema
+	// Read returns a batch that is valid until the next call, or io.EOF.
+	Read() (arrow.Record, error)
+}
+
 func openArrow(file *io.SectionReader, _ Mapping) (*table, error) {
-	if err := checkArrowFooter(file); err != nil {
-		return nil, err
-	}
-	f, err := ipc.NewFileReader(file, ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator()}))
+	batches, err := openBatches(file)
 	if err != nil {
 		return nil, err
 	}
-	schema := f.Schema()
-	if err := cmp.Or(checkVersion(schema.Metadata().GetValue(version.Key)), checkColumns(schema.NumFields())); err != nil {
+	schema := batches.Schema()
+	if err := checkVersion(schema.Metadata().GetValue(version.Key)); err != nil {
 		return nil, err
 	}
-	t := &table{rows: &arrowRows{file: f, cells: make([]cell, schema.NumFields())}}
+	t := &table{rows: &arrowRows{batches: batches, cells: make([]cell, schema.NumFields())}}
 	for _, field := range schema.Fields() {
 		t.headers = append(t.headers, field.Name)
 	}
@@ -43,16 +46,70 @@ func openArrow(file *io.SectionReader, _ Mapping) (*table, error) {
 	return t, err
 }
 
+func openBatches(file *io.SectionReader) (arrowBatches, error) {
+	allocator := ipc.WithAllocator(boundedAllocator{memory.NewGoAllocator()})
+	if startsWith(file, "FEA1") {
+		return nil, &Error{Problem: "the file is in version 1 of the Feather format, which cannot be read", Advice: "Save it in version 2, or as Parquet."}
+	}
+	if !startsWith(file, string(ipc.Magic)) {
+		if err := checkStream(file); err != nil {
+			return nil, err
+		}
+		return ipc.NewReader(bufio.NewReader(file), allocator)
+	}
+	footer, err := readFooter(file, string(ipc.Magic))
+	if err != nil {
+		return nil, err
+	}
+	if err := checkArrowSchema(footer, footerSchema); err != nil {
+		return nil, err
+	}
+	return ipc.NewFileReader(file, allocator)
+}
+
+var errStream = errors.New("a message does not fit, or the stream does not end where the file does")
+
+// checkStream bounds the length of each message, and requires the mark of the stream's end:
+// the library takes a stream that was cut between two batches for a whole one.
+func checkStream(file *io.SectionReader) error {
+	for at := int64(0); at < file.Size(); {
+		start := make([]byte, 8)
+		if _, err := file.ReadAt(start, at); err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		prefix, length := messagePrefix(start)
+		room := file.Size() - at - prefix - length
+		if length == 0 && room == 0 && at > 0 {
+			return nil
+		} else if length == 0 || room < 0 || length > MaxBlockBytes {
+			break
+		}
+		metadata := make([]byte, length)
+		if _, err := file.ReadAt(metadata, at+prefix); err != nil {
+			return err
+		}
+		if at == 0 {
+			if err := checkArrowSchema(metadata, messageHeader); err != nil {
+				return err
+			}
+		}
+		message := rootOf(metadata)
+		body := message.GetInt64Slot(messageBodyLength, 0)
+		if body < 0 || body > room {
+			break
+		}
+		at += prefix + length + int64(bounded(int(body)))
+	}
+	return errStream
+}
+
 func (r *arrowRows) next() ([]cell, int, error) {
 	for r.at >= r.end {
-		if r.batch >= r.file.NumRecords() {
-			return nil, 0, io.EOF
-		}
-		record, err := r.file.Record(r.batch)
+		record, err := r.batches.Read()
 		if err != nil {
-			return nil, 0, fmt.Errorf("batch %d: %w", r.batch, err)
+			return nil, 0, err
 		}
-		r.batch, r.at, r.end, r.columns = r.batch+1, 0, int(record.NumRows()), r.columns[:0]
+		r.at, r.end, r.columns = 0, int(record.NumRows()), r.columns[:0]
 		for _, values := range record.Columns() {
 			r.columns = append(r.columns, arrowCells(values))
 		}
@@ -65,7 +122,8 @@ func (r *arrowRows) next() ([]cell, int, error) {
 	return r.cells, r.row, nil
 }
 
-func (r *arrowRows) Close() error { return r.file.Close() }
+// Close has nothing to do, as the batches are in memory that Go collects.
+func (r *arrowRows) Close() error { return nil }
 
 // arrowCells returns how to read an array's cells.
 func arrowCells(a arrow.Array) func(int) cell {
@@ -103,7 +161,7 @@ func arrowConverter(a arrow.Array) func(int) cell {
 		return func(i int) cell { return textOf(a.Value(i).ToTime(unit).Format(time.RFC3339Nano)) }
 	case *array.Duration:
 		unit := a.DataType().(*arrow.DurationType).Unit.Multiplier()
-		return func(i int) cell { return textOf(clockText(time.Duration(a.Value(i)) * unit)) }
+		return func(i int) cell { return textOf(durationText(time.Duration(a.Value(i)) * unit)) }
 	case *array.Dictionary:
 		entries := arrowCells(a.Dictionary())
 		return func(i int) cell { return entries(a.GetValueIndex(i)) }
@@ -150,7 +208,7 @@ func (b boundedAllocator) Reallocate(size int, old []byte) []byte {
 
 func bounded(size int) int {
 	if size > MaxBlockBytes {
-		panic(fmt.Sprintf("a batch of %d MiB is over the limit of %d MiB: write smaller batches", size>>20, MaxBlockBytes>>20))
+		panic(tooLarge("a record batch", uint64(size), MaxBlockBytes, "Write smaller batches."))
 	}
 	return size
 }

@@ -6,6 +6,7 @@ import (
 	"encoding/binary"
 	"math"
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -177,6 +178,8 @@ func TestDamagedFiles(t *testing.T) {
 		"a.parquet": fields("2x1x2", 0)[0]["f.parquet"],
 		"a.arrow":   typedArrow(),
 		"b.arrow":   fields("2x1x2", 0)[1]["f.arrow"],
+		"a.arrows":  arrowStream(timeAndX, `[{"time":0,"x":4}]`, `[{"time":1,"x":6}]`),
+		"a.csv.gz":  gzipped(plain),
 		"a.npz":     twoTimes(npy("<f8", false, "1, 1, 2, 1", []float64{1, 2})),
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -199,4 +202,39 @@ func TestParquetFooterThatClaimsTooMuch(t *testing.T) {
 	content := binary.LittleEndian.AppendUint32([]byte("PAR1"+footer), uint32(len(footer)))
 	_, _, err := files{"a.parquet": string(content) + "PAR1"}.read(input.Mapping{})
 	wantMistake(t, err, "a.parquet", "damaged")
+}
+
+var timeAndX = []arrow.Field{{Name: "time", Type: arrow.PrimitiveTypes.Float64}, {Name: "x", Type: arrow.PrimitiveTypes.Float64}}
+
+func TestArrowStreams(t *testing.T) {
+	stream := arrowStream(timeAndX, `[{"time":0,"x":4}]`, `[]`, `[{"time":1,"x":6}]`)
+	files{"a.arrow": stream}.wantRows(t, input.Mapping{}, "a 0 0 [4] | a 0 1 [6]")
+	files{"a.arrow": stream + stream}.wantRefusal(t, input.Mapping{}, "does not end")
+}
+
+func TestWhatIsValidIsNotCalledDamaged(t *testing.T) {
+	priced := append([]arrow.Field{price}, timeAndX...)
+	for phrase, f := range map[string]files{
+		`"price": it has the Arrow type decimal64`: {"a.arrow": withDecimal64(arrowFile(priced, nil))},
+		"Cast the column":                          {"a.arrow": withDecimal64(arrowStream(priced))},
+		"version 1 of the Feather":                 {"a.feather": "FEA1...FEA1"},
+		"encrypted":                                {"a.parquet": "PARE............PARE"},
+		"old .xls format":                          {"a.xlsx": "\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"},
+	} {
+		_, _, err := f.read(input.Mapping{})
+		wantMistake(t, err, phrase)
+		if strings.Contains(err.Error(), "damaged") {
+			t.Error(err)
+		}
+	}
+}
+
+func FuzzArrow(f *testing.F) {
+	f.Add(arrowStream(timeAndX, `[{"time":0,"x":4}]`))
+	f.Add(withDecimal64(arrowStream([]arrow.Field{price, {Name: "time", Type: arrow.FixedWidthTypes.Duration_s}})))
+	f.Fuzz(func(t *testing.T, content string) {
+		if _, _, err := (files{"a.arrow": content}).read(input.Mapping{}); err != nil {
+			wantMistake(t, err, "a.arrow")
+		}
+	})
 }

@@ -16,9 +16,9 @@ var timeUnits = []struct {
 	length time.Duration
 }{
 	{[]string{"ms", "millisecond", "milliseconds"}, time.Millisecond},
-	{[]string{"s", "sec", "second", "seconds"}, time.Second},
-	{[]string{"min", "minute", "minutes"}, time.Minute},
-	{[]string{"h", "hr", "hour", "hours"}, time.Hour},
+	{[]string{"s", "sec", "secs", "second", "seconds"}, time.Second},
+	{[]string{"min", "mins", "minute", "minutes"}, time.Minute},
+	{[]string{"h", "hr", "hrs", "hour", "hours"}, time.Hour},
 	{[]string{"d", "day", "days"}, day},
 	{[]string{"w", "week", "weeks"}, 7 * day},
 	{[]string{"y", "year", "years"}, 365*day + day/4},

@@ -18,6 +18,7 @@ const (
 	float32Cell      // number
 	float64Cell      // number
 	listCell         // list
+	formulaCell      // nothing: a formula whose value was never computed
 )
 
 // cell is one value of a table, in any format.
@@ -60,7 +61,7 @@ func trim(text string) string {
 // String returns the cell as a name: a whole number has no decimal point.
 func (c *cell) String() string {
 	switch c.kind {
-	case textCell:
+	case textCell, formulaCell:
 		return c.text
 	case integerCell:
 		return strconv.FormatInt(c.integer, 10)
@@ -85,7 +86,7 @@ func (c *cell) numeral() numeral {
 		return numeral{value: float64(c.integer)}
 	case float32Cell, float64Cell:
 		return numeral{value: c.number}
-	case listCell:
+	case listCell, formulaCell:
 		return notNumeral
 	}
 	return numeral{value: math.NaN()}

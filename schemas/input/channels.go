@@ -16,6 +16,8 @@ const (
 	words      = "it is text"
 	clockTimes = "it holds clock times, which --clock would add to dates"
 	rowNumbers = "it numbers the rows"
+	countsRows = "it counts as row numbers do"
+	instrument = "it is the plate reader's own"
 	constant   = "it never changes within a trajectory"
 	notField   = "it is not a list of the grid's values"
 	notNamed   = "it is not in --state"
@@ -26,6 +28,9 @@ const (
 // rowNumberName matches what R, pandas, polars and people call a column of row
 // numbers. The name matters, as the numbers of a filtered table have gaps.
 var rowNumberName = regexp.MustCompile(`^(|#|index|level_0|\.\.\.1|unnamed: \d+|row[ _.]?(names?|n[or]|num|number|id|index)?)$`)
+
+// counterName matches what else they call it, which is believed of a column that does count the rows.
+var counterName = regexp.MustCompile(`^((obs|observation|record|line|sample|seq|sequence|serial|entry|point|reading|measurement|step|frame|cycle)[ _.]?)?(|id|i|idx|index|n[or]\.?|num|number|#)$`)
 
 // labelName matches what people and NONMEM call a column of numbers that label the rows.
 var labelName = regexp.MustCompile(`^(id|rep|replicate|run|trial|subject|batch|evid|mdv|cmt|dvid|occ)$`)
@@ -65,7 +70,7 @@ func (s *Source) candidates() []*candidate {
 
 // whyUnused returns why the column is no channel by default, or "".
 func (c *candidate) whyUnused(field, varies bool) string {
-	name := fold(c.name)
+	name, counts := fold(c.name), c.wholes > 0 && c.countsEach || c.counts(c.rows)
 	switch {
 	case strings.HasPrefix(name, "__index_level_"), c.wholes > 0 && c.wholes == c.rows && rowNumberName.MatchString(name):
 		return rowNumbers
@@ -81,8 +86,10 @@ func (c *candidate) whyUnused(field, varies bool) string {
 		return words
 	case field:
 		return notField
-	case c.wholes > 0 && c.countsEach, c.counts(c.rows):
+	case counts && counterName.MatchString(name):
 		return rowNumbers
+	case counts:
+		return countsRows
 	case !varies && c.words+c.censored == 0:
 		return constant
 	}
@@ -129,7 +136,12 @@ func (s *Source) resolveChannels(seen *survey) error {
 			return err
 		}
 	}
-	return s.bindLabels()
+	for _, p := range s.parts {
+		if err := s.checkMisspelling(p, seen); err != nil {
+			return err
+		}
+	}
+	return s.bindLabels(seen)
 }
 
 // resolveLog finds the channels that are to be on a log scale, and lists them in their order.
@@ -137,7 +149,7 @@ func (s *Source) resolveLog() error {
 	m := &s.mapping
 	var channels []column
 	for _, name := range m.States {
-		c := column{name, name}
+		c := column{header: name, name: name}
 		if i := slices.IndexFunc(s.roles, func(r Role) bool { return r.Role == roleState && r.Name == name }); i >= 0 {
 			c.header = s.roles[i].Column
 		}
@@ -204,11 +216,14 @@ func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, error) {
 	for _, c := range all {
 		if !c.certain {
-			c.unused = c.whyUnused(s.mapping.Grid.IsField(), seen.varies[seen.slots[fold(c.name)]])
+			c.unused = c.whyUnused(s.mapping.Grid.IsField(), seen.varying(c.name))
 		}
 	}
+	if err := s.checkCounts(all); err != nil {
+		return nil, err
+	}
 	// A doubtful channel is better than none.
-	for _, tolerated := range []string{"", constant, rowNumbers} {
+	for _, tolerated := range []string{"", countsRows, constant, rowNumbers} {
 		var chosen []*candidate
 		for _, c := range all {
 			if c.unused == tolerated && (tolerated != rowNumbers || isMeasurementName(c.name)) {
@@ -237,6 +252,20 @@ func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, 
 		File:    p.origin,
 		Problem: fmt.Sprintf("no column holds measurements; the columns are %s", listColumns(p.columns)),
 		Advice:  "Add a column of plain numbers, or name one with --state to see why it is not read as such.",
+	}
+}
+
+// checkCounts refuses a column that holds 1…n under a name that says nothing, unless nothing else could be a channel.
+func (s *Source) checkCounts(all []*candidate) error {
+	usable := slices.DeleteFunc(slices.Clone(all), func(c *candidate) bool { return c.unused != "" && c.unused != constant && c.unused != countsRows })
+	i := slices.IndexFunc(usable, func(c *candidate) bool { return c.unused == countsRows })
+	if i < 0 || len(usable) == 1 {
+		return nil
+	}
+	return &Error{
+		File: s.Name(), Column: usable[i].header,
+		Problem: "it holds each whole number from 0 or 1 up once, so it could be a channel or number the rows",
+		Advice:  "Name the channels with --state, with or without this one.",
 	}
 }
 
@@ -303,7 +332,16 @@ func (s *Source) listRoles(all []*candidate) {
 	}
 	for _, p := range s.parts {
 		keys := append(p.keys(s.given), p.optional(s.given)...)
+		for _, column := range p.events {
+			keys = append(keys, key{role: roleEvent, column: &column})
+		}
 		for i, c := range p.columns {
+			if p.plate != nil && i == p.env {
+				for _, well := range p.plate.wells {
+					list(Role{Column: p.plate.names[well].header, Name: p.plate.names[well].name, Role: roleEnv})
+				}
+				continue
+			}
 			role := Role{Column: c.header, Name: c.name, Role: roleState, Reason: unused[fold(c.name)]}
 			if role.Reason != "" {
 				role.Role = roleUnused
@@ -314,6 +352,11 @@ func (s *Source) listRoles(all []*candidate) {
 				}
 			}
 			if !p.isKey(i) {
+				list(role)
+			}
+		}
+		if p.plate != nil {
+			for _, role := range p.plate.others {
 				list(role)
 			}
 		}

@@ -12,9 +12,9 @@ import (
 
 // bindDrivers finds the columns of the long form and of the drivers. A file may
 // lack any of them, as doses are often kept apart from measurements.
-func (s *Source) bindDrivers(p *part) error {
-	for _, k := range p.optional(s.given) {
-		i, err := findColumn(p.path, p.columns, k.want, !s.given.Resolved)
+func (p *part) bindDrivers(m Mapping) error {
+	for _, k := range p.optional(m) {
+		i, err := findColumn(p.path, p.columns, k.want, !m.Resolved)
 		if err != nil {
 			return err
 		}
@@ -25,14 +25,14 @@ func (s *Source) bindDrivers(p *part) error {
 		}
 		*k.column = i
 	}
-	if p.clock < 0 && s.given.Clock != "" && (!s.given.Resolved || p.hasUnknownColumn(s.given)) {
-		return p.lacks(key{role: roleClock, want: s.given.Clock})
+	if p.clock < 0 && m.Clock != "" && (!m.Resolved || p.hasUnknownColumn(m)) {
+		return p.lacks(key{role: roleClock, want: m.Clock})
 	}
 	if (p.channel < 0) != (p.value < 0) {
 		if p.channel < 0 {
-			return p.lacks(key{role: roleChannel, want: s.given.Channel})
+			return p.lacks(key{role: roleChannel, want: m.Channel})
 		}
-		return p.lacks(key{role: roleValue, want: s.given.Value})
+		return p.lacks(key{role: roleValue, want: m.Value})
 	}
 	return nil
 }
@@ -134,17 +134,15 @@ func (s *Source) resolveLevels(seen *survey) error {
 	return nil
 }
 
-// noticeFillers points out zeros that seem only to fill the rows of doses. One
-// for each environment is to be expected, before its first dose.
-func (s *Source) noticeFillers(seen *survey) {
-	for _, p := range s.parts {
-		for _, i := range append([]int{p.value}, p.states...) {
-			if i >= 0 && p.doses > len(seen.envs) && p.profiles[i].dosedZeros == p.doses {
-				s.notice("%s is 0 on every row with a dose, and each is read as a measurement; leave them empty if they are none", quote(p.columns[i].name))
-			}
-		}
+// dose returns its column.
+func (p *part) dose(m Mapping) int {
+	if m.Dose == "" {
+		return -1
 	}
+	return p.drivers[0]
 }
+
+func isDose(x float64) bool { return x != 0 && !math.IsNaN(x) }
 
 // covariates returns their columns.
 func (p *part) covariates(m Mapping) []int { return p.drivers[len(p.drivers)-len(m.Covariates):] }
@@ -170,6 +168,10 @@ func (r *rowMaker) readDrivers(dst []float64, cells []cell, row int) (err error)
 }
 
 func (r *rowMaker) level(levels []string, cells []cell, row, column int) (float64, error) {
+	// A run may know a category that would otherwise be missing, such as n/a.
+	if i := slices.Index(levels, cells[column].text); i >= 0 {
+		return float64(i), nil
+	}
 	name, err := r.label(cells, row, column)
 	if name == "" || err != nil {
 		return math.NaN(), err

@@ -34,9 +34,48 @@ func TestDosesMayHaveTheirOwnFile(t *testing.T) {
 		"p 0 1 [3] [NaN] | p 0 2 [5] [NaN] | p 0 0 [NaN] [9]")
 }
 
-func TestZerosThatFillDoseRowsGetANotice(t *testing.T) {
-	source := files{"a.csv": "time,amount,y\n0,9,0\n1,0,4\n2,9,0\n"}.wantRows(t, input.Mapping{Dose: "amount"}, "a 0 0 [0] [9] | a 0 1 [4] [0] | a 0 2 [0] [9]")
-	wantNotice(t, source, `"y" is 0 on every row with a dose`)
+func TestZerosThatMayFillTheRowsOfDoses(t *testing.T) {
+	m := input.Mapping{Dose: "amount"}
+	for _, rows := range []string{"0,9,0\n1,0,4\n2,9,0", "0,9,\n1,0,4\n2,9,0", "0,0,5\n1,0,4\n2,9,0", "2,0,5\n3,0,4\n2,9,0"} {
+		files{"a.csv": "time,amount,y\n" + rows}.wantRefusal(t, m, `row 4, column "y"`, "0 on every row with a dose")
+	}
+	files{"a.csv": "time,amount,y\n0,9,0\n1,0,4\n"}.wantRows(t, m, "a 0 0 [0] [9] | a 0 1 [4] [0]")
+	files{"a.csv": "time,amount,y\n0,9,0\n1,9,4\n9,9,0\n"}.wantRows(t, m, "a 0 0 [0] [9] | a 0 1 [4] [9] | a 0 9 [0] [9]")
+	m.Channel, m.Value = "c", "v"
+	files{"a.csv": "time,amount,c,v\n0,9,0,0\n1,0,1,4\n"}.wantRefusal(t, m, `the channel "0" is 0`)
+}
+
+func TestEventColumnsAreHonoured(t *testing.T) {
+	m := input.Mapping{Dose: "AMT"}
+	files{"a.csv": "TIME,DV,AMT,II,ADDL,MDV,RATE\n0.1,0,9,0.1,2,1,0\n1,4,0,0,0,0,0\n2,99,.,.,.,1,.\n3,2,0,0,0,0,0\n"}.wantRows(t, m,
+		"a 0 0.1 [NaN] [9] | a 0 0.2 [NaN] [9] | a 0 0.3 [NaN] [9] | a 0 1 [4] [0] | a 0 2 [NaN] [NaN] | a 0 3 [2] [0]")
+	files{"a.csv": "time,evid,dv,heat\n0,1,0,5\n1,0,4,7\n2,0,2,6\n"}.wantRows(t, input.Mapping{}, "a 0 0 [NaN 5] | a 0 1 [4 7] | a 0 2 [2 6]")
+	files{"a.csv": "time,amt,evid,c,v\n0,9,1,0,0\n1,0,0,1,4\n"}.wantRows(t, input.Mapping{Dose: "amt", Channel: "c", Value: "v"}, "a 0 0 [NaN] [9] | a 0 1 [4] [0]")
+
+	// These only share a name with them.
+	files{"a.csv": "time,amt,rate,II\n0,9,60,5\n1,,72,7\n"}.wantRows(t, m, "a 0 0 [60 5] [9] | a 0 1 [72 7] [NaN]")
+	files{"a.csv": "time,amt,rate,dv\n0,9,3,1\n1,,0,7\n"}.wantRows(t, input.Mapping{Dose: "amt", Inputs: []string{"rate"}}, "a 0 0 [1] [9 3] | a 0 1 [7] [NaN 0]")
+}
+
+func TestEventsThatCannotBeHonoured(t *testing.T) {
+	for _, c := range []struct{ columns, first, second, phrase string }{
+		{"RATE", "-2", "0", `"RATE": "-2" makes the dose an infusion`},
+		{"rate", "3", "3", "infusion"},
+		{"Dur (h)", "2", "", "infusion"},
+		{"SS,II", "1,12", "0,0", "steady state"},
+		{"EVID", "4", "0", "reset"},
+		{"EVID", "0", "0", "has an amount"},
+		{"CENS,MDV", "0,0", "1,0", "limit"},
+		{"ADDL", "3", "0", "no interval"},
+		{"ADDL,II", "1.5,2", "0,0", "whole number"},
+		{"ADDL,II", "1e9,2", "0,0", "limit"},
+	} {
+		content := fmt.Sprintf("time,y,amt,%s\n0,,9,%s\n1,4,0,%s\n", c.columns, c.first, c.second)
+		files{"a.csv": content}.wantRefusal(t, input.Mapping{Dose: "amt", States: []string{"y"}}, c.phrase)
+	}
+	m := input.Mapping{Dose: "amt"}
+	files{"a.csv": "time,y,amt,cmt\n0,3,9,1\n1,4,9,2\n"}.wantRefusal(t, m, `row 3, column "cmt"`)
+	files{"a.csv": "time,y,amt,addl,ii\n2024-01-01,3,9,1,24\n2024-01-03,4,,,\n"}.wantRefusal(t, m, "no known unit")
 }
 
 func TestAnEnvironmentsNameMayBeItsCovariate(t *testing.T) {

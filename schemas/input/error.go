@@ -46,3 +46,8 @@ func quote(text string) string {
 	}
 	return strconv.Quote(text)
 }
+
+// shellWord quotes a name in a flag that the user may copy.
+func shellWord(name string) string {
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}

@@ -3,10 +3,12 @@ package input_test
 import (
 	"archive/zip"
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"maps"
 	"slices"
@@ -14,9 +16,11 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 	"github.com/apache/arrow/go/v15/arrow/array"
+	"github.com/apache/arrow/go/v15/arrow/arrio"
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/parquet-go/parquet-go"
+	"github.com/samber/lo"
 
 	"condp/schemas/input"
 )
@@ -82,6 +86,13 @@ func (f files) wantRows(t reporter, m input.Mapping, want string) *input.Source 
 	return source
 }
 
+// wantRefusal checks that reading the files is a mistake with all these phrases.
+func (f files) wantRefusal(t reporter, m input.Mapping, phrases ...string) {
+	t.Helper()
+	_, _, err := f.read(m)
+	wantMistake(t, err, phrases...)
+}
+
 // wantMistake checks that err is a short *input.Error with all these phrases.
 func wantMistake(t reporter, err error, phrases ...string) {
 	t.Helper()
@@ -124,11 +135,42 @@ func arrowFile(fields []arrow.Field, metadata map[string]string, batches ...stri
 	schema := arrow.NewSchema(fields, &pairs)
 	var b seekable
 	w := must(ipc.NewFileWriter(&b, ipc.WithSchema(schema)))
+	writeBatches(w, schema, batches)
+	return b.String()
+}
+
+// arrowStream is like arrowFile, for the stream format.
+func arrowStream(fields []arrow.Field, batches ...string) string {
+	schema := arrow.NewSchema(fields, nil)
+	var b bytes.Buffer
+	writeBatches(ipc.NewWriter(&b, ipc.WithSchema(schema)), schema, batches)
+	return b.String()
+}
+
+func writeBatches(w interface {
+	arrio.Writer
+	io.Closer
+}, schema *arrow.Schema, batches []string) {
 	for _, batch := range batches {
 		record, _, err := array.RecordFromJSON(memory.DefaultAllocator, schema, strings.NewReader(batch))
 		check(err)
 		check(w.Write(record))
 	}
+	check(w.Close())
+}
+
+var price = arrow.Field{Name: "price", Type: &arrow.Decimal256Type{Precision: 5, Scale: 2}}
+
+// withDecimal64 changes the width of price in a schema, as this Arrow cannot write a decimal64.
+func withDecimal64(content string) string {
+	const scaleAndPrecision = "\x02\x00\x00\x00\x05\x00\x00\x00"
+	return strings.ReplaceAll(content, "\x00\x01\x00\x00"+scaleAndPrecision, "\x40\x00\x00\x00"+scaleAndPrecision)
+}
+
+func gzipped(text string) string {
+	var b bytes.Buffer
+	w := gzip.NewWriter(&b)
+	must(io.WriteString(w, text))
 	check(w.Close())
 	return b.String()
 }
@@ -145,10 +187,14 @@ func npy(dtype string, fortran bool, shape string, elements any) string {
 }
 
 func npzFile(method uint16, arrays map[string]string) string {
+	return zipFile(method, lo.MapKeys(arrays, func(_, name string) string { return name + ".npy" }))
+}
+
+func zipFile(method uint16, entries map[string]string) string {
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
-	for _, name := range slices.Sorted(maps.Keys(arrays)) {
-		must(must(w.CreateHeader(&zip.FileHeader{Name: name + ".npy", Method: method})).Write([]byte(arrays[name])))
+	for _, name := range slices.Sorted(maps.Keys(entries)) {
+		must(must(w.CreateHeader(&zip.FileHeader{Name: name, Method: method})).Write([]byte(entries[name])))
 	}
 	check(w.Close())
 	return b.String()

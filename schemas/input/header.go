@@ -22,7 +22,8 @@ const (
 type header struct {
 	separator rune
 	line      int
-	units     int // the line of a row of units just below, if there is one
+	unitsRow  int // the line of a row of units just below, if there is one
+	units     []string
 	titleRows int
 	names     []string
 	certainty int
@@ -38,16 +39,29 @@ func (h header) beats(other header) bool {
 }
 
 // end returns the last line before the data.
-func (h header) end() int { return max(h.line, h.units) }
+func (h header) end() int { return max(h.line, h.unitsRow) }
+
+// table returns the table that has this header.
+func (h header) table(rows rowReader, m Mapping) *table {
+	t := &table{headers: h.names, titleRows: h.titleRows, unitsRow: h.unitsRow, units: h.units, semicolons: h.separator == ';', rows: rows}
+	if time := timeColumn(h.names, m); time >= 0 && m.Layout == LayoutColumns {
+		t.end = &tableEnd{time: time, width: len(h.names), last: h.end()}
+	}
+	return t
+}
 
 // findHeader finds a text file's separator and header together: the header is
 // the row in which some separator sets the name of the time column apart. If
 // there is none, the widest row serves to tell the user what the columns are.
-func findHeader(file *io.SectionReader, m Mapping) (header, error) {
+func findHeader(text textSource, m Mapping) (header, error) {
 	var best header
 	var failure error
 	for _, separator := range ",;\t|" {
-		h, err := headerAmong(newTextRows(file, separator, m).record, m)
+		rows, err := newTextRows(text, separator, m)
+		if err != nil {
+			return best, err
+		}
+		h, err := headerAmong(rows.record, m)
 		h.separator = separator
 		if failure == nil {
 			failure = err
@@ -96,8 +110,8 @@ func headerAmong(next func() ([]string, int, error), m Mapping) (header, error) 
 			}
 		}
 		// A row with no number in it holds no data, so nothing is lost by skipping it.
-		if lastTime >= 0 && last.units == 0 && !slices.ContainsFunc(record, isTime) && timeColumn(record, m) < 0 {
-			last.units = line
+		if lastTime >= 0 && last.unitsRow == 0 && !slices.ContainsFunc(record, isTime) && timeColumn(record, m) < 0 {
+			last.unitsRow, last.units = line, slices.Clone(record)
 			continue
 		}
 		names := slices.Clone(record[:width(record)])

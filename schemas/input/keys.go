@@ -23,6 +23,7 @@ const (
 	roleDose      = "dose"
 	roleInput     = "input"
 	roleCovariate = "covariate"
+	roleEvent     = "event"
 )
 
 // key is a column that says where a row belongs.
@@ -38,8 +39,7 @@ func (p *part) keys(m Mapping) []key {
 
 // bindKeys finds a file's key columns: first those that the mapping names, and
 // then the defaults among the rest.
-func (s *Source) bindKeys(p *part) error {
-	m := s.given
+func (p *part) bindKeys(m Mapping) error {
 	if err := checkUnique(p.path, "columns", p.columns); err != nil {
 		return err
 	}
@@ -67,42 +67,11 @@ func (s *Source) bindKeys(p *part) error {
 			*k.column = i
 		}
 	}
-	if err := s.bindDrivers(p); err != nil {
-		return err
-	}
-	return s.checkAbsentKeys(p)
+	return p.bindDrivers(m)
 }
 
 func (p *part) twoRoles(column int, role string) *Error {
 	return &Error{File: p.path, Column: p.columns[column].name, Problem: "it is given two roles", Advice: fmt.Sprintf("Give --%s a column of its own.", role)}
-}
-
-// checkAbsentKeys lets a new file do without a remembered env or traj column,
-// unless another of its columns could be the same under a new name.
-func (s *Source) checkAbsentKeys(p *part) error {
-	for _, k := range p.keys(s.given) {
-		if *k.column >= 0 || (k.want == "" && k.role != roleTime) {
-			continue
-		}
-		if k.role == roleTime || (fold(k.want) != k.role && p.hasUnknownColumn(s.given)) {
-			return p.lacks(k)
-		}
-		if k.role == roleEnv {
-			s.notice("%s has no column %s, so it is one environment, %s", p.origin, quote(k.want), quote(p.stem()))
-		} else {
-			s.notice("%s has no column %s, so each environment has one trajectory", p.origin, quote(k.want))
-		}
-	}
-	return nil
-}
-
-func (p *part) hasUnknownColumn(m Mapping) bool {
-	for i, c := range p.columns {
-		if !p.isKey(i) && !slices.ContainsFunc(m.States, func(state string) bool { return fold(state) == fold(c.name) }) {
-			return true
-		}
-	}
-	return false
 }
 
 func (p *part) lacks(k key) *Error {
@@ -174,14 +143,14 @@ func (s *Source) resolveKeys() error {
 		} else if p.env >= 0 {
 			continue
 		}
-		if other, ok := stems[p.stem()]; ok && other != p.origin {
+		if other, ok := stems[p.stem()]; ok && other != p.home() {
 			return &Error{
 				File:    p.origin,
 				Problem: fmt.Sprintf("it and %s would both give an environment the name %s", other, quote(p.stem())),
 				Advice:  "Rename one of them, or name a column of environments with --env.",
 			}
 		}
-		stems[p.stem()] = p.origin
+		stems[p.stem()] = p.home()
 	}
 	if arrays > 1 {
 		s.notice("there are several .npz files, so each one's environments are named after it: FILE/0, FILE/1, …")

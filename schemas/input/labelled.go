@@ -9,8 +9,11 @@ import (
 
 // HasColumn reports whether the file or folder at path has a column of that name.
 func HasColumn(ctx context.Context, path, name string, open Opener) (bool, error) {
-	s := &Source{open: open, renamed: map[string]bool{}}
+	s := newSource(Mapping{}, open)
 	if err := s.addParts(ctx, path); err != nil {
+		return false, err
+	}
+	if err := s.dropEmptyParts(ctx); err != nil {
 		return false, err
 	}
 	err := s.readHeader(ctx, s.parts[0])
@@ -29,7 +32,7 @@ func (s *Source) EachLabelled(ctx context.Context, column string, yield func(lab
 		if labels.column < 0 {
 			return &Error{File: p.path, Problem: fmt.Sprintf("there is no column %s", quote(column)), Advice: "Give all the parts the same columns."}
 		}
-		err := s.eachOf(ctx, p, func(row Row, cells []cell, number int) error {
+		err := s.eachOf(ctx, p, new(eventTotals), func(row Row, cells []cell, number int) error {
 			label, err := labels.read(cells, number)
 			if err != nil {
 				return err

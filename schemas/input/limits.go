@@ -22,4 +22,16 @@ const (
 	// Fortran order, the times of an .npz file, a buffer of an Arrow file, or a
 	// workbook, decompressed.
 	MaxBlockBytes = 512 << 20
+
+	// These bound the parts of a workbook that are held whole, decompressed: its
+	// lists of sheets and of parts, its styles, and the texts that its cells share.
+	maxIndexBytes      = 4 << 20
+	maxStyleBytes      = 32 << 20
+	maxSharedTextBytes = 128 << 20
+	// maxInflation bounds the ratio of a text to its gzip file, once the text passes
+	// freeInflatedBytes. Tables shrink 3 to 50 times, and gzip can reach 1,000.
+	maxInflation      = 200
+	freeInflatedBytes = 32 << 20
+	// maxAddedDoses bounds the doses that ADDL stands for, each of which becomes a row.
+	maxAddedDoses = 10_000_000
 )

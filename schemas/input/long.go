@@ -23,7 +23,10 @@ func (s *survey) noteChannel(p *part, cells []cell, row int) error {
 	if err != nil || s.channels[name] {
 		return err
 	}
-	if n := cells[p.value].numeral(); !n.word && math.IsNaN(n.value) {
+	if n := cells[p.value].numeral(); !n.word && math.IsNaN(n.value) || p.isUnmeasured(cells) {
+		if !s.asked[name] && len(s.asked) < MaxColumns {
+			s.asked[strings.Clone(name)] = true
+		}
 		return nil
 	}
 	if name == "" {
@@ -57,13 +60,21 @@ func (s *Source) longCandidates(seen *survey) ([]*candidate, error) {
 }
 
 // bindLabels finds the channel that each name in the long form stands for.
-func (s *Source) bindLabels() error {
+func (s *Source) bindLabels(seen *survey) error {
 	s.labelled = map[string]int{}
 	var others []string
+	// A channel may be named with no value, to ask for its forecast.
+	asked := slices.Collect(maps.Keys(seen.asked))
+	askedColumns, _ := nameColumns(asked, s.given)
+	for i, c := range askedColumns {
+		if channel := s.channelNamed(c.name); channel >= 0 {
+			s.labelled[asked[i]] = channel
+		}
+	}
 	for _, label := range slices.SortedFunc(maps.Keys(s.labels), CompareNames) {
 		c := s.labels[label]
 		role := Role{Column: c.header, Name: c.name, Role: roleState}
-		i := slices.IndexFunc(s.mapping.States, func(state string) bool { return fold(state) == fold(c.name) })
+		i := s.channelNamed(c.name)
 		if i >= 0 {
 			s.labelled[label] = i
 		} else {
@@ -71,6 +82,11 @@ func (s *Source) bindLabels() error {
 		}
 		s.roles = append(s.roles, role)
 	}
+	absent := slices.Clone(s.mapping.States)
+	for _, channel := range s.labelled {
+		absent[channel] = ""
+	}
+	absent = slices.DeleteFunc(absent, func(name string) bool { return name == "" })
 	switch {
 	case others == nil || !s.given.Resolved:
 	case len(s.labelled) == 0:
@@ -79,19 +95,24 @@ func (s *Source) bindLabels() error {
 			Problem: fmt.Sprintf("it has none of the channels %s, but %s", listNames(s.mapping.States), listNames(others)),
 			Advice:  "Use the run's names, in the file or with --rename old=new.",
 		}
+	case len(absent) > 0:
+		name := others[max(0, slices.IndexFunc(others, func(name string) bool { return isSlipOf(name, absent[0]) }))]
+		return misspelt(s.Name(), s.mapping.Channel, name, absent[0], "add a row with no value")
 	default:
 		s.notice("left out the measurements of %s, which the run has no channel for", listNames(others))
 	}
 	return nil
 }
 
+func (s *Source) channelNamed(name string) int {
+	return slices.IndexFunc(s.mapping.States, func(state string) bool { return fold(state) == fold(name) })
+}
+
 // readLong fills dst with a state that is missing but for the row's measurement.
 func (r *rowMaker) readLong(dst []float64, cells []cell, row int) error {
-	for i := range dst {
-		dst[i] = math.NaN()
-	}
+	fillMissing(dst)
 	name, err := r.label(cells, row, r.channel)
-	if channel, chosen := r.labelled[name]; chosen && err == nil {
+	if channel, chosen := r.labelled[name]; chosen && err == nil && !r.isUnmeasured(cells) {
 		dst[channel], err = r.measurement(channel, cells, row, r.value)
 	}
 	return err

@@ -36,6 +36,10 @@ type Mapping struct {
 	// each measurement. States then chooses among the names in Channel.
 	Channel string `json:"channel,omitempty"`
 	Value   string `json:"value,omitempty"`
+	// Layout is empty, or [LayoutColumns]. Value then names the channel, and until the
+	// mapping is resolved States chooses the columns. After that, Wells does.
+	Layout string   `json:"layout,omitempty"`
+	Wells  []string `json:"-"`
 	// Dose names the column of impulses.
 	Dose string `json:"dose,omitempty"`
 	// Inputs names the columns of known forcings.
@@ -48,6 +52,8 @@ type Mapping struct {
 	Log []string `json:"log,omitempty"`
 	// Rename maps a name in the files to the name used everywhere else.
 	Rename map[string]string `json:"rename,omitempty"`
+	// Units has what the files' row of units said, once resolved.
+	Units Units `json:"units,omitzero"`
 	// Grid is set when the state is a field.
 	Grid Grid `json:"grid,omitzero"`
 	// Sheet names a workbook's sheet, and Encoding that of a text file with no
@@ -61,7 +67,13 @@ type Mapping struct {
 
 func (m Mapping) check() error {
 	switch {
-	case (m.Channel == "") != (m.Value == ""):
+	case m.Layout != "" && m.Layout != LayoutColumns:
+		return &Error{Problem: fmt.Sprintf("--layout is %s", quote(m.Layout)), Advice: "Use columns if each column is an environment, or else leave it out."}
+	case m.Layout != "" && (m.Channel != "" || m.Grid.IsField() || m.Env != "" && !m.Resolved):
+		return &Error{Problem: "with --layout columns, each column is an environment with one channel", Advice: "Leave out --env, --channel and --grid, and name the channel with --value."}
+	case m.Layout != "" && m.Resolved && (len(m.States) == 0 || len(m.States) > 1 && m.Value == ""):
+		return &Error{Problem: fmt.Sprintf("the columns hold one channel, and the run has %s", listNames(m.States)), Advice: "Say which with --value."}
+	case m.Layout == "" && (m.Channel == "") != (m.Value == ""):
 		return &Error{Problem: "--channel and --value go together", Advice: "Name the column that says what was measured with --channel, and that of the numbers with --value."}
 	case m.Channel != "" && m.Grid.IsField():
 		return &Error{Problem: "a field cannot be read from the long form", Advice: "Leave out --grid, or --channel and --value."}

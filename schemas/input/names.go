@@ -12,10 +12,11 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// column is the two names of a column.
+// column is what a header says of a column.
 type column struct {
 	header string // in the file
 	name   string // after renaming
+	unit   string // in the row of units
 }
 
 // tidy gives a header one spelling: composed accents, and single spaces.
@@ -70,7 +71,7 @@ func nameColumns(headers []string, m Mapping) (columns []column, matched []strin
 	original := make([]column, len(headers))
 	for i, header := range headers {
 		header = tidy(header)
-		original[i] = column{header, header}
+		original[i] = column{header: header, name: header}
 	}
 	columns = slices.Clone(original)
 	for _, old := range slices.Sorted(maps.Keys(m.Rename)) {

@@ -31,7 +31,7 @@ var notNumeral = numeral{value: math.NaN(), word: true}
 // parseNumeral reads a trimmed number with either decimal mark and any grouping
 // of thousands, an infinity, or a missing marker.
 func parseNumeral(text string) numeral {
-	if text == "" || text == "." || strings.EqualFold(text, "NA") {
+	if text == "" || text == "." || !isDigit(text[0]) && isMissing(text) {
 		return numeral{value: math.NaN()}
 	}
 	sign := 1.0
@@ -55,6 +55,21 @@ func parseNumeral(text string) numeral {
 		return numeral{value: math.Inf(int(sign))}
 	}
 	return notNumeral
+}
+
+// isMissing reports whether text is one of the words that can only mean "no value".
+func isMissing(text string) bool {
+	for _, word := range []string{"NA", "n.a.", "null", "missing", "NaT", `\N`} {
+		if strings.EqualFold(text, word) {
+			return true
+		}
+	}
+	return isNotAvailable(text)
+}
+
+// isNotAvailable reports whether text is one of those that cannot be a name either.
+func isNotAvailable(text string) bool {
+	return strings.EqualFold(text, "n/a") || text == "#N/A" || text == "<NA>"
 }
 
 // spacers turns everything that groups thousands, and is never decimal, into a space.
@@ -156,7 +171,7 @@ func (c convention) settle(n numeral) (float64, bool) {
 // missing, so none is guessed at.
 func isPlaceholder(text string) bool {
 	switch strings.ToLower(text) {
-	case "-", "--", "–", "—", "?", "n/a", "n.a.", "nd", "n.d.", "null", "none", "missing", "#n/a":
+	case "-", "--", "–", "—", "?", "nd", "n.d.", "none":
 		return true
 	}
 	return strings.HasPrefix(text, "#") && strings.HasSuffix(text, "!")

@@ -95,7 +95,7 @@ func specialConverters(f *parquet.File) (map[string]func(parquet.Value) cell, er
 		} else if converted, ok := element.ConvertedType.Get(); ok && converted == deprecated.Interval {
 			converters[element.Name] = intervalOf
 		} else if unit := durations[element.Name]; unit != 0 {
-			converters[element.Name] = func(v parquet.Value) cell { return textOf(clockText(time.Duration(v.Int64()) * unit)) }
+			converters[element.Name] = func(v parquet.Value) cell { return textOf(durationText(time.Duration(v.Int64()) * unit)) }
 		}
 	}
 	return converters, err
@@ -107,7 +107,7 @@ func intervalOf(v parquet.Value) cell {
 	if field(0) != 0 {
 		return textOf(fmt.Sprintf("%d months", field(0)))
 	}
-	return textOf(clockText(time.Duration(field(1))*day + time.Duration(field(2))*time.Millisecond))
+	return textOf(durationText(time.Duration(field(1))*day + time.Duration(field(2))*time.Millisecond))
 }
 
 // nestedCell stands for a structure, a map or a list of anything but numbers.
@@ -166,10 +166,15 @@ func (r *parquetRows) fill() error {
 			}
 			return io.EOF
 		}
-		if err := checkPages(r.file, r.layouts[0]); err != nil {
+		group, layout := r.groups[0], r.layouts[0]
+		r.groups, r.layouts = r.groups[1:], r.layouts[1:]
+		if layout.NumRows == 0 { // Its offsets lead to no pages.
+			return nil
+		}
+		if err := checkPages(r.file, layout); err != nil {
 			return err
 		}
-		r.group, r.groups, r.layouts = r.groups[0].Rows(), r.groups[1:], r.layouts[1:]
+		r.group = group.Rows()
 	}
 	n, err := r.group.ReadRows(r.buffer)
 	r.pending = r.buffer[:n]
@@ -208,7 +213,7 @@ func parquetConverter(t parquet.Type) func(parquet.Value) cell {
 	case *pqformat.TimestampType:
 		return func(v parquet.Value) cell { return textOf(parquetTime(v, l.Unit).Format(time.RFC3339Nano)) }
 	case *pqformat.TimeType:
-		return func(v parquet.Value) cell { return textOf(parquetTime(v, l.Unit).Format("15:04:05.999999999")) }
+		return func(v parquet.Value) cell { return textOf(clockText(parquetTime(v, l.Unit).Sub(time.Unix(0, 0)))) }
 	case *pqformat.UUIDType:
 		return func(v parquet.Value) cell { return uuidOf(v.ByteArray()) }
 	case *pqformat.IntType:
@@ -229,7 +234,7 @@ func parquetConverter(t parquet.Type) func(parquet.Value) cell {
 		return func(v parquet.Value) cell { return cell{kind: float64Cell, number: v.Double()} }
 	case parquet.Int96:
 		return func(v parquet.Value) cell {
-			const julianEpoch, daySeconds = 2440588, 86400
+			const julianEpoch = 2440588
 			x := v.Int96()
 			at := time.Unix((int64(x[2])-julianEpoch)*daySeconds, int64(x[1])<<32|int64(x[0]))
 			return textOf(at.UTC().Format(time.RFC3339Nano))

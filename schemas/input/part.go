@@ -4,7 +4,7 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
+	"errors"
 	"io"
 	"path/filepath"
 	"slices"
@@ -18,19 +18,25 @@ import (
 type part struct {
 	path   string
 	origin string // the path that the user gave: the file, or its folder
+	folder string // that folder, or else the file's
+
+	partitions []partition // the columns that its folders stand for, which follow its own
+	plate      *plate      // set if its columns are environments, and columns are those that it has once turned
 
 	columns         []column
 	env, traj, time int
-	clock           int   // of the times of day that go with dates
-	channel, value  int   // of the long form
-	drivers         []int // by entry of [Row.Drivers]
+	clock           int            // of the times of day that go with dates
+	channel, value  int            // of the long form
+	drivers         []int          // by entry of [Row.Drivers]
+	events          map[string]int // those that it has, by NONMEM's names
+	unitsRow        int
 	grid            Grid
 	layout          *Layout
 	semicolons      bool
 
-	doses    int // how many rows have one
-	rows     int
-	profiles []profile // by column
+	rows      int
+	profiles  []profile         // by column
+	groupings map[int]*grouping // of the unknown columns, if it lacks a remembered key
 	dating
 	// start is the least time that is a number, and starts counts the rows that have it.
 	start  float64
@@ -42,64 +48,93 @@ type part struct {
 	envPrefix string // sets apart the environments of several .npz files
 }
 
-// stem is the name of the environment of a file that has no column for it.
+// home returns the path that names the environment of a file that has no column for it: the
+// one that the user gave, or the folder that is partitioned by trajectory, time or channel.
+func (p *part) home() string {
+	home := p.origin
+	for folder := p.folder; ; {
+		parent, name := splitPath(folder)
+		by, ok := parsePartition(name)
+		column := slices.IndexFunc(p.columns, func(c column) bool { return fold(c.header) == fold(by.key) })
+		if !ok || column < 0 || !slices.Contains([]int{p.traj, p.time, p.clock, p.channel}, column) {
+			return home
+		}
+		home, folder = parent, parent
+	}
+}
+
+// stem is the name of that environment.
 func (p *part) stem() string {
-	name := filepath.Base(p.origin)
+	name := filepath.Base(p.home())
 	if _, ok := formatOf(name); ok {
-		name = strings.TrimSuffix(name, filepath.Ext(name))
+		name = strings.TrimSuffix(name, extension(name))
 	}
 	return norm.NFC.String(strings.TrimSpace(name))
 }
 
 // isKey reports whether a column has a role other than being a channel.
 func (p *part) isKey(column int) bool {
+	for _, event := range p.events {
+		if column == event {
+			return true
+		}
+	}
 	return column == p.env || column == p.traj || column == p.time || column == p.clock || column == p.channel || column == p.value || slices.Contains(p.drivers, column)
 }
 
-// addParts adds the file at path, or the files in that folder.
-func (s *Source) addParts(ctx context.Context, path string) error {
-	entries, folder, err := s.open.List(ctx, path)
-	if err != nil {
-		return unreachable(path, err)
+// columnOf returns the column that holds a channel's values.
+func (p *part) columnOf(channel int) int {
+	if p.channel >= 0 {
+		return p.value
 	}
-	if !folder {
-		if _, ok := formatOf(path); !ok {
-			return &Error{
-				File:    path,
-				Problem: fmt.Sprintf("the extension %s is not one that can be read", quote(filepath.Ext(path))),
-				Advice:  "Save the data as .csv, .tsv, .xlsx, .parquet, .arrow, .feather, .ipc or .npz.",
-			}
-		}
-		s.parts = append(s.parts, &part{path: path, origin: path})
-		return nil
+	return p.states[channel]
+}
+
+// scan is like the function of that name, and gives visit a cell for each of p.columns.
+func (p *part) scan(ctx context.Context, open Opener, m Mapping, start func(*table), visit func([]cell, int) error) error {
+	if p.plate != nil {
+		visit = p.plate.turn(p.columns[len(p.columns)-1].header, p.time, visit)
 	}
-	before := len(s.parts)
-	var skipped []string
-	for _, entry := range entries {
-		name := filepath.Base(entry)
-		if strings.HasPrefix(name, "_") || strings.HasPrefix(name, ".") {
-			continue
+	if len(p.partitions) == 0 {
+		return scan(ctx, open, p.path, m, start, visit)
+	}
+	var row []cell
+	return scan(ctx, open, p.path, m, start, func(cells []cell, number int) error {
+		row = append(row[:0], cells...)
+		for _, by := range p.partitions {
+			row = append(row, by.value)
 		}
-		if _, nested, err := s.open.List(ctx, entry); err != nil {
-			return unreachable(entry, err)
-		} else if nested {
-			return &Error{File: path, Problem: fmt.Sprintf("the folder holds another, %s", quote(name)), Advice: "Give the folders that hold the Parquet or Arrow files themselves."}
+		return visit(row, number)
+	})
+}
+
+// dropEmptyParts passes over the Parquet and Arrow files that have no rows, unless all are
+// such. Programs write one for a shard that got nothing, often with other columns or none.
+func (s *Source) dropEmptyParts(ctx context.Context) error {
+	var kept []*part
+	errRow := errors.New("there is a row")
+	for _, p := range s.parts {
+		err := errRow
+		if f, _ := formatOf(p.path); f.folder && len(s.parts) > 1 {
+			err = scan(ctx, s.open, p.path, s.given, nil, func([]cell, int) error { return errRow })
 		}
-		if f, _ := formatOf(entry); f.folder {
-			s.parts = append(s.parts, &part{path: entry, origin: path})
-		} else {
-			skipped = append(skipped, name)
+		if errors.Is(err, errRow) {
+			kept = append(kept, p)
+		} else if err != nil {
+			return err
 		}
 	}
-	if len(s.parts) == before {
-		return &Error{
-			File:    path,
-			Problem: "the folder holds no Parquet or Arrow files",
-			Advice:  fmt.Sprintf("Name other files one by one, as in %s.", filepath.Join(path, "*.csv")),
+	hasRows := map[string]bool{}
+	for _, p := range kept {
+		hasRows[p.origin] = true
+	}
+	for _, p := range s.parts {
+		if !hasRows[p.origin] {
+			s.notice("%s has no rows", p.origin)
 		}
 	}
-	if skipped != nil {
-		s.notice("%s: skipped %s, as only Parquet and Arrow files are read from a folder", path, listNames(skipped))
+	if kept != nil {
+		s.parts = kept
 	}
 	return nil
 }

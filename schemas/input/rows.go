@@ -3,6 +3,7 @@ package input
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -49,8 +50,10 @@ func (p *part) label(cells []cell, row, column int) (string, error) {
 	name := c.String()
 	switch {
 	// Other letter cases are names: Na is sodium.
-	case name == "." || name == "NA" || name == "NaN":
+	case name == "." || name == "NA" || name == "NaN" || isNotAvailable(name):
 		return "", nil
+	case c.kind == formulaCell:
+		return "", uncomputed(p.path, row, p.columns[column].header)
 	case c.kind == listCell || name == nestedCell.text:
 		return "", p.mistake(row, column, "a list or a structure is no name", "Use a column of text or numbers.")
 	case len(name) > MaxNameBytes:
@@ -75,14 +78,21 @@ type rowMaker struct {
 	mapping       Mapping
 	envs, trajs   *namer
 	fileMarks     marks
-	labelled      map[string]int // the channels, by their names in the long form
+	labelled      map[string]int    // the channels, by their names in the long form
+	labels        map[string]column // all those names that have a value
+	shared        *eventTotals
+	flagged       int // the only column that EVID and MDV speak of, or -1 for all
 	clocks        bool
 	logged        []bool
 	values, known []float64
 }
 
-func newRowMaker(p *part, m Mapping, s *Source) *rowMaker {
+func newRowMaker(p *part, m Mapping, s *Source, totals *eventTotals) *rowMaker {
 	r := &rowMaker{part: p, mapping: m, labelled: s.labelled, clocks: s.clocks, logged: m.Logged()}
+	r.labels, r.shared, r.flagged = s.labels, totals, p.named(measuredDV)
+	if !slices.Contains(p.states, r.flagged) {
+		r.flagged = -1
+	}
 	r.values, r.known = make([]float64, len(m.States)*m.Grid.Points()), make([]float64, len(p.drivers))
 	r.envs, r.trajs = p.namers()
 	for _, column := range p.profiles {
@@ -108,17 +118,25 @@ func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 	if err := r.readDrivers(out.Drivers, cells, row); err != nil {
 		return out, err
 	}
+	if r.mapping.Dose != "" && isDose(out.Drivers[0]) {
+		if out.Dose, err = r.placeDose(cells, row); err != nil {
+			return out, err
+		}
+	}
+	if len(r.events) > 0 {
+		if err := r.checkEvent(cells, row, out.Dose != nil); err != nil {
+			return out, err
+		}
+	}
 	if r.channel >= 0 {
 		return out, r.readLong(out.Values, cells, row)
 	}
-	points := r.mapping.Grid.Points()
+	points, unmeasured := r.mapping.Grid.Points(), r.isUnmeasured(cells)
 	for channel, column := range r.states {
 		dst := r.values[channel*points:][:points]
 		switch {
-		case column < 0 || cells[column].kind == nullCell:
-			for i := range dst {
-				dst[i] = math.NaN()
-			}
+		case column < 0 || cells[column].kind == nullCell, unmeasured && (r.flagged < 0 || r.flagged == column):
+			fillMissing(dst)
 		case r.mapping.Grid.IsField():
 			err = r.snapshot(dst, channel, cells, row, column)
 		default:
@@ -129,6 +147,24 @@ func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 		}
 	}
 	return out, nil
+}
+
+func fillMissing(values []float64) {
+	for i := range values {
+		values[i] = math.NaN()
+	}
+}
+
+func (r *rowMaker) placeDose(cells []cell, row int) (*Dose, error) {
+	dose := &Dose{File: r.origin, Row: row}
+	if r.channel < 0 {
+		return dose, nil
+	}
+	label, err := r.label(cells, row, r.channel)
+	_, chosen := r.labelled[label]
+	_, measured := r.labels[label]
+	dose.Label, dose.IsChannel = strings.Clone(label), chosen || measured
+	return dose, err
 }
 
 const logAdvice = "Leave it empty or write the least measurable value, or fit without this channel in --log."
@@ -150,6 +186,8 @@ func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
 	text := cells[column].String()
 	problem, advice := "is not a number", "Correct it, or leave the cell empty if it is missing. A column that is no channel can be left out with --state."
 	switch {
+	case cells[column].kind == formulaCell:
+		return 0, uncomputed(r.path, row, r.columns[column].header)
 	case !settled:
 		problem = fmt.Sprintf("could mean %v or %v", x, math.Round(x*1000))
 		advice = "Save the numbers with one decimal mark and no thousands separator, or with other than three decimals."

@@ -4,6 +4,7 @@
 package input
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -20,6 +21,17 @@ type Row struct {
 	// Drivers has the dose, if the mapping names one, then the inputs, and then
 	// the covariates, a category as the index of its level. It is reused too.
 	Drivers []float64
+	// Dose is set if the row has one.
+	Dose *Dose
+}
+
+// Dose says where a dose was written, which tells one that is repeated from two that add up.
+type Dose struct {
+	File string // as the user gave it
+	Row  int
+	// Label is the row's name in the long form's channel column, and IsChannel tells whether it names one.
+	Label     string
+	IsChannel bool
 }
 
 // Role says what was made of a column.
@@ -50,10 +62,14 @@ type Source struct {
 	open    Opener
 	given   Mapping
 	mapping Mapping
+	wells   wellChoice
 	parts   []*part
 	roles   []Role
 	notices []string
 	hashes  []Hash
+
+	logs       map[string]*deltaLog                   // by the folders that have been looked at
+	clockSteps map[[2]string]map[clockKey]*clockSteps // by trajectory, if the times may be times of day
 
 	clocks   bool              // the times are clock times without dates
 	renamed  map[string]bool   // the keys of the given Rename that name something
@@ -70,7 +86,7 @@ func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source,
 	if err := m.check(); err != nil {
 		return nil, err
 	}
-	s := &Source{open: open, given: m, mapping: m, renamed: map[string]bool{}}
+	s := newSource(m, open)
 	for _, path := range paths {
 		if err := s.addParts(ctx, path); err != nil {
 			return nil, err
@@ -79,10 +95,11 @@ func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source,
 	if err := checkDistinct(s.parts); err != nil {
 		return nil, err
 	}
+	files := s.parts
 	if err := s.resolve(ctx); err != nil {
 		return nil, err
 	}
-	for _, p := range s.parts {
+	for _, p := range files {
 		hash, err := hashFile(ctx, open, p.path)
 		if err != nil {
 			return nil, err
@@ -92,36 +109,31 @@ func Open(ctx context.Context, paths []string, m Mapping, open Opener) (*Source,
 	return s, nil
 }
 
+func newSource(m Mapping, open Opener) *Source {
+	s := &Source{open: open, renamed: map[string]bool{}, logs: map[string]*deltaLog{}}
+	s.given, s.wells = m.asRows()
+	s.mapping = s.given
+	return s
+}
+
 // resolve reads all the headers before any rows, so that a mistake in a flag is
 // found at once.
 func (s *Source) resolve(ctx context.Context) error {
-	for _, p := range s.parts {
-		if err := s.readHeader(ctx, p); err != nil {
-			return err
-		}
-	}
-	if s.given.Channel == "" { // or else it may rename a channel, which only the rows name
-		if err := s.resolveRename(); err != nil {
-			return err
-		}
-	}
-	for _, p := range s.parts {
-		if err := s.bindKeys(p); err != nil {
-			return err
-		}
-	}
-	if err := s.resolveKeys(); err != nil {
+	if err := s.dropEmptyParts(ctx); err != nil {
 		return err
 	}
-	if err := s.resolveDrivers(); err != nil {
-		return err
-	}
-	if err := s.resolveGrid(); err != nil {
+	if err := s.resolveHeaders(ctx); err != nil {
 		return err
 	}
 	seen, err := s.survey(ctx)
 	if err != nil {
 		return err
+	}
+	for _, p := range s.parts {
+		p.releaseEvents(seen)
+		if err := cmp.Or(p.checkFormulas(s.given), s.checkPooling(p, seen)); err != nil {
+			return err
+		}
 	}
 	if err := s.resolveTimes(seen); err != nil {
 		return err
@@ -133,24 +145,72 @@ func (s *Source) resolve(ctx context.Context) error {
 	if err := s.resolveChannels(seen); err != nil {
 		return err
 	}
-	s.noticeFillers(seen)
+	if err := s.resolveUnits(); err != nil {
+		return err
+	}
 	return s.resolveLog()
+}
+
+// resolveHeaders decides all that the headers can.
+func (s *Source) resolveHeaders(ctx context.Context) error {
+	for _, p := range s.parts {
+		if err := s.readHeader(ctx, p); err != nil {
+			return err
+		}
+	}
+	if s.given.Channel == "" { // or else it may rename a channel, which only the rows name
+		if err := s.resolveRename(); err != nil {
+			return err
+		}
+	}
+	if err := s.turnPlates(ctx); err != nil {
+		return err
+	}
+	for _, p := range s.parts {
+		if err := p.bindKeys(s.given); err != nil {
+			return err
+		}
+		p.bindEvents(s.given)
+		if err := s.checkAbsentKeys(p); err != nil {
+			return err
+		}
+	}
+	if err := s.resolveKeys(); err != nil {
+		return err
+	}
+	if err := s.resolveDrivers(); err != nil {
+		return err
+	}
+	return s.resolveGrid()
 }
 
 // readHeader fills in what p's header says.
 func (s *Source) readHeader(ctx context.Context, p *part) error {
 	return scan(ctx, s.open, p.path, s.given, func(t *table) {
+		// Some programs write a partition's column in the files too.
+		p.partitions = slices.DeleteFunc(p.partitions, func(by partition) bool {
+			return t.layout != nil || slices.ContainsFunc(t.headers, func(header string) bool { return fold(header) == fold(by.key) })
+		})
+		headers := slices.Clone(t.headers)
+		for _, by := range p.partitions {
+			headers = append(headers, by.key)
+			s.notice("the column %s is read from the names of folders", quote(by.key))
+		}
 		var matched []string
-		p.columns, matched = nameColumns(t.headers, s.given)
+		p.columns, matched = nameColumns(headers, s.given)
 		for _, old := range matched {
 			s.renamed[old] = true
 		}
-		p.grid, p.layout, p.semicolons, p.profiles = t.grid, t.layout, t.semicolons, make([]profile, len(t.headers))
+		for i, unit := range t.units[:min(len(t.units), len(t.headers))] {
+			p.columns[i].unit = unit
+		}
+		p.grid, p.layout, p.semicolons, p.unitsRow = t.grid, t.layout, t.semicolons, t.unitsRow
+		p.profiles = make([]profile, len(headers))
 		if t.sheet != "" {
 			s.notice("%s: read the sheet %s", p.path, quote(t.sheet))
 		}
-		if t.units > 0 {
-			s.notice("%s: skipped row %d, below the header, as a row of units", p.path, t.units)
+		if t.unitsRow > 0 {
+			s.notice("%s: read row %d, below the header, as a row of units", p.path, t.unitsRow)
 		}
 		if t.titleRows > 0 {
 			s.notice("%s: skipped %d row(s) above the header", p.path, t.titleRows)
@@ -165,7 +225,7 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 	hasRows := map[string]bool{}
 	for _, p := range s.parts {
 		if p.layout == nil {
-			if err := scan(ctx, s.open, p.path, s.given, nil, seen.visitor(p)); err != nil {
+			if err := p.scan(ctx, s.open, s.given, nil, seen.visitor(p)); err != nil {
 				return nil, err
 			}
 		}
@@ -235,30 +295,35 @@ func (s *Source) Hashes() []Hash { return s.hashes }
 // be called more than once.
 func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
 	covariates := constants{s.mapping, map[string][]float64{}}
+	zeros, totals := s.newFillers(), new(eventTotals)
 	for _, p := range s.parts {
-		err := s.eachOf(ctx, p, func(row Row, cells []cell, number int) error {
+		err := s.eachOf(ctx, p, totals, func(row Row, cells []cell, number int) error {
 			if err := covariates.add(p, row, cells, number); err != nil {
 				return err
 			}
+			zeros.add(p, row, number)
 			return yield(row)
 		})
 		if err != nil {
 			return err
 		}
 	}
-	return covariates.check(s.Name())
+	return cmp.Or(covariates.check(s.Name()), zeros.check())
 }
 
 // eachOf passes on the rows of one file, with their cells and their numbers.
-func (s *Source) eachOf(ctx context.Context, p *part, yield func(Row, []cell, int) error) error {
+func (s *Source) eachOf(ctx context.Context, p *part, totals *eventTotals, yield func(Row, []cell, int) error) error {
 	m := s.mapping
 	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
-	rows := newRowMaker(p, m, s)
-	return scan(ctx, s.open, p.path, s.given, nil, func(cells []cell, number int) error {
+	rows := newRowMaker(p, m, s, totals)
+	return p.scan(ctx, s.open, s.given, nil, func(cells []cell, number int) error {
 		row, err := rows.build(cells, number)
 		if err != nil {
 			return err
 		}
-		return yield(row, cells, number)
+		if err := yield(row, cells, number); err != nil || row.Dose == nil {
+			return err
+		}
+		return rows.repeat(row, cells, number, func(further Row) error { return yield(further, cells, number) })
 	})
 }

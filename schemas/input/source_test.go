@@ -30,8 +30,8 @@ func TestChoiceOfChannels(t *testing.T) {
 	}{
 		"constant":        {"env,time,wt,x\na,0,70,1\na,1,70,5\nb,0,80,2", nil, "x", `"wt": it never changes`},
 		"constant named":  {"time,wt,x\n0,70,1\n1,70,5", []string{"X", "WT"}, "x,wt", ""},
-		"only constant":   {"n,time,x\n1,0,7\n2,1,7\n3,2,7", nil, "x", `"n": it numbers`},
-		"shuffled counts": {"n,time,x\n2,0,7\n0,1,9\n1,2,7", nil, "x", `"n": it numbers`},
+		"only constant":   {"no.,time,x\n1,0,7\n2,1,7\n3,2,7", nil, "x", `"no.": it numbers`},
+		"shuffled counts": {"obs,time,x\n2,0,7\n0,1,9\n1,2,7", nil, "x", `"obs": it numbers`},
 		"not quite":       {"n,time,x\n1,0,7\n1,1,9\n4,2,7", nil, "n,x", ""},
 		"filtered index":  {",time,x\n4,0,7\n9,1,9", nil, "x", "it numbers"},
 		"R's row names":   {"rownames,time,x\n4,0,7\n9,1,9", nil, "x", "it numbers"},
@@ -56,6 +56,12 @@ func TestChoiceOfChannels(t *testing.T) {
 			wantNotice(t, source, c.noticing)
 		})
 	}
+}
+
+func TestAChannelThatCountsIsNotDropped(t *testing.T) {
+	f := files{"a.csv": "time,eggs,x\n0,1,7\n1,2,9\n2,3,7"}
+	f.wantRefusal(t, input.Mapping{}, `"eggs"`, "--state")
+	f.wantRows(t, input.Mapping{States: []string{"eggs"}}, "a 0 0 [1] | a 0 1 [2] | a 0 2 [3]")
 }
 
 func TestFlagsAndRememberedMapping(t *testing.T) {
@@ -113,7 +119,7 @@ func TestSeveralFiles(t *testing.T) {
 		wantRows(t, input.Mapping{}, "C1 0 0 [1 2] | C1 0 1 [3 4] | C2 0 0 [5 NaN]")
 	wantNotice(t, source, `d/C2.tsv has no column for "y"`)
 
-	f := files{"a/x.csv": "time,x\n0,1", "b/x.csv": "time,x\n0,1", "h.csv": "time (h),x\n0,1", "x.doc": "?", "p/env=a/0.parquet": "?"}
+	f := files{"a/x.csv": "time,x\n0,1", "b/x.csv": "time,x\n0,1", "h.csv": "time (h),x\n0,1", "x.doc": "?", "p/a/0.parquet": "?"}
 	for phrase, paths := range map[string][]string{
 		"would both":    {"a/x.csv", "b/x.csv"},
 		"given twice":   {"h.csv", "h.csv"},
@@ -154,10 +160,10 @@ func TestLocalFolderAndHashes(t *testing.T) {
 	source := must(input.Open(t.Context(), []string{dir + "/", filepath.Join(dir, "../b.csv")}, input.Mapping{}, input.Local))
 	var got []string
 	check(source.Each(t.Context(), func(r input.Row) error {
-		got = append(got, fmt.Sprint(r))
+		got = append(got, fmt.Sprint(r.Env, " ", r.Time, r.Values))
 		return nil
 	}))
-	if want := []string{"{train 0 0 [4] []}", "{train 0 1 [6] []}", "{b 0 0 [1] []}"}; !slices.Equal(got, want) {
+	if want := []string{"train 0 [4]", "train 1 [6]", "b 0 [1]"}; !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	const sum = "875b94213c181dda35106a0fccf37ee86fed7352087adef69680595715eccf77" // from sha256sum

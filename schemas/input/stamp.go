@@ -24,7 +24,8 @@ func (o orders) has(i int) bool { return o>>i&1 == 1 }
 
 // stamp is a cell read as a date, a clock time or both.
 type stamp struct {
-	clock time.Duration // since midnight; without a date it may pass 24 hours
+	clock   time.Duration // since midnight; without a date it may pass 24 hours
+	elapsed bool          // it counts days too, so is a duration and no time of day
 	// valid holds the orders in which it is a date, if any, and at is that instant in each.
 	valid orders
 	at    [len(dateOrders)]time.Time
@@ -33,13 +34,17 @@ type stamp struct {
 // clockPattern has hours, minutes, seconds, a fraction, am or pm, and a zone.
 var clockPattern = regexp.MustCompile(`^(\d{1,6}):([0-5]\d)(?::([0-5]\d)(?:[.,](\d{1,9}))?)?\pZ?([aApP][mM])?\pZ?(Z|UTC|GMT|[-+]\d\d(?::?\d\d)?)?$`)
 
+// daysPattern matches how pandas and Python start a duration: 0 days, 1 day, 2:00:00 or -1 days +23:00:00.
+var daysPattern = regexp.MustCompile(`^(-?\d{1,5}) days?(?: \+)?$`)
+
 const digits = "0123456789"
 
 // parseStamp reads a date or a clock time, and reports whether text is one. Every
 // cell of text passes through it, so what is neither is turned away cheaply.
 func parseStamp(text string) (s stamp, ok bool) {
 	var offset time.Duration
-	if before, _, timed := strings.Cut(text, ":"); timed {
+	before, _, timed := strings.Cut(text, ":")
+	if timed {
 		date := strings.TrimRight(before, digits)
 		groups := clockPattern.FindStringSubmatch(text[len(date):])
 		if groups == nil {
@@ -48,15 +53,17 @@ func parseStamp(text string) (s stamp, ok bool) {
 		if s.clock, offset, ok = readClock(groups[1:]); !ok {
 			return s, false
 		}
-		// pandas and Python write a duration as 2 days 01:00:00.
 		text = strings.TrimRight(strings.TrimSpace(date), ",T")
-		switch days, unit, _ := strings.Cut(text, " "); {
-		case text == "":
+		switch text {
+		case "":
 			return stamp{clock: s.clock - offset}, true
-		case text == "-":
+		case "-":
 			return stamp{clock: -s.clock}, true
-		case (unit == "day" || unit == "days") && len(days) <= 4 && strings.Trim(days, digits) == "":
-			return stamp{clock: time.Duration(atoi(days))*day + s.clock}, true
+		}
+	}
+	if strings.Contains(text, " day") {
+		if groups := daysPattern.FindStringSubmatch(text); groups != nil {
+			return stamp{clock: time.Duration(atoi(groups[1]))*day + s.clock, elapsed: true}, true
 		}
 	}
 	var room [4]string
@@ -181,4 +188,13 @@ func clockText(d time.Duration) string {
 		return "-" + clockText(-max(d, -math.MaxInt64))
 	}
 	return fmt.Sprintf("%d:%s", d/time.Hour, time.Time{}.Add(d).Format("04:05.999999999"))
+}
+
+// durationText is like clockText, for what is known to be no time of day.
+func durationText(d time.Duration) string {
+	days, rest := int64(d/day), d%day
+	if rest < 0 {
+		days, rest = days-1, rest+day
+	}
+	return fmt.Sprintf("%d days %s", days, clockText(rest))
 }

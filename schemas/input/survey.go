@@ -1,6 +1,8 @@
 package input
 
 import (
+	"cmp"
+	"hash/maphash"
 	"maps"
 	"math"
 	"slices"
@@ -14,7 +16,8 @@ type profile struct {
 	numbers, words, lists int
 	censored              int // cells such as <0.1 and N/A, which are not among the words
 	dates, clocks         int // among the words
-	dosedZeros            int // the zeros on rows with a dose
+	undosed               int // the values other than 0 on rows without a dose
+	formulaRow            int // the first row with a formula that has no value
 	compact               int // the numbers that could be dates, as 20240331 could
 	marks                 marks
 
@@ -25,7 +28,11 @@ type profile struct {
 }
 
 // add returns a number that changes as the cell does, or NaN.
-func (p *profile) add(c *cell) float64 {
+func (p *profile) add(c *cell, row int) float64 {
+	if c.kind == formulaCell {
+		p.formulaRow = cmp.Or(p.formulaRow, row)
+		return math.NaN()
+	}
 	if c.kind == listCell {
 		p.lists++
 		return math.NaN()
@@ -108,25 +115,32 @@ type survey struct {
 	firsts map[[2]string]*[]float64 // a trajectory's first value in each slot
 	envs   map[string]bool
 
+	clockSteps map[[2]string]map[clockKey]*clockSteps // by trajectory
+	elapsed    bool                                   // some time is written as a duration
+
 	mapping  Mapping
 	channels map[string]bool   // that the long form names
+	asked    map[string]bool   // the names on its rows with no value
 	levels   []map[string]bool // each covariate's values, up to one more than MaxLevels
 }
 
 func newSurvey(m Mapping) *survey {
 	s := &survey{slots: map[string]int{}, firsts: map[[2]string]*[]float64{}, envs: map[string]bool{}, mapping: m, channels: map[string]bool{}}
+	s.asked, s.clockSteps = map[string]bool{}, map[[2]string]map[clockKey]*clockSteps{}
 	for range m.Covariates {
 		s.levels = append(s.levels, map[string]bool{})
 	}
 	return s
 }
 
-// visitor returns the function that surveys a row of p. Changes within a
-// trajectory are tracked only for dates, and if the channels are yet to be chosen.
+// varying reports whether a column changes within some trajectory.
+func (s *survey) varying(name string) bool { return s.varies[s.slots[fold(name)]] }
+
+// visitor returns the function that surveys a row of p. Changes within a trajectory
+// are tracked only for dates, and for columns that have no role yet.
 func (s *survey) visitor(p *part) func([]cell, int) error {
-	choosing := len(s.mapping.States) == 0 && s.mapping.Channel == ""
 	envIsCovariate := slices.Contains(p.drivers, p.env)
-	slots := make([]int, len(p.columns))
+	slots, tracked := make([]int, len(p.columns)), make([]bool, len(p.columns))
 	for i, c := range p.columns {
 		slot, ok := s.slots[fold(c.name)]
 		if !ok {
@@ -135,7 +149,19 @@ func (s *survey) visitor(p *part) func([]cell, int) error {
 		}
 		slots[i] = slot
 	}
+	for _, i := range p.events { // which may yet be released
+		tracked[i] = true
+	}
+	p.groupings = map[int]*grouping{}
+	for _, i := range p.unknownColumns(s.mapping) {
+		tracked[i] = true
+		if len(p.absentKeys(s.mapping)) > 0 {
+			p.groupings[i] = &grouping{seen: map[uint64]bool{}}
+		}
+	}
 	envs, trajs := p.namers()
+	dose := p.dose(s.mapping)
+	var latest [2]string
 	return func(cells []cell, row int) error {
 		env, err := envs.read(cells, row)
 		if err != nil {
@@ -146,31 +172,40 @@ func (s *survey) visitor(p *part) func([]cell, int) error {
 			return err
 		}
 		p.rows++
-		s.envs[env] = true
+		if here := [2]string{env, traj}; here != latest {
+			latest, s.envs[env] = here, true
+			s.firsts[here] = cmp.Or(s.firsts[here], new([]float64))
+		}
 		if isTotal(firstText(cells)) || (p.env > 0 && isTotal(env)) {
 			p.totals, p.totalsRow = p.totals+1, row
 		}
 		if err := s.noteLabels(p, cells, row); err != nil {
 			return err
 		}
-		dosed := s.mapping.Dose != "" && p.drivers[0] >= 0 && cells[p.drivers[0]].numeral().value > 0
-		if dosed {
-			p.doses++
-		}
+		undosed := dose >= 0 && !isDose(cells[dose].numeral().value)
 		var firsts []float64
 		for i := range cells {
 			if i == p.env && !envIsCovariate || i == p.traj || i == p.channel {
 				continue
 			}
-			x, slot := p.profiles[i].add(&cells[i]), slots[i]
-			if dosed && x == 0 {
-				p.profiles[i].dosedZeros++
+			profile, slot := &p.profiles[i], slots[i]
+			x := profile.add(&cells[i], row)
+			if undosed && x != 0 && !math.IsNaN(x) {
+				profile.undosed++
 			}
 			if i == p.time {
 				p.noteDate(cells, row)
 				p.noteStart(x)
+				if profile.clocks > 0 {
+					s.noteClock(p, env, traj, cells, row)
+				}
+				continue
 			}
-			if !choosing && p.profiles[i].dates == 0 || i == p.time || s.varies[slot] || math.IsNaN(x) {
+			if g := p.groupings[i]; g != nil {
+				g.add(env, traj, &cells[i])
+				x = numberFor(x, &cells[i])
+			}
+			if !tracked[i] && profile.dates == 0 || s.varies[slot] || math.IsNaN(x) {
 				continue
 			}
 			if firsts == nil {
@@ -183,6 +218,29 @@ func (s *survey) visitor(p *part) func([]cell, int) error {
 		}
 		return nil
 	}
+}
+
+// numberFor returns x, or for a word a number that changes as it does.
+func numberFor(x float64, c *cell) float64 {
+	if !math.IsNaN(x) || !c.numeral().word {
+		return x
+	}
+	return float64(maphash.String(groupingSeed, c.text))
+}
+
+// checkFormulas refuses a formula with no value in a column that is, or may be, used.
+func (p *part) checkFormulas(m Mapping) error {
+	for i, c := range p.columns {
+		row := p.profiles[i].formulaRow
+		if row == 0 {
+			continue
+		}
+		chosen := len(m.States) == 0 && c.name != "" || p.isNamedState(m, i)
+		if p.isKey(i) || chosen && p.channel < 0 {
+			return uncomputed(p.path, row, c.header)
+		}
+	}
+	return nil
 }
 
 // noteLabels records the names that a row gives to its channel and its categories.
@@ -205,10 +263,6 @@ func (s *survey) noteLabels(p *part, cells []cell, row int) error {
 
 func (s *survey) firstsOf(env, traj string) []float64 {
 	firsts := s.firsts[[2]string{env, traj}]
-	if firsts == nil {
-		firsts = new([]float64)
-		s.firsts[[2]string{env, traj}] = firsts
-	}
 	for len(*firsts) < len(s.varies) {
 		*firsts = append(*firsts, math.NaN())
 	}

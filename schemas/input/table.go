@@ -15,11 +15,13 @@ import (
 // table is an open file of any format, seen as rows of cells.
 type table struct {
 	headers    []string
-	grid       Grid    // the grid that the file declares, if any
-	layout     *Layout // set for .npz
-	titleRows  int     // how many rows above the header were skipped
-	units      int     // the row below the header that was skipped, if any
-	sheet      string  // the one read, of a workbook that has several
+	grid       Grid      // the grid that the file declares, if any
+	layout     *Layout   // set for .npz
+	titleRows  int       // how many rows above the header were skipped
+	unitsRow   int       // the row below the header that was skipped, if any
+	units      []string  // its cells
+	end        *tableEnd // set if notes may follow the rows
+	sheet      string    // the one read, of a workbook that has several
 	semicolons bool
 	rows       rowReader
 }
@@ -40,21 +42,40 @@ type format struct {
 }
 
 var formats = map[string]format{
-	".csv":     {"CSV", false, openText},
-	".tsv":     {"TSV", false, openText},
-	".txt":     {"text", false, openText},
+	".csv":     {"CSV", false, openPlainText},
+	".tsv":     {"TSV", false, openPlainText},
+	".txt":     {"text", false, openPlainText},
+	".csv.gz":  {"CSV in gzip", false, openGzipText},
+	".tsv.gz":  {"TSV in gzip", false, openGzipText},
+	".txt.gz":  {"text in gzip", false, openGzipText},
 	".xlsx":    {"an Excel workbook", false, openXLSX},
 	".xlsm":    {"an Excel workbook", false, openXLSX},
 	".parquet": {"Parquet", true, openParquet},
 	".arrow":   {"Arrow IPC", true, openArrow},
+	".arrows":  {"Arrow IPC", true, openArrow},
 	".feather": {"Arrow IPC", true, openArrow},
 	".ipc":     {"Arrow IPC", true, openArrow},
 	".npz":     {"NumPy .npz", false, openNPZ},
 }
 
 func formatOf(path string) (format, bool) {
-	f, ok := formats[strings.ToLower(filepath.Ext(path))]
+	f, ok := formats[strings.ToLower(extension(path))]
 	return f, ok
+}
+
+// extension returns the likes of ".csv" and ".csv.gz".
+func extension(path string) string {
+	last := filepath.Ext(path)
+	if strings.EqualFold(last, ".gz") {
+		return filepath.Ext(strings.TrimSuffix(path, last)) + last
+	}
+	return last
+}
+
+func startsWith(file io.ReaderAt, magic string) bool {
+	start := make([]byte, len(magic))
+	n, _ := file.ReadAt(start, 0) // A failure will recur when the file is read.
+	return string(start[:n]) == magic
 }
 
 // scan passes the table at path to start, and then each of its rows to visit.
@@ -113,7 +134,10 @@ func scan(ctx context.Context, open Opener, path string, m Mapping, start func(*
 // *Error. The libraries that decode binary formats panic on some damaged files.
 func decode(path string, f format, step func() error) (err error) {
 	defer func() {
-		if cause := recover(); cause != nil {
+		cause := recover()
+		if mistake, ok := cause.(*Error); ok {
+			mistake.File, err = path, mistake
+		} else if cause != nil {
 			err = damaged(path, f, fmt.Sprint(cause))
 		}
 	}()

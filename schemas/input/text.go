@@ -19,29 +19,45 @@ type textRows struct {
 	cells []cell
 	// needed is the width of the header without its trailing separators.
 	needed int
+	end    *tableEnd
 }
 
-func openText(file *io.SectionReader, m Mapping) (*table, error) {
-	head, err := findHeader(file, m)
+// textSource returns the bytes of a text file from their start, each time that it is called.
+type textSource func() (io.Reader, error)
+
+func openPlainText(file *io.SectionReader, m Mapping) (*table, error) {
+	return openText(func() (io.Reader, error) { return io.NewSectionReader(file, 0, file.Size()), nil }, m)
+}
+
+func openText(text textSource, m Mapping) (*table, error) {
+	head, err := findHeader(text, m)
 	if err != nil {
 		return nil, err
 	}
 	if err := checkColumns(len(head.names)); err != nil {
 		return nil, err
 	}
-	r := newTextRows(file, head.separator, m)
+	r, err := newTextRows(text, head.separator, m)
+	if err != nil {
+		return nil, err
+	}
 	for line := 0; line < head.end(); {
 		// The quotes in a title need not balance.
 		if _, line, err = r.record(); err != nil && !isQuoteError(err) {
 			return nil, err
 		}
 	}
-	r.cells, r.needed = make([]cell, len(head.names)), width(head.names)
-	return &table{headers: head.names, titleRows: head.titleRows, units: head.units, semicolons: head.separator == ';', rows: r}, nil
+	t := head.table(r, m)
+	r.cells, r.needed, r.end = make([]cell, len(head.names)), width(head.names), t.end
+	return t, nil
 }
 
-func newTextRows(file *io.SectionReader, separator rune, m Mapping) *textRows {
-	raw := bufio.NewReaderSize(io.NewSectionReader(file, 0, file.Size()), 64<<10)
+func newTextRows(text textSource, separator rune, m Mapping) (*textRows, error) {
+	bytes, err := text()
+	if err != nil {
+		return nil, err
+	}
+	raw := bufio.NewReaderSize(bytes, 64<<10)
 	var decoder transform.Transformer = transform.Nop
 	if named, err := htmlindex.Get(m.Encoding); err == nil {
 		decoder = named.NewDecoder()
@@ -50,7 +66,7 @@ func newTextRows(file *io.SectionReader, separator rune, m Mapping) *textRows {
 	r := csv.NewReader(lines)
 	r.Comma, r.FieldsPerRecord, r.ReuseRecord = separator, -1, true
 	r.TrimLeadingSpace = separator != '\t' // It would take empty cells for space.
-	return &textRows{lines: lines, csv: r}
+	return &textRows{lines: lines, csv: r}, nil
 }
 
 // record returns the next row that is not empty, trimmed, and its first line.
@@ -91,6 +107,11 @@ func (r *textRows) next() ([]cell, int, error) {
 	} else if err != nil {
 		return nil, 0, err
 	}
+	if r.end.followsGap(line) {
+		if err := r.end.skipNotes(record, line, r.record); err != nil {
+			return nil, 0, err
+		}
+	}
 	if len(record) < r.needed || width(record) > r.needed {
 		return nil, 0, &Error{
 			Row:     line,
@@ -120,7 +141,7 @@ func width(record []string) int {
 }
 
 // lineReader ends every line with \n, and gives out once a row has used up its
-// budget, as encoding/csv would hold a row of any length.
+// budget, as encoding/csv and encoding/xml would hold one of any length.
 type lineReader struct {
 	text    io.Reader
 	budget  int // in bytes; negative once exceeded

@@ -46,6 +46,9 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 		"exponents":           replace("1250", "+1.25E3"),
 		"typographic minus":   replace("-3", "−3"),
 		"NA":                  replace(",,", ",NA,"),
+		"n/a":                 replace(",,", ",n/a,"),
+		"#N/A":                replace(",,", ",#N/A,"),
+		"NULL":                replace(",,", ",NULL,"),
 		"nan":                 replace(",,", ",nan,"),
 		"point":               replace(",,", ",.,"),
 	} {
@@ -53,6 +56,12 @@ func TestTextAsPeopleSaveIt(t *testing.T) {
 			files{"a.CSV": content}.wantRows(t, input.Mapping{}, "Süd 0 0 [1.5 -3] | Süd 0 0.5 [NaN 1250] | Süd 0 2 [1.234 7]")
 		})
 	}
+}
+
+func TestCompressedText(t *testing.T) {
+	files{"a.TSV.gz": gzipped("Title\ntime\tx\n0\t4\n") + gzipped("1\t6\n")}.wantRows(t, input.Mapping{}, "a 0 0 [4] | a 0 1 [6]")
+	bomb := gzipped("time,x,note\n" + strings.Repeat("0,1,"+strings.Repeat("a", 1<<16)+"\n", 1<<10))
+	files{"a.csv.gz": bomb}.wantRefusal(t, input.Mapping{}, "200 times its size")
 }
 
 func TestANamedEncoding(t *testing.T) {
@@ -173,22 +182,30 @@ func FuzzText(f *testing.F) {
 	for _, seed := range []string{plain, "title\n\ntime;x\r\n0,5;1.234,5\r\n", "\xff\xfet\x00", "time\tx\n1\t\"2"} {
 		f.Add(seed)
 	}
+	f.Add("Title\n\ntime\tA1\tA2\n0:00:00\t1\t2\n\nResults\n")
 	f.Fuzz(func(t *testing.T, content string) {
-		source, err := input.Open(t.Context(), []string{"a.csv"}, input.Mapping{}, files{"a.csv": content})
-		if err == nil {
-			err = source.Each(t.Context(), func(r input.Row) error {
-				infinite := slices.ContainsFunc(r.Values, func(x float64) bool { return math.IsInf(x, 0) })
-				if r.Env == "" || r.Traj == "" || math.IsNaN(r.Time) || math.IsInf(r.Time, 0) || infinite || len(r.Values) != len(source.Channels()) {
-					t.Fatalf("an invalid row got through: %+v", r)
-				}
-				return nil
-			})
-		}
-		if err != nil {
-			wantMistake(t, err, "a.csv")
-			if strings.Contains(err.Error(), "runtime error") {
-				t.Fatal(err)
-			}
+		for _, m := range []input.Mapping{{}, {Layout: input.LayoutColumns}} {
+			wantRowsOrMistake(t, files{"a.csv": content}, m, "a.csv")
 		}
 	})
+}
+
+// wantRowsOrMistake checks that the path gives valid rows, or a mistake that is no panic.
+func wantRowsOrMistake(t *testing.T, f files, m input.Mapping, path string) {
+	source, err := input.Open(t.Context(), []string{path}, m, f)
+	if err == nil {
+		err = source.Each(t.Context(), func(r input.Row) error {
+			infinite := slices.ContainsFunc(r.Values, func(x float64) bool { return math.IsInf(x, 0) })
+			if r.Env == "" || r.Traj == "" || math.IsNaN(r.Time) || math.IsInf(r.Time, 0) || infinite || len(r.Values) != len(source.Channels()) {
+				t.Fatalf("an invalid row got through: %+v", r)
+			}
+			return nil
+		})
+	}
+	if err != nil {
+		wantMistake(t, err, path)
+		if strings.Contains(err.Error(), "runtime error") {
+			t.Fatal(err)
+		}
+	}
 }

@@ -93,6 +93,9 @@ func (s *Source) resolveTimes(seen *survey) error {
 		c.Unit = cmp.Or(c.Unit, "h")
 		c.Unit, _ = c.unit()
 		s.clocks = true
+		if !seen.elapsed {
+			s.clockSteps = seen.clockSteps
+		}
 		s.notice("times are read as hours:minutes, and count %s from 0:00", c.Unit)
 		return s.checkNoDates(seen)
 	}
@@ -105,12 +108,12 @@ func (s *Source) resolveTimes(seen *survey) error {
 func (s *Source) checkNoDates(seen *survey) error {
 	for _, p := range s.parts {
 		for i, c := range p.columns {
-			if !p.isKey(i) && p.profiles[i].mostly(p.profiles[i].dates) && seen.varies[seen.slots[fold(c.name)]] {
+			if !p.isKey(i) && p.profiles[i].mostly(p.profiles[i].dates) && seen.varying(c.name) {
 				clock := p.columns[p.time].name
 				return &Error{
 					File: p.path, Column: clock,
 					Problem: fmt.Sprintf("it holds clock times, and their dates seem to be in %s", quote(c.name)),
-					Advice:  fmt.Sprintf("Join the two with --time %s --clock %s.", quote(c.name), quote(clock)),
+					Advice:  fmt.Sprintf("Join the two with --time %s --clock %s.", shellWord(c.name), shellWord(clock)),
 				}
 			}
 		}
@@ -178,23 +181,4 @@ func (r *rowMaker) timeOf(cells []cell, row int) (float64, error) {
 	default:
 		return c.since(readings[0]), nil
 	}
-}
-
-// CheckTimes refuses a trajectory's ascending times if they are clock times that
-// may run past midnight: rows come in any order, so nothing says that 1:00 follows 23:00.
-func (s *Source) CheckTimes(env string, times []float64) error {
-	whole := s.mapping.Calendar.Day()
-	if !s.clocks || times[len(times)-1] >= whole || times[0] <= 0 {
-		return nil
-	}
-	for i := 1; i < len(times); i++ {
-		if times[i]-times[i-1] > whole/2 {
-			return &Error{
-				File: s.Name(), Column: s.mapping.Time,
-				Problem: fmt.Sprintf("the clock times of environment %s have a gap of over 12 hours, so they may run past midnight", quote(env)),
-				Advice:  "Add the dates, or write elapsed hours as numbers.",
-			}
-		}
-	}
-	return nil
 }

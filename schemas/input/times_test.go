@@ -3,13 +3,16 @@ package input_test
 import (
 	"encoding/base64"
 	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
-	"github.com/apache/arrow/go/v15/arrow/ipc"
 	"github.com/parquet-go/parquet-go"
+	"github.com/samber/lo"
 	"pgregory.net/rapid"
 
 	"condp/schemas/input"
@@ -74,15 +77,49 @@ func TestBadTimes(t *testing.T) {
 		_, _, err := timed(times...).read(input.Mapping{})
 		wantMistake(t, err, phrase)
 	}
-	source := timed("23:00", "1:00").wantRows(t, input.Mapping{}, "a 0 23 [7] | a 0 1 [7]")
-	wantMistake(t, source.CheckTimes("a", []float64{1, 23}), "past midnight")
-	check(source.CheckTimes("a", []float64{1, 12, 23}))
+}
+
+func TestClockTimesThatMayPassMidnight(t *testing.T) {
+	checked := func(f files, m input.Mapping) error {
+		source := must(input.Open(t.Context(), slices.Collect(maps.Keys(f)), m, f))
+		var times []float64
+		check(source.Each(t.Context(), func(r input.Row) error {
+			times = append(times, r.Time)
+			return nil
+		}))
+		return source.CheckTimes("a", "0", slices.Sorted(slices.Values(times)))
+	}
+	hourly := func(hours ...int) files {
+		return timed(lo.Map(hours, func(hour, _ int) string { return fmt.Sprint(hour, ":00") })...)
+	}
+	for _, hours := range [][]int{
+		{23, 1}, {1, 23}, {18, 21, 0, 3, 6, 9}, {0, 3, 6, 9, 18, 21}, {21, 3, 18, 0, 9, 6}, {18, 21, 24, 3},
+		{12, 18, 0, 6}, {6, 0, 18, 12}, {8, 20, 8, 20}, {8, 10, 13, 16, 8}, {0, 8, 16, 0, 8, 16}, {0, 4, 8, 12, 16, 20, 0, 8, 4},
+	} {
+		wantMistake(t, checked(hourly(hours...), input.Mapping{}), "past midnight")
+	}
+	for _, hours := range [][]int{
+		{1, 12, 23}, {23, 12, 1}, {0, 6, 12, 18}, {0, 1, 2, 4, 8, 12, 23}, {0, 1, 2, 4, 24}, {0, 20},
+		{10, 8, 16, 12, 9}, {8, 8, 9, 9}, {7, 8, 18, 19}, {30, 2, 20, 0},
+	} {
+		if err := checked(hourly(hours...), input.Mapping{}); err != nil {
+			t.Errorf("%v: %v", hours, err)
+		}
+	}
+	check(checked(timed("0 days 23:00:00", "0 days 01:00:00"), input.Mapping{}))
+	check(checked(files{"a.csv": "time,c,v\n6:00,p,1\n13:00,p,2\n20:00,p,2\n6:00,q,1\n13:00,q,2\n20:00,q,2\n"}, input.Mapping{Channel: "c", Value: "v"}))
+}
+
+func TestDurationsAsPandasWritesThem(t *testing.T) {
+	timed("0 days", "1 day", "0 days 06:00:00", "1 day, 0:30:00", "-1 days +23:00:00", "10000 days").
+		wantRows(t, input.Mapping{}, "a 0 0 [7] | a 0 24 [7] | a 0 6 [7] | a 0 24.5 [7] | a 0 -1 [7] | a 0 240000 [7]")
+	files{"a.csv": "time,x\n0 days,\n2 days,5\n"}.wantRows(t, input.Mapping{}, "a 0 0 [NaN] | a 0 48 [5]")
 }
 
 func TestDatesAndClockTimesInTwoColumns(t *testing.T) {
 	f := files{"a.csv": "Date,Time,x\n2024-01-01,18:00,3\n2024-01-02,06:00,5\n"}
 	_, _, err := f.read(input.Mapping{States: []string{"x"}})
-	wantMistake(t, err, `--time "Date" --clock "Time"`)
+	wantMistake(t, err, `--time 'Date' --clock 'Time'`)
 	f.wantRows(t, input.Mapping{Time: "date", Clock: "time"}, "a 0 0 [3] | a 0 0.5 [5]")
 	wantNotice(t, f.wantRows(t, input.Mapping{Time: "date"}, "a 0 0 [3] | a 0 1 [5]"), "--clock")
 }
@@ -92,10 +129,11 @@ func TestADurationInParquet(t *testing.T) {
 		Time int64   `parquet:"time"`
 		X    float64 `parquet:"x"`
 	}
-	var schema strings.Builder
-	check(ipc.NewWriter(&schema, ipc.WithSchema(arrow.NewSchema([]arrow.Field{{Name: "time", Type: arrow.FixedWidthTypes.Duration_ms}}, nil))).Close())
-	content := parquetFile([]row{{5_400_000, 7}}, parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString([]byte(schema.String()))))
-	files{"a.parquet": content}.wantRows(t, input.Mapping{}, "a 0 1.5 [7]")
+	duration := arrow.Field{Name: "time", Type: arrow.FixedWidthTypes.Duration_ms}
+	for _, schema := range []string{arrowStream([]arrow.Field{duration}), withDecimal64(arrowStream([]arrow.Field{price, duration}))} {
+		content := parquetFile([]row{{5_400_000, 7}, {-900_000, 8}}, parquet.KeyValueMetadata("ARROW:schema", base64.StdEncoding.EncodeToString([]byte(schema))))
+		files{"a.parquet": content}.wantRows(t, input.Mapping{}, "a 0 1.5 [7] | a 0 -0.25 [8]")
+	}
 }
 
 func TestDatesComeBackAsTheyWent(t *testing.T) {

@@ -1,286 +1,241 @@
 package input
 
 import (
-	"archive/zip"
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"math"
-	"regexp"
+	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/xuri/excelize/v2"
-	"github.com/xuri/nfp"
 )
 
-// A cell holds a date as a number, and only its format says so. excelize streams
-// no formats, so these replace the workbook's own, and each row is read twice: as
-// it is stored, and as it would now be shown.
-const (
-	showsNumber = "\ue000"
-	showsDate   = "\ue001"
-	showsClock  = "\ue002"
-)
-
-// workbook is an open .xlsx file.
-type workbook struct {
-	*excelize.File
-	from1904 bool
-}
-
-// sheetRows reads one sheet.
+// sheetRows reads one sheet of a workbook.
 type sheetRows struct {
-	book          workbook
-	stored, shown *excelize.Rows
-	row           int
-	cells         []cell
+	book    *workbook
+	part    *markup
+	row     int
+	cells   []cell // of that row, up to the last that is not empty
+	columns int    // of the table
+	end     *tableEnd
 }
 
-func openXLSX(file *io.SectionReader, m Mapping) (_ *table, err error) {
-	if err := checkArchive(file); err != nil {
-		return nil, err
-	}
-	f, err := excelize.OpenReader(file, excelize.Options{UnzipSizeLimit: MaxBlockBytes})
-	defer func() {
-		if err != nil && f != nil {
-			closeInto(&err, f)
-		}
-	}()
+func openXLSX(file *io.SectionReader, m Mapping) (*table, error) {
+	book, err := openWorkbook(file)
 	if err != nil {
 		return nil, err
 	}
-	properties, err := f.GetWorkbookProps()
+	chosen, head, err := book.findTable(m)
 	if err != nil {
 		return nil, err
 	}
-	book := workbook{f, properties.Date1904 != nil && *properties.Date1904}
-	if err := book.markFormats(); err != nil {
-		return nil, err
-	}
-	sheet, head, err := book.findTable(m)
+	r, err := book.openSheet(chosen)
 	if err != nil {
 		return nil, err
 	}
-	r, err := book.open(sheet)
-	for err == nil && r.row < head.end() {
-		_, _, err = r.record()
+	if err := r.skipHeader(head); err != nil {
+		return nil, cmp.Or(err, r.Close())
 	}
-	if err != nil {
-		return nil, err
-	}
-	r.cells = make([]cell, len(head.names))
-	t := &table{headers: head.names, titleRows: head.titleRows, units: head.units, rows: r}
-	if f.SheetCount > 1 {
-		t.sheet = sheet
+	t := head.table(r, m)
+	r.columns, r.end = len(head.names), t.end
+	if len(book.sheets) > 1 {
+		t.sheet = chosen.name
 	}
 	return t, nil
 }
 
-// checkArchive refuses a workbook that is too large by its directory alone, and
-// then tests the checksums, which excelize does not.
-func checkArchive(file *io.SectionReader) error {
-	archive, err := zip.NewReader(file, file.Size())
-	if err != nil {
-		return fmt.Errorf("%w, or locked by a password", err)
-	}
-	var bytes uint64
-	for _, entry := range archive.File {
-		if bytes += min(entry.UncompressedSize64, math.MaxInt64); bytes > MaxBlockBytes {
-			return tooLarge("the workbook, decompressed,", bytes, MaxBlockBytes, "Save the sheet as CSV.")
-		}
-	}
-	for _, entry := range archive.File {
-		content, err := entry.Open()
-		if err != nil {
-			return err
-		}
-		_, err = io.Copy(io.Discard, content)
-		if closeInto(&err, content); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (b workbook) markFormats() error {
-	if b.Styles == nil || b.Styles.CellXfs == nil {
-		return nil
-	}
-	kinds := make([]string, len(b.Styles.CellXfs.Xf))
-	for i := range kinds {
-		kinds[i] = b.formatKind(b.Styles.CellXfs.Xf[i].NumFmtID)
-	}
-	marked := map[string]*int{}
-	for _, kind := range []string{showsNumber, showsDate, showsClock} {
-		style, err := b.NewStyle(&excelize.Style{CustomNumFmt: new(`"` + kind + `"`)})
-		if err != nil {
-			return err
-		}
-		marked[kind] = b.Styles.CellXfs.Xf[style].NumFmtID
-	}
-	for i, kind := range kinds {
-		b.Styles.CellXfs.Xf[i].NumFmtID = marked[kind]
-	}
-	return nil
-}
-
-// formatKind says what a number format shows. The built-in ones are those of ECMA-376, part 1, 18.8.30.
-func (b workbook) formatKind(format *int) string {
-	if format == nil {
-		return showsNumber
-	}
-	if b.Styles.NumFmts != nil {
-		for _, custom := range b.Styles.NumFmts.NumFmt {
-			if custom.NumFmtID == *format {
-				return customKind(custom.FormatCode)
-			}
-		}
-	}
-	switch id := *format; {
-	case 18 <= id && id <= 21, 45 <= id && id <= 47, id == 32, id == 33:
-		return showsClock
-	case 14 <= id && id <= 22, 27 <= id && id <= 36, 50 <= id && id <= 58:
-		return showsDate
-	}
-	return showsNumber
-}
-
-func customKind(code string) string {
-	parser, letters := nfp.NumberFormatParser(), ""
-	for _, section := range parser.Parse(code) {
-		for _, token := range section.Items {
-			switch token.TType {
-			case nfp.TokenTypeElapsedDateTimes:
-				return showsClock
-			case nfp.TokenTypeDateTimes:
-				letters += strings.ToLower(token.TValue)
-			}
-		}
-	}
-	switch {
-	case letters == "":
-		return showsNumber
-	case strings.ContainsAny(letters, "hs") && !strings.ContainsAny(letters, "yd"):
-		return showsClock
-	}
-	return showsDate
-}
-
 // findTable returns the sheet that m names, or else the one that has the time column.
-func (b workbook) findTable(m Mapping) (sheet string, best header, err error) {
-	var tables []string
-	for _, name := range b.GetSheetList() {
-		if visible, _ := b.GetSheetVisible(name); m.Sheet == "" && !visible || m.Sheet != "" && fold(name) != fold(m.Sheet) {
+func (b *workbook) findTable(m Mapping) (chosen sheet, best header, err error) {
+	var names, tables []string
+	for _, s := range b.sheets {
+		names = append(names, s.name)
+		if m.Sheet == "" && !s.visible || m.Sheet != "" && fold(s.name) != fold(m.Sheet) {
 			continue
 		}
-		r, err := b.open(name)
+		r, err := b.openSheet(s)
 		if err != nil {
-			return "", best, err
+			return chosen, best, err
 		}
 		head, err := headerAmong(r.record, m)
-		if err := cmp.Or(err, r.closeSheet()); err != nil {
-			return "", best, err
+		if err := cmp.Or(err, r.Close()); err != nil {
+			return chosen, best, err
 		}
 		if head.certainty == aboveNumbers {
-			tables = append(tables, name)
+			tables = append(tables, s.name)
 		}
-		if sheet == "" || head.beats(best) {
-			sheet, best = name, head
+		if chosen.part == "" || head.beats(best) {
+			chosen, best = s, head
 		}
 	}
 	switch {
-	case sheet == "":
-		return "", best, &Error{Problem: fmt.Sprintf("there is no sheet %s among %s", quote(m.Sheet), listNames(b.GetSheetList())), Advice: "Name one of them with --sheet."}
+	case chosen.part == "":
+		return chosen, best, &Error{Problem: fmt.Sprintf("there is no sheet %s among %s", quote(m.Sheet), listNames(names)), Advice: "Name one of them with --sheet."}
 	case len(tables) > 1:
-		return "", best, &Error{Problem: fmt.Sprintf("the sheets %s each hold a table with times", listNames(tables)), Advice: "Choose one with --sheet, or put them in one sheet with a column of environments."}
+		return chosen, best, &Error{Problem: fmt.Sprintf("the sheets %s each hold a table with times", listNames(tables)), Advice: "Choose one with --sheet, or put them in one sheet with a column of environments."}
 	}
-	return sheet, best, best.check()
+	return chosen, best, best.check()
 }
 
-func (b workbook) open(sheet string) (r *sheetRows, err error) {
-	r = &sheetRows{book: b}
-	if r.stored, err = b.Rows(sheet); err == nil {
-		r.shown, err = b.Rows(sheet)
+func (b *workbook) openSheet(s sheet) (*sheetRows, error) {
+	part, err := b.open(s.part, MaxBlockBytes)
+	return &sheetRows{book: b, part: part}, err
+}
+
+func (r *sheetRows) skipHeader(head header) error {
+	for r.row < head.end() {
+		if err := r.advance(); err != nil {
+			return err
+		}
+		if r.row >= head.line && slices.ContainsFunc(r.cells, func(c cell) bool { return c.kind == formulaCell }) {
+			return uncomputed("", r.row, "")
+		}
 	}
-	return r, err
+	return nil
+}
+
+func uncomputed(path string, row int, column string) *Error {
+	return &Error{File: path, Row: row, Column: column, Problem: "a formula was saved without its value", Advice: "Open the workbook in a spreadsheet, recalculate it and save it; or write values in place of formulas."}
+}
+
+// advance reads the next row that is not empty. It meets io.EOF only once the sheet's checksum has passed.
+func (r *sheetRows) advance() error {
+	for e, err := range r.part.within(0) {
+		if err != nil {
+			return err
+		}
+		if e.name != "row" || r.part.depth != 3 { // in worksheet and sheetData
+			continue
+		}
+		r.row = cmp.Or(atoi(e.attribute("r")), r.row+1)
+		if err := r.readRow(); err != nil || len(r.cells) > 0 {
+			return err
+		}
+	}
+	return io.EOF
+}
+
+func (r *sheetRows) readRow() error {
+	r.cells = r.cells[:0]
+	column, bytes := 0, 0
+	for e, err := range r.part.within(r.part.depth) {
+		if err != nil {
+			return err
+		}
+		if e.name != "c" {
+			continue
+		}
+		column++
+		if name := e.attribute("r"); name != "" {
+			if column, _, err = excelize.CellNameToCoordinates(name); err != nil {
+				return err
+			}
+		}
+		c, err := r.readCell(e)
+		bytes += len(c.text)
+		switch {
+		case err != nil:
+			return err
+		case bytes > MaxRowBytes:
+			return &Error{Row: r.row, Problem: fmt.Sprintf("the row is longer than the limit of %d bytes", MaxRowBytes), Advice: "Keep fewer columns, or less text in them."}
+		case column <= len(r.cells) || column > excelize.MaxColumns:
+			return fmt.Errorf("a cell of row %d is out of place", r.row)
+		case c.kind != nullCell && (c.kind != textCell || c.text != ""):
+			r.cells = append(append(r.cells, make([]cell, column-1-len(r.cells))...), c)
+		}
+	}
+	return nil
+}
+
+// readCell reads the cell that has just been opened.
+func (r *sheetRows) readCell(start element) (cell, error) {
+	var value string
+	var saved, formula bool
+	for e, err := range r.part.within(r.part.depth) {
+		switch e.name {
+		case "f":
+			formula = true
+		case "v":
+			value, err = r.part.text()
+			saved = true
+		case "is":
+			value, err = richText(r.part)
+			saved = true
+		}
+		if err != nil {
+			return cell{}, err
+		}
+	}
+	value = trim(value)
+	kind := start.attribute("t")
+	// A program that computes nothing saves no value, an empty one or 0. Only text can come out empty.
+	absent := !saved || value == "" && kind != "str"
+	switch {
+	case formula && (absent || r.book.recalculates && (value == "" || value == "0")):
+		return cell{kind: formulaCell, text: "=…"}, nil
+	case value == "":
+		return cell{}, nil
+	case kind == "s":
+		text, err := r.book.sharedText(value)
+		return textOf(text), err
+	case kind == "str":
+		return textOf(unescape(value)), nil
+	case kind == "b":
+		return textOf(strings.ToUpper(strconv.FormatBool(value == "1" || value == "true"))), nil
+	case kind == "" || kind == "n":
+		return r.book.number(value, atoi(start.attribute("s"))), nil
+	}
+	return textOf(value), nil
+}
+
+// number reads a cell that is stored as one, and has that style.
+func (b *workbook) number(stored string, style int) cell {
+	x, err := strconv.ParseFloat(stored, 64)
+	if err != nil {
+		return textOf(stored)
+	}
+	if 0 <= style && style < len(b.styles) && b.styles[style] != showsNumber {
+		return textOf(serialText(x, b.styles[style], b.from1904))
+	}
+	if n, err := strconv.ParseInt(stored, 10, 64); err == nil {
+		return cell{kind: integerCell, integer: n}
+	}
+	return cell{kind: float64Cell, number: x}
 }
 
 // record returns the next row that is not empty, as a CSV file would have it, and its number.
 func (r *sheetRows) record() ([]string, int, error) {
-	for r.stored.Next() && r.shown.Next() {
-		r.row++
-		record, err := r.stored.Columns(excelize.Options{RawCellValue: true})
-		shown, shownErr := r.shown.Columns()
-		if err := cmp.Or(err, shownErr); err != nil {
-			return nil, 0, err
-		}
-		for i := range record[:min(len(record), len(shown))] {
-			record[i] = r.book.spell(trim(record[i]), shown[i])
-		}
-		if width(record) > 0 {
-			return record, r.row, nil
-		}
-	}
-	return nil, 0, cmp.Or(r.stored.Error(), io.EOF)
+	err := r.advance()
+	return r.spelt(), r.row, err
 }
 
-// storedNumber matches how programs store a number, and nobody types a name: 1.0, 5.7000000000000002 or 1E-3.
-var storedNumber = regexp.MustCompile(`^-?(\d+\.0|\d+\.\d{9,}|\d(\.\d+)?[eE][-+]\d+)$`)
-
-func (b workbook) spell(stored, shown string) string {
-	x, err := strconv.ParseFloat(stored, 64)
-	switch {
-	case err != nil:
-		return stored
-	case shown == "TRUE" || shown == "FALSE":
-		return shown
-	case strings.HasSuffix(shown, showsClock):
-		return clockText(serialDuration(x))
-	case strings.HasSuffix(shown, showsDate):
-		return b.date(x)
-	case storedNumber.MatchString(stored):
-		return strconv.FormatFloat(x, 'f', -1, 64)
+func (r *sheetRows) spelt() []string {
+	record := make([]string, len(r.cells))
+	for i := range r.cells {
+		record[i] = r.cells[i].String()
+		if r.cells[i].kind == formulaCell {
+			record[i] = "0" // so that its row passes for data, and is not skipped
+		}
 	}
-	return stored
-}
-
-// serialDuration rounds days to the millisecond, which is all that a spreadsheet keeps.
-func serialDuration(days float64) time.Duration {
-	return time.Duration(math.Round(days*float64(day/time.Millisecond))) * time.Millisecond
-}
-
-// date spells a serial date. It stands in for excelize.ExcelDateToTime, which drops fractions of a second.
-func (b workbook) date(serial float64) string {
-	const leapDay = 60 // 29 February 1900, which spreadsheets count though there was none
-	zero := time.Date(1899, time.December, 30, 0, 0, 0, 0, time.UTC)
-	if b.from1904 {
-		zero = time.Date(1904, time.January, 1, 0, 0, 0, 0, time.UTC)
-	} else if 0 <= serial && serial < leapDay {
-		serial++
-	}
-	days, fraction := math.Modf(serial)
-	return zero.AddDate(0, 0, int(days)).Add(serialDuration(fraction)).Format("2006-01-02 15:04:05.999")
+	return record
 }
 
 func (r *sheetRows) next() ([]cell, int, error) {
-	record, row, err := r.record()
-	if err != nil {
+	if err := r.advance(); err != nil {
 		return nil, 0, err
 	}
-	if n := width(record); n > len(r.cells) {
-		name, _ := excelize.CoordinatesToCellName(n, row)
-		return nil, 0, &Error{Row: row, Problem: fmt.Sprintf("the cell %s holds %s, and has no header", name, quote(record[n-1])), Advice: "Name its column, or move it to another sheet."}
+	if r.end.followsGap(r.row) {
+		if err := r.end.skipNotes(r.spelt(), r.row, r.record); err != nil {
+			return nil, 0, err
+		}
 	}
-	clear(r.cells)
-	for i, text := range record[:width(record)] {
-		r.cells[i] = textOf(text)
+	n := len(r.cells)
+	if n > r.columns {
+		name, _ := excelize.CoordinatesToCellName(n, r.row)
+		return nil, 0, &Error{Row: r.row, Problem: fmt.Sprintf("the cell %s holds %s, and has no header", name, quote(r.cells[n-1].String())), Advice: "Name its column, or move it to another sheet."}
 	}
-	return r.cells, row, nil
+	r.cells = append(r.cells, make([]cell, r.columns-n)...)
+	return r.cells, r.row, nil
 }
 
-func (r *sheetRows) closeSheet() error { return errors.Join(r.stored.Close(), r.shown.Close()) }
-
-func (r *sheetRows) Close() error { return errors.Join(r.closeSheet(), r.book.Close()) }
+func (r *sheetRows) Close() error { return r.part.Close() }

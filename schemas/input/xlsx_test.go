@@ -4,6 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"fmt"
+	"maps"
+	"strings"
 	"testing"
 
 	"github.com/xuri/excelize/v2"
@@ -65,6 +67,8 @@ func TestDatesInASheet(t *testing.T) {
 	}
 	clocks := [][]any{{"time", "x"}, {formatted{1.0 / 3, 20}, 3}, {formatted{1.5, "[h]:mm"}, 5}}
 	workbook(false, clocks).wantRows(t, input.Mapping{}, "a 0 8 [3] | a 0 36 [5]")
+	hidden := [][]any{{"time", "x"}, {formatted{45292.75, 21}, 3}, {formatted{45293.25, "h:mm:ss"}, 5}}
+	wantNotice(t, workbook(false, hidden).wantRows(t, input.Mapping{}, "a 0 0 [3] | a 0 0.5 [5]"), "from 2024-01-01T18:00:00Z")
 }
 
 func TestBadWorkbooks(t *testing.T) {
@@ -88,4 +92,60 @@ func TestBadWorkbooks(t *testing.T) {
 		_, _, err := f.read(input.Mapping{})
 		wantMistake(t, err, "a.xlsx", phrase)
 	}
+}
+
+func TestTextInASheetStaysText(t *testing.T) {
+	table := [][]any{{"env", "time", "x"}, {"1", 0, 5}, {"1.0", 0, 6}, {"1E-3", 0, 7}, {0.001, 0, 1.234}, {1, 1, "2,5"}}
+	workbook(false, table).wantRows(t, input.Mapping{}, "1 0 0 [5] | 1.0 0 0 [6] | 1E-3 0 0 [7] | 0.001 0 0 [1.234] | 1 0 1 [2.5]")
+}
+
+// written returns a workbook whose rows under the header time, x, y have this XML, and that has any other parts.
+func written(rows string, others map[string]string) files {
+	parts := map[string]string{
+		"_rels/.rels":     `<Relationships><Relationship Id="1" Type="t/officeDocument" Target="xl/workbook.xml"/></Relationships>`,
+		"xl/workbook.xml": `<workbook><sheets><sheet name="S" r:id="1"/></sheets></workbook>`,
+		"xl/_rels/workbook.xml.rels": `<Relationships><Relationship Id="1" Type="t/worksheet" Target="/xl/s.xml"/>
+			<Relationship Id="2" Type="t/styles" Target="styles.xml"/><Relationship Id="3" Type="t/sharedStrings" Target="texts.xml"/></Relationships>`,
+		"xl/texts.xml": `<sst><si><r><t>ti</t></r><r><t>me</t></r><rPh><t>taimu</t></rPh></si><si><t>_x0078_</t></si></sst>`,
+		"xl/s.xml": `<worksheet><sheetData><row><c t="s"><v>0</v></c><c t="s"><v>1</v></c><c t="inlineStr"><is><t>y</t></is></c></row>` +
+			rows + `</sheetData></worksheet>`,
+	}
+	maps.Copy(parts, others)
+	return files{"a.xlsx": zipFile(zip.Deflate, parts)}
+}
+
+const firstRow = `<row><c><v>0</v></c><c><v>4</v></c><c><v>5</v></c></row>`
+
+func TestFormulas(t *testing.T) {
+	rows := func(y string) string { return firstRow + `<row><c><v>1</v></c><c><v>6</v></c>` + y + `</row>` }
+	xy := input.Mapping{States: []string{"x", "y"}}
+	written(rows(`<c><f>B3-6</f><v>0</v></c>`), nil).wantRows(t, xy, "a 0 0 [4 5] | a 0 1 [6 0]")
+	written(rows(`<c t="str"><f>""</f><v/></c>`), nil).wantRows(t, xy, "a 0 0 [4 5] | a 0 1 [6 NaN]")
+	deferred := map[string]string{"xl/workbook.xml": `<workbook><sheets><sheet name="S" r:id="1"/></sheets><calcPr fullCalcOnLoad="1"/></workbook>`}
+	for _, f := range []files{
+		written(rows(`<c><f>B3</f><v/></c>`), nil),
+		written(rows(`<c t="str"><f>B3</f></c>`), nil),
+		written(rows(`<c><f>B3</f><v>0</v></c>`), deferred),
+	} {
+		f.wantRefusal(t, input.Mapping{}, `row 3, column "y"`, "formula")
+		f.wantRows(t, input.Mapping{States: []string{"x"}}, "a 0 0 [4] | a 0 1 [6]")
+	}
+	written(`<row><c><f>0</f></c></row>`+firstRow, nil).wantRefusal(t, input.Mapping{}, `row 2, column "time"`, "formula")
+}
+
+func TestLargePartsOfAWorkbook(t *testing.T) {
+	for part, mebibytes := range map[string]int{"xl/styles.xml": 33, "xl/workbook.xml": 5, "_rels/.rels": 5} {
+		written(firstRow, map[string]string{part: strings.Repeat(" ", mebibytes<<20)}).wantRefusal(t, input.Mapping{}, part, "the limit is")
+	}
+	written(`<row><c><v>`+strings.Repeat("1", 2*input.MaxRowBytes)+`</v></c></row>`, nil).wantRefusal(t, input.Mapping{}, "limit")
+	written(firstRow, map[string]string{"xl/theme/theme1.xml": "<never read"}).wantRows(t, input.Mapping{}, "a 0 0 [4 5]")
+	written("", map[string]string{"xl/s.xml": `<worksheet><sheetData>` + firstRow}).wantRefusal(t, input.Mapping{}, "cut short")
+}
+
+func FuzzSheet(f *testing.F) {
+	const styles = `<styleSheet><numFmts><numFmt numFmtId="164" formatCode="[h]:mm"/></numFmts><cellXfs><xf/><xf numFmtId="164"/></cellXfs></styleSheet>`
+	f.Add(firstRow+`<row r="9"><c r="A9" s="1"><v>1.5</v></c><c t="s"><f>A1</f><v>1</v></c></row>`, styles)
+	f.Fuzz(func(t *testing.T, rows, styles string) {
+		wantRowsOrMistake(t, written(rows, map[string]string{"xl/styles.xml": styles}), input.Mapping{}, "a.xlsx")
+	})
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/dataset"
 	"condp/schemas/input"
 )
@@ -14,11 +16,18 @@ type gatherer struct {
 	mapping    input.Mapping
 	env        []dataset.Trajectory
 	covariates []float64 // as in a row's drivers
+	doses      []dose    // the rows that have one at the latest time
 	vacant     []int     // for each channel, the first row of the latest time that lacks it
 }
 
 func (g *gatherer) add(row input.Row) error {
-	if n := len(g.env); n == 0 || g.env[n-1].Name != row.Traj {
+	n := len(g.env)
+	if n > 0 && (g.env[n-1].Name != row.Traj || !endsAt(g.env[n-1].Times, row.Time)) {
+		if err := g.settleDoses(); err != nil {
+			return err
+		}
+	}
+	if n == 0 || g.env[n-1].Name != row.Traj {
 		g.env = append(g.env, dataset.Trajectory{Env: row.Env, Name: row.Traj, Start: row.Time})
 	}
 	t := &g.env[len(g.env)-1]
@@ -27,12 +36,9 @@ func (g *gatherer) add(row input.Row) error {
 	} else {
 		g.pack(t, row)
 	}
-	dose, inputs, covariates := g.mapping.Split(row.Drivers)
-	if !math.IsNaN(dose) && dose != 0 {
-		if !endsAt(t.DoseTimes, row.Time) {
-			t.DoseTimes, t.Doses = append(t.DoseTimes, row.Time), append(t.Doses, 0)
-		}
-		t.Doses[len(t.Doses)-1] += dose
+	amount, inputs, covariates := g.mapping.Split(row.Drivers)
+	if !math.IsNaN(amount) && amount != 0 {
+		g.doses = append(g.doses, dose{lo.FromPtr(row.Dose), amount, slices.ContainsFunc(row.Values, isKnown)})
 	}
 	if g.covariates == nil {
 		g.covariates = slices.Clone(covariates)
@@ -42,6 +48,8 @@ func (g *gatherer) add(row input.Row) error {
 }
 
 func endsAt(times []float64, time float64) bool { return len(times) > 0 && times[len(times)-1] == time }
+
+func isKnown(v float64) bool { return !math.IsNaN(v) }
 
 func fillBlanks(dst, from []float64) {
 	for i, v := range dst {
@@ -98,6 +106,9 @@ func (g *gatherer) addInputs(t *dataset.Trajectory, time float64, inputs []float
 
 // finish returns the environment, and readies g for the next.
 func (g *gatherer) finish() ([]dataset.Trajectory, error) {
+	if err := g.settleDoses(); err != nil {
+		return nil, err
+	}
 	env, covariates := g.env, g.mapping.Indicators(g.covariates)
 	g.env, g.covariates = nil, nil
 	for i := range env {
@@ -115,15 +126,15 @@ func (g *gatherer) holdInputs(t *dataset.Trajectory) error {
 	if n == 0 {
 		return nil
 	}
-	for row := range slices.Chunk(t.Inputs, n) {
-		fillBlanks(t.Inputs[:n], row)
-	}
 	if i := slices.IndexFunc(t.Inputs[:n], math.IsNaN); i >= 0 {
-		return &input.Error{
-			Column:  g.mapping.Inputs[i],
-			Problem: fmt.Sprintf("trajectory %q of environment %q has no value of this input", t.Name, t.Env),
-			Advice:  "Fill it in on its first row, and wherever it changes.",
+		problem := fmt.Sprintf("trajectory %q of environment %q has no value of this input", t.Name, t.Env)
+		for row, time := range t.InputTimes {
+			if isKnown(t.Inputs[row*n+i]) {
+				problem += fmt.Sprintf(" from its start at time %v until %v", t.Start, time)
+				break
+			}
 		}
+		return &input.Error{Column: g.mapping.Inputs[i], Problem: problem, Advice: "Fill it in on the trajectory's first row, with 0 if it is off, and wherever it changes."}
 	}
 	times, held := t.InputTimes[:1], t.Inputs[:n]
 	for i, time := range t.InputTimes {

@@ -37,7 +37,7 @@ func TestDriversAreGatheredInAnyOrder(t *testing.T) {
 	}
 	rows := []input.Row{
 		at(-1, blank, blank, 2, 1, blank, blank, blank),
-		at(-1, blank, blank, 3, blank, blank, 70, blank),
+		at(-1, blank, blank, 3, blank, 5, 70, blank),
 		at(1, 10, blank, 0, 1, 5, blank, 1),
 		at(1, 11, blank, blank, blank, blank, blank, blank),
 		at(1, blank, 20, blank, blank, 5, 70, 1),
@@ -56,11 +56,41 @@ func TestDriversAreGatheredInAnyOrder(t *testing.T) {
 func TestAnInputHasOneValueAtEachTime(t *testing.T) {
 	m := input.Mapping{Inputs: []string{"p"}}
 	for want, got := range map[string]string{
-		"both 1 and 2 at time 5": gathered(t, m, at(5, 0, 0, 1), at(5, 0, 0, 2)),
-		"no value of this input": gathered(t, m, at(5, 0, 0, blank)),
+		"both 1 and 2 at time 5":           gathered(t, m, at(5, 0, 0, 1), at(5, 0, 0, 2)),
+		"no value of this input":           gathered(t, m, at(5, 0, 0, blank)),
+		"from its start at time 2 until 5": gathered(t, m, at(2, 0, 0, blank), at(5, 0, 0, 1)),
 	} {
 		if !strings.Contains(got, want) {
 			t.Errorf("%q is not in: %s", want, got)
 		}
+	}
+}
+
+func TestADoseOnSeveralRows(t *testing.T) {
+	dosed := func(amount, value float64, where input.Dose) input.Row {
+		row := at(0, value, blank, amount)
+		row.Dose = &where
+		return row
+	}
+	p, q, plain := input.Dose{Label: "p", IsChannel: true}, input.Dose{Label: "q", IsChannel: true}, input.Dose{}
+	const refused = "one dose or two"
+	for name, c := range map[string]struct {
+		rows []input.Row
+		want string
+	}{
+		"melted":             {[]input.Row{dosed(9, 1, p), dosed(9, blank, q)}, "Doses:[9]"},
+		"two, melted":        {[]input.Row{dosed(9, blank, p), dosed(9, blank, q), dosed(2, 1, p), dosed(2, blank, q)}, "Doses:[11]"},
+		"rows of their own":  {[]input.Row{dosed(9, blank, plain), dosed(9, blank, plain)}, "Doses:[18]"},
+		"unequal":            {[]input.Row{dosed(9, 1, p), dosed(2, 1, q)}, "Doses:[11]"},
+		"replicates":         {[]input.Row{dosed(9, 1, plain), dosed(9, 2, plain)}, refused},
+		"melted replicates":  {[]input.Row{dosed(9, 1, p), dosed(9, 2, p), dosed(9, 1, q), dosed(9, 2, q)}, refused},
+		"under another name": {[]input.Row{dosed(9, blank, p), dosed(9, blank, input.Dose{Label: "oral"})}, refused},
+		"in two files":       {[]input.Row{dosed(9, blank, plain), dosed(9, blank, input.Dose{File: "b"})}, refused},
+	} {
+		rapid.Check(t, func(t *rapid.T) {
+			if got := gathered(t, input.Mapping{Dose: "d"}, rapid.Permutation(c.rows).Draw(t, "rows")...); !strings.Contains(got, c.want) {
+				t.Fatalf("%s: %q is not in: %s", name, c.want, got)
+			}
+		})
 	}
 }

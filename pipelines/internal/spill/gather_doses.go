@@ -1,0 +1,65 @@
+package spill
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"github.com/samber/lo"
+
+	"condp/schemas/input"
+)
+
+// dose is a row that has one.
+type dose struct {
+	input.Dose
+	amount   float64
+	measured bool // the row has a measurement too
+}
+
+// settleDoses adds up the doses of the latest time.
+func (g *gatherer) settleDoses() error {
+	if len(g.doses) == 0 {
+		return nil
+	}
+	t, doses := &g.env[len(g.env)-1], unmelt(g.doses)
+	time := t.Times[len(t.Times)-1]
+	t.DoseTimes, t.Doses = append(t.DoseTimes, time), append(t.Doses, lo.SumBy(doses, func(d dose) float64 { return d.amount }))
+	g.doses = g.doses[:0]
+
+	// Equal amounts are surely two doses only on rows that exist for them alone, side by side.
+	slices.SortFunc(doses, func(a, b dose) int {
+		return cmp.Or(cmp.Compare(a.amount, b.amount), cmp.Compare(a.File, b.File), cmp.Compare(a.Row, b.Row))
+	})
+	for i := 1; i < len(doses); i++ {
+		a, b := doses[i-1], doses[i]
+		if a.amount == b.amount && (a.measured || b.measured || a.Label != b.Label || a.File != b.File) {
+			return &input.Error{
+				File: b.File, Row: b.Row, Column: g.mapping.Dose,
+				Problem: fmt.Sprintf("environment %q has a dose of %v at time %v here and in row %d of %s, which could be one dose or two", t.Env, a.amount, time, a.Row, a.File),
+				Advice:  "Write the whole amount on one row, and leave it empty on the others.",
+			}
+		}
+	}
+	return nil
+}
+
+// unmelt returns one channel's doses if each channel has the same, as melting a wide table leaves them.
+func unmelt(doses []dose) []dose {
+	if len(doses) == 1 || slices.ContainsFunc(doses, func(d dose) bool { return !d.IsChannel }) {
+		return doses
+	}
+	amounts := func(doses []dose) []float64 {
+		return slices.Sorted(slices.Values(lo.Map(doses, func(d dose, _ int) float64 { return d.amount })))
+	}
+	byChannel := lo.GroupBy(doses, func(d dose) string { return d.Label })
+	first := byChannel[slices.Min(slices.Collect(maps.Keys(byChannel)))]
+	want := amounts(first)
+	for _, other := range byChannel {
+		if !slices.Equal(amounts(other), want) {
+			return doses
+		}
+	}
+	return first
+}
