@@ -6,62 +6,22 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"net/http"
-	"net/http/httptest"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/fsouza/fake-gcs-server/fakestorage"
-
+	"condp/internal/cloudtest"
 	"condp/pipelines"
 	"condp/schemas/spec"
 	"condp/schemas/store"
 )
 
-// s3Variable names a server on this machine that has the bucket "runs". scripts/s3-test sets it.
-const s3Variable = "CONDP_TEST_S3"
-
-// fakeCloud points every client of Google's or Amazon's at this machine, and gives them throw-away credentials.
-func fakeCloud(home string) (stop func(), err error) {
-	metadata := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		w.Header().Set("Metadata-Flavor", "Google")
-		if !strings.HasSuffix(r.URL.Path, "/token") {
-			http.NotFound(w, r)
-			return
-		}
-		_, _ = io.WriteString(w, `{"access_token": "throw-away", "expires_in": 3600, "token_type": "Bearer"}`)
-	}))
-	storage, err := fakestorage.NewServerWithOptions(fakestorage.Options{Scheme: "http", Host: "127.0.0.1"})
-	if err != nil {
-		return nil, err
-	}
-	storage.CreateBucketWithOpts(fakestorage.CreateBucketOpts{Name: "runs"})
-	for _, setting := range os.Environ() {
-		if name, _, _ := strings.Cut(setting, "="); strings.HasPrefix(name, "AWS_") || strings.HasPrefix(name, "GOOGLE_") {
-			err = errors.Join(err, os.Unsetenv(name))
-		}
-	}
-	s3 := os.Getenv(s3Variable)
-	if !strings.HasPrefix(s3, "http://127.0.0.1:") {
-		s3 = metadata.URL
-	}
-	for name, value := range map[string]string{
-		"HOME": home, "APPDATA": home, "USERPROFILE": home,
-		"GCE_METADATA_HOST": metadata.Listener.Addr().String(), "STORAGE_EMULATOR_HOST": storage.URL(),
-		"AWS_EC2_METADATA_DISABLED": "true", "AWS_ENDPOINT_URL": s3, "AWS_ACCESS_KEY_ID": "throw", "AWS_SECRET_ACCESS_KEY": "away",
-	} {
-		err = errors.Join(err, os.Setenv(name, value))
-	}
-	return func() { storage.Stop(); metadata.Close() }, err
-}
-
 // onEachStore gives test an empty folder in each object store.
 func onEachStore(t *testing.T, test func(t *testing.T, folder string)) {
 	for _, scheme := range []string{"gs", "s3"} {
 		t.Run(scheme, func(t *testing.T) {
-			if scheme == "s3" && os.Getenv(s3Variable) == "" {
+			if scheme == "s3" && cloudtest.S3() == "" {
 				t.Skip("scripts/s3-test runs this against a real server")
 			}
 			folder := scheme + "://runs/" + t.Name()
@@ -139,6 +99,16 @@ func TestObjectsAreWholeAndReadAtAnyOffset(t *testing.T) {
 			if check(t, err); !bytes.Equal(got, content[offset:min(offset+1<<21, size)]) {
 				t.Errorf("read %d wrong bytes from %d", len(got), offset)
 			}
+		}
+		file, _, err = store.Opener{}.Open(t.Context(), path)
+		check(t, err)
+		large := bytes.Repeat(content[1:], 14) // which goes up in parts
+		check(t, store.WriteBytes(t.Context(), path, large))
+		if _, err := file.ReadAt(make([]byte, 1), 0); err == nil || !strings.Contains(err.Error(), "was replaced") {
+			t.Errorf("an object that was replaced after it was opened gave %v", err)
+		}
+		if got, err := store.Read(t.Context(), path); !bytes.Equal(got, large) {
+			t.Errorf("%d bytes came back as %d others: %v", len(large), len(got), err)
 		}
 		if _, err := store.Read(t.Context(), folder+"/absent"); !errors.Is(err, os.ErrNotExist) {
 			t.Errorf("an absent object gave %v", err)

@@ -25,13 +25,14 @@ import (
 	fnpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/fnexecution_v1"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
 	pipepb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/pipeline_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
 	df "google.golang.org/api/dataflow/v1b3"
 	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials/insecure"
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/structpb"
 
+	"condp/internal/prismtest"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/fault"
@@ -40,7 +41,8 @@ import (
 )
 
 // A fakeDataflow serves the few methods of the API that a driver uses. It runs a
-// job's staged graph on prism, in processes of the staged binary.
+// job's staged graph on prism, in processes of the staged binary. The service's
+// delays and refusals are in the fake of package runners, which has a clock of its own.
 type fakeDataflow struct {
 	fnpb.UnimplementedBeamFnExternalWorkerPoolServer
 	t      *testing.T
@@ -170,8 +172,10 @@ func (f *fakeDataflow) start(binary []byte) {
 	go func() { _ = server.Serve(listener) }()
 	f.t.Cleanup(server.Stop)
 	f.pool = listener.Addr().String()
-	f.prism, err = prism.CreateJobServer(f.t.Context(), prism.Options{})
+	connection, err := grpc.NewClient(prismtest.Endpoint(), grpc.WithTransportCredentials(insecure.NewCredentials()))
 	f.must(err)
+	f.t.Cleanup(func() { f.must(connection.Close()) })
+	f.prism = jobpb.NewJobServiceClient(connection)
 }
 
 // StartWorker gives the binary the arguments that the boot program of Beam's container does.
@@ -183,6 +187,9 @@ func (f *fakeDataflow) StartWorker(_ context.Context, r *fnpb.StartWorkerRequest
 }
 
 func TestDataflowJobsGiveTheSameBits(t *testing.T) {
+	if prismtest.Endpoint() == "" {
+		t.Skip("the fake runs its jobs on the prism of scripts/with-prism")
+	}
 	f, o := newDataflow(t)
 	sameRuns(t, string(runSmall(t, options(t, "direct"))), download(t, string(runSmall(t, o)), t.TempDir()))
 	// A job takes minutes to start, so a whole training must fit in one, and well within 10 MB.

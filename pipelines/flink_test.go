@@ -126,6 +126,36 @@ func (c cluster) checkLoopback() {
 	}
 }
 
+// startTraining returns a command that has reached its training, and what it prints from then on.
+func (c cluster) startTraining(folder, line string) (*exec.Cmd, io.Reader) {
+	cmd := c.condp(folder, line, false)
+	progress, err := cmd.StderrPipe()
+	check(c.t, err)
+	check(c.t, cmd.Start())
+	for lines := bufio.NewScanner(progress); lines.Scan() && lines.Text() != "training"; {
+		c.t.Log(lines.Text())
+	}
+	return cmd, progress
+}
+
+// checkInterruption requires Ctrl-C to end the job on Flink itself, whatever the job server says of it.
+func (c cluster) checkInterruption(folder, line string) {
+	cmd, progress := c.startTraining(folder, line)
+	id := c.awaitJob("")
+	check(c.t, cmd.Process.Signal(os.Interrupt))
+	rest, _ := io.ReadAll(progress)
+	if err := cmd.Wait(); !strings.Contains(string(rest), "The same command again") {
+		c.t.Errorf("Ctrl-C gave %v:\n%s", err, rest)
+	}
+	var job struct{ State string }
+	for c.ask("jobs/"+id, &job); job.State == "RUNNING" || job.State == "CANCELLING"; c.ask("jobs/"+id, &job) {
+		time.Sleep(20 * time.Millisecond)
+	}
+	if job.State != "CANCELED" {
+		c.t.Errorf("after Ctrl-C the job ended as %s", job.State)
+	}
+}
+
 func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 	c := cluster{t: t, state: os.Getenv("FLINK_STATE")}
 	if c.port, _ = strconv.Atoi(os.Getenv("FLINK_PORT")); c.state == "" || c.port == 0 {
@@ -134,30 +164,28 @@ func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 	const run = "run lv --out run --set model.effort=0.02 --set training.environments=4 --set new.environments=3"
 	const fit = "fit run/dataset/train --out fit --set model.effort=0.02"
 	direct, flink := t.TempDir(), t.TempDir()
-	for _, line := range []string{run, fit, "adapt fit run/dataset/tune --out new", "forecast new run/dataset/test --out out/f.parquet"} {
+	for _, line := range []string{
+		run, fit, "adapt fit run/dataset/tune --out new", "forecast new run/dataset/test --out out/f.parquet",
+		"validate run/dataset/train --out check --folds 2 --set model.effort=0.02", "discover run --effort 0.05 --overwrite",
+	} {
 		c.must(c.condp(direct, line, true))
 		c.must(c.condp(flink, line, false))
 	}
 	sameRuns(t, direct+"/run", flink+"/run")
-	for _, name := range []string{"/fit", "/new", "/out"} {
+	for _, name := range []string{"/fit", "/new", "/out", "/check"} {
 		sameRuns(t, direct+name, flink+name, "manifest.json")
 	}
 	c.checkTraining()
 
-	crashing := c.condp(flink, fit+" --overwrite", false)
-	progress, err := crashing.StderrPipe()
-	check(t, err)
-	check(t, crashing.Start())
-	lines := bufio.NewScanner(progress)
-	for lines.Scan() && lines.Text() != "training" {
-		t.Log(lines.Text())
-	}
+	c.checkInterruption(flink, "fit run/dataset/train --out stopped")
+
+	crashing, progress := c.startTraining(flink, fit+" --overwrite")
 	first := c.awaitJob("")
 	c.checkLoopback()
 	c.awaitJob(first) // which goes on from the first one's rounds
 	c.must(exec.CommandContext(t.Context(), "../scripts/flink", "kill", "1"))
 	rest, _ := io.ReadAll(progress)
-	if err := crashing.Wait(); err != nil || !strings.Contains(string(rest), "Trying it again") {
+	if err := crashing.Wait(); err != nil || !strings.Contains(string(rest), "Trying it again") || strings.Contains(string(rest), "job server's log") {
 		t.Fatalf("the crash gave %v:\n%s", err, rest)
 	}
 	sameRuns(t, direct+"/fit", flink+"/fit", "manifest.json")

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -21,6 +20,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"condp/internal/cloudtest"
+	"condp/internal/prismtest"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/dataset"
@@ -32,21 +33,7 @@ import (
 
 func TestMain(m *testing.M) {
 	runners.Init()
-	slog.SetDefault(slog.New(slog.DiscardHandler))
-	// Prism leaves an empty temporary file behind each job.
-	temporary, err := os.MkdirTemp("", "condp-test-")
-	if err = errors.Join(err, os.Setenv("TMPDIR", temporary)); err != nil {
-		panic(err)
-	}
-	stop, err := fakeCloud(temporary)
-	if err != nil {
-		panic(err)
-	}
-	m.Run()
-	stop()
-	if err := os.RemoveAll(temporary); err != nil {
-		panic(err)
-	}
+	cloudtest.Main(m)
 }
 
 var layout = dataset.Layout{Channels: []string{"x", "y"}}
@@ -69,8 +56,13 @@ func smallSpec(t *testing.T) spec.Spec {
 }
 
 // options always name the run alike, as its name is a key of every table.
+// Outside scripts/with-prism, the direct runner stands in for prism.
 func options(t *testing.T, runner string) pipelines.Options {
-	return pipelines.Options{Out: filepath.Join(t.TempDir(), "run"), Runner: runners.Config{Runner: runner}, Seed: 7, Shards: 3}
+	config := runners.Config{Runner: runner}
+	if runner == "prism" {
+		config = prismtest.OrDirect()
+	}
+	return pipelines.Options{Out: filepath.Join(t.TempDir(), "run"), Runner: config, Seed: 7, Shards: 3}
 }
 
 func runSmall(t *testing.T, o pipelines.Options) transforms.Folder {
@@ -120,7 +112,9 @@ func sameRuns(t *testing.T, a, b string, except ...string) {
 
 func TestRunnersAndCoresGiveTheSameBits(t *testing.T) {
 	direct := runSmall(t, options(t, "direct"))
-	sameRuns(t, string(direct), string(runSmall(t, options(t, "prism"))))
+	if prismtest.Endpoint() != "" {
+		sameRuns(t, string(direct), string(runSmall(t, options(t, "prism"))))
+	}
 
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
 	sameRuns(t, string(direct), string(runSmall(t, options(t, "direct"))))

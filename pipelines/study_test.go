@@ -222,6 +222,7 @@ func TestScoreAgreesWithTheRunOnItsOwnForecasts(t *testing.T) {
 	for _, path := range own {
 		check(t, os.Link(path, filepath.Join(folder, filepath.Base(path))))
 	}
+	o.Runner = options(t, "prism").Runner
 	outcome, err := pipelines.Score(t.Context(), pipelines.Submission{Path: folder, Model: "copy"}, o)
 	check(t, err)
 	got, want := inductive(t, outcome.Summary, "copy", o.Seed), inductive(t, outcome.Summary, "condp", o.Seed)

@@ -72,6 +72,16 @@ func (d driver) follow(ctx context.Context, branches []func(beam.Scope), watch f
 			}
 		})
 	}()
+	abandon := func(cause error) error {
+		if d.runner.Cloud {
+			d.Progress.Warn("cancelling the job, which takes minutes if it is still starting\nA second Ctrl-C would leave it running.")
+		}
+		cancel()
+		if left := <-done; errors.Is(left, runners.ErrLeftRunning) {
+			return left
+		}
+		return cause
+	}
 	ticker := time.NewTicker(d.runner.Poll)
 	defer ticker.Stop()
 	for {
@@ -81,14 +91,12 @@ func (d driver) follow(ctx context.Context, branches []func(beam.Scope), watch f
 				return err
 			}
 			return watch()
+		case <-ctx.Done():
+			return abandon(ctx.Err())
 		case <-ticker.C:
 		}
 		if err := watch(); err != nil {
-			cancel()
-			if left := <-done; errors.Is(left, runners.ErrLeftRunning) {
-				return left
-			}
-			return err
+			return abandon(err)
 		}
 	}
 }

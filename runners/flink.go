@@ -6,18 +6,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
-	"os"
+	"net/http"
 	"strconv"
+	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/graphx"
 	jobpb "github.com/apache/beam/sdks/v2/go/pkg/beam/model/jobmanagement_v1"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/universal/runnerlib"
-	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials/insecure"
-	"google.golang.org/protobuf/types/known/structpb"
 )
 
 const (
@@ -26,116 +20,87 @@ const (
 	idleMillis = 60_000
 )
 
-// flink submits jobs to Beam's job server for a Flink cluster. Each task manager
-// starts condp as a worker process.
-type flink struct{ Config }
-
-func newFlink(c Config) (executor, error) {
+// prepareFlink submits to Beam's job server for a Flink cluster.
+func prepareFlink(r *Runner, c Config) error {
 	if _, _, err := net.SplitHostPort(c.Endpoint); err != nil {
-		return nil, errors.New("the flink runner needs --endpoint HOST:PORT, the address of Beam's job server")
+		return errors.New("the flink runner needs --endpoint HOST:PORT, the address of Beam's job server")
 	}
 	if c != (Config{Runner: c.Runner, Endpoint: c.Endpoint, Workers: c.Workers, WorkerBinary: c.WorkerBinary, TempLocation: c.TempLocation}) {
-		return nil, errors.New("the flink runner takes only --endpoint, --workers, --worker-binary and --temp-location")
+		return errors.New("the flink runner takes only --endpoint, --workers, --worker-binary and --temp-location")
 	}
-	if c.Workers < 0 {
-		return nil, fmt.Errorf("--workers is %d, but must be at least 1", c.Workers)
+	if err := c.checkWorkers(); err != nil {
+		return err
 	}
-	self, err := os.Executable()
-	c.WorkerBinary = cmp.Or(c.WorkerBinary, self)
-	return flink{c}.execute, err
+	options := map[string]string{
+		"parallelism":              strconv.Itoa(cmp.Or(c.Workers, flinkParallelism)),
+		"environment_cache_millis": strconv.Itoa(idleMillis),
+	}
+	adopt := func(j serverJob) job { return flinkJob{j, http.DefaultClient} }
+	return jobServer{Config: c, options: options, adopt: adopt}.prepare(r)
 }
 
-func (f flink) execute(ctx context.Context, p *beam.Pipeline) (err error) {
-	connection, err := dial(f.Endpoint)
+// A flinkJob is cancelled through Flink's own REST API. The job server would only
+// stop waiting for it, and call it cancelled while it ran on.
+type flinkJob struct {
+	serverJob
+	rest *http.Client
+}
+
+func (j flinkJob) cancel(ctx context.Context) error {
+	master, err := j.master(ctx)
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, connection.Close()) }()
-	client := jobpb.NewJobServiceClient(connection)
-	id, err := f.submit(ctx, client, p)
-	if err != nil {
-		return fmt.Errorf("the job server at %s did not take the job: %w\nCheck --endpoint, and that the server is running", f.Endpoint, err)
+	var overview struct {
+		Jobs []struct {
+			ID   string `json:"jid"`
+			Name string `json:"name"`
+		} `json:"jobs"`
 	}
-	if err = await(ctx, client, id); ctx.Err() != nil {
-		return abandon(ctx, id, func(ctx context.Context) error {
-			_, err := client.Cancel(ctx, &jobpb.CancelJobRequest{JobId: id})
-			return err
-		})
+	if err := j.call(ctx, http.MethodGet, master+"/jobs/overview", &overview); err != nil {
+		return err
 	}
-	return err
-}
-
-// dial connects without TLS, which Beam's job server does not offer.
-func dial(address string) (*grpc.ClientConn, error) {
-	const largestMessage = 64 << 20
-	return grpc.NewClient(address, grpc.WithTransportCredentials(insecure.NewCredentials()), grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(largestMessage)))
-}
-
-func (f flink) submit(ctx context.Context, client jobpb.JobServiceClient, p *beam.Pipeline) (string, error) {
-	command, err := json.Marshal(map[string]string{"command": f.WorkerBinary})
-	if err != nil {
-		return "", err
-	}
-	pipeline, err := portable(ctx, p, graphx.URNEnvProcess, string(command))
-	if err != nil {
-		return "", err
-	}
-	for _, environment := range pipeline.GetComponents().GetEnvironments() {
-		environment.Dependencies = nil // the binary is in place
-	}
-	name := jobName()
-	options, err := structpb.NewStruct(map[string]any{
-		"beam:option:job_name:v1":                 name,
-		"beam:option:experiments:v1":              []any{"beam_fn_api"},
-		"beam:option:parallelism:v1":              strconv.Itoa(cmp.Or(f.Workers, flinkParallelism)),
-		"beam:option:environment_cache_millis:v1": strconv.Itoa(idleMillis),
-	})
-	if err != nil {
-		return "", err
-	}
-	// Ctrl-C waits for the job's ID, without which it could not be cancelled.
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), patience)
-	defer cancel()
-	prepared, err := client.Prepare(ctx, &jobpb.PrepareJobRequest{Pipeline: pipeline, PipelineOptions: options, JobName: name})
-	if err != nil {
-		return "", err
-	}
-	// The server runs a job only after staging, even of nothing.
-	staging, err := dial(prepared.GetArtifactStagingEndpoint().GetUrl())
-	if err != nil {
-		return "", err
-	}
-	if err := errors.Join(runnerlib.StageViaPortableAPI(ctx, staging, "", prepared.GetStagingSessionToken()), staging.Close()); err != nil {
-		return "", err
-	}
-	return runnerlib.Submit(ctx, client, prepared.GetPreparationId(), prepared.GetStagingSessionToken())
-}
-
-// await follows a job's messages to its end. The SDK's own loop takes a cancelled
-// job for a finished one.
-func await(ctx context.Context, client jobpb.JobServiceClient, id string) error {
-	stream, err := client.GetMessageStream(ctx, &jobpb.JobMessagesRequest{JobId: id})
-	state, cause := jobpb.JobState_UNSPECIFIED, ""
-	for err == nil && state != jobpb.JobState_DONE {
-		var update *jobpb.JobMessagesResponse
-		update, err = stream.Recv()
-		state = cmp.Or(update.GetStateResponse().GetState(), state)
-		if message := update.GetMessageResponse(); message.GetImportance() == jobpb.JobMessage_JOB_MESSAGE_ERROR {
-			cause = message.GetMessageText()
+	for _, listed := range overview.Jobs {
+		if listed.Name == j.name {
+			return j.call(ctx, http.MethodPatch, master+"/jobs/"+listed.ID+"?mode=cancel", &struct{}{})
 		}
 	}
-	if errors.Is(err, io.EOF) { // the job may have ended before the stream began
-		var last *jobpb.JobStateEvent
-		last, err = client.GetState(ctx, &jobpb.GetJobStateRequest{JobId: id})
-		state = cmp.Or(last.GetState(), state)
+	return errStarting // the job server is still translating it
+}
+
+// master returns the URL of the cluster, which the job server has added to the job's options.
+func (j flinkJob) master(ctx context.Context) (string, error) {
+	all, err := j.client.GetJobs(ctx, &jobpb.GetJobsRequest{})
+	if err != nil {
+		return "", err
 	}
-	switch state {
-	case jobpb.JobState_DONE:
-		return nil
-	case jobpb.JobState_CANCELLED:
-		return fmt.Errorf("the job %s was cancelled", id)
-	case jobpb.JobState_FAILED:
-		return fmt.Errorf("%w on Flink: %s", ErrJobFailed, cmp.Or(cause, "see the job server's log"))
+	for _, listed := range all.GetJobInfo() {
+		address := listed.GetPipelineOptions().GetFields()[optionURN("flink_master")].GetStringValue()
+		embedded := address == "" || address == "[auto]" || address == "[local]"
+		if listed.GetJobId() != j.id || embedded {
+			continue
+		}
+		address = strings.TrimPrefix(address, "http://")
+		if !strings.Contains(address, ":") {
+			address += ":8081" // Flink's default
+		}
+		return "http://" + seenFromHere(address, j.endpoint), nil
 	}
-	return fmt.Errorf("lost touch with the job server: %w", cmp.Or(err, io.ErrUnexpectedEOF))
+	return "", errors.New("the job server has no --flink-master")
+}
+
+func (j flinkJob) call(ctx context.Context, method, url string, reply any) error {
+	request, err := http.NewRequestWithContext(ctx, method, url, nil)
+	if err != nil {
+		return err
+	}
+	response, err := j.rest.Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode/100 != 2 {
+		return fmt.Errorf("%s answers %s", url, response.Status)
+	}
+	return json.NewDecoder(response.Body).Decode(reply)
 }

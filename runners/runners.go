@@ -1,4 +1,4 @@
-// Package runners chooses, configures and starts a Beam runner.
+// Package runners chooses and configures a Beam runner, and runs jobs on it. It opens no port.
 package runners
 
 import (
@@ -9,24 +9,30 @@ import (
 	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but the only runner that opens no port.
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/prism"
+	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but the only in-process runner that opens no port.
 )
 
 // Config chooses a runner. Each field is the flag of the same name.
 type Config struct {
 	Runner string // empty means direct
 
-	// For flink and dataflow.
-	Endpoint     string // Flink's job server as host:port, or another URL for Dataflow's API
+	// For all but direct.
+	Endpoint     string // the job server as host:port, or another URL for Dataflow's API
 	Workers      int    // Flink's parallelism, or Dataflow's number of machines
-	WorkerBinary string // on Flink, condp's path on the task managers; on Dataflow, a Linux build to stage
+	WorkerBinary string // condp's path where a job server starts its workers; on Dataflow, a Linux build to stage
 	TempLocation string // a folder that the workers can reach
 
 	// For dataflow.
 	Project, Region, StagingLocation    string
 	WorkerType                          string
 	ServiceAccount, Network, Subnetwork string
+}
+
+func (c Config) checkWorkers() error {
+	if c.Workers < 0 {
+		return fmt.Errorf("--workers is %d, but must be at least 1", c.Workers)
+	}
+	return nil
 }
 
 // A Runner executes pipelines.
@@ -37,26 +43,25 @@ type Runner struct {
 	Serial bool
 	// Remote is true of a runner whose workers are other processes.
 	Remote bool
-	// Cloud is true of one whose workers can reach only object stores.
+	// Cloud is true of one whose workers can reach only gs://.
 	Cloud bool
 	// Rounds is how many rounds of training one job unrolls, over all its branches.
 	Rounds int
 	// Poll is how often to look for a job's results.
 	Poll time.Duration
+	// Warning, unless it is empty, is a doubt about the configuration that the user should see.
+	Warning string
 
-	prepare func(Config) (executor, error)
-	execute executor
+	prepare func(*Runner, Config) error // sets execute
+	execute func(context.Context, *beam.Pipeline) error
 }
-
-// An executor runs a job. Once its context is cancelled, it returns promptly.
-type executor func(context.Context, *beam.Pipeline) error
 
 // The first is the default.
 var all = []Runner{
-	{Name: "direct", Serial: true, Rounds: 8, Poll: time.Second / 4, prepare: inProcess(direct.Execute)},
-	{Name: "prism", Rounds: 10, Poll: time.Second / 4, prepare: inProcess(prism.Execute)},
-	{Name: "flink", Remote: true, Rounds: 8, Poll: time.Second, prepare: newFlink},
-	{Name: "dataflow", Remote: true, Cloud: true, Rounds: 200, Poll: 5 * time.Second, prepare: newDataflow},
+	{Name: "direct", Serial: true, Rounds: 8, Poll: time.Second / 4, prepare: prepareDirect},
+	{Name: "prism", Remote: true, Rounds: 10, Poll: time.Second / 4, prepare: preparePrism},
+	{Name: "flink", Remote: true, Rounds: 8, Poll: time.Second, prepare: prepareFlink},
+	{Name: "dataflow", Remote: true, Cloud: true, Rounds: 200, Poll: 5 * time.Second, prepare: prepareDataflow},
 }
 
 // Names returns the runners' names, with the default first.
@@ -73,15 +78,26 @@ func New(c Config) (r Runner, err error) {
 	for i, r := range all {
 		if r.Name == c.Runner || c.Runner == "" && i == 0 {
 			c.Runner = r.Name
-			r.execute, err = r.prepare(c)
+			err = r.prepare(&r, c)
 			return r, err
 		}
 	}
 	return r, fmt.Errorf("there is no runner %q: choose one of %s", c.Runner, strings.Join(Names(), ", "))
 }
 
+// CheckFolder refuses a folder that the workers could not use.
+func (r Runner) CheckFolder(folder string) error {
+	switch {
+	case !r.Cloud || strings.HasPrefix(folder, "gs://"):
+		return nil
+	case strings.HasPrefix(folder, "s3://"):
+		return fmt.Errorf("the workers of %s have no credentials for %s\nUse a folder on gs://; only the data may stay on S3", r.Name, folder)
+	}
+	return fmt.Errorf("the workers of %s cannot see %s\nUse a folder on gs://", r.Name, folder)
+}
+
 // Run executes the pipeline that build describes. Cancelling ctx cancels a remote
-// job, and leaves a local one without waiting for the elements in hand.
+// job, which must first have started, and leaves a local one without waiting for the elements in hand.
 //
 // Only what was written shows that a job has done its work.
 func (r Runner) Run(ctx context.Context, build func(beam.Scope)) error {
@@ -94,24 +110,24 @@ func (r Runner) Run(ctx context.Context, build func(beam.Scope)) error {
 	return err
 }
 
-func inProcess(execute func(context.Context, *beam.Pipeline) (beam.PipelineResult, error)) func(Config) (executor, error) {
-	run := func(ctx context.Context, p *beam.Pipeline) error {
-		done := make(chan error, 1)
-		go func() {
-			_, err := execute(ctx, p)
-			done <- err
-		}()
-		select {
-		case err := <-done:
-			return err
-		case <-ctx.Done():
-			return ctx.Err()
-		}
+func prepareDirect(r *Runner, c Config) error {
+	if c != (Config{Runner: c.Runner}) {
+		return errors.New("the direct runner takes none of the flags of a cluster\nAdd --runner flink or --runner dataflow")
 	}
-	return func(c Config) (executor, error) {
-		if c != (Config{Runner: c.Runner}) {
-			return nil, fmt.Errorf("the %s runner takes none of the flags of a cluster\nAdd --runner flink or --runner dataflow", c.Runner)
-		}
-		return run, nil
+	r.execute = executeDirect
+	return nil
+}
+
+func executeDirect(ctx context.Context, p *beam.Pipeline) error {
+	done := make(chan error, 1)
+	go func() {
+		_, err := direct.Execute(ctx, p)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	}
 }

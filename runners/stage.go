@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"runtime"
+	"slices"
+	"time"
 
 	"cloud.google.com/go/storage"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/gcsx"
@@ -22,27 +24,31 @@ var armMachine = regexp.MustCompile(`^(t2a|c4a|n4a)-`)
 
 // linuxBinary returns the path of a build of this program that runs on a type of
 // machine: the one given, or else this one, or else condp-linux-ARCH beside it.
-func linuxBinary(given, machineType string) (string, error) {
+func linuxBinary(given, machineType string) (path, warning string, err error) {
 	arch, machine := "amd64", elf.EM_X86_64
 	if armMachine.MatchString(machineType) {
 		arch, machine = "arm64", elf.EM_AARCH64
 	}
 	self, err := os.Executable()
 	if err != nil {
-		return "", err
+		return "", "", err
 	}
 	if runtime.GOOS != "linux" || runtime.GOARCH != arch {
 		self = filepath.Join(filepath.Dir(self), "condp-linux-"+arch)
 	}
-	path := cmp.Or(given, self)
+	path = cmp.Or(given, self)
+	advice := "Build it with 'CGO_ENABLED=0 GOOS=linux GOARCH=" + arch + " go build -o worker ./cmd/condp', and add --worker-binary worker"
 	file, err := elf.Open(path)
 	if err == nil {
-		if err = file.Close(); file.Machine == machine {
-			return path, err
-		}
+		defer file.Close()
 	}
-	return "", fmt.Errorf("the workers need condp for linux/%s, and %s is not that\n"+
-		"Build it with 'GOOS=linux GOARCH=%[1]s go build -o worker ./cmd/condp', and add --worker-binary worker", arch, path)
+	if err != nil || file.Machine != machine {
+		return "", "", fmt.Errorf("the workers need condp for linux/%s, and %s is not that\n%s", arch, path, advice)
+	}
+	if slices.ContainsFunc(file.Progs, func(segment *elf.Prog) bool { return segment.Type == elf.PT_INTERP }) {
+		warning = fmt.Sprintf("%s is dynamically linked, and may not start in the workers' image\n%s", path, advice)
+	}
+	return path, warning, nil
 }
 
 // A staged file is in Cloud Storage, where workers fetch it and check its SHA-256.
@@ -65,6 +71,10 @@ func stage(ctx context.Context, folder, name string, content []byte) (s staged, 
 			err = fmt.Errorf("staging %s: %w", s.url, err)
 		}
 	}()
+	// The client repeats an upload until its context ends, whatever its number of attempts.
+	const slowestLink = 100_000 // bytes a second
+	ctx, cancel := context.WithTimeout(ctx, outage+time.Duration(len(content)/slowestLink)*time.Second)
+	defer cancel()
 	bucket, key, err := gcsx.ParseObject(s.url)
 	if err != nil {
 		return s, err

@@ -13,7 +13,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/container/tools"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/util/hooks"
+	_ "github.com/apache/beam/sdks/v2/go/pkg/beam/core/runtime/harness/init" // makes beam.Init serve --worker
 	beamlog "github.com/apache/beam/sdks/v2/go/pkg/beam/log"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/util/grpcx"
 )
@@ -21,7 +21,7 @@ import (
 // Init readies Beam and silences its own log. Call it once, first in main: if a
 // runner has started this process as a worker, it does that work and exits.
 //
-// It leaves log and slog as they were. The prism runner reports its failures to slog.
+// It leaves log and slog as they were.
 func Init() {
 	has := func(prefix string) bool {
 		return len(os.Args) > 1 && strings.HasPrefix(os.Args[1], "--") &&
@@ -32,15 +32,13 @@ func Init() {
 	}
 	logger, output, flags := slog.Default(), log.Writer(), log.Flags()
 	beam.Init()                       // which takes over slog, and through it log
-	if has("--provision_endpoint=") { // by a task manager, with no container
+	if has("--provision_endpoint=") { // by prism or a task manager, with no container
 		if err := work(os.Args[1:]); err != nil {
 			fmt.Fprintln(os.Stderr, "condp worker:", err)
 			os.Exit(1)
 		}
 		os.Exit(0)
 	}
-	// A worker in this process would take over the logger, and outlive its job.
-	hooks.DisableHook(harness.DefaultRemoteLoggingHook)
 	beamlog.SetLogger(silence{})
 	slog.SetDefault(logger)
 	log.SetOutput(output)
@@ -58,7 +56,7 @@ func work(args []string) error {
 	if err := flags.Parse(args); err != nil {
 		return err
 	}
-	ctx := grpcx.WriteWorkerID(context.Background(), *id)
+	ctx := grpcx.WriteWorkerID(context.Background(), strings.Trim(*id, "'")) // prism quotes it, as if for a shell
 	info, err := tools.ProvisionInfo(ctx, *provisioner)
 	if err != nil {
 		return err

@@ -30,10 +30,10 @@ func (p *pipelineFlags) addCommon(cmd *cobra.Command) {
 	f.IntVar(&p.options.Shards, "shards", pipelines.DefaultShards, "how many shards share the training")
 	f.BoolVar(&p.quiet, "quiet", false, "show no progress")
 	c := &p.options.Runner
-	f.StringVar(&c.Endpoint, "endpoint", "", "flink: the `address` of Beam's job server; dataflow: another URL for the API")
+	f.StringVar(&c.Endpoint, "endpoint", "", "prism, flink: the `address` of Beam's job server; dataflow: another URL for the API")
 	f.IntVar(&c.Workers, "workers", 0, "flink: the parallelism (default 4); dataflow: the `number` of machines (default scaled to the work)")
-	f.StringVar(&c.WorkerBinary, "worker-binary", "", "flink: condp's `path` on the task managers; dataflow: a Linux build of it (default this one)")
-	f.StringVar(&c.TempLocation, "temp-location", "", "flink, dataflow: a `folder` for temporary files, which the workers can reach")
+	f.StringVar(&c.WorkerBinary, "worker-binary", "", "prism, flink: condp's `path` where the workers run; dataflow: a Linux build of it (default this one)")
+	f.StringVar(&c.TempLocation, "temp-location", "", "prism, flink, dataflow: a `folder` for temporary files, which the workers can reach")
 	f.StringVar(&c.Project, "project", "", "dataflow: the Google Cloud project's `ID`")
 	f.StringVar(&c.Region, "region", "", "dataflow: the `region`, such as europe-west4")
 	f.StringVar(&c.StagingLocation, "staging-location", "", "dataflow: a gs:// `folder` for the binary and the jobs' graphs")

@@ -13,6 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"condp/internal/prismtest"
 	"condp/schemas/table"
 )
 
@@ -22,6 +23,12 @@ func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata",
 		RequireExplicitExec: true,
+		Setup: func(env *testscript.Env) error {
+			portable := prismtest.OrDirect()
+			env.Setenv("PRISM_OR_DIRECT", portable.Runner)
+			env.Setenv("ENDPOINT", portable.Endpoint)
+			return nil
+		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":    exits,
 			"await":    await,
