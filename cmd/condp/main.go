@@ -6,7 +6,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"os"
 	"os/signal"
 	"strings"
@@ -33,10 +32,8 @@ func main() { os.Exit(execute()) }
 
 func execute() int {
 	runners.Init()
-	slog.SetDefault(slog.New(slog.DiscardHandler)) // what prism logs comes back as an error too
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	ctx, stop := interruptible()
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C kills at once
 
 	started := false
 	root := &cobra.Command{
@@ -72,6 +69,21 @@ func execute() int {
 		return fail(exitIncomplete, err.Error())
 	}
 	return fail(exitFailed, err.Error())
+}
+
+// interruptible returns a context that ends at Ctrl-C, SIGTERM or a hang-up.
+func interruptible() (context.Context, context.CancelFunc) {
+	signals := []os.Signal{os.Interrupt, syscall.SIGTERM}
+	if !signal.Ignored(syscall.SIGHUP) { // as it is under nohup
+		signals = append(signals, syscall.SIGHUP)
+	}
+	ctx, stop := signal.NotifyContext(context.Background(), signals...)
+	context.AfterFunc(ctx, func() {
+		// A terminal that closes hangs up twice, and ends the reader of a pipe. Neither may cut the tidying short.
+		signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+		stop() // a second Ctrl-C kills at once
+	})
+	return ctx, stop
 }
 
 // fail prints a message, cut to what a user will read, and returns code.
