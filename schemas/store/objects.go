@@ -1,6 +1,8 @@
 package store
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"errors"
 	"io"
@@ -15,15 +17,25 @@ import (
 type service interface {
 	// put publishes all of content or none of it.
 	put(ctx context.Context, o object, content *io.SectionReader) error
-	// get reads length bytes from offset, or the whole object if length is negative.
-	get(ctx context.Context, o object, offset, length int64) (io.ReadCloser, error)
-	size(ctx context.Context, o object) (int64, error)
-	// list returns the keys that start with o's, each cut after its next slash.
-	list(ctx context.Context, o object) ([]string, error)
+	get(ctx context.Context, o object) (io.ReadCloser, error)
+	// getRange reads a part of one version. If that is gone, it gives errReplaced or fs.ErrNotExist.
+	getRange(ctx context.Context, o object, version string, offset, length int64) (io.ReadCloser, error)
+	stat(ctx context.Context, o object) (attributes, error)
+	// list finds the keys that start with o's, each cut after its next slash.
+	list(ctx context.Context, o object, found func(key string)) error
 	delete(ctx context.Context, o object) error
 }
 
+var errReplaced = errors.New("it was replaced or deleted while it was being read\nRepeat the command once nothing else writes to it")
+
 type object struct{ bucket, key string }
+
+type attributes struct {
+	size    int64 // as it is stored
+	version string
+	// transcoded is true of an object that is stored in gzip and served without it: whole, whatever range is asked for.
+	transcoded bool
+}
 
 func objectAt(path string) object {
 	_, rest, _ := strings.Cut(path, "://")
@@ -37,7 +49,7 @@ type objects struct{ service }
 
 func (s objects) write(ctx context.Context, path string, fill func(io.Writer) error, ready func() error) (err error) {
 	var held spool
-	defer func() { err = errors.Join(err, held.discard()) }()
+	defer func() { err = errors.Join(err, held.Close()) }()
 	if err := fill(&held); err != nil {
 		return writing(path, err)
 	}
@@ -48,20 +60,36 @@ func (s objects) write(ctx context.Context, path string, fill func(io.Writer) er
 	if err := ready(); err != nil {
 		return err
 	}
-	return failed("writing", path, s.put(ctx, objectAt(path), content))
+	return failed("writing", path, watched(ctx, func(ctx context.Context, alive func()) error {
+		return s.put(ctx, objectAt(path), io.NewSectionReader(livelyReaderAt{content, alive}, 0, content.Size()))
+	}))
 }
 
 func (s objects) read(ctx context.Context, path string) ([]byte, error) {
-	return s.readRange(ctx, path, 0, -1)
+	var content bytes.Buffer
+	err := watched(ctx, func(ctx context.Context, alive func()) error {
+		content.Reset()
+		return s.download(ctx, objectAt(path), &content, alive)
+	})
+	return content.Bytes(), failed("reading", path, err)
 }
 
-func (s objects) readRange(ctx context.Context, path string, offset, length int64) ([]byte, error) {
-	body, err := s.get(ctx, objectAt(path), offset, length)
+func (s objects) download(ctx context.Context, o object, to io.Writer, alive func()) error {
+	body, err := s.get(ctx, o)
 	if err != nil {
-		return nil, failed("reading", path, err)
+		return err
 	}
-	content, err := io.ReadAll(body)
-	return content, failed("reading", path, errors.Join(err, body.Close()))
+	defer body.Close()
+	_, err = io.Copy(to, livelyReader{body, alive})
+	return err
+}
+
+func (s objects) attributes(ctx context.Context, o object) (a attributes, err error) {
+	err = watched(ctx, func(ctx context.Context, _ func()) error {
+		a, err = s.stat(ctx, o)
+		return err
+	})
+	return a, err
 }
 
 func (s objects) exists(ctx context.Context, path string) (bool, error) {
@@ -69,32 +97,90 @@ func (s objects) exists(ctx context.Context, path string) (bool, error) {
 	if o.key == "" || strings.HasSuffix(o.key, "/") {
 		return false, nil
 	}
-	_, err := s.size(ctx, o)
+	_, err := s.attributes(ctx, o)
 	return err == nil, failed("finding", path, unlessAbsent(err))
 }
 
 func (s objects) list(ctx context.Context, folder string) ([]entry, error) {
 	o := objectAt(Join(folder))
-	keys, err := s.service.list(ctx, o)
 	var entries []entry
-	for _, key := range keys {
-		// Consoles mark a folder with an empty object of its own name.
-		if name, folder := strings.CutSuffix(strings.TrimPrefix(key, o.key), "/"); name != "" {
-			entries = append(entries, entry{name, folder})
-		}
-	}
+	err := watched(ctx, func(ctx context.Context, alive func()) error {
+		entries = nil
+		return s.service.list(ctx, o, func(key string) {
+			alive()
+			// Consoles mark a folder with an empty object of its own name.
+			if name, folder := strings.CutSuffix(strings.TrimPrefix(key, o.key), "/"); name != "" {
+				entries = append(entries, entry{name, folder})
+			}
+		})
+	})
 	slices.SortFunc(entries, func(a, b entry) int { return strings.Compare(a.name, b.name) })
 	return entries, failed("listing", folder, err)
 }
 
 func (s objects) remove(ctx context.Context, path string) error {
-	return failed("deleting", path, unlessAbsent(s.delete(ctx, objectAt(path))))
+	err := watched(ctx, func(ctx context.Context, _ func()) error { return s.delete(ctx, objectAt(path)) })
+	return failed("deleting", path, unlessAbsent(err))
 }
 
+// open gives one version of an object, whatever replaces it later.
 func (s objects) open(ctx context.Context, path string) (input.File, int64, error) {
-	size, err := s.size(ctx, objectAt(path))
-	fetch := func(offset, length int64) ([]byte, error) { return s.readRange(ctx, path, offset, length) }
-	return &blocks{size: size, fetch: fetch}, size, failed("opening", path, err)
+	o := objectAt(path)
+	a, err := s.attributes(ctx, o)
+	if err != nil {
+		return nil, 0, failed("opening", path, err)
+	}
+	if a.transcoded {
+		file, size, err := s.openWhole(ctx, o)
+		return file, size, failed("reading", path, err)
+	}
+	fetch := func(offset, length int64) ([]byte, error) {
+		content, err := s.readRange(ctx, o, a.version, offset, length)
+		return content, failed("reading", path, err)
+	}
+	return &blocks{size: a.size, fetch: fetch}, a.size, nil
+}
+
+func (s objects) readRange(ctx context.Context, o object, version string, offset, length int64) (content []byte, err error) {
+	err = watched(ctx, func(ctx context.Context, alive func()) error {
+		body, err := s.getRange(ctx, o, version, offset, length)
+		if err != nil {
+			return err
+		}
+		defer body.Close()
+		content, err = io.ReadAll(livelyReader{body, alive}) // to its end, which frees the connection
+		return err
+	})
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, errReplaced
+	}
+	return content, err
+}
+
+// openWhole copies a transcoded object. If its name says gzip, its reader expects that, so it is packed again.
+func (s objects) openWhole(ctx context.Context, o object) (input.File, int64, error) {
+	held := new(spool)
+	err := watched(ctx, func(ctx context.Context, alive func()) error {
+		if err := held.Close(); err != nil {
+			return err
+		}
+		if !strings.HasSuffix(strings.ToLower(o.key), ".gz") {
+			return s.download(ctx, o, held, alive)
+		}
+		packer := gzip.NewWriter(held)
+		return errors.Join(s.download(ctx, o, packer, alive), packer.Close())
+	})
+	var content *io.SectionReader
+	if err == nil {
+		content, err = held.content()
+	}
+	if err != nil {
+		return nil, 0, errors.Join(err, held.Close())
+	}
+	return struct {
+		io.ReaderAt
+		io.Closer
+	}{content, held}, content.Size(), nil
 }
 
 // failed names the path in an error, as the disk's errors do.

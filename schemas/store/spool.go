@@ -2,7 +2,6 @@ package store
 
 import (
 	"bytes"
-	"errors"
 	"io"
 	"os"
 )
@@ -10,7 +9,7 @@ import (
 // spoolInMemory is more than any part of a run needs, so that only a user's own output reaches the disk.
 const spoolInMemory = 32 << 20
 
-// A spool holds an object until it is whole: in memory, or in a temporary file once it is large.
+// A spool holds a whole object: in memory, or once it is large in a file that cannot outlive the process.
 type spool struct {
 	memory bytes.Buffer
 	file   *os.File
@@ -27,7 +26,7 @@ func (s *spool) Write(p []byte) (n int, err error) {
 
 func (s *spool) flush() (err error) {
 	if s.file == nil {
-		if s.file, err = os.CreateTemp("", "condp-upload-"); err != nil {
+		if s.file, err = createFleeting(); err != nil {
 			return err
 		}
 	}
@@ -43,9 +42,12 @@ func (s *spool) content() (*io.SectionReader, error) {
 	return io.NewSectionReader(s.file, 0, s.size), s.flush()
 }
 
-func (s *spool) discard() error {
-	if s.file == nil {
+// Close drops the content, and leaves the spool empty.
+func (s *spool) Close() error {
+	file := s.file
+	*s = spool{}
+	if file == nil {
 		return nil
 	}
-	return errors.Join(s.file.Close(), os.Remove(s.file.Name()))
+	return file.Close()
 }
