@@ -22,21 +22,3 @@ func (e Equations) Law() (*equation.Law, error) {
 	}
 	return system.Bind(e.Columns)
 }
-
-// A Misfit says how closely equations follow the data that they were fitted to.
-type Misfit struct {
-	Noise []float64 // each channel's standard deviation about its predictions
-	// Drifts reports that no single solution follows a whole trajectory, as with chaos or
-	// a wrong law. The predictions are then from one measurement to the next few.
-	Drifts bool
-}
-
-// A Critic is a Predictor that knows its misfit.
-type Critic interface{ Misfit() Misfit }
-
-// An Estimate is the value of a parameter of the equations, in one environment.
-type Estimate struct {
-	Name      string
-	Value, SD float64 // NaN if the environment could not be fitted
-	Shared    bool    // by all environments
-}

@@ -24,6 +24,10 @@ type Settings struct {
 	// Depth and Activation are those of the hidden layers of a UDE's networks.
 	Depth      int    `json:"depth,omitempty"`
 	Activation string `json:"activation,omitempty"`
+	// Objective is "simulation" for whole trajectories with no process noise, or "prediction" for process noise. If it is empty, the likelihood chooses.
+	Objective string `json:"objective,omitempty"`
+	// DoseOrder says whether a measurement at a dose's time comes "before" or "after" it. If it is empty, the likelihood chooses.
+	DoseOrder string `json:"dose_order,omitempty"`
 	// Equations are given only to a model that can use them.
 	Equations *Equations `json:"equations,omitempty"`
 	// Truth is given to the oracle, and to no other model.
@@ -176,6 +180,7 @@ type Forecast struct {
 	Status  []Status    // one for each time
 	Control []float64   // the mean of the control u
 	Draws   [][]float64 // each like Mean; nil if none were asked for, or the model has none
+	Support []Support   // of each channel; nil if all are Real
 }
 
 // FailedForecast returns an answer to q in which every time has failed, for a

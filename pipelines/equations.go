@@ -61,9 +61,10 @@ func (r *run) announceMisfit(ctx context.Context, known *model.Equations) error 
 	if known == nil {
 		return nil
 	}
-	misfit, err := transforms.MisfitOf(ctx, r.measuredCell().Trained)
+	misfit, err := transforms.FitOf(ctx, r.measuredCell().Trained)
 	var noise []string
-	for c, sd := range misfit.Noise {
+	for c, n := range misfit.Noise {
+		sd := n.Additive
 		if noise = append(noise, fmt.Sprintf("%s %.2g", known.Columns.Channels[c], sd)); known.Logged != nil && known.Logged[c] {
 			noise[c] += " in its logarithm"
 		}
@@ -71,7 +72,7 @@ func (r *run) announceMisfit(ctx context.Context, known *model.Equations) error 
 	if len(noise) > 0 {
 		r.Progress.Note("Standard deviation about the fit: " + abridge(noise, len(noise)))
 	}
-	if misfit.Drifts {
+	if misfit.ProcessNoise {
 		r.Progress.Warn("no one solution of the equations follows a whole trajectory, so they were fitted over short stretches. " +
 			"Unless the system is chaotic or disturbed, a term may be missing, or a parameter may need a starting value")
 	}

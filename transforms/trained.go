@@ -35,17 +35,17 @@ func CheckTrained(ctx context.Context, path string) error {
 	return err
 }
 
-// MisfitOf returns that of the trained model at path. It is zero unless the model knows it.
-func MisfitOf(ctx context.Context, path string) (misfit model.Misfit, err error) {
+// FitOf returns that of the trained model at path. It is zero unless the model knows it.
+func FitOf(ctx context.Context, path string) (fit model.Fit, err error) {
 	m, err := loadTrained(ctx, path)
 	if err == nil {
 		m.predictors.Lend(func(p model.Predictor) {
 			if critic, ok := p.(model.Critic); ok {
-				misfit = critic.Misfit()
+				fit = critic.Fit()
 			}
 		})
 	}
-	return misfit, err
+	return fit, err
 }
 
 func loadTrained(ctx context.Context, path string) (*trained, error) {

@@ -109,8 +109,11 @@ func (m *ude) beliefFrom(sites []site, starts [][]float64, key random.Key) belie
 }
 
 func (p *predictor) report(sites []site, best point) *Fitted {
-	misfit := p.Misfit()
-	out := &Fitted{Inspector: p, predictor: p, Noise: misfit.Noise, Drifts: misfit.Drifts, Evidence: best.Loss, Means: make([]model.Estimate, len(p.order))}
+	var noise []float64
+	for _, v := range p.variances {
+		noise = append(noise, math.Sqrt(v))
+	}
+	out := &Fitted{Inspector: p, predictor: p, Noise: noise, Drifts: p.drift > 0, Evidence: best.Loss, Means: make([]model.Estimate, len(p.order))}
 	for i, k := range p.order {
 		value, slope := p.Axes[k].Value(p.global[i])
 		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(p.factor.variance(p.globals, i)), Shared: i >= p.own}

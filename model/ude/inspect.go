@@ -23,13 +23,13 @@ type Inspector interface {
 
 func (p *predictor) Equations() *equation.Law { return p.Law }
 
-// Misfit makes the predictor a [model.Critic].
-func (p *predictor) Misfit() model.Misfit {
-	misfit := model.Misfit{Drifts: p.drift > 0}
+// Fit makes the predictor a [model.Critic].
+func (p *predictor) Fit() model.Fit {
+	fit := model.Fit{ProcessNoise: p.drift > 0}
 	for _, v := range p.variances {
-		misfit.Noise = append(misfit.Noise, math.Sqrt(v))
+		fit.Noise = append(fit.Noise, model.Noise{Kind: "additive", Additive: math.Sqrt(v)})
 	}
-	return misfit
+	return fit
 }
 
 func (p *predictor) Trace(q model.Query) [][]float64 {
