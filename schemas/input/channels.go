@@ -321,7 +321,7 @@ func (s *Source) listRoles(all []*candidate) {
 	for _, c := range all {
 		unused[fold(c.name)] = c.unused
 		if c.unused != "" && c.unused != notNamed && c.unused != notTrained && c.unused != notValue {
-			s.notice("left out the column %s: %s", quote(c.name), c.unused)
+			s.noticeLeftOut(c.name, c.unused)
 		}
 	}
 	listed := map[[2]string]bool{}
@@ -361,4 +361,8 @@ func (s *Source) listRoles(all []*candidate) {
 			}
 		}
 	}
+}
+
+func (s *Source) noticeLeftOut(name, reason string) {
+	s.notice("left out the column %s: %s", quote(name), reason)
 }

@@ -18,7 +18,7 @@ const (
 	interval    = "ii"
 	compartment = "cmt"
 	measuredDV  = "dv"
-	amount      = "amt"
+	dosedAmount = "amt"
 )
 
 const infusionAdvice = "Give the rate as an --input that returns to 0 when the infusion ends; or remove the column, to take each dose as instant. If it is a channel, name it in --state."
@@ -69,7 +69,7 @@ func (p *part) releaseEvents(seen *survey) {
 	}
 	for name, column := range p.events {
 		// The rate of an infusion may be filled down a subject's rows.
-		filled := p.named(amount) >= 0 && !seen.varying(p.columns[column].name)
+		filled := p.named(dosedAmount) >= 0 && !seen.varying(p.columns[column].name)
 		if c := &p.profiles[column]; !c.numeric() || name != compartment && c.undosed > 0 && !filled {
 			delete(p.events, name)
 		}
@@ -143,7 +143,7 @@ func (r *rowMaker) checkEvent(cells []cell, row int, dosed bool) error {
 type eventTotals struct {
 	route  string // the compartment of the doses, once routed
 	routed bool
-	added  float64 // how many doses ADDL has stood for
+	added  float64 // how many values the rows that ADDL stood for have
 }
 
 // repeat yields the further doses that a row's ADDL and II stand for, as rows with nothing else.
@@ -153,15 +153,15 @@ func (r *rowMaker) repeat(first Row, cells []cell, row int, yield func(Row) erro
 		return err
 	}
 	step, err := r.event(interval, cells, row)
-	r.shared.added += count
+	r.shared.added += count * float64(len(first.Values))
 	mistake := func(problem, advice string) error { return r.eventMistake(addedDoses, cells, row, problem, advice) }
 	switch {
 	case err != nil:
 		return err
 	case count < 0 || count != math.Trunc(count):
 		return mistake("is no number of further doses", "Write a whole number, or 0 for none.")
-	case r.shared.added > maxAddedDoses:
-		return mistake(fmt.Sprintf("brings the further doses to more than the limit of %d", maxAddedDoses), "Give a frequent dose as a rate, with --input.")
+	case r.shared.added > maxAddedValues:
+		return mistake(fmt.Sprintf("brings the further doses to more than the limit of %d", maxAddedValues/len(first.Values)), "Give a frequent dose as a rate, with --input.")
 	case step <= 0 || math.IsInf(first.Time+count*step, 0):
 		return mistake("further doses have no interval", "Give the time between them in a column II.")
 	case r.clocks || r.mapping.Calendar.Origin != nil:

@@ -32,6 +32,6 @@ const (
 	// freeInflatedBytes. Tables shrink 3 to 50 times, and gzip can reach 1,000.
 	maxInflation      = 200
 	freeInflatedBytes = 32 << 20
-	// maxAddedDoses bounds the doses that ADDL stands for, each of which becomes a row.
-	maxAddedDoses = 10_000_000
+	// maxAddedValues bounds the doses that ADDL stands for times the size of a state, as each becomes a row.
+	maxAddedValues = 1 << 22
 )

@@ -82,25 +82,33 @@ func (s *Source) bindLabels(seen *survey) error {
 		}
 		s.roles = append(s.roles, role)
 	}
-	absent := slices.Clone(s.mapping.States)
-	for _, channel := range s.labelled {
-		absent[channel] = ""
+	if others == nil || !s.given.Resolved {
+		return nil
 	}
-	absent = slices.DeleteFunc(absent, func(name string) bool { return name == "" })
-	switch {
-	case others == nil || !s.given.Resolved:
-	case len(s.labelled) == 0:
+	return s.checkOtherLabels(others)
+}
+
+// checkOtherLabels refuses the names that are no channels of a run, if one could stand for a channel that is.
+func (s *Source) checkOtherLabels(others []string) error {
+	if len(s.labelled) == 0 {
 		return &Error{
 			File: s.parts[0].origin, Column: s.mapping.Channel,
 			Problem: fmt.Sprintf("it has none of the channels %s, but %s", listNames(s.mapping.States), listNames(others)),
 			Advice:  "Use the run's names, in the file or with --rename old=new.",
 		}
-	case len(absent) > 0:
-		name := others[max(0, slices.IndexFunc(others, func(name string) bool { return isSlipOf(name, absent[0]) }))]
-		return misspelt(s.Name(), s.mapping.Channel, name, absent[0], "add a row with no value")
-	default:
-		s.notice("left out the measurements of %s, which the run has no channel for", listNames(others))
 	}
+	for _, name := range others {
+		if i := slices.IndexFunc(s.mapping.States, func(state string) bool { return isSlipOf(name, state) }); i >= 0 {
+			return misspelt(s.Name(), s.mapping.Channel, name, s.mapping.States[i], "--rename it to something else")
+		}
+	}
+	present := slices.Collect(maps.Values(s.labelled))
+	for i, state := range s.mapping.States {
+		if !slices.Contains(present, i) {
+			return misspelt(s.Name(), s.mapping.Channel, others[0], state, "add a row with no value for "+quote(state))
+		}
+	}
+	s.notice("left out the measurements of %s, which the run has no channel for", listNames(others))
 	return nil
 }
 

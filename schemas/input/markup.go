@@ -24,7 +24,9 @@ type element struct {
 	attributes []xml.Attr
 }
 
-var errLongMarkup = fmt.Errorf("an element is longer than the limit of %d bytes", MaxRowBytes)
+func longMarkup() error {
+	return &Error{Problem: fmt.Sprintf("a cell or a tag is longer than the limit of %d bytes", MaxRowBytes), Advice: "Shorten it, or save the sheet as CSV."}
+}
 
 func newMarkup(content io.ReadCloser) *markup {
 	source := &lineReader{text: content}
@@ -51,7 +53,7 @@ func (m *markup) token() (xml.Token, error) {
 	}
 	switch {
 	case m.source.budget < 0:
-		return nil, errLongMarkup
+		return nil, longMarkup()
 	case m.depth < 0, m.depth > 0 && errors.Is(err, io.EOF):
 		return nil, io.ErrUnexpectedEOF
 	}
@@ -89,7 +91,7 @@ func (m *markup) text() (string, error) {
 			text = append(text, data...)
 		}
 		if len(text) > MaxRowBytes {
-			return "", errLongMarkup
+			return "", longMarkup()
 		}
 	}
 	return string(text), nil

@@ -52,20 +52,19 @@ func (m Mapping) asRows() (Mapping, wellChoice) {
 
 // turnPlates chooses the wells of each file in the layout of columns, and gives it the columns that it has once turned.
 func (s *Source) turnPlates(ctx context.Context) error {
-	var plates []*part
-	for _, p := range s.parts {
-		if s.given.Layout != LayoutColumns || s.isInRows(p) {
-			continue
-		}
-		if err := s.turnPlate(ctx, p); err != nil {
-			return err
-		}
-		plates = append(plates, p)
+	if s.given.Layout != LayoutColumns {
+		return nil
 	}
+	plates := slices.DeleteFunc(slices.Clone(s.parts), s.isInRows)
 	for _, want := range s.wells.names {
-		has := func(p *part) bool { return lookUp(p.plate.names, want, true) != nil }
+		has := func(p *part) bool { return lookUp(p.columns, want, true) != nil }
 		if !slices.ContainsFunc(plates, has) {
 			return &Error{File: s.Name(), Problem: fmt.Sprintf("there is no column %s to read as an environment", quote(want)), Advice: "With --layout columns, give --state the names of columns, and --value that of the channel."}
+		}
+	}
+	for _, p := range plates {
+		if err := s.turnPlate(ctx, p); err != nil {
+			return err
 		}
 	}
 	if len(plates) > 1 && plates[0].origin != plates[len(plates)-1].origin {
@@ -94,69 +93,77 @@ func (s *Source) turnPlate(ctx context.Context, p *part) error {
 	} else if p.time < 0 {
 		return p.lacks(key{role: roleTime, want: m.Time})
 	}
-	channel, wells := s.wells.channel, s.wells.names
-	profiles, rows := make([]profile, len(p.columns)), 0
-	var end *tableEnd
-	err := p.scan(ctx, s.open, m, func(t *table) { end = t.end }, func(cells []cell, row int) error {
-		for i := range cells {
-			profiles[i].add(&cells[i], row)
-		}
-		rows++
-		return nil
-	})
+	unused, err := s.chooseWells(ctx, p)
 	if err != nil {
 		return err
-	}
-	if end != nil && end.notes > 0 {
-		s.notice("%s: skipped the rows from %d on, below the table", p.path, end.notes)
-	}
-	picked := map[int]bool{}
-	for _, want := range wells {
-		i, err := findColumn(p.path, p.columns, want, true)
-		if err != nil {
-			return err
-		}
-		picked[i] = true
 	}
 	turned := &plate{names: p.columns}
 	var columns []column
 	for i, c := range p.columns {
-		unused := ""
 		switch {
 		case p.isKey(i):
 			turned.shared, columns = append(turned.shared, i), append(columns, c)
-			continue
-		case len(wells) == 0:
-			unused = (&candidate{column: c, profile: profiles[i], rows: rows}).whyNoWell()
-		case !picked[i]:
-			unused = notNamed
-		}
-		if unused == "" {
+		case unused[i] == "":
 			turned.wells = append(turned.wells, i)
-			continue
-		}
-		turned.others = append(turned.others, Role{Column: c.header, Name: c.name, Role: roleUnused, Reason: unused})
-		if unused != notNamed && unused != empty {
-			s.notice("left out the column %s: %s", quote(c.name), unused)
+		default:
+			turned.others = append(turned.others, Role{Column: c.header, Name: c.name, Role: roleUnused, Reason: unused[i]})
+			if unused[i] != notNamed && unused[i] != empty {
+				s.noticeLeftOut(c.name, unused[i])
+			}
 		}
 	}
 	if turned.wells == nil {
 		return &Error{File: p.path, Problem: fmt.Sprintf("no column is an environment; the columns are %s", listColumns(p.columns)), Advice: "Name some of them in --state."}
 	}
-	env := cmp.Or(s.given.Env, roleEnv)
+	env, channel := cmp.Or(s.given.Env, roleEnv), s.wells.channel
 	p.columns = append(columns, column{header: env, name: env}, column{header: channel, name: channel, unit: p.columns[turned.wells[0]].unit})
 	p.plate, p.profiles = turned, make([]profile, len(p.columns))
 	return nil
 }
 
+// chooseWells reads the file once, and returns why each of its columns is no well, or "".
+func (s *Source) chooseWells(ctx context.Context, p *part) ([]string, error) {
+	var end *tableEnd
+	rows := 0
+	err := p.scan(ctx, s.open, s.given, func(t *table) { end = t.end }, func(cells []cell, row int) error {
+		for i := range cells {
+			p.profiles[i].add(&cells[i], row)
+		}
+		rows++
+		return nil
+	})
+	if err != nil {
+		return nil, err
+	}
+	if end != nil && end.notes > 0 {
+		s.notice("%s: skipped the rows from %d on, below the table", p.path, end.notes)
+	}
+	unused := slices.Repeat([]string{notNamed}, len(p.columns))
+	if len(s.wells.names) == 0 {
+		for i, c := range p.columns {
+			unused[i] = (&candidate{column: c, profile: p.profiles[i], rows: rows}).whyNoWell()
+		}
+	}
+	for _, want := range s.wells.names {
+		i, err := findColumn(p.path, p.columns, want, true)
+		if err != nil {
+			return nil, err
+		} else if i >= 0 {
+			unused[i] = ""
+		}
+	}
+	return unused, nil
+}
+
 // whyNoWell returns why the column is no environment by default, or "". A well may well be constant.
 func (c *candidate) whyNoWell() string {
+	values := c.numbers + c.censored + min(c.formulaRow, 1)
 	switch {
-	case c.numbers == 0 && c.words == 0 && c.censored == 0 && c.formulaRow == 0:
+	case values+c.words == 0:
 		return empty
 	case c.name == "":
 		return unnamed
-	case c.numbers == 0 && c.censored == 0 && c.formulaRow == 0:
+	case values == 0:
 		return words
 	case c.wholes == c.rows && !isMeasurementName(c.name):
 		return rowNumbers
@@ -189,41 +196,5 @@ func (t *plate) turn(channel string, time int, visit func([]cell, int) error) fu
 			}
 		}
 		return nil
-	}
-}
-
-// tableEnd finds where a plate's table ends, and the reader's summaries begin. A nil one finds no end.
-type tableEnd struct {
-	time, width int // the table's time column, and how many it has
-	last        int // its latest row
-	notes       int // the first row below it, once that is known
-}
-
-// followsGap takes each row's number, and reports whether an empty row precedes it.
-func (e *tableEnd) followsGap(row int) bool {
-	if e == nil {
-		return false
-	}
-	gap := row > e.last+1
-	e.last = row
-	return gap
-}
-
-// skipNotes returns io.EOF if this row, which follows a gap, has no time. No later one may then be a row of data.
-func (e *tableEnd) skipNotes(record []string, row int, next func() ([]string, int, error)) error {
-	timed := func(record []string) bool { return e.time < len(record) && isTime(record[e.time]) }
-	if timed(record) {
-		return nil
-	}
-	e.notes = row
-	for {
-		record, row, err := next()
-		switch {
-		case isQuoteError(err):
-		case err != nil:
-			return err
-		case timed(record) && width(record) == e.width:
-			return &Error{Row: row, Problem: fmt.Sprintf("the table ends before row %d, and this looks like a row of another", e.notes), Advice: "Keep one table in a file, with no notes among its rows."}
-		}
 	}
 }

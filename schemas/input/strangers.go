@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"hash/maphash"
 	"slices"
+	"unicode"
 )
 
 // A file may lack a column that a run had, and may have others. It is refused
@@ -126,7 +127,8 @@ func (s *Source) checkMisspelling(p *part, seen *survey) error {
 		// One value in a trajectory may be its start, and only several show a constant.
 		unused := c.whyUnused(s.mapping.Grid.IsField(), slip >= 0 || seen.varying(c.name) || c.numbers <= len(seen.firsts))
 		if (unused == "" || unused == countsRows) && (slip >= 0 || s.given.Resolved && absent != nil) {
-			return misspelt(p.path, c.header, c.name, absent[max(slip, 0)], "add an empty column")
+			channel := absent[max(slip, 0)]
+			return misspelt(p.path, c.header, c.name, channel, "add an empty column for "+quote(channel))
 		}
 	}
 	return nil
@@ -135,20 +137,24 @@ func (s *Source) checkMisspelling(p *part, seen *survey) error {
 func misspelt(path, column, name, channel, remedy string) *Error {
 	return &Error{
 		File: path, Column: column,
-		Problem: fmt.Sprintf("%s is no channel, and could stand for %s, which is missing", quote(name), quote(channel)),
-		Advice:  fmt.Sprintf("If it is the same thing in the same unit, give --rename %s. If not, remove it or %s for %s.", shellWord(name+"="+channel), remedy, quote(channel)),
+		Problem: fmt.Sprintf("%s is no channel, and could stand for %s", quote(name), quote(channel)),
+		Advice:  fmt.Sprintf("If it is the same thing in the same unit, give --rename %s. If not, remove it or %s.", shellWord(name+"="+channel), remedy),
 	}
 }
 
-// isSlipOf reports whether two names differ only in their unit, or in two neighbouring letters at most.
+// isSlipOf reports whether two names differ only in their unit, by two letters that are swapped, or by one
+// that is left out. Names that differ otherwise, as STAT5A does from STAT5B and pSTAT5A, often do so on purpose.
 func isSlipOf(a, b string) bool {
 	x, y := []rune(withoutUnit(fold(a))), []rune(withoutUnit(fold(b)))
-	shared := 0
-	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; shared++ {
+	before, long := 0, max(len(x), len(y)) >= 5
+	for ; len(x) > 0 && len(y) > 0 && x[0] == y[0]; before++ {
 		x, y = x[1:], y[1:]
 	}
-	for ; len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1]; shared++ {
+	for len(x) > 0 && len(y) > 0 && x[len(x)-1] == y[len(y)-1] {
 		x, y = x[:len(x)-1], y[:len(y)-1]
 	}
-	return max(len(x), len(y)) <= min(2, shared)
+	rest := slices.Concat(x, y)
+	swapped := len(x) == 2 && len(y) == 2 && x[0] == y[1] && x[1] == y[0]
+	dropped := len(rest) == 1 && before > 0 && long
+	return len(rest) == 0 || (swapped || dropped) && !slices.ContainsFunc(rest, unicode.IsDigit)
 }

@@ -61,5 +61,7 @@ func TestAMisspeltChannelIsNotMissing(t *testing.T) {
 
 	long := runOf("time,c,v\n0,level,4\n0,oxygen,9\n", input.Mapping{Channel: "c", Value: "v"})
 	files{"b.csv": "time,c,v\n0,level,4\n0,oxygne,9\n"}.wantRefusal(t, long, "--rename 'oxygne=oxygen'")
+	files{"b.csv": "time,c,v\n0,level,4\n0,O2,9\n"}.wantRefusal(t, long, "--rename 'O2=oxygen'")
+	files{"b.csv": "time,c,v\n0,level,4\n0,oxygen,9\n1,oxgen,8\n"}.wantRefusal(t, long, "--rename 'oxgen=oxygen'")
 	files{"b.csv": "time,c,v\n0,level,4\n0,heat,9\n1,oxygen,\n"}.wantRows(t, long, "b 0 0 [4 NaN] | b 0 0 [NaN NaN] | b 0 1 [NaN NaN]")
 }

@@ -75,11 +75,7 @@ func (r *textRows) record() ([]string, int, error) {
 		r.lines.budget = MaxRowBytes
 		record, err := r.csv.Read()
 		if r.lines.budget < 0 {
-			return nil, 0, &Error{
-				Row:     r.lines.last + 1,
-				Problem: fmt.Sprintf("the row is longer than the limit of %d bytes", MaxRowBytes),
-				Advice:  "Look for a quote that is never closed, or keep fewer columns. A field goes in an .npz or Parquet file, with --grid.",
-			}
+			return nil, 0, longRow(r.lines.last+1, "Look for a quote that is never closed, or keep fewer columns. A field goes in an .npz or Parquet file, with --grid.")
 		}
 		if syntax, ok := errors.AsType[*csv.ParseError](err); ok {
 			return nil, syntax.StartLine, err
@@ -126,6 +122,10 @@ func (r *textRows) next() ([]cell, int, error) {
 }
 
 func (r *textRows) Close() error { return nil }
+
+func longRow(row int, advice string) *Error {
+	return &Error{Row: row, Problem: fmt.Sprintf("the row is longer than the limit of %d bytes", MaxRowBytes), Advice: advice}
+}
 
 func isQuoteError(err error) bool {
 	return errors.Is(err, csv.ErrQuote) || errors.Is(err, csv.ErrBareQuote)

@@ -157,9 +157,13 @@ func (b *workbook) readIndex(name string, links []relationship) error {
 			worksheets[link.id] = link.target
 		}
 	}
+	listed := map[string]bool{}
 	return b.eachElement(name, maxIndexBytes, func(_ *markup, e element) error {
-		switch part := worksheets[e.attribute("id")]; {
+		switch part := partKey(worksheets[e.attribute("id")]); {
+		case e.name == "sheet" && listed[part]:
+			return fmt.Errorf("two sheets share the part %s", part)
 		case e.name == "sheet" && part != "":
+			listed[part] = true
 			b.sheets = append(b.sheets, sheet{e.attribute("name"), part, cmp.Or(e.attribute("state"), "visible") == "visible"})
 		case e.name == "workbookPr":
 			b.from1904 = b.from1904 || e.flag("date1904")
@@ -240,7 +244,7 @@ func richText(part *markup) (string, error) {
 			runs.WriteString(text)
 		}
 		if runs.Len() > MaxRowBytes {
-			return "", errLongMarkup
+			return "", longMarkup()
 		}
 	}
 	return unescape(runs.String()), nil

@@ -137,7 +137,7 @@ func (r *sheetRows) readRow() error {
 		case err != nil:
 			return err
 		case bytes > MaxRowBytes:
-			return &Error{Row: r.row, Problem: fmt.Sprintf("the row is longer than the limit of %d bytes", MaxRowBytes), Advice: "Keep fewer columns, or less text in them."}
+			return longRow(r.row, "Keep fewer columns, or less text in them.")
 		case column <= len(r.cells) || column > excelize.MaxColumns:
 			return fmt.Errorf("a cell of row %d is out of place", r.row)
 		case c.kind != nullCell && (c.kind != textCell || c.text != ""):
