@@ -23,20 +23,21 @@ func (s Shape) Width() int { return s.Channels * s.Points() }
 // A Trajectory is the measurements of one recording that a model may see, in
 // the user's units. Scored targets have a type of their own, outside this package.
 type Trajectory struct {
-	Env, Name string
-	Times     []float64 // ascending; equal times are replicates
-	Values    []float64 // a state for each time; NaN is missing
+	Env    string    `parquet:"Env"`
+	Name   string    `parquet:"Name"`
+	Times  []float64 `parquet:"Times"`  // ascending; equal times are replicates
+	Values []float64 `parquet:"Values"` // a state for each time; NaN is missing
 
 	// Start is the time of the recording's earliest row, even one with only a dose
 	// or with nothing. A slice or a window keeps it, and all of what follows here.
-	Start float64
+	Start float64 `parquet:"Start"`
 
 	// What is known to act on the trajectory, whatever was measured. Each may be nil.
-	DoseTimes  []float64 // strictly ascending; a measurement at the same time comes first
-	Doses      []float64 // an amount for each of DoseTimes
-	InputTimes []float64 // strictly ascending
-	Inputs     []float64 // all the inputs for each of InputTimes, held until the next; the first holds before it too
-	Covariates []float64 // of the environment; a category is a 0 or 1 for each of its levels
+	DoseTimes  []float64 `parquet:"DoseTimes"`  // strictly ascending; a measurement at the same time comes first
+	Doses      []float64 `parquet:"Doses"`      // an amount for each of DoseTimes
+	InputTimes []float64 `parquet:"InputTimes"` // strictly ascending
+	Inputs     []float64 `parquet:"Inputs"`     // all the inputs for each of InputTimes, held until the next; the first holds before it too
+	Covariates []float64 `parquet:"Covariates"` // of the environment; a category is a 0 or 1 for each of its levels
 }
 
 // At returns the state measured at Times[i].
@@ -79,13 +80,16 @@ func (t Trajectory) Measured() Trajectory {
 // held out. Neighbouring windows share their boundary point.
 type Window struct {
 	Trajectory
-	Index   int  // the environment's number, from 0 to Summary.Environments-1
-	HeldOut bool // validates the training, and never feeds it
-	Seat    Seat // zero unless it is a whole trajectory of a [Sampler]'s sample
+	Index   int  `parquet:"Index"`   // the environment's number, from 0 to Summary.Environments-1
+	HeldOut bool `parquet:"HeldOut"` // validates the training, and never feeds it
+	Seat    Seat `parquet:"Seat"`    // zero unless it is a whole trajectory of a [Sampler]'s sample
 }
 
 // A Seat is a shard's place among those that hold the same sample, by which they share out the work.
-type Seat struct{ Number, Of int }
+type Seat struct {
+	Number int `parquet:"Number"`
+	Of     int `parquet:"Of"`
+}
 
 // Whole reports whether w is of a [Sampler]'s sample.
 func (w Window) Whole() bool { return w.Seat.Of > 0 }

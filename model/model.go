@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
 
@@ -80,6 +81,16 @@ type Block struct {
 	Name string `json:"name"`
 	Rows int    `json:"rows"`
 	Cols int    `json:"cols"`
+	// Float64 is true of a matrix in that precision, each of whose values takes several of the weights.
+	Float64 bool `json:"float64,omitempty"`
+}
+
+// Len returns how many of the flat weights b takes.
+func (b Block) Len() int {
+	if b.Float64 {
+		return flat.Pieces * b.Rows * b.Cols
+	}
+	return b.Rows * b.Cols
 }
 
 // Params is what training changes.

@@ -3,6 +3,8 @@ package model
 import (
 	"math"
 	"slices"
+
+	"condp/model/internal/stored"
 )
 
 // A Summary is what a model knows of its training data before it trains: sizes
@@ -23,6 +25,9 @@ type Summary struct {
 	Doses      Moments   `json:"doses,omitzero"`       // of the amounts
 	Inputs     []Moments `json:"inputs,omitempty"`     // of each input's values, at the start and wherever any input changes
 	Covariates []Moments `json:"covariates,omitempty"` // of each, over the environments
+
+	// Units are set for a stored model, which keeps those that it was trained in. Any other chooses its own.
+	Units *stored.Units `json:"-"`
 }
 
 // Driven reports whether the data have doses, inputs or covariates.

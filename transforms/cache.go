@@ -52,7 +52,10 @@ func (e *trainee) stateAfter(ctx context.Context, t Training, round int) (train.
 	if s := e.latest.Load(); s != nil && s.Round == round {
 		return *s, nil
 	}
-	return t.load(ctx, e.model, round)
+	if round == 0 { // which has no checkpoint, as the seed gives it
+		return train.Start(e.model, t.Seed), nil
+	}
+	return e.readState(ctx, t.state(round))
 }
 
 // withShard passes a shard to use, and first reads its windows if need be.

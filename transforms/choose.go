@@ -182,5 +182,5 @@ func (d Discovery) writeRefit(ctx context.Context, refit *discovery.Refit) error
 	if err != nil {
 		return err
 	}
-	return b.save(ctx, d.Refit().Trained, train.Progress{}, map[string][]float32{weightsArray: refit.Weights})
+	return b.writeTrained(ctx, d.Refit().Trained, train.Progress{}, refit.Weights)
 }

@@ -25,9 +25,8 @@ func (t Training) WriteHistory(ctx context.Context) error {
 		if err := store.ReadJSON(ctx, t.log(round), &log); err != nil {
 			return err
 		}
-		for _, row := range log.Rows {
-			row.Cell = t.Cell
-			rows = append(rows, row)
+		for _, shard := range log.Rows {
+			rows = append(rows, shard.row(t.Cell))
 		}
 	}
 	return table.Write(ctx, t.Run.Training().PartOf(t.Cell.ID, 0), rows)

@@ -140,7 +140,7 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	count(ctx, divergedUpdates, state.Diverged-before.Diverged)
 	log := roundLog{Status: Status{Round: state.Round, Stage: state.StageName(e.model), Fraction: state.Fraction(e.model)}}
 	for _, r := range reports {
-		log.Rows = append(log.Rows, table.Round{
+		log.Rows = append(log.Rows, shardLog{
 			Round: int64(state.Round), Shard: int64(r.update.Shard), Step: int64(r.update.Step), Stage: before.StageName(e.model),
 			Loss: table.Finite(r.update.Loss), ValidationLoss: state.ValidationLoss, Seconds: r.took.Seconds(),
 		})
@@ -149,8 +149,8 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 		return train.Progress{}, err
 	}
 	if state.Done {
-		return state.Progress, e.save(ctx, t.Trained(), state.Progress, map[string][]float32{weightsArray: state.Weights()})
+		return state.Progress, e.writeTrained(ctx, t.Trained(), state.Progress, state.Weights())
 	}
 	e.latest.Store(&state)
-	return state.Progress, e.save(ctx, t.state(state.Round), state.Progress, state.Arrays)
+	return state.Progress, e.writeState(ctx, t.state(state.Round), state)
 }

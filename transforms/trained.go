@@ -3,22 +3,15 @@ package transforms
 import (
 	"cmp"
 	"context"
-	"errors"
-	"fmt"
 	"math"
 	"slices"
 	"sync"
 
 	"condp/model"
-	"condp/model/train"
-	"condp/schemas/checkpoint"
-	"condp/schemas/store"
+	"condp/model/catalog"
 	"condp/transforms/internal/draws"
 	"condp/transforms/internal/pool"
 )
-
-// weightsArray names the one array of a trained model's checkpoint.
-const weightsArray = "weights"
 
 // A trained model answers in batches, on all cores.
 type trained struct {
@@ -49,35 +42,26 @@ func MisfitOf(ctx context.Context, path string) (misfit model.Misfit, err error)
 }
 
 func loadTrained(ctx context.Context, path string) (*trained, error) {
-	var b blueprint
-	var blocks []model.Block
-	var progress train.Progress
-	arrays, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &b.settings, Summary: &b.summary, Blocks: &blocks, Progress: &progress})
+	t, progress, err := readTrained(ctx, path)
 	if err != nil {
 		return nil, err
 	}
-	if b, err = newBlueprint(b.settings, b.summary); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	if err := checkBlocks(path, blocks, b.model); err != nil {
-		return nil, err
-	}
-	weights, ok := arrays[weightsArray]
-	if !ok {
-		return nil, store.Damaged(path, errors.New("it holds no weights"))
+	newPredictor, err := catalog.Load(t)
+	if err != nil {
+		return nil, unreadable(path, err)
 	}
 	// Small states need wide batches to fill the vector units; one field fills them alone.
 	const batchValues, maxBatch = 2048, 256
 	var spreads []float64
-	for _, moments := range b.summary.Channels {
+	for _, moments := range t.Summary.Channels {
 		spreads = append(spreads, cmp.Or(moments.SD(), math.Abs(moments.Mean), 1))
 	}
 	return &trained{
 		rounds:     progress.Round,
-		summary:    b.summary,
+		summary:    t.Summary,
 		spreads:    spreads,
-		predictors: pool.NewLender(func() model.Predictor { return b.model.Predictor(weights) }),
-		batch:      min(max(batchValues/b.summary.Shape.Width(), 1), maxBatch),
+		predictors: pool.NewLender(newPredictor),
+		batch:      min(max(batchValues/t.Summary.Shape.Width(), 1), maxBatch),
 	}, nil
 }
 

@@ -48,7 +48,7 @@ func (t Training) Trained() string {
 
 // Outcome returns the progress with which a finished training ended.
 func (t Training) Outcome(ctx context.Context) (progress train.Progress, err error) {
-	_, err = checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress})
+	_, _, err = checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress})
 	return progress, err
 }
 
@@ -65,16 +65,34 @@ func (t Training) log(round int) string {
 
 // A Status says how far a training has come.
 type Status struct {
-	Round    int // the last that has a checkpoint
-	Stage    string
-	Fraction float64
-	Done     bool
+	Round    int     `json:"Round"` // the last that has a checkpoint
+	Stage    string  `json:"Stage"`
+	Fraction float64 `json:"Fraction"`
+	Done     bool    `json:"Done"`
 }
 
 // A roundLog is written just before its round's checkpoint, so every checkpoint has one.
 type roundLog struct {
-	Status Status
-	Rows   []table.Round
+	Status Status     `json:"Status"`
+	Rows   []shardLog `json:"Rows"`
+}
+
+// A shardLog is what a row of the training table has beside its keys.
+type shardLog struct {
+	Round          int64    `json:"Round"`
+	Shard          int64    `json:"Shard"`
+	Step           int64    `json:"Step"`
+	Loss           *float64 `json:"Loss"`
+	ValidationLoss *float64 `json:"ValidationLoss"`
+	Seconds        float64  `json:"Seconds"`
+	Stage          string   `json:"Stage"`
+}
+
+func (l shardLog) row(cell table.Cell) table.Round {
+	return table.Round{
+		Cell: cell, Round: l.Round, Shard: l.Shard, Step: l.Step, Stage: l.Stage,
+		Loss: l.Loss, ValidationLoss: l.ValidationLoss, Seconds: l.Seconds,
+	}
 }
 
 // Status reads how far the training has come. It may be called while a job runs.
@@ -125,31 +143,4 @@ type blueprint struct {
 func newBlueprint(settings model.Settings, summary model.Summary) (blueprint, error) {
 	m, err := catalog.New(settings, summary)
 	return blueprint{settings, summary, m}, fault.Input(err)
-}
-
-func (b blueprint) save(ctx context.Context, path string, progress train.Progress, arrays map[string][]float32) error {
-	header := checkpoint.Header{Settings: b.settings, Summary: b.summary, Blocks: b.model.Blocks(), Progress: progress}
-	return checkpoint.Write(ctx, path, header, arrays)
-}
-
-// load returns the state after a round. There is no checkpoint of round 0, as the seed gives it.
-func (t Training) load(ctx context.Context, m model.Model, round int) (train.State, error) {
-	if round == 0 {
-		return train.Start(m, t.Seed), nil
-	}
-	var s train.State
-	var blocks []model.Block
-	var err error
-	if s.Arrays, err = checkpoint.Read(ctx, t.state(round), checkpoint.Header{Blocks: &blocks, Progress: &s.Progress}); err != nil {
-		return s, err
-	}
-	return s, checkBlocks(t.state(round), blocks, m)
-}
-
-func checkBlocks(path string, stored []model.Block, m model.Model) error {
-	if !slices.Equal(stored, m.Blocks()) {
-		return fault.Inputf("%s holds a model whose weights this version of condp lays out differently\n"+
-			"Use the version that its manifest names, or train again.", path)
-	}
-	return nil
 }

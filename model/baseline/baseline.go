@@ -59,11 +59,12 @@ type learner struct {
 	design
 	scaling.Units
 	budget
-	data   model.Summary
-	shape  model.Shape
-	clip   float32
-	layout network.Layout
-	roles  []role // of the dynamics' weights; those past its end are plain
+	settings model.Settings // with the sizes that the design chose
+	data     model.Summary
+	shape    model.Shape
+	clip     float32
+	layout   network.Layout
+	roles    []role // of the dynamics' weights; those past its end are plain
 	// notes follow the trained weights, and are set between rounds: the longest
 	// step, the typical error, the codes' spread, and the bands.
 	notes, bands network.Slot
@@ -96,9 +97,9 @@ func newLearner(data model.Summary) *learner {
 	return &learner{Units: units, data: data, shape: data.Shape, clip: float32(max(minClip, 1.5*units.Reach))}
 }
 
-// finish returns the model of d, whose weights m.layout now holds.
+// finish returns the model of d, whose weights m.layout now holds. The settings have the sizes that d chose.
 func (m *learner) finish(s model.Settings, d design) model.Model {
-	m.design = d
+	m.design, m.settings = d, s
 	m.rate = cmp.Or(s.Rate, d.rate)
 	if d.sharing == nil {
 		m.sharing = common{}
@@ -134,6 +135,9 @@ func (m *learner) Stages() []model.Stage {
 		{Name: "bands", Rounds: 1, Task: bandTask{m}},
 	}
 }
+
+// Record adds the sizes that the design chose.
+func (m *learner) Record(t *model.Trained, _ []float32) { t.Settings = m.settings }
 
 func (m *learner) Predictor(weights []float32) model.Predictor {
 	return &predictor{newWalker(m), weights}

@@ -27,7 +27,8 @@ const (
 // weights are θ = θc + W·ξ.
 func NewCoDA(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
-	f := m.addNeuralField("field", m.fieldWidth(s))
+	s.Width, s.CodeSize = m.fieldWidth(s), cmp.Or(s.CodeSize, defaultCodeSize)
+	f := m.addNeuralField("field", s.Width)
 	return m.finish(s, design{dynamics: flow{f}, sharing: m.addHyper(s.CodeSize), rate: 0.01}), nil
 }
 
@@ -39,7 +40,7 @@ type hyper struct {
 
 // addHyper puts all weights so far under a code.
 func (m *learner) addHyper(codeSize int) hyper {
-	h, blocks := hyper{m.layout.Size, cmp.Or(codeSize, defaultCodeSize), m.roles}, m.layout.Blocks
+	h, blocks := hyper{m.layout.Size, codeSize, m.roles}, m.layout.Blocks
 	for k := range h.codes {
 		for _, b := range blocks {
 			m.layout.Add("hyper"+strconv.Itoa(k)+"."+b.Name, b.Rows, b.Cols, hyperSpread/math.Sqrt(float64(b.Cols)))

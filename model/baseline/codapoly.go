@@ -30,6 +30,7 @@ func NewCoDAPoly(s model.Settings, data model.Summary) (model.Model, error) {
 		}
 	}
 	width := cmp.Or(s.Width, m.sized(min(max(5*n, 16), 64), min(4*(n+1), 16)))
+	s.Width, s.CodeSize = width, cmp.Or(s.CodeSize, defaultCodeSize)
 	features := n + f.squares.Rows() + f.cubes.Rows() + width
 	if m.shape.IsField() {
 		f.grid = newGridTerms(m.shape)

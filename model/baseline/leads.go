@@ -28,10 +28,10 @@ const (
 // start's hidden layers are learned, so a new g begins with useful features.
 func NewLEADS(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
-	width := m.fieldWidth(s)
-	l := &leads{shared: m.addNeuralField("shared", width)}
+	s.Width = m.fieldWidth(s)
+	l := &leads{shared: m.addNeuralField("shared", s.Width)}
 	l.from, l.firstBlock = m.layout.Size, len(m.layout.Blocks)
-	l.own = m.addNeuralField("own", min(width, maxOwnWidth)).perceptron
+	l.own = m.addNeuralField("own", min(s.Width, maxOwnWidth)).perceptron
 	l.to, l.lastBlock = m.layout.Size, len(m.layout.Blocks)
 	return m.finish(s, design{dynamics: flow{l}, sharing: l, rate: 0.01}), nil
 }

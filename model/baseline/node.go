@@ -8,7 +8,8 @@ import (
 // NewNODE returns a neural ODE (Chen et al. 2018): one field for all environments.
 func NewNODE(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
-	return m.finish(s, design{dynamics: flow{m.addNeuralField("field", m.fieldWidth(s))}, rate: 0.01}), nil
+	s.Width = m.fieldWidth(s)
+	return m.finish(s, design{dynamics: flow{m.addNeuralField("field", s.Width)}, rate: 0.01}), nil
 }
 
 // A flow follows a field from the latest measured state.

@@ -12,9 +12,10 @@ import (
 // that state, which spares it a decoder's error.
 func NewODERNN(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
-	o := &odeRNN{reader: m.newReader(), hidden: cmp.Or(s.Hidden, m.sized(16, 4))}
+	s.Hidden, s.Width = cmp.Or(s.Hidden, m.sized(16, 4)), cmp.Or(s.Width, m.sized(48, 24))
+	o := &odeRNN{reader: m.newReader(), hidden: s.Hidden}
 	o.cell = m.addGRU(o.size(), o.hidden)
-	o.field = m.addPerceptron("field", o.space.size()+o.hidden, cmp.Or(s.Width, m.sized(48, 24)), 2, m.shape.Channels+o.hidden)
+	o.field = m.addPerceptron("field", o.space.size()+o.hidden, s.Width, 2, m.shape.Channels+o.hidden)
 	return m.finish(s, design{dynamics: o, hidden: o.hidden, rate: 0.01}), nil
 }
 

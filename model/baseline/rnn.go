@@ -36,7 +36,8 @@ type recurrent struct {
 
 func newRecurrent(s model.Settings, data model.Summary, addCell func(m *learner, in, width int) cell) model.Model {
 	m := newLearner(data)
-	r := &recurrent{reader: m.newReader(), width: cmp.Or(s.Width, m.sized(48, 16))}
+	s.Width = cmp.Or(s.Width, m.sized(48, 16))
+	r := &recurrent{reader: m.newReader(), width: s.Width}
 	r.cell = addCell(m, r.size()+1, r.width)
 	r.head = m.addPerceptron("head", r.size()+1+r.width, r.width, 1, m.shape.Channels)
 	return m.finish(s, design{dynamics: r, hidden: r.cell.rows(), discrete: true, rate: 0.01})

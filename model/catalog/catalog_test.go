@@ -35,7 +35,7 @@ func TestEveryModelKeepsTheContract(t *testing.T) {
 				if names[b.Name] {
 					t.Errorf("two blocks are named %q", b.Name)
 				}
-				size, names[b.Name] = size+b.Rows*b.Cols, true
+				size, names[b.Name] = size+b.Len(), true
 			}
 			p := m.Start(1)
 			if len(p.Weights) != size || len(p.Codes) != data.Environments*m.CodeSize() {

@@ -41,6 +41,7 @@ const (
 type process struct {
 	scale
 	codeSize, envs, gaps int
+	fieldWidth           int // of the field's network
 	effort               float64
 
 	known    *known // nil without equations
@@ -112,6 +113,14 @@ func (m *process) Start(seed uint64) model.Params {
 		p.Codes[i] = float32(startCodeSpread * r.NormFloat64())
 	}
 	return p
+}
+
+// Record adds the sizes that the model chose, and the units of any equations.
+func (m *process) Record(t *model.Trained, _ []float32) {
+	t.Settings.CodeSize, t.Settings.Width = m.codeSize, m.fieldWidth
+	if m.known != nil {
+		t.Description.Units.Law = m.known.Stored()
+	}
 }
 
 func (m *process) Predictor(weights []float32) model.Predictor {

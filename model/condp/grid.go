@@ -92,6 +92,7 @@ func newGrid(m *process, width int) *grid {
 	}
 	local := slices.Concat(linear, squares, cubes)
 	width = cmp.Or(width, min(gridUnitsPerState*(n+1), maxGridUnits))
+	m.fieldWidth = width
 	b.units = m.layout.AddUnits(n, width)
 	var row network.Layout
 	b.linear = row.Add("", n, symbols, 0)

@@ -53,7 +53,10 @@ func newKnown(s model.Settings, data model.Summary) (*known, error) {
 	if s.Hidden > 0 {
 		return nil, mechanism.ErrHidden
 	}
-	k := &known{Mechanism: mechanism.New(law, data, nil)}
+	k := new(known)
+	if k.Mechanism, err = mechanism.New(law, data, nil); err != nil {
+		return nil, err
+	}
 	for i, p := range law.Parameters {
 		if p.Shared {
 			k.shared = append(k.shared, i)

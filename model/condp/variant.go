@@ -30,6 +30,7 @@ type variant struct {
 	scale
 	ablation
 	latent, codeSize, controlSize, envs int
+	fieldWidth                          int
 	step                                float64 // the solver's
 	horizon                             float64 // how far past t₀ training looks
 
@@ -84,7 +85,8 @@ func newVariant(s model.Settings, data model.Summary, lacks ablation) *variant {
 		m.tokens = gridTokens{&m.scale}
 	}
 
-	l, width := &m.layout, cmp.Or(s.Width, variantWidth)
+	m.fieldWidth = cmp.Or(s.Width, variantWidth)
+	l, width := &m.layout, m.fieldWidth
 	perceptron := func(name string, in, hidden, out int, last float64) []network.Layer {
 		return []network.Layer{
 			l.AddLayer(name+".0", in, hidden, autodiff.SiLU, gain),
@@ -122,6 +124,11 @@ func (m *variant) WindowGaps() int { return 2 * contextSize }
 
 func (m *variant) Start(seed uint64) model.Params {
 	return model.Params{Weights: m.layout.Draw(random.NewKey(seed, "weights")), Codes: make([]float32, m.envs*m.codeSize)}
+}
+
+// Record adds the sizes that the model chose.
+func (m *variant) Record(t *model.Trained, _ []float32) {
+	t.Settings.CodeSize, t.Settings.Width, t.Settings.Hidden = m.controlSize, m.fieldWidth, m.latent
 }
 
 func (m *variant) Predictor(weights []float32) model.Predictor {

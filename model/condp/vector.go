@@ -54,6 +54,7 @@ func newVector(m *process, width int) *vector {
 		b.warps = append(b.warps, m.warp(i))
 	}
 	width = cmp.Or(width, min(max(unitsPerState*m.states, minUnits), maxUnits))
+	m.fieldWidth = width
 	b.units = m.layout.AddUnits(m.states, width)
 	if m.known != nil {
 		b.outputs, m.known.sharedSlot = m.known.rows(), m.layout.Add("field.parameters", len(m.known.shared), 1, 0)

@@ -87,7 +87,7 @@ func (sh *Shard) matrices(rates []float32) []optim.Matrix {
 	var matrices []optim.Matrix
 	offset := 0
 	for _, block := range sh.model.Blocks() {
-		end := offset + block.Rows*block.Cols
+		end := offset + block.Len()
 		if block.Cols > 1 && !slices.ContainsFunc(rates[offset:end], func(rate float32) bool { return rate != 1 }) {
 			matrices = append(matrices, optim.Matrix{Offset: offset, Rows: block.Rows, Cols: block.Cols})
 		}

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/equation"
 	"condp/numerics/kernels"
 	"condp/numerics/random"
@@ -45,7 +46,7 @@ type Fitted struct {
 // Trained returns what a checkpoint needs: the model of the same law and these data, with these
 // weights, predicts as f does.
 func (f *Fitted) Trained() (data model.Summary, weights []float32) {
-	return f.predictor.data, pack(f.predictor.parts()...)
+	return f.predictor.data, flat.Pack(f.predictor.parts()...)
 }
 
 // Work returns about the nanoseconds that f has spent in the solver, counted so as to be repeatable.

@@ -2,6 +2,7 @@ package ude
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"math"
@@ -10,6 +11,7 @@ import (
 	"strings"
 
 	"condp/model"
+	"condp/model/internal/stored"
 	"condp/numerics/kernels"
 )
 
@@ -35,8 +37,8 @@ func gaussian(y, slope, x []float64) {
 
 // A network is a perceptron with an output for each call of nn that has its arguments.
 type network struct {
-	inputs, outputs []int     // among the law's variables
-	centres, scales []float64 // standardise the inputs
+	stored.Network
+	inputs, outputs []int // among the law's variables
 	layers          []layer
 	activate        activation
 }
@@ -48,34 +50,66 @@ func (l layer) size() int { return l.out * (l.in + 1) }
 
 func (l layer) row(weights []float64, i int) []float64 { return weights[l.offset+i*(l.in+1):][:l.in+1] }
 
-func (m *ude) addNetworks(s model.Settings) error {
-	activate := activations[cmp.Or(s.Activation, defaultActivation)]
-	if activate == nil {
-		return fmt.Errorf("model.activation is %q; choose from %s", s.Activation, strings.Join(slices.Sorted(maps.Keys(activations)), ", "))
+// describeNetworks returns the networks of a stored model, or else one for each list of arguments that nn has.
+func (m *ude) describeNetworks(s model.Settings) (networks []stored.Network) {
+	if m.data.Units != nil {
+		return m.data.Units.Law.Networks
+	}
+	for call, part := range m.Parts {
+		i := slices.IndexFunc(networks, func(n stored.Network) bool { return slices.Equal(n.Inputs, part.Args) })
+		if i < 0 {
+			i, networks = len(networks), append(networks, stored.Network{Inputs: part.Args, Activation: cmp.Or(s.Activation, defaultActivation)})
+		}
+		networks[i].Calls = append(networks[i].Calls, call)
 	}
 	variables := m.Variables()
-	for p, part := range m.Parts {
-		n := network{activate: activate}
-		for _, name := range part.Args {
-			at := slices.Index(variables, name)
-			centre, scale := m.standardise(at)
-			n.inputs, n.centres, n.scales = append(n.inputs, at), append(n.centres, centre), append(n.scales, scale)
+	for i := range networks {
+		n := &networks[i]
+		for _, name := range n.Inputs {
+			centre, scale := m.standardise(slices.Index(variables, name))
+			n.Scales = append(n.Scales, stored.Scale{Zero: centre, Size: scale})
 		}
-		i := slices.IndexFunc(m.networks, func(other network) bool { return slices.Equal(other.inputs, n.inputs) })
-		if i < 0 {
-			i, m.networks = len(m.networks), append(m.networks, n)
-		}
-		m.networks[i].outputs = append(m.networks[i].outputs, m.firstPart()+p)
+		width := cmp.Or(s.Width, max(defaultWidth, min(2*len(n.Calls), 2*defaultWidth)))
+		n.Widths = slices.Repeat([]int{width}, cmp.Or(s.Depth, defaultDepth))
 	}
-	for i := range m.networks {
-		n := &m.networks[i]
-		width := cmp.Or(s.Width, max(defaultWidth, min(2*len(n.outputs), 2*defaultWidth)))
-		in := len(n.inputs)
-		for _, out := range append(slices.Repeat([]int{width}, cmp.Or(s.Depth, defaultDepth)), len(n.outputs)) {
-			l := layer{m.globals, in, out}
-			n.layers, m.globals, in = append(n.layers, l), m.globals+l.size(), out
-		}
+	return networks
+}
+
+func checkActivation(name string) error {
+	if activations[name] == nil {
+		return fmt.Errorf("model.activation is %q; choose from %s", name, strings.Join(slices.Sorted(maps.Keys(activations)), ", "))
 	}
+	return nil
+}
+
+// addNetwork gives a network's weights their places among the global unknowns.
+func (m *ude) addNetwork(d stored.Network) error {
+	if err := checkActivation(d.Activation); err != nil {
+		return err
+	}
+	unfit := errors.New("a network does not fit the calls of nn in the equations")
+	if len(d.Calls) == 0 || len(d.Scales) != len(d.Inputs) {
+		return unfit
+	}
+	n, variables := network{Network: d, activate: activations[d.Activation]}, m.Variables()
+	for _, call := range d.Calls {
+		if call < 0 || call >= len(m.Parts) || !slices.Equal(m.Parts[call].Args, d.Inputs) {
+			return unfit
+		}
+		n.outputs = append(n.outputs, m.firstPart()+call)
+	}
+	for _, name := range d.Inputs {
+		n.inputs = append(n.inputs, slices.Index(variables, name))
+	}
+	in := len(n.inputs)
+	for _, out := range append(slices.Clone(d.Widths), len(n.outputs)) {
+		if out < 1 || out > maxGlobals {
+			return unfit
+		}
+		l := layer{m.globals, in, out}
+		n.layers, m.globals, in = append(n.layers, l), m.globals+l.size(), out
+	}
+	m.networks = append(m.networks, n)
 	return nil
 }
 
@@ -132,7 +166,7 @@ func (n network) newPass() pass {
 // forward sets the outputs among the variables, in units of their sizes.
 func (p *pass) forward(variables, sizes, weights []float64) {
 	for j, at := range p.inputs {
-		p.values[0][j] = (variables[at] - p.centres[j]) / p.scales[j]
+		p.values[0][j] = (variables[at] - p.Scales[j].Zero) / p.Scales[j].Size
 	}
 	for k, l := range p.layers {
 		x, sums := p.values[k], p.adjoints[k+1]
@@ -186,6 +220,6 @@ func (p *pass) backward(gradient, byWeight, sizes, weights []float64) {
 		}
 	}
 	for j, at := range p.inputs {
-		gradient[at] += p.adjoints[0][j] / p.scales[j]
+		gradient[at] += p.adjoints[0][j] / p.Scales[j].Size
 	}
 }

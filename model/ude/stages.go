@@ -2,6 +2,7 @@ package ude
 
 import (
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
@@ -61,10 +62,10 @@ func (w searchWorker) Survey(p model.Params) model.Survey {
 		return s
 	}
 	var key random.Key
-	unpack(p.Memo, &key)
+	flat.Unpack(p.Memo, &key)
 	if best := w.newFilter().search(w.sites, key); kernels.Finite(best.Loss) {
 		s.Sums[0], s.Training = 1, model.Tally{Sum: best.Loss, Count: best.Values}
-		for i, v := range pack(w.finish(best).parts()...) {
+		for i, v := range flat.Pack(w.finish(best).parts()...) {
 			s.Sums[1+i] = float64(v)
 		}
 	}
@@ -81,12 +82,12 @@ func (t descentTask) start(b belief) *descent {
 
 func (t descentTask) load(p model.Params) *descent {
 	d := t.start(t.newTrained().belief)
-	unpack(p.Memo, d.parts()...)
+	flat.Unpack(p.Memo, d.parts()...)
 	return d
 }
 
 func (t descentTask) Begin(p *model.Params) {
-	p.Memo = pack(t.start(t.unpackTrained(p.Weights).belief).parts()...)
+	p.Memo = flat.Pack(t.start(t.unpackTrained(p.Weights).belief).parts()...)
 }
 
 func (t descentTask) Bind(windows []model.Window) model.Worker {
@@ -104,12 +105,12 @@ func (t descentTask) Revise(p *model.Params, sums []float64) (done bool, err err
 	s := t.newSurvey(len(d.locals))
 	copy(s.all, sums)
 	t.advance(d, s)
-	if p.Memo = pack(d.parts()...); !d.Done {
+	if p.Memo = flat.Pack(d.parts()...); !d.Done {
 		return false, nil
 	} else if !kernels.Finite(d.Loss) {
 		return true, errUnsolvable
 	}
-	p.Weights = pack(t.finish(d.point).parts()...)
+	p.Weights = flat.Pack(t.finish(d.point).parts()...)
 	return true, nil
 }
 

@@ -20,6 +20,7 @@ import (
 	"strconv"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/scaling"
 	"condp/numerics/equation"
@@ -71,7 +72,14 @@ func build(law *equation.Law, logged []bool, s model.Settings, data model.Summar
 	case len(law.Channels) != data.Shape.Channels || len(law.Inputs) != len(data.Inputs) || len(law.Covariates) != len(data.Covariates):
 		return nil, errors.New("the equations were read for other columns than the data have")
 	}
-	m := &ude{Mechanism: mechanism.New(law, data, logged), data: data, units: scaling.New(data), effort: cmp.Or(s.Effort, 1)}
+	if err := checkActivation(cmp.Or(s.Activation, defaultActivation)); err != nil {
+		return nil, err
+	}
+	sized, err := mechanism.New(law, data, logged)
+	if err != nil {
+		return nil, err
+	}
+	m := &ude{Mechanism: sized, data: data, units: scaling.New(data), effort: cmp.Or(s.Effort, 1)}
 	m.logged = make([]bool, len(law.Channels))
 	copy(m.logged, logged)
 	observed := slices.Clone(law.Observed)
@@ -96,8 +104,10 @@ func build(law *equation.Law, logged []bool, s model.Settings, data model.Summar
 		}
 	}
 	m.globals = len(m.order)
-	if err := m.addNetworks(s); err != nil {
-		return nil, err
+	for _, d := range m.describeNetworks(s) {
+		if err := m.addNetwork(d); err != nil {
+			return nil, err
+		}
 	}
 	if m.globals > maxGlobals {
 		return nil, fmt.Errorf("the networks and parameters are %d numbers, and the limit is %d; lower model.width or model.depth, or give nn fewer arguments", m.globals, maxGlobals)
@@ -111,7 +121,7 @@ func (m *ude) Start(seed uint64) model.Params {
 	key := random.NewKey(seed, "weights")
 	t := m.newTrained()
 	t.global = m.draw(key, 0)
-	return model.Params{Weights: pack(t.parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: pack(key)}
+	return model.Params{Weights: flat.Pack(t.parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: flat.Pack(key)}
 }
 
 // axis returns that of the i-th global unknown, which is a parameter.

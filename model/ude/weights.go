@@ -1,44 +1,10 @@
 package ude
 
 import (
-	"encoding/binary"
-
 	"condp/model"
+	"condp/model/internal/flat"
+	"condp/model/internal/stored"
 )
-
-// pieces is how many of the trainer's float32 values hold one float64.
-const pieces = 4
-
-// pack stores values of fixed sizes exactly, as 16 bits in each float32.
-func pack(parts ...any) []float32 {
-	var bytes []byte
-	for _, part := range parts {
-		var err error
-		if bytes, err = binary.Append(bytes, binary.LittleEndian, part); err != nil {
-			panic(err)
-		}
-	}
-	packed := make([]float32, (len(bytes)+1)/2)
-	for i, b := range bytes {
-		packed[i/2] += float32(int(b) << (i % 2 * 8))
-	}
-	return packed
-}
-
-// unpack undoes pack, into pointers and slices of the right lengths.
-func unpack(packed []float32, parts ...any) {
-	bytes := make([]byte, 0, 2*len(packed))
-	for _, v := range packed {
-		bytes = binary.LittleEndian.AppendUint16(bytes, uint16(v))
-	}
-	for _, part := range parts {
-		used, err := binary.Decode(bytes, binary.LittleEndian, part)
-		if err != nil {
-			panic(err) // a checkpoint's blocks have been checked against ours
-		}
-		bytes = bytes[used:]
-	}
-}
 
 // trained is what a finished fit leaves.
 type trained struct {
@@ -50,11 +16,18 @@ func (m *ude) newTrained() *trained {
 	return &trained{m.newBelief(make([]float64, m.globals)), newGram(m.globals)}
 }
 
-func (t *trained) parts() []any { return append(t.belief.parts(), t.factor.data) }
+// parts returns what the blocks hold, in their order.
+func (t *trained) parts() []any {
+	parts := t.belief.parts()
+	for i := range t.factor.n {
+		parts = append(parts, t.factor.row(i)[:t.factor.n-i])
+	}
+	return parts
+}
 
 func (m *ude) unpackTrained(weights []float32) *trained {
 	t := m.newTrained()
-	unpack(weights, t.parts()...)
+	flat.Unpack(weights, t.parts()...)
 	return t
 }
 
@@ -67,17 +40,28 @@ func (m *ude) finish(p point) *trained {
 }
 
 func (m *ude) Blocks() (blocks []model.Block) {
-	add := func(name string, size int) {
-		if size > 0 {
-			blocks = append(blocks, model.Block{Name: name, Rows: size, Cols: pieces})
+	add := func(name string, rows, cols int) {
+		blocks = append(blocks, model.Block{Name: name, Rows: rows, Cols: cols, Float64: true})
+	}
+	add(stored.Parameters, len(m.order), 1)
+	for i, n := range m.networks {
+		for k, l := range n.layers {
+			add(stored.Layer(i, k), l.out, l.in+1)
 		}
 	}
-	add("parameters", len(m.order))
-	add("networks", m.globals-len(m.order))
-	add("spreads", m.own)
-	add("variances", len(m.Channels))
-	add("drift", 1)
-	add("decay", 1)
-	add("precision", gramSize(m.globals))
+	add(stored.RandomEffectsSD, m.own, 1)
+	add(stored.ErrorVariances, len(m.Channels), 1)
+	add(stored.ProcessNoiseRatio, 1, 1)
+	add(stored.WeightPrecision, 1, 1)
+	add(stored.PrecisionFactor, m.globals*(m.globals+1)/2, 1)
 	return blocks
+}
+
+// Record adds the units of the equations, and the networks.
+func (m *ude) Record(t *model.Trained, _ []float32) {
+	law := m.Stored()
+	for _, n := range m.networks {
+		law.Networks = append(law.Networks, n.Network)
+	}
+	t.Description.Units.Law = law
 }

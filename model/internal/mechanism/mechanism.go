@@ -26,9 +26,17 @@ type Mechanism struct {
 	places map[string]int // of the variables
 }
 
-// New sizes a law. logged tells of each channel whether the data hold its
-// logarithm, and may be nil.
-func New(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
+// New sizes a law, unless the summary has a stored model's sizes. logged tells of each channel
+// whether the data hold its logarithm, and may be nil.
+func New(law *equation.Law, data model.Summary, logged []bool) (*Mechanism, error) {
+	m := balanced(law, data, logged)
+	if data.Units == nil {
+		return m, nil
+	}
+	return m, m.restore(data.Units.Law)
+}
+
+func balanced(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
 	units := scaling.New(data)
 	known, spreads := map[string]float64{equation.Time: units.Time, equation.Amount: size(data.Doses)}, map[string]float64{}
 	channels := make([]float64, len(law.Channels))

@@ -18,7 +18,7 @@ func sized(t *testing.T, text string, size, unit float64) *Mechanism {
 		t.Fatal(err)
 	}
 	traj := model.Trajectory{Times: []float64{0, unit, 2 * unit}, Values: []float64{2 * size, size, 0}}
-	return New(law, model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{traj}), nil)
+	return balanced(law, model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{traj}), nil)
 }
 
 func TestSizesFollowTheUnits(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/kernels"
 )
 
@@ -105,9 +106,10 @@ func (c contest) Revise(p *model.Params, sums []float64) (done bool, err error) 
 	slots := c.slots(first)
 	targets := unpackTargets(&reader{sums})
 	for k, from := range slots[1 : len(slots)-1] {
-		p.Memo = appendRounded(p.Memo, c.unpackEntry(&reader{sums[from:]}, first+k, len(targets)).pack())
+		p.Memo = append(p.Memo, flat.Pack(c.unpackEntry(&reader{sums[from:]}, first+k, len(targets)).pack())...)
 	}
-	if p.Memo[0] += crew; int(p.Memo[0]) < c.contestants() {
+	p.Memo[0] += crew
+	if int(p.Memo[0]) < c.contestants() {
 		return false, nil
 	}
 	r, entries := newReader(p.Memo[1:]), make([]entry, c.contestants())
@@ -115,6 +117,6 @@ func (c contest) Revise(p *model.Params, sums []float64) (done bool, err error) 
 		entries[i] = c.unpackEntry(r, i, len(targets))
 	}
 	v, err := c.decide(targets, entries)
-	p.Weights = appendRounded(p.Weights, v.pack())
+	p.Weights = append(p.Weights, flat.Pack(v.pack())...)
 	return true, err
 }

@@ -5,10 +5,6 @@ import (
 	"math/cmplx"
 )
 
-// boundReaches is how many times the largest value in training a nonlinear term sees of a
-// state. Beyond that it is constant, so that no solution blows up in a finite time.
-const boundReaches = 3
-
 // A field is a form with its weights.
 type field struct {
 	*form
@@ -21,7 +17,7 @@ func newField(f *form) field {
 }
 
 func (f *field) set(x []float64) {
-	pace := math.Exp(x[f.pace])
+	pace, size := math.Exp(x[f.pace]), f.weightScale
 	for p, v := range x {
 		switch e := math.Exp(v); {
 		case p < f.firstDose:
@@ -29,7 +25,7 @@ func (f *field) set(x []float64) {
 		case p < f.firstKnee:
 			f.w[p], f.slopes[p] = size*(e-1/e)/2, size*(e+1/e)/2
 		case p < f.pace:
-			f.w[p] = knee * e
+			f.w[p] = f.kneeScale * e
 		default:
 			f.w[p] = pace
 		}
@@ -47,12 +43,12 @@ type point struct {
 }
 
 func (f *form) newPoint() point {
-	n, factors := f.states, f.waveFactor(clockWaves)
+	n, factors := f.states, f.waveFactor(f.waves)
 	return point{rates: make([]float64, n), factors: make([]float64, factors), byFactor: make([]float64, factors*n), jacobian: make([]float64, n*n)}
 }
 
 func (f *field) evaluate(at *point, z []float64, time float64) {
-	n, factors, bound := f.states, at.factors, boundReaches*f.reach
+	n, factors, bound := f.states, at.factors, f.bound
 	factors[0] = 1
 	for i, v := range z {
 		bounded := min(max(v, -bound), bound)
@@ -62,10 +58,10 @@ func (f *field) evaluate(at *point, z []float64, time float64) {
 		}
 	}
 	copy(factors[f.inputFactor(0):], f.held)
-	if f.family == clocked {
+	if f.waves > 0 {
 		at.phase = math.Pi * math.Pow(min(time*f.w[f.pace]/f.span, 1), f.clockPower)
 		at.turn = cmplx.Rect(1, at.phase)
-		for k, wave := 0, at.turn; k < clockWaves; k, wave = k+1, wave*at.turn {
+		for k, wave := 0, at.turn; k < f.waves; k, wave = k+1, wave*at.turn {
 			factors[f.waveFactor(k)] = real(wave)
 		}
 	}
@@ -117,7 +113,7 @@ func (f *field) addForcing(dst [][]float64, response []float64, at *point) {
 		bent := at.factors[f.bentFactor(j)]
 		through(f.firstKnee+j, f.bentFactor(j), -bent*(1-math.Abs(bent)))
 	}
-	for k, wave := 0, at.turn; k < clockWaves && f.family == clocked; k, wave = k+1, wave*at.turn {
+	for k, wave := 0, at.turn; k < f.waves; k, wave = k+1, wave*at.turn {
 		through(f.pace, f.waveFactor(k), -imag(wave)*float64(k+1)*f.clockPower*at.phase)
 	}
 }

@@ -50,10 +50,10 @@ func TestGradientsOfEveryShape(t *testing.T) {
 // plain returns a form of one channel in the user's own units, with some weights.
 func plain(s shape, doses int, weights map[term]float64) (*form, []float64) {
 	data := model.Summary{Channels: []model.Moments{{Count: 2, Max: 1}}, Doses: model.Moments{Count: doses}}
-	f := newForm(&units{data: data, channels: []gauge{{size: 1}}, dose: 1, time: 1, gap: 0.25, span: 1, reach: 10}, s)
+	f := newForm(&units{data: data, channels: []gauge{{size: 1}}, dose: 1, time: 1, gap: 0.25, span: 1, reach: 10, bound: 30, weightScale: weightScale}, s)
 	x := make([]float64, f.weights)
 	for k, t := range f.terms {
-		x[k] = math.Asinh(weights[t] / size)
+		x[k] = math.Asinh(weights[t] / weightScale)
 	}
 	return f, x
 }
@@ -89,7 +89,7 @@ func exactly(f *form, x []float64, variances map[int]float64) (*ensemble, *model
 func TestDosesFollowTheirClosedFormHoweverStiff(t *testing.T) {
 	for _, uptake := range []float64{3, 3000} {
 		f, x := plain(shape{hidden: 1}, 1, map[term]float64{{0, 1, 0}: -1, {0, 2, 0}: uptake, {1, 2, 0}: -uptake})
-		x[f.firstDose+1] = math.Asinh(1 / size)
+		x[f.firstDose+1] = math.Asinh(1 / weightScale)
 		e, code := exactly(f, x, map[int]float64{scatter: 1e-6})
 		q := model.Query{Context: model.Trajectory{DoseTimes: []float64{0.3, 1}, Doses: []float64{2, 1}}, Times: []float64{4, 0.3, 1, 1.001, 2}, Code: code}
 		for i, got := range e.Forecast([]model.Query{q})[0].Mean {

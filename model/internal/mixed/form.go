@@ -13,9 +13,10 @@ const (
 	clocked             // a smooth forcing in the time since the start
 )
 
-func (f family) String() string {
-	return [...]string{"linear", "quadratic", "saturating", "cubic", "clocked"}[f]
-}
+// The names of the families and of the wirings are stored.
+var familyNames = []string{linearFamily: "linear", quadratic: "quadratic", saturating: "saturating", cubic: "cubic", clocked: "clocked"}
+
+func (f family) String() string { return familyNames[f] }
 
 // A wiring is how the hidden states start out.
 type wiring uint8
@@ -27,7 +28,9 @@ const (
 	trailing               // the last is a slow trend in a channel
 )
 
-func (w wiring) String() string { return [...]string{"feeding", "lagging", "circling", "trailing"}[w] }
+var wiringNames = []string{feeding: "feeding", lagging: "lagging", circling: "circling", trailing: "trailing"}
+
+func (w wiring) String() string { return wiringNames[w] }
 
 // A shape is what the model chooses for itself.
 type shape struct {
@@ -54,6 +57,7 @@ type form struct {
 	*units
 	shape
 	states int
+	waves  int // of the clock
 	terms  []term
 
 	firstDose, firstStart, firstKnee, pace, weights int
@@ -81,8 +85,12 @@ func (f *form) dosed() bool { return f.data.Doses.Count > 0 }
 
 func newForm(u *units, s shape) *form {
 	f := &form{units: u, shape: s, states: len(u.channels) + s.hidden}
+	if s.family == clocked {
+		f.waves = clockWaves
+	}
 	for narrowing := range 3 {
-		if f.layOut(narrowing > 1, narrowing > 0); f.weights <= maxWeights {
+		f.layOut(narrowing > 1, narrowing > 0)
+		if f.weights <= maxWeights {
 			break
 		}
 	}
@@ -107,12 +115,19 @@ func (f *form) layOut(uncoupled, ownProducts bool) {
 			f.addNonlinear(i, ownProducts)
 		}
 	}
+	f.placeWeights()
+}
+
+// placeWeights puts the other weights after the terms.
+func (f *form) placeWeights() {
 	f.firstDose = len(f.terms)
-	if f.firstStart = f.firstDose; f.dosed() {
+	f.firstStart = f.firstDose
+	if f.dosed() {
 		f.firstStart += f.states
 	}
 	f.firstKnee = f.firstStart + f.states
-	if f.pace = f.firstKnee; f.family == saturating {
+	f.pace = f.firstKnee
+	if f.family == saturating {
 		f.pace += f.states
 	}
 	f.weights = f.pace + 1
@@ -121,8 +136,8 @@ func (f *form) layOut(uncoupled, ownProducts bool) {
 // addNonlinear adds the family's terms to the rate of state i.
 func (f *form) addNonlinear(i int, ownProducts bool) {
 	add := func(a, b int) { f.terms = append(f.terms, term{i, a, b}) }
-	if f.family == clocked && !f.isHidden(i) {
-		for k := range clockWaves {
+	if !f.isHidden(i) {
+		for k := range f.waves {
 			add(f.waveFactor(k), 0)
 		}
 	}
@@ -165,10 +180,6 @@ func (f *form) isNonlinear(p int) bool {
 	t := f.terms[p]
 	return t.b != 0 || f.boundedFactor(0) <= t.a && t.a < f.inputFactor(0)
 }
-
-// A weight is size·sinh(x) of its coordinate x. So a large one varies by a factor and
-// keeps its sign, while a small one can pass through zero. A knee is knee·exp(x), and the pace exp(x).
-const size, knee = 0.5, 0.5
 
 // find returns the place of the linear term of state j in the rate of state i.
 func (f *form) find(i, j int) int { return slices.Index(f.terms, term{i, f.stateFactor(j), 0}) }

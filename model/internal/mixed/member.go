@@ -95,7 +95,7 @@ func (p *population) finish(sites []*site, codeSize int) *member {
 // prior returns the precisions of an environment's code and of the rest of its ξ, before its own
 // data. The second is nil if there is no rest.
 func (m *member) prior(design []float64) (code, rest *mat.Dense) {
-	const rounding = 1e-4 // covers that of the stored matrices
+	const rounding = 1e-4 // covers that of matrices that were once stored in float32
 	k, covariance := m.codeSize, blendCovariance(m.doubt, design)
 	covariance.Add(covariance, m.variation)
 	for i := range m.weights {

@@ -38,6 +38,8 @@ type Incumbent interface {
 	// Unrivalled reports whether trained weights leave too little for a challenger to gain.
 	Unrivalled(weights []float32) bool
 	Describe() model.Candidate
+	// Record adds its own choices to the stored form of its weights.
+	Record(t *model.Trained, weights []float32)
 }
 
 // sizer is the model. Its weights are the incumbent's, and then a verdict of any length: none if the
@@ -73,7 +75,7 @@ func New(s model.Settings, data model.Summary, incumbent Incumbent) (model.Model
 	if incumbent != nil {
 		m.stages = slices.Clone(incumbent.Stages())
 		for _, b := range incumbent.Blocks() {
-			m.first += b.Rows * b.Cols
+			m.first += b.Len()
 		}
 	}
 	rounds := (m.contestants() + crew - 1) / crew
@@ -108,12 +110,16 @@ func (u *units) shapes(hidden int) (all []shape) {
 
 func (m *sizer) Stages() []model.Stage { return m.stages }
 
-func (m *sizer) Blocks() []model.Block {
-	verdict := model.Block{Name: "verdict", Cols: 1} // with as many rows as follow
-	if m.incumbent == nil {
-		return []model.Block{verdict}
+// Blocks ends in an empty block for each form. Those tell an unfinished training's
+// checkpoint, which holds the forms by their places, from one of other forms.
+func (m *sizer) Blocks() (blocks []model.Block) {
+	if m.incumbent != nil {
+		blocks = slices.Clone(m.incumbent.Blocks())
 	}
-	return append(slices.Clone(m.incumbent.Blocks()), verdict)
+	for _, f := range m.forms {
+		blocks = append(blocks, model.Block{Name: fmt.Sprintf("candidate.%s.%d.%s", f.family, f.hidden, f.wiring), Cols: f.weights})
+	}
+	return blocks
 }
 
 // CodeSize is that of the codes in training, which only the incumbent keeps.

@@ -1,18 +1,16 @@
 package mixed
 
-import "slices"
+import (
+	"slices"
 
-// The trainer carries only flat numbers. This file lays out what travels and is stored in them.
+	"condp/model/internal/flat"
+)
+
+// The trainer carries only flat numbers. This file lays out what travels in them.
 
 type reader struct{ left []float64 }
 
-func newReader(stored []float32) *reader {
-	r := &reader{make([]float64, len(stored))}
-	for i, v := range stored {
-		r.left[i] = float64(v)
-	}
-	return r
-}
+func newReader(packed []float32) *reader { return &reader{flat.Float64s(packed)} }
 
 func (r *reader) next(n int) []float64 {
 	taken := r.left[:n]
@@ -21,13 +19,6 @@ func (r *reader) next(n int) []float64 {
 }
 
 func (r *reader) count() int { return int(r.next(1)[0]) }
-
-func appendRounded(dst []float32, values []float64) []float32 {
-	for _, v := range values {
-		dst = append(dst, float32(v))
-	}
-	return dst
-}
 
 func packTargets(targets []target) []float64 {
 	packed := []float64{float64(len(targets))}

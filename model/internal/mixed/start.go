@@ -25,7 +25,7 @@ const (
 func (f *form) start(sites []*site) *population {
 	x, gauges := f.startWeights(sites)
 	for k, w := range x {
-		x[k] = math.Asinh(w / size)
+		x[k] = math.Asinh(w / f.weightScale)
 	}
 	along := func(own, joint float64) []float64 {
 		return slices.Concat(slices.Repeat([]float64{own * own}, f.weights), slices.Repeat([]float64{joint * joint}, len(f.directions(x))))

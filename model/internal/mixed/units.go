@@ -7,10 +7,22 @@ import (
 
 	"condp/model"
 	"condp/model/internal/scaling"
+	"condp/model/internal/stored"
 )
 
-// movesInUnit is how many standard deviations a channel travels in a unit of time, unless the trajectories end sooner.
-const movesInUnit = 6
+// These choose the units of a new model. A stored one has its own.
+const (
+	// movesInUnit is how many standard deviations a channel travels in a unit of time, unless the trajectories end sooner.
+	movesInUnit = 6
+	// A weight is weightScale·sinh(x) of its coordinate x. So a large one varies by a factor and keeps
+	// its sign, while a small one can pass through zero. A knee is kneeScale·exp(x), and the pace exp(x).
+	weightScale, kneeScale = 0.5, 0.5
+	// boundReaches is how many times the largest value in training a nonlinear term sees of a
+	// state. Beyond that it is constant, so that no solution blows up in a finite time.
+	boundReaches = 3
+	// covariateLimit is the most standard deviations that a covariate counts for.
+	covariateLimit = 10
+)
 
 // A gauge takes a quantity from the user's units to the model's.
 type gauge struct {
@@ -38,53 +50,79 @@ func (g gauge) of(v float64) float64 { return (v - g.zero) / g.size }
 type units struct {
 	data             model.Summary
 	channels, inputs []gauge
+	covariates       []stored.Scale
 	dose             float64
 	time             float64
 	gap, span        float64 // the mean gap and the longest trajectory, in units of time
 	speed            float64 // standard deviations that a channel travels in a unit of time
 	reach            float64 // the largest size of a channel
 	clockPower       float64 // bends the clock so that the mean time of a measurement is halfway
+
+	weightScale, kneeScale, bound, covariateLimit float64
 }
 
 func newUnits(data model.Summary) *units {
-	u := &units{data: data, dose: cmp.Or(math.Hypot(data.Doses.Mean, data.Doses.SD()), 1), clockPower: 1}
+	u := &units{
+		data: data, dose: cmp.Or(math.Hypot(data.Doses.Mean, data.Doses.SD()), 1), clockPower: 1,
+		weightScale: weightScale, kneeScale: kneeScale, covariateLimit: covariateLimit,
+	}
 	for _, m := range data.Channels {
-		g := newGauge(m)
-		u.channels, u.reach = append(u.channels, g), max(u.reach, g.of(m.Max), -g.of(m.Min))
+		u.channels = append(u.channels, newGauge(m))
 	}
 	for _, m := range data.Inputs {
 		u.inputs = append(u.inputs, newGauge(m))
 	}
-	elapsed := data.Durations.Mean * float64(data.Durations.Count)
+	for _, m := range data.Covariates {
+		u.covariates = append(u.covariates, covariateScale(m))
+	}
 	u.time, u.speed = data.Durations.Mean, 1
 	if data.Gaps.Count > 0 {
 		move := scaling.New(data).Time
 		u.time = min(u.time, movesInUnit*move)
 		u.speed = u.time / move
 	}
-	u.gap, u.span = elapsed/float64(data.Gaps.Count+data.Leads.Count)/u.time, data.Durations.Max/u.time
+	u.measure()
+	u.span, u.bound = data.Durations.Max/u.time, boundReaches*u.reach
 	if halfway := (data.Times.Mean - data.Times.Min) / data.Durations.Max; halfway > 0 && halfway < 0.5 {
 		u.clockPower = math.Log(0.5) / math.Log(halfway)
 	}
 	return u
 }
 
-// design returns a 1 and then the standardised covariates. A positive one counts by its logarithm.
+// measure finds the training data's mean gap and reach, in the units that have been set.
+func (u *units) measure() {
+	elapsed := u.data.Durations.Mean * float64(u.data.Durations.Count)
+	u.gap = elapsed / float64(u.data.Gaps.Count+u.data.Leads.Count) / u.time
+	for c, m := range u.data.Channels {
+		u.reach = max(u.reach, u.channels[c].of(m.Max), -u.channels[c].of(m.Min))
+	}
+}
+
+// covariateScale standardises a covariate. A positive one counts by its logarithm, and a constant not at all.
+func covariateScale(m model.Moments) stored.Scale {
+	switch {
+	case m.Min == m.Max:
+		return stored.Scale{}
+	case m.Min > 0:
+		variance := math.Log1p(m.Squares / float64(m.Count) / (m.Mean * m.Mean))
+		return stored.Scale{Zero: math.Log(m.Mean) - variance/2, Size: math.Sqrt(variance), Log: true}
+	}
+	return stored.Scale{Zero: m.Mean, Size: m.SD()}
+}
+
+// design returns a 1 and then the standardised covariates.
 func (u *units) design(covariates []float64) []float64 {
-	const farthest = 10
-	row := make([]float64, 1+len(u.data.Covariates))
+	row := make([]float64, 1+len(u.covariates))
 	row[0] = 1
 	for j, v := range covariates {
-		m := u.data.Covariates[j]
-		switch {
-		case m.Min == m.Max || math.IsNaN(v):
-		case m.Min > 0:
-			variance := math.Log1p(m.Squares / float64(m.Count) / (m.Mean * m.Mean))
-			row[1+j] = (math.Log(max(v, 0)/m.Mean) + variance/2) / math.Sqrt(variance)
-		default:
-			row[1+j] = (v - m.Mean) / m.SD()
+		s := u.covariates[j]
+		if s.Size == 0 || math.IsNaN(v) {
+			continue
 		}
-		row[1+j] = min(max(row[1+j], -farthest), farthest)
+		if s.Log {
+			v = math.Log(max(v, 0))
+		}
+		row[1+j] = min(max((v-s.Zero)/s.Size, -u.covariateLimit), u.covariateLimit)
 	}
 	return row
 }

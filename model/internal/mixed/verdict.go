@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/stored"
 )
 
 // margin returns the factor by which the incumbent must win, as it was trained on the trials' targets.
@@ -61,40 +62,37 @@ func (m *sizer) decide(targets []target, entries []entry) (verdict, error) {
 	return v, nil
 }
 
-// sized is a predictor that tells what was chosen.
-type sized struct {
-	model.Predictor
-	candidates []model.Candidate
-}
-
-func (s sized) Candidates() []model.Candidate { return s.candidates }
-
-func (m *sizer) Predictor(weights []float32) model.Predictor {
-	if len(weights) == m.first {
-		return m.incumbent.Predictor(weights)
-	}
-	v := m.unpackVerdict(newReader(weights[m.first:]))
-	var s sized
-	var chosen []int
-	for i, st := range v.standings {
+// candidates returns the standings in the form that is stored.
+func (m *sizer) candidates(v verdict) (all []stored.Candidate) {
+	for i, s := range v.standings {
 		var c model.Candidate
 		if i < len(m.forms) {
 			f := m.forms[i]
-			c = model.Candidate{Terms: f.family.String(), Hidden: f.hidden, CodeSize: int(st.codeSize), Weights: f.weights, Freedom: st.freedom}
+			c = model.Candidate{Terms: f.family.String(), Hidden: f.hidden, CodeSize: int(s.codeSize), Weights: f.weights, Freedom: s.freedom}
 			if f.hidden > 0 {
 				c.Wiring = f.wiring.String()
 			}
 		} else {
 			c = m.incumbent.Describe()
 		}
-		c.Error, c.Share = st.score, st.share
-		if s.candidates = append(s.candidates, c); v.members[i] != nil {
+		all = append(all, stored.Candidate{
+			Terms: c.Terms, Hidden: c.Hidden, Wiring: c.Wiring, CodeSize: c.CodeSize, Weights: c.Weights,
+			Freedom: stored.Figure(c.Freedom), Error: stored.Figure(s.score), Share: s.share,
+		})
+	}
+	return all
+}
+
+// winner returns the mixture of the forms that have a share, or nil if the incumbent stayed.
+func (m *sizer) winner(v verdict) *ensemble {
+	var chosen []int
+	for i, member := range v.members {
+		if member != nil {
 			chosen = append(chosen, i)
 		}
 	}
 	if len(chosen) == 0 {
-		s.Predictor = m.incumbent.Predictor(weights[:m.first])
-		return s
+		return nil
 	}
 	slices.SortStableFunc(chosen, func(i, j int) int { return cmp.Compare(v.standings[j].share, v.standings[i].share) })
 	var members []*member
@@ -102,6 +100,37 @@ func (m *sizer) Predictor(weights []float32) model.Predictor {
 	for _, i := range chosen {
 		members, shares = append(members, v.members[i]), append(shares, v.standings[i].share)
 	}
-	s.Predictor = m.newEnsemble(members, shares, v.widths)
-	return s
+	return m.newEnsemble(members, shares, v.widths)
+}
+
+func (m *sizer) Predictor(weights []float32) model.Predictor {
+	if len(weights) == m.first {
+		return m.incumbent.Predictor(weights)
+	}
+	v := m.unpackVerdict(newReader(weights[m.first:]))
+	if winner := m.winner(v); winner != nil {
+		return Sized(winner, m.candidates(v))
+	}
+	return Sized(m.incumbent.Predictor(weights[:m.first]), m.candidates(v))
+}
+
+// Sized returns a predictor that is also a [model.Sizer].
+func Sized(p model.Predictor, candidates []stored.Candidate) model.Predictor {
+	return sized{p, candidates}
+}
+
+type sized struct {
+	model.Predictor
+	candidates []stored.Candidate
+}
+
+func (s sized) Candidates() (all []model.Candidate) {
+	unknown := math.NaN()
+	for _, c := range s.candidates {
+		all = append(all, model.Candidate{
+			Terms: c.Terms, Hidden: c.Hidden, Wiring: c.Wiring, CodeSize: c.CodeSize, Weights: c.Weights,
+			Freedom: *cmp.Or(c.Freedom, &unknown), Error: *cmp.Or(c.Error, &unknown), Share: c.Share,
+		})
+	}
+	return all
 }

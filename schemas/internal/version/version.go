@@ -10,7 +10,7 @@ import (
 // The newest version of each format, which is the one that is written.
 const (
 	Manifest   = 1
-	Checkpoint = 1
+	Checkpoint = 2
 	Table      = 1 // every Parquet and Arrow file
 	Spec       = 1 // specs and studies
 )

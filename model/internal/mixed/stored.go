@@ -1,0 +1,212 @@
+package mixed
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/arrays"
+	"condp/model/internal/stored"
+)
+
+// noiseArrays names the array of each kind of variance.
+var noiseArrays = [noiseKinds]string{
+	startNoise:     stored.StartVariances,
+	drift:          stored.AdditiveProcessVariances,
+	driftByLevel:   stored.ProportionalProcessVariances,
+	scatter:        stored.AdditiveResidualVariances,
+	scatterByLevel: stored.ProportionalResidualVariances,
+}
+
+// Record describes the winner of the contest: the incumbent, or else a mixture in its place.
+func (m *sizer) Record(t *model.Trained, weights []float32) {
+	var winner *ensemble
+	if len(weights) > m.first {
+		v := m.unpackVerdict(newReader(weights[m.first:]))
+		t.Description.Candidates, winner = m.candidates(v), m.winner(v)
+	}
+	if winner == nil {
+		m.incumbent.Record(t, weights[:m.first])
+		return
+	}
+	t.Description.Units, t.Description.Mixture, t.Arrays = nil, winner.describe(), map[string]model.Array{}
+	for i, member := range winner.members {
+		values := member.arrays()
+		for k, b := range member.blocks(i) {
+			t.Arrays[b.Name] = model.Array{Rows: b.Rows, Cols: b.Cols, Float64: values[k]}
+		}
+	}
+}
+
+// blocks names what [member.arrays] returns, for member number i of a mixture.
+func (f *form) blocks(i int) (blocks []model.Block) {
+	add := func(name string, rows, cols int) {
+		blocks = append(blocks, model.Block{Name: stored.OfMember(i, name), Rows: rows, Cols: cols, Float64: true})
+	}
+	effects := 1 + len(f.covariates)
+	add(stored.FixedEffects, effects, f.weights)
+	add(stored.Basis, f.weights, f.weights)
+	add(stored.RandomEffectsCovariance, f.weights, f.weights)
+	add(stored.FixedEffectsCovariance, effects*f.weights, effects*f.weights)
+	for _, name := range noiseArrays {
+		add(name, f.states, 1)
+	}
+	return blocks
+}
+
+func (e *ensemble) describe() *stored.Mixture {
+	d := &stored.Mixture{
+		Covariates: e.covariates, CovariateLimit: e.covariateLimit, Dose: e.dose, Time: e.time,
+		WeightScale: e.weightScale, HalfSaturationScale: e.kneeScale, StateLimit: e.bound,
+		ClockSpan: e.span, ClockPower: e.clockPower, BandFactors: e.widths,
+	}
+	for _, g := range e.channels {
+		d.Channels = append(d.Channels, stored.Scale{Zero: g.zero, Size: g.size})
+	}
+	for _, g := range e.inputs {
+		d.Inputs = append(d.Inputs, stored.Scale{Zero: g.zero, Size: g.size})
+	}
+	for i, m := range e.members {
+		d.Members = append(d.Members, stored.Member{
+			Share: e.shares[i], Terms: m.family.String(), Hidden: m.hidden, Wiring: m.wiring.String(),
+			Cosines: m.waves, CodeSize: m.codeSize, Coordinates: m.describeCoordinates(),
+		})
+	}
+	return d
+}
+
+// factorNames returns the stored name of each factor. The first, which is 1, has none.
+func (f *form) factorNames() []string {
+	names, bent := make([]string, f.waveFactor(f.waves)), stored.Square
+	if f.family == saturating {
+		bent = stored.Saturated
+	}
+	for i := range f.states {
+		names[f.stateFactor(i)] = stored.Factor(stored.Plain, i)
+		names[f.boundedFactor(i)] = stored.Factor(stored.Clipped, i)
+		names[f.bentFactor(i)] = stored.Factor(bent, i)
+	}
+	for j := range f.inputs {
+		names[f.inputFactor(j)] = stored.Factor(stored.Input, j)
+	}
+	for k := range f.waves {
+		names[f.waveFactor(k)] = stored.Factor(stored.Cosine, k+1)
+	}
+	return names
+}
+
+func (f *form) describeCoordinates() []stored.Coordinate {
+	all, names := make([]stored.Coordinate, f.weights), f.factorNames()
+	for p, t := range f.terms {
+		all[p] = stored.Coordinate{Role: stored.Rate, State: t.state}
+		for _, factor := range [...]int{t.a, t.b} {
+			if factor != 0 {
+				all[p].Factors = append(all[p].Factors, names[factor])
+			}
+		}
+	}
+	forStates := func(role string, from, to int) {
+		for i := range to - from {
+			all[from+i] = stored.Coordinate{Role: role, State: i}
+		}
+	}
+	forStates(stored.Dose, f.firstDose, f.firstStart)
+	forStates(stored.Start, f.firstStart, f.firstKnee)
+	forStates(stored.HalfSaturation, f.firstKnee, f.pace)
+	all[f.pace].Role = stored.Pace
+	return all
+}
+
+// Load returns a function that makes predictors of a stored mixture. It takes the forms and the
+// units from the description, and nothing from the candidates that [New] would try.
+func Load(t model.Trained) (func() model.Predictor, error) {
+	d := t.Description.Mixture
+	u, err := loadUnits(d, t.Summary)
+	if err != nil {
+		return nil, err
+	}
+	if len(d.Members) == 0 {
+		return nil, errors.New("its mixture has no member")
+	}
+	members, shares := make([]*member, len(d.Members)), make([]float64, len(d.Members))
+	for i, described := range d.Members {
+		f, err := u.loadForm(described)
+		if err != nil {
+			return nil, fmt.Errorf("its member %d %w", i, err)
+		}
+		if members[i], err = f.loadMember(t.Arrays, i, described.CodeSize); err != nil {
+			return nil, err
+		}
+		shares[i] = described.Share
+	}
+	return func() model.Predictor { return u.newEnsemble(members, shares, d.BandFactors) }, nil
+}
+
+func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
+	channels := len(data.Channels)
+	if len(d.Channels) != channels || len(d.BandFactors) != channels || len(d.Inputs) != len(data.Inputs) || len(d.Covariates) != len(data.Covariates) {
+		return nil, errors.New("its mixture is for other columns than its training data had")
+	}
+	u := &units{
+		data: data, covariates: d.Covariates, covariateLimit: d.CovariateLimit, dose: d.Dose, time: d.Time,
+		weightScale: d.WeightScale, kneeScale: d.HalfSaturationScale, bound: d.StateLimit, span: d.ClockSpan, clockPower: d.ClockPower,
+	}
+	for _, s := range d.Channels {
+		u.channels = append(u.channels, gauge{zero: s.Zero, size: s.Size})
+	}
+	for _, s := range d.Inputs {
+		u.inputs = append(u.inputs, gauge{zero: s.Zero, size: s.Size})
+	}
+	u.measure()
+	return u, nil
+}
+
+// loadForm returns an error that reads on from the member's name.
+func (u *units) loadForm(d stored.Member) (*form, error) {
+	terms, wires := slices.Index(familyNames, d.Terms), slices.Index(wiringNames, d.Wiring)
+	if terms < 0 || wires < 0 || min(d.Hidden, d.Cosines) < 0 || max(d.Hidden, d.Cosines) > len(d.Coordinates) {
+		return nil, fmt.Errorf("has an unknown form: %q terms with %d hidden states, wired as %q", d.Terms, d.Hidden, d.Wiring)
+	}
+	f := &form{units: u, shape: shape{family(terms), d.Hidden, wiring(wires)}, states: len(u.channels) + d.Hidden, waves: d.Cosines}
+	names := f.factorNames()
+	for _, c := range d.Coordinates {
+		if c.Role != stored.Rate {
+			continue
+		}
+		factors := []int{0, 0}
+		for k, name := range c.Factors[:min(len(c.Factors), len(factors))] {
+			factors[k] = slices.Index(names, name)
+		}
+		if c.State < 0 || c.State >= f.states || slices.Min(factors) < 0 {
+			return nil, fmt.Errorf("has an unknown term: %q in the rate of state %d", c.Factors, c.State)
+		}
+		f.terms = append(f.terms, term{c.State, factors[0], factors[1]})
+	}
+	f.placeWeights()
+	if !reflect.DeepEqual(f.describeCoordinates(), d.Coordinates) {
+		return nil, errors.New("has coordinates that its form lacks, or lacks some")
+	}
+	return f, nil
+}
+
+func (f *form) loadMember(named map[string]model.Array, i, codeSize int) (*member, error) {
+	if codeSize < 1 || codeSize > f.weights {
+		return nil, fmt.Errorf("its member %d has a code of %d numbers, and %d coordinates", i, codeSize, f.weights)
+	}
+	var values [][]float64
+	for _, b := range f.blocks(i) {
+		a, err := arrays.Find(named, b)
+		if err != nil {
+			return nil, err
+		}
+		values = append(values, a.Float64)
+	}
+	m := f.newMember()
+	m.codeSize = codeSize
+	for k, array := range m.arrays() {
+		copy(array, values[k])
+	}
+	return m, nil
+}

@@ -1,0 +1,51 @@
+package stored
+
+import "fmt"
+
+// A Law gives the units of the unknowns of equations.
+type Law struct {
+	States     []State     `json:"states"`
+	Parameters []Parameter `json:"parameters"`
+	CallSizes  []float64   `json:"call_sizes,omitempty"` // the unit of each call of nn
+	Networks   []Network   `json:"networks,omitempty"`   // of a UDE
+}
+
+// A State has a typical size, and a spread by which it moves.
+type State struct {
+	Name   string  `json:"name"`
+	Size   float64 `json:"size"`
+	Spread float64 `json:"spread"`
+}
+
+// A Parameter is stored as a coordinate u. Without bounds its value is size·u, with one it
+// lies size·exp(u) from that, and between two u is its logit.
+type Parameter struct {
+	Name   string  `json:"name"`
+	Shared bool    `json:"shared,omitempty"`
+	Size   float64 `json:"size"`
+	Start  float64 `json:"start"` // the first guess of u
+}
+
+// A Network is a perceptron with an output for each of some calls of nn.
+type Network struct {
+	Inputs     []string `json:"inputs"`
+	Scales     []Scale  `json:"scales"` // of each input
+	Widths     []int    `json:"widths"` // of the hidden layers
+	Activation string   `json:"activation"`
+	Calls      []int    `json:"calls"`
+}
+
+// The arrays of a UDE. Parameters come in the law's order, but the shared ones last.
+const (
+	Parameters        = "parameters"          // their coordinates; the mean over environments of one that is not shared
+	RandomEffectsSD   = "random_effects_sd"   // of the coordinates that are not shared
+	ErrorVariances    = "error_variances"     // of each channel: a measurement's, and the process noise of a mean gap
+	ProcessNoiseRatio = "process_noise_ratio" // of the second to the first
+	WeightPrecision   = "weight_precision"    // of the prior on each weight of a network
+	// PrecisionFactor is the upper Cholesky factor of the posterior precision of the parameters and
+	// then the layers. Each row is stored from the diagonal on.
+	PrecisionFactor = "precision_factor"
+)
+
+// Layer names the array of a network's layer. It has a row for each output, which ends in its bias.
+func Layer(network, layer int) string { return fmt.Sprintf("network.%d.layer.%d", network, layer) }

@@ -1,0 +1,47 @@
+// Package stored defines how a checkpoint describes its model. A description holds the choices
+// and the constants that give the arrays their meaning, so that a later build can choose
+// otherwise for the models that it trains. docs/formats.md explains each field.
+package stored
+
+import "condp/numerics/kernels"
+
+// A Description says what the arrays of a model mean. It has either units or a mixture.
+type Description struct {
+	Units      *Units      `json:"units,omitempty"`
+	Mixture    *Mixture    `json:"mixture,omitempty"`
+	Candidates []Candidate `json:"candidates,omitempty"`
+}
+
+// A Scale takes a value v from the user's units to the model's, as (v − zero)/size.
+type Scale struct {
+	Zero float64 `json:"zero"`
+	Size float64 `json:"size"`
+	Log  bool    `json:"log,omitempty"` // v is the logarithm of the value
+}
+
+// Units are those of a network or of equations.
+type Units struct {
+	Channels []Scale `json:"channels"`
+	Time     float64 `json:"time"`
+	Law      *Law    `json:"law,omitempty"`
+}
+
+// A Candidate is a form that was tried. A figure that is not finite is null.
+type Candidate struct {
+	Terms    string   `json:"terms"`
+	Hidden   int      `json:"hidden"`
+	Wiring   string   `json:"wiring,omitempty"`
+	CodeSize int      `json:"code_size"`
+	Weights  int      `json:"weights"`
+	Freedom  *float64 `json:"freedom"`
+	Error    *float64 `json:"error"`
+	Share    float64  `json:"share"`
+}
+
+// Figure returns v, or nil unless it is finite.
+func Figure(v float64) *float64 {
+	if !kernels.Finite(v) {
+		return nil
+	}
+	return &v
+}
