@@ -11,8 +11,10 @@ import (
 // A packed trajectory is how a simulation passes between stages. No one queries
 // it, and bytes are read ten times faster than Parquet's lists.
 type packed struct {
-	Env, Name     string
-	Times, Values []byte
+	Env    string `parquet:"Env"`
+	Name   string `parquet:"Name"`
+	Times  []byte `parquet:"Times"`
+	Values []byte `parquet:"Values"`
 }
 
 func writePacked(ctx context.Context, path string, trajectories []dataset.Trajectory) error {

@@ -21,15 +21,20 @@ type Layout struct {
 // Width returns how many values one state has.
 func (l Layout) Width() int { return len(l.Channels) * l.Grid.Points() }
 
-// A Trajectory holds points that a model may see.
+// A Trajectory holds points that a model may see. It is also a row of a run's measurements.
 type Trajectory struct {
-	Env, Name string
-	Times     []float64 // ascending
-	Values    []float64 // a state for each time; NaN is missing
+	Env    string    `parquet:"Env"`
+	Name   string    `parquet:"Name"`
+	Times  []float64 `parquet:"Times"`  // ascending
+	Values []float64 `parquet:"Values"` // a state for each time; NaN is missing
 
 	// As in model.Trajectory. The wide form stores none of them.
-	Start                                            float64
-	DoseTimes, Doses, InputTimes, Inputs, Covariates []float64
+	Start      float64   `parquet:"Start"`
+	DoseTimes  []float64 `parquet:"DoseTimes"`
+	Doses      []float64 `parquet:"Doses"`
+	InputTimes []float64 `parquet:"InputTimes"`
+	Inputs     []float64 `parquet:"Inputs"`
+	Covariates []float64 `parquet:"Covariates"`
 }
 
 // A Target holds the points of a test trajectory that are scored. It does not

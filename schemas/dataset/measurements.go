@@ -1,0 +1,26 @@
+package dataset
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/store"
+	"condp/schemas/table"
+)
+
+// ReadMeasurements returns the trajectories of a part that has a row for each. It refuses one that
+// lacks a column, which [table.Read] would take for empty.
+func ReadMeasurements(ctx context.Context, path string) ([]Trajectory, error) {
+	file, err := table.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	for _, column := range parquet.SchemaOf(Trajectory{}).Columns() {
+		if _, ok := file.Schema().Lookup(column...); !ok {
+			return nil, store.Damaged(path, fmt.Errorf("it lacks the column %s", column[0]))
+		}
+	}
+	return table.Read[Trajectory](ctx, path)
+}
