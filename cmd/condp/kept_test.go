@@ -2,14 +2,19 @@ package main
 
 import (
 	"encoding/csv"
+	"fmt"
+	"maps"
 	"math"
 	"os"
+	"path"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"testing"
+
+	"condp/schemas/table"
 )
 
 // eachKept runs test on a copy of each set of runs that scripts/keep-runs has written.
@@ -51,54 +56,156 @@ func (w workspace) forecasts(name string) map[string][2]float64 {
 	return values
 }
 
-// wantForecasts compares a forecast with the stored rows whose place starts with prefix.
-// CPUs round differently, which tuning a code magnifies, and some models sample their sd. The channels' sizes are about 1.
-func (w workspace) wantForecasts(arguments, stored, prefix string) {
+// A tolerance is how far a forecast may move on another CPU. The channels' sizes are about 1.
+type tolerance struct {
+	mean, meanInSD float64 // which add up
+	sd             float64 // as a share of it
+}
+
+// Each of the first three is ten times or more what the portable kernels change.
+var (
+	float64Rounding = tolerance{mean: 1e-9, sd: 1e-8}
+	float32Rounding = tolerance{mean: 1e-5, sd: 1e-4}
+	tuning          = tolerance{mean: 1e-4, meanInSD: 0.01, sd: 0.01} // a code's search magnifies rounding
+)
+
+// sampledSD is the tolerance of the paper's variants, whose bands are the spread of a few draws that rounding reshuffles.
+const sampledSD = 0.2
+
+var (
+	inFloat64 = regexp.MustCompile(`^(mixed|equations|models/ude|kinds/\w+) |--cell oracle`)
+	inFloat32 = regexp.MustCompile(`^kinds/informed |--cell coda`)
+	sampling  = regexp.MustCompile(`^models/(condp-paper|ndp|np) `)
+)
+
+// A keptForecast is the arguments of a forecast, and the file that it once gave.
+type keptForecast struct {
+	arguments, file string
+	known           string // the environment whose code is stored; those of the others are tuned
+}
+
+func (k keptForecast) tolerance(env string) tolerance {
+	allowed := float32Rounding
+	switch {
+	case env != k.known:
+		allowed = tuning
+	case inFloat64.MatchString(k.arguments) && !inFloat32.MatchString(k.arguments):
+		allowed = float64Rounding
+	}
+	if sampling.MatchString(k.arguments) {
+		allowed.sd = sampledSD
+	}
+	return allowed
+}
+
+// wantForecasts compares a forecast with the kept rows whose place starts with prefix.
+func (w workspace) wantForecasts(k keptForecast, prefix string) {
 	w.Helper()
-	w.condp("forecast " + arguments + " --out got.csv")
+	w.condp("forecast " + k.arguments + " --codes keep --out got.csv")
 	got, compared := w.forecasts("got.csv"), 0
-	for place, want := range w.forecasts(stored) {
+	w.must(os.Remove(filepath.Join(w.folder, "got.csv")))
+	for place, want := range w.forecasts(k.file) {
 		if !strings.HasPrefix(place, prefix) {
 			continue
 		}
 		compared++
 		g, ok := got[place]
-		if near := math.Abs(g[0]-want[0]) <= 1e-3+0.02*want[1] && math.Abs(g[1]-want[1]) <= 1e-3+0.2*want[1]; !ok || !near {
-			w.Errorf("forecast %s: the mean and sd at %s are %v, and were %v", arguments, place, g, want)
+		allowed := k.tolerance(strings.Fields(place)[0])
+		sameMean := math.Abs(g[0]-want[0]) <= allowed.mean+allowed.meanInSD*want[1]
+		if !ok || !sameMean || !(math.Abs(g[1]-want[1]) <= allowed.sd*want[1]) {
+			w.Errorf("forecast %s: the mean and sd at %s are %v, and were %v", k.arguments, place, g, want)
 		}
 	}
 	if compared == 0 {
-		w.Errorf("%s has no row for %q", stored, prefix)
+		w.Errorf("%s has no row for %q", k.file, prefix)
 	}
 }
 
-// wholeRuns are the kept runs that have all their tables.
-var wholeRuns = []string{"neural", "mixed", "equations"}
+// wholeRuns are the kept runs that have all their tables, each with the environment of its question that it knows.
+var wholeRuns = map[string]string{"neural": "train-000", "mixed": "1", "equations": "1"}
 
 func TestKeptRunsForecastAsTheyDid(t *testing.T) {
 	eachKept(t, func(w workspace) {
-		for _, run := range wholeRuns {
-			w.wantForecasts(run+" "+run+".csv", run+".forecast.csv", "")
+		all := []keptForecast{{"field field.parquet --given-until 0", "field.forecast.csv", "new-000"}}
+		for run, known := range wholeRuns {
+			all = append(all, keptForecast{run + " " + run + ".csv", run + ".forecast.csv", known})
 		}
-		for _, stored := range w.glob("models/*.forecast.csv") {
-			w.wantForecasts(strings.TrimSuffix(stored, ".forecast.csv")+" neural.csv", stored, "")
+		for _, file := range w.glob("models/*.forecast.csv") {
+			run := strings.TrimSuffix(file, ".forecast.csv")
+			all = append(all, keptForecast{run + " neural.csv", file, ""}, keptForecast{run + " known.csv", "known/" + path.Base(run) + ".csv", "new-000"})
 		}
-		w.wantForecasts("field field.parquet --given-until 0", "field.forecast.csv", "")
+		for _, file := range w.glob("kinds/*.forecast.csv") {
+			run := strings.TrimSuffix(file, ".forecast.csv")
+			all = append(all, keptForecast{run + " " + run + ".csv", file, "2"})
+		}
+		for _, file := range w.glob("kinds/study.*.csv") {
+			cell := strings.TrimSuffix(strings.TrimPrefix(file, "kinds/study."), ".csv")
+			all = append(all, keptForecast{"kinds/study neural.csv --cell " + cell, file, "train-000"})
+		}
+		for _, k := range all {
+			w.wantForecasts(k, "")
+		}
 	})
 }
 
 func TestKeptRunsAdapt(t *testing.T) {
 	eachKept(t, func(w workspace) {
-		for _, run := range wholeRuns {
+		for _, run := range append(slices.Collect(maps.Keys(wholeRuns)), "kinds/dosed", "kinds/informed", "kinds/universal") {
 			w.condp("adapt " + run + " " + run + ".csv --overwrite --out adapted")
-			w.wantForecasts("adapted "+run+".csv", run+".forecast.csv", "other ")
+			w.wantForecasts(keptForecast{arguments: "adapted " + run + ".csv", file: run + ".forecast.csv"}, "other ")
+		}
+	})
+}
+
+func TestKeptRunsHoldEveryKindOfModel(t *testing.T) {
+	eachKept(t, func(w workspace) {
+		held := map[string]bool{}
+		for _, part := range w.glob("kinds/*/candidates/*.parquet") {
+			candidates, err := table.Read[table.Candidate](w.Context(), filepath.Join(w.folder, part))
+			w.must(err)
+			for _, c := range candidates {
+				if c.Share > 0 {
+					held[c.Terms], held[c.Wiring] = true, true
+					held[fmt.Sprint(c.Hidden, " hidden")] = true
+					held["a mixture"] = held["a mixture"] || c.Share < 1
+				}
+			}
+		}
+		for _, kind := range []string{
+			"linear", "quadratic", "saturating", "cubic", "clocked",
+			"feeding", "lagging", "circling", "trailing", "0 hidden", "1 hidden", "2 hidden", "a mixture",
+		} {
+			if !held[kind] {
+				w.Errorf("no kept run has chosen %s", kind)
+			}
+		}
+		for run, settings := range map[string][]string{
+			"saturating": {`"inputs":["u"]`},
+			"dosed":      {`"dose":"dose"`, `"covariates":["size"]`},
+			"growing":    {`"log":["x"]`},
+			"informed":   {`"name":"condp"`, "nn("},
+			"universal":  {`"name":"ude"`, "nn(", `"log":["x"]`},
+			"study":      {`"sweeps"`, `"name":"oracle"`},
+		} {
+			w.wantIn(strings.Join(strings.Fields(w.read("kinds/"+run+"/manifest.json")), ""), settings...)
+		}
+	})
+}
+
+func TestKeptStudyIsFinished(t *testing.T) {
+	eachKept(t, func(w workspace) {
+		before := digest(w.T, filepath.Join(w.folder, "kinds/study/checkpoints"))
+		kinds := workspace{w.T, filepath.Join(w.folder, "kinds")}
+		kinds.wantIn(kinds.condp("run study.toml --out study"), "coda", "oracle")
+		if digest(w.T, filepath.Join(w.folder, "kinds/study/checkpoints")) != before {
+			w.Error("its command trained the study's cells again")
 		}
 	})
 }
 
 func TestKeptRunsAreReported(t *testing.T) {
 	eachKept(t, func(w workspace) {
-		for run, shown := range map[string]string{"neural": "new-000", "mixed": "salt", "equations": "amount", "validation": "mean curve"} {
+		for run, shown := range map[string]string{"neural": "new-000", "mixed": "salt", "equations": "amount", "validation": "mean curve", "kinds/study": "oracle"} {
 			w.condp("report " + run)
 			w.wantIn(w.read(run+"/report.html"), "<svg", shown)
 		}

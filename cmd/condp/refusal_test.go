@@ -45,6 +45,7 @@ var storedFiles = []storedFile{
 // wantRefusedAfter changes a file, and requires its command to refuse it by name, for a reason.
 func (w workspace) wantRefusedAfter(f storedFile, change func(string) string, reason string) {
 	w.Helper()
+	w.must(os.RemoveAll(filepath.Join(w.folder, "kinds"))) // which no case reads, and which would be copied for each
 	own := workspace{w.T, w.TempDir()}
 	w.must(os.CopyFS(own.folder, os.DirFS(w.folder)))
 	name := w.glob(f.pattern)[0]
