@@ -11,7 +11,7 @@ import (
 // it. Its error is an [*Error].
 func (s *System) Bind(c Columns) (*Law, error) {
 	b := &binder{System: s, law: &Law{Columns: c}, parts: map[*Expr]string{}}
-	for _, step := range []func() error{b.checkNames, b.orderStates, b.bindRates, b.bindChannels, b.bindInitials, b.bindDoses, b.checkUse} {
+	for _, step := range []func() error{b.checkNames, b.orderStates, b.bindRates, b.bindChannels, b.bindNoise, b.bindInitials, b.bindDoses, b.checkUse} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -296,7 +296,7 @@ func (b *binder) doubt(name string) string {
 		return "a dose is an impulse, with a line of its own, such as: dose -> " + Quote(b.Rates[0].Name) + "."
 	case near != "":
 		return "the column " + Quote(near) + " is neither an input nor a covariate; name it in --input or --covariate."
-	case slices.Contains(spellings[Exp:], name):
+	case slices.Contains(reserved, name):
 		return name + " is a function; write " + name + "(...)."
 	}
 	return ""

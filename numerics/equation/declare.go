@@ -5,9 +5,9 @@ import (
 	"slices"
 )
 
-var keywords = []string{"parameter", "shared", "hidden"}
+var keywords = []string{"parameter", "shared", "hidden", noiseWord}
 
-// declare reads a line that begins with a keyword:
+// declare reads a line that begins with a keyword other than noise:
 //
 //	parameter|shared NAME [= START] [in [LOWER, UPPER]], ...
 //	hidden NAME, ...

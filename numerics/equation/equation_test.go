@@ -44,6 +44,8 @@ func TestPrecedenceIsThatOfMathematics(t *testing.T) {
 	for text, want := range map[string]float64{
 		"-2^2": -4, "2^3^2": 512, "2**-1*4": 2, "1 - 2 - 3": -4, "8/4/2": 1, "1 + 2*x^2": 19, "-x^2": -9, "+x - -1": 4,
 		"min(x, 1) + max(x, 1)": 4, "abs(-x)*exp(log(2))": 6, "sqrt(`a b` + in)": 3, "1e2 + .5 + 1.": 101.5, "100000000000000000000/1e20": 1,
+		"1 + x > 2*2": 0, "1 + x >= 2*2": 1, "x<-1": 0, "-x <= -3": 1, "(x > 2)*5 + (x < 2)": 5, "(1 < x) < 2": 1,
+		"sign(-x) + 2*sign(x - 3) + 4*sign(x)": 3, "if(x > 2, x < 4, 7) + if(x - 3, 10, 20)": 21,
 	} {
 		if got := mustExpr(t, text).Eval(map[string]float64{"x": 3, "a b": 4, "in": 5}); math.Abs(got-want) > 1e-12 || math.IsNaN(got) {
 			t.Errorf("%s = %g, want %g", text, got, want)
@@ -52,8 +54,8 @@ func TestPrecedenceIsThatOfMathematics(t *testing.T) {
 }
 
 func randomExpr(r *rand.Rand, depth int, names []string) *Expr {
-	op := Op(r.IntN(int(Network)))
-	if depth == 0 {
+	op := Op(r.IntN(len(spellings)))
+	if depth == 0 || op == Network {
 		op %= 2
 	}
 	switch {
@@ -61,17 +63,22 @@ func randomExpr(r *rand.Rand, depth int, names []string) *Expr {
 		return Num([]float64{r.NormFloat64(), 2, -1, 3}[r.IntN(4)])
 	case op == Name:
 		return Var(names[r.IntN(len(names))])
-	case op >= Neg && op < Min:
+	case op >= Neg && op < Min || op == Sign:
 		return New(op, randomExpr(r, depth-1, names))
 	}
-	return New(op, randomExpr(r, depth-1, names), randomExpr(r, depth-1, names))
+	e := New(op, randomExpr(r, depth-1, names), randomExpr(r, depth-1, names))
+	if op == If {
+		e.Args = append(e.Args, randomExpr(r, depth-1, names))
+	}
+	e.mirrored = op.compares() && r.IntN(2) == 0
+	return e
 }
 
 func TestPrintingRoundTrips(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for range 2000 {
-		e := randomExpr(r, 5, []string{"x", "not", "CO2 (ppm)", "a`b", "β", "1st", "#", "exp"})
-		if back := mustExpr(t, e.String()); !back.Equal(e) {
+		e := randomExpr(r, 5, []string{"x", "not", "CO2 (ppm)", "a`b", "β", "1st", "#", "exp", "if", "sign", "and"})
+		if back := mustExpr(t, e.String()); !back.Equal(e) || back.String() != e.String() {
 			t.Fatalf("%s came back as %s", e, back)
 		}
 	}
@@ -122,6 +129,8 @@ func TestTermsAreNamedAsTheLibraryNamesThem(t *testing.T) {
 		"(y + x)^2 - 2*x*y + 3":      "y^2: 1; x^2: 1; 1: 3",
 		"-k*x/(k + x) + sin(x)*y/k":  "x/(k + x): -2; y*sin(x): 0.5",
 		"`a b`^2*x - 4*nn() + x/y/x": "x*a b^2: 1; nn(): -4; 1/y: 1",
+		"k*(x > 1)*(y + sign(x))":    "y*(x > 1): 2; sign(x)*(x > 1): 2",
+		"if(k > 1, 3, 4)*x":          "x: 3",
 	} {
 		var got []string
 		for _, term := range Expand(mustExpr(t, text), []string{"x", "y", "a b"}) {
@@ -159,6 +168,57 @@ func TestAShorthandIsOnePartWhereverItIsUsed(t *testing.T) {
 	}
 }
 
+func TestABranchNotTakenLeavesNoTrace(t *testing.T) {
+	for _, text := range []string{"if(x > 0, sqrt(x)*log(x)*k, k*x)", "if(x <= 0, k*x, k/(x + 2))", "k*x + if(x > 0, exp(-1000*x*k), 0)"} {
+		e, got := mustExpr(t, text), make([]float64, 1)
+		p, err := Compile([]*Expr{e}, []string{"x", "k"})
+		if err != nil {
+			t.Fatal(err)
+		}
+		p.Evaluate(got, []float64{-2, 3})
+		got = slices.Concat(got, p.Gradient(0), []float64{e.Eval(map[string]float64{"x": -2, "k": 3})})
+		if want := []float64{-6, 3, -2, -6}; !slices.Equal(got, want) {
+			t.Errorf("%s, its slopes and its tree give %v, want %v", text, got, want)
+		}
+	}
+}
+
+func TestASwitchDoesNotHideANaN(t *testing.T) {
+	for _, text := range []string{"log(-1) < 0", "0 <= log(-1)", "sign(log(-1))", "if(log(-1), 1, 2)"} {
+		if got := mustExpr(t, text).Eval(nil); !math.IsNaN(got) {
+			t.Errorf("%s = %g", text, got)
+		}
+	}
+}
+
+func TestSwitchesAndNoisePrintAsWritten(t *testing.T) {
+	const text = "x' = if(t > lag, a, 0) - (2 <= x)*k\ny' = (t >= 1) + sign(x)\nz' = 1\nnoise z = log\nnoise x = combined\n"
+	s, err := Parse(text)
+	if err != nil || s.String() != text {
+		t.Fatalf("got %q and %v", s, err)
+	}
+	law, err := s.Bind(Columns{Channels: []string{"x", "y", "z"}})
+	if err != nil || !slices.Equal(law.Noise, []string{"combined", "", "log"}) {
+		t.Fatalf("got %v and %v", law, err)
+	}
+	if got := law.Rates[0].Args[0].Args[0]; !got.Equal(New(Less, Var("lag"), Var(Time))) {
+		t.Errorf("the condition is %s", got)
+	}
+}
+
+func TestTheWordsOfSwitchesAndNoiseAreAlsoNames(t *testing.T) {
+	for text, want := range map[string]string{
+		"conc' = if*sign + noise":                                            "[conc] [parameter if parameter sign parameter noise]",
+		"conc' = if + noise\nif' = sign\nif(0) = 1\nnoise = 2*if":            "[conc if] [parameter sign]",
+		"conc' = noise\nnoise' = sign\nsign' = 1\nsign(0) = 1\nnoise(0) = 2": "[conc noise sign] []",
+	} {
+		law, err := bind(text, Columns{Channels: []string{"conc"}})
+		if err != nil || fmt.Sprint(law.States, law.Parameters) != want {
+			t.Errorf("%q gives %v and %v, want %s", text, law, err, want)
+		}
+	}
+}
+
 func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
 	doubling := "conc' = a0\na20 = 1\n"
 	for i := range 20 {
@@ -182,6 +242,22 @@ func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
 		{"conc' = nn(k)", "1:12", "choose from conc, Wt"},
 		{"conc' = nn", "1:9", "nn(...)"},
 		{"conc' = 1e999", "1:9", "too large"},
+		{"conc' = 1 < t < 2", "1:15", "(t > 1)*(t < 2)"},
+		{"conc' = if(1 <= t + (k) >= 2, 1, 0)", "1:25", "cannot be chained"},
+		{"conc' = if(t > 1 and t < 2, 1, 0)", "1:18", "(t > 1)*(t < 2)"},
+		{"conc' = if(t > 1 && t < 2, 1, 0)", "1:18", "(t > 1)*(t < 2)"},
+		{"conc' = if(t == 1, 1, 0)", "1:14", "<, <=, > and >="},
+		{"conc' = if(t >= 1, 1)", "1:9", "three arguments"},
+		{"conc' = (t >= 1)*sign(1, 2)", "1:18", "one argument"},
+		{"conc' = t > > 1", "1:13", "missing before"},
+		{"conc' = t ≥ 1", "1:11", "write >="},
+		{"conc' = 1\nnoise cnoc = log", "2:7", "did you mean conc?"},
+		{"conc' = 1\nnoise Wt = log", "2:7", "choose from conc"},
+		{"conc' = 1\nnoise conc = aditive", "2:14", "did you mean additive?"},
+		{"conc' = 1\nnoise conc = 0.1", "2:14", "choose from additive"},
+		{"conc' = 1\nnoise conc = log\nnoise conc = log", "3:7", "line 2 already"},
+		{"conc' = 1\nnoise conc", "2:1", "noise y = proportional"},
+		{"conc' = 1\nnosie conc = log", "2:1", "did you mean noise?"},
 		{"conc'' = 1", "1:6", "add a state"},
 		{"dconc/dt = 1", "1:1", "conc'"},
 		{"conc' = 1\nconc' = 2", "2:1", "line 1 already"},
@@ -224,7 +300,8 @@ func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
 // FuzzCompiler requires any text to be refused briefly, or else to print, read
 // back the same, compile, and give the tree's values.
 func FuzzCompiler(f *testing.F) {
-	for _, seed := range []string{compartments, "conc' = -(2)^-t*`a``b`/min(pi, +1e-3)", "conc' = (conc + k)^3 # é\r\nhidden h\nh' = nn()\ndose -> h", "conc' = f(,)[\x1b"} {
+	for _, seed := range []string{compartments, "conc' = -(2)^-t*`a``b`/min(pi, +1e-3)", "conc' = (conc + k)^3 # é\r\nhidden h\nh' = nn()\ndose -> h", "conc' = f(,)[\x1b",
+		"conc' = if(t >= lag, log(-conc), sign(k)) + (conc < 1)*if\nnoise conc = combined"} {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -252,6 +329,7 @@ func FuzzCompiler(f *testing.F) {
 		for i, e := range law.Rates {
 			p.Gradient(i)
 			Expand(e, law.States)
+			e.LaTeX()
 			if want := e.Eval(values); got[i] != want && !math.IsNaN(want) {
 				t.Fatalf("%s is %g, want %g", e, got[i], want)
 			}

@@ -14,7 +14,7 @@ import (
 // An Op is the kind of an expression's root.
 type Op uint8
 
-// The operations. Add to Pow, Min and Max have two arguments, and Neg to Abs one.
+// The operations. Add to Pow, Min, Max, Less and LessEq have two arguments, and Neg to Abs and Sign one.
 const (
 	Number Op = iota
 	Name
@@ -34,14 +34,24 @@ const (
 	Min
 	Max
 	Network // nn(...), whose arguments are names
+	Less    // 1 or 0; a > b is read as b < a
+	LessEq  // 1 or 0; a >= b is read as b <= a
+	Sign    // -1, 0 or 1
+	If      // the second argument where the first is not 0, and else the third
 )
 
-var spellings = [...]string{"number", "name", "+", "-", "*", "/", "^", "-", "exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "min", "max", "nn"}
+var spellings = [...]string{"number", "name", "+", "-", "*", "/", "^", "-", "exp", "log", "sqrt", "sin", "cos", "tanh", "abs", "min", "max", "nn", "<", "<=", "sign", "if"}
 
 // String returns the operator's sign, or the function's name.
 func (op Op) String() string { return spellings[op] }
 
-// Apply returns the operation's value. One with a single argument ignores b.
+// Switches reports whether the operation's value can jump.
+func (op Op) Switches() bool { return op.compares() || op == Sign || op == If }
+
+func (op Op) compares() bool { return op == Less || op == LessEq }
+
+// Apply returns the operation's value. One with a single argument ignores b. It is NaN for If,
+// which has three, and for a switch on NaN.
 func (op Op) Apply(a, b float64) float64 {
 	switch op {
 	case Add:
@@ -77,8 +87,36 @@ func (op Op) Apply(a, b float64) float64 {
 		return min(a, b)
 	case Max:
 		return max(a, b)
+	case Less:
+		return indicator(a < b, a >= b)
+	case LessEq:
+		return indicator(a <= b, a > b)
+	case Sign:
+		return indicator(a > 0, a <= 0) - indicator(a < 0, a >= 0)
 	}
 	return math.NaN()
+}
+
+// indicator is 1 if a comparison holds, 0 if its opposite does, and else NaN.
+func indicator(holds, opposite bool) float64 {
+	switch {
+	case holds:
+		return 1
+	case opposite:
+		return 0
+	}
+	return math.NaN()
+}
+
+// choose is the value of If.
+func choose(condition, then, otherwise float64) float64 {
+	switch {
+	case math.IsNaN(condition):
+		return condition
+	case condition != 0:
+		return then
+	}
+	return otherwise
 }
 
 // slopes returns the derivatives of value = op.Apply(a, b) by a and by b. A root
@@ -135,7 +173,8 @@ type Expr struct {
 	Name  string  // of a Name
 	Args  []*Expr
 
-	at place
+	at       place
+	mirrored bool // a comparison that was written with > or >=, and prints so
 }
 
 // Num returns a number.
@@ -152,7 +191,7 @@ func (e *Expr) Equal(other *Expr) bool {
 	return e.Op == other.Op && e.Value == other.Value && e.Name == other.Name && slices.EqualFunc(e.Args, other.Args, (*Expr).Equal)
 }
 
-// Find returns the first part of e, in reading order, that passes a test, or nil.
+// Find returns the first part of e, in the order of the arguments, that passes a test, or nil.
 func (e *Expr) Find(test func(*Expr) bool) *Expr {
 	if test(e) {
 		return e
@@ -195,6 +234,8 @@ func (e *Expr) Eval(values map[string]float64) float64 {
 			return value
 		}
 		return math.NaN()
+	case If:
+		return choose(e.Args[0].Eval(values), e.Args[1].Eval(values), e.Args[2].Eval(values))
 	}
 	a, b := e.Args[0].Eval(values), 0.0
 	if len(e.Args) > 1 {

@@ -20,15 +20,18 @@ func ParseExpr(text string) (*Expr, error) {
 // expression reads all the tokens but the last, which ends it.
 //
 // expr's parser builds the tree. It has keywords and literals of its own, so it is
-// shown each name and number as "_". Token i stands at 2i in that text.
+// shown each name and number as "_", and each sign as one character. Token i stands at 2i in that text.
 func expression(tokens []token) (*Expr, error) {
 	if err := checkOrder(tokens); err != nil {
+		return nil, err
+	}
+	if err := checkChains(tokens); err != nil {
 		return nil, err
 	}
 	masked := make([]string, len(tokens)-1)
 	for i := range masked {
 		if masked[i] = "_"; tokens[i].kind == sign {
-			masked[i] = tokens[i].text
+			masked[i] = tokens[i].text[:1]
 		}
 	}
 	tree, err := parser.Parse(strings.Join(masked, " "))
@@ -47,7 +50,7 @@ func checkOrder(tokens []token) error {
 		before, last := tokens[max(i, 1)-1], i == len(tokens)-1
 		inCall := len(open) > 0 && open[len(open)-1] > 0 && tokens[open[len(open)-1]-1].kind == word
 		switch {
-		case wantsValue && (last || t.is("*", "/", "^", ",") || t.is(")") && (!inCall || !before.is("("))):
+		case wantsValue && (last || t.compares() || t.is("*", "/", "^", ",") || t.is(")") && (!inCall || !before.is("("))):
 			return t.errorf("a number, a name or a bracket is missing before %s", t)
 		case last && len(open) > 0:
 			return tokens[open[len(open)-1]].errorf(`this bracket is never closed; add a ")"`)
@@ -56,6 +59,10 @@ func checkOrder(tokens []token) error {
 			return t.errorf("a derivative can only begin a line; for a second one, add a state, as in x' = v and v' = -x")
 		case t.is("[", "]"):
 			return t.errorf("write round brackets, and put a name that has square ones in `backticks`")
+		case t.is("=") && len(open) > 0:
+			return t.errorf("the comparisons are <, <=, > and >=")
+		case !wantsValue && t.kind == word && (t.text == "and" || t.text == "or"):
+			return t.errorf(joining)
 		case t.is("=", "->"):
 			return t.errorf("%s cannot stand inside an expression; write one equation a line", t)
 		case !wantsValue && (t.kind != sign || t.is("(") && before.kind != word):
@@ -73,6 +80,27 @@ func checkOrder(tokens []token) error {
 			return t.errorf("a comma only parts a function's arguments; write decimals with a point")
 		}
 		wantsValue = t.kind == sign && !t.is(")")
+	}
+	return nil
+}
+
+// joining is the advice on "and" and "or".
+const joining = "write (t > 1)*(t < 2) where both comparisons must hold, and max(t < 1, t > 2) where either may"
+
+// checkChains refuses a < b < c. The tokens' brackets match.
+func checkChains(tokens []token) error {
+	compared := []bool{false} // in the current argument of each open bracket
+	for _, t := range tokens {
+		switch inner := len(compared) - 1; {
+		case t.is("("):
+			compared = append(compared, false)
+		case t.is(")"):
+			compared = compared[:inner]
+		case t.compares() && compared[inner]:
+			return t.errorf("comparisons cannot be chained; " + joining)
+		case t.compares() || t.is(","):
+			compared[inner] = t.compares()
+		}
 	}
 	return nil
 }
@@ -96,7 +124,8 @@ func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
 		}
 		e.Op, args = Neg, []ast.Node{node.Node}
 	case *ast.BinaryNode:
-		e.Op, args = Op(slices.Index(spellings[:], t.text)), []ast.Node{node.Left, node.Right}
+		e.Op, args = Op(slices.Index(spellings[:], strings.Replace(t.text, ">", "<", 1))), []ast.Node{node.Left, node.Right}
+		e.mirrored = t.is(">", ">=")
 	case *ast.CallNode:
 		var err error
 		if e.Op, err = function(t, len(node.Arguments)); err != nil {
@@ -122,6 +151,9 @@ func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
 		}
 		e.Args = append(e.Args, arg)
 	}
+	if e.mirrored {
+		slices.Reverse(e.Args)
+	}
 	return e, nil
 }
 
@@ -129,22 +161,31 @@ func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
 var otherSpellings = map[string]string{
 	"ln": "log(x)", "log10": "log(x)/log(10)", "log2": "log(x)/log(2)", "pow": "x^y", "tan": "sin(x)/cos(x)",
 	"sinh": "(exp(x) - exp(-x))/2", "cosh": "(exp(x) + exp(-x))/2", "relu": "max(x, 0)", "sigmoid": "1/(1 + exp(-x))",
+	"sgn": "sign(x)", "ifelse": "if(x > 0, a, b)", "where": "if(x > 0, a, b)", "heaviside": "(x > 0)",
 }
+
+// reserved are the functions that must be declared to serve as parameters. The others are
+// functions only before a bracket.
+var (
+	reserved  = spellings[Exp : Network+1]
+	functions = slices.Concat(reserved, spellings[Sign:])
+)
 
 // function returns the operation that t names, if it takes so many arguments.
 func function(t token, args int) (Op, error) {
-	functions := spellings[Exp:]
-	op := Exp + Op(slices.Index(functions, t.text))
+	op, known := Op(slices.Index(spellings[:], t.text)), slices.Contains(functions, t.text)
 	switch {
 	case otherSpellings[t.text] != "":
 		return 0, t.errorf("there is no function %s; write %s", t, otherSpellings[t.text])
-	case op < Exp && nearest(t.text, functions) != "":
+	case !known && nearest(t.text, functions) != "":
 		return 0, t.errorf("there is no function %s; did you mean %s?", t, nearest(t.text, functions))
-	case op < Exp:
+	case !known:
 		return 0, t.errorf("there is no function %s; to multiply, write %s*(...). The functions are %s", t, t, strings.Join(functions, ", "))
 	case (op == Min || op == Max) && args != 2:
 		return 0, t.errorf("%s takes two arguments, as in %s(x, 0)", t, t)
-	case op < Min && args != 1:
+	case op == If && args != 3:
+		return 0, t.errorf("if takes three arguments, as in if(t > lag, k, 0)")
+	case (op < Min || op == Sign) && args != 1:
 		return 0, t.errorf("%s takes one argument, as in %s(x)", t, t)
 	}
 	return op, nil

@@ -37,10 +37,10 @@ func (e *Expr) LaTeX() string {
 	case Name:
 		return latexName(e.Name)
 	case Add, Sub:
-		return e.Args[0].LaTeX() + " " + e.Op.String() + " " + e.Args[1].latexWithin(bindsAsProduct, true)
+		return e.Args[0].latexWithin(bindsAsSum, false) + " " + e.Op.String() + " " + e.Args[1].latexWithin(bindsAsProduct, true)
 	case Mul:
 		between := `\,`
-		if e.Args[1].Find(func(part *Expr) bool { return len(part.Args) == 0 }).Op == Number {
+		if e.Args[1].Find(func(part *Expr) bool { return len(part.Args) == 0 || part.Op.Switches() }).Op == Number {
 			between = ` \cdot `
 		}
 		return e.Args[0].latexWithin(bindsAsProduct, false) + between + e.Args[1].latexWithin(bindsAsProduct, true)
@@ -60,21 +60,37 @@ func (e *Expr) LaTeX() string {
 		return `\sqrt{` + e.Args[0].LaTeX() + "}"
 	case Abs:
 		return `\left|` + e.Args[0].LaTeX() + `\right|`
+	case Less, LessEq: // Iverson's bracket
+		return `\left[` + e.latexCondition() + `\right]`
+	case If:
+		return `\begin{cases} ` + e.Args[1].LaTeX() + ` & \text{if } ` + e.Args[0].latexCondition() +
+			` \\ ` + e.Args[2].LaTeX() + ` & \text{otherwise} \end{cases}`
 	}
 	args := make([]string, len(e.Args))
 	for i, arg := range e.Args {
 		args[i] = arg.LaTeX()
 	}
-	if e.Op == Network {
-		return `\operatorname{nn}` + bracketed(strings.Join(args, ", "))
+	if e.Op == Network || e.Op == Sign {
+		return `\operatorname{` + e.Op.String() + "}" + bracketed(strings.Join(args, ", "))
 	}
 	return `\` + e.Op.String() + bracketed(strings.Join(args, ", "))
+}
+
+var latexRelations = strings.NewReplacer("<=", `\le`, ">=", `\ge`)
+
+// latexCondition returns the statement that e is not 0.
+func (e *Expr) latexCondition() string {
+	if !e.Op.compares() {
+		return e.LaTeX() + ` \ne 0`
+	}
+	left, relation, right := e.written()
+	return left.LaTeX() + " " + latexRelations.Replace(relation) + " " + right.LaTeX()
 }
 
 // latexWithin brackets what binds too loosely, and what has a sign where none may stand.
 func (e *Expr) latexWithin(binding int, unsigned bool) string {
 	text := e.LaTeX()
-	if e.binding() < binding || unsigned && text[0] == '-' {
+	if e.binding() < binding && !e.Op.compares() || e.Op == If || unsigned && text[0] == '-' {
 		return bracketed(text)
 	}
 	return text

@@ -28,6 +28,8 @@ type Law struct {
 	Initials []*Expr // of each state; nil where it is to be inferred
 	Doses    []*Expr // what a dose adds to each state; nil for nothing
 	Observed []*Expr // of each channel
+
+	Noise []string // each channel's [Noise.Kind], or "" where no line gives it
 }
 
 // A Part is one call of nn. The law's expressions have its name in its place.

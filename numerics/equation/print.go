@@ -10,7 +10,8 @@ import (
 
 // How tightly each kind of expression binds.
 const (
-	bindsAsSum = iota
+	bindsAsComparison = iota
+	bindsAsSum
 	bindsAsProduct
 	bindsAsSign
 	bindsAsPower
@@ -19,6 +20,8 @@ const (
 
 func (e *Expr) binding() int {
 	switch {
+	case e.Op.compares():
+		return bindsAsComparison
 	case e.Op == Add || e.Op == Sub:
 		return bindsAsSum
 	case e.Op == Mul || e.Op == Div:
@@ -39,7 +42,10 @@ func (e *Expr) String() string {
 	case Name:
 		return Quote(e.Name)
 	case Add, Sub:
-		return e.Args[0].String() + " " + e.Op.String() + " " + e.Args[1].within(bindsAsProduct)
+		return e.Args[0].within(bindsAsSum) + " " + e.Op.String() + " " + e.Args[1].within(bindsAsProduct)
+	case Less, LessEq:
+		left, relation, right := e.written()
+		return left.within(bindsAsSum) + " " + relation + " " + right.within(bindsAsSum)
 	case Mul, Div:
 		return e.Args[0].within(bindsAsProduct) + e.Op.String() + e.Args[1].within(bindsAsPower)
 	case Pow:
@@ -55,6 +61,14 @@ func (e *Expr) String() string {
 		args[i] = arg.String()
 	}
 	return e.Op.String() + "(" + strings.Join(args, ", ") + ")"
+}
+
+// written returns the parts of a comparison in the order in which they were written.
+func (e *Expr) written() (left *Expr, relation string, right *Expr) {
+	if e.mirrored {
+		return e.Args[1], strings.Replace(e.Op.String(), "<", ">", 1), e.Args[0]
+	}
+	return e.Args[0], e.Op.String(), e.Args[1]
 }
 
 // within prints e where an expression must bind at least so tightly.
@@ -96,6 +110,9 @@ func (s *System) String() string {
 	}
 	for _, l := range s.Doses {
 		fmt.Fprintf(&b, "%s -> %s\n", l.Expr, Quote(l.Name))
+	}
+	for _, n := range s.Noise {
+		fmt.Fprintf(&b, "%s %s = %s\n", noiseWord, Quote(n.Channel), n.Kind)
 	}
 	for _, name := range s.Hidden {
 		fmt.Fprintf(&b, "hidden %s\n", Quote(name))

@@ -17,10 +17,10 @@ type Program struct {
 	adjoints  []float64
 }
 
-// A step is registers[to] = op(registers[a], registers[b]).
+// A step is registers[to] = op(registers[a], registers[b]). That of If picks a or b by registers[condition].
 type step struct {
-	op       Op
-	to, a, b int32
+	op                  Op
+	to, a, b, condition int32
 }
 
 // Compile returns the program of the expressions, whose names must be among the
@@ -44,7 +44,7 @@ func Compile(exprs []*Expr, variables []string) (*Program, error) {
 		needed := make([]bool, len(c.registers))
 		needed[output] = true
 		for _, s := range slices.Backward(c.steps) {
-			if needed[s.to] {
+			if flat := s.op.compares() || s.op == Sign; needed[s.to] && !flat {
 				sweep, needed[s.a], needed[s.b] = append(sweep, s), true, true
 			}
 		}
@@ -72,13 +72,18 @@ func (c *compiler) register(e *Expr) int32 {
 		}
 		return c.constants[bits]
 	}
-	s := step{op: e.Op, a: c.register(e.Args[0])}
-	if s.b = s.a; len(e.Args) > 1 {
-		s.b = c.register(e.Args[1])
+	s, args := step{op: e.Op}, e.Args
+	if e.Op == If {
+		s.condition, args = c.register(args[0]), args[1:]
+	}
+	s.a = c.register(args[0])
+	s.b = s.a
+	if len(args) > 1 {
+		s.b = c.register(args[1])
 	}
 	if _, ok := c.results[s]; !ok {
 		c.results[s], c.registers = int32(len(c.registers)), append(c.registers, 0)
-		c.steps = append(c.steps, step{s.op, c.results[s], s.a, s.b})
+		c.steps = append(c.steps, step{s.op, c.results[s], s.a, s.b, s.condition})
 	}
 	return c.results[s]
 }
@@ -102,6 +107,8 @@ func (p *Program) Evaluate(dst, variables []float64) {
 			r[s.to] = a - b
 		case Mul:
 			r[s.to] = a * b
+		case If:
+			r[s.to] = choose(r[s.condition], a, b)
 		default:
 			r[s.to] = s.op.Apply(a, b)
 		}
@@ -112,7 +119,7 @@ func (p *Program) Evaluate(dst, variables []float64) {
 }
 
 // Gradient returns the derivatives of expression i by each variable, at the point
-// last evaluated. The slice is valid until the next call.
+// last evaluated. A jump has no slope. The slice is valid until the next call.
 func (p *Program) Gradient(i int) []float64 {
 	r, adjoints := p.registers, p.adjoints
 	clear(adjoints)
@@ -126,6 +133,10 @@ func (p *Program) Gradient(i int) []float64 {
 		case s.op == Mul:
 			adjoints[s.a] += g * r[s.b]
 			adjoints[s.b] += g * r[s.a]
+		case s.op == If && r[s.condition] != 0:
+			adjoints[s.a] += g
+		case s.op == If:
+			adjoints[s.b] += g
 		default:
 			byA, byB := s.op.slopes(r[s.a], r[s.b], r[s.to])
 			adjoints[s.a] += g * byA

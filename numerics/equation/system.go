@@ -19,6 +19,7 @@ type System struct {
 	Definitions []Line      // conc = ...: observed if it names a channel, and a shorthand in any case
 	Initials    []Line      // x(0) = ...
 	Doses       []Line      // F*dose -> x
+	Noise       []Noise     // noise y = log
 	Hidden      []string    // hidden x: states that are meant to match no column
 	Parameters  []Parameter // those that a line declares
 }
@@ -140,12 +141,14 @@ func (s *System) read(tokens []token) error {
 		return add(&s.Initials, first, tokens[5:])
 	case at(1).is("/") && at(2).text == "dt" && len(first.text) > 1 && first.text[0] == 'd':
 		return first.errorf("write a derivative as %s'", Quote(first.text[1:]))
+	case first.text == noiseWord:
+		return s.readNoise(tokens)
 	case slices.Contains(keywords, first.text):
 		return s.declare(tokens)
 	case at(1).kind == word && nearest(first.text, keywords) != "":
 		return first.errorf("no line begins with %s; did you mean %s?", first, nearest(first.text, keywords))
 	}
-	return first.errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, hidden x; a name with spaces or signs goes in `backticks`")
+	return first.errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, hidden x, noise x = log; a name with spaces or signs goes in `backticks`")
 }
 
 func add(lines *[]Line, name token, tokens []token) error {

@@ -34,6 +34,8 @@ func (t token) is(signs ...string) bool {
 	return false
 }
 
+func (t token) compares() bool { return t.is("<", "<=", ">", ">=") }
+
 func (t token) String() string {
 	switch t.kind {
 	case end:
@@ -47,10 +49,10 @@ func (t token) String() string {
 const namePattern = `[\pL_][\pL\pM\pN_]*`
 
 // The groups are in the order of the kinds.
-var tokenPattern = regexp.MustCompile(`^(?:[\s\pZ]+|((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(` + namePattern + "|`(?:[^`]|``)+`" + `)|(->|\*\*|[-+*/^(),'=\[\]]))`)
+var tokenPattern = regexp.MustCompile(`^(?:[\s\pZ]+|((?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(` + namePattern + "|`(?:[^`]|``)+`" + `)|(->|\*\*|[<>]=?|[-+*/^(),'=\[\]]))`)
 
 // lookalikes are what a word processor, or another language, has for our signs.
-var lookalikes = map[rune]string{'−': "-", '–': "-", '×': "*", '·': "*", '⋅': "*", '÷': "/", '’': "'", '′': "'", '{': "(", '}': ")", '→': "->", ':': "="}
+var lookalikes = map[rune]string{'−': "-", '–': "-", '×': "*", '·': "*", '⋅': "*", '÷': "/", '’': "'", '′': "'", '{': "(", '}': ")", '→': "->", ':': "=", '≤': "<=", '≥': ">="}
 
 // tokenise splits a line, up to any comment. The last token is its end.
 func tokenise(line string, lineNumber int) ([]token, error) {
@@ -102,8 +104,8 @@ func stray(at place, rest string) error {
 		return at.errorf("this backtick opens no name; write one before the name and one after it")
 	case r == ';':
 		return at.errorf("write each equation on a line of its own, with no semicolon")
-	case r == '<' || r == '>':
-		return at.errorf("there are no comparisons; use min or max in an expression, and bound a parameter as in: parameter k in [0, 10]")
+	case r == '&' || r == '|':
+		return at.errorf(joining)
 	}
 	return at.errorf("%q has no meaning here; the operators are + - * / ^, and a name with other signs goes in `backticks`", r)
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"sync"
@@ -20,7 +21,9 @@ var solvers = sync.Pool{New: func() any { return new(ode.Adaptive[float64]) }}
 
 // solve returns the states at times of y' = f(y), from start at times[0]. The tolerance bounds one
 // step's error, so each system sets its own, by how much its dynamics amplify errors.
-func solve(f field, tolerance float64, start, times []float64) ([]float64, error) {
+//
+// f may jump at the stops, where it already has its new value.
+func solve(f field, tolerance float64, start, times []float64, stops ...float64) ([]float64, error) {
 	if len(times) == 0 {
 		return nil, nil
 	}
@@ -28,7 +31,16 @@ func solve(f field, tolerance float64, start, times []float64) ([]float64, error
 	defer solvers.Put(solver)
 	solver.RelTol, solver.AbsTol = tolerance, tolerance
 	states := make([]float64, len(times)*len(start))
-	if err := solver.Solve(states, ode.Problem[float64]{Field: f, T0: times[0], Start: start}, times); err != nil {
+	problem := ode.Problem[float64]{Field: f, T0: times[0], Start: start, Events: stops}
+	if len(stops) > 0 {
+		// The step that ends at a stop must not see what comes after it.
+		ends, next := append(slices.Clone(stops), times[len(times)-1]), 0
+		problem.Jump = func(stop int, _ []float64) { next = stop + 1 }
+		problem.Field = func(rate []float64, t float64, y []float64) {
+			f(rate, min(t, math.Nextafter(ends[next], math.Inf(-1))), y)
+		}
+	}
+	if err := solver.Solve(states, problem, times); err != nil {
 		return nil, err
 	}
 	return states, nil

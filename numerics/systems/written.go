@@ -130,13 +130,17 @@ func (s *written) Simulate(p Params, start, times []float64) ([]float64, error) 
 		}
 		variables[len(variables)-1] = t
 	}
+	stops, err := s.stops(p, times)
+	if err != nil {
+		return nil, err
+	}
 	states, err := solve(func(rate []float64, t float64, y []float64) {
 		set(t, y)
 		rates.Evaluate(rate, variables)
 		for i, size := range sizes {
 			rate[i] /= size
 		}
-	}, writtenTolerance, scaled, times)
+	}, writtenTolerance, scaled, times, stops...)
 	if err != nil {
 		return nil, err
 	}
@@ -148,6 +152,14 @@ func (s *written) Simulate(p Params, start, times []float64) ([]float64, error) 
 		}
 	}
 	return values, nil
+}
+
+// stops returns the times at which the rates switch, or may have a pulse.
+func (s *written) stops(p Params, times []float64) ([]float64, error) {
+	if len(times) == 0 || slices.Contains(s.law.States, equation.Time) {
+		return nil, nil
+	}
+	return equation.Stops(s.law.Rates, p, times[0], times[len(times)-1])
 }
 
 // Truth multiplies each rate out. A channel that is no state, or whose rate is no

@@ -62,6 +62,32 @@ func TestWrittenTermsBeyondPolynomialsAreTrueOnceFound(t *testing.T) {
 	}
 }
 
+func TestWrittenPulsesAndSwitchesMatchTheirClosedForms(t *testing.T) {
+	// Each is y' = -0.1 y + a pulse, from y = 2, and wants what the pulse has added 16 later.
+	box := func(from, to float64) float64 { return 10 * (math.Exp(-0.1*(16-to)) - math.Exp(-0.1*(16-from))) }
+	for _, c := range []struct {
+		pulse        string
+		origin, want float64
+	}{
+		{"1000*(t > 13.3)*(t <= 13.301)", 0, 1000 * box(13.3, 13.301)},
+		{"if(abs(t - 5) < 1e-4, 1e4, 0)", 0, 1e4 * box(5-1e-4, 5+1e-4)},
+		{"sign(t) - sign(t - 16)", 0, 2 * box(0, 16)},
+		{"1000*(t >= 1e6 + 3)*(t < 1e6 + 3.0078125)", 1e6, 1000 * box(3, 3.0078125)},
+		{"400*exp(-((t - 13.3)/0.001)^2)", 0, 0.4 * math.Sqrt(math.Pi) * math.Exp(-0.27+0.0001*0.0001/4)},
+		{"(sin(pi*t/4) > cos(pi/400))*10", 0, 10 * (box(1.99, 2.01) + box(9.99, 10.01))},
+		{"if(y < 1, 0.05, 0)", 0, 0.05 * box(10*math.Ln2, 16)},
+	} {
+		s, err := systems.Written("y' = -0.1*y + "+c.pulse+"\ny(0) = 2", nil, nil)
+		if err != nil {
+			t.Fatal(err)
+		}
+		got, err := s.Simulate(nil, []float64{2}, []float64{c.origin, c.origin + 3, c.origin + 16})
+		if want := 2*math.Exp(-1.6) + c.want; err != nil || !(math.Abs(got[2]-want) < 1e-8) {
+			t.Errorf("with %s, y is %v, with %v; want %g at the end", c.pulse, got, err, want)
+		}
+	}
+}
+
 func TestWrittenMistakesAreNamed(t *testing.T) {
 	for text, want := range map[string]string{
 		"x' = nn()":        "model.equations",
