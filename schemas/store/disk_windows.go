@@ -54,6 +54,6 @@ func isAbandoned(path string) bool {
 
 // Unnamed returns a private temporary file, which is gone once it is closed or the process ends in any way.
 func Unnamed() (*os.File, error) {
-	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL | windows.FILE_FLAG_DELETE_ON_CLOSE
+	const flags = os.O_RDWR | os.O_CREATE | os.O_EXCL | windows.O_FILE_FLAG_DELETE_ON_CLOSE
 	return os.OpenFile(filepath.Join(os.TempDir(), "condp-"+rand.Text()), flags, 0o600)
 }

@@ -26,7 +26,7 @@ func (s *spool) Write(p []byte) (n int, err error) {
 
 func (s *spool) flush() (err error) {
 	if s.file == nil {
-		if s.file, err = createFleeting(); err != nil {
+		if s.file, err = Unnamed(); err != nil {
 			return err
 		}
 	}
