@@ -24,15 +24,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 	if err := store.Check(path); err != nil {
 		return "", err
 	}
-	long, err := input.HasColumn(ctx, path, "channel", store.Opener{})
-	if err != nil {
-		return "", err
-	}
-	open := wideValues
-	if long {
-		open = longValues
-	}
-	each, err := open(ctx, path, sub.Experiment)
+	each, err := valuesOf(ctx, path, sub.Experiment)
 	if err != nil {
 		return "", err
 	}
@@ -69,6 +61,21 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 	return rows.Digest(), flush()
 }
 
+// valuesOf reads a file in the form that its columns show.
+func valuesOf(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
+	columns, err := input.Columns(ctx, path, store.Opener{})
+	if err != nil {
+		return nil, err
+	}
+	has := func(name string) bool {
+		return slices.ContainsFunc(columns, func(column string) bool { return strings.EqualFold(column, name) })
+	}
+	if has("channel") {
+		return longValues(ctx, path, e, has("sd"))
+	}
+	return wideValues(ctx, path, e)
+}
+
 // wideValues reads a file with a column for each channel, as the dataset has.
 func wideValues(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
 	source, err := input.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, store.Opener{})
@@ -86,15 +93,12 @@ func wideValues(ctx context.Context, path string, e transforms.Experiment) (walk
 }
 
 // longValues reads a file with a row for each value, as forecasts has.
-func longValues(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
+func longValues(ctx context.Context, path string, e transforms.Experiment, banded bool) (walk, error) {
 	columns, grid := []string{"mean"}, e.Layout.Grid
 	if grid.IsField() {
 		columns = append(columns, "ix", "iy")
 	}
-	banded, err := input.HasColumn(ctx, path, "sd", store.Opener{})
-	if err != nil {
-		return nil, err
-	} else if banded {
+	if banded {
 		columns = append(columns, "sd")
 	}
 	source, err := input.Open(ctx, []string{path}, input.Mapping{States: columns}, store.Opener{})

@@ -4,8 +4,11 @@ import "context"
 
 // Columns returns the names of a table's columns, in their order.
 func Columns(ctx context.Context, path string, open Opener) (names []string, err error) {
-	s := &Source{open: open, renamed: map[string]bool{}}
+	s := newSource(Mapping{}, open)
 	if err := s.addParts(ctx, path); err != nil {
+		return nil, err
+	}
+	if err := s.dropEmptyParts(ctx); err != nil {
 		return nil, err
 	}
 	err = s.readHeader(ctx, s.parts[0])

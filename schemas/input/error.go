@@ -47,7 +47,7 @@ func quote(text string) string {
 	return strconv.Quote(text)
 }
 
-// shellWord quotes a name in a flag that the user may copy.
+// shellWord quotes a name or a path in a command that the user may copy.
 func shellWord(name string) string {
 	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
 }

@@ -35,9 +35,11 @@ func unescapePath(text string) string {
 	return text
 }
 
+const separators = "/" + string(os.PathSeparator)
+
 // splitPath returns a path's folder, with its closing separator, and its name. Unlike filepath.Dir, it leaves a URL whole.
 func splitPath(path string) (folder, name string) {
-	return filepath.Split(strings.TrimRight(path, "/"+string(os.PathSeparator)))
+	return filepath.Split(strings.TrimRight(path, separators))
 }
 
 // tableRoot returns the folder above the partitions that a folder's path ends in, and their names.
@@ -108,7 +110,7 @@ func (s *Source) addFolder(ctx context.Context, path string, entries, partitions
 		return &Error{
 			File:    path,
 			Problem: "the folder holds no Parquet or Arrow files",
-			Advice:  fmt.Sprintf("Name other files one by one, as in %s.", filepath.Join(path, "*.csv")),
+			Advice:  fmt.Sprintf("Name other files one by one, as in %s/*.csv.", shellWord(strings.TrimRight(path, separators))),
 		}
 	}
 	if skipped != nil {

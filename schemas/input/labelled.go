@@ -7,19 +7,6 @@ import (
 	"slices"
 )
 
-// HasColumn reports whether the file or folder at path has a column of that name.
-func HasColumn(ctx context.Context, path, name string, open Opener) (bool, error) {
-	s := newSource(Mapping{}, open)
-	if err := s.addParts(ctx, path); err != nil {
-		return false, err
-	}
-	if err := s.dropEmptyParts(ctx); err != nil {
-		return false, err
-	}
-	err := s.readHeader(ctx, s.parts[0])
-	return s.parts[0].named(name) >= 0, err
-}
-
 func (p *part) named(name string) int {
 	return slices.IndexFunc(p.columns, func(c column) bool { return fold(c.name) == fold(name) })
 }

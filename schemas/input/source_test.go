@@ -126,7 +126,7 @@ func TestSeveralFiles(t *testing.T) {
 		"one unit":      {"a/x.csv", "h.csv"},
 		"no such file":  {"gone.csv"},
 		`".doc"`:        {"x.doc"},
-		"a/*.csv":       {"a"},
+		"a'/*.csv":      {"a"},
 		"holds another": {"p"},
 		"no data":       {},
 	} {
