@@ -111,7 +111,7 @@ func (m *trained) settle(ctx context.Context, inquiries []*inquiry, policy Polic
 func (m *trained) reconsider(ctx context.Context, inquiries []*inquiry) (err error) {
 	updated := slices.DeleteFunc(slices.Clone(inquiries), func(in *inquiry) bool { return in.policy != Update })
 	for _, in := range updated {
-		if in.memory.forgetful() {
+		if !m.judges && len(in.memory.code.Mean) > 0 {
 			if in.contradicted, err = m.misleads(ctx, in.novelty()); err != nil {
 				return err
 			}
@@ -151,7 +151,7 @@ func (m *trained) adaptSome(ctx context.Context, inquiries []*inquiry, evidenceO
 	return nil
 }
 
-// misleads reports whether trajectories contradict a code that has no precision to judge them by: its
+// misleads reports whether trajectories contradict a code, for a model that cannot judge that: the code's
 // forecasts from their first times leave its own bands, and a code of their own does much better.
 func (m *trained) misleads(ctx context.Context, e model.Evidence) (bool, error) {
 	const deviations, lead = 3, 2 // in root mean squares

@@ -20,6 +20,7 @@ type trained struct {
 	batch      int           // trajectories in one call
 	summary    model.Summary // of the training data
 	spreads    []float64     // of each channel in the training data
+	judges     bool          // it finds for itself when data contradict a code
 }
 
 // CheckTrained reports whether a trained model can be loaded from path.
@@ -60,6 +61,7 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 		rounds:     progress.Round,
 		summary:    t.Summary,
 		spreads:    spreads,
+		judges:     catalog.TraitsOf(t.Settings.Name).Judges,
 		predictors: pool.NewLender(newPredictor),
 		batch:      min(max(batchValues/t.Summary.Shape.Width(), 1), maxBatch),
 	}, nil

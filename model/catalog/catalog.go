@@ -37,6 +37,8 @@ type Traits struct {
 	Untuned bool
 	// Sizes is true of a model whose predictor may be a [model.Sizer].
 	Sizes bool
+	// Judges is true of a model whose tuning says when data contradict a code, in [model.Adapted].
+	Judges bool
 	// Truth is true of the one model that may know the equations.
 	Truth bool
 	// Driven is true of a model that uses doses, inputs and covariates. Any other is refused them.
@@ -69,12 +71,12 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: networkRates, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: polynomialRates, Contexts: true}},
 
-	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Driven: true, Equations: true, Snapshots: true}},
+	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Judges: true, Driven: true, Equations: true, Snapshots: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: variantRates, Untuned: true}},
 	"ndp":         {condp.NewNDP, Traits{Rates: variantRates}},
 	"np":          {condp.NewNP, Traits{Rates: variantRates}},
-	"oracle":      {oracle.New, Traits{Truth: true}},
-	"ude":         {ude.New, Traits{Driven: true, Equations: true}},
+	"oracle":      {oracle.New, Traits{Judges: true, Truth: true}},
+	"ude":         {ude.New, Traits{Judges: true, Driven: true, Equations: true}},
 }
 
 // TraitsOf returns the traits of the named model, and none if there is no such model.
