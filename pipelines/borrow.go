@@ -52,10 +52,9 @@ func (d driver) sharedFolder() (transforms.Folder, error) {
 	return d.reach(store.Join(cmp.Or(d.Runner.TempLocation, beside, "."), "_condp-"+digest(out)))
 }
 
-// clearAbandoned deletes what killed commands were writing beside some outputs, or had borrowed in the temp location.
-func (d driver) clearAbandoned(outputs ...string) {
-	for _, out := range outputs {
-		store.ClearAbandoned(filepath.Dir(out))
+// clearAbandoned deletes what killed commands have left in some folders, and in the system's temporary one.
+func clearAbandoned(folders ...string) {
+	for _, folder := range append(folders, os.TempDir()) {
+		store.ClearAbandoned(folder)
 	}
-	store.ClearAbandoned(d.Runner.TempLocation)
 }

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"condp/pipelines/internal/spill"
@@ -36,7 +37,11 @@ type sorted struct {
 // withData is like withSorted, for a command that must not write over its data.
 func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted) (T, error)) (T, error) {
 	return withSorted(ctx, data, func(s *sorted) (result T, err error) {
-		if err := checkApart(d.Out, data.Paths...); err != nil {
+		inputs := slices.Clone(data.Paths)
+		for _, file := range s.source.Hashes() { // a folder's too
+			inputs = append(inputs, file.Path)
+		}
+		if err := checkApart(d.Out, inputs...); err != nil {
 			return result, err
 		}
 		return use(s)

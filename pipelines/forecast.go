@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -52,7 +53,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err := cmp.Or(q.check(), d.checkOutputs(ctx, q)); err != nil {
 		return ForecastOutcome{}, err
 	}
-	d.clearAbandoned(o.Out, cmp.Or(q.Plot, o.Out))
+	clearAbandoned(filepath.Dir(o.Out), filepath.Dir(cmp.Or(q.Plot, o.Out)))
 	b, err := d.openBase(ctx, from, o.Cell)
 	if err != nil {
 		return ForecastOutcome{}, err

@@ -5,7 +5,6 @@
 package pipelines
 
 import (
-	"os"
 	"path/filepath"
 
 	"condp/runners"
@@ -67,7 +66,7 @@ func newDriver(o Options) (driver, error) {
 	if err := store.Check(o.Out); err != nil {
 		return driver{}, err
 	}
-	store.ClearAbandoned(os.TempDir())
+	clearAbandoned(o.Runner.TempLocation)
 	runner, err := runners.New(o.Runner)
 	return driver{Options: o, runner: runner}, fault.Input(err)
 }

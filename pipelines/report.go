@@ -13,6 +13,7 @@ import (
 // Report writes the report and the figures of a finished run again, from its tables alone, and
 // returns the report's path. It shows the named cell in detail, or with none the run's main one.
 func Report(ctx context.Context, folder, cell string) (string, error) {
+	clearAbandoned(folder)
 	r, err := driver{}.openFinished(ctx, folder)
 	if err != nil {
 		return "", err
