@@ -7,6 +7,7 @@ import (
 
 	"condp/pipelines"
 	"condp/runners"
+	"condp/schemas/input"
 	"condp/schemas/spec"
 	"condp/transforms"
 )
@@ -15,7 +16,8 @@ import (
 func addCompletions(root *cobra.Command) {
 	choices := map[string][]string{
 		"runner": runners.Names(), "model": pipelines.Models(), "models": pipelines.Models(), "methods": spec.Methods(),
-		"codes": {string(transforms.Keep), string(transforms.Update), string(transforms.New)},
+		"layout": {input.LayoutColumns},
+		"codes":  {string(transforms.Auto), string(transforms.Keep), string(transforms.Update), string(transforms.New)},
 	}
 	for _, cmd := range root.Commands() {
 		for flag, values := range choices {
