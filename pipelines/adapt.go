@@ -33,7 +33,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (Outcome, error) {
 		recipe := manifest.Recipe{
-			Command: "adapt", Seed: b.cell.Keys.Seed, Model: &b.settings, Base: fmt.Sprintf("%x", sha256.Sum256(trained)),
+			Command: "adapt", Seed: b.cell.Keys.Seed, Model: &b.settings, Base: baseHash(trained),
 			Mapping: s.source.Mapping(), Data: s.identity(),
 		}
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
@@ -52,6 +52,9 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 		})
 	})
 }
+
+// baseHash is how an adapted run's manifest names its checkpoint.
+func baseHash(checkpoint []byte) string { return fmt.Sprintf("%x", sha256.Sum256(checkpoint)) }
 
 // inheritance returns the base's checkpoint, and its rows of the training table.
 func (b base) inheritance(ctx context.Context) (trained []byte, history []table.Round, err error) {

@@ -68,6 +68,9 @@ func (r *run) trainedBase(ctx context.Context, id string) (base, error) {
 	if err == nil {
 		err = r.inventory().checkFile(ctx, b.cell.Trained)
 	}
+	if err == nil && !r.listsModels() {
+		err = b.checkOrigin(ctx)
+	}
 	return b, r.unlessReplaced(ctx, err)
 }
 

@@ -213,6 +213,8 @@ func (r *run) rejoin(ctx context.Context, recipe manifest.Recipe) error {
 		r.Progress.Note("Resuming " + r.Out)
 	} else if err := r.check(ctx, r.inventory().folders()...); err != nil {
 		return err
+	} else if err := r.checkUnlistedModels(ctx); err != nil {
+		return err
 	} else if untidy, err := store.Exists(ctx, store.Join(r.Out, store.ClaimName)); !untidy {
 		return err
 	}

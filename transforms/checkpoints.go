@@ -45,6 +45,13 @@ func readTrained(ctx context.Context, path string) (t model.Trained, progress tr
 	return t, progress, nil
 }
 
+// TrainedWith returns the settings of the model at path, and the summary of its training data. If
+// chosen is set, the settings have the sizes that the model chose, and not those that it was given.
+func TrainedWith(ctx context.Context, path string) (s model.Settings, data model.Summary, chosen bool, err error) {
+	_, format, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &s, Summary: &data})
+	return s, data, format > 1, err
+}
+
 func unreadable(path string, reason error) error {
 	return fault.Inputf("%s holds a model that this condp cannot read: %w\nUse the version that its manifest names, or train again.", path, reason)
 }

@@ -192,13 +192,26 @@ func TestKeptRunsHoldEveryKindOfModel(t *testing.T) {
 	})
 }
 
-func TestKeptStudyIsFinished(t *testing.T) {
+const tanks = "--env tank --dose added --covariate litres"
+
+func TestKeptRunsAreFinishedForTheirCommands(t *testing.T) {
 	eachKept(t, func(w workspace) {
-		before := digest(w.T, filepath.Join(w.folder, "kinds/study/checkpoints"))
-		kinds := workspace{w.T, filepath.Join(w.folder, "kinds")}
-		kinds.wantIn(kinds.condp("run study.toml --out study"), "coda", "oracle")
-		if digest(w.T, filepath.Join(w.folder, "kinds/study/checkpoints")) != before {
-			w.Error("its command trained the study's cells again")
+		header, rows, _ := strings.Cut(w.read("tanks.csv"), "\n")
+		w.write("units.csv", header+"\n,h,g,L,g/L\n"+rows)
+		before := digest(w.T, w.folder)
+		for _, command := range []string{
+			"run spec.toml --out neural",
+			"fit tanks.csv " + tanks + " --set model.effort=0.4 --out mixed",
+			"fit units.csv " + tanks + " --set model.effort=0.4 --out mixed",
+			"fit tanks.csv " + tanks + " --equations washout.txt --out equations",
+			"validate tanks.csv " + tanks + " --equations washout.txt --folds 2 --out validation",
+			"fit neural/dataset/tune --model coda --set model.width=4 --set model.effort=0.05 --out models/coda",
+			"run kinds/study.toml --out kinds/study",
+		} {
+			w.wantIn(w.condp(command), "already finished")
+		}
+		if digest(w.T, w.folder) != before {
+			w.Error("a command changed its finished run")
 		}
 	})
 }
@@ -214,7 +227,7 @@ func TestKeptRunsAreReported(t *testing.T) {
 
 func TestKeptRunsGiveTheirEquations(t *testing.T) {
 	eachKept(t, func(w workspace) {
-		w.wantIn(w.condp("fit tanks.csv --env tank --dose added --covariate litres --equations equations/equations.txt --out again"), "Wrote again")
+		w.wantIn(w.condp("fit tanks.csv "+tanks+" --equations equations/equations.txt --out again"), "Wrote again")
 		for run, law := range map[string]string{"neural": "v' = -k", "mixed": "salt' = -", "equations": "amount' = -k"} {
 			w.condp("discover " + run + " --effort 0.2 --overwrite")
 			w.wantIn(w.read(run+"/equations.txt"), law)

@@ -1,11 +1,14 @@
 package main
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"condp/schemas/manifest"
 )
 
 // A storedFile is one kind of file among the kept runs.
@@ -39,7 +42,7 @@ var storedFiles = []storedFile{
 	{"neural/dataset/targets/*.parquet", "score neural perfect.csv --model perfect", newerParquet, true},
 	{"neural/dataset-arrow/tune/*.arrow", "inspect neural/dataset-arrow/tune", replacing(`(\x01\x00\x00\x00)\d\x00`, "${1}9\x00"), false},
 	{"spec.toml", "simulate spec.toml --out simulated", replacing(`format = \d`, "format = 9\nnovelty = true"), false},
-	{"washout.txt", "fit tanks.csv --env tank --dose added --covariate litres --equations washout.txt --out fitted", replacing(`format \d`, "format 9"), false},
+	{"washout.txt", "fit tanks.csv " + tanks + " --equations washout.txt --out fitted", replacing(`format \d`, "format 9"), false},
 }
 
 // wantRefusedAfter changes a file, and requires its command to refuse it by name, for a reason.
@@ -49,7 +52,7 @@ func (w workspace) wantRefusedAfter(f storedFile, change func(string) string, re
 	own := workspace{w.T, w.TempDir()}
 	w.must(os.CopyFS(own.folder, os.DirFS(w.folder)))
 	name := w.glob(f.pattern)[0]
-	w.must(os.WriteFile(filepath.Join(own.folder, name), []byte(change(w.read(name))), 0o600))
+	own.write(name, change(w.read(name)))
 	own.wantRefused(f.command, name, reason)
 }
 
@@ -62,8 +65,21 @@ func (w workspace) wantRefused(command, name, reason string) {
 	}
 }
 
+// unlist leaves runs without their lists of files, as the first release wrote them.
+func (w workspace) unlist(runs ...string) {
+	w.Helper()
+	for _, run := range runs {
+		folder := filepath.Join(w.folder, run)
+		m, err := manifest.Read(w.Context(), folder)
+		w.must(err)
+		m.Files = nil
+		w.must(m.Write(w.Context(), folder))
+	}
+}
+
 func TestNewerFilesAreRefusedByName(t *testing.T) {
 	eachKept(t, func(w workspace) {
+		w.unlist("mixed", "neural") // as a newer run's list would agree with its files
 		for _, f := range storedFiles {
 			w.wantRefusedAfter(f, f.newer, "format 9")
 		}
@@ -100,4 +116,39 @@ func TestMissingFilesAreNamed(t *testing.T) {
 		w.must(os.Remove(filepath.Join(w.folder, name)))
 		w.wantRefused("discover equations --overwrite", name, "")
 	})
+}
+
+func TestAnotherRunsModelIsRefusedWithNoListOfFiles(t *testing.T) {
+	w := workspace{t, t.TempDir()}
+	w.must(os.CopyFS(w.folder, os.DirFS("testdata/kept/v1")))
+	w.condp("adapt kinds/bistable kinds/bistable.csv --out adapted")
+	w.unlist("adapted")
+	w.condp("forecast adapted kinds/bistable.csv --out got.csv")
+	for _, c := range []struct{ run, other, command, reason string }{
+		{"neural", "mixed", "forecast neural neural.csv --out got.csv", "channels"},
+		{"neural", "mixed", "run spec.toml --out neural", "channels"},
+		{"mixed", "kinds/forced", "fit tanks.csv " + tanks + " --set model.effort=0.4 --out mixed", "doses"},
+		{"mixed", "equations", "adapt mixed mixed.csv --out again", "model"},
+		{"kinds/drifting", "kinds/growing", "forecast kinds/drifting kinds/drifting.csv --out got.csv", "inputs"},
+		{"kinds/forced", "kinds/bistable", "forecast kinds/forced kinds/forced.csv --out got.csv", "training"},
+		{"adapted", "kinds/forced", "forecast adapted kinds/bistable.csv --out got.csv", "not the model that was adapted"},
+	} {
+		name := w.glob(c.run + "/checkpoints/*")[0]
+		own := w.read(name)
+		w.write(name, w.read(w.glob(c.other + "/checkpoints/*")[0]))
+		w.wantRefused(c.command, name, c.reason)
+		w.write(name, own)
+	}
+}
+
+func TestAForecastOfTooManyRowsIsRefusedBeforeItStarts(t *testing.T) {
+	w := workspace{t, t.TempDir()}
+	w.must(os.CopyFS(filepath.Join(w.folder, "run"), os.DirFS("testdata/kept/v1/models/node")))
+	var rows strings.Builder
+	for env := range 300 {
+		fmt.Fprintf(&rows, "%d,0,1,0.5\n", env)
+	}
+	w.write("many.csv", "env,time,x,v\n"+rows.String())
+	// Each environment gains two million times of two channels, which is within its own limit.
+	w.wantRefused("forecast run many.csv --until 2e6 --step 1 --out got.csv", "1.2e+09 rows", "at most 1e+09")
 }

@@ -30,6 +30,11 @@ func (w workspace) read(name string) string {
 	return string(content)
 }
 
+func (w workspace) write(name, content string) {
+	w.Helper()
+	w.must(os.WriteFile(filepath.Join(w.folder, name), []byte(content), 0o600))
+}
+
 // glob returns the names that match a pattern, of which there must be some.
 func (w workspace) glob(pattern string) []string {
 	w.Helper()

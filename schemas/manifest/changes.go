@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
 )
@@ -30,6 +31,9 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 		changes = append(changes, "the run to adapt has another model")
 	}
 	r.Data, r.Base = now.Data, now.Base
+	if reflect.ValueOf(r.Mapping.Units).IsZero() { // The first release recorded none, and they change no result.
+		r.Mapping.Units = now.Mapping.Units
+	}
 	before, err := r.flat()
 	if err != nil {
 		return nil, err

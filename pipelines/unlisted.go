@@ -1,0 +1,90 @@
+package pipelines
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/schemas/dataset"
+	"condp/schemas/store"
+	"condp/transforms"
+)
+
+// A manifest of the first release lists no files. Its checkpoints are tied to it only by what both record.
+
+func (r *run) listsModels() bool {
+	return r.manifest.Files[r.inventory().key(r.folder.Checkpoints())] != nil
+}
+
+// checkUnlistedModels refuses a finished run if such a checkpoint is lost, or cannot be its own.
+func (r *run) checkUnlistedModels(ctx context.Context) error {
+	if r.listsModels() || r.manifest.Validation != nil {
+		return nil
+	}
+	if r.manifest.Model != nil {
+		_, err := r.trainedBase(ctx, "")
+		return err
+	}
+	for _, c := range r.trainedCells() {
+		if _, err := r.trainedBase(ctx, c.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkOrigin refuses a checkpoint that the manifest does not describe.
+func (b base) checkOrigin(ctx context.Context) error {
+	path := b.cell.Trained
+	if adapted := b.run.manifest.Base; adapted != "" {
+		trained, err := store.Read(ctx, path)
+		if err == nil && baseHash(trained) != adapted {
+			err = store.Damaged(path, errors.New("it is not the model that was adapted, and may be another run's"))
+		}
+		return err
+	}
+	settings, data, chosen, err := transforms.TrainedWith(ctx, path)
+	if err != nil {
+		return err
+	}
+	if what := cmp.Or(b.otherData(data), b.otherSetting(settings, chosen)); what != "" {
+		return store.Damaged(path, fmt.Errorf("it differs from the manifest in its %s, and may be another run's", what))
+	}
+	return nil
+}
+
+// otherData names a way in which training data cannot be the base's, if there is one.
+func (b base) otherData(data model.Summary) string {
+	switch m := b.mapping; {
+	case data.Shape != transforms.Shape(dataset.Layout{Channels: m.States, Grid: m.Grid}):
+		return "channels"
+	case (data.Doses.Count > 0) != (m.Dose != ""):
+		return "doses"
+	case len(data.Inputs) != len(m.Inputs):
+		return "inputs"
+	case len(data.Covariates) != len(m.IndicatorNames()):
+		return "covariates"
+	}
+	return ""
+}
+
+// otherSetting names one that is not the base's, if there is one.
+func (b base) otherSetting(s model.Settings, sizesChosen bool) string {
+	own := b.settings
+	switch {
+	case s.Name != own.Name:
+		return "model"
+	case s.Effort != own.Effort || s.RoundSteps != own.RoundSteps || s.Shards != b.run.manifest.Shards || own.Rate != 0 && s.Rate != own.Rate:
+		return "training"
+	case !sizesChosen && (s.CodeSize != own.CodeSize || s.Width != own.Width || s.Hidden != own.Hidden || s.Depth != own.Depth || s.Activation != own.Activation):
+		return "sizes"
+	case s.Equations == nil && own.Equations != "" && catalog.TraitsOf(own.Name).Equations,
+		s.Equations != nil && (s.Equations.Text != own.Equations || !slices.Equal(s.Equations.Columns.Channels, b.mapping.States)):
+		return "equations"
+	}
+	return ""
+}
