@@ -47,6 +47,9 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 	last := make([]float64, shape.Width())
 	for _, traj := range env {
 		traj = traj.Measured()
+		if !shape.IsField() {
+			traj = traj.levelled()
+		}
 		for j := range last {
 			last[j] = math.NaN()
 		}

@@ -31,6 +31,9 @@ func Dense[T Float](data []T, rows, cols int) Matrix[T] {
 
 // Block views the rows × cols part of m that starts at (i, j).
 func (m Matrix[T]) Block(i, j, rows, cols int) Matrix[T] {
+	if rows == 0 || cols == 0 {
+		return Matrix[T]{Rows: rows, Cols: cols}
+	}
 	return Matrix[T]{m.Data[i*m.Stride+j:], rows, cols, m.Stride}
 }
 

@@ -45,3 +45,6 @@ func Figure(v float64) *float64 {
 	}
 	return &v
 }
+
+// Of returns v in the model's units. It takes no logarithm.
+func (s Scale) Of(v float64) float64 { return (v - s.Zero) / s.Size }

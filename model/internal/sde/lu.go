@@ -1,6 +1,12 @@
-package mixed
+package sde
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/numerics/kernels"
+)
 
 // An lu solves a small square system by elimination with row exchanges. At these sizes,
 // gonum's spends most of its time on checks and calls. A singular system gives NaNs.
@@ -9,10 +15,13 @@ type lu struct {
 	pivots []int
 }
 
-func newLU(size int) lu { return lu{newRows(size, size), make([]int, size)} }
+func newLU(size int) lu {
+	return lu{slices.Collect(slices.Chunk(make([]float64, size*size), size)), make([]int, size)}
+}
 
 // factor leaves the reciprocals of the pivots on the diagonal.
 func (m *lu) factor() {
+	const long = 14 // from this length on, a kernel pays for its call
 	rows := m.rows
 	for k := range rows {
 		best := k
@@ -25,7 +34,13 @@ func (m *lu) factor() {
 		rows[k][k] = 1 / rows[k][k]
 		for _, row := range rows[k+1:] {
 			row[k] *= rows[k][k]
-			addScaled(row[k+1:], -row[k], rows[k][k+1:])
+			switch rest := row[k+1:]; {
+			case row[k] == 0:
+			case len(rest) < long:
+				dense.AddScaled(rest, -row[k], rows[k][k+1:])
+			default:
+				kernels.AddScaled(rest, -row[k], rows[k][k+1:])
+			}
 		}
 	}
 }
@@ -33,20 +48,20 @@ func (m *lu) factor() {
 func (m *lu) solve(b []float64) {
 	for k, row := range m.rows {
 		b[k], b[m.pivots[k]] = b[m.pivots[k]], b[k]
-		b[k] -= dot(row[:k], b)
+		b[k] -= dense.Dot(row[:k], b)
 	}
 	for k := len(b) - 1; k >= 0; k-- {
-		b[k] = (b[k] - dot(m.rows[k][k+1:], b[k+1:])) * m.rows[k][k]
+		b[k] = (b[k] - dense.Dot(m.rows[k][k+1:], b[k+1:])) * m.rows[k][k]
 	}
 }
 
 func (m *lu) solveTransposed(b []float64) {
 	for k, row := range m.rows {
 		b[k] *= row[k]
-		addScaled(b[k+1:], -b[k], row[k+1:])
+		dense.AddScaled(b[k+1:], -b[k], row[k+1:])
 	}
 	for k := len(b) - 1; k >= 0; k-- {
-		addScaled(b[:k], -b[k], m.rows[k])
+		dense.AddScaled(b[:k], -b[k], m.rows[k])
 		b[k], b[m.pivots[k]] = b[m.pivots[k]], b[k]
 	}
 }

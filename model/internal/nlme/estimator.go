@@ -1,0 +1,222 @@
+package nlme
+
+import (
+	"math"
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/sde"
+	"condp/numerics/kernels"
+)
+
+// A Stop is why an estimation ended.
+type Stop uint8
+
+// The reasons. Checkpoints store their numbers.
+const (
+	Running Stop = iota
+	Converged
+	Stalled
+	Exhausted
+	Unsolvable
+)
+
+func (s Stop) String() string {
+	return [...]string{"it has not ended", "no step promised a gain", "the likelihood no longer rose", "it ran out of iterations", "no solution was found"}[s]
+}
+
+// A Plan says how to estimate.
+type Plan struct {
+	Iterations int // at most
+	// So many iterations pass before the noise, Ω and the fixed effects' priors are learned. Subjects take a few to spread out.
+	NoiseAfter, VariationAfter, PriorsAfter int
+	// The estimation ends when an iteration promises less than Tolerance, in nats, or
+	// after Patience iterations in a row that gain less than Progress.
+	Tolerance, Progress float64
+	Patience            int
+	// ByEvidence measures progress by the evidence, and keeps the best iterate and not the last. It suits a fit
+	// with process noise and many weights, whose steps hold the gains and so need not raise the likelihood.
+	ByEvidence bool
+	// Unrestricted learns the variances by maximum likelihood, and not by the restricted one. It is for a design with no covariate.
+	Unrestricted bool
+}
+
+// The phases of an iteration. Each is one sum over the subjects.
+const (
+	linearising = iota
+	trying      // a step of the fixed effects, perhaps several times
+	reweighing
+)
+
+// lostCost, in nats, is charged for a subject that has no solution.
+const lostCost = 1e3
+
+// An Estimator is the whole state of an estimation, which can be stored between phases:
+//
+//	for e.Best.Stop == Running {
+//		family.Advance(e, the sum of each shard's Accumulate(e))
+//	}
+type Estimator struct {
+	Plan
+	Now, Best Fit
+
+	Iteration, Phase, Tries, Stale int
+	Region                         Region
+	Curved                         bool      // steps are, as the last good one was
+	Gradient, Trial                []float64 // at the fixed effects, and those to try
+	Bar                            float64   // the cost that a trial must beat
+	Gain, VarianceGain             float64   // of this iteration's steps, and of the last update of the variances
+}
+
+// NewEstimator starts from a fit, which it leaves as it is.
+func NewEstimator(from Fit, plan Plan) *Estimator {
+	e := &Estimator{Plan: plan, Now: from.Clone(), Best: from, VarianceGain: math.Inf(1)}
+	e.Now.Stop, e.Best.Stop, e.Best.Evidence = Running, Running, math.Inf(1)
+	return e
+}
+
+// Estimate runs an estimator to its end on the calling goroutine.
+func (fam *Family) Estimate(f *sde.Filter, subjects []*Subject, from Fit, plan Plan) Fit {
+	e, shard := NewEstimator(from, plan), fam.NewShard(f, subjects)
+	for e.Best.Stop == Running {
+		fam.Advance(e, shard.Accumulate(e))
+	}
+	return e.Best
+}
+
+// Advance takes in the sums of a phase, and goes on to the next.
+func (fam *Family) Advance(e *Estimator, sums Sums) {
+	switch e.Phase {
+	case linearising:
+		fam.review(e, sums.Numbers)
+	case trying:
+		fam.judge(e, sums.Numbers[0])
+	case reweighing:
+		fam.reweigh(e, sums)
+		e.Iteration, e.Phase = e.Iteration+1, linearising
+	}
+}
+
+// review records the present fit, and either ends there or proposes a step.
+func (fam *Family) review(e *Estimator, numbers []float64) {
+	now, priors := &e.Now, fam.priors(&e.Now.Population)
+	n := len(now.Fixed)
+	sums := newLinearSums(&now.Population, (len(numbers)-n*n-n-len(new(Totals).numbers()))/channelNumbers)
+	sums.unpack(numbers)
+	dense.Add(sums.curvature, 1, priors.fixed.Precision)
+	now.Totals, now.Precision = sums.Totals, sums.curvature
+	penalty, moves := priors.fixed.penalty(now.Fixed), dense.InverseRoot(now.Precision)
+	now.Evidence = now.Misfit() + now.StartPenalty + now.StartVolume + penalty + priors.fixedVolume - dense.LogDiagonal(moves) + lostCost*now.Lost
+	if !kernels.Finite(now.Evidence) || now.Solved == 0 {
+		if e.Best.Stop = Exhausted; e.Iteration == 0 {
+			e.Best.Stop = Unsolvable
+		}
+		return
+	}
+	better, gain := e.Iteration == 0 || now.Lost <= e.Best.Lost, e.Gain+e.VarianceGain
+	if e.ByEvidence {
+		better, gain = now.Evidence < e.Best.Evidence, e.Best.Evidence-now.Evidence
+	}
+	young := e.Iteration <= max(e.NoiseAfter, e.VariationAfter, e.PriorsAfter)
+	if e.Stale++; young || gain > e.Progress {
+		e.Stale = 0
+	}
+	if better {
+		e.Best = now.Clone()
+	}
+	e.Gradient, e.Bar, e.Gain = dense.Moved(sums.gradient, 1, priors.fixed.score(now.Fixed)), sums.after+penalty, now.Cost-sums.after
+	whitened := dense.MulVec(moves, e.Gradient)
+	switch {
+	case !young && dense.Dot(whitened, whitened)/2+e.Gain+e.VarianceGain < e.Tolerance:
+		e.Best.Stop = Converged
+	case e.Stale >= e.Patience:
+		e.Best.Stop = Stalled
+	case e.Iteration >= e.Iterations:
+		e.Best.Stop = Exhausted
+	default:
+		e.Tries = 0
+		fam.propose(e)
+	}
+}
+
+// propose sets the next trial. If none is worth a solve, the fixed effects stay.
+func (fam *Family) propose(e *Estimator) {
+	const mostTries = 6
+	q := quadratic{e.Gradient, e.Now.Precision}
+	step := e.Region.step(q, fam.metric(q, e.Now.Fixed, e.Now.Weight), fam.reach)
+	switch {
+	case e.Tries >= mostTries || !(e.Region.Promised > e.Tolerance/10):
+		e.Trial, e.Phase = e.Now.Fixed, reweighing
+		if e.Gain > e.Progress || e.Tries == 0 { // the region has shrunk for a point that is now left
+			e.Region.Radius *= 30
+		}
+	case e.Curved:
+		e.Trial, e.Phase = fam.curved(e.Now.Fixed, step), trying
+	default:
+		e.Trial, e.Phase = dense.Moved(e.Now.Fixed, 1, step), trying
+	}
+}
+
+// judge accepts or refuses the trial. Straight and curved steps take turns while they are refused.
+func (fam *Family) judge(e *Estimator, cost float64) {
+	fall, before := e.Bar-cost-fam.priors(&e.Now.Population).fixed.penalty(e.Trial), e.Region
+	if e.Region.judge(fall) {
+		e.Gain, e.Phase = e.Gain+fall, reweighing
+		e.Curved = e.Curved != (fam.curves() && fall < before.Promised/2)
+		return
+	}
+	if e.Curved = fam.curves() && !e.Curved; fam.curves() && e.Tries == 0 {
+		e.Region = before
+	}
+	e.Tries++
+	fam.propose(e)
+}
+
+// reweigh moves to the trial, and updates the variances.
+func (fam *Family) reweigh(e *Estimator, all Sums) {
+	now, before, priors := &e.Now, e.Now.Clone(), fam.priors(&e.Now.Population)
+	sums, _ := newVarianceSums(&now.Population, all.Numbers)
+	size, covariance := now.Size(), dense.Inverse(now.Precision)
+	now.Fixed = slices.Clone(e.Trial)
+	for list := all.List; len(list) > 0; {
+		end := 2 + now.Own + int(list[1])
+		now.Locals[int(list[0])], list = Local{list[2:][:now.Own], list[2+now.Own : end]}, list[end:]
+	}
+	const inertia = 0.01 // keeps a variance of which the data say nothing
+	for kind := 0; kind < sde.Kinds && e.Iteration >= e.NoiseAfter; kind++ {
+		for i, v := range now.Noise.Variances[kind] {
+			if factor := (v*sums.Seen[kind][i] + inertia) / (v*max(sums.Expected[kind][i], 0) + inertia); kernels.Finite(factor) {
+				now.Noise.Variances[kind][i] *= min(max(factor, 1/fam.MostChange), fam.MostChange)
+			}
+		}
+	}
+	var determined []float64
+	if now.Own > 0 && e.Iteration >= e.VariationAfter {
+		determined = now.Variation.revise(priors.directions, priors.variation, sums.squares, sums.posterior, now.Solved, min(fam.MostChange, mostSpreadChange))
+	}
+	for j := 0; j < len(now.Priors) && e.Iteration >= e.PriorsAfter; j++ {
+		part, squares := func(m dense.Matrix) dense.Matrix { return m.Block(j*size, j*size, size, size) }, dense.New(size, size)
+		dense.AddOuter(squares, 1, dense.Moved(now.Fixed, -1, now.Expected)[j*size:][:size])
+		now.Priors[j].revise(priors.directions, part(priors.fixed.Precision), squares, part(covariance), 1, fam.MostChange)
+	}
+	fam.Constrain(now, covariance)
+
+	// A variance that d values determine gains about d/4 times the square of its logarithm's step.
+	e.VarianceGain = 0
+	credit := func(d, from, to float64) {
+		if from > 0 && to > 0 && d > 0 {
+			e.VarianceGain += d / 4 * math.Pow(math.Log(to/from), 2)
+		}
+	}
+	for kind, row := range before.Noise.Variances {
+		for i, v := range row {
+			credit(v*sums.Expected[kind][i], v, now.Noise.Variances[kind][i])
+		}
+	}
+	for k, d := range determined {
+		credit(d, before.Variation.Variances[k], now.Variation.Variances[k])
+	}
+}
+
+// mostSpreadChange keeps Ω from collapsing before the subjects have found their places.
+const mostSpreadChange = 3

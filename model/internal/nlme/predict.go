@@ -1,0 +1,121 @@
+package nlme
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
+	"condp/numerics/kernels"
+)
+
+// A View is what a subject's data say of its coordinates.
+type View struct {
+	Curvature dense.Matrix
+	Totals    ChannelTotals
+	Solved    bool
+	survey    *survey
+}
+
+// View filters a subject at some coordinates and starts, with sensitivities to the first so many coordinates.
+func (s *Subject) View(f *sde.Filter, x, starts []float64, columns int) View {
+	v := s.survey(f, x, starts, columns)
+	return View{v.curvature, v.All(), kernels.Finite(v.Cost), v}
+}
+
+// A Prediction holds some outputs at each of some times. Its means are NaN where there is no solution.
+type Prediction struct {
+	Means, Variances []float64
+
+	inflation float64
+	filter    *sde.Filter
+	traces    []*sde.Trace
+	effects   [][]float64 // of each move on each value, if the prediction is joint
+	shared    int         // how many of the moves, from the last, all of an environment's trajectories have in common
+}
+
+// A Request asks for a prediction of a subject that has one trajectory.
+type Request struct {
+	Lines          []timeline.Timeline // which ask the questions
+	Times, Outputs int
+	// Moves are independent ones of the coordinates, by a standard deviation each. The starts follow them.
+	Moves dense.Matrix
+	// Inflation multiplies the variance that comes from the trajectory's own noise.
+	Inflation float64
+	Joint     bool // it is to be drawn from
+}
+
+// Predict carries all that is uncertain through the linearised flow: the coordinates, the starts, the state and the process noise.
+func (v View) Predict(f *sde.Filter, r Request) *Prediction {
+	p := &Prediction{filter: f, Means: slices.Repeat([]float64{math.NaN()}, r.Times*r.Outputs), shared: r.Moves.Rows}
+	p.Variances, p.effects = slices.Clone(p.Means), make([][]float64, len(p.Means))
+	if !v.Solved {
+		return p
+	}
+	moves := v.survey.allMoves(0, r.Moves)
+	for _, line := range r.Lines {
+		t := v.survey.Traces[0].Asking(line)
+		f.Answer(t, v.survey.starts, r.Moves.Cols, r.Outputs, r.Joint, func(a sde.Answer) {
+			effects := dense.MulVec(moves, a.Slopes)
+			kernels.Scale(effects[:f.Starts()], math.Sqrt(r.Inflation), effects[:f.Starts()])
+			if variance := r.Inflation*a.Variance + dense.Dot(effects, effects); kernels.Finite(a.Mean + variance) {
+				p.Means[a.At], p.Variances[a.At] = a.Mean, variance
+			}
+			if r.Joint {
+				p.effects[a.At] = effects
+			}
+		})
+		p.traces = append(p.traces, t)
+	}
+	p.inflation = r.Inflation
+	return p
+}
+
+// Draw returns one joint draw of the values, from the linearised model. env is the stream that an
+// environment's trajectories share, and own that of this one. The filter must still have its noise.
+func (p *Prediction) Draw(env, own *rand.Rand) []float64 {
+	values, normals := make([]float64, len(p.Means)), make([]float64, p.filter.Starts()+p.shared)
+	for k := range normals {
+		r := env
+		if k < p.filter.Starts() {
+			r = own
+		}
+		normals[k] = r.NormFloat64()
+	}
+	for _, t := range p.traces {
+		p.filter.Draw(values, t, own)
+	}
+	for i, mean := range p.Means {
+		values[i] = mean + math.Sqrt(p.inflation)*values[i] + dense.Dot(p.effects[i], normals)
+	}
+	return values
+}
+
+// Residuals returns those of the subject's last filtering, which was of env's trajectories in turn. It reports values that the filter
+// did not reach too. restore takes a channel's prediction to the scale of the data.
+func (s *Subject) Residuals(env []model.Trajectory, restore func(channel int, v float64) float64) (all []model.Residual) {
+	traces := s.Traces
+	for number, t := range env {
+		t = t.Measured()
+		if len(t.Times) == 0 {
+			continue
+		}
+		innovations, width := traces[0].Innovations, len(t.At(0))
+		traces = traces[1:]
+		for at, v := range t.Values {
+			if math.IsNaN(v) {
+				continue
+			}
+			r := model.Residual{Trajectory: number, Channel: at % width, Time: t.Times[at/width], Value: v, Predicted: math.NaN(), Z: math.NaN()}
+			if len(innovations) > 0 {
+				in := innovations[0]
+				r.Predicted, r.Z, r.Outlier, innovations = restore(r.Channel, in.Predicted), in.Z, in.Outlier, innovations[1:]
+			}
+			all = append(all, r)
+		}
+	}
+	return all
+}

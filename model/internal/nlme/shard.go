@@ -1,0 +1,220 @@
+package nlme
+
+import (
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/sde"
+	"condp/numerics/kernels"
+)
+
+// Sums are what some subjects say in one phase of an iteration. Those of several shards add up, and
+// their lists are joined.
+type Sums struct{ Numbers, List []float64 }
+
+// A Shard holds some subjects. Between phases it keeps only what it could compute again.
+type Shard struct {
+	family   *Family
+	filter   *sde.Filter
+	subjects []*Subject
+
+	iteration int // of the estimator, at which all below was computed
+	priors    priors
+	locals    []local
+	sums      linearSums
+}
+
+// NewShard returns one for a single estimator.
+func (fam *Family) NewShard(f *sde.Filter, subjects []*Subject) *Shard {
+	return &Shard{family: fam, filter: f, subjects: subjects, iteration: -1}
+}
+
+// A local is a subject's part of an iteration.
+type local struct {
+	*survey
+	to            point        // where its own step led
+	moves, slopes dense.Matrix // from [Following]
+}
+
+// linearSums are those of the first phase: the cost as a quadratic in the fixed effects, with the subjects following.
+type linearSums struct {
+	Totals
+	quadratic
+	after float64 // the cost after the subjects' own steps
+}
+
+func newLinearSums(p *Population, channels int) linearSums {
+	n := len(p.Fixed)
+	return linearSums{Totals: Totals{Channels: make([]ChannelTotals, channels)}, quadratic: quadratic{make([]float64, n), dense.New(n, n)}}
+}
+
+func (s *linearSums) pack() []float64 {
+	var numbers []float64
+	for _, v := range append(s.numbers(), &s.after) {
+		numbers = append(numbers, *v)
+	}
+	return slices.Concat(numbers, s.gradient, s.curvature.Data)
+}
+
+func (s *linearSums) unpack(numbers []float64) {
+	for _, v := range append(s.numbers(), &s.after) {
+		*v, numbers = numbers[0], numbers[1:]
+	}
+	copy(s.curvature.Data, numbers[copy(s.gradient, numbers):])
+}
+
+// varianceSums are those of the last phase. They are views of one slice.
+type varianceSums struct {
+	sde.Statistics
+	squares, posterior dense.Matrix // the sums of η·ηᵀ, and of η's covariance
+}
+
+// newVarianceSums lays them over some numbers, or over new ones if those are nil.
+func newVarianceSums(p *Population, numbers []float64) (s varianceSums, all []float64) {
+	width := len(p.Noise.Variances[0])
+	if all = numbers; all == nil {
+		all = make([]float64, 2*(sde.Kinds*width+p.Own*p.Own))
+	}
+	rest := all
+	take := func(n int) (part []float64) {
+		part, rest = rest[:n], rest[n:]
+		return part
+	}
+	for kind := range sde.Kinds {
+		s.Seen[kind], s.Expected[kind] = take(width), take(width)
+	}
+	s.squares, s.posterior = kernels.Dense(take(p.Own*p.Own), p.Own, p.Own), kernels.Dense(rest, p.Own, p.Own)
+	return s, all
+}
+
+// Accumulate returns the shard's part of the estimator's present phase.
+func (s *Shard) Accumulate(e *Estimator) Sums {
+	s.filter.SetNoise(&e.Now.Noise)
+	if s.iteration != e.Iteration {
+		s.linearise(e)
+	}
+	switch e.Phase {
+	case linearising:
+		return Sums{Numbers: s.sums.pack()}
+	case trying:
+		cost := 0.0
+		for i := 0; i < len(s.locals) && kernels.Finite(cost); i++ {
+			to, prior := s.follow(&s.locals[i], e)
+			cost += s.locals[i].replay(s.filter, to) + prior.penalty(to.x)
+		}
+		return Sums{Numbers: []float64{cost}}
+	}
+	return s.reweigh(e)
+}
+
+// linearise surveys each subject, and lets it take a step by itself. One that has no solution starts again from its mean, or else sits out.
+func (s *Shard) linearise(e *Estimator) {
+	p, channels := &e.Now.Population, s.filter.Channels()
+	s.iteration, s.priors, s.locals, s.sums = e.Iteration, s.family.priors(p), s.locals[:0], newLinearSums(p, channels)
+	for _, subject := range s.subjects {
+		mean, from := Mean(p.Fixed, subject.Design), e.Now.Locals[subject.Index]
+		x := slices.Clone(mean)
+		copy(x[:p.Own], from.Own)
+		v := subject.survey(s.filter, x, from.Starts, len(x))
+		if !kernels.Finite(v.Cost) && (from.Own != nil || from.Starts != nil) {
+			v = subject.survey(s.filter, mean, nil, len(x))
+		}
+		if !kernels.Finite(v.Cost) {
+			s.sums.Lost++
+			continue
+		}
+		s.add(v, Gaussian{mean[:p.Own], s.priors.variation})
+	}
+}
+
+func (s *Shard) add(v *survey, prior Gaussian) {
+	own, size, l := len(prior.Mean), len(v.x), local{survey: v}
+	l.moves, l.slopes = Following(v.curvature, prior.Precision)
+	d := descent{
+		quadratic: quadratic{dense.Moved(prior.score(v.x), 1, v.gradient), dense.Clone(v.curvature.Block(0, 0, own, own))},
+		move:      func(step []float64) []float64 { return step },
+		penalty:   func(step []float64) float64 { return prior.penalty(dense.Moved(v.x[:own], 1, step)) },
+	}
+	dense.Add(d.curvature, 1, prior.Precision)
+	d.metric = s.family.metric(d.quadratic, v.x, v.Weight)
+	_, l.to = v.descend(s.filter, s.family, d, new(Region))
+
+	v.Cost, v.Volume, v.Solved = v.Cost+prior.penalty(v.x), s.priors.ownSize-dense.LogDiagonal(l.moves), 1
+	totals := s.sums.numbers()
+	for i, number := range v.numbers() {
+		*totals[i] += *number
+	}
+	s.sums.after += l.to.cost
+
+	// The mean feels the data through the shared coordinates, and the own ones only through their prior.
+	settled := dense.Moved(v.x[:own], -1, dense.TMulVec(l.moves, dense.MulVec(l.moves, d.gradient)))
+	gradient := dense.Moved(v.gradient, 1, dense.MulVec(v.curvature.Block(0, 0, size, own), dense.Moved(settled, -1, v.x)))
+	kernels.Scale(gradient[:own], -1, prior.score(settled))
+	curvature := dense.Clone(v.curvature)
+	for i := range size {
+		clear(curvature.Row(i)[:own])
+	}
+	kernels.MatMul(curvature, v.curvature.Block(0, 0, size, own), l.slopes, kernels.Accumulate)
+	for j, a := range v.Design {
+		dense.AddScaled(s.sums.gradient[j*size:][:size], a, gradient)
+		for k, b := range v.Design {
+			dense.Add(s.sums.curvature.Block(j*size, k*size, size, size), a*b, curvature)
+		}
+	}
+	v.quadratic = quadratic{} // which is the bulk of a survey
+	s.locals = append(s.locals, l)
+}
+
+// follow returns where a subject goes under the estimator's trial, and its prior there.
+func (s *Shard) follow(l *local, e *Estimator) (point, Gaussian) {
+	mean := Mean(e.Trial, l.Design)
+	move := dense.Moved(mean, -1, Mean(e.Now.Fixed, l.Design))
+	copy(move, dense.MulVec(l.slopes, move))
+	return l.moved(l.to, move, 0), Gaussian{mean[:e.Now.Own], s.priors.variation}
+}
+
+// reweigh sums the variances' statistics, and lists the subjects' unknowns.
+func (s *Shard) reweigh(e *Estimator) (sums Sums) {
+	own, size := e.Now.Own, e.Now.Size()
+	var totals varianceSums
+	totals, sums.Numbers = newVarianceSums(&e.Now.Population, nil)
+	meanMoves := dense.New(0, size)
+	if !e.Unrestricted {
+		meanMoves = dense.InverseRoot(e.Now.Precision)
+	}
+	covariance := dense.TMul(meanMoves, meanMoves)
+	for i := range s.locals {
+		l := &s.locals[i]
+		to, prior := s.follow(l, e)
+		sums.List = append(sums.List, float64(l.Index), float64(len(to.starts)))
+		sums.List = append(append(sums.List, to.x[:own]...), to.starts...)
+		if len(l.Design) > 1 {
+			meanMoves = dense.T(dense.Root(MeanCovariance(covariance, l.Design)))
+		}
+		moves := dense.Stack(Follow(meanMoves, l.slopes), Widen(l.moves, size))
+		effects := dense.Clone(moves.Block(0, 0, moves.Rows, own))
+		dense.Add(effects.Block(0, 0, meanMoves.Rows, own), -1, meanMoves.Block(0, 0, meanMoves.Rows, own))
+		kernels.MatMul(totals.posterior, effects, effects, kernels.TransposeA|kernels.Accumulate)
+		dense.AddOuter(totals.squares, 1, dense.Moved(to.x[:own], -1, prior.Mean))
+		s.tally(totals.Statistics, l, to, moves, e.Unrestricted)
+	}
+	return sums
+}
+
+// tally adds a subject's innovations as they would be at a point, of which the coordinates are uncertain by some moves.
+func (s *Shard) tally(sum sde.Statistics, l *local, to point, moves dense.Matrix, startsKnown bool) {
+	free := s.filter.Starts()
+	for i := range l.Traces {
+		t, all := &l.Traces[i], l.allMoves(i, moves)
+		if startsKnown {
+			all = all.Block(free, 0, all.Rows-free, all.Cols)
+		}
+		step := slices.Concat(dense.Moved(to.starts[i*free:][:free], -1, l.starts[i*free:]), dense.Moved(to.x, -1, l.x))
+		innovations := dense.New(t.Rows.Rows, 1+all.Rows)
+		kernels.MatMul(innovations.Block(0, 1, t.Rows.Rows, all.Rows), t.Rows, dense.T(all), kernels.Set)
+		for r := range t.Innovations {
+			innovations.Row(r)[0] = t.Innovations[r].Counted() + dense.Dot(step, t.Rows.Row(r))
+		}
+		s.filter.Tally(sum, t, innovations)
+	}
+}

@@ -1,0 +1,207 @@
+package nlme
+
+import (
+	"math"
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/sde"
+	"condp/numerics/kernels"
+)
+
+const (
+	// startSD is that of the prior on an unknown start, in its units. It matters only for what the measurements cannot tell.
+	startSD = 10
+	// negligible, in nats, is a gain that is not worth a solve.
+	negligible = 1e-3
+)
+
+// A Subject is an environment that is being fitted.
+type Subject struct {
+	Index  int
+	Design []float64 // a 1, and then its covariates
+	Traces []sde.Trace
+}
+
+// A survey is a subject's cost around some coordinates and starts, as a quadratic in the
+// first so many coordinates. The starts are eliminated: they follow the coordinates.
+type survey struct {
+	*Subject
+	Totals
+	quadratic
+	x, starts []float64
+	// startStep is the starts' step if x stays, startGain what that promises, and startSlopes their derivatives by x.
+	startStep   []float64
+	startGain   float64
+	startSlopes dense.Matrix
+	startMoves  []dense.Matrix // of each trace: independent ones, by a standard deviation
+}
+
+// survey filters a subject. Its cost is not finite if there is no solution.
+func (s *Subject) survey(f *sde.Filter, x, starts []float64, columns int) *survey {
+	free := f.Starts()
+	if starts == nil {
+		starts = make([]float64, free*len(s.Traces))
+	}
+	v := &survey{Subject: s, x: x, starts: starts, startSlopes: dense.New(len(starts), columns)}
+	v.quadratic, v.Channels = quadratic{make([]float64, columns), dense.New(columns, columns)}, make([]ChannelTotals, f.Channels())
+	v.Starts, v.StartPenalty = float64(len(starts)), startPenalty(starts)
+	v.Cost = v.StartPenalty
+	f.Set(x)
+	for i := range s.Traces {
+		if !f.Run(&s.Traces[i], starts[i*free:][:free], columns) {
+			v.Cost = math.Inf(1)
+			return v
+		}
+		v.count(&s.Traces[i])
+		v.add(i, free)
+		f.Work += float64(s.Traces[i].Rows.Rows * (100 + columns*columns/10))
+	}
+	for k := range columns {
+		v.Cost += 0 * v.curvature.Row(k)[k] // NaN, unless that is finite
+	}
+	return v
+}
+
+func startPenalty(starts []float64) float64 {
+	return dense.Dot(starts, starts) / (2 * startSD * startSD)
+}
+
+func (v *survey) count(t *sde.Trace) {
+	last := make([]float64, len(v.Channels))
+	for _, in := range t.Innovations {
+		c := &v.Channels[in.Index]
+		v.Cost, c.Cost = v.Cost+in.Cost, c.Cost+in.Cost
+		switch {
+		case in.Outlier:
+			c.Values, c.Outliers = c.Values+1, c.Outliers+1
+		case in.Counts():
+			z := in.Counted()
+			c.Values, c.Squares, c.Lagged = c.Values+1, c.Squares+z*z, c.Lagged+z*last[in.Index]
+			last[in.Index] = z
+			v.Weight += in.Weight()
+		}
+	}
+}
+
+// add takes in trace number i. Its starts' prior counts as further rows, and all rows are projected
+// off the starts' columns before they are squared, so that rounding cannot make the curvature negative.
+func (v *survey) add(i, free int) {
+	t := &v.Traces[i]
+	values, columns := t.Rows.Rows, len(v.gradient)
+	rows, residuals := dense.New(values+free, free+columns), make([]float64, values+free)
+	for r, in := range t.Innovations {
+		if in.Counts() {
+			weight := math.Sqrt(in.Information)
+			kernels.Scale(rows.Row(r), weight, t.Rows.Row(r))
+			residuals[r] = in.Score / weight
+		}
+	}
+	byStart, byCoordinate := rows.Block(0, 0, rows.Rows, free), rows.Block(0, free, rows.Rows, columns)
+	if free > 0 {
+		for k := range free {
+			rows.Row(values + k)[k], residuals[values+k] = 1.0/startSD, v.starts[i*free+k]/startSD
+		}
+		moves, slopes := dense.InverseRoot(dense.TMul(byStart, byStart)), v.startSlopes.Block(i*free, 0, free, columns)
+		basis := dense.Mul(byStart, dense.T(moves))
+		along := dense.TMulVec(basis, residuals)
+		dense.Add(slopes, -1, dense.TMul(moves, dense.TMul(basis, byCoordinate)))
+		kernels.MatMul(byCoordinate, dense.Clone(byStart), slopes, kernels.Accumulate)
+		v.startStep = append(v.startStep, dense.Moved(make([]float64, free), -1, dense.TMulVec(moves, along))...)
+		v.startGain, v.startMoves = v.startGain+dense.Dot(along, along)/2, append(v.startMoves, moves)
+		v.StartVolume += float64(free)*math.Log(startSD) - dense.LogDiagonal(moves)
+	}
+	dense.AddScaled(v.gradient, 1, dense.TMulVec(byCoordinate, residuals))
+	kernels.MatMul(v.curvature, byCoordinate, byCoordinate, kernels.TransposeA|kernels.Accumulate)
+}
+
+// A point is a subject's coordinates and starts, and its cost there.
+type point struct {
+	x, starts []float64
+	cost      float64
+}
+
+// moved returns a point after a move of the first coordinates, with the starts following. They also take a share of their own step.
+func (v *survey) moved(from point, move []float64, share float64) point {
+	to := point{x: slices.Clone(from.x), starts: dense.Moved(from.starts, share, v.startStep)}
+	dense.AddScaled(to.x[:len(move)], 1, move)
+	dense.AddScaled(to.starts, 1, dense.MulVec(v.startSlopes.Block(0, 0, len(to.starts), len(move)), move))
+	return to
+}
+
+// replay returns the cost at another point, under the gains of the survey.
+func (v *survey) replay(f *sde.Filter, at point) float64 {
+	free, cost := f.Starts(), startPenalty(at.starts)
+	f.Set(at.x)
+	for i := 0; i < len(v.Traces) && kernels.Finite(cost); i++ {
+		cost += f.Replay(&v.Traces[i], at.starts[i*free:][:free])
+	}
+	return cost
+}
+
+// A descent is a subject's problem in some unknowns, which a basis takes to the first coordinates.
+type descent struct {
+	quadratic // with the prior
+	metric    []float64
+	move      func(step []float64) []float64
+	penalty   func(step []float64) float64
+}
+
+// descend takes one step from the survey's point, and returns it with where it leads. It is zero if none lowers the cost.
+func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step []float64, to point) {
+	const tries, shortening = 5, 3
+	zero := make([]float64, len(d.gradient))
+	from, share := point{v.x, v.starts, v.Cost + d.penalty(zero)}, 1.0
+	for try := range tries {
+		step = r.step(d.quadratic, d.metric, func(step []float64) float64 { return fam.reach(d.move(step)) })
+		r.Promised += share * (2 - share) * v.startGain
+		if !(r.Promised > negligible) {
+			break
+		}
+		to = v.moved(from, d.move(step), share)
+		if to.cost = v.replay(f, to) + d.penalty(step); r.judge(from.cost - to.cost) {
+			return step, to
+		}
+		share /= shortening * float64(1+try)
+	}
+	return zero, from
+}
+
+// Following returns the covariance of a subject's own coordinates as independent moves, and their
+// derivatives by all the mean coordinates. variation is Ω⁻¹, and curvature that of the subject's data.
+func Following(curvature, variation dense.Matrix) (moves, slopes dense.Matrix) {
+	own := variation.Rows
+	both, pull := dense.Clone(curvature.Block(0, 0, own, own)), dense.New(own, curvature.Cols)
+	dense.Add(both, 1, variation)
+	dense.Add(pull.Block(0, 0, own, own), 1, variation)
+	dense.Add(pull.Block(0, own, own, pull.Cols-own), -1, curvature.Block(0, own, own, pull.Cols-own))
+	moves = dense.InverseRoot(both)
+	return moves, dense.TMul(moves, dense.Mul(moves, pull))
+}
+
+// Follow returns a subject's moves, given some of its mean and the slopes from [Following].
+func Follow(meanMoves, slopes dense.Matrix) dense.Matrix {
+	moves := dense.Clone(meanMoves)
+	kernels.MatMul(moves.Block(0, 0, moves.Rows, slopes.Rows), meanMoves, dense.T(slopes), kernels.Set)
+	return moves
+}
+
+// Widen returns moves of the first coordinates as moves of so many.
+func Widen(moves dense.Matrix, size int) dense.Matrix {
+	wide := dense.New(moves.Rows, size)
+	dense.Add(wide.Block(0, 0, moves.Rows, moves.Cols), 1, moves)
+	return wide
+}
+
+// allMoves returns independent moves of trace number i's starts and the coordinates, given those of the coordinates.
+func (v *survey) allMoves(i int, moves dense.Matrix) dense.Matrix {
+	if len(v.startMoves) == 0 {
+		return moves
+	}
+	free := v.startMoves[i].Rows
+	all := dense.New(free+moves.Rows, free+moves.Cols)
+	dense.Add(all.Block(0, 0, free, free), 1, v.startMoves[i])
+	dense.Add(all.Block(free, free, moves.Rows, moves.Cols), 1, moves)
+	kernels.MatMul(all.Block(free, 0, moves.Rows, free), moves, dense.T(v.startSlopes.Block(i*free, 0, free, moves.Cols)), kernels.Set)
+	return all
+}

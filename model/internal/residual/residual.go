@@ -1,0 +1,89 @@
+// Package residual holds the error models, which say how a measurement y may differ from its prediction h:
+//
+//	additive, proportional, combined   y ~ N(h, a + b·h²)
+//	log                                log y ~ N(log h, b)
+package residual
+
+import "math"
+
+// A Form is what an error model has beside its variances.
+type Form struct {
+	Log bool
+	// Floor is the least standard deviation, or under Log the least prediction.
+	Floor float64
+	// SkipZeros leaves out a zero that is predicted exactly, as before a first dose. Where the
+	// variance vanishes with h, such a value would make the likelihood unbounded.
+	SkipZeros bool
+}
+
+// A Model is one channel's error model.
+type Model struct {
+	Form
+	Additive, Proportional float64 // a and b
+}
+
+// Kind returns the model's name in the language of equations.
+func (m Model) Kind() string {
+	switch {
+	case m.Log:
+		return "log"
+	case m.Proportional == 0:
+		return "additive"
+	case m.Additive == 0:
+		return "proportional"
+	}
+	return "combined"
+}
+
+// Variance returns that of a measurement, on its own scale, where h² is expected to be level.
+func (m Model) Variance(level float64) float64 {
+	if m.Log {
+		return level * math.Expm1(m.Proportional) * math.Exp(m.Proportional)
+	}
+	return m.Additive + m.Proportional*level + m.Floor*m.Floor
+}
+
+// A Comparison sets a measurement against its prediction, on the scale where the error is Gaussian.
+type Comparison struct {
+	Difference float64
+	Slope      float64 // of that scale, at the prediction
+	Variance   float64 // of the error alone
+	Level      float64 // what b is multiplied by in it
+	Jacobian   float64 // minus the logarithm of the scale's slope at the measurement
+	growth     float64 // the variance's derivative by the prediction
+}
+
+// Compare sets y against a prediction with the mean h and a variance.
+func (m Model) Compare(y, h, variance float64) Comparison {
+	if !m.Log {
+		level := h*h + variance
+		return Comparison{Difference: y - h, Slope: 1, Variance: m.Variance(level), Level: level, growth: 2 * m.Proportional * h}
+	}
+	// Below the floor, and for a value that has no logarithm, the scale goes on along its tangent.
+	above := max(h, m.Floor)
+	c := Comparison{Difference: (y - h) / above, Slope: 1 / above, Variance: m.Proportional, Level: 1, Jacobian: math.Log(above)}
+	if y > 0 {
+		c.Difference, c.Jacobian = math.Log(y/above)+(above-h)/above, math.Log(y)
+	}
+	return c
+}
+
+// Cost returns the negative log-likelihood, without log(2π)/2, if the difference has the standard deviation sd.
+func (c Comparison) Cost(sd float64) float64 {
+	z := c.Difference / sd
+	return z*z/2 + math.Log(sd) + c.Jacobian
+}
+
+// Score returns the cost's derivative by z, the difference in standard deviations, and Fisher's information
+// on z. Both count that the variance follows the prediction, as in extended least squares.
+func (c Comparison) Score() (score, information float64) {
+	sd := math.Sqrt(c.Variance)
+	z, g := c.Difference/sd, c.growth/(2*sd)
+	return z + g*(z*z-1), 1 + 2*g*g
+}
+
+// OutlierCost is the cost of a value that is set aside, for lying beyond limit standard deviations. Its
+// density falls as 1/|difference| and meets the Gaussian's at the limit, so it says nothing of the variance.
+func (c Comparison) OutlierCost(limit float64) float64 {
+	return limit*limit/2 + math.Log(math.Abs(c.Difference)/limit) + c.Jacobian
+}

@@ -1,0 +1,100 @@
+package sde
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/timeline"
+)
+
+// An Answer is an output at a question's time, given all the measurements, the coordinates and the starts.
+type Answer struct {
+	At             int // the question's number times the outputs, plus the output's
+	Mean, Variance float64
+	Slopes         []float64 // of the mean, as in a trace's rows
+
+	byState, cross []float64
+}
+
+// Answer filters and smooths a trace, and gives take the first so many outputs at each question that it
+// reaches. A joint trace keeps what [Filter.Draw] needs.
+func (f *Filter) Answer(t *Trace, starts []float64, coordinates, outputs int, joint bool, take func(Answer)) {
+	if joint {
+		t.Known = len(t.Events)
+	}
+	f.ask = func(question int) {
+		for output := range outputs {
+			a := Answer{At: question*outputs + output, Slopes: make([]float64, t.Rows.Cols)}
+			a.Mean, a.Variance = f.observe(output, a.Slopes)
+			if !f.recording {
+				take(a)
+				continue
+			}
+			a.byState, a.cross = slices.Clone(f.byState), slices.Clone(f.cross)
+			t.ticks, t.answers = append(t.ticks, tick{kind: asked, at: len(t.answers)}), append(t.answers, a)
+		}
+	}
+	if f.Run(t, starts, coordinates); len(t.answers) == 0 {
+		return
+	}
+	innovations := dense.New(t.Rows.Rows, 1+t.Rows.Cols)
+	for i, in := range t.Innovations {
+		innovations.Row(i)[0] = in.Score
+		copy(innovations.Row(i)[1:], t.Rows.Row(i))
+	}
+	f.smooth(t, innovations, func(done tick, after adjoint, _ []float64, _ float64) {
+		if done.kind != asked {
+			return
+		}
+		a := t.answers[done.at]
+		shift := dense.TMulVec(after.score, a.cross)
+		a.Mean += shift[0]
+		dense.AddScaled(a.Slopes, 1, shift[1:])
+		a.Variance = max(a.Variance-dense.Dot(a.cross, dense.MulVec(after.information, a.cross)), 0)
+		take(a)
+	})
+}
+
+// Draw adds a joint draw of the errors of a trace's answers to their places in dst. It simulates the filter's error under
+// fresh noise, and takes from that what the smoother would (Durbin and Koopman, Biometrika 89, 2002).
+func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
+	n := f.n
+	miss, effect, innovations := make([]float64, n), make([]float64, n), dense.New(len(t.Innovations), 1)
+	normal := func(variance float64) float64 { return math.Sqrt(max(variance, 0)) * r.NormFloat64() }
+	for i := range miss {
+		miss[i] = normal(f.startVariance(t, i))
+	}
+	for _, done := range t.ticks {
+		switch done.kind {
+		case stepped:
+			step := linearStep{t.numbers[done.at:], n}
+			miss = dense.MulVec(step.transition(), miss)
+			t.eachPush(step, done.length, effect, func(i int, exposure, z float64) {
+				dense.AddScaled(miss, normal(exposure*f.noise.process(i, z)), effect)
+			})
+		case measured:
+			in := &t.Innovations[done.at]
+			gain, byState := t.numbers[in.gain:][:n], t.numbers[in.gain+n:][:n]
+			if in.jump > 0 {
+				dense.AddScaled(miss, normal(in.jump)/dense.Dot(byState, byState), byState)
+			}
+			difference := dense.Dot(byState, miss) + normal((1-dense.Dot(gain, byState))/in.Weight())
+			dense.AddScaled(miss, -difference, gain)
+			innovations.Data[done.at] = difference / in.sd
+		case asked:
+			dst[t.answers[done.at].At] += dense.Dot(t.answers[done.at].byState, miss)
+		}
+	}
+	f.smooth(t, innovations, func(done tick, after adjoint, _ []float64, _ float64) {
+		if done.kind == asked {
+			dst[t.answers[done.at].At] -= dense.Dot(t.answers[done.at].cross, after.score.Data)
+		}
+	})
+}
+
+// Asking returns a fresh trace of the same trajectory, on a timeline that has questions.
+func (t *Trace) Asking(line timeline.Timeline) *Trace {
+	return &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed}
+}

@@ -1,0 +1,293 @@
+package sde
+
+import (
+	"math"
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/timeline"
+	"condp/numerics/kernels"
+)
+
+// wild is the most standard deviations that a measurement counts for under process noise.
+const wild = 3
+
+// A Trace is a timeline, and the record of a filter's last pass over it.
+type Trace struct {
+	timeline.Timeline
+	// Guess is that of each free start, whose unknown is its distance from there.
+	Guess []float64
+	// Resumed means that the recording began earlier, so that the first state may be any.
+	Resumed bool
+
+	Innovations []Innovation
+	// Rows has the derivatives of each innovation's Z: by the starts, and then by the coordinates.
+	Rows dense.Matrix
+
+	// Only a stochastic pass has ticks. Their numbers are a linearStep, or a measurement's
+	// gain and then its prediction's derivatives by the state.
+	ticks   []tick
+	numbers []float64
+	pace    float64
+	answers []Answer
+}
+
+// An Innovation sets a measurement against its prediction from all before it.
+type Innovation struct {
+	timeline.Event
+	Predicted float64
+	Z         float64 // their difference, in standard deviations
+	Cost      float64 // the negative log-likelihood, without log(2π)/2
+	// Score and Information are the cost's slope and expected curvature in Z. Both are zero unless the value counts.
+	Score, Information float64
+	Outlier            bool
+
+	sd, level float64 // of the difference, and what its proportional variance is multiplied by
+	jump      float64 // the variance that a wild value added to its prediction
+	gain      int     // its place among the numbers
+}
+
+// Counts reports whether the value was taken in.
+func (in *Innovation) Counts() bool { return in.Information > 0 }
+
+// Counted returns Z as it was taken in, which is less if the value was wild.
+func (in *Innovation) Counted() float64 {
+	if in.jump > 0 {
+		return in.Score
+	}
+	return in.Z
+}
+
+// Weight returns the inverse of the difference's variance.
+func (in *Innovation) Weight() float64 { return 1 / (in.sd * in.sd) }
+
+// A tick is one thing that a stochastic pass did.
+type tick struct {
+	kind   uint8
+	at     int     // a step's place among the numbers, or that of an innovation or an answer
+	length float64 // of a step; zero for a switch
+}
+
+const (
+	stepped = iota
+	measured
+	asked
+)
+
+// A Filter serves one goroutine.
+type Filter struct {
+	// Work is about the nanoseconds used, counted so as to be repeatable. Past the Budget, every pass fails.
+	Work, Budget float64
+
+	stepper
+	layout   Layout
+	switcher Switcher // or nil
+	stepWork float64
+	noise    *Noise
+	pace     float64
+
+	stochastic, covaried, recording bool // the noise is; this pass has a covariance; it keeps its ticks
+	time, h, tries                  float64
+	halts                           []float64
+
+	z, byState, cross []float64
+	covariance, half  dense.Matrix
+	slopes, spare     dense.Matrix // the state's sensitivities, with the columns of a trace's rows
+	ask               func(question int)
+}
+
+// NewFilter returns one that has no noise or coordinates yet.
+func NewFilter(system System) *Filter {
+	layout := system.Layout()
+	n := layout.States
+	f := &Filter{
+		Budget: math.Inf(1), stepper: newStepper(system, n), layout: layout, stepWork: 500 + 16*layout.Cost + float64(n*n*(60+4*n)),
+		z: make([]float64, n), byState: make([]float64, n), cross: make([]float64, n), covariance: dense.New(n, n), half: dense.New(n, n),
+	}
+	f.switcher, _ = system.(Switcher)
+	return f
+}
+
+// Starts returns how many unknown starts each trajectory has.
+func (f *Filter) Starts() int { return len(f.layout.Free) }
+
+// Channels returns how many the system has.
+func (f *Filter) Channels() int { return f.layout.Channels }
+
+// SetNoise takes the noise, which must not change while it is in use.
+func (f *Filter) SetNoise(n *Noise) {
+	f.noise, f.stochastic = n, n.Stochastic()
+	f.tolerance, f.floor = f.system.Tolerance(n)
+}
+
+// Set takes the coordinates.
+func (f *Filter) Set(x []float64) { f.pace = f.system.Set(x) }
+
+func (f *Filter) byCoordinate() dense.Matrix {
+	starts := min(f.Starts(), f.slopes.Cols)
+	return f.slopes.Block(0, starts, f.n, f.slopes.Cols-starts)
+}
+
+// Run filters a trace, with sensitivities to its starts and to the first so many
+// coordinates. It reports whether it reached the end.
+func (f *Filter) Run(t *Trace, starts []float64, coordinates int) bool {
+	t.Innovations, t.ticks, t.numbers, t.answers, t.pace = t.Innovations[:0], t.ticks[:0], t.numbers[:0], t.answers[:0], f.pace
+	t.Rows = kernels.Dense(t.Rows.Data[:0], 0, f.Starts()+coordinates)
+	f.covaried = f.stochastic
+	return f.walk(t, starts, t.Rows.Cols, func(e timeline.Event) { f.measure(t, e) })
+}
+
+// Replay returns the cost of a trace at other coordinates and starts. It holds the last run's outliers and, with process
+// noise, its gains and variances, so that the cost has the slopes which that run found. It is infinite if there is no solution.
+func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
+	held := t.Innovations
+	f.covaried = false
+	solved := f.walk(t, starts, 0, func(e timeline.Event) {
+		in := &held[0]
+		if held = held[1:]; !in.Counts() {
+			cost += in.Cost
+			return
+		}
+		c := f.noise.Error(e.Index).Compare(e.Value, f.system.Observe(e.Index, f.z, f.time, nil, nil), 0)
+		if !f.stochastic {
+			cost += c.Cost(math.Sqrt(c.Variance))
+			return
+		}
+		cost += c.Cost(in.sd)
+		dense.AddScaled(f.z, c.Difference, t.numbers[in.gain:])
+	})
+	if !solved || math.IsNaN(cost) {
+		return math.Inf(1)
+	}
+	return cost
+}
+
+// walk passes along a timeline, with so many columns of sensitivities.
+func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(timeline.Event)) bool {
+	if !f.begin(t, starts, columns) {
+		return false
+	}
+	for i, e := range t.Events {
+		f.recording = f.covaried && i < t.Known
+		if !f.travel(t, e.Time) {
+			return false
+		}
+		switch e.Kind {
+		case timeline.Input:
+			f.system.Hold(t.Inputs[e.Index])
+		case timeline.Measurement:
+			measure(e)
+		case timeline.Question:
+			f.ask(e.Index)
+		case timeline.Dose:
+			f.system.Dose(e.Value, f.time, f.z, f.byCoordinate())
+		}
+		if f.switcher != nil {
+			f.switcher.Settle(f.z, f.time)
+		}
+	}
+	return true
+}
+
+func (f *Filter) begin(t *Trace, starts []float64, columns int) (ok bool) {
+	size := f.n * columns
+	f.slopes = kernels.Dense(slices.Grow(f.slopes.Data[:0], size)[:size], f.n, columns)
+	f.spare = kernels.Dense(slices.Grow(f.spare.Data[:0], size)[:size], f.n, columns)
+	clear(f.slopes.Data)
+	clear(f.z)
+	clear(f.covariance.Data)
+	f.time, f.h, f.tries, f.halts = 0, longestStep*f.layout.Gap, 0, nil
+	f.system.Begin(&t.Timeline, f.z, f.byCoordinate())
+	for k, i := range f.layout.Free {
+		unit := max(math.Abs(t.Guess[k]), 1)
+		if f.z[i] = t.Guess[k] + unit*starts[k]; columns > 0 {
+			f.slopes.Row(i)[k] = unit
+		}
+	}
+	for i := range f.n {
+		f.covariance.Row(i)[i] = f.startVariance(t, i)
+	}
+	if f.switcher == nil || len(t.Events) == 0 {
+		return true
+	}
+	f.switcher.Settle(f.z, 0)
+	f.halts, ok = f.switcher.Halts(t.Events[len(t.Events)-1].Time)
+	return ok
+}
+
+func (f *Filter) startVariance(t *Trace, i int) float64 {
+	const anywhere = 4
+	if t.Resumed {
+		return anywhere
+	}
+	return f.noise.Variances[Start][i]
+}
+
+// observe returns an output's mean and variance now, and sets its zeroed slopes. It
+// leaves its derivatives by the state in f.byState, and its covariance with that in f.cross.
+func (f *Filter) observe(output int, slopes []float64) (mean, variance float64) {
+	clear(f.byState)
+	clear(f.cross)
+	mean = f.system.Observe(output, f.z, f.time, f.byState, slopes[f.Starts():])
+	for i, slope := range f.byState {
+		if slope != 0 {
+			dense.AddScaled(slopes, slope, f.slopes.Row(i))
+			dense.AddScaled(f.cross, slope, f.covariance.Row(i))
+		}
+	}
+	return mean, max(dense.Dot(f.cross, f.byState), 0)
+}
+
+// measure takes in a value.
+func (f *Filter) measure(t *Trace, e timeline.Event) {
+	t.Rows = kernels.Dense(append(t.Rows.Data, make([]float64, t.Rows.Cols)...), t.Rows.Rows+1, t.Rows.Cols)
+	row, errorModel := t.Rows.Row(t.Rows.Rows-1), f.noise.Error(e.Index)
+	predicted, variance := f.observe(e.Index, row)
+	c := errorModel.Compare(e.Value, predicted, variance)
+	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level}
+	in.Z = c.Difference / in.sd
+	limit, judged := f.noise.OutlierLimit, !f.stochastic || e.Spike && !e.Edge
+	switch {
+	case f.noise.SkipSpikes && e.Spike, errorModel.SkipZeros && e.Value == 0 && predicted == 0:
+		clear(row)
+	case limit > 0 && judged && math.Abs(in.Z) > limit:
+		in.Outlier, in.Cost = true, c.OutlierCost(limit)
+		clear(row)
+	case f.stochastic:
+		f.update(t, &in, c.Difference, c.Slope, row)
+		in.Cost = c.Cost(in.sd)
+	default:
+		in.Cost = c.Cost(in.sd)
+		in.Score, in.Information = c.Score()
+		kernels.Scale(row, -c.Slope/in.sd, row)
+	}
+	t.Innovations = append(t.Innovations, in)
+}
+
+// update is Kalman's, for a difference on a scale with a slope. It turns the prediction's slopes into the innovation's row.
+func (f *Filter) update(t *Trace, in *Innovation, difference, slope float64, row []float64) {
+	kernels.Scale(f.byState, slope, f.byState)
+	kernels.Scale(f.cross, slope, f.cross)
+	// A wild value is a slip or a jump of the state, and only later values can tell which. So half of
+	// its excess goes to each. At the start it is the state that the user gives.
+	if excess, norm := difference*difference/(wild*wild)-in.sd*in.sd, dense.Dot(f.byState, f.byState); excess > 0 && norm > 0 {
+		in.jump = excess / 2
+		if in.Time == 0 {
+			excess = difference * difference
+			in.jump = excess
+		}
+		in.sd = math.Sqrt(in.sd*in.sd + excess)
+		dense.AddOuter(f.covariance, in.jump/(norm*norm), f.byState)
+		dense.AddScaled(f.cross, in.jump/norm, f.byState)
+	}
+	in.Score, in.Information, in.gain = difference/in.sd, 1, len(t.numbers)
+	kernels.Scale(row, -slope/in.sd, row)
+	for i, v := range f.cross {
+		gain := v * in.Weight()
+		f.z[i] += gain * difference
+		dense.AddScaled(f.slopes.Row(i), gain*in.sd, row)
+		dense.AddScaled(f.covariance.Row(i), -gain, f.cross)
+		t.numbers = append(t.numbers, gain)
+	}
+	t.numbers, t.ticks = append(t.numbers, f.byState...), append(t.ticks, tick{kind: measured, at: len(t.Innovations)})
+}

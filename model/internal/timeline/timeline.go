@@ -1,0 +1,146 @@
+// Package timeline turns a trajectory into the events at which a solver stops. It alone
+// knows the order of things at one time.
+package timeline
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"sort"
+
+	"condp/model"
+	"condp/model/internal/stored"
+)
+
+// A Kind is what happens at an event. At one time the kinds come in this order, unless doses come first.
+type Kind uint8
+
+// The kinds.
+const (
+	Input Kind = iota // the inputs change
+	Measurement
+	Question
+	Dose
+)
+
+// An Event is in the model's units.
+type Event struct {
+	Kind        Kind
+	Spike, Edge bool    // of a measurement, as in [model.Spike]
+	Time        float64 // since the origin
+	Index       int     // of the channel, the question, or the inputs
+	Value       float64 // the measurement, or the dose
+}
+
+// A Timeline ends with its last measurement or question.
+type Timeline struct {
+	Events     []Event
+	Known      int         // how many events lead up to the last measurement
+	Inputs     [][]float64 // the first hold from the origin
+	Covariates []float64
+	Origin     float64 // on the user's clock
+	Backward   bool    // its time runs into the past
+}
+
+// A Convention says how trajectories become timelines.
+type Convention struct {
+	Time, Dose       float64 // their units
+	Channels, Inputs []stored.Scale
+	DosesFirst       bool // a measurement or a question at a dose's time comes after it
+}
+
+// Forward returns a trajectory's timeline from an origin, with some times to be asked for. An
+// earlier one of those is asked at the origin, and NaN is not asked.
+func (c Convention) Forward(t model.Trajectory, origin float64, questions []float64) Timeline {
+	line, end := Timeline{Origin: origin, Covariates: t.Covariates}, origin
+	add := func(e Event, time float64) {
+		e.Time = max(time-origin, 0) / c.Time
+		line.Events = append(line.Events, e)
+	}
+	spikes := map[int]model.Spike{}
+	for _, s := range t.Spikes() {
+		spikes[s.At] = s
+	}
+	for at, v := range t.Values {
+		if time, channel := t.Times[at/len(c.Channels)], at%len(c.Channels); !math.IsNaN(v) {
+			s, spike := spikes[at]
+			add(Event{Kind: Measurement, Spike: spike, Edge: s.Edge, Index: channel, Value: c.Channels[channel].Of(v)}, time)
+			end = max(end, time)
+		}
+	}
+	for i, time := range questions {
+		if !math.IsNaN(time) {
+			add(Event{Kind: Question, Index: i}, time)
+			end = max(end, time)
+		}
+	}
+	for i, time := range t.DoseTimes {
+		if origin <= time && (time < end || time == end && c.DosesFirst) {
+			add(Event{Kind: Dose, Value: t.Doses[i] / c.Dose}, time)
+		}
+	}
+	first := holding(t, origin)
+	line.Inputs = [][]float64{c.inputs(t, first)}
+	for i := first + 1; i < len(t.InputTimes) && t.InputTimes[i] <= end; i++ {
+		add(Event{Kind: Input, Index: len(line.Inputs)}, t.InputTimes[i])
+		line.Inputs = append(line.Inputs, c.inputs(t, i))
+	}
+	c.sort(&line)
+	return line
+}
+
+// Backward returns the timeline from an origin into the past, which has only inputs and the questions before the origin.
+func (c Convention) Backward(t model.Trajectory, origin float64, questions []float64) Timeline {
+	line := Timeline{Origin: origin, Covariates: t.Covariates, Backward: true}
+	end, first := origin, holding(t, origin)
+	for i, time := range questions {
+		if time < origin {
+			line.Events, end = append(line.Events, Event{Kind: Question, Time: (origin - time) / c.Time, Index: i}), min(end, time)
+		}
+	}
+	line.Inputs = [][]float64{c.inputs(t, first)}
+	for i := first; i > 0 && t.InputTimes[i] > end; i-- {
+		line.Events = append(line.Events, Event{Kind: Input, Time: (origin - t.InputTimes[i]) / c.Time, Index: len(line.Inputs)})
+		line.Inputs = append(line.Inputs, c.inputs(t, i-1))
+	}
+	c.sort(&line)
+	return line
+}
+
+// holding returns the number of the inputs that hold at a time.
+func holding(t model.Trajectory, time float64) int {
+	return max(sort.Search(len(t.InputTimes), func(i int) bool { return t.InputTimes[i] > time })-1, 0)
+}
+
+func (c Convention) inputs(t model.Trajectory, i int) []float64 {
+	values := make([]float64, len(c.Inputs))
+	for j := 0; j < len(values) && len(t.Inputs) > 0; j++ {
+		values[j] = c.Inputs[j].Of(t.Inputs[i*len(values)+j])
+	}
+	return values
+}
+
+func (c Convention) sort(line *Timeline) {
+	rank := func(e Event) int {
+		if e.Kind == Dose && c.DosesFirst {
+			return 2*int(Measurement) - 1
+		}
+		return 2 * int(e.Kind)
+	}
+	slices.SortStableFunc(line.Events, func(a, b Event) int { return cmp.Or(cmp.Compare(a.Time, b.Time), cmp.Compare(rank(a), rank(b))) })
+	for i, e := range line.Events {
+		if e.Kind == Measurement {
+			line.Known = i + 1
+		}
+	}
+}
+
+// Coincide reports whether any measurement is at a dose's time, so that their order may matter.
+func Coincide(envs [][]model.Trajectory) bool {
+	return slices.ContainsFunc(slices.Concat(envs...), func(t model.Trajectory) bool {
+		return slices.ContainsFunc(t.Measured().Times, func(time float64) bool {
+			_, found := slices.BinarySearch(t.DoseTimes, time)
+			return found
+		})
+	})
+}
