@@ -20,6 +20,7 @@ type part struct {
 	origin string // the path that the user gave: the file, or its folder
 	folder string // that folder, or else the file's
 
+	headers    []string    // the file's own, when it was first opened
 	partitions []partition // the columns that its folders stand for, which follow its own
 	plate      *plate      // set if its columns are environments, and columns are those that it has once turned
 
@@ -95,11 +96,21 @@ func (p *part) scan(ctx context.Context, open Opener, m Mapping, start func(*tab
 	if p.plate != nil {
 		visit = p.plate.turn(p.columns[len(p.columns)-1].header, p.time, visit)
 	}
-	if len(p.partitions) == 0 {
-		return scan(ctx, open, p.path, m, start, visit)
+	var replaced bool
+	begin := func(t *table) {
+		replaced = !slices.Equal(t.headers, p.headers)
+		if start != nil {
+			start(t)
+		}
 	}
 	var row []cell
-	return scan(ctx, open, p.path, m, start, func(cells []cell, number int) error {
+	return scan(ctx, open, p.path, m, begin, func(cells []cell, number int) error {
+		if replaced {
+			return &Error{File: p.path, Problem: "its columns changed while it was being read", Advice: "Repeat the command once nothing else writes to it."}
+		}
+		if len(p.partitions) == 0 {
+			return visit(cells, number)
+		}
 		row = append(row[:0], cells...)
 		for _, by := range p.partitions {
 			row = append(row, by.value)

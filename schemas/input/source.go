@@ -191,6 +191,7 @@ func (s *Source) readHeader(ctx context.Context, p *part) error {
 		p.partitions = slices.DeleteFunc(p.partitions, func(by partition) bool {
 			return t.layout != nil || slices.ContainsFunc(t.headers, func(header string) bool { return fold(header) == fold(by.key) })
 		})
+		p.headers = t.headers
 		headers := slices.Clone(t.headers)
 		for _, by := range p.partitions {
 			headers = append(headers, by.key)

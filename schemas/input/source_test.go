@@ -186,3 +186,10 @@ func TestEachPassesOnOtherErrors(t *testing.T) {
 		t.Errorf("got %v, want %v", err, context.Canceled)
 	}
 }
+
+func TestAFileWhoseColumnsChangeBetweenTwoPassesIsRefused(t *testing.T) {
+	f := files{"a.csv": "time,x,y\n0,4,9\n1,7,5\n"}
+	source := f.wantRows(t, input.Mapping{}, "a 0 0 [4 9] | a 0 1 [7 5]")
+	f["a.csv"] = "time,y,x\n0,9,4\n1,5,7\n"
+	wantMistake(t, source.Each(t.Context(), func(input.Row) error { return nil }), "a.csv", "columns changed")
+}
