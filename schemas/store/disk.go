@@ -2,7 +2,6 @@ package store
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -46,8 +45,10 @@ func (disk) write(ctx context.Context, path string, fill func(io.Writer) error, 
 	if err = writing(path, fillAndSync(file, fill)); err == nil {
 		err = ready()
 	}
-	if err = cmp.Or(err, writing(path, file.Close())); err == nil {
-		err = writing(path, whenFree(func() error { return os.Rename(file.Name(), path) }))
+	if err == nil {
+		err = writing(path, closeAs(file, path))
+	} else {
+		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
 		return errors.Join(err, unlessAbsent(os.Remove(file.Name())))

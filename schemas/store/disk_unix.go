@@ -14,6 +14,11 @@ func isFull(err error) bool { return errors.Is(err, syscall.ENOSPC) || errors.Is
 // whenFree calls do. Here an open file can be replaced or deleted.
 func whenFree(do func() error) error { return do() }
 
+// closeAs renames a file and then closes it, so that it is held for as long as it has its temporary name.
+func closeAs(file *os.File, path string) error {
+	return errors.Join(os.Rename(file.Name(), path), file.Close())
+}
+
 // syncFolder makes the changes to a folder's entries last.
 func syncFolder(path string) error {
 	folder, err := os.Open(path)

@@ -32,6 +32,14 @@ func whenFree(do func() error) error {
 	}
 }
 
+// closeAs closes a file and then renames it, which it could not be while open.
+func closeAs(file *os.File, path string) error {
+	if err := file.Close(); err != nil {
+		return err
+	}
+	return whenFree(func() error { return os.Rename(file.Name(), path) })
+}
+
 // syncFolder does nothing: NTFS journals the changes to folders in their order.
 func syncFolder(string) error { return nil }
 

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -8,6 +9,7 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"testing"
 
 	"condp/schemas/store"
@@ -71,6 +73,27 @@ func TestOnlyWhatNoProcessHoldsIsAbandoned(t *testing.T) {
 	}
 	if err := giveBack(); err != nil {
 		t.Error(err)
+	}
+}
+
+func TestClearingDisturbsNoWriteAtAnyMoment(t *testing.T) {
+	if runtime.GOOS == "windows" {
+		t.Skip("a file is not held there while it is renamed")
+	}
+	folder := t.TempDir()
+	ctx, stop := context.WithCancel(t.Context())
+	var clearing sync.WaitGroup
+	defer clearing.Wait()
+	defer stop()
+	clearing.Go(func() {
+		for ctx.Err() == nil {
+			store.ClearAbandoned(folder)
+		}
+	})
+	for range 200 {
+		if err := store.WriteBytes(ctx, store.Join(folder, "output"), []byte("whole")); err != nil {
+			t.Fatal(err)
+		}
 	}
 }
 
