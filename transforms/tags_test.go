@@ -14,6 +14,7 @@ import (
 	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
 	"condp/schemas/manifest"
+	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
@@ -21,7 +22,7 @@ import (
 var storedTypes = map[string][]any{
 	"json": {
 		checkpoint.Header{}, model.Settings{}, model.Summary{}, model.Trained{}.Description, model.Block{}, train.Progress{},
-		roundLog{}, manifest.Manifest{},
+		roundLog{}, manifest.Manifest{}, store.Claim{},
 	},
 	"parquet": {
 		dataset.Trajectory{}, packed{}, model.Window{},

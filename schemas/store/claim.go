@@ -25,11 +25,11 @@ var (
 // is no lock: the newest claim always wins, so a dead owner delays no one, and a
 // live one stops at its next write. The zero Claim checks nothing.
 type Claim struct {
-	Folder string
-	Token  string
-	Work   string // equal for claims under which a file's name decides its content
+	Folder string `json:"Folder"`
+	Token  string `json:"Token"`
+	Work   string `json:"Work"` // equal for claims under which a file's name decides its content
 	// Denied is the permissions that new files and folders go without, as they stand in for private ones.
-	Denied fs.FileMode
+	Denied fs.FileMode `json:"Denied"`
 }
 
 // Take claims a folder. It denies what an unreleased claim did too, as the private files may be gone by now.
