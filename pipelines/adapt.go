@@ -1,12 +1,15 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
+	"condp/numerics/random"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
@@ -27,21 +30,21 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	if err := checkApart(o.Out, from); err != nil {
 		return Outcome{}, err
 	}
-	trained, history, err := b.inheritance(ctx)
+	heritage, err := b.inheritance(ctx)
 	if err != nil {
 		return Outcome{}, err
 	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (Outcome, error) {
 		recipe := manifest.Recipe{
-			Command: "adapt", Seed: b.cell.Keys.Seed, Model: &b.settings, Base: baseHash(trained),
-			Mapping: s.source.Mapping(), Data: s.identity(),
+			Command: "adapt", Seed: b.cell.Keys.Seed, Model: &b.settings, Base: baseHash(heritage.trained),
+			Mapping: s.mapping, Data: s.identity(),
 		}
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
 			s.announce(d.Progress)
-			if err := store.WriteBytes(ctx, r.measuredCell().Trained, trained); err != nil {
+			if err := r.inherit(ctx, heritage); err != nil {
 				return err
 			}
-			if err := r.inheritHistory(ctx, history); err != nil {
+			if err := s.chooseHindcasts(ctx, r.manifest.Seed); err != nil {
 				return err
 			}
 			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
@@ -56,25 +59,43 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 // baseHash is how an adapted run's manifest names its checkpoint.
 func baseHash(checkpoint []byte) string { return fmt.Sprintf("%x", sha256.Sum256(checkpoint)) }
 
-// inheritance returns the base's checkpoint, and its rows of the training table.
-func (b base) inheritance(ctx context.Context) (trained []byte, history []table.Round, err error) {
-	if err := b.run.check(ctx, string(b.folder.Training())); err != nil {
-		return nil, nil, err
-	}
-	trained, err = store.Read(ctx, b.cell.Trained)
-	if err == nil {
-		err = table.Each(ctx, b.folder.Training(), func(row table.Round) { history = append(history, row) }, b.training)
-	}
-	return trained, history, b.run.unlessReplaced(ctx, err)
+// An inheritance is a base's checkpoint, and its rows of the tables that describe its training.
+type inheritance struct {
+	trained    []byte
+	history    []table.Round
+	likelihood []table.Likelihood
 }
 
-// inheritHistory writes a base's rows of the training table under this run's keys.
-func (r *run) inheritHistory(ctx context.Context, rows []table.Round) error {
-	cell := r.measuredCell().Keys
-	for i := range rows {
-		rows[i].Cell = cell
+func (b base) inheritance(ctx context.Context) (h inheritance, err error) {
+	if err := b.run.check(ctx, string(b.folder.Training()), string(b.folder.Likelihood())); err != nil {
+		return h, err
 	}
-	return table.Write(ctx, r.folder.Training().PartOf(cell.ID, 0), rows)
+	h.trained, err = store.Read(ctx, b.cell.Trained)
+	if err == nil {
+		err = cmp.Or(
+			table.Each(ctx, b.folder.Training(), func(row table.Round) { h.history = append(h.history, row) }, b.training),
+			table.Each(ctx, b.folder.Likelihood(), func(row table.Likelihood) { h.likelihood = append(h.likelihood, row) }, b.cell.Keys.ID),
+		)
+	}
+	return h, b.run.unlessReplaced(ctx, err)
+}
+
+// inherit writes a base's model, and its rows under this run's keys.
+func (r *run) inherit(ctx context.Context, h inheritance) error {
+	c := r.measuredCell()
+	if err := store.WriteBytes(ctx, c.Trained, h.trained); err != nil {
+		return err
+	}
+	for _, row := range h.likelihood {
+		row.Cell = c.Keys
+		if err := table.Write(ctx, r.folder.Likelihood().PartOf(c.Keys.ID, 0), []table.Likelihood{row}); err != nil {
+			return err
+		}
+	}
+	for i := range h.history {
+		h.history[i].Cell = c.Keys
+	}
+	return table.Write(ctx, r.folder.Training().PartOf(c.Keys.ID, 0), h.history)
 }
 
 // adapting returns the job that tunes a code for each environment of some parts.
@@ -82,9 +103,10 @@ func (d driver) adapting(a transforms.Adapting, parts transforms.Span) job {
 	return job{build: func(s beam.Scope) { transforms.Adapt(s, a, d.spread(s, parts)) }, files: partsOf(parts, a.Cell.Codes())}
 }
 
-// adaptTo tunes a code for each environment of the user's data, and tries a sample of them.
+// adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
 func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source, parts transforms.Span) error {
 	c := r.measuredCell()
+	h := transforms.NewHindcasting(c, buckets, s.first, s.shown)
 	adapting := r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts)
 	adapting.commits = []table.Table{buckets.Table}
 	err := r.do(ctx, "adapting", adapting)
@@ -94,15 +116,34 @@ func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source,
 	if err != nil {
 		return err
 	}
-	return r.hindcast(ctx, s, buckets)
+	sampled := transforms.Span{To: len(h.Parts)}
+	hindcasting := job{
+		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, sampled)) },
+		files: partsOf(sampled, h.Hindcasts),
+	}
+	a := transforms.Assessing{Cell: c, Data: buckets, Inherited: r.manifest.Base != ""}
+	return r.inTurn(ctx, step{"hindcasting", []job{hindcasting}}, step{"assessing", []job{r.assessing(a, s, parts)}})
 }
 
-// hindcast forecasts a sample of the user's data, for the report to show.
-func (r *run) hindcast(ctx context.Context, s *sorted, buckets transforms.Source) error {
-	h := transforms.NewHindcasting(r.measuredCell(), buckets, s.first, s.environments)
-	parts := transforms.Span{To: len(h.Parts)}
-	return r.do(ctx, "hindcasting", job{
-		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, parts)) },
-		files: partsOf(parts, h.Hindcasts),
-	})
+// assessing returns the job that judges a fit.
+func (d driver) assessing(a transforms.Assessing, s *sorted, parts transforms.Span) job {
+	a.Rows, a.Environments = s.rows.Count(), s.count
+	return job{
+		build: func(scope beam.Scope) { transforms.Assess(scope, a, d.claim, d.spread(scope, parts)) },
+		files: []string{a.Cell.Criticised()},
+	}
+}
+
+// chooseHindcasts draws the environments that are forecast again.
+func (s *sorted) chooseHindcasts(ctx context.Context, seed int64) error {
+	size := transforms.HindcastSize(s.layout)
+	if s.count <= size {
+		s.shown = lo.Range(s.count)
+		return nil
+	}
+	sample, err := s.sample(ctx, random.NewKey(uint64(seed), "hindcasts"), size)
+	if err == nil {
+		s.shown = positionsOf(sample.Items())
+	}
+	return err
 }

@@ -18,7 +18,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
 	data, parts := transforms.Source{Table: to, Layout: s.layout, Buckets: true}, transforms.Span{}
 	var bucket []dataset.Trajectory
-	values := 0
+	values, position := 0, 0
 	flush := func() error {
 		path, full := to.Part(parts.To), bucket
 		bucket, values, parts.To = nil, 0, parts.To+1
@@ -27,7 +27,7 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 		}
 		return table.Write(ctx, path, full)
 	}
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if err != nil {
 			return data, parts, err
 		}
@@ -37,9 +37,9 @@ func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset
 			}
 		}
 		if bucket == nil {
-			s.first = append(s.first, s.environments)
+			s.first = append(s.first, position)
 		}
-		bucket, values, s.environments = append(bucket, env...), values+extra(env), s.environments+1
+		bucket, values, position = append(bucket, env...), values+extra(env), position+1
 		for _, t := range env {
 			values += len(t.Values)
 		}

@@ -49,6 +49,10 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 		if !slices.ContainsFunc(planned[:i], func(other *manifest.Cell) bool { return other.Checkpoint == c.Checkpoint }) {
 			trainings = append(trainings, r.trainingOf(c))
 		}
+		score = append(score, job{
+			build: func(s beam.Scope) { transforms.Criticise(s, c.files, r.spread(s, transforms.Span{To: 1})) },
+			files: []string{c.files.Criticised()},
+		})
 		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
 		if c.experiment.Layout.Grid.IsField() {
 			fields = append(fields, c)

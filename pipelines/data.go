@@ -5,9 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"iter"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"condp/model"
+	"condp/model/sampling"
+	"condp/numerics/random"
 	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/export"
@@ -25,13 +31,59 @@ type Data struct {
 
 // sorted is the user's data, validated and ready to be cut into buckets.
 type sorted struct {
-	source *input.Source
-	rows   *spill.Rows
-	layout dataset.Layout
+	source  *input.Source
+	rows    *spill.Rows
+	mapping input.Mapping // the source's, with what has been settled since
+	layout  dataset.Layout
+	times   timeSurvey
+	count   int   // of the environments
+	first   []int // once spilt, the position of each part's first environment
+	shown   []int // the positions of those that get hindcasts
+}
 
-	// Once spilt: the number of each part's first environment, and how many there are.
-	first        []int
-	environments int
+// settle shows the rows to the model in the given way from now on.
+func (s *sorted) settle(way input.Settled) {
+	s.mapping.Settled = way
+	s.layout = dataset.LayoutOf(s.mapping)
+}
+
+// environments yields each one's trajectories, with their starts.
+func (s *sorted) environments(ctx context.Context) iter.Seq2[[]dataset.Trajectory, error] {
+	return func(yield func([]dataset.Trajectory, error) bool) {
+		for env, err := range s.rows.Environments(ctx) {
+			for i := 0; i < len(env) && err == nil; i++ {
+				err = s.start(&env[i])
+			}
+			if !yield(env, err) {
+				return
+			}
+		}
+	}
+}
+
+// A member is an environment that a sample may take.
+type member struct {
+	sampling.Unit
+	position int
+}
+
+// sample draws at most so many of the environments.
+func (s *sorted) sample(ctx context.Context, key random.Key, size int) (*sampling.Sample[member], error) {
+	sample := &sampling.Sample[member]{Key: key, Size: size, Describe: func(m member) sampling.Unit { return m.Unit }}
+	position := 0
+	for env, err := range s.environments(ctx) {
+		if err != nil {
+			return nil, err
+		}
+		trajectories := lo.Map(env, func(t dataset.Trajectory, _ int) model.Trajectory { return model.Trajectory(t) })
+		sample.Add(member{sampling.Environment(trajectories), position})
+		position++
+	}
+	return sample, nil
+}
+
+func positionsOf(members []member) []int {
+	return lo.Map(members, func(m member, _ int) int { return m.position })
 }
 
 // withData is like withSorted, for a command that must not write over its data.
@@ -65,7 +117,13 @@ func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, err
 		return result, err
 	}
 	defer func() { err = errors.Join(err, rows.Close()) }()
-	s := &sorted{source: source, rows: rows, layout: dataset.Layout{Channels: m.States, Grid: m.Grid, Log: m.Logged()}}
+	if m.Start != "" && m.Start != input.StartFirst && m.Settled.Start == nil {
+		m.Settled.Start = new(float64)
+		if *m.Settled.Start, err = m.Calendar.ParseTime("--start", m.Start); err != nil {
+			return result, err
+		}
+	}
+	s := &sorted{source: source, rows: rows, mapping: m, layout: dataset.LayoutOf(m)}
 	if err := s.check(ctx); err != nil {
 		return result, err
 	}
@@ -73,20 +131,20 @@ func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, err
 }
 
 // check finds the mistakes in doses, inputs and clock times, which show only once the rows are sorted.
+// It also counts the environments, and surveys their times.
 func (s *sorted) check(ctx context.Context) error {
 	if s.rows.Count() == 0 {
 		return fault.Inputf("%s has no rows", s.source.Name())
 	}
-	if m := s.source.Mapping(); m.Dose == "" && len(m.Inputs) == 0 && m.Calendar.Unit == "" {
-		return nil
-	}
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if mistake, ok := errors.AsType[*input.Error](err); ok {
 			mistake.File = cmp.Or(mistake.File, s.source.Name())
 		}
 		for _, t := range env {
 			err = cmp.Or(err, s.source.CheckTimes(t.Env, t.Name, t.Times))
+			s.times.add(model.Trajectory(t))
 		}
+		s.count++
 		if err != nil {
 			return err
 		}
@@ -96,7 +154,7 @@ func (s *sorted) check(ctx context.Context) error {
 
 // exported describes the rows to a writer.
 func (s *sorted) exported() export.Options {
-	return export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Calendar: s.source.Mapping().Calendar, Layout: s.source.Layout()}
+	return export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Calendar: s.mapping.Calendar, Layout: s.source.Layout()}
 }
 
 func (s *sorted) identity() *manifest.Data {

@@ -53,7 +53,8 @@ func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Out
 		return Outcome{}, err
 	}
 	outcome, err := r.describe(ctx)
-	if outcome.Unchanged, outcome.Parameters, outcome.Chosen = unchanged, nil, nil; err == nil {
+	outcome.Unchanged, outcome.Parameters, outcome.Chosen, outcome.Estimation = unchanged, nil, nil, Estimation{}
+	if err == nil {
 		outcome.Findings, err = r.findings(ctx, s.record.Cell)
 	}
 	return outcome, err
@@ -92,7 +93,7 @@ func (r *run) searchOf(ctx context.Context, change func(*spec.Discovery)) (searc
 	} else if !kept {
 		return search{}, fault.Inputf("%s lacks its measurements table, which equations are fitted to\nMake the run again, with --overwrite.", r.folder)
 	}
-	known := knownTo(b.settings, columnsOf(m), m.Logged())
+	known := knownTo(b.settings, columnsOf(m), m.Logarithms())
 	return newSearch(transforms.Discovery{Cell: b.cell, Known: known, Learnt: b.learnt, Parts: transforms.Span{To: len(b.index)}}, settings, seed)
 }
 

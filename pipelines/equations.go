@@ -6,20 +6,18 @@ import (
 	"fmt"
 	"strings"
 
-	"condp/model"
 	"condp/numerics/equation"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/spec"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // equationsModel always has equations: without the user's, each rate is nn().
 const equationsModel = "ude"
 
-// LoadEquations returns m with the equations in a file. If choose is set and they
-// have no unknown part, there is nothing for CoNDP to learn, and the model becomes ude.
+// LoadEquations returns m with the equations in a file. If choose is set, the model is ude unless
+// they have an unknown part, which CoNDP can learn in these data.
 func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) (spec.Model, error) {
 	if path == "" || strings.Contains(path, "' =") || strings.Contains(path, "'=") {
 		return m, fault.Inputf("--equations takes the name of a file\nWrite the equations in one, with a line for each state.")
@@ -35,7 +33,8 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 	if err != nil {
 		return m, fault.Inputf("%s: %w", path, err)
 	}
-	if m.Equations, m.EquationsFile = string(text), path; choose && !system.HasNetwork() {
+	m.Equations, m.EquationsFile, m.Unnamed = string(text), path, choose
+	if choose && (!system.HasNetwork() || system.HasSwitch() || len(system.Noise) > 0 || m.Plain().Objective != "") {
 		m.Name = equationsModel
 	}
 	return m, nil
@@ -47,36 +46,13 @@ func columnsOf(m input.Mapping) equation.Columns {
 
 // columns returns the names that equations may use, and those that they might by mistake.
 func (s *sorted) columns() equation.Columns {
-	c := columnsOf(s.source.Mapping())
+	c := columnsOf(s.mapping)
 	for _, r := range s.source.Roles() {
 		if r.Role == "unused" {
 			c.Others = append(c.Others, cmp.Or(r.Name, r.Column))
 		}
 	}
 	return c
-}
-
-// announceMisfit tells the user how closely the trained equations, if any, follow the data.
-func (r *run) announceMisfit(ctx context.Context, known *model.Equations) error {
-	if known == nil {
-		return nil
-	}
-	misfit, err := transforms.FitOf(ctx, r.measuredCell().Trained)
-	var noise []string
-	for c, n := range misfit.Noise {
-		sd := n.Additive
-		if noise = append(noise, fmt.Sprintf("%s %.2g", known.Columns.Channels[c], sd)); known.Logged != nil && known.Logged[c] {
-			noise[c] += " in its logarithm"
-		}
-	}
-	if len(noise) > 0 {
-		r.Progress.Note("Standard deviation about the fit: " + abridge(noise, len(noise)))
-	}
-	if misfit.ProcessNoise {
-		r.Progress.Warn("no one solution of the equations follows a whole trajectory, so they were fitted over short stretches. " +
-			"Unless the system is chaotic or disturbed, a term may be missing, or a parameter may need a starting value")
-	}
-	return err
 }
 
 // announceLaw tells the user what the names in the equations were taken for.

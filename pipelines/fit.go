@@ -21,11 +21,15 @@ func Models() []string { return catalog.Names() }
 // Fit trains a model on the user's data, and stores a code for each environment.
 func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcome, error) {
 	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
-		return lesson{command: "fit", work: func(ctx context.Context, r *run, buckets transforms.Source, parts transforms.Span) error {
-			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
+		return lesson{command: "fit", work: func(ctx context.Context, r *run) error {
+			if err := s.chooseHindcasts(ctx, r.manifest.Seed); err != nil {
 				return err
 			}
-			if err := r.announceMisfit(ctx, informed.Equations); err != nil {
+			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
+			if err != nil {
+				return err
+			}
+			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
 				return err
 			}
 			return r.adaptTo(ctx, s, buckets, parts)
@@ -33,11 +37,11 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 	})
 }
 
-// A lesson is what a command that trains does with the user's data, once they are in buckets.
+// A lesson is what a command that trains does with the user's data.
 type lesson struct {
 	command    string
 	validation *manifest.Validation
-	work       func(ctx context.Context, r *run, buckets transforms.Source, parts transforms.Span) error
+	work       func(context.Context, *run) error
 }
 
 // learn reads the data, has plan check them against the model's full settings, and carries out its lesson in a run.
@@ -46,43 +50,63 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 	if err != nil {
 		return Outcome{}, err
 	}
+	settings = settings.Plain()
 	if err := cmp.Or(settings.Check(), catalog.Check(modelSettings(settings))); err != nil {
 		return Outcome{}, fault.Input(err)
 	}
 	if settings.Equations != "" && !catalog.TraitsOf(settings.Name).Equations {
 		return Outcome{}, fault.Inputf("the model %s cannot use equations\nUse --model ude or condp, or leave out --equations.", settings.Name)
 	}
+	if settings.DoseOrder != "" && data.Mapping.Dose == "" {
+		return Outcome{}, fault.Inputf("--dose-order is given, but no column holds doses\nName it with --dose.")
+	}
 	return withData(ctx, d, data, func(s *sorted) (Outcome, error) {
+		if err := s.checkStrays(0); err != nil {
+			return Outcome{}, err
+		}
 		informed, law, err := withEquations(settings, s.columns(), s.layout.Log)
 		if err != nil {
 			return Outcome{}, err
 		}
+		if err := s.settleFor(ctx, informed.Equations); err != nil {
+			return Outcome{}, err
+		}
 		l, err := plan(s, informed)
+		if fault.IsInput(err) && settings.Unnamed && settings.Name != equationsModel { // CoNDP's field has no place for much that equations can say.
+			settings.Name, informed.Name = equationsModel, equationsModel
+			l, err = plan(s, informed)
+		}
 		if err != nil {
 			return Outcome{}, fmt.Errorf("%s: %w", abridge(data.Paths, len(data.Paths)), err)
 		}
 		recipe := manifest.Recipe{
-			Command: l.command, Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.source.Mapping(), Data: s.identity(), Validation: l.validation,
+			Command: l.command, Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.mapping, Data: s.identity(), Validation: l.validation,
 		}
 		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
+			s.settle(r.manifest.Mapping.Settled) // which another build may have chosen, if the run is resumed
 			s.announce(d.Progress)
 			announceLaw(d.Progress, law)
-			if m := s.source.Mapping(); m.Dose != "" && len(m.Log) > 0 && informed.Equations == nil {
-				d.Progress.Warn(fmt.Sprintf("with --log, a dose multiplies %s, and does not add to it\nLeave out of --log any channel that doses add to.", abridge(m.Log, len(m.Log))))
-			}
-			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
-			if err != nil {
-				return err
-			}
-			return l.work(ctx, r, buckets, parts)
+			return l.work(ctx, r)
 		})
 	})
+}
+
+// settleFor chooses how a model with these equations, which may be nil, is to see the rows.
+func (s *sorted) settleFor(ctx context.Context, known *model.Equations) (err error) {
+	way := s.mapping.Settled
+	// Equations are about the channel itself, whatever the data hold. A field that is learnt is about what it sees.
+	way.Natural = known == nil && s.mapping.Dose != "" && len(s.mapping.Log) > 0
+	if known != nil && s.mapping.Start == "" {
+		way.Start, err = s.defaultStart(ctx, known.Text)
+	}
+	s.settle(way)
+	return err
 }
 
 // checkTrainable finds data that the model would refuse, before the output is touched.
 func (s *sorted) checkTrainable(ctx context.Context, settings model.Settings) error {
 	var summary model.Summary
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if err != nil {
 			return err
 		}
@@ -109,7 +133,7 @@ func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) er
 	if len(empty) > 0 {
 		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", abridge(empty, len(empty)))
 	}
-	if dose := s.source.Mapping().Dose; dose != "" && summary.Doses.Count == 0 {
+	if dose := s.mapping.Dose; dose != "" && summary.Doses.Count == 0 {
 		return fault.Inputf("there is no dose in %s\nGive --dose the column of the amounts.", dose)
 	}
 	if _, err := json.Marshal(summary); err != nil {

@@ -62,8 +62,12 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
+	diagnosis, err := b.run.diagnosis(ctx, b.cell.Keys.ID)
+	if err := b.run.unlessReplaced(ctx, err); err != nil {
+		return ForecastOutcome{}, err
+	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (outcome ForecastOutcome, err error) {
-		asked, err := q.in(s.source.Mapping().Calendar)
+		asked, err := q.in(s.mapping.Calendar)
 		if err != nil {
 			return outcome, err
 		}
@@ -107,10 +111,13 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
+		if doubts := diagnosis.Doubts(); len(doubts) > 0 {
+			d.Progress.Warn("the fit of " + from + " has findings that bear on these forecasts, such as\n" + doubts[0])
+		}
 		for _, warning := range append(extent.doubts(), outcome.doubts(q.Codes)...) {
 			d.Progress.Warn(warning)
 		}
-		return outcome, plotFirst(ctx, q.Plot, f, s.source.Mapping().Calendar)
+		return outcome, plotFirst(ctx, q.Plot, f, s.mapping.Calendar)
 	})
 }
 

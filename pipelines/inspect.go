@@ -34,17 +34,20 @@ func Inspect(ctx context.Context, data Data, rows io.Writer) (Inspection, error)
 	return withSorted(ctx, data, func(s *sorted) (Inspection, error) {
 		in, err := s.inspect(ctx)
 		if err == nil && rows != nil {
-			err = export.WriteEntries(rows, s.source.Mapping(), s.entries(ctx))
+			err = export.WriteEntries(rows, s.mapping, s.entries(ctx))
 		}
 		return in, err
 	})
 }
 
 func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
-	in := Inspection{Mapping: s.source.Mapping(), Roles: s.source.Roles(), Notices: s.source.Notices(), Rows: s.rows.Count()}
+	in := Inspection{Mapping: s.mapping, Roles: s.source.Roles(), Notices: s.source.Notices(), Rows: s.rows.Count()}
+	if stray := s.checkStrays(0); stray != nil {
+		in.Notices = append(in.Notices, stray.Error())
+	}
 	plain := s.layout
 	plain.Log = nil
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if err != nil {
 			return in, err
 		}
@@ -69,13 +72,13 @@ func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
 
 func (s *sorted) entries(ctx context.Context) iter.Seq2[export.Entry, error] {
 	return func(yield func(export.Entry, error) bool) {
-		for env, err := range s.rows.Environments(ctx) {
+		for env, err := range s.environments(ctx) {
 			if err != nil {
 				yield(export.Entry{}, err)
 				return
 			}
 			for _, t := range env {
-				for entry := range t.Entries(s.source.Mapping()) {
+				for entry := range t.Entries(s.mapping) {
 					if !yield(entry, nil) {
 						return
 					}

@@ -59,11 +59,17 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.folder, m.Calendar.Unit)
 	}
 	m.Calendar.Unit, m.Calendar.Order = cmp.Or(m.Calendar.Unit, flags.Calendar.Unit), cmp.Or(flags.Calendar.Order, m.Calendar.Order)
+	if flags.Start != "" {
+		m.Start, m.Settled.Start = flags.Start, nil
+	}
 	m.Rename = map[string]string{}
 	maps.Copy(m.Rename, b.mapping.Rename)
 	maps.Copy(m.Rename, flags.Rename)
 	return withData(ctx, d, Data{data.Paths, m}, func(s *sorted) (T, error) {
 		if err := checkNamed(flags, s.source.Roles()); err != nil {
+			return result, err
+		}
+		if err := s.checkStrays(b.summary.Spans.Max); err != nil {
 			return result, err
 		}
 		return use(s)

@@ -24,8 +24,9 @@ type Outcome struct {
 	Parameters []table.Estimate
 
 	// Chosen holds the forms that the model of a fit chose for itself, if it did.
-	Chosen []table.Candidate
-	// Retraced says in a few sentences how well a fit or an adaptation forecasts its own data.
+	Chosen     []table.Candidate
+	Estimation Estimation
+	// Retraced is the verdict on a fit or an adaptation, in a few sentences.
 	Retraced []string
 
 	Trial      *manifest.Validation // what a validation withheld
@@ -48,7 +49,7 @@ type TableSize struct {
 	Rows int64
 }
 
-func (r *run) describe(ctx context.Context) (Outcome, error) {
+func (r *run) describe(ctx context.Context) (_ Outcome, err error) {
 	o, data := Outcome{Folder: string(r.folder), Study: r.manifest.Study}, transforms.Dataset{Run: r.folder}
 	if o.Trial = r.manifest.Validation; o.Trial != nil {
 		if err := table.Each(ctx, r.folder.Validation(), func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
@@ -79,7 +80,6 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 		o.Tables = append(o.Tables, TableSize{strings.TrimPrefix(strings.TrimPrefix(string(t), o.Folder), "/"), rows})
 	}
 	if r.manifest.Model != nil {
-		var err error
 		if o.Parameters, err = firstEstimates(ctx, r.folder.Parameters(), r.manifest.Model.Name); err != nil {
 			return o, err
 		}
@@ -93,7 +93,10 @@ func (r *run) describe(ctx context.Context) (Outcome, error) {
 			return o, err
 		}
 	}
-	err := table.Each(ctx, r.folder.Summary(), func(row table.Summary) { o.Summary = append(o.Summary, row) })
+	if o.Estimation, err = r.estimation(ctx); err != nil {
+		return o, err
+	}
+	err = table.Each(ctx, r.folder.Summary(), func(row table.Summary) { o.Summary = append(o.Summary, row) })
 	return o, err
 }
 

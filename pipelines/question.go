@@ -90,7 +90,7 @@ type reach struct {
 // measure works out the size of the answer, and refuses one that is past a limit.
 func (s *sorted) measure(ctx context.Context, q transforms.Question) (reach, error) {
 	r := reach{Question: q, layout: s.layout}
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if err != nil {
 			return r, err
 		}

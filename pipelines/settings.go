@@ -12,9 +12,10 @@ import (
 )
 
 func modelSettings(m spec.Model) model.Settings {
+	m = m.Plain()
 	return model.Settings{
 		Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate, RoundSteps: m.RoundSteps,
-		Depth: m.Depth, Activation: m.Activation,
+		Depth: m.Depth, Activation: m.Activation, Objective: m.Objective, DoseOrder: m.DoseOrder,
 	}
 }
 

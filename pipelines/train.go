@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
 	"condp/model"
 	"condp/schemas/store"
@@ -64,10 +65,32 @@ func (d driver) converge(ctx context.Context, step string, trainings []transform
 	if err := d.do(ctx, "summarising", summaries...); err != nil {
 		return err
 	}
+	if err := d.announceLimits(ctx, trainings); err != nil {
+		return err
+	}
 	if err := d.do(ctx, "sharding", deals...); err != nil {
 		return err
 	}
 	return d.rounds(ctx, step, trainings)
+}
+
+// announceLimits tells the user of any data that some trainings leave out.
+func (d driver) announceLimits(ctx context.Context, trainings []transforms.Training) error {
+	var all []string
+	for _, t := range trainings {
+		if t.Trial {
+			continue
+		}
+		limits, err := t.Limits(ctx)
+		if err != nil {
+			return err
+		}
+		all = append(all, limits...)
+	}
+	for _, limit := range lo.Uniq(all) {
+		d.Progress.Note(limit)
+	}
+	return nil
 }
 
 // rounds submits jobs until the trainings end, as Beam has no loops.

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
+	"condp/numerics/random"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -53,26 +54,35 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 		return Outcome{}, err
 	}
 	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
-		v, err := s.planFolds(ctx, trial)
+		v, err := s.planFolds(ctx, trial, o.Seed)
 		if err != nil {
 			return lesson{}, err
 		}
-		return lesson{"validate", &v.Validation, func(ctx context.Context, r *run, buckets transforms.Source, parts transforms.Span) error {
+		return lesson{"validate", &v.Validation, func(ctx context.Context, r *run) error {
+			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
+			if err != nil {
+				return err
+			}
 			v.Run, v.Keys, v.Data, v.First = r.folder, r.measuredCell().Keys, buckets, s.first
-			return r.validate(ctx, v, informed, parts)
+			return r.validate(ctx, s, v, informed, parts)
 		}}, s.checkFolds(ctx, v, informed)
 	})
 }
 
-func (s *sorted) planFolds(ctx context.Context, trial Trial) (v transforms.Validation, err error) {
-	calendar := s.source.Mapping().Calendar
+func (s *sorted) planFolds(ctx context.Context, trial Trial, seed int64) (v transforms.Validation, err error) {
+	calendar := s.mapping.Calendar
 	v.Given, v.Level, v.Dated = trial.Given, trial.Level, calendar.Origin != nil
+	v.Folds, v.Keys.Seed = min(s.count, trial.Folds), seed
+	sample, err := s.sample(ctx, random.NewKey(uint64(seed), "folds"), transforms.DealtEnvironments)
+	if err != nil {
+		return v, err
+	}
+	v.Deal(positionsOf(sample.Stratified()))
 	first, last := math.Inf(1), math.Inf(-1)
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if err != nil {
 			return v, err
 		}
-		v.Folds = min(v.Folds+1, trial.Folds)
 		for _, t := range env {
 			first, last = min(first, t.Times[0]), max(last, t.Times[len(t.Times)-1])
 		}
@@ -89,7 +99,7 @@ func (s *sorted) planFolds(ctx context.Context, trial Trial) (v transforms.Valid
 func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settings model.Settings) error {
 	var all, shown model.Summary
 	folds := make([]model.Summary, v.Folds)
-	for env, err := range s.rows.Environments(ctx) {
+	for env, err := range s.environments(ctx) {
 		if err != nil {
 			return err
 		}
@@ -128,15 +138,17 @@ func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settin
 }
 
 // validate takes the folds through their steps. Each is a pipeline with a branch for each fold.
-func (r *run) validate(ctx context.Context, v transforms.Validation, settings model.Settings, parts transforms.Span) error {
+func (r *run) validate(ctx context.Context, s *sorted, v transforms.Validation, settings model.Settings, parts transforms.Span) error {
 	over := func(span transforms.Span, stage func(beam.Scope, transforms.Validation, beam.PCollection), last func(int) string) job {
-		return job{build: func(s beam.Scope) { stage(s, v, r.spread(s, span)) }, files: partsOf(span, last)}
+		return job{build: func(scope beam.Scope) { stage(scope, v, r.spread(scope, span)) }, files: partsOf(span, last)}
 	}
 	var trainings []transforms.Training
+	var assessments []job
 	forecasts := []job{over(transforms.Span{To: v.Folds}, transforms.AverageCurves, v.Curves)}
 	for fold := range v.Folds {
 		trainings = append(trainings, r.training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
 		forecasts = append(forecasts, r.forecasting(v.Forecasting(fold), parts))
+		assessments = append(assessments, r.assessing(transforms.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, s, parts))
 	}
 	splitting := over(parts, transforms.SplitFolds, v.Split)
 	splitting.commits = []table.Table{v.Data.Table}
@@ -150,6 +162,9 @@ func (r *run) validate(ctx context.Context, v transforms.Validation, settings mo
 		return err
 	}
 	if err := r.do(ctx, "comparing", over(parts, transforms.Compare, v.Comparisons)); err != nil {
+		return err
+	}
+	if err := r.do(ctx, "assessing", assessments...); err != nil {
 		return err
 	}
 	sums := make([]transforms.Comparison, len(v.Data.Layout.Channels))
@@ -166,6 +181,9 @@ func (r *run) validate(ctx context.Context, v transforms.Validation, settings mo
 	for c, sum := range sums {
 		rows[c] = judge(sum)
 		rows[c].Cell, rows[c].Channel, rows[c].Level = v.Keys, v.Data.Layout.Channels[c], v.Level
+	}
+	if err := table.Write(ctx, r.folder.Diagnostics().PartOf(v.Keys.ID, 0), shortfalls(rows)); err != nil {
+		return err
 	}
 	return table.Write(ctx, r.folder.Validation().PartOf(v.Keys.ID, 0), rows)
 }

@@ -1,15 +1,16 @@
 package pipelines
 
 import (
+	"fmt"
 	"math"
 
+	"condp/model"
+	"condp/model/assess"
 	"condp/schemas/table"
 	"condp/transforms"
 )
 
 const (
-	// clearLead is the share of the naive error under which a model repays its trouble.
-	clearLead = 0.9
 	// fewestPoints is the least on which a lead is believed.
 	fewestPoints = 10
 	// mostFailures is the share of failed forecasts beyond which the others' errors flatter a model.
@@ -31,10 +32,24 @@ func judge(c transforms.Comparison) table.Validation {
 	switch naive := min(c.LastValue, c.MeanCurve); {
 	case c.Model > naive || float64(c.Failed) > mostFailures*float64(c.Points):
 		row.Verdict = table.Worse
-	case c.Model < clearLead*clearLead*naive && 2*row.Wins > c.Environments && scored >= fewestPoints:
+	case c.Model < assess.ClearLead*assess.ClearLead*naive && 2*row.Wins > c.Environments && scored >= fewestPoints:
 		row.Verdict = table.Better
 	default:
 		row.Verdict = table.Unclear
 	}
 	return row
+}
+
+// shortfalls returns a finding for each channel on which the model has no clear lead over the naive forecasts.
+func shortfalls(rows []table.Validation) (findings []table.Diagnostic) {
+	for _, row := range rows {
+		lagging := row.RMSE != nil && row.LastValueRMSE != nil && row.MeanCurveRMSE != nil && *row.RMSE > assess.ClearLead*min(*row.LastValueRMSE, *row.MeanCurveRMSE)
+		if lagging || row.Verdict == table.Worse {
+			findings = append(findings, table.Diagnostic{
+				Cell: row.Cell, Check: model.Naive, Channel: &row.Channel,
+				Message: fmt.Sprintf("on the values of %s that were withheld, the model does no better than a naive forecast", row.Channel),
+			})
+		}
+	}
+	return findings
 }

@@ -93,7 +93,11 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 
 func appendEstimates(rows []table.Estimate, cell table.Cell, env string, estimates []model.Estimate) []table.Estimate {
 	for _, e := range estimates {
-		rows = append(rows, table.Estimate{Cell: cell, Env: env, Name: e.Name, Value: table.Finite(e.Value), SD: table.Finite(e.SD), Shared: e.Shared})
+		row := table.Estimate{Cell: cell, Env: env, Name: e.Name, Value: table.Finite(e.Value), SD: table.Finite(e.SD), Shared: e.Shared}
+		if e.Lower < e.Upper {
+			row.Lower, row.Upper = &e.Lower, &e.Upper
+		}
+		rows = append(rows, row)
 	}
 	return rows
 }

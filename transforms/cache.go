@@ -6,7 +6,6 @@ import (
 	"sync/atomic"
 
 	"condp/model/train"
-	"condp/schemas/store"
 )
 
 // trainees maps a Training's key to its *trainee. A DoFn lives for one
@@ -35,12 +34,8 @@ func (t Training) trainee(ctx context.Context) (*trainee, error) {
 	if e.shards != nil {
 		return e, nil
 	}
-	var c census
-	err := store.ReadJSON(ctx, t.Census(), &c)
-	if err != nil {
-		return nil, err
-	}
-	if e.blueprint, err = newBlueprint(t.Settings, train.Sampled(c.Summary)); err != nil {
+	var err error
+	if _, e.blueprint, err = t.plan(ctx); err != nil {
 		return nil, err
 	}
 	e.shards = make([]cachedShard, t.Shards)

@@ -25,24 +25,24 @@ func (b blueprint) writeTrained(ctx context.Context, path string, progress train
 }
 
 // readTrained undoes writeTrained, and migrates a checkpoint of version 1.
-func readTrained(ctx context.Context, path string) (t model.Trained, progress train.Progress, err error) {
+func readTrained(ctx context.Context, path string) (t model.Trained, progress train.Progress, format int, err error) {
 	var blocks []model.Block
 	header := checkpoint.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
 	arrays, format, err := checkpoint.Read(ctx, path, header)
 	if err != nil {
-		return t, progress, err
+		return t, progress, format, err
 	}
 	if format == 1 {
 		if t, err = catalog.FromVersion1(t.Settings, t.Summary, blocks, arrays["weights"].Float32); err != nil {
 			err = unreadable(path, err)
 		}
-		return t, progress, err
+		return t, progress, format, err
 	}
 	t.Arrays = map[string]model.Array{}
 	for name, a := range arrays {
 		t.Arrays[name] = model.Array(a)
 	}
-	return t, progress, nil
+	return t, progress, format, nil
 }
 
 // TrainedWith returns the settings of the model at path, and the summary of its training data. If

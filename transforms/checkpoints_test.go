@@ -89,7 +89,7 @@ func TestBadArraysAreRefusedByName(t *testing.T) {
 		},
 	}
 	eachKeptCheckpoint(t, func(path string) {
-		whole, _, err := readTrained(t.Context(), path)
+		whole, _, _, err := readTrained(t.Context(), path)
 		if err != nil {
 			t.Fatal(err)
 		}

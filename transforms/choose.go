@@ -3,7 +3,6 @@ package transforms
 import (
 	"cmp"
 	"context"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -23,8 +22,8 @@ func init() {
 	beam.RegisterDoFn(&chooseFn{})
 }
 
-// SampleEnvironments takes a PCollection<Batch> of one element. It probes the model in a few environments
-// from all over the data, on which alone the equations' structure is then chosen.
+// SampleEnvironments takes a PCollection<Batch> of one element. It probes the model in a random sample of the
+// environments, on which alone the equations' structure is then chosen.
 func SampleEnvironments(s beam.Scope, d Discovery, one beam.PCollection) {
 	beam.ParDo0(s.Scope("SampleEnvironments"), &sampleEnvironmentsFn{d}, one)
 }
@@ -41,22 +40,9 @@ func (f *sampleEnvironmentsFn) ProcessElement(ctx context.Context, one Batch) er
 		if err != nil {
 			return err
 		}
-		parts := d.Parts.spaced(discovery.MostSampled)
-		var subjects []subject
-		for _, part := range parts {
-			all, err := d.subjects(ctx, part)
-			if err != nil {
-				return err
-			}
-			all = slices.DeleteFunc(all, func(s subject) bool { return !s.Moves() })
-			envs := make([]discovery.Environment, len(all))
-			for i, s := range all {
-				envs[i] = s.Environment
-			}
-			for _, s := range sampling.Spaced(all, (discovery.Room(envs)+len(parts)-1)/len(parts)) {
-				s.Trajectories = sampling.Trim(s.Trajectories, discovery.MostValues)
-				subjects = append(subjects, s)
-			}
+		subjects, err := d.sampleSubjects(ctx)
+		if err != nil {
+			return err
 		}
 		if err := m.probe(ctx, search, subjects); err != nil {
 			return err
@@ -71,13 +57,28 @@ func (f *sampleEnvironmentsFn) ProcessElement(ctx context.Context, one Batch) er
 	})
 }
 
-// spaced returns at most n of s's numbers, evenly spaced.
-func (s Span) spaced(n int) []int {
-	all := make([]int, s.Len())
-	for i := range all {
-		all[i] = s.From + i
+// sampleSubjects returns as many as a sample may take, each with no more values than it may have.
+func (d Discovery) sampleSubjects(ctx context.Context) ([]subject, error) {
+	key, describe := random.NewKey(d.Seed, "discovery"), func(s subject) sampling.Unit { return s.Unit() }
+	sample := sampling.Sample[subject]{Key: key, Size: discovery.MostSampled, Describe: describe}
+	for part := d.Parts.From; part < d.Parts.To; part++ {
+		all, err := d.subjects(ctx, part)
+		if err != nil {
+			return nil, err
+		}
+		for _, s := range all {
+			if s.Moves() {
+				s.Trajectories = sampling.Trim(s.Trajectories, discovery.MostValues)
+				sample.Add(s)
+			}
+		}
 	}
-	return sampling.Spaced(all, n)
+	subjects := sample.Items()
+	envs := make([]discovery.Environment, len(subjects))
+	for i, s := range subjects {
+		envs[i] = s.Environment
+	}
+	return sampling.Pick(key, subjects, discovery.Room(envs), describe), nil
 }
 
 // sampled returns the search, and the environments that SampleEnvironments chose.

@@ -85,8 +85,11 @@ func (v Validation) compare(ctx context.Context, part int) error {
 	}
 	var rows []table.HeldOut
 	sums := make([]Comparison, len(v.Data.Layout.Channels))
-	for first := range min(v.Folds, len(envs)) {
-		fold := (v.First[part] + first) % v.Folds
+	for fold := range v.Folds {
+		heldOut := v.heldOut(part, len(envs), fold)
+		if len(heldOut) == 0 {
+			continue
+		}
 		var answers []Answer
 		for a, err := range v.Forecasting(fold).Read(ctx, part) {
 			if err != nil {
@@ -98,7 +101,7 @@ func (v Validation) compare(ctx context.Context, part int) error {
 		if err != nil {
 			return err
 		}
-		for i := first; i < len(envs); i += v.Folds {
+		for _, i := range heldOut {
 			own := make([]Comparison, len(sums))
 			for _, t := range envs[i] {
 				if len(answers) == 0 || answers[0].Env != t.Env || answers[0].Traj != t.Name {

@@ -10,7 +10,6 @@ import (
 	"condp/model"
 	"condp/model/train"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
@@ -26,28 +25,28 @@ type dealFn struct{ Training Training }
 
 func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
 	t := f.Training
-	var c census
-	if err := cmp.Or(t.Claim.Check(ctx), store.ReadJSON(ctx, t.Census(), &c)); err != nil {
+	if err := t.Claim.Check(ctx); err != nil {
 		return fault.Seal(err)
 	}
-	b, err := newBlueprint(t.Settings, train.Sampled(c.Summary))
+	c, b, err := t.plan(ctx)
 	if err != nil {
 		return fault.Seal(err)
 	}
+	number := train.Numbering(c.Ranking)
 	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
 		envs, err := t.Data.read(ctx, part)
 		if err != nil {
 			return err
 		}
-		hands, index := make([][]model.Window, t.Shards), c.First[part]
+		hands, position := make([][]model.Window, t.Shards), c.First[part]
 		for _, env := range envs {
 			if env = measuredOnly(env); len(env) == 0 {
 				continue
 			}
-			for shard, windows := range train.Deal(b.model, env, index, c.Summary, t.Shards, t.Seed) {
+			for shard, windows := range train.Deal(b.model, env, number(position), c.Summary, t.Shards, t.Seed) {
 				hands[shard] = append(hands[shard], windows...)
 			}
-			index++
+			position++
 		}
 		for shard, windows := range hands {
 			if err := table.Write(ctx, t.Windows(shard).Part(part), windows); err != nil {

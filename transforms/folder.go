@@ -37,6 +37,15 @@ func (f Folder) Coefficients() table.Table { return f.table("coefficients") }
 // Parameters returns the table of the fitted parameters of the user's equations.
 func (f Folder) Parameters() table.Table { return f.table("parameters") }
 
+// Diagnostics returns the table of reasons to doubt a fit.
+func (f Folder) Diagnostics() table.Table { return f.table("diagnostics") }
+
+// Likelihood returns the table of the models' likelihoods.
+func (f Folder) Likelihood() table.Table { return f.table("likelihood") }
+
+// Assessment returns the table of the figures on which a fit's verdict rests.
+func (f Folder) Assessment() table.Table { return f.table("assessment") }
+
 // Verdicts returns the table of how well discovered equations forecast.
 func (f Folder) Verdicts() table.Table { return f.table("verdicts") }
 
@@ -83,7 +92,7 @@ func (f Folder) Results() []table.Table {
 	return []table.Table{
 		f.Summary(), f.Scores(), f.Coefficients(), f.Parameters(), f.Forecasts(), f.Training(), f.Rates(), f.Candidates(),
 		f.Embeddings(), f.Projections(), f.Predictability(), f.Codes(), f.Validation(),
-		f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Hindcasts(),
+		f.Verdicts(), f.Constants(), f.Front(), f.Trends(), f.Hindcasts(), f.Diagnostics(), f.Likelihood(), f.Assessment(),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
+	"condp/numerics/random"
 	"condp/schemas/dataset"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
@@ -19,15 +20,46 @@ func init() { beam.RegisterDoFn(&splitFoldsFn{}) }
 // fewPoints is the most times of a new environment's trajectory that are shown by default.
 const fewPoints = 5
 
-// A Validation says how a user's data are cut into folds. Environment number i
-// is held out of fold i mod Folds. With one fold, only its later times are.
+// A Validation says how a user's data are cut into folds. Each environment
+// is held out of one. With one fold, only its later times are.
 type Validation struct {
 	manifest.Validation
 	Run   Folder
 	Keys  table.Cell
 	Data  Source
 	First []int // the number of each part's first environment
-	Dated bool  // the times are dates, so trajectories are compared from their starts
+	// Dealt has the fold of the environments at some positions. Any other's is drawn by lot.
+	Dealt map[int]int
+	Dated bool // the times are dates, so trajectories are compared from their starts
+}
+
+// DealtEnvironments is how many are dealt to the folds level by level. Among more, chance balances them.
+const DealtEnvironments = 512
+
+// Deal gives the environments at some positions to the folds in turn.
+func (v *Validation) Deal(positions []int) {
+	v.Dealt = make(map[int]int, len(positions))
+	for turn, position := range positions {
+		v.Dealt[position] = turn % v.Folds
+	}
+}
+
+// foldOf returns the fold that holds out the environment at a position.
+func (v Validation) foldOf(position int) int {
+	if fold, ok := v.Dealt[position]; ok {
+		return fold
+	}
+	return random.NewKey(uint64(v.Keys.Seed), "folds").At(position).Rand().IntN(v.Folds)
+}
+
+// heldOut returns the indices of those among a part's environments that a fold holds out.
+func (v Validation) heldOut(part, environments, fold int) (indices []int) {
+	for i := range environments {
+		if v.foldOf(v.First[part]+i) == fold {
+			indices = append(indices, i)
+		}
+	}
+	return indices
 }
 
 // Cell returns a fold's model.
@@ -78,7 +110,7 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 
 // Divide returns what a fold learns from, and what it is shown, of environment number index.
 func (v Validation) Divide(env []dataset.Trajectory, index, fold int) (training, contexts []dataset.Trajectory) {
-	if index%v.Folds != fold {
+	if v.foldOf(index) != fold {
 		return v.past(env), nil
 	}
 	for _, t := range env {

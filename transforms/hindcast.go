@@ -26,31 +26,42 @@ const (
 
 // A Hindcasting says whose data a cell is to forecast again.
 type Hindcasting struct {
-	Cell   Cell
-	Data   Source
-	Stride int      // every so many environments are taken
-	Parts  [][2]int // each part that has one, and the index in it of the first
+	Cell  Cell
+	Data  Source
+	Parts []SampledPart
 }
 
-// NewHindcasting spreads a sample evenly over so many environments, given the number of each part's first.
-func NewHindcasting(c Cell, data Source, first []int, environments int) Hindcasting {
-	most := max(hindcastValues/(data.Layout.Width()*2*hindcastTimes), 1)
-	if data.Layout.Grid.IsField() {
-		most = min(max(hindcastValues/(data.Layout.Width()*2*fieldTimes), 1), mostFields)
+// A SampledPart is one that holds some of a sample's environments.
+type SampledPart struct {
+	Part    int
+	Indices []int // of those environments, within the part
+}
+
+// HindcastSize returns the most environments that are forecast again.
+func HindcastSize(l dataset.Layout) int {
+	if l.Grid.IsField() {
+		return min(max(hindcastValues/(l.Width()*2*fieldTimes), 1), mostFields)
 	}
-	h := Hindcasting{Cell: c, Data: data, Stride: (environments + most - 1) / most}
-	for env := 0; env < environments; env += h.Stride {
-		next, _ := slices.BinarySearch(first, env+1)
-		if part := next - 1; len(h.Parts) == 0 || h.Parts[len(h.Parts)-1][0] != part {
-			h.Parts = append(h.Parts, [2]int{part, env - first[part]})
+	return max(hindcastValues/(l.Width()*2*hindcastTimes), 1)
+}
+
+// NewHindcasting finds the environments at some ascending positions, given that of each part's first.
+func NewHindcasting(c Cell, data Source, first, positions []int) Hindcasting {
+	h := Hindcasting{Cell: c, Data: data}
+	for _, position := range positions {
+		next, _ := slices.BinarySearch(first, position+1)
+		if len(h.Parts) == 0 || h.Parts[len(h.Parts)-1].Part != next-1 {
+			h.Parts = append(h.Parts, SampledPart{Part: next - 1})
 		}
+		last := &h.Parts[len(h.Parts)-1]
+		last.Indices = append(last.Indices, position-first[last.Part])
 	}
 	return h
 }
 
 // Hindcasts returns the path of the hindcasts of h.Parts[i].
 func (h Hindcasting) Hindcasts(i int) string {
-	return h.Cell.Run.Hindcasts().PartOf(h.Cell.Keys.ID, h.Parts[i][0])
+	return h.Cell.Run.Hindcasts().PartOf(h.Cell.Keys.ID, h.Parts[i].Part)
 }
 
 // Hindcast takes a PCollection<Batch> of indices of h.Parts. In each sampled environment it
@@ -68,7 +79,7 @@ func (f *hindcastFn) ProcessElement(ctx context.Context, parts Batch) error {
 }
 
 func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
-	part, layout := h.Parts[i][0], h.Data.Layout
+	part, layout := h.Parts[i].Part, h.Data.Layout
 	envs, err := h.Data.environments(ctx, part)
 	if err != nil {
 		return err
@@ -79,7 +90,7 @@ func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
 	}
 	var queries []model.Query
 	var measured []model.Trajectory
-	for e := h.Parts[i][1]; e < len(envs); e += h.Stride {
+	for _, e := range h.Parts[i].Indices {
 		var longest model.Trajectory
 		for _, t := range envs[e] {
 			if t := model.Trajectory(t).Measured(); len(t.Times) > len(longest.Times) {

@@ -1,6 +1,7 @@
 package transforms
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 
@@ -8,12 +9,10 @@ import (
 	"condp/schemas/dataset"
 )
 
-func TestHindcastsSampleEvenlyAcrossParts(t *testing.T) {
-	// 64 channels leave room for 8 environments: every 13th of 100.
-	data := Source{Layout: dataset.Layout{Channels: make([]string, 64)}}
-	h := NewHindcasting(Cell{}, data, []int{0, 1, 5, 30, 92}, 100)
-	if want := [][2]int{{0, 0}, {2, 8}, {3, 9}}; h.Stride != 13 || !slices.Equal(h.Parts, want) {
-		t.Errorf("the stride is %d and the parts are %v, want 13 and %v", h.Stride, h.Parts, want)
+func TestHindcastsFindTheirEnvironmentsInTheParts(t *testing.T) {
+	h := NewHindcasting(Cell{}, Source{}, []int{0, 1, 5, 30, 92}, []int{0, 5, 29, 91})
+	if got, want := fmt.Sprint(h.Parts), "[{0 [0]} {2 [0 24]} {3 [61]}]"; got != want {
+		t.Errorf("the parts are %s, want %s", got, want)
 	}
 }
 

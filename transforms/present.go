@@ -2,12 +2,13 @@ package transforms
 
 import (
 	"condp/model"
+	"condp/model/assess"
 	"condp/schemas/dataset"
 	"condp/schemas/export"
 )
 
 // present returns a forecast of the user's data as it is written: in their units, with its band and
-// any samples, and marked where it goes beyond the training.
+// any samples, and marked where it goes beyond the training, or the data leave it open.
 func (m *trained) present(l dataset.Layout, q model.Query, f model.Forecast, level float64) export.Forecast {
 	familiar := m.summary.FamiliarUntil(q.Context)
 	for i, time := range q.Times {
@@ -15,29 +16,49 @@ func (m *trained) present(l dataset.Layout, q model.Query, f model.Forecast, lev
 			f.Status[i] = max(f.Status[i], model.Extrapolated)
 		}
 	}
+	ranges := assess.Ranges(m.summary, q.Context)
+	for i, sd := range f.StateSD {
+		if assess.Undetermined(sd, ranges[i%l.Width()/l.Grid.Points()]) {
+			f.Status[i/l.Width()] = max(f.Status[i/l.Width()], model.Extrapolated)
+		}
+	}
+	f.Support = m.supports(l, q.Context, f.Support)
 	out := withBand(q, f, level)
 	addSamples(l, q, f, &out)
 	unlog(l, out)
-	keepNonNegative(l, m.summary, q.Context, out)
 	return out
 }
 
-// keepNonNegative raises to zero all that is forecast of a channel that was never negative, in the
-// training or in the context. f is in the user's units.
-func keepNonNegative(l dataset.Layout, training model.Summary, context model.Trajectory, f export.Forecast) {
-	channel := func(i int) int { return i % l.Width() / l.Grid.Points() }
-	signed := make([]bool, len(training.Channels))
-	for c, seen := range training.Channels {
-		signed[c] = seen.Min < 0
+// supports returns that of each channel on the model's scale, given the model's own, which may be nil.
+func (m *trained) supports(l dataset.Layout, context model.Trajectory, own []model.Support) []model.Support {
+	supports := make([]model.Support, len(l.Channels))
+	copy(supports, own)
+	if m.clips {
+		supports = neverNegative(l, m.summary, context)
 	}
-	for i, v := range context.Values {
-		signed[channel(i)] = signed[channel(i)] || v < 0
-	}
-	for _, values := range [][]float64{f.Mean, f.Lower, f.Upper, f.States, f.Values} {
-		for i, v := range values {
-			if v < 0 && !signed[channel(i)] {
-				values[i] = 0
-			}
+	for c := range supports {
+		switch {
+		case l.Log != nil && l.Log[c]:
+			supports[c] = model.Real
+		case l.Positive != nil && l.Positive[c] && supports[c] == model.Real:
+			supports[c] = model.NonNegative
 		}
 	}
+	return supports
+}
+
+// neverNegative is the rule of version 1: a channel that was never negative, in the training or in the context, stays so.
+func neverNegative(l dataset.Layout, training model.Summary, context model.Trajectory) []model.Support {
+	supports := make([]model.Support, len(training.Channels))
+	for c, seen := range training.Channels {
+		if seen.Min >= 0 {
+			supports[c] = model.NonNegative
+		}
+	}
+	for i, v := range context.Values {
+		if v < 0 {
+			supports[i%l.Width()/l.Grid.Points()] = model.Real
+		}
+	}
+	return supports
 }

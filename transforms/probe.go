@@ -84,7 +84,7 @@ func (d Discovery) testProbes(ctx context.Context, part int) (map[string][]model
 // ownProbes asks about the very trajectories that an environment's code was tuned on.
 func (d Discovery) ownProbes(s subject) (queries []model.Query) {
 	moving := slices.DeleteFunc(slices.Clone(s.Trajectories), func(t model.Trajectory) bool { return t.Times[0] == t.Times[len(t.Times)-1] })
-	moving = sampling.Spaced(moving, d.Settings.Starts)
+	moving = sampling.Trajectories(moving, d.Settings.Starts)
 	bursts := min(d.Settings.Starts*d.Settings.Anchors, fieldRows/d.layout().Grid.Points())
 	for _, t := range moving {
 		if times := discovery.Times(t, max(bursts/len(moving), 1)); len(times) > 0 {

@@ -2,14 +2,17 @@ package transforms
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 	"maps"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
+	"condp/model/sampling"
 	"condp/numerics/random"
 	"condp/numerics/systems"
-	"condp/schemas/store"
 	"condp/schemas/table"
 	"condp/transforms/internal/embedding"
 )
@@ -61,35 +64,44 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
 	})
 }
 
-// gather reads the first few vectors of as many environments as a map holds.
+// gather reads a random sample of as many vectors as a map holds, with equally many of each environment.
 func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string) (c cloud, err error) {
-	each, taken := max(maxProjected/f.Experiment.Spec.New.Environments, 1), map[string]int{}
-	for part := parts.From; part < parts.To && len(c.rows) < maxProjected; part++ {
-		path := f.Cell.Run.Embeddings().PartOf(writer, part)
-		if exists, err := store.Exists(ctx, path); !exists { // the model has no such vectors
-			return c, err
-		}
-		entries, err := table.Read[table.Embedding](ctx, path)
-		if err != nil {
+	type vector struct {
+		row    table.Projection
+		values []float64
+		truth  systems.Params
+	}
+	key, each := random.NewKey(f.Experiment.Seed, "projected"), max(maxProjected/f.Experiment.Spec.New.Environments, 1)
+	describe := func(v vector) sampling.Unit { return sampling.Unit{Name: v.row.Env + "/" + lo.FromPtr(v.row.Traj)} }
+	sample := sampling.Sample[vector]{Key: key, Size: maxProjected, Describe: describe}
+	for part := parts.From; part < parts.To; part++ {
+		entries, err := table.Read[table.Embedding](ctx, f.Cell.Run.Embeddings().PartOf(writer, part))
+		if errors.Is(err, fs.ErrNotExist) { // the model has no such vectors
+			break
+		} else if err != nil {
 			return c, err
 		}
 		truths, err := readParameters(ctx, f.Experiment.Dataset, part)
 		if err != nil {
 			return c, err
 		}
-		wanted := false
+		var vectors []vector
 		for _, entry := range entries {
+			if entry.Kind != kind {
+				continue
+			}
 			if entry.Index == 0 {
-				if wanted = entry.Kind == kind && taken[entry.Env] < each && len(c.rows) < maxProjected; wanted {
-					taken[entry.Env]++
-					c.rows = append(c.rows, table.Projection{Cell: f.Cell.Keys, Env: entry.Env, Traj: entry.Traj, Kind: kind})
-					c.vectors, c.truths = append(c.vectors, nil), append(c.truths, truths[entry.Env])
-				}
+				vectors = append(vectors, vector{row: table.Projection{Cell: f.Cell.Keys, Env: entry.Env, Traj: entry.Traj, Kind: kind}, truth: truths[entry.Env]})
 			}
-			if last := len(c.vectors) - 1; wanted {
-				c.vectors[last] = append(c.vectors[last], entry.Value)
-			}
+			last := &vectors[len(vectors)-1]
+			last.values = append(last.values, entry.Value)
 		}
+		for _, env := range lo.PartitionBy(vectors, func(v vector) string { return v.row.Env }) {
+			sample.Add(sampling.Pick(key.With("within"), env, each, describe)...)
+		}
+	}
+	for _, v := range sample.Items() {
+		c.rows, c.vectors, c.truths = append(c.rows, v.row), append(c.vectors, v.values), append(c.truths, v.truth)
 	}
 	return c, nil
 }

@@ -8,6 +8,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
+	"condp/model/sampling"
+	"condp/numerics/random"
 	"condp/schemas/table"
 	"condp/transforms/internal/discovery"
 	"condp/transforms/internal/trend"
@@ -15,19 +17,24 @@ import (
 
 func init() { beam.RegisterDoFn(&relateFn{}) }
 
-// Trends are sought in so many environments of each of so many parts, at most.
-const relatedEnvironments, relatedParts = 256, 32
+// relatedEnvironments is the most in which trends are sought.
+const relatedEnvironments = 8192
 
-// relatable is the refitted parameters and the covariates of some environments, a row for each.
-type relatable struct{ Parameters, Covariates [][]float64 }
+// relatable is the environments of a part whose parameters were refitted.
+type relatable struct{ Environments []refittedEnvironment }
+
+type refittedEnvironment struct {
+	sampling.Unit
+	Parameters, Covariates []float64
+}
 
 func (r *relatable) add(estimates []model.Estimate, env discovery.Environment) {
 	var values []float64
 	for _, e := range estimates {
 		values = append(values, e.Value)
 	}
-	if len(r.Parameters) < relatedEnvironments && env.Moves() && !slices.ContainsFunc(values, math.IsNaN) {
-		r.Parameters, r.Covariates = append(r.Parameters, values), append(r.Covariates, env.Trajectories[0].Covariates)
+	if env.Moves() && len(env.Trajectories[0].Covariates) > 0 && !slices.ContainsFunc(values, math.IsNaN) {
+		r.Environments = append(r.Environments, refittedEnvironment{env.Unit(), values, env.Trajectories[0].Covariates})
 	}
 }
 
@@ -53,29 +60,35 @@ func (f *relateFn) relate(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	var all relatable
-	for _, part := range d.Parts.spaced(relatedParts) {
+	sample := sampling.Sample[refittedEnvironment]{
+		Key: random.NewKey(d.Seed, "trends"), Size: relatedEnvironments, Describe: func(e refittedEnvironment) sampling.Unit { return e.Unit },
+	}
+	for part := d.Parts.From; part < d.Parts.To; part++ {
 		some, err := readNote[relatable](ctx, d.Explained(part))
 		if err != nil {
 			return err
 		}
-		all.Parameters, all.Covariates = append(all.Parameters, some.Parameters...), append(all.Covariates, some.Covariates...)
+		sample.Add(some.Environments...)
+	}
+	var parameters, settings [][]float64
+	for _, env := range sample.Items() {
+		parameters, settings = append(parameters, env.Parameters), append(settings, env.Covariates)
 	}
 	var covariates []trend.Covariate
 	for j, name := range law.Covariates {
-		covariates = append(covariates, trend.Covariate{Name: name, Values: column(all.Covariates, j)})
+		covariates = append(covariates, trend.Covariate{Name: name, Values: column(settings, j)})
 	}
 	var rows []table.Trend
 	for k, p := range law.Parameters {
 		if p.Shared {
 			continue
 		}
-		found, _ := trend.Find(column(all.Parameters, k), covariates)
+		found, _ := trend.Find(column(parameters, k), covariates)
 		channel, term := discovery.Place(law, p.Name)
 		for j, covariate := range found.Covariates {
 			rows = append(rows, table.Trend{
 				Cell: d.Cell.Keys, Name: p.Name, Channel: channel, Term: term, Covariate: covariate, P: found.P[j],
-				Law: found.Law.Rounded(discovery.Digits).String(), R2: found.R2, Environments: int64(len(all.Parameters)),
+				Law: found.Law.Rounded(discovery.Digits).String(), R2: found.R2, Environments: int64(len(parameters)),
 			})
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/assess"
 	"condp/schemas/dataset"
 	"condp/schemas/export"
 )
@@ -15,7 +16,9 @@ func addSamples(l dataset.Layout, q model.Query, f model.Forecast, out *export.F
 	out.Values = slices.Clone(out.States)
 	r := q.Key.With(q.Context.Name).With("measurement").Rand()
 	for i := range out.Values {
-		if out.Values[i] += f.Noise(i%len(f.Mean)) * r.NormFloat64(); isLogged(l, i) {
+		at := i % len(f.Mean)
+		out.States[i], out.Values[i] = assess.Draw(supportOf(f, len(q.Times), at), f, at, out.States[i], r.NormFloat64())
+		if isLogged(l, i) {
 			out.States[i], out.Values[i] = math.Exp(out.States[i]), math.Exp(out.Values[i])
 		}
 	}

@@ -21,29 +21,38 @@ type trained struct {
 	summary    model.Summary // of the training data
 	spreads    []float64     // of each channel in the training data
 	judges     bool          // it finds for itself when data contradict a code
+	clips      bool          // it is of version 1, whose forecasts end at zero if the data do
 }
 
-// CheckTrained reports whether a trained model can be loaded from path.
-func CheckTrained(ctx context.Context, path string) error {
-	_, err := loadTrained(ctx, path)
-	return err
+// SummaryOf returns that of the training data of the model at path, if the model can be loaded.
+func SummaryOf(ctx context.Context, path string) (model.Summary, error) {
+	m, err := loadTrained(ctx, path)
+	if err != nil {
+		return model.Summary{}, err
+	}
+	return m.summary, nil
 }
 
 // FitOf returns that of the trained model at path. It is zero unless the model knows it.
-func FitOf(ctx context.Context, path string) (fit model.Fit, err error) {
+func FitOf(ctx context.Context, path string) (model.Fit, error) {
 	m, err := loadTrained(ctx, path)
-	if err == nil {
-		m.predictors.Lend(func(p model.Predictor) {
-			if critic, ok := p.(model.Critic); ok {
-				fit = critic.Fit()
-			}
-		})
+	if err != nil {
+		return model.Fit{}, err
 	}
-	return fit, err
+	return m.fit(), nil
+}
+
+func (m *trained) fit() (fit model.Fit) {
+	m.predictors.Lend(func(p model.Predictor) {
+		if critic, ok := p.(model.Critic); ok {
+			fit = critic.Fit()
+		}
+	})
+	return fit
 }
 
 func loadTrained(ctx context.Context, path string) (*trained, error) {
-	t, progress, err := readTrained(ctx, path)
+	t, progress, format, err := readTrained(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +70,7 @@ func loadTrained(ctx context.Context, path string) (*trained, error) {
 		rounds:     progress.Round,
 		summary:    t.Summary,
 		spreads:    spreads,
+		clips:      format == 1,
 		judges:     catalog.TraitsOf(t.Settings.Name).Judges,
 		predictors: pool.NewLender(newPredictor),
 		batch:      min(max(batchValues/t.Summary.Shape.Width(), 1), maxBatch),

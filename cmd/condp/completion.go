@@ -16,8 +16,8 @@ import (
 func addCompletions(root *cobra.Command) {
 	choices := map[string][]string{
 		"runner": runners.Names(), "model": pipelines.Models(), "models": pipelines.Models(), "methods": spec.Methods(),
-		"layout": {input.LayoutColumns},
-		"codes":  {string(transforms.Auto), string(transforms.Keep), string(transforms.Update), string(transforms.New)},
+		"layout": {input.LayoutColumns}, "start": {input.StartFirst}, "dose-order": {spec.Auto, "before", "after"},
+		"codes": {string(transforms.Auto), string(transforms.Keep), string(transforms.Update), string(transforms.New)},
 	}
 	for _, cmd := range root.Commands() {
 		for flag, values := range choices {

@@ -42,7 +42,7 @@ func (s *sheet) addFindings(f *pipelines.Findings) {
 		s.add("\nThe equations were not simulated.")
 	default:
 		s.add("\nThe error is that of forecasting each trajectory's second half from its first, as a share of")
-		s.add("the channels' standard deviations. It is the median of %s.", counted(f.Sampled, "environment"))
+		s.add("the channels' standard deviations. It is the median of the %s that chose the equations.", counted(f.Sampled, "environment"))
 		if !fits {
 			s.add("\nNO EQUATION FITS: in most environments each forecasts clearly worse than the model, or hardly at all.")
 			s.add("A state may be unmeasured, or a term missing. Try --add, --effort, or 'condp fit --equations'.\n")

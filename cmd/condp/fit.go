@@ -14,19 +14,21 @@ import (
 
 // modelFlags choose the model that is trained on the user's data.
 type modelFlags struct {
-	name, equations string
-	overrides       []string
+	name, equations, doseOrder string
+	overrides                  []string
 }
 
 func (m *modelFlags) add(cmd *cobra.Command) {
 	learners := slices.DeleteFunc(pipelines.Models(), func(name string) bool { return catalog.TraitsOf(name).Truth })
 	cmd.Flags().StringVar(&m.name, "model", spec.DefaultModel, "the model to train: "+strings.Join(learners, ", "))
-	cmd.Flags().StringVar(&m.equations, "equations", "", "a `file` of what you know of the law, with nn() for the rest; with no nn(), the default model is ude")
-	cmd.Flags().StringArrayVar(&m.overrides, "set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .effort, .rate or .round_steps, as `key=value`; may be repeated")
+	cmd.Flags().StringVar(&m.equations, "equations", "", "a `file` of what you know of the law, with nn() for the rest; the default model is then ude, or condp if that can learn the nn()")
+	cmd.Flags().StringVar(&m.doseOrder, "dose-order", spec.Auto, "whether a measurement at a dose's time comes before or after it; auto lets the likelihood find the `order`")
+	cmd.Flags().StringArrayVar(&m.overrides, "set", nil, "set model.code_size, .width, .depth, .activation, .hidden, .objective, .effort, .rate or .round_steps, as `key=value`; may be repeated")
 }
 
 func (m *modelFlags) settings(cmd *cobra.Command) (spec.Model, error) {
 	settings, err := spec.ParseModel(m.name, m.overrides)
+	settings.DoseOrder = m.doseOrder
 	if err != nil || !cmd.Flags().Changed("equations") {
 		return settings, err
 	}

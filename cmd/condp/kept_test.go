@@ -204,6 +204,7 @@ func TestKeptRunsAreFinishedForTheirCommands(t *testing.T) {
 			"fit tanks.csv " + tanks + " --set model.effort=0.4 --out mixed",
 			"fit units.csv " + tanks + " --set model.effort=0.4 --out mixed",
 			"fit tanks.csv " + tanks + " --equations washout.txt --out equations",
+			"fit tanks.csv " + tanks + " --equations washout.txt --start first --out equations",
 			"validate tanks.csv " + tanks + " --equations washout.txt --folds 2 --out validation",
 			"fit neural/dataset/tune --model coda --set model.width=4 --set model.effort=0.05 --out models/coda",
 			"run kinds/study.toml --out kinds/study",

@@ -29,6 +29,7 @@ func (m *mappingFlags) add(cmd *cobra.Command) {
 	f.StringVar(&m.mapping.Clock, "clock", "", "a `column` of clock times, to add to the dates in --time")
 	f.StringVar(&m.mapping.Calendar.Unit, "time-unit", "", "the `unit` that dates count in: ms, s, min, h, d, w or y (default d, or h for clock times)")
 	f.StringVar(&m.mapping.Calendar.Order, "date-order", "", "the `order` in dates such as 01/02/2024: dmy, mdy or ymd (default what the file shows)")
+	f.StringVar(&m.mapping.Start, "start", "", "the `time` or date at which trajectories start, or first for each one's earliest row (default first; for x(0) = ..., 0 if that is shortly before)")
 	f.StringSliceVar(&m.mapping.States, "state", nil, "the `columns` of channels (default all other numeric ones)")
 	f.StringVar(&m.mapping.Channel, "channel", "", "long form: the `column` that says what each row measures")
 	f.StringVar(&m.mapping.Value, "value", "", "long form: the `column` of the measurements; with --layout columns, the channel's name")

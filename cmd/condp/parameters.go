@@ -14,9 +14,13 @@ func (s *sheet) addParameters(rows []table.Estimate) {
 	lone := len(rows) > 0 && rows[0].Env == rows[len(rows)-1].Env
 	listed := slices.DeleteFunc(slices.Clone(rows), func(row table.Estimate) bool { return row.Env != rows[0].Env || !row.Shared && !lone })
 	if len(listed) > 0 {
-		s.add("parameter\tvalue ± standard error")
+		head := []string{"value ± standard error"}
+		if slices.ContainsFunc(listed, func(row table.Estimate) bool { return row.Lower != nil }) {
+			head = append(head, "95% interval")
+		}
+		s.addRow("parameter", head)
 		for _, row := range listed {
-			s.add("%s\t%s", row.Name, withError(row))
+			s.addRow(row.Name, []string{withError(row), orDash("%.4g", row.Lower) + " to " + orDash("%.4g", row.Upper)}[:len(head)])
 		}
 		s.add("")
 	}

@@ -21,17 +21,14 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	}
 	s.addChosen(o.Chosen)
 	s.addParameters(o.Parameters)
+	s.addEstimation(o.Estimation)
 	s.addFindings(o.Findings)
 	s.add("table\trows")
 	for _, t := range o.Tables {
 		s.add("%s\t%d", t.Name, t.Rows)
 	}
-	for i, sentence := range o.Retraced {
-		if i == 0 {
-			s.add("")
-		}
-		s.add("%s", sentence)
-	}
+	s.addParagraph(o.Estimation.Findings)
+	s.addParagraph(o.Retraced)
 	if o.Unchanged {
 		s.add("\n%s was already finished, and is unchanged.", o.Folder)
 	} else {

@@ -48,6 +48,8 @@ type Traits struct {
 	// Snapshots is true of a model that, unless it is given equations, can learn from
 	// trajectories that were each measured once, at some time after their start.
 	Snapshots bool
+	// Likelihood is true of a model that takes an objective and an order at a dose, or else chooses them by its likelihood.
+	Likelihood bool
 }
 
 type entry struct {
@@ -71,12 +73,12 @@ var models = map[string]entry{
 	"coda":      {baseline.NewCoDA, Traits{Rates: networkRates, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: polynomialRates, Contexts: true}},
 
-	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Judges: true, Driven: true, Equations: true, Snapshots: true}},
+	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Judges: true, Driven: true, Equations: true, Snapshots: true, Likelihood: true}},
 	"condp-paper": {condp.NewPaper, Traits{Rates: variantRates, Untuned: true}},
 	"ndp":         {condp.NewNDP, Traits{Rates: variantRates}},
 	"np":          {condp.NewNP, Traits{Rates: variantRates}},
 	"oracle":      {oracle.New, Traits{Judges: true, Truth: true}},
-	"ude":         {ude.New, Traits{Judges: true, Driven: true, Equations: true}},
+	"ude":         {ude.New, Traits{Judges: true, Driven: true, Equations: true, Likelihood: true}},
 }
 
 // TraitsOf returns the traits of the named model, and none if there is no such model.
@@ -110,6 +112,12 @@ func Check(s model.Settings) error {
 			return fmt.Errorf("model.%s is %g; it must lie between 0 (the default) and %g", setting.name, setting.value, setting.most)
 		}
 	}
+	switch {
+	case !slices.Contains([]string{"", "simulation", "prediction"}, s.Objective):
+		return fmt.Errorf("model.objective is %q; choose from auto, simulation, prediction", s.Objective)
+	case !slices.Contains([]string{"", "before", "after"}, s.DoseOrder):
+		return fmt.Errorf("--dose-order is %q; choose from auto, before, after", s.DoseOrder)
+	}
 	return nil
 }
 
@@ -125,6 +133,9 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 			advice += ", or use --model " + strings.Join(able, " or ")
 		}
 		return nil, fmt.Errorf("the model %s cannot use doses, inputs or covariates\n%s", s.Name, advice)
+	}
+	if s.Objective != "" && !models[s.Name].Likelihood {
+		return nil, fmt.Errorf("the model %s has one objective of its own\nLeave out model.objective, or use --model condp or ude", s.Name)
 	}
 	snapshots := models[s.Name].Snapshots && s.Equations == nil && data.Leads.Count > 0 && data.Times.Min < data.Times.Max
 	if data.Gaps.Count == 0 && !snapshots {

@@ -1,6 +1,8 @@
 package train
 
 import (
+	"math"
+
 	"condp/model"
 	"condp/numerics/random"
 )
@@ -22,11 +24,10 @@ const (
 
 // Deal cuts environment number index into windows, holds some out, and returns
 // each shard's. Windows go to the shards in turn, so that every shard sees the
-// environment where it can. Of huge data, only a sample is dealt: see [Sampled].
+// environment where it can. Of huge data, only a sample is dealt: see [Numbering].
 func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
 	dealt := make([][]model.Window, shards)
-	index, trains := sampledIndex(index, data.Environments, seed)
-	if !trains {
+	if index >= MaxEnvironments && !TakesAll(m) {
 		return dealt
 	}
 	if dealer, ok := m.(model.Dealer); ok {
@@ -63,7 +64,7 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 	random.NewKey(seed, "deal").At(index).Rand().Shuffle(len(windows), func(i, j int) {
 		windows[i], windows[j] = windows[j], windows[i]
 	})
-	windows = windows[:affordable(len(windows), data, shards)]
+	windows = windows[:int(math.Ceil(float64(len(windows))*roomFor(data, shards)))]
 	for i, w := range windows {
 		// Counting on from the previous environment spreads small environments
 		// evenly over the shards and over the held-out part.

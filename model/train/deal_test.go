@@ -129,22 +129,38 @@ func TestDealSpreadsALoneTrajectory(t *testing.T) {
 	})
 }
 
-func TestHugeDataAreSampledEvenly(t *testing.T) {
-	env := []model.Trajectory{{Times: []float64{0, 1}, Values: []float64{1, 2}}}
-	data := model.Summarise(scalar, env)
-	for _, data.Environments = range []int{train.MaxEnvironments + 1, 2 * train.MaxEnvironments, 30_011} {
-		next, odd := 0, 0
-		for index := range data.Environments {
-			for _, w := range train.Deal(newToy(1), env, index, data, 1, 5)[0] {
-				if w.Index != next {
-					t.Fatalf("of %d environments, number %d trains as %d, want %d", data.Environments, index, w.Index, next)
-				}
-				next, odd = next+1, odd+index%2
+func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
+	for _, count := range []int{train.MaxEnvironments + 1, 2 * train.MaxEnvironments, 30_011} {
+		var data model.Summary
+		envs := make([][]model.Trajectory, count)
+		for i := range envs {
+			arm, rare := float64(i%2), 0.0
+			if i == 77 {
+				rare = 1
 			}
+			envs[i] = []model.Trajectory{{Env: strconv.Itoa(i), Times: []float64{0, 1}, Values: []float64{1, 2}, Covariates: []float64{arm, rare}}}
+			data.Merge(model.Summarise(scalar, envs[i]))
 		}
-		if next != train.Sampled(data).Environments || math.Abs(float64(odd)/float64(next)-0.5) > 0.05 {
-			t.Errorf("of %d environments %d train, and %d of those are odd", data.Environments, next, odd)
+		windows, treated, rare := train.DealAll(newToy(1), envs, data, 1, 5)[0], 0.0, 0.0
+		for i, w := range windows {
+			if w.Index != i {
+				t.Fatalf("of %d environments, window %d has the number %d", count, i, w.Index)
+			}
+			treated, rare = treated+w.Covariates[0], rare+w.Covariates[1]
 		}
+		if len(windows) != train.MaxEnvironments || math.Abs(treated/train.MaxEnvironments-0.5) > 0.03 || rare != 1 {
+			t.Errorf("of %d environments %d train, %v of those are treated, and %v rare", count, len(windows), treated, rare)
+		}
+		if limits := train.Limits(newToy(1), data, 1); len(limits) != 1 {
+			t.Errorf("the limits are %q", limits)
+		}
+	}
+}
+
+func TestNumberingGivesEachEnvironmentItsOwnNumber(t *testing.T) {
+	number := train.Numbering([]int{4, 1})
+	if got := []int{number(0), number(1), number(2), number(3), number(4), number(5)}; !slices.Equal(got, []int{2, 1, 3, 4, 0, 5}) {
+		t.Errorf("the numbers are %v", got)
 	}
 }
 

@@ -1,18 +1,31 @@
 package train
 
 import (
+	"cmp"
+	"slices"
 	"sync"
 
 	"condp/model"
+	"condp/model/sampling"
 )
 
 // DealAll deals the environments that data summarises, and returns each shard's windows.
 func DealAll(m model.Model, envs [][]model.Trajectory, data model.Summary, shards int, seed uint64) [][]model.Window {
 	hands := make([][]model.Window, shards)
-	for index, env := range envs {
-		for shard, windows := range Deal(m, env, index, data, shards, seed) {
+	sample := NewSample(seed)
+	for position, env := range envs {
+		if len(env) > 0 {
+			sample.Add(Member{Unit: sampling.Environment(env), Position: position})
+		}
+	}
+	number := Numbering(Ranking(sample, nil))
+	for position, env := range envs {
+		for shard, windows := range Deal(m, env, number(position), data, shards, seed) {
 			hands[shard] = append(hands[shard], windows...)
 		}
+	}
+	for _, windows := range hands {
+		slices.SortStableFunc(windows, func(a, b model.Window) int { return cmp.Compare(a.Index, b.Index) })
 	}
 	return hands
 }

@@ -98,6 +98,12 @@ func (s *System) HasNetwork() bool {
 	return slices.ContainsFunc(s.lines(), func(l Line) bool { return l.Expr.Find(isNetwork) != nil })
 }
 
+// HasSwitch reports whether any line has an operation whose value can jump.
+func (s *System) HasSwitch() bool {
+	switches := func(e *Expr) bool { return e.Op.Switches() }
+	return slices.ContainsFunc(s.lines(), func(l Line) bool { return l.Expr.Find(switches) != nil })
+}
+
 func (s *System) lines() []Line { return slices.Concat(s.Rates, s.Definitions, s.Initials, s.Doses) }
 
 func isNetwork(e *Expr) bool { return e.Op == Network }

@@ -16,6 +16,12 @@ type Layout struct {
 	Channels []string
 	Grid     input.Grid // zero unless the state is a field
 	Log      []bool     // for each channel, whether a model sees its logarithm; nil for none
+	Positive []bool     // for each channel, whether the user gave it a log scale, whatever a model sees; nil for none
+}
+
+// LayoutOf returns that of data with a resolved mapping.
+func LayoutOf(m input.Mapping) Layout {
+	return Layout{Channels: m.States, Grid: m.Grid, Log: m.Logarithms(), Positive: m.Logged()}
 }
 
 // Width returns how many values one state has.

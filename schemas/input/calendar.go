@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -84,6 +85,17 @@ func (c Calendar) Instant(t float64) (time.Time, bool) {
 	}
 	at := time.Unix(c.Origin.Unix()+int64(seconds), int64(c.Origin.Nanosecond())+int64(fraction*1e9)).Round(time.Microsecond).UTC()
 	return at, 1 <= at.Year() && at.Year() <= 9999
+}
+
+// Format writes a time as a user would look for it in a file: as a date, or else as a number with no exponent.
+func (c Calendar) Format(t float64) string {
+	if at, dated := c.Instant(t); dated {
+		return strings.TrimSuffix(at.Format(time.DateTime), " 00:00:00")
+	}
+	if size := math.Abs(t); size != 0 && (size < 1e-6 || size > 1e20) {
+		return strconv.FormatFloat(t, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(t, 'f', -1, 64)
 }
 
 // ParseTime reads a flag's time: a number, or a date or clock time if the data have such.

@@ -29,6 +29,8 @@ type Mapping struct {
 	Clock string `json:"clock,omitempty"`
 	// Calendar says how dates and clock times count.
 	Calendar Calendar `json:"calendar,omitzero"`
+	// Start is the time or date at which trajectories start, or [StartFirst]. By default that is for Settled to say.
+	Start string `json:"start,omitempty"`
 	// States names the channels, in order. By default they are all the other
 	// numeric columns.
 	States []string `json:"states,omitempty"`
@@ -60,9 +62,22 @@ type Mapping struct {
 	// byte-order mark. They belong to the files in hand, so no run remembers them.
 	Sheet    string `json:"-"`
 	Encoding string `json:"-"`
+	// Settled has what a fit chose for itself. The reader only passes it on.
+	Settled Settled `json:"settled,omitzero"`
 	// Resolved marks a mapping that came from [Source.Mapping]. Its channels
 	// are fixed: one that new files lack is missing rather than an error.
 	Resolved bool `json:"resolved,omitempty"`
+}
+
+// StartFirst starts each trajectory at its earliest row.
+const StartFirst = "first"
+
+// Settled is how a fit chose to show its data to the model. Its zero value is the way of the first release.
+type Settled struct {
+	// Start is the time at which trajectories start, or nil if each does at its earliest row.
+	Start *float64 `json:"start,omitempty"`
+	// Natural is true if the model sees the channels in Log as they are, so that doses add to them.
+	Natural bool `json:"natural,omitempty"`
 }
 
 func (m Mapping) check() error {
@@ -147,6 +162,14 @@ func (m Mapping) Logged() []bool {
 		logged[c] = slices.Contains(m.Log, name)
 	}
 	return logged
+}
+
+// Logarithms is like Logged, for the channels whose logarithms a model sees.
+func (m Mapping) Logarithms() []bool {
+	if m.Settled.Natural {
+		return nil
+	}
+	return m.Logged()
 }
 
 // Grid is the shape of a periodic field: channels, x and y. The zero Grid

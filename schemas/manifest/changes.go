@@ -9,6 +9,8 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+
+	"condp/schemas/input"
 )
 
 // Changes describes each way in which now differs from r, in the user's terms.
@@ -34,6 +36,10 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	if reflect.ValueOf(r.Mapping.Units).IsZero() { // The first release recorded none, and they change no result.
 		r.Mapping.Units = now.Mapping.Units
 	}
+	if r.Mapping.Settled.Start == nil && now.Mapping.Start == input.StartFirst {
+		r.Mapping.Start = input.StartFirst
+	}
+	r.Mapping.Settled = now.Mapping.Settled // It follows from the rest, by the rules of the build that began the run.
 	before, err := r.flat()
 	if err != nil {
 		return nil, err

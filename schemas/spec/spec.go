@@ -95,6 +95,27 @@ type Model struct {
 	// Depth and Activation are those of the hidden layers of a UDE's networks.
 	Depth      int    `toml:"depth" json:"depth,omitempty"`
 	Activation string `toml:"activation" json:"activation,omitempty"`
+
+	// Objective is simulation or prediction. If it is empty or auto, the likelihood chooses.
+	Objective string `toml:"objective" json:"objective,omitempty"`
+	// DoseOrder says whether a measurement at a dose's time comes before or after it. Empty or auto are as for Objective.
+	DoseOrder string `toml:"-" json:"dose_order,omitempty"`
+	// Unnamed is true if the user left the choice of the model to condp.
+	Unnamed bool `toml:"-" json:"-"`
+}
+
+// Auto leaves a choice to the likelihood.
+const Auto = "auto"
+
+// Plain returns m with its defaults unsaid, so that saying one does not make another run.
+func (m Model) Plain() Model {
+	if m.Objective == Auto {
+		m.Objective = ""
+	}
+	if m.DoseOrder == Auto {
+		m.DoseOrder = ""
+	}
+	return m
 }
 
 // DefaultModel names the model that is trained unless another is asked for.
@@ -170,7 +191,7 @@ func (s Spec) with(setting string) (Spec, error) {
 func ParseModel(name string, overrides []string) (Model, error) {
 	s := struct{ Model Model }{Default().Model}
 	s.Model.Name = name
-	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.depth, model.activation, model.hidden, model.effort, model.rate and model.round_steps."); err != nil {
+	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.depth, model.activation, model.hidden, model.objective, model.effort, model.rate and model.round_steps."); err != nil {
 		return Model{}, err
 	}
 	return s.Model, s.Model.Check()

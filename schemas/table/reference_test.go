@@ -60,6 +60,7 @@ func schemas(t *testing.T) []namedSchema {
 		{"summary", of(table.Summary{})}, {"mse", of(table.Score{})}, {"forecasts", of(table.Forecast{})},
 		{"forecasts of validate", of(table.HeldOut{})}, {"validation", of(table.Validation{})}, {"hindcasts", of(table.Hindcast{})},
 		{"coefficients", of(table.Coefficient{})}, {"parameters", of(table.Estimate{})}, {"constants", of(table.Estimate{})},
+		{"diagnostics", of(table.Diagnostic{})}, {"likelihood", of(table.Likelihood{})}, {"assessment", of(table.Assessment{})},
 		{"verdicts", of(table.Verdict{})}, {"front", of(table.Formula{})}, {"trends", of(table.Trend{})},
 		{"training", of(table.Round{})}, {"rates", of(table.Rate{})}, {"candidates", of(table.Candidate{})}, {"embeddings", of(table.Embedding{})}, {"codes", of(table.Code{})},
 		{"projections", of(table.Projection{})}, {"predictability", of(table.Predictability{})}, {"environments", of(table.Parameter{})},

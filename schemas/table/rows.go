@@ -71,6 +71,9 @@ type Estimate struct {
 	Value  *float64 `parquet:"value,optional"`
 	SD     *float64 `parquet:"sd,optional"` // its standard error
 	Shared bool     `parquet:"shared"`      // by all environments
+	// Lower and Upper are the ends of a 95% interval within the parameter's bounds. One that the data do not limit is infinite.
+	Lower *float64 `parquet:"lower,optional"`
+	Upper *float64 `parquet:"upper,optional"`
 }
 
 // Round is a row of training: one shard's work in one round.

@@ -18,21 +18,24 @@ func halfWidth(level float64) float64 { return distuv.UnitNormal.Quantile(0.5 + 
 // A calibration counts the values that bands of each level would have held.
 type calibration struct {
 	name   string
-	logged bool                 // the bands are Gaussian in the logarithm
 	stored float64              // the half-width of the stored band, in standard deviations
 	widths []float64            // of each level's band, as a share of the stored one's
 	first  [len(levels) + 1]int // how many values each band was the first to hold
 	total  int
 }
 
-func newCalibration(name string, stored float64, logged bool) *calibration {
-	return &calibration{name: name, logged: logged, stored: halfWidth(stored), widths: pluck(levels[:], func(level float64) float64 { return halfWidth(level) / halfWidth(stored) })}
+func newCalibration(name string, stored float64) *calibration {
+	return &calibration{name: name, stored: halfWidth(stored), widths: pluck(levels[:], func(level float64) float64 { return halfWidth(level) / halfWidth(stored) })}
 }
 
 // distance returns the width of the narrowest band that holds the truth, as a share of the stored one's.
 func (c *calibration) distance(p point) float64 {
+	const rounding = 1e-6
 	switch {
-	case c.logged:
+	case p.lower > 0 && p.lower+p.upper-2*p.mean > rounding*(p.upper-p.lower): // The band is a log-normal's.
+		if p.truth <= 0 {
+			return math.Inf(1)
+		}
 		p.truth, p.lower, p.upper = math.Log(p.truth), math.Log(p.lower), math.Log(p.upper)
 	case p.lower == 0 && p.sd > 0: // The band was cut at zero, and its mean may have been raised to zero too.
 		p.lower = p.upper - 2*c.stored*p.sd

@@ -31,6 +31,10 @@ func (r Run) compose(ctx context.Context) (page, error) {
 	if err != nil {
 		return p, err
 	}
+	d, err := r.Diagnose(ctx)
+	if err != nil {
+		return p, err
+	}
 	var chapters []chapter
 	switch m := r.Manifest; {
 	case m.Study:
@@ -42,10 +46,12 @@ func (r Run) compose(ctx context.Context) (page, error) {
 			return p, err
 		}
 		p.Verdict, chapters = validationVerdict(*m.Validation, rows), []chapter{ready(validationSection(*m.Validation, rows))}
+		d.qualify(&p.Verdict)
 	case m.Model != nil:
-		p.Verdict = hindcastVerdict(e)
+		p.Verdict = fitVerdict(d, e)
 	default:
 		p.Verdict, chapters = r.scoreVerdict(summary, e), []chapter{ready(scoreSection(summary))}
+		d.qualify(&p.Verdict)
 	}
 	if r.Cell != nil {
 		forecasts := ready(r.forecastSection(e))
@@ -54,7 +60,7 @@ func (r Run) compose(ctx context.Context) (page, error) {
 		} else {
 			chapters = append([]chapter{forecasts}, chapters...)
 		}
-		chapters = append(chapters, ready(errorSection(e)), ready(calibrationSection(e)),
+		chapters = append(chapters, ready(d.section()), ready(errorSection(e)), ready(calibrationSection(e)),
 			r.equationSection, r.parameterSection, r.mapSection, r.candidateSection, r.trainingSection)
 	}
 	p.Sections, err = readChapters(ctx, append(chapters, ready(failureSection(summary))))

@@ -33,8 +33,8 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	if err != nil {
 		return e, err
 	}
-	for c, name := range m.States {
-		e.calibrations = append(e.calibrations, newCalibration(name, e.level, m.Logged() != nil && m.Logged()[c]))
+	for _, name := range m.States {
+		e.calibrations = append(e.calibrations, newCalibration(name, e.level))
 	}
 	var tallies []*tally
 	truths := make([]moments, len(m.States))

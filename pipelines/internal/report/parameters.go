@@ -27,15 +27,22 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 		if err != nil {
 			return s, err
 		}
-		g := grid{Caption: "Of " + source.whose, Names: 2, Head: []string{"parameter", "fitted to", "median", "least", "greatest", "median standard error"}}
+		g := grid{Caption: "Of " + source.whose, Names: 2, Head: []string{"parameter", "fitted to", "median", "least", "greatest", "median standard error", "median 95% interval"}}
 		names := lo.PartitionBy(rows, func(row table.Estimate) string { return row.Name })
 		for _, estimates := range names[:min(len(names), mostRows)] {
 			scope := "each environment"
 			if estimates[0].Shared {
 				scope = "all at once"
 			}
+			median := func(column func(table.Estimate) *float64) string {
+				return number(Median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(column(e)) })))
+			}
+			interval := median(func(e table.Estimate) *float64 { return e.Lower }) + " to " + median(func(e table.Estimate) *float64 { return e.Upper })
+			if !slices.ContainsFunc(estimates, func(e table.Estimate) bool { return e.Lower != nil }) {
+				interval = absent
+			}
 			g.add(slices.Concat([]string{estimates[0].Name, scope}, spread(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.Value) })),
-				[]string{number(Median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.SD) })))})...)
+				[]string{median(func(e table.Estimate) *float64 { return e.SD }), interval})...)
 		}
 		s.tabulate(g)
 	}

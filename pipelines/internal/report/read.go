@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 
 	"golang.org/x/sync/errgroup"
 
+	"condp/model/sampling"
+	"condp/numerics/random"
 	"condp/schemas/table"
 )
 
@@ -28,7 +31,7 @@ func readAll[T any](ctx context.Context, t table.Table, writers ...string) ([]T,
 	return readParts[T](ctx, paths)
 }
 
-// readSample is like readAll, but of a large table reads only some parts, spread evenly.
+// readSample is like readAll, but of a large table reads only some parts, drawn by lot.
 func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([]T, error) {
 	const fewest, most = 2, 64
 	paths, err := t.Parts(ctx, writers...)
@@ -39,7 +42,9 @@ func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([
 	if err != nil {
 		return nil, err
 	}
-	return readParts[T](ctx, thinned(paths, min(max(sampledRows/max(int(typical.NumRows()), 1), fewest), most)))
+	parts := min(max(sampledRows/max(int(typical.NumRows()), 1), fewest), most)
+	byName := func(file string) sampling.Unit { return sampling.Unit{Name: path.Base(file)} }
+	return readParts[T](ctx, sampling.Pick(random.NewKey(0, "report"), paths, parts, byName))
 }
 
 // inParallel returns what read gives for each item. A few at once hide an object store's latency.

@@ -164,7 +164,7 @@ func TestAModelIsRankedOnlyIfItRanTheWholeSweep(t *testing.T) {
 
 func TestHonestBandsThatWereCutAtZeroLookHonest(t *testing.T) {
 	const n, centre = 10_000, 1.0
-	c := newCalibration("x", 0.95, false)
+	c := newCalibration("x", 0.95)
 	for i := range n {
 		truth := max(centre+math.Sqrt2*math.Erfinv(2*(float64(i)+0.5)/n-1), 0)
 		c.add(point{mean: centre, sd: 1, lower: 0, upper: centre + 1.959964, truth: truth})

@@ -63,7 +63,7 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 		e.examples = append(e.examples, example{c.role, t})
 	}
 	for i, task := range []string{table.Inductive, table.Transductive} {
-		c, truths := newCalibration(describeTask(task), e.level, false), make([]moments, len(x.Layout.Channels))
+		c, truths := newCalibration(describeTask(task), e.level), make([]moments, len(x.Layout.Channels))
 		for _, part := range samples[i] {
 			for _, p := range points(part) {
 				if c.add(p); p.scored() {

@@ -79,20 +79,13 @@ func (r Run) scoreVerdict(summary []table.Summary, e evidence) verdict {
 	return v
 }
 
-// hindcastVerdict judges a fit, which can say nothing of other data.
-func hindcastVerdict(e evidence) verdict {
-	own, all := e.own(), pooled(e.own())
-	v := verdict{Tone: neutral, Headline: "The model is trained, but the run has no hindcasts to judge it by."}
+// fitVerdict judges a fit, which can say nothing of other data.
+func fitVerdict(d Diagnosis, e evidence) verdict {
+	v, own, all := d.verdict(), e.own(), pooled(e.own())
 	if all.points > 0 {
-		var how string
-		v.Tone, how = grade(e.relative)
-		v.Headline = fmt.Sprintf("The model retraces the data %s: its error is %s of their standard deviation.", how, percent(e.relative))
-		if all.failed == all.points {
-			v.Headline = "All of the model’s forecasts of the data failed."
-		}
 		v.qualify(e)
 		v.Numbers = []headlineNumber{
-			{percent(e.relative), "error, over " + count(len(own), "sampled environment")},
+			{percent(e.relative), "error of the hindcasts as a share of the data’s standard deviation, over " + count(len(own), "sampled environment")},
 			{percent(Median(pluck(own, func(o outcome) float64 { return o.error }))), "in the median one"},
 			{percent(own[len(own)-1].error), "in the worst"},
 			{percent(all.coverage), "of the values lie within the " + percent(e.level) + " band"},

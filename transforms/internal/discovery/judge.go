@@ -55,7 +55,7 @@ type Exam struct {
 // NewExam returns that of an environment with a code.
 func NewExam(env []model.Trajectory, code *model.Code) (e Exam) {
 	const mostTrajectories = 32
-	for _, t := range sampling.Spaced(env, mostTrajectories) {
+	for _, t := range sampling.Trajectories(env, mostTrajectories) {
 		if half := (len(t.Times) + 1) / 2; half < len(t.Times) {
 			rest := t.Slice(half, len(t.Times))
 			e.Queries = append(e.Queries, model.Query{Context: t.Slice(0, half), Times: rest.Times, Code: code, Tuned: true, MeanOnly: true})

@@ -82,7 +82,7 @@ func (s *Search) Evolve(part int, envs []Environment, key random.Key) symbolic.F
 	if len(envs) == 0 {
 		return nil
 	}
-	p := s.problem(part, sampling.Spaced(envs, breedingTables)...)
+	p := s.problem(part, pick(envs, breedingTables)...)
 	for i, table := range p.Tables {
 		rows := min(breedingRows/len(p.Tables), breedingRows/2)
 		p.Tables[i] = symbolic.Table{Target: sampling.Spaced(table.Target, rows)}

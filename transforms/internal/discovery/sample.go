@@ -4,13 +4,14 @@ import (
 	"slices"
 
 	"condp/model/sampling"
+	"condp/numerics/random"
 )
 
 const (
-	// MostSampled and fewestSampled bound the environments of a sample, if there are so many.
-	MostSampled, fewestSampled = 16, 6
-	// A sample takes more, up to mostTiny, where it would otherwise hold under fewestValues.
-	mostTiny, fewestValues = 64, 160
+	// A sample has from fewestSampled to usuallySampled environments, if there are so many.
+	fewestSampled, usuallySampled = 6, 16
+	// It takes more, up to MostSampled, where it would otherwise hold under fewestValues.
+	MostSampled, fewestValues = 64, 160
 	// MostValues is about how many values the winning structure is fitted to, and trialValues how many
 	// each of its dozens of rivals is.
 	MostValues, trialValues = 16_000, 600
@@ -19,12 +20,24 @@ const (
 // Sample returns the environments on which a structure is chosen: many small ones, or a few large.
 func Sample(envs []Environment) []Environment {
 	total := countValues(envs)
-	return trimAll(sampling.Spaced(envs, min(max(len(envs)*trialValues/total, fewestSampled), Room(envs))), MostValues)
+	return trimAll(pick(envs, min(max(len(envs)*trialValues/total, fewestSampled), Room(envs))), MostValues)
+}
+
+// Unit describes an environment that has a trajectory.
+func (e Environment) Unit() sampling.Unit {
+	u := sampling.Environment(e.Trajectories)
+	u.Name = e.Name
+	return u
+}
+
+// pick returns at most n of a sample's environments, which cover its covariates, doses and inputs.
+func pick(envs []Environment, n int) []Environment {
+	return sampling.Pick(random.NewKey(0, "subsample"), envs, n, Environment.Unit)
 }
 
 // Room returns the most environments like these that a sample takes.
 func Room(envs []Environment) int {
-	return min(max(len(envs)*fewestValues/countValues(envs), MostSampled), mostTiny)
+	return min(max(len(envs)*fewestValues/countValues(envs), usuallySampled), MostSampled)
 }
 
 // countValues returns one more than the environments have, to divide by.

@@ -1,0 +1,194 @@
+// Package assess says how far a fit and its forecasts can be believed.
+//
+// An [Examiner] sets one environment's values against a model's noise, and its forecasts against naive
+// and linear ones. The [Tally] of each channel adds up over environments, and gives the findings.
+// Every scale is robust and every term is bounded, so no one value can decide them.
+// docs/report.md states the tests.
+package assess
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/sampling"
+	"condp/numerics/kernels"
+	"condp/numerics/random"
+)
+
+const (
+	// work is about how many rows the forecasts of all the environments may read, unless two for each trajectory read more.
+	work = 1 << 15
+	// gridPoints of a field are followed. More would be too much alike to count as evidence.
+	gridPoints = 4
+)
+
+// An Examiner examines the environments of one dataset. It is safe for concurrent use.
+type Examiner struct {
+	Training model.Summary
+	Noise    []model.Noise // of each channel; nil if the model does not say
+	Logged   []bool        // for each channel, whether the data hold its logarithm; nil for none
+	Rows     int64         // of all the environments
+	Key      random.Key
+}
+
+// An Exam is the result for one environment.
+type Exam struct {
+	Tallies  []Tally // of each channel
+	Outliers []Outlier
+}
+
+// An Outlier is a value that no noise explains. Its numbers are on the model's scale.
+type Outlier struct {
+	Trajectory, Channel    int
+	Time, Value, Predicted float64
+	SetAside               bool // by the model, so that it did not move the fit
+}
+
+// A sitting is an exam in progress.
+type sitting struct {
+	Examiner
+	Exam
+	predictor model.Predictor
+	code      *model.Code
+	env       []model.Trajectory // without the outliers
+	columns   []int              // the places in a state that are followed
+	scales    []scale            // of each channel
+}
+
+// Examine judges an environment's measured trajectories, under a code that was tuned on them.
+func (e Examiner) Examine(p model.Predictor, env []model.Trajectory, code model.Code) Exam {
+	s := sitting{Examiner: e, predictor: p, code: &code, env: slices.Clone(env)}
+	s.Tallies = make([]Tally, e.Training.Shape.Channels)
+	if len(env) == 0 {
+		return s.Exam
+	}
+	for i := range s.env {
+		s.env[i].Values = slices.Clone(env[i].Values)
+	}
+	s.Key = e.Key.With(env[0].Env)
+	s.chooseColumns()
+	var residuals []residual
+	auditor, audits := p.(model.Auditor)
+	if audits {
+		residuals = s.audited(auditor.Residuals(env, code))
+	}
+	if !e.Training.Shape.IsField() {
+		s.findSpikes()
+	}
+	if !audits {
+		residuals = s.innovations()
+	}
+	for c := range s.Tallies {
+		s.scales = append(s.scales, s.scaleOf(c))
+	}
+	s.tallyResiduals(residuals)
+	s.tallyForecasts()
+	return s.Exam
+}
+
+func (s *sitting) chooseColumns() {
+	points := s.Training.Shape.Points()
+	some := sampling.Spaced(s.Key.With("grid").Rand().Perm(points), gridPoints)
+	for c := range s.Tallies {
+		for _, point := range some {
+			s.columns = append(s.columns, c*points+point)
+		}
+	}
+}
+
+func (s *sitting) channelOf(column int) int { return column / s.Training.Shape.Points() }
+
+// affordable returns how many forecasts of each trajectory the work allows.
+func (s *sitting) affordable() int {
+	return max(int(work/max(s.Rows, 1))/s.Training.Shape.Points(), 2)
+}
+
+// measuredRows returns those of t that have a value in a column.
+func measuredRows(t model.Trajectory, column int) (rows []int) {
+	for row := range t.Times {
+		if !math.IsNaN(t.At(row)[column]) {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// laterRows returns the first row of each of t's times but the first.
+func laterRows(t model.Trajectory) (rows []int) {
+	for row := 1; row < len(t.Times); row++ {
+		if t.Times[row] > t.Times[row-1] {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// A scale measures one channel of one environment as its noise does.
+type scale struct {
+	// knee is the size above which the noise grows with the value, so that ratios count. It is 0 for additive noise.
+	knee   float64
+	spread float64
+	sorted []float64 // the values
+}
+
+func (s *sitting) scaleOf(channel int) (sc scale) {
+	for _, t := range s.env {
+		for _, column := range s.columns {
+			if s.channelOf(column) != channel {
+				continue
+			}
+			for _, row := range measuredRows(t, column) {
+				sc.sorted = append(sc.sorted, t.At(row)[column])
+			}
+		}
+	}
+	slices.Sort(sc.sorted)
+	n := len(sc.sorted)
+	if n == 0 {
+		return sc
+	}
+	if s.Noise != nil && s.Noise[channel].Proportional > 0 && (s.Logged == nil || !s.Logged[channel]) {
+		least := math.Inf(1)
+		for _, v := range sc.sorted {
+			least = min(least, cmp.Or(math.Abs(v), least))
+		}
+		if knee := max(s.Noise[channel].Additive/s.Noise[channel].Proportional, least/2); kernels.Finite(knee) {
+			sc.knee = knee
+		}
+	}
+	// The range without a tenth at each end is 2.56 standard deviations of a normal distribution.
+	const deviations = 2.56
+	between := func(trimmed int) float64 {
+		return (sc.of(sc.sorted[n-1-trimmed]) - sc.of(sc.sorted[trimmed])) / deviations
+	}
+	sc.spread = cmp.Or(between((n+5)/10), between(0), math.Abs(sc.of(sc.sorted[0])), 1)
+	return sc
+}
+
+// of returns the transform of v under which the noise has one size: asinh(v/knee), or v itself.
+func (sc scale) of(v float64) float64 {
+	if sc.knee == 0 {
+		return v
+	}
+	return math.Asinh(v / sc.knee)
+}
+
+// miss returns how far a value lies above its forecast, in spreads. It is bounded, and at its bound for a forecast that failed.
+func (sc scale) miss(value, forecast float64) float64 {
+	return bounded((sc.of(value)-sc.of(forecast))/sc.spread, worstMiss)
+}
+
+// rank returns where v lies among the values, from −1 to 1.
+func (sc scale) rank(v float64) float64 {
+	below, _ := slices.BinarySearch(sc.sorted, v)
+	return 2*float64(below)/float64(len(sc.sorted)) - 1
+}
+
+func bounded(v, limit float64) float64 {
+	if math.IsNaN(v) {
+		return limit
+	}
+	return min(max(v, -limit), limit)
+}

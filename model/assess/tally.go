@@ -1,0 +1,173 @@
+package assess
+
+import (
+	"fmt"
+	"math"
+
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"condp/model"
+)
+
+const (
+	// ClearLead is the share of a naive forecast's error under which a model repays its trouble.
+	ClearLead = 0.9
+	// clearLag is the multiple of a linear forecast's error above which a model loses to it. Many a true law is linear, so a tie is no fault.
+	clearLag = 1.25
+	// falseAlarms is the chance that one test finds a pattern in pure noise, in any channel or environment.
+	falseAlarms = 2e-4
+	// Among many values a faint pattern is significant too. It counts from this share of the variance, or this autocorrelation.
+	leastShare, leastCorrelation = 0.1, 0.25
+	// negligible is the error, in spreads, that a solver or a network leaves on exact data. A pattern
+	// counts only if leastMaterial of the errors are larger.
+	negligible, leastMaterial = 0.005, 0.2
+	// A residual counts for worstZ deviations at most, and a forecast's error for worstMiss spreads.
+	worstZ, worstMiss = 4, 5
+	// wildZ is passed by 0.3% of normal residuals. It is a fault if tooMany are beyond it, or are outliers, or fail.
+	wildZ, tooMany = 3, 0.1
+	// fewestFaults is how many it takes for such a share to count, and fewestForecasts how many for a horizon to.
+	fewestFaults, fewestForecasts = 4, 4
+)
+
+// A Tally sums up how a model did on one channel.
+type Tally struct {
+	Squares          model.Tally // of the standardised residuals
+	Wild, Material   float64     // how many of those are beyond wildZ, and how many are not negligible
+	Outliers, Failed float64     // values that are not among them
+	SetAside         model.Tally // the values that the model left out of its likelihood
+
+	Products        model.Tally // of successive residuals
+	PairSquares     float64     // the sum of those pairs' mean squares
+	ByTime, ByLevel Regression  // of the residuals on a cubic in the rank of their time, and of their prediction
+
+	Origins  float64 // from which forecasts were made
+	Horizons [len(horizonEnds) + 1]Horizon
+}
+
+// A Horizon has the squared errors of some forecasts, in spreads.
+type Horizon struct {
+	Count, Failed    float64
+	Model            float64
+	Last, Mean, Line float64    // of the last value, the trajectory's mean, and a straight line
+	Linear           Regression // of the change since the origin on the latest values and the inputs
+}
+
+// Merge adds other's environments.
+func (t *Tally) Merge(other Tally) {
+	t.Squares.Add(other.Squares)
+	t.SetAside.Add(other.SetAside)
+	t.Products.Add(other.Products)
+	t.ByTime.merge(other.ByTime)
+	t.ByLevel.merge(other.ByLevel)
+	t.Wild += other.Wild
+	t.Material += other.Material
+	t.Outliers += other.Outliers
+	t.Failed += other.Failed
+	t.PairSquares += other.PairSquares
+	t.Origins += other.Origins
+	for i, more := range other.Horizons {
+		h := &t.Horizons[i]
+		h.Count += more.Count
+		h.Failed += more.Failed
+		h.Model += more.Model
+		h.Last += more.Last
+		h.Mean += more.Mean
+		h.Line += more.Line
+		h.Linear.merge(more.Linear)
+	}
+}
+
+// Autocorrelation returns that of successive residuals, or NaN if there are none.
+func (t Tally) Autocorrelation() float64 { return t.Products.Sum / t.PairSquares }
+
+// Misfit says what noise does not explain in the residuals, or returns "". It is one of so many tallies that are tested.
+func (t Tally) Misfit(among int) string {
+	count, chance := t.Squares.Count, falseAlarms/float64(among)
+	all := count + t.Outliers + t.Failed
+	switch {
+	case t.Failed > tooMany*all:
+		return fmt.Sprintf("the model has no solution at %.0f of %.0f values", t.Failed, all)
+	case t.Outliers > tooMany*all && t.Outliers >= fewestFaults:
+		return fmt.Sprintf("%.0f of %.0f values are outliers, which is too many for slips", t.Outliers, all)
+	case t.Material <= leastMaterial*count:
+		return ""
+	}
+	if share, p := t.ByTime.test(); share > leastShare && p < chance {
+		return fmt.Sprintf("%.0f%% of the residuals' variance follows the time", 100*share)
+	}
+	if share, p := t.ByLevel.test(); share > leastShare && p < chance {
+		return fmt.Sprintf("%.0f%% of the residuals' variance follows the level", 100*share)
+	}
+	// Under white noise, r·√pairs is about standard normal (Box and Pierce).
+	if r := t.Autocorrelation(); r > leastCorrelation && distuv.UnitNormal.Survival(r*math.Sqrt(t.Products.Count)) < chance {
+		return fmt.Sprintf("successive residuals have a correlation of %.2f", r)
+	}
+	if t.Wild > tooMany*count && t.Wild >= fewestFaults {
+		return fmt.Sprintf("%.0f of %.0f residuals are over %d times the model's noise", t.Wild, count, wildZ)
+	}
+	return ""
+}
+
+// Leads are the model's root mean square error over its rivals'. Each is NaN if there is nothing to tell by.
+type Leads struct {
+	Naive, Linear float64 // at the horizon at which each is least
+	FarNaive      float64 // at the farthest
+}
+
+// Leads leaves out a horizon with few forecasts. One at which the model's error is negligible counts as a lead, or as nothing if the rival's is too.
+func (t Tally) Leads() Leads {
+	leads := Leads{math.NaN(), math.NaN(), math.NaN()}
+	least := func(a, b float64) float64 {
+		if math.IsNaN(a) || b < a {
+			return b
+		}
+		return a
+	}
+	for _, h := range t.Horizons {
+		floor := h.Count * negligible * negligible
+		naive, linear := min(h.Last, h.Mean), h.Line
+		if h.Count < fewestForecasts || max(h.Model, naive) <= floor {
+			continue
+		}
+		// A regression is judged by Akaike's final prediction error. The forecasts from one origin are not independent.
+		if terms, cases := float64(len(h.Linear.Moments)), min(t.Origins, h.Count); cases >= 3*terms {
+			linear = min(linear, h.Linear.unexplained()*(cases+terms)/(cases-terms))
+		}
+		leads.FarNaive = math.Sqrt(h.Model / max(naive, floor))
+		leads.Naive, leads.Linear = least(leads.Naive, leads.FarNaive), least(leads.Linear, math.Sqrt(h.Model/max(linear, floor)))
+	}
+	return leads
+}
+
+// Shortfall says how the model's forecasts fall short of naive or linear ones, or returns "".
+func (t Tally) Shortfall() string {
+	var failed, count float64
+	for _, h := range t.Horizons {
+		failed, count = failed+h.Failed, count+h.Count
+	}
+	switch leads := t.Leads(); {
+	case failed > tooMany*count && failed >= fewestFaults:
+		return fmt.Sprintf("%.0f of %.0f forecasts of the model's own data failed", failed, count)
+	case leads.Naive > ClearLead:
+		return fmt.Sprintf("the model forecasts no better than the last value or the mean: at best its error is %.2f times theirs", leads.Naive)
+	case leads.Linear > clearLag:
+		return fmt.Sprintf("a linear forecast does better: at best the model's error is %.2f times its", leads.Linear)
+	}
+	return ""
+}
+
+// LogJacobian returns what a log-likelihood of so many values gains in the user's units, if the training data held the
+// logarithms of some channels: −Σ log y. Tallies, which may be nil, say which values the model set aside.
+func LogJacobian(training model.Summary, logged []bool, values int, tallies []Tally) float64 {
+	var sum, count float64
+	for c, moments := range training.Channels {
+		own := model.Tally{Sum: moments.Mean * float64(moments.Count), Count: float64(moments.Count)}
+		if tallies != nil && values < training.Values() {
+			own.Add(model.Tally{Sum: -tallies[c].SetAside.Sum, Count: -tallies[c].SetAside.Count})
+		}
+		if count += own.Count; logged != nil && logged[c] {
+			sum += own.Sum
+		}
+	}
+	return -sum * float64(values) / count // which is −sum, unless the likelihood is that of a sample
+}
