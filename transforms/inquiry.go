@@ -187,8 +187,9 @@ func (m *trained) retrace(ctx context.Context, trajectories []model.Trajectory, 
 			if math.IsNaN(mean) {
 				return math.Inf(1), math.Inf(1), err
 			}
-			standardised += math.Pow((value-mean)/f.SD[j], 2)
-			scaled += math.Pow((value-mean)/m.spreads[j%shape.Width()/shape.Points()], 2)
+			inDeviations, inSpreads := (value-mean)/f.SD[j], (value-mean)/m.spreads[j%shape.Width()/shape.Points()]
+			standardised += inDeviations * inDeviations
+			scaled += inSpreads * inSpreads
 			values++
 		}
 	}

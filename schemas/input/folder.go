@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A partition is a folder named key=value, which stands for a column that has that value in all the files below it.
@@ -35,11 +36,13 @@ func unescapePath(text string) string {
 	return text
 }
 
-const separators = "/" + string(os.PathSeparator)
+func trimSeparators(path string) string {
+	return strings.TrimRightFunc(path, func(r rune) bool { return r < utf8.RuneSelf && os.IsPathSeparator(byte(r)) })
+}
 
 // splitPath returns a path's folder, with its closing separator, and its name. Unlike filepath.Dir, it leaves a URL whole.
 func splitPath(path string) (folder, name string) {
-	return filepath.Split(strings.TrimRight(path, separators))
+	return filepath.Split(trimSeparators(path))
 }
 
 // tableRoot returns the folder above the partitions that a folder's path ends in, and their names.
@@ -110,7 +113,7 @@ func (s *Source) addFolder(ctx context.Context, path string, entries, partitions
 		return &Error{
 			File:    path,
 			Problem: "the folder holds no Parquet or Arrow files",
-			Advice:  fmt.Sprintf("Name other files one by one, as in %s/*.csv.", shellWord(strings.TrimRight(path, separators))),
+			Advice:  fmt.Sprintf("Name other files one by one, as in %s/*.csv.", shellWord(trimSeparators(path))),
 		}
 	}
 	if skipped != nil {
