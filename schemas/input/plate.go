@@ -135,6 +135,9 @@ func (s *Source) chooseWells(ctx context.Context, p *part) ([]string, error) {
 	if err != nil {
 		return nil, err
 	}
+	if rows == 0 {
+		return nil, noRows(p.path)
+	}
 	if end != nil && end.notes > 0 {
 		s.notice("%s: skipped the rows from %d on, below the table", p.path, end.notes)
 	}

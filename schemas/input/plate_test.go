@@ -33,6 +33,7 @@ func TestBadPlates(t *testing.T) {
 		"time,A1,A2\n0,1,2\n1,3,OVRFLW\n":         `row 3, column "A2": "OVRFLW"`,
 		"time,A1\n0,1\n\nGFP\n\ntime,A1\n0,500\n": "row 7: the table ends before row 4",
 		"time,note\n0,fine\n":                     "no column is an environment",
+		"time,A1,A2\n":                            "no rows",
 		"when,A1\n0,1\n":                          "--time",
 	} {
 		files{"p.csv": content}.wantRefusal(t, wells, phrase)

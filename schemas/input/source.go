@@ -219,6 +219,10 @@ func (s *Source) readHeader(ctx context.Context, p *part) error {
 	}, nil)
 }
 
+func noRows(path string) *Error {
+	return &Error{File: path, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
+}
+
 // survey makes the first pass over the rows. An .npz file needs none, as all of
 // its state is meant as state.
 func (s *Source) survey(ctx context.Context) (*survey, error) {
@@ -241,7 +245,7 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 	}
 	for _, p := range s.parts {
 		if !hasRows[p.origin] {
-			return nil, &Error{File: p.origin, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
+			return nil, noRows(p.origin)
 		}
 	}
 	if a, b, found := alike(seen.envs); found {
