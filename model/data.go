@@ -28,8 +28,8 @@ type Trajectory struct {
 	Times  []float64 `parquet:"Times"`  // ascending; equal times are replicates
 	Values []float64 `parquet:"Values"` // a state for each time; NaN is missing
 
-	// Start is the time of the recording's earliest row, even one with only a dose
-	// or with nothing. A slice or a window keeps it, and all of what follows here.
+	// Start is the time at which the recording starts: no measurement or dose is earlier. Unless the user or the
+	// equations say otherwise, it is that of the earliest row, even one with nothing. A slice or a window keeps it, and all of what follows here.
 	Start float64 `parquet:"Start"`
 
 	// What is known to act on the trajectory, whatever was measured. Each may be nil.

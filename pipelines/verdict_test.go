@@ -26,3 +26,16 @@ func TestOnlyAClearLeadIsBetter(t *testing.T) {
 		}
 	}
 }
+
+func TestAValidationWithNoClearLeadIsAFinding(t *testing.T) {
+	row := func(channel string, rmse float64) table.Validation {
+		return table.Validation{Channel: channel, RMSE: &rmse, LastValueRMSE: new(4.0), MeanCurveRMSE: new(2.0)}
+	}
+	found := ""
+	for _, finding := range shortfalls([]table.Validation{row("a", 1), row("b", 1.9), {Channel: "c", Verdict: table.Worse}}) {
+		found += *finding.Channel
+	}
+	if found != "bc" {
+		t.Errorf("the findings are of %q, want b and c", found)
+	}
+}

@@ -130,28 +130,28 @@ type scale struct {
 	// knee is the size above which the noise grows with the value, so that ratios count. It is 0 for additive noise.
 	knee   float64
 	spread float64
-	sorted []float64 // the values
 }
 
 func (s *sitting) scaleOf(channel int) (sc scale) {
+	var values []float64
 	for _, t := range s.env {
 		for _, column := range s.columns {
 			if s.channelOf(column) != channel {
 				continue
 			}
 			for _, row := range measuredRows(t, column) {
-				sc.sorted = append(sc.sorted, t.At(row)[column])
+				values = append(values, t.At(row)[column])
 			}
 		}
 	}
-	slices.Sort(sc.sorted)
-	n := len(sc.sorted)
+	slices.Sort(values)
+	n := len(values)
 	if n == 0 {
 		return sc
 	}
 	if s.Noise != nil && s.Noise[channel].Proportional > 0 && (s.Logged == nil || !s.Logged[channel]) {
 		least := math.Inf(1)
-		for _, v := range sc.sorted {
+		for _, v := range values {
 			least = min(least, cmp.Or(math.Abs(v), least))
 		}
 		if knee := max(s.Noise[channel].Additive/s.Noise[channel].Proportional, least/2); kernels.Finite(knee) {
@@ -161,9 +161,9 @@ func (s *sitting) scaleOf(channel int) (sc scale) {
 	// The range without a tenth at each end is 2.56 standard deviations of a normal distribution.
 	const deviations = 2.56
 	between := func(trimmed int) float64 {
-		return (sc.of(sc.sorted[n-1-trimmed]) - sc.of(sc.sorted[trimmed])) / deviations
+		return (sc.of(values[n-1-trimmed]) - sc.of(values[trimmed])) / deviations
 	}
-	sc.spread = cmp.Or(between((n+5)/10), between(0), math.Abs(sc.of(sc.sorted[0])), 1)
+	sc.spread = cmp.Or(between((n+5)/10), between(0), math.Abs(sc.of(values[0])), 1)
 	return sc
 }
 
@@ -178,12 +178,6 @@ func (sc scale) of(v float64) float64 {
 // miss returns how far a value lies above its forecast, in spreads. It is bounded, and at its bound for a forecast that failed.
 func (sc scale) miss(value, forecast float64) float64 {
 	return bounded((sc.of(value)-sc.of(forecast))/sc.spread, worstMiss)
-}
-
-// rank returns where v lies among the values, from −1 to 1.
-func (sc scale) rank(v float64) float64 {
-	below, _ := slices.BinarySearch(sc.sorted, v)
-	return 2*float64(below)/float64(len(sc.sorted)) - 1
 }
 
 func bounded(v, limit float64) float64 {

@@ -118,7 +118,7 @@ func additive(f func(float64) float64, sd float64) func(time, _, normal float64)
 func iterated(step func(float64) float64, sd float64) forecaster {
 	return forecaster{func(context model.Trajectory, time float64) float64 {
 		value, now := 0.3, -1.0
-		if n := len(context.Times); n > 0 {
+		if n, _ := slices.BinarySearch(context.Times, time); n > 0 {
 			value, now = context.Values[n-1], context.Times[n-1]
 		}
 		for ; now < time; now++ {

@@ -1,6 +1,7 @@
 package assess
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -115,7 +116,7 @@ func (s *sitting) tallyResiduals(residuals []residual) {
 			tally.Material++
 		}
 		tally.ByTime.add(r.z, cubic(2*(float64(r.row)+0.5)/float64(len(t.Times))-1)...)
-		tally.ByLevel.add(r.z, cubic(sc.rank(r.predicted))...)
+		tally.ByLevel.add(r.z, cubic(s.level(channel, r.predicted))...)
 		series := [2]int{r.trajectory, r.column}
 		if before, ok := latest[series]; ok && successive(t, r.column, before.row, r.row) {
 			tally.Products.Add(model.Tally{Sum: r.z * before.z, Count: 1})
@@ -123,6 +124,13 @@ func (s *sitting) tallyResiduals(residuals []residual) {
 		}
 		latest[series] = r
 	}
+}
+
+// level says where a prediction lies among all the training data, from −1 to 1. Its place among
+// one environment's few values would depend on its own residual.
+func (s *sitting) level(channel int, predicted float64) float64 {
+	all := s.Training.Channels[channel]
+	return math.Tanh((predicted - all.Mean) / (2 * cmp.Or(all.SD(), 1)))
 }
 
 // successive reports whether a column has no value between two rows.

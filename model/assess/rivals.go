@@ -31,7 +31,11 @@ func (s *sitting) tallyForecasts() {
 	}
 	for _, t := range s.env {
 		t = t.Measured()
-		origins := sampling.Spaced(laterRows(t), min(s.affordable(), mostOrigins))
+		origins := laterRows(t)
+		if len(origins) > 2 { // One time shows no slope, to the model or to a rival.
+			origins = origins[1:]
+		}
+		origins = sampling.Spaced(origins, min(s.affordable(), mostOrigins))
 		queries := make([]model.Query, len(origins))
 		for k, origin := range origins {
 			times := t.Times[origin:min(origin+ahead, len(t.Times))]

@@ -30,20 +30,13 @@ func (s *sitting) findSpikes() {
 	var spikes []spike
 	var queries []model.Query
 	for i, t := range s.env {
-		found := spikesOf(t, i, len(s.Tallies))
-		if len(found) == 0 {
-			continue
-		}
-		others := t
-		others.Values = slices.Clone(t.Values)
-		for _, p := range found {
+		for _, p := range spikesOf(t, i, len(s.Tallies)) {
+			others := t
+			others.Values = slices.Clone(t.Values)
 			others.At(p.row)[p.channel] = math.NaN()
+			queries = append(queries, model.Query{Context: others.Measured(), Times: t.Times[p.row : p.row+1], Code: s.code, Tuned: true})
+			spikes = append(spikes, p)
 		}
-		others = others.Measured()
-		for _, p := range found {
-			queries = append(queries, model.Query{Context: others, Times: t.Times[p.row : p.row+1], Code: s.code, Tuned: true})
-		}
-		spikes = append(spikes, found...)
 	}
 	for k, f := range s.forecast(queries) {
 		p := spikes[k]

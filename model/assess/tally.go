@@ -38,7 +38,7 @@ type Tally struct {
 
 	Products        model.Tally // of successive residuals
 	PairSquares     float64     // the sum of those pairs' mean squares
-	ByTime, ByLevel Regression  // of the residuals on a cubic in the rank of their time, and of their prediction
+	ByTime, ByLevel Regression  // of the residuals on a cubic in the rank of their time, and in their prediction
 
 	Origins  float64 // from which forecasts were made
 	Horizons [len(horizonEnds) + 1]Horizon

@@ -130,6 +130,7 @@ func TestDealSpreadsALoneTrajectory(t *testing.T) {
 }
 
 func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
+	m := newToy(1, model.Stage{Task: cubic{}})
 	for _, count := range []int{train.MaxEnvironments + 1, 2 * train.MaxEnvironments, 30_011} {
 		var data model.Summary
 		envs := make([][]model.Trajectory, count)
@@ -141,7 +142,7 @@ func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
 			envs[i] = []model.Trajectory{{Env: strconv.Itoa(i), Times: []float64{0, 1}, Values: []float64{1, 2}, Covariates: []float64{arm, rare}}}
 			data.Merge(model.Summarise(scalar, envs[i]))
 		}
-		windows, treated, rare := train.DealAll(newToy(1), envs, data, 1, 5)[0], 0.0, 0.0
+		windows, treated, rare := train.DealAll(m, envs, data, 1, 5)[0], 0.0, 0.0
 		for i, w := range windows {
 			if w.Index != i {
 				t.Fatalf("of %d environments, window %d has the number %d", count, i, w.Index)
@@ -151,7 +152,7 @@ func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
 		if len(windows) != train.MaxEnvironments || math.Abs(treated/train.MaxEnvironments-0.5) > 0.03 || rare != 1 {
 			t.Errorf("of %d environments %d train, %v of those are treated, and %v rare", count, len(windows), treated, rare)
 		}
-		if limits := train.Limits(newToy(1), data, 1); len(limits) != 1 {
+		if limits := train.Limits(m, data, 1); len(limits) != 1 {
 			t.Errorf("the limits are %q", limits)
 		}
 	}
