@@ -14,6 +14,7 @@ import (
 	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
 	"condp/schemas/manifest"
+	"condp/schemas/store"
 	"condp/schemas/table"
 )
 
@@ -21,10 +22,11 @@ import (
 var storedTypes = map[string][]any{
 	"json": {
 		checkpoint.Header{}, model.Settings{}, model.Summary{}, model.Trained{}.Description, model.Block{}, train.Progress{},
-		roundLog{}, manifest.Manifest{},
+		roundLog{}, manifest.Manifest{}, store.Claim{},
 	},
 	"parquet": {
 		dataset.Trajectory{}, packed{}, model.Window{},
+		table.Assessment{}, table.Diagnostic{}, table.Likelihood{},
 		table.Candidate{}, table.Code{}, table.Coefficient{}, table.Embedding{}, table.Estimate{}, table.Forecast{}, table.Formula{},
 		table.HeldOut{}, table.Hindcast{}, table.Parameter{}, table.Predictability{}, table.Projection{}, table.Rate{}, table.Round{},
 		table.Score{}, table.Summary{}, table.Trend{}, table.Validation{}, table.Verdict{},

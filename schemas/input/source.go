@@ -191,6 +191,7 @@ func (s *Source) readHeader(ctx context.Context, p *part) error {
 		p.partitions = slices.DeleteFunc(p.partitions, func(by partition) bool {
 			return t.layout != nil || slices.ContainsFunc(t.headers, func(header string) bool { return fold(header) == fold(by.key) })
 		})
+		p.headers = t.headers
 		headers := slices.Clone(t.headers)
 		for _, by := range p.partitions {
 			headers = append(headers, by.key)
@@ -218,6 +219,10 @@ func (s *Source) readHeader(ctx context.Context, p *part) error {
 	}, nil)
 }
 
+func noRows(path string) *Error {
+	return &Error{File: path, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
+}
+
 // survey makes the first pass over the rows. An .npz file needs none, as all of
 // its state is meant as state.
 func (s *Source) survey(ctx context.Context) (*survey, error) {
@@ -240,7 +245,7 @@ func (s *Source) survey(ctx context.Context) (*survey, error) {
 	}
 	for _, p := range s.parts {
 		if !hasRows[p.origin] {
-			return nil, &Error{File: p.origin, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
+			return nil, noRows(p.origin)
 		}
 	}
 	if a, b, found := alike(seen.envs); found {
