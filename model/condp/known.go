@@ -17,6 +17,9 @@ import (
 // monomials are too alike to tell apart.
 const farFromZero = 5
 
+// additive is the only error model that the filter has.
+const additive = "additive"
+
 // known is a user's equations as the field of (6). The last layer then has a row for
 // each call of nn, and one for each parameter that is not shared, of which only the
 // constant counts. So both depend on the control as any controlled weight does.
@@ -122,6 +125,9 @@ func monomials(states []string) []string {
 func beyondReach(law *equation.Law, s model.Settings, data model.Summary) string {
 	timed := slices.ContainsFunc(law.Rates, func(e *equation.Expr) bool { return e.Uses(equation.Time) }) ||
 		slices.ContainsFunc(law.Parts, func(p equation.Part) bool { return slices.Contains(p.Args, equation.Time) })
+	switched := slices.ContainsFunc(law.Rates, func(rate *equation.Expr) bool {
+		return rate.Find(func(e *equation.Expr) bool { return e.Op.Switches() }) != nil
+	})
 	switch {
 	case data.Driven():
 		return "doses, inputs or covariates"
@@ -129,6 +135,10 @@ func beyondReach(law *equation.Law, s model.Settings, data model.Summary) string
 		return "a channel on a log scale"
 	case timed && !slices.Contains(law.States, equation.Time):
 		return "the time t"
+	case switched:
+		return "a switch (if, a comparison or sign), as its solver has fixed steps and cannot stop at one"
+	case slices.ContainsFunc(law.Noise, func(kind string) bool { return kind != "" && kind != additive }):
+		return "noise that is not additive"
 	case !slices.Equal(law.States[:min(len(law.States), len(law.Channels))], law.Channels):
 		return "a channel that is not a state"
 	case slices.ContainsFunc(law.Initials, func(e *equation.Expr) bool { return e != nil }):

@@ -39,10 +39,15 @@ func TestAKnownLawCarriesTheFieldBeyondTheData(t *testing.T) {
 func TestEquationsBeyondTheProcessAreSentToUDE(t *testing.T) {
 	data := model.Summarise(predatorPrey.shape, noisyDesign.environment(1))
 	for text, want := range map[string]string{
-		"x' = nn()\ny' = sin(t)":       "the time",
-		"x' = nn()\nh' = 1\ny = 2*h":   "not a state",
-		"x' = nn()\ny' = x\ny(0) = y0": "initial value",
-		"x' = k*y\ny' = x\nshared k":   "nothing that depends",
+		"x' = nn()\ny' = sin(t)":                 "the time",
+		"x' = nn()\ny' = exp(-((t - 3)/0.01)^2)": "the time",
+		"x' = nn()\ny' = if(x > c, 1, -y)":       "a switch",
+		"x' = nn() - c*sign(x)\ny' = x":          "a switch",
+		"on = x <= y\nx' = nn()\ny' = k*on":      "a switch",
+		"x' = nn()\ny' = x\nnoise y = log":       "not additive",
+		"x' = nn()\nh' = 1\ny = 2*h":             "not a state",
+		"x' = nn()\ny' = x\ny(0) = y0":           "initial value",
+		"x' = k*y\ny' = x\nshared k":             "nothing that depends",
 	} {
 		if _, err := New(knowing(text, "x", "y"), data); err == nil || !strings.Contains(err.Error(), want) || !strings.Contains(err.Error(), "--model ude") {
 			t.Errorf("%q: got %v, want %q", text, err, want)

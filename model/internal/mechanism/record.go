@@ -2,7 +2,6 @@ package mechanism
 
 import (
 	"math"
-	"slices"
 
 	"condp/numerics/autodiff"
 	"condp/numerics/equation"
@@ -16,7 +15,7 @@ type Row struct {
 }
 
 // RecordRate records factor times a state's rate, given a row for each of the law's
-// variables that it uses, and a row of ones.
+// variables that it uses, and a row of ones. The rate must hold no switch.
 func RecordRate[T autodiff.Float](t *autodiff.Tape[T], m *Mechanism, state int, factor float64, variables []Row, ones autodiff.Var) autodiff.Var {
 	r := recorder[T]{t, m, variables, ones}
 	rate := r.record(m.Rates[state])
@@ -86,46 +85,12 @@ func (r recorder[T]) power(a, b Row) Row {
 	return Row{r.Exp(r.plain(r.product(b, unit))), math.Pow(math.Abs(a.Factor), b.Factor)}
 }
 
-// signum returns a's sign, or how it compares with 0.
-func (r recorder[T]) signum(a Row, op equation.Op) Row {
-	return Row{r.Map(a.Var, func(x float64) (y, slope float64) { return op.Apply(a.Factor*x, 0), 0 }), 1}
-}
-
-// choose records each branch in the lanes that take it, so that its infinities stay out of the others.
-func (r recorder[T]) choose(condition Row, then, otherwise *equation.Expr) Row {
-	var taken [2][]int
-	values := r.Value(condition.Var)
-	for lane, v := range values {
-		if condition.Factor*float64(v) != 0 {
-			taken[0] = append(taken[0], lane)
-		} else {
-			taken[1] = append(taken[1], lane)
-		}
-	}
-	out := r.Scale(0, condition.Var) // which passes on a NaN
-	for i, branch := range []*equation.Expr{then, otherwise} {
-		if len(taken[i]) == 0 {
-			continue
-		}
-		part := recorder[T]{r.Tape, r.m, slices.Clone(r.variables), r.Gather(r.ones, taken[i])}
-		for k, name := range r.m.Variables() {
-			if r.m.places[name] == k && branch.Uses(name) {
-				part.variables[k].Var = r.Gather(r.variables[k].Var, taken[i])
-			}
-		}
-		out = r.Add(out, r.Scatter(part.plain(part.record(branch)), taken[i], len(values)))
-	}
-	return Row{out, 1}
-}
-
 func (r recorder[T]) record(e *equation.Expr) Row {
 	switch e.Op {
 	case equation.Number:
 		return Row{r.ones, e.Value}
 	case equation.Name:
 		return r.variables[r.m.places[e.Name]]
-	case equation.If:
-		return r.choose(r.record(e.Args[0]), e.Args[1], e.Args[2])
 	}
 	a, b := r.record(e.Args[0]), Row{Var: r.ones}
 	if len(e.Args) > 1 {
@@ -161,10 +126,6 @@ func (r recorder[T]) record(e *equation.Expr) Row {
 		return Row{r.Tanh(r.plain(a)), 1}
 	case equation.Abs:
 		return r.abs(a)
-	case equation.Sign:
-		return r.signum(a, equation.Sign)
-	case equation.Less, equation.LessEq:
-		return r.signum(r.sum(a, Row{b.Var, -b.Factor}), e.Op)
 	}
 	// min and max are (a + b ∓ |a − b|)/2.
 	gap := r.abs(r.sum(a, Row{b.Var, -b.Factor}))
