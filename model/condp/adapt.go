@@ -90,9 +90,6 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	adapted := make([]model.Adapted, len(envs))
 	for i, t := range tunings {
 		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.stored && t.cost-alone[i].misfit > evidence+p.independence(p.weights)*float64(t.count)*math.Log(contradiction)}
-		if p.known != nil {
-			adapted[i].Estimates = p.backbone.(*vector).estimates(p.weights, t.code)
-		}
 	}
 	return adapted
 }

@@ -65,6 +65,7 @@ type job struct {
 	step      float64
 	outlook   outlook
 	byControl bool  // the control's elements
+	byDraws   bool  // and after them, the draws from the weights' posterior
 	effective []int // or these effective weights
 }
 

@@ -28,6 +28,8 @@ const (
 	defaultCodeSize = 4
 	// maxChannels bounds the filter, whose cost grows with its cube.
 	maxChannels = 64
+	// maxDraws is far more than any build stores.
+	maxDraws = 1024
 	// startCodeSpread breaks the symmetry between the elements of a code.
 	startCodeSpread = 0.3
 	// startSteps is the solver's fewest steps in a mean gap, but for a rough fit. With
@@ -56,6 +58,7 @@ type process struct {
 	measurement, drift network.Slot
 	step               network.Slot // the solver's longest step
 	bandScale          network.Slot // multiplies every band
+	draws              network.Slot // from the posterior of the weights: see [posteriorTask]
 	stages             []model.Stage
 }
 
@@ -89,6 +92,16 @@ func newProcess(s model.Settings, data model.Summary) (*process, error) {
 	m.drift = m.layout.Add("decoder.drift", m.states, 1, 0)
 	m.bandScale = m.layout.Add("decoder.band_scale", 1, 1, 0)
 	m.step = m.layout.Add("solver.step", 1, 1, 0)
+	if b, ok := m.backbone.(*vector); ok {
+		draws := posteriorDraws
+		if data.Units != nil {
+			draws = data.Units.Draws
+		}
+		if draws < 0 || draws > maxDraws {
+			return nil, fmt.Errorf("its field cannot have %d draws", draws)
+		}
+		m.draws = m.layout.Add("field.posterior", draws, b.uncertain()+b.outputs*b.ends(), 0)
+	}
 	m.stages = m.schedule()
 	return m, nil
 }
@@ -118,11 +131,16 @@ func (m *process) Start(seed uint64) model.Params {
 // Record adds the sizes that the model chose, and the units of any equations.
 func (m *process) Record(t *model.Trained, _ []float32) {
 	t.Settings.CodeSize, t.Settings.Width = m.codeSize, m.fieldWidth
+	t.Description.Units.Draws = m.draws.Rows
 	if m.known != nil {
 		t.Description.Units.Law = m.known.Stored()
 	}
 }
 
 func (m *process) Predictor(weights []float32) model.Predictor {
-	return &predictor{engine: newEngine(m), weights: weights, graph: newGraph[float32](m)}
+	p := &predictor{engine: newEngine(m), weights: weights, graph: newGraph[float32](m)}
+	if m.known != nil {
+		return newInformed(p)
+	}
+	return p
 }

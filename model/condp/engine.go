@@ -48,6 +48,9 @@ func (e *engine) use(j job) {
 	if j.byControl {
 		e.filter.Params = e.codeSize
 	}
+	if j.byDraws {
+		e.filter.Params += e.draws.Rows
+	}
 	points, worst := e.shape.Points(), 0.0 // a misfit soon spreads to the other channels
 	for c := range e.shape.Channels {
 		_, drift := e.noise(j.weights, c)

@@ -9,6 +9,7 @@ import (
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
 	"condp/model/internal/scaling"
+	"condp/numerics/kernels"
 	"condp/numerics/linear"
 )
 
@@ -52,10 +53,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 			control = p.joined(codes[i], r)
 		}
 		a := open[i]
-		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, control.Precision, flat.Converted[float32](control.Mean)
-		if !linear.Cholesky(a.factor, p.codeSize) {
-			flat.Fill(a.factor, math.NaN())
-		}
+		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, p.factor(control), flat.Converted[float32](control.Mean)
 	}
 	for _, meanOnly := range []bool{false, true} {
 		p.answer(slices.DeleteFunc(slices.Clone(open), func(a *answer) bool { return a.meanOnly != meanOnly || len(a.times) == 0 }), meanOnly)
@@ -68,7 +66,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 }
 
 func (p *predictor) answer(answers []*answer, meanOnly bool) {
-	p.use(job{weights: p.weights, byControl: !meanOnly})
+	p.use(job{weights: p.weights, byControl: !meanOnly, byDraws: !meanOnly && p.draws.Rows > 0})
 	p.filter.KeepSensitivity = true
 	tracks := make([]*filter.Track, len(answers))
 	for i, a := range answers {
@@ -133,19 +131,21 @@ func (p *predictor) correctStarts(answers []*answer) {
 }
 
 // variances sets dst to each value's variance: that in a covariance, plus what the
-// control's uncertainty causes through a sensitivity.
+// uncertainties of the control and of the weights cause through a sensitivity.
 func (p *predictor) variances(dst []float64, a *answer, covariance []float64, sensitivity []float32) {
-	n := p.codeSize
+	n, columns, ofWeights := p.codeSize, p.filter.Params, leverage(a.Control)
 	row := make([]float64, n)
 	for i := range dst {
+		slopes := sensitivity[i*columns:][:columns]
 		for k := range row {
-			row[k] = float64(sensitivity[i*n+k])
+			row[k] = float64(slopes[k])
 		}
 		linear.SolveLower(a.factor, n, row)
 		dst[i] = max(covariance[p.filter.Diagonal(i)], 0)
 		for _, v := range row {
 			dst[i] += v * v
 		}
+		dst[i] += ofWeights * float64(kernels.Dot(slopes[n:], slopes[n:]))
 	}
 }
 

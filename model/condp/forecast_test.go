@@ -1,12 +1,17 @@
 package condp
 
 import (
+	"fmt"
 	"math"
+	"math/rand/v2"
 	"reflect"
 	"slices"
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/filter"
+	"condp/numerics/kernels"
+	"condp/numerics/random"
 )
 
 func TestBandsWidenWithLessContext(t *testing.T) {
@@ -22,6 +27,60 @@ func TestBandsWidenWithLessContext(t *testing.T) {
 	tuned, whole, last := width(traj, s.adapt(env)), width(traj, nil), width(traj.Slice(11, 12), nil)
 	if !(tuned < whole && 1.5*whole < last) {
 		t.Errorf("the bands are %g wide with a code, %g with the context alone, and %g with one point", tuned, whole, last)
+	}
+}
+
+func TestBandsWidenWithTheErrorBeyondTheData(t *testing.T) {
+	spring := func(least, most float64) design {
+		return design{trajectories: 4, points: 24, gap: 0.25, law: law{
+			shape: model.Shape{Channels: 2},
+			start: func(r *rand.Rand) []float64 { return []float64{least + (most-least)*r.Float64(), 0} },
+			rate:  func(dx, x []float64, p float64) { dx[0], dx[1] = x[1], -p*x[0]-2*x[0]*x[0]*x[0] },
+		}}
+	}
+	gentle := spring(0.1, 0.5)
+	s := trained(gentle.shape, model.Settings{Effort: 0.5}, gentle.environments(2, 2.5, 3, 3.5, 4))
+	code := s.adapt(gentle.environment(3))
+	for _, amplitude := range []float64{0.3, 0.7, 1.2} {
+		truth := spring(amplitude, amplitude).environment(3)[0]
+		f := s.forecast(model.Query{Context: truth.Slice(0, 1), Times: truth.Times, Code: code})
+		var missed, sd model.Tally
+		for i, v := range truth.Values {
+			missed.Count++
+			if !(math.Abs(v-f.Mean[i]) < bandSDs*f.SD[i]) {
+				missed.Sum++
+			}
+			sd.Add(model.Tally{Sum: f.SD[i], Count: 1})
+		}
+		atMost(t, fmt.Sprint("the share outside the band from ", amplitude), missed.Mean(), 0.15)
+		atMost(t, "the standard deviation over the error", sd.Mean()/distance(f.Mean, truth.Values), 6)
+	}
+}
+
+func TestTheSlopeAlongADrawMatchesAFiniteDifference(t *testing.T) {
+	const nudge = 0.01
+	for _, name := range []string{"vector", "known"} {
+		s := untrained()[name]
+		b, weights := s.backbone.(*vector), s.stirred().Weights
+		draw, r := s.draws.Of(weights)[s.draws.Cols:][:b.uncertain()], random.NewKey(1, "draw").Rand()
+		for i := range draw {
+			draw[i] = float32(0.1 * r.NormFloat64())
+		}
+		advance := func(shift float32) filter.Leg {
+			moved, e := slices.Clone(weights), newEngine(s.process)
+			kernels.AddScaled(moved[b.firstUncertain():][:len(draw)], shift, draw)
+			e.use(job{weights: moved, byControl: true, byDraws: true})
+			leg := filter.Leg{State: []float32{0.3, -0.5, 0.2}, Control: make([]float32, s.codeSize), Span: 0.5, Sensitivity: make([]float32, 3*e.filter.Params)}
+			e.Advance([]*filter.Leg{&leg})
+			return leg
+		}
+		at, up, down := advance(0), advance(nudge), advance(-nudge)
+		for i := range at.State {
+			got, want := at.Sensitivity[i*(s.codeSize+s.draws.Rows)+s.codeSize+1], (up.State[i]-down.State[i])/(2*nudge)
+			if want == 0 || !(math.Abs(float64(got-want)) < 1e-4) {
+				t.Errorf("%s: state %d has the slope %g, want %g", name, i, got, want)
+			}
+		}
 	}
 }
 

@@ -10,12 +10,14 @@ import (
 	"condp/model/internal/mechanism"
 	"condp/model/internal/network"
 	"condp/numerics/equation"
-	"condp/numerics/linear"
 )
 
 // farFromZero is the mean, in standard deviations, beyond which a channel's own
 // monomials are too alike to tell apart.
 const farFromZero = 5
+
+// vagueParameter is the prior standard deviation of a parameter's coordinate, in which 1 is a large step.
+const vagueParameter = 10
 
 // additive is the only error model that the filter has.
 const additive = "additive"
@@ -155,43 +157,17 @@ func (k *known) rows() int { return len(k.Parts) + len(k.own) }
 // spareParameters gives each parameter's mean a vague prior in place of a learned
 // one. The priors then prune from the remainder whatever a known term can do.
 func (m *process) spareParameters(precisions []float32) {
-	const vague = 0.01
 	for i := 0; m.known != nil && i < m.field.Shared+m.field.Controlled; i++ {
 		if m.backbone.(*vector).isParameter(i) {
-			precisions[i] = vague
+			precisions[i] = 1.0 / (vagueParameter * vagueParameter)
 		}
 	}
 }
 
-// estimates returns the parameters under a code. Their errors are the code's alone,
-// as the model does not keep those of its weights, and so a shared one has none.
-func (b *vector) estimates(weights []float32, code model.Code) []model.Estimate {
-	k, n := b.known, b.codeSize
-	estimates, factor := make([]model.Estimate, len(k.Parameters)), slices.Clone(code.Precision)
-	definite := linear.Cholesky(factor, n)
-	set := func(i int, move, sd float64) {
-		value, slope := k.Axes[i].Value(k.Axes[i].Start + move)
-		estimates[i] = model.Estimate{Name: k.Parameters[i].Name, Value: value, SD: math.Abs(slope) * sd, Shared: k.Parameters[i].Shared}
+// parameterWeight returns the weight that is parameter i's move under the mean code.
+func (b *vector) parameterWeight(i int) int {
+	if row := slices.Index(b.known.shared, i); row >= 0 {
+		return b.known.sharedSlot.Offset + row
 	}
-	for row, i := range k.shared {
-		set(i, float64(k.sharedSlot.Of(weights)[row]), math.NaN())
-	}
-	for row, i := range k.own {
-		constant := func(block int) float64 {
-			return float64(b.last.Of(weights)[(block*k.rows()+len(k.Parts)+row)*b.last.Cols])
-		}
-		move, slopes, variance := constant(0), make([]float64, n), 0.0
-		for j, u := range code.Mean {
-			slopes[j], move = constant(j+1), move+u*constant(j+1)
-		}
-		linear.SolveLower(factor, n, slopes)
-		for _, v := range slopes {
-			variance += v * v
-		}
-		if !definite || variance == 0 {
-			variance = math.NaN()
-		}
-		set(i, move, math.Sqrt(variance))
-	}
-	return estimates
+	return b.last.Offset + (len(b.known.Parts)+slices.Index(b.known.own, i))*b.last.Cols
 }

@@ -68,13 +68,14 @@ func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes in
 	}
 }
 
-func (f *knownField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) autodiff.Var {
+func (f *knownField[T]) Rate(t *autodiff.Tape[T], _ []float64, state autodiff.Var) autodiff.Var {
 	k, firstPart := f.known, f.states+len(f.known.Parameters)
-	z = t.Clip(z, T(-f.clip), T(f.clip))
+	z := t.Clip(state, T(-f.clip), T(f.clip))
 	plain := t.AddMul(f.origin, f.stretch, z)
 	for s, sight := range k.sights {
 		states, features := f.masks[s][0], f.masks[s][1]
 		outputs := f.mix(t, masked(t, features, f.features(t, masked(t, states, z), masked(t, states, plain))))
+		outputs = f.bent(t, outputs, state, states)
 		for _, part := range sight.parts {
 			f.variables[firstPart+part] = mechanism.Row{Var: t.Rows(outputs, part, 1), Factor: k.Sizes[firstPart+part]}
 		}

@@ -22,6 +22,51 @@ func TestKnownTermsLeaveARemainderThatFollowsTheEnvironment(t *testing.T) {
 	atMost(t, "the error in a new environment", s.rolloutError(d, 1.2, horizon), 0.01)
 	got := s.Predictor(s.state.Weights()).Adapt([]model.Evidence{{Trajectories: d.environment(0.6)}})[0].Estimates
 	atMost(t, "the errors of the parameters", math.Hypot(got[0].Value-0.5, got[1].Value-0.75), 0.04)
+
+	if a := got[0]; !(a.SD > 1 && a.Lower < -1 && a.Upper > 2) {
+		t.Errorf("nn() can stand in for a, which is given as %+v", a)
+	}
+	if d := got[1]; !(d.SD < 0.01 && math.Abs(d.Value-0.75) < 4*d.SD && d.Lower < d.Value && d.Value < d.Upper) {
+		t.Errorf("d is 0.75, and is given as %+v", d)
+	}
+	findings := s.predictor().(model.Critic).Fit().Findings
+	if len(findings) != 1 || findings[0].Check != model.Confounded || findings[0].Name != "a" || !strings.Contains(findings[0].Message, "nn()") {
+		t.Errorf("the findings are %v", findings)
+	}
+}
+
+func TestParametersThatNoDataCouldDetermine(t *testing.T) {
+	data := model.Summarise(predatorPrey.shape, cleanDesign.environment(1))
+	for text, want := range map[string]string{
+		"x' = a*x + nn()\ny' = b*x":                   "a: nn()",
+		"x' = a*x + nn(y)\ny' = b*x":                  "",
+		"x' = a*x*y + nn(x) + nn(y)\ny' = b*x":        "",
+		"x' = a*sin(y) + nn(x) + nn(y)\ny' = b*x":     "a: nn()",
+		"x' = a*x + x*nn(y)\ny' = b*x":                "a: nn()",
+		"x' = a*nn(y)\ny' = b*x/(c + x) + nn(y)":      "a: nn()",
+		"x' = a + nn(y)\ny' = -b*y":                   "a: nn()",
+		"r = nn()\nx' = a*x - r\ny' = r - b*y":        "",
+		"r = nn()\nx' = a*x - r\ny' = r - b*x":        "a: b nn(); b: a nn()",
+		"x' = a*b*x + nn(y)\ny' = c*y":                "a: b; b: a",
+		"x' = a*max(x - 100, 0) + nn(y)\ny' = b*x":    "a:",
+		"x' = h\nh' = -a*x + nn(h)\ny' = b*x":         "",
+		"x' = a*h\nh' = -b*h\ny' = nn()":              "a: the unit of h",
+		"x' = 1e-9*a*x + nn(y)\ny' = 1e9*b*x + nn(y)": "",
+	} {
+		m, err := newProcess(knowing(text, "x", "y"), data)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var got []string
+		for i, rivals := range m.rivals([]float64{0.7, 1.3, 0.4}[:len(m.known.Parameters)]) {
+			if rivals != nil {
+				got = append(got, strings.Join(append([]string{m.known.Parameters[i].Name + ":"}, rivals...), " "))
+			}
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("%q: got %q, want %q", text, got, want)
+		}
+	}
 }
 
 func TestAKnownLawCarriesTheFieldBeyondTheData(t *testing.T) {

@@ -26,7 +26,12 @@ func (w *newtonWorker) affordable(all windows, weights []float32) windows {
 	if w.recipe.shortestGaps {
 		return all.shortest(w.recipe.newtonGaps)
 	}
-	return all.fixedSample(min(w.recipe.newtonGaps, int(float64(w.recipe.shardWork)/w.work(weights))))
+	return all.fixedSample(w.newtonGaps(weights))
+}
+
+// newtonGaps returns how many gaps' Jacobians a shard can afford in a round.
+func (m *process) newtonGaps(weights []float32) int {
+	return min(m.recipe.newtonGaps, int(float64(m.recipe.shardWork)/m.work(weights)))
 }
 
 func (w *newtonWorker) Survey(p model.Params) model.Survey {
@@ -76,8 +81,18 @@ func (w *newtonWorker) linearise(p model.Params, notes memo) model.Survey {
 	return s
 }
 
-// gramOf returns the Gram matrix of the tracks' rows, each weighted by the trust
-// in its residual.
+// weighRows weights each of a track's rows, of the given size, by the trust in its residual.
+func weighRows(t *filter.Track, size int, independence float64) {
+	for row := range slices.Chunk(t.Rows, size) {
+		if residual := float64(row[size-1]); filter.Finite(row) && !t.Lost {
+			kernels.Scale(row, float32(math.Sqrt(independence*filter.Trust(residual*residual))), row)
+		} else {
+			clear(row)
+		}
+	}
+}
+
+// gramOf returns the Gram matrix of the tracks' weighted rows.
 func (w *newtonWorker) gramOf(tracks []*filter.Track) []float64 {
 	size, count, independence := w.filter.Params+1, 0, w.independence(w.job.weights)
 	for _, t := range tracks {
@@ -87,13 +102,7 @@ func (w *newtonWorker) gramOf(tracks []*filter.Track) []float64 {
 	clear(w.gram)
 	columns, at := kernels.Dense(w.rows, size, count), 0
 	for _, t := range tracks {
-		for row := range slices.Chunk(t.Rows, size) {
-			if residual := float64(row[size-1]); filter.Finite(row) && !t.Lost {
-				kernels.Scale(row, float32(math.Sqrt(independence*filter.Trust(residual*residual))), row)
-			} else {
-				clear(row)
-			}
-		}
+		weighRows(t, size, independence)
 		kernels.Transpose(columns.Block(0, at, size, t.Count), kernels.Dense(t.Rows, t.Count, size))
 		at += t.Count
 	}

@@ -1,6 +1,7 @@
 package condp
 
 import (
+	"math"
 	"slices"
 
 	"condp/model"
@@ -69,4 +70,13 @@ func (m *process) joined(c *model.Code, readings ...reading) model.Code {
 		}
 	}
 	return joint
+}
+
+// factor returns the Cholesky factor of a code's precision, which is NaN if there is none.
+func (m *process) factor(c model.Code) []float64 {
+	factor := slices.Clone(c.Precision)
+	if !linear.Cholesky(factor, m.codeSize) {
+		flat.Fill(factor, math.NaN())
+	}
+	return factor
 }

@@ -61,7 +61,7 @@ func (r recipe) under(s model.Settings) recipe {
 const leniency = 3
 
 // schedule returns the stages: the field and the codes, roughly and then
-// precisely; the context encoder; all of it on the ELBO; and the bands.
+// precisely; the context encoder; all of it on the ELBO; the weights' posterior; and the bands.
 func (m *process) schedule() []model.Stage {
 	r := m.recipe
 	rounds := func(n int) int { return 1 + int(math.Ceil(float64(n)*m.effort)) }
@@ -79,9 +79,12 @@ func (m *process) schedule() []model.Stage {
 	if len(r.tiers) > 0 && !r.shortestGaps {
 		stages = append(stages, model.Stage{Name: "rollout", Rounds: 2*rounds(8) - 1, Patience: 3, Leniency: leniency, Task: newtonTask{m, 0, farsighted}})
 	}
-	return append(stages,
+	stages = append(stages,
 		model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
 		model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
-		model.Stage{Name: "bands", Rounds: 1, Task: bandTask{m}},
 	)
+	if b, ok := m.backbone.(*vector); ok {
+		stages = append(stages, model.Stage{Name: "posterior", Rounds: 1, Task: posteriorTask{b}})
+	}
+	return append(stages, model.Stage{Name: "bands", Rounds: 1, Task: bandTask{m}})
 }

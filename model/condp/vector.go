@@ -60,7 +60,7 @@ func newVector(m *process, width int) *vector {
 		b.outputs, m.known.sharedSlot = m.known.rows(), m.layout.Add("field.parameters", len(m.known.shared), 1, 0)
 	}
 	b.mixture = autodiff.Mixture(m.codeSize+1, b.outputs)
-	b.last = m.layout.Add("field.last", (m.codeSize+1)*b.outputs, 1+m.states+b.squares.Rows()+width, 1e-3)
+	b.last = m.layout.Add("field.last", (m.codeSize+1)*b.outputs, b.firstUnit()+width, 1e-3)
 	return b
 }
 
@@ -69,6 +69,15 @@ func (m *process) warp(c int) network.Warp {
 		return network.NewWarp(-network.GateRange, network.GateRange, 0)
 	}
 	return network.NewWarp(m.low[c], m.high[c], -m.mean[c]/m.sd[c])
+}
+
+// toRange returns the map that takes a channel's range in training to [−1, 1]. A hidden state has none, and goes to 0.
+func (m *process) toRange(c int) (slope, offset float64) {
+	if c >= m.shape.Channels {
+		return 0, 0
+	}
+	slope = 2 / max(m.high[c]-m.low[c], 1)
+	return slope, -slope * (m.low[c] + m.high[c]) / 2
 }
 
 // start makes hidden states decay, and couples them to the channels: without
@@ -118,8 +127,20 @@ func (b *vector) isParameter(i int) bool {
 
 // rivalsParameters reports whether weight i is a unit's output, in equations that have parameters.
 func (b *vector) rivalsParameters(i int) bool {
-	return b.known != nil && len(b.known.Parameters) > 0 && i >= b.last.Offset && (i-b.last.Offset)%b.last.Cols > b.states+b.squares.Rows()
+	return b.known != nil && len(b.known.Parameters) > 0 && i >= b.last.Offset && (i-b.last.Offset)%b.last.Cols >= b.firstUnit()
 }
+
+// firstUnit returns the place in φ at which the monomials end.
+func (b *vector) firstUnit() int { return 1 + b.states + b.squares.Rows() }
+
+// firstUncertain returns the first effective weight after the units' own. All from there on have a posterior.
+func (b *vector) firstUncertain() int { return b.units.Gain.Bias.End() }
+
+// uncertain returns how many those are.
+func (b *vector) uncertain() int { return b.last.Offset + b.outputs*b.last.Cols - b.firstUncertain() }
+
+// ends returns how many the states' ranges have.
+func (b *vector) ends() int { return 2 * b.states }
 
 // open has nothing to do after a field stage, which finds the weights that matter.
 // Without one, it opens the linear terms and then all others.

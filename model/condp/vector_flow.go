@@ -1,6 +1,8 @@
 package condp
 
 import (
+	"math"
+
 	"condp/model/internal/flat"
 	"condp/model/internal/network"
 	"condp/numerics/autodiff"
@@ -14,6 +16,8 @@ type vectorFlow[T autodiff.Float] struct {
 	fields recycled[vectorField[T]]
 	knowns recycled[knownField[T]]
 	spans  []ode.Span
+	// bendGrads, unless nil, gathers each lane's gradient by the bends of [posteriorTask].
+	bendGrads []T
 }
 
 func (f *vectorFlow[T]) reset() {
@@ -29,22 +33,30 @@ func (f *vectorFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []flo
 // bind records the field under u, and sets f.spans.
 func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64, step float64) ode.Field[T] {
 	lanes := len(spans)
-	perState := func(value func(network.Warp) float64) autodiff.Var {
+	perState := func(value func(c int) float64) autodiff.Var {
 		constant, values := v.Const(f.states, lanes)
-		for c, w := range f.warps {
-			flat.Fill(values[c*lanes:][:lanes], T(value(w)))
+		for c := range f.states {
+			flat.Fill(values[c*lanes:][:lanes], T(value(c)))
 		}
 		return constant
 	}
 	field := f.fields.next()
 	*field = vectorField[T]{
-		vector: f.vector, bound: v.BindUnits(f.units), output: v.Var(f.last),
+		vector: f.vector, output: v.Var(f.last), bends: autodiff.None,
 		ones: v.Filled(1, lanes, 1), control: withOne(v.Tape, u),
-		slopes:  perState(func(w network.Warp) float64 { return w.Slope }),
-		offsets: perState(func(w network.Warp) float64 { return w.Offset }),
-		gains:   perState(func(w network.Warp) float64 { return w.Gain }),
+		slopes:  perState(func(c int) float64 { return f.warps[c].Slope }),
+		offsets: perState(func(c int) float64 { return f.warps[c].Offset }),
+		gains:   perState(func(c int) float64 { return f.warps[c].Gain }),
 		shifts:  v.Filled(f.states, lanes, -network.GateRange),
 	}
+	units := *v
+	if f.bendGrads != nil {
+		units.Grads = nil // they have no posterior
+		field.bends = v.LaneParam(v.Value(v.Filled(f.outputs, f.ends(), 0)), f.bendGrads, f.outputs, f.ends())
+		field.rangeSlopes = perState(func(c int) float64 { slope, _ := f.toRange(c); return slope })
+		field.rangeOffsets = perState(func(c int) float64 { _, offset := f.toRange(c); return offset })
+	}
+	field.bound = units.BindUnits(f.units)
 	f.spans = f.spans[:0]
 	for _, span := range spans {
 		f.spans = append(f.spans, newSpan(span, step))
@@ -60,14 +72,26 @@ func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64
 // vectorField is the field of one batch of controls.
 type vectorField[T autodiff.Float] struct {
 	*vector
-	bound                          network.BoundUnits
-	ones, control, output          autodiff.Var
-	slopes, offsets, gains, shifts autodiff.Var // of the warps
+	bound                            network.BoundUnits
+	ones, control, output            autodiff.Var
+	slopes, offsets, gains, shifts   autodiff.Var // of the warps
+	bends, rangeSlopes, rangeOffsets autodiff.Var // bends is None unless their gradient is wanted
 }
 
 func (f *vectorField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) autodiff.Var {
-	z = t.Clip(z, T(-f.clip), T(f.clip))
-	return f.mix(t, f.features(t, z, z))
+	clipped := t.Clip(z, T(-f.clip), T(f.clip))
+	return f.bent(t, f.mix(t, f.features(t, clipped, clipped)), z, autodiff.None)
+}
+
+// bent adds the bends to the last layer's outputs. They are zero, and only their gradient counts.
+// seen masks the states, unless it is None.
+func (f *vectorField[T]) bent(t *autodiff.Tape[T], outputs, z, seen autodiff.Var) autodiff.Var {
+	if f.bends == autodiff.None {
+		return outputs
+	}
+	place := masked(t, seen, t.AddMul(f.rangeOffsets, f.rangeSlopes, z))
+	beyond := t.Clip(t.Shift(t.Stack(place, t.Scale(-1, place)), -1), 0, math.MaxFloat32)
+	return t.Add(outputs, t.Dense(f.bends, autodiff.None, t.Mul(beyond, beyond), autodiff.Linear))
 }
 
 // features records φ: the units of z, and the monomials of plain.

@@ -21,7 +21,8 @@ type vectorSolver struct {
 	tape        autodiff.Tape[float32]
 	view        network.View[float32]
 	spans       []float64
-	lanes       []float32 // each lane's gradient by the effective weights
+	lanes       []float32 // each lane's gradient by the effective weights, and then by the bends
+	stacked     []float32
 	transitions []float32
 	jacobians   []float32
 }
@@ -41,9 +42,13 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 	t.Reset()
 	s.flow.reset()
 	s.view = network.View[float32]{Tape: t, Weights: j.weights}
-	if len(j.effective) > 0 {
-		s.lanes = resized(s.lanes, (b.last.Offset+b.outputs*b.last.Cols)*lanes)
-		s.view.Grads, s.view.Lanes = s.lanes, lanes
+	s.lanes, s.flow.bendGrads = s.lanes[:0], nil
+	if effective := (b.field.Shared + b.field.Controlled) * lanes; len(j.effective) > 0 || j.byDraws {
+		s.lanes = resized(s.lanes, effective+b.outputs*b.ends()*lanes)
+		s.view.Grads, s.view.Lanes = s.lanes[:effective], lanes
+		if j.byDraws {
+			s.flow.bendGrads = s.lanes[effective:]
+		}
 	}
 	z, states := t.Input(b.states, lanes)
 	u, controls := t.Input(b.codeSize, lanes)
@@ -71,7 +76,7 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 	s.transitions, s.jacobians = resized(s.transitions, lanes*n*n), resized(s.jacobians, lanes*n*params)
 	for row := range n {
 		t.ClearDerivatives()
-		clear(s.view.Grads)
+		clear(s.lanes)
 		for lane := range lanes {
 			t.Grad(end)[row*lanes+lane] = 1
 		}
@@ -86,6 +91,9 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 				copy(byParam[i*lanes:][:lanes], byParam[e*lanes:])
 			}
 		}
+		if j.byDraws {
+			byParam = s.alongDraws(byParam, lanes)
+		}
 		if params > 0 {
 			rows := kernels.Matrix[float32]{Data: s.jacobians[row*params:], Rows: lanes, Cols: params, Stride: n * params}
 			kernels.Transpose(rows, kernels.Dense(byParam, params, lanes))
@@ -97,6 +105,15 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 		kernels.Affine(jacobian, transition, leg.Sensitivity, nil, n, n, params, kernels.Accumulate)
 		copy(leg.Sensitivity, jacobian)
 	}
+}
+
+// alongDraws returns the lanes' derivatives by the control, above those along each draw of the weights.
+func (s *vectorSolver) alongDraws(byControl []float32, lanes int) []float32 {
+	b := s.flow.vector
+	s.stacked = resized(s.stacked, len(byControl)+b.draws.Rows*lanes)
+	byDraw := s.stacked[copy(s.stacked, byControl):]
+	kernels.Affine(byDraw, b.draws.Of(s.view.Weights), s.lanes[b.firstUncertain()*lanes:], nil, b.draws.Rows, b.draws.Cols, lanes, kernels.Set)
+	return s.stacked
 }
 
 // resized returns n elements of any value, in s's memory if they fit.

@@ -24,6 +24,8 @@ type Units struct {
 	Channels []Scale `json:"channels"`
 	Time     float64 `json:"time"`
 	Law      *Law    `json:"law,omitempty"`
+	// Draws is how many a neural field has from the posterior of its weights. Version 1 has none.
+	Draws int `json:"draws,omitempty"`
 }
 
 // A Candidate is a form that was tried. A figure that is not finite is null.
