@@ -7,6 +7,7 @@ import (
 	"condp/model/internal/arrays"
 	"condp/model/internal/mixed"
 	"condp/model/internal/scaling"
+	"condp/model/internal/selection"
 	v1 "condp/model/internal/v1"
 )
 
@@ -42,7 +43,7 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 	if err != nil || len(t.Description.Candidates) == 0 {
 		return predictor, err
 	}
-	return func() model.Predictor { return mixed.Sized(predictor(), t.Description.Candidates) }, nil
+	return func() model.Predictor { return selection.Chosen(predictor(), t.Description.Candidates) }, nil
 }
 
 // loadBlocks builds a model in its stored units and sizes, and finds each of its blocks by name.

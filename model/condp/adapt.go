@@ -7,6 +7,7 @@ import (
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
+	"condp/model/internal/selection"
 	"condp/numerics/optim"
 	"condp/numerics/random"
 )
@@ -22,9 +23,9 @@ const (
 	// A new environment may be far from all the training's. Beyond this squared
 	// distance the standard prior has only this precision.
 	priorCore, loosePrecision = 16, 0.01
-	// Data contradict a code if they fit contradiction times worse under it, in
-	// standard deviations, than under their own, and by evidence nats besides.
-	contradiction, evidence = 3, 10
+	// A misfit is no white noise, so an environment's own data may fit so many times
+	// worse under its stored code, in standard deviations, than under one tuned to them.
+	toleratedMisfit = 3
 )
 
 // A tuning is the search for one environment's code.
@@ -89,7 +90,8 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	p.tune(updates)
 	adapted := make([]model.Adapted, len(envs))
 	for i, t := range tunings {
-		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.stored && t.cost-alone[i].misfit > evidence+p.independence(p.weights)*float64(t.count)*math.Log(contradiction)}
+		allowance := p.independence(p.weights) * float64(t.count) * math.Log(toleratedMisfit)
+		adapted[i] = model.Adapted{Code: t.code, Contradicts: t.stored && selection.Contradicts(t.cost, alone[i].misfit, allowance)}
 	}
 	return adapted
 }

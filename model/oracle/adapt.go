@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/selection"
 	"condp/numerics/kernels"
 	"condp/numerics/linear"
 	"condp/numerics/random"
@@ -30,13 +31,24 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 				moving = append(moving, traj)
 			}
 		}
-		code := p.belief(env.Prior)
-		for group := range slices.Chunk(moving, groupSize) {
-			code = p.marginal(p.search(code, group), code)
+		code, cost := p.update(p.belief(env.Prior), moving)
+		adapted[i].Code = code
+		if env.Prior != nil {
+			// Their own fit gains half a nat for each parameter on average, and is allowed twice that.
+			_, own := p.update(p.belief(nil), moving)
+			adapted[i].Contradicts = selection.Contradicts(cost, own, float64(len(p.names)))
 		}
-		adapted[i] = model.Adapted{Code: code, Contradicts: env.Prior != nil && p.belief(env.Prior).Contradicted(code.Mean)}
 	}
 	return adapted
+}
+
+// update returns a belief in the light of trajectories, and the least negative log-posterior.
+func (p *predictor) update(code model.Code, trajectories []model.Trajectory) (updated model.Code, cost float64) {
+	for group := range slices.Chunk(trajectories, groupSize) {
+		f := p.search(code, group)
+		code, cost = p.marginal(f, code), cost+f.Cost
+	}
+	return code, cost
 }
 
 // search fits trajectories from the prior's mean, and while the result is

@@ -165,6 +165,14 @@ func TestAnotherEnvironmentContradictsACode(t *testing.T) {
 	if got[0].Contradicts || !got[1].Contradicts {
 		t.Errorf("contradictions: %t from the same environment, %t from another", got[0].Contradicts, got[1].Contradicts)
 	}
+
+	// Data cannot move a code that is this sure, and so only their likelihood can tell.
+	for i := range code.Precision {
+		code.Precision[i] *= 1e6
+	}
+	if !predictor.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{other}, Prior: &code}})[0].Contradicts {
+		t.Error("another environment does not contradict a very sure code")
+	}
 }
 
 func TestAnUnusableTruthIsExplained(t *testing.T) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/selection"
 	"condp/model/internal/stored"
 )
 
@@ -109,28 +110,7 @@ func (m *sizer) Predictor(weights []float32) model.Predictor {
 	}
 	v := m.unpackVerdict(newReader(weights[m.first:]))
 	if winner := m.winner(v); winner != nil {
-		return Sized(winner, m.candidates(v))
+		return selection.Chosen(winner, m.candidates(v))
 	}
-	return Sized(m.incumbent.Predictor(weights[:m.first]), m.candidates(v))
-}
-
-// Sized returns a predictor that is also a [model.Sizer].
-func Sized(p model.Predictor, candidates []stored.Candidate) model.Predictor {
-	return sized{p, candidates}
-}
-
-type sized struct {
-	model.Predictor
-	candidates []stored.Candidate
-}
-
-func (s sized) Candidates() (all []model.Candidate) {
-	unknown := math.NaN()
-	for _, c := range s.candidates {
-		all = append(all, model.Candidate{
-			Terms: c.Terms, Hidden: c.Hidden, Wiring: c.Wiring, CodeSize: c.CodeSize, Weights: c.Weights,
-			Freedom: *cmp.Or(c.Freedom, &unknown), Error: *cmp.Or(c.Error, &unknown), Share: c.Share,
-		})
-	}
-	return all
+	return selection.Chosen(m.incumbent.Predictor(weights[:m.first]), m.candidates(v))
 }
