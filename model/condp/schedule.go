@@ -79,10 +79,14 @@ func (m *process) schedule() []model.Stage {
 	if len(r.tiers) > 0 && !r.shortestGaps {
 		stages = append(stages, model.Stage{Name: "rollout", Rounds: 2*rounds(8) - 1, Patience: 3, Leniency: leniency, Task: newtonTask{m, 0, farsighted}})
 	}
-	stages = append(stages,
-		model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
-		model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
-	)
+	if m.envs > 1 {
+		stages = append(stages,
+			model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
+			model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
+		)
+	} else { // the encoder has nothing to tell apart, and would take most of the time
+		stages = append(stages, model.Stage{Name: "encoder", Rounds: 1, Task: encoderTask{m}})
+	}
 	if b, ok := m.backbone.(*vector); ok {
 		stages = append(stages, model.Stage{Name: "posterior", Rounds: 1, Task: posteriorTask{b}})
 	}

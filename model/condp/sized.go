@@ -2,6 +2,7 @@ package condp
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
@@ -22,18 +23,22 @@ const (
 // package mixed suit noise, hidden states, doses, inputs and covariates. Where both apply, the
 // neural field trains first, and the others challenge it unless it leaves little to explain.
 func New(s model.Settings, data model.Summary) (model.Model, error) {
-	informed := s.Equations != nil && s.Equations.Text != ""
+	written := s.Equations != nil && s.Equations.Text != ""
+	onlyNeural := written || data.Shape.IsField() || data.Shape.Channels > mixed.MaxChannels
+	simulates := s.Objective == "simulation" // which the neural field cannot, as it always has process noise
 	switch {
 	case data.Shape.IsField() && (data.Driven() || data.Gaps.Count == 0):
 		return nil, errors.New("a field needs snapshots at two times, and cannot have doses, inputs or covariates; leave out --grid, or --dose, --input and --covariate")
-	case !informed && (data.Driven() || data.Gaps.Count == 0):
+	case simulates && onlyNeural:
+		return nil, fmt.Errorf("with equations, a grid or over %d channels, the model condp always has process noise\nLeave out model.objective, or with equations use --model ude", mixed.MaxChannels)
+	case !written && (data.Driven() || data.Gaps.Count == 0 || simulates):
 		return mixed.New(s, data, nil)
 	}
 	neural, err := newProcess(s, data)
 	if err != nil {
 		return nil, err
 	}
-	if informed || data.Shape.IsField() || data.Shape.Channels > mixed.MaxChannels {
+	if onlyNeural {
 		return neural, nil
 	}
 	return mixed.New(s, data, incumbent{neural, data})

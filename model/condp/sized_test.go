@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 
 	"condp/model"
@@ -56,6 +57,29 @@ func TestAnExactFitGoesUnchallenged(t *testing.T) {
 	decay := law{model.Shape{Channels: 1}, func(r *rand.Rand) []float64 { return []float64{1 + r.Float64()} }, func(dx, x []float64, p float64) { dx[0] = -p * x[0] }}
 	if _, challenged := sizeTo(t, design{law: decay, trajectories: 3, points: 8, gap: 0.3}.environments(0.5, 1, 1.5), 0.3).(model.Sizer); challenged {
 		t.Error("other candidates were tried")
+	}
+}
+
+func TestOneEnvironmentTakesNoStepsOnTheEncoder(t *testing.T) {
+	s := trained(predatorPrey.shape, model.Settings{Effort: 0.5}, cleanDesign.environments(0.7))
+	if i := slices.IndexFunc(s.Stages()[1:], func(stage model.Stage) bool { return stage.Steps > 0 }); i >= 0 {
+		t.Errorf("the %s stage takes steps", s.Stages()[1+i].Name)
+	}
+	truth := cleanDesign.solve([]float64{1.4, 1.6}, 0.7, horizon)
+	f := s.forecast(model.Query{Context: truth.Slice(0, 1), Times: horizon})
+	atMost(t, "the error with no code", distance(f.Mean, truth.Values), 5e-3)
+	atMost(t, "its widest band", slices.Max(f.SD), 0.02)
+}
+
+func TestASimulatorIsNeverTheNeuralField(t *testing.T) {
+	data, s := model.Summarise(predatorPrey.shape, noisyDesign.environment(1)), knowing("x' = nn()\ny' = nn()", "x", "y")
+	s.Objective = "simulation"
+	if _, err := New(s, data); err == nil || !strings.Contains(err.Error(), "--model ude") {
+		t.Errorf("with equations, got %v", err)
+	}
+	s.Equations = nil
+	if m, err := New(s, data); err != nil || slices.ContainsFunc(m.Stages(), func(stage model.Stage) bool { return stage.Name == "field" }) {
+		t.Errorf("without equations, the neural field trains, or: %v", err)
 	}
 }
 

@@ -31,6 +31,9 @@ func (t encoderTask) Begin(p *model.Params) {
 	if len(p.Memo) == 0 { // there was no newton stage
 		t.field.Whiten(p.Weights, p.Codes, t.memo(p).codeCovariance, t.newtonEnvs())
 	}
+	if t.envs == 1 { // its opinion is then the prior
+		clear(t.encoder.head[len(t.encoder.head)-1].Weight.Of(p.Weights))
+	}
 }
 
 func (t encoderTask) Bind(all []model.Window) model.Worker { return newEncoderWorker(t.process, all) }
