@@ -63,6 +63,7 @@ type solver interface {
 type job struct {
 	weights   []float32
 	step      float64
+	trusted   float64 // the field sees states out to this size at least
 	outlook   outlook
 	byControl bool  // the control's elements
 	byDraws   bool  // and after them, the draws from the weights' posterior

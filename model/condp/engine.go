@@ -9,10 +9,11 @@ import (
 // An engine filters tracks under the model. It serves one goroutine.
 type engine struct {
 	*process
-	filter filter.Filter
-	solver solver
-	job    job
-	spare  []filter.Track // lends its nodes and rows to the tracks of a group
+	filter  filter.Filter
+	solver  solver
+	job     job
+	trusted float64        // see [vector.trustedReach]; zero in training
+	spare   []filter.Track // lends its nodes and rows to the tracks of a group
 }
 
 func newEngine(m *process) *engine {
@@ -42,7 +43,7 @@ const (
 func (e *engine) use(j job) {
 	const farNoise, farDrift = 2, 0.06 // in units of the misfit: a memory of about six gaps
 	const exactShare = 0.7
-	j.step = float64(j.weights[e.step.Offset])
+	j.step, j.trusted = float64(j.weights[e.step.Offset]), e.trusted
 	e.job, e.filter.Exact, e.filter.Params, e.filter.KeepSensitivity = j, j.outlook == nearsighted, len(j.effective), false
 	e.filter.Horizon = maxSteps * j.step
 	if j.byControl {

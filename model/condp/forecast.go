@@ -21,6 +21,7 @@ type answer struct {
 	track    *filter.Track
 	summary  []float32
 	factor   []float64 // the Cholesky factor of the control's precision
+	stray    stray
 	meanOnly bool
 }
 
@@ -47,6 +48,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		slices.SortStableFunc(a.order, func(i, j int) int { return cmp.Compare(a.times[i], a.times[j]) })
 		open, tracks, asked, codes = append(open, a), append(tracks, a.track), append(asked, q), append(codes, q.Code)
 	}
+	var checked []*answer
 	for i, r := range p.read(tracks, codes) {
 		control := p.joined(codes[i])
 		if codes[i] == nil || !asked[i].Tuned {
@@ -54,7 +56,12 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		}
 		a := open[i]
 		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, p.factor(control), flat.Converted[float32](control.Mean)
+		// Without a code, the context's misfit is the control's doing, which the band already counts.
+		if p.hasPosterior() && !a.meanOnly && (codes[i] != nil || p.envs == 1) {
+			checked = append(checked, a)
+		}
 	}
+	p.findStrays(checked)
 	for _, meanOnly := range []bool{false, true} {
 		p.answer(slices.DeleteFunc(slices.Clone(open), func(a *answer) bool { return a.meanOnly != meanOnly || len(a.times) == 0 }), meanOnly)
 	}
@@ -66,7 +73,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 }
 
 func (p *predictor) answer(answers []*answer, meanOnly bool) {
-	p.use(job{weights: p.weights, byControl: !meanOnly, byDraws: !meanOnly && p.draws.Rows > 0})
+	p.use(job{weights: p.weights, byControl: !meanOnly, byDraws: !meanOnly && p.hasPosterior()})
 	p.filter.KeepSensitivity = true
 	tracks := make([]*filter.Track, len(answers))
 	for i, a := range answers {
@@ -159,14 +166,18 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	if p.shape.IsField() && a.times[at] < 0 || scaling.FarCode(a.Control) { // diffusion cannot be run backwards
 		status = model.Extrapolated
 	}
+	strayed := 0.0 // in the units of variances
+	if a.stray.variance > 0 {
+		strayed = a.stray.over(p.gapsAway(a.track, a.times[at])) / (band * band)
+	}
 	for i, v := range state[:width] {
 		c, z := i/points, float64(v)
 		if a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z; p.seen[c].Far(a.Mean[at*width+i]) {
 			status = model.Extrapolated
 		}
 		if variances != nil {
-			a.StateSD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i])
-			a.SD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+p.filter.Measurement[i])
+			a.StateSD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+strayed)
+			a.SD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+strayed+p.filter.Measurement[i])
 		}
 	}
 	a.Status[at] = status

@@ -44,16 +44,104 @@ func TestBandsWidenWithTheErrorBeyondTheData(t *testing.T) {
 	for _, amplitude := range []float64{0.3, 0.7, 1.2} {
 		truth := spring(amplitude, amplitude).environment(3)[0]
 		f := s.forecast(model.Query{Context: truth.Slice(0, 1), Times: truth.Times, Code: code})
-		var missed, sd model.Tally
-		for i, v := range truth.Values {
-			missed.Count++
-			if !(math.Abs(v-f.Mean[i]) < bandSDs*f.SD[i]) {
-				missed.Sum++
-			}
-			sd.Add(model.Tally{Sum: f.SD[i], Count: 1})
+		share, width := missed(f, truth.Values)
+		atMost(t, fmt.Sprint("the share outside the band from ", amplitude), share, 0.15)
+		atMost(t, "the standard deviation over the error", width, 6)
+	}
+}
+
+// missed returns the share of values outside a forecast's band, and its mean standard deviation over its error.
+func missed(f model.Forecast, values []float64) (share, width float64) {
+	count := float64(len(values))
+	for i, v := range values {
+		if !(math.Abs(v-f.Mean[i]) < bandSDs*f.SD[i]) {
+			share += 1 / count
 		}
-		atMost(t, fmt.Sprint("the share outside the band from ", amplitude), missed.Mean(), 0.15)
-		atMost(t, "the standard deviation over the error", sd.Mean()/distance(f.Mean, truth.Values), 6)
+		width += f.SD[i] / count
+	}
+	return share, width / distance(f.Mean, values)
+}
+
+func TestAnExactLawIsFollowedFarBeyondTheData(t *testing.T) {
+	growth := design{trajectories: 4, points: 10, gap: 0.2, law: law{
+		shape: model.Shape{Channels: 1},
+		start: func(r *rand.Rand) []float64 { return []float64{1 + r.Float64()} },
+		rate:  func(dx, x []float64, p float64) { dx[0] = p * x[0] },
+	}}
+	for _, text := range []string{"", "x' = k*x"} {
+		settings := knowing(text, "x")
+		settings.Effort = 0.5
+		s := trained(growth.shape, settings, growth.environments(0.4, 0.5, 0.6))
+		start := model.Trajectory{Times: []float64{0}, Values: []float64{1}}
+		f := s.forecast(model.Query{Context: start, Times: []float64{8}, Code: s.adapt(growth.environment(0.5))})
+		atMost(t, "the relative error at ten times the data's size", math.Abs(f.Mean[0]/math.Exp(4)-1), 0.02)
+	}
+}
+
+func TestAContextThatStraysWidensItsBand(t *testing.T) {
+	spring := design{trajectories: 4, points: 30, gap: 0.2, law: law{
+		shape: model.Shape{Channels: 2},
+		start: func(r *rand.Rand) []float64 { return []float64{1 + r.Float64(), 0} },
+		rate:  func(dx, x []float64, p float64) { dx[0], dx[1] = x[1], -p*x[0] },
+	}}
+	s := trained(spring.shape, model.Settings{Effort: 0.5}, spring.environments(2))
+	noisy := spring
+	noisy.noise = 0.02
+	slipped := spring.environment(2)[0]
+	slipped.Values[6] *= 100
+	for name, traj := range map[string]model.Trajectory{"stiffer": spring.environment(2.2)[0], "noisier": noisy.environment(2)[0], "slipped": slipped} {
+		context, later := traj.Slice(0, 15), traj.Slice(15, 30)
+		f := s.forecast(model.Query{Context: context, Times: later.Times, Code: s.adapt([]model.Trajectory{context}), Tuned: true})
+		share, width := missed(f, later.Values)
+		if atMost(t, name+": the share outside the band", share, 0.15); name == "slipped" {
+			atMost(t, name+": the widest band", slices.Max(f.SD), 1e-3)
+		} else {
+			atMost(t, name+": the standard deviation over the error", width, 6)
+		}
+	}
+}
+
+func TestAWideFieldHasAPosteriorForEachRow(t *testing.T) {
+	const channels, misfit = 10, 1e-4
+	r := random.NewKey(1, "walk").Rand()
+	var env []model.Trajectory
+	for range 400 {
+		state := make([]float64, channels)
+		for c := range state {
+			state[c] = r.NormFloat64()
+		}
+		env = append(env, recording(2, 1, func(int, float64) []float64 { return state }))
+	}
+	s := newStudy(model.Shape{Channels: channels}, model.Settings{}, [][]model.Trajectory{env})
+	p, task := s.Start(1), posteriorTask{s.backbone.(*vector)}
+	clear(task.last.Of(p.Weights))
+	for c := range channels {
+		s.setNoise(p.Weights, c, 0, misfit)
+	}
+	windows := slices.DeleteFunc(slices.Concat(s.windows...), func(w model.Window) bool { return w.HeldOut })
+	sums := task.Bind(windows).Survey(p).Sums
+	if runs, _ := task.runs(sums); len(runs) != channels {
+		t.Fatalf("there are %d runs", len(runs))
+	}
+	if _, err := task.Revise(&p, sums); err != nil {
+		t.Fatal(err)
+	}
+
+	// Over the data, least squares leaves a variance of one residual's for each feature, over their number.
+	var queries []model.Query
+	code := s.centred(1)
+	for _, w := range windows {
+		queries = append(queries, model.Query{Context: w.Slice(0, 1), Times: w.Times[1:], Code: &code, Tuned: true})
+	}
+	var added model.Tally
+	for _, f := range s.Predictor(p.Weights).Forecast(queries) {
+		for c, sd := range f.StateSD {
+			added.Add(model.Tally{Sum: sd*sd/(s.sd[c]*s.sd[c]*misfit) - 1, Count: 1})
+		}
+	}
+	determined := added.Mean() * s.independence(p.Weights) * float64(len(windows))
+	if least, most := float64(task.firstUnit()), float64(task.last.Cols); !(determined > 0.9*least && determined < 1.1*most) {
+		t.Errorf("the bands count %g weights in a row, which has %g monomials and %g features", determined, least, most)
 	}
 }
 

@@ -70,7 +70,7 @@ func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes in
 
 func (f *knownField[T]) Rate(t *autodiff.Tape[T], _ []float64, state autodiff.Var) autodiff.Var {
 	k, firstPart := f.known, f.states+len(f.known.Parameters)
-	z := t.Clip(state, T(-f.clip), T(f.clip))
+	z := t.Clip(state, -f.limit, f.limit)
 	plain := t.AddMul(f.origin, f.stretch, z)
 	for s, sight := range k.sights {
 		states, features := f.masks[s][0], f.masks[s][1]

@@ -29,7 +29,7 @@ func (p *predictor) read(tracks []*filter.Track, codes []*model.Code) []reading 
 		code, values := g.Const(p.codeSize, len(group))
 		contexts := make([]context, len(group))
 		for lane, t := range group {
-			latest := p.part(t, max(0, len(t.Times)-contextSize), len(t.Times))
+			latest := p.latest(t)
 			contexts[lane] = p.context(&latest)
 			if c := codes[len(readings)+lane]; c != nil {
 				setLane(values, lane, len(group), flat.Converted[float32](c.Mean))
@@ -45,6 +45,11 @@ func (p *predictor) read(tracks []*filter.Track, codes []*model.Code) []reading 
 		}
 	}
 	return readings
+}
+
+// latest returns the end of a track that the encoder reads.
+func (m *process) latest(t *filter.Track) filter.Track {
+	return m.part(t, max(0, len(t.Times)-contextSize), len(t.Times))
 }
 
 // joined returns the code that weighs c, which may be nil, and the readings by

@@ -197,5 +197,27 @@ func (w posteriorWorker) Survey(p model.Params) model.Survey {
 	return model.Survey{Sums: sums}
 }
 
+// hasPosterior is false of a grid, and of a model that was stored in version 1.
+func (m *process) hasPosterior() bool { return m.draws.Rows > 0 }
+
+// trustedReach returns the standardised state out to which trained weights are worth following: where the
+// largest bend, which grows with the square of the distance, overtakes a rate that grows in proportion to it.
+func (b *vector) trustedReach(weights []float32) float64 {
+	rows := b.outputs
+	if b.known != nil {
+		rows = len(b.known.Parts)
+	}
+	largest := 0.0
+	for row := range rows {
+		squares := 0.0
+		for draw := range slices.Chunk(b.draws.Of(weights), b.draws.Cols) {
+			bends := draw[b.uncertain()+row*b.ends():][:b.ends()]
+			squares += float64(kernels.Dot(bends, bends))
+		}
+		largest = max(largest, math.Sqrt(squares/float64(b.ends())))
+	}
+	return max(b.reach, 1) * min(1+1/largest, runaway)
+}
+
 // leverage returns the factor on the variance of the weights under a control.
 func leverage(control []float64) float64 { return 1 + kernels.Dot(control, control) }

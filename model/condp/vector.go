@@ -14,7 +14,8 @@ const (
 	// maxQuadraticStates keeps the products of pairs of states to 78.
 	maxQuadraticStates = 12
 	// minClip is how many standard deviations the field sees at least. Beyond,
-	// it is constant, which keeps a wrong field's solutions finite.
+	// it is constant, which keeps a wrong field's solutions finite. A trained one may see
+	// further: see [vector.trustedReach].
 	minClip = 8
 	// A weight shrinks to zero in the field stage unless its gradient has this
 	// signal-to-noise ratio. Sparse inputs let a unit ignore a state, and carry

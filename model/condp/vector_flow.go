@@ -18,6 +18,7 @@ type vectorFlow[T autodiff.Float] struct {
 	spans  []ode.Span
 	// bendGrads, unless nil, gathers each lane's gradient by the bends of [posteriorTask].
 	bendGrads []T
+	trusted   float64 // as in a job
 }
 
 func (f *vectorFlow[T]) reset() {
@@ -42,7 +43,7 @@ func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64
 	}
 	field := f.fields.next()
 	*field = vectorField[T]{
-		vector: f.vector, output: v.Var(f.last), bends: autodiff.None,
+		vector: f.vector, output: v.Var(f.last), bends: autodiff.None, limit: T(max(f.clip, f.trusted)),
 		ones: v.Filled(1, lanes, 1), control: withOne(v.Tape, u),
 		slopes:  perState(func(c int) float64 { return f.warps[c].Slope }),
 		offsets: perState(func(c int) float64 { return f.warps[c].Offset }),
@@ -73,13 +74,14 @@ func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64
 type vectorField[T autodiff.Float] struct {
 	*vector
 	bound                            network.BoundUnits
+	limit                            T // at which the state is clipped
 	ones, control, output            autodiff.Var
 	slopes, offsets, gains, shifts   autodiff.Var // of the warps
 	bends, rangeSlopes, rangeOffsets autodiff.Var // bends is None unless their gradient is wanted
 }
 
 func (f *vectorField[T]) Rate(t *autodiff.Tape[T], _ []float64, z autodiff.Var) autodiff.Var {
-	clipped := t.Clip(z, T(-f.clip), T(f.clip))
+	clipped := t.Clip(z, -f.limit, f.limit)
 	return f.bent(t, f.mix(t, f.features(t, clipped, clipped)), z, autodiff.None)
 }
 

@@ -42,7 +42,7 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 	t.Reset()
 	s.flow.reset()
 	s.view = network.View[float32]{Tape: t, Weights: j.weights}
-	s.lanes, s.flow.bendGrads = s.lanes[:0], nil
+	s.lanes, s.flow.bendGrads, s.flow.trusted = s.lanes[:0], nil, j.trusted
 	if effective := (b.field.Shared + b.field.Controlled) * lanes; len(j.effective) > 0 || j.byDraws {
 		s.lanes = resized(s.lanes, effective+b.outputs*b.ends()*lanes)
 		s.view.Grads, s.view.Lanes = s.lanes[:effective], lanes

@@ -34,6 +34,17 @@ type Track struct {
 	Nodes []Node // one for each time
 }
 
+// Innovations returns value i's misses of its predictions in a filtered track, and their variances.
+// It leaves out the times at which there was nothing to predict from.
+func (t *Track) Innovations(i int) (innovations, variances []float64) {
+	for _, node := range t.Nodes[1:] {
+		if node.variances[i] > 0 && !node.fresh {
+			innovations, variances = append(innovations, node.innovations[i]), append(variances, node.variances[i])
+		}
+	}
+	return innovations, variances
+}
+
 // A Node is the belief about the state at one time: given the measurements up
 // to it, or, after Smooth, given all.
 type Node struct {
