@@ -34,8 +34,8 @@ type Task interface {
 	// Bind returns the worker of one shard's windows: a Descender, if the stage
 	// takes steps.
 	Bind(windows []Window) Worker
-	// Revise ends a round, given the sum of the surveys' Sums, which it may
-	// overwrite. It reports whether the stage has nothing more to gain.
+	// Revise ends a round, given the sum of the surveys' Sums and then their Lists, which
+	// it may overwrite. It reports whether the stage has nothing more to gain.
 	Revise(p *Params, sums []float64) (done bool, err error)
 }
 
@@ -60,6 +60,7 @@ type Descender interface {
 type Survey struct {
 	Training, HeldOut Tally     // the loss; both empty in a round that does not validate
 	Sums              []float64 // for the task
+	List              []float64 // for the task too. Lists are joined in the shards' order, and follow the sums
 }
 
 // A Tally is a sum of Count terms.

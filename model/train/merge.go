@@ -63,6 +63,7 @@ func sumSurveys(updates []Update) model.Survey {
 		for i, v := range u.survey.Sums {
 			sum.Sums[i] += v
 		}
+		sum.Sums = append(sum.Sums, u.survey.List...)
 	}
 	return sum
 }

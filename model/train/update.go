@@ -27,7 +27,7 @@ type updateHeader struct {
 	Shard, Step       int64
 	Loss              float64
 	Training, HeldOut model.Tally
-	Sums              int64
+	Sums, List        int64
 	Arrays            [3]int64
 }
 
@@ -39,9 +39,9 @@ func (u *Update) arrays() [3]*[]float32 { return [3]*[]float32{&u.params, &u.opt
 func (u Update) MarshalBinary() ([]byte, error) {
 	h := updateHeader{
 		Shard: int64(u.Shard), Step: int64(u.Step), Loss: u.Loss,
-		Training: u.survey.Training, HeldOut: u.survey.HeldOut, Sums: int64(len(u.survey.Sums)),
+		Training: u.survey.Training, HeldOut: u.survey.HeldOut, Sums: int64(len(u.survey.Sums)), List: int64(len(u.survey.List)),
 	}
-	parts := [][]byte{nil, bytesOf(u.survey.Sums)}
+	parts := [][]byte{nil, bytesOf(u.survey.Sums), bytesOf(u.survey.List)}
 	for i, array := range u.arrays() {
 		h.Arrays[i], parts = int64(len(*array)), append(parts, bytesOf(*array))
 	}
@@ -54,12 +54,13 @@ func (u Update) MarshalBinary() ([]byte, error) {
 func (u *Update) UnmarshalBinary(data []byte) error {
 	var h updateHeader
 	used, err := binary.Decode(data, binary.LittleEndian, &h)
-	if err != nil || int64(len(data)-used) != 8*h.Sums+4*(h.Arrays[0]+h.Arrays[1]+h.Arrays[2]) {
+	if err != nil || int64(len(data)-used) != 8*(h.Sums+h.List)+4*(h.Arrays[0]+h.Arrays[1]+h.Arrays[2]) {
 		return errDamagedUpdate
 	}
 	*u = Update{Shard: int(h.Shard), Step: int(h.Step), Loss: h.Loss}
-	u.survey = model.Survey{Training: h.Training, HeldOut: h.HeldOut, Sums: make([]float64, h.Sums)}
+	u.survey = model.Survey{Training: h.Training, HeldOut: h.HeldOut, Sums: make([]float64, h.Sums), List: make([]float64, h.List)}
 	used += copy(bytesOf(u.survey.Sums), data[used:])
+	used += copy(bytesOf(u.survey.List), data[used:])
 	for i, array := range u.arrays() {
 		*array = make([]float32, h.Arrays[i])
 		used += copy(bytesOf(*array), data[used:])

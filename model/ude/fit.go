@@ -9,7 +9,8 @@ import (
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
+	"condp/model/internal/dense"
+"condp/model/internal/nlme"
 	"condp/numerics/random"
 )
 
@@ -19,7 +20,10 @@ type Options struct {
 	// a shared one takes their mean. The fit then descends from these alone.
 	Starts [][]float64
 	Logged []bool  // as in model.Equations
-	Effort float64 // multiplies the budgets; 0 means 1
+	DoseOrder string // as in model.Settings
+	// Effort multiplies the budgets; 0 means 1. Below that, a fit from Starts is a quick one, for comparing
+	// laws: it chooses no error model and no order at a dose, and has no likelihood and no profiles.
+	Effort float64
 	Seed   uint64
 }
 
@@ -36,9 +40,8 @@ type Fitted struct {
 	// all unknowns integrated out, under a prior on each parameter that is about as wide
 	// as its size. Both are in nats, over all the values.
 	Misfit, Evidence float64
-	// Noise and Drifts are as in model.Misfit.
-	Noise  []float64
-	Drifts bool
+	Noise        []float64 // each channel's standard deviation about its predictions
+	ProcessNoise bool      // as in model.Fit
 
 	predictor *predictor
 }
@@ -50,7 +53,7 @@ func (f *Fitted) Trained() (data model.Summary, weights []float32) {
 }
 
 // Work returns about the nanoseconds that f has spent in the solver, counted so as to be repeatable.
-func (f *Fitted) Work() float64 { return f.predictor.work }
+func (f *Fitted) Work() float64 { return f.predictor.filter.Work }
 
 // Fit fits a law to all of each environment's trajectories, on the calling goroutine.
 func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, error) {
@@ -68,79 +71,80 @@ func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, erro
 	if data.Gaps.Count == 0 {
 		return nil, errors.New("no trajectory has measurements at two different times")
 	}
-	m, err := build(law, o.Logged, model.Settings{Effort: o.Effort}, data)
+	m, err := build(law, o.Logged, model.Settings{Effort: o.Effort, DoseOrder: o.DoseOrder}, data)
 	if err != nil {
 		return nil, err
 	}
-	f, sites, key := m.newFilter(), make([]site, len(envs)), random.NewKey(o.Seed, "weights")
-	for i, env := range envs {
-		sites[i] = m.newSite(env)
+	t, key := m.newTrial(m.newFilter(), envs), random.NewKey(o.Seed, "weights")
+	quick := o.Starts != nil && m.effort < 1
+	var best candidate
+	if o.Starts == nil {
+		best = t.find(key)
+	} else if best = t.anneal(t.startFrom(o.Starts, key), ratios, false); best.solved() {
+		best = t.settle(best, quick)
 	}
-	var best point
-	if o.Starts != nil {
-		best.belief = m.beliefFrom(sites, o.Starts, key)
-	} else if best = f.search(m.searchSites(envs), key); !kernels.Finite(best.Loss) {
+	if !best.solved() {
 		return nil, errUnsolvable
 	}
-	if locals := m.place(sites); o.Starts != nil || !m.small() {
-		d := m.newDescent(best.belief, 0, false, len(sites), locals)
-		for !d.Done {
-			m.advance(d, f.survey(sites, d))
-		}
-		if best = d.point; !kernels.Finite(best.Loss) {
-			return nil, errUnsolvable
-		}
+	result := t.record(best.Fit, t.orderOf(best.dosesFirst, envs))
+	if !quick {
+		result = t.finish(best)
 	}
-	return (&predictor{f, m.finish(best)}).report(sites, best), nil
+	return m.newPredictor(t.filter, result).report(t.subjectsOf(best.dosesFirst), best.Fit), nil
 }
 
-// beliefFrom gives each site its starting values, and returns a belief at their mean.
-func (m *ude) beliefFrom(sites []site, starts [][]float64, key random.Key) belief {
-	b := m.newBelief(m.draw(key, 0))
-	clear(b.global[:len(m.order)])
+// startFrom returns a candidate in which each environment has its starting values.
+func (t *trial) startFrom(starts [][]float64, key random.Key) candidate {
+	x, locals := t.draw(key.Rand(), 0), make([]nlme.Local, len(starts))
+	clear(x[:len(t.order)])
 	for env, values := range starts {
-		for i, k := range m.order {
-			u := m.Axes[k].Coordinate(values[k])
-			if b.global[i] += u / float64(len(starts)); i < m.own {
-				sites[env].guess = append(sites[env].guess, u)
+		for i, k := range t.order {
+			u := t.Axes[k].Coordinate(values[k])
+			if x[i] += u / float64(len(starts)); i < t.own {
+				locals[env].Own = append(locals[env].Own, u)
 			}
 		}
 	}
-	return b
+	c := t.newCandidate(x, t.doseOrder == "after", false)
+	c.Locals = locals
+	return c
 }
 
-func (p *predictor) report(sites []site, best point) *Fitted {
-	var noise []float64
-	for _, v := range p.variances {
-		noise = append(noise, math.Sqrt(v))
+// settle ends a fit from given starts. A quick one keeps its first error models and its process noise's level.
+func (t *trial) settle(c candidate, quick bool) candidate {
+	if quick {
+		return t.fit(c, finalIterations)
 	}
-	out := &Fitted{Inspector: p, predictor: p, Noise: noise, Drifts: p.drift > 0, Evidence: best.Loss, Means: make([]model.Estimate, len(p.order))}
+	if c = t.chooseErrors(c); !c.solved() {
+		return c
+	}
+	return t.conclude(t.chooseDoseOrder(c))
+}
+
+func (p *predictor) report(subjects []*nlme.Subject, fit nlme.Fit) *Fitted {
+	out := &Fitted{Inspector: p, predictor: p, ProcessNoise: fit.Noise.Stochastic(), Lost: int(fit.Lost), Means: make([]model.Estimate, len(p.order))}
+	out.Misfit = fit.All().Cost + fit.All().Values*math.Log(2*math.Pi)/2 + p.unitCost(fit.Totals)
+	out.Evidence = fit.Evidence + p.unitCost(fit.Totals)
+	for c, scale := range p.convention.Channels {
+		out.Noise = append(out.Noise, scale.Size*math.Sqrt(fit.Channels[c].Variance/fit.Channels[c].Values))
+	}
+	covariance := dense.Inverse(fit.Precision)
 	for i, k := range p.order {
-		value, slope := p.Axes[k].Value(p.global[i])
-		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(p.factor.variance(p.globals, i)), Shared: i >= p.own}
-		out.Evidence -= p.vagueness(i)
+		value, slope := p.Axes[k].Value(p.fixed[i])
+		variance := covariance.Row(i)[i]
+		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(variance), Lower: math.NaN(), Upper: math.NaN(), Shared: i >= p.own}
+		// The fit's vague prior costs more than one as wide as the parameter's size.
+		vague := 1 / fit.Priors[0].Variances[i]
+		told, size := max(1/variance-vague, 0), max(p.unit(i, p.fixed[i]), 1)
+		out.Evidence -= (math.Log1p(told/vague) - math.Log1p(told*size*size)) / 2
 	}
-	prior := p.population()
-	for i := range sites {
-		s := &sites[i]
-		l := p.approach(s, best.locals[s.at:][:p.localSize(len(s.shots))], prior, nil)
-		out.Codes, out.Estimates = append(out.Codes, p.posterior(l, prior)), append(out.Estimates, p.estimates(s, l))
-		if !kernels.Finite(l.cost) {
-			out.Lost++
-			continue
-		}
-		out.Misfit += l.volume
-		for c, squares := range l.squares {
-			out.Misfit += (squares + l.counts[c]*math.Log(2*math.Pi)) / 2
-		}
+	prior := p.population(&p.fit, p.own)
+	p.filter.SetNoise(&p.fit.Noise)
+	for _, s := range subjects {
+		local, code := fit.Locals[s.Index], slices.Clone(prior.Mean)
+		copy(code[:fit.Own], local.Own)
+		t := p.discount(p.tuner(p.filter, p.fixed, scaled(prior, p.dependence)).Tune(s, code, local.Starts), prior)
+		out.Codes, out.Estimates = append(out.Codes, codeOf(t.Gaussian)), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0 && len(subjects) < fewestForSpread))
 	}
 	return out
-}
-
-// vagueness returns how many nats more global unknown i costs under the fit's vague prior than
-// under one as wide as its size.
-func (p *predictor) vagueness(i int) float64 {
-	_, vague := p.prior(p.belief, i)
-	told, size := max(1/p.factor.variance(p.globals, i)-vague, 0), max(p.parameterUnit(p.belief, i), 1)
-	return (math.Log1p(told/vague) - math.Log1p(told*size*size)) / 2
 }

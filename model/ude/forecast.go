@@ -1,12 +1,14 @@
 package ude
 
 import (
-	"cmp"
 	"math"
 	"slices"
-	"sort"
 
 	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
 	"condp/numerics/kernels"
 )
 
@@ -19,118 +21,118 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	return forecasts
 }
 
-// An inquiry is a query's context, fitted.
-type inquiry struct {
-	site // of one shot, which may have no measurement
-	local
-	code model.Code
+// An outlook is a query's prediction, in the model's units.
+type outlook struct {
+	*nlme.Prediction // nil if there is no state to start from
+	code             nlme.Gaussian
+	excess           float64 // of the context's noise
 }
 
-// inquire fits a query's starts, and its code if it has none. It reports whether there is a state to start from.
-func (p *predictor) inquire(q model.Query) (in inquiry, ok bool) {
-	in.site = site{shots: []shot{p.newShot(q.Context)}}
-	if q.Code != nil {
-		in.code, in.local = *q.Code, p.fit(&in.site, q.Code.Mean, nil)
+// predict fits a query's starts, and its code if it has none, and predicts the first so many outputs.
+// Times before the origin are reached backwards, unless a line gives an initial value.
+func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
+	context := q.Context.Measured()
+	s := &nlme.Subject{Traces: []sde.Trace{p.newTrace(context, p.dosesFirst())}}
+	var t nlme.Tuning
+	if q.Code == nil {
+		t = p.adapt(s, p.population(&p.fit, p.own))
+		o.code = t.Gaussian
 	} else {
-		prior := p.population()
-		in.local = p.fit(&in.site, prior.Mean, prior)
-		in.code = p.posterior(in.local, prior)
+		o.code = p.gaussian(*q.Code)
+		t = p.tune(p.filter, &p.fit.Noise, s, p.coordinates(o.code.Mean), nlme.Gaussian{})
 	}
-	return in, kernels.Finite(in.cost) && (len(in.site.shots[0].Times) > 0 || len(p.free) == 0)
-}
-
-// walk takes the filter to each time that it can reach, with slopes by so many
-// unknowns, and calls visit there with the time's place. Times before the origin
-// are reached backwards, unless a line gives an initial value.
-func (p *predictor) walk(in inquiry, times []float64, columns int, visit func(slot int)) {
-	var order []int
-	for slot, time := range times {
-		if kernels.Finite(time) {
-			order = append(order, slot)
+	if o.excess = excess(t.Totals); !kernels.Finite(t.Cost) || len(context.Times) == 0 && len(p.free) > 0 {
+		return o
+	}
+	convention, origin, later := p.conventionOf(p.dosesFirst()), s.Traces[0].Origin, slices.Clone(q.Times)
+	for i, time := range later {
+		if time < origin {
+			later[i] = math.NaN()
 		}
 	}
-	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(times[i], times[j]) })
-	s := &in.site.shots[0]
-	early := sort.Search(len(order), func(i int) bool { return times[order[i]] >= s.origin })
-	p.setUnknowns(p.global, in.x)
-	p.begin(s, p.startsOf(in.x, 0), columns)
-	for i := early - 1; i >= 0 && len(p.free) == len(p.States) && p.moveTo(times[order[i]]); i-- {
-		visit(order[i])
+	r := nlme.Request{Lines: []timeline.Timeline{convention.Forward(context, origin, later)}, Times: len(q.Times), Outputs: outputs, Inflation: o.excess}
+	if len(p.free) == len(p.States) {
+		r.Lines = append(r.Lines, convention.Backward(context, origin, q.Times))
 	}
-	p.begin(s, p.startsOf(in.x, 0), columns)
-	point, gainsAt, unused := 0, 0, p.newMisfit()
-	for _, slot := range order[early:] {
-		for ; point < len(s.Times) && s.Times[point] <= times[slot]; point++ {
-			if !p.moveTo(s.Times[point]) {
-				return
-			}
-			p.rows = p.rows[:0]
-			p.measure(s, point, &gainsAt, &unused)
-		}
-		if !p.moveTo(times[slot]) {
-			return
-		}
-		visit(slot)
+	if q.MeanOnly {
+		o.Prediction = s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, 0).Predict(p.filter, r)
+		return o
 	}
+	view := s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, p.globals)
+	r.Moves, r.Joint, r.Inflation = p.movesOf(view, o.code), q.Draws > 0, o.excess*p.dependence
+	o.Prediction = view.Predict(p.filter, r)
+	return o
 }
 
 func (p *predictor) forecast(q model.Query) model.Forecast {
 	channels := len(p.Channels)
-	in, ok := p.inquire(q)
-	out := model.FailedForecast(q, channels)
-	out.Control = in.code.Mean
-	if !ok {
+	o, out := p.predict(q, channels), model.FailedForecast(q, channels)
+	out.Control, out.Support = slices.Clone(o.code.Mean), make([]model.Support, channels)
+	if o.Prediction == nil {
 		return out
 	}
-	var slopes []float64
-	var doubt func(slopes []float64) float64
-	if !q.MeanOnly {
-		slopes, doubt = make([]float64, len(p.free)+p.globals), p.doubt(in)
+	for c := range out.Support {
+		out.Support[c] = p.support(c, o.Means)
 	}
-	excess, means, variances := in.excess(), make([]float64, channels), make([]float64, channels)
-	p.walk(in, q.Times, len(slopes), func(slot int) {
-		status := model.OK
-		for c := range channels {
-			clear(slopes)
-			if means[c], variances[c] = p.observe(c, slopes); doubt != nil {
-				variances[c] = excess*variances[c] + doubt(slopes)
+	slopes := make([]float64, len(o.Means)) // of each value by the model's
+	for slot := range q.Times {
+		if slices.ContainsFunc(o.Means[slot*channels:][:channels], math.IsNaN) {
+			continue
+		}
+		out.Status[slot] = model.OK
+		for c, values := range p.data.Channels {
+			i, errors := slot*channels+c, p.fit.Noise.Error(c)
+			mean, slope, noise := p.present(c, o.Means[i]), p.sizes[c], square(p.sizes[c])*errors.Variance(square(o.Means[i]))
+			if p.logged[c] {
+				slope, noise = 1/max(o.Means[i], errors.Floor), errors.Proportional
 			}
-			if !kernels.Finite(means[c] + variances[c]) {
-				return
+			sd := slope * math.Sqrt(o.Variances[i])
+			// A band far wider than the data rests on something that they do not determine.
+			if out.Mean[i], slopes[i] = mean, slope; values.Far(mean) || !q.MeanOnly && sd > max(values.Max-values.Min, math.Abs(values.Mean)) {
+				out.Status[slot] = model.Extrapolated
 			}
-			if p.data.Channels[c].Far(means[c]) {
-				status = model.Extrapolated
+			if !q.MeanOnly {
+				out.StateSD[i], out.SD[i] = sd, math.Sqrt(sd*sd+o.excess*noise)
 			}
 		}
-		out.Status[slot] = status
-		copy(out.Mean[slot*channels:], means)
-		for c := 0; doubt != nil && c < channels; c++ {
-			out.StateSD[slot*channels+c], out.SD[slot*channels+c] = math.Sqrt(variances[c]), math.Sqrt(variances[c]+excess*p.measurement[c])
-		}
-	})
+	}
+	for s := 0; s < q.Draws && !q.MeanOnly; s++ {
+		draw := o.Draw(q.Key.At(s).Rand(), q.Key.With(q.Context.Name).At(s).Rand())
+		dense.AddScaled(draw, -1, o.Means)
+		kernels.MulAdd(draw, draw, slopes, out.Mean)
+		out.Draws = append(out.Draws, draw)
+	}
 	return out
 }
 
-// doubt returns a function from a quantity's slopes by all the unknowns, which it
-// overwrites, to its variance. The starts and the code follow the global unknowns
-// as the context has them do, so that errors which cancel there cancel here too.
-func (p *predictor) doubt(in inquiry) func(slopes []float64) float64 {
-	free, excess, unused := len(p.free), in.excess(), p.newMisfit()
-	context := p.view(&in.site, p.global, in.x, p.spreads)
-	starts := newGram(free + p.globals)
-	p.follow(&in.site.shots[0], p.startsOf(in.x, 0), starts, &unused)
-	starts.eliminate(free)
-	code := newGram(p.own)
-	code.addBelief(in.code, in.x)
-	code.eliminate(p.own)
-	apart := make([]float64, p.own+p.globals)
-	return func(slopes []float64) float64 {
-		variance := excess * starts.carry(free, slopes)
-		own := slopes[free:][:p.own]
-		copy(apart[p.own:], slopes[free:])
-		clear(apart[p.own:][:p.own])
-		copy(apart, own)
-		context.carry(p.own, apart)
-		return variance + code.carry(p.own, own) + p.factor.carry(p.globals, apart[p.own:])
+// present takes a channel's prediction to the scale of the data.
+func (p *predictor) present(c int, v float64) float64 {
+	if p.logged[c] {
+		return p.units.Mean[c] + math.Log(max(v, p.floors[c]))
 	}
+	return p.sizes[c] * v
+}
+
+// support returns the values that a channel's noise allows. Where the law takes it below zero, any are.
+func (p *predictor) support(c int, means []float64) model.Support {
+	errors, lowest := p.fit.Noise.Error(c), math.Inf(1)
+	for i := c; i < len(means); i += len(p.Channels) {
+		if means[i] < lowest {
+			lowest = means[i]
+		}
+	}
+	switch {
+	case p.logged[c] || errors.Additive > 0 || lowest < -errors.Floor:
+		return model.Real
+	case errors.Log:
+		return model.LogNormal
+	}
+	return model.NonNegative
+}
+
+// Residuals makes the predictor a [model.Auditor].
+func (p *predictor) Residuals(env []model.Trajectory, code model.Code) []model.Residual {
+	s, x := p.newSubject(0, env, p.dosesFirst()), p.coordinates(code.Mean)
+	s.View(p.filter, x, p.tune(p.filter, &p.fit.Noise, s, x, nlme.Gaussian{}).Starts, 0)
+	return s.Residuals(env, p.present)
 }

@@ -3,6 +3,7 @@ package ude
 import (
 	"math"
 	"slices"
+	"sort"
 
 	"condp/model"
 	"condp/numerics/equation"
@@ -23,32 +24,42 @@ type Inspector interface {
 
 func (p *predictor) Equations() *equation.Law { return p.Law }
 
-// Fit makes the predictor a [model.Critic].
-func (p *predictor) Fit() model.Fit {
-	fit := model.Fit{ProcessNoise: p.drift > 0}
-	for _, v := range p.variances {
-		fit.Noise = append(fit.Noise, model.Noise{Kind: "additive", Additive: math.Sqrt(v)})
-	}
-	return fit
-}
-
 func (p *predictor) Trace(q model.Query) [][]float64 {
-	trace := make([][]float64, len(q.Times))
-	if in, ok := p.inquire(q); ok {
-		p.walk(in, q.Times, 0, func(slot int) {
-			p.evaluate(p.rates, p.now, p.y[:len(p.States)])
-			trace[slot] = slices.Clone(p.variables)
-			trace[slot][p.amountAt()] = 0
-		})
+	q.MeanOnly = true
+	outputs, trace := len(p.Channels)+len(p.States), make([][]float64, len(q.Times))
+	o := p.predict(q, outputs)
+	for slot := 0; slot < len(trace) && o.Prediction != nil; slot++ {
+		z, variables := o.Means[slot*outputs:][len(p.Channels):outputs], make([]float64, p.firstSide())
+		if slices.ContainsFunc(z, math.IsNaN) {
+			continue
+		}
+		for i, v := range z {
+			variables[i] = v * p.Sizes[i]
+		}
+		for i, u := range p.coordinates(o.code.Mean)[:len(p.order)] {
+			variables[p.firstParameter()+p.order[i]], _ = p.axis(i).Value(u)
+		}
+		changes := sort.Search(len(q.Context.InputTimes), func(i int) bool { return q.Context.InputTimes[i] > q.Times[slot] })
+		copy(variables[p.firstInput():p.firstCovariate()], q.Context.Inputs[max(changes-1, 0)*len(p.Inputs):])
+		copy(variables[p.firstCovariate():p.amountAt()], q.Context.Covariates)
+		variables[p.timeAt()] = q.Times[slot]
+		p.Evaluate(variables)
+		trace[slot] = variables
 	}
 	return trace
 }
 
 func (p *predictor) Evaluate(variables []float64) []float64 {
+	if p.written == nil {
+		p.written = p.Compile(p.Rates)
+		for _, n := range p.networks {
+			p.passes = append(p.passes, n.newPass())
+		}
+	}
 	for i := range p.passes {
-		p.passes[i].forward(variables, p.Sizes, p.global)
+		p.passes[i].forward(variables, p.Sizes, p.fixed)
 	}
 	rates := make([]float64, len(p.States))
-	p.rates.Evaluate(rates, variables)
+	p.written.Evaluate(rates, variables)
 	return rates
 }

@@ -43,7 +43,7 @@ type network struct {
 	activate        activation
 }
 
-// A layer's weights lie among the global unknowns, as a row for each output that ends in its bias.
+// A layer's weights lie among the coordinates, as a row for each output that ends in its bias.
 type layer struct{ offset, in, out int }
 
 func (l layer) size() int { return l.out * (l.in + 1) }
@@ -82,7 +82,7 @@ func checkActivation(name string) error {
 	return nil
 }
 
-// addNetwork gives a network's weights their places among the global unknowns.
+// addNetwork gives a network's weights their places among the coordinates.
 func (m *ude) addNetwork(d stored.Network) error {
 	if err := checkActivation(d.Activation); err != nil {
 		return err

@@ -1,164 +1,231 @@
 package ude
 
 import (
+	"cmp"
 	"errors"
 	"math"
+	"math/rand/v2"
 	"slices"
 
-	"condp/numerics/kernels"
-	"condp/numerics/optim"
+	"condp/model"
+	"condp/model/internal/mechanism"
+	"condp/model/internal/timeline"
+	"condp/model/sampling"
+	"condp/numerics/equation"
 	"condp/numerics/random"
 )
 
 const (
-	// searchWork is what a search may spend on further tries, in the flow's units.
-	searchWork = 1.5e9
-	// A search makes at most so many tries, and ends once so many agree on the best
-	// score to within so many nats. A fit with drift may be a trap that all tries share.
-	maxTries, agreeingTries, agreement = 48, 4, 1
+	// The search sees about so many values, of at least so many environments.
+	searchValues, searchEnvironments = 600, 12
+	// A search may spend searchWork on further tries, in the filter's units, and makes at most maxTries. Once it
+	// has spent a share of either, it ends when so many agree on the best score to within so many nats.
+	searchWork, maxTries, leastShare, agreeingTries, agreement = 4e9, 64, 0.15, 4, 0.5
 	// maxNetworkTries is lower, as networks never agree, and differ little.
 	maxNetworkTries = 3
-	// trySpread is that of the logarithms of a try's parameters about their first guesses.
+	// trySpread is that of the logarithms of a try's parameters about their first guesses. Later tries have two and three times it.
 	trySpread = 1.2
-	// Adam warms a network up with so many steps, at this peak rate.
-	adamSteps, adamRate = 100, 0.03
 )
 
-var errUnsolvable = errors.New("the equations cannot be solved from any starting values that were tried: they blow up, are not finite, or are too stiff\n" +
+var errUnsolvable = errors.New("the equations cannot be solved from any starting values that were tried: they blow up, or are not finite\n" +
 	"Give the parameters starting values or bounds, as in: parameter k = 0.1 in [0, inf]")
 
-// draw returns the global unknowns that a try starts from. The first try has each
-// parameter's first guess, and the later ones stray from those.
-func (m *ude) draw(key random.Key, try int) []float64 {
-	const flipShare, firstFlip = 0.25, 4 // most parameters are written so as to be positive
-	global, r := make([]float64, m.globals), key.At(try).Rand()
-	for i, k := range m.order {
-		stray := trySpread * r.NormFloat64()
-		given := !math.IsNaN(m.Parameters[k].Start)
-		switch {
-		case try == 0 && given:
-			stray = 0
-		case try == 0:
-			stray /= 10 // only enough to tell like parameters apart
+// searchSample returns the first environments, with the beginnings of some of their trajectories.
+func searchSample(envs [][]model.Trajectory, values int) (sample [][]model.Trajectory) {
+	const fewestPoints = 100
+	if values <= searchValues {
+		return envs
+	}
+	envs = envs[:min(len(envs), max(searchValues*len(envs)/values, searchEnvironments))]
+	for _, env := range envs {
+		share := min(float64(searchValues)/float64(len(envs)*max(countValues(env), 1)), 1)
+		kept := slices.Clone(sampling.Trajectories(env, int(math.Ceil(share*float64(len(env))))))
+		for i, t := range kept {
+			t = t.Measured()
+			kept[i] = t.Slice(0, min(len(t.Times), max(int(share*float64(len(env)/len(kept)*len(t.Times))), fewestPoints)))
 		}
-		if global[i] = m.axis(i).Start + stray; !m.axis(i).Bounded() && m.axis(i).Start != 0 {
-			if global[i] = m.axis(i).Start * math.Exp(stray); try >= firstFlip && !given && r.Float64() < flipShare {
-				global[i] = -global[i]
+		sample = append(sample, kept)
+	}
+	return sample
+}
+
+func countValues(env []model.Trajectory) (count int) {
+	for _, t := range env {
+		for _, v := range t.Values {
+			if !math.IsNaN(v) {
+				count++
 			}
 		}
 	}
+	return count
+}
+
+// draw returns coordinates to start from. The first try has each parameter's first guess. Later ones stray from those, or from
+// the guesses that another time scale gives. A parameter that is set against the time is put within the data's.
+func (m *ude) draw(r *rand.Rand, try int) []float64 {
+	const flipShare, firstFlip = 0.2, 4 // most parameters are written so as to be positive
+	time, x := m.units.Time, make([]float64, m.globals)
+	if shortest := m.data.Gaps.Min; try > 1 && r.IntN(2) == 0 {
+		time = shortest * math.Pow(m.data.Durations.Max/shortest, r.Float64())
+	}
+	guesses, spread := mechanism.Guesses(m.Law, m.data, m.logged, time), trySpread*float64(1+r.IntN(min(1+try/4, 3)))
+	for i, k := range m.order {
+		p, stray := m.Parameters[k], spread*r.NormFloat64()
+		given := !math.IsNaN(p.Start)
+		switch {
+		case try <= 1 && given:
+			stray = 0
+		case try <= 1:
+			stray /= 10 // only enough to tell like parameters apart
+		case !given && m.isMoment(p.Name) || m.isMoment(p.Name) && r.IntN(2) == 0:
+			guesses[k] = math.NaN()
+		}
+		if moment := m.data.Times.Min + (m.data.Times.Max-m.data.Times.Min)*square(r.Float64()); math.IsNaN(guesses[k]) || !given && m.isMoment(p.Name) && m.data.Times.Min > m.data.Durations.Max {
+			guesses[k], stray = min(max(moment, p.Lower), p.Upper), 0
+		}
+		x[i] = m.axis(i).Coordinate(guesses[k])
+		switch {
+		case m.axis(i).Bounded() || x[i] == 0:
+			x[i] += stray
+		case try >= firstFlip && stray != 0 && !given && r.Float64() < flipShare:
+			x[i] *= -math.Exp(stray)
+		default:
+			x[i] *= math.Exp(stray)
+		}
+	}
 	for _, n := range m.networks {
-		n.draw(global, r)
+		n.draw(x, r)
 	}
-	return global
+	return x
 }
 
-// place gives each site its place among the local unknowns, and returns their number.
-func (m *ude) place(sites []site) (locals int) {
-	for i := range sites {
-		sites[i].at, locals = locals, locals+m.localSize(len(sites[i].shots))
-	}
-	return locals
+// isMoment reports whether a parameter is compared with the time, or taken from it.
+func (m *ude) isMoment(name string) bool {
+	return m.uses(func(e *equation.Expr) bool {
+		return (e.Op == equation.Sub || e.Op == equation.Less || e.Op == equation.LessEq) &&
+			slices.ContainsFunc(e.Args, equation.Var(name).Equal) && slices.ContainsFunc(e.Args, equation.Var(equation.Time).Equal)
+	})
 }
 
-// search fits some sites from several starts, and returns the best fit. Its loss
-// is infinite if there was none.
-func (f *filter) search(sites []site, key random.Key) point {
-	tries := maxTries
-	if len(f.networks) > 0 {
+// search fits the sample from many starts. It returns the best fit, the next best that differs from it, and the one
+// from the user's own start, as far as those differ and were solved.
+func (t *trial) search(key random.Key) (rivals []candidate) {
+	var all []candidate
+	var best candidate
+	tries, agreeing, began, budget := maxTries, 0, t.filter.Work, searchWork*t.effort
+	if len(t.networks) > 0 {
 		tries = maxNetworkTries
 	}
-	var best point
-	locals, agreeing, budget, allowance := f.place(sites), 0, f.work+searchWork*f.effort, math.Inf(1)
-	for try := 0; try == 0 || try < maxTries && (!kernels.Finite(best.Loss) || try < tries && f.work < budget && agreeing < agreeingTries); try++ {
-		before := f.work
-		d := f.try(sites, locals, key, try, before+allowance)
-		if try == 0 || d.Done && d.score() < best.score()-agreement {
-			best, agreeing = d.point, 0
+	for try := 0; try < maxTries; try++ {
+		spent := max((t.filter.Work-began)/budget, float64(try)/float64(tries))
+		if best.solved() && try > 1 && (spent >= 1 || spent > leastShare && agreeing >= agreeingTries || t.globals == 0) {
+			break
 		}
-		if d.Done && d.drift == 0 && d.score() < best.score()+agreement {
+		before := t.filter.Work
+		c := t.try(key.At(try).Rand(), try, best)
+		if t.score(c) < t.score(best)-agreement {
+			agreeing = 0
+		}
+		// A fit with process noise may be a trap that all tries share.
+		if best = t.better(best, c, 0); c.solved() && c.ratio == 0 && t.score(c) < t.score(best)+agreement && try%ways != fromBest {
 			agreeing++
 		}
-		// A try that strays into stiff equations could cost more than all the others.
-		if kernels.Finite(best.Loss) && !kernels.Finite(allowance) {
-			allowance, f.stepsInGap = max(2*(f.work-before), searchWork*f.effort/8), stepsInGap/5
+		all = append(all, c)
+		if best.solved() { // a try that strays into wild equations could cost more than all the others
+			t.filter.Budget = t.filter.Work + max(min(2*(t.filter.Work-before), budget), budget/10)
 		}
 	}
-	f.stepsInGap = stepsInGap
+	t.filter.Budget = math.Inf(1)
+	own := all[0]
+	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(t.score(a), t.score(b)) })
+	all = slices.CompactFunc(all, func(a, b candidate) bool { return math.Abs(t.score(a)-t.score(b)) < agreement })
+	for _, c := range append(all[:min(len(all), 2)], own) {
+		if c.solved() && !slices.ContainsFunc(rivals, func(rival candidate) bool { return math.Abs(t.score(c)-t.score(rival)) < agreement }) {
+			rivals = append(rivals, c)
+		}
+	}
+	return rivals
+}
+
+// The tries take turns at these ways in, as each has traps of its own.
+const (
+	direct    = iota // whole trajectories, with each environment free at once
+	annealed         // through the levels of process noise
+	growing          // through ever longer beginnings
+	fromBest         // whole trajectories, from the best so far with some parameters drawn anew
+	ways
+)
+
+func (t *trial) try(r *rand.Rand, number int, best candidate) candidate {
+	const wideRange = 30 // of a channel's values, over which their logarithms tell another story
+	dosesFirst, logs := t.doseOrder == "after", false
+	if t.doseOrder == "" && timeline.Coincide(t.envs) {
+		dosesFirst = number/2%2 == 1
+	}
+	for c, least := range t.least {
+		logs = logs || t.most[c] > wideRange*least && len(t.networks) == 0 && (number+number/ways)%2 == 1
+	}
+	c, way, last := t.screen(r, number, dosesFirst, logs), number%ways, ratios[len(ratios)-1:]
+	switch {
+	case len(t.networks) > 0 || way == annealed:
+		return t.anneal(c, ratios, true)
+	case way == growing:
+		return t.anneal(t.growHorizon(c), last, true)
+	case way == fromBest && best.solved():
+		for i, u := range best.Fixed {
+			if r.IntN(3) > 0 {
+				c.Fixed[i] = u
+			}
+		}
+		t.centrePriors(&c.Fit, -1)
+	}
+	return t.anneal(c, last, number > 0 && r.IntN(2) == 0)
+}
+
+// screen returns the best of a few draws, by one solve each.
+func (t *trial) screen(r *rand.Rand, try int, dosesFirst, logs bool) (best candidate) {
+	draws, lowest := 1, math.Inf(1)
+	if try > 1 && len(t.networks) == 0 {
+		draws += r.IntN(3) * 4
+	}
+	for k := range draws {
+		c, cost := t.newCandidate(t.draw(r, try), dosesFirst, logs), 0.0
+		t.filter.SetNoise(&c.Noise)
+		for _, s := range t.subjectsOf(dosesFirst) {
+			if v := s.View(t.filter, c.Fixed, nil, 0); v.Solved {
+				cost += v.Totals.Cost
+			} else {
+				cost = math.Inf(1)
+				break
+			}
+		}
+		if k == 0 || cost < lowest {
+			best, lowest = c, cost
+		}
+	}
 	return best
 }
 
-// try descends from a numbered start, until it is done or the work reaches a limit.
-// The tries take turns at three ways in, as each has traps of its own.
-func (f *filter) try(sites []site, locals int, key random.Key, number int, limit float64) *descent {
-	b, level := f.newBelief(f.draw(key, number)), 0
-	switch {
-	case len(f.networks) > 0:
-		f.warmUp(sites, b, key.At(number))
-	case number%3 == 1:
-		level = len(drifts) - 1
-	case number%3 == 2:
-		b, level = f.growHorizon(sites, b, limit), len(drifts)-1
-	}
-	d := f.newDescent(b, level, true, len(sites), locals)
-	for !d.Done && f.work < limit {
-		f.advance(d, f.survey(sites, d))
-	}
-	return d
-}
-
-// growHorizon fits ever longer beginnings of the shots, with no drift. Over a short
+// growHorizon fits ever longer beginnings of the trajectories, with all environments alike. Over a short
 // time even a frequency in t, which no restart corrects, has one wide minimum.
-func (f *filter) growHorizon(sites []site, b belief, limit float64) belief {
-	const shortest, fewestPoints = 16, 6 // the first horizon is that part of a shot
+func (t *trial) growHorizon(c candidate) candidate {
+	const shortest, fewestPoints = 16, 6 // the first horizon is that part of a trajectory
 	for part := shortest; part > 1; part /= 2 {
-		short, cut := slices.Clone(sites), false
-		for i := range short {
-			short[i].shots = slices.Clone(short[i].shots)
-			for k, s := range short[i].shots {
-				if points := len(s.Times) / part; points >= fewestPoints {
-					short[i].shots[k].Trajectory, cut = s.Slice(0, points), true
+		short, cut := make([][]model.Trajectory, len(t.envs)), false
+		for i, env := range t.envs {
+			for _, traj := range env {
+				if points := len(traj.Times) / part; points >= fewestPoints {
+					traj, cut = traj.Slice(0, points), true
 				}
+				short[i] = append(short[i], traj)
 			}
 		}
 		if !cut {
 			continue
 		}
-		d := f.newDescent(b, len(drifts)-1, true, 1, f.place(short)) // as one site, they stay pooled
-		for !d.Done && d.Iteration < f.iterations(false) && f.work < limit {
-			f.advance(d, f.survey(short, d))
-		}
-		if kernels.Finite(d.Loss) {
-			b.global = d.global
+		if fitted := t.newTrial(t.filter, short).fit(c, passingIterations); fitted.solved() {
+			c.Fixed, c.Expected, c.Priors = fitted.Fixed, fitted.Expected, fitted.Priors
 		}
 	}
-	return b
-}
-
-// warmUp takes Adam's steps on single shots, restarted at each measurement.
-func (f *filter) warmUp(sites []site, b belief, key random.Key) {
-	b.drift = drifts[0]
-	f.setNoise(b.noise)
-	// Only the move is kept in float32.
-	start, move, gradient := slices.Clone(b.global), make([]float32, f.globals), make([]float32, f.globals)
-	rates, decays := slices.Repeat([]float32{1}, f.globals), make([]float32, f.globals)
-	adam, r, steps := optim.NewAdamW(f.globals), key.With("adam").Rand(), int(adamSteps*f.effort)
-	g, starts, unused := newGram(len(f.free)+f.globals), make([]float64, len(f.free)), f.newMisfit()
-	for step := range steps {
-		s := &sites[r.IntN(len(sites))]
-		s.forgetGains()
-		clear(g.data)
-		f.setUnknowns(b.global, b.global)
-		if !kernels.Finite(f.follow(&s.shots[r.IntN(len(s.shots))], starts, g, &unused)) {
-			continue
-		}
-		for i := range gradient {
-			row := g.row(len(f.free) + i)
-			gradient[i] = float32(row[len(row)-1])
-		}
-		adam.Step(move, gradient, rates, decays, adamRate*optim.WarmCosine((float64(step)+0.5)/float64(steps)))
-		for i, v := range move {
-			b.global[i] = start[i] + float64(v)
-		}
-	}
+	return c
 }

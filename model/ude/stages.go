@@ -1,20 +1,48 @@
 package ude
 
 import (
+	"bytes"
+	"encoding/gob"
+	"math"
+	"slices"
+
 	"condp/model"
 	"condp/model/internal/flat"
-	"condp/numerics/kernels"
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+	"condp/model/sampling"
 	"condp/numerics/random"
 )
 
-// Stages returns a search, which the shard of the first environment makes alone,
-// and then a descent over all the shards, unless the search saw all the data.
+// One shard chooses between optima and error models, on about so many values of at least so many environments.
+const choiceValues, choiceEnvironments = 3000, 32
+
+// small reports whether that shard sees all the data, and leaves nothing to the rounds.
+func (m *ude) small() bool { return m.data.Values() <= choiceValues }
+
+// chosen returns how many environments it sees. Those with the lowest numbers are a random sample.
+func (m *ude) chosen() int {
+	return min(m.data.Environments, max(choiceValues*m.data.Environments/m.data.Values(), choiceEnvironments))
+}
+
+// Deal keeps an environment whole, as its own parameters are fitted where it lies. Of data too many for the shards it keeps a share.
+func (m *ude) Deal(env []model.Trajectory, index, shards int) (shard int, kept []model.Trajectory) {
+	if index >= m.chosen() || m.data.Values() > sampling.ShardValues/8 && index >= searchEnvironments {
+		shard = index % shards
+	}
+	room := float64(min(shards, m.data.Environments)) * sampling.ShardValues / float64(m.data.Times.Count*len(m.Channels))
+	return shard, sampling.Trim(env, int(math.Ceil(min(room, 1)*float64(sampling.Count(env)))))
+}
+
+// Stages returns a search, which the first shard makes alone, and then rounds over all the shards, unless the search saw all the data.
 func (m *ude) Stages() []model.Stage {
 	stages := []model.Stage{{Name: "search", Rounds: 1, Monotone: true, Task: searchTask{m}}}
 	if m.small() {
 		return stages
 	}
-	return append(stages, model.Stage{Name: "marquardt", Rounds: m.mostRounds(), Monotone: true, Task: descentTask{m}})
+	const phases = 9 // at most, of an iteration
+	rounds := 1 + phases*3*(m.plan(tryIterations, 0, false).Iterations+m.plan(finalIterations, 0, false).Iterations)
+	return append(stages, model.Stage{Name: "marquardt", Rounds: rounds, Monotone: true, Task: roundsTask{m}})
 }
 
 // environments groups a shard's windows, and returns each group's number too.
@@ -34,93 +62,158 @@ func (searchTask) Begin(*model.Params) {}
 
 func (t searchTask) Bind(windows []model.Window) model.Worker {
 	w := searchWorker{ude: t.ude}
-	if envs, indexes := environments(windows); len(envs) > 0 && indexes[0] == 0 {
-		w.sites = t.searchSites(envs)
+	envs, indexes := environments(windows)
+	for i := 0; i < len(envs) && indexes[i] == i && i < t.chosen(); i++ {
+		if !t.small() {
+			envs[i] = sampling.Trim(envs[i], 2*choiceValues/t.chosen())
+		}
+		w.envs = append(w.envs, envs[i])
 	}
 	return w
 }
 
-func (t searchTask) Revise(p *model.Params, sums []float64) (done bool, err error) {
-	if sums[0] == 0 {
+func (t searchTask) Revise(p *model.Params, weights []float64) (done bool, err error) {
+	if len(weights) == 0 {
 		return true, errUnsolvable
 	}
-	for i, v := range sums[1:] {
-		p.Weights[i] = float32(v)
-	}
+	p.Weights = flat.Converted[float32](weights)
 	return true, nil
 }
 
 type searchWorker struct {
 	*ude
-	sites []site
+	envs [][]model.Trajectory
 }
 
-// Survey gives a 1 and then the weights that it found. Every other shard adds zeros.
-func (w searchWorker) Survey(p model.Params) model.Survey {
-	s := model.Survey{Sums: make([]float64, 1+len(p.Weights))}
-	if len(w.sites) == 0 {
+// Survey lists the weights that it found.
+func (w searchWorker) Survey(p model.Params) (s model.Survey) {
+	if len(w.envs) == 0 {
 		return s
 	}
 	var key random.Key
 	flat.Unpack(p.Memo, &key)
-	if best := w.newFilter().search(w.sites, key); kernels.Finite(best.Loss) {
-		s.Sums[0], s.Training = 1, model.Tally{Sum: best.Loss, Count: best.Values}
-		for i, v := range flat.Pack(w.finish(best).parts()...) {
-			s.Sums[1+i] = float64(v)
-		}
+	t := w.newTrial(w.newFilter(), w.envs)
+	best := t.find(key)
+	if !best.solved() {
+		return s
 	}
+	result := t.record(best.Fit, t.orderOf(best.dosesFirst, w.envs))
+	if w.small() {
+		result = t.finish(best)
+	}
+	s.Training, s.List = model.Tally{Sum: best.Misfit(), Count: best.All().Values}, flat.Converted[float64](flat.Pack(result.parts()...))
 	return s
 }
 
-// descentTask keeps a descent in the memo.
-type descentTask struct{ *ude }
+// The rounds run these jobs in turn.
+const (
+	placing    = iota // each environment's unknowns, by themselves
+	lenient           // a fit in which only spikes are set aside, as the sample may have missed some behaviour
+	strict            // the fit itself
+	maximising        // its likelihood
+)
 
-func (t descentTask) start(b belief) *descent {
-	s := t.quota()
-	return t.newDescent(b, 0, false, s.sites, s.sites*t.localSize(s.shots))
+// progress is the memo of the rounds.
+type progress struct {
+	Job       int
+	Estimator *nlme.Estimator
+	Result    nlme.Fit // of the strict job
 }
 
-func (t descentTask) load(p model.Params) *descent {
-	d := t.start(t.newTrained().belief)
-	flat.Unpack(p.Memo, d.parts()...)
-	return d
-}
-
-func (t descentTask) Begin(p *model.Params) {
-	p.Memo = flat.Pack(t.start(t.unpackTrained(p.Weights).belief).parts()...)
-}
-
-func (t descentTask) Bind(windows []model.Window) model.Worker {
-	w, s := descentWorker{task: t, filter: t.newFilter()}, t.quota()
-	envs, indexes := environments(windows)
-	for i, env := range envs {
-		w.sites = append(w.sites, t.newSite(env))
-		w.sites[i].at = indexes[i] / s.every * t.localSize(s.shots)
+func (p progress) pack() []float32 {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(p); err != nil {
+		panic(err) // it holds only numbers
 	}
+	return flat.Pack(encoded.Bytes())
+}
+
+func unpackProgress(memo []float32) (p progress) {
+	encoded := make([]byte, 2*len(memo))
+	flat.Unpack(memo, encoded)
+	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&p); err != nil {
+		panic(err) // a checkpoint has a checksum
+	}
+	return p
+}
+
+type roundsTask struct{ *ude }
+
+func (t roundsTask) Begin(p *model.Params) {
+	fit := t.restore(t.unpackTrained(p.Weights), t.data.Environments)
+	fit.Noise.OutlierLimit, fit.Noise.SkipSpikes = 0, true
+	p.Memo = progress{Estimator: nlme.NewEstimator(fit, t.plan(tryIterations, float64(t.data.Values()), fit.Noise.Stochastic()))}.pack()
+}
+
+func (t roundsTask) Bind(windows []model.Window) model.Worker {
+	w := &roundsWorker{ude: t.ude, filter: t.newFilter()}
+	w.envs, w.indexes = environments(windows)
 	return w
 }
 
-func (t descentTask) Revise(p *model.Params, sums []float64) (done bool, err error) {
-	d := t.load(*p)
-	s := t.newSurvey(len(d.locals))
-	copy(s.all, sums)
-	t.advance(d, s)
-	if p.Memo = flat.Pack(d.parts()...); !d.Done {
-		return false, nil
-	} else if !kernels.Finite(d.Loss) {
+func (t roundsTask) Revise(p *model.Params, numbers []float64) (done bool, err error) {
+	state := unpackProgress(p.Memo)
+	e, count := state.Estimator, int(numbers[0]/numbers[1])
+	sums := nlme.Sums{Numbers: numbers[2:][:count], List: numbers[2+count:]}
+	if state.Job == placing {
+		e.Now.SetLocals(sums.List)
+		state.Job++
+	} else if t.plain.Advance(e, sums); e.Best.Stop == nlme.Unsolvable && state.Job != maximising {
 		return true, errUnsolvable
 	}
-	p.Weights = flat.Pack(t.finish(d.point).parts()...)
-	return true, nil
+	switch fit := e.Best; {
+	case fit.Stop == nlme.Running:
+	case state.Job == lenient:
+		fit.Noise.OutlierLimit, fit.Noise.SkipSpikes = nlme.OutlierLimit, false
+		plan := t.plan(finalIterations, fit.All().Values, fit.Noise.Stochastic())
+		plan.VariationAfter = 0
+		state = progress{Job: strict, Estimator: nlme.NewEstimator(fit, plan)}
+	case state.Job == strict && len(t.networks) == 0:
+		state = progress{Job: maximising, Estimator: nlme.NewEstimator(fit, t.unrestricted(fit)), Result: fit}
+	default:
+		if state.Job == strict {
+			state.Result = fit
+		}
+		result := t.record(state.Result, t.unpackTrained(p.Weights).doseOrder)
+		t.recordLikelihood(result, state.Result, fit)
+		p.Weights = flat.Pack(result.parts()...)
+		return true, nil
+	}
+	p.Memo = state.pack()
+	return false, nil
 }
 
-type descentWorker struct {
-	task   descentTask
-	filter *filter
-	sites  []site
+type roundsWorker struct {
+	*ude
+	filter   *sde.Filter
+	envs     [][]model.Trajectory
+	indexes  []int
+	subjects []*nlme.Subject
+	shard    *nlme.Shard
+	job      int // of the shard
 }
 
-func (w descentWorker) Survey(p model.Params) model.Survey {
-	s := w.filter.survey(w.sites, w.task.load(p))
-	return model.Survey{Training: model.Tally{Sum: s.totals[costAfter] + s.totals[volume], Count: s.values()}, Sums: s.all}
+// Survey's sums begin with how many follow and a 1, so that the list can be told from them.
+func (w *roundsWorker) Survey(p model.Params) (s model.Survey) {
+	dosesFirst := w.unpackTrained(p.Weights).doseOrder > 0
+	for i := 0; w.shard == nil && i < len(w.envs); i++ {
+		if subject := w.newSubject(w.indexes[i], w.envs[i], dosesFirst); len(subject.Traces) > 0 {
+			w.subjects = append(w.subjects, subject)
+		}
+	}
+	state := unpackProgress(p.Memo)
+	if w.shard == nil || w.job != state.Job {
+		w.shard, w.job = w.plain.NewShard(w.filter, w.subjects), state.Job
+	}
+	var sums nlme.Sums
+	if e := state.Estimator; state.Job == placing {
+		for _, subject := range w.subjects {
+			sums.AddLocal(subject.Index, w.localOf(w.filter, &e.Now, subject))
+		}
+	} else {
+		sums = w.shard.Accumulate(e)
+		s.Training = model.Tally{Sum: e.Now.Misfit(), Count: e.Now.All().Values}
+	}
+	s.Sums, s.List = slices.Concat([]float64{float64(len(sums.Numbers)), 1}, sums.Numbers), sums.List
+	return s
 }

@@ -1,14 +1,9 @@
 // Package ude fits universal differential equations: a user's equations, with
 // small networks for their unknown parts. All of it is in float64.
 //
-// The unknowns come in three levels, and each is eliminated into the next:
-//
-//	starts   a trajectory's states at its origin, where no line gives them
-//	own      an environment's parameters, which are its code
-//	global   the mean of the own parameters, the shared ones, and the networks' weights
-//
-// Parameters are in the coordinates of [mechanism.Axis], and states in units of
-// their sizes. docs/equations.md describes the method.
+// It gives the engine of package nlme a compiled law, and searches for the best fit. The coordinates are the parameters
+// that each environment has for itself, which are its code, then the shared ones, and then the networks' weights.
+// Parameters are in the coordinates of [mechanism.Axis], and states in units of their sizes.
 package ude
 
 import (
@@ -16,13 +11,15 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"strconv"
 
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/scaling"
+"condp/model/internal/nlme"
+	"condp/model/internal/stored"
+	"condp/model/internal/timeline"
 	"condp/numerics/equation"
 	"condp/numerics/random"
 )
@@ -35,11 +32,17 @@ type ude struct {
 	*mechanism.Mechanism
 	data   model.Summary
 	units  scaling.Units
-	effort float64
-	logged []bool // of each channel
+	logged []bool    // of each channel
+	sizes  []float64 // of each channel, or of what it is the logarithm of
+	// convention is that of the timelines, but for the order at a dose.
+	convention timeline.Convention
 
-	rates, observed, initials, doses *equation.Program
-	networks                         []network
+	effort               float64
+	objective, doseOrder string
+
+	programs programs
+	networks []network
+	plain *nlme.Family // with nothing tied or pinned
 
 	free    []int // the states whose starts are inferred
 	order   []int // the law's parameters: first the own ones, then the shared
@@ -79,17 +82,21 @@ func build(law *equation.Law, logged []bool, s model.Settings, data model.Summar
 	if err != nil {
 		return nil, err
 	}
-	m := &ude{Mechanism: sized, data: data, units: scaling.New(data), effort: cmp.Or(s.Effort, 1)}
+	m := &ude{Mechanism: sized, data: data, units: scaling.New(data), effort: cmp.Or(s.Effort, 1), objective: s.Objective, doseOrder: s.DoseOrder}
 	m.logged = make([]bool, len(law.Channels))
 	copy(m.logged, logged)
-	observed := slices.Clone(law.Observed)
-	for c, e := range observed {
-		if m.logged[c] {
-			const below = 10 // a prediction of zero is so far under the least value, rather than infinitely
-			observed[c] = equation.New(equation.Log, equation.New(equation.Max, e, equation.Num(math.Exp(data.Channels[c].Min-below))))
-		}
+	m.convention = timeline.Convention{Time: 1, Dose: 1}
+	for range law.Inputs {
+		m.convention.Inputs = append(m.convention.Inputs, stored.Scale{Size: 1})
 	}
-	m.rates, m.observed, m.initials, m.doses = m.Compile(law.Rates), m.Compile(observed), m.Compile(law.Initials), m.Compile(law.Doses)
+	for c, size := range m.units.SD {
+		scale := stored.Scale{Size: size}
+		if m.logged[c] {
+			scale, size = stored.Scale{Zero: m.units.Mean[c], Size: 1}, math.Exp(m.units.Mean[c])
+		}
+		m.convention.Channels, m.sizes = append(m.convention.Channels, scale), append(m.sizes, size)
+	}
+	m.programs = m.compile()
 	for i, initial := range law.Initials {
 		if initial == nil {
 			m.free = append(m.free, i)
@@ -112,19 +119,17 @@ func build(law *equation.Law, logged []bool, s model.Settings, data model.Summar
 	if m.globals > maxGlobals {
 		return nil, fmt.Errorf("the networks and parameters are %d numbers, and the limit is %d; lower model.width or model.depth, or give nn fewer arguments", m.globals, maxGlobals)
 	}
+	m.plain = m.family(0, -1)
 	return m, nil
 }
 
 func (m *ude) CodeSize() int { return m.own }
 
 func (m *ude) Start(seed uint64) model.Params {
-	key := random.NewKey(seed, "weights")
-	t := m.newTrained()
-	t.global = m.draw(key, 0)
-	return model.Params{Weights: flat.Pack(t.parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: flat.Pack(key)}
+	return model.Params{Weights: flat.Pack(m.newTrained().parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: flat.Pack(random.NewKey(seed, "weights"))}
 }
 
-// axis returns that of the i-th global unknown, which is a parameter.
+// axis returns that of coordinate i, which is of a parameter.
 func (m *ude) axis(i int) mechanism.Axis { return m.Axes[m.order[i]] }
 
 // The places of the law's variables, after the states.
@@ -134,3 +139,4 @@ func (m *ude) firstInput() int     { return m.firstPart() + len(m.Parts) }
 func (m *ude) firstCovariate() int { return m.firstInput() + len(m.Inputs) }
 func (m *ude) amountAt() int       { return m.firstCovariate() + len(m.Covariates) }
 func (m *ude) timeAt() int         { return m.amountAt() + 1 }
+func (m *ude) firstSide() int { return m.timeAt() + 1 }

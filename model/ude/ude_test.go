@@ -98,8 +98,8 @@ func TestManyPeriodsAreFittedInAnyUnitsWithNoStartingValues(t *testing.T) {
 		traj := record(t, predation(truth[0], truth[1], truth[2], truth[3]), []float64{u.state, 3 * u.state}, grid(80, 40*u.time), []float64{u.noise * u.state, u.noise * u.state}, seeded(1))
 		f := fit(t, lotkaVolterra, channels("x", "y"), ude.Options{}, []model.Trajectory{traj})
 		requireEstimates(t, f.Estimates[0], max(u.noise/2, 1e-5), truth...)
-		if f.Drifts || math.Abs(f.Noise[0]/u.state-u.noise) > 0.02 {
-			t.Errorf("in units %v the noise is %v, and drift %t", u, f.Noise, f.Drifts)
+		if f.ProcessNoise || math.Abs(f.Noise[0]/u.state-u.noise) > 0.02 {
+			t.Errorf("in units %v the noise is %v, and drift %t", u, f.Noise, f.ProcessNoise)
 		}
 	}
 }
@@ -152,7 +152,7 @@ func TestChaosKeepsADrift(t *testing.T) {
 	}
 	traj := record(t, lorenz, []float64{1, 5, 20}, grid(300, 30), []float64{0.3, 0.3, 0.3}, seeded(4))
 	f := fit(t, "x' = s*(y - x)\ny' = x*(r - z) - y\nz' = x*y - b*z", channels("x", "y", "z"), ude.Options{Starts: [][]float64{{5, 15, 1}}}, []model.Trajectory{traj})
-	if requireEstimates(t, f.Estimates[0], 0.03, 10, 28, 8.0/3); !f.Drifts {
+	if requireEstimates(t, f.Estimates[0], 0.03, 10, 28, 8.0/3); !f.ProcessNoise {
 		t.Error("one solution is said to follow a chaotic trajectory")
 	}
 }

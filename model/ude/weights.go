@@ -1,42 +1,52 @@
 package ude
 
 import (
+	"math"
+	"slices"
+
 	"condp/model"
+	"condp/model/internal/dense"
 	"condp/model/internal/flat"
+	"condp/model/internal/nlme"
+	"condp/model/internal/residual"
+	"condp/model/internal/sde"
 	"condp/model/internal/stored"
 )
 
-// trained is what a finished fit leaves.
+// trained is what a finished fit leaves, as package stored describes it.
 type trained struct {
-	belief
-	factor gram // of the global unknowns' precision
+	fixed, spreads               []float64
+	variances                    sde.Variances
+	logs, floors, intervals      []float64
+	factor                       dense.Matrix // upper triangular
+	decay, doseOrder, dependence float64
+	likelihood                   struct{ Log, Parameters, Values, Stop float64 }
 }
 
 func (m *ude) newTrained() *trained {
-	return &trained{m.newBelief(make([]float64, m.globals)), newGram(m.globals)}
+	t := &trained{
+		fixed: make([]float64, m.globals), spreads: make([]float64, m.own), logs: make([]float64, len(m.Channels)), floors: make([]float64, len(m.Channels)),
+		intervals: slices.Repeat([]float64{math.NaN()}, 2*(len(m.order)-m.own)), factor: dense.New(m.globals, m.globals),
+	}
+	for kind := sde.Process; kind < sde.Kinds; kind++ {
+		if t.variances[kind] = make([]float64, len(m.States)); kind >= sde.Residual {
+			t.variances[kind] = make([]float64, len(m.Channels))
+		}
+	}
+	return t
 }
 
 // parts returns what the blocks hold, in their order.
 func (t *trained) parts() []any {
-	parts := t.belief.parts()
-	for i := range t.factor.n {
-		parts = append(parts, t.factor.row(i)[:t.factor.n-i])
+	parts := []any{t.fixed, t.spreads}
+	for _, row := range t.variances[sde.Process:] {
+		parts = append(parts, row)
+	}
+	parts = append(parts, t.logs, t.floors, t.intervals, &t.decay, &t.doseOrder, &t.dependence, &t.likelihood)
+	for i := range t.factor.Rows {
+		parts = append(parts, t.factor.Row(i)[i:])
 	}
 	return parts
-}
-
-func (m *ude) unpackTrained(weights []float32) *trained {
-	t := m.newTrained()
-	flat.Unpack(weights, t.parts()...)
-	return t
-}
-
-func (m *ude) finish(p point) *trained {
-	t := &trained{p.belief.clone(), p.normal.clone()}
-	if t.factor.eliminate(m.globals); p.Pooled {
-		m.openSpreads(&t.belief, 1)
-	}
-	return t
 }
 
 func (m *ude) Blocks() (blocks []model.Block) {
@@ -50,11 +60,97 @@ func (m *ude) Blocks() (blocks []model.Block) {
 		}
 	}
 	add(stored.RandomEffectsSD, m.own, 1)
-	add(stored.ErrorVariances, len(m.Channels), 1)
-	add(stored.ProcessNoiseRatio, 1, 1)
-	add(stored.WeightPrecision, 1, 1)
+	add(stored.AdditiveProcessVariances, len(m.States), 1)
+	add(stored.ProportionalProcessVariances, len(m.States), 1)
+	for _, name := range []string{stored.AdditiveResidualVariances, stored.ProportionalResidualVariances, stored.LogResiduals, stored.ResidualFloors} {
+		add(name, len(m.Channels), 1)
+	}
+	add(stored.Intervals, len(m.order)-m.own, 2)
+	for _, name := range []string{stored.WeightPrecision, stored.DoseOrder, stored.Dependence} {
+		add(name, 1, 1)
+	}
+	add(stored.Likelihood, 4, 1)
 	add(stored.PrecisionFactor, m.globals*(m.globals+1)/2, 1)
 	return blocks
+}
+
+func (m *ude) unpackTrained(weights []float32) *trained {
+	t := m.newTrained()
+	flat.Unpack(weights, t.parts()...)
+	return t
+}
+
+// record returns what is stored of a fit.
+func (m *ude) record(fit nlme.Fit, doseOrder float64) *trained {
+	t := m.newTrained()
+	if fit = fit.Clone(); fit.Own == 0 {
+		m.openSpreads(&fit, 1)
+	}
+	t.fixed, t.factor, t.decay, t.doseOrder, t.dependence = fit.Fixed, dense.T(dense.Root(fit.Precision)), maxDecay, doseOrder, dependence(&fit)
+	if len(m.networks) > 0 {
+		t.decay = 1 / fit.Priors[0].Variances[m.globals-1]
+	}
+	for i, v := range fit.Variation.Variances {
+		t.spreads[i] = math.Sqrt(v)
+	}
+	for kind, row := range t.variances {
+		copy(row, fit.Noise.Variances[kind])
+	}
+	for c, form := range fit.Noise.Forms {
+		if t.floors[c] = form.Floor; form.Log {
+			t.logs[c] = 1
+		}
+	}
+	return t
+}
+
+// restore undoes record, for so many environments.
+func (m *ude) restore(t *trained, environments int) nlme.Fit {
+	fit := m.newFit(slices.Clone(t.fixed), environments)
+	fit.Precision, fit.Noise.OutlierLimit = dense.TMul(t.factor, t.factor), nlme.OutlierLimit
+	flat.Fill(fit.Priors[0].Variances[len(m.order):], 1/t.decay)
+	for i, sd := range t.spreads {
+		fit.Variation.Variances[i] = sd * sd
+	}
+	for kind, row := range t.variances {
+		copy(fit.Noise.Variances[kind], row)
+	}
+	for c, floor := range t.floors {
+		fit.Noise.Forms[c] = residual.Form{Log: t.logs[c] == 1, Logged: m.logged[c], Floor: floor, SkipZeros: t.variances[sde.Residual][c] == 0}
+	}
+	if environments > 1 {
+		fit.Own = m.own
+	}
+	return fit
+}
+
+// recordLikelihood adds the greatest likelihood, which lies near a fit. A network counts for the weights that the data determine.
+func (m *ude) recordLikelihood(t *trained, fit, most nlme.Fit) {
+	if most.Stop == nlme.Unsolvable || most.Lost > fit.Lost || most.Misfit() > fit.Misfit() {
+		most = fit
+	}
+	parameters := float64(len(m.order)) + fit.Starts
+	if len(m.networks) > 0 {
+		parameters = math.Round(m.plain.Freedom(&fit)) + fit.Starts
+	}
+	if fit.Own > 0 {
+		parameters += float64(m.own)
+	}
+	for _, v := range slices.Concat(t.variances[:]...) {
+		if v > 0 {
+			parameters++
+		}
+	}
+	l := &t.likelihood
+	l.Log, l.Parameters, l.Values, l.Stop = -most.Misfit()-m.unitCost(most.Totals), parameters, most.All().Values, float64(fit.Stop)
+}
+
+// unitCost returns what the negative log-likelihood gains from the model's units to those of the data.
+func (m *ude) unitCost(totals nlme.Totals) (cost float64) {
+	for c, scale := range m.convention.Channels {
+		cost += totals.Channels[c].Values * math.Log(scale.Size)
+	}
+	return cost
 }
 
 // Record adds the units of the equations, and the networks.

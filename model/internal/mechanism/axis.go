@@ -65,3 +65,10 @@ func (a Axis) Coordinate(value float64) float64 {
 	}
 	return logDistance(value-a.lower) - logDistance(a.upper-value)
 }
+
+// Nearest returns the bound that a coordinate lies towards, which may be infinite, and whether it has run far that way.
+func (a Axis) Nearest(u float64) (bound float64, near bool) {
+	const far = 2
+	bound, _ = a.Value(math.Copysign(math.Inf(1), u-a.Start))
+	return bound, a.Bounded() && math.Abs(u-a.Start) > far
+}

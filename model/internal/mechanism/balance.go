@@ -95,14 +95,33 @@ func (b *balance) measure(e *equation.Expr) form {
 		}
 		return combine(power, b.measure(e.Args[0]), 0, one)
 	case equation.Add, equation.Sub, equation.Min, equation.Max:
-		f, g := b.measure(e.Args[0]), b.measure(e.Args[1])
-		if b.equate(f, g); f == nil || g == nil {
-			return append(f, g...)
-		}
-		return combine(0.5, f, 0.5, g)
+		return b.either(e.Args[0], e.Args[1])
+	case equation.If:
+		b.measure(e.Args[0])
+		return b.either(e.Args[1], e.Args[2])
+	case equation.Less, equation.LessEq:
+		b.either(e.Args[0], e.Args[1])
+		return one
+	case equation.Sign:
+		b.measure(e.Args[0])
+		return one
 	}
 	b.match(e.Args[0], one)
 	return one
+}
+
+// either returns the size of two expressions that are alike. Where both sizes are known, as
+// in 1 + 0.001*x, they need not be, and the greater counts.
+func (b *balance) either(first, second *equation.Expr) form {
+	f, g := b.measure(first), b.measure(second)
+	if f == nil || g == nil {
+		return append(f, g...)
+	}
+	if n := len(b.names); slices.Equal(f[:n], g[:n]) {
+		return append(f[:n:n], max(f[n], g[n]))
+	}
+	b.equate(f, g)
+	return combine(0.5, f, 0.5, g)
 }
 
 // solve returns each name's size. What the equations leave open is near 1.

@@ -29,16 +29,25 @@ type Mechanism struct {
 // New sizes a law, unless the summary has a stored model's sizes. logged tells of each channel
 // whether the data hold its logarithm, and may be nil.
 func New(law *equation.Law, data model.Summary, logged []bool) (*Mechanism, error) {
-	m := balanced(law, data, logged)
+	m := balanced(law, data, logged, scaling.New(data).Time)
 	if data.Units == nil {
 		return m, nil
 	}
 	return m, m.restore(data.Units.Law)
 }
 
-func balanced(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
+// Guesses returns each parameter's first guess, were the states to move by their spreads in a given time.
+func Guesses(law *equation.Law, data model.Summary, logged []bool, time float64) (values []float64) {
+	for _, a := range balanced(law, data, logged, time).Axes {
+		value, _ := a.Value(a.Start)
+		values = append(values, value)
+	}
+	return values
+}
+
+func balanced(law *equation.Law, data model.Summary, logged []bool, time float64) *Mechanism {
 	units := scaling.New(data)
-	known, spreads := map[string]float64{equation.Time: units.Time, equation.Amount: size(data.Doses)}, map[string]float64{}
+	known, spreads := map[string]float64{equation.Time: time, equation.Amount: size(data.Doses)}, map[string]float64{}
 	channels := make([]float64, len(law.Channels))
 	for c, values := range data.Channels {
 		spread := units.SD[c]
@@ -70,7 +79,7 @@ func balanced(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
 		if spread, ok := spreads[name]; ok {
 			state = b.number(spread)
 		}
-		b.match(law.Rates[i], combine(1, state, -1, b.number(units.Time)))
+		b.match(law.Rates[i], combine(1, state, -1, b.number(time)))
 	}
 	for c, e := range law.Observed {
 		b.match(e, b.number(channels[c]))
@@ -91,17 +100,17 @@ func balanced(law *equation.Law, data model.Summary, logged []bool) *Mechanism {
 // size returns the root mean square, or 1 for nothing but zeros.
 func size(values model.Moments) float64 { return cmp.Or(math.Hypot(values.Mean, values.SD()), 1) }
 
-// Compile returns the program of some of the law's expressions, over its variables.
+// Compile returns the program of some of the law's expressions, over its variables and any further ones.
 // Noise can push an inferred state just below zero, so there roots, fractional
 // powers and logarithms see the least value that they can take.
-func (m *Mechanism) Compile(exprs []*equation.Expr) *equation.Program {
+func (m *Mechanism) Compile(exprs []*equation.Expr, further ...string) *equation.Program {
 	guarded := make([]*equation.Expr, len(exprs))
 	for i, e := range exprs {
 		if e != nil {
 			guarded[i] = e.Replace(m.guard)
 		}
 	}
-	p, err := equation.Compile(guarded, m.Variables())
+	p, err := equation.Compile(guarded, append(m.Variables(), further...))
 	if err != nil {
 		panic(err) // a law holds no other names
 	}

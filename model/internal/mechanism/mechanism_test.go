@@ -18,7 +18,11 @@ func sized(t *testing.T, text string, size, unit float64) *Mechanism {
 		t.Fatal(err)
 	}
 	traj := model.Trajectory{Times: []float64{0, unit, 2 * unit}, Values: []float64{2 * size, size, 0}}
-	return balanced(law, model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{traj}), nil)
+	m, err := New(law, model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{traj}), nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
 }
 
 func TestSizesFollowTheUnits(t *testing.T) {

@@ -64,14 +64,18 @@ func (c contest) Bind(windows []model.Window) model.Worker {
 		}
 		j.envs[len(j.envs)-1], j.seat = append(j.envs[len(j.envs)-1], w.Trajectory), w.Seat
 	}
+	if len(j.envs) > 0 {
+		j.order = j.findDoseOrder()
+	}
 	return j
 }
 
 // A judge is a shard's part in the contest.
 type judge struct {
 	contest
-	envs [][]model.Trajectory
-	seat model.Seat
+	envs  [][]model.Trajectory
+	seat  model.Seat
+	order string // at a dose
 }
 
 func (j judge) Survey(p model.Params) (s model.Survey) {

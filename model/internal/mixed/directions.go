@@ -1,6 +1,11 @@
 package mixed
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"condp/model/internal/dense"
+)
 
 // directions returns the natural ways for environments to differ, near some coordinates. Each
 // multiplies some weights by one factor: the pace, or the sizes of all states; and then for
@@ -8,7 +13,7 @@ import "math"
 func (f *form) directions(x []float64) [][]float64 {
 	const together, each = 2, 3
 	n := f.states
-	all := newRows(together+each*n, f.weights)
+	all := slices.Collect(slices.Chunk(make([]float64, (together+each*n)*f.weights), f.weights))
 	pace, bulk := all[0], all[1]
 	rate := func(i int) []float64 { return all[together+each*i] }
 	effect := func(i int) []float64 { return all[together+each*i+1] }
@@ -34,7 +39,7 @@ func (f *form) directions(x []float64) [][]float64 {
 		}
 	}
 	for i := range n {
-		addScaled(bulk, 1, size(i))
+		dense.AddScaled(bulk, 1, size(i))
 	}
 	for i := len(f.channels); i < n; i++ {
 		clear(size(i)) // which no measurement could show

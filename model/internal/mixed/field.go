@@ -3,20 +3,70 @@ package mixed
 import (
 	"math"
 	"math/cmplx"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
 )
 
-// A field is a form with its weights.
+// A field is a form with its weights, as an [sde.System].
 type field struct {
 	*form
 	w, slopes []float64 // the weights, and their derivatives by their coordinates
 	held      []float64 // the inputs
+	points    [1 + sde.Stages]point
 }
 
-func newField(f *form) field {
-	return field{form: f, w: make([]float64, f.weights), slopes: make([]float64, f.weights)}
+func (f *form) newFilter() *sde.Filter {
+	system := &field{form: f, w: make([]float64, f.weights), slopes: make([]float64, f.weights)}
+	for k := range system.points {
+		system.points[k] = f.newPoint()
+	}
+	return sde.NewFilter(system)
 }
 
-func (f *field) set(x []float64) {
+func (f *field) Layout() sde.Layout {
+	const tries, runaway = 40, 1e4 // reaches
+	return sde.Layout{States: f.states, Channels: len(f.channels), Gap: f.gap, Tries: tries, Runaway: runaway * max(f.reach, 1)}
+}
+
+// Tolerance keeps the solver's errors well under the noise. It is of an estimate that overstates them some twenty times.
+func (f *field) Tolerance(n *sde.Noise) (relative, floor float64) {
+	const share, tightest, loosest = 0.1, 1e-4, 1e-2
+	least := math.Inf(1)
+	for c := range f.channels {
+		least = min(least, n.Error(c).Variance(1))
+	}
+	return min(max(share*math.Sqrt(least), tightest), loosest), 1
+}
+
+func (f *field) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix) {
+	f.held = line.Inputs[0]
+	f.jump(f.firstStart, 1, z, slopes)
+}
+
+func (f *field) Hold(inputs []float64) { f.held = inputs }
+
+func (f *field) Dose(amount, _ float64, z []float64, slopes dense.Matrix) {
+	f.jump(f.firstDose, amount, z, slopes)
+}
+
+// jump adds a multiple of some weights to the states.
+func (f *field) jump(first int, factor float64, z []float64, slopes dense.Matrix) {
+	dense.AddScaled(z, factor, f.w[first:])
+	for i := 0; i < len(z) && slopes.Cols > 0; i++ {
+		slopes.Row(i)[first+i] += factor * f.slopes[first+i]
+	}
+}
+
+func (f *field) Observe(c int, z []float64, _ float64, byState, _ []float64) float64 {
+	if byState != nil {
+		byState[c] = 1
+	}
+	return z[c]
+}
+
+func (f *field) Set(x []float64) float64 {
 	pace, size := math.Exp(x[f.pace]), f.weightScale
 	for p, v := range x {
 		switch e := math.Exp(v); {
@@ -30,6 +80,7 @@ func (f *field) set(x []float64) {
 			f.w[p] = pace
 		}
 	}
+	return pace
 }
 
 // A point is the field at one state.
@@ -37,17 +88,17 @@ type point struct {
 	rates    []float64
 	factors  []float64
 	byFactor []float64  // the rates' derivatives, with a row for each factor
-	jacobian []float64  // and by the states, with a row for each rate
 	phase    float64    // of the clock's first wave
 	turn     complex128 // and that wave
 }
 
 func (f *form) newPoint() point {
 	n, factors := f.states, f.waveFactor(f.waves)
-	return point{rates: make([]float64, n), factors: make([]float64, factors), byFactor: make([]float64, factors*n), jacobian: make([]float64, n*n)}
+	return point{rates: make([]float64, n), factors: make([]float64, factors), byFactor: make([]float64, factors*n)}
 }
 
-func (f *field) evaluate(at *point, z []float64, time float64) {
+func (f *field) Rates(rates, jacobian, z []float64, time float64, stage int) {
+	at := &f.points[1+stage]
 	n, factors, bound := f.states, at.factors, f.bound
 	factors[0] = 1
 	for i, v := range z {
@@ -65,19 +116,26 @@ func (f *field) evaluate(at *point, z []float64, time float64) {
 			factors[f.waveFactor(k)] = real(wave)
 		}
 	}
-	clear(at.rates)
-	clear(at.byFactor)
-	rates, byFactor, w := at.rates, at.byFactor, f.w[:len(f.terms)]
+	clear(rates)
 	for p, t := range f.terms {
-		a, b := factors[t.a], factors[t.b]
-		rates[t.state] += w[p] * a * b
-		if byFactor[t.a*n+t.state] += w[p] * b; t.b != 0 {
-			byFactor[t.b*n+t.state] += w[p] * a
-		}
+		rates[t.state] += f.w[p] * factors[t.a] * factors[t.b]
+	}
+	if jacobian != nil {
+		copy(at.rates, rates)
+		f.differentiate(jacobian, at, z)
+	}
+}
+
+func (f *field) differentiate(jacobian []float64, at *point, z []float64) {
+	n, factors, byFactor := f.states, at.factors, at.byFactor
+	clear(byFactor)
+	for p, t := range f.terms {
+		byFactor[t.a*n+t.state] += f.w[p] * factors[t.b]
+		byFactor[t.b*n+t.state] += f.w[p] * factors[t.a]
 	}
 	for j, v := range z {
 		inside, bend := 0.0, 0.0
-		if math.Abs(v) < bound {
+		if math.Abs(v) < f.bound {
 			inside, bend = 1, 2*v
 		}
 		if f.family == saturating {
@@ -86,27 +144,25 @@ func (f *field) evaluate(at *point, z []float64, time float64) {
 		}
 		bounded, bent := byFactor[f.boundedFactor(j)*n:][:n], byFactor[f.bentFactor(j)*n:][:n]
 		for i, plain := range byFactor[f.stateFactor(j)*n:][:n] {
-			at.jacobian[i*n+j] = plain + inside*bounded[i] + bend*bent[i]
+			jacobian[i*n+j] = plain + inside*bounded[i] + bend*bent[i]
 		}
 	}
 }
 
-// addForcing adds to each row of dst what the coordinates do to the rates at a point,
-// times that row of the square matrix response.
-func (f *field) addForcing(dst [][]float64, response []float64, at *point) {
-	n := f.states
+func (f *field) AddForcing(slopes dense.Matrix, response []float64, stage int) {
+	n, at := f.states, &f.points[1+stage]
 	for p, t := range f.terms {
 		slope := f.slopes[p] * at.factors[t.a] * at.factors[t.b]
-		for i, row := range dst {
-			row[p] += response[i*n+t.state] * slope
+		for i := range n {
+			slopes.Data[i*slopes.Stride+p] += response[i*n+t.state] * slope
 		}
 	}
-	for i, row := range dst {
-		row[f.pace] += dot(at.rates, response[i*n:])
+	for i := range n {
+		slopes.Row(i)[f.pace] += dense.Dot(at.rates, response[i*n:])
 	}
 	through := func(p, factor int, slope float64) {
-		for i, row := range dst {
-			row[p] += slope * dot(response[i*n:][:n], at.byFactor[factor*n:])
+		for i := range n {
+			slopes.Row(i)[p] += slope * dense.Dot(response[i*n:][:n], at.byFactor[factor*n:])
 		}
 	}
 	for j := 0; j < n && f.family == saturating; j++ {

@@ -59,6 +59,8 @@ type form struct {
 	states int
 	waves  int // of the clock
 	terms  []term
+	// doseOrder is that of [model.Settings]. It is empty where no measurement is at a dose's time.
+	doseOrder string
 
 	firstDose, firstStart, firstKnee, pace, weights int
 }

@@ -5,8 +5,14 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
 	"condp/numerics/kernels"
 )
 
@@ -14,38 +20,45 @@ const (
 	// A direction is part of the code if a training environment's data cut its variance by leastSignal or more.
 	leastSignal = 0.02
 	maxCodeSize = 32
+	// Fewer trajectories than fewestStarts say nothing of where another one may start.
+	fewestStarts = 4
 )
 
 // A member is a fitted population, ready to forecast. An environment's coordinates are its
 // mean plus basis·ξ. The whole of ξ is about standard normal, and takes in both the variation
-// between environments and the doubt about the centre. Its first elements are those that data
+// between environments and the doubt about the fixed effects. Its first elements are those that data
 // can tell, and make the code. The rest only widen the bands.
 type member struct {
 	*form
-	noise
-	centre           []float64
-	basis            *mat.Dense
-	variation, doubt *mat.Dense // the covariances of an environment and of the centre, in the basis
+	noise            sde.Noise
+	fixed            []float64
+	basis            dense.Matrix
+	variation, doubt dense.Matrix // the covariances of the random and of the fixed effects, in the basis
 	codeSize         int
-	freedom          float64 // the effective number of the centre's values that the data determine
+	freedom          float64 // the effective number of fixed effects that the data determine
 }
 
 func (f *form) newMember() *member {
-	globals := f.weights * (1 + len(f.data.Covariates))
-	return &member{form: f, noise: newNoise(f.states), centre: make([]float64, globals), basis: square(f.weights), variation: square(f.weights), doubt: square(globals)}
+	n, globals := f.weights, f.weights*(1+len(f.data.Covariates))
+	return &member{
+		form: f, noise: sde.Noise{Variances: sde.NewVariances(f.states), OutlierLimit: nlme.OutlierLimit},
+		fixed: make([]float64, globals), basis: dense.New(n, n), variation: dense.New(n, n), doubt: dense.New(globals, globals),
+	}
 }
 
-// arrays returns what is stored of m, after its code's size and its freedom.
+// arrays returns what is stored of m, beside its description.
 func (m *member) arrays() [][]float64 {
-	return append([][]float64{m.centre, elements(m.basis), elements(m.variation), elements(m.doubt)}, m.noise[:]...)
+	return append([][]float64{m.fixed, m.basis.Data, m.variation.Data, m.doubt.Data}, m.noise.Variances[:]...)
 }
+
+var doseOrders = []string{"", "before", "after"}
 
 func (m *member) pack() []float64 {
-	return append([]float64{float64(m.codeSize), m.freedom}, slices.Concat(m.arrays()...)...)
+	return append([]float64{float64(slices.Index(doseOrders, m.doseOrder)), float64(m.codeSize), m.freedom}, slices.Concat(m.arrays()...)...)
 }
 
 func (f *form) unpack(r *reader) *member {
-	m := f.newMember()
+	m := f.ordered(doseOrders[r.count()]).newMember()
 	m.codeSize, m.freedom = r.count(), r.next(1)[0]
 	for _, array := range m.arrays() {
 		copy(array, r.next(len(array)))
@@ -53,65 +66,120 @@ func (f *form) unpack(r *reader) *member {
 	return m
 }
 
-// finish returns the member of a population that was fitted to some sites, or nil if they have
-// no solution. A codeSize of zero is chosen.
-func (p *population) finish(sites []*site, codeSize int) *member {
-	n, size := p.linearise(newFilter(p.form, p.noise), sites), p.weights
-	variation, doubt := p.variation.covariance(size, n.directions), inverse(n.curvature)
-	whole, curvature, share := mat.DenseCopyOf(variation), square(size), 1/float64(len(n.locals))
-	for _, l := range n.locals {
-		accumulate(whole, share, blendCovariance(doubt, l.design))
-		accumulate(curvature, share, l.curvature)
-	}
-	lower := root(whole)
-	signal := product(lower.T(), product(curvature, lower))
-	var eigen mat.EigenSym
-	if len(n.locals) == 0 || !kernels.Finite(mat.Sum(signal)) || !eigen.Factorize(mat.NewSymDense(size, elements(signal)), true) {
+// finish returns the member of a fit to some subjects, or nil if they have no solution. A codeSize of zero is chosen.
+func (f *form) finish(fit nlme.Fit, subjects []*nlme.Subject, codeSize int) *member {
+	if fit.Stop == nlme.Unsolvable {
 		return nil
 	}
-	m, turn := p.newMember(), square(size)
-	eigen.VectorsTo(turn)
+	size, filter, share := f.weights, f.newFilter(), 1/fit.Solved
+	filter.SetNoise(&fit.Noise)
+	variation, doubt := fit.Variation.Covariance(size, f.directions(fit.Fixed[:size])), dense.Inverse(fit.Precision)
+	whole, curvature, trajectories := dense.Clone(variation), dense.New(size, size), 0
+	for _, s := range subjects {
+		x := nlme.Mean(fit.Fixed, s.Design)
+		copy(x, fit.Locals[s.Index].Own)
+		if v := s.View(filter, x, nil, size); v.Solved {
+			dense.Add(whole, share, nlme.MeanCovariance(doubt, s.Design))
+			dense.Add(curvature, share, v.Curvature)
+			trajectories += len(s.Traces)
+		}
+	}
+	lower := dense.Root(whole)
+	signal := dense.TMul(lower, dense.Mul(curvature, lower))
+	var eigen mat.EigenSym
+	if !kernels.Finite(floats.Sum(signal.Data)) || !eigen.Factorize(mat.NewSymDense(size, signal.Data), true) {
+		return nil
+	}
+	m, turn := f.newMember(), dense.New(size, size)
+	eigen.VectorsTo(mat.NewDense(size, size, turn.Data))
 	for i := range size {
-		slices.Reverse(turn.RawRowView(i)) // the strongest first
+		slices.Reverse(turn.Row(i)) // the strongest first
 	}
-	for _, strength := range eigen.Values(nil) {
-		if strength > leastSignal {
-			m.codeSize++
-		}
-	}
+	m.codeSize = floats.Count(func(strength float64) bool { return strength > leastSignal }, eigen.Values(nil))
 	m.codeSize = min(cmp.Or(codeSize, m.codeSize, 1), maxCodeSize, size)
-	m.noise, m.centre, m.basis = p.noise.clone(), slices.Clone(p.centre), product(lower, turn)
-	into := product(turn.T(), inverseRoot(whole))
-	m.variation.Product(into, variation, into.T())
-	for j := range p.priors {
-		for k := range p.priors {
-			block(m.doubt, j, k, size).Product(into, block(doubt, j, k, size), into.T())
+	m.noise, m.fixed, m.basis, m.freedom = fit.Noise.Clone(), fit.Fixed, dense.Mul(lower, turn), f.estimation(nil).Freedom(&fit)
+	for c := 0; c < len(f.channels) && trajectories < fewestStarts; c++ {
+		if m.noise.Variances[sde.Start][c] > 0 {
+			m.noise.Variances[sde.Start][c] = 1
 		}
 	}
-	m.freedom = math.Max(float64(len(p.centre))-dot(elements(n.prior), elements(doubt)), 0)
+	into := dense.TMul(dense.InverseRoot(whole), turn)
+	inBasis := func(dst, covariance dense.Matrix) { dense.Add(dst, 1, dense.TMul(into, dense.Mul(covariance, into))) }
+	inBasis(m.variation, variation)
+	for j := range fit.Priors {
+		for k := range fit.Priors {
+			inBasis(m.doubt.Block(j*size, k*size, size, size), doubt.Block(j*size, k*size, size, size))
+		}
+	}
 	return m
 }
 
-// prior returns the precisions of an environment's code and of the rest of its ξ, before its own
-// data. The second is nil if there is no rest.
-func (m *member) prior(design []float64) (code, rest *mat.Dense) {
+// prior returns the precisions of an environment's code and of the rest of its ξ, before its own data.
+func (m *member) prior(design []float64) (code, rest dense.Matrix) {
 	const rounding = 1e-4 // covers that of matrices that were once stored in float32
-	k, covariance := m.codeSize, blendCovariance(m.doubt, design)
-	covariance.Add(covariance, m.variation)
+	k, covariance := m.codeSize, nlme.MeanCovariance(m.doubt, design)
+	dense.Add(covariance, 1, m.variation)
 	for i := range m.weights {
-		covariance.Set(i, i, covariance.At(i, i)*(1+rounding)+rounding)
+		covariance.Row(i)[i] = covariance.Row(i)[i]*(1+rounding) + rounding
 	}
-	if k < m.weights {
-		rest = inverse(covariance.Slice(k, m.weights, k, m.weights).(*mat.Dense))
-	}
-	return inverse(block(covariance, 0, 0, k)), rest
+	return dense.Inverse(covariance.Block(0, 0, k, k)), dense.Inverse(covariance.Block(k, k, m.weights-k, m.weights-k))
 }
 
-// codeBasis returns the columns of the basis that a code weighs.
-func (m *member) codeBasis() *mat.Dense {
-	return m.basis.Slice(0, m.weights, 0, m.codeSize).(*mat.Dense)
+// tuner returns that of an environment's code.
+func (m *member) tuner(f *sde.Filter, design []float64, prior nlme.Gaussian) *nlme.Tuner {
+	const iterations = 16
+	return &nlme.Tuner{
+		Family: m.estimation(nil), Filter: f, Origin: nlme.Mean(m.fixed, design), Basis: m.basis.Block(0, 0, m.weights, m.codeSize),
+		Prior: prior, Iterations: iterations,
+	}
 }
 
-func (m *member) coordinates(design, code []float64) []float64 {
-	return moved(blend(m.centre, design), 1, times(m.codeBasis(), code))
+// adapt tunes a code from its population's prior. That has the tails of Student's t, as a few environments do not show how far others
+// may lie. A poor fit may sit in a wrong minimum, and is tried again from either side along the code's first elements.
+func (m *member) adapt(f *sde.Filter, s *nlme.Subject) nlme.Tuning {
+	const tailFreedom, poorFit, farStart, farElements = 6, 2, 2, 2
+	prior := nlme.Gaussian{Mean: make([]float64, m.codeSize)}
+	prior.Precision, _ = m.prior(s.Design)
+	tuner := m.tuner(f, s.Design, prior)
+	tuner.Tails = float64(m.codeSize+tailFreedom) / 2
+	best := tuner.Tune(s, prior.Mean, nil)
+	for k := 0; k < min(farElements, m.codeSize) && (best.Totals.Squares > poorFit*best.Totals.Values || math.IsInf(best.Cost, 1)); k++ {
+		for _, side := range [...]float64{-farStart, farStart} {
+			start := slices.Clone(prior.Mean)
+			start[k] = side
+			if t := tuner.Tune(s, start, nil); t.Cost < best.Cost {
+				best = t
+			}
+		}
+	}
+	return best
+}
+
+// An account is a member's forecast of a query.
+type account struct {
+	*nlme.Prediction
+	guesses []guess
+}
+
+// forecast guesses each time and channel. A context that is noisier than the population widens its own bands.
+func (m *member) forecast(f *sde.Filter, q model.Query, code nlme.Gaussian) account {
+	const steadiness = 6 // measurements that it takes to believe that
+	convention, origin, design := m.convention(), q.Context.Origin(), m.design(q.Context.Covariates)
+	s := nlme.Subject{Traces: []sde.Trace{{Timeline: convention.Forward(q.Context, origin, nil), Resumed: isResumed(q.Context)}}}
+	tuner := m.tuner(f, design, code)
+	view := s.View(f, tuner.Coordinates(code.Mean), nil, m.weights)
+	_, precision := m.prior(design)
+	rest := m.basis.Block(0, m.codeSize, m.weights, precision.Rows)
+	dense.Add(precision, 1, dense.TMul(rest, dense.Mul(view.Curvature, rest)))
+	moves := dense.Stack(dense.Mul(dense.InverseRoot(code.Precision), dense.T(tuner.Basis)), dense.Mul(dense.InverseRoot(precision), dense.T(rest)))
+	inflation := max((steadiness+view.Totals.Squares)/(steadiness+view.Totals.Values), 1)
+	kernels.Scale(moves.Data, math.Sqrt(inflation), moves.Data)
+	a := account{Prediction: view.Predict(f, nlme.Request{
+		Lines: []timeline.Timeline{convention.Forward(q.Context, origin, q.Times)}, Times: len(q.Times), Outputs: len(m.channels),
+		Moves: moves, Inflation: inflation, Joint: q.Draws > 0,
+	})}
+	for i, mean := range a.Means {
+		a.guesses = append(a.guesses, guess{mean, a.Variances[i], inflation * m.noise.Error(i%len(m.channels)).Variance(mean*mean)})
+	}
+	return a
 }

@@ -1,11 +1,10 @@
 // Package mixed is CoNDP for measured data: a mixed-effects model of a stochastic field,
 //
-//	dz = Σ w_p·φ_p(z, inputs, t)·dt + drift
+//	dz = Σ w_p·φ_p(z, inputs, t)·dt + process noise
 //
 // whose state z is the channels and then any hidden states. A dose adds to it at once. An
-// environment's weights are w = size·sinh(x), and its coordinates x are Gaussian about a centre
-// that its covariates shift. A Kalman filter integrates the states out, and Laplace's method the
-// coordinates, so the variances can be learned by restricted maximum likelihood. All of it is in float64.
+// environment's weights are w = size·sinh(x), and its coordinates x are Gaussian about a mean
+// that its covariates shift. Package nlme estimates it.
 //
 // The model fits several candidate shapes, tries each on held-out data, and keeps a mixture of the
 // best. docs/measured.md describes the method.
@@ -18,7 +17,6 @@ import (
 	"slices"
 
 	"condp/model"
-	"condp/model/sampling"
 )
 
 const (
@@ -26,10 +24,6 @@ const (
 	MaxChannels = 16
 	// maxGlobals bounds the centre of the simplest candidate, and affordableGlobals that of any other.
 	maxGlobals, affordableGlobals = 1500, 500
-	// The candidates learn from so many environments and values at most: a few dozen weights need no more.
-	sampleEnvironments, sampleValues = 200, 3000
-	// eventsForValue bounds the sample's doses and changes of input, each of which costs a step.
-	eventsForValue = 3
 )
 
 // An Incumbent is a model that trains first. It stays, unless the candidates forecast about as well.
@@ -50,13 +44,15 @@ type sizer struct {
 	forms     []*form
 	codeSize  int
 	effort    float64
+	simulates bool   // it has no process noise
+	doseOrder string // as given
 	stages    []model.Stage
 	first     int // of the verdict's weights
 }
 
 // New returns the model. The incumbent may be nil.
 func New(s model.Settings, data model.Summary, incumbent Incumbent) (model.Model, error) {
-	m := &sizer{units: newUnits(data), incumbent: incumbent, codeSize: s.CodeSize, effort: cmp.Or(s.Effort, 1)}
+	m := &sizer{units: newUnits(data), incumbent: incumbent, codeSize: s.CodeSize, effort: cmp.Or(s.Effort, 1), simulates: s.Objective == "simulation", doseOrder: s.DoseOrder}
 	if data.Shape.Channels > MaxChannels {
 		return nil, fmt.Errorf("the data have %d channels, and with doses, inputs or covariates the limit is %d; choose some with --state", data.Shape.Channels, MaxChannels)
 	}
@@ -135,42 +131,4 @@ func (m *sizer) Start(seed uint64) model.Params {
 		return model.Params{}
 	}
 	return m.incumbent.Start(seed)
-}
-
-// Sample keeps many environments whole, if it can, and else a part of each of a few.
-func (m *sizer) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, shards int) {
-	const fewestEnvironments = 12
-	all := m.data.Environments
-	each := float64(m.data.Times.Count*len(m.channels)) / float64(max(all, m.data.Described))
-	wanted := min(all, sampleEnvironments, max(int(sampleValues/each), fewestEnvironments))
-	if index*wanted/all == (index+1)*wanted/all {
-		return nil, 0
-	}
-	budget := sampleValues / wanted
-	if each*float64(wanted) <= sampleValues { // some may have more than their share, as others have less
-		budget = sampleValues
-	}
-	var measured []model.Trajectory
-	for _, t := range env {
-		if t = t.Measured(); len(t.Times) > 0 {
-			measured = append(measured, t)
-		}
-	}
-	env = sampling.Trim(measured, budget)
-	for _, t := range env {
-		kept = append(kept, untilEvents(t, max(eventsForValue*budget/len(env), 1)))
-	}
-	return kept, crew
-}
-
-// untilEvents cuts a trajectory short after so many doses or changes of input, but keeps its first two times.
-func untilEvents(t model.Trajectory, events int) model.Trajectory {
-	end := math.Inf(1)
-	for _, times := range [][]float64{t.DoseTimes, t.InputTimes} {
-		if len(times) > events {
-			end = min(end, times[events])
-		}
-	}
-	points, _ := slices.BinarySearch(t.Times, end)
-	return t.Slice(0, min(max(points, 2), len(t.Times)))
 }

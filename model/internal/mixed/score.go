@@ -29,7 +29,7 @@ func rankedScore(g guess, value float64) float64 {
 func (u *units) misses(targets []target, of func(target int) guess) []float64 {
 	all := make([]float64, len(targets))
 	for i, t := range targets {
-		sd := cmp.Or(u.data.Channels[t.channel].SD()/u.channels[t.channel].size, 1)
+		sd := cmp.Or(u.data.Channels[t.channel].SD()/u.channels[t.channel].Size, 1)
 		if all[i] = rankedScore(of(i), t.value) / sd; !(all[i] < worstError) {
 			all[i] = worstError
 		}

@@ -3,14 +3,20 @@ package mixed
 import (
 	"math"
 	"slices"
+
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
 )
 
 // The standard deviations of coordinates that are expected before the data speak. In the
 // coordinate of a large weight, they are of its logarithm.
 const (
 	linearSD, nonlinearSD = 1.5, 1
-	// With doses: a start that nothing shows, which could stand in for a first dose, and a dose's share that bypasses the hidden states.
-	unseenStartSD, bypassSD = 0.2, 0.5
+	// What could stand in for a dose or an input, and nothing shows: a start, or a steady supply. Only clear evidence widens this.
+	uncausedSD = 0.02
+	// A dose's share that bypasses the hidden states.
+	bypassSD = 0.5
 	// These are not learned: a hidden state's decay, a knee, and a gauge.
 	decaySD, kneeSD, gaugeSD = 1.2, 0.7, 0.01
 	// Between environments: of one weight, and along a direction. The latter starts wide, so that the noise does not take their differences.
@@ -21,9 +27,9 @@ const (
 	weightFirmness, jointFirmness = 0.5, 1
 )
 
-// start returns a population that is linear and stable, and puts some sites at its centre.
-func (f *form) start(sites []*site) *population {
-	x, gauges := f.startWeights(sites)
+// start returns a population that is linear and stable, for environments with numbers below a count.
+func (f *form) start(subjects []*nlme.Subject, count int) nlme.Fit {
+	x, gauges := f.startWeights(subjects)
 	for k, w := range x {
 		x[k] = math.Asinh(w / f.weightScale)
 	}
@@ -32,31 +38,41 @@ func (f *form) start(sites []*site) *population {
 	}
 	effects := make([]float64, len(f.data.Covariates)*f.weights)
 	prior, expected := f.startPrior(x)
-	p := &population{
-		form: f, noise: f.startNoise(x), gauges: gauges, centre: slices.Concat(x, effects), expected: slices.Concat(expected, effects),
-		variation: newSpread(along(ownSD, jointSD), jointFirmness), priors: []spread{prior},
+	p := nlme.Population{
+		Fixed: slices.Concat(x, effects), Expected: slices.Concat(expected, effects), Priors: []nlme.Spread{prior},
+		Own: f.weights, Variation: nlme.NewSpread(along(ownSD, jointSD), jointFirmness), Noise: f.startNoise(x),
 	}
-	p.variation.variances, p.variation.pooled = along(ownSD, firstJointSD), true
+	p.Variation.Variances, p.Variation.Pooled = along(ownSD, firstJointSD), true
 	for range f.data.Covariates {
-		p.priors = append(p.priors, newSpread(along(ownEffectSD, jointEffectSD), jointFirmness))
+		p.Priors = append(p.Priors, nlme.NewSpread(along(ownEffectSD, jointEffectSD), jointFirmness))
 	}
 	for _, k := range gauges {
-		p.expected[k] = x[k]
-		for _, s := range append(p.priors, p.variation) {
-			s.hold(k, gaugeSD)
+		p.Expected[k] = x[k]
+		for _, s := range append(p.Priors, p.Variation) {
+			s.Hold(k, gaugeSD)
 		}
 	}
-	for _, s := range sites {
-		s.x = x
-	}
-	return p
+	return nlme.Fit{Population: p, Locals: make([]nlme.Local, count)}
 }
 
-// isUnseenStart reports whether there are doses, and nothing but zero was measured of state i before them.
-func (f *form) isUnseenStart(x []float64, i int) bool { return f.dosed() && x[f.firstStart+i] == 0 }
+// isCaused reports whether state i may owe all to doses or to an input that can be off: it is an amount, and nothing
+// but zero was measured of it at the start. Under inputs alone, a hidden state is so if all the channels are.
+func (f *form) isCaused(x []float64, i int) bool {
+	switched := false
+	for j, g := range f.inputs {
+		switched = switched || g.anchored && f.data.Inputs[j].Min == 0
+	}
+	if !f.isHidden(i) {
+		return (f.dosed() || switched) && f.channels[i].anchored && x[f.firstStart+i] == 0
+	}
+	for c := range f.channels {
+		switched = switched && f.isCaused(x, c)
+	}
+	return f.dosed() || switched
+}
 
-// startPrior returns the prior of the centre, and its mean, given the first coordinates.
-func (f *form) startPrior(x []float64) (prior spread, expected []float64) {
+// startPrior returns the prior of the mean coordinates, and its mean, given the first ones.
+func (f *form) startPrior(x []float64) (prior nlme.Spread, expected []float64) {
 	typical, expected := make([]float64, f.weights), make([]float64, f.weights)
 	for k := range typical {
 		switch {
@@ -64,57 +80,64 @@ func (f *form) startPrior(x []float64) (prior spread, expected []float64) {
 			typical[k] = nonlinearSD * nonlinearSD
 		case f.firstDose <= k && k < f.firstStart && x[k] == 0:
 			typical[k] = bypassSD * bypassSD
-		case f.firstStart <= k && k < f.firstKnee && f.isUnseenStart(x, k-f.firstStart):
-			typical[k] = unseenStartSD * unseenStartSD
+		case f.firstStart <= k && k < f.firstKnee && f.isCaused(x, k-f.firstStart), k < len(f.terms) && f.terms[k].a == 0 && f.isCaused(x, f.terms[k].state):
+			typical[k] = uncausedSD * uncausedSD
 		default:
 			typical[k] = linearSD * linearSD
 		}
 	}
-	prior = newSpread(typical, weightFirmness)
+	prior = nlme.NewSpread(typical, weightFirmness)
 	for i := range f.states {
 		k := f.find(i, i)
 		if f.isHidden(i) {
-			prior.hold(k, decaySD)
+			prior.Hold(k, decaySD)
 		}
 		if f.isHidden(i) || f.isLinear() { // other terms could bound a channel that grows
 			expected[k] = x[k]
 		}
 	}
 	for k := f.firstKnee; k < f.pace; k++ {
-		prior.hold(k, kneeSD)
+		prior.Hold(k, kneeSD)
 	}
-	prior.hold(f.pace, gaugeSD)
+	prior.Hold(f.pace, gaugeSD)
 	return prior, expected
 }
 
-// startNoise has much drift, so that each gap is first fitted nearly by itself. A variance of zero stays so.
-func (f *form) startNoise(x []float64) noise {
+// startNoise has much process noise, so that each gap is first fitted nearly by itself. A variance of zero stays so.
+func (f *form) startNoise(x []float64) sde.Noise {
 	const ofState, ofMeasurement = 0.05, 0.01
-	v := newNoise(f.states)
+	v := sde.NewVariances(f.states)
 	for i := range f.states {
 		if f.isSource(i) {
 			continue
 		}
-		if v[drift][i] = ofState; !f.isUnseenStart(x, i) {
-			v[startNoise][i] = ofState
+		v[sde.Process][i] = ofState
+		if !f.isCaused(x, i) {
+			v[sde.Start][i] = ofState
 		}
 	}
 	for c, g := range f.channels {
-		if v[scatter][c] = ofMeasurement; g.anchored {
-			v[driftByLevel][c], v[scatterByLevel][c] = ofState, ofMeasurement
+		v[sde.Residual][c] = ofMeasurement
+		if g.anchored {
+			v[sde.ProportionalProcess][c], v[sde.ProportionalResidual][c] = ofState, ofMeasurement
 		}
 	}
-	return v
+	return sde.Noise{Variances: v, OutlierLimit: nlme.OutlierLimit}
 }
 
 // startWeights lets each channel decay over a unit of time, and wires in the hidden states. The size
 // of a hidden state is arbitrary, so one of its weights stays as it is: its gauge.
-func (f *form) startWeights(sites []*site) (w []float64, gauges []int) {
+func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int) {
 	const quick, quicker = 6, 3 // the first hidden state's rate, and each next one's over it
 	w, channels := make([]float64, f.weights), len(f.channels)
-	for c, first := range firstValues(sites, channels) {
+	for c, first := range firstValues(subjects, channels) {
 		if w[f.find(c, c)], w[f.firstStart+c] = -1, first; f.dosed() && (f.hidden == 0 || f.isCompanion(channels)) {
 			w[f.firstDose+c] = 1
+		}
+	}
+	for c := range f.channels {
+		for j := 0; j < len(f.inputs) && !f.dosed() && f.isCaused(w, c) && (f.hidden == 0 || f.isCompanion(channels)); j++ {
+			w[slices.Index(f.terms, term{c, f.inputFactor(j), 0})] = 1 / float64(len(f.inputs)) / meanInput(subjects, j)
 		}
 	}
 	for h := range f.hidden {
@@ -125,6 +148,9 @@ func (f *form) startWeights(sites []*site) (w []float64, gauges []int) {
 			gauge = f.firstDose + i
 		case len(f.inputs) > 0:
 			gauge = slices.Index(f.terms, term{i, f.inputFactor(h % len(f.inputs)), 0})
+			if f.isCaused(w, i) {
+				gain /= meanInput(subjects, h%len(f.inputs))
+			}
 		}
 		switch {
 		case f.isCompanion(i):
@@ -136,7 +162,7 @@ func (f *form) startWeights(sites []*site) (w []float64, gauges []int) {
 			w[gauges[h-1]] = rate
 		default:
 			for c, g := range f.channels { // a channel that starts high must fall, and a low one rise
-				w[f.find(c, i)] = math.Copysign(rate, g.of(f.data.Channels[c].Mean)-w[f.firstStart+c]) / float64(1+h)
+				w[f.find(c, i)] = math.Copysign(rate, g.Of(f.data.Channels[c].Mean)-w[f.firstStart+c]) / float64(1+h)
 			}
 		}
 		w[f.find(i, i)], w[gauge], gauges = -rate, gain, append(gauges, gauge)
@@ -145,17 +171,38 @@ func (f *form) startWeights(sites []*site) (w []float64, gauges []int) {
 }
 
 // firstValues returns the mean of each channel's measurements at the start, or zero if it has none.
-func firstValues(sites []*site, channels int) []float64 {
+func firstValues(subjects []*nlme.Subject, channels int) []float64 {
 	means, counts := make([]float64, channels), make([]float64, channels)
-	for _, s := range sites {
-		for _, t := range s.traces {
-			for _, first := range t.stops {
-				if first.time == 0 && first.event == measured {
-					counts[first.index]++
-					means[first.index] += (first.value - means[first.index]) / counts[first.index]
+	for _, s := range subjects {
+		for _, t := range s.Traces {
+			for _, e := range t.Events {
+				if e.Kind == timeline.Dose || e.Time > 0 {
+					break
+				}
+				if e.Kind == timeline.Measurement {
+					counts[e.Index]++
+					means[e.Index] += (e.Value - means[e.Index]) / counts[e.Index]
 				}
 			}
 		}
 	}
 	return means
+}
+
+// meanInput returns the mean size of input j over time, which is small for brief pulses.
+func meanInput(subjects []*nlme.Subject, j int) float64 {
+	const least = 1e-3
+	var area, duration float64
+	for _, s := range subjects {
+		for _, t := range s.Traces {
+			held, since := t.Inputs[0][j], 0.0
+			for _, e := range t.Events {
+				area, duration, since = area+math.Abs(held)*(e.Time-since), duration+e.Time-since, e.Time
+				if e.Kind == timeline.Input {
+					held = t.Inputs[e.Index][j]
+				}
+			}
+		}
+	}
+	return max(area/max(duration, least), least)
 }

@@ -8,16 +8,17 @@ import (
 
 	"condp/model"
 	"condp/model/internal/arrays"
+	"condp/model/internal/sde"
 	"condp/model/internal/stored"
 )
 
 // noiseArrays names the array of each kind of variance.
-var noiseArrays = [noiseKinds]string{
-	startNoise:     stored.StartVariances,
-	drift:          stored.AdditiveProcessVariances,
-	driftByLevel:   stored.ProportionalProcessVariances,
-	scatter:        stored.AdditiveResidualVariances,
-	scatterByLevel: stored.ProportionalResidualVariances,
+var noiseArrays = [sde.Kinds]string{
+	sde.Start:                stored.StartVariances,
+	sde.Process:              stored.AdditiveProcessVariances,
+	sde.ProportionalProcess:  stored.ProportionalProcessVariances,
+	sde.Residual:             stored.AdditiveResidualVariances,
+	sde.ProportionalResidual: stored.ProportionalResidualVariances,
 }
 
 // Record describes the winner of the contest: the incumbent, or else a mixture in its place.
@@ -63,15 +64,15 @@ func (e *ensemble) describe() *stored.Mixture {
 		ClockSpan: e.span, ClockPower: e.clockPower, BandFactors: e.widths,
 	}
 	for _, g := range e.channels {
-		d.Channels = append(d.Channels, stored.Scale{Zero: g.zero, Size: g.size})
+		d.Channels = append(d.Channels, g.Scale)
 	}
 	for _, g := range e.inputs {
-		d.Inputs = append(d.Inputs, stored.Scale{Zero: g.zero, Size: g.size})
+		d.Inputs = append(d.Inputs, g.Scale)
 	}
 	for i, m := range e.members {
 		d.Members = append(d.Members, stored.Member{
 			Share: e.shares[i], Terms: m.family.String(), Hidden: m.hidden, Wiring: m.wiring.String(),
-			Cosines: m.waves, CodeSize: m.codeSize, Coordinates: m.describeCoordinates(),
+			Cosines: m.waves, CodeSize: m.codeSize, DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(),
 		})
 	}
 	return d
@@ -154,10 +155,10 @@ func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
 		weightScale: d.WeightScale, kneeScale: d.HalfSaturationScale, bound: d.StateLimit, span: d.ClockSpan, clockPower: d.ClockPower,
 	}
 	for _, s := range d.Channels {
-		u.channels = append(u.channels, gauge{zero: s.Zero, size: s.Size})
+		u.channels = append(u.channels, gauge{s, s.Zero == 0})
 	}
 	for _, s := range d.Inputs {
-		u.inputs = append(u.inputs, gauge{zero: s.Zero, size: s.Size})
+		u.inputs = append(u.inputs, gauge{s, s.Zero == 0})
 	}
 	u.measure()
 	return u, nil
@@ -169,7 +170,7 @@ func (u *units) loadForm(d stored.Member) (*form, error) {
 	if terms < 0 || wires < 0 || min(d.Hidden, d.Cosines) < 0 || max(d.Hidden, d.Cosines) > len(d.Coordinates) {
 		return nil, fmt.Errorf("has an unknown form: %q terms with %d hidden states, wired as %q", d.Terms, d.Hidden, d.Wiring)
 	}
-	f := &form{units: u, shape: shape{family(terms), d.Hidden, wiring(wires)}, states: len(u.channels) + d.Hidden, waves: d.Cosines}
+	f := &form{units: u, shape: shape{family(terms), d.Hidden, wiring(wires)}, states: len(u.channels) + d.Hidden, waves: d.Cosines, doseOrder: d.DoseOrder}
 	names := f.factorNames()
 	for _, c := range d.Coordinates {
 		if c.Role != stored.Rate {

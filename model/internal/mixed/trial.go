@@ -171,7 +171,7 @@ func (u *units) targets(folds []fold) (all []target) {
 				}
 				for j, v := range truth {
 					if c := j % len(u.channels); !math.IsNaN(v) {
-						all = append(all, target{c, outlook, t.group, u.channels[c].of(v)})
+						all = append(all, target{c, outlook, t.group, u.channels[c].Of(v)})
 					}
 				}
 			}
@@ -199,8 +199,8 @@ func (u *units) attempt(p model.Predictor, trials []trial) (guesses []guess) {
 			for j, v := range truth {
 				g, gauge := noGuess, u.channels[j%len(u.channels)]
 				if p != nil {
-					state, noise := forecasts[i].StateSD[j]/gauge.size, forecasts[i].Noise(j)/gauge.size
-					g = guess{gauge.of(forecasts[i].Mean[j]), state * state, noise * noise}
+					state, noise := forecasts[i].StateSD[j]/gauge.Size, forecasts[i].Noise(j)/gauge.Size
+					g = guess{gauge.Of(forecasts[i].Mean[j]), state * state, noise * noise}
 				}
 				if !math.IsNaN(v) {
 					guesses = append(guesses, g)

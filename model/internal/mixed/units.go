@@ -3,11 +3,13 @@ package mixed
 import (
 	"cmp"
 	"math"
-	"slices"
 
 	"condp/model"
+	"condp/model/internal/nlme"
 	"condp/model/internal/scaling"
+	"condp/model/internal/sde"
 	"condp/model/internal/stored"
+	"condp/model/internal/timeline"
 )
 
 // These choose the units of a new model. A stored one has its own.
@@ -26,7 +28,7 @@ const (
 
 // A gauge takes a quantity from the user's units to the model's.
 type gauge struct {
-	zero, size float64
+	stored.Scale
 	// anchored means that zero is the user's own, so that the distance from it is a level.
 	anchored bool
 }
@@ -36,15 +38,13 @@ type gauge struct {
 func newGauge(m model.Moments) gauge {
 	const farFromZero = 2 // ranges
 	if m.Min >= 0 && m.Min <= farFromZero*(m.Max-m.Min) {
-		return gauge{size: cmp.Or(math.Hypot(m.Mean, m.SD()), 1), anchored: true}
+		return gauge{stored.Scale{Size: cmp.Or(math.Hypot(m.Mean, m.SD()), 1)}, true}
 	}
 	if m.Min == m.Max {
-		return gauge{zero: m.Mean, size: math.Abs(m.Mean)}
+		return gauge{Scale: stored.Scale{Zero: m.Mean, Size: math.Abs(m.Mean)}}
 	}
-	return gauge{zero: m.Mean, size: m.SD()}
+	return gauge{Scale: stored.Scale{Zero: m.Mean, Size: m.SD()}}
 }
-
-func (g gauge) of(v float64) float64 { return (v - g.zero) / g.size }
 
 // units are those of the training data.
 type units struct {
@@ -94,7 +94,7 @@ func (u *units) measure() {
 	elapsed := u.data.Durations.Mean * float64(u.data.Durations.Count)
 	u.gap = elapsed / float64(u.data.Gaps.Count+u.data.Leads.Count) / u.time
 	for c, m := range u.data.Channels {
-		u.reach = max(u.reach, u.channels[c].of(m.Max), -u.channels[c].of(m.Min))
+		u.reach = max(u.reach, u.channels[c].Of(m.Max), -u.channels[c].Of(m.Min))
 	}
 }
 
@@ -127,75 +127,24 @@ func (u *units) design(covariates []float64) []float64 {
 	return row
 }
 
-// What happens at a stop, in the order of things at one time.
-type event uint8
-
-const (
-	measured event = iota
-	asked
-	dosed
-	switched // the inputs changed
-	stepped  // in a trace only
-)
-
-// A stop is a time at which the solver halts.
-type stop struct {
-	event
-	time  float64 // since the start
-	index int     // of the channel, the time asked for, or the inputs
-	value float64 // the measurement, or the dose
+// convention returns how trajectories become the form's timelines.
+func (f *form) convention() timeline.Convention {
+	c := timeline.Convention{Time: f.time, Dose: f.dose, DosesFirst: f.doseOrder == "after"}
+	for _, g := range f.channels {
+		c.Channels = append(c.Channels, g.Scale)
+	}
+	for _, g := range f.inputs {
+		c.Inputs = append(c.Inputs, g.Scale)
+	}
+	return c
 }
 
-// A series is a trajectory in the model's units. It ends with the last measurement or question.
-type series struct {
-	stops  []stop
-	inputs [][]float64 // the first hold from the start
-	known  int         // how many stops lead up to the last measurement
-}
-
-func (u *units) series(t model.Trajectory, questions []float64) series {
-	var s series
-	start, end := t.Origin(), 0.0
-	add := func(e event, time float64, index int, value float64) {
-		s.stops = append(s.stops, stop{e, max(time-start, 0) / u.time, index, value})
-	}
-	for i, time := range t.Times {
-		for c, v := range t.At(i) {
-			if !math.IsNaN(v) {
-				add(measured, time, c, u.channels[c].of(v))
-			}
-		}
-	}
-	for i, time := range questions {
-		add(asked, time, i, 0)
-	}
-	for _, stop := range s.stops {
-		end = max(end, stop.time)
-	}
-	for i, time := range t.DoseTimes {
-		if (time-start)/u.time < end {
-			add(dosed, time, 0, t.Doses[i]/u.dose)
-		}
-	}
-	for i, time := range t.InputTimes {
-		if i > 0 && (time-start)/u.time >= end {
-			break
-		}
-		inputs := make([]float64, len(u.inputs))
-		for j, g := range u.inputs {
-			inputs[j] = g.of(t.Inputs[i*len(inputs)+j])
-		}
-		if s.inputs = append(s.inputs, inputs); i > 0 {
-			add(switched, time, i, 0)
-		}
-	}
-	if s.inputs == nil {
-		s.inputs = [][]float64{make([]float64, len(u.inputs))}
-	}
-	slices.SortStableFunc(s.stops, func(a, b stop) int { return cmp.Or(cmp.Compare(a.time, b.time), cmp.Compare(a.event, b.event)) })
-	for i, stop := range s.stops {
-		if stop.event == measured {
-			s.known = i + 1
+// newSubject returns an environment's measured trajectories, for fitting.
+func (f *form) newSubject(env []model.Trajectory, covariates []float64) *nlme.Subject {
+	s, convention := &nlme.Subject{Design: f.design(covariates)}, f.convention()
+	for _, t := range env {
+		if line := convention.Forward(t, t.Origin(), nil); line.Known > 0 {
+			s.Traces = append(s.Traces, sde.Trace{Timeline: line, Resumed: isResumed(t)})
 		}
 	}
 	return s

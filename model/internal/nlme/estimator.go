@@ -41,6 +41,9 @@ type Plan struct {
 	Unrestricted bool
 }
 
+// Never is a number of iterations that do not pass.
+const Never = math.MaxInt32
+
 // The phases of an iteration. Each is one sum over the subjects.
 const (
 	linearising = iota
@@ -117,7 +120,7 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	if e.ByEvidence {
 		better, gain = now.Evidence < e.Best.Evidence, e.Best.Evidence-now.Evidence
 	}
-	young := e.Iteration <= max(e.NoiseAfter, e.VariationAfter, e.PriorsAfter)
+	young := slices.ContainsFunc([]int{e.NoiseAfter, e.VariationAfter, e.PriorsAfter}, func(after int) bool { return e.Iteration <= after && after != Never })
 	if e.Stale++; young || gain > e.Progress {
 		e.Stale = 0
 	}
@@ -178,10 +181,7 @@ func (fam *Family) reweigh(e *Estimator, all Sums) {
 	sums, _ := newVarianceSums(&now.Population, all.Numbers)
 	size, covariance := now.Size(), dense.Inverse(now.Precision)
 	now.Fixed = slices.Clone(e.Trial)
-	for list := all.List; len(list) > 0; {
-		end := 2 + now.Own + int(list[1])
-		now.Locals[int(list[0])], list = Local{list[2:][:now.Own], list[2+now.Own : end]}, list[end:]
-	}
+	now.SetLocals(all.List)
 	const inertia = 0.01 // keeps a variance of which the data say nothing
 	for kind := 0; kind < sde.Kinds && e.Iteration >= e.NoiseAfter; kind++ {
 		for i, v := range now.Noise.Variances[kind] {

@@ -88,12 +88,13 @@ type ChannelTotals struct {
 	Cost             float64
 	// Squares is of the standardised residuals, and Lagged of the products of successive ones.
 	Squares, Lagged float64
+	Variance float64 // the sum of the residuals' variances
 }
 
 // All returns the sum over the channels.
 func (t Totals) All() (sum ChannelTotals) {
 	for _, c := range t.Channels {
-		sum = ChannelTotals{sum.Values + c.Values, sum.Outliers + c.Outliers, sum.Cost + c.Cost, sum.Squares + c.Squares, sum.Lagged + c.Lagged}
+		sum = ChannelTotals{sum.Values + c.Values, sum.Outliers + c.Outliers, sum.Cost + c.Cost, sum.Squares + c.Squares, sum.Lagged + c.Lagged, sum.Variance + c.Variance}
 	}
 	return sum
 }
@@ -104,14 +105,14 @@ func (t Totals) Misfit() float64 {
 }
 
 // channelNumbers is how many fields ChannelTotals has.
-const channelNumbers = 5
+const channelNumbers = 6
 
 // numbers returns the place of each, in the order in which they travel.
 func (t *Totals) numbers() []*float64 {
 	all := []*float64{&t.Cost, &t.Volume, &t.StartVolume, &t.StartPenalty, &t.Starts, &t.Solved, &t.Lost, &t.Weight}
 	for i := range t.Channels {
 		c := &t.Channels[i]
-		all = append(all, &c.Values, &c.Outliers, &c.Cost, &c.Squares, &c.Lagged)
+		all = append(all, &c.Values, &c.Outliers, &c.Cost, &c.Squares, &c.Lagged, &c.Variance)
 	}
 	return all
 }
@@ -177,6 +178,9 @@ func (fam *Family) priors(p *Population) (all priors) {
 	}
 	return all
 }
+
+// OutlierLimit is how many standard deviations away a value is set aside. One Gaussian value in 1.7 million is.
+const OutlierLimit = 5
 
 // Freedom returns how many of a fit's fixed effects the data determine, and not their prior.
 func (fam *Family) Freedom(f *Fit) float64 {

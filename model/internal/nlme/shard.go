@@ -12,6 +12,19 @@ import (
 // their lists are joined.
 type Sums struct{ Numbers, List []float64 }
 
+// AddLocal lists an environment's unknowns.
+func (s *Sums) AddLocal(index int, l Local) {
+	s.List = append(append(append(s.List, float64(index), float64(len(l.Own)), float64(len(l.Starts))), l.Own...), l.Starts...)
+}
+
+// SetLocals takes the unknowns in a list.
+func (f *Fit) SetLocals(list []float64) {
+	for len(list) > 0 {
+		index, own, starts := int(list[0]), int(list[1]), int(list[2])
+		f.Locals[index], list = Local{list[3:][:own], list[3+own:][:starts]}, list[3+own+starts:]
+	}
+}
+
 // A Shard holds some subjects. Between phases it keeps only what it could compute again.
 type Shard struct {
 	family   *Family
@@ -186,8 +199,7 @@ func (s *Shard) reweigh(e *Estimator) (sums Sums) {
 	for i := range s.locals {
 		l := &s.locals[i]
 		to, prior := s.follow(l, e)
-		sums.List = append(sums.List, float64(l.Index), float64(len(to.starts)))
-		sums.List = append(append(sums.List, to.x[:own]...), to.starts...)
+		sums.AddLocal(l.Index, Local{to.x[:own], to.starts})
 		if len(l.Design) > 1 {
 			meanMoves = dense.T(dense.Root(MeanCovariance(covariance, l.Design)))
 		}

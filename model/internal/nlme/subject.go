@@ -30,6 +30,7 @@ type survey struct {
 	Totals
 	quadratic
 	x, starts []float64
+	run       int // the most outliers of a channel in a row
 	// startStep is the starts' step if x stays, startGain what that promises, and startSlopes their derivatives by x.
 	startStep   []float64
 	startGain   float64
@@ -37,10 +38,20 @@ type survey struct {
 	startMoves  []dense.Matrix // of each trace: independent ones, by a standard deviation
 }
 
-// survey filters a subject. Its cost is not finite if there is no solution.
+// survey filters a subject. Its cost is not finite if there is no solution. Outliers are
+// few and far between: where there would be many, or several in a row, the fit is poor, and all values count.
 func (s *Subject) survey(f *sde.Filter, x, starts []float64, columns int) *survey {
+	const valuesForOutlier, longestRun = 5, 2
+	v := s.filter(f, x, starts, columns, false)
+	if all := v.All(); all.Outliers > max(all.Values/valuesForOutlier, 1) || all.Outliers == all.Values && all.Values > 0 || v.run > longestRun {
+		return s.filter(f, x, starts, columns, true)
+	}
+	return v
+}
+
+func (s *Subject) filter(f *sde.Filter, x, starts []float64, columns int, lenient bool) *survey {
 	free := f.Starts()
-	if starts == nil {
+	if len(starts) != free*len(s.Traces) {
 		starts = make([]float64, free*len(s.Traces))
 	}
 	v := &survey{Subject: s, x: x, starts: starts, startSlopes: dense.New(len(starts), columns)}
@@ -49,6 +60,7 @@ func (s *Subject) survey(f *sde.Filter, x, starts []float64, columns int) *surve
 	v.Cost = v.StartPenalty
 	f.Set(x)
 	for i := range s.Traces {
+		s.Traces[i].Lenient = lenient
 		if !f.Run(&s.Traces[i], starts[i*free:][:free], columns) {
 			v.Cost = math.Inf(1)
 			return v
@@ -68,18 +80,20 @@ func startPenalty(starts []float64) float64 {
 }
 
 func (v *survey) count(t *sde.Trace) {
-	last := make([]float64, len(v.Channels))
+	last, runs := make([]float64, len(v.Channels)), make([]int, len(v.Channels))
 	for _, in := range t.Innovations {
 		c := &v.Channels[in.Index]
 		v.Cost, c.Cost = v.Cost+in.Cost, c.Cost+in.Cost
 		switch {
 		case in.Outlier:
 			c.Values, c.Outliers = c.Values+1, c.Outliers+1
+			runs[in.Index]++
+			v.run = max(v.run, runs[in.Index])
 		case in.Counts():
 			z := in.Counted()
 			c.Values, c.Squares, c.Lagged = c.Values+1, c.Squares+z*z, c.Lagged+z*last[in.Index]
-			last[in.Index] = z
-			v.Weight += in.Weight()
+			last[in.Index], runs[in.Index] = z, 0
+			v.Weight, c.Variance = v.Weight+in.Weight(), c.Variance+1/in.Weight()
 		}
 	}
 }
@@ -204,4 +218,16 @@ func (v *survey) allMoves(i int, moves dense.Matrix) dense.Matrix {
 	dense.Add(all.Block(free, free, moves.Rows, moves.Cols), 1, moves)
 	kernels.MatMul(all.Block(free, 0, moves.Rows, free), moves, dense.T(v.startSlopes.Block(i*free, 0, free, moves.Cols)), kernels.Set)
 	return all
+}
+
+// Worst returns the greatest standardised residual among the values that counted in the last filtering.
+func (s *Subject) Worst() (z float64) {
+	for _, t := range s.Traces {
+		for _, in := range t.Innovations {
+			if in.Counts() {
+				z = max(z, math.Abs(in.Z))
+			}
+		}
+	}
+	return z
 }

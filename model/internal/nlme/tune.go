@@ -9,9 +9,6 @@ import (
 	"condp/numerics/kernels"
 )
 
-// Contradiction is by how many nats data must fit worse under a stored code than under their own, to be from another environment.
-const Contradiction = 20
-
 // A Tuner fits one subject's code and starts, with all else held. The coordinates are Origin, plus Basis·code in the first ones.
 type Tuner struct {
 	Family *Family

@@ -8,7 +8,8 @@ import "math"
 
 // A Form is what an error model has beside its variances.
 type Form struct {
-	Log bool
+	Log    bool
+	Logged bool // under Log, the measurements are logarithms already
 	// Floor is the least standard deviation, or under Log the least prediction.
 	Floor float64
 	// SkipZeros leaves out a zero that is predicted exactly, as before a first dose. Where the
@@ -62,7 +63,9 @@ func (m Model) Compare(y, h, variance float64) Comparison {
 	// Below the floor, and for a value that has no logarithm, the scale goes on along its tangent.
 	above := max(h, m.Floor)
 	c := Comparison{Difference: (y - h) / above, Slope: 1 / above, Variance: m.Proportional, Level: 1, Jacobian: math.Log(above)}
-	if y > 0 {
+	if m.Logged {
+		c.Difference, c.Jacobian = y-math.Log(above)+(above-h)/above, 0
+	} else if y > 0 {
 		c.Difference, c.Jacobian = math.Log(y/above)+(above-h)/above, math.Log(y)
 	}
 	return c

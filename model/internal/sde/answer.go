@@ -96,5 +96,5 @@ func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
 
 // Asking returns a fresh trace of the same trajectory, on a timeline that has questions.
 func (t *Trace) Asking(line timeline.Timeline) *Trace {
-	return &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed}
+	return &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed, Lenient: t.Lenient}
 }

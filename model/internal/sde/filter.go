@@ -19,6 +19,8 @@ type Trace struct {
 	Guess []float64
 	// Resumed means that the recording began earlier, so that the first state may be any.
 	Resumed bool
+	// Lenient sets no value aside for its distance.
+	Lenient bool
 
 	Innovations []Innovation
 	// Rows has the derivatives of each innovation's Z: by the starts, and then by the coordinates.
@@ -246,9 +248,9 @@ func (f *Filter) measure(t *Trace, e timeline.Event) {
 	c := errorModel.Compare(e.Value, predicted, variance)
 	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level}
 	in.Z = c.Difference / in.sd
-	limit, judged := f.noise.OutlierLimit, !f.stochastic || e.Spike && !e.Edge
+	limit, judged := f.noise.OutlierLimit, !t.Lenient && (!f.stochastic || e.Spike && !e.Edge)
 	switch {
-	case f.noise.SkipSpikes && e.Spike, errorModel.SkipZeros && e.Value == 0 && predicted == 0:
+	case f.noise.SkipSpikes && e.Spike, errorModel.SkipZeros && !errorModel.Logged && e.Value == 0 && predicted == 0:
 		clear(row)
 	case limit > 0 && judged && math.Abs(in.Z) > limit:
 		in.Outlier, in.Cost = true, c.OutlierCost(limit)

@@ -35,16 +35,22 @@ type Network struct {
 	Calls      []int    `json:"calls"`
 }
 
-// The arrays of a UDE. Parameters come in the law's order, but the shared ones last.
+// The arrays of a UDE. Parameters come in the law's order, but the shared ones last. It has the variances of a
+// member of a mixture too, but for those of the starts. They are in the units of the states and of the channels.
 const (
-	Parameters        = "parameters"          // their coordinates; the mean over environments of one that is not shared
-	RandomEffectsSD   = "random_effects_sd"   // of the coordinates that are not shared
-	ErrorVariances    = "error_variances"     // of each channel: a measurement's, and the process noise of a mean gap
-	ProcessNoiseRatio = "process_noise_ratio" // of the second to the first
-	WeightPrecision   = "weight_precision"    // of the prior on each weight of a network
+	Parameters      = "parameters"        // their coordinates; the mean over environments of one that is not shared
+	RandomEffectsSD = "random_effects_sd" // of the coordinates that are not shared
+	LogResiduals    = "log_residuals"     // 1 for a channel with the log error model, whose variance is the proportional one
+	ResidualFloors  = "residual_floors"   // each channel's least standard deviation, or under the log model its least prediction
+	WeightPrecision = "weight_precision"  // of the prior on each weight of a network
 	// PrecisionFactor is the upper Cholesky factor of the posterior precision of the parameters and
 	// then the layers. Each row is stored from the diagonal on.
 	PrecisionFactor = "precision_factor"
+	Intervals       = "intervals"  // the ends of each shared parameter's profile interval, as coordinates; NaN if there is none
+	DoseOrder       = "dose_order" // 1 if a measurement at a dose's time comes after it, −1 if before, and 0 if there was none
+	Dependence      = "dependence" // how many successive residuals are worth one independent one
+	// Likelihood holds the log-likelihood, the numbers of parameters and of values, and why the fit stopped. All are 0 if there is none.
+	Likelihood = "likelihood"
 )
 
 // Layer names the array of a network's layer. It has a row for each output, which ends in its bias.

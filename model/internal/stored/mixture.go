@@ -31,6 +31,7 @@ type Member struct {
 	Wiring      string       `json:"wiring"`
 	Cosines     int          `json:"cosines,omitempty"`
 	CodeSize    int          `json:"code_size"`
+	DoseOrder   string       `json:"dose_order,omitempty"` // "after" if a measurement at a dose's time follows it
 	Coordinates []Coordinate `json:"coordinates"`
 }
 

@@ -54,12 +54,20 @@ func migrateUDE(t *model.Trained, weights []float32) error {
 	}
 	unknowns := len(numbers) - len(r.left)
 	read(stored.RandomEffectsSD, own, 1)
-	read(stored.ErrorVariances, len(law.Channels), 1)
-	read(stored.ProcessNoiseRatio, 1, 1)
+	variances, ratio := r.next(len(law.Channels)), r.number()
 	read(stored.WeightPrecision, 1, 1)
 	factor := r.next((unknowns + 1) * (unknowns + 1))
-	if err := r.end(); err != nil || unknowns == 0 {
+	if err := r.end(); err != nil {
 		return err
+	}
+	law.migrateNoise(t.Arrays, variances, ratio)
+	column := func(values ...float64) model.Array { return model.Array{Rows: len(values), Cols: 1, Float64: values} }
+	t.Arrays[stored.DoseOrder], t.Arrays[stored.Dependence], t.Arrays[stored.Likelihood] = column(0), column(1), column(0, 0, 0, 0)
+	if shared := len(law.Parameters) - own; shared > 0 {
+		t.Arrays[stored.Intervals] = model.Array{Rows: shared, Cols: 2, Float64: slices.Repeat([]float64{math.NaN()}, 2*shared)}
+	}
+	if unknowns == 0 {
+		return nil
 	}
 	var triangle []float64
 	for i := range unknowns {
@@ -67,6 +75,38 @@ func migrateUDE(t *model.Trained, weights []float32) error {
 	}
 	t.Arrays[stored.PrecisionFactor] = model.Array{Rows: len(triangle), Cols: 1, Float64: triangle}
 	return nil
+}
+
+// migrateNoise parts each channel's variance into a measurement's and the process noise of a mean gap, which is ratio
+// times that. A hidden state had the channels' mean share of their spreads.
+func (l sizedLaw) migrateNoise(arrays map[string]model.Array, variances []float64, ratio float64) {
+	const below = 10 // the least prediction of a logged channel, in the logarithm, under its least value
+	column := func(name string, rows int) []float64 {
+		arrays[name] = model.Array{Rows: rows, Cols: 1, Float64: make([]float64, rows)}
+		return arrays[name].Float64
+	}
+	channels, states := len(l.Channels), len(l.States)
+	additive, proportional := column(stored.AdditiveResidualVariances, channels), column(stored.ProportionalResidualVariances, channels)
+	logs, floors := column(stored.LogResiduals, channels), column(stored.ResidualFloors, channels)
+	shares, typical := make([]float64, channels), 0.0
+	for c, scale := range units(l.data).Channels {
+		shares[c] = variances[c] / (scale.Size * scale.Size)
+		typical += shares[c] / float64(channels)
+		if l.logged[c] {
+			logs[c], proportional[c], floors[c] = 1, variances[c]/(1+ratio), math.Exp(l.data.Channels[c].Min-below-scale.Zero)
+		} else {
+			additive[c] = shares[c] / (1 + ratio)
+		}
+	}
+	column(stored.ProportionalProcessVariances, states)
+	process := column(stored.AdditiveProcessVariances, states)
+	for i := range process {
+		share, spread := typical, l.spreads[i]/l.sizes[i]
+		if c := l.Channel(i); c >= 0 {
+			share = shares[c]
+		}
+		process[i] = share * spread * spread * ratio / (1 + ratio) / l.data.Gaps.Mean
+	}
 }
 
 // joinPieces returns the float64 values that weights hold, each as four pieces of 16 bits with the lowest first.

@@ -1,0 +1,183 @@
+package ude
+
+import (
+	"math"
+	"slices"
+
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+	"condp/model/internal/residual"
+	"condp/model/internal/sde"
+	"condp/numerics/equation"
+)
+
+const (
+	// startNoise and leastNoise are shares of a channel's standard deviation, or of its level. The
+	// second keeps bands open on clean data, well above the solver's error.
+	startNoise, leastNoise = 0.3, 1e-6
+	// leastNetworkNoise is higher, as a network would take hundreds of steps for each further digit.
+	leastNetworkNoise = 3e-4
+	// A parameter's prior is vague: so many of its sizes wide, or so wide in a logarithm. It stays
+	// centred on the estimate, and so only keeps the normal equations solvable.
+	vagueLinear, vagueBounded = 1e4, 10
+	// The precision of the weights' prior is learned within these bounds.
+	minDecay, maxDecay = 1e-3, 0.3
+	// fewestForSpread is how many environments show how a parameter varies.
+	fewestForSpread = 3
+	// A parameter is expected to vary by typicalSpread of its unit, which is worth so many environments. That keeps
+	// a few like ones from ruling out an unlike one. It is taken to vary by at most widestSpread.
+	typicalSpread, spreadFirmness, widestSpread = 0.45, 0.5, 10
+)
+
+// ratios are the levels of process noise through which a fit passes: what a state gains in a mean gap, over a
+// measurement's variance. The first restarts at every measurement, which makes it multiple shooting. Over
+// several periods a wrong frequency is a trap, which the early levels do not have.
+var ratios = []float64{100, 1, 0.03, 0}
+
+// newFit returns one at some coordinates, in which so many environments are all alike.
+func (m *ude) newFit(x []float64, environments int) nlme.Fit {
+	fit := nlme.Fit{Locals: make([]nlme.Local, environments)}
+	fit.Fixed, fit.Expected = x, make([]float64, len(x))
+	fit.Priors = []nlme.Spread{nlme.NewSpread(slices.Repeat([]float64{1 / maxDecay}, len(x)), nlme.Held)}
+	fit.Variation = nlme.NewSpread(make([]float64, m.own), spreadFirmness)
+	fit.Noise = sde.Noise{Variances: sde.NewVariances(max(len(m.States), len(m.Channels))), Forms: make([]residual.Form, len(m.Channels))}
+	m.centrePriors(&fit, -1)
+	m.openSpreads(&fit, environments)
+	return fit
+}
+
+// centrePriors sets the parameters' priors. The one of number pinned, if any, holds it where it is.
+func (m *ude) centrePriors(fit *nlme.Fit, pinned int) {
+	const ahead, pin = 100, 1e-9 // the prior widens ahead of a parameter that is far from its guessed size
+	for i, u := range fit.Fixed[:len(m.order)] {
+		sd := max(vagueLinear, ahead*math.Abs(u))
+		switch {
+		case i == pinned:
+			sd = pin * m.unit(i, u)
+		case m.axis(i).Bounded():
+			sd = vagueBounded
+		}
+		fit.Expected[i], fit.Priors[0].Variances[i] = u, sd*sd
+	}
+}
+
+// unit returns the change in coordinate i that about doubles its parameter.
+func (m *ude) unit(i int, u float64) float64 {
+	const least = 1e-3
+	if m.axis(i).Bounded() {
+		return 1
+	}
+	return max(math.Abs(u), least)
+}
+
+// openSpreads sets Ω to what is assumed before environments are compared.
+func (m *ude) openSpreads(fit *nlme.Fit, environments int) {
+	for i := range m.own {
+		sd := max(m.unit(i, fit.Fixed[i]), 1)
+		if environments < fewestForSpread {
+			sd *= widestSpread
+		}
+		fit.Variation.Variances[i], fit.Variation.Typical[i] = sd*sd, square(typicalSpread*m.unit(i, fit.Fixed[i]))
+	}
+}
+
+// tie sets the process noise to a ratio of the measurements'. A hidden state has the channels' mean share of their spreads.
+func (m *ude) tie(n *sde.Noise, ratio float64) {
+	shares, typical := make([]float64, len(m.Channels)), 0.0
+	for c, size := range m.sizes {
+		shares[c] = n.Error(c).Additive + n.Error(c).Proportional*square(m.units.Mean[c]/size)
+		if n.Forms[c].Log {
+			shares[c] = n.Error(c).Proportional
+		}
+		typical += shares[c] / float64(len(shares))
+	}
+	for i, spread := range m.Spreads {
+		additive, proportional := typical, 0.0
+		if c := m.Channel(i); c >= 0 {
+			additive, proportional = n.Error(c).Additive, n.Error(c).Proportional
+		}
+		n.Variances[sde.Process][i] = ratio * additive * square(spread/m.Sizes[i]) / m.data.Gaps.Mean
+		n.Variances[sde.ProportionalProcess][i] = ratio * proportional / m.data.Gaps.Mean
+	}
+}
+
+// family returns how the law is fitted. A positive ratio ties the process noise, and pinned is as in centrePriors.
+func (m *ude) family(ratio float64, pinned int) *nlme.Family {
+	const longestStep, mostChange = 1.5, 100
+	f := &nlme.Family{LongestStep: longestStep, MostChange: mostChange}
+	for i, k := range m.order {
+		linear := !m.axis(i).Bounded()
+		f.Linear, f.Factor = append(f.Linear, linear), append(f.Factor, linear && !m.isArgument(m.Parameters[k].Name))
+	}
+	f.Constrain = func(fit *nlme.Fit, covariance dense.Matrix) {
+		m.reweighNetworks(fit, covariance)
+		m.centrePriors(fit, pinned)
+		m.boundNoise(&fit.Noise, ratio)
+		if ratio > 0 {
+			m.tie(&fit.Noise, ratio)
+		}
+		if fit.Solved < fewestForSpread {
+			m.openSpreads(fit, 1)
+		}
+		for i, v := range fit.Variation.Variances {
+			unit := m.unit(i, fit.Fixed[i])
+			fit.Variation.Variances[i], fit.Variation.Typical[i] = min(v, square(widestSpread*max(unit, 1))), square(typicalSpread*unit)
+		}
+	}
+	return f
+}
+
+// isArgument reports whether a parameter stands inside a function or a switch, where it is no mere factor.
+func (m *ude) isArgument(name string) bool {
+	return m.uses(func(e *equation.Expr) bool {
+		inside := e.Op.Switches() || slices.Contains([]equation.Op{equation.Exp, equation.Sin, equation.Cos, equation.Tanh}, e.Op)
+		return inside && e.Args[0].Uses(name) || (inside || e.Op == equation.Pow) && e.Op != equation.If && e.Args[len(e.Args)-1].Uses(name)
+	})
+}
+
+// uses reports whether any part of the law passes a test.
+func (m *ude) uses(test func(*equation.Expr) bool) bool {
+	return slices.ContainsFunc(slices.Concat(m.Rates, m.Observed, m.Initials, m.Doses), func(e *equation.Expr) bool { return e != nil && e.Find(test) != nil })
+}
+
+func (m *ude) boundNoise(n *sde.Noise, ratio float64) {
+	const widest = 1e4
+	least := leastNoise
+	if len(m.networks) > 0 {
+		least = leastNetworkNoise
+	}
+	for _, row := range n.Variances[sde.Residual:] {
+		for c, v := range row {
+			if v > 0 {
+				row[c] = min(max(v, least*least/(1+ratio)), widest)
+			}
+		}
+	}
+}
+
+// reweighNetworks learns the one variance of all the weights' prior, by MacKay's rule.
+func (m *ude) reweighNetworks(fit *nlme.Fit, covariance dense.Matrix) {
+	first, determined := len(m.order), 0.0
+	weights, variances := fit.Fixed[first:], fit.Priors[0].Variances[first:]
+	for i, v := range variances {
+		determined += 1 - covariance.Row(first + i)[first+i]/v
+	}
+	decay := min(max(determined/dense.Dot(weights, weights), minDecay), maxDecay)
+	for i := range variances {
+		variances[i] = 1 / decay
+	}
+}
+
+// dependence returns how many of a fit's successive residuals are worth one independent one, were they autoregressive.
+// A rough law that is fitted as a simulator leaves such residuals, and its errors are greater by the root of this.
+func dependence(fit *nlme.Fit) float64 {
+	const significant, fewestLeft = 2.5, 5
+	all := fit.All()
+	correlation := all.Lagged / all.Squares
+	if fit.Noise.Stochastic() || !(correlation > significant/math.Sqrt(all.Values)) {
+		return 1
+	}
+	return max(min((1+correlation)/(1-correlation), all.Values/fewestLeft), 1)
+}
+
+func square(v float64) float64 { return v * v }

@@ -1,0 +1,185 @@
+package ude
+
+import (
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
+	"condp/numerics/random"
+)
+
+// clearly is how many nats an error model, or an order at a dose, must gain over the plainer one.
+const clearly = 2
+
+// find searches a sample of the trial's environments, and refines what it found on them all. The result may be unsolved.
+func (t *trial) find(key random.Key) (best candidate) {
+	sample := t.newTrial(t.filter, searchSample(t.envs, t.values))
+	rivals := sample.search(key)
+	for i, c := range rivals {
+		if sample.values < t.values {
+			c.Locals = slices.Concat(c.Locals, make([]nlme.Local, len(t.envs)-len(c.Locals)))
+			for _, s := range t.subjectsOf(c.dosesFirst) {
+				c.Locals[s.Index] = t.localOf(t.filter, &c.Fit, s)
+			}
+			c = t.fit(c, tryIterations)
+		}
+		if !c.solved() || i > 0 && len(t.networks) > 0 {
+			continue
+		}
+		best = t.better(best, t.chooseErrors(c), 0)
+	}
+	if !best.solved() {
+		return best
+	}
+	return t.conclude(t.chooseDoseOrder(best))
+}
+
+// chooseDoseOrder tries the other order, if that is open. The measurement comes first unless the likelihood says otherwise.
+func (t *trial) chooseDoseOrder(c candidate) candidate {
+	if t.doseOrder != "" || !timeline.Coincide(t.envs) {
+		return c
+	}
+	other := c
+	other.dosesFirst = !c.dosesFirst
+	if other = t.fit(other, tryIterations); c.dosesFirst {
+		c, other = other, c
+	}
+	return t.better(c, other, clearly)
+}
+
+// chooseErrors fits each error model in all the channels that are open, and then the one that each channel likes best.
+func (t *trial) chooseErrors(from candidate) candidate {
+	const exact = 1e-4 // a noise under this share may be the rounding of the data
+	kinds := []string{"additive", "proportional", "log", "combined"}
+	prices := map[string]float64{"proportional": clearly, "log": 1.5 * clearly, "combined": 1.5 * clearly}
+	var tried [][]string
+	var best candidate
+	lowest, costs, liked := math.Inf(1), slices.Repeat([]float64{math.Inf(1)}, len(t.Channels)), make([]string, len(t.Channels))
+	worth := 1 / dependence(&from.Fit) // of a nat
+	try := func(kindOf func(c int) string) {
+		c, chosen, price := from.clone(), make([]string, len(t.Channels)), 0.0
+		for channel := range chosen {
+			chosen[channel] = kindOf(channel)
+			if old := from.Noise.Error(channel); t.givenKind(channel) != "" {
+				chosen[channel] = t.givenKind(channel)
+			} else if chosen[channel] == "log" && !t.positive[channel] || old.Additive+old.Proportional < exact*exact {
+				chosen[channel] = "additive"
+			}
+			t.convert(&c.Noise, channel, chosen[channel])
+			price += prices[chosen[channel]]
+		}
+		if slices.ContainsFunc(tried, func(other []string) bool { return slices.Equal(other, chosen) }) {
+			return
+		}
+		tried = append(tried, chosen)
+		t.tie(&c.Noise, c.ratio)
+		if c = t.fit(c, tryIterations); !c.solved() {
+			return
+		}
+		if score := worth*t.score(c) + price; score < lowest {
+			best, lowest = c, score
+		}
+		for channel, totals := range c.Channels {
+			if cost := worth*totals.Cost + prices[chosen[channel]]; cost < costs[channel] {
+				costs[channel], liked[channel] = cost, chosen[channel]
+			}
+		}
+	}
+	for _, kind := range kinds {
+		try(func(int) string { return kind })
+	}
+	if best.solved() {
+		try(func(c int) string { return liked[c] })
+	}
+	return best
+}
+
+// convert changes a channel's error model to one that is as wide at a typical level, and wider elsewhere.
+func (t *trial) convert(n *sde.Noise, c int, kind string) {
+	old, level := n.Error(c), square(t.units.Mean[c]/t.sizes[c])+1
+	if old.Kind() != kind {
+		t.setKind(n, c, kind, old.Additive+old.Proportional*level, min(old.Proportional+10*old.Additive/level, startNoise*startNoise))
+	}
+}
+
+// conclude frees the process noise, judges the outliers, and fits to the end.
+func (t *trial) conclude(c candidate) candidate {
+	c = c.clone()
+	c.ratio = 0
+	for channel := range c.Noise.Forms {
+		c.Noise.Forms[channel].SkipZeros = c.Noise.Error(channel).Additive == 0
+	}
+	c.Noise.SkipSpikes, c.Noise.OutlierLimit = false, nlme.OutlierLimit
+	best := t.fit(c, finalIterations)
+	if !best.solved() {
+		return best
+	}
+	// An outlier can hide, by drawing the fit and the noise to itself. And a value that was set aside may only need a closer fit.
+	const suspicious, fewValues = 2.5, 200
+	limits := []float64{}
+	if best.All().Outliers > 0 {
+		limits = append(limits, 0)
+	}
+	worst := 0.0
+	for _, s := range t.subjectsOf(c.dosesFirst) {
+		worst = max(worst, s.Worst())
+	}
+	if worst > suspicious && t.values < fewValues && len(t.networks) == 0 {
+		limits = append(limits, 0.95*worst)
+	}
+	for _, limit := range limits {
+		c = best.clone()
+		c.Noise.OutlierLimit = limit
+		if c = t.fit(c, tryIterations); c.solved() {
+			c.Noise.OutlierLimit = nlme.OutlierLimit
+			best = t.better(best, t.fit(c, finalIterations), 1)
+		}
+	}
+	return best
+}
+
+// finish returns what is stored of a fit to all the data, with its likelihood and its shared parameters' intervals.
+func (t *trial) finish(c candidate) *trained {
+	subjects, out := t.subjectsOf(c.dosesFirst), t.record(c.Fit, t.orderOf(c.dosesFirst, t.envs))
+	most := c.Fit
+	if len(t.networks) == 0 {
+		most = t.plain.Estimate(t.filter, subjects, c.Fit, t.unrestricted(c.Fit))
+	}
+	t.recordLikelihood(out, c.Fit, most)
+	for i := t.own; i < len(t.order) && t.profiled(); i++ {
+		family, plan := t.family(0, i), t.plan(passingIterations, float64(t.values), false)
+		plan.NoiseAfter, plan.VariationAfter = nlme.Never, nlme.Never
+		ends := t.profile(i, c.Fixed, c.Precision, out, func(x []float64) float64 {
+			pinned := c.Clone()
+			pinned.Fixed = x
+			t.centrePriors(&pinned, i)
+			if pinned = family.Estimate(t.filter, subjects, pinned, plan); pinned.Stop == nlme.Unsolvable || pinned.Lost > c.Lost {
+				return math.Inf(1)
+			}
+			return pinned.Cost - c.Cost
+		})
+		copy(out.intervals[2*(i-t.own):], ends[:])
+	}
+	return out
+}
+
+// unrestricted returns the plan that takes a fit to the likelihood's maximum.
+func (m *ude) unrestricted(fit nlme.Fit) nlme.Plan {
+	plan := m.plan(finalIterations, fit.All().Values, fit.Noise.Stochastic())
+	plan.Unrestricted, plan.VariationAfter, plan.Iterations = true, 0, min(plan.Iterations, passingIterations)
+	return plan
+}
+
+// orderOf returns the order at a dose as it is stored.
+func (m *ude) orderOf(dosesFirst bool, envs [][]model.Trajectory) float64 {
+	switch {
+	case dosesFirst:
+		return 1
+	case m.doseOrder != "" || timeline.Coincide(envs):
+		return -1
+	}
+	return 0
+}

@@ -1,0 +1,227 @@
+package ude
+
+import (
+	"math"
+
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
+	"condp/numerics/equation"
+	"condp/numerics/kernels"
+)
+
+// A system is the law with its coordinates, as an [sde.System]. Its outputs are the channels, and then the states.
+type system struct {
+	*ude
+	programs
+	passes []pass
+
+	weights                 []float64 // all the coordinates, of which the networks read theirs
+	variables, byCoordinate []float64 // the law's, and each parameter's slope by its coordinate
+	values, unused          []float64 // scratch
+	forcing                 [sde.Stages]dense.Matrix
+	origin, direction       float64 // of the time
+}
+
+func (m *ude) newSystem() *system {
+	s := &system{
+		ude: m, programs: m.programs.clone(), variables: make([]float64, m.firstSide()+m.programs.guardCount), byCoordinate: make([]float64, len(m.order)),
+		values: make([]float64, max(len(m.States), len(m.Channels), m.programs.guardCount)), unused: make([]float64, len(m.States)),
+	}
+	for _, net := range m.networks {
+		s.passes = append(s.passes, net.newPass())
+	}
+	return s
+}
+
+func (m *ude) newFilter() *sde.Filter {
+	s := m.newSystem()
+	if s.guardCount == 0 && len(s.clocked) == 0 {
+		return sde.NewFilter(s)
+	}
+	return sde.NewFilter(newSwitched(s))
+}
+
+func (s *system) Layout() sde.Layout {
+	const tries, runaway = 300, 1e20
+	n := len(s.States)
+	cost := float64(30*n + 3*(s.globals-len(s.order)))
+	return sde.Layout{States: n, Channels: len(s.Channels), Free: s.free, Gap: s.data.Gaps.Mean, Tries: tries, Runaway: runaway, Cost: cost}
+}
+
+func (s *system) Set(x []float64) float64 {
+	s.weights = x
+	for i, k := range s.order {
+		s.variables[s.firstParameter()+k], s.byCoordinate[i] = s.Axes[k].Value(x[i])
+	}
+	return 1
+}
+
+// Tolerance makes a step's error a small share of the noise. That error is about the estimate to the power 3/2.
+func (s *system) Tolerance(n *sde.Noise) (relative, floor float64) {
+	const share, tightest, loosest, highestFloor = 5e-5, 3e-8, 3e-4, 0.1
+	finest, floor := math.Inf(1), highestFloor
+	for c, size := range s.sizes {
+		level, errors := math.Hypot(s.units.Mean[c], s.units.SD[c])/size, n.Error(c)
+		if s.logged[c] {
+			level = 1
+		}
+		sd, atZero := math.Sqrt(errors.Variance(level*level)), math.Sqrt(errors.Variance(0))
+		if errors.Log {
+			sd, atZero = level*math.Sqrt(errors.Proportional), errors.Floor*math.Sqrt(errors.Proportional)
+		}
+		finest, floor = min(finest, sd/level), min(floor, 10*atZero/sd)
+	}
+	return min(max(math.Pow(share*finest, 2.0/3), tightest), loosest), floor
+}
+
+func (s *system) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix) {
+	if s.origin, s.direction = line.Origin, 1; line.Backward {
+		s.direction = -1
+	}
+	for k, old := range s.forcing {
+		if cap(old.Data) < len(z)*slopes.Cols {
+			old = dense.New(len(z), slopes.Cols)
+		}
+		s.forcing[k] = kernels.Dense(old.Data[:len(z)*slopes.Cols], len(z), slopes.Cols)
+	}
+	copy(s.variables[s.firstCovariate():s.amountAt()], line.Covariates)
+	s.Hold(line.Inputs[0])
+	s.jump(s.initials, 0, z, slopes)
+}
+
+func (s *system) Hold(inputs []float64) { copy(s.variables[s.firstInput():], inputs) }
+
+func (s *system) Dose(amount, time float64, z []float64, slopes dense.Matrix) {
+	s.variables[s.amountAt()] = amount
+	s.jump(s.doses, time, z, slopes)
+}
+
+// jump adds a program's values, which do not depend on the state, to it.
+func (s *system) jump(p *equation.Program, time float64, z []float64, slopes dense.Matrix) {
+	s.evaluate(p, z, time)
+	for i := range z {
+		z[i] += s.values[i] / s.Sizes[i]
+		s.derive(p, i, 1/s.Sizes[i], s.unused, slopes.Row(i))
+	}
+}
+
+func (s *system) Rates(rates, jacobian, z []float64, time float64, stage int) {
+	s.evaluate(s.rates, z, time)
+	n := len(z)
+	for i := range rates {
+		factor := s.direction / s.Sizes[i]
+		rates[i] = factor * s.values[i]
+		if jacobian == nil {
+			continue
+		}
+		var forcing []float64
+		if stage >= 0 {
+			forcing = s.forcing[stage].Row(i)
+		}
+		clear(forcing)
+		s.derive(s.rates, i, factor, jacobian[i*n:][:n], forcing)
+	}
+}
+
+func (s *system) AddForcing(slopes dense.Matrix, response []float64, stage int) {
+	kernels.MatMul(slopes, kernels.Dense(response, slopes.Rows, slopes.Rows), s.forcing[stage], kernels.Accumulate)
+}
+
+func (s *system) Observe(output int, z []float64, time float64, byState, byCoordinate []float64) float64 {
+	if state := output - len(s.Channels); state >= 0 {
+		byState[state] = 1
+		return z[state]
+	}
+	s.evaluate(s.observed, z, time)
+	if byState != nil {
+		s.derive(s.observed, output, 1/s.sizes[output], byState, byCoordinate)
+	}
+	return s.values[output] / s.sizes[output]
+}
+
+// evaluate sets s.values to a program's, at a state and a time.
+func (s *system) evaluate(p *equation.Program, z []float64, time float64) {
+	for i, v := range z {
+		s.variables[i] = v * s.Sizes[i]
+	}
+	s.variables[s.timeAt()] = s.origin + s.direction*time
+	for i := range s.passes {
+		s.passes[i].forward(s.variables, s.Sizes, s.weights)
+	}
+	p.Evaluate(s.values, s.variables)
+}
+
+// derive sets the slopes of factor times value i by each state, and returns that by the time. It
+// adds those by the parameters' coordinates to byCoordinate, and sets any by the weights.
+func (s *system) derive(p *equation.Program, i int, factor float64, byState, byCoordinate []float64) (byTime float64) {
+	gradient := p.Gradient(i)
+	for k := range min(len(s.order), len(byCoordinate)) {
+		byCoordinate[k] += factor * gradient[s.firstParameter()+s.order[k]] * s.byCoordinate[k]
+	}
+	if len(s.passes) > 0 {
+		kernels.Scale(gradient, factor, gradient)
+		if factor = 1; len(byCoordinate) < s.globals {
+			byCoordinate = nil
+		}
+		for k := range s.passes {
+			s.passes[k].backward(gradient, byCoordinate, s.Sizes, s.weights)
+		}
+	}
+	for j := range byState {
+		byState[j] = factor * gradient[j] * s.Sizes[j]
+	}
+	return factor * gradient[s.timeAt()] * s.direction
+}
+
+// originOf returns where a trajectory is solved from. That is its first measurement if nothing is known of the time before.
+func (m *ude) originOf(t model.Trajectory) float64 {
+	if len(t.Times) > 0 && len(m.free) == len(m.States) && (len(t.DoseTimes) == 0 || t.DoseTimes[0] >= t.Times[0]) {
+		return t.Times[0]
+	}
+	return t.Origin()
+}
+
+func (m *ude) conventionOf(dosesFirst bool) timeline.Convention {
+	c := m.convention
+	c.DosesFirst = dosesFirst
+	return c
+}
+
+// newTrace guesses each free start from its channel's first value that is no spike.
+func (m *ude) newTrace(t model.Trajectory, dosesFirst bool) sde.Trace {
+	const hiddenStart = 0.5
+	t = t.Measured()
+	trace := sde.Trace{Timeline: m.conventionOf(dosesFirst).Forward(t, m.originOf(t), nil)}
+	for _, state := range m.free {
+		guess := hiddenStart
+		if c := m.Channel(state); c >= 0 {
+			guess = m.convention.Channels[c].Of(m.units.Mean[c])
+			for _, e := range trace.Events {
+				if e.Kind == timeline.Measurement && e.Index == c && !e.Spike {
+					guess = e.Value
+					break
+				}
+			}
+			if m.logged[c] {
+				guess = math.Exp(guess)
+			}
+			guess *= m.sizes[c] / m.Sizes[state]
+		}
+		trace.Guess = append(trace.Guess, guess)
+	}
+	return trace
+}
+
+// newSubject returns an environment's measured trajectories, for fitting.
+func (m *ude) newSubject(index int, env []model.Trajectory, dosesFirst bool) *nlme.Subject {
+	s := &nlme.Subject{Index: index, Design: []float64{1}}
+	for _, t := range env {
+		if trace := m.newTrace(t, dosesFirst); trace.Known > 0 {
+			s.Traces = append(s.Traces, trace)
+		}
+	}
+	return s
+}

@@ -1,0 +1,221 @@
+package ude
+
+import (
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/nlme"
+	"condp/model/internal/residual"
+	"condp/model/internal/sde"
+	"condp/model/internal/timeline"
+	"condp/numerics/kernels"
+)
+
+const (
+	// A fit takes at most so many iterations: at a level of process noise, in a try of the search, and
+	// as the last. A network takes networkPatience times the first two.
+	passingIterations, tryIterations, finalIterations, networkPatience = 15, 45, 180, 3
+	// tolerance, in nats, is a step of about a tenth of a standard error.
+	tolerance = 0.005
+	// A fit keeps process noise only if that gains so many nats, and so many more for each
+	// value. Without it, its parameters are those of plain least squares.
+	noiseHandicap, noiseHandicapEach = 10, 0.1
+)
+
+// A candidate is a fit with the choices that it was made under.
+type candidate struct {
+	nlme.Fit
+	dosesFirst bool
+	ratio      float64 // that ties the process noise; 0 if that is free or absent
+}
+
+func (c candidate) clone() candidate {
+	c.Fit = c.Clone()
+	return c
+}
+
+func (c candidate) solved() bool { return c.Stop != nlme.Running && c.Stop != nlme.Unsolvable }
+
+// A trial fits candidates to some environments, on the calling goroutine.
+type trial struct {
+	*ude
+	filter   *sde.Filter
+	envs     [][]model.Trajectory
+	subjects map[bool][]*nlme.Subject // by whether doses come first
+	values   int
+	// Of each channel, in its unit: the least size of a value that is not zero, and the greatest; and whether all are positive, but for zeros.
+	least, most []float64
+	positive    []bool
+	spiked      bool
+}
+
+func (m *ude) newTrial(f *sde.Filter, envs [][]model.Trajectory) *trial {
+	n := len(m.Channels)
+	t := &trial{ude: m, filter: f, envs: envs, subjects: map[bool][]*nlme.Subject{}, most: make([]float64, n)}
+	t.least, t.positive = slices.Repeat([]float64{1}, n), slices.Repeat([]bool{true}, n)
+	for _, s := range t.subjectsOf(false) {
+		for _, trace := range s.Traces {
+			for _, e := range trace.Events {
+				if e.Kind != timeline.Measurement {
+					continue
+				}
+				c, v := e.Index, e.Value
+				if m.logged[c] {
+					v = math.Exp(v)
+				}
+				t.values, t.spiked, t.positive[c] = t.values+1, t.spiked || e.Spike, t.positive[c] && v >= 0
+				if v != 0 && !e.Spike {
+					t.least[c], t.most[c] = min(t.least[c], math.Abs(v)), max(t.most[c], math.Abs(v))
+				}
+			}
+		}
+	}
+	return t
+}
+
+func (t *trial) subjectsOf(dosesFirst bool) []*nlme.Subject {
+	if t.subjects[dosesFirst] == nil {
+		for i, env := range t.envs {
+			if s := t.newSubject(i, env, dosesFirst); len(s.Traces) > 0 {
+				t.subjects[dosesFirst] = append(t.subjects[dosesFirst], s)
+			}
+		}
+	}
+	return t.subjects[dosesFirst]
+}
+
+// newCandidate starts at some coordinates, with spikes set aside. Its errors are additive, or where asked and possible, in the logarithm.
+func (t *trial) newCandidate(x []float64, dosesFirst, logs bool) candidate {
+	c := candidate{Fit: t.newFit(x, len(t.envs)), dosesFirst: dosesFirst}
+	c.Noise.SkipSpikes = true
+	for channel := range t.Channels {
+		kind := "additive"
+		if given := t.givenKind(channel); given == "log" || given != "additive" && t.positive[channel] && (logs || given == "proportional") {
+			kind = "log"
+		}
+		t.setKind(&c.Noise, channel, kind, startNoise*startNoise, startNoise*startNoise)
+	}
+	return c
+}
+
+// givenKind returns the error model that the user chose for a channel, if any.
+func (m *ude) givenKind(c int) string {
+	switch {
+	case m.logged[c]:
+		return "log"
+	case m.Noise == nil:
+		return ""
+	}
+	return m.Noise[c]
+}
+
+// setKind gives a channel an error model, with whichever of two variances that has.
+func (t *trial) setKind(n *sde.Noise, c int, kind string, additive, proportional float64) {
+	const below = 1e-3 // the floor, as a share of the least value
+	n.Forms[c] = residual.Form{Log: kind == "log", Logged: t.logged[c], SkipZeros: true}
+	switch kind {
+	case "additive":
+		proportional = 0
+	case "proportional", "log":
+		additive, n.Forms[c].Floor = 0, below*t.least[c]
+	}
+	n.Variances[sde.Residual][c], n.Variances[sde.ProportionalResidual][c] = additive, proportional
+}
+
+// plan returns that of a fit of so many iterations at full effort. Short of the last, and where it could creep on for ever, it is content with less.
+func (m *ude) plan(iterations int, values float64, stochastic bool) nlme.Plan {
+	const youth, patience, idleGain = 2, 4, 3e-4 // for each value
+	p := nlme.Plan{VariationAfter: youth, PriorsAfter: nlme.Never, Tolerance: tolerance, Progress: tolerance / 2, Patience: patience}
+	if iterations < finalIterations {
+		p.Tolerance, p.Progress = 10*p.Tolerance, 10*p.Progress
+	}
+	if len(m.networks) > 0 || stochastic {
+		p.Progress = max(p.Progress, idleGain*values)
+	}
+	if len(m.networks) > 0 && iterations < finalIterations {
+		iterations *= networkPatience
+	}
+	p.Iterations = max(int(float64(iterations)*m.effort), 2*patience)
+	return p
+}
+
+// fit goes on from a candidate.
+func (t *trial) fit(c candidate, iterations int) candidate {
+	plan := t.plan(iterations, float64(t.values), c.Noise.Stochastic())
+	if c.Own == 0 {
+		plan.VariationAfter = nlme.Never
+	}
+	c.Fit = t.family(c.ratio, -1).Estimate(t.filter, t.subjectsOf(c.dosesFirst), c.Fit, plan)
+	return c
+}
+
+// at returns a candidate at a level of process noise. The variance of a gap and a measurement together stays the same.
+func (m *ude) at(c candidate, ratio float64) candidate {
+	c = c.clone()
+	for _, row := range c.Noise.Variances[sde.Residual:] {
+		kernels.Scale(row, (1+c.ratio)/(1+ratio), row)
+	}
+	c.ratio = ratio
+	m.tie(&c.Noise, ratio)
+	return c
+}
+
+// released returns a candidate in which each environment has its own parameters, if there are several.
+func (t *trial) released(c candidate) candidate {
+	if c.Own == 0 && len(t.envs) > 1 {
+		c = c.clone()
+		c.Own = t.own
+		t.openSpreads(&c.Fit, len(t.envs))
+	}
+	return c
+}
+
+// anneal fits a candidate at each of some levels of process noise, and returns the best. If pooled, its environments are all alike at first.
+func (t *trial) anneal(c candidate, levels []float64, pooled bool) (best candidate) {
+	if t.objective == "prediction" {
+		levels = ratios[:len(ratios)-1]
+	}
+	if pooled && len(t.envs) > 1 && t.own > 0 {
+		c = t.fit(t.at(c, levels[0]), passingIterations)
+	}
+	for _, ratio := range levels {
+		iterations := passingIterations
+		if ratio == 0 {
+			iterations = tryIterations
+		}
+		if c = t.fit(t.released(t.at(c, ratio)), iterations); !c.solved() {
+			break
+		}
+		// Where less process noise fits far worse, as with chaos, still less will not help.
+		if t.score(c) > t.score(best)+float64(t.values) {
+			break
+		}
+		best = t.better(best, c, 0)
+	}
+	return best
+}
+
+// score ranks candidates; less is better.
+func (t *trial) score(c candidate) float64 {
+	const lostPenalty = 1e9
+	if !c.solved() || c.Noise.Stochastic() && t.objective == "simulation" {
+		return math.Inf(1)
+	}
+	score := c.Misfit() + c.StartPenalty + lostPenalty*c.Lost
+	if len(t.networks) > 0 {
+		score = c.Evidence + lostPenalty*c.Lost
+	}
+	if c.Noise.Stochastic() {
+		score += noiseHandicap + noiseHandicapEach*float64(t.values)
+	}
+	return score
+}
+
+// better returns the first candidate, unless the second gains more than a margin.
+func (t *trial) better(first, second candidate, margin float64) candidate {
+	if t.score(second) < t.score(first)-margin {
+		return second
+	}
+	return first
+}
