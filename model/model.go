@@ -147,12 +147,6 @@ func (c Code) Distance(x []float64) (sum float64) {
 	return sum
 }
 
-// Contradicted reports whether data that move c's mean to x are from another environment.
-func (c Code) Contradicted(x []float64) bool {
-	const contradiction = 50 // about seven standard errors
-	return c.Distance(x) > contradiction
-}
-
 // Evidence is what is known of one environment.
 type Evidence struct {
 	Trajectories []Trajectory

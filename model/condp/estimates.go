@@ -7,13 +7,14 @@ import (
 	"strings"
 
 	"condp/model"
+	"condp/model/internal/mechanism"
 	"condp/numerics/linear"
 )
 
 // informed is the trained model of a user's equations.
 type informed struct {
 	*predictor
-	rivals [][]string // of each parameter: see [process.rivals]
+	rivals [][]string // of each parameter: see [mechanism.Mechanism.Rivals]
 }
 
 func newInformed(p *predictor) informed {
@@ -24,7 +25,7 @@ func newInformed(p *predictor) informed {
 			move, _ := in.coordinate(i, p.centred(1))
 			typical[i], _ = axis.Value(axis.Start + move)
 		}
-		in.rivals = p.rivals(typical)
+		in.rivals = p.known.Rivals(typical)
 	}
 	return in
 }
@@ -100,7 +101,7 @@ func (in informed) Fit() (fit model.Fit) {
 			cause = strings.Join(rivals, " and ") + " can make up for any change in it"
 		}
 		message := fmt.Sprintf("%s is not determined: %s. Write a value in its place", name, cause)
-		if slices.Contains(rivals, anyNetwork) {
+		if slices.Contains(rivals, mechanism.AnyNetwork) {
 			message += ", or give nn fewer arguments"
 		}
 		fit.Findings = append(fit.Findings, model.Finding{Check: model.Confounded, Name: name, Message: message})

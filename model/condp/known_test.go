@@ -58,7 +58,7 @@ func TestParametersThatNoDataCouldDetermine(t *testing.T) {
 			t.Fatal(err)
 		}
 		var got []string
-		for i, rivals := range m.rivals([]float64{0.7, 1.3, 0.4}[:len(m.known.Parameters)]) {
+		for i, rivals := range m.known.Rivals([]float64{0.7, 1.3, 0.4}[:len(m.known.Parameters)]) {
 			if rivals != nil {
 				got = append(got, strings.Join(append([]string{m.known.Parameters[i].Name + ":"}, rivals...), " "))
 			}

@@ -9,8 +9,8 @@ import (
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/selection"
+	"condp/numerics/equation"
 	"condp/numerics/kernels"
-"condp/numerics/equation"
 	"condp/numerics/random"
 )
 
@@ -159,7 +159,9 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 }
 
 // coordinates returns those of an environment with a code.
-func (p *predictor) coordinates(code []float64) []float64 { return slices.Concat(code, p.fixed[p.own:]) }
+func (p *predictor) coordinates(code []float64) []float64 {
+	return slices.Concat(code, p.fixed[p.own:])
+}
 
 // movesOf returns independent moves of an environment's coordinates: those of its code, and those of the fixed effects. The code
 // follows the latter as the view's data have it do, so that errors which cancel there cancel in a forecast too.

@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"condp/model"
-	"condp/model/internal/flat"
-	"condp/numerics/equation"
 	"condp/model/internal/dense"
-"condp/model/internal/nlme"
+	"condp/model/internal/flat"
+	"condp/model/internal/nlme"
+	"condp/numerics/equation"
 	"condp/numerics/random"
 )
 
@@ -18,8 +18,8 @@ import (
 type Options struct {
 	// Starts holds, for each environment, a value for each of the law's parameters;
 	// a shared one takes their mean. The fit then descends from these alone.
-	Starts [][]float64
-	Logged []bool  // as in model.Equations
+	Starts    [][]float64
+	Logged    []bool // as in model.Equations
 	DoseOrder string // as in model.Settings
 	// Effort multiplies the budgets; 0 means 1. Below that, a fit from Starts is a quick one, for comparing
 	// laws: it chooses no error model and no order at a dose, and has no likelihood and no profiles.
@@ -40,8 +40,8 @@ type Fitted struct {
 	// all unknowns integrated out, under a prior on each parameter that is about as wide
 	// as its size. Both are in nats, over all the values.
 	Misfit, Evidence float64
-	Noise        []float64 // each channel's standard deviation about its predictions
-	ProcessNoise bool      // as in model.Fit
+	Noise            []float64 // each channel's standard deviation about its predictions
+	ProcessNoise     bool      // as in model.Fit
 
 	predictor *predictor
 }

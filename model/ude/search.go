@@ -149,10 +149,10 @@ func (t *trial) search(key random.Key) (rivals []candidate) {
 
 // The tries take turns at these ways in, as each has traps of its own.
 const (
-	direct    = iota // whole trajectories, with each environment free at once
-	annealed         // through the levels of process noise
-	growing          // through ever longer beginnings
-	fromBest         // whole trajectories, from the best so far with some parameters drawn anew
+	direct   = iota // whole trajectories, with each environment free at once
+	annealed        // through the levels of process noise
+	growing         // through ever longer beginnings
+	fromBest        // whole trajectories, from the best so far with some parameters drawn anew
 	ways
 )
 

@@ -16,8 +16,8 @@ import (
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
+	"condp/model/internal/nlme"
 	"condp/model/internal/scaling"
-"condp/model/internal/nlme"
 	"condp/model/internal/stored"
 	"condp/model/internal/timeline"
 	"condp/numerics/equation"
@@ -42,7 +42,7 @@ type ude struct {
 
 	programs programs
 	networks []network
-	plain *nlme.Family // with nothing tied or pinned
+	plain    *nlme.Family // with nothing tied or pinned
 
 	free    []int // the states whose starts are inferred
 	order   []int // the law's parameters: first the own ones, then the shared
@@ -139,4 +139,4 @@ func (m *ude) firstInput() int     { return m.firstPart() + len(m.Parts) }
 func (m *ude) firstCovariate() int { return m.firstInput() + len(m.Inputs) }
 func (m *ude) amountAt() int       { return m.firstCovariate() + len(m.Covariates) }
 func (m *ude) timeAt() int         { return m.amountAt() + 1 }
-func (m *ude) firstSide() int { return m.timeAt() + 1 }
+func (m *ude) firstSide() int      { return m.timeAt() + 1 }

@@ -23,7 +23,8 @@ type Mechanism struct {
 	Spreads []float64 // how far each state moves
 	Axes    []Axis    // of each parameter
 
-	places map[string]int // of the variables
+	places map[string]int           // of the variables
+	spans  map[string]model.Moments // of those that the data hold
 }
 
 // New sizes a law, unless the summary has a stored model's sizes. logged tells of each channel
@@ -84,7 +85,15 @@ func balanced(law *equation.Law, data model.Summary, logged []bool, time float64
 	for c, e := range law.Observed {
 		b.match(e, b.number(channels[c]))
 	}
-	m := &Mechanism{Law: law, Sizes: b.solve(), places: map[string]int{}}
+	m := &Mechanism{Law: law, Sizes: b.solve(), places: map[string]int{}, spans: map[string]model.Moments{equation.Time: data.Times}}
+	for c, e := range law.Observed {
+		if e.Op == equation.Name && (logged == nil || !logged[c]) {
+			m.spans[e.Name] = data.Channels[c]
+		}
+	}
+	for i, values := range slices.Concat(data.Inputs, data.Covariates) {
+		m.spans[slices.Concat(law.Inputs, law.Covariates)[i]] = values
+	}
 	for i, name := range slices.Backward(law.Variables()) {
 		m.places[name] = i
 	}

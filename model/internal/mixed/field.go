@@ -99,7 +99,7 @@ func (f *form) newPoint() point {
 
 func (f *field) Rates(rates, jacobian, z []float64, time float64, stage int) {
 	at := &f.points[1+stage]
-	n, factors, bound := f.states, at.factors, f.bound
+	factors, bound := at.factors, f.bound
 	factors[0] = 1
 	for i, v := range z {
 		bounded := min(max(v, -bound), bound)

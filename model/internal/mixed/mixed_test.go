@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"condp/model"
+	"condp/model/internal/dense"
 	"condp/model/sampling"
 	"condp/model/train"
 	"condp/numerics/random"
@@ -220,8 +221,8 @@ func TestNeitherShardsNorUnitsMatter(t *testing.T) {
 	want := forecast(p, envs[0][0].Slice(0, 3), 16)
 	for _, env := range envs { // by powers of two, which round alike
 		traj := &env[0]
-		traj.Times, traj.DoseTimes, traj.Doses = moved(traj.Times, 63, traj.Times), moved(traj.DoseTimes, 63, traj.DoseTimes), moved(traj.Doses, 7, traj.Doses)
-		traj.Values = moved(traj.Values, 1023, traj.Values)
+		traj.Times, traj.DoseTimes, traj.Doses = dense.Moved(traj.Times, 63, traj.Times), dense.Moved(traj.DoseTimes, 63, traj.DoseTimes), dense.Moved(traj.Doses, 7, traj.Doses)
+		traj.Values = dense.Moved(traj.Values, 1023, traj.Values)
 	}
 	p, _ = fit(t, quick, envs, 1)
 	if got := forecast(p, envs[0][0].Slice(0, 3), 16*64); got.Mean[0] != 1024*want.Mean[0] || got.SD[0] != 1024*want.SD[0] {

@@ -88,7 +88,7 @@ type ChannelTotals struct {
 	Cost             float64
 	// Squares is of the standardised residuals, and Lagged of the products of successive ones.
 	Squares, Lagged float64
-	Variance float64 // the sum of the residuals' variances
+	Variance        float64 // the sum of the residuals' variances
 }
 
 // All returns the sum over the channels.

@@ -1,4 +1,4 @@
-package condp
+package mechanism
 
 import (
 	"math"
@@ -19,11 +19,11 @@ const (
 	rectangles = 16
 	// dependent is the share of a direction that may be left, by rounding, of one that others span.
 	dependent = 1e-6
-	// anyNetwork names the calls of nn among a parameter's rivals.
-	anyNetwork = "nn()"
+	// AnyNetwork names the calls of nn among a parameter's rivals.
+	AnyNetwork = "nn()"
 )
 
-// rivals returns, for each parameter, the names of what can make up for a change in it at every
+// Rivals returns, for each parameter, the names of what can make up for a change in it at every
 // state, so that no data could determine it. It is nil for a parameter that data can determine,
 // and empty for one that has no effect. parameters are the fitted values.
 //
@@ -32,23 +32,28 @@ const (
 //
 //	∂f/∂θ·δθ + ∂f/∂g·δg(z) = 0 at every z
 //
-// That is tried at the corners of random rectangles in two of the states. δg is free at each corner,
+// That is tried at the corners of random rectangles in two of the states or settings. δg is free at each corner,
 // but the same at two that g cannot tell apart. The unit and the zero of a hidden state count among θ,
 // as nothing measures them.
-func (m *process) rivals(parameters []float64) [][]string {
-	k := m.known
+func (m *Mechanism) Rivals(parameters []float64) [][]string {
 	var names []string
-	for _, p := range k.Parameters {
+	for _, p := range m.Parameters {
 		names = append(names, p.Name)
 	}
-	for _, state := range k.States[m.shape.Channels:] {
-		names = append(names, "the unit of "+state, "the zero of "+state)
+	for _, h := range m.floating() {
+		names = append(names, "the unit of "+m.States[h], "the zero of "+m.States[h])
+	}
+	var arguments []int // the places of what a rate may be a function of
+	for place, name := range m.Variables() {
+		if place < len(m.States) || place >= len(m.States)+len(parameters)+len(m.Parts) && name != equation.Amount {
+			arguments = append(arguments, place)
+		}
 	}
 	alone, beside := mat.NewSymDense(len(names), nil), mat.NewSymDense(len(names), nil)
-	rates, r := k.Compile(k.Rates), random.NewKey(0, "rectangles").Rand()
-	for i := range rectangles*m.states + len(names) {
-		first, apart := i%m.states, 1+i/m.states%max(m.states-1, 1)
-		whole, left := m.rectangle(rates, parameters, [2]int{first, (first + apart) % m.states}, r)
+	rates, r := m.Compile(m.Rates), random.NewKey(0, "rectangles").Rand()
+	for i, n := 0, len(arguments); i < rectangles*n+len(names); i++ {
+		first, apart := i%n, 1+i/n%(n-1)
+		whole, left := m.rectangle(rates, parameters, [2]int{arguments[first], arguments[(first+apart)%n]}, r)
 		addProducts(alone, whole)
 		addProducts(beside, left)
 	}
@@ -56,7 +61,7 @@ func (m *process) rivals(parameters []float64) [][]string {
 	rivals := make([][]string, len(parameters))
 	unseen, unseenAlone := nullProjector(beside, alone), nullProjector(alone, alone)
 	for i := range rivals {
-		if unseen.At(i, i) < dependent {
+		if unseen.At(i, i) < dependent || m.isSeen(names[i]) {
 			continue
 		}
 		rivals[i] = []string{}
@@ -66,33 +71,48 @@ func (m *process) rivals(parameters []float64) [][]string {
 			}
 		}
 		if unseen.At(i, i) > unseenAlone.At(i, i)+dependent {
-			rivals[i] = append(rivals[i], anyNetwork)
+			rivals[i] = append(rivals[i], AnyNetwork)
 		}
 	}
 	return rivals
 }
 
-// rectangle returns the columns of ∂f/∂θ at the corners of a random rectangle along two states,
+// isSeen reports whether a name shows outside the rates: in a channel, a start or a dose.
+func (m *Mechanism) isSeen(name string) bool {
+	return slices.ContainsFunc(slices.Concat(m.Observed, m.Initials, m.Doses), func(e *equation.Expr) bool { return e != nil && e.Uses(name) })
+}
+
+// floating returns the states whose unit and zero nothing fixes.
+func (m *Mechanism) floating() (states []int) {
+	for i, name := range m.States {
+		if !m.isSeen(name) && m.Initials[i] == nil && m.Doses[i] == nil {
+			states = append(states, i)
+		}
+	}
+	return states
+}
+
+// rectangle returns the columns of ∂f/∂θ at the corners of a random rectangle along two variables,
 // and what the best δg leaves of them.
-func (m *process) rectangle(rates *equation.Program, parameters []float64, sides [2]int, r *rand.Rand) (whole, left [][]float64) {
+func (m *Mechanism) rectangle(rates *equation.Program, parameters []float64, sides [2]int, r *rand.Rand) (whole, left [][]float64) {
 	const corners = 4 // bit i of a corner's number says that it lies at the far end of side i
-	k := m.known
-	firstPart, parts := m.states+len(parameters), len(k.Parts)
+	firstPart, parts := len(m.States)+len(parameters), len(m.Parts)
 	var points [corners][]float64
 	for corner := range points {
-		for variable, size := range k.Sizes {
+		for variable, size := range m.Sizes {
 			value := 2 * size * r.Float64()
-			if c := variable; c < m.shape.Channels {
-				value = m.mean[c] + m.sd[c]*(m.low[c]+(m.high[c]-m.low[c])*r.Float64())
+			if span, measured := m.spans[m.Variables()[variable]]; measured {
+				value = span.Min + (span.Max-span.Min)*r.Float64()
 			}
 			points[corner] = append(points[corner], value)
 		}
-		copy(points[corner][m.states:], parameters)
+		copy(points[corner][len(m.States):], parameters)
 	}
-	// twin returns the first corner that is the same as the given one in all of some states.
-	twin := func(corner int, states ...string) (first int) {
+	// twin returns the first corner that is the same as the given one in all of some variables.
+	names := m.Variables()
+	twin := func(corner int, variables ...string) (first int) {
 		for i, side := range sides {
-			if slices.Contains(states, k.States[side]) {
+			if slices.Contains(variables, names[side]) {
 				first |= corner & (1 << i)
 			}
 		}
@@ -102,22 +122,24 @@ func (m *process) rectangle(rates *equation.Program, parameters []float64, sides
 	// Each call of nn has a column for each corner, of which twins share the first.
 	var columns [][]float64
 	for corner, point := range points {
-		for i, state := range k.States {
-			point[i] = points[twin(corner, state)][i]
+		for i, name := range names {
+			if i < firstPart || i >= firstPart+parts {
+				point[i] = points[twin(corner, name)][i]
+			}
 		}
-		for j, part := range k.Parts {
+		for j, part := range m.Parts {
 			point[firstPart+j] = points[twin(corner, part.Args...)][firstPart+j]
 		}
 		for i, row := range m.sensitivities(rates, point) {
 			for len(columns) < len(row)+(corners-1)*parts {
-				columns = append(columns, make([]float64, corners*m.states))
+				columns = append(columns, make([]float64, corners*len(m.States)))
 			}
 			for j, v := range row {
 				column := (corners-1)*parts + j
 				if j < parts {
-					column = corners*j + twin(corner, k.Parts[j].Args...)
+					column = corners*j + twin(corner, m.Parts[j].Args...)
 				}
-				columns[column][corner*m.states+i] = v
+				columns[column][corner*len(m.States)+i] = v
 			}
 		}
 	}
@@ -129,14 +151,18 @@ func (m *process) rectangle(rates *equation.Program, parameters []float64, sides
 
 // sensitivities returns a row for each rate, of its derivatives at a point: by each call of nn, by each
 // parameter, and by the unit and the zero of each hidden state. A row that is not finite is zero.
-func (m *process) sensitivities(rates *equation.Program, point []float64) (rows [][]float64) {
-	k := m.known
-	firstPart, values := m.states+len(k.Parameters), make([]float64, m.states)
+func (m *Mechanism) sensitivities(rates *equation.Program, point []float64) (rows [][]float64) {
+	firstPart, values := len(m.States)+len(m.Parameters), make([]float64, len(m.States))
 	rates.Evaluate(values, point)
 	for i, rate := range values {
 		gradient := rates.Gradient(i)
-		row := slices.Concat(gradient[firstPart:][:len(k.Parts)], gradient[m.states:firstPart])
-		for h := m.shape.Channels; h < m.states; h++ {
+		row := slices.Concat(gradient[firstPart:][:len(m.Parts)], gradient[len(m.States):firstPart])
+		for k, p := range m.Parameters {
+			if m.isSeen(p.Name) {
+				row[len(m.Parts)+k] = 0
+			}
+		}
+		for _, h := range m.floating() {
 			byUnit := gradient[h] * point[h]
 			if h == i {
 				byUnit -= rate
@@ -146,7 +172,7 @@ func (m *process) sensitivities(rates *equation.Program, point []float64) (rows 
 			}
 			row = append(row, byUnit, gradient[h])
 		}
-		floats.Scale(1/k.Spreads[i], row)
+		floats.Scale(1/m.Spreads[i], row)
 		if !kernels.Finite(floats.Dot(row, row)) {
 			clear(row)
 		}
