@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"condp/model"
 	"condp/model/catalog"
@@ -95,24 +96,41 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 func (s *sorted) settleFor(ctx context.Context, known *model.Equations) (err error) {
 	way := s.mapping.Settled
 	// Equations are about the channel itself, whatever the data hold. A field that is learnt is about what it sees.
-	way.Natural = known == nil && s.mapping.Dose != "" && len(s.mapping.Log) > 0
-	if known != nil && s.mapping.Start == "" {
+	if known == nil && len(s.mapping.Log) > 0 {
+		way.Natural, err = s.dosed(ctx)
+	} else if known != nil && s.mapping.Start == "" {
 		way.Start, err = s.defaultStart(ctx, known.Text)
 	}
 	s.settle(way)
 	return err
 }
 
+// dosed reports whether there are doses, or an input that could be their rate: it is 0 at times, and never less.
+func (s *sorted) dosed(ctx context.Context) (bool, error) {
+	if s.mapping.Dose != "" || len(s.mapping.Inputs) == 0 {
+		return s.mapping.Dose != "", nil
+	}
+	summary, err := s.summarise(ctx)
+	return slices.ContainsFunc(summary.Inputs, func(input model.Moments) bool { return input.Min == 0 && input.Max > 0 }), err
+}
+
 // checkTrainable finds data that the model would refuse, before the output is touched.
 func (s *sorted) checkTrainable(ctx context.Context, settings model.Settings) error {
-	var summary model.Summary
+	summary, err := s.summarise(ctx)
+	if err != nil {
+		return err
+	}
+	return s.checkSummary(summary, settings)
+}
+
+func (s *sorted) summarise(ctx context.Context) (summary model.Summary, err error) {
 	for env, err := range s.environments(ctx) {
 		if err != nil {
-			return err
+			return summary, err
 		}
 		summary.Merge(summarise(s.layout, env))
 	}
-	return s.checkSummary(summary, settings)
+	return summary, nil
 }
 
 func summarise(layout dataset.Layout, env []dataset.Trajectory) model.Summary {

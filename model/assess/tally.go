@@ -114,7 +114,7 @@ type Leads struct {
 	FarNaive      float64 // at the farthest
 }
 
-// Leads leaves out a horizon with few forecasts. One at which the model's error is negligible counts as a lead, or as nothing if the rival's is too.
+// Leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
 func (t Tally) Leads() Leads {
 	leads := Leads{math.NaN(), math.NaN(), math.NaN()}
 	least := func(a, b float64) float64 {
