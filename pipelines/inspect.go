@@ -45,7 +45,7 @@ func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
 	if stray := s.checkStrays(0); stray != nil {
 		in.Notices = append(in.Notices, stray.Error())
 	}
-	plain := s.layout
+	plain, channels := s.layout, make([]model.Moments, len(s.layout.Channels))
 	plain.Log = nil
 	for env, err := range s.environments(ctx) {
 		if err != nil {
@@ -54,6 +54,7 @@ func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
 		in.Environments.add(env[0].Env)
 		in.Summary.Merge(summarise(plain, env))
 		for _, t := range env {
+			describeValues(channels, t.Values, plain.Grid.Points())
 			measured := model.Trajectory(t).Measured().Times
 			in.Values += len(measured) * plain.Grid.Points()
 			points, end := len(slices.Compact(measured)), t.Times[len(t.Times)-1]
@@ -67,7 +68,23 @@ func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
 			}
 		}
 	}
+	in.Summary.Channels = channels
 	return in, nil
+}
+
+// describeValues adds some states to each channel's count, mean and range. A model's own summary may level a slip, which the user must see.
+func describeValues(channels []model.Moments, values []float64, points int) {
+	for i, v := range values {
+		if m := &channels[i/points%len(channels)]; isMeasured(v) {
+			if m.Count++; m.Count == 1 {
+				m.Min, m.Max = v, v
+			}
+			shift := v - m.Mean
+			m.Mean += shift / float64(m.Count)
+			m.Squares += shift * (v - m.Mean)
+			m.Min, m.Max = min(m.Min, v), max(m.Max, v)
+		}
+	}
 }
 
 func (s *sorted) entries(ctx context.Context) iter.Seq2[export.Entry, error] {

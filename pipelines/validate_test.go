@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"condp/pipelines"
@@ -40,10 +41,16 @@ func TestValidation(t *testing.T) {
 	if len(rows) != 12 {
 		t.Fatalf("%d values were withheld, want 12", len(rows))
 	}
+	scaleOf := func(row table.HeldOut) float64 { return row.Value / (10 - row.Time) }
+	scales := map[string]float64{} // the sum of those that each fold held out
+	for _, row := range rows {
+		if row.Time == 2 {
+			scales[row.ID] += scaleOf(row)
+		}
+	}
 	var model, last, curve float64
 	for _, row := range rows {
-		scale := row.Value / (10 - row.Time)
-		others := 3 - math.Mod(scale-1, 2) // the mean scale of the other fold
+		scale, others := scaleOf(row), (1+2+3+4-scales[row.ID])/2 // the mean scale of the other fold
 		if row.LastValue != 9*scale || row.MeanCurve != others*(10-row.Time) {
 			t.Errorf("the naive forecasts are wrong in %+v", row)
 		}
@@ -58,8 +65,9 @@ func TestValidation(t *testing.T) {
 
 	// Neither a fold's withheld values nor the runner changes its forecasts. The other fold learns from them.
 	_, poisoned := validateLines(t, "prism", 1000)
+	fold := rows[slices.IndexFunc(rows, func(row table.HeldOut) bool { return row.Env == "e0" })].ID
 	for i, row := range rows {
-		if same := *row.Mean == *poisoned[i].Mean && *row.Upper == *poisoned[i].Upper; same != (row.ID == "condp-fold1") {
+		if same := *row.Mean == *poisoned[i].Mean && *row.Upper == *poisoned[i].Upper; same != (row.ID == fold) {
 			t.Errorf("%s of %s at %v went from %v to %v", row.ID, row.Env, row.Time, *row.Mean, *poisoned[i].Mean)
 		}
 	}

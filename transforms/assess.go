@@ -58,6 +58,7 @@ type partExam struct {
 	Part    int
 	Tallies []assess.Tally // of each channel
 	Misfits []envMisfit
+	Totals  assess.Totals // of the data that the model was trained on, if it saw logarithms
 }
 
 // An envMisfit is one that an environment shows on its own.
@@ -134,6 +135,9 @@ func (a Assessing) examine(ctx context.Context, m *trained, part int) (partExam,
 	if err != nil {
 		return sum, err
 	}
+	if sum.Totals, err = a.totals(ctx, part); err != nil {
+		return sum, err
+	}
 	examiner := assess.Examiner{Training: m.summary, Noise: m.fit().Noise, Logged: layout.Log, Rows: a.Rows, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess")}
 	var outliers []table.Diagnostic
 	// A few at a time, as each exam has a tally for every channel.
@@ -154,6 +158,21 @@ func (a Assessing) examine(ctx context.Context, m *trained, part int) (partExam,
 		}
 	}
 	return sum, writeAny(ctx, a.Cell.Run.Diagnostics().PartOf(a.Cell.Keys.ID, 1+part), outliers)
+}
+
+// totals returns those of a part of the training data, if the likelihood needs them.
+func (a Assessing) totals(ctx context.Context, part int) (assess.Totals, error) {
+	training := a.Data
+	if training.Layout.Log == nil || a.Inherited {
+		return nil, nil
+	}
+	if a.Validation != nil {
+		training = a.Validation.Training(a.Fold)
+	}
+	envs, err := training.read(ctx, part)
+	totals := make(assess.Totals, len(training.Layout.Channels))
+	totals.Add(Shape(training.Layout), slices.Concat(envs...))
+	return totals, err
 }
 
 // add enters the exam of one of so many environments.
@@ -211,11 +230,14 @@ func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byt
 
 func (a Assessing) conclude(ctx context.Context, m *trained, exams []partExam) error {
 	c, channels := a.Cell, a.Data.Layout.Channels
-	tallies := make([]assess.Tally, len(channels))
+	tallies, totals := make([]assess.Tally, len(channels)), make(assess.Totals, len(channels))
 	var misfits []envMisfit
 	for _, exam := range exams {
 		for channel, tally := range exam.Tallies {
 			tallies[channel].Merge(tally)
+		}
+		for channel, total := range exam.Totals {
+			totals[channel].Add(total)
 		}
 		misfits = append(misfits, exam.Misfits...)
 	}
@@ -239,8 +261,8 @@ func (a Assessing) conclude(ctx context.Context, m *trained, exams []partExam) e
 	if a.Validation != nil {
 		tallies = nil // which are not of the training data
 	}
-	if !a.Inherited {
-		if err := c.writeLikelihood(ctx, m, a.Data.Layout.Log, tallies); err != nil {
+	if l := m.fit().Likelihood; l != nil && !a.Inherited {
+		if err := c.writeLikelihood(ctx, *l, totals.LogJacobian(a.Data.Layout.Log, l.Values, tallies)); err != nil {
 			return err
 		}
 	}
@@ -275,13 +297,9 @@ func (c Cell) findingsOf(fit model.Fit) (rows []table.Diagnostic) {
 	return rows
 }
 
-// writeLikelihood writes the model's in the user's units, if it has one.
-func (c Cell) writeLikelihood(ctx context.Context, m *trained, logged []bool, tallies []assess.Tally) error {
-	l := m.fit().Likelihood
-	if l == nil {
-		return nil
-	}
-	log, parameters := l.Log+assess.LogJacobian(m.summary, logged, l.Values, tallies), float64(l.Parameters)
+// writeLikelihood writes a model's, given what it gains in the user's units.
+func (c Cell) writeLikelihood(ctx context.Context, l model.Likelihood, logJacobian float64) error {
+	log, parameters := l.Log+logJacobian, float64(l.Parameters)
 	return table.Write(ctx, c.Run.Likelihood().PartOf(c.Keys.ID, 0), []table.Likelihood{{
 		Cell: c.Keys, Log: log, AIC: 2*parameters - 2*log, BIC: math.Log(float64(l.Values))*parameters - 2*log,
 		Parameters: int64(l.Parameters), Values: int64(l.Values), Converged: l.Converged, Stop: l.Stop,
@@ -299,8 +317,10 @@ type criticiseFn struct{ Cell Cell }
 func (f *criticiseFn) ProcessElement(ctx context.Context, one Batch) error {
 	c := f.Cell
 	return one.eachWithModel(ctx, c.Trained, func(int) string { return c.Criticised() }, func(ctx context.Context, m *trained, _ int) error {
-		if err := c.writeLikelihood(ctx, m, nil, nil); err != nil {
-			return err
+		if l := m.fit().Likelihood; l != nil {
+			if err := c.writeLikelihood(ctx, *l, 0); err != nil {
+				return err
+			}
 		}
 		return table.Write(ctx, c.Criticised(), c.findingsOf(m.fit()))
 	})

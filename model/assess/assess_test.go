@@ -226,10 +226,11 @@ func TestTheJacobianGivesTheLogNormalsLikelihood(t *testing.T) {
 		normal += distuv.UnitNormal.LogProb(math.Log(v))
 		logNormal += distuv.LogNormal{Sigma: 1}.LogProb(v)
 	}
-	training := model.Summarise(model.Shape{Channels: 2}, []model.Trajectory{{Times: []float64{0, 1, 2, 3, 4}, Values: append(logs, 1, math.Log(slip))}})
+	totals := make(assess.Totals, 2)
+	totals.Add(model.Shape{Channels: 2}, []model.Trajectory{{Times: []float64{0, 1, 2, 3, 4}, Values: append(logs, 1, math.Log(slip))}})
 	tallies := []assess.Tally{{}, {SetAside: model.Tally{Sum: math.Log(slip), Count: 1}}}
 	for counted, want := range map[int]float64{9: logNormal, 10: logNormal - math.Log(slip)} {
-		if got := normal + assess.LogJacobian(training, []bool{false, true}, counted, tallies); math.Abs(got-want) > 1e-12 {
+		if got := normal + totals.LogJacobian([]bool{false, true}, counted, tallies); math.Abs(got-want) > 1e-12 {
 			t.Errorf("of %d values: got %v, want %v", counted, got, want)
 		}
 	}

@@ -156,18 +156,35 @@ func (t Tally) Shortfall() string {
 	return ""
 }
 
-// LogJacobian returns what a log-likelihood of so many values gains in the user's units, if the training data held the
-// logarithms of some channels: −Σ log y. Tallies, which may be nil, say which values the model set aside.
-func LogJacobian(training model.Summary, logged []bool, values int, tallies []Tally) float64 {
-	var sum, count float64
-	for c, moments := range training.Channels {
-		own := model.Tally{Sum: moments.Mean * float64(moments.Count), Count: float64(moments.Count)}
-		if tallies != nil && values < training.Values() {
+// Totals are the sum and the count of each channel's values.
+type Totals []model.Tally
+
+// Add counts the values of some trajectories, whose states have a shape.
+func (t Totals) Add(shape model.Shape, env []model.Trajectory) {
+	for _, traj := range env {
+		for i, v := range traj.Values {
+			if !math.IsNaN(v) {
+				t[i%shape.Width()/shape.Points()].Add(model.Tally{Sum: v, Count: 1})
+			}
+		}
+	}
+}
+
+// LogJacobian returns what a log-likelihood of so many of these values gains in the user's units, if some
+// channels hold logarithms: −Σ log y. Tallies, which may be nil, say which values the model set aside.
+func (t Totals) LogJacobian(logged []bool, values int, tallies []Tally) float64 {
+	var all, sum, count float64
+	for _, own := range t {
+		all += own.Count
+	}
+	for c, own := range t {
+		if tallies != nil && float64(values) < all {
 			own.Add(model.Tally{Sum: -tallies[c].SetAside.Sum, Count: -tallies[c].SetAside.Count})
 		}
-		if count += own.Count; logged != nil && logged[c] {
+		count += own.Count
+		if logged != nil && logged[c] {
 			sum += own.Sum
 		}
 	}
-	return -sum * float64(values) / count // which is −sum, unless the likelihood is that of a sample
+	return -sum * float64(values) / max(count, 1) // which is −sum, unless the likelihood is that of a sample
 }
