@@ -47,11 +47,13 @@ type fakeDataflow struct {
 	fnpb.UnimplementedBeamFnExternalWorkerPoolServer
 	t      *testing.T
 	states func(poll int) string // if set, the job does not run, and these are its states
+	runs   sync.WaitGroup
 
 	mu        sync.Mutex
 	jobs      []df.Job
 	largest   int // graph
 	polls     int
+	running   bool
 	failure   error
 	cancelled []string
 	binary    string
@@ -79,6 +81,7 @@ func newDataflow(t *testing.T) (*fakeDataflow, pipelines.Options) {
 		})
 	}
 	server := httptest.NewServer(mux)
+	t.Cleanup(f.runs.Wait)
 	t.Cleanup(server.Close)
 	o := options(t, "dataflow")
 	o.Out = "gs://runs/" + t.Name() + "/run"
@@ -100,8 +103,14 @@ func (f *fakeDataflow) create(r *http.Request) any {
 	var job df.Job
 	f.must(json.NewDecoder(r.Body).Decode(&job))
 	job.Id = strconv.Itoa(len(f.jobs))
-	if f.jobs, f.polls = append(f.jobs, job), 0; f.states == nil {
-		f.failure = f.run(r.Context(), job)
+	f.jobs, f.polls, f.running = append(f.jobs, job), 0, f.states == nil
+	if f.running { // The service answers at once. A driver that had to wait would submit again.
+		f.runs.Go(func() {
+			err := f.run(f.t.Context(), job)
+			f.mu.Lock()
+			defer f.mu.Unlock()
+			f.failure, f.running = err, false
+		})
 	}
 	return job
 }
@@ -110,6 +119,8 @@ func (f *fakeDataflow) poll(*http.Request) any {
 	state := "JOB_STATE_DONE"
 	if f.polls++; f.states != nil {
 		state = f.states(f.polls)
+	} else if f.running {
+		state = "JOB_STATE_RUNNING"
 	} else if f.failure != nil {
 		state = "JOB_STATE_FAILED"
 	}

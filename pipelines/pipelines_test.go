@@ -153,7 +153,8 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 	if mse := *outcome.Summary[0].MSE; !math.IsNaN(mse) {
 		t.Errorf("the MSE is %v, so the poison never reached the scorer", mse)
 	}
-	sameRuns(t, string(clean), o.Out, "mse/", "dataset/targets/", "report.html", "figures/")
+	// The manifest has the seals of the targets and the scores.
+	sameRuns(t, string(clean), o.Out, "mse/", "dataset/targets/", "report.html", "figures/", "manifest.json")
 }
 
 func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
