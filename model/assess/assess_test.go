@@ -193,6 +193,22 @@ func TestBadFitsAreNeverGood(t *testing.T) {
 	}
 }
 
+func TestAModelThatHasLearntSomeOfTheNoiseHasNoLead(t *testing.T) {
+	tr := trial{envs: 6, times: 10, next: func(_, _, normal float64) float64 { return 3 + normal }}
+	for seed := range uint64(20) {
+		envs := tr.draw(seed)
+		tr.forecaster = forecaster{func(context model.Trajectory, time float64) float64 {
+			e, _ := strconv.Atoi(context.Env)
+			return 3 + 0.15*(envs[e][0].Values[int(time)]-3)
+		}, model.Noise{Additive: 1}}
+		tr.bothWays(envs, func(kind string, found []string) {
+			if !slices.Contains(found, model.Naive) {
+				t.Errorf("seed %d, by %s: %q", seed, kind, found)
+			}
+		})
+	}
+}
+
 func halfSlope(context model.Trajectory, time float64) float64 {
 	n := len(context.Times)
 	if n == 0 {

@@ -45,6 +45,7 @@ func (s *sitting) tallyForecasts() {
 		for _, column := range s.columns {
 			channel := s.channelOf(column)
 			r := newRivals(t, column, s.scales[channel])
+			s.Tallies[channel].Values += float64(len(r.rows))
 			for k, origin := range origins {
 				r.compare(&s.Tallies[channel], origin, forecasts[k])
 			}

@@ -14,6 +14,9 @@ const (
 	ClearLead = 0.9
 	// clearLag is the multiple of a linear forecast's error above which a model loses to it. Many a true law is linear, so a tie is no fault.
 	clearLag = 1.25
+	// A model that has seen n values of pure noise can follow them to 1 − overfit/√n of their mean's error, or
+	// leastLuck of it if they are very few. The mean is granted as much.
+	overfit, leastLuck = 1.5, 0.5
 	// falseAlarms is the chance that one test finds a pattern in pure noise, in any channel or environment.
 	falseAlarms = 2e-4
 	// Among many values a faint pattern is significant too. It counts from this share of the variance, or this autocorrelation.
@@ -40,6 +43,7 @@ type Tally struct {
 	PairSquares     float64     // the sum of those pairs' mean squares
 	ByTime, ByLevel Regression  // of the residuals on a cubic in the rank of their time, and in their prediction
 
+	Values   float64 // of the trajectories that were forecast
 	Origins  float64 // from which forecasts were made
 	Horizons [len(horizonEnds) + 1]Horizon
 }
@@ -64,6 +68,7 @@ func (t *Tally) Merge(other Tally) {
 	t.Outliers += other.Outliers
 	t.Failed += other.Failed
 	t.PairSquares += other.PairSquares
+	t.Values += other.Values
 	t.Origins += other.Origins
 	for i, more := range other.Horizons {
 		h := &t.Horizons[i]
@@ -117,6 +122,7 @@ type Leads struct {
 // Leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
 func (t Tally) Leads() Leads {
 	leads := Leads{math.NaN(), math.NaN(), math.NaN()}
+	luck := max(1-overfit/math.Sqrt(t.Values), leastLuck)
 	least := func(a, b float64) float64 {
 		if math.IsNaN(a) || b < a {
 			return b
@@ -125,7 +131,7 @@ func (t Tally) Leads() Leads {
 	}
 	for _, h := range t.Horizons {
 		floor := h.Count * negligible * negligible
-		naive, linear := min(h.Last, h.Mean), h.Line
+		naive, linear := min(h.Last, h.Mean*square(luck)), h.Line
 		if h.Count < fewestForecasts || max(h.Model, naive) <= floor {
 			continue
 		}
