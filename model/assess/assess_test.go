@@ -193,6 +193,22 @@ func TestBadFitsAreNeverGood(t *testing.T) {
 	}
 }
 
+func TestAModelThatHasLearntSomeOfTheNoiseHasNoLead(t *testing.T) {
+	tr := trial{envs: 6, times: 10, next: func(_, _, normal float64) float64 { return 3 + normal }}
+	for seed := range uint64(20) {
+		envs := tr.draw(seed)
+		tr.forecaster = forecaster{func(context model.Trajectory, time float64) float64 {
+			e, _ := strconv.Atoi(context.Env)
+			return 3 + 0.15*(envs[e][0].Values[int(time)]-3)
+		}, model.Noise{Additive: 1}}
+		tr.bothWays(envs, func(kind string, found []string) {
+			if !slices.Contains(found, model.Naive) {
+				t.Errorf("seed %d, by %s: %q", seed, kind, found)
+			}
+		})
+	}
+}
+
 func halfSlope(context model.Trajectory, time float64) float64 {
 	n := len(context.Times)
 	if n == 0 {
@@ -226,10 +242,11 @@ func TestTheJacobianGivesTheLogNormalsLikelihood(t *testing.T) {
 		normal += distuv.UnitNormal.LogProb(math.Log(v))
 		logNormal += distuv.LogNormal{Sigma: 1}.LogProb(v)
 	}
-	training := model.Summarise(model.Shape{Channels: 2}, []model.Trajectory{{Times: []float64{0, 1, 2, 3, 4}, Values: append(logs, 1, math.Log(slip))}})
+	totals := make(assess.Totals, 2)
+	totals.Add(model.Shape{Channels: 2}, []model.Trajectory{{Times: []float64{0, 1, 2, 3, 4}, Values: append(logs, 1, math.Log(slip))}})
 	tallies := []assess.Tally{{}, {SetAside: model.Tally{Sum: math.Log(slip), Count: 1}}}
 	for counted, want := range map[int]float64{9: logNormal, 10: logNormal - math.Log(slip)} {
-		if got := normal + assess.LogJacobian(training, []bool{false, true}, counted, tallies); math.Abs(got-want) > 1e-12 {
+		if got := normal + totals.LogJacobian([]bool{false, true}, counted, tallies); math.Abs(got-want) > 1e-12 {
 			t.Errorf("of %d values: got %v, want %v", counted, got, want)
 		}
 	}

@@ -14,6 +14,9 @@ const (
 	ClearLead = 0.9
 	// clearLag is the multiple of a linear forecast's error above which a model loses to it. Many a true law is linear, so a tie is no fault.
 	clearLag = 1.25
+	// A model that has seen n values of pure noise can follow them to 1 − overfit/√n of their mean's error, or
+	// leastLuck of it if they are very few. The mean is granted as much.
+	overfit, leastLuck = 1.5, 0.5
 	// falseAlarms is the chance that one test finds a pattern in pure noise, in any channel or environment.
 	falseAlarms = 2e-4
 	// Among many values a faint pattern is significant too. It counts from this share of the variance, or this autocorrelation.
@@ -40,6 +43,7 @@ type Tally struct {
 	PairSquares     float64     // the sum of those pairs' mean squares
 	ByTime, ByLevel Regression  // of the residuals on a cubic in the rank of their time, and in their prediction
 
+	Values   float64 // of the trajectories that were forecast
 	Origins  float64 // from which forecasts were made
 	Horizons [len(horizonEnds) + 1]Horizon
 }
@@ -64,6 +68,7 @@ func (t *Tally) Merge(other Tally) {
 	t.Outliers += other.Outliers
 	t.Failed += other.Failed
 	t.PairSquares += other.PairSquares
+	t.Values += other.Values
 	t.Origins += other.Origins
 	for i, more := range other.Horizons {
 		h := &t.Horizons[i]
@@ -114,9 +119,10 @@ type Leads struct {
 	FarNaive      float64 // at the farthest
 }
 
-// Leads leaves out a horizon with few forecasts. One at which the model's error is negligible counts as a lead, or as nothing if the rival's is too.
+// Leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
 func (t Tally) Leads() Leads {
 	leads := Leads{math.NaN(), math.NaN(), math.NaN()}
+	luck := max(1-overfit/math.Sqrt(t.Values), leastLuck)
 	least := func(a, b float64) float64 {
 		if math.IsNaN(a) || b < a {
 			return b
@@ -125,7 +131,7 @@ func (t Tally) Leads() Leads {
 	}
 	for _, h := range t.Horizons {
 		floor := h.Count * negligible * negligible
-		naive, linear := min(h.Last, h.Mean), h.Line
+		naive, linear := min(h.Last, h.Mean*square(luck)), h.Line
 		if h.Count < fewestForecasts || max(h.Model, naive) <= floor {
 			continue
 		}
@@ -156,18 +162,35 @@ func (t Tally) Shortfall() string {
 	return ""
 }
 
-// LogJacobian returns what a log-likelihood of so many values gains in the user's units, if the training data held the
-// logarithms of some channels: −Σ log y. Tallies, which may be nil, say which values the model set aside.
-func LogJacobian(training model.Summary, logged []bool, values int, tallies []Tally) float64 {
-	var sum, count float64
-	for c, moments := range training.Channels {
-		own := model.Tally{Sum: moments.Mean * float64(moments.Count), Count: float64(moments.Count)}
-		if tallies != nil && values < training.Values() {
+// Totals are the sum and the count of each channel's values.
+type Totals []model.Tally
+
+// Add counts the values of some trajectories, whose states have a shape.
+func (t Totals) Add(shape model.Shape, env []model.Trajectory) {
+	for _, traj := range env {
+		for i, v := range traj.Values {
+			if !math.IsNaN(v) {
+				t[i%shape.Width()/shape.Points()].Add(model.Tally{Sum: v, Count: 1})
+			}
+		}
+	}
+}
+
+// LogJacobian returns what a log-likelihood of so many of these values gains in the user's units, if some
+// channels hold logarithms: −Σ log y. Tallies, which may be nil, say which values the model set aside.
+func (t Totals) LogJacobian(logged []bool, values int, tallies []Tally) float64 {
+	var all, sum, count float64
+	for _, own := range t {
+		all += own.Count
+	}
+	for c, own := range t {
+		if tallies != nil && float64(values) < all {
 			own.Add(model.Tally{Sum: -tallies[c].SetAside.Sum, Count: -tallies[c].SetAside.Count})
 		}
-		if count += own.Count; logged != nil && logged[c] {
+		count += own.Count
+		if logged != nil && logged[c] {
 			sum += own.Sum
 		}
 	}
-	return -sum * float64(values) / count // which is −sum, unless the likelihood is that of a sample
+	return -sum * float64(values) / max(count, 1) // which is −sum, unless the likelihood is that of a sample
 }
