@@ -20,7 +20,7 @@ const (
 // travel solves up to a time, and reports whether it got there.
 func (f *Filter) travel(t *Trace, until float64) bool {
 	for ; len(f.halts) > 0 && f.halts[0] < until; f.halts = f.halts[1:] {
-		if !f.solve(t, f.halts[0]) {
+		if f.halts[0] > f.time+instant*instant*f.layout.Gap && !f.solve(t, f.halts[0]) {
 			return false
 		}
 	}
@@ -43,7 +43,7 @@ func (f *Filter) solve(t *Trace, until float64) bool {
 			f.pass(t, ahead)
 			continue
 		}
-		count := math.Ceil((until - f.time) / f.h)
+		count := max(math.Ceil((until-f.time)/f.h), 1)
 		h := (until - f.time) / count
 		miss := f.step(f.z, f.time, h)
 		f.Work += f.stepWork
