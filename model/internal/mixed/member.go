@@ -98,9 +98,9 @@ func (f *form) finish(fit nlme.Fit, subjects []*nlme.Subject, codeSize int) *mem
 	m.codeSize = floats.Count(func(strength float64) bool { return strength > leastSignal }, eigen.Values(nil))
 	m.codeSize = min(cmp.Or(codeSize, m.codeSize, 1), maxCodeSize, size)
 	m.noise, m.fixed, m.basis, m.freedom = fit.Noise.Clone(), fit.Fixed, dense.Mul(lower, turn), f.estimation(nil).Freedom(&fit)
-	for c := 0; c < len(f.channels) && trajectories < fewestStarts; c++ {
-		if m.noise.Variances[sde.Start][c] > 0 {
-			m.noise.Variances[sde.Start][c] = 1
+	for i := 0; i < f.states && trajectories < fewestStarts; i++ {
+		if m.noise.Variances[sde.Start][i] > 0 {
+			m.noise.Variances[sde.Start][i] = 1
 		}
 	}
 	into := dense.TMul(dense.InverseRoot(whole), turn)

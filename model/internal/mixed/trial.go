@@ -25,7 +25,7 @@ const (
 type outlook uint8
 
 const (
-	blind outlook = iota // nothing of the trajectory
+	blind outlook = iota // nothing of the trajectory, or only a state to start from
 	early
 	late
 	outlooks
@@ -42,7 +42,8 @@ type target struct {
 // A trial shows an environment up to some time, and asks for what follows.
 type trial struct {
 	queries []model.Query
-	truths  [][]float64 // for each query, a state for each time
+	truths  [][]float64        // for each query, a state for each time
+	seen    []model.Trajectory // what the code is tuned on, if not the queries' contexts
 	outlook
 	group int // trials of one group are not independent
 }
@@ -74,6 +75,9 @@ func newFolds(envs [][]model.Trajectory, effort float64) (folds []fold) {
 				ages := ages(env)
 				f.training = append(f.training, before(env, ages[int(math.Ceil(from*float64(len(ages)-1)))]))
 				f.trials = append(f.trials, newTrials(env, from, from+0.24)...)
+			}
+			if len(slices.Concat(envs...)) < fewestStarts {
+				f.trials = append(f.trials, restarts(slices.Concat(f.training...))...)
 			}
 			for i := range f.trials {
 				f.trials[i].group = 2*i + len(folds)
@@ -148,14 +152,36 @@ func newTrials(env []model.Trajectory, from, to float64) (trials []trial) {
 			t.outlook = late
 		}
 		for i, context := range before(env, ages[at]) {
-			q, truth := model.Query{Context: context, Tuned: true}, []float64(nil)
-			for ahead := 0; len(context.Times)+ahead < len(env[i].Times); ahead = max(ahead+1, int(horizonGrowth*float64(ahead))) {
-				j := len(context.Times) + ahead
-				q.Times, truth = append(q.Times, env[i].Times[j]), append(truth, env[i].At(j)...)
-			}
-			t.queries, t.truths = append(t.queries, q), append(t.truths, truth)
+			t.ask(context, env[i], len(context.Times))
 		}
 		trials = append(trials, t)
+	}
+	return trials
+}
+
+// ask adds a query for a trajectory's values from some row on.
+func (t *trial) ask(context, whole model.Trajectory, row int) {
+	q, truth := model.Query{Context: context, Tuned: t.seen == nil}, []float64(nil)
+	for ahead := 0; row+ahead < len(whole.Times); ahead = max(ahead+1, int(horizonGrowth*float64(ahead))) {
+		q.Times, truth = append(q.Times, whole.Times[row+ahead]), append(truth, whole.At(row+ahead)...)
+	}
+	t.queries, t.truths = append(t.queries, q), append(t.truths, truth)
+}
+
+// restarts returns trials that start afresh from single states along some trajectories. On a
+// lone recording, nothing else tells a law from hidden states that merely replay its course.
+func restarts(trajectories []model.Trajectory) (trials []trial) {
+	for _, whole := range trajectories {
+		for _, share := range [...]float64{0.1, 0.2, 0.4} {
+			row := int(share * float64(len(whole.Times)))
+			if row == 0 || len(whole.DoseTimes)+len(whole.InputTimes) > 0 {
+				continue
+			}
+			t, context := trial{outlook: blind, seen: []model.Trajectory{whole}}, whole.Slice(row, row+1)
+			context.Start = context.Times[0]
+			t.ask(context, whole, row+1)
+			trials = append(trials, t)
+		}
 	}
 	return trials
 }
@@ -188,6 +214,9 @@ func (u *units) attempt(p model.Predictor, trials []trial) (guesses []guess) {
 			evidence, queries := model.Evidence{Covariates: t.queries[0].Context.Covariates}, slices.Clone(t.queries)
 			for _, q := range queries {
 				evidence.Trajectories = append(evidence.Trajectories, q.Context)
+			}
+			if t.seen != nil {
+				evidence.Trajectories = t.seen
 			}
 			code := p.Adapt([]model.Evidence{evidence})[0].Code
 			for i := range queries {
