@@ -15,8 +15,8 @@ const (
 	// clearLag is the multiple of a linear forecast's error above which a model loses to it. Many a true law is linear, so a tie is no fault.
 	clearLag = 1.25
 	// A model that has seen n values of pure noise can follow them to 1 − overfit/√n of their mean's error, or
-	// leastLuck of it if they are very few. The mean is granted as much.
-	overfit, leastLuck = 1.5, 0.5
+	// leastLuck of it if they are very few. A lead over the mean must be more than that.
+	overfit, leastLuck = 2, 0.45
 	// falseAlarms is the chance that one test finds a pattern in pure noise, in any channel or environment.
 	falseAlarms = 2e-4
 	// Among many values a faint pattern is significant too. It counts from this share of the variance, or this autocorrelation.
@@ -122,7 +122,7 @@ type Leads struct {
 // Leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
 func (t Tally) Leads() Leads {
 	leads := Leads{math.NaN(), math.NaN(), math.NaN()}
-	luck := max(1-overfit/math.Sqrt(t.Values), leastLuck)
+	luck := min(max(1-overfit/math.Sqrt(t.Values), leastLuck)/ClearLead, 1)
 	least := func(a, b float64) float64 {
 		if math.IsNaN(a) || b < a {
 			return b

@@ -10,7 +10,7 @@ import (
 const (
 	// A sample has from fewestSampled to usuallySampled environments, if there are so many.
 	fewestSampled, usuallySampled = 6, 16
-	// It takes more, up to MostSampled, where it would otherwise hold under fewestValues.
+	// MostSampled bounds one that takes more, as it would otherwise hold under fewestValues.
 	MostSampled, fewestValues = 64, 160
 	// MostValues is about how many values the winning structure is fitted to, and trialValues how many
 	// each of its dozens of rivals is.
