@@ -9,6 +9,7 @@ import (
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
 	"condp/model/internal/scaling"
+	"condp/numerics/kernels"
 	"condp/numerics/linear"
 )
 
@@ -20,6 +21,7 @@ type answer struct {
 	track    *filter.Track
 	summary  []float32
 	factor   []float64 // the Cholesky factor of the control's precision
+	stray    stray
 	meanOnly bool
 }
 
@@ -46,17 +48,20 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		slices.SortStableFunc(a.order, func(i, j int) int { return cmp.Compare(a.times[i], a.times[j]) })
 		open, tracks, asked, codes = append(open, a), append(tracks, a.track), append(asked, q), append(codes, q.Code)
 	}
+	var checked []*answer
 	for i, r := range p.read(tracks, codes) {
 		control := p.joined(codes[i])
 		if codes[i] == nil || !asked[i].Tuned {
 			control = p.joined(codes[i], r)
 		}
 		a := open[i]
-		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, control.Precision, flat.Converted[float32](control.Mean)
-		if !linear.Cholesky(a.factor, p.codeSize) {
-			flat.Fill(a.factor, math.NaN())
+		a.Control, a.summary, a.factor, a.track.Control = control.Mean, r.summary, p.factor(control), flat.Converted[float32](control.Mean)
+		// Without a code, the context's misfit is the control's doing, which the band already counts.
+		if p.hasPosterior() && !a.meanOnly && (codes[i] != nil || p.envs == 1) {
+			checked = append(checked, a)
 		}
 	}
+	p.findStrays(checked)
 	for _, meanOnly := range []bool{false, true} {
 		p.answer(slices.DeleteFunc(slices.Clone(open), func(a *answer) bool { return a.meanOnly != meanOnly || len(a.times) == 0 }), meanOnly)
 	}
@@ -68,7 +73,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 }
 
 func (p *predictor) answer(answers []*answer, meanOnly bool) {
-	p.use(job{weights: p.weights, byControl: !meanOnly})
+	p.use(job{weights: p.weights, byControl: !meanOnly, byDraws: !meanOnly && p.hasPosterior()})
 	p.filter.KeepSensitivity = true
 	tracks := make([]*filter.Track, len(answers))
 	for i, a := range answers {
@@ -133,19 +138,21 @@ func (p *predictor) correctStarts(answers []*answer) {
 }
 
 // variances sets dst to each value's variance: that in a covariance, plus what the
-// control's uncertainty causes through a sensitivity.
+// uncertainties of the control and of the weights cause through a sensitivity.
 func (p *predictor) variances(dst []float64, a *answer, covariance []float64, sensitivity []float32) {
-	n := p.codeSize
+	n, columns, ofWeights := p.codeSize, p.filter.Params, leverage(a.Control)
 	row := make([]float64, n)
 	for i := range dst {
+		slopes := sensitivity[i*columns:][:columns]
 		for k := range row {
-			row[k] = float64(sensitivity[i*n+k])
+			row[k] = float64(slopes[k])
 		}
 		linear.SolveLower(a.factor, n, row)
 		dst[i] = max(covariance[p.filter.Diagonal(i)], 0)
 		for _, v := range row {
 			dst[i] += v * v
 		}
+		dst[i] += ofWeights * float64(kernels.Dot(slopes[n:], slopes[n:]))
 	}
 }
 
@@ -159,14 +166,18 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	if p.shape.IsField() && a.times[at] < 0 || scaling.FarCode(a.Control) { // diffusion cannot be run backwards
 		status = model.Extrapolated
 	}
+	strayed := 0.0 // in the units of variances
+	if a.stray.variance > 0 {
+		strayed = a.stray.over(p.gapsAway(a.track, a.times[at])) / (band * band)
+	}
 	for i, v := range state[:width] {
 		c, z := i/points, float64(v)
 		if a.Mean[at*width+i] = p.mean[c] + p.sd[c]*z; p.seen[c].Far(a.Mean[at*width+i]) {
 			status = model.Extrapolated
 		}
 		if variances != nil {
-			a.StateSD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i])
-			a.SD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+p.filter.Measurement[i])
+			a.StateSD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+strayed)
+			a.SD[at*width+i] = band * p.sd[c] * math.Sqrt(variances[i]+strayed+p.filter.Measurement[i])
 		}
 	}
 	a.Status[at] = status

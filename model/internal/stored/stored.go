@@ -24,6 +24,8 @@ type Units struct {
 	Channels []Scale `json:"channels"`
 	Time     float64 `json:"time"`
 	Law      *Law    `json:"law,omitempty"`
+	// Draws is how many a neural field has from the posterior of its weights. Version 1 has none.
+	Draws int `json:"draws,omitempty"`
 }
 
 // A Candidate is a form that was tried. A figure that is not finite is null.
@@ -45,3 +47,6 @@ func Figure(v float64) *float64 {
 	}
 	return &v
 }
+
+// Of returns v in the model's units. It takes no logarithm.
+func (s Scale) Of(v float64) float64 { return (v - s.Zero) / s.Size }
