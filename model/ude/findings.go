@@ -61,6 +61,11 @@ func (p *predictor) undetermined() (findings []model.Finding) {
 	for i, k := range p.order {
 		parameter, u := p.Parameters[k], p.fixed[i]
 		alone, variance := p.dependence/curvature.Row(i)[i], p.dependence*covariance.Row(i)[i]
+		rounding := variance > singular*alone
+		if i < p.own && p.data.Environments > 1 { // the mean is unsure also because the environments differ
+			between := p.dependence * square(p.spreads[i]) / float64(p.data.Environments)
+			alone, variance = max(alone-between, 0), variance-between
+		}
 		finding := model.Finding{Check: model.Confounded, Name: parameter.Name}
 		var others []string
 		for j, other := range p.order {
@@ -72,7 +77,7 @@ func (p *predictor) undetermined() (findings []model.Finding) {
 		switch {
 		case p.imitated[i]:
 			finding.Message = fmt.Sprintf("the data cannot tell %s from nn(), which can imitate its term; fix it at a known value, or give nn fewer arguments", parameter.Name)
-		case variance < square(open*max(p.unit(i, u), 1)) && variance < singular*alone:
+		case variance < square(open*max(p.unit(i, u), 1)) && !rounding:
 			continue
 		case variance > inflated*alone && len(others) > 0 && alone < open*open*max(square(p.unit(i, u)), 1):
 			finding.Message = fmt.Sprintf("the data cannot tell %s from %s; fix one of them at a known value", parameter.Name, strings.Join(others, ", "))

@@ -112,7 +112,7 @@ func (m *ude) family(ratio float64, pinned int) *nlme.Family {
 	f.Constrain = func(fit *nlme.Fit, covariance dense.Matrix) {
 		m.reweighNetworks(fit, covariance)
 		m.centrePriors(fit, pinned)
-		m.boundNoise(&fit.Noise, ratio)
+		m.boundNoise(&fit.Noise)
 		if ratio > 0 {
 			m.tie(&fit.Noise, ratio)
 		}
@@ -140,7 +140,7 @@ func (m *ude) uses(test func(*equation.Expr) bool) bool {
 	return slices.ContainsFunc(slices.Concat(m.Rates, m.Observed, m.Initials, m.Doses), func(e *equation.Expr) bool { return e != nil && e.Find(test) != nil })
 }
 
-func (m *ude) boundNoise(n *sde.Noise, ratio float64) {
+func (m *ude) boundNoise(n *sde.Noise) {
 	const widest = 1e4
 	least := leastNoise
 	if len(m.networks) > 0 {
@@ -149,7 +149,7 @@ func (m *ude) boundNoise(n *sde.Noise, ratio float64) {
 	for _, row := range n.Variances[sde.Residual:] {
 		for c, v := range row {
 			if v > 0 {
-				row[c] = min(max(v, least*least/(1+ratio)), widest)
+				row[c] = min(max(v, least*least), widest)
 			}
 		}
 	}

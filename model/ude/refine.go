@@ -26,10 +26,14 @@ func (t *trial) find(key random.Key) (best candidate) {
 			}
 			c = t.fit(c, tryIterations)
 		}
-		if !c.solved() || i > 0 && len(t.networks) > 0 {
-			continue
+		rivals[i] = t.judgeOutliers(c, tryIterations)
+	}
+	rivals = t.ranked(rivals)
+	for i, c := range rivals {
+		// No error model makes up for a nat in every value.
+		if i == 0 || len(t.networks) == 0 && t.score(c) < t.score(rivals[0])+float64(t.values) {
+			best = t.better(best, t.chooseErrors(c), 0)
 		}
-		best = t.better(best, t.chooseErrors(c), 0)
 	}
 	if !best.solved() {
 		return best
@@ -105,15 +109,24 @@ func (t *trial) convert(n *sde.Noise, c int, kind string) {
 	}
 }
 
-// conclude frees the process noise, judges the outliers, and fits to the end.
+// conclude frees the process noise, and fits to the end.
 func (t *trial) conclude(c candidate) candidate {
 	c = c.clone()
 	c.ratio = 0
 	for channel := range c.Noise.Forms {
 		c.Noise.Forms[channel].SkipZeros = c.Noise.Error(channel).Additive == 0
 	}
+	return t.judgeOutliers(c, finalIterations)
+}
+
+// judgeOutliers fits a candidate with each value set aside by its distance alone.
+func (t *trial) judgeOutliers(c candidate, iterations int) candidate {
+	if !c.solved() {
+		return c
+	}
+	c = c.clone()
 	c.Noise.SkipSpikes, c.Noise.OutlierLimit = false, nlme.OutlierLimit
-	best := t.fit(c, finalIterations)
+	best := t.fit(c, iterations)
 	if !best.solved() {
 		return best
 	}
@@ -135,7 +148,7 @@ func (t *trial) conclude(c candidate) candidate {
 		c.Noise.OutlierLimit = limit
 		if c = t.fit(c, tryIterations); c.solved() {
 			c.Noise.OutlierLimit = nlme.OutlierLimit
-			best = t.better(best, t.fit(c, finalIterations), 1)
+			best = t.better(best, t.fit(c, iterations), 1)
 		}
 	}
 	return best

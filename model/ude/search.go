@@ -9,9 +9,11 @@ import (
 
 	"condp/model"
 	"condp/model/internal/mechanism"
+	"condp/model/internal/nlme"
 	"condp/model/internal/timeline"
 	"condp/model/sampling"
 	"condp/numerics/equation"
+	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 
@@ -107,8 +109,8 @@ func (m *ude) isMoment(name string) bool {
 	})
 }
 
-// search fits the sample from many starts. It returns the best fit, the next best that differs from it, and the one
-// from the user's own start, as far as those differ and were solved.
+// search fits the sample from many starts. It returns the two best fits, the one from the user's own start, and the
+// best without process noise, which an outlier may have spoilt, as far as those differ and were solved.
 func (t *trial) search(key random.Key) (rivals []candidate) {
 	var all []candidate
 	var best candidate
@@ -137,14 +139,23 @@ func (t *trial) search(key random.Key) (rivals []candidate) {
 	}
 	t.filter.Budget = math.Inf(1)
 	own := all[0]
+	all = t.ranked(all)
+	if len(all) == 0 {
+		return nil
+	}
+	plain := all[max(slices.IndexFunc(all, func(c candidate) bool { return c.ratio == 0 }), 0)]
+	return t.ranked(append(all[:min(len(all), 2)], own, plain))
+}
+
+// ranked returns the candidates that were solved and differ, from the best on. Process noise is dropped where a fit without it is better.
+func (t *trial) ranked(all []candidate) (kept []candidate) {
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(t.score(a), t.score(b)) })
-	all = slices.CompactFunc(all, func(a, b candidate) bool { return math.Abs(t.score(a)-t.score(b)) < agreement })
-	for _, c := range append(all[:min(len(all), 2)], own) {
-		if c.solved() && !slices.ContainsFunc(rivals, func(rival candidate) bool { return math.Abs(t.score(c)-t.score(rival)) < agreement }) {
-			rivals = append(rivals, c)
+	for _, c := range all {
+		if !math.IsInf(t.score(c), 1) && (kept == nil || t.score(c) > t.score(kept[len(kept)-1])+agreement && (c.ratio == 0 || kept[0].ratio > 0)) {
+			kept = append(kept, c)
 		}
 	}
-	return rivals
+	return kept
 }
 
 // The tries take turns at these ways in, as each has traps of its own.
@@ -167,7 +178,9 @@ func (t *trial) try(r *rand.Rand, number int, best candidate) candidate {
 	}
 	c, way, last := t.screen(r, number, dosesFirst, logs), number%ways, ratios[len(ratios)-1:]
 	switch {
-	case len(t.networks) > 0 || way == annealed:
+	case len(t.networks) > 0:
+		return t.anneal(t.warmUp(c), ratios, true)
+	case way == annealed:
 		return t.anneal(c, ratios, true)
 	case way == growing:
 		return t.anneal(t.growHorizon(c), last, true)
@@ -180,6 +193,21 @@ func (t *trial) try(r *rand.Rand, number int, best candidate) candidate {
 		t.centrePriors(&c.Fit, -1)
 	}
 	return t.anneal(c, last, number > 0 && r.IntN(2) == 0)
+}
+
+// warmUp fits each gap under a small noise, which it holds. The noise that a network's first
+// misfit suggests would let the prior shrink all its weights to zero, where they have no slopes.
+func (t *trial) warmUp(c candidate) candidate {
+	const share = 0.01 // of the first variances
+	c = c.clone()
+	for _, row := range c.Noise.Variances {
+		kernels.Scale(row, share, row)
+	}
+	c = t.at(c, ratios[0])
+	plan := t.plan(passingIterations/networkPatience, float64(t.values), true)
+	plan.NoiseAfter, plan.VariationAfter = nlme.Never, nlme.Never
+	c.Fit = t.family(c.ratio, -1).Estimate(t.filter, t.subjectsOf(c.dosesFirst), c.Fit, plan)
+	return c
 }
 
 // screen returns the best of a few draws, by one solve each.

@@ -126,7 +126,9 @@ func build(law *equation.Law, logged []bool, s model.Settings, data model.Summar
 func (m *ude) CodeSize() int { return m.own }
 
 func (m *ude) Start(seed uint64) model.Params {
-	return model.Params{Weights: flat.Pack(m.newTrained().parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: flat.Pack(random.NewKey(seed, "weights"))}
+	key, t := random.NewKey(seed, "weights"), m.newTrained()
+	t.fixed = m.draw(key.Rand(), 0)
+	return model.Params{Weights: flat.Pack(t.parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: flat.Pack(key)}
 }
 
 // axis returns that of coordinate i, which is of a parameter.

@@ -99,7 +99,7 @@ func TestManyPeriodsAreFittedInAnyUnitsWithNoStartingValues(t *testing.T) {
 		f := fit(t, lotkaVolterra, channels("x", "y"), ude.Options{}, []model.Trajectory{traj})
 		requireEstimates(t, f.Estimates[0], max(u.noise/2, 1e-5), truth...)
 		if f.ProcessNoise || math.Abs(f.Noise[0]/u.state-u.noise) > 0.02 {
-			t.Errorf("in units %v the noise is %v, and drift %t", u, f.Noise, f.ProcessNoise)
+			t.Errorf("in units %v the noise is %v, and process noise %t", u, f.Noise, f.ProcessNoise)
 		}
 	}
 }
@@ -146,7 +146,7 @@ func TestTheFrequencyOfAForcingIsFound(t *testing.T) {
 	requireEstimates(t, f.Estimates[0], 0.03, 0.4, 2, 1.7)
 }
 
-func TestChaosKeepsADrift(t *testing.T) {
+func TestChaosKeepsProcessNoise(t *testing.T) {
 	lorenz := func(rate []float64, _ float64, y []float64) {
 		rate[0], rate[1], rate[2] = 10*(y[1]-y[0]), y[0]*(28-y[2])-y[1], y[0]*y[1]-8*y[2]/3
 	}
@@ -180,7 +180,7 @@ func TestDosesCovariatesAndSharedParametersOverShards(t *testing.T) {
 		Text:    "gut' = -ka*gut\nblood' = ka*gut - ke*blood\nconc = blood/(V*Wt)\ndose -> gut\nshared ka in [0.5, inf]\nparameter ke in [0, inf]",
 		Columns: equation.Columns{Channels: []string{"conc"}, Covariates: []string{"Wt"}, Dosed: true},
 	}}
-	for _, patients := range []int{6, 230} { // the second are too many for the search
+	for _, patients := range []int{6, 340} { // the second are too many for one shard
 		r := seeded(patients)
 		var envs [][]model.Trajectory
 		for i := range patients {

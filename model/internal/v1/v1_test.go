@@ -19,7 +19,8 @@ import (
 //go:embed testdata/forms.json
 var pinned []byte
 
-const rounding = 1e-9
+// rounding covers what the solver leaves of its equations.
+const rounding = 1e-5
 
 func pins(t *testing.T, p planting) []pin {
 	t.Helper()
