@@ -62,20 +62,23 @@ type tolerance struct {
 	sd             float64 // as a share of it
 }
 
-// Each of the first three is ten times or more what the portable kernels change.
 var (
-	float64Rounding = tolerance{mean: 1e-9, sd: 1e-8}
+	// These two are ten times or more what the portable kernels change.
 	float32Rounding = tolerance{mean: 1e-5, sd: 1e-4}
 	tuning          = tolerance{mean: 1e-4, meanInSD: 0.01, sd: 0.01} // a code's search magnifies rounding
+	// The estimation engine solves to a share of the noise, and version 1 ended its searches a tenth of a standard error short.
+	solving    = tolerance{meanInSD: 1e-3, sd: 2e-4}
+	estimating = tolerance{meanInSD: 0.1, sd: 0.01}
 )
 
 // sampledSD is the tolerance of the paper's variants, whose bands are the spread of a few draws that rounding reshuffles.
 const sampledSD = 0.2
 
 var (
-	inFloat64 = regexp.MustCompile(`^(mixed|equations|models/ude|kinds/\w+) |--cell oracle`)
-	inFloat32 = regexp.MustCompile(`^kinds/informed |--cell coda`)
-	sampling  = regexp.MustCompile(`^models/(condp-paper|ndp|np) `)
+	inFloat64  = regexp.MustCompile(`^(mixed|equations|models/ude|kinds/\w+)\b|--cell oracle`)
+	withStarts = regexp.MustCompile(`^(models/ude|kinds/universal) |--cell oracle`) // which are searched for under any code
+	inFloat32  = regexp.MustCompile(`^kinds/informed\b|--cell coda`)
+	sampling   = regexp.MustCompile(`^models/(condp-paper|ndp|np) `)
 )
 
 // A keptForecast is the arguments of a forecast, and the file that it once gave.
@@ -86,11 +89,13 @@ type keptForecast struct {
 
 func (k keptForecast) tolerance(env string) tolerance {
 	allowed := float32Rounding
-	switch {
+	switch engine := inFloat64.MatchString(k.arguments) && !inFloat32.MatchString(k.arguments); {
+	case engine && (env != k.known || withStarts.MatchString(k.arguments)):
+		allowed = estimating
+	case engine:
+		allowed = solving
 	case env != k.known:
 		allowed = tuning
-	case inFloat64.MatchString(k.arguments) && !inFloat32.MatchString(k.arguments):
-		allowed = float64Rounding
 	}
 	if sampling.MatchString(k.arguments) {
 		allowed.sd = sampledSD
@@ -151,8 +156,8 @@ func TestKeptRunsForecastAsTheyDid(t *testing.T) {
 func TestKeptRunsAdapt(t *testing.T) {
 	eachKept(t, func(w workspace) {
 		for _, run := range append(slices.Collect(maps.Keys(wholeRuns)), "kinds/dosed", "kinds/informed", "kinds/universal") {
-			w.condp("adapt " + run + " " + run + ".csv --overwrite --out adapted")
-			w.wantForecasts(keptForecast{arguments: "adapted " + run + ".csv", file: run + ".forecast.csv"}, "other ")
+			w.condp("adapt " + run + " " + run + ".csv --out " + run + ".adapted")
+			w.wantForecasts(keptForecast{arguments: run + ".adapted " + run + ".csv", file: run + ".forecast.csv"}, "other ")
 		}
 	})
 }
