@@ -187,7 +187,7 @@ func (p *predictor) estimates(s *nlme.Subject, t nlme.Tuning, profiled bool) []m
 		case i < p.own && !solved:
 			x[i], sd, ends = math.NaN(), math.NaN(), [2]float64{math.NaN(), math.NaN()}
 		case p.imitated[i]:
-			sd, ends = math.Inf(1), [2]float64{math.Inf(-1), math.Inf(1)}
+			sd, ends = max(sd, vagueBounded*max(p.unit(i, x[i]), 1)), [2]float64{math.Inf(-1), math.Inf(1)}
 		case i >= p.own && !math.IsNaN(p.intervals[2*(i-p.own)]):
 			ends = [2]float64(p.intervals[2*(i-p.own):])
 		case i < p.own && profiled && p.profiled() && excess(t.Totals) == 1 && t.Totals.Values > 0 && dense.Dot(own, own) > 0:

@@ -87,8 +87,8 @@ func (p *predictor) forecast(q model.Query) model.Forecast {
 				slope, noise = 1/max(o.Means[i], errors.Floor), errors.Proportional
 			}
 			sd := slope * math.Sqrt(o.Variances[i])
-			// A band far wider than the data rests on something that they do not determine.
-			if out.Mean[i], slopes[i] = mean, slope; values.Far(mean) || !q.MeanOnly && sd > max(values.Max-values.Min, math.Abs(values.Mean)) {
+			out.Mean[i], slopes[i] = mean, slope
+			if values.Far(mean) {
 				out.Status[slot] = model.Extrapolated
 			}
 			if !q.MeanOnly {

@@ -29,7 +29,7 @@ func (t *trained) quantile() float64 {
 // Applications, 1988, chapter 6). An end is infinite if the likelihood never falls that far. x is the optimum and precision the curvature
 // there. rise must hold coordinate i, fit the others from where they are, and return how far the cost lies above the optimum's.
 func (m *ude) profile(i int, x []float64, precision dense.Matrix, t *trained, rise func(x []float64) float64) (ends [2]float64) {
-	const mostFits, close, farthest = 7, 0.03, 2 // the last in units, for the first fit and for each other coordinate
+	const mostFits, near, farthest = 7, 0.03, 2 // the last in units, for the first fit and for each other coordinate
 	covariance, wanted := dense.Inverse(precision).Row(i), t.quantile()
 	for k, side := range [...]float64{-1, 1} {
 		distance := wanted * math.Sqrt(covariance[i]*t.dependence)
@@ -48,7 +48,7 @@ func (m *ude) profile(i int, x []float64, precision dense.Matrix, t *trained, ri
 				from[j] += move
 			}
 			root := math.Sqrt(2 * max(rise(from), 0) / t.dependence)
-			if math.Abs(root/wanted-1) < close {
+			if math.Abs(root/wanted-1) < near {
 				distance, outside = distance*wanted/root, distance
 				break
 			}

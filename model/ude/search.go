@@ -118,7 +118,7 @@ func (t *trial) search(key random.Key) (rivals []candidate) {
 	if len(t.networks) > 0 {
 		tries = maxNetworkTries
 	}
-	for try := 0; try < maxTries; try++ {
+	for try := range maxTries {
 		spent := max((t.filter.Work-began)/budget, float64(try)/float64(tries))
 		if best.solved() && try > 1 && (spent >= 1 || spent > leastShare && agreeing >= agreeingTries || t.globals == 0) {
 			break
