@@ -15,7 +15,7 @@ type Spike struct {
 
 // Spikes returns those of a trajectory that are higher than 1. A channel that has many has none: they are its nature.
 func (t Trajectory) Spikes() (all []Spike) {
-	const fewestValues, valuesForSpike = 4, 50
+	const fewestValues, valuesForSpike = 4, 15
 	const driven = 5 // divides the height of one that a dose or an input may have caused
 	for c := 0; len(t.Times) >= fewestValues && c < len(t.At(0)); c++ {
 		var points []int
@@ -38,6 +38,11 @@ func (t Trajectory) Spikes() (all []Spike) {
 			s := Spike{At: points[k]*len(t.At(0)) + c, Edge: before == after}
 			s.Near = min(max(v, min(values[before], values[after])), max(values[before], values[after]))
 			s.Height = math.Abs(v-s.Near) / width
+			// A value that recurs exactly, far from all the rest, stands for a missing one.
+			inside := min(max(v, sorted[trimmed]), sorted[n-1-trimmed])
+			if first, _ := slices.BinarySearch(sorted, v); first+1 < n && sorted[first+1] == v && math.Abs(v-inside) > driven*width {
+				s.Near, s.Height, s.Edge = inside, math.Abs(v-inside)/width, false
+			}
 			if len(t.InputTimes) < n/2 && t.isDriven(t.Times[points[min(before, k)]], t.Times[points[max(after, k)]]) {
 				s.Height /= driven
 			}

@@ -11,6 +11,8 @@ import (
 
 const (
 	mostOrigins = 32
+	// The first origin lies that part of the way along a trajectory.
+	firstOrigin = 5
 	// A forecast runs so many rows ahead at most, or fieldRows for a field.
 	mostRows, fieldRows = 128, 8
 	// A straight line goes through so many of the latest values.
@@ -32,8 +34,8 @@ func (s *sitting) tallyForecasts() {
 	for _, t := range s.env {
 		t = t.Measured()
 		origins := laterRows(t)
-		if len(origins) > 2 { // One time shows no slope, to the model or to a rival.
-			origins = origins[1:]
+		if len(origins) > 2 { // One time shows no slope, and the first few may show nothing but noise.
+			origins = origins[max(len(origins)/firstOrigin, 1):]
 		}
 		origins = sampling.Spaced(origins, min(s.affordable(), mostOrigins))
 		queries := make([]model.Query, len(origins))
@@ -90,7 +92,7 @@ func (r rivals) compare(tally *Tally, origin int, f model.Forecast) {
 		forecast, change := f.Mean[(row-origin)*width+r.column], bounded(r.values[i]-last, worstMiss)
 		line := bounded(slope*(r.t.Times[row]-lastTime), worstMiss)
 		h := &tally.Horizons[sort.SearchInts(horizonEnds[:], steps)]
-		h.Count++
+		h.Count, h.Shown = h.Count+1, h.Shown+float64(shown)
 		if math.IsNaN(forecast) {
 			h.Failed++
 		}

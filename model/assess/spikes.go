@@ -31,6 +31,9 @@ func (s *sitting) findSpikes() {
 	var queries []model.Query
 	for i, t := range s.env {
 		for _, p := range spikesOf(t, i, len(s.Tallies)) {
+			if s.Noise != nil && s.Noise[p.channel].Kind == "log" { // whose model has judged it, on its own scale
+				continue
+			}
 			others := t
 			others.Values = slices.Clone(t.Values)
 			others.At(p.row)[p.channel] = math.NaN()

@@ -51,6 +51,7 @@ type Tally struct {
 // A Horizon has the squared errors of some forecasts, in spreads.
 type Horizon struct {
 	Count, Failed    float64
+	Shown            float64 // the sum of the numbers of values that they were shown
 	Model            float64
 	Last, Mean, Line float64    // of the last value, the trajectory's mean, and a straight line
 	Linear           Regression // of the change since the origin on the latest values and the inputs
@@ -74,6 +75,7 @@ func (t *Tally) Merge(other Tally) {
 		h := &t.Horizons[i]
 		h.Count += more.Count
 		h.Failed += more.Failed
+		h.Shown += more.Shown
 		h.Model += more.Model
 		h.Last += more.Last
 		h.Mean += more.Mean
@@ -97,10 +99,12 @@ func (t Tally) Misfit(among int) string {
 	case t.Material <= leastMaterial*count:
 		return ""
 	}
-	if share, p := t.ByTime.test(); share > leastShare && p < chance {
+	// Codes that have few values each shrink the residuals, and bend what is left of them. So a pattern must be large beside the noise too.
+	least := leastShare / min(t.Squares.Mean(), 1)
+	if share, p := t.ByTime.test(); share > least && p < chance {
 		return fmt.Sprintf("%.0f%% of the residuals' variance follows the time", 100*share)
 	}
-	if share, p := t.ByLevel.test(); share > leastShare && p < chance {
+	if share, p := t.ByLevel.test(); share > least && p < chance {
 		return fmt.Sprintf("%.0f%% of the residuals' variance follows the level", 100*share)
 	}
 	// Under white noise, r·√pairs is about standard normal (Box and Pierce).
@@ -136,7 +140,8 @@ func (t Tally) Leads() Leads {
 			continue
 		}
 		// A regression is judged by Akaike's final prediction error. The forecasts from one origin are not independent.
-		if terms, cases := float64(len(h.Linear.Moments)), min(t.Origins, h.Count); cases >= 3*terms {
+		// From single values it would only draw each noisy start towards the others', which says nothing of the law.
+		if terms, cases := float64(len(h.Linear.Moments)), min(t.Origins, h.Count); cases >= 3*terms && h.Shown >= 2*h.Count {
 			linear = min(linear, h.Linear.unexplained()*(cases+terms)/(cases-terms))
 		}
 		leads.FarNaive = math.Sqrt(h.Model / max(naive, floor))

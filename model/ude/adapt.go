@@ -99,10 +99,26 @@ func (m *ude) tune(f *sde.Filter, noise *sde.Noise, s *nlme.Subject, x []float64
 			descend(&level.Noise)
 		}
 		descend(&lenient.Noise)
-		// The worst values go first, as one outlier draws the fit away from others.
-		for k := 0; k < 3 && noise.OutlierLimit > 0 && s.Worst() > noise.OutlierLimit; k++ {
-			lenient.Noise.OutlierLimit = max(0.9*s.Worst(), noise.OutlierLimit)
-			descend(&lenient.Noise)
+		// One outlier draws the fit away from other values, so the suspects go first. Several may show only against the prior's mean.
+		for round := 0; round < 3 && try <= 2 && noise.OutlierLimit > 0 && !noise.Stochastic(); round++ {
+			from := at
+			if len(nlme.Suspects([]*nlme.Subject{s}, nlme.OutlierLimit)) == 0 {
+				break
+			}
+			if round == 1 {
+				from.Mean, from.Starts = prior.Mean, nil
+				f.SetNoise(&lenient.Noise)
+				s.View(f, tuner.Coordinates(from.Mean), nil, 0)
+			}
+			for _, without := range groups(nlme.Suspects([]*nlme.Subject{s}, nlme.OutlierLimit)) {
+				at = from
+				nlme.Without(without, func() { descend(&lenient.Noise) })
+				if descend(noise); at.Cost < best.Cost {
+					best = at
+				}
+			}
+			at = best
+			descend(noise)
 		}
 		if descend(noise); at.Cost < best.Cost {
 			best = at
@@ -121,6 +137,35 @@ func (m *ude) localOf(f *sde.Filter, fit *nlme.Fit, s *nlme.Subject) nlme.Local 
 // adapt fits a subject's own parameters. Dependent residuals, and noise beyond the trained one, make its data worth less.
 func (p *predictor) adapt(s *nlme.Subject, prior nlme.Gaussian) nlme.Tuning {
 	return p.discount(p.tune(p.filter, &p.fit.Noise, s, p.fixed, scaled(prior, p.dependence)), prior)
+}
+
+// lone reports whether the fit saw one environment, so that its spreads are only a guess.
+func (p *predictor) lone() bool { return p.data.Environments < fewestForSpread }
+
+// fresh returns a subject's tuning under the prior for its estimates, and under that for its code. They differ after a lone
+// environment: its estimates have no prior to speak of, and its code has the guess, unless the data speak clearly.
+func (p *predictor) fresh(s *nlme.Subject) (estimated, coded nlme.Tuning) {
+	const clear = 100 // times the guess's precision
+	guess := p.population(&p.fit, p.own)
+	estimated = p.adapt(s, p.vague())
+	covariance := dense.Inverse(estimated.Precision)
+	for i := 0; i < p.own && p.lone(); i++ {
+		if !(clear*covariance.Row(i)[i]*guess.Precision.Row(i)[i] < 1) {
+			tuner := p.tuner(p.filter, p.fixed, scaled(guess, p.dependence))
+			tuner.Tails = float64(p.own) * p.dependence
+			return estimated, p.discount(tuner.Tune(s, estimated.Mean, estimated.Starts), guess)
+		}
+	}
+	return estimated, estimated
+}
+
+// vague returns the prior of the estimates.
+func (p *predictor) vague() nlme.Gaussian {
+	if !p.lone() {
+		return p.population(&p.fit, p.own)
+	}
+	open := p.newFit(p.fixed, 1)
+	return p.population(&open, p.own)
 }
 
 func (p *predictor) discount(t nlme.Tuning, prior nlme.Gaussian) nlme.Tuning {
@@ -146,14 +191,15 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	adapted := make([]model.Adapted, len(envs))
 	for i, env := range envs {
 		s := p.newSubject(0, env.Trajectories, p.dosesFirst())
-		t := p.adapt(s, p.population(&p.fit, p.own))
+		estimated, coded := p.fresh(s)
 		if env.Prior != nil {
-			fresh := t
-			t = p.adapt(s, p.gaussian(*env.Prior))
-			noisier := excess(fresh.Totals)
-			adapted[i].Contradicts = selection.Contradicts(t.Cost/noisier, fresh.Cost/noisier, float64(p.own)+10) || math.IsInf(t.Cost, 1)
+			const allowance = 10 // nats, beside one for each parameter
+			coded = p.adapt(s, p.gaussian(*env.Prior))
+			noisier := excess(estimated.Totals)
+			adapted[i].Contradicts = selection.Contradicts(coded.Cost/noisier, estimated.Cost/noisier, float64(p.own+allowance)) || math.IsInf(coded.Cost, 1)
+			estimated = coded
 		}
-		adapted[i].Code, adapted[i].Estimates = codeOf(t.Gaussian), p.estimates(s, t, env.Prior == nil && p.data.Environments < fewestForSpread)
+		adapted[i].Code, adapted[i].Estimates = codeOf(coded.Gaussian), p.estimates(s, estimated, env.Prior == nil)
 	}
 	return adapted
 }
@@ -163,19 +209,26 @@ func (p *predictor) coordinates(code []float64) []float64 {
 	return slices.Concat(code, p.fixed[p.own:])
 }
 
-// movesOf returns independent moves of an environment's coordinates: those of its code, and those of the fixed effects. The code
-// follows the latter as the view's data have it do, so that errors which cancel there cancel in a forecast too.
-func (p *predictor) movesOf(v nlme.View, code nlme.Gaussian) dense.Matrix {
-	_, slopes := nlme.Following(v.Curvature, scaled(p.population(&p.fit, p.own), p.dependence).Precision)
-	return dense.Stack(nlme.Widen(dense.InverseRoot(code.Precision), p.globals), nlme.Follow(p.moves, slopes))
+// movesOf returns independent moves of an environment's coordinates: those of its code, and those of the fixed effects. The code follows
+// its prior's mean as far as it rests on that, times grip. It follows the shared coordinates as the view's data have it do, so that errors which cancel there cancel in a forecast too.
+func (p *predictor) movesOf(v nlme.View, code, prior nlme.Gaussian, grip float64) dense.Matrix {
+	_, slopes := nlme.Following(v.Curvature, scaled(prior, p.dependence).Precision)
+	moves := dense.InverseRoot(code.Precision)
+	kernels.MatMul(slopes.Block(0, 0, p.own, p.own), moves, dense.Mul(moves, scaled(prior, grip).Precision), kernels.TransposeA)
+	return dense.Stack(nlme.Widen(moves, p.globals), nlme.Follow(p.moves, slopes))
 }
 
-// estimates returns every parameter after a tuning. An own one's interval is Wald's in its coordinate, unless it is to be profiled.
+// estimates returns every parameter after a tuning. An own one's interval is Wald's in its coordinate. After a lone
+// environment it is profiled, if that is allowed.
 func (p *predictor) estimates(s *nlme.Subject, t nlme.Tuning, profiled bool) []model.Estimate {
 	x, solved := p.coordinates(t.Mean), kernels.Finite(t.Cost)
 	moves := dense.Stack(dense.New(p.own, p.globals), p.moves)
 	if solved && p.own > 0 {
-		moves = p.movesOf(s.View(p.filter, x, t.Starts, p.globals), t.Gaussian)
+		grip := 1.0
+		if p.lone() { // whose mean is its own estimate, and no news to it
+			grip = 0
+		}
+		moves = p.movesOf(s.View(p.filter, x, t.Starts, p.globals), t.Gaussian, p.vague(), grip)
 	}
 	moves, quantile := dense.T(moves.Block(0, 0, moves.Rows, len(p.order))), p.quantile()
 	estimates := make([]model.Estimate, len(p.order))
@@ -187,10 +240,11 @@ func (p *predictor) estimates(s *nlme.Subject, t nlme.Tuning, profiled bool) []m
 		case i < p.own && !solved:
 			x[i], sd, ends = math.NaN(), math.NaN(), [2]float64{math.NaN(), math.NaN()}
 		case p.imitated[i]:
-			sd, ends = max(sd, vagueBounded*max(p.unit(i, x[i]), 1)), [2]float64{math.Inf(-1), math.Inf(1)}
-		case i >= p.own && !math.IsNaN(p.intervals[2*(i-p.own)]):
-			ends = [2]float64(p.intervals[2*(i-p.own):])
-		case i < p.own && profiled && p.profiled() && excess(t.Totals) == 1 && t.Totals.Values > 0 && dense.Dot(own, own) > 0:
+			sd, ends = max(sd, vagueBounded*p.size(i, x[i])), [2]float64{math.Inf(-1), math.Inf(1)}
+		case !math.IsNaN(p.intervals[2*i]): // that of its mean, widened by its own part
+			margin, shift := quantile*math.Sqrt(dense.Dot(own, own)), x[i]-p.fixed[i]
+			ends = [2]float64{p.intervals[2*i] + shift - margin, p.intervals[2*i+1] + shift + margin}
+		case i < p.own && profiled && p.lone() && p.profiled() && excess(t.Totals) == 1 && t.Totals.Values > 0 && dense.Dot(own, own) > 0:
 			ends = p.profileOwn(s, t, i)
 			ends = [2]float64{x[i] - math.Hypot(x[i]-ends[0], beside), x[i] + math.Hypot(ends[1]-x[i], beside)}
 		}
@@ -206,7 +260,7 @@ func (p *predictor) estimates(s *nlme.Subject, t nlme.Tuning, profiled bool) []m
 func (p *predictor) profileOwn(s *nlme.Subject, t nlme.Tuning, i int) [2]float64 {
 	const pin, iterations = 1e-9, 12
 	return p.profile(i, t.Mean, scaled(t.Gaussian, p.dependence).Precision, p.trained, func(code []float64) float64 {
-		prior := scaled(p.population(&p.fit, p.own), p.dependence)
+		prior := scaled(p.vague(), p.dependence)
 		prior.Mean = slices.Clone(prior.Mean)
 		prior.Mean[i], prior.Precision.Row(i)[i] = code[i], 1/square(pin*p.unit(i, code[i]))
 		tuner, lenient := p.tuner(p.filter, p.fixed, prior), p.fit.Noise.Clone()

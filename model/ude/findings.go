@@ -17,7 +17,7 @@ func (p *predictor) Fit() model.Fit {
 	fit := model.Fit{ProcessNoise: p.fit.Noise.Stochastic(), DoseOrder: map[float64]string{-1: "before", 1: "after"}[p.trained.doseOrder]}
 	for c, size := range p.sizes {
 		errors := p.fit.Noise.Error(c)
-		fit.Noise = append(fit.Noise, model.Noise{Kind: errors.Kind(), Additive: size * math.Sqrt(errors.Additive), Proportional: math.Sqrt(errors.Proportional)})
+		fit.Noise = append(fit.Noise, model.Noise{Kind: errors.Kind(), Additive: size * math.Sqrt(errors.Variance(0)), Proportional: math.Sqrt(errors.Proportional)})
 	}
 	l, stop := p.likelihood, nlme.Stop(p.likelihood.Stop)
 	if nlme.Running < stop && stop < nlme.Unsolvable {
@@ -77,9 +77,9 @@ func (p *predictor) undetermined() (findings []model.Finding) {
 		switch {
 		case p.imitated[i]:
 			finding.Message = fmt.Sprintf("the data cannot tell %s from nn(), which can imitate its term; fix it at a known value, or give nn fewer arguments", parameter.Name)
-		case variance < square(open*max(p.unit(i, u), 1)) && !rounding:
+		case variance < square(open*p.size(i, u)) && !rounding:
 			continue
-		case variance > inflated*alone && len(others) > 0 && alone < open*open*max(square(p.unit(i, u)), 1):
+		case variance > inflated*alone && len(others) > 0 && alone < square(open*p.size(i, u)):
 			finding.Message = fmt.Sprintf("the data cannot tell %s from %s; fix one of them at a known value", parameter.Name, strings.Join(others, ", "))
 		case near:
 			finding.Check, finding.Message = model.AtBound, fmt.Sprintf("%s has run towards its bound of %g, and the data cannot tell it from that", parameter.Name, bound)

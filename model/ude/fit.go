@@ -135,16 +135,16 @@ func (p *predictor) report(subjects []*nlme.Subject, fit nlme.Fit) *Fitted {
 		out.Means[k] = model.Estimate{Name: p.Parameters[k].Name, Value: value, SD: math.Abs(slope) * math.Sqrt(variance), Lower: math.NaN(), Upper: math.NaN(), Shared: i >= p.own}
 		// The fit's vague prior costs more than one as wide as the parameter's size.
 		vague := 1 / fit.Priors[0].Variances[i]
-		told, size := max(1/variance-vague, 0), max(p.unit(i, p.fixed[i]), 1)
+		told, size := max(1/variance-vague, 0), p.size(i, p.fixed[i])
 		out.Evidence -= (math.Log1p(told/vague) - math.Log1p(told*size*size)) / 2
 	}
-	prior := p.population(&p.fit, p.own)
+	prior := p.vague()
 	p.filter.SetNoise(&p.fit.Noise)
 	for _, s := range subjects {
 		local, code := fit.Locals[s.Index], slices.Clone(prior.Mean)
 		copy(code[:fit.Own], local.Own)
 		t := p.discount(p.tuner(p.filter, p.fixed, scaled(prior, p.dependence)).Tune(s, code, local.Starts), prior)
-		out.Codes, out.Estimates = append(out.Codes, codeOf(t.Gaussian)), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0 && len(subjects) < fewestForSpread))
+		out.Codes, out.Estimates = append(out.Codes, codeOf(t.Gaussian)), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0))
 	}
 	return out
 }

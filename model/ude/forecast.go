@@ -35,7 +35,7 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 	s := &nlme.Subject{Traces: []sde.Trace{p.newTrace(context, p.dosesFirst())}}
 	var t nlme.Tuning
 	if q.Code == nil {
-		t = p.adapt(s, p.population(&p.fit, p.own))
+		_, t = p.fresh(s)
 		o.code = t.Gaussian
 	} else {
 		o.code = p.gaussian(*q.Code)
@@ -59,7 +59,7 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 		return o
 	}
 	view := s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, p.globals)
-	r.Moves, r.Joint, r.Inflation = p.movesOf(view, o.code), q.Draws > 0, o.excess*p.dependence
+	r.Moves, r.Joint, r.Inflation = p.movesOf(view, o.code, p.population(&p.fit, p.own), 1), q.Draws > 0, o.excess*p.dependence
 	o.Prediction = view.Predict(p.filter, r)
 	return o
 }

@@ -23,7 +23,7 @@ const (
 	// The precision of the weights' prior is learned within these bounds.
 	minDecay, maxDecay = 1e-3, 0.3
 	// fewestForSpread is how many environments show how a parameter varies.
-	fewestForSpread = 3
+	fewestForSpread = 2
 	// A parameter is expected to vary by typicalSpread of its unit, which is worth so many environments. That keeps
 	// a few like ones from ruling out an unlike one. It is taken to vary by at most widestSpread.
 	typicalSpread, spreadFirmness, widestSpread = 0.45, 0.5, 10
@@ -64,16 +64,21 @@ func (m *ude) centrePriors(fit *nlme.Fit, pinned int) {
 // unit returns the change in coordinate i that about doubles its parameter.
 func (m *ude) unit(i int, u float64) float64 {
 	const least = 1e-3
-	if m.axis(i).Bounded() {
+	return m.axis(i).Unit(u, least)
+}
+
+// size is unit, for a parameter that is no smaller than was guessed. It is 1 for a weight.
+func (m *ude) size(i int, u float64) float64 {
+	if i >= len(m.order) {
 		return 1
 	}
-	return max(math.Abs(u), least)
+	return m.axis(i).Unit(u, 1)
 }
 
 // openSpreads sets Ω to what is assumed before environments are compared.
 func (m *ude) openSpreads(fit *nlme.Fit, environments int) {
 	for i := range m.own {
-		sd := max(m.unit(i, fit.Fixed[i]), 1)
+		sd := m.size(i, fit.Fixed[i])
 		if environments < fewestForSpread {
 			sd *= widestSpread
 		}
@@ -104,7 +109,7 @@ func (m *ude) tie(n *sde.Noise, ratio float64) {
 // family returns how the law is fitted. A positive ratio ties the process noise, and pinned is as in centrePriors.
 func (m *ude) family(ratio float64, pinned int) *nlme.Family {
 	const longestStep, mostChange = 1.5, 100
-	f := &nlme.Family{LongestStep: longestStep, MostChange: mostChange}
+	f := &nlme.Family{LongestStep: longestStep, MostChange: mostChange, Size: m.size}
 	for i, k := range m.order {
 		linear := !m.axis(i).Bounded()
 		f.Linear, f.Factor = append(f.Linear, linear), append(f.Factor, linear && !m.isArgument(m.Parameters[k].Name))
@@ -121,7 +126,7 @@ func (m *ude) family(ratio float64, pinned int) *nlme.Family {
 		}
 		for i, v := range fit.Variation.Variances {
 			unit := m.unit(i, fit.Fixed[i])
-			fit.Variation.Variances[i], fit.Variation.Typical[i] = min(v, square(widestSpread*max(unit, 1))), square(typicalSpread*unit)
+			fit.Variation.Variances[i], fit.Variation.Typical[i] = min(v, square(widestSpread*m.size(i, fit.Fixed[i]))), square(typicalSpread*unit)
 		}
 	}
 	return f

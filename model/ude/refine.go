@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
@@ -16,7 +17,7 @@ const clearly = 2
 
 // find searches a sample of the trial's environments, and refines what it found on them all. The result may be unsolved.
 func (t *trial) find(key random.Key) (best candidate) {
-	sample := t.newTrial(t.filter, searchSample(t.envs, t.values))
+	sample := t.newTrial(t.filter, t.sample(t.envs, searchValues, searchEnvironments))
 	rivals := sample.search(key)
 	for i, c := range rivals {
 		if sample.values < t.values {
@@ -58,7 +59,6 @@ func (t *trial) chooseDoseOrder(c candidate) candidate {
 func (t *trial) chooseErrors(from candidate) candidate {
 	const exact = 1e-4 // a noise under this share may be the rounding of the data
 	kinds := []string{"additive", "proportional", "log", "combined"}
-	prices := map[string]float64{"proportional": clearly, "log": 1.5 * clearly, "combined": 1.5 * clearly}
 	var tried [][]string
 	var best candidate
 	lowest, costs, liked := math.Inf(1), slices.Repeat([]float64{math.Inf(1)}, len(t.Channels)), make([]string, len(t.Channels))
@@ -69,11 +69,11 @@ func (t *trial) chooseErrors(from candidate) candidate {
 			chosen[channel] = kindOf(channel)
 			if old := from.Noise.Error(channel); t.givenKind(channel) != "" {
 				chosen[channel] = t.givenKind(channel)
-			} else if chosen[channel] == "log" && !t.positive[channel] || old.Additive+old.Proportional < exact*exact {
+			} else if chosen[channel] == "log" && !t.levels[channel].positive || old.Variance(1) < exact*exact {
 				chosen[channel] = "additive"
 			}
 			t.convert(&c.Noise, channel, chosen[channel])
-			price += prices[chosen[channel]]
+			price += t.price(channel, chosen[channel])
 		}
 		if slices.ContainsFunc(tried, func(other []string) bool { return slices.Equal(other, chosen) }) {
 			return
@@ -87,7 +87,7 @@ func (t *trial) chooseErrors(from candidate) candidate {
 			best, lowest = c, score
 		}
 		for channel, totals := range c.Channels {
-			if cost := worth*totals.Cost + prices[chosen[channel]]; cost < costs[channel] {
+			if cost := worth*totals.Cost + t.price(channel, chosen[channel]); cost < costs[channel] {
 				costs[channel], liked[channel] = cost, chosen[channel]
 			}
 		}
@@ -101,11 +101,26 @@ func (t *trial) chooseErrors(from candidate) candidate {
 	return best
 }
 
+// price returns what an error model must gain in a channel. The plain one is additive, or proportional for positive values of a wide range.
+func (t *trial) price(c int, kind string) float64 {
+	plain := "additive"
+	if l := t.levels[c]; l.positive && l.wide() {
+		plain = "proportional"
+	}
+	switch kind {
+	case plain:
+		return 0
+	case "log", "combined":
+		return clearly + 1
+	}
+	return clearly
+}
+
 // convert changes a channel's error model to one that is as wide at a typical level, and wider elsewhere.
 func (t *trial) convert(n *sde.Noise, c int, kind string) {
 	old, level := n.Error(c), square(t.units.Mean[c]/t.sizes[c])+1
 	if old.Kind() != kind {
-		t.setKind(n, c, kind, old.Additive+old.Proportional*level, min(old.Proportional+10*old.Additive/level, startNoise*startNoise))
+		t.setKind(n, c, kind, old.Variance(level), min(old.Proportional+10*old.Additive/level, startNoise*startNoise))
 	}
 }
 
@@ -130,31 +145,52 @@ func (t *trial) judgeOutliers(c candidate, iterations int) candidate {
 	if !best.solved() {
 		return best
 	}
-	// An outlier can hide, by drawing the fit and the noise to itself. And a value that was set aside may only need a closer fit.
-	const suspicious, fewValues = 2.5, 200
-	limits := []float64{}
-	if best.All().Outliers > 0 {
-		limits = append(limits, 0)
-	}
-	worst := 0.0
-	for _, s := range t.subjectsOf(c.dosesFirst) {
-		worst = max(worst, s.Worst())
-	}
-	if worst > suspicious && t.values < fewValues && len(t.networks) == 0 {
-		limits = append(limits, 0.95*worst)
-	}
-	for _, limit := range limits {
+	const mostRounds, fewValues, suspicious = 4, 100, 3
+	subjects := t.subjectsOf(c.dosesFirst)
+	refit := func(without []nlme.Suspect) (improved bool) {
 		c = best.clone()
-		c.Noise.OutlierLimit = limit
-		if c = t.fit(c, tryIterations); c.solved() {
-			c.Noise.OutlierLimit = nlme.OutlierLimit
-			best = t.better(best, t.fit(c, iterations), 1)
+		c.Noise.SkipSpikes = without != nil
+		if without == nil {
+			c.Noise.OutlierLimit = 0
 		}
+		nlme.Without(without, func() { c = t.fit(c, passingIterations) })
+		if !c.solved() || without != nil && without[0].Z() < nlme.OutlierLimit {
+			return false
+		}
+		c.Noise.SkipSpikes, c.Noise.OutlierLimit = false, nlme.OutlierLimit
+		c = t.fit(c, iterations)
+		improved = t.score(c) < t.score(best)-1
+		best = t.better(best, c, 1)
+		return improved
+	}
+	// An outlier can hide, so the fit is tried without each suspect, and without them all.
+	for round := 0; round < mostRounds && len(t.networks) == 0 && !best.Noise.Stochastic(); round++ {
+		t.filter.SetNoise(&best.Noise)
+		for _, s := range subjects {
+			x := slices.Clone(best.Fixed)
+			copy(x[:best.Own], best.Locals[s.Index].Own)
+			s.View(t.filter, x, best.Locals[s.Index].Starts, 0)
+		}
+		if !slices.ContainsFunc(groups(nlme.Suspects(subjects, min(suspicious, suspicious*float64(t.values)/fewValues))), refit) {
+			break
+		}
+	}
+	if best.All().Outliers > 0 { // and a value that was set aside may only need a closer fit
+		refit(nil)
 	}
 	return best
 }
 
-// finish returns what is stored of a fit to all the data, with its likelihood and its shared parameters' intervals.
+// groups returns each suspect alone, and then the worst two.
+func groups(suspects []nlme.Suspect) [][]nlme.Suspect {
+	all := slices.Collect(slices.Chunk(suspects, 1))
+	if len(suspects) > 1 {
+		all = append(all, suspects[:2])
+	}
+	return all
+}
+
+// finish returns what is stored of a fit to all the data, with its likelihood and its fixed effects' intervals.
 func (t *trial) finish(c candidate) *trained {
 	subjects, out := t.subjectsOf(c.dosesFirst), t.record(c.Fit, t.orderOf(c.dosesFirst, t.envs))
 	most := c.Fit
@@ -162,7 +198,12 @@ func (t *trial) finish(c candidate) *trained {
 		most = t.plain.Estimate(t.filter, subjects, c.Fit, t.unrestricted(c.Fit))
 	}
 	t.recordLikelihood(out, c.Fit, most)
-	for i := t.own; i < len(t.order) && t.profiled(); i++ {
+	covariance := dense.Inverse(c.Precision)
+	for i := 0; i < len(t.order) && t.profiled(); i++ {
+		// An environment's own parameter needs that of its mean only where this is open, as beside a bound.
+		if i < t.own && (c.Own == 0 || covariance.Row(i)[i] < square(t.size(i, c.Fixed[i]))+c.Variation.Variances[i]) {
+			continue
+		}
 		family, plan := t.family(0, i), t.plan(passingIterations, float64(t.values), false)
 		plan.NoiseAfter, plan.VariationAfter = nlme.Never, nlme.Never
 		ends := t.profile(i, c.Fixed, c.Precision, out, func(x []float64) float64 {
@@ -174,7 +215,7 @@ func (t *trial) finish(c candidate) *trained {
 			}
 			return pinned.Cost - c.Cost
 		})
-		copy(out.intervals[2*(i-t.own):], ends[:])
+		copy(out.intervals[2*i:], ends[:])
 	}
 	return out
 }

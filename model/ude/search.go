@@ -32,23 +32,39 @@ const (
 var errUnsolvable = errors.New("the equations cannot be solved from any starting values that were tried: they blow up, or are not finite\n" +
 	"Give the parameters starting values or bounds, as in: parameter k = 0.1 in [0, inf]")
 
-// searchSample returns the first environments, with the beginnings of some of their trajectories.
-func searchSample(envs [][]model.Trajectory, values int) (sample [][]model.Trajectory) {
+// sample returns about a budget of values: the first environments, and at least so many, with a part of some of their trajectories.
+func (m *ude) sample(envs [][]model.Trajectory, budget, fewest int) (sample [][]model.Trajectory) {
 	const fewestPoints = 100
-	if values <= searchValues {
+	values := countValues(slices.Concat(envs...))
+	if values <= budget {
 		return envs
 	}
-	envs = envs[:min(len(envs), max(searchValues*len(envs)/values, searchEnvironments))]
+	envs = envs[:min(len(envs), max(budget*len(envs)/values, fewest))]
 	for _, env := range envs {
-		share := min(float64(searchValues)/float64(len(envs)*max(countValues(env), 1)), 1)
+		share := min(float64(budget)/float64(len(envs)*max(countValues(env), 1)), 1)
 		kept := slices.Clone(sampling.Trajectories(env, int(math.Ceil(share*float64(len(env))))))
 		for i, t := range kept {
-			t = t.Measured()
-			kept[i] = t.Slice(0, min(len(t.Times), max(int(share*float64(len(env)/len(kept)*len(t.Times))), fewestPoints)))
+			kept[i] = m.shortened(t, max(int(share*float64(len(env)/len(kept)*len(t.Times))), fewestPoints))
 		}
 		sample = append(sample, kept)
 	}
 	return sample
+}
+
+// shortened returns a trajectory at about so many of its times. They are its first ones, as a thinned oscillation is lost. But
+// where the clock, doses or inputs drive the law, half of them spread over all the rest, which may show what the beginning does not.
+func (m *ude) shortened(t model.Trajectory, points int) model.Trajectory {
+	t = t.Measured()
+	if len(t.Times) <= points || !m.uses(equation.Var(equation.Time).Equal) && len(t.DoseTimes)+len(t.InputTimes) == 0 {
+		return t.Slice(0, min(points, len(t.Times)))
+	}
+	first := t.Slice(0, points/2)
+	first.Times, first.Values = slices.Clone(first.Times), slices.Clone(first.Values)
+	for k := range points / 2 {
+		row := points/2 + (k+1)*(len(t.Times)-1-points/2)/(points/2)
+		first.Times, first.Values = append(first.Times, t.Times[row]), append(first.Values, t.At(row)...)
+	}
+	return first
 }
 
 func countValues(env []model.Trajectory) (count int) {
@@ -79,21 +95,14 @@ func (m *ude) draw(r *rand.Rand, try int) []float64 {
 			stray = 0
 		case try <= 1:
 			stray /= 10 // only enough to tell like parameters apart
-		case !given && m.isMoment(p.Name) || m.isMoment(p.Name) && r.IntN(2) == 0:
-			guesses[k] = math.NaN()
+		case try >= firstFlip && !given && p.Lower < -guesses[k] && -guesses[k] < p.Upper && r.Float64() < flipShare:
+			guesses[k] = -guesses[k]
 		}
-		if moment := m.data.Times.Min + (m.data.Times.Max-m.data.Times.Min)*square(r.Float64()); math.IsNaN(guesses[k]) || !given && m.isMoment(p.Name) && m.data.Times.Min > m.data.Durations.Max {
+		if late := m.data.Times.Min > m.data.Durations.Max; m.isMoment(p.Name) && (!given && (late || try > 1) || try > 1 && r.IntN(2) == 0) {
+			moment := m.data.Times.Min + (m.data.Times.Max-m.data.Times.Min)*math.Pow(r.Float64(), float64(1+r.IntN(2)))
 			guesses[k], stray = min(max(moment, p.Lower), p.Upper), 0
 		}
-		x[i] = m.axis(i).Coordinate(guesses[k])
-		switch {
-		case m.axis(i).Bounded() || x[i] == 0:
-			x[i] += stray
-		case try >= firstFlip && stray != 0 && !given && r.Float64() < flipShare:
-			x[i] *= -math.Exp(stray)
-		default:
-			x[i] *= math.Exp(stray)
-		}
+		x[i] = m.axis(i).Stray(guesses[k], stray)
 	}
 	for _, n := range m.networks {
 		n.draw(x, r)
@@ -168,13 +177,12 @@ const (
 )
 
 func (t *trial) try(r *rand.Rand, number int, best candidate) candidate {
-	const wideRange = 30 // of a channel's values, over which their logarithms tell another story
 	dosesFirst, logs := t.doseOrder == "after", false
 	if t.doseOrder == "" && timeline.Coincide(t.envs) {
 		dosesFirst = number/2%2 == 1
 	}
-	for c, least := range t.least {
-		logs = logs || t.most[c] > wideRange*least && len(t.networks) == 0 && (number+number/ways)%2 == 1
+	for _, l := range t.levels {
+		logs = logs || l.wide() && len(t.networks) == 0 && (number+number/ways)%2 == 1
 	}
 	c, way, last := t.screen(r, number, dosesFirst, logs), number%ways, ratios[len(ratios)-1:]
 	switch {

@@ -64,11 +64,9 @@ func (t searchTask) Bind(windows []model.Window) model.Worker {
 	w := searchWorker{ude: t.ude}
 	envs, indexes := environments(windows)
 	for i := 0; i < len(envs) && indexes[i] == i && i < t.chosen(); i++ {
-		if !t.small() {
-			envs[i] = sampling.Trim(envs[i], 2*choiceValues/t.chosen())
-		}
 		w.envs = append(w.envs, envs[i])
 	}
+	w.envs = t.sample(w.envs, choiceValues, choiceEnvironments)
 	return w
 }
 

@@ -44,34 +44,72 @@ type trial struct {
 	envs     [][]model.Trajectory
 	subjects map[bool][]*nlme.Subject // by whether doses come first
 	values   int
-	// Of each channel, in its unit: the least size of a value that is not zero, and the greatest; and whether all are positive, but for zeros.
-	least, most []float64
-	positive    []bool
-	spiked      bool
+	levels   []levels // of each channel
 }
 
 func (m *ude) newTrial(f *sde.Filter, envs [][]model.Trajectory) *trial {
-	n := len(m.Channels)
-	t := &trial{ude: m, filter: f, envs: envs, subjects: map[bool][]*nlme.Subject{}, most: make([]float64, n)}
-	t.least, t.positive = slices.Repeat([]float64{1}, n), slices.Repeat([]bool{true}, n)
-	for _, s := range t.subjectsOf(false) {
+	t := &trial{ude: m, filter: f, envs: envs, subjects: map[bool][]*nlme.Subject{}, values: countValues(slices.Concat(envs...))}
+	for c := range m.Channels {
+		t.levels = append(t.levels, m.levelsOf(t.subjectsOf(false), c))
+	}
+	return t
+}
+
+// levels describe a channel's values, in its unit. They leave out spikes, and the zeros before a trajectory's first other value.
+type levels struct {
+	least, most float64 // sizes, of those that are not zero
+	positive    bool
+	// rounding is the standard deviation of the error of writing them down, if successive ones are often the same.
+	// No noise can be less, or a tail of zeros would outweigh all the other values.
+	rounding float64
+}
+
+// wide reports whether the values' range is such that their logarithms tell another story.
+func (l levels) wide() bool {
+	const ratio = 30
+	return l.most > ratio*l.least
+}
+
+func (m *ude) levelsOf(subjects []*nlme.Subject, c int) levels {
+	const fewestTies, faint = 2, 0.1
+	l, ties, zeros := levels{least: 1, positive: true}, 0, 0
+	var values []float64
+	for _, s := range subjects {
 		for _, trace := range s.Traces {
+			var last timeline.Event
 			for _, e := range trace.Events {
-				if e.Kind != timeline.Measurement {
+				if e.Kind != timeline.Measurement || e.Index != c || e.Spike || e.Value == 0 && last.Kind != timeline.Measurement {
 					continue
 				}
-				c, v := e.Index, e.Value
-				if m.logged[c] {
-					v = math.Exp(v)
+				if last.Kind == timeline.Measurement && e.Value == last.Value && e.Time > last.Time {
+					ties++
 				}
-				t.values, t.spiked, t.positive[c] = t.values+1, t.spiked || e.Spike, t.positive[c] && v >= 0
-				if v != 0 && !e.Spike {
-					t.least[c], t.most[c] = min(t.least[c], math.Abs(v)), max(t.most[c], math.Abs(v))
-				}
+				last, values = e, append(values, e.Value)
 			}
 		}
 	}
-	return t
+	slices.Sort(values)
+	step := math.Inf(1)
+	for i, v := range values {
+		if i > 0 && v > values[i-1] {
+			step = min(step, v-values[i-1])
+		}
+		if m.logged[c] {
+			v, ties = math.Exp(v), 0
+		}
+		if l.positive = l.positive && v > 0; v == 0 {
+			zeros++
+		} else {
+			l.least, l.most = min(l.least, math.Abs(v)), max(l.most, math.Abs(v))
+		}
+	}
+	if ties >= fewestTies && step < faint*(values[len(values)-1]-values[0]) {
+		l.rounding = step / math.Sqrt(12)
+	}
+	if zeros > fewestTies && l.least < faint*l.most && values[0] == 0 { // as all under some limit may be written as zero
+		l.rounding = max(l.rounding, l.least/math.Sqrt(12))
+	}
+	return l
 }
 
 func (t *trial) subjectsOf(dosesFirst bool) []*nlme.Subject {
@@ -91,7 +129,7 @@ func (t *trial) newCandidate(x []float64, dosesFirst, logs bool) candidate {
 	c.Noise.SkipSpikes = true
 	for channel := range t.Channels {
 		kind := "additive"
-		if given := t.givenKind(channel); given == "log" || given != "additive" && t.positive[channel] && (logs || given == "proportional") {
+		if given := t.givenKind(channel); given == "log" || given != "additive" && t.levels[channel].positive && (logs || given == "proportional") {
 			kind = "log"
 		}
 		t.setKind(&c.Noise, channel, kind, startNoise*startNoise, startNoise*startNoise)
@@ -113,12 +151,14 @@ func (m *ude) givenKind(c int) string {
 // setKind gives a channel an error model, with whichever of two variances that has.
 func (t *trial) setKind(n *sde.Noise, c int, kind string, additive, proportional float64) {
 	const below = 1e-3 // the floor, as a share of the least value
-	n.Forms[c] = residual.Form{Log: kind == "log", Logged: t.logged[c], SkipZeros: true}
+	n.Forms[c] = residual.Form{Log: kind == "log", Logged: t.logged[c], SkipZeros: true, Floor: t.levels[c].rounding}
 	switch kind {
 	case "additive":
 		proportional = 0
-	case "proportional", "log":
-		additive, n.Forms[c].Floor = 0, below*t.least[c]
+	case "proportional":
+		additive, n.Forms[c].Floor = 0, max(below*t.levels[c].least, t.levels[c].rounding)
+	case "log":
+		additive, n.Forms[c].Floor = 0, below*t.levels[c].least
 	}
 	n.Variances[sde.Residual][c], n.Variances[sde.ProportionalResidual][c] = additive, proportional
 }
@@ -202,12 +242,13 @@ func (t *trial) score(c candidate) float64 {
 	if !c.solved() || c.Noise.Stochastic() && t.objective == "simulation" {
 		return math.Inf(1)
 	}
-	score := c.Misfit() + c.StartPenalty + lostPenalty*c.Lost
+	const wildPenalty = 8 // makes a wild value under process noise cost what an outlier does without
+	score := c.Integrated() + lostPenalty*c.Lost
 	if len(t.networks) > 0 {
 		score = c.Evidence + lostPenalty*c.Lost
 	}
 	if c.Noise.Stochastic() {
-		score += noiseHandicap + noiseHandicapEach*float64(t.values)
+		score += noiseHandicap + noiseHandicapEach*float64(t.values) + wildPenalty*c.All().Wild
 	}
 	return score
 }

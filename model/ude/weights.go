@@ -26,7 +26,7 @@ type trained struct {
 func (m *ude) newTrained() *trained {
 	t := &trained{
 		fixed: make([]float64, m.globals), spreads: make([]float64, m.own), logs: make([]float64, len(m.Channels)), floors: make([]float64, len(m.Channels)),
-		intervals: slices.Repeat([]float64{math.NaN()}, 2*(len(m.order)-m.own)), factor: dense.New(m.globals, m.globals),
+		intervals: slices.Repeat([]float64{math.NaN()}, 2*len(m.order)), factor: dense.New(m.globals, m.globals),
 	}
 	for kind := sde.Process; kind < sde.Kinds; kind++ {
 		if t.variances[kind] = make([]float64, len(m.States)); kind >= sde.Residual {
@@ -65,7 +65,7 @@ func (m *ude) Blocks() (blocks []model.Block) {
 	for _, name := range []string{stored.AdditiveResidualVariances, stored.ProportionalResidualVariances, stored.LogResiduals, stored.ResidualFloors} {
 		add(name, len(m.Channels), 1)
 	}
-	add(stored.Intervals, len(m.order)-m.own, 2)
+	add(stored.Intervals, len(m.order), 2)
 	for _, name := range []string{stored.WeightPrecision, stored.DoseOrder, stored.Dependence} {
 		add(name, 1, 1)
 	}
@@ -83,8 +83,9 @@ func (m *ude) unpackTrained(weights []float32) *trained {
 // record returns what is stored of a fit.
 func (m *ude) record(fit nlme.Fit, doseOrder float64) *trained {
 	t := m.newTrained()
-	if fit = fit.Clone(); fit.Own == 0 {
+	if fit = fit.Clone(); fit.Own == 0 { // nothing shows how another environment may differ
 		m.openSpreads(&fit, 1)
+		fit.Variation.Variances = fit.Variation.Typical
 	}
 	t.fixed, t.factor, t.decay, t.doseOrder, t.dependence = fit.Fixed, dense.T(dense.Root(fit.Precision)), maxDecay, doseOrder, dependence(&fit)
 	if len(m.networks) > 0 {
@@ -126,7 +127,7 @@ func (m *ude) restore(t *trained, environments int) nlme.Fit {
 
 // recordLikelihood adds the greatest likelihood, which lies near a fit. A network counts for the weights that the data determine.
 func (m *ude) recordLikelihood(t *trained, fit, most nlme.Fit) {
-	if most.Stop == nlme.Unsolvable || most.Lost > fit.Lost || most.Misfit() > fit.Misfit() {
+	if most.Stop == nlme.Unsolvable || most.Lost > fit.Lost || most.Misfit() > fit.Misfit() || most.All().Values != fit.All().Values {
 		most = fit
 	}
 	parameters := float64(len(m.order)) + fit.Starts

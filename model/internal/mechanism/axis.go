@@ -72,3 +72,23 @@ func (a Axis) Nearest(u float64) (bound float64, near bool) {
 	bound, _ = a.Value(math.Copysign(math.Inf(1), u-a.Start))
 	return bound, a.Bounded() && math.Abs(u-a.Start) > far
 }
+
+// Unit returns the step from a coordinate that about doubles the parameter, were that at least a share of its size.
+// Between bounds that lie far to either side of zero, that is a small part of a logit.
+func (a Axis) Unit(u, share float64) float64 {
+	value, slope := a.Value(u)
+	unit := max(math.Abs(value), share*a.size) / math.Abs(slope)
+	if a.Bounded() {
+		return min(unit, 1)
+	}
+	return unit
+}
+
+// Stray returns the coordinate of about exp(stray) times a value. One that would pass a bound moves towards that instead.
+func (a Axis) Stray(value, stray float64) float64 {
+	if moved := value * math.Exp(stray); value != 0 && (a.lower < 0 && a.upper > 0) && a.lower < moved && moved < a.upper {
+		return a.Coordinate(moved)
+	}
+	u := a.Coordinate(value)
+	return u + stray*a.Unit(u, 1)
+}

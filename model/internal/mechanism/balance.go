@@ -14,17 +14,18 @@ import (
 // logarithms these are linear equations, whose least-squares solution gives each
 // unknown a size that follows the data's units.
 type balance struct {
-	names  []string
-	known  map[string]float64
-	normal []float64 // the Gram matrix of the equations
+	names   []string
+	known   map[string]float64
+	spreads map[string]float64 // of the measured states
+	normal  []float64          // the Gram matrix of the equations
 }
 
 // A form is the logarithm of a size: a factor for each name's own, and a constant.
 // It is nil for zero, which can stand beside anything.
 type form []float64
 
-func newBalance(names []string, known map[string]float64) *balance {
-	return &balance{names, known, make([]float64, (len(names)+1)*(len(names)+1))}
+func newBalance(names []string, known, spreads map[string]float64) *balance {
+	return &balance{names, known, spreads, make([]float64, (len(names)+1)*(len(names)+1))}
 }
 
 func (b *balance) number(v float64) form {
@@ -95,7 +96,15 @@ func (b *balance) measure(e *equation.Expr) form {
 		}
 		return combine(power, b.measure(e.Args[0]), 0, one)
 	case equation.Add, equation.Sub, equation.Min, equation.Max:
-		return b.either(e.Args[0], e.Args[1])
+		// What is taken from a state that stays far from zero lies near it, as an ambient temperature does.
+		const near = 0.1
+		size := b.either(e.Args[0], e.Args[1])
+		for _, arg := range e.Args {
+			if spread := b.spreads[arg.Name]; e.Op == equation.Sub && 0 < spread && spread < near*b.known[arg.Name] {
+				return b.number(spread)
+			}
+		}
+		return size
 	case equation.If:
 		b.measure(e.Args[0])
 		return b.either(e.Args[1], e.Args[2])

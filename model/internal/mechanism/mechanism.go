@@ -72,7 +72,7 @@ func balanced(law *equation.Law, data model.Summary, logged []bool, time float64
 		}
 	}
 
-	b := newBalance(law.Variables(), known)
+	b := newBalance(law.Variables(), known, spreads)
 	for i, name := range law.States {
 		state := b.measure(equation.Var(name))
 		b.match(law.Initials[i], state)

@@ -109,7 +109,7 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	dense.Add(sums.curvature, 1, priors.fixed.Precision)
 	now.Totals, now.Precision = sums.Totals, sums.curvature
 	penalty, moves := priors.fixed.penalty(now.Fixed), dense.InverseRoot(now.Precision)
-	now.Evidence = now.Misfit() + now.StartPenalty + now.StartVolume + penalty + priors.fixedVolume - dense.LogDiagonal(moves) + lostCost*now.Lost
+	now.Evidence = now.Integrated() + penalty + priors.fixedVolume - dense.LogDiagonal(moves) + lostCost*now.Lost
 	if !kernels.Finite(now.Evidence) || now.Solved == 0 {
 		if e.Best.Stop = Exhausted; e.Iteration == 0 {
 			e.Best.Stop = Unsolvable

@@ -20,7 +20,9 @@ type Family struct {
 	// Linear marks the coordinates that may be of any size. Any other is like a logarithm, and moves
 	// by at most LongestStep at once. Factor marks those linear ones that multiply. Both may be nil.
 	Linear, Factor []bool
-	LongestStep    float64
+	// Size returns a large step of coordinate k, from x. It may be nil, for 1.
+	Size        func(k int, x float64) float64
+	LongestStep float64
 	// MostChange bounds the factor by which an iteration changes a variance.
 	MostChange float64
 	// Directions returns those of the spreads, near some coordinates. It may be nil.
@@ -85,6 +87,7 @@ type Totals struct {
 // ChannelTotals are of one channel's values.
 type ChannelTotals struct {
 	Values, Outliers float64 // the first counts the second too
+	Wild             float64 // as in [sde.Innovation.Wild]
 	Cost             float64
 	// Squares is of the standardised residuals, and Lagged of the products of successive ones.
 	Squares, Lagged float64
@@ -94,7 +97,9 @@ type ChannelTotals struct {
 // All returns the sum over the channels.
 func (t Totals) All() (sum ChannelTotals) {
 	for _, c := range t.Channels {
-		sum = ChannelTotals{sum.Values + c.Values, sum.Outliers + c.Outliers, sum.Cost + c.Cost, sum.Squares + c.Squares, sum.Lagged + c.Lagged, sum.Variance + c.Variance}
+		for i, number := range c.numbers() {
+			*sum.numbers()[i] += *number
+		}
 	}
 	return sum
 }
@@ -104,15 +109,22 @@ func (t Totals) Misfit() float64 {
 	return t.Cost - t.StartPenalty + t.Volume + t.All().Values*math.Log(2*math.Pi)/2
 }
 
-// channelNumbers is how many fields ChannelTotals has.
-const channelNumbers = 6
+func (c *ChannelTotals) numbers() [channelNumbers]*float64 {
+	return [...]*float64{&c.Values, &c.Outliers, &c.Wild, &c.Cost, &c.Squares, &c.Lagged, &c.Variance}
+}
+
+const channelNumbers = 7
+
+// Integrated returns the same with the starts integrated out too. Under process noise each could
+// otherwise pass through its first value, and the likelihood grow without bound as the measurements' noise falls.
+func (t Totals) Integrated() float64 { return t.Misfit() + t.StartPenalty + t.StartVolume }
 
 // numbers returns the place of each, in the order in which they travel.
 func (t *Totals) numbers() []*float64 {
 	all := []*float64{&t.Cost, &t.Volume, &t.StartVolume, &t.StartPenalty, &t.Starts, &t.Solved, &t.Lost, &t.Weight}
 	for i := range t.Channels {
-		c := &t.Channels[i]
-		all = append(all, &c.Values, &c.Outliers, &c.Cost, &c.Squares, &c.Lagged, &c.Variance)
+		numbers := t.Channels[i].numbers()
+		all = append(all, numbers[:]...)
 	}
 	return all
 }

@@ -24,8 +24,12 @@ func (q quadratic) fall(step []float64) float64 {
 func (fam *Family) metric(q quadratic, x []float64, weight float64) []float64 {
 	metric := make([]float64, len(q.gradient))
 	for k := range metric {
-		if metric[k] = 1; k < len(fam.Linear) && fam.Linear[k] {
-			metric[k] = 1/max(x[k]*x[k], 1) + q.curvature.Row(k)[k]/max(weight, 1)
+		metric[k] = 1
+		if fam.Size != nil {
+			metric[k] /= math.Pow(fam.Size(k, x[k]), 2)
+		}
+		if k < len(fam.Linear) && fam.Linear[k] {
+			metric[k] += q.curvature.Row(k)[k] / max(weight, 1)
 		}
 	}
 	return metric

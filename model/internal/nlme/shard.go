@@ -208,7 +208,7 @@ func (s *Shard) reweigh(e *Estimator) (sums Sums) {
 		dense.Add(effects.Block(0, 0, meanMoves.Rows, own), -1, meanMoves.Block(0, 0, meanMoves.Rows, own))
 		kernels.MatMul(totals.posterior, effects, effects, kernels.TransposeA|kernels.Accumulate)
 		dense.AddOuter(totals.squares, 1, dense.Moved(to.x[:own], -1, prior.Mean))
-		s.tally(totals.Statistics, l, to, moves, e.Unrestricted)
+		s.tally(totals.Statistics, l, to, moves, e.Unrestricted && !e.Now.Noise.Stochastic())
 	}
 	return sums
 }

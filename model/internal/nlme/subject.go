@@ -30,7 +30,7 @@ type survey struct {
 	Totals
 	quadratic
 	x, starts []float64
-	run       int // the most outliers of a channel in a row
+	run       int // the most outliers of a channel in a row, not counting a value that is stuck
 	// startStep is the starts' step if x stays, startGain what that promises, and startSlopes their derivatives by x.
 	startStep   []float64
 	startGain   float64
@@ -80,17 +80,22 @@ func startPenalty(starts []float64) float64 {
 }
 
 func (v *survey) count(t *sde.Trace) {
-	last, runs := make([]float64, len(v.Channels)), make([]int, len(v.Channels))
+	last, stuck, runs := make([]float64, len(v.Channels)), make([]float64, len(v.Channels)), make([]int, len(v.Channels))
 	for _, in := range t.Innovations {
 		c := &v.Channels[in.Index]
 		v.Cost, c.Cost = v.Cost+in.Cost, c.Cost+in.Cost
 		switch {
 		case in.Outlier:
 			c.Values, c.Outliers = c.Values+1, c.Outliers+1
-			runs[in.Index]++
-			v.run = max(v.run, runs[in.Index])
+			if runs[in.Index] == 0 || in.Value != stuck[in.Index] {
+				runs[in.Index]++
+			}
+			v.run, stuck[in.Index] = max(v.run, runs[in.Index]), in.Value
 		case in.Counts():
 			z := in.Counted()
+			if in.Wild() {
+				c.Wild++
+			}
 			c.Values, c.Squares, c.Lagged = c.Values+1, c.Squares+z*z, c.Lagged+z*last[in.Index]
 			last[in.Index], runs[in.Index] = z, 0
 			v.Weight, c.Variance = v.Weight+in.Weight(), c.Variance+1/in.Weight()
@@ -218,16 +223,4 @@ func (v *survey) allMoves(i int, moves dense.Matrix) dense.Matrix {
 	dense.Add(all.Block(free, free, moves.Rows, moves.Cols), 1, moves)
 	kernels.MatMul(all.Block(free, 0, moves.Rows, free), moves, dense.T(v.startSlopes.Block(i*free, 0, free, moves.Cols)), kernels.Set)
 	return all
-}
-
-// Worst returns the greatest standardised residual among the values that counted in the last filtering.
-func (s *Subject) Worst() (z float64) {
-	for _, t := range s.Traces {
-		for _, in := range t.Innovations {
-			if in.Counts() {
-				z = max(z, math.Abs(in.Z))
-			}
-		}
-	}
-	return z
 }

@@ -32,6 +32,7 @@ type Trace struct {
 	numbers []float64
 	pace    float64
 	answers []Answer
+	joint   bool // all of it is recorded, and not only what leads up to the last measurement
 }
 
 // An Innovation sets a measurement against its prediction from all before it.
@@ -54,11 +55,14 @@ func (in *Innovation) Counts() bool { return in.Information > 0 }
 
 // Counted returns Z as it was taken in, which is less if the value was wild.
 func (in *Innovation) Counted() float64 {
-	if in.jump > 0 {
+	if in.Wild() {
 		return in.Score
 	}
 	return in.Z
 }
+
+// Wild reports whether the value was too far off to count in full.
+func (in *Innovation) Wild() bool { return in.jump > 0 }
 
 // Weight returns the inverse of the difference's variance.
 func (in *Innovation) Weight() float64 { return 1 / (in.sd * in.sd) }
@@ -170,7 +174,7 @@ func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(time
 		return false
 	}
 	for i, e := range t.Events {
-		f.recording = f.covaried && i < t.Known
+		f.recording = f.covaried && (i < t.Known || t.joint)
 		if !f.travel(t, e.Time) {
 			return false
 		}
@@ -290,6 +294,10 @@ func (f *Filter) update(t *Trace, in *Innovation, difference, slope float64, row
 		dense.AddScaled(f.slopes.Row(i), gain*in.sd, row)
 		dense.AddScaled(f.covariance.Row(i), -gain, f.cross)
 		t.numbers = append(t.numbers, gain)
+	}
+	if in.Wild() && in.Time > 0 && in.Event == t.Events[t.Known-1] { // no later value will tell, so the state may be at either
+		doubt := difference * in.Weight()
+		dense.AddOuter(f.covariance, doubt*doubt*(1-wild*wild/(in.Z*in.Z)), f.cross)
 	}
 	t.numbers, t.ticks = append(t.numbers, f.byState...), append(t.ticks, tick{kind: measured, at: len(t.Innovations)})
 }

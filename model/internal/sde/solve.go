@@ -29,12 +29,12 @@ func (f *Filter) travel(t *Trace, until float64) bool {
 
 // solve takes adaptive steps that end exactly at a time.
 func (f *Filter) solve(t *Trace, until float64) bool {
-	const safety, mostShrinking, mostGrowth, fewestSteps, mostSaved = 0.85, 0.2, 5, 64, 20
+	const safety, mostShrinking, mostGrowth, fewestSteps, mostSaved = 0.85, 0.2, 5, 8, 20
 	span, longest := until-f.time, longestStep*f.layout.Gap
 	if !f.stochastic {
 		longest = max(longest, span/fewestSteps)
 	}
-	f.tries = min(f.tries, mostSaved*f.layout.Tries) + f.layout.Tries*(1+span/longest)
+	f.tries = min(f.tries, mostSaved*f.layout.Tries) + f.layout.Tries*(1+span/(longestStep*f.layout.Gap))
 	for f.tries = min(f.tries, maxSteps); f.time < until; f.tries-- {
 		if f.tries < 0 || f.Work > f.Budget {
 			return false

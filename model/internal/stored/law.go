@@ -46,7 +46,7 @@ const (
 	// PrecisionFactor is the upper Cholesky factor of the posterior precision of the parameters and
 	// then the layers. Each row is stored from the diagonal on.
 	PrecisionFactor = "precision_factor"
-	Intervals       = "intervals"  // the ends of each shared parameter's profile interval, as coordinates; NaN if there is none
+	Intervals       = "intervals"  // the ends of the profile interval of each parameter, or of its mean, as coordinates; NaN if there is none
 	DoseOrder       = "dose_order" // 1 if a measurement at a dose's time comes after it, −1 if before, and 0 if there was none
 	Dependence      = "dependence" // how many successive residuals are worth one independent one
 	// Likelihood holds the log-likelihood, the numbers of parameters and of values, and why the fit stopped. All are 0 if there is none.
