@@ -65,6 +65,9 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 		if err := s.checkStrays(0); err != nil {
 			return Outcome{}, err
 		}
+		if settings.Unnamed && s.count == 1 {
+			settings.Name = d.modelOfOne(ctx)
+		}
 		informed, law, err := withEquations(settings, s.columns(), s.layout.Log)
 		if err != nil {
 			return Outcome{}, err
@@ -90,6 +93,15 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 			return l.work(ctx, r)
 		})
 	})
+}
+
+// modelOfOne returns the default model for equations and one environment, in which CoNDP's field has nothing to
+// vary with. A run that is to be continued keeps its own.
+func (d driver) modelOfOne(ctx context.Context) string {
+	if m, err := manifest.Read(ctx, d.Out); err == nil && m.Model != nil && !d.Overwrite && catalog.TraitsOf(m.Model.Name).Equations {
+		return m.Model.Name
+	}
+	return equationsModel
 }
 
 // settleFor chooses how a model with these equations, which may be nil, is to see the rows.

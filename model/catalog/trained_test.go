@@ -28,7 +28,7 @@ func decays(dosed bool) (envs [][]model.Trajectory, data model.Summary) {
 	return envs, data
 }
 
-// trainAndStore returns a trained predictor, and its stored form after a way through JSON.
+// trainAndStore returns a trained predictor, and its stored form, whose header has been through JSON.
 func trainAndStore(t *testing.T, s model.Settings, dosed bool) (model.Predictor, model.Trained) {
 	t.Helper()
 	envs, data := decays(dosed)
@@ -44,7 +44,8 @@ func trainAndStore(t *testing.T, s model.Settings, dosed bool) (model.Predictor,
 	if err != nil {
 		t.Fatal(err)
 	}
-	var read model.Trained
+	read := model.Trained{Arrays: saved.Arrays} // which are stored as bits, and may hold NaN
+	saved.Arrays = map[string]model.Array{}
 	if text, err := json.Marshal(saved); err != nil || json.Unmarshal(text, &read) != nil {
 		t.Fatalf("it does not suit JSON: %v", err)
 	}

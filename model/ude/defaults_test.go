@@ -249,3 +249,66 @@ func TestEveryEnvironmentCountsOnAnyShards(t *testing.T) {
 		t.Errorf("the likelihoods are %v", logs)
 	}
 }
+
+func TestSlipsThatHideAreFoundInAPopulation(t *testing.T) {
+	for _, slips := range []map[int]float64{{0: 10}, {0: 0.1}, {5: 10, 6: 10}} {
+		var envs [][]model.Trajectory
+		r := seeded(10)
+		for range 5 {
+			top := 100 * math.Exp(0.1*r.NormFloat64())
+			envs = append(envs, curve(grid(12, 11), func(time float64) float64 { return top / (1 + 19*math.Exp(-0.7*time)) * (1 + 0.03*r.NormFloat64()) }))
+		}
+		for row, factor := range slips {
+			envs[1][0].Values[row] *= factor
+		}
+		f := fit(t, "x' = r*x*(1 - x/K)", channels("x"), ude.Options{Effort: 0.3}, envs...)
+		fresh := f.Adapt([]model.Evidence{{Trajectories: envs[1]}})[0]
+		requireEstimates(t, fresh.Estimates, 0.04, 0.7)
+		for i, residual := range f.Inspector.(model.Auditor).Residuals(envs[1], fresh.Code) {
+			if residual.Outlier != (slips[i] != 0) || f.ProcessNoise {
+				t.Errorf("with %v, residual %d is %+v, and process noise %t", slips, i, residual, f.ProcessNoise)
+			}
+		}
+	}
+}
+
+func TestATailOfZerosDoesNotOutweighTheRest(t *testing.T) {
+	r := seeded(11)
+	env := curve(grid(40, 39), func(time float64) float64 { return math.Round(100*math.Exp(-0.3*time)*(1+0.05*r.NormFloat64())) / 10 })
+	f := fit(t, "x' = -k*x", channels("x"), ude.Options{Effort: 0.5}, env)
+	requireEstimates(t, f.Estimates[0], 0.03, 0.3)
+}
+
+func TestBoundsThatBindAndBoundsThatAreWide(t *testing.T) {
+	r := seeded(12)
+	env := curve(grid(15, 14), func(time float64) float64 { return 10*math.Exp(-0.3*time) + 0.1*r.NormFloat64() })
+	requireEstimates(t, fit(t, "x' = -k*x\nparameter k in [-1e6, 1e6]", channels("x"), ude.Options{}, env).Estimates[0], 0.02, 0.3)
+	if e := fit(t, "x' = -k*x\nparameter k in [0, 0.29]", channels("x"), ude.Options{}, env).Estimates[0][0]; e.Upper != 0.29 || e.Lower < 0.28 {
+		t.Errorf("got %+v, want an interval that clings to the bound", e)
+	}
+}
+
+func TestAKnownEnvironmentKeepsItsNarrowBand(t *testing.T) {
+	var envs [][]model.Trajectory
+	r := seeded(13)
+	for _, k := range []float64{0.2, 0.5} {
+		envs = append(envs, curve(grid(20, 10), func(time float64) float64 { return 20 + 50*math.Exp(-k*time) + 0.3*r.NormFloat64() }))
+	}
+	for count := 1; count <= len(envs); count++ {
+		f := fit(t, "x' = -k*(x - 20)", channels("x"), ude.Options{Effort: 0.3}, envs[:count]...)
+		q := model.Query{Context: envs[0][0].Slice(0, 1), Times: []float64{3}}
+		stranger := f.Forecast([]model.Query{q})[0].StateSD[0]
+		q.Code = &f.Codes[0]
+		if known := f.Forecast([]model.Query{q})[0].StateSD[0]; known > 0.5 || stranger < 3 || stranger > 30 || verdict(f).Findings != nil {
+			t.Errorf("of %d environments, a known one has ±%g and a stranger ±%g; %v", count, known, stranger, verdict(f).Findings)
+		}
+	}
+}
+
+func TestALateSwitchInALongRecordingIsFound(t *testing.T) {
+	r := seeded(14)
+	env := curve(grid(2000, 1999), func(time float64) float64 {
+		return 5*math.Exp(-0.02*time) + 10*(1-math.Exp(-0.02*max(time-1900.5, 0))) + 0.1*r.NormFloat64()
+	})
+	requireEstimates(t, fit(t, "x' = -k*x + b*(t > on)", channels("x"), ude.Options{Effort: 0.5}, env).Estimates[0], 0.02, 0.02, 0.2, 1900.5)
+}

@@ -108,7 +108,7 @@ func (m *ude) record(fit nlme.Fit, doseOrder float64) *trained {
 // restore undoes record, for so many environments.
 func (m *ude) restore(t *trained, environments int) nlme.Fit {
 	fit := m.newFit(slices.Clone(t.fixed), environments)
-	fit.Precision, fit.Noise.OutlierLimit = dense.TMul(t.factor, t.factor), nlme.OutlierLimit
+	fit.Precision, fit.Noise.OutlierLimit, fit.Noise.Wary = dense.TMul(t.factor, t.factor), nlme.OutlierLimit, true
 	flat.Fill(fit.Priors[0].Variances[len(m.order):], 1/t.decay)
 	for i, sd := range t.spreads {
 		fit.Variation.Variances[i] = sd * sd

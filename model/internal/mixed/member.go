@@ -41,7 +41,7 @@ type member struct {
 func (f *form) newMember() *member {
 	n, globals := f.weights, f.weights*(1+len(f.data.Covariates))
 	return &member{
-		form: f, noise: sde.Noise{Variances: sde.NewVariances(f.states), OutlierLimit: nlme.OutlierLimit},
+		form: f, noise: sde.Noise{Variances: sde.NewVariances(f.states), OutlierLimit: nlme.OutlierLimit, Wary: f.wary},
 		fixed: make([]float64, globals), basis: dense.New(n, n), variation: dense.New(n, n), doubt: dense.New(globals, globals),
 	}
 }
@@ -97,7 +97,7 @@ func (f *form) finish(fit nlme.Fit, subjects []*nlme.Subject, codeSize int) *mem
 	}
 	m.codeSize = floats.Count(func(strength float64) bool { return strength > leastSignal }, eigen.Values(nil))
 	m.codeSize = min(cmp.Or(codeSize, m.codeSize, 1), maxCodeSize, size)
-	m.noise, m.fixed, m.basis, m.freedom = fit.Noise.Clone(), fit.Fixed, dense.Mul(lower, turn), f.estimation(nil).Freedom(&fit)
+	m.noise.Variances, m.fixed, m.basis, m.freedom = fit.Noise.Clone().Variances, fit.Fixed, dense.Mul(lower, turn), f.estimation(nil).Freedom(&fit)
 	for i := 0; i < f.states && trajectories < fewestStarts; i++ {
 		if m.noise.Variances[sde.Start][i] > 0 {
 			m.noise.Variances[sde.Start][i] = 1

@@ -61,7 +61,7 @@ func (e *ensemble) describe() *stored.Mixture {
 	d := &stored.Mixture{
 		Covariates: e.covariates, CovariateLimit: e.covariateLimit, Dose: e.dose, Time: e.time,
 		WeightScale: e.weightScale, HalfSaturationScale: e.kneeScale, StateLimit: e.bound,
-		ClockSpan: e.span, ClockPower: e.clockPower, BandFactors: e.widths,
+		ClockSpan: e.span, ClockPower: e.clockPower, BandFactors: e.widths, Wary: e.wary,
 	}
 	for _, g := range e.channels {
 		d.Channels = append(d.Channels, g.Scale)
@@ -151,7 +151,7 @@ func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
 		return nil, errors.New("its mixture is for other columns than its training data had")
 	}
 	u := &units{
-		data: data, covariates: d.Covariates, covariateLimit: d.CovariateLimit, dose: d.Dose, time: d.Time,
+		data: data, covariates: d.Covariates, covariateLimit: d.CovariateLimit, dose: d.Dose, time: d.Time, wary: d.Wary,
 		weightScale: d.WeightScale, kneeScale: d.HalfSaturationScale, bound: d.StateLimit, span: d.ClockSpan, clockPower: d.ClockPower,
 	}
 	for _, s := range d.Channels {

@@ -59,12 +59,13 @@ type units struct {
 	clockPower       float64 // bends the clock so that the mean time of a measurement is halfway
 
 	weightScale, kneeScale, bound, covariateLimit float64
+	wary                                          bool // as in [sde.Noise]
 }
 
 func newUnits(data model.Summary) *units {
 	u := &units{
 		data: data, dose: cmp.Or(math.Hypot(data.Doses.Mean, data.Doses.SD()), 1), clockPower: 1,
-		weightScale: weightScale, kneeScale: kneeScale, covariateLimit: covariateLimit,
+		weightScale: weightScale, kneeScale: kneeScale, covariateLimit: covariateLimit, wary: true,
 	}
 	for _, m := range data.Channels {
 		u.channels = append(u.channels, newGauge(m))

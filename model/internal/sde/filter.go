@@ -295,7 +295,7 @@ func (f *Filter) update(t *Trace, in *Innovation, difference, slope float64, row
 		dense.AddScaled(f.covariance.Row(i), -gain, f.cross)
 		t.numbers = append(t.numbers, gain)
 	}
-	if in.Wild() && in.Time > 0 && in.Event == t.Events[t.Known-1] { // no later value will tell, so the state may be at either
+	if f.noise.Wary && in.Wild() && in.Time > 0 && in.Event == t.Events[t.Known-1] {
 		doubt := difference * in.Weight()
 		dense.AddOuter(f.covariance, doubt*doubt*(1-wild*wild/(in.Z*in.Z)), f.cross)
 	}

@@ -88,7 +88,9 @@ type Noise struct {
 	// OutlierLimit, unless zero, is how many standard deviations away a value is set aside. With process
 	// noise only a spike is, as any other value may show a jump of the state.
 	OutlierLimit float64
-	SkipSpikes   bool // sets all spikes aside, for a fit that is still too poor to judge them
+	// Wary widens the state after a last value that is wild, as no later one can tell a slip from a jump.
+	Wary       bool
+	SkipSpikes bool // sets all spikes aside, for a fit that is still too poor to judge them
 }
 
 // Clone returns a deep copy.

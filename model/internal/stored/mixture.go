@@ -19,8 +19,9 @@ type Mixture struct {
 	ClockSpan  float64 `json:"clock_span"`
 	ClockPower float64 `json:"clock_power"`
 
-	BandFactors []float64 `json:"band_factors"` // multiply each channel's bands
-	Members     []Member  `json:"members"`      // the greatest share first
+	Wary        bool      `json:"wary,omitempty"` // a band allows for the last value to be a slip, if that is wild
+	BandFactors []float64 `json:"band_factors"`   // multiply each channel's bands
+	Members     []Member  `json:"members"`        // the greatest share first
 }
 
 // A Member is one model of a mixture. Its states are the channels, and then the hidden ones.
