@@ -67,14 +67,30 @@ func (t Trajectory) isDriven(from, to float64) bool {
 	})
 }
 
-// levelled returns t with each gross spike at its neighbour's value, so that no slip sets a channel's scale.
-func (t Trajectory) levelled() Trajectory {
+// levelled returns an environment with each gross spike at its neighbour's value, so that no slip sets a channel's
+// scale. A gross one lies far beyond all that the environment shows elsewhere, which a peak between sparse times does not.
+func levelled(env []Trajectory, channels int) []Trajectory {
 	const gross = 5
-	t.Values = slices.Clone(t.Values)
-	for _, s := range t.Spikes() {
-		if s.Height > gross && !s.Edge { // at an edge, a steep decay or growth looks the same
-			t.Values[s.At] = s.Near
+	level, spikes, others := slices.Clone(env), make([][]Spike, len(env)), make([]Moments, channels)
+	for i, t := range env {
+		// At an edge, a steep decay or growth looks the same.
+		spikes[i] = slices.DeleteFunc(t.Spikes(), func(s Spike) bool { return s.Edge || s.Height < gross })
+		level[i].Values = slices.Clone(t.Values)
+		for _, s := range spikes[i] {
+			level[i].Values[s.At] = s.Near
+		}
+		for at, v := range level[i].Values {
+			if !math.IsNaN(v) {
+				others[at%channels].add(v)
+			}
 		}
 	}
-	return t
+	for i, t := range env {
+		for _, s := range spikes[i] {
+			if span := others[s.At%channels]; math.Abs(t.Values[s.At]-s.Near) < gross*(span.Max-span.Min) {
+				level[i].Values[s.At] = t.Values[s.At]
+			}
+		}
+	}
+	return level
 }

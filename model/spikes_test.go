@@ -34,3 +34,11 @@ func TestAGrossSpikeSetsNoScale(t *testing.T) {
 		t.Errorf("the moments are %+v, of %v", got, traj.Values)
 	}
 }
+
+func TestAPeakThatOtherTrajectoriesReachIsNoSlip(t *testing.T) {
+	times := []float64{0, 1, 2, 3, 4, 5}
+	env := []model.Trajectory{{Times: times, Values: []float64{0.1, 0.2, 3, 0.2, 0.1, 0.15}}, {Times: times, Values: []float64{1, 2, 2.5, 2, 1, 0.5}}}
+	if got := model.Summarise(model.Shape{Channels: 1}, env).Channels[0].Max; got != 3 {
+		t.Errorf("the greatest value is %g, want 3", got)
+	}
+}

@@ -45,11 +45,11 @@ func (s Summary) Values() (count int) {
 func Summarise(shape Shape, env []Trajectory) Summary {
 	s := Summary{Shape: shape, Environments: 1, Channels: make([]Moments, shape.Channels), Moves: make([]Moments, shape.Channels)}
 	last := make([]float64, shape.Width())
+	if !shape.IsField() {
+		env = levelled(env, shape.Channels)
+	}
 	for _, traj := range env {
 		traj = traj.Measured()
-		if !shape.IsField() {
-			traj = traj.levelled()
-		}
 		for j := range last {
 			last[j] = math.NaN()
 		}
