@@ -84,8 +84,10 @@ func (t newtonTask) Begin(p *model.Params) {
 // environment's misfit, and a new environment would overfit them.
 func (m *process) dropIdleElements(p *model.Params, precision []float32) {
 	const barely, nextToNothing = 100, 1e-3
+	// On sparse, noisy Lotka–Volterra, the noise alone gives spare elements precisions of 10 to 45. Such a one goes if it does little.
+	const chance, little = 50, 1e-2
 	for k, v := range precision {
-		if v < barely && v < nextToNothing*precision[0] {
+		if v < barely && v < nextToNothing*precision[0] || v < chance && v < little*precision[0] {
 			clear(p.Weights[m.field.Shared+(k+1)*m.field.Controlled:][:m.field.Controlled])
 			for i := k; i < len(p.Codes); i += m.codeSize {
 				p.Codes[i] = 0

@@ -2,6 +2,7 @@ package ude
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"condp/model"
@@ -55,7 +56,7 @@ func scaled(g nlme.Gaussian, factor float64) nlme.Gaussian {
 
 // tuner returns that of the first coordinates that a prior is about. The others stay at x.
 func (m *ude) tuner(f *sde.Filter, x []float64, prior nlme.Gaussian) *nlme.Tuner {
-	const iterations = 40
+	const iterations = 20
 	origin := slices.Clone(x)
 	clear(origin[:len(prior.Mean)])
 	return &nlme.Tuner{Family: m.plain, Filter: f, Origin: origin, Basis: dense.Identity(len(prior.Mean)), Prior: prior, Iterations: iterations}
@@ -73,58 +74,83 @@ func excess(totals nlme.ChannelTotals) float64 {
 // tune fits a subject's starts, and the coordinates that a prior is about. While the result is implausible, it
 // tries through the levels of process noise, and from other guesses. It leaves the filter with the given noise.
 func (m *ude) tune(f *sde.Filter, noise *sde.Noise, s *nlme.Subject, x []float64, prior nlme.Gaussian) nlme.Tuning {
-	const tries = 8
+	const tries, trusting = 8, 2 // the latter takes spikes in
 	tuner, best, r := m.tuner(f, x, prior), nlme.Tuning{Gaussian: prior, Cost: math.Inf(1)}, random.NewKey(0, "guesses").Rand()
-	for try := 0; try < tries && (math.IsInf(best.Cost, 1) || excess(best.Totals) > 1 || try < 3 && best.Totals.Outliers > 0); try++ {
-		at := nlme.Tuning{Gaussian: nlme.Gaussian{Mean: slices.Clone(prior.Mean)}, Starts: make([]float64, len(m.free)*len(s.Traces))}
-		if try > 2 && len(at.Mean)+len(at.Starts) == 0 {
-			break
+	lenient := candidate{Fit: nlme.Fit{Population: nlme.Population{Noise: noise.Clone()}}}
+	lenient.Noise.OutlierLimit = 0
+	hidden := slices.ContainsFunc(m.free, func(state int) bool { return m.Channel(state) < 0 })
+	for try := 0; try < tries && (try <= trusting || len(prior.Mean) > 0 || hidden); try++ {
+		at := nlme.Tuning{Gaussian: prior}
+		if try > trusting {
+			at.Mean, at.Starts = m.guess(r, s, prior)
 		}
-		for i := 0; try > 2 && i < len(at.Mean); i++ {
-			at.Mean[i] += min(1/math.Sqrt(prior.Precision.Row(i)[i]), m.unit(i, at.Mean[i])) * r.NormFloat64()
-		}
-		for i := 0; try > 2 && i < len(at.Starts); i++ {
-			if m.Channel(m.free[i%len(m.free)]) < 0 {
-				at.Starts[i] = r.NormFloat64()
-			}
-		}
-		descend := func(n *sde.Noise) {
-			f.SetNoise(n)
-			at = tuner.Tune(s, at.Mean, at.Starts)
-		}
-		lenient := candidate{Fit: nlme.Fit{Population: nlme.Population{Noise: noise.Clone()}}}
-		lenient.Noise.OutlierLimit, lenient.Noise.SkipSpikes = 0, try != 2
+		lenient.Noise.SkipSpikes = try != trusting
 		for _, ratio := range ratios[:(len(ratios)-1)*(try%2)] {
 			level := m.at(lenient, ratio)
-			descend(&level.Noise)
+			at = descend(tuner, &level.Noise, s, at)
 		}
-		descend(&lenient.Noise)
-		// One outlier draws the fit away from other values, so the suspects go first. Several may show only against the prior's mean.
-		for round := 0; round < 3 && try <= 2 && noise.OutlierLimit > 0 && !noise.Stochastic(); round++ {
-			from := at
-			if len(nlme.Suspects([]*nlme.Subject{s}, nlme.OutlierLimit)) == 0 {
-				break
-			}
-			if round == 1 {
-				from.Mean, from.Starts = prior.Mean, nil
-				f.SetNoise(&lenient.Noise)
-				s.View(f, tuner.Coordinates(from.Mean), nil, 0)
-			}
-			for _, without := range groups(nlme.Suspects([]*nlme.Subject{s}, nlme.OutlierLimit)) {
-				at = from
-				nlme.Without(without, func() { descend(&lenient.Noise) })
-				if descend(noise); at.Cost < best.Cost {
-					best = at
-				}
-			}
-			at = best
-			descend(noise)
-		}
-		if descend(noise); at.Cost < best.Cost {
+		at = descend(tuner, noise, s, descend(tuner, &lenient.Noise, s, at))
+		if at.Cost < best.Cost {
 			best = at
+		}
+		if try == 1 && !plausible(best) && noise.OutlierLimit > 0 && !noise.Stochastic() {
+			best = unmask(tuner, noise, &lenient.Noise, s, best)
+		}
+		if plausible(best) && (best.Totals.Outliers == 0 || try >= trusting) {
+			break
 		}
 	}
 	f.SetNoise(noise)
+	return best
+}
+
+// plausible reports whether the noise explains a tuning's misfit, or that is less than a wrong minimum would leave.
+func plausible(t nlme.Tuning) bool {
+	const unseen = 2e-3 // of the channels' spreads
+	return kernels.Finite(t.Cost) && (excess(t.Totals) == 1 || t.Totals.Squares*t.Totals.Variance < square(unseen*t.Totals.Values))
+}
+
+func descend(tuner *nlme.Tuner, noise *sde.Noise, s *nlme.Subject, from nlme.Tuning) nlme.Tuning {
+	tuner.Filter.SetNoise(noise)
+	return tuner.Tune(s, from.Mean, from.Starts)
+}
+
+// guess draws a code near a prior's mean, and the hidden starts.
+func (m *ude) guess(r *rand.Rand, s *nlme.Subject, prior nlme.Gaussian) (code, starts []float64) {
+	for i, u := range prior.Mean {
+		code = append(code, u+min(1/math.Sqrt(prior.Precision.Row(i)[i]), m.unit(i, u))*r.NormFloat64())
+	}
+	starts = make([]float64, len(m.free)*len(s.Traces))
+	for i := range starts {
+		if m.Channel(m.free[i%len(m.free)]) < 0 {
+			starts[i] = r.NormFloat64()
+		}
+	}
+	return code, starts
+}
+
+// unmask improves a tuning by leaving out its suspects, as an outlier draws the fit away from other values.
+// Several may show only against the prior's mean. The lenient noise sets only spikes aside.
+func unmask(tuner *nlme.Tuner, noise, lenient *sde.Noise, s *nlme.Subject, best nlme.Tuning) nlme.Tuning {
+	const relief = 4 // by which leaving them out must cut the misfit
+	subjects := []*nlme.Subject{s}
+	for _, from := range []nlme.Tuning{best, {Gaussian: tuner.Prior}} {
+		tuner.Filter.SetNoise(lenient)
+		s.View(tuner.Filter, tuner.Coordinates(from.Mean), from.Starts, 0)
+		for _, without := range groups(nlme.Suspects(subjects, nlme.OutlierLimit)) {
+			var at nlme.Tuning
+			nlme.Without(without, func() { at = descend(tuner, lenient, s, from) })
+			if !(relief*at.Totals.Squares < best.Totals.Squares) {
+				continue
+			}
+			if at = descend(tuner, noise, s, at); at.Cost < best.Cost {
+				best = at
+			}
+			if plausible(best) {
+				return best
+			}
+		}
+	}
 	return best
 }
 

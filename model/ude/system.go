@@ -45,7 +45,7 @@ func (m *ude) newFilter() *sde.Filter {
 }
 
 func (s *system) Layout() sde.Layout {
-	const tries, runaway = 300, 1e20
+	const tries, runaway = 300, 1e60
 	n := len(s.States)
 	cost := float64(30*n + 3*(s.globals-len(s.order)))
 	return sde.Layout{States: n, Channels: len(s.Channels), Free: s.free, Gap: s.data.Gaps.Mean, Tries: tries, Runaway: runaway, Cost: cost}
@@ -190,11 +190,18 @@ func (m *ude) conventionOf(dosesFirst bool) timeline.Convention {
 	return c
 }
 
-// newTrace guesses each free start from its channel's first value that is no spike.
+// newTrace guesses each free start from its channel's first value that is no spike. A value that
+// is common in the training data is none, as it may be a peak between sparse times.
 func (m *ude) newTrace(t model.Trajectory, dosesFirst bool) sde.Trace {
-	const hiddenStart = 0.5
+	const hiddenStart, common = 0.5, 2.5 // standard deviations
 	t = t.Measured()
 	trace := sde.Trace{Timeline: m.conventionOf(dosesFirst).Forward(t, m.originOf(t), nil)}
+	for i, e := range trace.Events {
+		if e.Spike {
+			scale := m.convention.Channels[e.Index]
+			trace.Events[i].Spike = math.Abs(scale.Zero+scale.Size*e.Value-m.units.Mean[e.Index]) > common*m.units.SD[e.Index]
+		}
+	}
 	for _, state := range m.free {
 		guess := hiddenStart
 		if c := m.Channel(state); c >= 0 {

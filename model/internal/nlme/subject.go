@@ -171,10 +171,11 @@ func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step
 	const tries, shortening = 5, 3
 	zero := make([]float64, len(d.gradient))
 	from, share := point{v.x, v.starts, v.Cost + d.penalty(zero)}, 1.0
+	misfit := max(v.All().Squares/max(v.All().Values, 1), 1) // by which the noise is understated
 	for try := range tries {
 		step = r.step(d.quadratic, d.metric, func(step []float64) float64 { return fam.reach(d.move(step)) })
 		r.Promised += share * (2 - share) * v.startGain
-		if !(r.Promised > negligible) {
+		if !(r.Promised > negligible*misfit) {
 			break
 		}
 		to = v.moved(from, d.move(step), share)
