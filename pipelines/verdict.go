@@ -47,7 +47,7 @@ func shortfalls(rows []table.Validation) (findings []table.Diagnostic) {
 		if lagging || row.Verdict == table.Worse {
 			findings = append(findings, table.Diagnostic{
 				Cell: row.Cell, Check: model.Naive, Channel: &row.Channel,
-				Message: fmt.Sprintf("on the values of %s that were withheld, the model does no better than a naive forecast", row.Channel),
+				Message: fmt.Sprintf("on the values of %s that were withheld, the model has no clear lead over a naive forecast", row.Channel),
 			})
 		}
 	}

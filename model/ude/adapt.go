@@ -171,12 +171,12 @@ func (p *predictor) lone() bool { return p.data.Environments < fewestForSpread }
 // fresh returns a subject's tuning under the prior for its estimates, and under that for its code. They differ after a lone
 // environment: its estimates have no prior to speak of, and its code has the guess, unless the data speak clearly.
 func (p *predictor) fresh(s *nlme.Subject) (estimated, coded nlme.Tuning) {
-	const clear = 100 // times the guess's precision
+	const decisive = 100 // times the guess's precision
 	guess := p.population(&p.fit, p.own)
 	estimated = p.adapt(s, p.vague())
 	covariance := dense.Inverse(estimated.Precision)
 	for i := 0; i < p.own && p.lone(); i++ {
-		if !(clear*covariance.Row(i)[i]*guess.Precision.Row(i)[i] < 1) {
+		if !(decisive*covariance.Row(i)[i]*guess.Precision.Row(i)[i] < 1) {
 			tuner := p.tuner(p.filter, p.fixed, scaled(guess, p.dependence))
 			tuner.Tails = float64(p.own) * p.dependence
 			return estimated, p.discount(tuner.Tune(s, estimated.Mean, estimated.Starts), guess)

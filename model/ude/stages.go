@@ -63,7 +63,7 @@ func (searchTask) Begin(*model.Params) {}
 func (t searchTask) Bind(windows []model.Window) model.Worker {
 	w := searchWorker{ude: t.ude}
 	envs, indexes := environments(windows)
-	for i := 0; i < len(envs) && indexes[i] == i && i < t.chosen(); i++ {
+	for i := 0; i < len(envs) && indexes[0] == 0 && indexes[i] < t.chosen(); i++ {
 		w.envs = append(w.envs, envs[i])
 	}
 	w.envs = t.sample(w.envs, choiceValues, choiceEnvironments)
