@@ -240,7 +240,9 @@ func (p *predictor) coordinates(code []float64) []float64 {
 func (p *predictor) movesOf(v nlme.View, code, prior nlme.Gaussian, grip float64) dense.Matrix {
 	_, slopes := nlme.Following(v.Curvature, scaled(prior, p.dependence).Precision)
 	moves := dense.InverseRoot(code.Precision)
-	kernels.MatMul(slopes.Block(0, 0, p.own, p.own), moves, dense.Mul(moves, scaled(prior, grip).Precision), kernels.TransposeA)
+	if p.settledCodes == 1 || grip == 0 {
+		kernels.MatMul(slopes.Block(0, 0, p.own, p.own), moves, dense.Mul(moves, scaled(prior, grip).Precision), kernels.TransposeA)
+	}
 	return dense.Stack(nlme.Widen(moves, p.globals), nlme.Follow(p.moves, slopes))
 }
 

@@ -20,13 +20,14 @@ type trained struct {
 	logs, floors, intervals      []float64
 	factor                       dense.Matrix // upper triangular
 	decay, doseOrder, dependence float64
+	settledCodes                 float64
 	likelihood                   struct{ Log, Parameters, Values, Stop float64 }
 }
 
 func (m *ude) newTrained() *trained {
 	t := &trained{
 		fixed: make([]float64, m.globals), spreads: make([]float64, m.own), logs: make([]float64, len(m.Channels)), floors: make([]float64, len(m.Channels)),
-		intervals: slices.Repeat([]float64{math.NaN()}, 2*len(m.order)), factor: dense.New(m.globals, m.globals),
+		intervals: slices.Repeat([]float64{math.NaN()}, 2*len(m.order)), factor: dense.New(m.globals, m.globals), settledCodes: 1,
 	}
 	for kind := sde.Process; kind < sde.Kinds; kind++ {
 		if t.variances[kind] = make([]float64, len(m.States)); kind >= sde.Residual {
@@ -42,7 +43,7 @@ func (t *trained) parts() []any {
 	for _, row := range t.variances[sde.Process:] {
 		parts = append(parts, row)
 	}
-	parts = append(parts, t.logs, t.floors, t.intervals, &t.decay, &t.doseOrder, &t.dependence, &t.likelihood)
+	parts = append(parts, t.logs, t.floors, t.intervals, &t.decay, &t.doseOrder, &t.dependence, &t.settledCodes, &t.likelihood)
 	for i := range t.factor.Rows {
 		parts = append(parts, t.factor.Row(i)[i:])
 	}
@@ -66,7 +67,7 @@ func (m *ude) Blocks() (blocks []model.Block) {
 		add(name, len(m.Channels), 1)
 	}
 	add(stored.Intervals, len(m.order), 2)
-	for _, name := range []string{stored.WeightPrecision, stored.DoseOrder, stored.Dependence} {
+	for _, name := range []string{stored.WeightPrecision, stored.DoseOrder, stored.Dependence, stored.SettledCodes} {
 		add(name, 1, 1)
 	}
 	add(stored.Likelihood, 4, 1)

@@ -49,6 +49,9 @@ const (
 	Intervals       = "intervals"  // the ends of the profile interval of each parameter, or of its mean, as coordinates; NaN if there is none
 	DoseOrder       = "dose_order" // 1 if a measurement at a dose's time comes after it, −1 if before, and 0 if there was none
 	Dependence      = "dependence" // how many successive residuals are worth one independent one
+	// SettledCodes is 1 if a band counts the error of the population's mean only as far as the code rests on that. With 0,
+	// as in version 1, it counts as far as the forecast's own context leaves the code open.
+	SettledCodes = "settled_codes"
 	// Likelihood holds the log-likelihood, the numbers of parameters and of values, and why the fit stopped. All are 0 if there is none.
 	Likelihood = "likelihood"
 )

@@ -63,6 +63,7 @@ func migrateUDE(t *model.Trained, weights []float32) error {
 	law.migrateNoise(t.Arrays, variances, ratio)
 	column := func(values ...float64) model.Array { return model.Array{Rows: len(values), Cols: 1, Float64: values} }
 	t.Arrays[stored.DoseOrder], t.Arrays[stored.Dependence], t.Arrays[stored.Likelihood] = column(0), column(1), column(0, 0, 0, 0)
+	t.Arrays[stored.SettledCodes] = column(0)
 	if n := len(law.Parameters); n > 0 {
 		t.Arrays[stored.Intervals] = model.Array{Rows: n, Cols: 2, Float64: slices.Repeat([]float64{math.NaN()}, 2*n)}
 	}
