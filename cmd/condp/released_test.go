@@ -16,6 +16,7 @@ import (
 // digests are those of what each release stored and showed. A line is added with its folder, and never changes.
 var digests = map[string]string{
 	"kept/v1":  "75ea06d5c4502cbe9eadc09862e0fda43ca5582af837d0d5a87d35cd42a9f09b",
+	"kept/v2":  "023bc5b3abbb1eb97f249737172d0c860f952f9fe4fd3d0362dd1903b93b0910",
 	"shown/v1": "bb1a89776870809b41d2e4515ed0f150d7ede51c2085e079a56711fba2a6c5f4",
 }
 
