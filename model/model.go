@@ -80,6 +80,12 @@ type Sampler interface {
 	Sample(env []Trajectory, index int) (kept []Trajectory, shards int)
 }
 
+// A Limited model may leave some of the data out of its training.
+type Limited interface {
+	// Limit says how in a sentence, or returns "" if it leaves nothing out.
+	Limit() string
+}
+
 // A Block is a named matrix within the flat weights.
 type Block struct {
 	Name string `json:"name"`

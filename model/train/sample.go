@@ -73,8 +73,11 @@ func Numbering(ranking []int) func(position int) int {
 
 // Limits says in a sentence each how the trainer leaves some of the data out of m's training.
 func Limits(m model.Model, data model.Summary, shards int) (limits []string) {
+	if limited, ok := m.(model.Limited); ok && limited.Limit() != "" {
+		limits = append(limits, limited.Limit())
+	}
 	if TakesAll(m) {
-		return nil
+		return limits
 	}
 	if data.Environments > MaxEnvironments {
 		limits = append(limits, fmt.Sprintf("The shared weights train on a random %d of the %d environments. Each gets its own code.", MaxEnvironments, data.Environments))

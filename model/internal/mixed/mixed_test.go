@@ -246,6 +246,9 @@ func TestTheSampleIsBounded(t *testing.T) {
 				values += len(traj.Values)
 			}
 		}
+		if told := m.Limit() != ""; told != (envs > 1) {
+			t.Errorf("of %d environments, the limit is %q", envs, m.Limit())
+		}
 		if values < 2000 || values > sampleValues {
 			t.Errorf("of %d environments, the sample has %d values", envs, values)
 		}

@@ -28,6 +28,16 @@ func (m *sizer) sampleSize() (environments, values int) {
 	return environments, sampleValues / environments
 }
 
+// Limit makes the sizer a [model.Limited]. Beside an incumbent, the libraries may never be tried.
+func (m *sizer) Limit() string {
+	environments, _ := m.sampleSize()
+	if m.incumbent != nil || environments == m.data.Environments && m.data.Times.Count*len(m.channels) <= sampleValues {
+		return ""
+	}
+	return fmt.Sprintf("Libraries of terms learn from about %d values at most, of a random %d of the %d environments. Each code is fitted to all its data.",
+		sampleValues, environments, max(m.data.Environments, m.data.Described))
+}
+
 // Sample keeps many environments whole, if it can, and else a part of each of a few. The lowest numbers are a random sample.
 func (m *sizer) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, shards int) {
 	environments, values := m.sampleSize()
