@@ -144,15 +144,6 @@ type Code struct {
 	Precision []float64 // the inverse covariance, row-major; nil if the model has no measure of it
 }
 
-// Distance returns the squared Mahalanobis distance of x from c.
-func (c Code) Distance(x []float64) (sum float64) {
-	for i, precision := range c.Precision {
-		a, b := i/len(x), i%len(x)
-		sum += precision * (x[a] - c.Mean[a]) * (x[b] - c.Mean[b])
-	}
-	return sum
-}
-
 // Evidence is what is known of one environment.
 type Evidence struct {
 	Trajectories []Trajectory

@@ -172,10 +172,12 @@ func (p *predictor) lone() bool { return p.data.Environments < fewestForSpread }
 // environment: its estimates have no prior to speak of, and its code has the guess, unless the data speak clearly.
 func (p *predictor) fresh(s *nlme.Subject) (estimated, coded nlme.Tuning) {
 	const decisive = 100 // times the guess's precision
-	guess := p.population(&p.fit, p.own)
 	estimated = p.adapt(s, p.vague())
-	covariance := dense.Inverse(estimated.Precision)
-	for i := 0; i < p.own && p.lone(); i++ {
+	if !p.lone() {
+		return estimated, estimated
+	}
+	guess, covariance := p.population(&p.fit, p.own), dense.Inverse(estimated.Precision)
+	for i := range p.own {
 		if !(decisive*covariance.Row(i)[i]*guess.Precision.Row(i)[i] < 1) {
 			tuner := p.tuner(p.filter, p.fixed, scaled(guess, p.dependence))
 			tuner.Tails = float64(p.own) * p.dependence
@@ -217,15 +219,16 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	adapted := make([]model.Adapted, len(envs))
 	for i, env := range envs {
 		s := p.newSubject(0, env.Trajectories, p.dosesFirst())
-		estimated, coded := p.fresh(s)
-		if env.Prior != nil {
-			const allowance = 10 // nats, beside one for each parameter
-			coded = p.adapt(s, p.gaussian(*env.Prior))
-			noisier := excess(estimated.Totals)
-			adapted[i].Contradicts = selection.Contradicts(coded.Cost/noisier, estimated.Cost/noisier, float64(p.own+allowance)) || math.IsInf(coded.Cost, 1)
-			estimated = coded
+		if env.Prior == nil {
+			estimated, coded := p.fresh(s)
+			adapted[i] = model.Adapted{Code: codeOf(coded.Gaussian), Estimates: p.estimates(s, estimated, true)}
+			continue
 		}
-		adapted[i].Code, adapted[i].Estimates = codeOf(coded.Gaussian), p.estimates(s, estimated, env.Prior == nil)
+		const allowance = 10 // nats, beside one for each parameter
+		alone, updated := p.adapt(s, p.vague()), p.adapt(s, p.gaussian(*env.Prior))
+		noisier := excess(alone.Totals)
+		adapted[i] = model.Adapted{Code: codeOf(updated.Gaussian), Estimates: p.estimates(s, updated, false)}
+		adapted[i].Contradicts = selection.Contradicts(updated.Cost/noisier, alone.Cost/noisier, float64(p.own+allowance)) || math.IsInf(updated.Cost, 1)
 	}
 	return adapted
 }
@@ -286,7 +289,7 @@ func (p *predictor) estimates(s *nlme.Subject, t nlme.Tuning, profiled bool) []m
 
 // profileOwn returns the ends of an own parameter's profile interval, with the shared ones held.
 func (p *predictor) profileOwn(s *nlme.Subject, t nlme.Tuning, i int) [2]float64 {
-	const pin, iterations = 1e-9, 12
+	const iterations = 12
 	return p.profile(i, t.Mean, scaled(t.Gaussian, p.dependence).Precision, p.trained, func(code []float64) float64 {
 		prior := scaled(p.vague(), p.dependence)
 		prior.Mean = slices.Clone(prior.Mean)

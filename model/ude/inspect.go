@@ -3,9 +3,9 @@ package ude
 import (
 	"math"
 	"slices"
-	"sort"
 
 	"condp/model"
+	"condp/model/internal/timeline"
 	"condp/numerics/equation"
 )
 
@@ -39,8 +39,7 @@ func (p *predictor) Trace(q model.Query) [][]float64 {
 		for i, u := range p.coordinates(o.code.Mean)[:len(p.order)] {
 			variables[p.firstParameter()+p.order[i]], _ = p.axis(i).Value(u)
 		}
-		changes := sort.Search(len(q.Context.InputTimes), func(i int) bool { return q.Context.InputTimes[i] > q.Times[slot] })
-		copy(variables[p.firstInput():p.firstCovariate()], q.Context.Inputs[max(changes-1, 0)*len(p.Inputs):])
+		copy(variables[p.firstInput():p.firstCovariate()], q.Context.Inputs[timeline.Holding(q.Context, q.Times[slot])*len(p.Inputs):])
 		copy(variables[p.firstCovariate():p.amountAt()], q.Context.Covariates)
 		variables[p.timeAt()] = q.Times[slot]
 		p.Evaluate(variables)

@@ -20,6 +20,8 @@ const (
 	// A parameter's prior is vague: so many of its sizes wide, or so wide in a logarithm. It stays
 	// centred on the estimate, and so only keeps the normal equations solvable.
 	vagueLinear, vagueBounded = 1e4, 10
+	// pin is the width, in its units, of a prior that holds a parameter where it is.
+	pin = 1e-9
 	// The precision of the weights' prior is learned within these bounds.
 	minDecay, maxDecay = 1e-3, 0.3
 	// fewestForSpread is how many environments show how a parameter varies.
@@ -48,7 +50,7 @@ func (m *ude) newFit(x []float64, environments int) nlme.Fit {
 
 // centrePriors sets the parameters' priors. The one of number pinned, if any, holds it where it is.
 func (m *ude) centrePriors(fit *nlme.Fit, pinned int) {
-	const ahead, pin = 100, 1e-9 // the prior widens ahead of a parameter that is far from its guessed size
+	const ahead = 100 // the prior widens ahead of a parameter that is far from its guessed size
 	for i, u := range fit.Fixed[:len(m.order)] {
 		sd := max(vagueLinear, ahead*math.Abs(u))
 		switch {

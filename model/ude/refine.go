@@ -167,9 +167,7 @@ func (t *trial) judgeOutliers(c candidate, iterations int) candidate {
 	for round := 0; round < mostRounds && len(t.networks) == 0 && !best.Noise.Stochastic(); round++ {
 		t.filter.SetNoise(&best.Noise)
 		for _, s := range subjects {
-			x := slices.Clone(best.Fixed)
-			copy(x[:best.Own], best.Locals[s.Index].Own)
-			s.View(t.filter, x, best.Locals[s.Index].Starts, 0)
+			s.View(t.filter, best.Coordinates(s), best.Locals[s.Index].Starts, 0)
 		}
 		if !slices.ContainsFunc(groups(nlme.Suspects(subjects, min(suspicious, suspicious*float64(t.values)/fewValues))), refit) {
 			break

@@ -156,7 +156,10 @@ func (t roundsTask) Revise(p *model.Params, numbers []float64) (done bool, err e
 	if state.Job == placing {
 		e.Now.SetLocals(sums.List)
 		state.Job++
-	} else if t.plain.Advance(e, sums); e.Best.Stop == nlme.Unsolvable && state.Job != maximising {
+	} else {
+		t.plain.Advance(e, sums)
+	}
+	if e.Best.Stop == nlme.Unsolvable && state.Job != maximising {
 		return true, errUnsolvable
 	}
 	switch fit := e.Best; {
@@ -193,10 +196,12 @@ type roundsWorker struct {
 
 // Survey's sums begin with how many follow and a 1, so that the list can be told from them.
 func (w *roundsWorker) Survey(p model.Params) (s model.Survey) {
-	dosesFirst := w.unpackTrained(p.Weights).doseOrder > 0
-	for i := 0; w.shard == nil && i < len(w.envs); i++ {
-		if subject := w.newSubject(w.indexes[i], w.envs[i], dosesFirst); len(subject.Traces) > 0 {
-			w.subjects = append(w.subjects, subject)
+	if w.shard == nil {
+		dosesFirst := w.unpackTrained(p.Weights).doseOrder > 0
+		for i, env := range w.envs {
+			if subject := w.newSubject(w.indexes[i], env, dosesFirst); len(subject.Traces) > 0 {
+				w.subjects = append(w.subjects, subject)
+			}
 		}
 	}
 	state := unpackProgress(p.Memo)

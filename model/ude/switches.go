@@ -26,6 +26,7 @@ type switched struct {
 
 	normal, below, above []float64 // scratch: a guard's slopes by the state, and the rates on its sides
 
+	places    map[string]int     // among the variables, of the names that the clocked parts use
 	constants map[string]float64 // for which the halts were found
 	from, to  float64
 	halts     []float64
@@ -33,8 +34,14 @@ type switched struct {
 
 func newSwitched(s *system) *switched {
 	n, guards := len(s.States), s.guardCount
+	places := map[string]int{}
+	for at, name := range s.Variables()[:s.amountAt()] {
+		if slices.ContainsFunc(s.clocked, func(e *equation.Expr) bool { return e.Uses(name) }) {
+			places[name] = at
+		}
+	}
 	return &switched{
-		system: s, sides: s.variables[s.firstSide():], slacks: make([]float64, guards), scales: make([]float64, guards),
+		system: s, places: places, sides: s.variables[s.firstSide():], slacks: make([]float64, guards), scales: make([]float64, guards),
 		normal: make([]float64, n), below: make([]float64, n), above: make([]float64, n),
 	}
 }
@@ -48,10 +55,8 @@ func (s *switched) Begin(line *timeline.Timeline, z []float64, slopes dense.Matr
 
 func (s *switched) Halts(end float64) ([]float64, bool) {
 	constants := map[string]float64{}
-	for at, name := range s.Variables()[:s.amountAt()] {
-		if slices.ContainsFunc(s.clocked, func(e *equation.Expr) bool { return e.Uses(name) }) {
-			constants[name] = s.variables[at]
-		}
+	for name, at := range s.places {
+		constants[name] = s.variables[at]
 	}
 	to := s.origin + s.direction*end
 	if s.constants != nil && maps.Equal(constants, s.constants) && s.from == s.origin && s.to == to {
@@ -96,7 +101,8 @@ func (s *switched) Margin(z []float64, time float64) float64 {
 
 // nearest returns the guard with the least margin, and that.
 func (s *switched) nearest(z []float64, time float64) (guard int, least float64) {
-	if least = math.Inf(1); s.slides >= 0 {
+	least = math.Inf(1)
+	if s.slides >= 0 {
 		below, above := s.speeds(s.slides, z, time)
 		guard, least = s.slides, min(below, -above)*s.data.Gaps.Mean/s.scales[s.slides]
 	}

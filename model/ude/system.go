@@ -78,7 +78,8 @@ func (s *system) Tolerance(n *sde.Noise) (relative, floor float64) {
 }
 
 func (s *system) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix) {
-	if s.origin, s.direction = line.Origin, 1; line.Backward {
+	s.origin, s.direction = line.Origin, 1
+	if line.Backward {
 		s.direction = -1
 	}
 	for k, old := range s.forcing {
@@ -163,7 +164,8 @@ func (s *system) derive(p *equation.Program, i int, factor float64, byState, byC
 	}
 	if len(s.passes) > 0 {
 		kernels.Scale(gradient, factor, gradient)
-		if factor = 1; len(byCoordinate) < s.globals {
+		factor = 1
+		if len(byCoordinate) < s.globals {
 			byCoordinate = nil
 		}
 		for k := range s.passes {

@@ -84,7 +84,8 @@ func (m *ude) unpackTrained(weights []float32) *trained {
 // record returns what is stored of a fit.
 func (m *ude) record(fit nlme.Fit, doseOrder float64) *trained {
 	t := m.newTrained()
-	if fit = fit.Clone(); fit.Own == 0 { // nothing shows how another environment may differ
+	fit = fit.Clone()
+	if fit.Own == 0 { // nothing shows how another environment may differ
 		m.openSpreads(&fit, 1)
 		fit.Variation.Variances = fit.Variation.Typical
 	}
@@ -99,7 +100,8 @@ func (m *ude) record(fit nlme.Fit, doseOrder float64) *trained {
 		copy(row, fit.Noise.Variances[kind])
 	}
 	for c, form := range fit.Noise.Forms {
-		if t.floors[c] = form.Floor; form.Log {
+		t.floors[c] = form.Floor
+		if form.Log {
 			t.logs[c] = 1
 		}
 	}

@@ -76,9 +76,7 @@ func (f *form) finish(fit nlme.Fit, subjects []*nlme.Subject, codeSize int) *mem
 	variation, doubt := fit.Variation.Covariance(size, f.directions(fit.Fixed[:size])), dense.Inverse(fit.Precision)
 	whole, curvature, trajectories := dense.Clone(variation), dense.New(size, size), 0
 	for _, s := range subjects {
-		x := nlme.Mean(fit.Fixed, s.Design)
-		copy(x, fit.Locals[s.Index].Own)
-		if v := s.View(filter, x, nil, size); v.Solved {
+		if v := s.View(filter, fit.Coordinates(s), nil, size); v.Solved {
 			dense.Add(whole, share, nlme.MeanCovariance(doubt, s.Design))
 			dense.Add(curvature, share, v.Curvature)
 			trajectories += len(s.Traces)

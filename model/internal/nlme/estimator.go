@@ -111,7 +111,8 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	penalty, moves := priors.fixed.penalty(now.Fixed), dense.InverseRoot(now.Precision)
 	now.Evidence = now.Integrated() + penalty + priors.fixedVolume - dense.LogDiagonal(moves) + lostCost*now.Lost
 	if !kernels.Finite(now.Evidence) || now.Solved == 0 {
-		if e.Best.Stop = Exhausted; e.Iteration == 0 {
+		e.Best.Stop = Exhausted
+		if e.Iteration == 0 {
 			e.Best.Stop = Unsolvable
 		}
 		return
@@ -121,7 +122,8 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 		better, gain = now.Evidence < e.Best.Evidence, e.Best.Evidence-now.Evidence
 	}
 	young := slices.ContainsFunc([]int{e.NoiseAfter, e.VariationAfter, e.PriorsAfter}, func(after int) bool { return e.Iteration <= after && after != Never })
-	if e.Stale++; young || gain > e.Progress {
+	e.Stale++
+	if young || gain > e.Progress {
 		e.Stale = 0
 	}
 	if better {
@@ -168,7 +170,8 @@ func (fam *Family) judge(e *Estimator, cost float64) {
 		e.Curved = e.Curved != (fam.curves() && fall < before.Promised/2)
 		return
 	}
-	if e.Curved = fam.curves() && !e.Curved; fam.curves() && e.Tries == 0 {
+	e.Curved = fam.curves() && !e.Curved
+	if fam.curves() && e.Tries == 0 {
 		e.Region = before
 	}
 	e.Tries++

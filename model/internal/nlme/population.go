@@ -72,6 +72,13 @@ func (f Fit) Clone() Fit {
 	return f
 }
 
+// Coordinates returns a subject's: its own where it has any yet, and else their mean.
+func (f *Fit) Coordinates(s *Subject) []float64 {
+	x := Mean(f.Fixed, s.Design)
+	copy(x[:f.Own], f.Locals[s.Index].Own)
+	return x
+}
+
 // Totals are sums over environments.
 type Totals struct {
 	Cost         float64 // of the values, the random effects and the starts

@@ -85,7 +85,8 @@ type varianceSums struct {
 // newVarianceSums lays them over some numbers, or over new ones if those are nil.
 func newVarianceSums(p *Population, numbers []float64) (s varianceSums, all []float64) {
 	width := len(p.Noise.Variances[0])
-	if all = numbers; all == nil {
+	all = numbers
+	if all == nil {
 		all = make([]float64, 2*(sde.Kinds*width+p.Own*p.Own))
 	}
 	rest := all
@@ -126,11 +127,9 @@ func (s *Shard) linearise(e *Estimator) {
 	s.iteration, s.priors, s.locals, s.sums = e.Iteration, s.family.priors(p), s.locals[:0], newLinearSums(p, channels)
 	for _, subject := range s.subjects {
 		mean, from := Mean(p.Fixed, subject.Design), e.Now.Locals[subject.Index]
-		x := slices.Clone(mean)
-		copy(x[:p.Own], from.Own)
-		v := subject.survey(s.filter, x, from.Starts, len(x))
+		v := subject.survey(s.filter, e.Now.Coordinates(subject), from.Starts, len(mean))
 		if !kernels.Finite(v.Cost) && (from.Own != nil || from.Starts != nil) {
-			v = subject.survey(s.filter, mean, nil, len(x))
+			v = subject.survey(s.filter, mean, nil, len(mean))
 		}
 		if !kernels.Finite(v.Cost) {
 			s.sums.Lost++
@@ -195,7 +194,10 @@ func (s *Shard) reweigh(e *Estimator) (sums Sums) {
 	if !e.Unrestricted {
 		meanMoves = dense.InverseRoot(e.Now.Precision)
 	}
-	covariance := dense.TMul(meanMoves, meanMoves)
+	var covariance dense.Matrix // of the fixed effects, if each subject's mean has its own
+	if len(e.Now.Priors) > 1 {
+		covariance = dense.TMul(meanMoves, meanMoves)
+	}
 	for i := range s.locals {
 		l := &s.locals[i]
 		to, prior := s.follow(l, e)

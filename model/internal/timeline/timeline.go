@@ -79,7 +79,7 @@ func (c Convention) Forward(t model.Trajectory, origin float64, questions []floa
 			add(Event{Kind: Dose, Value: t.Doses[i] / c.Dose}, time)
 		}
 	}
-	first := holding(t, origin)
+	first := Holding(t, origin)
 	line.Inputs = [][]float64{c.inputs(t, first)}
 	for i := first + 1; i < len(t.InputTimes) && t.InputTimes[i] <= end; i++ {
 		add(Event{Kind: Input, Index: len(line.Inputs)}, t.InputTimes[i])
@@ -92,7 +92,7 @@ func (c Convention) Forward(t model.Trajectory, origin float64, questions []floa
 // Backward returns the timeline from an origin into the past, which has only inputs and the questions before the origin.
 func (c Convention) Backward(t model.Trajectory, origin float64, questions []float64) Timeline {
 	line := Timeline{Origin: origin, Covariates: t.Covariates, Backward: true}
-	end, first := origin, holding(t, origin)
+	end, first := origin, Holding(t, origin)
 	for i, time := range questions {
 		if time < origin {
 			line.Events, end = append(line.Events, Event{Kind: Question, Time: (origin - time) / c.Time, Index: i}), min(end, time)
@@ -107,8 +107,8 @@ func (c Convention) Backward(t model.Trajectory, origin float64, questions []flo
 	return line
 }
 
-// holding returns the number of the inputs that hold at a time.
-func holding(t model.Trajectory, time float64) int {
+// Holding returns the number of the inputs that hold at a time.
+func Holding(t model.Trajectory, time float64) int {
 	return max(sort.Search(len(t.InputTimes), func(i int) bool { return t.InputTimes[i] > time })-1, 0)
 }
 
@@ -138,7 +138,7 @@ func (c Convention) sort(line *Timeline) {
 // Coincide reports whether any measurement is at a dose's time, so that their order may matter.
 func Coincide(envs [][]model.Trajectory) bool {
 	return slices.ContainsFunc(slices.Concat(envs...), func(t model.Trajectory) bool {
-		return slices.ContainsFunc(t.Measured().Times, func(time float64) bool {
+		return len(t.DoseTimes) > 0 && slices.ContainsFunc(t.Measured().Times, func(time float64) bool {
 			_, found := slices.BinarySearch(t.DoseTimes, time)
 			return found
 		})
