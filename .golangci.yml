@@ -26,7 +26,7 @@ linters:
       - std-error-handling
     rules:
       # unused cannot see that a type implements a generic interface, as operations and flows do.
-      - path: numerics/autodiff/
+      - path: internal/autodiff/
         linters: [unused]
         text: ^(func|const thinSide)
       - path: model/

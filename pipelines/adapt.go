@@ -9,11 +9,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/stages"
 	"condp/numerics/random"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // Adapt writes a run that has the model of the run in from, and a freshly tuned
@@ -99,15 +99,15 @@ func (r *run) inherit(ctx context.Context, h inheritance) error {
 }
 
 // adapting returns the job that tunes a code for each environment of some parts.
-func (d driver) adapting(a transforms.Adapting, parts transforms.Span) job {
-	return job{build: func(s beam.Scope) { transforms.Adapt(s, a, d.spread(s, parts)) }, files: partsOf(parts, a.Cell.Codes())}
+func (d driver) adapting(a stages.Adapting, parts stages.Span) job {
+	return job{build: func(s beam.Scope) { stages.Adapt(s, a, d.spread(s, parts)) }, files: partsOf(parts, a.Cell.Codes())}
 }
 
 // adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
-func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source, parts transforms.Span) error {
+func (r *run) adaptTo(ctx context.Context, s *sorted, buckets stages.Source, parts stages.Span) error {
 	c := r.measuredCell()
-	h := transforms.NewHindcasting(c, buckets, s.first, s.shown)
-	adapting := r.adapting(transforms.Adapting{Cell: c, Data: buckets}, parts)
+	h := stages.NewHindcasting(c, buckets, s.first, s.shown)
+	adapting := r.adapting(stages.Adapting{Cell: c, Data: buckets}, parts)
 	adapting.commits = []table.Table{buckets.Table}
 	err := r.do(ctx, "adapting", adapting)
 	if err == nil {
@@ -116,27 +116,27 @@ func (r *run) adaptTo(ctx context.Context, s *sorted, buckets transforms.Source,
 	if err != nil {
 		return err
 	}
-	sampled := transforms.Span{To: len(h.Parts)}
+	sampled := stages.Span{To: len(h.Parts)}
 	hindcasting := job{
-		build: func(s beam.Scope) { transforms.Hindcast(s, h, r.spread(s, sampled)) },
+		build: func(s beam.Scope) { stages.Hindcast(s, h, r.spread(s, sampled)) },
 		files: partsOf(sampled, h.Hindcasts),
 	}
-	a := transforms.Assessing{Cell: c, Data: buckets, Inherited: r.manifest.Base != ""}
+	a := stages.Assessing{Cell: c, Data: buckets, Inherited: r.manifest.Base != ""}
 	return r.inTurn(ctx, step{"hindcasting", []job{hindcasting}}, step{"assessing", []job{r.assessing(a, s, parts)}})
 }
 
 // assessing returns the job that judges a fit.
-func (d driver) assessing(a transforms.Assessing, s *sorted, parts transforms.Span) job {
+func (d driver) assessing(a stages.Assessing, s *sorted, parts stages.Span) job {
 	a.Rows, a.Environments = s.rows.Count(), s.count
 	return job{
-		build: func(scope beam.Scope) { transforms.Assess(scope, a, d.claim, d.spread(scope, parts)) },
+		build: func(scope beam.Scope) { stages.Assess(scope, a, d.claim, d.spread(scope, parts)) },
 		files: []string{a.Cell.Criticised()},
 	}
 }
 
 // chooseHindcasts draws the environments that are forecast again.
 func (s *sorted) chooseHindcasts(ctx context.Context, seed int64) error {
-	size := transforms.HindcastSize(s.layout)
+	size := stages.HindcastSize(s.layout)
 	if s.count <= size {
 		s.shown = lo.Range(s.count)
 		return nil

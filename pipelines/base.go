@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
@@ -13,19 +14,18 @@ import (
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // A base is the cell of a finished run that a command reads.
 type base struct {
 	run      *run
-	folder   transforms.Folder
-	cell     transforms.Cell
+	folder   stages.Folder
+	cell     stages.Cell
 	training string // the writer of its part of the training table
 	settings spec.Model
 	mapping  input.Mapping
 	index    []manifest.Bucket // of its codes
-	learnt   transforms.Learnt
+	learnt   stages.Learnt
 	summary  model.Summary // of the training data, once the model has been loaded
 }
 
@@ -63,7 +63,7 @@ func (r *run) trainedBase(ctx context.Context, id string) (base, error) {
 	if err != nil {
 		return base{}, err
 	}
-	b.summary, err = transforms.SummaryOf(ctx, b.cell.Trained)
+	b.summary, err = stages.SummaryOf(ctx, b.cell.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = store.Damaged(b.cell.Trained, fs.ErrNotExist)
 	}
@@ -86,7 +86,7 @@ func (r *run) base(id string) (base, error) {
 		if id != "" && id != m.Model.Name {
 			return base{}, fault.Inputf("%s has no cell %q, but only %s\nLeave out --cell.", r.folder, id, m.Model.Name)
 		}
-		learnt := transforms.Learnt{Measurements: transforms.Source{Table: r.folder.Measurements(), Layout: dataset.LayoutOf(m.Mapping), Buckets: true}}
+		learnt := stages.Learnt{Measurements: stages.Source{Table: r.folder.Measurements(), Layout: dataset.LayoutOf(m.Mapping), Buckets: true}}
 		return base{r, r.folder, r.measuredCell(), m.Model.Name, *m.Model, m.Mapping, m.Codes, learnt, model.Summary{}}, nil
 	}
 	trained := r.trainedCells()
@@ -97,7 +97,7 @@ func (r *run) base(id string) (base, error) {
 	for _, c := range trained {
 		if ids = append(ids, c.ID); c.ID == id || id == "" && (len(trained) == 1 || !m.Study && c.ID == m.Spec.Model.Name) {
 			s, err := r.simulatedCell(c)
-			return base{r, r.folder, s.files, c.Checkpoint, c.Spec.Model, mappingOf(s.experiment), s.experiment.Index(), transforms.Learnt{Experiment: &s.experiment}, model.Summary{}}, err
+			return base{r, r.folder, s.files, c.Checkpoint, c.Spec.Model, mappingOf(s.experiment), s.experiment.Index(), stages.Learnt{Experiment: &s.experiment}, model.Summary{}}, err
 		}
 	}
 	return base{}, fault.Inputf("--cell must name one of the cells of %s: %s\nIts summary table says what each is.", r.folder, abridge(ids, len(ids)))

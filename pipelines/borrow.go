@@ -8,8 +8,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // borrow claims a folder that the workers can reach, for a command that has no run to work in: in the
@@ -35,7 +35,7 @@ func (d *driver) borrow(ctx context.Context) (folder string, giveBack func() err
 
 // sharedFolder is named after the output. No lock can tell whether a process on another
 // machine has died, but the next command with that output clears what it has left.
-func (d driver) sharedFolder() (transforms.Folder, error) {
+func (d driver) sharedFolder() (stages.Folder, error) {
 	out := strings.TrimSuffix(filepath.ToSlash(d.Out), "/")
 	beside, _ := path.Split(out)
 	if d.runner.Cloud {

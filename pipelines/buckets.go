@@ -4,19 +4,19 @@ import (
 	"context"
 	"errors"
 
+	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // spill writes the rows as parts of whole environments, and then frees them.
 // Extra gives how many values an environment will grow by. Where the cuts fall depends on nothing else.
-func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) int) (transforms.Source, transforms.Span, error) {
+func (s *sorted) spill(ctx context.Context, to table.Table, extra func([]dataset.Trajectory) int) (stages.Source, stages.Span, error) {
 	// Small data still get several parts, so that the cores can share them.
 	const fewestParts = 8
-	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, transforms.PartValues/4)
-	data, parts := transforms.Source{Table: to, Layout: s.layout, Buckets: true}, transforms.Span{}
+	limit := min(int(s.rows.Count())*s.layout.Width()/fewestParts, stages.PartValues/4)
+	data, parts := stages.Source{Table: to, Layout: s.layout, Buckets: true}, stages.Span{}
 	var bucket []dataset.Trajectory
 	values, position := 0, 0
 	flush := func() error {

@@ -6,35 +6,35 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/stages"
 	"condp/model/catalog"
 	"condp/pipelines/internal/report"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A cell is one model on one simulated dataset, with the places of their files.
 type cell struct {
 	manifest.Cell
-	experiment transforms.Experiment
-	files      transforms.Cell
+	experiment stages.Experiment
+	files      stages.Cell
 }
 
 func (r *run) simulatedCell(c manifest.Cell) (cell, error) {
 	s := c.Spec
-	e, err := transforms.NewExperiment(transforms.Dataset{Run: r.folder, Name: c.Dataset}, s, uint64(c.Seed))
+	e, err := stages.NewExperiment(stages.Dataset{Run: r.folder, Name: c.Dataset}, s, uint64(c.Seed))
 	keys := table.Cell{
 		Run: r.manifest.Name, System: &s.System, Model: s.Model.Name,
 		TrainRatio: &s.Mask.TrainRatio, TestRatio: &s.Mask.TestRatio, Seed: c.Seed, ID: c.ID,
 	}
-	return cell{c, e, transforms.Cell{Run: r.folder, Keys: keys, Trained: r.folder.Checkpoint(c.Checkpoint)}}, err
+	return cell{c, e, stages.Cell{Run: r.folder, Keys: keys, Trained: r.folder.Checkpoint(c.Checkpoint)}}, err
 }
 
 // complete takes cells through all their steps. Each step is a pipeline with a
 // branch for each cell, or for each dataset or training that some of them share.
 func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
-	var experiments []transforms.Experiment
-	var trainings []transforms.Training
+	var experiments []stages.Experiment
+	var trainings []stages.Training
 	var adapt, score, project []job
 	var searches []search
 	var fields []cell
@@ -50,7 +50,7 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 			trainings = append(trainings, r.trainingOf(c))
 		}
 		score = append(score, job{
-			build: func(s beam.Scope) { transforms.Criticise(s, c.files, r.spread(s, transforms.Span{To: 1})) },
+			build: func(s beam.Scope) { stages.Criticise(s, c.files, r.spread(s, stages.Span{To: 1})) },
 			files: []string{c.files.Criticised()},
 		})
 		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
@@ -66,7 +66,7 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 		}
 		if c.Project && c.Spec.New.Environments > 0 {
 			project = append(project, job{
-				build: func(s beam.Scope) { transforms.Project(s, c.files, c.experiment, r.spread(s, transforms.Span{To: 1})) },
+				build: func(s beam.Scope) { stages.Project(s, c.files, c.experiment, r.spread(s, stages.Span{To: 1})) },
 				files: []string{c.files.Projected()},
 			})
 		}
@@ -89,22 +89,22 @@ func (r *run) complete(ctx context.Context, planned []*manifest.Cell) error {
 	return r.do(ctx, "projecting", project...)
 }
 
-func (r *run) trainingOf(c cell) transforms.Training {
+func (r *run) trainingOf(c cell) stages.Training {
 	keys := c.files.Keys
 	if keys.ID = c.Checkpoint; r.manifest.Study {
 		keys.TestRatio = nil // one training serves them all
 	}
-	return r.training(keys, simulatedSettings(c.Spec), c.experiment.Source(transforms.Train), c.experiment.Training())
+	return r.training(keys, simulatedSettings(c.Spec), c.experiment.Source(stages.Train), c.experiment.Training())
 }
 
 func (r *run) adaptingOf(c cell) []job {
 	e := c.experiment
-	known := transforms.Adapting{Cell: c.files, Data: e.Source(transforms.Train)}
+	known := stages.Adapting{Cell: c.files, Data: e.Source(stages.Train)}
 	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
-		known.Contexts = new(e.Source(transforms.Test))
+		known.Contexts = new(e.Source(stages.Test))
 	}
 	fresh := known
-	fresh.Data = e.Source(transforms.Tune)
+	fresh.Data = e.Source(stages.Tune)
 	return []job{r.adapting(known, e.Training()), r.adapting(fresh, e.New())}
 }
 
@@ -113,14 +113,14 @@ func (r *run) scoring(c cell) (jobs []job) {
 		if untuned && !catalog.TraitsOf(c.Spec.Model.Name).Untuned {
 			continue
 		}
-		jobs = append(jobs, r.scoringJob(transforms.Scoring{Cell: c.files, Experiment: c.experiment, Untuned: untuned, Sample: r.manifest.Study}))
+		jobs = append(jobs, r.scoringJob(stages.Scoring{Cell: c.files, Experiment: c.experiment, Untuned: untuned, Sample: r.manifest.Study}))
 	}
 	return jobs
 }
 
-func (d driver) scoringJob(scoring transforms.Scoring) job {
+func (d driver) scoringJob(scoring stages.Scoring) job {
 	parts := scoring.Experiment.All()
-	return job{build: func(s beam.Scope) { transforms.Score(s, scoring, d.spread(s, parts)) }, files: partsOf(parts, scoring.Scores)}
+	return job{build: func(s beam.Scope) { stages.Score(s, scoring, d.spread(s, parts)) }, files: partsOf(parts, scoring.Scores)}
 }
 
 // keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
@@ -132,10 +132,10 @@ func (r *run) keepWorst(ctx context.Context, cells []cell) error {
 		if err := table.Each(ctx, r.folder.Scores(), func(row table.Score) { scores = append(scores, row) }, c.ID); err != nil {
 			return err
 		}
-		scoring, part := transforms.Scoring{Cell: c.files, Experiment: c.experiment}, c.experiment.PartOf(report.Worst(scores))
+		scoring, part := stages.Scoring{Cell: c.files, Experiment: c.experiment}, c.experiment.PartOf(report.Worst(scores))
 		jobs = append(jobs, job{
 			build: func(s beam.Scope) {
-				transforms.KeepForecasts(s, scoring, r.spread(s, transforms.Span{From: part, To: part + 1}))
+				stages.KeepForecasts(s, scoring, r.spread(s, stages.Span{From: part, To: part + 1}))
 			},
 			files: []string{scoring.Forecasts(part)},
 		})

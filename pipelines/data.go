@@ -11,15 +11,15 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/sampling"
 	"condp/numerics/random"
 	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
-	"condp/schemas/export"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
+	"condp/schemas/output"
 	"condp/schemas/store"
 )
 
@@ -153,8 +153,8 @@ func (s *sorted) check(ctx context.Context) error {
 }
 
 // exported describes the rows to a writer.
-func (s *sorted) exported() export.Options {
-	return export.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Calendar: s.mapping.Calendar, Layout: s.source.Layout()}
+func (s *sorted) exported() output.Options {
+	return output.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Calendar: s.mapping.Calendar, Layout: s.source.Layout()}
 }
 
 func (s *sorted) identity() *manifest.Data {

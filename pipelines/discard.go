@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // discardUnfinished deletes the results of the cells that are not done. What vouches for
@@ -16,11 +16,11 @@ func (r *run) discardUnfinished(ctx context.Context) error {
 	if err := r.discardInterruptedDiscoveries(ctx); err != nil {
 		return err
 	}
-	var cells []transforms.Cell
+	var cells []stages.Cell
 	unfinished := map[string]bool{}
 	for _, c := range r.manifest.Cells {
 		if !c.Done {
-			cells, unfinished[c.ID] = append(cells, transforms.Cell{Keys: table.Cell{ID: c.ID}}), true
+			cells, unfinished[c.ID] = append(cells, stages.Cell{Keys: table.Cell{ID: c.ID}}), true
 		}
 	}
 	if len(cells) == 0 {

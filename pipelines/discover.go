@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // Discover finds equations for each environment of the run in o.Out, and adds them to it. Change, unless
@@ -94,7 +94,7 @@ func (r *run) searchOf(ctx context.Context, change func(*spec.Discovery)) (searc
 		return search{}, fault.Inputf("%s lacks its measurements table, which equations are fitted to\nMake the run again, with --overwrite.", r.folder)
 	}
 	known := knownTo(b.settings, columnsOf(m), m.Logarithms())
-	return newSearch(transforms.Discovery{Cell: b.cell, Known: known, Learnt: b.learnt, Parts: transforms.Span{To: len(b.index)}}, settings, seed)
+	return newSearch(stages.Discovery{Cell: b.cell, Known: known, Learnt: b.learnt, Parts: stages.Span{To: len(b.index)}}, settings, seed)
 }
 
 // compare reports whether the run has a search's results already, and refuses to replace those of another unasked.

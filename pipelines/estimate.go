@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"fmt"
 
+	"condp/internal/stages"
 	"condp/schemas/manifest"
-	"condp/transforms"
 )
 
 // Rough costs in seconds on two 2 GHz cores: means over the models of the paper's study.
@@ -20,7 +20,7 @@ func estimate(cells []*manifest.Cell) string {
 	datasets, trainings := map[string]bool{}, map[string]bool{}
 	seconds := 0.0
 	for _, c := range cells {
-		e, err := transforms.NewExperiment(transforms.Dataset{}, c.Spec, 0)
+		e, err := stages.NewExperiment(stages.Dataset{}, c.Spec, 0)
 		if err != nil {
 			continue
 		}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/numerics/equation"
 	"condp/pipelines/internal/report"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // An Estimation says how a fit ended.
@@ -43,7 +43,7 @@ func (r *run) estimation(ctx context.Context) (Estimation, error) {
 		return e, err
 	}
 	if m.Validation == nil {
-		fit, err := transforms.FitOf(ctx, r.measuredCell().Trained)
+		fit, err := stages.FitOf(ctx, r.measuredCell().Trained)
 		if err != nil {
 			return e, err
 		}

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 // Models returns the names of the models that can be trained.
@@ -30,7 +30,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 			if err != nil {
 				return err
 			}
-			if err := r.train(ctx, []transforms.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
+			if err := r.train(ctx, []stages.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
 				return err
 			}
 			return r.adaptTo(ctx, s, buckets, parts)
@@ -148,9 +148,9 @@ func (s *sorted) summarise(ctx context.Context) (summary model.Summary, err erro
 func summarise(layout dataset.Layout, env []dataset.Trajectory) model.Summary {
 	trajectories := make([]model.Trajectory, len(env))
 	for i, t := range env {
-		trajectories[i] = transforms.Modelled(layout, t)
+		trajectories[i] = stages.Modelled(layout, t)
 	}
-	return model.Summarise(transforms.Shape(layout), trajectories)
+	return model.Summarise(stages.Shape(layout), trajectories)
 }
 
 func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) error {

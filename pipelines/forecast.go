@@ -10,10 +10,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/schemas/export"
+	"condp/internal/stages"
+	"condp/schemas/output"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A ForecastOutcome describes a file of forecasts.
@@ -27,9 +27,9 @@ type ForecastOutcome struct {
 }
 
 // doubts returns a warning for each reason to distrust the run's own knowledge, under a policy.
-func (o ForecastOutcome) doubts(policy transforms.Policy) (warnings []string) {
+func (o ForecastOutcome) doubts(policy stages.Policy) (warnings []string) {
 	contradicted, leaked := "If they only share their names with the run's, leave out --codes.", "Leave out --codes to keep them out of the codes."
-	if policy == transforms.Auto {
+	if policy == stages.Auto {
 		contradicted, leaked = "They were taken for new environments.", "Their codes start afresh, but the model may have been trained on them."
 	}
 	if o.Contradicted.Count > 0 {
@@ -89,7 +89,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
-		f := transforms.Forecasting{
+		f := stages.Forecasting{
 			Cell: b.cell, Index: b.index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true,
 		}
 		// The job waits until the output is open, so that a path that cannot be written costs no work.
@@ -122,11 +122,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 }
 
 // recollect checks what a forecast reads of the base under a policy. For Auto it returns the data that the codes were tuned on, if the run has kept them.
-func (b base) recollect(ctx context.Context, policy transforms.Policy) (*transforms.Learnt, error) {
-	if policy == transforms.New {
+func (b base) recollect(ctx context.Context, policy stages.Policy) (*stages.Learnt, error) {
+	if policy == stages.New {
 		return nil, nil
 	}
-	if err := b.run.check(ctx, string(b.folder.Codes())); err != nil || policy != transforms.Auto {
+	if err := b.run.check(ctx, string(b.folder.Codes())); err != nil || policy != stages.Auto {
 		return nil, err
 	}
 	for _, t := range b.learnt.Tables() {
@@ -141,14 +141,14 @@ func (b base) recollect(ctx context.Context, policy transforms.Policy) (*transfo
 }
 
 // forecasting returns the job that answers for some parts.
-func (d driver) forecasting(f transforms.Forecasting, parts transforms.Span) job {
-	return job{build: func(s beam.Scope) { transforms.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Answers)}
+func (d driver) forecasting(f stages.Forecasting, parts stages.Span) job {
+	return job{build: func(s beam.Scope) { stages.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Answers)}
 }
 
 // gather streams a part's answers to the output, and counts them.
-func (o *ForecastOutcome) gather(ctx context.Context, f transforms.Forecasting, part int, add addForecasts) error {
-	byPolicy := map[transforms.Policy]*Tally{transforms.Keep: &o.Kept, transforms.Update: &o.Updated, transforms.New: &o.Adapted}
-	var last *transforms.Answer
+func (o *ForecastOutcome) gather(ctx context.Context, f stages.Forecasting, part int, add addForecasts) error {
+	byPolicy := map[stages.Policy]*Tally{stages.Keep: &o.Kept, stages.Update: &o.Updated, stages.New: &o.Adapted}
+	var last *stages.Answer
 	var worst *Tally // of the last one's trajectory, so far
 	endTrajectory := func() {
 		if worst != nil {
@@ -174,9 +174,9 @@ func (o *ForecastOutcome) gather(ctx context.Context, f transforms.Forecasting, 
 		if newEnv && a.Leaks {
 			o.Leaked.add(a.Env)
 		}
-		if slices.Contains(a.Status, export.Failed) {
+		if slices.Contains(a.Status, output.Failed) {
 			worst = &o.Failed
-		} else if slices.Contains(a.Status, export.Extrapolated) {
+		} else if slices.Contains(a.Status, output.Extrapolated) {
 			worst = cmp.Or(worst, &o.Extrapolated)
 		}
 		if err := add(a.Forecast); err != nil {

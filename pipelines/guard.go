@@ -8,10 +8,10 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // These checks keep a command from writing over what is not its own.
@@ -56,7 +56,7 @@ func checkApart(out string, inputs ...string) error {
 func checkOutsideRuns(ctx context.Context, flag, path string) error {
 	paths := lineage(path)
 	for i, run := range paths[1:] {
-		own := slices.ContainsFunc(transforms.Folder(run).Subfolders(), func(folder string) bool { return sameFile(folder, paths[i]) || folder == paths[i] })
+		own := slices.ContainsFunc(stages.Folder(run).Subfolders(), func(folder string) bool { return sameFile(folder, paths[i]) || folder == paths[i] })
 		if !own {
 			continue
 		}

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"condp/model"
-	"condp/schemas/export"
 	"condp/schemas/input"
+	"condp/schemas/output"
 )
 
 // An Inspection describes data as [Fit] would read them. Its values are in the user's units.
@@ -34,7 +34,7 @@ func Inspect(ctx context.Context, data Data, rows io.Writer) (Inspection, error)
 	return withSorted(ctx, data, func(s *sorted) (Inspection, error) {
 		in, err := s.inspect(ctx)
 		if err == nil && rows != nil {
-			err = export.WriteEntries(rows, s.mapping, s.entries(ctx))
+			err = output.WriteEntries(rows, s.mapping, s.entries(ctx))
 		}
 		return in, err
 	})
@@ -87,11 +87,11 @@ func describeValues(channels []model.Moments, values []float64, points int) {
 	}
 }
 
-func (s *sorted) entries(ctx context.Context) iter.Seq2[export.Entry, error] {
-	return func(yield func(export.Entry, error) bool) {
+func (s *sorted) entries(ctx context.Context) iter.Seq2[output.Entry, error] {
+	return func(yield func(output.Entry, error) bool) {
 		for env, err := range s.environments(ctx) {
 			if err != nil {
-				yield(export.Entry{}, err)
+				yield(output.Entry{}, err)
 				return
 			}
 			for _, t := range env {

@@ -12,27 +12,27 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"condp/internal/stages"
 	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // An inventory tells a run's parts and checkpoints from other files, by its manifest. Where that lists
 // a folder, the list decides. In any other folder, the run's own are those that it would give their names.
 type inventory struct {
-	folder   transforms.Folder
+	folder   stages.Folder
 	manifest manifest.Manifest
 	// writers has, for each of the run's folders, the names that its files may start with.
 	writers map[string]map[string]bool
 }
 
-func inventoryOf(f transforms.Folder, m manifest.Manifest) inventory {
+func inventoryOf(f stages.Folder, m manifest.Manifest) inventory {
 	results, trainings, datasets := map[string]bool{}, map[string]bool{}, map[string]bool{"": true}
 	addCell := func(id string) {
-		for _, writer := range (transforms.Cell{Keys: table.Cell{ID: id}}).Writers() {
+		for _, writer := range (stages.Cell{Keys: table.Cell{ID: id}}).Writers() {
 			results[writer] = true
 		}
 	}
@@ -55,7 +55,7 @@ func inventoryOf(f transforms.Folder, m manifest.Manifest) inventory {
 	}
 	v.writers[string(f.Summary())], v.writers[string(f.Measurements())] = sole, sole
 	for name := range datasets {
-		for _, t := range (transforms.Dataset{Run: f, Name: name}).Tables() {
+		for _, t := range (stages.Dataset{Run: f, Name: name}).Tables() {
 			v.writers[string(t)] = sole
 		}
 	}
@@ -70,7 +70,7 @@ func measuredTrainings(m manifest.Manifest) (names []string) {
 		return []string{m.Model.Name}
 	}
 	for fold := range m.Validation.Folds {
-		names = append(names, transforms.Validation{Keys: table.Cell{ID: m.Model.Name}}.Cell(fold).Keys.ID)
+		names = append(names, stages.Validation{Keys: table.Cell{ID: m.Model.Name}}.Cell(fold).Keys.ID)
 	}
 	return names
 }

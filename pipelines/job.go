@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/stages"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A job is a branch of a Beam pipeline that fills some tables.
@@ -21,7 +21,7 @@ type job struct {
 }
 
 // partsOf returns the paths that path gives to the numbers of a span.
-func partsOf(span transforms.Span, path func(int) string) []string {
+func partsOf(span stages.Span, path func(int) string) []string {
 	paths := make([]string, span.Len())
 	for i := range paths {
 		paths[i] = path(span.From + i)
@@ -30,8 +30,8 @@ func partsOf(span transforms.Span, path func(int) string) []string {
 }
 
 // spread starts a pipeline with the given parts, grouped to suit the runner.
-func (d driver) spread(s beam.Scope, span transforms.Span) beam.PCollection {
-	return transforms.Spread(s, transforms.Batch{Span: span, Claim: d.claim}, d.runner.Serial)
+func (d driver) spread(s beam.Scope, span stages.Span) beam.PCollection {
+	return stages.Spread(s, stages.Batch{Span: span, Claim: d.claim}, d.runner.Serial)
 }
 
 // do runs one pipeline with a branch for each job that lacks some file, and commits their tables.

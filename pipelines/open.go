@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -16,13 +17,12 @@ import (
 	"condp/schemas/spec"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A run is a folder that a driver is filling.
 type run struct {
 	driver
-	folder   transforms.Folder
+	folder   stages.Folder
 	manifest manifest.Manifest
 }
 
@@ -248,7 +248,7 @@ func (r *run) unlessReplaced(ctx context.Context, err error) error {
 }
 
 // measuredCell returns the one cell of a run on the user's data.
-func (r *run) measuredCell() transforms.Cell {
+func (r *run) measuredCell() stages.Cell {
 	m, name := r.manifest, r.manifest.Model.Name
-	return transforms.Cell{Run: r.folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.folder.Checkpoint(name)}
+	return stages.Cell{Run: r.folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.folder.Checkpoint(name)}
 }

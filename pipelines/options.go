@@ -7,10 +7,10 @@ package pipelines
 import (
 	"path/filepath"
 
+	"condp/internal/stages"
 	"condp/runners"
 	"condp/schemas/fault"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 const (
@@ -72,13 +72,13 @@ func newDriver(o Options) (driver, error) {
 }
 
 // reach returns a folder's path as the workers are to use it.
-func (d driver) reach(folder string) (transforms.Folder, error) {
+func (d driver) reach(folder string) (stages.Folder, error) {
 	if err := store.Check(folder); err != nil || store.IsRemote(folder) || !d.runner.Remote {
-		return transforms.Folder(folder), err
+		return stages.Folder(folder), err
 	}
 	if d.runner.Cloud {
 		return "", fault.Inputf("the workers of %s cannot see %s\nUse a folder on gs://.", d.runner.Name, folder)
 	}
 	path, err := filepath.Abs(folder)
-	return transforms.Folder(path), err
+	return stages.Folder(path), err
 }

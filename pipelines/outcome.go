@@ -5,11 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/pipelines/internal/report"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // An Outcome describes a finished run.
@@ -50,7 +50,7 @@ type TableSize struct {
 }
 
 func (r *run) describe(ctx context.Context) (_ Outcome, err error) {
-	o, data := Outcome{Folder: string(r.folder), Study: r.manifest.Study}, transforms.Dataset{Run: r.folder}
+	o, data := Outcome{Folder: string(r.folder), Study: r.manifest.Study}, stages.Dataset{Run: r.folder}
 	if o.Trial = r.manifest.Validation; o.Trial != nil {
 		if err := table.Each(ctx, r.folder.Validation(), func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
 			return o, err
@@ -64,7 +64,7 @@ func (r *run) describe(ctx context.Context) (_ Outcome, err error) {
 		o.Report = report.Path(r.folder)
 	}
 	tables := append(r.folder.Results(), data.Environments())
-	for _, split := range transforms.Splits() {
+	for _, split := range stages.Splits() {
 		tables = append(tables, data.Parquet(split))
 	}
 	for _, t := range tables {

@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"condp/pipelines/internal/report"
-	"condp/schemas/export"
 	"condp/schemas/fault"
+	"condp/schemas/output"
 	"condp/schemas/store"
 	"condp/schemas/table"
 )
@@ -16,7 +16,7 @@ import (
 // outputWriter starts the names of the parts in a folder of forecasts.
 const outputWriter = "forecast"
 
-type addForecasts = func(...export.Forecast) error
+type addForecasts = func(...output.Forecast) error
 
 // An addPart takes the forecasts of one part after another, each from a function that adds them.
 type addPart = func(fill func(addForecasts) error) error
@@ -40,10 +40,10 @@ func (d driver) checkOutputs(ctx context.Context, q Question) error {
 		return err
 	}
 	if !isFolder(d.Out) {
-		if err := export.Check(d.Out, q.Samples); err != nil {
+		if err := output.Check(d.Out, q.Samples); err != nil {
 			return err
 		}
-		return d.checkReplaceable(ctx, "--out", d.Out, "forecast", export.IsForecast)
+		return d.checkReplaceable(ctx, "--out", d.Out, "forecast", output.IsForecast)
 	}
 	names, err := store.List(ctx, d.Out)
 	for _, name := range names {
@@ -51,7 +51,7 @@ func (d driver) checkOutputs(ctx context.Context, q Question) error {
 			return fault.Inputf("%s holds other files than forecasts, such as %s\nGive --out a new or empty folder.", d.Out, name)
 		}
 		if _, isPart := table.WriterOf(name); isPart && err == nil {
-			err = d.checkReplaceable(ctx, "--out", store.Join(d.Out, name), "forecast", export.IsForecast)
+			err = d.checkReplaceable(ctx, "--out", store.Join(d.Out, name), "forecast", output.IsForecast)
 		}
 	}
 	return fault.Input(err)
@@ -76,9 +76,9 @@ func (d driver) checkReplaceable(ctx context.Context, flag, path, kind string, i
 
 // writeOutput replaces a file, or a table of Parquet parts, with the forecasts that fill adds.
 // After an error some parts may be left, but they count for nothing without their marker.
-func writeOutput(ctx context.Context, out string, o export.Options, fill func(addPart) error) error {
+func writeOutput(ctx context.Context, out string, o output.Options, fill func(addPart) error) error {
 	if !isFolder(out) {
-		return export.Write(ctx, out, o, func(add addForecasts) error {
+		return output.Write(ctx, out, o, func(add addForecasts) error {
 			return fill(func(fillPart func(addForecasts) error) error { return fillPart(add) })
 		})
 	}
@@ -100,7 +100,7 @@ func writeOutput(ctx context.Context, out string, o export.Options, fill func(ad
 				return err
 			}
 		}
-		return export.Write(ctx, path, o, fillPart)
+		return output.Write(ctx, path, o, fillPart)
 	})
 	if err != nil {
 		return err

@@ -22,13 +22,13 @@ import (
 
 	"condp/internal/cloudtest"
 	"condp/internal/prismtest"
+	"condp/internal/stages"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/dataset"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 func TestMain(m *testing.M) {
@@ -65,11 +65,11 @@ func options(t *testing.T, runner string) pipelines.Options {
 	return pipelines.Options{Out: filepath.Join(t.TempDir(), "run"), Runner: config, Seed: 7, Shards: 3}
 }
 
-func runSmall(t *testing.T, o pipelines.Options) transforms.Folder {
+func runSmall(t *testing.T, o pipelines.Options) stages.Folder {
 	t.Helper()
 	_, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	check(t, err)
-	return transforms.Folder(o.Out)
+	return stages.Folder(o.Out)
 }
 
 // files returns the content of each file of a run, but for those under the given prefixes.
@@ -99,7 +99,7 @@ func sameRuns(t *testing.T, a, b string, except ...string) {
 		}
 	}
 	history := func(run string) (rows []table.Round) {
-		check(t, table.Each(t.Context(), transforms.Folder(run).Training(), func(row table.Round) {
+		check(t, table.Each(t.Context(), stages.Folder(run).Training(), func(row table.Round) {
 			row.Seconds = 0
 			rows = append(rows, row)
 		}))
@@ -136,7 +136,7 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 	clean, o := runSmall(t, options(t, "direct")), options(t, "direct")
 	check(t, os.CopyFS(o.Out, os.DirFS(string(clean))))
 	rewind(t, o.Out, "checkpoints", "training", "codes", "embeddings", "mse", "forecasts", "coefficients")
-	parts, err := transforms.Dataset{Run: transforms.Folder(o.Out)}.Parquet(transforms.Targets).Parts(t.Context())
+	parts, err := stages.Dataset{Run: stages.Folder(o.Out)}.Parquet(stages.Targets).Parts(t.Context())
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)
@@ -164,7 +164,7 @@ func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
 		time               float64
 	}
 	truth := map[point]float64{}
-	parts, err := transforms.Dataset{Run: run}.Parquet(transforms.Targets).Parts(t.Context())
+	parts, err := stages.Dataset{Run: run}.Parquet(stages.Targets).Parts(t.Context())
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)

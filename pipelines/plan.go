@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 // maxCells is far above the paper's study, and catches a slip before it fills a disk.
@@ -85,7 +85,7 @@ func (p *plan) expand(w spec.Sweep, firstSeed int64) error {
 		return fault.Inputf("the study has at least %d cells, and the limit is %d\nUse fewer seeds, ratios or values.", count, maxCells)
 	}
 	for _, v := range variants {
-		e, err := transforms.NewExperiment(transforms.Dataset{}, v.Spec, 0)
+		e, err := stages.NewExperiment(stages.Dataset{}, v.Spec, 0)
 		if err != nil {
 			return err
 		}

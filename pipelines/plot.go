@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 
+	"condp/internal/stages"
 	"condp/pipelines/internal/report"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // plotFirst draws the first trajectory that has been answered, unless file is empty.
-func plotFirst(ctx context.Context, file string, f transforms.Forecasting, calendar input.Calendar) error {
+func plotFirst(ctx context.Context, file string, f stages.Forecasting, calendar input.Calendar) error {
 	if file == "" {
 		return nil
 	}

@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A Question says what to forecast, and with which codes.
@@ -21,13 +21,13 @@ type Question struct {
 	GivenUntil, From, Until string
 	Step                    float64
 	Level                   float64
-	Codes                   transforms.Policy
+	Codes                   stages.Policy
 	Samples                 int // joint draws of each trajectory, for each of which its rows are repeated
 }
 
 // in returns q with its times as numbers.
-func (q Question) in(calendar input.Calendar) (asked transforms.Question, err error) {
-	asked = transforms.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples, Dated: calendar.Origin != nil}
+func (q Question) in(calendar input.Calendar) (asked stages.Question, err error) {
+	asked = stages.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples, Dated: calendar.Origin != nil}
 	if q.GivenUntil != "" {
 		asked.GivenUntil = new(float64)
 		*asked.GivenUntil, err = calendar.ParseTime("--given-until", q.GivenUntil)
@@ -47,7 +47,7 @@ func (q Question) in(calendar input.Calendar) (asked transforms.Question, err er
 
 // DefaultQuestion asks for the data's own times, given all their values.
 func DefaultQuestion() Question {
-	return Question{Level: transforms.DefaultLevel, Codes: transforms.Auto}
+	return Question{Level: stages.DefaultLevel, Codes: stages.Auto}
 }
 
 const maxSamples = 10_000
@@ -56,7 +56,7 @@ func (q Question) check() error {
 	switch {
 	case !(0 < q.Level && q.Level < 1):
 		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
-	case !slices.Contains([]transforms.Policy{transforms.Auto, transforms.Keep, transforms.Update, transforms.New}, q.Codes):
+	case !slices.Contains([]stages.Policy{stages.Auto, stages.Keep, stages.Update, stages.New}, q.Codes):
 		return fault.Inputf("--codes is %q, but must be auto, keep, update or new", q.Codes)
 	case q.Samples < 0 || q.Samples > maxSamples:
 		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
@@ -81,14 +81,14 @@ const (
 
 // A reach is what a question comes to on the data.
 type reach struct {
-	transforms.Question
+	stages.Question
 	layout      dataset.Layout
 	adds, shows bool    // any time, and any row, of any trajectory
 	own, rows   float64 // of the output: for the data's own times, and in all
 }
 
 // measure works out the size of the answer, and refuses one that is past a limit.
-func (s *sorted) measure(ctx context.Context, q transforms.Question) (reach, error) {
+func (s *sorted) measure(ctx context.Context, q stages.Question) (reach, error) {
 	r := reach{Question: q, layout: s.layout}
 	for env, err := range s.environments(ctx) {
 		if err != nil {

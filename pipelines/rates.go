@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/model/catalog"
 	"condp/schemas/fault"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // trialEffort is the share of a training's budget that each learning rate is tried with.
@@ -21,7 +21,7 @@ const trialEffort = 0.1
 // learningRate returns the one that t should use. A run searches once for each
 // model and system, on the first training that needs it, and keeps the outcome in
 // its rates table.
-func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64, error) {
+func (r *run) learningRate(ctx context.Context, t stages.Training) (float64, error) {
 	candidates := catalog.TraitsOf(t.Settings.Name).Rates
 	if t.Settings.Rate > 0 || len(candidates) == 0 {
 		return t.Settings.Rate, nil
@@ -53,15 +53,15 @@ func (r *run) learningRate(ctx context.Context, t transforms.Training) (float64,
 func ratesWriter(model, system string) string { return model + "-" + system }
 
 // tryRates trains briefly at each rate, and chooses the one that validates best.
-func (d driver) tryRates(ctx context.Context, t transforms.Training, candidates []float64) ([]table.Rate, error) {
-	trials, rows := make([]transforms.Training, len(candidates)), make([]table.Rate, len(candidates))
+func (d driver) tryRates(ctx context.Context, t stages.Training, candidates []float64) ([]table.Rate, error) {
+	trials, rows := make([]stages.Training, len(candidates)), make([]table.Rate, len(candidates))
 	for i, rate := range candidates {
 		trial := t
 		trial.Trial, trial.Cell.ID = true, fmt.Sprintf("%s-trial%d", t.Cell.ID, i)
 		trial.Settings.Rate, trial.Settings.Effort = rate, trialEffort*cmp.Or(t.Settings.Effort, 1)
 		trials[i], rows[i] = trial, table.Rate{Cell: t.Cell, Rate: rate}
 	}
-	errs := together(ctx, trials, func(some []transforms.Training) error { return d.converge(ctx, "searching", some) })
+	errs := together(ctx, trials, func(some []stages.Training) error { return d.converge(ctx, "searching", some) })
 	best := -1
 	for i, err := range errs {
 		if fault.IsInput(err) { // too high a rate can diverge

@@ -8,12 +8,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/stages"
 	"condp/model/catalog"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // A Submission is another tool's forecasts of a run's targets.
@@ -48,7 +48,7 @@ func Score(ctx context.Context, sub Submission, o Options) (Outcome, error) {
 	if ctx, err = r.resume(ctx); err != nil {
 		return Outcome{}, err
 	}
-	job := transforms.Submission{Keys: c.files.Keys, Experiment: c.experiment}
+	job := stages.Submission{Keys: c.files.Keys, Experiment: c.experiment}
 	if err := r.folder.Tidy(ctx); err != nil { // of any submission that was interrupted
 		return Outcome{}, err
 	}
@@ -65,7 +65,7 @@ func checkModelName(name string) error {
 	if !modelName.MatchString(name) {
 		return fault.Inputf("--model is %q\nUse up to 40 small letters, digits and hyphens, starting with a letter.", name)
 	}
-	if slices.Contains(catalog.Names(), name) || transforms.Reserved(name) {
+	if slices.Contains(catalog.Names(), name) || stages.Reserved(name) {
 		return fault.Inputf("the name %s is taken by condp's own results\nChoose another, such as my-model.", name)
 	}
 	return nil
@@ -103,14 +103,14 @@ func (r *run) submittedCell(sub Submission) (cell, error) {
 
 // enterSubmission scores in the scratch folder, so that a mistake in the file
 // leaves the run as it was, and then copies the scores in.
-func (r *run) enterSubmission(ctx context.Context, c cell, sub transforms.Submission) error {
+func (r *run) enterSubmission(ctx context.Context, c cell, sub stages.Submission) error {
 	earlier := slices.IndexFunc(r.manifest.Cells, func(other manifest.Cell) bool { return other.ID == c.ID })
 	if earlier >= 0 && r.manifest.Cells[earlier].Done && r.manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
 		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.folder, c.Spec.Model.Name)
 	}
 	parts := c.experiment.All()
 	err := r.do(ctx, "scoring", job{
-		build: func(s beam.Scope) { transforms.ScoreSubmission(s, sub, r.spread(s, parts)) },
+		build: func(s beam.Scope) { stages.ScoreSubmission(s, sub, r.spread(s, parts)) },
 		files: partsOf(parts, sub.Scores),
 	})
 	if err != nil {

@@ -6,22 +6,22 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/numerics/equation"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 // A search is a discovery, as the workers and as the manifest know it.
 type search struct {
-	transforms.Discovery
+	stages.Discovery
 	record  manifest.Discovery
 	islands int
 }
 
-func newSearch(d transforms.Discovery, settings spec.Discovery, seed int64) (s search, err error) {
+func newSearch(d stages.Discovery, settings spec.Discovery, seed int64) (s search, err error) {
 	settings.Methods = slices.DeleteFunc(spec.Methods(), func(method string) bool { return !slices.Contains(settings.Methods, method) })
 	s.record = manifest.Discovery{Cell: d.Cell.Keys.ID, Settings: settings, Seed: seed}
 	d.Settings, d.Seed, d.Name = settings, uint64(seed), "discovery-"+digest(s.record)
@@ -41,7 +41,7 @@ func knownTo(m spec.Model, columns equation.Columns, logged []bool) model.Equati
 
 func simulatedSearch(c cell, settings spec.Discovery, seed int64) (search, error) {
 	e := c.experiment
-	d := transforms.Discovery{Cell: c.files, Learnt: transforms.Learnt{Experiment: &e}, Parts: e.All(), Known: knownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
+	d := stages.Discovery{Cell: c.files, Learnt: stages.Learnt{Experiment: &e}, Parts: e.All(), Known: knownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
 	if len(settings.Methods) == 0 && e.New().Len() > 0 {
 		d.Parts = e.New()
 	}
@@ -69,10 +69,10 @@ func (r *run) record(d manifest.Discovery) {
 func (r *run) discover(ctx context.Context, searches ...search) error {
 	var sample, evolve, choose, explain, score, relate []job
 	for _, s := range searches {
-		if explain = append(explain, r.stage(transforms.Explain, s, s.Parts, s.Explained)); s.Judged() {
-			sample = append(sample, r.single(transforms.SampleEnvironments, s, s.Sample()))
-			evolve = append(evolve, r.stage(transforms.Evolve, s, transforms.Span{To: s.islands}, s.Island))
-			choose = append(choose, r.single(transforms.Choose, s, s.Choice()))
+		if explain = append(explain, r.stage(stages.Explain, s, s.Parts, s.Explained)); s.Judged() {
+			sample = append(sample, r.single(stages.SampleEnvironments, s, s.Sample()))
+			evolve = append(evolve, r.stage(stages.Evolve, s, stages.Span{To: s.islands}, s.Island))
+			choose = append(choose, r.single(stages.Choose, s, s.Choice()))
 		}
 	}
 	if err := r.inTurn(ctx, step{"probing", sample}, step{"evolving", evolve}, step{"choosing", choose}, step{"discovering", explain}); err != nil {
@@ -88,10 +88,10 @@ func (r *run) discover(ctx context.Context, searches ...search) error {
 			return err
 		}
 		if s.record.Equations != "" && s.Experiment != nil {
-			score = append(score, r.scoringJob(transforms.Scoring{Cell: s.Cell, Experiment: *s.Experiment, Refit: new(s.Refit()), Sample: r.manifest.Study}))
+			score = append(score, r.scoringJob(stages.Scoring{Cell: s.Cell, Experiment: *s.Experiment, Refit: new(s.Refit()), Sample: r.manifest.Study}))
 		}
 		if s.record.Equations != "" && len(s.Known.Columns.Covariates) > 0 {
-			relate = append(relate, r.single(transforms.Relate, *s, s.Related()))
+			relate = append(relate, r.single(stages.Relate, *s, s.Related()))
 		}
 	}
 	if err := r.inTurn(ctx, step{"rescoring", score}, step{"relating", relate}); err != nil {
@@ -105,13 +105,13 @@ func (r *run) discover(ctx context.Context, searches ...search) error {
 	return nil
 }
 
-type discoveryStage func(beam.Scope, transforms.Discovery, beam.PCollection)
+type discoveryStage func(beam.Scope, stages.Discovery, beam.PCollection)
 
 // stage returns the job in which a stage writes a file for each of some numbers.
-func (d driver) stage(stage discoveryStage, s search, numbers transforms.Span, file func(int) string) job {
+func (d driver) stage(stage discoveryStage, s search, numbers stages.Span, file func(int) string) job {
 	return job{build: func(scope beam.Scope) { stage(scope, s.Discovery, d.spread(scope, numbers)) }, files: partsOf(numbers, file)}
 }
 
 func (d driver) single(stage discoveryStage, s search, file string) job {
-	return d.stage(stage, s, transforms.Span{To: 1}, func(int) string { return file })
+	return d.stage(stage, s, stages.Span{To: 1}, func(int) string { return file })
 }

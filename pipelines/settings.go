@@ -3,12 +3,12 @@ package pipelines
 import (
 	"cmp"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/numerics/equation"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 func modelSettings(m spec.Model) model.Settings {
@@ -43,7 +43,7 @@ func simulatedSettings(s spec.Spec) model.Settings {
 }
 
 func checkedSettings(s spec.Spec) (model.Settings, error) {
-	system, err := transforms.SystemOf(s)
+	system, err := stages.SystemOf(s)
 	if err != nil {
 		return model.Settings{}, fault.Input(err)
 	}

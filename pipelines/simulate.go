@@ -5,10 +5,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/stages"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 // Simulate writes a spec's environments and dataset, exactly as [Run] does.
@@ -21,7 +21,7 @@ func Simulate(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	e, err := transforms.NewExperiment(transforms.Dataset{Run: folder}, s, uint64(o.Seed))
+	e, err := stages.NewExperiment(stages.Dataset{Run: folder}, s, uint64(o.Seed))
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -30,12 +30,12 @@ func Simulate(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
 }
 
 // mappingOf returns the mapping that reads an experiment's own tables.
-func mappingOf(e transforms.Experiment) input.Mapping {
+func mappingOf(e stages.Experiment) input.Mapping {
 	return input.Mapping{Time: "time", States: e.Layout.Channels, Grid: e.Layout.Grid, Resolved: true}
 }
 
 // simulate writes the datasets that are not yet complete.
-func (d driver) simulate(ctx context.Context, experiments ...transforms.Experiment) error {
+func (d driver) simulate(ctx context.Context, experiments ...stages.Experiment) error {
 	var jobs []job
 	for _, e := range experiments {
 		tables := e.Dataset.Tables()
@@ -47,11 +47,11 @@ func (d driver) simulate(ctx context.Context, experiments ...transforms.Experime
 		}
 		jobs = append(jobs, job{
 			build: func(s beam.Scope) {
-				envs := transforms.Draw(s, e, d.spread(s, e.All()))
-				schedules := transforms.Sample(s, e, envs)
-				recordings := transforms.Simulate(s, e, schedules)
-				sparse := transforms.Mask(s, e, recordings)
-				transforms.WriteArrow(s, e, sparse)
+				envs := stages.Draw(s, e, d.spread(s, e.All()))
+				schedules := stages.Sample(s, e, envs)
+				recordings := stages.Simulate(s, e, schedules)
+				sparse := stages.Mask(s, e, recordings)
+				stages.WriteArrow(s, e, sparse)
 			},
 			files:   append(partsOf(e.All(), e.Dataset.Recordings().Part), partsOf(e.All(), last.ArrowPart)...),
 			commits: tables,

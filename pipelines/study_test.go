@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/stages"
 	"condp/numerics/systems"
 	"condp/pipelines"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 func study(t *testing.T, s spec.Spec, sel pipelines.Selection, o pipelines.Options) []table.Summary {
@@ -48,7 +48,7 @@ func TestACellScoresTheSameInAStudyAsAlone(t *testing.T) {
 	}
 
 	var tried []table.Rate
-	check(t, table.Each(t.Context(), transforms.Folder(o.Out).Rates(), func(row table.Rate) { tried = append(tried, row) }))
+	check(t, table.Each(t.Context(), stages.Folder(o.Out).Rates(), func(row table.Rate) { tried = append(tried, row) }))
 	if len(tried) != 3 {
 		t.Fatalf("%d rates were tried, not one search of 3", len(tried))
 	}
@@ -103,7 +103,7 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 	s, both := smallSpec(t), pipelines.Selection{Models: []string{"condp", "gru"}}
 	s.Discovery.Methods, s.Discovery.Effort = []string{spec.STLSQ, spec.Refit}, 0.05
 	o, clean := options(t, "direct"), options(t, "direct")
-	run := transforms.Folder(clean.Out)
+	run := stages.Folder(clean.Out)
 	study(t, s, both, clean)
 	check(t, table.Write(t.Context(), run.Candidates().PartOf("condp", 0), []table.Candidate{{Terms: "linear"}}))
 	check(t, run.Candidates().Commit(t.Context()))
@@ -119,7 +119,7 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 		m.State, m.Cells[i].Done, m.Files = manifest.Running, false, nil
 		check(t, m.Write(t.Context(), o.Out))
 		if stopped == "gru" {
-			check(t, os.Remove(transforms.Folder(o.Out).Training().PartOf(stopped, 0)))
+			check(t, os.Remove(stages.Folder(o.Out).Training().PartOf(stopped, 0)))
 		}
 		study(t, s, pipelines.Selection{Models: both.Models[1-i:][:1]}, o)
 		study(t, s, both, o)
@@ -189,13 +189,13 @@ func TestContextsTuneOnlyTheModelsThatCannotReadThem(t *testing.T) {
 	study(t, s, pipelines.Selection{Models: []string{"condp", "coda", "leads"}}, o)
 	want := map[string]int{"condp": s.New.Trajectories, "coda": s.New.Trajectories + s.New.TestTrajectories}
 	want["leads"] = want["coda"]
-	check(t, table.Each(t.Context(), transforms.Folder(o.Out).Codes(), func(code table.Code) {
+	check(t, table.Each(t.Context(), stages.Folder(o.Out).Codes(), func(code table.Code) {
 		if strings.HasPrefix(code.Env, "new") && len(code.Evidence) != want[code.Model] {
 			t.Errorf("%s tuned %s on %d trajectories, want %d", code.Model, code.Env, len(code.Evidence), want[code.Model])
 		}
 	}))
 	for name := range want {
-		trained, err := os.ReadFile(transforms.Folder(o.Out).Checkpoint(name))
+		trained, err := os.ReadFile(stages.Folder(o.Out).Checkpoint(name))
 		if check(t, err); bytes.Contains(trained, []byte(`"lv"`)) {
 			t.Errorf("%s was told the system's name", name)
 		}
@@ -238,7 +238,7 @@ func TestScoreMatchesRoundedTimesAndCountsWhatIsMissing(t *testing.T) {
 	o := options(t, "direct")
 	_, err := pipelines.Simulate(t.Context(), smallSpec(t), o)
 	check(t, err)
-	targets, err := layout.ReadTargets(t.Context(), transforms.Dataset{Run: transforms.Folder(o.Out)}.Parquet(transforms.Targets).Part(1))
+	targets, err := layout.ReadTargets(t.Context(), stages.Dataset{Run: stages.Folder(o.Out)}.Parquet(stages.Targets).Part(1))
 	check(t, err)
 	lines := []string{"Env;Traj;Time;Y;X"}
 	for _, target := range targets[1:] {

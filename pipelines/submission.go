@@ -8,19 +8,19 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // A walk passes on a file's rows.
 type walk = func(context.Context, func(input.Row) error) error
 
 // readSubmission enters a file of forecasts in sub, and returns its digest.
-func readSubmission(ctx context.Context, path string, sub transforms.Submission) (digest string, err error) {
+func readSubmission(ctx context.Context, path string, sub stages.Submission) (digest string, err error) {
 	if err := store.Check(path); err != nil {
 		return "", err
 	}
@@ -48,7 +48,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 		}
 		next := e.PartOf(env[0].Env)
 		if next < 0 {
-			return "", fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, env[0].Env, e.Dataset.Parquet(transforms.Test))
+			return "", fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, env[0].Env, e.Dataset.Parquet(stages.Test))
 		}
 		if next != part {
 			if err := flush(); err != nil {
@@ -62,7 +62,7 @@ func readSubmission(ctx context.Context, path string, sub transforms.Submission)
 }
 
 // valuesOf reads a file in the form that its columns show.
-func valuesOf(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
+func valuesOf(ctx context.Context, path string, e stages.Experiment) (walk, error) {
 	columns, err := input.Columns(ctx, path, store.Opener{})
 	if err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func valuesOf(ctx context.Context, path string, e transforms.Experiment) (walk, 
 }
 
 // wideValues reads a file with a column for each channel, as the dataset has.
-func wideValues(ctx context.Context, path string, e transforms.Experiment) (walk, error) {
+func wideValues(ctx context.Context, path string, e stages.Experiment) (walk, error) {
 	source, err := input.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, store.Opener{})
 	return func(ctx context.Context, yield func(input.Row) error) error {
 		return source.Each(ctx, func(row input.Row) error {
@@ -93,7 +93,7 @@ func wideValues(ctx context.Context, path string, e transforms.Experiment) (walk
 }
 
 // longValues reads a file with a row for each value, as forecasts has.
-func longValues(ctx context.Context, path string, e transforms.Experiment, banded bool) (walk, error) {
+func longValues(ctx context.Context, path string, e stages.Experiment, banded bool) (walk, error) {
 	columns, grid := []string{"mean"}, e.Layout.Grid
 	if grid.IsField() {
 		columns = append(columns, "ix", "iy")

@@ -7,9 +7,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/stages"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // summarise writes the summary table from the cells' own results, and deletes
@@ -72,11 +72,11 @@ func eachIn[T any](ctx context.Context, l ledger, t table.Table, visit func(T), 
 
 // results returns a row for each task, and for each name that the cell is scored under.
 func (r *run) results(ctx context.Context, c cell, parts ledger) (rows []table.Summary, err error) {
-	var sums []transforms.ErrorSums
+	var sums []stages.ErrorSums
 	addScore := func(score table.Score) {
 		i := slices.IndexFunc(rows, func(row table.Summary) bool { return row.Model == score.Model && *row.Task == score.Task })
 		if i < 0 {
-			i, rows, sums = len(rows), append(rows, table.Summary{Cell: score.Cell, Task: &score.Task}), append(sums, transforms.ErrorSums{})
+			i, rows, sums = len(rows), append(rows, table.Summary{Cell: score.Cell, Task: &score.Task}), append(sums, stages.ErrorSums{})
 		}
 		rows[i].Environments++
 		sums[i].Merge(score.Errors)

@@ -9,21 +9,21 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // training describes that of a model on some parts of data.
-func (r *run) training(keys table.Cell, settings model.Settings, data transforms.Source, parts transforms.Span) transforms.Training {
+func (r *run) training(keys table.Cell, settings model.Settings, data stages.Source, parts stages.Span) stages.Training {
 	settings.Shards = r.Shards
-	return transforms.Training{Run: r.folder, Cell: keys, Settings: settings, Seed: uint64(keys.Seed), Shards: r.Shards, Data: data, Parts: parts}
+	return stages.Training{Run: r.folder, Cell: keys, Settings: settings, Seed: uint64(keys.Seed), Shards: r.Shards, Data: data, Parts: parts}
 }
 
 // train carries out the trainings that are not yet in the training table, and enters them there.
-func (r *run) train(ctx context.Context, all []transforms.Training) error {
-	var left []transforms.Training
+func (r *run) train(ctx context.Context, all []stages.Training) error {
+	var left []stages.Training
 	for _, t := range all {
 		done, err := store.Exists(ctx, r.folder.Training().PartOf(t.Cell.ID, 0))
 		if err == nil && !done {
@@ -46,7 +46,7 @@ func (r *run) train(ctx context.Context, all []transforms.Training) error {
 }
 
 // converge takes trainings from their data to their checkpoints, side by side.
-func (d driver) converge(ctx context.Context, step string, trainings []transforms.Training) error {
+func (d driver) converge(ctx context.Context, step string, trainings []stages.Training) error {
 	trainings = slices.Clone(trainings)
 	var summaries, deals []job
 	for i := range trainings {
@@ -54,11 +54,11 @@ func (d driver) converge(ctx context.Context, step string, trainings []transform
 		t.Claim = d.claim
 		defer t.Release()
 		summaries = append(summaries, job{
-			build: func(s beam.Scope) { transforms.Summarise(s, *t, d.spread(s, t.Parts)) },
+			build: func(s beam.Scope) { stages.Summarise(s, *t, d.spread(s, t.Parts)) },
 			files: []string{t.Census()},
 		})
 		deals = append(deals, job{
-			build: func(s beam.Scope) { transforms.Deal(s, *t, d.spread(s, t.Parts)) },
+			build: func(s beam.Scope) { stages.Deal(s, *t, d.spread(s, t.Parts)) },
 			files: partsOf(t.Parts, t.Windows(t.Shards-1).Part),
 		})
 	}
@@ -75,7 +75,7 @@ func (d driver) converge(ctx context.Context, step string, trainings []transform
 }
 
 // announceLimits tells the user of any data that some trainings leave out.
-func (d driver) announceLimits(ctx context.Context, trainings []transforms.Training) error {
+func (d driver) announceLimits(ctx context.Context, trainings []stages.Training) error {
 	var all []string
 	for _, t := range trainings {
 		if t.Trial {
@@ -94,8 +94,8 @@ func (d driver) announceLimits(ctx context.Context, trainings []transforms.Train
 }
 
 // rounds submits jobs until the trainings end, as Beam has no loops.
-func (d driver) rounds(ctx context.Context, step string, trainings []transforms.Training) error {
-	statuses := make([]transforms.Status, len(trainings))
+func (d driver) rounds(ctx context.Context, step string, trainings []stages.Training) error {
+	statuses := make([]stages.Status, len(trainings))
 	watch := func() (err error) {
 		for i, t := range trainings {
 			if statuses[i], err = t.Status(ctx); err != nil {
@@ -120,7 +120,7 @@ func (d driver) rounds(ctx context.Context, step string, trainings []transforms.
 				return err
 			}
 			branches = append(branches, func(s beam.Scope) {
-				transforms.Rounds(s, t, before[i].Round, max(d.runner.Rounds/len(branches), 1), d.spread(s, transforms.Span{To: t.Shards}))
+				stages.Rounds(s, t, before[i].Round, max(d.runner.Rounds/len(branches), 1), d.spread(s, stages.Span{To: t.Shards}))
 			})
 		}
 		if len(branches) == 0 {
@@ -135,7 +135,7 @@ func (d driver) rounds(ctx context.Context, step string, trainings []transforms.
 	}
 }
 
-func (d driver) advance(step string, statuses []transforms.Status) {
+func (d driver) advance(step string, statuses []stages.Status) {
 	fraction, done := 0.0, 0
 	for _, s := range statuses {
 		if fraction += s.Fraction / float64(len(statuses)); s.Done {

@@ -7,11 +7,11 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/dataset"
 	"condp/schemas/store"
-	"condp/transforms"
 )
 
 // A manifest of the first release lists no files. Its checkpoints are tied to it only by what both record.
@@ -47,7 +47,7 @@ func (b base) checkOrigin(ctx context.Context) error {
 		}
 		return err
 	}
-	settings, data, chosen, err := transforms.TrainedWith(ctx, path)
+	settings, data, chosen, err := stages.TrainedWith(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -60,7 +60,7 @@ func (b base) checkOrigin(ctx context.Context) error {
 // otherData names a way in which training data cannot be the base's, if there is one.
 func (b base) otherData(data model.Summary) string {
 	switch m := b.mapping; {
-	case data.Shape != transforms.Shape(dataset.Layout{Channels: m.States, Grid: m.Grid}):
+	case data.Shape != stages.Shape(dataset.Layout{Channels: m.States, Grid: m.Grid}):
 		return "channels"
 	case (data.Doses.Count > 0) != (m.Dose != ""):
 		return "doses"

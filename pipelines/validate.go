@@ -8,12 +8,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 const (
@@ -32,7 +32,7 @@ type Trial struct {
 }
 
 // DefaultTrial shows each environment its first few points.
-func DefaultTrial() Trial { return Trial{Folds: defaultFolds, Level: transforms.DefaultLevel} }
+func DefaultTrial() Trial { return Trial{Folds: defaultFolds, Level: stages.DefaultLevel} }
 
 func (t Trial) check() error {
 	switch {
@@ -43,7 +43,7 @@ func (t Trial) check() error {
 	case t.Given != nil && t.GivenUntil != "":
 		return fault.Inputf("--given and --given-until both say what to show\nLeave out one.")
 	}
-	return Question{Level: t.Level, Codes: transforms.New}.check()
+	return Question{Level: t.Level, Codes: stages.New}.check()
 }
 
 // Validate trains a model for each fold of the environments, on the others, and
@@ -69,11 +69,11 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 	})
 }
 
-func (s *sorted) planFolds(ctx context.Context, trial Trial, seed int64) (v transforms.Validation, err error) {
+func (s *sorted) planFolds(ctx context.Context, trial Trial, seed int64) (v stages.Validation, err error) {
 	calendar := s.mapping.Calendar
 	v.Given, v.Level, v.Dated = trial.Given, trial.Level, calendar.Origin != nil
 	v.Folds, v.Keys.Seed = min(s.count, trial.Folds), seed
-	sample, err := s.sample(ctx, random.NewKey(uint64(seed), "folds"), transforms.DealtEnvironments)
+	sample, err := s.sample(ctx, random.NewKey(uint64(seed), "folds"), stages.DealtEnvironments)
 	if err != nil {
 		return v, err
 	}
@@ -89,14 +89,14 @@ func (s *sorted) planFolds(ctx context.Context, trial Trial, seed int64) (v tran
 	}
 	asked, err := Question{GivenUntil: trial.GivenUntil}.in(calendar)
 	v.GivenUntil = asked.GivenUntil
-	if transforms.SharedClock(v.Dated, first, last) {
+	if stages.SharedClock(v.Dated, first, last) {
 		v.TrainUntil = v.GivenUntil
 	}
 	return v, err
 }
 
 // checkFolds finds a fold that the model would refuse, or a trial that withholds nothing.
-func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settings model.Settings) error {
+func (s *sorted) checkFolds(ctx context.Context, v stages.Validation, settings model.Settings) error {
 	var all, shown model.Summary
 	folds := make([]model.Summary, v.Folds)
 	for env, err := range s.environments(ctx) {
@@ -138,19 +138,19 @@ func (s *sorted) checkFolds(ctx context.Context, v transforms.Validation, settin
 }
 
 // validate takes the folds through their steps. Each is a pipeline with a branch for each fold.
-func (r *run) validate(ctx context.Context, s *sorted, v transforms.Validation, settings model.Settings, parts transforms.Span) error {
-	over := func(span transforms.Span, stage func(beam.Scope, transforms.Validation, beam.PCollection), last func(int) string) job {
+func (r *run) validate(ctx context.Context, s *sorted, v stages.Validation, settings model.Settings, parts stages.Span) error {
+	over := func(span stages.Span, stage func(beam.Scope, stages.Validation, beam.PCollection), last func(int) string) job {
 		return job{build: func(scope beam.Scope) { stage(scope, v, r.spread(scope, span)) }, files: partsOf(span, last)}
 	}
-	var trainings []transforms.Training
+	var trainings []stages.Training
 	var assessments []job
-	forecasts := []job{over(transforms.Span{To: v.Folds}, transforms.AverageCurves, v.Curves)}
+	forecasts := []job{over(stages.Span{To: v.Folds}, stages.AverageCurves, v.Curves)}
 	for fold := range v.Folds {
 		trainings = append(trainings, r.training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
 		forecasts = append(forecasts, r.forecasting(v.Forecasting(fold), parts))
-		assessments = append(assessments, r.assessing(transforms.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, s, parts))
+		assessments = append(assessments, r.assessing(stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, s, parts))
 	}
-	splitting := over(parts, transforms.SplitFolds, v.Split)
+	splitting := over(parts, stages.SplitFolds, v.Split)
 	splitting.commits = []table.Table{v.Data.Table}
 	if err := r.do(ctx, "splitting", splitting); err != nil {
 		return err
@@ -161,15 +161,15 @@ func (r *run) validate(ctx context.Context, s *sorted, v transforms.Validation, 
 	if err := r.do(ctx, "forecasting", forecasts...); err != nil {
 		return err
 	}
-	if err := r.do(ctx, "comparing", over(parts, transforms.Compare, v.Comparisons)); err != nil {
+	if err := r.do(ctx, "comparing", over(parts, stages.Compare, v.Comparisons)); err != nil {
 		return err
 	}
 	if err := r.do(ctx, "assessing", assessments...); err != nil {
 		return err
 	}
-	sums := make([]transforms.Comparison, len(v.Data.Layout.Channels))
+	sums := make([]stages.Comparison, len(v.Data.Layout.Channels))
 	for _, path := range partsOf(parts, v.Comparisons) {
-		more, err := table.Read[transforms.Comparison](ctx, path)
+		more, err := table.Read[stages.Comparison](ctx, path)
 		if err != nil {
 			return err
 		}

@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 
+	"condp/internal/stages"
 	"condp/model"
 	"condp/model/assess"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 )
 
 // judge turns a channel's sums into means, and compares the model with the better naive forecast.
-func judge(c transforms.Comparison) table.Validation {
+func judge(c stages.Comparison) table.Validation {
 	scored := float64(c.Points - c.Failed)
 	root := func(squares float64) *float64 { return table.Finite(math.Sqrt(squares / scored)) }
 	row := table.Validation{

@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"condp/internal/stages"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/input"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 // addCompletions tells the shell the values of flags, and what each command's first argument is.
@@ -17,7 +17,7 @@ func addCompletions(root *cobra.Command) {
 	choices := map[string][]string{
 		"runner": runners.Names(), "model": pipelines.Models(), "models": pipelines.Models(), "methods": spec.Methods(),
 		"layout": {input.LayoutColumns}, "start": {input.StartFirst}, "dose-order": {spec.Auto, "before", "after"},
-		"codes": {string(transforms.Auto), string(transforms.Keep), string(transforms.Update), string(transforms.New)},
+		"codes": {string(stages.Auto), string(stages.Keep), string(stages.Update), string(stages.New)},
 	}
 	for _, cmd := range root.Commands() {
 		for flag, values := range choices {

@@ -13,17 +13,16 @@ import (
 
 // mayImport lists, for each area, the others that it may use.
 var mayImport = map[string][]string{
-	"cmd":        {"pipelines", "transforms", "model", "numerics", "schemas", "runners"},
-	"pipelines":  {"transforms", "model", "numerics", "schemas", "runners"},
-	"transforms": {"model", "numerics", "schemas", "runners"},
-	"model":      {"numerics"},
-	"numerics":   {},
-	"schemas":    {},
-	"runners":    {},
+	"cmd":       {"pipelines", "transforms", "model", "numerics", "schemas", "runners", "internal"},
+	"pipelines": {"transforms", "model", "numerics", "schemas", "runners", "internal"},
+	"model":     {"numerics", "internal"},
+	"numerics":  {"internal"},
+	"schemas":   {},
+	"runners":   {},
 }
 
 // The model and the numerics know nothing of Beam or files.
-var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path"}
+var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/stages"}
 
 func TestImportsRunOneWay(t *testing.T) {
 	root := os.DirFS("../..")

@@ -11,9 +11,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/sampling"
-	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 

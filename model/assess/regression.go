@@ -7,7 +7,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
 
-	"condp/numerics/linear"
+	"condp/internal/linear"
 )
 
 // A Regression holds the normal equations of a least-squares fit of y on x, which add up.

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model"
-	"condp/numerics/kernels"
 )
 
 // A residual is that of one value of a sitting.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/sampling"
 )
 
 const (

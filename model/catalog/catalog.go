@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"condp/model"
-	"condp/model/baseline"
 	"condp/model/condp"
-	"condp/model/oracle"
+	"condp/model/internal/baseline"
+	"condp/model/internal/oracle"
 	"condp/model/ude"
 )
 

@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/optim"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
 	"condp/model/internal/selection"
-	"condp/numerics/optim"
 	"condp/numerics/random"
 )
 

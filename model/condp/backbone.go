@@ -1,10 +1,10 @@
 package condp
 
 import (
+	"condp/internal/autodiff"
 	"condp/model/internal/filter"
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
-	"condp/numerics/autodiff"
 )
 
 // A backbone is the form of the field in (6), and all else that differs between

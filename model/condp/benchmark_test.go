@@ -3,9 +3,9 @@ package condp
 import (
 	"testing"
 
+	"condp/internal/optim"
 	"condp/model"
 	"condp/model/internal/flat"
-	"condp/numerics/optim"
 	"condp/numerics/random"
 )
 

@@ -3,9 +3,9 @@ package condp
 import (
 	"math/rand/v2"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
-	"condp/numerics/autodiff"
 )
 
 // elboTargets is how many points after t₀ an episode rolls out to.

@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"math"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
 )
 
 const (

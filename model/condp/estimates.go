@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/linear"
 	"condp/model"
 	"condp/model/internal/mechanism"
-	"condp/numerics/linear"
 )
 
 // informed is the trained model of a user's equations.

@@ -5,12 +5,12 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/linear"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
 	"condp/model/internal/scaling"
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
 )
 
 // An answer is a query being worked on.

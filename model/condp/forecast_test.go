@@ -8,9 +8,9 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/filter"
-	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 

@@ -6,10 +6,10 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/optim"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
-	"condp/numerics/optim"
 	"condp/numerics/random"
 )
 

@@ -1,8 +1,8 @@
 package condp
 
 import (
+	"condp/internal/autodiff"
 	"condp/model/internal/filter"
-	"condp/numerics/autodiff"
 )
 
 // A graph records the model's losses on a tape. It serves one goroutine, and

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"slices"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/flat"
 	"condp/model/internal/fourier"
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
-	"condp/numerics/autodiff"
 )
 
 const (

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/flat"
 	"condp/model/internal/fourier"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
 )
 
 // gridFlow solves by ETDRK4 (Cox and Matthews 2002) on the Fourier coefficients:

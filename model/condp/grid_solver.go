@@ -1,10 +1,10 @@
 package condp
 
 import (
+	"condp/internal/autodiff"
+	"condp/internal/kernels"
 	"condp/model/internal/filter"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
-	"condp/numerics/kernels"
 )
 
 // gridSolver finds Jacobians in forward mode, as a grid has far more values than

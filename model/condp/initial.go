@@ -1,8 +1,8 @@
 package condp
 
 import (
+	"condp/internal/autodiff"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
 )
 
 // newInitialEncoder returns the layers of (2), whose output starts at zero.

@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
 )
 
 // knownField is the field of one batch of controls under a user's equations.

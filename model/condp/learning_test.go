@@ -7,8 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/ode"
 	"condp/model"
-	"condp/numerics/ode"
 )
 
 var horizon = []float64{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10}

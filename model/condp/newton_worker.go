@@ -4,11 +4,11 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/linear"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/newton"
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
 )
 
 // newtonWorker does a shard's part of a Gauss–Newton iteration.

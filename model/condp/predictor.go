@@ -4,10 +4,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/linear"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
-	"condp/numerics/linear"
 )
 
 // predictor is the trained model.

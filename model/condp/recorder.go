@@ -3,8 +3,8 @@ package condp
 import (
 	"math/rand/v2"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
 )
 
 // A recorder is a tape with weights on it, and the operations that the default

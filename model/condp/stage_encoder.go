@@ -5,10 +5,10 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"condp/internal/autodiff"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
-	"condp/numerics/autodiff"
 	"condp/numerics/random"
 )
 

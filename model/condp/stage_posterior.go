@@ -8,11 +8,11 @@ import (
 	"gonum.org/v1/gonum/blas"
 	"gonum.org/v1/gonum/blas/blas64"
 
+	"condp/internal/kernels"
+	"condp/internal/linear"
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
 	"condp/numerics/random"
 )
 

@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/ode"
 	"condp/model"
 	"condp/model/internal/filter"
-	"condp/numerics/ode"
 )
 
 const (

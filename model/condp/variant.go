@@ -4,9 +4,9 @@ import (
 	"cmp"
 	"math"
 
+	"condp/internal/autodiff"
 	"condp/model"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
 	"condp/numerics/random"
 )
 

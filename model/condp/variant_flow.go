@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/autodiff"
+	"condp/internal/ode"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
-	"condp/numerics/ode"
 )
 
 // latentClip bounds what the field sees, which keeps its solutions finite.

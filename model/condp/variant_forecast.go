@@ -5,9 +5,9 @@ import (
 	"slices"
 	"sort"
 
+	"condp/internal/autodiff"
 	"condp/model"
 	"condp/model/internal/flat"
-	"condp/numerics/autodiff"
 	"condp/numerics/random"
 )
 

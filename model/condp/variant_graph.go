@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/flat"
-	"condp/numerics/autodiff"
 )
 
 const (

@@ -3,9 +3,9 @@ package condp
 import (
 	"cmp"
 
+	"condp/internal/autodiff"
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
-	"condp/numerics/autodiff"
 )
 
 const (

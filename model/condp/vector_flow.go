@@ -3,10 +3,10 @@ package condp
 import (
 	"math"
 
+	"condp/internal/autodiff"
+	"condp/internal/ode"
 	"condp/model/internal/flat"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
-	"condp/numerics/ode"
 )
 
 // vectorFlow solves by RK4.

@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/autodiff"
+	"condp/internal/kernels"
 	"condp/model/internal/filter"
 	"condp/model/internal/network"
-	"condp/numerics/autodiff"
-	"condp/numerics/kernels"
 )
 
 // batchLanes fills the vector units, while a step's values still fit in cache.

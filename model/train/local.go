@@ -5,8 +5,8 @@ import (
 	"slices"
 	"sync"
 
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/sampling"
 )
 
 // DealAll deals the environments that data summarises, and returns each shard's windows.

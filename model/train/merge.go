@@ -8,8 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model"
-	"condp/numerics/kernels"
 )
 
 // These falls in the validation loss, in nats per value, restore a stage's

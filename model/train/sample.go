@@ -4,8 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/sampling"
 	"condp/numerics/random"
 )
 

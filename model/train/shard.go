@@ -3,9 +3,9 @@ package train
 import (
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/optim"
 	"condp/model"
-	"condp/numerics/kernels"
-	"condp/numerics/optim"
 	"condp/numerics/random"
 )
 

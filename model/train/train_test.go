@@ -8,9 +8,9 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/optim"
 	"condp/model"
 	"condp/model/train"
-	"condp/numerics/optim"
 	"condp/numerics/random"
 )
 

@@ -5,13 +5,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/selection"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 

@@ -10,9 +10,9 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/stored"
-	"condp/numerics/kernels"
 )
 
 const (

@@ -7,13 +7,13 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/nlme"
 	"condp/model/internal/timeline"
-	"condp/model/sampling"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 

@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
-	"condp/model/sampling"
 	"condp/numerics/random"
 )
 

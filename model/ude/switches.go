@@ -5,11 +5,11 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
 )
 
 // touching is the share of its size within which a guard is at zero.

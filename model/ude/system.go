@@ -3,13 +3,13 @@ package ude
 import (
 	"math"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
 )
 
 // A system is the law with its coordinates, as an [sde.System]. Its outputs are the channels, and then the states.

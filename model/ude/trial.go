@@ -4,12 +4,12 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/nlme"
 	"condp/model/internal/residual"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
-	"condp/numerics/kernels"
 )
 
 const (

@@ -6,11 +6,11 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/ode"
 	"condp/model"
 	"condp/model/train"
 	"condp/model/ude"
 	"condp/numerics/equation"
-	"condp/numerics/ode"
 )
 
 func grid(points int, end float64) []float64 {

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 // maxProducts is the most terms that multiplying out may give. A larger product

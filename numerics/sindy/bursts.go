@@ -3,7 +3,7 @@ package sindy
 import (
 	"fmt"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 const (

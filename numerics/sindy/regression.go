@@ -6,7 +6,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 // dependence is the share of a column that must lie outside the span of the earlier ones for it to

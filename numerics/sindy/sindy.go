@@ -15,7 +15,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 // A Trajectory is a sequence of states.

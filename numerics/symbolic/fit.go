@@ -6,9 +6,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/internal/linear"
+	"condp/internal/optim"
 	"condp/numerics/equation"
-	"condp/numerics/linear"
-	"condp/numerics/optim"
 )
 
 // A Table is the rows of one environment.

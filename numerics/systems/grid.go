@@ -4,8 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 
+	"condp/internal/kernels"
 	"condp/numerics/internal/spectral"
-	"condp/numerics/kernels"
 	"condp/numerics/sindy"
 )
 

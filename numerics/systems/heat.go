@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"condp/numerics/ode"
+	"condp/internal/ode"
 	"condp/numerics/sindy"
 )
 

@@ -6,8 +6,8 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/internal/kernels"
 	"condp/numerics/internal/spectral"
-	"condp/numerics/kernels"
 	"condp/numerics/sindy"
 )
 

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"sync"
 
-	"condp/numerics/kernels"
-	"condp/numerics/ode"
+	"condp/internal/kernels"
+	"condp/internal/ode"
 )
 
 // A field sets rate to the rate of change of the state y.

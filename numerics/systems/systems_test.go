@@ -10,7 +10,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"condp/numerics/ode"
+	"condp/internal/ode"
 	"condp/numerics/random"
 	"condp/numerics/sindy"
 )

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/kernels"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
 	"condp/numerics/sindy"
 )
 

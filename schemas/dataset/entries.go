@@ -6,18 +6,18 @@ import (
 	"math"
 	"slices"
 
-	"condp/schemas/export"
 	"condp/schemas/input"
+	"condp/schemas/output"
 )
 
 // Entries yields each covariate, measurement, dose and change of an input of a
 // trajectory that was read with m. They come by time and then by name, so neither
 // the form of the data nor the order of their channels matters.
-func (t Trajectory) Entries(m input.Mapping) iter.Seq[export.Entry] {
-	return func(yield func(export.Entry) bool) {
-		var entries []export.Entry // of one time
+func (t Trajectory) Entries(m input.Mapping) iter.Seq[output.Entry] {
+	return func(yield func(output.Entry) bool) {
+		var entries []output.Entry // of one time
 		add := func(name, role string, value float64, point int) {
-			entries = append(entries, export.Entry{Env: t.Env, Traj: t.Name, Name: name, Role: role, Value: value, Point: point})
+			entries = append(entries, output.Entry{Env: t.Env, Traj: t.Name, Name: name, Role: role, Value: value, Point: point})
 		}
 		for i, name := range m.IndicatorNames() {
 			add(name, "covariate", t.Covariates[i], -1)
@@ -51,7 +51,7 @@ func (t Trajectory) Entries(m input.Mapping) iter.Seq[export.Entry] {
 	}
 }
 
-func compareEntries(a, b export.Entry) int {
+func compareEntries(a, b output.Entry) int {
 	if a.Name != b.Name {
 		return input.CompareNames(a.Name, b.Name)
 	}

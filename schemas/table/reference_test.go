@@ -18,8 +18,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"condp/schemas/dataset"
-	"condp/schemas/export"
 	"condp/schemas/input"
+	"condp/schemas/output"
 	"condp/schemas/table"
 )
 
@@ -54,7 +54,7 @@ func schemas(t *testing.T) []namedSchema {
 		check(t, err)
 		return file.Schema()
 	}
-	exported := export.Options{Grid: input.Grid{1, 4, 4}, Calendar: input.Calendar{Unit: "d", Origin: new(time.Time)}}
+	exported := output.Options{Grid: input.Grid{1, 4, 4}, Calendar: input.Calendar{Unit: "d", Origin: new(time.Time)}}
 	of := parquet.SchemaOf
 	return []namedSchema{
 		{"summary", of(table.Summary{})}, {"mse", of(table.Score{})}, {"forecasts", of(table.Forecast{})},
@@ -66,7 +66,7 @@ func schemas(t *testing.T) []namedSchema {
 		{"projections", of(table.Projection{})}, {"predictability", of(table.Predictability{})}, {"environments", of(table.Parameter{})},
 		{"dataset/train, /tune and /test", written(layout.Write(t.Context(), path, nil))},
 		{"dataset/targets", written(layout.WriteTargets(t.Context(), path, nil))},
-		{"forecast --out", written(export.Write(t.Context(), path, exported, func(func(...export.Forecast) error) error { return nil }))},
+		{"forecast --out", written(output.Write(t.Context(), path, exported, func(func(...output.Forecast) error) error { return nil }))},
 	}
 }
 

@@ -3,7 +3,7 @@ package table
 import (
 	"math"
 
-	"condp/schemas/export"
+	"condp/schemas/output"
 )
 
 // The tasks that a run scores.
@@ -46,7 +46,7 @@ type Errors struct {
 // Forecast is a row of forecasts.
 type Forecast struct {
 	Cell
-	export.Row
+	output.Row
 }
 
 // Coefficient is a row of coefficients: one term of a discovered equation.

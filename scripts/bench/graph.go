@@ -1,8 +1,8 @@
 package main
 
 import (
-	"condp/numerics/autodiff"
-	"condp/numerics/ode"
+	"condp/internal/autodiff"
+	"condp/internal/ode"
 )
 
 // batchLanes is the number of lanes that training puts on the tape at a time.

@@ -9,7 +9,7 @@ import (
 	"log"
 	"os"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 type report struct {

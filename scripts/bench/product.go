@@ -3,7 +3,7 @@ package main
 import (
 	"math/rand/v2"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 	"condp/numerics/random"
 )
 

@@ -1,7 +1,7 @@
-// Command kernelgen writes the assembly of numerics/kernels, and its Go
+// Command kernelgen writes the assembly of internal/kernels, and its Go
 // declarations, into the directory that it is given. Run it with
 //
-//	go generate ./numerics/kernels
+//	go generate ./internal/kernels
 //
 // Each kernel is described once, in terms of a unit. Its function holds a body
 // for AVX2 and one for AVX-512, and branches on the package's variable active.

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
+	"condp/internal/kernels"
+	"condp/internal/linear"
 )
 
 // A Matrix is stored by rows, and may be a view of a larger one.

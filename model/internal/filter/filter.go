@@ -14,7 +14,7 @@ import (
 	"math"
 	"slices"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 const (

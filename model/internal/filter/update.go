@@ -3,7 +3,7 @@ package filter
 import (
 	"math"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 // Carry replaces a covariance P by A·P·Aᵀ, unless the transition A is empty.

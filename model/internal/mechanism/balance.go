@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/linear"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
 )
 
 // A balance is a dimensional analysis. Terms that are added are taken to be about

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/autodiff"
 	"condp/model"
-	"condp/numerics/autodiff"
 	"condp/numerics/equation"
 )
 

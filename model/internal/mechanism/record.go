@@ -3,7 +3,7 @@ package mechanism
 import (
 	"math"
 
-	"condp/numerics/autodiff"
+	"condp/internal/autodiff"
 	"condp/numerics/equation"
 )
 

@@ -8,8 +8,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"condp/internal/kernels"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
 	"condp/numerics/random"
 )
 

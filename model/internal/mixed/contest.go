@@ -3,9 +3,9 @@ package mixed
 import (
 	"errors"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/flat"
-	"condp/numerics/kernels"
 )
 
 // crew is how many contestants a round tries, each on one of the first shards.

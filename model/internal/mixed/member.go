@@ -8,12 +8,12 @@ import (
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
-	"condp/numerics/kernels"
 )
 
 const (

@@ -3,7 +3,7 @@ package mixed
 import (
 	"math"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 // A guess is the forecast of one value, in the model's units. Its mean is NaN if it failed.

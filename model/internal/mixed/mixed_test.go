@@ -5,9 +5,9 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/dense"
-	"condp/model/sampling"
 	"condp/model/train"
 	"condp/numerics/random"
 )

@@ -6,13 +6,13 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/scaling"
 	"condp/model/internal/sde"
 	"condp/model/internal/selection"
-	"condp/numerics/kernels"
 )
 
 // An ensemble forecasts with a mixture of members. Its code is theirs, end to end.

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/sampling"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 const (

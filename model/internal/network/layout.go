@@ -3,8 +3,8 @@
 package network
 
 import (
+	"condp/internal/autodiff"
 	"condp/model"
-	"condp/numerics/autodiff"
 	"condp/numerics/random"
 )
 

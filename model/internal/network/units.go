@@ -3,7 +3,7 @@ package network
 import (
 	"math"
 
-	"condp/numerics/autodiff"
+	"condp/internal/autodiff"
 )
 
 const (

@@ -1,8 +1,8 @@
 package newton
 
 import (
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
+	"condp/internal/kernels"
+	"condp/internal/linear"
 )
 
 // Move adds so many times a step to the weights and to the first codes.

@@ -3,8 +3,8 @@ package newton
 import (
 	"math"
 
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
+	"condp/internal/kernels"
+	"condp/internal/linear"
 )
 
 // roundOff is the damping that covers a Gram matrix's float32 rounding, as a

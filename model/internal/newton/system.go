@@ -14,7 +14,7 @@ package newton
 import (
 	"math"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 // Closed is the prior precision of a closed group.

@@ -5,11 +5,11 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
-	"condp/numerics/kernels"
 )
 
 // A View is what a subject's data say of its coordinates.

@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/linear"
 	"condp/model/internal/dense"
-	"condp/numerics/linear"
 )
 
 // A quadratic models a cost near a point.

@@ -3,9 +3,9 @@ package nlme
 import (
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
-	"condp/numerics/kernels"
 )
 
 // Sums are what some subjects say in one phase of an iteration. Those of several shards add up, and

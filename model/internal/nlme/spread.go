@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
-	"condp/numerics/kernels"
 )
 
 // Held is the firmness of a variance that is not learned.

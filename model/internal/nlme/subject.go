@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
-	"condp/numerics/kernels"
 )
 
 const (

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
-	"condp/numerics/kernels"
 )
 
 // A Tuner fits one subject's code and starts, with all else held. The coordinates are Origin, plus Basis·code in the first ones.

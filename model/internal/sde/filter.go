@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
 	"condp/model/internal/timeline"
-	"condp/numerics/kernels"
 )
 
 // wild is the most standard deviations that a measurement counts for under process noise.

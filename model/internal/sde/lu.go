@@ -4,8 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
-	"condp/numerics/kernels"
 )
 
 // An lu solves a small square system by elimination with row exchanges. At these sizes,

@@ -3,8 +3,8 @@ package sde
 import (
 	"slices"
 
+	"condp/internal/kernels"
 	"condp/model/internal/dense"
-	"condp/numerics/kernels"
 )
 
 // An adjoint is what later measurements say of the state at one point of a trace, as in the smoother of Bryson and

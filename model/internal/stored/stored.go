@@ -3,7 +3,7 @@
 // otherwise for the models that it trains. docs/formats.md explains each field.
 package stored
 
-import "condp/numerics/kernels"
+import "condp/internal/kernels"
 
 // A Description says what the arrays of a model mean. It has either units or a mixture.
 type Description struct {

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/kernels"
+	"condp/internal/linear"
 	"condp/numerics/equation"
-	"condp/numerics/kernels"
-	"condp/numerics/linear"
 )
 
 // A balance sizes the unknowns of a law, by least squares in their logarithms: terms that are

@@ -7,7 +7,7 @@ package spectral
 import (
 	"math"
 
-	"condp/numerics/kernels"
+	"condp/internal/kernels"
 )
 
 type matrix = kernels.Matrix[float64]

@@ -8,14 +8,14 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/stages"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/manifest"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
-func (st study) experiment(c manifest.Cell) (transforms.Experiment, error) {
-	return transforms.NewExperiment(transforms.Dataset{Run: st.Folder, Name: c.Dataset}, c.Spec, uint64(c.Seed))
+func (st study) experiment(c manifest.Cell) (stages.Experiment, error) {
+	return stages.NewExperiment(stages.Dataset{Run: st.Folder, Name: c.Dataset}, c.Spec, uint64(c.Seed))
 }
 
 // sparseForecasts shows one trajectory as a few models forecast it from more and more points.
@@ -64,7 +64,7 @@ func (st study) firstForecast(ctx context.Context, c manifest.Cell) ([]chart.Pan
 		return nil, err
 	}
 	points, err = withContext(ctx, x, where(points, func(p point) bool { return p.env == points[0].env && p.traj == points[0].traj }))
-	p := sketch{layout: x.Layout, level: transforms.DefaultLevel, exact: true}.panel(points, x.Layout.Channels[0])
+	p := sketch{layout: x.Layout, level: stages.DefaultLevel, exact: true}.panel(points, x.Layout.Channels[0])
 	p.Title = c.Spec.Model.Name + ", " + describeMask(c.Spec.Mask) + p.Title
 	return []chart.Panel{p}, err
 }
@@ -87,7 +87,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 			dots.Add(row.X, row.Y)
 		}
 		p := chart.Panel{Title: name(cloud[0].Cell, cloud[0].Kind), X: chart.Axis{Label: "t-SNE 1"}, Y: chart.Axis{Label: "t-SNE 2"}, Series: []chart.Series{dots}}
-		truths := transforms.Dataset{Run: st.Folder, Name: st.cells[cloud[0].ID].Dataset}.Environments()
+		truths := stages.Dataset{Run: st.Folder, Name: st.cells[cloud[0].ID].Dataset}.Environments()
 		coloured, err := shaded(ctx, p, pluck(cloud, func(row table.Projection) string { return row.Env }), truths, 1)
 		if err != nil {
 			return s, err

@@ -8,9 +8,9 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A tally sums up the forecasts of one environment.
@@ -25,7 +25,7 @@ type tally struct {
 // units, so errors are shares of their standard deviations.
 func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	m, source := r.Manifest.Mapping, r.Folder.Hindcasts()
-	e := evidence{layout: dataset.Layout{Channels: m.States, Grid: m.Grid}, measure: "error ÷ standard deviation", level: transforms.DefaultLevel}
+	e := evidence{layout: dataset.Layout{Channels: m.States, Grid: m.Grid}, measure: "error ÷ standard deviation", level: stages.DefaultLevel}
 	if v := r.Manifest.Validation; v != nil {
 		source, e.level = r.Folder.Forecasts(), v.Level
 	}
@@ -123,6 +123,6 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 		return points, err
 	}
 	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Measurements().Part(part))
-	shown := transforms.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
+	shown := stages.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
 	return withMeasured(points, layout, shown, math.Inf(1)), unlessAbsent(err)
 }

@@ -10,15 +10,15 @@ import (
 
 	"condp/pipelines/internal/chart"
 	"condp/schemas/dataset"
-	"condp/schemas/export"
 	"condp/schemas/fault"
 	"condp/schemas/input"
+	"condp/schemas/output"
 	"condp/schemas/store"
 )
 
 // A Plot is the picture of one trajectory's forecast.
 type Plot struct {
-	Forecast   export.Forecast
+	Forecast   output.Forecast
 	Measured   dataset.Trajectory
 	GivenUntil *float64 // later measurements were withheld
 	Level      float64
@@ -55,7 +55,7 @@ func (p Plot) Write(ctx context.Context, file string) error {
 
 func (p Plot) figure() chart.Figure {
 	var points []point
-	for row := range export.Rows(p.Forecast, p.Layout.Channels, p.Layout.Grid) {
+	for row := range output.Rows(p.Forecast, p.Layout.Channels, p.Layout.Grid) {
 		at := blankPoint()
 		at.env, at.traj, at.time, at.channel = row.Env, row.Traj, row.Time, row.Channel
 		at.mean, at.lower, at.upper = orNaN(row.Mean), orNaN(row.Lower), orNaN(row.Upper)

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"condp/model/sampling"
+	"condp/internal/sampling"
 	"condp/numerics/random"
 	"condp/schemas/table"
 )

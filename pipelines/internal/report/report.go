@@ -9,15 +9,15 @@ import (
 	"regexp"
 	"slices"
 
+	"condp/internal/stages"
 	"condp/schemas/manifest"
 	"condp/schemas/store"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A Run is what a report is made from.
 type Run struct {
-	Folder   transforms.Folder
+	Folder   stages.Folder
 	Manifest manifest.Manifest
 	Cell     *Cell // to show in detail; nil if the run has trained none
 }
@@ -25,8 +25,8 @@ type Run struct {
 // A Cell is a model, and what is known of its equations.
 type Cell struct {
 	Keys       table.Cell
-	Trainings  []string               // the writers of its parts of the training table
-	Experiment *transforms.Experiment // nil for a user's data
+	Trainings  []string           // the writers of its parts of the training table
+	Experiment *stages.Experiment // nil for a user's data
 	Findings   []Finding
 	ModelError float64 // where those of the findings are measured
 }
@@ -41,7 +41,7 @@ type Finding struct {
 }
 
 // Path returns that of a run's report.
-func Path(f transforms.Folder) string { return store.Join(string(f), "report.html") }
+func Path(f stages.Folder) string { return store.Join(string(f), "report.html") }
 
 // ownFigure tells our files from any that a user has put beside them.
 const ownFigure = `^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`
@@ -78,11 +78,11 @@ func update(ctx context.Context, path string, content []byte) error {
 }
 
 // Remove deletes a run's report and figures.
-func Remove(ctx context.Context, f transforms.Folder) error {
+func Remove(ctx context.Context, f stages.Folder) error {
 	return errors.Join(store.Remove(ctx, Path(f)), removeFigures(ctx, f))
 }
 
-func removeFigures(ctx context.Context, f transforms.Folder, except ...string) error {
+func removeFigures(ctx context.Context, f stages.Folder, except ...string) error {
 	own := regexp.MustCompile(ownFigure)
 	return store.Sweep(ctx, f.Figures(), func(name string) bool {
 		return store.IsTemporary(name) || own.MatchString(name) && !slices.Contains(except, name)

@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/stages"
 	"condp/schemas/dataset"
-	"condp/schemas/export"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
+	"condp/schemas/output"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // hostile names a channel, and the worst environment.
@@ -33,7 +33,7 @@ func check(t *testing.T, err error) {
 func planted(t *testing.T, environments int) Run {
 	const times, parts, sd = 4, 8, 0.1
 	keys, random := table.Cell{Run: hostile, Model: "condp", ID: "condp"}, rand.New(rand.NewPCG(1, 2))
-	r := Run{Folder: transforms.Folder(t.TempDir()), Cell: &Cell{Keys: keys, Trainings: []string{keys.ID}}}
+	r := Run{Folder: stages.Folder(t.TempDir()), Cell: &Cell{Keys: keys, Trainings: []string{keys.ID}}}
 	r.Manifest = manifest.Manifest{Name: hostile, Recipe: manifest.Recipe{Model: &spec.Model{Name: "condp"}, Mapping: input.Mapping{States: []string{"honest", hostile}}}}
 	r.Cell.Findings = []Finding{{Method: spec.STLSQ, Env: hostile, Equations: []string{hostile + "' = 0"}}}
 	var hindcasts [parts][]table.Hindcast
@@ -47,8 +47,8 @@ func planted(t *testing.T, environments int) Run {
 			channel, half := r.Manifest.Mapping.States[i%2], 1.959964*sd/float64(1+i%2)
 			truth := random.NormFloat64()
 			mean := truth + bias + sd*random.NormFloat64()
-			estimate := export.Estimate{Env: env, Traj: "0", Time: float64(i / 2), Channel: channel, Mean: &mean, Lower: new(mean - half), Upper: new(mean + half)}
-			hindcasts[part] = append(hindcasts[part], table.Hindcast{Cell: keys, Row: export.Row{Estimate: estimate}, Value: &truth, Given: i < 2})
+			estimate := output.Estimate{Env: env, Traj: "0", Time: float64(i / 2), Channel: channel, Mean: &mean, Lower: new(mean - half), Upper: new(mean + half)}
+			hindcasts[part] = append(hindcasts[part], table.Hindcast{Cell: keys, Row: output.Row{Estimate: estimate}, Value: &truth, Given: i < 2})
 		}
 		for i := range int64(2) {
 			embeddings[part] = append(embeddings[part], table.Embedding{Cell: keys, Env: env, Kind: table.KindCode, Index: i, Value: random.NormFloat64()})
@@ -109,7 +109,7 @@ func TestAFailedForecastIsTheWorst(t *testing.T) {
 func TestAFieldsErrorIsItsForecastLessItsMeasurement(t *testing.T) {
 	mean := []float64{1, 2, 3, 4, 5, 6}
 	panels := Plot{
-		Forecast: export.Forecast{Times: []float64{1}, Mean: mean, SD: mean, SDState: mean, Lower: mean, Upper: mean},
+		Forecast: output.Forecast{Times: []float64{1}, Mean: mean, SD: mean, SDState: mean, Lower: mean, Upper: mean},
 		Measured: dataset.Trajectory{Times: []float64{1}, Values: []float64{1, 2, 3, 4, 0, 6}},
 		Layout:   dataset.Layout{Channels: []string{"u"}, Grid: input.Grid{1, 2, 3}},
 	}.figure().Panels

@@ -7,10 +7,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/spec"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // calibratedParts is how many parts of each task's forecasts, of about 65,000 values each, are calibrated.
@@ -26,7 +26,7 @@ func describeTask(task string) string {
 // simulatedEvidence ranks environments by the mse table, and joins a few parts of the forecasts with their targets.
 func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	x := *r.Cell.Experiment
-	e := evidence{layout: x.Layout, measure: "mean squared error", level: transforms.DefaultLevel, relative: math.NaN()}
+	e := evidence{layout: x.Layout, measure: "mean squared error", level: stages.DefaultLevel, relative: math.NaN()}
 	e.noisy = isNoisy(x.Spec.Mask)
 	written, err := r.Folder.Forecasts().Parts(ctx, r.Cell.Keys.ID)
 	if err != nil {
@@ -41,7 +41,7 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	}
 	choices, samples := choose(e.own()), [][]int{}
 	needed := pluck(choices, func(c choice) int { return c.part })
-	for _, span := range []transforms.Span{x.New(), x.Training()} {
+	for _, span := range []stages.Span{x.New(), x.Training()} {
 		var parts []int
 		for part := span.From; part < span.To; part++ {
 			parts = append(parts, part)
@@ -82,7 +82,7 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 func (r Run) rankScores(ctx context.Context, kept func(part int) bool) (rankings []ranking, err error) {
 	var writers []string
 	if r.Manifest.Study {
-		writers = transforms.Cell{Keys: r.Cell.Keys}.Writers()
+		writers = stages.Cell{Keys: r.Cell.Keys}.Writers()
 	}
 	scores, err := readAll[table.Score](ctx, r.Folder.Scores(), writers...)
 	for _, task := range []string{table.Inductive, table.Transductive} {
@@ -119,12 +119,12 @@ func Worst(scores []table.Score) string {
 }
 
 // readScored returns a part of a cell's forecasts, with their targets if the run still has its dataset.
-func readScored(ctx context.Context, x transforms.Experiment, writer string, part int) ([]point, error) {
+func readScored(ctx context.Context, x stages.Experiment, writer string, part int) ([]point, error) {
 	points, err := readPoints(ctx, x.Dataset.Run.Forecasts().PartOf(writer, part))
 	if err != nil {
 		return nil, unlessAbsent(err)
 	}
-	targets, err := x.Layout.ReadTargets(ctx, x.Dataset.Parquet(transforms.Targets).Part(part))
+	targets, err := x.Layout.ReadTargets(ctx, x.Dataset.Parquet(stages.Targets).Part(part))
 	// Forecasts are in the order of their targets, and a trajectory's rows in the order of its values.
 	rest := points
 	for _, t := range targets {
@@ -139,11 +139,11 @@ func readScored(ctx context.Context, x transforms.Experiment, writer string, par
 }
 
 // withContext adds to the forecast of a test trajectory what the model was shown of it.
-func withContext(ctx context.Context, x transforms.Experiment, points []point) ([]point, error) {
+func withContext(ctx context.Context, x stages.Experiment, points []point) ([]point, error) {
 	if len(points) == 0 || x.Layout.Grid.IsField() {
 		return points, nil
 	}
-	contexts, err := x.Layout.Read(ctx, x.Dataset.Parquet(transforms.Test).Part(x.PartOf(points[0].env)))
+	contexts, err := x.Layout.Read(ctx, x.Dataset.Parquet(stages.Test).Part(x.PartOf(points[0].env)))
 	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), unlessAbsent(err)
 }
 

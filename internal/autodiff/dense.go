@@ -1,0 +1,108 @@
+package autodiff
+
+import "condp/internal/kernels"
+
+// An Activation is the function that ends a dense layer.
+type Activation uint8
+
+// The activations.
+const (
+	Linear Activation = iota
+	SiLU
+	Tanh
+)
+
+// Dense returns act(w·x + bias), where bias is a column or None.
+func (t *Tape[T]) Dense(w, bias, x Var, act Activation) Var {
+	rows, depth := t.Shape(w)
+	cols := t.at(x).cols
+	t.require(x, depth, cols)
+	v, n := t.push(dense[T]{}, rows, cols, w, bias, x)
+	var start []T
+	if bias != None {
+		t.require(bias, rows, 1)
+		start = t.Value(bias)
+	}
+	kernels.Affine(n.value, t.Value(w), t.Value(x), start, rows, depth, cols, kernels.Set)
+	if act != Linear {
+		n.saved = t.values.take(len(n.value))
+		if act == SiLU {
+			kernels.SiLU(n.value, n.saved, n.value)
+		} else {
+			kernels.Tanh(n.value, n.saved, n.value)
+		}
+	}
+	return v
+}
+
+// LaneParam is like Param for a weight or bias of Dense, but Backward keeps
+// each lane's gradient apart: it adds that of element i to row i of lanes. A
+// shorter lanes takes the gradients of the leading rows of the weight only.
+func (t *Tape[T]) LaneParam(value, lanes []T, rows, cols int) Var {
+	v := t.Param(value, nil, rows, cols)
+	t.at(v).saved, t.at(v).tracked = lanes, true
+	return v
+}
+
+type dense[T Float] struct{}
+
+// thinSide is the longest side of a weight whose gradient is cheaper by inner
+// products than by a matrix product, which would leave most of a vector empty.
+const thinSide = 3
+
+func (dense[T]) backward(t *Tape[T], n *node[T]) {
+	w, x, grad := t.at(n.a), t.at(n.c), n.grad
+	t.backThroughActivation(n)
+	if x.tracked {
+		x.grad = t.addMatMul(x.grad, x, w.value, grad, n.rows, kernels.TransposeA)
+	}
+	switch {
+	case w.perLane():
+		kernels.AddOuter(w.saved, grad[:len(w.saved)/w.cols], x.value, n.cols)
+	case !w.tracked:
+	case min(w.rows, w.cols) <= thinSide:
+		kernels.AddDots(t.Grad(n.a), grad, x.value, w.rows, w.cols, n.cols)
+	default:
+		flipped := t.spare.get(len(x.value))
+		kernels.Flip(flipped, x.value, x.rows, x.cols)
+		w.grad = t.addMatMul(w.grad, w, grad, flipped, n.cols, kernels.Set)
+		t.spare.put(flipped)
+	}
+}
+
+// backThroughActivation makes n's gradient that of w·x + bias, and sends it to the bias.
+func (t *Tape[T]) backThroughActivation(n *node[T]) {
+	summed := t.tracks(n.b) && !t.at(n.b).perLane()
+	switch {
+	case summed && n.saved != nil:
+		kernels.MulAndSumRows(t.Grad(n.b), n.grad, n.saved, n.cols)
+	case summed:
+		kernels.AddRowSums(t.Grad(n.b), n.grad, n.cols)
+	case n.saved != nil:
+		kernels.Mul(n.grad, n.grad, n.saved)
+	}
+	if !summed && t.tracks(n.b) {
+		kernels.AddScaled(t.at(n.b).saved, 1, n.grad)
+	}
+}
+
+func (n *node[T]) perLane() bool { return n.op == nil && n.saved != nil }
+
+func (dense[T]) forward(t *Tape[T], n *node[T]) []T {
+	w, x := t.at(n.a), t.at(n.c)
+	var sum []T
+	if bias := t.tangentOf(n.b); bias != nil {
+		sum = t.spare.get(len(n.value))
+		kernels.FillRows(sum, bias, n.cols)
+	}
+	if w.tangent != nil {
+		sum = t.addMatMul(sum, n, w.tangent, x.value, x.rows, kernels.Set)
+	}
+	if x.tangent != nil {
+		sum = t.addMatMul(sum, n, w.value, x.tangent, x.rows, kernels.Set)
+	}
+	if sum != nil && n.saved != nil {
+		kernels.Mul(sum, sum, n.saved)
+	}
+	return sum
+}

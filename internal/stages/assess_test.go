@@ -1,0 +1,125 @@
+package stages
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+
+	"github.com/samber/lo"
+
+	"condp/internal/pool"
+	"condp/model"
+	"condp/schemas/dataset"
+	"condp/schemas/table"
+)
+
+// falling is a model of log y = −t, which sets aside what is over 1 off.
+type falling struct{}
+
+func (falling) Adapt(envs []model.Evidence) []model.Adapted { return make([]model.Adapted, len(envs)) }
+
+func (falling) Forecast(queries []model.Query) []model.Forecast {
+	return lo.Map(queries, func(q model.Query, _ int) model.Forecast {
+		return model.Forecast{Mean: lo.Map(q.Times, func(time float64, _ int) float64 { return -time }), SD: slices.Repeat([]float64{0.1}, len(q.Times))}
+	})
+}
+
+func (falling) Residuals(env []model.Trajectory, _ model.Code) (residuals []model.Residual) {
+	for row, time := range env[0].Times {
+		miss := env[0].Values[row] + time
+		residuals = append(residuals, model.Residual{Time: time, Value: env[0].Values[row], Predicted: -time, Z: miss / 0.1, Outlier: math.Abs(miss) > 1})
+	}
+	return residuals
+}
+
+func (falling) Fit() model.Fit {
+	return model.Fit{
+		Noise: []model.Noise{{Kind: "log", Proportional: 0.1}}, Findings: []model.Finding{{Check: model.AtBound, Name: "k"}},
+		Likelihood: &model.Likelihood{Log: 7, Parameters: 2, Values: 399, Stop: "its budget was spent"},
+	}
+}
+
+func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
+	const parts, each, times = 2, 20, 10
+	run, layout := Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
+	a := Assessing{Cell: Cell{Run: run, Keys: table.Cell{ID: "ude"}}, Data: Source{run.Measurements(), layout, true}, Rows: parts * each * times, Environments: parts * each}
+	m := &trained{predictors: pool.NewLender(func() model.Predictor { return falling{} }), batch: 8}
+	logs := 0.0 // of the values that count
+	for part := range parts {
+		var envs []dataset.Trajectory
+		var codes []table.Code
+		for e := part * each; e < (part+1)*each; e++ {
+			env := dataset.Trajectory{Env: strconv.Itoa(100 + e)}
+			for i := range times {
+				log := -float64(i) + 0.1*math.Sin(float64((e+1)*(i+1)*(i+e)))
+				switch {
+				case e == 25 && i == 4:
+					log += math.Log(100)
+					logs -= log
+				case e == 7:
+					log = -float64(i) + 0.07*(float64(i)-4.5) // another rate
+				}
+				env.Times, env.Values, logs = append(env.Times, float64(i)), append(env.Values, math.Exp(log)), logs+log
+			}
+			envs, codes = append(envs, env), append(codes, table.Code{Env: env.Env})
+			m.summary.Merge(model.Summarise(Shape(layout), []model.Trajectory{Modelled(layout, env)}))
+		}
+		must(t, table.Write(t.Context(), a.Data.Table.Part(part), envs))
+		must(t, table.Write(t.Context(), a.Cell.Codes()(part), codes))
+	}
+	exams := make([]partExam, parts)
+	for part := range exams {
+		var err error
+		exams[part], err = a.examine(t.Context(), m, part)
+		must(t, err)
+	}
+	must(t, a.conclude(t.Context(), m, exams))
+
+	var found []string
+	must(t, table.Each(t.Context(), run.Diagnostics(), func(row table.Diagnostic) {
+		found = append(found, fmt.Sprintf("%s %s%s %v", row.Check, lo.FromPtr(row.Name), lo.FromPtr(row.Env), lo.FromPtr(row.Time)))
+	}))
+	if want := []string{"at-bound k 0", "not-converged  0", "misfit 107 0", "outlier 125 4"}; !slices.Equal(found, want) {
+		t.Errorf("got %q, want %q", found, want)
+	}
+	rows, err := table.Read[table.Likelihood](t.Context(), run.Likelihood().PartOf("ude", 0))
+	must(t, err)
+	if l, want := rows[0], 7-logs; math.Abs(l.Log-want)+math.Abs(l.AIC-(4-2*want))+math.Abs(l.BIC-(2*math.Log(399)-2*want)) > 1e-8 {
+		t.Errorf("got %+v, want a log-likelihood of %v", l, want)
+	}
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestOnlyASupportEndsAForecastAtZero(t *testing.T) {
+	context := model.Trajectory{Times: []float64{0, 1, 2}, Values: []float64{20, 9, 1}}
+	training := model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{context})
+	for name, c := range map[string]struct {
+		clips    bool
+		positive []bool
+		support  []model.Support
+		stateSD  float64
+		want     string
+	}{
+		"positive data":   {want: "[-3.5] [ok]"},
+		"its own support": {support: []model.Support{model.NonNegative}, want: "[0] [ok]"},
+		"a log scale":     {positive: []bool{true}, want: "[0] [ok]"},
+		"version 1":       {clips: true, want: "[0] [ok]"},
+		"an open state":   {stateSD: 12, want: "[-3.5] [extrapolated]"},
+		"no deviation":    {stateSD: math.NaN(), want: "[-3.5] [extrapolated]"},
+	} {
+		m, layout := &trained{summary: training, clips: c.clips}, dataset.Layout{Channels: []string{"room"}, Positive: c.positive}
+		f := model.Forecast{Mean: []float64{-3.5}, SD: []float64{13}, StateSD: []float64{c.stateSD}, Status: []model.Status{model.OK}, Support: c.support}
+		out := m.present(layout, model.Query{Context: context, Times: []float64{3}}, f, DefaultLevel)
+		if got := fmt.Sprint(out.Mean, out.Status); got != c.want {
+			t.Errorf("%s: got %s, want %s", name, got, c.want)
+		}
+	}
+}

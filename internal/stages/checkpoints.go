@@ -1,0 +1,84 @@
+package stages
+
+import (
+	"context"
+	"slices"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/model/train"
+	"condp/schemas/checkpoint"
+	"condp/schemas/fault"
+)
+
+// writeTrained stores the model that a training ended with.
+func (b blueprint) writeTrained(ctx context.Context, path string, progress train.Progress, weights []float32) error {
+	t, err := catalog.Save(b.settings, b.summary, weights)
+	if err != nil {
+		return err
+	}
+	arrays := map[string]checkpoint.Array{}
+	for name, a := range t.Arrays {
+		arrays[name] = checkpoint.Array(a)
+	}
+	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
+}
+
+// readTrained undoes writeTrained, and migrates a checkpoint of version 1.
+func readTrained(ctx context.Context, path string) (t model.Trained, progress train.Progress, format int, err error) {
+	var blocks []model.Block
+	header := checkpoint.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
+	arrays, format, err := checkpoint.Read(ctx, path, header)
+	if err != nil {
+		return t, progress, format, err
+	}
+	if format == 1 {
+		if t, err = catalog.FromVersion1(t.Settings, t.Summary, blocks, arrays["weights"].Float32); err != nil {
+			err = unreadable(path, err)
+		}
+		return t, progress, format, err
+	}
+	t.Arrays = map[string]model.Array{}
+	for name, a := range arrays {
+		t.Arrays[name] = model.Array(a)
+	}
+	return t, progress, format, nil
+}
+
+// TrainedWith returns the settings of the model at path, and the summary of its training data. If
+// chosen is set, the settings have the sizes that the model chose, and not those that it was given.
+func TrainedWith(ctx context.Context, path string) (s model.Settings, data model.Summary, chosen bool, err error) {
+	_, format, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &s, Summary: &data})
+	return s, data, format > 1, err
+}
+
+func unreadable(path string, reason error) error {
+	return fault.Inputf("%s holds a model that this condp cannot read: %w\nUse the version that its manifest names, or train again.", path, reason)
+}
+
+// writeState stores the trainer's flat arrays after a round, with the blocks that lay out their weights.
+func (b blueprint) writeState(ctx context.Context, path string, s train.State) error {
+	arrays := map[string]checkpoint.Array{}
+	for name, values := range s.Arrays {
+		arrays[name] = checkpoint.Array{Rows: len(values), Cols: 1, Float32: values}
+	}
+	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: b.settings, Summary: b.summary, Blocks: b.model.Blocks(), Progress: s.Progress}, arrays)
+}
+
+// readState undoes writeState, if this build lays the model out in the same way.
+func (b blueprint) readState(ctx context.Context, path string) (train.State, error) {
+	s := train.State{Arrays: map[string][]float32{}}
+	var blocks []model.Block
+	arrays, _, err := checkpoint.Read(ctx, path, checkpoint.Header{Blocks: &blocks, Progress: &s.Progress})
+	if err != nil {
+		return s, err
+	}
+	if !slices.Equal(blocks, b.model.Blocks()) {
+		return s, fault.Inputf("%s is of a training that another version of condp began\n"+
+			"Finish it with the version that its manifest names, or start again with --overwrite.", path)
+	}
+	for name, a := range arrays {
+		s.Arrays[name] = a.Float32
+	}
+	return s, nil
+}

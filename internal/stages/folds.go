@@ -1,0 +1,176 @@
+package stages
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strconv"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/model"
+	"condp/numerics/random"
+	"condp/schemas/dataset"
+	"condp/schemas/manifest"
+	"condp/schemas/table"
+)
+
+func init() { beam.RegisterDoFn(&splitFoldsFn{}) }
+
+// fewPoints is the most times of a new environment's trajectory that are shown by default.
+const fewPoints = 5
+
+// A Validation says how a user's data are cut into folds. Each environment
+// is held out of one. With one fold, only its later times are.
+type Validation struct {
+	manifest.Validation
+	Run   Folder
+	Keys  table.Cell
+	Data  Source
+	First []int // the number of each part's first environment
+	// Dealt has the fold of the environments at some positions. Any other's is drawn by lot.
+	Dealt map[int]int
+	Dated bool // the times are dates, so trajectories are compared from their starts
+}
+
+// DealtEnvironments is how many are dealt to the folds level by level. Among more, chance balances them.
+const DealtEnvironments = 512
+
+// Deal gives the environments at some positions to the folds in turn.
+func (v *Validation) Deal(positions []int) {
+	v.Dealt = make(map[int]int, len(positions))
+	for turn, position := range positions {
+		v.Dealt[position] = turn % v.Folds
+	}
+}
+
+// foldOf returns the fold that holds out the environment at a position.
+func (v Validation) foldOf(position int) int {
+	if fold, ok := v.Dealt[position]; ok {
+		return fold
+	}
+	return random.NewKey(uint64(v.Keys.Seed), "folds").At(position).Rand().IntN(v.Folds)
+}
+
+// heldOut returns the indices of those among a part's environments that a fold holds out.
+func (v Validation) heldOut(part, environments, fold int) (indices []int) {
+	for i := range environments {
+		if v.foldOf(v.First[part]+i) == fold {
+			indices = append(indices, i)
+		}
+	}
+	return indices
+}
+
+// Cell returns a fold's model.
+func (v Validation) Cell(fold int) Cell {
+	keys := v.Keys
+	keys.ID += "-fold" + strconv.Itoa(fold+1)
+	return Cell{Run: v.Run, Keys: keys, Trained: v.Run.Checkpoint(keys.ID)}
+}
+
+func (v Validation) table(fold int, name string) table.Table {
+	return v.Run.scratch(v.Cell(fold).Keys.ID, name)
+}
+
+func (v Validation) source(fold int, name string) Source {
+	return Source{Table: v.table(fold, name), Layout: v.Data.Layout, Buckets: true}
+}
+
+// Training returns what a fold's model learns from.
+func (v Validation) Training(fold int) Source { return v.source(fold, "training") }
+
+// Forecasting returns the question that a fold's model is put: its held-out
+// environments at all their times, with the later values blank.
+func (v Validation) Forecasting(fold int) Forecasting {
+	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: Question{Level: v.Level, Codes: New}, Out: string(v.table(fold, "answers"))}
+}
+
+// Shown returns a held-out trajectory with the values that are withheld made missing.
+func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
+	times := slices.Compact(model.Trajectory(t).Measured().Times)
+	shown := min(max(len(times)/2, 1), fewPoints)
+	switch {
+	case v.GivenUntil != nil:
+		shown = upTo(times, *v.GivenUntil)
+	case v.Given != nil:
+		shown = *v.Given
+	case v.Folds == 1: // What is shown is all that there is to learn from.
+		shown = max(2*len(times)/3, 1)
+	}
+	if shown < len(times) {
+		from, _ := slices.BinarySearch(t.Times, times[shown])
+		t.Values = slices.Clone(t.Values)
+		for i := from * len(t.Values) / len(t.Times); i < len(t.Values); i++ {
+			t.Values[i] = math.NaN()
+		}
+	}
+	return t
+}
+
+// Divide returns what a fold learns from, and what it is shown, of environment number index.
+func (v Validation) Divide(env []dataset.Trajectory, index, fold int) (training, contexts []dataset.Trajectory) {
+	if v.foldOf(index) != fold {
+		return v.past(env), nil
+	}
+	for _, t := range env {
+		contexts = append(contexts, v.Shown(t))
+	}
+	if v.Folds == 1 {
+		return v.past(contexts), contexts
+	}
+	return nil, contexts
+}
+
+// past returns all that had happened in an environment by TrainUntil, if that is set.
+func (v Validation) past(env []dataset.Trajectory) (past []dataset.Trajectory) {
+	if v.TrainUntil == nil {
+		return env
+	}
+	for _, whole := range env {
+		t := model.Trajectory(whole).Slice(0, upTo(whole.Times, *v.TrainUntil))
+		doses, changes := upTo(t.DoseTimes, *v.TrainUntil), upTo(t.InputTimes, *v.TrainUntil)
+		t.DoseTimes, t.Doses = t.DoseTimes[:doses], t.Doses[:doses]
+		t.InputTimes, t.Inputs = t.InputTimes[:changes], t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
+		if len(t.Times) > 0 {
+			past = append(past, dataset.Trajectory(t))
+		}
+	}
+	return past
+}
+
+// SplitFolds takes a PCollection<Batch> of the data's parts, and writes each fold's
+// training data and contexts. Neither holds a withheld value, and a model reads nothing else.
+func SplitFolds(s beam.Scope, v Validation, parts beam.PCollection) {
+	beam.ParDo0(s.Scope("SplitFolds"), &splitFoldsFn{v}, parts)
+}
+
+// Split returns the path of the last file that [SplitFolds] writes for a part.
+func (v Validation) Split(part int) string { return v.Training(v.Folds - 1).Table.Part(part) }
+
+type splitFoldsFn struct{ Validation Validation }
+
+func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts Batch) error {
+	return parts.eachMissing(ctx, f.Validation.Split, f.Validation.split)
+}
+
+func (v Validation) split(ctx context.Context, part int) error {
+	envs, err := v.Data.environments(ctx, part)
+	if err != nil {
+		return err
+	}
+	for fold := range v.Folds {
+		var training, contexts []dataset.Trajectory
+		for i, env := range envs {
+			learnt, shown := v.Divide(env, v.First[part]+i, fold)
+			training, contexts = append(training, learnt...), append(contexts, shown...)
+		}
+		if err := table.Write(ctx, v.Forecasting(fold).Data.Table.Part(part), contexts); err != nil {
+			return err
+		}
+		if err := table.Write(ctx, v.Training(fold).Table.Part(part), training); err != nil {
+			return err
+		}
+	}
+	return nil
+}

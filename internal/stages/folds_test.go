@@ -1,0 +1,74 @@
+package stages
+
+import (
+	"fmt"
+	"math"
+	"testing"
+
+	"condp/schemas/dataset"
+	"condp/schemas/manifest"
+	"condp/schemas/table"
+)
+
+func TestWhatAHeldOutTrajectoryIsShown(t *testing.T) {
+	whole := dataset.Trajectory{Times: []float64{0, 1, 1, 2, 3, 4, 5, 6}, Values: []float64{math.NaN(), 1, 2, 3, 4, 5, 6, 7}}
+	for want, trial := range map[string]manifest.Validation{
+		"[NaN 1 2 3 4 NaN NaN NaN]":         {Folds: 3},
+		"[NaN 1 2 3 4 5 NaN NaN]":           {Folds: 1},
+		"[NaN 1 2 NaN NaN NaN NaN NaN]":     {Folds: 3, Given: new(1)},
+		"[NaN NaN NaN NaN NaN NaN NaN NaN]": {Folds: 3, Given: new(0)},
+		"[NaN 1 2 3 NaN NaN NaN NaN]":       {Folds: 3, GivenUntil: new(2.0)},
+		"[NaN 1 2 3 4 5 6 7]":               {Folds: 3, Given: new(9)},
+	} {
+		if got := fmt.Sprint(Validation{Validation: trial}.Shown(whole).Values); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func TestTheMeanCurveOfManyTimesStaysSmallAndTrue(t *testing.T) {
+	v := Validation{
+		Validation: manifest.Validation{Folds: 2}, Run: Folder(t.TempDir()), First: []int{0}, Dated: true,
+		Data: Source{Layout: dataset.Layout{Channels: []string{"y"}}},
+	}
+	waves := []dataset.Trajectory{{Start: 0}, {Start: 100}}
+	for i := range waves {
+		for step := range 5 * maxKnots {
+			since := float64(step) / maxKnots
+			waves[i].Times = append(waves[i].Times, waves[i].Start+since)
+			waves[i].Values = append(waves[i].Values, float64(1+2*i)*math.Sin(since))
+		}
+	}
+	if err := table.Write(t.Context(), v.Training(0).Table.Part(0), waves); err != nil {
+		t.Fatal(err)
+	}
+	if err := v.average(t.Context(), 0); err != nil {
+		t.Fatal(err)
+	}
+	means, err := table.Read[curve](t.Context(), v.Curves(0))
+	if err != nil || len(means[0].Times) > maxKnots+2 {
+		t.Fatal(means, err)
+	}
+	for time := 0.0; time < 4.9; time += 0.37 {
+		if got, want := means[0].at(time), 2*math.Sin(time); math.Abs(got-want) > 1e-3 {
+			t.Errorf("at %v: got %v, want %v", time, got, want)
+		}
+	}
+}
+
+func TestNoFoldLearnsFromAfterTheDate(t *testing.T) {
+	v := Validation{Validation: manifest.Validation{Folds: 2, GivenUntil: new(2.0), TrainUntil: new(2.0)}, Dealt: map[int]int{0: 0}}
+	late := dataset.Trajectory{Name: "late", Times: []float64{3}, Values: []float64{9}, Start: 3}
+	training, _ := v.Divide([]dataset.Trajectory{dosed(), late}, 0, 1)
+	if got, want := fmt.Sprint(training), "[{e 0 [1 2] [NaN 7] 1 [1] [5] [1] [0] [70]}]"; got != want {
+		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestWhichTimesAreOfASharedClock(t *testing.T) {
+	for span, shared := range map[[2]float64]bool{{0, 48}: false, {0.25, 24}: false, {-5, 5}: false, {1990, 2020}: true, {1.7e9, 1.8e9}: true} {
+		if SharedClock(false, span[0], span[1]) != shared || !SharedClock(true, span[0], span[1]) {
+			t.Errorf("%v: want %v without dates, and true with them", span, shared)
+		}
+	}
+}

@@ -1,0 +1,197 @@
+package stages
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"condp/model"
+)
+
+// A Policy says what becomes of an environment's stored code.
+type Policy string
+
+// The policies. An environment with no stored code is always New.
+const (
+	// Auto is Keep if the data hold nothing new to the code. It is New if they contradict the
+	// code, or if that has seen values which the question withholds. Otherwise it is Update.
+	Auto   Policy = "auto"
+	Keep   Policy = "keep"
+	Update Policy = "update" // tune it further, on the trajectories that it has not seen
+	New    Policy = "new"    // ignore it, and tune a code afresh
+)
+
+// An inquiry is what is asked about one environment, and what becomes of its code.
+type inquiry struct {
+	queries []model.Query
+	memory  *memory // nil if the run does not know the environment
+	unseen  []int   // the queries whose contexts are new to the stored code
+
+	policy       Policy // never Auto
+	code         *model.Code
+	contradicted bool // the data do not fit the stored code
+	leaks        bool // the stored code has seen what is withheld
+}
+
+func (q Question) inquire(env []model.Trajectory, stored *memory) *inquiry {
+	in := &inquiry{memory: stored, policy: New}
+	for i, t := range env {
+		query := q.query(t)
+		if stored == nil || !stored.holds(query.Context) {
+			in.unseen = append(in.unseen, i)
+		}
+		in.queries = append(in.queries, query)
+	}
+	if stored == nil {
+		return in
+	}
+	in.policy, in.code, in.leaks = q.Codes, stored.code, q.GivenUntil != nil && stored.foresees(q, env)
+	switch {
+	case q.Codes != Auto:
+	case in.leaks:
+		in.policy = New
+	case in.informs():
+		in.policy = Update
+	default:
+		in.policy = Keep
+	}
+	return in
+}
+
+// informs reports whether there is something to tell the stored code. A trajectory
+// of one time says nothing of how a system moves, unless it started earlier.
+func (in *inquiry) informs() bool {
+	return slices.ContainsFunc(in.novelty().Trajectories, func(t model.Trajectory) bool { return len(t.Times) > 1 || t.Start < t.Times[0] })
+}
+
+// evidence returns all that the question shows, for a code that starts afresh.
+func (in *inquiry) evidence() model.Evidence {
+	contexts := make([]model.Trajectory, len(in.queries))
+	for i, q := range in.queries {
+		contexts[i] = q.Context
+	}
+	return model.Evidence{Trajectories: measuredOnly(contexts), Covariates: contexts[0].Covariates}
+}
+
+// novelty returns the stored code with the contexts that are new to it.
+func (in *inquiry) novelty() model.Evidence {
+	var contexts []model.Trajectory
+	for _, i := range in.unseen {
+		contexts = append(contexts, in.queries[i].Context)
+	}
+	return model.Evidence{Trajectories: measuredOnly(contexts), Covariates: in.queries[0].Context.Covariates, Prior: in.memory.code}
+}
+
+// settle gives each inquiry its code, and passes that to its queries.
+func (m *trained) settle(ctx context.Context, inquiries []*inquiry, policy Policy) error {
+	// A code that is kept is tried on the new values too, to learn whether they contradict it.
+	err := m.adaptSome(ctx, inquiries, func(in *inquiry) (model.Evidence, bool) {
+		if in.policy == New {
+			return in.evidence(), true
+		}
+		return in.novelty(), in.informs()
+	})
+	if err == nil && policy == Auto {
+		err = m.reconsider(ctx, inquiries)
+	}
+	for _, in := range inquiries {
+		for i := range in.queries {
+			in.queries[i].Code, in.queries[i].Tuned = in.code, true
+		}
+		for _, i := range in.unseen {
+			in.queries[i].Tuned = in.policy != Keep
+		}
+	}
+	return err
+}
+
+// reconsider replaces each updated code that is not the best that the data allow. One that they contradict
+// starts afresh. One that counted some values twice, or had no precision with which to hold on to what it
+// knew, is tuned on the old values and the new together.
+func (m *trained) reconsider(ctx context.Context, inquiries []*inquiry) (err error) {
+	updated := slices.DeleteFunc(slices.Clone(inquiries), func(in *inquiry) bool { return in.policy != Update })
+	for _, in := range updated {
+		if !m.judges && len(in.memory.code.Mean) > 0 {
+			if in.contradicted, err = m.misleads(ctx, in.novelty()); err != nil {
+				return err
+			}
+		}
+	}
+	return m.adaptSome(ctx, updated, func(in *inquiry) (model.Evidence, bool) {
+		if in.contradicted {
+			in.policy = New
+			return in.evidence(), true
+		}
+		e := in.novelty()
+		rest, overlaps := in.memory.without(e.Trajectories)
+		e.Trajectories, e.Prior = append(rest, e.Trajectories...), nil
+		return e, overlaps || in.memory.forgetful() && len(rest) > 0
+	})
+}
+
+// adaptSome tunes a code for each inquiry that has evidence.
+func (m *trained) adaptSome(ctx context.Context, inquiries []*inquiry, evidenceOf func(*inquiry) (model.Evidence, bool)) error {
+	var some []*inquiry
+	var evidence []model.Evidence
+	for _, in := range inquiries {
+		if e, ok := evidenceOf(in); ok {
+			some, evidence = append(some, in), append(evidence, e)
+		}
+	}
+	adapted, err := m.adapt(ctx, evidence)
+	if err != nil {
+		return err
+	}
+	for i, in := range some {
+		in.contradicted = in.contradicted || adapted[i].Contradicts
+		if in.policy != Keep {
+			in.code = &adapted[i].Code
+		}
+	}
+	return nil
+}
+
+// misleads reports whether trajectories contradict a code, for a model that cannot judge that: the code's
+// forecasts from their first times leave its own bands, and a code of their own does much better.
+func (m *trained) misleads(ctx context.Context, e model.Evidence) (bool, error) {
+	const deviations, lead = 3, 2 // in root mean squares
+	standardised, stored, err := m.retrace(ctx, e.Trajectories, e.Prior)
+	if err != nil || standardised <= deviations {
+		return false, err
+	}
+	e.Prior = nil
+	adapted, err := m.adapt(ctx, []model.Evidence{e})
+	if err != nil {
+		return false, err
+	}
+	_, own, err := m.retrace(ctx, e.Trajectories, &adapted[0].Code)
+	return stored > lead*own, err
+}
+
+// retrace forecasts trajectories from their first times. It returns the root mean square of the
+// errors, over the forecasts' own deviations and over the channels'. Both are infinite after a failure.
+func (m *trained) retrace(ctx context.Context, trajectories []model.Trajectory, code *model.Code) (standardised, scaled float64, err error) {
+	var queries []model.Query
+	trajectories = slices.DeleteFunc(slices.Clone(trajectories), func(t model.Trajectory) bool { return len(t.Times) < 2 })
+	for _, t := range trajectories {
+		queries = append(queries, model.Query{Context: t.Slice(0, 1), Times: t.Times[1:], Code: code, Tuned: true})
+	}
+	forecasts, err := m.forecast(ctx, queries)
+	shape, values := m.summary.Shape, 0.0
+	for i, f := range forecasts {
+		for j, mean := range f.Mean {
+			value := trajectories[i].Values[shape.Width()+j]
+			if math.IsNaN(value) {
+				continue
+			}
+			if math.IsNaN(mean) {
+				return math.Inf(1), math.Inf(1), err
+			}
+			inDeviations, inSpreads := (value-mean)/f.SD[j], (value-mean)/m.spreads[j%shape.Width()/shape.Points()]
+			standardised += inDeviations * inDeviations
+			scaled += inSpreads * inSpreads
+			values++
+		}
+	}
+	return math.Sqrt(standardised / max(values, 1)), math.Sqrt(scaled / max(values, 1)), err
+}

@@ -1,0 +1,102 @@
+// Package stages holds the Beam stages of condp.
+//
+// Data stay in storage, cut into numbered parts that each hold whole
+// environments. An element is a batch of those numbers: a stage reads its parts,
+// writes parts of the same numbers, and passes the batch on. A part that exists
+// is not made again, which is how a job resumes.
+//
+// A stage's description has a method that names the last file that the stage writes
+// for a part, such as [Scoring.Scores]. That file shows that the part is done. Where
+// it is no part of a run's table, its place and its content may change in any version.
+//
+// DoFns are registered with beam.RegisterDoFn. The generic register.DoFn functions
+// would save a microsecond an element, and make this package ten times slower to compile.
+package stages
+
+import (
+	"context"
+
+	"condp/model"
+	"condp/schemas/dataset"
+	"condp/schemas/table"
+)
+
+// PartValues is roughly how many measured values a part holds: enough to pay
+// for opening a file, and few enough to share the work evenly.
+const PartValues = 1 << 17
+
+// A Span is the parts, or the shards, numbered from From up to To.
+type Span struct{ From, To int }
+
+// Len returns how many numbers s holds.
+func (s Span) Len() int { return s.To - s.From }
+
+// A Source is a table of trajectories, whose parts are sorted by environment.
+type Source struct {
+	Table  table.Table
+	Layout dataset.Layout
+	// Buckets is set for a user's data, which have a row for each whole
+	// dataset.Trajectory, as the wide form has no place for what drives one.
+	Buckets bool
+}
+
+// trajectories returns those of a part, as they are stored.
+func (s Source) trajectories(ctx context.Context, part int) ([]dataset.Trajectory, error) {
+	if s.Buckets {
+		return table.Read[dataset.Trajectory](ctx, s.Table.Part(part))
+	}
+	return s.Layout.Read(ctx, s.Table.Part(part))
+}
+
+// environments returns the trajectories of each environment of a part, as they are stored.
+func (s Source) environments(ctx context.Context, part int) ([][]dataset.Trajectory, error) {
+	trajectories, err := s.trajectories(ctx, part)
+	var envs [][]dataset.Trajectory
+	for i, t := range trajectories {
+		if i == 0 || t.Env != trajectories[i-1].Env {
+			envs = append(envs, nil)
+		}
+		envs[len(envs)-1] = append(envs[len(envs)-1], t)
+	}
+	return envs, err
+}
+
+// read is like environments, but returns the trajectories as a model sees them.
+func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error) {
+	stored, err := s.environments(ctx, part)
+	envs := make([][]model.Trajectory, len(stored))
+	for i, env := range stored {
+		for _, t := range env {
+			envs[i] = append(envs[i], Modelled(s.Layout, t))
+		}
+	}
+	return envs, err
+}
+
+// Learnt says where a run keeps the data that its codes were tuned on.
+type Learnt struct {
+	Measurements Source      // of a run on the user's data
+	Experiment   *Experiment // of a simulated one
+}
+
+// Tables returns those that hold them.
+func (l Learnt) Tables() []table.Table {
+	if l.Experiment == nil {
+		return []table.Table{l.Measurements.Table}
+	}
+	return []table.Table{l.Experiment.Dataset.Parquet(Train), l.Experiment.Dataset.Parquet(Tune)}
+}
+
+// source returns the table that holds a part's measurements.
+func (l Learnt) source(part int) Source {
+	if l.Experiment == nil {
+		return l.Measurements
+	}
+	split, _ := l.Experiment.learning(part)
+	return l.Experiment.Source(split)
+}
+
+// Shape returns a layout as a model knows it: without its names.
+func Shape(l dataset.Layout) model.Shape {
+	return model.Shape{Channels: len(l.Channels), Grid: [2]int{l.Grid[1], l.Grid[2]}}
+}

@@ -1,0 +1,64 @@
+package stages
+
+import (
+	"condp/model"
+	"condp/model/assess"
+	"condp/schemas/dataset"
+	"condp/schemas/output"
+)
+
+// present returns a forecast of the user's data as it is written: in their units, with its band and
+// any samples, and marked where it goes beyond the training, or the data leave it open.
+func (m *trained) present(l dataset.Layout, q model.Query, f model.Forecast, level float64) output.Forecast {
+	familiar := m.summary.FamiliarUntil(q.Context)
+	for i, time := range q.Times {
+		if time > familiar {
+			f.Status[i] = max(f.Status[i], model.Extrapolated)
+		}
+	}
+	ranges := assess.Ranges(m.summary, q.Context)
+	for i, sd := range f.StateSD {
+		if assess.Undetermined(sd, ranges[i%l.Width()/l.Grid.Points()]) {
+			f.Status[i/l.Width()] = max(f.Status[i/l.Width()], model.Extrapolated)
+		}
+	}
+	f.Support = m.supports(l, q.Context, f.Support)
+	out := withBand(q, f, level)
+	addSamples(l, q, f, &out)
+	unlog(l, out)
+	return out
+}
+
+// supports returns that of each channel on the model's scale, given the model's own, which may be nil.
+func (m *trained) supports(l dataset.Layout, context model.Trajectory, own []model.Support) []model.Support {
+	supports := make([]model.Support, len(l.Channels))
+	copy(supports, own)
+	if m.clips {
+		supports = neverNegative(l, m.summary, context)
+	}
+	for c := range supports {
+		switch {
+		case l.Log != nil && l.Log[c]:
+			supports[c] = model.Real
+		case l.Positive != nil && l.Positive[c] && supports[c] == model.Real:
+			supports[c] = model.NonNegative
+		}
+	}
+	return supports
+}
+
+// neverNegative is the rule of version 1: a channel that was never negative, in the training or in the context, stays so.
+func neverNegative(l dataset.Layout, training model.Summary, context model.Trajectory) []model.Support {
+	supports := make([]model.Support, len(training.Channels))
+	for c, seen := range training.Channels {
+		if seen.Min >= 0 {
+			supports[c] = model.NonNegative
+		}
+	}
+	for i, v := range context.Values {
+		if v < 0 {
+			supports[i%l.Width()/l.Grid.Points()] = model.Real
+		}
+	}
+	return supports
+}

@@ -1,0 +1,131 @@
+package stages
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
+
+	"condp/internal/embedding"
+	"condp/internal/sampling"
+	"condp/numerics/random"
+	"condp/numerics/systems"
+	"condp/schemas/table"
+)
+
+func init() { beam.RegisterDoFn(&projectFn{}) }
+
+// maxProjected bounds the points of a map, as t-SNE takes the square of their number.
+const maxProjected = 600
+
+// Project takes a PCollection<Batch> of one element. It maps the new environments' codes and their tests'
+// controls by t-SNE, and regresses each true parameter that varies on them (the paper's section 4.3).
+func Project(s beam.Scope, c Cell, e Experiment, one beam.PCollection) {
+	beam.ParDo0(s.Scope("Project"), &projectFn{c, e}, one)
+}
+
+// Projected returns the path of the last file that [Project] writes.
+func (c Cell) Projected() string { return c.Run.Predictability().PartOf(c.Keys.ID, 0) }
+
+type projectFn struct {
+	Cell       Cell
+	Experiment Experiment
+}
+
+// A cloud is vectors of one kind, each with its row of the map.
+type cloud struct {
+	rows    []table.Projection
+	vectors [][]float64
+	truths  []systems.Params
+}
+
+func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
+	return once(ctx, one.Claim, func(ctx context.Context) error {
+		var points []table.Projection
+		var fits []table.Predictability
+		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, tests}} {
+			c, err := f.gather(ctx, f.Experiment.New(), source[0], f.Cell.Keys.ID+source[1])
+			if err != nil {
+				return err
+			}
+			for i, at := range embedding.TSNE(c.vectors, random.NewKey(f.Experiment.Seed, "project")) {
+				c.rows[i].X, c.rows[i].Y = at[0], at[1]
+			}
+			points, fits = append(points, c.rows...), append(fits, c.regress()...)
+		}
+		if err := table.Write(ctx, f.Cell.Run.Projections().PartOf(f.Cell.Keys.ID, 0), points); err != nil {
+			return err
+		}
+		return table.Write(ctx, f.Cell.Projected(), fits)
+	})
+}
+
+// gather reads a random sample of as many vectors as a map holds, with equally many of each environment.
+func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string) (c cloud, err error) {
+	type vector struct {
+		row    table.Projection
+		values []float64
+		truth  systems.Params
+	}
+	key, each := random.NewKey(f.Experiment.Seed, "projected"), max(maxProjected/f.Experiment.Spec.New.Environments, 1)
+	describe := func(v vector) sampling.Unit { return sampling.Unit{Name: v.row.Env + "/" + lo.FromPtr(v.row.Traj)} }
+	sample := sampling.Sample[vector]{Key: key, Size: maxProjected, Describe: describe}
+	for part := parts.From; part < parts.To; part++ {
+		entries, err := table.Read[table.Embedding](ctx, f.Cell.Run.Embeddings().PartOf(writer, part))
+		if errors.Is(err, fs.ErrNotExist) { // the model has no such vectors
+			break
+		} else if err != nil {
+			return c, err
+		}
+		truths, err := readParameters(ctx, f.Experiment.Dataset, part)
+		if err != nil {
+			return c, err
+		}
+		var vectors []vector
+		for _, entry := range entries {
+			if entry.Kind != kind {
+				continue
+			}
+			if entry.Index == 0 {
+				vectors = append(vectors, vector{row: table.Projection{Cell: f.Cell.Keys, Env: entry.Env, Traj: entry.Traj, Kind: kind}, truth: truths[entry.Env]})
+			}
+			last := &vectors[len(vectors)-1]
+			last.values = append(last.values, entry.Value)
+		}
+		for _, env := range lo.PartitionBy(vectors, func(v vector) string { return v.row.Env }) {
+			sample.Add(sampling.Pick(key.With("within"), env, each, describe)...)
+		}
+	}
+	for _, v := range sample.Items() {
+		c.rows, c.vectors, c.truths = append(c.rows, v.row), append(c.vectors, v.values), append(c.truths, v.truth)
+	}
+	return c, nil
+}
+
+func (c cloud) regress() (fits []table.Predictability) {
+	if len(c.rows) == 0 {
+		return nil
+	}
+	groups := make([]int, len(c.rows))
+	for i := 1; i < len(groups); i++ {
+		if groups[i] = groups[i-1]; c.rows[i].Env != c.rows[i-1].Env {
+			groups[i]++
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(c.truths[0])) {
+		values := make([]float64, len(c.rows))
+		for i, truth := range c.truths {
+			values[i] = truth[name]
+		}
+		if r2 := table.Finite(embedding.Predictability(c.vectors, values, groups)); r2 != nil {
+			fits = append(fits, table.Predictability{
+				Cell: c.rows[0].Cell, Kind: c.rows[0].Kind, Name: name, R2: *r2, Environments: int64(groups[len(groups)-1] + 1),
+			})
+		}
+	}
+	return fits
+}

@@ -1,0 +1,146 @@
+package stages
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/model/train"
+	"condp/schemas/checkpoint"
+	"condp/schemas/fault"
+	"condp/schemas/store"
+	"condp/schemas/table"
+)
+
+// A Training describes the training of one model. Its cell's ID names its files.
+type Training struct {
+	Run      Folder
+	Cell     table.Cell
+	Settings model.Settings
+	Seed     uint64
+	Shards   int
+	Data     Source
+	Parts    Span        // of Data
+	Trial    bool        // only its validation loss is wanted, so its model stays in the scratch folder
+	Claim    store.Claim // its token also keys the workers' caches
+}
+
+// Census returns the path of the file that [Summarise] writes.
+func (t Training) Census() string { return string(t.Run.scratch(t.Cell.ID, "census.json")) }
+
+// Windows returns the table that [Deal] fills for a shard.
+func (t Training) Windows(shard int) table.Table {
+	return t.Run.scratch(t.Cell.ID, "shard-"+strconv.Itoa(shard))
+}
+
+// Trained returns the path of the checkpoint that ends the training.
+func (t Training) Trained() string {
+	if t.Trial {
+		return string(t.Run.scratch(t.Cell.ID, "trained"+checkpoint.Extension))
+	}
+	return t.Run.Checkpoint(t.Cell.ID)
+}
+
+// Outcome returns the progress with which a finished training ended.
+func (t Training) Outcome(ctx context.Context) (progress train.Progress, err error) {
+	_, _, err = checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress})
+	return progress, err
+}
+
+// states returns the folder of the checkpoints that are written along the way.
+func (t Training) states() string { return string(t.Run.scratch(t.Cell.ID, "checkpoints")) }
+
+func (t Training) state(round int) string {
+	return store.Join(t.states(), fmt.Sprintf("%06d%s", round, checkpoint.Extension))
+}
+
+func (t Training) log(round int) string {
+	return string(t.Run.scratch(t.Cell.ID, "rounds", fmt.Sprintf("%06d.json", round)))
+}
+
+// A Status says how far a training has come.
+type Status struct {
+	Round    int     `json:"Round"` // the last that has a checkpoint
+	Stage    string  `json:"Stage"`
+	Fraction float64 `json:"Fraction"`
+	Done     bool    `json:"Done"`
+}
+
+// A roundLog is written just before its round's checkpoint, so every checkpoint has one.
+type roundLog struct {
+	Status Status     `json:"Status"`
+	Rows   []shardLog `json:"Rows"`
+}
+
+// A shardLog is what a row of the training table has beside its keys.
+type shardLog struct {
+	Round          int64    `json:"Round"`
+	Shard          int64    `json:"Shard"`
+	Step           int64    `json:"Step"`
+	Loss           *float64 `json:"Loss"`
+	ValidationLoss *float64 `json:"ValidationLoss"`
+	Seconds        float64  `json:"Seconds"`
+	Stage          string   `json:"Stage"`
+}
+
+func (l shardLog) row(cell table.Cell) table.Round {
+	return table.Round{
+		Cell: cell, Round: l.Round, Shard: l.Shard, Step: l.Step, Stage: l.Stage,
+		Loss: l.Loss, ValidationLoss: l.ValidationLoss, Seconds: l.Seconds,
+	}
+}
+
+// Status reads how far the training has come. It may be called while a job runs.
+func (t Training) Status(ctx context.Context) (Status, error) {
+	if done, err := store.Exists(ctx, t.Trained()); done || err != nil {
+		return Status{Fraction: 1, Done: done}, err
+	}
+	rounds, err := t.rounds(ctx)
+	if len(rounds) == 0 || err != nil {
+		return Status{}, err
+	}
+	var log roundLog
+	err = store.ReadJSON(ctx, t.log(slices.Max(rounds)), &log)
+	return log.Status, err
+}
+
+// rounds returns those that have a checkpoint.
+func (t Training) rounds(ctx context.Context) ([]int, error) {
+	names, err := store.List(ctx, t.states())
+	var rounds []int
+	for _, name := range names {
+		if round, err := strconv.Atoi(strings.TrimSuffix(name, checkpoint.Extension)); err == nil {
+			rounds = append(rounds, round)
+		}
+	}
+	return rounds, err
+}
+
+// Prune deletes the checkpoints before a round. Call it only between jobs, as a
+// runner may retry any round of the job in hand.
+func (t Training) Prune(ctx context.Context, before int) error {
+	rounds, err := t.rounds(ctx)
+	for _, round := range rounds {
+		if round < before {
+			err = errors.Join(err, store.Remove(ctx, t.state(round)))
+		}
+	}
+	return err
+}
+
+// A blueprint is all that is needed to build a model again.
+type blueprint struct {
+	settings model.Settings
+	summary  model.Summary
+	model    model.Model
+}
+
+func newBlueprint(settings model.Settings, summary model.Summary) (blueprint, error) {
+	m, err := catalog.New(settings, summary)
+	return blueprint{settings, summary, m}, fault.Input(err)
+}

@@ -1,0 +1,114 @@
+package discovery
+
+import (
+	"math"
+
+	"condp/internal/kernels"
+	"condp/model"
+)
+
+// What a structure costs, in nats, beside its misfit. Each fitted number also costs half the logarithm
+// of the values that determine it, as in the Bayesian information criterion.
+const (
+	// symbolCost pays for the choice among the many formulas of a size. The plainest term, a constant,
+	// then has to stand three standard errors from zero.
+	symbolCost = 1
+	// symbolGain is what a symbol must also gain for each value. With many values, a law that is not
+	// quite right would otherwise grow terms that each help a little.
+	symbolGain = 0.002
+	// exactNoise is a share of a channel's spread below which a misfit may be the rounding of the data.
+	exactNoise = 1e-4
+)
+
+const (
+	// Environments are sparse if they cannot each afford fewestConstants for every unknown part,
+	// and are at least fewestForPopulation, which it takes to show a spread.
+	fewestConstants, fewestForPopulation = 2, 3
+	// populationNumbers is what a population has of each parameter: a mean and a spread.
+	populationNumbers = 2
+)
+
+// countFreedom sets whether c is sparse, and its freedom.
+func (c *contest) countFreedom() {
+	free, known := c.values, float64(len(c.law.Parameters))
+	for _, env := range c.envs {
+		free -= float64(len(env.Trajectories) * len(c.law.States))
+	}
+	envs := float64(len(c.envs))
+	c.sparse = envs >= fewestForPopulation && (free-known*envs)/2 < fewestConstants*float64(len(c.holes))*envs
+	c.freedom = free - known*c.numbers()
+}
+
+// numbers returns how many are fitted for a constant.
+func (c *contest) numbers() float64 {
+	if c.sparse {
+		return populationNumbers
+	}
+	return float64(len(c.envs))
+}
+
+// cost returns that of a trial that has been fitted.
+func (c *contest) cost(t trial) float64 {
+	misfit := t.fitted.Misfit
+	if c.sparse { // the estimates would pass through nearly every value, whatever the law
+		misfit = t.fitted.Evidence
+	}
+	nats := misfit + c.price(t.structure)
+	for i, noise := range t.fitted.Noise {
+		nats += c.values / float64(len(c.spreads)) * math.Log(math.Hypot(1, exactNoise*c.spreads[i]/noise))
+	}
+	return nats
+}
+
+// price returns what a structure costs, however well it fits.
+func (c *contest) price(structure Structure) (nats float64) {
+	// With about as many unknowns as values, any law passes through them all, and its likelihood has no
+	// bound. So a structure may use up only half of the freedom.
+	const prohibitive = 1e9
+	used := 0.0
+	for _, f := range structure {
+		used += float64(len(f.Constants())) * c.numbers()
+	}
+	nats = prohibitive * max(used-max(c.freedom/2, 0), 0)
+	for _, f := range structure {
+		nats += float64(len(f.Constants()))*float64(len(c.envs))*c.numberCost() + float64(f.Size())*(symbolCost+symbolGain*c.values)
+	}
+	return nats
+}
+
+// numberCost is each environment's part in the cost of a constant that they do not share.
+func (c *contest) numberCost() float64 {
+	if envs := float64(len(c.envs)); c.sparse { // the evidence has paid for all but the spread
+		return math.Log(envs) / 2 / envs
+	}
+	return math.Log(c.values/float64(len(c.envs))) / 2
+}
+
+// exact reports whether t leaves nothing that a larger structure could explain.
+func (c *contest) exact(t trial) bool {
+	for i := 0; t.fitted != nil && i < len(c.spreads); i++ {
+		if t.fitted.Noise[i] > exactNoise*c.spreads[i] {
+			return false
+		}
+	}
+	return t.fitted != nil
+}
+
+// surprise returns how many nats of misfit it would add, by Wald's approximation, to hold a parameter
+// at a value in every environment.
+func (c *contest) surprise(t trial, parameter string, value float64) (nats float64) {
+	if math.IsInf(value, 0) { // the reciprocal is as many standard errors from zero as the parameter is
+		value = 0
+	}
+	independent := t.fitted.Estimates
+	if c.sparse { // each environment's estimate mostly repeats the mean
+		independent = [][]model.Estimate{t.fitted.Means}
+	}
+	for _, estimates := range independent {
+		e := estimates[t.place(parameter)]
+		if z := (e.Value - value) / e.SD; kernels.Finite(z) {
+			nats += z * z / 2
+		}
+	}
+	return nats
+}

@@ -1,0 +1,91 @@
+package discovery
+
+import (
+	"math"
+
+	"condp/internal/kernels"
+	"condp/internal/sampling"
+	"condp/model"
+	"condp/model/ude"
+	"condp/numerics/equation"
+)
+
+// Equations returns one environment's, with a number for each constant and known parameter.
+func (s *Search) Equations(structure Structure, env Environment) *equation.System {
+	values := env.Parameters
+	if s.Known.Text == "" {
+		values = nil // the model has no opinion on how much of a dose arrives, so a trial fits that
+	}
+	return s.pin(s.system.Filled(s.law, s.fillings(structure)), values)
+}
+
+// Pinned returns equations with a number for each parameter that has one.
+func (s *Search) Pinned(system *equation.System, estimates []model.Estimate) *equation.System {
+	values := map[string]float64{}
+	for _, e := range estimates {
+		if kernels.Finite(e.Value) {
+			values[e.Name] = e.Value
+		}
+	}
+	return s.pin(system, values)
+}
+
+// Simulate returns the mark of one environment's equations in its exam.
+func (s *Search) Simulate(system *equation.System, env Environment, spreads []float64) float64 {
+	law, err := system.Bind(s.Known.Columns)
+	if err != nil {
+		return math.Inf(1)
+	}
+	// The numbers stay as they are. This fit only finds how far the filter is to trust them.
+	options := ude.Options{Starts: [][]float64{make([]float64, len(law.Parameters))}, Logged: s.Known.Logged, Effort: trialEffort}
+	fitted, err := ude.Fit(law, [][]model.Trajectory{sampling.Trim(env.Trajectories, trialValues)}, options)
+	if err != nil {
+		return math.Inf(1)
+	}
+	exam := NewExam(env.Trajectories, &fitted.Codes[0])
+	return exam.Mark(fitted.Forecast(exam.Queries), spreads)
+}
+
+// An Exam asks for the second half of each trajectory's measurements, given the first.
+type Exam struct {
+	Queries []model.Query
+	answers [][]float64
+}
+
+// NewExam returns that of an environment with a code.
+func NewExam(env []model.Trajectory, code *model.Code) (e Exam) {
+	const mostTrajectories = 32
+	for _, t := range sampling.Trajectories(env, mostTrajectories) {
+		if half := (len(t.Times) + 1) / 2; half < len(t.Times) {
+			rest := t.Slice(half, len(t.Times))
+			e.Queries = append(e.Queries, model.Query{Context: t.Slice(0, half), Times: rest.Times, Code: code, Tuned: true, MeanOnly: true})
+			e.answers = append(e.answers, rest.Values)
+		}
+	}
+	return e
+}
+
+// Mark returns the root mean square error of the forecasts, in units of each channel's spread. It is
+// infinite if one failed, and NaN if the exam is empty.
+func (e Exam) Mark(forecasts []model.Forecast, spreads []float64) float64 {
+	squares, count := 0.0, 0.0
+	for i, values := range e.answers {
+		for j, v := range values {
+			if math.IsNaN(v) {
+				continue
+			}
+			miss := (forecasts[i].Mean[j] - v) / spreads[j%len(spreads)]
+			if squares, count = squares+miss*miss, count+1; !kernels.Finite(squares) {
+				return math.Inf(1)
+			}
+		}
+	}
+	return math.Sqrt(squares / count)
+}
+
+// Fits reports whether an equation's mark is good beside that of the model which it is to explain.
+func Fits(equation, network float64) bool {
+	// An error of 2% of the spread cannot be seen in a plot, and one of half the spread is hardly a forecast.
+	const slack, unseen, useless = 1.5, 0.02, 0.5
+	return equation <= min(max(slack*network, unseen), useless)
+}

@@ -1,0 +1,152 @@
+package discovery
+
+import (
+	"math"
+	"slices"
+	"sort"
+
+	"gonum.org/v1/gonum/floats"
+
+	"condp/internal/kernels"
+	"condp/model"
+	"condp/model/ude"
+	"condp/numerics/equation"
+	"condp/numerics/sindy"
+	"condp/numerics/symbolic"
+)
+
+// gapsInSpan is how many time scales a trajectory lasts at least, however sparse its measurements.
+const gapsInSpan = 30
+
+// Times returns those of a number of bursts, as sindy.Bursts takes them, spread over a trajectory.
+// None spans a measurement, a dose or a change of input, at which a forecast may jump or bend.
+func Times(t model.Trajectory, bursts int) (times []float64) {
+	from, to := t.Times[0], t.Times[len(t.Times)-1]
+	events := slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Times, t.DoseTimes, t.InputTimes))))
+	for _, anchor := range sindy.Anchors(from, to, bursts) {
+		next := sort.Search(len(events), func(i int) bool { return events[i] > anchor })
+		if from == to || next == len(events) {
+			break
+		}
+		// A burst lasts three quarters of its scale, and so stays clear of both events.
+		scale := min(events[next]-events[next-1], (to-from)/float64(max(gapsInSpan, bursts)))
+		burst := sindy.Plan([]float64{min(max(anchor, events[next-1]+scale/8), events[next]-scale*7/8)}, scale)
+		if len(times) == 0 || burst[0] > times[len(times)-1] {
+			times = append(times, burst...)
+		}
+	}
+	return times
+}
+
+// A Probe asks a model for its unknown parts along one trajectory.
+type Probe struct {
+	model.Query                    // whose times come in bursts
+	Parameters  map[string]float64 // those of the known terms, as the model fitted them
+}
+
+// Probe returns for each probe some rows, each of which has a value for each of the law's variables.
+// A model that shows its parts is asked for them. Any other is forecast and differentiated.
+func (s *Search) Probe(p model.Predictor, probes []Probe) [][][]float64 {
+	rows, queries := make([][][]float64, len(probes)), make([]model.Query, len(probes))
+	for i, probe := range probes {
+		queries[i] = probe.Query
+	}
+	if inspector, ok := p.(ude.Inspector); ok && slices.Equal(inspector.Equations().Variables(), s.law.Variables()) {
+		for i, q := range queries {
+			q.Times = sindy.Middles(q.Times)
+			rows[i] = inspector.Trace(q)
+		}
+		return rows
+	}
+	known, _ := equation.Compile(s.law.Rates, s.law.Variables()) // a law holds no other names
+	for i, forecast := range p.Forecast(queries) {
+		rows[i] = s.differentiate(probes[i], forecast, known)
+	}
+	return rows
+}
+
+func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *equation.Program) (rows [][]float64) {
+	levels, slopes, err := sindy.Bursts{}.Differentiate(sindy.Trajectory{Times: probe.Times, States: forecast.Mean})
+	if err != nil || len(s.law.States) != len(s.law.Channels) {
+		return nil
+	}
+	n, t := len(s.law.States), probe.Context
+	for i, time := range sindy.Middles(probe.Times) {
+		state, rate := levels[i*n:][:n], slopes[i*n:][:n]
+		for c, logged := range s.Known.Logged {
+			if logged {
+				state[c] = math.Exp(state[c])
+				rate[c] *= state[c]
+			}
+		}
+		row := slices.Clone(state)
+		for _, p := range s.law.Parameters {
+			row = append(row, probe.Parameters[p.Name])
+		}
+		firstPart := len(row)
+		row = append(row, make([]float64, len(s.holes))...)
+		if width := len(s.law.Inputs); width > 0 {
+			changes := sort.SearchFloat64s(t.InputTimes, time)
+			row = append(row, t.Inputs[max(changes-1, 0)*width:][:width]...)
+		}
+		row = append(append(row, t.Covariates...), 0, time)
+		solveParts(known, row, row[firstPart:][:len(s.holes)], firstPart, rate)
+		rows = append(rows, row)
+	}
+	return rows
+}
+
+// solveParts sets the parts, which stand in a row from some place on, so that the law gives the rates. A
+// part may lie within a function, so it takes Newton's steps. Of several in one rate, the first does it all.
+func solveParts(law *equation.Program, row, parts []float64, first int, rates []float64) {
+	const steps, settled = 20, 1e-10
+	explained := make([]float64, len(rates))
+	for c, rate := range rates {
+		for range steps {
+			law.Evaluate(explained, row)
+			slopes, miss := law.Gradient(c)[first:][:len(parts)], rate-explained[c]
+			part := slices.IndexFunc(slopes, func(v float64) bool { return v != 0 })
+			if part < 0 || math.Abs(miss) <= settled*math.Abs(rate) {
+				break
+			}
+			parts[part] += miss / slopes[part]
+		}
+	}
+}
+
+// An Environment is what discovery knows of one.
+type Environment struct {
+	Name         string
+	Trajectories []model.Trajectory
+	Parameters   map[string]float64 // those of the known terms
+	Tables       []symbolic.Table   // one for each unknown part
+	Probed       bool               // false if every forecast failed, which leaves no tables
+}
+
+// Tabulate sets an environment's tables and parameters from the rows of its probes.
+func (s *Search) Tabulate(env *Environment, rows [][]float64) {
+	variables := s.law.Variables()
+	if rows = slices.DeleteFunc(rows, func(row []float64) bool { return row == nil || !kernels.Finite(floats.Sum(row)) }); len(rows) == 0 {
+		return
+	}
+	env.Parameters, env.Probed = map[string]float64{}, true
+	for _, p := range s.law.Parameters {
+		env.Parameters[p.Name] = rows[0][slices.Index(variables, p.Name)]
+	}
+	for i, h := range s.holes {
+		program, _ := equation.Compile(append(slices.Clone(h.Columns), equation.Var(s.law.Parts[i].Name)), variables)
+		columns, values := make([][]float64, len(h.Columns)+1), make([]float64, len(h.Columns)+1)
+		for _, row := range rows {
+			program.Evaluate(values, row)
+			for j, v := range values {
+				columns[j] = append(columns[j], v)
+			}
+		}
+		env.Tables = append(env.Tables, symbolic.Table{Columns: columns[:len(h.Columns)], Target: columns[len(h.Columns)]})
+	}
+}
+
+// Moves reports whether some trajectory was measured at two times.
+func (e Environment) Moves() bool {
+	return slices.ContainsFunc(e.Trajectories, func(t model.Trajectory) bool { return t.Times[0] < t.Times[len(t.Times)-1] })
+}

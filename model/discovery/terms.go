@@ -1,0 +1,121 @@
+package discovery
+
+import (
+	"maps"
+	"math"
+	"slices"
+
+	"condp/internal/kernels"
+	"condp/model"
+	"condp/numerics/equation"
+)
+
+// Digits is the precision of a number within a term's name.
+const Digits = 6
+
+// A Term is one of a state's whole right-hand side.
+type Term struct {
+	State, Name string
+	Coefficient float64
+	SD          float64 // NaN unless it was fitted to the measurements
+}
+
+// fillings writes the structure of one environment with its numbers.
+func (s *Search) fillings(structure Structure) (fillings []*equation.Expr) {
+	for part, f := range structure {
+		var numbers []*equation.Expr
+		for _, values := range f.Constants() {
+			numbers = append(numbers, equation.Num(values[0]))
+		}
+		fillings = append(fillings, f.Expr(s.holes[part].Columns, numbers))
+	}
+	return fillings
+}
+
+// Terms returns the right-hand sides of one environment, known terms included.
+func (s *Search) Terms(structure Structure, env Environment) []Term {
+	if !env.Probed {
+		return nil
+	}
+	law, fillings := *s.law, s.fillings(structure)
+	law.Rates = slices.Clone(law.Rates)
+	for i, rate := range law.Rates {
+		law.Rates[i] = rate.Replace(func(e *equation.Expr) *equation.Expr {
+			if part := slices.IndexFunc(law.Parts, func(p equation.Part) bool { return p.Name == e.Name }); part >= 0 {
+				return fillings[part]
+			}
+			return nil
+		})
+	}
+	var estimates []model.Estimate
+	for _, p := range law.Parameters {
+		estimates = append(estimates, model.Estimate{Name: p.Name, Value: env.Parameters[p.Name], SD: math.NaN()})
+	}
+	terms := s.TermsOf(&law, estimates, env)
+	for i := range terms {
+		terms[i].SD = math.NaN()
+	}
+	return terms
+}
+
+// TermsOf multiplies out a law's rates, at some values of its parameters.
+func (s *Search) TermsOf(law *equation.Law, estimates []model.Estimate, env Environment) (terms []Term) {
+	values := map[string]float64{}
+	for _, e := range estimates {
+		values[e.Name] = e.Value
+	}
+	for i, name := range law.Covariates {
+		values[name] = env.Trajectories[0].Covariates[i]
+	}
+	for i, rate := range law.Rates {
+		for _, t := range equation.Expand(rate, s.varying()) {
+			term := Term{law.States[i], t.Name, t.Coefficient.Eval(values), spread(t.Coefficient, values, estimates)}
+			if !t.Monomial {
+				term.Name = t.Shape.Substituted(values).Rounded(Digits).String()
+			}
+			if kernels.Finite(term.Coefficient) && term.Coefficient != 0 {
+				terms = append(terms, term)
+			}
+		}
+	}
+	return terms
+}
+
+// Place returns the first term of a law that holds a parameter. If it is in no rate, the term is empty.
+func Place(law *equation.Law, parameter string) (state, term string) {
+	for i, rate := range law.Rates {
+		for _, t := range equation.Expand(rate, slices.Concat(law.States, law.Inputs, []string{equation.Time})) {
+			if t.Coefficient.Uses(parameter) || t.Shape.Uses(parameter) {
+				return law.States[i], t.Name
+			}
+		}
+	}
+	for i, name := range law.States {
+		for _, e := range []*equation.Expr{law.Doses[i], law.Initials[i]} {
+			if e != nil && e.Uses(parameter) {
+				return name, ""
+			}
+		}
+	}
+	return law.Channels[max(slices.IndexFunc(law.Observed, func(e *equation.Expr) bool { return e.Uses(parameter) }), 0)], ""
+}
+
+// spread carries the estimates' errors into an expression, as if they were independent.
+func spread(e *equation.Expr, values map[string]float64, estimates []model.Estimate) (sd float64) {
+	names := slices.Sorted(maps.Keys(values))
+	program, err := equation.Compile([]*equation.Expr{e}, names)
+	if err != nil {
+		return math.NaN()
+	}
+	at := make([]float64, len(names))
+	for i, name := range names {
+		at[i] = values[name]
+	}
+	program.Evaluate(make([]float64, 1), at)
+	for _, estimate := range estimates {
+		if slope := program.Gradient(0)[slices.Index(names, estimate.Name)]; slope != 0 {
+			sd = math.Hypot(sd, slope*estimate.SD)
+		}
+	}
+	return sd
+}

@@ -1,0 +1,55 @@
+package output
+
+import (
+	"archive/zip"
+	"context"
+	"encoding/csv"
+	"io"
+	"slices"
+	"time"
+
+	"condp/schemas/input"
+	"condp/schemas/store"
+)
+
+// IsForecast reports whether the file at path is one that [Write] wrote. One to which a column or an array has been added is not.
+func IsForecast(ctx context.Context, path string) (bool, error) {
+	file, size, err := store.Opener{}.Open(ctx, path)
+	if err != nil {
+		return false, err
+	}
+	defer file.Close()
+	switch extension(path) {
+	case ".npz":
+		return isForecastArchive(file, size), nil
+	case ".csv":
+		const longestHeader = 256
+		header, _ := csv.NewReader(io.NewSectionReader(file, 0, longestHeader)).Read() // which any other file lacks
+		return areForecastColumns(header), nil
+	}
+	columns, _ := input.Columns(ctx, path, store.Opener{})
+	return areForecastColumns(columns), nil
+}
+
+// areForecastColumns reports whether some options give a table exactly these.
+func areForecastColumns(names []string) bool {
+	var o Options
+	if slices.Contains(names, "timestamp") {
+		o.Calendar.Origin = new(time.Time)
+	}
+	if slices.Contains(names, "ix") {
+		o.Grid = input.Grid{1, 1, 1}
+	}
+	if slices.Contains(names, "sample") {
+		o.Samples = 1
+	}
+	return slices.Equal(names, slices.Concat(o.schema().Columns()...))
+}
+
+// isForecastArchive tells our arrays from measurements of the same names by their lack of a date, which NumPy always writes.
+func isForecastArchive(file io.ReaderAt, size int64) bool {
+	archive, err := zip.NewReader(file, size)
+	return err == nil && slices.EqualFunc(archive.File, []string{"X", "t", "env", "traj", "channel"}, func(f *zip.File, name string) bool {
+		return f.Name == name+".npy" && f.Modified.Year() < 1980
+	})
+}

@@ -1,0 +1,207 @@
+package output
+
+import (
+	"fmt"
+	"iter"
+	"math"
+	"reflect"
+	"time"
+
+	"github.com/parquet-go/parquet-go"
+
+	"condp/schemas/input"
+)
+
+// The statuses of a forecast.
+const (
+	OK           = "ok"
+	Extrapolated = "extrapolated"
+	Failed       = "failed"
+)
+
+// Forecast is the forecast of one trajectory.
+type Forecast struct {
+	Task, Env, Traj string
+	Times           []float64
+	// Each of these is flattened time, channel, x, y.
+	Mean, SD, SDState, Lower, Upper []float64
+	// Status has an entry for each time. Nil means that all are OK.
+	Status []string
+	// States holds joint draws of the state, each like Mean, end to end. Values holds a measurement of each.
+	States, Values []float64
+	FirstSample    int // the number of the first of those draws
+}
+
+// Estimate is the forecast of one value. Its numbers are null if it failed.
+type Estimate struct {
+	Task    string   `parquet:"task,dict"`
+	Env     string   `parquet:"env,dict"`
+	Traj    string   `parquet:"traj,dict"`
+	Time    float64  `parquet:"time"`
+	Channel string   `parquet:"channel,dict"`
+	Mean    *float64 `parquet:"mean,optional"`
+	SD      *float64 `parquet:"sd,optional"`
+	SDState *float64 `parquet:"sd_state,optional"`
+	Lower   *float64 `parquet:"lower,optional"`
+	Upper   *float64 `parquet:"upper,optional"`
+	Status  string   `parquet:"status,dict"`
+}
+
+// Row is a row of a forecast table: an estimate and its point on the grid,
+// which is null unless the state is a field.
+type Row struct {
+	Estimate
+	IX *int32 `parquet:"ix,optional"`
+	IY *int32 `parquet:"iy,optional"`
+}
+
+// cells takes the cells of a row, from left to right.
+type cells interface {
+	text(string)
+	number(float64)
+	index(int32)
+	instant(time.Time)
+	null()
+}
+
+// emit passes on the cells that the row has in an exported table.
+func (r *Row) emit(to cells, calendar input.Calendar) {
+	to.text(r.Task)
+	to.text(r.Env)
+	to.text(r.Traj)
+	to.number(r.Time)
+	emitTimestamp(to, calendar, r.Time)
+	to.text(r.Channel)
+	emitNumbers(to, r.Mean, r.SD, r.SDState, r.Lower, r.Upper)
+	to.text(r.Status)
+	if r.IX != nil {
+		to.index(*r.IX)
+		to.index(*r.IY)
+	}
+}
+
+// emitRows passes on the cells of each row of a forecast, and calls end after each row.
+func (o Options) emitRows(f Forecast, to cells, end func() error) error {
+	at := 0
+	for sample := range max(min(o.Samples, f.samples()), 1) {
+		for row := range Rows(f, o.Channels, o.Grid) {
+			if row.emit(to, o.Calendar); o.Samples > 0 {
+				to.index(int32(f.FirstSample + sample))
+				emitNumbers(to, finite(&f.States[at]), finite(&f.Values[at]))
+			}
+			at++
+			if err := end(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func emitNumbers(to cells, numbers ...*float64) {
+	for _, x := range numbers {
+		if x == nil {
+			to.null()
+		} else {
+			to.number(*x)
+		}
+	}
+}
+
+// drawn is the columns that samples add.
+type drawn struct {
+	Sample int32    `parquet:"sample"`
+	State  *float64 `parquet:"state,optional"`
+	Value  *float64 `parquet:"value,optional"`
+}
+
+// emitTimestamp passes on the date of a time, if the times have dates.
+func emitTimestamp(to cells, calendar input.Calendar, t float64) {
+	if calendar.Origin == nil {
+		return
+	}
+	if at, ok := calendar.Instant(t); ok {
+		to.instant(at)
+	} else {
+		to.null()
+	}
+}
+
+// schema returns the columns of a table. Only a field's has ix and iy, and only
+// dates have a timestamp, as columns of nulls would make pandas' dropna drop every row.
+func (o Options) schema() *parquet.Schema {
+	var fields []reflect.StructField
+	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
+		if onGrid := len(field.Index) == 1; !field.Anonymous && (!onGrid || o.Grid.IsField()) {
+			fields = append(fields, field)
+		}
+		if field.Name == "Time" && o.Calendar.Origin != nil {
+			fields = append(fields, reflect.StructField{Name: "Timestamp", Type: reflect.TypeFor[int64](), Tag: `parquet:"timestamp,optional,timestamp(microsecond)"`})
+		}
+	}
+	if o.Samples > 0 {
+		fields = append(fields, reflect.VisibleFields(reflect.TypeFor[drawn]())...)
+	}
+	return parquet.NewSchema("forecast", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
+}
+
+// Rows expands a forecast into a row per time, channel and grid point, in that
+// order. A mean that is not finite is failed whatever its status, and any other
+// number that is not finite is null. The rows point into f's slices.
+func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
+	return func(yield func(Row) bool) {
+		indices := make([]int32, max(grid[1], grid[2]))
+		for i := range indices {
+			indices[i] = int32(i)
+		}
+		i := 0
+		for t, time := range f.Times {
+			for _, channel := range channels {
+				for point := range grid.Points() {
+					row := Row{Estimate: Estimate{Task: f.Task, Env: f.Env, Traj: f.Traj, Time: time, Channel: channel, Status: f.status(t, i)}}
+					if row.Status != Failed {
+						row.Mean, row.SD, row.SDState = &f.Mean[i], finite(&f.SD[i]), finite(&f.SDState[i])
+						row.Lower, row.Upper = finite(&f.Lower[i]), finite(&f.Upper[i])
+					}
+					if grid.IsField() {
+						row.IX, row.IY = &indices[point/grid[2]], &indices[point%grid[2]]
+					}
+					if !yield(row) {
+						return
+					}
+					i++
+				}
+			}
+		}
+	}
+}
+
+// check reports slices whose lengths do not fit the times.
+func (f *Forecast) check(width, samples int) error {
+	fits := (f.Status == nil || len(f.Status) == len(f.Times)) && (samples == 0 || len(f.States) >= len(f.Mean) && len(f.Values) == len(f.States))
+	for _, values := range [][]float64{f.Mean, f.SD, f.SDState, f.Lower, f.Upper} {
+		fits = fits && len(values) == len(f.Times)*width
+	}
+	if !fits {
+		return fmt.Errorf("export: the forecast of %s/%s does not have %d values at each of %d times", f.Env, f.Traj, width, len(f.Times))
+	}
+	return nil
+}
+
+// status returns the status of value i, which belongs to time t.
+func (f *Forecast) status(t, i int) string {
+	switch {
+	case finite(&f.Mean[i]) == nil:
+		return Failed
+	case f.Status == nil:
+		return OK
+	}
+	return f.Status[t]
+}
+
+func finite(x *float64) *float64 {
+	if math.IsNaN(*x) || math.IsInf(*x, 0) {
+		return nil
+	}
+	return x
+}
