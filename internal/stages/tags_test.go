@@ -72,7 +72,7 @@ func TestEveryRowThatIsReadIsListed(t *testing.T) {
 		listed = append(listed, reflect.TypeOf(v).Name())
 	}
 	read, root := regexp.MustCompile(`table\.Read\[(?:\w+\.)?(\w+)\]`), os.DirFS("..")
-	for _, area := range []string{"pipelines", "transforms", "schemas"} {
+	for _, area := range []string{"pipelines", "internal", "schemas"} {
 		err := fs.WalkDir(root, area, func(file string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {
 				return err
