@@ -38,11 +38,11 @@ func isFatal(err error) bool {
 func (d driver) submit(ctx context.Context, branches []func(beam.Scope), watch func() error) error {
 	for attempt := 0; ; attempt++ {
 		err := d.follow(ctx, branches, watch)
-		switch {
+		switch sealed := fault.Unseal(err); {
 		case err == nil:
 			return nil
-		case fault.IsSealed(err):
-			return fault.Unseal(err)
+		case sealed != nil:
+			return sealed
 		case !errors.Is(err, runners.ErrJobFailed) || attempt == resubmissions:
 			return fatal{brief(err)}
 		}

@@ -10,6 +10,7 @@ import (
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
+	"condp/schemas/store"
 )
 
 func check(t *testing.T, err error) {
@@ -46,7 +47,7 @@ func TestBothFormatsReadBackAsWritten(t *testing.T) {
 		same(t, got, want)
 
 		for _, path := range []string{parquet, arrow} {
-			source, err := input.Open(ctx, []string{path}, input.Mapping{}, input.Local)
+			source, err := input.Open(ctx, []string{path}, input.Mapping{}, store.Opener{})
 			check(t, err)
 			same(t, dataset.Layout{Channels: source.Channels(), Grid: source.Mapping().Grid}, layout)
 			var read []float64

@@ -7,13 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
-
-	"condp/schemas/input"
 )
 
 type mistake struct{ error }
 
 func (m mistake) Unwrap() error { return m.error }
+func (mistake) Mistake()        {}
 
 // Input marks err as the user's mistake, which trying again will not mend.
 // Input(nil) is nil.
@@ -27,10 +26,8 @@ func Input(err error) error {
 // Inputf formats an error and marks it as [Input] does.
 func Inputf(format string, args ...any) error { return Input(fmt.Errorf(format, args...)) }
 
-// IsInput reports whether err is the user's mistake.
-func IsInput(err error) bool {
-	return errors.As(err, new(mistake)) || errors.As(err, new(*input.Error))
-}
+// IsInput reports whether err is the user's mistake: [Input] has marked it, or its type has a method Mistake.
+func IsInput(err error) bool { return errors.As(err, new(interface{ Mistake() })) }
 
 // The message is repeated in hexadecimal, as runners indent, quote and wrap text.
 var seal = regexp.MustCompile(`\[condp (input|failure) ((?:[0-9a-f]{2})*)\]`)
@@ -48,23 +45,17 @@ func Seal(err error) error {
 	return fmt.Errorf("%w [condp %s %x]", err, kind, err.Error())
 }
 
-// IsSealed reports whether err's text holds a sealed error.
-func IsSealed(err error) bool { return seal.MatchString(err.Error()) }
-
-// Unseal strips what a runner has added to a sealed error. It returns any other
-// error as it is.
+// Unseal returns the error that is sealed in err's text, without what a runner
+// has added to it. If there is none, it returns nil.
 func Unseal(err error) error {
 	if err == nil {
 		return nil
 	}
 	match := seal.FindStringSubmatch(err.Error())
 	if match == nil {
-		return err
+		return nil
 	}
-	message, decodeErr := hex.DecodeString(match[2])
-	if decodeErr != nil {
-		return err
-	}
+	message, _ := hex.DecodeString(match[2]) // the pattern admits only pairs of digits
 	if match[1] == "input" {
 		return Inputf("%s", message)
 	}

@@ -38,6 +38,9 @@ func (e *Error) Error() string {
 	return text
 }
 
+// Mistake marks the error as the user's, for [condp/schemas/fault.IsInput].
+func (*Error) Mistake() {}
+
 // quote makes any text short, and safe to print on one line.
 func quote(text string) string {
 	const longest = 48

@@ -9,7 +9,7 @@ import (
 )
 
 func Example() {
-	// A program passes input.Local in place of these files in memory.
+	// A program passes store.Opener{} in place of these files in memory.
 	store := files{"pond.csv": `Pond survey
 Site;Day;Algae (mg/l);Depth
 north;0;1,5;2

@@ -23,6 +23,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/schemas/input"
+	"condp/schemas/store"
 )
 
 // files is an Opener of contents by path.
@@ -44,7 +45,7 @@ type memoryFile struct{ *strings.Reader }
 
 func (memoryFile) Close() error { return nil }
 
-func (f files) Open(_ context.Context, path string) (input.File, int64, error) {
+func (f files) Open(_ context.Context, path string) (store.File, int64, error) {
 	content, ok := f[path]
 	if !ok {
 		return nil, 0, fs.ErrNotExist

@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"condp/schemas/input"
+	"condp/schemas/store"
 )
 
 func wantNotice(t *testing.T, source *input.Source, phrase string) {
@@ -157,7 +158,7 @@ func TestLocalFolderAndHashes(t *testing.T) {
 	} {
 		check(os.WriteFile(filepath.Join(dir, name), []byte(content), 0o666))
 	}
-	source := must(input.Open(t.Context(), []string{dir + "/", filepath.Join(dir, "../b.csv")}, input.Mapping{}, input.Local))
+	source := must(input.Open(t.Context(), []string{dir + "/", filepath.Join(dir, "../b.csv")}, input.Mapping{}, store.Opener{}))
 	var got []string
 	check(source.Each(t.Context(), func(r input.Row) error {
 		got = append(got, fmt.Sprint(r.Env, " ", r.Time, r.Values))
@@ -170,7 +171,7 @@ func TestLocalFolderAndHashes(t *testing.T) {
 	if hashes := source.Hashes(); len(hashes) != 4 || hashes[3].SHA256 != sum {
 		t.Errorf("got the hashes %v", hashes)
 	}
-	_, err := input.Open(t.Context(), []string{filepath.Join(dir, "gone.csv")}, input.Mapping{}, input.Local)
+	_, err := input.Open(t.Context(), []string{filepath.Join(dir, "gone.csv")}, input.Mapping{}, store.Opener{})
 	wantMistake(t, err, "gone.csv", "no such file")
 }
 

@@ -23,6 +23,7 @@ import (
 
 	"condp/schemas/input"
 	"condp/schemas/output"
+	"condp/schemas/store"
 )
 
 func must[T any](value T, err error) T {
@@ -264,7 +265,7 @@ func TestArraysReadBackInAnyOrderOfWriting(t *testing.T) {
 		}
 		write(path, output.Options{Channels: []string{"x0"}}, rapid.Permutation(forecasts).Draw(t, "order")...)
 		rows := 0
-		check(must(input.Open(t.Context(), []string{path}, input.Mapping{}, input.Local)).Each(t.Context(), func(r input.Row) error {
+		check(must(input.Open(t.Context(), []string{path}, input.Mapping{}, store.Opener{})).Each(t.Context(), func(r input.Row) error {
 			if r.Values[0] != float64(rows) {
 				t.Fatalf("row %d is %v", rows, r)
 			}

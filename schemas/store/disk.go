@@ -12,8 +12,6 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
-
-	"condp/schemas/input"
 )
 
 // Query engines skip names that start with an underscore.
@@ -144,8 +142,16 @@ func (disk) read(_ context.Context, path string) (content []byte, err error) {
 	return content, err
 }
 
-func (disk) open(ctx context.Context, path string) (input.File, int64, error) {
-	return input.Local.Open(ctx, path)
+func (disk) open(_ context.Context, path string) (File, int64, error) {
+	info, err := os.Stat(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return nil, 0, err
+	}
+	return file, info.Size(), nil
 }
 
 func (disk) exists(_ context.Context, path string) (bool, error) {

@@ -9,8 +9,6 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-
-	"condp/schemas/input"
 )
 
 // A service is an object store's API. An absent object gives fs.ErrNotExist.
@@ -124,7 +122,7 @@ func (s objects) remove(ctx context.Context, path string) error {
 }
 
 // open gives one version of an object, whatever replaces it later.
-func (s objects) open(ctx context.Context, path string) (input.File, int64, error) {
+func (s objects) open(ctx context.Context, path string) (File, int64, error) {
 	o := objectAt(path)
 	a, err := s.attributes(ctx, o)
 	if err != nil {
@@ -158,7 +156,7 @@ func (s objects) readRange(ctx context.Context, o object, version string, offset
 }
 
 // openWhole copies a transcoded object. If its name says gzip, its reader expects that, so it is packed again.
-func (s objects) openWhole(ctx context.Context, o object) (input.File, int64, error) {
+func (s objects) openWhole(ctx context.Context, o object) (File, int64, error) {
 	held := new(spool)
 	err := watched(ctx, func(ctx context.Context, alive func()) error {
 		if err := held.Close(); err != nil {

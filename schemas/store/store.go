@@ -14,7 +14,6 @@ import (
 	"strings"
 
 	"condp/schemas/fault"
-	"condp/schemas/input"
 )
 
 // A system holds files. What is absent gives fs.ErrNotExist.
@@ -22,7 +21,7 @@ type system interface {
 	// write calls ready once the content is complete, and publishes it only if that succeeds.
 	write(ctx context.Context, path string, fill func(io.Writer) error, ready func() error) error
 	read(ctx context.Context, path string) ([]byte, error)
-	open(ctx context.Context, path string) (input.File, int64, error)
+	open(ctx context.Context, path string) (File, int64, error)
 	exists(ctx context.Context, path string) (bool, error)
 	// list returns a folder's entries, sorted by name. An absent folder has none.
 	list(ctx context.Context, folder string) ([]entry, error)
@@ -191,13 +190,26 @@ func Tail(ctx context.Context, path string, most int64) (tail []byte, size int64
 	return tail, size, errors.Join(err, file.Close())
 }
 
-// Opener lets [input] read from every system.
+// File is an open file. Parquet, Arrow and .npz need random access.
+type File interface {
+	io.ReaderAt
+	io.Closer
+}
+
+// Opener reaches a user's files on every system.
 type Opener struct{}
 
 // List returns the paths of a folder's entries, or false for a file.
 func (Opener) List(ctx context.Context, path string) ([]string, bool, error) {
 	if !IsRemote(path) {
-		return input.Local.List(ctx, path)
+		if info, err := os.Stat(path); err != nil || !info.IsDir() {
+			return nil, false, err
+		}
+		names, err := List(ctx, path)
+		for i, name := range names {
+			names[i] = filepath.Join(path, name)
+		}
+		return names, true, err
 	}
 	if file, err := Exists(ctx, path); file || err != nil {
 		return nil, false, err
@@ -213,7 +225,7 @@ func (Opener) List(ctx context.Context, path string) ([]string, bool, error) {
 }
 
 // Open opens a file, and returns its size.
-func (Opener) Open(ctx context.Context, path string) (input.File, int64, error) {
+func (Opener) Open(ctx context.Context, path string) (File, int64, error) {
 	return systemOf(path).open(ctx, path)
 }
 
