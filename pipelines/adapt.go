@@ -10,9 +10,9 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/numerics/random"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

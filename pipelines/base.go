@@ -7,13 +7,13 @@ import (
 	"slices"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // A base is the cell of a finished run that a command reads.

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"condp/internal/stages"
-	"condp/schemas/store"
+	"condp/internal/store"
 )
 
 // borrow claims a folder that the workers can reach, for a command that has no run to work in: in the

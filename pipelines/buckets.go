@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/schemas/dataset"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"condp/internal/cloudtest"
+	"condp/internal/store"
 	"condp/pipelines"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // onEachStore gives test an empty folder in each object store.

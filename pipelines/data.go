@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/sampling"
+	"condp/internal/store"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/pipelines/internal/spill"
@@ -20,7 +21,6 @@ import (
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/output"
-	"condp/schemas/store"
 )
 
 // Data names the user's files, and says which column plays which role.

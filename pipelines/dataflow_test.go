@@ -33,11 +33,11 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"condp/internal/prismtest"
+	"condp/internal/store"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // A fakeDataflow serves the few methods of the API that a driver uses. It runs a

@@ -6,11 +6,11 @@ import (
 	"fmt"
 	"strings"
 
+	"condp/internal/store"
 	"condp/numerics/equation"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // equationsModel always has equations: without the user's, each rate is nn().

@@ -11,8 +11,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/schemas/output"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

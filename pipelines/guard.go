@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 )
 
 // These checks keep a command from writing over what is not its own.

@@ -13,10 +13,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

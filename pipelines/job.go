@@ -9,7 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/stages"
-	"condp/schemas/store"
+	"condp/internal/store"
 	"condp/schemas/table"
 )
 

@@ -10,12 +10,12 @@ import (
 	"slices"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

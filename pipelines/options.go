@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/runners"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 )
 
 const (

@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/pipelines/internal/report"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

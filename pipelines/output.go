@@ -6,10 +6,10 @@ import (
 	"os"
 	"slices"
 
+	"condp/internal/store"
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
 	"condp/schemas/output"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

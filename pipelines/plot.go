@@ -5,10 +5,10 @@ import (
 	"errors"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/pipelines/internal/report"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

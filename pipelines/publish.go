@@ -8,9 +8,9 @@ import (
 	"maps"
 	"slices"
 
+	"condp/internal/store"
 	"condp/numerics/equation"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 )
 
 // Users write and edit files of equations too. So a file is ours, to replace or to delete,

@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model/catalog"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

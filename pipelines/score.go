@@ -9,11 +9,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model/catalog"
 	"condp/schemas/fault"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // A Submission is another tool's forecasts of a run's targets.

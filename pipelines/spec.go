@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 //go:embed presets/*.toml

@@ -6,10 +6,10 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/store"
 	"condp/pipelines"
 	"condp/schemas/manifest"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // A setting that is added to condp changes the digest in every name that it gives.

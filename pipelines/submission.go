@@ -9,11 +9,11 @@ import (
 	"strings"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 // A walk passes on a file's rows.

@@ -10,9 +10,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/store"
 	"condp/runners"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 )
 
 // resubmissions is how often a job is tried again when the cluster failed it.

@@ -10,8 +10,8 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

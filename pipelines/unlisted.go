@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/dataset"
-	"condp/schemas/store"
 )
 
 // A manifest of the first release lists no files. Its checkpoints are tied to it only by what both record.

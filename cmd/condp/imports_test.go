@@ -17,12 +17,12 @@ var mayImport = map[string][]string{
 	"pipelines": {"transforms", "model", "numerics", "schemas", "runners", "internal"},
 	"model":     {"numerics", "internal"},
 	"numerics":  {"internal"},
-	"schemas":   {},
+	"schemas":   {"internal"},
 	"runners":   {},
 }
 
 // The model and the numerics know nothing of Beam or files.
-var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/stages"}
+var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/stages", "condp/internal/store"}
 
 func TestImportsRunOneWay(t *testing.T) {
 	root := os.DirFS("../..")

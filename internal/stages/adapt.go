@@ -7,8 +7,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -8,8 +8,8 @@ import (
 	"io"
 	"iter"
 
+	"condp/internal/store"
 	"condp/schemas/output"
-	"condp/schemas/store"
 )
 
 // An Answer is the forecast of one trajectory, or a piece of it, and the story of its environment's code.

@@ -14,11 +14,11 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/pool"
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/assess"
 	"condp/numerics/random"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -8,8 +8,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/internal/pool"
+	"condp/internal/store"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 )
 
 // A Batch is the element of every stage: some parts or shards to work on, and the

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"strings"
 
-	"condp/schemas/store"
+	"condp/internal/store"
 	"condp/schemas/table"
 )
 

@@ -8,9 +8,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

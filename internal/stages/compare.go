@@ -8,9 +8,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/store"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/discovery"
 	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 // A Discovery describes the search for one cell's equations.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"condp/internal/store"
 	"condp/schemas/checkpoint"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

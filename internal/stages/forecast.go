@@ -7,10 +7,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/manifest"
 	"condp/schemas/output"
-	"condp/schemas/store"
 )
 
 func init() { beam.RegisterDoFn(&forecastFn{}) }

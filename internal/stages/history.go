@@ -3,9 +3,9 @@ package stages
 import (
 	"context"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

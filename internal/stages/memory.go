@@ -7,8 +7,8 @@ import (
 	"slices"
 	"sort"
 
+	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/store"
 )
 
 // A memory is a stored code, and what it was tuned on.

@@ -8,10 +8,10 @@ import (
 	"slices"
 
 	"condp/internal/sampling"
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/discovery"
 	"condp/numerics/sindy"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

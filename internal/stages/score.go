@@ -6,11 +6,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

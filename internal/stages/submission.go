@@ -7,11 +7,11 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/output"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -10,10 +10,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/internal/sampling"
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/train"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 )
 
 func init() {

@@ -9,12 +9,12 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/train"
 	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -10,9 +10,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"condp/internal/store"
 	"condp/model/train"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -8,12 +8,12 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
 	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

@@ -19,9 +19,9 @@ import (
 	"maps"
 	"slices"
 
+	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/internal/version"
-	"condp/schemas/store"
 )
 
 // Extension ends the name of a checkpoint.

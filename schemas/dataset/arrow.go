@@ -10,10 +10,10 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"condp/internal/store"
 	"condp/schemas/input"
 	"condp/schemas/internal/arrowfile"
 	"condp/schemas/internal/version"
-	"condp/schemas/store"
 )
 
 func (f format) arrowSchema() *arrow.Schema {

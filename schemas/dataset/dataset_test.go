@@ -7,10 +7,10 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/store"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 func check(t *testing.T, err error) {

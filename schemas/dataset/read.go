@@ -9,8 +9,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/store"
 	"condp/schemas/internal/part"
-	"condp/schemas/store"
 )
 
 var errRagged = errors.New("a column does not fit the rows, or a snapshot the grid")

@@ -22,8 +22,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/samber/lo"
 
+	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 // files is an Opener of contents by path.

@@ -3,7 +3,7 @@ package input
 import (
 	"context"
 
-	"condp/schemas/store"
+	"condp/internal/store"
 )
 
 // Opener reaches the place where the user's files are kept, as [store.Opener] does.

@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 func wantNotice(t *testing.T, source *input.Source, phrase string) {

@@ -10,8 +10,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/store"
 	"condp/schemas/internal/part"
-	"condp/schemas/store"
 )
 
 // Files ties a run together. It has the [Seal] of each part and checkpoint, by its folder within

@@ -12,12 +12,12 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/internal/checksum"
 	"condp/schemas/internal/version"
 	"condp/schemas/spec"
-	"condp/schemas/store"
 )
 
 const (

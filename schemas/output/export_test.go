@@ -21,9 +21,9 @@ import (
 	"github.com/sbinet/npyio/npy"
 	"pgregory.net/rapid"
 
+	"condp/internal/store"
 	"condp/schemas/input"
 	"condp/schemas/output"
-	"condp/schemas/store"
 )
 
 func must[T any](value T, err error) T {

@@ -8,8 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 // IsForecast reports whether the file at path is one that [Write] wrote. One to which a column or an array has been added is not.

@@ -11,8 +11,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 // Options describes the forecasts that [Write] will be given.

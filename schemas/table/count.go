@@ -11,7 +11,7 @@ import (
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"golang.org/x/sync/errgroup"
 
-	"condp/schemas/store"
+	"condp/internal/store"
 )
 
 // Count returns the number of rows in a table of Parquet parts. It reads only their footers.

@@ -13,8 +13,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/store"
 	"condp/schemas/internal/part"
-	"condp/schemas/store"
 )
 
 // A Table is the path of a folder of parts. Parts have fixed names, so writing

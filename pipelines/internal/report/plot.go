@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/store"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/output"
-	"condp/schemas/store"
 )
 
 // A Plot is the picture of one trajectory's forecast.

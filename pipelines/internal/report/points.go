@@ -9,7 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"condp/schemas/store"
+	"condp/internal/store"
 	"condp/schemas/table"
 )
 

@@ -10,8 +10,8 @@ import (
 	"slices"
 
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/schemas/manifest"
-	"condp/schemas/store"
 	"condp/schemas/table"
 )
 

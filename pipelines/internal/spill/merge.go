@@ -10,8 +10,8 @@ import (
 	"os"
 	"slices"
 
+	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/store"
 )
 
 // A stretch is a temporary file of sorted rows.

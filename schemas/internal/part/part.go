@@ -12,10 +12,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/internal/checksum"
 	"condp/schemas/internal/version"
-	"condp/schemas/store"
 )
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

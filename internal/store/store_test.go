@@ -12,7 +12,7 @@ import (
 	"sync"
 	"testing"
 
-	"condp/schemas/store"
+	"condp/internal/store"
 )
 
 func TestAFailedWriteLeavesTheOldFile(t *testing.T) {
