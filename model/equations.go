@@ -1,6 +1,10 @@
 package model
 
-import "condp/numerics/equation"
+import (
+	"condp/internal/language"
+	"condp/internal/syntax"
+	"condp/numerics/equation"
+)
 
 // Equations are what the user knows of the law, and the names that they may use.
 type Equations struct {
@@ -10,13 +14,13 @@ type Equations struct {
 }
 
 // Law reads the equations. With no text, every channel's rate is unknown.
-func (e Equations) Law() (*equation.Law, error) {
+func (e Equations) Law() (*language.Law, error) {
 	if e.Text == "" {
 		for _, name := range e.Columns.Channels {
-			e.Text += equation.Quote(name) + "' = nn()\n"
+			e.Text += syntax.Quote(name) + "' = nn()\n"
 		}
 	}
-	system, err := equation.Parse(e.Text)
+	system, err := language.Parse(e.Text)
 	if err != nil {
 		return nil, err
 	}

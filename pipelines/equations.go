@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"condp/internal/language"
 	"condp/internal/store"
 	"condp/numerics/equation"
 	"condp/schemas/fault"
@@ -29,7 +30,7 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 	if err != nil {
 		return m, fault.Input(err)
 	}
-	system, err := equation.Parse(string(text))
+	system, err := language.Parse(string(text))
 	if err != nil {
 		return m, fault.Inputf("%s: %w", path, err)
 	}
@@ -56,7 +57,7 @@ func (s *sorted) columns() equation.Columns {
 }
 
 // announceLaw tells the user what the names in the equations were taken for.
-func announceLaw(p Progress, law *equation.Law) {
+func announceLaw(p Progress, law *language.Law) {
 	if law == nil {
 		return
 	}

@@ -4,9 +4,9 @@ import (
 	"context"
 	"fmt"
 
+	"condp/internal/language"
 	"condp/internal/stages"
 	"condp/model"
-	"condp/numerics/equation"
 	"condp/pipelines/internal/report"
 	"condp/schemas/table"
 )
@@ -99,6 +99,6 @@ func (r *run) describeStart() string {
 }
 
 func hasInitialValue(equations string) bool {
-	system, err := equation.Parse(equations)
+	system, err := language.Parse(equations)
 	return err == nil && len(system.Initials) > 0
 }

@@ -11,7 +11,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"condp/numerics/equation"
+	"condp/internal/language"
 	"condp/pipelines/internal/report"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -112,7 +112,7 @@ func (r *run) unjudged(ctx context.Context, cell string) ([]Finding, error) {
 
 // readable returns the lines of some equations, with short numbers and no declarations.
 func readable(text string) []string {
-	if system, err := equation.Parse(text); err == nil {
+	if system, err := language.Parse(text); err == nil {
 		system.Parameters, system.Hidden = nil, nil
 		text = system.Rounded(shownDigits).String()
 	}

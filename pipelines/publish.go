@@ -8,8 +8,8 @@ import (
 	"maps"
 	"slices"
 
+	"condp/internal/language"
 	"condp/internal/store"
-	"condp/numerics/equation"
 	"condp/schemas/manifest"
 )
 
@@ -18,7 +18,7 @@ import (
 
 // publications returns the content of each file that a discovery's refitted equations go in.
 func (r *run) publications(d manifest.Discovery) map[string]string {
-	system, err := equation.Parse(d.Equations)
+	system, err := language.Parse(d.Equations)
 	if d.Equations == "" || err != nil {
 		return nil
 	}

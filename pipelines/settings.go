@@ -3,6 +3,7 @@ package pipelines
 import (
 	"cmp"
 
+	"condp/internal/language"
 	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
@@ -21,7 +22,7 @@ func modelSettings(m spec.Model) model.Settings {
 
 // withEquations returns m's settings for data with the given columns, and the law
 // of its equations. That is nil if it has none, or cannot use them.
-func withEquations(m spec.Model, columns equation.Columns, logged []bool) (model.Settings, *equation.Law, error) {
+func withEquations(m spec.Model, columns equation.Columns, logged []bool) (model.Settings, *language.Law, error) {
 	settings := modelSettings(m)
 	if !catalog.TraitsOf(m.Name).Equations || m.Equations == "" && m.Name != equationsModel {
 		return settings, nil, nil

@@ -8,10 +8,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/language"
 	"condp/internal/pool"
 	"condp/model"
 	"condp/model/discovery"
-	"condp/numerics/equation"
 	"condp/numerics/sindy"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -70,7 +70,7 @@ type explanation struct {
 type finding struct {
 	method    string
 	terms     []discovery.Term
-	equations *equation.System // nil unless they are judged
+	equations *language.System // nil unless they are judged
 	mark      float64
 }
 
@@ -117,7 +117,7 @@ func (e *explanation) refit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	system, err := equation.Parse(known.Text)
+	system, err := language.Parse(known.Text)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
 
@@ -108,18 +109,18 @@ func (f form) law(coefficients []float64, covariates []Covariate, sign float64) 
 	}
 	for i, c := range covariates {
 		if name, slope := equation.Var(c.Name), equation.Num(coefficients[i+1]); f.logs(c) {
-			product = equation.New(equation.Mul, product, equation.New(equation.Pow, name, slope))
+			product = equation.New(syntax.Mul, product, equation.New(syntax.Pow, name, slope))
 		} else {
-			sum = equation.Plus(sum, equation.New(equation.Mul, slope, name))
+			sum = equation.Plus(sum, equation.New(syntax.Mul, slope, name))
 		}
 	}
 	switch {
 	case !f.quantity:
 		return sum
-	case sum.Op == equation.Number:
+	case sum.Op == syntax.Number:
 		return product
 	}
-	return equation.New(equation.Mul, product, equation.New(equation.Exp, sum))
+	return equation.New(syntax.Mul, product, equation.New(syntax.Exp, sum))
 }
 
 type regression struct {

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/network"
@@ -91,8 +93,8 @@ func (k *known) look() {
 			s.states = append(s.states, slices.Contains(part.Args, name))
 		}
 		for _, rate := range k.Rates {
-			terms := equation.Expand(rate, variables)
-			if !slices.ContainsFunc(terms, func(t equation.Term) bool { return t.Name == part.Name }) {
+			terms := language.Expand(rate, variables)
+			if !slices.ContainsFunc(terms, func(t language.Term) bool { return t.Name == part.Name }) {
 				continue
 			}
 			for _, t := range terms {
@@ -124,9 +126,9 @@ func monomials(states []string) []string {
 }
 
 // beyondReach names what a law has that the process has no place for, or is "".
-func beyondReach(law *equation.Law, s model.Settings, data model.Summary) string {
-	timed := slices.ContainsFunc(law.Rates, func(e *equation.Expr) bool { return e.Uses(equation.Time) }) ||
-		slices.ContainsFunc(law.Parts, func(p equation.Part) bool { return slices.Contains(p.Args, equation.Time) })
+func beyondReach(law *language.Law, s model.Settings, data model.Summary) string {
+	timed := slices.ContainsFunc(law.Rates, func(e *equation.Expr) bool { return e.Uses(syntax.Time) }) ||
+		slices.ContainsFunc(law.Parts, func(p language.Part) bool { return slices.Contains(p.Args, syntax.Time) })
 	switched := slices.ContainsFunc(law.Rates, func(rate *equation.Expr) bool {
 		return rate.Find(func(e *equation.Expr) bool { return e.Op.Switches() }) != nil
 	})
@@ -135,7 +137,7 @@ func beyondReach(law *equation.Law, s model.Settings, data model.Summary) string
 		return "doses, inputs or covariates"
 	case slices.Contains(s.Equations.Logged, true):
 		return "a channel on a log scale"
-	case timed && !slices.Contains(law.States, equation.Time):
+	case timed && !slices.Contains(law.States, syntax.Time):
 		return "the time t"
 	case switched:
 		return "a switch (if, a comparison or sign), as its solver has fixed steps and cannot stop at one"
@@ -145,7 +147,7 @@ func beyondReach(law *equation.Law, s model.Settings, data model.Summary) string
 		return "a channel that is not a state"
 	case slices.ContainsFunc(law.Initials, func(e *equation.Expr) bool { return e != nil }):
 		return "an initial value"
-	case len(law.Parts) == 0 && !slices.ContainsFunc(law.Parameters, func(p equation.Parameter) bool { return !p.Shared }):
+	case len(law.Parts) == 0 && !slices.ContainsFunc(law.Parameters, func(p language.Parameter) bool { return !p.Shared }):
 		return "nothing that depends on the environment"
 	}
 	return ""

@@ -12,6 +12,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/combin"
 
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/numerics/equation"
 	"condp/numerics/sindy"
@@ -36,8 +38,8 @@ func (s Settings) effort() float64 { return cmp.Or(s.Effort, 1) }
 // A Search is the unknown parts of some equations, and what may fill each. It is safe for concurrent use.
 type Search struct {
 	Settings
-	system *equation.System
-	law    *equation.Law
+	system *language.System
+	law    *language.Law
 	holes  []hole // one for each of the law's parts
 }
 
@@ -58,7 +60,7 @@ func New(settings Settings) (s *Search, err error) {
 	if text == "" {
 		text = allUnknown(settings.Known.Columns)
 	}
-	if s.system, err = equation.Parse(text); err != nil {
+	if s.system, err = language.Parse(text); err != nil {
 		return nil, err
 	}
 	if s.law, err = s.system.Bind(settings.Known.Columns); err != nil {
@@ -86,8 +88,8 @@ func New(settings Settings) (s *Search, err error) {
 func allUnknown(c equation.Columns) (text string) {
 	fresh := namer("f", slices.Concat(c.Channels, c.Inputs, c.Covariates))
 	for _, name := range c.Channels {
-		if text += equation.Quote(name) + "' = nn()\n"; c.Dosed {
-			text += fmt.Sprintf("%s*dose -> %s\nparameter %[1]s\n", fresh(), equation.Quote(name))
+		if text += syntax.Quote(name) + "' = nn()\n"; c.Dosed {
+			text += fmt.Sprintf("%s*dose -> %s\nparameter %[1]s\n", fresh(), syntax.Quote(name))
 		}
 	}
 	return text
@@ -108,8 +110,8 @@ func namer(letter string, taken []string) func() string {
 // varying returns the names that change along a trajectory. Any other is part of a coefficient.
 func (s *Search) varying() []string {
 	names := slices.Concat(s.law.States, s.law.Inputs)
-	if !slices.Contains(names, equation.Time) {
-		names = append(names, equation.Time)
+	if !slices.Contains(names, syntax.Time) {
+		names = append(names, syntax.Time)
 	}
 	return names
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/language"
 	"condp/internal/ode"
 	"condp/model"
 	"condp/model/discovery"
@@ -88,7 +89,7 @@ func refit(s *discovery.Search, envs []discovery.Environment, genetic bool) stri
 	for i := 0; genetic && i < len(s.Parts())*discovery.Islands; i++ {
 		islands = append(islands, s.Evolve(i/discovery.Islands, envs, random.NewKey(0, "test").At(i)))
 	}
-	system, err := equation.Parse(s.Choose(envs, islands, true, serially).Refit.Text)
+	system, err := language.Parse(s.Choose(envs, islands, true, serially).Refit.Text)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -237,7 +238,7 @@ func TestSimulationTellsAGoodEquationFromABadOne(t *testing.T) {
 	env := planted(s, pendulum, pendulum, []float64{4}, []float64{2.5, 0})[0]
 	const noise = 0.005
 	for text, want := range map[string]bool{"-4*sin(x) - 0.3*v": true, "-2*x - 0.3*v": false, "exp(x^2)": false} {
-		system, err := equation.Parse("x' = v\nv' = " + text)
+		system, err := language.Parse("x' = v\nv' = " + text)
 		if err != nil {
 			t.Fatal(err)
 		}

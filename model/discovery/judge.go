@@ -4,14 +4,14 @@ import (
 	"math"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
 	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/ude"
-	"condp/numerics/equation"
 )
 
 // Equations returns one environment's, with a number for each constant and known parameter.
-func (s *Search) Equations(structure Structure, env Environment) *equation.System {
+func (s *Search) Equations(structure Structure, env Environment) *language.System {
 	values := env.Parameters
 	if s.Known.Text == "" {
 		values = nil // the model has no opinion on how much of a dose arrives, so a trial fits that
@@ -20,7 +20,7 @@ func (s *Search) Equations(structure Structure, env Environment) *equation.Syste
 }
 
 // Pinned returns equations with a number for each parameter that has one.
-func (s *Search) Pinned(system *equation.System, estimates []model.Estimate) *equation.System {
+func (s *Search) Pinned(system *language.System, estimates []model.Estimate) *language.System {
 	values := map[string]float64{}
 	for _, e := range estimates {
 		if kernels.Finite(e.Value) {
@@ -31,7 +31,7 @@ func (s *Search) Pinned(system *equation.System, estimates []model.Estimate) *eq
 }
 
 // Simulate returns the mark of one environment's equations in its exam.
-func (s *Search) Simulate(system *equation.System, env Environment, spreads []float64) float64 {
+func (s *Search) Simulate(system *language.System, env Environment, spreads []float64) float64 {
 	law, err := system.Bind(s.Known.Columns)
 	if err != nil {
 		return math.Inf(1)

@@ -8,6 +8,7 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/ude"
 	"condp/numerics/equation"
@@ -58,14 +59,14 @@ func (s *Search) Probe(p model.Predictor, probes []Probe) [][][]float64 {
 		}
 		return rows
 	}
-	known, _ := equation.Compile(s.law.Rates, s.law.Variables()) // a law holds no other names
+	known, _ := language.Compile(s.law.Rates, s.law.Variables()) // a law holds no other names
 	for i, forecast := range p.Forecast(queries) {
 		rows[i] = s.differentiate(probes[i], forecast, known)
 	}
 	return rows
 }
 
-func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *equation.Program) (rows [][]float64) {
+func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *language.Program) (rows [][]float64) {
 	levels, slopes, err := sindy.Bursts{}.Differentiate(sindy.Trajectory{Times: probe.Times, States: forecast.Mean})
 	if err != nil || len(s.law.States) != len(s.law.Channels) {
 		return nil
@@ -98,7 +99,7 @@ func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *equa
 
 // solveParts sets the parts, which stand in a row from some place on, so that the law gives the rates. A
 // part may lie within a function, so it takes Newton's steps. Of several in one rate, the first does it all.
-func solveParts(law *equation.Program, row, parts []float64, first int, rates []float64) {
+func solveParts(law *language.Program, row, parts []float64, first int, rates []float64) {
 	const steps, settled = 20, 1e-10
 	explained := make([]float64, len(rates))
 	for c, rate := range rates {
@@ -134,7 +135,7 @@ func (s *Search) Tabulate(env *Environment, rows [][]float64) {
 		env.Parameters[p.Name] = rows[0][slices.Index(variables, p.Name)]
 	}
 	for i, h := range s.holes {
-		program, _ := equation.Compile(append(slices.Clone(h.Columns), equation.Var(s.law.Parts[i].Name)), variables)
+		program, _ := language.Compile(append(slices.Clone(h.Columns), equation.Var(s.law.Parts[i].Name)), variables)
 		columns, values := make([][]float64, len(h.Columns)+1), make([]float64, len(h.Columns)+1)
 		for _, row := range rows {
 			program.Evaluate(values, row)

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
 	"condp/model"
 	"condp/numerics/equation"
 )
@@ -78,9 +79,9 @@ func (t trial) agrees(parameter int) bool {
 }
 
 // freeze returns t's equations with numbers for the shared parameters, and the others' means as their starts.
-func (c *contest) freeze(t trial) *equation.System {
+func (c *contest) freeze(t trial) *language.System {
 	shared := map[string]float64{}
-	var own []equation.Parameter
+	var own []language.Parameter
 	for k, p := range t.law.Parameters {
 		if p.Start = t.fitted.Means[k].Value; p.Shared {
 			shared[p.Name] = p.Start
@@ -94,17 +95,17 @@ func (c *contest) freeze(t trial) *equation.System {
 }
 
 // pin fixes some parameters. One that the user named keeps its name, on a line of its own.
-func (s *Search) pin(system *equation.System, values map[string]float64) *equation.System {
-	var named []equation.Line
+func (s *Search) pin(system *language.System, values map[string]float64) *language.System {
+	var named []language.Line
 	inline := maps.Clone(values)
 	for _, p := range s.law.Parameters {
 		if value, ok := values[p.Name]; ok {
-			named = append(named, equation.Line{Name: p.Name, Expr: equation.Num(value)})
+			named = append(named, language.Line{Name: p.Name, Expr: equation.Num(value)})
 			delete(inline, p.Name)
 		}
 	}
 	system = system.Substituted(inline)
 	system.Definitions = append(system.Definitions, named...)
-	system.Parameters = slices.DeleteFunc(system.Parameters, func(p equation.Parameter) bool { _, ok := values[p.Name]; return ok })
+	system.Parameters = slices.DeleteFunc(system.Parameters, func(p language.Parameter) bool { _, ok := values[p.Name]; return ok })
 	return system
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/numerics/equation"
 )
@@ -41,7 +43,7 @@ func (s *Search) Terms(structure Structure, env Environment) []Term {
 	law.Rates = slices.Clone(law.Rates)
 	for i, rate := range law.Rates {
 		law.Rates[i] = rate.Replace(func(e *equation.Expr) *equation.Expr {
-			if part := slices.IndexFunc(law.Parts, func(p equation.Part) bool { return p.Name == e.Name }); part >= 0 {
+			if part := slices.IndexFunc(law.Parts, func(p language.Part) bool { return p.Name == e.Name }); part >= 0 {
 				return fillings[part]
 			}
 			return nil
@@ -59,7 +61,7 @@ func (s *Search) Terms(structure Structure, env Environment) []Term {
 }
 
 // TermsOf multiplies out a law's rates, at some values of its parameters.
-func (s *Search) TermsOf(law *equation.Law, estimates []model.Estimate, env Environment) (terms []Term) {
+func (s *Search) TermsOf(law *language.Law, estimates []model.Estimate, env Environment) (terms []Term) {
 	values := map[string]float64{}
 	for _, e := range estimates {
 		values[e.Name] = e.Value
@@ -68,7 +70,7 @@ func (s *Search) TermsOf(law *equation.Law, estimates []model.Estimate, env Envi
 		values[name] = env.Trajectories[0].Covariates[i]
 	}
 	for i, rate := range law.Rates {
-		for _, t := range equation.Expand(rate, s.varying()) {
+		for _, t := range language.Expand(rate, s.varying()) {
 			term := Term{law.States[i], t.Name, t.Coefficient.Eval(values), spread(t.Coefficient, values, estimates)}
 			if !t.Monomial {
 				term.Name = t.Shape.Substituted(values).Rounded(Digits).String()
@@ -82,9 +84,9 @@ func (s *Search) TermsOf(law *equation.Law, estimates []model.Estimate, env Envi
 }
 
 // Place returns the first term of a law that holds a parameter. If it is in no rate, the term is empty.
-func Place(law *equation.Law, parameter string) (state, term string) {
+func Place(law *language.Law, parameter string) (state, term string) {
 	for i, rate := range law.Rates {
-		for _, t := range equation.Expand(rate, slices.Concat(law.States, law.Inputs, []string{equation.Time})) {
+		for _, t := range language.Expand(rate, slices.Concat(law.States, law.Inputs, []string{syntax.Time})) {
 			if t.Coefficient.Uses(parameter) || t.Shape.Uses(parameter) {
 				return law.States[i], t.Name
 			}
@@ -103,7 +105,7 @@ func Place(law *equation.Law, parameter string) (state, term string) {
 // spread carries the estimates' errors into an expression, as if they were independent.
 func spread(e *equation.Expr, values map[string]float64, estimates []model.Estimate) (sd float64) {
 	names := slices.Sorted(maps.Keys(values))
-	program, err := equation.Compile([]*equation.Expr{e}, names)
+	program, err := language.Compile([]*equation.Expr{e}, names)
 	if err != nil {
 		return math.NaN()
 	}

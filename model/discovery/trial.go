@@ -7,6 +7,8 @@ import (
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/ude"
 	"condp/numerics/equation"
@@ -17,8 +19,8 @@ type trial struct {
 	structure Structure            // with its constants in each environment
 	known     []map[string]float64 // the known terms' parameters in each
 	constants [][]constant         // of each formula
-	system    *equation.System
-	law       *equation.Law
+	system    *language.System
+	law       *language.Law
 	fitted    *ude.Fitted // nil if the equations cannot be solved
 	cost      float64
 }
@@ -31,7 +33,7 @@ type constant struct {
 
 func (c constant) expr() *equation.Expr {
 	if c.sign < 0 {
-		return equation.New(equation.Neg, equation.Var(c.name))
+		return equation.New(syntax.Neg, equation.Var(c.name))
 	}
 	return equation.Var(c.name)
 }
@@ -73,13 +75,13 @@ func (c *contest) write(structure Structure, known []map[string]float64) trial {
 	}
 	fresh := namer("k", taken)
 	var fillings []*equation.Expr
-	var declared []equation.Parameter
+	var declared []language.Parameter
 	for part, f := range structure {
 		var named []constant
 		var exprs []*equation.Expr
 		for _, values := range f.Constants() {
 			k := constant{fresh(), math.Copysign(1, floats.Sum(values))}
-			p := equation.NewParameter(k.name)
+			p := language.NewParameter(k.name)
 			p.Start = floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
 			named, exprs, declared = append(named, k), append(exprs, k.expr()), append(declared, p)
 		}
@@ -136,5 +138,5 @@ func (c *contest) fit(t trial, effort float64) trial {
 }
 
 func (t trial) place(parameter string) int {
-	return slices.IndexFunc(t.law.Parameters, func(p equation.Parameter) bool { return p.Name == parameter })
+	return slices.IndexFunc(t.law.Parameters, func(p language.Parameter) bool { return p.Name == parameter })
 }

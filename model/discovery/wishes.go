@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 	"condp/numerics/symbolic"
 )
@@ -46,7 +48,7 @@ func (s *Search) addressees(wish string) (holes []*hole, text string, err error)
 	}
 	owner = strings.TrimSuffix(strings.TrimSpace(owner), "'")
 	for i, h := range s.holes {
-		if !found || owner == h.owner || owner == equation.Quote(h.owner) {
+		if !found || owner == h.owner || owner == syntax.Quote(h.owner) {
 			holes = append(holes, &s.holes[i])
 		}
 	}
@@ -61,7 +63,7 @@ func (s *Search) addressees(wish string) (holes []*hole, text string, err error)
 
 // readTerm parses an expression of the names that vary, and of some others.
 func (s *Search) readTerm(text string, others ...string) (*equation.Expr, error) {
-	e, err := equation.ParseExpr(text)
+	e, err := language.ParseExpr(text)
 	if err != nil {
 		return nil, err
 	}
@@ -70,7 +72,7 @@ func (s *Search) readTerm(text string, others ...string) (*equation.Expr, error)
 		e = e.Substituted(map[string]float64{"pi": math.Pi})
 	}
 	if bad := e.Find(func(e *equation.Expr) bool {
-		return e.Op == equation.Network || e.Op == equation.Name && !slices.Contains(names, e.Name)
+		return e.Op == syntax.Network || e.Op == syntax.Name && !slices.Contains(names, e.Name)
 	}); bad != nil {
 		return nil, fmt.Errorf("%s is not a state, an input or the time, which are %s\nA term with a constant to fit goes in the equations of 'condp fit --equations'",
 			bad, strings.Join(s.varying(), ", "))
@@ -92,7 +94,7 @@ func (s *Search) readForbidden(text string) (func(*hole), error) {
 		if err != nil {
 			return nil, err
 		}
-		terms := equation.Expand(e, s.varying())
+		terms := language.Expand(e, s.varying())
 		if len(terms) != 1 {
 			return nil, fmt.Errorf("it is %d terms\nForbid each on its own", len(terms))
 		}

@@ -6,12 +6,12 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/selection"
-	"condp/numerics/equation"
 	"condp/numerics/random"
 )
 
@@ -25,7 +25,7 @@ type predictor struct {
 	// imitated marks the parameters that the networks can stand in for.
 	imitated []bool
 
-	written *equation.Program // the rates as they are written, once Evaluate has needed them
+	written *language.Program // the rates as they are written, once Evaluate has needed them
 	passes  []pass
 }
 

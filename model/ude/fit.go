@@ -6,11 +6,11 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/flat"
 	"condp/model/internal/nlme"
-	"condp/numerics/equation"
 	"condp/numerics/random"
 )
 
@@ -56,7 +56,7 @@ func (f *Fitted) Trained() (data model.Summary, weights []float32) {
 func (f *Fitted) Work() float64 { return f.predictor.filter.Work }
 
 // Fit fits a law to all of each environment's trajectories, on the calling goroutine.
-func Fit(law *equation.Law, envs [][]model.Trajectory, o Options) (*Fitted, error) {
+func Fit(law *language.Law, envs [][]model.Trajectory, o Options) (*Fitted, error) {
 	if o.Starts != nil && (len(o.Starts) != len(envs) || slices.ContainsFunc(o.Starts, func(start []float64) bool { return len(start) != len(law.Parameters) })) {
 		return nil, fmt.Errorf("the starts must give %d parameters for each of %d environments", len(law.Parameters), len(envs))
 	}

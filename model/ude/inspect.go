@@ -4,16 +4,16 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/timeline"
-	"condp/numerics/equation"
 )
 
 // An Inspector shows the inside of a trained model. Every predictor of this package is one.
 type Inspector interface {
 	model.Predictor
 	// Equations returns the model's law, whose Variables name the values below.
-	Equations() *equation.Law
+	Equations() *language.Law
 	// Trace returns the law's variables at each of a query's times, in the user's
 	// units: the states, hidden ones too, and all else. A time that fails has nil.
 	Trace(q model.Query) [][]float64
@@ -22,7 +22,7 @@ type Inspector interface {
 	Evaluate(variables []float64) []float64
 }
 
-func (p *predictor) Equations() *equation.Law { return p.Law }
+func (p *predictor) Equations() *language.Law { return p.Law }
 
 func (p *predictor) Trace(q model.Query) [][]float64 {
 	q.MeanOnly = true

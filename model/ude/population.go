@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/syntax"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/residual"
@@ -137,8 +138,8 @@ func (m *ude) family(ratio float64, pinned int) *nlme.Family {
 // isArgument reports whether a parameter stands inside a function or a switch, where it is no mere factor.
 func (m *ude) isArgument(name string) bool {
 	return m.uses(func(e *equation.Expr) bool {
-		inside := e.Op.Switches() || slices.Contains([]equation.Op{equation.Exp, equation.Sin, equation.Cos, equation.Tanh}, e.Op)
-		return inside && e.Args[0].Uses(name) || (inside || e.Op == equation.Pow) && e.Op != equation.If && e.Args[len(e.Args)-1].Uses(name)
+		inside := e.Op.Switches() || slices.Contains([]syntax.Op{syntax.Exp, syntax.Sin, syntax.Cos, syntax.Tanh}, e.Op)
+		return inside && e.Args[0].Uses(name) || (inside || e.Op == syntax.Pow) && e.Op != syntax.If && e.Args[len(e.Args)-1].Uses(name)
 	})
 }
 

@@ -4,13 +4,15 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
 
 // programs are the law's, compiled. Each switch of the rates that the states or the time can throw has
 // a guard, whose sign decides it. The rates read that sign from a variable, the guard's side, so that they stay smooth within a step.
 type programs struct {
-	rates, observed, initials, doses, guards *equation.Program
+	rates, observed, initials, doses, guards *language.Program
 	guardCount                               int
 	clocked                                  []*equation.Expr // the rates' greatest parts that only the time moves
 }
@@ -29,36 +31,36 @@ func (m *ude) compile() (p programs) {
 	var sides []string
 	var freeze func(e *equation.Expr) *equation.Expr
 	freeze = func(e *equation.Expr) *equation.Expr {
-		if !e.Op.Switches() || e.Op == equation.If || !e.Uses(append(moving, equation.Time)...) {
+		if !e.Op.Switches() || e.Op == syntax.If || !e.Uses(append(moving, syntax.Time)...) {
 			return nil
 		}
 		low, high := equation.Num(0), e.Args[len(e.Args)-1].Replace(freeze)
-		if e.Op != equation.Sign {
+		if e.Op != syntax.Sign {
 			low = e.Args[0].Replace(freeze)
 		}
-		guard, opposite := equation.New(equation.Sub, high, low), equation.New(equation.Sub, low, high)
+		guard, opposite := equation.New(syntax.Sub, high, low), equation.New(syntax.Sub, low, high)
 		j := slices.IndexFunc(guards, func(g *equation.Expr) bool { return g.Equal(guard) || g.Equal(opposite) })
 		if j < 0 {
 			j, guards, sides = len(guards), append(guards, guard), append(sides, fmt.Sprintf("side\n%d", len(guards)))
 		}
 		side := equation.Var(sides[j])
 		if !guards[j].Equal(guard) {
-			side = equation.New(equation.Neg, side)
+			side = equation.New(syntax.Neg, side)
 		}
-		if e.Op == equation.Sign {
+		if e.Op == syntax.Sign {
 			return side
 		}
 		return equation.New(e.Op, equation.Num(0), side)
 	}
 	var rates []*equation.Expr
-	timed := slices.Index(m.Variables(), equation.Time) == m.timeAt() // as no column hides it
+	timed := slices.Index(m.Variables(), syntax.Time) == m.timeAt() // as no column hides it
 	for _, rate := range m.Rates {
 		rates = append(rates, rate.Replace(freeze))
 		rate.Replace(func(e *equation.Expr) *equation.Expr {
 			if e.Uses(slices.Concat(moving, m.Inputs)...) {
 				return nil
 			}
-			if timed && e.Op != equation.Name && e.Uses(equation.Time) {
+			if timed && e.Op != syntax.Name && e.Uses(syntax.Time) {
 				p.clocked = append(p.clocked, e)
 			}
 			return e

@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/internal/sampling"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/nlme"
@@ -55,7 +56,7 @@ func (m *ude) sample(envs [][]model.Trajectory, budget, fewest int) (sample [][]
 // where the clock, doses or inputs drive the law, half of them spread over all the rest, which may show what the beginning does not.
 func (m *ude) shortened(t model.Trajectory, points int) model.Trajectory {
 	t = t.Measured()
-	if len(t.Times) <= points || !m.uses(equation.Var(equation.Time).Equal) && len(t.DoseTimes)+len(t.InputTimes) == 0 {
+	if len(t.Times) <= points || !m.uses(equation.Var(syntax.Time).Equal) && len(t.DoseTimes)+len(t.InputTimes) == 0 {
 		return t.Slice(0, min(points, len(t.Times)))
 	}
 	first := t.Slice(0, points/2)
@@ -113,8 +114,8 @@ func (m *ude) draw(r *rand.Rand, try int) []float64 {
 // isMoment reports whether a parameter is compared with the time, or taken from it.
 func (m *ude) isMoment(name string) bool {
 	return m.uses(func(e *equation.Expr) bool {
-		return (e.Op == equation.Sub || e.Op == equation.Less || e.Op == equation.LessEq) &&
-			slices.ContainsFunc(e.Args, equation.Var(name).Equal) && slices.ContainsFunc(e.Args, equation.Var(equation.Time).Equal)
+		return (e.Op == syntax.Sub || e.Op == syntax.Less || e.Op == syntax.LessEq) &&
+			slices.ContainsFunc(e.Args, equation.Var(name).Equal) && slices.ContainsFunc(e.Args, equation.Var(syntax.Time).Equal)
 	})
 }
 

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
@@ -62,7 +64,7 @@ func (s *switched) Halts(end float64) ([]float64, bool) {
 	if s.constants != nil && maps.Equal(constants, s.constants) && s.from == s.origin && s.to == to {
 		return s.halts, true
 	}
-	halts, err := equation.Stops(s.clocked, constants, min(s.origin, to), max(s.origin, to))
+	halts, err := language.Stops(s.clocked, constants, min(s.origin, to), max(s.origin, to))
 	if err != nil {
 		return nil, false
 	}
@@ -138,7 +140,7 @@ func (s *switched) settle(z []float64, time float64, but int) {
 			below, above := s.speeds(j, z, time)
 			side := 0.0
 			if below*above >= 0 {
-				side = equation.Sign.Apply(below+above, 0)
+				side = syntax.Sign.Apply(below+above, 0)
 			}
 			s.take(j, side, value, below > 0 && above < 0)
 		}

@@ -4,12 +4,12 @@ import (
 	"math"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
-	"condp/numerics/equation"
 )
 
 // A system is the law with its coordinates, as an [sde.System]. Its outputs are the channels, and then the states.
@@ -101,7 +101,7 @@ func (s *system) Dose(amount, time float64, z []float64, slopes dense.Matrix) {
 }
 
 // jump adds a program's values, which do not depend on the state, to it.
-func (s *system) jump(p *equation.Program, time float64, z []float64, slopes dense.Matrix) {
+func (s *system) jump(p *language.Program, time float64, z []float64, slopes dense.Matrix) {
 	s.evaluate(p, z, time)
 	for i := range z {
 		z[i] += s.values[i] / s.Sizes[i]
@@ -144,7 +144,7 @@ func (s *system) Observe(output int, z []float64, time float64, byState, byCoord
 }
 
 // evaluate sets s.values to a program's, at a state and a time.
-func (s *system) evaluate(p *equation.Program, z []float64, time float64) {
+func (s *system) evaluate(p *language.Program, z []float64, time float64) {
 	for i, v := range z {
 		s.variables[i] = v * s.Sizes[i]
 	}
@@ -157,7 +157,7 @@ func (s *system) evaluate(p *equation.Program, z []float64, time float64) {
 
 // derive sets the slopes of factor times value i by each state, and returns that by the time. It
 // adds those by the parameters' coordinates to byCoordinate, and sets any by the weights.
-func (s *system) derive(p *equation.Program, i int, factor float64, byState, byCoordinate []float64) (byTime float64) {
+func (s *system) derive(p *language.Program, i int, factor float64, byState, byCoordinate []float64) (byTime float64) {
 	gradient := p.Gradient(i)
 	for k := range min(len(s.order), len(byCoordinate)) {
 		byCoordinate[k] += factor * gradient[s.firstParameter()+s.order[k]] * s.byCoordinate[k]

@@ -13,6 +13,7 @@ import (
 	"math"
 	"strconv"
 
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
@@ -20,7 +21,6 @@ import (
 	"condp/model/internal/scaling"
 	"condp/model/internal/stored"
 	"condp/model/internal/timeline"
-	"condp/numerics/equation"
 	"condp/numerics/random"
 )
 
@@ -66,7 +66,7 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	return build(law, known.Logged, s, data)
 }
 
-func build(law *equation.Law, logged []bool, s model.Settings, data model.Summary) (*ude, error) {
+func build(law *language.Law, logged []bool, s model.Settings, data model.Summary) (*ude, error) {
 	switch {
 	case data.Shape.IsField():
 		return nil, errors.New("equations are for states of a few numbers, and not for a field; leave out --grid, or use --model condp without equations")

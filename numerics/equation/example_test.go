@@ -6,20 +6,8 @@ import (
 	"condp/numerics/equation"
 )
 
-func Example() {
-	system, _ := equation.Parse("prey' = r*prey*(1 - prey/100)")
-	law, _ := system.Bind(equation.Columns{Channels: []string{"prey"}})
-	for _, term := range equation.Expand(law.Rates[0], law.States) {
-		fmt.Println(term.Name, term.Coefficient.Eval(map[string]float64{"r": 2}))
-	}
-
-	system, _ = equation.Parse("prey' = r*pery")
-	_, err := system.Bind(equation.Columns{Channels: []string{"prey"}})
-	fmt.Println(err)
-	// Output:
-	// prey 2
-	// prey^2 -0.02
-	// line 1, column 11: there is no pery; did you mean prey? If pery is a parameter, add the line: parameter pery
-	//   prey' = r*pery
-	//             ^
+func ExamplePlus() {
+	sum := equation.Plus(equation.Var("CO2 (ppm)"), equation.Num(-2.0/3))
+	fmt.Printf("%s = %.2f\n", sum.Rounded(2), sum.Eval(map[string]float64{"CO2 (ppm)": 1}))
+	// Output: `CO2 (ppm)` - 0.67 = 0.33
 }

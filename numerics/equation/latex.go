@@ -5,64 +5,48 @@ import (
 	"slices"
 	"strings"
 	"unicode"
-)
 
-// LaTeX returns the system as an align* environment of amsmath. Declarations are left out.
-func (s *System) LaTeX() string {
-	var lines []string
-	for _, l := range s.Rates {
-		lines = append(lines, `\frac{d}{dt} `+latexName(l.Name)+" &= "+l.Expr.LaTeX())
-	}
-	for _, l := range s.Definitions {
-		lines = append(lines, latexName(l.Name)+" &= "+l.Expr.LaTeX())
-	}
-	for _, l := range s.Initials {
-		lines = append(lines, latexName(l.Name)+"(0) &= "+l.Expr.LaTeX())
-	}
-	for _, l := range s.Doses {
-		lines = append(lines, l.Expr.LaTeX()+` &\to `+latexName(l.Name))
-	}
-	return "\\begin{align*}\n  " + strings.Join(lines, " \\\\\n  ") + "\n\\end{align*}\n"
-}
+	"condp/internal/syntax"
+)
 
 // LaTeX returns e for mathematics mode. No name can become a command of its own choosing.
 func (e *Expr) LaTeX() string {
 	switch e.Op {
-	case Number:
-		digits, exponent, scientific := strings.Cut(numeral(e.Value), "e")
+	case syntax.Number:
+		digits, exponent, scientific := strings.Cut(syntax.Numeral(e.Value), "e")
 		if !scientific {
 			return digits
 		}
 		return digits + ` \times 10^{` + strings.TrimPrefix(exponent[:1], "+") + strings.TrimLeft(exponent[1:], "0") + "}"
-	case Name:
+	case syntax.Name:
 		return latexName(e.Name)
-	case Add, Sub:
+	case syntax.Add, syntax.Sub:
 		return e.Args[0].latexWithin(bindsAsSum, false) + " " + e.Op.String() + " " + e.Args[1].latexWithin(bindsAsProduct, true)
-	case Mul:
+	case syntax.Mul:
 		between := `\,`
-		if e.Args[1].Find(func(part *Expr) bool { return len(part.Args) == 0 || part.Op.Switches() }).Op == Number {
+		if e.Args[1].Find(func(part *Expr) bool { return len(part.Args) == 0 || part.Op.Switches() }).Op == syntax.Number {
 			between = ` \cdot `
 		}
 		return e.Args[0].latexWithin(bindsAsProduct, false) + between + e.Args[1].latexWithin(bindsAsProduct, true)
-	case Div:
+	case syntax.Div:
 		if size, negative := e.Args[0].unsigned(); negative {
 			return `-\frac{` + size.LaTeX() + "}{" + e.Args[1].LaTeX() + "}"
 		}
 		return `\frac{` + e.Args[0].LaTeX() + "}{" + e.Args[1].LaTeX() + "}"
-	case Pow:
-		if base := e.Args[0]; base.Op == Number && strings.Contains(numeral(base.Value), "e") {
+	case syntax.Pow:
+		if base := e.Args[0]; base.Op == syntax.Number && strings.Contains(syntax.Numeral(base.Value), "e") {
 			return bracketed(base.LaTeX()) + "^{" + e.Args[1].LaTeX() + "}"
 		}
 		return e.Args[0].latexWithin(bindsAsAtom, true) + "^{" + e.Args[1].LaTeX() + "}"
-	case Neg:
+	case syntax.Neg:
 		return "-" + e.Args[0].latexWithin(bindsAsProduct, true)
-	case Sqrt:
+	case syntax.Sqrt:
 		return `\sqrt{` + e.Args[0].LaTeX() + "}"
-	case Abs:
+	case syntax.Abs:
 		return `\left|` + e.Args[0].LaTeX() + `\right|`
-	case Less, LessEq: // Iverson's bracket
+	case syntax.Less, syntax.LessEq: // Iverson's bracket
 		return `\left[` + e.latexCondition() + `\right]`
-	case If:
+	case syntax.If:
 		return `\begin{cases} ` + e.Args[1].LaTeX() + ` & \text{if } ` + e.Args[0].latexCondition() +
 			` \\ ` + e.Args[2].LaTeX() + ` & \text{otherwise} \end{cases}`
 	}
@@ -70,7 +54,7 @@ func (e *Expr) LaTeX() string {
 	for i, arg := range e.Args {
 		args[i] = arg.LaTeX()
 	}
-	if e.Op == Network || e.Op == Sign {
+	if e.Op == syntax.Network || e.Op == syntax.Sign {
 		return `\operatorname{` + e.Op.String() + "}" + bracketed(strings.Join(args, ", "))
 	}
 	return `\` + e.Op.String() + bracketed(strings.Join(args, ", "))
@@ -80,7 +64,7 @@ var latexRelations = strings.NewReplacer("<=", `\le`, ">=", `\ge`)
 
 // latexCondition returns the statement that e is not 0.
 func (e *Expr) latexCondition() string {
-	if !e.Op.compares() {
+	if !e.Op.Compares() {
 		return e.LaTeX() + ` \ne 0`
 	}
 	left, relation, right := e.written()
@@ -90,7 +74,7 @@ func (e *Expr) latexCondition() string {
 // latexWithin brackets what binds too loosely, and what has a sign where none may stand.
 func (e *Expr) latexWithin(binding int, unsigned bool) string {
 	text := e.LaTeX()
-	if e.binding() < binding && !e.Op.compares() || e.Op == If || unsigned && text[0] == '-' {
+	if e.binding() < binding && !e.Op.Compares() || e.Op == syntax.If || unsigned && text[0] == '-' {
 		return bracketed(text)
 	}
 	return text
@@ -117,5 +101,5 @@ func latexName(name string) string {
 	case len(name) == 1 && unicode.IsLetter(rune(name[0])):
 		return name
 	}
-	return `\text{` + escapes.Replace(printable(name)) + "}"
+	return `\text{` + escapes.Replace(syntax.Printable(name)) + "}"
 }

@@ -7,15 +7,15 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
-	"condp/numerics/equation"
+	"condp/internal/syntax"
 )
 
 var functions = map[string]struct {
-	op        equation.Op
+	op        syntax.Op
 	symmetric bool // odd or even, so the sign of its argument is idle
 }{
-	"sin": {equation.Sin, true}, "cos": {equation.Cos, true}, "tanh": {equation.Tanh, true},
-	"exp": {equation.Exp, false}, "log": {equation.Log, false}, "sqrt": {equation.Sqrt, false},
+	"sin": {syntax.Sin, true}, "cos": {syntax.Cos, true}, "tanh": {syntax.Tanh, true},
+	"exp": {syntax.Exp, false}, "log": {syntax.Log, false}, "sqrt": {syntax.Sqrt, false},
 }
 
 // Functions returns the names of the functions that a search may use, sorted.

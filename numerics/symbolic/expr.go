@@ -1,6 +1,10 @@
 package symbolic
 
-import "condp/numerics/equation"
+import (
+	"condp/internal/language"
+	"condp/internal/syntax"
+	"condp/numerics/equation"
+)
 
 // Expr returns f as a tree, given one for each column and one for each of f's Constants. With no
 // constants, each is k.
@@ -14,7 +18,7 @@ func (f Formula) Shape(columns []*equation.Expr) string { return f.Expr(columns,
 // Name returns the name of t as [equation.Expand] gives it, with k for each inner constant.
 func (p Problem) Name(t Term) string {
 	e := Formula{{Factors: t.Factors}}.Expr(p.Columns, nil)
-	if terms := equation.Expand(e, p.Variables()); len(terms) == 1 {
+	if terms := language.Expand(e, p.Variables()); len(terms) == 1 {
 		return terms[0].Name
 	}
 	return e.String()
@@ -59,17 +63,17 @@ func (b *builder) term(t Term) (product *equation.Expr) {
 		case product == nil:
 			product = e
 		default:
-			product = equation.New(equation.Mul, product, e)
+			product = equation.New(syntax.Mul, product, e)
 		}
 	}
 	if product == nil {
 		product = equation.Num(1)
 	}
 	for _, e := range divisors {
-		product = equation.New(equation.Div, product, e)
+		product = equation.New(syntax.Div, product, e)
 	}
 	if t.Negative {
-		return equation.New(equation.Neg, product)
+		return equation.New(syntax.Neg, product)
 	}
 	return product
 }
@@ -81,10 +85,10 @@ func (b *builder) factor(f Factor) (base *equation.Expr) {
 		base = equation.New(functions[f.Function].op, base)
 	}
 	if f.Exponent != nil {
-		return equation.New(equation.Pow, base, b.constant())
+		return equation.New(syntax.Pow, base, b.constant())
 	}
 	if power := max(f.Power, -f.Power); power > 1 {
-		return equation.New(equation.Pow, base, equation.Num(float64(power)))
+		return equation.New(syntax.Pow, base, equation.Num(float64(power)))
 	}
 	return base
 }

@@ -10,6 +10,8 @@ import (
 	"strings"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 	"condp/numerics/sindy"
 )
@@ -20,9 +22,9 @@ const writtenTolerance = 1e-11
 
 // written is a system whose equations are text.
 type written struct {
-	law                       *equation.Law
+	law                       *language.Law
 	starts                    [][2]float64 // of each state that has no initial value
-	rates, initials, observed *equation.Program
+	rates, initials, observed *language.Program
 }
 
 // Written returns the system of some equations. Its channels are the states that
@@ -32,7 +34,7 @@ type written struct {
 // Its Start and Simulate take all the states, and Simulate returns the channels. A
 // parameter's default is its starting value, and NaN if it has none.
 func Written(text string, channels []string, starts map[string][2]float64) (System, error) {
-	system, err := equation.Parse(text)
+	system, err := language.Parse(text)
 	if err != nil {
 		return nil, fmt.Errorf("equations: %w", err)
 	}
@@ -64,11 +66,11 @@ func Written(text string, channels []string, starts map[string][2]float64) (Syst
 	}
 	for i, name := range law.States {
 		if _, ok := starts[name]; !ok && law.Initials[i] == nil {
-			return nil, fmt.Errorf("the state %s has no start; give it a range under [starts], such as %s = [1, 2], or a line such as %s(0) = 1", name, name, equation.Quote(name))
+			return nil, fmt.Errorf("the state %s has no start; give it a range under [starts], such as %s = [1, 2], or a line such as %s(0) = 1", name, name, syntax.Quote(name))
 		}
 	}
-	compile := func(exprs []*equation.Expr) *equation.Program {
-		program, _ := equation.Compile(exprs, law.Variables()) // a law holds no other names
+	compile := func(exprs []*equation.Expr) *language.Program {
+		program, _ := language.Compile(exprs, law.Variables()) // a law holds no other names
 		return program
 	}
 	s.rates, s.initials, s.observed = compile(law.Rates), compile(law.Initials), compile(law.Observed)
@@ -156,10 +158,10 @@ func (s *written) Simulate(p Params, start, times []float64) ([]float64, error) 
 
 // stops returns the times at which the rates switch, or may have a pulse.
 func (s *written) stops(p Params, times []float64) ([]float64, error) {
-	if len(times) == 0 || slices.Contains(s.law.States, equation.Time) {
+	if len(times) == 0 || slices.Contains(s.law.States, syntax.Time) {
 		return nil, nil
 	}
-	return equation.Stops(s.law.Rates, p, times[0], times[len(times)-1])
+	return language.Stops(s.law.Rates, p, times[0], times[len(times)-1])
 }
 
 // Truth multiplies each rate out. A channel that is no state, or whose rate is no
@@ -176,9 +178,9 @@ func (s *written) Truth(p Params) []sindy.Truth {
 			continue
 		}
 		truths[c].Inexpressible = false
-		for _, t := range equation.Expand(rate, append(slices.Clone(s.law.States), equation.Time)) {
+		for _, t := range language.Expand(rate, append(slices.Clone(s.law.States), syntax.Time)) {
 			if coefficient := t.Coefficient.Eval(p); coefficient != 0 {
-				timed := t.Shape.Uses(equation.Time) && !slices.Contains(s.law.States, equation.Time)
+				timed := t.Shape.Uses(syntax.Time) && !slices.Contains(s.law.States, syntax.Time)
 				truths[c].Terms = append(truths[c].Terms, term(coefficient, t.Name))
 				truths[c].Inexpressible = truths[c].Inexpressible || !t.Monomial || timed || t.Shape.Uses(hidden...)
 			}

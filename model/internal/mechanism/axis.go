@@ -3,7 +3,7 @@ package mechanism
 import (
 	"math"
 
-	"condp/numerics/equation"
+	"condp/internal/language"
 )
 
 // An Axis gives a parameter a coordinate that has no bounds, and in which 1 is a
@@ -15,7 +15,7 @@ type Axis struct {
 	lower, upper, size float64
 }
 
-func newAxis(p equation.Parameter, size float64) Axis {
+func newAxis(p language.Parameter, size float64) Axis {
 	a, start := Axis{lower: p.Lower, upper: p.Upper, size: size}, p.Start
 	for _, guess := range []float64{size, -size} {
 		if math.IsNaN(start) && p.Lower < guess && guess < p.Upper {

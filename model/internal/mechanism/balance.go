@@ -6,6 +6,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/internal/linear"
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
 
@@ -59,7 +60,7 @@ func (b *balance) equate(f, g form) {
 func (b *balance) match(e *equation.Expr, size form) {
 	switch {
 	case e == nil:
-	case e.Op == equation.Add || e.Op == equation.Sub || e.Op == equation.Neg:
+	case e.Op == syntax.Add || e.Op == syntax.Sub || e.Op == syntax.Neg:
 		for _, arg := range e.Args {
 			b.match(arg, size)
 		}
@@ -72,46 +73,46 @@ func (b *balance) match(e *equation.Expr, size form) {
 func (b *balance) measure(e *equation.Expr) form {
 	one := b.number(1)
 	switch e.Op {
-	case equation.Number:
+	case syntax.Number:
 		return b.number(e.Value)
-	case equation.Name:
+	case syntax.Name:
 		if size, ok := b.known[e.Name]; ok {
 			return b.number(size)
 		}
 		one[slices.Index(b.names, e.Name)] = 1
 		return one
-	case equation.Neg, equation.Abs:
+	case syntax.Neg, syntax.Abs:
 		return b.measure(e.Args[0])
-	case equation.Sqrt:
+	case syntax.Sqrt:
 		return combine(0.5, b.measure(e.Args[0]), 0, one)
-	case equation.Mul:
+	case syntax.Mul:
 		return combine(1, b.measure(e.Args[0]), 1, b.measure(e.Args[1]))
-	case equation.Div:
+	case syntax.Div:
 		return combine(1, b.measure(e.Args[0]), -1, b.measure(e.Args[1]))
-	case equation.Pow:
+	case syntax.Pow:
 		const highest = 10
 		power := e.Args[1].Eval(b.known)
 		if b.match(e.Args[1], one); !(math.Abs(power) <= highest) {
 			power = 1
 		}
 		return combine(power, b.measure(e.Args[0]), 0, one)
-	case equation.Add, equation.Sub, equation.Min, equation.Max:
+	case syntax.Add, syntax.Sub, syntax.Min, syntax.Max:
 		// What is taken from a state that stays far from zero lies near it, as an ambient temperature does.
 		const near = 0.1
 		size := b.either(e.Args[0], e.Args[1])
 		for _, arg := range e.Args {
-			if spread := b.spreads[arg.Name]; e.Op == equation.Sub && 0 < spread && spread < near*b.known[arg.Name] {
+			if spread := b.spreads[arg.Name]; e.Op == syntax.Sub && 0 < spread && spread < near*b.known[arg.Name] {
 				return b.number(spread)
 			}
 		}
 		return size
-	case equation.If:
+	case syntax.If:
 		b.measure(e.Args[0])
 		return b.either(e.Args[1], e.Args[2])
-	case equation.Less, equation.LessEq:
+	case syntax.Less, syntax.LessEq:
 		b.either(e.Args[0], e.Args[1])
 		return one
-	case equation.Sign:
+	case syntax.Sign:
 		b.measure(e.Args[0])
 		return one
 	}

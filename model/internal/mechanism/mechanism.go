@@ -8,6 +8,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/internal/scaling"
 	"condp/numerics/equation"
@@ -18,7 +20,7 @@ var ErrHidden = errors.New("model.hidden does not apply to equations; give each 
 
 // A Mechanism is a law, sized to a dataset.
 type Mechanism struct {
-	*equation.Law
+	*language.Law
 	Sizes   []float64 // the typical size of each of the law's variables
 	Spreads []float64 // how far each state moves
 	Axes    []Axis    // of each parameter
@@ -29,7 +31,7 @@ type Mechanism struct {
 
 // New sizes a law, unless the summary has a stored model's sizes. logged tells of each channel
 // whether the data hold its logarithm, and may be nil.
-func New(law *equation.Law, data model.Summary, logged []bool) (*Mechanism, error) {
+func New(law *language.Law, data model.Summary, logged []bool) (*Mechanism, error) {
 	m := balanced(law, data, logged, scaling.New(data).Time)
 	if data.Units == nil {
 		return m, nil
@@ -38,7 +40,7 @@ func New(law *equation.Law, data model.Summary, logged []bool) (*Mechanism, erro
 }
 
 // Guesses returns each parameter's first guess, were the states to move by their spreads in a given time.
-func Guesses(law *equation.Law, data model.Summary, logged []bool, time float64) (values []float64) {
+func Guesses(law *language.Law, data model.Summary, logged []bool, time float64) (values []float64) {
 	for _, a := range balanced(law, data, logged, time).Axes {
 		value, _ := a.Value(a.Start)
 		values = append(values, value)
@@ -46,9 +48,9 @@ func Guesses(law *equation.Law, data model.Summary, logged []bool, time float64)
 	return values
 }
 
-func balanced(law *equation.Law, data model.Summary, logged []bool, time float64) *Mechanism {
+func balanced(law *language.Law, data model.Summary, logged []bool, time float64) *Mechanism {
 	units := scaling.New(data)
-	known, spreads := map[string]float64{equation.Time: time, equation.Amount: size(data.Doses)}, map[string]float64{}
+	known, spreads := map[string]float64{syntax.Time: time, language.Amount: size(data.Doses)}, map[string]float64{}
 	channels := make([]float64, len(law.Channels))
 	for c, values := range data.Channels {
 		spread := units.SD[c]
@@ -56,7 +58,7 @@ func balanced(law *equation.Law, data model.Summary, logged []bool, time float64
 			channels[c] = math.Exp(values.Mean)
 			spread = channels[c] * min(spread, 1)
 		}
-		if e := law.Observed[c]; e.Op == equation.Name {
+		if e := law.Observed[c]; e.Op == syntax.Name {
 			known[e.Name], spreads[e.Name] = channels[c], spread
 		}
 	}
@@ -85,9 +87,9 @@ func balanced(law *equation.Law, data model.Summary, logged []bool, time float64
 	for c, e := range law.Observed {
 		b.match(e, b.number(channels[c]))
 	}
-	m := &Mechanism{Law: law, Sizes: b.solve(), places: map[string]int{}, spans: map[string]model.Moments{equation.Time: data.Times}}
+	m := &Mechanism{Law: law, Sizes: b.solve(), places: map[string]int{}, spans: map[string]model.Moments{syntax.Time: data.Times}}
 	for c, e := range law.Observed {
-		if e.Op == equation.Name && (logged == nil || !logged[c]) {
+		if e.Op == syntax.Name && (logged == nil || !logged[c]) {
 			m.spans[e.Name] = data.Channels[c]
 		}
 	}
@@ -112,14 +114,14 @@ func size(values model.Moments) float64 { return cmp.Or(math.Hypot(values.Mean, 
 // Compile returns the program of some of the law's expressions, over its variables and any further ones.
 // Noise can push an inferred state just below zero, so there roots, fractional
 // powers and logarithms see the least value that they can take.
-func (m *Mechanism) Compile(exprs []*equation.Expr, further ...string) *equation.Program {
+func (m *Mechanism) Compile(exprs []*equation.Expr, further ...string) *language.Program {
 	guarded := make([]*equation.Expr, len(exprs))
 	for i, e := range exprs {
 		if e != nil {
 			guarded[i] = e.Replace(m.guard)
 		}
 	}
-	p, err := equation.Compile(guarded, append(m.Variables(), further...))
+	p, err := language.Compile(guarded, append(m.Variables(), further...))
 	if err != nil {
 		panic(err) // a law holds no other names
 	}
@@ -130,16 +132,16 @@ func (m *Mechanism) guard(e *equation.Expr) *equation.Expr {
 	const tiny = 1e-30
 	floor := 0.0
 	switch {
-	case e.Op == equation.Log:
+	case e.Op == syntax.Log:
 		floor = tiny
-	case e.Op == equation.Pow && (e.Args[1].Op != equation.Number || e.Args[1].Value != math.Trunc(e.Args[1].Value)):
-	case e.Op != equation.Sqrt:
+	case e.Op == syntax.Pow && (e.Args[1].Op != syntax.Number || e.Args[1].Value != math.Trunc(e.Args[1].Value)):
+	case e.Op != syntax.Sqrt:
 		return nil
 	}
 	if !e.Args[0].Uses(m.States...) {
 		return nil
 	}
-	guarded := equation.New(e.Op, equation.New(equation.Max, e.Args[0].Replace(m.guard), equation.Num(floor)))
+	guarded := equation.New(e.Op, equation.New(syntax.Max, e.Args[0].Replace(m.guard), equation.Num(floor)))
 	for _, arg := range e.Args[1:] {
 		guarded.Args = append(guarded.Args, arg.Replace(m.guard))
 	}

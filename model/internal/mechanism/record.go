@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"condp/internal/autodiff"
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
 
@@ -87,9 +88,9 @@ func (r recorder[T]) power(a, b Row) Row {
 
 func (r recorder[T]) record(e *equation.Expr) Row {
 	switch e.Op {
-	case equation.Number:
+	case syntax.Number:
 		return Row{r.ones, e.Value}
-	case equation.Name:
+	case syntax.Name:
 		return r.variables[r.m.places[e.Name]]
 	}
 	a, b := r.record(e.Args[0]), Row{Var: r.ones}
@@ -100,36 +101,36 @@ func (r recorder[T]) record(e *equation.Expr) Row {
 		return Row{r.ones, e.Op.Apply(a.Factor, b.Factor)}
 	}
 	switch e.Op {
-	case equation.Add:
+	case syntax.Add:
 		return r.sum(a, b)
-	case equation.Sub:
+	case syntax.Sub:
 		return r.sum(a, Row{b.Var, -b.Factor})
-	case equation.Mul:
+	case syntax.Mul:
 		return r.product(a, b)
-	case equation.Div:
+	case syntax.Div:
 		return r.product(a, r.inverse(b))
-	case equation.Pow:
+	case syntax.Pow:
 		return r.power(a, b)
-	case equation.Neg:
+	case syntax.Neg:
 		return Row{a.Var, -a.Factor}
-	case equation.Exp:
+	case syntax.Exp:
 		return Row{r.Exp(r.plain(a)), 1}
-	case equation.Log:
+	case syntax.Log:
 		return r.log(a)
-	case equation.Sqrt:
+	case syntax.Sqrt:
 		return r.power(a, Row{r.ones, 0.5})
-	case equation.Sin:
+	case syntax.Sin:
 		return Row{r.Map(r.plain(a), sine), 1}
-	case equation.Cos:
+	case syntax.Cos:
 		return Row{r.Map(r.plain(a), cosine), 1}
-	case equation.Tanh:
+	case syntax.Tanh:
 		return Row{r.Tanh(r.plain(a)), 1}
-	case equation.Abs:
+	case syntax.Abs:
 		return r.abs(a)
 	}
 	// min and max are (a + b ∓ |a − b|)/2.
 	gap := r.abs(r.sum(a, Row{b.Var, -b.Factor}))
-	if e.Op == equation.Min {
+	if e.Op == syntax.Min {
 		gap.Factor = -gap.Factor
 	}
 	twice := r.sum(r.sum(a, b), gap)

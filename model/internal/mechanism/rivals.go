@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/mat"
 
 	"condp/internal/kernels"
+	"condp/internal/language"
 	"condp/numerics/equation"
 	"condp/numerics/random"
 )
@@ -45,7 +46,7 @@ func (m *Mechanism) Rivals(parameters []float64) [][]string {
 	}
 	var arguments []int // the places of what a rate may be a function of
 	for place, name := range m.Variables() {
-		if place < len(m.States) || place >= len(m.States)+len(parameters)+len(m.Parts) && name != equation.Amount {
+		if place < len(m.States) || place >= len(m.States)+len(parameters)+len(m.Parts) && name != language.Amount {
 			arguments = append(arguments, place)
 		}
 	}
@@ -94,7 +95,7 @@ func (m *Mechanism) floating() (states []int) {
 
 // rectangle returns the columns of ∂f/∂θ at the corners of a random rectangle along two variables,
 // and what the best δg leaves of them.
-func (m *Mechanism) rectangle(rates *equation.Program, parameters []float64, sides [2]int, r *rand.Rand) (whole, left [][]float64) {
+func (m *Mechanism) rectangle(rates *language.Program, parameters []float64, sides [2]int, r *rand.Rand) (whole, left [][]float64) {
 	const corners = 4 // bit i of a corner's number says that it lies at the far end of side i
 	firstPart, parts := len(m.States)+len(parameters), len(m.Parts)
 	var points [corners][]float64
@@ -151,7 +152,7 @@ func (m *Mechanism) rectangle(rates *equation.Program, parameters []float64, sid
 
 // sensitivities returns a row for each rate, of its derivatives at a point: by each call of nn, by each
 // parameter, and by the unit and the zero of each hidden state. A row that is not finite is zero.
-func (m *Mechanism) sensitivities(rates *equation.Program, point []float64) (rows [][]float64) {
+func (m *Mechanism) sensitivities(rates *language.Program, point []float64) (rows [][]float64) {
 	firstPart, values := len(m.States)+len(m.Parameters), make([]float64, len(m.States))
 	rates.Evaluate(values, point)
 	for i, rate := range values {

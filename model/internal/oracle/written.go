@@ -3,6 +3,7 @@ package oracle
 import (
 	"slices"
 
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/ude"
 	"condp/numerics/equation"
@@ -12,7 +13,7 @@ import (
 // negative states: those very equations, with their fixed parameters written in.
 func newWritten(s model.Settings, data model.Summary) (model.Model, error) {
 	truth := s.Truth
-	system, err := equation.Parse(truth.Equations.Text)
+	system, err := language.Parse(truth.Equations.Text)
 	if err != nil {
 		return nil, err
 	}
@@ -23,11 +24,11 @@ func newWritten(s model.Settings, data model.Summary) (model.Model, error) {
 	system.Parameters, system.Definitions = nil, slices.Clone(system.Definitions)
 	for _, p := range law.Parameters {
 		if r, varies := truth.Free[p.Name]; varies {
-			free := equation.NewParameter(p.Name)
+			free := language.NewParameter(p.Name)
 			free.Start = r[0] + (r[1]-r[0])*0.51 // near the middle, and not zero where that is
 			system.Parameters = append(system.Parameters, free)
 		} else {
-			system.Definitions = append(system.Definitions, equation.Line{Name: p.Name, Expr: equation.Num(truth.Fixed[p.Name])})
+			system.Definitions = append(system.Definitions, language.Line{Name: p.Name, Expr: equation.Num(truth.Fixed[p.Name])})
 		}
 	}
 	return ude.New(model.Settings{Effort: s.Effort, Equations: &model.Equations{Text: system.String(), Columns: law.Columns}}, data)

@@ -6,6 +6,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/internal/linear"
+	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
 
@@ -56,7 +57,7 @@ func (b *balance) equate(f, g logSize) {
 func (b *balance) matchTerms(e *equation.Expr, size logSize) {
 	switch {
 	case e == nil:
-	case e.Op == equation.Add || e.Op == equation.Sub || e.Op == equation.Neg:
+	case e.Op == syntax.Add || e.Op == syntax.Sub || e.Op == syntax.Neg:
 		for _, arg := range e.Args {
 			b.matchTerms(arg, size)
 		}
@@ -69,23 +70,23 @@ func (b *balance) matchTerms(e *equation.Expr, size logSize) {
 func (b *balance) sizeOf(e *equation.Expr) logSize {
 	one := b.constant(1)
 	switch e.Op {
-	case equation.Number:
+	case syntax.Number:
 		return b.constant(e.Value)
-	case equation.Name:
+	case syntax.Name:
 		if size, ok := b.known[e.Name]; ok {
 			return b.constant(size)
 		}
 		one[slices.Index(b.names, e.Name)] = 1
 		return one
-	case equation.Neg, equation.Abs:
+	case syntax.Neg, syntax.Abs:
 		return b.sizeOf(e.Args[0])
-	case equation.Sqrt:
+	case syntax.Sqrt:
 		return mix(0.5, b.sizeOf(e.Args[0]), 0, one)
-	case equation.Mul:
+	case syntax.Mul:
 		return mix(1, b.sizeOf(e.Args[0]), 1, b.sizeOf(e.Args[1]))
-	case equation.Div:
+	case syntax.Div:
 		return mix(1, b.sizeOf(e.Args[0]), -1, b.sizeOf(e.Args[1]))
-	case equation.Pow:
+	case syntax.Pow:
 		const highest = 10
 		power := e.Args[1].Eval(b.known)
 		b.matchTerms(e.Args[1], one)
@@ -93,7 +94,7 @@ func (b *balance) sizeOf(e *equation.Expr) logSize {
 			power = 1
 		}
 		return mix(power, b.sizeOf(e.Args[0]), 0, one)
-	case equation.Add, equation.Sub, equation.Min, equation.Max:
+	case syntax.Add, syntax.Sub, syntax.Min, syntax.Max:
 		f, g := b.sizeOf(e.Args[0]), b.sizeOf(e.Args[1])
 		b.equate(f, g)
 		if f == nil || g == nil {

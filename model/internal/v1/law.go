@@ -5,6 +5,8 @@ import (
 	"errors"
 	"math"
 
+	"condp/internal/language"
+	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/internal/stored"
 	"condp/numerics/equation"
@@ -12,7 +14,7 @@ import (
 
 // A sizedLaw is a law with the units that version 1 found for it.
 type sizedLaw struct {
-	*equation.Law
+	*language.Law
 	data    model.Summary
 	logged  []bool    // of each channel
 	sizes   []float64 // of each variable
@@ -30,7 +32,7 @@ func sizeLaw(e model.Equations, data model.Summary) (l sizedLaw, err error) {
 	copy(l.logged, e.Logged)
 
 	u := units(data)
-	known := map[string]float64{equation.Time: u.Time, equation.Amount: magnitude(data.Doses)}
+	known := map[string]float64{syntax.Time: u.Time, language.Amount: magnitude(data.Doses)}
 	levels, moves := make([]float64, len(data.Channels)), map[string]float64{}
 	for c, m := range data.Channels {
 		level, move := magnitude(m), u.Channels[c].Size
@@ -39,7 +41,7 @@ func sizeLaw(e model.Equations, data model.Summary) (l sizedLaw, err error) {
 			move = level * min(move, 1)
 		}
 		levels[c] = level
-		if seen := l.Observed[c]; seen.Op == equation.Name {
+		if seen := l.Observed[c]; seen.Op == syntax.Name {
 			known[seen.Name], moves[seen.Name] = level, move
 		}
 	}
@@ -90,7 +92,7 @@ func (l sizedLaw) describe() *stored.Law {
 }
 
 // firstGuess returns the coordinate of a parameter's given start, or else of its size with either sign, or else 0.
-func firstGuess(p equation.Parameter, size float64) float64 {
+func firstGuess(p language.Parameter, size float64) float64 {
 	value := p.Start
 	switch {
 	case !math.IsNaN(value):

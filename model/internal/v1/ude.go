@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/stored"
 	"condp/numerics/equation"
@@ -138,7 +139,7 @@ func udeEquations(s model.Settings, data model.Summary) (model.Equations, error)
 		}
 		return known, nil
 	}
-	system, err := equation.Parse(s.Truth.Equations.Text)
+	system, err := language.Parse(s.Truth.Equations.Text)
 	if err != nil {
 		return model.Equations{}, err
 	}
@@ -150,10 +151,10 @@ func udeEquations(s model.Settings, data model.Summary) (model.Equations, error)
 	for _, p := range whole.Parameters {
 		bounds, varies := s.Truth.Free[p.Name]
 		if !varies {
-			system.Definitions = append(system.Definitions, equation.Line{Name: p.Name, Expr: equation.Num(s.Truth.Fixed[p.Name])})
+			system.Definitions = append(system.Definitions, language.Line{Name: p.Name, Expr: equation.Num(s.Truth.Fixed[p.Name])})
 			continue
 		}
-		free := equation.NewParameter(p.Name)
+		free := language.NewParameter(p.Name)
 		free.Start = bounds[0] + (bounds[1]-bounds[0])*0.51
 		system.Parameters = append(system.Parameters, free)
 	}

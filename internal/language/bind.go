@@ -1,16 +1,19 @@
-package equation
+package language
 
 import (
 	"math"
 	"slices"
 	"strings"
+
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
 // Bind gives each name its meaning in a dataset, all of whose channels the system
 // must explain. It refuses a name that looks like a slip, unless a line declares
-// it. Its error is an [*Error].
-func (s *System) Bind(c Columns) (*Law, error) {
-	b := &binder{System: s, law: &Law{Columns: c}, parts: map[*Expr]string{}}
+// it. Its error is an [*syntax.Error].
+func (s *System) Bind(c equation.Columns) (*Law, error) {
+	b := &binder{System: s, law: &Law{Columns: c}, parts: map[*equation.Expr]string{}}
 	for _, step := range []func() error{b.checkNames, b.orderStates, b.bindRates, b.bindChannels, b.bindNoise, b.bindInitials, b.bindDoses, b.checkUse} {
 		if err := step(); err != nil {
 			return nil, err
@@ -22,8 +25,8 @@ func (s *System) Bind(c Columns) (*Law, error) {
 type binder struct {
 	*System
 	law        *Law
-	parts      map[*Expr]string // the name of each call of nn
-	writing    []string         // the shorthands being written out
+	parts      map[*equation.Expr]string // the name of each call of nn
+	writing    []string                  // the shorthands being written out
 	operations int
 }
 
@@ -40,7 +43,7 @@ func (b *binder) role(name string) string {
 		return "defined by a line"
 	case slices.Contains(b.law.Channels, name):
 		return "a channel"
-	case name == Time:
+	case name == syntax.Time:
 		return "the time"
 	}
 	return ""
@@ -50,31 +53,31 @@ func (b *binder) role(name string) string {
 func (b *binder) checkNames() error {
 	states := b.States()
 	if len(states) > maxStates {
-		return b.Rates[maxStates].at.errorf("there are more than %d states; simplify the equations", maxStates)
+		return b.Rates[maxStates].at.Errorf("there are more than %d states; simplify the equations", maxStates)
 	}
 	for i, l := range slices.Concat(b.Rates, b.Definitions) {
 		role := b.role(l.Name)
-		if l.Name == Time && !slices.Contains(b.law.Channels, Time) {
+		if l.Name == syntax.Time && !slices.Contains(b.law.Channels, syntax.Time) {
 			role = "the time"
 		}
 		if role != "defined by a line" && (role != "a state" || i >= len(states)) {
-			return l.at.errorf("%s is already %s; choose another name", Quote(l.Name), role)
+			return l.at.Errorf("%s is already %s; choose another name", syntax.Quote(l.Name), role)
 		}
 	}
 	for _, p := range b.Parameters {
 		if role := b.role(p.Name); role != "" {
-			return p.at.errorf("%s is %s, and cannot be a parameter too; choose another name", Quote(p.Name), role)
+			return p.at.Errorf("%s is %s, and cannot be a parameter too; choose another name", syntax.Quote(p.Name), role)
 		}
 	}
 	about := slices.Concat(b.Initials, b.Doses)
 	for _, name := range b.Hidden {
 		if about = append(about, Line{Name: name}); slices.Contains(b.law.Channels, name) {
-			return place{}.errorf("%s is declared hidden, but is a channel of the data; remove the declaration, or rename the state", Quote(name))
+			return syntax.Place{}.Errorf("%s is declared hidden, but is a channel of the data; remove the declaration, or rename the state", syntax.Quote(name))
 		}
 	}
 	for _, l := range about {
 		if !slices.Contains(states, l.Name) {
-			return l.at.errorf("%s is not a state; add a line for %s', or choose one of %s", Quote(l.Name), Quote(l.Name), list(states))
+			return l.at.Errorf("%s is not a state; add a line for %s', or choose one of %s", syntax.Quote(l.Name), syntax.Quote(l.Name), syntax.List(states))
 		}
 	}
 	return nil
@@ -95,26 +98,26 @@ func (b *binder) orderStates() error {
 			continue
 		}
 		if near := nearest(l.Name, unexplained); near != "" {
-			return l.at.errorf("the data have no channel %s; did you mean %s?", Quote(l.Name), Quote(near))
+			return l.at.Errorf("the data have no channel %s; did you mean %s?", syntax.Quote(l.Name), syntax.Quote(near))
 		}
 		if b.role(l.Name) != "a state" {
 			continue
 		}
 		if near := nearest(l.Name, b.law.Others); near != "" && !slices.Contains(b.Hidden, l.Name) {
-			return l.at.errorf("the column %s is not read as a channel; name it in --state, or if the state is not measured, add the line: hidden %s", Quote(near), Quote(l.Name))
+			return l.at.Errorf("the column %s is not read as a channel; name it in --state, or if the state is not measured, add the line: hidden %s", syntax.Quote(near), syntax.Quote(l.Name))
 		}
 		b.law.States = append(b.law.States, l.Name)
 	}
 	if len(unexplained) > 0 {
-		name := Quote(unexplained[0])
-		return place{}.errorf("no line explains the channel %s; add %s' = nn() or %s = ..., or leave it out with --state. The states are %s", name, name, name, list(b.States()))
+		name := syntax.Quote(unexplained[0])
+		return syntax.Place{}.Errorf("no line explains the channel %s; add %s' = nn() or %s = ..., or leave it out with --state. The states are %s", name, name, name, syntax.List(b.States()))
 	}
 	return nil
 }
 
 // byState resolves each line, and puts it in its state's place.
-func (b *binder) byState(lines []Line, prepare func(Line) (*Expr, error)) (out []*Expr, err error) {
-	out = make([]*Expr, len(b.law.States))
+func (b *binder) byState(lines []Line, prepare func(Line) (*equation.Expr, error)) (out []*equation.Expr, err error) {
+	out = make([]*equation.Expr, len(b.law.States))
 	for _, l := range lines {
 		if out[slices.Index(b.law.States, l.Name)], err = prepare(l); err != nil {
 			return nil, err
@@ -124,13 +127,13 @@ func (b *binder) byState(lines []Line, prepare func(Line) (*Expr, error)) (out [
 }
 
 func (b *binder) bindRates() (err error) {
-	b.law.Rates, err = b.byState(b.Rates, func(l Line) (*Expr, error) { return b.resolve(l.Expr) })
+	b.law.Rates, err = b.byState(b.Rates, func(l Line) (*equation.Expr, error) { return b.resolve(l.Expr) })
 	return err
 }
 
 func (b *binder) bindChannels() error {
 	for _, name := range b.law.Channels {
-		e, err := b.resolve(Var(name))
+		e, err := b.resolve(equation.Var(name))
 		if err != nil {
 			return err
 		}
@@ -140,11 +143,11 @@ func (b *binder) bindChannels() error {
 }
 
 func (b *binder) bindInitials() (err error) {
-	b.law.Initials, err = b.byState(b.Initials, func(l Line) (*Expr, error) { return b.stateless(l.Expr, "an initial value") })
+	b.law.Initials, err = b.byState(b.Initials, func(l Line) (*equation.Expr, error) { return b.stateless(l.Expr, "an initial value") })
 	for i, initial := range b.law.Initials {
 		// Compartments are empty before the first dose.
 		if initial == nil && b.law.Dosed && !slices.Contains(b.law.Channels, b.law.States[i]) {
-			b.law.Initials[i] = Num(0)
+			b.law.Initials[i] = equation.Num(0)
 		}
 	}
 	return err
@@ -154,19 +157,19 @@ func (b *binder) bindDoses() (err error) {
 	lines := b.Doses
 	switch {
 	case len(lines) > 0 && !b.law.Dosed:
-		return lines[0].at.errorf("the data have no doses; name their column with --dose, or give a single dose as %s(0) = ...", Quote(lines[0].Name))
+		return lines[0].at.Errorf("the data have no doses; name their column with --dose, or give a single dose as %s(0) = ...", syntax.Quote(lines[0].Name))
 	case len(lines) == 0 && b.law.Dosed && len(b.Rates) > 1:
-		return place{}.errorf("the data have doses, but no line says which state they enter; add one such as: dose -> %s", Quote(b.Rates[0].Name))
+		return syntax.Place{}.Errorf("the data have doses, but no line says which state they enter; add one such as: dose -> %s", syntax.Quote(b.Rates[0].Name))
 	case len(lines) == 0 && b.law.Dosed:
-		lines = []Line{{Name: b.Rates[0].Name, Expr: Var(doseName)}}
+		lines = []Line{{Name: b.Rates[0].Name, Expr: equation.Var(doseName)}}
 	}
-	b.law.Doses, err = b.byState(lines, func(l Line) (*Expr, error) {
+	b.law.Doses, err = b.byState(lines, func(l Line) (*equation.Expr, error) {
 		if !l.Expr.Uses(doseName) {
-			return nil, l.Expr.at.errorf("the amount given is called dose here, whatever its column's name, as in F*dose -> %s", Quote(l.Name))
+			return nil, l.Expr.At.Errorf("the amount given is called dose here, whatever its column's name, as in F*dose -> %s", syntax.Quote(l.Name))
 		}
-		return b.stateless(l.Expr.Replace(func(e *Expr) *Expr {
-			if e.Op == Name && e.Name == doseName {
-				return Var(Amount)
+		return b.stateless(l.Expr.Replace(func(e *equation.Expr) *equation.Expr {
+			if e.Op == syntax.Name && e.Name == doseName {
+				return equation.Var(Amount)
 			}
 			return nil
 		}), "what a dose adds")
@@ -175,15 +178,15 @@ func (b *binder) bindDoses() (err error) {
 }
 
 // stateless resolves an expression that may not depend on the states.
-func (b *binder) stateless(e *Expr, what string) (*Expr, error) {
+func (b *binder) stateless(e *equation.Expr, what string) (*equation.Expr, error) {
 	resolved, err := b.resolve(e)
 	if err != nil {
 		return nil, err
 	}
-	if bad := resolved.Find(func(e *Expr) bool {
-		return e.Op == Name && (slices.Contains(b.law.States, e.Name) || slices.ContainsFunc(b.law.Parts, func(p Part) bool { return p.Name == e.Name }))
+	if bad := resolved.Find(func(e *equation.Expr) bool {
+		return e.Op == syntax.Name && (slices.Contains(b.law.States, e.Name) || slices.ContainsFunc(b.law.Parts, func(p Part) bool { return p.Name == e.Name }))
 	}); bad != nil {
-		return nil, bad.at.errorf("%s cannot depend on a state or on nn; use numbers, parameters, inputs and covariates", what)
+		return nil, bad.At.Errorf("%s cannot depend on a state or on nn; use numbers, parameters, inputs and covariates", what)
 	}
 	return resolved, nil
 }
@@ -209,28 +212,28 @@ func (b *binder) checkUse() error {
 		return nil
 	}
 	if near := nearest(unused[0].Name, fitted); near != "" {
-		return unused[0].at.errorf("no equation uses %s; did you mean %s?", Quote(unused[0].Name), Quote(near))
+		return unused[0].at.Errorf("no equation uses %s; did you mean %s?", syntax.Quote(unused[0].Name), syntax.Quote(near))
 	}
-	return unused[0].at.errorf("no equation uses %s, and it is not a channel; use it, or remove it", Quote(unused[0].Name))
+	return unused[0].at.Errorf("no equation uses %s, and it is not a channel; use it, or remove it", syntax.Quote(unused[0].Name))
 }
 
 // resolve writes out e's shorthands, and notes its parts and parameters.
-func (b *binder) resolve(e *Expr) (*Expr, error) {
+func (b *binder) resolve(e *equation.Expr) (*equation.Expr, error) {
 	if b.operations++; b.operations > maxOperations {
-		return nil, e.at.errorf("with every shorthand written out, the equations have more than %d operations; simplify them", maxOperations)
+		return nil, e.At.Errorf("with every shorthand written out, the equations have more than %d operations; simplify them", maxOperations)
 	}
 	switch e.Op {
-	case Name:
+	case syntax.Name:
 		return b.resolveName(e)
-	case Network:
+	case syntax.Network:
 		return b.resolvePart(e)
-	case Pow:
-		if base := e.Args[0]; base.Op == Name && base.Name == "e" && !b.declares("e") {
-			return nil, base.at.errorf("the exponential is written exp(...). If e is a parameter, add the line: parameter e")
+	case syntax.Pow:
+		if base := e.Args[0]; base.Op == syntax.Name && base.Name == "e" && !b.declares("e") {
+			return nil, base.At.Errorf("the exponential is written exp(...). If e is a parameter, add the line: parameter e")
 		}
 	}
 	out := *e
-	out.Args = make([]*Expr, len(e.Args))
+	out.Args = make([]*equation.Expr, len(e.Args))
 	for i, arg := range e.Args {
 		var err error
 		if out.Args[i], err = b.resolve(arg); err != nil {
@@ -246,10 +249,10 @@ func (b *binder) declares(name string) bool {
 		slices.ContainsFunc(b.Definitions, func(l Line) bool { return l.Name == name })
 }
 
-func (b *binder) resolveName(e *Expr) (*Expr, error) {
+func (b *binder) resolveName(e *equation.Expr) (*equation.Expr, error) {
 	if i := slices.IndexFunc(b.Definitions, func(l Line) bool { return l.Name == e.Name }); i >= 0 {
 		if slices.Contains(b.writing, e.Name) {
-			return nil, e.at.errorf("%s is defined by itself; for a rate of change, write %s' = ...", Quote(e.Name), Quote(e.Name))
+			return nil, e.At.Errorf("%s is defined by itself; for a rate of change, write %s' = ...", syntax.Quote(e.Name), syntax.Quote(e.Name))
 		}
 		b.writing = append(b.writing, e.Name)
 		defer func() { b.writing = b.writing[:len(b.writing)-1] }()
@@ -263,12 +266,12 @@ func (b *binder) resolveName(e *Expr) (*Expr, error) {
 	if i := slices.IndexFunc(b.Parameters, named); i >= 0 {
 		p = b.Parameters[i]
 	} else if e.Name == "pi" {
-		return Num(math.Pi), nil
+		return equation.Num(math.Pi), nil
 	} else if doubt := b.doubt(e.Name); doubt != "" {
-		return nil, e.at.errorf("%s If %s is a parameter, add the line: parameter %s", doubt, Quote(e.Name), Quote(e.Name))
+		return nil, e.At.Errorf("%s If %s is a parameter, add the line: parameter %s", doubt, syntax.Quote(e.Name), syntax.Quote(e.Name))
 	}
 	if len(b.law.Parameters) == maxParameters {
-		return nil, e.at.errorf("there are more than %d parameters; write numbers for some", maxParameters)
+		return nil, e.At.Errorf("there are more than %d parameters; write numbers for some", maxParameters)
 	}
 	b.law.Parameters = append(b.law.Parameters, p)
 	return e, nil
@@ -276,42 +279,42 @@ func (b *binder) resolveName(e *Expr) (*Expr, error) {
 
 // doubt says why an undeclared name may not be meant as a parameter, or is "".
 func (b *binder) doubt(name string) string {
-	c, quoted := b.law.Columns, Quote(name)
+	c, quoted := b.law.Columns, syntax.Quote(name)
 	known := slices.Concat(c.Channels, c.Inputs, c.Covariates, b.States())
 	if near := nearest(name, known); near != "" {
-		return "there is no " + quoted + "; did you mean " + Quote(near) + "?"
+		return "there is no " + quoted + "; did you mean " + syntax.Quote(near) + "?"
 	}
 	for _, first := range known {
 		if second, ok := strings.CutPrefix(name, first); ok && slices.Contains(known, second) {
-			return "there is no " + quoted + "; did you mean " + Quote(first) + "*" + Quote(second) + "?"
+			return "there is no " + quoted + "; did you mean " + syntax.Quote(first) + "*" + syntax.Quote(second) + "?"
 		}
 		if strings.HasPrefix(first, name+"=") {
-			return quoted + " is a category; use one of its levels, such as " + Quote(first) + ", which is 0 or 1."
+			return quoted + " is a category; use one of its levels, such as " + syntax.Quote(first) + ", which is 0 or 1."
 		}
 	}
 	switch near := nearest(name, c.Others); {
-	case strings.EqualFold(name, c.Time) && !strings.EqualFold(name, Time) || strings.EqualFold(name, "time"):
+	case strings.EqualFold(name, c.Time) && !strings.EqualFold(name, syntax.Time) || strings.EqualFold(name, "time"):
 		return "the time is written t."
 	case name == doseName && c.Dosed:
-		return "a dose is an impulse, with a line of its own, such as: dose -> " + Quote(b.Rates[0].Name) + "."
+		return "a dose is an impulse, with a line of its own, such as: dose -> " + syntax.Quote(b.Rates[0].Name) + "."
 	case near != "":
-		return "the column " + Quote(near) + " is neither an input nor a covariate; name it in --input or --covariate."
+		return "the column " + syntax.Quote(near) + " is neither an input nor a covariate; name it in --input or --covariate."
 	case slices.Contains(reserved, name):
 		return name + " is a function; write " + name + "(...)."
 	}
 	return ""
 }
 
-func (b *binder) resolvePart(e *Expr) (*Expr, error) {
+func (b *binder) resolvePart(e *equation.Expr) (*equation.Expr, error) {
 	if b.parts[e] == "" {
 		if len(b.law.Parts) == maxParts {
-			return nil, e.at.errorf("nn is called more than %d times; merge some of the calls", maxParts)
+			return nil, e.At.Errorf("nn is called more than %d times; merge some of the calls", maxParts)
 		}
 		part := Part{Name: partName(len(b.law.Parts))}
-		allowed := slices.Concat(b.law.States, b.law.Inputs, b.law.Covariates, []string{Time})
+		allowed := slices.Concat(b.law.States, b.law.Inputs, b.law.Covariates, []string{syntax.Time})
 		for _, arg := range e.Args {
 			if !slices.Contains(allowed, arg.Name) {
-				return nil, arg.at.errorf("nn takes states, inputs, covariates and t, but not %s; choose from %s", Quote(arg.Name), list(allowed))
+				return nil, arg.At.Errorf("nn takes states, inputs, covariates and t, but not %s; choose from %s", syntax.Quote(arg.Name), syntax.List(allowed))
 			}
 			part.Args = append(part.Args, arg.Name)
 		}
@@ -320,5 +323,5 @@ func (b *binder) resolvePart(e *Expr) (*Expr, error) {
 		}
 		b.parts[e], b.law.Parts = part.Name, append(b.law.Parts, part)
 	}
-	return &Expr{Op: Name, Name: b.parts[e], at: e.at}, nil
+	return &equation.Expr{Op: syntax.Name, Name: b.parts[e], At: e.At}, nil
 }

@@ -1,9 +1,12 @@
-package equation
+package language
 
 import (
 	"fmt"
 	"math"
 	"slices"
+
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
 // A Program evaluates expressions and their derivatives, by a tape that holds each
@@ -19,23 +22,25 @@ type Program struct {
 
 // A step is registers[to] = op(registers[a], registers[b]). That of If picks a or b by registers[condition].
 type step struct {
-	op                  Op
+	op                  syntax.Op
 	to, a, b, condition int32
 }
 
 // Compile returns the program of the expressions, whose names must be among the
 // variables. A nil expression is zero.
-func Compile(exprs []*Expr, variables []string) (*Program, error) {
+func Compile(exprs []*equation.Expr, variables []string) (*Program, error) {
 	c := compiler{
 		Program: &Program{variables: len(variables), registers: make([]float64, len(variables))},
 		names:   variables, constants: map[uint64]int32{}, results: map[step]int32{},
 	}
 	for _, e := range exprs {
 		if e == nil {
-			e = Num(0)
+			e = equation.Num(0)
 		}
-		if bad := e.Find(func(e *Expr) bool { return isNetwork(e) || e.Op == Name && !slices.Contains(variables, e.Name) }); bad != nil {
-			return nil, fmt.Errorf("%s has no value here; the names are %s", bad, list(variables))
+		if bad := e.Find(func(e *equation.Expr) bool {
+			return isNetwork(e) || e.Op == syntax.Name && !slices.Contains(variables, e.Name)
+		}); bad != nil {
+			return nil, fmt.Errorf("%s has no value here; the names are %s", bad, syntax.List(variables))
 		}
 		c.outputs = append(c.outputs, int(c.register(e)))
 	}
@@ -44,7 +49,7 @@ func Compile(exprs []*Expr, variables []string) (*Program, error) {
 		needed := make([]bool, len(c.registers))
 		needed[output] = true
 		for _, s := range slices.Backward(c.steps) {
-			if flat := s.op.compares() || s.op == Sign; needed[s.to] && !flat {
+			if flat := s.op.Compares() || s.op == syntax.Sign; needed[s.to] && !flat {
 				sweep, needed[s.a], needed[s.b] = append(sweep, s), true, true
 			}
 		}
@@ -61,11 +66,11 @@ type compiler struct {
 }
 
 // register returns where e's value will be.
-func (c *compiler) register(e *Expr) int32 {
+func (c *compiler) register(e *equation.Expr) int32 {
 	switch e.Op {
-	case Name:
+	case syntax.Name:
 		return int32(slices.Index(c.names, e.Name))
-	case Number:
+	case syntax.Number:
 		bits := math.Float64bits(e.Value)
 		if _, ok := c.constants[bits]; !ok {
 			c.constants[bits], c.registers = int32(len(c.registers)), append(c.registers, e.Value)
@@ -73,7 +78,7 @@ func (c *compiler) register(e *Expr) int32 {
 		return c.constants[bits]
 	}
 	s, args := step{op: e.Op}, e.Args
-	if e.Op == If {
+	if e.Op == syntax.If {
 		s.condition, args = c.register(args[0]), args[1:]
 	}
 	s.a = c.register(args[0])
@@ -101,14 +106,14 @@ func (p *Program) Evaluate(dst, variables []float64) {
 	copy(r, variables[:p.variables])
 	for _, s := range p.steps {
 		switch a, b := r[s.a], r[s.b]; s.op { // the commonest operations save a call
-		case Add:
+		case syntax.Add:
 			r[s.to] = a + b
-		case Sub:
+		case syntax.Sub:
 			r[s.to] = a - b
-		case Mul:
+		case syntax.Mul:
 			r[s.to] = a * b
-		case If:
-			r[s.to] = choose(r[s.condition], a, b)
+		case syntax.If:
+			r[s.to] = syntax.Choose(r[s.condition], a, b)
 		default:
 			r[s.to] = s.op.Apply(a, b)
 		}
@@ -127,18 +132,18 @@ func (p *Program) Gradient(i int) []float64 {
 	for _, s := range p.sweeps[i] {
 		switch g := adjoints[s.to]; {
 		case g == 0: // which also keeps an unused branch's infinities out
-		case s.op == Add:
+		case s.op == syntax.Add:
 			adjoints[s.a] += g
 			adjoints[s.b] += g
-		case s.op == Mul:
+		case s.op == syntax.Mul:
 			adjoints[s.a] += g * r[s.b]
 			adjoints[s.b] += g * r[s.a]
-		case s.op == If && r[s.condition] != 0:
+		case s.op == syntax.If && r[s.condition] != 0:
 			adjoints[s.a] += g
-		case s.op == If:
+		case s.op == syntax.If:
 			adjoints[s.b] += g
 		default:
-			byA, byB := s.op.slopes(r[s.a], r[s.b], r[s.to])
+			byA, byB := s.op.Slopes(r[s.a], r[s.b], r[s.to])
 			adjoints[s.a] += g * byA
 			adjoints[s.b] += g * byB
 		}

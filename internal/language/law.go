@@ -1,33 +1,25 @@
-package equation
+package language
 
 import (
 	"fmt"
 	"slices"
-)
 
-// Columns names what a dataset has.
-type Columns struct {
-	Channels   []string `json:"channels"`
-	Inputs     []string `json:"inputs,omitempty"`
-	Covariates []string `json:"covariates,omitempty"`
-	Dosed      bool     `json:"dosed,omitempty"`
-	// Time and Others, the columns with no role above, are only for finding slips.
-	Time   string   `json:"time,omitempty"`
-	Others []string `json:"others,omitempty"`
-}
+	"condp/internal/syntax"
+	"condp/numerics/equation"
+)
 
 // A Law is a system whose every name has a meaning. Its expressions have their
 // shorthands written out, and hold only the names of [Law.Variables].
 type Law struct {
-	Columns
+	equation.Columns
 	States     []string    // those that are channels in the channels' order, and then the hidden ones
 	Parameters []Parameter // declared or not, in the order of their first use
 	Parts      []Part
 
-	Rates    []*Expr // of each state
-	Initials []*Expr // of each state; nil where it is to be inferred
-	Doses    []*Expr // what a dose adds to each state; nil for nothing
-	Observed []*Expr // of each channel
+	Rates    []*equation.Expr // of each state
+	Initials []*equation.Expr // of each state; nil where it is to be inferred
+	Doses    []*equation.Expr // what a dose adds to each state; nil for nothing
+	Observed []*equation.Expr // of each channel
 
 	Noise []string // each channel's [Noise.Kind], or "" where no line gives it
 }
@@ -55,10 +47,10 @@ func (l *Law) Variables() []string {
 	for _, p := range l.Parts {
 		names = append(names, p.Name)
 	}
-	return slices.Concat(names, l.Inputs, l.Covariates, []string{Amount, Time})
+	return slices.Concat(names, l.Inputs, l.Covariates, []string{Amount, syntax.Time})
 }
 
 // Channel returns the number of the channel that measures a state as it is, or -1.
 func (l *Law) Channel(state int) int {
-	return slices.IndexFunc(l.Observed, func(e *Expr) bool { return e.Op == Name && e.Name == l.States[state] })
+	return slices.IndexFunc(l.Observed, func(e *equation.Expr) bool { return e.Op == syntax.Name && e.Name == l.States[state] })
 }

@@ -1,6 +1,10 @@
-package equation
+package language
 
-import "testing"
+import (
+	"testing"
+
+	"condp/numerics/equation"
+)
 
 func TestLaTeX(t *testing.T) {
 	for text, want := range map[string]string{
@@ -26,7 +30,7 @@ func TestPlus(t *testing.T) {
 	for _, c := range [][3]string{{"x", "-2*y/z + 1", "x - 2*y/z + 1"}, {"0", "-y", "-y"}, {"x", "0", "x"}, {"x > 1", "-y < 2", "(x > 1) + (-y < 2)"}, {"x", "-y*z - w", "x - y*z - w"}} {
 		a, _ := ParseExpr(c[0])
 		b, _ := ParseExpr(c[1])
-		if got := Plus(a, b).String(); got != c[2] {
+		if got := equation.Plus(a, b).String(); got != c[2] {
 			t.Errorf("%s plus %s is %s, want %s", a, b, got, c[2])
 		}
 	}

@@ -1,8 +1,10 @@
-package equation
+package language
 
 import (
 	"slices"
 	"strings"
+
+	"condp/internal/syntax"
 )
 
 // A Noise is a line that gives a channel's error model.
@@ -10,7 +12,7 @@ type Noise struct {
 	Channel string
 	Kind    string // additive, proportional, combined or log
 
-	at place // of the channel
+	at syntax.Place // of the channel
 }
 
 const noiseWord = "noise"
@@ -20,19 +22,19 @@ var noiseKinds = []string{"additive", "proportional", "combined", "log"}
 // readNoise reads the line: noise CHANNEL = KIND.
 func (s *System) readNoise(tokens []token) error {
 	if len(tokens) != 5 || tokens[1].kind != word || !tokens[2].is("=") {
-		return tokens[0].errorf("an error model is written as in: noise y = proportional. The kinds are %s", strings.Join(noiseKinds, ", "))
+		return tokens[0].Errorf("an error model is written as in: noise y = proportional. The kinds are %s", strings.Join(noiseKinds, ", "))
 	}
 	channel, kind := tokens[1], tokens[3]
 	if !slices.Contains(noiseKinds, kind.text) {
 		if near := nearest(kind.text, noiseKinds); near != "" {
-			return kind.errorf("there is no error model %s; did you mean %s?", kind, near)
+			return kind.Errorf("there is no error model %s; did you mean %s?", kind, near)
 		}
-		return kind.errorf("there is no error model %s; choose from %s. Its size is fitted", kind, strings.Join(noiseKinds, ", "))
+		return kind.Errorf("there is no error model %s; choose from %s. Its size is fitted", kind, strings.Join(noiseKinds, ", "))
 	}
 	if i := slices.IndexFunc(s.Noise, func(n Noise) bool { return n.Channel == channel.text }); i >= 0 {
-		return channel.errorf("line %d already gives the noise of %s; keep one of the two", s.Noise[i].at.line, channel)
+		return channel.Errorf("line %d already gives the noise of %s; keep one of the two", s.Noise[i].at.Line, channel)
 	}
-	s.Noise = append(s.Noise, Noise{channel.text, kind.text, channel.place})
+	s.Noise = append(s.Noise, Noise{channel.text, kind.text, channel.Place})
 	return nil
 }
 
@@ -46,9 +48,9 @@ func (b *binder) bindNoise() error {
 			continue
 		}
 		if near := nearest(n.Channel, channels); near != "" {
-			return n.at.errorf("the data have no channel %s; did you mean %s?", Quote(n.Channel), Quote(near))
+			return n.at.Errorf("the data have no channel %s; did you mean %s?", syntax.Quote(n.Channel), syntax.Quote(near))
 		}
-		return n.at.errorf("only what is measured has noise, and %s is not a channel; choose from %s", Quote(n.Channel), list(channels))
+		return n.at.Errorf("only what is measured has noise, and %s is not a channel; choose from %s", syntax.Quote(n.Channel), syntax.List(channels))
 	}
 	return nil
 }

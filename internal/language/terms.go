@@ -1,4 +1,4 @@
-package equation
+package language
 
 import (
 	"cmp"
@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"condp/internal/kernels"
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
 // maxProducts is the most terms that multiplying out may give. A larger product
@@ -17,78 +19,80 @@ const maxProducts = 1024
 type Term struct {
 	// Name is Shape as text. A monomial's has no backticks: 1, x, x^2, x*y.
 	Name        string
-	Shape       *Expr
-	Coefficient *Expr // holds none of the variables
-	Monomial    bool  // Shape is a product of variables
+	Shape       *equation.Expr
+	Coefficient *equation.Expr // holds none of the variables
+	Monomial    bool           // Shape is a product of variables
 }
 
 // Expand multiplies e out into a sum of unlike terms, in the order in which they
 // first appear. Only the variables and networks count towards a term's shape, and
 // the variables stand there in their given order. What is not a polynomial in them,
 // such as sin(x) or 1/(k + x), stays whole as a factor.
-func Expand(e *Expr, variables []string) []Term {
+func Expand(e *equation.Expr, variables []string) []Term {
 	var terms []Term
 	for _, p := range (expander{variables}).expand(e) {
 		t := p.term(variables)
 		if i := slices.IndexFunc(terms, func(other Term) bool { return other.Name == t.Name }); i >= 0 {
-			terms[i].Coefficient = fold(Add, terms[i].Coefficient, t.Coefficient)
+			terms[i].Coefficient = fold(syntax.Add, terms[i].Coefficient, t.Coefficient)
 		} else {
 			terms = append(terms, t)
 		}
 	}
-	return slices.DeleteFunc(terms, func(t Term) bool { return t.Coefficient.Equal(Num(0)) })
+	return slices.DeleteFunc(terms, func(t Term) bool { return t.Coefficient.Equal(equation.Num(0)) })
 }
 
 // A product is a coefficient times whole powers of factors.
 type product struct {
-	coefficient *Expr
+	coefficient *equation.Expr
 	factors     []factor
 }
 
 type factor struct {
-	base  *Expr
+	base  *equation.Expr
 	power int
 }
 
 type expander struct{ variables []string }
 
-func (x expander) varies(e *Expr) bool { return e.Uses(x.variables...) || e.Find(isNetwork) != nil }
+func (x expander) varies(e *equation.Expr) bool {
+	return e.Uses(x.variables...) || e.Find(isNetwork) != nil
+}
 
-func (x expander) expand(e *Expr) []product {
+func (x expander) expand(e *equation.Expr) []product {
 	switch {
-	case e.Op == Add:
+	case e.Op == syntax.Add:
 		return append(x.expand(e.Args[0]), x.expand(e.Args[1])...)
-	case e.Op == Sub:
+	case e.Op == syntax.Sub:
 		return append(x.expand(e.Args[0]), negated(x.expand(e.Args[1]))...)
 	case !x.varies(e):
 		return []product{{coefficient: e}}
-	case e.Op == Neg:
+	case e.Op == syntax.Neg:
 		return negated(x.expand(e.Args[0]))
-	case e.Op == Mul:
+	case e.Op == syntax.Mul:
 		if out := multiply(x.expand(e.Args[0]), x.expand(e.Args[1])); out != nil {
 			return out
 		}
-	case e.Op == Div:
+	case e.Op == syntax.Div:
 		if out := multiply(x.expand(e.Args[0]), x.reciprocal(e.Args[1])); out != nil {
 			return out
 		}
-	case e.Op == Pow:
+	case e.Op == syntax.Pow:
 		if out := x.power(e.Args[0], e.Args[1]); out != nil {
 			return out
 		}
 	}
-	return []product{{Num(1), []factor{{e, 1}}}}
+	return []product{{equation.Num(1), []factor{{e, 1}}}}
 }
 
-func (x expander) reciprocal(e *Expr) []product {
+func (x expander) reciprocal(e *equation.Expr) []product {
 	if !x.varies(e) {
-		return []product{{coefficient: fold(Div, Num(1), e)}}
+		return []product{{coefficient: fold(syntax.Div, equation.Num(1), e)}}
 	}
 	sum := x.expand(e)
 	if len(sum) > 1 {
-		return []product{{Num(1), []factor{{e, -1}}}}
+		return []product{{equation.Num(1), []factor{{e, -1}}}}
 	}
-	out := product{coefficient: fold(Div, Num(1), sum[0].coefficient)}
+	out := product{coefficient: fold(syntax.Div, equation.Num(1), sum[0].coefficient)}
 	for _, f := range sum[0].factors {
 		out.factors = append(out.factors, factor{f.base, -f.power})
 	}
@@ -96,17 +100,17 @@ func (x expander) reciprocal(e *Expr) []product {
 }
 
 // power returns nil unless the exponent is a small whole number.
-func (x expander) power(base, exponent *Expr) []product {
+func (x expander) power(base, exponent *equation.Expr) []product {
 	const most = 8
 	n := math.Abs(exponent.Value)
-	if exponent.Op != Number || n != math.Trunc(n) || n > most || base.Find(func(e *Expr) bool { return e.Op == Pow }) != nil {
+	if exponent.Op != syntax.Number || n != math.Trunc(n) || n > most || base.Find(func(e *equation.Expr) bool { return e.Op == syntax.Pow }) != nil {
 		return nil
 	}
 	each := x.expand
 	if exponent.Value < 0 {
 		each = x.reciprocal
 	}
-	out, sum := []product{{coefficient: Num(1)}}, each(base)
+	out, sum := []product{{coefficient: equation.Num(1)}}, each(base)
 	for range int(n) {
 		out = multiply(out, sum)
 	}
@@ -115,8 +119,8 @@ func (x expander) power(base, exponent *Expr) []product {
 
 func negated(sum []product) []product {
 	for i, p := range sum {
-		if sum[i].coefficient = New(Neg, p.coefficient); p.coefficient.Op == Number {
-			sum[i].coefficient = Num(-p.coefficient.Value)
+		if sum[i].coefficient = equation.New(syntax.Neg, p.coefficient); p.coefficient.Op == syntax.Number {
+			sum[i].coefficient = equation.Num(-p.coefficient.Value)
 		}
 	}
 	return sum
@@ -137,28 +141,28 @@ func multiply(a, b []product) (out []product) {
 					factors = append(factors, f)
 				}
 			}
-			out = append(out, product{fold(Mul, p.coefficient, q.coefficient), factors})
+			out = append(out, product{fold(syntax.Mul, p.coefficient, q.coefficient), factors})
 		}
 	}
 	return out
 }
 
 // fold returns an operation on a and b, worked out as far as their numbers allow.
-func fold(op Op, a, b *Expr) *Expr {
+func fold(op syntax.Op, a, b *equation.Expr) *equation.Expr {
 	switch value := op.Apply(a.Value, b.Value); {
-	case a.Op == Number && b.Op == Number && kernels.Finite(value):
-		return Num(value)
-	case op == Mul && a.Equal(Num(1)):
+	case a.Op == syntax.Number && b.Op == syntax.Number && kernels.Finite(value):
+		return equation.Num(value)
+	case op == syntax.Mul && a.Equal(equation.Num(1)):
 		return b
-	case op != Add && b.Equal(Num(1)):
+	case op != syntax.Add && b.Equal(equation.Num(1)):
 		return a
 	}
-	return New(op, a, b)
+	return equation.New(op, a, b)
 }
 
 func (p product) term(variables []string) Term {
 	rank := func(f factor) int {
-		if f.base.Op == Name {
+		if f.base.Op == syntax.Name {
 			return slices.Index(variables, f.base.Name)
 		}
 		return len(variables)
@@ -167,20 +171,20 @@ func (p product) term(variables []string) Term {
 	slices.SortFunc(factors, func(f, g factor) int {
 		return cmp.Or(cmp.Compare(rank(f), rank(g)), cmp.Compare(f.base.String(), g.base.String()))
 	})
-	t, below := Term{Shape: Num(1), Coefficient: p.coefficient, Monomial: true}, Num(1)
+	t, below := Term{Shape: equation.Num(1), Coefficient: p.coefficient, Monomial: true}, equation.Num(1)
 	var plain []string
 	for _, f := range factors {
 		if f.power > 0 {
-			t.Shape = fold(Mul, t.Shape, fold(Pow, f.base, Num(float64(f.power))))
+			t.Shape = fold(syntax.Mul, t.Shape, fold(syntax.Pow, f.base, equation.Num(float64(f.power))))
 		} else {
-			below = fold(Mul, below, fold(Pow, f.base, Num(float64(-f.power))))
+			below = fold(syntax.Mul, below, fold(syntax.Pow, f.base, equation.Num(float64(-f.power))))
 		}
-		t.Monomial = t.Monomial && f.base.Op == Name && f.power > 0
+		t.Monomial = t.Monomial && f.base.Op == syntax.Name && f.power > 0
 		if plain = append(plain, f.base.Name); f.power > 1 {
-			plain[len(plain)-1] += "^" + numeral(float64(f.power))
+			plain[len(plain)-1] += "^" + syntax.Numeral(float64(f.power))
 		}
 	}
-	t.Shape = fold(Div, t.Shape, below)
+	t.Shape = fold(syntax.Div, t.Shape, below)
 	if t.Name = t.Shape.String(); t.Monomial && len(plain) > 0 {
 		t.Name = strings.Join(plain, "*")
 	}

@@ -1,4 +1,4 @@
-package equation
+package language
 
 import (
 	"slices"
@@ -6,10 +6,13 @@ import (
 
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
+
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
-// ParseExpr reads one expression. Its error is an [*Error].
-func ParseExpr(text string) (*Expr, error) {
+// ParseExpr reads one expression. Its error is an [*syntax.Error].
+func ParseExpr(text string) (*equation.Expr, error) {
 	tokens, err := tokenise(text, 1)
 	if err != nil {
 		return nil, err
@@ -21,7 +24,7 @@ func ParseExpr(text string) (*Expr, error) {
 //
 // expr's parser builds the tree. It has keywords and literals of its own, so it is
 // shown each name and number as "_", and each sign as one character. Token i stands at 2i in that text.
-func expression(tokens []token) (*Expr, error) {
+func expression(tokens []token) (*equation.Expr, error) {
 	if err := checkOrder(tokens); err != nil {
 		return nil, err
 	}
@@ -36,7 +39,7 @@ func expression(tokens []token) (*Expr, error) {
 	}
 	tree, err := parser.Parse(strings.Join(masked, " "))
 	if err != nil {
-		return nil, tokens[0].errorf("the expression is too intricate to read; name parts of it on lines of their own")
+		return nil, tokens[0].Errorf("the expression is too intricate to read; name parts of it on lines of their own")
 	}
 	return convert(tree.Node, tokens, 1)
 }
@@ -51,33 +54,33 @@ func checkOrder(tokens []token) error {
 		inCall := len(open) > 0 && open[len(open)-1] > 0 && tokens[open[len(open)-1]-1].kind == word
 		switch {
 		case wantsValue && (last || t.compares() || t.is("*", "/", "^", ",") || t.is(")") && (!inCall || !before.is("("))):
-			return t.errorf("a number, a name or a bracket is missing before %s", t)
+			return t.Errorf("a number, a name or a bracket is missing before %s", t)
 		case last && len(open) > 0:
-			return tokens[open[len(open)-1]].errorf(`this bracket is never closed; add a ")"`)
+			return tokens[open[len(open)-1]].Errorf(`this bracket is never closed; add a ")"`)
 		case last:
 		case t.is("'"):
-			return t.errorf("a derivative can only begin a line; for a second one, add a state, as in x' = v and v' = -x")
+			return t.Errorf("a derivative can only begin a line; for a second one, add a state, as in x' = v and v' = -x")
 		case t.is("[", "]"):
-			return t.errorf("write round brackets, and put a name that has square ones in `backticks`")
+			return t.Errorf("write round brackets, and put a name that has square ones in `backticks`")
 		case t.is("=") && len(open) > 0:
-			return t.errorf("the comparisons are <, <=, > and >=")
+			return t.Errorf("the comparisons are <, <=, > and >=")
 		case !wantsValue && t.kind == word && (t.text == "and" || t.text == "or"):
-			return t.errorf(joining)
+			return t.Errorf(joining)
 		case t.is("=", "->"):
-			return t.errorf("%s cannot stand inside an expression; write one equation a line", t)
+			return t.Errorf("%s cannot stand inside an expression; write one equation a line", t)
 		case !wantsValue && (t.kind != sign || t.is("(") && before.kind != word):
 			if before.kind == word && t.kind == word {
-				return t.errorf("an operator is missing; write %s*%s, or %s if that is one name", before, t, Quote(before.text+" "+t.text))
+				return t.Errorf("an operator is missing; write %s*%s, or %s if that is one name", before, t, syntax.Quote(before.text+" "+t.text))
 			}
-			return t.errorf("an operator is missing before %s; write * to multiply", t)
+			return t.Errorf("an operator is missing before %s; write * to multiply", t)
 		case t.is("("):
 			open = append(open, i)
 		case t.is(")") && len(open) == 0:
-			return t.errorf(`this bracket was never opened; remove it, or add a "("`)
+			return t.Errorf(`this bracket was never opened; remove it, or add a "("`)
 		case t.is(")"):
 			open = open[:len(open)-1]
 		case t.is(",") && !inCall:
-			return t.errorf("a comma only parts a function's arguments; write decimals with a point")
+			return t.Errorf("a comma only parts a function's arguments; write decimals with a point")
 		}
 		wantsValue = t.kind == sign && !t.is(")")
 	}
@@ -97,7 +100,7 @@ func checkChains(tokens []token) error {
 		case t.is(")"):
 			compared = compared[:inner]
 		case t.compares() && compared[inner]:
-			return t.errorf("comparisons cannot be chained; " + joining)
+			return t.Errorf("comparisons cannot be chained; " + joining)
 		case t.compares() || t.is(","):
 			compared[inner] = t.compares()
 		}
@@ -105,13 +108,13 @@ func checkChains(tokens []token) error {
 	return nil
 }
 
-func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
+func convert(node ast.Node, tokens []token, depth int) (*equation.Expr, error) {
 	i := node.Location().From / 2
 	t := tokens[i]
 	if depth > maxDepth {
-		return nil, t.errorf("operations are nested more than %d deep; name an inner part on a line of its own", maxDepth)
+		return nil, t.Errorf("operations are nested more than %d deep; name an inner part on a line of its own", maxDepth)
 	}
-	e := &Expr{at: t.place}
+	e := &equation.Expr{At: t.Place}
 	var args []ast.Node
 	switch node := node.(type) {
 	case *ast.UnaryNode:
@@ -122,10 +125,10 @@ func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
 			e.Value = -tokens[i+1].value
 			return e, nil
 		}
-		e.Op, args = Neg, []ast.Node{node.Node}
+		e.Op, args = syntax.Neg, []ast.Node{node.Node}
 	case *ast.BinaryNode:
-		e.Op, args = Op(slices.Index(spellings[:], strings.Replace(t.text, ">", "<", 1))), []ast.Node{node.Left, node.Right}
-		e.mirrored = t.is(">", ">=")
+		e.Op, args = syntax.Op(slices.Index(syntax.Spellings[:], strings.Replace(t.text, ">", "<", 1))), []ast.Node{node.Left, node.Right}
+		e.Mirrored = t.is(">", ">=")
 	case *ast.CallNode:
 		var err error
 		if e.Op, err = function(t, len(node.Arguments)); err != nil {
@@ -134,24 +137,24 @@ func convert(node ast.Node, tokens []token, depth int) (*Expr, error) {
 		args = node.Arguments
 	default:
 		if e.Value = t.value; t.kind == word {
-			e.Op, e.Name = Name, t.text
+			e.Op, e.Name = syntax.Name, t.text
 		}
 	}
 	for k, node := range args {
 		inner := depth + 1
-		if k == 0 && e.binding() == bindsAsSum {
+		if k == 0 && (e.Op == syntax.Add || e.Op == syntax.Sub) {
 			inner = depth
 		}
 		arg, err := convert(node, tokens, inner)
 		if err != nil {
 			return nil, err
 		}
-		if e.Op == Network && arg.Op != Name {
-			return nil, arg.at.errorf("the arguments of nn are names, as in nn(x, y); nn() sees every state and input")
+		if e.Op == syntax.Network && arg.Op != syntax.Name {
+			return nil, arg.At.Errorf("the arguments of nn are names, as in nn(x, y); nn() sees every state and input")
 		}
 		e.Args = append(e.Args, arg)
 	}
-	if e.mirrored {
+	if e.Mirrored {
 		slices.Reverse(e.Args)
 	}
 	return e, nil
@@ -167,26 +170,26 @@ var otherSpellings = map[string]string{
 // reserved are the functions that must be declared to serve as parameters. The others are
 // functions only before a bracket.
 var (
-	reserved  = spellings[Exp : Network+1]
-	functions = slices.Concat(reserved, spellings[Sign:])
+	reserved  = syntax.Spellings[syntax.Exp : syntax.Network+1]
+	functions = slices.Concat(reserved, syntax.Spellings[syntax.Sign:])
 )
 
 // function returns the operation that t names, if it takes so many arguments.
-func function(t token, args int) (Op, error) {
-	op, known := Op(slices.Index(spellings[:], t.text)), slices.Contains(functions, t.text)
+func function(t token, args int) (syntax.Op, error) {
+	op, known := syntax.Op(slices.Index(syntax.Spellings[:], t.text)), slices.Contains(functions, t.text)
 	switch {
 	case otherSpellings[t.text] != "":
-		return 0, t.errorf("there is no function %s; write %s", t, otherSpellings[t.text])
+		return 0, t.Errorf("there is no function %s; write %s", t, otherSpellings[t.text])
 	case !known && nearest(t.text, functions) != "":
-		return 0, t.errorf("there is no function %s; did you mean %s?", t, nearest(t.text, functions))
+		return 0, t.Errorf("there is no function %s; did you mean %s?", t, nearest(t.text, functions))
 	case !known:
-		return 0, t.errorf("there is no function %s; to multiply, write %s*(...). The functions are %s", t, t, strings.Join(functions, ", "))
-	case (op == Min || op == Max) && args != 2:
-		return 0, t.errorf("%s takes two arguments, as in %s(x, 0)", t, t)
-	case op == If && args != 3:
-		return 0, t.errorf("if takes three arguments, as in if(t > lag, k, 0)")
-	case (op < Min || op == Sign) && args != 1:
-		return 0, t.errorf("%s takes one argument, as in %s(x)", t, t)
+		return 0, t.Errorf("there is no function %s; to multiply, write %s*(...). The functions are %s", t, t, strings.Join(functions, ", "))
+	case (op == syntax.Min || op == syntax.Max) && args != 2:
+		return 0, t.Errorf("%s takes two arguments, as in %s(x, 0)", t, t)
+	case op == syntax.If && args != 3:
+		return 0, t.Errorf("if takes three arguments, as in if(t > lag, k, 0)")
+	case (op < syntax.Min || op == syntax.Sign) && args != 1:
+		return 0, t.Errorf("%s takes one argument, as in %s(x)", t, t)
 	}
 	return op, nil
 }

@@ -1,4 +1,4 @@
-package equation
+package language
 
 import (
 	"errors"
@@ -8,6 +8,9 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
 const compartments = `# one compartment, with absorption
@@ -21,9 +24,9 @@ shared ka = 1.5 in [0, inf], F = 0.9 in [0, 1]
 parameter V = 30
 `
 
-var patients = Columns{Channels: []string{"conc"}, Covariates: []string{"Wt", "sex=male"}, Dosed: true, Time: "hours", Others: []string{"Age"}}
+var patients = equation.Columns{Channels: []string{"conc"}, Covariates: []string{"Wt", "sex=male"}, Dosed: true, Time: "hours", Others: []string{"Age"}}
 
-func bind(text string, c Columns) (*Law, error) {
+func bind(text string, c equation.Columns) (*Law, error) {
 	s, err := Parse(text)
 	if err != nil {
 		return nil, err
@@ -31,7 +34,7 @@ func bind(text string, c Columns) (*Law, error) {
 	return s.Bind(c)
 }
 
-func mustExpr(t *testing.T, text string) *Expr {
+func mustExpr(t *testing.T, text string) *equation.Expr {
 	t.Helper()
 	e, err := ParseExpr(text)
 	if err != nil {
@@ -53,24 +56,24 @@ func TestPrecedenceIsThatOfMathematics(t *testing.T) {
 	}
 }
 
-func randomExpr(r *rand.Rand, depth int, names []string) *Expr {
-	op := Op(r.IntN(len(spellings)))
-	if depth == 0 || op == Network {
+func randomExpr(r *rand.Rand, depth int, names []string) *equation.Expr {
+	op := syntax.Op(r.IntN(len(syntax.Spellings)))
+	if depth == 0 || op == syntax.Network {
 		op %= 2
 	}
 	switch {
-	case op == Number:
-		return Num([]float64{r.NormFloat64(), 2, -1, 3}[r.IntN(4)])
-	case op == Name:
-		return Var(names[r.IntN(len(names))])
-	case op >= Neg && op < Min || op == Sign:
-		return New(op, randomExpr(r, depth-1, names))
+	case op == syntax.Number:
+		return equation.Num([]float64{r.NormFloat64(), 2, -1, 3}[r.IntN(4)])
+	case op == syntax.Name:
+		return equation.Var(names[r.IntN(len(names))])
+	case op >= syntax.Neg && op < syntax.Min || op == syntax.Sign:
+		return equation.New(op, randomExpr(r, depth-1, names))
 	}
-	e := New(op, randomExpr(r, depth-1, names), randomExpr(r, depth-1, names))
-	if op == If {
+	e := equation.New(op, randomExpr(r, depth-1, names), randomExpr(r, depth-1, names))
+	if op == syntax.If {
 		e.Args = append(e.Args, randomExpr(r, depth-1, names))
 	}
-	e.mirrored = op.compares() && r.IntN(2) == 0
+	e.Mirrored = op.Compares() && r.IntN(2) == 0
 	return e
 }
 
@@ -94,11 +97,11 @@ func TestProgramsAndTermsAgreeWithTheTree(t *testing.T) {
 			return values
 		}
 		want := e.Eval(at(0, 0))
-		if e.Find(func(part *Expr) bool { return !(math.Abs(part.Eval(at(0, 0))) < 100) }) != nil {
+		if e.Find(func(part *equation.Expr) bool { return !(math.Abs(part.Eval(at(0, 0))) < 100) }) != nil {
 			continue
 		}
 		checked++
-		p, err := Compile([]*Expr{nil, e}, names)
+		p, err := Compile([]*equation.Expr{nil, e}, names)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -159,7 +162,7 @@ func TestBindGivesEachNameItsMeaning(t *testing.T) {
 }
 
 func TestAShorthandIsOnePartWhereverItIsUsed(t *testing.T) {
-	law, err := bind("y' = flow + nn()\nx' = -flow\nflow = nn()", Columns{Channels: []string{"x", "y"}, Inputs: []string{"u"}})
+	law, err := bind("y' = flow + nn()\nx' = -flow\nflow = nn()", equation.Columns{Channels: []string{"x", "y"}, Inputs: []string{"u"}})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -171,7 +174,7 @@ func TestAShorthandIsOnePartWhereverItIsUsed(t *testing.T) {
 func TestABranchNotTakenLeavesNoTrace(t *testing.T) {
 	for _, text := range []string{"if(x > 0, sqrt(x)*log(x)*k, k*x)", "if(x <= 0, k*x, k/(x + 2))", "k*x + if(x > 0, exp(-1000*x*k), 0)"} {
 		e, got := mustExpr(t, text), make([]float64, 1)
-		p, err := Compile([]*Expr{e}, []string{"x", "k"})
+		p, err := Compile([]*equation.Expr{e}, []string{"x", "k"})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -197,11 +200,11 @@ func TestSwitchesAndNoisePrintAsWritten(t *testing.T) {
 	if err != nil || s.String() != text {
 		t.Fatalf("got %q and %v", s, err)
 	}
-	law, err := s.Bind(Columns{Channels: []string{"x", "y", "z"}})
+	law, err := s.Bind(equation.Columns{Channels: []string{"x", "y", "z"}})
 	if err != nil || !slices.Equal(law.Noise, []string{"combined", "", "log"}) {
 		t.Fatalf("got %v and %v", law, err)
 	}
-	if got := law.Rates[0].Args[0].Args[0]; !got.Equal(New(Less, Var("lag"), Var(Time))) {
+	if got := law.Rates[0].Args[0].Args[0]; !got.Equal(equation.New(syntax.Less, equation.Var("lag"), equation.Var(syntax.Time))) {
 		t.Errorf("the condition is %s", got)
 	}
 }
@@ -212,7 +215,7 @@ func TestTheWordsOfSwitchesAndNoiseAreAlsoNames(t *testing.T) {
 		"conc' = if + noise\nif' = sign\nif(0) = 1\nnoise = 2*if":            "[conc if] [parameter sign]",
 		"conc' = noise\nnoise' = sign\nsign' = 1\nsign(0) = 1\nnoise(0) = 2": "[conc noise sign] []",
 	} {
-		law, err := bind(text, Columns{Channels: []string{"conc"}})
+		law, err := bind(text, equation.Columns{Channels: []string{"conc"}})
 		if err != nil || fmt.Sprint(law.States, law.Parameters) != want {
 			t.Errorf("%q gives %v and %v, want %s", text, law, err, want)
 		}
@@ -224,7 +227,7 @@ func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
 	for i := range 20 {
 		doubling += fmt.Sprintf("a%d = a%d*a%d\n", i, i+1, i+1)
 	}
-	for _, c := range []struct{ text, place, advice string }{
+	for _, c := range []struct{ text, Place, advice string }{
 		{"", "0:0", "no equation"},
 		{"\nconc' = 2conc", "2:10", "write * to multiply"},
 		{"conc' = k conc", "1:11", "k*conc"},
@@ -287,9 +290,9 @@ func TestMistakesAreFoundWhereTheyStand(t *testing.T) {
 		{doubling, "", "20000 operations"},
 	} {
 		_, err := bind(c.text, patients)
-		var e *Error
-		if !errors.As(err, &e) || !strings.Contains(e.Message, c.advice) || c.place != "" && fmt.Sprintf("%d:%d", e.Line, e.Column) != c.place {
-			t.Errorf("%.40q: got %v, want %q at %s", c.text, err, c.advice, c.place)
+		var e *syntax.Error
+		if !errors.As(err, &e) || !strings.Contains(e.Message, c.advice) || c.Place != "" && fmt.Sprintf("%d:%d", e.Line, e.Column) != c.Place {
+			t.Errorf("%.40q: got %v, want %q at %s", c.text, err, c.advice, c.Place)
 		}
 	}
 	if _, err := bind("conc' = -wt*conc + k1\nparameter wt", patients); err != nil {
@@ -307,7 +310,7 @@ func FuzzCompiler(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		law, err := bind(text, patients)
 		if err != nil {
-			if !errors.As(err, new(*Error)) || strings.Count(err.Error(), "\n") > 2 || strings.ContainsRune(err.Error(), '\x1b') {
+			if !errors.As(err, new(*syntax.Error)) || strings.Count(err.Error(), "\n") > 2 || strings.ContainsRune(err.Error(), '\x1b') {
 				t.Fatalf("the error is %q", err)
 			}
 			return

@@ -1,10 +1,13 @@
-package equation
+package language
 
 import (
 	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
 func TestStopsAreWherePartsSwitchAndTurn(t *testing.T) {
@@ -18,13 +21,13 @@ func TestStopsAreWherePartsSwitchAndTurn(t *testing.T) {
 		"sin(t/2)^9":                      {math.Pi, 2 * math.Pi, 3 * math.Pi},
 		"max(0, 1 - abs(t - 5))":          {4, 5, 6},
 	} {
-		got, err := Stops([]*Expr{nil, mustExpr(t, text)}, map[string]float64{"k": 3}, 1, 10)
+		got, err := Stops([]*equation.Expr{nil, mustExpr(t, text)}, map[string]float64{"k": 3}, 1, 10)
 		near := func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
 		if got = slices.CompactFunc(got, near); err != nil || !slices.EqualFunc(got, want, near) {
 			t.Errorf("%s stops at %v, with %v; want %v", text, got, err, want)
 		}
 	}
-	if _, err := Stops([]*Expr{mustExpr(t, "sin(1e12*t)")}, nil, 0, 1); err == nil {
+	if _, err := Stops([]*equation.Expr{mustExpr(t, "sin(1e12*t)")}, nil, 0, 1); err == nil {
 		t.Error("a wave of 1e11 periods is no error")
 	}
 }
@@ -32,21 +35,21 @@ func TestStopsAreWherePartsSwitchAndTurn(t *testing.T) {
 func TestNoSwitchLiesBetweenTwoStops(t *testing.T) {
 	r, switched := rand.New(rand.NewPCG(5, 6)), 0
 	for range 400 {
-		e := New(LessEq, randomExpr(r, 2, []string{Time}), randomExpr(r, 2, []string{Time}))
-		stops, err := Stops([]*Expr{e}, nil, 0.1, 4)
+		e := equation.New(syntax.LessEq, randomExpr(r, 2, []string{syntax.Time}), randomExpr(r, 2, []string{syntax.Time}))
+		stops, err := Stops([]*equation.Expr{e}, nil, 0.1, 4)
 		if err != nil {
 			t.Fatalf("%s: %v", e, err)
 		}
 		edges, seen := slices.Concat([]float64{0.1}, stops, []float64{4}), map[float64]bool{}
 		for i, from := range edges[:len(edges)-1] {
-			first, last := e.Eval(map[string]float64{Time: from}), math.Nextafter(edges[i+1], from)
+			first, last := e.Eval(map[string]float64{syntax.Time: from}), math.Nextafter(edges[i+1], from)
 			if math.IsNaN(first) || last-from < 1e-9 {
 				continue
 			}
 			seen[first] = true
 			for k := range 50 {
 				at := from + (last-from)*(float64(k)+0.5)/50
-				if got := e.Eval(map[string]float64{Time: at}); got == 1-first {
+				if got := e.Eval(map[string]float64{syntax.Time: at}); got == 1-first {
 					t.Fatalf("%s is %g at %g and %g at %g, and stops at %v", e, first, from, got, at, stops)
 				}
 			}

@@ -1,14 +1,20 @@
-package equation
+// Package language reads differential equations from text, and evaluates and
+// differentiates them. The text is data: it is parsed into trees, and never run.
+//
+// [Parse] reads a file into a [System], and [System.Bind] matches its names to a
+// dataset's columns, which gives a [Law]. [Compile] turns expressions into a
+// [Program], and [Expand] into named terms.
+package language
 
 import (
 	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
-)
 
-// Time is the name of the time, which equations have without declaring it.
-const Time = "t"
+	"condp/internal/syntax"
+	"condp/numerics/equation"
+)
 
 // doseName stands for the amount given, in a dose's line.
 const doseName = "dose"
@@ -27,9 +33,9 @@ type System struct {
 // A Line ties an expression to a name.
 type Line struct {
 	Name string
-	Expr *Expr
+	Expr *equation.Expr
 
-	at place // of the name
+	at syntax.Place // of the name
 }
 
 // A Parameter is a number to be fitted.
@@ -39,7 +45,7 @@ type Parameter struct {
 	Start        float64 // NaN if none is given
 	Lower, Upper float64 // infinite if none is given
 
-	at place
+	at syntax.Place
 }
 
 // NewParameter returns a parameter of each environment, with no start and no bounds.
@@ -50,13 +56,13 @@ func NewParameter(name string) Parameter {
 // format is the version of the language. A text may name its own, on a line such as "format 1".
 const format = 1
 
-// Parse reads a file of equations. Its error is an [*Error].
+// Parse reads a file of equations. Its error is an [*syntax.Error].
 func Parse(text string) (*System, error) {
 	if len(text) > maxBytes {
-		return nil, place{}.errorf("the equations are longer than %d bytes; is this the right file?", maxBytes)
+		return nil, syntax.Place{}.Errorf("the equations are longer than %d bytes; is this the right file?", maxBytes)
 	}
 	if !utf8.ValidString(text) {
-		return nil, place{}.errorf("the equations are not UTF-8 text; save them as that")
+		return nil, syntax.Place{}.Errorf("the equations are not UTF-8 text; save them as that")
 	}
 	s := new(System)
 	for i, line := range strings.Split(strings.TrimPrefix(text, "\ufeff"), "\n") {
@@ -69,7 +75,7 @@ func Parse(text string) (*System, error) {
 		}
 	}
 	if len(s.Rates) == 0 {
-		return nil, place{}.errorf("there is no equation; write a line for each state, such as x' = -k*x + nn()")
+		return nil, syntax.Place{}.Errorf("there is no equation; write a line for each state, such as x' = -k*x + nn()")
 	}
 	return s, nil
 }
@@ -100,13 +106,13 @@ func (s *System) HasNetwork() bool {
 
 // HasSwitch reports whether any line has an operation whose value can jump.
 func (s *System) HasSwitch() bool {
-	switches := func(e *Expr) bool { return e.Op.Switches() }
+	switches := func(e *equation.Expr) bool { return e.Op.Switches() }
 	return slices.ContainsFunc(s.lines(), func(l Line) bool { return l.Expr.Find(switches) != nil })
 }
 
 func (s *System) lines() []Line { return slices.Concat(s.Rates, s.Definitions, s.Initials, s.Doses) }
 
-func isNetwork(e *Expr) bool { return e.Op == Network }
+func isNetwork(e *equation.Expr) bool { return e.Op == syntax.Network }
 
 func namesOf(lines []Line) []string {
 	names := make([]string, len(lines))
@@ -123,48 +129,48 @@ func (s *System) read(tokens []token) error {
 	switch {
 	case arrow >= 0:
 		if at(arrow+1).kind != word || at(arrow+2).kind != end {
-			return at(arrow + 1).errorf("a dose enters one state, as in dose -> x")
+			return at(arrow + 1).Errorf("a dose enters one state, as in dose -> x")
 		}
 		return add(&s.Doses, at(arrow+1), tokens[:arrow+1])
 	case first.kind != word:
 	case first.text == "format" && at(1).kind == number && at(2).kind == end:
 		if at(1).value > format {
-			return at(1).errorf("these equations have format %s, and this condp reads up to %d; use a newer condp", at(1).text, format)
+			return at(1).Errorf("these equations have format %s, and this condp reads up to %d; use a newer condp", at(1).text, format)
 		}
 		return nil
 	case at(1).is("'") && at(2).is("="):
 		return add(&s.Rates, first, tokens[3:])
 	case at(1).is("'") && at(2).is("'"):
-		return at(2).errorf("only first derivatives can be written; add a state, as in %s' = v and v' = ...", first)
+		return at(2).Errorf("only first derivatives can be written; add a state, as in %s' = v and v' = ...", first)
 	case at(1).is("'"):
-		return at(2).errorf(`"=" must follow %s'`, first)
+		return at(2).Errorf(`"=" must follow %s'`, first)
 	case at(1).is("="):
 		return add(&s.Definitions, first, tokens[2:])
 	case at(1).is("(") && at(2).kind == number && at(3).is(")") && at(4).is("="):
 		if at(2).value != 0 {
-			return at(2).errorf("only the value at a trajectory's start can be given; write %s(0)", first)
+			return at(2).Errorf("only the value at a trajectory's start can be given; write %s(0)", first)
 		}
 		return add(&s.Initials, first, tokens[5:])
 	case at(1).is("/") && at(2).text == "dt" && len(first.text) > 1 && first.text[0] == 'd':
-		return first.errorf("write a derivative as %s'", Quote(first.text[1:]))
+		return first.Errorf("write a derivative as %s'", syntax.Quote(first.text[1:]))
 	case first.text == noiseWord:
 		return s.readNoise(tokens)
 	case slices.Contains(keywords, first.text):
 		return s.declare(tokens)
 	case at(1).kind == word && nearest(first.text, keywords) != "":
-		return first.errorf("no line begins with %s; did you mean %s?", first, nearest(first.text, keywords))
+		return first.Errorf("no line begins with %s; did you mean %s?", first, nearest(first.text, keywords))
 	}
-	return first.errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, hidden x, noise x = log; a name with spaces or signs goes in `backticks`")
+	return first.Errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, hidden x, noise x = log; a name with spaces or signs goes in `backticks`")
 }
 
 func add(lines *[]Line, name token, tokens []token) error {
 	if i := slices.Index(namesOf(*lines), name.text); i >= 0 {
-		return name.errorf("line %d already gives this for %s; keep one of the two", (*lines)[i].at.line, name)
+		return name.Errorf("line %d already gives this for %s; keep one of the two", (*lines)[i].at.Line, name)
 	}
 	if len(*lines) == maxParameters {
-		return name.errorf("there are more than %d lines of this kind; simplify the equations", maxParameters)
+		return name.Errorf("there are more than %d lines of this kind; simplify the equations", maxParameters)
 	}
 	e, err := expression(tokens)
-	*lines = append(*lines, Line{name.text, e, name.place})
+	*lines = append(*lines, Line{name.text, e, name.Place})
 	return err
 }

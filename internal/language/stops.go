@@ -1,10 +1,13 @@
-package equation
+package language
 
 import (
 	"cmp"
 	"fmt"
 	"math"
 	"slices"
+
+	"condp/internal/syntax"
+	"condp/numerics/equation"
 )
 
 const (
@@ -17,13 +20,13 @@ const (
 )
 
 // Stops returns the ascending times in (from, to) at which a solver must end a step so as to miss
-// nothing that the expressions do in [Time]. They are where a part that holds only the time and the
+// nothing that the expressions do in [syntax.Time]. They are where a part that holds only the time and the
 // constants switches, changes sign or turns. Each such part is monotone between two stops, so that
 // a pulse, however brief, has its peak at the end of a step, where error control sees it.
 //
 // A switch has its new value at its stop, and its old one at the float64 before it. Switches that
 // depend on anything else, such as a state, are not found. An expression may be nil.
-func Stops(exprs []*Expr, constants map[string]float64, from, to float64) ([]float64, error) {
+func Stops(exprs []*equation.Expr, constants map[string]float64, from, to float64) ([]float64, error) {
 	f := stopFinder{from: from, to: to}
 	var stops []float64
 	for _, e := range exprs {
@@ -49,32 +52,34 @@ func union(a, b []float64) []float64 {
 }
 
 // find works from the leaves up: between the stops of its arguments, an operation is simple.
-func (f *stopFinder) find(e *Expr) (stops []float64) {
-	if !e.Uses(Time) {
+func (f *stopFinder) find(e *equation.Expr) (stops []float64) {
+	if !e.Uses(syntax.Time) {
 		return nil
 	}
 	for _, arg := range e.Args {
 		stops = union(stops, f.find(arg))
 	}
-	if e.Find(func(part *Expr) bool { return isNetwork(part) || part.Op == Name && part.Name != Time }) != nil {
+	if e.Find(func(part *equation.Expr) bool {
+		return isNetwork(part) || part.Op == syntax.Name && part.Name != syntax.Time
+	}) != nil {
 		return stops
 	}
 	return f.refine(e, stops)
 }
 
 // refine adds the stops of an operation on the time alone to those of its arguments.
-func (f *stopFinder) refine(e *Expr, stops []float64) []float64 {
+func (f *stopFinder) refine(e *equation.Expr, stops []float64) []float64 {
 	self := newCurve(e)
 	switch {
-	case e.Op == Sin || e.Op == Cos:
+	case e.Op == syntax.Sin || e.Op == syntax.Cos:
 		phase := newCurve(e.Args[0])
 		return f.split(stops, 1, func(t float64) float64 { return math.Floor(phase.value(t) / (math.Pi / 2)) })
-	case e.Op.compares() || e.Op == Min || e.Op == Max:
-		stops = f.refine(New(Sub, e.Args...), stops)
-	case len(e.Args) == 2 && e.Args[0].Uses(Time) && e.Args[1].Uses(Time):
-		stops = f.split(stops, probes, func(t float64) float64 { return Sign.Apply(self.slope(t), 0) })
+	case e.Op.Compares() || e.Op == syntax.Min || e.Op == syntax.Max:
+		stops = f.refine(equation.New(syntax.Sub, e.Args...), stops)
+	case len(e.Args) == 2 && e.Args[0].Uses(syntax.Time) && e.Args[1].Uses(syntax.Time):
+		stops = f.split(stops, probes, func(t float64) float64 { return syntax.Sign.Apply(self.slope(t), 0) })
 	}
-	return f.split(stops, 1, func(t float64) float64 { return Sign.Apply(self.value(t), 0) })
+	return f.split(stops, 1, func(t float64) float64 { return syntax.Sign.Apply(self.value(t), 0) })
 }
 
 // split adds the times at which a label changes. It cuts each span between two stops into pieces,
@@ -117,8 +122,8 @@ func (f *stopFinder) split(stops []float64, pieces int, label func(t float64) fl
 // A curve is a function of the time alone.
 type curve struct{ program *Program }
 
-func newCurve(e *Expr) curve {
-	program, _ := Compile([]*Expr{e}, []string{Time}) // it holds no other name
+func newCurve(e *equation.Expr) curve {
+	program, _ := Compile([]*equation.Expr{e}, []string{syntax.Time}) // it holds no other name
 	return curve{program}
 }
 

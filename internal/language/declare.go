@@ -1,8 +1,10 @@
-package equation
+package language
 
 import (
 	"math"
 	"slices"
+
+	"condp/internal/syntax"
 )
 
 var keywords = []string{"parameter", "shared", "hidden", noiseWord}
@@ -27,13 +29,13 @@ func (s *System) declare(tokens []token) error {
 		switch {
 		case r.err != nil:
 		case !(p.Lower < p.Upper):
-			return name.errorf("the bounds of %s must ascend; to fix its value, write %s = %s on a line of its own", name, name, numeral(p.Lower))
+			return name.Errorf("the bounds of %s must ascend; to fix its value, write %s = %s on a line of its own", name, name, syntax.Numeral(p.Lower))
 		case p.Start < p.Lower || p.Start > p.Upper || math.IsInf(p.Start, 0):
-			return name.errorf("%s cannot start at %s; choose a number between its bounds", name, numeral(p.Start))
+			return name.Errorf("%s cannot start at %s; choose a number between its bounds", name, syntax.Numeral(p.Start))
 		case slices.ContainsFunc(s.Parameters, func(q Parameter) bool { return q.Name == p.Name }):
-			return name.errorf("%s is declared twice; say it all at once, as in: shared %s = 1 in [0, 10]", name, name)
+			return name.Errorf("%s is declared twice; say it all at once, as in: shared %s = 1 in [0, 10]", name, name)
 		case len(s.Parameters) == maxParameters:
-			return name.errorf("there are more than %d parameters; write numbers for some", maxParameters)
+			return name.Errorf("there are more than %d parameters; write numbers for some", maxParameters)
 		}
 		s.Parameters = append(s.Parameters, p)
 	}
@@ -58,7 +60,7 @@ func (r *reader) accept(text string) bool {
 // expect passes the next token if it is as wanted.
 func (r *reader) expect(ok bool, wanted string) {
 	if t := r.tokens[0]; !ok && r.err == nil {
-		r.err = t.errorf("%s belongs here, not %s; a full declaration is: parameter k = 1 in [0, 10], or the same after shared", wanted, t)
+		r.err = t.Errorf("%s belongs here, not %s; a full declaration is: parameter k = 1 in [0, 10], or the same after shared", wanted, t)
 	} else if ok && t.kind != end {
 		r.tokens = r.tokens[1:]
 	}
@@ -66,7 +68,7 @@ func (r *reader) expect(ok bool, wanted string) {
 
 func (r *reader) parameter(name token) Parameter {
 	p := NewParameter(name.text)
-	p.at = name.place
+	p.at = name.Place
 	if r.accept("=") {
 		p.Start = r.number()
 	}

@@ -1,4 +1,4 @@
-package equation
+package language
 
 // The limits are far above what can be fitted, and bound the time and memory that any text can take.
 const (

@@ -1,0 +1,46 @@
+package syntax
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// Time is the name of the time, which equations have without declaring it.
+const Time = "t"
+
+// NamePattern matches a name that needs no backticks.
+const NamePattern = `[\pL_][\pL\pM\pN_]*`
+
+var plainName = regexp.MustCompile(`^` + NamePattern + `$`)
+
+// Quote returns a name as equations spell it: in backticks, unless it is a plain word.
+func Quote(name string) string {
+	if plainName.MatchString(name) {
+		return name
+	}
+	return "`" + strings.ReplaceAll(name, "`", "``") + "`"
+}
+
+// List joins the first few names, for a message.
+func List(names []string) string {
+	const most = 8
+	var quoted []string
+	for _, name := range names[:min(len(names), most)] {
+		quoted = append(quoted, Quote(name))
+	}
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
+}
+
+// Numeral returns a number as equations spell it.
+func Numeral(v float64) string {
+	if math.IsInf(v, 0) {
+		return strings.ToLower(strings.TrimPrefix(fmt.Sprint(v), "+"))
+	}
+	return strconv.FormatFloat(v, 'g', -1, 64)
+}
