@@ -11,16 +11,18 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/prose"
 	"condp/internal/sampling"
 	"condp/internal/store"
 	"condp/model"
 	"condp/numerics/random"
+	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/manifest"
 	"condp/schemas/output"
+	"condp/schemas/run"
 )
 
 // Data names the user's files, and says which column plays which role.
@@ -87,13 +89,13 @@ func positionsOf(members []member) []int {
 }
 
 // withData is like withSorted, for a command that must not write over its data.
-func withData[T any](ctx context.Context, d driver, data Data, use func(*sorted) (T, error)) (T, error) {
+func withData[T any](ctx context.Context, d driver.Driver, data Data, use func(*sorted) (T, error)) (T, error) {
 	return withSorted(ctx, data, func(s *sorted) (result T, err error) {
 		inputs := slices.Clone(data.Paths)
 		for _, file := range s.source.Hashes() { // a folder's too
 			inputs = append(inputs, file.Path)
 		}
-		if err := checkApart(d.Out, inputs...); err != nil {
+		if err := driver.CheckApart(d.Out, inputs...); err != nil {
 			return result, err
 		}
 		return use(s)
@@ -157,8 +159,8 @@ func (s *sorted) exported() output.Options {
 	return output.Options{Channels: s.layout.Channels, Grid: s.layout.Grid, Calendar: s.mapping.Calendar, Layout: s.source.Layout()}
 }
 
-func (s *sorted) identity() *manifest.Data {
-	return &manifest.Data{Rows: s.rows.Count(), Digest: s.rows.Digest()}
+func (s *sorted) identity() *run.Data {
+	return &run.Data{Rows: s.rows.Count(), Digest: s.rows.Digest()}
 }
 
 // announce tells the user how the files were read.
@@ -175,7 +177,7 @@ func (s *sorted) announce(p Progress) {
 		columns[r.Role] = append(columns[r.Role], r.Column)
 	}
 	for i, role := range roles {
-		roles[i] = role + ": " + abridge(columns[role], len(columns[role]))
+		roles[i] = role + ": " + prose.Abridge(columns[role], len(columns[role]))
 	}
 	rows := fmt.Sprint(s.rows.Count(), " rows")
 	if s.rows.Count() == 1 {

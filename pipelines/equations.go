@@ -7,15 +7,13 @@ import (
 	"strings"
 
 	"condp/internal/language"
+	"condp/internal/prose"
 	"condp/internal/store"
 	"condp/numerics/equation"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
-	"condp/schemas/input"
 	"condp/schemas/spec"
 )
-
-// equationsModel always has equations: without the user's, each rate is nn().
-const equationsModel = "ude"
 
 // LoadEquations returns m with the equations in a file. If choose is set, the model is ude unless
 // they have an unknown part, which CoNDP can learn in these data.
@@ -36,18 +34,14 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 	}
 	m.Equations, m.EquationsFile, m.Unnamed = string(text), path, choose
 	if choose && (!system.HasNetwork() || system.HasSwitch() || len(system.Noise) > 0 || m.Plain().Objective != "") {
-		m.Name = equationsModel
+		m.Name = driver.EquationsModel
 	}
 	return m, nil
 }
 
-func columnsOf(m input.Mapping) equation.Columns {
-	return equation.Columns{Channels: m.States, Inputs: m.Inputs, Covariates: m.IndicatorNames(), Dosed: m.Dose != "", Time: m.Time}
-}
-
 // columns returns the names that equations may use, and those that they might by mistake.
 func (s *sorted) columns() equation.Columns {
-	c := columnsOf(s.mapping)
+	c := driver.ColumnsOf(s.mapping)
 	for _, r := range s.source.Roles() {
 		if r.Role == "unused" {
 			c.Others = append(c.Others, cmp.Or(r.Name, r.Column))
@@ -79,7 +73,7 @@ func announceLaw(p Progress, law *language.Law) {
 	var parts []string
 	for kind, list := range names {
 		if len(list) > 0 {
-			parts = append(parts, kinds[kind]+": "+abridge(list, len(list)))
+			parts = append(parts, kinds[kind]+": "+prose.Abridge(list, len(list)))
 		}
 	}
 	p.Note(fmt.Sprintf("Read the equations (%s)", strings.Join(parts, "; ")))

@@ -7,6 +7,7 @@ import (
 	"condp/internal/language"
 	"condp/internal/stages"
 	"condp/model"
+	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/table"
 )
@@ -19,44 +20,44 @@ type Estimation struct {
 	Findings []string // a sentence for each row of the diagnostics, or for the first few of many
 }
 
-// diagnosis returns that of a cell, or of the run's main one.
-func (r *run) diagnosis(ctx context.Context, cell string) (report.Diagnosis, error) {
-	if r.manifest.Model == nil && len(r.manifest.Cells) == 0 {
+// diagnosisOf returns that of a cell, or of the run's main one.
+func diagnosisOf(ctx context.Context, r *driver.Run, cell string) (report.Diagnosis, error) {
+	if r.Manifest.Model == nil && len(r.Manifest.Cells) == 0 {
 		return report.Diagnosis{}, nil
 	}
-	c, err := r.reportedCell(cell)
+	c, err := reportedCell(r, cell)
 	if err != nil {
 		return report.Diagnosis{}, err
 	}
-	return report.Run{Folder: r.folder, Manifest: r.manifest, Cell: c}.Diagnose(ctx)
+	return report.Run{Folder: r.Folder, Manifest: r.Manifest, Cell: c}.Diagnose(ctx)
 }
 
-// estimation is empty for a study, which has too many models to print.
-func (r *run) estimation(ctx context.Context) (Estimation, error) {
-	m := r.manifest
+// estimationOf is empty for a study, which has too many models to print.
+func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
+	m := r.Manifest
 	if m.Study {
 		return Estimation{}, nil
 	}
-	d, err := r.diagnosis(ctx, "")
+	d, err := diagnosisOf(ctx, r, "")
 	e := Estimation{Likelihoods: d.Likelihoods, Findings: d.Findings()}
 	if err != nil || m.Model == nil {
 		return e, err
 	}
 	if m.Validation == nil {
-		fit, err := stages.FitOf(ctx, r.measuredCell().Trained)
+		fit, err := stages.FitOf(ctx, r.MeasuredCell().Trained)
 		if err != nil {
 			return e, err
 		}
-		e.Choices = r.choicesOf(fit)
+		e.Choices = choicesOf(r, fit)
 	}
-	if start := r.describeStart(); start != "" {
+	if start := describeStart(r); start != "" {
 		e.Choices = append(e.Choices, [2]string{"start", start})
 	}
 	return e, nil
 }
 
-func (r *run) choicesOf(fit model.Fit) (choices [][2]string) {
-	m := r.manifest.Mapping
+func choicesOf(r *driver.Run, fit model.Fit) (choices [][2]string) {
+	m := r.Manifest.Mapping
 	for c, noise := range fit.Noise {
 		if logged := m.Logarithms(); logged != nil && logged[c] && noise.Kind != "log" {
 			noise = model.Noise{Kind: "log", Proportional: noise.Additive}
@@ -87,12 +88,12 @@ func describeNoise(n model.Noise) string {
 }
 
 // describeStart is empty if no one asked, and the equations have no initial value.
-func (r *run) describeStart() string {
-	m := r.manifest.Mapping
+func describeStart(r *driver.Run) string {
+	m := r.Manifest.Mapping
 	if m.Settled.Start != nil {
 		return "time " + m.Calendar.Format(*m.Settled.Start)
 	}
-	if m.Start != "" || hasInitialValue(r.manifest.Model.Equations) {
+	if m.Start != "" || hasInitialValue(r.Manifest.Model.Equations) {
 		return "each trajectory's earliest row"
 	}
 	return ""

@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/language"
+	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -41,17 +42,15 @@ type Finding struct {
 	Fit, Checked int // environments
 }
 
-const shownDigits = 4
-
-// findings returns nil for a cell whose discovery is only that of a study.
-func (r *run) findings(ctx context.Context, cell string) (*Findings, error) {
-	record := r.recorded(cell)
+// findingsOf returns nil for a cell whose discovery is only that of a study.
+func findingsOf(ctx context.Context, r *driver.Run, cell string) (*Findings, error) {
+	record := r.Recorded(cell)
 	if record == nil || !record.Done {
 		return nil, nil
 	}
-	f := &Findings{Cell: cell, Covariates: record.Equations != "" && len(r.manifest.Mapping.Covariates) > 0}
+	f := &Findings{Cell: cell, Covariates: record.Equations != "" && len(r.Manifest.Mapping.Covariates) > 0}
 	methods, errors, modelErrors := map[string]*Finding{}, map[string][]float64{}, map[string]float64{}
-	err := table.Each(ctx, r.folder.Verdicts(), func(v table.Verdict) {
+	err := table.Each(ctx, r.Folder.Paths().Verdicts, func(v table.Verdict) {
 		if methods[v.Method] == nil {
 			methods[v.Method] = &Finding{Method: v.Method, Env: v.Env, Equations: readable(v.Equations)}
 		}
@@ -73,18 +72,18 @@ func (r *run) findings(ctx context.Context, cell string) (*Findings, error) {
 	}
 	f.ModelError, f.Sampled = report.Median(slices.Collect(maps.Values(modelErrors))), len(modelErrors)
 	if len(f.Methods) == 0 && err == nil {
-		f.Methods, err = r.unjudged(ctx, cell)
+		f.Methods, err = unjudged(ctx, r, cell)
 	}
-	constants, readErr := firstEstimates(ctx, r.folder.Constants(), cell)
+	constants, readErr := firstEstimates(ctx, r.Folder.Paths().Constants, cell)
 	f.Constants = constants
 	return f, cmp.Or(err, readErr,
-		table.Each(ctx, r.folder.Front(), func(row table.Formula) { f.Front = append(f.Front, row) }, cell),
-		table.Each(ctx, r.folder.Trends(), func(row table.Trend) { f.Trends = append(f.Trends, row) }, cell))
+		table.Each(ctx, r.Folder.Paths().Front, func(row table.Formula) { f.Front = append(f.Front, row) }, cell),
+		table.Each(ctx, r.Folder.Paths().Trends, func(row table.Trend) { f.Trends = append(f.Trends, row) }, cell))
 }
 
 // unjudged returns the first environment's equations, from its coefficients.
-func (r *run) unjudged(ctx context.Context, cell string) ([]Finding, error) {
-	parts, err := r.folder.Coefficients().Parts(ctx, cell)
+func unjudged(ctx context.Context, r *driver.Run, cell string) ([]Finding, error) {
+	parts, err := r.Folder.Paths().Coefficients.Parts(ctx, cell)
 	if len(parts) == 0 {
 		return nil, err
 	}
@@ -98,7 +97,7 @@ func (r *run) unjudged(ctx context.Context, cell string) ([]Finding, error) {
 		if row.Env != found.Env || row.Method != found.Method {
 			break
 		}
-		term := strings.TrimSuffix(fmt.Sprintf("%.*g*%s", shownDigits, row.Coefficient, row.Term), "*1")
+		term := strings.TrimSuffix(fmt.Sprintf("%.*g*%s", driver.ShownDigits, row.Coefficient, row.Term), "*1")
 		if last := len(found.Equations) - 1; row.Channel != channel {
 			found.Equations, channel = append(found.Equations, row.Channel+"' = "+term), row.Channel
 		} else if size, negative := strings.CutPrefix(term, "-"); negative {
@@ -114,7 +113,7 @@ func (r *run) unjudged(ctx context.Context, cell string) ([]Finding, error) {
 func readable(text string) []string {
 	if system, err := language.Parse(text); err == nil {
 		system.Parameters, system.Hidden = nil, nil
-		text = system.Rounded(shownDigits).String()
+		text = system.Rounded(driver.ShownDigits).String()
 	}
 	return strings.Split(strings.TrimSpace(text), "\n")
 }

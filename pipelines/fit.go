@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/prose"
 	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 )
 
@@ -22,18 +24,18 @@ func Models() []string { return catalog.Names() }
 // Fit trains a model on the user's data, and stores a code for each environment.
 func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcome, error) {
 	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
-		return lesson{command: "fit", work: func(ctx context.Context, r *run) error {
-			if err := s.chooseHindcasts(ctx, r.manifest.Seed); err != nil {
+		return lesson{command: "fit", work: func(ctx context.Context, r *driver.Run) error {
+			if err := s.chooseHindcasts(ctx, r.Manifest.Seed); err != nil {
 				return err
 			}
-			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
+			buckets, parts, err := s.spill(ctx, r.Folder.Paths().Measurements, noExtra)
 			if err != nil {
 				return err
 			}
-			if err := r.train(ctx, []stages.Training{r.training(r.measuredCell().Keys, informed, buckets, parts)}); err != nil {
+			if err := r.Train(ctx, []stages.Training{r.Training(r.MeasuredCell().Keys, informed, buckets, parts)}); err != nil {
 				return err
 			}
-			return r.adaptTo(ctx, s, buckets, parts)
+			return adaptTo(ctx, r, s, buckets, parts)
 		}}, s.checkTrainable(ctx, informed)
 	})
 }
@@ -41,8 +43,8 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 // A lesson is what a command that trains does with the user's data.
 type lesson struct {
 	command    string
-	validation *manifest.Validation
-	work       func(context.Context, *run) error
+	validation *run.Validation
+	work       func(context.Context, *driver.Run) error
 }
 
 // learn reads the data, has plan check them against the model's full settings, and carries out its lesson in a run.
@@ -52,7 +54,7 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 		return Outcome{}, err
 	}
 	settings = settings.Plain()
-	if err := cmp.Or(settings.Check(), catalog.Check(modelSettings(settings))); err != nil {
+	if err := cmp.Or(settings.Check(), catalog.Check(driver.ModelSettings(settings))); err != nil {
 		return Outcome{}, fault.Input(err)
 	}
 	if settings.Equations != "" && !catalog.TraitsOf(settings.Name).Equations {
@@ -66,9 +68,9 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 			return Outcome{}, err
 		}
 		if settings.Unnamed && s.count == 1 {
-			settings.Name = d.modelOfOne(ctx)
+			settings.Name = modelOfOne(ctx, d)
 		}
-		informed, law, err := withEquations(settings, s.columns(), s.layout.Log)
+		informed, law, err := driver.WithEquations(settings, s.columns(), s.layout.Log)
 		if err != nil {
 			return Outcome{}, err
 		}
@@ -76,18 +78,18 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 			return Outcome{}, err
 		}
 		l, err := plan(s, informed)
-		if fault.IsInput(err) && settings.Unnamed && settings.Name != equationsModel { // CoNDP's field has no place for much that equations can say.
-			settings.Name, informed.Name = equationsModel, equationsModel
+		if fault.IsInput(err) && settings.Unnamed && settings.Name != driver.EquationsModel { // CoNDP's field has no place for much that equations can say.
+			settings.Name, informed.Name = driver.EquationsModel, driver.EquationsModel
 			l, err = plan(s, informed)
 		}
 		if err != nil {
-			return Outcome{}, fmt.Errorf("%s: %w", abridge(data.Paths, len(data.Paths)), err)
+			return Outcome{}, fmt.Errorf("%s: %w", prose.Abridge(data.Paths, len(data.Paths)), err)
 		}
-		recipe := manifest.Recipe{
+		recipe := run.Recipe{
 			Command: l.command, Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.mapping, Data: s.identity(), Validation: l.validation,
 		}
-		return d.produce(ctx, recipe, s.source.Hashes(), func(ctx context.Context, r *run) error {
-			s.settle(r.manifest.Mapping.Settled) // which another build may have chosen, if the run is resumed
+		return produce(ctx, d, recipe, s.source.Hashes(), func(ctx context.Context, r *driver.Run) error {
+			s.settle(r.Manifest.Mapping.Settled) // which another build may have chosen, if the run is resumed
 			s.announce(d.Progress)
 			announceLaw(d.Progress, law)
 			return l.work(ctx, r)
@@ -97,11 +99,11 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 
 // modelOfOne returns the default model for equations and one environment, in which CoNDP's field has nothing to
 // vary with. A run that is to be continued keeps its own.
-func (d driver) modelOfOne(ctx context.Context) string {
-	if m, err := manifest.Read(ctx, d.Out); err == nil && m.Model != nil && !d.Overwrite && catalog.TraitsOf(m.Model.Name).Equations {
+func modelOfOne(ctx context.Context, d driver.Driver) string {
+	if m, err := run.ReadManifest(ctx, d.Out); err == nil && m.Model != nil && !d.Overwrite && catalog.TraitsOf(m.Model.Name).Equations {
 		return m.Model.Name
 	}
-	return equationsModel
+	return driver.EquationsModel
 }
 
 // settleFor chooses how a model with these equations, which may be nil, is to see the rows.
@@ -161,7 +163,7 @@ func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) er
 		}
 	}
 	if len(empty) > 0 {
-		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", abridge(empty, len(empty)))
+		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", prose.Abridge(empty, len(empty)))
 	}
 	if dose := s.mapping.Dose; dose != "" && summary.Doses.Count == 0 {
 		return fault.Inputf("there is no dose in %s\nGive --dose the column of the amounts.", dose)

@@ -12,6 +12,7 @@ import (
 
 	"condp/internal/stages"
 	"condp/internal/store"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/output"
 	"condp/schemas/table"
 )
@@ -50,20 +51,20 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(q.check(), d.checkOutputs(ctx, q)); err != nil {
+	if err := cmp.Or(q.check(), checkOutputs(ctx, d, q)); err != nil {
 		return ForecastOutcome{}, err
 	}
-	clearAbandoned(filepath.Dir(o.Out), filepath.Dir(cmp.Or(q.Plot, o.Out)))
-	b, err := d.openBase(ctx, from, o.Cell)
+	driver.ClearAbandoned(filepath.Dir(o.Out), filepath.Dir(cmp.Or(q.Plot, o.Out)))
+	b, err := d.OpenBase(ctx, from, o.Cell)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	learnt, err := b.recollect(ctx, q.Codes)
+	learnt, err := recollect(ctx, b, q.Codes)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	diagnosis, err := b.run.diagnosis(ctx, b.cell.Keys.ID)
-	if err := b.run.unlessReplaced(ctx, err); err != nil {
+	diagnosis, err := diagnosisOf(ctx, b.Run, b.Cell.Keys.ID)
+	if err := b.Run.UnlessReplaced(ctx, err); err != nil {
 		return ForecastOutcome{}, err
 	}
 	return withBaseData(ctx, d, b, data, func(s *sorted) (outcome ForecastOutcome, err error) {
@@ -78,7 +79,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		if err != nil {
 			return outcome, err
 		}
-		scratch, giveBack, err := d.borrow(ctx)
+		scratch, giveBack, err := d.Borrow(ctx)
 		if giveBack != nil {
 			defer func() { err = errors.Join(err, giveBack()) }()
 		}
@@ -90,7 +91,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return outcome, err
 		}
 		f := stages.Forecasting{
-			Cell: b.cell, Index: b.index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true,
+			Cell: b.Cell, Index: b.Index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true,
 		}
 		// The job waits until the output is open, so that a path that cannot be written costs no work.
 		err = writeOutput(ctx, o.Out, format, func(add addPart) error {
@@ -98,7 +99,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			if extent.rows > extent.own {
 				d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", extent.rows))
 			}
-			if err := b.run.unlessReplaced(ctx, d.do(ctx, "forecasting", d.forecasting(f, parts))); err != nil {
+			if err := b.Run.UnlessReplaced(ctx, d.Do(ctx, "forecasting", forecasting(d, f, parts))); err != nil {
 				return err
 			}
 			for part := range parts.To {
@@ -122,27 +123,27 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 }
 
 // recollect checks what a forecast reads of the base under a policy. For Auto it returns the data that the codes were tuned on, if the run has kept them.
-func (b base) recollect(ctx context.Context, policy stages.Policy) (*stages.Learnt, error) {
+func recollect(ctx context.Context, b driver.Base, policy stages.Policy) (*stages.Learnt, error) {
 	if policy == stages.New {
 		return nil, nil
 	}
-	if err := b.run.check(ctx, string(b.folder.Codes())); err != nil || policy != stages.Auto {
+	if err := b.Run.Check(ctx, string(b.Folder.Paths().Codes)); err != nil || policy != stages.Auto {
 		return nil, err
 	}
-	for _, t := range b.learnt.Tables() {
+	for _, t := range b.Learnt.Tables() {
 		if kept, err := t.Committed(ctx); err != nil || !kept {
 			return nil, err
 		}
-		if err := b.run.check(ctx, string(t)); err != nil {
+		if err := b.Run.Check(ctx, string(t)); err != nil {
 			return nil, err
 		}
 	}
-	return &b.learnt, nil
+	return &b.Learnt, nil
 }
 
 // forecasting returns the job that answers for some parts.
-func (d driver) forecasting(f stages.Forecasting, parts stages.Span) job {
-	return job{build: func(s beam.Scope) { stages.Forecast(s, f, d.spread(s, parts)) }, files: partsOf(parts, f.Answers)}
+func forecasting(d driver.Driver, f stages.Forecasting, parts stages.Span) driver.Job {
+	return driver.Job{Build: func(s beam.Scope) { stages.Forecast(s, f, d.Spread(s, parts)) }, Files: driver.PartsOf(parts, f.Answers)}
 }
 
 // gather streams a part's answers to the output, and counts them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/input"
 	"condp/schemas/output"
 )
@@ -30,7 +31,7 @@ type Inspection struct {
 // Inspect reads data as [Fit] does, and describes them. If rows is not nil, it
 // gets every value as CSV. Nothing is computed, so there is no pipeline.
 func Inspect(ctx context.Context, data Data, rows io.Writer) (Inspection, error) {
-	clearAbandoned()
+	driver.ClearAbandoned()
 	return withSorted(ctx, data, func(s *sorted) (Inspection, error) {
 		in, err := s.inspect(ctx)
 		if err == nil && rows != nil {

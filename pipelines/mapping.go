@@ -7,22 +7,24 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/prose"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 )
 
 // withBaseData is like withData, but reads the files as the base read its own,
 // except where flags say otherwise.
-func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use func(*sorted) (T, error)) (result T, err error) {
-	flags, m := data.Mapping, b.mapping
+func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, data Data, use func(*sorted) (T, error)) (result T, err error) {
+	flags, m := data.Mapping, b.Mapping
 	if flags.Grid.IsField() && flags.Grid != m.Grid {
 		if m.Grid.IsField() {
-			return result, fault.Inputf("--grid is %s, but %s was trained on %s", flags.Grid, b.folder, m.Grid)
+			return result, fault.Inputf("--grid is %s, but %s was trained on %s", flags.Grid, b.Folder, m.Grid)
 		}
-		return result, fault.Inputf("--grid is %s, but %s was not trained on a field", flags.Grid, b.folder)
+		return result, fault.Inputf("--grid is %s, but %s was not trained on a field", flags.Grid, b.Folder)
 	}
 	if flags.Dose != "" && m.Dose == "" {
-		return result, fault.Inputf("--dose is given, but %s was fitted without doses", b.folder)
+		return result, fault.Inputf("--dose is given, but %s was fitted without doses", b.Folder)
 	}
 	switch {
 	case flags.Layout != "":
@@ -37,16 +39,16 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 		m.Units.Time = m.TimeUnit()
 	}
 	err = cmp.Or(
-		b.overrule("state", "channels", &m.States, flags.States),
-		b.overrule("input", "inputs", &m.Inputs, flags.Inputs),
-		b.overrule("covariate", "covariates", &m.Covariates, flags.Covariates),
+		overrule(b, "state", "channels", &m.States, flags.States),
+		overrule(b, "input", "inputs", &m.Inputs, flags.Inputs),
+		overrule(b, "covariate", "covariates", &m.Covariates, flags.Covariates),
 	)
 	if err != nil {
 		return result, err
 	}
 	if len(flags.States) > 0 {
 		m.Log = nil
-		for c, logged := range b.mapping.Logged() {
+		for c, logged := range b.Mapping.Logged() {
 			if logged {
 				m.Log = append(m.Log, flags.States[c])
 			}
@@ -56,20 +58,20 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
 	m.Clock, m.Sheet, m.Encoding = cmp.Or(flags.Clock, m.Clock), flags.Sheet, flags.Encoding
 	if m.Calendar.Unit != "" && flags.Calendar.Unit != "" && flags.Calendar.Day() != m.Calendar.Day() {
-		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.folder, m.Calendar.Unit)
+		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.Folder, m.Calendar.Unit)
 	}
 	m.Calendar.Unit, m.Calendar.Order = cmp.Or(m.Calendar.Unit, flags.Calendar.Unit), cmp.Or(flags.Calendar.Order, m.Calendar.Order)
 	if flags.Start != "" {
 		m.Start, m.Settled.Start = flags.Start, nil
 	}
 	m.Rename = map[string]string{}
-	maps.Copy(m.Rename, b.mapping.Rename)
+	maps.Copy(m.Rename, b.Mapping.Rename)
 	maps.Copy(m.Rename, flags.Rename)
 	return withData(ctx, d, Data{data.Paths, m}, func(s *sorted) (T, error) {
 		if err := checkNamed(flags, s.source.Roles()); err != nil {
 			return result, err
 		}
-		if err := s.checkStrays(b.summary.Spans.Max); err != nil {
+		if err := s.checkStrays(b.Summary.Spans.Max); err != nil {
 			return result, err
 		}
 		return use(s)
@@ -77,16 +79,16 @@ func withBaseData[T any](ctx context.Context, d driver, b base, data Data, use f
 }
 
 // overrule replaces the base's names of some columns with a flag's, if it has any.
-func (b base) overrule(flag, what string, own *[]string, given []string) error {
-	switch listed := abridge(*own, len(*own)); {
+func overrule(b driver.Base, flag, what string, own *[]string, given []string) error {
+	switch listed := prose.Abridge(*own, len(*own)); {
 	case len(given) == 0:
 		return nil
 	case len(*own) == 0:
-		return fault.Inputf("--%s is given, but %s was fitted without %s", flag, b.folder, what)
+		return fault.Inputf("--%s is given, but %s was fitted without %s", flag, b.Folder, what)
 	case len(given) != len(*own):
-		return fault.Inputf("--%s names %d columns, but %s has %d %s: %s\nName a column for each, in that order.", flag, len(given), b.folder, len(*own), what, listed)
+		return fault.Inputf("--%s names %d columns, but %s has %d %s: %s\nName a column for each, in that order.", flag, len(given), b.Folder, len(*own), what, listed)
 	case !slices.Equal(given, *own) && slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(*own))):
-		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.folder, listed)
+		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.Folder, listed)
 	}
 	*own = given
 	return nil

@@ -5,19 +5,12 @@
 package pipelines
 
 import (
-	"path/filepath"
-
-	"condp/internal/stages"
-	"condp/internal/store"
+	"condp/pipelines/internal/driver"
 	"condp/runners"
-	"condp/schemas/fault"
 )
 
-const (
-	// DefaultShards is fixed, as the number of shards changes the result.
-	DefaultShards = 4
-	maxShards     = 1024
-)
+// DefaultShards is fixed, as the number of shards changes the result.
+const DefaultShards = 4
 
 // Options are what every command takes.
 type Options struct {
@@ -40,45 +33,6 @@ type Progress interface {
 	Advance(step, detail string, fraction float64)
 }
 
-type silence struct{}
-
-func (silence) Note(string)                     {}
-func (silence) Warn(string)                     {}
-func (silence) Advance(string, string, float64) {}
-
-// A driver submits the jobs of one command.
-type driver struct {
-	Options
-	runner runners.Runner
-	claim  store.Claim // on the folder that it writes
-}
-
-func newDriver(o Options) (driver, error) {
-	if o.Progress == nil {
-		o.Progress = silence{}
-	}
-	if o.Out == "" {
-		return driver{}, fault.Inputf("--out is empty\nSay where to write.")
-	}
-	if o.Shards < 1 || o.Shards > maxShards {
-		return driver{}, fault.Inputf("--shards is %d, but must be from 1 to %d", o.Shards, maxShards)
-	}
-	if err := store.Check(o.Out); err != nil {
-		return driver{}, err
-	}
-	clearAbandoned(o.Runner.TempLocation)
-	runner, err := runners.New(o.Runner)
-	return driver{Options: o, runner: runner}, fault.Input(err)
-}
-
-// reach returns a folder's path as the workers are to use it.
-func (d driver) reach(folder string) (stages.Folder, error) {
-	if err := store.Check(folder); err != nil || store.IsRemote(folder) || !d.runner.Remote {
-		return stages.Folder(folder), err
-	}
-	if d.runner.Cloud {
-		return "", fault.Inputf("the workers of %s cannot see %s\nUse a folder on gs://.", d.runner.Name, folder)
-	}
-	path, err := filepath.Abs(folder)
-	return stages.Folder(path), err
+func newDriver(o Options) (driver.Driver, error) {
+	return driver.New(driver.Options{Out: o.Out, Config: o.Runner, Seed: o.Seed, Shards: o.Shards, Overwrite: o.Overwrite, Progress: o.Progress})
 }

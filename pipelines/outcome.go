@@ -5,10 +5,11 @@ import (
 	"slices"
 	"strings"
 
-	"condp/internal/stages"
 	"condp/internal/store"
+	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
-	"condp/schemas/manifest"
+	"condp/schemas/input"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -29,7 +30,7 @@ type Outcome struct {
 	// Retraced is the verdict on a fit or an adaptation, in a few sentences.
 	Retraced []string
 
-	Trial      *manifest.Validation // what a validation withheld
+	Trial      *run.Validation // what a validation withheld
 	Validation []table.Validation
 	Judgement  Judgement
 
@@ -49,24 +50,21 @@ type TableSize struct {
 	Rows int64
 }
 
-func (r *run) describe(ctx context.Context) (_ Outcome, err error) {
-	o, data := Outcome{Folder: string(r.folder), Study: r.manifest.Study}, stages.Dataset{Run: r.folder}
-	if o.Trial = r.manifest.Validation; o.Trial != nil {
-		if err := table.Each(ctx, r.folder.Validation(), func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
+func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
+	o, data := Outcome{Folder: string(r.Folder), Study: r.Manifest.Study}, r.Folder.Dataset("")
+	if o.Trial = r.Manifest.Validation; o.Trial != nil {
+		if err := table.Each(ctx, r.Folder.Paths().Validation, func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
 			return o, err
 		}
 		o.Judgement.Trial = report.DescribeTrial(*o.Trial)
 		o.Judgement.Channels, o.Judgement.Conclusion = report.Judge(*o.Trial, o.Validation)
 	}
-	if written, err := store.Exists(ctx, report.Path(r.folder)); err != nil {
+	if written, err := store.Exists(ctx, r.Folder.Paths().Report); err != nil {
 		return o, err
 	} else if written {
-		o.Report = report.Path(r.folder)
+		o.Report = r.Folder.Paths().Report
 	}
-	tables := append(r.folder.Results(), data.Environments())
-	for _, split := range stages.Splits() {
-		tables = append(tables, data.Parquet(split))
-	}
+	tables := append(r.Folder.Paths().Results, data.Environments, data.Train.Parquet, data.Tune.Parquet, data.Test.Parquet, data.Targets.Parquet)
 	for _, t := range tables {
 		if committed, err := t.Committed(ctx); err != nil {
 			return o, err
@@ -79,13 +77,13 @@ func (r *run) describe(ctx context.Context) (_ Outcome, err error) {
 		}
 		o.Tables = append(o.Tables, TableSize{strings.TrimPrefix(strings.TrimPrefix(string(t), o.Folder), "/"), rows})
 	}
-	if r.manifest.Model != nil {
-		if o.Parameters, err = firstEstimates(ctx, r.folder.Parameters(), r.manifest.Model.Name); err != nil {
+	if r.Manifest.Model != nil {
+		if o.Parameters, err = firstEstimates(ctx, r.Folder.Paths().Parameters, r.Manifest.Model.Name); err != nil {
 			return o, err
 		}
 	}
-	if r.manifest.Model != nil && o.Trial == nil {
-		if err := table.Each(ctx, r.folder.Candidates(), func(row table.Candidate) {
+	if r.Manifest.Model != nil && o.Trial == nil {
+		if err := table.Each(ctx, r.Folder.Paths().Candidates, func(row table.Candidate) {
 			if row.Share > 0 {
 				o.Chosen = append(o.Chosen, row)
 			}
@@ -93,10 +91,10 @@ func (r *run) describe(ctx context.Context) (_ Outcome, err error) {
 			return o, err
 		}
 	}
-	if o.Estimation, err = r.estimation(ctx); err != nil {
+	if o.Estimation, err = estimationOf(ctx, r); err != nil {
 		return o, err
 	}
-	err = table.Each(ctx, r.folder.Summary(), func(row table.Summary) { o.Summary = append(o.Summary, row) })
+	err = table.Each(ctx, r.Folder.Paths().Summary, func(row table.Summary) { o.Summary = append(o.Summary, row) })
 	return o, err
 }
 
@@ -118,4 +116,42 @@ func firstEstimates(ctx context.Context, t table.Table, cell string) (rows []tab
 		}
 	}
 	return rows, err
+}
+
+// produce opens the output folder, calls work unless the run there is already
+// finished, and describes the result.
+func produce(ctx context.Context, d driver.Driver, recipe run.Recipe, inputs []input.Hash, work func(context.Context, *driver.Run) error) (Outcome, error) {
+	r, err := d.Open(ctx, recipe, inputs)
+	if err != nil {
+		return Outcome{}, err
+	}
+	return finish(ctx, r, work)
+}
+
+func finish(ctx context.Context, r *driver.Run, work func(context.Context, *driver.Run) error) (Outcome, error) {
+	unchanged := r.Manifest.State == run.Finished
+	if ctx = r.Claim.Guard(ctx); !unchanged {
+		if err := work(ctx, r); err != nil {
+			return Outcome{}, err
+		}
+		if err := r.Commit(ctx); err != nil {
+			return Outcome{}, err
+		}
+	}
+	// A command that was stopped before its report has left its claim, so the next one writes it.
+	var verdict []string
+	if r.Claim != (store.Claim{}) {
+		var err error
+		if verdict, err = writeReport(ctx, r, ""); err != nil {
+			return Outcome{}, err
+		}
+	}
+	if err := r.Release(ctx); err != nil {
+		return Outcome{}, err
+	}
+	outcome, err := describe(ctx, r)
+	if outcome.Unchanged = unchanged; err == nil && !unchanged && r.Manifest.Model != nil && r.Manifest.Validation == nil {
+		outcome.Retraced = verdict
+	}
+	return outcome, err
 }

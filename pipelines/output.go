@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"condp/internal/store"
+	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
 	"condp/schemas/output"
@@ -29,21 +30,21 @@ func isOutputPart(name string) bool {
 }
 
 // checkOutputs refuses paths that a forecast and its plot cannot be written to, or only at a loss.
-func (d driver) checkOutputs(ctx context.Context, q Question) error {
+func checkOutputs(ctx context.Context, d driver.Driver, q Question) error {
 	if q.Plot != "" {
-		err := cmp.Or(report.CheckPlot(q.Plot), checkOutsideRuns(ctx, "--plot", q.Plot))
-		if err := cmp.Or(err, d.checkReplaceable(ctx, "--plot", q.Plot, "plot", report.IsPlot)); err != nil {
+		err := cmp.Or(report.CheckPlot(q.Plot), driver.CheckOutsideRuns(ctx, "--plot", q.Plot))
+		if err := cmp.Or(err, checkReplaceable(ctx, d, "--plot", q.Plot, "plot", report.IsPlot)); err != nil {
 			return err
 		}
 	}
-	if err := checkOutsideRuns(ctx, "--out", d.Out); err != nil {
+	if err := driver.CheckOutsideRuns(ctx, "--out", d.Out); err != nil {
 		return err
 	}
 	if !isFolder(d.Out) {
 		if err := output.Check(d.Out, q.Samples); err != nil {
 			return err
 		}
-		return d.checkReplaceable(ctx, "--out", d.Out, "forecast", output.IsForecast)
+		return checkReplaceable(ctx, d, "--out", d.Out, "forecast", output.IsForecast)
 	}
 	names, err := store.List(ctx, d.Out)
 	for _, name := range names {
@@ -51,14 +52,14 @@ func (d driver) checkOutputs(ctx context.Context, q Question) error {
 			return fault.Inputf("%s holds other files than forecasts, such as %s\nGive --out a new or empty folder.", d.Out, name)
 		}
 		if _, isPart := table.WriterOf(name); isPart && err == nil {
-			err = d.checkReplaceable(ctx, "--out", store.Join(d.Out, name), "forecast", output.IsForecast)
+			err = checkReplaceable(ctx, d, "--out", store.Join(d.Out, name), "forecast", output.IsForecast)
 		}
 	}
 	return fault.Input(err)
 }
 
 // checkReplaceable refuses a file that has content, unless it is of our own kind or --overwrite is given.
-func (d driver) checkReplaceable(ctx context.Context, flag, path, kind string, isOwn func(context.Context, string) (bool, error)) error {
+func checkReplaceable(ctx context.Context, d driver.Driver, flag, path, kind string, isOwn func(context.Context, string) (bool, error)) error {
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return fault.Inputf("%s is no ordinary file\nUse another %s.", path, flag)
 	}

@@ -22,11 +22,10 @@ import (
 
 	"condp/internal/cloudtest"
 	"condp/internal/prismtest"
-	"condp/internal/stages"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/dataset"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -65,20 +64,20 @@ func options(t *testing.T, runner string) pipelines.Options {
 	return pipelines.Options{Out: filepath.Join(t.TempDir(), "run"), Runner: config, Seed: 7, Shards: 3}
 }
 
-func runSmall(t *testing.T, o pipelines.Options) stages.Folder {
+func runSmall(t *testing.T, o pipelines.Options) run.Folder {
 	t.Helper()
 	_, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	check(t, err)
-	return stages.Folder(o.Out)
+	return run.Folder(o.Out)
 }
 
 // files returns the content of each file of a run, but for those under the given prefixes.
-func files(t *testing.T, run string, except []string) map[string][]byte {
+func files(t *testing.T, dir string, except []string) map[string][]byte {
 	t.Helper()
 	all := map[string][]byte{}
-	check(t, fs.WalkDir(os.DirFS(run), ".", func(path string, entry fs.DirEntry, err error) error {
+	check(t, fs.WalkDir(os.DirFS(dir), ".", func(path string, entry fs.DirEntry, err error) error {
 		if err == nil && !entry.IsDir() && !slices.ContainsFunc(except, func(prefix string) bool { return strings.HasPrefix(path, prefix) }) {
-			all[path], err = os.ReadFile(filepath.Join(run, path))
+			all[path], err = os.ReadFile(filepath.Join(dir, path))
 		}
 		return err
 	}))
@@ -98,8 +97,8 @@ func sameRuns(t *testing.T, a, b string, except ...string) {
 			t.Errorf("%s differs", path)
 		}
 	}
-	history := func(run string) (rows []table.Round) {
-		check(t, table.Each(t.Context(), stages.Folder(run).Training(), func(row table.Round) {
+	history := func(dir string) (rows []table.Round) {
+		check(t, table.Each(t.Context(), run.Folder(dir).Paths().Training, func(row table.Round) {
 			row.Seconds = 0
 			rows = append(rows, row)
 		}))
@@ -121,14 +120,14 @@ func TestRunnersAndCoresGiveTheSameBits(t *testing.T) {
 }
 
 // rewind takes a finished run back to where the named folders were still to be written.
-func rewind(t *testing.T, run string, folders ...string) {
+func rewind(t *testing.T, dir string, folders ...string) {
 	t.Helper()
-	m, err := manifest.Read(t.Context(), run)
+	m, err := run.ReadManifest(t.Context(), dir)
 	check(t, err)
-	m.State, m.Cells = manifest.Running, nil
-	check(t, m.Write(t.Context(), run))
+	m.State, m.Cells = run.Running, nil
+	check(t, m.Write(t.Context(), dir))
 	for _, folder := range folders {
-		check(t, os.RemoveAll(filepath.Join(run, folder)))
+		check(t, os.RemoveAll(filepath.Join(dir, folder)))
 	}
 }
 
@@ -136,7 +135,7 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 	clean, o := runSmall(t, options(t, "direct")), options(t, "direct")
 	check(t, os.CopyFS(o.Out, os.DirFS(string(clean))))
 	rewind(t, o.Out, "checkpoints", "training", "codes", "embeddings", "mse", "forecasts", "coefficients")
-	parts, err := stages.Dataset{Run: stages.Folder(o.Out)}.Parquet(stages.Targets).Parts(t.Context())
+	parts, err := run.Folder(o.Out).Dataset("").Targets.Parquet.Parts(t.Context())
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)
@@ -158,13 +157,13 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 }
 
 func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
-	run := runSmall(t, options(t, "direct"))
+	dir := runSmall(t, options(t, "direct"))
 	type point struct {
 		env, traj, channel string
 		time               float64
 	}
 	truth := map[point]float64{}
-	parts, err := stages.Dataset{Run: run}.Parquet(stages.Targets).Parts(t.Context())
+	parts, err := dir.Dataset("").Targets.Parquet.Parts(t.Context())
 	check(t, err)
 	for _, part := range parts {
 		targets, err := layout.ReadTargets(t.Context(), part)
@@ -177,7 +176,7 @@ func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
 	}
 	type sums struct{ n, squares, nll, covered float64 }
 	want := map[string]sums{}
-	check(t, table.Each(t.Context(), run.Forecasts(), func(f table.Forecast) {
+	check(t, table.Each(t.Context(), dir.Paths().Forecasts, func(f table.Forecast) {
 		if f.Model != "condp" {
 			return
 		}
@@ -191,7 +190,7 @@ func TestScoresFollowFromTheForecastsAndTargets(t *testing.T) {
 		want[f.Env] = s
 	}))
 	scored := 0
-	check(t, table.Each(t.Context(), run.Scores(), func(got table.Score) {
+	check(t, table.Each(t.Context(), dir.Paths().Scores, func(got table.Score) {
 		if got.Model != "condp" {
 			return
 		}
@@ -243,20 +242,20 @@ func TestRowOrderAndRunnerDoNotChangeAFit(t *testing.T) {
 			lines = append(lines, fmt.Sprintf("e%d,%v,%v", env, time, math.Exp(-time/float64(env+2))+0.01*math.Sin(float64(i*i))))
 		}
 	}
-	fit := func(runner string) (run string, forecast []byte) {
+	fit := func(runner string) (dir string, forecast []byte) {
 		folder, o := t.TempDir(), options(t, runner)
 		data := pipelines.Data{Paths: []string{filepath.Join(folder, "decay.csv")}}
 		check(t, os.WriteFile(data.Paths[0], []byte("env,time,level\n"+strings.Join(lines, "\n")), 0o600))
 		_, err := pipelines.Fit(t.Context(), data, smallSpec(t).Model, o)
 		check(t, err)
-		run, o.Out = o.Out, filepath.Join(folder, "forecast.csv")
+		dir, o.Out = o.Out, filepath.Join(folder, "forecast.csv")
 		q := pipelines.DefaultQuestion()
 		q.Until, q.Step = "8", 0.5
-		_, err = pipelines.Forecast(t.Context(), run, data, q, o)
+		_, err = pipelines.Forecast(t.Context(), dir, data, q, o)
 		check(t, err)
 		forecast, err = os.ReadFile(o.Out)
 		check(t, err)
-		return run, forecast
+		return dir, forecast
 	}
 	a, first := fit("direct")
 	rand.New(rand.NewPCG(1, 2)).Shuffle(len(lines), func(i, j int) { lines[i], lines[j] = lines[j], lines[i] })

@@ -5,71 +5,72 @@ import (
 	"context"
 	"slices"
 
+	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 )
 
 // Report writes the report and the figures of a finished run again, from its tables alone, and
 // returns the report's path. It shows the named cell in detail, or with none the run's main one.
 func Report(ctx context.Context, folder, cell string) (string, error) {
-	clearAbandoned(folder)
-	r, err := driver{}.openFinished(ctx, folder)
+	driver.ClearAbandoned(folder)
+	r, err := driver.Driver{}.OpenFinished(ctx, folder)
 	if err != nil {
 		return "", err
 	}
-	if r.manifest.Model == nil && len(r.manifest.Cells) == 0 {
+	if r.Manifest.Model == nil && len(r.Manifest.Cells) == 0 {
 		return "", fault.Inputf("%s holds a dataset, but no results to report\nTrain a model with 'condp fit' or 'condp run'.", folder)
 	}
 	if cell != "" {
-		if _, err := r.base(cell); err != nil {
+		if _, err := r.Base(cell); err != nil {
 			return "", err
 		}
 	}
-	if err := r.check(ctx, r.inventory().tables()...); err != nil {
+	if err := r.Check(ctx, r.Tables()...); err != nil {
 		return "", err
 	}
-	_, err = r.report(ctx, cell)
-	return report.Path(r.folder), r.unlessReplaced(ctx, err)
+	_, err = writeReport(ctx, r, cell)
+	return r.Folder.Paths().Report, r.UnlessReplaced(ctx, err)
 }
 
-// report writes the run's report, unless it is only a dataset, and returns its verdict.
-func (r *run) report(ctx context.Context, id string) ([]string, error) {
-	if r.manifest.Model == nil && len(r.manifest.Cells) == 0 {
+// writeReport writes the run's report, unless it is only a dataset, and returns its verdict.
+func writeReport(ctx context.Context, r *driver.Run, id string) ([]string, error) {
+	if r.Manifest.Model == nil && len(r.Manifest.Cells) == 0 {
 		return nil, nil
 	}
-	c, err := r.reportedCell(id)
+	c, err := reportedCell(r, id)
 	if err == nil && c != nil {
-		err = r.addFindings(ctx, c)
+		err = addFindings(ctx, r, c)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return report.Write(ctx, report.Run{Folder: r.folder, Manifest: r.manifest, Cell: c})
+	return report.Write(ctx, report.Run{Folder: r.Folder, Manifest: r.Manifest, Cell: c})
 }
 
 // reportedCell returns the named cell, or else the spec's own model, or else the first that was trained.
-func (r *run) reportedCell(id string) (*report.Cell, error) {
-	m := r.manifest
+func reportedCell(r *driver.Run, id string) (*report.Cell, error) {
+	m := r.Manifest
 	if m.Model != nil {
-		return &report.Cell{Keys: r.measuredCell().Keys, Trainings: measuredTrainings(m)}, nil
+		return &report.Cell{Keys: r.MeasuredCell().Keys, Trainings: m.Validation.Trainings(m.Model.Name)}, nil
 	}
 	if !m.Study {
 		id = cmp.Or(id, m.Spec.Model.Name)
 	}
-	trained := r.trainedCells()
+	trained := r.TrainedCells()
 	if len(trained) == 0 {
 		return nil, nil
 	}
-	c, err := r.simulatedCell(trained[max(slices.IndexFunc(trained, func(c manifest.Cell) bool { return c.ID == id }), 0)])
-	return &report.Cell{Keys: c.files.Keys, Trainings: []string{c.Checkpoint}, Experiment: &c.experiment}, err
+	c, err := r.SimulatedCell(trained[max(slices.IndexFunc(trained, func(c run.Cell) bool { return c.ID == id }), 0)])
+	return &report.Cell{Keys: c.Results.Keys, Trainings: []string{c.Checkpoint}, Experiment: &c.Experiment}, err
 }
 
-func (r *run) addFindings(ctx context.Context, c *report.Cell) error {
-	f, err := r.findings(ctx, c.Keys.ID)
+func addFindings(ctx context.Context, r *driver.Run, c *report.Cell) error {
+	f, err := findingsOf(ctx, r, c.Keys.ID)
 	if err == nil && f == nil {
 		f = new(Findings)
-		f.Methods, err = r.unjudged(ctx, c.Keys.ID)
+		f.Methods, err = unjudged(ctx, r, c.Keys.ID)
 	}
 	if err != nil {
 		return err

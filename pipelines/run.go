@@ -1,19 +1,15 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 
-	"condp/schemas/manifest"
+	"condp/pipelines/internal/driver"
+	"condp/schemas/fault"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 )
-
-// wave is how many cells run side by side. It bounds a job's graph, and the
-// shards that a worker keeps in memory.
-const wave = 8
 
 // Run carries out a study. For each of its cells it simulates a dataset, trains on
 // it, adapts to the new environments, scores the forecasts and discovers equations.
@@ -33,17 +29,17 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 		return Outcome{}, err
 	}
 	recipe := recipeOf(st, sel, o)
-	asked := plan{study: recipe.Study}
+	asked := driver.Plan{Study: recipe.Study}
 	for _, w := range sweeps {
-		if err := asked.expand(w, o.Seed); err != nil {
+		if err := asked.Expand(w, o.Seed); err != nil {
 			return Outcome{}, err
 		}
 	}
-	r, err := d.open(ctx, recipe, nil, asked.cells...)
+	r, err := d.Open(ctx, recipe, nil, asked.Cells...)
 	if err != nil {
 		return Outcome{}, err
 	}
-	left, err := r.adopt(ctx, asked.cells)
+	left, err := r.Adopt(ctx, asked.Cells)
 	if err != nil {
 		return Outcome{}, err
 	}
@@ -51,23 +47,23 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 	if !recipe.Study {
 		own = recipe.Spec.Model.Name
 	}
-	outcome, err := r.finish(ctx, func(ctx context.Context, r *run) error {
-		if err := r.waves(ctx, left); err != nil {
+	outcome, err := finish(ctx, r, func(ctx context.Context, r *driver.Run) error {
+		if err := r.Waves(ctx, left); err != nil {
 			return err
 		}
-		if err := r.summarise(ctx); err != nil || r.recorded(own) == nil {
+		if err := r.Summarise(ctx); err != nil || r.Recorded(own) == nil {
 			return err
 		}
-		return r.publish(ctx, own)
+		return r.Publish(ctx, own)
 	})
 	if err == nil {
-		outcome.Findings, err = r.findings(ctx, own)
+		outcome.Findings, err = findingsOf(ctx, r, own)
 	}
 	return outcome, err
 }
 
-func recipeOf(st spec.Study, sel Selection, o Options) manifest.Recipe {
-	recipe := manifest.Recipe{Command: "run", Seed: o.Seed, Shards: o.Shards, Study: true}
+func recipeOf(st spec.Study, sel Selection, o Options) run.Recipe {
+	recipe := run.Recipe{Command: "run", Seed: o.Seed, Shards: o.Shards, Study: true}
 	if first := st.Sweeps[0]; first.Name == "" {
 		recipe.Spec, recipe.Study = &first.Spec, len(sel.Ratios)+len(first.Ratios)+len(first.Values) > 0 || max(sel.Seeds, first.Seeds) > 0
 		return recipe
@@ -80,59 +76,45 @@ func recipeOf(st spec.Study, sel Selection, o Options) manifest.Recipe {
 	return recipe
 }
 
-// adopt adds cells to the run's own, and returns those of them that are still to do.
-func (r *run) adopt(ctx context.Context, asked []manifest.Cell) (left []*manifest.Cell, err error) {
-	before, had, names := digest(r.manifest.Cells), r.inventory(), storedNames(r.manifest)
-	all, wanted := plan{cells: r.manifest.Cells}, map[string]bool{}
-	for _, c := range asked {
-		c = names.apply(c)
-		all.add(c)
-		wanted[c.ID] = true
-	}
-	r.manifest.Cells = all.cells
-	for i, c := range all.cells {
-		if wanted[c.ID] && !c.Done {
-			left = append(left, &all.cells[i])
-		}
-	}
-	if len(left) == 0 && digest(all.cells) == before {
-		return nil, nil
-	}
-	if err := had.checkRoom(ctx, inventoryOf(r.folder, manifest.Manifest{Cells: all.cells})); err != nil {
-		return nil, err
-	}
-	return left, r.reopen(ctx)
+// A Selection narrows or widens a study. Each list that is not empty replaces
+// that of every sweep.
+type Selection struct {
+	Sweeps []string // the names of those to run
+	Models []string
+	Ratios []float64
+	Seeds  int
 }
 
-// waves does some cells, a few at a time, and records how each ended.
-func (r *run) waves(ctx context.Context, left []*manifest.Cell) error {
-	if len(left) > 1 {
-		r.Progress.Note(estimate(left))
+// apply returns the selected sweeps, as changed.
+func (sel Selection) apply(st spec.Study) ([]spec.Sweep, error) {
+	var names []string
+	var sweeps []spec.Sweep
+	for _, w := range st.Sweeps {
+		if names = append(names, w.Name); len(sel.Sweeps) > 0 && !slices.Contains(sel.Sweeps, w.Name) {
+			continue
+		}
+		if len(sel.Models) > 0 {
+			w.Models = sel.Models
+		} else if len(w.Models) == 0 {
+			w.Models = []string{w.Spec.Model.Name}
+		}
+		if len(sel.Ratios) > 0 {
+			w.Ratios = sel.Ratios
+		}
+		if w.Efforts == nil {
+			w.Efforts = st.Efforts
+		}
+		if sel.Seeds != 0 {
+			w.Seeds = sel.Seeds
+		}
+		sweeps = append(sweeps, w)
 	}
-	var first error
-	for from := 0; from < len(left); from += wave {
-		cells := left[from:min(from+wave, len(left))]
-		if len(left) > wave {
-			r.Progress.Note(fmt.Sprintf("Cells %d to %d of %d", from+1, from+len(cells), len(left)))
-		}
-		errs := together(ctx, cells, func(some []*manifest.Cell) error { return r.complete(ctx, some) })
-		if i := slices.IndexFunc(errs, isFatal); i >= 0 {
-			return errs[i]
-		} else if ctx.Err() != nil {
-			return ctx.Err()
-		}
-		for i, err := range errs {
-			if cells[i].Done, cells[i].Error = err == nil, ""; err != nil {
-				first = cmp.Or(first, err)
-				cells[i].Error, _, _ = strings.Cut(err.Error(), "\n")
-			}
-		}
-		if err := r.enter(ctx, manifest.Running); err != nil {
-			return err
+	for _, name := range sel.Sweeps {
+		if names[0] == "" {
+			return nil, fault.Inputf("--sweeps is for a study, such as the preset paper, and this spec has no sweeps")
+		} else if !slices.Contains(names, name) {
+			return nil, fault.Inputf("there is no sweep %q; choose from %s", name, strings.Join(names, ", "))
 		}
 	}
-	if !slices.ContainsFunc(r.manifest.Cells, func(c manifest.Cell) bool { return c.Done }) {
-		return first
-	}
-	return nil
+	return sweeps, nil
 }

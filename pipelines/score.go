@@ -5,14 +5,17 @@ import (
 	"errors"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/prose"
 	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model/catalog"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 )
 
@@ -34,47 +37,48 @@ func Score(ctx context.Context, sub Submission, o Options) (Outcome, error) {
 	if err := checkModelName(sub.Model); err != nil {
 		return Outcome{}, err
 	}
-	r, err := d.openFinished(ctx, o.Out)
+	r, err := d.OpenFinished(ctx, o.Out)
 	if err != nil {
 		return Outcome{}, err
 	}
-	c, err := r.submittedCell(sub)
+	c, err := submittedCell(r, sub)
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := r.check(ctx, r.inventory().tables()...); err != nil {
+	if err := r.Check(ctx, r.Tables()...); err != nil {
 		return Outcome{}, err
 	}
-	if ctx, err = r.resume(ctx); err != nil {
+	if ctx, err = r.Resume(ctx); err != nil {
 		return Outcome{}, err
 	}
-	job := stages.Submission{Keys: c.files.Keys, Experiment: c.experiment}
-	if err := r.folder.Tidy(ctx); err != nil { // of any submission that was interrupted
+	entry := stages.Submission{Keys: c.Results.Keys, Experiment: c.Experiment}
+	if err := r.Tidy(ctx); err != nil { // of any submission that was interrupted
 		return Outcome{}, err
 	}
-	if c.Digest, err = readSubmission(ctx, sub.Path, job); err == nil {
-		err = r.enterSubmission(ctx, c, job)
+	if c.Digest, err = readSubmission(ctx, sub.Path, entry); err == nil {
+		err = enterSubmission(ctx, r, c, entry)
 	}
-	if err := errors.Join(err, r.release(ctx)); err != nil {
+	if err := errors.Join(err, r.Release(ctx)); err != nil {
 		return Outcome{}, err
 	}
-	return r.describe(ctx)
+	return describe(ctx, r)
 }
 
 func checkModelName(name string) error {
 	if !modelName.MatchString(name) {
 		return fault.Inputf("--model is %q\nUse up to 40 small letters, digits and hyphens, starting with a letter.", name)
 	}
-	if slices.Contains(catalog.Names(), name) || stages.Reserved(name) {
+	clashes := slices.ContainsFunc([]string{run.Untuned, run.Refitted, run.Tests}, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	if slices.Contains(catalog.Names(), name) || clashes {
 		return fault.Inputf("the name %s is taken by condp's own results\nChoose another, such as my-model.", name)
 	}
 	return nil
 }
 
 // submittedCell returns the cell that a submission would become.
-func (r *run) submittedCell(sub Submission) (cell, error) {
-	m := r.manifest
-	var twins []manifest.Cell // one for each dataset
+func submittedCell(r *driver.Run, sub Submission) (driver.Cell, error) {
+	m := r.Manifest
+	var twins []run.Cell // one for each dataset
 	var names []string
 	for _, c := range m.Cells {
 		if c.Done && !slices.Contains(names, c.Dataset) {
@@ -82,63 +86,63 @@ func (r *run) submittedCell(sub Submission) (cell, error) {
 		}
 	}
 	if m.Command == "simulate" {
-		twins, names = []manifest.Cell{{Spec: *m.Spec, Seed: m.Seed, Places: []manifest.Place{{}}}}, []string{""}
+		twins, names = []run.Cell{{Spec: *m.Spec, Seed: m.Seed, Places: []run.Place{{}}}}, []string{""}
 	}
 	i := slices.Index(names, sub.Dataset)
 	switch {
 	case len(twins) == 0:
-		return cell{}, fault.Inputf("%s has no targets to score\nGive a folder that 'condp run' or 'condp simulate' wrote.", r.folder)
+		return driver.Cell{}, fault.Inputf("%s has no targets to score\nGive a folder that 'condp run' or 'condp simulate' wrote.", r.Folder)
 	case len(twins) == 1 && sub.Dataset == "":
 		i = 0
 	case i < 0 && !m.Study:
-		return cell{}, fault.Inputf("%s has only one dataset\nLeave out --dataset.", r.folder)
+		return driver.Cell{}, fault.Inputf("%s has only one dataset\nLeave out --dataset.", r.Folder)
 	case i < 0:
-		return cell{}, fault.Inputf("--dataset must name a folder of %s/dataset: %s", r.folder, abridge(names, len(names)))
+		return driver.Cell{}, fault.Inputf("--dataset must name a folder of %s/dataset: %s", r.Folder, prose.Abridge(names, len(names)))
 	}
 	twins[i].Spec.Model, twins[i].Spec.Discovery = spec.Model{Name: sub.Model}, spec.Discovery{}
-	c := storedNames(m).apply((&plan{study: m.Study}).name(twins[i].Spec, twins[i].Seed))
+	c := driver.StoredNames(m).Apply((&driver.Plan{Study: m.Study}).Name(twins[i].Spec, twins[i].Seed))
 	c.Checkpoint, c.Places, c.Done = "", twins[i].Places, true
-	return r.simulatedCell(c)
+	return r.SimulatedCell(c)
 }
 
 // enterSubmission scores in the scratch folder, so that a mistake in the file
 // leaves the run as it was, and then copies the scores in.
-func (r *run) enterSubmission(ctx context.Context, c cell, sub stages.Submission) error {
-	earlier := slices.IndexFunc(r.manifest.Cells, func(other manifest.Cell) bool { return other.ID == c.ID })
-	if earlier >= 0 && r.manifest.Cells[earlier].Done && r.manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
-		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.folder, c.Spec.Model.Name)
+func enterSubmission(ctx context.Context, r *driver.Run, c driver.Cell, sub stages.Submission) error {
+	earlier := slices.IndexFunc(r.Manifest.Cells, func(other run.Cell) bool { return other.ID == c.ID })
+	if earlier >= 0 && r.Manifest.Cells[earlier].Done && r.Manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
+		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.Folder, c.Spec.Model.Name)
 	}
-	parts := c.experiment.All()
-	err := r.do(ctx, "scoring", job{
-		build: func(s beam.Scope) { stages.ScoreSubmission(s, sub, r.spread(s, parts)) },
-		files: partsOf(parts, sub.Scores),
+	parts := c.Experiment.All()
+	err := r.Do(ctx, "scoring", driver.Job{
+		Build: func(s beam.Scope) { stages.ScoreSubmission(s, sub, r.Spread(s, parts)) },
+		Files: driver.PartsOf(parts, sub.Scores),
 	})
 	if err != nil {
 		return err
 	}
 	if earlier < 0 {
-		earlier, r.manifest.Cells = len(r.manifest.Cells), append(r.manifest.Cells, c.Cell)
+		earlier, r.Manifest.Cells = len(r.Manifest.Cells), append(r.Manifest.Cells, c.Cell)
 	}
-	r.manifest.Cells[earlier].Done = false // while its parts are copied
-	if err := r.amend(ctx); err != nil {
+	r.Manifest.Cells[earlier].Done = false // while its parts are copied
+	if err := r.Amend(ctx); err != nil {
 		return err
 	}
 	for part := range parts.To {
 		scores, err := store.Read(ctx, sub.Scores(part))
 		if err == nil {
-			err = store.WriteBytes(ctx, r.folder.Scores().PartOf(c.ID, part), scores)
+			err = store.WriteBytes(ctx, r.Folder.Paths().Scores.PartOf(c.ID, part), scores)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	r.manifest.Cells[earlier] = c.Cell
-	if err := r.summarise(ctx); err != nil {
+	r.Manifest.Cells[earlier] = c.Cell
+	if err := r.Summarise(ctx); err != nil {
 		return err
 	}
-	if err := r.commit(ctx); err != nil {
+	if err := r.Commit(ctx); err != nil {
 		return err
 	}
-	_, err = r.report(ctx, "")
+	_, err = writeReport(ctx, r, "")
 	return err
 }

@@ -8,7 +8,7 @@ import (
 
 	"condp/internal/store"
 	"condp/pipelines"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 )
 
@@ -16,7 +16,7 @@ import (
 func TestAStudyKnowsItsCellsByTheirSettingsAndNotTheirNames(t *testing.T) {
 	o, one := options(t, "direct"), pipelines.Selection{Seeds: 1}
 	study(t, smallSpec(t), one, o)
-	m, err := manifest.Read(t.Context(), o.Out)
+	m, err := run.ReadManifest(t.Context(), o.Out)
 	check(t, err)
 	c := &m.Cells[0]
 	names := strings.NewReplacer(c.ID, "older-cell", c.Dataset, "older-data", c.Checkpoint, "older-model")
@@ -32,7 +32,7 @@ func TestAStudyKnowsItsCellsByTheirSettingsAndNotTheirNames(t *testing.T) {
 		t.Error("the cell was done again")
 	}
 	study(t, smallSpec(t), pipelines.Selection{Seeds: 1, Models: []string{"gru"}}, o)
-	m, err = manifest.Read(t.Context(), o.Out)
+	m, err = run.ReadManifest(t.Context(), o.Out)
 	if check(t, err); len(m.Cells) != 2 || m.Cells[1].Dataset != "older-data" {
 		t.Errorf("another model does not share the dataset: %+v", m.Cells)
 	}
@@ -40,7 +40,7 @@ func TestAStudyKnowsItsCellsByTheirSettingsAndNotTheirNames(t *testing.T) {
 
 func TestADiscoveryThatWasKilledBeforeItTidiedCanBeReplaced(t *testing.T) {
 	o := options(t, "direct")
-	run := runSmall(t, o)
+	dir := runSmall(t, o)
 	quick := func(d *spec.Discovery) { d.Methods = []string{spec.STLSQ} }
 	scratch, left := filepath.Join(o.Out, "_scratch"), filepath.Join(t.TempDir(), "left")
 	o.Overwrite, o.Progress = true, atStep{"discovering", 1, func() { check(t, os.CopyFS(left, os.DirFS(scratch))) }}
@@ -51,18 +51,18 @@ func TestADiscoveryThatWasKilledBeforeItTidiedCanBeReplaced(t *testing.T) {
 	o.Progress = nil
 	_, err = pipelines.Discover(t.Context(), quick, o)
 	check(t, err)
-	if rows, err := run.Coefficients().Count(t.Context()); rows == 0 {
+	if rows, err := dir.Paths().Coefficients.Count(t.Context()); rows == 0 {
 		t.Errorf("the coefficients are gone: %v", err)
 	}
 }
 
 // unlist lets a test change a run's files by hand.
-func unlist(t *testing.T, run string) {
+func unlist(t *testing.T, dir string) {
 	t.Helper()
-	m, err := manifest.Read(t.Context(), run)
+	m, err := run.ReadManifest(t.Context(), dir)
 	check(t, err)
 	m.Files = nil
-	check(t, m.Write(t.Context(), run))
+	check(t, m.Write(t.Context(), dir))
 }
 
 // atStep calls do when a step has come so far.

@@ -10,11 +10,10 @@ import (
 	"strings"
 	"testing"
 
-	"condp/internal/stages"
 	"condp/numerics/systems"
 	"condp/pipelines"
 	"condp/schemas/fault"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -48,7 +47,7 @@ func TestACellScoresTheSameInAStudyAsAlone(t *testing.T) {
 	}
 
 	var tried []table.Rate
-	check(t, table.Each(t.Context(), stages.Folder(o.Out).Rates(), func(row table.Rate) { tried = append(tried, row) }))
+	check(t, table.Each(t.Context(), run.Folder(o.Out).Paths().Rates, func(row table.Rate) { tried = append(tried, row) }))
 	if len(tried) != 3 {
 		t.Fatalf("%d rates were tried, not one search of 3", len(tried))
 	}
@@ -82,10 +81,10 @@ func TestARunGainsCellsAndRedoesNone(t *testing.T) {
 
 func TestAFailedCellStopsNoOther(t *testing.T) {
 	o, both := options(t, "direct"), pipelines.Selection{Models: []string{"gru", "node", "condp"}}
-	run := runSmall(t, o)
+	dir := runSmall(t, o)
 	// A checkpoint that is damaged after its training fails its branch in mid-pipeline.
 	damaging := o
-	damaging.Progress = atStep{"adapting", 0, func() { check(t, os.WriteFile(run.Checkpoint("gru"), []byte("damaged"), 0o600)) }}
+	damaging.Progress = atStep{"adapting", 0, func() { check(t, os.WriteFile(dir.Checkpoint("gru"), []byte("damaged"), 0o600)) }}
 	rows := study(t, smallSpec(t), both, damaging)
 	failed := slices.DeleteFunc(slices.Clone(rows), func(row table.Summary) bool { return row.Error == nil })
 	if len(failed) != 1 || failed[0].Model != "gru" || !strings.Contains(*failed[0].Error, "gru.ckpt") {
@@ -93,8 +92,8 @@ func TestAFailedCellStopsNoOther(t *testing.T) {
 	}
 	inductive(t, rows, "node", o.Seed)
 
-	check(t, os.Remove(run.Checkpoint("gru")))
-	check(t, os.Remove(run.Training().PartOf("gru", 0)))
+	check(t, os.Remove(dir.Checkpoint("gru")))
+	check(t, os.Remove(dir.Paths().Training.PartOf("gru", 0)))
 	unlist(t, o.Out)
 	inductive(t, study(t, smallSpec(t), both, o), "gru", o.Seed)
 }
@@ -103,10 +102,10 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 	s, both := smallSpec(t), pipelines.Selection{Models: []string{"condp", "gru"}}
 	s.Discovery.Methods, s.Discovery.Effort = []string{spec.STLSQ, spec.Refit}, 0.05
 	o, clean := options(t, "direct"), options(t, "direct")
-	run := stages.Folder(clean.Out)
+	dir := run.Folder(clean.Out)
 	study(t, s, both, clean)
-	check(t, table.Write(t.Context(), run.Candidates().PartOf("condp", 0), []table.Candidate{{Terms: "linear"}}))
-	check(t, run.Candidates().Commit(t.Context()))
+	check(t, table.Write(t.Context(), dir.Paths().Candidates.PartOf("condp", 0), []table.Candidate{{Terms: "linear"}}))
+	check(t, dir.Paths().Candidates.Commit(t.Context()))
 	unlist(t, clean.Out)
 	_, err := pipelines.Report(t.Context(), clean.Out, "")
 	check(t, err)
@@ -114,12 +113,12 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 
 	// One cell is stopped after its discovery, and the other between its checkpoint and its history.
 	for i, stopped := range both.Models {
-		m, err := manifest.Read(t.Context(), o.Out)
+		m, err := run.ReadManifest(t.Context(), o.Out)
 		check(t, err)
-		m.State, m.Cells[i].Done, m.Files = manifest.Running, false, nil
+		m.State, m.Cells[i].Done, m.Files = run.Running, false, nil
 		check(t, m.Write(t.Context(), o.Out))
 		if stopped == "gru" {
-			check(t, os.Remove(stages.Folder(o.Out).Training().PartOf(stopped, 0)))
+			check(t, os.Remove(run.Folder(o.Out).Paths().Training.PartOf(stopped, 0)))
 		}
 		study(t, s, pipelines.Selection{Models: both.Models[1-i:][:1]}, o)
 		study(t, s, both, o)
@@ -189,13 +188,13 @@ func TestContextsTuneOnlyTheModelsThatCannotReadThem(t *testing.T) {
 	study(t, s, pipelines.Selection{Models: []string{"condp", "coda", "leads"}}, o)
 	want := map[string]int{"condp": s.New.Trajectories, "coda": s.New.Trajectories + s.New.TestTrajectories}
 	want["leads"] = want["coda"]
-	check(t, table.Each(t.Context(), stages.Folder(o.Out).Codes(), func(code table.Code) {
+	check(t, table.Each(t.Context(), run.Folder(o.Out).Paths().Codes, func(code table.Code) {
 		if strings.HasPrefix(code.Env, "new") && len(code.Evidence) != want[code.Model] {
 			t.Errorf("%s tuned %s on %d trajectories, want %d", code.Model, code.Env, len(code.Evidence), want[code.Model])
 		}
 	}))
 	for name := range want {
-		trained, err := os.ReadFile(stages.Folder(o.Out).Checkpoint(name))
+		trained, err := os.ReadFile(run.Folder(o.Out).Checkpoint(name))
 		if check(t, err); bytes.Contains(trained, []byte(`"lv"`)) {
 			t.Errorf("%s was told the system's name", name)
 		}
@@ -218,8 +217,8 @@ func TestThePaperPlansWithoutAMistake(t *testing.T) {
 
 func TestScoreAgreesWithTheRunOnItsOwnForecasts(t *testing.T) {
 	o := options(t, "direct")
-	run := runSmall(t, o)
-	own, err := run.Forecasts().Parts(t.Context(), "condp")
+	dir := runSmall(t, o)
+	own, err := dir.Paths().Forecasts.Parts(t.Context(), "condp")
 	check(t, err)
 	folder := t.TempDir()
 	for _, path := range own {
@@ -238,7 +237,7 @@ func TestScoreMatchesRoundedTimesAndCountsWhatIsMissing(t *testing.T) {
 	o := options(t, "direct")
 	_, err := pipelines.Simulate(t.Context(), smallSpec(t), o)
 	check(t, err)
-	targets, err := layout.ReadTargets(t.Context(), stages.Dataset{Run: stages.Folder(o.Out)}.Parquet(stages.Targets).Part(1))
+	targets, err := layout.ReadTargets(t.Context(), run.Folder(o.Out).Dataset("").Targets.Parquet.Part(1))
 	check(t, err)
 	lines := []string{"Env;Traj;Time;Y;X"}
 	for _, target := range targets[1:] {

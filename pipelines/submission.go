@@ -48,7 +48,7 @@ func readSubmission(ctx context.Context, path string, sub stages.Submission) (di
 		}
 		next := e.PartOf(env[0].Env)
 		if next < 0 {
-			return "", fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, env[0].Env, e.Dataset.Parquet(stages.Test))
+			return "", fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, env[0].Env, e.Dataset.Test.Parquet)
 		}
 		if next != part {
 			if err := flush(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"condp/internal/stages"
 	"condp/model"
 	"condp/numerics/random"
+	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -58,13 +59,13 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 		if err != nil {
 			return lesson{}, err
 		}
-		return lesson{"validate", &v.Validation, func(ctx context.Context, r *run) error {
-			buckets, parts, err := s.spill(ctx, r.folder.Measurements(), noExtra)
+		return lesson{"validate", &v.Validation, func(ctx context.Context, r *driver.Run) error {
+			buckets, parts, err := s.spill(ctx, r.Folder.Paths().Measurements, noExtra)
 			if err != nil {
 				return err
 			}
-			v.Run, v.Keys, v.Data, v.First = r.folder, r.measuredCell().Keys, buckets, s.first
-			return r.validate(ctx, s, v, informed, parts)
+			v.Run, v.Keys, v.Data, v.First = r.Folder, r.MeasuredCell().Keys, buckets, s.first
+			return validate(ctx, r, s, v, informed, parts)
 		}}, s.checkFolds(ctx, v, informed)
 	})
 }
@@ -138,37 +139,37 @@ func (s *sorted) checkFolds(ctx context.Context, v stages.Validation, settings m
 }
 
 // validate takes the folds through their steps. Each is a pipeline with a branch for each fold.
-func (r *run) validate(ctx context.Context, s *sorted, v stages.Validation, settings model.Settings, parts stages.Span) error {
-	over := func(span stages.Span, stage func(beam.Scope, stages.Validation, beam.PCollection), last func(int) string) job {
-		return job{build: func(scope beam.Scope) { stage(scope, v, r.spread(scope, span)) }, files: partsOf(span, last)}
+func validate(ctx context.Context, r *driver.Run, s *sorted, v stages.Validation, settings model.Settings, parts stages.Span) error {
+	over := func(span stages.Span, stage func(beam.Scope, stages.Validation, beam.PCollection), last func(int) string) driver.Job {
+		return driver.Job{Build: func(scope beam.Scope) { stage(scope, v, r.Spread(scope, span)) }, Files: driver.PartsOf(span, last)}
 	}
 	var trainings []stages.Training
-	var assessments []job
-	forecasts := []job{over(stages.Span{To: v.Folds}, stages.AverageCurves, v.Curves)}
+	var assessments []driver.Job
+	forecasts := []driver.Job{over(stages.Span{To: v.Folds}, stages.AverageCurves, v.Curves)}
 	for fold := range v.Folds {
-		trainings = append(trainings, r.training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
-		forecasts = append(forecasts, r.forecasting(v.Forecasting(fold), parts))
-		assessments = append(assessments, r.assessing(stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, s, parts))
+		trainings = append(trainings, r.Training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
+		forecasts = append(forecasts, forecasting(r.Driver, v.Forecasting(fold), parts))
+		assessments = append(assessments, assessing(r.Driver, stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, s, parts))
 	}
 	splitting := over(parts, stages.SplitFolds, v.Split)
-	splitting.commits = []table.Table{v.Data.Table}
-	if err := r.do(ctx, "splitting", splitting); err != nil {
+	splitting.Commits = []table.Table{v.Data.Table}
+	if err := r.Do(ctx, "splitting", splitting); err != nil {
 		return err
 	}
-	if err := r.train(ctx, trainings); err != nil {
+	if err := r.Train(ctx, trainings); err != nil {
 		return err
 	}
-	if err := r.do(ctx, "forecasting", forecasts...); err != nil {
+	if err := r.Do(ctx, "forecasting", forecasts...); err != nil {
 		return err
 	}
-	if err := r.do(ctx, "comparing", over(parts, stages.Compare, v.Comparisons)); err != nil {
+	if err := r.Do(ctx, "comparing", over(parts, stages.Compare, v.Comparisons)); err != nil {
 		return err
 	}
-	if err := r.do(ctx, "assessing", assessments...); err != nil {
+	if err := r.Do(ctx, "assessing", assessments...); err != nil {
 		return err
 	}
 	sums := make([]stages.Comparison, len(v.Data.Layout.Channels))
-	for _, path := range partsOf(parts, v.Comparisons) {
+	for _, path := range driver.PartsOf(parts, v.Comparisons) {
 		more, err := table.Read[stages.Comparison](ctx, path)
 		if err != nil {
 			return err
@@ -182,8 +183,8 @@ func (r *run) validate(ctx context.Context, s *sorted, v stages.Validation, sett
 		rows[c] = judge(sum)
 		rows[c].Cell, rows[c].Channel, rows[c].Level = v.Keys, v.Data.Layout.Channels[c], v.Level
 	}
-	if err := table.Write(ctx, r.folder.Diagnostics().PartOf(v.Keys.ID, 0), shortfalls(rows)); err != nil {
+	if err := table.Write(ctx, r.Folder.Paths().Diagnostics.PartOf(v.Keys.ID, 0), shortfalls(rows)); err != nil {
 		return err
 	}
-	return table.Write(ctx, r.folder.Validation().PartOf(v.Keys.ID, 0), rows)
+	return table.Write(ctx, r.Folder.Paths().Validation.PartOf(v.Keys.ID, 0), rows)
 }

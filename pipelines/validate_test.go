@@ -8,8 +8,8 @@ import (
 	"slices"
 	"testing"
 
-	"condp/internal/stages"
 	"condp/pipelines"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -32,7 +32,7 @@ func validateLines(t *testing.T, runner string, shift float64) (pipelines.Outcom
 	outcome, err := pipelines.Validate(t.Context(), data, spec.Model{Name: "condp", Effort: 0.02}, pipelines.Trial{Folds: 2, Given: new(2), Level: 0.9}, o)
 	check(t, err)
 	var rows []table.HeldOut
-	check(t, table.Each(t.Context(), stages.Folder(o.Out).Forecasts(), func(row table.HeldOut) { rows = append(rows, row) }))
+	check(t, table.Each(t.Context(), run.Folder(o.Out).Paths().Forecasts, func(row table.HeldOut) { rows = append(rows, row) }))
 	return outcome, rows
 }
 

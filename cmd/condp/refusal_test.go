@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 )
 
 // A storedFile is one kind of file among the kept runs.
@@ -68,9 +68,9 @@ func (w workspace) wantRefused(command, name, reason string) {
 // unlist leaves runs without their lists of files, as the first release wrote them.
 func (w workspace) unlist(runs ...string) {
 	w.Helper()
-	for _, run := range runs {
-		folder := filepath.Join(w.folder, run)
-		m, err := manifest.Read(w.Context(), folder)
+	for _, name := range runs {
+		folder := filepath.Join(w.folder, name)
+		m, err := run.ReadManifest(w.Context(), folder)
 		w.must(err)
 		m.Files = nil
 		w.must(m.Write(w.Context(), folder))

@@ -7,7 +7,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"condp/pipelines"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -34,7 +34,7 @@ func validateCommand() *cobra.Command {
 }
 
 // addValidation gives the errors by channel, and says what they mean.
-func (s *sheet) addValidation(trial manifest.Validation, rows []table.Validation, j pipelines.Judgement) {
+func (s *sheet) addValidation(trial run.Validation, rows []table.Validation, j pipelines.Judgement) {
 	s.add("%s\n", j.Trial)
 	curve := "mean curve"
 	if trial.Folds == 1 {

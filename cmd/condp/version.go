@@ -5,11 +5,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 )
 
 func version() string {
-	b := manifest.ThisBuild()
+	b := run.ThisBuild()
 	return fmt.Sprintf("condp %s %s %s", b.Version, b.Go, b.Platform)
 }
 

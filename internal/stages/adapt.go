@@ -82,10 +82,10 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	if err != nil {
 		return err
 	}
-	if err := table.Write(ctx, a.Cell.Run.Embeddings().PartOf(keys.ID, part), appendControls(embeddings, keys, queries, forecasts)); err != nil {
+	if err := table.Write(ctx, a.Cell.Run.Paths().Embeddings.PartOf(keys.ID, part), appendControls(embeddings, keys, queries, forecasts)); err != nil {
 		return err
 	}
-	if err := writeAny(ctx, a.Cell.Run.Parameters().PartOf(keys.ID, part), estimates); err != nil {
+	if err := writeAny(ctx, a.Cell.Run.Paths().Parameters.PartOf(keys.ID, part), estimates); err != nil {
 		return err
 	}
 	return table.Write(ctx, a.Cell.Codes()(part), codes)

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/schemas/run"
 )
 
 func init() { beam.RegisterDoFn(&arrowFn{}) }
@@ -17,11 +19,12 @@ func WriteArrow(s beam.Scope, e Experiment, sparse beam.PCollection) {
 type arrowFn struct{ Experiment Experiment }
 
 func (f *arrowFn) ProcessElement(ctx context.Context, parts Batch) error {
-	return parts.eachMissing(ctx, f.Experiment.Dataset.Arrow(Targets).ArrowPart, func(ctx context.Context, part int) error {
+	d := f.Experiment.Dataset
+	return parts.eachMissing(ctx, d.Targets.Arrow.ArrowPart, func(ctx context.Context, part int) error {
 		learning, _ := f.Experiment.learning(part)
-		for _, split := range []Split{learning, Test, Targets} {
-			from, to := f.Experiment.Dataset.Parquet(split).Part(part), f.Experiment.Dataset.Arrow(split).ArrowPart(part)
-			if err := f.Experiment.Layout.ToArrow(ctx, from, to, split == Targets); err != nil {
+		for _, split := range []run.Split{learning, d.Test, d.Targets} {
+			from, to := split.Parquet.Part(part), split.Arrow.ArrowPart(part)
+			if err := f.Experiment.Layout.ToArrow(ctx, from, to, split == d.Targets); err != nil {
 				return err
 			}
 		}

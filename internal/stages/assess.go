@@ -51,7 +51,7 @@ func Assess(s beam.Scope, a Assessing, claim store.Claim, parts beam.PCollection
 
 // Criticised returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers.
 // It is the last file that [Assess] or [Criticise] writes.
-func (c Cell) Criticised() string { return c.Run.Diagnostics().PartOf(c.Keys.ID, 0) }
+func (c Cell) Criticised() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
 
 // A partExam is the result for one part. It passes as gob, which can hold NaN.
 type partExam struct {
@@ -157,7 +157,7 @@ func (a Assessing) examine(ctx context.Context, m *trained, part int) (partExam,
 			}
 		}
 	}
-	return sum, writeAny(ctx, a.Cell.Run.Diagnostics().PartOf(a.Cell.Keys.ID, 1+part), outliers)
+	return sum, writeAny(ctx, a.Cell.Run.Paths().Diagnostics.PartOf(a.Cell.Keys.ID, 1+part), outliers)
 }
 
 // totals returns those of a part of the training data, if the likelihood needs them.
@@ -266,7 +266,7 @@ func (a Assessing) conclude(ctx context.Context, m *trained, exams []partExam) e
 			return err
 		}
 	}
-	if err := table.Write(ctx, c.Run.Assessment().PartOf(c.Keys.ID, 0), figures); err != nil {
+	if err := table.Write(ctx, c.Run.Paths().Assessment.PartOf(c.Keys.ID, 0), figures); err != nil {
 		return err
 	}
 	return table.Write(ctx, c.Criticised(), findings)
@@ -300,7 +300,7 @@ func (c Cell) findingsOf(fit model.Fit) (rows []table.Diagnostic) {
 // writeLikelihood writes a model's, given what it gains in the user's units.
 func (c Cell) writeLikelihood(ctx context.Context, l model.Likelihood, logJacobian float64) error {
 	log, parameters := l.Log+logJacobian, float64(l.Parameters)
-	return table.Write(ctx, c.Run.Likelihood().PartOf(c.Keys.ID, 0), []table.Likelihood{{
+	return table.Write(ctx, c.Run.Paths().Likelihood.PartOf(c.Keys.ID, 0), []table.Likelihood{{
 		Cell: c.Keys, Log: log, AIC: 2*parameters - 2*log, BIC: math.Log(float64(l.Values))*parameters - 2*log,
 		Parameters: int64(l.Parameters), Values: int64(l.Values), Converged: l.Converged, Stop: l.Stop,
 	}})

@@ -12,6 +12,7 @@ import (
 	"condp/internal/pool"
 	"condp/model"
 	"condp/schemas/dataset"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -43,8 +44,8 @@ func (falling) Fit() model.Fit {
 
 func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	const parts, each, times = 2, 20, 10
-	run, layout := Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
-	a := Assessing{Cell: Cell{Run: run, Keys: table.Cell{ID: "ude"}}, Data: Source{run.Measurements(), layout, true}, Rows: parts * each * times, Environments: parts * each}
+	dir, layout := run.Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
+	a := Assessing{Cell: Cell{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{dir.Paths().Measurements, layout, true}, Rows: parts * each * times, Environments: parts * each}
 	m := &trained{predictors: pool.NewLender(func() model.Predictor { return falling{} }), batch: 8}
 	logs := 0.0 // of the values that count
 	for part := range parts {
@@ -78,13 +79,13 @@ func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	must(t, a.conclude(t.Context(), m, exams))
 
 	var found []string
-	must(t, table.Each(t.Context(), run.Diagnostics(), func(row table.Diagnostic) {
+	must(t, table.Each(t.Context(), dir.Paths().Diagnostics, func(row table.Diagnostic) {
 		found = append(found, fmt.Sprintf("%s %s%s %v", row.Check, lo.FromPtr(row.Name), lo.FromPtr(row.Env), lo.FromPtr(row.Time)))
 	}))
 	if want := []string{"at-bound k 0", "not-converged  0", "misfit 107 0", "outlier 125 4"}; !slices.Equal(found, want) {
 		t.Errorf("got %q, want %q", found, want)
 	}
-	rows, err := table.Read[table.Likelihood](t.Context(), run.Likelihood().PartOf("ude", 0))
+	rows, err := table.Read[table.Likelihood](t.Context(), dir.Paths().Likelihood.PartOf("ude", 0))
 	must(t, err)
 	if l, want := rows[0], 7-logs; math.Abs(l.Log-want)+math.Abs(l.AIC-(4-2*want))+math.Abs(l.BIC-(2*math.Log(399)-2*want)) > 1e-8 {
 		t.Errorf("got %+v, want a log-likelihood of %v", l, want)

@@ -7,8 +7,8 @@ import (
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
-	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
+	"condp/schemas/run"
 )
 
 // writeTrained stores the model that a training ended with.
@@ -17,18 +17,18 @@ func (b blueprint) writeTrained(ctx context.Context, path string, progress train
 	if err != nil {
 		return err
 	}
-	arrays := map[string]checkpoint.Array{}
+	arrays := map[string]run.Array{}
 	for name, a := range t.Arrays {
-		arrays[name] = checkpoint.Array(a)
+		arrays[name] = run.Array(a)
 	}
-	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
+	return run.WriteCheckpoint(ctx, path, run.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
 }
 
 // readTrained undoes writeTrained, and migrates a checkpoint of version 1.
 func readTrained(ctx context.Context, path string) (t model.Trained, progress train.Progress, format int, err error) {
 	var blocks []model.Block
-	header := checkpoint.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
-	arrays, format, err := checkpoint.Read(ctx, path, header)
+	header := run.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
+	arrays, format, err := run.ReadCheckpoint(ctx, path, header)
 	if err != nil {
 		return t, progress, format, err
 	}
@@ -48,7 +48,7 @@ func readTrained(ctx context.Context, path string) (t model.Trained, progress tr
 // TrainedWith returns the settings of the model at path, and the summary of its training data. If
 // chosen is set, the settings have the sizes that the model chose, and not those that it was given.
 func TrainedWith(ctx context.Context, path string) (s model.Settings, data model.Summary, chosen bool, err error) {
-	_, format, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &s, Summary: &data})
+	_, format, err := run.ReadCheckpoint(ctx, path, run.Header{Settings: &s, Summary: &data})
 	return s, data, format > 1, err
 }
 
@@ -58,18 +58,18 @@ func unreadable(path string, reason error) error {
 
 // writeState stores the trainer's flat arrays after a round, with the blocks that lay out their weights.
 func (b blueprint) writeState(ctx context.Context, path string, s train.State) error {
-	arrays := map[string]checkpoint.Array{}
+	arrays := map[string]run.Array{}
 	for name, values := range s.Arrays {
-		arrays[name] = checkpoint.Array{Rows: len(values), Cols: 1, Float32: values}
+		arrays[name] = run.Array{Rows: len(values), Cols: 1, Float32: values}
 	}
-	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: b.settings, Summary: b.summary, Blocks: b.model.Blocks(), Progress: s.Progress}, arrays)
+	return run.WriteCheckpoint(ctx, path, run.Header{Settings: b.settings, Summary: b.summary, Blocks: b.model.Blocks(), Progress: s.Progress}, arrays)
 }
 
 // readState undoes writeState, if this build lays the model out in the same way.
 func (b blueprint) readState(ctx context.Context, path string) (train.State, error) {
 	s := train.State{Arrays: map[string][]float32{}}
 	var blocks []model.Block
-	arrays, _, err := checkpoint.Read(ctx, path, checkpoint.Header{Blocks: &blocks, Progress: &s.Progress})
+	arrays, _, err := run.ReadCheckpoint(ctx, path, run.Header{Blocks: &blocks, Progress: &s.Progress})
 	if err != nil {
 		return s, err
 	}

@@ -13,8 +13,8 @@ import (
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
-	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -24,7 +24,7 @@ func eachKeptCheckpoint(t *testing.T, test func(path string)) {
 	t.Helper()
 	found := 0
 	err := filepath.WalkDir(keptRuns, func(path string, _ fs.DirEntry, err error) error {
-		if filepath.Ext(path) == checkpoint.Extension {
+		if filepath.Ext(path) == ".ckpt" {
 			found++
 			test(path)
 		}
@@ -39,8 +39,8 @@ func eachKeptCheckpoint(t *testing.T, test func(path string)) {
 func TestEveryFieldOfAKeptHeaderIsRead(t *testing.T) {
 	eachKeptCheckpoint(t, func(path string) {
 		var parts [5]json.RawMessage
-		header := checkpoint.Header{Settings: &parts[0], Summary: &parts[1], Description: &parts[2], Blocks: &parts[3], Progress: &parts[4]}
-		if _, _, err := checkpoint.Read(t.Context(), path, header); err != nil {
+		header := run.Header{Settings: &parts[0], Summary: &parts[1], Description: &parts[2], Blocks: &parts[3], Progress: &parts[4]}
+		if _, _, err := run.ReadCheckpoint(t.Context(), path, header); err != nil {
 			t.Fatal(err)
 		}
 		var trained model.Trained
@@ -64,15 +64,15 @@ func TestKeptCheckpointsTellTheirCandidates(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		m, err := loadTrained(t.Context(), Folder(filepath.Join(part, "../..")).Checkpoint("condp"))
+		m, err := loadTrained(t.Context(), run.Folder(filepath.Join(part, "../..")).Checkpoint("condp"))
 		if err != nil {
 			t.Fatal(err)
 		}
-		again := Training{Run: Folder(t.TempDir()), Cell: want[0].Cell, Settings: model.Settings{Name: "condp"}}
+		again := Training{Run: run.Folder(t.TempDir()), Cell: want[0].Cell, Settings: model.Settings{Name: "condp"}}
 		if err := again.writeCandidates(t.Context(), m); err != nil {
 			t.Fatal(err)
 		}
-		if got, err := table.Read[table.Candidate](t.Context(), again.Run.Candidates().PartOf("condp", 0)); err != nil || !reflect.DeepEqual(got, want) {
+		if got, err := table.Read[table.Candidate](t.Context(), again.Run.Paths().Candidates.PartOf("condp", 0)); err != nil || !reflect.DeepEqual(got, want) {
 			t.Errorf("%s holds %+v, and its checkpoint %+v: %v", part, want, got, err)
 		}
 	}

@@ -164,7 +164,7 @@ func (d Discovery) writeFront(ctx context.Context, search *discovery.Search, fro
 			Formula: p.Formula, Size: int64(p.Size), Error: p.Error, Chosen: p.Chosen,
 		})
 	}
-	return writeAny(ctx, d.Cell.Run.Front().PartOf(d.Cell.Keys.ID, 0), rows)
+	return writeAny(ctx, d.Cell.Run.Paths().Front.PartOf(d.Cell.Keys.ID, 0), rows)
 }
 
 // writeAny writes a part only if it has rows.

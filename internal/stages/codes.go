@@ -10,7 +10,7 @@ import (
 
 	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -31,15 +31,15 @@ func belief(row table.Code) *model.Code { return &model.Code{Mean: row.Mean, Pre
 
 // IndexCodes returns the range of names in each of the cell's parts of the codes
 // table, by which a forecast finds the few parts that it needs.
-func (c Cell) IndexCodes(ctx context.Context, parts int) ([]manifest.Bucket, error) {
-	index := make([]manifest.Bucket, parts)
+func (c Cell) IndexCodes(ctx context.Context, parts int) ([]run.Bucket, error) {
+	index := make([]run.Bucket, parts)
 	for part := range index {
 		rows, err := table.Read[table.Code](ctx, c.Codes()(part))
 		if err != nil {
 			return nil, err
 		}
 		if len(rows) > 0 {
-			index[part] = manifest.Bucket{First: rows[0].Env, Last: rows[len(rows)-1].Env}
+			index[part] = run.Bucket{First: rows[0].Env, Last: rows[len(rows)-1].Env}
 		}
 	}
 	return index, nil

@@ -70,7 +70,7 @@ func Compare(s beam.Scope, v Validation, parts beam.PCollection) {
 }
 
 // Comparisons returns the path of a part's sums, which have a row for each channel.
-func (v Validation) Comparisons(part int) string { return v.Run.scratch("_comparisons").Part(part) }
+func (v Validation) Comparisons(part int) string { return scratch(v.Run, "_comparisons").Part(part) }
 
 type compareFn struct{ Validation Validation }
 
@@ -119,7 +119,7 @@ func (v Validation) compare(ctx context.Context, part int) error {
 			}
 		}
 	}
-	if err := table.Write(ctx, v.Run.Forecasts().PartOf(v.Keys.ID, part), rows); err != nil {
+	if err := table.Write(ctx, v.Run.Paths().Forecasts.PartOf(v.Keys.ID, part), rows); err != nil {
 		return err
 	}
 	return table.Write(ctx, v.Comparisons(part), sums)

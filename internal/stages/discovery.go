@@ -10,9 +10,9 @@ import (
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/discovery"
-	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 )
 
@@ -52,7 +52,7 @@ func (d Discovery) search() (*discovery.Search, error) {
 	return search, fault.Input(err)
 }
 
-func (d Discovery) scratch(name string) string { return string(d.Cell.Run.scratch(d.Name, name)) }
+func (d Discovery) scratch(name string) string { return string(scratch(d.Cell.Run, d.Name, name)) }
 
 // Sample returns the path of the file that [SampleEnvironments] writes.
 func (d Discovery) Sample() string { return d.scratch("sample.gob") }
@@ -72,13 +72,14 @@ func (d Discovery) Explained(part int) string {
 }
 
 // Related returns the path of the file that [Relate] writes.
-func (d Discovery) Related() string { return d.Cell.Run.Trends().PartOf(d.Cell.Keys.ID, 0) }
+func (d Discovery) Related() string { return d.Cell.Run.Paths().Trends.PartOf(d.Cell.Keys.ID, 0) }
 
 // Refit returns the refitted equations as a model of their own, whose files are scratch.
 func (d Discovery) Refit() Cell {
 	keys := d.Cell.Keys
-	keys.Model, keys.ID = keys.Model+refitted, keys.ID+refitted
-	return Cell{Run: Folder(d.scratch("refit")), Keys: keys, Trained: d.scratch("refit" + checkpoint.Extension)}
+	keys.Model, keys.ID = keys.Model+run.Refitted, keys.ID+run.Refitted
+	folder := run.Folder(d.scratch("refit"))
+	return Cell{Run: folder, Keys: keys, Trained: folder.Checkpoint("refit")}
 }
 
 // Equations returns the text of the refitted equations once they are chosen, or "" if there are none.

@@ -5,6 +5,7 @@ import (
 	"log"
 
 	"condp/internal/stages"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 )
 
@@ -14,14 +15,14 @@ func ExampleExperiment() {
 	s.Training = spec.Group{Environments: 16, Trajectories: 10, TestTrajectories: 100}
 	s.New = spec.Group{Environments: 100, Trajectories: 2, TestTrajectories: 100}
 	s.Sampling.Points, s.Sampling.Half = 30, 10
-	e, err := stages.NewExperiment(stages.Dataset{Run: "runs/lv"}, s, 1)
+	e, err := stages.NewExperiment(run.Folder("runs/lv").Dataset(""), s, 1)
 	if err != nil {
 		log.Fatal(err)
 	}
 	fmt.Println(e.Layout.Channels, e.Training(), e.New())
 
 	s.Mask.TrainRatio = 0
-	_, err = stages.NewExperiment(stages.Dataset{Run: "runs/lv"}, s, 1)
+	_, err = stages.NewExperiment(run.Folder("runs/lv").Dataset(""), s, 1)
 	fmt.Println(err)
 	// Output:
 	// [x y] {0 2} {2 12}

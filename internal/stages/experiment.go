@@ -13,7 +13,7 @@ import (
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -24,14 +24,14 @@ const maxEnvironmentValues = 1 << 26
 // An Experiment is a spec under a seed, cut into parts: first those of the
 // training environments, then those of the new ones.
 type Experiment struct {
-	Dataset Dataset
+	Dataset run.Dataset
 	Spec    spec.Spec
 	Seed    uint64
 	Layout  dataset.Layout
 }
 
 // NewExperiment checks a spec's dataset, on its own and against its system.
-func NewExperiment(d Dataset, s spec.Spec, seed uint64) (Experiment, error) {
+func NewExperiment(d run.Dataset, s spec.Spec, seed uint64) (Experiment, error) {
 	if err := s.CheckDataset(); err != nil {
 		return Experiment{}, err
 	}
@@ -176,18 +176,18 @@ func (e Experiment) PartOf(env string) int {
 }
 
 // Index returns the range of names in each part.
-func (e Experiment) Index() []manifest.Bucket {
-	index := make([]manifest.Bucket, e.All().Len())
+func (e Experiment) Index() []run.Bucket {
+	index := make([]run.Bucket, e.All().Len())
 	for part := range index {
 		_, names := e.part(part)
-		index[part] = manifest.Bucket{First: names[0], Last: names[len(names)-1]}
+		index[part] = run.Bucket{First: names[0], Last: names[len(names)-1]}
 	}
 	return index
 }
 
 // Source returns a split that models may read.
-func (e Experiment) Source(s Split) Source {
-	return Source{Table: e.Dataset.Parquet(s), Layout: e.Layout}
+func (e Experiment) Source(s run.Split) Source {
+	return Source{Table: s.Parquet, Layout: e.Layout}
 }
 
 // key returns the random stream of one purpose and one trajectory.

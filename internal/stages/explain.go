@@ -150,7 +150,7 @@ func (e *explanation) refit(ctx context.Context) error {
 		e.findings[i] = append(e.findings[i], finding{spec.Refit, terms, e.search.Pinned(system, tuned.Estimates), marks[i]})
 		e.relatable.add(tuned.Estimates, s.Environment)
 	}
-	return cmp.Or(table.Write(ctx, cell.Codes()(e.part), codes), writeAny(ctx, e.Cell.Run.Constants().PartOf(e.Cell.Keys.ID, e.part), constants))
+	return cmp.Or(table.Write(ctx, cell.Codes()(e.part), codes), writeAny(ctx, e.Cell.Run.Paths().Constants.PartOf(e.Cell.Keys.ID, e.part), constants))
 }
 
 // examine returns a model's mark in each environment.
@@ -188,7 +188,7 @@ func (e *explanation) judge(ctx context.Context) error {
 			}
 		}
 	}
-	return writeAny(ctx, e.Cell.Run.Verdicts().PartOf(e.Cell.Keys.ID, e.part), rows)
+	return writeAny(ctx, e.Cell.Run.Paths().Verdicts.PartOf(e.Cell.Keys.ID, e.part), rows)
 }
 
 // writeCoefficients alone sees the true equations. Where nothing was found, each true term is listed as missed.

@@ -4,14 +4,13 @@ import (
 	"context"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/dataset"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -23,8 +22,8 @@ const fewPoints = 5
 // A Validation says how a user's data are cut into folds. Each environment
 // is held out of one. With one fold, only its later times are.
 type Validation struct {
-	manifest.Validation
-	Run   Folder
+	run.Validation
+	Run   run.Folder
 	Keys  table.Cell
 	Data  Source
 	First []int // the number of each part's first environment
@@ -65,12 +64,12 @@ func (v Validation) heldOut(part, environments, fold int) (indices []int) {
 // Cell returns a fold's model.
 func (v Validation) Cell(fold int) Cell {
 	keys := v.Keys
-	keys.ID += "-fold" + strconv.Itoa(fold+1)
+	keys.ID = v.Trainings(keys.ID)[fold]
 	return Cell{Run: v.Run, Keys: keys, Trained: v.Run.Checkpoint(keys.ID)}
 }
 
 func (v Validation) table(fold int, name string) table.Table {
-	return v.Run.scratch(v.Cell(fold).Keys.ID, name)
+	return scratch(v.Run, v.Cell(fold).Keys.ID, name)
 }
 
 func (v Validation) source(fold int, name string) Source {

@@ -6,13 +6,13 @@ import (
 	"testing"
 
 	"condp/schemas/dataset"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
 func TestWhatAHeldOutTrajectoryIsShown(t *testing.T) {
 	whole := dataset.Trajectory{Times: []float64{0, 1, 1, 2, 3, 4, 5, 6}, Values: []float64{math.NaN(), 1, 2, 3, 4, 5, 6, 7}}
-	for want, trial := range map[string]manifest.Validation{
+	for want, trial := range map[string]run.Validation{
 		"[NaN 1 2 3 4 NaN NaN NaN]":         {Folds: 3},
 		"[NaN 1 2 3 4 5 NaN NaN]":           {Folds: 1},
 		"[NaN 1 2 NaN NaN NaN NaN NaN]":     {Folds: 3, Given: new(1)},
@@ -28,7 +28,7 @@ func TestWhatAHeldOutTrajectoryIsShown(t *testing.T) {
 
 func TestTheMeanCurveOfManyTimesStaysSmallAndTrue(t *testing.T) {
 	v := Validation{
-		Validation: manifest.Validation{Folds: 2}, Run: Folder(t.TempDir()), First: []int{0}, Dated: true,
+		Validation: run.Validation{Folds: 2}, Run: run.Folder(t.TempDir()), First: []int{0}, Dated: true,
 		Data: Source{Layout: dataset.Layout{Channels: []string{"y"}}},
 	}
 	waves := []dataset.Trajectory{{Start: 0}, {Start: 100}}
@@ -57,7 +57,7 @@ func TestTheMeanCurveOfManyTimesStaysSmallAndTrue(t *testing.T) {
 }
 
 func TestNoFoldLearnsFromAfterTheDate(t *testing.T) {
-	v := Validation{Validation: manifest.Validation{Folds: 2, GivenUntil: new(2.0), TrainUntil: new(2.0)}, Dealt: map[int]int{0: 0}}
+	v := Validation{Validation: run.Validation{Folds: 2, GivenUntil: new(2.0), TrainUntil: new(2.0)}, Dealt: map[int]int{0: 0}}
 	late := dataset.Trajectory{Name: "late", Times: []float64{3}, Values: []float64{9}, Start: 3}
 	training, _ := v.Divide([]dataset.Trajectory{dosed(), late}, 0, 1)
 	if got, want := fmt.Sprint(training), "[{e 0 [1 2] [NaN 7] 1 [1] [5] [1] [0] [70]}]"; got != want {

@@ -9,8 +9,8 @@ import (
 
 	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/manifest"
 	"condp/schemas/output"
+	"condp/schemas/run"
 )
 
 func init() { beam.RegisterDoFn(&forecastFn{}) }
@@ -18,8 +18,8 @@ func init() { beam.RegisterDoFn(&forecastFn{}) }
 // A Forecasting puts a question to a finished run.
 type Forecasting struct {
 	Cell     Cell
-	Index    []manifest.Bucket // of the run's codes
-	Learnt   *Learnt           // nil unless the policy is Auto, and the run has kept its data
+	Index    []run.Bucket // of the run's codes
+	Learnt   *Learnt      // nil unless the policy is Auto, and the run has kept its data
 	Data     Source
 	Question Question
 	Out      string // the folder of the answers

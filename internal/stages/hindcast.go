@@ -61,7 +61,7 @@ func NewHindcasting(c Cell, data Source, first, positions []int) Hindcasting {
 
 // Hindcasts returns the path of the hindcasts of h.Parts[i].
 func (h Hindcasting) Hindcasts(i int) string {
-	return h.Cell.Run.Hindcasts().PartOf(h.Cell.Keys.ID, h.Parts[i].Part)
+	return h.Cell.Run.Paths().Hindcasts.PartOf(h.Cell.Keys.ID, h.Parts[i].Part)
 }
 
 // Hindcast takes a PCollection<Batch> of indices of h.Parts. In each sampled environment it

@@ -29,7 +29,7 @@ func (t Training) WriteHistory(ctx context.Context) error {
 			rows = append(rows, shard.row(t.Cell))
 		}
 	}
-	return table.Write(ctx, t.Run.Training().PartOf(t.Cell.ID, 0), rows)
+	return table.Write(ctx, t.Run.Paths().Training.PartOf(t.Cell.ID, 0), rows)
 }
 
 // writeCandidates records what a trained model chose among, if it sized itself.
@@ -48,5 +48,5 @@ func (t Training) writeCandidates(ctx context.Context, m *trained) error {
 			}
 		}
 	})
-	return writeAny(ctx, t.Run.Candidates().PartOf(t.Cell.ID, 0), rows)
+	return writeAny(ctx, t.Run.Paths().Candidates.PartOf(t.Cell.ID, 0), rows)
 }

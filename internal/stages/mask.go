@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/schemas/dataset"
+	"condp/schemas/run"
 )
 
 func init() { beam.RegisterDoFn(&maskFn{}) }
@@ -28,11 +29,11 @@ type maskFn struct {
 func (f *maskFn) Setup() { f.dropped = f.Experiment.dropped() }
 
 func (f *maskFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Parquet(Targets).Part, f.split)
+	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Targets.Parquet.Part, f.split)
 }
 
 func (f *maskFn) split(ctx context.Context, part int) error {
-	recordings, err := readPacked(ctx, f.Experiment.Dataset.Recordings().Part(part))
+	recordings, err := readPacked(ctx, f.Experiment.Recordings().Part(part))
 	if err != nil {
 		return err
 	}
@@ -59,21 +60,21 @@ func (f *maskFn) split(ctx context.Context, part int) error {
 			test = append(test, e.shorten(e.mask(t, e.Spec.Mask.TestRatio), t.Times))
 		}
 	}
-	if err := e.Layout.Write(ctx, f.Experiment.Dataset.Parquet(split).Part(part), learn); err != nil {
+	if err := e.Layout.Write(ctx, split.Parquet.Part(part), learn); err != nil {
 		return err
 	}
-	if err := e.Layout.Write(ctx, f.Experiment.Dataset.Parquet(Test).Part(part), test); err != nil {
+	if err := e.Layout.Write(ctx, f.Experiment.Dataset.Test.Parquet.Part(part), test); err != nil {
 		return err
 	}
-	return e.Layout.WriteTargets(ctx, f.Experiment.Dataset.Parquet(Targets).Part(part), targets)
+	return e.Layout.WriteTargets(ctx, f.Experiment.Dataset.Targets.Parquet.Part(part), targets)
 }
 
 // learning returns the split that holds a part's trajectories to learn from, and their ρ.
-func (e Experiment) learning(part int) (Split, float64) {
+func (e Experiment) learning(part int) (run.Split, float64) {
 	if part < e.Training().To {
-		return Train, e.Spec.Mask.TrainRatio
+		return e.Dataset.Train, e.Spec.Mask.TrainRatio
 	}
-	return Tune, e.Spec.Mask.TestRatio
+	return e.Dataset.Tune, e.Spec.Mask.TestRatio
 }
 
 // mask returns what is seen of t at a ratio ρ. Every draw is keyed by its point,

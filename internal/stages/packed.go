@@ -45,3 +45,12 @@ func readPacked(ctx context.Context, path string) ([]dataset.Trajectory, error) 
 	}
 	return trajectories, err
 }
+
+// Recordings returns the simulated trajectories before they are masked.
+func (e Experiment) Recordings() table.Table {
+	return scratch(e.Dataset.Run, "recordings", e.Dataset.Name)
+}
+
+func (e Experiment) schedules() table.Table {
+	return scratch(e.Dataset.Run, "schedules", e.Dataset.Name)
+}

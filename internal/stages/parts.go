@@ -84,7 +84,7 @@ func (l Learnt) Tables() []table.Table {
 	if l.Experiment == nil {
 		return []table.Table{l.Measurements.Table}
 	}
-	return []table.Table{l.Experiment.Dataset.Parquet(Train), l.Experiment.Dataset.Parquet(Tune)}
+	return []table.Table{l.Experiment.Dataset.Train.Parquet, l.Experiment.Dataset.Tune.Parquet}
 }
 
 // source returns the table that holds a part's measurements.

@@ -96,7 +96,7 @@ func (d Discovery) ownProbes(s subject) (queries []model.Query) {
 
 // readEstimates returns the known terms' parameters in each environment of a part, if the model has any.
 func (c Cell) readEstimates(ctx context.Context, part int) (map[string]map[string]float64, error) {
-	rows, err := table.Read[table.Estimate](ctx, c.Run.Parameters().PartOf(c.Keys.ID, part))
+	rows, err := table.Read[table.Estimate](ctx, c.Run.Paths().Parameters.PartOf(c.Keys.ID, part))
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	}

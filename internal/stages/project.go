@@ -14,6 +14,7 @@ import (
 	"condp/internal/sampling"
 	"condp/numerics/random"
 	"condp/numerics/systems"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -29,7 +30,7 @@ func Project(s beam.Scope, c Cell, e Experiment, one beam.PCollection) {
 }
 
 // Projected returns the path of the last file that [Project] writes.
-func (c Cell) Projected() string { return c.Run.Predictability().PartOf(c.Keys.ID, 0) }
+func (c Cell) Projected() string { return c.Run.Paths().Predictability.PartOf(c.Keys.ID, 0) }
 
 type projectFn struct {
 	Cell       Cell
@@ -47,7 +48,7 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
 	return once(ctx, one.Claim, func(ctx context.Context) error {
 		var points []table.Projection
 		var fits []table.Predictability
-		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, tests}} {
+		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, run.Tests}} {
 			c, err := f.gather(ctx, f.Experiment.New(), source[0], f.Cell.Keys.ID+source[1])
 			if err != nil {
 				return err
@@ -57,7 +58,7 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
 			}
 			points, fits = append(points, c.rows...), append(fits, c.regress()...)
 		}
-		if err := table.Write(ctx, f.Cell.Run.Projections().PartOf(f.Cell.Keys.ID, 0), points); err != nil {
+		if err := table.Write(ctx, f.Cell.Run.Paths().Projections.PartOf(f.Cell.Keys.ID, 0), points); err != nil {
 			return err
 		}
 		return table.Write(ctx, f.Cell.Projected(), fits)
@@ -75,7 +76,7 @@ func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string)
 	describe := func(v vector) sampling.Unit { return sampling.Unit{Name: v.row.Env + "/" + lo.FromPtr(v.row.Traj)} }
 	sample := sampling.Sample[vector]{Key: key, Size: maxProjected, Describe: describe}
 	for part := parts.From; part < parts.To; part++ {
-		entries, err := table.Read[table.Embedding](ctx, f.Cell.Run.Embeddings().PartOf(writer, part))
+		entries, err := table.Read[table.Embedding](ctx, f.Cell.Run.Paths().Embeddings.PartOf(writer, part))
 		if errors.Is(err, fs.ErrNotExist) { // the model has no such vectors
 			break
 		} else if err != nil {

@@ -11,6 +11,7 @@ import (
 	"condp/model/catalog"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -38,7 +39,7 @@ func (s Scoring) keys() (keys table.Cell, writer string) {
 	keys, writer = s.scored().Keys, s.scored().Keys.ID
 	keys.ID = s.Cell.Keys.ID
 	if s.Untuned {
-		keys.Model, writer = keys.Model+Untuned, writer+Untuned
+		keys.Model, writer = keys.Model+run.Untuned, writer+run.Untuned
 	}
 	return keys, writer
 }
@@ -46,7 +47,7 @@ func (s Scoring) keys() (keys table.Cell, writer string) {
 // Scores returns the path of a part of the scores.
 func (s Scoring) Scores(part int) string {
 	_, writer := s.keys()
-	return s.Cell.Run.Scores().PartOf(writer, part)
+	return s.Cell.Run.Paths().Scores.PartOf(writer, part)
 }
 
 // Score takes a PCollection<Batch>, forecasts those parts' test trajectories, and
@@ -66,7 +67,7 @@ func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) error {
 // Forecasts returns the path of a part of the forecasts. Of a field, [Score] writes only a few.
 func (s Scoring) Forecasts(part int) string {
 	_, writer := s.keys()
-	return s.Cell.Run.Forecasts().PartOf(writer, part)
+	return s.Cell.Run.Paths().Forecasts.PartOf(writer, part)
 }
 
 // queries returns a part's targets, and a query for each.
@@ -75,7 +76,7 @@ func (s Scoring) queries(ctx context.Context, part int) ([]model.Query, []datase
 	if err != nil {
 		return nil, nil, err
 	}
-	path := s.Experiment.Dataset.Parquet(Targets).Part(part)
+	path := s.Experiment.Dataset.Targets.Parquet.Part(part)
 	targets, err := s.Experiment.Layout.ReadTargets(ctx, path)
 	if err != nil {
 		return nil, nil, err
@@ -115,7 +116,7 @@ func (s Scoring) score(ctx context.Context, m *trained, part int) error {
 		return err
 	}
 	if controls := appendControls(nil, keys, queries, answers); !s.Untuned && s.Refit == nil && len(controls) > 0 {
-		if err := table.Write(ctx, s.Cell.Run.Embeddings().PartOf(writer+tests, part), controls); err != nil {
+		if err := table.Write(ctx, s.Cell.Run.Paths().Embeddings.PartOf(writer+run.Tests, part), controls); err != nil {
 			return err
 		}
 	}
@@ -124,7 +125,7 @@ func (s Scoring) score(ctx context.Context, m *trained, part int) error {
 
 // testQueries returns a query, without its times, for each test trajectory of a part.
 func (c Cell) testQueries(ctx context.Context, e Experiment, part int) ([]model.Query, error) {
-	contexts, err := e.Layout.Read(ctx, e.Dataset.Parquet(Test).Part(part))
+	contexts, err := e.Layout.Read(ctx, e.Dataset.Test.Parquet.Part(part))
 	if err != nil {
 		return nil, err
 	}

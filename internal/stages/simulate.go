@@ -12,6 +12,7 @@ import (
 	"condp/numerics/systems"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -31,7 +32,7 @@ func Draw(s beam.Scope, e Experiment, parts beam.PCollection) beam.PCollection {
 type drawFn struct{ Experiment Experiment }
 
 func (f *drawFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	out := f.Experiment.Dataset.Environments()
+	out := f.Experiment.Dataset.Environments
 	return parts, parts.eachMissing(ctx, out.Part, func(ctx context.Context, part int) error {
 		system, err := SystemOf(f.Experiment.Spec)
 		if err != nil {
@@ -53,8 +54,8 @@ func (f *drawFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error)
 }
 
 // readParameters returns the true parameters of each environment of a part.
-func readParameters(ctx context.Context, d Dataset, part int) (map[string]systems.Params, error) {
-	rows, err := table.Read[table.Parameter](ctx, d.Environments().Part(part))
+func readParameters(ctx context.Context, d run.Dataset, part int) (map[string]systems.Params, error) {
+	rows, err := table.Read[table.Parameter](ctx, d.Environments.Part(part))
 	envs := map[string]systems.Params{}
 	for _, row := range rows {
 		if envs[row.Env] == nil {
@@ -73,7 +74,7 @@ func Sample(s beam.Scope, e Experiment, envs beam.PCollection) beam.PCollection 
 type sampleFn struct{ Experiment Experiment }
 
 func (f *sampleFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	out := f.Experiment.Dataset.schedules()
+	out := f.Experiment.schedules()
 	return parts, parts.eachMissing(ctx, out.Part, func(ctx context.Context, part int) error {
 		var schedules []dataset.Trajectory
 		g, envs := f.Experiment.part(part)
@@ -111,7 +112,7 @@ func Simulate(s beam.Scope, e Experiment, schedules beam.PCollection) beam.PColl
 type simulateFn struct{ Experiment Experiment }
 
 func (f *simulateFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Recordings().Part, f.simulate)
+	return parts, parts.eachMissing(ctx, f.Experiment.Recordings().Part, f.simulate)
 }
 
 func (f *simulateFn) simulate(ctx context.Context, part int) error {
@@ -123,7 +124,7 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
-	recordings, err := readPacked(ctx, f.Experiment.Dataset.schedules().Part(part))
+	recordings, err := readPacked(ctx, f.Experiment.schedules().Part(part))
 	if err != nil {
 		return err
 	}
@@ -142,5 +143,5 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 		return err
 	}
 	count(ctx, environmentsSimulated, len(parameters))
-	return writePacked(ctx, f.Experiment.Dataset.Recordings().Part(part), recordings)
+	return writePacked(ctx, f.Experiment.Recordings().Part(part), recordings)
 }

@@ -37,12 +37,12 @@ func (s Submission) Enter(ctx context.Context, part int, forecasts []dataset.Tra
 }
 
 func (s Submission) entered(part int) string {
-	return s.Experiment.Dataset.Run.scratch("_submitted", "values").Part(part)
+	return scratch(s.Experiment.Dataset.Run, "_submitted", "values").Part(part)
 }
 
 // Scores returns the path of the part of table.Score that [ScoreSubmission] writes, apart from the run's own.
 func (s Submission) Scores(part int) string {
-	return s.Experiment.Dataset.Run.scratch("_submitted", "scores").Part(part)
+	return scratch(s.Experiment.Dataset.Run, "_submitted", "scores").Part(part)
 }
 
 // ScoreSubmission takes a PCollection<Batch> of the experiment's parts, and scores
@@ -59,7 +59,7 @@ func (f *submissionFn) ProcessElement(ctx context.Context, parts Batch) error {
 
 func (s Submission) score(ctx context.Context, part int) error {
 	e := s.Experiment
-	targets, err := e.Layout.ReadTargets(ctx, e.Dataset.Parquet(Targets).Part(part))
+	targets, err := e.Layout.ReadTargets(ctx, e.Dataset.Targets.Parquet.Part(part))
 	if err != nil {
 		return err
 	}
@@ -85,7 +85,7 @@ func (s Submission) score(ctx context.Context, part int) error {
 	}
 	for _, t := range given {
 		if _, left := byName[[2]string{t.Env, t.Name}]; left {
-			return fault.Inputf("environment %s has no test trajectory %q\nUse the names in %s.", t.Env, t.Name, e.Dataset.Parquet(Test))
+			return fault.Inputf("environment %s has no test trajectory %q\nUse the names in %s.", t.Env, t.Name, e.Dataset.Test.Parquet)
 		}
 	}
 	return table.Write(ctx, s.Scores(part), scoreAll(s.Keys, targets, func(i int) output.Forecast { return forecasts[i] }))

@@ -12,17 +12,16 @@ import (
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/train"
-	"condp/schemas/checkpoint"
 	"condp/schemas/dataset"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
 // storedTypes lists what reaches a file, under the key of the tags that name its fields there.
 var storedTypes = map[string][]any{
 	"json": {
-		checkpoint.Header{}, model.Settings{}, model.Summary{}, model.Trained{}.Description, model.Block{}, train.Progress{},
-		roundLog{}, manifest.Manifest{}, store.Claim{},
+		run.Header{}, model.Settings{}, model.Summary{}, model.Trained{}.Description, model.Block{}, train.Progress{},
+		roundLog{}, run.Manifest{}, store.Claim{},
 	},
 	"parquet": {
 		dataset.Trajectory{}, packed{}, model.Window{},

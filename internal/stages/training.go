@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,14 +13,14 @@ import (
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
-	"condp/schemas/checkpoint"
 	"condp/schemas/fault"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
 // A Training describes the training of one model. Its cell's ID names its files.
 type Training struct {
-	Run      Folder
+	Run      run.Folder
 	Cell     table.Cell
 	Settings model.Settings
 	Seed     uint64
@@ -31,36 +32,36 @@ type Training struct {
 }
 
 // Census returns the path of the file that [Summarise] writes.
-func (t Training) Census() string { return string(t.Run.scratch(t.Cell.ID, "census.json")) }
+func (t Training) Census() string { return string(scratch(t.Run, t.Cell.ID, "census.json")) }
 
 // Windows returns the table that [Deal] fills for a shard.
 func (t Training) Windows(shard int) table.Table {
-	return t.Run.scratch(t.Cell.ID, "shard-"+strconv.Itoa(shard))
+	return scratch(t.Run, t.Cell.ID, "shard-"+strconv.Itoa(shard))
 }
 
 // Trained returns the path of the checkpoint that ends the training.
 func (t Training) Trained() string {
 	if t.Trial {
-		return string(t.Run.scratch(t.Cell.ID, "trained"+checkpoint.Extension))
+		return t.work().Checkpoint("trained")
 	}
 	return t.Run.Checkpoint(t.Cell.ID)
 }
 
 // Outcome returns the progress with which a finished training ended.
 func (t Training) Outcome(ctx context.Context) (progress train.Progress, err error) {
-	_, _, err = checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress})
+	_, _, err = run.ReadCheckpoint(ctx, t.Trained(), run.Header{Progress: &progress})
 	return progress, err
 }
 
-// states returns the folder of the checkpoints that are written along the way.
-func (t Training) states() string { return string(t.Run.scratch(t.Cell.ID, "checkpoints")) }
+// work returns the folder that has the checkpoints that are written along the way.
+func (t Training) work() run.Folder { return run.Folder(scratch(t.Run, t.Cell.ID)) }
 
 func (t Training) state(round int) string {
-	return store.Join(t.states(), fmt.Sprintf("%06d%s", round, checkpoint.Extension))
+	return t.work().Checkpoint(fmt.Sprintf("%06d", round))
 }
 
 func (t Training) log(round int) string {
-	return string(t.Run.scratch(t.Cell.ID, "rounds", fmt.Sprintf("%06d.json", round)))
+	return string(scratch(t.Run, t.Cell.ID, "rounds", fmt.Sprintf("%06d.json", round)))
 }
 
 // A Status says how far a training has come.
@@ -111,10 +112,10 @@ func (t Training) Status(ctx context.Context) (Status, error) {
 
 // rounds returns those that have a checkpoint.
 func (t Training) rounds(ctx context.Context) ([]int, error) {
-	names, err := store.List(ctx, t.states())
+	names, err := store.List(ctx, t.work().Paths().Checkpoints)
 	var rounds []int
 	for _, name := range names {
-		if round, err := strconv.Atoi(strings.TrimSuffix(name, checkpoint.Extension)); err == nil {
+		if round, err := strconv.Atoi(strings.TrimSuffix(name, path.Ext(name))); err == nil {
 			rounds = append(rounds, round)
 		}
 	}

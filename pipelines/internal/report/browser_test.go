@@ -66,7 +66,7 @@ func TestInABrowser(t *testing.T) {
 	var others atomic.Int32
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
 		if request.URL.Path == "/" {
-			http.ServeFile(w, request, Path(r.Folder))
+			http.ServeFile(w, request, r.Folder.Paths().Report)
 		} else if request.URL.Path != "/favicon.ico" {
 			others.Add(1)
 		}

@@ -17,7 +17,7 @@ import (
 func (r Run) candidateSection(ctx context.Context) (section, error) {
 	s := section{Title: "The model’s form"}
 	writers := r.Cell.Trainings[:min(len(r.Cell.Trainings), mostFolds)]
-	rows, err := readAll[table.Candidate](ctx, r.Folder.Candidates(), writers...)
+	rows, err := readAll[table.Candidate](ctx, r.Folder.Paths().Candidates, writers...)
 	if len(rows) == 0 {
 		return s, err
 	}

@@ -16,7 +16,7 @@ func ready(s section) chapter { return func(context.Context) (section, error) { 
 
 func (r Run) compose(ctx context.Context) (page, error) {
 	p := page{Name: r.Manifest.Name, Subtitle: r.subtitle(), Build: r.Manifest.Build}
-	summary, err := readAll[table.Summary](ctx, r.Folder.Summary())
+	summary, err := readAll[table.Summary](ctx, r.Folder.Paths().Summary)
 	if err != nil {
 		return p, err
 	}
@@ -41,7 +41,7 @@ func (r Run) compose(ctx context.Context) (page, error) {
 		st := newStudy(r, summary)
 		p.Verdict, chapters = st.verdict(), st.chapters()
 	case m.Validation != nil:
-		rows, err := readAll[table.Validation](ctx, r.Folder.Validation())
+		rows, err := readAll[table.Validation](ctx, r.Folder.Paths().Validation)
 		if err != nil {
 			return p, err
 		}

@@ -35,12 +35,12 @@ func (r Run) Diagnose(ctx context.Context) (d Diagnosis, err error) {
 	if r.Manifest.Validation == nil {
 		writers = []string{r.Cell.Keys.ID}
 	}
-	parts, err := r.Folder.Diagnostics().Parts(ctx, writers...)
+	parts, err := r.Folder.Paths().Diagnostics.Parts(ctx, writers...)
 	if err != nil {
 		return d, err
 	}
 	d.Made, d.counts = len(parts) > 0, map[string]int{}
-	err = table.Each(ctx, r.Folder.Diagnostics(), func(row table.Diagnostic) {
+	err = table.Each(ctx, r.Folder.Paths().Diagnostics, func(row table.Diagnostic) {
 		if d.counts[row.Check]++; d.counts[row.Check] <= mostOfACheck {
 			d.findings, d.lines = append(d.findings, row), append(d.lines, r.describeFinding(row))
 		}
@@ -53,10 +53,10 @@ func (r Run) Diagnose(ctx context.Context) (d Diagnosis, err error) {
 			d.lines = append(d.lines, fmt.Sprintf("%s: %s more are in the diagnostics table.", check, whole(more)))
 		}
 	}
-	if d.Likelihoods, err = readAll[table.Likelihood](ctx, r.Folder.Likelihood(), writers...); err != nil {
+	if d.Likelihoods, err = readAll[table.Likelihood](ctx, r.Folder.Paths().Likelihood, writers...); err != nil {
 		return d, err
 	}
-	d.channels, err = readAll[table.Assessment](ctx, r.Folder.Assessment(), writers...)
+	d.channels, err = readAll[table.Assessment](ctx, r.Folder.Paths().Assessment, writers...)
 	return d, err
 }
 

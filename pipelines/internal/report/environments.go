@@ -24,7 +24,7 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 		Value float64 `parquet:"value"`
 	}
 	s := section{Title: "Map of the environments"}
-	entries, err := readSample[codeEntry](ctx, r.Folder.Embeddings(), r.Cell.Keys.ID)
+	entries, err := readSample[codeEntry](ctx, r.Folder.Paths().Embeddings, r.Cell.Keys.ID)
 	if err != nil {
 		return s, err
 	}
@@ -45,7 +45,7 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 	}
 	f, caption := chart.Figure{Title: "Codes of " + count(len(envs), "environment")}, "Environments that move alike should lie close together."
 	if x := r.Cell.Experiment; x != nil {
-		if f.Panels, err = shaded(ctx, p, envs, x.Dataset.Environments(), mostParameters); len(f.Panels) > 0 {
+		if f.Panels, err = shaded(ctx, p, envs, x.Dataset.Environments, mostParameters); len(f.Panels) > 0 {
 			caption += " Colour is a true parameter, which the model was never told."
 		}
 	}

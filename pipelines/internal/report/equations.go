@@ -40,7 +40,7 @@ func (r Run) equationSection(ctx context.Context) (section, error) {
 			s.Blocks = slices.Insert(s.Blocks, 0, block{Text: "No equation fits: in most environments each forecasts clearly worse than the model, or hardly at all. A state may be unmeasured, or a term missing."})
 		}
 	}
-	rows, err := readSample[table.Coefficient](ctx, r.Folder.Coefficients(), r.Cell.Keys.ID)
+	rows, err := readSample[table.Coefficient](ctx, r.Folder.Paths().Coefficients, r.Cell.Keys.ID)
 	methods := lo.PartitionBy(rows, func(row table.Coefficient) string { return row.Method })
 	for _, method := range methods {
 		s.tabulate(terms(method))

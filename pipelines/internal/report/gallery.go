@@ -10,12 +10,12 @@ import (
 
 	"condp/internal/stages"
 	"condp/pipelines/internal/chart"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
-func (st study) experiment(c manifest.Cell) (stages.Experiment, error) {
-	return stages.NewExperiment(stages.Dataset{Run: st.Folder, Name: c.Dataset}, c.Spec, uint64(c.Seed))
+func (st study) experiment(c run.Cell) (stages.Experiment, error) {
+	return stages.NewExperiment(st.Folder.Dataset(c.Dataset), c.Spec, uint64(c.Seed))
 }
 
 // sparseForecasts shows one trajectory as a few models forecast it from more and more points.
@@ -31,7 +31,7 @@ func (st study) sparseForecasts(ctx context.Context) (section, error) {
 			return slices.ContainsFunc(cells, func(row table.Summary) bool { return row.Model == model })
 		})
 		ratios := thinned(w.ratios, mostShown)
-		var chosen []manifest.Cell
+		var chosen []run.Cell
 		for _, model := range models[:min(len(models), mostShown)] {
 			for _, ratio := range ratios {
 				if i := slices.IndexFunc(cells, func(row table.Summary) bool { return row.Model == model && orNaN(row.TrainRatio) == ratio }); i >= 0 {
@@ -53,7 +53,7 @@ func (st study) sparseForecasts(ctx context.Context) (section, error) {
 }
 
 // firstForecast returns a panel, or none for a field.
-func (st study) firstForecast(ctx context.Context, c manifest.Cell) ([]chart.Panel, error) {
+func (st study) firstForecast(ctx context.Context, c run.Cell) ([]chart.Panel, error) {
 	x, err := st.experiment(c)
 	if err != nil || x.Layout.Grid.IsField() {
 		return nil, err
@@ -76,7 +76,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 		return fmt.Sprintf("%s on %s: %s", c.Model, lo.FromPtr(c.System), kinds[kind])
 	}
 	s := section{Title: "Figure 6: codes"}
-	rows, err := readSample[table.Projection](ctx, st.Folder.Projections())
+	rows, err := readSample[table.Projection](ctx, st.Folder.Paths().Projections)
 	if err != nil {
 		return s, err
 	}
@@ -87,7 +87,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 			dots.Add(row.X, row.Y)
 		}
 		p := chart.Panel{Title: name(cloud[0].Cell, cloud[0].Kind), X: chart.Axis{Label: "t-SNE 1"}, Y: chart.Axis{Label: "t-SNE 2"}, Series: []chart.Series{dots}}
-		truths := stages.Dataset{Run: st.Folder, Name: st.cells[cloud[0].ID].Dataset}.Environments()
+		truths := st.Folder.Dataset(st.cells[cloud[0].ID].Dataset).Environments
 		coloured, err := shaded(ctx, p, pluck(cloud, func(row table.Projection) string { return row.Env }), truths, 1)
 		if err != nil {
 			return s, err
@@ -96,7 +96,7 @@ func (st study) projections(ctx context.Context) (section, error) {
 	}
 	s.draw("figure-6", figureOf("Codes and controls of new environments", panels), "Colour is a true parameter, which the model was never told.")
 
-	fits, err := readSample[table.Predictability](ctx, st.Folder.Predictability())
+	fits, err := readSample[table.Predictability](ctx, st.Folder.Paths().Predictability)
 	g := grid{Caption: "How well they tell the true parameters", Names: 2, Head: []string{"vectors", "R² of a linear regression, on environments that it did not see"}}
 	for _, rows := range lo.PartitionBy(fits, func(row table.Predictability) string { return row.ID + row.Kind }) {
 		g.add(name(rows[0].Cell, rows[0].Kind), strings.Join(pluck(rows, func(row table.Predictability) string { return fmt.Sprintf("%s %.2f", row.Name, row.R2) }), ", "))

@@ -24,10 +24,10 @@ type tally struct {
 // measuredEvidence reads a validation's forecasts, or else the hindcasts. Channels may have any
 // units, so errors are shares of their standard deviations.
 func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
-	m, source := r.Manifest.Mapping, r.Folder.Hindcasts()
+	m, source := r.Manifest.Mapping, r.Folder.Paths().Hindcasts
 	e := evidence{layout: dataset.Layout{Channels: m.States, Grid: m.Grid}, measure: "error ÷ standard deviation", level: stages.DefaultLevel}
 	if v := r.Manifest.Validation; v != nil {
-		source, e.level = r.Folder.Forecasts(), v.Level
+		source, e.level = r.Folder.Paths().Forecasts, v.Level
 	}
 	paths, err := source.Parts(ctx)
 	if err != nil {
@@ -122,7 +122,7 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 	if err != nil || len(points) == 0 || layout.Grid.IsField() {
 		return points, err
 	}
-	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Measurements().Part(part))
+	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Paths().Measurements.Part(part))
 	shown := stages.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
 	return withMeasured(points, layout, shown, math.Inf(1)), unlessAbsent(err)
 }

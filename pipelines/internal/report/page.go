@@ -7,7 +7,7 @@ import (
 	"html/template"
 
 	"condp/pipelines/internal/chart"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 )
 
 var (
@@ -22,7 +22,7 @@ type page struct {
 	Name, Subtitle string
 	Verdict        verdict
 	Sections       []section
-	Build          manifest.Build
+	Build          run.Build
 }
 
 // A tone is how a verdict is coloured, and the word that says the same.

@@ -22,7 +22,7 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 	for _, source := range []struct {
 		table table.Table
 		whose string
-	}{{r.Folder.Parameters(), "the given equations"}, {r.Folder.Constants(), "the refitted equations"}} {
+	}{{r.Folder.Paths().Parameters, "the given equations"}, {r.Folder.Paths().Constants, "the refitted equations"}} {
 		rows, err := readSample[table.Estimate](ctx, source.table, r.Cell.Keys.ID)
 		if err != nil {
 			return s, err
@@ -46,7 +46,7 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 		}
 		s.tabulate(g)
 	}
-	trends, err := readAll[table.Trend](ctx, r.Folder.Trends(), r.Cell.Keys.ID)
+	trends, err := readAll[table.Trend](ctx, r.Folder.Paths().Trends, r.Cell.Keys.ID)
 	g := grid{Caption: "Trends with the covariates", Names: 3, Head: []string{"parameter", "follows", "as", "R²"}}
 	for _, rows := range lo.PartitionBy(trends, func(t table.Trend) string { return t.Name }) {
 		g.add(rows[0].Name, strings.Join(pluck(rows, func(t table.Trend) string { return t.Covariate }), ", "), rows[0].Law, number(rows[0].R2))

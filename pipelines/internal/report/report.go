@@ -11,14 +11,14 @@ import (
 
 	"condp/internal/stages"
 	"condp/internal/store"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
 // A Run is what a report is made from.
 type Run struct {
-	Folder   stages.Folder
-	Manifest manifest.Manifest
+	Folder   run.Folder
+	Manifest run.Manifest
 	Cell     *Cell // to show in detail; nil if the run has trained none
 }
 
@@ -40,33 +40,30 @@ type Finding struct {
 	Fit, Checked int
 }
 
-// Path returns that of a run's report.
-func Path(f stages.Folder) string { return store.Join(string(f), "report.html") }
-
 // ownFigure tells our files from any that a user has put beside them.
 const ownFigure = `^(forecasts(-\d)?|errors|calibration|training|environments|coefficients|table-1|figure-[3-7]|sweeps)\.svg$`
 
 // Write makes the run's report and figures agree with its tables, and returns the sentences that it opens with.
-func Write(ctx context.Context, run Run) ([]string, error) {
-	p, err := run.compose(ctx)
+func Write(ctx context.Context, r Run) ([]string, error) {
+	p, err := r.compose(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var names []string
 	for _, f := range p.figures() {
 		names = append(names, f.Name+".svg")
-		if err := update(ctx, store.Join(run.Folder.Figures(), f.Name+".svg"), []byte(f.SVG())); err != nil {
+		if err := update(ctx, store.Join(r.Folder.Paths().Figures, f.Name+".svg"), []byte(f.SVG())); err != nil {
 			return nil, err
 		}
 	}
-	if err := removeFigures(ctx, run.Folder, names...); err != nil {
+	if err := removeFigures(ctx, r.Folder, names...); err != nil {
 		return nil, err
 	}
 	html, err := p.render()
 	if err != nil {
 		return nil, err
 	}
-	return append([]string{p.Verdict.Headline}, p.Verdict.Notes...), update(ctx, Path(run.Folder), html)
+	return append([]string{p.Verdict.Headline}, p.Verdict.Notes...), update(ctx, r.Folder.Paths().Report, html)
 }
 
 // update leaves alone a file that has the content already.
@@ -78,13 +75,13 @@ func update(ctx context.Context, path string, content []byte) error {
 }
 
 // Remove deletes a run's report and figures.
-func Remove(ctx context.Context, f stages.Folder) error {
-	return errors.Join(store.Remove(ctx, Path(f)), removeFigures(ctx, f))
+func Remove(ctx context.Context, f run.Folder) error {
+	return errors.Join(store.Remove(ctx, f.Paths().Report), removeFigures(ctx, f))
 }
 
-func removeFigures(ctx context.Context, f stages.Folder, except ...string) error {
+func removeFigures(ctx context.Context, f run.Folder, except ...string) error {
 	own := regexp.MustCompile(ownFigure)
-	return store.Sweep(ctx, f.Figures(), func(name string) bool {
+	return store.Sweep(ctx, f.Paths().Figures, func(name string) bool {
 		return store.IsTemporary(name) || own.MatchString(name) && !slices.Contains(except, name)
 	})
 }

@@ -9,11 +9,10 @@ import (
 	"strings"
 	"testing"
 
-	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
-	"condp/schemas/manifest"
 	"condp/schemas/output"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -33,8 +32,8 @@ func check(t *testing.T, err error) {
 func planted(t *testing.T, environments int) Run {
 	const times, parts, sd = 4, 8, 0.1
 	keys, random := table.Cell{Run: hostile, Model: "condp", ID: "condp"}, rand.New(rand.NewPCG(1, 2))
-	r := Run{Folder: stages.Folder(t.TempDir()), Cell: &Cell{Keys: keys, Trainings: []string{keys.ID}}}
-	r.Manifest = manifest.Manifest{Name: hostile, Recipe: manifest.Recipe{Model: &spec.Model{Name: "condp"}, Mapping: input.Mapping{States: []string{"honest", hostile}}}}
+	r := Run{Folder: run.Folder(t.TempDir()), Cell: &Cell{Keys: keys, Trainings: []string{keys.ID}}}
+	r.Manifest = run.Manifest{Name: hostile, Recipe: run.Recipe{Model: &spec.Model{Name: "condp"}, Mapping: input.Mapping{States: []string{"honest", hostile}}}}
 	r.Cell.Findings = []Finding{{Method: spec.STLSQ, Env: hostile, Equations: []string{hostile + "' = 0"}}}
 	var hindcasts [parts][]table.Hindcast
 	var embeddings [parts][]table.Embedding
@@ -55,8 +54,8 @@ func planted(t *testing.T, environments int) Run {
 		}
 	}
 	for part := range parts {
-		check(t, table.Write(t.Context(), r.Folder.Hindcasts().PartOf(keys.ID, part), hindcasts[part]))
-		check(t, table.Write(t.Context(), r.Folder.Embeddings().PartOf(keys.ID, part), embeddings[part]))
+		check(t, table.Write(t.Context(), r.Folder.Paths().Hindcasts.PartOf(keys.ID, part), hindcasts[part]))
+		check(t, table.Write(t.Context(), r.Folder.Paths().Embeddings.PartOf(keys.ID, part), embeddings[part]))
 	}
 	return r
 }
@@ -78,26 +77,26 @@ func TestTenThousandEnvironments(t *testing.T) {
 		}
 	}
 	write(t, r)
-	html, err := os.ReadFile(Path(r.Folder))
+	html, err := os.ReadFile(r.Folder.Paths().Report)
 	check(t, err)
 	if len(html) > 1e6 || !strings.Contains(string(html), "The bands are too narrow") {
 		t.Errorf("the report has %d bytes, or does not warn of its bands", len(html))
 	}
 	check(t, Remove(t.Context(), r.Folder))
-	if _, err := os.Stat(r.Folder.Figures()); err == nil {
+	if _, err := os.Stat(r.Folder.Paths().Figures); err == nil {
 		t.Error("some figure was not removed")
 	}
 }
 
 func TestAFailedForecastIsTheWorst(t *testing.T) {
 	r := planted(t, 8)
-	path := r.Folder.Hindcasts().PartOf("condp", 0)
+	path := r.Folder.Paths().Hindcasts.PartOf("condp", 0)
 	rows, err := table.Read[table.Hindcast](t.Context(), path)
 	check(t, err)
 	rows[len(rows)-1].Mean = nil
 	check(t, table.Write(t.Context(), path, rows))
 	write(t, r)
-	html, err := os.ReadFile(Path(r.Folder))
+	html, err := os.ReadFile(r.Folder.Paths().Report)
 	check(t, err)
 	for _, want := range []string{"The forecasts of 1 of 48 values failed", ">worst: env e0 (failed)<"} {
 		if !strings.Contains(string(html), want) {

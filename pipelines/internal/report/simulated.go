@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/stages"
 	"condp/schemas/dataset"
+	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -28,12 +29,12 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	x := *r.Cell.Experiment
 	e := evidence{layout: x.Layout, measure: "mean squared error", level: stages.DefaultLevel, relative: math.NaN()}
 	e.noisy = isNoisy(x.Spec.Mask)
-	written, err := r.Folder.Forecasts().Parts(ctx, r.Cell.Keys.ID)
+	written, err := r.Folder.Paths().Forecasts.Parts(ctx, r.Cell.Keys.ID)
 	if err != nil {
 		return e, err
 	}
 	kept := func(part int) bool {
-		_, found := slices.BinarySearch(written, r.Folder.Forecasts().PartOf(r.Cell.Keys.ID, part))
+		_, found := slices.BinarySearch(written, r.Folder.Paths().Forecasts.PartOf(r.Cell.Keys.ID, part))
 		return found
 	}
 	if e.rankings, err = r.rankScores(ctx, kept); err != nil || len(e.rankings) == 0 {
@@ -82,9 +83,9 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 func (r Run) rankScores(ctx context.Context, kept func(part int) bool) (rankings []ranking, err error) {
 	var writers []string
 	if r.Manifest.Study {
-		writers = stages.Cell{Keys: r.Cell.Keys}.Writers()
+		writers = run.Writers(r.Cell.Keys.ID)
 	}
-	scores, err := readAll[table.Score](ctx, r.Folder.Scores(), writers...)
+	scores, err := readAll[table.Score](ctx, r.Folder.Paths().Scores, writers...)
 	for _, task := range []string{table.Inductive, table.Transductive} {
 		first := len(rankings)
 		for _, rows := range lo.PartitionBy(where(scores, func(s table.Score) bool { return s.Task == task }), func(s table.Score) string { return s.Model }) {
@@ -120,11 +121,11 @@ func Worst(scores []table.Score) string {
 
 // readScored returns a part of a cell's forecasts, with their targets if the run still has its dataset.
 func readScored(ctx context.Context, x stages.Experiment, writer string, part int) ([]point, error) {
-	points, err := readPoints(ctx, x.Dataset.Run.Forecasts().PartOf(writer, part))
+	points, err := readPoints(ctx, x.Dataset.Run.Paths().Forecasts.PartOf(writer, part))
 	if err != nil {
 		return nil, unlessAbsent(err)
 	}
-	targets, err := x.Layout.ReadTargets(ctx, x.Dataset.Parquet(stages.Targets).Part(part))
+	targets, err := x.Layout.ReadTargets(ctx, x.Dataset.Targets.Parquet.Part(part))
 	// Forecasts are in the order of their targets, and a trajectory's rows in the order of its values.
 	rest := points
 	for _, t := range targets {
@@ -143,7 +144,7 @@ func withContext(ctx context.Context, x stages.Experiment, points []point) ([]po
 	if len(points) == 0 || x.Layout.Grid.IsField() {
 		return points, nil
 	}
-	contexts, err := x.Layout.Read(ctx, x.Dataset.Parquet(stages.Test).Part(x.PartOf(points[0].env)))
+	contexts, err := x.Layout.Read(ctx, x.Dataset.Test.Parquet.Part(x.PartOf(points[0].env)))
 	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), unlessAbsent(err)
 }
 

@@ -9,7 +9,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/pipelines/internal/chart"
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -24,7 +24,7 @@ const (
 type study struct {
 	Run
 	summary []table.Summary
-	cells   map[string]manifest.Cell
+	cells   map[string]run.Cell
 	models  []string // in the order of their styles
 	sweeps  []sweep
 	main    []sweep // the one that stands for each system
@@ -39,7 +39,7 @@ type sweep struct {
 }
 
 func newStudy(r Run, summary []table.Summary) study {
-	st := study{Run: r, summary: summary, cells: map[string]manifest.Cell{}, models: []string{"condp", "coda", "leads"}}
+	st := study{Run: r, summary: summary, cells: map[string]run.Cell{}, models: []string{"condp", "coda", "leads"}}
 	for _, c := range r.Manifest.Cells {
 		st.cells[c.ID] = c
 	}

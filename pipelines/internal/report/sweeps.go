@@ -9,8 +9,8 @@ import (
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
-	"condp/internal/stages"
 	"condp/pipelines/internal/chart"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -22,7 +22,7 @@ const contextKey = "mask.context"
 var (
 	// families are CoNDP as it is here and as in the paper, each with its ablations.
 	// Their errors are too far apart to share a panel.
-	families = [][]string{{"condp", "condp" + stages.Untuned}, {literal, literal + stages.Untuned, "ndp", "np"}}
+	families = [][]string{{"condp", "condp" + run.Untuned}, {literal, literal + run.Untuned, "ndp", "np"}}
 	// sparsityKeys are those of a spec that thin the data out.
 	sparsityKeys = []string{"mask.train_ratio", "mask.test_ratio", "mask.drop_environments"}
 )

@@ -17,7 +17,7 @@ const mostFolds = 7
 func (r Run) trainingSection(ctx context.Context) (section, error) {
 	s, f := section{Title: "Training"}, chart.Figure{Title: "Loss in each stage"}
 	writers := r.Cell.Trainings[:min(len(r.Cell.Trainings), mostFolds)]
-	rounds, err := readAll[table.Round](ctx, r.Folder.Training(), writers...)
+	rounds, err := readAll[table.Round](ctx, r.Folder.Paths().Training, writers...)
 	for _, stage := range lo.PartitionBy(rounds, func(row table.Round) string { return row.Stage }) {
 		p := chart.Panel{Title: stage[0].Stage, X: chart.Axis{Label: "round", Whole: true}, Y: chart.Axis{Label: "loss", Log: true}}
 		for _, fold := range lo.PartitionBy(stage, func(row table.Round) string { return row.ID }) {

@@ -4,12 +4,12 @@ import (
 	"fmt"
 	"strings"
 
-	"condp/schemas/manifest"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
 // DescribeTrial says what a validation withheld.
-func DescribeTrial(t manifest.Validation) string {
+func DescribeTrial(t run.Validation) string {
 	shown := "the first half of its measured times, and at most 5"
 	switch {
 	case t.GivenUntil != nil:
@@ -33,19 +33,19 @@ func DescribeTrial(t manifest.Validation) string {
 }
 
 // Judge says how the model did on each channel of a validation, and whether it is worth using.
-func Judge(t manifest.Validation, rows []table.Validation) (channels []string, conclusion string) {
+func Judge(t run.Validation, rows []table.Validation) (channels []string, conclusion string) {
 	v := validationVerdict(t, rows)
 	return v.Notes, v.Headline
 }
 
-func meanCurveName(t manifest.Validation) string {
+func meanCurveName(t run.Validation) string {
 	if t.Folds == 1 {
 		return "mean"
 	}
 	return "mean curve"
 }
 
-func validationVerdict(t manifest.Validation, rows []table.Validation) (v verdict) {
+func validationVerdict(t run.Validation, rows []table.Validation) (v verdict) {
 	var better []string
 	judged, worse := 0, 0
 	for _, r := range rows {
@@ -95,7 +95,7 @@ func describeChannel(r table.Validation, curve string) string {
 	return text
 }
 
-func validationSection(t manifest.Validation, rows []table.Validation) section {
+func validationSection(t run.Validation, rows []table.Validation) section {
 	s := section{Title: "Against naive forecasts"}
 	s.say("%s", DescribeTrial(t))
 	g := grid{

@@ -1,0 +1,27 @@
+// Package prose words lists and counts for messages.
+package prose
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+)
+
+// MostNames is how many names a message lists.
+const MostNames = 8
+
+// Abridge lists the first few of a number of names, on one line. It quotes any that has a control character.
+func Abridge(names []string, total int) string {
+	shown := slices.Clone(names[:min(total, MostNames)])
+	for i, name := range shown {
+		if strings.ContainsFunc(name, unicode.IsControl) {
+			shown[i] = strconv.Quote(name)
+		}
+	}
+	if total <= MostNames {
+		return strings.Join(shown, ", ")
+	}
+	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-MostNames)
+}

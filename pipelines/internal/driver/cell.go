@@ -1,0 +1,149 @@
+package driver
+
+import (
+	"context"
+	"slices"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/internal/stages"
+	"condp/model/catalog"
+	"condp/pipelines/internal/report"
+	"condp/schemas/run"
+	"condp/schemas/table"
+)
+
+// A Cell is one model on one simulated dataset, with the places of their files.
+type Cell struct {
+	run.Cell
+	Experiment stages.Experiment
+	Results    stages.Cell
+}
+
+func (r *Run) SimulatedCell(c run.Cell) (Cell, error) {
+	s := c.Spec
+	e, err := stages.NewExperiment(r.Folder.Dataset(c.Dataset), s, uint64(c.Seed))
+	keys := table.Cell{
+		Run: r.Manifest.Name, System: &s.System, Model: s.Model.Name,
+		TrainRatio: &s.Mask.TrainRatio, TestRatio: &s.Mask.TestRatio, Seed: c.Seed, ID: c.ID,
+	}
+	return Cell{c, e, stages.Cell{Run: r.Folder, Keys: keys, Trained: r.Folder.Checkpoint(c.Checkpoint)}}, err
+}
+
+// complete takes cells through all their steps. Each step is a pipeline with a
+// branch for each cell, or for each dataset or training that some of them share.
+func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
+	var experiments []stages.Experiment
+	var trainings []stages.Training
+	var adapt, score, project []Job
+	var searches []Search
+	var fields []Cell
+	for i, p := range planned {
+		c, err := r.SimulatedCell(*p)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(planned[:i], func(other *run.Cell) bool { return other.Dataset == c.Dataset }) {
+			experiments = append(experiments, c.Experiment)
+		}
+		if !slices.ContainsFunc(planned[:i], func(other *run.Cell) bool { return other.Checkpoint == c.Checkpoint }) {
+			trainings = append(trainings, r.trainingOf(c))
+		}
+		score = append(score, Job{
+			Build: func(s beam.Scope) { stages.Criticise(s, c.Results, r.Spread(s, stages.Span{To: 1})) },
+			Files: []string{c.Results.Criticised()},
+		})
+		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
+		if c.Experiment.Layout.Grid.IsField() {
+			fields = append(fields, c)
+		}
+		if c.Discover && r.Recorded(c.ID) == nil {
+			s, err := SimulatedSearch(c, c.Spec.Discovery, c.Seed)
+			if err != nil {
+				return err
+			}
+			searches = append(searches, s)
+		}
+		if c.Project && c.Spec.New.Environments > 0 {
+			project = append(project, Job{
+				Build: func(s beam.Scope) { stages.Project(s, c.Results, c.Experiment, r.Spread(s, stages.Span{To: 1})) },
+				Files: []string{c.Results.Projected()},
+			})
+		}
+	}
+	if err := r.Simulate(ctx, experiments...); err != nil {
+		return err
+	}
+	if err := r.Train(ctx, trainings); err != nil {
+		return err
+	}
+	if err := r.InTurn(ctx, Step{"adapting", adapt}, Step{"scoring", score}); err != nil {
+		return err
+	}
+	if err := r.keepWorst(ctx, fields); err != nil {
+		return err
+	}
+	if err := r.discover(ctx, searches...); err != nil {
+		return err
+	}
+	return r.Do(ctx, "projecting", project...)
+}
+
+func (r *Run) trainingOf(c Cell) stages.Training {
+	keys := c.Results.Keys
+	if keys.ID = c.Checkpoint; r.Manifest.Study {
+		keys.TestRatio = nil // one training serves them all
+	}
+	return r.Training(keys, simulatedSettings(c.Spec), c.Experiment.Source(c.Experiment.Dataset.Train), c.Experiment.Training())
+}
+
+func (r *Run) adaptingOf(c Cell) []Job {
+	e := c.Experiment
+	known := stages.Adapting{Cell: c.Results, Data: e.Source(e.Dataset.Train)}
+	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
+		known.Contexts = new(e.Source(e.Dataset.Test))
+	}
+	fresh := known
+	fresh.Data = e.Source(e.Dataset.Tune)
+	return []Job{r.Adapting(known, e.Training()), r.Adapting(fresh, e.New())}
+}
+
+func (r *Run) scoring(c Cell) (jobs []Job) {
+	for _, untuned := range []bool{false, true} {
+		if untuned && !catalog.TraitsOf(c.Spec.Model.Name).Untuned {
+			continue
+		}
+		jobs = append(jobs, r.scoringJob(stages.Scoring{Cell: c.Results, Experiment: c.Experiment, Untuned: untuned, Sample: r.Manifest.Study}))
+	}
+	return jobs
+}
+
+func (d Driver) scoringJob(scoring stages.Scoring) Job {
+	parts := scoring.Experiment.All()
+	return Job{Build: func(s beam.Scope) { stages.Score(s, scoring, d.Spread(s, parts)) }, Files: PartsOf(parts, scoring.Scores)}
+}
+
+// keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
+// keeps few of a field's, and cannot know which that is.
+func (r *Run) keepWorst(ctx context.Context, cells []Cell) error {
+	var jobs []Job
+	for _, c := range cells {
+		var scores []table.Score
+		if err := table.Each(ctx, r.Folder.Paths().Scores, func(row table.Score) { scores = append(scores, row) }, c.ID); err != nil {
+			return err
+		}
+		scoring, part := stages.Scoring{Cell: c.Results, Experiment: c.Experiment}, c.Experiment.PartOf(report.Worst(scores))
+		jobs = append(jobs, Job{
+			Build: func(s beam.Scope) {
+				stages.KeepForecasts(s, scoring, r.Spread(s, stages.Span{From: part, To: part + 1}))
+			},
+			Files: []string{scoring.Forecasts(part)},
+		})
+	}
+	return r.Do(ctx, "scoring", jobs...)
+}
+
+// Adapting returns the job that tunes a code for each environment of some parts.
+func (d Driver) Adapting(a stages.Adapting, parts stages.Span) Job {
+	return Job{Build: func(s beam.Scope) { stages.Adapt(s, a, d.Spread(s, parts)) }, Files: PartsOf(parts, a.Cell.Codes())}
+}

@@ -1,0 +1,75 @@
+package driver
+
+import (
+	"cmp"
+
+	"condp/internal/language"
+	"condp/internal/stages"
+	"condp/model"
+	"condp/model/catalog"
+	"condp/numerics/equation"
+	"condp/schemas/fault"
+	"condp/schemas/input"
+	"condp/schemas/spec"
+)
+
+func ModelSettings(m spec.Model) model.Settings {
+	m = m.Plain()
+	return model.Settings{
+		Name: m.Name, CodeSize: m.CodeSize, Width: m.Width, Hidden: m.Hidden, Effort: m.Effort, Rate: m.Rate, RoundSteps: m.RoundSteps,
+		Depth: m.Depth, Activation: m.Activation, Objective: m.Objective, DoseOrder: m.DoseOrder,
+	}
+}
+
+// WithEquations returns m's settings for data with the given columns, and the law
+// of its equations. That is nil if it has none, or cannot use them.
+func WithEquations(m spec.Model, columns equation.Columns, logged []bool) (model.Settings, *language.Law, error) {
+	settings := ModelSettings(m)
+	if !catalog.TraitsOf(m.Name).Equations || m.Equations == "" && m.Name != EquationsModel {
+		return settings, nil, nil
+	}
+	if settings.Equations = (&model.Equations{Text: m.Equations, Columns: columns, Logged: logged}); m.Equations == "" {
+		return settings, nil, nil
+	}
+	law, err := settings.Equations.Law()
+	if err != nil {
+		return settings, nil, fault.Inputf("%s: %w", cmp.Or(m.EquationsFile, "model.equations"), err)
+	}
+	return settings, law, nil
+}
+
+// simulatedSettings returns those of a spec's model. Only the oracle's tell of the system.
+func simulatedSettings(s spec.Spec) model.Settings {
+	settings, _ := checkedSettings(s) // planning has refused any mistake
+	return settings
+}
+
+func checkedSettings(s spec.Spec) (model.Settings, error) {
+	system, err := stages.SystemOf(s)
+	if err != nil {
+		return model.Settings{}, fault.Input(err)
+	}
+	columns := equation.Columns{Channels: system.Channels()}
+	settings, _, err := WithEquations(s.Model, columns, nil)
+	if catalog.TraitsOf(settings.Name).Truth {
+		settings.Truth = &model.Truth{System: s.System, Fixed: map[string]float64{}, Free: map[string][2]float64{}}
+		if s.Equations != "" {
+			settings.Truth.Equations = &model.Equations{Text: s.Equations, Columns: columns}
+		}
+		for name, value := range system.Defaults() {
+			if r := s.Range(name, value); r[0] < r[1] {
+				settings.Truth.Free[name] = r
+			} else {
+				settings.Truth.Fixed[name] = r[0]
+			}
+		}
+	}
+	return settings, cmp.Or(err, fault.Input(catalog.Check(settings)))
+}
+
+// EquationsModel always has equations: without the user's, each rate is nn().
+const EquationsModel = "ude"
+
+func ColumnsOf(m input.Mapping) equation.Columns {
+	return equation.Columns{Channels: m.States, Inputs: m.Inputs, Covariates: m.IndicatorNames(), Dosed: m.Dose != "", Time: m.Time}
+}

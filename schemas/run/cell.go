@@ -1,0 +1,35 @@
+package run
+
+import "condp/schemas/spec"
+
+// A Cell is one model on one simulated dataset. Cells with the same training
+// data and model share a checkpoint.
+type Cell struct {
+	ID         string    `json:"id"`                   // starts the names of its parts in each table
+	Dataset    string    `json:"dataset,omitempty"`    // empty in a run that has only one
+	Checkpoint string    `json:"checkpoint,omitempty"` // empty for forecasts that were made elsewhere
+	Digest     string    `json:"digest,omitempty"`     // of such forecasts
+	Seed       int64     `json:"seed"`
+	Spec       spec.Spec `json:"spec"`
+	Places     []Place   `json:"places"`
+	Discover   bool      `json:"discover,omitempty"`
+	Project    bool      `json:"project,omitempty"`
+	Done       bool      `json:"done"`
+	Error      string    `json:"error,omitempty"` // why the last attempt failed
+}
+
+// A Place is where a cell stands in a sweep. Several sweeps may ask for one cell.
+type Place struct {
+	Sweep string   `json:"sweep,omitempty"`
+	Vary  string   `json:"vary,omitempty"`
+	Value *float64 `json:"value,omitempty"`
+}
+
+// A Discovery is the search for one cell's equations whose results the run holds, or is getting.
+type Discovery struct {
+	Cell      string         `json:"cell"`
+	Settings  spec.Discovery `json:"settings"`
+	Seed      int64          `json:"seed"`
+	Done      bool           `json:"done"`
+	Equations string         `json:"equations,omitempty"` // the refitted ones
+}

@@ -1,0 +1,253 @@
+package run
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
+
+	"condp/internal/store"
+	"condp/schemas/fault"
+	"condp/schemas/table"
+)
+
+// An Inventory tells a run's parts and checkpoints from other files, by its manifest. Where that lists
+// a folder, the list decides. In any other folder, the run's own are those that it would give their names.
+type Inventory struct {
+	Folders []string // the paths of all that the run may have, sorted
+
+	folder   Folder
+	paths    Paths
+	manifest Manifest
+	// writers has, for each of the run's folders, the names that its files may start with.
+	writers map[string]map[string]bool
+}
+
+// Inventory returns that of the run in f, if m is its manifest.
+func (f Folder) Inventory(m Manifest) Inventory {
+	results, trainings, datasets := map[string]bool{}, map[string]bool{}, map[string]bool{"": true}
+	addCell := func(id string) {
+		for _, writer := range Writers(id) {
+			results[writer] = true
+		}
+	}
+	if m.Model != nil {
+		addCell(m.Model.Name)
+		for _, name := range m.Validation.Trainings(m.Model.Name) {
+			trainings[name] = true
+		}
+	}
+	for _, c := range m.Cells {
+		addCell(c.ID)
+		trainings[c.Checkpoint], datasets[c.Dataset] = true, true
+		results[RatesWriter(c.Spec.Model.Name, c.Spec.System)] = true
+	}
+	maps.Copy(results, trainings)
+
+	p, sole := f.Paths(), map[string]bool{table.SoleWriter: true}
+	v := Inventory{folder: f, paths: p, manifest: m, writers: map[string]map[string]bool{p.Checkpoints: trainings}}
+	for _, t := range p.Results {
+		v.writers[string(t)] = results
+	}
+	v.writers[string(p.Summary)], v.writers[string(p.Measurements)] = sole, sole
+	for name := range datasets {
+		for _, t := range f.Dataset(name).Tables {
+			v.writers[string(t)] = sole
+		}
+	}
+	v.Folders = slices.Sorted(maps.Keys(v.writers))
+	return v
+}
+
+// key returns a folder's name in the manifest.
+func (v Inventory) key(folder string) string {
+	return strings.TrimPrefix(folder, store.Join(string(v.folder)))
+}
+
+func (v Inventory) owns(folder, name string) bool {
+	if listed, ok := v.manifest.Files[v.key(folder)]; ok {
+		return listed[name] != ""
+	}
+	if folder == v.paths.Checkpoints {
+		training, ok := strings.CutSuffix(name, extension)
+		return ok && v.writers[folder][training]
+	}
+	writer, ok := table.WriterOf(name)
+	return ok && v.writers[folder][writer]
+}
+
+// A holding is what one of a run's folders holds.
+type holding struct {
+	folder      string
+	own, others []string // names
+	committed   bool
+}
+
+// atOnce is how many requests are in flight, to hide an object store's latency.
+const atOnce = 16
+
+func (v Inventory) survey(ctx context.Context, folders ...string) ([]holding, error) {
+	holdings := make([]holding, len(folders))
+	return holdings, sideBySide(len(folders), func(i int) error {
+		h := &holdings[i]
+		h.folder = folders[i]
+		names, err := store.List(ctx, h.folder)
+		for _, name := range names {
+			switch {
+			case name == table.Marker:
+				h.committed = true
+			case v.owns(h.folder, name):
+				h.own = append(h.own, name)
+			default:
+				h.others = append(h.others, name)
+			}
+		}
+		return err
+	})
+}
+
+// sideBySide calls do for the numbers below n, and returns the error of the least that has one.
+func sideBySide(n int, do func(i int) error) error {
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	errs := make([]error, n)
+	for i := range n {
+		group.Go(func() error {
+			errs[i] = do(i)
+			return nil
+		})
+	}
+	return cmp.Or(group.Wait(), cmp.Or(errs...))
+}
+
+// Own returns those of the run's own files. A table's marker comes before the parts that it vouches for.
+func (v Inventory) Own(ctx context.Context) (markers, files []string, err error) {
+	holdings, err := v.survey(ctx, v.Folders...)
+	for _, h := range holdings {
+		if h.committed {
+			markers = append(markers, store.Join(h.folder, table.Marker))
+		}
+		for _, name := range h.own {
+			files = append(files, store.Join(h.folder, name))
+		}
+	}
+	return markers, files, err
+}
+
+func (v Inventory) seal(ctx context.Context, folder, name string) (string, error) {
+	if t := table.Table(folder); t == v.paths.Training || t == v.paths.Summary {
+		return sealTimed(ctx, store.Join(folder, name))
+	}
+	return seal(ctx, store.Join(folder, name))
+}
+
+// Seals returns the manifest's files, with those of each folder that it does not list yet.
+func (v Inventory) Seals(ctx context.Context) (map[string]map[string]string, error) {
+	files := map[string]map[string]string{}
+	maps.Copy(files, v.manifest.Files)
+	holdings, err := v.survey(ctx, slices.DeleteFunc(slices.Clone(v.Folders), func(folder string) bool { return files[v.key(folder)] != nil })...)
+	if err != nil {
+		return nil, err
+	}
+	for _, h := range slices.DeleteFunc(holdings, func(h holding) bool { return len(h.own) == 0 }) {
+		seals := make([]string, len(h.own))
+		err := sideBySide(len(seals), func(i int) (err error) {
+			seals[i], err = v.seal(ctx, h.folder, h.own[i])
+			return err
+		})
+		if err != nil {
+			return nil, err
+		}
+		files[v.key(h.folder)] = map[string]string{}
+		for i, name := range h.own {
+			files[v.key(h.folder)][name] = seals[i]
+		}
+	}
+	return files, nil
+}
+
+// expected returns the seal of each file that a finished run has in a folder. A manifest with
+// no list still tells the names of some, which then have an empty seal.
+func (v Inventory) expected(folder string) map[string]string {
+	p, m := v.paths, v.manifest
+	if listed := m.Files[v.key(folder)]; listed != nil || m.Model == nil || m.Validation != nil {
+		return listed
+	}
+	names, writer := map[string]string{}, m.Model.Name
+	switch t := table.Table(folder); t {
+	case table.Table(p.Checkpoints):
+		names[path.Base(v.folder.Checkpoint(writer))] = ""
+	case p.Measurements:
+		writer = table.SoleWriter
+		fallthrough
+	case p.Codes, p.Embeddings, p.Parameters:
+		for part := range m.Codes {
+			names[path.Base(t.PartOf(writer, part))] = ""
+		}
+	}
+	return names
+}
+
+// Check refuses, by name, a file of some folders that is lost, changed or another run's. A whole table may be
+// gone, as users remove some to save space or to keep their data private, but no run does without its models and codes.
+// A path may also be that of one checkpoint.
+func (v Inventory) Check(ctx context.Context, paths ...string) error {
+	var folders []string
+	for _, file := range paths {
+		if name := path.Base(file); path.Ext(name) != extension {
+			folders = append(folders, file)
+		} else if err := v.checkSeals(ctx, v.paths.Checkpoints, map[string]string{name: v.expected(v.paths.Checkpoints)[name]}); err != nil {
+			return err
+		}
+	}
+	holdings, err := v.survey(ctx, folders...)
+	for _, h := range holdings {
+		essential := v.manifest.Validation == nil && (h.folder == v.paths.Checkpoints || h.folder == string(v.paths.Codes))
+		if expected := v.expected(h.folder); err == nil && (essential || len(h.own) > 0 || h.committed && len(expected) > 0) {
+			err = cmp.Or(v.checkSeals(ctx, h.folder, expected), v.checkOthers(h, Inventory{}))
+		}
+	}
+	return err
+}
+
+func (v Inventory) checkSeals(ctx context.Context, folder string, expected map[string]string) error {
+	names := slices.Sorted(maps.Keys(expected))
+	return sideBySide(len(names), func(i int) error {
+		file, want := store.Join(folder, names[i]), expected[names[i]]
+		switch seal, err := v.seal(ctx, folder, names[i]); {
+		case errors.Is(err, fs.ErrNotExist):
+			return store.Damaged(file, fs.ErrNotExist)
+		case err == nil && want != "" && seal != want:
+			return store.Damaged(file, errors.New("it is not the file that this run wrote, and may be another run's"))
+		default:
+			return err
+		}
+	})
+}
+
+// CheckRoom refuses a file that is not the run's, and would pass for one of next's.
+func (v Inventory) CheckRoom(ctx context.Context, next Inventory) error {
+	holdings, err := v.survey(ctx, next.Folders...)
+	for _, h := range holdings {
+		if err == nil {
+			err = v.checkOthers(h, next)
+		}
+	}
+	return err
+}
+
+func (v Inventory) checkOthers(h holding, next Inventory) error {
+	for _, name := range h.others {
+		_, isPart := table.WriterOf(name)
+		if isPart && h.folder != v.paths.Checkpoints || next.owns(h.folder, name) {
+			return fault.Inputf("%s is no file of this run, and would be read as one\nMove it out of the folder.", store.Join(h.folder, name))
+		}
+	}
+	return nil
+}
