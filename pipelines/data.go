@@ -12,6 +12,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/prose"
+	"condp/internal/reader"
 	"condp/internal/sampling"
 	"condp/internal/store"
 	"condp/model"
@@ -33,7 +34,7 @@ type Data struct {
 
 // sorted is the user's data, validated and ready to be cut into buckets.
 type sorted struct {
-	source  *input.Source
+	source  *reader.Source
 	rows    *spill.Rows
 	mapping input.Mapping // the source's, with what has been settled since
 	layout  dataset.Layout
@@ -109,7 +110,7 @@ func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, err
 			return result, err
 		}
 	}
-	source, err := input.Open(ctx, data.Paths, data.Mapping, store.Opener{})
+	source, err := reader.Open(ctx, data.Paths, data.Mapping, store.Opener{})
 	if err != nil {
 		return result, err
 	}
@@ -121,7 +122,7 @@ func withSorted[T any](ctx context.Context, data Data, use func(*sorted) (T, err
 	defer func() { err = errors.Join(err, rows.Close()) }()
 	if m.Start != "" && m.Start != input.StartFirst && m.Settled.Start == nil {
 		m.Settled.Start = new(float64)
-		if *m.Settled.Start, err = m.Calendar.ParseTime("--start", m.Start); err != nil {
+		if *m.Settled.Start, err = reader.Calendar(m.Calendar).ParseTime("--start", m.Start); err != nil {
 			return result, err
 		}
 	}
@@ -139,7 +140,7 @@ func (s *sorted) check(ctx context.Context) error {
 		return fault.Inputf("%s has no rows", s.source.Name())
 	}
 	for env, err := range s.environments(ctx) {
-		if mistake, ok := errors.AsType[*input.Error](err); ok {
+		if mistake, ok := errors.AsType[*reader.Error](err); ok {
 			mistake.File = cmp.Or(mistake.File, s.source.Name())
 		}
 		for _, t := range env {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/reader"
 	"condp/internal/stages"
 	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
@@ -94,7 +95,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	} else if !kept {
 		return driver.Search{}, fault.Inputf("%s lacks its measurements table, which equations are fitted to\nMake the run again, with --overwrite.", r.Folder)
 	}
-	known := driver.KnownTo(b.Settings, driver.ColumnsOf(m), m.Logarithms())
+	known := driver.KnownTo(b.Settings, driver.ColumnsOf(m), reader.Logarithms(m))
 	return driver.NewSearch(stages.Discovery{Cell: b.Cell, Known: known, Learnt: b.Learnt, Parts: stages.Span{To: len(b.Index)}}, settings, seed)
 }
 

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"condp/internal/language"
+	"condp/internal/reader"
 	"condp/internal/stages"
 	"condp/model"
 	"condp/pipelines/internal/driver"
@@ -59,7 +60,7 @@ func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
 func choicesOf(r *driver.Run, fit model.Fit) (choices [][2]string) {
 	m := r.Manifest.Mapping
 	for c, noise := range fit.Noise {
-		if logged := m.Logarithms(); logged != nil && logged[c] && noise.Kind != "log" {
+		if logged := reader.Logarithms(m); logged != nil && logged[c] && noise.Kind != "log" {
 			noise = model.Noise{Kind: "log", Proportional: noise.Additive}
 		}
 		choices = append(choices, [2]string{"noise of " + m.States[c], describeNoise(noise)})
@@ -91,7 +92,7 @@ func describeNoise(n model.Noise) string {
 func describeStart(r *driver.Run) string {
 	m := r.Manifest.Mapping
 	if m.Settled.Start != nil {
-		return "time " + m.Calendar.Format(*m.Settled.Start)
+		return "time " + reader.Calendar(m.Calendar).Format(*m.Settled.Start)
 	}
 	if m.Start != "" || hasInitialValue(r.Manifest.Model.Equations) {
 		return "each trajectory's earliest row"

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/reader"
 	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
@@ -30,14 +31,14 @@ func (q Question) in(calendar input.Calendar) (asked stages.Question, err error)
 	asked = stages.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples, Dated: calendar.Origin != nil}
 	if q.GivenUntil != "" {
 		asked.GivenUntil = new(float64)
-		*asked.GivenUntil, err = calendar.ParseTime("--given-until", q.GivenUntil)
+		*asked.GivenUntil, err = reader.Calendar(calendar).ParseTime("--given-until", q.GivenUntil)
 	}
 	if q.From != "" && err == nil {
 		asked.From = new(float64)
-		*asked.From, err = calendar.ParseTime("--from", q.From)
+		*asked.From, err = reader.Calendar(calendar).ParseTime("--from", q.From)
 	}
 	if q.Until != "" && err == nil {
-		asked.Until, err = calendar.ParseTime("--until", q.Until)
+		asked.Until, err = reader.Calendar(calendar).ParseTime("--until", q.Until)
 	}
 	if err == nil && asked.From != nil && *asked.From > asked.Until {
 		err = fault.Inputf("--from is %s, which is later than --until", q.From)

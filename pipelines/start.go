@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/reader"
 	"condp/schemas/dataset"
-	"condp/schemas/input"
 )
 
 // start moves a trajectory's start from its earliest row to the time that was settled. One in which
@@ -21,10 +21,10 @@ func (s *sorted) start(t *dataset.Trajectory) error {
 	case event >= *start:
 		t.Start = *start
 	case s.mapping.Start != "":
-		return &input.Error{
+		return &reader.Error{
 			Column: s.mapping.Time,
 			Problem: fmt.Sprintf("trajectory %q of environment %q has a value or a dose at time %s, before its start at %s",
-				t.Name, t.Env, calendar.Format(event), calendar.Format(*start)),
+				t.Name, t.Env, reader.Calendar(calendar).Format(event), reader.Calendar(calendar).Format(*start)),
 			Advice: "Give an earlier --start, or --start first.",
 		}
 	}

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/reader"
 	"condp/model"
-	"condp/schemas/input"
 )
 
 // A time is stray if it lies so many recordings' lengths from the rest of its own. Among several
@@ -167,8 +167,8 @@ func (s *sorted) checkStrays(known float64) error {
 	if !found {
 		return nil
 	}
-	format := s.mapping.Calendar.Format
-	return &input.Error{
+	format := reader.Calendar(s.mapping.Calendar).Format
+	return &reader.Error{
 		File: s.source.Name(), Column: s.mapping.Time,
 		Problem: fmt.Sprintf("trajectory %q of environment %q has the time %s, far from the others, which run from %s to %s",
 			stray.traj, stray.env, format(stray.time), format(stray.others.from), format(stray.others.to)),

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/reader"
 	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/spill"
@@ -17,7 +18,7 @@ import (
 )
 
 // A walk passes on a file's rows.
-type walk = func(context.Context, func(input.Row) error) error
+type walk = func(context.Context, func(reader.Row) error) error
 
 // readSubmission enters a file of forecasts in sub, and returns its digest.
 func readSubmission(ctx context.Context, path string, sub stages.Submission) (digest string, err error) {
@@ -63,7 +64,7 @@ func readSubmission(ctx context.Context, path string, sub stages.Submission) (di
 
 // valuesOf reads a file in the form that its columns show.
 func valuesOf(ctx context.Context, path string, e stages.Experiment) (walk, error) {
-	columns, err := input.Columns(ctx, path, store.Opener{})
+	columns, err := reader.Columns(ctx, path, store.Opener{})
 	if err != nil {
 		return nil, err
 	}
@@ -78,9 +79,9 @@ func valuesOf(ctx context.Context, path string, e stages.Experiment) (walk, erro
 
 // wideValues reads a file with a column for each channel, as the dataset has.
 func wideValues(ctx context.Context, path string, e stages.Experiment) (walk, error) {
-	source, err := input.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, store.Opener{})
-	return func(ctx context.Context, yield func(input.Row) error) error {
-		return source.Each(ctx, func(row input.Row) error {
+	source, err := reader.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, store.Opener{})
+	return func(ctx context.Context, yield func(reader.Row) error) error {
+		return source.Each(ctx, func(row reader.Row) error {
 			for place, mean := range row.Values {
 				row.Values = []float64{float64(place), mean, math.NaN()}
 				if err := yield(row); err != nil {
@@ -101,20 +102,20 @@ func longValues(ctx context.Context, path string, e stages.Experiment, banded bo
 	if banded {
 		columns = append(columns, "sd")
 	}
-	source, err := input.Open(ctx, []string{path}, input.Mapping{States: columns}, store.Opener{})
-	if mistake, ok := errors.AsType[*input.Error](err); ok && strings.Contains(mistake.Advice, "--") {
+	source, err := reader.Open(ctx, []string{path}, input.Mapping{States: columns}, store.Opener{})
+	if mistake, ok := errors.AsType[*reader.Error](err); ok && strings.Contains(mistake.Advice, "--") {
 		mistake.Advice = "Name the columns env, traj, time, channel, " + strings.Join(columns, ", ") + "."
 	}
-	return func(ctx context.Context, yield func(input.Row) error) error {
-		return source.EachLabelled(ctx, "channel", func(name string, row input.Row) error {
+	return func(ctx context.Context, yield func(reader.Row) error) error {
+		return source.EachLabelled(ctx, "channel", func(name string, row reader.Row) error {
 			place := slices.IndexFunc(e.Layout.Channels, func(channel string) bool { return strings.EqualFold(channel, name) })
 			if place < 0 {
-				return &input.Error{Column: "channel", Problem: fmt.Sprintf("%q is no channel of the run", name), Advice: "Use " + strings.Join(e.Layout.Channels, ", ") + "."}
+				return &reader.Error{Column: "channel", Problem: fmt.Sprintf("%q is no channel of the run", name), Advice: "Use " + strings.Join(e.Layout.Channels, ", ") + "."}
 			}
 			for axis := 1; grid.IsField() && axis <= 2; axis++ {
 				i := row.Values[axis]
 				if i != math.Floor(i) || i < 0 || i >= float64(grid[axis]) {
-					return &input.Error{Column: columns[axis], Problem: fmt.Sprintf("%v is not on the grid", i), Advice: fmt.Sprintf("Count from 0 to %d.", grid[axis]-1)}
+					return &reader.Error{Column: columns[axis], Problem: fmt.Sprintf("%v is not on the grid", i), Advice: fmt.Sprintf("Count from 0 to %d.", grid[axis]-1)}
 				}
 				place = place*grid[axis] + int(i)
 			}
@@ -123,7 +124,7 @@ func longValues(ctx context.Context, path string, e stages.Experiment, banded bo
 				sd = row.Values[len(columns)-1]
 			}
 			if sd < 0 {
-				return &input.Error{Column: "sd", Problem: fmt.Sprintf("%v is negative", sd), Advice: "Give the standard deviation, or leave the column out."}
+				return &reader.Error{Column: "sd", Problem: fmt.Sprintf("%v is negative", sd), Advice: "Give the standard deviation, or leave the column out."}
 			}
 			row.Values = []float64{float64(place), row.Values[0], sd}
 			return yield(row)

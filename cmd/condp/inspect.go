@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"condp/internal/reader"
 	"condp/model"
 	"condp/pipelines"
 )
@@ -83,8 +84,8 @@ func (s *sheet) addExtent(in pipelines.Inspection) {
 	}
 	calendar := in.Mapping.Calendar
 	s.add("times\t%s", strings.TrimSpace(fmt.Sprintf("%.6g to %.6g %s", in.Times[0], in.Times[1], calendar.Unit)))
-	if first, dated := calendar.Instant(in.Times[0]); dated {
-		last, _ := calendar.Instant(in.Times[1])
+	if first, dated := reader.Calendar(calendar).Instant(in.Times[0]); dated {
+		last, _ := reader.Calendar(calendar).Instant(in.Times[1])
 		s.add("dates\t%s to %s UTC", first.Format(time.DateTime), last.Format(time.DateTime))
 	}
 	if gaps := in.Summary.Gaps; gaps.Count > 0 {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"condp/internal/reader"
 	"condp/pipelines"
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -61,7 +62,7 @@ func (m *mappingFlags) data(paths []string) (data pipelines.Data, err error) {
 		mapping.Rename[rename[:i]] = rename[i+1:]
 	}
 	if m.grid != "" {
-		mapping.Grid, err = input.ParseGrid(m.grid)
+		mapping.Grid, err = reader.ParseGrid(m.grid)
 	}
 	return pipelines.Data{Paths: paths, Mapping: mapping}, err
 }

@@ -10,17 +10,17 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/array"
 	"github.com/apache/arrow/go/v15/arrow/memory"
 
+	"condp/internal/reader"
 	"condp/internal/store"
-	"condp/schemas/input"
+	"condp/internal/version"
 	"condp/schemas/internal/arrowfile"
-	"condp/schemas/internal/version"
 )
 
 func (f format) arrowSchema() *arrow.Schema {
 	text, number := arrow.BinaryTypes.String, arrow.PrimitiveTypes.Float64
 	channel, keys := number, map[string]string{version.Key: strconv.Itoa(version.Table)}
 	if f.Grid.IsField() {
-		channel, keys[input.GridKey] = arrow.ListOf(number), f.Grid.String()
+		channel, keys[reader.GridKey] = arrow.ListOf(number), f.Grid.String()
 	}
 	fields := []arrow.Field{{Name: "env", Type: text}, {Name: "traj", Type: text}, {Name: "time", Type: number}}
 	for _, name := range f.Channels {

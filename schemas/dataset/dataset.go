@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/reader"
 	"condp/schemas/input"
 )
 
@@ -21,7 +22,7 @@ type Layout struct {
 
 // LayoutOf returns that of data with a resolved mapping.
 func LayoutOf(m input.Mapping) Layout {
-	return Layout{Channels: m.States, Grid: m.Grid, Log: m.Logarithms(), Positive: m.Logged()}
+	return Layout{Channels: m.States, Grid: m.Grid, Log: reader.Logarithms(m), Positive: m.Logged()}
 }
 
 // Width returns how many values one state has.

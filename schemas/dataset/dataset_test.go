@@ -7,6 +7,7 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
@@ -47,11 +48,11 @@ func TestBothFormatsReadBackAsWritten(t *testing.T) {
 		same(t, got, want)
 
 		for _, path := range []string{parquet, arrow} {
-			source, err := input.Open(ctx, []string{path}, input.Mapping{}, store.Opener{})
+			source, err := reader.Open(ctx, []string{path}, input.Mapping{}, store.Opener{})
 			check(t, err)
 			same(t, dataset.Layout{Channels: source.Channels(), Grid: source.Mapping().Grid}, layout)
 			var read []float64
-			check(t, source.Each(ctx, func(row input.Row) error {
+			check(t, source.Each(ctx, func(row reader.Row) error {
 				read = append(read, row.Values...)
 				return nil
 			}))

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/reader"
 	"condp/schemas/input"
 	"condp/schemas/output"
 )
@@ -53,7 +54,7 @@ func (t Trajectory) Entries(m input.Mapping) iter.Seq[output.Entry] {
 
 func compareEntries(a, b output.Entry) int {
 	if a.Name != b.Name {
-		return input.CompareNames(a.Name, b.Name)
+		return reader.CompareNames(a.Name, b.Name)
 	}
 	return cmp.Or(cmp.Compare(a.Point, b.Point), cmp.Compare(a.Value, b.Value))
 }

@@ -7,7 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"condp/schemas/input"
+	"condp/internal/reader"
 	"condp/schemas/internal/part"
 )
 
@@ -47,7 +47,7 @@ func (f format) writeParquet(ctx context.Context, path string, all []series) err
 	options := []parquet.WriterOption{f.schema()}
 	present := 1 // the definition level of a value
 	if f.Grid.IsField() {
-		options = append(options, parquet.KeyValueMetadata(input.GridKey, f.Grid.String()))
+		options = append(options, parquet.KeyValueMetadata(reader.GridKey, f.Grid.String()))
 		present = 3
 	}
 	return part.Write(ctx, path, func(w io.Writer, common ...parquet.WriterOption) error {

@@ -11,8 +11,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/memory"
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/version"
 	"condp/schemas/internal/arrowfile"
-	"condp/schemas/internal/version"
 )
 
 var arrowTypes = map[parquet.Kind]arrow.DataType{

@@ -21,6 +21,7 @@ import (
 	"github.com/sbinet/npyio/npy"
 	"pgregory.net/rapid"
 
+	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/input"
 	"condp/schemas/output"
@@ -212,7 +213,7 @@ func readArray(path, name string) string {
 
 func TestArrays(t *testing.T) {
 	x := []string{"x0"}
-	layout := &input.Layout{Shape: []int{2, 1, 3, 1}, Times: []float64{1, 0, 1}}
+	layout := &reader.Layout{Shape: []int{2, 1, 3, 1}, Times: []float64{1, 0, 1}}
 	failed := forecast("1", "0", []float64{0, 1}, 3, 4)
 	failed.Status = []string{output.OK, output.Failed}
 	for name, c := range map[string]struct {
@@ -231,7 +232,7 @@ func TestArrays(t *testing.T) {
 			map[string]string{"X": "[2 1 3 1] [1 2 3 3 NaN NaN]", "t": "[3] [0 1 2]"},
 		},
 		"a field's axes": {
-			output.Options{Channels: x, Grid: input.Grid{1, 1, 2}, Layout: &input.Layout{Shape: []int{1, 1, 1, 1, 1, 2}, Times: []float64{0}}},
+			output.Options{Channels: x, Grid: input.Grid{1, 1, 2}, Layout: &reader.Layout{Shape: []int{1, 1, 1, 1, 1, 2}, Times: []float64{0}}},
 			[]output.Forecast{forecast("0", "0", []float64{0}, 1, 2)},
 			map[string]string{"X": "[1 1 1 1 1 2] [1 2]"},
 		},
@@ -265,7 +266,7 @@ func TestArraysReadBackInAnyOrderOfWriting(t *testing.T) {
 		}
 		write(path, output.Options{Channels: []string{"x0"}}, rapid.Permutation(forecasts).Draw(t, "order")...)
 		rows := 0
-		check(must(input.Open(t.Context(), []string{path}, input.Mapping{}, store.Opener{})).Each(t.Context(), func(r input.Row) error {
+		check(must(reader.Open(t.Context(), []string{path}, input.Mapping{}, store.Opener{})).Each(t.Context(), func(r reader.Row) error {
 			if r.Values[0] != float64(rows) {
 				t.Fatalf("row %d is %v", rows, r)
 			}
@@ -280,8 +281,8 @@ func TestArraysReadBackInAnyOrderOfWriting(t *testing.T) {
 
 func wantMistake(t *testing.T, err error, phrase string) {
 	t.Helper()
-	if _, ok := errors.AsType[*input.Error](err); !ok || !strings.Contains(err.Error(), phrase) {
-		t.Errorf("got %v, want an *input.Error with %q", err, phrase)
+	if _, ok := errors.AsType[*reader.Error](err); !ok || !strings.Contains(err.Error(), phrase) {
+		t.Errorf("got %v, want an *reader.Error with %q", err, phrase)
 	}
 }
 

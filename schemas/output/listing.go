@@ -5,6 +5,7 @@ import (
 	"io"
 	"iter"
 
+	"condp/internal/reader"
 	"condp/schemas/input"
 )
 
@@ -44,7 +45,7 @@ func (l *listing) writeHeader() error {
 	if m.Calendar.Origin != nil {
 		header = append(header, "timestamp")
 	}
-	if header = append(header, "channel", "value"); m.Driven() {
+	if header = append(header, "channel", "value"); reader.Driven(m) {
 		header = append(header, "role")
 	}
 	if m.Grid.IsField() {
@@ -61,7 +62,7 @@ func (l *listing) write(entry Entry) error {
 	e.number(entry.Time)
 	emitTimestamp(e, l.mapping.Calendar, entry.Time)
 	e.text(entry.Name)
-	if e.number(entry.Value); l.mapping.Driven() {
+	if e.number(entry.Value); reader.Driven(l.mapping) {
 		e.text(entry.Role)
 	}
 	if grid.IsField() && entry.Point < 0 {

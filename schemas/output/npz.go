@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strconv"
 
-	"condp/schemas/input"
+	"condp/internal/reader"
 )
 
 // maxArrayBytes bounds X in an .npz file, padding included. The means are held
@@ -70,7 +70,7 @@ func (e *npzEncoder) checkSize(envs, trajs, times int) error {
 	if 8*float64(envs)*float64(trajs)*float64(times)*float64(e.width()) <= maxArrayBytes {
 		return nil
 	}
-	return &input.Error{
+	return &reader.Error{
 		Problem: fmt.Sprintf("X would be at least %d × %d × %d × %d, which is over the limit of %d MiB", envs, trajs, times, e.width(), maxArrayBytes>>20),
 		Advice:  "End --out in .parquet, which has no limit and no padding.",
 	}
@@ -105,9 +105,9 @@ func (e *npzEncoder) inputAxes() (axes, bool) {
 
 // sortedAxes lays the forecasts out by name, over all their times.
 func (e *npzEncoder) sortedAxes() axes {
-	a := axes{envs: slices.SortedFunc(maps.Keys(e.envs), input.CompareNames), width: e.mostTrajs, times: slices.Sorted(maps.Keys(e.times))}
+	a := axes{envs: slices.SortedFunc(maps.Keys(e.envs), reader.CompareNames), width: e.mostTrajs, times: slices.Sorted(maps.Keys(e.times))}
 	for _, env := range a.envs {
-		a.trajs = append(a.trajs, slices.SortedFunc(maps.Keys(e.envs[env]), input.CompareNames)...)
+		a.trajs = append(a.trajs, slices.SortedFunc(maps.Keys(e.envs[env]), reader.CompareNames)...)
 		a.trajs = append(a.trajs, make([]string, a.width-len(e.envs[env]))...)
 	}
 	return a

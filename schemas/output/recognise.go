@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/input"
 )
@@ -27,7 +28,7 @@ func IsForecast(ctx context.Context, path string) (bool, error) {
 		header, _ := csv.NewReader(io.NewSectionReader(file, 0, longestHeader)).Read() // which any other file lacks
 		return areForecastColumns(header), nil
 	}
-	columns, _ := input.Columns(ctx, path, store.Opener{})
+	columns, _ := reader.Columns(ctx, path, store.Opener{})
 	return areForecastColumns(columns), nil
 }
 

@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/reader"
 	"condp/schemas/input"
 )
 
@@ -120,7 +121,7 @@ func emitTimestamp(to cells, calendar input.Calendar, t float64) {
 	if calendar.Origin == nil {
 		return
 	}
-	if at, ok := calendar.Instant(t); ok {
+	if at, ok := reader.Calendar(calendar).Instant(t); ok {
 		to.instant(at)
 	} else {
 		to.null()

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/input"
 )
@@ -20,7 +21,7 @@ type Options struct {
 	Channels []string
 	Grid     input.Grid     // zero unless the state is a field
 	Calendar input.Calendar // adds a timestamp column, if it has an origin
-	Layout   *input.Layout  // nil unless the input was an .npz file
+	Layout   *reader.Layout // nil unless the input was an .npz file
 	Samples  int            // repeats each row for so many draws, with the columns sample, state and value
 }
 
@@ -42,10 +43,10 @@ var formats = map[string]func(io.Writer, Options) (encoder, error){
 
 func extension(path string) string { return strings.ToLower(filepath.Ext(path)) }
 
-// Check refuses, with an [*input.Error], a path at which [Write] could not put forecasts
+// Check refuses, with an [*reader.Error], a path at which [Write] could not put forecasts
 // with that number of samples: a folder, or a file whose extension names no format for them.
 func Check(path string, samples int) error {
-	refuse := func(problem, advice string) error { return &input.Error{File: path, Problem: problem, Advice: advice} }
+	refuse := func(problem, advice string) error { return &reader.Error{File: path, Problem: problem, Advice: advice} }
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
 		return refuse("it is a folder", "Give --out the name of a file, or end it in / for a folder of Parquet parts.")
 	} else if store.IsInFile(err) {
@@ -93,7 +94,7 @@ func Write(ctx context.Context, path string, o Options, fill func(add func(...Fo
 
 // blame names the output in an encoder's error.
 func blame(path string, err error) error {
-	if mistake, ok := errors.AsType[*input.Error](err); ok {
+	if mistake, ok := errors.AsType[*reader.Error](err); ok {
 		mistake.File = path
 	} else if err != nil {
 		return fmt.Errorf("writing %s: %w", path, err)

@@ -12,8 +12,8 @@ import (
 	"slices"
 
 	"condp/internal/store"
+	"condp/internal/version"
 	"condp/schemas/fault"
-	"condp/schemas/internal/version"
 )
 
 const (

@@ -11,11 +11,11 @@ import (
 	"runtime"
 	"runtime/debug"
 
+	"condp/internal/checksum"
 	"condp/internal/store"
+	"condp/internal/version"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/internal/checksum"
-	"condp/schemas/internal/version"
 	"condp/schemas/spec"
 )
 

@@ -3,8 +3,8 @@ package spec
 import (
 	"github.com/BurntSushi/toml"
 
+	"condp/internal/version"
 	"condp/schemas/fault"
-	"condp/schemas/internal/version"
 )
 
 // versioned holds the key that a file has besides those of its spec or study.

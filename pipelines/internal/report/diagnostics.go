@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/reader"
 	"condp/model"
 	"condp/model/assess"
 	"condp/schemas/table"
@@ -84,7 +85,7 @@ func (r Run) describeFinding(row table.Diagnostic) string {
 		place = append(place, "trajectory "+clipped(*row.Traj))
 	}
 	if row.Time != nil {
-		place = append(place, "at time "+r.Manifest.Mapping.Calendar.Format(*row.Time))
+		place = append(place, "at time "+reader.Calendar(r.Manifest.Mapping.Calendar).Format(*row.Time))
 	}
 	head := row.Check
 	if len(place) > 0 {

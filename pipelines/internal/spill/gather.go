@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/reader"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
 )
@@ -20,7 +21,7 @@ type gatherer struct {
 	vacant     []int     // for each channel, the first row of the latest time that lacks it
 }
 
-func (g *gatherer) add(row input.Row) error {
+func (g *gatherer) add(row reader.Row) error {
 	n := len(g.env)
 	if n > 0 && (g.env[n-1].Name != row.Traj || !endsAt(g.env[n-1].Times, row.Time)) {
 		if err := g.settleDoses(); err != nil {
@@ -36,7 +37,7 @@ func (g *gatherer) add(row input.Row) error {
 	} else {
 		g.pack(t, row)
 	}
-	amount, inputs, covariates := g.mapping.Split(row.Drivers)
+	amount, inputs, covariates := reader.SplitDrivers(g.mapping, row.Drivers)
 	if !math.IsNaN(amount) && amount != 0 {
 		g.doses = append(g.doses, dose{lo.FromPtr(row.Dose), amount, slices.ContainsFunc(row.Values, isKnown)})
 	}
@@ -61,7 +62,7 @@ func fillBlanks(dst, from []float64) {
 
 // pack puts the long form's measurements of one time side by side, as the wide
 // form has them. Only replicates get further rows.
-func (g *gatherer) pack(t *dataset.Trajectory, row input.Row) {
+func (g *gatherer) pack(t *dataset.Trajectory, row reader.Row) {
 	width := len(row.Values)
 	grow := func() {
 		t.Times, t.Values = append(t.Times, row.Time), append(t.Values, slices.Repeat([]float64{math.NaN()}, width)...)
@@ -94,7 +95,7 @@ func (g *gatherer) addInputs(t *dataset.Trajectory, time float64, inputs []float
 	fillBlanks(latest, inputs)
 	for i, v := range inputs {
 		if !math.IsNaN(v) && v != latest[i] {
-			return &input.Error{
+			return &reader.Error{
 				Column:  g.mapping.Inputs[i],
 				Problem: fmt.Sprintf("trajectory %q of environment %q has both %v and %v at time %v", t.Name, t.Env, latest[i], v, time),
 				Advice:  "An input holds from its row on, so keep only the new value.",
@@ -109,7 +110,7 @@ func (g *gatherer) finish() ([]dataset.Trajectory, error) {
 	if err := g.settleDoses(); err != nil {
 		return nil, err
 	}
-	env, covariates := g.env, g.mapping.Indicators(g.covariates)
+	env, covariates := g.env, reader.Indicators(g.mapping, g.covariates)
 	g.env, g.covariates = nil, nil
 	for i := range env {
 		env[i].Covariates = covariates
@@ -134,7 +135,7 @@ func (g *gatherer) holdInputs(t *dataset.Trajectory) error {
 				break
 			}
 		}
-		return &input.Error{Column: g.mapping.Inputs[i], Problem: problem, Advice: "Fill it in on the trajectory's first row, with 0 if it is off, and wherever it changes."}
+		return &reader.Error{Column: g.mapping.Inputs[i], Problem: problem, Advice: "Fill it in on the trajectory's first row, with 0 if it is off, and wherever it changes."}
 	}
 	times, held := t.InputTimes[:1], t.Inputs[:n]
 	for i, time := range t.InputTimes {

@@ -6,14 +6,14 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/samber/lo"
+	"condp/internal/reader"
 
-	"condp/schemas/input"
+	"github.com/samber/lo"
 )
 
 // dose is a row that has one.
 type dose struct {
-	input.Dose
+	reader.Dose
 	amount   float64
 	measured bool // the row has a measurement too
 }
@@ -35,7 +35,7 @@ func (g *gatherer) settleDoses() error {
 	for i := 1; i < len(doses); i++ {
 		a, b := doses[i-1], doses[i]
 		if a.amount == b.amount && (a.measured || b.measured || a.Label != b.Label || a.File != b.File) {
-			return &input.Error{
+			return &reader.Error{
 				File: b.File, Row: b.Row, Column: g.mapping.Dose,
 				Problem: fmt.Sprintf("environment %q has a dose of %v at time %v here and in row %d of %s, which could be one dose or two", t.Env, a.amount, time, a.Row, a.File),
 				Advice:  "Write the whole amount on one row, and leave it empty on the others.",

@@ -9,17 +9,18 @@ import (
 
 	"pgregory.net/rapid"
 
+	"condp/internal/reader"
 	"condp/schemas/input"
 )
 
 var blank = math.NaN()
 
 // at makes a row of two channels, followed by its drivers.
-func at(time float64, numbers ...float64) input.Row {
-	return input.Row{Env: "e", Traj: "0", Time: time, Values: numbers[:2], Drivers: numbers[2:]}
+func at(time float64, numbers ...float64) reader.Row {
+	return reader.Row{Env: "e", Traj: "0", Time: time, Values: numbers[:2], Drivers: numbers[2:]}
 }
 
-func gathered(t rapid.TB, m input.Mapping, all ...input.Row) (text string) {
+func gathered(t rapid.TB, m input.Mapping, all ...reader.Row) (text string) {
 	rows, err := Sort(context.Background(), m, over(all))
 	if err != nil {
 		t.Fatal(err)
@@ -35,7 +36,7 @@ func TestDriversAreGatheredInAnyOrder(t *testing.T) {
 		Channel: "c", Value: "v", Dose: "d", Inputs: []string{"p", "q"},
 		Covariates: []string{"size", "kind"}, Levels: [][]string{nil, {"a", "b", "c"}},
 	}
-	rows := []input.Row{
+	rows := []reader.Row{
 		at(-1, blank, blank, 2, 1, blank, blank, blank),
 		at(-1, blank, blank, 3, blank, 5, 70, blank),
 		at(1, 10, blank, 0, 1, 5, blank, 1),
@@ -67,25 +68,25 @@ func TestAnInputHasOneValueAtEachTime(t *testing.T) {
 }
 
 func TestADoseOnSeveralRows(t *testing.T) {
-	dosed := func(amount, value float64, where input.Dose) input.Row {
+	dosed := func(amount, value float64, where reader.Dose) reader.Row {
 		row := at(0, value, blank, amount)
 		row.Dose = &where
 		return row
 	}
-	p, q, plain := input.Dose{Label: "p", IsChannel: true}, input.Dose{Label: "q", IsChannel: true}, input.Dose{}
+	p, q, plain := reader.Dose{Label: "p", IsChannel: true}, reader.Dose{Label: "q", IsChannel: true}, reader.Dose{}
 	const refused = "one dose or two"
 	for name, c := range map[string]struct {
-		rows []input.Row
+		rows []reader.Row
 		want string
 	}{
-		"melted":             {[]input.Row{dosed(9, 1, p), dosed(9, blank, q)}, "Doses:[9]"},
-		"two, melted":        {[]input.Row{dosed(9, blank, p), dosed(9, blank, q), dosed(2, 1, p), dosed(2, blank, q)}, "Doses:[11]"},
-		"rows of their own":  {[]input.Row{dosed(9, blank, plain), dosed(9, blank, plain)}, "Doses:[18]"},
-		"unequal":            {[]input.Row{dosed(9, 1, p), dosed(2, 1, q)}, "Doses:[11]"},
-		"replicates":         {[]input.Row{dosed(9, 1, plain), dosed(9, 2, plain)}, refused},
-		"melted replicates":  {[]input.Row{dosed(9, 1, p), dosed(9, 2, p), dosed(9, 1, q), dosed(9, 2, q)}, refused},
-		"under another name": {[]input.Row{dosed(9, blank, p), dosed(9, blank, input.Dose{Label: "oral"})}, refused},
-		"in two files":       {[]input.Row{dosed(9, blank, plain), dosed(9, blank, input.Dose{File: "b"})}, refused},
+		"melted":             {[]reader.Row{dosed(9, 1, p), dosed(9, blank, q)}, "Doses:[9]"},
+		"two, melted":        {[]reader.Row{dosed(9, blank, p), dosed(9, blank, q), dosed(2, 1, p), dosed(2, blank, q)}, "Doses:[11]"},
+		"rows of their own":  {[]reader.Row{dosed(9, blank, plain), dosed(9, blank, plain)}, "Doses:[18]"},
+		"unequal":            {[]reader.Row{dosed(9, 1, p), dosed(2, 1, q)}, "Doses:[11]"},
+		"replicates":         {[]reader.Row{dosed(9, 1, plain), dosed(9, 2, plain)}, refused},
+		"melted replicates":  {[]reader.Row{dosed(9, 1, p), dosed(9, 2, p), dosed(9, 1, q), dosed(9, 2, q)}, refused},
+		"under another name": {[]reader.Row{dosed(9, blank, p), dosed(9, blank, reader.Dose{Label: "oral"})}, refused},
+		"in two files":       {[]reader.Row{dosed(9, blank, plain), dosed(9, blank, reader.Dose{File: "b"})}, refused},
 	} {
 		rapid.Check(t, func(t *rapid.T) {
 			if got := gathered(t, input.Mapping{Dose: "d"}, rapid.Permutation(c.rows).Draw(t, "rows")...); !strings.Contains(got, c.want) {

@@ -10,14 +10,14 @@ import (
 	"os"
 	"slices"
 
+	"condp/internal/reader"
 	"condp/internal/store"
-	"condp/schemas/input"
 )
 
 // A stretch is a temporary file of sorted rows.
 type stretch struct{ *os.File }
 
-func setAside(rows []input.Row) (stretch, error) {
+func setAside(rows []reader.Row) (stretch, error) {
 	file, err := store.Unnamed()
 	if err != nil {
 		return stretch{}, err
@@ -35,20 +35,20 @@ func setAside(rows []input.Row) (stretch, error) {
 
 // A cursor stands at one row of a sorted stretch. Next returns io.EOF after the last.
 type cursor struct {
-	row  input.Row
-	next func() (input.Row, error)
+	row  reader.Row
+	next func() (reader.Row, error)
 }
 
 func (s stretch) cursor() cursor {
 	decoder := gob.NewDecoder(io.NewSectionReader(s, 0, math.MaxInt64))
-	return cursor{next: func() (row input.Row, err error) {
+	return cursor{next: func() (row reader.Row, err error) {
 		err = decoder.Decode(&row)
 		return row, err
 	}}
 }
 
-func cursorOver(rows []input.Row) cursor {
-	return cursor{next: func() (row input.Row, err error) {
+func cursorOver(rows []reader.Row) cursor {
+	return cursor{next: func() (row reader.Row, err error) {
 		if len(rows) == 0 {
 			return row, io.EOF
 		}
@@ -58,8 +58,8 @@ func cursorOver(rows []input.Row) cursor {
 }
 
 // merge yields the rows of sorted stretches in one order.
-func merge(held []input.Row, files []stretch) iter.Seq2[input.Row, error] {
-	return func(yield func(input.Row, error) bool) {
+func merge(held []reader.Row, files []stretch) iter.Seq2[reader.Row, error] {
+	return func(yield func(reader.Row, error) bool) {
 		var queue []cursor // the least row comes last
 		advance := func(c cursor) (err error) {
 			if c.row, err = c.next(); errors.Is(err, io.EOF) {
@@ -82,7 +82,7 @@ func merge(held []input.Row, files []stretch) iter.Seq2[input.Row, error] {
 			err = advance(least)
 		}
 		if err != nil {
-			yield(input.Row{}, err)
+			yield(reader.Row{}, err)
 		}
 	}
 }

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/reader"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
 )
@@ -25,7 +26,7 @@ const heldBytes = 64 << 20
 type Rows struct {
 	mapping input.Mapping
 	limit   int
-	held    []input.Row
+	held    []reader.Row
 	bytes   int
 	files   []stretch
 	count   int64
@@ -35,11 +36,11 @@ type Rows struct {
 
 // Sort reads all the rows that each yields, which were read with the resolved
 // mapping m. The caller must close the result.
-func Sort(ctx context.Context, m input.Mapping, each func(context.Context, func(input.Row) error) error) (*Rows, error) {
+func Sort(ctx context.Context, m input.Mapping, each func(context.Context, func(reader.Row) error) error) (*Rows, error) {
 	return sortWithin(ctx, m, each, heldBytes)
 }
 
-func sortWithin(ctx context.Context, m input.Mapping, each func(context.Context, func(input.Row) error) error, limit int) (*Rows, error) {
+func sortWithin(ctx context.Context, m input.Mapping, each func(context.Context, func(reader.Row) error) error, limit int) (*Rows, error) {
 	r := &Rows{mapping: m, limit: limit}
 	if err := each(ctx, r.add); err != nil {
 		return nil, errors.Join(err, r.Close())
@@ -48,7 +49,7 @@ func sortWithin(ctx context.Context, m input.Mapping, each func(context.Context,
 	return r, nil
 }
 
-func (r *Rows) add(row input.Row) error {
+func (r *Rows) add(row reader.Row) error {
 	numbers := slices.Concat(row.Values, row.Drivers)
 	row.Values, row.Drivers = numbers[:len(row.Values)], numbers[len(row.Values):]
 	if row.Time == 0 {
@@ -77,7 +78,7 @@ func (r *Rows) add(row input.Row) error {
 }
 
 // hash adds the row's hash to the digest, as a sum ignores order.
-func (r *Rows) hash(row input.Row, numbers []float64) {
+func (r *Rows) hash(row reader.Row, numbers []float64) {
 	b := binary.AppendUvarint(r.buffer[:0], uint64(len(row.Env)))
 	b = append(append(b, row.Env...), row.Traj...)
 	b = binary.LittleEndian.AppendUint64(b, math.Float64bits(row.Time))
@@ -92,7 +93,7 @@ func (r *Rows) hash(row input.Row, numbers []float64) {
 }
 
 // compare is a total order: replicates are ordered by their bits.
-func compare(a, b input.Row) int {
+func compare(a, b reader.Row) int {
 	if c := strings.Compare(a.Env, b.Env); c != 0 {
 		return c
 	}

@@ -10,11 +10,12 @@ import (
 
 	"pgregory.net/rapid"
 
+	"condp/internal/reader"
 	"condp/schemas/input"
 )
 
-func over(rows []input.Row) func(context.Context, func(input.Row) error) error {
-	return func(_ context.Context, yield func(input.Row) error) error {
+func over(rows []reader.Row) func(context.Context, func(reader.Row) error) error {
+	return func(_ context.Context, yield func(reader.Row) error) error {
 		for _, row := range rows {
 			if err := yield(row); err != nil {
 				return err
@@ -26,7 +27,7 @@ func over(rows []input.Row) func(context.Context, func(input.Row) error) error {
 
 func Example() {
 	ctx := context.Background()
-	rows, err := Sort(ctx, input.Mapping{}, over([]input.Row{
+	rows, err := Sort(ctx, input.Mapping{}, over([]reader.Row{
 		{Env: "warm", Traj: "0", Time: 1, Values: []float64{5}},
 		{Env: "cold", Traj: "0", Time: 0, Values: []float64{1}},
 		{Env: "warm", Traj: "0", Time: 0, Values: []float64{3}},
@@ -49,12 +50,12 @@ func TestNeitherOrderNorMemoryChangesTheResult(t *testing.T) {
 	temporary := t.TempDir()
 	t.Setenv("TMPDIR", temporary)
 	name, number := rapid.SampledFrom([]string{"a", "ab", "b"}), rapid.SampledFrom([]float64{0, math.Copysign(0, -1), 1, 2.5})
-	row := rapid.Custom(func(t *rapid.T) input.Row {
+	row := rapid.Custom(func(t *rapid.T) reader.Row {
 		values := rapid.SliceOfN(rapid.OneOf(number, rapid.Just(math.NaN())), 2, 2).Draw(t, "values")
-		return input.Row{Env: name.Draw(t, "env"), Traj: name.Draw(t, "traj"), Time: number.Draw(t, "time"), Values: values}
+		return reader.Row{Env: name.Draw(t, "env"), Traj: name.Draw(t, "traj"), Time: number.Draw(t, "time"), Values: values}
 	})
 	rapid.Check(t, func(t *rapid.T) {
-		result := func(all []input.Row, limit int) string {
+		result := func(all []reader.Row, limit int) string {
 			rows, err := sortWithin(t.Context(), input.Mapping{}, over(all), limit)
 			if err != nil {
 				t.Fatal(err)

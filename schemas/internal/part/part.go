@@ -12,10 +12,10 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/checksum"
 	"condp/internal/store"
+	"condp/internal/version"
 	"condp/schemas/fault"
-	"condp/schemas/internal/checksum"
-	"condp/schemas/internal/version"
 )
 
 var buffers = sync.Pool{New: func() any { return new(bytes.Buffer) }}

@@ -1,0 +1,183 @@
+package reader
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+
+	"condp/schemas/input"
+)
+
+// Tables of doses often have NONMEM's columns, which change what a row means.
+// Each is honoured or refused, unless a flag gives it another role.
+
+// The names of those columns.
+const (
+	eventID     = "evid"
+	missingDV   = "mdv"
+	addedDoses  = "addl"
+	interval    = "ii"
+	compartment = "cmt"
+	measuredDV  = "dv"
+	dosedAmount = "amt"
+)
+
+const infusionAdvice = "Give the rate as an --input that returns to 0 when the infusion ends; or remove the column, to take each dose as instant. If it is a channel, name it in --state."
+
+// unhonoured lists the columns that must be blank or 0: on the rows of doses, or on all.
+var unhonoured = []struct {
+	name            string
+	anyRow          bool
+	meaning, advice string
+}{
+	{"rate", false, "makes the dose an infusion", infusionAdvice},
+	{"dur", false, "makes the dose an infusion", infusionAdvice},
+	{"tinf", false, "makes the dose an infusion", infusionAdvice},
+	{"ss", true, "stands for a steady state", "Write out the earlier doses, as with ADDL and II, and remove the column."},
+	{"cens", true, "makes the value a limit", "Leave such values empty or write the numbers to use, and remove the column."},
+}
+
+// bindEvents finds the columns of events.
+func (p *part) bindEvents(m input.Mapping) {
+	p.events = map[string]int{}
+	bind := func(name string) bool {
+		found := lookUp(p.columns, name, true)
+		if len(found) != 1 || withoutUnit(fold(p.columns[found[0]].name)) != name || p.isKey(found[0]) || p.isNamedState(m, found[0]) {
+			return false
+		}
+		p.events[name] = found[0]
+		return true
+	}
+	bind(eventID)
+	bind(missingDV)
+	if p.dose(m) < 0 {
+		return
+	}
+	if bind(addedDoses) {
+		bind(interval)
+	}
+	bind(compartment)
+	for _, u := range unhonoured {
+		bind(u.name)
+	}
+}
+
+// releaseEvents lets go of the columns that only share a name with those of events, as a heart's rate or a
+// comment may. It takes the survey's word for that, unless the table has a name that only event records use.
+func (p *part) releaseEvents(seen *survey) {
+	if slices.ContainsFunc([]string{eventID, missingDV, addedDoses, measuredDV}, func(name string) bool { return p.named(name) >= 0 }) {
+		return
+	}
+	for name, column := range p.events {
+		// The rate of an infusion may be filled down a subject's rows.
+		filled := p.named(dosedAmount) >= 0 && !seen.varying(p.columns[column].name)
+		if c := &p.profiles[column]; !c.numeric() || name != compartment && c.undosed > 0 && !filled {
+			delete(p.events, name)
+		}
+	}
+}
+
+// isUnmeasured reports whether EVID or MDV say that a row's value is none.
+func (p *part) isUnmeasured(cells []cell) bool {
+	flags := func(name string) bool {
+		column, ok := p.events[name]
+		return ok && cells[column].numeral().value > 0
+	}
+	return flags(eventID) || flags(missingDV)
+}
+
+// event returns a row's number in a column of events, which is 0 if there is none.
+func (r *rowMaker) event(name string, cells []cell, row int) (float64, error) {
+	column, ok := r.events[name]
+	if !ok {
+		return 0, nil
+	}
+	x, err := r.number(cells, row, column)
+	if math.IsNaN(x) {
+		return 0, err
+	}
+	return x, err
+}
+
+func (r *rowMaker) eventMistake(name string, cells []cell, row int, problem, advice string) *Error {
+	column := r.events[name]
+	return r.mistake(row, column, quote(cells[column].String())+" "+problem, advice)
+}
+
+// checkEvent refuses a row that is more than a measurement or an instant dose.
+func (r *rowMaker) checkEvent(cells []cell, row int, dosed bool) error {
+	if _, err := r.event(missingDV, cells, row); err != nil {
+		return err
+	}
+	id, err := r.event(eventID, cells, row)
+	column, identified := r.events[eventID]
+	switch {
+	case err != nil:
+		return err
+	case id != 0 && id != 1 && id != 2:
+		return r.eventMistake(eventID, cells, row, "is a reset or another event that cannot be read", "Write 0 for a measurement, 1 for a dose and 2 for neither, and give each occasion a --traj of its own.")
+	case dosed && id != 1 && identified && !math.IsNaN(cells[column].numeral().value):
+		return r.eventMistake(eventID, cells, row, "says that the row is no dose, but it has an amount", "Write 1 if it is a dose, or else leave the amount empty.")
+	}
+	for _, u := range unhonoured {
+		if !dosed && !u.anyRow {
+			continue
+		}
+		if x, err := r.event(u.name, cells, row); err != nil {
+			return err
+		} else if x != 0 {
+			return r.eventMistake(u.name, cells, row, u.meaning+", which cannot be read", u.advice)
+		}
+	}
+	if column, ok := r.events[compartment]; ok && dosed {
+		route := cells[column].String()
+		if !r.shared.routed {
+			r.shared.route, r.shared.routed = route, true
+		} else if route != r.shared.route {
+			return r.eventMistake(compartment, cells, row, fmt.Sprintf("is not %s, where an earlier dose went, and all doses go to one place", quote(r.shared.route)), "Fit each route apart; or remove the column, to take the doses as alike.")
+		}
+	}
+	return nil
+}
+
+// eventTotals is what one pass over all the files has met.
+type eventTotals struct {
+	route  string // the compartment of the doses, once routed
+	routed bool
+	added  float64 // how many values the rows that ADDL stood for have
+}
+
+// repeat yields the further doses that a row's ADDL and II stand for, as rows with nothing else.
+func (r *rowMaker) repeat(first Row, cells []cell, row int, yield func(Row) error) error {
+	count, err := r.event(addedDoses, cells, row)
+	if err != nil || count == 0 {
+		return err
+	}
+	step, err := r.event(interval, cells, row)
+	r.shared.added += count * float64(len(first.Values))
+	mistake := func(problem, advice string) error { return r.eventMistake(addedDoses, cells, row, problem, advice) }
+	switch {
+	case err != nil:
+		return err
+	case count < 0 || count != math.Trunc(count):
+		return mistake("is no number of further doses", "Write a whole number, or 0 for none.")
+	case r.shared.added > maxAddedValues:
+		return mistake(fmt.Sprintf("brings the further doses to more than the limit of %d", maxAddedValues/len(first.Values)), "Give a frequent dose as a rate, with --input.")
+	case step <= 0 || math.IsInf(first.Time+count*step, 0):
+		return mistake("further doses have no interval", "Give the time between them in a column II.")
+	case r.clocks || r.mapping.Calendar.Origin != nil:
+		return mistake("further doses have an interval in no known unit, as the times are dates or clock times", "Write the times as numbers in the unit of II, or give each dose a row.")
+	}
+	next := first
+	fillMissing(next.Values)
+	fillMissing(next.Drivers[1:])
+	for i := range int(count) {
+		// Rounding gives the time that would have been typed, so that 7 × 0.1 meets a measurement at 0.7.
+		next.Time, _ = strconv.ParseFloat(strconv.FormatFloat(first.Time+float64(float64(i+1)*step), 'g', 15, 64), 64)
+		if err := yield(next); err != nil {
+			return err
+		}
+	}
+	return nil
+}

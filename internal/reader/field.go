@@ -1,0 +1,63 @@
+package reader
+
+import (
+	"fmt"
+
+	"condp/schemas/input"
+)
+
+// resolveGrid takes the grid from the files if the mapping has none, and checks
+// that all agree on its sides.
+func (s *Source) resolveGrid() error {
+	for _, p := range s.parts {
+		switch grid := s.mapping.Grid; {
+		case !p.grid.IsField():
+		case !grid.IsField() && s.given.Resolved:
+			return &Error{File: p.path, Problem: fmt.Sprintf("it holds a field of grid %s, and the run's state is no field", p.grid), Advice: "Fit a new run to it."}
+		case !grid.IsField():
+			s.mapping.Grid = p.grid
+		case grid[1] != p.grid[1] || grid[2] != p.grid[2]:
+			err := gridMismatch(s.given, fmt.Sprintf("its grid is %s, not %s", p.grid, grid))
+			err.File = p.path
+			return err
+		}
+	}
+	return nil
+}
+
+// checkShape checks the chosen channels against the grid, or the lack of one.
+func (s *Source) checkShape(channels []*candidate) error {
+	var err *Error
+	switch {
+	case len(channels) > MaxChannels:
+		err = tooWide(len(channels))
+	case s.given.Grid.IsField() && s.given.Grid[0] != len(channels):
+		err = gridMismatch(s.given, fmt.Sprintf("the data have %d channels, and the grid %s has %d", len(channels), s.given.Grid, s.given.Grid[0]))
+	case s.mapping.Grid.IsField():
+		// A file's own grid counts all its channels, of which --state may take some.
+		s.mapping.Grid[0] = len(channels)
+		return nil
+	default:
+		for _, c := range channels {
+			if c.lists > 0 {
+				return &Error{File: s.parts[0].origin, Column: c.name, Problem: "it holds lists, and there is no grid", Advice: gridAdvice}
+			}
+		}
+		return nil
+	}
+	err.File = s.parts[0].origin
+	return err
+}
+
+const gridAdvice = "If the state is a field, give its channels, x and y with --grid, as in --grid 2x32x32. If not, choose columns with --state."
+
+func tooWide(channels int) *Error {
+	return &Error{Problem: fmt.Sprintf("the state has %d values, and the limit without a grid is %d", channels, MaxChannels), Advice: gridAdvice}
+}
+
+func gridMismatch(m input.Mapping, problem string) *Error {
+	if m.Resolved {
+		return &Error{Problem: problem, Advice: "New data must be on the --grid that the run was fitted with."}
+	}
+	return &Error{Problem: problem, Advice: "Give --grid the channels, x and y of the data, which must be the same in every file."}
+}

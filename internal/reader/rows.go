@@ -1,0 +1,227 @@
+package reader
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+	"unicode/utf8"
+
+	"condp/schemas/input"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// namer reads the names in a file's env or traj column.
+type namer struct {
+	part   *part
+	column int
+	prefix string
+	// name is that of the cell last, or of every row if there is no column.
+	// Neighbouring rows mostly share it.
+	name string
+	last cell
+}
+
+func (p *part) namers() (env, traj *namer) {
+	return &namer{part: p, column: p.env, prefix: p.envPrefix, name: p.stem()}, &namer{part: p, column: p.traj, name: "0"}
+}
+
+func (n *namer) read(cells []cell, row int) (string, error) {
+	if n.column < 0 {
+		return n.name, nil
+	}
+	c := &cells[n.column]
+	if c.kind != nullCell && c.kind == n.last.kind && c.text == n.last.text && c.integer == n.last.integer && c.number == n.last.number {
+		return n.name, nil
+	}
+	name, err := n.part.label(cells, row, n.column)
+	if err != nil {
+		return "", err
+	} else if name == "" {
+		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(c.String())), "Fill it in on every row, without merging cells, and remove any totals or notes.")
+	}
+	// The copy lets go of the row that the name is a part of.
+	n.last, n.name = *c, strings.Clone(n.prefix+name)
+	return n.name, nil
+}
+
+// label reads a cell as a name, which is empty if it is missing.
+func (p *part) label(cells []cell, row, column int) (string, error) {
+	c := &cells[column]
+	name := c.String()
+	switch {
+	// Other letter cases are names: Na is sodium.
+	case name == "." || name == "NA" || name == "NaN" || isNotAvailable(name):
+		return "", nil
+	case c.kind == formulaCell:
+		return "", uncomputed(p.path, row, p.columns[column].header)
+	case c.kind == listCell || name == nestedCell.text:
+		return "", p.mistake(row, column, "a list or a structure is no name", "Use a column of text or numbers.")
+	case len(name) > MaxNameBytes:
+		return "", p.mistake(row, column, fmt.Sprintf("the name %s is longer than the limit of %d bytes", quote(name), MaxNameBytes), "Shorten it.")
+	case strings.ContainsRune(name, utf8.RuneError):
+		return "", notUTF8(p.path, row, p.columns[column].header, name)
+	}
+	return norm.NFC.String(name), nil
+}
+
+func notUTF8(path string, row int, column, text string) *Error {
+	return &Error{File: path, Row: row, Column: column, Problem: quote(text) + " is not valid UTF-8", Advice: "Save the file in UTF-8: in Excel, as CSV UTF-8. Or name its encoding, as in --encoding windows-1252."}
+}
+
+func (p *part) mistake(row, column int, problem, advice string) *Error {
+	return &Error{File: p.path, Row: row, Column: p.columns[column].header, Problem: problem, Advice: advice}
+}
+
+// rowMaker validates the cells of one file, and makes Rows of them.
+type rowMaker struct {
+	*part
+	mapping       input.Mapping
+	envs, trajs   *namer
+	fileMarks     marks
+	labelled      map[string]int    // the channels, by their names in the long form
+	labels        map[string]column // all those names that have a value
+	shared        *eventTotals
+	flagged       int // the only column that EVID and MDV speak of, or -1 for all
+	clocks        bool
+	logged        []bool
+	values, known []float64
+}
+
+func newRowMaker(p *part, m input.Mapping, s *Source, totals *eventTotals) *rowMaker {
+	r := &rowMaker{part: p, mapping: m, labelled: s.labelled, clocks: s.clocks, logged: m.Logged()}
+	r.labels, r.shared, r.flagged = s.labels, totals, p.named(measuredDV)
+	if !slices.Contains(p.states, r.flagged) {
+		r.flagged = -1
+	}
+	r.values, r.known = make([]float64, len(m.States)*m.Grid.Points()), make([]float64, len(p.drivers))
+	r.envs, r.trajs = p.namers()
+	for _, column := range p.profiles {
+		if column.numeric() {
+			r.fileMarks |= column.marks
+		}
+	}
+	return r
+}
+
+func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
+	if out.Env, err = r.envs.read(cells, row); err != nil {
+		return out, err
+	}
+	if out.Traj, err = r.trajs.read(cells, row); err != nil {
+		return out, err
+	}
+	time, err := r.timeOf(cells, row)
+	if err != nil {
+		return out, err
+	}
+	out.Time, out.Values, out.Drivers = positiveZero(time), r.values, r.known
+	if err := r.readDrivers(out.Drivers, cells, row); err != nil {
+		return out, err
+	}
+	if r.mapping.Dose != "" && isDose(out.Drivers[0]) {
+		if out.Dose, err = r.placeDose(cells, row); err != nil {
+			return out, err
+		}
+	}
+	if len(r.events) > 0 {
+		if err := r.checkEvent(cells, row, out.Dose != nil); err != nil {
+			return out, err
+		}
+	}
+	if r.channel >= 0 {
+		return out, r.readLong(out.Values, cells, row)
+	}
+	points, unmeasured := r.mapping.Grid.Points(), r.isUnmeasured(cells)
+	for channel, column := range r.states {
+		dst := r.values[channel*points:][:points]
+		switch {
+		case column < 0 || cells[column].kind == nullCell, unmeasured && (r.flagged < 0 || r.flagged == column):
+			fillMissing(dst)
+		case r.mapping.Grid.IsField():
+			err = r.snapshot(dst, channel, cells, row, column)
+		default:
+			dst[0], err = r.measurement(channel, cells, row, column)
+		}
+		if err != nil {
+			return out, err
+		}
+	}
+	return out, nil
+}
+
+func fillMissing(values []float64) {
+	for i := range values {
+		values[i] = math.NaN()
+	}
+}
+
+func (r *rowMaker) placeDose(cells []cell, row int) (*Dose, error) {
+	dose := &Dose{File: r.origin, Row: row}
+	if r.channel < 0 {
+		return dose, nil
+	}
+	label, err := r.label(cells, row, r.channel)
+	_, chosen := r.labelled[label]
+	_, measured := r.labels[label]
+	dose.Label, dose.IsChannel = strings.Clone(label), chosen || measured
+	return dose, err
+}
+
+const logAdvice = "Leave it empty or write the least measurable value, or fit without this channel in --log."
+
+func (r *rowMaker) measurement(channel int, cells []cell, row, column int) (float64, error) {
+	x, err := r.number(cells, row, column)
+	if err == nil && x <= 0 && r.logged != nil && r.logged[channel] {
+		return 0, r.mistake(row, column, fmt.Sprintf("%s is not positive, and the channel %s is on a log scale", quote(cells[column].String()), quote(r.mapping.States[channel])), logAdvice)
+	}
+	return x, err
+}
+
+func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
+	n := cells[column].numeral()
+	x, settled := convention{column: r.profiles[column].marks, file: r.fileMarks, semicolons: r.semicolons}.settle(n)
+	if settled && !n.word && !math.IsInf(x, 0) {
+		return x, nil
+	}
+	text := cells[column].String()
+	problem, advice := "is not a number", "Correct it, or leave the cell empty if it is missing. A column that is no channel can be left out with --state."
+	switch {
+	case cells[column].kind == formulaCell:
+		return 0, uncomputed(r.path, row, r.columns[column].header)
+	case !settled:
+		problem = fmt.Sprintf("could mean %v or %v", x, math.Round(x*1000))
+		advice = "Save the numbers with one decimal mark and no thousands separator, or with other than three decimals."
+	case !n.word:
+		problem, advice = "is infinite", "Correct it, or leave the cell empty if it is missing."
+	case column == r.time:
+		advice = "Write the times all as plain numbers, or all as dates like 2024-03-31 08:30, and remove any totals or notes."
+	case isPlaceholder(text):
+		advice = "If it means that the value is missing, leave the cell empty or write NA."
+	case isCensored(text):
+		problem, advice = "is a limit, not a measurement", "Leave the cell empty to treat it as missing, or write the number to use, such as half the limit."
+	}
+	return 0, r.mistake(row, column, quote(text)+" "+problem, advice)
+}
+
+// snapshot copies one channel of a field to dst.
+func (r *rowMaker) snapshot(dst []float64, channel int, cells []cell, row, column int) error {
+	c := &cells[column]
+	if c.kind != listCell || len(c.list) != len(dst) {
+		found := fmt.Sprintf("the list has %d values", len(c.list))
+		if c.kind != listCell {
+			found = quote(c.String()) + " is no list"
+		}
+		err := gridMismatch(r.mapping, fmt.Sprintf("%s, and a channel of the grid %s has %d values", found, r.mapping.Grid, len(dst)))
+		return r.mistake(row, column, err.Problem, err.Advice)
+	}
+	for i, x := range c.list {
+		if dst[i] = x; math.IsInf(x, 0) {
+			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v", i+1, x), "Correct it, or make it null or NaN, which is missing.")
+		} else if x <= 0 && r.logged != nil && r.logged[channel] {
+			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v, and the channel is on a log scale", i+1, x), logAdvice)
+		}
+	}
+	return nil
+}
