@@ -10,6 +10,7 @@ import (
 
 	"condp/internal/language"
 	"condp/internal/pool"
+	"condp/internal/recovery"
 	"condp/model"
 	"condp/model/discovery"
 	"condp/numerics/sindy"
@@ -200,7 +201,7 @@ func (e *explanation) writeCoefficients(ctx context.Context) error {
 	var rows []table.Coefficient
 	for i, s := range e.subjects {
 		for _, f := range e.findings[i] {
-			for _, c := range sindy.Compare(byState(e.Known.Columns.Channels, f.terms), truths[s.Name]) {
+			for _, c := range recovery.Compare(byState(e.Known.Columns.Channels, f.terms), truths[s.Name]) {
 				row := table.Coefficient{Cell: e.Cell.Keys, Method: f.method, Env: s.Name, Channel: c.Channel, Term: c.Term, Coefficient: c.Coefficient}
 				if c.Known {
 					row.Truth, row.AbsError = &c.Truth, &c.AbsError
@@ -230,7 +231,7 @@ func byState(channels []string, terms []discovery.Term) (equations []sindy.Equat
 	return equations
 }
 
-func (e *explanation) truths(ctx context.Context) (map[string][]sindy.Truth, error) {
+func (e *explanation) truths(ctx context.Context) (map[string][]sindy.Equation, error) {
 	if e.Experiment == nil {
 		return nil, nil
 	}
@@ -239,7 +240,7 @@ func (e *explanation) truths(ctx context.Context) (map[string][]sindy.Truth, err
 		return nil, err
 	}
 	parameters, err := readParameters(ctx, e.Experiment.Dataset, e.part)
-	truths := map[string][]sindy.Truth{}
+	truths := map[string][]sindy.Equation{}
 	for env, p := range parameters {
 		truths[env] = system.Truth(p)
 	}

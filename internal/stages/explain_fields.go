@@ -43,7 +43,7 @@ func (d Discovery) fieldRegression() (sindy.Library, sindy.Optimiser, error) {
 		}
 		forbidden[j] = true
 	}
-	return library, sindy.Without(sindy.STLSQ{Threshold: d.Settings.Threshold}, forbidden), nil
+	return library, sindy.STLSQ{Threshold: d.Settings.Threshold, Forbidden: forbidden}, nil
 }
 
 func (e *explanation) explainFields(ctx context.Context) error {

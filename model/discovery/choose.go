@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"condp/internal/formula"
 	"condp/numerics/equation"
 	"condp/numerics/symbolic"
 )
@@ -117,7 +118,7 @@ func (c *contest) run(shelves [][]symbolic.Front) trial {
 
 // shortlist returns the formulas that explain the model best for their size, under a lenient and a
 // strict view of how exact the model is.
-func shortlist(fronts []symbolic.Front) (formulas []symbolic.Formula) {
+func shortlist(fronts []symbolic.Front) (formulas []formula.Formula) {
 	for _, front := range fronts {
 		lenient, strict := front.Ranked(1.08, 0.03), symbolic.Front(front.Pareto(1.2)).Ranked(1.03, exactNoise)
 		for _, c := range slices.Concat(lenient[:min(len(lenient), entrants*3/4)], strict[:min(len(strict), entrants/2)]) {

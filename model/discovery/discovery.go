@@ -12,11 +12,12 @@ import (
 
 	"gonum.org/v1/gonum/stat/combin"
 
+	"condp/internal/formula"
 	"condp/internal/language"
+	"condp/internal/sparse"
 	"condp/internal/syntax"
 	"condp/model"
 	"condp/numerics/equation"
-	"condp/numerics/sindy"
 	"condp/numerics/symbolic"
 )
 
@@ -47,11 +48,11 @@ type Search struct {
 type hole struct {
 	owner            string // the name on the left of its line
 	symbolic.Problem        // with no tables
-	library          []symbolic.Term
+	library          []formula.Term
 }
 
 // A Structure is a formula for each unknown part.
-type Structure []symbolic.Formula
+type Structure []formula.Formula
 
 // New checks the settings. Its errors are the user's.
 func New(settings Settings) (s *Search, err error) {
@@ -130,14 +131,14 @@ func (h *hole) stock(degree int) {
 	for degree > 1 && combin.GeneralizedBinomial(float64(variables+degree), float64(degree)) > maxLibrary {
 		degree--
 	}
-	for _, powers := range sindy.Monomials(variables, degree) {
-		h.library = append(h.library, symbolic.Product(powers))
+	for _, monomial := range sparse.Monomials(variables, degree) {
+		h.library = append(h.library, formula.Product(monomial.Powers))
 	}
 	for column := variables; column < len(h.Columns); column++ {
-		h.library = append(h.library, symbolic.Term{Factors: []symbolic.Factor{{Column: column, Power: 1}}})
+		h.library = append(h.library, formula.Term{Factors: []formula.Factor{{Column: column, Power: 1}}})
 	}
 	if len(h.Forbidden) > 0 {
-		h.library = slices.DeleteFunc(h.library, func(t symbolic.Term) bool { return slices.Contains(h.Forbidden, h.Name(t)) })
+		h.library = slices.DeleteFunc(h.library, func(t formula.Term) bool { return slices.Contains(h.Forbidden, h.Name(t)) })
 	}
 }
 

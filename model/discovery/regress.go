@@ -6,8 +6,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/formula"
 	"condp/internal/kernels"
 	"condp/internal/sampling"
+	"condp/internal/sparse"
 	"condp/numerics/random"
 	"condp/numerics/sindy"
 	"condp/numerics/symbolic"
@@ -32,7 +34,7 @@ func (s *Search) STLSQ(env Environment) Structure {
 		solution := sindy.STLSQ{Threshold: s.Threshold}.Solve(s.libraryOf(part, env), [][]float64{table.Target})[0]
 		for j, coefficient := range solution {
 			if coefficient != 0 {
-				found[part] = append(found[part], symbolic.Term{Coefficient: []float64{coefficient}, Factors: s.holes[part].library[j].Factors})
+				found[part] = append(found[part], formula.Term{Coefficient: []float64{coefficient}, Factors: s.holes[part].library[j].Factors})
 			}
 		}
 	}
@@ -53,9 +55,10 @@ func (s *Search) libraryFront(part int, envs []Environment) (front symbolic.Fron
 	var sets [][]int
 	votes := map[int]float64{}
 	for _, env := range envs {
-		path := sindy.Path(s.libraryOf(part, env), env.Tables[part].Target, longestPath)
-		sets = append(sets, path...)
-		for _, set := range path {
+		path := sparse.Factorise(s.libraryOf(part, env)).Sweep(env.Tables[part].Target)
+		for _, fit := range path[:min(longestPath+1, len(path))] {
+			set := fit.Columns
+			sets = append(sets, set)
 			for _, term := range set {
 				votes[term] += 1 / float64(len(set))
 			}
@@ -68,7 +71,7 @@ func (s *Search) libraryFront(part int, envs []Environment) (front symbolic.Fron
 	slices.SortFunc(sets, slices.Compare)
 	p := s.problem(part, envs...)
 	for _, set := range slices.CompactFunc(sets, slices.Equal) {
-		var f symbolic.Formula
+		var f formula.Formula
 		for _, term := range set {
 			f = append(f, s.holes[part].library[term])
 		}

@@ -7,10 +7,10 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/formula"
 	"condp/internal/language"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
-	"condp/numerics/symbolic"
 )
 
 // anyConstant stands for a fitted number in a forbidden term.
@@ -89,7 +89,7 @@ func (s *Search) readAdded(text string) (func(*hole), error) {
 }
 
 func (s *Search) readForbidden(text string) (func(*hole), error) {
-	if !slices.Contains(symbolic.Functions(), text) || slices.Contains(s.varying(), text) {
+	if !slices.Contains(formula.Functions(), text) || slices.Contains(s.varying(), text) {
 		e, err := s.readTerm(text, anyConstant)
 		if err != nil {
 			return nil, err

@@ -1,5 +1,11 @@
 package sindy
 
+import (
+	"slices"
+
+	"condp/internal/sparse"
+)
+
 // A Grid is a periodic grid. The zero Grid stands for a system that is not a field.
 type Grid struct {
 	NX, NY int     // points along each axis; point (i, j) has index i*NY + j
@@ -20,7 +26,7 @@ func NewLibrary(channels []string, grid Grid, degree int) Library {
 	if degree <= 0 {
 		degree = defaultDegree
 	}
-	monomials := newPolynomials(channels, grid.Points(), degree)
+	monomials := &polynomials{slices.Clone(channels), grid.Points(), sparse.Monomials(len(channels), degree)}
 	if grid.Points() == 1 {
 		return monomials
 	}

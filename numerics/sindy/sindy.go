@@ -37,6 +37,11 @@ type Equation struct {
 
 	// Residual is the root mean square of what Terms leave unexplained, over that of the rates.
 	Residual float64
+
+	// Inexpressible marks a true right-hand side with a part that no library term stands for. A fit
+	// spreads that part over the other terms, so none of its coefficients has a true value,
+	// unless Terms lists the whole right-hand side and the fit has found each of those.
+	Inexpressible bool
 }
 
 // A Differentiator estimates rates of change.

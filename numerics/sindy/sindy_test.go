@@ -53,7 +53,7 @@ func TestDiscoverLeavesOutFailedForecasts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if len(found[0].Terms) != 1 || math.Abs(coefficient(found[0].Terms, "x")+1) > 1e-9 || found[0].Residual > 1e-9 {
+	if len(found[0].Terms) != 1 || found[0].Terms[0].Name != "x" || math.Abs(found[0].Terms[0].Coefficient+1) > 1e-9 || found[0].Residual > 1e-9 {
 		t.Errorf("x' is %v", found[0])
 	}
 	if len(found[1].Terms) != 0 || found[1].Residual != 0 {
@@ -198,31 +198,9 @@ func TestDiscoverDriftAndDiffusionOnALine(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, row := range Compare(found, []Truth{{Channel: "u", Terms: []Term{{"u_y", -speed}, {"lap(u)", diffusion}}}}) {
-		if !(row.AbsError < 1e-8) {
-			t.Errorf("%+v", row)
-		}
-	}
-}
-
-func TestCompare(t *testing.T) {
-	found := []Equation{
-		{Channel: "x", Terms: []Term{{"1", 0.25}, {"x", 1.5}}},
-		{Channel: "y", Terms: []Term{{"y", 2}}},
-		{Channel: "z", Terms: []Term{{"z", 3}}},
-	}
-	truth := []Truth{
-		{Channel: "y", Terms: []Term{{"x", 1}}, Inexpressible: true},
-		{Channel: "x", Terms: []Term{{"x", 1}, {"y", 0}, {"x*y", -2}}},
-	}
-	want := []Comparison{
-		{Channel: "x", Term: "1", Coefficient: 0.25, Known: true, AbsError: 0.25},
-		{Channel: "x", Term: "x", Coefficient: 1.5, Known: true, Truth: 1, AbsError: 0.5},
-		{Channel: "x", Term: "x*y", Known: true, Truth: -2, AbsError: 2},
-		{Channel: "y", Term: "y", Coefficient: 2},
-		{Channel: "z", Term: "z", Coefficient: 3},
-	}
-	if got := Compare(found, truth); !slices.Equal(got, want) {
-		t.Errorf("got %+v", got)
+	want := []Term{{"u_y", -speed}, {"lap(u)", diffusion}}
+	near := func(a, b Term) bool { return a.Name == b.Name && math.Abs(a.Coefficient-b.Coefficient) < 1e-8 }
+	if !slices.EqualFunc(found[0].Terms, want, near) {
+		t.Errorf("found %v, want %v", found[0].Terms, want)
 	}
 }

@@ -1,6 +1,11 @@
 package sindy
 
-import "math"
+import (
+	"math"
+	"slices"
+
+	"condp/internal/sparse"
+)
 
 // Residuals here are shares of the target's root mean square.
 const (
@@ -28,10 +33,6 @@ const (
 	roundingError = 1e-4
 )
 
-// shortlisted is the number of terms that a sweep's second start has: several times those of a
-// readable equation, so that a few wrong picks crowd out no true term.
-const shortlisted = 24
-
 // STLSQ is sequentially thresholded least squares: fit, drop the small terms, and fit again. A term's
 // size is its root mean square as a share of the target's, so units do not matter.
 //
@@ -41,123 +42,48 @@ const shortlisted = 24
 type STLSQ struct {
 	// Threshold, if positive, drops each term whose root mean square is below this share of the target's.
 	Threshold float64
+	// Forbidden marks the columns that are never chosen. It may be nil.
+	Forbidden []bool
 }
 
 // Solve implements [Optimiser].
 func (o STLSQ) Solve(columns, targets [][]float64) [][]float64 {
-	qr := factorise(columns)
+	allowed := slices.Clone(columns)
+	for j, forbidden := range o.Forbidden {
+		if forbidden {
+			allowed[j] = make([]float64, len(columns[j]))
+		}
+	}
+	qr := sparse.Factorise(allowed)
 	solutions := make([][]float64, len(targets))
 	for t, target := range targets {
-		all, length := qr.newFit(target)
-		var chosen candidate
+		var chosen sparse.Model
 		if o.Threshold > 0 {
-			chosen = threshold(all, o.Threshold)
+			chosen = qr.Threshold(target, o.Threshold)
 		} else {
-			chosen = choose(sweep(all, all.only(qr.shortlist(all.target, shortlisted))))
+			chosen = choose(qr.Sweep(target))
 		}
 		solutions[t] = make([]float64, len(columns))
-		for i, term := range chosen.terms {
-			solutions[t][qr.kept[term]] = chosen.coefficients[i] * length / qr.lengths[term]
+		for i, column := range chosen.Columns {
+			solutions[t][column] = chosen.Coefficients[i]
 		}
 	}
 	return solutions
 }
 
-// Path returns the columns that [STLSQ] would keep at each threshold: the best that it finds of 0,
-// 1, 2, … terms, and at most longest.
-func Path(columns [][]float64, target []float64, longest int) (path [][]int) {
-	qr := factorise(columns)
-	all, _ := qr.newFit(target)
-	models := sweep(all, all.only(qr.shortlist(all.target, shortlisted)))
-	for _, model := range models[:min(longest+1, len(models))] {
-		for i, term := range model.terms {
-			model.terms[i] = qr.kept[term]
-		}
-		path = append(path, model.terms)
-	}
-	return path
-}
-
-// A candidate is a snapshot of a fit.
-type candidate struct {
-	terms        []int
-	coefficients []float64
-	residual     float64
-}
-
-func snapshot(f *fit) candidate {
-	c := candidate{append([]int(nil), f.terms...), make([]float64, len(f.terms)), f.residual}
-	for i := range c.coefficients {
-		c.coefficients[i] = f.coefficient(i)
-	}
-	return c
-}
-
-// threshold drops all the terms below limit and refits, until none is below it.
-func threshold(f *fit, limit float64) candidate {
-	for {
-		c := snapshot(f)
-		for i := len(c.terms) - 1; i >= 0; i-- {
-			if math.Abs(c.coefficients[i]) < limit {
-				f.drop(i)
-			}
-		}
-		if len(f.terms) == len(c.terms) {
-			return c
-		}
-	}
-}
-
-// sweep returns the best model that it finds of each number of terms, by thinning out each start.
-// Starting from all of a large library is not enough, as its false terms can join to replace a true one.
-//
-// It thins by two measures of a term. Nearly collinear false terms can be large and cancel each other,
-// which fools the plain size; a true term can have a near twin, which fools its own size.
-func sweep(starts ...*fit) []candidate {
-	var best []candidate
-	for _, start := range starts {
-		for len(best) <= len(start.terms) {
-			best = append(best, candidate{residual: math.Inf(1)})
-		}
-		for _, measure := range []func(*fit, int) float64{(*fit).size, (*fit).ownSize} {
-			for f := start.clone(); ; f.drop(smallest(f, measure)) {
-				n := len(f.terms)
-				if f.residual < best[n].residual {
-					best[n] = snapshot(f)
-				}
-				if n == 0 {
-					break
-				}
-			}
-		}
-	}
-	return best
-}
-
-// smallest returns the position of the least term by measure.
-func smallest(f *fit, measure func(*fit, int) float64) int {
-	position, least := 0, math.Inf(1)
-	for i := range f.terms {
-		if size := measure(f, i); size <= least {
-			position, least = i, size
-		}
-	}
-	return position
-}
-
 // choose picks among models of 0, 1, 2, … terms.
-func choose(models []candidate) candidate {
-	enough := max(nearBest*models[len(models)-1].residual, modelError)
+func choose(models []sparse.Model) sparse.Model {
+	enough := max(nearBest*models[len(models)-1].Residual, modelError)
 	models = models[worthwhile(models, modestGain, enough):]
 	return models[worthwhile(models, decisiveGain, roundingError)]
 }
 
 // worthwhile returns the position of the best model, when each term has to cut the residual by gain
 // and a residual below floor counts as floor.
-func worthwhile(models []candidate, gain, floor float64) int {
+func worthwhile(models []sparse.Model, gain, floor float64) int {
 	position, least := 0, math.Inf(1)
 	for n, model := range models {
-		if cost := math.Log(max(model.residual, floor)) + float64(n)*math.Log(gain); cost < least {
+		if cost := math.Log(max(model.Residual, floor)) + float64(n)*math.Log(gain); cost < least {
 			position, least = n, cost
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
+	"condp/internal/recovery"
 	"condp/numerics/random"
 	"condp/numerics/sindy"
 	"condp/numerics/systems"
@@ -64,7 +65,7 @@ func discover(t testing.TB, s systems.System, trajectories []sindy.Trajectory, d
 // for a false one.
 func worstError(s systems.System, found []sindy.Equation) float64 {
 	worst := 0.0
-	for _, row := range sindy.Compare(found, s.Truth(s.Defaults())) {
+	for _, row := range recovery.Compare(found, s.Truth(s.Defaults())) {
 		if row.Known {
 			worst = max(worst, row.AbsError/math.Abs(row.Truth))
 		}

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"condp/internal/formula"
 	"condp/numerics/random"
 )
 
@@ -28,11 +29,11 @@ const (
 // fitted before it is judged. Searches with different keys are independent, and their fronts merge.
 func (p Problem) Evolve(key random.Key, births int) Front {
 	s := search{fitter: fitter{Problem: p}, rng: key.Rand(), fits: map[string]int{}, largest: maxSize}
-	s.allowed = slices.DeleteFunc(Functions(), func(name string) bool { return slices.Contains(p.Forbidden, name) })
+	s.allowed = slices.DeleteFunc(formula.Functions(), func(name string) bool { return slices.Contains(p.Forbidden, name) })
 	s.try(nil)
-	s.try(Formula{{}})
+	s.try(formula.Formula{{}})
 	for column := range p.Columns {
-		s.try(Formula{{Factors: []Factor{{Column: column, Power: 1}}}})
+		s.try(formula.Formula{{Factors: []formula.Factor{{Column: column, Power: 1}}}})
 	}
 	for next := 0; s.births < births && len(p.Columns) > p.Whole; {
 		if s.births >= next {
@@ -86,34 +87,34 @@ func (s *search) extend(limit int) {
 }
 
 // plainTerms returns 1, and for each variable itself, two ways to saturate, its functions and its products.
-func (s *search) plainTerms() []Term {
-	terms := []Term{{}}
+func (s *search) plainTerms() []formula.Term {
+	terms := []formula.Term{{}}
 	for column := range len(s.Columns) - s.Whole {
-		x := Factor{Column: column, Power: 1}
-		alone := func() Term { return Term{Factors: []Factor{x}} }
-		terms = append(terms, alone(), Term{Factors: []Factor{x, s.divisor(alone())}})
-		terms = append(terms, Term{Factors: []Factor{s.divisor(Term{Factors: []Factor{{Column: column, Power: 2}}})}})
+		x := formula.Factor{Column: column, Power: 1}
+		alone := func() formula.Term { return formula.Term{Factors: []formula.Factor{x}} }
+		terms = append(terms, alone(), formula.Term{Factors: []formula.Factor{x, s.divisor(alone())}})
+		terms = append(terms, formula.Term{Factors: []formula.Factor{s.divisor(formula.Term{Factors: []formula.Factor{{Column: column, Power: 2}}})}})
 		for _, name := range s.allowed {
-			terms = append(terms, Term{Factors: []Factor{{Function: name, Inner: Formula{alone()}, Power: 1}}})
+			terms = append(terms, formula.Term{Factors: []formula.Factor{{Function: name, Inner: formula.Formula{alone()}, Power: 1}}})
 		}
 		for other := range column + 1 {
-			terms = append(terms, Term{Factors: []Factor{{Column: other, Power: 1}, x}})
+			terms = append(terms, formula.Term{Factors: []formula.Factor{{Column: other, Power: 1}, x}})
 		}
 	}
 	return terms
 }
 
 // parent holds a tournament between two, in which a symbol is worth a little error.
-func (s *search) parent() Formula {
+func (s *search) parent() formula.Formula {
 	const gain = 1.1
 	a, b := s.front[s.rng.IntN(len(s.front))], s.front[s.rng.IntN(len(s.front))]
 	return slices.MinFunc(Front{a, b}, byCost(gain, exact)).Formula
 }
 
 // try fits a formula, which it may change, and offers it to the front.
-func (s *search) try(f Formula) Candidate {
+func (s *search) try(f formula.Formula) Candidate {
 	s.births++
-	f, ok := f.normalise(len(s.Tables))
+	f, ok := f.Normalise(len(s.Tables))
 	if !ok || f.Size() > s.largest || !s.admits(f, 0) {
 		return Candidate{Error: math.Inf(1)}
 	}
@@ -144,7 +145,7 @@ func (s *search) confine() {
 // prune tries a newcomer to the front without each of its parts, as a lucky change often makes
 // another part idle.
 func (s *search) prune(c Candidate) {
-	smaller := c.Formula.overOneDivisor()
+	smaller := c.Formula.OverOneDivisor()
 	for _, simpler := range c.Formula.Simplifications() {
 		smaller = append(smaller, simpler.Formula)
 	}
@@ -156,7 +157,7 @@ func (s *search) prune(c Candidate) {
 	}
 }
 
-func (s *search) admits(f Formula, depth int) bool {
+func (s *search) admits(f formula.Formula, depth int) bool {
 	for _, t := range f {
 		if depth == 0 && len(s.Forbidden) > 0 && slices.Contains(s.Forbidden, s.Name(t)) {
 			return false

@@ -1,3 +1,8 @@
+// Package symbolic finds a formula that explains a column of numbers by other columns, in several
+// tables at once: one structure for all, and constants of its own for each.
+//
+// [Problem.Evolve] searches by genetic programming, and returns a [Front] of size against error.
+// [Problem.Fit] fits the constants of any one formula.
 package symbolic
 
 import (
@@ -6,6 +11,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/internal/formula"
 	"condp/internal/linear"
 	"condp/internal/optim"
 	"condp/numerics/equation"
@@ -28,7 +34,9 @@ type Problem struct {
 
 // A Candidate is a formula with fitted constants.
 type Candidate struct {
-	Formula Formula
+	// Formula has the methods Shape, which writes it with k for each constant; Constants, which gives
+	// each one's value in each table; Expr; and Size, which counts its symbols.
+	Formula formula.Formula
 	// Error is the root mean square of what the formula leaves of each target, over that target's.
 	// It is infinite if the formula cannot be evaluated, or has a pole among the rows.
 	Error float64
@@ -57,7 +65,7 @@ const (
 
 // Fit returns f with its constants fitted to each table. Those within a term start from their values
 // in f; its coefficients may be left out.
-func (p Problem) Fit(f Formula) Candidate {
+func (p Problem) Fit(f formula.Formula) Candidate {
 	f = f.Clone()
 	for i := range f {
 		f[i].Coefficient = make([]float64, len(p.Tables))
@@ -67,18 +75,18 @@ func (p Problem) Fit(f Formula) Candidate {
 
 // Transfer is like Fit for a formula whose constants belong to other tables. Each of p's starts from
 // those of a few of them, and keeps the best.
-func (p Problem) Transfer(f Formula) Candidate {
+func (p Problem) Transfer(f formula.Formula) Candidate {
 	const mostStarts = 4
 	from := f.Constants()
 	if len(from) == len(f) {
 		return p.Fit(f)
 	}
-	c, sum := Candidate{Formula: f.mapConstants(func([]float64) []float64 { return make([]float64, len(p.Tables)) })}, 0.0
+	c, sum := Candidate{Formula: f.MapConstants(func([]float64) []float64 { return make([]float64, len(p.Tables)) })}, 0.0
 	for i := range p.Tables {
 		one, best := p, Candidate{Error: math.Inf(1)}
 		one.Tables = p.Tables[i : i+1]
 		for start := range min(len(from[0]), mostStarts) {
-			if next := one.Fit(f.mapConstants(func(values []float64) []float64 { return values[start : start+1] })); start == 0 || next.Error < best.Error {
+			if next := one.Fit(f.MapConstants(func(values []float64) []float64 { return values[start : start+1] })); start == 0 || next.Error < best.Error {
 				best = next
 			}
 		}
@@ -93,9 +101,9 @@ func (p Problem) Transfer(f Formula) Candidate {
 }
 
 // Values returns a term without its coefficient at each row of a table. They are all 0 if it has a pole there.
-func (p Problem) Values(t Term, table int) []float64 {
+func (p Problem) Values(t formula.Term, table int) []float64 {
 	values := make([]float64, len(p.Tables[table].Target))
-	if e := (evaluator{columns: p.Tables[table].Columns, table: table}); !e.product(values, t.Factors) {
+	if e := (formula.Evaluator{Data: p.Tables[table].Columns, Table: table}); !e.Product(values, t.Factors) {
 		clear(values)
 	}
 	return values
@@ -103,14 +111,14 @@ func (p Problem) Values(t Term, table int) []float64 {
 
 type fitter struct {
 	Problem
-	evaluator
+	formula.Evaluator
 }
 
 // fit changes f's constants. It gives up, with an infinite error, once that is sure to exceed limit.
-func (s *fitter) fit(f Formula, e effort, limit float64) Candidate {
+func (s *fitter) fit(f formula.Formula, e effort, limit float64) Candidate {
 	tables, sum := float64(len(s.Tables)), 0.0
 	for i, t := range s.Tables {
-		s.columns, s.table = t.Columns, i
+		s.Data, s.Table = t.Columns, i
 		if sum += s.fitTable(f, t.Target, e); !(sum <= limit*limit*tables && sum < math.Inf(1)) {
 			return Candidate{f, math.Inf(1)}
 		}
@@ -126,19 +134,19 @@ type slot struct {
 
 // fitTable returns the share of the target's squares that is left. It is variable projection: the
 // coefficients are solved for at each trial of the other constants.
-func (s *fitter) fitTable(f Formula, target []float64, e effort) float64 {
+func (s *fitter) fitTable(f formula.Formula, target []float64, e effort) float64 {
 	var slots []slot
 	x := make([]float64, len(f)) // the coefficients, which only keep their places, and then the slots
 	for i := range f {
 		for _, c := range f[i : i+1].Constants()[1:] {
-			slots, x = append(slots, slot{i, &c[s.table]}), append(x, c[s.table])
+			slots, x = append(slots, slot{i, &c[s.Table]}), append(x, c[s.Table])
 		}
 	}
 	columns := make([][]float64, len(x)+1) // the terms, their slopes, and the residual
 	for i := range columns {
-		columns[i] = s.borrow(len(target))
+		columns[i] = s.Borrow(len(target))
 	}
-	defer s.release(columns...)
+	defer s.Release(columns...)
 	project := func(x []float64) float64 {
 		for i, slot := range slots {
 			*slot.value = x[len(f)+i]
@@ -168,9 +176,9 @@ func (s *fitter) fitTable(f Formula, target []float64, e effort) float64 {
 }
 
 // project sets f's coefficients by least squares, and returns the sum of the residual's squares.
-func (s *fitter) project(f Formula, terms [][]float64, residual, target []float64) float64 {
+func (s *fitter) project(f formula.Formula, terms [][]float64, residual, target []float64) float64 {
 	for i, t := range f {
-		if !s.product(terms[i], t.Factors) {
+		if !s.Product(terms[i], t.Factors) {
 			return math.Inf(1)
 		}
 	}
@@ -181,14 +189,14 @@ func (s *fitter) project(f Formula, terms [][]float64, residual, target []float6
 	linear.SolveCholesky(gram, len(f), coefficients)
 	floats.ScaleTo(residual, -1, target)
 	for i, c := range coefficients {
-		f[i].Coefficient[s.table] = c
+		f[i].Coefficient[s.Table] = c
 		floats.AddScaled(residual, c, terms[i])
 	}
 	return floats.Dot(residual, residual)
 }
 
 // expand describes the logarithm of the error around the last projection.
-func (s *fitter) expand(f Formula, slots []slot, columns [][]float64, squares float64, search *optim.Marquardt) optim.Quadratic {
+func (s *fitter) expand(f formula.Formula, slots []slot, columns [][]float64, squares float64, search *optim.Marquardt) optim.Quadratic {
 	q := optim.Quadratic{Cost: math.Log(squares) / 2}
 	if search.Best != nil && !(q.Cost < search.At.Cost) {
 		return q
@@ -197,10 +205,10 @@ func (s *fitter) expand(f Formula, slots []slot, columns [][]float64, squares fl
 		value, slope := *slot.value, columns[len(f)+i]
 		step := nudge * max(math.Abs(value), math.SmallestNonzeroFloat32)
 		*slot.value += step
-		s.product(slope, f[slot.term].Factors)
+		s.Product(slope, f[slot.term].Factors)
 		*slot.value = value
 		floats.Sub(slope, columns[slot.term])
-		floats.Scale(f[slot.term].Coefficient[s.table]/step, slope)
+		floats.Scale(f[slot.term].Coefficient[s.Table]/step, slope)
 	}
 	last := len(columns) - 1
 	q.Curvature, q.Gradient = normalEquations(columns[:last], columns[last])

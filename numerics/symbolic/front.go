@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"math"
 	"slices"
+
+	"condp/internal/formula"
 )
 
 // rivals is how many structures of one size a front keeps. They keep a search varied, and the best
@@ -19,7 +21,7 @@ func (f *Front) Add(c Candidate) {
 		return
 	}
 	from, to := f.span(c.Formula.Size())
-	worst := slices.IndexFunc((*f)[from:to], func(other Candidate) bool { return compare(other.Formula, c.Formula) == 0 })
+	worst := slices.IndexFunc((*f)[from:to], func(other Candidate) bool { return formula.Compare(other.Formula, c.Formula) == 0 })
 	if worst < 0 && to-from == rivals {
 		worst = rivals - 1
 	}
@@ -33,10 +35,10 @@ func (f *Front) Add(c Candidate) {
 }
 
 // bar returns the error that a formula must beat to be entered.
-func (f Front) bar(formula Formula) float64 {
-	from, to := f.span(formula.Size())
+func (f Front) bar(next formula.Formula) float64 {
+	from, to := f.span(next.Size())
 	for i, c := range f[from:to] {
-		if i == rivals-1 || compare(c.Formula, formula) == 0 {
+		if i == rivals-1 || formula.Compare(c.Formula, next) == 0 {
 			return c.Error
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/formula"
 	"condp/numerics/equation"
 	"condp/numerics/random"
 )
@@ -64,9 +65,9 @@ func TestEvolveFindsPlantedLaws(t *testing.T) {
 }
 
 func TestEachTableHasItsOwnConstants(t *testing.T) {
-	x := Factor{Column: 0, Power: 1}
-	divisor := Factor{Inner: Formula{{Coefficient: []float64{5, 5, 5}}, {Factors: []Factor{x}}}, Power: -1}
-	got := planted(3, 1, saturating).Fit(Formula{Product([]int{0, 1}), {Factors: []Factor{x, divisor}}}).Formula.Constants()
+	x := formula.Factor{Column: 0, Power: 1}
+	divisor := formula.Factor{Inner: formula.Formula{{Coefficient: []float64{5, 5, 5}}, {Factors: []formula.Factor{x}}}, Power: -1}
+	got := planted(3, 1, saturating).Fit(formula.Formula{formula.Product([]int{0, 1}), {Factors: []formula.Factor{x, divisor}}}).Formula.Constants()
 	for i, want := range [][]float64{{0.3, 0.3, 0.3}, {-2, -2, -2}, {0.5, 0.8, 1.1}} {
 		for table := range want {
 			if math.Abs(got[i][table]/want[table]-1) > 0.01 {
@@ -77,9 +78,9 @@ func TestEachTableHasItsOwnConstants(t *testing.T) {
 }
 
 func TestPoleIsRefused(t *testing.T) {
-	divisor := Factor{Inner: Formula{{Coefficient: []float64{-1}}, Product([]int{1})}, Power: -1}
+	divisor := formula.Factor{Inner: formula.Formula{{Coefficient: []float64{-1}}, formula.Product([]int{1})}, Power: -1}
 	p := planted(1, 1, func(x, _, _ float64) float64 { return 1 / (x - 1) })
-	if c := p.Fit(Formula{{Factors: []Factor{divisor}}}); !math.IsInf(c.Error, 1) {
+	if c := p.Fit(formula.Formula{{Factors: []formula.Factor{divisor}}}); !math.IsInf(c.Error, 1) {
 		t.Errorf("the error is %g", c.Error)
 	}
 }
@@ -112,17 +113,5 @@ func TestParetoErrorsFallWithSize(t *testing.T) {
 		if c.Error >= front[i].Error || c.Formula.Size() <= front[i].Formula.Size() {
 			t.Errorf("size %d has error %g, after size %d with %g", c.Formula.Size(), c.Error, front[i].Formula.Size(), front[i].Error)
 		}
-	}
-}
-
-func TestSimplifications(t *testing.T) {
-	scaled := Term{Coefficient: []float64{0.99}, Factors: Product([]int{1}).Factors}
-	f := Formula{{Coefficient: []float64{1}}, {Coefficient: []float64{2}, Factors: []Factor{{Function: "exp", Inner: Formula{scaled}, Power: 1}}}}
-	var got []string
-	for _, s := range f.Simplifications() {
-		got = append(got, s.Formula.Shape(xy))
-	}
-	if want := []string{"k*exp(k*x)", "k", "k", "k + k*exp(x)"}; !reflect.DeepEqual(got, want) {
-		t.Errorf("got %q, want %q", got, want)
 	}
 }

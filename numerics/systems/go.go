@@ -72,9 +72,9 @@ func power(x, q float64) float64 {
 }
 
 // Truth marks s1, s2 and s6, which hold the Hill term v1, as inexpressible.
-func (glycolysis) Truth(p Params) []sindy.Truth {
+func (glycolysis) Truth(p Params) []sindy.Equation {
 	k2, k3, k4, k6, n, a, kappa, psi := p["k2"], p["k3"], p["k4"], p["k6"], p["N"], p["A"], p["kappa"], p["psi"]
-	return []sindy.Truth{
+	return []sindy.Equation{
 		{Channel: "s1", Inexpressible: true},
 		{Channel: "s2", Inexpressible: true},
 		{Channel: "s3", Terms: []sindy.Term{term(k2*n, "s2"), term(-k3*a, "s3"), term(-k2, "s2*s5"), term(k3, "s3*s6")}},

@@ -77,9 +77,9 @@ func (grayScott) field(p Params) field {
 	}
 }
 
-func (grayScott) Truth(p Params) []sindy.Truth {
+func (grayScott) Truth(p Params) []sindy.Equation {
 	feed := p["F"]
-	return []sindy.Truth{
+	return []sindy.Equation{
 		{Channel: "u", Terms: []sindy.Term{term(feed, "1"), term(-feed, "u"), term(-1, "u*v^2"), term(p["Du"], "lap9(u)")}},
 		{Channel: "v", Terms: []sindy.Term{term(-feed-p["k"], "v"), term(1, "u*v^2"), term(p["Dv"], "lap9(v)")}},
 	}

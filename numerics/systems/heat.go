@@ -45,6 +45,6 @@ func (s heat) Simulate(p Params, start, times []float64) ([]float64, error) {
 	return states, nil
 }
 
-func (heat) Truth(p Params) []sindy.Truth {
-	return []sindy.Truth{{Channel: "u", Terms: []sindy.Term{term(p["kappa"], "lap(u)")}}}
+func (heat) Truth(p Params) []sindy.Equation {
+	return []sindy.Equation{{Channel: "u", Terms: []sindy.Term{term(p["kappa"], "lap(u)")}}}
 }

@@ -43,8 +43,8 @@ func (lotkaVolterra) field(p Params) field {
 	}
 }
 
-func (lotkaVolterra) Truth(p Params) []sindy.Truth {
-	return []sindy.Truth{
+func (lotkaVolterra) Truth(p Params) []sindy.Equation {
+	return []sindy.Equation{
 		{Channel: "x", Terms: []sindy.Term{term(p["alpha"], "x"), term(-p["beta"], "x*y")}},
 		{Channel: "y", Terms: []sindy.Term{term(-p["gamma"], "y"), term(p["delta"], "x*y")}},
 	}

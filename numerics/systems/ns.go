@@ -110,8 +110,8 @@ func (navierStokes) field(p Params, basis *spectral.Basis) field {
 	}
 }
 
-func (navierStokes) Truth(p Params) []sindy.Truth {
-	return []sindy.Truth{{Channel: "w", Terms: []sindy.Term{
+func (navierStokes) Truth(p Params) []sindy.Equation {
+	return []sindy.Equation{{Channel: "w", Terms: []sindy.Term{
 		term(p["nu"], "lap(w)"), term(-1, "psi(w)_y*w_x"), term(1, "psi(w)_x*w_y"),
 		term(p["forcing"], "sin(x+y)"), term(p["forcing"], "cos(x+y)"),
 	}}}

@@ -39,7 +39,7 @@ type System interface {
 	Simulate(p Params, start, times []float64) ([]float64, error)
 
 	// Truth returns each channel's right-hand side, in the terms of [sindy.NewLibrary].
-	Truth(p Params) []sindy.Truth
+	Truth(p Params) []sindy.Equation
 }
 
 var table = map[string]System{

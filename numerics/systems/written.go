@@ -166,10 +166,10 @@ func (s *written) stops(p Params, times []float64) ([]float64, error) {
 
 // Truth multiplies each rate out. A channel that is no state, or whose rate is no
 // polynomial in the channels, is inexpressible.
-func (s *written) Truth(p Params) []sindy.Truth {
-	truths := make([]sindy.Truth, len(s.law.Channels))
+func (s *written) Truth(p Params) []sindy.Equation {
+	truths := make([]sindy.Equation, len(s.law.Channels))
 	for c, name := range s.law.Channels {
-		truths[c] = sindy.Truth{Channel: name, Inexpressible: true}
+		truths[c] = sindy.Equation{Channel: name, Inexpressible: true}
 	}
 	hidden := slices.DeleteFunc(slices.Clone(s.law.States), func(name string) bool { return slices.Contains(s.law.Channels, name) })
 	for i, rate := range s.law.Rates {

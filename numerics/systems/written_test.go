@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/recovery"
 	"condp/numerics/random"
 	"condp/numerics/sindy"
 	"condp/numerics/systems"
@@ -56,7 +57,7 @@ func TestWrittenTermsBeyondPolynomialsAreTrueOnceFound(t *testing.T) {
 	}
 	for name, known := range map[string]bool{"sin(x)": true, "x": false} {
 		found := []sindy.Equation{{Channel: "x", Terms: []sindy.Term{{Name: name, Coefficient: -2.5}, {Name: "1", Coefficient: 1}}}}
-		if got := sindy.Compare(found, s.Truth(systems.Params{"g": 2}))[0]; got.Known != known || known && got.AbsError != 0.5 {
+		if got := recovery.Compare(found, s.Truth(systems.Params{"g": 2}))[0]; got.Known != known || known && got.AbsError != 0.5 {
 			t.Errorf("with %s found, got %+v", name, got)
 		}
 	}

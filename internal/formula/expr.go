@@ -1,7 +1,6 @@
-package symbolic
+package formula
 
 import (
-	"condp/internal/language"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
@@ -14,23 +13,6 @@ func (f Formula) Expr(columns, constants []*equation.Expr) *equation.Expr {
 
 // Shape writes f with k for each constant.
 func (f Formula) Shape(columns []*equation.Expr) string { return f.Expr(columns, nil).String() }
-
-// Name returns the name of t as [equation.Expand] gives it, with k for each inner constant.
-func (p Problem) Name(t Term) string {
-	e := Formula{{Factors: t.Factors}}.Expr(p.Columns, nil)
-	if terms := language.Expand(e, p.Variables()); len(terms) == 1 {
-		return terms[0].Name
-	}
-	return e.String()
-}
-
-// Variables returns the names of the columns that are not whole terms.
-func (p Problem) Variables() (names []string) {
-	for _, column := range p.Columns[:len(p.Columns)-p.Whole] {
-		names = append(names, column.Name)
-	}
-	return names
-}
 
 type builder struct{ columns, constants []*equation.Expr }
 

@@ -1,14 +1,14 @@
-package symbolic
+package formula
 
 import "slices"
 
-// maxPower is the steepest whole power, as in a Hill function of four sites.
-const maxPower = 4
+// MaxPower is the steepest whole power, as in a Hill function of four sites.
+const MaxPower = 4
 
-// normalise gives f, which it may change, its one spelling: sorted, with like terms and like factors
+// Normalise gives f, which it may change, its one spelling: sorted, with like terms and like factors
 // joined, and no constant that another could stand in for. The values of constants may then need
 // fitting again. It fails for what is never worth a fit.
-func (f Formula) normalise(tables int) (Formula, bool) {
+func (f Formula) Normalise(tables int) (Formula, bool) {
 	f, ok := f.tidy(tables)
 	for i := range f {
 		if f[i].Negative = false; f[i].Coefficient == nil {
@@ -63,13 +63,13 @@ func (t *Term) tidy(tables int) bool {
 	}
 	t.Factors = slices.DeleteFunc(t.Factors, func(f Factor) bool { return f.Power == 0 })
 	if len(t.Factors) == 0 && t.Coefficient == nil {
-		t.Coefficient, t.Negative = t.values(tables), false
+		t.Coefficient, t.Negative = t.Values(tables), false
 	}
 	return !slices.ContainsFunc(t.Factors, Factor.redundant)
 }
 
-// values returns t's coefficient, even if that is fixed.
-func (t Term) values(tables int) []float64 {
+// Values returns t's coefficient, even if that is fixed.
+func (t Term) Values(tables int) []float64 {
 	switch {
 	case t.Coefficient != nil:
 		return t.Coefficient
@@ -93,11 +93,11 @@ func (f *Factor) tidyInner(tables int) {
 		return
 	}
 	// A root keeps the sign of its last term, as in sqrt(k - x).
-	scale := last.values(tables)
+	scale := last.Values(tables)
 	last.Coefficient, last.Negative = nil, f.Function != "" && scale[0] < 0
 	for i := range f.Inner[:len(f.Inner)-1] {
 		t := &f.Inner[i]
-		t.Coefficient, t.Negative = t.values(tables), false
+		t.Coefficient, t.Negative = t.Values(tables), false
 		for table, s := range scale {
 			if last.Negative {
 				s = -s
@@ -112,7 +112,7 @@ func (f *Factor) tidyInner(tables int) {
 // redundant reports whether a factor is too steep, or says what a plainer formula can.
 func (f Factor) redundant() bool {
 	switch {
-	case max(f.Power, -f.Power) > maxPower:
+	case max(f.Power, -f.Power) > MaxPower:
 		return true
 	case f.Exponent != nil || f.Function == "exp":
 		return f.Power != 1
@@ -122,23 +122,4 @@ func (f Factor) redundant() bool {
 
 func (t Term) divides() bool {
 	return slices.ContainsFunc(t.Factors, func(f Factor) bool { return f.Power < 0 })
-}
-
-// overOneDivisor returns the formulas in which a pair of terms, such as a + b/(k + x), has become one,
-// c*x/(k + x), or the other way about. A law can hide in such a pair, whose constants are then tied.
-func (f Formula) overOneDivisor() (all []Formula) {
-	for i, t := range f {
-		at := slices.IndexFunc(t.Factors, func(f Factor) bool { return f.Inner != nil && f.Function == "" })
-		for j, partner := range f {
-			if extra := len(t.Factors) - len(partner.Factors); at < 0 || partner.divides() || extra < 1 || extra > 2 {
-				continue
-			}
-			for _, inner := range t.Factors[at].Inner {
-				joined := slices.Clone(f)
-				joined[i].Factors = slices.Concat(partner.Factors, inner.Factors, t.Factors[at:at+1])
-				all = append(all, slices.Delete(joined, j, j+1).Clone())
-			}
-		}
-	}
-	return all
 }

@@ -1,4 +1,5 @@
-package sindy
+// Package sparse fits a target by least squares with few of many columns.
+package sparse
 
 import (
 	"math"
@@ -13,9 +14,9 @@ import (
 // count as new. Anything less could be the rounding of float32 states.
 const dependence = 1e-6
 
-// A factorisation is the QR decomposition of columns scaled to unit length. Columns that are zero,
+// A Factorisation is the QR decomposition of columns scaled to unit length. Columns that are zero,
 // not finite, or combinations of earlier ones are left out, so that the simplest terms win ties.
-type factorisation struct {
+type Factorisation struct {
 	kept    []int       // indices of the columns that remain
 	lengths []float64   // of the kept columns
 	q       [][]float64 // orthonormal
@@ -23,10 +24,10 @@ type factorisation struct {
 	inverse [][]float64 // the rows of R⁻¹
 }
 
-// factorise uses modified Gram–Schmidt, which is stable for least squares as long as targets are
+// Factorise uses modified Gram–Schmidt, which is stable for least squares as long as targets are
 // reduced in the same way as columns.
-func factorise(columns [][]float64) *factorisation {
-	f := &factorisation{}
+func Factorise(columns [][]float64) *Factorisation {
+	f := &Factorisation{}
 	for j, column := range columns {
 		r, rest, length := f.reduce(column)
 		pivot := norm(rest)
@@ -46,7 +47,7 @@ func factorise(columns [][]float64) *factorisation {
 
 // reduce scales v to unit length, and splits it into coordinates in q and what they leave. A vector
 // with no usable length counts as zero.
-func (f *factorisation) reduce(v []float64) (coordinates, rest []float64, length float64) {
+func (f *Factorisation) reduce(v []float64) (coordinates, rest []float64, length float64) {
 	coordinates, rest, length = make([]float64, len(f.q)), make([]float64, len(v)), norm(v)
 	if length == 0 || !kernels.Finite(length) {
 		return coordinates, rest, 0
@@ -61,7 +62,7 @@ func (f *factorisation) reduce(v []float64) (coordinates, rest []float64, length
 
 // shortlist marks up to n kept columns, taking each time the one that cuts the residual most. The
 // target is in the coordinates of Q.
-func (f *factorisation) shortlist(target []float64, n int) []bool {
+func (f *Factorisation) shortlist(target []float64, n int) []bool {
 	rests := make([][]float64, len(f.r)) // of each column, outside the span of those taken
 	for j, column := range f.r {
 		rests[j] = make([]float64, len(target))
@@ -94,20 +95,21 @@ type fit struct {
 	rows     [][]float64 // a term's coefficient is its row times target
 	target   []float64   // the part that the terms can reach
 	residual float64
+	length   float64 // of the target, before it was scaled
 }
 
-// newFit starts from all the kept columns. It also returns the target's length.
-func (f *factorisation) newFit(target []float64) (*fit, float64) {
+// newFit starts from all the kept columns.
+func (f *Factorisation) newFit(target []float64) *fit {
 	coordinates, rest, length := f.reduce(target)
-	all := &fit{rows: f.inverse, target: coordinates, residual: norm(rest)}
+	all := &fit{rows: f.inverse, target: coordinates, residual: norm(rest), length: length}
 	for i := range f.kept {
 		all.terms = append(all.terms, i)
 	}
-	return all.clone(), length
+	return all.clone()
 }
 
 func (f *fit) clone() *fit {
-	c := &fit{slices.Clone(f.terms), slices.Clone(f.rows), slices.Clone(f.target), f.residual}
+	c := &fit{slices.Clone(f.terms), slices.Clone(f.rows), slices.Clone(f.target), f.residual, f.length}
 	for i, row := range c.rows {
 		c.rows[i] = slices.Clone(row)
 	}
@@ -146,3 +148,5 @@ func (f *fit) only(marked []bool) *fit {
 	}
 	return c
 }
+
+func norm(v []float64) float64 { return math.Sqrt(floats.Dot(v, v)) }

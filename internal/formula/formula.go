@@ -1,13 +1,9 @@
-// Package symbolic finds a formula that explains a column of numbers by other columns, in several
-// tables at once: one structure for all, and constants of its own for each.
-//
-// [Problem.Evolve] searches by genetic programming, and returns a [Front] of size against error.
-// [Problem.Fit] fits the constants of any one formula.
-package symbolic
+// Package formula holds the formulas of a symbolic regression: their one spelling, their
+// simplifications, and their values down the columns of a table.
+package formula
 
 import (
 	"cmp"
-	"math"
 	"slices"
 )
 
@@ -45,9 +41,10 @@ func Product(powers []int) Term {
 }
 
 // Clone returns a copy that shares no memory with f.
-func (f Formula) Clone() Formula { return f.mapConstants(slices.Clone[[]float64]) }
+func (f Formula) Clone() Formula { return f.MapConstants(slices.Clone[[]float64]) }
 
-func (f Formula) mapConstants(change func([]float64) []float64) Formula {
+// MapConstants returns a copy of f with each constant changed.
+func (f Formula) MapConstants(change func([]float64) []float64) Formula {
 	f = slices.Clone(f)
 	for i := range f {
 		t := &f[i]
@@ -57,7 +54,7 @@ func (f Formula) mapConstants(change func([]float64) []float64) Formula {
 		t.Factors = slices.Clone(t.Factors)
 		for j := range t.Factors {
 			factor := &t.Factors[j]
-			if factor.Inner = factor.Inner.mapConstants(change); factor.Exponent != nil {
+			if factor.Inner = factor.Inner.MapConstants(change); factor.Exponent != nil {
 				factor.Exponent = change(factor.Exponent)
 			}
 		}
@@ -113,8 +110,8 @@ func (f Factor) size() int {
 	return size
 }
 
-// compare orders structures, whatever their constants' values: simplest first, as a library does.
-func compare(a, b Formula) int { return slices.CompareFunc(a, b, compareTerms) }
+// Compare orders structures, whatever their constants' values: simplest first, as a library does.
+func Compare(a, b Formula) int { return slices.CompareFunc(a, b, compareTerms) }
 
 func compareTerms(a, b Term) int {
 	return cmp.Or(compareProducts(a, b), order(a.Coefficient != nil, b.Coefficient != nil), order(a.Negative, b.Negative))
@@ -129,7 +126,7 @@ func compareProducts(a, b Term) int {
 func compareBases(a, b Factor) int {
 	return cmp.Or(
 		order(a.Inner != nil, b.Inner != nil), cmp.Compare(a.Column, b.Column), cmp.Compare(b.Function, a.Function),
-		compare(a.Inner, b.Inner), order(a.Exponent != nil, b.Exponent != nil),
+		Compare(a.Inner, b.Inner), order(a.Exponent != nil, b.Exponent != nil),
 	)
 }
 
@@ -151,70 +148,15 @@ func order(a, b bool) int {
 	return 1
 }
 
-// A Simplification is a formula with one constant fewer, at least.
-type Simplification struct {
-	Formula  Formula
-	Constant int     // the position of that constant in the original
-	Value    float64 // at which it is now held
-}
-
-// Simplifications returns each way of holding one constant of f at a plain value: a coefficient at 0,
-// which drops its term; the k of a divisor k + x at infinity, which drops the divisor; a function's inner
-// coefficient at ±1; and an exponent at a whole number. The last two go by the first table's value.
-func (f Formula) Simplifications() (all []Simplification) {
-	for i, constant := range f.Constants() {
-		for _, value := range slices.Compact([]float64{math.Inf(1), 0, math.Round(min(max(constant[0], -maxPower), maxPower))}) {
-			simpler := f.Clone()
-			if !simpler.hold(&simpler.Constants()[i][0], value, false) {
-				continue
-			}
-			if simpler, ok := simpler.normalise(len(constant)); ok && simpler.Size() < f.Size() {
-				all = append(all, Simplification{simpler, i, value})
+// Sums returns f and the formulas within it.
+func (f *Formula) Sums() []*Formula {
+	all := []*Formula{f}
+	for _, t := range *f {
+		for i := range t.Factors {
+			if inner := &t.Factors[i].Inner; *inner != nil {
+				all = append(all, inner.Sums()...)
 			}
 		}
 	}
 	return all
-}
-
-// hold finds a constant by its address and fixes it, if its place allows that value.
-func (f *Formula) hold(constant *float64, value float64, argument bool) bool {
-	for i := range *f {
-		t := &(*f)[i]
-		switch {
-		case t.Coefficient == nil || &t.Coefficient[0] != constant:
-		case value == 0:
-			*f = slices.Delete(*f, i, i+1)
-			return true
-		case argument && value*value == 1 && len(t.Factors) > 0:
-			t.Coefficient, t.Negative = nil, value < 0
-			return true
-		}
-		for j := range t.Factors {
-			factor := &t.Factors[j]
-			if factor.Exponent != nil && &factor.Exponent[0] == constant {
-				factor.Exponent, factor.Power = nil, int(min(value, maxPower))
-				return !math.IsInf(value, 0)
-			}
-			if k := factor.offset(); math.IsInf(value, 0) && k != nil && &k[0] == constant {
-				t.Coefficient, t.Negative = t.values(len(k)), false
-				for table := range k {
-					t.Coefficient[table] *= math.Pow(k[table], float64(factor.Power))
-				}
-				t.Factors = slices.Delete(t.Factors, j, j+1)
-				return true
-			}
-			if factor.Inner.hold(constant, value, factor.Function != "") {
-				return true
-			}
-		}
-	}
-	return false
-}
-
-// offset returns the k of a divisor k + x, or nil.
-func (f Factor) offset() []float64 {
-	if f.Inner == nil || f.Function != "" || len(f.Inner[0].Factors) > 0 {
-		return nil
-	}
-	return f.Inner[0].Coefficient
 }

@@ -1,4 +1,4 @@
-package symbolic
+package formula
 
 import (
 	"maps"
@@ -25,14 +25,15 @@ func Functions() []string { return slices.Sorted(maps.Keys(functions)) }
 // the rows, and so can be bent through any of them.
 const maxPhase = 0.5
 
-// An evaluator computes formulas down the columns of one table.
-type evaluator struct {
-	columns [][]float64
-	table   int // which value of each constant applies
-	spare   [][]float64
+// An Evaluator computes formulas down the columns of one table.
+type Evaluator struct {
+	Data  [][]float64 // the columns
+	Table int         // which value of each constant applies
+	spare [][]float64
 }
 
-func (e *evaluator) borrow(rows int) []float64 {
+// Borrow returns a column of scratch memory.
+func (e *Evaluator) Borrow(rows int) []float64 {
 	if len(e.spare) == 0 {
 		return make([]float64, rows)
 	}
@@ -41,20 +42,21 @@ func (e *evaluator) borrow(rows int) []float64 {
 	return slices.Grow(last[:0], rows)[:rows]
 }
 
-func (e *evaluator) release(columns ...[]float64) { e.spare = append(e.spare, columns...) }
+// Release takes back what was borrowed.
+func (e *Evaluator) Release(columns ...[]float64) { e.spare = append(e.spare, columns...) }
 
-// sum sets dst to f, and reports whether f is smooth across the rows.
-func (e *evaluator) sum(dst []float64, f Formula) bool {
+// Sum sets dst to f, and reports whether f is smooth across the rows.
+func (e *Evaluator) Sum(dst []float64, f Formula) bool {
 	clear(dst)
-	product := e.borrow(len(dst))
-	defer e.release(product)
+	product := e.Borrow(len(dst))
+	defer e.Release(product)
 	for _, t := range f {
-		if !e.product(product, t.Factors) {
+		if !e.Product(product, t.Factors) {
 			return false
 		}
 		scale := 1.0
 		if t.Coefficient != nil {
-			scale = t.Coefficient[e.table]
+			scale = t.Coefficient[e.Table]
 		} else if t.Negative {
 			scale = -1
 		}
@@ -63,12 +65,13 @@ func (e *evaluator) sum(dst []float64, f Formula) bool {
 	return true
 }
 
-func (e *evaluator) product(dst []float64, factors []Factor) bool {
+// Product is like Sum, for a product of factors.
+func (e *Evaluator) Product(dst []float64, factors []Factor) bool {
 	for i := range dst {
 		dst[i] = 1
 	}
-	scratch := e.borrow(len(dst))
-	defer e.release(scratch)
+	scratch := e.Borrow(len(dst))
+	defer e.Release(scratch)
 	for _, f := range factors {
 		base, ok := e.base(scratch, f)
 		if !ok {
@@ -89,15 +92,15 @@ func (e *evaluator) product(dst []float64, factors []Factor) bool {
 }
 
 // base returns f before its whole power, in scratch unless it is a column.
-func (e *evaluator) base(scratch []float64, f Factor) ([]float64, bool) {
+func (e *Evaluator) base(scratch []float64, f Factor) ([]float64, bool) {
 	switch {
 	case f.Exponent != nil:
-		for i, v := range e.columns[f.Column] {
-			scratch[i] = math.Exp(f.Exponent[e.table] * math.Log(v))
+		for i, v := range e.Data[f.Column] {
+			scratch[i] = math.Exp(f.Exponent[e.Table] * math.Log(v))
 		}
 	case f.Inner == nil:
-		return e.columns[f.Column], true
-	case !e.sum(scratch, f.Inner):
+		return e.Data[f.Column], true
+	case !e.Sum(scratch, f.Inner):
 		return nil, false
 	case (f.Function == "sin" || f.Function == "cos") && floats.Max(scratch)-floats.Min(scratch) > maxPhase*float64(len(scratch)):
 		return nil, false
