@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"condp/internal/language"
+	"condp/internal/predict"
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/model"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
@@ -45,11 +45,11 @@ func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
 		return e, err
 	}
 	if m.Validation == nil {
-		fit, err := stages.FitOf(ctx, r.MeasuredCell().Trained)
+		trained, err := predict.Load(ctx, r.MeasuredCell().Trained)
 		if err != nil {
 			return e, err
 		}
-		e.Choices = choicesOf(r, fit)
+		e.Choices = choicesOf(r, trained.Fit())
 	}
 	if start := describeStart(r); start != "" {
 		e.Choices = append(e.Choices, [2]string{"start", start})

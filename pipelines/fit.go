@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/stages"
 	"condp/model"
@@ -150,9 +151,9 @@ func (s *sorted) summarise(ctx context.Context) (summary model.Summary, err erro
 func summarise(layout dataset.Layout, env []dataset.Trajectory) model.Summary {
 	trajectories := make([]model.Trajectory, len(env))
 	for i, t := range env {
-		trajectories[i] = stages.Modelled(layout, t)
+		trajectories[i] = predict.Modelled(layout, t)
 	}
-	return model.Summarise(stages.Shape(layout), trajectories)
+	return model.Summarise(predict.Shape(layout), trajectories)
 }
 
 func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) error {

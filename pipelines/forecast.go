@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
@@ -28,9 +29,9 @@ type ForecastOutcome struct {
 }
 
 // doubts returns a warning for each reason to distrust the run's own knowledge, under a policy.
-func (o ForecastOutcome) doubts(policy stages.Policy) (warnings []string) {
+func (o ForecastOutcome) doubts(policy predict.Policy) (warnings []string) {
 	contradicted, leaked := "If they only share their names with the run's, leave out --codes.", "Leave out --codes to keep them out of the codes."
-	if policy == stages.Auto {
+	if policy == predict.Auto {
 		contradicted, leaked = "They were taken for new environments.", "Their codes start afresh, but the model may have been trained on them."
 	}
 	if o.Contradicted.Count > 0 {
@@ -74,7 +75,6 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		}
 		format := s.exported()
 		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
-		asked.Curve = q.Plot != ""
 		extent, err := s.measure(ctx, asked)
 		if err != nil {
 			return outcome, err
@@ -91,7 +91,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return outcome, err
 		}
 		f := stages.Forecasting{
-			Cell: b.Cell, Index: b.Index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true,
+			Cell: b.Cell, Index: b.Index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true, Curve: q.Plot != "",
 		}
 		// The job waits until the output is open, so that a path that cannot be written costs no work.
 		err = writeOutput(ctx, o.Out, format, func(add addPart) error {
@@ -123,11 +123,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 }
 
 // recollect checks what a forecast reads of the base under a policy. For Auto it returns the data that the codes were tuned on, if the run has kept them.
-func recollect(ctx context.Context, b driver.Base, policy stages.Policy) (*stages.Learnt, error) {
-	if policy == stages.New {
+func recollect(ctx context.Context, b driver.Base, policy predict.Policy) (*stages.Learnt, error) {
+	if policy == predict.New {
 		return nil, nil
 	}
-	if err := b.Run.Check(ctx, string(b.Folder.Paths().Codes)); err != nil || policy != stages.Auto {
+	if err := b.Run.Check(ctx, string(b.Folder.Paths().Codes)); err != nil || policy != predict.Auto {
 		return nil, err
 	}
 	for _, t := range b.Learnt.Tables() {
@@ -148,8 +148,8 @@ func forecasting(d driver.Driver, f stages.Forecasting, parts stages.Span) drive
 
 // gather streams a part's answers to the output, and counts them.
 func (o *ForecastOutcome) gather(ctx context.Context, f stages.Forecasting, part int, add addForecasts) error {
-	byPolicy := map[stages.Policy]*Tally{stages.Keep: &o.Kept, stages.Update: &o.Updated, stages.New: &o.Adapted}
-	var last *stages.Answer
+	byPolicy := map[predict.Policy]*Tally{predict.Keep: &o.Kept, predict.Update: &o.Updated, predict.New: &o.Adapted}
+	var last *predict.Answer
 	var worst *Tally // of the last one's trajectory, so far
 	endTrajectory := func() {
 		if worst != nil {

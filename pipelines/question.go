@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/predict"
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -22,13 +22,13 @@ type Question struct {
 	GivenUntil, From, Until string
 	Step                    float64
 	Level                   float64
-	Codes                   stages.Policy
+	Codes                   predict.Policy
 	Samples                 int // joint draws of each trajectory, for each of which its rows are repeated
 }
 
 // in returns q with its times as numbers.
-func (q Question) in(calendar input.Calendar) (asked stages.Question, err error) {
-	asked = stages.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples, Dated: calendar.Origin != nil}
+func (q Question) in(calendar input.Calendar) (asked predict.Question, err error) {
+	asked = predict.Question{Step: q.Step, Level: q.Level, Codes: q.Codes, Samples: q.Samples, Dated: calendar.Origin != nil}
 	if q.GivenUntil != "" {
 		asked.GivenUntil = new(float64)
 		*asked.GivenUntil, err = reader.Calendar(calendar).ParseTime("--given-until", q.GivenUntil)
@@ -48,7 +48,7 @@ func (q Question) in(calendar input.Calendar) (asked stages.Question, err error)
 
 // DefaultQuestion asks for the data's own times, given all their values.
 func DefaultQuestion() Question {
-	return Question{Level: stages.DefaultLevel, Codes: stages.Auto}
+	return Question{Level: predict.DefaultLevel, Codes: predict.Auto}
 }
 
 const maxSamples = 10_000
@@ -57,7 +57,7 @@ func (q Question) check() error {
 	switch {
 	case !(0 < q.Level && q.Level < 1):
 		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
-	case !slices.Contains([]stages.Policy{stages.Auto, stages.Keep, stages.Update, stages.New}, q.Codes):
+	case !slices.Contains([]predict.Policy{predict.Auto, predict.Keep, predict.Update, predict.New}, q.Codes):
 		return fault.Inputf("--codes is %q, but must be auto, keep, update or new", q.Codes)
 	case q.Samples < 0 || q.Samples > maxSamples:
 		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
@@ -82,14 +82,14 @@ const (
 
 // A reach is what a question comes to on the data.
 type reach struct {
-	stages.Question
+	predict.Question
 	layout      dataset.Layout
 	adds, shows bool    // any time, and any row, of any trajectory
 	own, rows   float64 // of the output: for the data's own times, and in all
 }
 
 // measure works out the size of the answer, and refuses one that is past a limit.
-func (s *sorted) measure(ctx context.Context, q stages.Question) (reach, error) {
+func (s *sorted) measure(ctx context.Context, q predict.Question) (reach, error) {
 	r := reach{Question: q, layout: s.layout}
 	for env, err := range s.environments(ctx) {
 		if err != nil {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/model"
 	"condp/numerics/random"
@@ -33,7 +34,7 @@ type Trial struct {
 }
 
 // DefaultTrial shows each environment its first few points.
-func DefaultTrial() Trial { return Trial{Folds: defaultFolds, Level: stages.DefaultLevel} }
+func DefaultTrial() Trial { return Trial{Folds: defaultFolds, Level: predict.DefaultLevel} }
 
 func (t Trial) check() error {
 	switch {
@@ -44,7 +45,7 @@ func (t Trial) check() error {
 	case t.Given != nil && t.GivenUntil != "":
 		return fault.Inputf("--given and --given-until both say what to show\nLeave out one.")
 	}
-	return Question{Level: t.Level, Codes: stages.New}.check()
+	return Question{Level: t.Level, Codes: predict.New}.check()
 }
 
 // Validate trains a model for each fold of the environments, on the others, and
@@ -90,7 +91,7 @@ func (s *sorted) planFolds(ctx context.Context, trial Trial, seed int64) (v stag
 	}
 	asked, err := Question{GivenUntil: trial.GivenUntil}.in(calendar)
 	v.GivenUntil = asked.GivenUntil
-	if stages.SharedClock(v.Dated, first, last) {
+	if predict.SharedClock(v.Dated, first, last) {
 		v.TrainUntil = v.GivenUntil
 	}
 	return v, err

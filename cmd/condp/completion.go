@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"condp/internal/stages"
+	"condp/internal/predict"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/input"
@@ -17,7 +17,7 @@ func addCompletions(root *cobra.Command) {
 	choices := map[string][]string{
 		"runner": runners.Names(), "model": pipelines.Models(), "models": pipelines.Models(), "methods": spec.Methods(),
 		"layout": {input.LayoutColumns}, "start": {input.StartFirst}, "dose-order": {spec.Auto, "before", "after"},
-		"codes": {string(stages.Auto), string(stages.Keep), string(stages.Update), string(stages.New)},
+		"codes": {string(predict.Auto), string(predict.Keep), string(predict.Update), string(predict.New)},
 	}
 	for _, cmd := range root.Commands() {
 		for flag, values := range choices {

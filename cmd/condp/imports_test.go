@@ -22,7 +22,7 @@ var mayImport = map[string][]string{
 }
 
 // The model and the numerics know nothing of Beam or files.
-var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/stages", "condp/internal/store"}
+var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/stages", "condp/internal/store", "condp/internal/predict"}
 
 func TestImportsRunOneWay(t *testing.T) {
 	root := os.DirFS("../..")

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/table"
@@ -39,7 +40,7 @@ func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) error {
 	return parts.eachWithModel(ctx, c.Trained, c.Codes(), f.Adapting.adapt)
 }
 
-func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
+func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {
 	envs, err := a.Data.read(ctx, part)
 	if err != nil {
 		return err
@@ -54,9 +55,9 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	}
 	evidence := make([]model.Evidence, len(envs))
 	for i, env := range envs {
-		evidence[i] = model.Evidence{Trajectories: measuredOnly(slices.Concat(env, contexts[i])), Covariates: env[0].Covariates}
+		evidence[i] = predict.EvidenceOf(slices.Concat(env, contexts[i]))
 	}
-	adapted, err := m.adapt(ctx, evidence)
+	adapted, err := m.Adapt(ctx, evidence)
 	if err != nil {
 		return err
 	}
@@ -66,11 +67,8 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 	var estimates []table.Estimate
 	var queries []model.Query
 	for i, tuned := range adapted {
-		code := table.Code{Cell: keys, Env: envs[i][0].Env, Mean: tuned.Mean, Precision: tuned.Precision}
-		for _, t := range evidence[i].Trajectories {
-			code.Evidence = append(code.Evidence, fingerprint(t))
-		}
-		for _, t := range measuredOnly(envs[i]) {
+		code := predict.CodeOf(keys, envs[i][0].Env, evidence[i], tuned.Code)
+		for _, t := range predict.MeasuredOnly(envs[i]) {
 			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
 		}
 		estimates = appendEstimates(estimates, keys, code.Env, tuned.Estimates)
@@ -78,7 +76,7 @@ func (a Adapting) adapt(ctx context.Context, m *trained, part int) error {
 			embeddings = appendEmbedding(embeddings, table.Embedding{Cell: keys, Env: code.Env, Kind: table.KindCode}, tuned.Mean)
 		}
 	}
-	forecasts, err := m.forecast(ctx, queries)
+	forecasts, err := m.Forecast(ctx, queries)
 	if err != nil {
 		return err
 	}

@@ -8,19 +8,9 @@ import (
 	"io"
 	"iter"
 
+	"condp/internal/predict"
 	"condp/internal/store"
-	"condp/schemas/output"
 )
-
-// An Answer is the forecast of one trajectory, or a piece of it, and the story of its environment's code.
-type Answer struct {
-	output.Forecast
-	Code        Policy // what was done
-	Contradicts bool   // the data do not fit the stored code
-	Leaks       bool   // the stored code was tuned on values that the question withholds
-	// Curve is the same forecast at the right times to draw it, if the question asks for that.
-	Curve output.Forecast
-}
 
 // Answers returns the path of the file that [Forecast] writes for a part.
 func (f Forecasting) Answers(part int) string {
@@ -28,24 +18,24 @@ func (f Forecasting) Answers(part int) string {
 }
 
 // writeAnswers streams to a part's file the answers that fill writes.
-func (f Forecasting) writeAnswers(ctx context.Context, part int, fill func(write func(Answer) error) error) error {
+func (f Forecasting) writeAnswers(ctx context.Context, part int, fill func(write func(predict.Answer) error) error) error {
 	return store.Write(ctx, f.Answers(part), func(w io.Writer) error {
 		encoder := gob.NewEncoder(w)
-		return fill(func(a Answer) error { return encoder.Encode(&a) })
+		return fill(func(a predict.Answer) error { return encoder.Encode(&a) })
 	})
 }
 
 // Read yields a part's answers one at a time, and ends after any error.
-func (f Forecasting) Read(ctx context.Context, part int) iter.Seq2[Answer, error] {
-	return func(yield func(Answer, error) bool) {
+func (f Forecasting) Read(ctx context.Context, part int) iter.Seq2[predict.Answer, error] {
+	return func(yield func(predict.Answer, error) bool) {
 		file, size, err := store.Opener{}.Open(ctx, f.Answers(part))
 		if err != nil {
-			yield(Answer{}, err)
+			yield(predict.Answer{}, err)
 			return
 		}
 		defer file.Close()
 		for decoder := gob.NewDecoder(io.NewSectionReader(file, 0, size)); err == nil; {
-			var a Answer
+			var a predict.Answer
 			if err = decoder.Decode(&a); errors.Is(err, io.EOF) || !yield(a, err) {
 				return
 			}

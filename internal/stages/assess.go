@@ -14,6 +14,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/pool"
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/assess"
@@ -71,7 +72,7 @@ type examineFn struct{ Assessing Assessing }
 
 func (f *examineFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
 	a, blobs := f.Assessing, make([]bytes.Buffer, parts.Span.Len())
-	load := sync.OnceValues(func() (*trained, error) { return loadTrained(ctx, a.Cell.Trained) })
+	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, a.Cell.Trained) })
 	err := parts.each(ctx, func(ctx context.Context, part int) error {
 		m, err := load()
 		if err != nil {
@@ -99,7 +100,7 @@ type examinee struct {
 }
 
 // examinees returns those of a part that have a measurement.
-func (a Assessing) examinees(ctx context.Context, m *trained, part int) (all []examinee, err error) {
+func (a Assessing) examinees(ctx context.Context, m *predict.Model, part int) (all []examinee, err error) {
 	envs, err := a.Data.read(ctx, part)
 	if err != nil {
 		return nil, err
@@ -109,12 +110,12 @@ func (a Assessing) examinees(ctx context.Context, m *trained, part int) (all []e
 	}
 	var evidence []model.Evidence
 	for _, env := range envs {
-		if env = measuredOnly(env); len(env) > 0 {
+		if env = predict.MeasuredOnly(env); len(env) > 0 {
 			all, evidence = append(all, examinee{env: env}), append(evidence, model.Evidence{Trajectories: env, Covariates: env[0].Covariates})
 		}
 	}
 	if a.Validation != nil {
-		adapted, err := m.adapt(ctx, evidence)
+		adapted, err := m.Adapt(ctx, evidence)
 		for i := range adapted {
 			all[i].code = adapted[i].Code
 		}
@@ -122,13 +123,13 @@ func (a Assessing) examinees(ctx context.Context, m *trained, part int) (all []e
 	}
 	codes, err := a.Cell.readCodes(ctx, part)
 	for i := range all {
-		all[i].code = *belief(codes[all[i].env[0].Env])
+		all[i].code = *predict.Belief(codes[all[i].env[0].Env])
 	}
 	return all, err
 }
 
 // examine also writes the part's outliers.
-func (a Assessing) examine(ctx context.Context, m *trained, part int) (partExam, error) {
+func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (partExam, error) {
 	layout := a.Data.Layout
 	sum := partExam{Part: part, Tallies: make([]assess.Tally, len(layout.Channels))}
 	examinees, err := a.examinees(ctx, m, part)
@@ -138,13 +139,13 @@ func (a Assessing) examine(ctx context.Context, m *trained, part int) (partExam,
 	if sum.Totals, err = a.totals(ctx, part); err != nil {
 		return sum, err
 	}
-	examiner := assess.Examiner{Training: m.summary, Noise: m.fit().Noise, Logged: layout.Log, Rows: a.Rows, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess")}
+	examiner := assess.Examiner{Training: m.Summary, Noise: m.Fit().Noise, Logged: layout.Log, Rows: a.Rows, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess")}
 	var outliers []table.Diagnostic
 	// A few at a time, as each exam has a tally for every channel.
-	for some := range slices.Chunk(examinees, m.batch) {
+	for some := range slices.Chunk(examinees, m.Batch) {
 		exams := make([]assess.Exam, len(some))
 		err := pool.Each(ctx, len(some), func(i int) error {
-			m.predictors.Lend(func(p model.Predictor) { exams[i] = examiner.Examine(p, some[i].env, some[i].code) })
+			m.Predictors.Lend(func(p model.Predictor) { exams[i] = examiner.Examine(p, some[i].env, some[i].code) })
 			return nil
 		})
 		if err != nil {
@@ -171,7 +172,7 @@ func (a Assessing) totals(ctx context.Context, part int) (assess.Totals, error) 
 	}
 	envs, err := training.read(ctx, part)
 	totals := make(assess.Totals, len(training.Layout.Channels))
-	totals.Add(Shape(training.Layout), slices.Concat(envs...))
+	totals.Add(predict.Shape(training.Layout), slices.Concat(envs...))
 	return totals, err
 }
 
@@ -220,7 +221,7 @@ func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byt
 	}
 	slices.SortFunc(exams, func(a, b partExam) int { return cmp.Compare(a.Part, b.Part) })
 	return once(ctx, f.Claim, func(ctx context.Context) error {
-		m, err := loadTrained(ctx, f.Assessing.Cell.Trained)
+		m, err := predict.Load(ctx, f.Assessing.Cell.Trained)
 		if err != nil {
 			return err
 		}
@@ -228,7 +229,7 @@ func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byt
 	})
 }
 
-func (a Assessing) conclude(ctx context.Context, m *trained, exams []partExam) error {
+func (a Assessing) conclude(ctx context.Context, m *predict.Model, exams []partExam) error {
 	c, channels := a.Cell, a.Data.Layout.Channels
 	tallies, totals := make([]assess.Tally, len(channels)), make(assess.Totals, len(channels))
 	var misfits []envMisfit
@@ -241,7 +242,7 @@ func (a Assessing) conclude(ctx context.Context, m *trained, exams []partExam) e
 		}
 		misfits = append(misfits, exam.Misfits...)
 	}
-	findings, figures := c.findingsOf(m.fit()), make([]table.Assessment, len(channels))
+	findings, figures := c.findingsOf(m.Fit()), make([]table.Assessment, len(channels))
 	add := func(check string, env *string, channel int, message string) {
 		findings = append(findings, table.Diagnostic{Cell: c.Keys, Check: check, Env: env, Channel: &channels[channel], Message: message})
 	}
@@ -261,7 +262,7 @@ func (a Assessing) conclude(ctx context.Context, m *trained, exams []partExam) e
 	if a.Validation != nil {
 		tallies = nil // which are not of the training data
 	}
-	if l := m.fit().Likelihood; l != nil && !a.Inherited {
+	if l := m.Fit().Likelihood; l != nil && !a.Inherited {
 		if err := c.writeLikelihood(ctx, *l, totals.LogJacobian(a.Data.Layout.Log, l.Values, tallies)); err != nil {
 			return err
 		}
@@ -316,12 +317,12 @@ type criticiseFn struct{ Cell Cell }
 
 func (f *criticiseFn) ProcessElement(ctx context.Context, one Batch) error {
 	c := f.Cell
-	return one.eachWithModel(ctx, c.Trained, func(int) string { return c.Criticised() }, func(ctx context.Context, m *trained, _ int) error {
-		if l := m.fit().Likelihood; l != nil {
+	return one.eachWithModel(ctx, c.Trained, func(int) string { return c.Criticised() }, func(ctx context.Context, m *predict.Model, _ int) error {
+		if l := m.Fit().Likelihood; l != nil {
 			if err := c.writeLikelihood(ctx, *l, 0); err != nil {
 				return err
 			}
 		}
-		return table.Write(ctx, c.Criticised(), c.findingsOf(m.fit()))
+		return table.Write(ctx, c.Criticised(), c.findingsOf(m.Fit()))
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/pool"
+	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
@@ -46,7 +47,7 @@ func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	const parts, each, times = 2, 20, 10
 	dir, layout := run.Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
 	a := Assessing{Cell: Cell{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{dir.Paths().Measurements, layout, true}, Rows: parts * each * times, Environments: parts * each}
-	m := &trained{predictors: pool.NewLender(func() model.Predictor { return falling{} }), batch: 8}
+	m := &predict.Model{Predictors: pool.NewLender(func() model.Predictor { return falling{} }), Batch: 8}
 	logs := 0.0 // of the values that count
 	for part := range parts {
 		var envs []dataset.Trajectory
@@ -65,7 +66,7 @@ func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 				env.Times, env.Values, logs = append(env.Times, float64(i)), append(env.Values, math.Exp(log)), logs+log
 			}
 			envs, codes = append(envs, env), append(codes, table.Code{Env: env.Env})
-			m.summary.Merge(model.Summarise(Shape(layout), []model.Trajectory{Modelled(layout, env)}))
+			m.Summary.Merge(model.Summarise(predict.Shape(layout), []model.Trajectory{predict.Modelled(layout, env)}))
 		}
 		must(t, table.Write(t.Context(), a.Data.Table.Part(part), envs))
 		must(t, table.Write(t.Context(), a.Cell.Codes()(part), codes))
@@ -96,31 +97,5 @@ func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
-	}
-}
-
-func TestOnlyASupportEndsAForecastAtZero(t *testing.T) {
-	context := model.Trajectory{Times: []float64{0, 1, 2}, Values: []float64{20, 9, 1}}
-	training := model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{context})
-	for name, c := range map[string]struct {
-		clips    bool
-		positive []bool
-		support  []model.Support
-		stateSD  float64
-		want     string
-	}{
-		"positive data":   {want: "[-3.5] [ok]"},
-		"its own support": {support: []model.Support{model.NonNegative}, want: "[0] [ok]"},
-		"a log scale":     {positive: []bool{true}, want: "[0] [ok]"},
-		"version 1":       {clips: true, want: "[0] [ok]"},
-		"an open state":   {stateSD: 12, want: "[-3.5] [extrapolated]"},
-		"no deviation":    {stateSD: math.NaN(), want: "[-3.5] [extrapolated]"},
-	} {
-		m, layout := &trained{summary: training, clips: c.clips}, dataset.Layout{Channels: []string{"room"}, Positive: c.positive}
-		f := model.Forecast{Mean: []float64{-3.5}, SD: []float64{13}, StateSD: []float64{c.stateSD}, Status: []model.Status{model.OK}, Support: c.support}
-		out := m.present(layout, model.Query{Context: context, Times: []float64{3}}, f, DefaultLevel)
-		if got := fmt.Sprint(out.Mean, out.Status); got != c.want {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
 	}
 }

@@ -3,11 +3,14 @@ package stages
 import (
 	"context"
 	"reflect"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"condp/internal/counter"
 	"condp/internal/pool"
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/schemas/fault"
 )
@@ -48,7 +51,7 @@ func (b Batch) each(ctx context.Context, do func(ctx context.Context, i int) err
 	if err := b.Claim.Check(ctx); err != nil {
 		return fault.Seal(err)
 	}
-	ctx, report := withCounts(b.Claim.Guard(ctx))
+	ctx, report := counter.Gather(b.Claim.Guard(ctx))
 	defer report()
 	return fault.Seal(pool.Each(ctx, b.Span.Len(), func(i int) error { return do(ctx, b.Span.From+i) }))
 }
@@ -65,5 +68,17 @@ func (b Batch) eachMissing(ctx context.Context, last func(i int) string, do func
 			return err
 		}
 		return do(ctx, i)
+	})
+}
+
+// eachWithModel is like eachMissing, and gives do the model stored at path.
+func (b Batch) eachWithModel(ctx context.Context, path string, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
+	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, path) })
+	return b.eachMissing(ctx, last, func(ctx context.Context, part int) error {
+		m, err := load()
+		if err != nil {
+			return err
+		}
+		return do(ctx, m, part)
 	})
 }

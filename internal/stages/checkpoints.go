@@ -24,36 +24,11 @@ func (b blueprint) writeTrained(ctx context.Context, path string, progress train
 	return run.WriteCheckpoint(ctx, path, run.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
 }
 
-// readTrained undoes writeTrained, and migrates a checkpoint of version 1.
-func readTrained(ctx context.Context, path string) (t model.Trained, progress train.Progress, format int, err error) {
-	var blocks []model.Block
-	header := run.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
-	arrays, format, err := run.ReadCheckpoint(ctx, path, header)
-	if err != nil {
-		return t, progress, format, err
-	}
-	if format == 1 {
-		if t, err = catalog.FromVersion1(t.Settings, t.Summary, blocks, arrays["weights"].Float32); err != nil {
-			err = unreadable(path, err)
-		}
-		return t, progress, format, err
-	}
-	t.Arrays = map[string]model.Array{}
-	for name, a := range arrays {
-		t.Arrays[name] = model.Array(a)
-	}
-	return t, progress, format, nil
-}
-
 // TrainedWith returns the settings of the model at path, and the summary of its training data. If
 // chosen is set, the settings have the sizes that the model chose, and not those that it was given.
 func TrainedWith(ctx context.Context, path string) (s model.Settings, data model.Summary, chosen bool, err error) {
 	_, format, err := run.ReadCheckpoint(ctx, path, run.Header{Settings: &s, Summary: &data})
 	return s, data, format > 1, err
-}
-
-func unreadable(path string, reason error) error {
-	return fault.Inputf("%s holds a model that this condp cannot read: %w\nUse the version that its manifest names, or train again.", path, reason)
 }
 
 // writeState stores the trainer's flat arrays after a round, with the blocks that lay out their weights.

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
@@ -64,7 +65,7 @@ func TestKeptCheckpointsTellTheirCandidates(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		m, err := loadTrained(t.Context(), run.Folder(filepath.Join(part, "../..")).Checkpoint("condp"))
+		m, err := predict.Load(t.Context(), run.Folder(filepath.Join(part, "../..")).Checkpoint("condp"))
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -89,7 +90,7 @@ func TestBadArraysAreRefusedByName(t *testing.T) {
 		},
 	}
 	eachKeptCheckpoint(t, func(path string) {
-		whole, _, _, err := readTrained(t.Context(), path)
+		whole, _, _, err := predict.Read(t.Context(), path)
 		if err != nil {
 			t.Fatal(err)
 		}

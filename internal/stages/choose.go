@@ -7,6 +7,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/pool"
+	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/model/discovery"
 	"condp/model/train"
@@ -35,7 +36,7 @@ type sample struct{ Environments []discovery.Environment }
 
 func (f *sampleEnvironmentsFn) ProcessElement(ctx context.Context, one Batch) error {
 	d := f.Discovery
-	return one.eachWithModel(ctx, d.Cell.Trained, func(int) string { return d.Sample() }, func(ctx context.Context, m *trained, _ int) error {
+	return one.eachWithModel(ctx, d.Cell.Trained, func(int) string { return d.Sample() }, func(ctx context.Context, m *predict.Model, _ int) error {
 		search, err := d.search()
 		if err != nil {
 			return err
@@ -44,7 +45,7 @@ func (f *sampleEnvironmentsFn) ProcessElement(ctx context.Context, one Batch) er
 		if err != nil {
 			return err
 		}
-		if err := m.probe(ctx, search, subjects); err != nil {
+		if err := probe(ctx, m, search, subjects); err != nil {
 			return err
 		}
 		var envs []discovery.Environment

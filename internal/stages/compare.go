@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
@@ -90,7 +91,7 @@ func (v Validation) compare(ctx context.Context, part int) error {
 		if len(heldOut) == 0 {
 			continue
 		}
-		var answers []Answer
+		var answers []predict.Answer
 		for a, err := range v.Forecasting(fold).Read(ctx, part) {
 			if err != nil {
 				return err

@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/model/train"
 	"condp/schemas/fault"
@@ -40,7 +41,7 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
 		}
 		hands, position := make([][]model.Window, t.Shards), c.First[part]
 		for _, env := range envs {
-			if env = measuredOnly(env); len(env) == 0 {
+			if env = predict.MeasuredOnly(env); len(env) == 0 {
 				continue
 			}
 			for shard, windows := range train.Deal(b.model, env, number(position), c.Summary, t.Shards, t.Seed) {

@@ -10,6 +10,7 @@ import (
 
 	"condp/internal/language"
 	"condp/internal/pool"
+	"condp/internal/predict"
 	"condp/internal/recovery"
 	"condp/model"
 	"condp/model/discovery"
@@ -31,7 +32,7 @@ type explainFn struct{ Discovery Discovery }
 
 func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) error {
 	d := f.Discovery
-	return parts.eachWithModel(ctx, d.Cell.Trained, d.Explained, func(ctx context.Context, m *trained, part int) (err error) {
+	return parts.eachWithModel(ctx, d.Cell.Trained, d.Explained, func(ctx context.Context, m *predict.Model, part int) (err error) {
 		e := explanation{Discovery: d, model: m, part: part}
 		if e.subjects, err = d.subjects(ctx, part); err != nil {
 			return err
@@ -57,7 +58,7 @@ func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) error {
 // An explanation is the work on one part.
 type explanation struct {
 	Discovery
-	model    *trained
+	model    *predict.Model
 	part     int
 	subjects []subject
 	findings [][]finding // of each subject
@@ -82,7 +83,7 @@ func (e *explanation) explainRates(ctx context.Context) (err error) {
 	if err != nil {
 		return err
 	}
-	if err := e.model.probe(ctx, e.search, e.subjects); err != nil {
+	if err := probe(ctx, e.model, e.search, e.subjects); err != nil {
 		return err
 	}
 	err = pool.Each(ctx, len(e.subjects), func(i int) error {
@@ -106,7 +107,7 @@ func (e *explanation) find(method string, structure discovery.Structure, env dis
 	f := finding{method: method, terms: e.search.Terms(structure, env)}
 	if slices.Contains(e.choice.Sampled, env.Name) {
 		f.equations = e.search.Equations(structure, env)
-		f.mark = e.search.Simulate(f.equations, env, e.model.spreads)
+		f.mark = e.search.Simulate(f.equations, env, e.model.Spreads)
 	}
 	return f
 }
@@ -114,7 +115,7 @@ func (e *explanation) find(method string, structure discovery.Structure, env dis
 // refit tunes the shared structure's parameters to each environment's measurements.
 func (e *explanation) refit(ctx context.Context) error {
 	cell, known := e.Refit(), e.choice.Refit.Settings.Equations
-	m, err := loadTrained(ctx, cell.Trained)
+	m, err := predict.Load(ctx, cell.Trained)
 	if err != nil {
 		return err
 	}
@@ -130,7 +131,7 @@ func (e *explanation) refit(ctx context.Context) error {
 	for i, s := range e.subjects {
 		evidence[i].Trajectories = s.Trajectories
 	}
-	adapted, err := m.adapt(ctx, evidence)
+	adapted, err := m.Adapt(ctx, evidence)
 	if err != nil {
 		return err
 	}
@@ -155,20 +156,20 @@ func (e *explanation) refit(ctx context.Context) error {
 }
 
 // examine returns a model's mark in each environment.
-func (e *explanation) examine(ctx context.Context, m *trained, code func(subject int) *model.Code) ([]float64, error) {
+func (e *explanation) examine(ctx context.Context, m *predict.Model, code func(subject int) *model.Code) ([]float64, error) {
 	exams := make([]discovery.Exam, len(e.subjects))
 	var queries []model.Query
 	for i, s := range e.subjects {
 		exams[i] = discovery.NewExam(s.Trajectories, code(i))
 		queries = append(queries, exams[i].Queries...)
 	}
-	forecasts, err := m.forecast(ctx, queries)
+	forecasts, err := m.Forecast(ctx, queries)
 	if err != nil {
 		return nil, err
 	}
 	marks := make([]float64, len(exams))
 	for i, exam := range exams {
-		marks[i], forecasts = exam.Mark(forecasts, e.model.spreads), forecasts[len(exam.Queries):]
+		marks[i], forecasts = exam.Mark(forecasts, e.model.Spreads), forecasts[len(exam.Queries):]
 	}
 	return marks, nil
 }

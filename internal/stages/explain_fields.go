@@ -56,7 +56,7 @@ func (e *explanation) explainFields(ctx context.Context) error {
 		for j, probe := range s.probes {
 			queries[j] = probe.Query
 		}
-		forecasts, err := e.model.forecast(ctx, queries)
+		forecasts, err := e.model.Forecast(ctx, queries)
 		if err != nil {
 			return err
 		}

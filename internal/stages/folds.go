@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/dataset"
@@ -82,7 +83,7 @@ func (v Validation) Training(fold int) Source { return v.source(fold, "training"
 // Forecasting returns the question that a fold's model is put: its held-out
 // environments at all their times, with the later values blank.
 func (v Validation) Forecasting(fold int) Forecasting {
-	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: Question{Level: v.Level, Codes: New}, Out: string(v.table(fold, "answers"))}
+	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: predict.Question{Level: v.Level, Codes: predict.New}, Out: string(v.table(fold, "answers"))}
 }
 
 // Shown returns a held-out trajectory with the values that are withheld made missing.
@@ -91,7 +92,7 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 	shown := min(max(len(times)/2, 1), fewPoints)
 	switch {
 	case v.GivenUntil != nil:
-		shown = upTo(times, *v.GivenUntil)
+		shown = predict.UpTo(times, *v.GivenUntil)
 	case v.Given != nil:
 		shown = *v.Given
 	case v.Folds == 1: // What is shown is all that there is to learn from.
@@ -127,8 +128,8 @@ func (v Validation) past(env []dataset.Trajectory) (past []dataset.Trajectory) {
 		return env
 	}
 	for _, whole := range env {
-		t := model.Trajectory(whole).Slice(0, upTo(whole.Times, *v.TrainUntil))
-		doses, changes := upTo(t.DoseTimes, *v.TrainUntil), upTo(t.InputTimes, *v.TrainUntil)
+		t := model.Trajectory(whole).Slice(0, predict.UpTo(whole.Times, *v.TrainUntil))
+		doses, changes := predict.UpTo(t.DoseTimes, *v.TrainUntil), predict.UpTo(t.InputTimes, *v.TrainUntil)
 		t.DoseTimes, t.Doses = t.DoseTimes[:doses], t.Doses[:doses]
 		t.InputTimes, t.Inputs = t.InputTimes[:changes], t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
 		if len(t.Times) > 0 {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"testing"
 
+	"condp/internal/predict"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -67,8 +68,15 @@ func TestNoFoldLearnsFromAfterTheDate(t *testing.T) {
 
 func TestWhichTimesAreOfASharedClock(t *testing.T) {
 	for span, shared := range map[[2]float64]bool{{0, 48}: false, {0.25, 24}: false, {-5, 5}: false, {1990, 2020}: true, {1.7e9, 1.8e9}: true} {
-		if SharedClock(false, span[0], span[1]) != shared || !SharedClock(true, span[0], span[1]) {
+		if predict.SharedClock(false, span[0], span[1]) != shared || !predict.SharedClock(true, span[0], span[1]) {
 			t.Errorf("%v: want %v without dates, and true with them", span, shared)
 		}
+	}
+}
+
+func dosed() dataset.Trajectory {
+	return dataset.Trajectory{
+		Env: "e", Name: "0", Times: []float64{1, 2, 4}, Values: []float64{math.NaN(), 7, 8}, Start: 1,
+		DoseTimes: []float64{1, 4}, Doses: []float64{5, 6}, InputTimes: []float64{1, 4}, Inputs: []float64{0, 3}, Covariates: []float64{70},
 	}
 }

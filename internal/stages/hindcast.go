@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
@@ -78,7 +79,7 @@ func (f *hindcastFn) ProcessElement(ctx context.Context, parts Batch) error {
 	return parts.eachWithModel(ctx, h.Cell.Trained, h.Hindcasts, h.hindcast)
 }
 
-func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
+func (h Hindcasting) hindcast(ctx context.Context, m *predict.Model, i int) error {
 	part, layout := h.Parts[i].Part, h.Data.Layout
 	envs, err := h.Data.environments(ctx, part)
 	if err != nil {
@@ -98,18 +99,18 @@ func (h Hindcasting) hindcast(ctx context.Context, m *trained, i int) error {
 			}
 		}
 		if len(longest.Times) > 0 {
-			q := fromFirstHalf(layout, Modelled(layout, dataset.Trajectory(longest)))
-			q.Code, q.Tuned = belief(codes[longest.Env]), true
+			q := fromFirstHalf(layout, predict.Modelled(layout, dataset.Trajectory(longest)))
+			q.Code, q.Tuned = predict.Belief(codes[longest.Env]), true
 			queries, measured = append(queries, q), append(measured, longest)
 		}
 	}
-	forecasts, err := m.forecast(ctx, queries)
+	forecasts, err := m.Forecast(ctx, queries)
 	if err != nil {
 		return err
 	}
 	var rows []table.Hindcast
 	for j, q := range queries {
-		forecast := m.present(layout, q, forecasts[j], DefaultLevel)
+		forecast := m.Present(layout, q, forecasts[j], predict.DefaultLevel)
 		forecast.Task = table.Transductive
 		rows = h.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
 	}
@@ -123,21 +124,12 @@ func fromFirstHalf(layout dataset.Layout, t model.Trajectory) model.Query {
 	given, _ := slices.BinarySearch(t.Times, math.Nextafter(distinct[half-1], math.Inf(1)))
 	q := model.Query{Context: t.Slice(0, given)}
 	if layout.Grid.IsField() {
-		q.Times = append(evenly(distinct[:half], fieldTimes), evenly(distinct[half:], fieldTimes)...)
+		q.Times = append(predict.Evenly(distinct[:half], fieldTimes), predict.Evenly(distinct[half:], fieldTimes)...)
 		return q
 	}
-	q.Times = append(evenly(distinct[:half], hindcastTimes), evenly(distinct[half:], hindcastTimes)...)
-	q.Times = withEvenTimes(q.Times, distinct[0], distinct[len(distinct)-1], curveTimes)
+	q.Times = append(predict.Evenly(distinct[:half], hindcastTimes), predict.Evenly(distinct[half:], hindcastTimes)...)
+	q.Times = predict.WithEvenTimes(q.Times, distinct[0], distinct[len(distinct)-1], curveTimes)
 	return q
-}
-
-// evenly returns a copy of at most so many of the times, which ends with the last.
-func evenly(times []float64, most int) []float64 {
-	kept := make([]float64, min(len(times), most))
-	for i := range kept {
-		kept[i] = times[(i+1)*len(times)/len(kept)-1]
-	}
-	return kept
 }
 
 // appendRows adds a row for each value of a forecast, and another for each of its first few replicates.

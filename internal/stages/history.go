@@ -3,6 +3,7 @@ package stages
 import (
 	"context"
 
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
@@ -12,7 +13,7 @@ import (
 // WriteHistory gathers the logs of a finished training into its part of the training table,
 // after entering any candidates in theirs.
 func (t Training) WriteHistory(ctx context.Context) error {
-	m, err := loadTrained(ctx, t.Trained())
+	m, err := predict.Load(ctx, t.Trained())
 	if err != nil {
 		return err
 	}
@@ -20,7 +21,7 @@ func (t Training) WriteHistory(ctx context.Context) error {
 		return err
 	}
 	var rows []table.Round
-	for round := 1; round <= m.rounds; round++ {
+	for round := 1; round <= m.Rounds; round++ {
 		var log roundLog
 		if err := store.ReadJSON(ctx, t.log(round), &log); err != nil {
 			return err
@@ -33,12 +34,12 @@ func (t Training) WriteHistory(ctx context.Context) error {
 }
 
 // writeCandidates records what a trained model chose among, if it sized itself.
-func (t Training) writeCandidates(ctx context.Context, m *trained) error {
+func (t Training) writeCandidates(ctx context.Context, m *predict.Model) error {
 	if !catalog.TraitsOf(t.Settings.Name).Sizes {
 		return nil
 	}
 	var rows []table.Candidate
-	m.predictors.Lend(func(p model.Predictor) {
+	m.Predictors.Lend(func(p model.Predictor) {
 		if sizer, ok := p.(model.Sizer); ok {
 			for _, c := range sizer.Candidates() {
 				rows = append(rows, table.Candidate{

@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/output"
 )
@@ -25,20 +26,20 @@ func (f *keepFn) ProcessElement(ctx context.Context, parts Batch) error {
 	return parts.eachWithModel(ctx, s.scored().Trained, s.Forecasts, s.keep)
 }
 
-func (s Scoring) keep(ctx context.Context, m *trained, part int) error {
+func (s Scoring) keep(ctx context.Context, m *predict.Model, part int) error {
 	queries, _, err := s.queries(ctx, part)
 	if err != nil {
 		return err
 	}
 	queries = slices.CompactFunc(queries, func(a, b model.Query) bool { return a.Context.Env == b.Context.Env })
-	answers, err := m.forecast(ctx, queries)
+	answers, err := m.Forecast(ctx, queries)
 	if err != nil {
 		return err
 	}
 	g, _ := s.Experiment.part(part)
 	forecasts := make([]output.Forecast, len(queries))
 	for i, q := range queries {
-		forecasts[i] = withBand(q, answers[i], DefaultLevel)
+		forecasts[i] = predict.WithBand(q, answers[i], predict.DefaultLevel)
 		forecasts[i].Task = g.task
 	}
 	return s.writeForecasts(ctx, part, forecasts)

@@ -16,6 +16,7 @@ package stages
 import (
 	"context"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/table"
@@ -51,26 +52,13 @@ func (s Source) trajectories(ctx context.Context, part int) ([]dataset.Trajector
 // environments returns the trajectories of each environment of a part, as they are stored.
 func (s Source) environments(ctx context.Context, part int) ([][]dataset.Trajectory, error) {
 	trajectories, err := s.trajectories(ctx, part)
-	var envs [][]dataset.Trajectory
-	for i, t := range trajectories {
-		if i == 0 || t.Env != trajectories[i-1].Env {
-			envs = append(envs, nil)
-		}
-		envs[len(envs)-1] = append(envs[len(envs)-1], t)
-	}
-	return envs, err
+	return predict.ByEnvironment(trajectories), err
 }
 
 // read is like environments, but returns the trajectories as a model sees them.
 func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error) {
 	stored, err := s.environments(ctx, part)
-	envs := make([][]model.Trajectory, len(stored))
-	for i, env := range stored {
-		for _, t := range env {
-			envs[i] = append(envs[i], Modelled(s.Layout, t))
-		}
-	}
-	return envs, err
+	return predict.AllModelled(s.Layout, stored), err
 }
 
 // Learnt says where a run keeps the data that its codes were tuned on.
@@ -94,9 +82,4 @@ func (l Learnt) source(part int) Source {
 	}
 	split, _ := l.Experiment.learning(part)
 	return l.Experiment.Source(split)
-}
-
-// Shape returns a layout as a model knows it: without its names.
-func Shape(l dataset.Layout) model.Shape {
-	return model.Shape{Channels: len(l.Channels), Grid: [2]int{l.Grid[1], l.Grid[2]}}
 }

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/internal/store"
 	"condp/model"
@@ -50,7 +51,7 @@ func (d Discovery) subjects(ctx context.Context, part int) ([]subject, error) {
 		if !ok {
 			return nil, store.Damaged(d.Cell.Codes()(part), fmt.Errorf("it has no code for %s", name))
 		}
-		s := subject{Environment: discovery.Environment{Name: name, Trajectories: measuredOnly(env)}, code: belief(code)}
+		s := subject{Environment: discovery.Environment{Name: name, Trajectories: predict.MeasuredOnly(env)}, code: predict.Belief(code)}
 		queries := tests[name]
 		if queries == nil {
 			queries = d.ownProbes(s)
@@ -113,12 +114,12 @@ func (c Cell) readEstimates(ctx context.Context, part int) (map[string]map[strin
 }
 
 // probe gives each subject its tables.
-func (m *trained) probe(ctx context.Context, search *discovery.Search, subjects []subject) error {
+func probe(ctx context.Context, m *predict.Model, search *discovery.Search, subjects []subject) error {
 	var probes []discovery.Probe
 	for _, s := range subjects {
 		probes = append(probes, s.probes...)
 	}
-	rows, err := inBatches(ctx, m, probes, func(discovery.Probe) int { return 1 }, search.Probe)
+	rows, err := predict.InBatches(ctx, m, probes, func(discovery.Probe) int { return 1 }, search.Probe)
 	for i := range subjects {
 		n := len(subjects[i].probes)
 		search.Tabulate(&subjects[i].Environment, slices.Concat(rows[:n]...))

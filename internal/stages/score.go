@@ -6,6 +6,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
@@ -93,12 +94,12 @@ func (s Scoring) queries(ctx context.Context, part int) ([]model.Query, []datase
 	return queries, targets, nil
 }
 
-func (s Scoring) score(ctx context.Context, m *trained, part int) error {
+func (s Scoring) score(ctx context.Context, m *predict.Model, part int) error {
 	queries, targets, err := s.queries(ctx, part)
 	if err != nil {
 		return err
 	}
-	answers, err := m.forecast(ctx, queries)
+	answers, err := m.Forecast(ctx, queries)
 	if err != nil {
 		return err
 	}
@@ -106,7 +107,7 @@ func (s Scoring) score(ctx context.Context, m *trained, part int) error {
 	keys, writer := s.keys()
 	var kept []output.Forecast
 	scores := scoreAll(keys, targets, func(i int) output.Forecast {
-		forecast := withBand(queries[i], answers[i], DefaultLevel)
+		forecast := predict.WithBand(queries[i], answers[i], predict.DefaultLevel)
 		if forecast.Task = targets[i].Task; s.keeps(part, i == 0 || targets[i-1].Env != targets[i].Env) {
 			kept = append(kept, forecast)
 		}
@@ -139,7 +140,7 @@ func (c Cell) testQueries(ctx context.Context, e Experiment, part int) ([]model.
 		if !ok {
 			return nil, store.Damaged(c.Codes()(part), fmt.Errorf("it has no code for %s", t.Env))
 		}
-		queries[i] = model.Query{Context: model.Trajectory(t), Code: belief(code), Tuned: catalog.TraitsOf(c.Keys.Model).Contexts}
+		queries[i] = model.Query{Context: model.Trajectory(t), Code: predict.Belief(code), Tuned: catalog.TraitsOf(c.Keys.Model).Contexts}
 	}
 	return queries, nil
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"testing"
 
+	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/dataset"
 )
@@ -17,7 +18,7 @@ func TestFailedForecastsAreCountedApart(t *testing.T) {
 		Status: []model.Status{model.Extrapolated, model.Failed, model.OK},
 	}
 	var sums ErrorSums
-	sums.add(withBand(model.Query{Times: target.Times}, answer, DefaultLevel), target)
+	sums.add(predict.WithBand(model.Query{Times: target.Times}, answer, predict.DefaultLevel), target)
 	row := sums.Means()
 	if row.Points != 6 || row.Failed != 4 || *row.MSE != 8 || *row.Coverage != 0.5 {
 		t.Errorf("got %d points, %d failed, MSE %v and coverage %v", row.Points, row.Failed, *row.MSE, *row.Coverage)

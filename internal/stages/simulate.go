@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/counter"
 	"condp/internal/pool"
 	"condp/numerics/random"
 	"condp/numerics/systems"
@@ -142,6 +143,6 @@ func (f *simulateFn) simulate(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
-	count(ctx, environmentsSimulated, len(parameters))
+	counter.Add(ctx, counter.EnvironmentsSimulated, len(parameters))
 	return writePacked(ctx, f.Experiment.Recordings().Part(part), recordings)
 }

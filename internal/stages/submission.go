@@ -7,6 +7,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/dataset"
@@ -111,5 +112,5 @@ func (s Submission) align(given dataset.Trajectory, target dataset.Target) (outp
 			f.Mean[at], f.SD[at], nearest[at] = point[1], point[2], distance
 		}
 	}
-	return withBand(model.Query{Times: target.Times}, f, DefaultLevel), nil
+	return predict.WithBand(model.Query{Times: target.Times}, f, predict.DefaultLevel), nil
 }

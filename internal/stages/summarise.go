@@ -9,6 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/internal/store"
 	"condp/model"
@@ -60,9 +61,9 @@ func (f *summariseFn) ProcessElement(ctx context.Context, parts Batch, emit func
 		}
 		c, sample := partCensus{Part: part}, train.NewSample(f.Seed)
 		for _, env := range envs {
-			if env = measuredOnly(env); len(env) > 0 {
+			if env = predict.MeasuredOnly(env); len(env) > 0 {
 				sample.Add(train.Member{Unit: sampling.Environment(env), Part: part, Position: c.Summary.Environments})
-				c.Summary.Merge(model.Summarise(Shape(f.Data.Layout), env))
+				c.Summary.Merge(model.Summarise(predict.Shape(f.Data.Layout), env))
 			}
 		}
 		c.Shortlist = sample.Shortlist()
@@ -126,16 +127,4 @@ func (t Training) Limits(ctx context.Context) ([]string, error) {
 		return nil, err
 	}
 	return train.Limits(b.model, c.Summary, t.Shards), nil
-}
-
-// measuredOnly returns the trajectories without the times at which nothing was
-// measured, and without those that this leaves empty.
-func measuredOnly(env []model.Trajectory) []model.Trajectory {
-	var kept []model.Trajectory
-	for _, t := range env {
-		if t = t.Measured(); len(t.Times) > 0 {
-			kept = append(kept, t)
-		}
-	}
-	return kept
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"condp/internal/counter"
 	"condp/internal/store"
 	"condp/model/train"
 	"condp/schemas/fault"
@@ -62,7 +63,7 @@ func (f *roundFn) ProcessElement(ctx context.Context, shards Batch, last func(*i
 		err := e.withShard(ctx, f.Training, shard, func(s *train.Shard) {
 			start := time.Now()
 			r = report{s.Round(state), time.Since(start)}
-			count(ctx, trainingSteps, r.update.Step-state.Step)
+			counter.Add(ctx, counter.TrainingSteps, r.update.Step-state.Step)
 		})
 		if err == nil {
 			blobs[shard-shards.Span.From], err = r.encode()
@@ -137,7 +138,7 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	if err != nil {
 		return train.Progress{}, fault.Input(err)
 	}
-	count(ctx, divergedUpdates, state.Diverged-before.Diverged)
+	counter.Add(ctx, counter.DivergedUpdates, state.Diverged-before.Diverged)
 	log := roundLog{Status: Status{Round: state.Round, Stage: state.StageName(e.model), Fraction: state.Fraction(e.model)}}
 	for _, r := range reports {
 		log.Rows = append(log.Rows, shardLog{

@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/stages"
 	"condp/internal/store"
@@ -64,11 +65,12 @@ func (r *Run) TrainedBase(ctx context.Context, id string) (Base, error) {
 	if err != nil {
 		return Base{}, err
 	}
-	b.Summary, err = stages.SummaryOf(ctx, b.Cell.Trained)
+	trained, err := predict.Load(ctx, b.Cell.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = store.Damaged(b.Cell.Trained, fs.ErrNotExist)
 	}
 	if err == nil {
+		b.Summary = trained.Summary
 		err = r.Inventory().Check(ctx, b.Cell.Trained)
 	}
 	if err == nil && !r.listsModels() {

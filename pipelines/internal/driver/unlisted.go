@@ -9,6 +9,7 @@ import (
 	"path"
 	"slices"
 
+	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model"
@@ -62,7 +63,7 @@ func (b Base) checkOrigin(ctx context.Context) error {
 // otherData names a way in which training data cannot be the base's, if there is one.
 func (b Base) otherData(data model.Summary) string {
 	switch m := b.Mapping; {
-	case data.Shape != stages.Shape(dataset.Layout{Channels: m.States, Grid: m.Grid}):
+	case data.Shape != predict.Shape(dataset.Layout{Channels: m.States, Grid: m.Grid}):
 		return "channels"
 	case (data.Doses.Count > 0) != (m.Dose != ""):
 		return "doses"

@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/run"
@@ -64,7 +65,7 @@ func (st study) firstForecast(ctx context.Context, c run.Cell) ([]chart.Panel, e
 		return nil, err
 	}
 	points, err = withContext(ctx, x, where(points, func(p point) bool { return p.env == points[0].env && p.traj == points[0].traj }))
-	p := sketch{layout: x.Layout, level: stages.DefaultLevel, exact: true}.panel(points, x.Layout.Channels[0])
+	p := sketch{layout: x.Layout, level: predict.DefaultLevel, exact: true}.panel(points, x.Layout.Channels[0])
 	p.Title = c.Spec.Model.Name + ", " + describeMask(c.Spec.Mask) + p.Title
 	return []chart.Panel{p}, err
 }

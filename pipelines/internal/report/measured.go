@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/table"
@@ -25,7 +26,7 @@ type tally struct {
 // units, so errors are shares of their standard deviations.
 func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	m, source := r.Manifest.Mapping, r.Folder.Paths().Hindcasts
-	e := evidence{layout: dataset.Layout{Channels: m.States, Grid: m.Grid}, measure: "error ÷ standard deviation", level: stages.DefaultLevel}
+	e := evidence{layout: dataset.Layout{Channels: m.States, Grid: m.Grid}, measure: "error ÷ standard deviation", level: predict.DefaultLevel}
 	if v := r.Manifest.Validation; v != nil {
 		source, e.level = r.Folder.Paths().Forecasts, v.Level
 	}

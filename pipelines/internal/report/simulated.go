@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
@@ -27,7 +28,7 @@ func describeTask(task string) string {
 // simulatedEvidence ranks environments by the mse table, and joins a few parts of the forecasts with their targets.
 func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	x := *r.Cell.Experiment
-	e := evidence{layout: x.Layout, measure: "mean squared error", level: stages.DefaultLevel, relative: math.NaN()}
+	e := evidence{layout: x.Layout, measure: "mean squared error", level: predict.DefaultLevel, relative: math.NaN()}
 	e.noisy = isNoisy(x.Spec.Mask)
 	written, err := r.Folder.Paths().Forecasts.Parts(ctx, r.Cell.Keys.ID)
 	if err != nil {

@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"math"
@@ -43,4 +43,43 @@ func unlog(l dataset.Layout, f output.Forecast) {
 			f.Status[i/l.Width()] = output.Failed
 		}
 	}
+}
+
+// Shape returns a layout as a model knows it: without its names.
+func Shape(l dataset.Layout) model.Shape {
+	return model.Shape{Channels: len(l.Channels), Grid: [2]int{l.Grid[1], l.Grid[2]}}
+}
+
+// MeasuredOnly returns the trajectories without the times at which nothing was
+// measured, and without those that this leaves empty.
+func MeasuredOnly(env []model.Trajectory) []model.Trajectory {
+	var kept []model.Trajectory
+	for _, t := range env {
+		if t = t.Measured(); len(t.Times) > 0 {
+			kept = append(kept, t)
+		}
+	}
+	return kept
+}
+
+// ByEnvironment parts trajectories that are sorted by environment.
+func ByEnvironment(trajectories []dataset.Trajectory) (envs [][]dataset.Trajectory) {
+	for i, t := range trajectories {
+		if i == 0 || t.Env != trajectories[i-1].Env {
+			envs = append(envs, nil)
+		}
+		envs[len(envs)-1] = append(envs[len(envs)-1], t)
+	}
+	return envs
+}
+
+// AllModelled is [Modelled] for the trajectories of some environments.
+func AllModelled(l dataset.Layout, stored [][]dataset.Trajectory) [][]model.Trajectory {
+	envs := make([][]model.Trajectory, len(stored))
+	for i, env := range stored {
+		for _, t := range env {
+			envs[i] = append(envs[i], Modelled(l, t))
+		}
+	}
+	return envs
 }

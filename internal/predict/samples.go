@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"math"

@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"math"
@@ -23,7 +23,6 @@ type Question struct {
 	Codes       Policy
 	Samples     int    // joint draws of each trajectory
 	Seed        uint64 // of those
-	Curve       bool   // give the first trajectory's Answer its Curve
 }
 
 // slack is the share of a step within which two times are one. It lets 0.1 step to 0.3, for all its rounding.
@@ -67,13 +66,13 @@ func (q Question) query(t model.Trajectory) model.Query {
 // shown returns the measurements of t that q does not withhold.
 func (q Question) shown(t model.Trajectory) model.Trajectory {
 	if q.GivenUntil != nil {
-		t = t.Slice(0, upTo(t.Times, *q.GivenUntil))
+		t = t.Slice(0, UpTo(t.Times, *q.GivenUntil))
 	}
 	return t.Measured()
 }
 
-// upTo counts the ascending times that are no later than last.
-func upTo(times []float64, last float64) int {
+// UpTo counts the ascending times that are no later than last.
+func UpTo(times []float64, last float64) int {
 	return sort.Search(len(times), func(i int) bool { return times[i] > last })
 }
 
@@ -94,18 +93,27 @@ func forPlot(q model.Query, layout dataset.Layout) model.Query {
 	if layout.Grid.IsField() {
 		q.Times = slices.Compact([]float64{middle, last})
 	} else {
-		q.Times = withEvenTimes(evenly(q.Times, mostTimes), first, last, intervals)
+		q.Times = WithEvenTimes(Evenly(q.Times, mostTimes), first, last, intervals)
 	}
 	q.Draws = 0
 	return q
 }
 
-// withEvenTimes returns, sorted and distinct, the times and the starts of so many equal intervals from first to last.
-func withEvenTimes(times []float64, first, last float64, intervals int) []float64 {
+// WithEvenTimes returns, sorted and distinct, the times and the starts of so many equal intervals from first to last.
+func WithEvenTimes(times []float64, first, last float64, intervals int) []float64 {
 	times = slices.Clone(times)
 	for i := range intervals {
 		times = append(times, first+(last-first)*float64(i)/float64(intervals))
 	}
 	slices.Sort(times)
 	return slices.Compact(times)
+}
+
+// Evenly returns a copy of at most so many of the times, which ends with the last.
+func Evenly(times []float64, most int) []float64 {
+	kept := make([]float64, min(len(times), most))
+	for i := range kept {
+		kept[i] = times[(i+1)*len(times)/len(kept)-1]
+	}
+	return kept
 }

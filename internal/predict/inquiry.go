@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"context"
@@ -70,7 +70,7 @@ func (in *inquiry) evidence() model.Evidence {
 	for i, q := range in.queries {
 		contexts[i] = q.Context
 	}
-	return model.Evidence{Trajectories: measuredOnly(contexts), Covariates: contexts[0].Covariates}
+	return EvidenceOf(contexts)
 }
 
 // novelty returns the stored code with the contexts that are new to it.
@@ -79,11 +79,11 @@ func (in *inquiry) novelty() model.Evidence {
 	for _, i := range in.unseen {
 		contexts = append(contexts, in.queries[i].Context)
 	}
-	return model.Evidence{Trajectories: measuredOnly(contexts), Covariates: in.queries[0].Context.Covariates, Prior: in.memory.code}
+	return model.Evidence{Trajectories: MeasuredOnly(contexts), Covariates: in.queries[0].Context.Covariates, Prior: in.memory.code}
 }
 
 // settle gives each inquiry its code, and passes that to its queries.
-func (m *trained) settle(ctx context.Context, inquiries []*inquiry, policy Policy) error {
+func (m *Model) settle(ctx context.Context, inquiries []*inquiry, policy Policy) error {
 	// A code that is kept is tried on the new values too, to learn whether they contradict it.
 	err := m.adaptSome(ctx, inquiries, func(in *inquiry) (model.Evidence, bool) {
 		if in.policy == New {
@@ -108,7 +108,7 @@ func (m *trained) settle(ctx context.Context, inquiries []*inquiry, policy Polic
 // reconsider replaces each updated code that is not the best that the data allow. One that they contradict
 // starts afresh. One that counted some values twice, or had no precision with which to hold on to what it
 // knew, is tuned on the old values and the new together.
-func (m *trained) reconsider(ctx context.Context, inquiries []*inquiry) (err error) {
+func (m *Model) reconsider(ctx context.Context, inquiries []*inquiry) (err error) {
 	updated := slices.DeleteFunc(slices.Clone(inquiries), func(in *inquiry) bool { return in.policy != Update })
 	for _, in := range updated {
 		if !m.judges && len(in.memory.code.Mean) > 0 {
@@ -130,7 +130,7 @@ func (m *trained) reconsider(ctx context.Context, inquiries []*inquiry) (err err
 }
 
 // adaptSome tunes a code for each inquiry that has evidence.
-func (m *trained) adaptSome(ctx context.Context, inquiries []*inquiry, evidenceOf func(*inquiry) (model.Evidence, bool)) error {
+func (m *Model) adaptSome(ctx context.Context, inquiries []*inquiry, evidenceOf func(*inquiry) (model.Evidence, bool)) error {
 	var some []*inquiry
 	var evidence []model.Evidence
 	for _, in := range inquiries {
@@ -138,7 +138,7 @@ func (m *trained) adaptSome(ctx context.Context, inquiries []*inquiry, evidenceO
 			some, evidence = append(some, in), append(evidence, e)
 		}
 	}
-	adapted, err := m.adapt(ctx, evidence)
+	adapted, err := m.Adapt(ctx, evidence)
 	if err != nil {
 		return err
 	}
@@ -153,14 +153,14 @@ func (m *trained) adaptSome(ctx context.Context, inquiries []*inquiry, evidenceO
 
 // misleads reports whether trajectories contradict a code, for a model that cannot judge that: the code's
 // forecasts from their first times leave its own bands, and a code of their own does much better.
-func (m *trained) misleads(ctx context.Context, e model.Evidence) (bool, error) {
+func (m *Model) misleads(ctx context.Context, e model.Evidence) (bool, error) {
 	const deviations, lead = 3, 2 // in root mean squares
 	standardised, stored, err := m.retrace(ctx, e.Trajectories, e.Prior)
 	if err != nil || standardised <= deviations {
 		return false, err
 	}
 	e.Prior = nil
-	adapted, err := m.adapt(ctx, []model.Evidence{e})
+	adapted, err := m.Adapt(ctx, []model.Evidence{e})
 	if err != nil {
 		return false, err
 	}
@@ -170,14 +170,14 @@ func (m *trained) misleads(ctx context.Context, e model.Evidence) (bool, error) 
 
 // retrace forecasts trajectories from their first times. It returns the root mean square of the
 // errors, over the forecasts' own deviations and over the channels'. Both are infinite after a failure.
-func (m *trained) retrace(ctx context.Context, trajectories []model.Trajectory, code *model.Code) (standardised, scaled float64, err error) {
+func (m *Model) retrace(ctx context.Context, trajectories []model.Trajectory, code *model.Code) (standardised, scaled float64, err error) {
 	var queries []model.Query
 	trajectories = slices.DeleteFunc(slices.Clone(trajectories), func(t model.Trajectory) bool { return len(t.Times) < 2 })
 	for _, t := range trajectories {
 		queries = append(queries, model.Query{Context: t.Slice(0, 1), Times: t.Times[1:], Code: code, Tuned: true})
 	}
-	forecasts, err := m.forecast(ctx, queries)
-	shape, values := m.summary.Shape, 0.0
+	forecasts, err := m.Forecast(ctx, queries)
+	shape, values := m.Summary.Shape, 0.0
 	for i, f := range forecasts {
 		for j, mean := range f.Mean {
 			value := trajectories[i].Values[shape.Width()+j]
@@ -187,7 +187,7 @@ func (m *trained) retrace(ctx context.Context, trajectories []model.Trajectory, 
 			if math.IsNaN(mean) {
 				return math.Inf(1), math.Inf(1), err
 			}
-			inDeviations, inSpreads := (value-mean)/f.SD[j], (value-mean)/m.spreads[j%shape.Width()/shape.Points()]
+			inDeviations, inSpreads := (value-mean)/f.SD[j], (value-mean)/m.Spreads[j%shape.Width()/shape.Points()]
 			standardised += inDeviations * inDeviations
 			scaled += inSpreads * inSpreads
 			values++

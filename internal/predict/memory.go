@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"context"
@@ -9,7 +9,19 @@ import (
 
 	"condp/internal/store"
 	"condp/model"
+	"condp/schemas/run"
+	"condp/schemas/table"
 )
+
+// Stored says where a cell of a run keeps what it knows of its environments.
+type Stored struct {
+	Folder  run.Folder
+	Keys    table.Cell
+	Trained string       // the path of the model's checkpoint
+	Index   []run.Bucket // of the parts of its codes
+	// Learnt returns the data that a part's codes were tuned on. It is nil unless the policy is Auto, and the run has kept them.
+	Learnt func(ctx context.Context, part int) ([][]model.Trajectory, error)
+}
 
 // A memory is a stored code, and what it was tuned on.
 type memory struct {
@@ -25,15 +37,16 @@ type memory struct {
 
 // memories returns what the run knows of some environments, which are sorted by name. So are
 // its codes, so all the parts of a forecast together read each code about once.
-func (f Forecasting) memories(ctx context.Context, m *trained, envs [][]model.Trajectory) (map[string]*memory, error) {
-	memories, size := map[string]*memory{}, -1
-	for part, bucket := range f.Index {
+func (f Forecaster) memories(ctx context.Context, envs [][]model.Trajectory) (map[string]*memory, error) {
+	m, memories, size := f.Model, map[string]*memory{}, -1
+	for part, bucket := range f.Stored.Index {
 		from := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env >= bucket.First })
 		to := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env > bucket.Last })
 		if f.Question.Codes == New || from >= to {
 			continue
 		}
-		codes, err := f.Cell.readCodes(ctx, part)
+		path := f.Stored.Folder.Paths().Codes.PartOf(f.Stored.Keys.ID, part)
+		codes, err := ReadCodes(ctx, path, f.Stored.Keys.Run)
 		if err != nil {
 			return nil, err
 		}
@@ -47,20 +60,20 @@ func (f Forecasting) memories(ctx context.Context, m *trained, envs [][]model.Tr
 				size = m.codeSize(env[0].Covariates)
 			}
 			if len(code.Mean) != size {
-				return nil, store.Damaged(f.Cell.Codes()(part), fmt.Errorf("its codes are not those of the model in %s", f.Cell.Trained))
+				return nil, store.Damaged(path, fmt.Errorf("its codes are not those of the model in %s", f.Stored.Trained))
 			}
-			known, memories[code.Env] = true, &memory{code: belief(code), fingerprints: setOf(code.Evidence)}
+			known, memories[code.Env] = true, &memory{code: Belief(code), fingerprints: setOf(code.Evidence)}
 		}
-		if !known || f.Learnt == nil {
+		if !known || f.Stored.Learnt == nil {
 			continue
 		}
-		learnt, err := f.Learnt.source(part).read(ctx, part)
+		learnt, err := f.Stored.Learnt(ctx, part)
 		if err != nil {
 			return nil, err
 		}
 		for _, env := range learnt {
 			if stored := memories[env[0].Env]; stored != nil {
-				stored.recall(measuredOnly(env), m.spreads)
+				stored.recall(MeasuredOnly(env), m.Spreads)
 			}
 		}
 	}
@@ -68,8 +81,8 @@ func (f Forecasting) memories(ctx context.Context, m *trained, envs [][]model.Tr
 }
 
 // codeSize returns the length of the model's codes.
-func (m *trained) codeSize(covariates []float64) (size int) {
-	m.predictors.Lend(func(p model.Predictor) { size = len(p.Adapt([]model.Evidence{{Covariates: covariates}})[0].Mean) })
+func (m *Model) codeSize(covariates []float64) (size int) {
+	m.Predictors.Lend(func(p model.Predictor) { size = len(p.Adapt([]model.Evidence{{Covariates: covariates}})[0].Mean) })
 	return size
 }
 
@@ -173,7 +186,7 @@ func (m *memory) without(contexts []model.Trajectory) (rest []model.Trajectory, 
 			rest[i], overlaps = others, overlaps || len(shared.Times) > 0
 		}
 	}
-	return measuredOnly(rest), overlaps
+	return MeasuredOnly(rest), overlaps
 }
 
 // divide parts t's rows at some ascending times from its others.

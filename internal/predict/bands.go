@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"math"
@@ -13,9 +13,9 @@ import (
 // DefaultLevel is the probability that a band is meant to hold, and the one that scores test.
 const DefaultLevel = 0.95
 
-// withBand returns a model's answer to a query as it is written: with a central
+// WithBand returns a model's answer to a query as it is written: with a central
 // band that keeps to its support, and failed at each time that has a value that is not finite.
-func withBand(q model.Query, f model.Forecast, level float64) output.Forecast {
+func WithBand(q model.Query, f model.Forecast, level float64) output.Forecast {
 	out := output.Forecast{
 		Env: q.Context.Env, Traj: q.Context.Name, Times: q.Times, Mean: make([]float64, len(f.Mean)), SD: f.SD, SDState: f.StateSD,
 		Lower: make([]float64, len(f.Mean)), Upper: make([]float64, len(f.Mean)), Status: make([]string, len(q.Times)),

@@ -1,4 +1,4 @@
-package stages
+package predict
 
 import (
 	"condp/model"
@@ -7,34 +7,34 @@ import (
 	"condp/schemas/output"
 )
 
-// present returns a forecast of the user's data as it is written: in their units, with its band and
+// Present returns a forecast of the user's data as it is written: in their units, with its band and
 // any samples, and marked where it goes beyond the training, or the data leave it open.
-func (m *trained) present(l dataset.Layout, q model.Query, f model.Forecast, level float64) output.Forecast {
-	familiar := m.summary.FamiliarUntil(q.Context)
+func (m *Model) Present(l dataset.Layout, q model.Query, f model.Forecast, level float64) output.Forecast {
+	familiar := m.Summary.FamiliarUntil(q.Context)
 	for i, time := range q.Times {
 		if time > familiar {
 			f.Status[i] = max(f.Status[i], model.Extrapolated)
 		}
 	}
-	ranges := assess.Ranges(m.summary, q.Context)
+	ranges := assess.Ranges(m.Summary, q.Context)
 	for i, sd := range f.StateSD {
 		if assess.Undetermined(sd, ranges[i%l.Width()/l.Grid.Points()]) {
 			f.Status[i/l.Width()] = max(f.Status[i/l.Width()], model.Extrapolated)
 		}
 	}
 	f.Support = m.supports(l, q.Context, f.Support)
-	out := withBand(q, f, level)
+	out := WithBand(q, f, level)
 	addSamples(l, q, f, &out)
 	unlog(l, out)
 	return out
 }
 
 // supports returns that of each channel on the model's scale, given the model's own, which may be nil.
-func (m *trained) supports(l dataset.Layout, context model.Trajectory, own []model.Support) []model.Support {
+func (m *Model) supports(l dataset.Layout, context model.Trajectory, own []model.Support) []model.Support {
 	supports := make([]model.Support, len(l.Channels))
 	copy(supports, own)
 	if m.clips {
-		supports = neverNegative(l, m.summary, context)
+		supports = neverNegative(l, m.Summary, context)
 	}
 	for c := range supports {
 		switch {

@@ -1,0 +1,36 @@
+package predict
+
+import (
+	"context"
+
+	"condp/model"
+	"condp/model/catalog"
+	"condp/model/train"
+	"condp/schemas/fault"
+	"condp/schemas/run"
+)
+
+// Read returns what a trained model's checkpoint holds, and migrates one of version 1.
+func Read(ctx context.Context, path string) (t model.Trained, progress train.Progress, format int, err error) {
+	var blocks []model.Block
+	header := run.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
+	arrays, format, err := run.ReadCheckpoint(ctx, path, header)
+	if err != nil {
+		return t, progress, format, err
+	}
+	if format == 1 {
+		if t, err = catalog.FromVersion1(t.Settings, t.Summary, blocks, arrays["weights"].Float32); err != nil {
+			err = unreadable(path, err)
+		}
+		return t, progress, format, err
+	}
+	t.Arrays = map[string]model.Array{}
+	for name, a := range arrays {
+		t.Arrays[name] = model.Array(a)
+	}
+	return t, progress, format, nil
+}
+
+func unreadable(path string, reason error) error {
+	return fault.Inputf("%s holds a model that this condp cannot read: %w\nUse the version that its manifest names, or train again.", path, reason)
+}

@@ -1,0 +1,132 @@
+package predict
+
+import (
+	"context"
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/schemas/dataset"
+	"condp/schemas/output"
+)
+
+// An Answer is the forecast of one trajectory, or a piece of it, and the story of its environment's code.
+type Answer struct {
+	output.Forecast
+	Code        Policy // what was done
+	Contradicts bool   // the data do not fit the stored code
+	Leaks       bool   // the stored code was tuned on values that the question withholds
+	// Curve is the same forecast at the right times to draw it, if the question asks for that.
+	Curve output.Forecast
+}
+
+// A Forecaster puts a question to a finished run.
+type Forecaster struct {
+	Model    *Model
+	Layout   dataset.Layout
+	Question Question
+	Stored   Stored
+	Pieces   bool // work out a long answer in several, so that no one holds it whole
+	Curve    bool // give the first Answer its Curve
+}
+
+// Forecast finds or tunes the code of each of some environments, which are sorted by name, and
+// passes on the answers for their trajectories in order.
+func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pass func(Answer) error) error {
+	m := f.Model
+	memories, err := f.memories(ctx, envs)
+	if err != nil {
+		return err
+	}
+	inquiries := make([]*inquiry, len(envs))
+	for i, env := range envs {
+		inquiries[i] = f.Question.inquire(env, memories[env[0].Env])
+	}
+	if err := m.settle(ctx, inquiries, f.Question.Codes); err != nil {
+		return err
+	}
+	var queries []model.Query
+	var answers []Answer
+	for _, in := range inquiries {
+		for _, q := range in.queries {
+			queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks})
+		}
+	}
+	if f.Curve {
+		curve := forPlot(queries[0], f.Layout)
+		forecasts, err := m.Forecast(ctx, []model.Query{curve})
+		if err != nil {
+			return err
+		}
+		answers[0].Curve = m.Present(f.Layout, curve, forecasts[0], f.Question.Level)
+	}
+	return f.answer(ctx, queries, func(i int, forecast output.Forecast) error {
+		answers[i].Forecast = forecast
+		err := pass(answers[i])
+		answers[i].Forecast, answers[i].Curve = output.Forecast{}, output.Forecast{}
+		return err
+	})
+}
+
+const (
+	// stretchValues is how many a model forecasts of one trajectory at a time. Some need a kilobyte for each.
+	stretchValues = 1 << 17
+	// pieceRows makes a piece a megabyte or so.
+	pieceRows = 1 << 14
+)
+
+// answer passes on the forecast of each query, in order.
+func (f Forecaster) answer(ctx context.Context, queries []model.Query, pass func(i int, forecast output.Forecast) error) error {
+	m, layout, rows := f.Model, f.Layout, math.MaxInt
+	if f.Pieces {
+		rows = pieceRows
+	}
+	starts := slices.Clone(queries)
+	for i, q := range queries {
+		starts[i].Times = q.Times[:f.stretch(q)]
+	}
+	forecasts, err := m.Forecast(ctx, starts)
+	if err != nil {
+		return err
+	}
+	for i, whole := range queries {
+		q, forecast := starts[i], forecasts[i]
+		for from := 0; from < len(whole.Times); from += len(q.Times) {
+			if from > 0 {
+				q.Times = whole.Times[from:min(from+f.stretch(whole), len(whole.Times))]
+				if forecast, err = m.forecastAfter(ctx, whole.Times[:from], q); err != nil {
+					return err
+				}
+			}
+			for piece := range m.Present(layout, q, forecast, f.Question.Level).Pieces(rows) {
+				if err := pass(i, piece); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// stretch returns how many of a query's times are forecast together. Joint draws need them all,
+// and each stretch reads the context again.
+func (f Forecaster) stretch(q model.Query) int {
+	if !f.Pieces || q.Draws > 0 {
+		return len(q.Times)
+	}
+	return min(max(stretchValues/f.Layout.Width(), 4*len(q.Context.Times), 1), len(q.Times))
+}
+
+// forecastAfter answers q by way of some of the earlier times, as a solver's budget of steps is for one gap.
+func (m *Model) forecastAfter(ctx context.Context, earlier []float64, q model.Query) (model.Forecast, error) {
+	const timesForEach = 8
+	stops := Evenly(earlier, len(q.Times)/timesForEach)
+	q.Times = append(stops, q.Times...)
+	forecasts, err := m.Forecast(ctx, []model.Query{q})
+	if err != nil {
+		return model.Forecast{}, err
+	}
+	f, skipped := forecasts[0], len(stops)*m.Summary.Shape.Width()
+	f.Mean, f.SD, f.StateSD, f.Status = f.Mean[skipped:], f.SD[skipped:], f.StateSD[skipped:], f.Status[len(stops):]
+	return f, nil
+}
