@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"condp/internal/counter"
-	"condp/internal/draws"
 	"condp/internal/pool"
 	"condp/model"
+	"condp/model/assess"
 	"condp/model/catalog"
 )
 
@@ -88,7 +88,7 @@ func forecastAndDraw(p model.Predictor, queries []model.Query) []model.Forecast 
 	forecasts := p.Forecast(queries)
 	for i, q := range queries {
 		if q.Draws > 0 && forecasts[i].Draws == nil {
-			forecasts[i].Draws = draws.Of(p, q, forecasts[i])
+			forecasts[i].Draws = assess.Draws(p, q, forecasts[i])
 		}
 	}
 	return forecasts

@@ -1,6 +1,8 @@
 package predict
 
 import (
+	"math"
+
 	"condp/model"
 	"condp/model/assess"
 	"condp/schemas/dataset"
@@ -10,21 +12,15 @@ import (
 // Present returns a forecast of the user's data as it is written: in their units, with its band and
 // any samples, and marked where it goes beyond the training, or the data leave it open.
 func (m *Model) Present(l dataset.Layout, q model.Query, f model.Forecast, level float64) output.Forecast {
-	familiar := m.Summary.FamiliarUntil(q.Context)
-	for i, time := range q.Times {
-		if time > familiar {
-			f.Status[i] = max(f.Status[i], model.Extrapolated)
-		}
-	}
-	ranges := assess.Ranges(m.Summary, q.Context)
-	for i, sd := range f.StateSD {
-		if assess.Undetermined(sd, ranges[i%l.Width()/l.Grid.Points()]) {
-			f.Status[i/l.Width()] = max(f.Status[i/l.Width()], model.Extrapolated)
-		}
-	}
+	assess.Flag(m.Summary, q, f)
 	f.Support = m.supports(l, q.Context, f.Support)
 	out := WithBand(q, f, level)
-	addSamples(l, q, f, &out)
+	out.States, out.Values = assess.Measure(q, f)
+	for i := range out.Values {
+		if isLogged(l, i) {
+			out.States[i], out.Values[i] = math.Exp(out.States[i]), math.Exp(out.Values[i])
+		}
+	}
 	unlog(l, out)
 	return out
 }

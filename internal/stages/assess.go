@@ -5,8 +5,6 @@ import (
 	"cmp"
 	"context"
 	"encoding/gob"
-	"fmt"
-	"math"
 	"slices"
 	"sync"
 
@@ -56,16 +54,8 @@ func (c Cell) Criticised() string { return c.Run.Paths().Diagnostics.PartOf(c.Ke
 
 // A partExam is the result for one part. It passes as gob, which can hold NaN.
 type partExam struct {
-	Part    int
-	Tallies []assess.Tally // of each channel
-	Misfits []envMisfit
-	Totals  assess.Totals // of the data that the model was trained on, if it saw logarithms
-}
-
-// An envMisfit is one that an environment shows on its own.
-type envMisfit struct {
-	Env, Message string
-	Channel      int
+	Part int
+	assess.Exam
 }
 
 type examineFn struct{ Assessing Assessing }
@@ -128,19 +118,30 @@ func (a Assessing) examinees(ctx context.Context, m *predict.Model, part int) (a
 	return all, err
 }
 
+func (a Assessing) examiner(m *predict.Model) assess.Examiner {
+	return assess.Examiner{
+		Training: m.Summary, Channels: a.Data.Layout.Channels, Noise: m.Fit().Noise, Logged: a.Data.Layout.Log,
+		Rows: a.Rows, Environments: a.Environments, HeldOut: a.Validation != nil, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess"),
+	}
+}
+
 // examine also writes the part's outliers.
 func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (partExam, error) {
-	layout := a.Data.Layout
-	sum := partExam{Part: part, Tallies: make([]assess.Tally, len(layout.Channels))}
+	sum, examiner := partExam{Part: part}, a.examiner(m)
 	examinees, err := a.examinees(ctx, m, part)
 	if err != nil {
 		return sum, err
 	}
-	if sum.Totals, err = a.totals(ctx, part); err != nil {
-		return sum, err
+	if training := a.Data; training.Layout.Log != nil && !a.Inherited {
+		if a.Validation != nil {
+			training = a.Validation.Training(a.Fold)
+		}
+		envs, err := training.read(ctx, part)
+		if err != nil {
+			return sum, err
+		}
+		sum.Exam = examiner.Count(slices.Concat(envs...))
 	}
-	examiner := assess.Examiner{Training: m.Summary, Noise: m.Fit().Noise, Logged: layout.Log, Rows: a.Rows, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess")}
-	var outliers []table.Diagnostic
 	// A few at a time, as each exam has a tally for every channel.
 	for some := range slices.Chunk(examinees, m.Batch) {
 		exams := make([]assess.Exam, len(some))
@@ -151,57 +152,13 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (par
 		if err != nil {
 			return sum, err
 		}
-		for i, exam := range exams {
-			sum.add(some[i].env[0].Env, exam, a.Environments)
-			for _, o := range exam.Outliers {
-				outliers = append(outliers, a.describeOutlier(some[i].env[o.Trajectory], o))
-			}
+		for _, exam := range exams {
+			sum.Merge(exam)
 		}
 	}
+	outliers := diagnostics(a.Cell.Keys, sum.Outliers)
+	sum.Outliers = nil
 	return sum, writeAny(ctx, a.Cell.Run.Paths().Diagnostics.PartOf(a.Cell.Keys.ID, 1+part), outliers)
-}
-
-// totals returns those of a part of the training data, if the likelihood needs them.
-func (a Assessing) totals(ctx context.Context, part int) (assess.Totals, error) {
-	training := a.Data
-	if training.Layout.Log == nil || a.Inherited {
-		return nil, nil
-	}
-	if a.Validation != nil {
-		training = a.Validation.Training(a.Fold)
-	}
-	envs, err := training.read(ctx, part)
-	totals := make(assess.Totals, len(training.Layout.Channels))
-	totals.Add(predict.Shape(training.Layout), slices.Concat(envs...))
-	return totals, err
-}
-
-// add enters the exam of one of so many environments.
-func (p *partExam) add(env string, exam assess.Exam, environments int) {
-	for c, tally := range exam.Tallies {
-		p.Tallies[c].Merge(tally)
-		message := tally.Misfit(len(p.Tallies) * environments)
-		if message == "" && tally.Failed > 0 {
-			message = fmt.Sprintf("the model has no solution at %.0f of the values", tally.Failed)
-		}
-		if message != "" {
-			p.Misfits = append(p.Misfits, envMisfit{env, message, c})
-		}
-	}
-}
-
-func (a Assessing) describeOutlier(t model.Trajectory, o assess.Outlier) table.Diagnostic {
-	if log := a.Data.Layout.Log; log != nil && log[o.Channel] {
-		o.Value, o.Predicted = math.Exp(o.Value), math.Exp(o.Predicted)
-	}
-	fate := "It was set aside"
-	if !o.SetAside {
-		fate = "The model has not set it aside, so correct it or remove it, and fit again"
-	}
-	return table.Diagnostic{
-		Cell: a.Cell.Keys, Check: model.Outlier, Env: &t.Env, Traj: &t.Name, Channel: &a.Data.Layout.Channels[o.Channel], Time: &o.Time,
-		Message: fmt.Sprintf("the value is %.6g, where the model has %.4g. %s", o.Value, o.Predicted, fate),
-	}
 }
 
 type concludeFn struct {
@@ -230,81 +187,43 @@ func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byt
 }
 
 func (a Assessing) conclude(ctx context.Context, m *predict.Model, exams []partExam) error {
-	c, channels := a.Cell, a.Data.Layout.Channels
-	tallies, totals := make([]assess.Tally, len(channels)), make(assess.Totals, len(channels))
-	var misfits []envMisfit
+	var sum assess.Exam
 	for _, exam := range exams {
-		for channel, tally := range exam.Tallies {
-			tallies[channel].Merge(tally)
+		sum.Merge(exam.Exam)
+	}
+	keys, paths, fit := a.Cell.Keys, a.Cell.Run.Paths(), m.Fit()
+	found := a.examiner(m).Conclude(fit, sum)
+	if l := fit.Likelihood; l != nil && !a.Inherited {
+		row := table.Likelihood{
+			Cell: keys, Log: found.Log, AIC: found.AIC, BIC: found.BIC,
+			Parameters: int64(l.Parameters), Values: int64(l.Values), Converged: l.Converged, Stop: l.Stop,
 		}
-		for channel, total := range exam.Totals {
-			totals[channel].Add(total)
-		}
-		misfits = append(misfits, exam.Misfits...)
-	}
-	findings, figures := c.findingsOf(m.Fit()), make([]table.Assessment, len(channels))
-	add := func(check string, env *string, channel int, message string) {
-		findings = append(findings, table.Diagnostic{Cell: c.Keys, Check: check, Env: env, Channel: &channels[channel], Message: message})
-	}
-	for channel, tally := range tallies {
-		figures[channel] = assessment(c.Keys, channels[channel], tally)
-		if message := tally.Shortfall(); message != "" && a.Validation == nil {
-			add(model.Naive, nil, channel, message)
-		}
-		if message := tally.Misfit(len(channels)); message != "" {
-			add(model.Patterned, nil, channel, message)
-			misfits = slices.DeleteFunc(misfits, func(m envMisfit) bool { return m.Channel == channel })
-		}
-	}
-	for _, misfit := range misfits {
-		add(model.Patterned, &misfit.Env, misfit.Channel, misfit.Message)
-	}
-	if a.Validation != nil {
-		tallies = nil // which are not of the training data
-	}
-	if l := m.Fit().Likelihood; l != nil && !a.Inherited {
-		if err := c.writeLikelihood(ctx, *l, totals.LogJacobian(a.Data.Layout.Log, l.Values, tallies)); err != nil {
+		if err := table.Write(ctx, paths.Likelihood.PartOf(keys.ID, 0), []table.Likelihood{row}); err != nil {
 			return err
 		}
 	}
-	if err := table.Write(ctx, c.Run.Paths().Assessment.PartOf(c.Keys.ID, 0), figures); err != nil {
+	figures := lo.Map(found.Channels, func(c assess.Figures, _ int) table.Assessment {
+		return table.Assessment{
+			Cell: keys, Channel: c.Channel, Residuals: c.Residuals, Outliers: c.Outliers, Failed: c.Failed,
+			RMSZ: table.Finite(c.RMSZ), Autocorrelation: table.Finite(c.Autocorrelation),
+			OverNaive: table.Finite(c.OverNaive), OverLinear: table.Finite(c.OverLinear), FarOverNaive: table.Finite(c.FarOverNaive),
+		}
+	})
+	if err := writeAny(ctx, paths.Assessment.PartOf(keys.ID, 0), figures); err != nil {
 		return err
 	}
-	return table.Write(ctx, c.Criticised(), findings)
+	return table.Write(ctx, a.Cell.Criticised(), diagnostics(keys, found.Findings))
 }
 
-func assessment(keys table.Cell, channel string, t assess.Tally) table.Assessment {
-	leads := t.Leads()
-	return table.Assessment{
-		Cell: keys, Channel: channel, Residuals: int64(t.Squares.Count), Outliers: int64(t.Outliers), Failed: int64(t.Failed),
-		RMSZ: table.Finite(math.Sqrt(t.Squares.Mean())), Autocorrelation: table.Finite(t.Autocorrelation()),
-		OverNaive: table.Finite(leads.Naive), OverLinear: table.Finite(leads.Linear), FarOverNaive: table.Finite(leads.FarNaive),
-	}
-}
-
-// findingsOf returns what a model says of its own estimation.
-func (c Cell) findingsOf(fit model.Fit) (rows []table.Diagnostic) {
-	for _, f := range fit.Findings {
-		rows = append(rows, table.Diagnostic{Cell: c.Keys, Check: f.Check, Name: lo.EmptyableToPtr(f.Name), Message: f.Message})
-	}
-	reported := slices.ContainsFunc(fit.Findings, func(f model.Finding) bool { return f.Check == model.NotConverged })
-	switch l := fit.Likelihood; {
-	case l == nil || reported:
-	case table.Finite(l.Log) == nil:
-		rows = append(rows, table.Diagnostic{Cell: c.Keys, Check: model.NotConverged, Message: "the likelihood is not finite"})
-	case !l.Converged:
-		rows = append(rows, table.Diagnostic{Cell: c.Keys, Check: model.NotConverged, Message: "the fit stopped early, as " + l.Stop})
-	}
-	return rows
-}
-
-// writeLikelihood writes a model's, given what it gains in the user's units.
-func (c Cell) writeLikelihood(ctx context.Context, l model.Likelihood, logJacobian float64) error {
-	log, parameters := l.Log+logJacobian, float64(l.Parameters)
-	return table.Write(ctx, c.Run.Paths().Likelihood.PartOf(c.Keys.ID, 0), []table.Likelihood{{
-		Cell: c.Keys, Log: log, AIC: 2*parameters - 2*log, BIC: math.Log(float64(l.Values))*parameters - 2*log,
-		Parameters: int64(l.Parameters), Values: int64(l.Values), Converged: l.Converged, Stop: l.Stop,
-	}})
+func diagnostics(keys table.Cell, findings []assess.Finding) []table.Diagnostic {
+	return lo.Map(findings, func(f assess.Finding, _ int) table.Diagnostic {
+		orNull := lo.EmptyableToPtr[string]
+		row := table.Diagnostic{Cell: keys, Check: f.Check, Name: orNull(f.Name), Env: orNull(f.Env), Traj: orNull(f.Traj), Channel: orNull(f.Channel), Message: f.Message}
+		if f.Check == model.Outlier {
+			row.Time = &f.Time
+		}
+		return row
+	})
 }
 
 // Criticise takes a PCollection<Batch> of one element. It writes the likelihood of a simulated
@@ -318,11 +237,6 @@ type criticiseFn struct{ Cell Cell }
 func (f *criticiseFn) ProcessElement(ctx context.Context, one Batch) error {
 	c := f.Cell
 	return one.eachWithModel(ctx, c.Trained, func(int) string { return c.Criticised() }, func(ctx context.Context, m *predict.Model, _ int) error {
-		if l := m.Fit().Likelihood; l != nil {
-			if err := c.writeLikelihood(ctx, *l, 0); err != nil {
-				return err
-			}
-		}
-		return table.Write(ctx, c.Criticised(), c.findingsOf(m.Fit()))
+		return Assessing{Cell: c}.conclude(ctx, m, nil)
 	})
 }

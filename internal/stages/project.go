@@ -10,8 +10,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
-	"condp/internal/embedding"
 	"condp/internal/sampling"
+	"condp/model/assess"
 	"condp/numerics/random"
 	"condp/numerics/systems"
 	"condp/schemas/run"
@@ -41,7 +41,7 @@ type projectFn struct {
 type cloud struct {
 	rows    []table.Projection
 	vectors [][]float64
-	truths  []systems.Params
+	truths  []map[string]float64
 }
 
 func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
@@ -53,10 +53,15 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
 			if err != nil {
 				return err
 			}
-			for i, at := range embedding.TSNE(c.vectors, random.NewKey(f.Experiment.Seed, "project")) {
-				c.rows[i].X, c.rows[i].Y = at[0], at[1]
+			envs := lo.Map(c.rows, func(row table.Projection, _ int) string { return row.Env })
+			places, r2 := assess.Project(c.vectors, envs, c.truths, random.NewKey(f.Experiment.Seed, "project"))
+			for i, row := range c.rows {
+				row.X, row.Y = places[i][0], places[i][1]
+				points = append(points, row)
 			}
-			points, fits = append(points, c.rows...), append(fits, c.regress()...)
+			for _, name := range slices.Sorted(maps.Keys(r2)) {
+				fits = append(fits, table.Predictability{Cell: f.Cell.Keys, Kind: source[0], Name: name, R2: r2[name], Environments: int64(len(lo.Uniq(envs)))})
+			}
 		}
 		if err := table.Write(ctx, f.Cell.Run.Paths().Projections.PartOf(f.Cell.Keys.ID, 0), points); err != nil {
 			return err
@@ -105,28 +110,4 @@ func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string)
 		c.rows, c.vectors, c.truths = append(c.rows, v.row), append(c.vectors, v.values), append(c.truths, v.truth)
 	}
 	return c, nil
-}
-
-func (c cloud) regress() (fits []table.Predictability) {
-	if len(c.rows) == 0 {
-		return nil
-	}
-	groups := make([]int, len(c.rows))
-	for i := 1; i < len(groups); i++ {
-		if groups[i] = groups[i-1]; c.rows[i].Env != c.rows[i-1].Env {
-			groups[i]++
-		}
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.truths[0])) {
-		values := make([]float64, len(c.rows))
-		for i, truth := range c.truths {
-			values[i] = truth[name]
-		}
-		if r2 := table.Finite(embedding.Predictability(c.vectors, values, groups)); r2 != nil {
-			fits = append(fits, table.Predictability{
-				Cell: c.rows[0].Cell, Kind: c.rows[0].Kind, Name: name, R2: *r2, Environments: int64(groups[len(groups)-1] + 1),
-			})
-		}
-	}
-	return fits
 }

@@ -9,6 +9,7 @@ import (
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
+	"condp/model/assess"
 	"condp/model/catalog"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
@@ -106,13 +107,12 @@ func (s Scoring) score(ctx context.Context, m *predict.Model, part int) error {
 
 	keys, writer := s.keys()
 	var kept []output.Forecast
-	scores := scoreAll(keys, targets, func(i int) output.Forecast {
-		forecast := predict.WithBand(queries[i], answers[i], predict.DefaultLevel)
-		if forecast.Task = targets[i].Task; s.keeps(part, i == 0 || targets[i-1].Env != targets[i].Env) {
-			kept = append(kept, forecast)
+	for i, target := range targets {
+		if s.keeps(part, i == 0 || targets[i-1].Env != target.Env) {
+			kept = append(kept, predict.WithBand(queries[i], answers[i], predict.DefaultLevel))
+			kept[len(kept)-1].Task = target.Task
 		}
-		return forecast
-	})
+	}
 	if err := s.writeForecasts(ctx, part, kept); err != nil {
 		return err
 	}
@@ -121,7 +121,7 @@ func (s Scoring) score(ctx context.Context, m *predict.Model, part int) error {
 			return err
 		}
 	}
-	return table.Write(ctx, s.Scores(part), scores)
+	return table.Write(ctx, s.Scores(part), scoreAll(keys, targets, answers))
 }
 
 // testQueries returns a query, without its times, for each test trajectory of a part.
@@ -169,4 +169,18 @@ func (s Scoring) writeForecasts(ctx context.Context, part int, forecasts []outpu
 			}
 		}
 	})
+}
+
+// scoreAll returns a row for each environment, given the forecast of each target.
+func scoreAll(keys table.Cell, targets []dataset.Target, forecasts []model.Forecast) (scores []table.Score) {
+	var bands []assess.Band
+	var truths [][]float64
+	for i, target := range targets {
+		bands, truths = append(bands, assess.NewBand(forecasts[i], predict.DefaultLevel)), append(truths, target.Truth)
+		if i == len(targets)-1 || targets[i+1].Env != target.Env {
+			scores = append(scores, table.Score{Cell: keys, Task: target.Task, Env: target.Env, Errors: table.Errors(assess.Score(bands, truths))})
+			bands, truths = nil, nil
+		}
+	}
+	return scores
 }

@@ -7,12 +7,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 
@@ -76,7 +74,7 @@ func (s Submission) score(ctx context.Context, part int) error {
 	for _, t := range given {
 		byName[[2]string{t.Env, t.Name}] = t
 	}
-	forecasts := make([]output.Forecast, len(targets))
+	forecasts := make([]model.Forecast, len(targets))
 	for i, target := range targets {
 		name := [2]string{target.Env, target.Name}
 		if forecasts[i], err = s.align(byName[name], target); err != nil {
@@ -89,11 +87,11 @@ func (s Submission) score(ctx context.Context, part int) error {
 			return fault.Inputf("environment %s has no test trajectory %q\nUse the names in %s.", t.Env, t.Name, e.Dataset.Test.Parquet)
 		}
 	}
-	return table.Write(ctx, s.Scores(part), scoreAll(s.Keys, targets, func(i int) output.Forecast { return forecasts[i] }))
+	return table.Write(ctx, s.Scores(part), scoreAll(s.Keys, targets, forecasts))
 }
 
 // align gives each target value the forecast that is nearest in time, if one is near enough.
-func (s Submission) align(given dataset.Trajectory, target dataset.Target) (output.Forecast, error) {
+func (s Submission) align(given dataset.Trajectory, target dataset.Target) (model.Forecast, error) {
 	sampling, width := s.Experiment.Spec.Sampling, s.Experiment.Layout.Width()
 	blank := func(v float64) []float64 { return slices.Repeat([]float64{v}, len(target.Truth)) }
 	f := model.Forecast{Mean: blank(math.NaN()), SD: blank(math.NaN()), Status: make([]model.Status, len(target.Times))}
@@ -106,11 +104,11 @@ func (s Submission) align(given dataset.Trajectory, target dataset.Target) (outp
 		point := model.Trajectory(given).At(j)
 		at, distance := i*width+int(point[0]), math.Abs(time-target.Times[i])
 		if distance == nearest[at] && !math.IsNaN(f.Mean[at]) {
-			return output.Forecast{}, fault.Inputf("trajectory %s of %s has two forecasts of one value at time %v\nKeep the rows of one model only.", target.Name, target.Env, time)
+			return f, fault.Inputf("trajectory %s of %s has two forecasts of one value at time %v\nKeep the rows of one model only.", target.Name, target.Env, time)
 		}
 		if distance <= nearest[at] {
 			f.Mean[at], f.SD[at], nearest[at] = point[1], point[2], distance
 		}
 	}
-	return predict.WithBand(model.Query{Times: target.Times}, f, predict.DefaultLevel), nil
+	return f, nil
 }

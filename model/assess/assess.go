@@ -1,13 +1,15 @@
-// Package assess says how far a fit and its forecasts can be believed.
+// Package assess says how far a fit and its forecasts can be believed: it has their bands and draws,
+// their scores, the findings about a fit, and the verdict.
 //
 // An [Examiner] sets one environment's values against a model's noise, and its forecasts against naive
-// and linear ones. The [Tally] of each channel adds up over environments, and gives the findings.
+// and linear ones. Exams add up over environments, and their sum gives the findings.
 // Every scale is robust and every term is bounded, so no one value can decide them.
 // docs/report.md states the tests.
 package assess
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -26,24 +28,54 @@ const (
 
 // An Examiner examines the environments of one dataset. It is safe for concurrent use.
 type Examiner struct {
-	Training model.Summary
-	Noise    []model.Noise // of each channel; nil if the model does not say
-	Logged   []bool        // for each channel, whether the data hold its logarithm; nil for none
-	Rows     int64         // of all the environments
-	Key      random.Key
+	Training     model.Summary
+	Channels     []string      // their names
+	Noise        []model.Noise // of each channel; nil if the model does not say
+	Logged       []bool        // for each channel, whether the data hold its logarithm; nil for none
+	Rows         int64         // of all the environments
+	Environments int
+	// HeldOut is set if the model was trained on other environments. A validation then compares it with naive forecasts.
+	HeldOut bool
+	Key     random.Key
 }
 
-// An Exam is the result for one environment.
+// An Exam is the result for some environments. It can pass through encoding/gob.
 type Exam struct {
-	Tallies  []Tally // of each channel
-	Outliers []Outlier
+	Outliers []Finding
+	Misfits  []Finding // that an environment shows on its own
+	Tallies  []channelTally
+	Totals   totals // of the training data, if the model saw logarithms
 }
 
-// An Outlier is a value that no noise explains. Its numbers are on the model's scale.
-type Outlier struct {
-	Trajectory, Channel    int
-	Time, Value, Predicted float64
-	SetAside               bool // by the model, so that it did not move the fit
+// Merge adds other's environments. The order decides the rounding.
+func (e *Exam) Merge(other Exam) {
+	if e.Tallies == nil && other.Tallies != nil {
+		e.Tallies = make([]channelTally, len(other.Tallies))
+	}
+	for c, tally := range other.Tallies {
+		e.Tallies[c].merge(tally)
+	}
+	if e.Totals == nil && other.Totals != nil {
+		e.Totals = make(totals, len(other.Totals))
+	}
+	for c, total := range other.Totals {
+		e.Totals[c].Add(total)
+	}
+	e.Outliers, e.Misfits = append(e.Outliers, other.Outliers...), append(e.Misfits, other.Misfits...)
+}
+
+// Count returns an exam that only counts some of the training data. A likelihood of logarithms needs them all counted.
+func (e Examiner) Count(training []model.Trajectory) Exam {
+	shape := e.Training.Shape
+	sums := make(totals, shape.Channels)
+	for _, t := range training {
+		for i, v := range t.Values {
+			if !math.IsNaN(v) {
+				sums[i%shape.Width()/shape.Points()].Add(model.Tally{Sum: v, Count: 1})
+			}
+		}
+	}
+	return Exam{Totals: sums}
 }
 
 // A sitting is an exam in progress.
@@ -60,7 +92,7 @@ type sitting struct {
 // Examine judges an environment's measured trajectories, under a code that was tuned on them.
 func (e Examiner) Examine(p model.Predictor, env []model.Trajectory, code model.Code) Exam {
 	s := sitting{Examiner: e, predictor: p, code: &code, env: slices.Clone(env)}
-	s.Tallies = make([]Tally, e.Training.Shape.Channels)
+	s.Tallies = make([]channelTally, e.Training.Shape.Channels)
 	if len(env) == 0 {
 		return s.Exam
 	}
@@ -85,6 +117,15 @@ func (e Examiner) Examine(p model.Predictor, env []model.Trajectory, code model.
 	}
 	s.tallyResiduals(residuals)
 	s.tallyForecasts()
+	for c, tally := range s.Tallies {
+		message := tally.misfit(len(s.Tallies) * e.Environments)
+		if message == "" && tally.Failed > 0 {
+			message = fmt.Sprintf("the model has no solution at %.0f of the values", tally.Failed)
+		}
+		if message != "" {
+			s.Misfits = append(s.Misfits, Finding{Check: model.Patterned, Env: env[0].Env, Channel: e.Channels[c], Message: message})
+		}
+	}
 	return s.Exam
 }
 

@@ -1,4 +1,4 @@
-package assess_test
+package assess
 
 import (
 	"fmt"
@@ -11,7 +11,6 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"condp/model"
-	"condp/model/assess"
 	"condp/numerics/random"
 )
 
@@ -54,7 +53,7 @@ func (a auditor) Residuals(env []model.Trajectory, _ model.Code) (residuals []mo
 	return residuals
 }
 
-func curve(f func(time float64) float64, noise model.Noise) forecaster {
+func following(f func(time float64) float64, noise model.Noise) forecaster {
 	return forecaster{func(_ model.Trajectory, time float64) float64 { return f(time) }, noise}
 }
 
@@ -80,24 +79,22 @@ func (tr trial) draw(seed uint64) (envs [][]model.Trajectory) {
 
 // findings returns the checks that fail, with each outlier's place.
 func findings(p model.Predictor, noise []model.Noise, envs [][]model.Trajectory) (found []string) {
-	e := assess.Examiner{Noise: noise}
+	e := Examiner{Channels: []string{"y"}, Noise: noise, Environments: len(envs)}
 	for _, env := range envs {
 		e.Training.Merge(model.Summarise(model.Shape{Channels: 1}, env))
 	}
 	e.Rows = int64(e.Training.Values())
-	var sum assess.Tally
+	var sum Exam
 	for _, env := range envs {
-		exam := e.Examine(p, env, model.Code{})
-		sum.Merge(exam.Tallies[0])
-		for _, o := range exam.Outliers {
-			found = append(found, fmt.Sprint("outlier ", env[0].Env, " ", o.Time))
+		sum.Merge(e.Examine(p, env, model.Code{}))
+	}
+	for _, o := range sum.Outliers {
+		found = append(found, fmt.Sprint("outlier ", o.Env, " ", o.Time))
+	}
+	for _, f := range e.Conclude(model.Fit{}, sum).Findings {
+		if f.Env == "" {
+			found = append(found, f.Check)
 		}
-	}
-	if sum.Misfit(1) != "" {
-		found = append(found, model.Patterned)
-	}
-	if sum.Shortfall() != "" {
-		found = append(found, model.Naive)
 	}
 	return found
 }
@@ -133,19 +130,19 @@ func TestGoodFitsHaveNoFindings(t *testing.T) {
 	wave := func(time float64) float64 { return math.Sin(time / 5) }
 	nearly := func(time float64) float64 { return decay(time) + 1e-4*wave(time) }
 	chaos := func(x float64) float64 { return 3.9 * x * (1 - x) }
-	pull := func(x float64) float64 { return -0.7 * x }
+	revert := func(x float64) float64 { return -0.7 * x }
 	relative := func(time, _, normal float64) float64 { return decay(time) * (1 + 0.05*normal) }
 	for name, tr := range map[string]trial{
-		"decays":                {curve(decay, model.Noise{Additive: 0.1}), 6, 10, additive(decay, 0.1)},
-		"one decay":             {curve(decay, model.Noise{Additive: 0.1}), 1, 10, additive(decay, 0.1)},
-		"decays that end early": {curve(decay, model.Noise{Additive: 0.02}), 4, 60, additive(decay, 0.02)},
-		"proportional noise":    {curve(decay, model.Noise{Proportional: 0.05}), 6, 30, relative},
-		"sparse subjects":       {curve(decay, model.Noise{Additive: 0.2}), 200, 3, additive(decay, 0.2)},
-		"a straight line":       {curve(line, model.Noise{Additive: 0.1}), 3, 12, additive(line, 0.1)},
-		"a long noisy wave":     {curve(wave, model.Noise{Additive: 0.3}), 1, 1000, additive(wave, 0.3)},
-		"a solver's error":      {curve(nearly, model.Noise{Additive: 5e-5}), 3, 12, additive(decay, 0)},
+		"decays":                {following(decay, model.Noise{Additive: 0.1}), 6, 10, additive(decay, 0.1)},
+		"one decay":             {following(decay, model.Noise{Additive: 0.1}), 1, 10, additive(decay, 0.1)},
+		"decays that end early": {following(decay, model.Noise{Additive: 0.02}), 4, 60, additive(decay, 0.02)},
+		"proportional noise":    {following(decay, model.Noise{Proportional: 0.05}), 6, 30, relative},
+		"sparse subjects":       {following(decay, model.Noise{Additive: 0.2}), 200, 3, additive(decay, 0.2)},
+		"a straight line":       {following(line, model.Noise{Additive: 0.1}), 3, 12, additive(line, 0.1)},
+		"a long noisy wave":     {following(wave, model.Noise{Additive: 0.3}), 1, 1000, additive(wave, 0.3)},
+		"a solver's error":      {following(nearly, model.Noise{Additive: 5e-5}), 3, 12, additive(decay, 0)},
 		"chaos":                 {iterated(chaos, 1e-3), 2, 200, func(_, last, normal float64) float64 { return chaos(last) + 1e-3*normal }},
-		"disturbances":          {iterated(pull, 1), 4, 100, func(_, last, normal float64) float64 { return pull(last) + normal }},
+		"disturbances":          {iterated(revert, 1), 4, 100, func(_, last, normal float64) float64 { return revert(last) + normal }},
 	} {
 		for seed := range uint64(20) {
 			tr.bothWays(tr.draw(seed), func(kind string, found []string) {
@@ -168,14 +165,14 @@ func TestBadFitsAreNeverGood(t *testing.T) {
 		trial
 		check string
 	}{
-		"a line for decays":       {trial{curve(chord, model.Noise{Additive: 0.5}), 6, 10, additive(decay, 0.05)}, model.Patterned},
-		"a line for one decay":    {trial{curve(chord, model.Noise{Additive: 0.5}), 1, 12, additive(decay, 0.02)}, model.Patterned},
-		"a vast noise":            {trial{curve(chord, model.Noise{Additive: 500}), 6, 10, additive(decay, 0.05)}, model.Patterned},
-		"a missed ripple":         {trial{curve(slow, model.Noise{Additive: 0.15}), 1, 100, additive(rippled, 0.05)}, model.Patterned},
-		"a missed floor":          {trial{curve(decay, model.Noise{Proportional: 0.5}), 4, 30, floored}, model.Patterned},
-		"too little noise":        {trial{curve(decay, model.Noise{Additive: 0.03}), 6, 10, additive(decay, 0.12)}, model.Patterned},
-		"no solution":             {trial{curve(broken, model.Noise{Additive: 0.1}), 6, 10, additive(decay, 0.1)}, model.Patterned},
-		"white noise":             {trial{curve(level(3), model.Noise{Additive: 1}), 6, 30, additive(level(3), 1)}, model.Naive},
+		"a line for decays":       {trial{following(chord, model.Noise{Additive: 0.5}), 6, 10, additive(decay, 0.05)}, model.Patterned},
+		"a line for one decay":    {trial{following(chord, model.Noise{Additive: 0.5}), 1, 12, additive(decay, 0.02)}, model.Patterned},
+		"a vast noise":            {trial{following(chord, model.Noise{Additive: 500}), 6, 10, additive(decay, 0.05)}, model.Patterned},
+		"a missed ripple":         {trial{following(slow, model.Noise{Additive: 0.15}), 1, 100, additive(rippled, 0.05)}, model.Patterned},
+		"a missed floor":          {trial{following(decay, model.Noise{Proportional: 0.5}), 4, 30, floored}, model.Patterned},
+		"too little noise":        {trial{following(decay, model.Noise{Additive: 0.03}), 6, 10, additive(decay, 0.12)}, model.Patterned},
+		"no solution":             {trial{following(broken, model.Noise{Additive: 0.1}), 6, 10, additive(decay, 0.1)}, model.Patterned},
+		"white noise":             {trial{following(level(3), model.Noise{Additive: 1}), 6, 30, additive(level(3), 1)}, model.Naive},
 		"a random walk":           {trial{iterated(func(x float64) float64 { return x }, 1), 6, 30, func(_, last, normal float64) float64 { return last + normal }}, model.Naive},
 		"half of a steady growth": {trial{forecaster{halfSlope, model.Noise{Additive: 0.5}}, 3, 20, additive(func(time float64) float64 { return time }, 0.01)}, model.Naive},
 	} {
@@ -222,7 +219,7 @@ func TestASlipAloneIsNamed(t *testing.T) {
 		row           int
 		factor, noise float64
 	}{{3, 100, 0.05}, {0, 100, 0.05}, {9, 100, 0.05}, {3, 100, 30}, {1, -1, 0.05}} {
-		tr := trial{curve(decay, model.Noise{Additive: c.noise}), 6, 10, additive(decay, 0.05)}
+		tr := trial{following(decay, model.Noise{Additive: c.noise}), 6, 10, additive(decay, 0.05)}
 		envs := tr.draw(1)
 		envs[2][0].Values[c.row] *= c.factor
 		tr.bothWays(envs, func(kind string, found []string) {
@@ -242,11 +239,11 @@ func TestTheJacobianGivesTheLogNormalsLikelihood(t *testing.T) {
 		normal += distuv.UnitNormal.LogProb(math.Log(v))
 		logNormal += distuv.LogNormal{Sigma: 1}.LogProb(v)
 	}
-	totals := make(assess.Totals, 2)
-	totals.Add(model.Shape{Channels: 2}, []model.Trajectory{{Times: []float64{0, 1, 2, 3, 4}, Values: append(logs, 1, math.Log(slip))}})
-	tallies := []assess.Tally{{}, {SetAside: model.Tally{Sum: math.Log(slip), Count: 1}}}
+	e := Examiner{Training: model.Summary{Shape: model.Shape{Channels: 2}}}
+	exam := e.Count([]model.Trajectory{{Times: []float64{0, 1, 2, 3, 4}, Values: append(logs, 1, math.Log(slip))}})
+	tallies := []channelTally{{}, {SetAside: model.Tally{Sum: math.Log(slip), Count: 1}}}
 	for counted, want := range map[int]float64{9: logNormal, 10: logNormal - math.Log(slip)} {
-		if got := normal + totals.LogJacobian([]bool{false, true}, counted, tallies); math.Abs(got-want) > 1e-12 {
+		if got := normal + exam.Totals.logJacobian([]bool{false, true}, counted, tallies); math.Abs(got-want) > 1e-12 {
 			t.Errorf("of %d values: got %v, want %v", counted, got, want)
 		}
 	}
@@ -258,15 +255,16 @@ func TestBandsAndDrawsKeepToTheirSupports(t *testing.T) {
 	for support, want := range map[model.Support][2]float64{
 		model.Real: {mean - z*sd, mean + z*sd}, model.NonNegative: {0, mean + z*sd}, model.LogNormal: {truth.Quantile(0.05), truth.Quantile(0.95)},
 	} {
-		if _, lower, upper := assess.Band(support, mean, sd, z); math.Abs(lower-want[0])+math.Abs(upper-want[1]) > 1e-9 {
+		if _, lower, upper := interval(support, mean, sd, z); math.Abs(lower-want[0])+math.Abs(upper-want[1]) > 1e-9 {
 			t.Errorf("support %d: the band is %v to %v, want %v", support, lower, upper, want)
 		}
 	}
 	f, r := model.Forecast{Mean: []float64{mean}, SD: []float64{sd}, StateSD: []float64{sd / 2}}, random.NewKey(0, "draws").Rand()
-	states, measured := make([]float64, 50_000), make([]float64, 50_000)
-	for i := range states {
-		states[i], measured[i] = assess.Draw(model.LogNormal, f, 0, mean+sd/2*r.NormFloat64(), r.NormFloat64())
+	f.Status, f.Support = []model.Status{model.OK}, []model.Support{model.LogNormal}
+	for range 50_000 {
+		f.Draws = append(f.Draws, []float64{mean + sd/2*r.NormFloat64()})
 	}
+	states, measured := Measure(model.Query{}, f)
 	slices.Sort(measured)
 	got := []float64{stat.Mean(states, nil), stat.StdDev(states, nil), measured[2500], measured[47_500]}
 	want := []float64{mean, sd / 2, truth.Quantile(0.05), truth.Quantile(0.95)}

@@ -10,15 +10,15 @@ import (
 	"condp/internal/linear"
 )
 
-// A Regression holds the normal equations of a least-squares fit of y on x, which add up.
-type Regression struct {
+// A regression holds the normal equations of a least-squares fit of y on x, which add up.
+type regression struct {
 	Count   float64
 	Gram    []float64 // Σ x·xᵀ
 	Moments []float64 // Σ x·y
 	Squares float64   // Σ y²
 }
 
-func (r *Regression) add(y float64, x ...float64) {
+func (r *regression) add(y float64, x ...float64) {
 	if r.Count == 0 {
 		r.Gram, r.Moments = make([]float64, len(x)*len(x)), make([]float64, len(x))
 	}
@@ -30,11 +30,11 @@ func (r *Regression) add(y float64, x ...float64) {
 	}
 }
 
-func (r *Regression) merge(other Regression) {
+func (r *regression) merge(other regression) {
 	switch {
 	case other.Count == 0:
 	case r.Count == 0:
-		*r = Regression{other.Count, slices.Clone(other.Gram), slices.Clone(other.Moments), other.Squares}
+		*r = regression{other.Count, slices.Clone(other.Gram), slices.Clone(other.Moments), other.Squares}
 	default:
 		r.Count += other.Count
 		r.Squares += other.Squares
@@ -44,7 +44,7 @@ func (r *Regression) merge(other Regression) {
 }
 
 // unexplained returns the residual sum of squares. A slight ridge lets regressors be collinear or zero.
-func (r Regression) unexplained() float64 {
+func (r regression) unexplained() float64 {
 	const ridge = 1e-9
 	n, factor, whitened := len(r.Moments), slices.Clone(r.Gram), slices.Clone(r.Moments)
 	for i := range n {
@@ -60,7 +60,7 @@ func (r Regression) unexplained() float64 {
 }
 
 // test returns the share of Σ y² that x explains beyond chance, and the p-value of the F test that it explains none.
-func (r Regression) test() (share, p float64) {
+func (r regression) test() (share, p float64) {
 	const fewestSpare = 3
 	terms := float64(len(r.Moments))
 	spare := r.Count - terms

@@ -2,6 +2,7 @@ package assess
 
 import (
 	"cmp"
+	"fmt"
 	"math"
 	"slices"
 
@@ -39,11 +40,19 @@ func (s *sitting) audited(own []model.Residual) (residuals []residual) {
 func (s *sitting) remove(trajectory, row, channel int, predicted float64, setAside bool) {
 	t, tally := s.env[trajectory], &s.Tallies[channel]
 	value := &t.At(row)[channel]
-	s.Outliers = append(s.Outliers, Outlier{trajectory, channel, t.Times[row], *value, predicted, setAside})
-	tally.Outliers++
+	shown, fate := *value, "The model has not set it aside, so correct it or remove it, and fit again"
+	if s.Logged != nil && s.Logged[channel] {
+		shown, predicted = math.Exp(shown), math.Exp(predicted)
+	}
 	if setAside {
+		fate = "It was set aside"
 		tally.SetAside.Add(model.Tally{Sum: *value, Count: 1})
 	}
+	tally.Outliers++
+	s.Outliers = append(s.Outliers, Finding{
+		Check: model.Outlier, Env: t.Env, Traj: t.Name, Channel: s.Channels[channel], Time: t.Times[row],
+		Message: fmt.Sprintf("the value is %.6g, where the model has %.4g. %s", shown, predicted, fate),
+	})
 	*value = math.NaN()
 }
 

@@ -75,7 +75,7 @@ func newRivals(t model.Trajectory, column int, sc scale) rivals {
 }
 
 // compare adds the errors of f, which was shown the rows before origin, and those of the rivals.
-func (r rivals) compare(tally *Tally, origin int, f model.Forecast) {
+func (r rivals) compare(tally *channelTally, origin int, f model.Forecast) {
 	shown, _ := slices.BinarySearch(r.rows, origin)
 	if shown == 0 || shown == len(r.rows) {
 		return

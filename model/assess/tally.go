@@ -32,8 +32,8 @@ const (
 	fewestFaults, fewestForecasts = 4, 4
 )
 
-// A Tally sums up how a model did on one channel.
-type Tally struct {
+// A channelTally sums up how a model did on one channel.
+type channelTally struct {
 	Squares          model.Tally // of the standardised residuals
 	Wild, Material   float64     // how many of those are beyond wildZ, and how many are not negligible
 	Outliers, Failed float64     // values that are not among them
@@ -41,24 +41,24 @@ type Tally struct {
 
 	Products        model.Tally // of successive residuals
 	PairSquares     float64     // the sum of those pairs' mean squares
-	ByTime, ByLevel Regression  // of the residuals on a cubic in the rank of their time, and in their prediction
+	ByTime, ByLevel regression  // of the residuals on a cubic in the rank of their time, and in their prediction
 
 	Values   float64 // of the trajectories that were forecast
 	Origins  float64 // from which forecasts were made
-	Horizons [len(horizonEnds) + 1]Horizon
+	Horizons [len(horizonEnds) + 1]horizon
 }
 
-// A Horizon has the squared errors of some forecasts, in spreads.
-type Horizon struct {
+// A horizon has the squared errors of some forecasts, in spreads.
+type horizon struct {
 	Count, Failed    float64
 	Shown            float64 // the sum of the numbers of values that they were shown
 	Model            float64
 	Last, Mean, Line float64    // of the last value, the trajectory's mean, and a straight line
-	Linear           Regression // of the change since the origin on the latest values and the inputs
+	Linear           regression // of the change since the origin on the latest values and the inputs
 }
 
-// Merge adds other's environments.
-func (t *Tally) Merge(other Tally) {
+// merge adds other's environments.
+func (t *channelTally) merge(other channelTally) {
 	t.Squares.Add(other.Squares)
 	t.SetAside.Add(other.SetAside)
 	t.Products.Add(other.Products)
@@ -84,11 +84,11 @@ func (t *Tally) Merge(other Tally) {
 	}
 }
 
-// Autocorrelation returns that of successive residuals, or NaN if there are none.
-func (t Tally) Autocorrelation() float64 { return t.Products.Sum / t.PairSquares }
+// autocorrelation returns that of successive residuals, or NaN if there are none.
+func (t channelTally) autocorrelation() float64 { return t.Products.Sum / t.PairSquares }
 
-// Misfit says what noise does not explain in the residuals, or returns "". It is one of so many tallies that are tested.
-func (t Tally) Misfit(among int) string {
+// misfit says what noise does not explain in the residuals, or returns "". It is one of so many tallies that are tested.
+func (t channelTally) misfit(among int) string {
 	count, chance := t.Squares.Count, falseAlarms/float64(among)
 	all := count + t.Outliers + t.Failed
 	switch {
@@ -108,7 +108,7 @@ func (t Tally) Misfit(among int) string {
 		return fmt.Sprintf("%.0f%% of the residuals' variance follows the level", 100*share)
 	}
 	// Under white noise, r·√pairs is about standard normal (Box and Pierce).
-	if r := t.Autocorrelation(); r > leastCorrelation && distuv.UnitNormal.Survival(r*math.Sqrt(t.Products.Count)) < chance {
+	if r := t.autocorrelation(); r > leastCorrelation && distuv.UnitNormal.Survival(r*math.Sqrt(t.Products.Count)) < chance {
 		return fmt.Sprintf("successive residuals have a correlation of %.2f", r)
 	}
 	if t.Wild > tooMany*count && t.Wild >= fewestFaults {
@@ -117,15 +117,15 @@ func (t Tally) Misfit(among int) string {
 	return ""
 }
 
-// Leads are the model's root mean square error over its rivals'. Each is NaN if there is nothing to tell by.
-type Leads struct {
+// leads are the model's root mean square error over its rivals'. Each is NaN if there is nothing to tell by.
+type leads struct {
 	Naive, Linear float64 // at the horizon at which each is least
 	FarNaive      float64 // at the farthest
 }
 
-// Leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
-func (t Tally) Leads() Leads {
-	leads := Leads{math.NaN(), math.NaN(), math.NaN()}
+// leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
+func (t channelTally) leads() leads {
+	l := leads{math.NaN(), math.NaN(), math.NaN()}
 	luck := min(max(1-overfit/math.Sqrt(t.Values), leastLuck)/ClearLead, 1)
 	least := func(a, b float64) float64 {
 		if math.IsNaN(a) || b < a {
@@ -144,46 +144,35 @@ func (t Tally) Leads() Leads {
 		if terms, cases := float64(len(h.Linear.Moments)), min(t.Origins, h.Count); cases >= 3*terms && h.Shown >= 2*h.Count {
 			linear = min(linear, h.Linear.unexplained()*(cases+terms)/(cases-terms))
 		}
-		leads.FarNaive = math.Sqrt(h.Model / max(naive, floor))
-		leads.Naive, leads.Linear = least(leads.Naive, leads.FarNaive), least(leads.Linear, math.Sqrt(h.Model/max(linear, floor)))
+		l.FarNaive = math.Sqrt(h.Model / max(naive, floor))
+		l.Naive, l.Linear = least(l.Naive, l.FarNaive), least(l.Linear, math.Sqrt(h.Model/max(linear, floor)))
 	}
-	return leads
+	return l
 }
 
-// Shortfall says how the model's forecasts fall short of naive or linear ones, or returns "".
-func (t Tally) Shortfall() string {
+// shortfall says how the model's forecasts fall short of naive or linear ones, or returns "".
+func (t channelTally) shortfall() string {
 	var failed, count float64
 	for _, h := range t.Horizons {
 		failed, count = failed+h.Failed, count+h.Count
 	}
-	switch leads := t.Leads(); {
+	switch l := t.leads(); {
 	case failed > tooMany*count && failed >= fewestFaults:
 		return fmt.Sprintf("%.0f of %.0f forecasts of the model's own data failed", failed, count)
-	case leads.Naive > ClearLead:
-		return fmt.Sprintf("the model forecasts no better than the last value or the mean: at best its error is %.2f times theirs", leads.Naive)
-	case leads.Linear > clearLag:
-		return fmt.Sprintf("a linear forecast does better: at best the model's error is %.2f times its", leads.Linear)
+	case l.Naive > ClearLead:
+		return fmt.Sprintf("the model forecasts no better than the last value or the mean: at best its error is %.2f times theirs", l.Naive)
+	case l.Linear > clearLag:
+		return fmt.Sprintf("a linear forecast does better: at best the model's error is %.2f times its", l.Linear)
 	}
 	return ""
 }
 
-// Totals are the sum and the count of each channel's values.
-type Totals []model.Tally
+// totals are the sum and the count of each channel's values.
+type totals []model.Tally
 
-// Add counts the values of some trajectories, whose states have a shape.
-func (t Totals) Add(shape model.Shape, env []model.Trajectory) {
-	for _, traj := range env {
-		for i, v := range traj.Values {
-			if !math.IsNaN(v) {
-				t[i%shape.Width()/shape.Points()].Add(model.Tally{Sum: v, Count: 1})
-			}
-		}
-	}
-}
-
-// LogJacobian returns what a log-likelihood of so many of these values gains in the user's units, if some
+// logJacobian returns what a log-likelihood of so many of these values gains in the user's units, if some
 // channels hold logarithms: −Σ log y. Tallies, which may be nil, say which values the model set aside.
-func (t Totals) LogJacobian(logged []bool, values int, tallies []Tally) float64 {
+func (t totals) logJacobian(logged []bool, values int, tallies []channelTally) float64 {
 	var all, sum, count float64
 	for _, own := range t {
 		all += own.Count

@@ -7,7 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
-	"condp/internal/stages"
+	"condp/model/assess"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -73,14 +73,14 @@ func eachIn[T any](ctx context.Context, l ledger, t table.Table, visit func(T), 
 
 // results returns a row for each task, and for each name that the cell is scored under.
 func (r *Run) results(ctx context.Context, c Cell, parts ledger) (rows []table.Summary, err error) {
-	var sums []stages.ErrorSums
+	var errors [][]assess.Errors // of each row's environments
 	addScore := func(score table.Score) {
 		i := slices.IndexFunc(rows, func(row table.Summary) bool { return row.Model == score.Model && *row.Task == score.Task })
 		if i < 0 {
-			i, rows, sums = len(rows), append(rows, table.Summary{Cell: score.Cell, Task: &score.Task}), append(sums, stages.ErrorSums{})
+			i, rows, errors = len(rows), append(rows, table.Summary{Cell: score.Cell, Task: &score.Task}), append(errors, nil)
 		}
 		rows[i].Environments++
-		sums[i].Merge(score.Errors)
+		errors[i] = append(errors[i], assess.Errors(score.Errors))
 	}
 	var seconds, equationError *float64
 	addError := func(row table.Coefficient) {
@@ -95,7 +95,7 @@ func (r *Run) results(ctx context.Context, c Cell, parts ledger) (rows []table.S
 	)
 	for i := range rows {
 		row := &rows[i]
-		row.Errors, row.Seconds = sums[i].Means(), seconds
+		row.Errors, row.Seconds = table.Errors(assess.Pool(errors[i])), seconds
 		if equationError != nil && *row.Task == table.Inductive && row.Model == c.Spec.Model.Name {
 			row.EquationError = new(*equationError / float64(row.Environments))
 		}

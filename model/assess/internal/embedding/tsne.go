@@ -35,11 +35,11 @@ func TSNE(points [][]float64, key random.Key) [][2]float64 {
 	}
 	p, rate := affinities(points), max(float64(n)/exaggeration, leastRate)
 	for step := range iterations {
-		pull, inertia := 1.0, momentum
+		factor, inertia := 1.0, momentum
 		if step < early {
-			pull, inertia = exaggeration, earlyMomentum
+			factor, inertia = exaggeration, earlyMomentum
 		}
-		for i, g := range gradient(at, p, pull) {
+		for i, g := range gradient(at, p, factor) {
 			for k := range g {
 				if g[k]*velocity[i][k] < 0 {
 					gain[i][k] += gainUp
@@ -54,8 +54,8 @@ func TSNE(points [][]float64, key random.Key) [][2]float64 {
 	return at
 }
 
-// gradient returns a quarter of that of KL(pull·P ‖ Q), where Q has Student's kernel.
-func gradient(at [][2]float64, p [][]float64, pull float64) [][2]float64 {
+// gradient returns a quarter of that of KL(factor·P ‖ Q), where Q has Student's kernel.
+func gradient(at [][2]float64, p [][]float64, factor float64) [][2]float64 {
 	attraction, repulsion, total := make([][2]float64, len(at)), make([][2]float64, len(at)), 0.0
 	for i := range at {
 		for j := range i {
@@ -71,7 +71,7 @@ func gradient(at [][2]float64, p [][]float64, pull float64) [][2]float64 {
 	}
 	for i := range at {
 		for k := range 2 {
-			attraction[i][k] = pull*attraction[i][k] - repulsion[i][k]/total
+			attraction[i][k] = factor*attraction[i][k] - repulsion[i][k]/total
 		}
 	}
 	return attraction

@@ -5,7 +5,7 @@ import (
 	"math"
 	"testing"
 
-	"condp/internal/embedding"
+	"condp/model/assess/internal/embedding"
 	"condp/numerics/random"
 )
 

@@ -1,5 +1,4 @@
-// Package draws makes joint draws of a trajectory for a model that has none of its own.
-package draws
+package assess
 
 import (
 	"math"
@@ -10,17 +9,17 @@ import (
 	"condp/model"
 )
 
-// fewest is how many draws it takes to measure their spread. Any beyond those asked for are dropped.
-const fewest = 64
+// fewestDraws is how many draws it takes to measure their spread. Any beyond those asked for are dropped.
+const fewestDraws = 64
 
-// Of returns q.Draws draws of the states that p forecast as f. Each is p's forecast under a drawn code,
-// from a context with fresh noise. They are then brought to f's own mean and spread: by shrinking, or
-// by adding a random walk along the times, for the misfit that p's bands allow for.
-func Of(p model.Predictor, q model.Query, f model.Forecast) [][]float64 {
+// Draws returns q.Draws joint draws of the states that p forecast as f, for a model that has none of its own.
+// Each is p's forecast under a drawn code, from a context with fresh noise. They are then brought to f's own
+// mean and spread: by shrinking, or by adding a random walk along the times, for the misfit that p's bands allow for.
+func Draws(p model.Predictor, q model.Query, f model.Forecast) [][]float64 {
 	atContext := q
 	atContext.Times, atContext.Draws = q.Context.Times, 0
 	fitted := p.Forecast([]model.Query{atContext})[0]
-	twins, r := make([]model.Query, max(q.Draws, fewest)), q.Key.With(q.Context.Name).Rand()
+	twins, r := make([]model.Query, max(q.Draws, fewestDraws)), q.Key.With(q.Context.Name).Rand()
 	for s := range twins {
 		twin := model.Query{Context: q.Context, Times: q.Times, Tuned: q.Tuned, MeanOnly: true, Code: drawCode(q.Code, q.Key.At(s).Rand())}
 		twin.Context.Values = slices.Clone(q.Context.Values)
@@ -68,13 +67,13 @@ func match(draws [][]float64, f model.Forecast, width int, r *rand.Rand) {
 	const memory = 0.99
 	walks, added := make([]float64, len(draws)*width), make([]float64, width)
 	for i, mean := range f.Mean {
-		var centre, squares, count float64
+		var average, squares, count float64
 		for _, draw := range draws {
 			if v := draw[i]; !math.IsNaN(v) {
 				count++
-				shift := v - centre
-				centre += shift / count
-				squares += shift * (v - centre)
+				shift := v - average
+				average += shift / count
+				squares += shift * (v - average)
 			}
 		}
 		have, want := math.Sqrt(squares/max(count, 1)), f.StateSD[i]
@@ -95,7 +94,7 @@ func match(draws [][]float64, f model.Forecast, width int, r *rand.Rand) {
 			if math.IsNaN(draw[i]) { // it diverged, while the mean did not
 				draw[i] = mean + want**walk
 			} else {
-				draw[i] = mean + gain*(draw[i]-centre) + lacking**walk
+				draw[i] = mean + gain*(draw[i]-average) + lacking**walk
 			}
 		}
 	}

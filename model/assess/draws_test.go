@@ -1,4 +1,4 @@
-package draws
+package assess
 
 import (
 	"math"
@@ -9,10 +9,10 @@ import (
 	"condp/model"
 )
 
-// ramp rises from zero by the sum of its code. Its bands allow for a drift besides.
+// ramp rises from zero by the sum of its code. Its bands allow for process noise besides.
 type ramp struct {
 	model.Predictor
-	drift float64
+	processNoise float64
 }
 
 // slopeVariance is that of the sum of a code whose precision is [[2, 1], [1, 2]].
@@ -22,7 +22,7 @@ func (r ramp) Forecast(queries []model.Query) (all []model.Forecast) {
 	for _, q := range queries {
 		var f model.Forecast
 		for _, t := range q.Times {
-			f.Mean, f.SD = append(f.Mean, t*(q.Code.Mean[0]+q.Code.Mean[1])), append(f.SD, math.Sqrt(slopeVariance*t*t+r.drift*t))
+			f.Mean, f.SD = append(f.Mean, t*(q.Code.Mean[0]+q.Code.Mean[1])), append(f.SD, math.Sqrt(slopeVariance*t*t+r.processNoise*t))
 		}
 		f.StateSD = f.SD
 		all = append(all, f)
@@ -30,11 +30,11 @@ func (r ramp) Forecast(queries []model.Query) (all []model.Forecast) {
 	return all
 }
 
-func TestDrawsCovaryAsTheCodeAndTheDriftMakeThem(t *testing.T) {
+func TestDrawsCovaryAsTheCodeAndTheProcessNoiseMakeThem(t *testing.T) {
 	q := model.Query{Times: []float64{1, 2, 4}, Code: &model.Code{Mean: []float64{1, 2}, Precision: []float64{2, 1, 1, 2}}, Draws: 5000}
-	for _, drift := range []float64{0, 2} {
-		p, columns := ramp{drift: drift}, make([][]float64, len(q.Times))
-		for _, draw := range Of(p, q, p.Forecast([]model.Query{q})[0]) {
+	for _, processNoise := range []float64{0, 2} {
+		p, columns := ramp{processNoise: processNoise}, make([][]float64, len(q.Times))
+		for _, draw := range Draws(p, q, p.Forecast([]model.Query{q})[0]) {
 			for i, v := range draw {
 				columns[i] = append(columns[i], v)
 			}
@@ -44,8 +44,8 @@ func TestDrawsCovaryAsTheCodeAndTheDriftMakeThem(t *testing.T) {
 				t.Errorf("the mean at %v is %v", late, mean)
 			}
 			for j, early := range q.Times[:i+1] {
-				if got, want := stat.Covariance(columns[i], columns[j], nil), slopeVariance*early*late+drift*early; math.Abs(got/want-1) > 0.08 {
-					t.Errorf("with a drift of %v, the draws at %v and %v covary by %.2f, and should by %.2f", drift, early, late, got, want)
+				if got, want := stat.Covariance(columns[i], columns[j], nil), slopeVariance*early*late+processNoise*early; math.Abs(got/want-1) > 0.08 {
+					t.Errorf("with process noise of %v, the draws at %v and %v covary by %.2f, and should by %.2f", processNoise, early, late, got, want)
 				}
 			}
 		}
