@@ -12,9 +12,9 @@ import (
 	"testing"
 
 	"condp/internal/cloudtest"
+	"condp/internal/specfile"
 	"condp/internal/store"
 	"condp/pipelines"
-	"condp/schemas/spec"
 )
 
 // onEachStore gives test an empty folder in each object store.
@@ -161,11 +161,11 @@ func TestASecondDriverTakesOverAndTheFirstStops(t *testing.T) {
 				ctx, cancel := context.WithCancel(t.Context())
 				defer cancel()
 				second.Progress = stopAt{"adapting", cancel}
-				if _, err := pipelines.Run(ctx, spec.Alone(smallSpec(t)), pipelines.Selection{}, second); !errors.Is(err, context.Canceled) {
+				if _, err := pipelines.Run(ctx, specfile.Alone(smallSpec(t)), pipelines.Selection{}, second); !errors.Is(err, context.Canceled) {
 					t.Errorf("the second driver gave %v", err)
 				}
 			}}
-			if _, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, first); err == nil || !strings.Contains(err.Error(), "taken over") {
+			if _, err := pipelines.Run(t.Context(), specfile.Alone(smallSpec(t)), pipelines.Selection{}, first); err == nil || !strings.Contains(err.Error(), "taken over") {
 				t.Errorf("the first driver gave %v", err)
 			}
 			second.Progress, second.Overwrite = nil, false

@@ -33,11 +33,11 @@ import (
 	"google.golang.org/protobuf/types/known/structpb"
 
 	"condp/internal/prismtest"
+	"condp/internal/specfile"
 	"condp/internal/store"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/fault"
-	"condp/schemas/spec"
 )
 
 // A fakeDataflow serves the few methods of the API that a driver uses. It runs a
@@ -238,7 +238,7 @@ func TestDataflowJobsThatEndBadly(t *testing.T) {
 		f.mu.Lock()
 		f.states = func(poll int) string { return states[min(poll, len(states))-1] }
 		f.mu.Unlock()
-		_, err := pipelines.Run(ctx, spec.Alone(smallSpec(t)), pipelines.Selection{Models: []string{"condp", "gru"}}, o)
+		_, err := pipelines.Run(ctx, specfile.Alone(smallSpec(t)), pipelines.Selection{Models: []string{"condp", "gru"}}, o)
 		return err
 	}
 	for want, states := range map[string][]string{
@@ -253,7 +253,7 @@ func TestDataflowJobsThatEndBadly(t *testing.T) {
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	f.states = func(int) string { interrupt(); return "JOB_STATE_RUNNING" }
-	_, err := pipelines.Run(ctx, spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
+	_, err := pipelines.Run(ctx, specfile.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	if !errors.Is(err, context.Canceled) || !slices.Equal(f.cancelled, []string{"2 JOB_STATE_CANCELLED"}) {
 		t.Errorf("Ctrl-C gave %v, and the requests %v", err, f.cancelled)
 	}

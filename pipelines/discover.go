@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"condp/internal/reader"
+	"condp/internal/specfile"
 	"condp/internal/stages"
 	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
@@ -68,7 +69,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	if err != nil {
 		return driver.Search{}, err
 	}
-	settings := spec.DefaultDiscovery()
+	settings := spec.Default().Discovery
 	i := slices.IndexFunc(r.Manifest.Cells, func(c run.Cell) bool { return c.ID == b.Cell.Keys.ID })
 	if i >= 0 {
 		settings = r.Manifest.Cells[i].Spec.Discovery
@@ -78,7 +79,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	}
 	if len(settings.Methods) == 0 {
 		return driver.Search{}, fault.Inputf("--methods is empty\nChoose from %s.", strings.Join(spec.Methods(), ", "))
-	} else if err := settings.Check("--"); err != nil {
+	} else if err := specfile.CheckDiscovery(settings, "--"); err != nil {
 		return driver.Search{}, fault.Input(err)
 	}
 	seed := b.Cell.Keys.Seed + r.Seed

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
@@ -71,7 +72,7 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 		} else if !committed {
 			continue
 		}
-		rows, err := t.Count(ctx)
+		rows, err := partfile.Count(ctx, string(t))
 		if err != nil {
 			return o, err
 		}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"slices"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
@@ -25,8 +26,8 @@ type addPart = func(fill func(addForecasts) error) error
 func isFolder(out string) bool { return os.IsPathSeparator(out[len(out)-1]) }
 
 func isOutputPart(name string) bool {
-	writer, _ := table.WriterOf(name)
-	return writer == outputWriter || name == table.Marker || store.IsTemporary(name)
+	writer, _ := partfile.WriterOf(name)
+	return writer == outputWriter || name == partfile.Marker || store.IsTemporary(name)
 }
 
 // checkOutputs refuses paths that a forecast and its plot cannot be written to, or only at a loss.
@@ -51,7 +52,7 @@ func checkOutputs(ctx context.Context, d driver.Driver, q Question) error {
 		if !isOutputPart(name) {
 			return fault.Inputf("%s holds other files than forecasts, such as %s\nGive --out a new or empty folder.", d.Out, name)
 		}
-		if _, isPart := table.WriterOf(name); isPart && err == nil {
+		if _, isPart := partfile.WriterOf(name); isPart && err == nil {
 			err = checkReplaceable(ctx, d, "--out", store.Join(d.Out, name), "forecast", output.IsForecast)
 		}
 	}

@@ -22,6 +22,7 @@ import (
 
 	"condp/internal/cloudtest"
 	"condp/internal/prismtest"
+	"condp/internal/specfile"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/dataset"
@@ -66,7 +67,7 @@ func options(t *testing.T, runner string) pipelines.Options {
 
 func runSmall(t *testing.T, o pipelines.Options) run.Folder {
 	t.Helper()
-	_, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
+	_, err := pipelines.Run(t.Context(), specfile.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	check(t, err)
 	return run.Folder(o.Out)
 }
@@ -147,7 +148,7 @@ func TestPoisonedTargetsChangeOnlyTheScores(t *testing.T) {
 		}
 		check(t, layout.WriteTargets(t.Context(), part, targets))
 	}
-	outcome, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), pipelines.Selection{}, o)
+	outcome, err := pipelines.Run(t.Context(), specfile.Alone(smallSpec(t)), pipelines.Selection{}, o)
 	check(t, err)
 	if mse := *outcome.Summary[0].MSE; !math.IsNaN(mse) {
 		t.Errorf("the MSE is %v, so the poison never reached the scorer", mse)
@@ -225,7 +226,7 @@ func TestARunStoppedAfterEachStepEndsTheSame(t *testing.T) {
 	for _, step := range []string{"simulating", "summarising", "sharding", "training", "adapting", "scoring", "discovering"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		o.Progress = stopAt{step, cancel}
-		if _, err := pipelines.Run(ctx, spec.Alone(smallSpec(t)), pipelines.Selection{}, o); !errors.Is(err, context.Canceled) {
+		if _, err := pipelines.Run(ctx, specfile.Alone(smallSpec(t)), pipelines.Selection{}, o); !errors.Is(err, context.Canceled) {
 			t.Fatalf("stopping after %s gave %v", step, err)
 		}
 		cancel()

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/specfile"
 	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
 	"condp/schemas/run"
@@ -21,7 +22,7 @@ func Run(ctx context.Context, st spec.Study, sel Selection, o Options) (Outcome,
 	if err != nil {
 		return Outcome{}, err
 	}
-	if err := st.Check(); err != nil {
+	if err := specfile.CheckStudy(st); err != nil {
 		return Outcome{}, err
 	}
 	sweeps, err := sel.apply(st)

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/specfile"
 	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
@@ -42,10 +43,10 @@ func LoadSpec(ctx context.Context, source string, overrides []string) (spec.Spec
 	if err != nil {
 		return spec.Spec{}, err
 	}
-	if spec.IsStudy(text) {
+	if specfile.IsStudy(text) {
 		return spec.Spec{}, fault.Inputf("%s is a study of many specs, and here one spec is needed\nOnly 'condp run' takes a study.", source)
 	}
-	return spec.Parse(source, text, overrides)
+	return specfile.Parse(source, text, overrides)
 }
 
 // LoadStudy is like [LoadSpec], and reads a study as well as a lone spec. The
@@ -55,15 +56,15 @@ func LoadStudy(ctx context.Context, source string, overrides []string, quick boo
 	switch {
 	case err != nil:
 		return spec.Study{}, err
-	case spec.IsStudy(text):
-		return spec.ParseStudy(source, text, overrides, quick, func(base string, overrides []string) (spec.Spec, error) {
+	case specfile.IsStudy(text):
+		return specfile.ParseStudy(source, text, overrides, quick, func(base string, overrides []string) (spec.Spec, error) {
 			return LoadSpec(ctx, beside(source, base), overrides)
 		})
 	case quick:
 		return spec.Study{}, fault.Inputf("--quick is for a study, and %s is one spec\nUse --set model.effort=0.1 for a short training.", source)
 	}
-	s, err := spec.Parse(source, text, overrides)
-	return spec.Alone(s), err
+	s, err := specfile.Parse(source, text, overrides)
+	return specfile.Alone(s), err
 }
 
 // beside returns the source of a sweep's base. A relative path starts from the study's folder.

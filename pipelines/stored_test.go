@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/partfile"
+	"condp/internal/specfile"
 	"condp/internal/store"
 	"condp/pipelines"
 	"condp/schemas/run"
@@ -27,7 +29,7 @@ func TestAStudyKnowsItsCellsByTheirSettingsAndNotTheirNames(t *testing.T) {
 	c.ID, c.Dataset, c.Checkpoint, m.Files = "older-cell", "older-data", "older-model", nil
 	check(t, m.Write(t.Context(), o.Out))
 
-	outcome, err := pipelines.Run(t.Context(), spec.Alone(smallSpec(t)), one, o)
+	outcome, err := pipelines.Run(t.Context(), specfile.Alone(smallSpec(t)), one, o)
 	if check(t, err); !outcome.Unchanged {
 		t.Error("the cell was done again")
 	}
@@ -51,7 +53,7 @@ func TestADiscoveryThatWasKilledBeforeItTidiedCanBeReplaced(t *testing.T) {
 	o.Progress = nil
 	_, err = pipelines.Discover(t.Context(), quick, o)
 	check(t, err)
-	if rows, err := dir.Paths().Coefficients.Count(t.Context()); rows == 0 {
+	if rows, err := partfile.Count(t.Context(), string(dir.Paths().Coefficients)); rows == 0 {
 		t.Errorf("the coefficients are gone: %v", err)
 	}
 }

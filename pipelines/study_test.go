@@ -10,6 +10,8 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/partfile"
+	"condp/internal/specfile"
 	"condp/numerics/systems"
 	"condp/pipelines"
 	"condp/schemas/fault"
@@ -20,7 +22,7 @@ import (
 
 func study(t *testing.T, s spec.Spec, sel pipelines.Selection, o pipelines.Options) []table.Summary {
 	t.Helper()
-	outcome, err := pipelines.Run(t.Context(), spec.Alone(s), sel, o)
+	outcome, err := pipelines.Run(t.Context(), specfile.Alone(s), sel, o)
 	check(t, err)
 	return outcome.Summary
 }
@@ -130,7 +132,7 @@ func TestEveryNameOfACellIsThatOfAPart(t *testing.T) {
 	for _, name := range pipelines.Models() {
 		for _, system := range append(systems.Names(), "own.v2") {
 			part := filepath.Base(table.Table("mse").PartOf(name+"-"+system+"-0a", 0))
-			if _, ok := table.WriterOf(part); !ok {
+			if _, ok := partfile.WriterOf(part); !ok {
 				t.Errorf("no table would list %s", part)
 			}
 		}
@@ -157,8 +159,8 @@ func TestSpecsThatAreBuiltInGoAreChecked(t *testing.T) {
 		"file":                  emptyErr,
 		"no sweep":              run(spec.Study{}),
 		`sweep 1 is named ""`:   run(spec.Study{Sweeps: []spec.Sweep{{Spec: smallSpec(t)}, {Spec: smallSpec(t)}}}),
-		"sampling.points is 0":  run(spec.Alone(changed(func(s *spec.Spec) { s.Sampling.Points = 0 }))),
-		"discovery.starts is 0": run(spec.Alone(changed(func(s *spec.Spec) { s.Discovery.Starts = 0 }))),
+		"sampling.points is 0":  run(specfile.Alone(changed(func(s *spec.Spec) { s.Sampling.Points = 0 }))),
+		"discovery.starts is 0": run(specfile.Alone(changed(func(s *spec.Spec) { s.Discovery.Starts = 0 }))),
 	} {
 		if !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)

@@ -18,7 +18,7 @@ func discoverCommand() *cobra.Command {
 	}
 	cmd.Long = cmd.Short + ".\n\nIt writes RUN/equations.txt, which 'condp fit --equations' reads, and RUN/equations.tex."
 	var flags pipelineFlags
-	asked, f := spec.DefaultDiscovery(), cmd.Flags()
+	asked, f := spec.Default().Discovery, cmd.Flags()
 	f.StringSliceVar(&asked.Methods, "methods", spec.Methods(), "the `names` of the methods to use")
 	f.StringArrayVar(&asked.Add, "add", nil, "a `term` for the library, or after a prefix such as 'x:' for one state's; may be repeated")
 	f.StringArrayVar(&asked.Forbid, "forbid", nil, "a `term` or a function that may not be found, with the same prefix; may be repeated")

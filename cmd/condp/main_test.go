@@ -13,8 +13,8 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
+	"condp/internal/partfile"
 	"condp/internal/prismtest"
-	"condp/schemas/table"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"condp": main}) }
@@ -63,7 +63,7 @@ func await(ts *testscript.TestScript, _ bool, args []string) {
 
 // columns PART prints the names of a Parquet file's columns.
 func columns(ts *testscript.TestScript, _ bool, args []string) {
-	file, err := table.Open(context.Background(), ts.MkAbs(args[0]))
+	file, err := partfile.Open(context.Background(), ts.MkAbs(args[0]))
 	ts.Check(err)
 	var names []string
 	for _, field := range file.Schema().Fields() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/partfile"
 	"condp/schemas/run"
 )
 
@@ -20,10 +21,10 @@ type arrowFn struct{ Experiment Experiment }
 
 func (f *arrowFn) ProcessElement(ctx context.Context, parts Batch) error {
 	d := f.Experiment.Dataset
-	return parts.eachMissing(ctx, d.Targets.Arrow.ArrowPart, func(ctx context.Context, part int) error {
+	return parts.eachMissing(ctx, partfile.InArrow(d.Targets.Arrow.Part), func(ctx context.Context, part int) error {
 		learning, _ := f.Experiment.learning(part)
 		for _, split := range []run.Split{learning, d.Test, d.Targets} {
-			from, to := split.Parquet.Part(part), split.Arrow.ArrowPart(part)
+			from, to := split.Parquet.Part(part), partfile.InArrow(split.Arrow.Part)(part)
 			if err := f.Experiment.Layout.ToArrow(ctx, from, to, split == d.Targets); err != nil {
 				return err
 			}

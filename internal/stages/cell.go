@@ -14,7 +14,9 @@ type Cell struct {
 }
 
 // Codes returns the paths of the cell's parts of the codes table.
-func (c Cell) Codes() func(part int) string { return c.Run.Paths().Codes.PartsOf(c.Keys.ID) }
+func (c Cell) Codes() func(part int) string {
+	return func(part int) string { return c.Run.Paths().Codes.PartOf(c.Keys.ID, part) }
+}
 
 func (c Cell) coefficients(part int) string {
 	return c.Run.Paths().Coefficients.PartOf(c.Keys.ID, part)

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/specfile"
 	"condp/numerics/random"
 	"condp/numerics/systems"
 	"condp/schemas/dataset"
@@ -32,7 +33,7 @@ type Experiment struct {
 
 // NewExperiment checks a spec's dataset, on its own and against its system.
 func NewExperiment(d run.Dataset, s spec.Spec, seed uint64) (Experiment, error) {
-	if err := s.CheckDataset(); err != nil {
+	if err := specfile.CheckDataset(s); err != nil {
 		return Experiment{}, err
 	}
 	system, err := SystemOf(s)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/schemas/table"
 )
@@ -13,7 +14,7 @@ import (
 // ReadMeasurements returns the trajectories of a part that has a row for each. It refuses one that
 // lacks a column, which [table.Read] would take for empty.
 func ReadMeasurements(ctx context.Context, path string) ([]Trajectory, error) {
-	file, err := table.Open(ctx, path)
+	file, err := partfile.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}

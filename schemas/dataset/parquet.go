@@ -7,8 +7,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/internal/reader"
-	"condp/schemas/internal/part"
 )
 
 // ordered is a group that keeps its columns' order, where a plain one sorts them.
@@ -50,7 +50,7 @@ func (f format) writeParquet(ctx context.Context, path string, all []series) err
 		options = append(options, parquet.KeyValueMetadata(reader.GridKey, f.Grid.String()))
 		present = 3
 	}
-	return part.Write(ctx, path, func(w io.Writer, common ...parquet.WriterOption) error {
+	return partfile.Write(ctx, path, func(w io.Writer, common ...parquet.WriterOption) error {
 		writer := parquet.NewWriter(w, append(options, common...)...)
 		var rows []parquet.Row
 		for _, s := range all {

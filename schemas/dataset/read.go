@@ -9,15 +9,15 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
-	"condp/schemas/internal/part"
 )
 
 var errRagged = errors.New("a column does not fit the rows, or a snapshot the grid")
 
 // readParquet goes column by column, as putting rows together would take most of its time.
 func (f format) readParquet(ctx context.Context, path string) ([]series, error) {
-	file, err := part.Open(ctx, path)
+	file, err := partfile.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
-	"condp/schemas/internal/part"
+	"condp/internal/partfile"
 )
 
 const (
@@ -30,7 +30,7 @@ type parquetEncoder struct {
 func newParquet(w io.Writer, o Options) (encoder, error) {
 	schema := o.schema()
 	e := &parquetEncoder{Options: o}
-	e.writer = parquet.NewGenericWriter[any](w, append(part.Options(), schema, parquet.MaxRowsPerRowGroup(groupRows))...)
+	e.writer = parquet.NewGenericWriter[any](w, append(partfile.Options(), schema, parquet.MaxRowsPerRowGroup(groupRows))...)
 	for _, path := range schema.Columns() {
 		column, _ := schema.Lookup(path...)
 		e.levels = append(e.levels, column.MaxDefinitionLevel)

@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/table"
@@ -50,7 +51,7 @@ func (f Folder) Inventory(m Manifest) Inventory {
 	}
 	maps.Copy(results, trainings)
 
-	p, sole := f.Paths(), map[string]bool{table.SoleWriter: true}
+	p, sole := f.Paths(), map[string]bool{partfile.SoleWriter: true}
 	v := Inventory{folder: f, paths: p, manifest: m, writers: map[string]map[string]bool{p.Checkpoints: trainings}}
 	for _, t := range p.Results {
 		v.writers[string(t)] = results
@@ -78,7 +79,7 @@ func (v Inventory) owns(folder, name string) bool {
 		training, ok := strings.CutSuffix(name, extension)
 		return ok && v.writers[folder][training]
 	}
-	writer, ok := table.WriterOf(name)
+	writer, ok := partfile.WriterOf(name)
 	return ok && v.writers[folder][writer]
 }
 
@@ -100,7 +101,7 @@ func (v Inventory) survey(ctx context.Context, folders ...string) ([]holding, er
 		names, err := store.List(ctx, h.folder)
 		for _, name := range names {
 			switch {
-			case name == table.Marker:
+			case name == partfile.Marker:
 				h.committed = true
 			case v.owns(h.folder, name):
 				h.own = append(h.own, name)
@@ -131,7 +132,7 @@ func (v Inventory) Own(ctx context.Context) (markers, files []string, err error)
 	holdings, err := v.survey(ctx, v.Folders...)
 	for _, h := range holdings {
 		if h.committed {
-			markers = append(markers, store.Join(h.folder, table.Marker))
+			markers = append(markers, store.Join(h.folder, partfile.Marker))
 		}
 		for _, name := range h.own {
 			files = append(files, store.Join(h.folder, name))
@@ -184,7 +185,7 @@ func (v Inventory) expected(folder string) map[string]string {
 	case table.Table(p.Checkpoints):
 		names[path.Base(v.folder.Checkpoint(writer))] = ""
 	case p.Measurements:
-		writer = table.SoleWriter
+		writer = partfile.SoleWriter
 		fallthrough
 	case p.Codes, p.Embeddings, p.Parameters:
 		for part := range m.Codes {
@@ -244,7 +245,7 @@ func (v Inventory) CheckRoom(ctx context.Context, next Inventory) error {
 
 func (v Inventory) checkOthers(h holding, next Inventory) error {
 	for _, name := range h.others {
-		_, isPart := table.WriterOf(name)
+		_, isPart := partfile.WriterOf(name)
 		if isPart && h.folder != v.paths.Checkpoints || next.owns(h.folder, name) {
 			return fault.Inputf("%s is no file of this run, and would be read as one\nMove it out of the folder.", store.Join(h.folder, name))
 		}

@@ -10,8 +10,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
-	"condp/schemas/internal/part"
 )
 
 // sealedBytes is part of the format. A part's or a checkpoint's checksum of its whole content lies within
@@ -27,7 +27,7 @@ func seal(ctx context.Context, path string) (string, error) {
 // sealTimed is seal for a small part with a column of seconds. It hashes all the
 // other values, so that a run that is repeated has the same manifest.
 func sealTimed(ctx context.Context, path string) (string, error) {
-	file, err := part.Open(ctx, path)
+	file, err := partfile.Open(ctx, path)
 	if err != nil {
 		return "", err
 	}

@@ -2,23 +2,22 @@
 package spec
 
 import (
-	"errors"
-	"fmt"
-	"maps"
+	"cmp"
 	"math"
-	"slices"
-	"strconv"
-	"strings"
 
-	"github.com/BurntSushi/toml"
-
+	"condp/internal/setting"
 	"condp/schemas/fault"
 )
 
 // A Spec says what to simulate, what to hide from the model, and what to train.
 type Spec struct {
 	System string `toml:"system" json:"system"`
-	Own
+
+	// A user's own system, which System then only names.
+	Equations string                `toml:"equations" json:"equations,omitempty"`
+	Channels  []string              `toml:"channels" json:"channels,omitempty"` // none leaves them to the equations
+	Starts    map[string][2]float64 `toml:"starts" json:"starts,omitempty"`     // of each state, drawn uniformly between the two
+
 	Parameters map[string]float64 `toml:"parameters" json:"parameters,omitempty"` // the same in every environment
 	Training   Group              `toml:"training" json:"training"`
 	New        Group              `toml:"new" json:"new"`
@@ -26,13 +25,6 @@ type Spec struct {
 	Mask       Mask               `toml:"mask" json:"mask"`
 	Model      Model              `toml:"model" json:"model"`
 	Discovery  Discovery          `toml:"discovery" json:"discovery"`
-}
-
-// Own is a user's own system, which a spec's System then only names.
-type Own struct {
-	Equations string                `toml:"equations" json:"equations,omitempty"`
-	Channels  []string              `toml:"channels" json:"channels,omitempty"` // none leaves them to the equations
-	Starts    map[string][2]float64 `toml:"starts" json:"starts,omitempty"`     // of each state, drawn uniformly between the two
 }
 
 // A Group describes the training environments, or the new ones.
@@ -118,72 +110,14 @@ func (m Model) Plain() Model {
 	return m
 }
 
-// DefaultModel names the model that is trained unless another is asked for.
-const DefaultModel = "condp"
-
-const specKeys = "See 'condp spec lv' for the keys of a spec."
-
 // Default returns the values that a spec has unless it says otherwise.
 func Default() Spec {
 	return Spec{
 		Sampling:  Sampling{Jitter: 0.8},
 		Mask:      Mask{TrainRatio: 1, TestRatio: 1, RunLength: 3},
-		Model:     Model{Name: DefaultModel, Effort: 1},
-		Discovery: DefaultDiscovery(),
+		Model:     Model{Name: "condp", Effort: 1},
+		Discovery: Discovery{Starts: 8, Anchors: 16, Degree: 3},
 	}
-}
-
-// Parse reads a spec, applies overrides of the form key=value, and checks every
-// value's range. Errors call the text by source.
-func Parse(source, text string, overrides []string) (Spec, error) {
-	file := struct {
-		versioned
-		Spec
-	}{Spec: Default()}
-	if err := decodeFile(source, text, &file, specKeys); err != nil {
-		return Spec{}, err
-	}
-	s := file.Spec
-	if err := override(&s, overrides, specKeys); err != nil {
-		return Spec{}, err
-	}
-	if s.System == "" && s.Equations != "" {
-		s.System = "own"
-	}
-	if err := s.Check(); err != nil {
-		return Spec{}, fault.Inputf("%s: %w", source, err)
-	}
-	return s, nil
-}
-
-// Range returns the least and the greatest value that a parameter takes in any
-// environment, given the system's default for it.
-func (s Spec) Range(name string, fallback float64) [2]float64 {
-	if value, ok := s.Parameters[name]; ok {
-		fallback = value
-	}
-	var ends []float64
-	for _, g := range []Group{s.Training, s.New} {
-		if g.Environments == 0 {
-			continue
-		}
-		r, ok := g.Parameters[name]
-		if !ok {
-			r = [2]float64{fallback, fallback}
-		}
-		ends = append(ends, r[:]...)
-	}
-	return [2]float64{slices.Min(ends), slices.Max(ends)}
-}
-
-// with returns a copy of s after an override.
-func (s Spec) with(setting string) (Spec, error) {
-	s.Parameters, s.Training.Parameters, s.New.Parameters = maps.Clone(s.Parameters), maps.Clone(s.Training.Parameters), maps.Clone(s.New.Parameters)
-	s.Starts = maps.Clone(s.Starts)
-	if err := override(&s, []string{setting}, specKeys); err != nil {
-		return Spec{}, err
-	}
-	return s, s.Check()
 }
 
 // ParseModel returns the named model's settings after overrides, which may set
@@ -191,36 +125,13 @@ func (s Spec) with(setting string) (Spec, error) {
 func ParseModel(name string, overrides []string) (Model, error) {
 	s := struct{ Model Model }{Default().Model}
 	s.Model.Name = name
-	if err := override(&s, overrides, "The keys are model.code_size, model.width, model.depth, model.activation, model.hidden, model.objective, model.effort, model.rate and model.round_steps."); err != nil {
+	if err := setting.Override(&s, overrides, "The keys are model.code_size, model.width, model.depth, model.activation, model.hidden, model.objective, model.effort, model.rate and model.round_steps."); err != nil {
 		return Model{}, err
 	}
 	return s.Model, s.Model.Check()
 }
 
-func override(into any, overrides []string, advice string) error {
-	for _, setting := range overrides {
-		key, value, ok := strings.Cut(setting, "=")
-		if !ok {
-			return fault.Inputf("--set %s has no value\nWrite it as key=value, such as model.effort=2.", setting)
-		}
-		// A shell eats quotes, so what is no TOML value is taken for a string.
-		if _, err := toml.Decode("value = "+value, new(map[string]any)); err != nil {
-			value = strconv.Quote(value)
-		}
-		if err := decode(key+" = "+value, into); err != nil {
-			return fault.Inputf("--set %s: %w\n%s", setting, err, advice)
-		}
-	}
-	return nil
-}
-
-func decode(text string, into any) error {
-	meta, err := toml.Decode(text, into)
-	if err != nil {
-		return errors.New(strings.TrimPrefix(err.Error(), "toml: "))
-	}
-	if unknown := meta.Undecoded(); len(unknown) > 0 {
-		return fmt.Errorf("unknown key %s", unknown[0])
-	}
-	return nil
+// Check reports a value of m that is out of range. It leaves the sizes to the model, which knows its own limits.
+func (m Model) Check() error {
+	return fault.Input(cmp.Or(setting.Within("model.effort", m.Effort, 0, setting.MaxMagnitude), setting.Within("model.rate", m.Rate, 0, setting.MaxMagnitude)))
 }

@@ -23,6 +23,6 @@ func (m *Model) UnmarshalJSON(text []byte) error {
 // UnmarshalJSON reads a stored discovery's settings.
 func (d *Discovery) UnmarshalJSON(text []byte) error {
 	type plain Discovery
-	*d = DefaultDiscovery()
+	*d = Default().Discovery
 	return json.Unmarshal(text, (*plain)(d))
 }

@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 
+	"condp/internal/partfile"
 	"condp/schemas/table"
 )
 
@@ -32,7 +33,7 @@ func ExampleEach() {
 
 func ExampleTable_PartOf() {
 	fmt.Println(table.Table("runs/lv/mse").PartOf("condp-untuned", 3))
-	fmt.Println(table.WriterOf("condp-untuned-00003.parquet"))
+	fmt.Println(partfile.WriterOf("condp-untuned-00003.parquet"))
 	// Output:
 	// runs/lv/mse/condp-untuned-00003.parquet
 	// condp-untuned true

@@ -17,6 +17,7 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
 	"condp/schemas/output"
@@ -50,7 +51,7 @@ func schemas(t *testing.T) []namedSchema {
 	path, layout := filepath.Join(t.TempDir(), "empty.parquet"), dataset.Layout{Channels: []string{"CHANNEL"}}
 	written := func(err error) *parquet.Schema {
 		check(t, err)
-		file, err := table.Open(t.Context(), path)
+		file, err := partfile.Open(t.Context(), path)
 		check(t, err)
 		return file.Schema()
 	}

@@ -7,29 +7,20 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
-	"condp/schemas/internal/part"
 )
 
 // A Table is the path of a folder of parts. Parts have fixed names, so writing
 // one again replaces it.
 type Table string
 
-const (
-	// Marker is the name of the file that says that a table is complete.
-	Marker = "_SUCCESS"
-	// SoleWriter starts the names of the parts of a table that has one writer.
-	SoleWriter = "part"
-)
-
 // Part returns the path of a part of a table that has one writer.
-func (t Table) Part(i int) string { return t.PartOf(SoleWriter, i) }
+func (t Table) Part(i int) string { return t.PartOf(partfile.SoleWriter, i) }
 
 // PartOf returns the path of a part of a table that several writers share. A writer's
 // name starts with a small letter, and goes on with those, digits, dots and hyphens.
@@ -37,62 +28,31 @@ func (t Table) PartOf(writer string, i int) string {
 	return store.Join(string(t), fmt.Sprintf("%s-%05d.parquet", writer, i))
 }
 
-// PartsOf returns PartOf for one writer.
-func (t Table) PartsOf(writer string) func(i int) string {
-	return func(i int) string { return t.PartOf(writer, i) }
-}
-
-// ArrowPart returns the path of a part in Arrow IPC.
-func (t Table) ArrowPart(i int) string { return strings.TrimSuffix(t.Part(i), "parquet") + "arrow" }
-
-// A part's number has too few digits to be a date, as in a user's condp-20250131.parquet.
-var partName = regexp.MustCompile(`^([a-z][a-z0-9.-]*)-(\d{5}|[1-9]\d{5,6})\.(parquet|arrow)$`)
-
-// WriterOf returns the writer of a part, or false if no part has such a name.
-func WriterOf(name string) (writer string, ok bool) {
-	if match := partName.FindStringSubmatch(name); match != nil {
-		return match[1], true
-	}
-	return "", false
-}
-
 // Parts returns the paths of the parts written so far, sorted: all of them, or those of the given writers.
 func (t Table) Parts(ctx context.Context, writers ...string) ([]string, error) {
 	names, err := store.List(ctx, string(t))
 	var paths []string
 	for _, name := range names {
-		if writer, ok := WriterOf(name); ok && (len(writers) == 0 || slices.Contains(writers, writer)) {
+		if writer, ok := partfile.WriterOf(name); ok && (len(writers) == 0 || slices.Contains(writers, writer)) {
 			paths = append(paths, store.Join(string(t), name))
 		}
 	}
 	return paths, err
 }
 
-// ByWriter is like Parts for every writer, at the cost of one listing.
-func (t Table) ByWriter(ctx context.Context) (map[string][]string, error) {
-	names, err := store.List(ctx, string(t))
-	byWriter := map[string][]string{}
-	for _, name := range names {
-		if writer, ok := WriterOf(name); ok {
-			byWriter[writer] = append(byWriter[writer], store.Join(string(t), name))
-		}
-	}
-	return byWriter, err
-}
-
 // Commit declares that every part has been written.
 func (t Table) Commit(ctx context.Context) error {
-	return store.WriteBytes(ctx, store.Join(string(t), Marker), nil)
+	return store.WriteBytes(ctx, store.Join(string(t), partfile.Marker), nil)
 }
 
 // Reopen undoes Commit, before more parts are written.
 func (t Table) Reopen(ctx context.Context) error {
-	return store.Remove(ctx, store.Join(string(t), Marker))
+	return store.Remove(ctx, store.Join(string(t), partfile.Marker))
 }
 
 // Committed reports whether Commit has been called.
 func (t Table) Committed(ctx context.Context) (bool, error) {
-	return store.Exists(ctx, store.Join(string(t), Marker))
+	return store.Exists(ctx, store.Join(string(t), partfile.Marker))
 }
 
 // Write writes rows as one part.
@@ -102,7 +62,7 @@ func Write[T any](ctx context.Context, path string, rows []T) error {
 
 // Stream writes rows as one part, holding them only in their compressed form.
 func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
-	return part.Write(ctx, path, func(w io.Writer, options ...parquet.WriterOption) error {
+	return partfile.Write(ctx, path, func(w io.Writer, options ...parquet.WriterOption) error {
 		writer := parquet.NewGenericWriter[T](w, options...)
 		batch := make([]T, 0, 512)
 		for row := range rows {
@@ -122,7 +82,7 @@ func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
 
 // Read returns the rows of one part.
 func Read[T any](ctx context.Context, path string) ([]T, error) {
-	file, err := part.Open(ctx, path)
+	file, err := partfile.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}
@@ -152,6 +112,3 @@ func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string)
 	}
 	return nil
 }
-
-// Open loads a part whose columns are not known at compile time.
-func Open(ctx context.Context, path string) (*parquet.File, error) { return part.Open(ctx, path) }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/schemas/fault"
 	"condp/schemas/table"
 )
@@ -78,7 +79,7 @@ func TestCountAddsUpFootersAndNamesADamagedOne(t *testing.T) {
 	for part, rows := range [][]reading{readings, nil, slices.Repeat(readings, 500)} {
 		check(t, table.Write(t.Context(), all.PartOf("own.v2", part), rows))
 	}
-	if rows, err := all.Count(t.Context()); rows != 1002 || err != nil {
+	if rows, err := partfile.Count(t.Context(), string(all)); rows != 1002 || err != nil {
 		t.Errorf("counted %d rows: %v", rows, err)
 	}
 	path := all.PartOf("own.v2", 0)
@@ -87,7 +88,7 @@ func TestCountAddsUpFootersAndNamesADamagedOne(t *testing.T) {
 	// The last footer has only a list, which claims two billion elements.
 	for _, content := range []string{"", string(whole[:len(whole)-1]), "PAR1\x29\xfc\xff\xff\xff\xff\x07\x07\x00\x00\x00PAR1"} {
 		check(t, os.WriteFile(path, []byte(content), 0o600))
-		if _, err := all.Count(t.Context()); !fault.IsInput(err) || !strings.Contains(err.Error(), path+" is damaged") {
+		if _, err := partfile.Count(t.Context(), string(all)); !fault.IsInput(err) || !strings.Contains(err.Error(), path+" is damaged") {
 			t.Errorf("a part of %d bytes gave %v", len(content), err)
 		}
 	}

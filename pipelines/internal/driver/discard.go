@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -65,7 +66,7 @@ func (r *Run) forgetDiscoveries(ctx context.Context, forget func(run.Discovery) 
 // discardUnrecordedModels deletes the checkpoint of each training that was stopped before it wrote
 // its history. That could not be written later, as the logs go with the scratch folder.
 func (r *Run) discardUnrecordedModels(ctx context.Context) error {
-	histories, err := r.Folder.Paths().Training.ByWriter(ctx)
+	histories, err := partfile.ByWriter(ctx, string(r.Folder.Paths().Training))
 	used := map[string]bool{}
 	for _, c := range r.Manifest.Cells {
 		used[c.Checkpoint] = used[c.Checkpoint] || c.Done
@@ -107,7 +108,7 @@ func (r *Run) discardDiscovery(ctx context.Context, cell string) error {
 }
 
 func removeParts(ctx context.Context, t table.Table, writers ...string) error {
-	parts, err := t.ByWriter(ctx)
+	parts, err := partfile.ByWriter(ctx, string(t))
 	for _, writer := range writers {
 		err = errors.Join(err, store.Remove(ctx, parts[writer]...))
 	}

@@ -8,6 +8,7 @@ import (
 	"reflect"
 	"slices"
 
+	"condp/internal/specfile"
 	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
@@ -27,7 +28,7 @@ type Plan struct {
 
 // Expand adds a sweep's cells, and checks each.
 func (p *Plan) Expand(w spec.Sweep, firstSeed int64) error {
-	variants, err := w.Variants()
+	variants, err := specfile.Variants(w)
 	if err != nil {
 		return err
 	}
@@ -48,7 +49,7 @@ func (p *Plan) Expand(w spec.Sweep, firstSeed int64) error {
 		for seed := range int64(seeds) {
 			for _, name := range w.Models {
 				s := v.Spec
-				s.Model = w.For(name, s.Model)
+				s.Model = specfile.ModelOf(w, name, s.Model)
 				if _, err := checkedSettings(s); err != nil {
 					return err
 				}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"condp/internal/language"
+	"condp/internal/specfile"
 	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
@@ -57,7 +58,7 @@ func checkedSettings(s spec.Spec) (model.Settings, error) {
 			settings.Truth.Equations = &model.Equations{Text: s.Equations, Columns: columns}
 		}
 		for name, value := range system.Defaults() {
-			if r := s.Range(name, value); r[0] < r[1] {
+			if r := specfile.Range(s, name, value); r[0] < r[1] {
 				settings.Truth.Free[name] = r
 			} else {
 				settings.Truth.Fixed[name] = r[0]

@@ -5,6 +5,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/partfile"
 	"condp/internal/stages"
 	"condp/schemas/input"
 )
@@ -33,7 +34,7 @@ func (d Driver) Simulate(ctx context.Context, experiments ...stages.Experiment) 
 				sparse := stages.Mask(s, e, recordings)
 				stages.WriteArrow(s, e, sparse)
 			},
-			Files:   append(PartsOf(e.All(), e.Recordings().Part), PartsOf(e.All(), last.ArrowPart)...),
+			Files:   append(PartsOf(e.All(), e.Recordings().Part), PartsOf(e.All(), partfile.InArrow(last.Part))...),
 			Commits: tables,
 		})
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/partfile"
 	"condp/model/assess"
 	"condp/schemas/run"
 	"condp/schemas/spec"
@@ -22,7 +23,7 @@ func (r *Run) Summarise(ctx context.Context) error {
 	parts := ledger{}
 	for _, t := range []table.Table{r.Folder.Paths().Scores, r.Folder.Paths().Training, r.Folder.Paths().Coefficients} {
 		var err error
-		if parts[t], err = t.ByWriter(ctx); err != nil {
+		if parts[t], err = partfile.ByWriter(ctx, string(t)); err != nil {
 			return err
 		}
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
-	"condp/schemas/table"
 )
 
 // A point is a row of any table of forecasts, with NaN for what it lacks.
@@ -36,7 +36,7 @@ func (p point) scored() bool { return !p.given && !math.IsNaN(p.truth) }
 
 // readPoints reads a part by its columns, which is many times as fast as by its rows.
 func readPoints(ctx context.Context, path string) ([]point, error) {
-	file, err := table.Open(ctx, path)
+	file, err := partfile.Open(ctx, path)
 	if err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"condp/internal/partfile"
 	"condp/internal/sampling"
 	"condp/numerics/random"
 	"condp/schemas/table"
@@ -38,7 +39,7 @@ func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([
 	if err != nil || len(paths) == 0 {
 		return nil, err
 	}
-	typical, err := table.Open(ctx, paths[len(paths)/2])
+	typical, err := partfile.Open(ctx, paths[len(paths)/2])
 	if err != nil {
 		return nil, err
 	}

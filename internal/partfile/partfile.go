@@ -1,5 +1,5 @@
-// Package part stores the Parquet files of a run, each with its version and a checksum of the whole.
-package part
+// Package partfile names and stores the Parquet parts of a table, each with its version and a checksum of the whole.
+package partfile
 
 import (
 	"bytes"

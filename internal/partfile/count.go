@@ -1,4 +1,4 @@
-package table
+package partfile
 
 import (
 	"context"
@@ -9,22 +9,23 @@ import (
 	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
+	"github.com/samber/lo"
 	"golang.org/x/sync/errgroup"
 
 	"condp/internal/store"
 )
 
-// Count returns the number of rows in a table of Parquet parts. It reads only their footers.
-func (t Table) Count(ctx context.Context) (int64, error) {
+// Count returns the number of rows in a folder of Parquet parts. It reads only their footers.
+func Count(ctx context.Context, folder string) (int64, error) {
 	const atOnce = 16 // to hide an object store's latency
-	paths, err := t.Parts(ctx)
+	byWriter, err := ByWriter(ctx, folder)
 	if err != nil {
 		return 0, err
 	}
 	var total atomic.Int64
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(atOnce)
-	for _, path := range paths {
+	for _, path := range lo.Flatten(lo.Values(byWriter)) {
 		group.Go(func() error {
 			rows, err := countPart(ctx, path)
 			total.Add(rows)

@@ -1,4 +1,4 @@
-package spec_test
+package specfile_test
 
 import (
 	"fmt"
@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/specfile"
 	"condp/schemas/fault"
-	"condp/schemas/spec"
 )
 
 const least = `system = "lv"
@@ -16,7 +16,7 @@ new = {environments = 3, trajectories = 1, test_trajectories = 1, parameters.bet
 sampling = {points = 8, half = 4}`
 
 func ExampleParse() {
-	s, err := spec.Parse("mine.toml", least, []string{"mask.noise=0.02", "system=go", "new.parameters.delta=[1, 2]"})
+	s, err := specfile.Parse("mine.toml", least, []string{"mask.noise=0.02", "system=go", "new.parameters.delta=[1, 2]"})
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -40,7 +40,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		"parameters.beta=1":          "parameters.beta has no effect",
 		"model.effort=nan":           "model.effort",
 	} {
-		if _, err := spec.Parse("mine.toml", least, []string{setting}); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
+		if _, err := specfile.Parse("mine.toml", least, []string{setting}); !fault.IsInput(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gave %v, want %q", setting, err, want)
 		}
 	}
