@@ -80,16 +80,16 @@ func (t Trajectory) Measured() Trajectory {
 // held out. Neighbouring windows share their boundary point.
 type Window struct {
 	Trajectory
-	Index   int  `parquet:"Index"`   // the environment's number, from 0 to Summary.Environments-1
-	HeldOut bool `parquet:"HeldOut"` // validates the training, and never feeds it
-	Seat    Seat `parquet:"Seat"`    // zero unless it is a whole trajectory of a [Sampler]'s sample
+	Index   int     `parquet:"Index"`   // the environment's number, from 0 to Summary.Environments-1
+	HeldOut bool    `parquet:"HeldOut"` // validates the training, and never feeds it
+	Replica Replica `parquet:"Seat"`    // zero unless it is a whole trajectory of a [Sampler]'s sample
 }
 
-// A Seat is a shard's place among those that hold the same sample, by which they share out the work.
-type Seat struct {
+// A Replica is a shard's place among those that hold the same environment, by which they share out the work.
+type Replica struct {
 	Number int `parquet:"Number"`
 	Of     int `parquet:"Of"`
 }
 
 // Whole reports whether w is of a [Sampler]'s sample.
-func (w Window) Whole() bool { return w.Seat.Of > 0 }
+func (w Window) Whole() bool { return w.Replica.Of > 0 }

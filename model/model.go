@@ -73,17 +73,17 @@ type Dealer interface {
 	Deal(env []Trajectory, index, shards int) (shard int, kept []Trajectory)
 }
 
-// A Sampler has stages that work on a small sample of whole environments. Their shards
-// share the work out, and not the data.
+// A Sampler has stages that work on whole environments, beside any that work on windows.
 type Sampler interface {
-	// Sample returns what of environment number index is in the sample, and how many shards, from the first, get it.
-	Sample(env []Trajectory, index int) (kept []Trajectory, shards int)
+	// Sample returns what those stages get of environment number index, and how many shards get a copy. Several
+	// copies go to the first shards, which then share the work out and not the data.
+	Sample(env []Trajectory, index int) (kept []Trajectory, copies int)
 }
 
 // A Limited model may leave some of the data out of its training.
 type Limited interface {
 	// Limit says how in a sentence, or returns "" if it leaves nothing out.
-	Limit() string
+	Limit(shards int) string
 }
 
 // A Block is a named matrix within the flat weights.

@@ -127,3 +127,14 @@ func turningPoints(t model.Trajectory) (turns []float64) {
 	slices.Sort(turns)
 	return slices.Compact(turns)
 }
+
+// Environments groups a shard's windows, and returns each group's number too.
+func Environments(windows []model.Window) (envs [][]model.Trajectory, numbers []int) {
+	for i, w := range windows {
+		if i == 0 || w.Index != windows[i-1].Index {
+			envs, numbers = append(envs, nil), append(numbers, w.Index)
+		}
+		envs[len(envs)-1] = append(envs[len(envs)-1], w.Trajectory)
+	}
+	return envs, numbers
+}

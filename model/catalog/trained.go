@@ -5,9 +5,9 @@ import (
 
 	"condp/model"
 	"condp/model/internal/arrays"
-	"condp/model/internal/mixed"
 	"condp/model/internal/scaling"
 	"condp/model/internal/selection"
+	"condp/model/internal/terms"
 	v1 "condp/model/internal/v1"
 )
 
@@ -37,7 +37,7 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 	}
 	load := loadBlocks
 	if t.Description.Mixture != nil {
-		load = mixed.Load
+		load = terms.Load
 	}
 	predictor, err := load(t)
 	if err != nil || len(t.Description.Candidates) == 0 {

@@ -8,7 +8,8 @@ import (
 
 	"condp/model"
 	"condp/model/internal/flat"
-	"condp/model/internal/mixed"
+	"condp/model/internal/selection"
+	"condp/model/internal/terms"
 )
 
 const (
@@ -20,19 +21,19 @@ const (
 
 // New returns CoNDP, which sizes itself to the data. It has two kinds of field. The neural one
 // suits precise data, in which the channels are the whole state. The mixed-effects ones of
-// package mixed suit noise, hidden states, doses, inputs and covariates. Where both apply, the
+// package terms suit noise, hidden states, doses, inputs and covariates. Where both apply, the
 // neural field trains first, and the others challenge it unless it leaves little to explain.
 func New(s model.Settings, data model.Summary) (model.Model, error) {
 	written := s.Equations != nil && s.Equations.Text != ""
-	onlyNeural := written || data.Shape.IsField() || data.Shape.Channels > mixed.MaxChannels
+	onlyNeural := written || data.Shape.IsField() || data.Shape.Channels > terms.MaxChannels
 	simulates := s.Objective == "simulation" // which the neural field cannot, as it always has process noise
 	switch {
 	case data.Shape.IsField() && (data.Driven() || data.Gaps.Count == 0):
 		return nil, errors.New("a field needs snapshots at two times, and cannot have doses, inputs or covariates; leave out --grid, or --dose, --input and --covariate")
 	case simulates && onlyNeural:
-		return nil, fmt.Errorf("with equations, a grid or over %d channels, the model condp always has process noise\nLeave out model.objective, or with equations use --model ude", mixed.MaxChannels)
+		return nil, fmt.Errorf("with equations, a grid or over %d channels, the model condp always has process noise\nLeave out model.objective, or with equations use --model ude", terms.MaxChannels)
 	case !written && (data.Driven() || data.Gaps.Count == 0 || simulates):
-		return mixed.New(s, data, nil)
+		return choose(s, data, nil)
 	}
 	neural, err := newProcess(s, data)
 	if err != nil {
@@ -41,16 +42,25 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	if onlyNeural {
 		return neural, nil
 	}
-	return mixed.New(s, data, incumbent{neural, data})
+	return choose(s, data, pretrained{neural, data})
 }
 
-// An incumbent is the neural field, as its challengers see it.
-type incumbent struct {
+// choose returns the model that chooses between the libraries of terms and any pretrained field.
+func choose(s model.Settings, data model.Summary, pretrained selection.Pretrained) (model.Model, error) {
+	candidates, err := terms.Candidates(s, data)
+	if err != nil {
+		return nil, err
+	}
+	return selection.New(s, data, pretrained, candidates), nil
+}
+
+// pretrained is the neural field as a [selection.Pretrained].
+type pretrained struct {
 	*process
 	data model.Summary
 }
 
-func (in incumbent) Unrivalled(weights []float32) bool {
+func (in pretrained) Unrivalled(weights []float32) bool {
 	if slices.ContainsFunc(weights, flat.Missing) { // its training failed, which constant channels would not show below
 		return false
 	}
@@ -67,6 +77,6 @@ func (in incumbent) Unrivalled(weights []float32) bool {
 	return true
 }
 
-func (in incumbent) Describe() model.Candidate {
+func (in pretrained) Describe([]float32) model.Candidate {
 	return model.Candidate{Terms: "neural", Hidden: in.states - in.shape.Channels, CodeSize: in.codeSize, Weights: in.field.Weights(), Freedom: math.NaN()}
 }

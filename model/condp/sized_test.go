@@ -90,7 +90,7 @@ func TestAFailedTrainingIsAlwaysChallenged(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		in, weights := incumbent{neural, data}, neural.Start(0).Weights
+		in, weights := pretrained{neural, data}, neural.Start(0).Weights
 		neural.setNoise(weights, 0, 0, 0)
 		if !in.Unrivalled(weights) {
 			t.Errorf("on %s data, an exact fit is challenged", name)

@@ -38,10 +38,14 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 		return dealt
 	}
 	if sampler, ok := m.(model.Sampler); ok {
-		kept, first := sampler.Sample(env, index)
+		kept, copies := sampler.Sample(env, index)
 		for _, traj := range kept {
-			for shard := range min(first, shards) {
-				dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index, Seat: model.Seat{Number: shard, Of: min(first, shards)}})
+			for number := range min(copies, shards) {
+				shard := number
+				if copies == 1 {
+					shard = index % shards
+				}
+				dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index, Replica: model.Replica{Number: number, Of: min(copies, shards)}})
 			}
 		}
 		if m.Stages()[0].Whole {

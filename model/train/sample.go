@@ -73,8 +73,8 @@ func Numbering(ranking []int) func(position int) int {
 
 // Limits says in a sentence each how the trainer leaves some of the data out of m's training.
 func Limits(m model.Model, data model.Summary, shards int) (limits []string) {
-	if limited, ok := m.(model.Limited); ok && limited.Limit() != "" {
-		limits = append(limits, limited.Limit())
+	if limited, ok := m.(model.Limited); ok && limited.Limit(shards) != "" {
+		limits = append(limits, limited.Limit(shards))
 	}
 	if TakesAll(m) {
 		return limits

@@ -210,10 +210,6 @@ func (p *predictor) gaussian(code model.Code) nlme.Gaussian {
 	return nlme.Gaussian{Mean: code.Mean, Precision: kernels.Dense(code.Precision, p.own, p.own)}
 }
 
-func codeOf(g nlme.Gaussian) model.Code {
-	return model.Code{Mean: slices.Clone(g.Mean), Precision: g.Precision.Data}
-}
-
 // Adapt fits each environment's own parameters.
 func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	adapted := make([]model.Adapted, len(envs))
@@ -221,13 +217,13 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 		s := p.newSubject(0, env.Trajectories, p.dosesFirst())
 		if env.Prior == nil {
 			estimated, coded := p.fresh(s)
-			adapted[i] = model.Adapted{Code: codeOf(coded.Gaussian), Estimates: p.estimates(s, estimated, true)}
+			adapted[i] = model.Adapted{Code: coded.Code(), Estimates: p.estimates(s, estimated, true)}
 			continue
 		}
 		const allowance = 10 // nats, beside one for each parameter
 		alone, updated := p.adapt(s, p.vague()), p.adapt(s, p.gaussian(*env.Prior))
 		noisier := excess(alone.Totals)
-		adapted[i] = model.Adapted{Code: codeOf(updated.Gaussian), Estimates: p.estimates(s, updated, false)}
+		adapted[i] = model.Adapted{Code: updated.Code(), Estimates: p.estimates(s, updated, false)}
 		adapted[i].Contradicts = selection.Contradicts(updated.Cost/noisier, alone.Cost/noisier, float64(p.own+allowance)) || math.IsInf(updated.Cost, 1)
 	}
 	return adapted

@@ -16,8 +16,7 @@ import (
 func (p *predictor) Fit() model.Fit {
 	fit := model.Fit{ProcessNoise: p.fit.Noise.Stochastic(), DoseOrder: map[float64]string{-1: "before", 1: "after"}[p.trained.doseOrder]}
 	for c, size := range p.sizes {
-		errors := p.fit.Noise.Error(c)
-		fit.Noise = append(fit.Noise, model.Noise{Kind: errors.Kind(), Additive: size * math.Sqrt(errors.Variance(0)), Proportional: math.Sqrt(errors.Proportional)})
+		fit.Noise = append(fit.Noise, p.fit.Noise.Error(c).Describe(size))
 	}
 	l, stop := p.likelihood, nlme.Stop(p.likelihood.Stop)
 	if nlme.Running < stop && stop < nlme.Unsolvable {

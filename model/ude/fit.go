@@ -123,8 +123,8 @@ func (t *trial) settle(c candidate, quick bool) candidate {
 
 func (p *predictor) report(subjects []*nlme.Subject, fit nlme.Fit) *Fitted {
 	out := &Fitted{Inspector: p, predictor: p, ProcessNoise: fit.Noise.Stochastic(), Lost: int(fit.Lost), Means: make([]model.Estimate, len(p.order))}
-	out.Misfit = fit.All().Cost + fit.All().Values*math.Log(2*math.Pi)/2 + p.unitCost(fit.Totals)
-	out.Evidence = fit.Evidence + p.unitCost(fit.Totals)
+	out.Misfit = fit.All().Cost + fit.All().Values*math.Log(2*math.Pi)/2 + fit.UnitCost(p.convention.Channels)
+	out.Evidence = fit.Evidence + fit.UnitCost(p.convention.Channels)
 	for c, scale := range p.convention.Channels {
 		out.Noise = append(out.Noise, scale.Size*math.Sqrt(fit.Channels[c].Variance/fit.Channels[c].Values))
 	}
@@ -144,7 +144,7 @@ func (p *predictor) report(subjects []*nlme.Subject, fit nlme.Fit) *Fitted {
 		local, code := fit.Locals[s.Index], slices.Clone(prior.Mean)
 		copy(code[:fit.Own], local.Own)
 		t := p.discount(p.tuner(p.filter, p.fixed, scaled(prior, p.dependence)).Tune(s, code, local.Starts), prior)
-		out.Codes, out.Estimates = append(out.Codes, codeOf(t.Gaussian)), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0))
+		out.Codes, out.Estimates = append(out.Codes, t.Code()), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0))
 	}
 	return out
 }

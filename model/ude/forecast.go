@@ -6,7 +6,6 @@ import (
 
 	"condp/internal/kernels"
 	"condp/model"
-	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
@@ -65,43 +64,20 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 }
 
 func (p *predictor) forecast(q model.Query) model.Forecast {
-	channels := len(p.Channels)
-	o, out := p.predict(q, channels), model.FailedForecast(q, channels)
-	out.Control, out.Support = slices.Clone(o.code.Mean), make([]model.Support, channels)
-	if o.Prediction == nil {
-		return out
-	}
-	for c := range out.Support {
-		out.Support[c] = p.support(c, o.Means)
-	}
-	slopes := make([]float64, len(o.Means)) // of each value by the model's
-	for slot := range q.Times {
-		if slices.ContainsFunc(o.Means[slot*channels:][:channels], math.IsNaN) {
-			continue
-		}
-		out.Status[slot] = model.OK
-		for c, values := range p.data.Channels {
-			i, errors := slot*channels+c, p.fit.Noise.Error(c)
-			mean, slope, noise := p.present(c, o.Means[i]), p.sizes[c], square(p.sizes[c])*errors.Variance(square(o.Means[i]))
+	o, out := p.predict(q, len(p.Channels)), model.FailedForecast(q, len(p.Channels))
+	if o.Prediction != nil {
+		out = o.Forecast(q, p.data.Channels, func(c int, v float64) (mean, slope, noise float64) {
+			errors := p.fit.Noise.Error(c)
 			if p.logged[c] {
-				slope, noise = 1/max(o.Means[i], errors.Floor), errors.Proportional
+				return p.present(c, v), 1 / max(v, errors.Floor), o.excess * errors.Proportional
 			}
-			sd := slope * math.Sqrt(o.Variances[i])
-			out.Mean[i], slopes[i] = mean, slope
-			if values.Far(mean) {
-				out.Status[slot] = model.Extrapolated
-			}
-			if !q.MeanOnly {
-				out.StateSD[i], out.SD[i] = sd, math.Sqrt(sd*sd+o.excess*noise)
-			}
+			return p.present(c, v), p.sizes[c], o.excess * (square(p.sizes[c]) * errors.Variance(square(v)))
+		})
+		for c := range p.Channels {
+			out.Support = append(out.Support, p.support(c, o.Means))
 		}
 	}
-	for s := 0; s < q.Draws && !q.MeanOnly; s++ {
-		draw := o.Draw(q.Key.At(s).Rand(), q.Key.With(q.Context.Name).At(s).Rand())
-		dense.AddScaled(draw, -1, o.Means)
-		kernels.MulAdd(draw, draw, slopes, out.Mean)
-		out.Draws = append(out.Draws, draw)
-	}
+	out.Control = slices.Clone(o.code.Mean)
 	return out
 }
 

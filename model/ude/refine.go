@@ -12,9 +12,6 @@ import (
 	"condp/numerics/random"
 )
 
-// clearly is how many nats an error model, or an order at a dose, must gain over the plainer one.
-const clearly = 2
-
 // find searches a sample of the trial's environments, and refines what it found on them all. The result may be unsolved.
 func (t *trial) find(key random.Key) (best candidate) {
 	sample := t.newTrial(t.filter, t.sample(t.envs, searchValues, searchEnvironments))
@@ -52,7 +49,7 @@ func (t *trial) chooseDoseOrder(c candidate) candidate {
 	if other = t.fit(other, tryIterations); c.dosesFirst {
 		c, other = other, c
 	}
-	return t.better(c, other, clearly)
+	return t.better(c, other, nlme.Clearly)
 }
 
 // chooseErrors fits each error model in all the channels that are open, and then the one that each channel likes best.
@@ -111,9 +108,9 @@ func (t *trial) price(c int, kind string) float64 {
 	case plain:
 		return 0
 	case "log", "combined":
-		return clearly + 1
+		return nlme.Clearly + 1
 	}
-	return clearly
+	return nlme.Clearly
 }
 
 // convert changes a channel's error model to one that is as wide at a typical level, and wider elsewhere.

@@ -1,10 +1,8 @@
 package ude
 
 import (
-	"bytes"
-	"encoding/gob"
+	"fmt"
 	"math"
-	"slices"
 
 	"condp/internal/sampling"
 	"condp/model"
@@ -30,8 +28,20 @@ func (m *ude) Deal(env []model.Trajectory, index, shards int) (shard int, kept [
 	if index >= m.chosen() || m.data.Values() > sampling.ShardValues/8 && index >= searchEnvironments {
 		shard = index % shards
 	}
-	room := float64(min(shards, m.data.Environments)) * sampling.ShardValues / float64(m.data.Times.Count*len(m.Channels))
-	return shard, sampling.Trim(env, int(math.Ceil(min(room, 1)*float64(sampling.Count(env)))))
+	return shard, sampling.Trim(env, int(math.Ceil(m.room(shards)*float64(sampling.Count(env)))))
+}
+
+// room returns the share of the values that so many shards can hold.
+func (m *ude) room(shards int) float64 {
+	return min(float64(min(shards, m.data.Environments))*sampling.ShardValues/float64(m.data.Times.Count*len(m.Channels)), 1)
+}
+
+// Limit makes the model a [model.Limited].
+func (m *ude) Limit(shards int) string {
+	if m.room(shards) == 1 {
+		return ""
+	}
+	return fmt.Sprintf("The shards have room for %.2g%% of each environment's values. More --shards hold more, if there are as many environments.", 100*m.room(shards))
 }
 
 // Stages returns a search, which the first shard makes alone, and then rounds over all the shards, unless the search saw all the data.
@@ -40,20 +50,8 @@ func (m *ude) Stages() []model.Stage {
 	if m.small() {
 		return stages
 	}
-	const phases = 9 // at most, of an iteration
-	rounds := 1 + phases*3*(m.plan(tryIterations, 0, false).Iterations+m.plan(finalIterations, 0, false).Iterations)
+	rounds := 3 * m.plan(finalIterations, 0, false).Rounds()
 	return append(stages, model.Stage{Name: "marquardt", Rounds: rounds, Monotone: true, Task: roundsTask{m}})
-}
-
-// environments groups a shard's windows, and returns each group's number too.
-func environments(windows []model.Window) (envs [][]model.Trajectory, indexes []int) {
-	for i, w := range windows {
-		if i == 0 || w.Index != windows[i-1].Index {
-			envs, indexes = append(envs, nil), append(indexes, w.Index)
-		}
-		envs[len(envs)-1] = append(envs[len(envs)-1], w.Trajectory)
-	}
-	return envs, indexes
 }
 
 type searchTask struct{ *ude }
@@ -62,7 +60,7 @@ func (searchTask) Begin(*model.Params) {}
 
 func (t searchTask) Bind(windows []model.Window) model.Worker {
 	w := searchWorker{ude: t.ude}
-	envs, indexes := environments(windows)
+	envs, indexes := sampling.Environments(windows)
 	for i := 0; i < len(envs) && indexes[0] == 0 && indexes[i] < t.chosen(); i++ {
 		w.envs = append(w.envs, envs[i])
 	}
@@ -105,8 +103,7 @@ func (w searchWorker) Survey(p model.Params) (s model.Survey) {
 
 // The rounds run these jobs in turn.
 const (
-	placing    = iota // each environment's unknowns, by themselves
-	lenient           // a fit in which only spikes are set aside, as the sample may have missed some behaviour
+	lenient    = iota // a fit in which only spikes are set aside, as the sample may have missed some behaviour
 	strict            // the fit itself
 	maximising        // its likelihood
 )
@@ -118,47 +115,25 @@ type progress struct {
 	Result    nlme.Fit // of the strict job
 }
 
-func (p progress) pack() []float32 {
-	var encoded bytes.Buffer
-	if err := gob.NewEncoder(&encoded).Encode(p); err != nil {
-		panic(err) // it holds only numbers
-	}
-	return flat.Pack(encoded.Bytes())
-}
-
-func unpackProgress(memo []float32) (p progress) {
-	encoded := make([]byte, 2*len(memo))
-	flat.Unpack(memo, encoded)
-	if err := gob.NewDecoder(bytes.NewReader(encoded)).Decode(&p); err != nil {
-		panic(err) // a checkpoint has a checksum
-	}
-	return p
-}
-
 type roundsTask struct{ *ude }
 
 func (t roundsTask) Begin(p *model.Params) {
 	fit := t.restore(t.unpackTrained(p.Weights), t.data.Environments)
 	fit.Noise.OutlierLimit, fit.Noise.SkipSpikes = 0, true
-	p.Memo = progress{Estimator: nlme.NewEstimator(fit, t.plan(tryIterations, float64(t.data.Values()), fit.Noise.Stochastic()))}.pack()
+	plan := t.plan(tryIterations, float64(t.data.Values()), fit.Noise.Stochastic())
+	p.Memo = flat.Encode(progress{Estimator: nlme.NewEstimator(fit, plan).Unplaced()})
 }
 
 func (t roundsTask) Bind(windows []model.Window) model.Worker {
 	w := &roundsWorker{ude: t.ude, filter: t.newFilter()}
-	w.envs, w.indexes = environments(windows)
+	w.envs, w.indexes = sampling.Environments(windows)
 	return w
 }
 
-func (t roundsTask) Revise(p *model.Params, numbers []float64) (done bool, err error) {
-	state := unpackProgress(p.Memo)
-	e, count := state.Estimator, int(numbers[0]/numbers[1])
-	sums := nlme.Sums{Numbers: numbers[2:][:count], List: numbers[2+count:]}
-	if state.Job == placing {
-		e.Now.SetLocals(sums.List)
-		state.Job++
-	} else {
-		t.plain.Advance(e, sums)
-	}
+func (t roundsTask) Revise(p *model.Params, surveys []float64) (done bool, err error) {
+	state, _ := flat.Decode[progress](p.Memo)
+	e := state.Estimator
+	t.plain.Revise(e, surveys)
 	if e.Best.Stop == nlme.Unsolvable && state.Job != maximising {
 		return true, errUnsolvable
 	}
@@ -180,7 +155,7 @@ func (t roundsTask) Revise(p *model.Params, numbers []float64) (done bool, err e
 		p.Weights = flat.Pack(result.parts()...)
 		return true, nil
 	}
-	p.Memo = state.pack()
+	p.Memo = flat.Encode(state)
 	return false, nil
 }
 
@@ -194,8 +169,7 @@ type roundsWorker struct {
 	job      int // of the shard
 }
 
-// Survey's sums begin with how many follow and a 1, so that the list can be told from them.
-func (w *roundsWorker) Survey(p model.Params) (s model.Survey) {
+func (w *roundsWorker) Survey(p model.Params) model.Survey {
 	if w.shard == nil {
 		dosesFirst := w.unpackTrained(p.Weights).doseOrder > 0
 		for i, env := range w.envs {
@@ -204,19 +178,10 @@ func (w *roundsWorker) Survey(p model.Params) (s model.Survey) {
 			}
 		}
 	}
-	state := unpackProgress(p.Memo)
+	state, _ := flat.Decode[progress](p.Memo)
 	if w.shard == nil || w.job != state.Job {
 		w.shard, w.job = w.plain.NewShard(w.filter, w.subjects), state.Job
+		w.shard.Place = func(fit *nlme.Fit, s *nlme.Subject) nlme.Local { return w.localOf(w.filter, fit, s) }
 	}
-	var sums nlme.Sums
-	if e := state.Estimator; state.Job == placing {
-		for _, subject := range w.subjects {
-			sums.AddLocal(subject.Index, w.localOf(w.filter, &e.Now, subject))
-		}
-	} else {
-		sums = w.shard.Accumulate(e)
-		s.Training = model.Tally{Sum: e.Now.Misfit(), Count: e.Now.All().Values}
-	}
-	s.Sums, s.List = slices.Concat([]float64{float64(len(sums.Numbers)), 1}, sums.Numbers), sums.List
-	return s
+	return w.shard.Survey(state.Estimator)
 }

@@ -140,21 +140,9 @@ func (m *ude) recordLikelihood(t *trained, fit, most nlme.Fit) {
 	if fit.Own > 0 {
 		parameters += float64(m.own)
 	}
-	for _, v := range slices.Concat(t.variances[:]...) {
-		if v > 0 {
-			parameters++
-		}
-	}
+	parameters += float64(t.variances.Count())
 	l := &t.likelihood
-	l.Log, l.Parameters, l.Values, l.Stop = -most.Misfit()-m.unitCost(most.Totals), parameters, most.All().Values, float64(fit.Stop)
-}
-
-// unitCost returns what the negative log-likelihood gains from the model's units to those of the data.
-func (m *ude) unitCost(totals nlme.Totals) (cost float64) {
-	for c, scale := range m.convention.Channels {
-		cost += totals.Channels[c].Values * math.Log(scale.Size)
-	}
-	return cost
+	l.Log, l.Parameters, l.Values, l.Stop = -most.Misfit()-most.UnitCost(m.convention.Channels), parameters, most.All().Values, float64(fit.Stop)
 }
 
 // Record adds the units of the equations, and the networks.

@@ -1,6 +1,10 @@
 package flat
 
-import "encoding/binary"
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/gob"
+)
 
 // Pieces is how many of the trainer's float32 values hold one float64.
 const Pieces = 4
@@ -21,12 +25,17 @@ func Pack(parts ...any) []float32 {
 	return packed
 }
 
-// Unpack undoes Pack, into pointers and slices of the right lengths.
-func Unpack(packed []float32, parts ...any) {
+func bytesOf(packed []float32) []byte {
 	bytes := make([]byte, 0, 2*len(packed))
 	for _, v := range packed {
 		bytes = binary.LittleEndian.AppendUint16(bytes, uint16(v))
 	}
+	return bytes
+}
+
+// Unpack undoes Pack, into pointers and slices of the right lengths.
+func Unpack(packed []float32, parts ...any) {
+	bytes := bytesOf(packed)
 	for _, part := range parts {
 		used, err := binary.Decode(bytes, binary.LittleEndian, part)
 		if err != nil {
@@ -34,6 +43,24 @@ func Unpack(packed []float32, parts ...any) {
 		}
 		bytes = bytes[used:]
 	}
+}
+
+// Encode holds any value exactly, as Pack does. Only the same build can be trusted to decode it, so it is for a training's own notes.
+func Encode(v any) []float32 {
+	var encoded bytes.Buffer
+	if err := gob.NewEncoder(&encoded).Encode(v); err != nil {
+		panic(err) // for a type that gob cannot hold
+	}
+	return Pack(encoded.Bytes())
+}
+
+// Decode undoes Encode, and returns what follows the value too.
+func Decode[T any](packed []float32) (v T, rest []float32) {
+	r := bytes.NewReader(bytesOf(packed))
+	if err := gob.NewDecoder(r).Decode(&v); err != nil {
+		panic(err) // a checkpoint has a checksum
+	}
+	return v, packed[len(packed)-r.Len()/2:]
 }
 
 // Float64s undoes the Pack of nothing but float64 values.

@@ -44,11 +44,21 @@ type Plan struct {
 // Never is a number of iterations that do not pass.
 const Never = math.MaxInt32
 
+// mostTries bounds the trials of an iteration.
+const mostTries = 6
+
+// Rounds returns the most sums that an estimator of this plan takes.
+func (p Plan) Rounds() int { return (p.Iterations + 1) * (mostTries + 2) }
+
+// Clearly is how many nats an error model, or an order at a dose, must gain over the plainer one.
+const Clearly = 2
+
 // The phases of an iteration. Each is one sum over the subjects.
 const (
 	linearising = iota
 	trying      // a step of the fixed effects, perhaps several times
 	reweighing
+	placing // before the first, if the subjects have no unknowns yet
 )
 
 // lostCost, in nats, is charged for a subject that has no solution.
@@ -57,7 +67,7 @@ const lostCost = 1e3
 // An Estimator is the whole state of an estimation, which can be stored between phases:
 //
 //	for e.Best.Stop == Running {
-//		family.Advance(e, the sum of each shard's Accumulate(e))
+//		family.Revise(e, the sum of each shard's Survey(e))
 //	}
 type Estimator struct {
 	Plan
@@ -78,22 +88,37 @@ func NewEstimator(from Fit, plan Plan) *Estimator {
 	return e
 }
 
+// Unplaced returns e, which now begins with each shard's Place.
+func (e *Estimator) Unplaced() *Estimator {
+	e.Phase = placing
+	return e
+}
+
 // Estimate runs an estimator to its end on the calling goroutine.
 func (fam *Family) Estimate(f *sde.Filter, subjects []*Subject, from Fit, plan Plan) Fit {
 	e, shard := NewEstimator(from, plan), fam.NewShard(f, subjects)
 	for e.Best.Stop == Running {
-		fam.Advance(e, shard.Accumulate(e))
+		fam.advance(e, shard.accumulate(e))
 	}
 	return e.Best
 }
 
-// Advance takes in the sums of a phase, and goes on to the next.
-func (fam *Family) Advance(e *Estimator, sums Sums) {
+// Revise takes in the shards' surveys as a [model.Task] gets them.
+func (fam *Family) Revise(e *Estimator, surveys []float64) {
+	count := int(surveys[0] / surveys[1])
+	fam.advance(e, phaseSums{numbers: surveys[2:][:count], locals: surveys[2+count:]})
+}
+
+// advance takes in the sums of a phase, and goes on to the next.
+func (fam *Family) advance(e *Estimator, sums phaseSums) {
 	switch e.Phase {
+	case placing:
+		e.Now.setLocals(sums.locals)
+		e.Phase = linearising
 	case linearising:
-		fam.review(e, sums.Numbers)
+		fam.review(e, sums.numbers)
 	case trying:
-		fam.judge(e, sums.Numbers[0])
+		fam.judge(e, sums.numbers[0])
 	case reweighing:
 		fam.reweigh(e, sums)
 		e.Iteration, e.Phase = e.Iteration+1, linearising
@@ -146,7 +171,6 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 
 // propose sets the next trial. If none is worth a solve, the fixed effects stay.
 func (fam *Family) propose(e *Estimator) {
-	const mostTries = 6
 	q := quadratic{e.Gradient, e.Now.Precision}
 	step := e.Region.step(q, fam.metric(q, e.Now.Fixed, e.Now.Weight), fam.reach)
 	switch {
@@ -179,12 +203,13 @@ func (fam *Family) judge(e *Estimator, cost float64) {
 }
 
 // reweigh moves to the trial, and updates the variances.
-func (fam *Family) reweigh(e *Estimator, all Sums) {
+func (fam *Family) reweigh(e *Estimator, all phaseSums) {
 	now, before, priors := &e.Now, e.Now.Clone(), fam.priors(&e.Now.Population)
-	sums, _ := newVarianceSums(&now.Population, all.Numbers)
+	sums, _ := newVarianceSums(&now.Population, all.numbers)
 	size, covariance := now.Size(), dense.Inverse(now.Precision)
 	now.Fixed = slices.Clone(e.Trial)
-	now.SetLocals(all.List)
+	now.setLocals(all.locals)
+	now.MeanEffect = dense.Moved(make([]float64, now.Own), 1/now.Solved, sums.effects)
 	const inertia = 0.01 // keeps a variance of which the data say nothing
 	for kind := 0; kind < sde.Kinds && e.Iteration >= e.NoiseAfter; kind++ {
 		for i, v := range now.Noise.Variances[kind] {

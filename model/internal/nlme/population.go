@@ -11,8 +11,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
+	"condp/model/internal/stored"
 )
 
 // A Family is what stays the same while a population is fitted.
@@ -53,7 +55,8 @@ type Local struct {
 // A Fit is a population and its environments' unknowns, with what was found there.
 type Fit struct {
 	Population
-	Locals []Local // by the environments' numbers. Their slices are shared, and never changed in place
+	Locals     []Local   // by the environments' numbers. Their slices are shared, and never changed in place
+	MeanEffect []float64 // the mean of η over the environments
 	Totals
 	// Precision is the curvature of the cost in the fixed effects, with their prior.
 	Precision dense.Matrix
@@ -122,7 +125,15 @@ func (c *ChannelTotals) numbers() [channelNumbers]*float64 {
 
 const channelNumbers = 7
 
-// Integrated returns the same with the starts integrated out too. Under process noise each could
+// UnitCost returns what a cost gains from the model's units to those of the data.
+func (t Totals) UnitCost(channels []stored.Scale) (cost float64) {
+	for c, scale := range channels {
+		cost += t.Channels[c].Values * math.Log(scale.Size)
+	}
+	return cost
+}
+
+// Integrated returns the misfit with the starts integrated out too. Under process noise each could
 // otherwise pass through its first value, and the likelihood grow without bound as the measurements' noise falls.
 func (t Totals) Integrated() float64 { return t.Misfit() + t.StartPenalty + t.StartVolume }
 
@@ -161,6 +172,11 @@ func MeanCovariance(covariance dense.Matrix, design []float64) dense.Matrix {
 type Gaussian struct {
 	Mean      []float64
 	Precision dense.Matrix
+}
+
+// Code returns g as an environment's code.
+func (g Gaussian) Code() model.Code {
+	return model.Code{Mean: slices.Clone(g.Mean), Precision: g.Precision.Data}
 }
 
 // score returns the penalty's gradient at x, which may have more elements.

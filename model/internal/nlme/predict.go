@@ -74,9 +74,41 @@ func (v View) Predict(f *sde.Filter, r Request) *Prediction {
 	return p
 }
 
-// Draw returns one joint draw of the values, from the linearised model. env is the stream that an
+// Forecast returns the prediction of a query's channels, of which data describes the training values. present takes one to the
+// user's units, and also returns its slope there and the variance that a measurement adds.
+func (p *Prediction) Forecast(q model.Query, data []model.Moments, present func(channel int, v float64) (mean, slope, noise float64)) model.Forecast {
+	channels := len(data)
+	out, slopes := model.FailedForecast(q, channels), make([]float64, len(p.Means))
+	for slot := range q.Times {
+		if slices.ContainsFunc(p.Means[slot*channels:][:channels], math.IsNaN) {
+			continue
+		}
+		out.Status[slot] = model.OK
+		for c, values := range data {
+			i := slot*channels + c
+			mean, slope, noise := present(c, p.Means[i])
+			sd := slope * math.Sqrt(p.Variances[i])
+			out.Mean[i], slopes[i] = mean, slope
+			if values.Far(mean) {
+				out.Status[slot] = model.Extrapolated
+			}
+			if !q.MeanOnly {
+				out.StateSD[i], out.SD[i] = sd, math.Sqrt(sd*sd+noise)
+			}
+		}
+	}
+	for s := 0; s < q.Draws && !q.MeanOnly; s++ {
+		draw := p.draw(q.Key.At(s).Rand(), q.Key.With(q.Context.Name).At(s).Rand())
+		dense.AddScaled(draw, -1, p.Means)
+		kernels.MulAdd(draw, draw, slopes, out.Mean)
+		out.Draws = append(out.Draws, draw)
+	}
+	return out
+}
+
+// draw returns one joint draw of the values, from the linearised model. env is the stream that an
 // environment's trajectories share, and own that of this one. The filter must still have its noise.
-func (p *Prediction) Draw(env, own *rand.Rand) []float64 {
+func (p *Prediction) draw(env, own *rand.Rand) []float64 {
 	values, normals := make([]float64, len(p.Means)), make([]float64, p.filter.Starts()+p.shared)
 	for k := range normals {
 		r := env

@@ -4,21 +4,22 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
+	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
 )
 
-// Sums are what some subjects say in one phase of an iteration. Those of several shards add up, and
+// phaseSums are what some subjects say in one phase of an iteration. Those of several shards add up, and
 // their lists are joined.
-type Sums struct{ Numbers, List []float64 }
+type phaseSums struct{ numbers, locals []float64 }
 
-// AddLocal lists an environment's unknowns.
-func (s *Sums) AddLocal(index int, l Local) {
-	s.List = append(append(append(s.List, float64(index), float64(len(l.Own)), float64(len(l.Starts))), l.Own...), l.Starts...)
+// addLocal lists an environment's unknowns.
+func (s *phaseSums) addLocal(index int, l Local) {
+	s.locals = append(append(append(s.locals, float64(index), float64(len(l.Own)), float64(len(l.Starts))), l.Own...), l.Starts...)
 }
 
-// SetLocals takes the unknowns in a list.
-func (f *Fit) SetLocals(list []float64) {
+// setLocals takes the unknowns in a list.
+func (f *Fit) setLocals(list []float64) {
 	for len(list) > 0 {
 		index, own, starts := int(list[0]), int(list[1]), int(list[2])
 		f.Locals[index], list = Local{list[3:][:own], list[3+own:][:starts]}, list[3+own+starts:]
@@ -27,6 +28,9 @@ func (f *Fit) SetLocals(list []float64) {
 
 // A Shard holds some subjects. Between phases it keeps only what it could compute again.
 type Shard struct {
+	// Place returns a subject's first unknowns, for an estimator that is unplaced.
+	Place func(*Fit, *Subject) Local
+
 	family   *Family
 	filter   *sde.Filter
 	subjects []*Subject
@@ -79,7 +83,8 @@ func (s *linearSums) unpack(numbers []float64) {
 // varianceSums are those of the last phase. They are views of one slice.
 type varianceSums struct {
 	sde.Statistics
-	squares, posterior dense.Matrix // the sums of η·ηᵀ, and of η's covariance
+	effects            []float64    // the sum of η
+	squares, posterior dense.Matrix // and those of η·ηᵀ and of η's covariance
 }
 
 // newVarianceSums lays them over some numbers, or over new ones if those are nil.
@@ -87,7 +92,7 @@ func newVarianceSums(p *Population, numbers []float64) (s varianceSums, all []fl
 	width := len(p.Noise.Variances[0])
 	all = numbers
 	if all == nil {
-		all = make([]float64, 2*(sde.Kinds*width+p.Own*p.Own))
+		all = make([]float64, 2*(sde.Kinds*width+p.Own*p.Own)+p.Own)
 	}
 	rest := all
 	take := func(n int) (part []float64) {
@@ -97,26 +102,42 @@ func newVarianceSums(p *Population, numbers []float64) (s varianceSums, all []fl
 	for kind := range sde.Kinds {
 		s.Seen[kind], s.Expected[kind] = take(width), take(width)
 	}
+	s.effects = take(p.Own)
 	s.squares, s.posterior = kernels.Dense(take(p.Own*p.Own), p.Own, p.Own), kernels.Dense(rest, p.Own, p.Own)
 	return s, all
 }
 
-// Accumulate returns the shard's part of the estimator's present phase.
-func (s *Shard) Accumulate(e *Estimator) Sums {
+// Survey returns the shard's part of the estimator's present phase. Its sums begin with how
+// many follow and a 1, so that the list can be told from them once the shards' are added up.
+func (s *Shard) Survey(e *Estimator) model.Survey {
+	sums := s.accumulate(e)
+	return model.Survey{
+		Training: model.Tally{Sum: e.Now.Misfit(), Count: e.Now.All().Values},
+		Sums:     slices.Concat([]float64{float64(len(sums.numbers)), 1}, sums.numbers), List: sums.locals,
+	}
+}
+
+func (s *Shard) accumulate(e *Estimator) (sums phaseSums) {
+	if e.Phase == placing {
+		for _, subject := range s.subjects {
+			sums.addLocal(subject.Index, s.Place(&e.Now, subject))
+		}
+		return sums
+	}
 	s.filter.SetNoise(&e.Now.Noise)
 	if s.iteration != e.Iteration {
 		s.linearise(e)
 	}
 	switch e.Phase {
 	case linearising:
-		return Sums{Numbers: s.sums.pack()}
+		return phaseSums{numbers: s.sums.pack()}
 	case trying:
 		cost := 0.0
 		for i := 0; i < len(s.locals) && kernels.Finite(cost); i++ {
 			to, prior := s.follow(&s.locals[i], e)
 			cost += s.locals[i].replay(s.filter, to) + prior.penalty(to.x)
 		}
-		return Sums{Numbers: []float64{cost}}
+		return phaseSums{numbers: []float64{cost}}
 	}
 	return s.reweigh(e)
 }
@@ -186,10 +207,10 @@ func (s *Shard) follow(l *local, e *Estimator) (point, Gaussian) {
 }
 
 // reweigh sums the variances' statistics, and lists the subjects' unknowns.
-func (s *Shard) reweigh(e *Estimator) (sums Sums) {
+func (s *Shard) reweigh(e *Estimator) (sums phaseSums) {
 	own, size := e.Now.Own, e.Now.Size()
 	var totals varianceSums
-	totals, sums.Numbers = newVarianceSums(&e.Now.Population, nil)
+	totals, sums.numbers = newVarianceSums(&e.Now.Population, nil)
 	meanMoves := dense.New(0, size)
 	if !e.Unrestricted {
 		meanMoves = dense.InverseRoot(e.Now.Precision)
@@ -201,7 +222,7 @@ func (s *Shard) reweigh(e *Estimator) (sums Sums) {
 	for i := range s.locals {
 		l := &s.locals[i]
 		to, prior := s.follow(l, e)
-		sums.AddLocal(l.Index, Local{to.x[:own], to.starts})
+		sums.addLocal(l.Index, Local{to.x[:own], to.starts})
 		if len(l.Design) > 1 {
 			meanMoves = dense.T(dense.Root(MeanCovariance(covariance, l.Design)))
 		}
@@ -209,7 +230,9 @@ func (s *Shard) reweigh(e *Estimator) (sums Sums) {
 		effects := dense.Clone(moves.Block(0, 0, moves.Rows, own))
 		dense.Add(effects.Block(0, 0, meanMoves.Rows, own), -1, meanMoves.Block(0, 0, meanMoves.Rows, own))
 		kernels.MatMul(totals.posterior, effects, effects, kernels.TransposeA|kernels.Accumulate)
-		dense.AddOuter(totals.squares, 1, dense.Moved(to.x[:own], -1, prior.Mean))
+		effect := dense.Moved(to.x[:own], -1, prior.Mean)
+		dense.AddScaled(totals.effects, 1, effect)
+		dense.AddOuter(totals.squares, 1, effect)
 		s.tally(totals.Statistics, l, to, moves, e.Unrestricted && !e.Now.Noise.Stochastic())
 	}
 	return sums

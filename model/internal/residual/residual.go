@@ -4,7 +4,11 @@
 //	log                                log y ~ N(log h, b)
 package residual
 
-import "math"
+import (
+	"math"
+
+	"condp/model"
+)
 
 // A Form is what an error model has beside its variances.
 type Form struct {
@@ -34,6 +38,11 @@ func (m Model) Kind() string {
 		return "proportional"
 	}
 	return "combined"
+}
+
+// Describe returns the model of a channel whose unit has a size.
+func (m Model) Describe(size float64) model.Noise {
+	return model.Noise{Kind: m.Kind(), Additive: size * math.Sqrt(m.Variance(0)), Proportional: math.Sqrt(m.Proportional)}
 }
 
 // Variance returns that of a measurement, on its own scale, where h² is expected to be level.

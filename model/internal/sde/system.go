@@ -10,6 +10,8 @@ package sde
 import (
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/model/internal/dense"
 	"condp/model/internal/residual"
 	"condp/model/internal/timeline"
@@ -79,6 +81,11 @@ func NewVariances(n int) (v Variances) {
 		v[kind] = make([]float64, n)
 	}
 	return v
+}
+
+// Count returns how many are not zero.
+func (v Variances) Count() int {
+	return floats.Count(func(variance float64) bool { return variance > 0 }, slices.Concat(v[:]...))
 }
 
 // Noise is all that is random in a system.

@@ -1,54 +1,122 @@
 package selection
 
 import (
+	"math"
+	"slices"
 	"testing"
 
+	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/internal/stored"
+	"condp/model/train"
+	"condp/numerics/random"
 )
 
-// silent knows nothing of its fit.
-type silent struct{ model.Predictor }
-
-// candid has a likelihood, a finding, residuals and a support.
-type candid struct{ model.Predictor }
-
-func (candid) Fit() model.Fit {
-	return model.Fit{Likelihood: &model.Likelihood{Log: -3}, Findings: []model.Finding{{Check: model.NotConverged}}}
+// A line is a candidate that has nothing of the engine: it goes on from the last value at a slope.
+type line struct {
+	Candidate
+	slope float64
 }
 
-func (candid) Residuals([]model.Trajectory, model.Code) []model.Residual {
-	return []model.Residual{{Z: 2}}
+func (l line) Name() string                        { return "line" }
+func (l line) Describe([]float32) model.Candidate  { return model.Candidate{Terms: "line", Weights: 1} }
+func (l line) Predictor([]float32) model.Predictor { return l }
+
+func (l line) Fit(*Sample) ([]float32, func([][]model.Trajectory) model.Predictor) {
+	return []float32{1}, func([][]model.Trajectory) model.Predictor { return l }
 }
 
-func (candid) Forecast([]model.Query) []model.Forecast {
-	return []model.Forecast{{Support: []model.Support{model.LogNormal}}}
+func (l line) Adapt(envs []model.Evidence) []model.Adapted { return make([]model.Adapted, len(envs)) }
+
+func (l line) Forecast(queries []model.Query) (all []model.Forecast) {
+	for _, q := range queries {
+		f, from, since := model.FailedForecast(q, 1), 0.0, 0.0
+		if n := len(q.Context.Times); n > 0 {
+			from, since = q.Context.Values[n-1], q.Context.Times[n-1]
+		}
+		for i, time := range q.Times {
+			f.Mean[i], f.SD[i], f.StateSD[i], f.Status[i] = from+l.slope*(time-since), 0.1, 0.05, model.OK
+		}
+		all = append(all, f)
+	}
+	return all
 }
 
-func TestAWinnerKeepsWhatItKnows(t *testing.T) {
-	for _, share := range []float64{1, 0.6} {
-		p := Chosen(candid{}, []stored.Candidate{{Share: share}, {Share: 1 - share}})
-		if fit := p.(model.Critic).Fit(); (fit.Likelihood != nil) != (share == 1) || len(fit.Findings) != 1 {
-			t.Errorf("with a share of %g the fit is %+v", share, fit)
-		}
-		if got := p.(model.Auditor).Residuals(nil, model.Code{}); got[0].Z != 2 {
-			t.Errorf("the residuals are %v", got)
-		}
-		if got := p.Forecast(nil)[0].Support; got[0] != model.LogNormal {
-			t.Errorf("the support is %v", got)
-		}
-		if got := p.(model.Sizer).Candidates(); len(got) != 2 || got[0].Share != share {
-			t.Errorf("the candidates are %v", got)
-		}
+// rising has a slope of 2, and a noise of 0.2.
+func rising(number, points int) (t model.Trajectory) {
+	r := random.NewKey(0, "rising").At(number).Rand()
+	for i := range points {
+		t.Times, t.Values = append(t.Times, float64(i)), append(t.Values, 2*float64(i)+0.2*r.NormFloat64())
+	}
+	return t
+}
+
+func TestAnyModelCanWinAndGetsHonestBands(t *testing.T) {
+	var envs [][]model.Trajectory
+	var data model.Summary
+	for i := range 40 {
+		envs = append(envs, []model.Trajectory{rising(i, 10)})
+		data.Merge(model.Summarise(model.Shape{Channels: 1}, envs[i]))
+	}
+	m := New(model.Settings{}, data, nil, []Candidate{line{slope: 0}, line{slope: 5}, line{slope: 1}, line{slope: -1}, line{slope: 2}})
+	state, err := train.Run(m, train.DealAll(m, envs, data, 3, 0), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	p := m.Predictor(state.Weights())
+	if all := p.(model.Sizer).Candidates(); all[4].Share != 1 {
+		t.Errorf("the candidates are %+v", all)
+	}
+	// It misses by the noise of two values, or from no context by that of one.
+	f := p.Forecast([]model.Query{{Context: model.Trajectory{Times: []float64{1}, Values: []float64{2}}, Times: []float64{4}}})[0]
+	if f.Mean[0] != 8 || f.SD[0] < 0.2 || f.SD[0] > 0.2*math.Sqrt2 {
+		t.Errorf("the forecast is %v ± %v", f.Mean[0], f.SD[0])
 	}
 }
 
-func TestAWinnerClaimsNothingThatItLacks(t *testing.T) {
-	p := Chosen(silent{}, []stored.Candidate{{Share: 1}})
-	if _, audits := p.(model.Auditor); audits {
-		t.Error("it offers residuals")
+func TestABlendsBandCoversItsPartsDisagreement(t *testing.T) {
+	data := model.Summarise(model.Shape{Channels: 1}, []model.Trajectory{rising(0, 10)})
+	f := Blend(data, []Part{{line{slope: 1}, 0.75, 0}, {line{slope: 5}, 0.25, 0}}, []float64{2}).Forecast([]model.Query{{Times: []float64{1}}})[0]
+	if sd := 2 * math.Sqrt(0.1*0.1+0.75*1+0.25*9); math.Abs(f.Mean[0]-2) > 1e-12 || math.Abs(f.SD[0]-sd) > 1e-12 {
+		t.Errorf("the forecast is %v ± %v, and should be 2 ± %v", f.Mean[0], f.SD[0], sd)
 	}
-	if fit := p.(model.Critic).Fit(); fit.Noise != nil || fit.Likelihood != nil {
-		t.Errorf("its fit is %+v", fit)
+}
+
+func TestManySinglePointsAreSampled(t *testing.T) {
+	var env []model.Trajectory
+	for i := range 2 * sampleValues {
+		traj := rising(i, 8).Slice(i%8, i%8+1)
+		env = append(env, traj, traj.Slice(0, 0))
+	}
+	m := &selector{data: model.Summarise(model.Shape{Channels: 1}, env)}
+	if kept, _ := m.Sample(env, 0); len(kept) != sampleValues || sampling.Count(kept) != sampleValues {
+		t.Errorf("the sample has %d values in %d trajectories", sampling.Count(kept), len(kept))
+	}
+}
+
+func TestTheSampleIsBoundedAndNoLimitIsSilent(t *testing.T) {
+	for _, c := range []struct {
+		envs, points, refitted int
+		limit                  string
+	}{
+		{1, 2000, 1, ""},
+		{5000, 12, 5000, ""},
+		{50, 2000, 50, "Libraries of terms learn from about 250 values of each environment. Each code is fitted to all its data."},
+		{100_000, 12, 50_000, "Libraries of terms learn from a random 50000 of the 100000 environments. Each code is fitted to all its data."},
+	} {
+		m, env := &selector{}, []model.Trajectory{rising(0, c.points)}
+		for _, one := range slices.Repeat([]model.Summary{model.Summarise(model.Shape{Channels: 1}, env)}, c.envs) {
+			m.data.Merge(one)
+		}
+		values, refitted := 0, 0
+		for i := range c.envs {
+			kept, copies := m.Sample(env, i)
+			refitted += min(copies, 1)
+			if copies > 1 {
+				values += sampling.Count(kept)
+			}
+		}
+		if values < 2000 || values > sampleValues || refitted != c.refitted || m.Limit(4) != c.limit {
+			t.Errorf("%+v: the sample has %d values, %d environments are refitted, and the limit is %q", c, values, refitted, m.Limit(4))
+		}
 	}
 }

@@ -1,4 +1,4 @@
-package mixed
+package selection
 
 import (
 	"math"
@@ -20,13 +20,13 @@ const (
 // mixture returns the guesses of a mixture of some entries.
 func mixture(entries []entry, shares []float64) func(target int) guess {
 	return func(target int) guess {
-		return mix(shares, func(i int) guess { return entries[i].guesses[target] })
+		return mix(shares, func(i int) guess { return entries[i].Guesses[target] })
 	}
 }
 
 // A pairing scores even mixtures of two entries, which may be the same one.
 type pairing struct {
-	*units
+	*selector
 	targets []target
 	entries []entry
 	missed  map[[2]int][]float64
@@ -36,7 +36,7 @@ type pairing struct {
 func (p pairing) best(partner int, weights map[int]float64) int {
 	best, lowest := -1, math.Inf(1)
 	for i, e := range p.entries {
-		if e.member == nil {
+		if e.Weights == nil {
 			continue
 		}
 		pair := [2]int{i, i}
@@ -46,7 +46,7 @@ func (p pairing) best(partner int, weights map[int]float64) int {
 		if p.missed[pair] == nil {
 			p.missed[pair] = p.misses(p.targets, mixture([]entry{p.entries[pair[0]], p.entries[pair[1]]}, []float64{1, 1}))
 		}
-		size := float64(p.entries[pair[0]].member.weights+p.entries[pair[1]].member.weights) / 2
+		size := float64(p.entries[pair[0]].Standing.Weights+p.entries[pair[1]].Standing.Weights) / 2
 		if s := math.Log(p.summary(p.targets, blind, p.missed[pair], weights)) + thrift*size/float64(p.data.Values()); best < 0 || s < lowest {
 			best, lowest = i, s
 		}
@@ -56,13 +56,13 @@ func (p pairing) best(partner int, weights map[int]float64) int {
 
 // stack returns the shares of the entries in a mixture, or nil if none was fitted. On a few
 // environments, an average over what could have been the best is safer than the seeming best.
-func (u *units) stack(targets []target, entries []entry) []float64 {
-	p, shares := pairing{u, targets, entries, map[[2]int][]float64{}}, make([]float64, len(entries))
+func (m *selector) stack(targets []target, entries []entry) []float64 {
+	p, shares := pairing{m, targets, entries, map[[2]int][]float64{}}, make([]float64, len(entries))
 	for draw := range reweightings {
 		weights, r := map[int]float64{}, random.NewKey(0, "stack").At(draw).Rand()
 		for _, t := range targets {
-			if weights[t.group] == 0 {
-				weights[t.group] = r.ExpFloat64()
+			if weights[t.Group] == 0 {
+				weights[t.Group] = r.ExpFloat64()
 			}
 		}
 		first := p.best(-1, weights)

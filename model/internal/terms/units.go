@@ -1,9 +1,10 @@
-package mixed
+package terms
 
 import (
 	"cmp"
 	"math"
 
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/nlme"
 	"condp/model/internal/scaling"
@@ -145,7 +146,7 @@ func (f *form) newSubject(env []model.Trajectory, covariates []float64) *nlme.Su
 	s, convention := &nlme.Subject{Design: f.design(covariates)}, f.convention()
 	for _, t := range env {
 		if line := convention.Forward(t, t.Origin(), nil); line.Known > 0 {
-			s.Traces = append(s.Traces, sde.Trace{Timeline: line, Resumed: isResumed(t)})
+			s.Traces = append(s.Traces, sde.Trace{Timeline: line, Resumed: sampling.Resumed(t)})
 		}
 	}
 	return s

@@ -1,4 +1,4 @@
-package mixed
+package selection
 
 import (
 	"math"
@@ -13,6 +13,8 @@ import (
 const (
 	// With fewestToHoldOut environments, they are held out in at most mostFolds folds. With fewer, their later times are.
 	fewestToHoldOut, mostFolds = 3, 4
+	// Fewer trajectories than fewestTrajectories say nothing of where another one may start.
+	fewestTrajectories = 4
 	// maxTargets bounds the values that are forecast in all the trials.
 	maxTargets = 6000
 	// trialValues is the budget of values that they show and ask for, which buys at least fewestTrials.
@@ -31,12 +33,12 @@ const (
 	outlooks
 )
 
-// A target is a withheld value, in the model's units.
+// A target is a withheld value.
 type target struct {
-	channel int
-	outlook
-	group int // the trial's
-	value float64
+	Channel int
+	Outlook outlook
+	Group   int // the trial's
+	Value   float64
 }
 
 // A trial shows an environment up to some time, and asks for what follows.
@@ -76,7 +78,7 @@ func newFolds(envs [][]model.Trajectory, effort float64) (folds []fold) {
 				f.training = append(f.training, before(env, ages[int(math.Ceil(from*float64(len(ages)-1)))]))
 				f.trials = append(f.trials, newTrials(env, from, from+0.24)...)
 			}
-			if len(slices.Concat(envs...)) < fewestStarts {
+			if len(slices.Concat(envs...)) < fewestTrajectories {
 				f.trials = append(f.trials, restarts(slices.Concat(f.training...))...)
 			}
 			for i := range f.trials {
@@ -137,7 +139,7 @@ func newTrials(env []model.Trajectory, from, to float64) (trials []trial) {
 	const fewestCuts, mostCuts, agesForCut = 4, 8, 8
 	const mostTrajectories = 8 // of an environment in its trials
 	if from == 0 {
-		env = sampling.Spaced(env, mostTrajectories)
+		env = sampling.Trajectories(env, mostTrajectories)
 	}
 	ages, last := ages(env), -1
 	cuts := min(max(len(ages)/len(env)/agesForCut, fewestCuts), mostCuts)
@@ -187,7 +189,7 @@ func restarts(trajectories []model.Trajectory) (trials []trial) {
 }
 
 // targets returns the withheld values of all the folds.
-func (u *units) targets(folds []fold) (all []target) {
+func (m *selector) targets(folds []fold) (all []target) {
 	for _, f := range folds {
 		for _, t := range f.trials {
 			for i, truth := range t.truths {
@@ -196,8 +198,8 @@ func (u *units) targets(folds []fold) (all []target) {
 					outlook = blind
 				}
 				for j, v := range truth {
-					if c := j % len(u.channels); !math.IsNaN(v) {
-						all = append(all, target{c, outlook, t.group, u.channels[c].Of(v)})
+					if c := j % len(m.data.Channels); !math.IsNaN(v) {
+						all = append(all, target{c, outlook, t.group, v})
 					}
 				}
 			}
@@ -207,7 +209,7 @@ func (u *units) targets(folds []fold) (all []target) {
 }
 
 // attempt returns a predictor's guess of each target of some trials. A nil predictor fails them all.
-func (u *units) attempt(p model.Predictor, trials []trial) (guesses []guess) {
+func attempt(p model.Predictor, trials []trial) (guesses []guess) {
 	for _, t := range trials {
 		var forecasts []model.Forecast
 		if p != nil {
@@ -226,10 +228,9 @@ func (u *units) attempt(p model.Predictor, trials []trial) (guesses []guess) {
 		}
 		for i, truth := range t.truths {
 			for j, v := range truth {
-				g, gauge := noGuess, u.channels[j%len(u.channels)]
+				g := noGuess
 				if p != nil {
-					state, noise := forecasts[i].StateSD[j]/gauge.Size, forecasts[i].Noise(j)/gauge.Size
-					g = guess{gauge.Of(forecasts[i].Mean[j]), state * state, noise * noise}
+					g = guessOf(forecasts[i], j)
 				}
 				if !math.IsNaN(v) {
 					guesses = append(guesses, g)

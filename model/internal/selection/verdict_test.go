@@ -1,4 +1,4 @@
-package mixed
+package selection
 
 import (
 	"testing"
@@ -6,22 +6,22 @@ import (
 	"condp/model"
 )
 
-// coded is an incumbent of which only the size of its code is asked.
+// coded is a pretrained model of which only the size of its code is asked.
 type coded struct {
-	Incumbent
+	Pretrained
 	size int
 }
 
 func (c coded) CodeSize() int { return c.size }
 
-func TestAnIncumbentThatCanRememberMustWinByMore(t *testing.T) {
+func TestAPretrainedModelThatCanRememberMustWinByMore(t *testing.T) {
 	for _, c := range []struct {
 		envs, values int
 		lead         float64
 		stays        bool
 	}{{4, 150, 3.1, false}, {4, 150, 4.2, true}, {60, 2400, 1.2, true}, {60, 2400, 1.1, false}, {1, 150, 1.5, true}} {
 		data := model.Summary{Environments: c.envs, Channels: []model.Moments{{Count: c.values}}}
-		m := sizer{units: &units{data: data}, incumbent: coded{size: 4}}
+		m := selector{data: data, pretrained: coded{size: 4}}
 		if (c.lead > m.margin()) != c.stays {
 			t.Errorf("%+v: the margin is %v", c, m.margin())
 		}

@@ -1,13 +1,17 @@
-package mixed
+package terms
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"testing"
 
-	"condp/internal/sampling"
+	"gonum.org/v1/gonum/floats"
+
 	"condp/model"
 	"condp/model/internal/dense"
+	"condp/model/internal/selection"
 	"condp/model/train"
 	"condp/numerics/random"
 )
@@ -18,10 +22,11 @@ func fit(t *testing.T, s model.Settings, envs [][]model.Trajectory, shards int) 
 	for _, env := range envs {
 		data.Merge(model.Summarise(model.Shape{Channels: len(env[0].At(0))}, env))
 	}
-	m, err := New(s, data, nil)
+	candidates, err := Candidates(s, data)
 	if err != nil {
 		t.Fatal(err)
 	}
+	m := selection.New(s, data, nil, candidates)
 	state, err := train.Run(m, train.DealAll(m, envs, data, shards, 0), 0)
 	if err != nil {
 		t.Fatal(err)
@@ -157,18 +162,6 @@ func TestOnePointEach(t *testing.T) {
 	}
 }
 
-func TestManySinglePointsAreSampled(t *testing.T) {
-	var env []model.Trajectory
-	for i := range 2 * sampleValues {
-		_, traj := drawPond(i, pondTimes[i%len(pondTimes)])
-		env = append(env, traj, traj.Slice(0, 0))
-	}
-	m := &sizer{units: newUnits(model.Summarise(model.Shape{Channels: 1}, env))}
-	if kept, _ := m.Sample(env, 0); len(kept) != sampleValues || sampling.Count(kept) != sampleValues {
-		t.Errorf("the sample has %d values in %d trajectories", sampling.Count(kept), len(kept))
-	}
-}
-
 func TestAnUnmeasuredEnvironmentChangesNothing(t *testing.T) {
 	quick, envs := model.Settings{Effort: 0.05}, ponds(4)
 	blank := envs[0][0].Slice(0, 1)
@@ -230,27 +223,68 @@ func TestNeitherShardsNorUnitsMatter(t *testing.T) {
 	}
 }
 
-func TestTheSampleIsBounded(t *testing.T) {
-	long := spring(3, 2000, 0.1)
-	for envs, points := range map[int]int{1: 2000, 50: 2000, 100_000: 12} {
-		var data model.Summary
-		env := []model.Trajectory{long.Slice(0, points)}
-		one := model.Summarise(model.Shape{Channels: 1}, env)
-		for range envs {
-			data.Merge(one)
+// decays returns environments whose levels fall from 10 at rates about 0.3, and are measured with some noise.
+func decays(count int, noisy func(level float64, r *rand.Rand) float64) (envs [][]model.Trajectory) {
+	for i := range count {
+		r, traj := random.NewKey(0, "decay").At(i).Rand(), model.Trajectory{Env: strconv.Itoa(i), Times: []float64{0, 1, 2, 3, 5, 8}}
+		rate := 0.3 * math.Exp(0.2*r.NormFloat64())
+		for _, time := range traj.Times {
+			traj.Values = append(traj.Values, noisy(10*math.Exp(-rate*time), r))
 		}
-		m, values := &sizer{units: newUnits(train.Sampled(data))}, 0
-		for i := range m.data.Environments {
-			kept, _ := m.Sample(env, i)
-			for _, traj := range kept {
-				values += len(traj.Values)
+		envs = append(envs, []model.Trajectory{traj})
+	}
+	return envs
+}
+
+func TestTheLikelihoodChoosesTheErrors(t *testing.T) {
+	for kind, noisy := range map[string]func(float64, *rand.Rand) float64{
+		"log":      func(level float64, r *rand.Rand) float64 { return level * math.Exp(0.4*r.NormFloat64()) },
+		"combined": func(level float64, r *rand.Rand) float64 { return level * (1 + 0.2*r.NormFloat64()) },
+	} {
+		p, _ := fit(t, model.Settings{Effort: 0.2}, decays(80, noisy), 2)
+		noise := p.(model.Critic).Fit().Noise[0]
+		if want := map[string]float64{"log": 0.4, "combined": 0.2}[kind]; noise.Kind != kind || math.Abs(noise.Proportional/want-1) > 0.15 {
+			t.Errorf("%s errors of %v were taken for %+v", kind, want, noise)
+		}
+	}
+}
+
+// Only the environments beyond the sample of 200 start higher, so a fit of the sample alone would not know.
+func TestEveryEnvironmentCounts(t *testing.T) {
+	const count, noise = 600, 0.2
+	envs := decays(count, func(level float64, r *rand.Rand) float64 { return level + noise*r.NormFloat64() })
+	var data model.Summary
+	for i, env := range envs {
+		if i >= 200 {
+			floats.Scale(1.03, env[0].Values)
+		}
+		data.Merge(model.Summarise(model.Shape{Channels: 1}, env))
+	}
+	s := model.Settings{Effort: 0.5}
+	candidates, err := Candidates(s, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	m := selection.New(s, data, nil, candidates[:1])
+	for _, shards := range []int{1, 6} {
+		hands := make([][]model.Window, shards)
+		for i, env := range envs {
+			for shard, windows := range train.Deal(m, env, i, data, shards, 0) {
+				hands[shard] = append(hands[shard], windows...)
 			}
 		}
-		if told := m.Limit() != ""; told != (envs > 1) {
-			t.Errorf("of %d environments, the limit is %q", envs, m.Limit())
+		state, err := train.Run(m, hands, 0)
+		if err != nil {
+			t.Fatal(err)
 		}
-		if values < 2000 || values > sampleValues {
-			t.Errorf("of %d environments, the sample has %d values", envs, values)
+		p := m.Predictor(state.Weights())
+		if got := forecast(p, model.Trajectory{}, 0).Mean[0]; math.Abs(got-10.2) > 0.03 {
+			t.Errorf("on %d shards, the population starts at %.2f, and should at 10.2", shards, got)
+		}
+		// Each value costs its noise's entropy, and an environment a few nats for its start and its rate.
+		l, floor := p.(model.Critic).Fit().Likelihood, 6*math.Log(noise*math.Sqrt(2*math.Pi*math.E))
+		if l == nil || l.Values != 6*count || -l.Log/count < floor+1 || -l.Log/count > floor+4 {
+			t.Errorf("on %d shards, the likelihood is %+v, and the noise alone costs an environment %.2f", shards, l, floor)
 		}
 	}
 }

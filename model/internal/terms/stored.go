@@ -1,4 +1,4 @@
-package mixed
+package terms
 
 import (
 	"errors"
@@ -8,7 +8,9 @@ import (
 
 	"condp/model"
 	"condp/model/internal/arrays"
+	"condp/model/internal/residual"
 	"condp/model/internal/sde"
+	"condp/model/internal/selection"
 	"condp/model/internal/stored"
 )
 
@@ -21,23 +23,25 @@ var noiseArrays = [sde.Kinds]string{
 	sde.ProportionalResidual: stored.ProportionalResidualVariances,
 }
 
-// Record describes the winner of the contest: the incumbent, or else a mixture in its place.
-func (m *sizer) Record(t *model.Trained, weights []float32) {
-	var winner *ensemble
-	if len(weights) > m.first {
-		v := m.unpackVerdict(newReader(weights[m.first:]))
-		t.Description.Candidates, winner = m.candidates(v), m.winner(v)
+// Record adds a member to a stored mixture, and the units that all members share.
+func (c candidate) Record(t *model.Trained, weights []float32) {
+	m, d := c.decode(weights), t.Description.Mixture
+	values := m.arrays()
+	for k, b := range m.blocks(len(d.Members)) {
+		t.Arrays[b.Name] = model.Array{Rows: b.Rows, Cols: b.Cols, Float64: values[k]}
 	}
-	if winner == nil {
-		m.incumbent.Record(t, weights[:m.first])
-		return
+	described := stored.Member{
+		Terms: m.family.String(), Hidden: m.hidden, Wiring: m.wiring.String(), Cosines: m.waves, CodeSize: m.codeSize,
+		DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(), Likelihood: (*stored.MemberLikelihood)(m.likelihood),
 	}
-	t.Description.Units, t.Description.Mixture, t.Arrays = nil, winner.describe(), map[string]model.Array{}
-	for i, member := range winner.members {
-		values := member.arrays()
-		for k, b := range member.blocks(i) {
-			t.Arrays[b.Name] = model.Array{Rows: b.Rows, Cols: b.Cols, Float64: values[k]}
-		}
+	for _, form := range m.noise.Forms {
+		described.LogFloors = append(described.LogFloors, form.Floor)
+	}
+	convention := m.convention()
+	*d = stored.Mixture{
+		Channels: convention.Channels, Inputs: convention.Inputs, Covariates: m.covariates, CovariateLimit: m.covariateLimit, Dose: m.dose, Time: m.time,
+		WeightScale: m.weightScale, HalfSaturationScale: m.kneeScale, StateLimit: m.bound, ClockSpan: m.span, ClockPower: m.clockPower,
+		Wary: m.wary, BandFactors: d.BandFactors, Members: append(d.Members, described),
 	}
 }
 
@@ -55,27 +59,6 @@ func (f *form) blocks(i int) (blocks []model.Block) {
 		add(name, f.states, 1)
 	}
 	return blocks
-}
-
-func (e *ensemble) describe() *stored.Mixture {
-	d := &stored.Mixture{
-		Covariates: e.covariates, CovariateLimit: e.covariateLimit, Dose: e.dose, Time: e.time,
-		WeightScale: e.weightScale, HalfSaturationScale: e.kneeScale, StateLimit: e.bound,
-		ClockSpan: e.span, ClockPower: e.clockPower, BandFactors: e.widths, Wary: e.wary,
-	}
-	for _, g := range e.channels {
-		d.Channels = append(d.Channels, g.Scale)
-	}
-	for _, g := range e.inputs {
-		d.Inputs = append(d.Inputs, g.Scale)
-	}
-	for i, m := range e.members {
-		d.Members = append(d.Members, stored.Member{
-			Share: e.shares[i], Terms: m.family.String(), Hidden: m.hidden, Wiring: m.wiring.String(),
-			Cosines: m.waves, CodeSize: m.codeSize, DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(),
-		})
-	}
-	return d
 }
 
 // factorNames returns the stored name of each factor. The first, which is 1, has none.
@@ -121,7 +104,7 @@ func (f *form) describeCoordinates() []stored.Coordinate {
 }
 
 // Load returns a function that makes predictors of a stored mixture. It takes the forms and the
-// units from the description, and nothing from the candidates that [New] would try.
+// units from the description, and nothing from the candidates that this build would try.
 func Load(t model.Trained) (func() model.Predictor, error) {
 	d := t.Description.Mixture
 	u, err := loadUnits(d, t.Summary)
@@ -131,18 +114,23 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 	if len(d.Members) == 0 {
 		return nil, errors.New("its mixture has no member")
 	}
-	members, shares := make([]*member, len(d.Members)), make([]float64, len(d.Members))
+	members := make([]*member, len(d.Members))
 	for i, described := range d.Members {
 		f, err := u.loadForm(described)
 		if err != nil {
 			return nil, fmt.Errorf("its member %d %w", i, err)
 		}
-		if members[i], err = f.loadMember(t.Arrays, i, described.CodeSize); err != nil {
+		if members[i], err = f.loadMember(t.Arrays, i, described); err != nil {
 			return nil, err
 		}
-		shares[i] = described.Share
 	}
-	return func() model.Predictor { return u.newEnsemble(members, shares, d.BandFactors) }, nil
+	return func() model.Predictor {
+		parts := make([]selection.Part, len(members))
+		for i, m := range members {
+			parts[i] = selection.Part{Predictor: m.predictor(), Share: d.Members[i].Share, CodeSize: m.codeSize}
+		}
+		return selection.Blend(t.Summary, parts, d.BandFactors)
+	}, nil
 }
 
 func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
@@ -192,9 +180,12 @@ func (u *units) loadForm(d stored.Member) (*form, error) {
 	return f, nil
 }
 
-func (f *form) loadMember(named map[string]model.Array, i, codeSize int) (*member, error) {
-	if codeSize < 1 || codeSize > f.weights {
-		return nil, fmt.Errorf("its member %d has a code of %d numbers, and %d coordinates", i, codeSize, f.weights)
+func (f *form) loadMember(named map[string]model.Array, i int, d stored.Member) (*member, error) {
+	if d.CodeSize < 1 || d.CodeSize > f.weights {
+		return nil, fmt.Errorf("its member %d has a code of %d numbers, and %d coordinates", i, d.CodeSize, f.weights)
+	}
+	if d.LogFloors != nil && len(d.LogFloors) != len(f.channels) {
+		return nil, fmt.Errorf("its member %d has error models for %d channels", i, len(d.LogFloors))
 	}
 	var values [][]float64
 	for _, b := range f.blocks(i) {
@@ -205,7 +196,10 @@ func (f *form) loadMember(named map[string]model.Array, i, codeSize int) (*membe
 		values = append(values, a.Float64)
 	}
 	m := f.newMember()
-	m.codeSize = codeSize
+	m.codeSize, m.likelihood = d.CodeSize, (*model.Likelihood)(d.Likelihood)
+	for _, floor := range d.LogFloors {
+		m.noise.Forms = append(m.noise.Forms, residual.Form{Log: floor > 0, Floor: floor})
+	}
 	for k, array := range m.arrays() {
 		copy(array, values[k])
 	}

@@ -1,4 +1,4 @@
-package mixed
+package selection
 
 import (
 	"cmp"
@@ -21,16 +21,17 @@ const (
 // error, less a credit for an honest spread.
 func rankedScore(g guess, value float64) float64 {
 	sd := math.Sqrt(g.variance())
-	z := (value - g.mean) / sd
+	z := (value - g.Mean) / sd
 	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
 }
 
 // misses returns each target's ranked score, in its channel's standard deviations.
-func (u *units) misses(targets []target, of func(target int) guess) []float64 {
+func (m *selector) misses(targets []target, of func(target int) guess) []float64 {
 	all := make([]float64, len(targets))
 	for i, t := range targets {
-		sd := cmp.Or(u.data.Channels[t.channel].SD()/u.channels[t.channel].Size, 1)
-		if all[i] = rankedScore(of(i), t.value) / sd; !(all[i] < worstError) {
+		values := m.data.Channels[t.Channel]
+		sd := cmp.Or(values.SD(), math.Abs(values.Mean), 1)
+		if all[i] = rankedScore(of(i), t.Value) / sd; !(all[i] < worstError) {
 			all[i] = worstError
 		}
 	}
@@ -39,11 +40,11 @@ func (u *units) misses(targets []target, of func(target int) guess) []float64 {
 
 // summary returns the geometric mean, over the channels and the outlooks from the first one given, of the
 // mean miss. It is NaN if there are no such targets. weights, unless nil, are those of the targets' groups.
-func (u *units) summary(targets []target, first outlook, misses []float64, weights map[int]float64) float64 {
+func (m *selector) summary(targets []target, first outlook, misses []float64, weights map[int]float64) float64 {
 	type tally struct{ sum, weight, count float64 }
-	tallies := make([][outlooks]tally, len(u.channels))
+	tallies := make([][outlooks]tally, len(m.data.Channels))
 	for i, t := range targets {
-		weight, at := cmp.Or(weights[t.group], 1), &tallies[t.channel][t.outlook]
+		weight, at := cmp.Or(weights[t.Group], 1), &tallies[t.Channel][t.Outlook]
 		*at = tally{at.sum + weight*misses[i], at.weight + weight, at.count + 1}
 	}
 	sum, total := 0.0, 0.0
@@ -57,18 +58,18 @@ func (u *units) summary(targets []target, first outlook, misses []float64, weigh
 	return math.Exp(sum / total)
 }
 
-func (u *units) score(targets []target, first outlook, of func(target int) guess) float64 {
-	return u.summary(targets, first, u.misses(targets, of), nil)
+func (m *selector) score(targets []target, first outlook, of func(target int) guess) float64 {
+	return m.summary(targets, first, m.misses(targets, of), nil)
 }
 
 // calibrate returns the factor on each channel's bands that makes them hold their level of the targets.
 // The fewer those are, the nearer it stays to 1.
-func (u *units) calibrate(targets []target, of func(target int) guess) []float64 {
+func (m *selector) calibrate(targets []target, of func(target int) guess) []float64 {
 	const halfTrust, narrowest = 40, 0.8 // targets, which are far from independent
-	errors, widths := make([][]float64, len(u.channels)), make([]float64, len(u.channels))
+	errors, widths := make([][]float64, len(m.data.Channels)), make([]float64, len(m.data.Channels))
 	for i, t := range targets {
-		if g := of(i); kernels.Finite(g.mean) {
-			errors[t.channel] = append(errors[t.channel], math.Abs(t.value-g.mean)/math.Sqrt(g.variance()))
+		if g := of(i); kernels.Finite(g.Mean) {
+			errors[t.Channel] = append(errors[t.Channel], math.Abs(t.Value-g.Mean)/math.Sqrt(g.variance()))
 		}
 	}
 	for c, all := range errors {

@@ -1,4 +1,4 @@
-package mixed
+package terms
 
 import (
 	"fmt"
@@ -72,13 +72,13 @@ func plain(s shape, doses int, weights map[term]float64) (*form, []float64) {
 }
 
 // exactly returns a member that is sure of its coordinates.
-func exactly(f *form, x []float64, variances map[int]float64) (*ensemble, *model.Code) {
+func exactly(f *form, x []float64, variances map[int]float64) (*predictor, *model.Code) {
 	m := f.newMember()
 	m.fixed, m.codeSize = x, 1
 	for kind, v := range variances {
 		m.noise.Variances[kind][0] = v
 	}
-	return f.newEnsemble([]*member{m}, []float64{1}, []float64{1}), &model.Code{Mean: []float64{0}, Precision: []float64{1}}
+	return m.predictor(), &model.Code{Mean: []float64{0}, Precision: []float64{1}}
 }
 
 func TestDosesFollowTheirClosedFormHoweverStiff(t *testing.T) {

@@ -1,21 +1,27 @@
-package mixed
+package selection
 
 import (
 	"math"
 
 	"condp/internal/kernels"
+	"condp/model"
 )
 
-// A guess is the forecast of one value, in the model's units. Its mean is NaN if it failed.
+// A guess is the forecast of one value. Its mean is NaN if it failed.
 type guess struct {
-	mean    float64
-	state   float64 // the variance of the state
-	scatter float64 // and what a measurement adds
+	Mean  float64
+	State float64 // the variance of the state
+	Noise float64 // and what a measurement adds
 }
 
 var noGuess = guess{math.NaN(), math.NaN(), math.NaN()}
 
-func (g guess) variance() float64 { return g.state + g.scatter }
+// guessOf returns value i of a forecast.
+func guessOf(f model.Forecast, i int) guess {
+	return guess{f.Mean[i], f.StateSD[i] * f.StateSD[i], f.Noise(i) * f.Noise(i)}
+}
+
+func (g guess) variance() float64 { return g.State + g.Noise }
 
 // weigh tells use each member's share in one value. A member that is far less sure than the
 // surest loses its share, as it has usually run away.
@@ -28,7 +34,7 @@ func weigh(shares []float64, of func(member int) guess, use func(member int, sha
 		}
 	}
 	for i, share := range shares {
-		if g := of(i); share > 0 && kernels.Finite(g.mean) {
+		if g := of(i); share > 0 && kernels.Finite(g.Mean) {
 			trust := min(tolerated*least/g.variance(), 1)
 			use(i, share*trust*trust)
 		} else if kernels.Finite(least) {
@@ -51,12 +57,12 @@ type blender struct {
 }
 
 func (b *blender) add(share float64, g guess) {
-	if share > 0 && kernels.Finite(g.mean) {
-		shift := g.mean - b.sum.mean
+	if share > 0 && kernels.Finite(g.Mean) {
+		shift := g.Mean - b.sum.Mean
 		b.total += share
-		b.sum.mean += shift * share / b.total
-		b.sum.state += share * (g.state + shift*(g.mean-b.sum.mean))
-		b.sum.scatter += share * g.scatter
+		b.sum.Mean += shift * share / b.total
+		b.sum.State += share * (g.State + shift*(g.Mean-b.sum.Mean))
+		b.sum.Noise += share * g.Noise
 	}
 }
 
@@ -64,5 +70,5 @@ func (b *blender) guess() guess {
 	if b.total == 0 {
 		return noGuess
 	}
-	return guess{b.sum.mean, b.sum.state / b.total, b.sum.scatter / b.total}
+	return guess{b.sum.Mean, b.sum.State / b.total, b.sum.Noise / b.total}
 }

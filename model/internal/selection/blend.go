@@ -1,0 +1,208 @@
+package selection
+
+import (
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+
+	"condp/internal/kernels"
+	"condp/model"
+	"condp/model/internal/dense"
+)
+
+// A Part is a predictor's place in a blend.
+type Part struct {
+	model.Predictor
+	Share    float64
+	CodeSize int
+}
+
+// A blend forecasts with a mixture of its parts. Its code is theirs, end to end.
+type blend struct {
+	data   model.Summary
+	parts  []Part
+	shares []float64
+	widths []float64
+}
+
+// Blend returns the mixture of some parts, of which the first has the greatest share. That one
+// also judges the codes, and gives the residuals and the noise. widths multiply each channel's bands.
+func Blend(data model.Summary, parts []Part, widths []float64) model.Predictor {
+	b := &blend{data: data, parts: parts, widths: widths}
+	for _, p := range parts {
+		b.shares = append(b.shares, p.Share)
+	}
+	if _, ok := parts[0].Predictor.(model.Auditor); ok {
+		return auditedBlend{b}
+	}
+	return b
+}
+
+type auditedBlend struct{ *blend }
+
+func (b auditedBlend) Residuals(env []model.Trajectory, code model.Code) []model.Residual {
+	return b.parts[0].Predictor.(model.Auditor).Residuals(env, *b.split(&code)[0])
+}
+
+// Fit has a likelihood only if there is one part.
+func (b *blend) Fit() model.Fit {
+	fit := chosen{Predictor: b.parts[0].Predictor}.Fit()
+	if len(b.parts) > 1 {
+		fit.Likelihood = nil
+	}
+	return fit
+}
+
+// split returns each part's share of a code. They are nil if that is.
+func (b *blend) split(whole *model.Code) []*model.Code {
+	codes, at := make([]*model.Code, len(b.parts)), 0
+	for i := 0; i < len(codes) && whole != nil; i++ {
+		size, all := b.parts[i].CodeSize, len(whole.Mean)
+		codes[i] = &model.Code{Mean: whole.Mean[at:][:size]}
+		if whole.Precision != nil {
+			codes[i].Precision = dense.Clone(kernels.Dense(whole.Precision, all, all).Block(at, at, size, size)).Data
+		}
+		at += size
+	}
+	return codes
+}
+
+// join undoes split.
+func join(codes []model.Code) (whole model.Code) {
+	for _, c := range codes {
+		whole.Mean = append(whole.Mean, c.Mean...)
+	}
+	precision, at := dense.New(len(whole.Mean), len(whole.Mean)), 0
+	for _, c := range codes {
+		size := len(c.Mean)
+		if len(c.Precision) != size*size {
+			return whole
+		}
+		dense.Add(precision.Block(at, at, size, size), 1, kernels.Dense(c.Precision, size, size))
+		at += size
+	}
+	whole.Precision = precision.Data
+	return whole
+}
+
+func (b *blend) Adapt(envs []model.Evidence) []model.Adapted {
+	adapted := make([]model.Adapted, len(envs))
+	for i, env := range envs {
+		var codes []model.Code
+		for j, prior := range b.split(env.Prior) {
+			env.Prior = prior
+			own := b.parts[j].Adapt([]model.Evidence{env})[0]
+			codes = append(codes, own.Code)
+			if j == 0 {
+				adapted[i].Contradicts = own.Contradicts
+			}
+		}
+		adapted[i].Code = join(codes)
+	}
+	return adapted
+}
+
+func (b *blend) Forecast(queries []model.Query) []model.Forecast {
+	forecasts := make([]model.Forecast, len(queries))
+	for i, q := range queries {
+		if q.MeanOnly {
+			q.Draws = 0
+		}
+		var each []model.Forecast
+		for j, code := range b.split(q.Code) {
+			own := q
+			own.Code, own.MeanOnly = code, false // as the bands set the shares
+			each = append(each, b.parts[j].Forecast([]model.Query{own})[0])
+		}
+		forecasts[i] = b.mix(q, each)
+	}
+	return forecasts
+}
+
+// mix returns the mixture of the parts' forecasts.
+func (b *blend) mix(q model.Query, each []model.Forecast) model.Forecast {
+	channels := len(b.data.Channels)
+	f := model.FailedForecast(q, channels)
+	for _, own := range each {
+		f.Control = append(f.Control, own.Control...)
+	}
+	for c := range channels {
+		f.Support = append(f.Support, b.support(c, each))
+	}
+	for k := range q.Times {
+		f.Status[k] = min(each[0].Status[k], model.Extrapolated)
+		for c, values := range b.data.Channels {
+			i := k*channels + c
+			g := mix(b.shares, guessesOf(each, i))
+			f.Mean[i] = g.Mean
+			if !q.MeanOnly {
+				f.SD[i], f.StateSD[i] = b.widths[c]*math.Sqrt(g.variance()), b.widths[c]*math.Sqrt(g.State)
+			}
+			if !kernels.Finite(g.Mean) {
+				f.Status[k] = model.Failed
+			} else if values.Far(g.Mean) {
+				f.Status[k] = max(f.Status[k], model.Extrapolated)
+			}
+			if f.Support[c] == model.LogNormal && g.Mean <= 0 {
+				f.Support[c] = model.NonNegative
+			}
+		}
+	}
+	if q.Draws > 0 && !slices.ContainsFunc(each, func(own model.Forecast) bool { return own.Draws == nil }) {
+		f.Draws = b.draw(q, each, f)
+	}
+	return f
+}
+
+func guessesOf(each []model.Forecast, i int) func(part int) guess {
+	return func(part int) guess { return guessOf(each[part], i) }
+}
+
+// support returns the narrowest one of a channel on which over half of the shares agree.
+func (b *blend) support(c int, each []model.Forecast) model.Support {
+	for support := model.LogNormal; support > model.Real; support-- {
+		share := 0.0
+		for j, own := range each {
+			if own.Support != nil && own.Support[c] >= support {
+				share += b.shares[j]
+			}
+		}
+		if share > 0.5 {
+			return support
+		}
+	}
+	return model.Real
+}
+
+// draw returns joint draws of a query's states. Each follows one part. Parts count by the least
+// that they do at any time, and so the draws are then brought to the mean and spread of f.
+func (b *blend) draw(q model.Query, each []model.Forecast, f model.Forecast) [][]float64 {
+	shares := slices.Clone(b.shares)
+	for i := range f.Mean {
+		weigh(b.shares, guessesOf(each, i), func(j int, share float64) { shares[j] = min(shares[j], share) })
+	}
+	if floats.Sum(shares) == 0 {
+		shares = b.shares
+	}
+	bounds, draws := floats.CumSum(make([]float64, len(shares)), shares), make([][]float64, q.Draws)
+	for s := range draws {
+		// The key is the environment's, so its trajectories share a part.
+		j, _ := slices.BinarySearch(bounds, (1-q.Key.With("part").At(s).Rand().Float64())*bounds[len(bounds)-1])
+		draws[s] = each[j].Draws[s]
+	}
+	for i, mean := range f.Mean {
+		var drawn blender
+		for j, share := range shares {
+			drawn.add(share, guessOf(each[j], i))
+		}
+		g := drawn.guess()
+		for _, draw := range draws {
+			draw[i] = mean + f.StateSD[i]*(draw[i]-g.Mean)/math.Sqrt(g.State)
+			if !kernels.Finite(draw[i]) {
+				draw[i] = mean
+			}
+		}
+	}
+	return draws
+}

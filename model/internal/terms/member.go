@@ -1,0 +1,142 @@
+package terms
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/mat"
+
+	"condp/internal/kernels"
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+	"condp/model/internal/sde"
+)
+
+const (
+	// A direction is part of the code if a training environment's data cut its variance by leastSignal or more.
+	leastSignal = 0.02
+	maxCodeSize = 32
+	// Fewer trajectories than fewestStarts say nothing of where another one may start.
+	fewestStarts = 4
+)
+
+// A member is a fitted population, ready to forecast. An environment's coordinates are its
+// mean plus basis·ξ. The whole of ξ is about standard normal, and takes in both the variation
+// between environments and the doubt about the fixed effects. Its first elements are those that data
+// can tell, and make the code. The rest only widen the bands.
+type member struct {
+	*form
+	noise            sde.Noise
+	fixed            []float64
+	basis            dense.Matrix
+	variation, doubt dense.Matrix // the covariances of the random and of the fixed effects, in the basis
+	codeSize         int
+	freedom          float64           // the effective number of fixed effects that the data determine
+	likelihood       *model.Likelihood // or nil
+}
+
+func (f *form) newMember() *member {
+	n, globals := f.weights, f.weights*(1+len(f.data.Covariates))
+	return &member{
+		form: f, noise: sde.Noise{Variances: sde.NewVariances(f.states), OutlierLimit: nlme.OutlierLimit, Wary: f.wary},
+		fixed: make([]float64, globals), basis: dense.New(n, n), variation: dense.New(n, n), doubt: dense.New(globals, globals),
+	}
+}
+
+// arrays returns what is stored of m, beside its description.
+func (m *member) arrays() [][]float64 {
+	return append([][]float64{m.fixed, m.basis.Data, m.variation.Data, m.doubt.Data}, m.noise.Variances[:]...)
+}
+
+// An estimate is a fit without its environments' unknowns, and what a member needs to know of those environments.
+type estimate struct {
+	Fit          nlme.Fit
+	DoseOrder    string
+	Designs      [][]float64
+	Curvature    dense.Matrix // the mean, of their data's cost in their coordinates
+	Trajectories int
+}
+
+func (f *form) newEstimate(fit nlme.Fit, subjects []*nlme.Subject) estimate {
+	e, filter := estimate{Fit: fit, DoseOrder: f.doseOrder, Curvature: dense.New(f.weights, f.weights)}, f.newFilter()
+	filter.SetNoise(&fit.Noise)
+	for i := 0; i < len(subjects) && fit.Stop != nlme.Unsolvable; i++ {
+		s := subjects[i]
+		if v := s.View(filter, fit.Coordinates(s), nil, f.weights); v.Solved {
+			dense.Add(e.Curvature, 1/fit.Solved, v.Curvature)
+			e.Designs, e.Trajectories = append(e.Designs, s.Design), e.Trajectories+len(s.Traces)
+		}
+	}
+	e.Fit.Locals = nil
+	return e
+}
+
+// member returns that of an estimate, or nil if it has no solution.
+func (c candidate) member(e estimate) *member {
+	fit, size := e.Fit, c.weights
+	if fit.Stop == nlme.Unsolvable {
+		return nil
+	}
+	variation, doubt := fit.Variation.Covariance(size, c.directions(fit.Fixed[:size])), dense.Inverse(fit.Precision)
+	whole := dense.Clone(variation)
+	for _, design := range e.Designs {
+		dense.Add(whole, 1/float64(len(e.Designs)), nlme.MeanCovariance(doubt, design))
+	}
+	lower := dense.Root(whole)
+	signal := dense.TMul(lower, dense.Mul(e.Curvature, lower))
+	var eigen mat.EigenSym
+	if !kernels.Finite(floats.Sum(signal.Data)) || !eigen.Factorize(mat.NewSymDense(size, signal.Data), true) {
+		return nil
+	}
+	m, turn := c.ordered(e.DoseOrder).newMember(), dense.New(size, size)
+	eigen.VectorsTo(mat.NewDense(size, size, turn.Data))
+	for i := range size {
+		slices.Reverse(turn.Row(i)) // the strongest first
+	}
+	m.codeSize = floats.Count(func(strength float64) bool { return strength > leastSignal }, eigen.Values(nil))
+	m.codeSize = min(cmp.Or(c.codeSize, m.codeSize, 1), maxCodeSize, size)
+	m.noise.Variances, m.noise.Forms = fit.Noise.Clone().Variances, fit.Noise.Forms
+	m.fixed, m.basis, m.freedom = fit.Fixed, dense.Mul(lower, turn), c.estimation().Freedom(&fit)
+	m.recordLikelihood(fit)
+	for i := 0; i < c.states && e.Trajectories < fewestStarts; i++ {
+		if m.noise.Variances[sde.Start][i] > 0 {
+			m.noise.Variances[sde.Start][i] = 1
+		}
+	}
+	into := dense.TMul(dense.InverseRoot(whole), turn)
+	inBasis := func(dst, covariance dense.Matrix) { dense.Add(dst, 1, dense.TMul(into, dense.Mul(covariance, into))) }
+	inBasis(m.variation, variation)
+	for j := range fit.Priors {
+		for k := range fit.Priors {
+			inBasis(m.doubt.Block(j*size, k*size, size, size), doubt.Block(j*size, k*size, size, size))
+		}
+	}
+	return m
+}
+
+// recordLikelihood adds a fit's, if that saw every value. Its parameters are the fixed effects
+// that the data determine, a variance for each element of the code, and those of the noise.
+func (m *member) recordLikelihood(fit nlme.Fit) {
+	if int(fit.All().Values) != m.data.Values() {
+		return
+	}
+	m.likelihood = &model.Likelihood{
+		Log: -fit.Misfit() - fit.UnitCost(m.convention().Channels), Values: m.data.Values(),
+		Parameters: int(math.Round(m.freedom)) + m.codeSize + fit.Noise.Variances.Count(),
+		Converged:  fit.Stop != nlme.Exhausted, Stop: fit.Stop.String(),
+	}
+}
+
+// prior returns the precisions of an environment's code and of the rest of its ξ, before its own data.
+func (m *member) prior(design []float64) (code, rest dense.Matrix) {
+	const rounding = 1e-4 // covers that of matrices that were once stored in float32
+	k, covariance := m.codeSize, nlme.MeanCovariance(m.doubt, design)
+	dense.Add(covariance, 1, m.variation)
+	for i := range m.weights {
+		covariance.Row(i)[i] = covariance.Row(i)[i]*(1+rounding) + rounding
+	}
+	return dense.Inverse(covariance.Block(0, 0, k, k)), dense.Inverse(covariance.Block(k, k, m.weights-k, m.weights-k))
+}

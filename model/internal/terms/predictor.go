@@ -1,0 +1,158 @@
+package terms
+
+import (
+	"math"
+	"slices"
+
+	"condp/internal/kernels"
+	"condp/internal/sampling"
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+	"condp/model/internal/scaling"
+	"condp/model/internal/sde"
+	"condp/model/internal/selection"
+	"condp/model/internal/timeline"
+)
+
+// A predictor is a member with a filter of its own.
+type predictor struct {
+	*member
+	filter *sde.Filter
+}
+
+func (m *member) predictor() *predictor {
+	p := &predictor{m, m.newFilter()}
+	p.filter.SetNoise(&m.noise)
+	return p
+}
+
+// tuner returns that of an environment's code.
+func (p *predictor) tuner(s *nlme.Subject, prior nlme.Gaussian) *nlme.Tuner {
+	const iterations = 16
+	return &nlme.Tuner{
+		Family: p.estimation(), Filter: p.filter, Origin: nlme.Mean(p.fixed, s.Design), Basis: p.basis.Block(0, 0, p.weights, p.codeSize),
+		Prior: prior, Iterations: iterations,
+	}
+}
+
+func (p *predictor) coordinates(s *nlme.Subject, code []float64) []float64 {
+	return p.tuner(s, nlme.Gaussian{}).Coordinates(code)
+}
+
+// gaussian returns a code, with the population's precision if it has none.
+func (p *predictor) gaussian(s *nlme.Subject, code model.Code) nlme.Gaussian {
+	if code.Precision == nil {
+		precision, _ := p.prior(s.Design)
+		return nlme.Gaussian{Mean: code.Mean, Precision: precision}
+	}
+	return nlme.Gaussian{Mean: code.Mean, Precision: kernels.Dense(code.Precision, p.codeSize, p.codeSize)}
+}
+
+// adapt tunes a code from its population's prior. That has the tails of Student's t, as a few environments do not show how far others
+// may lie. A poor fit may sit in a wrong minimum, and is tried again from either side along the code's first elements.
+func (p *predictor) adapt(s *nlme.Subject) nlme.Tuning {
+	const tailFreedom, poorFit, farStart, farElements = 6, 2, 2, 2
+	prior := p.gaussian(s, model.Code{Mean: make([]float64, p.codeSize)})
+	tuner := p.tuner(s, prior)
+	tuner.Tails = float64(p.codeSize+tailFreedom) / 2
+	best := tuner.Tune(s, prior.Mean, nil)
+	for k := 0; k < min(farElements, p.codeSize) && (best.Totals.Squares > poorFit*best.Totals.Values || math.IsInf(best.Cost, 1)); k++ {
+		for _, side := range [...]float64{-farStart, farStart} {
+			start := slices.Clone(prior.Mean)
+			start[k] = side
+			if t := tuner.Tune(s, start, nil); t.Cost < best.Cost {
+				best = t
+			}
+		}
+	}
+	return best
+}
+
+func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
+	const allowance = 10 // nats, as no library of terms is quite right
+	adapted := make([]model.Adapted, len(envs))
+	for i, env := range envs {
+		s := p.newSubject(env.Trajectories, env.Covariates)
+		alone := p.adapt(s)
+		adapted[i].Code = alone.Code()
+		if env.Prior != nil {
+			updated := p.tuner(s, p.gaussian(s, *env.Prior)).Tune(s, env.Prior.Mean, nil)
+			adapted[i] = model.Adapted{Code: updated.Code(), Contradicts: selection.Contradicts(updated.Cost, alone.Cost, allowance)}
+		}
+	}
+	return adapted
+}
+
+// Residuals makes the predictor a [model.Auditor].
+func (p *predictor) Residuals(env []model.Trajectory, code model.Code) []model.Residual {
+	s := p.newSubject(env, env[0].Covariates)
+	s.View(p.filter, p.coordinates(s, code.Mean), nil, p.weights)
+	return s.Residuals(env, func(c int, v float64) float64 { return p.channels[c].Zero + p.channels[c].Size*v })
+}
+
+// Fit makes the predictor a [model.Critic].
+func (p *predictor) Fit() model.Fit {
+	fit := model.Fit{ProcessNoise: slices.Max(p.noise.Variances[sde.Process]) > 0, DoseOrder: p.doseOrder, Likelihood: p.likelihood}
+	for c, g := range p.channels {
+		fit.Noise = append(fit.Noise, p.noise.Error(c).Describe(g.Size))
+	}
+	return fit
+}
+
+// support takes a channel for non-negative if its noise nearly vanishes at zero.
+func (p *predictor) support(c int) model.Support {
+	const nearly = 0.1 // of the variance at a typical level
+	v := p.noise.Variances
+	switch {
+	case p.noise.Error(c).Log:
+		return model.LogNormal
+	case v[sde.Residual][c]+p.gap*v[sde.Process][c] < nearly*(v[sde.ProportionalResidual][c]+p.gap*v[sde.ProportionalProcess][c]):
+		return model.NonNegative
+	}
+	return model.Real
+}
+
+// predict returns a query's prediction, and the factor by which a context that is noisier than the population widens its own bands.
+func (p *predictor) predict(q model.Query) (_ *nlme.Prediction, inflation float64) {
+	const steadiness = 6 // measurements that it takes to believe that
+	convention, origin := p.convention(), q.Context.Origin()
+	s := &nlme.Subject{Design: p.design(q.Context.Covariates), Traces: []sde.Trace{{Timeline: convention.Forward(q.Context, origin, nil), Resumed: sampling.Resumed(q.Context)}}}
+	code := p.gaussian(s, *q.Code)
+	view := s.View(p.filter, p.coordinates(s, code.Mean), nil, p.weights)
+	_, precision := p.prior(s.Design)
+	coded, rest := p.basis.Block(0, 0, p.weights, p.codeSize), p.basis.Block(0, p.codeSize, p.weights, precision.Rows)
+	dense.Add(precision, 1, dense.TMul(rest, dense.Mul(view.Curvature, rest)))
+	moves := dense.Stack(dense.Mul(dense.InverseRoot(code.Precision), dense.T(coded)), dense.Mul(dense.InverseRoot(precision), dense.T(rest)))
+	inflation = max((steadiness+view.Totals.Squares)/(steadiness+view.Totals.Values), 1)
+	kernels.Scale(moves.Data, math.Sqrt(inflation), moves.Data)
+	return view.Predict(p.filter, nlme.Request{
+		Lines: []timeline.Timeline{convention.Forward(q.Context, origin, q.Times)}, Times: len(q.Times), Outputs: len(p.channels),
+		Moves: moves, Inflation: inflation, Joint: q.Draws > 0,
+	}), inflation
+}
+
+func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
+	forecasts := make([]model.Forecast, len(queries))
+	for i, q := range queries {
+		if q.Code == nil { // there is no encoder, and none is needed
+			q.Code = new(p.adapt(p.newSubject([]model.Trajectory{q.Context}, q.Context.Covariates)).Code())
+		}
+		prediction, inflation := p.predict(q)
+		f := prediction.Forecast(q, p.data.Channels, func(c int, v float64) (mean, slope, noise float64) {
+			g := p.channels[c]
+			return g.Zero + g.Size*v, g.Size, inflation * g.Size * g.Size * p.noise.Error(c).Variance(v*v)
+		})
+		f.Control = slices.Clone(q.Code.Mean)
+		for c := range p.channels {
+			f.Support = append(f.Support, p.support(c))
+		}
+		for k, time := range q.Times {
+			if time < q.Context.Origin() || scaling.FarCode(q.Code.Mean) {
+				f.Status[k] = max(f.Status[k], model.Extrapolated)
+			}
+		}
+		forecasts[i] = f
+	}
+	return forecasts
+}
