@@ -82,7 +82,7 @@ type Window struct {
 	Trajectory
 	Index   int     `parquet:"Index"`   // the environment's number, from 0 to Summary.Environments-1
 	HeldOut bool    `parquet:"HeldOut"` // validates the training, and never feeds it
-	Replica Replica `parquet:"Seat"`    // zero unless it is a whole trajectory of a [Sampler]'s sample
+	Replica Replica `parquet:"Seat"`    // zero unless it is for a stage that is Whole
 }
 
 // A Replica is a shard's place among those that hold the same environment, by which they share out the work.
@@ -91,5 +91,5 @@ type Replica struct {
 	Of     int `parquet:"Of"`
 }
 
-// Whole reports whether w is of a [Sampler]'s sample.
+// Whole reports whether w is for such a [Stage].
 func (w Window) Whole() bool { return w.Replica.Of > 0 }

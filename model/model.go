@@ -59,33 +59,6 @@ type Model interface {
 	Predictor(weights []float32) Predictor
 }
 
-// A Sequential model learns from a context and all that follows it, so the
-// trainer leaves its windows longer than it would.
-type Sequential interface {
-	// WindowGaps returns the most gaps in a window.
-	WindowGaps() int
-}
-
-// A Dealer trains on whole trajectories, and holds none out.
-type Dealer interface {
-	// Deal returns the shard of environment number index, and what it gets of it. The
-	// trainer takes nothing away, so all that a shard gets must fit in its memory.
-	Deal(env []Trajectory, index, shards int) (shard int, kept []Trajectory)
-}
-
-// A Sampler has stages that work on whole environments, beside any that work on windows.
-type Sampler interface {
-	// Sample returns what those stages get of environment number index, and how many shards get a copy. Several
-	// copies go to the first shards, which then share the work out and not the data.
-	Sample(env []Trajectory, index int) (kept []Trajectory, copies int)
-}
-
-// A Limited model may leave some of the data out of its training.
-type Limited interface {
-	// Limit says how in a sentence, or returns "" if it leaves nothing out.
-	Limit(shards int) string
-}
-
 // A Block is a named matrix within the flat weights.
 type Block struct {
 	Name string `json:"name"`

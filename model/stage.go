@@ -21,8 +21,8 @@ type Stage struct {
 	Leniency float64
 	// Monotone keeps the stage's last parameters, as its task accepts only better ones.
 	Monotone bool
-	// Whole binds the task to a [Sampler]'s sample instead of the windows. Such a stage needs
-	// nothing of those before it: if one of them fails, it goes on from weights that are all NaN.
+	// Whole binds the task to whole environments, as the model's Sample method picks them, instead of the windows.
+	// Such a stage needs nothing of those before it: if one of them fails, it goes on from weights that are all NaN.
 	Whole bool
 	Task  Task
 }

@@ -1,5 +1,4 @@
-// Package sampling picks a part of some data that a costly method can afford, as a
-// [model.Sampler] or a [model.Dealer] must.
+// Package sampling picks a part of some data that a costly method can afford.
 package sampling
 
 import (

@@ -12,6 +12,7 @@ import (
 	"condp/model/condp"
 	"condp/model/internal/baseline"
 	"condp/model/internal/oracle"
+	"condp/model/internal/paper"
 	"condp/model/ude"
 )
 
@@ -74,9 +75,9 @@ var models = map[string]entry{
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: polynomialRates, Contexts: true}},
 
 	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Judges: true, Driven: true, Equations: true, Snapshots: true, Likelihood: true}},
-	"condp-paper": {condp.NewPaper, Traits{Rates: variantRates, Untuned: true}},
-	"ndp":         {condp.NewNDP, Traits{Rates: variantRates}},
-	"np":          {condp.NewNP, Traits{Rates: variantRates}},
+	"condp-paper": {paper.New, Traits{Rates: variantRates, Untuned: true}},
+	"ndp":         {paper.NewNDP, Traits{Rates: variantRates}},
+	"np":          {paper.NewNP, Traits{Rates: variantRates}},
 	"oracle":      {oracle.New, Traits{Judges: true, Truth: true}},
 	"ude":         {ude.New, Traits{Judges: true, Driven: true, Equations: true, Likelihood: true}},
 }

@@ -1,149 +1,45 @@
-// Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and
-// Yang. Comments give that paper's equation numbers. Its symbols
-// have these names here:
-//
-//	z    state    the standardised channels, then any hidden ones
-//	ξ    code     what adaptation tunes for an environment
-//	u    control  the Gaussian that the code and the context give together
-//	θᵉ   the field's controlled weights, W₀ + Σ u_k·W_k
-//
-// docs/model.md gives each departure from the paper, and its reason. The
-// variants, which docs/variants.md describes, make none of those departures.
+// Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and Yang. docs/model.md and
+// docs/measured.md describe its two kinds of field.
 package condp
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 
 	"condp/model"
-	"condp/model/internal/network"
-	"condp/model/internal/newton"
-	"condp/numerics/random"
+	"condp/model/internal/neural"
+	"condp/model/internal/selection"
+	"condp/model/internal/terms"
 )
 
-const (
-	// defaultCodeSize leaves room beyond the two or three numbers by which
-	// environments usually differ; directions that go unused cost little.
-	defaultCodeSize = 4
-	// maxChannels bounds the filter, whose cost grows with its cube.
-	maxChannels = 64
-	// maxDraws is far more than any build stores.
-	maxDraws = 1024
-	// startCodeSpread breaks the symmetry between the elements of a code.
-	startCodeSpread = 0.3
-	// startSteps is the solver's fewest steps in a mean gap, but for a rough fit. With
-	// fewer, the field would learn to make up for the solver instead of the law.
-	startSteps = 5
-	// startMisfit is the variance that a mean gap is first taken to add.
-	startMisfit = 0.1
-)
-
-// process is the model's architecture.
-type process struct {
-	scale
-	codeSize, envs, gaps int
-	fieldWidth           int // of the field's network
-	effort               float64
-
-	known    *known // nil without equations
-	layout   network.Layout
-	backbone backbone         // its weights come first
-	field    newton.Structure // of those weights
-	recipe   recipe
-	encoder  encoder
-	initial  []network.Layer // the initial encoder (2)
-	// The decoder (7) shows the state's measured channels, with these logarithms
-	// of standard deviations: of a measurement, and of the drift in a unit of time.
-	measurement, drift network.Slot
-	step               network.Slot // the solver's longest step
-	bandScale          network.Slot // multiplies every band
-	draws              network.Slot // from the posterior of the weights: see [posteriorTask]
-	stages             []model.Stage
+// New returns CoNDP, which sizes itself to the data. It has two kinds of field. The neural one
+// suits precise data, in which the channels are the whole state. The mixed-effects ones of
+// package terms suit noise, hidden states, doses, inputs and covariates. Where both apply, the
+// neural field trains first, and the others challenge it unless it leaves little to explain.
+func New(s model.Settings, data model.Summary) (model.Model, error) {
+	written := s.Equations != nil && s.Equations.Text != ""
+	onlyNeural := written || data.Shape.IsField() || data.Shape.Channels > terms.MaxChannels
+	simulates := s.Objective == "simulation" // which the neural field cannot, as it always has process noise
+	switch {
+	case data.Shape.IsField() && (data.Driven() || data.Gaps.Count == 0):
+		return nil, errors.New("a field needs snapshots at two times, and cannot have doses, inputs or covariates; leave out --grid, or --dose, --input and --covariate")
+	case simulates && onlyNeural:
+		return nil, fmt.Errorf("with equations, a grid or over %d channels, the model condp always has process noise\nLeave out model.objective, or with equations use --model ude", terms.MaxChannels)
+	case !written && (data.Driven() || data.Gaps.Count == 0 || simulates):
+		return choose(s, data, nil)
+	}
+	field, err := neural.New(s, data)
+	if err != nil || onlyNeural {
+		return field, err
+	}
+	return choose(s, data, field)
 }
 
-// newProcess returns CoNDP with its neural field.
-func newProcess(s model.Settings, data model.Summary) (*process, error) {
-	if data.Shape.Channels > maxChannels {
-		return nil, fmt.Errorf("the data have %d channels, and the limit is %d; choose some with --state, or give --grid if they are a field", data.Shape.Channels, maxChannels)
-	}
-	if data.Shape.IsField() && (s.Hidden > 0 || data.Shape.Points() == 1) {
-		return nil, errors.New("a grid needs at least two points, and cannot have hidden states; leave out --grid or model.hidden")
-	}
-	known, err := newKnown(s, data)
+// choose returns the model that chooses between the libraries of terms and any pretrained field.
+func choose(s model.Settings, data model.Summary, pretrained selection.Pretrained) (model.Model, error) {
+	candidates, err := terms.Candidates(s, data)
 	if err != nil {
 		return nil, err
-	} else if known != nil {
-		s.Hidden = len(known.States) - data.Shape.Channels
 	}
-	m := &process{
-		scale: newScale(data, s.Hidden), known: known,
-		codeSize: cmp.Or(s.CodeSize, defaultCodeSize), envs: data.Environments, gaps: data.Gaps.Count, effort: cmp.Or(s.Effort, 1),
-	}
-	if data.Shape.IsField() {
-		m.backbone = newGrid(m, s.Width)
-	} else {
-		m.backbone = newVector(m, s.Width)
-	}
-	m.recipe, m.field = m.backbone.recipe().under(s), m.backbone.structure()
-	m.encoder = newEncoder(&m.layout, m.backbone.tokenSize(), m.codeSize, m.codeSize, m.gap)
-	m.initial = newInitialEncoder(&m.layout, m.states)
-	m.measurement = m.layout.Add("decoder.measurement", m.states, 1, 0)
-	m.drift = m.layout.Add("decoder.drift", m.states, 1, 0)
-	m.bandScale = m.layout.Add("decoder.band_scale", 1, 1, 0)
-	m.step = m.layout.Add("solver.step", 1, 1, 0)
-	if b, ok := m.backbone.(*vector); ok {
-		draws := posteriorDraws
-		if data.Units != nil {
-			draws = data.Units.Draws
-		}
-		if draws < 0 || draws > maxDraws {
-			return nil, fmt.Errorf("its field cannot have %d draws", draws)
-		}
-		m.draws = m.layout.Add("field.posterior", draws, b.uncertain()+b.outputs*b.ends(), 0)
-	}
-	m.stages = m.schedule()
-	return m, nil
-}
-
-func (m *process) Blocks() []model.Block { return m.layout.Blocks }
-func (m *process) CodeSize() int         { return m.codeSize }
-func (m *process) Stages() []model.Stage { return m.stages }
-
-func (m *process) Start(seed uint64) model.Params {
-	p := model.Params{Weights: m.layout.Draw(random.NewKey(seed, "weights")), Codes: make([]float32, m.envs*m.codeSize)}
-	m.backbone.start(p.Weights)
-	for c := range m.states {
-		noise := startMisfit / 2
-		if c >= m.shape.Channels {
-			noise = 0 // nothing measures a hidden state
-		}
-		m.setNoise(p.Weights, c, noise, startMisfit)
-	}
-	p.Weights[m.bandScale.Offset], p.Weights[m.step.Offset] = 1, m.startStep()
-	r := random.NewKey(seed, "codes").Rand()
-	for i := range p.Codes {
-		p.Codes[i] = float32(startCodeSpread * r.NormFloat64())
-	}
-	return p
-}
-
-// Record adds the sizes that the model chose, and the units of any equations.
-func (m *process) Record(t *model.Trained, _ []float32) {
-	t.Settings.CodeSize, t.Settings.Width = m.codeSize, m.fieldWidth
-	t.Description.Units.Draws = m.draws.Rows
-	if m.known != nil {
-		t.Description.Units.Law = m.known.Stored()
-	}
-}
-
-func (m *process) Predictor(weights []float32) model.Predictor {
-	p := &predictor{engine: newEngine(m), weights: weights, graph: newGraph[float32](m)}
-	if m.hasPosterior() {
-		p.trusted = m.backbone.(*vector).trustedReach(weights)
-	}
-	if m.known != nil {
-		return newInformed(p)
-	}
-	return p
+	return selection.New(s, data, pretrained, candidates), nil
 }

@@ -22,6 +22,33 @@ const (
 	heldOutEvery     = 10
 )
 
+// A sequential model learns from a context and all that follows it, so the
+// trainer leaves its windows longer than it would.
+type sequential interface {
+	// WindowGaps returns the most gaps in a window.
+	WindowGaps() int
+}
+
+// A dealer trains on whole trajectories, and holds none out.
+type dealer interface {
+	// Deal returns the shard of environment number index, and what it gets of it. The
+	// trainer takes nothing away, so all that a shard gets must fit in its memory.
+	Deal(env []model.Trajectory, index, shards int) (shard int, kept []model.Trajectory)
+}
+
+// A sampler has stages that work on whole environments, beside any that work on windows.
+type sampler interface {
+	// Sample returns what those stages get of environment number index, and how many shards get a copy. Several
+	// copies go to the first shards, which then share the work out and not the data.
+	Sample(env []model.Trajectory, index int) (kept []model.Trajectory, copies int)
+}
+
+// A limited model may leave some of the data out of its training.
+type limited interface {
+	// Limit says how in a sentence, or returns "" if it leaves nothing out.
+	Limit(shards int) string
+}
+
 // Deal cuts environment number index into windows, holds some out, and returns
 // each shard's. Windows go to the shards in turn, so that every shard sees the
 // environment where it can. Of huge data, only a sample is dealt: see [Numbering].
@@ -30,15 +57,15 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 	if index >= MaxEnvironments && !TakesAll(m) {
 		return dealt
 	}
-	if dealer, ok := m.(model.Dealer); ok {
-		shard, kept := dealer.Deal(env, index, shards)
+	if d, ok := m.(dealer); ok {
+		shard, kept := d.Deal(env, index, shards)
 		for _, traj := range kept {
 			dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index})
 		}
 		return dealt
 	}
-	if sampler, ok := m.(model.Sampler); ok {
-		kept, copies := sampler.Sample(env, index)
+	if s, ok := m.(sampler); ok {
+		kept, copies := s.Sample(env, index)
 		for _, traj := range kept {
 			for number := range min(copies, shards) {
 				shard := number
@@ -53,8 +80,8 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 		}
 	}
 	gaps := windowGaps(data)
-	if sequential, ok := m.(model.Sequential); ok {
-		gaps = sequential.WindowGaps()
+	if s, ok := m.(sequential); ok {
+		gaps = s.WindowGaps()
 	}
 	if len(env) == 1 {
 		gaps = min(gaps, len(env[0].Measured().Times)/2) // two windows, so that one can be held out

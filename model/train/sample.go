@@ -26,7 +26,7 @@ func Sampled(data model.Summary) model.Summary {
 // TakesAll reports whether m is offered every environment, however many there are. It then
 // keeps no codes in training, and bounds its own memory.
 func TakesAll(m model.Model) bool {
-	_, deals := m.(model.Dealer)
+	_, deals := m.(dealer)
 	return deals || m.Stages()[0].Whole
 }
 
@@ -73,8 +73,8 @@ func Numbering(ranking []int) func(position int) int {
 
 // Limits says in a sentence each how the trainer leaves some of the data out of m's training.
 func Limits(m model.Model, data model.Summary, shards int) (limits []string) {
-	if limited, ok := m.(model.Limited); ok && limited.Limit(shards) != "" {
-		limits = append(limits, limited.Limit(shards))
+	if l, ok := m.(limited); ok && l.Limit(shards) != "" {
+		limits = append(limits, l.Limit(shards))
 	}
 	if TakesAll(m) {
 		return limits

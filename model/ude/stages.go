@@ -36,7 +36,7 @@ func (m *ude) room(shards int) float64 {
 	return min(float64(min(shards, m.data.Environments))*sampling.ShardValues/float64(m.data.Times.Count*len(m.Channels)), 1)
 }
 
-// Limit makes the model a [model.Limited].
+// Limit says what Deal leaves out, if anything.
 func (m *ude) Limit(shards int) string {
 	if m.room(shards) == 1 {
 		return ""

@@ -61,10 +61,15 @@ func measureField(seconds float64) report {
 
 	flat := make([]float32, len(p.Weights)+len(p.Codes))
 	grad := model.Params{Weights: flat[:len(p.Weights)], Codes: flat[len(p.Weights):]}
-	loss := condp.Shooting(m, w.Starts, w.Targets, steps*step)
+	loss := m.(shooter).Shooting(w.Starts, w.Targets, steps*step)
 	outcome := timeGradient(seconds, flat, func() float64 { return loss(grad, p) })
 	outcome.Answers["gradient"] = slices.Concat(block(m, grad.Weights, "field.terms"), grad.Codes)
 	return report{w, outcome, gaps * steps * stages * products * 2 * side * side * side}
+}
+
+// A shooter is the neural field, which gives its loss with no encoder or optimiser around it.
+type shooter interface {
+	Shooting(from, to [][]float32, span float64) func(grad, p model.Params) float64
 }
 
 // block returns the named part of m's flat weights.

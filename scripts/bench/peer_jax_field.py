@@ -1,4 +1,4 @@
-"""The field workload in JAX: the grid backbone of model/condp, for one channel."""
+"""The field workload in JAX: the grid backbone of model/internal/neural, for one channel."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The fit workload in JAX: the vector backbone of model/condp, with a code for each environment.
+"""The fit workload in JAX: the neural field's vector backbone, with a code for each environment.
 
 It is trained by Levenberg-Marquardt on the shorter gaps. That needs only one compiled program, and
 reaches the goal in a few iterations.
@@ -16,7 +16,7 @@ from numpy.typing import NDArray
 from peer_jax import SIDE, rk4
 from protocol import Result, Workload, floats, serve
 
-# As in model/condp.
+# As in model/internal/neural.
 STATES, CODE_SIZE, UNITS, CLIP, GATE_RANGE = 2, 4, 16, 8, 2
 FEATURES = 1 + STATES + 3 + UNITS
 SHARED, CONTROLLED = 2 * UNITS * (STATES + 1), STATES * FEATURES
@@ -61,7 +61,7 @@ class Field:
 
 
 def start(envs: int) -> tuple[Doubles, Doubles]:
-    """Return the weights and the codes with which model/condp starts."""
+    """Return the weights and the codes with which model/internal/neural starts."""
     rng, units = np.random.default_rng(0), np.arange(UNITS)
     shared = np.zeros((2, UNITS, STATES + 1))
     shared[0, units, 1 + units % STATES] = 2

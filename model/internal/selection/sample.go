@@ -32,7 +32,7 @@ func (m *selector) sampleSize() sampleSize {
 	return size
 }
 
-// Limit makes the selector a [model.Limited]. Beside a pretrained model, the candidates may never be tried.
+// Limit says what Sample leaves out, if anything. Beside a pretrained model, the candidates may never be tried.
 func (m *selector) Limit(int) string {
 	size := m.sampleSize()
 	trimmed := m.data.Times.Count*len(m.data.Channels) > size.values*m.data.Environments

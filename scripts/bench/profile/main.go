@@ -38,8 +38,8 @@ var parts = []part{
 	{"SOAP", regexp.MustCompile(`\(\*SOAP\)`), false},
 	{"Adapting and forecasting", regexp.MustCompile(`\(\*predictor\)`), false},
 	{"Background garbage collection", regexp.MustCompile(`^runtime\.(gcBgMarkWorker|bgsweep|bgscavenge)`), false},
-	{"Parquet and Arrow", regexp.MustCompile(`^github.com/(parquet-go|apache/arrow)/|^condp/schemas/(table|dataset|export)\.`), true},
-	{"Checkpoints", regexp.MustCompile(`^condp/schemas/checkpoint\.`), true},
+	{"Parquet and Arrow", regexp.MustCompile(`^github.com/(parquet-go|apache/arrow)/|^condp/schemas/(table|dataset|output)\.`), true},
+	{"Checkpoints", regexp.MustCompile(`^condp/schemas/run\..*Checkpoint`), true},
 	{"Beam", regexp.MustCompile(`^github.com/apache/beam/`), true},
 }
 

@@ -1,0 +1,78 @@
+package condp
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"condp/model"
+	"condp/model/internal/modeltest"
+	"condp/model/train"
+	"condp/numerics/equation"
+)
+
+// sizeTo trains the whole model on one shard.
+func sizeTo(t *testing.T, envs [][]model.Trajectory, effort float64) model.Predictor {
+	t.Helper()
+	var data model.Summary
+	for _, env := range envs {
+		data.Merge(model.Summarise(model.Shape{Channels: len(env[0].At(0))}, env))
+	}
+	m, err := New(model.Settings{Effort: effort}, data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	state, err := train.Run(m, train.DealAll(m, envs, data, 1, 0), 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m.Predictor(state.Weights())
+}
+
+func TestAHiddenStateUnseatsTheNeuralField(t *testing.T) {
+	swing := func(frequency, phase float64) (traj model.Trajectory) {
+		for i := range 20 {
+			time := 0.4 * float64(i)
+			traj.Times, traj.Values = append(traj.Times, time), append(traj.Values, math.Exp(-0.1*time)*math.Cos(frequency*time+phase)+0.01*math.Sin(1e3*(time+phase)))
+		}
+		return traj
+	}
+	var envs [][]model.Trajectory
+	for i, frequency := range []float64{1.6, 1.8, 2, 2.2, 2.4} {
+		envs = append(envs, []model.Trajectory{swing(frequency, 2*float64(i))})
+	}
+	p, truth := sizeTo(t, envs, 0.4), swing(1.9, 1)
+	if candidates := p.(model.Sizer).Candidates(); !slices.ContainsFunc(candidates, func(c model.Candidate) bool { return c.Terms == "neural" && c.Share == 0 }) {
+		t.Errorf("the candidates are %v", candidates)
+	}
+	for i, got := range p.Forecast([]model.Query{{Context: truth.Slice(0, 12), Times: truth.Times[12:]}})[0].Mean {
+		if want := truth.Values[12+i]; !(math.Abs(got-want) < 0.05) {
+			t.Errorf("at %.1f the forecast is %.3f, and the truth %.3f", truth.Times[12+i], got, want)
+		}
+	}
+}
+
+func TestAnExactFitGoesUnchallenged(t *testing.T) {
+	decay := modeltest.Law{
+		Shape: model.Shape{Channels: 1},
+		Start: func(r *rand.Rand) []float64 { return []float64{1 + r.Float64()} },
+		Rate:  func(dx, x []float64, p float64) { dx[0] = -p * x[0] },
+	}
+	if _, challenged := sizeTo(t, modeltest.Design{Law: decay, Trajectories: 3, Points: 8, Gap: 0.3}.Environments(0.5, 1, 1.5), 0.3).(model.Sizer); challenged {
+		t.Error("other candidates were tried")
+	}
+}
+
+func TestASimulatorIsNeverTheNeuralField(t *testing.T) {
+	data, s := model.Summarise(modeltest.PredatorPrey.Shape, modeltest.NoisyDesign.Environment(1)), model.Settings{Equations: &model.Equations{Text: "x' = nn()\ny' = nn()", Columns: equation.Columns{Channels: []string{"x", "y"}}}}
+	s.Objective = "simulation"
+	if _, err := New(s, data); err == nil || !strings.Contains(err.Error(), "--model ude") {
+		t.Errorf("with equations, got %v", err)
+	}
+	s.Equations = nil
+	if m, err := New(s, data); err != nil || slices.ContainsFunc(m.Stages(), func(stage model.Stage) bool { return stage.Name == "field" }) {
+		t.Errorf("without equations, the neural field trains, or: %v", err)
+	}
+}

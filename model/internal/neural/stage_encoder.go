@@ -1,0 +1,162 @@
+package neural
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"condp/internal/autodiff"
+	"condp/model"
+	"condp/model/internal/attention"
+	"condp/model/internal/filter"
+	"condp/model/internal/flat"
+	"condp/numerics/random"
+)
+
+const (
+	encoderBatch = 32
+	// simulatedSpread is that of simulated codes: new environments often lie a
+	// little outside the training ones, whose spread is 1.
+	simulatedSpread = 1.3
+	// withheldShare of the contexts come with no code, as in a new environment.
+	withheldShare = 0.75
+	encoderDecay  = 0.01
+)
+
+// encoderTask teaches the context encoder to predict the control, which is the
+// KL term of (8) alone. The data have too few environments for that, so it also
+// simulates the learned field under random codes, at the data's times.
+type encoderTask struct{ *process }
+
+func (t encoderTask) Begin(p *model.Params) {
+	if len(p.Memo) == 0 { // there was no newton stage
+		t.field.Whiten(p.Weights, p.Codes, t.memo(p).codeCovariance, t.newtonEnvs())
+	}
+	if t.envs == 1 { // its opinion is then the prior
+		clear(t.encoder.Head[len(t.encoder.Head)-1].Weight.Of(p.Weights))
+	}
+}
+
+func (t encoderTask) Bind(all []model.Window) model.Worker { return newEncoderWorker(t.process, all) }
+
+func (encoderTask) Revise(*model.Params, []float64) (bool, error) { return false, nil }
+
+// A lesson is a window whose control is known.
+type lesson struct {
+	attention.Context
+	control []float32
+}
+
+type encoderWorker struct {
+	*engine
+	graph             *graph[float32]
+	training, heldOut windows
+	lessons           []lesson
+	contexts          []attention.Context
+	stream            random.Stream
+}
+
+func newEncoderWorker(m *process, all []model.Window) *encoderWorker {
+	w := &encoderWorker{engine: newEngine(m), graph: newGraph[float32](m)}
+	w.training, w.heldOut = m.split(all, m.newtonEnvs())
+	return w
+}
+
+// surveyBatches is how many fixed batches validate the encoder, or the ELBO.
+const surveyBatches = 4
+
+// surveyOf measures a loss on the held-out windows, or on the others if the shard has none.
+func (w *encoderWorker) surveyOf(loss func(from windows) model.Tally) model.Survey {
+	if len(w.heldOut.tracks) > 0 {
+		return model.Survey{HeldOut: loss(w.heldOut)}
+	}
+	return model.Survey{Training: loss(w.training)}
+}
+
+func (w *encoderWorker) Survey(p model.Params) model.Survey {
+	return w.surveyOf(func(from windows) (loss model.Tally) {
+		r := w.stream.Reset(random.NewKey(0, "survey"))
+		w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r)
+		for i := 0; i < surveyBatches && len(w.lessons) > 0; i++ {
+			w.graph.begin(p.Weights, nil)
+			loss.Add(model.Tally{Sum: w.graph.Finish(w.lessonLoss(r), 1), Count: 1})
+		}
+		return loss
+	})
+}
+
+func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {
+	flat.Fill(rates.Weights[w.encoder.First:w.encoder.End], 1)
+	flat.Fill(decays.Weights[w.encoder.First:w.encoder.End], encoderDecay)
+	w.prepareLessons(w.training, p, w.recipe.simulated, key.Rand())
+}
+
+func (w *encoderWorker) Gradient(grad, p model.Params, key random.Key, _ float64) float64 {
+	w.graph.begin(p.Weights, grad.Weights)
+	if len(w.lessons) == 0 {
+		return 0
+	}
+	return w.graph.Finish(w.lessonLoss(w.stream.Reset(key)), 1)
+}
+
+// prepareLessons simulates n windows like those of from, and adds a few as they are.
+func (w *encoderWorker) prepareLessons(from windows, p model.Params, n int, r *rand.Rand) {
+	const realEvery = 8
+	w.lessons = w.lessons[:0]
+	if len(from.tracks) == 0 {
+		return
+	}
+	measured := from.under(p.Codes, w.codeSize)
+	tracks := make([]*filter.Track, n)
+	for i := range tracks {
+		t := measured[r.IntN(len(measured))]
+		if i%realEvery == 0 {
+			w.lessons = append(w.lessons, lesson{w.Context(t), slices.Clone(t.Control)})
+		}
+		tracks[i] = &filter.Track{Times: slices.Clone(t.Times), Values: slices.Clone(t.Values), Control: make([]float32, w.codeSize)}
+		// A short window goes on at the times of others, up to a usual context's length.
+		for long := tracks[i]; len(long.Times) < min(w.MeanPoints*2/3, attention.ContextSize); {
+			more, end := measured[r.IntN(len(measured))], long.Times[len(long.Times)-1]
+			for _, time := range more.Times[1:] {
+				long.Times = append(long.Times, end+time)
+			}
+			long.Values = append(long.Values, more.Values[w.Width():]...)
+		}
+		for k := range w.codeSize {
+			tracks[i].Control[k] = float32(simulatedSpread * r.NormFloat64())
+		}
+	}
+	w.use(job{weights: p.Weights})
+	w.simulate(tracks, r)
+	for _, t := range tracks {
+		if !slices.ContainsFunc(t.Values, func(v float32) bool { return math.Abs(float64(v)) > 2*w.Reach }) {
+			w.lessons = append(w.lessons, lesson{w.Context(t), t.Control})
+		}
+	}
+}
+
+// lessonLoss records the mean loss of random stretches of random lessons. Some
+// come with a rough code, which the hypernetwork reads and the opinion joins.
+func (w *encoderWorker) lessonLoss(r *rand.Rand) autodiff.Var {
+	g, lanes := w.graph, w.recipe.encoderBatch
+	control, controls := g.Const(w.codeSize, lanes)
+	code, codes := g.Const(w.codeSize, lanes)
+	precision, precisions := g.Const(w.codeSize, lanes)
+	w.contexts = w.contexts[:0]
+	for lane := range lanes {
+		l := w.lessons[r.IntN(len(w.lessons))]
+		length := 1 + max(r.IntN(len(l.Times)), r.IntN(len(l.Times))/2)
+		first := r.IntN(len(l.Times)-length+1) * r.IntN(2) // often from the start, as test contexts are
+		w.contexts = append(w.contexts, l.Part(first, first+length))
+		attention.SetLane(controls, lane, lanes, l.control)
+		if r.Float64() < withheldShare {
+			continue
+		}
+		sd := math.Exp(-3 * r.Float64())
+		for k, v := range l.control {
+			codes[k*lanes+lane], precisions[k*lanes+lane] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
+		}
+	}
+	read, _ := g.Encode(&g.encoder, w.contexts, code)
+	return g.Scale(1/float32(lanes*w.codeSize), g.CrossEntropy(g.Fuse(read, attention.Opinion{Mean: code, Precision: precision}), control, autodiff.None))
+}
