@@ -1,17 +1,17 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
-	"io"
 	"io/fs"
-	"strconv"
 	"sync"
 	"time"
 
 	"cloud.google.com/go/storage"
 	"github.com/googleapis/gax-go/v2"
-	"google.golang.org/api/iterator"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/gcsblob"
 	"google.golang.org/api/option"
 )
 
@@ -36,77 +36,31 @@ func newGCSClient(options ...option.ClientOption) (*storage.Client, error) {
 // gcs is Google Cloud Storage, with the application's default credentials.
 type gcs struct{}
 
-func (gcs) with(o object, use func(*storage.ObjectHandle) error) error {
+func (gcs) with(name string, use func(*blob.Bucket) error) error {
 	client, err := gcsClient()
-	if err == nil {
-		err = use(client.Bucket(o.bucket).Object(o.key))
+	if err != nil {
+		return err
 	}
-	if errors.Is(err, storage.ErrObjectNotExist) {
+	bucket, err := gcsblob.OpenBucket(context.Background(), nil, name, &gcsblob.Options{Client: client})
+	if err != nil {
+		return err
+	}
+	if err = cmp.Or(use(bucket), bucket.Close()); errors.Is(err, storage.ErrObjectNotExist) {
 		return fs.ErrNotExist
 	}
 	return err
 }
 
-func (g gcs) put(ctx context.Context, o object, content *io.SectionReader) error {
-	ctx, cancel := context.WithCancel(ctx)
-	defer cancel() // abandons an upload that was not closed
-	return g.with(o, func(h *storage.ObjectHandle) error {
-		w := h.NewWriter(ctx)
-		w.ChunkSize = int(min(content.Size()+1, gcsChunk)) // the size of its buffer
-		if _, err := io.Copy(w, content); err != nil {
-			return err
-		}
-		return w.Close()
-	})
-}
-
-func (g gcs) get(ctx context.Context, o object) (body io.ReadCloser, err error) {
-	err = g.with(o, func(h *storage.ObjectHandle) error {
-		body, err = h.NewReader(ctx)
-		return err
-	})
-	return body, err
-}
-
-func (g gcs) getRange(ctx context.Context, o object, version string, offset, length int64) (body io.ReadCloser, err error) {
-	generation, err := strconv.ParseInt(version, 10, 64)
-	if err != nil {
-		return nil, err
-	}
-	err = g.with(o, func(h *storage.ObjectHandle) error {
-		body, err = h.Generation(generation).NewRangeReader(ctx, offset, length)
-		return err
-	})
-	return body, err
-}
-
-func (g gcs) stat(ctx context.Context, o object) (a attributes, err error) {
-	err = g.with(o, func(h *storage.ObjectHandle) error {
-		found, err := h.Attrs(ctx)
-		if err == nil {
-			a = attributes{found.Size, strconv.FormatInt(found.Generation, 10), found.ContentEncoding == "gzip"}
-		}
-		return err
-	})
-	return a, err
-}
-
-func (gcs) list(ctx context.Context, o object, found func(string)) error {
-	client, err := gcsClient()
-	if err != nil {
-		return err
-	}
-	for all := client.Bucket(o.bucket).Objects(ctx, &storage.Query{Prefix: o.key, Delimiter: "/"}); ; {
-		next, err := all.Next()
-		if errors.Is(err, iterator.Done) {
-			return nil
-		} else if err != nil {
-			return err
-		}
-		found(next.Name + next.Prefix) // one of the two is empty
+func (gcs) pin(version *blob.Attributes, as func(any) bool) {
+	var found storage.ObjectAttrs
+	var handle **storage.ObjectHandle
+	if version.As(&found) && as(&handle) {
+		*handle = (*handle).Generation(found.Generation)
 	}
 }
 
-func (g gcs) delete(ctx context.Context, o object) error {
-	return g.with(o, func(h *storage.ObjectHandle) error { return h.Delete(ctx) })
+func (gcs) upload(_ *blob.Bucket, size int64, _ func()) *blob.WriterOptions {
+	return &blob.WriterOptions{BufferSize: int(min(size+1, gcsChunk))}
 }
+
+func (gcs) transcodes(a *blob.Attributes) bool { return a.ContentEncoding == "gzip" }

@@ -1,19 +1,22 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net/http"
 	"sync"
+	"time"
 
-	"github.com/aws/aws-sdk-go-v2/aws"
 	awshttp "github.com/aws/aws-sdk-go-v2/aws/transport/http"
 	"github.com/aws/aws-sdk-go-v2/config"
+	"github.com/aws/aws-sdk-go-v2/feature/s3/transfermanager"
 	"github.com/aws/aws-sdk-go-v2/service/s3"
 	"github.com/aws/aws-sdk-go-v2/service/s3/types"
+	"gocloud.dev/blob"
+	"gocloud.dev/blob/s3blob"
 )
 
 var s3Client = sync.OnceValues(func() (*s3.Client, error) {
@@ -34,21 +37,28 @@ var s3Moved sync.Map
 type s3Service struct{}
 
 // with calls use with a client for the bucket's region, which it learns from the first refusal.
-func (s3Service) with(o object, use func(*s3.Client) error) error {
+func (s3Service) with(name string, use func(*blob.Bucket) error) error {
 	client, err := s3Client()
 	if err != nil {
 		return err
 	}
-	if moved, ok := s3Moved.Load(o.bucket); ok {
+	if moved, ok := s3Moved.Load(name); ok {
 		client = moved.(*s3.Client)
 	}
-	err = use(client)
+	try := func() error {
+		bucket, err := s3blob.OpenBucket(context.Background(), client, name, nil)
+		if err != nil {
+			return err
+		}
+		return cmp.Or(use(bucket), bucket.Close())
+	}
+	err = try()
 	status, region := s3Refusal(err)
 	misdirected := status == http.StatusMovedPermanently || status == http.StatusBadRequest
 	if misdirected && region != "" && region != client.Options().Region {
 		client = s3.New(client.Options(), func(options *s3.Options) { options.Region = region })
-		s3Moved.Store(o.bucket, client)
-		err = use(client)
+		s3Moved.Store(name, client)
+		err = try()
 		status, _ = s3Refusal(err)
 	}
 	switch {
@@ -57,7 +67,7 @@ func (s3Service) with(o object, use func(*s3.Client) error) error {
 	case status == http.StatusPreconditionFailed:
 		return errReplaced
 	case status == http.StatusMovedPermanently:
-		return fmt.Errorf("the bucket %s is not in the region %s\nSet AWS_REGION to its region, and check AWS_ENDPOINT_URL", o.bucket, client.Options().Region)
+		return fmt.Errorf("the bucket %s is not in the region %s\nSet AWS_REGION to its region, and check AWS_ENDPOINT_URL", name, client.Options().Region)
 	}
 	return err
 }
@@ -71,73 +81,48 @@ func s3Refusal(err error) (status int, region string) {
 	return refusal.HTTPStatusCode(), refusal.Response.Header.Get("X-Amz-Bucket-Region")
 }
 
-func (s s3Service) put(ctx context.Context, o object, content *io.SectionReader) error {
-	return s.with(o, func(client *s3.Client) error {
-		if content.Size() > s3Part {
-			return putInParts(ctx, client, o, content)
-		}
-		_, err := client.PutObject(ctx, &s3.PutObjectInput{Bucket: &o.bucket, Key: &o.key, Body: io.NewSectionReader(content, 0, content.Size())})
-		return err
-	})
-}
-
-func (s s3Service) get(ctx context.Context, o object) (io.ReadCloser, error) {
-	return s.body(ctx, o, &s3.GetObjectInput{Bucket: &o.bucket, Key: &o.key})
-}
-
-// getRange takes the ETag for the version. A version ID would need a further permission, and a versioned bucket.
-func (s s3Service) getRange(ctx context.Context, o object, version string, offset, length int64) (io.ReadCloser, error) {
-	request := &s3.GetObjectInput{Bucket: &o.bucket, Key: &o.key, Range: new(fmt.Sprintf("bytes=%d-%d", offset, offset+length-1))}
-	if version != "" {
-		request.IfMatch = &version
+// pin takes the ETag for the version. A version ID would need a further permission, and a versioned bucket.
+func (s3Service) pin(version *blob.Attributes, as func(any) bool) {
+	var request *s3.GetObjectInput
+	if version.ETag != "" && as(&request) {
+		request.IfMatch = &version.ETag
 	}
-	return s.body(ctx, o, request)
 }
 
-func (s s3Service) body(ctx context.Context, o object, request *s3.GetObjectInput) (body io.ReadCloser, err error) {
-	err = s.with(o, func(client *s3.Client) error {
-		reply, err := client.GetObject(ctx, request)
-		if err == nil {
-			body = reply.Body
-		}
-		return err
-	})
-	return body, err
-}
+// S3 takes an object in up to 10,000 parts. Those of s3Part are cheap to hold, and to send again.
+const s3Part, s3MostParts = 8 << 20, 10_000
 
-func (s s3Service) stat(ctx context.Context, o object) (a attributes, err error) {
-	err = s.with(o, func(client *s3.Client) error {
-		reply, err := client.HeadObject(ctx, &s3.HeadObjectInput{Bucket: &o.bucket, Key: &o.key})
-		if err == nil {
-			a = attributes{size: aws.ToInt64(reply.ContentLength), version: aws.ToString(reply.ETag)}
-		}
-		return err
-	})
-	return a, err
-}
+func s3PartSize(size int64) int64 { return max(s3Part, (size+s3MostParts-1)/s3MostParts) }
 
-func (s s3Service) list(ctx context.Context, o object, found func(string)) error {
-	return s.with(o, func(client *s3.Client) error {
-		pages := s3.NewListObjectsV2Paginator(client, &s3.ListObjectsV2Input{Bucket: &o.bucket, Prefix: &o.key, Delimiter: new("/")})
-		for pages.HasMorePages() {
-			page, err := pages.NextPage(ctx)
-			if err != nil {
-				return err
-			}
-			for _, file := range page.Contents {
-				found(*file.Key)
-			}
-			for _, folder := range page.CommonPrefixes {
-				found(*folder.Prefix)
-			}
+// upload replaces blob's uploader, which cannot abort once its context has ended.
+// S3 keeps, and charges for, the parts of an upload that is neither completed nor aborted.
+func (s3Service) upload(to *blob.Bucket, size int64, alive func()) *blob.WriterOptions {
+	const grace = 20 * time.Second
+	var client *s3.Client
+	to.As(&client)
+	client = s3.New(client.Options(), func(o *s3.Options) { o.HTTPClient = livelyClient{o.HTTPClient, alive} })
+	return &blob.WriterOptions{BeforeWrite: func(as func(any) bool) error {
+		if uploader := (*transfermanager.Client)(nil); as(&uploader) {
+			*uploader = *transfermanager.New(client, func(o *transfermanager.Options) {
+				o.PartSizeBytes, o.Concurrency, o.FailTimeout = s3PartSize(size), 1, grace
+				o.RequestChecksumCalculation = client.Options().RequestChecksumCalculation
+			})
 		}
 		return nil
-	})
+	}}
 }
 
-func (s s3Service) delete(ctx context.Context, o object) error {
-	return s.with(o, func(client *s3.Client) error {
-		_, err := client.DeleteObject(ctx, &s3.DeleteObjectInput{Bucket: &o.bucket, Key: &o.key})
-		return err
-	})
+// A livelyClient calls alive as a request's body is sent. The uploader reads a whole part before it sends any.
+type livelyClient struct {
+	client s3.HTTPClient
+	alive  func()
 }
+
+func (c livelyClient) Do(r *http.Request) (*http.Response, error) {
+	if r.ContentLength != 0 {
+		r.Body = livelyReader{r.Body, c.alive}
+	}
+	return c.client.Do(r)
+}
+
+func (s3Service) transcodes(*blob.Attributes) bool { return false }

@@ -7,10 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"strconv"
 	"strings"
 	"testing"
+	"testing/synctest"
 	"time"
 )
 
@@ -69,7 +71,7 @@ func (f *fakeS3) serve(w http.ResponseWriter, r *http.Request) {
 }
 
 func TestALargeObjectGoesUpInParts(t *testing.T) {
-	f, content := newFakeS3(t), noise(s3Part+1000)
+	f, content := newFakeS3(t), noise(spoolInMemory+1000)
 	require(t, WriteBytes(t.Context(), "s3://runs/large", content))
 	if !bytes.Equal(f.objects["/runs/large"], content) || f.largestWrite != s3Part {
 		t.Errorf("%d of %d bytes arrived, up to %d at once", len(f.objects["/runs/large"]), len(content), f.largestWrite)
@@ -97,5 +99,44 @@ func TestABucketIsFoundInItsOwnRegion(t *testing.T) {
 	f.hidesRegion = true
 	if _, err := Exists(t.Context(), "s3://other/a"); err == nil || !strings.Contains(err.Error(), "Set AWS_REGION") {
 		t.Errorf("a redirection to nowhere gave %v", err)
+	}
+}
+
+func TestASlowUploadGoesOn(t *testing.T) {
+	_, err := s3Client() // outside the test's clock
+	require(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		connect(t, wireTo(func(_ http.ResponseWriter, r *http.Request) {
+			for err := error(nil); err == nil; time.Sleep(time.Second) {
+				_, err = io.CopyN(io.Discard, r.Body, 32<<10)
+			}
+		}))
+		require(t, WriteBytes(t.Context(), "s3://runs/a", noise(8<<20)))
+	})
+}
+
+func TestAListThatBreaksOffIsAnError(t *testing.T) {
+	_, err := s3Client() // outside the test's clock
+	require(t, err)
+	synctest.Test(t, func(t *testing.T) {
+		connect(t, func(*http.Request) (*http.Response, error) { return nil, io.EOF })
+		for _, folder := range []string{"s3://runs/a", "gs://runs/a"} {
+			if names, err := List(t.Context(), folder); err == nil {
+				t.Errorf("%s was said to hold %q", folder, names)
+			}
+		}
+	})
+}
+
+func TestARefusalIsNotTakenForAnAbsentObject(t *testing.T) {
+	connect(t, wireTo(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusForbidden) }))
+	for _, path := range []string{"s3://runs/a", "gs://runs/a"} {
+		_, existsErr := Exists(t.Context(), path)
+		_, readErr := Read(t.Context(), path)
+		for i, err := range []error{existsErr, readErr, Remove(t.Context(), path)} {
+			if err == nil || errors.Is(err, fs.ErrNotExist) || strings.Contains(err.Error(), "NotFound") {
+				t.Errorf("request %d for %s gave %v", i, path, err)
+			}
+		}
 	}
 }

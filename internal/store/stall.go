@@ -31,23 +31,12 @@ func watched(ctx context.Context, transfer func(ctx context.Context, alive func(
 
 // A livelyReader calls alive after each read.
 type livelyReader struct {
-	from  io.Reader
+	io.ReadCloser
 	alive func()
 }
 
 func (r livelyReader) Read(p []byte) (int, error) {
 	const most = 64 << 10 // as Google's reader returns only when p is full
 	defer r.alive()
-	return r.from.Read(p[:min(len(p), most)])
-}
-
-// A livelyReaderAt does the same at any offset.
-type livelyReaderAt struct {
-	from  io.ReaderAt
-	alive func()
-}
-
-func (r livelyReaderAt) ReadAt(p []byte, offset int64) (int, error) {
-	defer r.alive()
-	return r.from.ReadAt(p, offset)
+	return r.ReadCloser.Read(p[:min(len(p), most)])
 }
