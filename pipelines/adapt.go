@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
 	"condp/internal/stages"
@@ -97,7 +96,6 @@ func inherit(ctx context.Context, r *driver.Run, h inheritance) error {
 // adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
 func adaptTo(ctx context.Context, r *driver.Run, s *sorted, buckets stages.Source, parts stages.Span) error {
 	c := r.MeasuredCell()
-	h := stages.NewHindcasting(c, buckets, s.first, s.shown)
 	adapting := r.Adapting(stages.Adapting{Cell: c, Data: buckets}, parts)
 	adapting.Commits = []table.Table{buckets.Table}
 	err := r.Do(ctx, "adapting", adapting)
@@ -107,22 +105,14 @@ func adaptTo(ctx context.Context, r *driver.Run, s *sorted, buckets stages.Sourc
 	if err != nil {
 		return err
 	}
-	sampled := stages.Span{To: len(h.Parts)}
-	hindcasting := driver.Job{
-		Build: func(s beam.Scope) { stages.Hindcast(s, h, r.Spread(s, sampled)) },
-		Files: driver.PartsOf(sampled, h.Hindcasts),
-	}
-	a := stages.Assessing{Cell: c, Data: buckets, Inherited: r.Manifest.Base != ""}
-	return r.InTurn(ctx, driver.Step{Name: "hindcasting", Jobs: []driver.Job{hindcasting}}, driver.Step{Name: "assessing", Jobs: []driver.Job{assessing(r.Driver, a, s, parts)}})
+	a := stages.Assessing{Cell: c, Data: buckets, Shown: s.shown, First: s.first, Inherited: r.Manifest.Base != ""}
+	return r.Do(ctx, "assessing", assessing(r.Driver, a, s, parts))
 }
 
 // assessing returns the job that judges a fit.
 func assessing(d driver.Driver, a stages.Assessing, s *sorted, parts stages.Span) driver.Job {
 	a.Rows, a.Environments = s.rows.Count(), s.count
-	return driver.Job{
-		Build: func(scope beam.Scope) { stages.Assess(scope, a, d.Claim, d.Spread(scope, parts)) },
-		Files: []string{a.Cell.Criticised()},
-	}
+	return d.Chain(a.Assess(d.Claim, parts))
 }
 
 // chooseHindcasts draws the environments that are forecast again.

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/prose"
 	"condp/internal/stages"
 	"condp/internal/store"
@@ -112,12 +110,7 @@ func enterSubmission(ctx context.Context, r *driver.Run, c driver.Cell, sub stag
 	if earlier >= 0 && r.Manifest.Cells[earlier].Done && r.Manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
 		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.Folder, c.Spec.Model.Name)
 	}
-	parts := c.Experiment.All()
-	err := r.Do(ctx, "scoring", driver.Job{
-		Build: func(s beam.Scope) { stages.ScoreSubmission(s, sub, r.Spread(s, parts)) },
-		Files: driver.PartsOf(parts, sub.Scores),
-	})
-	if err != nil {
+	if err := r.Do(ctx, "scoring", r.Chain(sub.Score())); err != nil {
 		return err
 	}
 	if earlier < 0 {
@@ -127,7 +120,7 @@ func enterSubmission(ctx context.Context, r *driver.Run, c driver.Cell, sub stag
 	if err := r.Amend(ctx); err != nil {
 		return err
 	}
-	for part := range parts.To {
+	for part := range c.Experiment.All().To {
 		scores, err := store.Read(ctx, sub.Scores(part))
 		if err == nil {
 			err = store.WriteBytes(ctx, r.Folder.Paths().Scores.PartOf(c.ID, part), scores)
@@ -143,6 +136,6 @@ func enterSubmission(ctx context.Context, r *driver.Run, c driver.Cell, sub stag
 	if err := r.Commit(ctx); err != nil {
 		return err
 	}
-	_, err = writeReport(ctx, r, "")
+	_, err := writeReport(ctx, r, "")
 	return err
 }

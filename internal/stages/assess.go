@@ -24,7 +24,6 @@ import (
 func init() {
 	beam.RegisterDoFn(&examineFn{})
 	beam.RegisterDoFn(&concludeFn{})
-	beam.RegisterDoFn(&criticiseFn{})
 }
 
 // An Assessing says which model to judge, and on what data.
@@ -33,6 +32,8 @@ type Assessing struct {
 	Data         Source
 	Rows         int64 // that the data have
 	Environments int
+	// Shown has the positions of the environments that get hindcasts, and First that of each part's first.
+	Shown, First []int
 	Inherited    bool // the model was trained on other data, so the run has its likelihood already
 	// Validation is set if the cell is its Fold. Only the environments that the fold held out
 	// are judged, under fresh codes, and the validation itself compares with naive forecasts.
@@ -40,17 +41,18 @@ type Assessing struct {
 	Fold       int
 }
 
-// Assess takes a PCollection<Batch> of all the data's parts. It examines every environment, sums the
-// results, and writes the cell's parts of the diagnostics, the assessment and the likelihood.
-func Assess(s beam.Scope, a Assessing, claim store.Claim, parts beam.PCollection) {
-	s = s.Scope("Assess")
-	exams := beam.ParDo(s, &examineFn{a}, parts)
-	beam.ParDo0(s, &concludeFn{a, claim}, beam.GroupByKey(s, exams))
+// Assess examines every environment, and hindcasts a sample of them in the same pass. It then sums
+// the exams, and writes the cell's parts of the diagnostics, the assessment and the likelihood.
+func (a Assessing) Assess(claim store.Claim, parts Span) Stage {
+	apply := func(s beam.Scope, parts beam.PCollection) beam.PCollection {
+		exams := beam.ParDo(s, &examineFn{a}, parts)
+		return beam.ParDo(s, &concludeFn{a, claim}, beam.GroupByKey(s, exams))
+	}
+	return Stage{Name: "Assess", Span: parts, Apply: apply, Files: []string{a.Cell.concluded()}}
 }
 
-// Criticised returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers.
-// It is the last file that [Assess] or [Criticise] writes.
-func (c Cell) Criticised() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
+// concluded returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers, and is written last.
+func (c Cell) concluded() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
 
 // A partExam is the result for one part. It passes as gob, which can hold NaN.
 type partExam struct {
@@ -89,31 +91,24 @@ type examinee struct {
 	code model.Code
 }
 
-// examinees returns those of a part that have a measurement.
-func (a Assessing) examinees(ctx context.Context, m *predict.Model, part int) (all []examinee, err error) {
-	envs, err := a.Data.read(ctx, part)
-	if err != nil {
-		return nil, err
-	}
+// examinees returns those of a part that have a measurement. Their codes are the stored ones, or for a fold are tuned afresh.
+func (a Assessing) examinees(ctx context.Context, m *predict.Model, part int, envs [][]model.Trajectory, codes map[string]table.Code) (all []examinee, err error) {
 	if v := a.Validation; v != nil {
 		envs = lo.Map(v.heldOut(part, len(envs), a.Fold), func(i, _ int) []model.Trajectory { return envs[i] })
 	}
 	var evidence []model.Evidence
 	for _, env := range envs {
 		if env = predict.MeasuredOnly(env); len(env) > 0 {
-			all, evidence = append(all, examinee{env: env}), append(evidence, model.Evidence{Trajectories: env, Covariates: env[0].Covariates})
+			all = append(all, examinee{env, *predict.Belief(codes[env[0].Env])})
+			evidence = append(evidence, model.Evidence{Trajectories: env, Covariates: env[0].Covariates})
 		}
 	}
-	if a.Validation != nil {
-		adapted, err := m.Adapt(ctx, evidence)
-		for i := range adapted {
-			all[i].code = adapted[i].Code
-		}
-		return all, err
+	if a.Validation == nil {
+		return all, nil
 	}
-	codes, err := a.Cell.readCodes(ctx, part)
-	for i := range all {
-		all[i].code = *predict.Belief(codes[all[i].env[0].Env])
+	adapted, err := m.Adapt(ctx, evidence)
+	for i := range adapted {
+		all[i].code = adapted[i].Code
 	}
 	return all, err
 }
@@ -125,22 +120,35 @@ func (a Assessing) examiner(m *predict.Model) assess.Examiner {
 	}
 }
 
-// examine also writes the part's outliers.
+// examine also writes the part's hindcasts and outliers.
 func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (partExam, error) {
 	sum, examiner := partExam{Part: part}, a.examiner(m)
-	examinees, err := a.examinees(ctx, m, part)
+	stored, err := a.Data.environments(ctx, part)
 	if err != nil {
 		return sum, err
 	}
-	if training := a.Data; training.Layout.Log != nil && !a.Inherited {
-		if a.Validation != nil {
-			training = a.Validation.Training(a.Fold)
-		}
-		envs, err := training.read(ctx, part)
-		if err != nil {
+	var codes map[string]table.Code
+	if a.Validation == nil {
+		if codes, err = a.Cell.readCodes(ctx, part); err != nil {
 			return sum, err
 		}
-		sum.Exam = examiner.Count(slices.Concat(envs...))
+	}
+	if err := a.hindcast(ctx, m, part, stored, codes); err != nil {
+		return sum, err
+	}
+	envs := predict.AllModelled(a.Data.Layout, stored)
+	examinees, err := a.examinees(ctx, m, part, envs, codes)
+	if err != nil {
+		return sum, err
+	}
+	if a.Data.Layout.Log != nil && !a.Inherited {
+		training := envs
+		if a.Validation != nil {
+			if training, err = a.Validation.Training(a.Fold).read(ctx, part); err != nil {
+				return sum, err
+			}
+		}
+		sum.Exam = examiner.Count(slices.Concat(training...))
 	}
 	// A few at a time, as each exam has a tally for every channel.
 	for some := range slices.Chunk(examinees, m.Batch) {
@@ -167,17 +175,17 @@ type concludeFn struct {
 }
 
 // ProcessElement merges in the order of the parts, so that the rounding does not depend on the runner.
-func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
+func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
 	var exams []partExam
 	for blob := []byte(nil); next(&blob); {
 		var exam partExam
 		if err := gob.NewDecoder(bytes.NewReader(blob)).Decode(&exam); err != nil {
-			return fault.Seal(err)
+			return Batch{}, fault.Seal(err)
 		}
 		exams = append(exams, exam)
 	}
 	slices.SortFunc(exams, func(a, b partExam) int { return cmp.Compare(a.Part, b.Part) })
-	return once(ctx, f.Claim, func(ctx context.Context) error {
+	return Batch{single, f.Claim}, once(ctx, f.Claim, func(ctx context.Context) error {
 		m, err := predict.Load(ctx, f.Assessing.Cell.Trained)
 		if err != nil {
 			return err
@@ -212,7 +220,7 @@ func (a Assessing) conclude(ctx context.Context, m *predict.Model, exams []partE
 	if err := writeAny(ctx, paths.Assessment.PartOf(keys.ID, 0), figures); err != nil {
 		return err
 	}
-	return table.Write(ctx, a.Cell.Criticised(), diagnostics(keys, found.Findings))
+	return table.Write(ctx, a.Cell.concluded(), diagnostics(keys, found.Findings))
 }
 
 func diagnostics(keys table.Cell, findings []assess.Finding) []table.Diagnostic {
@@ -223,20 +231,5 @@ func diagnostics(keys table.Cell, findings []assess.Finding) []table.Diagnostic 
 			row.Time = &f.Time
 		}
 		return row
-	})
-}
-
-// Criticise takes a PCollection<Batch> of one element. It writes the likelihood of a simulated
-// run's cell, and its model's own findings. The scores are its verdict, so nothing is examined.
-func Criticise(s beam.Scope, c Cell, one beam.PCollection) {
-	beam.ParDo0(s.Scope("Criticise"), &criticiseFn{c}, one)
-}
-
-type criticiseFn struct{ Cell Cell }
-
-func (f *criticiseFn) ProcessElement(ctx context.Context, one Batch) error {
-	c := f.Cell
-	return one.eachWithModel(ctx, c.Trained, func(int) string { return c.Criticised() }, func(ctx context.Context, m *predict.Model, _ int) error {
-		return Assessing{Cell: c}.conclude(ctx, m, nil)
 	})
 }

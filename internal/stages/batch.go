@@ -32,7 +32,10 @@ func init() {
 // serial runner, and otherwise one for each number, free to go to any worker.
 func Spread(s beam.Scope, all Batch, serial bool) beam.PCollection {
 	s = s.Scope("Spread")
-	whole := beam.Create(s, all)
+	return split(s, beam.Create(s, all), serial)
+}
+
+func split(s beam.Scope, whole beam.PCollection, serial bool) beam.PCollection {
 	if serial {
 		return whole
 	}

@@ -14,12 +14,10 @@ type Cell struct {
 }
 
 // Codes returns the paths of the cell's parts of the codes table.
-func (c Cell) Codes() func(part int) string {
-	return func(part int) string { return c.Run.Paths().Codes.PartOf(c.Keys.ID, part) }
-}
+func (c Cell) Codes() func(part int) string { return c.partsIn(c.Run.Paths().Codes) }
 
-func (c Cell) coefficients(part int) string {
-	return c.Run.Paths().Coefficients.PartOf(c.Keys.ID, part)
+func (c Cell) partsIn(t table.Table) func(part int) string {
+	return func(part int) string { return t.PartOf(c.Keys.ID, part) }
 }
 
 // scratch returns a place in a run for what it does not need once it is finished.

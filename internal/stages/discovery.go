@@ -7,14 +7,28 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
+
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/discovery"
-	"condp/schemas/dataset"
+	"condp/model/train"
+	"condp/numerics/sindy"
+	"condp/numerics/symbolic"
 	"condp/schemas/fault"
+	"condp/schemas/input"
 	"condp/schemas/run"
 	"condp/schemas/spec"
+	"condp/schemas/table"
 )
+
+func init() {
+	for _, fn := range []any{&probeFn{}, &evolveFn{}, &chooseFn{}, &relateFn{}} {
+		beam.RegisterDoFn(fn)
+	}
+}
 
 // A Discovery describes the search for one cell's equations.
 type Discovery struct {
@@ -24,71 +38,203 @@ type Discovery struct {
 	Seed     uint64
 	Parts    Span
 	Name     string // of its scratch folder, which other settings do not share
-	Learnt
+	Learnt   Learnt
+	Sample   bool // as in [Scoring], for the refitted equations of an experiment
 }
 
-// layout returns that of the data.
-func (d Discovery) layout() dataset.Layout { return d.source(d.Parts.From).Layout }
+func (d Discovery) grid() input.Grid { return d.Learnt.source(d.Parts.From).Layout.Grid }
 
 // Judged reports whether the equations are to be simulated. Those of a field cannot be.
-func (d Discovery) Judged() bool { return len(d.Settings.Methods) > 0 && !d.layout().Grid.IsField() }
-
-// Check finds the user's mistakes in the settings. It returns how many genetic searches there will be.
-func (d Discovery) Check() (islands int, err error) {
-	if d.layout().Grid.IsField() {
-		_, _, err := d.fieldRegression()
-		return 0, err
-	}
-	search, err := d.search()
-	if err != nil || !d.Settings.Uses(spec.Genetic) {
-		return 0, err
-	}
-	return len(search.Parts()) * discovery.Islands, nil
-}
+func (d Discovery) Judged() bool { return len(d.Settings.Methods) > 0 && !d.grid().IsField() }
 
 func (d Discovery) search() (*discovery.Search, error) {
 	s := d.Settings
-	search, err := discovery.New(discovery.Settings{Known: d.Known, Degree: s.Degree, Threshold: s.Threshold, Add: s.Add, Forbid: s.Forbid, Effort: s.Effort})
+	settings := discovery.Settings{
+		Known: d.Known, Degree: s.Degree, Threshold: s.Threshold, Add: s.Add, Forbid: s.Forbid, Effort: s.Effort,
+		Methods: s.Methods, Starts: s.Starts, Anchors: s.Anchors, Grid: sindy.Grid{NX: d.grid()[1], NY: d.grid()[2]}, Seed: d.Seed,
+	}
+	if e := d.Learnt.Experiment; e != nil { // whose spacing is known
+		system, err := SystemOf(e.Spec)
+		if err != nil {
+			return nil, err
+		}
+		settings.Grid = system.Grid()
+	}
+	search, err := discovery.New(settings)
 	return search, fault.Input(err)
 }
 
-func (d Discovery) scratch(name string) string { return string(scratch(d.Cell.Run, d.Name, name)) }
-
-// Sample returns the path of the file that [SampleEnvironments] writes.
-func (d Discovery) Sample() string { return d.scratch("sample.gob") }
-
-// Island returns the path of a file that [Evolve] writes.
-func (d Discovery) Island(i int) string { return d.scratch(fmt.Sprintf("island-%05d.gob", i)) }
-
-// Choice returns the path of the last file that [Choose] writes.
-func (d Discovery) Choice() string { return d.scratch("choice.gob") }
-
-// Explained returns the path of the last file that [Explain] writes for a part.
-func (d Discovery) Explained(part int) string {
-	if !d.Judged() {
-		return d.Cell.coefficients(part)
+// Stages returns those of the search, in order, or the user's mistake in its settings.
+func (d Discovery) Stages() ([]Stage, error) {
+	search, err := d.search()
+	if err != nil {
+		return nil, err
 	}
-	return d.scratch(fmt.Sprintf("explained-%05d.gob", part))
+	explain := pass("Explain", &explainFn{d}, d.Parts, d.explained)
+	if !d.Judged() {
+		return []Stage{explain}, nil
+	}
+	all := []Stage{
+		pass("Probe", &probeFn{d}, single, d.note("sample")).shownAs("probing"),
+		pass("Evolve", &evolveFn{d}, Span{To: search.Islands()}, d.note("island")).shownAs("evolving"),
+		pass("Choose", &chooseFn{d}, single, d.note("choice")).shownAs("choosing"),
+		explain,
+	}
+	if d.Settings.Uses(spec.Refit) && len(d.Known.Columns.Covariates) > 0 {
+		all = append(all, pass("Relate", &relateFn{d}, single, d.note("related")).shownAs("relating"))
+	}
+	return all, nil
 }
 
-// Related returns the path of the file that [Relate] writes.
-func (d Discovery) Related() string { return d.Cell.Run.Paths().Trends.PartOf(d.Cell.Keys.ID, 0) }
+// note returns the paths of what a stage leaves for the next.
+func (d Discovery) note(name string) func(int) string {
+	return func(i int) string { return string(scratch(d.Cell.Run, d.Name, fmt.Sprintf("%s-%05d.gob", name, i))) }
+}
 
-// Refit returns the refitted equations as a model of their own, whose files are scratch.
-func (d Discovery) Refit() Cell {
-	keys := d.Cell.Keys
-	keys.Model, keys.ID = keys.Model+run.Refitted, keys.ID+run.Refitted
-	folder := run.Folder(d.scratch("refit"))
-	return Cell{Run: folder, Keys: keys, Trained: folder.Checkpoint("refit")}
+// refitted returns the path of the refitted equations, as a trained model.
+func (d Discovery) refitted() string {
+	return run.Folder(scratch(d.Cell.Run, d.Name)).Checkpoint("refit")
+}
+
+func (d Discovery) choice(ctx context.Context) (discovery.Choice, error) {
+	if !d.Judged() {
+		return discovery.Choice{}, nil
+	}
+	return readNote[discovery.Choice](ctx, d.note("choice")(0))
 }
 
 // Equations returns the text of the refitted equations once they are chosen, or "" if there are none.
 func (d Discovery) Equations(ctx context.Context) (string, error) {
-	c, err := readNote[choice](ctx, d.Choice())
+	c, err := d.choice(ctx)
 	if err != nil || c.Refit == nil {
 		return "", err
 	}
 	return c.Refit.Text, nil
+}
+
+// eachMissing is like that of a batch, and gives do the search.
+func (d Discovery) eachMissing(ctx context.Context, b Batch, last func(int) string, do func(context.Context, *discovery.Search, int) error) (Batch, error) {
+	return b, b.eachMissing(ctx, last, func(ctx context.Context, i int) error {
+		search, err := d.search()
+		if err != nil {
+			return err
+		}
+		return do(ctx, search, i)
+	})
+}
+
+// probeFn probes the model in a sample of the environments.
+type probeFn struct{ Discovery }
+
+func (f *probeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+	return f.eachMissing(ctx, one, f.note("sample"), func(ctx context.Context, search *discovery.Search, _ int) error {
+		m, err := predict.Load(ctx, f.Cell.Trained)
+		if err != nil {
+			return err
+		}
+		each := func(visit func([]discovery.Environment)) error {
+			for part := f.Parts.From; part < f.Parts.To; part++ {
+				envs, _, err := f.environments(ctx, part)
+				if err != nil {
+					return err
+				}
+				visit(envs)
+			}
+			return nil
+		}
+		var sample []discovery.Environment
+		m.Predictors.Lend(func(p model.Predictor) { sample, err = search.Sample(p, each) })
+		if err != nil {
+			return err
+		}
+		return writeNote(ctx, f.note("sample")(0), sample)
+	})
+}
+
+// evolveFn runs a genetic search on each island.
+type evolveFn struct{ Discovery }
+
+func (f *evolveFn) ProcessElement(ctx context.Context, islands Batch) (Batch, error) {
+	return f.eachMissing(ctx, islands, f.note("island"), func(ctx context.Context, search *discovery.Search, i int) error {
+		sample, err := readNote[[]discovery.Environment](ctx, f.note("sample")(0))
+		if err != nil {
+			return err
+		}
+		return writeNote(ctx, f.note("island")(i), search.Evolve(i, sample))
+	})
+}
+
+// chooseFn settles the structure that all environments will share, and writes the front table.
+type chooseFn struct{ Discovery }
+
+func (f *chooseFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+	return f.eachMissing(ctx, one, f.note("choice"), f.choose)
+}
+
+func (d Discovery) choose(ctx context.Context, search *discovery.Search, _ int) error {
+	sample, err := readNote[[]discovery.Environment](ctx, d.note("sample")(0))
+	if err != nil {
+		return err
+	}
+	var fronts []symbolic.Front
+	for i := range search.Islands() {
+		front, err := readNote[symbolic.Front](ctx, d.note("island")(i))
+		if err != nil {
+			return err
+		}
+		fronts = append(fronts, front)
+	}
+	choice, err := search.Choose(ctx, sample, fronts)
+	if err != nil {
+		return err
+	}
+	rows := lo.Map(choice.Front, func(p discovery.Point, _ int) table.Formula {
+		return table.Formula{Cell: d.Cell.Keys, Part: int64(p.Part), Channel: p.Line, Formula: p.Formula, Size: int64(p.Size), Error: p.Error, Chosen: p.Chosen}
+	})
+	if err := writeAny(ctx, d.Cell.Run.Paths().Front.PartOf(d.Cell.Keys.ID, 0), rows); err != nil {
+		return err
+	}
+	if r := choice.Refit; r != nil {
+		if err := (blueprint{settings: r.Settings, summary: r.Data}).writeTrained(ctx, d.refitted(), train.Progress{}, r.Weights); err != nil {
+			return err
+		}
+	}
+	return writeNote(ctx, d.note("choice")(0), choice)
+}
+
+// relateFn writes which covariates each parameter of the refitted equations follows.
+type relateFn struct{ Discovery }
+
+func (f *relateFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+	return f.eachMissing(ctx, one, f.note("related"), func(ctx context.Context, search *discovery.Search, _ int) error {
+		choice, err := f.choice(ctx)
+		if err == nil && choice.Refit != nil {
+			err = f.relate(ctx, search, choice.Refit)
+		}
+		if err != nil {
+			return err
+		}
+		return store.WriteBytes(ctx, f.note("related")(0), nil)
+	})
+}
+
+func (d Discovery) relate(ctx context.Context, search *discovery.Search, refit *discovery.Refit) error {
+	trends, err := search.Relate(refit, func(visit func(...discovery.Constants)) error {
+		for part := d.Parts.From; part < d.Parts.To; part++ {
+			some, err := readNote[[]discovery.Constants](ctx, d.explained(part))
+			if err != nil {
+				return err
+			}
+			visit(some...)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return table.Write(ctx, d.Cell.Run.Paths().Trends.PartOf(d.Cell.Keys.ID, 0), lo.Map(trends, func(t discovery.Trend, _ int) table.Trend {
+		return table.Trend{Cell: d.Cell.Keys, Name: t.Name, Channel: t.Channel, Term: t.Term, Covariate: t.Covariate, P: t.P, Law: t.Law, R2: t.R2, Environments: t.Environments}
+	}))
 }
 
 // writeNote stores what one stage leaves for the next. Unlike JSON, gob can hold NaN.

@@ -90,11 +90,10 @@ func SystemOf(s spec.Spec) (systems.System, error) {
 type group struct {
 	spec.Group
 	prefix string
-	task   string
 }
 
 func (e Experiment) groups() [2]group {
-	return [2]group{{e.Spec.Training, "train", table.Transductive}, {e.Spec.New, "new", table.Inductive}}
+	return [2]group{{e.Spec.Training, "train"}, {e.Spec.New, "new"}}
 }
 
 // name pads the number, so that names sort as their numbers do.
@@ -224,4 +223,20 @@ func (e Experiment) dropped() map[string]bool {
 		dropped[g.name(i)] = true
 	}
 	return dropped
+}
+
+// Task returns that of a part's tests.
+func (e Experiment) Task(part int) string {
+	if part < e.Training().To {
+		return table.Transductive
+	}
+	return table.Inductive
+}
+
+// Learning returns the split that holds a part's trajectories to learn from.
+func (e Experiment) Learning(part int) run.Split {
+	if part < e.Training().To {
+		return e.Dataset.Train
+	}
+	return e.Dataset.Tune
 }

@@ -3,247 +3,191 @@ package stages
 import (
 	"cmp"
 	"context"
-	"math"
+	"errors"
+	"fmt"
+	"io/fs"
+	"runtime"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
-	"condp/internal/language"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/internal/recovery"
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/discovery"
 	"condp/numerics/sindy"
-	"condp/schemas/spec"
+	"condp/numerics/systems"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
 func init() { beam.RegisterDoFn(&explainFn{}) }
 
-// Explain takes a PCollection<Batch>, and writes each method's equations for each environment of those
-// parts, beside the true ones if the run knows them (the paper's section 4.4). If they are to be judged,
-// it needs [Choose] to have run, and also writes the verdicts and the constants.
-func Explain(s beam.Scope, d Discovery, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Explain"), &explainFn{d}, parts)
+// explainFn writes each method's equations for each environment, beside the true ones if the run knows them (the paper's
+// section 4.4). If they are judged, it writes the verdicts and the constants too, and scores an experiment's refitted equations.
+type explainFn struct{ Discovery }
+
+// explained returns the path of the last file that is written for a part.
+func (d Discovery) explained(part int) string {
+	if !d.Judged() {
+		return d.Cell.Run.Paths().Coefficients.PartOf(d.Cell.Keys.ID, part)
+	}
+	return d.note("constants")(part)
 }
 
-type explainFn struct{ Discovery Discovery }
+func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.eachWithModel(ctx, f.Cell.Trained, f.explained, f.explain)
+}
 
-func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) error {
-	d := f.Discovery
-	return parts.eachWithModel(ctx, d.Cell.Trained, d.Explained, func(ctx context.Context, m *predict.Model, part int) (err error) {
-		e := explanation{Discovery: d, model: m, part: part}
-		if e.subjects, err = d.subjects(ctx, part); err != nil {
+func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) error {
+	search, err := d.search()
+	if err != nil {
+		return err
+	}
+	choice, err := d.choice(ctx)
+	if err != nil {
+		return err
+	}
+	refit, lendRefit := (*predict.Model)(nil), func(use func(model.Predictor)) { use(nil) }
+	if choice.Refit != nil {
+		if refit, err = predict.Load(ctx, d.refitted()); err != nil {
 			return err
 		}
-		e.findings = make([][]finding, len(e.subjects))
-		explain := e.explainRates
-		if d.layout().Grid.IsField() {
-			explain = e.explainFields
-		}
-		if err := explain(ctx); err != nil {
-			return err
-		}
-		if err := e.writeCoefficients(ctx); err != nil || !d.Judged() {
-			return err
-		}
-		if err := e.judge(ctx); err != nil {
-			return err
-		}
-		return writeNote(ctx, d.Explained(part), e.relatable)
+		lendRefit = refit.Predictors.Lend
+	}
+	envs, tests, err := d.environments(ctx, part)
+	if err != nil {
+		return err
+	}
+	// Each core gets a share, as simulating is slow.
+	batches := slices.Collect(slices.Chunk(envs, max(min(len(envs)/runtime.GOMAXPROCS(0), m.Batch), 1)))
+	found := make([][]discovery.Explanation, len(batches))
+	err = pool.Each(ctx, len(batches), func(i int) (err error) {
+		m.Predictors.Lend(func(p model.Predictor) {
+			lendRefit(func(r model.Predictor) { found[i], err = search.Explain(p, r, choice, batches[i], m.Spreads) })
+		})
+		return err
 	})
-}
-
-// An explanation is the work on one part.
-type explanation struct {
-	Discovery
-	model    *predict.Model
-	part     int
-	subjects []subject
-	findings [][]finding // of each subject
-
-	search    *discovery.Search
-	choice    choice
-	relatable relatable
-}
-
-// A finding is one method's equations for one environment.
-type finding struct {
-	method    string
-	terms     []discovery.Term
-	equations *language.System // nil unless they are judged
-	mark      float64
-}
-
-func (e *explanation) explainRates(ctx context.Context) (err error) {
-	if e.search, err = e.Discovery.search(); err == nil && e.Judged() {
-		e.choice, err = readNote[choice](ctx, e.Choice())
-	}
 	if err != nil {
 		return err
 	}
-	if err := probe(ctx, e.model, e.search, e.subjects); err != nil {
+	explanations := slices.Concat(found...)
+	if err := d.writeRows(ctx, part, envs, explanations); err != nil || !d.Judged() {
 		return err
 	}
-	err = pool.Each(ctx, len(e.subjects), func(i int) error {
-		env := e.subjects[i].Environment
-		if e.Settings.Uses(spec.STLSQ) {
-			e.findings[i] = append(e.findings[i], e.find(spec.STLSQ, e.search.STLSQ(env), env))
+	var constants []discovery.Constants
+	codes := map[string]*model.Code{}
+	for i, e := range explanations {
+		codes[envs[i].Name] = &e.Refitted.Code
+		if e.Constants != nil {
+			constants = append(constants, *e.Constants)
 		}
-		if e.Judged() && e.Settings.Uses(spec.Genetic) {
-			e.findings[i] = append(e.findings[i], e.find(spec.Genetic, e.search.Transfer(e.choice.Genetic, env), env))
+	}
+	if e := d.Learnt.Experiment; e != nil && refit != nil {
+		for i, q := range tests {
+			tests[i].Code, tests[i].Tuned = codes[q.Context.Env], false
 		}
-		return nil
-	})
-	if err != nil || e.choice.Refit == nil {
-		return err
+		if err := (Scoring{d.Cell, *e, d.Sample}).score(ctx, refit, part, tests, run.Refitted); err != nil {
+			return err
+		}
 	}
-	return e.refit(ctx)
+	return writeNote(ctx, d.explained(part), constants)
 }
 
-// find describes a structure. Each has to be compiled to be simulated, so only the sample's are.
-func (e *explanation) find(method string, structure discovery.Structure, env discovery.Environment) finding {
-	f := finding{method: method, terms: e.search.Terms(structure, env)}
-	if slices.Contains(e.choice.Sampled, env.Name) {
-		f.equations = e.search.Equations(structure, env)
-		f.mark = e.search.Simulate(f.equations, env, e.model.Spreads)
+// environments returns those of a part, and an experiment's queries for their test trajectories.
+func (d Discovery) environments(ctx context.Context, part int) (envs []discovery.Environment, tests []model.Query, err error) {
+	measured, err := d.Learnt.source(part).read(ctx, part)
+	if err != nil {
+		return nil, nil, err
 	}
-	return f
+	codes, err := d.Cell.readCodes(ctx, part)
+	if err != nil {
+		return nil, nil, err
+	}
+	probes := map[string][]model.Query{}
+	if e := d.Learnt.Experiment; e != nil {
+		if tests, err = d.Cell.testQueries(ctx, *e, part, codes); err != nil {
+			return nil, nil, err
+		}
+		// The first few are continued through the target half, unless the model was shown nothing of that half.
+		s := e.Spec.Sampling
+		times := sindy.Plan(sindy.Anchors(s.Half, 2*s.Half, d.Settings.Anchors), s.Half/float64(s.Points))
+		for _, q := range tests {
+			if env := q.Context.Env; s.Horizon == 0 && len(probes[env]) < d.Settings.Starts {
+				q.Times, q.MeanOnly = times, true
+				probes[env] = append(probes[env], q)
+			}
+		}
+	}
+	estimates, err := table.Read[table.Estimate](ctx, d.Cell.Run.Paths().Parameters.PartOf(d.Cell.Keys.ID, part))
+	if err != nil && !errors.Is(err, fs.ErrNotExist) { // as it does not if the model has no known terms
+		return nil, nil, err
+	}
+	estimatesOf := lo.GroupBy(estimates, func(row table.Estimate) string { return row.Env })
+	for _, trajectories := range measured {
+		name := trajectories[0].Env
+		code, ok := codes[name]
+		if !ok {
+			return nil, nil, store.Damaged(d.Cell.Codes()(part), fmt.Errorf("it has no code for %s", name))
+		}
+		parameters := lo.Associate(estimatesOf[name], func(row table.Estimate) (string, float64) { return row.Name, lo.FromPtr(row.Value) })
+		envs = append(envs, discovery.Environment{
+			Name: name, Trajectories: predict.MeasuredOnly(trajectories), Code: predict.Belief(code), Parameters: parameters, Probes: probes[name],
+		})
+	}
+	return envs, tests, nil
 }
 
-// refit tunes the shared structure's parameters to each environment's measurements.
-func (e *explanation) refit(ctx context.Context) error {
-	cell, known := e.Refit(), e.choice.Refit.Settings.Equations
-	m, err := predict.Load(ctx, cell.Trained)
+// writeRows alone sees the true equations. Where nothing was found, each true term is listed as missed.
+func (d Discovery) writeRows(ctx context.Context, part int, envs []discovery.Environment, explanations []discovery.Explanation) error {
+	truths, err := d.truths(ctx, part)
 	if err != nil {
 		return err
 	}
-	system, err := language.Parse(known.Text)
-	if err != nil {
-		return err
-	}
-	law, err := system.Bind(known.Columns)
-	if err != nil {
-		return err
-	}
-	evidence := make([]model.Evidence, len(e.subjects))
-	for i, s := range e.subjects {
-		evidence[i].Trajectories = s.Trajectories
-	}
-	adapted, err := m.Adapt(ctx, evidence)
-	if err != nil {
-		return err
-	}
-	marks, err := e.examine(ctx, m, func(i int) *model.Code { return &adapted[i].Code })
-	if err != nil {
-		return err
-	}
-	var codes []table.Code
+	var coefficients []table.Coefficient
+	var verdicts []table.Verdict
 	var constants []table.Estimate
-	for i, s := range e.subjects {
-		tuned := adapted[i]
-		codes = append(codes, table.Code{Cell: cell.Keys, Env: s.Name, Mean: tuned.Mean, Precision: tuned.Precision})
-		if len(s.Trajectories) == 0 {
-			continue
-		}
-		constants = appendEstimates(constants, e.Cell.Keys, s.Name, tuned.Estimates)
-		terms := e.search.TermsOf(law, tuned.Estimates, s.Environment)
-		e.findings[i] = append(e.findings[i], finding{spec.Refit, terms, e.search.Pinned(system, tuned.Estimates), marks[i]})
-		e.relatable.add(tuned.Estimates, s.Environment)
-	}
-	return cmp.Or(table.Write(ctx, cell.Codes()(e.part), codes), writeAny(ctx, e.Cell.Run.Paths().Constants.PartOf(e.Cell.Keys.ID, e.part), constants))
-}
-
-// examine returns a model's mark in each environment.
-func (e *explanation) examine(ctx context.Context, m *predict.Model, code func(subject int) *model.Code) ([]float64, error) {
-	exams := make([]discovery.Exam, len(e.subjects))
-	var queries []model.Query
-	for i, s := range e.subjects {
-		exams[i] = discovery.NewExam(s.Trajectories, code(i))
-		queries = append(queries, exams[i].Queries...)
-	}
-	forecasts, err := m.Forecast(ctx, queries)
-	if err != nil {
-		return nil, err
-	}
-	marks := make([]float64, len(exams))
-	for i, exam := range exams {
-		marks[i], forecasts = exam.Mark(forecasts, e.model.Spreads), forecasts[len(exam.Queries):]
-	}
-	return marks, nil
-}
-
-func (e *explanation) judge(ctx context.Context) error {
-	marks, err := e.examine(ctx, e.model, func(i int) *model.Code { return e.subjects[i].code })
-	if err != nil {
-		return err
-	}
-	var rows []table.Verdict
-	for i, s := range e.subjects {
-		for _, f := range e.findings[i] {
-			if f.equations != nil && !math.IsNaN(marks[i]) {
-				rows = append(rows, table.Verdict{
-					Cell: e.Cell.Keys, Method: f.method, Env: s.Name, Equations: f.equations.String(), Error: table.Finite(f.mark),
-					ModelError: table.Finite(marks[i]), Fits: discovery.Fits(f.mark, marks[i]), Sampled: slices.Contains(e.choice.Sampled, s.Name),
+	keys, paths := d.Cell.Keys, d.Cell.Run.Paths()
+	for i, e := range explanations {
+		env := envs[i].Name
+		constants = appendEstimates(constants, keys, env, e.Refitted.Estimates)
+		for _, f := range e.Findings {
+			for _, c := range recovery.Compare(f.Rates, truths[env]) {
+				row := table.Coefficient{Cell: keys, Method: f.Method, Env: env, Channel: c.Channel, Term: c.Term, Coefficient: c.Coefficient}
+				if c.Known {
+					row.Truth, row.AbsError = &c.Truth, &c.AbsError
+				}
+				if sd, fitted := f.SD[[2]string{c.Channel, c.Term}]; fitted {
+					row.SD = table.Finite(sd)
+				}
+				coefficients = append(coefficients, row)
+			}
+			if f.Equations != "" {
+				verdicts = append(verdicts, table.Verdict{
+					Cell: keys, Method: f.Method, Env: env, Equations: f.Equations,
+					Error: table.Finite(f.Error), ModelError: table.Finite(e.ModelError), Fits: f.Fits, Sampled: e.Sampled,
 				})
 			}
 		}
 	}
-	return writeAny(ctx, e.Cell.Run.Paths().Verdicts.PartOf(e.Cell.Keys.ID, e.part), rows)
-}
-
-// writeCoefficients alone sees the true equations. Where nothing was found, each true term is listed as missed.
-func (e *explanation) writeCoefficients(ctx context.Context) error {
-	truths, err := e.truths(ctx)
-	if err != nil {
+	if err := cmp.Or(writeAny(ctx, paths.Constants.PartOf(keys.ID, part), constants), writeAny(ctx, paths.Verdicts.PartOf(keys.ID, part), verdicts)); err != nil {
 		return err
 	}
-	var rows []table.Coefficient
-	for i, s := range e.subjects {
-		for _, f := range e.findings[i] {
-			for _, c := range recovery.Compare(byState(e.Known.Columns.Channels, f.terms), truths[s.Name]) {
-				row := table.Coefficient{Cell: e.Cell.Keys, Method: f.method, Env: s.Name, Channel: c.Channel, Term: c.Term, Coefficient: c.Coefficient}
-				if c.Known {
-					row.Truth, row.AbsError = &c.Truth, &c.AbsError
-				}
-				if j := slices.IndexFunc(f.terms, func(t discovery.Term) bool { return t.State == c.Channel && t.Name == c.Term }); j >= 0 {
-					row.SD = table.Finite(f.terms[j].SD)
-				}
-				rows = append(rows, row)
-			}
-		}
-	}
-	return table.Write(ctx, e.Cell.coefficients(e.part), rows)
+	return table.Write(ctx, paths.Coefficients.PartOf(keys.ID, part), coefficients)
 }
 
-// byState returns an equation for each channel, and for each other state that has a term.
-func byState(channels []string, terms []discovery.Term) (equations []sindy.Equation) {
-	for _, name := range channels {
-		equations = append(equations, sindy.Equation{Channel: name})
-	}
-	for _, t := range terms {
-		i := slices.IndexFunc(equations, func(e sindy.Equation) bool { return e.Channel == t.State })
-		if i < 0 {
-			i, equations = len(equations), append(equations, sindy.Equation{Channel: t.State})
-		}
-		equations[i].Terms = append(equations[i].Terms, sindy.Term{Name: t.Name, Coefficient: t.Coefficient})
-	}
-	return equations
-}
-
-func (e *explanation) truths(ctx context.Context) (map[string][]sindy.Equation, error) {
-	if e.Experiment == nil {
+func (d Discovery) truths(ctx context.Context, part int) (map[string][]sindy.Equation, error) {
+	e := d.Learnt.Experiment
+	if e == nil {
 		return nil, nil
 	}
-	system, err := SystemOf(e.Experiment.Spec)
+	system, err := SystemOf(e.Spec)
 	if err != nil {
 		return nil, err
 	}
-	parameters, err := readParameters(ctx, e.Experiment.Dataset, e.part)
-	truths := map[string][]sindy.Equation{}
-	for env, p := range parameters {
-		truths[env] = system.Truth(p)
-	}
-	return truths, err
+	parameters, err := readParameters(ctx, e.Dataset, part)
+	return lo.MapValues(parameters, func(p systems.Params, _ string) []sindy.Equation { return system.Truth(p) }), err
 }

@@ -5,16 +5,12 @@ import (
 	"math"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
 	"condp/schemas/table"
 )
-
-func init() { beam.RegisterDoFn(&hindcastFn{}) }
 
 // Hindcasts are only a sample to look at, so that their cost does not grow with the data.
 const (
@@ -25,19 +21,6 @@ const (
 	mostFields     = 4
 )
 
-// A Hindcasting says whose data a cell is to forecast again.
-type Hindcasting struct {
-	Cell  Cell
-	Data  Source
-	Parts []SampledPart
-}
-
-// A SampledPart is one that holds some of a sample's environments.
-type SampledPart struct {
-	Part    int
-	Indices []int // of those environments, within the part
-}
-
 // HindcastSize returns the most environments that are forecast again.
 func HindcastSize(l dataset.Layout) int {
 	if l.Grid.IsField() {
@@ -46,52 +29,26 @@ func HindcastSize(l dataset.Layout) int {
 	return max(hindcastValues/(l.Width()*2*hindcastTimes), 1)
 }
 
-// NewHindcasting finds the environments at some ascending positions, given that of each part's first.
-func NewHindcasting(c Cell, data Source, first, positions []int) Hindcasting {
-	h := Hindcasting{Cell: c, Data: data}
-	for _, position := range positions {
-		next, _ := slices.BinarySearch(first, position+1)
-		if len(h.Parts) == 0 || h.Parts[len(h.Parts)-1].Part != next-1 {
-			h.Parts = append(h.Parts, SampledPart{Part: next - 1})
+// shown returns the indices, within a part of so many environments, of those that get hindcasts.
+func (a Assessing) shown(part, environments int) (indices []int) {
+	for _, position := range a.Shown {
+		if i := position - a.First[part]; 0 <= i && i < environments {
+			indices = append(indices, i)
 		}
-		last := &h.Parts[len(h.Parts)-1]
-		last.Indices = append(last.Indices, position-first[last.Part])
 	}
-	return h
+	return indices
 }
 
-// Hindcasts returns the path of the hindcasts of h.Parts[i].
-func (h Hindcasting) Hindcasts(i int) string {
-	return h.Cell.Run.Paths().Hindcasts.PartOf(h.Cell.Keys.ID, h.Parts[i].Part)
-}
-
-// Hindcast takes a PCollection<Batch> of indices of h.Parts. In each sampled environment it
-// forecasts the longest trajectory from its first half and the stored code, and writes
-// the forecasts beside the measurements.
-func Hindcast(s beam.Scope, h Hindcasting, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Hindcast"), &hindcastFn{h}, parts)
-}
-
-type hindcastFn struct{ Hindcasting Hindcasting }
-
-func (f *hindcastFn) ProcessElement(ctx context.Context, parts Batch) error {
-	h := f.Hindcasting
-	return parts.eachWithModel(ctx, h.Cell.Trained, h.Hindcasts, h.hindcast)
-}
-
-func (h Hindcasting) hindcast(ctx context.Context, m *predict.Model, i int) error {
-	part, layout := h.Parts[i].Part, h.Data.Layout
-	envs, err := h.Data.environments(ctx, part)
-	if err != nil {
-		return err
-	}
-	codes, err := h.Cell.readCodes(ctx, part)
-	if err != nil {
-		return err
+// hindcast forecasts the longest trajectory of each sampled environment from its first half and
+// the stored code, and writes the forecasts beside the measurements.
+func (a Assessing) hindcast(ctx context.Context, m *predict.Model, part int, envs [][]dataset.Trajectory, codes map[string]table.Code) error {
+	layout, shown := a.Data.Layout, a.shown(part, len(envs))
+	if len(shown) == 0 {
+		return nil
 	}
 	var queries []model.Query
 	var measured []model.Trajectory
-	for _, e := range h.Parts[i].Indices {
+	for _, e := range shown {
 		var longest model.Trajectory
 		for _, t := range envs[e] {
 			if t := model.Trajectory(t).Measured(); len(t.Times) > len(longest.Times) {
@@ -112,9 +69,9 @@ func (h Hindcasting) hindcast(ctx context.Context, m *predict.Model, i int) erro
 	for j, q := range queries {
 		forecast := m.Present(layout, q, forecasts[j], predict.DefaultLevel)
 		forecast.Task = table.Transductive
-		rows = h.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
+		rows = a.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
 	}
-	return table.Write(ctx, h.Hindcasts(i), rows)
+	return table.Write(ctx, a.Cell.Run.Paths().Hindcasts.PartOf(a.Cell.Keys.ID, part), rows)
 }
 
 // fromFirstHalf asks for t at a sample of its times, and at enough others to draw a curve.
@@ -133,11 +90,11 @@ func fromFirstHalf(layout dataset.Layout, t model.Trajectory) model.Query {
 }
 
 // appendRows adds a row for each value of a forecast, and another for each of its first few replicates.
-func (h Hindcasting) appendRows(rows []table.Hindcast, f output.Forecast, t model.Trajectory, givenUntil float64) []table.Hindcast {
+func (a Assessing) appendRows(rows []table.Hindcast, f output.Forecast, t model.Trajectory, givenUntil float64) []table.Hindcast {
 	const mostReplicates = 4
-	layout, n := h.Data.Layout, 0
+	layout, n := a.Data.Layout, 0
 	for estimate := range output.Rows(f, layout.Channels, layout.Grid) {
-		row, before := table.Hindcast{Cell: h.Cell.Keys, Row: estimate, Given: estimate.Time <= givenUntil}, len(rows)
+		row, before := table.Hindcast{Cell: a.Cell.Keys, Row: estimate, Given: estimate.Time <= givenUntil}, len(rows)
 		for i, _ := slices.BinarySearch(t.Times, row.Time); i < len(t.Times) && t.Times[i] == row.Time && len(rows) < before+mostReplicates; i++ {
 			if row.Value = table.Finite(t.At(i)[n%layout.Width()]); row.Value != nil {
 				rows = append(rows, row)

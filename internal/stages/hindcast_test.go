@@ -10,9 +10,13 @@ import (
 )
 
 func TestHindcastsFindTheirEnvironmentsInTheParts(t *testing.T) {
-	h := NewHindcasting(Cell{}, Source{}, []int{0, 1, 5, 30, 92}, []int{0, 5, 29, 91})
-	if got, want := fmt.Sprint(h.Parts), "[{0 [0]} {2 [0 24]} {3 [61]}]"; got != want {
-		t.Errorf("the parts are %s, want %s", got, want)
+	a := Assessing{First: []int{0, 1, 5, 30, 92}, Shown: []int{0, 5, 29, 91}}
+	var shown [][]int
+	for part, environments := range []int{1, 4, 25, 62, 3} {
+		shown = append(shown, a.shown(part, environments))
+	}
+	if got, want := fmt.Sprint(shown), "[[0] [] [0 24] [61] []]"; got != want {
+		t.Errorf("the parts show %s, want %s", got, want)
 	}
 }
 

@@ -1,80 +1,38 @@
 package stages
 
 import (
-	"context"
 	"math"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/schemas/dataset"
-	"condp/schemas/run"
+	"condp/schemas/table"
 )
 
-func init() { beam.RegisterDoFn(&maskFn{}) }
-
-// Mask splits the recordings into what a model may see, thinned and noisy, and
-// the targets, and writes both as the Parquet dataset. It takes and returns a
-// PCollection<Batch>.
-func Mask(s beam.Scope, e Experiment, recordings beam.PCollection) beam.PCollection {
-	return beam.ParDo(s.Scope("Mask"), &maskFn{Experiment: e}, recordings)
-}
-
-type maskFn struct {
-	Experiment Experiment
-
-	dropped map[string]bool
-}
-
-func (f *maskFn) Setup() { f.dropped = f.Experiment.dropped() }
-
-func (f *maskFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachMissing(ctx, f.Experiment.Dataset.Targets.Parquet.Part, f.split)
-}
-
-func (f *maskFn) split(ctx context.Context, part int) error {
-	recordings, err := readPacked(ctx, f.Experiment.Recordings().Part(part))
-	if err != nil {
-		return err
-	}
-	e := f.Experiment
+// divide parts some recordings into what a model may see, and the targets.
+func (e Experiment) divide(s *Simulation, part int, recordings []dataset.Trajectory) {
 	g, _ := e.part(part)
-	split, ratio := e.learning(part)
-	var learn, test []dataset.Trajectory
-	var targets []dataset.Target
+	dropped, ratio := e.dropped(), e.Spec.Mask.TestRatio
+	if e.Task(part) == table.Transductive {
+		ratio = e.Spec.Mask.TrainRatio
+	}
 	for i, t := range recordings {
 		seen := e.Spec.Sampling.Points + 1 // the context half, and t₀
 		values := seen * e.Layout.Width()
 		switch {
-		case f.dropped[t.Env]:
+		case dropped[t.Env]:
 		case i%(g.Trajectories+g.TestTrajectories) < g.Trajectories:
 			if e.Spec.Sampling.Horizon > 0 {
 				t.Times, t.Values = t.Times[:seen], t.Values[:values]
 			}
-			learn = append(learn, e.mask(t, ratio))
+			s.Learnt = append(s.Learnt, e.mask(t, ratio))
 		default:
-			targets = append(targets, dataset.Target{
-				Task: g.task, Env: t.Env, Name: t.Name, T0: t.Times[seen-1], Times: t.Times[seen:], Truth: t.Values[values:],
+			s.Targets = append(s.Targets, dataset.Target{
+				Task: e.Task(part), Env: t.Env, Name: t.Name, T0: t.Times[seen-1], Times: t.Times[seen:], Truth: t.Values[values:],
 			})
 			t.Times, t.Values = t.Times[:seen], t.Values[:values]
-			test = append(test, e.shorten(e.mask(t, e.Spec.Mask.TestRatio), t.Times))
+			s.Tests = append(s.Tests, e.shorten(e.mask(t, e.Spec.Mask.TestRatio), t.Times))
 		}
 	}
-	if err := e.Layout.Write(ctx, split.Parquet.Part(part), learn); err != nil {
-		return err
-	}
-	if err := e.Layout.Write(ctx, f.Experiment.Dataset.Test.Parquet.Part(part), test); err != nil {
-		return err
-	}
-	return e.Layout.WriteTargets(ctx, f.Experiment.Dataset.Targets.Parquet.Part(part), targets)
-}
-
-// learning returns the split that holds a part's trajectories to learn from, and their ρ.
-func (e Experiment) learning(part int) (run.Split, float64) {
-	if part < e.Training().To {
-		return e.Dataset.Train, e.Spec.Mask.TrainRatio
-	}
-	return e.Dataset.Tune, e.Spec.Mask.TestRatio
 }
 
 // mask returns what is seen of t at a ratio ρ. Every draw is keyed by its point,

@@ -5,9 +5,8 @@
 // writes parts of the same numbers, and passes the batch on. A part that exists
 // is not made again, which is how a job resumes.
 //
-// A stage's description has a method that names the last file that the stage writes
-// for a part, such as [Scoring.Scores]. That file shows that the part is done. Where
-// it is no part of a run's table, its place and its content may change in any version.
+// A [Stage] names the last file that it writes for each part, which shows that the part is done.
+// Where that is no part of a run's table, its place and its content may change in any version.
 //
 // DoFns are registered with beam.RegisterDoFn. The generic register.DoFn functions
 // would save a microsecond an element, and make this package ten times slower to compile.
@@ -80,6 +79,5 @@ func (l Learnt) source(part int) Source {
 	if l.Experiment == nil {
 		return l.Measurements
 	}
-	split, _ := l.Experiment.learning(part)
-	return l.Experiment.Source(split)
+	return l.Experiment.Source(l.Experiment.Learning(part))
 }

@@ -23,19 +23,17 @@ func init() { beam.RegisterDoFn(&projectFn{}) }
 // maxProjected bounds the points of a map, as t-SNE takes the square of their number.
 const maxProjected = 600
 
-// Project takes a PCollection<Batch> of one element. It maps the new environments' codes and their tests'
-// controls by t-SNE, and regresses each true parameter that varies on them (the paper's section 4.3).
-func Project(s beam.Scope, c Cell, e Experiment, one beam.PCollection) {
-	beam.ParDo0(s.Scope("Project"), &projectFn{c, e}, one)
+// Project maps the new environments' codes and their tests' controls by t-SNE, and regresses each true
+// parameter that varies on them (the paper's section 4.3). It follows [Scoring.Score].
+func (s Scoring) Project() Stage {
+	return pass("Project", &projectFn{s}, single, s.projected).shownAs("projecting")
 }
 
-// Projected returns the path of the last file that [Project] writes.
-func (c Cell) Projected() string { return c.Run.Paths().Predictability.PartOf(c.Keys.ID, 0) }
-
-type projectFn struct {
-	Cell       Cell
-	Experiment Experiment
+func (s Scoring) projected(int) string {
+	return s.Cell.Run.Paths().Predictability.PartOf(s.Cell.Keys.ID, 0)
 }
+
+type projectFn struct{ Scoring }
 
 // A cloud is vectors of one kind, each with its row of the map.
 type cloud struct {
@@ -44,8 +42,8 @@ type cloud struct {
 	truths  []map[string]float64
 }
 
-func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
-	return once(ctx, one.Claim, func(ctx context.Context) error {
+func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+	return one, one.eachMissing(ctx, f.projected, func(ctx context.Context, _ int) error {
 		var points []table.Projection
 		var fits []table.Predictability
 		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, run.Tests}} {
@@ -66,7 +64,7 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) error {
 		if err := table.Write(ctx, f.Cell.Run.Paths().Projections.PartOf(f.Cell.Keys.ID, 0), points); err != nil {
 			return err
 		}
-		return table.Write(ctx, f.Cell.Projected(), fits)
+		return table.Write(ctx, f.projected(0), fits)
 	})
 }
 

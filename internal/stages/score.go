@@ -3,6 +3,8 @@ package stages
 import (
 	"context"
 	"fmt"
+	"slices"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -17,123 +19,90 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { beam.RegisterDoFn(&scoreFn{}) }
+func init() {
+	beam.RegisterDoFn(&scoreFn{})
+	beam.RegisterDoFn(&keepFn{})
+}
 
 // A Scoring says which model to score on an experiment's targets.
 type Scoring struct {
 	Cell       Cell
 	Experiment Experiment
-	Untuned    bool  // withhold the codes, and leave each environment to the context encoder
-	Sample     bool  // write the forecasts of only the first test in each environment
-	Refit      *Cell // the cell's refitted equations, to score in its model's place
+	Sample     bool // write the forecasts of only the first test in each environment
 }
 
-// scored returns the cell that has the model and the codes.
-func (s Scoring) scored() Cell {
-	if s.Refit != nil {
-		return *s.Refit
+// Score forecasts the test trajectories, and writes the mse and forecasts tables and the tests' controls. A model that can do
+// without its codes is scored so too. The scores are the cell's verdict, so its diagnostics have only the model's own findings.
+func (s Scoring) Score() Stage {
+	stage := pass("Score", &scoreFn{s}, s.Experiment.All(), s.Cell.partsIn(s.Cell.Run.Paths().Scores))
+	for part := range stage.Span.To {
+		stage.Files = append(stage.Files, s.files(part)[1:]...)
 	}
-	return s.Cell
+	return stage
 }
 
-// keys returns those under which the results are filed.
-func (s Scoring) keys() (keys table.Cell, writer string) {
-	keys, writer = s.scored().Keys, s.scored().Keys.ID
-	keys.ID = s.Cell.Keys.ID
-	if s.Untuned {
-		keys.Model, writer = keys.Model+run.Untuned, writer+run.Untuned
+// endings returns those of the names that the model is scored under.
+func (s Scoring) endings() []string {
+	if catalog.TraitsOf(s.Cell.Keys.Model).Untuned {
+		return []string{"", run.Untuned}
 	}
-	return keys, writer
+	return []string{""}
 }
 
-// Scores returns the path of a part of the scores.
-func (s Scoring) Scores(part int) string {
-	_, writer := s.keys()
-	return s.Cell.Run.Paths().Scores.PartOf(writer, part)
+// files returns those that show a part to be done.
+func (s Scoring) files(part int) (files []string) {
+	for _, ending := range s.endings() {
+		files = append(files, s.Cell.Run.Paths().Scores.PartOf(s.Cell.Keys.ID+ending, part))
+	}
+	if part == 0 {
+		files = append(files, s.Cell.concluded())
+	}
+	return files
 }
 
-// Score takes a PCollection<Batch>, forecasts those parts' test trajectories, and
-// writes the mse and forecasts tables, and the tests' controls. It alone reads
-// the targets, and shows the model only their times.
-func Score(s beam.Scope, scoring Scoring, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Score"), &scoreFn{scoring}, parts)
-}
+type scoreFn struct{ Scoring }
 
-type scoreFn struct{ Scoring Scoring }
-
-func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) error {
-	s := f.Scoring
-	return parts.eachWithModel(ctx, s.scored().Trained, s.Scores, s.score)
-}
-
-// Forecasts returns the path of a part of the forecasts. Of a field, [Score] writes only a few.
-func (s Scoring) Forecasts(part int) string {
-	_, writer := s.keys()
-	return s.Cell.Run.Paths().Forecasts.PartOf(writer, part)
-}
-
-// queries returns a part's targets, and a query for each.
-func (s Scoring) queries(ctx context.Context, part int) ([]model.Query, []dataset.Target, error) {
-	queries, err := s.scored().testQueries(ctx, s.Experiment, part)
-	if err != nil {
-		return nil, nil, err
-	}
-	path := s.Experiment.Dataset.Targets.Parquet.Part(part)
-	targets, err := s.Experiment.Layout.ReadTargets(ctx, path)
-	if err != nil {
-		return nil, nil, err
-	}
-	if len(targets) != len(queries) {
-		return nil, nil, store.Damaged(path, fmt.Errorf("it has %d trajectories for %d tests", len(targets), len(queries)))
-	}
-	for i, target := range targets {
-		queries[i].Times = target.Times
-		if s.Untuned {
-			queries[i].Code, queries[i].Tuned = nil, false
-		}
-	}
-	return queries, targets, nil
-}
-
-func (s Scoring) score(ctx context.Context, m *predict.Model, part int) error {
-	queries, targets, err := s.queries(ctx, part)
-	if err != nil {
-		return err
-	}
-	answers, err := m.Forecast(ctx, queries)
-	if err != nil {
-		return err
-	}
-
-	keys, writer := s.keys()
-	var kept []output.Forecast
-	for i, target := range targets {
-		if s.keeps(part, i == 0 || targets[i-1].Env != target.Env) {
-			kept = append(kept, predict.WithBand(queries[i], answers[i], predict.DefaultLevel))
-			kept[len(kept)-1].Task = target.Task
-		}
-	}
-	if err := s.writeForecasts(ctx, part, kept); err != nil {
-		return err
-	}
-	if controls := appendControls(nil, keys, queries, answers); !s.Untuned && s.Refit == nil && len(controls) > 0 {
-		if err := table.Write(ctx, s.Cell.Run.Paths().Embeddings.PartOf(writer+run.Tests, part), controls); err != nil {
+func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, f.Cell.Trained) })
+	return parts, parts.each(ctx, func(ctx context.Context, part int) error {
+		if done, err := allExist(ctx, f.files(part)); done || err != nil {
 			return err
 		}
+		m, err := load()
+		if err == nil && part == 0 {
+			err = Assessing{Cell: f.Cell}.conclude(ctx, m, nil)
+		}
+		if err != nil {
+			return err
+		}
+		tests, err := f.tests(ctx, part)
+		if err != nil {
+			return err
+		}
+		return f.score(ctx, m, part, tests, f.endings()...)
+	})
+}
+
+func allExist(ctx context.Context, files []string) (bool, error) {
+	for _, file := range files {
+		if exists, err := store.Exists(ctx, file); !exists || err != nil {
+			return false, err
+		}
 	}
-	return table.Write(ctx, s.Scores(part), scoreAll(keys, targets, answers))
+	return true, nil
+}
+
+func (s Scoring) tests(ctx context.Context, part int) ([]model.Query, error) {
+	codes, err := s.Cell.readCodes(ctx, part)
+	if err != nil {
+		return nil, err
+	}
+	return s.Cell.testQueries(ctx, s.Experiment, part, codes)
 }
 
 // testQueries returns a query, without its times, for each test trajectory of a part.
-func (c Cell) testQueries(ctx context.Context, e Experiment, part int) ([]model.Query, error) {
+func (c Cell) testQueries(ctx context.Context, e Experiment, part int, codes map[string]table.Code) ([]model.Query, error) {
 	contexts, err := e.Layout.Read(ctx, e.Dataset.Test.Parquet.Part(part))
-	if err != nil {
-		return nil, err
-	}
-	codes, err := c.readCodes(ctx, part)
-	if err != nil {
-		return nil, err
-	}
 	queries := make([]model.Query, len(contexts))
 	for i, t := range contexts {
 		code, ok := codes[t.Env]
@@ -142,33 +111,55 @@ func (c Cell) testQueries(ctx context.Context, e Experiment, part int) ([]model.
 		}
 		queries[i] = model.Query{Context: model.Trajectory(t), Code: predict.Belief(code), Tuned: catalog.TraitsOf(c.Keys.Model).Contexts}
 	}
-	return queries, nil
+	return queries, err
 }
 
-// keeps reports whether a trajectory's forecast is written as well as scored. A
-// field takes a row for each point of its grid, so only a few are.
-func (s Scoring) keeps(part int, firstOfEnv bool) bool {
-	if e := s.Experiment; e.Layout.Grid.IsField() {
-		return firstOfEnv && (part == e.Training().From || part == e.New().From)
+// targets returns those of a part, and gives each test their times. That is all that a model sees of them.
+func (s Scoring) targets(ctx context.Context, part int, tests []model.Query) ([]dataset.Target, error) {
+	path := s.Experiment.Dataset.Targets.Parquet.Part(part)
+	targets, err := s.Experiment.Layout.ReadTargets(ctx, path)
+	if err != nil {
+		return nil, err
 	}
-	return firstOfEnv || !s.Untuned && !s.Sample && s.Refit == nil
+	if len(targets) != len(tests) {
+		return nil, store.Damaged(path, fmt.Errorf("it has %d trajectories for %d tests", len(targets), len(tests)))
+	}
+	for i, target := range targets {
+		tests[i].Times = target.Times
+	}
+	return targets, nil
 }
 
-func (s Scoring) writeForecasts(ctx context.Context, part int, forecasts []output.Forecast) error {
-	if len(forecasts) == 0 {
-		return nil
+// score answers a part's tests once for each ending of the cell's name.
+func (s Scoring) score(ctx context.Context, m *predict.Model, part int, tests []model.Query, endings ...string) error {
+	targets, err := s.targets(ctx, part, tests)
+	if err != nil {
+		return err
 	}
-	layout := s.Experiment.Layout
-	keys, _ := s.keys()
-	return table.Stream(ctx, s.Forecasts(part), func(yield func(table.Forecast) bool) {
-		for _, forecast := range forecasts {
-			for row := range output.Rows(forecast, layout.Channels, layout.Grid) {
-				if !yield(table.Forecast{Cell: keys, Row: row}) {
-					return
-				}
+	for _, ending := range endings {
+		queries, keys, paths := slices.Clone(tests), s.Cell.Keys, s.Cell.Run.Paths()
+		keys.Model += ending
+		for i := 0; ending == run.Untuned && i < len(queries); i++ { // which leaves each environment to the context encoder
+			queries[i].Code, queries[i].Tuned = nil, false
+		}
+		answers, err := m.Forecast(ctx, queries)
+		if err != nil {
+			return err
+		}
+		keeps := func(i int) bool { return s.keeps(part, ending, i == 0 || targets[i-1].Env != targets[i].Env) }
+		if err := s.writeForecasts(ctx, part, ending, queries, answers, keeps); err != nil {
+			return err
+		}
+		if ending == "" {
+			if err := writeAny(ctx, paths.Embeddings.PartOf(keys.ID+run.Tests, part), appendControls(nil, keys, queries, answers)); err != nil {
+				return err
 			}
 		}
-	})
+		if err := table.Write(ctx, paths.Scores.PartOf(keys.ID+ending, part), scoreAll(keys, targets, answers)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // scoreAll returns a row for each environment, given the forecast of each target.
@@ -183,4 +174,62 @@ func scoreAll(keys table.Cell, targets []dataset.Target, forecasts []model.Forec
 		}
 	}
 	return scores
+}
+
+// keeps reports whether a trajectory's forecast is written as well as scored. A
+// field takes a row for each point of its grid, so only a few are.
+func (s Scoring) keeps(part int, ending string, firstOfEnv bool) bool {
+	if e := s.Experiment; e.Layout.Grid.IsField() {
+		return firstOfEnv && (part == e.Training().From || part == e.New().From)
+	}
+	return firstOfEnv || ending == "" && !s.Sample
+}
+
+func (s Scoring) writeForecasts(ctx context.Context, part int, ending string, queries []model.Query, answers []model.Forecast, keeps func(int) bool) error {
+	if len(queries) == 0 || !keeps(0) { // which is the first of its environment
+		return nil
+	}
+	layout, keys := s.Experiment.Layout, s.Cell.Keys
+	keys.Model += ending
+	return table.Stream(ctx, s.Cell.Run.Paths().Forecasts.PartOf(keys.ID+ending, part), func(yield func(table.Forecast) bool) {
+		for i, q := range queries {
+			if !keeps(i) {
+				continue
+			}
+			forecast := predict.WithBand(q, answers[i], predict.DefaultLevel)
+			forecast.Task = s.Experiment.Task(part)
+			for row := range output.Rows(forecast, layout.Channels, layout.Grid) {
+				if !yield(table.Forecast{Cell: keys, Row: row}) {
+					return
+				}
+			}
+		}
+	})
+}
+
+// Keep writes the forecast of the first test in each environment of a part, unless [Scoring.Score] has kept some of it.
+func (s Scoring) Keep(part int) Stage {
+	return pass("Keep", &keepFn{s}, Span{part, part + 1}, s.Cell.partsIn(s.Cell.Run.Paths().Forecasts))
+}
+
+type keepFn struct{ Scoring }
+
+func (f *keepFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.eachWithModel(ctx, f.Cell.Trained, f.Cell.partsIn(f.Cell.Run.Paths().Forecasts), f.keep)
+}
+
+func (s Scoring) keep(ctx context.Context, m *predict.Model, part int) error {
+	tests, err := s.tests(ctx, part)
+	if err != nil {
+		return err
+	}
+	if _, err := s.targets(ctx, part, tests); err != nil {
+		return err
+	}
+	tests = slices.CompactFunc(tests, func(a, b model.Query) bool { return a.Context.Env == b.Context.Env })
+	answers, err := m.Forecast(ctx, tests)
+	if err != nil {
+		return err
+	}
+	return s.writeForecasts(ctx, part, "", tests, answers, func(int) bool { return true })
 }

@@ -39,21 +39,20 @@ func (s Submission) entered(part int) string {
 	return scratch(s.Experiment.Dataset.Run, "_submitted", "values").Part(part)
 }
 
-// Scores returns the path of the part of table.Score that [ScoreSubmission] writes, apart from the run's own.
+// Scores returns the path of the part of table.Score that [Submission.Score] writes, apart from the run's own.
 func (s Submission) Scores(part int) string {
 	return scratch(s.Experiment.Dataset.Run, "_submitted", "scores").Part(part)
 }
 
-// ScoreSubmission takes a PCollection<Batch> of the experiment's parts, and scores
-// a submission as [Score] does a model. A target with no forecast has failed.
-func ScoreSubmission(s beam.Scope, sub Submission, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("ScoreSubmission"), &submissionFn{sub}, parts)
+// Score treats a submission as [Scoring.Score] does a model's forecasts. A target with no forecast has failed.
+func (s Submission) Score() Stage {
+	return pass("ScoreSubmission", &submissionFn{s}, s.Experiment.All(), s.Scores)
 }
 
 type submissionFn struct{ Submission Submission }
 
-func (f *submissionFn) ProcessElement(ctx context.Context, parts Batch) error {
-	return parts.each(ctx, f.Submission.score)
+func (f *submissionFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.each(ctx, f.Submission.score)
 }
 
 func (s Submission) score(ctx context.Context, part int) error {

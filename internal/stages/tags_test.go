@@ -24,7 +24,7 @@ var storedTypes = map[string][]any{
 		roundLog{}, run.Manifest{}, store.Claim{},
 	},
 	"parquet": {
-		dataset.Trajectory{}, packed{}, model.Window{},
+		dataset.Trajectory{}, model.Window{},
 		table.Assessment{}, table.Diagnostic{}, table.Likelihood{},
 		table.Candidate{}, table.Code{}, table.Coefficient{}, table.Embedding{}, table.Estimate{}, table.Forecast{}, table.Formula{},
 		table.HeldOut{}, table.Hindcast{}, table.Parameter{}, table.Predictability{}, table.Projection{}, table.Rate{}, table.Round{},

@@ -2,9 +2,11 @@ package discovery
 
 import (
 	"cmp"
+	"context"
 	"slices"
 
 	"condp/internal/formula"
+	"condp/internal/pool"
 	"condp/numerics/equation"
 	"condp/numerics/symbolic"
 )
@@ -23,24 +25,35 @@ const (
 
 // A Choice is the outcome of a search.
 type Choice struct {
+	Sampled []string  // the environments that made it
 	Front   []Point   // of the genetic search
-	Genetic Structure // its pick, with constants that fit the model; nil if there was no such search
+	Genetic structure // its pick, with constants that fit the model; nil if there was no such search
 	Refit   *Refit    // nil if none was asked for, or if no candidate can be solved
 }
 
 // A Point is a formula that no smaller one beats.
 type Point struct {
 	Part    int
+	Line    string // that holds the part
 	Formula string // with k for each constant
 	Size    int
 	Error   float64
 	Chosen  bool
 }
 
-// Choose merges the islands' fronts, if there are any, and picks a formula for each part. If
-// asked to refit, it also finds the structure that the measurements of the environments support best.
-// Each must call do for every number below n, in any order or at once.
-func (s *Search) Choose(envs []Environment, islands []symbolic.Front, refit bool, each func(n int, do func(i int))) (choice Choice) {
+// Choose merges the islands' fronts, if there are any, and picks a formula for each part. For
+// the refit, it also finds the structure that the sample's measurements support best. It works on all cores.
+func (s *Search) Choose(ctx context.Context, sample []Environment, islands []symbolic.Front) (choice Choice, err error) {
+	choice = s.choose(sample, islands, func(n int, do func(int)) {
+		err = cmp.Or(err, pool.Each(ctx, n, func(i int) error { do(i); return nil }))
+	})
+	for _, env := range sample {
+		choice.Sampled = append(choice.Sampled, env.Name)
+	}
+	return choice, err
+}
+
+func (s *Search) choose(envs []Environment, islands []symbolic.Front, each func(n int, do func(i int))) (choice Choice) {
 	if len(envs) == 0 {
 		return choice
 	}
@@ -48,22 +61,22 @@ func (s *Search) Choose(envs []Environment, islands []symbolic.Front, refit bool
 	each(len(s.holes), func(part int) {
 		shelves[part] = []symbolic.Front{s.libraryFront(part, envs)}
 		if islands != nil {
-			shelves[part] = append(shelves[part], s.merge(part, envs, islands[part*Islands:][:Islands]))
+			shelves[part] = append(shelves[part], s.merge(part, envs, islands[part*islandsPerPart:][:islandsPerPart]))
 		}
 	})
 	if slices.ContainsFunc(shelves, func(fronts []symbolic.Front) bool { return len(fronts) == 0 }) { // as each may give up
 		return choice
 	}
-	for part := range len(islands) / Islands {
+	for part := range len(islands) / islandsPerPart {
 		front := shelves[part][1]
 		pick := knee(front)
 		choice.Genetic = append(choice.Genetic, pick.Formula)
 		for _, c := range front.Pareto(1) {
 			shape := c.Formula.Shape(s.holes[part].Columns)
-			choice.Front = append(choice.Front, Point{part, shape, c.Formula.Size(), c.Error, shape == pick.Formula.Shape(s.holes[part].Columns)})
+			choice.Front = append(choice.Front, Point{part, s.holes[part].owner, shape, c.Formula.Size(), c.Error, shape == pick.Formula.Shape(s.holes[part].Columns)})
 		}
 	}
-	if refit {
+	if s.uses(byRefit) {
 		trials := s.newContest(trimAll(envs, trialValues*max(len(s.law.Channels)/2, 1)), each)
 		if trials.sparse && !slices.ContainsFunc(s.law.Initials, func(e *equation.Expr) bool { return e != nil }) {
 			trials.envs = fromFirstMeasurements(trials.envs)
@@ -92,7 +105,7 @@ func (c *contest) run(shelves [][]symbolic.Front) trial {
 	for _, env := range c.envs {
 		known = append(known, env.Parameters)
 	}
-	openings := []Structure{nil, nil, make(Structure, len(shelves))} // the last is the known terms alone
+	openings := []structure{nil, nil, make(structure, len(shelves))} // the last is the known terms alone
 	for _, fronts := range shelves {
 		openings[0], openings[1] = append(openings[0], knee(fronts[0]).Formula), append(openings[1], knee(fronts[len(fronts)-1]).Formula)
 	}
@@ -103,7 +116,7 @@ func (c *contest) run(shelves [][]symbolic.Front) trial {
 			if c.work > trialWork*c.effort() {
 				return best
 			}
-			var rivals []Structure
+			var rivals []structure
 			for _, f := range shortlist(fronts) {
 				rival := slices.Clone(best.structure)
 				if rival[part] = f; !c.exact(best) || c.price(rival) < c.price(best.structure) {
@@ -129,7 +142,7 @@ func shortlist(fronts []symbolic.Front) (formulas []formula.Formula) {
 }
 
 // improve fits the rivals that have not been tried, prunes the best two, and returns the winner.
-func (c *contest) improve(best trial, rivals []Structure, tried map[string]bool) trial {
+func (c *contest) improve(best trial, rivals []structure, tried map[string]bool) trial {
 	trials := c.try(best, rivals, tried)
 	for _, t := range trials[:min(len(trials), 2)] {
 		if t = c.prune(t, tried); t.cost < best.cost {
@@ -140,7 +153,7 @@ func (c *contest) improve(best trial, rivals []Structure, tried map[string]bool)
 }
 
 // try returns the fits of the structures that are new and can be solved, from best to worst.
-func (c *contest) try(from trial, structures []Structure, tried map[string]bool) (trials []trial) {
+func (c *contest) try(from trial, structures []structure, tried map[string]bool) (trials []trial) {
 	for _, structure := range structures {
 		shape := ""
 		for part, f := range structure {
@@ -164,7 +177,7 @@ func (c *contest) prune(t trial, tried map[string]bool) trial {
 	// Wald's approximation only spares the fits that have no chance.
 	const doubt, atOnce = 3, 2
 	type cut struct {
-		structure Structure
+		structure structure
 		harm      float64 // over the saving
 	}
 	var cuts []cut
@@ -183,7 +196,7 @@ func (c *contest) prune(t trial, tried map[string]bool) trial {
 		if c.work > 2*trialWork*c.effort() {
 			break
 		}
-		var structures []Structure
+		var structures []structure
 		for _, cut := range some {
 			structures = append(structures, cut.structure)
 		}

@@ -61,7 +61,7 @@ func (c *contest) cost(t trial) float64 {
 }
 
 // price returns what a structure costs, however well it fits.
-func (c *contest) price(structure Structure) (nats float64) {
+func (c *contest) price(structure structure) (nats float64) {
 	// With about as many unknowns as values, any law passes through them all, and its likelihood has no
 	// bound. So a structure may use up only half of the freedom.
 	const prohibitive = 1e9

@@ -3,6 +3,9 @@
 // The model is probed for the values of each unknown part of the equations, which is the whole rate
 // if nothing is known. STLSQ and genetic programming explain those values by formulas. The formulas
 // then compete on the measurements themselves, through the solver. docs/discovery.md has the method.
+//
+// A [Search] goes through [Search.Sample], [Search.Evolve] for each island, and [Search.Choose], which
+// settle one structure. [Search.Explain] then serves each environment, and [Search.Relate] sums them up.
 package discovery
 
 import (
@@ -18,6 +21,7 @@ import (
 	"condp/internal/syntax"
 	"condp/model"
 	"condp/numerics/equation"
+	"condp/numerics/sindy"
 	"condp/numerics/symbolic"
 )
 
@@ -32,6 +36,19 @@ type Settings struct {
 	Add       []string // terms, each perhaps after a line's name and a colon
 	Forbid    []string // the same, or functions
 	Effort    float64  // multiplies the budgets; 0 means 1
+	// Methods names some of stlsq, genetic and refit. With none, STLSQ alone is used, and nothing is judged.
+	Methods []string
+	// An environment's model is probed along at most Starts trajectories, at about Anchors times of each.
+	Starts, Anchors int
+	Grid            sindy.Grid // of a field, whose equations come from STLSQ alone, and are not judged
+	Seed            uint64
+}
+
+// The methods.
+const bySTLSQ, byGenetic, byRefit = "stlsq", "genetic", "refit"
+
+func (s Settings) uses(method string) bool {
+	return slices.Contains(s.Methods, method) || len(s.Methods) == 0 && method == bySTLSQ
 }
 
 func (s Settings) effort() float64 { return cmp.Or(s.Effort, 1) }
@@ -41,7 +58,8 @@ type Search struct {
 	Settings
 	system *language.System
 	law    *language.Law
-	holes  []hole // one for each of the law's parts
+	holes  []hole           // one for each of the law's parts
+	field  *fieldRegression // in place of those, for a field
 }
 
 // A hole is an unknown part.
@@ -51,12 +69,16 @@ type hole struct {
 	library          []formula.Term
 }
 
-// A Structure is a formula for each unknown part.
-type Structure []formula.Formula
+// A structure is a formula for each unknown part.
+type structure []formula.Formula
 
 // New checks the settings. Its errors are the user's.
 func New(settings Settings) (s *Search, err error) {
 	s = &Search{Settings: settings}
+	if settings.Grid.NX > 0 {
+		s.field, err = newFieldRegression(settings)
+		return s, err
+	}
 	text := settings.Known.Text
 	if text == "" {
 		text = allUnknown(settings.Known.Columns)
@@ -115,14 +137,6 @@ func (s *Search) varying() []string {
 		names = append(names, syntax.Time)
 	}
 	return names
-}
-
-// Parts returns the name of the line of each unknown part.
-func (s *Search) Parts() (owners []string) {
-	for _, h := range s.holes {
-		owners = append(owners, h.owner)
-	}
-	return owners
 }
 
 // stock fills the library with the monomials and the user's terms, but for those that are forbidden.

@@ -1,6 +1,7 @@
-package discovery_test
+package discovery
 
 import (
+	"context"
 	"fmt"
 	"log"
 	"math"
@@ -11,7 +12,6 @@ import (
 	"condp/internal/language"
 	"condp/internal/ode"
 	"condp/model"
-	"condp/model/discovery"
 	"condp/numerics/equation"
 	"condp/numerics/random"
 	"condp/numerics/symbolic"
@@ -43,53 +43,50 @@ func (s standIn) Forecast(queries []model.Query) (forecasts []model.Forecast) {
 }
 
 // planted measures a true law with noise of 0.005, and probes a model that has learnt another.
-func planted(s *discovery.Search, truth, learnt law, ks []float64, starts ...[]float64) (envs []discovery.Environment) {
+func planted(s *Search, truth, learnt law, ks []float64, starts ...[]float64) (envs []Environment) {
 	rng, times := random.NewKey(0, "noise").Rand(), make([]float64, 21)
 	for i := range times {
 		times[i] = 0.2 * float64(i)
 	}
 	for _, k := range ks {
-		env := discovery.Environment{Name: fmt.Sprint(k)}
-		var probes []discovery.Probe
+		env := Environment{Name: fmt.Sprint(k)}
 		for _, start := range starts {
 			t := model.Trajectory{Times: times, Values: truth.solve(start, k, times)}
 			for i := range t.Values {
 				t.Values[i] += 0.005 * rng.NormFloat64()
 			}
 			env.Trajectories = append(env.Trajectories, t)
-			probes = append(probes, discovery.Probe{Query: model.Query{Context: t, Times: discovery.Times(t, 24), Code: &model.Code{Mean: []float64{k}}}})
+			env.Probes = append(env.Probes, model.Query{Context: t, Times: burstTimes(t, 24), Code: &model.Code{Mean: []float64{k}}})
 		}
-		s.Tabulate(&env, slices.Concat(s.Probe(standIn{law: learnt}, probes)...))
 		envs = append(envs, env)
 	}
+	s.probe(standIn{law: learnt}, envs)
 	return envs
 }
 
-func settings(known string, channels ...string) discovery.Settings {
-	return discovery.Settings{Known: model.Equations{Text: known, Columns: equation.Columns{Channels: channels}}, Degree: 3, Effort: 0.2}
+func settings(known string, channels ...string) Settings {
+	return Settings{Known: model.Equations{Text: known, Columns: equation.Columns{Channels: channels}}, Degree: 3, Effort: 0.2, Methods: []string{bySTLSQ, byGenetic, byRefit}, Starts: 8, Anchors: 3}
 }
 
-func newSearch(settings discovery.Settings) *discovery.Search {
-	s, err := discovery.New(settings)
+func newSearch(settings Settings) *Search {
+	s, err := New(settings)
 	if err != nil {
 		log.Fatal(err)
 	}
 	return s
 }
 
-func serially(n int, do func(int)) {
-	for i := range n {
-		do(i)
-	}
-}
-
 // refit returns the refitted equations to two digits, perhaps after a genetic search.
-func refit(s *discovery.Search, envs []discovery.Environment, genetic bool) string {
+func refit(s *Search, envs []Environment, genetic bool) string {
 	var islands []symbolic.Front
-	for i := 0; genetic && i < len(s.Parts())*discovery.Islands; i++ {
-		islands = append(islands, s.Evolve(i/discovery.Islands, envs, random.NewKey(0, "test").At(i)))
+	for i := 0; genetic && i < s.Islands(); i++ {
+		islands = append(islands, s.evolve(i/islandsPerPart, envs, random.NewKey(0, "test").At(i)))
 	}
-	system, err := language.Parse(s.Choose(envs, islands, true, serially).Refit.Text)
+	choice, err := s.Choose(context.Background(), envs, islands)
+	if err != nil {
+		log.Fatal(err)
+	}
+	system, err := language.Parse(choice.Refit.Text)
 	if err != nil {
 		log.Fatal(err)
 	}
@@ -122,7 +119,7 @@ func TestMeasurementsOverruleTheModel(t *testing.T) {
 	learnt := func(rate, x []float64, k float64) { rate[0] = -1.2*k*x[0] + 0.05*x[0]*x[0]*x[0] }
 	s := newSearch(settings("", "x"))
 	envs := planted(s, truth, learnt, []float64{0.7}, []float64{2})
-	if terms := s.Terms(s.STLSQ(envs[0]), envs[0]); len(terms) != 2 || terms[1].Name != "x^3" {
+	if terms := s.terms(s.stlsq(envs[0]), envs[0]); len(terms) != 2 || terms[1].Name != "x^3" {
 		t.Errorf("the model's own terms are %v", terms)
 	}
 	if got := refit(s, envs, false); got != "x' = -0.7*x\n" {
@@ -187,7 +184,7 @@ func TestSparseEnvironmentsAreJudgedTogether(t *testing.T) {
 			wishes := settings("", "x")
 			wishes.Known.Columns.Dosed = true
 			s, r := newSearch(wishes), random.NewKey(seed, "tanks").Rand()
-			var envs []discovery.Environment
+			var envs []Environment
 			for i := range 16 {
 				truth := tank{gain: 0.5 * math.Exp(0.2*r.NormFloat64()), loss: loss * math.Exp(0.2*r.NormFloat64())}
 				traj := model.Trajectory{DoseTimes: []float64{0, 3, 6, 9}, Doses: []float64{20, 8 * r.Float64(), 8 * r.Float64(), 8 * r.Float64()}}
@@ -198,10 +195,10 @@ func TestSparseEnvironmentsAreJudgedTogether(t *testing.T) {
 					time := 16 * (float64(j) + r.Float64()) / float64(2+i%3)
 					traj.Times, traj.Values = append(traj.Times, time), append(traj.Values, truth.level(traj, time)+0.3*r.NormFloat64())
 				}
-				env, learnt := discovery.Environment{Trajectories: []model.Trajectory{traj}}, truth
+				env, learnt := Environment{Trajectories: []model.Trajectory{traj}}, truth
 				learnt.loss += 0.01 // so that the model offers a term, whether or not there is one
-				s.Tabulate(&env, s.Probe(learnt, []discovery.Probe{{Query: model.Query{Context: traj, Times: discovery.Times(traj, 24)}}})[0])
-				envs = append(envs, env)
+				envs = append(envs, s.withProbes(env))
+				s.probe(learnt, envs[i:])
 			}
 			found, err := model.Equations{Text: refit(s, envs, false), Columns: wishes.Known.Columns}.Law()
 			if err != nil {
@@ -211,7 +208,7 @@ func TestSparseEnvironmentsAreJudgedTogether(t *testing.T) {
 			for _, p := range found.Parameters {
 				means = append(means, model.Estimate{Name: p.Name, Value: p.Start})
 			}
-			terms := s.TermsOf(found, means, envs[0])
+			terms := s.termsOf(found, means, envs[0])
 			if loss == 0 && len(terms) > 0 || loss > 0 && (len(terms) != 1 || terms[0].Name != "x" || math.Abs(terms[0].Coefficient/loss+1) > 0.25) {
 				t.Errorf("with a loss of %v, the terms are %v", loss, terms)
 			}
@@ -225,7 +222,7 @@ func TestAddedAndForbiddenTerms(t *testing.T) {
 	s := newSearch(wishes)
 	env := planted(s, pendulum, pendulum, []float64{4}, []float64{2.5, 0})[0]
 	names := map[string][]string{}
-	for _, term := range s.Terms(s.STLSQ(env), env) {
+	for _, term := range s.terms(s.stlsq(env), env) {
 		names[term.State] = append(names[term.State], term.Name)
 	}
 	if !slices.Equal(names["v"], []string{"v", "sin(x)"}) || slices.Contains(names["x"], "v") || slices.Contains(names["x"], "sin(x)") {
@@ -242,7 +239,7 @@ func TestSimulationTellsAGoodEquationFromABadOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if mark := s.Simulate(system, env, []float64{1, 1}); discovery.Fits(mark, noise) != want {
+		if mark := s.simulate(system, env, []float64{1, 1}); fits(mark, noise) != want {
 			t.Errorf("%s has an error of %g", text, mark)
 		}
 	}
@@ -252,8 +249,8 @@ func TestMistakenWishesAreNamed(t *testing.T) {
 	for wish, want := range map[string]string{"x/(K + x)": "K is not a state", "z: x": "names no line", "x +": "column", "nn(x)": "not a state"} {
 		added, forbidden := settings("", "x"), settings("", "x")
 		added.Add, forbidden.Forbid = []string{wish}, []string{wish}
-		for _, s := range []discovery.Settings{added, forbidden} {
-			if _, err := discovery.New(s); err == nil || !strings.Contains(err.Error(), want) {
+		for _, s := range []Settings{added, forbidden} {
+			if _, err := New(s); err == nil || !strings.Contains(err.Error(), want) {
 				t.Errorf("%s gave %v, want %q", wish, err, want)
 			}
 		}
@@ -262,7 +259,7 @@ func TestMistakenWishesAreNamed(t *testing.T) {
 
 func TestBurstsSpanNoEvent(t *testing.T) {
 	traj := model.Trajectory{Times: []float64{0, 0.01, 3, 3, 10}, DoseTimes: []float64{0, 5}, InputTimes: []float64{0, 5.02, 7.5}}
-	times := discovery.Times(traj, 50)
+	times := burstTimes(traj, 50)
 	if len(times) < 40*7 || !slices.IsSorted(times) {
 		t.Fatalf("the times are %v", times)
 	}
@@ -277,8 +274,8 @@ func TestBurstsSpanNoEvent(t *testing.T) {
 
 func TestASampleTakesMoreOfTinyEnvironments(t *testing.T) {
 	for values, want := range map[int]int{2: 64, 4: 39, 20: 16, 1000: 6} {
-		env := discovery.Environment{Trajectories: []model.Trajectory{{Times: make([]float64, values), Values: make([]float64, values)}}}
-		if got := len(discovery.Sample(slices.Repeat([]discovery.Environment{env}, 100))); got != want {
+		env := Environment{Trajectories: []model.Trajectory{{Times: make([]float64, values), Values: make([]float64, values)}}}
+		if got := len(narrow(slices.Repeat([]Environment{env}, 100))); got != want {
 			t.Errorf("of environments with %d values, the sample has %d, want %d", values, got, want)
 		}
 	}

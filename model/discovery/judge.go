@@ -10,8 +10,8 @@ import (
 	"condp/model/ude"
 )
 
-// Equations returns one environment's, with a number for each constant and known parameter.
-func (s *Search) Equations(structure Structure, env Environment) *language.System {
+// equations returns one environment's, with a number for each constant and known parameter.
+func (s *Search) equations(structure structure, env Environment) *language.System {
 	values := env.Parameters
 	if s.Known.Text == "" {
 		values = nil // the model has no opinion on how much of a dose arrives, so a trial fits that
@@ -19,8 +19,8 @@ func (s *Search) Equations(structure Structure, env Environment) *language.Syste
 	return s.pin(s.system.Filled(s.law, s.fillings(structure)), values)
 }
 
-// Pinned returns equations with a number for each parameter that has one.
-func (s *Search) Pinned(system *language.System, estimates []model.Estimate) *language.System {
+// pinned returns equations with a number for each parameter that has one.
+func (s *Search) pinned(system *language.System, estimates []model.Estimate) *language.System {
 	values := map[string]float64{}
 	for _, e := range estimates {
 		if kernels.Finite(e.Value) {
@@ -30,8 +30,8 @@ func (s *Search) Pinned(system *language.System, estimates []model.Estimate) *la
 	return s.pin(system, values)
 }
 
-// Simulate returns the mark of one environment's equations in its exam.
-func (s *Search) Simulate(system *language.System, env Environment, spreads []float64) float64 {
+// simulate returns the mark of one environment's equations in its exam.
+func (s *Search) simulate(system *language.System, env Environment, spreads []float64) float64 {
 	law, err := system.Bind(s.Known.Columns)
 	if err != nil {
 		return math.Inf(1)
@@ -42,32 +42,32 @@ func (s *Search) Simulate(system *language.System, env Environment, spreads []fl
 	if err != nil {
 		return math.Inf(1)
 	}
-	exam := NewExam(env.Trajectories, &fitted.Codes[0])
-	return exam.Mark(fitted.Forecast(exam.Queries), spreads)
+	e := newExam(env.Trajectories, &fitted.Codes[0])
+	return e.mark(fitted.Forecast(e.queries), spreads)
 }
 
-// An Exam asks for the second half of each trajectory's measurements, given the first.
-type Exam struct {
-	Queries []model.Query
+// An exam asks for the second half of each trajectory's measurements, given the first.
+type exam struct {
+	queries []model.Query
 	answers [][]float64
 }
 
-// NewExam returns that of an environment with a code.
-func NewExam(env []model.Trajectory, code *model.Code) (e Exam) {
+// newExam returns that of an environment with a code.
+func newExam(env []model.Trajectory, code *model.Code) (e exam) {
 	const mostTrajectories = 32
 	for _, t := range sampling.Trajectories(env, mostTrajectories) {
 		if half := (len(t.Times) + 1) / 2; half < len(t.Times) {
 			rest := t.Slice(half, len(t.Times))
-			e.Queries = append(e.Queries, model.Query{Context: t.Slice(0, half), Times: rest.Times, Code: code, Tuned: true, MeanOnly: true})
+			e.queries = append(e.queries, model.Query{Context: t.Slice(0, half), Times: rest.Times, Code: code, Tuned: true, MeanOnly: true})
 			e.answers = append(e.answers, rest.Values)
 		}
 	}
 	return e
 }
 
-// Mark returns the root mean square error of the forecasts, in units of each channel's spread. It is
+// mark returns the root mean square error of the forecasts, in units of each channel's spread. It is
 // infinite if one failed, and NaN if the exam is empty.
-func (e Exam) Mark(forecasts []model.Forecast, spreads []float64) float64 {
+func (e exam) mark(forecasts []model.Forecast, spreads []float64) float64 {
 	squares, count := 0.0, 0.0
 	for i, values := range e.answers {
 		for j, v := range values {
@@ -83,8 +83,8 @@ func (e Exam) Mark(forecasts []model.Forecast, spreads []float64) float64 {
 	return math.Sqrt(squares / count)
 }
 
-// Fits reports whether an equation's mark is good beside that of the model which it is to explain.
-func Fits(equation, network float64) bool {
+// fits reports whether an equation's mark is good beside that of the model which it is to explain.
+func fits(equation, network float64) bool {
 	// An error of 2% of the spread cannot be seen in a plot, and one of half the spread is hardly a forecast.
 	const slack, unseen, useless = 1.5, 0.02, 0.5
 	return equation <= min(max(slack*network, unseen), useless)

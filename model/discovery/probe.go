@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/internal/language"
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/ude"
 	"condp/numerics/equation"
@@ -19,9 +20,9 @@ import (
 // gapsInSpan is how many time scales a trajectory lasts at least, however sparse its measurements.
 const gapsInSpan = 30
 
-// Times returns those of a number of bursts, as sindy.Bursts takes them, spread over a trajectory.
+// burstTimes returns those of a number of bursts, as sindy.Bursts takes them, spread over a trajectory.
 // None spans a measurement, a dose or a change of input, at which a forecast may jump or bend.
-func Times(t model.Trajectory, bursts int) (times []float64) {
+func burstTimes(t model.Trajectory, bursts int) (times []float64) {
 	from, to := t.Times[0], t.Times[len(t.Times)-1]
 	events := slices.Compact(slices.Sorted(slices.Values(slices.Concat(t.Times, t.DoseTimes, t.InputTimes))))
 	for _, anchor := range sindy.Anchors(from, to, bursts) {
@@ -39,35 +40,76 @@ func Times(t model.Trajectory, bursts int) (times []float64) {
 	return times
 }
 
-// A Probe asks a model for its unknown parts along one trajectory.
-type Probe struct {
-	model.Query                    // whose times come in bursts
-	Parameters  map[string]float64 // those of the known terms, as the model fitted them
+// An Environment is what discovery knows of one.
+type Environment struct {
+	Name         string
+	Trajectories []model.Trajectory // at their measured times
+	Code         *model.Code
+	Parameters   map[string]float64 // those of the known terms, as the model fitted them
+	// Probes are the forecasts from which the unknown parts are read, at times that come in bursts.
+	// If nil, they are of the very trajectories that the code was tuned on.
+	Probes []model.Query
+
+	// A search sets the rest.
+	Tables []symbolic.Table // one for each unknown part
+	Probed bool             // false if every forecast failed, which leaves no tables
 }
 
-// Probe returns for each probe some rows, each of which has a value for each of the law's variables.
-// A model that shows its parts is asked for them. Any other is forecast and differentiated.
-func (s *Search) Probe(p model.Predictor, probes []Probe) [][][]float64 {
-	rows, queries := make([][][]float64, len(probes)), make([]model.Query, len(probes))
-	for i, probe := range probes {
-		queries[i] = probe.Query
+// withProbes returns env with those of its own trajectories, unless it has others.
+func (s *Search) withProbes(env Environment) Environment {
+	if env.Probes != nil {
+		return env
 	}
-	if inspector, ok := p.(ude.Inspector); ok && slices.Equal(inspector.Equations().Variables(), s.law.Variables()) {
-		for i, q := range queries {
-			q.Times = sindy.Middles(q.Times)
-			rows[i] = inspector.Trace(q)
+	moving := slices.DeleteFunc(slices.Clone(env.Trajectories), func(t model.Trajectory) bool { return t.Times[0] == t.Times[len(t.Times)-1] })
+	moving = sampling.Trajectories(moving, s.Starts)
+	bursts := min(s.Starts*s.Anchors, fieldRows/max(s.Grid.NX*s.Grid.NY, 1))
+	for _, t := range moving {
+		if times := burstTimes(t, max(bursts/len(moving), 1)); len(times) > 0 {
+			env.Probes = append(env.Probes, model.Query{Context: t, Times: times, Code: env.Code, Tuned: true, MeanOnly: true})
 		}
-		return rows
+	}
+	return env
+}
+
+// probe gives each environment its tables, from rows that have a value for each of the law's variables.
+// A model that shows its parts is asked for them. Any other is forecast and differentiated.
+func (s *Search) probe(p model.Predictor, envs []Environment) {
+	inspector, shows := p.(ude.Inspector)
+	shows = shows && slices.Equal(inspector.Equations().Variables(), s.law.Variables())
+	var queries []model.Query
+	var forecasts []model.Forecast
+	for _, env := range envs {
+		queries = append(queries, env.Probes...)
+	}
+	if !shows {
+		forecasts = forecast(p, queries)
 	}
 	known, _ := language.Compile(s.law.Rates, s.law.Variables()) // a law holds no other names
-	for i, forecast := range p.Forecast(queries) {
-		rows[i] = s.differentiate(probes[i], forecast, known)
+	for i, env := range envs {
+		var rows [][]float64
+		for _, q := range env.Probes {
+			if shows {
+				q.Times = sindy.Middles(q.Times)
+				rows = append(rows, inspector.Trace(q)...)
+			} else {
+				rows, forecasts = append(rows, s.differentiate(q, env.Parameters, forecasts[0], known)...), forecasts[1:]
+			}
+		}
+		s.tabulate(&envs[i], rows)
 	}
-	return rows
 }
 
-func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *language.Program) (rows [][]float64) {
-	levels, slopes, err := sindy.Bursts{}.Differentiate(sindy.Trajectory{Times: probe.Times, States: forecast.Mean})
+// forecast answers queries a batch at a time.
+func forecast(p model.Predictor, queries []model.Query) (forecasts []model.Forecast) {
+	const batch = 256
+	for some := range slices.Chunk(queries, batch) {
+		forecasts = append(forecasts, p.Forecast(some)...)
+	}
+	return forecasts
+}
+
+func (s *Search) differentiate(probe model.Query, parameters map[string]float64, f model.Forecast, known *language.Program) (rows [][]float64) {
+	levels, slopes, err := sindy.Bursts{}.Differentiate(sindy.Trajectory{Times: probe.Times, States: f.Mean})
 	if err != nil || len(s.law.States) != len(s.law.Channels) {
 		return nil
 	}
@@ -82,7 +124,7 @@ func (s *Search) differentiate(probe Probe, forecast model.Forecast, known *lang
 		}
 		row := slices.Clone(state)
 		for _, p := range s.law.Parameters {
-			row = append(row, probe.Parameters[p.Name])
+			row = append(row, parameters[p.Name])
 		}
 		firstPart := len(row)
 		row = append(row, make([]float64, len(s.holes))...)
@@ -115,18 +157,10 @@ func solveParts(law *language.Program, row, parts []float64, first int, rates []
 	}
 }
 
-// An Environment is what discovery knows of one.
-type Environment struct {
-	Name         string
-	Trajectories []model.Trajectory
-	Parameters   map[string]float64 // those of the known terms
-	Tables       []symbolic.Table   // one for each unknown part
-	Probed       bool               // false if every forecast failed, which leaves no tables
-}
-
-// Tabulate sets an environment's tables and parameters from the rows of its probes.
-func (s *Search) Tabulate(env *Environment, rows [][]float64) {
+// tabulate sets an environment's tables and parameters from the rows of its probes.
+func (s *Search) tabulate(env *Environment, rows [][]float64) {
 	variables := s.law.Variables()
+	env.Parameters, env.Probes = nil, nil
 	if rows = slices.DeleteFunc(rows, func(row []float64) bool { return row == nil || !kernels.Finite(floats.Sum(row)) }); len(rows) == 0 {
 		return
 	}
@@ -147,7 +181,7 @@ func (s *Search) Tabulate(env *Environment, rows [][]float64) {
 	}
 }
 
-// Moves reports whether some trajectory was measured at two times.
-func (e Environment) Moves() bool {
+// moves reports whether some trajectory was measured at two times.
+func (e Environment) moves() bool {
 	return slices.ContainsFunc(e.Trajectories, func(t model.Trajectory) bool { return t.Times[0] < t.Times[len(t.Times)-1] })
 }

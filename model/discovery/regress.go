@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// Islands is how many independent searches each unknown part gets.
-	Islands = 4
+	// islandsPerPart is how many independent searches each unknown part gets.
+	islandsPerPart = 4
 	// births is an island's budget for a part of one or two variables. It grows with their number.
 	births = 2000
 	// breedingTables is how many environments a genetic search sees, and breedingRows how many of
@@ -27,9 +27,9 @@ const (
 	longestPath = 12
 )
 
-// STLSQ returns the few terms of the library that explain each part in one environment.
-func (s *Search) STLSQ(env Environment) Structure {
-	found := make(Structure, len(s.holes))
+// stlsq returns the few terms of the library that explain each part in one environment.
+func (s *Search) stlsq(env Environment) structure {
+	found := make(structure, len(s.holes))
 	for part, table := range env.Tables {
 		solution := sindy.STLSQ{Threshold: s.Threshold}.Solve(s.libraryOf(part, env), [][]float64{table.Target})[0]
 		for j, coefficient := range solution {
@@ -80,8 +80,20 @@ func (s *Search) libraryFront(part int, envs []Environment) (front symbolic.Fron
 	return front
 }
 
-// Evolve runs one island's genetic search for a part, on a few of the environments.
-func (s *Search) Evolve(part int, envs []Environment, key random.Key) symbolic.Front {
+// Islands returns how many genetic searches there are. The first few serve the first unknown part, and so on.
+func (s *Search) Islands() int {
+	if !s.uses(byGenetic) {
+		return 0
+	}
+	return len(s.holes) * islandsPerPart
+}
+
+// Evolve runs one island's search, on a few of the sampled environments.
+func (s *Search) Evolve(island int, envs []Environment) symbolic.Front {
+	return s.evolve(island/islandsPerPart, envs, random.NewKey(s.Seed, "evolve").At(island))
+}
+
+func (s *Search) evolve(part int, envs []Environment, key random.Key) symbolic.Front {
 	if len(envs) == 0 {
 		return nil
 	}
@@ -104,9 +116,9 @@ func knee(front symbolic.Front) symbolic.Candidate {
 	return slices.DeleteFunc(slices.Clone(front), func(c symbolic.Candidate) bool { return c.Error > first.Error }).Ranked(decisiveGain, roundingError)[0]
 }
 
-// Transfer fits a structure's constants to the model's parts in another environment.
-func (s *Search) Transfer(from Structure, env Environment) Structure {
-	to := make(Structure, len(s.holes))
+// transfer fits a structure's constants to the model's parts in another environment.
+func (s *Search) transfer(from structure, env Environment) structure {
+	to := make(structure, len(s.holes))
 	for part := range min(len(from), len(env.Tables)) {
 		if c := s.problem(part, env).Transfer(from[part]); kernels.Finite(c.Error) {
 			to[part] = c.Formula

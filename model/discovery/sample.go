@@ -4,27 +4,51 @@ import (
 	"slices"
 
 	"condp/internal/sampling"
+	"condp/model"
 	"condp/numerics/random"
 )
 
 const (
 	// A sample has from fewestSampled to usuallySampled environments, if there are so many.
 	fewestSampled, usuallySampled = 6, 16
-	// MostSampled bounds one that takes more, as it would otherwise hold under fewestValues.
-	MostSampled, fewestValues = 64, 160
-	// MostValues is about how many values the winning structure is fitted to, and trialValues how many
+	// mostSampled bounds one that takes more, as it would otherwise hold under fewestValues.
+	mostSampled, fewestValues = 64, 160
+	// mostValues is about how many values the winning structure is fitted to, and trialValues how many
 	// each of its dozens of rivals is.
-	MostValues, trialValues = 16_000, 600
+	mostValues, trialValues = 16_000, 600
 )
 
-// Sample returns the environments on which a structure is chosen: many small ones, or a few large.
-func Sample(envs []Environment) []Environment {
-	total := countValues(envs)
-	return trimAll(pick(envs, min(max(len(envs)*trialValues/total, fewestSampled), Room(envs))), MostValues)
+// Sample probes the model in a random sample of the environments, on which alone the structure is then chosen.
+// Each passes them to visit, some at a time, so that no one holds them all.
+func (s *Search) Sample(p model.Predictor, each func(visit func([]Environment)) error) ([]Environment, error) {
+	key := random.NewKey(s.Seed, "discovery")
+	sample := sampling.Sample[Environment]{Key: key, Size: mostSampled, Describe: Environment.unit}
+	err := each(func(envs []Environment) {
+		for _, env := range envs {
+			if env.moves() {
+				env = s.withProbes(env)
+				env.Trajectories = sampling.Trim(env.Trajectories, mostValues)
+				sample.Add(env)
+			}
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	envs := sample.Items()
+	envs = sampling.Pick(key, envs, room(envs), Environment.unit)
+	s.probe(p, envs)
+	return narrow(slices.DeleteFunc(envs, func(env Environment) bool { return !env.Probed })), nil
 }
 
-// Unit describes an environment that has a trajectory.
-func (e Environment) Unit() sampling.Unit {
+// narrow returns many small environments, or a few large.
+func narrow(envs []Environment) []Environment {
+	total := countValues(envs)
+	return trimAll(pick(envs, min(max(len(envs)*trialValues/total, fewestSampled), room(envs))), mostValues)
+}
+
+// unit describes an environment that has a trajectory.
+func (e Environment) unit() sampling.Unit {
 	u := sampling.Environment(e.Trajectories)
 	u.Name = e.Name
 	return u
@@ -32,12 +56,12 @@ func (e Environment) Unit() sampling.Unit {
 
 // pick returns at most n of a sample's environments, which cover its covariates, doses and inputs.
 func pick(envs []Environment, n int) []Environment {
-	return sampling.Pick(random.NewKey(0, "subsample"), envs, n, Environment.Unit)
+	return sampling.Pick(random.NewKey(0, "subsample"), envs, n, Environment.unit)
 }
 
-// Room returns the most environments like these that a sample takes.
-func Room(envs []Environment) int {
-	return min(max(len(envs)*fewestValues/countValues(envs), usuallySampled), MostSampled)
+// room returns the most environments like these that a sample takes.
+func room(envs []Environment) int {
+	return min(max(len(envs)*fewestValues/countValues(envs), usuallySampled), mostSampled)
 }
 
 // countValues returns one more than the environments have, to divide by.

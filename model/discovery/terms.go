@@ -12,18 +12,18 @@ import (
 	"condp/numerics/equation"
 )
 
-// Digits is the precision of a number within a term's name.
-const Digits = 6
+// termDigits is the precision of a number within a term's name.
+const termDigits = 6
 
-// A Term is one of a state's whole right-hand side.
-type Term struct {
+// A term is one of a state's whole right-hand side.
+type term struct {
 	State, Name string
 	Coefficient float64
-	SD          float64 // NaN unless it was fitted to the measurements
+	SD          float64 // of use only if it was fitted to the measurements
 }
 
 // fillings writes the structure of one environment with its numbers.
-func (s *Search) fillings(structure Structure) (fillings []*equation.Expr) {
+func (s *Search) fillings(structure structure) (fillings []*equation.Expr) {
 	for part, f := range structure {
 		var numbers []*equation.Expr
 		for _, values := range f.Constants() {
@@ -34,8 +34,8 @@ func (s *Search) fillings(structure Structure) (fillings []*equation.Expr) {
 	return fillings
 }
 
-// Terms returns the right-hand sides of one environment, known terms included.
-func (s *Search) Terms(structure Structure, env Environment) []Term {
+// terms returns the right-hand sides of one environment, known terms included.
+func (s *Search) terms(structure structure, env Environment) []term {
 	if !env.Probed {
 		return nil
 	}
@@ -53,15 +53,11 @@ func (s *Search) Terms(structure Structure, env Environment) []Term {
 	for _, p := range law.Parameters {
 		estimates = append(estimates, model.Estimate{Name: p.Name, Value: env.Parameters[p.Name], SD: math.NaN()})
 	}
-	terms := s.TermsOf(&law, estimates, env)
-	for i := range terms {
-		terms[i].SD = math.NaN()
-	}
-	return terms
+	return s.termsOf(&law, estimates, env)
 }
 
-// TermsOf multiplies out a law's rates, at some values of its parameters.
-func (s *Search) TermsOf(law *language.Law, estimates []model.Estimate, env Environment) (terms []Term) {
+// termsOf multiplies out a law's rates, at some values of its parameters.
+func (s *Search) termsOf(law *language.Law, estimates []model.Estimate, env Environment) (terms []term) {
 	values := map[string]float64{}
 	for _, e := range estimates {
 		values[e.Name] = e.Value
@@ -71,9 +67,9 @@ func (s *Search) TermsOf(law *language.Law, estimates []model.Estimate, env Envi
 	}
 	for i, rate := range law.Rates {
 		for _, t := range language.Expand(rate, s.varying()) {
-			term := Term{law.States[i], t.Name, t.Coefficient.Eval(values), spread(t.Coefficient, values, estimates)}
+			term := term{law.States[i], t.Name, t.Coefficient.Eval(values), spread(t.Coefficient, values, estimates)}
 			if !t.Monomial {
-				term.Name = t.Shape.Substituted(values).Rounded(Digits).String()
+				term.Name = t.Shape.Substituted(values).Rounded(termDigits).String()
 			}
 			if kernels.Finite(term.Coefficient) && term.Coefficient != 0 {
 				terms = append(terms, term)
@@ -83,8 +79,8 @@ func (s *Search) TermsOf(law *language.Law, estimates []model.Estimate, env Envi
 	return terms
 }
 
-// Place returns the first term of a law that holds a parameter. If it is in no rate, the term is empty.
-func Place(law *language.Law, parameter string) (state, term string) {
+// place returns the first term of a law that holds a parameter. If it is in no rate, the term is empty.
+func place(law *language.Law, parameter string) (state, term string) {
 	for i, rate := range law.Rates {
 		for _, t := range language.Expand(rate, slices.Concat(law.States, law.Inputs, []string{syntax.Time})) {
 			if t.Coefficient.Uses(parameter) || t.Shape.Uses(parameter) {

@@ -16,7 +16,7 @@ import (
 
 // A trial is a structure fitted to the measurements of a sample of environments.
 type trial struct {
-	structure Structure            // with its constants in each environment
+	structure structure            // with its constants in each environment
 	known     []map[string]float64 // the known terms' parameters in each
 	constants [][]constant         // of each formula
 	system    *language.System
@@ -67,7 +67,7 @@ func (s *Search) newContest(envs []Environment, each func(int, func(int))) *cont
 }
 
 // write gives a structure's constants names, and puts it in the equations.
-func (c *contest) write(structure Structure, known []map[string]float64) trial {
+func (c *contest) write(structure structure, known []map[string]float64) trial {
 	t := trial{structure: structure, known: known, cost: math.Inf(1)}
 	taken := slices.Concat(c.law.Variables(), c.law.Channels)
 	for _, line := range c.system.Definitions {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/formula"
 	"condp/internal/language"
 	"condp/internal/syntax"
@@ -56,7 +58,7 @@ func (s *Search) addressees(wish string) (holes []*hole, text string, err error)
 	case len(s.holes) == 0:
 		err = errors.New("the equations have no unknown part\nPut nn() where something may be missing, and fit them again")
 	case len(holes) == 0:
-		err = fmt.Errorf("%q names no line with an unknown part\nChoose from %s", owner, strings.Join(slices.Compact(s.Parts()), ", "))
+		err = fmt.Errorf("%q names no line with an unknown part\nChoose from %s", owner, strings.Join(slices.Compact(lo.Map(s.holes, func(h hole, _ int) string { return h.owner })), ", "))
 	}
 	return holes, strings.TrimSpace(text), err
 }

@@ -35,7 +35,7 @@ func (r *Run) SimulatedCell(c run.Cell) (Cell, error) {
 func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	var experiments []stages.Experiment
 	var trainings []stages.Training
-	var adapt, score, project []Job
+	var adapt, score []Job
 	var searches []Search
 	var fields []Cell
 	for i, p := range planned {
@@ -49,11 +49,12 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 		if !slices.ContainsFunc(planned[:i], func(other *run.Cell) bool { return other.Checkpoint == c.Checkpoint }) {
 			trainings = append(trainings, r.trainingOf(c))
 		}
-		score = append(score, Job{
-			Build: func(s beam.Scope) { stages.Criticise(s, c.Results, r.Spread(s, stages.Span{To: 1})) },
-			Files: []string{c.Results.Criticised()},
-		})
-		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.scoring(c)...)
+		scoring := stages.Scoring{Cell: c.Results, Experiment: c.Experiment, Sample: r.Manifest.Study}
+		chain := []stages.Stage{scoring.Score()}
+		if c.Project && c.Spec.New.Environments > 0 {
+			chain = append(chain, scoring.Project())
+		}
+		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.Chain(chain...))
 		if c.Experiment.Layout.Grid.IsField() {
 			fields = append(fields, c)
 		}
@@ -64,12 +65,6 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 			}
 			searches = append(searches, s)
 		}
-		if c.Project && c.Spec.New.Environments > 0 {
-			project = append(project, Job{
-				Build: func(s beam.Scope) { stages.Project(s, c.Results, c.Experiment, r.Spread(s, stages.Span{To: 1})) },
-				Files: []string{c.Results.Projected()},
-			})
-		}
 	}
 	if err := r.Simulate(ctx, experiments...); err != nil {
 		return err
@@ -77,16 +72,16 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	if err := r.Train(ctx, trainings); err != nil {
 		return err
 	}
-	if err := r.InTurn(ctx, Step{"adapting", adapt}, Step{"scoring", score}); err != nil {
+	if err := r.Do(ctx, "adapting", adapt...); err != nil {
+		return err
+	}
+	if err := r.Do(ctx, "scoring", score...); err != nil {
 		return err
 	}
 	if err := r.keepWorst(ctx, fields); err != nil {
 		return err
 	}
-	if err := r.discover(ctx, searches...); err != nil {
-		return err
-	}
-	return r.Do(ctx, "projecting", project...)
+	return r.discover(ctx, searches...)
 }
 
 func (r *Run) trainingOf(c Cell) stages.Training {
@@ -108,21 +103,6 @@ func (r *Run) adaptingOf(c Cell) []Job {
 	return []Job{r.Adapting(known, e.Training()), r.Adapting(fresh, e.New())}
 }
 
-func (r *Run) scoring(c Cell) (jobs []Job) {
-	for _, untuned := range []bool{false, true} {
-		if untuned && !catalog.TraitsOf(c.Spec.Model.Name).Untuned {
-			continue
-		}
-		jobs = append(jobs, r.scoringJob(stages.Scoring{Cell: c.Results, Experiment: c.Experiment, Untuned: untuned, Sample: r.Manifest.Study}))
-	}
-	return jobs
-}
-
-func (d Driver) scoringJob(scoring stages.Scoring) Job {
-	parts := scoring.Experiment.All()
-	return Job{Build: func(s beam.Scope) { stages.Score(s, scoring, d.Spread(s, parts)) }, Files: PartsOf(parts, scoring.Scores)}
-}
-
 // keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
 // keeps few of a field's, and cannot know which that is.
 func (r *Run) keepWorst(ctx context.Context, cells []Cell) error {
@@ -132,13 +112,8 @@ func (r *Run) keepWorst(ctx context.Context, cells []Cell) error {
 		if err := table.Each(ctx, r.Folder.Paths().Scores, func(row table.Score) { scores = append(scores, row) }, c.ID); err != nil {
 			return err
 		}
-		scoring, part := stages.Scoring{Cell: c.Results, Experiment: c.Experiment}, c.Experiment.PartOf(report.Worst(scores))
-		jobs = append(jobs, Job{
-			Build: func(s beam.Scope) {
-				stages.KeepForecasts(s, scoring, r.Spread(s, stages.Span{From: part, To: part + 1}))
-			},
-			Files: []string{scoring.Forecasts(part)},
-		})
+		scoring := stages.Scoring{Cell: c.Results, Experiment: c.Experiment}
+		jobs = append(jobs, r.Chain(scoring.Keep(c.Experiment.PartOf(report.Worst(scores)))))
 	}
 	return r.Do(ctx, "scoring", jobs...)
 }

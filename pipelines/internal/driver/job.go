@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"path"
@@ -18,6 +19,8 @@ type Job struct {
 	Build   func(beam.Scope)
 	Files   []string      // that mark its progress, and all exist once it has succeeded
 	Commits []table.Table // that those files complete
+
+	stages []stages.Stage // of a chain, which has their files in place of its own
 }
 
 // PartsOf returns the paths that path gives to the numbers of a span.
@@ -34,59 +37,77 @@ func (d Driver) Spread(s beam.Scope, span stages.Span) beam.PCollection {
 	return stages.Spread(s, stages.Batch{Span: span, Claim: d.Claim}, d.Runner.Serial)
 }
 
+// Chain returns the job that applies some stages in turn.
+func (d Driver) Chain(chain ...stages.Stage) Job {
+	return Job{Build: func(s beam.Scope) { stages.Chain(s, d.Claim, d.Runner.Serial, chain...) }, stages: chain}
+}
+
+// A phase is the files of one step, over all the branches of a pipeline.
+type phase struct {
+	step    string
+	files   int
+	missing []string
+}
+
 // Do runs one pipeline with a branch for each job that lacks some file, and commits their tables.
 func (d Driver) Do(ctx context.Context, step string, jobs ...Job) error {
 	var branches []func(beam.Scope)
-	var missing []string
+	var phases []phase
 	var tables []table.Table
-	files := 0
 	for _, j := range jobs {
-		left, err := absent(ctx, j.Files)
-		if err != nil {
-			return err
+		unfinished := false
+		for _, s := range append(j.stages, stages.Stage{Files: j.Files}) {
+			missing, err := absent(ctx, s.Files)
+			if err != nil {
+				return err
+			} else if len(missing) == 0 {
+				continue
+			}
+			name := cmp.Or(s.Step, step)
+			i := slices.IndexFunc(phases, func(p phase) bool { return p.step == name })
+			if i < 0 {
+				i, phases = len(phases), append(phases, phase{step: name})
+			}
+			phases[i].files, phases[i].missing, unfinished = phases[i].files+len(s.Files), append(phases[i].missing, missing...), true
 		}
-		if tables = append(tables, j.Commits...); len(left) > 0 {
-			branches, missing, files = append(branches, j.Build), append(missing, left...), files+len(j.Files)
+		if unfinished {
+			branches = append(branches, j.Build)
+		}
+		tables = append(tables, j.Commits...)
+	}
+	if len(branches) > 0 {
+		if err := d.through(ctx, branches, phases); err != nil {
+			return err
 		}
 	}
-	if len(missing) > 0 {
-		err := d.submit(ctx, branches, func() (err error) {
-			missing, err = absent(ctx, missing)
-			d.Progress.Advance(step, "", min(1-float64(len(missing))/float64(files), almost))
-			return err
-		})
-		if err != nil {
-			return err
-		}
-		if len(missing) > 0 {
-			return fmt.Errorf("the job ended without writing %s", missing[0])
-		}
-		d.Progress.Advance(step, "", 1)
-	}
-	return commit(ctx, tables...)
-}
-
-// A Step is jobs that run side by side, under the name that shows their progress.
-type Step struct {
-	Name string
-	Jobs []Job
-}
-
-func (d Driver) InTurn(ctx context.Context, steps ...Step) error {
-	for _, s := range steps {
-		if err := d.Do(ctx, s.Name, s.Jobs...); err != nil {
+	for _, t := range tables {
+		if err := t.Commit(ctx); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func commit(ctx context.Context, tables ...table.Table) error {
-	for _, t := range tables {
-		if err := t.Commit(ctx); err != nil {
-			return err
+// through submits a pipeline, and shows the progress of its first phase that still lacks a file.
+func (d Driver) through(ctx context.Context, branches []func(beam.Scope), phases []phase) error {
+	err := d.submit(ctx, branches, func() (err error) {
+		for {
+			p := &phases[0]
+			if p.missing, err = absent(ctx, p.missing); err != nil || len(p.missing) > 0 || len(phases) == 1 {
+				d.Progress.Advance(p.step, "", min(1-float64(len(p.missing))/float64(p.files), almost))
+				return err
+			}
+			d.Progress.Advance(p.step, "", 1)
+			phases = phases[1:]
 		}
+	})
+	if err != nil {
+		return err
 	}
+	if missing := phases[0].missing; len(missing) > 0 {
+		return fmt.Errorf("the job ended without writing %s", missing[0])
+	}
+	d.Progress.Advance(phases[0].step, "", 1)
 	return nil
 }
 

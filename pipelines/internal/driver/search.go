@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
@@ -17,16 +15,15 @@ import (
 // A Search is a discovery, as the workers and as the manifest know it.
 type Search struct {
 	stages.Discovery
-	Record  run.Discovery
-	islands int
+	Record run.Discovery
 }
 
 func NewSearch(d stages.Discovery, settings spec.Discovery, seed int64) (s Search, err error) {
 	settings.Methods = slices.DeleteFunc(spec.Methods(), func(method string) bool { return !slices.Contains(settings.Methods, method) })
 	s.Record = run.Discovery{Cell: d.Cell.Keys.ID, Settings: settings, Seed: seed}
-	d.Settings, d.Seed, d.Name = settings, uint64(seed), "discovery-"+digest(s.Record)
+	d.Settings, d.Seed, d.Name = settings, uint64(seed), "search-"+digest(s.Record)
 	s.Discovery = d
-	s.islands, err = d.Check()
+	_, err = d.Stages()
 	return s, err
 }
 
@@ -65,55 +62,31 @@ func (r *Run) record(d run.Discovery) {
 	}
 }
 
-// discover takes searches through their steps side by side, and records them.
+// discover takes searches through their stages side by side, and records them.
 func (r *Run) discover(ctx context.Context, searches ...Search) error {
-	var sample, evolve, choose, explain, score, relate []Job
+	var jobs []Job
 	for _, s := range searches {
-		if explain = append(explain, r.stage(stages.Explain, s, s.Parts, s.Explained)); s.Judged() {
-			sample = append(sample, r.single(stages.SampleEnvironments, s, s.Sample()))
-			evolve = append(evolve, r.stage(stages.Evolve, s, stages.Span{To: s.islands}, s.Island))
-			choose = append(choose, r.single(stages.Choose, s, s.Choice()))
-		}
-	}
-	if err := r.InTurn(ctx, Step{"probing", sample}, Step{"evolving", evolve}, Step{"choosing", choose}, Step{"discovering", explain}); err != nil {
-		return err
-	}
-	for i := range searches {
-		s := &searches[i]
-		if !s.Judged() {
-			continue
-		}
-		var err error
-		if s.Record.Equations, err = s.Equations(ctx); err != nil {
+		s.Sample = r.Manifest.Study
+		chain, err := s.Stages()
+		if err != nil {
 			return err
 		}
-		if s.Record.Equations != "" && s.Experiment != nil {
-			score = append(score, r.scoringJob(stages.Scoring{Cell: s.Cell, Experiment: *s.Experiment, Refit: new(s.Refit()), Sample: r.Manifest.Study}))
-		}
-		if s.Record.Equations != "" && len(s.Known.Columns.Covariates) > 0 {
-			relate = append(relate, r.single(stages.Relate, *s, s.Related()))
-		}
+		jobs = append(jobs, r.Chain(chain...))
 	}
-	if err := r.InTurn(ctx, Step{"rescoring", score}, Step{"relating", relate}); err != nil {
+	err := r.Do(ctx, "discovering", jobs...)
+	for i := 0; i < len(searches) && err == nil; i++ {
+		searches[i].Record.Equations, err = searches[i].Equations(ctx)
+	}
+	if err != nil {
 		return err
 	}
 	for _, s := range searches {
-		if s.Record.Done = true; len(s.Settings.Methods) > 0 {
+		if len(s.Settings.Methods) > 0 {
+			s.Record.Done = true
 			r.record(s.Record)
 		}
 	}
 	return nil
-}
-
-type discoveryStage func(beam.Scope, stages.Discovery, beam.PCollection)
-
-// stage returns the job in which a stage writes a file for each of some numbers.
-func (d Driver) stage(stage discoveryStage, s Search, numbers stages.Span, file func(int) string) Job {
-	return Job{Build: func(scope beam.Scope) { stage(scope, s.Discovery, d.Spread(scope, numbers)) }, Files: PartsOf(numbers, file)}
-}
-
-func (d Driver) single(stage discoveryStage, s Search, file string) Job {
-	return d.stage(stage, s, stages.Span{To: 1}, func(int) string { return file })
 }
 
 // Rediscover replaces a cell's equations in a finished run, or goes on from where that was stopped.
@@ -141,7 +114,7 @@ func (r *Run) Rediscover(ctx context.Context, s Search) error {
 	if err := r.discover(ctx, s); err != nil {
 		return err
 	}
-	if s.Experiment != nil {
+	if s.Learnt.Experiment != nil {
 		if err := r.Summarise(ctx); err != nil {
 			return err
 		}

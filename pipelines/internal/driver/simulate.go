@@ -3,9 +3,6 @@ package driver
 import (
 	"context"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
-	"condp/internal/partfile"
 	"condp/internal/stages"
 	"condp/schemas/input"
 )
@@ -26,17 +23,9 @@ func (d Driver) Simulate(ctx context.Context, experiments ...stages.Experiment) 
 		} else if done {
 			continue
 		}
-		jobs = append(jobs, Job{
-			Build: func(s beam.Scope) {
-				envs := stages.Draw(s, e, d.Spread(s, e.All()))
-				schedules := stages.Sample(s, e, envs)
-				recordings := stages.Simulate(s, e, schedules)
-				sparse := stages.Mask(s, e, recordings)
-				stages.WriteArrow(s, e, sparse)
-			},
-			Files:   append(PartsOf(e.All(), e.Recordings().Part), PartsOf(e.All(), partfile.InArrow(last.Part))...),
-			Commits: tables,
-		})
+		job := d.Chain(stages.Simulate(e))
+		job.Commits = tables
+		jobs = append(jobs, job)
 	}
 	return d.Do(ctx, "simulating", jobs...)
 }

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"testing"
 
-	"condp/internal/trend"
+	"condp/model/discovery/internal/trend"
 	"condp/numerics/random"
 )
 
-// subjects returns the covariates of 30 environments, and a law of them with 2% noise.
-func subjects(seed int, law func(weight, age, male float64) float64) (values []float64, covariates []trend.Covariate) {
+// population returns the covariates of 30 environments, and a law of them with 2% noise.
+func population(seed int, law func(weight, age, male float64) float64) (values []float64, covariates []trend.Covariate) {
 	rng := random.NewKey(0, "subjects").At(seed).Rand()
 	covariates = []trend.Covariate{{Name: "weight"}, {Name: "age"}, {Name: "sex=m"}, {Name: "sex=f"}, {Name: "site=a"}}
 	for range 30 {
@@ -33,7 +33,7 @@ func TestPlantedLaws(t *testing.T) {
 		{1, func(_, age, _ float64) float64 { return age - 45 }},
 		{2, func(_, age, male float64) float64 { return math.Exp(0.5*male - 0.03*age) }},
 	} {
-		found, ok := trend.Find(subjects(i, c.law))
+		found, ok := trend.Find(population(i, c.law))
 		if !ok || len(found.Covariates) != c.follows {
 			t.Fatalf("law %d follows %v", i, found.Covariates)
 		}
@@ -47,7 +47,7 @@ func TestPlantedLaws(t *testing.T) {
 func TestNoiseFollowsNothing(t *testing.T) {
 	found := 0
 	for seed := range 100 {
-		if _, ok := trend.Find(subjects(seed, func(_, _, _ float64) float64 { return 1 })); ok {
+		if _, ok := trend.Find(population(seed, func(_, _, _ float64) float64 { return 1 })); ok {
 			found++
 		}
 	}

@@ -1,0 +1,147 @@
+package discovery
+
+import (
+	"math"
+	"slices"
+
+	"condp/internal/language"
+	"condp/model"
+	"condp/numerics/sindy"
+)
+
+// An Explanation is each method's equations for one environment.
+type Explanation struct {
+	Findings []Finding
+	// ModelError is the model's own, where the findings' are measured. It is NaN if there is nothing to judge by.
+	ModelError float64
+	Sampled    bool          // the environment helped to choose the structure
+	Refitted   model.Adapted // its parameters in the refitted equations, if there are any
+	Constants  *Constants    // for [Search.Relate]; nil if it can tell nothing of trends
+}
+
+// A Finding is one method's equations for one environment.
+type Finding struct {
+	Method string
+	Rates  []sindy.Equation      // of each channel, and of each other state that has a term
+	SD     map[[2]string]float64 // by state and term, of the coefficients that were fitted to the measurements
+	// Equations is empty unless they were simulated. Their error is then that of forecasting each trajectory's second half
+	// from its first, as a root mean square in the channels' spreads. It is infinite if a forecast failed.
+	Equations string
+	Error     float64
+	Fits      bool // that error is good beside the model's
+}
+
+// Explain finds the equations of some environments. The choice is that of their search, or zero if nothing is judged.
+// Refit is the model that it holds, if any, and spreads has the standard deviation of each channel.
+func (s *Search) Explain(p, refit model.Predictor, choice Choice, envs []Environment, spreads []float64) ([]Explanation, error) {
+	all, envs := make([]Explanation, len(envs)), slices.Clone(envs)
+	for i, env := range envs {
+		envs[i], all[i].ModelError, all[i].Sampled = s.withProbes(env), math.NaN(), slices.Contains(choice.Sampled, env.Name)
+	}
+	if s.field != nil {
+		for i, env := range envs {
+			terms, err := s.field.terms(p, env.Probes)
+			if err != nil {
+				return nil, err
+			}
+			all[i].Findings = []Finding{s.finding(bySTLSQ, terms)}
+		}
+		return all, nil
+	}
+	s.probe(p, envs)
+	if len(s.Methods) > 0 {
+		for i, mark := range marks(p, envs, func(i int) *model.Code { return envs[i].Code }, spreads) {
+			all[i].ModelError = mark
+		}
+	}
+	for i, env := range envs {
+		// Equations have to be compiled to be simulated, so only the sample's are.
+		add := func(method string, found structure) {
+			f := s.finding(method, s.terms(found, env))
+			if all[i].Sampled {
+				system := s.equations(found, env)
+				f.judge(system, s.simulate(system, env, spreads), all[i].ModelError)
+			}
+			all[i].Findings = append(all[i].Findings, f)
+		}
+		if s.uses(bySTLSQ) {
+			add(bySTLSQ, s.stlsq(env))
+		}
+		if s.uses(byGenetic) {
+			add(byGenetic, s.transfer(choice.Genetic, env))
+		}
+	}
+	if choice.Refit == nil {
+		return all, nil
+	}
+	return all, s.addRefits(all, refit, *choice.Refit.Settings.Equations, envs, spreads)
+}
+
+// addRefits tunes the shared structure's parameters to each environment's measurements.
+func (s *Search) addRefits(all []Explanation, p model.Predictor, chosen model.Equations, envs []Environment, spreads []float64) error {
+	system, err := language.Parse(chosen.Text)
+	if err != nil {
+		return err
+	}
+	law, err := system.Bind(chosen.Columns)
+	if err != nil {
+		return err
+	}
+	evidence := make([]model.Evidence, len(envs))
+	for i, env := range envs {
+		evidence[i].Trajectories = env.Trajectories
+	}
+	adapted := p.Adapt(evidence)
+	for i, mark := range marks(p, envs, func(i int) *model.Code { return &adapted[i].Code }, spreads) {
+		e, env, estimates := &all[i], envs[i], adapted[i].Estimates
+		e.Refitted.Code = adapted[i].Code
+		if len(env.Trajectories) == 0 {
+			continue
+		}
+		f := s.finding(byRefit, s.termsOf(law, estimates, env))
+		f.judge(s.pinned(system, estimates), mark, e.ModelError)
+		e.Findings, e.Refitted.Estimates, e.Constants = append(e.Findings, f), estimates, constantsOf(env, estimates)
+	}
+	return nil
+}
+
+func (s *Search) finding(method string, terms []term) Finding {
+	f := Finding{Method: method, SD: map[[2]string]float64{}}
+	for _, name := range s.Known.Columns.Channels {
+		f.Rates = append(f.Rates, sindy.Equation{Channel: name})
+	}
+	for _, t := range terms {
+		i := slices.IndexFunc(f.Rates, func(e sindy.Equation) bool { return e.Channel == t.State })
+		if i < 0 {
+			i, f.Rates = len(f.Rates), append(f.Rates, sindy.Equation{Channel: t.State})
+		}
+		f.Rates[i].Terms = append(f.Rates[i].Terms, sindy.Term{Name: t.Name, Coefficient: t.Coefficient})
+	}
+	for _, t := range slices.Backward(terms) { // so that the first of two with one name stands, as in a comparison with the truth
+		if method == byRefit {
+			f.SD[[2]string{t.State, t.Name}] = t.SD
+		}
+	}
+	return f
+}
+
+func (f *Finding) judge(system *language.System, mark, modelMark float64) {
+	if !math.IsNaN(modelMark) {
+		f.Equations, f.Error, f.Fits = system.String(), mark, fits(mark, modelMark)
+	}
+}
+
+// marks returns a model's in the exam of each environment.
+func marks(p model.Predictor, envs []Environment, code func(env int) *model.Code, spreads []float64) []float64 {
+	exams := make([]exam, len(envs))
+	var queries []model.Query
+	for i, env := range envs {
+		exams[i] = newExam(env.Trajectories, code(i))
+		queries = append(queries, exams[i].queries...)
+	}
+	forecasts, all := forecast(p, queries), make([]float64, len(envs))
+	for i, e := range exams {
+		all[i], forecasts = e.mark(forecasts, spreads), forecasts[len(e.queries):]
+	}
+	return all
+}
