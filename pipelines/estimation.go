@@ -40,7 +40,7 @@ func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
 		return Estimation{}, nil
 	}
 	d, err := diagnosisOf(ctx, r, "")
-	e := Estimation{Likelihoods: d.Likelihoods, Findings: d.Findings()}
+	e := Estimation{Likelihoods: d.Likelihoods, Findings: d.Lines}
 	if err != nil || m.Model == nil {
 		return e, err
 	}

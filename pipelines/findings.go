@@ -12,8 +12,8 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/language"
+	"condp/internal/stats"
 	"condp/pipelines/internal/driver"
-	"condp/pipelines/internal/report"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -66,11 +66,11 @@ func findingsOf(ctx context.Context, r *driver.Run, cell string) (*Findings, err
 	}
 	for _, method := range spec.Methods() {
 		if found := methods[method]; found != nil {
-			found.Error = report.Median(errors[method])
+			found.Error = stats.Median(errors[method])
 			f.Methods = append(f.Methods, *found)
 		}
 	}
-	f.ModelError, f.Sampled = report.Median(slices.Collect(maps.Values(modelErrors))), len(modelErrors)
+	f.ModelError, f.Sampled = stats.Median(slices.Collect(maps.Values(modelErrors))), len(modelErrors)
 	if len(f.Methods) == 0 && err == nil {
 		f.Methods, err = unjudged(ctx, r, cell)
 	}

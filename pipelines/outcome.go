@@ -57,8 +57,8 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 		if err := table.Each(ctx, r.Folder.Paths().Validation, func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
 			return o, err
 		}
-		o.Judgement.Trial = report.DescribeTrial(*o.Trial)
-		o.Judgement.Channels, o.Judgement.Conclusion = report.Judge(*o.Trial, o.Validation)
+		verdict := report.ValidationVerdict(*o.Trial, o.Validation)
+		o.Judgement = Judgement{report.DescribeTrial(*o.Trial), verdict.Notes, verdict.Headline}
 	}
 	if written, err := store.Exists(ctx, r.Folder.Paths().Report); err != nil {
 		return o, err

@@ -145,8 +145,7 @@ func validate(ctx context.Context, r *driver.Run, s *sorted, v stages.Validation
 		return driver.Job{Build: func(scope beam.Scope) { stage(scope, v, r.Spread(scope, span)) }, Files: driver.PartsOf(span, last)}
 	}
 	var trainings []stages.Training
-	var assessments []driver.Job
-	forecasts := []driver.Job{over(stages.Span{To: v.Folds}, stages.AverageCurves, v.Curves)}
+	var forecasts, assessments []driver.Job
 	for fold := range v.Folds {
 		trainings = append(trainings, r.Training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
 		forecasts = append(forecasts, forecasting(r.Driver, v.Forecasting(fold), parts))
@@ -163,29 +162,5 @@ func validate(ctx context.Context, r *driver.Run, s *sorted, v stages.Validation
 	if err := r.Do(ctx, "forecasting", forecasts...); err != nil {
 		return err
 	}
-	if err := r.Do(ctx, "comparing", over(parts, stages.Compare, v.Comparisons)); err != nil {
-		return err
-	}
-	if err := r.Do(ctx, "assessing", assessments...); err != nil {
-		return err
-	}
-	sums := make([]stages.Comparison, len(v.Data.Layout.Channels))
-	for _, path := range driver.PartsOf(parts, v.Comparisons) {
-		more, err := table.Read[stages.Comparison](ctx, path)
-		if err != nil {
-			return err
-		}
-		for c := range more {
-			sums[c].Merge(more[c])
-		}
-	}
-	rows := make([]table.Validation, len(sums))
-	for c, sum := range sums {
-		rows[c] = judge(sum)
-		rows[c].Cell, rows[c].Channel, rows[c].Level = v.Keys, v.Data.Layout.Channels[c], v.Level
-	}
-	if err := table.Write(ctx, r.Folder.Paths().Diagnostics.PartOf(v.Keys.ID, 0), shortfalls(rows)); err != nil {
-		return err
-	}
-	return table.Write(ctx, r.Folder.Paths().Validation.PartOf(v.Keys.ID, 0), rows)
+	return r.Do(ctx, "assessing", append(assessments, r.Chain(v.Compare(parts)...))...)
 }

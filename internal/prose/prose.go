@@ -1,4 +1,4 @@
-// Package prose words lists and counts for messages.
+// Package prose writes lists, counts and numbers for people to read.
 package prose
 
 import (

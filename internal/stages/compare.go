@@ -3,80 +3,76 @@ package stages
 import (
 	"context"
 	"errors"
+	"fmt"
 	"math"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
 	"condp/internal/predict"
 	"condp/internal/store"
+	"condp/model"
+	"condp/model/assess"
 	"condp/schemas/dataset"
 	"condp/schemas/output"
 	"condp/schemas/table"
 )
 
-func init() { beam.RegisterDoFn(&compareFn{}) }
-
-// A Comparison sums up how forecasts met the withheld values of one channel.
-type Comparison struct {
-	Environments, Points, Failed, Covered int64
-	Model, LastValue, MeanCurve           float64 // squared errors, where the model did not fail
-	Widths                                float64 // of the bands
-	BeatsLastValue, BeatsMeanCurve        int64   // in how many environments
+func init() {
+	beam.RegisterDoFn(&averageFn{})
+	beam.RegisterDoFn(&compareFn{})
+	beam.RegisterDoFn(&judgeFn{})
 }
 
-func (c *Comparison) add(row table.HeldOut) {
-	if c.Points++; row.Mean == nil || row.Lower == nil || row.Upper == nil {
-		c.Failed++
-		return
-	}
-	square := func(forecast float64) float64 { return (forecast - row.Value) * (forecast - row.Value) }
-	c.Model, c.LastValue, c.MeanCurve = c.Model+square(*row.Mean), c.LastValue+square(row.LastValue), c.MeanCurve+square(row.MeanCurve)
-	if c.Widths += *row.Upper - *row.Lower; *row.Lower <= row.Value && row.Value <= *row.Upper {
-		c.Covered++
+// Compare returns the stages that follow the folds' forecasts. They set each withheld value
+// beside its forecast and the two naive ones, and write those rows and the validation table.
+func (v Validation) Compare(parts Span) []Stage {
+	return []Stage{
+		pass("Average", &averageFn{v}, Span{To: v.Folds}, v.naive),
+		pass("Compare", &compareFn{v}, parts, v.comparisons),
+		pass("Judge", &judgeFn{v}, single, v.judged),
 	}
 }
 
-// close ends the sums of one environment.
-func (c Comparison) close() Comparison {
-	c.Environments = min(c.Points, 1)
-	if c.Failed == 0 && c.Model < c.LastValue {
-		c.BeatsLastValue = 1
+func (v Validation) naive(fold int) string { return string(v.table(fold, "naive.gob")) }
+
+func (v Validation) comparisons(part int) string {
+	return string(scratch(v.Run, "_comparisons", fmt.Sprintf("%05d.gob", part)))
+}
+
+func (v Validation) judged(int) string { return v.Run.Paths().Validation.PartOf(v.Keys.ID, 0) }
+
+// averageFn finds the mean curves of each fold's training trajectories.
+type averageFn struct{ Validation Validation }
+
+func (f *averageFn) ProcessElement(ctx context.Context, folds Batch) (Batch, error) {
+	return folds, folds.eachMissing(ctx, f.Validation.naive, f.Validation.average)
+}
+
+func (v Validation) average(ctx context.Context, fold int) error {
+	naive, err := assess.NewNaive(v.Data.Layout.Width(), v.Dated, v.Folds == 1, func(visit func(model.Trajectory)) error {
+		for part := range v.First {
+			trajectories, err := v.Training(fold).trajectories(ctx, part)
+			if err != nil {
+				return err
+			}
+			for _, t := range trajectories {
+				visit(model.Trajectory(t))
+			}
+		}
+		return nil
+	})
+	if err != nil {
+		return err
 	}
-	if c.Failed == 0 && c.Model < c.MeanCurve {
-		c.BeatsMeanCurve = 1
-	}
-	return c
+	return writeNote(ctx, v.naive(fold), naive)
 }
-
-// Merge adds other environments' sums to c.
-func (c *Comparison) Merge(other Comparison) {
-	c.Environments += other.Environments
-	c.Points += other.Points
-	c.Failed += other.Failed
-	c.Covered += other.Covered
-	c.Model += other.Model
-	c.LastValue += other.LastValue
-	c.MeanCurve += other.MeanCurve
-	c.Widths += other.Widths
-	c.BeatsLastValue += other.BeatsLastValue
-	c.BeatsMeanCurve += other.BeatsMeanCurve
-}
-
-// Compare takes a PCollection<Batch> of the data's parts, and sets each withheld
-// value beside its fold's forecast and the two naive ones. It writes those rows, and
-// a Comparison for each channel.
-func Compare(s beam.Scope, v Validation, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Compare"), &compareFn{v}, parts)
-}
-
-// Comparisons returns the path of a part's sums, which have a row for each channel.
-func (v Validation) Comparisons(part int) string { return scratch(v.Run, "_comparisons").Part(part) }
 
 type compareFn struct{ Validation Validation }
 
-func (f *compareFn) ProcessElement(ctx context.Context, parts Batch) error {
-	return parts.eachMissing(ctx, f.Validation.Comparisons, f.Validation.compare)
+func (f *compareFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.eachMissing(ctx, f.Validation.comparisons, f.Validation.compare)
 }
 
 func (v Validation) compare(ctx context.Context, part int) error {
@@ -84,11 +80,12 @@ func (v Validation) compare(ctx context.Context, part int) error {
 	if err != nil {
 		return err
 	}
+	layout := v.Data.Layout
 	var rows []table.HeldOut
-	sums := make([]Comparison, len(v.Data.Layout.Channels))
+	points := make([][]assess.Point, len(layout.Channels))
 	for fold := range v.Folds {
-		heldOut := v.heldOut(part, len(envs), fold)
-		if len(heldOut) == 0 {
+		trajectories := lo.FlatMap(v.heldOut(part, len(envs), fold), func(i, _ int) []dataset.Trajectory { return envs[i] })
+		if len(trajectories) == 0 {
 			continue
 		}
 		var answers []predict.Answer
@@ -98,52 +95,62 @@ func (v Validation) compare(ctx context.Context, part int) error {
 			}
 			answers = append(answers, a)
 		}
-		curves, err := table.Read[curve](ctx, v.Curves(fold))
+		naive, err := readNote[assess.Naive](ctx, v.naive(fold))
 		if err != nil {
 			return err
 		}
-		for _, i := range heldOut {
-			own := make([]Comparison, len(sums))
-			for _, t := range envs[i] {
-				if len(answers) == 0 || answers[0].Env != t.Env || answers[0].Traj != t.Name {
-					return store.Damaged(v.Forecasting(fold).Answers(part), errors.New("it answers other trajectories"))
-				}
-				v.eachWithheld(t, answers[0].Forecast, curves, func(channel int, row table.HeldOut) {
-					row.Cell = v.Cell(fold).Keys
-					own[channel].add(row)
-					rows = append(rows, row)
-				})
-				answers = answers[1:]
+		keys := v.Cell(fold).Keys
+		for k, t := range trajectories {
+			if k >= len(answers) || answers[k].Env != t.Env || answers[k].Traj != t.Name {
+				return store.Damaged(v.Forecasting(fold).Answers(part), errors.New("it answers other trajectories"))
 			}
-			for c := range sums {
-				sums[c].Merge(own[c].close())
+			forecasts := slices.Collect(output.Rows(answers[k].Forecast, layout.Channels, layout.Grid))
+			for i, p := range naive.Withheld(model.Trajectory(t), model.Trajectory(v.Shown(t))) {
+				asked, _ := slices.BinarySearch(answers[k].Times, t.Times[i/layout.Width()])
+				row, c := forecasts[asked*layout.Width()+i%layout.Width()], i%layout.Width()/layout.Grid.Points()
+				p.Mean, p.Lower, p.Upper = lo.FromPtrOr(row.Mean, math.NaN()), lo.FromPtrOr(row.Lower, math.NaN()), lo.FromPtrOr(row.Upper, math.NaN())
+				points[c] = append(points[c], p)
+				rows = append(rows, table.HeldOut{Cell: keys, Row: row, Value: p.Truth, LastValue: p.LastValue, MeanCurve: p.MeanCurve})
 			}
 		}
 	}
 	if err := table.Write(ctx, v.Run.Paths().Forecasts.PartOf(v.Keys.ID, part), rows); err != nil {
 		return err
 	}
-	return table.Write(ctx, v.Comparisons(part), sums)
+	return writeNote(ctx, v.comparisons(part), lo.Map(points, func(channel []assess.Point, _ int) assess.Comparison { return assess.Compare(channel) }))
 }
 
-// eachWithheld visits the measurements of t that its fold was not shown. Where
-// none of a channel was shown, the mean curve stands in for its last value.
-func (v Validation) eachWithheld(t dataset.Trajectory, f output.Forecast, means []curve, visit func(channel int, row table.HeldOut)) {
-	layout, shown := v.Data.Layout, v.Shown(t)
-	forecasts, past := slices.Collect(output.Rows(f, layout.Channels, layout.Grid)), make([]curve, layout.Width())
-	for j := range past {
-		past[j] = v.curveOf(shown, j)
-	}
-	for i, value := range t.Values {
-		if math.IsNaN(value) || !math.IsNaN(shown.Values[i]) {
-			continue
+// judgeFn sums the comparisons in the order of the parts.
+type judgeFn struct{ Validation Validation }
+
+func (f *judgeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+	return one, one.eachMissing(ctx, f.Validation.judged, f.Validation.judge)
+}
+
+func (v Validation) judge(ctx context.Context, _ int) error {
+	comparisons := make([][]assess.Comparison, len(v.Data.Layout.Channels))
+	for part := range v.First {
+		more, err := readNote[[]assess.Comparison](ctx, v.comparisons(part))
+		if err != nil {
+			return err
 		}
-		time, j := t.Times[i/layout.Width()], i%layout.Width()
-		asked, _ := slices.BinarySearch(f.Times, time)
-		row := table.HeldOut{Row: forecasts[asked*layout.Width()+j], Value: value, MeanCurve: means[j].at(v.aligned(t, time))}
-		if row.LastValue = row.MeanCurve; len(past[j].Times) > 0 {
-			row.LastValue = past[j].at(math.Inf(1))
+		for c := range more {
+			comparisons[c] = append(comparisons[c], more[c])
 		}
-		visit(j/layout.Grid.Points(), row)
 	}
+	var rows []table.Validation
+	var findings []assess.Finding
+	for c, channel := range v.Data.Layout.Channels {
+		r := assess.Validate(channel, v.Level, comparisons[c]...)
+		findings = append(findings, r.Findings...)
+		rows = append(rows, table.Validation{
+			Cell: v.Keys, Channel: channel, Environments: r.Environments, Points: r.Points, Failed: r.Failed, Wins: r.Wins,
+			RMSE: table.Finite(r.RMSE), LastValueRMSE: table.Finite(r.LastValueRMSE), MeanCurveRMSE: table.Finite(r.MeanCurveRMSE),
+			Level: r.Level, Coverage: table.Finite(r.Coverage), BandWidth: table.Finite(r.BandWidth), Verdict: r.Verdict,
+		})
+	}
+	if err := table.Write(ctx, v.Run.Paths().Diagnostics.PartOf(v.Keys.ID, 0), diagnostics(v.Keys, findings)); err != nil {
+		return err
+	}
+	return table.Write(ctx, v.judged(0), rows)
 }

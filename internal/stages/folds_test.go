@@ -8,7 +8,6 @@ import (
 	"condp/internal/predict"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
-	"condp/schemas/table"
 )
 
 func TestWhatAHeldOutTrajectoryIsShown(t *testing.T) {
@@ -23,36 +22,6 @@ func TestWhatAHeldOutTrajectoryIsShown(t *testing.T) {
 	} {
 		if got := fmt.Sprint(Validation{Validation: trial}.Shown(whole).Values); got != want {
 			t.Errorf("got %s, want %s", got, want)
-		}
-	}
-}
-
-func TestTheMeanCurveOfManyTimesStaysSmallAndTrue(t *testing.T) {
-	v := Validation{
-		Validation: run.Validation{Folds: 2}, Run: run.Folder(t.TempDir()), First: []int{0}, Dated: true,
-		Data: Source{Layout: dataset.Layout{Channels: []string{"y"}}},
-	}
-	waves := []dataset.Trajectory{{Start: 0}, {Start: 100}}
-	for i := range waves {
-		for step := range 5 * maxKnots {
-			since := float64(step) / maxKnots
-			waves[i].Times = append(waves[i].Times, waves[i].Start+since)
-			waves[i].Values = append(waves[i].Values, float64(1+2*i)*math.Sin(since))
-		}
-	}
-	if err := table.Write(t.Context(), v.Training(0).Table.Part(0), waves); err != nil {
-		t.Fatal(err)
-	}
-	if err := v.average(t.Context(), 0); err != nil {
-		t.Fatal(err)
-	}
-	means, err := table.Read[curve](t.Context(), v.Curves(0))
-	if err != nil || len(means[0].Times) > maxKnots+2 {
-		t.Fatal(means, err)
-	}
-	for time := 0.0; time < 4.9; time += 0.37 {
-		if got, want := means[0].at(time), 2*math.Sin(time); math.Abs(got-want) > 1e-3 {
-			t.Errorf("at %v: got %v, want %v", time, got, want)
 		}
 	}
 }

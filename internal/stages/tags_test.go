@@ -33,7 +33,7 @@ var storedTypes = map[string][]any{
 }
 
 // passingRows only pass between the stages of one command, and no finished run holds them.
-var passingRows = []string{"Answer", "Comparison", "curve"}
+var passingRows = []string{"Answer"}
 
 // untagged returns the fields within a type that take their stored names from Go.
 func untagged(t reflect.Type, key string) (fields []string) {

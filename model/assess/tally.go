@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	// ClearLead is the share of a naive forecast's error under which a model repays its trouble.
-	ClearLead = 0.9
+	// clearLead is the share of a naive forecast's error under which a model repays its trouble.
+	clearLead = 0.9
 	// clearLag is the multiple of a linear forecast's error above which a model loses to it. Many a true law is linear, so a tie is no fault.
 	clearLag = 1.25
 	// A model that has seen n values of pure noise can follow them to 1 − overfit/√n of their mean's error, or
@@ -126,7 +126,7 @@ type leads struct {
 // leads leaves out a horizon with few forecasts, or at which the model's error and the naive one are both negligible.
 func (t channelTally) leads() leads {
 	l := leads{math.NaN(), math.NaN(), math.NaN()}
-	luck := min(max(1-overfit/math.Sqrt(t.Values), leastLuck)/ClearLead, 1)
+	luck := min(max(1-overfit/math.Sqrt(t.Values), leastLuck)/clearLead, 1)
 	least := func(a, b float64) float64 {
 		if math.IsNaN(a) || b < a {
 			return b
@@ -159,7 +159,7 @@ func (t channelTally) shortfall() string {
 	switch l := t.leads(); {
 	case failed > tooMany*count && failed >= fewestFaults:
 		return fmt.Sprintf("%.0f of %.0f forecasts of the model's own data failed", failed, count)
-	case l.Naive > ClearLead:
+	case l.Naive > clearLead:
 		return fmt.Sprintf("the model forecasts no better than the last value or the mean: at best its error is %.2f times theirs", l.Naive)
 	case l.Linear > clearLag:
 		return fmt.Sprintf("a linear forecast does better: at best the model's error is %.2f times its", l.Linear)

@@ -4,7 +4,8 @@ import (
 	"math"
 	"slices"
 	"strconv"
-	"strings"
+
+	"condp/internal/prose"
 )
 
 // An Axis takes its range from the data.
@@ -81,7 +82,7 @@ func (s scale) ticks(most int) (ticks []tick) {
 		}
 	case s.Ticks != nil && len(s.Ticks) <= most:
 		for _, v := range s.Ticks {
-			ticks = append(ticks, tick{v, Number(v, 3)})
+			ticks = append(ticks, tick{v, prose.Digits(v, 3)})
 		}
 	case s.Whole:
 		return slices.DeleteFunc(roundTicks(s.low, s.high, most), func(t tick) bool { return t.value != math.Round(t.value) })
@@ -93,14 +94,14 @@ func (s scale) ticks(most int) (ticks []tick) {
 		for power := math.Floor(s.low); power <= s.high; power++ {
 			for _, factor := range []float64{1, 2, 5} {
 				if v := factor * math.Pow(10, power); s.low <= s.warp(v) && s.warp(v) <= s.high {
-					ticks = append(ticks, tick{v, Number(v, 1)})
+					ticks = append(ticks, tick{v, prose.Digits(v, 1)})
 				}
 			}
 		}
 	default:
 		stride := math.Ceil((s.high - s.low) / float64(most))
 		for power := math.Ceil(s.low/stride) * stride; power <= s.high; power += stride {
-			t := tick{math.Pow(10, power), Number(math.Pow(10, power), 1)}
+			t := tick{math.Pow(10, power), prose.Digits(math.Pow(10, power), 1)}
 			if power != 0 && (s.low <= -4 || s.high >= 6) { // then some need an exponent, so all get one
 				t.label = "1e" + strconv.Itoa(int(power))
 			}
@@ -123,28 +124,8 @@ func roundTicks(low, high float64, most int) (ticks []tick) {
 	digits := int(math.Log10(max(math.Abs(low), math.Abs(high))/step)) + 2
 	for i := range most + 1 {
 		if v := (math.Ceil(low/step) + float64(i)) * step; v <= high {
-			ticks = append(ticks, tick{v, Number(v, digits)})
+			ticks = append(ticks, tick{v, prose.Digits(v, digits)})
 		}
 	}
 	return ticks
-}
-
-// Number writes v briefly, with at most so many significant digits.
-func Number(v float64, digits int) string {
-	text := strconv.FormatFloat(v, 'e', max(digits, 1)-1, 64)
-	rounded, _ := strconv.ParseFloat(text, 64)
-	mantissa, exponent, finite := strings.Cut(text, "e")
-	switch size := math.Abs(rounded); {
-	case !finite:
-		return text
-	case size == 0:
-		return "0"
-	case 1e-3 <= size && size < 1e6:
-		return strconv.FormatFloat(rounded, 'f', -1, 64)
-	}
-	if strings.Contains(mantissa, ".") {
-		mantissa = strings.TrimRight(strings.TrimRight(mantissa, "0"), ".")
-	}
-	power, _ := strconv.Atoi(exponent)
-	return mantissa + "e" + strconv.Itoa(power)
 }

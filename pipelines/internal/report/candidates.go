@@ -10,6 +10,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/prose"
 	"condp/schemas/table"
 )
 
@@ -33,7 +34,7 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 			return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(lo.FromPtrOr(a.Error, math.Inf(1)), lo.FromPtrOr(b.Error, math.Inf(1))))
 		})
 		for i, c := range contest {
-			g.add(c.Terms, strings.TrimSpace(whole(c.Hidden)+" "+c.Wiring), whole(c.CodeSize), whole(c.Weights), number(orNaN(c.Error)), percent(c.Share))
+			g.add(c.Terms, strings.TrimSpace(prose.Whole(c.Hidden)+" "+c.Wiring), prose.Whole(c.CodeSize), prose.Whole(c.Weights), prose.Number(orNaN(c.Error)), prose.Percent(c.Share))
 			for j := range g.Rows[i] {
 				g.Rows[i][j].Best = c.Share > 0
 			}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/prose"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/table"
 )
@@ -20,7 +21,7 @@ func (st study) tableOne() section {
 	}
 	s.say("Mean squared errors, averaged over the ratios and seeds of one sweep for each system: %s. The lowest is in bold, leaving aside any oracle, which is told the true equations.",
 		strings.Join(pluck(st.main, func(w sweep) string {
-			return fmt.Sprintf("%s at ρ\u00a0=\u00a0%s", w.name, strings.Join(pluck(w.ratios, number), ", "))
+			return fmt.Sprintf("%s at ρ\u00a0=\u00a0%s", w.name, strings.Join(pluck(w.ratios, prose.Number), ", "))
 		}), "; "))
 	panels := where(pluck(st.main, st.errorDots), func(p chart.Panel) bool { return len(p.Y.Names) > 0 })
 	f := chart.Figure{Title: "Errors of each model", Columns: columnsFor(len(panels)), Panels: panels}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"condp/internal/prose"
 	"condp/schemas/table"
 )
 
@@ -45,13 +46,12 @@ func (r Run) compose(ctx context.Context) (page, error) {
 		if err != nil {
 			return p, err
 		}
-		p.Verdict, chapters = validationVerdict(*m.Validation, rows), []chapter{ready(validationSection(*m.Validation, rows))}
-		d.qualify(&p.Verdict)
+		p.Verdict.Verdict = ValidationVerdict(*m.Validation, rows, d.checks()...)
+		chapters = []chapter{ready(validationSection(*m.Validation, rows))}
 	case m.Model != nil:
 		p.Verdict = fitVerdict(d, e)
 	default:
-		p.Verdict, chapters = r.scoreVerdict(summary, e), []chapter{ready(scoreSection(summary))}
-		d.qualify(&p.Verdict)
+		p.Verdict, chapters = r.scoreVerdict(summary, d, e), []chapter{ready(scoreSection(summary))}
 	}
 	if r.Cell != nil {
 		forecasts := ready(r.forecastSection(e))
@@ -82,11 +82,11 @@ func (r Run) subtitle() string {
 	facts := []string{"condp " + m.Command}
 	switch {
 	case m.Study:
-		facts = append(facts, "a study of "+count(len(m.Cells), "cell"))
+		facts = append(facts, "a study of "+prose.Count(len(m.Cells), "cell"))
 	case m.Spec != nil:
 		facts = append(facts, "system "+m.Spec.System, describeMask(m.Spec.Mask))
 	case m.Data != nil:
-		facts = append(facts, "model "+m.Model.Name, count(int(m.Data.Rows), "row")+" of data")
+		facts = append(facts, "model "+m.Model.Name, prose.Count(int(m.Data.Rows), "row")+" of data")
 	}
 	return strings.Join(append(facts, fmt.Sprint("seed ", m.Seed)), " · ")
 }

@@ -8,9 +8,9 @@ import (
 
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
-	"gonum.org/v1/gonum/mat"
-	"gonum.org/v1/gonum/stat"
 
+	"condp/internal/prose"
+	"condp/internal/stats"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/table"
 )
@@ -43,7 +43,7 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 	if len(envs) <= mostLabelled {
 		p.Series[0].Labels = envs
 	}
-	f, caption := chart.Figure{Title: "Codes of " + count(len(envs), "environment")}, "Environments that move alike should lie close together."
+	f, caption := chart.Figure{Title: "Codes of " + prose.Count(len(envs), "environment")}, "Environments that move alike should lie close together."
 	if x := r.Cell.Experiment; x != nil {
 		if f.Panels, err = shaded(ctx, p, envs, x.Dataset.Environments, mostParameters); len(f.Panels) > 0 {
 			caption += " Colour is a true parameter, which the model was never told."
@@ -59,25 +59,15 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 
 // principal plots vectors along their two main directions, unless they are all alike.
 func principal(vectors [][]float64) (p chart.Panel, ok bool) {
-	if len(vectors) < 2 {
+	coordinates, shares := stats.Components(vectors)
+	if shares == nil {
 		return p, false
 	}
-	data := mat.NewDense(len(vectors), len(vectors[0]), slices.Concat(vectors...))
-	var pc stat.PC
-	if !pc.PrincipalComponents(data, nil) || pc.VarsTo(nil)[0] == 0 {
-		return p, false
-	}
-	var directions, projected mat.Dense
-	pc.VectorsTo(&directions)
-	projected.Mul(data, &directions)
-	variances := pc.VarsTo(nil)
 	component := func(i int) (chart.Axis, []float64) {
-		if i >= len(variances) {
+		if i >= len(shares) {
 			return chart.Axis{Label: "environment, in order of name", Whole: true}, floats.Span(make([]float64, len(vectors)), 1, float64(len(vectors)))
 		}
-		values := mat.Col(nil, i, &projected)
-		floats.AddConst(-mean(values), values)
-		return chart.Axis{Label: fmt.Sprintf("component %d (%s of the variance)", i+1, percent(variances[i]/floats.Sum(variances)))}, values
+		return chart.Axis{Label: fmt.Sprintf("component %d (%s of the variance)", i+1, prose.Percent(shares[i]))}, coordinates[i]
 	}
 	dots := chart.Series{Style: chart.Style{Colour: chart.Blue, Marker: chart.Dot}}
 	p.X, dots.X = component(0)

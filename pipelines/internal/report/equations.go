@@ -8,6 +8,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/prose"
+	"condp/internal/stats"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -25,15 +27,15 @@ func (r Run) equationSection(ctx context.Context) (section, error) {
 	for _, f := range r.Cell.Findings {
 		caption := methodNames[f.Method]
 		if f.Env != "" {
-			caption += ", in environment " + clipped(f.Env)
+			caption += ", in environment " + prose.Clipped(f.Env)
 		}
 		s.Blocks = append(s.Blocks, block{Code: &listing{caption, f.Equations}})
 		if fits = fits || 2*f.Fit > f.Checked; f.Checked > 0 {
-			judged.add(f.Method, percent(f.Error), whole(f.Fit)+" of "+count(f.Checked, "environment"))
+			judged.add(f.Method, prose.Percent(f.Error), prose.Whole(f.Fit)+" of "+prose.Count(f.Checked, "environment"))
 		}
 	}
 	if len(judged.Rows) > 0 {
-		judged.add("the model itself", percent(r.Cell.ModelError), "")
+		judged.add("the model itself", prose.Percent(r.Cell.ModelError), "")
 		s.tabulate(judged)
 		s.say("The error is that of forecasting each trajectory’s second half from its first, as a share of the channels’ standard deviations, in the median environment.")
 		if !fits {
@@ -54,7 +56,7 @@ func terms(rows []table.Coefficient) grid {
 	envs := len(lo.PartitionBy(rows, func(row table.Coefficient) string { return row.Env }))
 	known := slices.ContainsFunc(rows, func(row table.Coefficient) bool { return row.Truth != nil })
 	g := grid{
-		Caption: fmt.Sprintf("Terms of %s, over %s", rows[0].Method, count(envs, "environment")), Names: 2,
+		Caption: fmt.Sprintf("Terms of %s, over %s", rows[0].Method, prose.Count(envs, "environment")), Names: 2,
 		Head: []string{"rate", "term", "found in", "median coefficient", "least", "greatest"},
 	}
 	if known {
@@ -67,10 +69,10 @@ func terms(rows []table.Coefficient) grid {
 	}
 	for _, term := range groups[:min(len(groups), mostRows)] {
 		found := where(pluck(term, func(row table.Coefficient) float64 { return row.Coefficient }), func(v float64) bool { return v != 0 })
-		cells := append([]string{term[0].Channel + "′", term[0].Term, percent(float64(len(found)) / float64(envs))}, spread(found)...)
+		cells := append([]string{term[0].Channel + "′", term[0].Term, prose.Percent(float64(len(found)) / float64(envs))}, spread(found)...)
 		if known {
-			cells = append(cells, number(Median(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.Truth) }))),
-				exponential(mean(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.AbsError) }))))
+			cells = append(cells, prose.Number(stats.Median(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.Truth) }))),
+				exponential(stats.Mean(pluck(term, func(row table.Coefficient) float64 { return orNaN(row.AbsError) }))))
 		}
 		g.add(cells...)
 	}
@@ -80,9 +82,9 @@ func terms(rows []table.Coefficient) grid {
 // spread writes the median, the least and the greatest of some values.
 func spread(values []float64) []string {
 	if values = where(values, isNumber); len(values) == 0 {
-		return []string{absent, absent, absent}
+		return []string{prose.Absent, prose.Absent, prose.Absent}
 	}
-	return []string{number(Median(values)), number(slices.Min(values)), number(slices.Max(values))}
+	return []string{prose.Number(stats.Median(values)), prose.Number(slices.Min(values)), prose.Number(slices.Max(values))}
 }
 
 func coefficientFigure(methods [][]table.Coefficient) chart.Figure {

@@ -5,6 +5,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/prose"
+	"condp/model/assess"
 	"condp/pipelines/internal/chart"
 )
 
@@ -24,7 +26,7 @@ func errorSection(e evidence) section {
 				names = append(names, r.name)
 			}
 			line := chart.Series{Name: r.name, Style: chart.Distinct(slices.Index(names, r.name))}
-			errors := slices.Sorted(slices.Values(pluck(r.outcomes, func(o outcome) float64 { return o.error })))
+			errors := slices.Sorted(slices.Values(pluck(r.outcomes, func(o assess.Outcome) float64 { return o.Error })))
 			for i, v := range errors {
 				line.Add(100*float64(i+1)/float64(len(errors)), v)
 			}
@@ -37,9 +39,9 @@ func errorSection(e evidence) section {
 	}
 	s.draw("errors", f, "A curve gives the error that a share of the environments stay under. Lower is better.")
 
-	worst := grid{Caption: "The worst " + whole(min(len(own), mostListed)) + " of " + count(len(own), "environment"), Names: 1, Head: []string{"environment", e.measure, "within the band", "values", "failed"}}
+	worst := grid{Caption: "The worst " + prose.Whole(min(len(own), mostListed)) + " of " + prose.Count(len(own), "environment"), Names: 1, Head: []string{"environment", e.measure, "within the band", "values", "failed"}}
 	for _, o := range slices.Backward(own[max(len(own)-mostListed, 0):]) {
-		worst.add(o.env, number(o.error), percent(o.coverage), whole(o.points), whole(o.failed))
+		worst.add(o.Env, prose.Number(o.Error), prose.Percent(o.Coverage), prose.Whole(o.Points), prose.Whole(o.Failed))
 	}
 	s.tabulate(worst)
 	return s

@@ -8,36 +8,32 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/model/assess"
 	"condp/schemas/dataset"
 )
 
 // Evidence is how a cell's forecasts met the truth, whichever tables that came from.
 type evidence struct {
+	review   assess.Evidence // of the hindcasts or the withheld values, or of a sample of the main task's forecasts
 	layout   dataset.Layout
 	measure  string    // what an outcome's error is
 	rankings []ranking // the cell's own, on its main task, is the first
 	examples []example
-	// calibrations holds one for each task or channel, of bands that claim this level.
-	calibrations []*calibration
-	level        float64
-	// relative is the error's root mean square, as a share of the truth's standard deviation.
-	relative float64
-	noisy    bool // the model saw noise that the truth does not have
+	curves   []calibration // one for each task or channel
+	values   int           // that those count
+	noisy    bool          // the model saw noise that the truth does not have
+}
+
+// A calibration has the share of the values that a band of each level held.
+type calibration struct {
+	name string
+	held []float64
 }
 
 // A ranking is the outcomes of one way to forecast, from the best environment to the worst.
 type ranking struct {
 	panel, name string
-	outcomes    []outcome
-}
-
-// An outcome is how the forecasts did in one environment.
-type outcome struct {
-	env            string
-	error          float64 // NaN if all failed
-	coverage       float64
-	points, failed int64
-	part           int // that holds its forecasts, or -1
+	outcomes    []assess.Outcome
 }
 
 // An example is a trajectory to draw, and why it was chosen.
@@ -46,27 +42,20 @@ type example struct {
 	points []point // by time
 }
 
-func (e evidence) own() []outcome {
+func (e evidence) own() []assess.Outcome {
 	if len(e.rankings) == 0 {
 		return nil
 	}
 	return e.rankings[0].outcomes
 }
 
-// worse orders outcomes. A failure is worse than any error.
-func worse(a, b outcome) int {
-	share := func(o outcome) float64 { return float64(o.failed) / float64(max(o.points, 1)) }
-	return cmp.Or(cmp.Compare(share(a), share(b)), cmp.Compare(a.error, b.error), cmp.Compare(a.env, b.env))
-}
-
 type choice struct {
-	role string
-	outcome
+	role, env string
 }
 
 // choose returns the typical and the worst of the ranked outcomes whose forecasts were kept.
-func choose(ranked []outcome) []choice {
-	kept := where(ranked, func(o outcome) bool { return o.part >= 0 })
+func choose(ranked []assess.Outcome, wasKept func(env string) bool) []choice {
+	kept := where(pluck(ranked, func(o assess.Outcome) string { return o.Env }), wasKept)
 	var choices []choice
 	switch n := len(kept); n {
 	case 0:
@@ -83,7 +72,7 @@ func choose(ranked []outcome) []choice {
 	for i, c := range choices {
 		switch {
 		case len(kept) == len(ranked):
-		case c.env == ranked[len(ranked)-1].env:
+		case c.env == ranked[len(ranked)-1].Env:
 			choices[i].role = "worst"
 		case c.role != "":
 			choices[i].role += fmt.Sprintf(" of %d kept", len(kept))
@@ -99,11 +88,11 @@ func (c choice) trajectoryOf(points []point) []point {
 		error  float64
 	}
 	var all []scored
-	for _, t := range lo.PartitionBy(where(points, func(p point) bool { return p.env == c.env }), func(p point) string { return p.traj }) {
+	for _, t := range lo.PartitionBy(where(points, func(p point) bool { return p.Env == c.env }), func(p point) string { return p.traj }) {
 		sum, n := 0.0, 0.0
 		for _, p := range t {
 			if p.scored() {
-				sum, n = sum+square(p.mean-p.truth), n+1
+				sum, n = sum+(p.Mean-p.Truth)*(p.Mean-p.Truth), n+1
 			}
 		}
 		if math.IsNaN(sum) {
@@ -126,8 +115,8 @@ func (c choice) trajectoryOf(points []point) []point {
 func withMeasured(points []point, layout dataset.Layout, t dataset.Trajectory, givenUntil float64) []point {
 	for i, v := range t.Values {
 		if p, at := blankPoint(), i%layout.Grid.Points(); isNumber(v) {
-			p.env, p.traj, p.time, p.channel = t.Env, t.Name, t.Times[i/layout.Width()], layout.Channels[i%layout.Width()/layout.Grid.Points()]
-			p.truth, p.bare, p.given = v, true, p.time <= givenUntil
+			p.Env, p.traj, p.time, p.Channel = t.Env, t.Name, t.Times[i/layout.Width()], layout.Channels[i%layout.Width()/layout.Grid.Points()]
+			p.Truth, p.bare, p.Given = v, true, p.time <= givenUntil
 			if ny := layout.Grid[2]; ny > 0 {
 				p.index = [2]int32{int32(at / ny), int32(at % ny)}
 			}
@@ -136,17 +125,4 @@ func withMeasured(points []point, layout dataset.Layout, t dataset.Trajectory, g
 	}
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.time, b.time) })
 	return points
-}
-
-// pooled returns the counts of all the outcomes, with their error and coverage over the points that did not fail.
-func pooled(outcomes []outcome) (all outcome) {
-	for _, o := range outcomes {
-		all.points, all.failed = all.points+o.points, all.failed+o.failed
-		if n := float64(o.points - o.failed); n > 0 {
-			all.error, all.coverage = all.error+n*o.error, all.coverage+n*o.coverage
-		}
-	}
-	n := float64(all.points - all.failed)
-	all.error, all.coverage = all.error/n, all.coverage/n
-	return all
 }

@@ -7,6 +7,7 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/internal/prose"
 	"condp/pipelines/internal/chart"
 )
 
@@ -16,7 +17,7 @@ const mostSnapshots = 2
 // fieldFigure shows the truth, the forecast and the error at the last time, and at an earlier one if there is room.
 func (k sketch) fieldFigure(ex example) chart.Figure {
 	f := chart.Figure{Title: "Forecast, " + ex.title()}
-	points := where(ex.points, func(p point) bool { return !p.given })
+	points := where(ex.points, func(p point) bool { return !p.Given })
 	times := slices.Compact(pluck(points, func(p point) float64 { return p.time }))
 	channels := k.layout.Channels[:min(len(k.layout.Channels), mostSnapshots)]
 	if len(times) > 1 {
@@ -24,7 +25,7 @@ func (k sketch) fieldFigure(ex example) chart.Figure {
 	}
 	for _, time := range times {
 		for _, channel := range channels {
-			f.Panels = append(f.Panels, k.snapshot(where(points, func(p point) bool { return p.time == time && p.channel == channel }))...)
+			f.Panels = append(f.Panels, k.snapshot(where(points, func(p point) bool { return p.time == time && p.Channel == channel }))...)
 		}
 	}
 	f.Columns = columnsFor(len(f.Panels))
@@ -48,19 +49,19 @@ func (k sketch) snapshot(points []point) []chart.Panel {
 	}
 	panel := func(what string, values []float64, shading *chart.Shading) chart.Panel {
 		return chart.Panel{
-			Title: fmt.Sprintf("%s at time %s", what, chart.Number(points[0].time, 4)), X: chart.Axis{Label: "grid x", Whole: true}, Y: chart.Axis{Label: "grid y", Whole: true},
+			Title: fmt.Sprintf("%s at time %s", what, prose.Digits(points[0].time, 4)), X: chart.Axis{Label: "grid x", Whole: true}, Y: chart.Axis{Label: "grid y", Whole: true},
 			Field: &chart.Field{NX: nx, NY: ny, Values: values}, Shading: shading,
 		}
 	}
-	channel, forecast := points[0].channel, field(func(p point) float64 { return p.mean })
-	if !slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.truth) }) {
-		widths := field(func(p point) float64 { return p.upper - p.lower })
+	channel, forecast := points[0].Channel, field(func(p point) float64 { return p.Mean })
+	if !slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.Truth) }) {
+		widths := field(func(p point) float64 { return p.Upper - p.Lower })
 		return []chart.Panel{
 			panel("forecast", forecast, chart.Sequential(channel, forecast)),
 			panel("width of the band", widths, chart.Sequential(channel, widths)),
 		}
 	}
-	truth := field(func(p point) float64 { return p.truth })
+	truth := field(func(p point) float64 { return p.Truth })
 	errors, shading := floats.SubTo(make([]float64, len(truth)), forecast, truth), chart.Sequential(channel, truth)
 	return []chart.Panel{panel("truth", truth, shading), panel("forecast", forecast, shading), panel("error", errors, chart.Diverging(channel, errors))}
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/prose"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
@@ -44,7 +45,7 @@ func (r Run) forecastSection(e evidence) section {
 	default:
 		s.say("Each environment’s longest trajectory is forecast from its first half, and from a code that was tuned on all of it.")
 	}
-	k := sketch{e.layout, r.Manifest.Mapping.Calendar, e.level, x != nil}
+	k := sketch{e.layout, r.Manifest.Mapping.Calendar, e.review.Level, x != nil}
 	if e.layout.Grid.IsField() {
 		if len(examples) > 2 {
 			examples = slices.Delete(examples, 1, len(examples)-1)
@@ -87,9 +88,9 @@ func numbered(name string, i int) string {
 }
 
 func (ex example) title() string {
-	name := "env " + clipped(ex.points[0].env)
+	name := "env " + prose.Clipped(ex.points[0].Env)
 	if traj := ex.points[0].traj; traj != "0" {
-		name += ", traj " + clipped(traj)
+		name += ", traj " + prose.Clipped(traj)
 	}
 	if ex.role == "" {
 		return name
@@ -120,29 +121,29 @@ func (k sketch) panels(ex example) (panels []chart.Panel) {
 // panel draws one channel. Its title is empty unless the forecast failed.
 func (k sketch) panel(points []point, channel string) chart.Panel {
 	p := chart.Panel{X: chart.Axis{Label: k.timeLabel()}, Y: chart.Axis{Label: channel}}
-	forecast := chart.Series{Name: "forecast and its " + percent(k.level) + " band", Style: chart.Style{Colour: chart.Blue, Line: chart.Solid}, Loose: true}
+	forecast := chart.Series{Name: "forecast and its " + prose.Percent(k.level) + " band", Style: chart.Style{Colour: chart.Blue, Line: chart.Solid}, Loose: true}
 	given := chart.Series{Name: "shown to the model", Style: chart.Style{Colour: chart.Vermilion, Marker: chart.Dot}}
 	truth := chart.Series{Name: "measured later", Style: chart.Style{Marker: chart.Ring}}
 	if k.exact {
 		truth = chart.Series{Name: "truth", Style: chart.Style{Line: chart.Dashed}}
 	}
 	for _, at := range points {
-		if at.given {
+		if at.Given {
 			p.Divider = &at.time
 		}
 	}
-	points = where(points, func(at point) bool { return at.channel == channel })
-	for _, at := range thinned(where(points, func(at point) bool { return at.given && !math.IsNaN(at.truth) }), mostPoints) {
-		given.Add(at.time, at.truth)
+	points = where(points, func(at point) bool { return at.Channel == channel })
+	for _, at := range thinned(where(points, func(at point) bool { return at.Given && !math.IsNaN(at.Truth) }), mostPoints) {
+		given.Add(at.time, at.Truth)
 	}
 	for _, at := range thinned(where(points, point.scored), mostPoints) {
-		truth.Add(at.time, at.truth)
+		truth.Add(at.time, at.Truth)
 	}
 	for _, at := range thinned(where(points, func(at point) bool { return !at.bare }), 2*mostPoints) {
-		if forecast.Add(at.time, at.mean); math.IsNaN(at.mean) {
+		if forecast.Add(at.time, at.Mean); math.IsNaN(at.Mean) {
 			p.Title = " (failed)"
 		}
-		forecast.Lower, forecast.Upper = append(forecast.Lower, at.lower), append(forecast.Upper, at.upper)
+		forecast.Lower, forecast.Upper = append(forecast.Lower, at.Lower), append(forecast.Upper, at.Upper)
 	}
 	if len(forecast.X) < fewestForCurve {
 		forecast = apart(forecast)

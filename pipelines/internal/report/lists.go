@@ -1,5 +1,7 @@
 package report
 
+import "math"
+
 // thinned returns at most so many of the items, spread evenly from the first to the last.
 func thinned[T any](items []T, most int) []T {
 	if len(items) <= most {
@@ -28,3 +30,5 @@ func where[T any](items []T, keep func(T) bool) (kept []T) {
 	}
 	return kept
 }
+
+func isNumber(v float64) bool { return !math.IsNaN(v) }

@@ -2,10 +2,15 @@ package report
 
 import (
 	"bytes"
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
 
+	"github.com/samber/lo"
+
+	"condp/internal/prose"
+	"condp/model/assess"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/run"
 )
@@ -25,34 +30,16 @@ type page struct {
 	Build          run.Build
 }
 
-// A tone is how a verdict is coloured, and the word that says the same.
-type tone struct{ Class, Word string }
-
-var (
-	good    = tone{"good", "Good"}
-	mixed   = tone{"mixed", "Mixed"}
-	poor    = tone{"poor", "Poor"}
-	neutral = tone{"neutral", "Summary"}
-)
-
+// A verdict opens the page.
 type verdict struct {
-	Tone     tone
-	Headline string
-	Notes    []string
-	Numbers  []headlineNumber
+	assess.Verdict
+	Numbers []headlineNumber
 }
 
 type headlineNumber struct{ Value, Label string }
 
 func (v *verdict) note(format string, args ...any) {
 	v.Notes = append(v.Notes, fmt.Sprintf(format, args...))
-}
-
-// caution adds a note that a good verdict does not survive.
-func (v *verdict) caution(format string, args ...any) {
-	if v.note(format, args...); v.Tone == good {
-		v.Tone = mixed
-	}
 }
 
 type section struct {
@@ -91,7 +78,7 @@ type entry struct {
 func (g *grid) add(texts ...string) {
 	row := make([]entry, len(texts))
 	for i, text := range texts {
-		row[i].Text = clipped(text)
+		row[i].Text = prose.Clipped(text)
 	}
 	g.Rows = append(g.Rows, row)
 }
@@ -148,3 +135,8 @@ func (p page) render() ([]byte, error) {
 	err = t.Execute(&out, p)
 	return out.Bytes(), err
 }
+
+// Class is how the verdict is coloured, and Word says the same.
+func (v verdict) Class() string { return cmp.Or(v.Grade, "neutral") }
+
+func (v verdict) Word() string { return lo.Capitalize(cmp.Or(v.Grade, "summary")) }

@@ -7,6 +7,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/prose"
+	"condp/internal/stats"
 	"condp/schemas/table"
 )
 
@@ -35,11 +37,11 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 				scope = "all at once"
 			}
 			median := func(column func(table.Estimate) *float64) string {
-				return number(Median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(column(e)) })))
+				return prose.Number(stats.Median(pluck(estimates, func(e table.Estimate) float64 { return orNaN(column(e)) })))
 			}
 			interval := median(func(e table.Estimate) *float64 { return e.Lower }) + " to " + median(func(e table.Estimate) *float64 { return e.Upper })
 			if !slices.ContainsFunc(estimates, func(e table.Estimate) bool { return e.Lower != nil }) {
-				interval = absent
+				interval = prose.Absent
 			}
 			g.add(slices.Concat([]string{estimates[0].Name, scope}, spread(pluck(estimates, func(e table.Estimate) float64 { return orNaN(e.Value) })),
 				[]string{median(func(e table.Estimate) *float64 { return e.SD }), interval})...)
@@ -49,7 +51,7 @@ func (r Run) parameterSection(ctx context.Context) (section, error) {
 	trends, err := readAll[table.Trend](ctx, r.Folder.Paths().Trends, r.Cell.Keys.ID)
 	g := grid{Caption: "Trends with the covariates", Names: 3, Head: []string{"parameter", "follows", "as", "R²"}}
 	for _, rows := range lo.PartitionBy(trends, func(t table.Trend) string { return t.Name }) {
-		g.add(rows[0].Name, strings.Join(pluck(rows, func(t table.Trend) string { return t.Covariate }), ", "), rows[0].Law, number(rows[0].R2))
+		g.add(rows[0].Name, strings.Join(pluck(rows, func(t table.Trend) string { return t.Covariate }), ", "), rows[0].Law, prose.Number(rows[0].R2))
 	}
 	s.tabulate(g)
 	return s, err

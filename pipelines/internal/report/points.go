@@ -11,28 +11,25 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/store"
+	"condp/model/assess"
 )
 
-// A point is a row of any table of forecasts, with NaN for what it lacks.
+// A point is a row of any table of forecasts.
 type point struct {
-	env, traj, channel   string
-	time                 float64
-	index                [2]int32 // on a grid
-	mean, lower, upper   float64
-	sd                   float64
-	truth                float64
-	lastValue, meanCurve float64 // the naive forecasts
-	bare                 bool    // a measurement alone, with no forecast asked for
-	given                bool    // the model was shown the truth
+	assess.Point
+	traj  string
+	time  float64
+	index [2]int32 // on a grid
+	bare  bool     // a measurement alone, with no forecast asked for
 }
 
 func blankPoint() point {
 	nan := math.NaN()
-	return point{mean: nan, lower: nan, upper: nan, sd: nan, truth: nan, lastValue: nan, meanCurve: nan}
+	return point{Point: assess.Point{Mean: nan, Lower: nan, Upper: nan, SD: nan, Truth: nan, LastValue: nan, MeanCurve: nan}}
 }
 
 // scored reports whether there was a value to forecast.
-func (p point) scored() bool { return !p.given && !math.IsNaN(p.truth) }
+func (p point) scored() bool { return !p.Given && !math.IsNaN(p.Truth) }
 
 // readPoints reads a part by its columns, which is many times as fast as by its rows.
 func readPoints(ctx context.Context, path string) ([]point, error) {
@@ -49,20 +46,20 @@ func readPoints(ctx context.Context, path string) ([]point, error) {
 	}
 	points := slices.Repeat([]point{blankPoint()}, int(file.NumRows()))
 	for column, set := range map[string]func(*point, parquet.Value){
-		"env":        func(p *point, v parquet.Value) { p.env = name(v) },
+		"env":        func(p *point, v parquet.Value) { p.Env = name(v) },
 		"traj":       func(p *point, v parquet.Value) { p.traj = name(v) },
-		"channel":    func(p *point, v parquet.Value) { p.channel = name(v) },
+		"channel":    func(p *point, v parquet.Value) { p.Channel = name(v) },
 		"time":       func(p *point, v parquet.Value) { p.time = v.Double() },
 		"ix":         func(p *point, v parquet.Value) { p.index[0] = v.Int32() },
 		"iy":         func(p *point, v parquet.Value) { p.index[1] = v.Int32() },
-		"mean":       func(p *point, v parquet.Value) { p.mean = v.Double() },
-		"lower":      func(p *point, v parquet.Value) { p.lower = v.Double() },
-		"upper":      func(p *point, v parquet.Value) { p.upper = v.Double() },
-		"sd":         func(p *point, v parquet.Value) { p.sd = v.Double() },
-		"value":      func(p *point, v parquet.Value) { p.truth = v.Double() },
-		"last_value": func(p *point, v parquet.Value) { p.lastValue = v.Double() },
-		"mean_curve": func(p *point, v parquet.Value) { p.meanCurve = v.Double() },
-		"given":      func(p *point, v parquet.Value) { p.given = v.Boolean() },
+		"mean":       func(p *point, v parquet.Value) { p.Mean = v.Double() },
+		"lower":      func(p *point, v parquet.Value) { p.Lower = v.Double() },
+		"upper":      func(p *point, v parquet.Value) { p.Upper = v.Double() },
+		"sd":         func(p *point, v parquet.Value) { p.SD = v.Double() },
+		"value":      func(p *point, v parquet.Value) { p.Truth = v.Double() },
+		"last_value": func(p *point, v parquet.Value) { p.LastValue = v.Double() },
+		"mean_curve": func(p *point, v parquet.Value) { p.MeanCurve = v.Double() },
+		"given":      func(p *point, v parquet.Value) { p.Given = v.Boolean() },
 	} {
 		if err := fill(points, file, column, set); err != nil {
 			return nil, store.Damaged(path, err)

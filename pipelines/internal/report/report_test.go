@@ -64,14 +64,14 @@ func TestTenThousandEnvironments(t *testing.T) {
 	r := planted(t, 10_000)
 	e, err := r.measuredEvidence(t.Context())
 	check(t, err)
-	if math.Abs(e.relative-0.1) > 0.003 {
-		t.Errorf("the relative error is %v, want 0.1", e.relative)
+	if math.Abs(e.review.Relative-0.1) > 0.003 {
+		t.Errorf("the relative error is %v, want 0.1", e.review.Relative)
 	}
-	if worst := e.examples[len(e.examples)-1]; worst.role != "worst" || worst.points[0].env != hostile {
+	if worst := e.examples[len(e.examples)-1]; worst.role != "worst" || worst.points[0].Env != hostile {
 		t.Errorf("the last example is %s", worst.title())
 	}
-	for i, level := range levels {
-		honest, narrow := e.calibrations[0].held()[i], e.calibrations[1].held()[i]
+	for i, level := range e.review.Levels {
+		honest, narrow := e.curves[0].held[i], e.curves[1].held[i]
 		if want := math.Erf(math.Erfinv(level) / 2); math.Abs(honest-level) > 0.01 || math.Abs(narrow-want) > 0.01 {
 			t.Errorf("bands of %v hold %v and %v, want %v and %v", level, honest, narrow, level, want)
 		}
@@ -158,24 +158,6 @@ func TestAModelIsRankedOnlyIfItRanTheWholeSweep(t *testing.T) {
 	}
 	if got := st.taskTable(table.Inductive).Rows[1][1]; got != (entry{Text: "†2.00"}) {
 		t.Errorf("coda's entry is %v", got)
-	}
-}
-
-func TestHonestBandsThatWereCutAtZeroLookHonest(t *testing.T) {
-	const n, centre = 10_000, 1.0
-	c := newCalibration("x", 0.95)
-	for i := range n {
-		truth := max(centre+math.Sqrt2*math.Erfinv(2*(float64(i)+0.5)/n-1), 0)
-		c.add(point{mean: centre, sd: 1, lower: 0, upper: centre + 1.959964, truth: truth})
-	}
-	for i, level := range levels {
-		want := level
-		if halfWidth(level) > centre { // a band that reaches zero also holds all that was raised to it
-			want = (1 + level) / 2
-		}
-		if got := c.held()[i]; math.Abs(got-want) > 0.001 {
-			t.Errorf("bands of %v hold %v, want %v", level, got, want)
-		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/prose"
 	"condp/schemas/table"
 )
 
@@ -15,7 +16,7 @@ func scoreSection(summary []table.Summary) section {
 	g := grid{Names: 2, Head: []string{"model", "task", "mean squared error", "environments", "negative log-likelihood", "within the 95% band", "failed values"}}
 	for _, task := range []string{table.Inductive, table.Transductive} {
 		for _, row := range where(summary, func(row table.Summary) bool { return lo.FromPtr(row.Task) == task }) {
-			g.add(row.Model, task, exponential(orNaN(row.MSE)), whole(row.Environments), number(orNaN(row.NLL)), percent(orNaN(row.Coverage)), whole(row.Failed))
+			g.add(row.Model, task, exponential(orNaN(row.MSE)), prose.Whole(row.Environments), prose.Number(orNaN(row.NLL)), prose.Percent(orNaN(row.Coverage)), prose.Whole(row.Failed))
 		}
 	}
 	s := section{Title: "Scores"}
@@ -33,10 +34,12 @@ func failedCells(summary []table.Summary) []table.Summary {
 	return pluck(lo.PartitionBy(failed, func(row table.Summary) string { return row.ID }), func(rows []table.Summary) table.Summary { return rows[0] })
 }
 
-func (v *verdict) noteFailedCells(summary []table.Summary) {
+// failedCellsNote returns a sentence if there are any.
+func failedCellsNote(summary []table.Summary) []string {
 	if failed := failedCells(summary); len(failed) > 0 {
-		v.caution("%s failed, and the last section says why.", count(len(failed), "cell"))
+		return []string{prose.Count(len(failed), "cell") + " failed, and the last section says why."}
 	}
+	return nil
 }
 
 func failureSection(summary []table.Summary) section {
@@ -49,7 +52,7 @@ func failureSection(summary []table.Summary) section {
 	for _, rows := range causes[:min(len(causes), mostListed)] {
 		which := rows[0].ID
 		if len(rows) > 1 {
-			which += " and " + count(len(rows)-1, "other")
+			which += " and " + prose.Count(len(rows)-1, "other")
 		}
 		s.say("%s: %s", which, *rows[0].Error)
 	}

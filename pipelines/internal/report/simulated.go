@@ -9,14 +9,12 @@ import (
 
 	"condp/internal/predict"
 	"condp/internal/stages"
+	"condp/model/assess"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
-
-// calibratedParts is how many parts of each task's forecasts, of about 65,000 values each, are calibrated.
-const calibratedParts = 1
 
 func describeTask(task string) string {
 	if task == table.Inductive {
@@ -26,31 +24,24 @@ func describeTask(task string) string {
 }
 
 // simulatedEvidence ranks environments by the mse table, and joins a few parts of the forecasts with their targets.
+// Of each task it reviews the first part that was kept, which has about 65,000 values.
 func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
-	x := *r.Cell.Experiment
-	e := evidence{layout: x.Layout, measure: "mean squared error", level: predict.DefaultLevel, relative: math.NaN()}
-	e.noisy = isNoisy(x.Spec.Mask)
-	written, err := r.Folder.Paths().Forecasts.Parts(ctx, r.Cell.Keys.ID)
+	x, forecasts := *r.Cell.Experiment, r.Folder.Paths().Forecasts
+	e := evidence{layout: x.Layout, measure: "mean squared error", noisy: isNoisy(x.Spec.Mask)}
+	written, err := forecasts.Parts(ctx, r.Cell.Keys.ID)
 	if err != nil {
 		return e, err
 	}
 	kept := func(part int) bool {
-		_, found := slices.BinarySearch(written, r.Folder.Paths().Forecasts.PartOf(r.Cell.Keys.ID, part))
+		_, found := slices.BinarySearch(written, forecasts.PartOf(r.Cell.Keys.ID, part))
 		return found
 	}
-	if e.rankings, err = r.rankScores(ctx, kept); err != nil || len(e.rankings) == 0 {
+	if e.rankings, err = r.rankScores(ctx); err != nil || len(e.rankings) == 0 {
 		return e, err
 	}
-	choices, samples := choose(e.own()), [][]int{}
-	needed := pluck(choices, func(c choice) int { return c.part })
-	for _, span := range []stages.Span{x.New(), x.Training()} {
-		var parts []int
-		for part := span.From; part < span.To; part++ {
-			parts = append(parts, part)
-		}
-		samples = append(samples, thinned(where(parts, kept), calibratedParts))
-	}
-	needed = slices.Compact(slices.Sorted(slices.Values(slices.Concat(needed, samples[0], samples[1]))))
+	choices := choose(e.own(), func(env string) bool { return kept(x.PartOf(env)) })
+	reviewed := lo.UniqBy(where(lo.Range(x.All().To), kept), x.Task)
+	needed := lo.Union(reviewed, pluck(choices, func(c choice) int { return x.PartOf(c.env) }))
 	parts, err := inParallel(ctx, needed, func(ctx context.Context, part int) ([]point, error) { return readScored(ctx, x, r.Cell.Keys.ID, part) })
 	if err != nil {
 		return e, err
@@ -58,30 +49,34 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	points := func(part int) []point { return parts[slices.Index(needed, part)] }
 
 	for _, c := range choices {
-		t, err := withContext(ctx, x, c.trajectoryOf(points(c.part)))
+		t, err := withContext(ctx, x, c.trajectoryOf(points(x.PartOf(c.env))))
 		if err != nil {
 			return e, err
 		}
 		e.examples = append(e.examples, example{c.role, t})
 	}
-	for i, task := range []string{table.Inductive, table.Transductive} {
-		c, truths := newCalibration(describeTask(task), e.level), make([]moments, len(x.Layout.Channels))
-		for _, part := range samples[i] {
-			for _, p := range points(part) {
-				if c.add(p); p.scored() {
-					truths[slices.Index(x.Layout.Channels, p.channel)].add(p.truth)
+	for _, task := range []string{table.Inductive, table.Transductive} {
+		review, err := assess.Review(x.Layout.Channels, predict.DefaultLevel, func(visit func(assess.Point)) error {
+			for _, part := range where(reviewed, func(part int) bool { return x.Task(part) == task }) {
+				for _, p := range points(part) {
+					visit(p.Point)
 				}
 			}
+			return nil
+		})
+		if err != nil {
+			return e, err
 		}
-		if e.calibrations = append(e.calibrations, c); describeTask(task) == e.rankings[0].panel {
-			e.relative = math.Sqrt(pooled(e.own()).error / mean(pluck(truths, moments.variance)))
+		e.curves, e.values = append(e.curves, calibration{describeTask(task), review.Held[len(x.Layout.Channels)]}), e.values+review.Values
+		if describeTask(task) == e.rankings[0].panel {
+			e.review = review
 		}
 	}
 	return e, nil
 }
 
 // rankScores ranks each model that was scored on the cell's dataset. In a study, that is only the cell's own.
-func (r Run) rankScores(ctx context.Context, kept func(part int) bool) (rankings []ranking, err error) {
+func (r Run) rankScores(ctx context.Context) (rankings []ranking, err error) {
 	var writers []string
 	if r.Manifest.Study {
 		writers = run.Writers(r.Cell.Keys.ID)
@@ -90,26 +85,22 @@ func (r Run) rankScores(ctx context.Context, kept func(part int) bool) (rankings
 	for _, task := range []string{table.Inductive, table.Transductive} {
 		first := len(rankings)
 		for _, rows := range lo.PartitionBy(where(scores, func(s table.Score) bool { return s.Task == task }), func(s table.Score) string { return s.Model }) {
-			outcomes := pluck(rows, func(s table.Score) outcome {
-				o := outcomeOf(s)
-				if part := r.Cell.Experiment.PartOf(s.Env); kept(part) {
-					o.part = part
-				}
-				return o
-			})
-			slices.SortFunc(outcomes, worse)
 			at := len(rankings)
 			if rows[0].Model == r.Cell.Keys.Model {
 				at = first
 			}
-			rankings = slices.Insert(rankings, at, ranking{describeTask(task), rows[0].Model, outcomes})
+			rankings = slices.Insert(rankings, at, ranking{describeTask(task), rows[0].Model, ranked(rows)})
 		}
 	}
 	return rankings, err
 }
 
-func outcomeOf(s table.Score) outcome {
-	return outcome{s.Env, orNaN(s.MSE), orNaN(s.Coverage), s.Points, s.Failed, -1}
+func ranked(scores []table.Score) []assess.Outcome {
+	outcomes := pluck(scores, func(s table.Score) assess.Outcome {
+		return assess.Outcome{Env: s.Env, Error: orNaN(s.MSE), Coverage: orNaN(s.Coverage), Points: s.Points, Failed: s.Failed}
+	})
+	assess.Rank(outcomes)
+	return outcomes
 }
 
 // Worst returns the environment that a report calls the worst, given all the scores of one model.
@@ -117,7 +108,7 @@ func Worst(scores []table.Score) string {
 	if fresh := where(scores, func(s table.Score) bool { return s.Task == table.Inductive }); len(fresh) > 0 {
 		scores = fresh
 	}
-	return slices.MaxFunc(pluck(scores, outcomeOf), worse).env
+	return ranked(scores)[len(scores)-1].Env
 }
 
 // readScored returns a part of a cell's forecasts, with their targets if the run still has its dataset.
@@ -130,9 +121,9 @@ func readScored(ctx context.Context, x stages.Experiment, writer string, part in
 	// Forecasts are in the order of their targets, and a trajectory's rows in the order of its values.
 	rest := points
 	for _, t := range targets {
-		if len(rest) >= len(t.Truth) && rest[0].env == t.Env && rest[0].traj == t.Name {
+		if len(rest) >= len(t.Truth) && rest[0].Env == t.Env && rest[0].traj == t.Name {
 			for i, v := range t.Truth {
-				rest[i].truth = v
+				rest[i].Truth = v
 			}
 			rest = rest[len(t.Truth):]
 		}
@@ -145,13 +136,13 @@ func withContext(ctx context.Context, x stages.Experiment, points []point) ([]po
 	if len(points) == 0 || x.Layout.Grid.IsField() {
 		return points, nil
 	}
-	contexts, err := x.Layout.Read(ctx, x.Dataset.Test.Parquet.Part(x.PartOf(points[0].env)))
+	contexts, err := x.Layout.Read(ctx, x.Dataset.Test.Parquet.Part(x.PartOf(points[0].Env)))
 	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), unlessAbsent(err)
 }
 
 // find returns the trajectory that a point belongs to, or an empty one.
 func find(trajectories []dataset.Trajectory, p point) dataset.Trajectory {
-	if i := slices.IndexFunc(trajectories, func(t dataset.Trajectory) bool { return t.Env == p.env && t.Name == p.traj }); i >= 0 {
+	if i := slices.IndexFunc(trajectories, func(t dataset.Trajectory) bool { return t.Env == p.Env && t.Name == p.traj }); i >= 0 {
 		return trajectories[i]
 	}
 	return dataset.Trajectory{}

@@ -8,7 +8,8 @@ import (
 
 	"github.com/samber/lo"
 
-	"condp/pipelines/internal/chart"
+	"condp/internal/prose"
+	"condp/internal/stats"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -116,8 +117,8 @@ func (w sweep) partial(rows []table.Summary) bool {
 
 // averaged writes the mean error of some cells, marked if it leaves out a failure.
 func averaged(rows []table.Summary) string {
-	text := exponential(mean(pluck(rows, errorOf)))
-	if incomplete(rows) && text == absent {
+	text := exponential(stats.Mean(pluck(rows, errorOf)))
+	if incomplete(rows) && text == prose.Absent {
 		return "failed"
 	} else if incomplete(rows) {
 		return "*" + text
@@ -134,15 +135,15 @@ type standing struct {
 func (st study) standings(w sweep, task string) (ranked []standing) {
 	for _, model := range st.modelsOf(w) {
 		if rows := w.of(model, task); model != oracle && w.covers(rows) && !incomplete(rows) {
-			ranked = append(ranked, standing{model, mean(pluck(rows, errorOf))})
+			ranked = append(ranked, standing{model, stats.Mean(pluck(rows, errorOf))})
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b standing) int { return cmp.Compare(a.error, b.error) })
 	return ranked
 }
 
-func (st study) verdict() verdict {
-	v := verdict{Tone: neutral, Headline: fmt.Sprintf("The study has %s in %s.", count(len(st.cells), "cell"), count(len(st.sweeps), "sweep"))}
+func (st study) verdict() (v verdict) {
+	v.Headline = fmt.Sprintf("The study has %s in %s.", prose.Count(len(st.cells), "cell"), prose.Count(len(st.sweeps), "sweep"))
 	var winners []string
 	won := map[string][]string{} // the systems of each
 	for _, w := range st.main {
@@ -152,14 +153,14 @@ func (st study) verdict() verdict {
 		}
 		const tiles = 4
 		for _, s := range ranked[:min(len(ranked), max(tiles/len(st.main), 1))] {
-			v.Numbers = append(v.Numbers, headlineNumber{number(s.error), fmt.Sprintf("%s on %s: %s mean squared error", s.model, w.system, w.task())})
+			v.Numbers = append(v.Numbers, headlineNumber{prose.Number(s.error), fmt.Sprintf("%s on %s: %s mean squared error", s.model, w.system, w.task())})
 		}
 		if len(ranked) > 1 {
 			if won[ranked[0].model] == nil {
 				winners = append(winners, ranked[0].model)
 			}
 			won[ranked[0].model] = append(won[ranked[0].model], w.system)
-			v.note("On %s the next is %s, with %s times the error.", w.system, ranked[1].model, chart.Number(ranked[1].error/ranked[0].error, 2))
+			v.note("On %s the next is %s, with %s times the error.", w.system, ranked[1].model, prose.Digits(ranked[1].error/ranked[0].error, 2))
 		}
 		if i := slices.IndexFunc(ranked, func(s standing) bool { return s.model == literal }); i > 1 {
 			v.note("The paper’s model to the letter, %s, is number %d of %d there.", literal, i+1, len(ranked))
@@ -179,6 +180,6 @@ func (st study) verdict() verdict {
 	}) {
 		v.note("A † marks a mean over only some of a sweep’s ratios or seeds. Such a model is not ranked.")
 	}
-	v.noteFailedCells(st.summary)
+	v.Notes = append(v.Notes, failedCellsNote(st.summary)...)
 	return v
 }

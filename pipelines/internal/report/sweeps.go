@@ -9,6 +9,7 @@ import (
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
+	"condp/internal/stats"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -49,7 +50,7 @@ func (st study) curves(w sweep, models []string, label string, value func(table.
 	for _, model := range models {
 		line, rows := chart.Series{Name: model, Style: chart.Distinct(slices.Index(st.models, model))}, w.of(model, w.task())
 		for _, x := range thinned(settings, mostRows) {
-			if y := mean(pluck(where(rows, func(row table.Summary) bool { return w.setting(row) == x }), value)); !math.IsNaN(y) {
+			if y := stats.Mean(pluck(where(rows, func(row table.Summary) bool { return w.setting(row) == x }), value)); !math.IsNaN(y) {
 				line.Add(x, y)
 			}
 		}
@@ -113,7 +114,7 @@ func (st study) ablations() section {
 func (st study) discoveries() section {
 	const label = "summed error of the coefficients"
 	value := func(row table.Summary) float64 { return orNaN(row.EquationError) }
-	sweeps := where(st.sweeps, func(w sweep) bool { return w.vary == "" && !math.IsNaN(mean(pluck(w.rows, value))) })
+	sweeps := where(st.sweeps, func(w sweep) bool { return w.vary == "" && !math.IsNaN(stats.Mean(pluck(w.rows, value))) })
 	var panels []chart.Panel
 	for _, w := range where(sweeps, sweep.overRatios) {
 		panels = append(panels, st.curves(w, st.rivals(w), label, value))
@@ -182,7 +183,7 @@ func (st study) dots(w sweep, label string, value func(table.Summary) float64) c
 	var ranked []standing
 	for _, model := range st.modelsOf(w) {
 		rows := w.of(model, w.task())
-		if v := mean(pluck(rows, value)); !math.IsNaN(v) && w.covers(rows) && (model != oracle || w.noisy) {
+		if v := stats.Mean(pluck(rows, value)); !math.IsNaN(v) && w.covers(rows) && (model != oracle || w.noisy) {
 			ranked = append(ranked, standing{model, v})
 		}
 	}

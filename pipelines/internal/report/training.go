@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/stats"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/table"
 )
@@ -45,7 +46,7 @@ func losses(rows []table.Round) (training, heldOut chart.Series) {
 	heldOut = chart.Series{Name: "held out", Style: chart.Style{Colour: chart.Vermilion, Line: chart.Dashed}}
 	for _, shards := range lo.PartitionBy(rows, func(row table.Round) int64 { return row.Round }) {
 		round := float64(shards[0].Round)
-		if loss := table.Finite(mean(pluck(shards, func(row table.Round) float64 { return orNaN(row.Loss) }))); loss != nil {
+		if loss := table.Finite(stats.Mean(pluck(shards, func(row table.Round) float64 { return orNaN(row.Loss) }))); loss != nil {
 			training.Add(round, *loss)
 		}
 		if loss := shards[0].ValidationLoss; loss != nil {

@@ -2,8 +2,8 @@ package report
 
 import (
 	"fmt"
-	"strings"
 
+	"condp/internal/prose"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -15,7 +15,7 @@ func DescribeTrial(t run.Validation) string {
 	case t.GivenUntil != nil:
 		shown = fmt.Sprintf("its values up to time %.6g", *t.GivenUntil)
 	case t.Given != nil:
-		shown = "its first " + count(*t.Given, "measured time")
+		shown = "its first " + prose.Count(*t.Given, "measured time")
 	case t.Folds == 1:
 		shown = "the first two thirds of its measured times"
 	}
@@ -32,12 +32,6 @@ func DescribeTrial(t run.Validation) string {
 	return trial
 }
 
-// Judge says how the model did on each channel of a validation, and whether it is worth using.
-func Judge(t run.Validation, rows []table.Validation) (channels []string, conclusion string) {
-	v := validationVerdict(t, rows)
-	return v.Notes, v.Headline
-}
-
 func meanCurveName(t run.Validation) string {
 	if t.Folds == 1 {
 		return "mean"
@@ -45,66 +39,16 @@ func meanCurveName(t run.Validation) string {
 	return "mean curve"
 }
 
-func validationVerdict(t run.Validation, rows []table.Validation) (v verdict) {
-	var better []string
-	judged, worse := 0, 0
-	for _, r := range rows {
-		v.note("%s: %s", clipped(r.Channel), describeChannel(r, meanCurveName(t)))
-		if judged += int(min(r.Points, 1)); r.Verdict == table.Better {
-			better = append(better, clipped(r.Channel))
-		} else if r.Verdict == table.Worse {
-			worse++
-		}
-	}
-	switch {
-	case len(better) == judged:
-		v.Tone, v.Headline = good, "The model is worth using: it clearly beats both naive forecasts."
-	case len(better) > 0:
-		v.Tone, v.Headline = mixed, fmt.Sprintf("The model is worth using only for %s.", strings.Join(better, ", "))
-	case worse == judged:
-		v.Tone, v.Headline = poor, "The model is not worth using here: a naive forecast does better."
-	default:
-		v.Tone, v.Headline = mixed, "The model is not shown to be worth using here: it has no clear lead over the naive forecasts."
-	}
-	return v
-}
-
-func describeChannel(r table.Validation, curve string) string {
-	if r.Points == 0 {
-		return "no value was withheld."
-	}
-	if r.RMSE == nil || r.LastValueRMSE == nil || r.MeanCurveRMSE == nil {
-		return "the forecasts failed."
-	}
-	rival, naive := curve, *r.MeanCurveRMSE
-	if *r.LastValueRMSE < naive {
-		rival, naive = "last value", *r.LastValueRMSE
-	}
-	text := fmt.Sprintf("the model's error is %.3g times the %s's", *r.RMSE/naive, rival)
-	if naive == 0 {
-		text = fmt.Sprintf("the %s is exact", rival)
-	} else if r.Environments > 1 {
-		text += fmt.Sprintf(", and lower in %d of %d environments", r.Wins, r.Environments)
-	}
-	if text += "."; r.Failed > 0 {
-		text += fmt.Sprintf(" %d of %d forecasts failed.", r.Failed, r.Points)
-	}
-	if *r.Coverage < r.Level-coverageTolerance {
-		text += fmt.Sprintf(" Its bands are too narrow: they held %.0f%% of the values.", 100**r.Coverage)
-	}
-	return text
-}
-
 func validationSection(t run.Validation, rows []table.Validation) section {
 	s := section{Title: "Against naive forecasts"}
 	s.say("%s", DescribeTrial(t))
 	g := grid{
 		Caption: "Root mean square errors, in the data’s units", Names: 2,
-		Head: []string{"channel", "verdict", "model", "last value", meanCurveName(t), "within the " + percent(t.Level) + " band", "band width", "values", "failed"},
+		Head: []string{"channel", "verdict", "model", "last value", meanCurveName(t), "within the " + prose.Percent(t.Level) + " band", "band width", "values", "failed"},
 	}
 	for _, r := range rows {
-		g.add(r.Channel, r.Verdict, number(orNaN(r.RMSE)), number(orNaN(r.LastValueRMSE)), number(orNaN(r.MeanCurveRMSE)),
-			percent(orNaN(r.Coverage)), number(orNaN(r.BandWidth)), whole(r.Points), whole(r.Failed))
+		g.add(r.Channel, r.Verdict, prose.Number(orNaN(r.RMSE)), prose.Number(orNaN(r.LastValueRMSE)), prose.Number(orNaN(r.MeanCurveRMSE)),
+			prose.Percent(orNaN(r.Coverage)), prose.Number(orNaN(r.BandWidth)), prose.Whole(r.Points), prose.Whole(r.Failed))
 	}
 	s.tabulate(g)
 	return s
