@@ -1,7 +1,8 @@
 // Package chart draws figures of small panels, as SVG that follows a page's theme or as PNG.
 //
-// It draws on gonum/plot's canvases, but lays out its own axes: importing the root
-// package would parse a dozen fonts at the start of every command and worker.
+// It draws on gonum/plot's canvases, but has its own axes. Those of gonum/plot label
+// 1000.01 to 1000.04 alike, leave a logarithmic axis within one decade bare, let long
+// names crowd out the data, and do not finish on some extreme ranges.
 package chart
 
 import (
