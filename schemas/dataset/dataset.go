@@ -4,12 +4,12 @@ package dataset
 
 import (
 	"context"
-	"iter"
-	"math"
-	"slices"
+	"io"
 
 	"condp/internal/reader"
+	"condp/internal/store"
 	"condp/schemas/input"
+	"condp/schemas/internal/record"
 )
 
 // Layout names the channels. A field's channel is a list column, ordered x, y.
@@ -116,22 +116,5 @@ func (l Layout) ToArrow(ctx context.Context, from, to string, targets bool) erro
 	if err != nil {
 		return err
 	}
-	return f.writeArrow(ctx, to, all)
-}
-
-// channels yields the values of each channel of s at its i-th time, or nil for
-// a channel that is wholly missing and so is stored as null.
-func (f format) channels(s series, i int) iter.Seq2[int, []float64] {
-	return func(yield func(int, []float64) bool) {
-		points := f.Grid.Points()
-		for c := range f.Channels {
-			values := s.Values[i*f.Width()+c*points:][:points]
-			if !slices.ContainsFunc(values, func(v float64) bool { return !math.IsNaN(v) }) {
-				values = nil
-			}
-			if !yield(c, values) {
-				return
-			}
-		}
-	}
+	return store.Write(ctx, to, func(w io.Writer) error { return f.write(w, record.Arrow, all) })
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/dataset"
@@ -66,6 +68,19 @@ func TestBothFormatsReadBackAsWritten(t *testing.T) {
 		same(t, read, targets)
 		if _, err := layout.Read(ctx, parquet); !fault.IsInput(err) {
 			t.Errorf("reading targets as trajectories gave %v", err)
+		}
+	}
+}
+
+func TestAPartOfManyRecordsReadsBackAsWritten(t *testing.T) {
+	for grid, times := range map[input.Grid]int{{}: 300_000, {1, 32, 32}: 100} {
+		layout, path := dataset.Layout{Channels: []string{"u"}, Grid: grid}, filepath.Join(t.TempDir(), "p.parquet")
+		values := floats.Span(make([]float64, times*layout.Width()), 0, 1)
+		check(t, layout.Write(t.Context(), path, []dataset.Trajectory{{Env: "a", Times: values[:times], Values: values}}))
+		got, err := layout.Read(t.Context(), path)
+		check(t, err)
+		if len(got) != 1 || !slices.Equal(got[0].Times, values[:times]) || !slices.Equal(got[0].Values, values) {
+			t.Errorf("%d times on the grid %v came back changed", times, grid)
 		}
 	}
 }

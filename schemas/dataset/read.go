@@ -11,6 +11,7 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/store"
+	"condp/schemas/internal/record"
 )
 
 var errRagged = errors.New("a column does not fit the rows, or a snapshot the grid")
@@ -21,7 +22,7 @@ func (f format) readParquet(ctx context.Context, path string) ([]series, error) 
 	if err != nil {
 		return nil, err
 	}
-	if !slices.EqualFunc(file.Schema().Columns(), f.schema().Columns(), slices.Equal) {
+	if !slices.EqualFunc(file.Schema().Columns(), record.ParquetSchema("", f.columns()).Columns(), slices.Equal) {
 		return nil, store.Damaged(path, errors.New("its columns are not the dataset's"))
 	}
 	c := columns{file: file, rows: int(file.NumRows()), buffer: make([]parquet.Value, 1024)}

@@ -1,12 +1,13 @@
 package output
 
 import (
-	"encoding/csv"
 	"io"
 	"iter"
+	"slices"
 
 	"condp/internal/reader"
 	"condp/schemas/input"
+	"condp/schemas/internal/record"
 )
 
 // An Entry is one value of a user's data.
@@ -18,59 +19,43 @@ type Entry struct {
 	Point      int // its place on the grid, or -1 if it has none
 }
 
-type listing struct {
-	csv     csvEncoder
-	mapping input.Mapping
-}
-
 // WriteEntries writes as CSV the values of data that were read with the resolved mapping m.
 func WriteEntries(w io.Writer, m input.Mapping, entries iter.Seq2[Entry, error]) error {
-	l := &listing{csvEncoder{writer: csv.NewWriter(w)}, m}
-	if err := l.writeHeader(); err != nil {
+	columns := slices.Concat(
+		record.Required(record.Text, "env", "traj"), timeColumns(m.Calendar), record.Required(record.Text, "channel"), record.Required(record.Number, "value"),
+	)
+	if reader.Driven(m) {
+		columns = append(columns, record.Required(record.Text, "role")...)
+	}
+	table, err := record.NewWriter(w, record.CSV, append(columns, gridColumns(m.Grid)...), nil)
+	if err != nil {
 		return err
 	}
 	for entry, err := range entries {
 		if err == nil {
-			err = l.write(entry)
+			err = entry.addTo(table, m)
 		}
 		if err != nil {
 			return err
 		}
 	}
-	return l.csv.finish()
+	return table.Close()
 }
 
-func (l *listing) writeHeader() error {
-	m, header := l.mapping, []string{"env", "traj", "time"}
-	if m.Calendar.Origin != nil {
-		header = append(header, "timestamp")
+func (e Entry) addTo(w *record.Writer, m input.Mapping) error {
+	w.Text(e.Env, e.Traj)
+	addTime(w, m.Calendar, e.Time)
+	w.Text(e.Name)
+	w.Number(&e.Value)
+	if reader.Driven(m) {
+		w.Text(e.Role)
 	}
-	if header = append(header, "channel", "value"); reader.Driven(m) {
-		header = append(header, "role")
+	if m.Grid.IsField() && e.Point < 0 {
+		w.Null()
+		w.Null()
+	} else if m.Grid.IsField() {
+		w.Index(int32(e.Point / m.Grid[2]))
+		w.Index(int32(e.Point % m.Grid[2]))
 	}
-	if m.Grid.IsField() {
-		header = append(header, "ix", "iy")
-	}
-	return l.csv.writer.Write(header)
-}
-
-func (l *listing) write(entry Entry) error {
-	e, grid := &l.csv, l.mapping.Grid
-	e.record = e.record[:0]
-	e.text(entry.Env)
-	e.text(entry.Traj)
-	e.number(entry.Time)
-	emitTimestamp(e, l.mapping.Calendar, entry.Time)
-	e.text(entry.Name)
-	if e.number(entry.Value); reader.Driven(l.mapping) {
-		e.text(entry.Role)
-	}
-	if grid.IsField() && entry.Point < 0 {
-		e.null()
-		e.null()
-	} else if grid.IsField() {
-		e.index(int32(entry.Point / grid[2]))
-		e.index(int32(entry.Point % grid[2]))
-	}
-	return e.writer.Write(e.record)
+	return w.EndRow()
 }

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/apache/arrow/go/v15/arrow"
+
 	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/input"
@@ -44,7 +46,7 @@ func areForecastColumns(names []string) bool {
 	if slices.Contains(names, "sample") {
 		o.Samples = 1
 	}
-	return slices.Equal(names, slices.Concat(o.schema().Columns()...))
+	return slices.EqualFunc(names, o.columns(), func(name string, column arrow.Field) bool { return name == column.Name })
 }
 
 // isForecastArchive tells our arrays from measurements of the same names by their lack of a date, which NumPy always writes.

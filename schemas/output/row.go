@@ -4,12 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"math"
-	"reflect"
-	"time"
 
-	"github.com/parquet-go/parquet-go"
-
-	"condp/internal/reader"
 	"condp/schemas/input"
 )
 
@@ -54,96 +49,6 @@ type Row struct {
 	Estimate
 	IX *int32 `parquet:"ix,optional"`
 	IY *int32 `parquet:"iy,optional"`
-}
-
-// cells takes the cells of a row, from left to right.
-type cells interface {
-	text(string)
-	number(float64)
-	index(int32)
-	instant(time.Time)
-	null()
-}
-
-// emit passes on the cells that the row has in an exported table.
-func (r *Row) emit(to cells, calendar input.Calendar) {
-	to.text(r.Task)
-	to.text(r.Env)
-	to.text(r.Traj)
-	to.number(r.Time)
-	emitTimestamp(to, calendar, r.Time)
-	to.text(r.Channel)
-	emitNumbers(to, r.Mean, r.SD, r.SDState, r.Lower, r.Upper)
-	to.text(r.Status)
-	if r.IX != nil {
-		to.index(*r.IX)
-		to.index(*r.IY)
-	}
-}
-
-// emitRows passes on the cells of each row of a forecast, and calls end after each row.
-func (o Options) emitRows(f Forecast, to cells, end func() error) error {
-	at := 0
-	for sample := range max(min(o.Samples, f.samples()), 1) {
-		for row := range Rows(f, o.Channels, o.Grid) {
-			if row.emit(to, o.Calendar); o.Samples > 0 {
-				to.index(int32(f.FirstSample + sample))
-				emitNumbers(to, finite(&f.States[at]), finite(&f.Values[at]))
-			}
-			at++
-			if err := end(); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func emitNumbers(to cells, numbers ...*float64) {
-	for _, x := range numbers {
-		if x == nil {
-			to.null()
-		} else {
-			to.number(*x)
-		}
-	}
-}
-
-// drawn is the columns that samples add.
-type drawn struct {
-	Sample int32    `parquet:"sample"`
-	State  *float64 `parquet:"state,optional"`
-	Value  *float64 `parquet:"value,optional"`
-}
-
-// emitTimestamp passes on the date of a time, if the times have dates.
-func emitTimestamp(to cells, calendar input.Calendar, t float64) {
-	if calendar.Origin == nil {
-		return
-	}
-	if at, ok := reader.Calendar(calendar).Instant(t); ok {
-		to.instant(at)
-	} else {
-		to.null()
-	}
-}
-
-// schema returns the columns of a table. Only a field's has ix and iy, and only
-// dates have a timestamp, as columns of nulls would make pandas' dropna drop every row.
-func (o Options) schema() *parquet.Schema {
-	var fields []reflect.StructField
-	for _, field := range reflect.VisibleFields(reflect.TypeFor[Row]()) {
-		if onGrid := len(field.Index) == 1; !field.Anonymous && (!onGrid || o.Grid.IsField()) {
-			fields = append(fields, field)
-		}
-		if field.Name == "Time" && o.Calendar.Origin != nil {
-			fields = append(fields, reflect.StructField{Name: "Timestamp", Type: reflect.TypeFor[int64](), Tag: `parquet:"timestamp,optional,timestamp(microsecond)"`})
-		}
-	}
-	if o.Samples > 0 {
-		fields = append(fields, reflect.VisibleFields(reflect.TypeFor[drawn]())...)
-	}
-	return parquet.NewSchema("forecast", parquet.SchemaOf(reflect.New(reflect.StructOf(fields)).Interface()))
 }
 
 // Rows expands a forecast into a row per time, channel and grid point, in that

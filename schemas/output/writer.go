@@ -11,9 +11,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/partfile"
 	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/input"
+	"condp/schemas/internal/record"
 )
 
 // Options describes the forecasts that [Write] will be given.
@@ -35,9 +37,9 @@ type encoder interface {
 }
 
 var formats = map[string]func(io.Writer, Options) (encoder, error){
-	".parquet": newParquet,
-	".arrow":   newArrow,
-	".csv":     newCSV,
+	".parquet": tableIn(record.Parquet("forecast", partfile.Options()...)),
+	".arrow":   tableIn(record.Arrow),
+	".csv":     tableIn(record.CSV),
 	".npz":     newNPZ,
 }
 

@@ -1,5 +1,4 @@
-// Package arrowfile writes Arrow IPC files to streams.
-package arrowfile
+package record
 
 import (
 	"errors"
@@ -9,8 +8,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow/ipc"
 )
 
-// NewWriter starts a file of records in w.
-func NewWriter(w io.Writer, schema *arrow.Schema) (*ipc.FileWriter, error) {
+// Arrow is the [Format] of an Arrow IPC file.
+func Arrow(w io.Writer, schema *arrow.Schema) (Encoder, error) {
 	return ipc.NewFileWriter(&positioned{Writer: w}, ipc.WithSchema(schema))
 }
 

@@ -1,0 +1,91 @@
+package output
+
+import (
+	"io"
+	"slices"
+
+	"github.com/apache/arrow/go/v15/arrow"
+
+	"condp/internal/reader"
+	"condp/schemas/input"
+	"condp/schemas/internal/record"
+)
+
+// columns returns those of a table. Only a field's has ix and iy, and only dates
+// have a timestamp, as columns of nulls would make pandas' dropna drop every row.
+func (o Options) columns() []arrow.Field {
+	columns := slices.Concat(
+		record.Required(record.Text, "task", "env", "traj"), timeColumns(o.Calendar), record.Required(record.Text, "channel"),
+		record.Optional(record.Number, "mean", "sd", "sd_state", "lower", "upper"), record.Required(record.Text, "status"), gridColumns(o.Grid),
+	)
+	if o.Samples > 0 {
+		columns = slices.Concat(columns, record.Required(record.Index, "sample"), record.Optional(record.Number, "state", "value"))
+	}
+	return columns
+}
+
+func gridColumns(grid input.Grid) []arrow.Field {
+	if !grid.IsField() {
+		return nil
+	}
+	return record.Optional(record.Index, "ix", "iy")
+}
+
+func timeColumns(calendar input.Calendar) []arrow.Field {
+	columns := record.Required(record.Number, "time")
+	if calendar.Origin != nil {
+		columns = append(columns, record.Optional(record.Instant, "timestamp")...)
+	}
+	return columns
+}
+
+// addTime adds the cells of timeColumns.
+func addTime(w *record.Writer, calendar input.Calendar, t float64) {
+	w.Number(&t)
+	if at, ok := reader.Calendar(calendar).Instant(t); ok {
+		w.Instant(at)
+	} else if calendar.Origin != nil {
+		w.Null()
+	}
+}
+
+// A tableEncoder writes forecasts in any format that has rows.
+type tableEncoder struct {
+	Options
+	table *record.Writer
+}
+
+func tableIn(format record.Format) func(io.Writer, Options) (encoder, error) {
+	return func(w io.Writer, o Options) (encoder, error) {
+		table, err := record.NewWriter(w, format, o.columns(), nil)
+		return tableEncoder{o, table}, err
+	}
+}
+
+func (e tableEncoder) write(f Forecast) error {
+	w, at := e.table, 0
+	for sample := range max(min(e.Samples, f.samples()), 1) {
+		for r := range Rows(f, e.Channels, e.Grid) {
+			w.Text(r.Task, r.Env, r.Traj)
+			addTime(w, e.Calendar, r.Time)
+			w.Text(r.Channel)
+			w.Number(r.Mean, r.SD, r.SDState, r.Lower, r.Upper)
+			w.Text(r.Status)
+			if r.IX != nil {
+				w.Index(*r.IX)
+				w.Index(*r.IY)
+			}
+			if e.Samples > 0 {
+				w.Index(int32(f.FirstSample + sample))
+				w.Number(finite(&f.States[at]), finite(&f.Values[at]))
+			}
+			at++
+			if err := w.EndRow(); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (e tableEncoder) finish() error { return e.table.Close() }
