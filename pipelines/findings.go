@@ -24,7 +24,8 @@ type Findings struct {
 	Methods []Finding
 	// ModelError is the model's own median error, where the methods' are measured.
 	ModelError float64
-	Sampled    int // the environments in which that is
+	Fits       bool // some method's equations do, in most environments
+	Sampled    int  // the environments in which that is
 	Constants  []table.Estimate
 	Front      []table.Formula
 	Trends     []table.Trend
@@ -67,7 +68,7 @@ func findingsOf(ctx context.Context, r *driver.Run, cell string) (*Findings, err
 	for _, method := range spec.Methods() {
 		if found := methods[method]; found != nil {
 			found.Error = stats.Median(errors[method])
-			f.Methods = append(f.Methods, *found)
+			f.Methods, f.Fits = append(f.Methods, *found), f.Fits || 2*found.Fit > found.Checked
 		}
 	}
 	f.ModelError, f.Sampled = stats.Median(slices.Collect(maps.Values(modelErrors))), len(modelErrors)

@@ -19,9 +19,6 @@ import (
 	"condp/schemas/spec"
 )
 
-// Models returns the names of the models that can be trained.
-func Models() []string { return catalog.Names() }
-
 // Fit trains a model on the user's data, and stores a code for each environment.
 func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcome, error) {
 	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {

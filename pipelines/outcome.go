@@ -33,16 +33,14 @@ type Outcome struct {
 
 	Trial      *run.Validation // what a validation withheld
 	Validation []table.Validation
-	Judgement  Judgement
+	// Judgement puts a validation into words.
+	Judgement struct {
+		Trial      string   // what was withheld
+		Channels   []string // how the model did on each
+		Conclusion string   // whether it is worth using
+	}
 
 	Findings *Findings // of the command's own discovery
-}
-
-// A Judgement puts a validation into words.
-type Judgement struct {
-	Trial      string   // what was withheld
-	Channels   []string // how the model did on each
-	Conclusion string   // whether it is worth using
 }
 
 // TableSize gives a table's path within its run, and its number of rows.
@@ -58,7 +56,7 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 			return o, err
 		}
 		verdict := report.ValidationVerdict(*o.Trial, o.Validation)
-		o.Judgement = Judgement{report.DescribeTrial(*o.Trial), verdict.Notes, verdict.Headline}
+		o.Judgement.Trial, o.Judgement.Channels, o.Judgement.Conclusion = report.DescribeTrial(*o.Trial), verdict.Notes, verdict.Headline
 	}
 	if written, err := store.Exists(ctx, r.Folder.Paths().Report); err != nil {
 		return o, err

@@ -50,10 +50,10 @@ func writeReport(ctx context.Context, r *driver.Run, id string) ([]string, error
 }
 
 // reportedCell returns the named cell, or else the spec's own model, or else the first that was trained.
-func reportedCell(r *driver.Run, id string) (*report.Cell, error) {
+func reportedCell(r *driver.Run, id string) (*report.Focus, error) {
 	m := r.Manifest
 	if m.Model != nil {
-		return &report.Cell{Keys: r.MeasuredCell().Keys, Trainings: m.Validation.Trainings(m.Model.Name)}, nil
+		return &report.Focus{Keys: r.MeasuredCell().Keys, Trainings: m.Validation.Trainings(m.Model.Name)}, nil
 	}
 	if !m.Study {
 		id = cmp.Or(id, m.Spec.Model.Name)
@@ -63,10 +63,10 @@ func reportedCell(r *driver.Run, id string) (*report.Cell, error) {
 		return nil, nil
 	}
 	c, err := r.SimulatedCell(trained[max(slices.IndexFunc(trained, func(c run.Cell) bool { return c.ID == id }), 0)])
-	return &report.Cell{Keys: c.Results.Keys, Trainings: []string{c.Checkpoint}, Experiment: &c.Experiment}, err
+	return &report.Focus{Keys: c.Results.Keys, Trainings: []string{c.Checkpoint}, Experiment: &c.Experiment}, err
 }
 
-func addFindings(ctx context.Context, r *driver.Run, c *report.Cell) error {
+func addFindings(ctx context.Context, r *driver.Run, c *report.Focus) error {
 	f, err := findingsOf(ctx, r, c.Keys.ID)
 	if err == nil && f == nil {
 		f = new(Findings)
@@ -78,6 +78,6 @@ func addFindings(ctx context.Context, r *driver.Run, c *report.Cell) error {
 	for _, method := range f.Methods {
 		c.Findings = append(c.Findings, report.Finding(method))
 	}
-	c.ModelError = f.ModelError
+	c.ModelError, c.Fits = f.ModelError, f.Fits
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/specfile"
+	"condp/model/catalog"
 	"condp/numerics/systems"
 	"condp/pipelines"
 	"condp/schemas/fault"
@@ -129,7 +130,7 @@ func TestARetriedCellEndsAsOneThatNeverFailed(t *testing.T) {
 }
 
 func TestEveryNameOfACellIsThatOfAPart(t *testing.T) {
-	for _, name := range pipelines.Models() {
+	for _, name := range catalog.Names() {
 		for _, system := range append(systems.Names(), "own.v2") {
 			part := filepath.Base(table.Table("mse").PartOf(name+"-"+system+"-0a", 0))
 			if _, ok := partfile.WriterOf(part); !ok {

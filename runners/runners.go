@@ -85,17 +85,6 @@ func New(c Config) (r Runner, err error) {
 	return r, fmt.Errorf("there is no runner %q: choose one of %s", c.Runner, strings.Join(Names(), ", "))
 }
 
-// CheckFolder refuses a folder that the workers could not use.
-func (r Runner) CheckFolder(folder string) error {
-	switch {
-	case !r.Cloud || strings.HasPrefix(folder, "gs://"):
-		return nil
-	case strings.HasPrefix(folder, "s3://"):
-		return fmt.Errorf("the workers of %s have no credentials for %s\nUse a folder on gs://; only the data may stay on S3", r.Name, folder)
-	}
-	return fmt.Errorf("the workers of %s cannot see %s\nUse a folder on gs://", r.Name, folder)
-}
-
 // Run executes the pipeline that build describes. Cancelling ctx cancels a remote
 // job, which must first have started, and leaves a local one without waiting for the elements in hand.
 //

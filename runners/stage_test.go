@@ -35,12 +35,3 @@ func TestTheWorkerBinaryMustSuitDataflowsMachines(t *testing.T) {
 	_, err := dataflowWith(t, elf.PT_LOAD, "t2a-standard-1")
 	wantError(t, err, nil, "CGO_ENABLED=0 GOOS=linux GOARCH=arm64")
 }
-
-func TestDataflowsWorkersReachOnlyCloudStorage(t *testing.T) {
-	r, err := dataflowWith(t, elf.PT_LOAD, "")
-	if err != nil || r.CheckFolder("gs://runs/a") != nil {
-		t.Fatal("gs:// is refused: ", err)
-	}
-	wantError(t, r.CheckFolder("s3://runs/a"), nil, "no credentials", "gs://")
-	wantError(t, r.CheckFolder("runs/a"), nil, "cannot see", "gs://")
-}

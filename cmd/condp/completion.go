@@ -6,6 +6,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"condp/internal/predict"
+	"condp/model/catalog"
 	"condp/pipelines"
 	"condp/runners"
 	"condp/schemas/input"
@@ -15,7 +16,7 @@ import (
 // addCompletions tells the shell the values of flags, and what each command's first argument is.
 func addCompletions(root *cobra.Command) {
 	choices := map[string][]string{
-		"runner": runners.Names(), "model": pipelines.Models(), "models": pipelines.Models(), "methods": spec.Methods(),
+		"runner": runners.Names(), "model": catalog.Names(), "models": catalog.Names(), "methods": spec.Methods(),
 		"layout": {input.LayoutColumns}, "start": {input.StartFirst}, "dose-order": {spec.Auto, "before", "after"},
 		"codes": {string(predict.Auto), string(predict.Keep), string(predict.Update), string(predict.New)},
 	}

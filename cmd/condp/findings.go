@@ -20,10 +20,9 @@ func (s *sheet) addFindings(f *pipelines.Findings) {
 	if f.Sampled > 0 {
 		s.add("%s\t%s\t\t", f.Cell, percentage(f.ModelError))
 	}
-	fits := false
 	for _, m := range f.Methods {
 		verdict := "-"
-		if fits = fits || 2*m.Fit > m.Checked; m.Checked > 0 {
+		if m.Checked > 0 {
 			verdict = fmt.Sprintf("%d of %d", m.Fit, m.Checked)
 		}
 		method, share := m.Method, percentage(m.Error)
@@ -43,7 +42,7 @@ func (s *sheet) addFindings(f *pipelines.Findings) {
 	default:
 		s.add("\nThe error is that of forecasting each trajectory's second half from its first, as a share of")
 		s.add("the channels' standard deviations. It is the median of the %s that chose the equations.", counted(f.Sampled, "environment"))
-		if !fits {
+		if !f.Fits {
 			s.add("\nNO EQUATION FITS: in most environments each forecasts clearly worse than the model, or hardly at all.")
 			s.add("A state may be unmeasured, or a term missing. Try --add, --effort, or 'condp fit --equations'.\n")
 			return

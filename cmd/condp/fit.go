@@ -19,7 +19,7 @@ type modelFlags struct {
 }
 
 func (m *modelFlags) add(cmd *cobra.Command) {
-	learners := slices.DeleteFunc(pipelines.Models(), func(name string) bool { return catalog.TraitsOf(name).Truth })
+	learners := slices.DeleteFunc(catalog.Names(), func(name string) bool { return catalog.TraitsOf(name).Truth })
 	cmd.Flags().StringVar(&m.name, "model", spec.Default().Model.Name, "the model to train: "+strings.Join(learners, ", "))
 	cmd.Flags().StringVar(&m.equations, "equations", "", "a `file` of what you know of the law, with nn() for the rest; the default model is then ude, or condp if that can learn the nn()")
 	cmd.Flags().StringVar(&m.doseOrder, "dose-order", spec.Auto, "whether a measurement at a dose's time comes before or after it; auto lets the likelihood find the `order`")

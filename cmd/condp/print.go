@@ -15,7 +15,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	if o.Study {
 		s.addStudy(o.Summary)
 	} else if o.Trial != nil {
-		s.addValidation(*o.Trial, o.Validation, o.Judgement)
+		s.addValidation(o)
 	} else if len(o.Summary) > 0 {
 		s.addScores(o.Summary)
 	}

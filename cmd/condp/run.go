@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"condp/model/catalog"
 	"condp/pipelines"
 	"condp/schemas/fault"
 )
@@ -30,7 +31,7 @@ func runCommand() *cobra.Command {
 		return pipelines.Run(ctx, study, sel, o)
 	})
 	f := cmd.Flags()
-	f.StringSliceVar(&sel.Models, "models", nil, "the `names` of the models to compare: "+strings.Join(pipelines.Models(), ", "))
+	f.StringSliceVar(&sel.Models, "models", nil, "the `names` of the models to compare: "+strings.Join(catalog.Names(), ", "))
 	f.Float64SliceVar(&sel.Ratios, "ratios", nil, "the `shares` of points to keep, each above 0 and at most 1")
 	f.IntVar(&sel.Seeds, "seeds", 0, "how many seeds to run, counting on from --seed")
 	f.StringSliceVar(&sel.Sweeps, "sweeps", nil, "the `names` of the sweeps of a study to run (default all)")

@@ -7,7 +7,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"condp/pipelines"
-	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -34,14 +33,15 @@ func validateCommand() *cobra.Command {
 }
 
 // addValidation gives the errors by channel, and says what they mean.
-func (s *sheet) addValidation(trial run.Validation, rows []table.Validation, j pipelines.Judgement) {
+func (s *sheet) addValidation(o pipelines.Outcome) {
+	trial, j := o.Trial, o.Judgement
 	s.add("%s\n", j.Trial)
 	curve := "mean curve"
 	if trial.Folds == 1 {
 		curve = "mean"
 	}
 	s.add("channel\tpoints\tfailed\tRMSE\tlast value\t%s\t%.4g%% coverage\tband width", curve, 100*trial.Level)
-	for _, r := range rows {
+	for _, r := range o.Validation {
 		s.add("%s\t%d\t%d\t%s\t%s\t%s\t%s\t%s", r.Channel, r.Points, r.Failed,
 			orDash("%.4g", r.RMSE), orDash("%.4g", r.LastValueRMSE), orDash("%.4g", r.MeanCurveRMSE), orDash("%.2f", r.Coverage), orDash("%.4g", r.BandWidth))
 	}

@@ -6,34 +6,22 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"sync/atomic"
 
 	"github.com/parquet-go/parquet-go/encoding/thrift"
 	"github.com/samber/lo"
-	"golang.org/x/sync/errgroup"
 
+	"condp/internal/pool"
 	"condp/internal/store"
 )
 
 // Count returns the number of rows in a folder of Parquet parts. It reads only their footers.
 func Count(ctx context.Context, folder string) (int64, error) {
-	const atOnce = 16 // to hide an object store's latency
 	byWriter, err := ByWriter(ctx, folder)
 	if err != nil {
 		return 0, err
 	}
-	var total atomic.Int64
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	for _, path := range lo.Flatten(lo.Values(byWriter)) {
-		group.Go(func() error {
-			rows, err := countPart(ctx, path)
-			total.Add(rows)
-			return err
-		})
-	}
-	err = group.Wait()
-	return total.Load(), err
+	counts, err := pool.Fetch(ctx, lo.Flatten(lo.Values(byWriter)), countPart)
+	return lo.Sum(counts), err
 }
 
 func countPart(ctx context.Context, path string) (_ int64, err error) {

@@ -1,7 +1,8 @@
-// Package pool spreads the work inside a DoFn over the cores.
+// Package pool spreads work over the cores, and requests to a store over a few goroutines.
 package pool
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"runtime"
@@ -29,6 +30,24 @@ func Each(ctx context.Context, n int, do func(i int) error) error {
 		})
 	}
 	return group.Wait()
+}
+
+// Fetch returns what read gives for each item, or the error of the first item that has one.
+// It makes several requests at once, to hide an object store's latency.
+func Fetch[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
+	const atOnce = 16
+	var group errgroup.Group
+	group.SetLimit(atOnce)
+	results, errs := make([]Out, len(items)), make([]error, len(items))
+	for i, item := range items {
+		group.Go(func() error {
+			if errs[i] = ctx.Err(); errs[i] == nil {
+				results[i], errs[i] = read(ctx, item)
+			}
+			return nil
+		})
+	}
+	return results, cmp.Or(group.Wait(), cmp.Or(errs...))
 }
 
 // origin names the line that panicked, when called by a deferred function.

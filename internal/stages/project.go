@@ -35,27 +35,20 @@ func (s Scoring) projected(int) string {
 
 type projectFn struct{ Scoring }
 
-// A cloud is vectors of one kind, each with its row of the map.
-type cloud struct {
-	rows    []table.Projection
-	vectors [][]float64
-	truths  []map[string]float64
-}
-
 func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
 	return one, one.eachMissing(ctx, f.projected, func(ctx context.Context, _ int) error {
 		var points []table.Projection
 		var fits []table.Predictability
 		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, run.Tests}} {
-			c, err := f.gather(ctx, f.Experiment.New(), source[0], f.Cell.Keys.ID+source[1])
+			vectors, err := f.gather(ctx, source[0], f.Cell.Keys.ID+source[1])
 			if err != nil {
 				return err
 			}
-			envs := lo.Map(c.rows, func(row table.Projection, _ int) string { return row.Env })
-			places, r2 := assess.Project(c.vectors, envs, c.truths, random.NewKey(f.Experiment.Seed, "project"))
-			for i, row := range c.rows {
-				row.X, row.Y = places[i][0], places[i][1]
-				points = append(points, row)
+			values, envs, truths := lo.UnzipBy3(vectors, func(v vector) ([]float64, string, map[string]float64) { return v.values, v.row.Env, v.truth })
+			places, r2 := assess.Project(values, envs, truths, random.NewKey(f.Experiment.Seed, "project"))
+			for i, v := range vectors {
+				v.row.X, v.row.Y = places[i][0], places[i][1]
+				points = append(points, v.row)
 			}
 			for _, name := range slices.Sorted(maps.Keys(r2)) {
 				fits = append(fits, table.Predictability{Cell: f.Cell.Keys, Kind: source[0], Name: name, R2: r2[name], Environments: int64(len(lo.Uniq(envs)))})
@@ -68,26 +61,28 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error
 	})
 }
 
+// A vector is a code or a control, with its row of the map and its environment's true parameters.
+type vector struct {
+	row    table.Projection
+	values []float64
+	truth  systems.Params
+}
+
 // gather reads a random sample of as many vectors as a map holds, with equally many of each environment.
-func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string) (c cloud, err error) {
-	type vector struct {
-		row    table.Projection
-		values []float64
-		truth  systems.Params
-	}
+func (f *projectFn) gather(ctx context.Context, kind, writer string) ([]vector, error) {
 	key, each := random.NewKey(f.Experiment.Seed, "projected"), max(maxProjected/f.Experiment.Spec.New.Environments, 1)
 	describe := func(v vector) sampling.Unit { return sampling.Unit{Name: v.row.Env + "/" + lo.FromPtr(v.row.Traj)} }
 	sample := sampling.Sample[vector]{Key: key, Size: maxProjected, Describe: describe}
-	for part := parts.From; part < parts.To; part++ {
+	for part := f.Experiment.New().From; part < f.Experiment.New().To; part++ {
 		entries, err := table.Read[table.Embedding](ctx, f.Cell.Run.Paths().Embeddings.PartOf(writer, part))
 		if errors.Is(err, fs.ErrNotExist) { // the model has no such vectors
 			break
 		} else if err != nil {
-			return c, err
+			return nil, err
 		}
 		truths, err := readParameters(ctx, f.Experiment.Dataset, part)
 		if err != nil {
-			return c, err
+			return nil, err
 		}
 		var vectors []vector
 		for _, entry := range entries {
@@ -104,8 +99,5 @@ func (f *projectFn) gather(ctx context.Context, parts Span, kind, writer string)
 			sample.Add(sampling.Pick(key.With("within"), env, each, describe)...)
 		}
 	}
-	for _, v := range sample.Items() {
-		c.rows, c.vectors, c.truths = append(c.rows, v.row), append(c.vectors, v.values), append(c.truths, v.truth)
-	}
-	return c, nil
+	return sample.Items(), nil
 }

@@ -37,9 +37,6 @@ func pass(name string, fn any, span Span, last func(int) string) Stage {
 // single is the span of a stage that one worker does.
 var single = Span{To: 1}
 
-// only returns the last file of such a stage.
-func only(file string) func(int) string { return func(int) string { return file } }
-
 func (s Stage) shownAs(step string) Stage {
 	s.Step = step
 	return s

@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// trialEffort shortens the fits of a contest, most of which are of wrong laws.
+	// trialEffort shortens the fits of a comparison, most of which are of wrong laws.
 	trialEffort = 0.3
-	// entrants is how many formulas of one front, for one part, are tried on the measurements.
-	entrants = 8
+	// shortlisted is how many formulas of one front, for one part, are tried on the measurements.
+	shortlisted = 8
 	// sweeps is how often each part is revisited, as a wrong formula for one misleads the others.
 	sweeps = 2
 	// trialWork, in the units of [ude.Fitted.Work], ends the trying of other formulas. Pruning goes on
@@ -77,11 +77,11 @@ func (s *Search) choose(envs []Environment, islands []symbolic.Front, each func(
 		}
 	}
 	if s.uses(byRefit) {
-		trials := s.newContest(trimAll(envs, trialValues*max(len(s.law.Channels)/2, 1)), each)
+		trials := s.newComparison(trimAll(envs, trialValues*max(len(s.law.Channels)/2, 1)), each)
 		if trials.sparse && !slices.ContainsFunc(s.law.Initials, func(e *equation.Expr) bool { return e != nil }) {
 			trials.envs = fromFirstMeasurements(trials.envs)
 		}
-		choice.Refit = s.newContest(envs, each).conclude(trials.run(shelves))
+		choice.Refit = s.newComparison(envs, each).conclude(trials.run(shelves))
 	}
 	return choice
 }
@@ -100,7 +100,7 @@ func (s *Search) merge(part int, envs []Environment, islands []symbolic.Front) (
 }
 
 // run starts from each front's own picks, and then tries other formulas for one part at a time.
-func (c *contest) run(shelves [][]symbolic.Front) trial {
+func (c *comparison) run(shelves [][]symbolic.Front) trial {
 	var known []map[string]float64
 	for _, env := range c.envs {
 		known = append(known, env.Parameters)
@@ -134,7 +134,7 @@ func (c *contest) run(shelves [][]symbolic.Front) trial {
 func shortlist(fronts []symbolic.Front) (formulas []formula.Formula) {
 	for _, front := range fronts {
 		lenient, strict := front.Ranked(1.08, 0.03), symbolic.Front(front.Pareto(1.2)).Ranked(1.03, exactNoise)
-		for _, c := range slices.Concat(lenient[:min(len(lenient), entrants*3/4)], strict[:min(len(strict), entrants/2)]) {
+		for _, c := range slices.Concat(lenient[:min(len(lenient), shortlisted*3/4)], strict[:min(len(strict), shortlisted/2)]) {
 			formulas = append(formulas, c.Formula)
 		}
 	}
@@ -142,7 +142,7 @@ func shortlist(fronts []symbolic.Front) (formulas []formula.Formula) {
 }
 
 // improve fits the rivals that have not been tried, prunes the best two, and returns the winner.
-func (c *contest) improve(best trial, rivals []structure, tried map[string]bool) trial {
+func (c *comparison) improve(best trial, rivals []structure, tried map[string]bool) trial {
 	trials := c.try(best, rivals, tried)
 	for _, t := range trials[:min(len(trials), 2)] {
 		if t = c.prune(t, tried); t.cost < best.cost {
@@ -153,7 +153,7 @@ func (c *contest) improve(best trial, rivals []structure, tried map[string]bool)
 }
 
 // try returns the fits of the structures that are new and can be solved, from best to worst.
-func (c *contest) try(from trial, structures []structure, tried map[string]bool) (trials []trial) {
+func (c *comparison) try(from trial, structures []structure, tried map[string]bool) (trials []trial) {
 	for _, structure := range structures {
 		shape := ""
 		for part, f := range structure {
@@ -173,9 +173,9 @@ func (c *contest) try(from trial, structures []structure, tried map[string]bool)
 }
 
 // prune takes out what the measurements do not support, one constant at a time.
-func (c *contest) prune(t trial, tried map[string]bool) trial {
+func (c *comparison) prune(t trial, tried map[string]bool) trial {
 	// Wald's approximation only spares the fits that have no chance.
-	const doubt, atOnce = 3, 2
+	const hopeless, atOnce = 3, 2
 	type cut struct {
 		structure structure
 		harm      float64 // over the saving
@@ -185,8 +185,8 @@ func (c *contest) prune(t trial, tried map[string]bool) trial {
 		for _, simpler := range f.Simplifications() {
 			k, structure := t.constants[part][simpler.Constant], slices.Clone(t.structure)
 			structure[part] = simpler.Formula
-			harm := c.surprise(t, k.name, k.sign*simpler.Value) / (c.price(t.structure) - c.price(structure))
-			if harm < doubt || c.exact(t) {
+			harm := c.waldMisfit(t, k.name, k.sign*simpler.Value) / (c.price(t.structure) - c.price(structure))
+			if harm < hopeless || c.exact(t) {
 				cuts = append(cuts, cut{structure, harm})
 			}
 		}
@@ -203,7 +203,7 @@ func (c *contest) prune(t trial, tried map[string]bool) trial {
 		trials := c.try(t, structures, tried)
 		if len(trials) > 0 && trials[0].cost < t.cost {
 			return c.prune(trials[0], tried)
-		} else if some[0].harm >= doubt {
+		} else if some[0].harm >= hopeless {
 			break
 		}
 	}

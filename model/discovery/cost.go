@@ -29,7 +29,7 @@ const (
 )
 
 // countFreedom sets whether c is sparse, and its freedom.
-func (c *contest) countFreedom() {
+func (c *comparison) countFreedom() {
 	free, known := c.values, float64(len(c.law.Parameters))
 	for _, env := range c.envs {
 		free -= float64(len(env.Trajectories) * len(c.law.States))
@@ -40,7 +40,7 @@ func (c *contest) countFreedom() {
 }
 
 // numbers returns how many are fitted for a constant.
-func (c *contest) numbers() float64 {
+func (c *comparison) numbers() float64 {
 	if c.sparse {
 		return populationNumbers
 	}
@@ -48,7 +48,7 @@ func (c *contest) numbers() float64 {
 }
 
 // cost returns that of a trial that has been fitted.
-func (c *contest) cost(t trial) float64 {
+func (c *comparison) cost(t trial) float64 {
 	misfit := t.fitted.Misfit
 	if c.sparse { // the estimates would pass through nearly every value, whatever the law
 		misfit = t.fitted.Evidence
@@ -61,7 +61,7 @@ func (c *contest) cost(t trial) float64 {
 }
 
 // price returns what a structure costs, however well it fits.
-func (c *contest) price(structure structure) (nats float64) {
+func (c *comparison) price(structure structure) (nats float64) {
 	// With about as many unknowns as values, any law passes through them all, and its likelihood has no
 	// bound. So a structure may use up only half of the freedom.
 	const prohibitive = 1e9
@@ -77,7 +77,7 @@ func (c *contest) price(structure structure) (nats float64) {
 }
 
 // numberCost is each environment's part in the cost of a constant that they do not share.
-func (c *contest) numberCost() float64 {
+func (c *comparison) numberCost() float64 {
 	if envs := float64(len(c.envs)); c.sparse { // the evidence has paid for all but the spread
 		return math.Log(envs) / 2 / envs
 	}
@@ -85,7 +85,7 @@ func (c *contest) numberCost() float64 {
 }
 
 // exact reports whether t leaves nothing that a larger structure could explain.
-func (c *contest) exact(t trial) bool {
+func (c *comparison) exact(t trial) bool {
 	for i := 0; t.fitted != nil && i < len(c.spreads); i++ {
 		if t.fitted.Noise[i] > exactNoise*c.spreads[i] {
 			return false
@@ -94,9 +94,9 @@ func (c *contest) exact(t trial) bool {
 	return t.fitted != nil
 }
 
-// surprise returns how many nats of misfit it would add, by Wald's approximation, to hold a parameter
+// waldMisfit returns how many nats of misfit it would add, by Wald's approximation, to hold a parameter
 // at a value in every environment.
-func (c *contest) surprise(t trial, parameter string, value float64) (nats float64) {
+func (c *comparison) waldMisfit(t trial, parameter string, value float64) (nats float64) {
 	if math.IsInf(value, 0) { // the reciprocal is as many standard errors from zero as the parameter is
 		value = 0
 	}

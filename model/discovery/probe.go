@@ -109,13 +109,13 @@ func forecast(p model.Predictor, queries []model.Query) (forecasts []model.Forec
 }
 
 func (s *Search) differentiate(probe model.Query, parameters map[string]float64, f model.Forecast, known *language.Program) (rows [][]float64) {
-	levels, slopes, err := sindy.Bursts{}.Differentiate(sindy.Trajectory{Times: probe.Times, States: f.Mean})
+	levels, rates, err := sindy.Bursts{}.Differentiate(sindy.Trajectory{Times: probe.Times, States: f.Mean})
 	if err != nil || len(s.law.States) != len(s.law.Channels) {
 		return nil
 	}
 	n, t := len(s.law.States), probe.Context
 	for i, time := range sindy.Middles(probe.Times) {
-		state, rate := levels[i*n:][:n], slopes[i*n:][:n]
+		state, rate := levels[i*n:][:n], rates[i*n:][:n]
 		for c, logged := range s.Known.Logged {
 			if logged {
 				state[c] = math.Exp(state[c])
@@ -147,12 +147,12 @@ func solveParts(law *language.Program, row, parts []float64, first int, rates []
 	for c, rate := range rates {
 		for range steps {
 			law.Evaluate(explained, row)
-			slopes, miss := law.Gradient(c)[first:][:len(parts)], rate-explained[c]
-			part := slices.IndexFunc(slopes, func(v float64) bool { return v != 0 })
+			sensitivities, miss := law.Gradient(c)[first:][:len(parts)], rate-explained[c]
+			part := slices.IndexFunc(sensitivities, func(v float64) bool { return v != 0 })
 			if part < 0 || math.Abs(miss) <= settled*math.Abs(rate) {
 				break
 			}
-			parts[part] += miss / slopes[part]
+			parts[part] += miss / sensitivities[part]
 		}
 	}
 }

@@ -17,9 +17,9 @@ import (
 const (
 	// sharingChance is the level of the test that a parameter differs between environments.
 	sharingChance = 0.001
-	// sharingDoubt is the largest standard error, as a share of the value, at which a parameter that
+	// sharingError is the largest standard error, as a share of the value, at which a parameter that
 	// is not seen to differ is taken to be the same. Vaguer estimates would hide any difference.
-	sharingDoubt = 0.1
+	sharingError = 0.1
 )
 
 // A Refit is one structure for all environments, fitted to the measurements: a trained ude model
@@ -33,7 +33,7 @@ type Refit struct {
 }
 
 // conclude shares the parameters that the environments agree on, and fits the winner in full.
-func (c *contest) conclude(best trial) *Refit {
+func (c *comparison) conclude(best trial) *Refit {
 	if best.fitted == nil {
 		return nil
 	}
@@ -63,23 +63,23 @@ func (t trial) agrees(parameter int) bool {
 	if len(t.fitted.Estimates) == 1 {
 		return true
 	}
-	var values, weights, doubts []float64
+	var values, weights, errors []float64
 	for _, estimates := range t.fitted.Estimates {
 		e := estimates[parameter]
 		sd := math.Hypot(e.SD, exactNoise*e.Value)
-		values, weights, doubts = append(values, e.Value), append(weights, 1/(sd*sd)), append(doubts, sd)
+		values, weights, errors = append(values, e.Value), append(weights, 1/(sd*sd)), append(errors, sd)
 	}
 	mean, squares := stat.Mean(values, weights), 0.0
 	for i, v := range values {
 		squares += weights[i] * (v - mean) * (v - mean)
 	}
-	slices.Sort(doubts)
-	return kernels.Finite(squares) && doubts[len(doubts)/2] < sharingDoubt*math.Abs(mean) &&
+	slices.Sort(errors)
+	return kernels.Finite(squares) && errors[len(errors)/2] < sharingError*math.Abs(mean) &&
 		distuv.ChiSquared{K: float64(len(values) - 1)}.Survival(squares) > sharingChance
 }
 
 // freeze returns t's equations with numbers for the shared parameters, and the others' means as their starts.
-func (c *contest) freeze(t trial) *language.System {
+func (c *comparison) freeze(t trial) *language.System {
 	shared := map[string]float64{}
 	var own []language.Parameter
 	for k, p := range t.law.Parameters {

@@ -38,8 +38,8 @@ func (c constant) expr() *equation.Expr {
 	return equation.Var(c.name)
 }
 
-// A contest compares structures on a sample.
-type contest struct {
+// A comparison tries structures on a sample.
+type comparison struct {
 	*Search
 	envs    []Environment
 	spreads []float64 // of each channel
@@ -52,8 +52,8 @@ type contest struct {
 	each    func(n int, do func(i int))
 }
 
-func (s *Search) newContest(envs []Environment, each func(int, func(int))) *contest {
-	c := &contest{Search: s, envs: envs, each: each}
+func (s *Search) newComparison(envs []Environment, each func(int, func(int))) *comparison {
+	c := &comparison{Search: s, envs: envs, each: each}
 	var data model.Summary
 	for _, env := range envs {
 		data.Merge(model.Summarise(model.Shape{Channels: len(s.law.Channels)}, env.Trajectories))
@@ -67,7 +67,7 @@ func (s *Search) newContest(envs []Environment, each func(int, func(int))) *cont
 }
 
 // write gives a structure's constants names, and puts it in the equations.
-func (c *contest) write(structure structure, known []map[string]float64) trial {
+func (c *comparison) write(structure structure, known []map[string]float64) trial {
 	t := trial{structure: structure, known: known, cost: math.Inf(1)}
 	taken := slices.Concat(c.law.Variables(), c.law.Channels)
 	for _, line := range c.system.Definitions {
@@ -102,7 +102,7 @@ func (t trial) visit(see func(k constant, values []float64)) {
 }
 
 // fit solves for t's parameters from their present values, and returns t with their new ones.
-func (c *contest) fit(t trial, effort float64) trial {
+func (c *comparison) fit(t trial, effort float64) trial {
 	var err error
 	if t.law, err = t.system.Bind(c.Known.Columns); err != nil {
 		return t

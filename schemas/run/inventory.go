@@ -10,9 +10,8 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sync/errgroup"
-
 	"condp/internal/partfile"
+	"condp/internal/pool"
 	"condp/internal/store"
 	"condp/schemas/fault"
 	"condp/schemas/table"
@@ -90,14 +89,9 @@ type holding struct {
 	committed   bool
 }
 
-// atOnce is how many requests are in flight, to hide an object store's latency.
-const atOnce = 16
-
 func (v Inventory) survey(ctx context.Context, folders ...string) ([]holding, error) {
-	holdings := make([]holding, len(folders))
-	return holdings, sideBySide(len(folders), func(i int) error {
-		h := &holdings[i]
-		h.folder = folders[i]
+	return pool.Fetch(ctx, folders, func(ctx context.Context, folder string) (holding, error) {
+		h := holding{folder: folder}
 		names, err := store.List(ctx, h.folder)
 		for _, name := range names {
 			switch {
@@ -109,22 +103,8 @@ func (v Inventory) survey(ctx context.Context, folders ...string) ([]holding, er
 				h.others = append(h.others, name)
 			}
 		}
-		return err
+		return h, err
 	})
-}
-
-// sideBySide calls do for the numbers below n, and returns the error of the least that has one.
-func sideBySide(n int, do func(i int) error) error {
-	var group errgroup.Group
-	group.SetLimit(atOnce)
-	errs := make([]error, n)
-	for i := range n {
-		group.Go(func() error {
-			errs[i] = do(i)
-			return nil
-		})
-	}
-	return cmp.Or(group.Wait(), cmp.Or(errs...))
 }
 
 // Own returns those of the run's own files. A table's marker comes before the parts that it vouches for.
@@ -157,11 +137,7 @@ func (v Inventory) Seals(ctx context.Context) (map[string]map[string]string, err
 		return nil, err
 	}
 	for _, h := range slices.DeleteFunc(holdings, func(h holding) bool { return len(h.own) == 0 }) {
-		seals := make([]string, len(h.own))
-		err := sideBySide(len(seals), func(i int) (err error) {
-			seals[i], err = v.seal(ctx, h.folder, h.own[i])
-			return err
-		})
+		seals, err := pool.Fetch(ctx, h.own, func(ctx context.Context, name string) (string, error) { return v.seal(ctx, h.folder, name) })
 		if err != nil {
 			return nil, err
 		}
@@ -218,18 +194,16 @@ func (v Inventory) Check(ctx context.Context, paths ...string) error {
 }
 
 func (v Inventory) checkSeals(ctx context.Context, folder string, expected map[string]string) error {
-	names := slices.Sorted(maps.Keys(expected))
-	return sideBySide(len(names), func(i int) error {
-		file, want := store.Join(folder, names[i]), expected[names[i]]
-		switch seal, err := v.seal(ctx, folder, names[i]); {
-		case errors.Is(err, fs.ErrNotExist):
-			return store.Damaged(file, fs.ErrNotExist)
-		case err == nil && want != "" && seal != want:
-			return store.Damaged(file, errors.New("it is not the file that this run wrote, and may be another run's"))
-		default:
-			return err
+	_, err := pool.Fetch(ctx, slices.Sorted(maps.Keys(expected)), func(ctx context.Context, name string) (string, error) {
+		seal, err := v.seal(ctx, folder, name)
+		if file, want := store.Join(folder, name), expected[name]; errors.Is(err, fs.ErrNotExist) {
+			err = store.Damaged(file, fs.ErrNotExist)
+		} else if err == nil && want != "" && seal != want {
+			err = store.Damaged(file, errors.New("it is not the file that this run wrote, and may be another run's"))
 		}
+		return seal, err
 	})
+	return err
 }
 
 // CheckRoom refuses a file that is not the run's, and would pass for one of next's.

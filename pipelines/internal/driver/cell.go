@@ -13,21 +13,21 @@ import (
 	"condp/schemas/table"
 )
 
-// A Cell is one model on one simulated dataset, with the places of their files.
-type Cell struct {
+// A Simulated cell is one model on one simulated dataset, with the places of their files.
+type Simulated struct {
 	run.Cell
 	Experiment stages.Experiment
 	Results    stages.Cell
 }
 
-func (r *Run) SimulatedCell(c run.Cell) (Cell, error) {
+func (r *Run) SimulatedCell(c run.Cell) (Simulated, error) {
 	s := c.Spec
 	e, err := stages.NewExperiment(r.Folder.Dataset(c.Dataset), s, uint64(c.Seed))
 	keys := table.Cell{
 		Run: r.Manifest.Name, System: &s.System, Model: s.Model.Name,
 		TrainRatio: &s.Mask.TrainRatio, TestRatio: &s.Mask.TestRatio, Seed: c.Seed, ID: c.ID,
 	}
-	return Cell{c, e, stages.Cell{Run: r.Folder, Keys: keys, Trained: r.Folder.Checkpoint(c.Checkpoint)}}, err
+	return Simulated{c, e, stages.Cell{Run: r.Folder, Keys: keys, Trained: r.Folder.Checkpoint(c.Checkpoint)}}, err
 }
 
 // complete takes cells through all their steps. Each step is a pipeline with a
@@ -37,7 +37,7 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	var trainings []stages.Training
 	var adapt, score []Job
 	var searches []Search
-	var fields []Cell
+	var fields []Simulated
 	for i, p := range planned {
 		c, err := r.SimulatedCell(*p)
 		if err != nil {
@@ -84,7 +84,7 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	return r.discover(ctx, searches...)
 }
 
-func (r *Run) trainingOf(c Cell) stages.Training {
+func (r *Run) trainingOf(c Simulated) stages.Training {
 	keys := c.Results.Keys
 	if keys.ID = c.Checkpoint; r.Manifest.Study {
 		keys.TestRatio = nil // one training serves them all
@@ -92,7 +92,7 @@ func (r *Run) trainingOf(c Cell) stages.Training {
 	return r.Training(keys, simulatedSettings(c.Spec), c.Experiment.Source(c.Experiment.Dataset.Train), c.Experiment.Training())
 }
 
-func (r *Run) adaptingOf(c Cell) []Job {
+func (r *Run) adaptingOf(c Simulated) []Job {
 	e := c.Experiment
 	known := stages.Adapting{Cell: c.Results, Data: e.Source(e.Dataset.Train)}
 	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
@@ -105,7 +105,7 @@ func (r *Run) adaptingOf(c Cell) []Job {
 
 // keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
 // keeps few of a field's, and cannot know which that is.
-func (r *Run) keepWorst(ctx context.Context, cells []Cell) error {
+func (r *Run) keepWorst(ctx context.Context, cells []Simulated) error {
 	var jobs []Job
 	for _, c := range cells {
 		var scores []table.Score

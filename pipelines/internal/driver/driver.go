@@ -4,6 +4,7 @@ package driver
 
 import (
 	"path/filepath"
+	"strings"
 
 	"condp/internal/store"
 	"condp/runners"
@@ -59,15 +60,22 @@ func New(o Options) (Driver, error) {
 	}
 	ClearAbandoned(o.Config.TempLocation)
 	runner, err := runners.New(o.Config)
+	if err == nil && runner.Warning != "" {
+		o.Progress.Warn(runner.Warning)
+	}
 	return Driver{Options: o, Runner: runner}, fault.Input(err)
 }
 
 // Reach returns a folder's path as the workers are to use it.
 func (d Driver) Reach(folder string) (run.Folder, error) {
-	if err := store.Check(folder); err != nil || store.IsRemote(folder) || !d.Runner.Remote {
-		return run.Folder(folder), err
-	}
-	if d.Runner.Cloud {
+	switch err := store.Check(folder); {
+	case err != nil:
+		return "", err
+	case d.Runner.Cloud && strings.HasPrefix(folder, "s3://"):
+		return "", fault.Inputf("the workers of %s have no credentials for %s\nUse a folder on gs://.", d.Runner.Name, folder)
+	case store.IsRemote(folder) || !d.Runner.Remote:
+		return run.Folder(folder), nil
+	case d.Runner.Cloud:
 		return "", fault.Inputf("the workers of %s cannot see %s\nUse a folder on gs://.", d.Runner.Name, folder)
 	}
 	path, err := filepath.Abs(folder)

@@ -54,7 +54,7 @@ func (p *Plan) Expand(w spec.Sweep, firstSeed int64) error {
 					return err
 				}
 				c := p.Name(s, firstSeed+seed)
-				if _, err := SimulatedSearch(Cell{Cell: c, Experiment: e}, s.Discovery, 0); err != nil && w.Discover {
+				if _, err := SimulatedSearch(Simulated{Cell: c, Experiment: e}, s.Discovery, 0); err != nil && w.Discover {
 					return err
 				}
 				c.Places, c.Discover, c.Project = []run.Place{{Sweep: w.Name, Vary: w.Vary, Value: v.Value}}, w.Discover, w.Project

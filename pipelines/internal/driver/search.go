@@ -36,7 +36,7 @@ func KnownTo(m spec.Model, columns equation.Columns, logged []bool) model.Equati
 	return known
 }
 
-func SimulatedSearch(c Cell, settings spec.Discovery, seed int64) (Search, error) {
+func SimulatedSearch(c Simulated, settings spec.Discovery, seed int64) (Search, error) {
 	e := c.Experiment
 	d := stages.Discovery{Cell: c.Results, Learnt: stages.Learnt{Experiment: &e}, Parts: e.All(), Known: KnownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
 	if len(settings.Methods) == 0 && e.New().Len() > 0 {

@@ -8,6 +8,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/partfile"
+	"condp/internal/pool"
 	"condp/model/assess"
 	"condp/schemas/run"
 	"condp/schemas/spec"
@@ -20,7 +21,7 @@ func (r *Run) Summarise(ctx context.Context) error {
 	if err := r.discardUnfinished(ctx); err != nil {
 		return err
 	}
-	parts := ledger{}
+	parts := map[table.Table]map[string][]string{} // by writer, which spares each cell a listing of all the others'
 	for _, t := range []table.Table{r.Folder.Paths().Scores, r.Folder.Paths().Training, r.Folder.Paths().Coefficients} {
 		var err error
 		if parts[t], err = partfile.ByWriter(ctx, string(t)); err != nil {
@@ -50,58 +51,31 @@ func (r *Run) Summarise(ctx context.Context) error {
 	return table.Write(ctx, r.Folder.Paths().Summary.Part(0), rows)
 }
 
-// A ledger holds the parts of some tables, by writer. It spares each cell of a study a listing of all the others' parts.
-type ledger map[table.Table]map[string][]string
-
-// eachIn is like [table.Each], for a table in l.
-func eachIn[T any](ctx context.Context, l ledger, t table.Table, visit func(T), writers ...string) error {
-	var paths []string
-	for _, writer := range writers {
-		paths = append(paths, l[t][writer]...)
-	}
-	slices.Sort(paths)
-	for _, path := range paths {
-		rows, err := table.Read[T](ctx, path)
-		if err != nil {
-			return err
-		}
-		for _, row := range rows {
-			visit(row)
-		}
-	}
-	return nil
-}
-
 // results returns a row for each task, and for each name that the cell is scored under.
-func (r *Run) results(ctx context.Context, c Cell, parts ledger) (rows []table.Summary, err error) {
-	var errors [][]assess.Errors // of each row's environments
-	addScore := func(score table.Score) {
-		i := slices.IndexFunc(rows, func(row table.Summary) bool { return row.Model == score.Model && *row.Task == score.Task })
-		if i < 0 {
-			i, rows, errors = len(rows), append(rows, table.Summary{Cell: score.Cell, Task: &score.Task}), append(errors, nil)
-		}
-		rows[i].Environments++
-		errors[i] = append(errors[i], assess.Errors(score.Errors))
-	}
+func (r *Run) results(ctx context.Context, c Simulated, parts map[table.Table]map[string][]string) (rows []table.Summary, err error) {
+	p := r.Folder.Paths()
+	scored := lo.FlatMap(run.Writers(c.ID), func(writer string, _ int) []string { return parts[p.Scores][writer] })
+	scores, scoresErr := pool.Fetch(ctx, slices.Sorted(slices.Values(scored)), table.Read[table.Score])
+	rounds, roundsErr := pool.Fetch(ctx, parts[p.Training][c.Checkpoint], table.Read[table.Round])
+	coefficients, err := pool.Fetch(ctx, parts[p.Coefficients][c.ID], table.Read[table.Coefficient])
 	var seconds, equationError *float64
-	addError := func(row table.Coefficient) {
+	for _, row := range slices.Concat(rounds...) {
+		seconds = plus(seconds, &row.Seconds)
+	}
+	for _, row := range slices.Concat(coefficients...) {
 		if row.Method == spec.STLSQ && c.Experiment.PartOf(row.Env) >= c.Experiment.New().From {
 			equationError = plus(equationError, row.AbsError)
 		}
 	}
-	err = cmp.Or(
-		eachIn(ctx, parts, r.Folder.Paths().Scores, addScore, run.Writers(c.ID)...),
-		eachIn(ctx, parts, r.Folder.Paths().Training, func(row table.Round) { seconds = plus(seconds, &row.Seconds) }, c.Checkpoint),
-		eachIn(ctx, parts, r.Folder.Paths().Coefficients, addError, c.ID),
-	)
-	for i := range rows {
-		row := &rows[i]
-		row.Errors, row.Seconds = table.Errors(assess.Pool(errors[i])), seconds
+	for _, envs := range lo.PartitionBy(slices.Concat(scores...), func(s table.Score) [2]string { return [2]string{s.Model, s.Task} }) {
+		errors := assess.Pool(lo.Map(envs, func(s table.Score, _ int) assess.Errors { return assess.Errors(s.Errors) }))
+		row := table.Summary{Cell: envs[0].Cell, Task: &envs[0].Task, Environments: int64(len(envs)), Errors: table.Errors(errors), Seconds: seconds}
 		if equationError != nil && *row.Task == table.Inductive && row.Model == c.Spec.Model.Name {
 			row.EquationError = new(*equationError / float64(row.Environments))
 		}
+		rows = append(rows, row)
 	}
-	return rows, err
+	return rows, cmp.Or(scoresErr, roundsErr, err)
 }
 
 // plus adds as SQL's sum does: the total is null only if both are.

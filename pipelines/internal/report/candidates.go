@@ -25,15 +25,15 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 	s.say("The model tried several forms. Its forecasts average those with a share, which are in bold. " +
 		"The error is the ranked probability score of held-out forecasts, in the channels’ standard deviations. " +
 		"A neural field has seen those values, so it must win by a margin.")
-	for _, contest := range lo.PartitionBy(rows, func(row table.Candidate) string { return row.ID }) {
+	for _, tried := range lo.PartitionBy(rows, func(row table.Candidate) string { return row.ID }) {
 		g := grid{Caption: "Forms that were tried", Names: 2, Head: []string{"terms", "hidden states", "code size", "weights", "error", "share"}}
 		if len(writers) > 1 {
-			g.Caption, g.Folded = fmt.Sprint(g.Caption, " in fold ", slices.Index(writers, contest[0].ID)+1), true
+			g.Caption, g.Folded = fmt.Sprint(g.Caption, " in fold ", slices.Index(writers, tried[0].ID)+1), true
 		}
-		slices.SortStableFunc(contest, func(a, b table.Candidate) int {
+		slices.SortStableFunc(tried, func(a, b table.Candidate) int {
 			return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(lo.FromPtrOr(a.Error, math.Inf(1)), lo.FromPtrOr(b.Error, math.Inf(1))))
 		})
-		for i, c := range contest {
+		for i, c := range tried {
 			g.add(c.Terms, strings.TrimSpace(prose.Whole(c.Hidden)+" "+c.Wiring), prose.Whole(c.CodeSize), prose.Whole(c.Weights), prose.Number(orNaN(c.Error)), prose.Percent(c.Share))
 			for j := range g.Rows[i] {
 				g.Rows[i][j].Best = c.Share > 0

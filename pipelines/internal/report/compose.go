@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"condp/internal/pool"
 	"condp/internal/prose"
 	"condp/schemas/table"
 )
@@ -68,7 +69,7 @@ func (r Run) compose(ctx context.Context) (page, error) {
 }
 
 func readChapters(ctx context.Context, chapters []chapter) (kept []section, err error) {
-	sections, err := inParallel(ctx, chapters, func(ctx context.Context, read chapter) (section, error) { return read(ctx) })
+	sections, err := pool.Fetch(ctx, chapters, func(ctx context.Context, read chapter) (section, error) { return read(ctx) })
 	for _, s := range sections {
 		if len(s.Blocks) > 0 {
 			kept = append(kept, s)

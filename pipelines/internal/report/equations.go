@@ -23,14 +23,13 @@ var methodNames = map[string]string{spec.STLSQ: "Sparse regression (stlsq)", spe
 func (r Run) equationSection(ctx context.Context) (section, error) {
 	s := section{Title: "Equations"}
 	judged := grid{Caption: "Forecasts by the equations", Names: 1, Head: []string{"method", "error", "fits in"}}
-	fits := false
 	for _, f := range r.Cell.Findings {
 		caption := methodNames[f.Method]
 		if f.Env != "" {
 			caption += ", in environment " + prose.Clipped(f.Env)
 		}
 		s.Blocks = append(s.Blocks, block{Code: &listing{caption, f.Equations}})
-		if fits = fits || 2*f.Fit > f.Checked; f.Checked > 0 {
+		if f.Checked > 0 {
 			judged.add(f.Method, prose.Percent(f.Error), prose.Whole(f.Fit)+" of "+prose.Count(f.Checked, "environment"))
 		}
 	}
@@ -38,7 +37,7 @@ func (r Run) equationSection(ctx context.Context) (section, error) {
 		judged.add("the model itself", prose.Percent(r.Cell.ModelError), "")
 		s.tabulate(judged)
 		s.say("The error is that of forecasting each trajectory’s second half from its first, as a share of the channels’ standard deviations, in the median environment.")
-		if !fits {
+		if !r.Cell.Fits {
 			s.Blocks = slices.Insert(s.Blocks, 0, block{Text: "No equation fits: in most environments each forecasts clearly worse than the model, or hardly at all. A state may be unmeasured, or a term missing."})
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/pipelines/internal/chart"
@@ -40,7 +41,7 @@ func (st study) sparseForecasts(ctx context.Context) (section, error) {
 				}
 			}
 		}
-		panels, err := inParallel(ctx, chosen, st.firstForecast)
+		panels, err := pool.Fetch(ctx, chosen, st.firstForecast)
 		if panels := slices.Concat(panels...); err != nil || len(panels) > 0 {
 			f := figureOf("One trajectory of "+w.system+", by model and sparsity", panels)
 			if len(ratios) > 1 {

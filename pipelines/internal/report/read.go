@@ -7,9 +7,8 @@ import (
 	"path"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"condp/internal/partfile"
+	"condp/internal/pool"
 	"condp/internal/sampling"
 	"condp/numerics/random"
 	"condp/schemas/table"
@@ -19,7 +18,7 @@ import (
 const sampledRows = 20_000
 
 func readParts[T any](ctx context.Context, paths []string) ([]T, error) {
-	parts, err := inParallel(ctx, paths, table.Read[T])
+	parts, err := pool.Fetch(ctx, paths, table.Read[T])
 	return slices.Concat(parts...), err
 }
 
@@ -46,23 +45,6 @@ func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([
 	parts := min(max(sampledRows/max(int(typical.NumRows()), 1), fewest), most)
 	byName := func(file string) sampling.Unit { return sampling.Unit{Name: path.Base(file)} }
 	return readParts[T](ctx, sampling.Pick(random.NewKey(0, "report"), paths, parts, byName))
-}
-
-// inParallel returns what read gives for each item. A few at once hide an object store's latency.
-func inParallel[In, Out any](ctx context.Context, items []In, read func(context.Context, In) (Out, error)) ([]Out, error) {
-	const atOnce = 8
-	group, ctx := errgroup.WithContext(ctx)
-	group.SetLimit(atOnce)
-	results := make([]Out, len(items))
-	for i, item := range items {
-		group.Go(func() (err error) {
-			if err = ctx.Err(); err == nil {
-				results[i], err = read(ctx, item)
-			}
-			return err
-		})
-	}
-	return results, group.Wait()
 }
 
 // unlessAbsent lets a report do without a table that was removed to save space, or to keep data private.

@@ -19,16 +19,17 @@ import (
 type Run struct {
 	Folder   run.Folder
 	Manifest run.Manifest
-	Cell     *Cell // to show in detail; nil if the run has trained none
+	Cell     *Focus // nil if the run has trained none
 }
 
-// A Cell is a model, and what is known of its equations.
-type Cell struct {
+// A Focus is the cell that is shown in detail, and what is known of its equations.
+type Focus struct {
 	Keys       table.Cell
 	Trainings  []string           // the writers of its parts of the training table
 	Experiment *stages.Experiment // nil for a user's data
 	Findings   []Finding
 	ModelError float64 // where those of the findings are measured
+	Fits       bool    // some finding does, in most environments
 }
 
 // A Finding is what one method of discovery found, as in package pipelines.

@@ -32,7 +32,7 @@ func check(t *testing.T, err error) {
 func planted(t *testing.T, environments int) Run {
 	const times, parts, sd = 4, 8, 0.1
 	keys, random := table.Cell{Run: hostile, Model: "condp", ID: "condp"}, rand.New(rand.NewPCG(1, 2))
-	r := Run{Folder: run.Folder(t.TempDir()), Cell: &Cell{Keys: keys, Trainings: []string{keys.ID}}}
+	r := Run{Folder: run.Folder(t.TempDir()), Cell: &Focus{Keys: keys, Trainings: []string{keys.ID}}}
 	r.Manifest = run.Manifest{Name: hostile, Recipe: run.Recipe{Model: &spec.Model{Name: "condp"}, Mapping: input.Mapping{States: []string{"honest", hostile}}}}
 	r.Cell.Findings = []Finding{{Method: spec.STLSQ, Env: hostile, Equations: []string{hostile + "' = 0"}}}
 	var hindcasts [parts][]table.Hindcast

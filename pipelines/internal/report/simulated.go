@@ -7,6 +7,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/internal/stages"
 	"condp/model/assess"
@@ -42,7 +43,7 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 	choices := choose(e.own(), func(env string) bool { return kept(x.PartOf(env)) })
 	reviewed := lo.UniqBy(where(lo.Range(x.All().To), kept), x.Task)
 	needed := lo.Union(reviewed, pluck(choices, func(c choice) int { return x.PartOf(c.env) }))
-	parts, err := inParallel(ctx, needed, func(ctx context.Context, part int) ([]point, error) { return readScored(ctx, x, r.Cell.Keys.ID, part) })
+	parts, err := pool.Fetch(ctx, needed, func(ctx context.Context, part int) ([]point, error) { return readScored(ctx, x, r.Cell.Keys.ID, part) })
 	if err != nil {
 		return e, err
 	}
