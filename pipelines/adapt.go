@@ -3,13 +3,13 @@ package pipelines
 import (
 	"cmp"
 	"context"
+	"slices"
 
-	"github.com/samber/lo"
-
+	"condp/internal/reader"
 	"condp/internal/stages"
 	"condp/internal/store"
-	"condp/numerics/random"
 	"condp/pipelines/internal/driver"
+	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -32,24 +32,28 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 	if err != nil {
 		return Outcome{}, err
 	}
-	return withBaseData(ctx, d, b, data, func(s *sorted) (Outcome, error) {
+	if _, err := d.Reach(d.Out); err != nil {
+		return Outcome{}, err
+	}
+	ask := func(source *reader.Source, g *stages.Grouping) error {
+		g.Seed, g.Sample = uint64(b.Cell.Keys.Seed), drawHindcasts(dataset.LayoutOf(source.Mapping))
+		return nil
+	}
+	return withBaseData(ctx, d, b, data, ask, func(in *intake) (Outcome, error) {
 		recipe := run.Recipe{
 			Command: "adapt", Seed: b.Cell.Keys.Seed, Model: &b.Settings, Base: driver.BaseHash(heritage.trained),
-			Mapping: s.mapping, Data: s.identity(),
+			Mapping: in.mapping, Data: in.identity(),
 		}
-		return produce(ctx, d, recipe, s.source.Hashes(), func(ctx context.Context, r *driver.Run) error {
-			s.announce(d.Progress)
+		return produce(ctx, d, recipe, in.source.Hashes, func(ctx context.Context, r *driver.Run) error {
+			in.announce(d.Progress)
 			if err := inherit(ctx, r, heritage); err != nil {
 				return err
 			}
-			if err := s.chooseHindcasts(ctx, r.Manifest.Seed); err != nil {
-				return err
-			}
-			buckets, parts, err := s.spill(ctx, r.Folder.Paths().Measurements, noExtra)
+			measurements, err := in.into(ctx, r.Driver, r.Folder.Paths().Measurements)
 			if err != nil {
 				return err
 			}
-			return adaptTo(ctx, r, s, buckets, parts)
+			return adaptTo(ctx, r, in, measurements, in.parts())
 		})
 	})
 }
@@ -94,7 +98,7 @@ func inherit(ctx context.Context, r *driver.Run, h inheritance) error {
 }
 
 // adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
-func adaptTo(ctx context.Context, r *driver.Run, s *sorted, buckets stages.Source, parts stages.Span) error {
+func adaptTo(ctx context.Context, r *driver.Run, in *intake, buckets stages.Source, parts stages.Span) error {
 	c := r.MeasuredCell()
 	adapting := r.Adapting(stages.Adapting{Cell: c, Data: buckets}, parts)
 	adapting.Commits = []table.Table{buckets.Table}
@@ -105,26 +109,17 @@ func adaptTo(ctx context.Context, r *driver.Run, s *sorted, buckets stages.Sourc
 	if err != nil {
 		return err
 	}
-	a := stages.Assessing{Cell: c, Data: buckets, Shown: s.shown, First: s.first, Inherited: r.Manifest.Base != ""}
-	return r.Do(ctx, "assessing", assessing(r.Driver, a, s, parts))
+	a := stages.Assessing{Cell: c, Data: buckets, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
+	return r.Do(ctx, "assessing", assessing(r.Driver, a, in, parts))
 }
 
 // assessing returns the job that judges a fit.
-func assessing(d driver.Driver, a stages.Assessing, s *sorted, parts stages.Span) driver.Job {
-	a.Rows, a.Environments = s.rows.Count(), s.count
+func assessing(d driver.Driver, a stages.Assessing, in *intake, parts stages.Span) driver.Job {
+	a.Rows, a.Environments = in.Totals.Rows, in.Environments
 	return d.Chain(a.Assess(d.Claim, parts))
 }
 
-// chooseHindcasts draws the environments that are forecast again.
-func (s *sorted) chooseHindcasts(ctx context.Context, seed int64) error {
-	size := stages.HindcastSize(s.layout)
-	if s.count <= size {
-		s.shown = lo.Range(s.count)
-		return nil
-	}
-	sample, err := s.sample(ctx, random.NewKey(uint64(seed), "hindcasts"), size)
-	if err == nil {
-		s.shown = positionsOf(sample.Items())
-	}
-	return err
+// drawHindcasts asks for the environments that are forecast again.
+func drawHindcasts(layout dataset.Layout) stages.Lottery {
+	return stages.Lottery{Purpose: "hindcasts", Size: stages.HindcastSize(layout)}
 }

@@ -40,9 +40,9 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 }
 
 // columns returns the names that equations may use, and those that they might by mistake.
-func (s *sorted) columns() equation.Columns {
-	c := driver.ColumnsOf(s.mapping)
-	for _, r := range s.source.Roles() {
+func (in *intake) columns() equation.Columns {
+	c := driver.ColumnsOf(in.mapping)
+	for _, r := range in.source.Roles {
 		if r.Role == "unused" {
 			c.Others = append(c.Others, cmp.Or(r.Name, r.Column))
 		}

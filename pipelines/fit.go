@@ -7,34 +7,41 @@ import (
 	"fmt"
 	"slices"
 
-	"condp/internal/predict"
 	"condp/internal/prose"
+	"condp/internal/reader"
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/pipelines/internal/driver"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
+	"condp/schemas/input"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 )
 
 // Fit trains a model on the user's data, and stores a code for each environment.
 func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcome, error) {
-	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
+	return learn(ctx, data, settings, o, drawHindcasts, func(in *intake, informed model.Settings) (lesson, error) {
+		census, _ := in.census()
 		return lesson{command: "fit", work: func(ctx context.Context, r *driver.Run) error {
-			if err := s.chooseHindcasts(ctx, r.Manifest.Seed); err != nil {
-				return err
-			}
-			buckets, parts, err := s.spill(ctx, r.Folder.Paths().Measurements, noExtra)
+			measurements, err := in.into(ctx, r.Driver, r.Folder.Paths().Measurements)
 			if err != nil {
 				return err
 			}
-			if err := r.Train(ctx, []stages.Training{r.Training(r.MeasuredCell().Keys, informed, buckets, parts)}); err != nil {
+			t := r.Training(r.MeasuredCell().Keys, informed, measurements, in.parts())
+			if census, taken := in.census(); taken { // unless an older build settled the data otherwise
+				err = store.WriteJSON(ctx, t.Census(), census)
+			}
+			if err == nil {
+				err = r.Train(ctx, []stages.Training{t})
+			}
+			if err != nil {
 				return err
 			}
-			return adaptTo(ctx, r, s, buckets, parts)
-		}}, s.checkTrainable(ctx, informed)
+			return adaptTo(ctx, r, in, measurements, in.parts())
+		}}, in.checkSummary(census.Summary, informed)
 	})
 }
 
@@ -46,7 +53,7 @@ type lesson struct {
 }
 
 // learn reads the data, has plan check them against the model's full settings, and carries out its lesson in a run.
-func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan func(*sorted, model.Settings) (lesson, error)) (Outcome, error) {
+func learn(ctx context.Context, data Data, settings spec.Model, o Options, draw func(dataset.Layout) stages.Lottery, plan func(*intake, model.Settings) (lesson, error)) (Outcome, error) {
 	d, err := newDriver(o)
 	if err != nil {
 		return Outcome{}, err
@@ -61,34 +68,40 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, plan 
 	if settings.DoseOrder != "" && data.Mapping.Dose == "" {
 		return Outcome{}, fault.Inputf("--dose-order is given, but no column holds doses\nName it with --dose.")
 	}
-	return withData(ctx, d, data, func(s *sorted) (Outcome, error) {
-		if err := s.checkStrays(0); err != nil {
+	if _, err := d.Reach(d.Out); err != nil {
+		return Outcome{}, err
+	}
+	data.Mapping.Settled = input.Settled{} // Another fit's, if the mapping is a run's.
+	ask := func(source *reader.Source, g *stages.Grouping) error {
+		g.Ways, g.Sample = possibleWays(source.Mapping, settings.Equations), draw(dataset.LayoutOf(source.Mapping))
+		return nil
+	}
+	return withIntake(ctx, d, data, ask, func(in *intake) (Outcome, error) {
+		if err := in.Times.Check(in.source, 0); err != nil {
 			return Outcome{}, err
 		}
-		if settings.Unnamed && s.count == 1 {
+		if settings.Unnamed && in.Environments == 1 {
 			settings.Name = modelOfOne(ctx, d)
 		}
-		informed, law, err := driver.WithEquations(settings, s.columns(), s.layout.Log)
+		informed, law, err := driver.WithEquations(settings, in.columns(), in.layout.Log)
 		if err != nil {
 			return Outcome{}, err
 		}
-		if err := s.settleFor(ctx, informed.Equations); err != nil {
-			return Outcome{}, err
-		}
-		l, err := plan(s, informed)
+		in.settleFor(informed.Equations)
+		l, err := plan(in, informed)
 		if fault.IsInput(err) && settings.Unnamed && settings.Name != driver.EquationsModel { // CoNDP's field has no place for much that equations can say.
 			settings.Name, informed.Name = driver.EquationsModel, driver.EquationsModel
-			l, err = plan(s, informed)
+			l, err = plan(in, informed)
 		}
 		if err != nil {
 			return Outcome{}, fmt.Errorf("%s: %w", prose.Abridge(data.Paths, len(data.Paths)), err)
 		}
 		recipe := run.Recipe{
-			Command: l.command, Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: s.mapping, Data: s.identity(), Validation: l.validation,
+			Command: l.command, Seed: o.Seed, Shards: o.Shards, Model: &settings, Mapping: in.mapping, Data: in.identity(), Validation: l.validation,
 		}
-		return produce(ctx, d, recipe, s.source.Hashes(), func(ctx context.Context, r *driver.Run) error {
-			s.settle(r.Manifest.Mapping.Settled) // which another build may have chosen, if the run is resumed
-			s.announce(d.Progress)
+		return produce(ctx, d, recipe, in.source.Hashes, func(ctx context.Context, r *driver.Run) error {
+			in.settle(r.Manifest.Mapping.Settled) // which another build may have chosen, if the run is resumed
+			in.announce(d.Progress)
 			announceLaw(d.Progress, law)
 			return l.work(ctx, r)
 		})
@@ -104,67 +117,46 @@ func modelOfOne(ctx context.Context, d driver.Driver) string {
 	return driver.EquationsModel
 }
 
+// possibleWays returns those that settleFor may choose, so that one pass can take the census of each.
+func possibleWays(m input.Mapping, equations string) []input.Settled {
+	ways := []input.Settled{m.Settled}
+	if equations == "" && len(m.Log) > 0 {
+		ways = append(ways, input.Settled{Start: m.Settled.Start, Natural: true})
+	}
+	if m.Start == "" && hasInitialValue(equations) {
+		ways = append(ways, input.Settled{Start: new(0.0)})
+	}
+	return ways
+}
+
 // settleFor chooses how a model with these equations, which may be nil, is to see the rows.
-func (s *sorted) settleFor(ctx context.Context, known *model.Equations) (err error) {
-	way := s.mapping.Settled
+func (in *intake) settleFor(known *model.Equations) {
+	m, way := in.mapping, in.mapping.Settled
+	switch {
 	// Equations are about the channel itself, whatever the data hold. A field that is learnt is about what it sees.
-	if known == nil && len(s.mapping.Log) > 0 {
-		way.Natural, err = s.dosed(ctx)
-	} else if known != nil && s.mapping.Start == "" {
-		way.Start, err = s.defaultStart(ctx, known.Text)
+	case known == nil && len(m.Log) > 0:
+		// An input could be the rate of doses if it is 0 at times, and never less.
+		way.Natural = m.Dose != "" || slices.ContainsFunc(in.Inputs, func(input stages.Interval) bool { return input.From == 0 && input.To > 0 })
+	// Unless --start says, initial values are at time 0 if most recordings begin soon after it.
+	case known != nil && m.Start == "" && hasInitialValue(known.Text) && m.Calendar.Origin == nil && in.NearZero:
+		way.Start = new(0.0)
 	}
-	s.settle(way)
-	return err
+	in.settle(way)
 }
 
-// dosed reports whether there are doses, or an input that could be their rate: it is 0 at times, and never less.
-func (s *sorted) dosed(ctx context.Context) (bool, error) {
-	if s.mapping.Dose != "" || len(s.mapping.Inputs) == 0 {
-		return s.mapping.Dose != "", nil
-	}
-	summary, err := s.summarise(ctx)
-	return slices.ContainsFunc(summary.Inputs, func(input model.Moments) bool { return input.Min == 0 && input.Max > 0 }), err
-}
-
-// checkTrainable finds data that the model would refuse, before the output is touched.
-func (s *sorted) checkTrainable(ctx context.Context, settings model.Settings) error {
-	summary, err := s.summarise(ctx)
-	if err != nil {
-		return err
-	}
-	return s.checkSummary(summary, settings)
-}
-
-func (s *sorted) summarise(ctx context.Context) (summary model.Summary, err error) {
-	for env, err := range s.environments(ctx) {
-		if err != nil {
-			return summary, err
-		}
-		summary.Merge(summarise(s.layout, env))
-	}
-	return summary, nil
-}
-
-func summarise(layout dataset.Layout, env []dataset.Trajectory) model.Summary {
-	trajectories := make([]model.Trajectory, len(env))
-	for i, t := range env {
-		trajectories[i] = predict.Modelled(layout, t)
-	}
-	return model.Summarise(predict.Shape(layout), trajectories)
-}
-
-func (s *sorted) checkSummary(summary model.Summary, settings model.Settings) error {
+// checkSummary finds data that the model would refuse, before the output is touched.
+func (in *intake) checkSummary(summary model.Summary, settings model.Settings) error {
 	var empty []string
-	for c, moments := range summary.Channels {
-		if moments.Count == 0 {
-			empty = append(empty, s.layout.Channels[c])
+	for c, name := range in.layout.Channels {
+		if summary.Environments == 0 || summary.Channels[c].Count == 0 {
+			empty = append(empty, name)
 		}
 	}
 	if len(empty) > 0 {
 		return fault.Inputf("there is no value of %s\nName the channels that were measured with --state.", prose.Abridge(empty, len(empty)))
 	}
-	if dose := s.mapping.Dose; dose != "" && summary.Doses.Count == 0 {
-		return fault.Inputf("there is no dose in %s\nGive --dose the column of the amounts.", dose)
+	if dose := in.mapping.Dose; dose != "" && summary.Doses.Count == 0 {
+		return fault.Inputf("there is no dose in %s, in any trajectory that was measured\nGive --dose the column of the amounts.", dose)
 	}
 	if _, err := json.Marshal(summary); err != nil {
 		return fault.Inputf("the times or the values are so large that their variance overflows\nUse larger units.")

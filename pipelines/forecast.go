@@ -6,15 +6,14 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/predict"
+	"condp/internal/reader"
 	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 
@@ -60,7 +59,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	learnt, err := recollect(ctx, b, q.Codes)
+	learnt, err := recollect(ctx, b, predict.Policy(q.Codes))
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -68,58 +67,70 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err := b.Run.UnlessReplaced(ctx, err); err != nil {
 		return ForecastOutcome{}, err
 	}
-	return withBaseData(ctx, d, b, data, func(s *sorted) (outcome ForecastOutcome, err error) {
-		asked, err := q.in(s.mapping.Calendar)
+	f := stages.Forecasting{Cell: b.Cell, Index: b.Index, Learnt: learnt, Pieces: true, Curve: q.Plot != ""}
+	ask := func(source *reader.Source, g *stages.Grouping) (err error) {
+		f.Question, err = q.in(source.Mapping.Calendar)
+		f.Question.Seed, g.Question = uint64(o.Seed), &f.Question
+		return err
+	}
+	return withBaseData(ctx, d, b, data, ask, func(in *intake) (ForecastOutcome, error) {
+		story, err := answer(ctx, d, b, in, f)
 		if err != nil {
-			return outcome, err
+			return ForecastOutcome{}, err
 		}
-		format := s.exported()
-		format.Samples, asked.Seed = q.Samples, uint64(o.Seed)
-		extent, err := s.measure(ctx, asked)
-		if err != nil {
-			return outcome, err
-		}
-		scratch, giveBack, err := d.Borrow(ctx)
-		if giveBack != nil {
-			defer func() { err = errors.Join(err, giveBack()) }()
-		}
-		if err != nil {
-			return outcome, err
-		}
-		buckets, parts, err := s.spill(ctx, table.Table(store.Join(scratch, "buckets")), extent.growth)
-		if err != nil {
-			return outcome, err
-		}
-		f := stages.Forecasting{
-			Cell: b.Cell, Index: b.Index, Learnt: learnt, Data: buckets, Question: asked, Out: store.Join(scratch, "answers"), Pieces: true, Curve: q.Plot != "",
-		}
-		// The job waits until the output is open, so that a path that cannot be written costs no work.
-		err = writeOutput(ctx, o.Out, format, func(add addPart) error {
-			s.announce(d.Progress)
-			if extent.rows > extent.own {
-				d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", extent.rows))
-			}
-			if err := b.Run.UnlessReplaced(ctx, d.Do(ctx, "forecasting", forecasting(d, f, parts))); err != nil {
-				return err
-			}
-			for part := range parts.To {
-				if err := add(func(add addForecasts) error { return outcome.gather(ctx, f, part, add) }); err != nil {
-					return err
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return outcome, err
+		outcome := ForecastOutcome{
+			Kept: tallyOf(story.Kept), Updated: tallyOf(story.Updated), Adapted: tallyOf(story.Adapted),
+			Contradicted: tallyOf(story.Contradicted), Leaked: tallyOf(story.Leaked),
+			Trajectories: story.Trajectories, Extrapolated: tallyOf(story.Extrapolated), Failed: tallyOf(story.Failed),
 		}
 		if doubts := diagnosis.Doubts(); len(doubts) > 0 {
 			d.Progress.Warn("the fit of " + from + " has findings that bear on these forecasts, such as\n" + doubts[0])
 		}
-		for _, warning := range append(extent.doubts(), outcome.doubts(q.Codes)...) {
+		for _, warning := range append(q.doubts(in.Extent), outcome.doubts(f.Question.Codes)...) {
 			d.Progress.Warn(warning)
 		}
-		return outcome, plotFirst(ctx, q.Plot, f, s.mapping.Calendar)
+		return outcome, plotFirst(ctx, q.Plot, in, f.Question, story.Curve)
 	})
+}
+
+// answer forecasts the data in a scratch folder, and then delivers the answers to the output.
+func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f stages.Forecasting) (story stages.Story, err error) {
+	format := in.exported()
+	format.Samples = f.Question.Samples
+	if err := in.Extent.Check(); err != nil {
+		return story, err
+	}
+	scratch, giveBack, err := d.Borrow(ctx, "answers")
+	defer func() { err = errors.Join(err, giveBack()) }()
+	if err == nil {
+		err = probeOutput(ctx, d.Out, format)
+	}
+	f.Data, f.Out = in.staged(), store.Join(scratch, "answers")
+	if err == nil && !in.reaches(d) {
+		f.Data, err = in.into(d.Claim.Guard(ctx), d, table.Table(store.Join(scratch, "parts")))
+	}
+	if err != nil {
+		return story, err
+	}
+	if isFolder(d.Out) {
+		f.Parquet = &format
+	}
+	in.announce(d.Progress)
+	if in.Extent.Rows > in.Extent.Own {
+		d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", in.Extent.Rows))
+	}
+	if err := b.Run.UnlessReplaced(ctx, d.Do(ctx, "forecasting", forecasting(d, f, in.parts()))); err != nil {
+		return story, err
+	}
+	for part := range in.parts().To {
+		next, err := stages.LoadResult[stages.Story](ctx, f.Story(part))
+		if err != nil {
+			return story, err
+		}
+		story.Merge(next)
+	}
+	// Workers that have not read the data would not reach the output either, or would take longer to start than to write it.
+	return story, deliver(ctx, d, stages.Delivery{Forecasting: f, Parts: in.parts().To, To: d.Out, Format: format}, in.worker.Runner.Remote)
 }
 
 // recollect checks what a forecast reads of the base under a policy. For Auto it returns the data that the codes were tuned on, if the run has kept them.
@@ -143,48 +154,5 @@ func recollect(ctx context.Context, b driver.Base, policy predict.Policy) (*stag
 
 // forecasting returns the job that answers for some parts.
 func forecasting(d driver.Driver, f stages.Forecasting, parts stages.Span) driver.Job {
-	return driver.Job{Build: func(s beam.Scope) { stages.Forecast(s, f, d.Spread(s, parts)) }, Files: driver.PartsOf(parts, f.Answers)}
-}
-
-// gather streams a part's answers to the output, and counts them.
-func (o *ForecastOutcome) gather(ctx context.Context, f stages.Forecasting, part int, add addForecasts) error {
-	byPolicy := map[predict.Policy]*Tally{predict.Keep: &o.Kept, predict.Update: &o.Updated, predict.New: &o.Adapted}
-	var last *predict.Answer
-	var worst *Tally // of the last one's trajectory, so far
-	endTrajectory := func() {
-		if worst != nil {
-			worst.add(last.Env + "/" + last.Traj)
-		}
-		worst = nil
-	}
-	for a, err := range f.Read(ctx, part) {
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return err
-		}
-		newEnv := last == nil || a.Env != last.Env
-		if newEnv || a.Traj != last.Traj {
-			endTrajectory()
-			o.Trajectories++
-		}
-		if newEnv {
-			byPolicy[a.Code].add(a.Env)
-		}
-		if newEnv && a.Contradicts {
-			o.Contradicted.add(a.Env)
-		}
-		if newEnv && a.Leaks {
-			o.Leaked.add(a.Env)
-		}
-		if slices.Contains(a.Status, output.Failed) {
-			worst = &o.Failed
-		} else if slices.Contains(a.Status, output.Extrapolated) {
-			worst = cmp.Or(worst, &o.Extrapolated)
-		}
-		if err := add(a.Forecast); err != nil {
-			return err
-		}
-		last = &a
-	}
-	endTrajectory()
-	return nil
+	return driver.Job{Build: func(s beam.Scope) { stages.Forecast(s, f, d.Spread(s, parts)) }, Files: driver.PartsOf(parts, f.Story)}
 }

@@ -1,13 +1,22 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"iter"
+	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
+	"condp/internal/predict"
+	"condp/internal/prose"
+	"condp/internal/reader"
+	"condp/internal/stages"
 	"condp/model"
 	"condp/pipelines/internal/driver"
+	"condp/schemas/dataset"
 	"condp/schemas/input"
 	"condp/schemas/output"
 )
@@ -28,55 +37,72 @@ type Inspection struct {
 	Summary      model.Summary
 }
 
-// Inspect reads data as [Fit] does, and describes them. If rows is not nil, it
-// gets every value as CSV. Nothing is computed, so there is no pipeline.
+// Inspect reads data as [Fit] does, in this process, and describes them. If rows is not nil, it gets every value as CSV.
 func Inspect(ctx context.Context, data Data, rows io.Writer) (Inspection, error) {
-	driver.ClearAbandoned()
-	return withSorted(ctx, data, func(s *sorted) (Inspection, error) {
-		in, err := s.inspect(ctx)
+	nothing := func(*reader.Source, *stages.Grouping) error { return nil }
+	return withIntake(ctx, driver.Driver{}.Local(), data, nothing, func(in *intake) (Inspection, error) {
+		found, err := in.inspect(ctx)
 		if err == nil && rows != nil {
-			err = output.WriteEntries(rows, s.mapping, s.entries(ctx))
+			err = output.WriteEntries(rows, in.mapping, in.entries(ctx))
 		}
-		return in, err
+		return found, err
 	})
 }
 
-func (s *sorted) inspect(ctx context.Context) (Inspection, error) {
-	in := Inspection{Mapping: s.mapping, Roles: s.source.Roles(), Notices: s.source.Notices(), Rows: s.rows.Count()}
-	if stray := s.checkStrays(0); stray != nil {
-		in.Notices = append(in.Notices, stray.Error())
+// environments yields each one's trajectories, and ends after any error.
+func (in *intake) environments(ctx context.Context) iter.Seq2[[]dataset.Trajectory, error] {
+	return func(yield func([]dataset.Trajectory, error) bool) {
+		for part := range in.parts().To {
+			envs, err := in.staged().Environments(ctx, part)
+			if err = cmp.Or(err, ctx.Err()); err != nil {
+				yield(nil, err)
+				return
+			}
+			for _, env := range envs {
+				if !yield(env, nil) {
+					return
+				}
+			}
+		}
 	}
-	plain, channels := s.layout, make([]model.Moments, len(s.layout.Channels))
-	plain.Log = nil
-	for env, err := range s.environments(ctx) {
+}
+
+func (in *intake) inspect(ctx context.Context) (Inspection, error) {
+	found := Inspection{
+		Mapping: in.mapping, Roles: in.source.Roles, Notices: in.source.Notices, Rows: in.Totals.Rows,
+		Trajectories: in.Trajectories, Points: [2]int{math.MaxInt, 0}, Times: [2]float64{math.Inf(1), in.Span.To},
+	}
+	if stray := in.Times.Check(in.source, 0); stray != nil {
+		found.Notices = append(found.Notices, stray.Error())
+	}
+	var environments, unmeasured prose.Tally
+	channels, points := make([]model.Moments, len(in.layout.Channels)), in.layout.Grid.Points()
+	for env, err := range in.environments(ctx) {
 		if err != nil {
-			return in, err
+			return found, err
 		}
-		in.Environments.add(env[0].Env)
-		in.Summary.Merge(summarise(plain, env))
-		for _, t := range env {
-			describeValues(channels, t.Values, plain.Grid.Points())
-			measured := model.Trajectory(t).Measured().Times
-			in.Values += len(measured) * plain.Grid.Points()
-			points, end := len(slices.Compact(measured)), t.Times[len(t.Times)-1]
-			if in.Trajectories++; in.Trajectories == 1 {
-				in.Points, in.Times = [2]int{points, points}, [2]float64{t.Start, end}
-			}
-			in.Points = [2]int{min(in.Points[0], points), max(in.Points[1], points)}
-			in.Times = [2]float64{min(in.Times[0], t.Start), max(in.Times[1], end)}
-			if points == 0 {
-				in.Unmeasured.add(t.Env + "/" + t.Name)
+		environments.Add(env[0].Env)
+		plain := lo.Map(env, func(t dataset.Trajectory, _ int) model.Trajectory { return model.Trajectory(t) })
+		found.Summary.Merge(model.Summarise(predict.Shape(in.layout), plain))
+		for _, t := range plain {
+			describeValues(channels, t.Values, points)
+			measured := t.Measured().Times
+			found.Values += len(measured) * points
+			distinct := len(slices.Compact(measured))
+			found.Points, found.Times[0] = [2]int{min(found.Points[0], distinct), max(found.Points[1], distinct)}, min(found.Times[0], t.Start)
+			if distinct == 0 {
+				unmeasured.Add(t.Env + "/" + t.Name)
 			}
 		}
 	}
-	in.Summary.Channels = channels
-	return in, nil
+	found.Environments, found.Unmeasured, found.Summary.Channels = tallyOf(environments), tallyOf(unmeasured), channels
+	return found, nil
 }
 
 // describeValues adds some states to each channel's count, mean and range. A model's own summary may level a slip, which the user must see.
 func describeValues(channels []model.Moments, values []float64, points int) {
 	for i, v := range values {
-		if m := &channels[i/points%len(channels)]; isMeasured(v) {
+		if m := &channels[i/points%len(channels)]; !math.IsNaN(v) {
 			if m.Count++; m.Count == 1 {
 				m.Min, m.Max = v, v
 			}
@@ -88,15 +114,15 @@ func describeValues(channels []model.Moments, values []float64, points int) {
 	}
 }
 
-func (s *sorted) entries(ctx context.Context) iter.Seq2[output.Entry, error] {
+func (in *intake) entries(ctx context.Context) iter.Seq2[output.Entry, error] {
 	return func(yield func(output.Entry, error) bool) {
-		for env, err := range s.environments(ctx) {
+		for env, err := range in.environments(ctx) {
 			if err != nil {
 				yield(output.Entry{}, err)
 				return
 			}
 			for _, t := range env {
-				for entry := range t.Entries(s.mapping) {
+				for entry := range t.Entries(in.mapping) {
 					if !yield(entry, nil) {
 						return
 					}

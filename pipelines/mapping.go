@@ -9,14 +9,15 @@ import (
 
 	"condp/internal/prose"
 	"condp/internal/reader"
+	"condp/internal/stages"
 	"condp/pipelines/internal/driver"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 )
 
-// withBaseData is like withData, but reads the files as the base read its own,
+// withBaseData is like withIntake, but reads the files as the base read its own,
 // except where flags say otherwise.
-func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, data Data, use func(*sorted) (T, error)) (result T, err error) {
+func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, data Data, ask brief, use func(*intake) (T, error)) (result T, err error) {
 	flags, m := data.Mapping, b.Mapping
 	if flags.Grid.IsField() && flags.Grid != m.Grid {
 		if m.Grid.IsField() {
@@ -68,14 +69,14 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 	m.Rename = map[string]string{}
 	maps.Copy(m.Rename, b.Mapping.Rename)
 	maps.Copy(m.Rename, flags.Rename)
-	return withData(ctx, d, Data{data.Paths, m}, func(s *sorted) (T, error) {
-		if err := checkNamed(flags, s.source.Roles()); err != nil {
+	checked := func(source *reader.Source, g *stages.Grouping) error {
+		return cmp.Or(checkNamed(flags, source.Roles), ask(source, g))
+	}
+	return withIntake(ctx, d, Data{data.Paths, m}, checked, func(in *intake) (T, error) {
+		if err := in.Times.Check(in.source, b.Summary.Spans.Max); err != nil {
 			return result, err
 		}
-		if err := s.checkStrays(b.Summary.Spans.Max); err != nil {
-			return result, err
-		}
-		return use(s)
+		return use(in)
 	})
 }
 

@@ -3,31 +3,28 @@ package pipelines
 import (
 	"cmp"
 	"context"
+	"errors"
 	"os"
 	"slices"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
 	"condp/internal/partfile"
+	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
+	"condp/runners"
 	"condp/schemas/fault"
 	"condp/schemas/output"
 	"condp/schemas/table"
 )
 
-// outputWriter starts the names of the parts in a folder of forecasts.
-const outputWriter = "forecast"
-
-type addForecasts = func(...output.Forecast) error
-
-// An addPart takes the forecasts of one part after another, each from a function that adds them.
-type addPart = func(fill func(addForecasts) error) error
-
 func isFolder(out string) bool { return os.IsPathSeparator(out[len(out)-1]) }
 
 func isOutputPart(name string) bool {
 	writer, _ := partfile.WriterOf(name)
-	return writer == outputWriter || name == partfile.Marker || store.IsTemporary(name)
+	return writer == stages.OutputWriter || name == partfile.Marker || store.IsTemporary(name)
 }
 
 // checkOutputs refuses paths that a forecast and its plot cannot be written to, or only at a loss.
@@ -76,36 +73,69 @@ func checkReplaceable(ctx context.Context, d driver.Driver, flag, path, kind str
 	return fault.Inputf("%s is not a %s as condp writes one, and would be lost\nUse another %s, or --overwrite to replace it.", path, kind, flag)
 }
 
-// writeOutput replaces a file, or a table of Parquet parts, with the forecasts that fill adds.
-// After an error some parts may be left, but they count for nothing without their marker.
-func writeOutput(ctx context.Context, out string, o output.Options, fill func(addPart) error) error {
-	if !isFolder(out) {
-		return output.Write(ctx, out, o, func(add addForecasts) error {
-			return fill(func(fillPart func(addForecasts) error) error { return fillPart(add) })
-		})
+// probeOutput opens a file and gives it up again, so that a path that cannot be written costs no work.
+func probeOutput(ctx context.Context, out string, format output.Options) error {
+	if isFolder(out) {
+		return nil
 	}
-	t, parts := table.Table(out), 0
-	earlier, err := t.Parts(ctx, outputWriter)
+	opened := errors.New("the output can be written")
+	if err := output.Write(ctx, out, format, func(func(...output.Forecast) error) error { return opened }); !errors.Is(err, opened) {
+		return err
+	}
+	return nil
+}
+
+// deliver replaces a file, or a table of Parquet parts, with a forecast's answers.
+// After an error some parts may be left, but they count for nothing without their marker.
+func deliver(ctx context.Context, d driver.Driver, delivery stages.Delivery, byWorkers bool) error {
+	if !isFolder(d.Out) {
+		d.Claim.Denied = 0 // The store keeps a replaced file's permissions.
+		return writeFiles(ctx, d, delivery, byWorkers)
+	}
+	t := table.Table(d.Out)
+	earlier, err := t.Parts(ctx, stages.OutputWriter)
 	if err != nil {
 		return err
 	}
-	ctx = store.Claim{Denied: store.Denied(earlier...)}.Guard(ctx)
-	err = fill(func(fillPart func(addForecasts) error) error {
-		path := t.PartOf(outputWriter, parts)
-		if parts++; parts == 1 {
-			// The first part stays until it is replaced, so that the folder always shows how private it is.
-			others := slices.DeleteFunc(earlier, func(other string) bool { return other == path })
-			if err := t.Reopen(ctx); err != nil {
-				return err
-			}
-			if err := store.Remove(ctx, others...); err != nil {
-				return err
-			}
-		}
-		return output.Write(ctx, path, o, fillPart)
-	})
-	if err != nil {
+	d.Claim.Denied = store.Denied(earlier...)
+	ctx = store.Claim{Denied: d.Claim.Denied}.Guard(ctx)
+	if err := t.Reopen(ctx); err != nil {
+		return err
+	}
+	// The first part stays until it is replaced, so that the folder always shows how private it is.
+	if err := store.Remove(ctx, slices.DeleteFunc(earlier, func(path string) bool { return path == t.PartOf(stages.OutputWriter, 0) })...); err != nil {
+		return err
+	}
+	if err := writeFiles(ctx, d, delivery, byWorkers); err != nil {
 		return err
 	}
 	return t.Commit(ctx)
+}
+
+// writeFiles leaves them to the workers if it may, and itself writes any that have not arrived.
+func writeFiles(ctx context.Context, d driver.Driver, delivery stages.Delivery, byWorkers bool) error {
+	files := delivery.Files()
+	to, unreached := d.Reach(d.Out)
+	byWorkers = byWorkers && unreached == nil && d.Runner.CheckFolder(d.Out) == nil
+	if byWorkers {
+		remote := delivery
+		remote.To = string(to)
+		job := driver.Job{Build: func(s beam.Scope) { stages.Deliver(s, remote, d.Spread(s, files)) }, Files: driver.PartsOf(files, remote.Receipt)}
+		switch err := d.Do(ctx, "writing", job); {
+		case err == nil:
+		case ctx.Err() != nil, errors.Is(err, runners.ErrLeftRunning):
+			return err
+		default:
+			d.Progress.Note("The workers could not write " + d.Out + ", so this process does")
+		}
+	}
+	for file := range files.To {
+		if byWorkers && delivery.Arrived(ctx, file) {
+			continue
+		}
+		if err := delivery.Write(ctx, file); err != nil {
+			return err
+		}
+	}
+	return nil
 }

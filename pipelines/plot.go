@@ -2,33 +2,20 @@ package pipelines
 
 import (
 	"context"
-	"errors"
 
-	"condp/internal/stages"
-	"condp/internal/store"
+	"condp/internal/predict"
 	"condp/pipelines/internal/report"
-	"condp/schemas/dataset"
-	"condp/schemas/input"
-	"condp/schemas/table"
+	"condp/schemas/output"
 )
 
-// plotFirst draws the first trajectory that has been answered, unless file is empty.
-func plotFirst(ctx context.Context, file string, f stages.Forecasting, calendar input.Calendar) error {
+// plotFirst draws the first trajectory with the curve of its forecast, unless file is empty.
+func plotFirst(ctx context.Context, file string, in *intake, q predict.Question, curve output.Forecast) error {
 	if file == "" {
 		return nil
 	}
-	measured, err := table.Read[dataset.Trajectory](ctx, f.Data.Table.Part(0))
+	envs, err := in.staged().Environments(ctx, 0)
 	if err != nil {
 		return err
 	}
-	for first, err := range f.Read(ctx, 0) {
-		if err != nil {
-			return err
-		}
-		return report.Plot{
-			Forecast: first.Curve, Measured: measured[0], GivenUntil: f.Question.GivenUntil,
-			Level: f.Question.Level, Layout: f.Data.Layout, Calendar: calendar,
-		}.Write(ctx, file)
-	}
-	return store.Damaged(f.Answers(0), errors.New("it has no trajectory"))
+	return report.Plot{Forecast: curve, Measured: envs[0][0], GivenUntil: q.GivenUntil, Level: q.Level, Layout: in.layout, Calendar: in.mapping.Calendar}.Write(ctx, file)
 }

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,10 +9,11 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/gather"
 	"condp/internal/reader"
+	"condp/internal/shuffle"
 	"condp/internal/stages"
 	"condp/internal/store"
-	"condp/pipelines/internal/spill"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
@@ -29,11 +31,14 @@ func readSubmission(ctx context.Context, path string, sub stages.Submission) (di
 	if err != nil {
 		return "", err
 	}
-	rows, err := spill.Sort(ctx, input.Mapping{}, each)
+	var sorter shuffle.Sorter
+	defer func() { err = errors.Join(err, sorter.Close()) }()
+	err = each(ctx, func(row reader.Row) error {
+		return sorter.Add(shuffle.Record{Name: row.Env, Data: gather.Pack(nil, row)})
+	})
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, rows.Close()) }()
 
 	e, part := sub.Experiment, -1
 	var held []dataset.Trajectory
@@ -43,23 +48,27 @@ func readSubmission(ctx context.Context, path string, sub stages.Submission) (di
 		}
 		return sub.Enter(ctx, part, held)
 	}
-	for env, err := range rows.Environments(ctx) {
-		if err != nil {
-			return "", err
-		}
-		next := e.PartOf(env[0].Env)
+	var totals gather.Totals
+	plain := reader.Unfiled(input.Mapping{})
+	err = sorter.Each(func(r shuffle.Record) error {
+		next := e.PartOf(r.Name)
 		if next < 0 {
-			return "", fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, env[0].Env, e.Dataset.Test.Parquet)
+			return fault.Inputf("%s: the run has no environment %q\nUse the names in %s.", path, r.Name, e.Dataset.Test.Parquet)
 		}
 		if next != part {
 			if err := flush(); err != nil {
-				return "", err
+				return err
 			}
 			part, held = next, nil
 		}
+		env, err := totals.Environment(plain, r.Name, r.Data)
 		held = append(held, env...)
+		return cmp.Or(err, ctx.Err())
+	})
+	if err != nil {
+		return "", err
 	}
-	return rows.Digest(), flush()
+	return totals.Digest(), flush()
 }
 
 // valuesOf reads a file in the form that its columns show.

@@ -8,11 +8,7 @@ type Tally struct {
 	names []string
 }
 
-func (t *Tally) add(name string) {
-	if t.Count++; len(t.names) < prose.MostNames {
-		t.names = append(t.names, name)
-	}
-}
+func tallyOf(t prose.Tally) Tally { return Tally{t.Count, t.Names} }
 
 // String lists the first few names.
 func (t Tally) String() string { return prose.Abridge(t.names, t.Count) }

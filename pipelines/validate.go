@@ -3,19 +3,20 @@ package pipelines
 import (
 	"context"
 	"fmt"
-	"math"
-	"slices"
+	"reflect"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/predict"
 	"condp/internal/stages"
+	"condp/internal/store"
 	"condp/model"
-	"condp/numerics/random"
 	"condp/pipelines/internal/driver"
+	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/table"
+	"condp/transforms"
 )
 
 const (
@@ -45,7 +46,7 @@ func (t Trial) check() error {
 	case t.Given != nil && t.GivenUntil != "":
 		return fault.Inputf("--given and --given-until both say what to show\nLeave out one.")
 	}
-	return Question{Level: t.Level, Codes: predict.New}.check()
+	return Question{Level: t.Level, Codes: transforms.New}.check()
 }
 
 // Validate trains a model for each fold of the environments, on the others, and
@@ -55,92 +56,80 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 	if err := trial.check(); err != nil {
 		return Outcome{}, err
 	}
-	return learn(ctx, data, settings, o, func(s *sorted, informed model.Settings) (lesson, error) {
-		v, err := s.planFolds(ctx, trial, o.Seed)
+	draw := func(dataset.Layout) stages.Lottery {
+		return stages.Lottery{Purpose: "folds", Size: stages.DealtEnvironments}
+	}
+	return learn(ctx, data, settings, o, draw, func(in *intake, informed model.Settings) (lesson, error) {
+		v, err := in.planFolds(trial, o.Seed)
 		if err != nil {
 			return lesson{}, err
 		}
-		return lesson{"validate", &v.Validation, func(ctx context.Context, r *driver.Run) error {
-			buckets, parts, err := s.spill(ctx, r.Folder.Paths().Measurements, noExtra)
-			if err != nil {
+		way := in.mapping.Settled
+		folds, err := in.checkFolds(ctx, v, informed)
+		return lesson{"validate", &v.Validation, func(ctx context.Context, r *driver.Run) (err error) {
+			v.Run, v.Keys = r.Folder, r.MeasuredCell().Keys
+			if v.Data, err = in.into(ctx, r.Driver, r.Folder.Paths().Measurements); err != nil {
 				return err
 			}
-			v.Run, v.Keys, v.Data, v.First = r.Folder, r.MeasuredCell().Keys, buckets, s.first
-			return validate(ctx, r, s, v, informed, parts)
-		}}, s.checkFolds(ctx, v, informed)
+			if !reflect.DeepEqual(way, in.mapping.Settled) { // An older build settled the data otherwise.
+				folds = nil
+			}
+			return validate(ctx, r, in, v, informed, folds)
+		}}, err
 	})
 }
 
-func (s *sorted) planFolds(ctx context.Context, trial Trial, seed int64) (v stages.Validation, err error) {
-	calendar := s.mapping.Calendar
+func (in *intake) planFolds(trial Trial, seed int64) (v stages.Validation, err error) {
+	calendar := in.mapping.Calendar
 	v.Given, v.Level, v.Dated = trial.Given, trial.Level, calendar.Origin != nil
-	v.Folds, v.Keys.Seed = min(s.count, trial.Folds), seed
-	sample, err := s.sample(ctx, random.NewKey(uint64(seed), "folds"), stages.DealtEnvironments)
-	if err != nil {
-		return v, err
-	}
-	v.Deal(positionsOf(sample.Stratified()))
-	first, last := math.Inf(1), math.Inf(-1)
-	for env, err := range s.environments(ctx) {
-		if err != nil {
-			return v, err
-		}
-		for _, t := range env {
-			first, last = min(first, t.Times[0]), max(last, t.Times[len(t.Times)-1])
-		}
-	}
+	v.Folds, v.Keys.Seed, v.Data, v.First = min(in.Environments, trial.Folds), seed, in.staged(), in.First
+	v.Deal(in.Sample)
 	asked, err := Question{GivenUntil: trial.GivenUntil}.in(calendar)
 	v.GivenUntil = asked.GivenUntil
-	if predict.SharedClock(v.Dated, first, last) {
+	if predict.SharedClock(v.Dated, in.Span.From, in.Span.To) {
 		v.TrainUntil = v.GivenUntil
 	}
 	return v, err
 }
 
-// checkFolds finds a fold that the model would refuse, or a trial that withholds nothing.
-func (s *sorted) checkFolds(ctx context.Context, v stages.Validation, settings model.Settings) error {
-	var all, shown model.Summary
-	folds := make([]model.Summary, v.Folds)
-	for env, err := range s.environments(ctx) {
-		if err != nil {
-			return err
-		}
-		for fold := range folds {
-			training, contexts := v.Divide(env, all.Environments, fold)
-			if training != nil {
-				folds[fold].Merge(summarise(s.layout, training))
-			}
-			if contexts != nil {
-				shown.Merge(summarise(s.layout, contexts))
-			}
-		}
-		all.Merge(summarise(s.layout, env))
+// checkFolds finds a fold that the model would refuse, or a trial that withholds nothing. It returns each fold's census.
+func (in *intake) checkFolds(ctx context.Context, v stages.Validation, settings model.Settings) ([]stages.Census, error) {
+	all, _ := in.census()
+	if err := in.checkSummary(all.Summary, settings); err != nil {
+		return nil, err
 	}
-	if err := s.checkSummary(all, settings); err != nil {
-		return err
+	d, path := in.worker, in.path("folds")
+	err := d.Do(ctx, "summarising", driver.Job{Build: func(s beam.Scope) { stages.SummariseFolds(s, v, path, d.Claim, d.Spread(s, in.parts())) }, Files: []string{path}})
+	if err != nil {
+		return nil, err
 	}
-	if slices.EqualFunc(all.Channels, shown.Channels, func(a, b model.Moments) bool { return a.Count == b.Count }) {
-		return fault.Inputf("every measurement would be shown, which leaves none to forecast\nShow fewer, with --given or --given-until.")
+	folds, err := stages.LoadResult[stages.FoldCensuses](ctx, path)
+	if err != nil {
+		return nil, err
 	}
-	for fold, summary := range folds {
-		if summary.Environments == 0 {
-			return fault.Inputf("fold %d has nothing to learn from up to --given-until\nGive a later time.", fold+1)
+	if folds.Shown == all.Summary.Values() {
+		return nil, fault.Inputf("every measurement would be shown, which leaves none to forecast\nShow fewer, with --given or --given-until.")
+	}
+	for fold, census := range folds.Training {
+		if census.Summary.Environments == 0 && v.GivenUntil != nil {
+			return nil, fault.Inputf("fold %d has nothing to learn from up to --given-until\nGive a later time.", fold+1)
 		}
-		switch err := s.checkSummary(summary, settings); {
+		switch err := in.checkSummary(census.Summary, settings); {
 		case err == nil:
 		case v.Folds == 1:
-			return fmt.Errorf("in the times that are shown, %w", err)
+			return nil, fmt.Errorf("in the times that are shown, %w", err)
 		case v.TrainUntil != nil:
-			return fmt.Errorf("up to --given-until, and without the environments of fold %d, %w", fold+1, err)
+			return nil, fmt.Errorf("up to --given-until, and without the environments of fold %d, %w", fold+1, err)
 		default:
-			return fmt.Errorf("without the environments of fold %d, %w", fold+1, err)
+			return nil, fmt.Errorf("without the environments of fold %d, %w", fold+1, err)
 		}
 	}
-	return nil
+	return folds.Training, nil
 }
 
 // validate takes the folds through their steps. Each is a pipeline with a branch for each fold.
-func validate(ctx context.Context, r *driver.Run, s *sorted, v stages.Validation, settings model.Settings, parts stages.Span) error {
+func validate(ctx context.Context, r *driver.Run, in *intake, v stages.Validation, settings model.Settings, censuses []stages.Census) error {
+	parts := in.parts()
 	over := func(span stages.Span, stage func(beam.Scope, stages.Validation, beam.PCollection), last func(int) string) driver.Job {
 		return driver.Job{Build: func(scope beam.Scope) { stage(scope, v, r.Spread(scope, span)) }, Files: driver.PartsOf(span, last)}
 	}
@@ -149,7 +138,12 @@ func validate(ctx context.Context, r *driver.Run, s *sorted, v stages.Validation
 	for fold := range v.Folds {
 		trainings = append(trainings, r.Training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
 		forecasts = append(forecasts, forecasting(r.Driver, v.Forecasting(fold), parts))
-		assessments = append(assessments, assessing(r.Driver, stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, s, parts))
+		assessments = append(assessments, assessing(r.Driver, stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, in, parts))
+	}
+	for fold, census := range censuses {
+		if err := store.WriteJSON(ctx, trainings[fold].Census(), census); err != nil {
+			return err
+		}
 	}
 	splitting := over(parts, stages.SplitFolds, v.Split)
 	splitting.Commits = []table.Table{v.Data.Table}

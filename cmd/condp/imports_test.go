@@ -13,12 +13,13 @@ import (
 
 // mayImport lists, for each area, the others that it may use.
 var mayImport = map[string][]string{
-	"cmd":       {"pipelines", "transforms", "model", "numerics", "schemas", "runners", "internal"},
-	"pipelines": {"transforms", "model", "numerics", "schemas", "runners", "internal"},
-	"model":     {"numerics", "internal"},
-	"numerics":  {"internal"},
-	"schemas":   {"internal"},
-	"runners":   {},
+	"cmd":        {"pipelines", "transforms", "model", "numerics", "schemas", "runners", "internal"},
+	"pipelines":  {"transforms", "model", "numerics", "schemas", "runners", "internal"},
+	"transforms": {"model", "numerics", "schemas", "internal"},
+	"model":      {"numerics", "internal"},
+	"numerics":   {"internal"},
+	"schemas":    {"internal"},
+	"runners":    {},
 }
 
 // The model and the numerics know nothing of Beam or files.

@@ -8,17 +8,15 @@ import (
 	"condp/model"
 )
 
-// A Policy says what becomes of an environment's stored code.
+// A Policy says what becomes of an environment's stored code. Package transforms explains each.
 type Policy string
 
 // The policies. An environment with no stored code is always New.
 const (
-	// Auto is Keep if the data hold nothing new to the code. It is New if they contradict the
-	// code, or if that has seen values which the question withholds. Otherwise it is Update.
 	Auto   Policy = "auto"
 	Keep   Policy = "keep"
-	Update Policy = "update" // tune it further, on the trajectories that it has not seen
-	New    Policy = "new"    // ignore it, and tune a code afresh
+	Update Policy = "update"
+	New    Policy = "new"
 )
 
 // An inquiry is what is asked about one environment, and what becomes of its code.

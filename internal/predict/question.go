@@ -9,6 +9,8 @@ import (
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/dataset"
+	"condp/schemas/fault"
+	"condp/schemas/table"
 )
 
 // A Question says what to forecast.
@@ -25,6 +27,25 @@ type Question struct {
 	Seed        uint64 // of those
 }
 
+const maxSamples = 10_000
+
+// Check refuses a question that makes no sense.
+func (q Question) Check() error {
+	switch {
+	case !(0 < q.Level && q.Level < 1):
+		return fault.Inputf("--level is %v, but must lie between 0 and 1, such as 0.95", q.Level)
+	case !slices.Contains([]Policy{Auto, Keep, Update, New}, q.Codes):
+		return fault.Inputf("--codes is %q, but must be auto, keep, update or new", q.Codes)
+	case q.Samples < 0 || q.Samples > maxSamples:
+		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
+	case table.Finite(q.Step) == nil || q.Step < 0:
+		return fault.Inputf("--step is %v, but must be above 0", q.Step)
+	case table.Finite(q.Until) == nil || q.GivenUntil != nil && table.Finite(*q.GivenUntil) == nil:
+		return fault.Inputf("--until and --given-until must be finite")
+	}
+	return nil
+}
+
 // slack is the share of a step within which two times are one. It lets 0.1 step to 0.3, for all its rounding.
 const slack = 1e-9
 
@@ -39,13 +60,6 @@ func (q Question) steps(t model.Trajectory) (origin, first, count float64) {
 	}
 	last := math.Floor((q.Until-origin)/q.Step + slack)
 	return origin, first, max(last-first+1, 0)
-}
-
-// Added returns how many further times q asks of t, though t may have some of them.
-// It is a float64, as a mistaken step can ask for any number.
-func (q Question) Added(t dataset.Trajectory) float64 {
-	_, _, count := q.steps(model.Trajectory(t))
-	return count
 }
 
 // query asks for t at its own times and the further ones, given what it may show.

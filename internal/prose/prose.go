@@ -25,3 +25,17 @@ func Abridge(names []string, total int) string {
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-MostNames)
 }
+
+// A Tally counts things, and remembers the names of the first few.
+type Tally struct {
+	Count int
+	Names []string
+}
+
+// Add counts one.
+func (t *Tally) Add(name string) { t.Merge(Tally{1, []string{name}}) }
+
+// Merge counts some that come later.
+func (t *Tally) Merge(later Tally) {
+	t.Count, t.Names = t.Count+later.Count, append(t.Names, later.Names[:min(len(later.Names), MostNames-len(t.Names))]...)
+}

@@ -89,10 +89,10 @@ func fields(grid string, last float64) []files {
 func TestFieldsInListColumns(t *testing.T) {
 	const want = "f 0 0 [1 2 3 4] | f 0 1 [NaN NaN 5 NaN]"
 	for _, f := range fields("2x1x2", math.NaN()) {
-		if grid := f.wantRows(t, input.Mapping{}, want).Mapping().Grid; grid != (input.Grid{2, 1, 2}) {
+		if grid := f.wantRows(t, input.Mapping{}, want).Mapping.Grid; grid != (input.Grid{2, 1, 2}) {
 			t.Errorf("got the grid %v", grid)
 		}
-		if grid := f.wantRows(t, input.Mapping{States: []string{"v"}}, "f 0 0 [3 4] | f 0 1 [5 NaN]").Mapping().Grid; grid != (input.Grid{1, 1, 2}) {
+		if grid := f.wantRows(t, input.Mapping{States: []string{"v"}}, "f 0 0 [3 4] | f 0 1 [5 NaN]").Mapping.Grid; grid != (input.Grid{1, 1, 2}) {
 			t.Errorf("got the grid %v for one channel", grid)
 		}
 		_, _, err := f.read(input.Mapping{Grid: input.Grid{2, 2, 1}})
@@ -138,7 +138,7 @@ func TestArraysKeepEveryChannelAndFileApart(t *testing.T) {
 func TestFieldsInArrays(t *testing.T) {
 	values, grid := []int8{1, 2, 3, 4, 5, 6, 7, -8}, input.Grid{2, 1, 2}
 	for shape, m := range map[string]input.Mapping{"1, 1, 2, 4": {Grid: grid}, "1, 1, 2, 2, 1, 2": {}} {
-		got := files{"a.npz": twoTimes(npy("|i1", false, shape, values))}.wantRows(t, m, "0 0 0 [1 2 3 4] | 0 0 0.5 [5 6 7 -8]").Mapping()
+		got := files{"a.npz": twoTimes(npy("|i1", false, shape, values))}.wantRows(t, m, "0 0 0 [1 2 3 4] | 0 0 0.5 [5 6 7 -8]").Mapping
 		if got.Grid != grid || !reflect.DeepEqual(got.States, []string{"x0", "x1"}) {
 			t.Errorf("(%s) gave %+v", shape, got)
 		}

@@ -11,7 +11,7 @@ import (
 	"condp/schemas/input"
 )
 
-const day = 24 * time.Hour
+const day, daySeconds = 24 * time.Hour, 24 * 60 * 60
 
 // timeUnits lists each unit's names, of which the first is the one remembered.
 var timeUnits = []struct {
@@ -42,10 +42,10 @@ func (c Calendar) unit() (string, time.Duration) {
 
 func (c Calendar) check() error {
 	if name, _ := c.unit(); name == "" && (c.Unit != "" || c.Origin != nil) {
-		return &Error{Problem: fmt.Sprintf("--time-unit is %s", quote(c.Unit)), Advice: "Use ms, s, min, h, d, w or y."}
+		return &Error{Problem: fmt.Sprintf("--time-unit is %s", Quote(c.Unit)), Advice: "Use ms, s, min, h, d, w or y."}
 	}
 	if c.Order != "" && !slices.Contains(dateOrders[:], c.Order) {
-		return &Error{Problem: fmt.Sprintf("--date-order is %s", quote(c.Order)), Advice: "Use dmy, mdy or ymd."}
+		return &Error{Problem: fmt.Sprintf("--date-order is %s", Quote(c.Order)), Advice: "Use dmy, mdy or ymd."}
 	}
 	return nil
 }
@@ -106,9 +106,9 @@ func (c Calendar) ParseTime(flag, text string) (float64, error) {
 	case ok && c.Origin == nil && c.Unit != "" && s.valid == 0:
 		return c.count(s.clock.Seconds()), nil
 	case c.Origin != nil:
-		return 0, &Error{Problem: fmt.Sprintf("%s is %s", flag, quote(text)), Advice: "Give a finite time, or a date such as 2024-03-31T08:00."}
+		return 0, &Error{Problem: fmt.Sprintf("%s is %s", flag, Quote(text)), Advice: "Give a finite time, or a date such as 2024-03-31T08:00."}
 	}
-	return 0, &Error{Problem: fmt.Sprintf("%s is %s, but must be a finite time", flag, quote(text)), Advice: "Give a number in the unit of the data's times."}
+	return 0, &Error{Problem: fmt.Sprintf("%s is %s, but must be a finite time", flag, Quote(text)), Advice: "Give a number in the unit of the data's times."}
 }
 
 // allowed narrows the orders that a file's dates fit to c.Order, if that is one of them.

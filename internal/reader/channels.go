@@ -51,20 +51,20 @@ type candidate struct {
 func (s *Source) candidates() []*candidate {
 	var all []*candidate
 	byName := map[string]*candidate{}
-	for _, p := range s.parts {
-		for i, col := range p.columns {
+	for _, p := range s.Parts {
+		for i, col := range p.Columns {
 			if p.isKey(i) {
 				continue
 			}
-			c := byName[fold(col.name)]
+			c := byName[fold(col.Name)]
 			if c == nil {
 				c = &candidate{column: col, countsEach: true}
-				byName[fold(col.name)], all = c, append(all, c)
+				byName[fold(col.Name)], all = c, append(all, c)
 			}
-			c.merge(p.profiles[i])
-			c.rows += p.rows
-			c.certain = c.certain || p.layout != nil
-			c.countsEach = c.countsEach && (p.rows == 0 || p.profiles[i].counts(p.rows))
+			c.merge(p.Profiles[i])
+			c.rows += p.Rows
+			c.certain = c.certain || p.Layout != nil
+			c.countsEach = c.countsEach && (p.Rows == 0 || p.Profiles[i].counts(p.Rows))
 		}
 	}
 	return all
@@ -72,17 +72,17 @@ func (s *Source) candidates() []*candidate {
 
 // whyUnused returns why the column is no channel by default, or "".
 func (c *candidate) whyUnused(field, varies bool) string {
-	name, counts := fold(c.name), c.wholes > 0 && c.countsEach || c.counts(c.rows)
+	name, counts := fold(c.Name), c.Wholes > 0 && c.countsEach || c.counts(c.rows)
 	switch {
-	case strings.HasPrefix(name, "__index_level_"), c.wholes > 0 && c.wholes == c.rows && rowNumberName.MatchString(name):
+	case strings.HasPrefix(name, "__index_level_"), c.Wholes > 0 && c.Wholes == c.rows && rowNumberName.MatchString(name):
 		return rowNumbers
-	case c.numbers+c.words+c.censored+c.lists == 0:
+	case c.Numbers+c.Words+c.Censored+c.Lists == 0:
 		return empty
 	case name == "":
 		return unnamed
-	case c.lists > 0:
+	case c.Lists > 0:
 		return ""
-	case c.mostly(c.clocks):
+	case c.mostly(c.Clocks):
 		return clockTimes
 	case !c.numeric():
 		return words
@@ -92,14 +92,14 @@ func (c *candidate) whyUnused(field, varies bool) string {
 		return rowNumbers
 	case counts:
 		return countsRows
-	case !varies && c.words+c.censored == 0:
+	case !varies && c.Words+c.Censored == 0:
 		return constant
 	}
 	return ""
 }
 
 // resolveChannels decides the channels, and finds them in each file.
-func (s *Source) resolveChannels(seen *survey) error {
+func (s *Source) resolveChannels(seen *Survey) error {
 	columns := s.candidates()
 	all := columns
 	var chosen []*candidate
@@ -115,7 +115,7 @@ func (s *Source) resolveChannels(seen *survey) error {
 			return err
 		}
 	}
-	if len(s.given.States) > 0 {
+	if len(s.Given.States) > 0 {
 		chosen, err = s.namedChannels(all)
 	} else {
 		chosen, err = s.defaultChannels(all, seen)
@@ -126,19 +126,19 @@ func (s *Source) resolveChannels(seen *survey) error {
 	if err := s.checkShape(chosen); err != nil {
 		return err
 	}
-	s.mapping.States = make([]string, len(chosen))
+	s.Mapping.States = make([]string, len(chosen))
 	for i, c := range chosen {
-		if s.mapping.States[i] = c.name; strings.ContainsRune(c.name, utf8.RuneError) {
-			return notUTF8(s.parts[0].path, 0, "", c.name)
+		if s.Mapping.States[i] = c.Name; strings.ContainsRune(c.Name, utf8.RuneError) {
+			return notUTF8(s.Parts[0].Path, 0, "", c.Name)
 		}
 	}
 	s.listRoles(columns)
-	for _, p := range s.parts {
+	for _, p := range s.Parts {
 		if err := s.bindChannels(p); err != nil {
 			return err
 		}
 	}
-	for _, p := range s.parts {
+	for _, p := range s.Parts {
 		if err := s.checkMisspelling(p, seen); err != nil {
 			return err
 		}
@@ -148,22 +148,22 @@ func (s *Source) resolveChannels(seen *survey) error {
 
 // resolveLog finds the channels that are to be on a log scale, and lists them in their order.
 func (s *Source) resolveLog() error {
-	m := &s.mapping
+	m := &s.Mapping
 	var channels []column
 	for _, name := range m.States {
-		c := column{header: name, name: name}
-		if i := slices.IndexFunc(s.roles, func(r input.Role) bool { return r.Role == roleState && r.Name == name }); i >= 0 {
-			c.header = s.roles[i].Column
+		c := column{Header: name, Name: name}
+		if i := slices.IndexFunc(s.Roles, func(r input.Role) bool { return r.Role == roleState && r.Name == name }); i >= 0 {
+			c.Header = s.Roles[i].Column
 		}
 		channels = append(channels, c)
 	}
 	m.Log = nil
-	for _, want := range s.given.Log {
+	for _, want := range s.Given.Log {
 		i, err := findColumn("", channels, want, true)
 		if err != nil {
 			return err
 		} else if i < 0 {
-			return &Error{Problem: fmt.Sprintf("--log names %s, which is no channel", quote(want)), Advice: fmt.Sprintf("Choose among %s.", listNames(m.States))}
+			return &Error{Problem: fmt.Sprintf("--log names %s, which is no channel", Quote(want)), Advice: fmt.Sprintf("Choose among %s.", listNames(m.States))}
 		}
 		m.Log = append(m.Log, m.States[i])
 	}
@@ -173,7 +173,7 @@ func (s *Source) resolveLog() error {
 
 // whyUnnamed is why a column is unused when the mapping names the channels.
 func (s *Source) whyUnnamed() string {
-	if s.given.Resolved {
+	if s.Given.Resolved {
 		return notTrained
 	}
 	return notNamed
@@ -185,21 +185,21 @@ func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 		columns[i], c.unused = c.column, s.whyUnnamed()
 	}
 	var chosen []*candidate
-	path := s.parts[0].origin
-	for _, want := range s.given.States {
-		i, err := findColumn(path, columns, want, !s.given.Resolved)
+	path := s.Parts[0].Origin
+	for _, want := range s.Given.States {
+		i, err := findColumn(path, columns, want, !s.Given.Resolved)
 		switch {
 		case err != nil:
 			return nil, err
-		case i < 0 && s.given.Resolved:
-			chosen = append(chosen, &candidate{column: column{name: want}})
+		case i < 0 && s.Given.Resolved:
+			chosen = append(chosen, &candidate{column: column{Name: want}})
 			continue
 		case i < 0 && s.isLong():
-			return nil, &Error{File: path, Column: s.mapping.Channel, Problem: fmt.Sprintf("it has no channel %s, but %s", quote(want), listColumns(columns)), Advice: "Give --state some of those."}
+			return nil, &Error{File: path, Column: s.Mapping.Channel, Problem: fmt.Sprintf("it has no channel %s, but %s", Quote(want), listColumns(columns)), Advice: "Give --state some of those."}
 		case i < 0:
 			return nil, cmp.Or(garbled(path, columns, want), &Error{
 				File:    path,
-				Problem: fmt.Sprintf("there is no column %s; besides those with other roles there are [%s]", quote(want), listColumns(columns)),
+				Problem: fmt.Sprintf("there is no column %s; besides those with other roles there are [%s]", Quote(want), listColumns(columns)),
 				Advice:  "Give --state some of those.",
 			})
 		case all[i].unused == "":
@@ -207,18 +207,18 @@ func (s *Source) namedChannels(all []*candidate) ([]*candidate, error) {
 		}
 		all[i].unused = ""
 		c := *all[i]
-		if s.given.Resolved {
-			c.name = want // The run's spelling stays.
+		if s.Given.Resolved {
+			c.Name = want // The run's spelling stays.
 		}
 		chosen = append(chosen, &c)
 	}
 	return chosen, nil
 }
 
-func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, error) {
+func (s *Source) defaultChannels(all []*candidate, seen *Survey) ([]*candidate, error) {
 	for _, c := range all {
 		if !c.certain {
-			c.unused = c.whyUnused(s.mapping.Grid.IsField(), seen.varying(c.name))
+			c.unused = c.whyUnused(s.Mapping.Grid.IsField(), s.varying(seen, c.Name))
 		}
 	}
 	if err := s.checkCounts(all); err != nil {
@@ -228,12 +228,12 @@ func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, 
 	for _, tolerated := range []string{"", countsRows, constant, rowNumbers} {
 		var chosen []*candidate
 		for _, c := range all {
-			if c.unused == tolerated && (tolerated != rowNumbers || isMeasurementName(c.name)) {
+			if c.unused == tolerated && (tolerated != rowNumbers || isMeasurementName(c.Name)) {
 				if tolerated != "" {
-					s.notice("kept the column %s, as there is no other channel, though %s", quote(c.name), tolerated)
+					s.notice("kept the column %s, as there is no other channel, though %s", Quote(c.Name), tolerated)
 				}
-				if c.wholes > 0 && c.wholes == c.numbers && labelName.MatchString(fold(c.name)) {
-					s.notice("the column %s is read as a channel; if it labels the rows, name it in --env or --traj, or the channels in --state", quote(c.name))
+				if c.Wholes > 0 && c.Wholes == c.Numbers && labelName.MatchString(fold(c.Name)) {
+					s.notice("the column %s is read as a channel; if it labels the rows, name it in --env or --traj, or the channels in --state", Quote(c.Name))
 				}
 				c.unused, chosen = "", append(chosen, c)
 			}
@@ -242,17 +242,17 @@ func (s *Source) defaultChannels(all []*candidate, seen *survey) ([]*candidate, 
 			return chosen, nil
 		}
 	}
-	p := s.parts[0]
-	if s.mapping.Grid.IsField() {
+	p := s.Parts[0]
+	if s.Mapping.Grid.IsField() {
 		return nil, &Error{
-			File:    p.origin,
-			Problem: fmt.Sprintf("the grid is %s, and no column holds lists of numbers", s.mapping.Grid),
+			File:    p.Origin,
+			Problem: fmt.Sprintf("the grid is %s, and no column holds lists of numbers", s.Mapping.Grid),
 			Advice:  "Store a field in an .npz file, or in Parquet or Arrow with a list column for each channel; or leave out --grid.",
 		}
 	}
 	return nil, &Error{
-		File:    p.origin,
-		Problem: fmt.Sprintf("no column holds measurements; the columns are %s", listColumns(p.columns)),
+		File:    p.Origin,
+		Problem: fmt.Sprintf("no column holds measurements; the columns are %s", listColumns(p.Columns)),
 		Advice:  "Add a column of plain numbers, or name one with --state to see why it is not read as such.",
 	}
 }
@@ -265,7 +265,7 @@ func (s *Source) checkCounts(all []*candidate) error {
 		return nil
 	}
 	return &Error{
-		File: s.Name(), Column: usable[i].header,
+		File: s.Name(), Column: usable[i].Header,
 		Problem: "it holds each whole number from 0 or 1 up once, so it could be a channel or number the rows",
 		Advice:  "Name the channels with --state, with or without this one.",
 	}
@@ -276,43 +276,43 @@ func isMeasurementName(name string) bool {
 }
 
 // bindChannels finds the channels among the columns of p.
-func (s *Source) bindChannels(p *part) error {
-	if p.channel >= 0 {
+func (s *Source) bindChannels(p *Part) error {
+	if p.Channel >= 0 {
 		return nil
 	}
 	byName, wide := map[string]int{}, !s.isLong()
-	for i, c := range p.columns {
+	for i, c := range p.Columns {
 		if !p.isKey(i) && wide {
-			byName[fold(c.header)] = i
+			byName[fold(c.Header)] = i
 		}
 	}
-	for i, c := range p.columns {
+	for i, c := range p.Columns {
 		if !p.isKey(i) && wide {
-			byName[fold(c.name)] = i
+			byName[fold(c.Name)] = i
 		}
 	}
 	var absent []string
-	for _, name := range s.mapping.States {
+	for _, name := range s.Mapping.States {
 		i, ok := byName[fold(name)]
 		if !ok {
 			i, absent = -1, append(absent, name)
 		}
-		p.states = append(p.states, i)
+		p.States = append(p.States, i)
 	}
 	// Doses may have a file of their own, and a forecast may rest on drivers alone.
-	drives := slices.ContainsFunc(p.drivers, func(column int) bool { return column >= 0 })
-	if len(absent) == len(p.states) && (!drives || s.given.Resolved && p.hasUnknownColumn(s.given)) {
+	drives := slices.ContainsFunc(p.Drivers, func(column int) bool { return column >= 0 })
+	if len(absent) == len(p.States) && (!drives || s.Given.Resolved && p.hasUnknownColumn(s.Given)) {
 		if !wide {
-			return p.lacks(key{role: roleChannel, want: s.mapping.Channel})
+			return p.lacks(key{role: roleChannel, want: s.Mapping.Channel})
 		}
 		return &Error{
-			File:    p.path,
-			Problem: fmt.Sprintf("it has none of the channels %s; its columns are %s", listNames(absent), listColumns(p.columns)),
+			File:    p.Path,
+			Problem: fmt.Sprintf("it has none of the channels %s; its columns are %s", listNames(absent), listColumns(p.Columns)),
 			Advice:  "Give the columns the channels' names, in the file or with --rename old=new.",
 		}
 	}
 	if absent != nil {
-		s.notice("%s has no column for %s, read as missing", p.origin, listNames(absent))
+		s.notice("%s has no column for %s, read as missing", p.Origin, listNames(absent))
 	}
 	return nil
 }
@@ -321,44 +321,44 @@ func (s *Source) bindChannels(p *part) error {
 func (s *Source) listRoles(all []*candidate) {
 	unused := map[string]string{}
 	for _, c := range all {
-		unused[fold(c.name)] = c.unused
+		unused[fold(c.Name)] = c.unused
 		if c.unused != "" && c.unused != notNamed && c.unused != notTrained && c.unused != notValue {
-			s.noticeLeftOut(c.name, c.unused)
+			s.noticeLeftOut(c.Name, c.unused)
 		}
 	}
 	listed := map[[2]string]bool{}
 	list := func(role input.Role) {
 		if id := [2]string{fold(role.Column), role.Role}; !listed[id] {
-			listed[id], s.roles = true, append(s.roles, role)
+			listed[id], s.Roles = true, append(s.Roles, role)
 		}
 	}
-	for _, p := range s.parts {
-		keys := append(p.keys(s.given), p.optional(s.given)...)
-		for _, column := range p.events {
+	for _, p := range s.Parts {
+		keys := append(p.keys(s.Given), p.optional(s.Given)...)
+		for _, column := range p.Events {
 			keys = append(keys, key{role: roleEvent, column: &column})
 		}
-		for i, c := range p.columns {
-			if p.plate != nil && i == p.env {
-				for _, well := range p.plate.wells {
-					list(input.Role{Column: p.plate.names[well].header, Name: p.plate.names[well].name, Role: roleEnv})
+		for i, c := range p.Columns {
+			if p.Plate != nil && i == p.Env {
+				for _, well := range p.Plate.Wells {
+					list(input.Role{Column: p.Plate.Names[well].Header, Name: p.Plate.Names[well].Name, Role: roleEnv})
 				}
 				continue
 			}
-			role := input.Role{Column: c.header, Name: c.name, Role: roleState, Reason: unused[fold(c.name)]}
+			role := input.Role{Column: c.Header, Name: c.Name, Role: roleState, Reason: unused[fold(c.Name)]}
 			if role.Reason != "" {
 				role.Role = roleUnused
 			}
 			for _, k := range keys {
 				if *k.column == i {
-					list(input.Role{Column: c.header, Name: c.name, Role: k.role})
+					list(input.Role{Column: c.Header, Name: c.Name, Role: k.role})
 				}
 			}
 			if !p.isKey(i) {
 				list(role)
 			}
 		}
-		if p.plate != nil {
-			for _, role := range p.plate.others {
+		if p.Plate != nil {
+			for _, role := range p.Plate.Others {
 				list(role)
 			}
 		}
@@ -366,5 +366,5 @@ func (s *Source) listRoles(all []*candidate) {
 }
 
 func (s *Source) noticeLeftOut(name, reason string) {
-	s.notice("left out the column %s: %s", quote(name), reason)
+	s.notice("left out the column %s: %s", Quote(name), reason)
 }

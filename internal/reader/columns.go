@@ -1,6 +1,7 @@
 package reader
 
 import (
+	"cmp"
 	"context"
 
 	"condp/schemas/input"
@@ -15,9 +16,9 @@ func Columns(ctx context.Context, path string, open Opener) (names []string, err
 	if err := s.dropEmptyParts(ctx); err != nil {
 		return nil, err
 	}
-	err = s.readHeader(ctx, s.parts[0])
-	for _, c := range s.parts[0].columns {
-		names = append(names, c.name)
+	err = cmp.Or(verify(ctx, open, s.Parts[0].Path), s.readHeader(ctx, s.Parts[0]))
+	for _, c := range s.Parts[0].Columns {
+		names = append(names, c.Name)
 	}
 	return names, err
 }

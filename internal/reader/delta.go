@@ -59,7 +59,7 @@ var harmlessFeatures = []string{"columnMapping", "deletionVectors", "timestampNt
 var commitName = regexp.MustCompile(`^\d{20}\.json$`)
 
 // readDeltaLog replays the entries of _delta_log, which are sorted. Table is the path to blame.
-func readDeltaLog(ctx context.Context, open Opener, table string, entries []string) (*deltaLog, error) {
+func readDeltaLog(ctx context.Context, open FileOpener, table string, entries []string) (*deltaLog, error) {
 	log := &deltaLog{version: -1, files: map[deltaKey]deltaFile{}}
 	latest := 0
 	for _, entry := range entries {
@@ -85,7 +85,7 @@ func readDeltaLog(ctx context.Context, open Opener, table string, entries []stri
 }
 
 // replay applies the next version.
-func (l *deltaLog) replay(ctx context.Context, open Opener, path string) (err error) {
+func (l *deltaLog) replay(ctx context.Context, open FileOpener, path string) (err error) {
 	file, size, err := open.Open(ctx, path)
 	if err != nil {
 		return unreachable(path, err)
@@ -139,7 +139,7 @@ func (l *deltaLog) obstacle() string {
 	}
 	for _, feature := range l.protocol.Features {
 		if !slices.Contains(harmlessFeatures, feature) {
-			return fmt.Sprintf("uses the feature %s, which cannot be read", quote(feature))
+			return fmt.Sprintf("uses the feature %s, which cannot be read", Quote(feature))
 		}
 	}
 	if cmp.Or(l.metadata.Configuration["delta.columnMapping.mode"], "none") != "none" {
@@ -157,25 +157,25 @@ func (l *deltaLog) obstacle() string {
 // path within the table is inside: that of a file, of a partition with a closing slash, or "".
 func (s *Source) addLogged(log *deltaLog, root, inside, origin string) error {
 	_, name := filepath.Split(inside)
-	var parts []*part
+	var parts []*Part
 	for key, file := range log.files {
 		if key.path != inside && (name != "" || !strings.HasPrefix(key.path, inside)) {
 			continue
 		}
-		p := &part{path: root + key.path, origin: origin}
+		p := &Part{Path: root + key.path, Origin: origin}
 		for _, column := range slices.Sorted(maps.Keys(file.Partitions)) {
-			p.partitions = append(p.partitions, partition{column, textOf(file.Partitions[column])})
+			p.Partitions = append(p.Partitions, partition{Key: column, Value: file.Partitions[column]})
 		}
-		if _, ok := formatOf(p.path); !ok {
-			return &Error{File: p.path, Problem: "the Delta table lists this file, which is not named as Parquet", Advice: exportAdvice}
+		if _, ok := formatOf(p.Path); !ok {
+			return &Error{File: p.Path, Problem: "the Delta table lists this file, which is not named as Parquet", Advice: exportAdvice}
 		}
 		parts = append(parts, p)
 	}
 	if parts == nil {
 		return &Error{File: origin, Problem: fmt.Sprintf("nothing here counts in version %d of its Delta table, the latest", log.version), Advice: "Give the folder that holds _delta_log, and check that the table has rows."}
 	}
-	slices.SortFunc(parts, func(a, b *part) int { return strings.Compare(a.path, b.path) })
-	s.parts = append(s.parts, parts...)
+	slices.SortFunc(parts, func(a, b *Part) int { return strings.Compare(a.Path, b.Path) })
+	s.Parts = append(s.Parts, parts...)
 	s.notice("%s is a Delta table, read as of version %d", cmp.Or(strings.TrimSuffix(root, "/"), "."), log.version)
 	return nil
 }

@@ -14,24 +14,24 @@ import (
 
 // bindDrivers finds the columns of the long form and of the drivers. A file may
 // lack any of them, as doses are often kept apart from measurements.
-func (p *part) bindDrivers(m input.Mapping) error {
+func (p *Part) bindDrivers(m input.Mapping) error {
 	for _, k := range p.optional(m) {
-		i, err := findColumn(p.path, p.columns, k.want, !m.Resolved)
+		i, err := findColumn(p.Path, p.Columns, k.want, !m.Resolved)
 		if err != nil {
 			return err
 		}
 		// A condition such as a temperature may well name its environment.
-		names := k.role == roleCovariate && i == p.env && !slices.Contains(p.drivers, i)
+		names := k.role == roleCovariate && i == p.Env && !slices.Contains(p.Drivers, i)
 		if i >= 0 && p.isKey(i) && !names {
 			return p.twoRoles(i, k.role)
 		}
 		*k.column = i
 	}
-	if p.clock < 0 && m.Clock != "" && (!m.Resolved || p.hasUnknownColumn(m)) {
+	if p.Clock < 0 && m.Clock != "" && (!m.Resolved || p.hasUnknownColumn(m)) {
 		return p.lacks(key{role: roleClock, want: m.Clock})
 	}
-	if (p.channel < 0) != (p.value < 0) {
-		if p.channel < 0 {
+	if (p.Channel < 0) != (p.Value < 0) {
+		if p.Channel < 0 {
 			return p.lacks(key{role: roleChannel, want: m.Channel})
 		}
 		return p.lacks(key{role: roleValue, want: m.Value})
@@ -40,10 +40,10 @@ func (p *part) bindDrivers(m input.Mapping) error {
 }
 
 // optional returns the roles that only a flag can give.
-func (p *part) optional(m input.Mapping) []key {
-	keys := []key{{roleClock, m.Clock, &p.clock}, {roleChannel, m.Channel, &p.channel}, {roleValue, m.Value, &p.value}}
+func (p *Part) optional(m input.Mapping) []key {
+	keys := []key{{roleClock, m.Clock, &p.Clock}, {roleChannel, m.Channel, &p.Channel}, {roleValue, m.Value, &p.Value}}
 	for i, d := range driversOf(&m) {
-		keys = append(keys, key{d.role, *d.name, &p.drivers[i]})
+		keys = append(keys, key{d.role, *d.name, &p.Drivers[i]})
 	}
 	return keys
 }
@@ -70,20 +70,20 @@ func driversOf(m *input.Mapping) []driver {
 
 // resolveDrivers requires each optional role of some file, and records its full name.
 func (s *Source) resolveDrivers() error {
-	m := &s.mapping
+	m := &s.Mapping
 	m.Inputs, m.Covariates = slices.Clone(m.Inputs), slices.Clone(m.Covariates)
 	for i, d := range append([]driver{{roleClock, &m.Clock}, {roleChannel, &m.Channel}, {roleValue, &m.Value}}, driversOf(m)...) {
-		var found *part
-		for _, p := range s.parts {
-			column := *p.optional(s.given)[i].column
+		var found *Part
+		for _, p := range s.Parts {
+			column := *p.optional(s.Given)[i].column
 			if column < 0 {
 				continue
 			}
-			name := p.columns[column].name
+			name := p.Columns[column].Name
 			if found != nil && !m.Resolved && fold(name) != fold(*d.name) {
 				return &Error{
-					File:    p.path,
-					Problem: fmt.Sprintf("the %s is %s here, and %s in %s", d.role, quote(name), quote(*d.name), found.path),
+					File:    p.Path,
+					Problem: fmt.Sprintf("the %s is %s here, and %s in %s", d.role, Quote(name), Quote(*d.name), found.Path),
 					Advice:  "Use one unit, and one name for it, in all the files.",
 				}
 			}
@@ -94,7 +94,7 @@ func (s *Source) resolveDrivers() error {
 		}
 		// A run that was fitted to the long form reads the wide one too, and dates may hold their own clock times.
 		if spare := m.Resolved && (d.role == roleClock || d.role == roleChannel || d.role == roleValue); found == nil && *d.name != "" && !spare {
-			err := s.parts[0].lacks(key{role: d.role, want: *d.name})
+			err := s.Parts[0].lacks(key{role: d.role, want: *d.name})
 			if m.Resolved {
 				err.Advice = fmt.Sprintf("The run was fitted with it. Add the column, or name another with --%s.", d.role)
 			}
@@ -105,54 +105,54 @@ func (s *Source) resolveDrivers() error {
 }
 
 // resolveLevels decides which covariates are categories, and lists their levels.
-func (s *Source) resolveLevels(seen *survey) error {
-	m := &s.mapping
-	if s.given.Resolved || len(m.Covariates) == 0 {
+func (s *Source) resolveLevels(seen *Survey) error {
+	m := &s.Mapping
+	if s.Given.Resolved || len(m.Covariates) == 0 {
 		return nil
 	}
 	m.Levels = make([][]string, len(m.Covariates))
 	for i, name := range m.Covariates {
 		var all profile
-		for _, p := range s.parts {
-			if column := p.covariates(*m)[i]; column >= 0 {
-				all.merge(p.profiles[column])
+		for _, p := range s.Parts {
+			if column := p.Covariates(*m)[i]; column >= 0 {
+				all.merge(p.Profiles[column])
 			}
 		}
 		if all.numeric() {
 			continue
 		}
-		if len(seen.levels[i]) > MaxLevels {
+		if len(seen.Levels[i]) > MaxLevels {
 			return &Error{
-				File: s.parts[0].origin, Column: name,
+				File: s.Parts[0].Origin, Column: name,
 				Problem: fmt.Sprintf("it has more than %d categories, which is the limit", MaxLevels),
 				Advice:  "Merge some of them, or leave it out of --covariate.",
 			}
 		}
-		m.Levels[i] = slices.SortedFunc(maps.Keys(seen.levels[i]), CompareNames)
-		if a, b, found := alike(seen.levels[i]); found {
-			s.notice("%s and %s are read as two categories of %s", quote(a), quote(b), quote(name))
+		m.Levels[i] = slices.SortedFunc(maps.Keys(seen.Levels[i]), CompareNames)
+		if a, b, found := alike(seen.Levels[i]); found {
+			s.notice("%s and %s are read as two categories of %s", Quote(a), Quote(b), Quote(name))
 		}
 	}
 	return nil
 }
 
 // dose returns its column.
-func (p *part) dose(m input.Mapping) int {
+func (p *Part) dose(m input.Mapping) int {
 	if m.Dose == "" {
 		return -1
 	}
-	return p.drivers[0]
+	return p.Drivers[0]
 }
 
 func isDose(x float64) bool { return x != 0 && !math.IsNaN(x) }
 
-// covariates returns their columns.
-func (p *part) covariates(m input.Mapping) []int { return p.drivers[len(p.drivers)-len(m.Covariates):] }
+// Covariates returns their columns.
+func (p *Part) Covariates(m input.Mapping) []int { return p.Drivers[len(p.Drivers)-len(m.Covariates):] }
 
 // readDrivers fills dst, which is a [Row.Drivers].
 func (r *rowMaker) readDrivers(dst []float64, cells []cell, row int) (err error) {
 	first := len(dst) - len(r.mapping.Covariates)
-	for i, column := range r.drivers {
+	for i, column := range r.Drivers {
 		switch {
 		case column < 0:
 			dst[i] = math.NaN()
@@ -180,49 +180,7 @@ func (r *rowMaker) level(levels []string, cells []cell, row, column int) (float6
 	}
 	i := slices.Index(levels, name)
 	if i < 0 {
-		return 0, r.mistake(row, column, fmt.Sprintf("the run has not seen the category %s", quote(name)), fmt.Sprintf("Use one of %s, or fit a new run.", listNames(levels)))
+		return 0, r.Mistake(row, column, fmt.Sprintf("the run has not seen the category %s", Quote(name)), fmt.Sprintf("Use one of %s, or fit a new run.", listNames(levels)))
 	}
 	return float64(i), nil
-}
-
-// constants checks that each environment has one value of each covariate.
-type constants struct {
-	mapping input.Mapping
-	byEnv   map[string][]float64
-}
-
-func (c constants) add(p *part, row Row, cells []cell, number int) error {
-	values := row.Drivers[len(row.Drivers)-len(c.mapping.Covariates):]
-	if len(values) == 0 {
-		return nil
-	}
-	known := c.byEnv[row.Env]
-	if known == nil {
-		c.byEnv[row.Env] = slices.Clone(values)
-	}
-	for i, first := range known {
-		if math.IsNaN(first) {
-			known[i] = values[i]
-		} else if !math.IsNaN(values[i]) && values[i] != first {
-			column := p.covariates(c.mapping)[i]
-			return p.mistake(number, column,
-				fmt.Sprintf("environment %s has %s here, and %s on an earlier row", quote(row.Env), quote(cells[column].String()), quote(CovariateText(c.mapping, i, first))),
-				"A covariate is constant within an environment. Make the rows agree, or give a number that changes to --input.")
-		}
-	}
-	return nil
-}
-
-// check reports the first environment that lacks a covariate.
-func (c constants) check(path string) error {
-	for _, env := range slices.Sorted(maps.Keys(c.byEnv)) {
-		if i := slices.IndexFunc(c.byEnv[env], math.IsNaN); i >= 0 {
-			return &Error{
-				File: path, Column: c.mapping.Covariates[i],
-				Problem: fmt.Sprintf("environment %s has no value of this covariate", quote(env)),
-				Advice:  "Fill it in on one of its rows, or fit without the covariate.",
-			}
-		}
-	}
-	return nil
 }

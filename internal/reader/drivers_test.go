@@ -13,7 +13,7 @@ func TestDriversAreReadAndRemembered(t *testing.T) {
 	m := input.Mapping{Dose: "feed", Inputs: []string{"light"}, Covariates: []string{"depth", "bed"}}
 	source := files{"a.csv": "env,time,Feed (g),light,depth,bed,y\np,0,5,1,2.5,sand,\np,1,,,,,3\nq,0,.,0,4,clay,1\nq,1,,,4,clay,2\n"}.wantRows(t, m,
 		"p 0 0 [NaN] [5 1 2.5 1] | p 0 1 [3] [NaN NaN NaN NaN] | q 0 0 [1] [NaN 0 4 0] | q 0 1 [2] [NaN NaN 4 0]")
-	run := source.Mapping()
+	run := source.Mapping
 	if got := fmt.Sprint(run.Dose, run.IndicatorNames(), reader.Indicators(run, []float64{2.5, 1})); got != "Feed (g)[depth bed=clay bed=sand] [2.5 0 1]" {
 		t.Errorf("got %s", got)
 	}
@@ -89,7 +89,7 @@ func TestLongForm(t *testing.T) {
 	f.wantRows(t, m, "a 0 0 [NaN NaN] | a 0 1 [NaN 1.5] | a 0 1 [30 NaN] | a 0 2 [NaN NaN]")
 
 	m.States, m.Rename, m.Log = []string{"level"}, map[string]string{"10": "level"}, []string{"10"}
-	run := f.wantRows(t, m, "a 0 0 [NaN] | a 0 1 [1.5] | a 0 1 [NaN] | a 0 2 [NaN]").Mapping()
+	run := f.wantRows(t, m, "a 0 0 [NaN] | a 0 1 [1.5] | a 0 1 [NaN] | a 0 2 [NaN]").Mapping
 	if got := fmt.Sprint(run.States, run.Log); got != "[level] [level]" {
 		t.Errorf("got %s", got)
 	}

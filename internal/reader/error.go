@@ -26,7 +26,7 @@ func (e *Error) Error() string {
 		place = append(place, fmt.Sprintf("row %d", e.Row))
 	}
 	if e.Column != "" {
-		place = append(place, "column "+quote(e.Column))
+		place = append(place, "column "+Quote(e.Column))
 	}
 	text := e.Problem
 	if len(place) > 0 {
@@ -41,8 +41,8 @@ func (e *Error) Error() string {
 // Mistake marks the error as the user's, for [condp/schemas/fault.IsInput].
 func (*Error) Mistake() {}
 
-// quote makes any text short, and safe to print on one line.
-func quote(text string) string {
+// Quote makes any text short, and safe to print on one line.
+func Quote(text string) string {
 	const longest = 48
 	if runes := []rune(text); len(runes) > longest {
 		text = string(runes[:longest]) + "…"

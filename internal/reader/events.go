@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 	"strconv"
+	"strings"
 
 	"condp/schemas/input"
 )
@@ -39,14 +40,14 @@ var unhonoured = []struct {
 }
 
 // bindEvents finds the columns of events.
-func (p *part) bindEvents(m input.Mapping) {
-	p.events = map[string]int{}
+func (p *Part) bindEvents(m input.Mapping) {
+	p.Events = map[string]int{}
 	bind := func(name string) bool {
-		found := lookUp(p.columns, name, true)
-		if len(found) != 1 || withoutUnit(fold(p.columns[found[0]].name)) != name || p.isKey(found[0]) || p.isNamedState(m, found[0]) {
+		found := lookUp(p.Columns, name, true)
+		if len(found) != 1 || withoutUnit(fold(p.Columns[found[0]].Name)) != name || p.isKey(found[0]) || p.isNamedState(m, found[0]) {
 			return false
 		}
-		p.events[name] = found[0]
+		p.Events[name] = found[0]
 		return true
 	}
 	bind(eventID)
@@ -65,23 +66,23 @@ func (p *part) bindEvents(m input.Mapping) {
 
 // releaseEvents lets go of the columns that only share a name with those of events, as a heart's rate or a
 // comment may. It takes the survey's word for that, unless the table has a name that only event records use.
-func (p *part) releaseEvents(seen *survey) {
+func (s *Source) releaseEvents(p *Part, seen *Survey) {
 	if slices.ContainsFunc([]string{eventID, missingDV, addedDoses, measuredDV}, func(name string) bool { return p.named(name) >= 0 }) {
 		return
 	}
-	for name, column := range p.events {
+	for name, column := range p.Events {
 		// The rate of an infusion may be filled down a subject's rows.
-		filled := p.named(dosedAmount) >= 0 && !seen.varying(p.columns[column].name)
-		if c := &p.profiles[column]; !c.numeric() || name != compartment && c.undosed > 0 && !filled {
-			delete(p.events, name)
+		filled := p.named(dosedAmount) >= 0 && !s.varying(seen, p.Columns[column].Name)
+		if c := &p.Profiles[column]; !c.numeric() || name != compartment && c.Undosed > 0 && !filled {
+			delete(p.Events, name)
 		}
 	}
 }
 
 // isUnmeasured reports whether EVID or MDV say that a row's value is none.
-func (p *part) isUnmeasured(cells []cell) bool {
+func (p *Part) isUnmeasured(cells []cell) bool {
 	flags := func(name string) bool {
-		column, ok := p.events[name]
+		column, ok := p.Events[name]
 		return ok && cells[column].numeral().value > 0
 	}
 	return flags(eventID) || flags(missingDV)
@@ -89,7 +90,7 @@ func (p *part) isUnmeasured(cells []cell) bool {
 
 // event returns a row's number in a column of events, which is 0 if there is none.
 func (r *rowMaker) event(name string, cells []cell, row int) (float64, error) {
-	column, ok := r.events[name]
+	column, ok := r.Events[name]
 	if !ok {
 		return 0, nil
 	}
@@ -101,8 +102,8 @@ func (r *rowMaker) event(name string, cells []cell, row int) (float64, error) {
 }
 
 func (r *rowMaker) eventMistake(name string, cells []cell, row int, problem, advice string) *Error {
-	column := r.events[name]
-	return r.mistake(row, column, quote(cells[column].String())+" "+problem, advice)
+	column := r.Events[name]
+	return r.Mistake(row, column, Quote(cells[column].String())+" "+problem, advice)
 }
 
 // checkEvent refuses a row that is more than a measurement or an instant dose.
@@ -111,7 +112,7 @@ func (r *rowMaker) checkEvent(cells []cell, row int, dosed bool) error {
 		return err
 	}
 	id, err := r.event(eventID, cells, row)
-	column, identified := r.events[eventID]
+	column, identified := r.Events[eventID]
 	switch {
 	case err != nil:
 		return err
@@ -130,22 +131,31 @@ func (r *rowMaker) checkEvent(cells []cell, row int, dosed bool) error {
 			return r.eventMistake(u.name, cells, row, u.meaning+", which cannot be read", u.advice)
 		}
 	}
-	if column, ok := r.events[compartment]; ok && dosed {
-		route := cells[column].String()
-		if !r.shared.routed {
-			r.shared.route, r.shared.routed = route, true
-		} else if route != r.shared.route {
-			return r.eventMistake(compartment, cells, row, fmt.Sprintf("is not %s, where an earlier dose went, and all doses go to one place", quote(r.shared.route)), "Fit each route apart; or remove the column, to take the doses as alike.")
+	if column, ok := r.Events[compartment]; ok && dosed {
+		if cells[column].String() != r.source.Route {
+			return r.eventMistake(compartment, cells, row, fmt.Sprintf("is not %s, where an earlier dose went, and all doses go to one place", Quote(r.source.Route)), "Fit each route apart; or remove the column, to take the doses as alike.")
 		}
 	}
 	return nil
 }
 
-// eventTotals is what one pass over all the files has met.
-type eventTotals struct {
-	route  string // the compartment of the doses, once routed
-	routed bool
-	added  float64 // how many values the rows that ADDL stood for have
+// noteDose surveys a row that has one, for what its split cannot check alone.
+func (p *Part) noteDose(cells []cell) {
+	if column, ok := p.Events[compartment]; ok && p.Routes == nil {
+		p.Routes = []string{strings.Clone(cells[column].String())}
+	}
+	if column, ok := p.Events[addedDoses]; ok && cells[column].numeral().value > 0 {
+		p.Repeats += cells[column].numeral().value
+	}
+}
+
+// resolveRoute finds the compartment of the first dose that has one.
+func (s *Source) resolveRoute() {
+	for _, p := range slices.Backward(s.Parts) {
+		if _, routed := p.Events[compartment]; routed && p.Routes != nil {
+			s.Route = p.Routes[0]
+		}
+	}
 }
 
 // repeat yields the further doses that a row's ADDL and II stand for, as rows with nothing else.
@@ -155,18 +165,18 @@ func (r *rowMaker) repeat(first Row, cells []cell, row int, yield func(Row) erro
 		return err
 	}
 	step, err := r.event(interval, cells, row)
-	r.shared.added += count * float64(len(first.Values))
+	r.repeats += count
 	mistake := func(problem, advice string) error { return r.eventMistake(addedDoses, cells, row, problem, advice) }
 	switch {
 	case err != nil:
 		return err
 	case count < 0 || count != math.Trunc(count):
 		return mistake("is no number of further doses", "Write a whole number, or 0 for none.")
-	case r.shared.added > maxAddedValues:
+	case r.repeats*float64(len(first.Values)) > maxAddedValues:
 		return mistake(fmt.Sprintf("brings the further doses to more than the limit of %d", maxAddedValues/len(first.Values)), "Give a frequent dose as a rate, with --input.")
 	case step <= 0 || math.IsInf(first.Time+count*step, 0):
 		return mistake("further doses have no interval", "Give the time between them in a column II.")
-	case r.clocks || r.mapping.Calendar.Origin != nil:
+	case r.source.Clocks || r.mapping.Calendar.Origin != nil:
 		return mistake("further doses have an interval in no known unit, as the times are dates or clock times", "Write the times as numbers in the unit of II, or give each dose a row.")
 	}
 	next := first

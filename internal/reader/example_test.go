@@ -22,10 +22,10 @@ north;7;4,25;2
 	if err != nil {
 		log.Fatal(err)
 	}
-	for _, notice := range source.Notices() {
+	for _, notice := range source.Notices {
 		fmt.Println(notice)
 	}
-	for _, column := range source.Roles() {
+	for _, column := range source.Roles {
 		fmt.Println(column.Name, "→", column.Role)
 	}
 	if err := source.Each(ctx, func(row reader.Row) error {

@@ -9,16 +9,16 @@ import (
 // resolveGrid takes the grid from the files if the mapping has none, and checks
 // that all agree on its sides.
 func (s *Source) resolveGrid() error {
-	for _, p := range s.parts {
-		switch grid := s.mapping.Grid; {
-		case !p.grid.IsField():
-		case !grid.IsField() && s.given.Resolved:
-			return &Error{File: p.path, Problem: fmt.Sprintf("it holds a field of grid %s, and the run's state is no field", p.grid), Advice: "Fit a new run to it."}
+	for _, p := range s.Parts {
+		switch grid := s.Mapping.Grid; {
+		case !p.Grid.IsField():
+		case !grid.IsField() && s.Given.Resolved:
+			return &Error{File: p.Path, Problem: fmt.Sprintf("it holds a field of grid %s, and the run's state is no field", p.Grid), Advice: "Fit a new run to it."}
 		case !grid.IsField():
-			s.mapping.Grid = p.grid
-		case grid[1] != p.grid[1] || grid[2] != p.grid[2]:
-			err := gridMismatch(s.given, fmt.Sprintf("its grid is %s, not %s", p.grid, grid))
-			err.File = p.path
+			s.Mapping.Grid = p.Grid
+		case grid[1] != p.Grid[1] || grid[2] != p.Grid[2]:
+			err := gridMismatch(s.Given, fmt.Sprintf("its grid is %s, not %s", p.Grid, grid))
+			err.File = p.Path
 			return err
 		}
 	}
@@ -31,21 +31,21 @@ func (s *Source) checkShape(channels []*candidate) error {
 	switch {
 	case len(channels) > MaxChannels:
 		err = tooWide(len(channels))
-	case s.given.Grid.IsField() && s.given.Grid[0] != len(channels):
-		err = gridMismatch(s.given, fmt.Sprintf("the data have %d channels, and the grid %s has %d", len(channels), s.given.Grid, s.given.Grid[0]))
-	case s.mapping.Grid.IsField():
+	case s.Given.Grid.IsField() && s.Given.Grid[0] != len(channels):
+		err = gridMismatch(s.Given, fmt.Sprintf("the data have %d channels, and the grid %s has %d", len(channels), s.Given.Grid, s.Given.Grid[0]))
+	case s.Mapping.Grid.IsField():
 		// A file's own grid counts all its channels, of which --state may take some.
-		s.mapping.Grid[0] = len(channels)
+		s.Mapping.Grid[0] = len(channels)
 		return nil
 	default:
 		for _, c := range channels {
-			if c.lists > 0 {
-				return &Error{File: s.parts[0].origin, Column: c.name, Problem: "it holds lists, and there is no grid", Advice: gridAdvice}
+			if c.Lists > 0 {
+				return &Error{File: s.Parts[0].Origin, Column: c.Name, Problem: "it holds lists, and there is no grid", Advice: gridAdvice}
 			}
 		}
 		return nil
 	}
-	err.File = s.parts[0].origin
+	err.File = s.Parts[0].Origin
 	return err
 }
 

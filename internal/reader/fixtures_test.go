@@ -3,6 +3,7 @@ package reader_test
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"context"
 	"encoding/binary"
@@ -22,7 +23,9 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/samber/lo"
 
+	"condp/internal/gather"
 	"condp/internal/reader"
+	"condp/internal/shuffle"
 	"condp/internal/store"
 	"condp/schemas/input"
 )
@@ -64,12 +67,21 @@ func (f files) read(m input.Mapping, paths ...string) (*reader.Source, []string,
 	if err != nil {
 		return nil, nil, err
 	}
+	// The rows are read as a worker reads them.
+	copied := must(reader.Decode(must(source.Encode()), f))
 	var rows []string
-	err = source.Each(context.Background(), func(r reader.Row) error {
+	var envs shuffle.Joiner
+	err = copied.Each(context.Background(), func(r reader.Row) error {
 		rows = append(rows, strings.TrimSuffix(fmt.Sprintf("%s %s %v %v %v", r.Env, r.Traj, r.Time, r.Values, r.Drivers), " []"))
+		envs.Add(shuffle.Record{Name: r.Env, Data: gather.Pack(nil, r)})
 		return nil
 	})
-	return source, rows, err
+	var totals gather.Totals
+	for _, env := range envs.Drain() {
+		_, mistake := totals.Environment(copied, env.Name, env.Data)
+		err = cmp.Or(err, mistake)
+	}
+	return source, rows, cmp.Or(err, totals.Fillers.Check(copied))
 }
 
 // reporter is what *testing.T and *rapid.T share.

@@ -15,17 +15,20 @@ import (
 
 // A partition is a folder named key=value, which stands for a column that has that value in all the files below it.
 type partition struct {
-	key   string
-	value cell
+	Key, Value string
+	Null       bool
 }
 
 func parsePartition(name string) (partition, bool) {
 	key, value, ok := strings.Cut(name, "=")
-	p := partition{key: unescapePath(key)}
-	if value != "__HIVE_DEFAULT_PARTITION__" { // which is null
-		p.value = textOf(unescapePath(value))
+	return partition{unescapePath(key), unescapePath(value), value == "__HIVE_DEFAULT_PARTITION__"}, ok && key != ""
+}
+
+func (p partition) cell() cell {
+	if p.Null {
+		return cell{}
 	}
-	return p, ok && key != ""
+	return textOf(p.Value)
 }
 
 // unescapePath leaves a % that starts no escape, as Hive does.
@@ -66,7 +69,7 @@ func partitionsOf(names []string) []partition {
 
 // addParts adds the file at path, or the files in that folder.
 func (s *Source) addParts(ctx context.Context, path string) error {
-	entries, isFolder, err := s.open.List(ctx, path)
+	entries, isFolder, err := s.list.List(ctx, path)
 	if err != nil {
 		return unreachable(path, err)
 	}
@@ -77,7 +80,7 @@ func (s *Source) addParts(ctx context.Context, path string) error {
 	} else if !known {
 		return &Error{
 			File:    path,
-			Problem: fmt.Sprintf("the extension %s is not one that can be read", quote(extension(path))),
+			Problem: fmt.Sprintf("the extension %s is not one that can be read", Quote(extension(path))),
 			Advice:  "Save the data as .csv, .tsv, .csv.gz, .xlsx, .parquet, .arrow, .feather, .ipc or .npz.",
 		}
 	}
@@ -88,28 +91,28 @@ func (s *Source) addParts(ctx context.Context, path string) error {
 			return err
 		}
 	}
-	before := len(s.parts)
+	before := len(s.Parts)
 	switch {
 	case log != nil:
 		err = s.addLogged(log, root, strings.Join(append(below, name), "/"), path)
 	case isFolder:
 		err = s.addFolder(ctx, path, entries, below)
 	default:
-		s.parts = append(s.parts, &part{path: path, origin: path, partitions: partitionsOf(below)})
+		s.Parts = append(s.Parts, &Part{Path: path, Origin: path, Partitions: partitionsOf(below)})
 	}
-	for _, p := range s.parts[before:] {
-		p.folder = folder
+	for _, p := range s.Parts[before:] {
+		p.Folder = folder
 	}
 	return err
 }
 
 func (s *Source) addFolder(ctx context.Context, path string, entries, partitions []string) error {
-	before := len(s.parts)
+	before := len(s.Parts)
 	skipped, err := s.addEntries(ctx, path, entries, partitions)
 	if err != nil {
 		return err
 	}
-	if len(s.parts) == before {
+	if len(s.Parts) == before {
 		return &Error{
 			File:    path,
 			Problem: "the folder holds no Parquet or Arrow files",
@@ -130,7 +133,7 @@ func (s *Source) addEntries(ctx context.Context, origin string, entries, partiti
 		if strings.HasPrefix(name, ".") || strings.HasPrefix(name, "_") && !partitioned {
 			continue
 		}
-		inner, nested, err := s.open.List(ctx, entry)
+		inner, nested, err := s.list.List(ctx, entry)
 		f, _ := formatOf(entry)
 		switch {
 		case err != nil:
@@ -142,9 +145,9 @@ func (s *Source) addEntries(ctx context.Context, origin string, entries, partiti
 			}
 			skipped = append(skipped, others...)
 		case nested:
-			return nil, &Error{File: origin, Problem: fmt.Sprintf("the folder holds another, %s, which is not named column=value", quote(name)), Advice: "Give the folders that hold the Parquet or Arrow files themselves."}
+			return nil, &Error{File: origin, Problem: fmt.Sprintf("the folder holds another, %s, which is not named column=value", Quote(name)), Advice: "Give the folders that hold the Parquet or Arrow files themselves."}
 		case f.folder:
-			s.parts = append(s.parts, &part{path: entry, origin: origin, partitions: partitionsOf(partitions)})
+			s.Parts = append(s.Parts, &Part{Path: entry, Origin: origin, Partitions: partitionsOf(partitions)})
 		default:
 			skipped = append(skipped, name)
 		}
@@ -161,7 +164,7 @@ func (s *Source) logOf(ctx context.Context, root, path string, isRoot bool) (*de
 	}
 	var failure error
 	list := func(folder string) []string {
-		entries, _, err := s.open.List(ctx, folder)
+		entries, _, err := s.list.List(ctx, folder)
 		if isRoot && strings.HasPrefix(folder, root) && !errors.Is(err, fs.ErrNotExist) {
 			failure = errors.Join(failure, err)
 		}

@@ -35,20 +35,20 @@ type key struct {
 	column *int
 }
 
-func (p *part) keys(m input.Mapping) []key {
-	return []key{{roleTime, m.Time, &p.time}, {roleEnv, m.Env, &p.env}, {roleTraj, m.Traj, &p.traj}}
+func (p *Part) keys(m input.Mapping) []key {
+	return []key{{roleTime, m.Time, &p.Time}, {roleEnv, m.Env, &p.Env}, {roleTraj, m.Traj, &p.Traj}}
 }
 
 // bindKeys finds a file's key columns: first those that the mapping names, and
 // then the defaults among the rest.
-func (p *part) bindKeys(m input.Mapping) error {
-	if err := checkUnique(p.path, "columns", p.columns); err != nil {
+func (p *Part) bindKeys(m input.Mapping) error {
+	if err := checkUnique(p.Path, "columns", p.Columns); err != nil {
 		return err
 	}
-	p.clock, p.channel, p.value, p.drivers = -1, -1, -1, slices.Repeat([]int{-1}, len(driversOf(&m)))
-	p.env, p.traj, p.time = -1, -1, -1
+	p.Clock, p.Channel, p.Value, p.Drivers = -1, -1, -1, slices.Repeat([]int{-1}, len(driversOf(&m)))
+	p.Env, p.Traj, p.Time = -1, -1, -1
 	for _, k := range p.keys(m) {
-		i, err := findColumn(p.path, p.columns, k.want, !m.Resolved)
+		i, err := findColumn(p.Path, p.Columns, k.want, !m.Resolved)
 		if err != nil {
 			return err
 		} else if i >= 0 && p.isKey(i) {
@@ -62,7 +62,7 @@ func (p *part) bindKeys(m input.Mapping) error {
 		} else if k.want != "" && !m.Resolved {
 			return p.lacks(k)
 		}
-		i, err := findColumn(p.path, p.columns, k.role, !m.Resolved)
+		i, err := findColumn(p.Path, p.Columns, k.role, !m.Resolved)
 		if err != nil {
 			return err
 		} else if i >= 0 && !p.isKey(i) {
@@ -72,20 +72,20 @@ func (p *part) bindKeys(m input.Mapping) error {
 	return p.bindDrivers(m)
 }
 
-func (p *part) twoRoles(column int, role string) *Error {
-	return &Error{File: p.path, Column: p.columns[column].name, Problem: "it is given two roles", Advice: fmt.Sprintf("Give --%s a column of its own.", role)}
+func (p *Part) twoRoles(column int, role string) *Error {
+	return &Error{File: p.Path, Column: p.Columns[column].Name, Problem: "it is given two roles", Advice: fmt.Sprintf("Give --%s a column of its own.", role)}
 }
 
-func (p *part) lacks(k key) *Error {
+func (p *Part) lacks(k key) *Error {
 	if k.want == "" {
 		k.want = k.role
 	}
-	if err := garbled(p.path, p.columns, k.want); err != nil {
+	if err := garbled(p.Path, p.Columns, k.want); err != nil {
 		return err
 	}
 	return &Error{
-		File:    p.path,
-		Problem: fmt.Sprintf("there is no column %s; the columns are %s", quote(k.want), listColumns(p.columns)),
+		File:    p.Path,
+		Problem: fmt.Sprintf("there is no column %s; the columns are %s", Quote(k.want), listColumns(p.Columns)),
 		Advice:  fmt.Sprintf("Name the %s column with --%[1]s.", k.role),
 	}
 }
@@ -93,8 +93,8 @@ func (p *part) lacks(k key) *Error {
 // garbled blames the encoding if the column that was not found could be one whose header is not UTF-8.
 func garbled(path string, columns []column, want string) *Error {
 	for _, c := range columns {
-		if strings.ContainsRune(c.header, utf8.RuneError) && utf8.RuneCountInString(want) < len(want) {
-			return notUTF8(path, 0, "", c.header)
+		if strings.ContainsRune(c.Header, utf8.RuneError) && utf8.RuneCountInString(want) < len(want) {
+			return notUTF8(path, 0, "", c.Header)
 		}
 	}
 	return nil
@@ -110,7 +110,7 @@ func findColumn(path string, columns []column, want string, loose bool) (int, er
 	default:
 		return -1, &Error{
 			File:    path,
-			Problem: fmt.Sprintf("%s could be %s or %s", quote(want), quote(columns[found[0]].name), quote(columns[found[1]].name)),
+			Problem: fmt.Sprintf("%s could be %s or %s", Quote(want), Quote(columns[found[0]].Name), Quote(columns[found[1]].Name)),
 			Advice:  "Give the name in full, as with --time or --state.",
 		}
 	}
@@ -119,36 +119,36 @@ func findColumn(path string, columns []column, want string, loose bool) (int, er
 // resolveKeys records the names of the key columns, and checks that the files
 // agree on the unit of time and do not name their environments alike by chance.
 func (s *Source) resolveKeys() error {
-	m := &s.mapping
+	m := &s.Mapping
 	arrays := 0
-	for _, p := range slices.Backward(s.parts) {
+	for _, p := range slices.Backward(s.Parts) {
 		for i, name := range []*string{&m.Time, &m.Env, &m.Traj} {
-			if column := *p.keys(s.given)[i].column; column >= 0 && (!s.given.Resolved || *name == "") {
-				*name = p.columns[column].name
+			if column := *p.keys(s.Given)[i].column; column >= 0 && (!s.Given.Resolved || *name == "") {
+				*name = p.Columns[column].Name
 			}
 		}
-		if p.layout != nil {
+		if p.Layout != nil {
 			arrays++
 		}
 	}
 	stems := map[string]string{}
-	for _, p := range s.parts {
-		if name := p.columns[p.time].name; fold(name) != fold(m.Time) && !s.given.Resolved {
+	for _, p := range s.Parts {
+		if name := p.Columns[p.Time].Name; fold(name) != fold(m.Time) && !s.Given.Resolved {
 			return &Error{
-				File:    p.path,
-				Problem: fmt.Sprintf("time is %s here, and %s in %s", quote(name), quote(m.Time), s.parts[0].path),
+				File:    p.Path,
+				Problem: fmt.Sprintf("time is %s here, and %s in %s", Quote(name), Quote(m.Time), s.Parts[0].Path),
 				Advice:  "Use one unit of time, and one name for it, in all the files.",
 			}
 		}
-		if p.layout != nil && arrays > 1 {
-			p.envPrefix = p.stem() + "/"
-		} else if p.env >= 0 {
+		if p.Layout != nil && arrays > 1 {
+			p.EnvPrefix = p.stem() + "/"
+		} else if p.Env >= 0 {
 			continue
 		}
 		if other, ok := stems[p.stem()]; ok && other != p.home() {
 			return &Error{
-				File:    p.origin,
-				Problem: fmt.Sprintf("it and %s would both give an environment the name %s", other, quote(p.stem())),
+				File:    p.Origin,
+				Problem: fmt.Sprintf("it and %s would both give an environment the name %s", other, Quote(p.stem())),
 				Advice:  "Rename one of them, or name a column of environments with --env.",
 			}
 		}
@@ -163,26 +163,26 @@ func (s *Source) resolveKeys() error {
 // resolveRename records the renamings under the files' own spelling, so that a
 // run does not apply them to a column in another unit.
 func (s *Source) resolveRename() error {
-	if s.given.Resolved || len(s.given.Rename) == 0 {
+	if s.Given.Resolved || len(s.Given.Rename) == 0 {
 		return nil
 	}
-	for _, old := range slices.Sorted(maps.Keys(s.given.Rename)) {
-		if !s.renamed[old] || tidy(s.given.Rename[old]) == "" {
+	for _, old := range slices.Sorted(maps.Keys(s.Given.Rename)) {
+		if !s.renamed[old] || tidy(s.Given.Rename[old]) == "" {
 			return &Error{
-				File:    s.parts[0].origin,
-				Problem: fmt.Sprintf("%s cannot be renamed %s; the columns are %s", quote(old), quote(s.given.Rename[old]), listColumns(s.parts[0].columns)),
+				File:    s.Parts[0].Origin,
+				Problem: fmt.Sprintf("%s cannot be renamed %s; the columns are %s", Quote(old), Quote(s.Given.Rename[old]), listColumns(s.Parts[0].Columns)),
 				Advice:  "Write --rename old=new, with the old name as in the file.",
 			}
 		}
 	}
-	s.mapping.Rename = map[string]string{}
-	columns := slices.Collect(maps.Values(s.labels))
-	for _, p := range s.parts {
-		columns = append(columns, p.columns...)
+	s.Mapping.Rename = map[string]string{}
+	columns := slices.Collect(maps.Values(s.Labels))
+	for _, p := range s.Parts {
+		columns = append(columns, p.Columns...)
 	}
 	for _, c := range columns {
-		if c.name != c.header {
-			s.mapping.Rename[c.header] = c.name
+		if c.Name != c.Header {
+			s.Mapping.Rename[c.Header] = c.Name
 		}
 	}
 	return nil

@@ -16,7 +16,7 @@ import (
 func checkMapping(m input.Mapping) error {
 	switch {
 	case m.Layout != "" && m.Layout != input.LayoutColumns:
-		return &Error{Problem: fmt.Sprintf("--layout is %s", quote(m.Layout)), Advice: "Use columns if each column is an environment, or else leave it out."}
+		return &Error{Problem: fmt.Sprintf("--layout is %s", Quote(m.Layout)), Advice: "Use columns if each column is an environment, or else leave it out."}
 	case m.Layout != "" && (m.Channel != "" || m.Grid.IsField() || m.Env != "" && !m.Resolved):
 		return &Error{Problem: "with --layout columns, each column is an environment with one channel", Advice: "Leave out --env, --channel and --grid, and name the channel with --value."}
 	case m.Layout != "" && m.Resolved && (len(m.States) == 0 || len(m.States) > 1 && m.Value == ""):
@@ -33,7 +33,7 @@ func checkMapping(m input.Mapping) error {
 		return &Error{Problem: "the run's covariates do not match their categories", Advice: "Restore its manifest, or fit it again."}
 	}
 	if _, err := htmlindex.Get(m.Encoding); err != nil && m.Encoding != "" {
-		return &Error{Problem: fmt.Sprintf("--encoding is %s", quote(m.Encoding)), Advice: "Use a name such as windows-1252, macintosh or shift_jis."}
+		return &Error{Problem: fmt.Sprintf("--encoding is %s", Quote(m.Encoding)), Advice: "Use a name such as windows-1252, macintosh or shift_jis."}
 	}
 	return cmp.Or(Calendar(m.Calendar).check(), checkGrid(m.Grid))
 }
@@ -91,7 +91,7 @@ func ParseGrid(text string) (input.Grid, error) {
 		n, err := strconv.Atoi(strings.TrimSpace(part))
 		if len(parts) != len(g) || err != nil || n < 1 {
 			return input.Grid{}, &Error{
-				Problem: fmt.Sprintf("%s is not a grid", quote(text)),
+				Problem: fmt.Sprintf("%s is not a grid", Quote(text)),
 				Advice:  "Write --grid as channels, x and y, such as 2x32x32.",
 			}
 		}

@@ -16,9 +16,9 @@ import (
 
 // column is what a header says of a column.
 type column struct {
-	header string // in the file
-	name   string // after renaming
-	unit   string // in the row of units
+	Header string // in the file
+	Name   string // after renaming
+	Unit   string // in the row of units
 }
 
 // tidy gives a header one spelling: composed accents, and single spaces.
@@ -53,9 +53,9 @@ func lookUp(columns []column, want string, loose bool) []int {
 		}
 		var byName, byHeader []int
 		for i, c := range columns {
-			if spell(c.name) == key {
+			if spell(c.Name) == key {
 				byName = append(byName, i)
-			} else if c.header != c.name && spell(c.header) == key {
+			} else if c.Header != c.Name && spell(c.Header) == key {
 				byHeader = append(byHeader, i)
 			}
 		}
@@ -73,12 +73,12 @@ func nameColumns(headers []string, m input.Mapping) (columns []column, matched [
 	original := make([]column, len(headers))
 	for i, header := range headers {
 		header = tidy(header)
-		original[i] = column{header: header, name: header}
+		original[i] = column{Header: header, Name: header}
 	}
 	columns = slices.Clone(original)
 	for _, old := range slices.Sorted(maps.Keys(m.Rename)) {
 		for _, i := range lookUp(original, old, !m.Resolved) {
-			columns[i].name = tidy(m.Rename[old])
+			columns[i].Name = tidy(m.Rename[old])
 			matched = append(matched, old)
 		}
 	}
@@ -89,14 +89,14 @@ func nameColumns(headers []string, m input.Mapping) (columns []column, matched [
 func checkUnique(path, what string, columns []column) error {
 	seen := map[string]string{}
 	for _, c := range columns {
-		if first, ok := seen[fold(c.name)]; ok && c.name != "" {
+		if first, ok := seen[fold(c.Name)]; ok && c.Name != "" {
 			advice := "Give each its own name in the file."
-			if first != c.header {
-				advice = fmt.Sprintf("Names match in any letter case. Tell %s from %s with --rename.", quote(first), quote(c.header))
+			if first != c.Header {
+				advice = fmt.Sprintf("Names match in any letter case. Tell %s from %s with --rename.", Quote(first), Quote(c.Header))
 			}
-			return &Error{File: path, Problem: fmt.Sprintf("two %s are named %s", what, quote(c.name)), Advice: advice}
+			return &Error{File: path, Problem: fmt.Sprintf("two %s are named %s", what, Quote(c.Name)), Advice: advice}
 		}
-		seen[fold(c.name)] = c.header
+		seen[fold(c.Name)] = c.Header
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func CompareNames(a, b string) int {
 func listColumns(columns []column) string {
 	names := make([]string, len(columns))
 	for i, c := range columns {
-		names[i] = c.name
+		names[i] = c.Name
 	}
 	return listNames(names)
 }
@@ -125,7 +125,7 @@ func listNames(names []string) string {
 	const most = 12
 	var quoted []string
 	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, quote(name))
+		quoted = append(quoted, Quote(name))
 	}
 	if len(names) > most {
 		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))

@@ -57,7 +57,7 @@ func openArray(archive *zip.Reader, name string) (_ *npyArray, err error) {
 	a.shape, a.fortran, a.index = descr.Shape, descr.Fortran, make([]int, len(descr.Shape))
 	if a.size, a.decode = npyDecoder(descr.Type); a.decode == nil {
 		return nil, &Error{
-			Problem: fmt.Sprintf("%s has the type %s, which is not a real number", name, quote(descr.Type)),
+			Problem: fmt.Sprintf("%s has the type %s, which is not a real number", name, Quote(descr.Type)),
 			Advice:  fmt.Sprintf("Save %s.astype(float), with NaN for what is missing.", name),
 		}
 	}
@@ -78,13 +78,13 @@ func openArray(archive *zip.Reader, name string) (_ *npyArray, err error) {
 func findArray(archive *zip.Reader, name string) (*zip.File, error) {
 	arrays := make([]column, len(archive.File))
 	for i, entry := range archive.File {
-		arrays[i].name = strings.TrimSuffix(entry.Name, ".npy")
-		if arrays[i].name == name {
+		arrays[i].Name = strings.TrimSuffix(entry.Name, ".npy")
+		if arrays[i].Name == name {
 			return entry, nil
 		}
 	}
 	return nil, &Error{
-		Problem: fmt.Sprintf("there is no array %s among [%s]", quote(name), listColumns(arrays)),
+		Problem: fmt.Sprintf("there is no array %s among [%s]", Quote(name), listColumns(arrays)),
 		Advice:  "Save with numpy.savez(path, X=X, t=t), where X is [env, traj, time, state].",
 	}
 }

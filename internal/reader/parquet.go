@@ -12,8 +12,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 	"github.com/parquet-go/parquet-go/deprecated"
 	pqformat "github.com/parquet-go/parquet-go/format"
+	"github.com/samber/lo"
 
-	"condp/internal/checksum"
 	"condp/internal/version"
 	"condp/schemas/input"
 )
@@ -46,7 +46,7 @@ type parquetRows struct {
 }
 
 func openParquet(file *io.SectionReader, _ input.Mapping) (*table, error) {
-	if err := cmp.Or(checksum.Verify(file, file.Size()), checkParquetFooter(file)); err != nil {
+	if err := checkParquetFooter(file); err != nil {
 		return nil, err
 	}
 	f, err := parquet.OpenFile(file, file.Size(), parquet.SkipPageIndex(true), parquet.SkipBloomFilters(true))
@@ -59,6 +59,9 @@ func openParquet(file *io.SectionReader, _ input.Mapping) (*table, error) {
 	}
 	r := &parquetRows{file: file, groups: f.RowGroups(), layouts: f.Metadata().RowGroups, total: f.NumRows(), cells: make([]cell, len(columns)), lists: make([][]float64, len(columns))}
 	t := &table{rows: r}
+	for _, group := range r.layouts {
+		t.groups = append(t.groups, group.NumRows)
+	}
 	batch := scalarBatchRows
 	special, err := specialConverters(f)
 	if err != nil {
@@ -156,6 +159,18 @@ func (r *parquetRows) next() ([]cell, int, error) {
 	r.pending = r.pending[1:]
 	r.row++
 	return r.cells, r.row, nil
+}
+
+// narrow keeps only the row groups of a [Split]. Their rows keep their numbers.
+func (r *parquetRows) narrow(from, to int) {
+	before := func(end int) int64 {
+		return lo.SumBy(r.layouts[:end], func(group pqformat.RowGroup) int64 { return group.NumRows })
+	}
+	if to > 0 {
+		r.groups, r.layouts, r.total = r.groups[:to], r.layouts[:to], before(to)
+	}
+	r.row = int(before(from))
+	r.groups, r.layouts = r.groups[from:], r.layouts[from:]
 }
 
 // fill decodes the next batch of rows, or moves on to the next row group.

@@ -10,56 +10,52 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/checksum"
 	"condp/schemas/input"
 
+	"github.com/samber/lo"
 	"golang.org/x/text/unicode/norm"
 )
 
-// part is one file, and what has been learnt about it. A column is given by its
+// A Part is one file, and what has been learnt about it. A column is given by its
 // index, which is -1 if the file lacks it.
-type part struct {
-	path   string
-	origin string // the path that the user gave: the file, or its folder
-	folder string // that folder, or else the file's
+type Part struct {
+	Path   string
+	Origin string // the path that the user gave: the file, or its folder
+	Folder string // that folder, or else the file's
 
-	headers    []string    // the file's own, when it was first opened
-	partitions []partition // the columns that its folders stand for, which follow its own
-	plate      *plate      // set if its columns are environments, and columns are those that it has once turned
+	Size       int64       // in bytes
+	Headers    []string    // the file's own, when it was first opened
+	Groups     []int64     // and the rows in each of its row groups
+	Partitions []partition // the columns that its folders stand for, which follow its own
+	Plate      *plate      // set if its columns are environments, and columns are those that it has once turned
 
-	columns         []column
-	env, traj, time int
-	clock           int            // of the times of day that go with dates
-	channel, value  int            // of the long form
-	drivers         []int          // by entry of [Row.Drivers]
-	events          map[string]int // those that it has, by NONMEM's names
-	unitsRow        int
-	grid            input.Grid
-	layout          *Layout
-	semicolons      bool
+	Columns         []column
+	Env, Traj, Time int
+	Clock           int            // of the times of day that go with dates
+	Channel, Value  int            // of the long form
+	Drivers         []int          // by entry of [Row.Drivers]
+	Events          map[string]int // those that it has, by NONMEM's names
+	UnitsRow        int
+	Grid            input.Grid
+	Layout          *Layout
+	Semicolons      bool
 
-	rows      int
-	profiles  []profile         // by column
-	groupings map[int]*grouping // of the unknown columns, if it lacks a remembered key
-	dating
-	// start is the least time that is a number, and starts counts the rows that have it.
-	start  float64
-	starts int
-	// totals counts the rows labelled as totals, of which totalsRow is one.
-	totals, totalsRow int
+	Tally
 
-	states    []int  // by channel
-	envPrefix string // sets apart the environments of several .npz files
+	States    []int  // by channel
+	EnvPrefix string // sets apart the environments of several .npz files
 }
 
 // home returns the path that names the environment of a file that has no column for it: the
 // one that the user gave, or the folder that is partitioned by trajectory, time or channel.
-func (p *part) home() string {
-	home := p.origin
-	for folder := p.folder; ; {
+func (p *Part) home() string {
+	home := p.Origin
+	for folder := p.Folder; ; {
 		parent, name := splitPath(folder)
 		by, ok := parsePartition(name)
-		column := slices.IndexFunc(p.columns, func(c column) bool { return fold(c.header) == fold(by.key) })
-		if !ok || column < 0 || !slices.Contains([]int{p.traj, p.time, p.clock, p.channel}, column) {
+		column := slices.IndexFunc(p.Columns, func(c column) bool { return fold(c.Header) == fold(by.Key) })
+		if !ok || column < 0 || !slices.Contains([]int{p.Traj, p.Time, p.Clock, p.Channel}, column) {
 			return home
 		}
 		home, folder = parent, parent
@@ -67,7 +63,7 @@ func (p *part) home() string {
 }
 
 // stem is the name of that environment.
-func (p *part) stem() string {
+func (p *Part) stem() string {
 	name := filepath.Base(p.home())
 	if _, ok := formatOf(name); ok {
 		name = strings.TrimSuffix(name, extension(name))
@@ -76,47 +72,47 @@ func (p *part) stem() string {
 }
 
 // isKey reports whether a column has a role other than being a channel.
-func (p *part) isKey(column int) bool {
-	for _, event := range p.events {
+func (p *Part) isKey(column int) bool {
+	for _, event := range p.Events {
 		if column == event {
 			return true
 		}
 	}
-	return column == p.env || column == p.traj || column == p.time || column == p.clock || column == p.channel || column == p.value || slices.Contains(p.drivers, column)
+	return column == p.Env || column == p.Traj || column == p.Time || column == p.Clock || column == p.Channel || column == p.Value || slices.Contains(p.Drivers, column)
 }
 
-// columnOf returns the column that holds a channel's values.
-func (p *part) columnOf(channel int) int {
-	if p.channel >= 0 {
-		return p.value
+// ColumnOf returns the column that holds a channel's values.
+func (p *Part) ColumnOf(channel int) int {
+	if p.Channel >= 0 {
+		return p.Value
 	}
-	return p.states[channel]
+	return p.States[channel]
 }
 
-// scan is like the function of that name, and gives visit a cell for each of p.columns.
-func (p *part) scan(ctx context.Context, open Opener, m input.Mapping, start func(*table), visit func([]cell, int) error) error {
-	if p.plate != nil {
-		visit = p.plate.turn(p.columns[len(p.columns)-1].header, p.time, visit)
+// scan is like the function of that name, and gives visit a cell for each of p.Columns.
+func (p *Part) scan(ctx context.Context, open FileOpener, m input.Mapping, start func(*table), visit func([]cell, int) error) error {
+	if p.Plate != nil {
+		visit = p.Plate.turn(p.Columns[len(p.Columns)-1].Header, p.Time, visit)
 	}
 	var replaced bool
 	begin := func(t *table) {
-		replaced = !slices.Equal(t.headers, p.headers)
-		if start != nil {
+		replaced = !slices.Equal(t.headers, p.Headers) || !slices.Equal(t.groups, p.Groups)
+		if start != nil && !replaced {
 			start(t)
 		}
 	}
-	var row []cell
-	return scan(ctx, open, p.path, m, begin, func(cells []cell, number int) error {
+	var row, partitions []cell
+	for _, by := range p.Partitions {
+		partitions = append(partitions, by.cell())
+	}
+	return scan(ctx, open, p.Path, m, begin, func(cells []cell, number int) error {
 		if replaced {
-			return &Error{File: p.path, Problem: "its columns changed while it was being read", Advice: "Repeat the command once nothing else writes to it."}
+			return &Error{File: p.Path, Problem: "its rows or columns changed while it was being read", Advice: "Repeat the command once nothing else writes to it."}
 		}
-		if len(p.partitions) == 0 {
+		if len(p.Partitions) == 0 {
 			return visit(cells, number)
 		}
-		row = append(row[:0], cells...)
-		for _, by := range p.partitions {
-			row = append(row, by.value)
-		}
+		row = append(append(row[:0], cells...), partitions...)
 		return visit(row, number)
 	})
 }
@@ -124,62 +120,97 @@ func (p *part) scan(ctx context.Context, open Opener, m input.Mapping, start fun
 // dropEmptyParts passes over the Parquet and Arrow files that have no rows, unless all are
 // such. Programs write one for a shard that got nothing, often with other columns or none.
 func (s *Source) dropEmptyParts(ctx context.Context) error {
-	var kept []*part
-	errRow := errors.New("there is a row")
-	for _, p := range s.parts {
-		err := errRow
-		if f, _ := formatOf(p.path); f.folder && len(s.parts) > 1 {
-			err = scan(ctx, s.open, p.path, s.given, nil, func([]cell, int) error { return errRow })
-		}
-		if errors.Is(err, errRow) {
+	var kept []*Part
+	for _, p := range s.Parts {
+		hash := input.Hash{Path: p.Path}
+		empty, err := s.isEmpty(ctx, p)
+		if empty { // so no survey will hash it
+			hash.SHA256, err = hashFile(ctx, s.open, p.Path)
+		} else {
 			kept = append(kept, p)
-		} else if err != nil {
+		}
+		if err != nil {
 			return err
 		}
+		s.Hashes = append(s.Hashes, hash)
 	}
 	hasRows := map[string]bool{}
 	for _, p := range kept {
-		hasRows[p.origin] = true
+		hasRows[p.Origin] = true
 	}
-	for _, p := range s.parts {
-		if !hasRows[p.origin] {
-			s.notice("%s has no rows", p.origin)
+	for _, p := range s.Parts {
+		if !hasRows[p.Origin] {
+			s.notice("%s has no rows", p.Origin)
 		}
 	}
 	if kept != nil {
-		s.parts = kept
+		s.Parts = kept
 	}
 	return nil
 }
 
+// isEmpty reports whether a file among several is of Parquet or Arrow, and has no rows. It decodes none that a footer vouches for.
+func (s *Source) isEmpty(ctx context.Context, p *Part) (bool, error) {
+	if f, _ := formatOf(p.Path); !f.folder || len(s.Parts) == 1 {
+		return false, nil
+	}
+	listed := false
+	if err := scan(ctx, s.open, p.Path, s.Given, func(t *table) { listed = lo.Sum(t.groups) > 0 }, nil); listed || err != nil {
+		return false, err
+	}
+	errRow := errors.New("there is a row")
+	err := scan(ctx, s.open, p.Path, s.Given, nil, func([]cell, int) error { return errRow })
+	if errors.Is(err, errRow) {
+		return false, nil
+	}
+	return err == nil, err
+}
+
 // checkDistinct refuses a file that is given twice, whose rows would pass for replicates.
-func checkDistinct(parts []*part) error {
+func checkDistinct(parts []*Part) error {
 	seen := map[string]bool{}
 	for _, p := range parts {
-		path := filepath.Clean(p.path)
+		path := filepath.Clean(p.Path)
 		if seen[path] {
-			return &Error{File: p.path, Problem: "the file is given twice", Advice: "Give each file once."}
+			return &Error{File: p.Path, Problem: "the file is given twice", Advice: "Give each file once."}
 		}
 		seen[path] = true
 	}
 	return nil
 }
 
-func hashFile(ctx context.Context, open Opener, path string) (_ input.Hash, err error) {
+// verify refuses a Parquet file of our own whose checksum is wrong. It reads all of one.
+func verify(ctx context.Context, open FileOpener, path string) (err error) {
+	if !strings.EqualFold(extension(path), ".parquet") {
+		return nil
+	}
 	file, size, err := open.Open(ctx, path)
 	if err != nil {
-		return input.Hash{}, unreachable(path, err)
+		return unreachable(path, err)
+	}
+	defer closeInto(&err, file)
+	return decode(path, formats[".parquet"], func() error { return checksum.Verify(file, size) })
+}
+
+// hashFile verifies a file, and returns its SHA-256.
+func hashFile(ctx context.Context, open FileOpener, path string) (_ string, err error) {
+	if err := verify(ctx, open, path); err != nil {
+		return "", err
+	}
+	file, size, err := open.Open(ctx, path)
+	if err != nil {
+		return "", unreachable(path, err)
 	}
 	defer closeInto(&err, file)
 	const chunk = 16 << 20 // between two looks at ctx
 	hash := sha256.New()
 	for at := int64(0); at < size; at += chunk {
 		if err := ctx.Err(); err != nil {
-			return input.Hash{}, err
+			return "", err
 		}
 		if _, err := io.Copy(hash, io.NewSectionReader(file, at, min(chunk, size-at))); err != nil {
-			return input.Hash{}, err
+			return "", err
 		}
 	}
-	return input.Hash{Path: path, SHA256: hex.EncodeToString(hash.Sum(nil))}, nil
+	return hex.EncodeToString(hash.Sum(nil)), nil
 }

@@ -16,7 +16,7 @@ func TestEachColumnIsAnEnvironment(t *testing.T) {
 	wantNotice(t, source, `left out the column "T° 600"`)
 
 	// A run reads other wells, and the usual layout too.
-	run := source.Mapping()
+	run := source.Mapping
 	files{"q.csv": "time,B7\n2,9\n"}.wantRows(t, run, "B7 0 2 [9]")
 	files{"q.csv": "env,time,od\nB7,2,9\n"}.wantRows(t, run, "B7 0 2 [9]")
 

@@ -14,7 +14,7 @@ import (
 
 // namer reads the names in a file's env or traj column.
 type namer struct {
-	part   *part
+	part   *Part
 	column int
 	prefix string
 	// name is that of the cell last, or of every row if there is no column.
@@ -23,8 +23,8 @@ type namer struct {
 	last cell
 }
 
-func (p *part) namers() (env, traj *namer) {
-	return &namer{part: p, column: p.env, prefix: p.envPrefix, name: p.stem()}, &namer{part: p, column: p.traj, name: "0"}
+func (p *Part) namers() (env, traj *namer) {
+	return &namer{part: p, column: p.Env, prefix: p.EnvPrefix, name: p.stem()}, &namer{part: p, column: p.Traj, name: "0"}
 }
 
 func (n *namer) read(cells []cell, row int) (string, error) {
@@ -39,7 +39,7 @@ func (n *namer) read(cells []cell, row int) (string, error) {
 	if err != nil {
 		return "", err
 	} else if name == "" {
-		return "", n.part.mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", quote(c.String())), "Fill it in on every row, without merging cells, and remove any totals or notes.")
+		return "", n.part.Mistake(row, n.column, fmt.Sprintf("the name is missing (%s)", Quote(c.String())), "Fill it in on every row, without merging cells, and remove any totals or notes.")
 	}
 	// The copy lets go of the row that the name is a part of.
 	n.last, n.name = *c, strings.Clone(n.prefix+name)
@@ -47,7 +47,7 @@ func (n *namer) read(cells []cell, row int) (string, error) {
 }
 
 // label reads a cell as a name, which is empty if it is missing.
-func (p *part) label(cells []cell, row, column int) (string, error) {
+func (p *Part) label(cells []cell, row, column int) (string, error) {
 	c := &cells[column]
 	name := c.String()
 	switch {
@@ -55,51 +55,52 @@ func (p *part) label(cells []cell, row, column int) (string, error) {
 	case name == "." || name == "NA" || name == "NaN" || isNotAvailable(name):
 		return "", nil
 	case c.kind == formulaCell:
-		return "", uncomputed(p.path, row, p.columns[column].header)
+		return "", uncomputed(p.Path, row, p.Columns[column].Header)
 	case c.kind == listCell || name == nestedCell.text:
-		return "", p.mistake(row, column, "a list or a structure is no name", "Use a column of text or numbers.")
+		return "", p.Mistake(row, column, "a list or a structure is no name", "Use a column of text or numbers.")
 	case len(name) > MaxNameBytes:
-		return "", p.mistake(row, column, fmt.Sprintf("the name %s is longer than the limit of %d bytes", quote(name), MaxNameBytes), "Shorten it.")
+		return "", p.Mistake(row, column, fmt.Sprintf("the name %s is longer than the limit of %d bytes", Quote(name), MaxNameBytes), "Shorten it.")
 	case strings.ContainsRune(name, utf8.RuneError):
-		return "", notUTF8(p.path, row, p.columns[column].header, name)
+		return "", notUTF8(p.Path, row, p.Columns[column].Header, name)
 	}
 	return norm.NFC.String(name), nil
 }
 
 func notUTF8(path string, row int, column, text string) *Error {
-	return &Error{File: path, Row: row, Column: column, Problem: quote(text) + " is not valid UTF-8", Advice: "Save the file in UTF-8: in Excel, as CSV UTF-8. Or name its encoding, as in --encoding windows-1252."}
+	return &Error{File: path, Row: row, Column: column, Problem: Quote(text) + " is not valid UTF-8", Advice: "Save the file in UTF-8: in Excel, as CSV UTF-8. Or name its encoding, as in --encoding windows-1252."}
 }
 
-func (p *part) mistake(row, column int, problem, advice string) *Error {
-	return &Error{File: p.path, Row: row, Column: p.columns[column].header, Problem: problem, Advice: advice}
+// Mistake returns the error for a cell.
+func (p *Part) Mistake(row, column int, problem, advice string) *Error {
+	return &Error{File: p.Path, Row: row, Column: p.Columns[column].Header, Problem: problem, Advice: advice}
 }
 
 // rowMaker validates the cells of one file, and makes Rows of them.
 type rowMaker struct {
-	*part
+	*Part
 	mapping       input.Mapping
 	envs, trajs   *namer
 	fileMarks     marks
-	labelled      map[string]int    // the channels, by their names in the long form
-	labels        map[string]column // all those names that have a value
-	shared        *eventTotals
-	flagged       int // the only column that EVID and MDV speak of, or -1 for all
-	clocks        bool
+	source        *Source
+	index         int     // of the part
+	repeats       float64 // how many doses ADDL has stood for, in all the files so far
+	flagged       int     // the only column that EVID and MDV speak of, or -1 for all
 	logged        []bool
 	values, known []float64
 }
 
-func newRowMaker(p *part, m input.Mapping, s *Source, totals *eventTotals) *rowMaker {
-	r := &rowMaker{part: p, mapping: m, labelled: s.labelled, clocks: s.clocks, logged: m.Logged()}
-	r.labels, r.shared, r.flagged = s.labels, totals, p.named(measuredDV)
-	if !slices.Contains(p.states, r.flagged) {
+func (s *Source) newRowMaker(split Split) *rowMaker {
+	p, m := s.Parts[split.Part], s.Mapping
+	m.Resolved = s.Given.Resolved // Advice differs for a run's mapping.
+	r := &rowMaker{Part: p, mapping: m, source: s, index: split.Part, repeats: split.Repeats, flagged: p.named(measuredDV), logged: m.Logged()}
+	if !slices.Contains(p.States, r.flagged) {
 		r.flagged = -1
 	}
-	r.values, r.known = make([]float64, len(m.States)*m.Grid.Points()), make([]float64, len(p.drivers))
+	r.values, r.known = make([]float64, len(m.States)*m.Grid.Points()), make([]float64, len(p.Drivers))
 	r.envs, r.trajs = p.namers()
-	for _, column := range p.profiles {
+	for _, column := range p.Profiles {
 		if column.numeric() {
-			r.fileMarks |= column.marks
+			r.fileMarks |= column.Marks
 		}
 	}
 	return r
@@ -120,21 +121,23 @@ func (r *rowMaker) build(cells []cell, row int) (out Row, err error) {
 	if err := r.readDrivers(out.Drivers, cells, row); err != nil {
 		return out, err
 	}
-	if r.mapping.Dose != "" && isDose(out.Drivers[0]) {
-		if out.Dose, err = r.placeDose(cells, row); err != nil {
+	out.Part, out.Number = r.index, row
+	dosed := out.Dosed(r.mapping)
+	if r.Channel >= 0 && (dosed || r.source.Clocks) {
+		if out.Label, err = r.label(cells, row, r.Channel); err != nil {
 			return out, err
 		}
 	}
-	if len(r.events) > 0 {
-		if err := r.checkEvent(cells, row, out.Dose != nil); err != nil {
+	if len(r.Events) > 0 {
+		if err := r.checkEvent(cells, row, dosed); err != nil {
 			return out, err
 		}
 	}
-	if r.channel >= 0 {
+	if r.Channel >= 0 {
 		return out, r.readLong(out.Values, cells, row)
 	}
 	points, unmeasured := r.mapping.Grid.Points(), r.isUnmeasured(cells)
-	for channel, column := range r.states {
+	for channel, column := range r.States {
 		dst := r.values[channel*points:][:points]
 		switch {
 		case column < 0 || cells[column].kind == nullCell, unmeasured && (r.flagged < 0 || r.flagged == column):
@@ -157,31 +160,19 @@ func fillMissing(values []float64) {
 	}
 }
 
-func (r *rowMaker) placeDose(cells []cell, row int) (*Dose, error) {
-	dose := &Dose{File: r.origin, Row: row}
-	if r.channel < 0 {
-		return dose, nil
-	}
-	label, err := r.label(cells, row, r.channel)
-	_, chosen := r.labelled[label]
-	_, measured := r.labels[label]
-	dose.Label, dose.IsChannel = strings.Clone(label), chosen || measured
-	return dose, err
-}
-
 const logAdvice = "Leave it empty or write the least measurable value, or fit without this channel in --log."
 
 func (r *rowMaker) measurement(channel int, cells []cell, row, column int) (float64, error) {
 	x, err := r.number(cells, row, column)
 	if err == nil && x <= 0 && r.logged != nil && r.logged[channel] {
-		return 0, r.mistake(row, column, fmt.Sprintf("%s is not positive, and the channel %s is on a log scale", quote(cells[column].String()), quote(r.mapping.States[channel])), logAdvice)
+		return 0, r.Mistake(row, column, fmt.Sprintf("%s is not positive, and the channel %s is on a log scale", Quote(cells[column].String()), Quote(r.mapping.States[channel])), logAdvice)
 	}
 	return x, err
 }
 
 func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
 	n := cells[column].numeral()
-	x, settled := convention{column: r.profiles[column].marks, file: r.fileMarks, semicolons: r.semicolons}.settle(n)
+	x, settled := convention{column: r.Profiles[column].Marks, file: r.fileMarks, semicolons: r.Semicolons}.settle(n)
 	if settled && !n.word && !math.IsInf(x, 0) {
 		return x, nil
 	}
@@ -189,20 +180,20 @@ func (r *rowMaker) number(cells []cell, row, column int) (float64, error) {
 	problem, advice := "is not a number", "Correct it, or leave the cell empty if it is missing. A column that is no channel can be left out with --state."
 	switch {
 	case cells[column].kind == formulaCell:
-		return 0, uncomputed(r.path, row, r.columns[column].header)
+		return 0, uncomputed(r.Path, row, r.Columns[column].Header)
 	case !settled:
 		problem = fmt.Sprintf("could mean %v or %v", x, math.Round(x*1000))
 		advice = "Save the numbers with one decimal mark and no thousands separator, or with other than three decimals."
 	case !n.word:
 		problem, advice = "is infinite", "Correct it, or leave the cell empty if it is missing."
-	case column == r.time:
+	case column == r.Time:
 		advice = "Write the times all as plain numbers, or all as dates like 2024-03-31 08:30, and remove any totals or notes."
 	case isPlaceholder(text):
 		advice = "If it means that the value is missing, leave the cell empty or write NA."
 	case isCensored(text):
 		problem, advice = "is a limit, not a measurement", "Leave the cell empty to treat it as missing, or write the number to use, such as half the limit."
 	}
-	return 0, r.mistake(row, column, quote(text)+" "+problem, advice)
+	return 0, r.Mistake(row, column, Quote(text)+" "+problem, advice)
 }
 
 // snapshot copies one channel of a field to dst.
@@ -211,16 +202,16 @@ func (r *rowMaker) snapshot(dst []float64, channel int, cells []cell, row, colum
 	if c.kind != listCell || len(c.list) != len(dst) {
 		found := fmt.Sprintf("the list has %d values", len(c.list))
 		if c.kind != listCell {
-			found = quote(c.String()) + " is no list"
+			found = Quote(c.String()) + " is no list"
 		}
 		err := gridMismatch(r.mapping, fmt.Sprintf("%s, and a channel of the grid %s has %d values", found, r.mapping.Grid, len(dst)))
-		return r.mistake(row, column, err.Problem, err.Advice)
+		return r.Mistake(row, column, err.Problem, err.Advice)
 	}
 	for i, x := range c.list {
 		if dst[i] = x; math.IsInf(x, 0) {
-			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v", i+1, x), "Correct it, or make it null or NaN, which is missing.")
+			return r.Mistake(row, column, fmt.Sprintf("value %d of the list is %v", i+1, x), "Correct it, or make it null or NaN, which is missing.")
 		} else if x <= 0 && r.logged != nil && r.logged[channel] {
-			return r.mistake(row, column, fmt.Sprintf("value %d of the list is %v, and the channel is on a log scale", i+1, x), logAdvice)
+			return r.Mistake(row, column, fmt.Sprintf("value %d of the list is %v, and the channel is on a log scale", i+1, x), logAdvice)
 		}
 	}
 	return nil

@@ -1,11 +1,15 @@
 // Package reader reads users' recordings: CSV, TSV, xlsx, Parquet, Arrow IPC and
-// NumPy .npz. [Open] decides what each column means, and [Source.Each] streams
-// the rows. Every mistake in a file is reported as an [*Error].
+// NumPy .npz. Every mistake in a file is reported as an [*Error].
+//
+// [Describe] reads the headers, and divides the files into splits. [Source.Survey] makes a first pass over
+// a split, [Source.Resolve] decides from all the surveys what each column means, and [Source.Read] streams
+// a split's rows. The two passes may be made anywhere, by a Source that has been through [Source.Encode].
 package reader
 
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -23,18 +27,14 @@ type Row struct {
 	// Drivers has the dose, if the mapping names one, then the inputs, and then
 	// the covariates, a category as the index of its level. It is reused too.
 	Drivers []float64
-	// Dose is set if the row has one.
-	Dose *Dose
+	// Part and Number say where the row was written: in which of [Source.Parts], and on which of its rows.
+	Part, Number int
+	// Label is what the long form's channel column has, on a row with a dose or a clock time.
+	Label string
 }
 
-// Dose says where a dose was written, which tells one that is repeated from two that add up.
-type Dose struct {
-	File string // as the user gave it
-	Row  int
-	// Label is the row's name in the long form's channel column, and IsChannel tells whether it names one.
-	Label     string
-	IsChannel bool
-}
+// Dosed reports whether a row that was read with m has a dose.
+func (r Row) Dosed(m input.Mapping) bool { return m.Dose != "" && isDose(r.Drivers[0]) }
 
 // Layout is the arrangement of an .npz file.
 type Layout struct {
@@ -44,30 +44,51 @@ type Layout struct {
 	Times []float64 `json:"times"`
 }
 
-// Source is a set of files whose columns have been given their roles. It holds
-// no file open. The slices that its methods return must not be changed.
+// Source is a set of files, and what has been learnt about them. It holds no file open.
 type Source struct {
-	open    Opener
-	given   input.Mapping
-	mapping input.Mapping
+	Given   input.Mapping
+	Mapping input.Mapping // resolved, for a run to remember
+	Parts   []*Part
+	Splits  []Split
+	Slots   map[string]int // numbers the folded names of the columns
+
+	Roles   []input.Role // of each column, in the files' order
+	Notices []string     // what the user should be told about how the files were read, one line each
+	Hashes  []input.Hash // of each file, a folder's parts included
+
+	Clocks   bool              // the times are clock times without dates
+	Elapsed  bool              // and some are written as durations
+	Labels   map[string]column // the names in the long form's channel column
+	Labelled map[string]int    // the channel of each that is used
+	Route    string            // the compartment of the first dose
+
+	open    FileOpener
+	list    Opener // only while the files are described
 	wells   wellChoice
-	parts   []*part
-	roles   []input.Role
-	notices []string
-	hashes  []input.Hash
-
-	logs       map[string]*deltaLog                   // by the folders that have been looked at
-	clockSteps map[[2]string]map[clockKey]*clockSteps // by trajectory, if the times may be times of day
-
-	clocks   bool              // the times are clock times without dates
-	renamed  map[string]bool   // the keys of the given Rename that name something
-	labels   map[string]column // the names in the long form's channel column
-	labelled map[string]int    // the channel of each that is used
+	logs    map[string]*deltaLog // by the folders that have been looked at
+	renamed map[string]bool      // the keys of the given Rename that name something
 }
 
-// Open surveys the files and folders at paths, and resolves m against them.
-// A mapping that is already resolved keeps its channels and their order.
+// Open describes, surveys and resolves some files in this process.
 func Open(ctx context.Context, paths []string, m input.Mapping, open Opener) (*Source, error) {
+	s, err := Describe(ctx, paths, m, open)
+	if err != nil {
+		return nil, err
+	}
+	var all Survey
+	for split := range s.Splits {
+		seen, err := s.Survey(ctx, split)
+		if err != nil {
+			return nil, err
+		}
+		all.Merge(seen)
+	}
+	return s, s.Resolve(all.Condensed())
+}
+
+// Describe lists the files and folders at paths, and reads their headers, so that a mistake in
+// a flag is found before any rows are read. A mapping that is already resolved keeps its channels and their order.
+func Describe(ctx context.Context, paths []string, m input.Mapping, open Opener) (*Source, error) {
 	if len(paths) == 0 {
 		return nil, &Error{Problem: "no data were given", Advice: "Name a CSV, TSV, xlsx, Parquet, Arrow or .npz file."}
 	}
@@ -80,56 +101,58 @@ func Open(ctx context.Context, paths []string, m input.Mapping, open Opener) (*S
 			return nil, err
 		}
 	}
-	if err := checkDistinct(s.parts); err != nil {
+	if err := checkDistinct(s.Parts); err != nil {
 		return nil, err
 	}
-	files := s.parts
-	if err := s.resolve(ctx); err != nil {
+	err := s.dropEmptyParts(ctx)
+	if err == nil {
+		err = s.resolveHeaders(ctx)
+	}
+	if mistake, ok := errors.AsType[*Error](err); ok && slices.ContainsFunc(s.Parts, func(p *Part) bool { return p.Path == mistake.File }) {
+		err = cmp.Or(verify(ctx, open, mistake.File), err) // Damage may be the cause.
+	}
+	if err != nil {
 		return nil, err
 	}
-	for _, p := range files {
-		hash, err := hashFile(ctx, open, p.path)
-		if err != nil {
-			return nil, err
-		}
-		s.hashes = append(s.hashes, hash)
-	}
+	s.divide()
 	return s, nil
 }
 
+// Unfiled returns the source of rows that a program has made itself, under a resolved mapping. It has one part, and no splits.
+func Unfiled(m input.Mapping) *Source {
+	p := &Part{Channel: -1}
+	for i, d := range driversOf(&m) {
+		p.Columns, p.Drivers = append(p.Columns, column{Header: *d.name}), append(p.Drivers, i)
+	}
+	return &Source{Given: m, Mapping: m, Parts: []*Part{p}}
+}
+
 func newSource(m input.Mapping, open Opener) *Source {
-	s := &Source{open: open, renamed: map[string]bool{}, logs: map[string]*deltaLog{}}
-	s.given, s.wells = asRows(m)
-	s.mapping = s.given
+	s := &Source{open: open, list: open, renamed: map[string]bool{}, logs: map[string]*deltaLog{}}
+	s.Given, s.wells = asRows(m)
+	s.Mapping = s.Given
 	return s
 }
 
-// resolve reads all the headers before any rows, so that a mistake in a flag is
-// found at once.
-func (s *Source) resolve(ctx context.Context) error {
-	if err := s.dropEmptyParts(ctx); err != nil {
+// Resolve decides what the columns mean, from the merged and condensed surveys of all the splits.
+func (s *Source) Resolve(seen *Survey) error {
+	if err := s.takeIn(seen); err != nil {
 		return err
 	}
-	if err := s.resolveHeaders(ctx); err != nil {
-		return err
-	}
-	seen, err := s.survey(ctx)
-	if err != nil {
-		return err
-	}
-	for _, p := range s.parts {
-		p.releaseEvents(seen)
-		if err := cmp.Or(p.checkFormulas(s.given), s.checkPooling(p, seen)); err != nil {
+	for _, p := range s.Parts {
+		s.releaseEvents(p, seen)
+		if err := cmp.Or(p.checkFormulas(s.Given), s.checkPooling(p, seen)); err != nil {
 			return err
 		}
 	}
+	s.resolveRoute()
 	if err := s.resolveTimes(seen); err != nil {
 		return err
 	}
 	if err := s.resolveLevels(seen); err != nil {
 		return err
 	}
-	s.mapping.Resolved = true
+	s.Mapping.Resolved = true
 	if err := s.resolveChannels(seen); err != nil {
 		return err
 	}
@@ -141,12 +164,12 @@ func (s *Source) resolve(ctx context.Context) error {
 
 // resolveHeaders decides all that the headers can.
 func (s *Source) resolveHeaders(ctx context.Context) error {
-	for _, p := range s.parts {
+	for _, p := range s.Parts {
 		if err := s.readHeader(ctx, p); err != nil {
 			return err
 		}
 	}
-	if s.given.Channel == "" { // or else it may rename a channel, which only the rows name
+	if s.Given.Channel == "" { // or else it may rename a channel, which only the rows name
 		if err := s.resolveRename(); err != nil {
 			return err
 		}
@@ -154,11 +177,11 @@ func (s *Source) resolveHeaders(ctx context.Context) error {
 	if err := s.turnPlates(ctx); err != nil {
 		return err
 	}
-	for _, p := range s.parts {
-		if err := p.bindKeys(s.given); err != nil {
+	for _, p := range s.Parts {
+		if err := p.bindKeys(s.Given); err != nil {
 			return err
 		}
-		p.bindEvents(s.given)
+		p.bindEvents(s.Given)
 		if err := s.checkAbsentKeys(p); err != nil {
 			return err
 		}
@@ -173,36 +196,36 @@ func (s *Source) resolveHeaders(ctx context.Context) error {
 }
 
 // readHeader fills in what p's header says.
-func (s *Source) readHeader(ctx context.Context, p *part) error {
-	return scan(ctx, s.open, p.path, s.given, func(t *table) {
+func (s *Source) readHeader(ctx context.Context, p *Part) error {
+	return scan(ctx, s.open, p.Path, s.Given, func(t *table) {
 		// Some programs write a partition's column in the files too.
-		p.partitions = slices.DeleteFunc(p.partitions, func(by partition) bool {
-			return t.layout != nil || slices.ContainsFunc(t.headers, func(header string) bool { return fold(header) == fold(by.key) })
+		p.Partitions = slices.DeleteFunc(p.Partitions, func(by partition) bool {
+			return t.layout != nil || slices.ContainsFunc(t.headers, func(header string) bool { return fold(header) == fold(by.Key) })
 		})
-		p.headers = t.headers
+		p.Size, p.Headers, p.Groups = t.size, t.headers, t.groups
 		headers := slices.Clone(t.headers)
-		for _, by := range p.partitions {
-			headers = append(headers, by.key)
-			s.notice("the column %s is read from the names of folders", quote(by.key))
+		for _, by := range p.Partitions {
+			headers = append(headers, by.Key)
+			s.notice("the column %s is read from the names of folders", Quote(by.Key))
 		}
 		var matched []string
-		p.columns, matched = nameColumns(headers, s.given)
+		p.Columns, matched = nameColumns(headers, s.Given)
 		for _, old := range matched {
 			s.renamed[old] = true
 		}
 		for i, unit := range t.units[:min(len(t.units), len(t.headers))] {
-			p.columns[i].unit = unit
+			p.Columns[i].Unit = unit
 		}
-		p.grid, p.layout, p.semicolons, p.unitsRow = t.grid, t.layout, t.semicolons, t.unitsRow
-		p.profiles = make([]profile, len(headers))
+		p.Grid, p.Layout, p.Semicolons, p.UnitsRow = t.grid, t.layout, t.semicolons, t.unitsRow
+		p.Profiles = make([]profile, len(headers))
 		if t.sheet != "" {
-			s.notice("%s: read the sheet %s", p.path, quote(t.sheet))
+			s.notice("%s: read the sheet %s", p.Path, Quote(t.sheet))
 		}
 		if t.unitsRow > 0 {
-			s.notice("%s: read row %d, below the header, as a row of units", p.path, t.unitsRow)
+			s.notice("%s: read row %d, below the header, as a row of units", p.Path, t.unitsRow)
 		}
 		if t.titleRows > 0 {
-			s.notice("%s: skipped %d row(s) above the header", p.path, t.titleRows)
+			s.notice("%s: skipped %d row(s) above the header", p.Path, t.titleRows)
 		}
 	}, nil)
 }
@@ -211,112 +234,101 @@ func noRows(path string) *Error {
 	return &Error{File: path, Problem: "there are columns, but no rows", Advice: "Export the data again, or leave this file out."}
 }
 
-// survey makes the first pass over the rows. An .npz file needs none, as all of
-// its state is meant as state.
-func (s *Source) survey(ctx context.Context) (*survey, error) {
-	seen := newSurvey(s.given)
+// takeIn gives each part and split what the survey found in it.
+func (s *Source) takeIn(seen *Survey) error {
+	for i, hash := range s.Hashes {
+		s.Hashes[i].SHA256 = cmp.Or(hash.SHA256, seen.Hashes[hash.Path])
+	}
+	for i := 1; i < len(s.Splits); i++ {
+		s.Splits[i].Repeats = s.Splits[i-1].Repeats + seen.Repeats[i-1]
+	}
 	hasRows := map[string]bool{}
-	for _, p := range s.parts {
-		if p.layout == nil {
-			if err := p.scan(ctx, s.open, s.given, nil, seen.visitor(p)); err != nil {
-				return nil, err
-			}
-		}
+	for i, p := range s.Parts {
+		p.Tally = *seen.Tallies[i]
 		// A label on several rows is a name, and programs write no totals.
-		if f, _ := formatOf(p.path); p.totals == 1 && p.rows > 1 && !f.folder {
-			return nil, &Error{File: p.path, Row: p.totalsRow, Problem: "this looks like a row of totals", Advice: "Remove the row."}
+		if f, _ := formatOf(p.Path); p.Totals == 1 && p.Rows > 1 && !f.folder {
+			return &Error{File: p.Path, Row: p.TotalsRow, Problem: "this looks like a row of totals", Advice: "Remove the row."}
 		}
-		if p.starts > 1 && p.env < 0 && p.traj < 0 && p.channel < 0 && !Driven(s.given) {
-			s.notice("%s is read as one trajectory, with %d replicates at its first time; if it holds several, name their column with --env or --traj", p.path, p.starts)
+		if p.Starts > 1 && p.Env < 0 && p.Traj < 0 && p.Channel < 0 && !Driven(s.Given) {
+			s.notice("%s is read as one trajectory, with %d replicates at its first time; if it holds several, name their column with --env or --traj", p.Path, p.Starts)
 		}
-		hasRows[p.origin] = hasRows[p.origin] || p.rows > 0 || p.layout != nil
+		hasRows[p.Origin] = hasRows[p.Origin] || p.Rows > 0 || p.Layout != nil
 	}
-	for _, p := range s.parts {
-		if !hasRows[p.origin] {
-			return nil, noRows(p.origin)
+	for _, p := range s.Parts {
+		if !hasRows[p.Origin] {
+			return noRows(p.Origin)
 		}
 	}
-	if a, b, found := alike(seen.envs); found {
-		s.notice("%s and %s are read as two environments", quote(a), quote(b))
+	if len(seen.Channels) > MaxColumns {
+		return &Error{File: s.Name(), Column: s.Mapping.Channel, Problem: tooManyChannels, Advice: channelAdvice}
 	}
-	return seen, nil
+	if names := seen.Alike; names != nil {
+		s.notice("%s and %s are read as two environments", Quote(names[0]), Quote(names[1]))
+	}
+	return nil
 }
 
 // notice adds a notice, unless another part of a folder gave the same.
 func (s *Source) notice(format string, args ...any) {
-	if line := fmt.Sprintf(format, args...); !slices.Contains(s.notices, line) {
-		s.notices = append(s.notices, line)
+	if line := fmt.Sprintf(format, args...); !slices.Contains(s.Notices, line) {
+		s.Notices = append(s.Notices, line)
 	}
 }
 
 // Name names the data in a message about no one file.
 func (s *Source) Name() string {
-	first := s.parts[0].origin
-	if first != s.parts[len(s.parts)-1].origin {
+	first := s.Parts[0].Origin
+	if first != s.Parts[len(s.Parts)-1].Origin {
 		return first + " and the other files"
 	}
 	return first
 }
 
-// Mapping returns the resolved mapping, for a run to remember.
-func (s *Source) Mapping() input.Mapping { return s.mapping }
-
-// Channels returns the names of the channels, in the order of [Row.Values].
-func (s *Source) Channels() []string { return s.mapping.States }
-
-// Roles returns the role of each column, in the files' order.
-func (s *Source) Roles() []input.Role { return s.roles }
-
-// Notices returns what the user should be told about how the files were read,
-// one line each.
-func (s *Source) Notices() []string { return s.notices }
-
 // Layout returns the arrangement of the input if that is a single .npz file,
 // and nil otherwise.
 func (s *Source) Layout() *Layout {
-	if len(s.parts) > 1 {
+	if len(s.Parts) > 1 {
 		return nil
 	}
-	return s.parts[0].layout
+	return s.Parts[0].Layout
 }
 
-// Hashes returns the hash of each file, a folder's parts included.
-func (s *Source) Hashes() []input.Hash { return s.hashes }
+// Rows returns how many there are, with those that ADDL stands for.
+func (s *Source) Rows() (rows int) {
+	for _, p := range s.Parts {
+		if rows += p.Rows + int(p.Repeats); p.Layout != nil {
+			rows += product(p.Layout.Shape[:npzKeys])
+		}
+	}
+	return rows
+}
 
-// Each validates every row and passes it to yield, in the files' order. It
-// stops at the first error, and returns one from yield or ctx as it is. It may
-// be called more than once.
+// Each reads all the splits, in the files' order.
 func (s *Source) Each(ctx context.Context, yield func(Row) error) error {
-	covariates := constants{s.mapping, map[string][]float64{}}
-	zeros, totals := s.newFillers(), new(eventTotals)
-	for _, p := range s.parts {
-		err := s.eachOf(ctx, p, totals, func(row Row, cells []cell, number int) error {
-			if err := covariates.add(p, row, cells, number); err != nil {
-				return err
-			}
-			zeros.add(p, row, number)
-			return yield(row)
-		})
-		if err != nil {
+	for split := range s.Splits {
+		if err := s.Read(ctx, split, yield); err != nil {
 			return err
 		}
 	}
-	return cmp.Or(covariates.check(s.Name()), zeros.check())
+	return nil
 }
 
-// eachOf passes on the rows of one file, with their cells and their numbers.
-func (s *Source) eachOf(ctx context.Context, p *part, totals *eventTotals, yield func(Row, []cell, int) error) error {
-	m := s.mapping
-	m.Resolved = s.given.Resolved // Advice differs for a run's mapping.
-	rows := newRowMaker(p, m, s, totals)
-	return p.scan(ctx, s.open, s.given, nil, func(cells []cell, number int) error {
+// Read validates each row of a split on its own, and passes it to yield. It
+// stops at the first error, and returns one from yield or ctx as it is.
+func (s *Source) Read(ctx context.Context, split int, yield func(Row) error) error {
+	return s.read(ctx, s.Splits[split], func(row Row, _ []cell) error { return yield(row) })
+}
+
+func (s *Source) read(ctx context.Context, split Split, yield func(Row, []cell) error) error {
+	rows := s.newRowMaker(split)
+	return rows.scan(ctx, s.open, s.Given, split.narrow, func(cells []cell, number int) error {
 		row, err := rows.build(cells, number)
 		if err != nil {
 			return err
 		}
-		if err := yield(row, cells, number); err != nil || row.Dose == nil {
+		if err := yield(row, cells); err != nil || !row.Dosed(s.Mapping) {
 			return err
 		}
-		return rows.repeat(row, cells, number, func(further Row) error { return yield(further, cells, number) })
+		return rows.repeat(row, cells, number, func(further Row) error { return yield(further, cells) })
 	})
 }

@@ -19,8 +19,8 @@ import (
 
 func wantNotice(t *testing.T, source *reader.Source, phrase string) {
 	t.Helper()
-	if !strings.Contains(strings.Join(source.Notices(), "\n"), phrase) {
-		t.Errorf("%q is not among the notices %q", phrase, source.Notices())
+	if !strings.Contains(strings.Join(source.Notices, "\n"), phrase) {
+		t.Errorf("%q is not among the notices %q", phrase, source.Notices)
 	}
 }
 
@@ -52,7 +52,7 @@ func TestChoiceOfChannels(t *testing.T) {
 			if err != nil {
 				t.Fatal(err)
 			}
-			if got := strings.Join(source.Channels(), ","); got != c.want {
+			if got := strings.Join(source.Mapping.States, ","); got != c.want {
 				t.Errorf("got %s, want %s", got, c.want)
 			}
 			wantNotice(t, source, c.noticing)
@@ -70,7 +70,7 @@ func TestFlagsAndRememberedMapping(t *testing.T) {
 	flags := input.Mapping{Env: "subject", Traj: "Run", Time: "t", Rename: map[string]string{"conc": "c", "T": "temp"}}
 	fitted := files{"a.csv": "Subject,run,t,T,Conc (mg)\n1,r,0,20,5\n1,r,1,25,4"}.wantRows(t, flags, "1 r 0 [20 5] | 1 r 1 [25 4]")
 	var m input.Mapping
-	check(json.Unmarshal(must(json.Marshal(fitted.Mapping())), &m))
+	check(json.Unmarshal(must(json.Marshal(fitted.Mapping)), &m))
 	want := input.Mapping{Env: "Subject", Traj: "run", Time: "t", States: []string{"temp", "c"}, Rename: map[string]string{"Conc (mg)": "c", "T": "temp"}, Resolved: true}
 	if !reflect.DeepEqual(m, want) {
 		t.Fatalf("got %+v, want %+v", m, want)
@@ -169,7 +169,7 @@ func TestLocalFolderAndHashes(t *testing.T) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 	const sum = "875b94213c181dda35106a0fccf37ee86fed7352087adef69680595715eccf77" // from sha256sum
-	if hashes := source.Hashes(); len(hashes) != 4 || hashes[3].SHA256 != sum {
+	if hashes := source.Hashes; len(hashes) != 4 || hashes[3].SHA256 != sum {
 		t.Errorf("got the hashes %v", hashes)
 	}
 	_, err := reader.Open(t.Context(), []string{filepath.Join(dir, "gone.csv")}, input.Mapping{}, store.Opener{})

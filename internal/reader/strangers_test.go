@@ -11,7 +11,7 @@ import (
 func runOf(content string, m input.Mapping) (run input.Mapping) {
 	source, _, err := files{"a.csv": content}.read(m)
 	check(err)
-	check(json.Unmarshal(must(json.Marshal(source.Mapping())), &run))
+	check(json.Unmarshal(must(json.Marshal(source.Mapping)), &run))
 	return run
 }
 

@@ -15,9 +15,11 @@ import (
 
 // table is an open file of any format, seen as rows of cells.
 type table struct {
+	size       int64 // of the file, in bytes
 	headers    []string
 	grid       input.Grid // the grid that the file declares, if any
 	layout     *Layout    // set for .npz
+	groups     []int64    // the rows in each row group, of Parquet
 	titleRows  int        // how many rows above the header were skipped
 	unitsRow   int        // the row below the header that was skipped, if any
 	units      []string   // its cells
@@ -81,7 +83,7 @@ func startsWith(file io.ReaderAt, magic string) bool {
 
 // scan passes the table at path to start, and then each of its rows to visit.
 // Either may be nil.
-func scan(ctx context.Context, open Opener, path string, m input.Mapping, start func(*table), visit func([]cell, int) error) (err error) {
+func scan(ctx context.Context, open FileOpener, path string, m input.Mapping, start func(*table), visit func([]cell, int) error) (err error) {
 	file, size, err := open.Open(ctx, path)
 	if err != nil {
 		return unreachable(path, err)
@@ -104,6 +106,7 @@ func scan(ctx context.Context, open Opener, path string, m input.Mapping, start 
 			err = closeErr
 		}
 	}()
+	t.size = size
 	if start != nil {
 		start(t)
 	}

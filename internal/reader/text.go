@@ -113,7 +113,7 @@ func (r *textRows) next() ([]cell, int, error) {
 	if len(record) < r.needed || width(record) > r.needed {
 		return nil, 0, &Error{
 			Row:     line,
-			Problem: fmt.Sprintf("the row that starts with %s has %d cells, and the header has %d", quote(record[0]), len(record), r.needed),
+			Problem: fmt.Sprintf("the row that starts with %s has %d cells, and the header has %d", Quote(record[0]), len(record), r.needed),
 			Advice:  fmt.Sprintf("Give each row a cell for each column, quote any cell that holds %q, and remove notes below the table.", r.csv.Comma),
 		}
 	}

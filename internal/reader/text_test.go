@@ -67,7 +67,7 @@ func TestCompressedText(t *testing.T) {
 
 func TestANamedEncoding(t *testing.T) {
 	source := files{"a.txt": "env,time,\xb5g\nS\xfcd,0,1.5"}.wantRows(t, input.Mapping{Encoding: "windows-1252", States: []string{"μg"}}, "Süd 0 0 [1.5]")
-	if got := source.Channels()[0]; got != "µg" {
+	if got := source.Mapping.States[0]; got != "µg" {
 		t.Errorf("got %q", got)
 	}
 }
@@ -169,7 +169,7 @@ func TestOrderOfRowsChangesNothing(t *testing.T) {
 		if err != nil {
 			return "refused"
 		}
-		return fmt.Sprint(source.Mapping(), source.Roles(), source.Notices(), slices.Sorted(slices.Values(rows)))
+		return fmt.Sprint(source.Mapping, source.Roles, source.Notices, slices.Sorted(slices.Values(rows)))
 	}
 	rapid.Check(t, func(t *rapid.T) {
 		lines := rapid.SliceOfN(line, 1, 6).Draw(t, "lines")
@@ -197,7 +197,7 @@ func wantRowsOrMistake(t *testing.T, f files, m input.Mapping, path string) {
 	if err == nil {
 		err = source.Each(t.Context(), func(r reader.Row) error {
 			infinite := slices.ContainsFunc(r.Values, func(x float64) bool { return math.IsInf(x, 0) })
-			if r.Env == "" || r.Traj == "" || math.IsNaN(r.Time) || math.IsInf(r.Time, 0) || infinite || len(r.Values) != len(source.Channels()) {
+			if r.Env == "" || r.Traj == "" || math.IsNaN(r.Time) || math.IsInf(r.Time, 0) || infinite || len(r.Values) != len(source.Mapping.States) {
 				t.Fatalf("an invalid row got through: %+v", r)
 			}
 			return nil

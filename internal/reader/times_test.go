@@ -4,8 +4,6 @@ import (
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -60,11 +58,11 @@ func TestOrderOfDayAndMonthIsNeverGuessed(t *testing.T) {
 
 	// A run remembers the order, the unit and the origin.
 	var run input.Mapping
-	check(json.Unmarshal(must(json.Marshal(timed("31/01/2024").wantRows(t, hours(""), "a 0 0 [7]").Mapping())), &run))
+	check(json.Unmarshal(must(json.Marshal(timed("31/01/2024").wantRows(t, hours(""), "a 0 0 [7]").Mapping)), &run))
 	f.wantRows(t, run, "a 0 24 [7] | a 0 48 [7]")
 	_, _, err = timed("24").read(run)
 	wantMistake(t, err, "the run's were")
-	_, _, err = f.read(timed("24").wantRows(t, input.Mapping{}, "a 0 24 [7]").Mapping())
+	_, _, err = f.read(timed("24").wantRows(t, input.Mapping{}, "a 0 24 [7]").Mapping)
 	wantMistake(t, err, "--time-unit")
 }
 
@@ -82,13 +80,8 @@ func TestBadTimes(t *testing.T) {
 
 func TestClockTimesThatMayPassMidnight(t *testing.T) {
 	checked := func(f files, m input.Mapping) error {
-		source := must(reader.Open(t.Context(), slices.Collect(maps.Keys(f)), m, f))
-		var times []float64
-		check(source.Each(t.Context(), func(r reader.Row) error {
-			times = append(times, r.Time)
-			return nil
-		}))
-		return source.CheckTimes("a", "0", slices.Sorted(slices.Values(times)))
+		_, _, err := f.read(m)
+		return err
 	}
 	hourly := func(hours ...int) files {
 		return timed(lo.Map(hours, func(hour, _ int) string { return fmt.Sprint(hour, ":00") })...)

@@ -34,38 +34,38 @@ func unitKey(unit string) string {
 
 // resolveUnits refuses a column whose unit is not that of the run or of another file, and records the units of a new run.
 func (s *Source) resolveUnits() (err error) {
-	known, found := s.given.Units, input.Units{}
-	if !s.clocks && s.mapping.Calendar.Origin == nil { // Dates and clock times carry their own.
+	known, found := s.Given.Units, input.Units{}
+	if !s.Clocks && s.Mapping.Calendar.Origin == nil { // Dates and clock times carry their own.
 		run := ""
-		if s.given.Resolved {
-			run = TimeUnit(s.given)
+		if s.Given.Resolved {
+			run = TimeUnit(s.Given)
 		}
-		for _, p := range s.parts {
-			if c := &p.columns[p.time]; run != "" && c.unit == "" {
-				c.unit = timeUnitIn(c.name)
+		for _, p := range s.Parts {
+			if c := &p.Columns[p.Time]; run != "" && c.Unit == "" {
+				c.Unit = timeUnitIn(c.Name)
 			}
 		}
-		if found.Time, err = s.sharedUnit(run, func(p *part) int { return p.time }); err != nil {
+		if found.Time, err = s.sharedUnit(run, func(p *Part) int { return p.Time }); err != nil {
 			return err
 		}
 	}
-	found.States, err = s.sharedUnits(known.States, len(s.mapping.States), func(p *part, channel int) int { return p.columnOf(channel) })
+	found.States, err = s.sharedUnits(known.States, len(s.Mapping.States), func(p *Part, channel int) int { return p.ColumnOf(channel) })
 	if err != nil {
 		return err
 	}
-	found.Drivers, err = s.sharedUnits(known.Drivers, len(driversOf(&s.mapping)), func(p *part, i int) int { return p.drivers[i] })
-	if !s.given.Resolved {
-		s.mapping.Units = found
+	found.Drivers, err = s.sharedUnits(known.Drivers, len(driversOf(&s.Mapping)), func(p *Part, i int) int { return p.Drivers[i] })
+	if !s.Given.Resolved {
+		s.Mapping.Units = found
 	}
 	return err
 }
 
 // sharedUnits returns the units of n columns, or nil if none has one.
-func (s *Source) sharedUnits(run []string, n int, column func(*part, int) int) (units []string, err error) {
+func (s *Source) sharedUnits(run []string, n int, column func(*Part, int) int) (units []string, err error) {
 	units = make([]string, n)
 	copy(units, run)
 	for i := range units {
-		if units[i], err = s.sharedUnit(units[i], func(p *part) int { return column(p, i) }); err != nil {
+		if units[i], err = s.sharedUnit(units[i], func(p *Part) int { return column(p, i) }); err != nil {
 			return nil, err
 		}
 	}
@@ -76,18 +76,18 @@ func (s *Source) sharedUnits(run []string, n int, column func(*part, int) int) (
 }
 
 // sharedUnit returns the one unit that the run and the files give a column.
-func (s *Source) sharedUnit(unit string, column func(*part) int) (string, error) {
+func (s *Source) sharedUnit(unit string, column func(*Part) int) (string, error) {
 	where := "the run"
-	for _, p := range s.parts {
+	for _, p := range s.Parts {
 		i := column(p)
-		if i < 0 || unitKey(p.columns[i].unit) == "" {
+		if i < 0 || unitKey(p.Columns[i].Unit) == "" {
 			continue
 		}
-		own := p.columns[i].unit
+		own := p.Columns[i].Unit
 		if unit == "" {
-			unit, where = own, p.path
+			unit, where = own, p.Path
 		} else if unitKey(own) != unitKey(unit) {
-			return "", p.mistake(p.unitsRow, i, fmt.Sprintf("the unit is %s here, and %s in %s", quote(own), quote(unit), where), fmt.Sprintf("Convert the column to %s, and write that as its unit.", quote(unit)))
+			return "", p.Mistake(p.UnitsRow, i, fmt.Sprintf("the unit is %s here, and %s in %s", Quote(own), Quote(unit), where), fmt.Sprintf("Convert the column to %s, and write that as its unit.", Quote(unit)))
 		}
 	}
 	return unit, nil

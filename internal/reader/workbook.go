@@ -97,7 +97,7 @@ func (b *workbook) open(name string, limit uint64) (*markup, error) {
 		return nil, fmt.Errorf("it has no part %s", name)
 	}
 	if entry.UncompressedSize64 > limit {
-		return nil, tooLarge("the workbook's part "+quote(name)+", decompressed,", entry.UncompressedSize64, limit, "Save the sheet as CSV, or paste its values into a new workbook.")
+		return nil, tooLarge("the workbook's part "+Quote(name)+", decompressed,", entry.UncompressedSize64, limit, "Save the sheet as CSV, or paste its values into a new workbook.")
 	}
 	content, err := entry.Open()
 	if err != nil {

@@ -72,7 +72,7 @@ func (b *workbook) findTable(m input.Mapping) (chosen sheet, best header, err er
 	}
 	switch {
 	case chosen.part == "":
-		return chosen, best, &Error{Problem: fmt.Sprintf("there is no sheet %s among %s", quote(m.Sheet), listNames(names)), Advice: "Name one of them with --sheet."}
+		return chosen, best, &Error{Problem: fmt.Sprintf("there is no sheet %s among %s", Quote(m.Sheet), listNames(names)), Advice: "Name one of them with --sheet."}
 	case len(tables) > 1:
 		return chosen, best, &Error{Problem: fmt.Sprintf("the sheets %s each hold a table with times", listNames(tables)), Advice: "Choose one with --sheet, or put them in one sheet with a column of environments."}
 	}
@@ -234,7 +234,7 @@ func (r *sheetRows) next() ([]cell, int, error) {
 	n := len(r.cells)
 	if n > r.columns {
 		name, _ := excelize.CoordinatesToCellName(n, r.row)
-		return nil, 0, &Error{Row: r.row, Problem: fmt.Sprintf("the cell %s holds %s, and has no header", name, quote(r.cells[n-1].String())), Advice: "Name its column, or move it to another sheet."}
+		return nil, 0, &Error{Row: r.row, Problem: fmt.Sprintf("the cell %s holds %s, and has no header", name, Quote(r.cells[n-1].String())), Advice: "Name its column, or move it to another sheet."}
 	}
 	r.cells = append(r.cells, make([]cell, r.columns-n)...)
 	return r.cells, r.row, nil

@@ -123,7 +123,7 @@ func (a Assessing) examiner(m *predict.Model) assess.Examiner {
 // examine also writes the part's hindcasts and outliers.
 func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (partExam, error) {
 	sum, examiner := partExam{Part: part}, a.examiner(m)
-	stored, err := a.Data.environments(ctx, part)
+	stored, err := a.Data.Environments(ctx, part)
 	if err != nil {
 		return sum, err
 	}

@@ -46,7 +46,7 @@ func (falling) Fit() model.Fit {
 func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	const parts, each, times = 2, 20, 10
 	dir, layout := run.Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
-	a := Assessing{Cell: Cell{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{dir.Paths().Measurements, layout, true}, Rows: parts * each * times, Environments: parts * each}
+	a := Assessing{Cell: Cell{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{Table: dir.Paths().Measurements, Layout: layout, Buckets: true}, Rows: parts * each * times, Environments: parts * each}
 	m := &predict.Model{Predictors: pool.NewLender(func() model.Predictor { return falling{} }), Batch: 8}
 	logs := 0.0 // of the values that count
 	for part := range parts {

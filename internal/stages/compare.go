@@ -76,7 +76,7 @@ func (f *compareFn) ProcessElement(ctx context.Context, parts Batch) (Batch, err
 }
 
 func (v Validation) compare(ctx context.Context, part int) error {
-	envs, err := v.Data.environments(ctx, part)
+	envs, err := v.Data.Environments(ctx, part)
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,10 @@ import (
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
 	"condp/internal/predict"
+	"condp/internal/store"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/dataset"
@@ -15,7 +17,11 @@ import (
 	"condp/schemas/table"
 )
 
-func init() { beam.RegisterDoFn(&splitFoldsFn{}) }
+func init() {
+	beam.RegisterDoFn(&splitFoldsFn{})
+	beam.RegisterDoFn(&summariseFoldsFn{})
+	beam.RegisterDoFn(&foldCensusFn{})
+}
 
 // fewPoints is the most times of a new environment's trajectory that are shown by default.
 const fewPoints = 5
@@ -139,6 +145,64 @@ func (v Validation) past(env []dataset.Trajectory) (past []dataset.Trajectory) {
 	return past
 }
 
+// FoldCensuses describes the folds before any is written.
+type FoldCensuses struct {
+	Training []Census // of each fold
+	Shown    int      // how many measured values the held-out environments are shown, in all
+}
+
+type partFolds struct {
+	Training []partCensus
+	Shown    int
+}
+
+// SummariseFolds takes a PCollection<Batch> of the data's parts, and writes their [FoldCensuses] to a path.
+func SummariseFolds(s beam.Scope, v Validation, to string, claim store.Claim, parts beam.PCollection) {
+	s = s.Scope("SummariseFolds")
+	beam.ParDo0(s, &foldCensusFn{v, to, claim}, beam.GroupByKey(s, beam.ParDo(s, &summariseFoldsFn{v}, parts)))
+}
+
+type summariseFoldsFn struct{ Validation Validation }
+
+func (f *summariseFoldsFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
+	v := f.Validation
+	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
+		var folds partFolds
+		err := v.eachFold(ctx, part, func(_ int, training, contexts []dataset.Trajectory) error {
+			folds.Training = append(folds.Training, censusOf(v.Data.Layout, part, predict.ByEnvironment(training), uint64(v.Keys.Seed)))
+			for _, t := range contexts {
+				folds.Shown += lo.CountBy(t.Values, func(value float64) bool { return !math.IsNaN(value) })
+			}
+			return nil
+		})
+		return folds, err
+	})
+}
+
+type foldCensusFn struct {
+	Validation Validation
+	Path       string
+	Claim      store.Claim
+}
+
+func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
+	return once(ctx, f.Claim, func(ctx context.Context) error {
+		var all FoldCensuses
+		takers := lo.Times(f.Validation.Folds, func(int) *censusTaker { return newCensusTaker(uint64(f.Validation.Keys.Seed)) })
+		err := mergeResults(next, func(part *partFolds) {
+			all.Shown += part.Shown
+			for fold, taker := range takers {
+				taker.add(&part.Training[fold])
+			}
+		})
+		if err != nil {
+			return err
+		}
+		all.Training = lo.Map(takers, func(t *censusTaker, _ int) Census { return t.census() })
+		return saveResult(ctx, f.Path, all)
+	})
+}
+
 // SplitFolds takes a PCollection<Batch> of the data's parts, and writes each fold's
 // training data and contexts. Neither holds a withheld value, and a model reads nothing else.
 func SplitFolds(s beam.Scope, v Validation, parts beam.PCollection) {
@@ -155,22 +219,24 @@ func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts Batch) error {
 }
 
 func (v Validation) split(ctx context.Context, part int) error {
-	envs, err := v.Data.environments(ctx, part)
-	if err != nil {
-		return err
-	}
-	for fold := range v.Folds {
+	return v.eachFold(ctx, part, func(fold int, training, contexts []dataset.Trajectory) error {
+		if err := table.Write(ctx, v.Forecasting(fold).Data.Table.Part(part), contexts); err != nil {
+			return err
+		}
+		return table.Write(ctx, v.Training(fold).Table.Part(part), training)
+	})
+}
+
+// eachFold passes on what each fold learns from a part, and what it is shown of it.
+func (v Validation) eachFold(ctx context.Context, part int, use func(fold int, training, contexts []dataset.Trajectory) error) error {
+	envs, err := v.Data.Environments(ctx, part)
+	for fold := 0; fold < v.Folds && err == nil; fold++ {
 		var training, contexts []dataset.Trajectory
 		for i, env := range envs {
 			learnt, shown := v.Divide(env, v.First[part]+i, fold)
 			training, contexts = append(training, learnt...), append(contexts, shown...)
 		}
-		if err := table.Write(ctx, v.Forecasting(fold).Data.Table.Part(part), contexts); err != nil {
-			return err
-		}
-		if err := table.Write(ctx, v.Training(fold).Table.Part(part), training); err != nil {
-			return err
-		}
+		err = use(fold, training, contexts)
 	}
-	return nil
+	return err
 }

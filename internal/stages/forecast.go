@@ -6,8 +6,8 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/predict"
-	"condp/internal/store"
 	"condp/model"
+	"condp/schemas/output"
 	"condp/schemas/run"
 )
 
@@ -23,10 +23,12 @@ type Forecasting struct {
 	Out      string // the folder of the answers
 	Pieces   bool   // work out and write a long answer in several, so that no one holds it whole
 	Curve    bool   // give the first trajectory's answer its curve
+	// Parquet, if it is set, has each part's answers written as a finished part of the user's table.
+	Parquet *output.Options
 }
 
 // Forecast takes a PCollection<Batch> of the data's parts, finds or tunes each
-// environment's code, and writes an Answer for each trajectory.
+// environment's code, and writes an Answer for each trajectory, and then the part's [Story].
 func Forecast(s beam.Scope, f Forecasting, parts beam.PCollection) {
 	beam.ParDo0(s.Scope("Forecast"), &forecastFn{f}, parts)
 }
@@ -35,16 +37,13 @@ type forecastFn struct{ Forecasting Forecasting }
 
 func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) error {
 	job := f.Forecasting
-	return parts.eachWithModel(ctx, job.Cell.Trained, job.Answers, job.forecast)
+	return parts.eachWithModel(ctx, job.Cell.Trained, job.Story, job.forecast)
 }
 
 func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {
 	envs, err := f.Data.read(ctx, part)
 	if err != nil {
 		return err
-	}
-	if len(envs) == 0 { // as a fold's share of a part may be
-		return store.WriteBytes(ctx, f.Answers(part), nil)
 	}
 	stored := predict.Stored{Folder: f.Cell.Run, Keys: f.Cell.Keys, Trained: f.Cell.Trained, Index: f.Index}
 	if f.Learnt != nil {
@@ -53,5 +52,18 @@ func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) e
 		}
 	}
 	forecaster := predict.Forecaster{Model: m, Layout: f.Data.Layout, Question: f.Question, Stored: stored, Pieces: f.Pieces, Curve: f.Curve && part == 0}
-	return f.writeAnswers(ctx, part, func(write func(predict.Answer) error) error { return forecaster.Forecast(ctx, envs, write) })
+	var story storyteller
+	err = f.writeAnswers(ctx, part, func(write func(predict.Answer) error) error {
+		if len(envs) == 0 { // as a fold's share of a part may be
+			return nil
+		}
+		return forecaster.Forecast(ctx, envs, func(a predict.Answer) error {
+			story.add(a)
+			return write(a)
+		})
+	})
+	if err != nil {
+		return err
+	}
+	return saveResult(ctx, f.Story(part), story.end())
 }

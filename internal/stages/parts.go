@@ -14,7 +14,10 @@ package stages
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
+	"condp/internal/gather"
 	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/dataset"
@@ -38,25 +41,47 @@ type Source struct {
 	// Buckets is set for a user's data, which have a row for each whole
 	// dataset.Trajectory, as the wide form has no place for what drives one.
 	Buckets bool
+	// Staged, unless it is empty, is where [Group] has left a user's data. The first stage to read one of its
+	// parts gives the trajectories the Start that was settled afterwards, and stores the part in Table if there is one.
+	Staged table.Table
+	Start  *float64
 }
 
 // trajectories returns those of a part, as they are stored.
 func (s Source) trajectories(ctx context.Context, part int) ([]dataset.Trajectory, error) {
-	if s.Buckets {
-		return table.Read[dataset.Trajectory](ctx, s.Table.Part(part))
+	switch {
+	case !s.Buckets:
+		return s.Layout.Read(ctx, s.Table.Part(part))
+	case s.Table == "":
+		return s.staged(ctx, part)
 	}
-	return s.Layout.Read(ctx, s.Table.Part(part))
+	trajectories, err := table.Read[dataset.Trajectory](ctx, s.Table.Part(part))
+	if s.Staged == "" || !errors.Is(err, fs.ErrNotExist) {
+		return trajectories, err
+	}
+	if trajectories, err = s.staged(ctx, part); err != nil {
+		return nil, err
+	}
+	return trajectories, table.Write(ctx, s.Table.Part(part), trajectories)
 }
 
-// environments returns the trajectories of each environment of a part, as they are stored.
-func (s Source) environments(ctx context.Context, part int) ([][]dataset.Trajectory, error) {
+func (s Source) staged(ctx context.Context, part int) ([]dataset.Trajectory, error) {
+	trajectories, err := table.Read[dataset.Trajectory](ctx, s.Staged.Part(part))
+	for i := range trajectories {
+		gather.StartAt(s.Start, &trajectories[i])
+	}
+	return trajectories, err
+}
+
+// Environments returns the trajectories of each environment of a part, as they are stored.
+func (s Source) Environments(ctx context.Context, part int) ([][]dataset.Trajectory, error) {
 	trajectories, err := s.trajectories(ctx, part)
 	return predict.ByEnvironment(trajectories), err
 }
 
-// read is like environments, but returns the trajectories as a model sees them.
+// read is like Environments, but returns the trajectories as a model sees them.
 func (s Source) read(ctx context.Context, part int) ([][]model.Trajectory, error) {
-	stored, err := s.environments(ctx, part)
+	stored, err := s.Environments(ctx, part)
 	return predict.AllModelled(s.Layout, stored), err
 }
 

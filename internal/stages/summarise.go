@@ -2,30 +2,24 @@ package stages
 
 import (
 	"context"
-	"encoding/json"
-	"maps"
-	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/train"
-	"condp/schemas/fault"
+	"condp/schemas/dataset"
 )
 
 func init() {
 	beam.RegisterDoFn(&summariseFn{})
 	beam.RegisterDoFn(&censusFn{})
-	register.Emitter2[int, []byte]()
-	register.Iter1[[]byte]()
 }
 
-// A census describes the whole training data.
-type census struct {
+// A Census describes the whole training data.
+type Census struct {
 	Summary model.Summary
 	First   map[int]int // the position of each part's first environment
 	Ranking []int       // as [train.Ranking] gives it
@@ -38,9 +32,44 @@ type partCensus struct {
 	Shortlist []train.Member
 }
 
-// Summarise takes a PCollection<Batch> of the training data's parts, and writes
-// their census, which sizes the model and numbers the environments. It returns
-// nothing, as [Deal] and [Rounds] read the census from the run.
+func censusOf(layout dataset.Layout, part int, envs [][]dataset.Trajectory, seed uint64) partCensus {
+	c, sample := partCensus{Part: part}, train.NewSample(seed)
+	for _, env := range predict.AllModelled(layout, envs) {
+		if env = predict.MeasuredOnly(env); len(env) > 0 {
+			sample.Add(train.Member{Unit: sampling.Environment(env), Part: part, Position: c.Summary.Environments})
+			c.Summary.Merge(model.Summarise(predict.Shape(layout), env))
+		}
+	}
+	c.Shortlist = sample.Shortlist()
+	return c
+}
+
+// A censusTaker merges those of the parts, which must come in order.
+type censusTaker struct {
+	sum    Census
+	sample *sampling.Sample[train.Member]
+}
+
+func newCensusTaker(seed uint64) *censusTaker {
+	return &censusTaker{Census{First: map[int]int{}}, train.NewSample(seed)}
+}
+
+func (t *censusTaker) add(c *partCensus) {
+	if c.Summary.Environments > 0 {
+		t.sum.First[c.Part] = t.sum.Summary.Environments
+		t.sum.Summary.Merge(c.Summary)
+		t.sample.Add(c.Shortlist...)
+	}
+}
+
+func (t *censusTaker) census() Census {
+	t.sum.Ranking = train.Ranking(t.sample, t.sum.First)
+	return t.sum
+}
+
+// Summarise takes a PCollection<Batch> of the training data's parts, and writes their census, which sizes the
+// model and numbers the environments. [Deal] and [Rounds] read it from the run. A user's data have had theirs
+// taken already, as they were grouped.
 func Summarise(s beam.Scope, t Training, parts beam.PCollection) {
 	s = s.Scope("Summarise")
 	summaries := beam.ParDo(s, &summariseFn{t.Data, t.Seed}, parts)
@@ -53,30 +82,10 @@ type summariseFn struct {
 }
 
 func (f *summariseFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
-	blobs := make([][]byte, parts.Span.Len())
-	err := parts.each(ctx, func(ctx context.Context, part int) error {
-		envs, err := f.Data.read(ctx, part)
-		if err != nil {
-			return err
-		}
-		c, sample := partCensus{Part: part}, train.NewSample(f.Seed)
-		for _, env := range envs {
-			if env = predict.MeasuredOnly(env); len(env) > 0 {
-				sample.Add(train.Member{Unit: sampling.Environment(env), Part: part, Position: c.Summary.Environments})
-				c.Summary.Merge(model.Summarise(predict.Shape(f.Data.Layout), env))
-			}
-		}
-		c.Shortlist = sample.Shortlist()
-		blobs[part-parts.Span.From], err = json.Marshal(c)
-		return err
+	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
+		envs, err := f.Data.Environments(ctx, part)
+		return censusOf(f.Data.Layout, part, envs, f.Seed), err
 	})
-	if err != nil {
-		return err
-	}
-	for _, blob := range blobs {
-		emit(0, blob)
-	}
-	return nil
 }
 
 type censusFn struct {
@@ -85,31 +94,18 @@ type censusFn struct {
 	Seed  uint64
 }
 
-// ProcessElement merges in the order of the parts, so that the rounding does not
-// depend on the runner.
 func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
-	byPart, sample := map[int]model.Summary{}, train.NewSample(f.Seed)
-	for blob := []byte(nil); next(&blob); {
-		var part partCensus
-		if err := json.Unmarshal(blob, &part); err != nil {
-			return fault.Seal(err)
+	return once(ctx, f.Claim, func(ctx context.Context) error {
+		taker := newCensusTaker(f.Seed)
+		if err := mergeResults(next, taker.add); err != nil {
+			return err
 		}
-		if part.Summary.Environments > 0 {
-			byPart[part.Part] = part.Summary
-			sample.Add(part.Shortlist...)
-		}
-	}
-	c := census{First: map[int]int{}}
-	for _, part := range slices.Sorted(maps.Keys(byPart)) {
-		c.First[part] = c.Summary.Environments
-		c.Summary.Merge(byPart[part])
-	}
-	c.Ranking = train.Ranking(sample, c.First)
-	return fault.Seal(store.WriteJSON(f.Claim.Guard(ctx), f.Path, c))
+		return store.WriteJSON(ctx, f.Path, taker.census())
+	})
 }
 
 // plan returns the training's census, and the model that is sized to it.
-func (t Training) plan(ctx context.Context) (c census, b blueprint, err error) {
+func (t Training) plan(ctx context.Context) (c Census, b blueprint, err error) {
 	if err := store.ReadJSON(ctx, t.Census(), &c); err != nil {
 		return c, b, err
 	}

@@ -52,7 +52,7 @@ func TestBothFormatsReadBackAsWritten(t *testing.T) {
 		for _, path := range []string{parquet, arrow} {
 			source, err := reader.Open(ctx, []string{path}, input.Mapping{}, store.Opener{})
 			check(t, err)
-			same(t, dataset.Layout{Channels: source.Channels(), Grid: source.Mapping().Grid}, layout)
+			same(t, dataset.Layout{Channels: source.Mapping.States, Grid: source.Mapping.Grid}, layout)
 			var read []float64
 			check(t, source.Each(ctx, func(row reader.Row) error {
 				read = append(read, row.Values...)

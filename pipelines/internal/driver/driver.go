@@ -66,6 +66,13 @@ func New(o Options) (Driver, error) {
 	return Driver{Options: o, Runner: runner}, fault.Input(err)
 }
 
+// Local returns a driver whose jobs run in this process, and say nothing.
+func (d Driver) Local() Driver {
+	d.Config, d.Progress = runners.Config{}, silence{}
+	d.Runner, _ = runners.New(d.Config) // The default has no flags to be wrong.
+	return d
+}
+
 // Reach returns a folder's path as the workers are to use it.
 func (d Driver) Reach(folder string) (run.Folder, error) {
 	switch err := store.Check(folder); {

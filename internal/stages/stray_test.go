@@ -1,4 +1,4 @@
-package pipelines
+package stages
 
 import (
 	"math"
@@ -39,12 +39,12 @@ func TestWhichTimesAreStray(t *testing.T) {
 		"a time that is meant":      {among(bridged), none},
 		"a dose long before":        {[]model.Trajectory{dosed}, none},
 	} {
-		var survey timeSurvey
+		var survey TimeSurvey
 		for _, r := range c.recordings {
 			survey.add(r)
 		}
-		if got, found := survey.stray(0); found == math.IsNaN(c.stray) || found && got.time != c.stray {
-			t.Errorf("%s: found %v (%v), want %v", name, got.time, found, c.stray)
+		if got, found := survey.stray(0); found == math.IsNaN(c.stray) || found && got.Time != c.stray {
+			t.Errorf("%s: found %v (%v), want %v", name, got.Time, found, c.stray)
 		}
 	}
 }

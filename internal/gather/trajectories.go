@@ -1,11 +1,10 @@
-package spill
+package gather
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
-
-	"github.com/samber/lo"
 
 	"condp/internal/reader"
 	"condp/schemas/dataset"
@@ -14,11 +13,11 @@ import (
 
 // A gatherer makes the trajectories of one environment from its sorted rows.
 type gatherer struct {
-	mapping    input.Mapping
-	env        []dataset.Trajectory
-	covariates []float64 // as in a row's drivers
-	doses      []dose    // the rows that have one at the latest time
-	vacant     []int     // for each channel, the first row of the latest time that lacks it
+	source  *reader.Source
+	mapping input.Mapping
+	env     []dataset.Trajectory
+	doses   []dose // the rows that have one at the latest time
+	vacant  []int  // for each channel, the first row of the latest time that lacks it
 }
 
 func (g *gatherer) add(row reader.Row) error {
@@ -37,14 +36,10 @@ func (g *gatherer) add(row reader.Row) error {
 	} else {
 		g.pack(t, row)
 	}
-	amount, inputs, covariates := reader.SplitDrivers(g.mapping, row.Drivers)
-	if !math.IsNaN(amount) && amount != 0 {
-		g.doses = append(g.doses, dose{lo.FromPtr(row.Dose), amount, slices.ContainsFunc(row.Values, isKnown)})
+	amount, inputs, _ := reader.SplitDrivers(g.mapping, row.Drivers)
+	if row.Dosed(g.mapping) {
+		g.doses = append(g.doses, g.doseOf(row, amount))
 	}
-	if g.covariates == nil {
-		g.covariates = slices.Clone(covariates)
-	}
-	fillBlanks(g.covariates, covariates)
 	return g.addInputs(t, row.Time, inputs)
 }
 
@@ -105,16 +100,15 @@ func (g *gatherer) addInputs(t *dataset.Trajectory, time float64, inputs []float
 	return nil
 }
 
-// finish returns the environment, and readies g for the next.
-func (g *gatherer) finish() ([]dataset.Trajectory, error) {
+// finish returns the environment, given its covariates as a row has them.
+func (g *gatherer) finish(constants []float64) ([]dataset.Trajectory, error) {
 	if err := g.settleDoses(); err != nil {
 		return nil, err
 	}
-	env, covariates := g.env, reader.Indicators(g.mapping, g.covariates)
-	g.env, g.covariates = nil, nil
+	env, covariates := g.env, reader.Indicators(g.mapping, constants)
 	for i := range env {
 		env[i].Covariates = covariates
-		if err := g.holdInputs(&env[i]); err != nil {
+		if err := cmp.Or(g.holdInputs(&env[i]), start(g.mapping, &env[i])); err != nil {
 			return nil, err
 		}
 	}

@@ -1,17 +1,18 @@
-package reader
+package gather
 
 import (
 	"fmt"
+	"math"
 	"slices"
+
+	"condp/internal/reader"
+	"condp/schemas/dataset"
 )
 
 // Clock times without dates are laid on one day. These are the signs that a
 // recording ran on into the next, which is refused: nothing says how many days passed.
 
-const (
-	daySeconds = 24 * 60 * 60
-	halfDay    = daySeconds / 2
-)
+const daySeconds = 24 * 60 * 60
 
 // clockSteps sums up the order in which a file has the clock times of a trajectory, in seconds.
 type clockSteps struct {
@@ -22,29 +23,41 @@ type clockSteps struct {
 
 // clockKey sets apart the runs of rows that each start from the beginning: those of each file, and of each channel in the long form.
 type clockKey struct {
-	part    *part
+	part    int
 	channel string
 }
 
-func (s *survey) noteClock(p *part, env, traj string, cells []cell, row int) {
-	at, ok := parseStamp(cells[p.time].text)
-	if !ok || at.valid != 0 {
-		return
+// clockRows holds one trajectory's after another, if the times may be times of day.
+type clockRows struct {
+	source *reader.Source
+	rows   []clockRow
+}
+
+type clockRow struct {
+	place   place
+	channel string
+	time    float64
+}
+
+func (c *clockRows) add(row reader.Row) {
+	if c.source.Clocks && !c.source.Elapsed {
+		c.rows = append(c.rows, clockRow{placeOf(row), row.Label, row.Time})
 	}
-	s.elapsed = s.elapsed || at.elapsed
-	key, seconds := clockKey{part: p}, at.clock.Seconds()
-	if p.channel >= 0 {
-		key.channel = cells[p.channel].String()
+}
+
+// runs sums up the rows in the order in which they were written, given how many units a day has.
+func (c *clockRows) runs(whole float64) map[clockKey]*clockSteps {
+	slices.SortFunc(c.rows, func(a, b clockRow) int { return a.place.compare(b.place) })
+	runs := map[clockKey]*clockSteps{}
+	for _, row := range c.rows {
+		const ticks = 1e6 // Rounding to so many a second undoes that of the unit.
+		key, seconds := clockKey{row.place.part, row.channel}, math.Round(row.time/whole*daySeconds*ticks)/ticks
+		if runs[key] == nil {
+			runs[key] = &clockSteps{first: seconds, last: seconds}
+		}
+		runs[key].add(seconds, row.place.row)
 	}
-	runs := s.clockSteps[[2]string{env, traj}]
-	if runs == nil {
-		runs = map[clockKey]*clockSteps{}
-		s.clockSteps[[2]string{env, traj}] = runs
-	}
-	if runs[key] == nil {
-		runs[key] = &clockSteps{first: seconds, last: seconds}
-	}
-	runs[key].add(seconds, row)
+	return runs
 }
 
 func (c *clockSteps) add(seconds float64, row int) {
@@ -55,7 +68,7 @@ func (c *clockSteps) add(seconds float64, row int) {
 	switch {
 	case step == 0:
 		return
-	case step < halfDay:
+	case step < daySeconds/2:
 		way.short++
 	default:
 		way.long++
@@ -81,27 +94,31 @@ func (c *clockSteps) turn() int {
 	return 0
 }
 
-// CheckTimes refuses a trajectory's ascending times if they are clock times that may run past midnight.
-func (s *Source) CheckTimes(env, traj string, times []float64) error {
-	whole := Calendar(s.mapping.Calendar).Day()
-	runs := s.clockSteps[[2]string{env, traj}]
-	if runs == nil || times[0] < 0 || times[len(times)-1] > whole {
+// end refuses the trajectory whose rows have been added, if its clock times may run past midnight.
+func (c *clockRows) end(t dataset.Trajectory) error {
+	if len(c.rows) == 0 {
 		return nil
 	}
-	mistake := &Error{File: s.Name(), Column: s.mapping.Time, Advice: "Add the dates, or write elapsed hours as numbers."}
+	times, whole := t.Times, reader.Calendar(c.source.Mapping.Calendar).Day()
+	runs := c.runs(whole)
+	c.rows = c.rows[:0]
+	if times[0] < 0 || times[len(times)-1] > whole {
+		return nil
+	}
+	mistake := &reader.Error{Column: c.source.Mapping.Time, Advice: "Add the dates, or write elapsed hours as numbers."}
 	sorted := true
 	for key, steps := range runs {
 		sorted = sorted && steps.sorted()
 		if row := steps.turn(); row > 0 && (mistake.Row == 0 || row < mistake.Row) {
-			mistake.File, mistake.Row = key.part.path, row
+			mistake.File, mistake.Row = c.source.Parts[key.part].Path, row
 		}
 	}
 	switch {
 	case mistake.Row > 0:
-		mistake.Problem = fmt.Sprintf("the clock times of environment %s start again here, so they may run past midnight", quote(env))
+		mistake.Problem = fmt.Sprintf("the clock times of environment %s start again here, so they may run past midnight", reader.Quote(t.Env))
 		mistake.Advice += " If they are all of one day, sort the rows by time."
 	case times[len(times)-1] < whole && splitsAtMidnight(slices.Compact(slices.Clone(times)), whole, sorted):
-		mistake.Problem = fmt.Sprintf("the clock times of environment %s fall early and late in the day, so they may run past midnight", quote(env))
+		mistake.Problem = fmt.Sprintf("the clock times of environment %s fall early and late in the day, so they may run past midnight", reader.Quote(t.Env))
 	default:
 		return nil
 	}

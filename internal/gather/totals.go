@@ -1,0 +1,47 @@
+package gather
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+	"fmt"
+
+	"condp/internal/reader"
+)
+
+// Totals sums up the environments that have been gathered. The zero value is empty.
+type Totals struct {
+	Rows    int64
+	Hashes  [sha256.Size / 8]uint64 // the sum of the rows', which ignores their order
+	Fillers Fillers
+
+	buffer []byte
+}
+
+func (t *Totals) count(row reader.Row) {
+	b := binary.AppendUvarint(t.buffer[:0], uint64(len(row.Env)))
+	b = appendNumber(append(append(b, row.Env...), row.Traj...), row.Time)
+	for _, numbers := range [][]float64{row.Values, row.Drivers} {
+		for _, v := range numbers {
+			b = appendNumber(b, v)
+		}
+	}
+	sum := sha256.Sum256(b)
+	for i := range t.Hashes {
+		t.Hashes[i] += binary.LittleEndian.Uint64(sum[8*i:])
+	}
+	t.Rows, t.buffer = t.Rows+1, b
+}
+
+// Merge adds the totals of the next environments.
+func (t *Totals) Merge(next Totals) {
+	t.Rows += next.Rows
+	for i, hash := range next.Hashes {
+		t.Hashes[i] += hash
+	}
+	t.Fillers.merge(next.Fillers)
+}
+
+// Digest returns a hash of the rows that ignores their order.
+func (t *Totals) Digest() string {
+	return fmt.Sprintf("%016x%016x%016x%016x", t.Hashes[0], t.Hashes[1], t.Hashes[2], t.Hashes[3])
+}

@@ -1,0 +1,87 @@
+package stages
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+
+	"condp/internal/predict"
+	"condp/internal/prose"
+	"condp/internal/store"
+	"condp/schemas/output"
+)
+
+// A Story sums up some answers for the driver, which reads none of them.
+type Story struct {
+	Kept, Updated, Adapted prose.Tally // environments, by what was done with their codes
+	Contradicted, Leaked   prose.Tally // environments, by the doubts about their stored codes
+	Trajectories           int
+	Extrapolated, Failed   prose.Tally     // trajectories, by their worst status
+	Curve                  output.Forecast // of the first answer
+}
+
+// Story returns the path of a part's, which is the last file that [Forecast] writes for it.
+func (f Forecasting) Story(part int) string {
+	return store.Join(f.Out, fmt.Sprintf("%05d.story", part))
+}
+
+// Merge adds the story of the next answers.
+func (s *Story) Merge(next Story) {
+	if s.Trajectories == 0 {
+		s.Curve = next.Curve
+	}
+	s.Trajectories += next.Trajectories
+	s.Kept.Merge(next.Kept)
+	s.Updated.Merge(next.Updated)
+	s.Adapted.Merge(next.Adapted)
+	s.Contradicted.Merge(next.Contradicted)
+	s.Leaked.Merge(next.Leaked)
+	s.Extrapolated.Merge(next.Extrapolated)
+	s.Failed.Merge(next.Failed)
+}
+
+// A storyteller follows a part's answers, of which a trajectory may have several.
+type storyteller struct {
+	story     Story
+	env, traj string       // of the latest
+	worst     *prose.Tally // for that trajectory, so far
+}
+
+func (t *storyteller) add(a predict.Answer) {
+	s := &t.story
+	if s.Trajectories == 0 {
+		s.Curve = a.Curve
+	}
+	newEnv := s.Trajectories == 0 || a.Env != t.env
+	if newEnv || a.Traj != t.traj {
+		t.endTrajectory()
+		t.env, t.traj = a.Env, a.Traj
+		s.Trajectories++
+	}
+	if newEnv {
+		map[predict.Policy]*prose.Tally{predict.Keep: &s.Kept, predict.Update: &s.Updated, predict.New: &s.Adapted}[a.Code].Add(a.Env)
+	}
+	if newEnv && a.Contradicts {
+		s.Contradicted.Add(a.Env)
+	}
+	if newEnv && a.Leaks {
+		s.Leaked.Add(a.Env)
+	}
+	if slices.Contains(a.Status, output.Failed) {
+		t.worst = &s.Failed
+	} else if slices.Contains(a.Status, output.Extrapolated) {
+		t.worst = cmp.Or(t.worst, &s.Extrapolated)
+	}
+}
+
+func (t *storyteller) endTrajectory() {
+	if t.worst != nil {
+		t.worst.Add(t.env + "/" + t.traj)
+	}
+	t.worst = nil
+}
+
+func (t *storyteller) end() Story {
+	t.endTrajectory()
+	return t.story
+}

@@ -1,0 +1,84 @@
+// Package transforms holds the Beam transforms that put a finished run to work in a pipeline of
+// your own: typed rows in, typed rows out. They give the bits of 'condp adapt' and 'condp forecast' on every runner.
+//
+//	envs := transforms.Group(s, measurements)
+//	forecasts := transforms.Forecast(s, "runs/base", envs)
+//
+// They take bounded collections in the global window. Like Beam's own, they panic
+// when they are applied with a wrong type or option. Call runners.Init first in main.
+package transforms
+
+import (
+	"fmt"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/internal/predict"
+)
+
+// A Policy says what becomes of the code that a run has stored for an environment. One that has none always gets a new one.
+type Policy string
+
+const (
+	// Auto is Keep if the data hold nothing new to the code. It is New if they contradict the
+	// code, or if that has seen values which are withheld. Otherwise it is Update.
+	Auto = Policy(predict.Auto)
+	// Keep uses the code as it is.
+	Keep = Policy(predict.Keep)
+	// Update tunes it further, on the trajectories that it has not seen.
+	Update = Policy(predict.Update)
+	// New ignores it, and tunes a code afresh.
+	New = Policy(predict.New)
+)
+
+// An Option changes what a transform does. All but [Rejects] are for [Forecast] alone, and mean what the flags of 'condp forecast' do.
+type Option func(*options)
+
+type options struct {
+	rejects  *beam.PCollection
+	question predict.Question
+}
+
+// Codes sets the policy, which is [Auto] by default.
+func Codes(policy Policy) Option {
+	return func(o *options) { o.question.Codes = predict.Policy(policy) }
+}
+
+// Level sets the probability that a band is meant to hold, which is 0.95 by default.
+func Level(probability float64) Option {
+	return func(o *options) { o.question.Level = probability }
+}
+
+// GivenUntil withholds from the model the values after a time.
+func GivenUntil(time float64) Option {
+	return func(o *options) { o.question.GivenUntil = &time }
+}
+
+// Until gives each trajectory further times after its last row, a step apart.
+func Until(time, step float64) Option {
+	if !(step > 0) {
+		panic(fmt.Sprintf("transforms.Until: the step is %v, but must be above 0", step))
+	}
+	return func(o *options) { o.question.Until, o.question.Step = time, step }
+}
+
+func defaultQuestion() predict.Question {
+	return predict.Question{Level: predict.DefaultLevel, Codes: predict.Auto}
+}
+
+func optionsOf(given []Option) options {
+	o := options{question: defaultQuestion()}
+	for _, apply := range given {
+		apply(&o)
+	}
+	return o
+}
+
+// onlyRejects is optionsOf, for a transform that asks no question.
+func onlyRejects(transform string, given []Option) options {
+	o := optionsOf(given)
+	if o.question != defaultQuestion() {
+		panic("transforms." + transform + " takes no option but Rejects")
+	}
+	return o
+}
