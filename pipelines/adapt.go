@@ -6,9 +6,9 @@ import (
 	"slices"
 
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"

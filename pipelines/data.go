@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"condp/internal/prose"
-	"condp/internal/stages"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/input"
 	"condp/schemas/output"

@@ -8,8 +8,8 @@ import (
 
 	"condp/internal/reader"
 	"condp/internal/specfile"
-	"condp/internal/stages"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/run"
 	"condp/schemas/spec"

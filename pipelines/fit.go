@@ -9,11 +9,11 @@ import (
 
 	"condp/internal/prose"
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"

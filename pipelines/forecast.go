@@ -11,9 +11,9 @@ import (
 
 	"condp/internal/predict"
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/table"
 )
 

@@ -8,9 +8,9 @@ import (
 
 	"condp/internal/pool"
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"

@@ -9,8 +9,8 @@ import (
 
 	"condp/internal/prose"
 	"condp/internal/reader"
-	"condp/internal/stages"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 )

@@ -10,10 +10,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/partfile"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
+	"condp/pipelines/internal/stages"
 	"condp/runners"
 	"condp/schemas/fault"
 	"condp/schemas/output"
@@ -116,7 +116,7 @@ func deliver(ctx context.Context, d driver.Driver, delivery stages.Delivery, byW
 func writeFiles(ctx context.Context, d driver.Driver, delivery stages.Delivery, byWorkers bool) error {
 	files := delivery.Files()
 	to, unreached := d.Reach(d.Out)
-	byWorkers = byWorkers && unreached == nil && d.Runner.CheckFolder(d.Out) == nil
+	byWorkers = byWorkers && unreached == nil
 	if byWorkers {
 		remote := delivery
 		remote.To = string(to)

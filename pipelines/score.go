@@ -8,10 +8,10 @@ import (
 	"strings"
 
 	"condp/internal/prose"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model/catalog"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/run"
 	"condp/schemas/spec"

@@ -3,8 +3,8 @@ package pipelines
 import (
 	"context"
 
-	"condp/internal/stages"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 )

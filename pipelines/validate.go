@@ -8,10 +8,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/predict"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/spec"

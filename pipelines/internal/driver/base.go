@@ -8,9 +8,9 @@ import (
 
 	"condp/internal/predict"
 	"condp/internal/prose"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"

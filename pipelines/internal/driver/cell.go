@@ -6,9 +6,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/internal/stages"
 	"condp/model/catalog"
 	"condp/pipelines/internal/report"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

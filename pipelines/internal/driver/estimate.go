@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"condp/internal/stages"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 )
 

@@ -9,8 +9,8 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/internal/stages"
 	"condp/internal/store"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/table"
 )
 

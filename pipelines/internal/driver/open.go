@@ -10,9 +10,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/pipelines/internal/report"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"

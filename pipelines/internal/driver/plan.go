@@ -9,9 +9,9 @@ import (
 	"slices"
 
 	"condp/internal/specfile"
-	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/run"
 	"condp/schemas/spec"

@@ -8,9 +8,9 @@ import (
 	"io/fs"
 	"slices"
 
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model/catalog"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/run"
 	"condp/schemas/table"

@@ -4,10 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/numerics/equation"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 )

@@ -5,10 +5,10 @@ import (
 
 	"condp/internal/language"
 	"condp/internal/specfile"
-	"condp/internal/stages"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/numerics/equation"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/spec"

@@ -3,7 +3,7 @@ package driver
 import (
 	"context"
 
-	"condp/internal/stages"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/input"
 )
 

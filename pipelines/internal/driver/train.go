@@ -9,9 +9,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/table"
 )
 

@@ -10,10 +10,10 @@ import (
 	"slices"
 
 	"condp/internal/predict"
-	"condp/internal/stages"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 )
 

@@ -10,8 +10,8 @@ import (
 
 	"condp/internal/pool"
 	"condp/internal/predict"
-	"condp/internal/stages"
 	"condp/pipelines/internal/chart"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

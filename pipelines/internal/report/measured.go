@@ -7,8 +7,8 @@ import (
 	"strings"
 
 	"condp/internal/predict"
-	"condp/internal/stages"
 	"condp/model/assess"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/table"
 )

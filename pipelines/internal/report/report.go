@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
-	"condp/internal/stages"
 	"condp/internal/store"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

@@ -9,8 +9,8 @@ import (
 
 	"condp/internal/pool"
 	"condp/internal/predict"
-	"condp/internal/stages"
 	"condp/model/assess"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/spec"

@@ -70,7 +70,7 @@ func TestEveryRowThatIsReadIsListed(t *testing.T) {
 	for _, v := range storedTypes["parquet"] {
 		listed = append(listed, reflect.TypeOf(v).Name())
 	}
-	read, root := regexp.MustCompile(`table\.Read\[(?:\w+\.)?(\w+)\]`), os.DirFS("../..")
+	read, root := regexp.MustCompile(`table\.Read\[(?:\w+\.)?(\w+)\]`), os.DirFS("../../..")
 	for _, area := range []string{"pipelines", "internal", "schemas"} {
 		err := fs.WalkDir(root, area, func(file string, _ fs.DirEntry, err error) error {
 			if err != nil || !strings.HasSuffix(file, ".go") || strings.HasSuffix(file, "_test.go") {

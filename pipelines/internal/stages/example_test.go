@@ -4,7 +4,7 @@ import (
 	"fmt"
 	"log"
 
-	"condp/internal/stages"
+	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 )

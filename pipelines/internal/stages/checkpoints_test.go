@@ -19,7 +19,7 @@ import (
 	"condp/schemas/table"
 )
 
-const keptRuns = "../../cmd/condp/testdata/kept"
+const keptRuns = "../../../cmd/condp/testdata/kept"
 
 func eachKeptCheckpoint(t *testing.T, test func(path string)) {
 	t.Helper()
