@@ -5,11 +5,11 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

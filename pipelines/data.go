@@ -6,11 +6,11 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/prose"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
-	"condp/schemas/output"
 	"condp/schemas/run"
 )
 

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/prose"
 	"condp/internal/reader"
 	"condp/internal/store"
@@ -14,7 +15,6 @@ import (
 	"condp/model/catalog"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"

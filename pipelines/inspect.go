@@ -10,15 +10,15 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/reader"
 	"condp/model"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
-	"condp/schemas/output"
 )
 
 // An Inspection describes data as [Fit] would read them. Its values are in the user's units.

@@ -6,12 +6,12 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/table"

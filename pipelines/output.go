@@ -9,6 +9,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/output"
 	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
@@ -16,7 +17,6 @@ import (
 	"condp/pipelines/internal/stages"
 	"condp/runners"
 	"condp/schemas/fault"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 

@@ -21,11 +21,11 @@ import (
 	"gonum.org/v1/gonum/stat/distuv"
 
 	"condp/internal/cloudtest"
+	"condp/internal/dataset"
 	"condp/internal/prismtest"
 	"condp/internal/specfile"
 	"condp/pipelines"
 	"condp/runners"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"

@@ -3,9 +3,9 @@ package pipelines
 import (
 	"context"
 
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/pipelines/internal/report"
-	"condp/schemas/output"
 )
 
 // plotFirst draws the first trajectory with the curve of its forecast, unless file is empty.

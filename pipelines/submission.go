@@ -9,12 +9,12 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/reader"
 	"condp/internal/shuffle"
 	"condp/internal/store"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 )

@@ -7,12 +7,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/table"

@@ -9,9 +9,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
 	"condp/internal/counter"
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/shuffle"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 

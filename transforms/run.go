@@ -12,12 +12,13 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/dataset"
 	"condp/internal/gather"
+	"condp/internal/inventory"
 	"condp/internal/predict"
 	"condp/internal/shuffle"
 	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -71,7 +72,7 @@ func openRun(ctx context.Context, path string, policy predict.Policy) (*fitted, 
 			return predict.AllModelled(layout, predict.ByEnvironment(trajectories)), err
 		}
 	}
-	if err := folder.Inventory(m).Check(ctx, needed...); err != nil {
+	if err := inventory.Of(folder, m).Check(ctx, needed...); err != nil {
 		return nil, err
 	}
 	f.model, err = predict.Load(ctx, f.stored.Trained)

@@ -9,8 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/dataset"
 	"condp/internal/reader"
-	"condp/schemas/dataset"
 )
 
 // Environment returns the trajectories, sorted by name, of all the packed rows of an environment. It adds them to the totals.

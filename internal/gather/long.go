@@ -9,9 +9,9 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
 	"condp/internal/prose"
 	"condp/internal/reader"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
 	"condp/schemas/table"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/reader"
-	"condp/schemas/dataset"
 )
 
 // Clock times without dates are laid on one day. These are the signs that a

@@ -6,8 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/reader"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
 )
 

@@ -1,9 +1,9 @@
 package predict
 
 import (
+	"condp/internal/output"
 	"condp/model"
 	"condp/model/assess"
-	"condp/schemas/output"
 )
 
 // DefaultLevel is the probability that a band is meant to hold, and the one that scores test.

@@ -1,8 +1,8 @@
 package predict
 
 import (
+	"condp/internal/dataset"
 	"condp/model"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 )
 

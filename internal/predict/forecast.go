@@ -5,9 +5,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/model"
-	"condp/schemas/dataset"
-	"condp/schemas/output"
 )
 
 // An Answer is the forecast of one trajectory, or a piece of it, and the story of its environment's code.

@@ -8,8 +8,8 @@ import (
 
 	"gonum.org/v1/gonum/stat/distuv"
 
+	"condp/internal/dataset"
 	"condp/model"
-	"condp/schemas/dataset"
 	"condp/schemas/table"
 )
 

@@ -3,10 +3,10 @@ package predict
 import (
 	"math"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/model"
 	"condp/model/assess"
-	"condp/schemas/dataset"
-	"condp/schemas/output"
 )
 
 // Present returns a forecast of the user's data as it is written: in their units, with its band and

@@ -6,9 +6,9 @@ import (
 	"sort"
 	"strconv"
 
+	"condp/internal/dataset"
 	"condp/model"
 	"condp/numerics/random"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/table"
 )

@@ -4,9 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/model"
-	"condp/schemas/dataset"
-	"condp/schemas/output"
 )
 
 // Modelled returns t as a model sees it: with the logarithms of the channels on a log scale.

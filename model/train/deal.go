@@ -3,6 +3,7 @@ package train
 import (
 	"math"
 
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/numerics/random"
 )
@@ -54,7 +55,7 @@ type limited interface {
 // environment where it can. Of huge data, only a sample is dealt: see [Numbering].
 func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
 	dealt := make([][]model.Window, shards)
-	if index >= MaxEnvironments && !TakesAll(m) {
+	if index >= sampling.MaxEnvironments && !TakesAll(m) {
 		return dealt
 	}
 	if d, ok := m.(dealer); ok {

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/train"
 )
@@ -131,7 +132,7 @@ func TestDealSpreadsALoneTrajectory(t *testing.T) {
 
 func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
 	m := newToy(1, model.Stage{Task: cubic{}})
-	for _, count := range []int{train.MaxEnvironments + 1, 2 * train.MaxEnvironments, 30_011} {
+	for _, count := range []int{sampling.MaxEnvironments + 1, 2 * sampling.MaxEnvironments, 30_011} {
 		var data model.Summary
 		envs := make([][]model.Trajectory, count)
 		for i := range envs {
@@ -149,7 +150,7 @@ func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
 			}
 			treated, rare = treated+w.Covariates[0], rare+w.Covariates[1]
 		}
-		if len(windows) != train.MaxEnvironments || math.Abs(treated/train.MaxEnvironments-0.5) > 0.03 || rare != 1 {
+		if len(windows) != sampling.MaxEnvironments || math.Abs(treated/sampling.MaxEnvironments-0.5) > 0.03 || rare != 1 {
 			t.Errorf("of %d environments %d train, %v of those are treated, and %v rare", count, len(windows), treated, rare)
 		}
 		if limits := train.Limits(m, data, 1); len(limits) != 1 {
@@ -159,7 +160,7 @@ func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
 }
 
 func TestNumberingGivesEachEnvironmentItsOwnNumber(t *testing.T) {
-	number := train.Numbering([]int{4, 1})
+	number := sampling.Numbering([]int{4, 1})
 	if got := []int{number(0), number(1), number(2), number(3), number(4), number(5)}; !slices.Equal(got, []int{2, 1, 3, 4, 0, 5}) {
 		t.Errorf("the numbers are %v", got)
 	}

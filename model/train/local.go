@@ -12,13 +12,13 @@ import (
 // DealAll deals the environments that data summarises, and returns each shard's windows.
 func DealAll(m model.Model, envs [][]model.Trajectory, data model.Summary, shards int, seed uint64) [][]model.Window {
 	hands := make([][]model.Window, shards)
-	sample := NewSample(seed)
+	sample := sampling.ForTraining(seed)
 	for position, env := range envs {
 		if len(env) > 0 {
-			sample.Add(Member{Unit: sampling.Environment(env), Position: position})
+			sample.Add(sampling.Member{Unit: sampling.Environment(env), Position: position})
 		}
 	}
-	number := Numbering(Ranking(sample, nil))
+	number := sampling.Numbering(sampling.Ranking(sample, nil))
 	for position, env := range envs {
 		for shard, windows := range Deal(m, env, number(position), data, shards, seed) {
 			hands[shard] = append(hands[shard], windows...)

@@ -17,10 +17,10 @@ import (
 	"github.com/BurntSushi/toml"
 	"github.com/parquet-go/parquet-go"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/partfile"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 

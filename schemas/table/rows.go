@@ -2,8 +2,6 @@ package table
 
 import (
 	"math"
-
-	"condp/schemas/output"
 )
 
 // The tasks that a run scores.
@@ -46,7 +44,7 @@ type Errors struct {
 // Forecast is a row of forecasts.
 type Forecast struct {
 	Cell
-	output.Row
+	Row
 }
 
 // Coefficient is a row of coefficients: one term of a discovered equation.

@@ -1,7 +1,5 @@
 package table
 
-import "condp/schemas/output"
-
 // The verdicts on a channel.
 const (
 	Better  = "better"  // than both naive forecasts, clearly
@@ -12,7 +10,7 @@ const (
 // HeldOut is a row of a validation's forecasts: a withheld measurement, and what was made of it.
 type HeldOut struct {
 	Cell
-	output.Row
+	Row
 	Value     float64 `parquet:"value"`
 	LastValue float64 `parquet:"last_value"`
 	MeanCurve float64 `parquet:"mean_curve"`
@@ -41,7 +39,7 @@ type Validation struct {
 // the first half of their trajectory.
 type Hindcast struct {
 	Cell
-	output.Row
+	Row
 	Value *float64 `parquet:"value,optional"` // null between measurements
 	Given bool     `parquet:"given"`          // the time is in the first half
 }

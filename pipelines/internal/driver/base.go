@@ -6,12 +6,12 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/store"
 	"condp/model"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"condp/internal/inventory"
 	"condp/internal/store"
 	"condp/pipelines/internal/report"
 	"condp/pipelines/internal/stages"
@@ -136,7 +137,7 @@ func (d Driver) Open(ctx context.Context, recipe run.Recipe, inputs []input.Hash
 	if err != nil {
 		return nil, err
 	}
-	if err := r.Inventory().CheckRoom(ctx, folder.Inventory(run.Manifest{Recipe: recipe, Cells: cells})); err != nil {
+	if err := r.Inventory().CheckRoom(ctx, inventory.Of(folder, run.Manifest{Recipe: recipe, Cells: cells})); err != nil {
 		return nil, err
 	}
 	if ctx, err = r.take(ctx, recipe); err != nil {
@@ -217,7 +218,7 @@ func (r *Run) MeasuredCell() stages.Cell {
 }
 
 // Inventory tells the run's own files from others.
-func (r *Run) Inventory() run.Inventory { return r.Folder.Inventory(r.Manifest) }
+func (r *Run) Inventory() inventory.Inventory { return inventory.Of(r.Folder, r.Manifest) }
 
 // Tables returns the folders that the run may have, without that of the checkpoints.
 func (r *Run) Tables() []string {

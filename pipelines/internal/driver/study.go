@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/inventory"
 	"condp/schemas/run"
 )
 
@@ -32,7 +33,7 @@ func (r *Run) Adopt(ctx context.Context, asked []run.Cell) (left []*run.Cell, er
 	if len(left) == 0 && digest(all.Cells) == before {
 		return nil, nil
 	}
-	if err := had.CheckRoom(ctx, r.Folder.Inventory(run.Manifest{Cells: all.Cells})); err != nil {
+	if err := had.CheckRoom(ctx, inventory.Of(r.Folder, run.Manifest{Cells: all.Cells})); err != nil {
 		return nil, err
 	}
 	return left, r.reopen(ctx)

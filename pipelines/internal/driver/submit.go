@@ -58,6 +58,13 @@ func brief(err error) error {
 	return err
 }
 
+type observerKey struct{}
+
+// Observe returns a context under which each pipeline is shown to a function before it is submitted. The docs' graphs are drawn so.
+func Observe(ctx context.Context, observe func(build func(beam.Scope))) context.Context {
+	return context.WithValue(ctx, observerKey{}, observe)
+}
+
 func (d Driver) follow(ctx context.Context, branches []func(beam.Scope), watch func() error) error {
 	if err := watch(); err != nil {
 		return err
@@ -65,13 +72,15 @@ func (d Driver) follow(ctx context.Context, branches []func(beam.Scope), watch f
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	done := make(chan error, 1)
-	go func() {
-		done <- d.Runner.Run(ctx, func(s beam.Scope) {
-			for i, build := range branches {
-				build(s.Scope(fmt.Sprint("Branch", i)))
-			}
-		})
-	}()
+	whole := func(s beam.Scope) {
+		for i, build := range branches {
+			build(s.Scope(fmt.Sprint("Branch", i)))
+		}
+	}
+	if observe, ok := ctx.Value(observerKey{}).(func(func(beam.Scope))); ok {
+		observe(whole)
+	}
+	go func() { done <- d.Runner.Run(ctx, whole) }()
 	abandon := func(cause error) error {
 		if d.Runner.Cloud {
 			d.Progress.Warn("cancelling the job, which takes minutes if it is still starting\nA second Ctrl-C would leave it running.")

@@ -9,12 +9,12 @@ import (
 	"path"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 )
 
 // A manifest of the first release lists no files. Its checkpoints are tied to it only by what both record.

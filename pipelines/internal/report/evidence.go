@@ -8,8 +8,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
 	"condp/model/assess"
-	"condp/schemas/dataset"
 )
 
 // Evidence is how a cell's forecasts met the truth, whichever tables that came from.

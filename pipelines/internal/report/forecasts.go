@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/dataset"
 	"condp/internal/prose"
 	"condp/pipelines/internal/chart"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
 )
 

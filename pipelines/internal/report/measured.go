@@ -6,10 +6,10 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/table"
 )
 

@@ -8,12 +8,12 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/store"
 	"condp/pipelines/internal/chart"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
-	"condp/schemas/output"
 )
 
 // A Plot is the picture of one trajectory's forecast.

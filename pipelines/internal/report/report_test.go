@@ -9,9 +9,9 @@ import (
 	"strings"
 	"testing"
 
-	"condp/schemas/dataset"
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/schemas/input"
-	"condp/schemas/output"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -46,8 +46,8 @@ func planted(t *testing.T, environments int) Run {
 			channel, half := r.Manifest.Mapping.States[i%2], 1.959964*sd/float64(1+i%2)
 			truth := random.NormFloat64()
 			mean := truth + bias + sd*random.NormFloat64()
-			estimate := output.Estimate{Env: env, Traj: "0", Time: float64(i / 2), Channel: channel, Mean: &mean, Lower: new(mean - half), Upper: new(mean + half)}
-			hindcasts[part] = append(hindcasts[part], table.Hindcast{Cell: keys, Row: output.Row{Estimate: estimate}, Value: &truth, Given: i < 2})
+			estimate := table.Row{Env: env, Traj: "0", Time: float64(i / 2), Channel: channel, Mean: &mean, Lower: new(mean - half), Upper: new(mean + half)}
+			hindcasts[part] = append(hindcasts[part], table.Hindcast{Cell: keys, Row: estimate, Value: &truth, Given: i < 2})
 		}
 		for i := range int64(2) {
 			embeddings[part] = append(embeddings[part], table.Embedding{Cell: keys, Env: env, Kind: table.KindCode, Index: i, Value: random.NormFloat64()})

@@ -7,11 +7,11 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"

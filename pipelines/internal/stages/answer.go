@@ -8,9 +8,9 @@ import (
 	"io"
 	"iter"
 
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/store"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 

@@ -1,10 +1,8 @@
 package stages
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"encoding/gob"
 	"slices"
 	"sync"
 
@@ -17,7 +15,6 @@ import (
 	"condp/model"
 	"condp/model/assess"
 	"condp/numerics/random"
-	"condp/schemas/fault"
 	"condp/schemas/table"
 )
 
@@ -54,35 +51,17 @@ func (a Assessing) Assess(claim store.Claim, parts Span) Stage {
 // concluded returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers, and is written last.
 func (c Cell) concluded() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
 
-// A partExam is the result for one part. It passes as gob, which can hold NaN.
-type partExam struct {
-	Part int
-	assess.Exam
-}
-
 type examineFn struct{ Assessing Assessing }
 
 func (f *examineFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
-	a, blobs := f.Assessing, make([]bytes.Buffer, parts.Span.Len())
-	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, a.Cell.Trained) })
-	err := parts.each(ctx, func(ctx context.Context, part int) error {
+	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, f.Assessing.Cell.Trained) })
+	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		m, err := load()
 		if err != nil {
-			return err
+			return nil, err
 		}
-		exam, err := a.examine(ctx, m, part)
-		if err != nil {
-			return err
-		}
-		return gob.NewEncoder(&blobs[part-parts.Span.From]).Encode(exam)
+		return f.Assessing.examine(ctx, m, part)
 	})
-	if err != nil {
-		return err
-	}
-	for _, blob := range blobs {
-		emit(0, blob.Bytes())
-	}
-	return nil
 }
 
 // An examinee is an environment to examine, with the code that was tuned on it.
@@ -121,8 +100,8 @@ func (a Assessing) examiner(m *predict.Model) assess.Examiner {
 }
 
 // examine also writes the part's hindcasts and outliers.
-func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (partExam, error) {
-	sum, examiner := partExam{Part: part}, a.examiner(m)
+func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (sum assess.Exam, err error) {
+	examiner := a.examiner(m)
 	stored, err := a.Data.Environments(ctx, part)
 	if err != nil {
 		return sum, err
@@ -148,7 +127,7 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (par
 				return sum, err
 			}
 		}
-		sum.Exam = examiner.Count(slices.Concat(training...))
+		sum = examiner.Count(slices.Concat(training...))
 	}
 	// A few at a time, as each exam has a tally for every channel.
 	for some := range slices.Chunk(examinees, m.Batch) {
@@ -174,31 +153,18 @@ type concludeFn struct {
 	Claim     store.Claim
 }
 
-// ProcessElement merges in the order of the parts, so that the rounding does not depend on the runner.
 func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
-	var exams []partExam
-	for blob := []byte(nil); next(&blob); {
-		var exam partExam
-		if err := gob.NewDecoder(bytes.NewReader(blob)).Decode(&exam); err != nil {
-			return Batch{}, fault.Seal(err)
-		}
-		exams = append(exams, exam)
-	}
-	slices.SortFunc(exams, func(a, b partExam) int { return cmp.Compare(a.Part, b.Part) })
 	return Batch{single, f.Claim}, once(ctx, f.Claim, func(ctx context.Context) error {
+		var sum assess.Exam
 		m, err := predict.Load(ctx, f.Assessing.Cell.Trained)
-		if err != nil {
+		if err := cmp.Or(err, mergeResults(next, func(exam *assess.Exam) { sum.Merge(*exam) })); err != nil {
 			return err
 		}
-		return f.Assessing.conclude(ctx, m, exams)
+		return f.Assessing.conclude(ctx, m, sum)
 	})
 }
 
-func (a Assessing) conclude(ctx context.Context, m *predict.Model, exams []partExam) error {
-	var sum assess.Exam
-	for _, exam := range exams {
-		sum.Merge(exam.Exam)
-	}
+func (a Assessing) conclude(ctx context.Context, m *predict.Model, sum assess.Exam) error {
 	keys, paths, fit := a.Cell.Keys, a.Cell.Run.Paths(), m.Fit()
 	found := a.examiner(m).Conclude(fit, sum)
 	if l := fit.Likelihood; l != nil && !a.Inherited {

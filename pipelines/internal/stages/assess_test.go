@@ -9,10 +9,10 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/model"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

@@ -10,12 +10,12 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/assess"
-	"condp/schemas/dataset"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/predict"
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/train"
 	"condp/schemas/fault"
@@ -33,7 +34,7 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
 	if err != nil {
 		return fault.Seal(err)
 	}
-	number := train.Numbering(c.Ranking)
+	number := sampling.Numbering(c.Ranking)
 	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
 		envs, err := t.Data.read(ctx, part)
 		if err != nil {

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"io"
 
+	"condp/internal/output"
 	"condp/internal/store"
-	"condp/schemas/output"
 	"condp/schemas/table"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"

@@ -8,10 +8,10 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/dataset"
 	"condp/internal/specfile"
 	"condp/numerics/random"
 	"condp/numerics/systems"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"

@@ -8,11 +8,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/numerics/random"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

@@ -5,8 +5,8 @@ import (
 	"math"
 	"testing"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 )
 

@@ -5,9 +5,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/model"
-	"condp/schemas/output"
 	"condp/schemas/run"
 )
 

@@ -8,12 +8,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/predict"
 	"condp/internal/reader"
 	"condp/internal/shuffle"
 	"condp/internal/store"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/table"

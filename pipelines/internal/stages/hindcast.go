@@ -5,10 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/model"
-	"condp/schemas/dataset"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 

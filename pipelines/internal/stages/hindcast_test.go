@@ -5,8 +5,8 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/dataset"
 	"condp/model"
-	"condp/schemas/dataset"
 )
 
 func TestHindcastsFindTheirEnvironmentsInTheParts(t *testing.T) {

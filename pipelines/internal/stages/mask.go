@@ -4,7 +4,7 @@ import (
 	"math"
 	"slices"
 
-	"condp/schemas/dataset"
+	"condp/internal/dataset"
 	"condp/schemas/table"
 )
 

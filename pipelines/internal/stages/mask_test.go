@@ -8,7 +8,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 	"pgregory.net/rapid"
 
-	"condp/schemas/dataset"
+	"condp/internal/dataset"
 	"condp/schemas/input"
 	"condp/schemas/spec"
 )

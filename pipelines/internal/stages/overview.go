@@ -6,13 +6,12 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/model"
-	"condp/model/train"
 	"condp/numerics/random"
-	"condp/schemas/dataset"
 	"condp/schemas/input"
 )
 
@@ -57,8 +56,8 @@ type Lottery struct {
 	Size    int
 }
 
-func (g Grouping) newSample() *sampling.Sample[train.Member] {
-	sample := train.NewSample(g.Seed)
+func (g Grouping) newSample() *sampling.Sample[sampling.Member] {
+	sample := sampling.ForTraining(g.Seed)
 	sample.Key, sample.Size = random.NewKey(g.Seed, g.Sample.Purpose), g.Sample.Size
 	return sample
 }
@@ -66,7 +65,7 @@ func (g Grouping) newSample() *sampling.Sample[train.Member] {
 // A partOverview describes one part.
 type partOverview struct {
 	Sums      Sums
-	Shortlist []train.Member
+	Shortlist []sampling.Member
 	Censuses  []partCensus
 	Starts    map[float64]int // how many trajectories have each, of those in which nothing happens before time 0
 }
@@ -77,7 +76,7 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 	for position, env := range envs {
 		plain := lo.Map(env, func(t dataset.Trajectory, _ int) model.Trajectory { return model.Trajectory(t) })
 		if sample.Size > 0 {
-			sample.Add(train.Member{Unit: sampling.Environment(plain), Part: part, Position: position})
+			sample.Add(sampling.Member{Unit: sampling.Environment(plain), Part: part, Position: position})
 		}
 		if g.Question != nil {
 			extent, err := g.Question.Extent(env)
@@ -134,7 +133,7 @@ func (g Grouping) merge(next func(*[]byte) bool) (o Overview, err error) {
 		}
 	})
 	if sample.Size > 0 {
-		o.Sample = lo.Map(sample.Stratified(), func(m train.Member, _ int) int { return o.First[m.Part] + m.Position })
+		o.Sample = lo.Map(sample.Stratified(), func(m sampling.Member, _ int) int { return o.First[m.Part] + m.Position })
 	}
 	o.Censuses = lo.Map(takers, func(t *censusTaker, _ int) Census { return t.census() })
 

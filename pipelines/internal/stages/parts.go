@@ -17,10 +17,10 @@ import (
 	"errors"
 	"io/fs"
 
+	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/predict"
 	"condp/model"
-	"condp/schemas/dataset"
 	"condp/schemas/table"
 )
 

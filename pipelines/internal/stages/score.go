@@ -8,13 +8,13 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/assess"
 	"condp/model/catalog"
-	"condp/schemas/dataset"
-	"condp/schemas/output"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -70,7 +70,7 @@ func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error
 		}
 		m, err := load()
 		if err == nil && part == 0 {
-			err = Assessing{Cell: f.Cell}.conclude(ctx, m, nil)
+			err = Assessing{Cell: f.Cell}.conclude(ctx, m, assess.Exam{})
 		}
 		if err != nil {
 			return err

@@ -5,10 +5,10 @@ import (
 	"maps"
 	"slices"
 
+	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/numerics/random"
 	"condp/numerics/systems"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
 	"condp/schemas/table"

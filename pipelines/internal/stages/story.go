@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/store"
-	"condp/schemas/output"
 )
 
 // A Story sums up some answers for the driver, which reads none of them.

@@ -7,9 +7,9 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/dataset"
 	"condp/internal/store"
 	"condp/model"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/table"
 )

@@ -5,12 +5,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/train"
-	"condp/schemas/dataset"
 )
 
 func init() {
@@ -22,21 +22,21 @@ func init() {
 type Census struct {
 	Summary model.Summary
 	First   map[int]int // the position of each part's first environment
-	Ranking []int       // as [train.Ranking] gives it
+	Ranking []int       // as [sampling.Ranking] gives it
 }
 
 // A partCensus describes one part.
 type partCensus struct {
 	Part      int
 	Summary   model.Summary
-	Shortlist []train.Member
+	Shortlist []sampling.Member
 }
 
 func censusOf(layout dataset.Layout, part int, envs [][]dataset.Trajectory, seed uint64) partCensus {
-	c, sample := partCensus{Part: part}, train.NewSample(seed)
+	c, sample := partCensus{Part: part}, sampling.ForTraining(seed)
 	for _, env := range predict.AllModelled(layout, envs) {
 		if env = predict.MeasuredOnly(env); len(env) > 0 {
-			sample.Add(train.Member{Unit: sampling.Environment(env), Part: part, Position: c.Summary.Environments})
+			sample.Add(sampling.Member{Unit: sampling.Environment(env), Part: part, Position: c.Summary.Environments})
 			c.Summary.Merge(model.Summarise(predict.Shape(layout), env))
 		}
 	}
@@ -47,11 +47,11 @@ func censusOf(layout dataset.Layout, part int, envs [][]dataset.Trajectory, seed
 // A censusTaker merges those of the parts, which must come in order.
 type censusTaker struct {
 	sum    Census
-	sample *sampling.Sample[train.Member]
+	sample *sampling.Sample[sampling.Member]
 }
 
 func newCensusTaker(seed uint64) *censusTaker {
-	return &censusTaker{Census{First: map[int]int{}}, train.NewSample(seed)}
+	return &censusTaker{Census{First: map[int]int{}}, sampling.ForTraining(seed)}
 }
 
 func (t *censusTaker) add(c *partCensus) {
@@ -63,7 +63,7 @@ func (t *censusTaker) add(c *partCensus) {
 }
 
 func (t *censusTaker) census() Census {
-	t.sum.Ranking = train.Ranking(t.sample, t.sum.First)
+	t.sum.Ranking = sampling.Ranking(t.sample, t.sum.First)
 	return t.sum
 }
 

@@ -9,10 +9,10 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/dataset"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/train"
-	"condp/schemas/dataset"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )

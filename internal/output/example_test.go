@@ -3,8 +3,8 @@ package output_test
 import (
 	"fmt"
 
+	"condp/internal/output"
 	"condp/schemas/input"
-	"condp/schemas/output"
 )
 
 func ExampleRows() {

@@ -13,9 +13,9 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/reader"
+	"condp/internal/record"
 	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/internal/record"
 )
 
 // Options describes the forecasts that [Write] will be given.

@@ -6,6 +6,7 @@ import (
 	"math"
 
 	"condp/schemas/input"
+	"condp/schemas/table"
 )
 
 // The statuses of a forecast.
@@ -28,34 +29,11 @@ type Forecast struct {
 	FirstSample    int // the number of the first of those draws
 }
 
-// Estimate is the forecast of one value. Its numbers are null if it failed.
-type Estimate struct {
-	Task    string   `parquet:"task,dict"`
-	Env     string   `parquet:"env,dict"`
-	Traj    string   `parquet:"traj,dict"`
-	Time    float64  `parquet:"time"`
-	Channel string   `parquet:"channel,dict"`
-	Mean    *float64 `parquet:"mean,optional"`
-	SD      *float64 `parquet:"sd,optional"`
-	SDState *float64 `parquet:"sd_state,optional"`
-	Lower   *float64 `parquet:"lower,optional"`
-	Upper   *float64 `parquet:"upper,optional"`
-	Status  string   `parquet:"status,dict"`
-}
-
-// Row is a row of a forecast table: an estimate and its point on the grid,
-// which is null unless the state is a field.
-type Row struct {
-	Estimate
-	IX *int32 `parquet:"ix,optional"`
-	IY *int32 `parquet:"iy,optional"`
-}
-
 // Rows expands a forecast into a row per time, channel and grid point, in that
 // order. A mean that is not finite is failed whatever its status, and any other
 // number that is not finite is null. The rows point into f's slices.
-func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
-	return func(yield func(Row) bool) {
+func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[table.Row] {
+	return func(yield func(table.Row) bool) {
 		indices := make([]int32, max(grid[1], grid[2]))
 		for i := range indices {
 			indices[i] = int32(i)
@@ -64,7 +42,7 @@ func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[Row] {
 		for t, time := range f.Times {
 			for _, channel := range channels {
 				for point := range grid.Points() {
-					row := Row{Estimate: Estimate{Task: f.Task, Env: f.Env, Traj: f.Traj, Time: time, Channel: channel, Status: f.status(t, i)}}
+					row := table.Row{Task: f.Task, Env: f.Env, Traj: f.Traj, Time: time, Channel: channel, Status: f.status(t, i)}
 					if row.Status != Failed {
 						row.Mean, row.SD, row.SDState = &f.Mean[i], finite(&f.SD[i]), finite(&f.SDState[i])
 						row.Lower, row.Upper = finite(&f.Lower[i]), finite(&f.Upper[i])
@@ -89,7 +67,7 @@ func (f *Forecast) check(width, samples int) error {
 		fits = fits && len(values) == len(f.Times)*width
 	}
 	if !fits {
-		return fmt.Errorf("export: the forecast of %s/%s does not have %d values at each of %d times", f.Env, f.Traj, width, len(f.Times))
+		return fmt.Errorf("the forecast of %s/%s does not have %d values at each of %d times", f.Env, f.Traj, width, len(f.Times))
 	}
 	return nil
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/parquet-go/parquet-go"
 
 	"condp/internal/partfile"
+	"condp/internal/record"
 	"condp/internal/store"
-	"condp/schemas/internal/record"
 )
 
 var errRagged = errors.New("a column does not fit the rows, or a snapshot the grid")

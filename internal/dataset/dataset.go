@@ -7,9 +7,9 @@ import (
 	"io"
 
 	"condp/internal/reader"
+	"condp/internal/record"
 	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/internal/record"
 )
 
 // Layout names the channels. A field's channel is a list column, ordered x, y.

@@ -7,8 +7,8 @@ import (
 	"github.com/apache/arrow/go/v15/arrow"
 
 	"condp/internal/reader"
+	"condp/internal/record"
 	"condp/schemas/input"
-	"condp/schemas/internal/record"
 )
 
 // columns returns those of a table. Only a field's has ix and iy, and only dates

@@ -11,7 +11,7 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/reader"
-	"condp/schemas/internal/record"
+	"condp/internal/record"
 )
 
 func (f format) columns() []arrow.Field {

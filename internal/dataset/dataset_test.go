@@ -9,9 +9,9 @@ import (
 
 	"gonum.org/v1/gonum/floats"
 
+	"condp/internal/dataset"
 	"condp/internal/reader"
 	"condp/internal/store"
-	"condp/schemas/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 )

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"condp/internal/reader"
+	"condp/internal/record"
 	"condp/schemas/input"
-	"condp/schemas/internal/record"
 )
 
 // An Entry is one value of a user's data.

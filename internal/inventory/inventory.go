@@ -1,4 +1,5 @@
-package run
+// Package inventory tells a run's own files from others, and checks that they are the ones that it wrote.
+package inventory
 
 import (
 	"cmp"
@@ -14,6 +15,7 @@ import (
 	"condp/internal/pool"
 	"condp/internal/store"
 	"condp/schemas/fault"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -22,18 +24,18 @@ import (
 type Inventory struct {
 	Folders []string // the paths of all that the run may have, sorted
 
-	folder   Folder
-	paths    Paths
-	manifest Manifest
+	folder   run.Folder
+	paths    run.Paths
+	manifest run.Manifest
 	// writers has, for each of the run's folders, the names that its files may start with.
 	writers map[string]map[string]bool
 }
 
-// Inventory returns that of the run in f, if m is its manifest.
-func (f Folder) Inventory(m Manifest) Inventory {
+// Of returns that of the run in f, if m is its manifest.
+func Of(f run.Folder, m run.Manifest) Inventory {
 	results, trainings, datasets := map[string]bool{}, map[string]bool{}, map[string]bool{"": true}
 	addCell := func(id string) {
-		for _, writer := range Writers(id) {
+		for _, writer := range run.Writers(id) {
 			results[writer] = true
 		}
 	}
@@ -46,7 +48,7 @@ func (f Folder) Inventory(m Manifest) Inventory {
 	for _, c := range m.Cells {
 		addCell(c.ID)
 		trainings[c.Checkpoint], datasets[c.Dataset] = true, true
-		results[RatesWriter(c.Spec.Model.Name, c.Spec.System)] = true
+		results[run.RatesWriter(c.Spec.Model.Name, c.Spec.System)] = true
 	}
 	maps.Copy(results, trainings)
 
@@ -70,12 +72,15 @@ func (v Inventory) key(folder string) string {
 	return strings.TrimPrefix(folder, store.Join(string(v.folder)))
 }
 
+// extension returns that of a checkpoint.
+func (v Inventory) extension() string { return path.Ext(v.folder.Checkpoint("any")) }
+
 func (v Inventory) owns(folder, name string) bool {
 	if listed, ok := v.manifest.Files[v.key(folder)]; ok {
 		return listed[name] != ""
 	}
 	if folder == v.paths.Checkpoints {
-		training, ok := strings.CutSuffix(name, extension)
+		training, ok := strings.CutSuffix(name, v.extension())
 		return ok && v.writers[folder][training]
 	}
 	writer, ok := partfile.WriterOf(name)
@@ -177,7 +182,7 @@ func (v Inventory) expected(folder string) map[string]string {
 func (v Inventory) Check(ctx context.Context, paths ...string) error {
 	var folders []string
 	for _, file := range paths {
-		if name := path.Base(file); path.Ext(name) != extension {
+		if name := path.Base(file); path.Ext(name) != v.extension() {
 			folders = append(folders, file)
 		} else if err := v.checkSeals(ctx, v.paths.Checkpoints, map[string]string{name: v.expected(v.paths.Checkpoints)[name]}); err != nil {
 			return err

@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/output"
 	"condp/internal/reader"
 	"condp/schemas/input"
-	"condp/schemas/output"
 )
 
 // Entries yields each covariate, measurement, dose and change of an input of a

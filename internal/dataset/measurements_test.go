@@ -6,7 +6,7 @@ import (
 	"strings"
 	"testing"
 
-	"condp/schemas/dataset"
+	"condp/internal/dataset"
 	"condp/schemas/fault"
 	"condp/schemas/table"
 )

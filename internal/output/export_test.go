@@ -21,10 +21,10 @@ import (
 	"github.com/sbinet/npyio/npy"
 	"pgregory.net/rapid"
 
+	"condp/internal/output"
 	"condp/internal/reader"
 	"condp/internal/store"
 	"condp/schemas/input"
-	"condp/schemas/output"
 )
 
 func must[T any](value T, err error) T {

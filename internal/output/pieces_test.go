@@ -11,8 +11,8 @@ import (
 	"github.com/parquet-go/parquet-go/format"
 	"pgregory.net/rapid"
 
+	"condp/internal/output"
 	"condp/internal/store"
-	"condp/schemas/output"
 	"condp/schemas/table"
 )
 
