@@ -53,7 +53,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 			if err != nil {
 				return err
 			}
-			return adaptTo(ctx, r, in, measurements, in.parts())
+			return adaptTo(ctx, r, in, measurements)
 		})
 	})
 }
@@ -98,25 +98,20 @@ func inherit(ctx context.Context, r *driver.Run, h inheritance) error {
 }
 
 // adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
-func adaptTo(ctx context.Context, r *driver.Run, in *intake, buckets stages.Source, parts stages.Span) error {
-	c := r.MeasuredCell()
-	adapting := r.Adapting(stages.Adapting{Cell: c, Data: buckets}, parts)
-	adapting.Commits = []table.Table{buckets.Table}
-	err := r.Do(ctx, "adapting", adapting)
+func adaptTo(ctx context.Context, r *driver.Run, in *intake, data stages.Source) error {
+	c, parts := r.MeasuredCell(), in.parts()
+	a := stages.Assessing{Cell: c, Data: data, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
+	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapting{Cell: c, Data: data}.Adapt(parts), in.assessing(r, a)).Completing(data.Table))
 	if err == nil {
 		r.Manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}
-	if err != nil {
-		return err
-	}
-	a := stages.Assessing{Cell: c, Data: buckets, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
-	return r.Do(ctx, "assessing", assessing(r.Driver, a, in, parts))
+	return err
 }
 
-// assessing returns the job that judges a fit.
-func assessing(d driver.Driver, a stages.Assessing, in *intake, parts stages.Span) driver.Job {
+// assessing returns the stage that judges a fit.
+func (in *intake) assessing(r *driver.Run, a stages.Assessing) stages.Stage {
 	a.Rows, a.Environments = in.Totals.Rows, in.Environments
-	return d.Chain(a.Assess(d.Claim, parts))
+	return a.Assess(r.Claim, in.parts())
 }
 
 // drawHindcasts asks for the environments that are forecast again.

@@ -40,7 +40,7 @@ func Fit(ctx context.Context, data Data, settings spec.Model, o Options) (Outcom
 			if err != nil {
 				return err
 			}
-			return adaptTo(ctx, r, in, measurements, in.parts())
+			return adaptTo(ctx, r, in, measurements)
 		}}, in.checkSummary(census.Summary, informed)
 	})
 }

@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"path/filepath"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/predict"
 	"condp/internal/reader"
 	"condp/internal/store"
@@ -119,7 +117,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	if in.Extent.Rows > in.Extent.Own {
 		d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", in.Extent.Rows))
 	}
-	if err := b.Run.UnlessReplaced(ctx, d.Do(ctx, "forecasting", forecasting(d, f, in.parts()))); err != nil {
+	if err := b.Run.UnlessReplaced(ctx, d.Do(ctx, "forecasting", driver.Chain(f.Forecast(in.parts())))); err != nil {
 		return story, err
 	}
 	for part := range in.parts().To {
@@ -150,9 +148,4 @@ func recollect(ctx context.Context, b driver.Base, policy predict.Policy) (*stag
 		}
 	}
 	return &b.Learnt, nil
-}
-
-// forecasting returns the job that answers for some parts.
-func forecasting(d driver.Driver, f stages.Forecasting, parts stages.Span) driver.Job {
-	return driver.Job{Build: func(s beam.Scope) { stages.Forecast(s, f, d.Spread(s, parts)) }, Files: driver.PartsOf(parts, f.Story)}
 }

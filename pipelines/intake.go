@@ -16,7 +16,6 @@ import (
 	"condp/schemas/input"
 	"condp/schemas/table"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 )
 
@@ -112,7 +111,7 @@ func (in *intake) fill(ctx context.Context, d driver.Driver, ask brief) (giveBac
 	if err := ask(in.source, &in.grouping); err != nil {
 		return giveBack, err
 	}
-	err = in.overSplits(ctx, "grouping", in.grouping.Files, in.grouping.Overview, func(s beam.Scope, splits beam.PCollection) { stages.Group(s, in.grouping, splits) })
+	err = in.overSplits(ctx, "grouping", in.grouping.Files, in.grouping.Group)
 	if err == nil {
 		in.mapping, in.layout = in.source.Mapping, dataset.LayoutOf(in.source.Mapping)
 		in.Overview, err = stages.LoadResult[stages.Overview](ctx, in.grouping.Overview)
@@ -123,9 +122,7 @@ func (in *intake) fill(ctx context.Context, d driver.Driver, ask brief) (giveBac
 // survey resolves the source's columns.
 func (in *intake) survey(ctx context.Context) error {
 	files, surveyed := stages.Files(in.path("described")), in.path("survey")
-	err := in.overSplits(ctx, "surveying", files, surveyed, func(s beam.Scope, splits beam.PCollection) {
-		stages.Survey(s, files, surveyed, in.worker.Claim, splits)
-	})
+	err := in.overSplits(ctx, "surveying", files, func(splits stages.Span) stages.Stage { return files.Survey(surveyed, in.worker.Claim, splits) })
 	if err != nil {
 		return err
 	}
@@ -144,13 +141,12 @@ func (in *intake) survey(ctx context.Context) error {
 	return err
 }
 
-// overSplits describes the files as they are known by now, and runs a stage that reads them and ends by writing last.
-func (in *intake) overSplits(ctx context.Context, step string, files stages.Files, last string, stage func(beam.Scope, beam.PCollection)) error {
+// overSplits describes the files as they are known by now, and runs a stage that reads them.
+func (in *intake) overSplits(ctx context.Context, step string, files stages.Files, stage func(stages.Span) stages.Stage) error {
 	if err := files.Share(ctx, in.source, in.worker.Runner.Remote); err != nil {
 		return err
 	}
-	splits := stages.Span{To: len(in.source.Splits)}
-	return in.worker.Do(ctx, step, driver.Job{Build: func(s beam.Scope) { stage(s, in.worker.Spread(s, splits)) }, Files: []string{last}})
+	return in.worker.Do(ctx, step, driver.Chain(stage(stages.Span{To: len(in.source.Splits)})))
 }
 
 func (in *intake) path(name string) string { return store.Join(in.scratch, name) }

@@ -7,8 +7,6 @@ import (
 	"os"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/output"
 	"condp/internal/partfile"
 	"condp/internal/store"
@@ -120,8 +118,7 @@ func writeFiles(ctx context.Context, d driver.Driver, delivery stages.Delivery, 
 	if byWorkers {
 		remote := delivery
 		remote.To = string(to)
-		job := driver.Job{Build: func(s beam.Scope) { stages.Deliver(s, remote, d.Spread(s, files)) }, Files: driver.PartsOf(files, remote.Receipt)}
-		switch err := d.Do(ctx, "writing", job); {
+		switch err := d.Do(ctx, "writing", driver.Chain(remote.Deliver())); {
 		case err == nil:
 		case ctx.Err() != nil, errors.Is(err, runners.ErrLeftRunning):
 			return err

@@ -110,7 +110,7 @@ func enterSubmission(ctx context.Context, r *driver.Run, c driver.Simulated, sub
 	if earlier >= 0 && r.Manifest.Cells[earlier].Done && r.Manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
 		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.Folder, c.Spec.Model.Name)
 	}
-	if err := r.Do(ctx, "scoring", r.Chain(sub.Score())); err != nil {
+	if err := r.Do(ctx, "scoring", driver.Chain(sub.Score())); err != nil {
 		return err
 	}
 	if earlier < 0 {

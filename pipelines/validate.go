@@ -5,8 +5,6 @@ import (
 	"fmt"
 	"reflect"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
@@ -15,7 +13,6 @@ import (
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
-	"condp/schemas/table"
 	"condp/transforms"
 )
 
@@ -99,7 +96,7 @@ func (in *intake) checkFolds(ctx context.Context, v stages.Validation, settings 
 		return nil, err
 	}
 	d, path := in.worker, in.path("folds")
-	err := d.Do(ctx, "summarising", driver.Job{Build: func(s beam.Scope) { stages.SummariseFolds(s, v, path, d.Claim, d.Spread(s, in.parts())) }, Files: []string{path}})
+	err := d.Do(ctx, "summarising", driver.Chain(v.Summarise(path, d.Claim, in.parts())))
 	if err != nil {
 		return nil, err
 	}
@@ -130,24 +127,19 @@ func (in *intake) checkFolds(ctx context.Context, v stages.Validation, settings 
 // validate takes the folds through their steps. Each is a pipeline with a branch for each fold.
 func validate(ctx context.Context, r *driver.Run, in *intake, v stages.Validation, settings model.Settings, censuses []stages.Census) error {
 	parts := in.parts()
-	over := func(span stages.Span, stage func(beam.Scope, stages.Validation, beam.PCollection), last func(int) string) driver.Job {
-		return driver.Job{Build: func(scope beam.Scope) { stage(scope, v, r.Spread(scope, span)) }, Files: driver.PartsOf(span, last)}
-	}
 	var trainings []stages.Training
 	var forecasts, assessments []driver.Job
 	for fold := range v.Folds {
 		trainings = append(trainings, r.Training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
-		forecasts = append(forecasts, forecasting(r.Driver, v.Forecasting(fold), parts))
-		assessments = append(assessments, assessing(r.Driver, stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold}, in, parts))
+		forecasts = append(forecasts, driver.Chain(v.Forecasting(fold).Forecast(parts)))
+		assessments = append(assessments, driver.Chain(in.assessing(r, stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold})))
 	}
 	for fold, census := range censuses {
 		if err := store.WriteJSON(ctx, trainings[fold].Census(), census); err != nil {
 			return err
 		}
 	}
-	splitting := over(parts, stages.SplitFolds, v.Split)
-	splitting.Commits = []table.Table{v.Data.Table}
-	if err := r.Do(ctx, "splitting", splitting); err != nil {
+	if err := r.Do(ctx, "splitting", driver.Chain(v.Split(parts)).Completing(v.Data.Table)); err != nil {
 		return err
 	}
 	if err := r.Train(ctx, trainings); err != nil {
@@ -156,5 +148,5 @@ func validate(ctx context.Context, r *driver.Run, in *intake, v stages.Validatio
 	if err := r.Do(ctx, "forecasting", forecasts...); err != nil {
 		return err
 	}
-	return r.Do(ctx, "assessing", append(assessments, r.Chain(v.Compare(parts)...))...)
+	return r.Do(ctx, "assessing", append(assessments, driver.Chain(v.Compare(parts)...))...)
 }

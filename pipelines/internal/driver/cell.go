@@ -4,8 +4,6 @@ import (
 	"context"
 	"slices"
 
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/model/catalog"
 	"condp/pipelines/internal/report"
 	"condp/pipelines/internal/stages"
@@ -35,7 +33,7 @@ func (r *Run) SimulatedCell(c run.Cell) (Simulated, error) {
 func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	var experiments []stages.Experiment
 	var trainings []stages.Training
-	var adapt, score []Job
+	var scorings []Job
 	var searches []Search
 	var fields []Simulated
 	for i, p := range planned {
@@ -50,11 +48,11 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 			trainings = append(trainings, r.trainingOf(c))
 		}
 		scoring := stages.Scoring{Cell: c.Results, Experiment: c.Experiment, Sample: r.Manifest.Study}
-		chain := []stages.Stage{scoring.Score()}
+		chain := append(c.adapting(), scoring.Score())
 		if c.Project && c.Spec.New.Environments > 0 {
 			chain = append(chain, scoring.Project())
 		}
-		adapt, score = append(adapt, r.adaptingOf(c)...), append(score, r.Chain(chain...))
+		scorings = append(scorings, Chain(chain...))
 		if c.Experiment.Layout.Grid.IsField() {
 			fields = append(fields, c)
 		}
@@ -72,10 +70,7 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	if err := r.Train(ctx, trainings); err != nil {
 		return err
 	}
-	if err := r.Do(ctx, "adapting", adapt...); err != nil {
-		return err
-	}
-	if err := r.Do(ctx, "scoring", score...); err != nil {
+	if err := r.Do(ctx, "scoring", scorings...); err != nil {
 		return err
 	}
 	if err := r.keepWorst(ctx, fields); err != nil {
@@ -92,7 +87,7 @@ func (r *Run) trainingOf(c Simulated) stages.Training {
 	return r.Training(keys, simulatedSettings(c.Spec), c.Experiment.Source(c.Experiment.Dataset.Train), c.Experiment.Training())
 }
 
-func (r *Run) adaptingOf(c Simulated) []Job {
+func (c Simulated) adapting() []stages.Stage {
 	e := c.Experiment
 	known := stages.Adapting{Cell: c.Results, Data: e.Source(e.Dataset.Train)}
 	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
@@ -100,7 +95,7 @@ func (r *Run) adaptingOf(c Simulated) []Job {
 	}
 	fresh := known
 	fresh.Data = e.Source(e.Dataset.Tune)
-	return []Job{r.Adapting(known, e.Training()), r.Adapting(fresh, e.New())}
+	return []stages.Stage{known.Adapt(e.Training()), fresh.Adapt(e.New())}
 }
 
 // keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
@@ -113,12 +108,7 @@ func (r *Run) keepWorst(ctx context.Context, cells []Simulated) error {
 			return err
 		}
 		scoring := stages.Scoring{Cell: c.Results, Experiment: c.Experiment}
-		jobs = append(jobs, r.Chain(scoring.Keep(c.Experiment.PartOf(report.Worst(scores)))))
+		jobs = append(jobs, Chain(scoring.Keep(c.Experiment.PartOf(report.Worst(scores)))))
 	}
 	return r.Do(ctx, "scoring", jobs...)
-}
-
-// Adapting returns the job that tunes a code for each environment of some parts.
-func (d Driver) Adapting(a stages.Adapting, parts stages.Span) Job {
-	return Job{Build: func(s beam.Scope) { stages.Adapt(s, a, d.Spread(s, parts)) }, Files: PartsOf(parts, a.Cell.Codes())}
 }

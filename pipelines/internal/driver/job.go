@@ -14,33 +14,17 @@ import (
 	"condp/schemas/table"
 )
 
-// A Job is a branch of a Beam pipeline that fills some tables.
+// A Job is a branch of a Beam pipeline, which applies some stages in turn.
 type Job struct {
-	Build   func(beam.Scope)
-	Files   []string      // that mark its progress, and all exist once it has succeeded
-	Commits []table.Table // that those files complete
-
-	stages []stages.Stage // of a chain, which has their files in place of its own
+	stages  []stages.Stage
+	commits []table.Table
 }
 
-// PartsOf returns the paths that path gives to the numbers of a span.
-func PartsOf(span stages.Span, path func(int) string) []string {
-	paths := make([]string, span.Len())
-	for i := range paths {
-		paths[i] = path(span.From + i)
-	}
-	return paths
-}
+// Chain returns the job of some stages.
+func Chain(chain ...stages.Stage) Job { return Job{stages: chain} }
 
-// Spread starts a pipeline with the given parts, grouped to suit the runner.
-func (d Driver) Spread(s beam.Scope, span stages.Span) beam.PCollection {
-	return stages.Spread(s, stages.Batch{Span: span, Claim: d.Claim}, d.Runner.Serial)
-}
-
-// Chain returns the job that applies some stages in turn.
-func (d Driver) Chain(chain ...stages.Stage) Job {
-	return Job{Build: func(s beam.Scope) { stages.Chain(s, d.Claim, d.Runner.Serial, chain...) }, stages: chain}
-}
+// Completing returns j, after which some tables are whole.
+func (j Job) Completing(tables ...table.Table) Job { return Job{j.stages, tables} }
 
 // A phase is the files of one step, over all the branches of a pipeline.
 type phase struct {
@@ -56,7 +40,7 @@ func (d Driver) Do(ctx context.Context, step string, jobs ...Job) error {
 	var tables []table.Table
 	for _, j := range jobs {
 		unfinished := false
-		for _, s := range append(j.stages, stages.Stage{Files: j.Files}) {
+		for _, s := range j.stages {
 			missing, err := absent(ctx, s.Files)
 			if err != nil {
 				return err
@@ -71,9 +55,9 @@ func (d Driver) Do(ctx context.Context, step string, jobs ...Job) error {
 			phases[i].files, phases[i].missing, unfinished = phases[i].files+len(s.Files), append(phases[i].missing, missing...), true
 		}
 		if unfinished {
-			branches = append(branches, j.Build)
+			branches = append(branches, func(s beam.Scope) { stages.Chain(s, d.Claim, d.Runner.Serial, j.stages...) })
 		}
-		tables = append(tables, j.Commits...)
+		tables = append(tables, j.commits...)
 	}
 	if len(branches) > 0 {
 		if err := d.through(ctx, branches, phases); err != nil {

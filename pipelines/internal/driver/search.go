@@ -71,7 +71,7 @@ func (r *Run) discover(ctx context.Context, searches ...Search) error {
 		if err != nil {
 			return err
 		}
-		jobs = append(jobs, r.Chain(chain...))
+		jobs = append(jobs, Chain(chain...))
 	}
 	err := r.Do(ctx, "discovering", jobs...)
 	for i := 0; i < len(searches) && err == nil; i++ {

@@ -23,9 +23,7 @@ func (d Driver) Simulate(ctx context.Context, experiments ...stages.Experiment) 
 		} else if done {
 			continue
 		}
-		job := d.Chain(stages.Simulate(e))
-		job.Commits = tables
-		jobs = append(jobs, job)
+		jobs = append(jobs, Chain(stages.Simulate(e)).Completing(tables...))
 	}
 	return d.Do(ctx, "simulating", jobs...)
 }

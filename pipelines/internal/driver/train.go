@@ -53,14 +53,7 @@ func (d Driver) converge(ctx context.Context, step string, trainings []stages.Tr
 		t := &trainings[i]
 		t.Claim = d.Claim
 		defer t.Release()
-		summaries = append(summaries, Job{
-			Build: func(s beam.Scope) { stages.Summarise(s, *t, d.Spread(s, t.Parts)) },
-			Files: []string{t.Census()},
-		})
-		deals = append(deals, Job{
-			Build: func(s beam.Scope) { stages.Deal(s, *t, d.Spread(s, t.Parts)) },
-			Files: PartsOf(t.Parts, t.Windows(t.Shards-1).Part),
-		})
+		summaries, deals = append(summaries, Chain(t.Summarise())), append(deals, Chain(t.Deal()))
 	}
 	if err := d.Do(ctx, "summarising", summaries...); err != nil {
 		return err
@@ -120,7 +113,7 @@ func (d Driver) rounds(ctx context.Context, step string, trainings []stages.Trai
 				return err
 			}
 			branches = append(branches, func(s beam.Scope) {
-				stages.Rounds(s, t, before[i].Round, max(d.Runner.Rounds/len(branches), 1), d.Spread(s, stages.Span{To: t.Shards}))
+				stages.Rounds(s, t, before[i].Round, max(d.Runner.Rounds/len(branches), 1), d.Runner.Serial)
 			})
 		}
 		if len(branches) == 0 {

@@ -26,18 +26,17 @@ type Adapting struct {
 	Contexts *Source // more evidence, with the same parts and environments; nil for none
 }
 
-// Adapt takes a PCollection<Batch> of the data's parts, and tunes each
-// environment's code to its trajectories. It writes the codes, and as embeddings
+// Adapt tunes each environment's code to its trajectories. It writes the codes, and as embeddings
 // the codes' means and the trajectories' controls, and any equations' parameters.
-func Adapt(s beam.Scope, a Adapting, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Adapt"), &adaptFn{a}, parts)
+func (a Adapting) Adapt(parts Span) Stage {
+	return pass("Adapt", &adaptFn{a}, parts, a.Cell.Codes()).ShownAs("adapting")
 }
 
 type adaptFn struct{ Adapting Adapting }
 
-func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) error {
+func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	c := f.Adapting.Cell
-	return parts.eachWithModel(ctx, c.Trained, c.Codes(), f.Adapting.adapt)
+	return parts, parts.eachWithModel(ctx, c.Trained, c.Codes(), f.Adapting.adapt)
 }
 
 func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {

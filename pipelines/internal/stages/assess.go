@@ -41,11 +41,7 @@ type Assessing struct {
 // Assess examines every environment, and hindcasts a sample of them in the same pass. It then sums
 // the exams, and writes the cell's parts of the diagnostics, the assessment and the likelihood.
 func (a Assessing) Assess(claim store.Claim, parts Span) Stage {
-	apply := func(s beam.Scope, parts beam.PCollection) beam.PCollection {
-		exams := beam.ParDo(s, &examineFn{a}, parts)
-		return beam.ParDo(s, &concludeFn{a, claim}, beam.GroupByKey(s, exams))
-	}
-	return Stage{Name: "Assess", Span: parts, Apply: apply, Files: []string{a.Cell.concluded()}}
+	return reduce("Assess", &examineFn{a}, &concludeFn{a, claim}, parts, a.Cell.concluded()).ShownAs("assessing")
 }
 
 // concluded returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers, and is written last.
@@ -154,7 +150,7 @@ type concludeFn struct {
 }
 
 func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
-	return Batch{single, f.Claim}, once(ctx, f.Claim, func(ctx context.Context) error {
+	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var sum assess.Exam
 		m, err := predict.Load(ctx, f.Assessing.Cell.Trained)
 		if err := cmp.Or(err, mergeResults(next, func(exam *assess.Exam) { sum.Merge(*exam) })); err != nil {

@@ -13,6 +13,7 @@ import (
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/model"
+	"condp/model/assess"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -71,13 +72,13 @@ func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 		must(t, table.Write(t.Context(), a.Data.Table.Part(part), envs))
 		must(t, table.Write(t.Context(), a.Cell.Codes()(part), codes))
 	}
-	exams := make([]partExam, parts)
-	for part := range exams {
-		var err error
-		exams[part], err = a.examine(t.Context(), m, part)
+	var sum assess.Exam
+	for part := range parts {
+		exam, err := a.examine(t.Context(), m, part)
 		must(t, err)
+		sum.Merge(exam)
 	}
-	must(t, a.conclude(t.Context(), m, exams))
+	must(t, a.conclude(t.Context(), m, sum))
 
 	var found []string
 	must(t, table.Each(t.Context(), dir.Paths().Diagnostics, func(row table.Diagnostic) {

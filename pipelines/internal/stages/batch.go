@@ -28,9 +28,9 @@ func init() {
 	register.Emitter1[Batch]()
 }
 
-// Spread returns a PCollection<Batch> that covers all: a single element for a
+// spread returns a PCollection<Batch> that covers all: a single element for a
 // serial runner, and otherwise one for each number, free to go to any worker.
-func Spread(s beam.Scope, all Batch, serial bool) beam.PCollection {
+func spread(s beam.Scope, all Batch, serial bool) beam.PCollection {
 	s = s.Scope("Spread")
 	return split(s, beam.Create(s, all), serial)
 }

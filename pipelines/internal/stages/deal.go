@@ -17,25 +17,22 @@ import (
 
 func init() { beam.RegisterDoFn(&dealFn{}) }
 
-// Deal takes a PCollection<Batch> of the training data's parts, cuts their
-// trajectories into windows, and writes each shard its own.
-func Deal(s beam.Scope, t Training, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Deal"), &dealFn{t}, parts)
-}
+// Deal cuts the trajectories into windows, and writes each shard its own.
+func (t Training) Deal() Stage { return pass("Deal", &dealFn{t}, t.Parts, t.Windows(t.Shards-1).Part) }
 
 type dealFn struct{ Training Training }
 
-func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) error {
+func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	t := f.Training
 	if err := t.Claim.Check(ctx); err != nil {
-		return fault.Seal(err)
+		return parts, fault.Seal(err)
 	}
 	c, b, err := t.plan(ctx)
 	if err != nil {
-		return fault.Seal(err)
+		return parts, fault.Seal(err)
 	}
 	number := sampling.Numbering(c.Ranking)
-	return parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
+	return parts, parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
 		envs, err := t.Data.read(ctx, part)
 		if err != nil {
 			return err

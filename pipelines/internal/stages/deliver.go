@@ -73,7 +73,7 @@ func (d Delivery) join(ctx context.Context, add func(...output.Forecast) error) 
 	return nil
 }
 
-// Receipt returns the path at which [Deliver] says what it wrote in a file.
+// Receipt returns the path at which [Delivery.Deliver] says what it wrote in a file.
 func (d Delivery) Receipt(file int) string {
 	return store.Join(d.Forecasting.Out, fmt.Sprintf("%05d.receipt", file))
 }
@@ -91,16 +91,14 @@ func (d Delivery) Arrived(ctx context.Context, file int) bool {
 	return err == nil && unread == nil && bytes.Equal(sent, found)
 }
 
-// Deliver takes a PCollection<Batch> of the numbers of the output's files, and writes each and then its receipt.
-func Deliver(s beam.Scope, d Delivery, files beam.PCollection) {
-	beam.ParDo0(s.Scope("Deliver"), &deliverFn{d}, files)
-}
+// Deliver writes each of the output's files, and then its receipt.
+func (d Delivery) Deliver() Stage { return pass("Deliver", &deliverFn{d}, d.Files(), d.Receipt) }
 
 type deliverFn struct{ Delivery Delivery }
 
-func (f *deliverFn) ProcessElement(ctx context.Context, files Batch) error {
+func (f *deliverFn) ProcessElement(ctx context.Context, files Batch) (Batch, error) {
 	d := f.Delivery
-	return files.eachMissing(ctx, d.Receipt, func(ctx context.Context, file int) error {
+	return files, files.eachMissing(ctx, d.Receipt, func(ctx context.Context, file int) error {
 		if err := d.Write(ctx, file); err != nil {
 			return err
 		}

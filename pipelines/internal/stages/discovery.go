@@ -75,13 +75,13 @@ func (d Discovery) Stages() ([]Stage, error) {
 		return []Stage{explain}, nil
 	}
 	all := []Stage{
-		pass("Probe", &probeFn{d}, single, d.note("sample")).shownAs("probing"),
-		pass("Evolve", &evolveFn{d}, Span{To: search.Islands()}, d.note("island")).shownAs("evolving"),
-		pass("Choose", &chooseFn{d}, single, d.note("choice")).shownAs("choosing"),
+		pass("Probe", &probeFn{d}, single, d.note("sample")).ShownAs("probing"),
+		pass("Evolve", &evolveFn{d}, Span{To: search.Islands()}, d.note("island")).ShownAs("evolving"),
+		pass("Choose", &chooseFn{d}, single, d.note("choice")).ShownAs("choosing"),
 		explain,
 	}
 	if d.Settings.Uses(spec.Refit) && len(d.Known.Columns.Covariates) > 0 {
-		all = append(all, pass("Relate", &relateFn{d}, single, d.note("related")).shownAs("relating"))
+		all = append(all, pass("Relate", &relateFn{d}, single, d.note("related")).ShownAs("relating"))
 	}
 	return all, nil
 }

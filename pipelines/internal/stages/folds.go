@@ -156,10 +156,9 @@ type partFolds struct {
 	Shown    int
 }
 
-// SummariseFolds takes a PCollection<Batch> of the data's parts, and writes their [FoldCensuses] to a path.
-func SummariseFolds(s beam.Scope, v Validation, to string, claim store.Claim, parts beam.PCollection) {
-	s = s.Scope("SummariseFolds")
-	beam.ParDo0(s, &foldCensusFn{v, to, claim}, beam.GroupByKey(s, beam.ParDo(s, &summariseFoldsFn{v}, parts)))
+// Summarise writes the [FoldCensuses] to a path.
+func (v Validation) Summarise(to string, claim store.Claim, parts Span) Stage {
+	return reduce("SummariseFolds", &summariseFoldsFn{v}, &foldCensusFn{v, to, claim}, parts, to)
 }
 
 type summariseFoldsFn struct{ Validation Validation }
@@ -185,8 +184,8 @@ type foldCensusFn struct {
 	Claim      store.Claim
 }
 
-func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
-	return once(ctx, f.Claim, func(ctx context.Context) error {
+func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var all FoldCensuses
 		takers := lo.Times(f.Validation.Folds, func(int) *censusTaker { return newCensusTaker(uint64(f.Validation.Keys.Seed)) })
 		err := mergeResults(next, func(part *partFolds) {
@@ -203,19 +202,17 @@ func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]b
 	})
 }
 
-// SplitFolds takes a PCollection<Batch> of the data's parts, and writes each fold's
-// training data and contexts. Neither holds a withheld value, and a model reads nothing else.
-func SplitFolds(s beam.Scope, v Validation, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("SplitFolds"), &splitFoldsFn{v}, parts)
+// Split writes each fold's training data and contexts. Neither holds a withheld value, and a model reads nothing else.
+func (v Validation) Split(parts Span) Stage {
+	return pass("SplitFolds", &splitFoldsFn{v}, parts, v.lastSplit)
 }
 
-// Split returns the path of the last file that [SplitFolds] writes for a part.
-func (v Validation) Split(part int) string { return v.Training(v.Folds - 1).Table.Part(part) }
+func (v Validation) lastSplit(part int) string { return v.Training(v.Folds - 1).Table.Part(part) }
 
 type splitFoldsFn struct{ Validation Validation }
 
-func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts Batch) error {
-	return parts.eachMissing(ctx, f.Validation.Split, f.Validation.split)
+func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+	return parts, parts.eachMissing(ctx, f.Validation.lastSplit, f.Validation.split)
 }
 
 func (v Validation) split(ctx context.Context, part int) error {

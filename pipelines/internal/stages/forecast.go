@@ -27,17 +27,16 @@ type Forecasting struct {
 	Parquet *output.Options
 }
 
-// Forecast takes a PCollection<Batch> of the data's parts, finds or tunes each
-// environment's code, and writes an Answer for each trajectory, and then the part's [Story].
-func Forecast(s beam.Scope, f Forecasting, parts beam.PCollection) {
-	beam.ParDo0(s.Scope("Forecast"), &forecastFn{f}, parts)
+// Forecast finds or tunes each environment's code, and writes an Answer for each trajectory, and then the part's [Story].
+func (f Forecasting) Forecast(parts Span) Stage {
+	return pass("Forecast", &forecastFn{f}, parts, f.Story)
 }
 
 type forecastFn struct{ Forecasting Forecasting }
 
-func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) error {
+func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	job := f.Forecasting
-	return parts.eachWithModel(ctx, job.Cell.Trained, job.Story, job.forecast)
+	return parts, parts.eachWithModel(ctx, job.Cell.Trained, job.Story, job.forecast)
 }
 
 func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {

@@ -46,14 +46,15 @@ func PartLimit(source *reader.Source) int {
 	return min(source.Rows()*dataset.LayoutOf(source.Mapping).Width()/fewestParts, PartValues/4)
 }
 
-// Group takes a PCollection<Batch> of the splits of a user's files, whose columns have been resolved. It brings
-// each environment's rows together, checks them, and writes them in parts, and then their overview.
-func Group(s beam.Scope, g Grouping, splits beam.PCollection) {
-	s = s.Scope("Read")
-	envs := shuffle.Group(s, beam.ParDo(s, &readFn{Files: g.Files}, splits))
-	parts := shuffle.Cut(s, beam.ParDo(s, &weighFn{Grouping: g}, envs), g.Limit)
-	overviews := beam.ParDo(s, &stageFn{Grouping: g}, parts)
-	beam.ParDo0(s, &overviewFn{Grouping: g}, beam.GroupByKey(s, overviews))
+// Group reads the splits of the files, whose columns have been resolved. It brings each
+// environment's rows together, checks them, and writes them in parts, and then their overview.
+func (g Grouping) Group(splits Span) Stage {
+	apply := func(s beam.Scope, splits beam.PCollection) beam.PCollection {
+		envs := shuffle.Group(s, beam.ParDo(s, &readFn{Files: g.Files}, splits))
+		parts := shuffle.Cut(s, beam.ParDo(s, &weighFn{Grouping: g}, envs), g.Limit)
+		return beam.ParDo(s, &overviewFn{Grouping: g}, beam.GroupByKey(s, beam.ParDo(s, &stageFn{Grouping: g}, parts)))
+	}
+	return Stage{Name: "Read", Span: splits, Apply: apply, Files: []string{g.Overview}}
 }
 
 // A readFn emits the rows of each split, packed by environment, as an element for each would cost more than reading it.
@@ -149,9 +150,9 @@ type overviewFn struct {
 	known    knownFiles
 }
 
-func (f *overviewFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
+func (f *overviewFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
 	g := f.Grouping
-	return once(ctx, g.Claim, func(ctx context.Context) error {
+	return finish(ctx, g.Claim, func(ctx context.Context) error {
 		source, err := f.known.get(ctx, g.Files)
 		if err != nil {
 			return err

@@ -41,7 +41,7 @@ type Source struct {
 	// Buckets is set for a user's data, which have a row for each whole
 	// dataset.Trajectory, as the wide form has no place for what drives one.
 	Buckets bool
-	// Staged, unless it is empty, is where [Group] has left a user's data. The first stage to read one of its
+	// Staged, unless it is empty, is where [Grouping.Group] has left a user's data. The first stage to read one of its
 	// parts gives the trajectories the Start that was settled afterwards, and stores the part in Table if there is one.
 	Staged table.Table
 	Start  *float64

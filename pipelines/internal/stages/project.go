@@ -26,7 +26,7 @@ const maxProjected = 600
 // Project maps the new environments' codes and their tests' controls by t-SNE, and regresses each true
 // parameter that varies on them (the paper's section 4.3). It follows [Scoring.Score].
 func (s Scoring) Project() Stage {
-	return pass("Project", &projectFn{s}, single, s.projected).shownAs("projecting")
+	return pass("Project", &projectFn{s}, single, s.projected).ShownAs("projecting")
 }
 
 func (s Scoring) projected(int) string {

@@ -34,10 +34,24 @@ func pass(name string, fn any, span Span, last func(int) string) Stage {
 	return s
 }
 
+// reduce returns the stage of a DoFn that emits a result for each number, and of one that makes a file of them all.
+func reduce(name string, each, total any, span Span, file string) Stage {
+	apply := func(s beam.Scope, in beam.PCollection) beam.PCollection {
+		return beam.ParDo(s, total, beam.GroupByKey(s, beam.ParDo(s, each, in)))
+	}
+	return Stage{Name: name, Span: span, Apply: apply, Files: []string{file}}
+}
+
+// finish is once, for the DoFn that ends such a stage.
+func finish(ctx context.Context, claim store.Claim, do func(context.Context) error) (Batch, error) {
+	return Batch{single, claim}, once(ctx, claim, do)
+}
+
 // single is the span of a stage that one worker does.
 var single = Span{To: 1}
 
-func (s Stage) shownAs(step string) Stage {
+// ShownAs returns s under another step.
+func (s Stage) ShownAs(step string) Stage {
 	s.Step = step
 	return s
 }
@@ -53,7 +67,7 @@ func Chain(s beam.Scope, claim store.Claim, serial bool, stages ...Stage) {
 			whole := beam.ParDo(scope, &followFn{stage.Span}, beam.GroupByKey(scope, beam.AddFixedKey(scope, done)))
 			done = stage.Apply(scope, split(scope, whole, serial || stage.Span.Len() == 1))
 		default:
-			done = stage.Apply(scope, Spread(scope, Batch{stage.Span, claim}, serial || stage.Span.Len() == 1))
+			done = stage.Apply(scope, spread(scope, Batch{stage.Span, claim}, serial || stage.Span.Len() == 1))
 		}
 	}
 }

@@ -20,7 +20,7 @@ type Story struct {
 	Curve                  output.Forecast // of the first answer
 }
 
-// Story returns the path of a part's, which is the last file that [Forecast] writes for it.
+// Story returns the path of a part's, which is the last file that [Forecasting.Forecast] writes for it.
 func (f Forecasting) Story(part int) string {
 	return store.Join(f.Out, fmt.Sprintf("%05d.story", part))
 }

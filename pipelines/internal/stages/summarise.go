@@ -67,13 +67,10 @@ func (t *censusTaker) census() Census {
 	return t.sum
 }
 
-// Summarise takes a PCollection<Batch> of the training data's parts, and writes their census, which sizes the
-// model and numbers the environments. [Deal] and [Rounds] read it from the run. A user's data have had theirs
-// taken already, as they were grouped.
-func Summarise(s beam.Scope, t Training, parts beam.PCollection) {
-	s = s.Scope("Summarise")
-	summaries := beam.ParDo(s, &summariseFn{t.Data, t.Seed}, parts)
-	beam.ParDo0(s, &censusFn{t.Census(), t.Claim, t.Seed}, beam.GroupByKey(s, summaries))
+// Summarise writes the census of the training data, which sizes the model and numbers the
+// environments. A user's data have had theirs taken already, as they were grouped.
+func (t Training) Summarise() Stage {
+	return reduce("Summarise", &summariseFn{t.Data, t.Seed}, &censusFn{t.Census(), t.Claim, t.Seed}, t.Parts, t.Census())
 }
 
 type summariseFn struct {
@@ -94,8 +91,8 @@ type censusFn struct {
 	Seed  uint64
 }
 
-func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
-	return once(ctx, f.Claim, func(ctx context.Context) error {
+func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		taker := newCensusTaker(f.Seed)
 		if err := mergeResults(next, taker.add); err != nil {
 			return err

@@ -14,12 +14,9 @@ func init() {
 	beam.RegisterDoFn(&mergeSurveysFn{})
 }
 
-// Survey takes a PCollection<Batch> of the splits of a user's files, and
-// writes to a path the [reader.Survey] that says what their columns hold.
-func Survey(s beam.Scope, files Files, to string, claim store.Claim, splits beam.PCollection) {
-	s = s.Scope("Survey")
-	surveys := beam.ParDo(s, &surveyFn{Files: files}, splits)
-	beam.ParDo0(s, &mergeSurveysFn{to, claim}, beam.GroupByKey(s, surveys))
+// Survey writes to a path the [reader.Survey] that says what the files' columns hold.
+func (f Files) Survey(to string, claim store.Claim, splits Span) Stage {
+	return reduce("Survey", &surveyFn{Files: f}, &mergeSurveysFn{to, claim}, splits, to)
 }
 
 type surveyFn struct {
@@ -42,8 +39,8 @@ type mergeSurveysFn struct {
 	Claim store.Claim
 }
 
-func (f *mergeSurveysFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) error {
-	return once(ctx, f.Claim, func(ctx context.Context) error {
+func (f *mergeSurveysFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var all reader.Survey
 		if err := mergeResults(next, all.Merge); err != nil {
 			return err

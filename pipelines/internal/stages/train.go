@@ -25,12 +25,12 @@ func init() {
 }
 
 // Rounds unrolls count rounds of training, which follow the round numbered
-// after. It takes a PCollection<Batch> of shards.
+// after.
 //
 // A round passes on only its number, which names its checkpoint. The round that
 // ends the training passes on nothing, and so the later ones do nothing.
-func Rounds(s beam.Scope, t Training, after, count int, shards beam.PCollection) {
-	last := beam.Create(s, after)
+func Rounds(s beam.Scope, t Training, after, count int, serial bool) {
+	shards, last := spread(s, Batch{Span{To: t.Shards}, t.Claim}, serial), beam.Create(s, after)
 	for range count {
 		s := s.Scope("Round")
 		updates := beam.ParDo(s, &roundFn{t}, shards, beam.SideInput{Input: last})

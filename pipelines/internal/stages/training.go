@@ -31,10 +31,10 @@ type Training struct {
 	Claim    store.Claim // its token also keys the workers' caches
 }
 
-// Census returns the path of the file that [Summarise] writes.
+// Census returns the path of the file that [Training.Summarise] writes.
 func (t Training) Census() string { return string(scratch(t.Run, t.Cell.ID, "census.json")) }
 
-// Windows returns the table that [Deal] fills for a shard.
+// Windows returns the table that [Training.Deal] fills for a shard.
 func (t Training) Windows(shard int) table.Table {
 	return scratch(t.Run, t.Cell.ID, "shard-"+strconv.Itoa(shard))
 }
