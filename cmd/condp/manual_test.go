@@ -90,7 +90,7 @@ func TestManual(t *testing.T) {
 
 func TestGoPageQuotesItsProgram(t *testing.T) {
 	w := repository(t)
-	program, quotes := w.read("examples/program/main.go"), 0
+	program, quotes := w.read("examples/program/main.go")+w.read("examples/pipeline/main.go"), 0
 	for _, block := range fence.FindAllStringSubmatch(w.read("docs/go.md"), -1) {
 		if block[1] == "go" {
 			w.wantIn(program, block[2])
