@@ -1,8 +1,8 @@
 package shuffle
 
 import (
+	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"slices"
 
@@ -12,12 +12,12 @@ import (
 
 func init() {
 	beam.RegisterType(reflect.TypeFor[Part]())
-	beam.RegisterDoFn(&streamFn{})
+	beam.RegisterDoFn(sizeFn)
 	beam.RegisterDoFn(&boundsFn{})
 	beam.RegisterDoFn(&numberFn{})
-	beam.RegisterDoFn(collectFn)
+	beam.RegisterDoFn(&collectFn{})
 	register.Emitter1[Part]()
-	register.Emitter2[int, Record]()
+	register.Emitter2[int, []byte]()
 	register.Iter1[[]string]()
 }
 
@@ -27,14 +27,14 @@ type Part struct {
 	Records []Record // sorted by name
 }
 
-// Cut takes the records that [Group] returned, whose sizes and data may have been changed since, and returns a
-// PCollection<Part>. In the order of the names, a part ends as soon as its sizes reach the limit.
+// Cut takes a PCollection<Record> with one for each name, and returns a PCollection<Part>.
+// In the order of the names, a part ends as soon as its sizes reach the limit.
 func Cut(s beam.Scope, records beam.PCollection, limit int) beam.PCollection {
-	s = s.Scope("Cut")
-	streamed, sizes, rest := beam.ParDo3(s, &streamFn{Limit: limit, direct: true}, records)
-	bounds := beam.ParDo(s, &boundsFn{limit}, beam.GroupByKey(s, sizes))
-	numbered := beam.ParDo(s, &numberFn{}, rest, beam.SideInput{Input: bounds})
-	return beam.Flatten(s, streamed, beam.ParDo(s, collectFn, beam.GroupByKey(s, numbered)))
+	s, held := s.Scope("Cut"), new(Sorter)
+	named := beam.ParDo(s, &holdFn{held}, records)
+	bounds := beam.ParDo(s, &boundsFn{limit}, beam.GroupByKey(s, beam.ParDo(s, sizeFn, named)))
+	numbered := beam.ParDo(s, &numberFn{}, named, beam.SideInput{Input: bounds})
+	return beam.ParDo(s, &collectFn{limit, held}, beam.GroupByKey(s, numbered))
 }
 
 // A filling is the sum of the sizes in the latest part.
@@ -50,42 +50,15 @@ func (f *filling) overflows(size, limit int) bool {
 	return full
 }
 
-// A streamFn does all the cutting on the direct runner, where the records come sorted. On
-// any other it passes them on, and sends their names and sizes to one worker.
-type streamFn struct {
-	Limit  int
-	direct bool // as in sortFn
-	part   Part
-	filled filling
-}
-
-func (f *streamFn) ProcessElement(r Record, emit func(Part), size func(int, Record), pass func(Record)) error {
-	if !f.direct {
-		size(0, Record{Name: r.Name, Size: r.Size})
-		pass(r)
-		return nil
-	}
-	if n := len(f.part.Records); n > 0 && r.Name <= f.part.Records[n-1].Name {
-		return fmt.Errorf("internal error: %q has not been sorted", r.Name)
-	}
-	if f.filled.overflows(r.Size, f.Limit) {
-		emit(f.part)
-		f.part = Part{Number: f.part.Number + 1}
-	}
-	f.part.Records = append(f.part.Records, r)
-	return nil
-}
-
-func (f *streamFn) FinishBundle(emit func(Part), _ func(int, Record), _ func(Record)) {
-	if len(f.part.Records) > 0 {
-		emit(f.part)
-	}
+// sizeFn sends the names and the sizes to one worker.
+func sizeFn(name string, encoded []byte) (int, []byte) {
+	return 0, Record{Name: name, Size: decode(encoded).Size}.encode()
 }
 
 // A boundsFn returns the first name of each part but the first.
 type boundsFn struct{ Limit int }
 
-func (f *boundsFn) ProcessElement(_ int, next func(*Record) bool) []string {
+func (f *boundsFn) ProcessElement(_ int, next func(*[]byte) bool) []string {
 	var filled filling
 	bounds := []string{}
 	for _, r := range sorted(next) {
@@ -101,24 +74,47 @@ type numberFn struct {
 	known  bool
 }
 
-func (f *numberFn) ProcessElement(r Record, bounds func(*[]string) bool, emit func(int, Record)) error {
+func (f *numberFn) ProcessElement(name string, encoded []byte, bounds func(*[]string) bool, emit func(int, []byte)) error {
 	if !f.known && !bounds(&f.bounds) {
 		return errors.New("internal error: the parts have no bounds")
 	}
 	f.known = true
-	part, first := slices.BinarySearch(f.bounds, r.Name)
+	part, first := slices.BinarySearch(f.bounds, name)
 	if first {
 		part++
 	}
-	emit(part, r)
+	emit(part, encoded)
 	return nil
 }
 
-func collectFn(number int, next func(*Record) bool) Part { return Part{number, sorted(next)} }
+type collectFn struct {
+	Limit int
+	held  *Sorter
+}
 
-func sorted(next func(*Record) bool) (records []Record) {
-	for r := (Record{}); next(&r); r = (Record{}) {
-		records = append(records, r)
+func (f *collectFn) ProcessElement(ctx context.Context, number int, next func(*[]byte) bool, emit func(Part)) error {
+	if f.held == nil {
+		emit(Part{number, sorted(next)})
+		return nil
+	}
+	var part Part
+	var filled filling
+	err := release(ctx, f.held, func(r Record) {
+		if filled.overflows(r.Size, f.Limit) {
+			emit(part)
+			part = Part{Number: part.Number + 1}
+		}
+		part.Records = append(part.Records, r)
+	})
+	if err == nil && part.Records != nil {
+		emit(part)
+	}
+	return err
+}
+
+func sorted(next func(*[]byte) bool) (records []Record) {
+	for encoded := []byte(nil); next(&encoded); encoded = nil {
+		records = append(records, decode(encoded))
 	}
 	slices.SortFunc(records, byName)
 	return records

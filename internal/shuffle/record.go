@@ -6,6 +6,7 @@
 package shuffle
 
 import (
+	"encoding/binary"
 	"slices"
 	"strings"
 )
@@ -19,6 +20,20 @@ type Record struct {
 
 func (r *Record) join(other Record) {
 	r.Size, r.Data = r.Size+other.Size, append(r.Data, other.Data...)
+}
+
+// encode returns r as it crosses a shuffle. A row would not do: Go sends a nil slice as a null though its
+// schema allows none, and Flink then misreads the elements that follow.
+func (r Record) encode() []byte {
+	head := binary.AppendUvarint(binary.AppendUvarint(nil, uint64(r.Size)), uint64(len(r.Name)))
+	return slices.Concat(head, []byte(r.Name), r.Data)
+}
+
+func decode(encoded []byte) Record {
+	size, n := binary.Uvarint(encoded)
+	length, m := binary.Uvarint(encoded[n:])
+	rest := encoded[n+m:]
+	return Record{string(rest[:length]), int(size), rest[length:]}
 }
 
 func byName(a, b Record) int { return strings.Compare(a.Name, b.Name) }
