@@ -1,6 +1,7 @@
 package sampling
 
 import (
+	"math/bits"
 	"slices"
 
 	"condp/numerics/random"
@@ -35,19 +36,38 @@ func Ranking(sample *Sample[Member], first map[int]int) (positions []int) {
 	return positions
 }
 
-// Numbering returns the number that the trainer takes for the environment at each position. The ranked ones come
-// first, so the lowest numbers are always a random sample that covers the covariates, the doses and the inputs.
-func Numbering(ranking []int) func(position int) int {
+// Numbering returns the number that the trainer takes for the environment at each of so many positions. The ranked ones come first, and
+// the others follow by lot. So the lowest numbers are always a random sample, which covers the covariates, the doses and the inputs.
+func Numbering(ranking []int, count int, seed uint64) func(position int) int {
 	ranks := make(map[int]int, len(ranking))
 	for rank, position := range ranking {
 		ranks[position] = rank
 	}
-	sorted := slices.Sorted(slices.Values(ranking))
+	sorted, key := slices.Sorted(slices.Values(ranking)), random.NewKey(seed, "numbering")
 	return func(position int) int {
 		before, ranked := slices.BinarySearch(sorted, position)
-		if ranked {
+		switch {
+		case ranking == nil:
+			return position
+		case ranked:
 			return ranks[position]
 		}
-		return len(ranking) + position - before
+		return len(ranking) + shuffled(key, position-before, count-len(ranking))
+	}
+}
+
+// shuffled returns where a random permutation of n numbers takes i, with no table. It is a Feistel
+// network on the next even number of bits, which is applied again until its result is in range.
+func shuffled(key random.Key, i, n int) int {
+	const rounds = 4
+	half := (bits.Len(uint(n)) + 1) / 2
+	for mask := 1<<half - 1; ; {
+		for round := range rounds {
+			left, right := i>>half, i&mask
+			i = right<<half | (left ^ key.At(round).At(right).Rand().IntN(mask+1))
+		}
+		if i < n {
+			return i
+		}
 	}
 }

@@ -160,9 +160,19 @@ func TestHugeDataAreSampledAtRandomAndCoverARareLevel(t *testing.T) {
 }
 
 func TestNumberingGivesEachEnvironmentItsOwnNumber(t *testing.T) {
-	number := sampling.Numbering([]int{4, 1})
-	if got := []int{number(0), number(1), number(2), number(3), number(4), number(5)}; !slices.Equal(got, []int{2, 1, 3, 4, 0, 5}) {
-		t.Errorf("the numbers are %v", got)
+	const count = 10_000
+	number, seen, lateAmongLow := sampling.Numbering([]int{4, 1}, count, 0), map[int]bool{}, 0
+	for position := range count {
+		n := number(position)
+		if seen[n] = n >= 0 && n < count && !seen[n]; !seen[n] {
+			t.Fatalf("position %d has the number %d", position, n)
+		}
+		if n < count/10 && position >= count/2 {
+			lateAmongLow++
+		}
+	}
+	if number(4) != 0 || number(1) != 1 || lateAmongLow < 430 || lateAmongLow > 570 {
+		t.Errorf("the ranked have the numbers %d and %d, and %d of the lowest 1,000 are from the later half", number(4), number(1), lateAmongLow)
 	}
 }
 

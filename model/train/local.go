@@ -18,7 +18,7 @@ func DealAll(m model.Model, envs [][]model.Trajectory, data model.Summary, shard
 			sample.Add(sampling.Member{Unit: sampling.Environment(env), Position: position})
 		}
 	}
-	number := sampling.Numbering(sampling.Ranking(sample, nil))
+	number := sampling.Numbering(sampling.Ranking(sample, nil), len(envs), seed)
 	for position, env := range envs {
 		for shard, windows := range Deal(m, env, number(position), data, shards, seed) {
 			hands[shard] = append(hands[shard], windows...)

@@ -3,6 +3,7 @@ package ude
 import (
 	"fmt"
 	"math"
+	"strings"
 
 	"condp/internal/sampling"
 	"condp/model"
@@ -15,6 +16,12 @@ import (
 // One shard chooses between optima and error models, on about so many values of at least so many environments.
 const choiceValues, choiceEnvironments = 3000, 32
 
+// mostEnvironments bounds those that the shared parameters are fitted to, as each one's unknowns travel with every round.
+const mostEnvironments = 100_000
+
+// fitted returns how many are.
+func (m *ude) fitted() int { return min(m.data.Environments, mostEnvironments) }
+
 // small reports whether that shard sees all the data, and leaves nothing to the rounds.
 func (m *ude) small() bool { return m.data.Values() <= choiceValues }
 
@@ -25,6 +32,9 @@ func (m *ude) chosen() int {
 
 // Deal keeps an environment whole, as its own parameters are fitted where it lies. Of data too many for the shards it keeps a share.
 func (m *ude) Deal(env []model.Trajectory, index, shards int) (shard int, kept []model.Trajectory) {
+	if index >= m.fitted() {
+		return 0, nil
+	}
 	if index >= m.chosen() || m.data.Values() > sampling.ShardValues/8 && index >= searchEnvironments {
 		shard = index % shards
 	}
@@ -33,15 +43,20 @@ func (m *ude) Deal(env []model.Trajectory, index, shards int) (shard int, kept [
 
 // room returns the share of the values that so many shards can hold.
 func (m *ude) room(shards int) float64 {
-	return min(float64(min(shards, m.data.Environments))*sampling.ShardValues/float64(m.data.Times.Count*len(m.Channels)), 1)
+	values := float64(m.data.Times.Count*len(m.Channels)) * float64(m.fitted()) / float64(m.data.Environments)
+	return min(float64(min(shards, m.data.Environments))*sampling.ShardValues/values, 1)
 }
 
 // Limit says what Deal leaves out, if anything.
 func (m *ude) Limit(shards int) string {
-	if m.room(shards) == 1 {
-		return ""
+	var limits []string
+	if m.fitted() < m.data.Environments {
+		limits = append(limits, fmt.Sprintf("The population is fitted to a random %d of the %d environments. Each gets its own parameters.", m.fitted(), m.data.Environments))
 	}
-	return fmt.Sprintf("The shards have room for %.2g%% of each environment's values. More --shards hold more, if there are as many environments.", 100*m.room(shards))
+	if m.room(shards) < 1 {
+		limits = append(limits, fmt.Sprintf("The shards have room for %.2g%% of each environment's values. More --shards hold more, if there are as many environments.", 100*m.room(shards)))
+	}
+	return strings.Join(limits, " ")
 }
 
 // Stages returns a search, which the first shard makes alone, and then rounds over all the shards, unless the search saw all the data.
@@ -118,7 +133,7 @@ type progress struct {
 type roundsTask struct{ *ude }
 
 func (t roundsTask) Begin(p *model.Params) {
-	fit := t.restore(t.unpackTrained(p.Weights), t.data.Environments)
+	fit := t.restore(t.unpackTrained(p.Weights), t.fitted())
 	fit.Noise.OutlierLimit, fit.Noise.SkipSpikes = 0, true
 	plan := t.plan(tryIterations, float64(t.data.Values()), fit.Noise.Stochastic())
 	p.Memo = flat.Encode(progress{Estimator: nlme.NewEstimator(fit, plan).Unplaced()})

@@ -128,7 +128,7 @@ func (m *ude) CodeSize() int { return m.own }
 func (m *ude) Start(seed uint64) model.Params {
 	key, t := random.NewKey(seed, "weights"), m.newTrained()
 	t.fixed = m.draw(key.Rand(), 0)
-	return model.Params{Weights: flat.Pack(t.parts()...), Codes: make([]float32, m.data.Environments*m.own), Memo: flat.Pack(key)}
+	return model.Params{Weights: flat.Pack(t.parts()...), Codes: make([]float32, m.fitted()*m.own), Memo: flat.Pack(key)}
 }
 
 // axis returns that of coordinate i, which is of a parameter.

@@ -31,7 +31,7 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error)
 	if err != nil {
 		return parts, fault.Seal(err)
 	}
-	number := sampling.Numbering(c.Ranking)
+	number := sampling.Numbering(c.Ranking, c.Summary.Environments, t.Seed)
 	return parts, parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
 		envs, err := t.Data.read(ctx, part)
 		if err != nil {
