@@ -29,6 +29,8 @@ type Settings struct {
 	Objective string `json:"objective,omitempty"`
 	// DoseOrder says whether a measurement at a dose's time comes "before" or "after" it. If it is empty, the likelihood chooses.
 	DoseOrder string `json:"dose_order,omitempty"`
+	// AlwaysTuned promises that every query will have a tuned code, so that no time goes into forecasting without one.
+	AlwaysTuned bool `json:"always_tuned,omitempty"`
 	// Equations are given only to a model that can use them.
 	Equations *Equations `json:"equations,omitempty"`
 	// Truth is given to the oracle, and to no other model.

@@ -22,9 +22,13 @@ type Stage struct {
 	// Monotone keeps the stage's last parameters, as its task accepts only better ones.
 	Monotone bool
 	// Whole binds the task to whole environments, as the model's Sample method picks them, instead of the windows.
-	// Such a stage needs nothing of those before it: if one of them fails, it goes on from weights that are all NaN.
+	// If a stage on windows fails, the next such one goes on, from weights of which the first is NaN.
 	Whole bool
-	Task  Task
+	// Keep, unless nil, returns those of a shard's windows that the task is bound to. It may change the slice.
+	Keep func(windows []Window) []Window
+	// Skip, unless nil, reports that the weights before the stage leave it nothing to do. It is not asked of the first stage.
+	Skip func(weights []float32) bool
+	Task Task
 }
 
 // A Task is what a stage optimises. Its results depend on its arguments alone.

@@ -22,6 +22,7 @@ type Summary struct {
 
 	Durations  Moments   `json:"durations"`            // of the times from a start to the last measurement
 	Leads      Moments   `json:"leads,omitzero"`       // of the times from a start to the first measurement, where that is later
+	Onsets     Moments   `json:"onsets,omitzero"`      // of the times from a start to the first dose or change of the inputs, where there is one
 	Doses      Moments   `json:"doses,omitzero"`       // of the amounts
 	Inputs     []Moments `json:"inputs,omitempty"`     // of each input's values, at the start and wherever any input changes
 	Covariates []Moments `json:"covariates,omitempty"` // of each, over the environments
@@ -75,6 +76,9 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 				s.Leads.add(traj.Times[0] - traj.Start)
 			}
 		}
+		if causes := slices.Concat(traj.DoseTimes, traj.InputTimes[min(1, len(traj.InputTimes)):]); len(causes) > 0 {
+			s.Onsets.add(slices.Min(causes) - traj.Origin())
+		}
 		for _, dose := range traj.Doses {
 			s.Doses.add(dose)
 		}
@@ -122,6 +126,7 @@ func (s *Summary) Merge(other Summary) {
 	s.Inputs, s.Covariates = mergeEach(s.Inputs, other.Inputs), mergeEach(s.Covariates, other.Covariates)
 	s.Durations.merge(other.Durations)
 	s.Leads.merge(other.Leads)
+	s.Onsets.merge(other.Onsets)
 	s.Doses.merge(other.Doses)
 	s.Times.merge(other.Times)
 	s.Gaps.merge(other.Gaps)

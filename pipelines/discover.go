@@ -56,7 +56,8 @@ func Discover(ctx context.Context, change func(*spec.Discovery), o Options) (Out
 		return Outcome{}, err
 	}
 	outcome, err := describe(ctx, r)
-	outcome.Unchanged, outcome.Parameters, outcome.Chosen, outcome.Estimation = unchanged, nil, nil, Estimation{}
+	outcome.Unchanged, outcome.Parameters, outcome.Estimation = unchanged, nil, Estimation{}
+	outcome.Chosen, outcome.Choice = nil, ""
 	if err == nil {
 		outcome.Findings, err = findingsOf(ctx, r, s.Record.Cell)
 	}

@@ -59,7 +59,8 @@ func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
 
 func choicesOf(r *driver.Run, fit model.Fit) (choices [][2]string) {
 	m := r.Manifest.Mapping
-	for c, noise := range fit.Noise {
+	const mostChannels = 12 // as many as fit a screen
+	for c, noise := range fit.Noise[:min(len(fit.Noise), mostChannels)] {
 		if logged := reader.Logarithms(m); logged != nil && logged[c] && noise.Kind != "log" {
 			noise = model.Noise{Kind: "log", Proportional: noise.Additive}
 		}

@@ -87,6 +87,7 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, draw 
 		if err != nil {
 			return Outcome{}, err
 		}
+		informed.AlwaysTuned = true
 		in.settleFor(informed.Equations)
 		l, err := plan(in, informed)
 		if fault.IsInput(err) && settings.Unnamed && settings.Name != driver.EquationsModel { // CoNDP's field has no place for much that equations can say.

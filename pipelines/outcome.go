@@ -5,8 +5,11 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/partfile"
 	"condp/internal/store"
+	"condp/model/catalog"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/input"
@@ -25,8 +28,9 @@ type Outcome struct {
 	// Parameters holds those of the first few environments of a run on the user's data.
 	Parameters []table.Estimate
 
-	// Chosen holds the forms that the model of a fit chose for itself, if it did.
+	// Chosen holds the forms that the model of a fit chose for itself, if it did, and Choice says why.
 	Chosen     []table.Candidate
+	Choice     string
 	Estimation Estimation
 	// Retraced is the verdict on a fit or an adaptation, in a few sentences.
 	Retraced []string
@@ -81,13 +85,14 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 			return o, err
 		}
 	}
-	if r.Manifest.Model != nil && o.Trial == nil {
-		if err := table.Each(ctx, r.Folder.Paths().Candidates, func(row table.Candidate) {
-			if row.Share > 0 {
-				o.Chosen = append(o.Chosen, row)
-			}
-		}); err != nil {
+	if m := r.Manifest; m.Command == "fit" {
+		var tried []table.Candidate
+		if err := table.Each(ctx, r.Folder.Paths().Candidates, func(row table.Candidate) { tried = append(tried, row) }); err != nil {
 			return o, err
+		}
+		o.Chosen = lo.Filter(tried, func(row table.Candidate, _ int) bool { return row.Share > 0 })
+		if tried != nil || catalog.TraitsOf(m.Model.Name).Sizes && m.Model.Equations == "" && !m.Mapping.Grid.IsField() {
+			o.Choice = report.Choice(tried)
 		}
 	}
 	if o.Estimation, err = estimationOf(ctx, r); err != nil {

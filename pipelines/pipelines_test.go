@@ -223,7 +223,7 @@ func (s stopAt) Advance(step, _ string, fraction float64) {
 
 func TestARunStoppedAfterEachStepEndsTheSame(t *testing.T) {
 	o := options(t, "direct")
-	for _, step := range []string{"simulating", "summarising", "sharding", "training", "adapting", "scoring", "discovering"} {
+	for _, step := range []string{"simulating", "summarising", "sharding", "training", "scoring", "discovering"} {
 		ctx, cancel := context.WithCancel(t.Context())
 		o.Progress = stopAt{step, cancel}
 		if _, err := pipelines.Run(ctx, specfile.Alone(smallSpec(t)), pipelines.Selection{}, o); !errors.Is(err, context.Canceled) {

@@ -60,8 +60,6 @@ func (f *adaptFn) ProcessElement(ctx context.Context, part shuffle.Part, emit fu
 		if name := envs[i][0].Env; unfitted || slices.ContainsFunc(tuned.Mean, math.IsNaN) {
 			reject(Reject{Env: name, Cause: "the model could not be fitted to it"})
 		} else {
-			// Flink misreads a row that has a nil slice.
-			tuned.Mean, tuned.Precision = append([]float64{}, tuned.Mean...), append([]float64{}, tuned.Precision...)
 			emit(predict.CodeOf(f.fitted.stored.Keys, name, evidence[i], tuned.Code))
 		}
 	}

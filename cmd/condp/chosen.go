@@ -8,7 +8,10 @@ import (
 )
 
 // addChosen lists the forms that a model chose for itself, the greatest share first.
-func (s *sheet) addChosen(chosen []table.Candidate) {
+func (s *sheet) addChosen(why string, chosen []table.Candidate) {
+	if why != "" {
+		s.add("%s\n", why)
+	}
 	if len(chosen) == 0 {
 		return
 	}

@@ -77,7 +77,7 @@ const sampledSD = 0.2
 var (
 	inFloat64  = regexp.MustCompile(`^(mixed|equations|models/ude|kinds/\w+)\b|--cell oracle`)
 	withStarts = regexp.MustCompile(`^(models/ude|kinds/universal) |--cell oracle`) // which are searched for under any code
-	inFloat32  = regexp.MustCompile(`^kinds/informed\b|--cell coda`)
+	inFloat32  = regexp.MustCompile(`^kinds/(informed|latent)\b|--cell coda`)
 	sampling   = regexp.MustCompile(`^models/(condp-paper|ndp|np) `)
 )
 

@@ -19,7 +19,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	} else if len(o.Summary) > 0 {
 		s.addScores(o.Summary)
 	}
-	s.addChosen(o.Chosen)
+	s.addChosen(o.Choice, o.Chosen)
 	s.addParameters(o.Parameters)
 	s.addEstimation(o.Estimation)
 	s.addFindings(o.Findings)

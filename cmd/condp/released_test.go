@@ -17,6 +17,7 @@ import (
 var digests = map[string]string{
 	"kept/v1":  "75ea06d5c4502cbe9eadc09862e0fda43ca5582af837d0d5a87d35cd42a9f09b",
 	"kept/v2":  "023bc5b3abbb1eb97f249737172d0c860f952f9fe4fd3d0362dd1903b93b0910",
+	"kept/v2b": "5289f3db4561b57a68d9c9a1952ff6027f71714f4c1edd3d1f5fba4a47575c3c",
 	"shown/v1": "bb1a89776870809b41d2e4515ed0f150d7ede51c2085e079a56711fba2a6c5f4",
 }
 

@@ -28,7 +28,8 @@ func ReadCodes(ctx context.Context, path, runName string) (map[string]table.Code
 
 // CodeOf returns the row that stores a code, which was tuned on some evidence.
 func CodeOf(keys table.Cell, env string, evidence model.Evidence, code model.Code) table.Code {
-	row := table.Code{Cell: keys, Env: env, Mean: code.Mean, Precision: code.Precision}
+	// No slice is nil, as Flink misreads a row that has one.
+	row := table.Code{Cell: keys, Env: env, Mean: append([]float64{}, code.Mean...), Precision: append([]float64{}, code.Precision...), Evidence: []int64{}}
 	for _, t := range evidence.Trajectories {
 		row.Evidence = append(row.Evidence, fingerprint(t))
 	}

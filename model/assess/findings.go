@@ -67,13 +67,8 @@ func ownFindings(fit model.Fit) (findings []Finding) {
 	for _, f := range fit.Findings {
 		findings = append(findings, Finding{Check: f.Check, Name: f.Name, Message: f.Message})
 	}
-	reported := slices.ContainsFunc(fit.Findings, func(f model.Finding) bool { return f.Check == model.NotConverged })
-	switch l := fit.Likelihood; {
-	case l == nil || reported:
-	case !kernels.Finite(l.Log):
+	if l := fit.Likelihood; l != nil && !kernels.Finite(l.Log) {
 		findings = append(findings, Finding{Check: model.NotConverged, Message: "the likelihood is not finite"})
-	case !l.Converged:
-		findings = append(findings, Finding{Check: model.NotConverged, Message: "the fit stopped early, as " + l.Stop})
 	}
 	return findings
 }

@@ -5,6 +5,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/arrays"
+	"condp/model/internal/latent"
 	"condp/model/internal/scaling"
 	"condp/model/internal/selection"
 	"condp/model/internal/terms"
@@ -38,6 +39,8 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 	load := loadBlocks
 	if t.Description.Mixture != nil {
 		load = terms.Load
+	} else if t.Description.Latent != nil {
+		load = latent.Load
 	}
 	predictor, err := load(t)
 	if err != nil || len(t.Description.Candidates) == 0 {

@@ -1,45 +1,64 @@
 // Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and Yang. docs/model.md and
-// docs/measured.md describe its two kinds of field.
+// docs/measured.md describe its kinds of field.
 package condp
 
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"condp/model"
+	"condp/model/internal/latent"
 	"condp/model/internal/neural"
 	"condp/model/internal/selection"
 	"condp/model/internal/terms"
 )
 
-// New returns CoNDP, which sizes itself to the data. It has two kinds of field. The neural one
-// suits precise data, in which the channels are the whole state. The mixed-effects ones of
-// package terms suit noise, hidden states, doses, inputs and covariates. Where both apply, the
-// neural field trains first, and the others challenge it unless it leaves little to explain.
+const (
+	// On plenty of data the latent field is hard to beat, and no library of terms is tried that has over costlyWeights, but for the simplest.
+	costlyWeights = 40
+	// The neural field needs most channels of a state to be measured together. Under this share of them, it gives way on plenty of data.
+	sparsest = 0.5
+)
+
+// New returns CoNDP, which sizes itself to the data. It has three kinds of field. The neural one suits precise
+// data, in which the channels are the whole state. The libraries of terms suit few values, noise, hidden states, doses,
+// inputs and covariates. The latent one suits many values of a law that lies inside neither. Where the neural field applies, it trains
+// first, and the others are tried unless it leaves little to explain.
 func New(s model.Settings, data model.Summary) (model.Model, error) {
-	written := s.Equations != nil && s.Equations.Text != ""
-	onlyNeural := written || data.Shape.IsField() || data.Shape.Channels > terms.MaxChannels
-	simulates := s.Objective == "simulation" // which the neural field cannot, as it always has process noise
+	written, channels := s.Equations != nil && s.Equations.Text != "", data.Shape.Channels
+	simulates := s.Objective == "simulation" // which only the libraries can, as the others always have process noise
 	switch {
 	case data.Shape.IsField() && (data.Driven() || data.Gaps.Count == 0):
 		return nil, errors.New("a field needs snapshots at two times, and cannot have doses, inputs or covariates; leave out --grid, or --dose, --input and --covariate")
-	case simulates && onlyNeural:
+	case simulates && (written || data.Shape.IsField() || channels > terms.MaxChannels):
 		return nil, fmt.Errorf("with equations, a grid or over %d channels, the model condp always has process noise\nLeave out model.objective, or with equations use --model ude", terms.MaxChannels)
-	case !written && (data.Driven() || data.Gaps.Count == 0 || simulates):
-		return choose(s, data, nil)
+	case written || data.Shape.IsField() || data.Units != nil: // of the stored models, only the neural field has units
+		return neural.New(s, data)
 	}
-	field, err := neural.New(s, data)
-	if err != nil || onlyNeural {
-		return field, err
+	var rivals selection.Rivals
+	var err error
+	if !simulates && s.Hidden == 0 && s.DoseOrder != "after" && latent.Suits(data) {
+		rivals.Learner = latent.New(s, data)
 	}
-	return choose(s, data, field)
-}
-
-// choose returns the model that chooses between the libraries of terms and any pretrained field.
-func choose(s model.Settings, data model.Summary, pretrained selection.Pretrained) (model.Model, error) {
-	candidates, err := terms.Candidates(s, data)
-	if err != nil {
-		return nil, err
+	rich := rivals.Learner != nil && data.Values() >= latent.Plenty
+	sparse := float64(data.Values()) < sparsest*float64(data.Times.Count*channels)
+	if !simulates && !data.Driven() && data.Gaps.Count > 0 && !(rich && sparse) && (channels <= neural.MaxChannels || rivals.Learner == nil) {
+		if rivals.Pretrained, err = neural.New(s, data); err != nil {
+			return nil, err
+		}
 	}
-	return selection.New(s, data, pretrained, candidates), nil
+	if channels <= terms.MaxChannels || rivals.Pretrained == nil && rivals.Learner == nil {
+		if rivals.Candidates, err = terms.Candidates(s, data); err != nil {
+			return nil, err
+		}
+	}
+	if rich && rivals.Candidates != nil {
+		cheap := slices.DeleteFunc(rivals.Candidates[1:], func(c selection.Candidate) bool { return c.Describe(nil).Weights > costlyWeights })
+		rivals.Candidates = rivals.Candidates[:1+len(cheap)]
+	}
+	if rivals.Candidates == nil && rivals.Learner == nil {
+		return rivals.Pretrained, nil
+	}
+	return selection.New(s, data, rivals), nil
 }

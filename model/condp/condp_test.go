@@ -1,6 +1,7 @@
 package condp
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -74,5 +75,25 @@ func TestASimulatorIsNeverTheNeuralField(t *testing.T) {
 	s.Equations = nil
 	if m, err := New(s, data); err != nil || slices.ContainsFunc(m.Stages(), func(stage model.Stage) bool { return stage.Name == "field" }) {
 		t.Errorf("without equations, the neural field trains, or: %v", err)
+	}
+}
+
+func TestTheLatentFieldWinsOnlyWhereNoSumOfTermsFits(t *testing.T) {
+	for winner, curve := range map[string]func(time, phase float64) float64{
+		"latent": func(time, phase float64) float64 { return math.Tanh(4 * math.Sin(time+phase)) },
+		"linear": func(time, phase float64) float64 { return math.Sin(time + phase) },
+	} {
+		envs, r := make([][]model.Trajectory, 100), rand.New(rand.NewPCG(1, 2))
+		for i := range envs {
+			traj, phase := model.Trajectory{Covariates: []float64{1}}, 2*math.Pi*r.Float64() // which spares the neural field its turn
+			for k := range 25 {
+				traj.Times, traj.Values = append(traj.Times, 0.4*float64(k)), append(traj.Values, curve(0.4*float64(k), phase)+0.03*r.NormFloat64())
+			}
+			envs[i] = []model.Trajectory{traj}
+		}
+		all := sizeTo(t, envs, 0.3).(model.Sizer).Candidates()
+		if best := slices.MaxFunc(all, func(a, b model.Candidate) int { return cmp.Compare(a.Share, b.Share) }); best.Terms != winner {
+			t.Errorf("%s should win among %+v", winner, all)
+		}
 	}
 }

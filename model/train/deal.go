@@ -52,12 +52,9 @@ type limited interface {
 
 // Deal cuts environment number index into windows, holds some out, and returns
 // each shard's. Windows go to the shards in turn, so that every shard sees the
-// environment where it can. Of huge data, only a sample is dealt: see [Numbering].
+// environment where it can. Of huge data, only a sample is dealt: see [sampling.Numbering].
 func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, shards int, seed uint64) [][]model.Window {
 	dealt := make([][]model.Window, shards)
-	if index >= sampling.MaxEnvironments && !TakesAll(m) {
-		return dealt
-	}
 	if d, ok := m.(dealer); ok {
 		shard, kept := d.Deal(env, index, shards)
 		for _, traj := range kept {
@@ -79,6 +76,9 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 		if m.Stages()[0].Whole {
 			return dealt
 		}
+	}
+	if index >= sampling.MaxEnvironments {
+		return dealt
 	}
 	gaps := windowGaps(data)
 	if s, ok := m.(sequential); ok {

@@ -40,12 +40,13 @@ func Merge(m model.Model, s State, updates []Update) (State, error) {
 		done, err = stage.Task.Revise(&p, survey.Sums)
 	}
 	if err != nil {
-		rescuer := slices.IndexFunc(m.Stages(), func(stage model.Stage) bool { return stage.Whole })
-		if rescuer <= s.Stage {
+		rescuer := slices.IndexFunc(m.Stages()[s.Stage:], func(stage model.Stage) bool { return stage.Whole })
+		if rescuer <= 0 {
 			return s, fmt.Errorf("training stopped in its %s stage: %w", stage.Name, err)
 		}
-		p.Weights = slices.Repeat([]float32{float32(math.NaN())}, len(p.Weights))
-		next.Stage, next.BestLoss, done = rescuer-1, nil, true
+		p = clone(s.params(current))
+		p.Weights[0] = float32(math.NaN())
+		next.Stage, next.BestLoss, done = s.Stage+rescuer-1, nil, true
 	}
 	next.setParams(current, p)
 	next.Round, next.StageRound, next.Step = s.Round+1, s.StageRound+1, s.Step+stepsOf(stage, s.StageRound)
@@ -121,7 +122,8 @@ func (s *State) average(p model.Params, updates []Update, codeSize int) error {
 			continue
 		}
 		trained++
-		if !kernels.Finite(u.Loss) || slices.ContainsFunc(u.params, func(v float32) bool { return !kernels.Finite(float64(v)) }) {
+		// The first weight may be NaN already, to mark a failed stage.
+		if !kernels.Finite(u.Loss) || slices.ContainsFunc(u.params[1:], func(v float32) bool { return !kernels.Finite(float64(v)) }) {
 			diverged++
 			continue
 		}
@@ -156,12 +158,12 @@ func (s *State) endStage(m model.Model) {
 		s.DescentLoss = s.BestLoss
 	}
 	s.StageRound, s.Stale, s.BestLoss, s.Milestone, s.TrainingMilestone = 0, 0, nil, nil, nil
-	s.Done = s.Stage == len(m.Stages())-1
-	if s.Done {
-		s.Arrays = map[string][]float32{"weights": p.Weights}
+	ahead := slices.IndexFunc(m.Stages()[s.Stage+1:], func(next model.Stage) bool { return next.Skip == nil || !next.Skip(p.Weights) })
+	if ahead < 0 {
+		s.Done, s.Arrays = true, map[string][]float32{"weights": p.Weights}
 		return
 	}
-	s.Stage++
+	s.Stage += 1 + ahead
 	m.Stages()[s.Stage].Task.Begin(&p)
 	s.Arrays = map[string][]float32{}
 	s.setParams(current, p)

@@ -15,23 +15,16 @@ type Shard struct {
 	model   model.Model
 	index   int
 	windows []model.Window
-	gaps    []float32 // of each environment, in the windows that train
 
 	stage  int
 	worker model.Worker
+	gaps   []float32 // of each environment, in the stage's windows that train
 }
 
 // NewShard returns shard number index. Its windows are sorted by environment,
 // trajectory and time, and there may be none.
 func NewShard(m model.Model, index int, windows []model.Window) *Shard {
-	sh := &Shard{model: m, index: index, windows: windows}
-	for _, w := range windows {
-		if !w.HeldOut && !w.Whole() {
-			sh.gaps = append(sh.gaps, make([]float32, max(0, w.Index+1-len(sh.gaps)))...)
-			sh.gaps[w.Index] += float32(len(w.Times) - 1)
-		}
-	}
-	return sh
+	return &Shard{model: m, index: index, windows: windows}
 }
 
 // Round does the shard's part of the round that follows s.
@@ -39,7 +32,19 @@ func (sh *Shard) Round(s State) Update {
 	stage := sh.model.Stages()[s.Stage]
 	if sh.worker == nil || sh.stage != s.Stage {
 		windows := slices.DeleteFunc(slices.Clone(sh.windows), func(w model.Window) bool { return w.Whole() != stage.Whole })
-		sh.stage, sh.worker = s.Stage, stage.Task.Bind(windows)
+		if stage.Keep != nil {
+			windows = stage.Keep(windows)
+		}
+		sh.stage, sh.worker, sh.gaps = s.Stage, stage.Task.Bind(windows), nil
+		for _, w := range windows {
+			if stage.Whole {
+				w.Index = 0 // as no code trains, and there may be many more
+			}
+			if !w.HeldOut {
+				sh.gaps = append(sh.gaps, make([]float32, max(0, w.Index+1-len(sh.gaps)))...)
+				sh.gaps[w.Index] += float32(len(w.Times) - 1)
+			}
+		}
 	}
 	u := Update{Shard: sh.index, Step: s.Step, survey: sh.worker.Survey(s.params(current))}
 	u.Loss = u.survey.Training.Mean()
@@ -88,7 +93,7 @@ func (sh *Shard) matrices(rates []float32) []optim.Matrix {
 	offset := 0
 	for _, block := range sh.model.Blocks() {
 		end := offset + block.Len()
-		if block.Cols > 1 && !slices.ContainsFunc(rates[offset:end], func(rate float32) bool { return rate != 1 }) {
+		if block.Cols > 1 && end <= len(rates) && !slices.ContainsFunc(rates[offset:end], func(rate float32) bool { return rate != 1 }) {
 			matrices = append(matrices, optim.Matrix{Offset: offset, Rows: block.Rows, Cols: block.Cols})
 		}
 		offset = end

@@ -8,10 +8,13 @@ import (
 	"condp/model/internal/flat"
 )
 
-// Split returns an array for each block that is not empty. The weights must reach to the last block's end.
+// Split returns an array for each block that is not empty. The weights may end before some blocks, as where a stage was skipped.
 func Split(blocks []model.Block, weights []float32) map[string]model.Array {
 	named := map[string]model.Array{}
 	for _, b := range blocks {
+		if len(weights) < b.Len() {
+			break
+		}
 		values := weights[:b.Len()]
 		weights = weights[b.Len():]
 		switch {

@@ -51,6 +51,12 @@ func (s *Units) Context(t *filter.Track) Context {
 	return c
 }
 
+// Token describes point i alone.
+func (c Context) Token(i int) []float32 {
+	size := len(c.opening) / len(c.Times)
+	return c.opening[i*size+timeFeatures : (i+1)*size]
+}
+
 // Part returns the points from i up to j, but no more than the last contextSize.
 func (c Context) Part(i, j int) Context {
 	i, size := max(i, j-ContextSize), len(c.tokens)/len(c.Times)

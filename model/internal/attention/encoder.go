@@ -1,5 +1,5 @@
-// Package attention is the context encoder of CoNDP's paper, with the units, the tokens and the tape that it
-// works on. The neural field and the paper's own models share it. Comments give the paper's equation numbers.
+// Package attention is the neural field's context encoder, with the units, the tokens and the tape that it
+// works on. The paper's own models share those. Comments give the paper's equation numbers.
 package attention
 
 import (

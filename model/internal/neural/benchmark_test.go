@@ -17,7 +17,7 @@ func BenchmarkVector(b *testing.B) {
 	p := s.stirred()
 	grad := model.Params{Weights: make([]float32, len(p.Weights)), Codes: make([]float32, len(p.Codes))}
 	key := random.NewKey(1, "benchmark")
-	for name, task := range map[string]model.Task{"field": fieldTask{s.process}, "encoder": encoderTask{s.process}, "elbo": elboTask{s.process}} {
+	for name, task := range map[string]model.Task{"field": fieldTask{s.process}, "encoder": encoderTask{process: s.process}} {
 		w := s.descender(task, p)
 		repeat(b, name+"/gradient", func() { w.Gradient(grad, p, key, 0.5) })
 		repeat(b, name+"/survey", func() { w.Survey(p) })

@@ -6,8 +6,10 @@ import (
 	"slices"
 	"testing"
 
+	"condp/internal/autodiff"
 	"condp/internal/optim"
 	"condp/model"
+	"condp/model/internal/attention"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
 	"condp/model/internal/modeltest"
@@ -55,22 +57,27 @@ func (s *study) descender(task model.Task, p model.Params) model.Descender {
 func TestWholeLossesMatchFiniteDifferences(t *testing.T) {
 	for name, s := range untrained() {
 		p, g := s.stirred(), newGraph[float64](s.process)
-		field, elbo := s.descender(fieldTask{s.process}, p).(*fieldWorker), s.descender(elboTask{s.process}, p).(*elboWorker)
-		lanes := min(3, s.recipe.elboBatch)
-		episodes := slices.Clone(elbo.episodes[:lanes])
-		for i := range episodes {
-			episodes[i].t0 = max(0, len(episodes[i].Times)-3)
+		field, lessons := s.descender(fieldTask{s.process}, p).(*fieldWorker), s.descender(encoderTask{process: s.process}, p).(*encoderWorker).lessons
+
+		lanes := 3
+		if s.Space.IsField() {
+			lanes = 1
 		}
 		for _, c := range []struct {
-			name    string
-			reaches int // the weights that it depends on
-			loss    func(codeGrads, codes []float64) float64
+			name       string
+			first, end int // the weights that it depends on
+			loss       func(codeGrads, codes []float64) float64
 		}{
-			{"gaps", s.field.Weights(), func(codeGrads, codes []float64) float64 {
+			{"gaps", 0, s.field.Weights(), func(codeGrads, codes []float64) float64 {
 				return g.gapLoss(codeGrads, codes, field.gaps[:lanes], &field.filter, 1)
 			}},
-			{"elbo", s.drift.End(), func(codeGrads, codes []float64) float64 {
-				return g.elbo(codeGrads, codes, []float32{9, 9, 9, 9}[:s.codeSize], episodes, random.NewKey(2, "draws").Rand())
+			{"encoder", s.encoder.First, s.encoder.End, func(codeGrads, codes []float64) float64 {
+				envs := []int{0, 0}
+				code := g.codes(codes, envs)
+				read, _ := g.Encode(&s.encoder, []attention.Context{lessons[0].Context, lessons[1].Context}, code)
+				loss := g.Finish(g.CrossEntropy(read, g.Filled(s.codeSize, len(envs), 1), autodiff.None), 1)
+				g.AddCodeGrads(codeGrads, envs, code)
+				return loss
 			}},
 		} {
 			at, n := flat.Converted[float64](slices.Concat(p.Weights, p.Codes)), len(p.Weights)
@@ -95,10 +102,11 @@ func TestWholeLossesMatchFiniteDifferences(t *testing.T) {
 			check("codes", n, len(at))
 			from := 0
 			for _, block := range s.Blocks() {
-				if to := from + block.Rows*block.Cols; to <= c.reaches {
+				to := from + block.Rows*block.Cols
+				if from >= c.first && to <= c.end {
 					check(block.Name, from, to)
-					from = to
 				}
+				from = to
 			}
 		}
 	}
@@ -147,7 +155,7 @@ func TestSolversSensitivitiesMatchFiniteDifferences(t *testing.T) {
 func TestAWarmTrainingStepAllocatesNothing(t *testing.T) {
 	for name, s := range untrained() {
 		p := s.stirred()
-		for stage, task := range map[string]model.Task{"field": fieldTask{s.process}, "encoder": encoderTask{s.process}, "elbo": elboTask{s.process}} {
+		for stage, task := range map[string]model.Task{"field": fieldTask{s.process}, "encoder": encoderTask{process: s.process}} {
 			w, n := s.descender(task, p), len(p.Weights)
 			grad, zeros := model.Params{Weights: make([]float32, n), Codes: make([]float32, len(p.Codes))}, make([]float32, n)
 			optimiser := optim.NewSOAP(n, []optim.Matrix{optim.Matrix(s.encoder.Pooling.Weight)})

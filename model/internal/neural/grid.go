@@ -174,7 +174,7 @@ func (b *grid) recipe() recipe {
 		fieldSteps: 25, fieldBatch: 2, fieldRate: 0.03,
 		iterations: 60, patience: 4, newtonGaps: gaps, shortestGaps: true, surveyGaps: gaps,
 		solverFloor: 3e-5, stepMargin: 1.6, probeGaps: gaps / 2,
-		simulated: 8, elboSteps: 5, elboBatch: 1,
+		simulated: 8,
 	}
 	for tier, end := range []int{b.local.End(), b.highGain.End(), b.output.End()} {
 		if end*(b.codeSize+1) <= maxNewtonWeights {

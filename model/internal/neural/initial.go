@@ -6,7 +6,7 @@ import (
 	"condp/model/internal/network"
 )
 
-// newInitialEncoder returns the layers of (2), whose output starts at zero.
+// newInitialEncoder returns the layers of (2), whose output starts at zero. No stage trains them, but a stored model may have.
 func newInitialEncoder(l *network.Layout, states int) []network.Layer {
 	return []network.Layer{
 		l.AddLayer("initial.0", 2*states+attention.Width, attention.Width, autodiff.SiLU, 1),

@@ -22,8 +22,8 @@ import (
 )
 
 const (
-	// maxChannels bounds the filter, whose cost grows with its cube.
-	maxChannels = 64
+	// MaxChannels bounds the filter, whose cost grows with its cube.
+	MaxChannels = 64
 	// maxDraws is far more than any build stores.
 	maxDraws = 1024
 	// startCodeSpread breaks the symmetry between the elements of a code.
@@ -60,8 +60,8 @@ type process struct {
 
 // newProcess returns CoNDP with its neural field.
 func newProcess(s model.Settings, data model.Summary) (*process, error) {
-	if data.Shape.Channels > maxChannels {
-		return nil, fmt.Errorf("the data have %d channels, and the limit is %d; choose some with --state, or give --grid if they are a field", data.Shape.Channels, maxChannels)
+	if data.Shape.Channels > MaxChannels {
+		return nil, fmt.Errorf("the data have %d channels, and the limit is %d; choose some with --state, or give --grid if they are a field", data.Shape.Channels, MaxChannels)
 	}
 	if data.Shape.IsField() && (s.Hidden > 0 || data.Shape.Points() == 1) {
 		return nil, errors.New("a grid needs at least two points, and cannot have hidden states; leave out --grid or model.hidden")
@@ -98,7 +98,7 @@ func newProcess(s model.Settings, data model.Summary) (*process, error) {
 		}
 		m.draws = m.layout.Add("field.posterior", draws, b.uncertain()+b.outputs*b.ends(), 0)
 	}
-	m.stages = m.schedule()
+	m.stages = m.schedule(!s.AlwaysTuned)
 	return m, nil
 }
 

@@ -48,6 +48,8 @@ func (in pretrained) Unrivalled(weights []float32) bool {
 	return true
 }
 
+func (in pretrained) Essential() []model.Stage { return in.schedule(false) }
+
 func (in pretrained) Describe([]float32) model.Candidate {
 	return model.Candidate{Terms: "neural", Hidden: in.States - in.Space.Channels, CodeSize: in.codeSize, Weights: in.field.Weights(), Freedom: math.NaN()}
 }

@@ -28,9 +28,8 @@ type recipe struct {
 	stepMargin float64
 	probeGaps  int // the most gaps of a shard on which that is tried
 
-	simulated            int // windows that a shard simulates in a round, for the encoder
-	encoderBatch         int // windows in one of its steps
-	elboSteps, elboBatch int // steps in a round of the elbo stage, and windows in a step
+	simulated    int // windows that a shard simulates in a round, for the encoder
+	encoderBatch int // windows in one of its steps
 }
 
 // recipeShards is how many shards a backbone's recipe is written for.
@@ -43,7 +42,7 @@ const maxThinning = 4
 func (r recipe) under(s model.Settings) recipe {
 	r.encoderBatch, r.shardWork = encoderBatch, shardWork
 	for _, size := range []*int{
-		&r.fieldBatch, &r.newtonGaps, &r.shardWork, &r.surveyGaps, &r.probeGaps, &r.simulated, &r.encoderBatch, &r.elboBatch,
+		&r.fieldBatch, &r.newtonGaps, &r.shardWork, &r.surveyGaps, &r.probeGaps, &r.simulated, &r.encoderBatch,
 	} {
 		*size = max(*size*recipeShards/cmp.Or(s.Shards, recipeShards), min(*size, 2))
 	}
@@ -61,8 +60,8 @@ func (r recipe) under(s model.Settings) recipe {
 const leniency = 3
 
 // schedule returns the stages: the field and the codes, roughly and then
-// precisely; the context encoder; all of it on the ELBO; the weights' posterior; and the bands.
-func (m *process) schedule() []model.Stage {
+// precisely; the context encoder, which only a forecast without a tuned code needs; the weights' posterior; and the bands.
+func (m *process) schedule(encoder bool) []model.Stage {
 	r := m.recipe
 	rounds := func(n int) int { return 1 + int(math.Ceil(float64(n)*m.effort)) }
 	var stages []model.Stage
@@ -79,14 +78,11 @@ func (m *process) schedule() []model.Stage {
 	if len(r.tiers) > 0 && !r.shortestGaps {
 		stages = append(stages, model.Stage{Name: "rollout", Rounds: 2*rounds(8) - 1, Patience: 3, Leniency: leniency, Task: newtonTask{m, 0, farsighted}})
 	}
-	if m.envs > 1 {
-		stages = append(stages,
-			model.Stage{Name: "encoder", Rounds: rounds(24), Steps: 50, Rate: 6e-3, Task: encoderTask{m}},
-			model.Stage{Name: "elbo", Rounds: rounds(4), Patience: 3, Steps: r.elboSteps, Rate: 2e-4, Task: elboTask{m}},
-		)
-	} else { // the encoder has nothing to tell apart, and would take most of the time
-		stages = append(stages, model.Stage{Name: "encoder", Rounds: 1, Task: encoderTask{m}})
+	encoding := model.Stage{Name: "encoder", Rounds: 1, Task: encoderTask{m, true}}
+	if encoder && m.envs > 1 { // One environment gives it nothing to tell apart.
+		encoding.Rounds, encoding.Steps, encoding.Rate, encoding.Task = rounds(24), 50, 6e-3, encoderTask{m, false}
 	}
+	stages = append(stages, encoding)
 	if b, ok := m.backbone.(*vector); ok {
 		stages = append(stages, model.Stage{Name: "posterior", Rounds: 1, Task: posteriorTask{b}})
 	}

@@ -26,13 +26,16 @@ const (
 // encoderTask teaches the context encoder to predict the control, which is the
 // KL term of (8) alone. The data have too few environments for that, so it also
 // simulates the learned field under random codes, at the data's times.
-type encoderTask struct{ *process }
+type encoderTask struct {
+	*process
+	idle bool // the encoder takes no steps, and its opinion is the prior
+}
 
 func (t encoderTask) Begin(p *model.Params) {
 	if len(p.Memo) == 0 { // there was no newton stage
 		t.field.Whiten(p.Weights, p.Codes, t.memo(p).codeCovariance, t.newtonEnvs())
 	}
-	if t.envs == 1 { // its opinion is then the prior
+	if t.idle {
 		clear(t.encoder.Head[len(t.encoder.Head)-1].Weight.Of(p.Weights))
 	}
 }
@@ -62,27 +65,21 @@ func newEncoderWorker(m *process, all []model.Window) *encoderWorker {
 	return w
 }
 
-// surveyBatches is how many fixed batches validate the encoder, or the ELBO.
+// surveyBatches is how many fixed batches validate the encoder.
 const surveyBatches = 4
 
-// surveyOf measures a loss on the held-out windows, or on the others if the shard has none.
-func (w *encoderWorker) surveyOf(loss func(from windows) model.Tally) model.Survey {
-	if len(w.heldOut.tracks) > 0 {
-		return model.Survey{HeldOut: loss(w.heldOut)}
+// Survey measures the loss on the held-out windows, or on the others if the shard has none.
+func (w *encoderWorker) Survey(p model.Params) (s model.Survey) {
+	from, loss, r := w.heldOut, &s.HeldOut, w.stream.Reset(random.NewKey(0, "survey"))
+	if len(from.tracks) == 0 {
+		from, loss = w.training, &s.Training
 	}
-	return model.Survey{Training: loss(w.training)}
-}
-
-func (w *encoderWorker) Survey(p model.Params) model.Survey {
-	return w.surveyOf(func(from windows) (loss model.Tally) {
-		r := w.stream.Reset(random.NewKey(0, "survey"))
-		w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r)
-		for i := 0; i < surveyBatches && len(w.lessons) > 0; i++ {
-			w.graph.begin(p.Weights, nil)
-			loss.Add(model.Tally{Sum: w.graph.Finish(w.lessonLoss(r), 1), Count: 1})
-		}
-		return loss
-	})
+	w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r)
+	for i := 0; i < surveyBatches && len(w.lessons) > 0; i++ {
+		w.graph.begin(p.Weights, nil)
+		loss.Add(model.Tally{Sum: w.graph.Finish(w.lessonLoss(r), 1), Count: 1})
+	}
+	return s
 }
 
 func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {

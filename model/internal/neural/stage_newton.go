@@ -147,6 +147,9 @@ func (t newtonTask) Revise(p *model.Params, sums []float64) (bool, error) {
 	*notes.damping, *notes.trying = float32(max(float64(*notes.damping)*trials[best].damping, minDamping)), 0
 	if best > 0 {
 		structure.Whiten(p.Weights, p.Codes, notes.codeCovariance, envs)
+		if t.outlook == farsighted { // An element that holds only noise fades as the field is trusted further.
+			t.dropIdleElements(p, notes.codePrecision)
+		}
 		structure.Reweigh(notes.precisions, p.Weights, notes.determined, notes.spread)
 		t.spareParameters(notes.precisions)
 		notes.close(structure, p.Weights)

@@ -167,7 +167,7 @@ func (b *vector) recipe() recipe {
 	r := recipe{
 		fieldRounds: min(12*b.States, 80), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
 		iterations: 40, patience: 8, newtonGaps: 4000, surveyGaps: 1000,
-		stepMargin: 1, probeGaps: 200, simulated: 256, elboSteps: 25, elboBatch: 16,
+		stepMargin: 1, probeGaps: 200, simulated: 256,
 	}
 	if b.structure().Weights() <= maxNewtonWeights {
 		r.tiers = []string{"newton"}

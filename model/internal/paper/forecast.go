@@ -7,7 +7,6 @@ import (
 
 	"condp/internal/autodiff"
 	"condp/model"
-	"condp/model/internal/attention"
 	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
@@ -70,7 +69,7 @@ func (p *variantPredictor) legs(q model.Query, f *model.Forecast) (legs []leg) {
 			copy(codes, flat.Converted[float32](q.Code.Mean))
 		}
 	}
-	o := p.encodeControls([]attention.Context{s.before()}, code)
+	o := p.encodeControls([]split{s}, split.context, code)
 	u := &control{mean: slices.Clone(p.Value(o.Mean)), precision: slices.Clone(p.Value(o.Precision))}
 	f.Control = flat.Converted[float64](u.mean)
 

@@ -62,9 +62,16 @@ func (g *variantGraph[T]) encodeStarts(splits []split) gaussian {
 	return g.split(g.Apply(x, g.initial...), g.latent, startLogSD)
 }
 
-// encodeControls records (3) to (5). code is None if the variant has none.
-func (g *variantGraph[T]) encodeControls(contexts []attention.Context, code autodiff.Var) attention.Opinion {
-	o, _ := g.Encode(&g.encoder, contexts, code)
+// encodeControls records (3) to (5), for a stretch of each split. code is None if the variant has none.
+func (g *variantGraph[T]) encodeControls(splits []split, stretch func(split) (from, to int), code autodiff.Var) attention.Opinion {
+	if g.printed != nil {
+		return g.encodePrinted(splits, stretch, code)
+	}
+	g.contexts = attention.Resized(g.contexts, len(splits))
+	for lane, s := range splits {
+		g.contexts[lane] = s.Part(stretch(s))
+	}
+	o, _ := g.Encode(&g.encoder, g.contexts, code)
 	return attention.Opinion{Mean: o.Mean, Precision: g.Scale(1/(controlSD*controlSD), o.Precision)}
 }
 
@@ -75,16 +82,16 @@ func (g *variantGraph[T]) decode(z autodiff.Var) gaussian {
 
 // elbo returns the negative of (8) for each split and channel, and adds its
 // gradient to g.Grads and codeGrads, either of which may be nil. tie weighs the
-// KL term. u is drawn given the targets too, without which (8) is no bound.
+// KL term. u is drawn given the context. That term is subtracted, as with its printed sign it would grow without bound.
 func (g *variantGraph[T]) elbo(codeGrads, codes []T, splits []split, tie float64, r *rand.Rand) float64 {
 	lanes := len(splits)
 	envs, code := g.splitCodes(codes, splits)
-	g.contexts = attention.Resized(g.contexts, 2*lanes)
-	for lane, s := range splits {
-		g.contexts[lane], g.contexts[lanes+lane] = s.before(), s.around()
+	var u, divergence autodiff.Var
+	if given := g.encodeControls(splits, split.context, code); g.printed != nil {
+		u, divergence = g.DrawControl(g.encodeControls(splits, split.targets, code), given, r)
+	} else {
+		u, divergence = g.DrawControl(given, g.encodeControls(splits, split.around, code), r)
 	}
-	prior, posterior := g.encodeControls(g.contexts[:lanes], code), g.encodeControls(g.contexts[lanes:], code)
-	u, divergence := g.DrawControl(prior, posterior, r)
 	start := g.encodeStarts(splits)
 	squares, counts, logSD := g.misfit(g.Draw(start.mean, g.Exp(start.logSD), r), u, splits)
 	surprise := g.Sum(g.AddMul(g.Mul(counts, logSD), g.Scale(0.5, squares), g.Exp(g.Scale(-2, logSD))))
@@ -104,11 +111,7 @@ func (g *variantGraph[T]) elbo(codeGrads, codes []T, splits []split, tie float64
 // and the number of its terms.
 func (g *variantGraph[T]) squaredError(codes []T, splits []split) (sum, count float64) {
 	_, code := g.splitCodes(codes, splits)
-	g.contexts = attention.Resized(g.contexts, len(splits))
-	for lane, s := range splits {
-		g.contexts[lane] = s.before()
-	}
-	squares, counts, _ := g.misfit(g.encodeStarts(splits).mean, g.encodeControls(g.contexts, code).Mean, splits)
+	squares, counts, _ := g.misfit(g.encodeStarts(splits).mean, g.encodeControls(splits, split.context, code).Mean, splits)
 	return float64(g.Value(g.Sum(squares))[0]), math.Ceil(float64(g.Value(g.Sum(counts))[0]))
 }
 

@@ -38,7 +38,8 @@ type variant struct {
 
 	layout  network.Layout
 	initial []network.Layer   // (2)
-	encoder attention.Encoder // (3) to (5)
+	printed *encoder          // (3) to (5)
+	encoder attention.Encoder // takes its place in a stored model that has none
 	// The control network (6) ends in a linear map from a few features c(u) to θᵉ:
 	// the bias of the field's first layer, and its last layer W₀ + Σ c_k·W_k. That
 	// map is folded into the field, which saves a copy of θᵉ for each lane.
@@ -92,7 +93,17 @@ func newVariant(s model.Settings, data model.Summary, lacks ablation) *variant {
 	}
 	values := m.Space.Width() + m.Space.Channels
 	m.initial = perceptron("initial", values, attention.Width, 2*m.latent, 1)
-	m.encoder = attention.New(l, m.TokenSize(), m.codeSize, m.controlSize, m.Gap)
+	if data.Units == nil || data.Units.Printed {
+		state := m.Space.Channels
+		if m.Space.IsField() {
+			state = m.TokenSize()
+		}
+		m.printed = newEncoder(l, max(state, leastWidth), m.codeSize, func(in int) []network.Layer {
+			return perceptron("encoder.head", in, attention.Width, 2*m.controlSize, quiet)
+		})
+	} else {
+		m.encoder = attention.New(l, m.TokenSize(), m.codeSize, m.controlSize, m.Gap)
+	}
 	if lacks.noODE {
 		m.field = perceptron("solution", m.latent+m.controlSize+1, 2*width, m.latent, quiet)
 	} else {
@@ -125,6 +136,7 @@ func (m *variant) Start(seed uint64) model.Params {
 // Record adds the sizes that the model chose.
 func (m *variant) Record(t *model.Trained, _ []float32) {
 	t.Settings.CodeSize, t.Settings.Width, t.Settings.Hidden = m.controlSize, m.fieldWidth, m.latent
+	t.Description.Units.Printed = m.printed != nil
 }
 
 func (m *variant) Predictor(weights []float32) model.Predictor {

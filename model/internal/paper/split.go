@@ -23,12 +23,11 @@ func (m *variant) whole(traj model.Trajectory, env int) split {
 	return split{Context: m.Context(t), track: t, env: env, t0: len(t.Times) - 1, end: len(t.Times)}
 }
 
-// before returns the context as the encoder reads it.
-func (s split) before() attention.Context { return s.Part(s.first, s.t0+1) }
-
-// around returns the targets, with as much on either side as the encoder reads.
-func (s split) around() attention.Context {
-	return s.Part(s.first, max(s.end, min(s.first+attention.ContextSize, len(s.Times))))
+// context, targets and around return stretches of points. The last has as much on either side of the targets as an encoder reads.
+func (s split) context() (from, to int) { return s.first, s.t0 + 1 }
+func (s split) targets() (from, to int) { return s.t0, s.end }
+func (s split) around() (from, to int) {
+	return s.first, max(s.end, min(s.first+attention.ContextSize, len(s.Times)))
 }
 
 // splitAt returns s with t₀ at the given point. The targets reach to the

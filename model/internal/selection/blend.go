@@ -3,12 +3,14 @@ package selection
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
+	"condp/model/internal/stored"
 )
 
 // A Part is a predictor's place in a blend.
@@ -20,17 +22,23 @@ type Part struct {
 
 // A blend forecasts with a mixture of its parts. Its code is theirs, end to end.
 type blend struct {
-	data   model.Summary
-	parts  []Part
-	shares []float64
-	widths []float64
+	data     model.Summary
+	parts    []Part
+	shares   []float64
+	widths   []float64
+	informed *stored.Informed
+	reserve  model.Predictor // nil if there is none
 }
 
 // Blend returns the mixture of some parts, of which the first has the greatest share. That one
-// also judges the codes, and gives the residuals and the noise. widths multiply each channel's bands.
-func Blend(data model.Summary, parts []Part, widths []float64) model.Predictor {
-	b := &blend{data: data, parts: parts, widths: widths}
-	for _, p := range parts {
+// also judges the codes, and gives the residuals and the noise. widths multiply each channel's bands, unless informed has others.
+// A last part with no share is a reserve, to which the others give way where they run away. It has no place in the code.
+func Blend(data model.Summary, parts []Part, widths []float64, informed *stored.Informed) model.Predictor {
+	b := &blend{data: data, parts: parts, widths: widths, informed: informed}
+	if last := len(parts) - 1; last > 0 && parts[last].Share == 0 {
+		b.parts, b.reserve = parts[:last], parts[last].Predictor
+	}
+	for _, p := range b.parts {
 		b.shares = append(b.shares, p.Share)
 	}
 	if _, ok := parts[0].Predictor.(model.Auditor); ok {
@@ -123,21 +131,25 @@ func (b *blend) Forecast(queries []model.Query) []model.Forecast {
 // mix returns the mixture of the parts' forecasts.
 func (b *blend) mix(q model.Query, each []model.Forecast) model.Forecast {
 	channels := len(b.data.Channels)
-	f := model.FailedForecast(q, channels)
+	f, widths := model.FailedForecast(q, channels), b.widthsFor(q.Context)
 	for _, own := range each {
 		f.Control = append(f.Control, own.Control...)
 	}
 	for c := range channels {
 		f.Support = append(f.Support, b.support(c, each))
 	}
+	reserve := sync.OnceValue(func() model.Forecast { return b.fallBack(q) })
 	for k := range q.Times {
 		f.Status[k] = min(each[0].Status[k], model.Extrapolated)
 		for c, values := range b.data.Channels {
 			i := k*channels + c
 			g := mix(b.shares, guessesOf(each, i))
+			if span := values.Max - values.Min; b.reserve != nil && !(g.variance() <= span*span) {
+				g, f.Status[k] = giveWay(g, guessOf(reserve(), i), span), max(f.Status[k], model.Extrapolated)
+			}
 			f.Mean[i] = g.Mean
 			if !q.MeanOnly {
-				f.SD[i], f.StateSD[i] = b.widths[c]*math.Sqrt(g.variance()), b.widths[c]*math.Sqrt(g.State)
+				f.SD[i], f.StateSD[i] = widths[c]*math.Sqrt(g.variance()), widths[c]*math.Sqrt(g.State)
 			}
 			if !kernels.Finite(g.Mean) {
 				f.Status[k] = model.Failed
@@ -153,6 +165,21 @@ func (b *blend) mix(q model.Query, each []model.Forecast) model.Forecast {
 		f.Draws = b.draw(q, each, f)
 	}
 	return f
+}
+
+func (b *blend) widthsFor(context model.Trajectory) []float64 {
+	in := b.informed
+	if in == nil {
+		return b.widths
+	}
+	share := min(max((float64(len(context.Measured().Times))-in.From)/(in.To-in.From), 0), 1)
+	return dense.Moved(b.widths, share, dense.Moved(in.BandFactors, -1, b.widths))
+}
+
+// fallBack returns the reserve's forecast, under a code that is tuned on the context alone.
+func (b *blend) fallBack(q model.Query) model.Forecast {
+	evidence := model.Evidence{Trajectories: []model.Trajectory{q.Context}, Covariates: q.Context.Covariates}
+	return b.reserve.Forecast([]model.Query{{Context: q.Context, Times: q.Times, Code: &b.reserve.Adapt([]model.Evidence{evidence})[0].Code, Tuned: true}})[0]
 }
 
 func guessesOf(each []model.Forecast, i int) func(part int) guess {

@@ -3,16 +3,14 @@ package selection
 import (
 	"errors"
 	"math"
-	"slices"
 
 	"condp/internal/kernels"
-	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/flat"
 )
 
-// formsInRound is how many forms a round tries, each on one of the first shards.
-const formsInRound = 4
+// candidatesInRound is how many a round tries, each on one of the first shards. The first round also tries the other forms, which are trained.
+const candidatesInRound = 4
 
 var errUnmeasured = errors.New("no environment in the training sample has a measurement; leave out those that have none")
 
@@ -20,8 +18,8 @@ var errUnmeasured = errors.New("no environment in the training sample has a meas
 type entry struct {
 	Form     int
 	Standing model.Candidate
-	Weights  []float32 // nil for a pretrained model, and for a candidate that could not be fitted
-	Guesses  []guess   // of the targets
+	Weights  []float32 // nil unless it is a candidate that could be fitted
+	Guesses  []guess   // of the targets; nil if it was not tried
 }
 
 // A report is a shard's part of a round.
@@ -30,40 +28,40 @@ type report struct {
 	Entries []entry
 }
 
-// crossValidation is the task of the sizing stage. Its memo holds how many forms are done, and then the reports.
+// crossValidation is the task of the sizing stage. Its memo holds how many candidates are done, and then the reports.
 type crossValidation struct{ *selector }
 
 func (c crossValidation) Begin(p *model.Params) { p.Memo = []float32{0} }
 
-func (c crossValidation) unrivalled(weights []float32) bool {
-	return c.pretrained != nil && c.pretrained.Unrivalled(weights)
-}
+func (c crossValidation) Bind(windows []model.Window) model.Worker { return c.newValidator(windows) }
 
-func (c crossValidation) Bind(windows []model.Window) model.Worker {
-	size := c.sampleSize()
-	windows = slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return w.Index >= size.environments })
-	v := validator{crossValidation: c, sample: &Sample{Notes: map[string]string{}}}
-	if len(windows) > 0 {
+func (m *selector) newValidator(windows []model.Window) validator {
+	v := validator{selector: m}
+	if v.sample, v.judges = m.sample(windows); v.sample.Environments != nil {
 		v.replica = windows[0].Replica
-		v.sample.Environments, v.sample.Numbers = sampling.Environments(windows)
 	}
 	return v
 }
 
 // A validator is a shard that holds the sample.
 type validator struct {
-	crossValidation
-	sample  *Sample
-	replica model.Replica
+	*selector
+	sample, judges *Sample
+	replica        model.Replica
 }
 
+func (v validator) folds() []fold { return newFolds(v.sample, v.judges, v.effort) }
+
 func (v validator) Survey(p model.Params) (s model.Survey) {
-	if v.sample.Environments == nil || v.unrivalled(p.Weights) {
+	if v.sample.Environments == nil {
 		return s
 	}
-	first, folds := int(p.Memo[0]), newFolds(v.sample.Environments, v.effort)
+	first, folds := int(p.Memo[0]), v.folds()
 	r := report{Targets: v.targets(folds)}
-	for form := first + v.replica.Number; form < min(first+formsInRound, len(v.forms)); form += v.replica.Of {
+	for form := v.replica.Number; form < len(v.forms); form += v.replica.Of {
+		if turn := form - form%candidatesInRound; form < len(v.Candidates) && turn != first || form >= len(v.Candidates) && first > 0 {
+			continue
+		}
 		e := v.try(form, folds, p.Weights)
 		r.Entries = append(r.Entries, e)
 		if score := v.score(r.Targets, blind, e.guess); kernels.Finite(score) {
@@ -74,15 +72,19 @@ func (v validator) Survey(p model.Params) (s model.Survey) {
 	return s
 }
 
-// try fits a form, and gives it the trials. A pretrained model has seen their targets.
-func (v validator) try(form int, folds []fold, pretrained []float32) entry {
+// try fits a form, and gives it the trials.
+func (v validator) try(form int, folds []fold, weights []float32) entry {
 	e := entry{Form: form}
 	var fitPart func([][]model.Trajectory) model.Predictor
 	switch {
-	case form < len(v.candidates):
-		e.Weights, fitPart = v.candidates[form].Fit(v.sample)
-	case !math.IsNaN(float64(pretrained[0])):
-		fitPart = func([][]model.Trajectory) model.Predictor { return v.pretrained.Predictor(pretrained) }
+	case form < len(v.Candidates):
+		e.Weights, fitPart = v.Candidates[form].Fit(v.sample)
+	case form == len(v.Candidates) && v.Learner != nil:
+		fitPart = func([][]model.Trajectory) model.Predictor {
+			return v.Learner.Predictor(weights[v.learnerAt:v.verdictAt])
+		}
+	case !math.IsNaN(float64(weights[0])):
+		fitPart = func([][]model.Trajectory) model.Predictor { return v.Pretrained.Predictor(weights[:v.learnerAt]) }
 	}
 	e.Standing = v.forms[form].Describe(e.Weights)
 	for _, f := range folds {
@@ -98,17 +100,12 @@ func (v validator) try(form int, folds []fold, pretrained []float32) entry {
 func (e entry) guess(target int) guess { return e.Guesses[target] }
 
 func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, err error) {
-	if c.unrivalled(p.Weights) {
-		return true, nil
-	}
 	if len(reports) == 0 {
 		return true, errUnmeasured
 	}
 	p.Memo = append(p.Memo, flat.Converted[float32](reports)...)
-	p.Memo[0] += formsInRound
-	if int(p.Memo[0]) < len(c.forms) {
-		return false, nil
-	}
+	p.Memo[0] += candidatesInRound
+	untried := int(p.Memo[0]) < len(c.Candidates)
 	var r report
 	entries := make([]entry, len(c.forms))
 	for rest := p.Memo[1:]; len(rest) > 0; {
@@ -117,7 +114,10 @@ func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, 
 			entries[e.Form] = e
 		}
 	}
-	v, err := c.decide(r.Targets, entries)
-	p.Weights = append(p.Weights, flat.Encode(v)...)
+	v, decided, err := c.decide(r.Targets, entries, p.Weights)
+	if untried && !decided {
+		return false, nil
+	}
+	p.Weights = append(p.Weights[:c.verdictAt], flat.Encode(v)...)
 	return true, err
 }

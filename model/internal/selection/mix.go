@@ -23,19 +23,21 @@ func guessOf(f model.Forecast, i int) guess {
 
 func (g guess) variance() float64 { return g.State + g.Noise }
 
+// A member keeps its whole share up to so many times the least variance.
+const tolerated = 9
+
 // weigh tells use each member's share in one value. A member that is far less sure than the
 // surest loses its share, as it has usually run away.
 func weigh(shares []float64, of func(member int) guess, use func(member int, share float64)) {
-	const tolerated = 9 // times the least variance
 	least := math.Inf(1)
 	for i, share := range shares {
-		if g := of(i); share > 0 && g.variance() < least {
-			least = g.variance()
+		if share > 0 && of(i).variance() < least {
+			least = of(i).variance()
 		}
 	}
 	for i, share := range shares {
-		if g := of(i); share > 0 && kernels.Finite(g.Mean) {
-			trust := min(tolerated*least/g.variance(), 1)
+		if share > 0 && kernels.Finite(of(i).Mean) {
+			trust := min(tolerated*least/of(i).variance(), 1)
 			use(i, share*trust*trust)
 		} else if kernels.Finite(least) {
 			use(i, 0)
@@ -46,7 +48,27 @@ func weigh(shares []float64, of func(member int) guess, use func(member int, sha
 // mix returns the guess of a mixture, whose members' disagreement adds to its variance.
 func mix(shares []float64, of func(member int) guess) guess {
 	var b blender
-	weigh(shares, of, func(i int, share float64) { b.add(share, of(i)) })
+	weigh(shares, of, func(i int, share float64) {
+		if share > 0 {
+			b.add(share, of(i))
+		}
+	})
+	return b.guess()
+}
+
+// giveWay moves a guess that has failed, or whose standard deviation is over the span of its channel,
+// towards a reserve's. As nothing has vouched for that one, its 95% band is at least about as wide as the span.
+func giveWay(g, reserve guess, span float64) guess {
+	trust := min(max(span*span, tolerated*reserve.variance())/g.variance(), 1)
+	if !kernels.Finite(reserve.Mean) {
+		return g
+	} else if !kernels.Finite(trust + g.Mean) {
+		trust = 0
+	}
+	reserve.State = max(reserve.State, span*span/16)
+	var b blender
+	b.add(1-trust*trust, reserve) // first, or the rounding of a huge mean would swamp it
+	b.add(trust*trust, g)
 	return b.guess()
 }
 

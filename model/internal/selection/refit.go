@@ -8,11 +8,11 @@ import (
 )
 
 // refit is the task that takes each member of the blend in turn from the sample to all the environments.
-// Its memo is the number of that member's form, and then the memo of the form's own task. It is empty if there is no blend.
+// Its memo is the number of that member's form, and then the memo of the form's own task.
 type refit struct{ *selector }
 
 func (r refit) task(form int) model.Task {
-	task, _ := r.candidates[form].Refit(r.sampleSize().refitted)
+	task, _ := r.Candidates[form].Refit(r.sampleSize().refitted)
 	return task
 }
 
@@ -29,9 +29,6 @@ func (r refit) beginMember(p *model.Params, members []member) {
 }
 
 func (r refit) Revise(p *model.Params, sums []float64) (done bool, err error) {
-	if len(p.Memo) == 0 {
-		return true, nil
-	}
 	form, own := int(p.Memo[0]), model.Params{Memo: p.Memo[1:]}
 	if done, err = r.task(form).Revise(&own, sums); err != nil || !done {
 		p.Memo = append(p.Memo[:1], own.Memo...)
@@ -40,14 +37,14 @@ func (r refit) Revise(p *model.Params, sums []float64) (done bool, err error) {
 	v := r.verdict(p.Weights)
 	at := slices.IndexFunc(v.Members, func(m member) bool { return m.Form == form })
 	v.Members[at].Weights = own.Weights
-	p.Weights = append(p.Weights[:r.first], flat.Encode(v)...)
+	p.Weights = append(p.Weights[:r.verdictAt], flat.Encode(v)...)
 	r.beginMember(p, v.Members[at+1:])
 	return len(p.Memo) == 0, nil
 }
 
-// Bind leaves each environment of the sample to one of the shards that hold it.
 func (r refit) Bind(windows []model.Window) model.Worker {
-	return &refitter{refit: r, windows: slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return w.Index%w.Replica.Of != w.Replica.Number })}
+	size := r.sampleSize()
+	return &refitter{refit: r, windows: r.trimmed(owned(windows), 0, size.refitted, size.values)}
 }
 
 type refitter struct {
@@ -58,9 +55,6 @@ type refitter struct {
 }
 
 func (r *refitter) Survey(p model.Params) model.Survey {
-	if len(p.Memo) == 0 {
-		return model.Survey{}
-	}
 	if form := int(p.Memo[0]); r.worker == nil || form != r.form {
 		r.form, r.worker = form, r.task(form).Bind(r.windows)
 	}

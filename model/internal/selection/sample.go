@@ -2,6 +2,9 @@ package selection
 
 import (
 	"fmt"
+	"math"
+	"slices"
+	"strings"
 
 	"condp/internal/sampling"
 	"condp/model"
@@ -12,65 +15,131 @@ const (
 	sampleEnvironments, sampleValues = 200, 3000
 	// The winners are refitted to so many. Each environment's unknowns travel with every round, which bounds their number.
 	refitEnvironments, refitValues = 50_000, 1_000_000
+	// A learner has room for so many environments, and so many values, missing ones included, of which one environment may
+	// have a share. Its training draws about that many.
+	learnerEnvironments, learnerValues, learnerShare = 200_000, sampling.ShardValues, 16
 	// eventsForValue is how many doses and changes of input the sample affords, each of which costs a step.
 	eventsForValue = 3
 )
 
 // A sampleSize counts the environments that are in the sample and those in the refit, and the most values of each.
 // Both see an environment alike, so that the trials' verdict and their bands hold after the refit.
-type sampleSize struct{ environments, refitted, values int }
+// A learner takes the first so many whole. Any judges follow the sample, and take the place of its folds.
+type sampleSize struct{ environments, refitted, values, learnt, judges int }
+
+// environments counts them all, of which a pretrained model may see only some.
+func (m *selector) environments() int { return max(m.data.Environments, m.data.Described) }
 
 func (m *selector) sampleSize() sampleSize {
 	const fewestEnvironments = 12
-	all := m.data.Environments
-	each := float64(m.data.Times.Count*len(m.data.Channels)) / float64(max(all, m.data.Described))
+	all := m.environments()
+	each := float64(m.data.Times.Count*len(m.data.Channels)) / float64(all)
 	size := sampleSize{environments: min(all, sampleEnvironments, max(int(sampleValues/each), fewestEnvironments)), values: sampleValues}
 	if each*float64(size.environments) > sampleValues { // otherwise some may have more than their share, as others have less
 		size.values /= size.environments
 	}
 	size.refitted = min(all, refitEnvironments, int(refitValues/min(each, float64(size.values))))
+	if m.Learner != nil {
+		size.learnt = min(all, learnerEnvironments, int(learnerValues/min(each, learnerValues/learnerShare)))
+		// A few environments may all be easy ones, on which a rough law does as well as any.
+		const share, fewestJudges, wanted = 8, 24, 64
+		if judges := min(all/share, max(wanted, size.environments), size.learnt-size.environments); judges >= max(fewestJudges, size.environments/2) {
+			size.judges = judges
+		}
+	}
 	return size
 }
 
-// Limit says what Sample leaves out, if anything. Beside a pretrained model, the candidates may never be tried.
+// Limit says what Sample leaves out, if anything.
 func (m *selector) Limit(int) string {
-	size := m.sampleSize()
-	trimmed := m.data.Times.Count*len(m.data.Channels) > size.values*m.data.Environments
-	if m.pretrained != nil || size.refitted == m.data.Environments && !trimmed {
+	size, all := m.sampleSize(), m.environments()
+	var limits []string
+	add := func(who string, environments, values int) {
+		trimmed, which := m.data.Times.Count*len(m.data.Channels) > values*all, "each environment"
+		if environments < all {
+			which = fmt.Sprintf("a random %d of the %d environments", environments, all)
+		}
+		if trimmed {
+			which = fmt.Sprintf("about %d values of %s", values, which)
+		}
+		if trimmed || environments < all {
+			limits = append(limits, who+" from "+which+".")
+		}
+	}
+	if m.Candidates != nil {
+		add("Libraries of terms learn", size.refitted, size.values)
+	}
+	if m.Learner != nil {
+		add("The latent field learns", size.learnt, learnerValues/learnerShare)
+	}
+	if limits == nil {
 		return ""
 	}
-	which := "each environment"
-	if size.refitted < m.data.Environments {
-		which = fmt.Sprintf("a random %d of the %d environments", size.refitted, m.data.Environments)
+	if m.Pretrained != nil {
+		limits = slices.Insert(limits, 0, "The neural field is tried first.")
 	}
-	if trimmed {
-		which = fmt.Sprintf("about %d values of %s", size.values, which)
-	}
-	return "Libraries of terms learn from " + which + ". Each code is fitted to all its data."
+	return strings.Join(limits, " ") + " Each code is fitted to all its data."
 }
 
-// Sample keeps an environment whole if it can. The lowest numbers are a random sample, which each shard of a round needs.
+// Sample keeps as much of an environment as any stage needs. The lowest numbers are a random sample, which each shard of a round needs.
 func (m *selector) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, copies int) {
 	size := m.sampleSize()
-	if index >= size.refitted {
+	if index >= max(size.refitted, size.learnt) {
 		return nil, 0
 	}
-	var measured []model.Trajectory
 	for _, t := range env {
 		if t = t.Measured(); len(t.Times) > 0 {
-			measured = append(measured, t)
-		}
-	}
-	env = sampling.Trim(measured, size.values)
-	for _, t := range env {
-		if len(t.DoseTimes)+len(t.InputTimes) <= eventsForValue*size.values/len(env) {
 			kept = append(kept, t)
-		} else {
-			kept = append(kept, sampling.Pieces(t)...)
 		}
 	}
-	if index < size.environments {
-		return kept, formsInRound
+	if index < size.learnt {
+		size.values = learnerValues / learnerShare
 	}
-	return kept, 1
+	copies = 1
+	if index < size.environments+size.judges {
+		copies = candidatesInRound
+	}
+	return sampling.Trim(kept, size.values), copies
+}
+
+// trimmed returns the environments of some windows that have the numbers from one up to another, with about so many values each.
+func (m *selector) trimmed(windows []model.Window, from, to, values int) (kept []model.Window) {
+	windows = slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return w.Index < from || w.Index >= to })
+	envs, numbers := sampling.Environments(windows)
+	for k, env := range envs {
+		if m.Learner != nil { // as Sample has not
+			env = sampling.Trim(env, values)
+		}
+		for _, t := range env {
+			pieces := []model.Trajectory{t}
+			if len(t.DoseTimes)+len(t.InputTimes) > eventsForValue*values/len(env) {
+				pieces = sampling.Pieces(t)
+			}
+			kept = appendWindows(kept, numbers[k], pieces)
+		}
+	}
+	return kept
+}
+
+func appendWindows(windows []model.Window, index int, env []model.Trajectory) []model.Window {
+	for _, t := range env {
+		windows = append(windows, model.Window{Trajectory: t, Index: index})
+	}
+	return windows
+}
+
+// owned leaves each environment of the sample to one of the shards that hold it.
+func owned(windows []model.Window) []model.Window {
+	return slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return w.Index%w.Replica.Of != w.Replica.Number })
+}
+
+// sample returns the sample and the judges among a shard's windows. They are empty if that holds no copy.
+func (m *selector) sample(windows []model.Window) (s, judges *Sample) {
+	const longer = 4 // than the sample's environments, so that far targets count too
+	size := m.sampleSize()
+	windows = slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return w.Index >= size.environments+size.judges })
+	s, judges = &Sample{Notes: map[string]string{}}, new(Sample)
+	s.Environments, s.Numbers = sampling.Environments(m.trimmed(windows, 0, size.environments, size.values))
+	judges.Environments, judges.Numbers = sampling.Environments(m.trimmed(windows, size.environments, math.MaxInt, longer*size.values))
+	return s, judges
 }

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
+	"condp/model"
+	"condp/model/internal/stored"
 )
 
 const (
@@ -25,13 +27,17 @@ func rankedScore(g guess, value float64) float64 {
 	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
 }
 
+// unit returns that of a channel's scores.
+func (m *selector) unit(channel int) float64 {
+	values := m.data.Channels[channel]
+	return cmp.Or(values.SD(), math.Abs(values.Mean), 1)
+}
+
 // misses returns each target's ranked score, in its channel's standard deviations.
 func (m *selector) misses(targets []target, of func(target int) guess) []float64 {
 	all := make([]float64, len(targets))
 	for i, t := range targets {
-		values := m.data.Channels[t.Channel]
-		sd := cmp.Or(values.SD(), math.Abs(values.Mean), 1)
-		if all[i] = rankedScore(of(i), t.Value) / sd; !(all[i] < worstError) {
+		if all[i] = rankedScore(of(i), t.Value) / m.unit(t.Channel); !(all[i] < worstError) {
 			all[i] = worstError
 		}
 	}
@@ -62,16 +68,47 @@ func (m *selector) score(targets []target, first outlook, of func(target int) gu
 	return m.summary(targets, first, m.misses(targets, of), nil)
 }
 
-// calibrate returns the factor on each channel's bands that makes them hold their level of the targets.
-// The fewer those are, the nearer it stays to 1.
+// calibrate returns the [Widths] for some guesses.
 func (m *selector) calibrate(targets []target, of func(target int) guess) []float64 {
-	const halfTrust, narrowest = 40, 0.8 // targets, which are far from independent
-	errors, widths := make([][]float64, len(m.data.Channels)), make([]float64, len(m.data.Channels))
+	errors := make([][]float64, len(m.data.Channels))
 	for i, t := range targets {
 		if g := of(i); kernels.Finite(g.Mean) {
 			errors[t.Channel] = append(errors[t.Channel], math.Abs(t.Value-g.Mean)/math.Sqrt(g.variance()))
 		}
 	}
+	return Widths(errors)
+}
+
+// situate calibrates the trials with short contexts and those with long ones apart. A new environment
+// may surprise before it has shown itself, which is no reason for a wide band once it has.
+func (m *selector) situate(targets []target, of func(target int) guess) ([]float64, *stored.Informed) {
+	var groups [2]struct {
+		targets []target
+		guesses []guess
+		shown   model.Tally
+	}
+	for i, t := range targets {
+		g := &groups[0]
+		if t.Outlook == late {
+			g = &groups[1]
+		}
+		g.targets, g.guesses = append(g.targets, t), append(g.guesses, of(i))
+		g.shown.Add(model.Tally{Sum: float64(t.Shown), Count: 1})
+	}
+	widths := func(k int) []float64 {
+		return m.calibrate(groups[k].targets, func(i int) guess { return groups[k].guesses[i] })
+	}
+	if from, to := groups[0].shown.Mean(), groups[1].shown.Mean(); from < to && m.sampleSize().environments >= fewestToHoldOut {
+		return widths(0), &stored.Informed{BandFactors: widths(1), From: from, To: to}
+	}
+	return m.calibrate(targets, of), nil
+}
+
+// Widths returns the factor on each channel's bands that makes them hold their level of some
+// held-out errors, which are in standard deviations. The fewer those are, the nearer it stays to 1.
+func Widths(errors [][]float64) []float64 {
+	const halfTrust, narrowest = 40, 0.8 // errors, which are far from independent
+	widths := make([]float64, len(errors))
 	for c, all := range errors {
 		if widths[c] = 1; len(all) > 0 {
 			slices.Sort(all)

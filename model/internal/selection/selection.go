@@ -41,44 +41,101 @@ type Sample struct {
 	Notes        map[string]string // what one candidate has found of it, and others can use
 }
 
-// A Pretrained model trains before the candidates, and only once. It stays, unless they forecast about as well.
+// A Pretrained model trains before the others, on all the data. As it has then seen the trials' targets, those can only rule
+// it out. If they do not, it trains again without some, and is judged on them.
 type Pretrained interface {
 	Form
 	model.Model
 	// Unrivalled reports whether trained weights leave too little for a candidate to gain.
 	Unrivalled(weights []float32) bool
+	// Essential returns those of the stages that forecasts under a tuned code need.
+	Essential() []model.Stage
 }
 
-// selector is the model. Its weights are the pretrained model's, and then a verdict of any length: none if that was unrivalled.
+// A Learner is a form that needs many gradient steps, over the shards and on whole environments. It first trains
+// briefly, without what its trials ask for. Only if it wins those, or comes near, does it train in full.
+type Learner interface {
+	Form
+	Blocks() []model.Block
+	// Start returns untrained weights. widths, unless nil, are the factors on the bands that the brief training needed.
+	Start(widths []float64) []float32
+	// Stages returns those of one of the two trainings. They keep no codes and no memo.
+	Stages(brief bool) []model.Stage
+}
+
+// Rivals are what a model chooses between. Any two of the three may be nil.
+type Rivals struct {
+	Pretrained Pretrained
+	Learner    Learner
+	Candidates []Candidate // the simplest first
+}
+
+// selector is the model. Its weights are the pretrained model's, the learner's, and then a verdict of any length.
+// They end after the first if that was unrivalled.
 type selector struct {
-	data       model.Summary
-	effort     float64
-	pretrained Pretrained // or nil
-	candidates []Candidate
-	forms      []Form // the candidates, and then any pretrained model
-	stages     []model.Stage
-	first      int // of the verdict's weights
+	Rivals
+	data   model.Summary
+	effort float64
+	forms  []Form // the candidates, the learner and the pretrained model
+	stages []model.Stage
+
+	learnerAt, verdictAt int // in the weights
 }
 
-// New returns the model that chooses between some candidates and a pretrained model, which may be nil.
-func New(s model.Settings, data model.Summary, pretrained Pretrained, candidates []Candidate) model.Model {
-	m := &selector{data: data, effort: cmp.Or(s.Effort, 1), pretrained: pretrained, candidates: candidates}
-	for _, c := range candidates {
+// New returns the model that chooses between some rivals.
+func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
+	m := &selector{Rivals: rivals, data: data, effort: cmp.Or(s.Effort, 1)}
+	for _, c := range m.Candidates {
 		m.forms = append(m.forms, c)
 	}
-	if pretrained != nil {
-		m.forms, m.stages = append(m.forms, pretrained), slices.Clone(pretrained.Stages())
-		for _, b := range pretrained.Blocks() {
-			m.first += b.Len()
+	if m.Learner != nil {
+		m.forms = append(m.forms, m.Learner)
+	}
+	if m.Pretrained != nil {
+		m.forms, m.stages, m.learnerAt = append(m.forms, m.Pretrained), slices.Clone(m.Pretrained.Stages()), length(m.Pretrained.Blocks())
+	}
+	m.verdictAt = length(m.Blocks())
+	add := func(skip func(weights []float32) bool, stages ...model.Stage) {
+		for _, stage := range stages {
+			stage.Monotone, stage.Whole, stage.Skip = true, true, skip
+			m.stages = append(m.stages, stage)
 		}
 	}
-	rounds := (len(m.forms) + formsInRound - 1) / formsInRound
-	m.stages = append(m.stages, model.Stage{Name: "sizing", Rounds: rounds, Monotone: true, Whole: true, Task: crossValidation{m}})
-	if size := m.sampleSize(); size.refitted > size.environments {
-		_, rounds := candidates[0].Refit(size.refitted)
-		m.stages = append(m.stages, model.Stage{Name: "refit", Rounds: maxMembers * rounds, Monotone: true, Whole: true, Task: refit{m}})
+	if m.Learner != nil {
+		add(m.unrivalled, m.learning(true, true)...)
+	}
+	add(m.unrivalled, model.Stage{Name: "sizing", Rounds: max((len(m.Candidates)+candidatesInRound-1)/candidatesInRound, 1), Task: crossValidation{m}})
+	if m.improves() {
+		appeal := append(m.learning(false, true), model.Stage{Name: "retrial", Rounds: 1, Task: retrial{m, len(m.Candidates)}})
+		add(func(weights []float32) bool { return !m.verdict(weights).Appeal }, appeal...)
+	}
+	if m.Pretrained != nil {
+		m.stages = append(m.stages, m.retraining()...)
+		add(m.settled, model.Stage{Name: "retrial", Rounds: 1, Task: retrial{m, len(m.forms) - 1}})
+	}
+	if m.Learner != nil {
+		add(func(weights []float32) bool {
+			v := m.verdict(weights)
+			return !v.Learnt || v.Appeal
+		}, m.learning(false, false)...)
+	}
+	if size := m.sampleSize(); size.refitted > size.environments && m.Candidates != nil {
+		_, rounds := m.Candidates[0].Refit(size.refitted)
+		refitting := model.Stage{Name: "refit", Rounds: (maxMembers + 1) * rounds, Task: refit{m}}
+		add(func(weights []float32) bool { return m.verdict(weights).Members == nil }, refitting)
 	}
 	return m
+}
+
+func length(blocks []model.Block) (n int) {
+	for _, b := range blocks {
+		n += b.Len()
+	}
+	return n
+}
+
+func (m *selector) unrivalled(weights []float32) bool {
+	return m.Pretrained != nil && m.Pretrained.Unrivalled(weights[:m.learnerAt])
 }
 
 func (m *selector) Stages() []model.Stage { return m.stages }
@@ -86,10 +143,13 @@ func (m *selector) Stages() []model.Stage { return m.stages }
 // Blocks ends in an empty block for each candidate. Those tell an unfinished training's
 // checkpoint, which holds the candidates by their places, from one of other candidates.
 func (m *selector) Blocks() (blocks []model.Block) {
-	if m.pretrained != nil {
-		blocks = slices.Clone(m.pretrained.Blocks())
+	if m.Pretrained != nil {
+		blocks = slices.Clone(m.Pretrained.Blocks())
 	}
-	for _, c := range m.candidates {
+	if m.Learner != nil {
+		blocks = append(blocks, m.Learner.Blocks()...)
+	}
+	for _, c := range m.Candidates {
 		blocks = append(blocks, model.Block{Name: c.Name(), Cols: c.Describe(nil).Weights})
 	}
 	return blocks
@@ -97,15 +157,15 @@ func (m *selector) Blocks() (blocks []model.Block) {
 
 // CodeSize is that of the codes in training, which only a pretrained model keeps.
 func (m *selector) CodeSize() int {
-	if m.pretrained == nil {
+	if m.Pretrained == nil {
 		return 0
 	}
-	return m.pretrained.CodeSize()
+	return m.Pretrained.CodeSize()
 }
 
 func (m *selector) Start(seed uint64) model.Params {
-	if m.pretrained == nil {
+	if m.Pretrained == nil {
 		return model.Params{}
 	}
-	return m.pretrained.Start(seed)
+	return m.Pretrained.Start(seed)
 }

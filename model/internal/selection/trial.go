@@ -5,6 +5,8 @@ import (
 	"slices"
 	"sort"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/internal/sampling"
 	"condp/model"
 	"condp/numerics/random"
@@ -35,10 +37,12 @@ const (
 
 // A target is a withheld value.
 type target struct {
-	Channel int
-	Outlook outlook
-	Group   int // the trial's
-	Value   float64
+	Channel     int
+	Outlook     outlook
+	Group       int // the trial's
+	Shown       int // times of its trajectory
+	Environment int // its number
+	Time, Value float64
 }
 
 // A trial shows an environment up to some time, and asks for what follows.
@@ -47,7 +51,8 @@ type trial struct {
 	truths  [][]float64        // for each query, a state for each time
 	seen    []model.Trajectory // what the code is tuned on, if not the queries' contexts
 	outlook
-	group int // trials of one group are not independent
+	environment int // its number
+	group       int // trials of one group are not independent
 }
 
 // A fold is some of the data to learn from, and the trials on the rest.
@@ -57,20 +62,30 @@ type fold struct {
 }
 
 // newFolds plans the trials of a sample.
-func newFolds(envs [][]model.Trajectory, effort float64) (folds []fold) {
-	if len(envs) >= fewestToHoldOut {
+func newFolds(sample, judges *Sample, effort float64) (folds []fold) {
+	envs := sample.Environments
+	holdOut := func(f *fold, from *Sample, i int) {
+		for _, t := range newTrials(from.Environments[i], 0, 0.9) {
+			t.group, t.environment = i, from.Numbers[i]
+			f.trials = append(f.trials, t)
+		}
+	}
+	switch {
+	case judges.Environments != nil:
+		folds = []fold{{training: envs}}
+		for i := range judges.Environments {
+			holdOut(&folds[0], judges, i)
+		}
+	case len(envs) >= fewestToHoldOut:
 		folds = make([]fold, min(len(envs), mostFolds))
 		for k := range folds {
 			folds[k].training = slices.Clone(envs)
 			for i := k; i < len(envs); i += len(folds) {
 				folds[k].training[i] = nil
-				for _, t := range newTrials(envs[i], 0, 0.9) {
-					t.group = i
-					folds[k].trials = append(folds[k].trials, t)
-				}
+				holdOut(&folds[k], sample, i)
 			}
 		}
-	} else {
+	default:
 		for _, from := range [...]float64{0.5, 0.75} {
 			var f fold
 			for _, env := range envs {
@@ -102,7 +117,7 @@ func thin(folds []fold, effort float64) []fold {
 	asked, shown := 0, 0
 	for i, t := range all {
 		for j, truth := range t.truths {
-			asked, shown = asked+len(truth), shown+len(t.queries[j].Context.Values)
+			asked, shown = asked+measured(truth), shown+measured(t.queries[j].Context.Values)
 		}
 		if asked > maxTargets || i >= fewestTrials && float64(asked+shown) > effort*trialValues {
 			t.queries = nil
@@ -113,6 +128,8 @@ func thin(folds []fold, effort float64) []fold {
 	}
 	return folds
 }
+
+func measured(values []float64) int { return len(values) - floats.Count(math.IsNaN, values) }
 
 // ages returns the distinct times since a start at which an environment was measured, in order.
 func ages(env []model.Trajectory) (all []float64) {
@@ -199,7 +216,7 @@ func (m *selector) targets(folds []fold) (all []target) {
 				}
 				for j, v := range truth {
 					if c := j % len(m.data.Channels); !math.IsNaN(v) {
-						all = append(all, target{c, outlook, t.group, v})
+						all = append(all, target{c, outlook, t.group, len(t.queries[i].Context.Times), t.environment, t.queries[i].Times[j/len(m.data.Channels)], v})
 					}
 				}
 			}

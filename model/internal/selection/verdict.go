@@ -7,71 +7,152 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/arrays"
 	"condp/model/internal/flat"
 	"condp/model/internal/stored"
 )
 
 var errUnsolvable = errors.New("no candidate has a solution that follows the data; look for wrong units or stray huge values")
 
-// margin returns the factor by which a pretrained model must win, as it was trained on the trials' targets.
+// A learner must score under learnerMargin times what the candidates do. Where the two forecast about
+// as well, a law is the safer beyond the data. Under clearLead times, the candidates that are still untried are dropped.
+const learnerMargin, clearLead = 0.9, 0.75
+
+// appealMargin takes the place of learnerMargin after a full training on plenty of data, where more of them is like what has been seen.
+const appealMargin = 0.95
+
+// A pretrained model drops the untried candidates if it leads by clearFactor beyond its margin.
+const clearFactor = 2
+
+// A learner that improves may appeal if it scores under nearLead times what the others
+// do, and their late forecasts score over room times what the noise alone would.
+const nearLead, room = 1.5, 1.5
+
+// margin returns the factor by which a pretrained model must lead to get a retrial, as it was trained on the trials' targets.
 // Its weights remember few values better than many, and codes as long as the environments are many
 // remember each of them. With one or two environments no candidate learns how they vary either.
 func (m *selector) margin() float64 {
 	const perValue, fewestEnvironments = 4, 3
 	handicap := perValue / math.Sqrt(float64(m.data.Values()))
-	if envs := m.data.Environments; envs >= fewestEnvironments {
-		handicap += float64(m.pretrained.CodeSize()) / float64(envs)
+	if envs := m.data.Environments; envs >= fewestEnvironments && m.Pretrained != nil {
+		handicap += float64(m.Pretrained.CodeSize()) / float64(envs)
 	}
 	return math.Exp(handicap)
 }
 
 // A verdict is the outcome of the cross-validation.
 type verdict struct {
-	Standings []model.Candidate // of each form
-	Members   []member          // the greatest share first; none if the pretrained model stays
+	Standings []model.Candidate // of each form; zero if it was not tried
+	Members   []member          // the greatest share first; none unless the candidates have won
+	Learnt    bool              // the learner has
 	Widths    []float64         // multiply each channel's bands
+	Informed  *stored.Informed
+	// Appeal is set if the learner trains in full before it is judged again.
+	Appeal bool
+	// Retrial is nil unless the pretrained model may yet win. It holds what that learnt from all the data.
+	Retrial []float32
+	Rival   rival
 }
 
-// A member is a candidate that has a share.
+// A rival is the winner so far, by its scores: on the targets of a retrial, and on all.
+type rival struct{ Unseen, All float64 }
+
+// A member is a candidate that has a share, or the reserve.
 type member struct {
 	Form    int
 	Weights []float32
 }
 
-func (m *selector) decide(targets []target, entries []entry) (v verdict, err error) {
-	first := blind
-	if m.pretrained != nil {
-		first = early // it needs a measurement to start from
+// firstOutlook is the first on which all the forms can be compared, as a pretrained one needs a measurement to start from.
+func (m *selector) firstOutlook() outlook {
+	if m.Pretrained != nil {
+		return early
 	}
+	return blind
+}
+
+// decide also reports whether a form that is no candidate leads so clearly that further candidates need no trial.
+func (m *selector) decide(targets []target, entries []entry, weights []float32) (v verdict, decided bool, err error) {
 	for _, e := range entries {
-		e.Standing.Error = m.score(targets, first, e.guess)
+		if e.Guesses != nil {
+			e.Standing.Error = m.score(targets, m.firstOutlook(), e.guess)
+		}
 		v.Standings = append(v.Standings, e.Standing)
 	}
-	shares, theirs := m.stack(targets, entries), float64(worstError)
+	shares, winner := m.stack(targets, entries), func(int) guess { return noGuess }
 	if shares != nil {
-		theirs = m.score(targets, first, mixture(entries, shares))
+		winner = mixture(entries, shares)
 	}
-	if last := &v.Standings[len(entries)-1]; m.pretrained != nil && last.Error*m.margin() < theirs {
-		last.Share = 1
-		return v, nil
-	}
-	if shares == nil {
-		return v, errUnsolvable
-	}
-	v.Widths = m.calibrate(targets, mixture(entries, shares))
-	for form, share := range shares {
-		if share > 0 {
-			v.Standings[form].Share, v.Members = share, append(v.Members, member{form, entries[form].Weights})
+	score := m.score(targets, m.firstOutlook(), winner)
+	lead := math.NaN()
+	if m.Learner != nil {
+		own, standing := entries[len(m.Candidates)].guess, &v.Standings[len(m.Candidates)]
+		lead = m.unseenScore(targets, own) / m.unseenScore(targets, winner)
+		standing.Error = lead * score // as if on all the targets
+		if lead < learnerMargin || shares == nil {
+			standing.Share, v.Learnt, v.Widths = 1, true, m.calibrate(m.unseen(targets, own))
+			winner, score = own, standing.Error
 		}
 	}
-	slices.SortStableFunc(v.Members, func(a, b member) int { return cmp.Compare(shares[b.Form], shares[a.Form]) })
-	return v, nil
+	if !v.Learnt && shares != nil {
+		v.Members = members(shares, entries)
+		v.Widths, v.Informed = m.situate(targets, winner)
+		for form, share := range shares {
+			v.Standings[form].Share = share
+		}
+	}
+	v.Rival = rival{m.unseenScore(targets, winner), score}
+	decided = lead < clearLead || lead < 1 && m.improves()
+	pretrained := math.NaN()
+	if m.Pretrained != nil {
+		pretrained = v.Standings[len(entries)-1].Error
+	}
+	leads := pretrained*m.margin() < score
+	switch contested := v.Learnt || shares != nil; {
+	case leads && contested:
+		v.Retrial, decided = weights[:m.learnerAt], decided || clearFactor*pretrained*m.margin() < score
+		lead = max(lead, v.Standings[len(m.Candidates)].Error/pretrained)
+	case leads:
+		v.award(len(entries) - 1)
+	case !contested:
+		err = errUnsolvable
+	}
+	v.Appeal = m.improves() && lead < nearLead && (leads || !v.Learnt && m.leavesRoom(targets, winner))
+	return v, decided, err
+}
+
+// leavesRoom reports whether some guesses are far from the best that their own noise allows.
+func (m *selector) leavesRoom(targets []target, of func(target int) guess) bool {
+	floors := make([]float64, len(targets))
+	for i, t := range targets {
+		floors[i] = math.Sqrt(of(i).Noise/math.Pi) / m.unit(t.Channel)
+	}
+	return !(m.score(targets, late, of) < room*m.summary(targets, late, floors, nil))
+}
+
+// members returns the entries that have a share. If the simplest candidate has none, it comes last, as the reserve.
+func members(shares []float64, entries []entry) (all []member) {
+	for form, share := range shares {
+		if share > 0 || form == 0 && entries[form].Weights != nil {
+			all = append(all, member{form, entries[form].Weights})
+		}
+	}
+	slices.SortStableFunc(all, func(a, b member) int { return cmp.Compare(shares[b.Form], shares[a.Form]) })
+	return all
+}
+
+// award gives all the share to a form that is no candidate.
+func (v *verdict) award(form int) {
+	for i := range v.Standings {
+		v.Standings[i].Share = 0
+	}
+	v.Standings[form].Share, v.Members = 1, nil
 }
 
 // verdict returns the one in some weights, which is zero if they have none.
 func (m *selector) verdict(weights []float32) (v verdict) {
-	if len(weights) > m.first {
-		v, _ = flat.Decode[verdict](weights[m.first:])
+	if len(weights) > m.verdictAt {
+		v, _ = flat.Decode[verdict](weights[m.verdictAt:])
 	}
 	return v
 }
@@ -83,6 +164,9 @@ func (m *selector) standings(v verdict) (all []stored.Candidate) {
 		then.CodeSize, then.Freedom = now.CodeSize, now.Freedom
 	}
 	for _, c := range v.Standings {
+		if c.Terms == "" {
+			continue
+		}
 		all = append(all, stored.Candidate{
 			Terms: c.Terms, Hidden: c.Hidden, Wiring: c.Wiring, CodeSize: c.CodeSize, Weights: c.Weights,
 			Freedom: stored.Figure(c.Freedom), Error: stored.Figure(c.Error), Share: c.Share,
@@ -96,27 +180,34 @@ func (m *selector) Predictor(weights []float32) model.Predictor {
 	standings := m.standings(v)
 	switch {
 	case standings == nil:
-		return m.pretrained.Predictor(weights)
+		return m.Pretrained.Predictor(weights)
+	case v.Learnt:
+		return Chosen(m.Learner.Predictor(weights[m.learnerAt:m.verdictAt]), standings)
 	case v.Members == nil:
-		return Chosen(m.pretrained.Predictor(weights[:m.first]), standings)
+		return Chosen(m.Pretrained.Predictor(weights[:m.learnerAt]), standings)
 	}
 	var parts []Part
 	for _, member := range v.Members {
-		standing := standings[member.Form]
+		standing := v.Standings[member.Form]
 		parts = append(parts, Part{m.forms[member.Form].Predictor(member.Weights), standing.Share, standing.CodeSize})
 	}
-	return Chosen(Blend(m.data, parts, v.Widths), standings)
+	return Chosen(Blend(m.data, parts, v.Widths, v.Informed), standings)
 }
 
-// Record describes the winner: the pretrained model, or else a mixture in its place.
+// Record describes the winner: the pretrained model, the learner, or a mixture.
 func (m *selector) Record(t *model.Trained, weights []float32) {
 	v := m.verdict(weights)
 	t.Description.Candidates = m.standings(v)
-	if v.Members == nil {
-		m.pretrained.Record(t, weights[:m.first])
+	if v.Learnt {
+		m.Learner.Record(t, weights[m.learnerAt:m.verdictAt])
 		return
 	}
-	t.Description.Units, t.Description.Mixture, t.Arrays = nil, &stored.Mixture{BandFactors: v.Widths}, map[string]model.Array{}
+	if v.Members == nil {
+		t.Arrays = arrays.Split(m.Pretrained.Blocks(), weights)
+		m.Pretrained.Record(t, weights[:m.learnerAt])
+		return
+	}
+	t.Description.Units, t.Description.Mixture, t.Arrays = nil, &stored.Mixture{BandFactors: v.Widths, Informed: v.Informed}, map[string]model.Array{}
 	for i, member := range v.Members {
 		m.forms[member.Form].Record(t, member.Weights)
 		t.Description.Mixture.Members[i].Share = v.Standings[member.Form].Share

@@ -21,7 +21,9 @@ type Mixture struct {
 
 	Wary        bool      `json:"wary,omitempty"` // a band allows for the last value to be a slip, if that is wild
 	BandFactors []float64 `json:"band_factors"`   // multiply each channel's bands
-	Members     []Member  `json:"members"`        // the greatest share first
+	// Informed, unless it is nil, has other factors for a longer context.
+	Informed *Informed `json:"informed,omitempty"`
+	Members  []Member  `json:"members"` // the greatest share first
 }
 
 // A Member is one model of a mixture. Its states are the channels, and then the hidden ones.
@@ -95,3 +97,10 @@ const (
 
 // OfMember names an array of member number i.
 func OfMember(i int, array string) string { return fmt.Sprintf("member.%d.%s", i, array) }
+
+// Informed gives the factors on the bands for a context of To times or more. Between From and To, they are interpolated.
+type Informed struct {
+	BandFactors []float64 `json:"band_factors"`
+	From        float64   `json:"from"`
+	To          float64   `json:"to"`
+}

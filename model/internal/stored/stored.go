@@ -5,10 +5,11 @@ package stored
 
 import "condp/internal/kernels"
 
-// A Description says what the arrays of a model mean. It has either units or a mixture.
+// A Description says what the arrays of a model mean. It has units, a mixture or a latent field.
 type Description struct {
 	Units      *Units      `json:"units,omitempty"`
 	Mixture    *Mixture    `json:"mixture,omitempty"`
+	Latent     *Latent     `json:"latent,omitempty"`
 	Candidates []Candidate `json:"candidates,omitempty"`
 }
 
@@ -26,6 +27,8 @@ type Units struct {
 	Law      *Law    `json:"law,omitempty"`
 	// Draws is how many a neural field has from the posterior of its weights. Version 1 has none.
 	Draws int `json:"draws,omitempty"`
+	// Printed is set if a model of the paper has its encoder and its ELBO as they are printed, and not those of the neural field.
+	Printed bool `json:"printed,omitempty"`
 }
 
 // A Candidate is a form that was tried. A figure that is not finite is null.

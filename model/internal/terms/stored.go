@@ -41,7 +41,7 @@ func (c candidate) Record(t *model.Trained, weights []float32) {
 	*d = stored.Mixture{
 		Channels: convention.Channels, Inputs: convention.Inputs, Covariates: m.covariates, CovariateLimit: m.covariateLimit, Dose: m.dose, Time: m.time,
 		WeightScale: m.weightScale, HalfSaturationScale: m.kneeScale, StateLimit: m.bound, ClockSpan: m.span, ClockPower: m.clockPower,
-		Wary: m.wary, BandFactors: d.BandFactors, Members: append(d.Members, described),
+		Wary: m.wary, BandFactors: d.BandFactors, Informed: d.Informed, Members: append(d.Members, described),
 	}
 }
 
@@ -129,13 +129,14 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 		for i, m := range members {
 			parts[i] = selection.Part{Predictor: m.predictor(), Share: d.Members[i].Share, CodeSize: m.codeSize}
 		}
-		return selection.Blend(t.Summary, parts, d.BandFactors)
+		return selection.Blend(t.Summary, parts, d.BandFactors, d.Informed)
 	}, nil
 }
 
 func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
 	channels := len(data.Channels)
-	if len(d.Channels) != channels || len(d.BandFactors) != channels || len(d.Inputs) != len(data.Inputs) || len(d.Covariates) != len(data.Covariates) {
+	if len(d.Channels) != channels || len(d.BandFactors) != channels || d.Informed != nil && len(d.Informed.BandFactors) != channels ||
+		len(d.Inputs) != len(data.Inputs) || len(d.Covariates) != len(data.Covariates) {
 		return nil, errors.New("its mixture is for other columns than its training data had")
 	}
 	u := &units{

@@ -26,7 +26,7 @@ func fit(t *testing.T, s model.Settings, envs [][]model.Trajectory, shards int) 
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := selection.New(s, data, nil, candidates)
+	m := selection.New(s, data, selection.Rivals{Candidates: candidates})
 	state, err := train.Run(m, train.DealAll(m, envs, data, shards, 0), 0)
 	if err != nil {
 		t.Fatal(err)
@@ -265,7 +265,7 @@ func TestEveryEnvironmentCounts(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := selection.New(s, data, nil, candidates[:1])
+	m := selection.New(s, data, selection.Rivals{Candidates: candidates[:1]})
 	for _, shards := range []int{1, 6} {
 		hands := make([][]model.Window, shards)
 		for i, env := range envs {

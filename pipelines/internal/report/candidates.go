@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 	"strings"
@@ -22,9 +23,12 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 	if len(rows) == 0 {
 		return s, err
 	}
-	s.say("The model tried several forms. Its forecasts average those with a share, which are in bold. " +
+	if len(writers) == 1 {
+		s.say("%s", Choice(rows))
+	}
+	s.say("Forecasts average the forms with a share, which are in bold. " +
 		"The error is the ranked probability score of held-out forecasts, in the channels’ standard deviations. " +
-		"A neural field has seen those values, so it must win by a margin.")
+		"That of a neural field which lost by far is flattered, as it had seen those values.")
 	for _, tried := range lo.PartitionBy(rows, func(row table.Candidate) string { return row.ID }) {
 		g := grid{Caption: "Forms that were tried", Names: 2, Head: []string{"terms", "hidden states", "code size", "weights", "error", "share"}}
 		if len(writers) > 1 {
@@ -42,4 +46,37 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 		s.tabulate(g)
 	}
 	return s, nil
+}
+
+// Choice says in a line which kind of field one training chose among some forms, and why. With none, the neural field was not challenged.
+func Choice(tried []table.Candidate) string {
+	const terms = "libraries of terms"
+	best, winner := map[string]float64{}, ""
+	for _, c := range tried {
+		kind := terms
+		if c.Terms == "neural" || c.Terms == "latent" {
+			kind = "the " + c.Terms + " field"
+		}
+		if least, known := best[kind]; c.Error != nil && (!known || *c.Error < least) {
+			best[kind] = *c.Error
+		}
+		if c.Share > 0 {
+			winner = kind
+		}
+	}
+	var rivals []string
+	for _, kind := range slices.Sorted(maps.Keys(best)) {
+		if kind != winner {
+			rivals = append(rivals, fmt.Sprintf("%.3g for %s", best[kind], kind))
+		}
+	}
+	switch {
+	case winner == "":
+		return "Chose the neural field, as it left too little unexplained for another to gain."
+	case rivals == nil:
+		return fmt.Sprintf("Chose %s, as no other kind of field suits these data.", winner)
+	case best[winner] > slices.Min(slices.Collect(maps.Values(best))):
+		return fmt.Sprintf("Chose %s, as no other kind was clearly better on held-out data: an error of %.3g, against %s.", winner, best[winner], strings.Join(rivals, " and "))
+	}
+	return fmt.Sprintf("Chose %s, for the least error on held-out data: %.3g, against %s.", winner, best[winner], strings.Join(rivals, " and "))
 }

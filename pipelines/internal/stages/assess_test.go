@@ -84,7 +84,7 @@ func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	must(t, table.Each(t.Context(), dir.Paths().Diagnostics, func(row table.Diagnostic) {
 		found = append(found, fmt.Sprintf("%s %s%s %v", row.Check, lo.FromPtr(row.Name), lo.FromPtr(row.Env), lo.FromPtr(row.Time)))
 	}))
-	if want := []string{"at-bound k 0", "not-converged  0", "misfit 107 0", "outlier 125 4"}; !slices.Equal(found, want) {
+	if want := []string{"at-bound k 0", "misfit 107 0", "outlier 125 4"}; !slices.Equal(found, want) {
 		t.Errorf("got %q, want %q", found, want)
 	}
 	rows, err := table.Read[table.Likelihood](t.Context(), dir.Paths().Likelihood.PartOf("ude", 0))

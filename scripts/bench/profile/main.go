@@ -34,7 +34,6 @@ var parts = []part{
 	{"Gauss–Newton stages", regexp.MustCompile(`\(\*newtonWorker\)|\.newtonTask\.`), false},
 	{"Simulating the encoder's lessons", regexp.MustCompile(`\.prepareLessons`), false},
 	{"The encoder's gradients", regexp.MustCompile(`\(\*encoderWorker\)`), false},
-	{"The `elbo` stage", regexp.MustCompile(`\(\*elboWorker\)`), false},
 	{"SOAP", regexp.MustCompile(`\(\*SOAP\)`), false},
 	{"Adapting and forecasting", regexp.MustCompile(`\(\*predictor\)`), false},
 	{"Background garbage collection", regexp.MustCompile(`^runtime\.(gcBgMarkWorker|bgsweep|bgscavenge)`), false},
