@@ -18,7 +18,7 @@ func TestASorterJoinsEveryRecordWhateverItsMemory(t *testing.T) {
 	record := rapid.Custom(func(t *rapid.T) Record {
 		return Record{rapid.SampledFrom([]string{"", "a", "ab", "b"}).Draw(t, "name"), 1, []byte{rapid.Byte().Draw(t, "data")}}
 	})
-	describe := func(r Record) string { return fmt.Sprint(r.Name, r.Size, slices.Sorted(slices.Values(r.Data))) }
+	describe := func(r Record) string { return fmt.Sprint(r.Name, r.Size, string(slices.Sorted(slices.Values(r.Data)))) }
 	rapid.Check(t, func(t *rapid.T) {
 		records, sorter := rapid.SliceOfN(record, 0, 60).Draw(t, "records"), Sorter{limit: rapid.IntRange(1, 600).Draw(t, "limit")}
 		for _, r := range records {

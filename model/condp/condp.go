@@ -43,7 +43,8 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	}
 	rich := rivals.Learner != nil && data.Values() >= latent.Plenty
 	sparse := float64(data.Values()) < sparsest*float64(data.Times.Count*channels)
-	if !simulates && !data.Driven() && data.Gaps.Count > 0 && !(rich && sparse) && (channels <= neural.MaxChannels || rivals.Learner == nil) {
+	outclassed := rich && sparse || rivals.Learner != nil && channels > neural.MaxChannels
+	if !simulates && !data.Driven() && data.Gaps.Count > 0 && !outclassed {
 		if rivals.Pretrained, err = neural.New(s, data); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,8 @@ const (
 	// environments usually differ; directions that go unused cost little.
 	DefaultCodeSize = 4
 	// ContextSize is how many of the latest points the encoder reads, as in the paper.
-	ContextSize     = 30
+	ContextSize = 30
+	// Width is that of the hidden representations.
 	Width           = 32
 	attentionLayers = 2
 	frequencies     = 6 // of the temporal encoding; they halve from twice a mean gap's

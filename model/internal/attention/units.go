@@ -22,6 +22,7 @@ type Units struct {
 	Reach      float64   // the largest standardised value in training
 }
 
+// NewUnits returns those of some data, for a state with so many hidden numbers.
 func NewUnits(data model.Summary, hidden int) Units {
 	u := scaling.New(data)
 	return Units{

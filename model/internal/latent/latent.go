@@ -29,8 +29,9 @@ import (
 const MaxChannels = 128
 
 const (
-	// A field needs fewestValues. On fewer than Plenty it is smaller.
-	fewestValues, Plenty = 1000, 20_000
+	// Plenty is the number of values under which a field is smaller.
+	Plenty       = 20_000
+	fewestValues = 1000
 	// Codes need so many environments, with so many trajectories each on average.
 	fewestForCode, repeats = 3, 1.2
 	// Fewer trajectories than fewestStarts say nothing of where another one may start.

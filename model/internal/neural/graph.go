@@ -11,9 +11,8 @@ import (
 type graph[T autodiff.Float] struct {
 	*process
 	attention.Recorder[T]
-	flow     flow[T]
-	spans    []float64
-	contexts []attention.Context
+	flow  flow[T]
+	spans []float64
 }
 
 func newGraph[T autodiff.Float](m *process) *graph[T] {
@@ -23,7 +22,7 @@ func newGraph[T autodiff.Float](m *process) *graph[T] {
 
 // begin empties the tape. grads may be nil.
 func (g *graph[T]) begin(weights, grads []T) {
-	g.Recorder.Begin(weights, grads)
+	g.Begin(weights, grads)
 	g.flow.reset()
 }
 

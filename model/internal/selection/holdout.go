@@ -17,7 +17,8 @@ func (m *selector) spares() bool { return m.sampleSize().judges > 0 }
 // withheldFrom returns the time from which they do without an environment. It is infinite for one that they see whole.
 func (m *selector) withheldFrom(index int) float64 {
 	const seen = 0.7
-	size, times, withheld := m.sampleSize(), m.data.Times, false
+	var withheld bool
+	size, times := m.sampleSize(), m.data.Times
 	switch folds := min(size.environments, mostFolds); {
 	case size.environments < fewestToHoldOut:
 		return times.Min + seen*(times.Max-times.Min)

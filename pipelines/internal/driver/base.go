@@ -51,6 +51,7 @@ func (d Driver) OpenFinished(ctx context.Context, folder string) (*Run, error) {
 	return &Run{d, path, m}, nil
 }
 
+// OpenBase opens a finished run, and returns the trained model of one of its cells.
 func (d Driver) OpenBase(ctx context.Context, folder, id string) (Base, error) {
 	r, err := d.OpenFinished(ctx, folder)
 	if err != nil {
@@ -106,6 +107,7 @@ func (r *Run) Base(id string) (Base, error) {
 	return Base{}, fault.Inputf("--cell must name one of the cells of %s: %s\nIts summary table says what each is.", r.Folder, prose.Abridge(ids, len(ids)))
 }
 
+// TrainedCells returns the cells that have a model.
 func (r *Run) TrainedCells() []run.Cell {
 	return slices.DeleteFunc(slices.Clone(r.Manifest.Cells), func(c run.Cell) bool { return !c.Done || c.Checkpoint == "" })
 }

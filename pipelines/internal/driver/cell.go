@@ -18,6 +18,7 @@ type Simulated struct {
 	Results    stages.Cell
 }
 
+// SimulatedCell finds the places of a cell's files.
 func (r *Run) SimulatedCell(c run.Cell) (Simulated, error) {
 	s := c.Spec
 	e, err := stages.NewExperiment(r.Folder.Dataset(c.Dataset), s, uint64(c.Seed))

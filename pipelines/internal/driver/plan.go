@@ -98,12 +98,12 @@ func (p *Plan) Name(s spec.Spec, seed int64) run.Cell {
 	return c
 }
 
-// A renaming takes the names that this build gives to those that a run has for the same things.
-type renaming struct{ cells, datasets, checkpoints map[string]string }
+// A Renaming takes the names that this build gives to those that a run has for the same things.
+type Renaming struct{ cells, datasets, checkpoints map[string]string }
 
 // StoredNames lets a run's cells be known by their settings. A digest changes with each setting that is added to condp.
-func StoredNames(m run.Manifest) renaming {
-	n := renaming{map[string]string{}, map[string]string{}, map[string]string{}}
+func StoredNames(m run.Manifest) Renaming {
+	n := Renaming{map[string]string{}, map[string]string{}, map[string]string{}}
 	for _, stored := range m.Cells {
 		now := (&Plan{Study: m.Study}).Name(stored.Spec, stored.Seed)
 		n.cells[now.ID], n.datasets[now.Dataset], n.checkpoints[now.Checkpoint] = stored.ID, stored.Dataset, stored.Checkpoint
@@ -111,7 +111,7 @@ func StoredNames(m run.Manifest) renaming {
 	return n
 }
 
-func (n renaming) Apply(c run.Cell) run.Cell {
+func (n Renaming) Apply(c run.Cell) run.Cell {
 	c.ID, c.Dataset = cmp.Or(n.cells[c.ID], c.ID), cmp.Or(n.datasets[c.Dataset], c.Dataset)
 	c.Checkpoint = cmp.Or(n.checkpoints[c.Checkpoint], c.Checkpoint)
 	return c

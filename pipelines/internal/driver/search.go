@@ -18,6 +18,7 @@ type Search struct {
 	Record run.Discovery
 }
 
+// NewSearch checks the settings of a search for equations.
 func NewSearch(d stages.Discovery, settings spec.Discovery, seed int64) (s Search, err error) {
 	settings.Methods = slices.DeleteFunc(spec.Methods(), func(method string) bool { return !slices.Contains(settings.Methods, method) })
 	s.Record = run.Discovery{Cell: d.Cell.Keys.ID, Settings: settings, Seed: seed}
@@ -36,6 +37,7 @@ func KnownTo(m spec.Model, columns equation.Columns, logged []bool) model.Equati
 	return known
 }
 
+// SimulatedSearch returns the search of a cell on simulated data.
 func SimulatedSearch(c Simulated, settings spec.Discovery, seed int64) (Search, error) {
 	e := c.Experiment
 	d := stages.Discovery{Cell: c.Results, Learnt: stages.Learnt{Experiment: &e}, Parts: e.All(), Known: KnownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}

@@ -14,6 +14,7 @@ import (
 	"condp/schemas/spec"
 )
 
+// ModelSettings returns those of a spec's model, without its equations.
 func ModelSettings(m spec.Model) model.Settings {
 	m = m.Plain()
 	return model.Settings{
@@ -71,6 +72,7 @@ func checkedSettings(s spec.Spec) (model.Settings, error) {
 // EquationsModel always has equations: without the user's, each rate is nn().
 const EquationsModel = "ude"
 
+// ColumnsOf returns the columns that equations may name.
 func ColumnsOf(m input.Mapping) equation.Columns {
 	return equation.Columns{Channels: m.States, Inputs: m.Inputs, Covariates: m.IndicatorNames(), Dosed: m.Dose != "", Time: m.Time}
 }

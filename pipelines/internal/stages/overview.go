@@ -123,7 +123,7 @@ func (g Grouping) merge(next func(*[]byte) bool) (o Overview, err error) {
 	takers := lo.Times(len(g.Ways), func(int) *censusTaker { return newCensusTaker(g.Seed) })
 	err = mergeResults(next, func(part *partOverview) {
 		o.First = append(o.First, o.Environments)
-		o.Sums.merge(part.Sums)
+		o.merge(part.Sums)
 		sample.Add(part.Shortlist...)
 		for way, taker := range takers {
 			taker.add(&part.Censuses[way])
