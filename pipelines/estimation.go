@@ -44,7 +44,9 @@ func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
 	if err != nil || m.Model == nil {
 		return e, err
 	}
-	if m.Validation == nil {
+	if v := m.Validation; v != nil && len(e.Likelihoods) < v.Folds { // as a fold that chose a blend has none
+		e.Likelihoods = nil
+	} else if v == nil {
 		trained, err := predict.Load(ctx, r.MeasuredCell().Trained)
 		if err != nil {
 			return e, err

@@ -111,6 +111,7 @@ func StoredNames(m run.Manifest) Renaming {
 	return n
 }
 
+// Apply returns a cell under those names.
 func (n Renaming) Apply(c run.Cell) run.Cell {
 	c.ID, c.Dataset = cmp.Or(n.cells[c.ID], c.ID), cmp.Or(n.datasets[c.Dataset], c.Dataset)
 	c.Checkpoint = cmp.Or(n.checkpoints[c.Checkpoint], c.Checkpoint)
