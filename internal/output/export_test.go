@@ -312,8 +312,8 @@ func TestUnfinishedFileLeavesTheOldOne(t *testing.T) {
 		times []float64
 		err   error
 	}{
-		"the job failed":              {[]float64{0}, errors.New("the job failed")},
-		"export: the forecast of a/0": {[]float64{0, 1}, nil},
+		"the job failed":      {[]float64{0}, errors.New("the job failed")},
+		"the forecast of a/0": {[]float64{0, 1}, nil},
 	} {
 		path := filepath.Join(t.TempDir(), "f.csv")
 		check(os.WriteFile(path, []byte("old"), 0o666))
