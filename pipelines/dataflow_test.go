@@ -204,7 +204,7 @@ func TestDataflowJobsGiveTheSameBits(t *testing.T) {
 	f, o := newDataflow(t)
 	sameRuns(t, string(runSmall(t, options(t, "direct"))), download(t, string(runSmall(t, o)), t.TempDir()))
 	// A job takes minutes to start, so a whole training must fit in one, and well within 10 MB.
-	if len(f.jobs) != 7 || f.largest > 5<<20 {
+	if len(f.jobs) != 6 || f.largest > 5<<20 {
 		t.Errorf("there were %d jobs, of up to %d bytes", len(f.jobs), f.largest)
 	}
 	for _, job := range f.jobs {
