@@ -34,7 +34,7 @@ func Merge(m model.Model, s State, updates []Update) (State, error) {
 	next.validate(survey, stage)
 
 	p := clone(s.params(current))
-	err := next.average(p, updates, m.CodeSize())
+	err := next.average(model.Params{Weights: trainable(m, p), Codes: p.Codes}, updates, m.CodeSize())
 	var done bool
 	if err == nil {
 		done, err = stage.Task.Revise(&p, survey.Sums)

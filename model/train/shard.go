@@ -65,9 +65,10 @@ func stepsOf(stage model.Stage, round int) int {
 // descend takes the round's gradient steps.
 func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
 	start := s.params(current)
-	flat := slices.Concat(start.Weights, start.Codes)
+	trained := trainable(sh.model, start)
+	flat := slices.Concat(trained, start.Codes)
 	view := func(flat []float32) model.Params {
-		return model.Params{Weights: flat[:len(start.Weights)], Codes: flat[len(start.Weights):], Memo: start.Memo}
+		return model.Params{Weights: flat[:len(trained)], Codes: flat[len(trained):], Memo: start.Memo}
 	}
 	grad, rates, decays := make([]float32, len(flat)), make([]float32, len(flat)), make([]float32, len(flat))
 
@@ -85,6 +86,16 @@ func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
 		}
 	}
 	u.Loss, u.params, u.optimiser, u.gaps = loss.Mean(), flat, optimiser.State, sh.gaps
+}
+
+// trainable returns the weights that lie in a model's blocks. Any that follow are its own
+// notes, whose length may differ between processes, and so must not affect the rounding.
+func trainable(m model.Model, p model.Params) []float32 {
+	length := 0
+	for _, block := range m.Blocks() {
+		length += block.Len()
+	}
+	return p.Weights[:min(length, len(p.Weights))]
 }
 
 // matrices returns the model's matrices that a stage trains at its full rate.
