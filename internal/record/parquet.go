@@ -60,6 +60,9 @@ type parquetEncoder struct {
 }
 
 func (e *parquetEncoder) Write(record arrow.Record) error {
+	if record.NumRows() == 0 { // A column writer would compute a pointer into no values.
+		return nil
+	}
 	for i, column := range e.writer.ColumnWriters() {
 		e.values = appendColumn(e.values[:0], record, i)
 		if _, err := column.WriteRowValues(e.values); err != nil {
