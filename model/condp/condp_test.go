@@ -97,3 +97,25 @@ func TestTheLatentFieldWinsOnlyWhereNoSumOfTermsFits(t *testing.T) {
 		}
 	}
 }
+
+// The Brusselator settles where b is under 2, and oscillates above.
+func TestANewEnvironmentIsPlacedOnItsSideOfABifurcation(t *testing.T) {
+	design := modeltest.Design{Trajectories: 2, Points: 30, Gap: 0.5, Noise: 0.01, Law: modeltest.Law{
+		Shape: model.Shape{Channels: 2},
+		Start: func(r *rand.Rand) []float64 { return []float64{0.5 + 1.5*r.Float64(), 1 + 2*r.Float64()} },
+		Rate:  func(dx, x []float64, b float64) { dx[0], dx[1] = 1+x[0]*x[0]*x[1]-(b+1)*x[0], b*x[0]-x[0]*x[0]*x[1] },
+	}}
+	p, later := sizeTo(t, design.Environments(1.2, 1.5, 1.8, 2.1, 2.4, 2.7, 3), 0.5), []float64{40, 41, 42, 43, 44, 45, 46}
+	for b, oscillates := range map[float64]bool{1.65: false, 2.55: true} {
+		context := design.Environment(b)[:1]
+		code := p.Adapt([]model.Evidence{{Trajectories: context}})[0].Code
+		states := p.Forecast([]model.Query{{Context: context[0], Times: later, Code: &code, Tuned: true}})[0].Mean
+		var xs []float64
+		for state := range slices.Chunk(states, 2) {
+			xs = append(xs, state[0])
+		}
+		if swing := slices.Max(xs) - slices.Min(xs); oscillates && !(swing > 1) || !oscillates && !(swing < 0.1) {
+			t.Errorf("at b = %v, x swings by %.2f", b, swing)
+		}
+	}
+}
