@@ -4,6 +4,7 @@ import (
 	"math/bits"
 	"slices"
 
+	"condp/model"
 	"condp/numerics/random"
 )
 
@@ -11,6 +12,9 @@ import (
 // A training takes a fixed number of steps, so it could not use all of a huge
 // dataset. This and [ShardValues] bound its memory instead.
 const MaxEnvironments = 4096
+
+// Population returns how many environments a summary describes, of which only a sample may train.
+func Population(data model.Summary) int { return max(data.Environments, data.Described) }
 
 // A Member is an environment, as the sample that trains knows it.
 type Member struct {

@@ -6,6 +6,7 @@ import (
 	"condp/internal/kernels"
 	"condp/internal/optim"
 	"condp/model"
+	"condp/model/internal/arrays"
 	"condp/numerics/random"
 )
 
@@ -91,11 +92,7 @@ func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
 // trainable returns the weights that lie in a model's blocks. Any that follow are its own
 // notes, whose length may differ between processes, and so must not affect the rounding.
 func trainable(m model.Model, p model.Params) []float32 {
-	length := 0
-	for _, block := range m.Blocks() {
-		length += block.Len()
-	}
-	return p.Weights[:min(length, len(p.Weights))]
+	return p.Weights[:min(arrays.Length(m.Blocks()), len(p.Weights))]
 }
 
 // matrices returns the model's matrices that a stage trains at its full rate.

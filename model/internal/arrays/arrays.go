@@ -65,3 +65,11 @@ func Find(named map[string]model.Array, b model.Block) (model.Array, error) {
 	}
 	return a, nil
 }
+
+// Length returns how many of the flat weights some blocks take.
+func Length(blocks []model.Block) (n int) {
+	for _, b := range blocks {
+		n += b.Len()
+	}
+	return n
+}

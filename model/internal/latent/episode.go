@@ -33,7 +33,7 @@ func (f *Field) record(windows []model.Window, holdsOut bool) (training, heldOut
 	for k, env := range envs {
 		first := len(training)
 		for i, t := range env {
-			if f.environments() >= many {
+			if sampling.Population(f.data) >= many {
 				i = 0
 			}
 			switch n := len(t.Times); {

@@ -211,12 +211,12 @@ func (g *graph[T]) length() (most int) {
 }
 
 // follow solves the open paths without derivatives, in memory that does not grow with their length. It
-// gives see, unless nil, each tick that has events. The last state and control stay on the tape.
+// gives see each tick that has events. The last state and control stay on the tape.
 func (g *graph[T]) follow(see func(lane int, t *tick, of func(channel int) belief)) {
 	z, u, gains, mark := g.z, g.u, g.gains, g.Mark()
 	for k := range g.length() {
 		d := g.advance(k)
-		for lane := 0; lane < len(g.paths) && see != nil; lane++ {
+		for lane := range g.paths {
 			if t := g.at(lane, k); t.events != nil {
 				see(lane, t, func(c int) belief { return g.belief(d, c, lane) })
 			}

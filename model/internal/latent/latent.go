@@ -15,6 +15,7 @@ import (
 	"math"
 
 	"condp/internal/autodiff"
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/arrays"
 	"condp/model/internal/flat"
@@ -79,7 +80,7 @@ func New(s model.Settings, data model.Summary) *Field {
 		d.States, d.Controls, d.Width = max(d.States/4, min(2*len(d.Channels), d.States)), d.Controls/2, d.Width/2
 	}
 	// Only an environment's other trajectories can teach a code that says nothing of this one's own state.
-	if envs := max(data.Environments, data.Described); envs >= fewestForCode && float64(data.Spans.Count) > repeats*float64(envs) {
+	if envs := sampling.Population(data); envs >= fewestForCode && float64(data.Spans.Count) > repeats*float64(envs) {
 		d.CodeSize = cmp.Or(s.CodeSize, d.Controls/2)
 	}
 	d.Starts = data.Spans.Count >= fewestStarts
@@ -135,9 +136,6 @@ func build(d stored.Latent, data model.Summary) *Field {
 	f.bands = l.Add("latent.decoder.band_factors", channels, 1, 0)
 	return f
 }
-
-// environments counts them all, of which another model may see only some.
-func (f *Field) environments() int { return max(f.data.Environments, f.data.Described) }
 
 // drivers counts the inputs and the covariates.
 func (f *Field) drivers() int { return len(f.Inputs) + len(f.Covariates) }

@@ -80,13 +80,7 @@ func (w *worker) Survey(model.Params) model.Survey { return model.Survey{} }
 func (w *worker) Prepare(_, rates, decays model.Params, _ random.Key) {
 	flat.Fill(rates.Weights, 1)
 	clear(rates.Weights[w.floors.Offset:w.bands.End()])
-	rest := decays.Weights
-	for _, block := range w.Blocks() {
-		if block.Cols > 1 {
-			flat.Fill(rest[:block.Len()], weightDecay)
-		}
-		rest = rest[block.Len():]
-	}
+	w.layout.Decay(decays.Weights, weightDecay)
 }
 
 // Gradient gives some batches codes, as a known environment has: of each path's own context, or of

@@ -5,6 +5,7 @@ package network
 import (
 	"condp/internal/autodiff"
 	"condp/model"
+	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
 
@@ -43,6 +44,16 @@ func (l *Layout) Draw(key random.Key) []float32 {
 		}
 	}
 	return weights
+}
+
+// Decay sets the weight decay of each matrix. A bias, or any other single column, keeps its own.
+func (l *Layout) Decay(decays []float32, decay float32) {
+	for _, block := range l.Blocks {
+		if block.Cols > 1 {
+			flat.Fill(decays[:block.Len()], decay)
+		}
+		decays = decays[block.Len():]
+	}
 }
 
 // A View puts weights on a tape.

@@ -66,13 +66,7 @@ func (w *variantWorker) Prepare(_, rates, decays model.Params, _ random.Key) {
 	flat.Fill(rates.Weights, 1)
 	flat.Fill(rates.Codes, variantCodeRate)
 	flat.Fill(decays.Codes, variantDecay)
-	rest := decays.Weights
-	for _, block := range w.Blocks() {
-		if block.Cols > 1 {
-			flat.Fill(rest[:block.Rows*block.Cols], variantDecay)
-		}
-		rest = rest[block.Rows*block.Cols:]
-	}
+	w.layout.Decay(decays.Weights, variantDecay)
 }
 
 func (w *variantWorker) Gradient(grad, p model.Params, key random.Key, progress float64) float64 {

@@ -97,7 +97,12 @@ func (v validator) try(form int, folds []fold, weights []float32) entry {
 	return e
 }
 
-func (e entry) guess(target int) guess { return e.Guesses[target] }
+func (e entry) guess(target int) guess {
+	if e.Guesses == nil {
+		return noGuess
+	}
+	return e.Guesses[target]
+}
 
 func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, err error) {
 	if len(reports) == 0 {
@@ -106,6 +111,9 @@ func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, 
 	p.Memo = append(p.Memo, flat.Converted[float32](reports)...)
 	p.Memo[0] += candidatesInRound
 	untried := int(p.Memo[0]) < len(c.Candidates)
+	if untried && c.Learner == nil && c.Pretrained == nil { // as only those can end the trials early
+		return false, nil
+	}
 	var r report
 	entries := make([]entry, len(c.forms))
 	for rest := p.Memo[1:]; len(rest) > 0; {

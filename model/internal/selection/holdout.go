@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"condp/internal/sampling"
 	"condp/model"
 )
 
@@ -65,7 +66,7 @@ func (m *selector) unseenScore(all []target, of func(target int) guess) float64 
 func (m *selector) learning(brief, withheld bool) []model.Stage {
 	const fewestToShare = 48 // environments. Of fewer, the first shards each keep their copy of the sample
 	keep := func(windows []model.Window) []model.Window {
-		if m.environments() >= fewestToShare {
+		if sampling.Population(m.data) >= fewestToShare {
 			windows = owned(windows)
 		}
 		if withheld {

@@ -31,13 +31,13 @@ const tolerated = 9
 func weigh(shares []float64, of func(member int) guess, use func(member int, share float64)) {
 	least := math.Inf(1)
 	for i, share := range shares {
-		if share > 0 && of(i).variance() < least {
-			least = of(i).variance()
+		if g := of(i); share > 0 && g.variance() < least {
+			least = g.variance()
 		}
 	}
 	for i, share := range shares {
-		if share > 0 && kernels.Finite(of(i).Mean) {
-			trust := min(tolerated*least/of(i).variance(), 1)
+		if g := of(i); share > 0 && kernels.Finite(g.Mean) {
+			trust := min(tolerated*least/g.variance(), 1)
 			use(i, share*trust*trust)
 		} else if kernels.Finite(least) {
 			use(i, 0)
@@ -48,11 +48,7 @@ func weigh(shares []float64, of func(member int) guess, use func(member int, sha
 // mix returns the guess of a mixture, whose members' disagreement adds to its variance.
 func mix(shares []float64, of func(member int) guess) guess {
 	var b blender
-	weigh(shares, of, func(i int, share float64) {
-		if share > 0 {
-			b.add(share, of(i))
-		}
-	})
+	weigh(shares, of, func(i int, share float64) { b.add(share, of(i)) })
 	return b.guess()
 }
 

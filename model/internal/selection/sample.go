@@ -2,7 +2,6 @@ package selection
 
 import (
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -27,12 +26,9 @@ const (
 // A learner takes the first so many whole. Any judges follow the sample, and take the place of its folds.
 type sampleSize struct{ environments, refitted, values, learnt, judges int }
 
-// environments counts them all, of which a pretrained model may see only some.
-func (m *selector) environments() int { return max(m.data.Environments, m.data.Described) }
-
 func (m *selector) sampleSize() sampleSize {
 	const fewestEnvironments = 12
-	all := m.environments()
+	all := sampling.Population(m.data)
 	each := float64(m.data.Times.Count*len(m.data.Channels)) / float64(all)
 	size := sampleSize{environments: min(all, sampleEnvironments, max(int(sampleValues/each), fewestEnvironments)), values: sampleValues}
 	if each*float64(size.environments) > sampleValues { // otherwise some may have more than their share, as others have less
@@ -52,7 +48,7 @@ func (m *selector) sampleSize() sampleSize {
 
 // Limit says what Sample leaves out, if anything.
 func (m *selector) Limit(int) string {
-	size, all := m.sampleSize(), m.environments()
+	size, all := m.sampleSize(), sampling.Population(m.data)
 	var limits []string
 	add := func(who string, environments, values int) {
 		trimmed, which := m.data.Times.Count*len(m.data.Channels) > values*all, "each environment"
@@ -115,17 +111,12 @@ func (m *selector) trimmed(windows []model.Window, from, to, values int) (kept [
 			if len(t.DoseTimes)+len(t.InputTimes) > eventsForValue*values/len(env) {
 				pieces = sampling.Pieces(t)
 			}
-			kept = appendWindows(kept, numbers[k], pieces)
+			for _, piece := range pieces {
+				kept = append(kept, model.Window{Trajectory: piece, Index: numbers[k]})
+			}
 		}
 	}
 	return kept
-}
-
-func appendWindows(windows []model.Window, index int, env []model.Trajectory) []model.Window {
-	for _, t := range env {
-		windows = append(windows, model.Window{Trajectory: t, Index: index})
-	}
-	return windows
 }
 
 // owned leaves each environment of the sample to one of the shards that hold it.
@@ -137,9 +128,8 @@ func owned(windows []model.Window) []model.Window {
 func (m *selector) sample(windows []model.Window) (s, judges *Sample) {
 	const longer = 4 // than the sample's environments, so that far targets count too
 	size := m.sampleSize()
-	windows = slices.DeleteFunc(slices.Clone(windows), func(w model.Window) bool { return w.Index >= size.environments+size.judges })
 	s, judges = &Sample{Notes: map[string]string{}}, new(Sample)
 	s.Environments, s.Numbers = sampling.Environments(m.trimmed(windows, 0, size.environments, size.values))
-	judges.Environments, judges.Numbers = sampling.Environments(m.trimmed(windows, size.environments, math.MaxInt, longer*size.values))
+	judges.Environments, judges.Numbers = sampling.Environments(m.trimmed(windows, size.environments, size.environments+size.judges, longer*size.values))
 	return s, judges
 }

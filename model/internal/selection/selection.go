@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/arrays"
 )
 
 // A Form is a kind of model, of which weights make a predictor.
@@ -92,9 +93,9 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 		m.forms = append(m.forms, m.Learner)
 	}
 	if m.Pretrained != nil {
-		m.forms, m.stages, m.learnerAt = append(m.forms, m.Pretrained), slices.Clone(m.Pretrained.Stages()), length(m.Pretrained.Blocks())
+		m.forms, m.stages, m.learnerAt = append(m.forms, m.Pretrained), slices.Clone(m.Pretrained.Stages()), arrays.Length(m.Pretrained.Blocks())
 	}
-	m.verdictAt = length(m.Blocks())
+	m.verdictAt = arrays.Length(m.Blocks())
 	add := func(skip func(weights []float32) bool, stages ...model.Stage) {
 		for _, stage := range stages {
 			stage.Monotone, stage.Whole, stage.Skip = true, true, skip
@@ -125,13 +126,6 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 		add(func(weights []float32) bool { return m.verdict(weights).Members == nil }, refitting)
 	}
 	return m
-}
-
-func length(blocks []model.Block) (n int) {
-	for _, b := range blocks {
-		n += b.Len()
-	}
-	return n
 }
 
 func (m *selector) unrivalled(weights []float32) bool {

@@ -20,7 +20,7 @@ const (
 // mixture returns the guesses of a mixture of some entries.
 func mixture(entries []entry, shares []float64) func(target int) guess {
 	return func(target int) guess {
-		return mix(shares, func(i int) guess { return entries[i].Guesses[target] })
+		return mix(shares, func(i int) guess { return entries[i].guess(target) })
 	}
 }
 
