@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
@@ -31,6 +32,8 @@ type Settings struct {
 	DoseOrder string `json:"dose_order,omitempty"`
 	// AlwaysTuned promises that every query will have a tuned code, so that no time goes into forecasting without one.
 	AlwaysTuned bool `json:"always_tuned,omitempty"`
+	// Calendar is set if the times are dates.
+	Calendar *calendar.Calendar `json:"calendar,omitempty"`
 	// Equations are given only to a model that can use them.
 	Equations *Equations `json:"equations,omitempty"`
 	// Truth is given to the oracle, and to no other model.
@@ -93,6 +96,14 @@ type Predictor interface {
 	Adapt(envs []Evidence) []Adapted
 	// Forecast answers each query.
 	Forecast(queries []Query) []Forecast
+}
+
+// A Carrier is a Predictor whose filter can stop after a measurement, and go on from there another day. It
+// takes a [Trajectory.Past] wherever it takes a trajectory, even one with no measurement, and is asked for no time before that.
+type Carrier interface {
+	// Carry returns the Past that stands for all of t, its own Past included, at its last time, at which something was measured.
+	// Its length does not depend on t's, and it stays valid when the code is tuned further. It is nil if there is none.
+	Carry(t Trajectory, code Code) []float64
 }
 
 // A Sizer is a Predictor that may have chosen its own form.

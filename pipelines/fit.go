@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/prose"
 	"condp/internal/reader"
@@ -88,6 +89,9 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, draw 
 			return Outcome{}, err
 		}
 		informed.AlwaysTuned = true
+		if dates := calendar.Calendar(in.mapping.Calendar); dates.Origin != nil {
+			informed.Calendar = &dates
+		}
 		in.settleFor(informed.Equations)
 		l, err := plan(in, informed)
 		if fault.IsInput(err) && settings.Unnamed && settings.Name != driver.EquationsModel { // CoNDP's field has no place for much that equations can say.

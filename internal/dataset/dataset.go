@@ -42,6 +42,8 @@ type Trajectory struct {
 	InputTimes []float64 `parquet:"InputTimes"`
 	Inputs     []float64 `parquet:"Inputs"`
 	Covariates []float64 `parquet:"Covariates"`
+	Past       []float64 `parquet:"-"`
+	PastTime   float64   `parquet:"-"`
 }
 
 // A Target holds the points of a test trajectory that are scored. It does not

@@ -8,37 +8,17 @@ import (
 	"strings"
 	"time"
 
+	"condp/internal/calendar"
 	"condp/schemas/input"
 )
 
 const day, daySeconds = 24 * time.Hour, 24 * 60 * 60
 
-// timeUnits lists each unit's names, of which the first is the one remembered.
-var timeUnits = []struct {
-	names  []string
-	length time.Duration
-}{
-	{[]string{"ms", "millisecond", "milliseconds"}, time.Millisecond},
-	{[]string{"s", "sec", "secs", "second", "seconds"}, time.Second},
-	{[]string{"min", "mins", "minute", "minutes"}, time.Minute},
-	{[]string{"h", "hr", "hrs", "hour", "hours"}, time.Hour},
-	{[]string{"d", "day", "days"}, day},
-	{[]string{"w", "week", "weeks"}, 7 * day},
-	{[]string{"y", "year", "years"}, 365*day + day/4},
-}
-
 // A Calendar turns dates and clock times into numbers, and back.
 type Calendar input.Calendar
 
 // unit returns the short name and the length of c.Unit, or zeros.
-func (c Calendar) unit() (string, time.Duration) {
-	for _, u := range timeUnits {
-		if slices.Contains(u.names, strings.ToLower(c.Unit)) {
-			return u.names[0], u.length
-		}
-	}
-	return "", 0
-}
+func (c Calendar) unit() (string, time.Duration) { return calendar.UnitOf(c.Unit) }
 
 func (c Calendar) check() error {
 	if name, _ := c.unit(); name == "" && (c.Unit != "" || c.Origin != nil) {
@@ -51,35 +31,16 @@ func (c Calendar) check() error {
 }
 
 // Day returns how many units a day has, or 0 if there is no unit.
-func (c Calendar) Day() float64 {
-	if c.Unit == "" {
-		return 0
-	}
-	return c.count(day.Seconds())
-}
+func (c Calendar) Day() float64 { return calendar.Calendar(c).Day() }
 
-func (c Calendar) count(seconds float64) float64 {
-	_, unit := c.unit()
-	return seconds / unit.Seconds()
-}
+func (c Calendar) count(seconds float64) float64 { return calendar.Calendar(c).Count(seconds) }
 
 // since avoids time.Duration, which spans only 292 years.
-func (c Calendar) since(at time.Time) float64 {
-	return c.count(float64(at.Unix()-c.Origin.Unix()) + float64(at.Nanosecond()-c.Origin.Nanosecond())/1e9)
-}
+func (c Calendar) since(at time.Time) float64 { return calendar.Calendar(c).Since(at) }
 
 // Instant returns the date of a time to the microsecond, or false if there is
 // none in the years 1 to 9999.
-func (c Calendar) Instant(t float64) (time.Time, bool) {
-	const tenThousandYears = 3.2e11
-	_, unit := c.unit()
-	seconds, fraction := math.Modf(t * unit.Seconds())
-	if c.Origin == nil || !(math.Abs(seconds) < tenThousandYears) {
-		return time.Time{}, false
-	}
-	at := time.Unix(c.Origin.Unix()+int64(seconds), int64(c.Origin.Nanosecond())+int64(fraction*1e9)).Round(time.Microsecond).UTC()
-	return at, 1 <= at.Year() && at.Year() <= 9999
-}
+func (c Calendar) Instant(t float64) (time.Time, bool) { return calendar.Calendar(c).Instant(t) }
 
 // Format writes a time as a user would look for it in a file: as a date, or else as a number with no exponent.
 func (c Calendar) Format(t float64) string {

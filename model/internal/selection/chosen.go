@@ -17,7 +17,7 @@ const contradiction = 10
 func Contradicts(stored, own, allowance float64) bool { return stored-own > allowance+contradiction }
 
 // Chosen returns the winner among some candidates as a [model.Sizer]. It stays a [model.Auditor] if it
-// is one, and passes on any [model.Fit].
+// is one, and passes on any [model.Fit] and any state that it carries.
 func Chosen(winner model.Predictor, candidates []stored.Candidate) model.Predictor {
 	c := chosen{winner, candidates}
 	if auditor, ok := winner.(model.Auditor); ok {
@@ -53,4 +53,12 @@ func (c chosen) Fit() (fit model.Fit) {
 		fit = critic.Fit()
 	}
 	return fit
+}
+
+// Carry returns the winner's state, which is nil if it is no [model.Carrier].
+func (c chosen) Carry(t model.Trajectory, code model.Code) []float64 {
+	if carrier, ok := c.Predictor.(model.Carrier); ok {
+		return carrier.Carry(t, code)
+	}
+	return nil
 }
