@@ -54,6 +54,14 @@ func (p *pipelineFlags) addForRun(cmd *cobra.Command) {
 	cmd.Flags().BoolVar(&p.options.Overwrite, "overwrite", false, "replace an earlier run in --out")
 }
 
+// addScheduling gives every command the flags that a scheduler needs.
+func addScheduling(root *cobra.Command) {
+	for _, cmd := range root.Commands() {
+		cmd.Flags().BoolVar(&closing.asked, "json", false, "print the result as one JSON object")
+		cmd.Flags().String("config", "", "a TOML `file` of flags, which the command line overrides")
+	}
+}
+
 // watch calls a pipeline with the flags' options, and shows its progress.
 func watch[T any](p *pipelineFlags, pipeline func(pipelines.Options) (T, error)) (T, error) {
 	display := newDisplay(p.quiet)

@@ -64,7 +64,7 @@ func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
 	if plot != "" {
 		s.add("Drew the first in %s", plot)
 	}
-	if err := s.print(); err != nil {
+	if err := s.print(o); err != nil {
 		return err
 	}
 	if o.Failed.Count > 0 {

@@ -13,6 +13,7 @@ import (
 	"condp/internal/reader"
 	"condp/model"
 	"condp/pipelines"
+	"condp/schemas/fault"
 )
 
 func inspectCommand() *cobra.Command {
@@ -34,7 +35,9 @@ func inspectCommand() *cobra.Command {
 			return err
 		}
 		var listing io.Writer
-		if *rows {
+		if *rows && closing.asked {
+			return fault.Inputf("--rows and --json both say what to print\nLeave out one.")
+		} else if *rows {
 			listing = dataOutput()
 		}
 		in, err := pipelines.Inspect(cmd.Context(), data, listing)
@@ -68,7 +71,7 @@ func printInspection(in pipelines.Inspection) error {
 	}
 	s.addExtent(in)
 	s.addValues(in)
-	return s.print()
+	return s.print(inspectionFigures(in))
 }
 
 func (s *sheet) addExtent(in pipelines.Inspection) {
@@ -99,29 +102,40 @@ func (s *sheet) addExtent(in pipelines.Inspection) {
 }
 
 func (s *sheet) addValues(in pipelines.Inspection) {
-	m, summary := in.Mapping, in.Summary
 	s.add("\nname\trole\tvalues\tmissing\tmin\tmean\tmax")
-	add := func(name, role string, values model.Moments, missing any) {
-		if values.Count == 0 {
-			s.add("%s\t%s\t0\t%v\t-\t-\t-", name, role, missing)
+	for _, c := range columnValues(in) {
+		if v, missing := c.values, orDash("%d", c.missing); v.Count == 0 {
+			s.add("%s\t%s\t0\t%s\t-\t-\t-", c.name, c.role, missing)
 		} else {
-			s.add("%s\t%s\t%d\t%v\t%.4g\t%.4g\t%.4g", name, role, values.Count, missing, values.Min, values.Mean, values.Max)
+			s.add("%s\t%s\t%d\t%s\t%.4g\t%.4g\t%.4g", c.name, c.role, v.Count, missing, v.Min, v.Mean, v.Max)
 		}
 	}
+}
+
+// A column is a channel, a dose, an input or a covariate.
+type column struct {
+	name, role string
+	values     model.Moments
+	missing    *int // of a channel
+}
+
+func columnValues(in pipelines.Inspection) (columns []column) {
+	m, summary := in.Mapping, in.Summary
 	for c, name := range m.States {
 		role := "state"
 		if slices.Contains(m.Log, name) {
 			role += ", log"
 		}
-		add(name, role, summary.Channels[c], in.Values-summary.Channels[c].Count)
+		columns = append(columns, column{name, role, summary.Channels[c], new(in.Values - summary.Channels[c].Count)})
 	}
 	if m.Dose != "" {
-		add(m.Dose, "dose", summary.Doses, "-")
+		columns = append(columns, column{m.Dose, "dose", summary.Doses, nil})
 	}
 	for i, name := range m.Inputs {
-		add(name, "input", summary.Inputs[i], "-")
+		columns = append(columns, column{name, "input", summary.Inputs[i], nil})
 	}
 	for i, name := range m.IndicatorNames() {
-		add(name, "covariate", summary.Covariates[i], "-")
+		columns = append(columns, column{name, "covariate", summary.Covariates[i], nil})
 	}
+	return columns
 }

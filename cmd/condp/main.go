@@ -8,9 +8,11 @@ import (
 	"fmt"
 	"os"
 	"os/signal"
+	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/samber/lo"
 	"github.com/spf13/cobra"
 
 	"condp/runners"
@@ -43,6 +45,9 @@ func execute() int {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if err := configure(cmd); err != nil {
+				return err
+			}
 			err := errors.Join(cmd.ValidateRequiredFlags(), cmd.ValidateFlagGroups())
 			started = err == nil
 			return err
@@ -51,24 +56,41 @@ func execute() int {
 	root.SetVersionTemplate("{{.Version}}\n")
 	cobra.EnableCommandSorting = false
 	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand(), reportCommand(), versionCommand())
+	addScheduling(root)
 	addCompletions(root)
 
 	cmd, err := root.ExecuteContextC(ctx)
+	code, message := ending(ctx, err)
+	if err != nil && !started && code != exitInterrupted {
+		code, message = exitBadInput, fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(message), cmd.CommandPath())
+		closing.asked = closing.asked || slices.Contains(os.Args, "--json") // which may follow the flag that was refused
+	}
+	const maxLines = 8 // that a user will read
+	message = strings.Join(lo.Slice(strings.Split(message, "\n"), 0, maxLines), "\n")
+	if err := closing.write(cmd, code, message); err != nil && code == 0 {
+		code, message = exitFailed, err.Error()
+	}
+	if code != 0 {
+		tell("condp: " + message)
+	}
+	return code
+}
+
+// ending returns the exit code and the message for a command's error.
+func ending(ctx context.Context, err error) (int, string) {
 	switch {
 	case err == nil:
-		return 0
+		return 0, ""
 	case ctx.Err() != nil && errors.Is(err, runners.ErrLeftRunning):
-		return fail(exitInterrupted, "interrupted\n"+err.Error())
+		return exitInterrupted, "interrupted\n" + err.Error()
 	case ctx.Err() != nil:
-		return fail(exitInterrupted, "interrupted\nThe same command again finishes the work.")
-	case !started:
-		return fail(exitBadInput, fmt.Sprintf("%s\nSee '%s --help'.", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+		return exitInterrupted, "interrupted\nThe same command again finishes the work."
 	case fault.IsInput(err):
-		return fail(exitBadInput, err.Error())
+		return exitBadInput, err.Error()
 	case errors.As(err, new(incomplete)):
-		return fail(exitIncomplete, err.Error())
+		return exitIncomplete, err.Error()
 	}
-	return fail(exitFailed, err.Error())
+	return exitFailed, err.Error()
 }
 
 // interruptible returns a context that ends at Ctrl-C, SIGTERM or a hang-up.
@@ -84,12 +106,4 @@ func interruptible() (context.Context, context.CancelFunc) {
 		stop() // a second Ctrl-C kills at once
 	})
 	return ctx, stop
-}
-
-// fail prints a message, cut to what a user will read, and returns code.
-func fail(code int, message string) int {
-	const maxLines = 8
-	lines := strings.Split(message, "\n")
-	tell("condp: " + strings.Join(lines[:min(len(lines), maxLines)], "\n"))
-	return code
 }

@@ -33,6 +33,7 @@ func TestScripts(t *testing.T) {
 			"exits":    exits,
 			"await":    await,
 			"columns":  columns,
+			"json":     oneObject,
 			"unescape": unescape,
 		},
 	})

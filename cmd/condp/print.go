@@ -37,7 +37,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	if o.Report != "" {
 		s.add("The report is %s", o.Report)
 	}
-	if err := s.print(); err != nil {
+	if err := s.print(outcomeFigures(o)); err != nil {
 		return err
 	}
 	return cmp.Or(shortfall(o.Summary), failures(o.Validation))

@@ -1,8 +1,6 @@
 package main
 
 import (
-	"fmt"
-
 	"github.com/spf13/cobra"
 
 	"condp/pipelines"
@@ -19,10 +17,12 @@ func reportCommand() *cobra.Command {
 	flags.addCell(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		path, err := pipelines.Report(cmd.Context(), args[0], flags.options.Cell)
-		if err == nil {
-			_, err = fmt.Println("Wrote", path)
+		if err != nil {
+			return err
 		}
-		return err
+		var s sheet
+		s.add("Wrote %s", path)
+		return s.print(object{"out": args[0], "report": path})
 	}
 	return cmd
 }

@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -52,8 +51,7 @@ func specCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			_, err = fmt.Print(text)
-			return err
+			return printText(text, object{"spec": text})
 		},
 	}
 }

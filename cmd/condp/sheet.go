@@ -2,7 +2,6 @@ package main
 
 import (
 	"fmt"
-	"os"
 	"strings"
 	"text/tabwriter"
 
@@ -26,12 +25,27 @@ func (s *sheet) addRow(head string, cells []string) {
 	s.add("%s"+strings.Repeat("\t%s", len(cells)), lo.ToAnySlice(append([]string{head}, cells...))...)
 }
 
-func (s *sheet) print() error {
-	w := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+// print aligns the columns, and is then [printText].
+func (s *sheet) print(figures any) error {
+	var text strings.Builder
+	w := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	if _, err := fmt.Fprintln(w, strings.Join(*s, "\n")); err != nil {
 		return err
 	}
-	return w.Flush()
+	if err := w.Flush(); err != nil {
+		return err
+	}
+	return printText(text.String(), figures)
+}
+
+// printText prints a command's result. With --json it keeps the figures of that text instead, which are a struct or an object.
+func printText(text string, figures any) error {
+	if closing.asked {
+		closing.figures = objectOf(figures)
+		return nil
+	}
+	_, err := fmt.Print(text)
+	return err
 }
 
 // counted gives a number with its noun, whose plural must end in s.

@@ -19,8 +19,7 @@ func versionCommand() *cobra.Command {
 		Short: "Print the versions of condp and Go, and the platform",
 		Args:  arguments(cobra.NoArgs),
 		RunE: func(*cobra.Command, []string) error {
-			_, err := fmt.Println(version())
-			return err
+			return printText(version()+"\n", run.ThisBuild())
 		},
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/prose"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
@@ -97,13 +98,13 @@ func (b *binder) orderStates() error {
 		if slices.Contains(b.law.Channels, l.Name) {
 			continue
 		}
-		if near := nearest(l.Name, unexplained); near != "" {
+		if near := prose.Nearest(l.Name, unexplained); near != "" {
 			return l.at.Errorf("the data have no channel %s; did you mean %s?", syntax.Quote(l.Name), syntax.Quote(near))
 		}
 		if b.role(l.Name) != "a state" {
 			continue
 		}
-		if near := nearest(l.Name, b.law.Others); near != "" && !slices.Contains(b.Hidden, l.Name) {
+		if near := prose.Nearest(l.Name, b.law.Others); near != "" && !slices.Contains(b.Hidden, l.Name) {
 			return l.at.Errorf("the column %s is not read as a channel; name it in --state, or if the state is not measured, add the line: hidden %s", syntax.Quote(near), syntax.Quote(l.Name))
 		}
 		b.law.States = append(b.law.States, l.Name)
@@ -211,7 +212,7 @@ func (b *binder) checkUse() error {
 	if len(unused) == 0 {
 		return nil
 	}
-	if near := nearest(unused[0].Name, fitted); near != "" {
+	if near := prose.Nearest(unused[0].Name, fitted); near != "" {
 		return unused[0].at.Errorf("no equation uses %s; did you mean %s?", syntax.Quote(unused[0].Name), syntax.Quote(near))
 	}
 	return unused[0].at.Errorf("no equation uses %s, and it is not a channel; use it, or remove it", syntax.Quote(unused[0].Name))
@@ -281,7 +282,7 @@ func (b *binder) resolveName(e *equation.Expr) (*equation.Expr, error) {
 func (b *binder) doubt(name string) string {
 	c, quoted := b.law.Columns, syntax.Quote(name)
 	known := slices.Concat(c.Channels, c.Inputs, c.Covariates, b.States())
-	if near := nearest(name, known); near != "" {
+	if near := prose.Nearest(name, known); near != "" {
 		return "there is no " + quoted + "; did you mean " + syntax.Quote(near) + "?"
 	}
 	for _, first := range known {
@@ -292,7 +293,7 @@ func (b *binder) doubt(name string) string {
 			return quoted + " is a category; use one of its levels, such as " + syntax.Quote(first) + ", which is 0 or 1."
 		}
 	}
-	switch near := nearest(name, c.Others); {
+	switch near := prose.Nearest(name, c.Others); {
 	case strings.EqualFold(name, c.Time) && !strings.EqualFold(name, syntax.Time) || strings.EqualFold(name, "time"):
 		return "the time is written t."
 	case name == doseName && c.Dosed:

@@ -7,6 +7,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/parser"
 
+	"condp/internal/prose"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
@@ -180,8 +181,8 @@ func function(t token, args int) (syntax.Op, error) {
 	switch {
 	case otherSpellings[t.text] != "":
 		return 0, t.Errorf("there is no function %s; write %s", t, otherSpellings[t.text])
-	case !known && nearest(t.text, functions) != "":
-		return 0, t.Errorf("there is no function %s; did you mean %s?", t, nearest(t.text, functions))
+	case !known && prose.Nearest(t.text, functions) != "":
+		return 0, t.Errorf("there is no function %s; did you mean %s?", t, prose.Nearest(t.text, functions))
 	case !known:
 		return 0, t.Errorf("there is no function %s; to multiply, write %s*(...). The functions are %s", t, t, strings.Join(functions, ", "))
 	case (op == syntax.Min || op == syntax.Max) && args != 2:

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/prose"
 	"condp/internal/syntax"
 )
 
@@ -26,7 +27,7 @@ func (s *System) readNoise(tokens []token) error {
 	}
 	channel, kind := tokens[1], tokens[3]
 	if !slices.Contains(noiseKinds, kind.text) {
-		if near := nearest(kind.text, noiseKinds); near != "" {
+		if near := prose.Nearest(kind.text, noiseKinds); near != "" {
 			return kind.Errorf("there is no error model %s; did you mean %s?", kind, near)
 		}
 		return kind.Errorf("there is no error model %s; choose from %s. Its size is fitted", kind, strings.Join(noiseKinds, ", "))
@@ -47,7 +48,7 @@ func (b *binder) bindNoise() error {
 			b.law.Noise[c] = n.Kind
 			continue
 		}
-		if near := nearest(n.Channel, channels); near != "" {
+		if near := prose.Nearest(n.Channel, channels); near != "" {
 			return n.at.Errorf("the data have no channel %s; did you mean %s?", syntax.Quote(n.Channel), syntax.Quote(near))
 		}
 		return n.at.Errorf("only what is measured has noise, and %s is not a channel; choose from %s", syntax.Quote(n.Channel), syntax.List(channels))

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"condp/internal/prose"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
@@ -157,8 +158,8 @@ func (s *System) read(tokens []token) error {
 		return s.readNoise(tokens)
 	case slices.Contains(keywords, first.text):
 		return s.declare(tokens)
-	case at(1).kind == word && nearest(first.text, keywords) != "":
-		return first.Errorf("no line begins with %s; did you mean %s?", first, nearest(first.text, keywords))
+	case at(1).kind == word && prose.Nearest(first.text, keywords) != "":
+		return first.Errorf("no line begins with %s; did you mean %s?", first, prose.Nearest(first.text, keywords))
 	}
 	return first.Errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, hidden x, noise x = log; a name with spaces or signs goes in `backticks`")
 }

@@ -1,4 +1,4 @@
-package language
+package prose
 
 import (
 	"strings"
@@ -9,9 +9,9 @@ import (
 // other. Shorter ones, such as k1 and x1, are all a slip apart.
 const oneSlip, twoSlips = 4, 8
 
-// nearest returns the candidate that name is most likely a slip for, or "". Letter
+// Nearest returns the candidate that name is most likely a slip for, or "". Letter
 // case, punctuation and a unit in brackets do not count.
-func nearest(name string, candidates []string) (best string) {
+func Nearest(name string, candidates []string) (best string) {
 	a, least := letters(name), 3
 	for _, candidate := range candidates {
 		b := letters(candidate)
