@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"condp/internal/calendar"
 	"condp/internal/language"
 	"condp/internal/predict"
 	"condp/internal/reader"
@@ -95,7 +96,7 @@ func describeNoise(n model.Noise) string {
 func describeStart(r *driver.Run) string {
 	m := r.Manifest.Mapping
 	if m.Settled.Start != nil {
-		return "time " + reader.Calendar(m.Calendar).Format(*m.Settled.Start)
+		return "time " + calendar.Calendar(m.Calendar).Format(*m.Settled.Start)
 	}
 	if m.Start != "" || hasInitialValue(r.Manifest.Model.Equations) {
 		return "each trajectory's earliest row"

@@ -136,7 +136,7 @@ func (in *intake) survey(ctx context.Context) error {
 		err = fault.Inputf("%s has no rows", in.source.Name())
 	case m.Start != "" && m.Start != input.StartFirst && m.Settled.Start == nil:
 		m.Settled.Start = new(float64)
-		*m.Settled.Start, err = reader.Calendar(m.Calendar).ParseTime("--start", m.Start)
+		*m.Settled.Start, err = reader.ParseTime(m.Calendar, "--start", m.Start)
 	}
 	return err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/calendar"
 	"condp/internal/prose"
 	"condp/internal/reader"
 	"condp/pipelines/internal/driver"
@@ -59,7 +60,7 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 	m.Channel, m.Value, m.Dose = cmp.Or(flags.Channel, m.Channel), cmp.Or(flags.Value, m.Value), cmp.Or(flags.Dose, m.Dose)
 	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
 	m.Clock, m.Sheet, m.Encoding = cmp.Or(flags.Clock, m.Clock), flags.Sheet, flags.Encoding
-	if m.Calendar.Unit != "" && flags.Calendar.Unit != "" && reader.Calendar(flags.Calendar).Day() != reader.Calendar(m.Calendar).Day() {
+	if m.Calendar.Unit != "" && flags.Calendar.Unit != "" && calendar.Calendar(flags.Calendar).Day() != calendar.Calendar(m.Calendar).Day() {
 		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.Folder, m.Calendar.Unit)
 	}
 	m.Calendar.Unit, m.Calendar.Order = cmp.Or(m.Calendar.Unit, flags.Calendar.Unit), cmp.Or(flags.Calendar.Order, m.Calendar.Order)

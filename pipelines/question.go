@@ -27,14 +27,14 @@ func (q Question) in(calendar input.Calendar) (asked predict.Question, err error
 	asked = predict.Question{Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Samples: q.Samples, Dated: calendar.Origin != nil}
 	if q.GivenUntil != "" {
 		asked.GivenUntil = new(float64)
-		*asked.GivenUntil, err = reader.Calendar(calendar).ParseTime("--given-until", q.GivenUntil)
+		*asked.GivenUntil, err = reader.ParseTime(calendar, "--given-until", q.GivenUntil)
 	}
 	if q.From != "" && err == nil {
 		asked.From = new(float64)
-		*asked.From, err = reader.Calendar(calendar).ParseTime("--from", q.From)
+		*asked.From, err = reader.ParseTime(calendar, "--from", q.From)
 	}
 	if q.Until != "" && err == nil {
-		asked.Until, err = reader.Calendar(calendar).ParseTime("--until", q.Until)
+		asked.Until, err = reader.ParseTime(calendar, "--until", q.Until)
 	}
 	if err == nil && asked.From != nil && *asked.From > asked.Until {
 		err = fault.Inputf("--from is %s, which is later than --until", q.From)

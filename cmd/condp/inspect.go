@@ -10,7 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"condp/internal/reader"
+	"condp/internal/calendar"
 	"condp/model"
 	"condp/pipelines"
 	"condp/schemas/fault"
@@ -85,10 +85,10 @@ func (s *sheet) addExtent(in pipelines.Inspection) {
 	if in.Unmeasured.Count > 0 {
 		s.add("never measured\t%d: %s", in.Unmeasured.Count, in.Unmeasured.String())
 	}
-	calendar := in.Mapping.Calendar
-	s.add("times\t%s", strings.TrimSpace(fmt.Sprintf("%.6g to %.6g %s", in.Times[0], in.Times[1], calendar.Unit)))
-	if first, dated := reader.Calendar(calendar).Instant(in.Times[0]); dated {
-		last, _ := reader.Calendar(calendar).Instant(in.Times[1])
+	dates := calendar.Calendar(in.Mapping.Calendar)
+	s.add("times\t%s", strings.TrimSpace(fmt.Sprintf("%.6g to %.6g %s", in.Times[0], in.Times[1], dates.Unit)))
+	if first, dated := dates.Instant(in.Times[0]); dated {
+		last, _ := dates.Instant(in.Times[1])
 		s.add("dates\t%s to %s UTC", first.Format(time.DateTime), last.Format(time.DateTime))
 	}
 	if gaps := in.Summary.Gaps; gaps.Count > 0 {

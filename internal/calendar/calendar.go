@@ -4,6 +4,7 @@ package calendar
 import (
 	"math"
 	"slices"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -75,3 +76,14 @@ func (c Calendar) Instant(t float64) (time.Time, bool) {
 
 // Local is like Instant, but the date and the clock of its result are those of the place where the data were measured.
 func (c Calendar) Local(t float64) (time.Time, bool) { return c.Instant(t) }
+
+// Format writes a time as a user would look for it in a file: as a date, or else as a number with no exponent.
+func (c Calendar) Format(t float64) string {
+	if at, dated := c.Instant(t); dated {
+		return strings.TrimSuffix(at.Format(time.DateTime), " 00:00:00")
+	}
+	if size := math.Abs(t); size != 0 && (size < 1e-6 || size > 1e20) {
+		return strconv.FormatFloat(t, 'g', -1, 64)
+	}
+	return strconv.FormatFloat(t, 'f', -1, 64)
+}

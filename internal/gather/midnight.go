@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/reader"
 )
@@ -99,7 +100,7 @@ func (c *clockRows) end(t dataset.Trajectory) error {
 	if len(c.rows) == 0 {
 		return nil
 	}
-	times, whole := t.Times, reader.Calendar(c.source.Mapping.Calendar).Day()
+	times, whole := t.Times, calendar.Calendar(c.source.Mapping.Calendar).Day()
 	runs := c.runs(whole)
 	c.rows = c.rows[:0]
 	if times[0] < 0 || times[len(times)-1] > whole {

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/reader"
 	"condp/schemas/input"
@@ -28,11 +29,11 @@ func start(m input.Mapping, t *dataset.Trajectory) error {
 	if !StartAt(m.Settled.Start, t) || m.Start == "" {
 		return nil
 	}
-	calendar := reader.Calendar(m.Calendar)
+	dates := calendar.Calendar(m.Calendar)
 	return &reader.Error{
 		Column: m.Time,
 		Problem: fmt.Sprintf("trajectory %q of environment %q has a value or a dose at time %s, before its start at %s",
-			t.Name, t.Env, calendar.Format(FirstEvent(*t)), calendar.Format(*m.Settled.Start)),
+			t.Name, t.Env, dates.Format(FirstEvent(*t)), dates.Format(*m.Settled.Start)),
 		Advice: "Give an earlier --start, or --start first.",
 	}
 }

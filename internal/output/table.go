@@ -6,7 +6,7 @@ import (
 
 	"github.com/apache/arrow/go/v15/arrow"
 
-	"condp/internal/reader"
+	"condp/internal/calendar"
 	"condp/internal/record"
 	"condp/schemas/input"
 )
@@ -31,20 +31,20 @@ func gridColumns(grid input.Grid) []arrow.Field {
 	return record.Optional(record.Index, "ix", "iy")
 }
 
-func timeColumns(calendar input.Calendar) []arrow.Field {
+func timeColumns(dates input.Calendar) []arrow.Field {
 	columns := record.Required(record.Number, "time")
-	if calendar.Origin != nil {
+	if dates.Origin != nil {
 		columns = append(columns, record.Optional(record.Instant, "timestamp")...)
 	}
 	return columns
 }
 
 // addTime adds the cells of timeColumns.
-func addTime(w *record.Writer, calendar input.Calendar, t float64) {
+func addTime(w *record.Writer, dates input.Calendar, t float64) {
 	w.Number(&t)
-	if at, ok := reader.Calendar(calendar).Instant(t); ok {
+	if at, ok := calendar.Calendar(dates).Instant(t); ok {
 		w.Instant(at)
-	} else if calendar.Origin != nil {
+	} else if dates.Origin != nil {
 		w.Null()
 	}
 }

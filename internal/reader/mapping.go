@@ -35,7 +35,7 @@ func checkMapping(m input.Mapping) error {
 	if _, err := htmlindex.Get(m.Encoding); err != nil && m.Encoding != "" {
 		return &Error{Problem: fmt.Sprintf("--encoding is %s", Quote(m.Encoding)), Advice: "Use a name such as windows-1252, macintosh or shift_jis."}
 	}
-	return cmp.Or(Calendar(m.Calendar).check(), checkGrid(m.Grid))
+	return cmp.Or(checkCalendar(m.Calendar), checkGrid(m.Grid))
 }
 
 // Driven reports whether there are doses, inputs or covariates.

@@ -7,6 +7,8 @@ import (
 	"math/bits"
 	"regexp"
 	"time"
+
+	"condp/internal/calendar"
 )
 
 // A Dating sums up the dates in a file's time column.
@@ -71,7 +73,7 @@ func (s *Source) resolveTimes(seen *Survey) error {
 	for _, p := range s.Parts {
 		all.merge(p.Profiles[p.Time])
 	}
-	c, first := (*Calendar)(&s.Mapping.Calendar), s.Parts[0]
+	c, first := &s.Mapping.Calendar, s.Parts[0]
 	mistake := func(problem, advice string) error {
 		return &Error{File: s.Name(), Column: first.Columns[first.Time].Header, Problem: problem, Advice: advice}
 	}
@@ -96,17 +98,17 @@ func (s *Source) resolveTimes(seen *Survey) error {
 		if serial2000 <= first.Start && first.Start < serial2050 {
 			s.notice("the times are read as numbers; if they are a spreadsheet's dates, they count days, and formatting them as dates gives forecasts a timestamp")
 		}
-		c.Unit, _ = c.unit()
+		c.Unit, _ = calendar.UnitOf(c.Unit)
 		return nil
 	case !dated:
 		c.Unit = cmp.Or(c.Unit, "h")
-		c.Unit, _ = c.unit()
+		c.Unit, _ = calendar.UnitOf(c.Unit)
 		s.Clocks, s.Elapsed = true, seen.Elapsed
 		s.notice("times are read as hours:minutes, and count %s from 0:00", c.Unit)
 		return s.checkNoDates(seen)
 	}
 	c.Unit = cmp.Or(c.Unit, "d")
-	c.Unit, _ = c.unit()
+	c.Unit, _ = calendar.UnitOf(c.Unit)
 	return s.resolveDates()
 }
 
@@ -129,18 +131,18 @@ func (s *Source) checkNoDates(seen *Survey) error {
 
 // resolveDates finds the order of day and month, and the origin.
 func (s *Source) resolveDates() error {
-	c, shared := (*Calendar)(&s.Mapping.Calendar), allOrders
+	c, shared := &s.Mapping.Calendar, allOrders
 	for _, p := range s.Parts {
 		if shared &^= p.Excluded; p.Excluded == allOrders {
 			return &Error{File: p.Path, Column: p.Columns[p.Time].Header, Problem: "some dates have the day first, and others the month", Advice: "Write them all like 2024-03-31."}
 		}
 	}
-	if shared = c.allowed(shared); bits.OnesCount8(uint8(shared)) == 1 {
+	if shared = shared.narrowed(c.Order); bits.OnesCount8(uint8(shared)) == 1 {
 		c.Order = dateOrders[bits.TrailingZeros8(uint8(shared))]
 	}
 	if c.Origin == nil {
 		for _, p := range s.Parts {
-			at, ok := p.Earliest[bits.TrailingZeros8(uint8(c.allowed(allOrders&^p.Excluded)))]
+			at, ok := p.Earliest[bits.TrailingZeros8(uint8((allOrders &^ p.Excluded).narrowed(c.Order)))]
 			if ok && (c.Origin == nil || at.Before(*c.Origin)) {
 				c.Origin = &at
 			}
@@ -161,7 +163,7 @@ var unitLike = regexp.MustCompile(`^(\(.*\)|\[.*\]|\pL{1,7})$`)
 
 // timeOf reads a row's time.
 func (r *rowMaker) timeOf(cells []cell, row int) (float64, error) {
-	n, c := cells[r.Time].numeral(), Calendar(r.mapping.Calendar)
+	n, c := cells[r.Time].numeral(), calendar.Calendar(r.mapping.Calendar)
 	switch {
 	case !n.word && math.IsNaN(n.value):
 		return 0, r.Mistake(row, r.Time, fmt.Sprintf("the time is missing (%s)", Quote(cells[r.Time].String())), "Give the row a time, or remove it.")
@@ -177,14 +179,14 @@ func (r *rowMaker) timeOf(cells []cell, row int) (float64, error) {
 	mistake := func(problem, advice string) error {
 		return r.Mistake(row, r.Time, Quote(cells[r.Time].text)+" "+problem, advice)
 	}
-	switch readings := s.readings(c.allowed(allOrders &^ r.Excluded)); {
+	switch readings := s.readings((allOrders &^ r.Excluded).narrowed(c.Order)); {
 	case r.source.Clocks != (s.valid == 0):
 		return 0, mistake("is unlike the other times", "Give every row a date, or none.")
 	case r.source.Clocks:
-		return c.count(s.clock.Seconds()), nil
+		return c.Count(s.clock.Seconds()), nil
 	case len(readings) > 1:
 		return 0, mistake(fmt.Sprintf("could be %s or %s", readings[0].Format("2 January 2006"), readings[1].Format("2 January 2006")), "Say which with --date-order dmy, mdy or ymd.")
 	default:
-		return c.since(readings[0]), nil
+		return c.Since(readings[0]), nil
 	}
 }

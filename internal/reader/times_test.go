@@ -13,6 +13,7 @@ import (
 	"github.com/samber/lo"
 	"pgregory.net/rapid"
 
+	"condp/internal/calendar"
 	"condp/internal/reader"
 	"condp/schemas/input"
 )
@@ -136,7 +137,7 @@ func TestDatesComeBackAsTheyWent(t *testing.T) {
 		at := origin.Add(time.Duration(rapid.Int64Range(-1e12, 1e12).Draw(t, "milliseconds")) * time.Millisecond)
 		c := input.Calendar{Unit: rapid.SampledFrom([]string{"ms", "s", "min", "h", "d", "w", "y"}).Draw(t, "unit"), Origin: &origin}
 		text := at.In(time.FixedZone("", 900*rapid.IntRange(-48, 56).Draw(t, "zone"))).Format(time.RFC3339Nano)
-		if back, ok := reader.Calendar(c).Instant(must(reader.Calendar(c).ParseTime("--until", text))); !ok || !back.Equal(at) {
+		if back, ok := calendar.Calendar(c).Instant(must(reader.ParseTime(c, "--until", text))); !ok || !back.Equal(at) {
 			t.Fatalf("%s came back as %v", text, back)
 		}
 	})

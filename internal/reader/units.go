@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/calendar"
 	"condp/schemas/input"
 )
 
@@ -16,7 +17,7 @@ func TimeUnit(m input.Mapping) string {
 
 // timeUnitIn returns "h" for the likes of "Time (hours)", or "".
 func timeUnitIn(name string) string {
-	unit, _ := Calendar{Unit: unitKey(strings.TrimPrefix(name, withoutUnit(name)))}.unit()
+	unit, _ := calendar.UnitOf(unitKey(strings.TrimPrefix(name, withoutUnit(name))))
 	return unit
 }
 
@@ -28,7 +29,7 @@ func unitKey(unit string) string {
 	if isPlaceholder(key) || isMissing(key) {
 		return ""
 	}
-	short, _ := Calendar{Unit: strings.TrimSuffix(key, ".")}.unit()
+	short, _ := calendar.UnitOf(strings.TrimSuffix(key, "."))
 	return cmp.Or(short, key)
 }
 

@@ -8,8 +8,8 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/calendar"
 	"condp/internal/prose"
-	"condp/internal/reader"
 	"condp/model"
 	"condp/model/assess"
 	"condp/schemas/table"
@@ -79,7 +79,7 @@ func (r Run) describeFinding(row table.Diagnostic) string {
 		place = append(place, "trajectory "+prose.Clipped(*row.Traj))
 	}
 	if row.Time != nil {
-		place = append(place, "at time "+reader.Calendar(r.Manifest.Mapping.Calendar).Format(*row.Time))
+		place = append(place, "at time "+calendar.Calendar(r.Manifest.Mapping.Calendar).Format(*row.Time))
 	}
 	head := row.Check
 	if len(place) > 0 {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/reader"
 	"condp/model"
 )
@@ -189,7 +190,7 @@ func (s *TimeSurvey) Check(source *reader.Source, known float64) error {
 	if !found {
 		return nil
 	}
-	format := reader.Calendar(source.Mapping.Calendar).Format
+	format := calendar.Calendar(source.Mapping.Calendar).Format
 	return &reader.Error{
 		File: source.Name(), Column: source.Mapping.Time,
 		Problem: fmt.Sprintf("trajectory %q of environment %q has the time %s, far from the others, which run from %s to %s",
