@@ -162,7 +162,7 @@ func (m *ude) localOf(f *sde.Filter, fit *nlme.Fit, s *nlme.Subject) nlme.Local 
 
 // adapt fits a subject's own parameters. Dependent residuals, and noise beyond the trained one, make its data worth less.
 func (p *predictor) adapt(s *nlme.Subject, prior nlme.Gaussian) nlme.Tuning {
-	return p.discount(p.tune(p.filter, &p.fit.Noise, s, p.fixed, scaled(prior, p.dependence)), prior)
+	return p.discount(s, p.tune(p.filter, &p.fit.Noise, s, p.fixed, scaled(prior, p.dependence*excess(s.Before))), prior)
 }
 
 // lone reports whether the fit saw one environment, so that its spreads are only a guess.
@@ -179,9 +179,9 @@ func (p *predictor) fresh(s *nlme.Subject) (estimated, coded nlme.Tuning) {
 	guess, covariance := p.population(&p.fit, p.own), dense.Inverse(estimated.Precision)
 	for i := range p.own {
 		if !(decisive*covariance.Row(i)[i]*guess.Precision.Row(i)[i] < 1) {
-			tuner := p.tuner(p.filter, p.fixed, scaled(guess, p.dependence))
+			tuner := p.tuner(p.filter, p.fixed, scaled(guess, p.dependence*excess(s.Before)))
 			tuner.Tails = float64(p.own) * p.dependence
-			return estimated, p.discount(tuner.Tune(s, estimated.Mean, estimated.Starts), guess)
+			return estimated, p.discount(s, tuner.Tune(s, estimated.Mean, estimated.Starts), guess)
 		}
 	}
 	return estimated, estimated
@@ -196,10 +196,11 @@ func (p *predictor) vague() nlme.Gaussian {
 	return p.population(&open, p.own)
 }
 
-func (p *predictor) discount(t nlme.Tuning, prior nlme.Gaussian) nlme.Tuning {
-	share := 1 / excess(t.Totals)
+// discount takes a tuning whose prior was scaled by the dependence and by the excess of the subject's past.
+func (p *predictor) discount(s *nlme.Subject, t nlme.Tuning, prior nlme.Gaussian) nlme.Tuning {
+	share := 1 / excess(s.Before.Plus(t.Totals))
 	t.Gaussian, t.Cost = scaled(t.Gaussian, share/p.dependence), t.Cost/p.dependence
-	dense.Add(t.Precision, 1-share, prior.Precision)
+	dense.Add(t.Precision, 1-share*excess(s.Before), prior.Precision)
 	return t
 }
 
@@ -221,12 +222,29 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 			continue
 		}
 		const allowance = 10 // nats, beside one for each parameter
-		alone, updated := p.adapt(s, p.vague()), p.adapt(s, p.gaussian(*env.Prior))
-		noisier := excess(alone.Totals)
+		alone, updated, shifted := p.update(s, p.gaussian(*env.Prior))
+		noisier := excess(s.Before.Plus(alone.Totals))
 		adapted[i] = model.Adapted{Code: updated.Code(), Estimates: p.estimates(s, updated, false)}
-		adapted[i].Contradicts = selection.Contradicts(updated.Cost/noisier, alone.Cost/noisier, float64(p.own+allowance)) || math.IsInf(updated.Cost, 1)
+		adapted[i].Contradicts = shifted || selection.Contradicts(updated.Cost/noisier, alone.Cost/noisier, float64(p.own+allowance)) || math.IsInf(updated.Cost, 1)
 	}
 	return adapted
+}
+
+// update returns a subject's tunings without a stored code's precision, and with it. After a
+// past and then a shift, the code is as uncertain as a new environment's.
+func (p *predictor) update(s *nlme.Subject, prior nlme.Gaussian) (alone, updated nlme.Tuning, shifted bool) {
+	if !s.Carried() {
+		return p.adapt(s, p.vague()), p.adapt(s, prior), false
+	}
+	updated = p.adapt(s, prior)
+	s.View(p.filter, p.coordinates(updated.Mean), updated.Starts, 0)
+	shifted = s.Shifted()
+	open := p.gaussian(model.Code{Mean: prior.Mean})
+	alone = p.discount(s, p.tuner(p.filter, p.fixed, scaled(open, p.dependence*excess(s.Before))).Tune(s, prior.Mean, updated.Starts), open)
+	if shifted {
+		updated = alone
+	}
+	return alone, updated, shifted
 }
 
 // coordinates returns those of an environment with a code.

@@ -143,7 +143,7 @@ func (p *predictor) report(subjects []*nlme.Subject, fit nlme.Fit) *Fitted {
 	for _, s := range subjects {
 		local, code := fit.Locals[s.Index], slices.Clone(prior.Mean)
 		copy(code[:fit.Own], local.Own)
-		t := p.discount(p.tuner(p.filter, p.fixed, scaled(prior, p.dependence)).Tune(s, code, local.Starts), prior)
+		t := p.discount(s, p.tuner(p.filter, p.fixed, scaled(prior, p.dependence)).Tune(s, code, local.Starts), prior)
 		out.Codes, out.Estimates = append(out.Codes, t.Code()), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0))
 	}
 	return out

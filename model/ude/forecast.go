@@ -7,7 +7,6 @@ import (
 	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/nlme"
-	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
 )
 
@@ -31,16 +30,16 @@ type outlook struct {
 // Times before the origin are reached backwards, unless a line gives an initial value.
 func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 	context := q.Context.Measured()
-	s := &nlme.Subject{Traces: []sde.Trace{p.newTrace(context, p.dosesFirst())}}
+	s := p.subjectOf(context)
 	var t nlme.Tuning
 	if q.Code == nil {
 		_, t = p.fresh(s)
 		o.code = t.Gaussian
 	} else {
 		o.code = p.gaussian(*q.Code)
-		t = p.tune(p.filter, &p.fit.Noise, s, p.coordinates(o.code.Mean), nlme.Gaussian{})
+		t = p.tuneStarts(s, o.code.Mean)
 	}
-	if o.excess = excess(t.Totals); !kernels.Finite(t.Cost) || len(context.Times) == 0 && len(p.free) > 0 {
+	if o.excess = excess(s.Before.Plus(t.Totals)); !kernels.Finite(t.Cost) || len(context.Times) == 0 && len(p.free) > 0 && !s.Carried() {
 		return o
 	}
 	convention, origin, later := p.conventionOf(p.dosesFirst()), s.Traces[0].Origin, slices.Clone(q.Times)
@@ -50,7 +49,7 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 		}
 	}
 	r := nlme.Request{Lines: []timeline.Timeline{convention.Forward(context, origin, later)}, Times: len(q.Times), Outputs: outputs, Inflation: o.excess}
-	if len(p.free) == len(p.States) {
+	if len(p.free) == len(p.States) && !s.Carried() {
 		r.Lines = append(r.Lines, convention.Backward(context, origin, q.Times))
 	}
 	if q.MeanOnly {
@@ -61,6 +60,27 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 	r.Moves, r.Joint, r.Inflation = p.movesOf(view, o.code, p.population(&p.fit, p.own), 1), q.Draws > 0, o.excess*p.dependence
 	o.Prediction = view.Predict(p.filter, r)
 	return o
+}
+
+// subjectOf returns that of one trajectory, even if nothing was measured.
+func (p *predictor) subjectOf(t model.Trajectory) *nlme.Subject {
+	s := &nlme.Subject{}
+	s.Add(p.newTrace(t, p.dosesFirst()), t.Past, p.pastShape())
+	return s
+}
+
+// tuneStarts fits those of such a subject under a code. One with a past has none to search for.
+func (p *predictor) tuneStarts(s *nlme.Subject, code []float64) nlme.Tuning {
+	if s.Carried() {
+		return descend(p.tuner(p.filter, p.coordinates(code), nlme.Gaussian{}), &p.fit.Noise, s, nlme.Tuning{})
+	}
+	return p.tune(p.filter, &p.fit.Noise, s, p.coordinates(code), nlme.Gaussian{})
+}
+
+// Carry makes the predictor a [model.Carrier].
+func (p *predictor) Carry(t model.Trajectory, code model.Code) []float64 {
+	s := p.subjectOf(t)
+	return s.Carry(p.filter, p.coordinates(code.Mean), p.tuneStarts(s, code.Mean).Starts, p.pastShape())
 }
 
 func (p *predictor) forecast(q model.Query) model.Forecast {

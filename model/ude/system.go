@@ -229,8 +229,13 @@ func (m *ude) newSubject(index int, env []model.Trajectory, dosesFirst bool) *nl
 	s := &nlme.Subject{Index: index, Design: []float64{1}}
 	for _, t := range env {
 		if trace := m.newTrace(t, dosesFirst); trace.Known > 0 {
-			s.Traces = append(s.Traces, trace)
+			s.Add(trace, t.Past, m.pastShape())
 		}
 	}
 	return s
+}
+
+// pastShape keeps the curvature's rows of the own parameters, by which those follow the shared ones.
+func (m *ude) pastShape() nlme.PastShape {
+	return nlme.PastShape{States: len(m.States), Channels: len(m.Channels), Coordinates: m.globals, Curved: m.own}
 }

@@ -107,11 +107,17 @@ type ChannelTotals struct {
 // All returns the sum over the channels.
 func (t Totals) All() (sum ChannelTotals) {
 	for _, c := range t.Channels {
-		for i, number := range c.numbers() {
-			*sum.numbers()[i] += *number
-		}
+		sum = sum.Plus(c)
 	}
 	return sum
+}
+
+// Plus returns the sum of two.
+func (c ChannelTotals) Plus(other ChannelTotals) ChannelTotals {
+	for i, number := range other.numbers() {
+		*c.numbers()[i] += *number
+	}
+	return c
 }
 
 // Misfit returns the negative log-likelihood, with the random effects integrated out and no prior on the rest.

@@ -12,7 +12,7 @@ import (
 	"condp/model/internal/timeline"
 )
 
-// A View is what a subject's data say of its coordinates.
+// A View is what a subject's data say of its coordinates, with those that its pasts stand for.
 type View struct {
 	Curvature dense.Matrix
 	Totals    ChannelTotals
@@ -23,7 +23,10 @@ type View struct {
 // View filters a subject at some coordinates and starts, with sensitivities to the first so many coordinates.
 func (s *Subject) View(f *sde.Filter, x, starts []float64, columns int) View {
 	v := s.survey(f, x, starts, columns)
-	return View{v.curvature, v.All(), kernels.Finite(v.Cost), v}
+	if s.earlier.Rows > 0 {
+		dense.Add(v.curvature, 1, s.earlier.Block(0, 0, columns, columns))
+	}
+	return View{v.curvature, s.Before.Plus(v.All()), kernels.Finite(v.Cost), v}
 }
 
 // A Prediction holds some outputs at each of some times. Its means are NaN where there is no solution.
@@ -136,6 +139,9 @@ func (s *Subject) Residuals(env []model.Trajectory, restore func(channel int, v 
 			continue
 		}
 		innovations, width := traces[0].Innovations, len(t.At(0))
+		for t.Past != nil && len(innovations) > 0 && innovations[0].Time == 0 { // a value that was pending
+			innovations = innovations[1:]
+		}
 		traces = traces[1:]
 		for at, v := range t.Values {
 			if math.IsNaN(v) {

@@ -21,6 +21,9 @@ type Subject struct {
 	Index  int
 	Design []float64 // a 1, and then its covariates
 	Traces []sde.Trace
+	// Before has the Values and Squares that the traces' pasts stand for, and earlier is those values' curvature.
+	Before  ChannelTotals
+	earlier dense.Matrix
 }
 
 // A survey is a subject's cost around some coordinates and starts, as a quadratic in the
@@ -30,7 +33,9 @@ type survey struct {
 	Totals
 	quadratic
 	x, starts []float64
-	run       int // the most outliers of a channel in a row, not counting a value that is stuck
+	// These are of the traces that may be lenient. run is the most outliers of a channel in a row, not counting a value that is stuck.
+	judged ChannelTotals
+	run    int
 	// startStep is the starts' step if x stays, startGain what that promises, and startSlopes their derivatives by x.
 	startStep   []float64
 	startGain   float64
@@ -43,7 +48,7 @@ type survey struct {
 func (s *Subject) survey(f *sde.Filter, x, starts []float64, columns int) *survey {
 	const valuesForOutlier, longestRun = 5, 2
 	v := s.filter(f, x, starts, columns, false)
-	if all := v.All(); all.Outliers > max(all.Values/valuesForOutlier, 1) || all.Outliers == all.Values && all.Values > 0 || v.run > longestRun {
+	if all := v.judged; all.Outliers > max(all.Values/valuesForOutlier, 1) || all.Outliers == all.Values && all.Values > 0 || v.run > longestRun {
 		return s.filter(f, x, starts, columns, true)
 	}
 	return v
@@ -81,18 +86,23 @@ func startPenalty(starts []float64) float64 {
 
 func (v *survey) count(t *sde.Trace) {
 	last, stuck, runs := make([]float64, len(v.Channels)), make([]float64, len(v.Channels)), make([]int, len(v.Channels))
+	if t.From != nil {
+		defer func(judged ChannelTotals, run int) { v.judged, v.run = judged, run }(v.judged, v.run)
+	}
 	for _, in := range t.Innovations {
 		c := &v.Channels[in.Index]
 		v.Cost, c.Cost = v.Cost+in.Cost, c.Cost+in.Cost
 		switch {
 		case in.Outlier:
 			c.Values, c.Outliers = c.Values+1, c.Outliers+1
+			v.judged.Values, v.judged.Outliers = v.judged.Values+1, v.judged.Outliers+1
 			if runs[in.Index] == 0 || in.Value != stuck[in.Index] {
 				runs[in.Index]++
 			}
 			v.run, stuck[in.Index] = max(v.run, runs[in.Index]), in.Value
 		case in.Counts():
 			z := in.Counted()
+			v.judged.Values++
 			if in.Wild() {
 				c.Wild++
 			}

@@ -64,6 +64,9 @@ func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
 	for i := range miss {
 		miss[i] = normal(f.startVariance(t, i))
 	}
+	if t.From != nil {
+		miss = t.From.draw(r)
+	}
 	for _, done := range t.ticks {
 		switch done.kind {
 		case stepped:
@@ -94,5 +97,9 @@ func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
 
 // Asking returns a fresh trace of the same trajectory, on a timeline that has questions.
 func (t *Trace) Asking(line timeline.Timeline) *Trace {
-	return &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed, Lenient: t.Lenient}
+	asking := &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed, Lenient: t.Lenient}
+	if t.From != nil {
+		asking.Resume(t.From)
+	}
+	return asking
 }

@@ -21,7 +21,13 @@ type Trace struct {
 	Resumed bool
 	// Lenient sets no value aside for its distance.
 	Lenient bool
+	// From is the state at the origin, if [Trace.Resume] gave one. Such a trace has no use for its starts, and is never lenient.
+	From *State
+	// Stops means that a pass is to end in a [State].
+	Stops bool
 
+	// Shifted reports that values left their predictions lastingly, after From.
+	Shifted     bool
 	Innovations []Innovation
 	// Rows has the derivatives of each innovation's Z: by the starts, and then by the coordinates.
 	Rows dense.Matrix
@@ -90,11 +96,14 @@ type Filter struct {
 	switcher Switcher // or nil
 	stepWork float64
 	noise    *Noise
+	x        []float64
 	pace     float64
 
-	stochastic, covaried, recording bool // the noise is; this pass has a covariance; it keeps its ticks
-	time, h, tries                  float64
-	halts                           []float64
+	stochastic, kalman  bool // the noise is; the trace's values move its state, as they also do after a State
+	covaried, recording bool // this pass has a covariance; it keeps its ticks
+	time, h, tries      float64
+	halts               []float64
+	streaks             []Streak
 
 	z, byState, cross []float64
 	covariance, half  dense.Matrix
@@ -109,6 +118,7 @@ func NewFilter(system System) *Filter {
 	f := &Filter{
 		Budget: math.Inf(1), stepper: newStepper(system, n), layout: layout, stepWork: 500 + 16*layout.Cost + float64(n*n*(60+4*n)),
 		z: make([]float64, n), byState: make([]float64, n), cross: make([]float64, n), covariance: dense.New(n, n), half: dense.New(n, n),
+		streaks: make([]Streak, layout.Channels),
 	}
 	f.switcher, _ = system.(Switcher)
 	return f
@@ -116,6 +126,9 @@ func NewFilter(system System) *Filter {
 
 // Starts returns how many unknown starts each trajectory has.
 func (f *Filter) Starts() int { return len(f.layout.Free) }
+
+// States returns how many the system has.
+func (f *Filter) States() int { return f.n }
 
 // Channels returns how many the system has.
 func (f *Filter) Channels() int { return f.layout.Channels }
@@ -127,7 +140,7 @@ func (f *Filter) SetNoise(n *Noise) {
 }
 
 // Set takes the coordinates.
-func (f *Filter) Set(x []float64) { f.pace = f.system.Set(x) }
+func (f *Filter) Set(x []float64) { f.x, f.pace = x, f.system.Set(x) }
 
 func (f *Filter) byCoordinate() dense.Matrix {
 	starts := min(f.Starts(), f.slopes.Cols)
@@ -139,7 +152,7 @@ func (f *Filter) byCoordinate() dense.Matrix {
 func (f *Filter) Run(t *Trace, starts []float64, coordinates int) bool {
 	t.Innovations, t.ticks, t.numbers, t.answers, t.pace = t.Innovations[:0], t.ticks[:0], t.numbers[:0], t.answers[:0], f.pace
 	t.Rows = kernels.Dense(t.Rows.Data[:0], 0, f.Starts()+coordinates)
-	f.covaried = f.stochastic
+	f.covaried, t.Shifted = f.stochastic || t.From != nil, false
 	return f.walk(t, starts, t.Rows.Cols, func(e timeline.Event) { f.measure(t, e) })
 }
 
@@ -155,7 +168,7 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 			return
 		}
 		c := f.noise.Error(e.Index).Compare(e.Value, f.system.Observe(e.Index, f.z, f.time, nil, nil), 0)
-		if !f.stochastic {
+		if !f.kalman {
 			cost += c.Cost(math.Sqrt(c.Variance))
 			return
 		}
@@ -202,16 +215,17 @@ func (f *Filter) begin(t *Trace, starts []float64, columns int) (ok bool) {
 	clear(f.slopes.Data)
 	clear(f.z)
 	clear(f.covariance.Data)
+	clear(f.streaks)
+	f.kalman = f.stochastic || t.From != nil
 	f.time, f.h, f.tries, f.halts = 0, longestStep*f.layout.Gap, 0, nil
 	f.system.Begin(&t.Timeline, f.z, f.byCoordinate())
-	for k, i := range f.layout.Free {
-		unit := max(math.Abs(t.Guess[k]), 1)
-		if f.z[i] = t.Guess[k] + unit*starts[k]; columns > 0 {
-			f.slopes.Row(i)[k] = unit
-		}
-	}
-	for i := range f.n {
-		f.covariance.Row(i)[i] = f.startVariance(t, i)
+	switch {
+	case t.From == nil:
+		f.start(t, starts)
+	case t.From.Mean == nil:
+		return false
+	default:
+		f.restore(t.From)
 	}
 	if f.switcher == nil || len(t.Events) == 0 {
 		return true
@@ -219,6 +233,19 @@ func (f *Filter) begin(t *Trace, starts []float64, columns int) (ok bool) {
 	f.switcher.Settle(f.z, 0)
 	f.halts, ok = f.switcher.Halts(t.Events[len(t.Events)-1].Time)
 	return ok
+}
+
+// start adds what is unknown of the system's start.
+func (f *Filter) start(t *Trace, starts []float64) {
+	for k, i := range f.layout.Free {
+		unit := max(math.Abs(t.Guess[k]), 1)
+		if f.z[i] = t.Guess[k] + unit*starts[k]; f.slopes.Cols > 0 {
+			f.slopes.Row(i)[k] = unit
+		}
+	}
+	for i := range f.n {
+		f.covariance.Row(i)[i] = f.startVariance(t, i)
+	}
 }
 
 func (f *Filter) startVariance(t *Trace, i int) float64 {
@@ -252,15 +279,24 @@ func (f *Filter) measure(t *Trace, e timeline.Event) {
 	c := errorModel.Compare(e.Value, predicted, variance)
 	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level}
 	in.Z = c.Difference / in.sd
-	limit, judged := f.noise.OutlierLimit, !t.Lenient && (!f.stochastic || e.Spike && !e.Edge)
+	limit, resumed := f.noise.OutlierLimit, t.From != nil
+	if resumed && !f.stochastic {
+		limit *= t.From.Misfit
+	}
+	deferred := f.defers(t, &in)
+	shifts := f.follow(&in, limit) && resumed
+	t.Shifted = t.Shifted || shifts
+	judged := func() bool {
+		return (resumed || !t.Lenient) && !shifts && (!f.stochastic || e.Spike && !e.Edge || resumed && t.returns(&in, errorModel))
+	}
 	switch {
-	case f.noise.SkipSpikes && e.Spike, errorModel.SkipZeros && !errorModel.Logged && e.Value == 0 && predicted == 0:
+	case deferred, f.noise.SkipSpikes && e.Spike, errorModel.SkipZeros && !errorModel.Logged && e.Value == 0 && predicted == 0:
 		clear(row)
-	case limit > 0 && judged && math.Abs(in.Z) > limit:
+	case limit > 0 && math.Abs(in.Z) > limit && judged():
 		in.Outlier, in.Cost = true, c.OutlierCost(limit)
 		clear(row)
-	case f.stochastic:
-		f.update(t, &in, c.Difference, c.Slope, row)
+	case f.kalman:
+		f.update(t, &in, c.Difference, c.Slope, row, shifts)
 		in.Cost = c.Cost(in.sd)
 	default:
 		in.Cost = c.Cost(in.sd)
@@ -271,14 +307,15 @@ func (f *Filter) measure(t *Trace, e timeline.Event) {
 }
 
 // update is Kalman's, for a difference on a scale with a slope. It turns the prediction's slopes into the innovation's row.
-func (f *Filter) update(t *Trace, in *Innovation, difference, slope float64, row []float64) {
+func (f *Filter) update(t *Trace, in *Innovation, difference, slope float64, row []float64, shifts bool) {
 	kernels.Scale(f.byState, slope, f.byState)
 	kernels.Scale(f.cross, slope, f.cross)
 	// A wild value is a slip or a jump of the state, and only later values can tell which. So half of
-	// its excess goes to each. At the start it is the state that the user gives.
-	if excess, norm := difference*difference/(wild*wild)-in.sd*in.sd, dense.Dot(f.byState, f.byState); excess > 0 && norm > 0 {
+	// its excess goes to each. At the start it is the state that the user gives. Without process noise, only a shift is a jump.
+	excess, norm := difference*difference/(wild*wild)-in.sd*in.sd, dense.Dot(f.byState, f.byState)
+	if excess > 0 && norm > 0 && (f.stochastic || shifts) {
 		in.jump = excess / 2
-		if in.Time == 0 {
+		if t.given(in) || shifts && !f.stochastic {
 			excess = difference * difference
 			in.jump = excess
 		}
@@ -295,7 +332,7 @@ func (f *Filter) update(t *Trace, in *Innovation, difference, slope float64, row
 		dense.AddScaled(f.covariance.Row(i), -gain, f.cross)
 		t.numbers = append(t.numbers, gain)
 	}
-	if f.noise.Wary && in.Wild() && in.Time > 0 && in.Event == t.Events[t.Known-1] {
+	if f.noise.Wary && f.stochastic && in.Wild() && !t.given(in) && !t.Stops && in.Event == t.Events[t.Known-1] {
 		doubt := difference * in.Weight()
 		dense.AddOuter(f.covariance, doubt*doubt*(1-wild*wild/(in.Z*in.Z)), f.cross)
 	}

@@ -27,7 +27,7 @@ type blend struct {
 	shares   []float64
 	widths   []float64
 	informed *stored.Informed
-	reserve  model.Predictor // nil if there is none
+	reserve  *Part // nil if there is none
 }
 
 // Blend returns the mixture of some parts, of which the first has the greatest share. That one
@@ -36,7 +36,7 @@ type blend struct {
 func Blend(data model.Summary, parts []Part, widths []float64, informed *stored.Informed) model.Predictor {
 	b := &blend{data: data, parts: parts, widths: widths, informed: informed}
 	if last := len(parts) - 1; last > 0 && parts[last].Share == 0 {
-		b.parts, b.reserve = parts[:last], parts[last].Predictor
+		b.parts, b.reserve = parts[:last], &parts[last]
 	}
 	for _, p := range b.parts {
 		b.shares = append(b.shares, p.Share)
@@ -50,7 +50,7 @@ func Blend(data model.Summary, parts []Part, widths []float64, informed *stored.
 type auditedBlend struct{ *blend }
 
 func (b auditedBlend) Residuals(env []model.Trajectory, code model.Code) []model.Residual {
-	return b.parts[0].Predictor.(model.Auditor).Residuals(env, *b.split(&code)[0])
+	return b.parts[0].Predictor.(model.Auditor).Residuals(b.allFor(0, env), *b.split(&code)[0])
 }
 
 // Fit has a likelihood only if there is one part.
@@ -99,8 +99,7 @@ func (b *blend) Adapt(envs []model.Evidence) []model.Adapted {
 	for i, env := range envs {
 		var codes []model.Code
 		for j, prior := range b.split(env.Prior) {
-			env.Prior = prior
-			own := b.parts[j].Adapt([]model.Evidence{env})[0]
+			own := b.parts[j].Adapt([]model.Evidence{{Trajectories: b.allFor(j, env.Trajectories), Covariates: env.Covariates, Prior: prior}})[0]
 			codes = append(codes, own.Code)
 			if j == 0 {
 				adapted[i].Contradicts = own.Contradicts
@@ -120,7 +119,7 @@ func (b *blend) Forecast(queries []model.Query) []model.Forecast {
 		var each []model.Forecast
 		for j, code := range b.split(q.Code) {
 			own := q
-			own.Code, own.MeanOnly = code, false // as the bands set the shares
+			own.Context, own.Code, own.MeanOnly = b.oneFor(j, q.Context), code, false // as the bands set the shares
 			each = append(each, b.parts[j].Forecast([]model.Query{own})[0])
 		}
 		forecasts[i] = b.mix(q, each)
@@ -172,14 +171,14 @@ func (b *blend) widthsFor(context model.Trajectory) []float64 {
 	if in == nil {
 		return b.widths
 	}
-	share := min(max((float64(len(context.Measured().Times))-in.From)/(in.To-in.From), 0), 1)
+	share := min(max((timesOf(context)-in.From)/(in.To-in.From), 0), 1)
 	return dense.Moved(b.widths, share, dense.Moved(in.BandFactors, -1, b.widths))
 }
 
 // fallBack returns the reserve's forecast, under a code that is tuned on the context alone.
 func (b *blend) fallBack(q model.Query) model.Forecast {
-	evidence := model.Evidence{Trajectories: []model.Trajectory{q.Context}, Covariates: q.Context.Covariates}
-	return b.reserve.Forecast([]model.Query{{Context: q.Context, Times: q.Times, Code: &b.reserve.Adapt([]model.Evidence{evidence})[0].Code, Tuned: true}})[0]
+	context, code := b.tuneReserve(q.Context)
+	return b.reserve.Forecast([]model.Query{{Context: context, Times: q.Times, Code: &code, Tuned: true}})[0]
 }
 
 func guessesOf(each []model.Forecast, i int) func(part int) guess {

@@ -14,6 +14,7 @@ type field struct {
 	*form
 	w, slopes []float64 // the weights, and their derivatives by their coordinates
 	held      []float64 // the inputs
+	elapsed   float64   // before the timeline
 	points    [1 + sde.Stages]point
 }
 
@@ -41,7 +42,7 @@ func (f *field) Tolerance(n *sde.Noise) (relative, floor float64) {
 }
 
 func (f *field) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix) {
-	f.held = line.Inputs[0]
+	f.held, f.elapsed = line.Inputs[0], line.Elapsed
 	f.jump(f.firstStart, 1, z, slopes)
 }
 
@@ -110,7 +111,7 @@ func (f *field) Rates(rates, jacobian, z []float64, time float64, stage int) {
 	}
 	copy(factors[f.inputFactor(0):], f.held)
 	if f.waves > 0 {
-		at.phase = math.Pi * math.Pow(min(time*f.w[f.pace]/f.span, 1), f.clockPower)
+		at.phase = math.Pi * math.Pow(min((f.elapsed+time)*f.w[f.pace]/f.span, 1), f.clockPower)
 		at.turn = cmplx.Rect(1, at.phase)
 		for k, wave := 0, at.turn; k < f.waves; k, wave = k+1, wave*at.turn {
 			factors[f.waveFactor(k)] = real(wave)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
-	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
@@ -69,11 +68,35 @@ func (p *predictor) adapt(s *nlme.Subject) nlme.Tuning {
 	return best
 }
 
+// allowance is what data may gain by a code of their own, in nats, as no library of terms is quite right.
+const allowance = 10
+
+// carryOn updates a code by what follows a past. After a shift, the code is as uncertain as a new environment's.
+func (p *predictor) carryOn(s *nlme.Subject, prior nlme.Gaussian) model.Adapted {
+	updated := p.tuner(s, prior).Tune(s, prior.Mean, nil)
+	shifted := s.Shifted()
+	reopened := p.tuner(s, p.gaussian(s, model.Code{Mean: prior.Mean})).Tune(s, prior.Mean, nil)
+	if shifted {
+		updated = reopened
+	}
+	return model.Adapted{Code: updated.Code(), Contradicts: shifted || selection.Contradicts(updated.Cost, reopened.Cost, allowance)}
+}
+
+// Carry makes the predictor a [model.Carrier].
+func (p *predictor) Carry(t model.Trajectory, code model.Code) []float64 {
+	s := &nlme.Subject{Design: p.design(t.Covariates)}
+	p.add(s, t, p.convention().Forward(t, t.Origin(), nil))
+	return s.Carry(p.filter, p.coordinates(s, code.Mean), nil, p.pastShape())
+}
+
 func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
-	const allowance = 10 // nats, as no library of terms is quite right
 	adapted := make([]model.Adapted, len(envs))
 	for i, env := range envs {
 		s := p.newSubject(env.Trajectories, env.Covariates)
+		if env.Prior != nil && s.Carried() {
+			adapted[i] = p.carryOn(s, p.gaussian(s, *env.Prior))
+			continue
+		}
 		alone := p.adapt(s)
 		adapted[i].Code = alone.Code()
 		if env.Prior != nil {
@@ -117,7 +140,8 @@ func (p *predictor) support(c int) model.Support {
 func (p *predictor) predict(q model.Query) (_ *nlme.Prediction, inflation float64) {
 	const steadiness = 6 // measurements that it takes to believe that
 	convention, origin := p.convention(), q.Context.Origin()
-	s := &nlme.Subject{Design: p.design(q.Context.Covariates), Traces: []sde.Trace{{Timeline: convention.Forward(q.Context, origin, nil), Resumed: sampling.Resumed(q.Context)}}}
+	s := &nlme.Subject{Design: p.design(q.Context.Covariates)}
+	p.add(s, q.Context, convention.Forward(q.Context, origin, nil))
 	code := p.gaussian(s, *q.Code)
 	view := s.View(p.filter, p.coordinates(s, code.Mean), nil, p.weights)
 	_, precision := p.prior(s.Design)

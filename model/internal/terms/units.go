@@ -146,8 +146,18 @@ func (f *form) newSubject(env []model.Trajectory, covariates []float64) *nlme.Su
 	s, convention := &nlme.Subject{Design: f.design(covariates)}, f.convention()
 	for _, t := range env {
 		if line := convention.Forward(t, t.Origin(), nil); line.Known > 0 {
-			s.Traces = append(s.Traces, sde.Trace{Timeline: line, Resumed: sampling.Resumed(t)})
+			f.add(s, t, line)
 		}
 	}
 	return s
+}
+
+// add gives a subject a trajectory, which has a timeline.
+func (f *form) add(s *nlme.Subject, t model.Trajectory, line timeline.Timeline) {
+	s.Add(sde.Trace{Timeline: line, Resumed: sampling.Resumed(t)}, t.Past, f.pastShape())
+}
+
+// pastShape keeps all of the curvature, as a band needs that of the coordinates beyond the code.
+func (f *form) pastShape() nlme.PastShape {
+	return nlme.PastShape{States: f.states, Channels: len(f.channels), Coordinates: f.weights, Curved: f.weights}
 }

@@ -39,6 +39,7 @@ type Timeline struct {
 	Inputs     [][]float64 // the first hold from the origin
 	Covariates []float64
 	Origin     float64 // on the user's clock
+	Elapsed    float64 // from the recording's start to the origin, if a Past stands for that time
 	Backward   bool    // its time runs into the past
 }
 
@@ -50,9 +51,14 @@ type Convention struct {
 }
 
 // Forward returns a trajectory's timeline from an origin, with some times to be asked for. An
-// earlier one of those is asked at the origin, and NaN is not asked.
+// earlier one of those is asked at the origin, and NaN is not asked. A Past has its own time for the origin, and nothing is asked before that.
 func (c Convention) Forward(t model.Trajectory, origin float64, questions []float64) Timeline {
-	line, end := Timeline{Origin: origin, Covariates: t.Covariates}, origin
+	line, carried := Timeline{Origin: origin, Covariates: t.Covariates}, t.Past != nil
+	if carried {
+		origin = t.PastTime
+		line.Origin, line.Elapsed = origin, (origin-t.Start)/c.Time
+	}
+	end := origin
 	add := func(e Event, time float64) {
 		e.Time = max(time-origin, 0) / c.Time
 		line.Events = append(line.Events, e)
@@ -69,13 +75,14 @@ func (c Convention) Forward(t model.Trajectory, origin float64, questions []floa
 		}
 	}
 	for i, time := range questions {
-		if !math.IsNaN(time) {
+		if !math.IsNaN(time) && (!carried || time >= origin) {
 			add(Event{Kind: Question, Index: i}, time)
 			end = max(end, time)
 		}
 	}
 	for i, time := range t.DoseTimes {
-		if origin <= time && (time < end || time == end && c.DosesFirst) {
+		taken := carried && c.DosesFirst && time == origin
+		if origin <= time && !taken && (time < end || time == end && c.DosesFirst) {
 			add(Event{Kind: Dose, Value: t.Doses[i] / c.Dose}, time)
 		}
 	}
