@@ -67,7 +67,7 @@ func TestAReserveGoesOnFromItsPast(t *testing.T) {
 	for share, rate := range []float64{-0.3, 0.5} { // the one with the share runs away
 		f, x := plain(shape{}, 0, map[term]float64{{0, 1, 0}: rate})
 		p, _ := exactly(f, x, map[int]float64{sde.Start: 1, sde.Process: 1, sde.Residual: 1})
-		p.basis.Data[0], p.variation.Data[0] = 0.3, 1 // its supply
+		p.basis.Data[0], p.variation.Data[0] = 1, 1 // its supply
 		parts = slices.Insert(parts, 0, selection.Part{Predictor: p, Share: float64(share), CodeSize: 1})
 	}
 	whole := modeltest.Tank(0, 100, 0.3, 0.1, 0.1)
