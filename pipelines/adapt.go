@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/reader"
 	"condp/internal/store"
@@ -110,7 +111,7 @@ func adaptTo(ctx context.Context, r *driver.Run, in *intake, data stages.Source)
 
 // assessing returns the stage that judges a fit.
 func (in *intake) assessing(r *driver.Run, a stages.Assessing) stages.Stage {
-	a.Rows, a.Environments = in.Totals.Rows, in.Environments
+	a.Rows, a.Environments, a.Calendar = in.Totals.Rows, in.Environments, calendar.Calendar(in.mapping.Calendar)
 	return a.Assess(r.Claim, in.parts())
 }
 

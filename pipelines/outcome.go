@@ -37,6 +37,8 @@ type Outcome struct {
 
 	Trial      *run.Validation // what a validation withheld
 	Validation []table.Validation
+	// Backtest has a row for each channel and step ahead, over all the origins. Its Origin is NaN.
+	Backtest []table.Backtest
 	// Judgement puts a validation into words.
 	Judgement struct {
 		Trial      string   // what was withheld
@@ -56,11 +58,13 @@ type TableSize struct {
 func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 	o, data := Outcome{Folder: string(r.Folder), Study: r.Manifest.Study}, r.Folder.Dataset("")
 	if o.Trial = r.Manifest.Validation; o.Trial != nil {
-		if err := table.Each(ctx, r.Folder.Paths().Validation, func(row table.Validation) { o.Validation = append(o.Validation, row) }); err != nil {
+		tried, err := report.Run{Folder: r.Folder, Manifest: r.Manifest}.ReadTrial(ctx)
+		if err != nil {
 			return o, err
 		}
-		verdict := report.ValidationVerdict(*o.Trial, o.Validation)
-		o.Judgement.Trial, o.Judgement.Channels, o.Judgement.Conclusion = report.DescribeTrial(*o.Trial), verdict.Notes, verdict.Headline
+		verdict := tried.Verdict()
+		o.Validation, o.Backtest = tried.Channels, tried.Steps
+		o.Judgement.Trial, o.Judgement.Channels, o.Judgement.Conclusion = tried.Describe(), verdict.Notes, verdict.Headline
 	}
 	if written, err := store.Exists(ctx, r.Folder.Paths().Report); err != nil {
 		return o, err

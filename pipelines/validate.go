@@ -1,24 +1,27 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"reflect"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/pipelines/internal/driver"
+	"condp/pipelines/internal/report"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/spec"
-	"condp/transforms"
 )
 
 const (
 	defaultFolds = 3
 	maxFolds     = 64
+	maxHorizon   = 1_000_000
 )
 
 // A Trial says what a validation withholds.
@@ -29,6 +32,11 @@ type Trial struct {
 	Given      *int
 	GivenUntil string
 	Level      float64 // of the bands
+
+	// A Horizon above 0 asks for a backtest instead: forecasts of so many steps, from each of so many Origins, or from one.
+	// A Step of 0 is the data's own.
+	Horizon, Origins int
+	Step             float64
 }
 
 // DefaultTrial shows each environment its first few points.
@@ -36,19 +44,27 @@ func DefaultTrial() Trial { return Trial{Folds: defaultFolds, Level: predict.Def
 
 func (t Trial) check() error {
 	switch {
-	case t.Folds < 2 || t.Folds > maxFolds:
+	case t.Horizon < 0 || t.Horizon > maxHorizon:
+		return fault.Inputf("--horizon is %d, but must be from 1 to %d", t.Horizon, maxHorizon)
+	case t.Origins < 0 || t.Origins > maxFolds:
+		return fault.Inputf("--origins is %d, but must be from 1 to %d", t.Origins, maxFolds)
+	case t.Horizon == 0 && (t.Origins != 0 || t.Step != 0):
+		return fault.Inputf("--origins and --step need --horizon, the number of steps to forecast from each origin")
+	case t.Horizon > 0 && (t.Given != nil || t.GivenUntil != ""):
+		return fault.Inputf("--horizon shows all that comes before each origin\nLeave out --given and --given-until.")
+	case t.Horizon == 0 && (t.Folds < 2 || t.Folds > maxFolds):
 		return fault.Inputf("--folds is %d, but must be from 2 to %d", t.Folds, maxFolds)
 	case t.Given != nil && *t.Given < 0:
 		return fault.Inputf("--given is %d, but must be 0 or more", *t.Given)
 	case t.Given != nil && t.GivenUntil != "":
 		return fault.Inputf("--given and --given-until both say what to show\nLeave out one.")
 	}
-	return Question{Level: t.Level, Codes: transforms.New}.check()
+	return predict.Question{Level: t.Level, Step: t.Step, Codes: predict.New}.Check()
 }
 
 // Validate trains a model for each fold of the environments, on the others, and
 // compares its forecasts of their later values with naive ones. A lone environment
-// is validated on its own later times.
+// is validated on its own later times. A backtest trains one for each origin, on all that came before.
 func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, o Options) (Outcome, error) {
 	if err := trial.check(); err != nil {
 		return Outcome{}, err
@@ -77,13 +93,16 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 }
 
 func (in *intake) planFolds(trial Trial, seed int64) (v stages.Validation, err error) {
-	calendar := in.mapping.Calendar
-	v.Given, v.Level, v.Dated = trial.Given, trial.Level, calendar.Origin != nil
+	v.Given, v.Level, v.Calendar, v.Usual = trial.Given, trial.Level, calendar.Calendar(in.mapping.Calendar), in.Pace.Step()
 	v.Folds, v.Keys.Seed, v.Data, v.First = min(in.Environments, trial.Folds), seed, in.staged(), in.First
+	sharedClock := predict.SharedClock(v.Calendar.Origin != nil, in.Span.From, in.Span.To)
+	if trial.Horizon > 0 {
+		v.PlaceOrigins(max(trial.Origins, 1), trial.Horizon, cmp.Or(calendar.Step{Length: trial.Step}, v.Usual), in.Pace, sharedClock)
+		return v, nil
+	}
 	v.Deal(in.Sample)
-	asked, err := Question{GivenUntil: trial.GivenUntil}.in(calendar)
-	v.GivenUntil = asked.GivenUntil
-	if predict.SharedClock(v.Dated, in.Span.From, in.Span.To) {
+	asked, err := Question{GivenUntil: trial.GivenUntil}.in(in.mapping.Calendar)
+	if v.GivenUntil = asked.GivenUntil; sharedClock {
 		v.TrainUntil = v.GivenUntil
 	}
 	return v, err
@@ -104,7 +123,10 @@ func (in *intake) checkFolds(ctx context.Context, v stages.Validation, settings 
 	if err != nil {
 		return nil, err
 	}
-	if folds.Shown == all.Summary.Values() {
+	if v.Horizon > 0 {
+		return folds.Training, in.checkOrigins(v, folds, settings)
+	}
+	if folds.Withheld == 0 {
 		return nil, fault.Inputf("every measurement would be shown, which leaves none to forecast\nShow fewer, with --given or --given-until.")
 	}
 	for fold, census := range folds.Training {
@@ -122,6 +144,22 @@ func (in *intake) checkFolds(ctx context.Context, v stages.Validation, settings 
 		}
 	}
 	return folds.Training, nil
+}
+
+func (in *intake) checkOrigins(v stages.Validation, folds stages.FoldCensuses, settings model.Settings) error {
+	for fold, census := range folds.Training {
+		origin := report.DescribeOrigin(v.Validation, v.Calendar, fold)
+		if census.Summary.Gaps.Count == 0 {
+			return fault.Inputf("there is too little to learn from up to the first origin, %s\nGive a shorter --horizon, or fewer --origins.", origin)
+		}
+		if err := in.checkSummary(census.Summary, settings); err != nil {
+			return fmt.Errorf("up to the origin %s, %w", origin, err)
+		}
+	}
+	if folds.Withheld == 0 {
+		return fault.Inputf("no trajectory is measured both before an origin and in its horizon\nGive a longer --horizon, or leave it out to validate on whole environments.")
+	}
+	return nil
 }
 
 // validate takes the folds through their steps. Each is a pipeline with a branch for each fold.

@@ -8,6 +8,8 @@ import (
 	"slices"
 	"testing"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/pipelines"
 	"condp/schemas/run"
 	"condp/schemas/spec"
@@ -68,6 +70,56 @@ func TestValidation(t *testing.T) {
 	fold := rows[slices.IndexFunc(rows, func(row table.HeldOut) bool { return row.Env == "e0" })].ID
 	for i, row := range rows {
 		if same := *row.Mean == *poisoned[i].Mean && *row.Upper == *poisoned[i].Upper; same != (row.ID == fold) {
+			t.Errorf("%s of %s at %v went from %v to %v", row.ID, row.Env, row.Time, *row.Mean, *poisoned[i].Mean)
+		}
+	}
+}
+
+// backtestWeeks forecasts 3 days from the origins 23 and 26, in three series with a weekly pattern. It multiplies all later values than a day.
+func backtestWeeks(t *testing.T, runner string, after int, factor float64) (pipelines.Outcome, []table.HeldOut) {
+	content := "env,time,y\n"
+	for i := range 90 {
+		env, day := i/30, i%30
+		y := float64((env + 1) * (20 + 9*(3*day%7) + day))
+		if day > after {
+			y *= factor
+		}
+		content += fmt.Sprintf("e%d,2024-01-%02d,%v\n", env, day+1, y)
+	}
+	data, o := pipelines.Data{Paths: []string{filepath.Join(t.TempDir(), "weeks.csv")}}, options(t, runner)
+	check(t, os.WriteFile(data.Paths[0], []byte(content), 0o600))
+	o.Shards = 1
+	outcome, err := pipelines.Validate(t.Context(), data, spec.Model{Name: "condp", Effort: 0.02}, pipelines.Trial{Horizon: 3, Origins: 2, Level: 0.9}, o)
+	check(t, err)
+	var rows []table.HeldOut
+	check(t, table.Each(t.Context(), run.Folder(o.Out).Paths().Forecasts, func(row table.HeldOut) { rows = append(rows, row) }))
+	return outcome, rows
+}
+
+func TestBacktest(t *testing.T) {
+	outcome, rows := backtestWeeks(t, "direct", 0, 1)
+	var leads []table.Backtest
+	check(t, table.Each(t.Context(), run.Folder(outcome.Folder).Paths().Backtest, func(row table.Backtest) { leads = append(leads, row) }))
+	if len(rows) != 18 || len(leads) != 6 || len(outcome.Backtest) != 3 {
+		t.Fatalf("there are %d forecasts, %d rows of errors and %d steps", len(rows), len(leads), len(outcome.Backtest))
+	}
+	for _, lead := range leads {
+		var rmse, mase float64
+		for _, row := range rows {
+			if weekly := 7 * float64(row.Env[1]-'0'+1); row.Time == lead.Origin+float64(lead.Step) { // which is all that a week adds
+				rmse, mase = math.Hypot(rmse, (*row.Mean-row.Value)/math.Sqrt(3)), mase+math.Abs(*row.Mean-row.Value)/weekly/3
+			}
+		}
+		got, want := []float64{*lead.RMSE, *lead.MASE, *lead.SeasonalRMSE}, []float64{rmse, mase, 7 * math.Sqrt(14.0/3)}
+		if !floats.EqualApprox(got, want, 1e-9) || lead.Timestamp.Day() != int(lead.Origin)+1 {
+			t.Errorf("step %d from %v has the errors %v, want %v", lead.Step, lead.Timestamp, got, want)
+		}
+	}
+
+	// Neither what follows an origin nor the runner changes its forecasts.
+	_, poisoned := backtestWeeks(t, "prism", 23, -1000)
+	for i, row := range rows {
+		if same := *row.Mean == *poisoned[i].Mean && *row.Upper == *poisoned[i].Upper && row.LastValue == poisoned[i].LastValue; same != (row.Time <= 26) {
 			t.Errorf("%s of %s at %v went from %v to %v", row.ID, row.Env, row.Time, *row.Mean, *poisoned[i].Mean)
 		}
 	}

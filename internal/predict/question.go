@@ -67,7 +67,7 @@ func (q Question) query(t model.Trajectory) model.Query {
 	times := slices.Clone(t.Times)
 	origin, first, count := q.steps(t)
 	for i := range int(count) {
-		time := min(tidied(origin+(first+float64(i))*q.Step, slack*q.Step), q.Until)
+		time := min(Tidied(origin+(first+float64(i))*q.Step, slack*q.Step), q.Until)
 		if next := sort.SearchFloat64s(t.Times, time-slack*q.Step); next == len(t.Times) || t.Times[next] > time+slack*q.Step {
 			times = append(times, time)
 		}
@@ -90,8 +90,8 @@ func UpTo(times []float64, last float64) int {
 	return sort.Search(len(times), func(i int) bool { return times[i] > last })
 }
 
-// tidied returns the decimal that a computed time stands for, if one lies within the tolerance: 0.3 for 3 × 0.1.
-func tidied(time, tolerance float64) float64 {
+// Tidied returns the decimal that a computed time stands for, if one lies within the tolerance: 0.3 for 3 × 0.1.
+func Tidied(time, tolerance float64) float64 {
 	const digits = 14
 	if short, err := strconv.ParseFloat(strconv.FormatFloat(time, 'g', digits, 64), 64); err == nil && math.Abs(short-time) <= tolerance {
 		return short

@@ -13,6 +13,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/kernels"
 	"condp/internal/sampling"
 	"condp/model"
@@ -32,7 +33,8 @@ type Examiner struct {
 	Channels     []string      // their names
 	Noise        []model.Noise // of each channel; nil if the model does not say
 	Logged       []bool        // for each channel, whether the data hold its logarithm; nil for none
-	Rows         int64         // of all the environments
+	Calendar     calendar.Calendar
+	Rows         int64 // of all the environments
 	Environments int
 	// HeldOut is set if the model was trained on other environments. A validation then compares it with naive forecasts.
 	HeldOut bool

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
+	"condp/internal/stats"
 	"condp/model"
 )
 
@@ -29,16 +31,23 @@ func (c curve) at(time float64) float64 {
 	return c.Values[i-1] + share*(c.Values[i]-c.Values[i-1])
 }
 
-// Naive makes the two forecasts that need no model: a trajectory's last value, and the mean curve of others. It can pass through encoding/gob.
+// Naive makes the forecasts that need no model: a trajectory's last value, its value a season before, and the
+// mean curve of others. It can pass through encoding/gob.
 type Naive struct {
-	Dated bool    // the times are dates, so trajectories are compared from their starts
-	Means []curve // of each value of the state
+	Calendar calendar.Calendar // Dated trajectories are compared from their starts.
+	Step     calendar.Step     // of the data
+	// A lone environment has no curve for its later times, so its mean is one number. In a backtest, each trajectory has its own.
+	Lone, Backtest bool
+
+	Means   []curve   // of each value of the state
+	Seasons []int     // of each, in steps; 0 for none, as in a field
+	Periods []float64 // the same in time
 }
 
-// NewNaive averages the training trajectories, whose states have width values. Each passes them to visit, and may be called twice.
-// A lone environment has no curve for its later times, so its mean is one number.
-func NewNaive(width int, dated, lone bool, each func(visit func(model.Trajectory)) error) (n Naive, err error) {
-	n = Naive{Dated: dated, Means: make([]curve, width)}
+// NewNaive completes n from the training trajectories. Each passes them to visit, and may be called twice.
+func NewNaive(n Naive, shape model.Shape, each func(visit func(model.Trajectory)) error) (_ Naive, err error) {
+	width, lone, k := shape.Width(), n.Lone || n.Backtest, clock{n.Calendar, n.Step}
+	n.Means, n.Seasons, n.Periods = make([]curve, width), make([]int, width), make([]float64, width)
 	knots, counts := []float64{0}, make([]float64, width)
 	if !lone {
 		if knots, err = n.knots(each); err != nil {
@@ -54,17 +63,30 @@ func NewNaive(width int, dated, lone bool, each func(visit func(model.Trajectory
 			n.Means[j].Values[k] += (at(time) - n.Means[j].Values[k]) / counts[j]
 		}
 	}
-	return n, each(func(t model.Trajectory) {
+	variograms := make([]variogram, width)
+	err = each(func(t model.Trajectory) {
 		for j := range width {
-			if c := n.curveOf(t, j); lone {
+			c := curveOf(t, j)
+			if !shape.IsField() {
+				variograms[j].add(k.slots(c.Times), c.Values)
+			}
+			if lone {
 				for _, value := range c.Values {
 					add(j, func(float64) float64 { return value })
 				}
 			} else if len(c.Times) > 0 {
+				for i, time := range c.Times {
+					c.Times[i] = n.aligned(t, time)
+				}
 				add(j, c.at)
 			}
 		}
 	})
+	for j, v := range variograms {
+		n.Seasons[j] = v.season(k.calendarLags())
+		n.Periods[j] = float64(n.Seasons[j]) * k.step()
+	}
+	return n, err
 }
 
 // knots returns the times at which the mean curves are kept.
@@ -95,14 +117,14 @@ func (n Naive) knots(each func(visit func(model.Trajectory)) error) ([]float64, 
 }
 
 // curveOf joins the measurements of value j of a trajectory's states, with replicates averaged.
-func (n Naive) curveOf(t model.Trajectory, j int) (c curve) {
+func curveOf(t model.Trajectory, j int) (c curve) {
 	replicates := 0.0
 	for i, time := range t.Times {
 		value := t.At(i)[j]
 		if math.IsNaN(value) {
 			continue
 		}
-		if time = n.aligned(t, time); len(c.Times) == 0 || c.Times[len(c.Times)-1] != time {
+		if len(c.Times) == 0 || c.Times[len(c.Times)-1] != time {
 			c.Times, c.Values, replicates = append(c.Times, time), append(c.Values, 0), 0
 		}
 		replicates++
@@ -113,30 +135,56 @@ func (n Naive) curveOf(t model.Trajectory, j int) (c curve) {
 
 // aligned returns a time of t on the axis that trajectories share.
 func (n Naive) aligned(t model.Trajectory, time float64) float64 {
-	if n.Dated {
+	if n.Calendar.Origin != nil {
 		return time - t.Start
 	}
 	return time
 }
 
-// Withheld yields the place of each value of t that is missing from shown, and a point that has it and both naive forecasts.
-// Where nothing of its kind was shown, the mean curve stands in for the last value.
+// A past is what was shown of one value of a trajectory's states.
+type past struct {
+	curve
+	cycle         cycle
+	mean          float64
+	error, square float64 // of a naive forecast within it
+}
+
+// pastOf takes the slot of each of shown's times.
+func (n Naive) pastOf(shown model.Trajectory, slots []int, j int) past {
+	p := past{curve: curveOf(shown, j), cycle: newCycle(n.Seasons[j])}
+	own := make([]int, len(p.Times))
+	for i, time := range p.Times {
+		row, _ := slices.BinarySearch(shown.Times, time)
+		own[i] = slots[row]
+		p.cycle.add(own[i], p.Values[i])
+	}
+	p.mean = stats.Mean(p.Values)
+	p.error, p.square = naiveErrors(own, p.Values, n.Seasons[j])
+	return p
+}
+
+// Withheld yields the place of each value of t that is missing from shown, and a point that has it and the naive forecasts.
+// The last value stands in for a season that was not shown, and the mean curve for the last value if there is none.
 func (n Naive) Withheld(t, shown model.Trajectory) iter.Seq2[int, Point] {
 	return func(yield func(int, Point) bool) {
-		past := make([]curve, len(n.Means))
-		for j := range past {
-			past[j] = n.curveOf(shown, j)
+		pasts, slots := make([]past, len(n.Means)), clock{n.Calendar, n.Step}.slots(t.Times)
+		for j := range pasts {
+			pasts[j] = n.pastOf(shown, slots, j)
 		}
 		for i, value := range t.Values {
 			if math.IsNaN(value) || !math.IsNaN(shown.Values[i]) {
 				continue
 			}
-			time, j := t.Times[i/len(past)], i%len(past)
-			mean := n.Means[j].at(n.aligned(t, time))
-			p := Point{Env: t.Env, Truth: value, LastValue: mean, MeanCurve: mean}
-			if len(past[j].Times) > 0 {
-				p.LastValue = past[j].at(math.Inf(1))
+			row, j := i/len(pasts), i%len(pasts)
+			past, mean := pasts[j], n.Means[j].at(n.aligned(t, t.Times[row]))
+			p := Point{Env: t.Env, Traj: t.Name, Truth: value, LastValue: mean, MeanCurve: mean, usualError: past.error, usualSquare: past.square}
+			if len(past.Times) > 0 {
+				p.LastValue = past.at(math.Inf(1))
 			}
+			if len(past.Times) > 0 && n.Backtest {
+				p.MeanCurve = past.mean
+			}
+			p.Seasonal = past.cycle.at(slots[row], p.LastValue)
 			if !yield(i, p) {
 				return
 			}

@@ -12,12 +12,16 @@ import (
 
 // A Point is the forecast of one value beside the truth, with NaN for what it lacks.
 type Point struct {
-	Env, Channel         string
+	Env, Traj, Channel   string
 	Mean, SD             float64
 	Lower, Upper         float64
 	Truth                float64
 	LastValue, MeanCurve float64 // the naive forecasts
+	Seasonal             float64 // the value a season before, or else the last
 	Given                bool    // the model was shown the truth
+	Fold, Step           int     // of a backtest: the origin's number, and how many steps after it this is
+
+	usualError, usualSquare float64 // of a naive forecast, within what was shown
 }
 
 func (p Point) failed() bool { return math.IsNaN(p.Mean + p.Lower + p.Upper) }
@@ -56,10 +60,10 @@ func pooled(outcomes []Outcome) (all Outcome) {
 // Evidence is how some forecasts met the truth. Channels may have any units, so an
 // error is a root mean square in standard deviations of each channel's true values.
 type Evidence struct {
-	Level                       float64   // that the bands claim
-	Model, LastValue, MeanCurve []Outcome // ranked; nil for a naive forecast that the points lack
-	Relative                    float64   // the model's error over all the environments
-	Variance                    float64   // of the true values, on average over the channels
+	Level                                 float64   // that the bands claim
+	Model, LastValue, MeanCurve, Seasonal []Outcome // ranked; nil for a naive forecast that the points lack
+	Relative                              float64   // the model's error over all the environments
+	Variance                              float64   // of the true values, on average over the channels
 
 	// Held has for each channel, and last for all together, the share of the values
 	// that a band of each of the Levels would have held. It is nil where there are none.
@@ -75,7 +79,7 @@ func Review(channels []string, level float64, each func(visit func(Point)) error
 		r.calibrations = append(r.calibrations, newCalibration(level))
 	}
 	err := each(r.add)
-	e := Evidence{Level: level, Model: r.rank(0), LastValue: r.rank(1), MeanCurve: r.rank(2), Levels: slices.Clone(levels[:])}
+	e := Evidence{Level: level, Model: r.rank(0), LastValue: r.rank(1), MeanCurve: r.rank(2), Seasonal: r.rank(3), Levels: slices.Clone(levels[:])}
 	for _, c := range r.calibrations {
 		e.Held, e.Values = append(e.Held, c.held()), c.total
 	}
@@ -99,7 +103,7 @@ type review struct {
 type envSums struct {
 	Outcome
 	covered float64
-	squares [][3]float64 // for each channel: of the errors of the model, the last value and the mean curve
+	squares [][4]float64 // for each channel: of the errors of the model, the last value, the mean curve and the seasonal forecast
 }
 
 func (r *review) add(p Point) {
@@ -112,7 +116,7 @@ func (r *review) add(p Point) {
 		return
 	}
 	if len(r.envs) == 0 || r.envs[len(r.envs)-1].Env != p.Env {
-		r.envs = append(r.envs, &envSums{Outcome: Outcome{Env: p.Env}, squares: make([][3]float64, len(r.channels))})
+		r.envs = append(r.envs, &envSums{Outcome: Outcome{Env: p.Env}, squares: make([][4]float64, len(r.channels))})
 	}
 	env := r.envs[len(r.envs)-1]
 	env.Points++
@@ -120,7 +124,7 @@ func (r *review) add(p Point) {
 		env.Failed++
 		return
 	}
-	for i, forecast := range [3]float64{p.Mean, p.LastValue, p.MeanCurve} {
+	for i, forecast := range [...]float64{p.Mean, p.LastValue, p.MeanCurve, p.Seasonal} {
 		env.squares[c][i] += square(forecast - p.Truth)
 	}
 	r.calibrations[c].add(p)
@@ -130,7 +134,7 @@ func (r *review) add(p Point) {
 	}
 }
 
-// rank returns the outcomes of one of the three forecasts.
+// rank returns the outcomes of one of those forecasts.
 func (r *review) rank(forecast int) (outcomes []Outcome) {
 	for _, env := range r.envs {
 		o, n, sum := env.Outcome, float64(env.Points-env.Failed), 0.0

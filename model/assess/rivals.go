@@ -44,9 +44,12 @@ func (s *sitting) tallyForecasts() {
 			queries[k] = model.Query{Context: t.Slice(0, origin), Times: times, Code: s.code, Tuned: true, MeanOnly: true}
 		}
 		forecasts := s.forecast(queries)
+		k := clock{s.Calendar, s.Calendar.StepOf(t.Times)}
+		slots := k.slots(t.Times)
 		for _, column := range s.columns {
 			channel := s.channelOf(column)
 			r := newRivals(t, column, s.scales[channel])
+			r.findSeason(slots, k.calendarLags())
 			s.Tallies[channel].Values += float64(len(r.rows))
 			for k, origin := range origins {
 				r.compare(&s.Tallies[channel], origin, forecasts[k])
@@ -63,6 +66,9 @@ type rivals struct {
 	rows   []int     // that have a value
 	values []float64 // of those, in spreads
 	sums   []float64 // of the values before each, and of all
+	slots  []int     // of those
+	cycle  cycle     // of the first seen values
+	seen   int
 }
 
 func newRivals(t model.Trajectory, column int, sc scale) rivals {
@@ -74,13 +80,26 @@ func newRivals(t model.Trajectory, column int, sc scale) rivals {
 	return r
 }
 
-// compare adds the errors of f, which was shown the rows before origin, and those of the rivals.
-func (r rivals) compare(tally *channelTally, origin int, f model.Forecast) {
+// findSeason takes the slot of each row. It looks at the whole trajectory, as the model's code has.
+func (r *rivals) findSeason(slots, calendarLags []int) {
+	for _, row := range r.rows {
+		r.slots = append(r.slots, slots[row])
+	}
+	var v variogram
+	v.add(r.slots, r.values)
+	r.cycle = newCycle(v.season(calendarLags))
+}
+
+// compare adds the errors of f, which was shown the rows before origin, and those of the rivals. Origins must come in order.
+func (r *rivals) compare(tally *channelTally, origin int, f model.Forecast) {
 	shown, _ := slices.BinarySearch(r.rows, origin)
 	if shown == 0 || shown == len(r.rows) {
 		return
 	}
 	tally.Origins++
+	for ; r.seen < shown; r.seen++ {
+		r.cycle.add(r.slots[r.seen], r.values[r.seen])
+	}
 	n, width := float64(len(r.rows)), len(r.t.At(0))
 	last, lastTime := r.values[shown-1], r.t.Times[r.rows[shown-1]]
 	slope, first := 0.0, max(shown-lineValues, 0)
@@ -98,6 +117,7 @@ func (r rivals) compare(tally *channelTally, origin int, f model.Forecast) {
 		}
 		h.Model += square(r.scale.miss(r.t.At(row)[r.column], forecast))
 		h.Last += square(change)
+		h.Seasonal += square(bounded(r.values[i]-r.cycle.at(r.slots[i], last), worstMiss))
 		// The model's code has seen the whole trajectory, and so may the mean, at the cost of a degree of freedom.
 		h.Mean += square(bounded(r.values[i]-r.sums[len(r.rows)]/n, worstMiss)) * n / (n - 1)
 		h.Line += square(change - line)
@@ -107,7 +127,7 @@ func (r rivals) compare(tally *channelTally, origin int, f model.Forecast) {
 }
 
 // inputs returns the first few at each end of a forecast, in the units of the values.
-func (r rivals) inputs(from, to float64) (inputs []float64) {
+func (r *rivals) inputs(from, to float64) (inputs []float64) {
 	if len(r.t.InputTimes) == 0 {
 		return nil
 	}

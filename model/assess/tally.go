@@ -24,6 +24,8 @@ const (
 	// negligible is the error, in spreads, that a solver or a network leaves on exact data. A pattern
 	// counts only if leastMaterial of the errors are larger.
 	negligible, leastMaterial = 0.005, 0.2
+	// closeCycle is the least error, in spreads, that a seasonal naive forecast is credited with. On an exact cycle it has none, which no law could match.
+	closeCycle = 0.05
 	// A residual counts for worstZ deviations at most, and a forecast's error for worstMiss spreads.
 	worstZ, worstMiss = 4, 5
 	// wildZ is passed by 0.3% of normal residuals. It is a fault if tooMany are beyond it, or are outliers, or fail.
@@ -54,6 +56,7 @@ type horizon struct {
 	Shown            float64 // the sum of the numbers of values that they were shown
 	Model            float64
 	Last, Mean, Line float64    // of the last value, the trajectory's mean, and a straight line
+	Seasonal         float64    // of the value a season before, or else the last
 	Linear           regression // of the change since the origin on the latest values and the inputs
 }
 
@@ -78,6 +81,7 @@ func (t *channelTally) merge(other channelTally) {
 		h.Shown += more.Shown
 		h.Model += more.Model
 		h.Last += more.Last
+		h.Seasonal += more.Seasonal
 		h.Mean += more.Mean
 		h.Line += more.Line
 		h.Linear.merge(more.Linear)
@@ -135,7 +139,7 @@ func (t channelTally) leads() leads {
 	}
 	for _, h := range t.Horizons {
 		floor := h.Count * negligible * negligible
-		naive, linear := min(h.Last, h.Mean*square(luck)), h.Line
+		naive, linear := min(h.Last, h.Mean*square(luck), max(h.Seasonal, h.Count*closeCycle*closeCycle)), h.Line
 		if h.Count < fewestForecasts || max(h.Model, naive) <= floor {
 			continue
 		}
@@ -160,7 +164,7 @@ func (t channelTally) shortfall() string {
 	case failed > tooMany*count && failed >= fewestFaults:
 		return fmt.Sprintf("%.0f of %.0f forecasts of the model's own data failed", failed, count)
 	case l.Naive > clearLead:
-		return fmt.Sprintf("the model forecasts no better than the last value or the mean: at best its error is %.2f times theirs", l.Naive)
+		return fmt.Sprintf("the model forecasts no better than the last value, the last season or the mean: at best its error is %.2f times theirs", l.Naive)
 	case l.Linear > clearLag:
 		return fmt.Sprintf("a linear forecast does better: at best the model's error is %.2f times its", l.Linear)
 	}

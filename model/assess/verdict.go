@@ -147,10 +147,13 @@ func JudgeScores(name, task string, scores []Outcome, sample Evidence, findings 
 // JudgeValidation says whether a model is worth using, with a note on each channel. Curve is what the mean curve is called.
 func JudgeValidation(channels []Validated, curve string, findings []Finding) (v Verdict) {
 	var leading []string
-	judged, losing := 0, 0
+	judged, losing, rivals := 0, 0, "both"
 	for _, c := range channels {
 		v.Notes = append(v.Notes, prose.Clipped(c.Channel)+": "+describeChannel(c, curve))
 		judged += int(min(c.Points, 1))
+		if c.Season != "" {
+			rivals = "all three"
+		}
 		switch c.Verdict {
 		case better:
 			leading = append(leading, prose.Clipped(c.Channel))
@@ -160,7 +163,7 @@ func JudgeValidation(channels []Validated, curve string, findings []Finding) (v 
 	}
 	switch {
 	case len(leading) == judged:
-		v.Grade, v.Headline = good, "The model is worth using: it clearly beats both naive forecasts."
+		v.Grade, v.Headline = good, "The model is worth using: it clearly beats "+rivals+" naive forecasts."
 	case len(leading) > 0:
 		v.Grade, v.Headline = mixed, fmt.Sprintf("The model is worth using only for %s.", strings.Join(leading, ", "))
 	case losing == judged:
@@ -179,17 +182,22 @@ func describeChannel(r Validated, curve string) string {
 	if !kernels.Finite(r.RMSE + r.LastValueRMSE + r.MeanCurveRMSE) {
 		return "the forecasts failed."
 	}
-	rival, naive := curve, r.MeanCurveRMSE
-	if r.LastValueRMSE < naive {
-		rival, naive = "last value", r.LastValueRMSE
-	}
-	text := fmt.Sprintf("the model's error is %.3g times the %s's", r.RMSE/naive, rival)
-	if naive == 0 {
+	rival := map[string]string{rivalNames[meanCurve]: curve, rivalNames[lastValue]: "last value", rivalNames[seasonal]: "seasonal naive forecast"}[r.Rival]
+	text := fmt.Sprintf("the model's error is %.3g times the %s's", r.Ratio, rival)
+	if !kernels.Finite(r.Ratio) {
 		text = fmt.Sprintf("the %s is exact", rival)
 	} else if r.Environments > 1 {
 		text += fmt.Sprintf(", and lower in %d of %d environments", r.Wins, r.Environments)
 	}
 	text += "."
+	naive := min(r.LastValueRMSE, r.MeanCurveRMSE)
+	if r.Season != "" {
+		naive = min(naive, r.SeasonalRMSE)
+		text += " A season is " + r.Season + "."
+	}
+	if pooled := r.RMSE / naive; r.Ratio > 1 && pooled < clearLead || r.Ratio < 1 && pooled > 1 {
+		text += fmt.Sprintf(" That puts each environment on its own scale: by the RMSE, in which the largest errors count most, it is %.3g times the best naive one's.", pooled)
+	}
 	if r.Failed > 0 {
 		text += fmt.Sprintf(" %d of %d forecasts failed.", r.Failed, r.Points)
 	}

@@ -2,41 +2,53 @@ package assess
 
 import (
 	"math"
+	"slices"
+	"strconv"
 	"testing"
 
 	"condp/model"
 )
 
-func TestOnlyAClearLeadIsBetter(t *testing.T) {
-	for name, c := range map[string]struct {
-		change func(*Comparison)
-		want   string
-	}{
-		"clear":           {func(*Comparison) {}, better},
-		"slight":          {func(c *Comparison) { c.Model = 90 }, unclear},
-		"in few":          {func(c *Comparison) { c.BeatsMeanCurve = 2 }, unclear},
-		"on few points":   {func(c *Comparison) { c.Points = 4 }, unclear},
-		"none withheld":   {func(c *Comparison) { *c = Comparison{} }, unclear},
-		"beaten by one":   {func(c *Comparison) { c.LastValue = 20 }, worse},
-		"often diverging": {func(c *Comparison) { c.Failed = 5 }, worse},
-	} {
-		sums := Comparison{Environments: 4, Points: 40, Model: 25, LastValue: 400, MeanCurve: 100, BeatsLastValue: 4, BeatsMeanCurve: 3}
-		c.change(&sums)
-		if got := Validate("y", 0.95, sums).Verdict; got != c.want {
-			t.Errorf("%s: got %s, want %s", name, got, c.want)
-		}
-	}
+// A miss is how far the model and the best naive forecast are off, at each of some points of an environment.
+type miss struct {
+	model, naive float64
+	points       int
 }
 
-func TestAValidationWithNoClearLeadIsAFinding(t *testing.T) {
-	for c, want := range map[Comparison]int{
-		{Points: 1, Model: 1, LastValue: 16, MeanCurve: 4}:         0,
-		{Points: 1, Model: 1.9 * 1.9, LastValue: 16, MeanCurve: 4}: 1,
-		{Points: 1, Failed: 1}:                                     1,
+func validate(envs ...miss) Validated {
+	var points []Point
+	for e, m := range envs {
+		p := Point{Env: strconv.Itoa(e), Mean: m.model, LastValue: 3 * m.naive, MeanCurve: 2 * m.naive, Seasonal: m.naive}
+		points = append(points, slices.Repeat([]Point{p}, m.points)...)
+	}
+	return Validate("y", 0.95, Compare(points))
+}
+
+func TestOnlyAClearLeadIsBetter(t *testing.T) {
+	win, loss, exact := miss{1, 2, 10}, miss{2, 1, 10}, miss{0, 0, 10}
+	for name, c := range map[string]struct {
+		envs     []miss
+		want     string
+		findings int
+	}{
+		"clear":                      {[]miss{win, win, win, loss}, better, 0},
+		"slight":                     {[]miss{{1.9, 2, 40}}, unclear, 1},
+		"in few":                     {[]miss{{0, 2, 10}, {1.01, 1, 10}}, unclear, 0},
+		"on few points":              {[]miss{{1, 2, 4}}, unclear, 0},
+		"none withheld":              {nil, unclear, 0},
+		"beaten by the season":       {[]miss{{1.5, 1, 40}}, worse, 1},
+		"often diverging":            {[]miss{win, win, win, {math.NaN(), 1, 5}}, worse, 1},
+		"only in the largest":        {[]miss{{100, 1000, 10}, loss, loss, loss}, worse, 1},
+		"in all but the largest":     {[]miss{{1050, 1000, 10}, win, win, win}, better, 0},
+		"far off in one":             {[]miss{{1000, 1, 10}, win, win, win, win}, unclear, 1},
+		"in all that are not steady": {[]miss{win, exact, exact}, better, 0},
 	} {
-		if found := Validate("y", 0.95, c).Findings; len(found) != want {
-			t.Errorf("%+v has the findings %v", c, found)
+		if got := validate(c.envs...); got.Verdict != c.want || len(got.Findings) != c.findings {
+			t.Errorf("%s: got %s and %v, want %s and %d findings", name, got.Verdict, got.Findings, c.want, c.findings)
 		}
+	}
+	if got := validate(miss{1, 4, 10}, miss{100, 400, 3}); got.Rival != "seasonal" || math.Abs(got.Ratio-0.25) > 1e-12 {
+		t.Errorf("the error is %v times that of %s, want a quarter of the seasonal one", got.Ratio, got.Rival)
 	}
 }
 
@@ -49,7 +61,7 @@ func TestTheMeanCurveOfManyTimesStaysSmallAndTrue(t *testing.T) {
 			waves[i].Values = append(waves[i].Values, float64(1+2*i)*math.Sin(since))
 		}
 	}
-	naive, err := NewNaive(1, true, false, func(visit func(model.Trajectory)) error {
+	naive, err := NewNaive(Naive{Calendar: daily}, model.Shape{Channels: 1}, func(visit func(model.Trajectory)) error {
 		visit(waves[0])
 		visit(waves[1])
 		return nil
@@ -86,7 +98,7 @@ func TestAVerdictIsNeverGoodInSpiteOfADoubt(t *testing.T) {
 	figures, sound := []Figures{{Channel: "y", Residuals: 50, FarOverNaive: 0.2}}, Outcome{Error: 0.001, Coverage: 0.95, Points: 40}
 	narrow, slip := Outcome{Error: 0.001, Coverage: 0.5, Points: 40}, []Finding{{Check: model.Outlier, Env: "a"}}
 	hindcasts := func(o Outcome) Evidence { return Evidence{Level: 0.95, Model: []Outcome{o}, Variance: 1} }
-	leading := []Validated{{Channel: "y", Points: 40, Verdict: better}}
+	leading := []Validated{{Channel: "y", accuracy: accuracy{Points: 40}, Verdict: better}}
 	for name, c := range map[string]struct {
 		Verdict
 		want string

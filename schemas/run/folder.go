@@ -16,6 +16,7 @@ type Paths struct {
 	Forecasts    table.Table // that were scored
 	Hindcasts    table.Table // forecasts of a sample of the run's own data
 	Validation   table.Table // errors on held-out environments
+	Backtest     table.Table // errors by origin and steps ahead
 	Measurements table.Table // the data of a fit or an adaptation, sorted by environment
 
 	Training   table.Table // the rounds
@@ -54,7 +55,7 @@ func (f Folder) Paths() Paths {
 	t := f.table
 	p := Paths{
 		Summary: t("summary"), Scores: t("mse"), Forecasts: t("forecasts"), Hindcasts: t("hindcasts"),
-		Validation: t("validation"), Measurements: t("measurements"),
+		Validation: t("validation"), Backtest: t("backtest"), Measurements: t("measurements"),
 		Training: t("training"), Rates: t("rates"), Candidates: t("candidates"),
 		Codes: t("codes"), Parameters: t("parameters"),
 		Embeddings: t("embeddings"), Projections: t("projections"), Predictability: t("predictability"),
@@ -65,7 +66,7 @@ func (f Folder) Paths() Paths {
 	}
 	p.Results = []table.Table{
 		p.Summary, p.Scores, p.Coefficients, p.Parameters, p.Forecasts, p.Training, p.Rates, p.Candidates,
-		p.Embeddings, p.Projections, p.Predictability, p.Codes, p.Validation,
+		p.Embeddings, p.Projections, p.Predictability, p.Codes, p.Validation, p.Backtest,
 		p.Verdicts, p.Constants, p.Front, p.Trends, p.Hindcasts, p.Diagnostics, p.Likelihood, p.Assessment,
 	}
 	p.Discoveries = []table.Table{p.Coefficients, p.Verdicts, p.Constants, p.Front, p.Trends, p.Scores, p.Forecasts}

@@ -65,8 +65,8 @@ type Recipe struct {
 	Validation *Validation `json:"validation,omitempty"`
 }
 
-// A Validation says what was withheld from its models. With neither Given nor
-// GivenUntil, a held-out trajectory was shown its first few points.
+// A Validation says what was withheld from its models. With none of Given, GivenUntil and
+// Horizon, a held-out trajectory was shown its first few points.
 type Validation struct {
 	Folds      int      `json:"folds"`
 	Given      *int     `json:"given,omitempty"` // how many of its measured times
@@ -74,6 +74,12 @@ type Validation struct {
 	// TrainUntil is set if the environments share a clock. No fold then learns from anything later.
 	TrainUntil *float64 `json:"train_until,omitempty"`
 	Level      float64  `json:"level"`
+
+	// In a backtest, each fold learns from all the environments up to one of the Origins, and forecasts Horizon steps on.
+	Horizon int       `json:"horizon,omitempty"`
+	Step    float64   `json:"step,omitempty"` // a typical one, if they are months
+	Origins []float64 `json:"origins,omitempty"`
+	FromEnd bool      `json:"from_end,omitempty"` // the origins count from each trajectory's last measurement
 }
 
 // Data identifies the user's rows, whatever their order and their files' format.

@@ -59,7 +59,7 @@ func schemas(t *testing.T) []namedSchema {
 	of := parquet.SchemaOf
 	return []namedSchema{
 		{"summary", of(table.Summary{})}, {"mse", of(table.Score{})}, {"forecasts", of(table.Forecast{})},
-		{"forecasts of validate", of(table.HeldOut{})}, {"validation", of(table.Validation{})}, {"hindcasts", of(table.Hindcast{})},
+		{"forecasts of validate", of(table.HeldOut{})}, {"validation", of(table.Validation{})}, {"backtest", of(table.Backtest{})}, {"hindcasts", of(table.Hindcast{})},
 		{"coefficients", of(table.Coefficient{})}, {"parameters", of(table.Estimate{})}, {"constants", of(table.Estimate{})},
 		{"diagnostics", of(table.Diagnostic{})}, {"likelihood", of(table.Likelihood{})}, {"assessment", of(table.Assessment{})},
 		{"verdicts", of(table.Verdict{})}, {"front", of(table.Formula{})}, {"trends", of(table.Trend{})},

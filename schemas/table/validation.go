@@ -1,8 +1,10 @@
 package table
 
+import "time"
+
 // The verdicts on a channel.
 const (
-	Better  = "better"  // than both naive forecasts, clearly
+	Better  = "better"  // than all the naive forecasts, clearly
 	Unclear = "unclear" // the lead is small, or rests on little
 	Worse   = "worse"   // than a naive forecast, or failing too often
 )
@@ -11,9 +13,11 @@ const (
 type HeldOut struct {
 	Cell
 	Row
-	Value     float64 `parquet:"value"`
-	LastValue float64 `parquet:"last_value"`
-	MeanCurve float64 `parquet:"mean_curve"`
+	Value     float64  `parquet:"value"`
+	LastValue float64  `parquet:"last_value"`
+	MeanCurve float64  `parquet:"mean_curve"`
+	Seasonal  *float64 `parquet:"seasonal,optional"` // null if there is no season
+	Step      *int64   `parquet:"step,optional"`     // after the origin of a backtest
 }
 
 // Validation is a row of validation: the errors on one channel, over all the
@@ -27,12 +31,36 @@ type Validation struct {
 	RMSE          *float64 `parquet:"rmse,optional"`
 	LastValueRMSE *float64 `parquet:"rmse_last_value,optional"`
 	MeanCurveRMSE *float64 `parquet:"rmse_mean_curve,optional"`
-	// Wins counts the environments in which the model beat the naive forecast that is better overall.
+	// Wins counts the environments in which the model beat the Rival.
 	Wins      int64    `parquet:"wins"`
 	Level     float64  `parquet:"level"`
 	Coverage  *float64 `parquet:"coverage,optional"`
 	BandWidth *float64 `parquet:"band_width,optional"`
 	Verdict   string   `parquet:"verdict"`
+
+	Season       *float64 `parquet:"season,optional"` // its length in time
+	SeasonalRMSE *float64 `parquet:"rmse_seasonal,optional"`
+	MASE         *float64 `parquet:"mase,optional"`
+	// Rival is the naive forecast that is hardest to beat, and Ratio the model's error over its, with each environment on its own scale.
+	Rival *string  `parquet:"rival,optional"`
+	Ratio *float64 `parquet:"ratio,optional"`
+}
+
+// Backtest is a row of backtest: the errors on one channel, so many steps after one origin.
+type Backtest struct {
+	Cell
+	Origin        float64  `parquet:"origin"`
+	Step          int64    `parquet:"step"`
+	Channel       string   `parquet:"channel,dict"`
+	Points        int64    `parquet:"points"` // at which the model did not fail
+	RMSE          *float64 `parquet:"rmse,optional"`
+	LastValueRMSE *float64 `parquet:"rmse_last_value,optional"`
+	SeasonalRMSE  *float64 `parquet:"rmse_seasonal,optional"`
+	MASE          *float64 `parquet:"mase,optional"`
+	Coverage      *float64 `parquet:"coverage,optional"`
+	// The origin as an instant, if the times are dates, and as the days from 1970 to its local date.
+	Timestamp *time.Time `parquet:"timestamp,optional,timestamp(microsecond)"`
+	Date      *int32     `parquet:"date,optional,date"`
 }
 
 // Hindcast is a row of hindcasts: a forecast of the data that a run was given, from

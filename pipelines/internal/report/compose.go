@@ -43,12 +43,12 @@ func (r Run) compose(ctx context.Context) (page, error) {
 		st := newStudy(r, summary)
 		p.Verdict, chapters = st.verdict(), st.chapters()
 	case m.Validation != nil:
-		rows, err := readAll[table.Validation](ctx, r.Folder.Paths().Validation)
+		tried, err := r.ReadTrial(ctx)
 		if err != nil {
 			return p, err
 		}
-		p.Verdict.Verdict = ValidationVerdict(*m.Validation, rows, d.checks()...)
-		chapters = []chapter{ready(validationSection(*m.Validation, rows))}
+		p.Verdict.Verdict = tried.Verdict(d.checks()...)
+		chapters = []chapter{ready(tried.section()), ready(tried.stepSection())}
 	case m.Model != nil:
 		p.Verdict = fitVerdict(d, e)
 	default:

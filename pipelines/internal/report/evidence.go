@@ -88,7 +88,7 @@ func (c choice) trajectoryOf(points []point) []point {
 		error  float64
 	}
 	var all []scored
-	for _, t := range lo.PartitionBy(where(points, func(p point) bool { return p.Env == c.env }), func(p point) string { return p.traj }) {
+	for _, t := range lo.PartitionBy(where(points, func(p point) bool { return p.Env == c.env }), func(p point) string { return p.Traj }) {
 		sum, n := 0.0, 0.0
 		for _, p := range t {
 			if p.scored() {
@@ -115,7 +115,7 @@ func (c choice) trajectoryOf(points []point) []point {
 func withMeasured(points []point, layout dataset.Layout, t dataset.Trajectory, givenUntil float64) []point {
 	for i, v := range t.Values {
 		if p, at := blankPoint(), i%layout.Grid.Points(); isNumber(v) {
-			p.Env, p.traj, p.time, p.Channel = t.Env, t.Name, t.Times[i/layout.Width()], layout.Channels[i%layout.Width()/layout.Grid.Points()]
+			p.Env, p.Traj, p.time, p.Channel = t.Env, t.Name, t.Times[i/layout.Width()], layout.Channels[i%layout.Width()/layout.Grid.Points()]
 			p.Truth, p.bare, p.Given = v, true, p.time <= givenUntil
 			if ny := layout.Grid[2]; ny > 0 {
 				p.index = [2]int32{int32(at / ny), int32(at % ny)}

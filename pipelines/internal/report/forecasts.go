@@ -40,6 +40,8 @@ func (r Run) forecastSection(e evidence) section {
 			r.Cell.Keys.ID, r.Cell.Keys.Model, x.Spec.System, describeMask(x.Spec.Mask))
 	case x != nil:
 		s.say("Test trajectories of %s, forecast by %s from the points that it was shown.", e.rankings[0].panel, r.Cell.Keys.Model)
+	case r.Manifest.Validation != nil && r.Manifest.Validation.Horizon > 0:
+		s.say("The dotted line is the first origin. Each value after it is forecast from the latest origin before it.")
 	case r.Manifest.Validation != nil:
 		s.say("Each trajectory is forecast by a model that has seen none of its withheld values.")
 	default:
@@ -89,7 +91,7 @@ func numbered(name string, i int) string {
 
 func (ex example) title() string {
 	name := "env " + prose.Clipped(ex.points[0].Env)
-	if traj := ex.points[0].traj; traj != "0" {
+	if traj := ex.points[0].Traj; traj != "0" {
 		name += ", traj " + prose.Clipped(traj)
 	}
 	if ex.role == "" {

@@ -65,7 +65,7 @@ func (st study) firstForecast(ctx context.Context, c run.Cell) ([]chart.Panel, e
 	if err != nil || len(points) == 0 {
 		return nil, err
 	}
-	points, err = withContext(ctx, x, where(points, func(p point) bool { return p.Env == points[0].Env && p.traj == points[0].traj }))
+	points, err = withContext(ctx, x, where(points, func(p point) bool { return p.Env == points[0].Env && p.Traj == points[0].Traj }))
 	p := sketch{layout: x.Layout, level: predict.DefaultLevel, exact: true}.panel(points, x.Layout.Channels[0])
 	p.Title = c.Spec.Model.Name + ", " + describeMask(c.Spec.Mask) + p.Title
 	return []chart.Panel{p}, err

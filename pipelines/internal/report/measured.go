@@ -3,6 +3,7 @@ package report
 import (
 	"context"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -24,6 +25,7 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	if err != nil {
 		return e, err
 	}
+	seasonal := false
 	pathOf := map[string]string{} // by environment
 	e.review, err = assess.Review(m.States, level, func(visit func(assess.Point)) error {
 		for _, path := range paths {
@@ -35,6 +37,9 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 				if i == 0 || p.Env != points[i-1].Env {
 					pathOf[p.Env] = path
 				}
+				if seasonal = seasonal || isNumber(p.Seasonal); !isNumber(p.Seasonal) { // in this channel or fold
+					p.Seasonal = p.LastValue
+				}
 				visit(p.Point)
 			}
 		}
@@ -43,10 +48,13 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	if err != nil {
 		return e, err
 	}
+	if !seasonal {
+		e.review.Seasonal = nil
+	}
 	for c, name := range m.States {
 		e.curves = append(e.curves, calibration{name, e.review.Held[c]})
 	}
-	naive := []ranking{{name: "last value", outcomes: e.review.LastValue}, {name: "mean curve", outcomes: e.review.MeanCurve}}
+	naive := []ranking{{name: "last value", outcomes: e.review.LastValue}, {name: meanName(r.Manifest.Validation), outcomes: e.review.MeanCurve}, {name: seasonalName, outcomes: e.review.Seasonal}}
 	e.rankings = append([]ranking{{name: r.Cell.Keys.Model, outcomes: e.review.Model}}, where(naive, func(r ranking) bool { return r.outcomes != nil })...)
 	e.values = e.review.Values
 	for _, c := range choose(e.own(), func(string) bool { return true }) {
@@ -63,6 +71,9 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	return e, nil
 }
 
+// fewestPast is how many values are drawn before a backtest's first origin, unless more come after it.
+const fewestPast = 36
+
 // withShown adds to a validation's forecast the measurements that it was given. They are in
 // the part of the measurements with the same number as the forecast's.
 func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []point, path string) ([]point, error) {
@@ -72,5 +83,9 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 	}
 	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Paths().Measurements.Part(part))
 	shown := stages.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
-	return withMeasured(points, layout, shown, math.Inf(1)), unlessAbsent(err)
+	points = withMeasured(points, layout, shown, math.Inf(1))
+	if first := slices.IndexFunc(points, point.scored); r.Manifest.Validation.Horizon > 0 && first >= 0 {
+		points = points[max(first-max(len(points)-first, fewestPast), 0):] // as a long past would crowd out the forecasts
+	}
+	return points, unlessAbsent(err)
 }

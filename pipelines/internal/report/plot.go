@@ -57,7 +57,7 @@ func (p Plot) figure() chart.Figure {
 	var points []point
 	for row := range output.Rows(p.Forecast, p.Layout.Channels, p.Layout.Grid) {
 		at := blankPoint()
-		at.Env, at.traj, at.time, at.Channel = row.Env, row.Traj, row.Time, row.Channel
+		at.Env, at.Traj, at.time, at.Channel = row.Env, row.Traj, row.Time, row.Channel
 		at.Mean, at.Lower, at.Upper = orNaN(row.Mean), orNaN(row.Lower), orNaN(row.Upper)
 		if row.IX != nil {
 			at.index = [2]int32{*row.IX, *row.IY}

@@ -17,7 +17,6 @@ import (
 // A point is a row of any table of forecasts.
 type point struct {
 	assess.Point
-	traj  string
 	time  float64
 	index [2]int32 // on a grid
 	bare  bool     // a measurement alone, with no forecast asked for
@@ -25,7 +24,7 @@ type point struct {
 
 func blankPoint() point {
 	nan := math.NaN()
-	return point{Point: assess.Point{Mean: nan, Lower: nan, Upper: nan, SD: nan, Truth: nan, LastValue: nan, MeanCurve: nan}}
+	return point{Point: assess.Point{Mean: nan, Lower: nan, Upper: nan, SD: nan, Truth: nan, LastValue: nan, MeanCurve: nan, Seasonal: nan}}
 }
 
 // scored reports whether there was a value to forecast.
@@ -47,7 +46,7 @@ func readPoints(ctx context.Context, path string) ([]point, error) {
 	points := slices.Repeat([]point{blankPoint()}, int(file.NumRows()))
 	for column, set := range map[string]func(*point, parquet.Value){
 		"env":        func(p *point, v parquet.Value) { p.Env = name(v) },
-		"traj":       func(p *point, v parquet.Value) { p.traj = name(v) },
+		"traj":       func(p *point, v parquet.Value) { p.Traj = name(v) },
 		"channel":    func(p *point, v parquet.Value) { p.Channel = name(v) },
 		"time":       func(p *point, v parquet.Value) { p.time = v.Double() },
 		"ix":         func(p *point, v parquet.Value) { p.index[0] = v.Int32() },
@@ -59,6 +58,7 @@ func readPoints(ctx context.Context, path string) ([]point, error) {
 		"value":      func(p *point, v parquet.Value) { p.Truth = v.Double() },
 		"last_value": func(p *point, v parquet.Value) { p.LastValue = v.Double() },
 		"mean_curve": func(p *point, v parquet.Value) { p.MeanCurve = v.Double() },
+		"seasonal":   func(p *point, v parquet.Value) { p.Seasonal = v.Double() },
 		"given":      func(p *point, v parquet.Value) { p.Given = v.Boolean() },
 	} {
 		if err := fill(points, file, column, set); err != nil {

@@ -122,7 +122,7 @@ func readScored(ctx context.Context, x stages.Experiment, writer string, part in
 	// Forecasts are in the order of their targets, and a trajectory's rows in the order of its values.
 	rest := points
 	for _, t := range targets {
-		if len(rest) >= len(t.Truth) && rest[0].Env == t.Env && rest[0].traj == t.Name {
+		if len(rest) >= len(t.Truth) && rest[0].Env == t.Env && rest[0].Traj == t.Name {
 			for i, v := range t.Truth {
 				rest[i].Truth = v
 			}
@@ -143,7 +143,7 @@ func withContext(ctx context.Context, x stages.Experiment, points []point) ([]po
 
 // find returns the trajectory that a point belongs to, or an empty one.
 func find(trajectories []dataset.Trajectory, p point) dataset.Trajectory {
-	if i := slices.IndexFunc(trajectories, func(t dataset.Trajectory) bool { return t.Env == p.Env && t.Name == p.traj }); i >= 0 {
+	if i := slices.IndexFunc(trajectories, func(t dataset.Trajectory) bool { return t.Env == p.Env && t.Name == p.Traj }); i >= 0 {
 		return trajectories[i]
 	}
 	return dataset.Trajectory{}

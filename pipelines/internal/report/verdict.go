@@ -5,7 +5,6 @@ import (
 
 	"condp/internal/prose"
 	"condp/model/assess"
-	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -53,15 +52,4 @@ func fitVerdict(d Diagnosis, e evidence) verdict {
 		}
 	}
 	return v
-}
-
-// ValidationVerdict is that of a validation's table, and of any findings.
-func ValidationVerdict(t run.Validation, rows []table.Validation, findings ...assess.Finding) assess.Verdict {
-	channels := pluck(rows, func(r table.Validation) assess.Validated {
-		return assess.Validated{
-			Channel: r.Channel, Environments: r.Environments, Points: r.Points, Failed: r.Failed, Wins: r.Wins, Verdict: r.Verdict,
-			RMSE: orNaN(r.RMSE), LastValueRMSE: orNaN(r.LastValueRMSE), MeanCurveRMSE: orNaN(r.MeanCurveRMSE), Level: r.Level, Coverage: orNaN(r.Coverage),
-		}
-	})
-	return assess.JudgeValidation(channels, meanCurveName(t), findings)
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"condp/internal/calendar"
 	"condp/internal/prose"
 	"condp/schemas/spec"
 )
@@ -40,4 +41,35 @@ func describeMask(m spec.Mask) string {
 		text += ", noise " + prose.Percent(m.RelativeNoise)
 	}
 	return text
+}
+
+func describeTime(dates calendar.Calendar, t float64) string {
+	if dates.Origin != nil {
+		return dates.Format(t)
+	}
+	return "time " + prose.Digits(t, 10)
+}
+
+// describeLength gives a length of time in the calendar's words, if it is near a whole number of them, and else in the data's unit.
+func describeLength(dates calendar.Calendar, length float64) string {
+	const year = 365.25
+	for _, unit := range []struct {
+		name        string
+		days, slack float64 // as months differ, and a year may be 52 weeks
+	}{{"year", year, 1.5}, {"month", year / 12, 2.5}, {"week", 7, 0.01}, {"day", 1, 0.01}, {"hour", 1.0 / 24, 1e-4}, {"minute", 1.0 / 24 / 60, 1e-6}} {
+		days := length / dates.Day()
+		whole := math.Round(days / unit.days)
+		if weeks := unit.name == "month" && math.Mod(days, 7) == 0 && days < 90; dates.Origin != nil && whole >= 1 && math.Abs(days-whole*unit.days) <= unit.slack && !weeks {
+			return prose.Count(int(whole), unit.name)
+		}
+	}
+	return strings.TrimSpace(prose.Digits(length, 4) + " " + dates.Unit)
+}
+
+// withUnit adds a unit to a name that does not have it already.
+func withUnit(name, unit string) string {
+	if unit == "" || strings.Contains(name, "("+unit+")") || strings.Contains(name, "["+unit+"]") {
+		return name
+	}
+	return name + " (" + unit + ")"
 }

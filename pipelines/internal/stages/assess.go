@@ -9,6 +9,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/calendar"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/internal/store"
@@ -27,6 +28,7 @@ func init() {
 type Assessing struct {
 	Cell         Cell
 	Data         Source
+	Calendar     calendar.Calendar
 	Rows         int64 // that the data have
 	Environments int
 	// Shown has the positions of the environments that get hindcasts, and First that of each part's first.
@@ -90,7 +92,7 @@ func (a Assessing) examinees(ctx context.Context, m *predict.Model, part int, en
 
 func (a Assessing) examiner(m *predict.Model) assess.Examiner {
 	return assess.Examiner{
-		Training: m.Summary, Channels: a.Data.Layout.Channels, Noise: m.Fit().Noise, Logged: a.Data.Layout.Log,
+		Training: m.Summary, Channels: a.Data.Layout.Channels, Noise: m.Fit().Noise, Logged: a.Data.Layout.Log, Calendar: a.Calendar,
 		Rows: a.Rows, Environments: a.Environments, HeldOut: a.Validation != nil, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess"),
 	}
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
@@ -27,7 +28,7 @@ func init() {
 const fewPoints = 5
 
 // A Validation says how a user's data are cut into folds. Each environment
-// is held out of one. With one fold, only its later times are.
+// is held out of one. With one fold, only its later times are. In a backtest, each fold is an origin.
 type Validation struct {
 	run.Validation
 	Run   run.Folder
@@ -36,7 +37,10 @@ type Validation struct {
 	First []int // the number of each part's first environment
 	// Dealt has the fold of the environments at some positions. Any other's is drawn by lot.
 	Dealt map[int]int
-	Dated bool // the times are dates, so trajectories are compared from their starts
+
+	Calendar     calendar.Calendar
+	Usual, Ahead calendar.Step // the data's own, and that of a backtest's horizon
+	End          float64       // of its last horizon
 }
 
 // DealtEnvironments is how many are dealt to the folds level by level. Among more, chance balances them.
@@ -50,8 +54,11 @@ func (v *Validation) Deal(positions []int) {
 	}
 }
 
-// foldOf returns the fold that holds out the environment at a position.
+// foldOf returns the fold that holds out the environment at a position. In a backtest all do, and the last stands for them.
 func (v Validation) foldOf(position int) int {
+	if v.Horizon > 0 {
+		return v.Folds - 1
+	}
 	if fold, ok := v.Dealt[position]; ok {
 		return fold
 	}
@@ -92,8 +99,11 @@ func (v Validation) Forecasting(fold int) Forecasting {
 	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: predict.Question{Level: v.Level, Codes: predict.New}, Out: string(v.table(fold, "answers"))}
 }
 
-// Shown returns a held-out trajectory with the values that are withheld made missing.
+// Shown returns a held-out trajectory with the values that any fold withholds made missing.
 func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
+	if v.Horizon > 0 {
+		return blankFrom(t, predict.UpTo(t.Times, v.zero(t)+v.origin(0)))
+	}
 	times := slices.Compact(model.Trajectory(t).Measured().Times)
 	shown := min(max(len(times)/2, 1), fewPoints)
 	switch {
@@ -106,26 +116,48 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 	}
 	if shown < len(times) {
 		from, _ := slices.BinarySearch(t.Times, times[shown])
-		t.Values = slices.Clone(t.Values)
-		for i := from * len(t.Values) / len(t.Times); i < len(t.Values); i++ {
-			t.Values[i] = math.NaN()
-		}
+		return blankFrom(t, from)
 	}
 	return t
 }
 
-// Divide returns what a fold learns from, and what it is shown, of environment number index.
-func (v Validation) Divide(env []dataset.Trajectory, index, fold int) (training, contexts []dataset.Trajectory) {
-	if v.foldOf(index) != fold {
-		return v.past(env), nil
+// blankFrom returns t with its values missing from a row on.
+func blankFrom(t dataset.Trajectory, row int) dataset.Trajectory {
+	t.Values = slices.Clone(t.Values)
+	for i := row * len(t.Values) / len(t.Times); i < len(t.Values); i++ {
+		t.Values[i] = math.NaN()
 	}
+	return t
+}
+
+func countValues(t dataset.Trajectory) int {
+	return lo.CountBy(t.Values, func(value float64) bool { return !math.IsNaN(value) })
+}
+
+// A division is what a fold has of some environments.
+type division struct {
+	training []dataset.Trajectory
+	// contexts are what it is shown of the trajectories that it forecasts, and whole the same with the values that are withheld.
+	contexts, whole []dataset.Trajectory
+	zeros           []float64 // the time of each from which a backtest's origins count
+}
+
+// divide returns a fold's share of environment number index.
+func (v Validation) divide(env []dataset.Trajectory, index, fold int) division {
+	if v.Horizon > 0 {
+		return v.divideAtOrigin(env, fold)
+	}
+	if v.foldOf(index) != fold {
+		return division{training: v.past(env)}
+	}
+	d := division{whole: env}
 	for _, t := range env {
-		contexts = append(contexts, v.Shown(t))
+		d.contexts = append(d.contexts, v.Shown(t))
 	}
 	if v.Folds == 1 {
-		return v.past(contexts), contexts
+		d.training = v.past(d.contexts)
 	}
-	return nil, contexts
+	return d
 }
 
 // past returns all that had happened in an environment by TrainUntil, if that is set.
@@ -134,26 +166,31 @@ func (v Validation) past(env []dataset.Trajectory) (past []dataset.Trajectory) {
 		return env
 	}
 	for _, whole := range env {
-		t := model.Trajectory(whole).Slice(0, predict.UpTo(whole.Times, *v.TrainUntil))
-		doses, changes := predict.UpTo(t.DoseTimes, *v.TrainUntil), predict.UpTo(t.InputTimes, *v.TrainUntil)
-		t.DoseTimes, t.Doses = t.DoseTimes[:doses], t.Doses[:doses]
-		t.InputTimes, t.Inputs = t.InputTimes[:changes], t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
-		if len(t.Times) > 0 {
-			past = append(past, dataset.Trajectory(t))
+		if t := until(whole, *v.TrainUntil); len(t.Times) > 0 {
+			past = append(past, t)
 		}
 	}
 	return past
 }
 
+// until returns all that had happened in a trajectory by a time.
+func until(whole dataset.Trajectory, last float64) dataset.Trajectory {
+	t := model.Trajectory(whole).Slice(0, predict.UpTo(whole.Times, last))
+	doses, changes := predict.UpTo(t.DoseTimes, last), predict.UpTo(t.InputTimes, last)
+	t.DoseTimes, t.Doses = t.DoseTimes[:doses], t.Doses[:doses]
+	t.InputTimes, t.Inputs = t.InputTimes[:changes], t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
+	return dataset.Trajectory(t)
+}
+
 // FoldCensuses describes the folds before any is written.
 type FoldCensuses struct {
 	Training []Census // of each fold
-	Shown    int      // how many measured values the held-out environments are shown, in all
+	Withheld int      // how many measured values are to be forecast, in all
 }
 
 type partFolds struct {
 	Training []partCensus
-	Shown    int
+	Withheld int
 }
 
 // Summarise writes the [FoldCensuses] to a path.
@@ -167,11 +204,9 @@ func (f *summariseFoldsFn) ProcessElement(ctx context.Context, parts Batch, emit
 	v := f.Validation
 	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		var folds partFolds
-		err := v.eachFold(ctx, part, func(_ int, training, contexts []dataset.Trajectory) error {
-			folds.Training = append(folds.Training, censusOf(v.Data.Layout, part, predict.ByEnvironment(training), uint64(v.Keys.Seed)))
-			for _, t := range contexts {
-				folds.Shown += lo.CountBy(t.Values, func(value float64) bool { return !math.IsNaN(value) })
-			}
+		err := v.eachFold(ctx, part, func(_ int, d division) error {
+			folds.Training = append(folds.Training, censusOf(v.Data.Layout, part, predict.ByEnvironment(d.training), uint64(v.Keys.Seed)))
+			folds.Withheld += lo.SumBy(d.whole, countValues) - lo.SumBy(d.contexts, countValues)
 			return nil
 		})
 		return folds, err
@@ -189,7 +224,7 @@ func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]b
 		var all FoldCensuses
 		takers := lo.Times(f.Validation.Folds, func(int) *censusTaker { return newCensusTaker(uint64(f.Validation.Keys.Seed)) })
 		err := mergeResults(next, func(part *partFolds) {
-			all.Shown += part.Shown
+			all.Withheld += part.Withheld
 			for fold, taker := range takers {
 				taker.add(&part.Training[fold])
 			}
@@ -216,24 +251,24 @@ func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts Batch) (Batch, 
 }
 
 func (v Validation) split(ctx context.Context, part int) error {
-	return v.eachFold(ctx, part, func(fold int, training, contexts []dataset.Trajectory) error {
-		if err := table.Write(ctx, v.Forecasting(fold).Data.Table.Part(part), contexts); err != nil {
+	return v.eachFold(ctx, part, func(fold int, d division) error {
+		if err := table.Write(ctx, v.Forecasting(fold).Data.Table.Part(part), d.contexts); err != nil {
 			return err
 		}
-		return table.Write(ctx, v.Training(fold).Table.Part(part), training)
+		return table.Write(ctx, v.Training(fold).Table.Part(part), d.training)
 	})
 }
 
-// eachFold passes on what each fold learns from a part, and what it is shown of it.
-func (v Validation) eachFold(ctx context.Context, part int, use func(fold int, training, contexts []dataset.Trajectory) error) error {
+// eachFold passes on each fold's share of a part.
+func (v Validation) eachFold(ctx context.Context, part int, use func(fold int, d division) error) error {
 	envs, err := v.Data.Environments(ctx, part)
 	for fold := 0; fold < v.Folds && err == nil; fold++ {
-		var training, contexts []dataset.Trajectory
+		var all division
 		for i, env := range envs {
-			learnt, shown := v.Divide(env, v.First[part]+i, fold)
-			training, contexts = append(training, learnt...), append(contexts, shown...)
+			d := v.divide(env, v.First[part]+i, fold)
+			all = division{append(all.training, d.training...), append(all.contexts, d.contexts...), append(all.whole, d.whole...), append(all.zeros, d.zeros...)}
 		}
-		err = use(fold, training, contexts)
+		err = use(fold, all)
 	}
 	return err
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/predict"
@@ -34,6 +35,7 @@ type Sums struct {
 	Span         Interval   // of the times of all the rows
 	Inputs       []Interval // of each one's values
 	Extent       predict.Extent
+	Pace         Pace // of data that are to be learnt from
 }
 
 func (s *Sums) merge(next Sums) {
@@ -48,6 +50,7 @@ func (s *Sums) merge(next Sums) {
 		s.Inputs[i].merge(input)
 	}
 	s.Extent.Merge(next.Extent)
+	s.Pace.merge(next.Pace)
 }
 
 // A Lottery asks for a sample of so many environments, which may be none.
@@ -99,6 +102,9 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 	}
 	if sample.Size > 0 {
 		o.Shortlist = sample.Shortlist()
+	}
+	if len(g.Ways) > 0 {
+		sums.Pace = paceOf(calendar.Calendar(m.Calendar), envs)
 	}
 	for _, m.Settled = range g.Ways {
 		o.Censuses = append(o.Censuses, censusOf(dataset.LayoutOf(m), part, startingAt(m.Settled.Start, envs), g.Seed))

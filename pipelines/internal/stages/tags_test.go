@@ -28,7 +28,7 @@ var storedTypes = map[string][]any{
 		table.Assessment{}, table.Diagnostic{}, table.Likelihood{},
 		table.Candidate{}, table.Code{}, table.Coefficient{}, table.Embedding{}, table.Estimate{}, table.Forecast{}, table.Formula{},
 		table.HeldOut{}, table.Hindcast{}, table.Parameter{}, table.Predictability{}, table.Projection{}, table.Rate{}, table.Round{},
-		table.Score{}, table.Summary{}, table.Trend{}, table.Validation{}, table.Verdict{},
+		table.Score{}, table.Summary{}, table.Trend{}, table.Validation{}, table.Backtest{}, table.Verdict{},
 	},
 }
 
