@@ -17,5 +17,5 @@ func plotFirst(ctx context.Context, file string, in *intake, q predict.Question,
 	if err != nil {
 		return err
 	}
-	return report.Plot{Forecast: curve, Measured: envs[0][0], GivenUntil: q.GivenUntil, Level: q.Level, Layout: in.layout, Calendar: in.mapping.Calendar}.Write(ctx, file)
+	return report.Plot{Forecast: curve, Measured: envs[0][0], GivenUntil: q.GivenUntil, Level: q.Level, Layout: in.layout, Mapping: in.mapping}.Write(ctx, file)
 }

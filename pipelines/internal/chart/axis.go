@@ -5,16 +5,18 @@ import (
 	"slices"
 	"strconv"
 
+	"condp/internal/calendar"
 	"condp/internal/prose"
 )
 
 // An Axis takes its range from the data.
 type Axis struct {
-	Label string
-	Log   bool
-	Whole bool      // only whole numbers are ticked
-	Names []string  // of the values 0, 1, …, on an axis of categories
-	Ticks []float64 // in place of round numbers
+	Label    string
+	Log      bool
+	Whole    bool              // only whole numbers are ticked
+	Names    []string          // of the values 0, 1, …, on an axis of categories
+	Ticks    []float64         // in place of round numbers
+	Calendar calendar.Calendar // if it has an origin, the ticks are dates
 }
 
 // largest keeps the differences of what an axis shows finite.
@@ -75,7 +77,9 @@ type tick struct {
 
 // ticks returns at most about so many.
 func (s scale) ticks(most int) (ticks []tick) {
-	switch {
+	switch dates, _ := s.dateTicks(most); {
+	case dates != nil:
+		return dates
 	case s.Names != nil:
 		for i, name := range s.Names {
 			ticks = append(ticks, tick{float64(i), name})
@@ -111,16 +115,20 @@ func (s scale) ticks(most int) (ticks []tick) {
 	return ticks
 }
 
-// roundTicks returns the multiples of 1, 2 or 5 times a power of ten.
-func roundTicks(low, high float64, most int) (ticks []tick) {
-	least := (high - low) / float64(most)
-	step := math.Pow(10, math.Floor(math.Log10(least)))
-	for _, factor := range []float64{1, 2, 5, 10} {
-		if step*factor >= least {
-			step *= factor
-			break
+// roundStep returns the first of 1, 2 or 5 times a power of ten that is at least so large.
+func roundStep(least float64) float64 {
+	power := math.Pow(10, math.Floor(math.Log10(least)))
+	for _, factor := range []float64{1, 2, 5} {
+		if power*factor >= least {
+			return power * factor
 		}
 	}
+	return power * 10
+}
+
+// roundTicks returns the multiples of a round step.
+func roundTicks(low, high float64, most int) (ticks []tick) {
+	step := roundStep((high - low) / float64(most))
 	digits := int(math.Log10(max(math.Abs(low), math.Abs(high))/step)) + 2
 	for i := range most + 1 {
 		if v := (math.Ceil(low/step) + float64(i)) * step; v <= high {

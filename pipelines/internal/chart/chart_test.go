@@ -10,8 +10,12 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
+	"github.com/samber/lo"
 	"pgregory.net/rapid"
+
+	"condp/internal/calendar"
 )
 
 // texts returns what an SVG says, or an error if it is not well formed.
@@ -52,6 +56,26 @@ func TestTicksAreRoundAndDistinct(t *testing.T) {
 		}
 		if got := strings.Join(labels, " "); got != c.want {
 			t.Errorf("from %v to %v the ticks are %s, want %s", c.low, c.high, got, c.want)
+		}
+	}
+}
+
+func TestDatesAreTickedByTheCalendar(t *testing.T) {
+	axis := Axis{Label: "when", Calendar: calendar.Calendar{Unit: "d", Origin: new(time.Date(2023, 12, 20, 0, 0, 0, 0, time.UTC))}}
+	for span, want := range map[[2]float64]string{
+		{0.5, 0.5 + 1.0/24/60}: "when, 20 Dec 2023: 12:00:00 | 12:00:15 | 12:00:30 | 12:00:45 | 12:01:00",
+		{0.5, 1.5}:             "when, 20 Dec 2023 to 21 Dec 2023: 12:00 | 18:00 | 21 Dec | 06:00 | 12:00",
+		{0, 4}:                 "when, 2023: 20 Dec | 21 Dec | 22 Dec | 23 Dec | 24 Dec",
+		{0, 30}:                "when, 2023 to 2024: 25 Dec | 1 Jan | 8 Jan | 15 Jan",
+		{40, 160}:              "when, 2024: Feb | Mar | Apr | May | Jun",
+		{-200, 200}:            "when: Jul | Oct | 2024 | Apr | Jul",
+		{-15000, 0}:            "when: 1990 | 2000 | 2010 | 2020",
+		{0, 4e7}:               "when: 0 | 1e7 | 2e7 | 3e7 | 4e7",
+	} {
+		s := scale{axis, span[0], span[1]}.padded()
+		labels := lo.Map(s.ticks(6), func(at tick, _ int) string { return at.label })
+		if got := s.label(6) + ": " + strings.Join(labels, " | "); got != want {
+			t.Errorf("%v:\ngot  %s\nwant %s", span, got, want)
 		}
 	}
 }

@@ -64,7 +64,7 @@ func (p Panel) draw(c draw.Canvas) {
 		f.Max.X = min(f.Max.X, f.Min.X+f.Size().Y*vg.Length(max(float64(p.Field.NX)/float64(p.Field.NY), 0.25)))
 	}
 	write(c, lettering(ink), vg.Point{X: f.Min.X, Y: c.Max.Y - lineHeight/2}, p.Title, c.Max.X-f.Min.X)
-	write(c, aligned(soft, text.XCenter), vg.Point{X: f.Center().X, Y: c.Min.Y + lineHeight/2}, p.X.Label, f.Size().X+2*margin)
+	write(c, aligned(soft, text.XCenter), vg.Point{X: f.Center().X, Y: c.Min.Y + lineHeight/2}, x.label(xTicks), f.Size().X+2*margin)
 	writeSideways(c, vg.Point{X: c.Min.X + lineHeight/2 - 1, Y: f.Center().Y}, p.Y.Label, f.Size().Y+lineHeight)
 
 	grid := draw.LineStyle{Color: faintInk, Width: 0.8}

@@ -126,3 +126,15 @@ func withMeasured(points []point, layout dataset.Layout, t dataset.Trajectory, g
 	slices.SortStableFunc(points, func(a, b point) int { return cmp.Compare(a.time, b.time) })
 	return points
 }
+
+// withRecentPast leaves out a past so long that it would crowd out the forecasts after it. It keeps
+// so many of the times that were given, or twice as long as those forecasts last.
+func withRecentPast(points []point, fewest int) []point {
+	given := slices.Compact(pluck(where(points, func(p point) bool { return p.Given }), func(p point) float64 { return p.time }))
+	if len(given) <= fewest {
+		return points
+	}
+	last, end := given[len(given)-1], points[len(points)-1].time
+	from := min(given[len(given)-fewest], last-2*(end-last))
+	return where(points, func(p point) bool { return p.time >= from || end == last })
+}

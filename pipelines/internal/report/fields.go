@@ -1,7 +1,6 @@
 package report
 
 import (
-	"fmt"
 	"math"
 	"slices"
 
@@ -16,7 +15,7 @@ const mostSnapshots = 2
 
 // fieldFigure shows the truth, the forecast and the error at the last time, and at an earlier one if there is room.
 func (k sketch) fieldFigure(ex example) chart.Figure {
-	f := chart.Figure{Title: "Forecast, " + ex.title()}
+	f := chart.Figure{Title: "Forecast, " + k.title(ex)}
 	points := where(ex.points, func(p point) bool { return !p.Given })
 	times := slices.Compact(pluck(points, func(p point) float64 { return p.time }))
 	channels := k.layout.Channels[:min(len(k.layout.Channels), mostSnapshots)]
@@ -47,13 +46,18 @@ func (k sketch) snapshot(points []point) []chart.Panel {
 		}
 		return values
 	}
+	axis := k.timeAxis()
+	when := axis.Label + " " + prose.Digits(points[0].time, 4)
+	if axis.Calendar.Origin != nil {
+		when = axis.Calendar.Format(points[0].time)
+	}
 	panel := func(what string, values []float64, shading *chart.Shading) chart.Panel {
 		return chart.Panel{
-			Title: fmt.Sprintf("%s at time %s", what, prose.Digits(points[0].time, 4)), X: chart.Axis{Label: "grid x", Whole: true}, Y: chart.Axis{Label: "grid y", Whole: true},
+			Title: what + " at " + when, X: chart.Axis{Label: "grid x", Whole: true}, Y: chart.Axis{Label: "grid y", Whole: true},
 			Field: &chart.Field{NX: nx, NY: ny, Values: values}, Shading: shading,
 		}
 	}
-	channel, forecast := points[0].Channel, field(func(p point) float64 { return p.Mean })
+	channel, forecast := k.channelLabel(points[0].Channel), field(func(p point) float64 { return p.Mean })
 	if !slices.ContainsFunc(points, func(p point) bool { return !math.IsNaN(p.Truth) }) {
 		widths := field(func(p point) float64 { return p.Upper - p.Lower })
 		return []chart.Panel{

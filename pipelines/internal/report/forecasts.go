@@ -1,11 +1,15 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/prose"
 	"condp/pipelines/internal/chart"
@@ -21,10 +25,10 @@ const (
 
 // A sketch says how trajectories are drawn.
 type sketch struct {
-	layout   dataset.Layout
-	calendar input.Calendar
-	level    float64
-	exact    bool // the truth has no noise, and is drawn as a curve
+	layout  dataset.Layout
+	mapping input.Mapping // of a user's data
+	level   float64
+	exact   bool // the truth has no noise, and is drawn as a curve
 }
 
 func (r Run) forecastSection(e evidence) section {
@@ -47,7 +51,7 @@ func (r Run) forecastSection(e evidence) section {
 	default:
 		s.say("Each environment’s longest trajectory is forecast from its first half, and from a code that was tuned on all of it.")
 	}
-	k := sketch{e.layout, r.Manifest.Mapping.Calendar, e.review.Level, x != nil}
+	k := sketch{e.layout, r.Manifest.Mapping, e.review.Level, x != nil}
 	if e.layout.Grid.IsField() {
 		if len(examples) > 2 {
 			examples = slices.Delete(examples, 1, len(examples)-1)
@@ -76,7 +80,7 @@ func (r Run) forecastSection(e evidence) section {
 	}
 	for i, ex := range examples {
 		panels := k.panels(ex)
-		s.draw(numbered("forecasts", i), chart.Figure{Title: "Forecast, " + ex.title(), Columns: columnsFor(len(panels)), Panels: panels}, caption)
+		s.draw(numbered("forecasts", i), chart.Figure{Title: "Forecast, " + k.title(ex), Columns: columnsFor(len(panels)), Panels: panels}, caption)
 		caption = ""
 	}
 	return s
@@ -89,10 +93,11 @@ func numbered(name string, i int) string {
 	return fmt.Sprintf("%s-%d", name, i+1)
 }
 
-func (ex example) title() string {
-	name := "env " + prose.Clipped(ex.points[0].Env)
+// title names an example by the file's own columns.
+func (k sketch) title(ex example) string {
+	name := prose.Clipped(strings.ReplaceAll(cmp.Or(k.mapping.Env, "env"), ",", "/")) + " " + prose.Clipped(ex.points[0].Env)
 	if traj := ex.points[0].Traj; traj != "0" {
-		name += ", traj " + prose.Clipped(traj)
+		name += ", " + prose.Clipped(cmp.Or(k.mapping.Traj, "traj")) + " " + prose.Clipped(traj)
 	}
 	if ex.role == "" {
 		return name
@@ -100,21 +105,27 @@ func (ex example) title() string {
 	return ex.role + ": " + name
 }
 
-func (k sketch) timeLabel() string {
-	switch c := k.calendar; {
-	case c.Origin != nil:
-		return fmt.Sprintf("time (%s since %s)", c.Unit, strings.TrimSuffix(c.Origin.UTC().Format("2006-01-02 15:04"), " 00:00"))
-	case c.Unit != "":
-		return fmt.Sprintf("time (%s)", c.Unit)
+func (k sketch) timeAxis() chart.Axis {
+	m := k.mapping
+	axis := chart.Axis{Label: cmp.Or(m.Time, "time"), Calendar: calendar.Calendar(m.Calendar)}
+	if m.Calendar.Origin == nil {
+		axis.Label = withUnit(axis.Label, cmp.Or(m.Calendar.Unit, m.Units.Time))
 	}
-	return "time"
+	return axis
+}
+
+func (k sketch) channelLabel(channel string) string {
+	if c := slices.Index(k.mapping.States, channel); c >= 0 {
+		return withUnit(channel, lo.NthOrEmpty(k.mapping.Units.States, c))
+	}
+	return channel
 }
 
 // panels returns one for each channel of a trajectory.
 func (k sketch) panels(ex example) (panels []chart.Panel) {
 	for _, channel := range k.layout.Channels[:min(len(k.layout.Channels), mostChannels)] {
 		p := k.panel(ex.points, channel)
-		p.Title = ex.title() + p.Title
+		p.Title = k.title(ex) + p.Title
 		panels = append(panels, p)
 	}
 	return panels
@@ -122,7 +133,7 @@ func (k sketch) panels(ex example) (panels []chart.Panel) {
 
 // panel draws one channel. Its title is empty unless the forecast failed.
 func (k sketch) panel(points []point, channel string) chart.Panel {
-	p := chart.Panel{X: chart.Axis{Label: k.timeLabel()}, Y: chart.Axis{Label: channel}}
+	p := chart.Panel{X: k.timeAxis(), Y: chart.Axis{Label: k.channelLabel(channel)}}
 	forecast := chart.Series{Name: "forecast and its " + prose.Percent(k.level) + " band", Style: chart.Style{Colour: chart.Blue, Line: chart.Solid}, Loose: true}
 	given := chart.Series{Name: "shown to the model", Style: chart.Style{Colour: chart.Vermilion, Marker: chart.Dot}}
 	truth := chart.Series{Name: "measured later", Style: chart.Style{Marker: chart.Ring}}

@@ -3,7 +3,6 @@ package report
 import (
 	"context"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -71,9 +70,6 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 	return e, nil
 }
 
-// fewestPast is how many values are drawn before a backtest's first origin, unless more come after it.
-const fewestPast = 36
-
 // withShown adds to a validation's forecast the measurements that it was given. They are in
 // the part of the measurements with the same number as the forecast's.
 func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []point, path string) ([]point, error) {
@@ -84,8 +80,9 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Paths().Measurements.Part(part))
 	shown := stages.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
 	points = withMeasured(points, layout, shown, math.Inf(1))
-	if first := slices.IndexFunc(points, point.scored); r.Manifest.Validation.Horizon > 0 && first >= 0 {
-		points = points[max(first-max(len(points)-first, fewestPast), 0):] // as a long past would crowd out the forecasts
+	if r.Manifest.Validation.Horizon > 0 {
+		const fewestTimes = 36 // which a narrow panel shows apart
+		points = withRecentPast(points, fewestTimes)
 	}
 	return points, unlessAbsent(err)
 }

@@ -23,7 +23,7 @@ type Plot struct {
 	GivenUntil *float64 // later measurements were withheld
 	Level      float64
 	Layout     dataset.Layout
-	Calendar   input.Calendar
+	Mapping    input.Mapping
 }
 
 func extension(file string) string { return strings.ToLower(path.Ext(file)) }
@@ -64,7 +64,7 @@ func (p Plot) figure() chart.Figure {
 		}
 		points = append(points, at)
 	}
-	k := sketch{layout: p.Layout, calendar: p.Calendar, level: p.Level}
+	k := sketch{layout: p.Layout, mapping: p.Mapping, level: p.Level}
 	if p.Layout.Grid.IsField() { // Any measurement serves as its truth.
 		points = withMeasured(points, p.Layout, p.Measured, math.Inf(-1))
 		return k.fieldFigure(example{points: where(points, func(at point) bool { return slices.Contains(p.Forecast.Times, at.time) })})
@@ -73,10 +73,10 @@ func (p Plot) figure() chart.Figure {
 	if p.GivenUntil != nil {
 		givenUntil = *p.GivenUntil
 	}
-	ex := example{points: withMeasured(points, p.Layout, p.Measured, givenUntil)}
+	ex := example{points: withRecentPast(withMeasured(points, p.Layout, p.Measured, givenUntil), mostPoints/2)}
 	panels := k.panels(ex)
 	for i := range panels {
-		panels[i].Title = strings.TrimPrefix(panels[i].Title, ex.title()) // which the figure has
+		panels[i].Title = strings.TrimPrefix(panels[i].Title, k.title(ex)) // which the figure has
 	}
-	return figureOf("Forecast, "+ex.title(), panels)
+	return figureOf("Forecast, "+k.title(ex), panels)
 }

@@ -68,7 +68,7 @@ func TestTenThousandEnvironments(t *testing.T) {
 		t.Errorf("the relative error is %v, want 0.1", e.review.Relative)
 	}
 	if worst := e.examples[len(e.examples)-1]; worst.role != "worst" || worst.points[0].Env != hostile {
-		t.Errorf("the last example is %s", worst.title())
+		t.Errorf("the last example is %s", (sketch{}).title(worst))
 	}
 	for i, level := range e.review.Levels {
 		honest, narrow := e.curves[0].held[i], e.curves[1].held[i]

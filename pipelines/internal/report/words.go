@@ -68,7 +68,7 @@ func describeLength(dates calendar.Calendar, length float64) string {
 
 // withUnit adds a unit to a name that does not have it already.
 func withUnit(name, unit string) string {
-	if unit == "" || strings.Contains(name, "("+unit+")") || strings.Contains(name, "["+unit+"]") {
+	if unit = strings.Trim(unit, "()[]"); unit == "" || strings.HasSuffix(name, ")") || strings.HasSuffix(name, "]") {
 		return name
 	}
 	return name + " (" + unit + ")"
