@@ -94,7 +94,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 // answer forecasts the data in a scratch folder, and then delivers the answers to the output.
 func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f stages.Forecasting) (story stages.Story, err error) {
 	format := in.exported()
-	format.Samples = f.Question.Samples
+	format.Run, format.Samples = b.ModelID, f.Question.Samples
 	if err := in.Extent.Check(); err != nil {
 		return story, err
 	}

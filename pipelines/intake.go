@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/internal/reader"
@@ -115,6 +116,9 @@ func (in *intake) fill(ctx context.Context, d driver.Driver, ask brief) (giveBac
 	if err == nil {
 		in.mapping, in.layout = in.source.Mapping, dataset.LayoutOf(in.source.Mapping)
 		in.Overview, err = stages.LoadResult[stages.Overview](ctx, in.grouping.Overview)
+	}
+	if err == nil && !in.source.Given.Resolved {
+		in.mapping.Calendar = input.Calendar(in.Calendar.Describe(calendar.Calendar(in.mapping.Calendar)))
 	}
 	return giveBack, err
 }

@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"condp/internal/calendar"
 	"condp/internal/predict"
 	"condp/internal/reader"
 	"condp/schemas/fault"
@@ -16,30 +17,35 @@ type Question struct {
 	// Later values than GivenUntil are withheld from the model. Each trajectory gets further
 	// times, Step apart and up to Until, which are counted from From or else from its last row.
 	GivenUntil, From, Until string
-	Step                    float64
-	Level                   float64
-	Codes                   transforms.Policy
-	Samples                 int // joint draws of each trajectory, for each of which its rows are repeated
+	// Horizon, in place of Until, adds so many steps after each trajectory's last measurement.
+	Horizon int
+	Step    float64 // or 0 for the data's own
+	Level   float64
+	Codes   transforms.Policy
+	Samples int // joint draws of each trajectory, for each of which its rows are repeated
 }
 
 // in returns q with its times as numbers.
-func (q Question) in(calendar input.Calendar) (asked predict.Question, err error) {
-	asked = predict.Question{Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Samples: q.Samples, Dated: calendar.Origin != nil}
-	if q.GivenUntil != "" {
-		asked.GivenUntil = new(float64)
-		*asked.GivenUntil, err = reader.ParseTime(calendar, "--given-until", q.GivenUntil)
+func (q Question) in(dates input.Calendar) (asked predict.Question, err error) {
+	asked = q.untimed()
+	asked.Calendar = calendar.Calendar(dates)
+	read := func(flag, text string) (time *float64) {
+		if text != "" && err == nil {
+			time = new(float64)
+			*time, err = reader.ParseTime(dates, flag, text)
+		}
+		return time
 	}
-	if q.From != "" && err == nil {
-		asked.From = new(float64)
-		*asked.From, err = reader.ParseTime(calendar, "--from", q.From)
-	}
-	if q.Until != "" && err == nil {
-		asked.Until, err = reader.ParseTime(calendar, "--until", q.Until)
-	}
-	if err == nil && asked.From != nil && *asked.From > asked.Until {
+	asked.GivenUntil, asked.From, asked.Until = read("--given-until", q.GivenUntil), read("--from", q.From), read("--until", q.Until)
+	if err == nil && asked.From != nil && *asked.From > *asked.Until {
 		err = fault.Inputf("--from is %s, which is later than --until", q.From)
 	}
 	return asked, err
+}
+
+// untimed returns what q says without a calendar.
+func (q Question) untimed() predict.Question {
+	return predict.Question{Horizon: q.Horizon, Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Samples: q.Samples}
 }
 
 // DefaultQuestion asks for the data's own times, given all their values.
@@ -49,17 +55,21 @@ func DefaultQuestion() Question {
 
 func (q Question) check() error {
 	switch {
-	case q.Until == "" && (q.Step != 0 || q.From != ""):
-		return fault.Inputf("--step and --from need --until, the last time to forecast")
-	case q.Until != "" && q.Step == 0:
-		return fault.Inputf("--until needs a --step above 0, the interval between the times that it adds")
+	case q.Until == "" && q.From != "":
+		return fault.Inputf("--from needs --until, the last time to forecast")
+	case q.Until == "" && q.Horizon == 0 && q.Step != 0:
+		return fault.Inputf("--step needs --horizon or --until, to say how far to forecast")
 	}
-	return predict.Question{Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Samples: q.Samples}.Check()
+	asked := q.untimed()
+	if q.Until != "" {
+		asked.Until = new(float64)
+	}
+	return asked.Check()
 }
 
 // doubts returns a warning for each flag that is unlikely to have done what was meant.
 func (q Question) doubts(extent predict.Extent) (warnings []string) {
-	if q.Step > 0 && !extent.Adds {
+	if q.Until != "" && !extent.Adds {
 		warnings = append(warnings, "--until adds no time to any trajectory\nTimes are added after the last row, or with --from among the rows too.")
 	}
 	if !extent.Shows {

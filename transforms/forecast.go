@@ -47,7 +47,7 @@ type forecastFn struct {
 
 func (f *forecastFn) Setup(ctx context.Context) (err error) {
 	if f.fitted, err = openRun(ctx, f.Run, f.Question.Codes); err == nil {
-		f.Question.Dated = f.fitted.dated
+		f.Question.Calendar = f.fitted.calendar
 	}
 	return err
 }
@@ -64,7 +64,7 @@ func (f *forecastFn) ProcessElement(ctx context.Context, part shuffle.Part, emit
 	forecaster := predict.Forecaster{Model: r.model, Layout: r.layout, Question: f.Question, Stored: r.stored, Pieces: true}
 	return forecaster.Forecast(ctx, envs, func(a predict.Answer) error {
 		for row := range output.Rows(a.Forecast, r.layout.Channels, r.layout.Grid) {
-			emit(table.Forecast{Cell: r.stored.Keys, Row: row})
+			emit(a.InTable(r.stored.Keys, row, r.calendar))
 			if row.Mean == nil && f.RejectFailures && row.Env != failed {
 				failed = row.Env
 				reject(Reject{Env: row.Env, Cause: fmt.Sprintf("the forecast of trajectory %q failed at time %v", row.Traj, row.Time)})

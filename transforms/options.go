@@ -59,7 +59,16 @@ func Until(time, step float64) Option {
 	if !(step > 0) {
 		panic(fmt.Sprintf("transforms.Until: the step is %v, but must be above 0", step))
 	}
-	return func(o *options) { o.question.Until, o.question.Step = time, step }
+	return func(o *options) { o.question.Until, o.question.Step = &time, step }
+}
+
+// Horizon gives each trajectory so many further times after its last measurement. They
+// are a step apart, or if that is 0, as far as its own times or the run's are.
+func Horizon(steps int, step float64) Option {
+	if steps < 1 {
+		panic(fmt.Sprintf("transforms.Horizon: there are %d steps, but must be 1 or more", steps))
+	}
+	return func(o *options) { o.question.Horizon, o.question.Step = steps, step }
 }
 
 func defaultQuestion() predict.Question {

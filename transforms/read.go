@@ -59,11 +59,11 @@ func (f *readFn) ProcessElement(ctx context.Context, path string, emit func(beam
 	if err != nil {
 		return err
 	}
-	// An absent column would be read as zeros. The table of 'condp forecast' has no keys.
+	// An absent column would be read as zeros. The table of 'condp forecast' has no keys, and one of the first release does not say what is ahead.
 	schema, keys := parquet.SchemaOf(reflect.Zero(f.Row.T).Interface()), parquet.SchemaOf(table.Cell{})
 	for _, field := range schema.Fields() {
 		named := func(other parquet.Field) bool { return other.Name() == field.Name() }
-		if field.Required() && !slices.ContainsFunc(slices.Concat(file.Schema().Fields(), keys.Fields()), named) {
+		if field.Required() && field.Name() != "ahead" && !slices.ContainsFunc(slices.Concat(file.Schema().Fields(), keys.Fields()), named) {
 			return fmt.Errorf("%s has no rows of %v, as it lacks the column %s", path, f.Row.T, field.Name())
 		}
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/inventory"
@@ -27,12 +28,12 @@ func init() { beam.RegisterDoFn(&packFn{}) }
 
 // A fitted is a finished run of 'condp fit' or 'condp adapt', as a worker holds it.
 type fitted struct {
-	model   *predict.Model
-	stored  predict.Stored
-	layout  dataset.Layout
-	dated   bool
-	rows    gather.LongForm
-	decoder beam.ElementDecoder
+	model    *predict.Model
+	stored   predict.Stored
+	layout   dataset.Layout
+	calendar calendar.Calendar
+	rows     gather.LongForm
+	decoder  beam.ElementDecoder
 }
 
 // openRun loads a run's model, and checks the files that a policy needs.
@@ -55,7 +56,7 @@ func openRun(ctx context.Context, path string, policy predict.Policy) (*fitted, 
 	}
 	folder, name := run.Folder(path), m.Model.Name
 	paths, layout := folder.Paths(), dataset.LayoutOf(m.Mapping)
-	f := &fitted{layout: layout, dated: m.Mapping.Calendar.Origin != nil, rows: gather.NewLongForm(m.Mapping), decoder: beam.NewElementDecoder(measurementType)}
+	f := &fitted{layout: layout, rows: gather.NewLongForm(m.Mapping), decoder: beam.NewElementDecoder(measurementType)}
 	f.stored = predict.Stored{Folder: folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: folder.Checkpoint(name), Index: m.Codes}
 	needed := []string{f.stored.Trained}
 	if policy != predict.New {
@@ -75,7 +76,9 @@ func openRun(ctx context.Context, path string, policy predict.Policy) (*fitted, 
 	if err := inventory.Of(folder, m).Check(ctx, needed...); err != nil {
 		return nil, err
 	}
-	f.model, err = predict.Load(ctx, f.stored.Trained)
+	if f.model, err = predict.Load(ctx, f.stored.Trained); err == nil {
+		f.calendar = f.model.Calendar(m.Mapping)
+	}
 	return f, err
 }
 

@@ -35,8 +35,11 @@ func init() {
 	register.Function1x1(causeOf)
 }
 
-func withoutKeys(row table.Forecast) table.Forecast { return table.Forecast{Row: row.Row} }
-func causeOf(r transforms.Reject) string            { return fmt.Sprint(r.Env, " ", r.Row != nil, ": ", r.Cause) }
+func withoutKeys(row table.Forecast) table.Forecast {
+	row.Cell = table.Cell{}
+	return row
+}
+func causeOf(r transforms.Reject) string { return fmt.Sprint(r.Env, " ", r.Row != nil, ": ", r.Cause) }
 
 func withoutRun(code table.Code) table.Code {
 	code.Run = ""
@@ -140,7 +143,7 @@ func TestForecastsAndCodesHaveTheCommandsBits(t *testing.T) {
 		check(t, err)
 		onEachRunner(t, "", func(s beam.Scope) {
 			forecasts := transforms.Forecast(s, base, transforms.Group(s, beam.CreateList(s, rows)), c.options...)
-			passert.Equals(s, beam.ParDo(s, withoutKeys, forecasts), passert.NonEmpty(s, transforms.Read[table.Forecast](s, table.Table(o.Out))))
+			passert.Equals(s, beam.ParDo(s, withoutKeys, forecasts), passert.NonEmpty(s, beam.ParDo(s, withoutKeys, transforms.Read[table.Forecast](s, table.Table(o.Out)))))
 		})
 	}
 	adapted, err := pipelines.Adapt(t.Context(), base, data, options(t, "adapted"))

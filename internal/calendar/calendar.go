@@ -30,10 +30,18 @@ type Calendar struct {
 	Unit   string     `json:"unit,omitempty"`
 	Order  string     `json:"order,omitempty"`
 	Origin *time.Time `json:"origin,omitempty"`
+	Zone   string     `json:"zone,omitempty"`
+	Step   Step       `json:"step,omitzero"`
+	Dates  bool       `json:"dates,omitempty"`
 }
 
 // UnitOf returns the short name and the length of a unit, or zeros.
 func UnitOf(name string) (string, time.Duration) {
+	for _, u := range units { // A run's own, which a model asks for at every row.
+		if u.names[0] == name {
+			return name, u.length
+		}
+	}
 	for _, u := range units {
 		if slices.Contains(u.names, strings.ToLower(name)) {
 			return u.names[0], u.length
@@ -56,6 +64,12 @@ func (c Calendar) Count(seconds float64) float64 {
 	return seconds / unit.Seconds()
 }
 
+// seconds undoes Count.
+func (c Calendar) seconds(t float64) float64 {
+	_, unit := UnitOf(c.Unit)
+	return t * unit.Seconds()
+}
+
 // Since returns the time of an instant. It avoids time.Duration, which spans only 292 years.
 func (c Calendar) Since(at time.Time) float64 {
 	return c.Count(float64(at.Unix()-c.Origin.Unix()) + float64(at.Nanosecond()-c.Origin.Nanosecond())/1e9)
@@ -65,8 +79,7 @@ func (c Calendar) Since(at time.Time) float64 {
 // none in the years 1 to 9999.
 func (c Calendar) Instant(t float64) (time.Time, bool) {
 	const tenThousandYears = 3.2e11
-	_, unit := UnitOf(c.Unit)
-	seconds, fraction := math.Modf(t * unit.Seconds())
+	seconds, fraction := math.Modf(c.seconds(t))
 	if c.Origin == nil || !(math.Abs(seconds) < tenThousandYears) {
 		return time.Time{}, false
 	}
@@ -74,12 +87,9 @@ func (c Calendar) Instant(t float64) (time.Time, bool) {
 	return at, 1 <= at.Year() && at.Year() <= 9999
 }
 
-// Local is like Instant, but the date and the clock of its result are those of the place where the data were measured.
-func (c Calendar) Local(t float64) (time.Time, bool) { return c.Instant(t) }
-
 // Format writes a time as a user would look for it in a file: as a date, or else as a number with no exponent.
 func (c Calendar) Format(t float64) string {
-	if at, dated := c.Instant(t); dated {
+	if at, dated := c.Local(t); dated {
 		return strings.TrimSuffix(at.Format(time.DateTime), " 00:00:00")
 	}
 	if size := math.Abs(t); size != 0 && (size < 1e-6 || size > 1e20) {

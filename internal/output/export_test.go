@@ -115,33 +115,36 @@ func readTable(path string) []string {
 
 func TestTables(t *testing.T) {
 	const header = "task,env,traj,time,channel,mean,sd,sd_state,lower,upper,status"
+	const ending = ",origin,ahead,run"
 	mixed := forecast("a", "0", []float64{0, 0.5}, 0, 2, 3, 4)
 	mixed.Status, mixed.SD[1] = []string{output.Extrapolated, output.Failed}, math.NaN()
+	mixed.Measured = true
 	for name, c := range map[string]struct {
 		options   output.Options
 		forecasts []output.Forecast
 		want      []string
 	}{
-		"nothing": {output.Options{Channels: []string{"x"}}, nil, []string{header}},
+		"nothing": {output.Options{Channels: []string{"x"}}, nil, []string{header + ending}},
 		"channels": {output.Options{Channels: []string{"x", "y"}}, []output.Forecast{mixed, forecast("b", "1", []float64{7}, 5, math.Inf(1))}, []string{
-			header,
-			"inductive,a,0,0,x,0,0.5,0.25,-1,1,extrapolated",
-			"inductive,a,0,0,y,2,,2.25,1,3,extrapolated",
-			"inductive,a,0,0.5,x,,,,,,failed",
-			"inductive,a,0,0.5,y,,,,,,failed",
-			"inductive,b,1,7,x,5,5.5,5.25,4,6,ok",
-			"inductive,b,1,7,y,,,,,,failed",
+			header + ending,
+			"inductive,a,0,0,x,0,0.5,0.25,-1,1,extrapolated,0,false,r",
+			"inductive,a,0,0,y,2,,2.25,1,3,extrapolated,0,false,r",
+			"inductive,a,0,0.5,x,,,,,,failed,0,true,r",
+			"inductive,a,0,0.5,y,,,,,,failed,0,true,r",
+			"inductive,b,1,7,x,5,5.5,5.25,4,6,ok,,true,r",
+			"inductive,b,1,7,y,,,,,,failed,,true,r",
 		}},
 		"field": {output.Options{Channels: []string{"u"}, Grid: input.Grid{1, 2, 3}}, []output.Forecast{forecast("a", "0", []float64{0}, 1, 2, 3, 4, 5, 6)}, []string{
-			header + ",ix,iy",
-			"inductive,a,0,0,u,1,1.5,1.25,0,2,ok,0,0",
-			"inductive,a,0,0,u,2,2.5,2.25,1,3,ok,0,1",
-			"inductive,a,0,0,u,3,3.5,3.25,2,4,ok,0,2",
-			"inductive,a,0,0,u,4,4.5,4.25,3,5,ok,1,0",
-			"inductive,a,0,0,u,5,5.5,5.25,4,6,ok,1,1",
-			"inductive,a,0,0,u,6,6.5,6.25,5,7,ok,1,2",
+			header + ",ix,iy" + ending,
+			"inductive,a,0,0,u,1,1.5,1.25,0,2,ok,0,0,,true,r",
+			"inductive,a,0,0,u,2,2.5,2.25,1,3,ok,0,1,,true,r",
+			"inductive,a,0,0,u,3,3.5,3.25,2,4,ok,0,2,,true,r",
+			"inductive,a,0,0,u,4,4.5,4.25,3,5,ok,1,0,,true,r",
+			"inductive,a,0,0,u,5,5.5,5.25,4,6,ok,1,1,,true,r",
+			"inductive,a,0,0,u,6,6.5,6.25,5,7,ok,1,2,,true,r",
 		}},
 	} {
+		c.options.Run = "r"
 		for file := range readers {
 			t.Run(name+"/"+file, func(t *testing.T) {
 				if got := readTable(write(filepath.Join(t.TempDir(), "new", file), c.options, c.forecasts...)); !slices.Equal(got, c.want) {

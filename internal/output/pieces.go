@@ -34,7 +34,7 @@ func (f Forecast) Pieces(rows int) iter.Seq[Forecast] {
 func (f Forecast) slice(from, to, width int) Forecast {
 	i, j := from*width, to*width
 	piece := Forecast{
-		Task: f.Task, Env: f.Env, Traj: f.Traj, Times: f.Times[from:to],
+		Task: f.Task, Env: f.Env, Traj: f.Traj, Times: f.Times[from:to], Origin: f.Origin, Measured: f.Measured,
 		Mean: f.Mean[i:j], SD: f.SD[i:j], SDState: f.SDState[i:j], Lower: f.Lower[i:j], Upper: f.Upper[i:j],
 	}
 	if f.Status != nil {

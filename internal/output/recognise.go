@@ -46,7 +46,12 @@ func areForecastColumns(names []string) bool {
 	if slices.Contains(names, "sample") {
 		o.Samples = 1
 	}
-	return slices.EqualFunc(names, o.columns(), func(name string, column arrow.Field) bool { return name == column.Name })
+	o.Calendar.Dates = slices.Contains(names, "date")
+	columns := o.columns()
+	if !slices.Contains(names, "origin") { // The first release's end before it.
+		columns = columns[:slices.IndexFunc(columns, func(column arrow.Field) bool { return column.Name == "date" || column.Name == "origin" })]
+	}
+	return slices.EqualFunc(names, columns, func(name string, column arrow.Field) bool { return name == column.Name })
 }
 
 // isForecastArchive tells our arrays from measurements of the same names by their lack of a date, which NumPy always writes.

@@ -5,6 +5,7 @@ import (
 	"iter"
 	"math"
 
+	"condp/internal/calendar"
 	"condp/schemas/input"
 	"condp/schemas/table"
 )
@@ -20,6 +21,9 @@ const (
 type Forecast struct {
 	Task, Env, Traj string
 	Times           []float64
+	// Origin is the time of the last measurement that the model was shown, if Measured says that there was one.
+	Origin   float64
+	Measured bool
 	// Each of these is flattened time, channel, x, y.
 	Mean, SD, SDState, Lower, Upper []float64
 	// Status has an entry for each time. Nil means that all are OK.
@@ -58,6 +62,15 @@ func Rows(f Forecast, channels []string, grid input.Grid) iter.Seq[table.Row] {
 			}
 		}
 	}
+}
+
+// InTable completes one of f's rows.
+func (f *Forecast) InTable(keys table.Cell, row table.Row, dates calendar.Calendar) table.Forecast {
+	whole := table.Forecast{Cell: keys, Row: row, Date: dates.Date(row.Time), Ahead: !f.Measured || row.Time > f.Origin}
+	if f.Measured {
+		whole.Origin = new(f.Origin)
+	}
+	return whole
 }
 
 // check reports slices whose lengths do not fit the times.

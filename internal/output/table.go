@@ -9,6 +9,7 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/record"
 	"condp/schemas/input"
+	"condp/schemas/table"
 )
 
 // columns returns those of a table. Only a field's has ix and iy, and only dates
@@ -21,7 +22,10 @@ func (o Options) columns() []arrow.Field {
 	if o.Samples > 0 {
 		columns = slices.Concat(columns, record.Required(record.Index, "sample"), record.Optional(record.Number, "state", "value"))
 	}
-	return columns
+	if o.Calendar.Dates {
+		columns = append(columns, record.Optional(record.Date, "date")...)
+	}
+	return slices.Concat(columns, record.Optional(record.Number, "origin"), record.Required(record.Truth, "ahead"), record.Required(record.Text, "run"))
 }
 
 func gridColumns(grid input.Grid) []arrow.Field {
@@ -57,8 +61,8 @@ type tableEncoder struct {
 
 func tableIn(format record.Format) func(io.Writer, Options) (encoder, error) {
 	return func(w io.Writer, o Options) (encoder, error) {
-		table, err := record.NewWriter(w, format, o.columns(), nil)
-		return tableEncoder{o, table}, err
+		rows, err := record.NewWriter(w, format, o.columns(), nil)
+		return tableEncoder{o, rows}, err
 	}
 }
 
@@ -79,6 +83,13 @@ func (e tableEncoder) write(f Forecast) error {
 				w.Index(int32(f.FirstSample + sample))
 				w.Number(finite(&f.States[at]), finite(&f.Values[at]))
 			}
+			whole := f.InTable(table.Cell{}, r, calendar.Calendar(e.Calendar))
+			if e.Calendar.Dates {
+				w.Date(whole.Date)
+			}
+			w.Number(whole.Origin)
+			w.Truth(whole.Ahead)
+			w.Text(e.Run)
 			at++
 			if err := w.EndRow(); err != nil {
 				return err

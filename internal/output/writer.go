@@ -20,9 +20,10 @@ import (
 
 // Options describes the forecasts that [Write] will be given.
 type Options struct {
+	Run      string // the id of the model
 	Channels []string
 	Grid     input.Grid     // zero unless the state is a field
-	Calendar input.Calendar // adds a timestamp column, if it has an origin
+	Calendar input.Calendar // adds a timestamp column, if it has an origin, and a date if it has whole dates
 	Layout   *reader.Layout // nil unless the input was an .npz file
 	Samples  int            // repeats each row for so many draws, with the columns sample, state and value
 }

@@ -16,6 +16,7 @@ func WithBand(q model.Query, f model.Forecast, level float64) output.Forecast {
 		Env: q.Context.Env, Traj: q.Context.Name, Times: q.Times, Mean: b.Mean, SD: f.SD, SDState: f.StateSD,
 		Lower: b.Lower, Upper: b.Upper, Status: make([]string, len(q.Times)),
 	}
+	out.Origin, out.Measured = lastMeasured(q.Context)
 	for i, status := range b.Status {
 		out.Status[i] = status.String()
 	}

@@ -2,6 +2,12 @@ package predict
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/hex"
+	"fmt"
+	"maps"
+	"slices"
 
 	"condp/model"
 	"condp/model/catalog"
@@ -29,6 +35,21 @@ func Read(ctx context.Context, path string) (t model.Trained, progress train.Pro
 		t.Arrays[name] = model.Array(a)
 	}
 	return t, progress, format, nil
+}
+
+// idOf hashes what a model has learnt. Unlike its file, that does not say how the training was shared out.
+func idOf(t model.Trained) string {
+	const bytes = 6
+	learnt := []byte(t.Settings.Name)
+	for _, channel := range t.Summary.Channels {
+		learnt = fmt.Append(learnt, channel.Count, channel.Min, channel.Max)
+	}
+	for _, name := range slices.Sorted(maps.Keys(t.Arrays)) {
+		learnt, _ = binary.Append(learnt, binary.LittleEndian, t.Arrays[name].Float32) // which fails only for other types
+		learnt, _ = binary.Append(learnt, binary.LittleEndian, t.Arrays[name].Float64)
+	}
+	hash := sha256.Sum256(learnt)
+	return hex.EncodeToString(hash[:bytes])
 }
 
 func unreadable(path string, reason error) error {

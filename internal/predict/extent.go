@@ -26,13 +26,21 @@ type Extent struct {
 func (q Question) Extent(env []dataset.Trajectory) (e Extent, err error) {
 	added, longest := 0.0, 0.0
 	for _, t := range env {
-		_, _, times := q.steps(model.Trajectory(t)) // a float64, as a mistaken step can ask for any number
-		own, more := float64(len(t.Values)), times*float64(len(t.Values)/len(t.Times))
+		further, err := q.extension(model.Trajectory(t))
+		if err != nil {
+			return e, err
+		}
+		own, more := float64(len(t.Values)), further.count*float64(len(t.Values)/len(t.Times))
+		if q.OnlyAhead {
+			own = 0
+		}
 		e.Own, added, longest = e.Own+own, added+more, max(longest, own+more)
 		e.Shows = e.Shows || q.GivenUntil == nil || t.Times[0] <= *q.GivenUntil
 	}
 	drawn := (e.Own + added) * float64(q.Samples)
 	switch name := env[0].Env; {
+	case q.Horizon > 0 && added > maxEnvironmentValues:
+		return e, fault.Inputf("--horizon asks for %.3g more values of environment %q, and the limit is %d\nAsk for fewer steps.", added, name, maxEnvironmentValues)
 	case !(added <= maxEnvironmentValues):
 		return e, fault.Inputf("--until and --step ask for %.3g more values of environment %q, and the limit is %d\nUse a longer --step.", added, name, maxEnvironmentValues)
 	case drawn > maxEnvironmentValues:
@@ -52,7 +60,7 @@ func (e *Extent) Merge(other Extent) {
 // Check refuses the extent on all the environments, if it is past the limit.
 func (e Extent) Check() error {
 	if e.Rows-e.Own > maxAddedRows {
-		return fault.Inputf("the forecast would have %.3g rows, and --until, --step and --samples may add at most %g\n"+
+		return fault.Inputf("the forecast would have %.3g rows, and --horizon, --until and --samples may add at most %g\n"+
 			"Use a longer --step or fewer samples, or forecast some environments at a time.", e.Rows, maxAddedRows)
 	}
 	return nil

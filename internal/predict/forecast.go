@@ -49,10 +49,12 @@ func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pas
 	var answers []Answer
 	for _, in := range inquiries {
 		for _, q := range in.queries {
-			queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks})
+			if len(q.Times) > 0 { // as there may be none ahead
+				queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks})
+			}
 		}
 	}
-	if f.Curve {
+	if f.Curve && len(queries) > 0 {
 		curve := forPlot(queries[0], f.Layout)
 		forecasts, err := m.Forecast(ctx, []model.Query{curve})
 		if err != nil {

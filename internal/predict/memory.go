@@ -226,7 +226,7 @@ func (m *memory) foresees(q Question, env []model.Trajectory) bool {
 	for _, t := range m.trajectories {
 		first, last = min(first, t.Origin()), max(last, t.Times[len(t.Times)-1])
 	}
-	return last > *q.GivenUntil && SharedClock(q.Dated, first, last)
+	return last > *q.GivenUntil && SharedClock(q.Calendar.Origin != nil, first, last)
 }
 
 // SharedClock reports whether times from first to last are those of one clock for all recordings, and do not count from

@@ -18,6 +18,7 @@ import (
 // A Model is a trained one. It answers in batches, on all cores.
 type Model struct {
 	Predictors *pool.Lender[model.Predictor]
+	ID         string        // which the runs that are made from one fit share
 	Rounds     int           // that the training took
 	Batch      int           // trajectories in one call
 	Summary    model.Summary // of the training data
@@ -53,6 +54,7 @@ func Load(ctx context.Context, path string) (*Model, error) {
 		spreads = append(spreads, cmp.Or(moments.SD(), math.Abs(moments.Mean), 1))
 	}
 	return &Model{
+		ID:         idOf(t),
 		Rounds:     progress.Round,
 		Summary:    t.Summary,
 		Spreads:    spreads,

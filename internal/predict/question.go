@@ -1,26 +1,32 @@
 package predict
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"sort"
-	"strconv"
 
+	"github.com/samber/lo"
+
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/fault"
+	"condp/schemas/input"
 	"condp/schemas/table"
 )
 
 // A Question says what to forecast.
 type Question struct {
-	GivenUntil *float64 // if set, later values are withheld from the model
-	Dated      bool     // the times are dates
-	// If Step is positive, each trajectory gets further times, Step apart and up to Until.
-	// They are counted from From if that is set, and else from its last row.
-	From        *float64
-	Until, Step float64
+	GivenUntil *float64          // if set, later values are withheld from the model
+	Calendar   calendar.Calendar // of the run
+	// Each trajectory gets further times: Horizon steps after its last measurement that is shown, or else
+	// those up to Until, which are counted from From if that is set, and else from its last row.
+	Horizon     int
+	From, Until *float64
+	Step        float64 // or 0 for each trajectory's own
+	OnlyAhead   bool    // leaves out a trajectory's own times, and any up to its last measurement
 	Level       float64
 	Codes       Policy
 	Samples     int    // joint draws of each trajectory
@@ -38,43 +44,101 @@ func (q Question) Check() error {
 		return fault.Inputf("--codes is %q, but must be auto, keep, update or new", q.Codes)
 	case q.Samples < 0 || q.Samples > maxSamples:
 		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
+	case q.Horizon < 0:
+		return fault.Inputf("--horizon is %d, but must be a number of steps, from 1", q.Horizon)
+	case q.Horizon > 0 && q.Until != nil:
+		return fault.Inputf("--horizon and --until both say how far to forecast\nLeave out one.")
 	case table.Finite(q.Step) == nil || q.Step < 0:
 		return fault.Inputf("--step is %v, but must be above 0", q.Step)
-	case table.Finite(q.Until) == nil || q.GivenUntil != nil && table.Finite(*q.GivenUntil) == nil:
+	case q.Until != nil && table.Finite(*q.Until) == nil || q.GivenUntil != nil && table.Finite(*q.GivenUntil) == nil:
 		return fault.Inputf("--until and --given-until must be finite")
 	}
 	return nil
 }
 
-// slack is the share of a step within which two times are one. It lets 0.1 step to 0.3, for all its rounding.
-const slack = 1e-9
+// Adds reports whether q asks for further times.
+func (q Question) Adds() bool { return q.Horizon > 0 || q.Until != nil }
 
-// steps returns the time that t's further times are counted from, the number of the first, and how many there are.
-func (q Question) steps(t model.Trajectory) (origin, first, count float64) {
-	if q.Step <= 0 {
-		return 0, 0, 0
-	}
-	origin, first = t.Times[len(t.Times)-1], 1
-	if q.From != nil {
-		origin, first = *q.From, max(math.Ceil((min(t.Start, t.Times[0])-*q.From)/q.Step-slack), 0)
-	}
-	last := math.Floor((q.Until-origin)/q.Step + slack)
-	return origin, first, max(last-first+1, 0)
+// Calendar returns that of a run with this model. One from before steps were recorded gets what its gaps tell.
+func (m *Model) Calendar(of input.Mapping) calendar.Calendar {
+	gaps := m.Summary.Gaps
+	return calendar.Calendar(of.Calendar).WithGaps(gaps.Min, gaps.Mean, gaps.Max)
 }
 
-// query asks for t at its own times and the further ones, given what it may show.
+// An extension is the further times of a trajectory: so many steps after a time, from the first.
+type extension struct {
+	from         float64
+	step         calendar.Step
+	first, count float64 // as a mistaken step can ask for any number
+}
+
+func (q Question) extension(t model.Trajectory) (e extension, err error) {
+	if !q.Adds() {
+		return e, nil
+	}
+	if e.step.Length = q.Step; q.Step == 0 {
+		e.step = q.Calendar.StepFor(t.Measured().Times)
+	}
+	if !e.step.Regular() {
+		return e, fault.Inputf("trajectory %q of environment %q has no step of its own: its times are irregular or too few, and so were the run's\n"+
+			"Give the interval between the times to forecast with --step, in %s.", t.Name, t.Env, cmp.Or(q.Calendar.Unit, "the unit of the data's times"))
+	}
+	e.from, e.first = t.Times[len(t.Times)-1], 1
+	switch {
+	case q.Horizon > 0:
+		last, measured := lastMeasured(q.shown(t))
+		e.from, e.count = lo.Ternary(measured, last, t.Origin()), float64(q.Horizon)
+		return e, nil
+	case q.From != nil:
+		e.from = *q.From
+		e.first = q.stepsUpTo(e, t.Origin()-2*calendar.Rounding*e.step.Length) + 1
+	}
+	e.count = max(q.stepsUpTo(e, *q.Until)-e.first+1, 0)
+	return e, nil
+}
+
+// stepsUpTo returns the number of e's last step that is no later than a time, or -1.
+func (q Question) stepsUpTo(e extension, last float64) float64 {
+	last += calendar.Rounding * e.step.Length
+	even := math.Floor((last - e.from) / e.step.Length)
+	if !(even < maxAddedRows) || even < 0 {
+		return max(even, -1)
+	}
+	// Months and local days are not all of one length, so it may be one more.
+	return float64(sort.Search(int(even)+2, func(i int) bool { return q.Calendar.Add(e.from, e.step, i) > last }) - 1)
+}
+
+// query asks for t at its own times and the further ones, given what it may show. [Question.Extent] has refused a t that has no step.
 func (q Question) query(t model.Trajectory) model.Query {
-	times := slices.Clone(t.Times)
-	origin, first, count := q.steps(t)
-	for i := range int(count) {
-		time := min(Tidied(origin+(first+float64(i))*q.Step, slack*q.Step), q.Until)
-		if next := sort.SearchFloat64s(t.Times, time-slack*q.Step); next == len(t.Times) || t.Times[next] > time+slack*q.Step {
+	shown, own := q.shown(t), t.Times
+	if q.OnlyAhead {
+		own = nil
+	}
+	times := slices.Clone(own)
+	e, _ := q.extension(t)
+	for i := range int(e.count) {
+		time, near := q.Calendar.Add(e.from, e.step, int(e.first)+i), calendar.Rounding*e.step.Length
+		if q.Until != nil {
+			time = min(time, *q.Until)
+		}
+		if next := sort.SearchFloat64s(own, time-near); next == len(own) || own[next] > time+near {
 			times = append(times, time)
 		}
 	}
 	slices.Sort(times)
 	times = slices.Compact(times)
-	return model.Query{Context: q.shown(t), Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+	if last, measured := lastMeasured(shown); measured && q.OnlyAhead {
+		times = times[UpTo(times, last):]
+	}
+	return model.Query{Context: shown, Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+}
+
+// lastMeasured returns the time of a context's last measurement, which may be in the past that it carries.
+func lastMeasured(context model.Trajectory) (last float64, measured bool) {
+	if n := len(context.Times); n > 0 {
+		return context.Times[n-1], true
+	}
+	return context.PastTime, context.Past != nil
 }
 
 // shown returns the measurements of t that q does not withhold.
@@ -88,15 +152,6 @@ func (q Question) shown(t model.Trajectory) model.Trajectory {
 // UpTo counts the ascending times that are no later than last.
 func UpTo(times []float64, last float64) int {
 	return sort.Search(len(times), func(i int) bool { return times[i] > last })
-}
-
-// Tidied returns the decimal that a computed time stands for, if one lies within the tolerance: 0.3 for 3 × 0.1.
-func Tidied(time, tolerance float64) float64 {
-	const digits = 14
-	if short, err := strconv.ParseFloat(strconv.FormatFloat(time, 'g', digits, 64), 64); err == nil && math.Abs(short-time) <= tolerance {
-		return short
-	}
-	return time
 }
 
 // forPlot returns q with no draws, and with no more times than a picture can show.

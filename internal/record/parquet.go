@@ -16,6 +16,8 @@ var nodes = map[arrow.Type]parquet.Node{
 	arrow.FLOAT64:   parquet.Leaf(parquet.DoubleType),
 	arrow.INT32:     parquet.Int(32),
 	arrow.TIMESTAMP: parquet.Timestamp(parquet.Microsecond),
+	arrow.DATE32:    parquet.Date(),
+	arrow.BOOL:      parquet.Leaf(parquet.BooleanType),
 	arrow.LIST:      parquet.List(parquet.Optional(parquet.Leaf(parquet.DoubleType))),
 }
 
@@ -98,6 +100,10 @@ func appendColumn(values []parquet.Value, record arrow.Record, i int) []parquet.
 			values = append(values, parquet.Int32Value(c.Value(row)).Level(0, defined, i))
 		case *array.Timestamp:
 			values = append(values, parquet.Int64Value(int64(c.Value(row))).Level(0, defined, i))
+		case *array.Date32:
+			values = append(values, parquet.Int32Value(int32(c.Value(row))).Level(0, defined, i))
+		case *array.Boolean:
+			values = append(values, parquet.BooleanValue(c.Value(row)).Level(0, defined, i))
 		case *array.List:
 			from, to := c.ValueOffsets(row)
 			for k, x := range c.ListValues().(*array.Float64).Float64Values()[from:to] {

@@ -21,6 +21,8 @@ var (
 	Number  = arrow.PrimitiveTypes.Float64
 	Index   = arrow.PrimitiveTypes.Int32
 	Instant = arrow.FixedWidthTypes.Timestamp_us
+	Date    = arrow.FixedWidthTypes.Date32
+	Truth   = arrow.FixedWidthTypes.Boolean
 	List    = arrow.ListOf(Number)
 )
 
@@ -99,6 +101,18 @@ func (w *Writer) Index(i int32) { w.next().(*array.Int32Builder).Append(i) }
 func (w *Writer) Instant(at time.Time) {
 	w.next().(*array.TimestampBuilder).Append(arrow.Timestamp(at.UnixMicro()))
 }
+
+// Date adds a number of days since 1970, which is null if it is nil.
+func (w *Writer) Date(days *int32) {
+	if days == nil {
+		w.Null()
+	} else {
+		w.next().(*array.Date32Builder).Append(arrow.Date32(*days))
+	}
+}
+
+// Truth adds true or false.
+func (w *Writer) Truth(b bool) { w.next().(*array.BooleanBuilder).Append(b) }
 
 // List adds one cell that holds some numbers, and at least one.
 func (w *Writer) List(numbers []float64) {

@@ -5,6 +5,8 @@ package input
 import (
 	"slices"
 	"time"
+
+	"condp/internal/calendar"
 )
 
 // Mapping says which column plays which role. Flags give a partial one, whose
@@ -88,6 +90,11 @@ type Calendar struct {
 	Order string `json:"order,omitempty"`
 	// Origin is time 0, if the times are dates: the earliest that the run was fitted to.
 	Origin *time.Time `json:"origin,omitempty"`
+	// Zone, such as "Europe/Berlin" or "+05:30", is that of the clocks where the data were measured. By default it is what the files show, or else UTC.
+	Zone string `json:"zone,omitempty"`
+	// Step is the usual one between a trajectory's times, if they have one, and Dates is true if each time stands for a whole day or more. A fit finds both.
+	Step  calendar.Step `json:"step,omitzero"`
+	Dates bool          `json:"dates,omitempty"`
 }
 
 // Units holds what a row of units said of the columns that are used. A blank is unknown.

@@ -36,6 +36,8 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	if reflect.ValueOf(r.Mapping.Units).IsZero() { // The first release recorded none, and they change no result.
 		r.Mapping.Units = now.Mapping.Units
 	}
+	// These follow from the data, and earlier builds recorded neither.
+	r.Mapping.Calendar.Step, r.Mapping.Calendar.Dates = now.Mapping.Calendar.Step, now.Mapping.Calendar.Dates
 	if r.Mapping.Settled.Start == nil && now.Mapping.Start == input.StartFirst {
 		r.Mapping.Start = input.StartFirst
 	}

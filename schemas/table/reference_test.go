@@ -55,7 +55,7 @@ func schemas(t *testing.T) []namedSchema {
 		check(t, err)
 		return file.Schema()
 	}
-	exported := output.Options{Grid: input.Grid{1, 4, 4}, Calendar: input.Calendar{Unit: "d", Origin: new(time.Time)}}
+	exported := output.Options{Grid: input.Grid{1, 4, 4}, Calendar: input.Calendar{Unit: "d", Origin: new(time.Time), Dates: true}}
 	of := parquet.SchemaOf
 	return []namedSchema{
 		{"summary", of(table.Summary{})}, {"mse", of(table.Score{})}, {"forecasts", of(table.Forecast{})},
@@ -81,6 +81,9 @@ func typeOf(node parquet.Node) string {
 	}[node.Type().Kind()]
 	if strings.HasPrefix(node.Type().String(), "TIMESTAMP") {
 		name = "timestamp"
+	}
+	if node.Type().String() == "DATE" {
+		name = "date"
 	}
 	if node.Optional() {
 		name += "?"

@@ -45,6 +45,9 @@ type Errors struct {
 type Forecast struct {
 	Cell
 	Row
+	Date   *int32   `parquet:"date,date"`       // days since 1970 in the local calendar, if the data are whole dates
+	Origin *float64 `parquet:"origin,optional"` // the time of the last measurement that was shown, if any was
+	Ahead  bool     `parquet:"ahead"`           // the row is after that
 }
 
 // Coefficient is a row of coefficients: one term of a discovered equation.

@@ -32,6 +32,7 @@ type Sums struct {
 	Environments int
 	Trajectories int
 	Times        TimeSurvey
+	Calendar     calendar.Survey
 	Span         Interval   // of the times of all the rows
 	Inputs       []Interval // of each one's values
 	Extent       predict.Extent
@@ -42,6 +43,7 @@ func (s *Sums) merge(next Sums) {
 	s.Totals.Merge(next.Totals)
 	s.Environments, s.Trajectories = s.Environments+next.Environments, s.Trajectories+next.Trajectories
 	s.Times.merge(next.Times)
+	s.Calendar.Merge(next.Calendar)
 	s.Span.merge(next.Span)
 	if s.Inputs == nil {
 		s.Inputs = next.Inputs
@@ -91,6 +93,7 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 		for _, t := range env {
 			sums.Trajectories++
 			sums.Times.add(model.Trajectory(t))
+			sums.Calendar.Add(calendar.Calendar(m.Calendar), model.Trajectory(t).Measured().Times)
 			sums.Span.merge(Interval{t.Times[0], t.Times[len(t.Times)-1], true})
 			for i, value := range t.Inputs {
 				sums.Inputs[i%len(m.Inputs)].add(value)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/output"
 	"condp/internal/predict"
@@ -199,7 +200,7 @@ func (s Scoring) writeForecasts(ctx context.Context, part int, ending string, qu
 			forecast := predict.WithBand(q, answers[i], predict.DefaultLevel)
 			forecast.Task = s.Experiment.Task(part)
 			for row := range output.Rows(forecast, layout.Channels, layout.Grid) {
-				if !yield(table.Forecast{Cell: keys, Row: row}) {
+				if !yield(forecast.InTable(keys, row, calendar.Calendar{})) {
 					return
 				}
 			}
