@@ -37,7 +37,7 @@ func (in *intake) census() (stages.Census, bool) {
 
 // exported describes the rows to a writer.
 func (in *intake) exported() output.Options {
-	return output.Options{Channels: in.layout.Channels, Grid: in.layout.Grid, Calendar: in.mapping.Calendar, Layout: in.source.Layout()}
+	return output.Options{Keys: in.mapping.Keys, Channels: in.layout.Channels, Grid: in.layout.Grid, Calendar: in.mapping.Calendar, Layout: in.source.Layout()}
 }
 
 func (in *intake) identity() *run.Data {

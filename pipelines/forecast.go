@@ -114,6 +114,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 		f.Parquet = &format
 	}
 	in.announce(d.Progress)
+	noteKeys(d.Progress, format.Keys)
 	if in.Extent.Rows > in.Extent.Own {
 		d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", in.Extent.Rows))
 	}

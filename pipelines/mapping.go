@@ -58,6 +58,9 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 		}
 	}
 	m.Channel, m.Value, m.Dose = cmp.Or(flags.Channel, m.Channel), cmp.Or(flags.Value, m.Value), cmp.Or(flags.Dose, m.Dose)
+	if flags.Env != "" && flags.Env != m.Env || flags.Layout != "" {
+		m.Keys = nil
+	}
 	m.Env, m.Traj, m.Time = cmp.Or(flags.Env, m.Env), cmp.Or(flags.Traj, m.Traj), cmp.Or(flags.Time, m.Time)
 	m.Clock, m.Sheet, m.Encoding = cmp.Or(flags.Clock, m.Clock), flags.Sheet, flags.Encoding
 	if m.Calendar.Unit != "" && flags.Calendar.Unit != "" && calendar.Calendar(flags.Calendar).Day() != calendar.Calendar(m.Calendar).Day() {
@@ -71,7 +74,11 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 	maps.Copy(m.Rename, b.Mapping.Rename)
 	maps.Copy(m.Rename, flags.Rename)
 	checked := func(source *reader.Source, g *stages.Grouping) error {
-		return cmp.Or(checkNamed(flags, source.Roles), ask(source, g))
+		keys := source.Mapping.Keys
+		if keys != nil { // which the reader has found
+			flags.Env = ""
+		}
+		return cmp.Or(checkOrder(b, "env", "keys", b.Mapping.Keys, keys), checkNamed(flags, source.Roles), ask(source, g))
 	}
 	return withIntake(ctx, d, Data{data.Paths, m}, checked, func(in *intake) (T, error) {
 		if err := in.Times.Check(in.source, b.Summary.Spans.Max); err != nil {
@@ -90,10 +97,17 @@ func overrule(b driver.Base, flag, what string, own *[]string, given []string) e
 		return fault.Inputf("--%s is given, but %s was fitted without %s", flag, b.Folder, what)
 	case len(given) != len(*own):
 		return fault.Inputf("--%s names %d columns, but %s has %d %s: %s\nName a column for each, in that order.", flag, len(given), b.Folder, len(*own), what, listed)
-	case !slices.Equal(given, *own) && slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(*own))):
-		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.Folder, listed)
 	}
+	err := checkOrder(b, flag, what, *own, given)
 	*own = given
+	return err
+}
+
+// checkOrder refuses a flag that shuffles the base's own names.
+func checkOrder(b driver.Base, flag, what string, own, given []string) error {
+	if !slices.Equal(given, own) && slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(own))) {
+		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.Folder, prose.Abridge(own, len(own)))
+	}
 	return nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"slices"
 
@@ -69,6 +70,15 @@ func checkReplaceable(ctx context.Context, d driver.Driver, flag, path, kind str
 		return err
 	}
 	return fault.Inputf("%s is not a %s as condp writes one, and would be lost\nUse another %s, or --overwrite to replace it.", path, kind, flag)
+}
+
+// noteKeys tells of each key whose column has another name in a forecast.
+func noteKeys(p Progress, keys []string) {
+	for i, name := range output.KeyColumns(keys) {
+		if name != keys[i] {
+			p.Note(fmt.Sprintf("A forecast has a column %q of its own, so the key of that name is in %q", keys[i], name))
+		}
+	}
 }
 
 // probeOutput opens a file and gives it up again, so that a path that cannot be written costs no work.

@@ -24,7 +24,7 @@ type mappingFlags struct {
 
 func (m *mappingFlags) add(cmd *cobra.Command) {
 	f := cmd.Flags()
-	f.StringVar(&m.mapping.Env, "env", "", "the `column` of environments (default env, or else one for each file)")
+	f.StringVar(&m.mapping.Env, "env", "", "the `column` of environments, or several, as in site,pump (default env, or else one for each file)")
 	f.StringVar(&m.mapping.Traj, "traj", "", "the `column` of trajectories (default traj, or else one each)")
 	f.StringVar(&m.mapping.Time, "time", "", "the `column` of times: numbers, dates or clock times (default time)")
 	f.StringVar(&m.mapping.Clock, "clock", "", "a `column` of clock times, to add to the dates in --time")

@@ -26,7 +26,7 @@ func IsForecast(ctx context.Context, path string) (bool, error) {
 	case ".npz":
 		return isForecastArchive(file, size), nil
 	case ".csv":
-		const longestHeader = 256
+		const longestHeader = 1 << 16
 		header, _ := csv.NewReader(io.NewSectionReader(file, 0, longestHeader)).Read() // which any other file lacks
 		return areForecastColumns(header), nil
 	}
@@ -46,12 +46,21 @@ func areForecastColumns(names []string) bool {
 	if slices.Contains(names, "sample") {
 		o.Samples = 1
 	}
+	isNew := func(column arrow.Field) bool { return column.Name == "date" || column.Name == "origin" }
 	o.Calendar.Dates = slices.Contains(names, "date")
-	columns := o.columns()
-	if !slices.Contains(names, "origin") { // The first release's end before it.
-		columns = columns[:slices.IndexFunc(columns, func(column arrow.Field) bool { return column.Name == "date" || column.Name == "origin" })]
+	if columns := o.columns(); !slices.Contains(names, "origin") { // The first release's end before those.
+		return areNamed(columns[:slices.IndexFunc(columns, isNew)], names)
 	}
-	return slices.EqualFunc(names, columns, func(name string, column arrow.Field) bool { return name == column.Name })
+	// Any names may be those of keys, but only two or more, and in their place.
+	if extra := len(names) - len(o.columns()); extra > 1 {
+		first := slices.IndexFunc(o.columns(), isNew)
+		o.Keys = names[first : first+extra]
+	}
+	return areNamed(o.columns(), names)
+}
+
+func areNamed(columns []arrow.Field, names []string) bool {
+	return slices.EqualFunc(columns, names, func(column arrow.Field, name string) bool { return name == column.Name })
 }
 
 // isForecastArchive tells our arrays from measurements of the same names by their lack of a date, which NumPy always writes.

@@ -3,10 +3,14 @@ package output
 import (
 	"io"
 	"slices"
+	"strings"
+	"time"
 
 	"github.com/apache/arrow/go/v15/arrow"
+	"github.com/samber/lo"
 
 	"condp/internal/calendar"
+	"condp/internal/reader"
 	"condp/internal/record"
 	"condp/schemas/input"
 	"condp/schemas/table"
@@ -22,10 +26,28 @@ func (o Options) columns() []arrow.Field {
 	if o.Samples > 0 {
 		columns = slices.Concat(columns, record.Required(record.Index, "sample"), record.Optional(record.Number, "state", "value"))
 	}
+	columns = append(columns, record.Optional(record.Text, KeyColumns(o.Keys)...)...)
 	if o.Calendar.Dates {
 		columns = append(columns, record.Optional(record.Date, "date")...)
 	}
 	return slices.Concat(columns, record.Optional(record.Number, "origin"), record.Required(record.Truth, "ahead"), record.Required(record.Text, "run"))
+}
+
+// KeyColumns returns the names that a forecast gives to the columns of some keys. One that any forecast may have of its own gains "env_".
+func KeyColumns(keys []string) (names []string) {
+	if len(keys) == 0 {
+		return nil
+	}
+	fullest := Options{Grid: input.Grid{1, 1, 1}, Calendar: input.Calendar{Origin: new(time.Time), Dates: true}, Samples: 1}
+	taken := lo.Map(fullest.columns(), func(column arrow.Field, _ int) string { return column.Name })
+	for i, name := range keys {
+		// SQL tells no letter cases apart.
+		for slices.ContainsFunc(slices.Concat(taken, names, keys[i+1:]), func(other string) bool { return strings.EqualFold(other, name) }) {
+			name = "env_" + name
+		}
+		names = append(names, name)
+	}
+	return names
 }
 
 func gridColumns(grid input.Grid) []arrow.Field {
@@ -67,7 +89,7 @@ func tableIn(format record.Format) func(io.Writer, Options) (encoder, error) {
 }
 
 func (e tableEncoder) write(f Forecast) error {
-	w, at := e.table, 0
+	w, at, keys := e.table, 0, reader.KeysOf(f.Env, len(e.Keys))
 	for sample := range max(min(e.Samples, f.samples()), 1) {
 		for r := range Rows(f, e.Channels, e.Grid) {
 			w.Text(r.Task, r.Env, r.Traj)
@@ -82,6 +104,10 @@ func (e tableEncoder) write(f Forecast) error {
 			if e.Samples > 0 {
 				w.Index(int32(f.FirstSample + sample))
 				w.Number(finite(&f.States[at]), finite(&f.Values[at]))
+			}
+			w.Text(keys...)
+			for range len(e.Keys) - len(keys) { // of a file that had no such columns
+				w.Null()
 			}
 			whole := f.InTable(table.Cell{}, r, calendar.Calendar(e.Calendar))
 			if e.Calendar.Dates {

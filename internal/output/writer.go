@@ -20,7 +20,8 @@ import (
 
 // Options describes the forecasts that [Write] will be given.
 type Options struct {
-	Run      string // the id of the model
+	Run      string   // the id of the model
+	Keys     []string // the columns that name an environment, if there are several
 	Channels []string
 	Grid     input.Grid     // zero unless the state is a field
 	Calendar input.Calendar // adds a timestamp column, if it has an origin, and a date if it has whole dates

@@ -21,7 +21,7 @@ func (p *Part) bindDrivers(m input.Mapping) error {
 			return err
 		}
 		// A condition such as a temperature may well name its environment.
-		names := k.role == roleCovariate && i == p.Env && !slices.Contains(p.Drivers, i)
+		names := k.role == roleCovariate && p.namesEnv(i) && !slices.Contains(p.Drivers, i)
 		if i >= 0 && p.isKey(i) && !names {
 			return p.twoRoles(i, k.role)
 		}

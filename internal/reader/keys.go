@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"condp/schemas/input"
+
+	"github.com/samber/lo"
 )
 
 // The values of Role.Role. The first three are also the default names of the
@@ -36,7 +38,11 @@ type key struct {
 }
 
 func (p *Part) keys(m input.Mapping) []key {
-	return []key{{roleTime, m.Time, &p.Time}, {roleEnv, m.Env, &p.Env}, {roleTraj, m.Traj, &p.Traj}}
+	keys := []key{{roleTime, m.Time, &p.Time}, {roleEnv, lo.FirstOr(m.Keys, m.Env), &p.Env}, {roleTraj, m.Traj, &p.Traj}}
+	for i := range p.MoreEnv {
+		keys = append(keys, key{roleEnv, m.Keys[i+1], &p.MoreEnv[i]})
+	}
+	return keys
 }
 
 // bindKeys finds a file's key columns: first those that the mapping names, and
@@ -46,7 +52,7 @@ func (p *Part) bindKeys(m input.Mapping) error {
 		return err
 	}
 	p.Clock, p.Channel, p.Value, p.Drivers = -1, -1, -1, slices.Repeat([]int{-1}, len(driversOf(&m)))
-	p.Env, p.Traj, p.Time = -1, -1, -1
+	p.Env, p.Traj, p.Time, p.MoreEnv = -1, -1, -1, slices.Repeat([]int{-1}, max(len(m.Keys)-1, 0))
 	for _, k := range p.keys(m) {
 		i, err := findColumn(p.Path, p.Columns, k.want, !m.Resolved)
 		if err != nil {
@@ -56,10 +62,13 @@ func (p *Part) bindKeys(m input.Mapping) error {
 		}
 		*k.column = i
 	}
+	if slices.Max(p.envColumns()) < 0 { // One column may have the joined names.
+		p.MoreEnv = nil
+	}
 	for _, k := range p.keys(m) {
 		if *k.column >= 0 {
 			continue
-		} else if k.want != "" && !m.Resolved {
+		} else if k.want != "" && !m.Resolved || k.role == roleEnv && len(p.MoreEnv) > 0 {
 			return p.lacks(k)
 		}
 		i, err := findColumn(p.Path, p.Columns, k.role, !m.Resolved)
@@ -126,6 +135,10 @@ func (s *Source) resolveKeys() error {
 			if column := *p.keys(s.Given)[i].column; column >= 0 && (!s.Given.Resolved || *name == "") {
 				*name = p.Columns[column].Name
 			}
+		}
+		if len(p.MoreEnv) > 0 && !s.Given.Resolved {
+			m.Keys = lo.Map(p.envColumns(), func(column, _ int) string { return p.Columns[column].Name })
+			m.Env = strings.Join(m.Keys, ",")
 		}
 		if p.Layout != nil {
 			arrays++

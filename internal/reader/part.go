@@ -32,6 +32,7 @@ type Part struct {
 
 	Columns         []column
 	Env, Traj, Time int
+	MoreEnv         []int          // that name the environment together with Env
 	Clock           int            // of the times of day that go with dates
 	Channel, Value  int            // of the long form
 	Drivers         []int          // by entry of [Row.Drivers]
@@ -78,7 +79,7 @@ func (p *Part) isKey(column int) bool {
 			return true
 		}
 	}
-	return column == p.Env || column == p.Traj || column == p.Time || column == p.Clock || column == p.Channel || column == p.Value || slices.Contains(p.Drivers, column)
+	return p.namesEnv(column) || column == p.Traj || column == p.Time || column == p.Clock || column == p.Channel || column == p.Value || slices.Contains(p.Drivers, column)
 }
 
 // ColumnOf returns the column that holds a channel's values.

@@ -86,7 +86,7 @@ func (s *Source) isInRows(p *Part) bool {
 
 func (s *Source) turnPlate(ctx context.Context, p *Part) error {
 	m := s.Given
-	m.Env = ""
+	m.Env, m.Keys = "", nil
 	if err := p.bindKeys(m); err != nil {
 		return err
 	} else if p.Time < 0 {

@@ -17,14 +17,20 @@ type namer struct {
 	part   *Part
 	column int
 	prefix string
+	// literal is set for one key of several, in which text such as NA or N/A is a category like any other.
+	literal bool
 	// name is that of the cell last, or of every row if there is no column.
 	// Neighbouring rows mostly share it.
 	name string
 	last cell
 }
 
-func (p *Part) namers() (env, traj *namer) {
-	return &namer{part: p, column: p.Env, prefix: p.EnvPrefix, name: p.stem()}, &namer{part: p, column: p.Traj, name: "0"}
+func (p *Part) namers() (env *joiner, traj *namer) {
+	env = &joiner{values: make([]string, 1+len(p.MoreEnv))}
+	for _, column := range p.envColumns() {
+		env.columns = append(env.columns, &namer{part: p, column: column, prefix: p.EnvPrefix, name: p.stem(), literal: len(p.MoreEnv) > 0})
+	}
+	return env, &namer{part: p, column: p.Traj, name: "0"}
 }
 
 func (n *namer) read(cells []cell, row int) (string, error) {
@@ -36,6 +42,9 @@ func (n *namer) read(cells []cell, row int) (string, error) {
 		return n.name, nil
 	}
 	name, err := n.part.label(cells, row, n.column)
+	if name == "" && n.literal && c.kind == textCell {
+		name = c.text
+	}
 	if err != nil {
 		return "", err
 	} else if name == "" {
@@ -79,7 +88,8 @@ func (p *Part) Mistake(row, column int, problem, advice string) *Error {
 type rowMaker struct {
 	*Part
 	mapping       input.Mapping
-	envs, trajs   *namer
+	envs          *joiner
+	trajs         *namer
 	fileMarks     marks
 	source        *Source
 	index         int     // of the part

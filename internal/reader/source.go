@@ -177,6 +177,7 @@ func (s *Source) resolveHeaders(ctx context.Context) error {
 	if err := s.turnPlates(ctx); err != nil {
 		return err
 	}
+	s.findKeys()
 	for _, p := range s.Parts {
 		if err := p.bindKeys(s.Given); err != nil {
 			return err

@@ -131,7 +131,7 @@ func (s *Source) varying(seen *Survey, name string) bool { return seen.Varies[s.
 // visitor returns the function that surveys a row of p. Changes within a trajectory
 // are tracked only for dates, and for columns that have no role yet.
 func (s *Survey) visitor(source *Source, p *Part) func([]cell, int) error {
-	m, envIsCovariate := source.Given, slices.Contains(p.Drivers, p.Env)
+	m := source.Given
 	slots, tracked := make([]int, len(p.Columns)), make([]bool, len(p.Columns))
 	for i, c := range p.Columns {
 		slots[i] = source.Slots[fold(c.Name)]
@@ -174,7 +174,7 @@ func (s *Survey) visitor(source *Source, p *Part) func([]cell, int) error {
 			p.noteDose(cells)
 		}
 		for i := range cells {
-			if i == p.Env && !envIsCovariate || i == p.Traj || i == p.Channel {
+			if p.namesEnv(i) && !slices.Contains(p.Drivers, i) || i == p.Traj || i == p.Channel {
 				continue
 			}
 			profile := &p.Profiles[i]

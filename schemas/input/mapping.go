@@ -17,7 +17,10 @@ import (
 type Mapping struct {
 	// Env names the environment column. By default it is "env", and without
 	// such a column each file is one environment.
+	// It may list several, as in "site,pump", whose values are then joined by slashes.
 	Env string `json:"env,omitempty"`
+	// Keys has those columns once resolved, or is nil if there is one.
+	Keys []string `json:"keys,omitempty"`
 	// Traj names the trajectory column. By default it is "traj", and without
 	// such a column each environment has one trajectory, "0".
 	Traj string `json:"traj,omitempty"`

@@ -11,7 +11,6 @@ import (
 
 	"condp/internal/calendar"
 	"condp/internal/dataset"
-	"condp/internal/predict"
 	"condp/model"
 	"condp/schemas/table"
 )
@@ -77,7 +76,7 @@ func (v *Validation) PlaceOrigins(origins, horizon int, step calendar.Step, p Pa
 		v.End = p.End
 	}
 	for fold := range origins {
-		v.Origins = append(v.Origins, predict.Tidied(v.after(fold, 0), sameTime*step.Length))
+		v.Origins = append(v.Origins, v.after(fold, 0))
 	}
 }
 
