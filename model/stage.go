@@ -24,6 +24,8 @@ type Stage struct {
 	// Whole binds the task to whole environments, as the model's Sample method picks them, instead of the windows.
 	// If a stage on windows fails, the next such one goes on, from weights of which the first is NaN.
 	Whole bool
+	// Prelude is true of a first stage of one round, which the others do not notice: they get the same windows and random numbers without it.
+	Prelude bool
 	// Keep, unless nil, returns those of a shard's windows that the task is bound to. It may change the slice.
 	Keep func(windows []Window) []Window
 	// Skip, unless nil, reports that the weights before the stage leave it nothing to do. It is not asked of the first stage.

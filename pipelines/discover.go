@@ -70,6 +70,9 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	if err != nil {
 		return driver.Search{}, err
 	}
+	if b.Lawless {
+		return driver.Search{}, fault.Inputf("%s has the series model, which forecasts from levels and cycles, and has no law to write down\nTo seek one anyway, fit with --model ude, or with --equations.", r.Folder)
+	}
 	settings := spec.Default().Discovery
 	i := slices.IndexFunc(r.Manifest.Cells, func(c run.Cell) bool { return c.ID == b.Cell.Keys.ID })
 	if i >= 0 {

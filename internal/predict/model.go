@@ -23,6 +23,7 @@ type Model struct {
 	Batch      int           // trajectories in one call
 	Summary    model.Summary // of the training data
 	Spreads    []float64     // of each channel in the training data
+	Lawless    bool          // it forecasts series from their pasts, and has no rates
 	judges     bool          // it finds for itself when data contradict a code
 	clips      bool          // it is of version 1, whose forecasts end at zero if the data do
 }
@@ -58,6 +59,7 @@ func Load(ctx context.Context, path string) (*Model, error) {
 		Rounds:     progress.Round,
 		Summary:    t.Summary,
 		Spreads:    spreads,
+		Lawless:    t.Description.Series != nil,
 		clips:      format == 1,
 		judges:     catalog.TraitsOf(t.Settings.Name).Judges,
 		Predictors: pool.NewLender(newPredictor),

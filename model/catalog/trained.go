@@ -8,6 +8,7 @@ import (
 	"condp/model/internal/latent"
 	"condp/model/internal/scaling"
 	"condp/model/internal/selection"
+	"condp/model/internal/series"
 	"condp/model/internal/terms"
 	v1 "condp/model/internal/v1"
 )
@@ -41,6 +42,8 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 		load = terms.Load
 	} else if t.Description.Latent != nil {
 		load = latent.Load
+	} else if t.Description.Series != nil {
+		load = series.Load
 	}
 	predictor, err := load(t)
 	if err != nil || len(t.Description.Candidates) == 0 {

@@ -11,6 +11,7 @@ import (
 	"condp/model/internal/latent"
 	"condp/model/internal/neural"
 	"condp/model/internal/selection"
+	"condp/model/internal/series"
 	"condp/model/internal/terms"
 )
 
@@ -24,7 +25,7 @@ const (
 // New returns CoNDP, which sizes itself to the data. It has three kinds of field. The neural one suits precise
 // data, in which the channels are the whole state. The libraries of terms suit few values, noise, hidden states, doses,
 // inputs and covariates. The latent one suits many values of a law that lies inside neither. Where the neural field applies, it trains
-// first, and the others are tried unless it leaves little to explain.
+// first, and the others are tried unless it leaves little to explain. Their rival is a model of series, which has no law, but knows the calendar.
 func New(s model.Settings, data model.Summary) (model.Model, error) {
 	written, channels := s.Equations != nil && s.Equations.Text != "", data.Shape.Channels
 	simulates := s.Objective == "simulation" // which only the libraries can, as the others always have process noise
@@ -60,6 +61,10 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	}
 	if rivals.Candidates == nil && rivals.Learner == nil {
 		return rivals.Pretrained, nil
+	}
+	// Settings that size a field ask for one, and so does a study, which scores it without its codes too.
+	if s.AlwaysTuned && !simulates && s.Hidden == 0 && s.CodeSize == 0 && series.Suits(s, data) {
+		rivals.Series = series.New(s, data)
 	}
 	return selection.New(s, data, rivals), nil
 }

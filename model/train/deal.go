@@ -73,7 +73,7 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 				dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index, Replica: model.Replica{Number: number, Of: min(copies, shards)}})
 			}
 		}
-		if m.Stages()[0].Whole {
+		if m.Stages()[preludes(m)].Whole {
 			return dealt
 		}
 	}

@@ -2,6 +2,7 @@ package train
 
 import (
 	"fmt"
+	"slices"
 
 	"condp/internal/sampling"
 	"condp/model"
@@ -20,7 +21,12 @@ func Sampled(data model.Summary) model.Summary {
 // keeps no codes in training, and bounds its own memory.
 func TakesAll(m model.Model) bool {
 	_, deals := m.(dealer)
-	return deals || m.Stages()[0].Whole
+	return deals || m.Stages()[preludes(m)].Whole
+}
+
+// preludes returns how many of m's first stages, and so of its rounds, are a [model.Stage.Prelude].
+func preludes(m model.Model) int {
+	return slices.IndexFunc(m.Stages(), func(stage model.Stage) bool { return !stage.Prelude })
 }
 
 // Limits says in a sentence each how the trainer leaves some of the data out of m's training.

@@ -73,7 +73,7 @@ func (sh *Shard) descend(u *Update, s State, stage model.Stage) {
 	}
 	grad, rates, decays := make([]float32, len(flat)), make([]float32, len(flat)), make([]float32, len(flat))
 
-	worker, key := sh.worker.(model.Descender), random.NewKey(s.Seed, "train").At(sh.index).At(s.Round)
+	worker, key := sh.worker.(model.Descender), random.NewKey(s.Seed, "train").At(sh.index).At(s.Round-preludes(sh.model))
 	worker.Prepare(start, view(rates), view(decays), key.With("prepare"))
 	optimiser := optim.NewSOAP(len(flat), sh.matrices(rates))
 	copy(optimiser.State, s.Arrays[optimiserName(sh.index)])

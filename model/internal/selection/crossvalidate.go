@@ -3,6 +3,7 @@ package selection
 import (
 	"errors"
 	"math"
+	"slices"
 
 	"condp/internal/kernels"
 	"condp/model"
@@ -76,17 +77,23 @@ func (v validator) Survey(p model.Params) (s model.Survey) {
 func (v validator) try(form int, folds []fold, weights []float32) entry {
 	e := entry{Form: form}
 	var fitPart func([][]model.Trajectory) model.Predictor
+	var described []float32
 	switch {
 	case form < len(v.Candidates):
 		e.Weights, fitPart = v.Candidates[form].Fit(v.sample)
+		described = e.Weights
 	case form == len(v.Candidates) && v.Learner != nil:
 		fitPart = func([][]model.Trajectory) model.Predictor {
 			return v.Learner.Predictor(weights[v.learnerAt:v.verdictAt])
 		}
+	case form == v.seriesForm():
+		fitPart = func(envs [][]model.Trajectory) model.Predictor {
+			described = v.Series.Fit(slices.Concat(envs...), true)
+			return v.Series.Predictor(described)
+		}
 	case !math.IsNaN(float64(weights[0])):
 		fitPart = func([][]model.Trajectory) model.Predictor { return v.Pretrained.Predictor(weights[:v.learnerAt]) }
 	}
-	e.Standing = v.forms[form].Describe(e.Weights)
 	for _, f := range folds {
 		var p model.Predictor
 		if fitPart != nil {
@@ -94,6 +101,7 @@ func (v validator) try(form int, folds []fold, weights []float32) entry {
 		}
 		e.Guesses = append(e.Guesses, attempt(p, f.trials)...)
 	}
+	e.Standing = v.forms[form].Describe(described)
 	return e
 }
 
@@ -111,7 +119,7 @@ func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, 
 	p.Memo = append(p.Memo, flat.Converted[float32](reports)...)
 	p.Memo[0] += candidatesInRound
 	untried := int(p.Memo[0]) < len(c.Candidates)
-	if untried && c.Learner == nil && c.Pretrained == nil { // as only those can end the trials early
+	if untried && c.Learner == nil && c.Pretrained == nil && c.Series == nil { // as only those can end the trials early
 		return false, nil
 	}
 	var r report

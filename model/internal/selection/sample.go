@@ -68,6 +68,10 @@ func (m *selector) Limit(int) string {
 	if m.Learner != nil {
 		add("The latent field learns", size.learnt, learnerValues/learnerShare)
 	}
+	if m.Series != nil {
+		environments, rows := m.Series.Room()
+		add("The series model learns", environments, rows*len(m.data.Channels))
+	}
 	if limits == nil {
 		return ""
 	}
@@ -80,13 +84,14 @@ func (m *selector) Limit(int) string {
 // Sample keeps as much of an environment as any stage needs. The lowest numbers are a random sample, which each shard of a round needs.
 func (m *selector) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, copies int) {
 	size := m.sampleSize()
-	if index >= max(size.refitted, size.learnt) {
-		return nil, 0
-	}
 	for _, t := range env {
 		if t = t.Measured(); len(t.Times) > 0 {
 			kept = append(kept, t)
 		}
+	}
+	series := m.seriesSample(kept, index)
+	if index >= max(size.refitted, size.learnt) {
+		return series, min(len(series), 1)
 	}
 	if index < size.learnt {
 		size.values = learnerValues / learnerShare
@@ -95,7 +100,7 @@ func (m *selector) Sample(env []model.Trajectory, index int) (kept []model.Traje
 	if index < size.environments+size.judges {
 		copies = candidatesInRound
 	}
-	return sampling.Trim(kept, size.values), copies
+	return slices.Concat(sampling.Trim(kept, size.values), series), copies
 }
 
 // trimmed returns the environments of some windows that have the numbers from one up to another, with about so many values each.

@@ -64,8 +64,9 @@ type Learner interface {
 	Stages(brief bool) []model.Stage
 }
 
-// Rivals are what a model chooses between. Any two of the three may be nil.
+// Rivals are what a model chooses between. Any may be nil, but not both the learner and the candidates.
 type Rivals struct {
+	Series     Series
 	Pretrained Pretrained
 	Learner    Learner
 	Candidates []Candidate // the simplest first
@@ -77,7 +78,7 @@ type selector struct {
 	Rivals
 	data   model.Summary
 	effort float64
-	forms  []Form // the candidates, the learner and the pretrained model
+	forms  []Form // the candidates, the learner, the series and the pretrained model
 	stages []model.Stage
 
 	learnerAt, verdictAt int // in the weights
@@ -91,6 +92,9 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 	}
 	if m.Learner != nil {
 		m.forms = append(m.forms, m.Learner)
+	}
+	if m.Series != nil {
+		m.forms = append(m.forms, m.Series)
 	}
 	if m.Pretrained != nil {
 		m.forms, m.stages, m.learnerAt = append(m.forms, m.Pretrained), slices.Clone(m.Pretrained.Stages()), arrays.Length(m.Pretrained.Blocks())
@@ -125,7 +129,32 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 		refitting := model.Stage{Name: "refit", Rounds: (maxMembers + 1) * rounds, Task: refit{m}}
 		add(func(weights []float32) bool { return m.verdict(weights).Members == nil }, refitting)
 	}
+	if m.Series != nil {
+		m.addSeries()
+	}
 	return m
+}
+
+// addSeries puts their stages around the others, which then never see their sample, and are skipped once they have won.
+func (m *selector) addSeries() {
+	won := func(weights []float32) bool { return m.verdict(weights).Lawless }
+	for i, stage := range m.stages {
+		m.stages[i].Skip = func(weights []float32) bool { return won(weights) || stage.Skip != nil && stage.Skip(weights) }
+		m.stages[i].Keep = func(windows []model.Window) []model.Window {
+			if windows = slices.DeleteFunc(windows, isForSeries); stage.Keep != nil {
+				return stage.Keep(windows)
+			}
+			return windows
+		}
+	}
+	last := m.seriesStage("series", m.fitSeries)
+	last.Skip = func(weights []float32) bool { return !won(weights) }
+	m.stages = append(m.stages, last)
+	if m.Series.Dated() && len(m.data.Inputs) == 0 { // as inputs may bring the cycle to a law
+		first := m.seriesStage("cycles", m.findCycles)
+		first.Prelude = true
+		m.stages = slices.Insert(m.stages, 0, first)
+	}
 }
 
 func (m *selector) unrivalled(weights []float32) bool {

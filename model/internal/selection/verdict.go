@@ -45,6 +45,8 @@ type verdict struct {
 	Standings []model.Candidate // of each form; zero if it was not tried
 	Members   []member          // the greatest share first; none unless the candidates have won
 	Learnt    bool              // the learner has
+	Lawless   bool              // the series have
+	Series    []float32         // their weights, once they are fitted
 	Widths    []float64         // multiply each channel's bands
 	Informed  *stored.Informed
 	// Appeal is set if the learner trains in full before it is judged again.
@@ -118,6 +120,9 @@ func (m *selector) decide(targets []target, entries []entry, weights []float32) 
 		err = errUnsolvable
 	}
 	v.Appeal = m.improves() && lead < nearLead && (leads || !v.Learnt && m.leavesRoom(targets, winner))
+	if m.Series != nil && err == nil {
+		decided = m.judgeSeries(&v, targets, entries, winner, score) || decided
+	}
 	return v, decided, err
 }
 
@@ -181,6 +186,8 @@ func (m *selector) Predictor(weights []float32) model.Predictor {
 	switch {
 	case standings == nil:
 		return m.Pretrained.Predictor(weights)
+	case v.Lawless:
+		return Chosen(m.Series.Predictor(v.Series), standings)
 	case v.Learnt:
 		return Chosen(m.Learner.Predictor(weights[m.learnerAt:m.verdictAt]), standings)
 	case v.Members == nil:
@@ -194,10 +201,14 @@ func (m *selector) Predictor(weights []float32) model.Predictor {
 	return Chosen(Blend(m.data, parts, v.Widths, v.Informed), standings)
 }
 
-// Record describes the winner: the pretrained model, the learner, or a mixture.
+// Record describes the winner: the pretrained model, the learner, the series, or a mixture.
 func (m *selector) Record(t *model.Trained, weights []float32) {
 	v := m.verdict(weights)
 	t.Description.Candidates = m.standings(v)
+	if v.Lawless {
+		m.Series.Record(t, v.Series)
+		return
+	}
 	if v.Learnt {
 		m.Learner.Record(t, weights[m.learnerAt:m.verdictAt])
 		return

@@ -5,11 +5,12 @@ package stored
 
 import "condp/internal/kernels"
 
-// A Description says what the arrays of a model mean. It has units, a mixture or a latent field.
+// A Description says what the arrays of a model mean. It has units, a mixture, a latent field or series.
 type Description struct {
 	Units      *Units      `json:"units,omitempty"`
 	Mixture    *Mixture    `json:"mixture,omitempty"`
 	Latent     *Latent     `json:"latent,omitempty"`
+	Series     *Series     `json:"series,omitempty"`
 	Candidates []Candidate `json:"candidates,omitempty"`
 }
 

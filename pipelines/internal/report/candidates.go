@@ -56,6 +56,11 @@ func Choice(tried []table.Candidate) string {
 		kind := terms
 		if c.Terms == "neural" || c.Terms == "latent" {
 			kind = "the " + c.Terms + " field"
+		} else if c.Terms == "series" {
+			kind = "the series model"
+			if c.Wiring != "" {
+				kind += " (cycles: " + c.Wiring + ")"
+			}
 		}
 		if least, known := best[kind]; c.Error != nil && (!known || *c.Error < least) {
 			best[kind] = *c.Error
@@ -73,6 +78,8 @@ func Choice(tried []table.Candidate) string {
 	switch {
 	case winner == "":
 		return "Chose the neural field, as it left too little unexplained for another to gain."
+	case rivals == nil && tried[0].Terms == "series":
+		return fmt.Sprintf("Chose %s, as the data clearly follow the calendar, which no other kind knows.", winner)
 	case rivals == nil:
 		return fmt.Sprintf("Chose %s, as no other kind of field suits these data.", winner)
 	case best[winner] > slices.Min(slices.Collect(maps.Values(best))):

@@ -1,0 +1,306 @@
+package series
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"condp/model/internal/stored"
+	"condp/numerics/random"
+)
+
+const (
+	// A bank has the plain filter, with plainShare beside each other's 1 at first, and mostFilters more.
+	plainShare, mostFilters = 0.1, 6
+	// temper and retention are those of [stored.Bank]: a filter's share follows its last hundred values or so, but less than Bayes' rule would.
+	temper, retention = 0.15, 0.99
+	// There are at most mostTargets, and targetsForOrigin from one value.
+	mostTargets, targetsForOrigin = 12_000, 4
+	// The search tries at most mostChanges, and as many as searchWork multiplications afford.
+	mostChanges, searchWork = 400, 4e9
+)
+
+// A target is a value that the filters forecast from an earlier one.
+type target struct {
+	track, origin, point int
+	value, steps         float64
+	weight               float64 // which puts its error on the track's own scale
+}
+
+// An entrant is a filter, with its guess of each target and its score at that target's origin.
+type entrant struct {
+	stored.Filter
+	guesses []guess
+	scores  []float64
+	odds    []float64 // exp(temper·score); 0 if it has no guess
+}
+
+// A contest chooses a fleet's filters by the forecasts of their mixture.
+type contest struct {
+	*fleet
+	targets []target
+	plain   [][]float64 // the plain filter's score of each value
+	chosen  []entrant
+	loss    float64
+	random  *rand.Rand
+}
+
+// chooseFilters gives a fleet that has its effects the rest of its bank.
+func (f *fleet) chooseFilters(effort float64) {
+	f.Temper, f.Retention, f.BandFactor, f.Priors = temper, retention, 1, nil
+	for _, power := range []float64{1, 0.5, 0} {
+		suited := 0
+		for _, k := range f.tracks {
+			if k.suits(power) {
+				suited++
+			}
+		}
+		if power == 1 || f.Unsigned && 4*suited > len(f.tracks) {
+			f.Priors = append(f.Priors, stored.Prior{Power: power})
+			f.learn(len(f.Priors)-1, 1, true)
+		}
+	}
+	// The plain filter takes no shape from the fleet, so it is right for a series that is like no other.
+	learnt, plain := len(f.Priors), f.archetype(0, len(f.Priors), 0.01)
+	f.Priors = append(f.Priors, f.vague(1))
+	f.Priors[learnt].Mean, f.Priors[learnt].Relative = f.Priors[0].Mean, f.Priors[0].Relative
+	plain.Share, plain.DriftMean, plain.EffectMean, plain.DriftVariance = plainShare, 0, 0, 0
+	if f.Filters = []stored.Filter{plain}; f.tracks == nil {
+		return
+	}
+	c := &contest{fleet: f, random: random.NewKey(0, "series").Rand()}
+	c.aim(int(min(effort, 1) * mostTargets))
+	c.begin(plain)
+	c.recruit(learnt)
+	states := float64(fixed + terms(f.Effects))
+	const overhead = 300 // of a value, in multiplications
+	c.refine(learnt, int(effort*min(mostChanges, searchWork/(float64(f.values+len(c.targets))*(states*states+overhead)))))
+	f.Filters = nil
+	for _, e := range c.chosen {
+		f.Filters = append(f.Filters, e.Filter)
+	}
+	c.calibrate()
+}
+
+// aim draws about so many targets. They lie up to two of the shortest cycle ahead, and more of them near than far.
+func (c *contest) aim(count int) {
+	const firstOrigin, leastReach, mostReach = 0.2, 12, 200
+	shortest := math.Inf(1)
+	for _, e := range c.Effects {
+		if e.Period > 0 {
+			shortest = min(shortest, e.Period/c.Step)
+		}
+	}
+	reach := float64(leastReach)
+	if shortest < mostReach {
+		reach = min(max(2*shortest, leastReach), mostReach)
+	}
+	for i, k := range c.tracks {
+		n := len(k.points)
+		chance := float64(count) / (targetsForOrigin * (1 - firstOrigin) * float64(c.values))
+		for origin := int(firstOrigin * float64(n)); origin < n-1; origin++ {
+			if c.random.Float64() > chance && origin < n-2 {
+				continue
+			}
+			for range targetsForOrigin {
+				u := c.random.Float64()
+				if at := origin + 1 + int(u*math.Sqrt(u)*min(reach, float64(n)/3)); at < n {
+					p := k.points[at]
+					c.targets = append(c.targets, target{i, origin, at, p.value, (p.time - k.points[origin].time) / c.Step, 1})
+				}
+			}
+		}
+	}
+}
+
+// begin enters the plain filter, whose errors are each track's scale.
+func (c *contest) begin(plain stored.Filter) {
+	f := newFilter(&c.Bank, plain)
+	for _, k := range c.tracks {
+		scores := make([]float64, len(k.points))
+		f.run(k.points, func(i int, o outcome, _ []float64) {
+			if o.variance > 0 {
+				scores[i] = o.score(k.points[i].value)
+			}
+		})
+		c.plain = append(c.plain, scores)
+	}
+	c.chosen = []entrant{c.enter(plain)}
+	sums, counts := make([]float64, len(c.tracks)), make([]float64, len(c.tracks))
+	for i, t := range c.targets {
+		sums[t.track] += c.chosen[0].guesses[i].miss(t.value)
+		counts[t.track]++
+	}
+	for i, t := range c.targets {
+		c.targets[i].weight = counts[t.track] / sums[t.track]
+	}
+	c.loss = c.lossOf(c.chosen)
+}
+
+// enter runs a filter over the fleet.
+func (c *contest) enter(own stored.Filter) entrant {
+	n := len(c.targets)
+	e, f, next := entrant{own, make([]guess, n), make([]float64, n), make([]float64, n)}, newFilter(&c.Bank, own), 0
+	for number, k := range c.tracks {
+		f.run(k.points, func(i int, o outcome, past []float64) {
+			credit(past, o, k.points[i].value, c.plain[number][i], c.Retention)
+			for ; next < n && c.targets[next].track == number && c.targets[next].origin == i; next++ {
+				t := c.targets[next]
+				if e.scores[next] = math.Inf(-1); started(past) {
+					e.guesses[next], e.scores[next] = f.forecast(past, t.steps, k.points[t.point].regressors), past[stored.FilterScore]
+				}
+			}
+		})
+	}
+	e.setOdds(c.Temper)
+	return e
+}
+
+func (e entrant) setOdds(temper float64) {
+	const most = 300 // which keeps their sums finite
+	for i, score := range e.scores {
+		e.odds[i] = math.Exp(min(temper*score, most))
+	}
+}
+
+// miss returns the continuous ranked probability score of a Gaussian guess.
+func (g guess) miss(value float64) float64 {
+	sd := math.Sqrt(g.variance)
+	z := (value - g.mean) / sd
+	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
+}
+
+// mixture returns some entrants' guess of a target.
+func mixture(entrants []entrant, target int) (g guess) {
+	var total, shift float64
+	centre := entrants[0].guesses[target].mean
+	for i := range entrants {
+		e := &entrants[i]
+		share, own := e.Share*e.odds[target], e.guesses[target]
+		d := own.mean - centre
+		total, shift, g.variance = total+share, shift+share*d, g.variance+share*(own.variance+d*d)
+	}
+	shift /= total
+	return guess{mean: centre + shift, variance: max(g.variance/total-shift*shift, math.SmallestNonzeroFloat32)}
+}
+
+// lossOf returns the mean miss of a mixture, relative to the plain filter's.
+func (c *contest) lossOf(entrants []entrant) (loss float64) {
+	const worst = 20
+	for i, t := range c.targets {
+		if miss := t.weight * mixture(entrants, i).miss(t.value); miss < worst {
+			loss += miss
+		} else {
+			loss += worst
+		}
+	}
+	return loss / float64(len(c.targets))
+}
+
+// recruit fills the bank from the archetypes, each time with the one that adds most (Caruana et al. 2004).
+func (c *contest) recruit(priors int) {
+	var pool []entrant
+	for prior := range priors {
+		for i := range archetypes {
+			steady, restless := c.archetype(i, prior, 0.002), c.archetype(i, prior, 0.1)
+			if (i+prior)%2 == 0 {
+				steady.DriftMean, steady.DriftVariance = 0, 0
+			} else {
+				restless.DriftMean, restless.DriftVariance = 0, 0
+			}
+			pool = append(pool, c.enter(steady), c.enter(restless))
+		}
+	}
+	for range mostFilters {
+		best := 0
+		c.loss = math.Inf(1)
+		for i, e := range pool {
+			if loss := c.lossOf(append(c.chosen, e)); loss < c.loss {
+				best, c.loss = i, loss
+			}
+		}
+		c.chosen = append(c.chosen, pool[best])
+		pool = slices.Delete(pool, best, best+1)
+	}
+}
+
+// refine tries random changes to each filter in turn. It keeps those that gain more than a few values could by luck.
+func (c *contest) refine(priors, changes int) {
+	const luck = 0.5
+	least := luck / float64(min(c.values, len(c.targets)))
+	for n := range changes {
+		slot, entrants := 1+n%mostFilters, slices.Clone(c.chosen)
+		entrants[slot] = c.enter(c.changed(c.chosen[slot].Filter, priors))
+		if loss := c.lossOf(entrants); loss < c.loss*(1-least) {
+			c.chosen, c.loss = entrants, loss
+		}
+	}
+}
+
+// changed returns a filter with a few of its numbers changed: most by a factor, and some to anywhere in their range.
+func (c *contest) changed(f stored.Filter, priors int) stored.Filter {
+	const changes, leaps = 3.0, 0.3
+	type number struct {
+		value       *float64
+		least, most float64
+	}
+	f.Wander = slices.Clone(f.Wander)
+	numbers := []number{
+		{&f.Share, 0.2, 5}, {&f.Noise, 1e-3, 3}, {&f.Level, 1e-6, 3}, {&f.Slope, 1e-8, 1}, {&f.Transient, 1e-3, 3},
+		{&f.SlopeTime, 2, 200}, {&f.TransientTime, 1, 100}, {&f.DriftVariance, 1e-3, 10}, {&f.Memory, 15, 300},
+	}
+	for i := range f.Wander {
+		numbers = append(numbers, number{&f.Wander[i], 1e-6, 0.3})
+	}
+	if f.Wander != nil {
+		numbers = append(numbers, number{&f.EffectVariance, 0.1, 10})
+	}
+	chance := changes / float64(len(numbers)+2)
+	for _, n := range numbers {
+		switch u := c.random.Float64() / chance; {
+		case u < leaps || u < 1 && *n.value == 0:
+			*n.value = n.least * math.Pow(n.most/n.least, c.random.Float64())
+		case u < 1:
+			*n.value = min(max(*n.value*math.Exp(c.random.NormFloat64()), n.least), n.most)
+		}
+	}
+	if c.random.Float64() < chance/2 {
+		f.Prior = c.random.IntN(priors)
+	}
+	if c.random.Float64() < chance {
+		f.DriftMean = float64(c.random.IntN(3)) / 2
+	}
+	return normalised(f)
+}
+
+// calibrate sets the bands to hold 95% of the targets, near and far. With few values, they stay near what the filters say.
+func (c *contest) calibrate() {
+	const bandLevel, bandSDs, halfTrust = 0.95, 1.96, 200
+	const narrowest, widest, leastPower, mostPower = 0.7, 2, -0.1, 0.25
+	var errors, logSteps [2][]float64 // of the targets one step ahead, and of the farther half
+	steps := make([]float64, len(c.targets))
+	for i, t := range c.targets {
+		steps[i] = t.steps
+	}
+	near, far := max(quantile(steps, 0.1), 1)*1.2, quantile(steps, 0.6)
+	for i, t := range c.targets {
+		g, group := mixture(c.chosen, i), 0
+		if t.steps > near {
+			if group = 1; t.steps < far {
+				continue
+			}
+		}
+		errors[group] = append(errors[group], math.Abs(t.value-g.mean)/math.Sqrt(g.variance))
+		logSteps[group] = append(logSteps[group], math.Log(max(t.steps, 1)))
+	}
+	if errors[0] == nil || errors[1] == nil {
+		return
+	}
+	trust := float64(c.values) / float64(c.values+halfTrust)
+	var logFactors, at [2]float64
+	for i := range errors {
+		logFactors[i], at[i] = trust*math.Log(min(max(quantile(errors[i], bandLevel)/bandSDs, narrowest), widest)), quantile(logSteps[i], 0.5)
+	}
+	c.BandPower = min(max((logFactors[1]-logFactors[0])/(at[1]-at[0]), leastPower), mostPower)
+	c.BandFactor = math.Exp(logFactors[0] - c.BandPower*at[0])
+}

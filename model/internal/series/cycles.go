@@ -1,0 +1,273 @@
+package series
+
+import (
+	"math"
+	"math/cmplx"
+	"slices"
+
+	"gonum.org/v1/gonum/dsp/fourier"
+	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat/distuv"
+
+	"condp/model"
+	"condp/model/internal/stored"
+)
+
+const (
+	yearDays = 365.25
+	// An effect's prior is learnt from this share of each track, and the effect is judged on the rest.
+	learntShare = 0.6
+	// A cycle is tried if the tracks last for so many of its periods: a few more, if no calendar vouches for it.
+	fewestPeriods, fewestFoundPeriods = 1.4, 3
+	// A cycle of the calendar must gain leastGain nats, by likelyT standard errors, and further terms moreGain.
+	leastGain, likelyT, moreGain = 3, 1.5, 1
+	// A clear cycle gains clearGain nats for each value, by clearT standard errors.
+	clearGain, clearT = 0.02, 2.5
+	// mostTerms bounds those of one cycle, and mostRegressors those of all: a filter's cost is their square.
+	mostTerms, mostRegressors = 32, 72
+	mostFoundPeriods          = 2
+)
+
+// A hearing is how the tracks' later values were forecast under some effects.
+type hearing struct {
+	effects []stored.Effect
+	scores  []float64   // summed by time, as the series of a fleet share their shocks
+	errors  [][]float64 // of all of each track's values, standardised
+}
+
+// A search finds a fleet's effects.
+type search struct {
+	*fleet
+	times  []float64 // of the later values
+	judged int       // how many there are
+	best   hearing
+	clear  bool // a cycle of the calendar is
+}
+
+func later(k *track) int { return int(math.Ceil(learntShare * float64(len(k.points)))) }
+
+// findEffects gives the fleet its effects and its tracks their natures. It reports whether a cycle of the calendar is clear.
+func (f *fleet) findEffects(inputs []model.Moments) bool {
+	var effects []stored.Effect
+	for j, m := range inputs {
+		if !m.Constant() && len(effects) < mostRegressors/2 {
+			effects = append(effects, stored.Effect{Kind: stored.Input, Terms: 1, Input: j, Scale: stored.Scale{Zero: m.Mean, Size: m.SD()}})
+		}
+	}
+	f.setEffects(effects)
+	if f.tracks == nil {
+		return false
+	}
+	s := &search{fleet: f}
+	for _, k := range f.tracks {
+		for _, p := range k.points[later(k):] {
+			s.times = append(s.times, p.time)
+		}
+	}
+	s.judged = len(s.times)
+	slices.Sort(s.times)
+	s.times = slices.Compact(s.times)
+	s.settle(effects)
+
+	span := f.typical(func(k *track) float64 { return k.points[len(k.points)-1].time - k.points[0].time }) + f.Step
+	for _, cycle := range f.calendarCycles() {
+		if span >= fewestPeriods*cycle.Period && (cycle.Kind != stored.Weekend || s.has(stored.Day)) {
+			s.try(cycle, false)
+		}
+	}
+	for range mostFoundPeriods {
+		if !s.tryPeriod(span) {
+			break
+		}
+	}
+	for i := range effects {
+		squared := slices.Clone(s.best.effects)
+		squared[i].Terms = 2
+		if h := s.hear(squared); s.gain(h) > leastGain {
+			s.best = h
+		}
+	}
+	f.setEffects(s.best.effects)
+	return s.clear
+}
+
+func (s *search) has(kind string) bool {
+	return slices.ContainsFunc(s.best.effects, func(e stored.Effect) bool { return e.Kind == kind })
+}
+
+// calendarCycles returns those that the step can show, each with the most terms that it can tell apart.
+func (f *fleet) calendarCycles() (cycles []stored.Effect) {
+	if f.dates == nil {
+		return nil
+	}
+	day := f.dates.Day()
+	add := func(kind string, days float64, most int) {
+		if steps := days * day / f.Step; steps > 1.9 {
+			cycles = append(cycles, stored.Effect{Kind: kind, Period: days * day, Terms: min(most, 2*int(steps/2+0.1))})
+		}
+	}
+	switch {
+	case f.months > 0 && f.months%3 == 0:
+		add(stored.Quarters, yearDays, 3)
+	case f.months > 0:
+		add(stored.Months, yearDays, 11)
+	default:
+		add(stored.Day, 1, mostTerms)
+		add(stored.Weekday, 7, 6)
+		add(stored.Weekend, 7, 0)
+		if last := len(cycles) - 1; last >= 0 && cycles[0].Kind == stored.Day {
+			cycles[last].Terms = min(cycles[0].Terms, mostTerms/2)
+			add(stored.Week, 7, mostTerms/2)
+		}
+		add(stored.Year, yearDays, mostTerms)
+		add(stored.Month, yearDays/12, mostTerms/2)
+	}
+	return cycles
+}
+
+// settle takes some effects for the best so far, and finds the transform and the natures under which further ones are heard.
+func (s *search) settle(effects []stored.Effect) {
+	s.setEffects(effects)
+	s.Priors = []stored.Prior{s.vague(1)}
+	plain := s.classify(0)
+	if !slices.ContainsFunc(s.tracks, func(k *track) bool { return !k.suits(0) }) {
+		if s.Priors[0] = s.vague(0); s.classify(0) < plain {
+			s.Priors[0] = s.vague(1)
+			s.classify(0)
+		}
+	}
+	s.best = s.hear(effects)
+}
+
+func (s *search) hear(effects []stored.Effect) hearing {
+	s.setEffects(effects)
+	s.learn(0, learntShare, false)
+	h, references := hearing{effects: effects, scores: make([]float64, len(s.times))}, s.references(0)
+	for _, k := range s.tracks {
+		errors := make([]float64, len(k.points))
+		references[k.nature].run(k.points, func(i int, o outcome, _ []float64) {
+			if i == 0 {
+				return
+			}
+			p := k.points[i]
+			errors[i] = min(max((p.value-o.mean)/math.Sqrt(o.variance), -wildZ), wildZ)
+			if i >= later(k) {
+				at, _ := slices.BinarySearch(s.times, p.time)
+				h.scores[at] += o.score(p.value)
+			}
+		})
+		h.errors = append(h.errors, errors)
+	}
+	return h
+}
+
+// gain returns by how many nats a hearing beats the best so far.
+func (s *search) gain(h hearing) float64 { return floats.Sum(h.scores) - floats.Sum(s.best.scores) }
+
+// t returns that gain in standard errors (Diebold and Mariano 1995).
+func (s *search) t(h hearing) float64 {
+	gains := floats.SubTo(make([]float64, len(s.times)), h.scores, s.best.scores)
+	total, n := floats.Sum(gains), float64(len(gains))
+	floats.AddConst(-total/n, gains)
+	return total / (floats.Norm(gains, 2) * math.Sqrt(n/(n-1)))
+}
+
+// with hears the best effects and one more.
+func (s *search) with(e stored.Effect) hearing {
+	return s.hear(append(slices.Clone(s.best.effects), e))
+}
+
+// try adds a cycle if it gains enough, with as many of its terms as do best. One that was found must be clear.
+func (s *search) try(cycle stored.Effect, found bool) bool {
+	const fewestTerms, allAtOnce = 4, 12
+	most := min(cycle.Terms, mostRegressors-terms(s.best.effects))
+	if most < 1 {
+		return false
+	}
+	if cycle.Terms = most; most > allAtOnce {
+		cycle.Terms = fewestTerms
+	}
+	best := s.with(cycle)
+	for misses := 0; cycle.Terms < most && misses < 2; {
+		cycle.Terms = min(2*cycle.Terms, most)
+		if h := s.with(cycle); s.gain(h) > s.gain(best)+moreGain {
+			best, misses = h, 0
+		} else if misses++; s.gain(best) < 0 {
+			break
+		}
+	}
+	gain, t := s.gain(best), s.t(best)
+	clear := gain > clearGain*float64(s.judged) && t > clearT
+	if !(gain > leastGain && t > likelyT) || found && !clear {
+		return false
+	}
+	s.clear = s.clear || clear && !found
+	s.settle(best.effects)
+	return true
+}
+
+// tryPeriod tries the highest peak of the errors' periodogram, as a cycle or as a harmonic of one.
+func (s *search) tryPeriod(span float64) bool {
+	const mostMultiple = 4
+	peak, resolution := s.peak(span)
+	if peak == 0 {
+		return false
+	}
+	var best stored.Effect
+	gain := 0.0
+	for multiple := 1.0; multiple <= mostMultiple; multiple++ {
+		steps := multiple / peak
+		periods := []float64{steps}
+		if whole := math.Round(steps); math.Abs(multiple/whole-peak) < resolution {
+			periods = []float64{whole, steps}
+		}
+		for _, period := range periods {
+			if fewestFoundPeriods*period*s.Step > span {
+				continue
+			}
+			cycle := stored.Effect{Kind: stored.Period, Period: period * s.Step, Terms: min(2*int(period/2), 2*mostMultiple)}
+			if g := s.gain(s.with(cycle)); g > gain+max(leastGain, gain/50) {
+				best, gain = cycle, g
+			}
+		}
+	}
+	best.Terms = min(2*int(best.Period/s.Step/2+0.1), mostTerms)
+	return s.try(best, true)
+}
+
+// peak returns the frequency, in cycles a step, at which the errors have the most power, and how finely it can be told. It is 0 if noise could have as much.
+func (s *search) peak(span float64) (frequency, resolution float64) {
+	const mostSteps, padding, falseAlarms = 1 << 13, 8, 0.01
+	steps := min(int(span/s.Step), mostSteps)
+	size := 1 << int(math.Ceil(math.Log2(float64(padding*max(steps, 1)))))
+	fft, grid, power := fourier.NewFFT(size), make([]float64, size), make([]float64, size/2+1)
+	var spectrum []complex128
+	for i, k := range s.tracks {
+		clear(grid)
+		squares := math.SmallestNonzeroFloat64
+		for j, p := range k.points {
+			if age := math.Round((k.points[len(k.points)-1].time - p.time) / s.Step); age < float64(steps) {
+				e := s.best.errors[i][j]
+				grid[int(age)], squares = grid[int(age)]+e, squares+e*e
+			}
+		}
+		spectrum = fft.Coefficients(spectrum, grid)
+		for j, c := range spectrum {
+			power[j] += real(c*cmplx.Conj(c)) / squares
+		}
+	}
+	lowest := int(math.Ceil(fewestFoundPeriods * float64(size) / float64(max(steps, 1))))
+	if lowest >= len(power) {
+		return 0, 0
+	}
+	top := lowest + floats.MaxIdx(power[lowest:])
+	// Under white noise, each track's power is exponential with mean 1.
+	if (distuv.Gamma{Alpha: float64(len(s.tracks)), Beta: 1}).Survival(power[top])*float64(steps) > falseAlarms {
+		return 0, 0
+	}
+	at := float64(top)
+	if top+1 < len(power) && power[top-1] < power[top] { // the vertex of a parabola
+		at += (power[top-1] - power[top+1]) / (2 * (power[top-1] - 2*power[top] + power[top+1]))
+	}
+	return at / float64(size), 0.5 / float64(steps)
+}

@@ -1,0 +1,83 @@
+package series
+
+import (
+	"math"
+	"sort"
+	"time"
+
+	"condp/internal/calendar"
+	"condp/model"
+	"condp/model/internal/stored"
+)
+
+// terms counts the regressors of some effects.
+func terms(effects []stored.Effect) (n int) {
+	for _, e := range effects {
+		n += e.Terms
+	}
+	return n
+}
+
+// regressors fills dst with those of some effects at a time of t. dates is nil if the times are none.
+func regressors(dst []float64, effects []stored.Effect, dates *calendar.Calendar, t model.Trajectory, at float64) {
+	var local time.Time
+	if dates != nil && len(effects) > 0 {
+		local, _ = dates.Local(at)
+	}
+	for _, e := range effects {
+		own := dst[:e.Terms]
+		switch dst = dst[e.Terms:]; {
+		case e.Kind == stored.Input:
+			powers(own, e, t, at)
+		case e.Kind == stored.Weekend && local.Weekday() != time.Saturday && local.Weekday() != time.Sunday:
+			clear(own)
+		default:
+			harmonics(own, phase(e, local, at))
+		}
+	}
+}
+
+// phase returns how much of a cycle has passed.
+func phase(e stored.Effect, local time.Time, at float64) float64 {
+	const daySeconds = 24 * 60 * 60
+	hour, minute, second := local.Clock()
+	clock := float64((hour*60+minute)*60+second) / daySeconds
+	switch e.Kind {
+	case stored.Day, stored.Weekend:
+		return clock
+	case stored.Weekday:
+		return float64(local.Weekday()) / 7
+	case stored.Week:
+		return (float64(local.Weekday()) + clock) / 7
+	case stored.Month:
+		return (float64(local.Day()-1) + clock) / float64(time.Date(local.Year(), local.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day())
+	case stored.Year:
+		return (float64(local.YearDay()-1) + clock) / float64(time.Date(local.Year(), time.December, 31, 0, 0, 0, 0, time.UTC).YearDay())
+	case stored.Months:
+		return float64(local.Month()-1) / 12
+	case stored.Quarters:
+		return float64((local.Month()-1)/3) / 4
+	}
+	return math.Mod(at, e.Period) / e.Period
+}
+
+func harmonics(dst []float64, phase float64) {
+	sin, cos := math.Sincos(2 * math.Pi * phase)
+	turn := complex(cos, sin)
+	for j, z := 0, turn; j < len(dst); j, z = j+2, z*turn {
+		copy(dst[j:], []float64{real(z), imag(z)})
+	}
+}
+
+// powers gives an input that t lacks its mean effect.
+func powers(dst []float64, e stored.Effect, t model.Trajectory, at float64) {
+	const bend = 3 // deviations, beyond which the square goes on as a straight line
+	if len(t.InputTimes) == 0 {
+		clear(dst)
+		return
+	}
+	row := max(sort.Search(len(t.InputTimes), func(i int) bool { return t.InputTimes[i] > at })-1, 0)
+	u := e.Scale.Of(t.Inputs[row*len(t.Inputs)/len(t.InputTimes)+e.Input])
+	near := min(math.Abs(u), bend)
+	copy(dst, []float64{u, near*(2*math.Abs(u)-near) - 1})
+}

@@ -1,0 +1,121 @@
+package series
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"condp/internal/calendar"
+	"condp/internal/kernels"
+	"condp/model"
+	"condp/model/internal/stored"
+)
+
+type predictor struct {
+	banks []*bank
+	size  int // of a past
+}
+
+func newPredictor(d *stored.Series, dates *calendar.Calendar) *predictor {
+	p := new(predictor)
+	for c := range d.Channels {
+		p.banks = append(p.banks, newBank(&d.Channels[c], c, dates))
+		p.size += p.banks[c].size()
+	}
+	return p
+}
+
+// Adapt has nothing to tune: all that is a series' own is in its past.
+func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
+	return make([]model.Adapted, len(envs))
+}
+
+// each passes visit each bank, and its part of a copy of t's past, which it returns. It does nothing if that is another model's.
+func (p *predictor) each(t model.Trajectory, visit func(b *bank, past []float64)) []float64 {
+	if len(t.Past) != 0 && len(t.Past) != p.size {
+		return nil
+	}
+	past := make([]float64, p.size)
+	copy(past, t.Past)
+	rest := past
+	for _, b := range p.banks {
+		visit(b, rest[:b.size()])
+		rest = rest[b.size():]
+	}
+	return past
+}
+
+// Carry makes the predictor a [model.Carrier].
+func (p *predictor) Carry(t model.Trajectory, _ model.Code) []float64 {
+	return p.each(t, func(b *bank, past []float64) { b.read(past, t, nil) })
+}
+
+func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
+	forecasts := make([]model.Forecast, len(queries))
+	for i, q := range queries {
+		f := model.FailedForecast(q, len(p.banks))
+		f.Support = make([]model.Support, len(p.banks))
+		p.each(q.Context, func(b *bank, past []float64) { b.answer(past, q, f) })
+		for k := range q.Times {
+			if kernels.Finite(slices.Max(f.Mean[k*len(p.banks):][:len(p.banks)])) {
+				f.Status[k] = model.OK
+			}
+		}
+		forecasts[i] = f
+	}
+	return forecasts
+}
+
+// answer fills in the channel's part of a forecast.
+func (b *bank) answer(past []float64, q model.Query, f model.Forecast) {
+	var before []float64
+	if n := len(q.Context.Times); n > 0 && len(q.Times) > 0 && slices.Min(q.Times) < q.Context.Times[n-1] {
+		before = slices.Clone(past)
+	}
+	b.read(past, q.Context, nil)
+	b.weigh(past)
+	f.Support[b.channel] = b.support(past)
+	set := func(k int, g guess) {
+		i := k*len(f.Support) + b.channel
+		if f.Mean[i] = g.mean; f.Support[b.channel] != model.Real {
+			f.Mean[i] = max(g.mean, 0)
+		}
+		if !q.MeanOnly {
+			f.SD[i], f.StateSD[i] = math.Sqrt(g.variance), math.Sqrt(max(g.variance-g.noise, 0))
+		}
+	}
+	var earlier []int
+	for k, time := range q.Times {
+		if before != nil && past[stored.PastCount] > before[stored.PastCount] && time < past[stored.PastTime] {
+			earlier = append(earlier, k)
+		} else {
+			set(k, b.forecast(past, q.Context, time))
+		}
+	}
+	if earlier == nil {
+		return
+	}
+	slices.SortStableFunc(earlier, func(i, j int) int { return cmp.Compare(q.Times[i], q.Times[j]) })
+	times := make([]float64, len(earlier))
+	for i, k := range earlier {
+		times[i] = q.Times[k]
+	}
+	for i, g := range b.smooth(before, past, q.Context, times) {
+		set(earlier[i], g)
+	}
+}
+
+// Residuals makes the predictor a [model.Auditor]. Each is the error of a forecast from the values before.
+func (p *predictor) Residuals(env []model.Trajectory, _ model.Code) (all []model.Residual) {
+	for i, t := range env {
+		from := len(all)
+		p.each(t, func(b *bank, past []float64) {
+			b.read(past, t, func(r model.Residual) {
+				r.Trajectory = i
+				all = append(all, r)
+			})
+		})
+		slices.SortStableFunc(all[from:], func(a, b model.Residual) int { return cmp.Compare(a.Time, b.Time) })
+	}
+	return all
+}
