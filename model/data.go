@@ -38,6 +38,9 @@ type Trajectory struct {
 	InputTimes []float64 `parquet:"InputTimes"` // strictly ascending
 	Inputs     []float64 `parquet:"Inputs"`     // all the inputs for each of InputTimes, held until the next; the first holds before it too
 	Covariates []float64 `parquet:"Covariates"` // of the environment; a category is a 0 or 1 for each of its levels
+	// InputsUntil has the last time at which each input was given. One that is not given after the last measurement may be
+	// forecast, which is not a model's job. If it is empty, all are plans.
+	InputsUntil []float64 `parquet:"InputsUntil"`
 
 	// Past, unless it is nil, stands for all that the recording held up to PastTime, as a [Carrier] has summed it up. All the
 	// measurements are then later, and no dose is earlier. Start is still the recording's.

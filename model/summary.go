@@ -27,6 +27,12 @@ type Summary struct {
 	Inputs     []Moments `json:"inputs,omitempty"`     // of each input's values, at the start and wherever any input changes
 	Covariates []Moments `json:"covariates,omitempty"` // of each, over the environments
 
+	// These say how each input goes on, where that is not given. An older run lacks them.
+	InputLevels  []Moments `json:"input_levels,omitempty"`  // of its values at the measured times
+	InputMoves   []Moments `json:"input_moves,omitempty"`   // of its changes from one of those to the next
+	InputMeans   []Moments `json:"input_means,omitempty"`   // of each trajectory's mean of those values
+	InputChanges []Moments `json:"input_changes,omitempty"` // of how often it changes in a trajectory
+
 	// Units are set for a stored model, which keeps those that it was trained in. Any other chooses its own.
 	Units *stored.Units `json:"-"`
 }
@@ -86,12 +92,44 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 			for inputs := range slices.Chunk(traj.Inputs, len(traj.Inputs)/len(traj.InputTimes)) {
 				s.Inputs = addEach(s.Inputs, inputs)
 			}
+			s.addCourses(traj)
 		}
 	}
 	if len(env) > 0 {
 		s.Covariates = addEach(nil, env[0].Covariates)
 	}
 	return s
+}
+
+// addCourses describes the inputs of a trajectory that has only measured times.
+func (s *Summary) addCourses(t Trajectory) {
+	n, row := len(t.Inputs)/len(t.InputTimes), 0
+	levels, moves, changes := make([]Moments, n), make([]Moments, n), make([]float64, n)
+	for at := n; at < len(t.Inputs); at++ {
+		if t.Inputs[at] != t.Inputs[at-n] {
+			changes[at%n]++
+		}
+	}
+	for i, time := range slices.Compact(slices.Clone(t.Times)) {
+		before := t.Inputs[row*n:][:n]
+		for row+1 < len(t.InputTimes) && t.InputTimes[row+1] <= time {
+			row++
+		}
+		for j, v := range t.Inputs[row*n:][:n] {
+			if levels[j].add(v); i > 0 {
+				moves[j].add(v - before[j])
+			}
+		}
+	}
+	if len(t.Times) == 0 {
+		return
+	}
+	means := make([]float64, n)
+	for j, m := range levels {
+		means[j] = m.Mean
+	}
+	s.InputLevels, s.InputMoves = mergeEach(s.InputLevels, levels), mergeEach(s.InputMoves, moves)
+	s.InputMeans, s.InputChanges = addEach(s.InputMeans, means), addEach(s.InputChanges, changes)
 }
 
 // addEach adds a value to each of the moments, which may be nil at first.
@@ -124,6 +162,8 @@ func (s *Summary) Merge(other Summary) {
 	s.Environments += other.Environments
 	s.Channels, s.Moves = mergeEach(s.Channels, other.Channels), mergeEach(s.Moves, other.Moves)
 	s.Inputs, s.Covariates = mergeEach(s.Inputs, other.Inputs), mergeEach(s.Covariates, other.Covariates)
+	s.InputLevels, s.InputMoves = mergeEach(s.InputLevels, other.InputLevels), mergeEach(s.InputMoves, other.InputMoves)
+	s.InputMeans, s.InputChanges = mergeEach(s.InputMeans, other.InputMeans), mergeEach(s.InputChanges, other.InputChanges)
 	s.Durations.merge(other.Durations)
 	s.Leads.merge(other.Leads)
 	s.Onsets.merge(other.Onsets)

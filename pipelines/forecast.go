@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 
 	"condp/internal/predict"
 	"condp/internal/reader"
@@ -39,6 +40,16 @@ func (o ForecastOutcome) doubts(policy predict.Policy) (warnings []string) {
 			"%s For a fair test, use 'condp validate'.", o.Leaked, leaked))
 	}
 	return warnings
+}
+
+// unplanned says which of the named inputs were forecast too.
+func unplanned(story stages.Story, names []string) string {
+	var quoted []string
+	for _, j := range story.Inputs {
+		quoted = append(quoted, reader.Quote(names[j]))
+	}
+	return fmt.Sprintf("the future of %s is not given, so it was forecast too, and the bands allow for that, in %s\n"+
+		"To give a plan, add a row after the last measurement with the input's value, which then holds.", strings.Join(quoted, ", "), tallyOf(story.Unplanned))
 }
 
 // Forecast writes the forecasts that the run in from gives for data. If o.Out
@@ -80,6 +91,9 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			Kept: tallyOf(story.Kept), Updated: tallyOf(story.Updated), Adapted: tallyOf(story.Adapted),
 			Contradicted: tallyOf(story.Contradicted), Leaked: tallyOf(story.Leaked),
 			Trajectories: story.Trajectories, Extrapolated: tallyOf(story.Extrapolated), Failed: tallyOf(story.Failed),
+		}
+		if story.Unplanned.Count > 0 {
+			d.Progress.Warn(unplanned(story, b.Mapping.Inputs))
 		}
 		if doubts := diagnosis.Doubts(); len(doubts) > 0 {
 			d.Progress.Warn("the fit of " + from + " has findings that bear on these forecasts, such as\n" + doubts[0])

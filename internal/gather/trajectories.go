@@ -115,7 +115,7 @@ func (g *gatherer) finish(constants []float64) ([]dataset.Trajectory, error) {
 	return env, nil
 }
 
-// holdInputs fills the blanks, and keeps only the start and the times of change.
+// holdInputs fills the blanks, and keeps only the start, the times of change, and how far each input was given.
 func (g *gatherer) holdInputs(t *dataset.Trajectory) error {
 	n := len(g.mapping.Inputs)
 	if n == 0 {
@@ -130,6 +130,12 @@ func (g *gatherer) holdInputs(t *dataset.Trajectory) error {
 			}
 		}
 		return &reader.Error{Column: g.mapping.Inputs[i], Problem: problem, Advice: "Fill it in on the trajectory's first row, with 0 if it is off, and wherever it changes."}
+	}
+	t.InputsUntil = make([]float64, n)
+	for at, v := range t.Inputs {
+		if isKnown(v) {
+			t.InputsUntil[at%n] = t.InputTimes[at/n]
+		}
 	}
 	times, held := t.InputTimes[:1], t.Inputs[:n]
 	for i, time := range t.InputTimes {

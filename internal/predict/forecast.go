@@ -16,6 +16,7 @@ type Answer struct {
 	Code        Policy // what was done
 	Contradicts bool   // the data do not fit the stored code
 	Leaks       bool   // the stored code was tuned on values that the question withholds
+	Unplanned   []int  // the inputs that were forecast too
 	// Curve is the same forecast at the right times to draw it, if the question asks for that.
 	Curve output.Forecast
 }
@@ -50,7 +51,7 @@ func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pas
 	for _, in := range inquiries {
 		for _, q := range in.queries {
 			if len(q.Times) > 0 { // as there may be none ahead
-				queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks})
+				queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks, Unplanned: m.unplanned(q).inputs()})
 			}
 		}
 	}

@@ -16,7 +16,7 @@ import (
 func dosed() dataset.Trajectory {
 	return dataset.Trajectory{
 		Env: "e", Name: "0", Times: []float64{1, 2, 4}, Values: []float64{math.NaN(), 7, 8}, Start: 1,
-		DoseTimes: []float64{1, 4}, Doses: []float64{5, 6}, InputTimes: []float64{1, 4}, Inputs: []float64{0, 3}, Covariates: []float64{70},
+		DoseTimes: []float64{1, 4}, Doses: []float64{5, 6}, InputTimes: []float64{1, 4}, Inputs: []float64{0, 3}, Covariates: []float64{70}, InputsUntil: []float64{4},
 	}
 }
 
@@ -37,7 +37,7 @@ func TestDriversReachWindowsAndQueriesWithNoMeasurement(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	const want = "{e 0 [] [] 1 [1 4] [5 6] [1 4] [0 3] [70] [] 0} [1 2 4] [70]"
+	const want = "{e 0 [] [] 1 [1 4] [5 6] [1 4] [0 3] [70] [4] [] 0} [1 2 4] [70]"
 	if got := fmt.Sprint(windows[0].Trajectory, in.queries[0].Times, in.evidence().Covariates); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -8,6 +8,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/counter"
 	"condp/internal/pool"
 	"condp/model"
@@ -26,6 +27,8 @@ type Model struct {
 	Lawless    bool          // it forecasts series from their pasts, and has no rates
 	judges     bool          // it finds for itself when data contradict a code
 	clips      bool          // it is of version 1, whose forecasts end at zero if the data do
+
+	calendar calendar.Calendar // zero unless the times are dates
 }
 
 // Fit returns what the model knows of its own fit, which may be nothing.
@@ -60,6 +63,7 @@ func Load(ctx context.Context, path string) (*Model, error) {
 		Summary:    t.Summary,
 		Spreads:    spreads,
 		Lawless:    t.Description.Series != nil,
+		calendar:   *cmp.Or(t.Settings.Calendar, &calendar.Calendar{}),
 		clips:      format == 1,
 		judges:     catalog.TraitsOf(t.Settings.Name).Judges,
 		Predictors: pool.NewLender(newPredictor),
@@ -74,9 +78,9 @@ func (m *Model) Adapt(ctx context.Context, envs []model.Evidence) ([]model.Adapt
 	return InBatches(ctx, m, envs, size, model.Predictor.Adapt)
 }
 
-// Forecast answers each query.
+// Forecast answers each query, and forecasts any input that it does not give.
 func (m *Model) Forecast(ctx context.Context, queries []model.Query) ([]model.Forecast, error) {
-	forecasts, err := InBatches(ctx, m, queries, func(model.Query) int { return 1 }, forecastAndDraw)
+	forecasts, err := InBatches(ctx, m, queries, func(model.Query) int { return 1 }, m.forecastAll)
 	failed := 0
 	for _, f := range forecasts {
 		if slices.Contains(f.Status, model.Failed) {

@@ -22,6 +22,7 @@ func (m *Model) Present(l dataset.Layout, q model.Query, f model.Forecast, level
 		}
 	}
 	unlog(l, out)
+	flagAbsurd(l, m.Summary, q.Context, out)
 	return out
 }
 

@@ -45,6 +45,26 @@ func unlog(l dataset.Layout, f output.Forecast) {
 	}
 }
 
+// flagAbsurd marks a forecast on a log scale whose mean is many times all that the training and the context have. A band
+// that is not wide for the logarithms can do that, as the mean grows with the exponential of its variance.
+func flagAbsurd(l dataset.Layout, training model.Summary, context model.Trajectory, f output.Forecast) {
+	const many = 10
+	if !slices.Contains(l.Log, true) {
+		return
+	}
+	own := model.Summarise(training.Shape, []model.Trajectory{context})
+	for i, mean := range f.Mean {
+		c, k := i%l.Width()/l.Grid.Points(), i/l.Width()
+		greatest := training.Channels[c].Max
+		if own.Channels[c].Count > 0 {
+			greatest = max(greatest, own.Channels[c].Max)
+		}
+		if l.Log[c] && mean > many*math.Exp(greatest) && f.Status[k] != output.Failed {
+			f.Status[k] = output.Extrapolated
+		}
+	}
+}
+
 // Shape returns a layout as a model knows it: without its names.
 func Shape(l dataset.Layout) model.Shape {
 	return model.Shape{Channels: len(l.Channels), Grid: [2]int{l.Grid[1], l.Grid[2]}}

@@ -121,9 +121,9 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 	return t
 }
 
-// blankFrom returns t with its values missing from a row on.
+// blankFrom returns t with its values missing from a row on. Its inputs count as planned.
 func blankFrom(t dataset.Trajectory, row int) dataset.Trajectory {
-	t.Values = slices.Clone(t.Values)
+	t.Values, t.InputsUntil = slices.Clone(t.Values), nil
 	for i := row * len(t.Values) / len(t.Times); i < len(t.Values); i++ {
 		t.Values[i] = math.NaN()
 	}

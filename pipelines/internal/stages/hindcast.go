@@ -78,6 +78,7 @@ func (a Assessing) hindcast(ctx context.Context, m *predict.Model, part int, env
 func fromFirstHalf(layout dataset.Layout, t model.Trajectory) model.Query {
 	distinct := slices.Compact(slices.Clone(t.Times))
 	half := (len(distinct) + 1) / 2
+	t.InputsUntil = nil // they are known for as long as it was measured
 	given, _ := slices.BinarySearch(t.Times, math.Nextafter(distinct[half-1], math.Inf(1)))
 	q := model.Query{Context: t.Slice(0, given)}
 	if layout.Grid.IsField() {

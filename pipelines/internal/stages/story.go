@@ -17,6 +17,8 @@ type Story struct {
 	Contradicted, Leaked   prose.Tally // environments, by the doubts about their stored codes
 	Trajectories           int
 	Extrapolated, Failed   prose.Tally     // trajectories, by their worst status
+	Unplanned              prose.Tally     // trajectories whose inputs were forecast too
+	Inputs                 []int           // which those were
 	Curve                  output.Forecast // of the first answer
 }
 
@@ -38,6 +40,12 @@ func (s *Story) Merge(next Story) {
 	s.Leaked.Merge(next.Leaked)
 	s.Extrapolated.Merge(next.Extrapolated)
 	s.Failed.Merge(next.Failed)
+	s.Unplanned.Merge(next.Unplanned)
+	s.addInputs(next.Inputs)
+}
+
+func (s *Story) addInputs(inputs []int) {
+	s.Inputs = slices.Compact(slices.Sorted(slices.Values(append(s.Inputs, inputs...))))
 }
 
 // A storyteller follows a part's answers, of which a trajectory may have several.
@@ -57,6 +65,10 @@ func (t *storyteller) add(a predict.Answer) {
 		t.endTrajectory()
 		t.env, t.traj = a.Env, a.Traj
 		s.Trajectories++
+		if len(a.Unplanned) > 0 {
+			s.Unplanned.Add(a.Env + "/" + a.Traj)
+			s.addInputs(a.Unplanned)
+		}
 	}
 	if newEnv {
 		map[predict.Policy]*prose.Tally{predict.Keep: &s.Kept, predict.Update: &s.Updated, predict.New: &s.Adapted}[a.Code].Add(a.Env)
