@@ -37,7 +37,11 @@ func (in *intake) census() (stages.Census, bool) {
 
 // exported describes the rows to a writer.
 func (in *intake) exported() output.Options {
-	return output.Options{Keys: in.mapping.Keys, Channels: in.layout.Channels, Grid: in.layout.Grid, Calendar: in.mapping.Calendar, Layout: in.source.Layout()}
+	options := output.Options{Keys: in.mapping.Keys, Channels: in.layout.Channels, Grid: in.layout.Grid, Calendar: in.mapping.Calendar}
+	if in.source != nil {
+		options.Layout = in.source.Layout()
+	}
+	return options
 }
 
 func (in *intake) identity() *run.Data {

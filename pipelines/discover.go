@@ -97,6 +97,8 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	m := b.Mapping
 	if kept, err := b.Learnt.Measurements.Table.Committed(ctx); err != nil {
 		return driver.Search{}, err
+	} else if !kept && r.Manifest.Update != nil {
+		return driver.Search{}, fault.Inputf("%s is an update, which keeps no history to fit equations to\nGive the run of 'condp fit' or 'condp adapt'.", r.Folder)
 	} else if !kept {
 		return driver.Search{}, fault.Inputf("%s lacks its measurements table, which equations are fitted to\nMake the run again, with --overwrite.", r.Folder)
 	}

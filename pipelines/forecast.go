@@ -13,7 +13,9 @@ import (
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
+	"condp/schemas/fault"
 	"condp/schemas/table"
+	"condp/transforms"
 )
 
 // A ForecastOutcome describes a file of forecasts.
@@ -23,6 +25,7 @@ type ForecastOutcome struct {
 	Leaked                 Tally // environments whose stored codes were tuned on values that are withheld
 
 	Trajectories         int
+	Continued            Tally // trajectories that go on from their stored states
 	Extrapolated, Failed Tally // trajectories, by their worst status
 }
 
@@ -52,8 +55,8 @@ func unplanned(story stages.Story, names []string) string {
 		"To give a plan, add a row after the last measurement with the input's value, which then holds.", strings.Join(quoted, ", "), tallyOf(story.Unplanned))
 }
 
-// Forecast writes the forecasts that the run in from gives for data. If o.Out
-// ends in a slash it is a table of Parquet parts, and otherwise one file, which
+// Forecast writes the forecasts that the run in from gives for data, or with no paths for its own environments,
+// from their stored states. If o.Out ends in a slash it is a table of Parquet parts, and otherwise one file, which
 // appears only when it is whole.
 func Forecast(ctx context.Context, from string, data Data, q Question, o Options) (ForecastOutcome, error) {
 	d, err := newDriver(o)
@@ -77,12 +80,17 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		return ForecastOutcome{}, err
 	}
 	f := stages.Forecasting{Cell: b.Cell, Index: b.Index, Learnt: learnt, Pieces: true, Curve: q.Plot != ""}
+	if q.Codes != transforms.New && len(data.Paths) > 0 {
+		if f.States, err = b.HasStates(ctx); err != nil {
+			return ForecastOutcome{}, err
+		}
+	}
 	ask := func(source *reader.Source, g *stages.Grouping) (err error) {
 		f.Question, err = q.in(source.Mapping.Calendar)
 		f.Question.Seed, g.Question = uint64(o.Seed), &f.Question
 		return err
 	}
-	return withBaseData(ctx, d, b, data, ask, func(in *intake) (ForecastOutcome, error) {
+	use := func(in *intake) (ForecastOutcome, error) {
 		story, err := answer(ctx, d, b, in, f)
 		if err != nil {
 			return ForecastOutcome{}, err
@@ -90,7 +98,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		outcome := ForecastOutcome{
 			Kept: tallyOf(story.Kept), Updated: tallyOf(story.Updated), Adapted: tallyOf(story.Adapted),
 			Contradicted: tallyOf(story.Contradicted), Leaked: tallyOf(story.Leaked),
-			Trajectories: story.Trajectories, Extrapolated: tallyOf(story.Extrapolated), Failed: tallyOf(story.Failed),
+			Trajectories: story.Trajectories, Continued: tallyOf(story.Continued), Extrapolated: tallyOf(story.Extrapolated), Failed: tallyOf(story.Failed),
 		}
 		if story.Unplanned.Count > 0 {
 			d.Progress.Warn(unplanned(story, b.Mapping.Inputs))
@@ -101,8 +109,20 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		for _, warning := range append(q.doubts(in.Extent), outcome.doubts(f.Question.Codes)...) {
 			d.Progress.Warn(warning)
 		}
-		return outcome, plotFirst(ctx, q.Plot, in, f.Question, story.Curve)
-	})
+		return outcome, plotFirst(ctx, q.Plot, in, f, story.Curve)
+	}
+	if len(data.Paths) > 0 {
+		return withBaseData(ctx, d, b, data, ask, use)
+	}
+	in, err := standing(ctx, d, b, q)
+	if err == nil {
+		f.Question, err = q.in(b.Mapping.Calendar)
+	}
+	if err != nil {
+		return ForecastOutcome{}, err
+	}
+	f.Question.Seed, f.Question.OnlyAhead = uint64(o.Seed), true
+	return use(in)
 }
 
 // answer forecasts the data in a scratch folder, and then delivers the answers to the output.
@@ -127,7 +147,9 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	if isFolder(d.Out) {
 		f.Parquet = &format
 	}
-	in.announce(d.Progress)
+	if !f.Question.OnlyAhead {
+		in.announce(d.Progress)
+	}
 	noteKeys(d.Progress, format.Keys)
 	if in.Extent.Rows > in.Extent.Own {
 		d.Progress.Note(fmt.Sprintf("Forecasting up to %.0f rows", in.Extent.Rows))
@@ -141,6 +163,9 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 			return story, err
 		}
 		story.Merge(next)
+	}
+	if story.Trajectories == 0 {
+		return story, fault.Inputf("there is nothing to forecast, as no trajectory of %s was last measured a step or more before --until\nGive a later time, or --horizon.", b.Folder)
 	}
 	// Workers that have not read the data would not reach the output either, or would take longer to start than to write it.
 	return story, deliver(ctx, d, stages.Delivery{Forecasting: f, Parts: in.parts().To, To: d.Out, Format: format}, in.worker.Runner.Remote)

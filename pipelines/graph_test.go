@@ -106,6 +106,9 @@ func TestTheGraphsAreCurrent(t *testing.T) {
 	settings.Effort = 0.02
 	charts := chart(t, "fit", func(ctx context.Context) error { return errorOf(pipelines.Fit(ctx, data, settings, fitted)) }) +
 		chart(t, "adapt", func(ctx context.Context) error { return errorOf(pipelines.Adapt(ctx, fitted.Out, data, fresh())) }) +
+		chart(t, "update", func(ctx context.Context) error {
+			return errorOf(pipelines.Update(ctx, fitted.Out, data, false, fresh()))
+		}) +
 		chart(t, "forecast", func(ctx context.Context) error {
 			o := fresh()
 			o.Out += "/"

@@ -35,6 +35,8 @@ type Outcome struct {
 	// Retraced is the verdict on a fit or an adaptation, in a few sentences.
 	Retraced []string
 
+	Health *Health // of an update
+
 	Trial      *run.Validation // what a validation withheld
 	Validation []table.Validation
 	// Backtest has a row for each channel and step ahead, over all the origins. Its Origin is NaN.
@@ -99,6 +101,10 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 			o.Choice = report.Choice(tried)
 		}
 	}
+	if o.Health, err = healthOf(ctx, r); err != nil || o.Health != nil { // The rest is as the fit has said.
+		o.Parameters = nil
+		return o, err
+	}
 	if o.Estimation, err = estimationOf(ctx, r); err != nil {
 		return o, err
 	}
@@ -158,7 +164,7 @@ func finish(ctx context.Context, r *driver.Run, work func(context.Context, *driv
 		return Outcome{}, err
 	}
 	outcome, err := describe(ctx, r)
-	if outcome.Unchanged = unchanged; err == nil && !unchanged && r.Manifest.Model != nil && r.Manifest.Validation == nil {
+	if outcome.Unchanged = unchanged; err == nil && !unchanged && r.Manifest.Model != nil && r.Manifest.Validation == nil && r.Manifest.Update == nil {
 		outcome.Retraced = verdict
 	}
 	return outcome, err

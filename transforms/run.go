@@ -26,7 +26,7 @@ import (
 
 func init() { beam.RegisterDoFn(&packFn{}) }
 
-// A fitted is a finished run of 'condp fit' or 'condp adapt', as a worker holds it.
+// A fitted is a finished run of 'condp fit', 'adapt' or 'update', as a worker holds it.
 type fitted struct {
 	model    *predict.Model
 	stored   predict.Stored
@@ -50,7 +50,7 @@ func openRun(ctx context.Context, path string, policy predict.Policy) (*fitted, 
 	case m.State != run.Finished:
 		return nil, fmt.Errorf("%s is not finished", path)
 	case m.Model == nil || m.Validation != nil:
-		return nil, fmt.Errorf("%s was written by 'condp %s', and the transforms take a run of 'condp fit' or 'condp adapt'", path, m.Command)
+		return nil, fmt.Errorf("%s was written by 'condp %s', and the transforms take a run of 'condp fit', 'adapt' or 'update'", path, m.Command)
 	case m.Mapping.Grid.IsField():
 		return nil, fmt.Errorf("%s was fitted to a field, and a measurement has no place on a grid", path)
 	}
@@ -72,6 +72,11 @@ func openRun(ctx context.Context, path string, policy predict.Policy) (*fitted, 
 			trajectories, err := table.Read[dataset.Trajectory](ctx, paths.Measurements.Part(part))
 			return predict.AllModelled(layout, predict.ByEnvironment(trajectories)), err
 		}
+	}
+	if f.stored.States, err = paths.States.Committed(ctx); err != nil {
+		return nil, err
+	} else if f.stored.States && policy != predict.New {
+		needed = append(needed, string(paths.States))
 	}
 	if err := inventory.Of(folder, m).Check(ctx, needed...); err != nil {
 		return nil, err

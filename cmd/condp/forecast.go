@@ -10,13 +10,13 @@ import (
 
 func forecastCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:        "forecast RUN DATA... --out FILE",
+		Use:        "forecast RUN [DATA...] --out FILE",
 		SuggestFor: []string{"predict"},
 		Short:      "Predict at every row of the data, and beyond",
-		Example:    "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv",
-		Args:       arguments(cobra.MinimumNArgs(2)),
+		Example:    "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv\n  condp forecast runs/tuesday --horizon 14 --out forecast.parquet",
+		Args:       arguments(cobra.MinimumNArgs(1)),
 	}
-	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time.\n\n" + formats + "\n" + remembered
+	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time. With no DATA, each environment of RUN goes on from its stored state.\n\n" + formats + "\n" + remembered
 	var flags pipelineFlags
 	var columns mappingFlags
 	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
@@ -59,6 +59,7 @@ func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
 	count("environments with their stored code", o.Kept)
 	count("environments with their code updated", o.Updated)
 	count("environments adapted afresh", o.Adapted)
+	count("trajectories continued from their states", o.Continued)
 	count("trajectories extrapolated", o.Extrapolated)
 	count("trajectories failed", o.Failed)
 	s.add("\nWrote %s to %s", counted(o.Trajectories, "forecast"), path)

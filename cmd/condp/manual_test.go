@@ -88,6 +88,14 @@ func TestManual(t *testing.T) {
 	w.wantIn(w.read("runs/lv/report.html"), "<svg")
 }
 
+func TestTheFleetGuide(t *testing.T) {
+	t.Parallel()
+	w := workspace{t, t.TempDir()}
+	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
+	w.follow("docs/fleet.md")
+	w.wantIn(w.read("runs/pumps-1/report.html"), "need a look", "north/p3", "2026-04-02", "west/p1")
+}
+
 func TestGoPageQuotesItsProgram(t *testing.T) {
 	w := repository(t)
 	program, quotes := w.read("examples/program/main.go")+w.read("examples/pipeline/main.go"), 0

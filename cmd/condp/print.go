@@ -29,6 +29,7 @@ func printOutcome(o pipelines.Outcome, err error) error {
 	}
 	s.addParagraph(o.Estimation.Findings)
 	s.addParagraph(o.Retraced)
+	s.addHealth(o.Health)
 	if o.Unchanged {
 		s.add("\n%s was already finished, and is unchanged.", o.Folder)
 	} else {

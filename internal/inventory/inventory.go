@@ -57,7 +57,7 @@ func Of(f run.Folder, m run.Manifest) Inventory {
 	for _, t := range p.Results {
 		v.writers[string(t)] = results
 	}
-	v.writers[string(p.Summary)], v.writers[string(p.Measurements)] = sole, sole
+	v.writers[string(p.Summary)], v.writers[string(p.Measurements)], v.writers[string(p.States)] = sole, sole, sole
 	for name := range datasets {
 		for _, t := range f.Dataset(name).Tables {
 			v.writers[string(t)] = sole

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -17,6 +18,7 @@ type Answer struct {
 	Contradicts bool   // the data do not fit the stored code
 	Leaks       bool   // the stored code was tuned on values that the question withholds
 	Unplanned   []int  // the inputs that were forecast too
+	Continues   bool   // the trajectory goes on from its stored state
 	// Curve is the same forecast at the right times to draw it, if the question asks for that.
 	Curve output.Forecast
 }
@@ -34,7 +36,6 @@ type Forecaster struct {
 // Forecast finds or tunes the code of each of some environments, which are sorted by name, and
 // passes on the answers for their trajectories in order.
 func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pass func(Answer) error) error {
-	m := f.Model
 	memories, err := f.memories(ctx, envs)
 	if err != nil {
 		return err
@@ -43,15 +44,44 @@ func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pas
 	for i, env := range envs {
 		inquiries[i] = f.Question.inquire(env, memories[env[0].Env])
 	}
+	return f.pursue(ctx, inquiries, pass)
+}
+
+// Onward is like Forecast, for the trajectories of a part of the run itself that have been measured. It goes on from their states.
+func (f Forecaster) Onward(ctx context.Context, part int, pass func(Answer) error) error {
+	paths := f.Stored.Folder.Paths()
+	codes, codesErr := ReadCodes(ctx, paths.Codes.PartOf(f.Stored.Keys.ID, part), f.Stored.Keys.Run)
+	states, err := ReadStates(ctx, paths.States.Part(part), f.Layout)
+	if err := cmp.Or(codesErr, err); err != nil {
+		return err
+	}
+	var inquiries []*inquiry
+	for _, s := range slices.DeleteFunc(states, func(s State) bool { return len(s.Times) == 0 }) {
+		if _, err := f.Question.Extent([]dataset.Trajectory{dataset.Trajectory(s.Trajectory)}); err != nil {
+			return err
+		}
+		s = s.Modelled(f.Layout)
+		query, code := f.Question.query(s.Trajectory), Belief(codes[s.Env])
+		query.Context = s.Context()
+		inquiries = append(inquiries, &inquiry{queries: []model.Query{query}, memory: &memory{code: code}, policy: Keep, code: code})
+	}
+	return f.pursue(ctx, inquiries, pass)
+}
+
+func (f Forecaster) pursue(ctx context.Context, inquiries []*inquiry, pass func(Answer) error) error {
+	m := f.Model
 	if err := m.settle(ctx, inquiries, f.Question.Codes); err != nil {
 		return err
 	}
 	var queries []model.Query
 	var answers []Answer
 	for _, in := range inquiries {
-		for _, q := range in.queries {
-			if len(q.Times) > 0 { // as there may be none ahead
-				queries, answers = append(queries, q), append(answers, Answer{Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks, Unplanned: m.unplanned(q).inputs()})
+		for i, q := range in.queries {
+			if r := in.resumed[i]; len(q.Times) > 0 { // as there may be none ahead
+				queries = append(queries, q)
+				answers = append(answers, Answer{
+					Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks, Continues: r != nil && r.joins, Unplanned: m.unplanned(q).inputs(),
+				})
 			}
 		}
 	}

@@ -22,10 +22,11 @@ const (
 // An inquiry is what is asked about one environment, and what becomes of its code.
 type inquiry struct {
 	queries []model.Query
-	memory  *memory // nil if the run does not know the environment
-	unseen  []int   // the queries whose contexts are new to the stored code
+	memory  *memory             // nil if the run does not know the environment
+	unseen  []int               // the queries whose contexts are new to the stored code
+	resumed map[int]*resumption // by query
 
-	policy       Policy // never Auto
+	policy       Policy // Auto only until it is decided
 	code         *model.Code
 	contradicted bool // the data do not fit the stored code
 	leaks        bool // the stored code has seen what is withheld
@@ -33,27 +34,40 @@ type inquiry struct {
 
 func (q Question) inquire(env []model.Trajectory, stored *memory) *inquiry {
 	in := &inquiry{memory: stored, policy: New}
+	if stored == nil {
+		for i, t := range env {
+			in.queries, in.unseen = append(in.queries, q.query(t)), append(in.unseen, i)
+		}
+		return in
+	}
+	in.policy, in.code, in.leaks = q.Codes, stored.code, q.GivenUntil != nil && stored.foresees(q, env)
+	in.resumed = map[int]*resumption{}
 	for i, t := range env {
-		query := q.query(t)
-		if stored == nil || !stored.holds(query.Context) {
+		query, r := stored.resume(q, t)
+		if r != nil {
+			in.resumed[i] = r
+		}
+		if r != nil && r.later < len(r.Times) || r == nil && !stored.holds(query.Context) {
 			in.unseen = append(in.unseen, i)
 		}
 		in.queries = append(in.queries, query)
 	}
-	if stored == nil {
-		return in
-	}
-	in.policy, in.code, in.leaks = q.Codes, stored.code, q.GivenUntil != nil && stored.foresees(q, env)
+	return in
+}
+
+// decide replaces the policy Auto.
+func (in *inquiry) decide() {
 	switch {
-	case q.Codes != Auto:
+	case in.policy != Auto:
 	case in.leaks:
 		in.policy = New
+	case len(in.resumed) > 0 && in.memory.forgetful() && in.memory.byName == nil: // A few rows would replace all that it knew.
+		in.policy = Keep
 	case in.informs():
 		in.policy = Update
 	default:
 		in.policy = Keep
 	}
-	return in
 }
 
 // informs reports whether there is something to tell the stored code. A trajectory
@@ -75,13 +89,23 @@ func (in *inquiry) evidence() model.Evidence {
 func (in *inquiry) novelty() model.Evidence {
 	var contexts []model.Trajectory
 	for _, i := range in.unseen {
-		contexts = append(contexts, in.queries[i].Context)
+		if r := in.resumed[i]; r != nil {
+			contexts = append(contexts, r.news)
+		} else {
+			contexts = append(contexts, in.queries[i].Context)
+		}
 	}
 	return model.Evidence{Trajectories: MeasuredOnly(contexts), Covariates: in.queries[0].Context.Covariates, Prior: in.memory.code}
 }
 
 // settle gives each inquiry its code, and passes that to its queries.
 func (m *Model) settle(ctx context.Context, inquiries []*inquiry, policy Policy) error {
+	if err := m.gatherNews(ctx, inquiries); err != nil {
+		return err
+	}
+	for _, in := range inquiries {
+		in.decide()
+	}
 	// A code that is kept is tried on the new values too, to learn whether they contradict it.
 	err := m.adaptSome(ctx, inquiries, func(in *inquiry) (model.Evidence, bool) {
 		if in.policy == New {
@@ -116,7 +140,7 @@ func (m *Model) reconsider(ctx context.Context, inquiries []*inquiry) (err error
 		}
 	}
 	return m.adaptSome(ctx, updated, func(in *inquiry) (model.Evidence, bool) {
-		if in.contradicted {
+		if in.contradicted = in.contradicted && in.disown(); in.contradicted {
 			in.policy = New
 			return in.evidence(), true
 		}

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/samber/lo"
+
 	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/run"
@@ -19,6 +21,7 @@ type Stored struct {
 	Keys    table.Cell
 	Trained string       // the path of the model's checkpoint
 	Index   []run.Bucket // of the parts of its codes
+	States  bool         // the run has that table
 	// Learnt returns the data that a part's codes were tuned on. It is nil unless the policy is Auto, and the run has kept them.
 	Learnt func(ctx context.Context, part int) ([][]model.Trajectory, error)
 }
@@ -27,18 +30,23 @@ type Stored struct {
 type memory struct {
 	code         *model.Code
 	fingerprints map[int64]bool
+	states       map[string]State // by trajectory, as the model sees them; nil unless the run has them
+	tolerances   []float64        // within which two values of a channel are one, rounded differently
+	shared       bool             // the run's times are of one clock
 
 	// The rest is known only under the policy Auto, and while the run still has its data.
 	trajectories []model.Trajectory
 	byName       map[string]int
 	byRow        map[int64]int // a trajectory that has a row with this fingerprint
-	tolerances   []float64     // within which two values of a channel are one, rounded differently
 }
 
 // memories returns what the run knows of some environments, which are sorted by name. So are
 // its codes, so all the parts of a forecast together read each code about once.
 func (f Forecaster) memories(ctx context.Context, envs [][]model.Trajectory) (map[string]*memory, error) {
+	const rounding = 0.01 // of a channel's spread
 	m, memories, size := f.Model, map[string]*memory{}, -1
+	shared := SharedClock(f.Question.Calendar.Origin != nil, m.Summary.Times.Min, m.Summary.Times.Max)
+	tolerances := lo.Map(m.Spreads, func(spread float64, _ int) float64 { return rounding * spread })
 	for part, bucket := range f.Stored.Index {
 		from := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env >= bucket.First })
 		to := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env > bucket.Last })
@@ -62,22 +70,41 @@ func (f Forecaster) memories(ctx context.Context, envs [][]model.Trajectory) (ma
 			if len(code.Mean) != size {
 				return nil, store.Damaged(path, fmt.Errorf("its codes are not those of the model in %s", f.Stored.Trained))
 			}
-			known, memories[code.Env] = true, &memory{code: Belief(code), fingerprints: setOf(code.Evidence)}
+			known, memories[code.Env] = true, &memory{code: Belief(code), fingerprints: setOf(code.Evidence), tolerances: tolerances, shared: shared}
 		}
-		if !known || f.Stored.Learnt == nil {
-			continue
-		}
-		learnt, err := f.Stored.Learnt(ctx, part)
-		if err != nil {
-			return nil, err
-		}
-		for _, env := range learnt {
-			if stored := memories[env[0].Env]; stored != nil {
-				stored.recall(MeasuredOnly(env), m.Spreads)
+		if known {
+			if err := f.recall(ctx, part, memories); err != nil {
+				return nil, err
 			}
 		}
 	}
 	return memories, nil
+}
+
+// recall gives the memories what a part has of their states, and of the data that their codes were tuned on.
+func (f Forecaster) recall(ctx context.Context, part int, memories map[string]*memory) (err error) {
+	var states []State
+	var learnt [][]model.Trajectory
+	if f.Stored.States {
+		states, err = ReadStates(ctx, f.Stored.Folder.Paths().States.Part(part), f.Layout)
+	}
+	if f.Stored.Learnt != nil && err == nil {
+		learnt, err = f.Stored.Learnt(ctx, part)
+	}
+	for _, s := range states {
+		if stored := memories[s.Env]; stored != nil {
+			if stored.states == nil {
+				stored.states = map[string]State{}
+			}
+			stored.states[s.Name] = s.Modelled(f.Layout)
+		}
+	}
+	for _, env := range learnt {
+		if stored := memories[env[0].Env]; stored != nil {
+			stored.recall(MeasuredOnly(env))
+		}
+	}
+	return err
 }
 
 // codeSize returns the length of the model's codes.
@@ -95,12 +122,8 @@ func setOf(fingerprints []int64) map[int64]bool {
 }
 
 // recall gives m the trajectories that its code was tuned on.
-func (m *memory) recall(trajectories []model.Trajectory, spreads []float64) {
-	const rounding = 0.01 // of a channel's spread
+func (m *memory) recall(trajectories []model.Trajectory) {
 	m.trajectories, m.byName, m.byRow = trajectories, map[string]int{}, map[int64]int{}
-	for _, spread := range spreads {
-		m.tolerances = append(m.tolerances, rounding*spread)
-	}
 	for i, t := range trajectories {
 		m.byName[t.Name] = i
 		for row := range t.Times {
@@ -208,6 +231,9 @@ func divide(t model.Trajectory, times []float64) (at, others model.Trajectory) {
 // its recordings, or on a shared clock any later value. With no data to tell by, Auto trusts only a code that has seen nothing but what is shown.
 func (m *memory) foresees(q Question, env []model.Trajectory) bool {
 	later := func(t model.Trajectory) bool { return len(t.Times) > 0 && t.Times[len(t.Times)-1] > *q.GivenUntil }
+	if m.states != nil && !lo.SomeBy(lo.Values(m.states), func(s State) bool { return later(s.Trajectory) }) {
+		return false
+	}
 	shown := map[int64]bool{}
 	for _, t := range env {
 		t = t.Measured()

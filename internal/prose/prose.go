@@ -39,3 +39,8 @@ func (t *Tally) Add(name string) { t.Merge(Tally{1, []string{name}}) }
 func (t *Tally) Merge(later Tally) {
 	t.Count, t.Names = t.Count+later.Count, append(t.Names, later.Names[:min(len(later.Names), MostNames-len(t.Names))]...)
 }
+
+// ShellWord quotes a name or a path in a command that the user may copy.
+func ShellWord(name string) string {
+	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
+}

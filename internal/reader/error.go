@@ -49,8 +49,3 @@ func Quote(text string) string {
 	}
 	return strconv.Quote(text)
 }
-
-// shellWord quotes a name or a path in a command that the user may copy.
-func shellWord(name string) string {
-	return "'" + strings.ReplaceAll(name, "'", `'\''`) + "'"
-}

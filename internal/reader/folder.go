@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"unicode/utf8"
+
+	"condp/internal/prose"
 )
 
 // A partition is a folder named key=value, which stands for a column that has that value in all the files below it.
@@ -116,7 +118,7 @@ func (s *Source) addFolder(ctx context.Context, path string, entries, partitions
 		return &Error{
 			File:    path,
 			Problem: "the folder holds no Parquet or Arrow files",
-			Advice:  fmt.Sprintf("Name other files one by one, as in %s/*.csv.", shellWord(trimSeparators(path))),
+			Advice:  fmt.Sprintf("Name other files one by one, as in %s/*.csv.", prose.ShellWord(trimSeparators(path))),
 		}
 	}
 	if skipped != nil {

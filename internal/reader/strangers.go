@@ -6,6 +6,7 @@ import (
 	"slices"
 	"unicode"
 
+	"condp/internal/prose"
 	"condp/schemas/input"
 )
 
@@ -82,7 +83,7 @@ func (s *Source) checkPooling(p *Part, seen *Survey) error {
 				return &Error{
 					File: p.Path, Column: p.Columns[i].Header,
 					Problem: fmt.Sprintf("the run does not know this column, and it could stand for %s, which the file lacks", Quote(k.want)),
-					Advice:  fmt.Sprintf("If it does, give --%s %s. If not, remove it or add a column %s.", k.role, shellWord(p.Columns[i].Name), Quote(k.want)),
+					Advice:  fmt.Sprintf("If it does, give --%s %s. If not, remove it or add a column %s.", k.role, prose.ShellWord(p.Columns[i].Name), Quote(k.want)),
 				}
 			}
 		}
@@ -149,7 +150,7 @@ func misspelt(path, column, name, channel, remedy string) *Error {
 	return &Error{
 		File: path, Column: column,
 		Problem: fmt.Sprintf("%s is no channel, and could stand for %s", Quote(name), Quote(channel)),
-		Advice:  fmt.Sprintf("If it is the same thing in the same unit, give --rename %s. If not, remove it or %s.", shellWord(name+"="+channel), remedy),
+		Advice:  fmt.Sprintf("If it is the same thing in the same unit, give --rename %s. If not, remove it or %s.", prose.ShellWord(name+"="+channel), remedy),
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"condp/internal/calendar"
+	"condp/internal/prose"
 )
 
 // A Dating sums up the dates in a file's time column.
@@ -121,7 +122,7 @@ func (s *Source) checkNoDates(seen *Survey) error {
 				return &Error{
 					File: p.Path, Column: clock,
 					Problem: fmt.Sprintf("it holds clock times, and their dates seem to be in %s", Quote(c.Name)),
-					Advice:  fmt.Sprintf("Join the two with --time %s --clock %s.", shellWord(c.Name), shellWord(clock)),
+					Advice:  fmt.Sprintf("Join the two with --time %s --clock %s.", prose.ShellWord(c.Name), prose.ShellWord(clock)),
 				}
 			}
 		}

@@ -32,6 +32,10 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	if r.Base != now.Base {
 		changes = append(changes, "the run to adapt has another model")
 	}
+	if r.Update != nil && now.Update != nil && r.Update.From != now.Update.From {
+		changes = append(changes, "it went on from another run")
+		r.Update = &Update{now.Update.From, r.Update.Rebuild}
+	}
 	r.Data, r.Base = now.Data, now.Base
 	if reflect.ValueOf(r.Mapping.Units).IsZero() { // The first release recorded none, and they change no result.
 		r.Mapping.Units = now.Mapping.Units

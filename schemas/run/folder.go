@@ -18,6 +18,9 @@ type Paths struct {
 	Validation   table.Table // errors on held-out environments
 	Backtest     table.Table // errors by origin and steps ahead
 	Measurements table.Table // the data of a fit or an adaptation, sorted by environment
+	States       table.Table // what each of its trajectories goes on from, in the parts of the codes
+	Residuals    table.Table // of an update's values
+	Health       table.Table // of each environment after it
 
 	Training   table.Table // the rounds
 	Rates      table.Table // the learning rates that were tried
@@ -56,6 +59,7 @@ func (f Folder) Paths() Paths {
 	p := Paths{
 		Summary: t("summary"), Scores: t("mse"), Forecasts: t("forecasts"), Hindcasts: t("hindcasts"),
 		Validation: t("validation"), Backtest: t("backtest"), Measurements: t("measurements"),
+		States: t("states"), Residuals: t("residuals"), Health: t("health"),
 		Training: t("training"), Rates: t("rates"), Candidates: t("candidates"),
 		Codes: t("codes"), Parameters: t("parameters"),
 		Embeddings: t("embeddings"), Projections: t("projections"), Predictability: t("predictability"),
@@ -68,10 +72,11 @@ func (f Folder) Paths() Paths {
 		p.Summary, p.Scores, p.Coefficients, p.Parameters, p.Forecasts, p.Training, p.Rates, p.Candidates,
 		p.Embeddings, p.Projections, p.Predictability, p.Codes, p.Validation, p.Backtest,
 		p.Verdicts, p.Constants, p.Front, p.Trends, p.Hindcasts, p.Diagnostics, p.Likelihood, p.Assessment,
+		p.Residuals, p.Health,
 	}
 	p.Discoveries = []table.Table{p.Coefficients, p.Verdicts, p.Constants, p.Front, p.Trends, p.Scores, p.Forecasts}
 	p.Subfolders = []string{p.Checkpoints, p.Figures}
-	for _, t := range append(p.Results, p.Measurements, t(environments), t(inParquet), t(inArrow), table.Table(p.Scratch)) {
+	for _, t := range append(p.Results, p.Measurements, p.States, t(environments), t(inParquet), t(inArrow), table.Table(p.Scratch)) {
 		p.Subfolders = append(p.Subfolders, string(t))
 	}
 	return p

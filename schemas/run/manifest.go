@@ -63,6 +63,13 @@ type Recipe struct {
 	Data    *Data                `json:"data,omitempty"`
 
 	Validation *Validation `json:"validation,omitempty"`
+	Update     *Update     `json:"update,omitempty"`
+}
+
+// An Update says what a run has gone on from.
+type Update struct {
+	From    string `json:"from"` // a digest of the codes and the states
+	Rebuild bool   `json:"rebuild,omitempty"`
 }
 
 // A Validation says what was withheld from its models. With none of Given, GivenUntil and

@@ -72,10 +72,12 @@ def main() -> None:
     """Check every table, and run every example."""
     docs = Path(sys.argv[1])
     reference = read_reference(docs / "schema.md")
-    folders = [m.parent for m in Path("runs").rglob("_SUCCESS") if m.parent.name != "measurements"]
+    own = {"measurements", "states"}  # in condp's own layout
+    folders = [m.parent for m in Path("runs").rglob("_SUCCESS") if m.parent.name not in own]
     for folder in folders:
         check_table(folder, expected(folder, reference))
-    examples = re.findall(r"```(sql|python)\n(.*?)```", (docs / "analytics.md").read_text(), re.S)
+    pages = "".join((docs / page).read_text() for page in ("analytics.md", "fleet.md"))
+    examples = re.findall(r"```(sql|python)\n(.*?)```", pages, re.DOTALL)
     for language, code in examples:
         if language == "python":
             exec(code, {})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 
 	"condp/internal/dataset"
@@ -35,14 +36,14 @@ type Base struct {
 
 // OpenFinished returns a run that a command has finished.
 func (d Driver) OpenFinished(ctx context.Context, folder string) (*Run, error) {
-	path, err := d.Reach(folder)
+	reached, err := d.Reach(folder)
 	if err != nil {
 		return nil, err
 	}
 	m, err := run.ReadManifest(ctx, folder)
 	switch {
 	case errors.Is(err, run.ErrNoManifest):
-		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt' or 'run' wrote.", folder)
+		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt', 'update' or 'run' wrote.", folder)
 	case err != nil:
 		return nil, err
 	case m.State == run.Clearing:
@@ -50,7 +51,7 @@ func (d Driver) OpenFinished(ctx context.Context, folder string) (*Run, error) {
 	case m.State != run.Finished:
 		return nil, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
 	}
-	return &Run{d, path, m}, nil
+	return &Run{d, reached, m}, nil
 }
 
 // OpenBase opens a finished run, and returns the trained model of one of its cells.
@@ -113,4 +114,19 @@ func (r *Run) Base(id string) (Base, error) {
 // TrainedCells returns the cells that have a model.
 func (r *Run) TrainedCells() []run.Cell {
 	return slices.DeleteFunc(slices.Clone(r.Manifest.Cells), func(c run.Cell) bool { return !c.Done || c.Checkpoint == "" })
+}
+
+// HasStates reports whether the base has that table, and refuses one that has been changed.
+func (b Base) HasStates(ctx context.Context) (bool, error) {
+	states := b.Folder.Paths().States
+	if kept, err := states.Committed(ctx); !kept || err != nil {
+		return false, err
+	}
+	return true, b.Run.Check(ctx, string(states))
+}
+
+// Knowledge returns a digest of the run's codes and states.
+func (r *Run) Knowledge() string {
+	p := r.Folder.Paths()
+	return digest(r.Manifest.Files[path.Base(string(p.Codes))], r.Manifest.Files[path.Base(string(p.States))])
 }

@@ -49,6 +49,12 @@ func (r Run) compose(ctx context.Context) (page, error) {
 		}
 		p.Verdict.Verdict = tried.Verdict(d.checks()...)
 		chapters = []chapter{ready(tried.section()), ready(tried.stepSection())}
+	case m.Update != nil:
+		census, err := CensusOf(ctx, r.Folder)
+		if err != nil {
+			return p, err
+		}
+		p.Verdict, chapters = healthVerdict(census), []chapter{r.healthSection}
 	case m.Model != nil:
 		p.Verdict = fitVerdict(d, e)
 	default:

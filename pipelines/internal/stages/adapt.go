@@ -1,6 +1,7 @@
 package stages
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -27,7 +28,7 @@ type Adapting struct {
 }
 
 // Adapt tunes each environment's code to its trajectories. It writes the codes, and as embeddings
-// the codes' means and the trajectories' controls, and any equations' parameters.
+// the codes' means and the trajectories' controls, and any equations' parameters. A user's trajectories get their states too.
 func (a Adapting) Adapt(parts Span) Stage {
 	return pass("Adapt", &adaptFn{a}, parts, a.Cell.Codes()).ShownAs("adapting")
 }
@@ -40,10 +41,11 @@ func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error
 }
 
 func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {
-	envs, err := a.Data.read(ctx, part)
+	stored, err := a.Data.Environments(ctx, part)
 	if err != nil {
 		return err
 	}
+	envs := predict.AllModelled(a.Data.Layout, stored)
 	contexts := make([][]model.Trajectory, len(envs))
 	if a.Contexts != nil {
 		if contexts, err = a.Contexts.read(ctx, part); err != nil {
@@ -60,32 +62,51 @@ func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {
 	if err != nil {
 		return err
 	}
-	keys := a.Cell.Keys
-	var codes []table.Code
-	var embeddings []table.Embedding
-	var estimates []table.Estimate
+	var rows tunedRows
 	var queries []model.Query
 	for i, tuned := range adapted {
-		code := predict.CodeOf(keys, envs[i][0].Env, evidence[i], tuned.Code)
+		rows.add(a.Cell.Keys, envs[i][0].Env, evidence[i], tuned)
 		for _, t := range predict.MeasuredOnly(envs[i]) {
 			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
 		}
-		estimates = appendEstimates(estimates, keys, code.Env, tuned.Estimates)
-		if codes = append(codes, code); len(tuned.Mean) <= maxEmbedding {
-			embeddings = appendEmbedding(embeddings, table.Embedding{Cell: keys, Env: code.Env, Kind: table.KindCode}, tuned.Mean)
-		}
 	}
 	forecasts, err := m.Forecast(ctx, queries)
+	if err == nil && a.Data.Buckets {
+		rows.states, err = m.States(ctx, a.Data.Layout, stored, adapted)
+	}
 	if err != nil {
 		return err
 	}
-	if err := table.Write(ctx, a.Cell.Run.Paths().Embeddings.PartOf(keys.ID, part), appendControls(embeddings, keys, queries, forecasts)); err != nil {
+	rows.embeddings = appendControls(rows.embeddings, a.Cell.Keys, queries, forecasts)
+	return rows.write(ctx, a.Cell, part)
+}
+
+// tunedRows are what a run keeps of the environments of one part.
+type tunedRows struct {
+	codes      []table.Code
+	embeddings []table.Embedding
+	estimates  []table.Estimate
+	states     []predict.State
+}
+
+func (r *tunedRows) add(keys table.Cell, env string, evidence model.Evidence, tuned model.Adapted) {
+	r.codes, r.estimates = append(r.codes, predict.CodeOf(keys, env, evidence, tuned.Code)), appendEstimates(r.estimates, keys, env, tuned.Estimates)
+	if len(tuned.Mean) <= maxEmbedding {
+		r.embeddings = appendEmbedding(r.embeddings, table.Embedding{Cell: keys, Env: env, Kind: table.KindCode}, tuned.Mean)
+	}
+}
+
+// write ends with the codes.
+func (r *tunedRows) write(ctx context.Context, c Cell, part int) error {
+	paths := c.Run.Paths()
+	err := cmp.Or(table.Write(ctx, c.partsIn(paths.Embeddings)(part), r.embeddings), writeAny(ctx, c.partsIn(paths.Parameters)(part), r.estimates))
+	if err == nil && r.states != nil {
+		err = predict.WriteStates(ctx, paths.States.Part(part), r.states)
+	}
+	if err != nil {
 		return err
 	}
-	if err := writeAny(ctx, a.Cell.Run.Paths().Parameters.PartOf(keys.ID, part), estimates); err != nil {
-		return err
-	}
-	return table.Write(ctx, a.Cell.Codes()(part), codes)
+	return table.Write(ctx, c.Codes()(part), r.codes)
 }
 
 func appendEstimates(rows []table.Estimate, cell table.Cell, env string, estimates []model.Estimate) []table.Estimate {

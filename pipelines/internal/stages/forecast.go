@@ -18,7 +18,8 @@ type Forecasting struct {
 	Cell     Cell
 	Index    []run.Bucket // of the run's codes
 	Learnt   *Learnt      // nil unless the policy is Auto, and the run has kept its data
-	Data     Source
+	States   bool         // the run has them, and the data may go on from them
+	Data     Source       // unless the question is only of what lies ahead of the states
 	Question predict.Question
 	Out      string // the folder of the answers
 	Pieces   bool   // work out and write a long answer in several, so that no one holds it whole
@@ -40,11 +41,7 @@ func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) (Batch, er
 }
 
 func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {
-	envs, err := f.Data.read(ctx, part)
-	if err != nil {
-		return err
-	}
-	stored := predict.Stored{Folder: f.Cell.Run, Keys: f.Cell.Keys, Trained: f.Cell.Trained, Index: f.Index}
+	stored := predict.Stored{Folder: f.Cell.Run, Keys: f.Cell.Keys, Trained: f.Cell.Trained, Index: f.Index, States: f.States}
 	if f.Learnt != nil {
 		stored.Learnt = func(ctx context.Context, part int) ([][]model.Trajectory, error) {
 			return f.Learnt.source(part).read(ctx, part)
@@ -52,14 +49,19 @@ func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) e
 	}
 	forecaster := predict.Forecaster{Model: m, Layout: f.Data.Layout, Question: f.Question, Stored: stored, Pieces: f.Pieces, Curve: f.Curve && part == 0}
 	var story storyteller
-	err = f.writeAnswers(ctx, part, func(write func(predict.Answer) error) error {
-		if len(envs) == 0 { // as a fold's share of a part may be
-			return nil
-		}
-		return forecaster.Forecast(ctx, envs, func(a predict.Answer) error {
+	err := f.writeAnswers(ctx, part, func(write func(predict.Answer) error) error {
+		pass := func(a predict.Answer) error {
 			story.add(a)
 			return write(a)
-		})
+		}
+		if f.Question.OnlyAhead {
+			return forecaster.Onward(ctx, part, pass)
+		}
+		envs, err := f.Data.read(ctx, part)
+		if len(envs) == 0 { // as a fold's share of a part may be
+			return err
+		}
+		return forecaster.Forecast(ctx, envs, pass)
 	})
 	if err != nil {
 		return err

@@ -2,6 +2,8 @@ package stages
 
 import (
 	"context"
+	"errors"
+	"io/fs"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
@@ -87,4 +89,13 @@ func writeAny[T any](ctx context.Context, path string, rows []T) error {
 		return nil
 	}
 	return table.Write(ctx, path, rows)
+}
+
+// readAny returns the rows of a part that need not have been written.
+func readAny[T any](ctx context.Context, path string) ([]T, error) {
+	rows, err := table.Read[T](ctx, path)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return rows, err
 }

@@ -16,6 +16,7 @@ type Story struct {
 	Kept, Updated, Adapted prose.Tally // environments, by what was done with their codes
 	Contradicted, Leaked   prose.Tally // environments, by the doubts about their stored codes
 	Trajectories           int
+	Continued              prose.Tally     // trajectories that go on from their stored states
 	Extrapolated, Failed   prose.Tally     // trajectories, by their worst status
 	Unplanned              prose.Tally     // trajectories whose inputs were forecast too
 	Inputs                 []int           // which those were
@@ -38,6 +39,7 @@ func (s *Story) Merge(next Story) {
 	s.Adapted.Merge(next.Adapted)
 	s.Contradicted.Merge(next.Contradicted)
 	s.Leaked.Merge(next.Leaked)
+	s.Continued.Merge(next.Continued)
 	s.Extrapolated.Merge(next.Extrapolated)
 	s.Failed.Merge(next.Failed)
 	s.Unplanned.Merge(next.Unplanned)
@@ -68,6 +70,9 @@ func (t *storyteller) add(a predict.Answer) {
 		if len(a.Unplanned) > 0 {
 			s.Unplanned.Add(a.Env + "/" + a.Traj)
 			s.addInputs(a.Unplanned)
+		}
+		if a.Continues {
+			s.Continued.Add(a.Env + "/" + a.Traj)
 		}
 	}
 	if newEnv {

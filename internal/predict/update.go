@@ -1,0 +1,246 @@
+package predict
+
+import (
+	"context"
+	"math"
+	"slices"
+	"strings"
+
+	"condp/internal/dataset"
+	"condp/internal/monitor"
+	"condp/model"
+	"condp/schemas/table"
+)
+
+// A Standing is an environment as a run knows it, and the rows that have come for it since. Both are in the user's units.
+type Standing struct {
+	Env    string
+	Code   *model.Code // nil if it is new
+	States []State     // sorted by name
+	Rows   []dataset.Trajectory
+}
+
+// An Updated is an environment that has taken in its rows.
+type Updated struct {
+	Code      model.Code
+	Retuned   bool
+	Estimates []model.Estimate // if it was
+	States    []State
+
+	// These have no keys and no dates, and the health is not yet judged for its silence.
+	Residuals []table.Residual
+	Health    table.Health
+	Advance   float64 // of its last time: 0 unless it got later values, and infinite if those were its first
+}
+
+// Update takes rows into environments' codes and states, at a cost that does not depend on what those have seen.
+func (m *Model) Update(ctx context.Context, l dataset.Layout, envs []Standing) ([]Updated, error) {
+	size := func(e Standing) int { return max(len(e.Rows), 1) }
+	return InBatches(ctx, m, envs, size, func(p model.Predictor, some []Standing) []Updated {
+		updates := make([]*update, len(some))
+		var tuned []*update
+		var evidence []model.Evidence
+		for i, env := range some {
+			updates[i] = &update{Model: m, predictor: p, layout: l}
+			if e, ok := updates[i].take(env); ok {
+				tuned, evidence = append(tuned, updates[i]), append(evidence, e)
+			}
+		}
+		if len(evidence) > 0 {
+			for i, adapted := range p.Adapt(evidence) {
+				tuned[i].accept(adapted, evidence[i].Prior)
+			}
+		}
+		results := make([]Updated, len(some))
+		for i, u := range updates {
+			results[i] = u.finish()
+		}
+		return results
+	})
+}
+
+// An update is that of one environment.
+type update struct {
+	*Model
+	predictor model.Predictor
+	layout    dataset.Layout
+	result    Updated
+	mergers   []merger // of all its trajectories, by name
+	shifted   *merger
+	shift     *shift
+}
+
+// take merges and watches the rows, and returns the evidence on which to tune the code, if any.
+func (u *update) take(env Standing) (model.Evidence, bool) {
+	h := &u.result.Health
+	h.Env, h.Status, u.mergers = env.Env, monitor.OK, mergeAll(env)
+	before, after := math.Inf(-1), math.Inf(-1)
+	for _, s := range env.States {
+		before = max(before, s.Last())
+	}
+	for _, m := range u.mergers {
+		after, h.Unused = max(after, m.Last()), h.Unused+int64(m.unused)
+		for _, fresh := range m.fresh {
+			if fresh {
+				h.Values++
+			}
+		}
+	}
+	if h.LastTime = table.Finite(after); after > before {
+		u.result.Advance = after - before
+	}
+	if env.Code == nil {
+		h.Status = monitor.New
+		return u.whole(env), true
+	}
+	u.result.Code = *env.Code
+	u.watch()
+
+	changed, short, rows := false, true, 0
+	for _, m := range u.mergers {
+		changed, short, rows = changed || m.changed(), short && !m.Cut, rows+len(m.Times)
+	}
+	if changed && short && rows <= contextTimes+int(h.Values) { // All its history is at hand, and that is the most exact.
+		return u.whole(env), true
+	}
+	if len(env.Code.Precision) == 0 { // It would forget all that it knew.
+		return model.Evidence{}, false
+	}
+	code, amended := *env.Code, false
+	var news []model.Trajectory
+	for _, m := range u.mergers {
+		if stored, corrected := m.versions(); m.changed() && len(stored.Times) > 0 && !sameRows(stored, corrected) {
+			code, amended = amend(u.predictor, code, stored.Modelled(u.layout), corrected.Modelled(u.layout)), true
+		}
+		if m.later < len(m.Times) {
+			news = append(news, u.news(u.predictor, m.Modelled(u.layout), m.later, code))
+		}
+	}
+	return model.Evidence{Trajectories: news, Covariates: covariatesOf(env), Prior: &code}, news != nil || amended
+}
+
+// mergeAll returns each trajectory, with its rows added.
+func mergeAll(env Standing) (all []merger) {
+	given := map[string]model.Trajectory{}
+	for _, t := range env.Rows {
+		given[t.Name] = model.Trajectory(t)
+	}
+	for _, s := range env.States {
+		t, ok := given[s.Name]
+		if !ok {
+			all = append(all, merger{State: s, later: len(s.Times)})
+			continue
+		}
+		all = append(all, s.merge(t))
+		delete(given, s.Name)
+	}
+	for _, t := range given {
+		m := merger{State: stateOf(t)}
+		for _, v := range m.Values {
+			m.fresh = append(m.fresh, !math.IsNaN(v))
+		}
+		all = append(all, m)
+	}
+	slices.SortFunc(all, func(a, b merger) int { return strings.Compare(a.Name, b.Name) })
+	return all
+}
+
+func covariatesOf(env Standing) []float64 {
+	if len(env.Rows) == 0 {
+		return nil
+	}
+	return env.Rows[0].Covariates
+}
+
+// whole returns all the rows at hand, for a code that starts afresh.
+func (u *update) whole(env Standing) model.Evidence {
+	var trajectories []model.Trajectory
+	for _, m := range u.mergers {
+		trajectories = append(trajectories, m.Modelled(u.layout).Trajectory)
+	}
+	return model.Evidence{Trajectories: MeasuredOnly(trajectories), Covariates: covariatesOf(env)}
+}
+
+// news returns the rows of a state from a later one on, with only as much of the others as they go on from.
+func (m *Model) news(p model.Predictor, s State, later int, code model.Code) model.Trajectory {
+	rest := m.carry(p, s, code, later, later)
+	if rest.Past == nil {
+		rest = s.after(allBut(s.Times[:later], 1), nil)
+	}
+	return rest.Context()
+}
+
+// watch finds the residuals of the fresh values, and any shift.
+func (u *update) watch() {
+	const band = 1.96 // standard deviations, for 95%
+	for i, m := range u.mergers {
+		if !slices.Contains(m.fresh, true) {
+			continue
+		}
+		w := watch{Model: u.Model, predictor: u.predictor, layout: u.layout, code: u.result.Code, state: m.Modelled(u.layout)}
+		u.result.Residuals = append(u.result.Residuals, w.residuals(m)...)
+		if found := w.shift(m.later); found != nil && u.shift == nil {
+			u.shifted, u.shift = &u.mergers[i], found
+		}
+	}
+	h, squares := &u.result.Health, 0.0
+	for _, r := range u.result.Residuals {
+		if r.Z != nil {
+			if h.Checked, squares = h.Checked+1, squares+*r.Z**r.Z; math.Abs(*r.Z) > band {
+				h.Outside++
+			}
+		}
+	}
+	if h.RMSZ = table.Finite(math.Sqrt(squares / float64(h.Checked))); u.shift != nil {
+		h.Status, h.Channel, h.Since = monitor.Shifted, &u.layout.Channels[u.shift.channel], new(u.shifted.Times[u.shift.row])
+	}
+}
+
+// accept takes a tuned code, unless the tuning failed and there is an earlier one.
+func (u *update) accept(adapted model.Adapted, prior *model.Code) {
+	if prior == nil || !slices.ContainsFunc(adapted.Mean, math.IsNaN) {
+		u.result.Code, u.result.Retuned, u.result.Estimates = adapted.Code, true, adapted.Estimates
+	}
+}
+
+func (u *update) finish() Updated {
+	if u.shift != nil && !u.layout.Grid.IsField() {
+		u.follow()
+	}
+	for _, m := range u.mergers {
+		if m.changed() {
+			m.State = u.shorten(u.predictor, u.layout, m.State, u.result.Code)
+		}
+		u.result.States = append(u.result.States, m.State)
+	}
+	return u.result
+}
+
+// follow makes a shift move the forecast of a model that has no room for one, as equations with no process
+// noise have not. The recording then begins anew at the shift, with a code of its own, if that fits better.
+func (u *update) follow() {
+	whole := u.shifted.State
+	miss := u.lastMiss(whole, u.result.Code)
+	if !monitor.Wild(miss) && !math.IsNaN(miss) {
+		return
+	}
+	row, _ := rowsAt(whole.Times, whole.Times[u.shift.row])
+	since := whole.after(row, nil)
+	since.Past, since.Z = nil, slices.Repeat([]float64{math.NaN()}, len(since.Z))
+	adapted := u.predictor.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{since.Modelled(u.layout).recording()}, Covariates: since.Covariates}})[0]
+	if own := u.lastMiss(since, adapted.Code); !math.IsNaN(own) && !monitor.Wild(own) {
+		u.accept(adapted, nil)
+		u.shifted.State = since
+	}
+}
+
+// lastMiss returns how many standard deviations the shifted channel's last value lies from a forecast that has been shown it.
+func (u *update) lastMiss(s State, code model.Code) float64 {
+	s = s.Modelled(u.layout)
+	for row, at := len(s.Times)-1, u.shift.channel; row >= 0; row-- {
+		if value := s.At(row)[at]; !math.IsNaN(value) {
+			return standardised(u.predictor.Forecast([]model.Query{{Context: s.Context(), Times: s.Times[row : row+1], Code: &code, Tuned: true}})[0], at, value)
+		}
+	}
+	return math.NaN()
+}

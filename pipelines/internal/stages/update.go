@@ -1,0 +1,244 @@
+package stages
+
+import (
+	"cmp"
+	"context"
+	"encoding/binary"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/internal/calendar"
+	"condp/internal/dataset"
+	"condp/internal/monitor"
+	"condp/internal/predict"
+	"condp/internal/shuffle"
+	"condp/internal/store"
+	"condp/model"
+	"condp/schemas/fault"
+	"condp/schemas/table"
+)
+
+func init() {
+	beam.RegisterDoFn(&rollFn{})
+	beam.RegisterDoFn(&updateFn{})
+}
+
+// An Updating takes a user's rows into the environments of a base, and writes those as another run's.
+type Updating struct {
+	Base, Cell           Cell
+	BaseParts, DataParts int
+	Data                 Source
+	Calendar             calendar.Calendar
+	Rebuild              bool // the data's environments start afresh
+	Claim                store.Claim
+}
+
+// Update joins the base's environments with the data's, and cuts them into parts anew, as a fleet grows. Only their names
+// cross the shuffle, with the numbers of the parts that hold them. It writes all but their health, and then the [Roster].
+func (u Updating) Update() Stage {
+	apply := func(s beam.Scope, parts beam.PCollection) beam.PCollection {
+		envs := shuffle.Cut(s, shuffle.Group(s, beam.ParDo(s, &rollFn{u}, parts)), PartValues)
+		return beam.ParDo(s, &rosterFn{u}, beam.GroupByKey(s, beam.ParDo(s, &updateFn{Updating: u}, envs)))
+	}
+	return Stage{Name: "Update", Span: Span{To: u.BaseParts + u.DataParts}, Apply: apply, Files: []string{u.Roster()}}
+}
+
+// A rollFn emits the names in each part. The data's parts are numbered on from the base's.
+type rollFn struct{ Updating Updating }
+
+func (f *rollFn) ProcessElement(ctx context.Context, parts Batch, emit func(shuffle.Record)) error {
+	var turn sync.Mutex // Beam takes elements from one goroutine at a time.
+	return parts.eachInOrder(ctx, func(ctx context.Context, part int) error {
+		sizes, err := f.Updating.sizes(ctx, part)
+		turn.Lock()
+		defer turn.Unlock()
+		for name, size := range sizes {
+			emit(shuffle.Record{Name: name, Size: size, Data: binary.AppendUvarint(nil, uint64(part))})
+		}
+		return err
+	})
+}
+
+// sizes returns what each environment of a part counts for, in values.
+func (u Updating) sizes(ctx context.Context, part int) (map[string]int, error) {
+	sizes, state := map[string]int{}, predict.StateValues(u.Data.Layout)
+	if part < u.BaseParts {
+		codes, err := u.Base.readCodes(ctx, part)
+		for name, code := range codes {
+			sizes[name] = max(len(code.Evidence), 1) * state
+		}
+		return sizes, err
+	}
+	trajectories, err := u.Data.trajectories(ctx, part-u.BaseParts)
+	for _, t := range trajectories {
+		sizes[t.Env] += max(len(t.Values), state)
+	}
+	return sizes, err
+}
+
+type updateFn struct {
+	Updating Updating
+	model    *predict.Model
+}
+
+func (f *updateFn) ProcessElement(ctx context.Context, part shuffle.Part, emit func(int, []byte)) error {
+	u := f.Updating
+	return Batch{Span{part.Number, part.Number + 1}, u.Claim}.emitEach(ctx, emit, func(ctx context.Context, _ int) (any, error) {
+		done, err := store.Exists(ctx, u.checkups().Part(part.Number))
+		if f.model == nil && err == nil {
+			f.model, err = predict.Load(ctx, u.Cell.Trained)
+		}
+		if !done && err == nil {
+			err = u.update(ctx, f.model, part)
+		}
+		if err != nil {
+			return nil, err
+		}
+		return u.attendanceOf(ctx, part.Number)
+	})
+}
+
+// A member is an environment of a part, with the base's rows that stand unless it changes.
+type member struct {
+	predict.Standing
+	estimates []table.Estimate
+	silence   float64
+}
+
+// members reads those of a part, in the order of their names.
+func (u Updating) members(ctx context.Context, part shuffle.Part) ([]*member, error) {
+	var all []*member
+	var sources []int
+	byName := map[string]*member{}
+	for _, r := range part.Records {
+		e := &member{Standing: predict.Standing{Env: r.Name}}
+		all, byName[r.Name] = append(all, e), e
+		for rest := r.Data; len(rest) > 0; {
+			source, n := binary.Uvarint(rest)
+			sources, rest = append(sources, int(source)), rest[n:]
+		}
+	}
+	slices.Sort(sources)
+	for _, source := range slices.Compact(sources) {
+		find := func(name string) *member { return cmp.Or(byName[name], new(member)) } // A source has others too.
+		if source < u.BaseParts {
+			if err := u.recall(ctx, source, find); err != nil {
+				return nil, err
+			}
+			continue
+		}
+		envs, err := u.Data.Environments(ctx, source-u.BaseParts)
+		if err != nil {
+			return nil, err
+		}
+		for _, env := range envs {
+			e := find(env[0].Env)
+			if e.Rows = env; u.Rebuild {
+				*e = member{Standing: predict.Standing{Env: e.Env, Rows: env}}
+			}
+		}
+	}
+	return all, nil
+}
+
+// recall gives the members what a part of the base knows of them.
+func (u Updating) recall(ctx context.Context, part int, find func(name string) *member) error {
+	paths, id := u.Base.Run.Paths(), u.Base.Keys.ID
+	codes, codesErr := u.Base.readCodes(ctx, part)
+	states, statesErr := predict.ReadStates(ctx, paths.States.Part(part), u.Data.Layout)
+	estimates, estimatesErr := readAny[table.Estimate](ctx, paths.Parameters.PartOf(id, part))
+	health, healthErr := readAny[table.Health](ctx, paths.Health.PartOf(id, part))
+	for name, code := range codes {
+		find(name).Code = predict.Belief(code)
+	}
+	for _, s := range states {
+		e := find(s.Env)
+		e.States = append(e.States, s)
+	}
+	for _, row := range estimates {
+		e := find(row.Env)
+		row.Cell = u.Cell.Keys
+		e.estimates = append(e.estimates, row)
+	}
+	for _, row := range health {
+		find(row.Env).silence = row.Silence
+	}
+	return cmp.Or(codesErr, statesErr, estimatesErr, healthErr)
+}
+
+func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Part) error {
+	members, err := u.members(ctx, part)
+	if err != nil {
+		return err
+	}
+	standings := make([]predict.Standing, len(members))
+	for i, e := range members {
+		if err := u.checkLeap(e.Standing, m.Summary); err != nil {
+			return err
+		}
+		standings[i] = e.Standing
+	}
+	updated, err := m.Update(ctx, u.Data.Layout, standings)
+	if err != nil {
+		return err
+	}
+	keys := u.Cell.Keys
+	var tuned tunedRows
+	var residuals []table.Residual
+	var checkups []checkup
+	for i, now := range updated {
+		e, evidence, patience := members[i], model.Evidence{}, 0.0
+		for _, s := range now.States {
+			evidence.Trajectories = append(evidence.Trajectories, predict.Modelled(u.Data.Layout, dataset.Trajectory(s.Trajectory)))
+			patience = max(patience, monitor.Patience(s.Times, m.Summary.Gaps.Mean))
+		}
+		tuned.add(keys, e.Env, evidence, model.Adapted{Code: now.Code, Estimates: now.Estimates})
+		if tuned.states = append(tuned.states, now.States...); !now.Retuned {
+			tuned.estimates = append(tuned.estimates, e.estimates...)
+		}
+		for _, r := range now.Residuals {
+			r.Cell, r.Timestamp = keys, u.timestamp(&r.Time)
+			residuals = append(residuals, r)
+		}
+		h := now.Health
+		if h.Cell, h.LastTimestamp = keys, u.timestamp(h.LastTime); now.Advance == 0 {
+			h.Silence = e.silence
+		}
+		checkups = append(checkups, checkup{h, now.Advance, patience})
+	}
+	if err := cmp.Or(tuned.write(ctx, u.Cell, part.Number), table.Write(ctx, u.Cell.partsIn(u.Cell.Run.Paths().Residuals)(part.Number), residuals)); err != nil {
+		return err
+	}
+	return table.Write(ctx, u.checkups().Part(part.Number), checkups)
+}
+
+func (u Updating) timestamp(time *float64) *int64 {
+	if time == nil {
+		return nil
+	}
+	if at, dated := u.Calendar.Instant(*time); dated {
+		return new(at.UnixMicro())
+	}
+	return nil
+}
+
+// checkLeap refuses a measurement far beyond all that came before it. Were its time mistyped, every true row after it would count as late.
+func (u Updating) checkLeap(env predict.Standing, training model.Summary) error {
+	const spans = 3 // of its own history, or of the longest in the training
+	for _, s := range env.States {
+		i := slices.IndexFunc(env.Rows, func(t dataset.Trajectory) bool { return t.Name == s.Name })
+		if i < 0 || len(s.Times) == 0 {
+			continue
+		}
+		times := model.Trajectory(env.Rows[i]).Measured().Times
+		next := predict.UpTo(times, s.Last())
+		if next < len(times) && times[next]-s.Last() > spans*max(s.Last()-s.Start, training.Durations.Max) {
+			leap := fmt.Sprintf("trajectory %q of environment %q has the time %s, far beyond its last, %s", s.Name, s.Env, u.Calendar.Format(times[next]), u.Calendar.Format(s.Last()))
+			return fault.Inputf("%s\nCorrect that row, or remove it. If the time is meant, give those rows to an update of their own, with --rebuild.", leap)
+		}
+	}
+	return nil
+}
