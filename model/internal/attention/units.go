@@ -53,7 +53,11 @@ func (s *Units) Track(traj model.Trajectory) *filter.Track {
 
 // Part returns the measurements of t from point i up to j, sharing its memory.
 func (s *Units) Part(t *filter.Track, i, j int) filter.Track {
-	return filter.Track{Times: t.Times[i:j], Values: t.Values[i*s.Width() : j*s.Width()], Control: t.Control}
+	part := filter.Track{Times: t.Times[i:j], Values: t.Values[i*s.Width() : j*s.Width()], Control: t.Control}
+	if i == 0 {
+		part.From = t.From
+	}
+	return part
 }
 
 // At returns the state that t measured at point i.

@@ -118,6 +118,7 @@ func (f *Filter) start(t *Track) {
 		r.track, r.node, r.last, r.Control = t, i, len(t.Times)-1, t.Control
 		f.forget(r)
 		if i == 0 {
+			f.resume(r, t.From)
 			f.measure(r)
 		} else {
 			f.pin(r)
@@ -148,6 +149,22 @@ func (f *Filter) forget(r *runner) {
 	r.covariance, r.Transition, r.known = sized(r.covariance, f.Width*f.Block), r.Transition[:0], false
 	for i := range f.Width {
 		r.covariance[f.Diagonal(i)] = priorVariance
+	}
+}
+
+// resume puts the runner at an origin, if there is one, to first order in the change of the control.
+func (f *Filter) resume(r *runner, from *Origin) {
+	if from == nil {
+		return
+	}
+	copy(r.covariance, from.Covariance)
+	for i, v := range from.State {
+		slopes := from.Sensitivity[i*len(from.Sensitivity)/f.Width:]
+		for k, u := range from.Control {
+			v += slopes[k] * (r.Control[k] - u)
+		}
+		r.State[i] = v
+		copy(r.Sensitivity[i*f.Params:][:f.Params], slopes)
 	}
 }
 

@@ -24,6 +24,7 @@ type Track struct {
 	Times   []float64
 	Values  []float32 // a state for each time; NaN is unmeasured
 	Control []float32
+	From    *Origin // of the first time; nil for the prior
 
 	Loss  float64 // the negative log-likelihood of the values after the first time
 	Count int     // of those values
@@ -32,6 +33,12 @@ type Track struct {
 	// residual by the parameters, and then that residual.
 	Rows  []float32
 	Nodes []Node // one for each time
+}
+
+// An Origin is where an earlier filtering ended, under some control. The first columns of its sensitivity are by that.
+type Origin struct {
+	Control, State, Sensitivity []float32
+	Covariance                  []float64
 }
 
 // Innovations returns value i's misses of its predictions in a filtered track, and their variances.

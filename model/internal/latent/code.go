@@ -24,7 +24,7 @@ func (g *graph[T]) opine() opinion {
 	out, lanes := g.apply(&g.pooling, g.Stack(g.z, g.u)), len(g.paths)
 	mask, masks := g.Const(g.CodeSize, lanes)
 	for i := range masks {
-		if slices.ContainsFunc(g.paths[i%lanes].ticks, func(t tick) bool { return slices.Contains(t.shown, true) }) {
+		if p := g.paths[i%lanes]; p.past != nil || slices.ContainsFunc(p.ticks, func(t tick) bool { return slices.Contains(t.shown, true) }) {
 			masks[i] = 1
 		}
 	}
@@ -66,7 +66,7 @@ func (f *Field) sumsOf(c *model.Code) []float64 {
 func (f *Field) codeOf(sums []float64) model.Code {
 	mean, precision := make([]float64, f.CodeSize), make([]float64, f.CodeSize)
 	for i := range mean {
-		precision[i] = 1 + sums[f.CodeSize+i]
+		precision[i] = 1 + max(sums[f.CodeSize+i], 0)
 		mean[i] = sums[i] / precision[i]
 	}
 	return model.Code{Mean: mean, Precision: dense.Diagonal(precision).Data}

@@ -13,11 +13,15 @@ import (
 // draws returns joint draws of the states that were forecast as f. Each imagines a future, a value at a time, as often as the
 // training measured one: it draws the value from its band, and takes it in. So a draw keeps the swings that the mean averages out.
 func (p *predictor) draws(q model.Query, f model.Forecast) (draws [][]float64) {
-	last := q.Context.Origin()
+	origin := q.Context.Origin()
+	if q.Context.Past != nil {
+		origin = q.Context.PastTime
+	}
+	last := origin
 	if measured := q.Context.Measured().Times; len(measured) > 0 {
 		last = measured[len(measured)-1]
 	}
-	known := (last - q.Context.Origin()) / p.convention.Time
+	known := (last - origin) / p.convention.Time
 	streams := make([]*rand.Rand, predictorLanes)
 	p.imagine = func(lane int, e *timeline.Event, b belief) {
 		if e.Time > known {

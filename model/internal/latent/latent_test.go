@@ -163,6 +163,10 @@ func TestItFollowsDosesInputsAndCovariatesWithNoMeasurement(t *testing.T) {
 		means, truths = append(means, f.Mean...), append(truths, env[0].Values...)
 	}
 	modeltest.AtMost(t, "the error", modeltest.Distance(means, truths), 3*noise) // The mean would miss by 0.6.
+	for _, env := range envs[300:303] {
+		mean, sd := modeltest.Nights(p, env[0], 2, 1, false, 10, 12)
+		modeltest.AtMost(t, "the difference after a past", max(mean, sd), 1e-3)
+	}
 }
 
 func TestItDoesNotSuitDosesThatAllComeAtTheStart(t *testing.T) {
@@ -238,5 +242,21 @@ func TestWhatCalibratesTheBandsDoesNotTrain(t *testing.T) {
 		if points(heldOut) != c.heldOut || points(training) != len(windows)*c.points-c.heldOut {
 			t.Errorf("%+v: %d points train, and %d are held out", c, points(training), points(heldOut))
 		}
+	}
+}
+
+func TestAPastStandsForTheHistory(t *testing.T) {
+	p, whole := waves()(), wave(random.NewKey(4, "waves").Rand(), 1.2)
+	for tuned, limit := range map[bool]float64{false: 1e-3, true: 0.2} {
+		mean, sd := modeltest.Nights(p, whole, 8, 2, tuned, 10, 11, 14)
+		modeltest.AtMost(t, "the mean's difference, in deviations,", mean, limit)
+		modeltest.AtMost(t, "the deviation's", sd, limit)
+	}
+	q := modeltest.Nightly(p, whole, 8, 2, nil)
+	once := p.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{whole}}})[0]
+	modeltest.AtMost(t, "the code's difference", modeltest.Distance(slices.Concat(q.Code.Mean, q.Code.Precision), slices.Concat(once.Mean, once.Precision)), 1e-3)
+	q.Times, q.Draws, q.Context.Past = []float64{11}, 2, q.Context.Past[1:]
+	if f := p.Forecast([]model.Query{q})[0]; f.Status[0] != model.Failed || p.(model.Carrier).Carry(q.Context, *q.Code) != nil {
+		t.Errorf("a damaged past gives %v", f.Mean)
 	}
 }

@@ -19,7 +19,9 @@ type tick struct {
 type path struct {
 	ticks      []tick
 	covariates []float64
-	resumed    bool // the recording began earlier
+	resumed    bool      // the recording began earlier
+	past       []float64 // or nil
+	cut        bool      // it has too many ticks to reach its last event
 }
 
 // newPath follows a timeline's events from one on. shown says of each whether the encoder
@@ -59,6 +61,7 @@ func newPath(p path, line *timeline.Timeline, from int, shown []bool, most int) 
 		t.after = inputs
 		p.ticks, events, shown = append(p.ticks, t), events[n:], shown[n:]
 	}
+	p.cut = len(events) > 0
 	return p
 }
 

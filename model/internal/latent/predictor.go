@@ -32,13 +32,14 @@ func (p *predictor) path(t model.Trajectory, questions []float64) path {
 	for i, e := range line.Events {
 		shown[i] = e.Kind == timeline.Measurement
 	}
-	return newPath(path{}, &line, 0, shown, len(shown)+mostSteps)
+	return newPath(path{past: t.Past}, &line, 0, shown, len(shown)+mostSteps)
 }
 
 // solve follows some paths, each under its code.
 func (p *predictor) solve(paths []path, codes []*model.Code, see func(lane int, t *tick, of func(channel int) belief)) {
 	p.begin(p.weights, nil)
 	p.open(paths, p.given(codes))
+	p.resume(codes)
 	p.follow(see)
 }
 
@@ -85,10 +86,13 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	const allowance = 10 // nats
 	adapted := make([]model.Adapted, len(envs))
 	for i := 0; i < len(envs) && p.CodeSize > 0; i++ {
-		own, prior := p.audit(envs[i].Trajectories, nil), envs[i].Prior
-		floats.Add(own.sums, p.sumsOf(prior))
+		env := slices.DeleteFunc(slices.Clone(envs[i].Trajectories), func(t model.Trajectory) bool { return t.Past != nil && !p.sound(t.Past) })
+		own, prior := p.audit(env, nil), envs[i].Prior
+		if floats.Add(own.sums, p.sumsOf(prior)); prior != nil {
+			floats.Sub(own.sums, p.outdated(env))
+		}
 		adapted[i].Code = p.codeOf(own.sums)
-		adapted[i].Contradicts = prior != nil && selection.Contradicts(p.audit(envs[i].Trajectories, prior).cost, own.cost, allowance)
+		adapted[i].Contradicts = prior != nil && selection.Contradicts(p.audit(env, prior).cost, own.cost, allowance)
 	}
 	return adapted
 }

@@ -51,8 +51,8 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i, env := range envs {
 		tunings[i] = tuning{prior: standard, code: standard, cost: math.Inf(1)}
 		for _, traj := range env.Trajectories {
-			if traj = traj.Measured(); len(traj.Times) > 1 {
-				tunings[i].tracks = append(tunings[i].tracks, p.Track(traj))
+			if track := p.trackOf(traj); track != nil && len(track.Times) > 1 {
+				tunings[i].tracks = append(tunings[i].tracks, track)
 			}
 		}
 		all = append(all, tunings[i].tracks...)

@@ -39,12 +39,15 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		a := &answers[i]
 		a.Forecast, a.meanOnly = model.FailedForecast(q, p.Space.Width()), q.MeanOnly
 		a.Control = p.joined(q.Code).Mean
-		if q.Context = q.Context.Measured(); len(q.Context.Times) == 0 {
+		if a.track = p.trackOf(q.Context); a.track == nil {
 			continue
 		}
-		a.track = p.Track(q.Context)
+		origin := q.Context.PastTime
+		if q.Context.Past == nil {
+			origin = q.Context.Measured().Times[0]
+		}
 		for j, time := range q.Times {
-			a.times, a.order = append(a.times, (time-q.Context.Times[0])/p.Time), append(a.order, j)
+			a.times, a.order = append(a.times, (time-origin)/p.Time), append(a.order, j)
 		}
 		slices.SortStableFunc(a.order, func(i, j int) int { return cmp.Compare(a.times[i], a.times[j]) })
 		open, tracks, asked, codes = append(open, a), append(tracks, a.track), append(asked, q), append(codes, q.Code)
@@ -110,7 +113,10 @@ func (p *predictor) answer(answers []*answer, meanOnly bool) {
 
 // correctStarts applies the initial encoder to each track's last node.
 func (p *predictor) correctStarts(answers []*answer) {
-	uncertain := slices.DeleteFunc(slices.Clone(answers), func(a *answer) bool { return p.filter.Pins(a.track, len(a.track.Times)-1) })
+	uncertain := slices.DeleteFunc(slices.Clone(answers), func(a *answer) bool {
+		last := len(a.track.Times) - 1
+		return p.filter.Pins(a.track, last) || last == 0 && a.track.From != nil // which leaves nothing to read
+	})
 	for group := range slices.Chunk(uncertain, p.lanes()) {
 		g, lanes := p.graph, len(group)
 		g.begin(p.weights, nil)

@@ -31,6 +31,9 @@ func (p *predictor) read(tracks []*filter.Track, codes []*model.Code) []reading 
 		contexts := make([]attention.Context, len(group))
 		for lane, t := range group {
 			latest := p.latest(t)
+			if n := len(latest.Times); latest.From != nil && n > 1 { // whose first time has no value
+				latest = p.Part(&latest, 1, n)
+			}
 			contexts[lane] = p.Context(&latest)
 			if c := codes[len(readings)+lane]; c != nil {
 				attention.SetLane(values, lane, len(group), flat.Converted[float32](c.Mean))
