@@ -73,6 +73,7 @@ func learn(ctx context.Context, data Data, settings spec.Model, o Options, draw 
 		return Outcome{}, err
 	}
 	data.Mapping.Settled = input.Settled{} // Another fit's, if the mapping is a run's.
+	data.Mapping.Calendar.Order = cmp.Or(data.Mapping.Calendar.Order, orderToContinue(ctx, d))
 	ask := func(source *reader.Source, g *stages.Grouping) error {
 		g.Ways, g.Sample = possibleWays(source.Mapping, settings.Equations), draw(dataset.LayoutOf(source.Mapping))
 		return nil

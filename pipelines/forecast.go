@@ -137,7 +137,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	if err == nil {
 		err = probeOutput(ctx, d.Out, format)
 	}
-	f.Data, f.Out = in.staged(), store.Join(scratch, "answers")
+	f.Cell.Zone, f.Data, f.Out = in.mapping.Calendar.Zone, in.staged(), store.Join(scratch, "answers")
 	if err == nil && !in.reaches(d) {
 		f.Data, err = in.into(d.Claim.Guard(ctx), d, table.Table(store.Join(scratch, "parts")))
 	}

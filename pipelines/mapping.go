@@ -14,6 +14,7 @@ import (
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
+	"condp/schemas/run"
 )
 
 // withBaseData is like withIntake, but reads the files as the base read its own,
@@ -67,6 +68,12 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 		return result, fault.Inputf("--time-unit is %s, but the times of %s count %s\nLeave it out.", flags.Calendar.Unit, b.Folder, m.Calendar.Unit)
 	}
 	m.Calendar.Unit, m.Calendar.Order = cmp.Or(m.Calendar.Unit, flags.Calendar.Unit), cmp.Or(flags.Calendar.Order, m.Calendar.Order)
+	if zone := flags.Calendar.Zone; zone != "" && zone != m.Calendar.Zone {
+		if was := calendar.Calendar(m.Calendar); !was.ZoneFound || !was.Agrees(zone) {
+			return result, fault.Inputf("--time-zone is %s, but the clock of %s is that of %s\nLeave it out, or fit again with it.", zone, b.Folder, cmp.Or(was.Zone, "UTC"))
+		}
+		m.Calendar.Zone, m.Calendar.ZoneFound = zone, false
+	}
 	if flags.Start != "" {
 		m.Start, m.Settled.Start = flags.Start, nil
 	}
@@ -86,6 +93,14 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 		}
 		return use(in)
 	})
+}
+
+// orderToContinue keeps times such as 201812 numbers, if they were that to a run that is to be continued.
+func orderToContinue(ctx context.Context, d driver.Driver) string {
+	if m, err := run.ReadManifest(ctx, d.Out); err == nil && !d.Overwrite && m.Mapping.Resolved && m.Mapping.Calendar.Origin == nil {
+		return input.NoDates
+	}
+	return ""
 }
 
 // overrule replaces the base's names of some columns with a flag's, if it has any.

@@ -29,14 +29,16 @@ type Question struct {
 func (q Question) in(dates input.Calendar) (asked predict.Question, err error) {
 	asked = q.untimed()
 	asked.Calendar = calendar.Calendar(dates)
-	read := func(flag, text string) (time *float64) {
+	read := func(flag, text string) (start, end *float64) {
 		if text != "" && err == nil {
-			time = new(float64)
-			*time, err = reader.ParseTime(dates, flag, text)
+			start, end = new(float64), new(float64)
+			*start, *end, err = reader.ParseSpan(dates, flag, text)
 		}
-		return time
+		return start, end
 	}
-	asked.GivenUntil, asked.From, asked.Until = read("--given-until", q.GivenUntil), read("--from", q.From), read("--until", q.Until)
+	_, asked.GivenUntil = read("--given-until", q.GivenUntil)
+	asked.From, _ = read("--from", q.From)
+	_, asked.Until = read("--until", q.Until)
 	if err == nil && asked.From != nil && *asked.From > *asked.Until {
 		err = fault.Inputf("--from is %s, which is later than --until", q.From)
 	}

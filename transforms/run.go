@@ -81,7 +81,7 @@ func openRun(ctx context.Context, path string, policy predict.Policy) (*fitted, 
 	if err := inventory.Of(folder, m).Check(ctx, needed...); err != nil {
 		return nil, err
 	}
-	if f.model, err = predict.Load(ctx, f.stored.Trained); err == nil {
+	if f.model, err = predict.LoadIn(ctx, f.stored.Trained, m.Mapping.Calendar.Zone); err == nil {
 		f.calendar = f.model.Calendar(m.Mapping)
 	}
 	return f, err

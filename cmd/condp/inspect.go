@@ -87,9 +87,12 @@ func (s *sheet) addExtent(in pipelines.Inspection) {
 	}
 	dates := calendar.Calendar(in.Mapping.Calendar)
 	s.add("times\t%s", strings.TrimSpace(fmt.Sprintf("%.6g to %.6g %s", in.Times[0], in.Times[1], dates.Unit)))
-	if first, dated := dates.Instant(in.Times[0]); dated {
-		last, _ := dates.Instant(in.Times[1])
-		s.add("dates\t%s to %s UTC", first.Format(time.DateTime), last.Format(time.DateTime))
+	if first, dated := dates.Local(in.Times[0]); dated {
+		last, _ := dates.Local(in.Times[1])
+		s.add("dates\t%s to %s %s", first.Format(time.DateTime), last.Format(time.DateTime), first.Location())
+	}
+	if dates.Step.Regular() {
+		s.add("step\t%s", dates.Spell(dates.Step))
 	}
 	if gaps := in.Summary.Gaps; gaps.Count > 0 {
 		s.add("gaps\t%.4g to %.4g, and %.4g on average", gaps.Min, gaps.Max, gaps.Mean)

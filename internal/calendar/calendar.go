@@ -27,12 +27,13 @@ var units = []struct {
 
 // A Calendar has the fields of input.Calendar, which explains them.
 type Calendar struct {
-	Unit   string     `json:"unit,omitempty"`
-	Order  string     `json:"order,omitempty"`
-	Origin *time.Time `json:"origin,omitempty"`
-	Zone   string     `json:"zone,omitempty"`
-	Step   Step       `json:"step,omitzero"`
-	Dates  bool       `json:"dates,omitempty"`
+	Unit      string     `json:"unit,omitempty"`
+	Order     string     `json:"order,omitempty"`
+	Origin    *time.Time `json:"origin,omitempty"`
+	Zone      string     `json:"zone,omitempty"`
+	ZoneFound bool       `json:"zone_found,omitempty"`
+	Step      Step       `json:"step,omitzero"`
+	Dates     bool       `json:"dates,omitempty"`
 }
 
 // UnitOf returns the short name and the length of a unit, or zeros.

@@ -1,9 +1,11 @@
 package calendar
 
 import (
+	"fmt"
 	"math"
 	"math/bits"
 	"strconv"
+	"strings"
 	"time"
 )
 
@@ -32,6 +34,23 @@ const (
 func (s Step) Regular() bool { return s.Length > 0 && !s.Irregular }
 
 func (s Step) closes(at time.Time) bool { return s.Closed>>at.Weekday()&1 == 1 }
+
+// Spell writes a step as the likes of "3 months", "0.25 d" or "1 d, but no Saturday or Sunday".
+func (c Calendar) Spell(s Step) string {
+	switch {
+	case s.Months == 1:
+		return "1 month"
+	case s.Months > 1:
+		return fmt.Sprint(s.Months, " months")
+	}
+	text, joint := strings.TrimSpace(fmt.Sprintf("%.6g %s", s.Length, c.Unit)), ", but no "
+	for weekday := range time.Weekday(weekDays) {
+		if weekday = (weekday + time.Monday) % weekDays; s.Closed>>weekday&1 == 1 {
+			text, joint = text+joint+weekday.String(), " or "
+		}
+	}
+	return text
+}
 
 // Add returns the time so many steps after t, or before it, with the bits that it would have if it were read from a file.
 // A step of months leads from a month's last day to another's, and one of days keeps the time of day on the local clock.

@@ -1,6 +1,7 @@
 package calendar
 
 import (
+	"slices"
 	"sync"
 	"time"
 	_ "time/tzdata" // for a worker that has no database of zones
@@ -8,6 +9,14 @@ import (
 
 // OffsetLayout spells a zone that is only an offset from UTC.
 const OffsetLayout = "-07:00"
+
+// ChangingZones has a zone for each common way in which clocks change, with the more populous first.
+var ChangingZones = []string{
+	"Europe/Berlin", "Europe/London", "Europe/Athens", "Atlantic/Azores", "America/New_York", "America/Chicago", "America/Denver", "America/Los_Angeles",
+	"America/Anchorage", "America/Halifax", "America/St_Johns", "America/Mexico_City", "America/Havana", "America/Santiago", "America/Sao_Paulo",
+	"America/Asuncion", "Australia/Sydney", "Australia/Adelaide", "Pacific/Auckland", "Asia/Jerusalem", "Africa/Cairo", "Asia/Beirut", "Africa/Casablanca",
+	"Asia/Tehran", "Europe/Moscow", "Europe/Istanbul",
+}
 
 var locations sync.Map // by name
 
@@ -66,6 +75,23 @@ func (c Calendar) OnClock(wall time.Time) time.Time {
 		return wall.Add(-after)
 	}
 	return wall.Add(-before)
+}
+
+// Agrees reports whether the clocks of a zone show what c's do at time 0.
+func (c Calendar) Agrees(zone string) bool {
+	other := c
+	other.Zone = zone
+	return other.Format(0) == c.Format(0)
+}
+
+// MayComeTwice reports whether t is in an hour that the local clock repeats, or if the zone is unknown, that any common one does.
+func (c Calendar) MayComeTwice(t float64) bool {
+	wall, dated := c.wall(t)
+	repeats := func(zone string) bool {
+		first := Calendar{Zone: zone}.OnClock(wall).In(Location(zone))
+		return first.Add(time.Hour).Hour() == first.Hour()
+	}
+	return dated && (c.Zone != "" && repeats(c.Zone) || c.Zone == "" && slices.ContainsFunc(ChangingZones, repeats))
 }
 
 // Date returns the local date of a time, as the days since 1970 that Parquet and Arrow store. It is nil unless the data are whole dates.

@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/reader"
 	"condp/schemas/input"
@@ -89,13 +90,17 @@ func (g *gatherer) addInputs(t *dataset.Trajectory, time float64, inputs []float
 	latest := t.Inputs[len(t.Inputs)-len(inputs):]
 	fillBlanks(latest, inputs)
 	for i, v := range inputs {
-		if !math.IsNaN(v) && v != latest[i] {
+		if !isKnown(v) || v == latest[i] {
+			continue
+		}
+		if !calendar.Calendar(g.mapping.Calendar).MayComeTwice(time) {
 			return &reader.Error{
 				Column:  g.mapping.Inputs[i],
 				Problem: fmt.Sprintf("trajectory %q of environment %q has both %v and %v at time %v", t.Name, t.Env, latest[i], v, time),
 				Advice:  "An input holds from its row on, so keep only the new value.",
 			}
 		}
+		latest[i] = (latest[i] + v) / 2 // for the two hours that a clock gives one name
 	}
 	return nil
 }

@@ -42,10 +42,16 @@ func (m *Model) Fit() (fit model.Fit) {
 }
 
 // Load returns the model in a checkpoint.
-func Load(ctx context.Context, path string) (*Model, error) {
+func Load(ctx context.Context, path string) (*Model, error) { return LoadIn(ctx, path, "") }
+
+// LoadIn is like [Load], for data in a zone. That may have shown its summer time only after the model was trained.
+func LoadIn(ctx context.Context, path, zone string) (*Model, error) {
 	t, progress, format, err := Read(ctx, path)
 	if err != nil {
 		return nil, err
+	}
+	if dates := t.Settings.Calendar; dates != nil && dates.Zone != "" {
+		dates.Zone = cmp.Or(zone, dates.Zone)
 	}
 	newPredictor, err := catalog.Load(t)
 	if err != nil {

@@ -90,8 +90,13 @@ func (q Question) extension(t model.Trajectory) (e extension, err error) {
 		e.from, e.count = lo.Ternary(measured, last, t.Origin()), float64(q.Horizon)
 		return e, nil
 	case q.From != nil:
-		e.from = *q.From
-		e.first = q.stepsUpTo(e, t.Origin()-2*calendar.Rounding*e.step.Length) + 1
+		earliest := max(*q.From, t.Origin())
+		if q.Step > 0 {
+			e.from = *q.From
+		} else if back := (e.from - earliest) / e.step.Length; back > 0 { // A trajectory's own step keeps to its own days.
+			e.from = q.Calendar.Add(e.from, e.step, -int(min(back, maxAddedRows))-1)
+		}
+		e.first = q.stepsUpTo(e, earliest-2*calendar.Rounding*e.step.Length) + 1
 	}
 	e.count = max(q.stepsUpTo(e, *q.Until)-e.first+1, 0)
 	return e, nil

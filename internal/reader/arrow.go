@@ -39,9 +39,12 @@ func openArrow(file *io.SectionReader, _ input.Mapping) (*table, error) {
 	if err := checkVersion(schema.Metadata().GetValue(version.Key)); err != nil {
 		return nil, err
 	}
-	t := &table{rows: &arrowRows{batches: batches, cells: make([]cell, schema.NumFields())}}
+	t := &table{zones: map[string]string{}, rows: &arrowRows{batches: batches, cells: make([]cell, schema.NumFields())}}
 	for _, field := range schema.Fields() {
 		t.headers = append(t.headers, field.Name)
+		if stamps, ok := field.Type.(*arrow.TimestampType); ok {
+			t.zones[field.Name] = stamps.TimeZone
+		}
 	}
 	t.grid, err = declaredGrid(schema.Metadata().GetValue(GridKey))
 	return t, err
@@ -158,8 +161,8 @@ func arrowConverter(a arrow.Array) func(int) cell {
 		scale := a.DataType().(arrow.DecimalType).GetScale()
 		return func(i int) cell { return decimalOf(a.Value(i).BigInt(), scale) }
 	case *array.Timestamp:
-		unit := a.DataType().(*arrow.TimestampType).Unit
-		return func(i int) cell { return textOf(a.Value(i).ToTime(unit).Format(time.RFC3339Nano)) }
+		kind := a.DataType().(*arrow.TimestampType)
+		return func(i int) cell { return timestampOf(a.Value(i).ToTime(kind.Unit), kind.TimeZone != "") }
 	case *array.Duration:
 		unit := a.DataType().(*arrow.DurationType).Unit.Multiplier()
 		return func(i int) cell { return textOf(durationText(time.Duration(a.Value(i)) * unit)) }

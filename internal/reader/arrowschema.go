@@ -9,6 +9,7 @@ import (
 	"time"
 
 	flatbuffers "github.com/google/flatbuffers/go"
+	"github.com/samber/lo"
 )
 
 // Arrow's library allocates by a schema's lengths unchecked, and fails on all of
@@ -28,11 +29,13 @@ const (
 	fieldMetadata     = 16
 	decimalBitWidth   = 8
 	durationUnit      = 4
+	timestampZone     = 6
 )
 
 // Members of the union Type in Schema.fbs.
 const (
 	decimalType   = 7
+	timestampType = 10
 	durationType  = 18
 	lastKnownType = 26
 )
@@ -43,6 +46,7 @@ var errSchema = errors.New("the schema is damaged")
 type arrowColumn struct {
 	name    string
 	tick    time.Duration // of a duration
+	zone    string        // of a timestamp
 	unknown string        // a type in it that the library does not know
 }
 
@@ -105,6 +109,11 @@ func describeField(field flatbuffers.Table) (c arrowColumn) {
 	case id == durationType:
 		details := memberOf(field, fieldType)
 		c.tick = [...]time.Duration{time.Second, time.Millisecond, time.Microsecond, time.Nanosecond}[details.GetInt16Slot(durationUnit, 1)]
+	case id == timestampType:
+		details := memberOf(field, fieldType)
+		if at := details.Offset(timestampZone); at != 0 {
+			c.zone = details.String(details.Pos + flatbuffers.UOffsetT(at))
+		}
 	case id == decimalType:
 		details := memberOf(field, fieldType)
 		if bits := details.GetInt32Slot(decimalBitWidth, 128); bits == 32 || bits == 64 {
@@ -136,19 +145,15 @@ func messagePrefix(start []byte) (prefix, metadata int64) {
 	return 8, int64(binary.LittleEndian.Uint32(start[4:]))
 }
 
-// arrowDurations returns the unit of each column that was a duration before Arrow
-// wrote it to Parquet, which has no such type. Schema is the file's ARROW:schema:
+// arrowOriginals returns what each column was before Arrow wrote it to Parquet,
+// which has no durations and no zones. Schema is the file's ARROW:schema:
 // an IPC message, in base64.
-func arrowDurations(schema string) (map[string]time.Duration, error) {
+func arrowOriginals(schema string) (map[string]arrowColumn, error) {
 	bytes, err := base64.StdEncoding.DecodeString(schema)
 	if err != nil || len(bytes) == 0 {
 		return nil, err
 	}
 	prefix, _ := messagePrefix(bytes)
 	columns, err := arrowColumns(bytes[prefix:], messageHeader)
-	ticks := map[string]time.Duration{}
-	for _, c := range columns {
-		ticks[c.name] = c.tick
-	}
-	return ticks, err
+	return lo.KeyBy(columns, func(c arrowColumn) string { return c.name }), err
 }

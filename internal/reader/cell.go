@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"strconv"
 	"strings"
+	"time"
 )
 
 // kind says which field of a cell holds its content.
@@ -97,6 +98,14 @@ func positiveZero(x float64) float64 {
 		return 0
 	}
 	return x
+}
+
+// timestampOf spells a time in UTC, or else what a local clock showed.
+func timestampOf(at time.Time, instant bool) cell {
+	if instant {
+		return textOf(at.Format(time.RFC3339Nano))
+	}
+	return textOf(at.Format("2006-01-02T15:04:05.999999999"))
 }
 
 func uuidOf(b []byte) cell {

@@ -19,6 +19,7 @@ type column struct {
 	Header string // in the file
 	Name   string // after renaming
 	Unit   string // in the row of units
+	Zone   string // that the file gives its timestamps
 }
 
 // tidy gives a header one spelling: composed accents, and single spaces.

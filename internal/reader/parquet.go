@@ -63,10 +63,13 @@ func openParquet(file *io.SectionReader, _ input.Mapping) (*table, error) {
 		t.groups = append(t.groups, group.NumRows)
 	}
 	batch := scalarBatchRows
-	special, err := specialConverters(f)
+	schema, _ := f.Lookup("ARROW:schema")
+	original, err := arrowOriginals(schema)
 	if err != nil {
 		return nil, err
 	}
+	special := specialConverters(f, original)
+	t.zones = lo.MapValues(original, func(c arrowColumn, _ string) string { return c.zone })
 	for i, c := range columns {
 		t.headers = append(t.headers, c.Name())
 		leaves := leavesOf(c)
@@ -89,20 +92,18 @@ func openParquet(file *io.SectionReader, _ input.Mapping) (*table, error) {
 
 // specialConverters returns how to read the columns that parquet-go presents as
 // plain bytes or integers: float16, intervals and durations.
-func specialConverters(f *parquet.File) (map[string]func(parquet.Value) cell, error) {
+func specialConverters(f *parquet.File, original map[string]arrowColumn) map[string]func(parquet.Value) cell {
 	converters := map[string]func(parquet.Value) cell{}
-	schema, _ := f.Lookup("ARROW:schema")
-	durations, err := arrowDurations(schema)
 	for _, element := range f.Metadata().Schema {
 		if _, ok := element.LogicalType.Value.(*pqformat.Float16Type); ok {
 			converters[element.Name] = func(v parquet.Value) cell { return halfOf(binary.LittleEndian.Uint16(v.ByteArray())) }
 		} else if converted, ok := element.ConvertedType.Get(); ok && converted == deprecated.Interval {
 			converters[element.Name] = intervalOf
-		} else if unit := durations[element.Name]; unit != 0 {
+		} else if unit := original[element.Name].tick; unit != 0 {
 			converters[element.Name] = func(v parquet.Value) cell { return textOf(durationText(time.Duration(v.Int64()) * unit)) }
 		}
 	}
-	return converters, err
+	return converters
 }
 
 // intervalOf reads months, days and milliseconds. A month has no fixed length, so is no time.
@@ -227,7 +228,7 @@ func parquetConverter(t parquet.Type) func(parquet.Value) cell {
 			return textOf(time.Unix(0, 0).UTC().AddDate(0, 0, int(v.Int32())).Format(time.DateOnly))
 		}
 	case *pqformat.TimestampType:
-		return func(v parquet.Value) cell { return textOf(parquetTime(v, l.Unit).Format(time.RFC3339Nano)) }
+		return func(v parquet.Value) cell { return timestampOf(parquetTime(v, l.Unit), l.IsAdjustedToUTC) }
 	case *pqformat.TimeType:
 		return func(v parquet.Value) cell { return textOf(clockText(parquetTime(v, l.Unit).Sub(time.Unix(0, 0)))) }
 	case *pqformat.UUIDType:

@@ -13,6 +13,7 @@ type profile struct {
 	Undosed               int // the values other than 0 on rows without a dose
 	FormulaRow            int // the first row with a formula that has no value
 	Compact               int // the numbers that could be dates, as 20240331 could
+	Periods               int // and those that could be months or weeks, as 202403 could
 	Marks                 marks
 
 	// These describe the numbers that are whole: Scatter is the sum of their
@@ -53,6 +54,8 @@ func (p *profile) add(c *cell, row int) float64 {
 		}
 		if isCompactDate(n.value) {
 			p.Compact++
+		} else if mayBePeriod(n.value) {
+			p.Periods++
 		}
 	}
 	return n.value
@@ -64,6 +67,7 @@ func (p *profile) merge(other profile) {
 	p.Lists += other.Lists
 	p.Censored += other.Censored
 	p.Compact += other.Compact
+	p.Periods += other.Periods
 	p.Dates += other.Dates
 	p.Clocks += other.Clocks
 	p.Undosed += other.Undosed

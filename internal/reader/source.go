@@ -58,6 +58,7 @@ type Source struct {
 
 	Clocks   bool              // the times are clock times without dates
 	Elapsed  bool              // and some are written as durations
+	Numbered string            // the order in which times such as 201812 are dates, if they are
 	Labels   map[string]column // the names in the long form's channel column
 	Labelled map[string]int    // the channel of each that is used
 	Route    string            // the compartment of the first dose
@@ -216,6 +217,9 @@ func (s *Source) readHeader(ctx context.Context, p *Part) error {
 		}
 		for i, unit := range t.units[:min(len(t.units), len(t.headers))] {
 			p.Columns[i].Unit = unit
+		}
+		for i := range t.headers {
+			p.Columns[i].Zone = t.zones[t.headers[i]]
 		}
 		p.Grid, p.Layout, p.Semicolons, p.UnitsRow = t.grid, t.layout, t.semicolons, t.unitsRow
 		p.Profiles = make([]profile, len(headers))

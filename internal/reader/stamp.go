@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 	"unicode"
+
+	"condp/internal/calendar"
 )
 
 // dateOrders are the orders of day, month and year that a date such as 01/02/03 may have.
@@ -29,6 +31,23 @@ type stamp struct {
 	// valid holds the orders in which it is a date, if any, and at is that instant in each.
 	valid orders
 	at    [len(dateOrders)]time.Time
+
+	zoning           // which at and clock allow for
+	period    period // that it is the start of, if it names one
+	shortYear bool   // it is a month, if its two digits are a year
+}
+
+// zoning is what a time says of its zone.
+type zoning struct {
+	zoned, utc bool // it says something; and that is only Z or UTC, which need not be the local clock
+	offset     time.Duration
+}
+
+func (s stamp) shifted(by time.Duration) stamp {
+	for i := range s.at {
+		s.at[i] = s.at[i].Add(by)
+	}
+	return s
 }
 
 // clockPattern has hours, minutes, seconds, a fraction, am or pm, and a zone.
@@ -42,7 +61,6 @@ const digits = "0123456789"
 // parseStamp reads a date or a clock time, and reports whether text is one. Every
 // cell of text passes through it, so what is neither is turned away cheaply.
 func parseStamp(text string) (s stamp, ok bool) {
-	var offset time.Duration
 	before, _, timed := strings.Cut(text, ":")
 	if timed {
 		date := strings.TrimRight(before, digits)
@@ -50,13 +68,13 @@ func parseStamp(text string) (s stamp, ok bool) {
 		if groups == nil {
 			return s, false
 		}
-		if s.clock, offset, ok = readClock(groups[1:]); !ok {
+		if s.clock, s.zoning, ok = readClock(groups[1:]); !ok {
 			return s, false
 		}
 		text = strings.TrimRight(strings.TrimSpace(date), ",T")
 		switch text {
 		case "":
-			return stamp{clock: s.clock - offset}, true
+			return stamp{clock: s.clock - s.offset, zoning: s.zoning}, true
 		case "-":
 			return stamp{clock: -s.clock}, true
 		}
@@ -66,25 +84,34 @@ func parseStamp(text string) (s stamp, ok bool) {
 			return stamp{clock: time.Duration(atoi(groups[1]))*day + s.clock, elapsed: true}, true
 		}
 	}
-	var room [4]string
-	words := dateWords(room[:0], text)
+	if start, _, ok := strings.Cut(text, "/"); ok && len(text) == len("2018-12-24/2018-12-30") { // as pandas writes a week
+		text = start
+	}
+	var room [maxDateWords]string
+	words, points := dateWords(room[:0], text), strings.Contains(text, ".")
+	if named, ok := periodOf(words, points); ok && s.clock <= day {
+		named.clock, named.zoning = s.clock, s.zoning
+		return named.shifted(s.clock - s.offset), true
+	}
 	for i, order := range dateOrders {
-		if date, ok := readDate(words, order, strings.Contains(text, ".")); ok && s.clock <= day {
-			s.valid, s.at[i] = s.valid|1<<i, date.Add(s.clock-offset)
+		if date, ok := readDate(words, order, points); ok && s.clock <= day {
+			s.valid, s.at[i] = s.valid|1<<i, date.Add(s.clock-s.offset)
 		}
 	}
 	return s, s.valid != 0
 }
 
+const maxDateWords = 4
+
 // dateWords appends the runs of digits and of letters in text, or returns nil if a date has no such words.
 func dateWords(words []string, text string) []string {
-	const separators = " \u00a0,-/."
+	const separators = " \u00a0,-/.'’_"
 	for text != "" {
 		rest := strings.TrimLeft(text, digits)
 		if len(rest) == len(text) {
 			rest = strings.TrimLeftFunc(text, unicode.IsLetter)
 		}
-		if len(rest) == len(text) || len(words) == 3 {
+		if len(rest) == len(text) || len(words) == maxDateWords {
 			return nil
 		}
 		words, text = append(words, text[:len(text)-len(rest)]), strings.TrimLeft(rest, separators)
@@ -99,21 +126,22 @@ func atoi(text string) int {
 }
 
 // readClock reads the groups of clockPattern.
-func readClock(groups []string) (clock, offset time.Duration, ok bool) {
+func readClock(groups []string) (clock time.Duration, z zoning, ok bool) {
 	hours := atoi(groups[0])
 	if half := strings.ToLower(groups[4]); half != "" {
 		if hours > 12 {
-			return 0, 0, false
+			return 0, z, false
 		}
 		if hours %= 12; half == "pm" {
 			hours += 12
 		}
 	}
 	clock = time.Duration(hours*3600+atoi(groups[1])*60+atoi(groups[2]))*time.Second + time.Duration(atoi((groups[3] + "000000000")[:9]))
+	z.zoned, z.utc = groups[5] != "", true
 	if zone := strings.Replace(groups[5], ":", "", 1) + "00"; zone[0] == '+' || zone[0] == '-' {
-		offset = time.Duration(atoi(zone[:3]))*time.Hour + time.Duration(atoi(zone[:1]+zone[3:5]))*time.Minute
+		z.utc, z.offset = false, time.Duration(atoi(zone[:3]))*time.Hour+time.Duration(atoi(zone[:1]+zone[3:5]))*time.Minute
 	}
-	return clock, offset, offset.Abs() < day
+	return clock, z, z.offset.Abs() < day
 }
 
 // readDate reads a date's words in an order, which matters only if they leave that open.
@@ -122,10 +150,6 @@ func readDate(words []string, order string, points bool) (time.Time, bool) {
 	switch {
 	case len(words) == 1 && len(words[0]) == len(compactLayout):
 		return dateOf(words[0][:4], words[0][4:6], words[0][6:])
-	case len(words) == 2 && len(words[0]) == 4 && len(words[1]) > 1 && !named(0) && !points:
-		return dateOf(words[0], words[1], "1")
-	case len(words) == 2 && len(words[1]) == 4 && named(0):
-		return dateOf(words[1], words[0], "1")
 	case len(words) != 3:
 		return time.Time{}, false
 	case named(0):
@@ -139,25 +163,35 @@ func readDate(words []string, order string, points bool) (time.Time, bool) {
 	return dateOf(word('y'), word('m'), word('d'))
 }
 
-// dateOf returns a date, if it exists. A year of two digits is from 1969 to 2068, as in POSIX.
+// dateOf returns a date, if it exists.
 func dateOf(year, month, day string) (time.Time, bool) {
 	if len(year) != 2 && len(year) != 4 || len(day) > 2 || strings.Trim(year, digits) != "" || strings.Trim(day, digits) != "" {
 		return time.Time{}, false
 	}
-	y, m := atoi(year), time.Month(0)
-	if len(year) == 2 {
-		y = 1969 + (y+31)%100
+	m := monthOf(month)
+	date := time.Date(yearOf(year), m, atoi(day), 0, 0, 0, 0, time.UTC)
+	return date, date.Month() == m && date.Day() == atoi(day)
+}
+
+// yearOf reads digits. A year of two is from 1969 to 2068, as in POSIX.
+func yearOf(word string) int {
+	if len(word) == 2 {
+		return 1969 + (atoi(word)+31)%100
 	}
-	if len(month) <= 2 && isDigit(month[0]) {
-		m = time.Month(atoi(month))
+	return atoi(word)
+}
+
+// monthOf reads a number, or three or more letters of a name. Anything else is 0.
+func monthOf(word string) time.Month {
+	if len(word) <= 2 && isDigit(word[0]) {
+		return time.Month(atoi(word))
 	}
-	for named := time.January; named <= time.December && len(month) >= 3; named++ {
-		if name := named.String(); len(month) <= len(name) && strings.EqualFold(month, name[:len(month)]) {
-			m = named
+	for m := time.January; m <= time.December && len(word) >= 3; m++ {
+		if name := m.String(); len(word) <= len(name) && strings.EqualFold(word, name[:len(word)]) {
+			return m
 		}
 	}
-	date := time.Date(y, m, atoi(day), 0, 0, 0, 0, time.UTC)
-	return date, date.Month() == m && date.Day() == atoi(day)
+	return 0
 }
 
 const compactLayout = "20060102"
@@ -180,6 +214,14 @@ func (s stamp) readings(allowed orders) []time.Time {
 		}
 	}
 	return all
+}
+
+// in returns the time of one of s's readings. One with no offset is on the local clock.
+func (s stamp) in(c calendar.Calendar, reading time.Time) float64 {
+	if !s.zoned {
+		reading = c.OnClock(reading)
+	}
+	return c.Since(reading)
 }
 
 // clockText spells a duration as parseStamp reads it.

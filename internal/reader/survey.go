@@ -183,7 +183,7 @@ func (s *Survey) visitor(source *Source, p *Part) func([]cell, int) error {
 				profile.Undosed++
 			}
 			if i == p.Time {
-				p.noteDate(cells, row)
+				p.noteDate(cells, row, x)
 				p.noteStart(x)
 				if profile.Clocks > 0 {
 					at, ok := parseStamp(cells[i].text)

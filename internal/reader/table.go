@@ -17,14 +17,15 @@ import (
 type table struct {
 	size       int64 // of the file, in bytes
 	headers    []string
-	grid       input.Grid // the grid that the file declares, if any
-	layout     *Layout    // set for .npz
-	groups     []int64    // the rows in each row group, of Parquet
-	titleRows  int        // how many rows above the header were skipped
-	unitsRow   int        // the row below the header that was skipped, if any
-	units      []string   // its cells
-	end        *tableEnd  // set if notes may follow the rows
-	sheet      string     // the one read, of a workbook that has several
+	grid       input.Grid        // the grid that the file declares, if any
+	zones      map[string]string // and those of its timestamps, by header
+	layout     *Layout           // set for .npz
+	groups     []int64           // the rows in each row group, of Parquet
+	titleRows  int               // how many rows above the header were skipped
+	unitsRow   int               // the row below the header that was skipped, if any
+	units      []string          // its cells
+	end        *tableEnd         // set if notes may follow the rows
+	sheet      string            // the one read, of a workbook that has several
 	semicolons bool
 	rows       rowReader
 }

@@ -31,10 +31,7 @@ func (t *Tally) merge(next *Tally) {
 		t.Groupings[i].Distinct += g.Distinct
 		t.Groupings[i].Repeats += g.Repeats
 	}
-	t.Excluded |= next.Excluded
-	for order, at := range next.Earliest {
-		t.noteEarliest(order, at)
-	}
+	t.Dating.merge(next.Dating)
 	switch {
 	case t.Starts == 0, next.Starts > 0 && next.Start < t.Start:
 		t.Start, t.Starts = next.Start, next.Starts

@@ -73,6 +73,9 @@ type Mapping struct {
 // StartFirst starts each trajectory at its earliest row.
 const StartFirst = "first"
 
+// NoDates is the [Calendar.Order] of numbers that only look like dates.
+const NoDates = "none"
+
 // LayoutColumns is the [Mapping.Layout] in which each column is an environment.
 const LayoutColumns = "columns"
 
@@ -89,12 +92,15 @@ type Settled struct {
 type Calendar struct {
 	// Unit is what times count: ms, s, min, h, d, w or y.
 	Unit string `json:"unit,omitempty"`
-	// Order, such as "dmy", settles a date that could be read in several ways.
+	// Order, such as "dmy", settles a date that could be read in several ways. "ym", "yq" and "yw" say that
+	// a number such as 201804 is a month, a quarter or a week, and [NoDates] that it is just a number.
 	Order string `json:"order,omitempty"`
 	// Origin is time 0, if the times are dates: the earliest that the run was fitted to.
 	Origin *time.Time `json:"origin,omitempty"`
 	// Zone, such as "Europe/Berlin" or "+05:30", is that of the clocks where the data were measured. By default it is what the files show, or else UTC.
 	Zone string `json:"zone,omitempty"`
+	// ZoneFound is true if it was the files that showed the zone.
+	ZoneFound bool `json:"zone_found,omitempty"`
 	// Step is the usual one between a trajectory's times, if they have one, and Dates is true if each time stands for a whole day or more. A fit finds both.
 	Step  calendar.Step `json:"step,omitzero"`
 	Dates bool          `json:"dates,omitempty"`

@@ -42,6 +42,9 @@ func (r Recipe) Changes(now Recipe) ([]string, error) {
 	}
 	// These follow from the data, and earlier builds recorded neither.
 	r.Mapping.Calendar.Step, r.Mapping.Calendar.Dates = now.Mapping.Calendar.Step, now.Mapping.Calendar.Dates
+	if was := &r.Mapping.Calendar; was.Zone == "" && now.Mapping.Calendar.ZoneFound { // nor did they look for a zone
+		was.Zone, was.ZoneFound = now.Mapping.Calendar.Zone, true
+	}
 	if r.Mapping.Settled.Start == nil && now.Mapping.Start == input.StartFirst {
 		r.Mapping.Start = input.StartFirst
 	}

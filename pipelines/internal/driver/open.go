@@ -214,7 +214,7 @@ func (r *Run) UnlessReplaced(ctx context.Context, err error) error {
 // MeasuredCell returns the one cell of a run on the user's data.
 func (r *Run) MeasuredCell() stages.Cell {
 	m, name := r.Manifest, r.Manifest.Model.Name
-	return stages.Cell{Run: r.Folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.Folder.Checkpoint(name)}
+	return stages.Cell{Run: r.Folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.Folder.Checkpoint(name), Zone: m.Mapping.Calendar.Zone}
 }
 
 // Inventory tells the run's own files from others.

@@ -37,7 +37,7 @@ type adaptFn struct{ Adapting Adapting }
 
 func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	c := f.Adapting.Cell
-	return parts, parts.eachWithModel(ctx, c.Trained, c.Codes(), f.Adapting.adapt)
+	return parts, parts.eachWithModel(ctx, c, c.Codes(), f.Adapting.adapt)
 }
 
 func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {

@@ -52,7 +52,7 @@ func (c Cell) concluded() string { return c.Run.Paths().Diagnostics.PartOf(c.Key
 type examineFn struct{ Assessing Assessing }
 
 func (f *examineFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, f.Assessing.Cell.Trained) })
+	load := sync.OnceValues(func() (*predict.Model, error) { return f.Assessing.Cell.load(ctx) })
 	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		m, err := load()
 		if err != nil {
@@ -154,7 +154,7 @@ type concludeFn struct {
 func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
 	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var sum assess.Exam
-		m, err := predict.Load(ctx, f.Assessing.Cell.Trained)
+		m, err := f.Assessing.Cell.load(ctx)
 		if err := cmp.Or(err, mergeResults(next, func(exam *assess.Exam) { sum.Merge(*exam) })); err != nil {
 			return err
 		}

@@ -74,9 +74,9 @@ func (b Batch) eachMissing(ctx context.Context, last func(i int) string, do func
 	})
 }
 
-// eachWithModel is like eachMissing, and gives do the model stored at path.
-func (b Batch) eachWithModel(ctx context.Context, path string, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, path) })
+// eachWithModel is like eachMissing, and gives do a cell's model.
+func (b Batch) eachWithModel(ctx context.Context, c Cell, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
+	load := sync.OnceValues(func() (*predict.Model, error) { return c.load(ctx) })
 	return b.eachMissing(ctx, last, func(ctx context.Context, part int) error {
 		m, err := load()
 		if err != nil {

@@ -1,6 +1,9 @@
 package stages
 
 import (
+	"context"
+
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -11,6 +14,11 @@ type Cell struct {
 	Run     run.Folder
 	Keys    table.Cell
 	Trained string // the path of the model's checkpoint
+	Zone    string // of the data's local clock
+}
+
+func (c Cell) load(ctx context.Context) (*predict.Model, error) {
+	return predict.LoadIn(ctx, c.Trained, c.Zone)
 }
 
 // Codes returns the paths of the cell's parts of the codes table.

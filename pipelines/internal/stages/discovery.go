@@ -10,7 +10,6 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
-	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/discovery"
@@ -128,7 +127,7 @@ type probeFn struct{ Discovery }
 
 func (f *probeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
 	return f.eachMissing(ctx, one, f.note("sample"), func(ctx context.Context, search *discovery.Search, _ int) error {
-		m, err := predict.Load(ctx, f.Cell.Trained)
+		m, err := f.Cell.load(ctx)
 		if err != nil {
 			return err
 		}

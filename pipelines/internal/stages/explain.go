@@ -39,7 +39,7 @@ func (d Discovery) explained(part int) string {
 }
 
 func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachWithModel(ctx, f.Cell.Trained, f.explained, f.explain)
+	return parts, parts.eachWithModel(ctx, f.Cell, f.explained, f.explain)
 }
 
 func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) error {

@@ -37,7 +37,7 @@ type forecastFn struct{ Forecasting Forecasting }
 
 func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	job := f.Forecasting
-	return parts, parts.eachWithModel(ctx, job.Cell.Trained, job.Story, job.forecast)
+	return parts, parts.eachWithModel(ctx, job.Cell, job.Story, job.forecast)
 }
 
 func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {

@@ -73,7 +73,7 @@ func (f *rosterFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte)
 		if err != nil {
 			return err
 		}
-		m, err := predict.Load(ctx, u.Cell.Trained)
+		m, err := u.Cell.load(ctx)
 		if err != nil {
 			return err
 		}

@@ -64,7 +64,7 @@ func (s Scoring) files(part int) (files []string) {
 type scoreFn struct{ Scoring }
 
 func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	load := sync.OnceValues(func() (*predict.Model, error) { return predict.Load(ctx, f.Cell.Trained) })
+	load := sync.OnceValues(func() (*predict.Model, error) { return f.Cell.load(ctx) })
 	return parts, parts.each(ctx, func(ctx context.Context, part int) error {
 		if done, err := allExist(ctx, f.files(part)); done || err != nil {
 			return err
@@ -216,7 +216,7 @@ func (s Scoring) Keep(part int) Stage {
 type keepFn struct{ Scoring }
 
 func (f *keepFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachWithModel(ctx, f.Cell.Trained, f.Cell.partsIn(f.Cell.Run.Paths().Forecasts), f.keep)
+	return parts, parts.eachWithModel(ctx, f.Cell, f.Cell.partsIn(f.Cell.Run.Paths().Forecasts), f.keep)
 }
 
 func (s Scoring) keep(ctx context.Context, m *predict.Model, part int) error {

@@ -89,7 +89,7 @@ func (f *updateFn) ProcessElement(ctx context.Context, part shuffle.Part, emit f
 	return Batch{Span{part.Number, part.Number + 1}, u.Claim}.emitEach(ctx, emit, func(ctx context.Context, _ int) (any, error) {
 		done, err := store.Exists(ctx, u.checkups().Part(part.Number))
 		if f.model == nil && err == nil {
-			f.model, err = predict.Load(ctx, u.Cell.Trained)
+			f.model, err = u.Cell.load(ctx)
 		}
 		if !done && err == nil {
 			err = u.update(ctx, f.model, part)
