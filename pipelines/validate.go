@@ -93,11 +93,18 @@ func Validate(ctx context.Context, data Data, settings spec.Model, trial Trial, 
 }
 
 func (in *intake) planFolds(trial Trial, seed int64) (v stages.Validation, err error) {
-	v.Given, v.Level, v.Calendar, v.Usual = trial.Given, trial.Level, calendar.Calendar(in.mapping.Calendar), in.Pace.Step()
+	all, _ := in.census()
+	v.Given, v.Level, v.Calendar = trial.Given, trial.Level, calendar.Calendar(in.mapping.Calendar)
+	v.Gap = cmp.Or(v.Calendar.Step.Length, all.Summary.Gaps.Mean)
 	v.Folds, v.Keys.Seed, v.Data, v.First = min(in.Environments, trial.Folds), seed, in.staged(), in.First
 	sharedClock := predict.SharedClock(v.Calendar.Origin != nil, in.Span.From, in.Span.To)
 	if trial.Horizon > 0 {
-		v.PlaceOrigins(max(trial.Origins, 1), trial.Horizon, cmp.Or(calendar.Step{Length: trial.Step}, v.Usual), in.Pace, sharedClock)
+		step := cmp.Or(calendar.Step{Length: trial.Step}, v.Calendar.Step)
+		if !step.Regular() {
+			return v, fault.Inputf("the times have no step for --horizon to count, as they are irregular or too few\nGive one with --step, in %s. Their mean gap is %.3g.",
+				cmp.Or(v.Calendar.Unit, "the unit of the data's times"), v.Gap)
+		}
+		v.PlaceOrigins(max(trial.Origins, 1), trial.Horizon, step, in.Ending, sharedClock)
 		return v, nil
 	}
 	v.Deal(in.Sample)

@@ -35,7 +35,7 @@ func (c curve) at(time float64) float64 {
 // mean curve of others. It can pass through encoding/gob.
 type Naive struct {
 	Calendar calendar.Calendar // Dated trajectories are compared from their starts.
-	Step     calendar.Step     // of the data
+	Step     float64           // of the data
 	// A lone environment has no curve for its later times, so its mean is one number. In a backtest, each trajectory has its own.
 	Lone, Backtest bool
 
@@ -84,7 +84,7 @@ func NewNaive(n Naive, shape model.Shape, each func(visit func(model.Trajectory)
 	})
 	for j, v := range variograms {
 		n.Seasons[j] = v.season(k.calendarLags())
-		n.Periods[j] = float64(n.Seasons[j]) * k.step()
+		n.Periods[j] = float64(n.Seasons[j]) * k.Step
 	}
 	return n, err
 }

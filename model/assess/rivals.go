@@ -44,7 +44,7 @@ func (s *sitting) tallyForecasts() {
 			queries[k] = model.Query{Context: t.Slice(0, origin), Times: times, Code: s.code, Tuned: true, MeanOnly: true}
 		}
 		forecasts := s.forecast(queries)
-		k := clock{s.Calendar, s.Calendar.StepOf(t.Times)}
+		k := clock{s.Calendar, s.Calendar.StepOf(t.Times).Length}
 		slots := k.slots(t.Times)
 		for _, column := range s.columns {
 			channel := s.channelOf(column)

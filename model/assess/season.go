@@ -5,7 +5,6 @@ import (
 	"math/bits"
 	"math/cmplx"
 	"slices"
-	"time"
 
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/stat"
@@ -34,33 +33,26 @@ const (
 // A clock counts the steps between times. Dates go by the clock on the wall, so a day keeps its 24 hours when that is put forward.
 type clock struct {
 	Calendar calendar.Calendar
-	Step     calendar.Step
-}
-
-// step returns the mean length of one.
-func (k clock) step() float64 {
-	if k.Step.Months > 0 {
-		return float64(k.Step.Months) * yearDays / 12 * k.Calendar.Day()
-	}
-	return k.Step.Length
+	Step     float64 // the mean length of one
 }
 
 func (k clock) wall(t float64) float64 {
-	at, dated := k.Calendar.Local(t)
-	if !dated {
+	if k.Calendar.Zone == "" {
 		return t
 	}
-	return k.Calendar.Since(time.Date(at.Year(), at.Month(), at.Day(), at.Hour(), at.Minute(), at.Second(), at.Nanosecond(), time.UTC))
+	at, _ := k.Calendar.Local(t)
+	_, offset := at.Zone()
+	return t + k.Calendar.Count(float64(offset))
 }
 
 // slots returns the nearest whole number of steps from the first of some ascending times to each.
 func (k clock) slots(times []float64) []int {
 	const farthest = 1 << 52
 	slots := make([]int, len(times))
-	if len(times) > 0 && k.step() > 0 {
+	if len(times) > 0 && k.Step > 0 {
 		first := k.wall(times[0])
 		for i, t := range times[1:] {
-			slots[i+1] = max(int(min(math.Round((k.wall(t)-first)/k.step()), farthest)), slots[i])
+			slots[i+1] = max(int(min(math.Round((k.wall(t)-first)/k.Step), farthest)), slots[i])
 		}
 	}
 	return slots
@@ -69,7 +61,7 @@ func (k clock) slots(times []float64) []int {
 // calendarLags returns the steps in a day, a week and a year.
 func (k clock) calendarLags() (lags []int) {
 	for _, days := range []float64{1, 7, yearDays} {
-		if lag := math.Round(days * k.Calendar.Day() / k.step()); k.Calendar.Origin != nil && 2 <= lag && lag < mostSlots {
+		if lag := math.Round(days * k.Calendar.Day() / k.Step); k.Calendar.Origin != nil && 2 <= lag && lag < mostSlots {
 			lags = append(lags, int(lag))
 		}
 	}

@@ -27,7 +27,7 @@ func (f fleet) season(seed uint64) int {
 	if f.step.Length == 0 {
 		f.step.Length = 1
 	}
-	n, _ := NewNaive(Naive{Calendar: f.calendar, Step: f.step, Backtest: true}, model.Shape{Channels: 1}, func(visit func(model.Trajectory)) error {
+	n, _ := NewNaive(Naive{Calendar: f.calendar, Step: f.step.Length, Backtest: true}, model.Shape{Channels: 1}, func(visit func(model.Trajectory)) error {
 		for range f.series {
 			t, level, phase, size := model.Trajectory{}, 0.0, r.Float64(), math.Exp(3*r.NormFloat64())
 			for i := range f.length {
@@ -49,7 +49,7 @@ func (f fleet) season(seed uint64) int {
 
 func TestPlantedSeasonsAreFound(t *testing.T) {
 	type cycles = map[float64]float64
-	months, hours := calendar.Step{Length: 31, Months: 1}, calendar.Step{Length: 1.0 / 24}
+	months, hours := calendar.Step{Length: yearDays / 12, Months: 1}, calendar.Step{Length: 1.0 / 24}
 	for name, c := range map[string]struct {
 		fleet
 		want []int
@@ -88,7 +88,7 @@ func TestSeasonalForecastsAndTheirScale(t *testing.T) {
 	nan := math.NaN()
 	whole := model.Trajectory{Times: []float64{0, 1, 2, 3, 4, 6, 7, 8, 9}, Values: []float64{1, 5, 9, 2, 8, 4, 7, 7, 7}}
 	shown := model.Trajectory{Times: whole.Times, Values: []float64{1, 5, 9, 2, 8, 4, nan, nan, nan}}
-	n := Naive{Step: calendar.Step{Length: 1}, Backtest: true, Seasons: []int{3}, Means: []curve{{[]float64{0}, []float64{0}}}}
+	n := Naive{Step: 1, Backtest: true, Seasons: []int{3}, Means: []curve{{[]float64{0}, []float64{0}}}}
 	var points []Point
 	var seasonal []float64
 	for _, p := range n.Withheld(whole, shown) {
@@ -101,6 +101,13 @@ func TestSeasonalForecastsAndTheirScale(t *testing.T) {
 	points = append(points, Point{Env: "constant", Mean: 1})
 	if got := Validate("y", 0.95, Compare(points)).MASE; got != 1.5 { // errors of 3, where the season's were 1, 3 and 2
 		t.Errorf("MASE is %v, want 1.5", got)
+	}
+}
+
+func TestADayKeepsItsHoursWhenTheClocksChange(t *testing.T) {
+	berlin := calendar.Calendar{Unit: "h", Zone: "Europe/Berlin", Origin: new(time.Date(2024, 3, 30, 12, 0, 0, 0, time.UTC))}
+	if got := (clock{berlin, 1}).slots([]float64{0, 23, 47}); !slices.Equal(got, []int{0, 24, 48}) {
+		t.Errorf("three days' 13:00 are at the steps %v", got)
 	}
 }
 

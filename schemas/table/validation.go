@@ -58,7 +58,7 @@ type Backtest struct {
 	SeasonalRMSE  *float64 `parquet:"rmse_seasonal,optional"`
 	MASE          *float64 `parquet:"mase,optional"`
 	Coverage      *float64 `parquet:"coverage,optional"`
-	// The origin as an instant, if the times are dates, and as the days from 1970 to its local date.
+	// The origin as an instant, if the times are dates, and as days since 1970 if those are whole.
 	Timestamp *time.Time `parquet:"timestamp,optional,timestamp(microsecond)"`
 	Date      *int32     `parquet:"date,optional,date"`
 }

@@ -50,7 +50,7 @@ func (f *averageFn) ProcessElement(ctx context.Context, folds Batch) (Batch, err
 }
 
 func (v Validation) average(ctx context.Context, fold int) error {
-	naive := assess.Naive{Calendar: v.Calendar, Step: v.Usual, Lone: v.Folds == 1, Backtest: v.Horizon > 0}
+	naive := assess.Naive{Calendar: v.Calendar, Step: v.Gap, Lone: v.Folds == 1, Backtest: v.Horizon > 0}
 	naive, err := assess.NewNaive(naive, predict.Shape(v.Data.Layout), func(visit func(model.Trajectory)) error {
 		for part := range v.First {
 			trajectories, err := v.Training(fold).trajectories(ctx, part)

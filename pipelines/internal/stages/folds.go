@@ -38,9 +38,10 @@ type Validation struct {
 	// Dealt has the fold of the environments at some positions. Any other's is drawn by lot.
 	Dealt map[int]int
 
-	Calendar     calendar.Calendar
-	Usual, Ahead calendar.Step // the data's own, and that of a backtest's horizon
-	End          float64       // of its last horizon
+	Calendar calendar.Calendar
+	Gap      float64       // the data's step, or their mean gap if they have none
+	Ahead    calendar.Step // of a backtest's horizon
+	End      float64       // of its last horizon
 }
 
 // DealtEnvironments is how many are dealt to the folds level by level. Among more, chance balances them.

@@ -15,8 +15,14 @@ func measuredAt(times ...float64) []dataset.Trajectory {
 }
 
 func backtestOf(dates calendar.Calendar, origins, horizon int, envs ...[]dataset.Trajectory) Validation {
-	v, pace := Validation{Calendar: dates}, paceOf(dates, envs)
-	v.PlaceOrigins(origins, horizon, pace.Step(), pace, dates.Origin != nil)
+	var survey calendar.Survey
+	var ending Ending
+	for _, env := range envs {
+		survey.Add(dates, env[0].Times)
+		ending.add(env[0].Times)
+	}
+	v := Validation{Calendar: survey.Describe(dates)}
+	v.PlaceOrigins(origins, horizon, v.Calendar.Step, ending, dates.Origin != nil)
 	return v
 }
 

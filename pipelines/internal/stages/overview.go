@@ -36,7 +36,7 @@ type Sums struct {
 	Span         Interval   // of the times of all the rows
 	Inputs       []Interval // of each one's values
 	Extent       predict.Extent
-	Pace         Pace // of data that are to be learnt from
+	Ending       Ending
 }
 
 func (s *Sums) merge(next Sums) {
@@ -52,7 +52,7 @@ func (s *Sums) merge(next Sums) {
 		s.Inputs[i].merge(input)
 	}
 	s.Extent.Merge(next.Extent)
-	s.Pace.merge(next.Pace)
+	s.Ending.merge(next.Ending)
 }
 
 // A Lottery asks for a sample of so many environments, which may be none.
@@ -93,7 +93,9 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 		for _, t := range env {
 			sums.Trajectories++
 			sums.Times.add(model.Trajectory(t))
-			sums.Calendar.Add(calendar.Calendar(m.Calendar), model.Trajectory(t).Measured().Times)
+			measured := model.Trajectory(t).Measured().Times
+			sums.Calendar.Add(calendar.Calendar(m.Calendar), measured)
+			sums.Ending.add(measured)
 			sums.Span.merge(Interval{t.Times[0], t.Times[len(t.Times)-1], true})
 			for i, value := range t.Inputs {
 				sums.Inputs[i%len(m.Inputs)].add(value)
@@ -105,9 +107,6 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 	}
 	if sample.Size > 0 {
 		o.Shortlist = sample.Shortlist()
-	}
-	if len(g.Ways) > 0 {
-		sums.Pace = paceOf(calendar.Calendar(m.Calendar), envs)
 	}
 	for _, m.Settled = range g.Ways {
 		o.Censuses = append(o.Censuses, censusOf(dataset.LayoutOf(m), part, startingAt(m.Settled.Start, envs), g.Seed))
