@@ -38,6 +38,12 @@ func configure(cmd *cobra.Command) error {
 	return nil
 }
 
+// replaces has, for a flag on the command line, those of the file that say the same in another way.
+var replaces = map[string][]string{
+	"horizon": {"until", "from", "given", "folds"}, "until": {"horizon"},
+	"given": {"given-until", "horizon", "origins", "step"}, "given-until": {"given"}, "folds": {"horizon", "origins", "step"},
+}
+
 // applyConfig reads TOML in which a top-level key is for each command that has the flag, and a command's own table overrides those.
 // It checks the keys of every command, so that a slip shows before the night on which that command runs.
 func applyConfig(cmd *cobra.Command, text string) error {
@@ -56,6 +62,7 @@ func applyConfig(cmd *cobra.Command, text string) error {
 			maps.Copy(settings, own)
 		}
 	}
+	cmd.Flags().Visit(func(given *pflag.Flag) { settings = lo.OmitByKeys(settings, replaces[given.Name]) })
 	for _, name := range slices.Sorted(maps.Keys(settings)) { // even after a problem, which --json then reports
 		if flag := cmd.Flags().Lookup(name); flag != nil {
 			if err := setFlag(flag, settings[name]); err != nil {

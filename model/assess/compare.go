@@ -36,6 +36,7 @@ type misses struct {
 	Model                   float64 // squared errors
 	Rivals                  [len(rivalNames)]float64
 	Usual                   float64 // the squared errors that a naive forecast had within what was shown
+	Rounding                float64 // the squared errors that are no more than that
 	Widths                  float64 // of the bands
 	Scaled, Series          float64 // the sum of the series' mean absolute scaled errors, and how many have one
 }
@@ -57,7 +58,7 @@ func sumMisses(points []Point) (s misses) {
 			for r, forecast := range p.rivals() {
 				s.Rivals[r] += square(forecast - p.Truth)
 			}
-			s.Usual += p.usualSquare + square(rounding*p.Truth)
+			s.Usual, s.Rounding = s.Usual+p.usualSquare, s.Rounding+square(rounding*p.Truth)
 			s.Widths += p.Upper - p.Lower
 			if p.covered() {
 				s.Covered++
@@ -108,31 +109,36 @@ func (s misses) accuracy() accuracy {
 // A duel sets the model against one rival, with each environment on its own scale. With M and R their squared errors in
 // one, and U those usual within what it was shown, it adds M/(M+R+U) and R/(M+R+U). So none weighs more than 1,
 // however large it is, and one in which both are right by luck, as on a run of zeros, weighs nothing.
+// A constant one has no scale, so it counts only among the wins and the losses.
 type duel struct {
 	Model, Rival float64
-	Wins, Ties   int64 // environments
+	Wins, Losses int64 // environments
 }
 
 func duelOf(s misses, rival int) (d duel) {
-	if all := s.Model + s.Rivals[rival] + s.Usual; all > 0 {
-		d.Model, d.Rival = s.Model/all, s.Rivals[rival]/all
+	own, other := s.Model, s.Rivals[rival]
+	if all := own + other + s.Usual; other+s.Usual > 0 {
+		d.Model, d.Rival = own/all, other/all
 	}
 	switch {
-	case s.Failed > 0:
-	case d.Model+d.Rival < negligible:
-		d.Ties = 1
-	case d.Model < d.Rival:
+	case s.Failed == 0 && own+other <= negligible*s.Usual+s.Rounding: // a tie
+	case s.Failed == 0 && own < other:
 		d.Wins = 1
+	default:
+		d.Losses = 1
 	}
 	return d
 }
 
 // ratio returns the model's error over the rival's. If it is the same in every environment, it is that of their RMSEs.
 func (d duel) ratio() float64 {
-	if d.Model == d.Rival {
-		return 1
+	switch {
+	case d.Model != d.Rival:
+		return math.Sqrt(d.Model / d.Rival)
+	case d.Model == 0 && d.Losses > 0: // All are constant.
+		return math.Inf(1)
 	}
-	return math.Sqrt(d.Model / d.Rival)
+	return 1
 }
 
 // A lead is so many steps after the origin of a backtest's fold.
@@ -169,7 +175,7 @@ func (c *Comparison) merge(other Comparison) {
 	c.Errors.merge(other.Errors)
 	for r, d := range other.Duels {
 		sum := c.Duels[r]
-		c.Duels[r] = duel{sum.Model + d.Model, sum.Rival + d.Rival, sum.Wins + d.Wins, sum.Ties + d.Ties}
+		c.Duels[r] = duel{sum.Model + d.Model, sum.Rival + d.Rival, sum.Wins + d.Wins, sum.Losses + d.Losses}
 	}
 	if c.Leads == nil {
 		c.Leads = map[lead]misses{}
@@ -222,9 +228,9 @@ func Validate(channel string, level float64, comparisons ...Comparison) Validate
 	// The scales bound what one environment can cost. So a model that goes badly wrong in a few must not pass.
 	wild := !(e.Model <= square(clearLag)*slices.Min(e.Rivals[:]))
 	switch {
-	case v.Ratio > 1 || float64(e.Failed) > mostFailures*float64(e.Points):
+	case v.Ratio > 1 && d.Wins <= d.Losses || float64(e.Failed) > mostFailures*float64(e.Points):
 		v.Verdict = worse
-	case v.Ratio < clearLead && !wild && 2*d.Wins > c.Environments-d.Ties && e.Points-e.Failed >= fewestPoints:
+	case v.Ratio < clearLead && !wild && d.Wins > d.Losses && e.Points-e.Failed >= fewestPoints:
 		v.Verdict = better
 	}
 	if e.Points > 0 && (v.Ratio > clearLead || wild) || v.Verdict == worse {

@@ -41,6 +41,9 @@ func TestOnlyAClearLeadIsBetter(t *testing.T) {
 		"only in the largest":        {[]miss{{100, 1000, 10}, loss, loss, loss}, worse, 1},
 		"in all but the largest":     {[]miss{{1050, 1000, 10}, win, win, win}, better, 0},
 		"far off in one":             {[]miss{{1000, 1, 10}, win, win, win, win}, unclear, 1},
+		"but for a constant":         {[]miss{win, win, {0.01, 0, 10}}, better, 0},
+		"off a constant":             {[]miss{{0.01, 0, 10}}, worse, 1},
+		"in most, by a little":       {[]miss{{0.99, 1, 10}, {0.99, 1, 10}, loss}, unclear, 1},
 		"in all that are not steady": {[]miss{win, exact, exact}, better, 0},
 	} {
 		if got := validate(c.envs...); got.Verdict != c.want || len(got.Findings) != c.findings {

@@ -21,13 +21,13 @@ type stride struct {
 func strideOver(seconds float64) stride {
 	for _, unit := range []struct {
 		length time.Duration
-		counts []time.Duration
+		counts []int
 	}{
-		{time.Millisecond, []time.Duration{1, 2, 5, 10, 20, 50, 100, 200, 500}}, {time.Second, []time.Duration{1, 2, 5, 10, 15, 30}},
-		{time.Minute, []time.Duration{1, 2, 5, 10, 15, 30}}, {time.Hour, []time.Duration{1, 2, 3, 6, 12}}, {day, []time.Duration{1, 2, 3, 7, 14}},
+		{time.Millisecond, []int{1, 2, 5, 10, 20, 50, 100, 200, 500}}, {time.Second, []int{1, 2, 5, 10, 15, 30}},
+		{time.Minute, []int{1, 2, 5, 10, 15, 30}}, {time.Hour, []int{1, 2, 3, 6, 12}}, {day, []int{1, 2, 3, 7, 14}},
 	} {
 		for _, count := range unit.counts {
-			if length := count * unit.length; length.Seconds() >= seconds {
+			if length := time.Duration(count) * unit.length; length.Seconds() >= seconds {
 				return stride{length: length}
 			}
 		}

@@ -66,7 +66,9 @@ func DescribeOrigin(v run.Validation, dates calendar.Calendar, fold int) string 
 
 func (t Trial) describeBacktest() string {
 	origins := "one origin, " + DescribeOrigin(t.Validation, t.calendar(), 0)
-	if t.Folds > 1 {
+	if t.Folds > 1 && t.FromEnd {
+		origins = fmt.Sprintf("each of %d origins, starting %s", t.Folds, DescribeOrigin(t.Validation, t.calendar(), 0))
+	} else if t.Folds > 1 {
 		origins = fmt.Sprintf("each of %d origins, from %s to %s", t.Folds, DescribeOrigin(t.Validation, t.calendar(), 0), DescribeOrigin(t.Validation, t.calendar(), t.Folds-1))
 	}
 	text := fmt.Sprintf("A model was fitted at %s, and forecast %s of %s. No fit saw anything later.", origins, prose.Count(t.Horizon, "step"), describeLength(t.calendar(), t.Step))

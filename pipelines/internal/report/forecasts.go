@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/samber/lo"
 
@@ -95,7 +94,10 @@ func numbered(name string, i int) string {
 
 // title names an example by the file's own columns.
 func (k sketch) title(ex example) string {
-	name := prose.Clipped(strings.ReplaceAll(cmp.Or(k.mapping.Env, "env"), ",", "/")) + " " + prose.Clipped(ex.points[0].Env)
+	name := prose.Clipped(ex.points[0].Env)
+	if k.mapping.Keys == nil {
+		name = prose.Clipped(cmp.Or(k.mapping.Env, "env")) + " " + name
+	}
 	if traj := ex.points[0].Traj; traj != "0" {
 		name += ", " + prose.Clipped(cmp.Or(k.mapping.Traj, "traj")) + " " + prose.Clipped(traj)
 	}

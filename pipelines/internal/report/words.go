@@ -1,9 +1,12 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"strings"
+
+	"github.com/samber/lo"
 
 	"condp/internal/calendar"
 	"condp/internal/prose"
@@ -63,7 +66,7 @@ func describeLength(dates calendar.Calendar, length float64) string {
 			return prose.Count(int(whole), unit.name)
 		}
 	}
-	return strings.TrimSpace(prose.Digits(length, 4) + " " + dates.Unit)
+	return prose.Digits(length, 4) + " " + cmp.Or(dates.Unit, lo.Ternary(length == 1, "unit of time", "units of time"))
 }
 
 // withUnit adds a unit to a name that does not have it already.

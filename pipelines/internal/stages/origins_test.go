@@ -14,7 +14,8 @@ func measuredAt(times ...float64) []dataset.Trajectory {
 	return []dataset.Trajectory{{Times: times, Values: times, Start: times[0]}}
 }
 
-func backtestOf(dates calendar.Calendar, origins, horizon int, envs ...[]dataset.Trajectory) Validation {
+// backtestOf has two origins, two steps apart.
+func backtestOf(dates calendar.Calendar, envs ...[]dataset.Trajectory) Validation {
 	var survey calendar.Survey
 	var ending Ending
 	for _, env := range envs {
@@ -22,7 +23,7 @@ func backtestOf(dates calendar.Calendar, origins, horizon int, envs ...[]dataset
 		ending.add(env[0].Times)
 	}
 	v := Validation{Calendar: survey.Describe(dates)}
-	v.PlaceOrigins(origins, horizon, v.Calendar.Step, ending, dates.Origin != nil)
+	v.PlaceOrigins(2, 2, v.Calendar.Step, ending, dates.Origin != nil)
 	return v
 }
 
@@ -44,7 +45,7 @@ func TestWhatEachOriginSeesAndForecasts(t *testing.T) {
 	daily := calendar.Calendar{Unit: "d", Origin: new(time.Date(2024, 1, 1, 0, 0, 0, 0, time.UTC))}
 	whole, early, late, ragged := measuredAt(0, 1, 2, 3, 4, 5, 6), measuredAt(0, 1, 2, 3), measuredAt(3, 4, 5, 6), measuredAt(0, 2.5, 3.01, 3.5, 4.01)
 	tenths := measuredAt(0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7)
-	dated, own := backtestOf(daily, 2, 2, whole, early, late, ragged), backtestOf(calendar.Calendar{}, 2, 2, whole, early)
+	dated, own := backtestOf(daily, whole, early, late, ragged), backtestOf(calendar.Calendar{}, whole, early)
 	for name, c := range map[string]struct {
 		v    Validation
 		env  []dataset.Trajectory
@@ -55,8 +56,8 @@ func TestWhatEachOriginSeesAndForecasts(t *testing.T) {
 		"starting late":     {dated, late, [2]string{"[] []", "[3 4] [1 2]"}},
 		"irregular":         {dated, ragged, [2]string{"[0] [1 1 2]", "[0 2.5 3.01 3.5] [1]"}},
 		"on its own clock":  {own, early, [2]string{"[] []", "[0 1] [1 2]"}},
-		"among most at one": {backtestOf(calendar.Calendar{}, 2, 2, whole, whole, early), early, [2]string{"[0 1 2] [1]", "[0 1 2 3] []"}},
-		"rounded":           {backtestOf(calendar.Calendar{}, 2, 2, tenths), tenths, [2]string{"[0 0.1 0.2 0.3] [1 2]", "[0 0.1 0.2 0.3 0.4 0.5] [1 2]"}},
+		"among most at one": {backtestOf(calendar.Calendar{}, whole, whole, early), early, [2]string{"[0 1 2] [1]", "[0 1 2 3] []"}},
+		"rounded":           {backtestOf(calendar.Calendar{}, tenths), tenths, [2]string{"[0 0.1 0.2 0.3] [1 2]", "[0 0.1 0.2 0.3 0.4 0.5] [1 2]"}},
 	} {
 		if got := [2]string{told(c.v, c.env, 0), told(c.v, c.env, 1)}; got != c.want {
 			t.Errorf("%s: got %q, want %q", name, got, c.want)
@@ -64,7 +65,7 @@ func TestWhatEachOriginSeesAndForecasts(t *testing.T) {
 	}
 
 	months := measuredAt(30, 59, 90, 120, 151, 181, 212) // their last days
-	v := backtestOf(daily, 2, 2, months)
+	v := backtestOf(daily, months)
 	if got := told(v, months, 1); !slices.Equal(v.Origins, []float64{90, 151}) || got != "[30 59 90 120 151] [1 2]" {
 		t.Errorf("by months, the origins are %v, and the last has %s", v.Origins, got)
 	}
