@@ -18,6 +18,8 @@ import (
 const (
 	// A state keeps its latest keptTimes as they were measured, so that a late row can still find its place among them.
 	keptTimes = 16
+	// It keeps at least keptChanges of the inputs, to forecast those by: four days of hours show a daily pattern.
+	keptChanges = 96
 	// A model that carries nothing forward has only those to go by, and so gets up to contextTimes, or to contextValues of a field.
 	contextTimes, contextValues = 64, 1 << 14
 )
@@ -102,7 +104,10 @@ func (s State) after(rows int, past []float64) State {
 		return s
 	}
 	s.Cut, s.Past, s.PastTime = true, past, s.Times[rows-1]
-	s.Trajectory = actingFrom(s.Slice(rows, len(s.Times)), s.PastTime)
+	t := actingFrom(s.Slice(rows, len(s.Times)), s.PastTime)
+	changes := max(len(t.InputTimes), min(len(s.InputTimes), keptChanges))
+	t.InputTimes, t.Inputs = s.InputTimes[len(s.InputTimes)-changes:], s.Inputs[len(s.Inputs)-changes*inputsOf(t):]
+	s.Trajectory = t
 	s.Z = s.Z[len(s.Z)-len(s.Values):]
 	return s
 }
