@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"condp/internal/partfile"
 	"condp/internal/prose"
 	"condp/internal/store"
 	"condp/model/catalog"
@@ -66,7 +67,7 @@ func checkModelName(name string) error {
 	if !modelName.MatchString(name) {
 		return fault.Inputf("--model is %q\nUse up to 40 small letters, digits and hyphens, starting with a letter.", name)
 	}
-	clashes := slices.ContainsFunc([]string{run.Untuned, run.Refitted, run.Tests}, func(ending string) bool { return strings.HasSuffix(name, ending) })
+	clashes := slices.ContainsFunc([]string{partfile.Untuned, partfile.Refitted, partfile.Tests}, func(ending string) bool { return strings.HasSuffix(name, ending) })
 	if slices.Contains(catalog.Names(), name) || clashes {
 		return fault.Inputf("the name %s is taken by condp's own results\nChoose another, such as my-model.", name)
 	}

@@ -93,6 +93,7 @@ func TestTheFleetGuide(t *testing.T) {
 	w := workspace{t, t.TempDir()}
 	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
 	w.follow("docs/fleet.md")
+	w.wantIn(w.read("runs/pumps-2/report.html"), "1 needs a look: 1 stale") // as the forecast has followed the shift
 	w.wantIn(w.read("runs/pumps-1/report.html"), "need a look", "north/p3", "2026-04-02", "west/p1")
 }
 

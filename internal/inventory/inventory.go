@@ -35,7 +35,7 @@ type Inventory struct {
 func Of(f run.Folder, m run.Manifest) Inventory {
 	results, trainings, datasets := map[string]bool{}, map[string]bool{}, map[string]bool{"": true}
 	addCell := func(id string) {
-		for _, writer := range run.Writers(id) {
+		for _, writer := range partfile.Writers(id) {
 			results[writer] = true
 		}
 	}
@@ -48,7 +48,7 @@ func Of(f run.Folder, m run.Manifest) Inventory {
 	for _, c := range m.Cells {
 		addCell(c.ID)
 		trainings[c.Checkpoint], datasets[c.Dataset] = true, true
-		results[run.RatesWriter(c.Spec.Model.Name, c.Spec.System)] = true
+		results[partfile.RatesWriter(c.Spec.Model.Name, c.Spec.System)] = true
 	}
 	maps.Copy(results, trainings)
 

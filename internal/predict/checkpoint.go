@@ -9,18 +9,18 @@ import (
 	"maps"
 	"slices"
 
+	"condp/internal/checkpoint"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
 	"condp/schemas/fault"
-	"condp/schemas/run"
 )
 
 // Read returns what a trained model's checkpoint holds, and migrates one of version 1.
 func Read(ctx context.Context, path string) (t model.Trained, progress train.Progress, format int, err error) {
 	var blocks []model.Block
-	header := run.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
-	arrays, format, err := run.ReadCheckpoint(ctx, path, header)
+	header := checkpoint.Header{Settings: &t.Settings, Summary: &t.Summary, Description: &t.Description, Blocks: &blocks, Progress: &progress}
+	arrays, format, err := checkpoint.Read(ctx, path, header)
 	if err != nil {
 		return t, progress, format, err
 	}

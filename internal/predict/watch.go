@@ -134,7 +134,7 @@ func (w *watch) step(channel int, rows []int, zs []float64, later int) int {
 	const mostTried = 16 // the latest, as each costs a forecast to the end
 	s, tried := w.state, []int{}
 	for i, z := range zs[:len(zs)-monitor.Lasting+1] {
-		if monitor.Wild(z) && rows[i+monitor.Lasting-1] >= later {
+		if begins := i == 0 || !monitor.Wild(zs[i-1]) || z*zs[i-1] < 0; monitor.Wild(z) && begins && rows[i+monitor.Lasting-1] >= later {
 			tried = append(tried, i)
 		}
 	}

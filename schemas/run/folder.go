@@ -1,4 +1,4 @@
-// Package run defines a run's folder: where everything in it is kept, its manifest, and its checkpoints.
+// Package run defines a run's folder: where everything in it is kept, and its manifest.
 package run
 
 import (

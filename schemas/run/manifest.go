@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 
 	"condp/internal/checksum"
 	"condp/internal/store"
@@ -172,4 +173,15 @@ func ReadManifest(ctx context.Context, folder string) (Manifest, error) {
 		return Manifest{}, store.Damaged(path, errors.New("it has neither a spec nor a model"))
 	}
 	return m, nil
+}
+
+// Trainings names the checkpoints of a model on the user's data: one for each fold, or just one if v is nil.
+func (v *Validation) Trainings(model string) (names []string) {
+	if v == nil {
+		return []string{model}
+	}
+	for fold := range v.Folds {
+		names = append(names, model+"-fold"+strconv.Itoa(fold+1))
+	}
+	return names
 }

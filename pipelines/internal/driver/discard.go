@@ -21,7 +21,7 @@ func (r *Run) discardUnfinished(ctx context.Context) error {
 	unfinished := map[string]bool{}
 	for _, c := range r.Manifest.Cells {
 		if !c.Done {
-			writers, unfinished[c.ID] = append(writers, run.Writers(c.ID)...), true
+			writers, unfinished[c.ID] = append(writers, partfile.Writers(c.ID)...), true
 		}
 	}
 	if len(writers) == 0 {
@@ -98,7 +98,7 @@ func (r *Run) discardDiscovery(ctx context.Context, cell string) error {
 	for _, t := range p.Discoveries {
 		writer := cell
 		if t == p.Scores || t == p.Forecasts {
-			writer += run.Refitted
+			writer += partfile.Refitted
 		}
 		if err == nil {
 			err = removeParts(ctx, t, writer)

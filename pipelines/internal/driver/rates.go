@@ -8,11 +8,11 @@ import (
 	"io/fs"
 	"slices"
 
+	"condp/internal/partfile"
 	"condp/internal/store"
 	"condp/model/catalog"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
-	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -29,7 +29,7 @@ func (r *Run) learningRate(ctx context.Context, t stages.Training) (float64, err
 	}
 	name := t.Settings.Name
 	if r.Manifest.Study {
-		name = run.RatesWriter(name, *t.Cell.System)
+		name = partfile.RatesWriter(name, *t.Cell.System)
 	} else if r.Manifest.Validation != nil { // One fold trains on what another must not see.
 		name = t.Cell.ID
 	}

@@ -10,7 +10,6 @@ import (
 	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/model/assess"
-	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -54,7 +53,7 @@ func (r *Run) Summarise(ctx context.Context) error {
 // results returns a row for each task, and for each name that the cell is scored under.
 func (r *Run) results(ctx context.Context, c Simulated, parts map[table.Table]map[string][]string) (rows []table.Summary, err error) {
 	p := r.Folder.Paths()
-	scored := lo.FlatMap(run.Writers(c.ID), func(writer string, _ int) []string { return parts[p.Scores][writer] })
+	scored := lo.FlatMap(partfile.Writers(c.ID), func(writer string, _ int) []string { return parts[p.Scores][writer] })
 	scores, scoresErr := pool.Fetch(ctx, slices.Sorted(slices.Values(scored)), table.Read[table.Score])
 	rounds, roundsErr := pool.Fetch(ctx, parts[p.Training][c.Checkpoint], table.Read[table.Round])
 	coefficients, err := pool.Fetch(ctx, parts[p.Coefficients][c.ID], table.Read[table.Coefficient])

@@ -8,11 +8,11 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/dataset"
+	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/run"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -80,7 +80,7 @@ func (r Run) simulatedEvidence(ctx context.Context) (evidence, error) {
 func (r Run) rankScores(ctx context.Context) (rankings []ranking, err error) {
 	var writers []string
 	if r.Manifest.Study {
-		writers = run.Writers(r.Cell.Keys.ID)
+		writers = partfile.Writers(r.Cell.Keys.ID)
 	}
 	scores, err := readAll[table.Score](ctx, r.Folder.Paths().Scores, writers...)
 	for _, task := range []string{table.Inductive, table.Transductive} {

@@ -9,9 +9,9 @@ import (
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
+	"condp/internal/partfile"
 	"condp/internal/stats"
 	"condp/pipelines/internal/chart"
-	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -23,7 +23,7 @@ const contextKey = "mask.context"
 var (
 	// families are CoNDP as it is here and as in the paper, each with its ablations.
 	// Their errors are too far apart to share a panel.
-	families = [][]string{{"condp", "condp" + run.Untuned}, {literal, literal + run.Untuned, "ndp", "np"}}
+	families = [][]string{{"condp", "condp" + partfile.Untuned}, {literal, literal + partfile.Untuned, "ndp", "np"}}
 	// sparsityKeys are those of a spec that thin the data out.
 	sparsityKeys = []string{"mask.train_ratio", "mask.test_ratio", "mask.drop_environments"}
 )

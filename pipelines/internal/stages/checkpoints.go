@@ -4,11 +4,11 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/checkpoint"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
 	"condp/schemas/fault"
-	"condp/schemas/run"
 )
 
 // writeTrained stores the model that a training ended with.
@@ -17,34 +17,34 @@ func (b blueprint) writeTrained(ctx context.Context, path string, progress train
 	if err != nil {
 		return err
 	}
-	arrays := map[string]run.Array{}
+	arrays := map[string]checkpoint.Array{}
 	for name, a := range t.Arrays {
-		arrays[name] = run.Array(a)
+		arrays[name] = checkpoint.Array(a)
 	}
-	return run.WriteCheckpoint(ctx, path, run.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
+	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
 }
 
 // TrainedWith returns the settings of the model at path, and the summary of its training data. If
 // chosen is set, the settings have the sizes that the model chose, and not those that it was given.
 func TrainedWith(ctx context.Context, path string) (s model.Settings, data model.Summary, chosen bool, err error) {
-	_, format, err := run.ReadCheckpoint(ctx, path, run.Header{Settings: &s, Summary: &data})
+	_, format, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &s, Summary: &data})
 	return s, data, format > 1, err
 }
 
 // writeState stores the trainer's flat arrays after a round, with the blocks that lay out their weights.
 func (b blueprint) writeState(ctx context.Context, path string, s train.State) error {
-	arrays := map[string]run.Array{}
+	arrays := map[string]checkpoint.Array{}
 	for name, values := range s.Arrays {
-		arrays[name] = run.Array{Rows: len(values), Cols: 1, Float32: values}
+		arrays[name] = checkpoint.Array{Rows: len(values), Cols: 1, Float32: values}
 	}
-	return run.WriteCheckpoint(ctx, path, run.Header{Settings: b.settings, Summary: b.summary, Blocks: b.model.Blocks(), Progress: s.Progress}, arrays)
+	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: b.settings, Summary: b.summary, Blocks: b.model.Blocks(), Progress: s.Progress}, arrays)
 }
 
 // readState undoes writeState, if this build lays the model out in the same way.
 func (b blueprint) readState(ctx context.Context, path string) (train.State, error) {
 	s := train.State{Arrays: map[string][]float32{}}
 	var blocks []model.Block
-	arrays, _, err := run.ReadCheckpoint(ctx, path, run.Header{Blocks: &blocks, Progress: &s.Progress})
+	arrays, _, err := checkpoint.Read(ctx, path, checkpoint.Header{Blocks: &blocks, Progress: &s.Progress})
 	if err != nil {
 		return s, err
 	}

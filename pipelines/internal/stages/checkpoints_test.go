@@ -10,6 +10,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/checkpoint"
 	"condp/internal/predict"
 	"condp/model"
 	"condp/model/catalog"
@@ -40,8 +41,8 @@ func eachKeptCheckpoint(t *testing.T, test func(path string)) {
 func TestEveryFieldOfAKeptHeaderIsRead(t *testing.T) {
 	eachKeptCheckpoint(t, func(path string) {
 		var parts [5]json.RawMessage
-		header := run.Header{Settings: &parts[0], Summary: &parts[1], Description: &parts[2], Blocks: &parts[3], Progress: &parts[4]}
-		if _, _, err := run.ReadCheckpoint(t.Context(), path, header); err != nil {
+		header := checkpoint.Header{Settings: &parts[0], Summary: &parts[1], Description: &parts[2], Blocks: &parts[3], Progress: &parts[4]}
+		if _, _, err := checkpoint.Read(t.Context(), path, header); err != nil {
 			t.Fatal(err)
 		}
 		var trained model.Trained

@@ -12,6 +12,7 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/internal/recovery"
@@ -20,7 +21,6 @@ import (
 	"condp/model/discovery"
 	"condp/numerics/sindy"
 	"condp/numerics/systems"
-	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -90,7 +90,7 @@ func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) erro
 		for i, q := range tests {
 			tests[i].Code, tests[i].Tuned = codes[q.Context.Env], false
 		}
-		if err := (Scoring{d.Cell, *e, d.Sample}).score(ctx, refit, part, tests, run.Refitted); err != nil {
+		if err := (Scoring{d.Cell, *e, d.Sample}).score(ctx, refit, part, tests, partfile.Refitted); err != nil {
 			return err
 		}
 	}

@@ -10,11 +10,11 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/partfile"
 	"condp/internal/sampling"
 	"condp/model/assess"
 	"condp/numerics/random"
 	"condp/numerics/systems"
-	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -39,7 +39,7 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error
 	return one, one.eachMissing(ctx, f.projected, func(ctx context.Context, _ int) error {
 		var points []table.Projection
 		var fits []table.Predictability
-		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, run.Tests}} {
+		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, partfile.Tests}} {
 			vectors, err := f.gather(ctx, source[0], f.Cell.Keys.ID+source[1])
 			if err != nil {
 				return err

@@ -11,12 +11,12 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/output"
+	"condp/internal/partfile"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/assess"
 	"condp/model/catalog"
-	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
@@ -45,7 +45,7 @@ func (s Scoring) Score() Stage {
 // endings returns those of the names that the model is scored under.
 func (s Scoring) endings() []string {
 	if catalog.TraitsOf(s.Cell.Keys.Model).Untuned {
-		return []string{"", run.Untuned}
+		return []string{"", partfile.Untuned}
 	}
 	return []string{""}
 }
@@ -140,7 +140,7 @@ func (s Scoring) score(ctx context.Context, m *predict.Model, part int, tests []
 	for _, ending := range endings {
 		queries, keys, paths := slices.Clone(tests), s.Cell.Keys, s.Cell.Run.Paths()
 		keys.Model += ending
-		for i := 0; ending == run.Untuned && i < len(queries); i++ { // which leaves each environment to the context encoder
+		for i := 0; ending == partfile.Untuned && i < len(queries); i++ { // which leaves each environment to the context encoder
 			queries[i].Code, queries[i].Tuned = nil, false
 		}
 		answers, err := m.Forecast(ctx, queries)
@@ -152,7 +152,7 @@ func (s Scoring) score(ctx context.Context, m *predict.Model, part int, tests []
 			return err
 		}
 		if ending == "" {
-			if err := writeAny(ctx, paths.Embeddings.PartOf(keys.ID+run.Tests, part), appendControls(nil, keys, queries, answers)); err != nil {
+			if err := writeAny(ctx, paths.Embeddings.PartOf(keys.ID+partfile.Tests, part), appendControls(nil, keys, queries, answers)); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/checkpoint"
 	"condp/internal/dataset"
 	"condp/internal/store"
 	"condp/model"
@@ -20,7 +21,7 @@ import (
 // storedTypes lists what reaches a file, under the key of the tags that name its fields there.
 var storedTypes = map[string][]any{
 	"json": {
-		run.Header{}, model.Settings{}, model.Summary{}, model.Trained{}.Description, model.Block{}, train.Progress{},
+		checkpoint.Header{}, model.Settings{}, model.Summary{}, model.Trained{}.Description, model.Block{}, train.Progress{},
 		roundLog{}, run.Manifest{}, store.Claim{},
 	},
 	"parquet": {

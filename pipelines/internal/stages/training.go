@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"condp/internal/checkpoint"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
@@ -49,7 +50,7 @@ func (t Training) Trained() string {
 
 // Outcome returns the progress with which a finished training ended.
 func (t Training) Outcome(ctx context.Context) (progress train.Progress, err error) {
-	_, _, err = run.ReadCheckpoint(ctx, t.Trained(), run.Header{Progress: &progress})
+	_, _, err = checkpoint.Read(ctx, t.Trained(), checkpoint.Header{Progress: &progress})
 	return progress, err
 }
 

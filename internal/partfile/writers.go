@@ -1,6 +1,4 @@
-package run
-
-import "strconv"
+package partfile
 
 // A part's name starts with that of its writer, which is a cell's ID, perhaps with one of these endings.
 const (
@@ -16,14 +14,3 @@ func Writers(cell string) []string {
 
 // RatesWriter names a study's part of the rates table, which all of a model's cells on one system share.
 func RatesWriter(model, system string) string { return model + "-" + system }
-
-// Trainings names the checkpoints of a model on the user's data: one for each fold, or just one if v is nil.
-func (v *Validation) Trainings(model string) (names []string) {
-	if v == nil {
-		return []string{model}
-	}
-	for fold := range v.Folds {
-		names = append(names, model+"-fold"+strconv.Itoa(fold+1))
-	}
-	return names
-}

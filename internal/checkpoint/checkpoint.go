@@ -1,4 +1,5 @@
-package run
+// Package checkpoint reads and writes the file that holds a model.
+package checkpoint
 
 import (
 	"bytes"
@@ -67,8 +68,8 @@ type entry struct {
 
 const single, double = "float32", "float64"
 
-// WriteCheckpoint stores a header and named arrays. The same arguments give the same bytes.
-func WriteCheckpoint(ctx context.Context, path string, header Header, arrays map[string]Array) error {
+// Write stores a header and named arrays. The same arguments give the same bytes.
+func Write(ctx context.Context, path string, header Header, arrays map[string]Array) error {
 	list, size := contents{Header: header}, 0
 	for _, name := range slices.Sorted(maps.Keys(arrays)) {
 		a := arrays[name]
@@ -101,9 +102,9 @@ func (a Array) values() any {
 	return a.Float32
 }
 
-// ReadCheckpoint fills what header's fields point to, and returns the arrays and the version of the
+// Read fills what header's fields point to, and returns the arrays and the version of the
 // file's format. It refuses a file that is damaged, or of a newer version.
-func ReadCheckpoint(ctx context.Context, path string, header Header) (arrays map[string]Array, format int, err error) {
+func Read(ctx context.Context, path string, header Header) (arrays map[string]Array, format int, err error) {
 	file, err := store.Read(ctx, path)
 	if err != nil {
 		return nil, 0, err
