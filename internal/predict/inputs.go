@@ -94,10 +94,8 @@ func (o *outlook) shortened(p model.Predictor, q model.Query) model.Trajectory {
 		return t
 	}
 	if past := carrier.Carry(t, *q.Code); past != nil {
-		dose, _ := slices.BinarySearch(t.DoseTimes, o.last)
-		held := max(UpTo(t.InputTimes, o.last)-1, 0)
 		t.Times, t.Values, t.Past, t.PastTime = nil, nil, past, o.last
-		t.DoseTimes, t.Doses, t.InputTimes, t.Inputs = t.DoseTimes[dose:], t.Doses[dose:], t.InputTimes[held:], t.Inputs[held*len(o.courses):]
+		return actingFrom(t, o.last)
 	}
 	return t
 }
