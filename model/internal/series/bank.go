@@ -39,10 +39,11 @@ func (b *bank) of(past []float64, i int) []float64 {
 	return past[stored.PastFilters+i*size:][:size]
 }
 
-// at returns the regressors at a time of t, until it is called again.
-func (b *bank) at(t model.Trajectory, time float64) []float64 {
-	regressors(b.regressors, b.Effects, b.dates, t, time)
-	return b.regressors
+// located returns a point of t with its regressors, which last until the next call.
+func (b *bank) located(p point, t model.Trajectory) point {
+	p.regressors = b.regressors
+	p.locate(b.Bank, b.dates, t)
+	return p
 }
 
 // note enters a value in the head of a past, and returns its point, with no regressors.
@@ -52,6 +53,9 @@ func note(past []float64, step, time, value float64) point {
 	if past[stored.PastCount] > 0 {
 		p.steps, p.repeated = (time-past[stored.PastTime])/step, value == past[stored.PastValue]
 		p.spiky = past[stored.PastZeros] > intermittent
+		if !p.repeated {
+			past[stored.PastChanged] = 1
+		}
 	}
 	zero := 0.0
 	if value == 0 {
@@ -78,16 +82,15 @@ func (b *bank) read(past []float64, t model.Trajectory, see func(model.Residual)
 			g := b.forecast(past, t, time)
 			r.Predicted, r.Z = g.mean, (value-g.mean)/math.Sqrt(g.variance)
 		}
-		p := note(past, b.Step, time, value)
-		p.regressors = b.at(t, time)
+		p := b.located(note(past, b.Step, time, value), t)
 		var plain, doubted float64
 		for i, f := range b.filters {
 			own := b.of(past, i)
 			o := f.take(own, p)
 			if i > 0 {
-				credit(own, o, value, plain, b.Retention)
+				credit(own, o, p, plain, b.Retention)
 			} else if o.variance > 0 {
-				plain = o.score(value)
+				plain = o.score(p)
 			}
 			if o.slip {
 				doubted += b.shares[i]
@@ -100,8 +103,25 @@ func (b *bank) read(past []float64, t model.Trajectory, see func(model.Residual)
 	}
 }
 
-// weigh sets each filter's share in the forecasts from a past.
+// shortestCycle returns how many steps a bank's has, or 0 if there is none.
+func shortestCycle(b *stored.Bank) (steps float64) {
+	for _, e := range b.Effects {
+		if own := e.Period / b.Step; own > 0 && (steps == 0 || own < steps) {
+			steps = own
+		}
+	}
+	return steps
+}
+
+// weigh sets each filter's share in the forecasts from a past. A series that has
+// not changed in a whole cycle has none of the fleet's shape, and gets the plain filter.
 func (b *bank) weigh(past []float64) {
+	const fewestConstant = 8
+	if past[stored.PastChanged] == 0 && past[stored.PastCount] >= max(shortestCycle(b.Bank), fewestConstant) {
+		clear(b.shares)
+		b.shares[0] = 1
+		return
+	}
 	best, total := 0.0, 0.0
 	for i := range b.filters {
 		if own := b.of(past, i); started(own) {
@@ -125,16 +145,16 @@ const negligible = 1e-4
 
 // forecast returns the guess at a time of t that is not before a past, whose shares have been set.
 func (b *bank) forecast(past []float64, t model.Trajectory, time float64) guess {
+	p := b.located(point{time: time, steps: max(time-past[stored.PastTime], 0) / b.Step}, t)
 	if past[stored.PastCount] == 0 {
-		return b.population(b.at(t, time))
+		return b.population(p.regressors)
 	}
-	steps, regressors := max(time-past[stored.PastTime], 0)/b.Step, b.at(t, time)
 	for i, f := range b.filters {
 		if b.shares[i] > negligible {
-			b.guesses[i] = f.forecast(b.of(past, i), steps, regressors)
+			b.guesses[i] = f.forecast(b.of(past, i), p)
 		}
 	}
-	return b.mix(b.guesses).widened(b.BandFactor * math.Pow(max(steps, 1), b.BandPower))
+	return b.mix(b.guesses).widened(b.BandFactor * math.Pow(max(min(p.steps, b.BandReach), 1), b.BandPower))
 }
 
 // population returns the guess of a series that has no value yet.

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"condp/model"
 	"condp/model/internal/stored"
 	"condp/numerics/random"
 )
@@ -12,18 +13,22 @@ import (
 const (
 	// A bank has the plain filter, with plainShare beside each other's 1 at first, and mostFilters more.
 	plainShare, mostFilters = 0.1, 6
-	// temper and retention are those of [stored.Bank]: a filter's share follows its last hundred values or so, but less than Bayes' rule would.
+	// temper, at first, and retention are those of [stored.Bank]: a filter's share follows its last hundred values or so, but less than Bayes' rule would.
 	temper, retention = 0.15, 0.99
 	// There are at most mostTargets, and targetsForOrigin from one value.
 	mostTargets, targetsForOrigin = 12_000, 4
 	// The search tries at most mostChanges, and as many as searchWork multiplications afford.
-	mostChanges, searchWork = 400, 4e9
+	mostChanges, searchWork = 400, 6e9
+	// passWork bounds the multiplications that one filter takes.
+	passWork = 4e7
 )
 
 // A target is a value that the filters forecast from an earlier one.
 type target struct {
 	track, origin, point int
 	value, steps         float64
+	spiky                bool
+	far                  bool    // beyond the usual reach
 	weight               float64 // which puts its error on the track's own scale
 }
 
@@ -68,13 +73,18 @@ func (f *fleet) chooseFilters(effort float64) {
 	if f.Filters = []stored.Filter{plain}; f.tracks == nil {
 		return
 	}
+	// Where a value costs much, the contest makes do with the first tracks, which are a random sample.
+	const overhead, fewestTracks = 300, 4 // multiplications
+	states := float64(fixed + terms(f.Effects))
+	cost := states*states + overhead
+	for len(f.tracks) > fewestTracks && float64(f.values)*cost > passWork*effort {
+		f.values, f.tracks = f.values-len(f.tracks[len(f.tracks)-1].points), f.tracks[:len(f.tracks)-1]
+	}
 	c := &contest{fleet: f, random: random.NewKey(0, "series").Rand()}
-	c.aim(int(min(effort, 1) * mostTargets))
+	c.aim(int(min(effort*mostTargets, mostTargets, passWork/cost/2)))
 	c.begin(plain)
 	c.recruit(learnt)
-	states := float64(fixed + terms(f.Effects))
-	const overhead = 300 // of a value, in multiplications
-	c.refine(learnt, int(effort*min(mostChanges, searchWork/(float64(f.values+len(c.targets))*(states*states+overhead)))))
+	c.refine(learnt, int(effort*min(mostChanges, searchWork/(float64(f.values+len(c.targets))*cost))))
 	f.Filters = nil
 	for _, e := range c.chosen {
 		f.Filters = append(f.Filters, e.Filter)
@@ -82,17 +92,11 @@ func (f *fleet) chooseFilters(effort float64) {
 	c.calibrate()
 }
 
-// aim draws about so many targets. They lie up to two of the shortest cycle ahead, and more of them near than far.
+// aim draws about so many targets. Most lie up to two of the shortest cycle ahead, and more of them near than far. The rest keep far forecasts sane.
 func (c *contest) aim(count int) {
-	const firstOrigin, leastReach, mostReach = 0.2, 12, 200
-	shortest := math.Inf(1)
-	for _, e := range c.Effects {
-		if e.Period > 0 {
-			shortest = min(shortest, e.Period/c.Step)
-		}
-	}
+	const firstOrigin, leastReach, mostReach, farShare, farther = 0.2, 12, 200, 0.2, 7
 	reach := float64(leastReach)
-	if shortest < mostReach {
+	if shortest := shortestCycle(&c.Bank); shortest < mostReach {
 		reach = min(max(2*shortest, leastReach), mostReach)
 	}
 	for i, k := range c.tracks {
@@ -103,10 +107,14 @@ func (c *contest) aim(count int) {
 				continue
 			}
 			for range targetsForOrigin {
-				u := c.random.Float64()
-				if at := origin + 1 + int(u*math.Sqrt(u)*min(reach, float64(n)/3)); at < n {
+				u, most := c.random.Float64(), reach
+				if c.random.Float64() < farShare {
+					most *= farther
+				}
+				ahead := u * math.Sqrt(u) * min(most, float64(n)/3)
+				if at := origin + 1 + int(ahead); at < n {
 					p := k.points[at]
-					c.targets = append(c.targets, target{i, origin, at, p.value, (p.time - k.points[origin].time) / c.Step, 1})
+					c.targets = append(c.targets, target{track: i, origin: origin, point: at, value: p.value, steps: (p.time - k.points[origin].time) / c.Step, spiky: p.spiky, far: ahead > reach})
 				}
 			}
 		}
@@ -120,19 +128,19 @@ func (c *contest) begin(plain stored.Filter) {
 		scores := make([]float64, len(k.points))
 		f.run(k.points, func(i int, o outcome, _ []float64) {
 			if o.variance > 0 {
-				scores[i] = o.score(k.points[i].value)
+				scores[i] = o.score(k.points[i])
 			}
 		})
 		c.plain = append(c.plain, scores)
 	}
 	c.chosen = []entrant{c.enter(plain)}
-	sums, counts := make([]float64, len(c.tracks)), make([]float64, len(c.tracks))
+	misses := map[target]model.Tally{}
 	for i, t := range c.targets {
-		sums[t.track] += c.chosen[0].guesses[i].miss(t.value)
-		counts[t.track]++
+		group := target{track: t.track, far: t.far}
+		misses[group] = model.Tally{Sum: misses[group].Sum + c.chosen[0].guesses[i].miss(t), Count: misses[group].Count + 1}
 	}
 	for i, t := range c.targets {
-		c.targets[i].weight = counts[t.track] / sums[t.track]
+		c.targets[i].weight = 1 / misses[target{track: t.track, far: t.far}].Mean()
 	}
 	c.loss = c.lossOf(c.chosen)
 }
@@ -143,11 +151,12 @@ func (c *contest) enter(own stored.Filter) entrant {
 	e, f, next := entrant{own, make([]guess, n), make([]float64, n), make([]float64, n)}, newFilter(&c.Bank, own), 0
 	for number, k := range c.tracks {
 		f.run(k.points, func(i int, o outcome, past []float64) {
-			credit(past, o, k.points[i].value, c.plain[number][i], c.Retention)
+			credit(past, o, k.points[i], c.plain[number][i], c.Retention)
 			for ; next < n && c.targets[next].track == number && c.targets[next].origin == i; next++ {
-				t := c.targets[next]
+				p := k.points[c.targets[next].point]
+				p.steps = c.targets[next].steps
 				if e.scores[next] = math.Inf(-1); started(past) {
-					e.guesses[next], e.scores[next] = f.forecast(past, t.steps, k.points[t.point].regressors), past[stored.FilterScore]
+					e.guesses[next], e.scores[next] = f.forecast(past, p), past[stored.FilterScore]
 				}
 			}
 		})
@@ -163,10 +172,14 @@ func (e entrant) setOdds(temper float64) {
 	}
 }
 
-// miss returns the continuous ranked probability score of a Gaussian guess.
-func (g guess) miss(value float64) float64 {
+// miss returns the continuous ranked probability score of a Gaussian guess. That would draw an
+// intermittent series' guess towards zero, so its miss is one that is least at the true mean and variance, whatever the distribution.
+func (g guess) miss(t target) float64 {
 	sd := math.Sqrt(g.variance)
-	z := (value - g.mean) / sd
+	z := (t.value - g.mean) / sd
+	if t.spiky {
+		return sd * (z*z + 1) / (2 * math.SqrtPi)
+	}
 	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
 }
 
@@ -186,9 +199,9 @@ func mixture(entrants []entrant, target int) (g guess) {
 
 // lossOf returns the mean miss of a mixture, relative to the plain filter's.
 func (c *contest) lossOf(entrants []entrant) (loss float64) {
-	const worst = 20
+	const worst = 50
 	for i, t := range c.targets {
-		if miss := t.weight * mixture(entrants, i).miss(t.value); miss < worst {
+		if miss := t.weight * mixture(entrants, i).miss(t); miss < worst {
 			loss += miss
 		} else {
 			loss += worst
@@ -207,6 +220,11 @@ func (c *contest) recruit(priors int) {
 				steady.DriftMean, steady.DriftVariance = 0, 0
 			} else {
 				restless.DriftMean, restless.DriftVariance = 0, 0
+			}
+			if c.Profile.Terms > 0 {
+				steady.Slot, steady.SlotWander, steady.SlotNoise = 0.1, 0.01, steady.Noise
+				restless.Slot, restless.SlotWander, restless.SlotNoise = 10, 0.01, restless.Noise
+				restless.Wander = steady.Wander
 			}
 			pool = append(pool, c.enter(steady), c.enter(restless))
 		}
@@ -229,12 +247,31 @@ func (c *contest) refine(priors, changes int) {
 	const luck = 0.5
 	least := luck / float64(min(c.values, len(c.targets)))
 	for n := range changes {
+		if n%(changes/3+1) == 0 {
+			c.retemper()
+		}
 		slot, entrants := 1+n%mostFilters, slices.Clone(c.chosen)
 		entrants[slot] = c.enter(c.changed(c.chosen[slot].Filter, priors))
 		if loss := c.lossOf(entrants); loss < c.loss*(1-least) {
 			c.chosen, c.loss = entrants, loss
 		}
 	}
+}
+
+// retemper chooses how closely the filters' shares follow their scores. Under the least, a series like no other would wait long for its filter.
+func (c *contest) retemper() {
+	loss := func(temper float64) float64 {
+		for _, e := range c.chosen {
+			e.setOdds(temper)
+		}
+		return c.lossOf(c.chosen)
+	}
+	for _, temper := range []float64{0.08, 0.15, 0.3, 0.6} {
+		if own := loss(temper); own < c.loss {
+			c.Temper, c.loss = temper, own
+		}
+	}
+	loss(c.Temper)
 }
 
 // changed returns a filter with a few of its numbers changed: most by a factor, and some to anywhere in their range.
@@ -254,6 +291,9 @@ func (c *contest) changed(f stored.Filter, priors int) stored.Filter {
 	}
 	if f.Wander != nil {
 		numbers = append(numbers, number{&f.EffectVariance, 0.1, 10})
+	}
+	if f.Slot > 0 {
+		numbers = append(numbers, number{&f.Slot, 0.01, 300}, number{&f.SlotWander, 1e-4, 3}, number{&f.SlotNoise, 1e-3, 1})
 	}
 	chance := changes / float64(len(numbers)+2)
 	for _, n := range numbers {
@@ -282,6 +322,7 @@ func (c *contest) calibrate() {
 	for i, t := range c.targets {
 		steps[i] = t.steps
 	}
+	c.BandReach = quantile(steps, 0.9)
 	near, far := max(quantile(steps, 0.1), 1)*1.2, quantile(steps, 0.6)
 	for i, t := range c.targets {
 		g, group := mixture(c.chosen, i), 0

@@ -19,8 +19,8 @@ const (
 	learntShare = 0.6
 	// A cycle is tried if the tracks last for so many of its periods: a few more, if no calendar vouches for it.
 	fewestPeriods, fewestFoundPeriods = 1.4, 3
-	// A cycle of the calendar must gain leastGain nats, by likelyT standard errors, and further terms moreGain.
-	leastGain, likelyT, moreGain = 3, 1.5, 1
+	// A cycle must gain leastGain nats and slightGain for each value, by likelyT standard errors. Further terms must gain moreGain.
+	leastGain, slightGain, likelyT, moreGain = 3, 0.001, 1.5, 1
 	// A clear cycle gains clearGain nats for each value, by clearT standard errors.
 	clearGain, clearT = 0.02, 2.5
 	// mostTerms bounds those of one cycle, and mostRegressors those of all: a filter's cost is their square.
@@ -74,12 +74,17 @@ func (f *fleet) findEffects(inputs []model.Moments) bool {
 		if span >= fewestPeriods*cycle.Period && (cycle.Kind != stored.Weekend || s.has(stored.Day)) {
 			s.try(cycle, false)
 		}
+		if cycle.Kind == stored.Weekday && span >= fewestPeriods*yearDays*f.dates.Day() {
+			s.tryHolidays()
+		}
 	}
+	f.Profile = s.profile(span)
 	for range mostFoundPeriods {
 		if !s.tryPeriod(span) {
 			break
 		}
 	}
+	f.Profile = s.profile(span)
 	for i := range effects {
 		squared := slices.Clone(s.best.effects)
 		squared[i].Terms = 2
@@ -117,7 +122,6 @@ func (f *fleet) calendarCycles() (cycles []stored.Effect) {
 		add(stored.Weekend, 7, 0)
 		if last := len(cycles) - 1; last >= 0 && cycles[0].Kind == stored.Day {
 			cycles[last].Terms = min(cycles[0].Terms, mostTerms/2)
-			add(stored.Week, 7, mostTerms/2)
 		}
 		add(stored.Year, yearDays, mostTerms)
 		add(stored.Month, yearDays/12, mostTerms/2)
@@ -129,13 +133,17 @@ func (f *fleet) calendarCycles() (cycles []stored.Effect) {
 func (s *search) settle(effects []stored.Effect) {
 	s.setEffects(effects)
 	s.Priors = []stored.Prior{s.vague(1)}
-	plain := s.classify(0)
 	if !slices.ContainsFunc(s.tracks, func(k *track) bool { return !k.suits(0) }) {
-		if s.Priors[0] = s.vague(0); s.classify(0) < plain {
-			s.Priors[0] = s.vague(1)
-			s.classify(0)
+		s.Priors = append(s.Priors, s.vague(0))
+		plain, logged, gain := s.references(0), s.references(1), 0.0
+		for _, k := range s.tracks {
+			gain += logged[k.nature].score(k) - plain[k.nature].score(k)
+		}
+		if gain > 0 {
+			s.Priors = s.Priors[1:]
 		}
 	}
+	s.classify(0)
 	s.best = s.hear(effects)
 }
 
@@ -153,7 +161,7 @@ func (s *search) hear(effects []stored.Effect) hearing {
 			errors[i] = min(max((p.value-o.mean)/math.Sqrt(o.variance), -wildZ), wildZ)
 			if i >= later(k) {
 				at, _ := slices.BinarySearch(s.times, p.time)
-				h.scores[at] += o.score(p.value)
+				h.scores[at] += o.score(p)
 			}
 		})
 		h.errors = append(h.errors, errors)
@@ -172,12 +180,17 @@ func (s *search) t(h hearing) float64 {
 	return total / (floats.Norm(gains, 2) * math.Sqrt(n/(n-1)))
 }
 
+// gains reports whether a hearing is enough better than the best so far.
+func (s *search) gains(h hearing) bool {
+	return s.gain(h) > leastGain+slightGain*float64(s.judged) && s.t(h) > likelyT
+}
+
 // with hears the best effects and one more.
 func (s *search) with(e stored.Effect) hearing {
 	return s.hear(append(slices.Clone(s.best.effects), e))
 }
 
-// try adds a cycle if it gains enough, with as many of its terms as do best. One that was found must be clear.
+// try adds a cycle if it gains enough, with as many of its terms as do best. One that is rare, or was found, must be clear.
 func (s *search) try(cycle stored.Effect, found bool) bool {
 	const fewestTerms, allAtOnce = 4, 12
 	most := min(cycle.Terms, mostRegressors-terms(s.best.effects))
@@ -198,12 +211,39 @@ func (s *search) try(cycle stored.Effect, found bool) bool {
 	}
 	gain, t := s.gain(best), s.t(best)
 	clear := gain > clearGain*float64(s.judged) && t > clearT
-	if !(gain > leastGain && t > likelyT) || found && !clear {
+	if !s.gains(best) || (found || cycle.Kind == stored.Month) && !clear {
 		return false
 	}
 	s.clear = s.clear || clear && !found
 	s.settle(best.effects)
 	return true
+}
+
+// tryHolidays asks for no standard error, as they are few among the times.
+func (s *search) tryHolidays() {
+	if found := s.holidays(); found != nil {
+		h := s.with(stored.Effect{Kind: stored.Holidays, Terms: len(found), Period: yearDays * s.dates.Day(), Holidays: found})
+		if s.gain(h) > leastGain {
+			s.settle(h.effects)
+		}
+	}
+}
+
+// profile returns the longest cycle that has more steps than its harmonics can follow, with a slot for each step. The filters choose how far to use it.
+func (s *search) profile(span float64) (longest stored.Effect) {
+	const mostSlots, mostInYear = 1500, 60 // the days of a year recur too seldom, and have the holidays
+	for _, e := range s.best.effects {
+		if e.Kind == stored.Weekday || e.Kind == stored.Weekend {
+			e.Kind = stored.Week
+		} else if e.Kind == stored.Period && e.Terms < mostTerms {
+			continue // it is smooth, and its steps need not be whole
+		}
+		slots := int(math.Round(e.Period / s.Step))
+		if slots > e.Terms+1 && slots <= mostSlots && (slots <= mostInYear || e.Kind != stored.Year && e.Kind != stored.Holidays) && span >= 2*e.Period && slots > longest.Terms {
+			longest = stored.Effect{Kind: e.Kind, Period: e.Period, Terms: slots}
+		}
+	}
+	return longest
 }
 
 // tryPeriod tries the highest peak of the errors' periodogram, as a cycle or as a harmonic of one.
@@ -260,9 +300,20 @@ func (s *search) peak(span float64) (frequency, resolution float64) {
 	if lowest >= len(power) {
 		return 0, 0
 	}
+	// Under white noise, each track's power is exponential with mean 1. Tracks that share their shocks count as fewer.
+	const quartiles = 1.35 // their distance in a normal distribution
+	sorted, count := slices.Clone(power), float64(len(s.tracks))
+	scatter := (quantile(sorted, 0.75) - quantile(sorted, 0.25)) / quartiles / quantile(sorted, 0.5)
+	independent := min(max(1/(scatter*scatter), 1), count)
+	// What lies near a harmonic of a known cycle is that cycle's change.
+	for _, e := range append([]stored.Effect{s.Profile}, s.best.effects...) {
+		for k := 1; e.Period > 0 && k <= (e.Terms+1)/2; k++ {
+			at, near := int(float64(k*size)*s.Step/e.Period+0.5), min(3*size/steps, int(float64(size)*s.Step/e.Period/4))
+			clear(power[min(max(at-near, 0), len(power)):min(at+near+1, len(power))])
+		}
+	}
 	top := lowest + floats.MaxIdx(power[lowest:])
-	// Under white noise, each track's power is exponential with mean 1.
-	if (distuv.Gamma{Alpha: float64(len(s.tracks)), Beta: 1}).Survival(power[top])*float64(steps) > falseAlarms {
+	if !(independent >= 1) || (distuv.Gamma{Alpha: independent, Beta: independent / count}).Survival(power[top])*float64(steps) > falseAlarms {
 		return 0, 0
 	}
 	at := float64(top)

@@ -18,22 +18,29 @@ func terms(effects []stored.Effect) (n int) {
 	return n
 }
 
-// regressors fills dst with those of some effects at a time of t. dates is nil if the times are none.
-func regressors(dst []float64, effects []stored.Effect, dates *calendar.Calendar, t model.Trajectory, at float64) {
+// locate fills in a point's regressors and its slot, by its time in t. dates is nil if the times are none.
+func (p *point) locate(b *stored.Bank, dates *calendar.Calendar, t model.Trajectory) {
 	var local time.Time
-	if dates != nil && len(effects) > 0 {
-		local, _ = dates.Local(at)
+	if dates != nil {
+		local, _ = dates.Local(p.time)
 	}
-	for _, e := range effects {
-		own := dst[:e.Terms]
-		switch dst = dst[e.Terms:]; {
+	rest := p.regressors
+	for _, e := range b.Effects {
+		own := rest[:e.Terms]
+		switch rest = rest[e.Terms:]; {
 		case e.Kind == stored.Input:
-			powers(own, e, t, at)
+			powers(own, e, t, p.time)
+		case e.Kind == stored.Holidays:
+			indicate(own, e.Holidays, local)
 		case e.Kind == stored.Weekend && local.Weekday() != time.Saturday && local.Weekday() != time.Sunday:
 			clear(own)
 		default:
-			harmonics(own, phase(e, local, at))
+			harmonics(own, phase(e, local, p.time))
 		}
+	}
+	if slots := b.Profile.Terms; slots > 0 {
+		const early = 0.25 // of a slot, by which a time may come before it
+		p.slot = int(phase(b.Profile, local, p.time)*float64(slots)+early) % slots
 	}
 }
 
@@ -50,7 +57,7 @@ func phase(e stored.Effect, local time.Time, at float64) float64 {
 	case stored.Week:
 		return (float64(local.Weekday()) + clock) / 7
 	case stored.Month:
-		return (float64(local.Day()-1) + clock) / float64(time.Date(local.Year(), local.Month()+1, 0, 0, 0, 0, 0, time.UTC).Day())
+		return (float64(local.Day()-1) + clock) / float64(daysIn(local.Year(), local.Month()))
 	case stored.Year:
 		return (float64(local.YearDay()-1) + clock) / float64(time.Date(local.Year(), time.December, 31, 0, 0, 0, 0, time.UTC).YearDay())
 	case stored.Months:
@@ -58,7 +65,7 @@ func phase(e stored.Effect, local time.Time, at float64) float64 {
 	case stored.Quarters:
 		return float64((local.Month()-1)/3) / 4
 	}
-	return math.Mod(at, e.Period) / e.Period
+	return at/e.Period - math.Floor(at/e.Period)
 }
 
 func harmonics(dst []float64, phase float64) {

@@ -16,8 +16,8 @@ const (
 	shiftRun = 3
 	// The count of wild values keeps wildRetention of itself at each value. From mostWildness on, they are no slips.
 	wildRetention, mostWildness = 0.95, 3
-	// A series is intermittent if this share of its recent values are zeros.
-	intermittent = 0.15
+	// A series is intermittent if this share of its recent values are zeros. Its variance shows in few of them, and so rests on spikyMemory.
+	intermittent, spikyMemory = 0.15, 300
 	// calmRun values in a row within calmZ deviations have a chance of 10⁻⁹, so the variance is then cut by calmCut.
 	calmZ, calmRun, calmCut = 0.1, 8, 10
 	// rounding is the least deviation, as a share of the value.
@@ -31,6 +31,7 @@ type point struct {
 	time, value float64
 	steps       float64 // since the value before
 	regressors  []float64
+	slot        int  // of the profile
 	spiky       bool // the series is intermittent
 	repeated    bool // the value is the same as the one before
 }
@@ -38,9 +39,11 @@ type point struct {
 // A filter runs a structural model over a past, which is laid out as [stored.FilterStates] says.
 type filter struct {
 	stored.Filter
-	prior   *stored.Prior
-	wander  []float64 // of each regressor's coefficient
-	periods []float64 // of the cycles, in steps
+	prior     *stored.Prior
+	wander    []float64 // of each regressor's coefficient
+	periods   []float64 // of the cycles, in steps
+	slots     int       // of the profile
+	slotSteps float64   // its period
 
 	last          move
 	design, cross []float64 // what a measurement weighs the states by, and its covariance with them
@@ -49,6 +52,7 @@ type filter struct {
 func newFilter(b *stored.Bank, own stored.Filter) *filter {
 	n := fixed + terms(b.Effects)
 	f := &filter{Filter: own, prior: &b.Priors[own.Prior], last: newMove(&own, 1), design: make([]float64, n), cross: make([]float64, n)}
+	f.slots, f.slotSteps = b.Profile.Terms, b.Profile.Period/b.Step
 	for i, e := range b.Effects {
 		for range e.Terms {
 			f.wander = append(f.wander, own.Wander[i]*f.prior.Wander[len(f.wander)])
@@ -61,7 +65,23 @@ func newFilter(b *stored.Bank, own stored.Filter) *filter {
 }
 
 // size returns the length of a past.
-func (f *filter) size() int { return stored.FilterStates + len(f.design) + triangle(len(f.design)) }
+func (f *filter) size() int {
+	return stored.FilterStates + len(f.design) + triangle(len(f.design)) + 2*f.slots
+}
+
+// slot returns the mean and the variance of one, in place.
+func (f *filter) slot(past []float64, i int) *[2]float64 {
+	return (*[2]float64)(past[f.size()-2*(f.slots-i):])
+}
+
+// profile returns the mean and the variance of a point's slot, which are zero if there are none.
+func (f *filter) profile(past []float64, p point) (mean, variance float64) {
+	if f.slots == 0 {
+		return 0, 0
+	}
+	slot := f.slot(past, p.slot)
+	return slot[0], slot[1] + f.Slot*f.SlotWander*math.Ceil(p.steps/f.slotSteps)
+}
 
 func (f *filter) belief(past []float64) belief {
 	n := len(f.design)
@@ -131,16 +151,17 @@ func (f *filter) project(b belief) (mean, variance float64) {
 	return dense.Dot(f.design, b.mean), dense.Dot(f.design, f.cross)
 }
 
-// forecast returns the guess of a value some steps after a past.
-func (f *filter) forecast(past []float64, steps float64, regressors []float64) guess {
-	m := newMove(&f.Filter, steps)
-	f.weigh(regressors)
+// forecast returns the guess of a point that follows a past.
+func (f *filter) forecast(past []float64, p point) guess {
+	m := newMove(&f.Filter, p.steps)
+	f.weigh(p.regressors)
 	m.pullBack(f.design)
 	mean, state := f.project(f.belief(past))
-	for j, h := range regressors {
-		state += steps * f.wander[j] * h * h
+	for j, h := range p.regressors {
+		state += p.steps * f.wander[j] * h * h
 	}
-	return f.guess(past, mean, state+m.level+m.transient)
+	offset, unsure := f.profile(past, p)
+	return f.guess(past, mean+offset, state+f.SlotNoise*unsure+m.level+m.transient)
 }
 
 // begin sets a past to the prior, at about the level of a first value. A shape that
@@ -152,6 +173,9 @@ func (f *filter) begin(past []float64, first point) {
 	past[stored.FilterVariance] = p.Variance * math.Pow(max(math.Abs(first.value)/p.Least, 1), p.Exponent)
 	past[stored.FilterWildAge], past[stored.FilterWildAge2] = math.MaxFloat32, math.MaxFloat32
 	b.row(slope)[0], b.row(transient)[0] = f.Slope*f.SlopeTime/2, f.Transient*f.TransientTime/2
+	for i := range f.slots {
+		f.slot(past, i)[1] = f.Slot
+	}
 
 	unknown := f.cross
 	clear(unknown)
@@ -210,6 +234,8 @@ func (f *filter) measure(past []float64, p point, x float64, ok, first bool) (o 
 	b := f.belief(past)
 	f.weigh(p.regressors)
 	mean, state := f.project(b)
+	offset, unsure := f.profile(past, p)
+	mean, state = mean+offset, state+f.SlotNoise*unsure
 	innovation, spread := x-mean, max(state, 0)+f.Noise
 	if !first {
 		o.guess = f.guess(past, mean, state)
@@ -231,6 +257,11 @@ func (f *filter) measure(past []float64, p point, x float64, ok, first bool) (o 
 	}
 	dense.AddScaled(b.mean, innovation/spread, f.cross)
 	b.addOuter(-1/spread, f.cross)
+	if f.slots > 0 {
+		// A slot learns from the transient too, as much of that may recur (Taylor 2003).
+		gain := unsure / (1 + unsure)
+		*f.slot(past, p.slot) = [2]float64{offset + gain*(b.mean[transient]+innovation*(f.Noise+f.SlotNoise*unsure)/spread), gain}
+	}
 	o.innovation, o.spread = innovation, spread
 	return o
 }
@@ -273,7 +304,11 @@ func (f *filter) judge(past []float64, p point, x, miss float64) (v verdict) {
 	} else if past[stored.FilterCalm]++; past[stored.FilterCalm] >= calmRun {
 		own /= calmCut
 	}
-	weight = min(weight+1, f.Memory)
+	if weight++; p.spiky {
+		weight = min(weight, max(f.Memory, spikyMemory))
+	} else {
+		weight = min(weight, f.Memory)
+	}
 	least := max(rounding*rounding*x*x, rounding*rounding*f.prior.Variance)
 	past[stored.FilterVariance], past[stored.FilterWeight], past[stored.FilterRun] = max(own+(square-own)/weight, least), weight, run
 	return v
@@ -289,20 +324,25 @@ func (f *filter) recurs(past []float64) bool {
 	return false
 }
 
-// score returns the log density of a value under a guess, but for a constant.
-func (g guess) score(y float64) float64 {
-	const mostSquare = 1e4
-	t := 1 + min((y-g.mean)*(y-g.mean)/g.variance, mostSquare)/(tails-2)
+// score returns the log density of a value under a guess, but for a constant. That of an intermittent
+// series is Gaussian, as long tails would reward a guess for ignoring the spikes.
+func (g guess) score(p point) float64 {
+	const mostSquare, mostSpike = 1e4, 200
+	square := (p.value - g.mean) * (p.value - g.mean) / g.variance
+	if p.spiky {
+		return -(math.Log(g.variance) + min(square, mostSpike)) / 2
+	}
+	t := 1 + min(square, mostSquare)/(tails-2)
 	t *= t
 	t *= t
 	return -math.Log(math.Sqrt(g.variance) * t) // t has the power (tails + 1)/2
 }
 
 // credit adds an outcome to a filter's score, which is relative to that of the plain filter.
-func credit(past []float64, o outcome, y, plain, retention float64) {
+func credit(past []float64, o outcome, p point, plain, retention float64) {
 	gain := 0.0
 	if o.variance > 0 {
-		gain = o.score(y) - plain
+		gain = o.score(p) - plain
 	}
 	if o.spread == 0 && !o.slip {
 		gain = min(gain, 0) - missCost

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/internal/calendar"
 	"condp/model"
 	"condp/model/internal/stored"
@@ -78,7 +80,7 @@ func (f *fleet) setEffects(effects []stored.Effect) {
 	for _, k := range f.tracks {
 		for i := range k.points {
 			k.points[i].regressors, all = all[:n], all[n:]
-			regressors(k.points[i].regressors, effects, f.dates, k.source, k.points[i].time)
+			k.points[i].locate(&f.Bank, f.dates, k.source)
 		}
 	}
 }
@@ -120,14 +122,15 @@ var archetypes = []stored.Filter{
 	{Noise: 0.05, Level: 1},
 	{Noise: 1, Level: 0.5, Slope: 0.02},
 	{Noise: 0.1, Level: 0.1, Slope: 1},
-	{Noise: 1, Level: 0.01, Transient: 1},
+	{Noise: 1, Level: 0.01, Transient: 1, TransientTime: 4},
+	{Noise: 0.1, Level: 0.001, Transient: 1, TransientTime: 25},
 }
 
 // archetype returns number i under one of the bank's priors. Its effects gain the variance wander in one of their periods.
 func (f *fleet) archetype(i, prior int, wander float64) stored.Filter {
 	const inputPeriod = 100 // steps
 	a := archetypes[i]
-	a.Share, a.Prior, a.SlopeTime, a.TransientTime, a.Memory = 1, prior, 10, 4, 60
+	a.Share, a.Prior, a.SlopeTime, a.TransientTime, a.Memory = 1, prior, 10, cmp.Or(a.TransientTime, 4), 60
 	a.DriftMean, a.DriftVariance, a.EffectMean, a.EffectVariance = 1, 1, 1, 1
 	for _, e := range f.Effects {
 		a.Wander = append(a.Wander, wander/cmp.Or(e.Period/f.Step, inputPeriod))
@@ -150,23 +153,23 @@ func (f *fleet) references(prior int) (filters []*filter) {
 	return filters
 }
 
-// classify finds each track's nature under a prior, and returns the sum of their scores.
-func (f *fleet) classify(prior int) (total float64) {
-	references := f.references(prior)
-	for _, k := range f.tracks {
-		best := math.Inf(-1)
-		for nature, reference := range references {
-			score := 0.0
-			reference.run(k.points, func(i int, o outcome, _ []float64) {
-				if o.variance > 0 {
-					score += o.score(k.points[i].value)
-				}
-			})
-			if score > best {
-				best, k.nature = score, nature
-			}
+// score returns the sum of a filter's scores over a track.
+func (f *filter) score(k *track) (sum float64) {
+	f.run(k.points, func(i int, o outcome, _ []float64) {
+		if o.variance > 0 {
+			sum += o.score(k.points[i])
 		}
-		total += best
+	})
+	return sum
+}
+
+// classify finds each track's nature under a prior.
+func (f *fleet) classify(prior int) {
+	references, scores := f.references(prior), make([]float64, len(archetypes))
+	for _, k := range f.tracks {
+		for nature, reference := range references {
+			scores[nature] = reference.score(k)
+		}
+		k.nature = floats.MaxIdx(scores)
 	}
-	return total
 }

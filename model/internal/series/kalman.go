@@ -3,6 +3,8 @@ package series
 import (
 	"math"
 
+	"condp/internal/kernels"
+	"condp/model/internal/dense"
 	"condp/model/internal/stored"
 )
 
@@ -26,6 +28,9 @@ func (b belief) row(i int) []float64 {
 	return b.covariance[triangle(n)-triangle(n-i):][:n-i]
 }
 
+// long is the length from which a row repays a call of the vector kernels.
+const long = 16
+
 // times sets dst to the covariance times g.
 func (b belief) times(dst, g []float64) {
 	clear(dst)
@@ -33,9 +38,14 @@ func (b belief) times(dst, g []float64) {
 	for i, own := range g {
 		later := g[i+1:]
 		row, out, sum := rest[1:][:len(later)], dst[i+1:][:len(later)], rest[0]*own
-		for j, v := range later {
-			sum += row[j] * v
-			out[j] += row[j] * own
+		if len(later) >= long {
+			sum += kernels.Dot(row, later)
+			kernels.AddScaled(out, own, row)
+		} else {
+			for j, v := range later {
+				sum += row[j] * v
+				out[j] += row[j] * own
+			}
 		}
 		dst[i] += sum
 		rest = rest[1+len(later):]
@@ -47,9 +57,10 @@ func (b belief) addOuter(factor float64, v []float64) {
 	rest := b.covariance
 	for i, own := range v {
 		later := v[i:]
-		row, scaled := rest[:len(later)], factor*own
-		for j, w := range later {
-			row[j] += scaled * w
+		if len(later) >= long {
+			kernels.AddScaled(rest[:len(later)], factor*own, later)
+		} else {
+			dense.AddScaled(rest[:len(later)], factor*own, later)
 		}
 		rest = rest[len(later):]
 	}

@@ -13,7 +13,7 @@ import (
 )
 
 // The variances of a drift and of a regressor's coefficient, in units of a series' own, before anything is learnt.
-const vagueDrift, vagueEffect = 1, 10
+const vagueDrift, vagueEffect, vagueHoliday = 1, 10, 100
 
 // An estimate is what one track says of its coefficients and its variance.
 type estimate struct {
@@ -27,8 +27,14 @@ func (e estimate) coefficients() []float64 { return e.mean[drift:] }
 // vague returns the prior that knows only how large the tracks' steps are.
 func (f *fleet) vague(power float64) stored.Prior {
 	n := 1 + terms(f.Effects)
-	variances := slices.Repeat([]float64{vagueEffect}, n)
-	variances[0] = vagueDrift
+	variances := []float64{vagueDrift}
+	for _, e := range f.Effects {
+		variance := float64(vagueEffect)
+		if e.Kind == stored.Holidays {
+			variance = vagueHoliday
+		}
+		variances = append(variances, slices.Repeat([]float64{variance}, e.Terms)...)
+	}
 	p := stored.Prior{
 		Power: power, Mean: make([]float64, n), Covariance: dense.Diagonal(variances).Data, Wander: f.wander(variances),
 		Variance: f.Population.Size * f.Population.Size, Least: cmp.Or(math.Abs(f.Population.Zero), f.Population.Size), Weight: 1,
@@ -77,7 +83,10 @@ func fitVariance(p *stored.Prior, estimates []estimate) {
 
 // learn sets one of the bank's priors by empirical Bayes, from the first share of each track. Only if full do its coefficients covary.
 func (f *fleet) learn(prior int, share float64, full bool) {
-	const passes = 3
+	passes := 2
+	if full {
+		passes++
+	}
 	p := &f.Priors[prior]
 	*p = f.vague(p.Power)
 	for pass := range passes {
@@ -110,12 +119,12 @@ func (f *fleet) estimates(prior int, share float64) (all []estimate) {
 	return all
 }
 
-// groups returns the ends of the runs of coefficients that share a variance: the drift, each harmonic, and each power of an input.
+// groups returns the ends of the runs of coefficients that share a variance: the drift, each harmonic, each holiday, and each power of an input.
 func (f *fleet) groups() (ends []int) {
 	ends = []int{1}
 	for _, e := range f.Effects {
 		from, width := ends[len(ends)-1], 2
-		if e.Kind == stored.Input {
+		if e.Kind == stored.Input || e.Kind == stored.Holidays {
 			width = 1
 		}
 		for j := 0; j < e.Terms; j += width {

@@ -141,10 +141,10 @@ func (f *Form) Describe(weights []float32) model.Candidate {
 		n := terms(b.Effects)
 		c.Hidden += fixed + n
 		c.Weights += (len(b.Priors)-1)*(1+n+triangle(1+n)) + len(b.Filters)*(filterNumbers+len(b.Effects))
-		for _, e := range b.Effects {
+		for _, e := range append(b.Effects, b.Profile) {
 			name := cycleNames[e.Kind]
 			if e.Kind == stored.Period {
-				name = fmt.Sprintf("period %.4g", e.Period)
+				name = fmt.Sprintf("period %.3g", e.Period)
 			}
 			if name != "" && !slices.Contains(cycles, name) {
 				cycles = append(cycles, name)
@@ -161,7 +161,7 @@ const filterNumbers = 11
 // cycleNames has a key for each kind of effect.
 var cycleNames = map[string]string{
 	stored.Day: "day", stored.Weekend: "week", stored.Weekday: "week", stored.Week: "week", stored.Month: "month",
-	stored.Year: "year", stored.Months: "year", stored.Quarters: "year", stored.Period: "", stored.Input: "",
+	stored.Year: "year", stored.Months: "year", stored.Quarters: "year", stored.Holidays: "holidays", stored.Period: "", stored.Input: "",
 }
 
 // Predictor binds trained weights.
@@ -191,9 +191,14 @@ func Load(t model.Trained) (func() model.Predictor, error) {
 func valid(b stored.Bank, inputs int, dated bool) bool {
 	const largest = 4096 // far above what any build chooses
 	ok, n := b.Step > 0 && len(b.Filters) > 0, terms(b.Effects)
-	for _, e := range b.Effects {
+	effects := b.Effects
+	if b.Profile.Terms != 0 {
+		effects, ok = append(slices.Clone(effects), b.Profile), ok && b.Profile.Period > 0
+	}
+	for _, e := range effects {
 		_, known := cycleNames[e.Kind]
 		ok = ok && known && 0 < e.Terms && e.Terms < largest
+		ok = ok && (e.Kind != stored.Holidays || len(e.Holidays) == e.Terms)
 		if e.Kind == stored.Input {
 			ok = ok && e.Terms <= 2 && 0 <= e.Input && e.Input < inputs
 		} else {

@@ -20,22 +20,28 @@ type stop struct {
 
 // smooth returns the guesses at some ascending times before the last value of t. before and after are the pasts without and with t.
 func (b *bank) smooth(before, after []float64, t model.Trajectory, times []float64) []guess {
+	kept := func(p point) point {
+		p = b.located(p, t)
+		p.regressors = slices.Clone(p.regressors)
+		return p
+	}
 	head, points := slices.Clone(before[:stored.PastFilters]), []point(nil)
 	for row, time := range t.Times {
 		if value := t.At(row)[b.channel]; !math.IsNaN(value) {
-			p := note(head, b.Step, time, value)
-			p.regressors = slices.Clone(b.at(t, time))
-			points = append(points, p)
+			points = append(points, kept(note(head, b.Step, time, value)))
 		}
 	}
 	questions, each := make([]point, len(times)), make([][]guess, len(times))
 	for k, time := range times {
-		questions[k], each[k] = point{time: time, regressors: slices.Clone(b.at(t, time))}, make([]guess, len(b.filters))
+		questions[k], each[k] = kept(point{time: time}), make([]guess, len(b.filters))
 	}
 	for i, f := range b.filters {
 		if b.shares[i] > negligible {
 			stops := f.visit(slices.Clone(b.of(before, i)), before[stored.PastTime], b.Step, points, questions)
-			f.revisit(stops, func(s stop) { each[s.question][i] = f.guess(b.of(after, i), s.mean, s.state) })
+			f.revisit(stops, func(s stop) {
+				offset, unsure := f.profile(b.of(after, i), questions[s.question])
+				each[s.question][i] = f.guess(b.of(after, i), s.mean+offset, s.state+f.SlotNoise*unsure)
+			})
 		}
 	}
 	guesses := make([]guess, len(times))

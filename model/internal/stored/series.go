@@ -9,14 +9,17 @@ type Series struct {
 type Bank struct {
 	Step    float64  `json:"step"` // the unit of time
 	Effects []Effect `json:"effects,omitempty"`
+	// Profile, if it has Terms, is a cycle of so many slots. Each has a state of its own, which is taken to be independent of all others.
+	Profile Effect   `json:"profile,omitzero"`
 	Priors  []Prior  `json:"priors"`
 	Filters []Filter `json:"filters"` // the first has no transform, and the others' scores are relative to its
 	// A filter counts by Share·exp(Temper·score), and a score keeps the share Retention of itself at each value.
 	Temper    float64 `json:"temper"`
 	Retention float64 `json:"retention"`
-	// A deviation is multiplied by BandFactor·h^BandPower, at h ≥ 1 steps ahead.
+	// A deviation is multiplied by BandFactor·h^BandPower, at h steps ahead, with h between 1 and BandReach.
 	BandFactor float64 `json:"band_factor"`
 	BandPower  float64 `json:"band_power"`
+	BandReach  float64 `json:"band_reach"`
 
 	Population Scale `json:"population"`         // the mean and the deviation of a series of which nothing is known
 	Unsigned   bool  `json:"unsigned,omitempty"` // no training value was negative
@@ -25,11 +28,20 @@ type Bank struct {
 
 // An Effect is some regressors. Those of a cycle are the first Terms of cos φ, sin φ, cos 2φ, … and those of an input are u and u² − 1.
 type Effect struct {
-	Kind   string  `json:"kind"`
-	Terms  int     `json:"terms"`
-	Period float64 `json:"period,omitempty"` // in the data's unit; a typical one, if the calendar gives the phase
-	Input  int     `json:"input,omitempty"`
-	Scale  Scale   `json:"scale,omitzero"` // of the input
+	Kind     string    `json:"kind"`
+	Terms    int       `json:"terms"`
+	Period   float64   `json:"period,omitempty"` // in the data's unit; a typical one, if the calendar gives the phase
+	Input    int       `json:"input,omitempty"`
+	Scale    Scale     `json:"scale,omitzero"`     // of the input
+	Holidays []Holiday `json:"holidays,omitempty"` // each has a regressor, which is 1 on its date
+}
+
+// A Holiday names a date in each year. With no Week, it is a Day of a Month, or with no Month, so many days after Easter
+// Sunday. With one, Day is a weekday's number from Sunday, and Week counts those in the month. −1 is the last.
+type Holiday struct {
+	Month int `json:"month,omitempty"`
+	Week  int `json:"week,omitempty"`
+	Day   int `json:"day"`
 }
 
 // The kinds of effects, beside [Input], by what gives the phase φ/2π.
@@ -43,6 +55,7 @@ const (
 	Months   = "months"   // the month's number from January, over 12
 	Quarters = "quarters" // the quarter's, over 4
 	Period   = "period"   // the time over the period
+	Holidays = "holidays" // none
 )
 
 // A Prior is what the fleet says of a new series, under one transform. Its coefficients are the drift's, and then the regressors'.
@@ -69,6 +82,11 @@ type Filter struct {
 	Slope     float64   `json:"slope"`
 	Transient float64   `json:"transient"`
 	Wander    []float64 `json:"wander,omitempty"`
+	// A slot of the profile starts with the variance Slot, and gains the share SlotWander of that in each cycle.
+	// The share SlotNoise of its variance counts as noise. The rest is like its neighbours', and so passes for the transient.
+	Slot       float64 `json:"slot,omitempty"`
+	SlotWander float64 `json:"slot_wander,omitempty"`
+	SlotNoise  float64 `json:"slot_noise,omitempty"`
 	// The slope and the transient decay by a factor of e in these times.
 	SlopeTime     float64 `json:"slope_time"`
 	TransientTime float64 `json:"transient_time"`
@@ -87,11 +105,12 @@ const (
 	PastValue           // the last one
 	PastZeros           // the share of zeros among the recent ones
 	PastNegative        // 1 if any was negative
+	PastChanged         // 1 if any differed from the one before
 	PastFilters
 )
 
-// A filter's past is these numbers, its states' means, and the upper triangle of their covariance, by rows. The
-// states are the level, the slope, the transient, the drift and the regressors' coefficients.
+// A filter's past is these numbers, its states' means, the upper triangle of their covariance by rows, and the mean and
+// the variance of each slot of the profile. The states are the level, the slope, the transient, the drift and the regressors' coefficients.
 const (
 	FilterWeight   = iota // how many values the variance rests on; 0 until the filter has seen one
 	FilterVariance        // the series' own
