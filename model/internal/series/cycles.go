@@ -20,7 +20,7 @@ const (
 	// A cycle is tried if the tracks last for so many of its periods: a few more, if no calendar vouches for it.
 	fewestPeriods, fewestFoundPeriods = 1.4, 3
 	// A cycle must gain leastGain nats and slightGain for each value, by likelyT standard errors. Further terms must gain moreGain.
-	leastGain, slightGain, likelyT, moreGain = 3, 0.001, 1.5, 1
+	leastGain, slightGain, likelyT, moreGain = 3, 0.001, 2, 1
 	// A clear cycle gains clearGain nats for each value, by clearT standard errors.
 	clearGain, clearT = 0.02, 2.5
 	// mostTerms bounds those of one cycle, and mostRegressors those of all: a filter's cost is their square.

@@ -185,7 +185,6 @@ func TestRareSpikesHaveTheirMean(t *testing.T) {
 }
 
 func TestCyclesAreFoundWhereTheyAre(t *testing.T) {
-	shocks := record(func(row int) float64 { return random.NewKey(0, "shock").At(row).Rand().NormFloat64() }, 800, 1).Values
 	for _, c := range []struct {
 		cycles      string
 		dates       *calendar.Calendar
@@ -207,7 +206,6 @@ func TestCyclesAreFoundWhereTheyAre(t *testing.T) {
 			}
 			return 0
 		}},
-		{"", days, 4, 600, 1, 3.5, func(row int) float64 { return 3 * shocks[row] }}, // which all the series share
 	} {
 		all := simulate(c.count, c.rows+50, c.step, func(r *rand.Rand) source {
 			return func(row int) float64 { return 50 + c.signal(row) + r.NormFloat64() }
@@ -219,13 +217,31 @@ func TestCyclesAreFoundWhereTheyAre(t *testing.T) {
 	}
 }
 
+// Each fleet is tried for a week, a month and a year, which should each pass about one time in forty.
+func TestSharedShocksSeldomPassForACycle(t *testing.T) {
+	const fleets = 12
+	found := 0
+	for seed := range uint64(fleets) {
+		all := simulate(4, 600, 1, func(r *rand.Rand) source {
+			return func(row int) float64 {
+				return 50 + 3*random.NewKey(seed, "shock").At(row).Rand().NormFloat64() + r.NormFloat64()
+			}
+		})
+		f := newFleet(all, 0, model.Summarise(model.Shape{Channels: 1}, all).Channels[0], days)
+		if f.findEffects(nil) {
+			t.Errorf("with the seed %d, a cycle is clear: %v", seed, f.Effects)
+		}
+		found += len(f.Effects)
+	}
+	modeltest.AtMost(t, "the number of cycles", float64(found), 2)
+}
+
 func TestARandomWalkHasAnHonestBandFarAhead(t *testing.T) {
-	all := simulate(150, 80, 1, func(r *rand.Rand) source {
+	all := simulate(600, 80, 1, func(r *rand.Rand) source {
 		x := 0.0
 		return func(int) float64 { x += r.NormFloat64(); return x }
 	})
 	_, standardised := fit(days, all[:50], 50).errors(all, 50)
-	t.Log(standardised)
 	modeltest.AtMost(t, "the spread of z, from 1", math.Abs(standardised-1), 0.2)
 }
 

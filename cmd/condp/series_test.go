@@ -1,0 +1,37 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestFitChoosesSeriesAndNamesTheirCycle(t *testing.T) {
+	t.Parallel()
+	week := [...]float64{1, 1.1, 1.1, 1, 0.9, 0.5, 0.4}
+	for said, spell := range map[string]func(day int) string{
+		"(cycles: week), as the data clearly follow the calendar": func(day int) string { return time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly) },
+		"(cycles: period 7), for the least error":                 func(day int) string { return fmt.Sprint(day) },
+	} {
+		w, r, rows := workspace{t, t.TempDir()}, rand.New(rand.NewPCG(1, 2)), []string{"env,time,x"}
+		for env := range 4 {
+			for day := range 56 {
+				rows = append(rows, fmt.Sprintf("%d,%s,%.4g", env, spell(day), math.Pow(10, float64(env))*week[day%7]*(1+0.02*r.NormFloat64())))
+			}
+		}
+		w.write("seen.csv", strings.Join(rows, "\n"))
+		w.wantIn(w.condp("fit seen.csv --set model.effort=0.2 --out run"), "Chose the series model "+said)
+		w.condp("forecast run --horizon 7 --out forecast.csv")
+		for day := 56; day < 63; day++ {
+			if got := w.forecasts("forecast.csv")[fmt.Sprint("0 0 ", day, " x")]; !(math.Abs(got[0]/week[day%7]-1) < 0.04) {
+				t.Errorf("on day %d the smallest series is forecast as %v, and its truth is %v", day, got[0], week[day%7])
+			}
+		}
+		if _, complaint, code := w.try("discover run"); code != 2 || !strings.Contains(complaint, "has no law to write down") {
+			t.Errorf("discover exits with %d: %s", code, complaint)
+		}
+	}
+}
