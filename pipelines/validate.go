@@ -37,6 +37,7 @@ type Trial struct {
 	// A Step of 0 is the data's own.
 	Horizon, Origins int
 	Step             float64
+	Planned          bool // its forecasts are given the doses and inputs of their horizons
 }
 
 // DefaultTrial shows each environment its first few points.
@@ -48,8 +49,8 @@ func (t Trial) check() error {
 		return fault.Inputf("--horizon is %d, but must be from 1 to %d", t.Horizon, maxHorizon)
 	case t.Origins < 0 || t.Origins > maxFolds:
 		return fault.Inputf("--origins is %d, but must be from 1 to %d", t.Origins, maxFolds)
-	case t.Horizon == 0 && (t.Origins != 0 || t.Step != 0):
-		return fault.Inputf("--origins and --step need --horizon, the number of steps to forecast from each origin")
+	case t.Horizon == 0 && (t.Origins != 0 || t.Step != 0 || t.Planned):
+		return fault.Inputf("--origins, --step and --planned need --horizon, the number of steps to forecast from each origin")
 	case t.Horizon > 0 && (t.Given != nil || t.GivenUntil != ""):
 		return fault.Inputf("--horizon shows all that comes before each origin\nLeave out --given and --given-until.")
 	case t.Horizon == 0 && (t.Folds < 2 || t.Folds > maxFolds):
@@ -104,6 +105,7 @@ func (in *intake) planFolds(trial Trial, seed int64) (v stages.Validation, err e
 			return v, fault.Inputf("the times have no step for --horizon to count, as they are irregular or too few\nGive one with --step, in %s. Their mean gap is %.3g.",
 				cmp.Or(v.Calendar.Unit, "the unit of the data's times"), v.Gap)
 		}
+		v.Planned = trial.Planned
 		v.PlaceOrigins(max(trial.Origins, 1), trial.Horizon, step, in.Ending, sharedClock)
 		return v, nil
 	}

@@ -124,3 +124,28 @@ func TestBacktest(t *testing.T) {
 		}
 	}
 }
+
+func TestABacktestSeesLaterInputsOnlyIfTheyArePlanned(t *testing.T) {
+	backtest := func(planned bool, laterFlow float64) []table.HeldOut {
+		text, level := "time,level,flow\n", 0.0
+		for day := range 24 {
+			flow := 1 + math.Sin(float64(day*day))
+			if day > 20 {
+				flow = laterFlow
+			}
+			text += fmt.Sprintf("%d,%v,%v\n", day, level+0.01*math.Cos(float64(7*day)), flow)
+			level += flow
+		}
+		data := pipelines.Data{Paths: []string{filepath.Join(t.TempDir(), "tank.csv")}}
+		check(t, os.WriteFile(data.Paths[0], []byte(text), 0o600))
+		settings, trial := spec.Default().Model, pipelines.DefaultTrial()
+		data.Mapping.Inputs, settings.Name, settings.Equations, trial.Horizon, trial.Planned = []string{"flow"}, "ude", "level' = k*flow\n", 3, planned
+		outcome, err := pipelines.Validate(t.Context(), data, settings, trial, options(t, "direct"))
+		check(t, err)
+		return rowsOf[table.HeldOut](t, run.Folder(outcome.Folder).Paths().Forecasts)
+	}
+	dry, wet, planned := backtest(false, 0)[2], backtest(false, 2)[2], backtest(true, 2)[2]
+	if *dry.Mean != *wet.Mean || *wet.SD < 0.5 || math.Abs(*planned.Mean-planned.Value) > 0.1 {
+		t.Errorf("the forecasts of %v are %v ± %v, %v if it had stayed dry, and %v with the plan", wet.Value, *wet.Mean, *wet.SD, *dry.Mean, *planned.Mean)
+	}
+}

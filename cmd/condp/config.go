@@ -41,7 +41,7 @@ func configure(cmd *cobra.Command) error {
 // replaces has, for a flag on the command line, those of the file that say the same in another way.
 var replaces = map[string][]string{
 	"horizon": {"until", "from", "given", "folds"}, "until": {"horizon"},
-	"given": {"given-until", "horizon", "origins", "step"}, "given-until": {"given"}, "folds": {"horizon", "origins", "step"},
+	"given": {"given-until", "horizon", "origins", "step", "planned"}, "given-until": {"given"}, "folds": {"horizon", "origins", "step", "planned"},
 }
 
 // applyConfig reads TOML in which a top-level key is for each command that has the flag, and a command's own table overrides those.

@@ -29,6 +29,7 @@ func validateCommand() *cobra.Command {
 	f.IntVar(&trial.Horizon, "horizon", 0, "backtest instead: forecast this `number` of steps from each origin")
 	f.IntVar(&trial.Origins, "origins", 0, "the `number` of origins, a horizon apart and ending with the data (default 1)")
 	f.Float64Var(&trial.Step, "step", 0, "the `interval` of a step (default the data's own, by the calendar)")
+	f.BoolVar(&trial.Planned, "planned", false, "give a backtest's forecasts the doses and inputs of their horizons, as if those had been known")
 	f.Float64Var(&trial.Level, "level", trial.Level, "the `probability` that the band is meant to hold")
 	withTraining(cmd, func(ctx context.Context, data pipelines.Data, settings spec.Model, o pipelines.Options) (pipelines.Outcome, error) {
 		if f.Changed("given") {

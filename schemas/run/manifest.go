@@ -88,6 +88,7 @@ type Validation struct {
 	Step    float64   `json:"step,omitempty"` // a typical one, if they are months
 	Origins []float64 `json:"origins,omitempty"`
 	FromEnd bool      `json:"from_end,omitempty"` // the origins count from each trajectory's last measurement
+	Planned bool      `json:"planned,omitempty"`  // the forecasts were given the doses and inputs of their horizons
 }
 
 // Data identifies the user's rows, whatever their order and their files' format.

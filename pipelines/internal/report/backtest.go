@@ -72,8 +72,12 @@ func (t Trial) describeBacktest() string {
 		origins = fmt.Sprintf("each of %d origins, from %s to %s", t.Folds, DescribeOrigin(t.Validation, t.calendar(), 0), DescribeOrigin(t.Validation, t.calendar(), t.Folds-1))
 	}
 	text := fmt.Sprintf("A model was fitted at %s, and forecast %s of %s. No fit saw anything later.", origins, prose.Count(t.Horizon, "step"), describeLength(t.calendar(), t.Step))
-	if t.mapping.Dose != "" || len(t.mapping.Inputs) > 0 {
+	switch {
+	case t.mapping.Dose == "" && len(t.mapping.Inputs) == 0:
+	case t.Planned:
 		text += " The forecasts were given the doses and inputs of their horizons, as if those had been planned."
+	default:
+		text += " Nor did a forecast see later doses or inputs: if you know those in advance, add --planned."
 	}
 	return text
 }

@@ -86,7 +86,7 @@ func (v Validation) divideAtOrigin(env []dataset.Trajectory, fold int) (d divisi
 		zero := v.zero(t)
 		past, whole := until(t, zero+v.origin(fold)), until(t, zero+v.origin(fold+1))
 		if shown := countValues(past); shown > 0 {
-			d.training, d.contexts = append(d.training, past), append(d.contexts, blankFrom(whole, len(past.Times)))
+			d.training, d.contexts = append(d.training, past), append(d.contexts, v.context(past, whole))
 			d.whole, d.zeros = append(d.whole, whole), append(d.zeros, zero)
 			asked = asked || countValues(whole) > shown
 		}
@@ -95,6 +95,17 @@ func (v Validation) divideAtOrigin(env []dataset.Trajectory, fold int) (d divisi
 		return division{training: d.training}
 	}
 	return d
+}
+
+// context returns what a forecast is shown of a trajectory that goes on from its past.
+func (v Validation) context(past, whole dataset.Trajectory) dataset.Trajectory {
+	t := blankFrom(whole, len(past.Times))
+	if v.Planned {
+		return t
+	}
+	past.InputsUntil = lo.Map(past.InputsUntil, func(until float64, _ int) float64 { return min(until, past.Times[len(past.Times)-1]) })
+	past.Times, past.Values = t.Times, t.Values
+	return past
 }
 
 // backtestRow returns the keys and the origin of a fold's rows.
