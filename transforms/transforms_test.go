@@ -132,6 +132,7 @@ func TestForecastsAndCodesHaveTheCommandsBits(t *testing.T) {
 	}{
 		{func(*pipelines.Question) {}, nil},
 		{func(q *pipelines.Question) { q.GivenUntil = "2" }, []transforms.Option{transforms.GivenUntil(2)}},
+		{func(q *pipelines.Question) { q.Horizon, q.Step = 3, 2 }, []transforms.Option{transforms.Horizon(3, 2)}},
 		{
 			func(q *pipelines.Question) { q.Codes, q.Level, q.Until, q.Step = transforms.New, 0.5, "12", 1.5 },
 			[]transforms.Option{transforms.Codes(transforms.New), transforms.Level(0.5), transforms.Until(12, 1.5)},

@@ -79,13 +79,13 @@ func (c Calendar) Since(at time.Time) float64 {
 // Instant returns the date of a time to the microsecond, or false if there is
 // none in the years 1 to 9999.
 func (c Calendar) Instant(t float64) (time.Time, bool) {
-	const tenThousandYears = 3.2e11
+	const tenThousandYears, year1, year10000 = 3.2e11, -62135596800, 253402300800 // in seconds, and since 1970
 	seconds, fraction := math.Modf(c.seconds(t))
 	if c.Origin == nil || !(math.Abs(seconds) < tenThousandYears) {
 		return time.Time{}, false
 	}
 	at := time.Unix(c.Origin.Unix()+int64(seconds), int64(c.Origin.Nanosecond())+int64(fraction*1e9)).Round(time.Microsecond).UTC()
-	return at, 1 <= at.Year() && at.Year() <= 9999
+	return at, year1 <= at.Unix() && at.Unix() < year10000
 }
 
 // Format writes a time as a user would look for it in a file: as a date, or else as a number with no exponent.

@@ -11,8 +11,8 @@ import (
 )
 
 const (
-	// recentTimes is how many of a series' last times decide its step.
-	recentTimes = 400
+	// recentTimes is how many of a series' last times decide its step: enough for a working week, at a cost that does not grow.
+	recentTimes = 100
 	// jitter is the share of a step by which a logger's gaps may miss it.
 	jitter = 0.1
 	// keeping is the share of the gaps that must be whole steps. The rest allows for an extra reading, or a restart.
@@ -34,7 +34,7 @@ func (c Calendar) StepOf(times []float64) Step {
 	}
 	// Across a change of the clocks, a regular series has one odd gap on the clock that it does not follow.
 	clockGaps := gapsOf(onClock)
-	elapsed := c.uneven(gaps) < c.uneven(clockGaps)
+	elapsed := c.Zone != "" && c.uneven(gaps) < c.uneven(clockGaps)
 	if closed := c.closedDays(dates, clockGaps); closed != 0 {
 		return Step{Length: c.Day(), Closed: closed}
 	}
@@ -54,7 +54,7 @@ func (c Calendar) StepFor(times []float64) Step {
 	switch {
 	case len(times) < fewest, !own.Regular():
 		return c.Step
-	case !c.Step.Regular() || !c.keepsTo(c.Step, times):
+	case own == c.Step, !c.Step.Regular(), !c.keepsTo(c.Step, times):
 		return own
 	case len(times) >= fewestAgainstRun && (own.Length > c.Step.Length*(1+jitter) || own.Closed&^c.Step.Closed != 0):
 		return own
@@ -66,9 +66,16 @@ func (c Calendar) StepFor(times []float64) Step {
 	return run
 }
 
+// recent returns the last distinct ones.
 func recent(times []float64) []float64 {
-	times = slices.Compact(slices.Clone(times))
-	return times[max(len(times)-recentTimes, 0):]
+	distinct := make([]float64, 0, min(len(times), recentTimes))
+	for i := len(times) - 1; i >= 0 && len(distinct) < recentTimes; i-- {
+		if i == 0 || times[i] != times[i-1] {
+			distinct = append(distinct, times[i])
+		}
+	}
+	slices.Reverse(distinct)
+	return distinct
 }
 
 // gapsOf returns them sorted.
@@ -80,6 +87,7 @@ func gapsOf(times []float64) []float64 {
 
 // onClock returns what the local clock shows at each time, as a date and in the calendar's unit. Numbers have no dates.
 func (c Calendar) onClock(times []float64) (dates []time.Time, counts []float64) {
+	dates, counts = make([]time.Time, 0, len(times)), make([]float64, 0, len(times))
 	for _, t := range times {
 		at, dated := c.wall(t)
 		if !dated {
@@ -144,7 +152,8 @@ func (c Calendar) simplest(gaps []float64) float64 {
 
 // monthly returns the step of dates that keep to one day of the month, or to the working day that is nearest to it.
 func (c Calendar) monthly(dates []time.Time) (Step, bool) {
-	if dates == nil {
+	const shortest = 28*day - 2*monthSlip
+	if dates == nil || dates[1].Sub(dates[0]) < shortest {
 		return Step{}, false
 	}
 	anchor, most := 0, 0

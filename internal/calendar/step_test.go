@@ -6,6 +6,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"gonum.org/v1/gonum/floats"
 )
 
 func dated(zone string) Calendar {
@@ -120,5 +122,20 @@ func TestGapsAloneTellOnlyAPlainStep(t *testing.T) {
 		if c := dated("").WithGaps(gaps[0], gaps[1], gaps[2]); c.Step != want || !c.Dates {
 			t.Errorf("%v give %+v", gaps, c)
 		}
+	}
+}
+
+func BenchmarkLocal(b *testing.B) {
+	c := dated("Europe/Berlin")
+	for b.Loop() {
+		c.Local(3000.25)
+	}
+}
+
+func BenchmarkStepFor(b *testing.B) {
+	c, times := dated(""), floats.Span(make([]float64, 280), 0, 279)
+	c.Step.Length = 1
+	for b.Loop() {
+		c.StepFor(times)
 	}
 }

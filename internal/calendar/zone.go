@@ -54,6 +54,9 @@ func (c Calendar) Local(t float64) (time.Time, bool) {
 
 // wall returns the time at which a clock in UTC shows what the local one does at t. Its days all have 24 hours.
 func (c Calendar) wall(t float64) (time.Time, bool) {
+	if c.Zone == "" {
+		return c.Instant(t)
+	}
 	at, dated := c.Local(t)
 	_, offset := at.Zone()
 	return at.Add(time.Duration(offset) * time.Second).UTC(), dated

@@ -94,7 +94,9 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 			sums.Trajectories++
 			sums.Times.add(model.Trajectory(t))
 			measured := model.Trajectory(t).Measured().Times
-			sums.Calendar.Add(calendar.Calendar(m.Calendar), measured)
+			if !m.Calendar.Step.Regular() { // as it is once a run has found it
+				sums.Calendar.Add(calendar.Calendar(m.Calendar), measured)
+			}
 			sums.Ending.add(measured)
 			sums.Span.merge(Interval{t.Times[0], t.Times[len(t.Times)-1], true})
 			for i, value := range t.Inputs {
