@@ -47,8 +47,9 @@ func (c Calendar) StepOf(times []float64) Step {
 
 // StepFor returns the step by which a series goes on: the run's, unless its times show another. If neither has one, it is not Regular.
 func (c Calendar) StepFor(times []float64) Step {
-	// Two times always have a step. A few that keep to the run's may only seem to have a longer one, as some are missing.
-	const fewest, fewestAgainstRun = 3, 6
+	// Two times always have a step. Those that keep to the run's may only seem to have one k times as long, as some
+	// are missing: each gap after the first has odds of k to 1 against that.
+	const fewest, odds = 3, 30
 	times = recent(times)
 	own := c.StepOf(times)
 	switch {
@@ -56,9 +57,9 @@ func (c Calendar) StepFor(times []float64) Step {
 		return c.Step
 	case own == c.Step, !c.Step.Regular(), !c.keepsTo(c.Step, times):
 		return own
-	case len(times) >= fewestAgainstRun && (own.Length > c.Step.Length*(1+jitter) || own.Closed&^c.Step.Closed != 0):
+	case math.Pow(own.Length/c.Step.Length, float64(len(times)-2)) >= odds, own.Closed&^c.Step.Closed != 0:
 		return own
-	case own.Months > 0 && own.Months == c.Step.Months && own.Day != c.Step.Day && len(times) >= fewestAgainstRun:
+	case own.Months > 0 && own.Months == c.Step.Months && own.Day != c.Step.Day:
 		return own
 	}
 	run := c.Step

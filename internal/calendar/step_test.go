@@ -46,6 +46,7 @@ func TestDatesGoOnByTheCalendar(t *testing.T) {
 		"open on a weekend":  {run: twoWeeks, seen: "2024-02-01 2024-02-02 2024-02-03", next: "2024-02-04"},
 		"a few, with gaps":   {run: "2024-01-01 2024-01-02", seen: "2024-02-01 2024-02-03 2024-02-05", next: "2024-02-06"},
 		"weeks among days":   {run: twoWeeks, seen: "2024-01-01 2024-01-08 2024-01-15 2024-01-22 2024-01-29 2024-02-05", next: "2024-02-12"},
+		"months among days":  {run: "2024-01-01 2024-01-02", seen: "2024-01-01 2024-02-01 2024-03-01", next: "2024-04-01"},
 		"one month's end":    {run: "2023-01-31 2023-02-28", seen: "2023-04-30", next: "2023-05-31"},
 		"hours":              {seen: "2024-01-01T05+00 2024-01-01T06+00 2024-01-01T07+00", next: "2024-01-01T08+00 2024-01-01T09+00"},
 		"days into summer":   {zone: "Europe/Berlin", seen: "2024-03-28T00+01 2024-03-29T00+01 2024-03-30T00+01", next: "2024-03-31T00+01 2024-04-01T00+02"},
