@@ -150,7 +150,7 @@ func (m *selector) addSeries() {
 	last := m.seriesStage("series", m.fitSeries)
 	last.Skip = func(weights []float32) bool { return !won(weights) }
 	m.stages = append(m.stages, last)
-	if m.Series.Dated() && len(m.data.Inputs) == 0 { // as inputs may bring the cycle to a law
+	if m.Series.Dated() {
 		first := m.seriesStage("cycles", m.findCycles)
 		first.Prelude = true
 		m.stages = slices.Insert(m.stages, 0, first)

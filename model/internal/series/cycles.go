@@ -41,13 +41,14 @@ type search struct {
 	times  []float64 // of the later values
 	judged int       // how many there are
 	best   hearing
-	clear  bool // a cycle of the calendar is
+	span   float64  // of a typical track
+	clear  []string // the calendar's cycles that are, by name
 }
 
 func later(k *track) int { return int(math.Ceil(learntShare * float64(len(k.points)))) }
 
-// findEffects gives the fleet its effects and its tracks their natures. It reports whether a cycle of the calendar is clear.
-func (f *fleet) findEffects(inputs []model.Moments) bool {
+// findEffects gives the fleet its effects and its tracks their natures. It returns the names of the calendar's cycles that are clear.
+func (f *fleet) findEffects(inputs []model.Moments) []string {
 	var effects []stored.Effect
 	for j, m := range inputs {
 		if !m.Constant() && len(effects) < mostRegressors/2 {
@@ -56,7 +57,7 @@ func (f *fleet) findEffects(inputs []model.Moments) bool {
 	}
 	f.setEffects(effects)
 	if f.tracks == nil {
-		return false
+		return nil
 	}
 	s := &search{fleet: f}
 	for _, k := range f.tracks {
@@ -69,22 +70,27 @@ func (f *fleet) findEffects(inputs []model.Moments) bool {
 	s.times = slices.Compact(s.times)
 	s.settle(effects)
 
-	span := f.typical(func(k *track) float64 { return k.points[len(k.points)-1].time - k.points[0].time }) + f.Step
+	s.span = f.typical(func(k *track) float64 { return k.points[len(k.points)-1].time - k.points[0].time }) + f.Step
 	for _, cycle := range f.calendarCycles() {
+		// Short tracks show a day or a week between them. To those, a longer cycle would be a mere trend.
+		span := s.span
+		if cycle.Period <= 7*f.dates.Day() {
+			span = max(span, s.times[len(s.times)-1]-s.times[0])
+		}
 		if span >= fewestPeriods*cycle.Period && (cycle.Kind != stored.Weekend || s.has(stored.Day)) {
 			s.try(cycle, false)
 		}
-		if cycle.Kind == stored.Weekday && span >= fewestPeriods*yearDays*f.dates.Day() {
+		if cycle.Kind == stored.Weekday && s.span >= fewestPeriods*yearDays*f.dates.Day() {
 			s.tryHolidays()
 		}
 	}
-	f.Profile = s.profile(span)
+	f.Profile = s.profile()
 	for range mostFoundPeriods {
-		if !s.tryPeriod(span) {
+		if !s.tryPeriod() {
 			break
 		}
 	}
-	f.Profile = s.profile(span)
+	f.Profile = s.profile()
 	for i := range effects {
 		squared := slices.Clone(s.best.effects)
 		squared[i].Terms = 2
@@ -214,7 +220,9 @@ func (s *search) try(cycle stored.Effect, found bool) bool {
 	if !s.gains(best) || (found || cycle.Kind == stored.Month) && !clear {
 		return false
 	}
-	s.clear = s.clear || clear && !found
+	if clear && !found && s.span >= fewestPeriods*cycle.Period {
+		s.clear = append(s.clear, cycleNames[cycle.Kind])
+	}
 	s.settle(best.effects)
 	return true
 }
@@ -230,7 +238,7 @@ func (s *search) tryHolidays() {
 }
 
 // profile returns the longest cycle that has more steps than its harmonics can follow, with a slot for each step. The filters choose how far to use it.
-func (s *search) profile(span float64) (longest stored.Effect) {
+func (s *search) profile() (longest stored.Effect) {
 	const mostSlots, mostInYear = 1500, 60 // the days of a year recur too seldom, and have the holidays
 	for _, e := range s.best.effects {
 		if e.Kind == stored.Weekday || e.Kind == stored.Weekend {
@@ -239,7 +247,7 @@ func (s *search) profile(span float64) (longest stored.Effect) {
 			continue // it is smooth, and its steps need not be whole
 		}
 		slots := int(math.Round(e.Period / s.Step))
-		if slots > e.Terms+1 && slots <= mostSlots && (slots <= mostInYear || e.Kind != stored.Year && e.Kind != stored.Holidays) && span >= 2*e.Period && slots > longest.Terms {
+		if slots > e.Terms+1 && slots <= mostSlots && (slots <= mostInYear || e.Kind != stored.Year && e.Kind != stored.Holidays) && s.span >= 2*e.Period && slots > longest.Terms {
 			longest = stored.Effect{Kind: e.Kind, Period: e.Period, Terms: slots}
 		}
 	}
@@ -247,9 +255,9 @@ func (s *search) profile(span float64) (longest stored.Effect) {
 }
 
 // tryPeriod tries the highest peak of the errors' periodogram, as a cycle or as a harmonic of one.
-func (s *search) tryPeriod(span float64) bool {
+func (s *search) tryPeriod() bool {
 	const mostMultiple = 4
-	peak, resolution := s.peak(span)
+	peak, resolution := s.peak()
 	if peak == 0 {
 		return false
 	}
@@ -262,7 +270,7 @@ func (s *search) tryPeriod(span float64) bool {
 			periods = []float64{whole, steps}
 		}
 		for _, period := range periods {
-			if fewestFoundPeriods*period*s.Step > span {
+			if fewestFoundPeriods*period*s.Step > s.span {
 				continue
 			}
 			cycle := stored.Effect{Kind: stored.Period, Period: period * s.Step, Terms: min(2*int(period/2), 2*mostMultiple)}
@@ -276,9 +284,9 @@ func (s *search) tryPeriod(span float64) bool {
 }
 
 // peak returns the frequency, in cycles a step, at which the errors have the most power, and how finely it can be told. It is 0 if noise could have as much.
-func (s *search) peak(span float64) (frequency, resolution float64) {
+func (s *search) peak() (frequency, resolution float64) {
 	const mostSteps, padding, falseAlarms = 1 << 13, 8, 0.01
-	steps := min(int(span/s.Step), mostSteps)
+	steps := min(int(s.span/s.Step), mostSteps)
 	size := 1 << int(math.Ceil(math.Log2(float64(padding*max(steps, 1)))))
 	fft, grid, power := fourier.NewFFT(size), make([]float64, size), make([]float64, size/2+1)
 	var spectrum []complex128

@@ -76,6 +76,12 @@ func harmonics(dst []float64, phase float64) {
 	}
 }
 
+// inputAt returns the value that input j holds at a time.
+func inputAt(t model.Trajectory, j int, at float64) float64 {
+	row := max(sort.Search(len(t.InputTimes), func(i int) bool { return t.InputTimes[i] > at })-1, 0)
+	return t.Inputs[row*len(t.Inputs)/len(t.InputTimes)+j]
+}
+
 // powers gives an input that t lacks its mean effect.
 func powers(dst []float64, e stored.Effect, t model.Trajectory, at float64) {
 	const bend = 3 // deviations, beyond which the square goes on as a straight line
@@ -83,8 +89,7 @@ func powers(dst []float64, e stored.Effect, t model.Trajectory, at float64) {
 		clear(dst)
 		return
 	}
-	row := max(sort.Search(len(t.InputTimes), func(i int) bool { return t.InputTimes[i] > at })-1, 0)
-	u := e.Scale.Of(t.Inputs[row*len(t.Inputs)/len(t.InputTimes)+e.Input])
+	u := e.Scale.Of(inputAt(t, e.Input, at))
 	near := min(math.Abs(u), bend)
 	copy(dst, []float64{u, near*(2*math.Abs(u)-near) - 1})
 }

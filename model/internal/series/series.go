@@ -15,6 +15,7 @@ import (
 	"math"
 	"slices"
 	"strings"
+	"sync"
 
 	"condp/internal/calendar"
 	"condp/internal/sampling"
@@ -99,14 +100,37 @@ func (f *Form) Sample(env []model.Trajectory) (kept []model.Trajectory) {
 	return kept
 }
 
-// Seasonal reports whether every channel of a sample follows a cycle of the calendar, beyond doubt.
+// Seasonal reports whether every channel of a sample follows a cycle of the calendar, beyond doubt. It
+// must be one that no input has, as a law could get it from there.
 func (f *Form) Seasonal(sample []model.Trajectory) bool {
+	brought := sync.OnceValue(func() []string { return f.inputCycles(sample) })
 	for c, all := range f.data.Channels {
-		if own := newFleet(sample, c, all, f.dates); !all.Constant() && !own.findEffects(f.data.Inputs) {
+		cycles := newFleet(sample, c, all, f.dates).findEffects(f.data.Inputs)
+		if !all.Constant() && !slices.ContainsFunc(cycles, func(name string) bool { return !slices.Contains(brought(), name) }) {
 			return false
 		}
 	}
 	return slices.ContainsFunc(f.data.Channels, func(all model.Moments) bool { return !all.Constant() })
+}
+
+// inputCycles returns the names of the cycles that the inputs follow, at a sample's times.
+func (f *Form) inputCycles(sample []model.Trajectory) (names []string) {
+	for j, all := range f.data.Inputs {
+		var inputs []model.Trajectory
+		for _, t := range sample {
+			own := model.Trajectory{Times: t.Times, Values: make([]float64, len(t.Times))}
+			for i := 0; i < len(t.Times) && len(t.InputTimes) > 0; i++ {
+				own.Values[i] = inputAt(t, j, t.Times[i])
+			}
+			inputs = append(inputs, own)
+		}
+		own := newFleet(inputs, 0, all, f.dates)
+		own.findEffects(nil)
+		for _, e := range own.Effects {
+			names = append(names, cycleNames[e.Kind])
+		}
+	}
+	return names
 }
 
 // Fit returns the weights for a sample. A brief fit is for a trial.

@@ -228,7 +228,7 @@ func TestSharedShocksSeldomPassForACycle(t *testing.T) {
 			}
 		})
 		f := newFleet(all, 0, model.Summarise(model.Shape{Channels: 1}, all).Channels[0], days)
-		if f.findEffects(nil) {
+		if f.findEffects(nil) != nil {
 			t.Errorf("with the seed %d, a cycle is clear: %v", seed, f.Effects)
 		}
 		found += len(f.Effects)
@@ -256,6 +256,23 @@ func TestAnInputActsThroughItsSquareToo(t *testing.T) {
 	}
 	plain, _ := fit(nil, all, 100).errors(all, 100)
 	modeltest.AtMost(t, "the error", plain, 1.2)
+}
+
+func TestACycleThatAnInputBringsIsLeftToTheTrials(t *testing.T) {
+	for name, input := range map[string]source{
+		"weekly": func(row int) float64 {
+			return week[(row+1)%7] + 0.3*random.NewKey(0, "input").At(row).Rand().NormFloat64()
+		},
+		"random": func(row int) float64 { return random.NewKey(0, "input").At(row).Rand().NormFloat64() },
+	} {
+		all, inputs := simulate(4, 140, 1, meter), record(input, 140, 1)
+		for i := range all {
+			all[i].InputTimes, all[i].Inputs = inputs.Times, inputs.Values
+		}
+		if got := New(model.Settings{Calendar: days}, model.Summarise(model.Shape{Channels: 1}, all)).Seasonal(all); got != (name == "random") {
+			t.Errorf("with a %s input, seasonal is %v", name, got)
+		}
+	}
 }
 
 func TestChannelsThatSayNothingAreForecast(t *testing.T) {
