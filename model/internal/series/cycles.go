@@ -84,6 +84,13 @@ func (f *fleet) findEffects(inputs []model.Moments) []string {
 			s.tryHolidays()
 		}
 	}
+	if f.months == 1 && s.has(stored.Months) {
+		for _, e := range []stored.Effect{{Kind: stored.Easter, Terms: 1}, {Kind: stored.TradingDays, Terms: 7}} {
+			if h := s.with(e); s.gain(h) > leastGain {
+				s.best = h
+			}
+		}
+	}
 	f.Profile = s.profile()
 	for range mostFoundPeriods {
 		if !s.tryPeriod() {
@@ -216,11 +223,11 @@ func (s *search) try(cycle stored.Effect, found bool) bool {
 		}
 	}
 	gain, t := s.gain(best), s.t(best)
-	clear := gain > clearGain*float64(s.judged) && t > clearT
-	if !s.gains(best) || (found || cycle.Kind == stored.Month) && !clear {
+	isClear := gain > clearGain*float64(s.judged) && t > clearT
+	if !s.gains(best) || (found || cycle.Kind == stored.Month) && !isClear {
 		return false
 	}
-	if clear && !found && s.span >= fewestPeriods*cycle.Period {
+	if isClear && !found && s.span >= fewestPeriods*cycle.Period {
 		s.clear = append(s.clear, cycleNames[cycle.Kind])
 	}
 	s.settle(best.effects)

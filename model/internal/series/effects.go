@@ -32,6 +32,10 @@ func (p *point) locate(b *stored.Bank, dates *calendar.Calendar, t model.Traject
 			powers(own, e, t, p.time)
 		case e.Kind == stored.Holidays:
 			indicate(own, e.Holidays, local)
+		case e.Kind == stored.TradingDays:
+			countDays(own, local)
+		case e.Kind == stored.Easter:
+			own[0] = easterShare(local)
 		case e.Kind == stored.Weekend && local.Weekday() != time.Saturday && local.Weekday() != time.Sunday:
 			clear(own)
 		default:

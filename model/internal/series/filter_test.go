@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/mat"
 
 	"condp/model"
@@ -56,6 +57,24 @@ func TestAFilterIsItsGaussianProcess(t *testing.T) {
 		mean, sd := seen.Values[0]+mat.Dot(weights, centred), math.Sqrt(own*(kernel(at, at)-mat.Dot(weights, cross)))
 		if math.Abs(got.Mean[k]-mean) > 1e-6 || math.Abs(got.StateSD[k]-sd) > 1e-6 {
 			t.Errorf("at %g the state is %g ± %g, and the process has %g ± %g", at, got.Mean[k], got.StateSD[k], mean, sd)
+		}
+	}
+}
+
+func TestAMonthHasItsTradingDaysAndItsShareOfEaster(t *testing.T) {
+	for month := time.Date(2023, time.January, 15, 0, 0, 0, 0, time.UTC); month.Year() < 2025; month = month.AddDate(0, 1, 0) {
+		got, want := make([]float64, 7), make([]float64, 7)
+		for day := month.AddDate(0, 0, -14); day.Month() == month.Month(); day = day.AddDate(0, 0, 1) {
+			if want[day.Weekday()]++; day.Month() != time.February || day.Day() != 29 {
+				floats.AddConst(-1.0/7, want)
+			}
+		}
+		if countDays(got, month); !floats.EqualApprox(got, want, 1e-12) {
+			t.Errorf("%v has %v, and not %v", month, got, want)
+		}
+		// Easter was on 9 April 2023, and on 31 March 2024.
+		if share := map[string]float64{"2024-03": 8.0 / 14, "2024-04": -8.0 / 14}[month.Format("2006-01")]; easterShare(month) != share {
+			t.Errorf("%v has %g of Easter, and not %g", month, easterShare(month), share)
 		}
 	}
 }

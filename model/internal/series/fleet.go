@@ -128,12 +128,12 @@ var archetypes = []stored.Filter{
 
 // archetype returns number i under one of the bank's priors. Its effects gain the variance wander in one of their periods.
 func (f *fleet) archetype(i, prior int, wander float64) stored.Filter {
-	const inputPeriod = 100 // steps
+	const usualPeriod = 100 // steps, for an effect that has none
 	a := archetypes[i]
 	a.Share, a.Prior, a.SlopeTime, a.TransientTime, a.Memory = 1, prior, 10, cmp.Or(a.TransientTime, 4), 60
 	a.DriftMean, a.DriftVariance, a.EffectMean, a.EffectVariance = 1, 1, 1, 1
 	for _, e := range f.Effects {
-		a.Wander = append(a.Wander, wander/cmp.Or(e.Period/f.Step, inputPeriod))
+		a.Wander = append(a.Wander, wander/cmp.Or(e.Period/f.Step, usualPeriod))
 	}
 	return normalised(a)
 }

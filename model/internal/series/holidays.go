@@ -39,6 +39,31 @@ func easter(year int) time.Time {
 	return time.Date(year, time.March, 22+moon+sunday-7*((golden+11*moon+22*sunday)/451), 0, 0, 0, 0, time.UTC)
 }
 
+// easterShare is the regressor of [stored.Easter].
+func easterShare(local time.Time) float64 {
+	const fortnight = 14
+	sunday := easter(local.Year())
+	early := time.Date(sunday.Year(), time.April, 1, 0, 0, 0, 0, time.UTC).YearDay() - sunday.YearDay() + fortnight/2
+	share := float64(min(max(early, 0), fortnight)) / fortnight
+	switch local.Month() {
+	case time.March:
+		return share
+	case time.April:
+		return -share
+	}
+	return 0
+}
+
+// countDays gives the regressors of [stored.TradingDays].
+func countDays(dst []float64, local time.Time) {
+	const commonYear = 2001
+	year, month, day := local.Date()
+	days, first := daysIn(year, month), int(local.AddDate(0, 0, 1-day).Weekday())
+	for weekday := range dst {
+		dst[weekday] = float64((days+6-(weekday-first+7)%7)/7) - float64(daysIn(commonYear, month))/7
+	}
+}
+
 // indicate sets a regressor to 1 for each holiday that falls on a date.
 func indicate(dst []float64, holidays []stored.Holiday, local time.Time) {
 	clear(dst)

@@ -185,7 +185,8 @@ const filterNumbers = 11
 // cycleNames has a key for each kind of effect.
 var cycleNames = map[string]string{
 	stored.Day: "day", stored.Weekend: "week", stored.Weekday: "week", stored.Week: "week", stored.Month: "month",
-	stored.Year: "year", stored.Months: "year", stored.Quarters: "year", stored.Holidays: "holidays", stored.Period: "", stored.Input: "",
+	stored.Year: "year", stored.Months: "year", stored.Quarters: "year", stored.Holidays: "holidays", stored.Easter: "Easter", stored.TradingDays: "trading days",
+	stored.Period: "", stored.Input: "",
 }
 
 // Predictor binds trained weights.
@@ -223,10 +224,13 @@ func valid(b stored.Bank, inputs int, dated bool) bool {
 		_, known := cycleNames[e.Kind]
 		ok = ok && known && 0 < e.Terms && e.Terms < largest
 		ok = ok && (e.Kind != stored.Holidays || len(e.Holidays) == e.Terms)
-		if e.Kind == stored.Input {
+		switch e.Kind {
+		case stored.Input:
 			ok = ok && e.Terms <= 2 && 0 <= e.Input && e.Input < inputs
-		} else {
-			ok = ok && e.Period > 0 && (dated || e.Kind == stored.Period)
+		case stored.Period:
+			ok = ok && e.Period > 0
+		default:
+			ok = ok && dated
 		}
 	}
 	for _, p := range b.Priors {

@@ -55,7 +55,13 @@ const (
 	Months   = "months"   // the month's number from January, over 12
 	Quarters = "quarters" // the quarter's, over 4
 	Period   = "period"   // the time over the period
-	Holidays = "holidays" // none
+)
+
+// The kinds of effects that are neither cycles nor inputs.
+const (
+	Holidays    = "holidays"
+	TradingDays = "trading_days" // how many Sundays, Mondays and so on a month has, less a seventh of its days in a common year
+	Easter      = "easter"       // in March, the share of the fortnight around Easter that lies in it; in April, the negative of that
 )
 
 // A Prior is what the fleet says of a new series, under one transform. Its coefficients are the drift's, and then the regressors'.
