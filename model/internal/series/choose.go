@@ -290,7 +290,7 @@ func (c *contest) changed(f stored.Filter, priors int) stored.Filter {
 		numbers = append(numbers, number{&f.Wander[i], 1e-6, 0.3})
 	}
 	if f.Wander != nil {
-		numbers = append(numbers, number{&f.EffectVariance, 0.1, 10})
+		numbers = append(numbers, number{&f.EffectVariance, 1, 10}) // never less, as the prior has seen these tracks
 	}
 	if f.Slot > 0 {
 		numbers = append(numbers, number{&f.Slot, 0.01, 300}, number{&f.SlotWander, 1e-4, 3}, number{&f.SlotNoise, 1e-3, 1})

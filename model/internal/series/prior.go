@@ -137,7 +137,7 @@ func (f *fleet) groups() (ends []int) {
 // fitShape sets the mean and the covariance of a prior, from estimates that were made under it. Each group's variance
 // is MacKay's (1992) update: the sum of squares, over the number of coefficients that the data and not the prior determine.
 func (f *fleet) fitShape(p *stored.Prior, estimates []estimate, full bool) {
-	const leastVariance = 1e-8
+	const leastVariance, fewSeries = 1e-8, 4
 	n, count := len(p.Mean), float64(len(estimates))
 	old := dense.New(n, n)
 	copy(old.Data, p.Covariance)
@@ -181,6 +181,8 @@ func (f *fleet) fitShape(p *stored.Prior, estimates []estimate, full bool) {
 				}
 			}
 		}
+		// A new series lies further from the mean than those that made it.
+		floats.Scale(1+fewSeries/count, covariance.Data)
 	}
 	p.Covariance, p.Wander = covariance.Data, f.wander(sizes)
 }
