@@ -27,7 +27,7 @@ func TestFitChoosesTheLatentFieldAndSaysWhy(t *testing.T) {
 	write("known", 60)
 	write("new", 1)
 	said := w.condp("fit known.csv --covariate size --set model.effort=0.5 --out run")
-	w.wantIn(said, "Chose the latent field, for the least error on held-out data", "for libraries of terms.")
+	w.wantIn(said, "Chose the latent field, for the least error on held-out data", "for libraries of terms")
 	w.wantIn(w.read("run/report.html"), "Chose the latent field")
 
 	w.condp("forecast run new.csv --given-until 5 --out forecast.csv")
