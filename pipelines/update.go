@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"condp/internal/calendar"
+	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/reader"
 	"condp/internal/store"
@@ -70,11 +71,16 @@ func requireStates(ctx context.Context, b driver.Base) error {
 		"Make a run that has them, from the history so far:\n  condp adapt %s HISTORY --out RUN2", b.Folder, prose.ShellWord(string(b.Folder)))
 }
 
-func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) (err error) {
+func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) error {
 	u := stages.Updating{
 		Base: b.Cell, Cell: r.MeasuredCell(), BaseParts: len(b.Index), DataParts: in.parts().To, Data: in.staged(),
 		Calendar: calendar.Calendar(in.mapping.Calendar), Rebuild: r.Manifest.Update.Rebuild, Claim: r.Claim,
 	}
+	some, err := predict.ReadStates(ctx, b.Folder.Paths().States.Part(0), in.layout)
+	if err != nil {
+		return err
+	}
+	u.StateValues = predict.StateValues(in.layout, some)
 	if !in.reaches(r.Driver) {
 		if u.Data, err = in.into(ctx, r.Driver, table.Table(store.Join(r.Folder.Paths().Scratch, "rows"))); err != nil {
 			return err

@@ -216,8 +216,8 @@ func TestALateRowIsUsedOrNamed(t *testing.T) {
 }
 
 func TestAnUpdateIsTheSameOnAnyRunnerAndAfterAStop(t *testing.T) {
-	f := newFleet(1300, 22, func(asset, day int) float64 { return ramp(asset%7, day) }) // in more than one part
-	base := updated(t, fitFleet(t, f[:7].days(t, 0, 20), "ude", "x' = k\n"), f[:1200].days(t, 0, 20)).Folder
+	f := newFleet(1500, 22, func(asset, day int) float64 { return ramp(asset%7, day) }) // in more than one part
+	base := updated(t, fitFleet(t, f[:7].days(t, 0, 20), "ude", "x' = k\n"), f[:1400].days(t, 0, 20)).Folder
 	data, o := f.days(t, 20, 22), options(t, "prism")
 	for _, step := range []string{"updating", "watching"} {
 		ctx, cancel := context.WithCancel(t.Context())
@@ -229,7 +229,7 @@ func TestAnUpdateIsTheSameOnAnyRunnerAndAfterAStop(t *testing.T) {
 	}
 	o.Progress = nil
 	outcome, err := pipelines.Update(t.Context(), base, data, false, o)
-	if check(t, err); outcome.Health.New.Count != 100 || len(tomorrow(t, o.Out, pipelines.Data{})) != 1300 {
+	if check(t, err); outcome.Health.New.Count != 100 || len(tomorrow(t, o.Out, pipelines.Data{})) != 1500 {
 		t.Errorf("got %+v", outcome.Health)
 	}
 	sameRuns(t, updated(t, base, data).Folder, o.Out)

@@ -35,3 +35,21 @@ func TestFitChoosesSeriesAndNamesTheirCycle(t *testing.T) {
 		}
 	}
 }
+
+// The input has a daily cycle too, so the trials must decide, and they thin the recordings out.
+func TestOpeningHoursAreNotLostToALawOfTheWeather(t *testing.T) {
+	t.Parallel()
+	w, r, rows := workspace{t, t.TempDir()}, rand.New(rand.NewPCG(1, 2)), []string{"env,time,x,outside"}
+	for env := range 4 {
+		for hour := range 24 * 35 {
+			outside, open := 6+4*math.Sin(float64(hour-9)*math.Pi/12)+3*math.Sin(float64(hour)/50), 0.0
+			if 7 <= hour%24 && hour%24 < 18 {
+				open = 1
+			}
+			at := time.Date(2024, 1, 1, hour, 0, 0, 0, time.UTC).Format(time.DateTime)
+			rows = append(rows, fmt.Sprintf("%d,%s,%.4g,%.1f", env, at, float64(10+5*env)*(1.6+open-0.04*outside)*(1+0.04*r.NormFloat64()), outside))
+		}
+	}
+	w.write("seen.csv", strings.Join(rows, "\n"))
+	w.wantIn(w.condp("fit seen.csv --input outside --set model.effort=0.05 --out run"), "Chose the series model (cycles: day), for the least error")
+}

@@ -86,7 +86,7 @@ func (f Forecaster) pursue(ctx context.Context, inquiries []*inquiry, pass func(
 		}
 	}
 	if f.Curve && len(queries) > 0 {
-		curve := forPlot(queries[0], f.Layout)
+		curve := m.forPlot(queries[0], f.Layout)
 		forecasts, err := m.Forecast(ctx, []model.Query{curve})
 		if err != nil {
 			return err

@@ -161,12 +161,15 @@ func UpTo(times []float64, last float64) int {
 
 // forPlot returns q with no draws, and with no more times than a picture can show.
 // A curve gains even times among its own. A field is shown at its middle time and its last.
-func forPlot(q model.Query, layout dataset.Layout) model.Query {
+func (m *Model) forPlot(q model.Query, layout dataset.Layout) model.Query {
 	const intervals, mostTimes = 240, 4096
 	first, middle, last := q.Times[0], q.Times[(len(q.Times)-1)/2], q.Times[len(q.Times)-1]
-	if layout.Grid.IsField() {
+	switch {
+	case layout.Grid.IsField():
 		q.Times = slices.Compact([]float64{middle, last})
-	} else {
+	case m.Lawless: // Its harmonics would ring between the steps.
+		q.Times = Evenly(q.Times, mostTimes)
+	default:
 		q.Times = WithEvenTimes(Evenly(q.Times, mostTimes), first, last, intervals)
 	}
 	q.Draws = 0

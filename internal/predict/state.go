@@ -32,10 +32,14 @@ type State struct {
 	Z   []float64 // of each value, against its forecast from the values before it; NaN unless an update took it in
 }
 
-// StateValues returns what a state counts for in a part, beside measured values.
-func StateValues(l dataset.Layout) int {
-	const past = 96 // roughly, as it is quick to read
-	return past + min(keptTimes*l.Width(), contextValues)
+// StateValues returns what a state like the largest of some counts for in a part, beside measured values.
+func StateValues(l dataset.Layout, some []State) int {
+	const overhead, carriedForValue = 32, 8 // A past is only copied, and a value is worked on.
+	carried := 0
+	for _, s := range some {
+		carried = max(carried, len(s.Past))
+	}
+	return overhead + carried/carriedForValue + min(keptTimes*l.Width(), contextValues)
 }
 
 // stateOf returns that of a whole recording.

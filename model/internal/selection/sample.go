@@ -78,6 +78,9 @@ func (m *selector) Limit(int) string {
 	if m.Pretrained != nil {
 		limits = slices.Insert(limits, 0, "The neural field is tried first.")
 	}
+	if m.Series != nil && m.Series.Dated() {
+		limits = slices.Insert(limits, 0, "If the data follow the calendar, only the series model is fitted.")
+	}
 	return strings.Join(limits, " ") + " Each code is fitted to all its data."
 }
 

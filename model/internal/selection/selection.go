@@ -149,12 +149,12 @@ func (m *selector) addSeries() {
 	}
 	last := m.seriesStage("series", m.fitSeries)
 	last.Skip = func(weights []float32) bool { return !won(weights) }
-	m.stages = append(m.stages, last)
 	if m.Series.Dated() {
-		first := m.seriesStage("cycles", m.findCycles)
-		first.Prelude = true
-		m.stages = slices.Insert(m.stages, 0, first)
+		first, appeal := m.seriesStage("cycles", m.findCycles), m.seriesStage("series trial", m.appealSeries)
+		first.Prelude, appeal.Skip = true, func(weights []float32) bool { return won(weights) || m.verdict(weights).Standings == nil }
+		m.stages = slices.Concat([]model.Stage{first}, m.stages, []model.Stage{appeal})
 	}
+	m.stages = append(m.stages, last)
 }
 
 func (m *selector) unrivalled(weights []float32) bool {

@@ -24,7 +24,8 @@ type Series interface {
 }
 
 // Without dates, series must score under seriesMargin times what the others do: a law is the safer beyond the data, and has an equation.
-const seriesMargin = 0.8
+// An appeal overturns the trials, and so needs a margin too.
+const seriesMargin, seriesAppealMargin = 0.8, 0.9
 
 // forSeries ends the name of a window that is of their sample, which no other form sees.
 const forSeries = "\x00series"
@@ -49,7 +50,7 @@ func (m *selector) seriesSample(measured []model.Trajectory, index int) (kept []
 func (m *selector) seriesForm() int { return slices.Index(m.forms, Form(m.Series)) }
 
 // seriesStage returns a stage whose one round gathers the series' sample, and changes the verdict by it.
-func (m *selector) seriesStage(name string, revise func(v *verdict, sample []model.Trajectory)) model.Stage {
+func (m *selector) seriesStage(name string, revise func(v *verdict, sample []model.Trajectory, weights []float32)) model.Stage {
 	keep := func(windows []model.Window) []model.Window {
 		return slices.DeleteFunc(owned(windows), func(w model.Window) bool { return !isForSeries(w) })
 	}
@@ -57,7 +58,7 @@ func (m *selector) seriesStage(name string, revise func(v *verdict, sample []mod
 }
 
 // findCycles gives the series a win without trials if they are seasonal.
-func (m *selector) findCycles(v *verdict, sample []model.Trajectory) {
+func (m *selector) findCycles(v *verdict, sample []model.Trajectory, _ []float32) {
 	if m.Series.Seasonal(sample) {
 		v.Standings = make([]model.Candidate, len(m.forms))
 		v.Standings[m.seriesForm()].Error = math.NaN()
@@ -65,7 +66,38 @@ func (m *selector) findCycles(v *verdict, sample []model.Trajectory) {
 	}
 }
 
-func (m *selector) fitSeries(v *verdict, sample []model.Trajectory) {
+// appealSeries tries them once more against the finished winner, on the ends of whole recordings. The trials
+// thin a long one out and cut it into pieces, which hides its cycles. The winner has seen these targets, and the series have not.
+func (m *selector) appealSeries(v *verdict, sample []model.Trajectory, weights []float32) {
+	const mostTried, heldShare, origins = 12, 5, 3 // one row in heldShare is held out
+	var f fold
+	var training []model.Trajectory
+	for i, whole := range sample {
+		held := len(whole.Times) / heldShare
+		first := len(whole.Times) - held
+		training = append(training, whole.Slice(0, first))
+		if held < origins || len(f.trials) == mostTried {
+			continue
+		}
+		t := trial{outlook: late, environment: i, seen: training[i : i+1]}
+		for k := range origins {
+			row := first + k*held/origins
+			t.ask(whole.Slice(0, row), whole, row)
+		}
+		f.trials = append(f.trials, t)
+	}
+	if f.trials == nil {
+		return
+	}
+	fitted := m.Series.Fit(training, true)
+	own, rival := entry{Guesses: attempt(m.Series.Predictor(fitted), f.trials)}, entry{Guesses: attempt(m.Predictor(weights), f.trials)}
+	if lead := m.seriesLead(m.targets([]fold{f}), late, own.guess, rival.guess); lead < seriesAppealMargin {
+		v.Standings[m.seriesForm()].Error = lead * v.Rival.All // as if on one scale
+		v.awardSeries(m.seriesForm())
+	}
+}
+
+func (m *selector) fitSeries(v *verdict, sample []model.Trajectory, _ []float32) {
 	v.Series = m.Series.Fit(sample, false)
 	standing := m.Series.Describe(v.Series)
 	standing.Error, standing.Share = v.Standings[m.seriesForm()].Error, 1
@@ -80,7 +112,7 @@ func (v *verdict) awardSeries(form int) {
 // gathering is the task of such a stage.
 type gathering struct {
 	*selector
-	revise func(v *verdict, sample []model.Trajectory)
+	revise func(v *verdict, sample []model.Trajectory, weights []float32)
 }
 
 func (gathering) Begin(*model.Params) {}
@@ -107,7 +139,7 @@ func (g gathering) Revise(p *model.Params, contributions []float64) (bool, error
 		sample[i] = w.Trajectory
 	}
 	v := g.verdict(p.Weights)
-	if g.revise(&v, sample); v.Lawless {
+	if g.revise(&v, sample, p.Weights); v.Lawless {
 		p.Weights = append(make([]float32, g.verdictAt), flat.Encode(v)...)
 	}
 	return true, nil

@@ -134,7 +134,7 @@ func (f *fleet) calendarCycles() (cycles []stored.Effect) {
 		add(stored.Weekday, 7, 6)
 		add(stored.Weekend, 7, 0)
 		if last := len(cycles) - 1; last >= 0 && cycles[0].Kind == stored.Day {
-			cycles[last].Terms = min(cycles[0].Terms, mostTerms/2)
+			cycles[last].Terms = cycles[0].Terms
 		}
 		add(stored.Year, yearDays, mostTerms)
 		add(stored.Month, yearDays/12, mostTerms/2)
@@ -185,17 +185,23 @@ func (s *search) hear(effects []stored.Effect) hearing {
 // gain returns by how many nats a hearing beats the best so far.
 func (s *search) gain(h hearing) float64 { return floats.Sum(h.scores) - floats.Sum(s.best.scores) }
 
-// t returns that gain in standard errors (Diebold and Mariano 1995).
-func (s *search) t(h hearing) float64 {
+// t returns that gain in standard errors (Diebold and Mariano 1995). A cycle with sharp edges has its gain at a few
+// phases, which is no chance. So where the times allow, the noise is the change of the gain from one period to the next.
+func (s *search) t(h hearing, period float64) float64 {
+	const fewestPairs = 48
 	gains := floats.SubTo(make([]float64, len(s.times)), h.scores, s.best.scores)
 	total, n := floats.Sum(gains), float64(len(gains))
+	var changes []float64
+	for i, time := range s.times {
+		if j, _ := slices.BinarySearch(s.times, time-period-s.Step/2); j < i && s.times[j] < time-period+s.Step/2 {
+			changes = append(changes, gains[i]-gains[j])
+		}
+	}
+	if pairs := float64(len(changes)); pairs >= max(fewestPairs, n/3) {
+		return total / (floats.Norm(changes, 2) * math.Sqrt(n/(2*pairs)))
+	}
 	floats.AddConst(-total/n, gains)
 	return total / (floats.Norm(gains, 2) * math.Sqrt(n/(n-1)))
-}
-
-// gains reports whether a hearing is enough better than the best so far.
-func (s *search) gains(h hearing) bool {
-	return s.gain(h) > leastGain+slightGain*float64(s.judged) && s.t(h) > likelyT
 }
 
 // with hears the best effects and one more.
@@ -222,9 +228,9 @@ func (s *search) try(cycle stored.Effect, found bool) bool {
 			break
 		}
 	}
-	gain, t := s.gain(best), s.t(best)
+	gain, t := s.gain(best), s.t(best, cycle.Period)
 	isClear := gain > clearGain*float64(s.judged) && t > clearT
-	if !s.gains(best) || (found || cycle.Kind == stored.Month) && !isClear {
+	if !(gain > leastGain+slightGain*float64(s.judged) && t > likelyT) || (found || cycle.Kind == stored.Month) && !isClear {
 		return false
 	}
 	if isClear && !found && s.span >= fewestPeriods*cycle.Period {

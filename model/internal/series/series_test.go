@@ -293,3 +293,20 @@ func TestADescriptionThatDoesNotFitIsRefused(t *testing.T) {
 		t.Error("a week was loaded with no calendar")
 	}
 }
+
+func TestAWeekendIsFoundThoughItsGainLiesInFourHours(t *testing.T) {
+	const rows = 24 * 35
+	all := simulate(4, rows+168, 1.0/24, func(r *rand.Rand) source {
+		opens := 7 + r.IntN(2)
+		return func(row int) float64 {
+			if hour := row % 24; row/24%7 < 5 && opens <= hour && hour < 18 {
+				return 100 + 4*r.NormFloat64()
+			}
+			return 50 + 2*r.NormFloat64()
+		}
+	})
+	f := fit(days, all, rows)
+	if plain, _ := f.errors(all, rows); f.cycles != "day, week" || !(plain < 4) {
+		t.Errorf("it found %q, and has an error of %.2f", f.cycles, plain)
+	}
+}

@@ -29,12 +29,12 @@ var storedTypes = map[string][]any{
 		table.Assessment{}, table.Diagnostic{}, table.Likelihood{},
 		table.Candidate{}, table.Code{}, table.Coefficient{}, table.Embedding{}, table.Estimate{}, table.Forecast{}, table.Formula{},
 		table.HeldOut{}, table.Hindcast{}, table.Parameter{}, table.Predictability{}, table.Projection{}, table.Rate{}, table.Round{},
-		table.Score{}, table.Summary{}, table.Trend{}, table.Validation{}, table.Backtest{}, table.Verdict{},
+		table.Score{}, table.Summary{}, table.Trend{}, table.Validation{}, table.Backtest{}, table.Residual{}, table.Health{}, table.Verdict{},
 	},
 }
 
 // passingRows only pass between the stages of one command, and no finished run holds them.
-var passingRows = []string{"Answer"}
+var passingRows = []string{"Answer", "checkup"}
 
 // untagged returns the fields within a type that take their stored names from Go.
 func untagged(t reflect.Type, key string) (fields []string) {
@@ -67,7 +67,7 @@ func TestStoredFieldsAreNamedInTags(t *testing.T) {
 }
 
 func TestEveryRowThatIsReadIsListed(t *testing.T) {
-	listed := append([]string{"T"}, passingRows...)
+	listed := append([]string{"T", "stateRow"}, passingRows...) // whose own package tests its columns
 	for _, v := range storedTypes["parquet"] {
 		listed = append(listed, reflect.TypeOf(v).Name())
 	}

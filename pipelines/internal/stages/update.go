@@ -32,6 +32,7 @@ type Updating struct {
 	BaseParts, DataParts int
 	Data                 Source
 	Calendar             calendar.Calendar
+	StateValues          int  // what a state counts for in a part
 	Rebuild              bool // the data's environments start afresh
 	Claim                store.Claim
 }
@@ -64,7 +65,7 @@ func (f *rollFn) ProcessElement(ctx context.Context, parts Batch, emit func(shuf
 
 // sizes returns what each environment of a part counts for, in values.
 func (u Updating) sizes(ctx context.Context, part int) (map[string]int, error) {
-	sizes, state := map[string]int{}, predict.StateValues(u.Data.Layout)
+	sizes, state := map[string]int{}, u.StateValues
 	if part < u.BaseParts {
 		codes, err := u.Base.readCodes(ctx, part)
 		for name, code := range codes {
