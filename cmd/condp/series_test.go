@@ -53,3 +53,26 @@ func TestOpeningHoursAreNotLostToALawOfTheWeather(t *testing.T) {
 	w.write("seen.csv", strings.Join(rows, "\n"))
 	w.wantIn(w.condp("fit seen.csv --input outside --set model.effort=0.05 --out run"), "Chose the series model (cycles: day), for the least error")
 }
+
+func TestNoisySalesThatStopAreNamedAndForecastAsNone(t *testing.T) {
+	t.Parallel()
+	w, r := workspace{t, t.TempDir()}, rand.New(rand.NewPCG(1, 2))
+	files := [2]string{"env,time,x\n", "env,time,x\n"}
+	for env := range 8 {
+		for day := range 75 {
+			sales := 200 * [...]float64{1, 0.8, 0.8, 0.9, 1.2, 1.8, 0.5}[day%7] * math.Exp(0.35*r.NormFloat64())
+			if env == 3 && day >= 71 {
+				sales = 0
+			}
+			files[day/70] += fmt.Sprintf("s%d,%s,%.0f\n", env, time.Date(2024, 1, 1+day, 0, 0, 0, 0, time.UTC).Format(time.DateOnly), sales)
+		}
+	}
+	w.write("seen.csv", files[0])
+	w.write("new.csv", files[1])
+	w.condp("fit seen.csv --set model.effort=0.2 --out base")
+	w.wantIn(w.condp("update base new.csv --out run"), "1 shifted, 7 ok", "shifted  s3")
+	w.condp("forecast run --horizon 1 --out forecast.csv")
+	if got, ok := w.forecasts("forecast.csv")["s3 0 75 x"]; !ok || !(got[0] < 20) {
+		t.Errorf("the forecast is %v", got)
+	}
+}

@@ -10,18 +10,18 @@ import (
 )
 
 func TestOnlyAStepThatStaysIsOne(t *testing.T) {
-	sds := slices.Repeat([]float64{1}, 2*Lasting)
 	for name, c := range map[string]struct {
 		errors []float64
 		want   bool
 	}{
 		"a step down":         {[]float64{-9, -10, -8, -9, -11, -10}, true},
 		"a slip":              {[]float64{10, 0, 1, 0, 1, 0}, false},
+		"two slips":           {[]float64{10, 10, 2, 10, 10, 2}, false},
 		"swings":              {[]float64{10, -10, 10, 10, 10, 10}, false},
 		"a burst that passed": {[]float64{10, 10, 10, 1, 0, -1}, false},
 		"a failed forecast":   {slices.Repeat([]float64{math.NaN()}, 6), false},
 	} {
-		if got := Steps(c.errors, sds); got != c.want {
+		if got := Steps(c.errors, c.errors); got != c.want {
 			t.Errorf("%s: got %v", name, got)
 		}
 	}

@@ -22,15 +22,17 @@ const (
 func Wild(z float64) bool { return math.Abs(z) > wild }
 
 // Steps reports whether a channel has made a step and stayed there. It takes the errors of a forecast from
-// before the step, with their standard deviations: of the first [Lasting] values, and then of the latest as many.
-func Steps(errors, sds []float64) bool {
+// before the step, plain and in standard deviations: of the first [Lasting] values, and then of the latest as many.
+func Steps(errors, zs []float64) bool {
+	// One of the first may be less than wild, as on the quiet day of a week.
+	const leastZ, leastShare, stays = 1.5, 0.25, 0.5 // the last two are shares of the step
+	step := stats.Median(errors[:Lasting])
 	for i, miss := range errors[:Lasting] {
-		if !Wild(miss/sds[i]) || miss*errors[0] < 0 {
+		if !(math.Abs(zs[i]) > leastZ && miss/step > leastShare) {
 			return false
 		}
 	}
-	const stays = 0.5 // of the step
-	return stats.Median(errors[Lasting:])/stats.Median(errors[:Lasting]) > stays
+	return Wild(stats.Median(zs[:Lasting])) && stats.Median(errors[Lasting:])/step > stays
 }
 
 // Creeps returns the index from which successive residuals have leant to one side for too long, or -1 if they no longer do.

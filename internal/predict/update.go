@@ -172,23 +172,21 @@ func (m *Model) news(p model.Predictor, s State, later int, code model.Code) mod
 
 // watch finds the residuals of the fresh values, and any shift.
 func (u *update) watch() {
-	const band = 1.96 // standard deviations, for 95%
+	h, squares := &u.result.Health, 0.0
 	for i, m := range u.mergers {
 		if !slices.Contains(m.fresh, true) {
 			continue
 		}
 		w := watch{Model: u.Model, predictor: u.predictor, layout: u.layout, code: u.result.Code, state: m.Modelled(u.layout)}
-		u.result.Residuals = append(u.result.Residuals, w.residuals(m)...)
+		rows, outside := w.residuals(m)
+		u.result.Residuals, h.Outside = append(u.result.Residuals, rows...), h.Outside+outside
 		if found := w.shift(m.later); found != nil && u.shift == nil {
 			u.shifted, u.shift = &u.mergers[i], found
 		}
 	}
-	h, squares := &u.result.Health, 0.0
 	for _, r := range u.result.Residuals {
 		if r.Z != nil {
-			if h.Checked, squares = h.Checked+1, squares+*r.Z**r.Z; math.Abs(*r.Z) > band {
-				h.Outside++
-			}
+			h.Checked, squares = h.Checked+1, squares+square(*r.Z)
 		}
 	}
 	if h.RMSZ = table.Finite(math.Sqrt(squares / float64(h.Checked))); u.shift != nil {
@@ -216,31 +214,31 @@ func (u *update) finish() Updated {
 	return u.result
 }
 
-// follow makes a shift move the forecast of a model that has no room for one, as equations with no process
-// noise have not. The recording then begins anew at the shift, with a code of its own, if that fits better.
+// follow makes a shift move the forecast of a model that has not followed it, as equations with no process noise
+// cannot. The recording then begins anew at the shift, with a code of its own, if that fits clearly better.
 func (u *update) follow() {
+	const clearly = 1 // in nats
 	whole := u.shifted.State
-	miss := u.lastMiss(whole, u.result.Code)
-	if !monitor.Wild(miss) && !math.IsNaN(miss) {
-		return
-	}
 	row, _ := rowsAt(whole.Times, whole.Times[u.shift.row])
 	since := whole.after(row, nil)
 	since.Past, since.Z = nil, slices.Repeat([]float64{math.NaN()}, len(since.Z))
 	adapted := u.predictor.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{since.Modelled(u.layout).recording()}, Covariates: since.Covariates}})[0]
-	if own := u.lastMiss(since, adapted.Code); !math.IsNaN(own) && !monitor.Wild(own) {
+	if u.lastCost(since, adapted.Code)+clearly < u.lastCost(whole, u.result.Code) {
 		u.accept(adapted, nil)
 		u.shifted.State = since
 	}
 }
 
-// lastMiss returns how many standard deviations the shifted channel's last value lies from a forecast that has been shown it.
-func (u *update) lastMiss(s State, code model.Code) float64 {
+// lastCost returns the negative log density of the shifted channel's last value, under a forecast that has been shown it. A failure's is infinite.
+func (u *update) lastCost(s State, code model.Code) float64 {
 	s = s.Modelled(u.layout)
-	for row, at := len(s.Times)-1, u.shift.channel; row >= 0; row-- {
-		if value := s.At(row)[at]; !math.IsNaN(value) {
-			return standardised(u.predictor.Forecast([]model.Query{{Context: s.Context(), Times: s.Times[row : row+1], Code: &code, Tuned: true}})[0], at, value)
-		}
+	row, c := len(s.Times)-1, u.shift.channel
+	for math.IsNaN(s.At(row)[c]) {
+		row--
 	}
-	return math.NaN()
+	f := u.predictor.Forecast([]model.Query{{Context: s.Context(), Times: s.Times[row : row+1], Code: &code, Tuned: true}})[0]
+	if cost := square(deviations(s.At(row)[c], f.Mean[c], f.SD[c]))/2 + math.Log(f.SD[c]); !math.IsNaN(cost) {
+		return cost
+	}
+	return math.Inf(1)
 }

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/dataset"
@@ -54,39 +55,53 @@ func (w *watch) follow(first int, pass func(row int, q model.Query, f model.Fore
 	}
 }
 
-// standardised returns how many standard deviations a value lies from value i of a forecast.
+// standardised returns how many standard deviations a value lies from value i of a forecast, on the scale on which that is
+// most like a normal distribution. So the fall of a noisy count to zero is as unlikely as it should be.
 func standardised(f model.Forecast, i int, value float64) float64 {
-	const farthest = 1e6 // which a series that has never moved can reach
-	mean, sd := f.Mean[i], f.SD[i]
-	if f.Support != nil && f.Support[i*len(f.Support)/len(f.Mean)] == model.LogNormal && mean > 0 && value > 0 {
-		variance := math.Log1p(sd * sd / (mean * mean))
-		value, mean, sd = math.Log(value), math.Log(mean)-variance/2, math.Sqrt(variance)
+	const fewZeros = 2 // deviations, above which a mean has them seldom enough for a square root to serve
+	mean, sd, support := f.Mean[i], f.SD[i], model.Real
+	if f.Support != nil {
+		support = f.Support[i*len(f.Support)/len(f.Mean)]
 	}
+	switch {
+	case support == model.LogNormal && mean > 0 && value > 0:
+		variance := math.Log1p(sd * sd / (mean * mean))
+		return deviations(math.Log(value), math.Log(mean)-variance/2, math.Sqrt(variance))
+	case support != model.Real && mean > fewZeros*sd && value >= 0:
+		return deviations(math.Sqrt(value), math.Sqrt(mean), sd/(2*math.Sqrt(mean)))
+	}
+	return deviations(value, mean, sd)
+}
+
+func deviations(value, mean, sd float64) float64 {
+	const farthest = 1e6 // which a series that has never moved can reach
 	if value == mean {
 		return 0
 	}
 	return min(max((value-mean)/sd, -farthest), farthest)
 }
 
-// residuals follows a merger, which is in the user's units, and returns a row for each of its fresh values.
-func (w *watch) residuals(m merger) (rows []table.Residual) {
+// residuals follows a merger, which is in the user's units, and returns a row for each of its fresh values. It counts those that lie outside their bands.
+func (w *watch) residuals(m merger) (rows []table.Residual, outside int64) {
 	first, width := slices.Index(m.fresh, true), w.layout.Width()
-	if first < 0 {
-		return nil
-	}
 	first, _ = rowsAt(m.Times, m.Times[first/width])
 	w.follow(first, func(row int, q model.Query, f model.Forecast) {
 		forecasts := slices.Collect(output.Rows(w.Present(w.layout, q, f, DefaultLevel), w.layout.Channels, w.layout.Grid))
 		for i := row * width; i < UpTo(m.Times, m.Times[row])*width; i++ {
-			if r := forecasts[i%width]; m.fresh[i] {
-				rows = append(rows, table.Residual{
-					Env: m.Env, Traj: m.Name, Time: r.Time, Channel: r.Channel, Value: m.Values[i],
-					Mean: r.Mean, SD: r.SD, Z: table.Finite(w.state.Z[i]), IX: r.IX, IY: r.IY,
-				})
+			if !m.fresh[i] {
+				continue
 			}
+			r, value := forecasts[i%width], m.Values[i]
+			residual := table.Residual{Env: m.Env, Traj: m.Name, Time: r.Time, Channel: r.Channel, Value: value, Mean: r.Mean, SD: r.SD, IX: r.IX, IY: r.IY}
+			if r.SD != nil && r.Lower != nil && r.Upper != nil {
+				if residual.Z = new(deviations(value, *r.Mean, *r.SD)); value < *r.Lower || value > *r.Upper {
+					outside++
+				}
+			}
+			rows = append(rows, residual)
 		}
 	})
-	return rows
+	return rows, outside
 }
 
 // A shift is a lasting departure of a channel from its forecasts.
@@ -101,12 +116,10 @@ func (w *watch) shift(later int) (found *shift) {
 		}
 		from := []int{monitor.Strays(zs)}
 		if !w.layout.Grid.IsField() { // whose residuals have no one sign
-			from = append(from, monitor.Creeps(zs), w.step(c, rows, zs, later))
+			from = []int{w.step(c, rows, zs, later), from[0], monitor.Creeps(zs)} // The first tell the time best.
 		}
-		for _, i := range from {
-			if i >= 0 && (found == nil || rows[i] < found.row) {
-				found = &shift{c, rows[i]}
-			}
+		if i, ok := lo.Find(from, func(i int) bool { return i >= 0 }); ok && (found == nil || rows[i] < found.row) {
+			found = &shift{c, rows[i]}
 		}
 	}
 	return found
@@ -140,7 +153,7 @@ func (w *watch) step(channel int, rows []int, zs []float64, later int) int {
 	}
 	for _, i := range tried[max(len(tried)-mostTried, 0):] {
 		asked := slices.Concat(rows[i:i+monitor.Lasting], rows[len(rows)-monitor.Lasting:])
-		var times, errors, sds []float64
+		var times, errors, missed []float64
 		for _, row := range asked {
 			times = append(times, s.Times[row])
 		}
@@ -152,9 +165,9 @@ func (w *watch) step(channel int, rows []int, zs []float64, later int) int {
 		f := w.predictor.Forecast([]model.Query{w.query(w.known(rest, row, s.Last()), times...)})[0]
 		for k, row := range asked {
 			at := k*w.layout.Width() + channel
-			errors, sds = append(errors, s.At(row)[channel]-f.Mean[at]), append(sds, f.SD[at])
+			errors, missed = append(errors, s.At(row)[channel]-f.Mean[at]), append(missed, standardised(f, at, s.At(row)[channel]))
 		}
-		if monitor.Steps(errors, sds) {
+		if monitor.Steps(errors, missed) {
 			return i
 		}
 	}

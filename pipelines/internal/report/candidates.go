@@ -75,6 +75,7 @@ func Choice(tried []table.Candidate) string {
 			rivals = append(rivals, fmt.Sprintf("%.3g for %s", best[kind], kind))
 		}
 	}
+	listed := strings.Replace(strings.Join(rivals, " and "), " and ", ", ", max(len(rivals)-2, 0))
 	switch {
 	case winner == "":
 		return "Chose the neural field, as it left too little unexplained for another to gain."
@@ -83,7 +84,7 @@ func Choice(tried []table.Candidate) string {
 	case rivals == nil:
 		return fmt.Sprintf("Chose %s, as no other kind of field suits these data.", winner)
 	case best[winner] > slices.Min(slices.Collect(maps.Values(best))):
-		return fmt.Sprintf("Chose %s, as no other kind was clearly better on held-out data: an error of %.3g, against %s.", winner, best[winner], strings.Join(rivals, " and "))
+		return fmt.Sprintf("Chose %s, as no other kind was clearly better on held-out data: an error of %.3g, against %s.", winner, best[winner], listed)
 	}
-	return fmt.Sprintf("Chose %s, for the least error on held-out data: %.3g, against %s.", winner, best[winner], strings.Join(rivals, " and "))
+	return fmt.Sprintf("Chose %s, for the least error on held-out data: %.3g, against %s.", winner, best[winner], listed)
 }
