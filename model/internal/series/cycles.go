@@ -335,11 +335,30 @@ func (s *search) peak() (frequency, resolution float64) {
 	}
 	top := lowest + floats.MaxIdx(power[lowest:])
 	if !(independent >= 1) || (distuv.Gamma{Alpha: independent, Beta: independent / count}).Survival(power[top])*float64(steps) > falseAlarms {
-		return 0, 0
+		return repetition(fft, power, steps), 0.5 / float64(steps)
 	}
 	at := float64(top)
 	if top+1 < len(power) && power[top-1] < power[top] { // the vertex of a parabola
 		at += (power[top-1] - power[top+1]) / (2 * (power[top-1] - 2*power[top] + power[top+1]))
 	}
 	return at / float64(size), 0.5 / float64(steps)
+}
+
+// repetition returns the frequency of a whole lag at which the errors clearly repeat, or 0. In a short series, a cycle
+// that is no sine spreads its power so that no one peak stands out. All the tracks count as one, as they may share their shocks.
+func repetition(fft *fourier.FFT, power []float64, steps int) (frequency float64) {
+	const clearZ, highest = 4, 0.99 // by Fisher's transform of a correlation
+	spectrum := make([]complex128, len(power))
+	for j, p := range power {
+		spectrum[j] = complex(p, 0)
+	}
+	covariances, best := fft.Sequence(nil, spectrum), float64(clearZ)
+	for lag := 2; lag*fewestFoundPeriods <= steps; lag++ {
+		pairs := float64(steps - lag)
+		correlation := min(covariances[lag]/covariances[0]*float64(steps)/pairs, highest)
+		if z := math.Atanh(correlation) * math.Sqrt(pairs-3); z > best && covariances[lag] > covariances[lag-1] {
+			best, frequency = z, 1/float64(lag)
+		}
+	}
+	return frequency
 }

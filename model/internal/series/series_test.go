@@ -193,6 +193,7 @@ func TestCyclesAreFoundWhereTheyAre(t *testing.T) {
 		signal      func(row int) float64
 	}{
 		{"period 12", nil, 4, 100, 1, 1.3, func(row int) float64 { return float64(row % 12) }},
+		{"period 7", nil, 40, 28, 1, 1.4, func(row int) float64 { return 10 * week[row%7] }},
 		{"period 8.65", nil, 4, 400, 0.5, 1.2, func(row int) float64 { return 3 * math.Sin(2*math.Pi*float64(row)/17.3) }},
 		{"day, week", days, 2, 24 * 35, 1.0 / 24, 1.5, func(row int) float64 {
 			if hour := row % 24; row/24%7 < 5 && 8 <= hour && hour < 17-row/24%7 {
