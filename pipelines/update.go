@@ -42,7 +42,10 @@ func Update(ctx context.Context, from string, data Data, rebuild bool, o Options
 	if err != nil {
 		return Outcome{}, err
 	}
-	ask := func(*reader.Source, *stages.Grouping) error { return nil }
+	ask := func(source *reader.Source, _ *stages.Grouping) error {
+		source.Cancels = true
+		return nil
+	}
 	outcome, err := withBaseData(ctx, d, b, data, ask, func(in *intake) (Outcome, error) {
 		recipe := heritage.recipe("update", b, in)
 		recipe.Update = &run.Update{From: b.Run.Knowledge(), Rebuild: rebuild}

@@ -237,3 +237,45 @@ func TestAnUpdateIsTheSameOnAnyRunnerAndAfterAStop(t *testing.T) {
 		t.Errorf("the same rows on another run gave %v", err)
 	}
 }
+
+// twoLines returns rows of a trajectory whose x is measured daily and whose y every tenth day, and of a second one.
+func twoLines(t *testing.T, from, to int, change func(traj, day int) (x, y float64)) pipelines.Data {
+	text := "env,traj,time,x,y\n"
+	for traj := range 2 {
+		for day := from; day < to; day++ {
+			x, y := change(traj, day)
+			noise := 0.1 * math.Sin(float64(day*day+traj))
+			text += fmt.Sprintf("a,%d,%d,%v,", traj, day, float64(day)+x+noise)
+			if day%10 == 0 {
+				text += fmt.Sprint(5 + y - noise)
+			}
+			text += "\n"
+		}
+	}
+	path := filepath.Join(t.TempDir(), "rows.csv")
+	check(t, os.WriteFile(path, []byte(text), 0o600))
+	return pipelines.Data{Paths: []string{path}}
+}
+
+func TestAShiftOfOneChannelOrTrajectory(t *testing.T) {
+	base := fitFleet(t, twoLines(t, 0, 60, func(int, int) (x, y float64) { return 0, 0 }), "ude", "x' = k\ny' = 0\n")
+	last, shifted := base, 0
+	for day := 60; day < 90; day += 10 {
+		outcome := updated(t, last, twoLines(t, day, day+10, func(int, int) (x, y float64) { return 0, 5 }))
+		last, shifted = outcome.Folder, shifted+outcome.Health.Shifted.Count
+	}
+	if shifted != 1 {
+		t.Errorf("the sparse channel raised %d alarms", shifted)
+	}
+
+	turned := updated(t, base, twoLines(t, 60, 66, func(traj, day int) (x, y float64) { return float64(2 * (1 - traj) * (59 - day)), 0 }))
+	o, q := options(t, "direct"), pipelines.DefaultQuestion()
+	o.Out, q.Horizon = o.Out+"/", 5
+	_, err := pipelines.Forecast(t.Context(), turned.Folder, pipelines.Data{}, q, o)
+	check(t, err)
+	for _, row := range rowsOf[table.Forecast](t, table.Table(o.Out)) {
+		if row.Traj == "1" && row.Channel == "x" && math.Abs(*row.Mean-row.Time) > 0.5+2**row.SD {
+			t.Errorf("the trajectory that has not turned has %v ± %v at %v", *row.Mean, *row.SD, row.Time)
+		}
+	}
+}

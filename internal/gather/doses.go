@@ -45,7 +45,7 @@ func (g *gatherer) settleDoses() error {
 	})
 	for i := 1; i < len(doses); i++ {
 		a, b := doses[i-1], doses[i]
-		if a.amount == b.amount && (a.measured || b.measured || a.label != b.label || a.origin != b.origin) {
+		if a.amount == b.amount && a.amount != 0 && (a.measured || b.measured || a.label != b.label || a.origin != b.origin) {
 			return &reader.Error{
 				File: g.source.Parts[b.place.part].Path, Row: b.place.row, Column: g.mapping.Dose,
 				Problem: fmt.Sprintf("environment %q has a dose of %v at time %v here and in row %d of %s, which could be one dose or two", t.Env, a.amount, time, a.place.row, g.source.Parts[a.place.part].Path),

@@ -38,7 +38,7 @@ func (g *gatherer) add(row reader.Row) error {
 		g.pack(t, row)
 	}
 	amount, inputs, _ := reader.SplitDrivers(g.mapping, row.Drivers)
-	if row.Dosed(g.mapping) {
+	if cancels := g.source.Cancels && g.mapping.Dose != "" && amount == 0 && !slices.ContainsFunc(row.Values, isKnown); cancels || row.Dosed(g.mapping) {
 		g.doses = append(g.doses, g.doseOf(row, amount))
 	}
 	return g.addInputs(t, row.Time, inputs)

@@ -122,18 +122,27 @@ func among(values, others []float64) bool {
 	return true
 }
 
+// mergeDoses takes t's where both have one. One of 0 cancels.
 func (m *merger) mergeDoses(t model.Trajectory) {
 	stored := m.Trajectory
 	m.DoseTimes, m.Doses = nil, nil
-	for _, time := range union(stored.DoseTimes, t.DoseTimes) {
-		from := stored
-		if _, given := slices.BinarySearch(t.DoseTimes, time); given && m.Cut && time <= m.PastTime {
-			m.unused++
-		} else if given {
-			from = t
+	amountAt := func(of model.Trajectory, time float64) (float64, bool) {
+		if i, found := slices.BinarySearch(of.DoseTimes, time); found {
+			return of.Doses[i], true
 		}
-		if i, found := slices.BinarySearch(from.DoseTimes, time); found {
-			m.DoseTimes, m.Doses = append(m.DoseTimes, time), append(m.Doses, from.Doses[i])
+		return 0, false
+	}
+	for _, time := range union(stored.DoseTimes, t.DoseTimes) {
+		amount, _ := amountAt(stored, time)
+		switch given, found := amountAt(t, time); {
+		case !found:
+		case !m.Cut || time > m.PastTime:
+			amount = given
+		case given != amount:
+			m.unused++
+		}
+		if amount != 0 {
+			m.DoseTimes, m.Doses = append(m.DoseTimes, time), append(m.Doses, amount)
 		}
 	}
 }

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/monitor"
 	"condp/model"
 )
@@ -17,13 +19,18 @@ type resumption struct {
 	news   model.Trajectory // what they add to the code
 }
 
-// end returns the time of the last thing that a state knows of, which may be a planned dose.
-func (s State) end() float64 {
-	return slices.Max(slices.Concat([]float64{s.Last()}, s.DoseTimes, s.InputTimes))
+// replanned returns s without the plan that t replaces: its inputs after t's first row, and its doses too if t has any.
+func (s State) replanned(t model.Trajectory) State {
+	kept := s.before(len(s.Times), max(t.Times[0], s.Last()))
+	if len(t.DoseTimes) == 0 {
+		kept.DoseTimes, kept.Doses = s.DoseTimes, s.Doses
+	}
+	kept.InputsUntil = lo.Map(s.InputsUntil, func(until float64, _ int) float64 { return min(until, max(t.Times[0], s.Last())) })
+	return kept
 }
 
-// resume returns the query for t, and its resumption if t goes on from its stored state. That is so if all its rows come
-// later. It is also so if they repeat the state's latest, or if the run has nothing else by which to tell what its code has seen.
+// resume returns the query for t, and its resumption if t goes on from its stored state. That is so if its rows start at the last
+// measurement or later. It is also so if they repeat the state's latest, or if the run has nothing else by which to tell what its code has seen.
 func (m *memory) resume(q Question, t model.Trajectory) (model.Query, *resumption) {
 	own := q.query(t)
 	s, known := m.states[t.Name]
@@ -36,7 +43,10 @@ func (m *memory) resume(q Question, t model.Trajectory) (model.Query, *resumptio
 	}
 	common, agreed := m.compare(s.Trajectory, t)
 	same := 2*agreed > common
-	joins := first > s.end() || same && first > reach && t.Times[len(t.Times)-1] >= s.Last() && len(s.DoseTimes) == 0
+	follows := first > s.Last() || first == s.Last() && (same || common == 0)
+	repeats := same && t.Times[len(t.Times)-1] >= s.Last() && len(s.DoseTimes) == 0
+	onlyAsks := len(t.Measured().Times) == 0 && len(t.InputTimes) == 0 && UpTo(t.DoseTimes, s.Last()) == 0
+	joins := follows || first > reach && (repeats || onlyAsks)
 	if seen := m.byName == nil && (same || common == 0 && m.shared); !joins && !seen {
 		return own, nil
 	}
@@ -47,16 +57,19 @@ func (m *memory) resume(q Question, t model.Trajectory) (model.Query, *resumptio
 			shown.Values[i] = math.NaN()
 		}
 	}
-	r := &resumption{merger: s.merge(shown), own: own, joins: joins}
+	r := &resumption{merger: s.replanned(t).merge(shown), own: own, joins: joins}
 	if !joins {
 		return own, r
 	}
 	// The state's rows show the step and the last measurement, but are not asked for.
-	earlier, whole := s.Slice(0, UpTo(s.Times, math.Nextafter(first, math.Inf(-1)))), r.Trajectory
-	whole.Times, whole.Values = slices.Concat(earlier.Times, t.Times), slices.Concat(earlier.Values, t.Values)
+	whole, asked := r.Trajectory, t.Times[UpTo(t.Times, r.Last()):]
+	whole.Times, whole.Values = slices.Concat(whole.Times, asked), slices.Concat(whole.Values, t.Values[len(t.Values)-len(asked)*len(t.At(0)):])
 	joined := q.query(whole)
-	joined.Context = r.Context()
-	joined.Times = slices.DeleteFunc(joined.Times, func(time float64) bool { return time < first && time <= s.Last() })
+	added := slices.DeleteFunc(joined.Times, func(time float64) bool {
+		_, stored := slices.BinarySearch(s.Times, time)
+		return time <= s.Last() && (stored || time < first)
+	})
+	joined.Context, joined.Times = r.Context(), union(added, t.Times)
 	return joined, r
 }
 
@@ -77,13 +90,14 @@ func (m *Model) gatherNews(ctx context.Context, inquiries []*inquiry) error {
 }
 
 // disown has an environment whose data contradict its code do without its states too. It reports
-// false, and does nothing, if they are so few that they may be slips.
+// false, and does nothing, if they are so few that they may be slips, or if some trajectory has nothing but its state.
 func (in *inquiry) disown() bool {
 	times := 0
 	for _, t := range in.novelty().Trajectories {
 		times += len(t.Times)
 	}
-	if len(in.resumed) > 0 && times < monitor.Lasting {
+	bare := lo.SomeBy(lo.Values(in.resumed), func(r *resumption) bool { return len(r.own.Context.Times) == 0 })
+	if len(in.resumed) > 0 && (times < monitor.Lasting || bare) {
 		return false
 	}
 	for i, r := range in.resumed {

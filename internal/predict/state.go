@@ -17,7 +17,8 @@ import (
 
 const (
 	// A state keeps its latest keptTimes as they were measured, so that a late row can still find its place among them.
-	keptTimes = 16
+	// For a sparse channel it keeps up to sparseTimes, which hold three monthly values among daily ones.
+	keptTimes, sparseTimes = 16, 96
 	// It keeps at least keptChanges of the inputs, to forecast those by: four days of hours show a daily pattern.
 	keptChanges = 96
 	// A model that carries nothing forward has only those to go by, and so gets up to contextTimes, or to contextValues of a field.
@@ -152,7 +153,16 @@ func (m *Model) carry(p model.Predictor, s State, code model.Code, rows, upTo in
 // shorten returns what is stored of a state, which is in the user's units.
 func (m *Model) shorten(p model.Predictor, l dataset.Layout, s State, code model.Code) State {
 	kept := min(keptTimes, max(contextValues/l.Width(), 2))
-	short := m.carry(p, s.Modelled(l), code, allBut(s.Times, kept), len(s.Times))
+	rows := allBut(s.Times, kept)
+	// A channel that is measured seldom keeps enough values to show a lasting shift, unless they lie too far back.
+	for c := 0; c < len(l.Channels) && !l.Grid.IsField(); c++ {
+		for row, oldest, values := len(s.Times)-1, allBut(s.Times, sparseTimes), 0; row >= oldest && values < monitor.Lasting; row-- {
+			if !math.IsNaN(s.At(row)[c]) {
+				rows, values = min(rows, sort.SearchFloat64s(s.Times, s.Times[row])), values+1
+			}
+		}
+	}
+	short := m.carry(p, s.Modelled(l), code, rows, len(s.Times))
 	s.Start = short.Start
 	return s.after(len(s.Times)-len(short.Times), short.Past)
 }

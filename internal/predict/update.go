@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/dataset"
 	"condp/internal/monitor"
 	"condp/model"
@@ -30,7 +32,7 @@ type Updated struct {
 	// These have no keys and no dates, and the health is not yet judged for its silence.
 	Residuals []table.Residual
 	Health    table.Health
-	Advance   float64 // of its last time: 0 unless it got later values, and infinite if those were its first
+	Advance   float64 // the most of a trajectory's last time: 0 unless one got later values, and infinite if those were its first
 }
 
 // Update takes rows into environments' codes and states, at a cost that does not depend on what those have seen.
@@ -74,21 +76,14 @@ type update struct {
 func (u *update) take(env Standing) (model.Evidence, bool) {
 	h := &u.result.Health
 	h.Env, h.Status, u.mergers = env.Env, monitor.OK, mergeAll(env)
-	before, after := math.Inf(-1), math.Inf(-1)
-	for _, s := range env.States {
-		before = max(before, s.Last())
-	}
+	last := math.Inf(-1)
 	for _, m := range u.mergers {
-		after, h.Unused = max(after, m.Last()), h.Unused+int64(m.unused)
-		for _, fresh := range m.fresh {
-			if fresh {
-				h.Values++
-			}
+		last, h.Unused, h.Values = max(last, m.Last()), h.Unused+int64(m.unused), h.Values+int64(lo.Count(m.fresh, true))
+		if m.later < len(m.Times) {
+			u.result.Advance = max(u.result.Advance, m.Last()-m.stored.Last())
 		}
 	}
-	if h.LastTime = table.Finite(after); after > before {
-		u.result.Advance = after - before
-	}
+	h.LastTime = table.Finite(last)
 	if env.Code == nil {
 		h.Status = monitor.New
 		return u.whole(env), true
@@ -136,6 +131,7 @@ func mergeAll(env Standing) (all []merger) {
 	}
 	for _, t := range given {
 		m := merger{State: stateOf(t)}
+		m.mergeDoses(t) // which drops any of 0
 		for _, v := range m.Values {
 			m.fresh = append(m.fresh, !math.IsNaN(v))
 		}
@@ -222,10 +218,15 @@ func (u *update) follow() {
 	row, _ := rowsAt(whole.Times, whole.Times[u.shift.row])
 	since := whole.after(row, nil)
 	since.Past, since.Z = nil, slices.Repeat([]float64{math.NaN()}, len(since.Z))
-	adapted := u.predictor.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{since.Modelled(u.layout).recording()}, Covariates: since.Covariates}})[0]
-	if u.lastCost(since, adapted.Code)+clearly < u.lastCost(whole, u.result.Code) {
+	adapted, alone := model.Adapted{Code: u.result.Code}, len(u.mergers) == 1
+	if alone { // as any other trajectories need the code as it is
+		adapted = u.predictor.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{since.Modelled(u.layout).recording()}, Covariates: since.Covariates}})[0]
+	}
+	if !(u.lastCost(since, adapted.Code)+clearly < u.lastCost(whole, u.result.Code)) {
+		return
+	}
+	if u.shifted.State = since; alone {
 		u.accept(adapted, nil)
-		u.shifted.State = since
 	}
 }
 

@@ -61,7 +61,9 @@ type Source struct {
 	Numbered string            // the order in which times such as 201812 are dates, if they are
 	Labels   map[string]column // the names in the long form's channel column
 	Labelled map[string]int    // the channel of each that is used
-	Route    string            // the compartment of the first dose
+	// Cancels is set if a dose of 0, on a row with no value, counts as one, so that it can cancel a stored dose.
+	Cancels bool
+	Route   string // the compartment of the first dose
 
 	open    FileOpener
 	list    Opener // only while the files are described

@@ -54,9 +54,10 @@ func Choice(tried []table.Candidate) string {
 	best, winner := map[string]float64{}, ""
 	for _, c := range tried {
 		kind := terms
-		if c.Terms == "neural" || c.Terms == "latent" {
+		switch c.Terms {
+		case "neural", "latent":
 			kind = "the " + c.Terms + " field"
-		} else if c.Terms == "series" {
+		case "series":
 			kind = "the series model"
 			if c.Wiring != "" {
 				kind += " (cycles: " + c.Wiring + ")"

@@ -235,10 +235,13 @@ func (u Updating) checkLeap(env predict.Standing, training model.Summary) error 
 			continue
 		}
 		times := model.Trajectory(env.Rows[i]).Measured().Times
-		next := predict.UpTo(times, s.Last())
-		if next < len(times) && times[next]-s.Last() > spans*max(s.Last()-s.Start, training.Durations.Max) {
-			leap := fmt.Sprintf("trajectory %q of environment %q has the time %s, far beyond its last, %s", s.Name, s.Env, u.Calendar.Format(times[next]), u.Calendar.Format(s.Last()))
-			return fault.Inputf("%s\nCorrect that row, or remove it. If the time is meant, give those rows to an update of their own, with --rebuild.", leap)
+		last := s.Last()
+		for _, time := range times[predict.UpTo(times, last):] {
+			if time-last > spans*max(last-s.Start, training.Durations.Max) {
+				leap := fmt.Sprintf("trajectory %q of environment %q has the time %s, far beyond its last, %s", s.Name, s.Env, u.Calendar.Format(time), u.Calendar.Format(last))
+				return fault.Inputf("%s\nCorrect that row, or remove it. If the time is meant, give those rows to an update of their own, with --rebuild.", leap)
+			}
+			last = time
 		}
 	}
 	return nil
