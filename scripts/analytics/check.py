@@ -15,9 +15,11 @@ Schema = list[tuple[str, str]]
 TYPES = {
     "string": ("string", "VARCHAR", "String", "str"),
     "double": ("double", "DOUBLE", "Float64", "float64"),
-    "int64": ("int64", "BIGINT", "Int64", "int64"),
+    "int64": ("int64", "BIGINT", "Int64", "int64|float64"),
     "int32": ("int32", "INTEGER", "Int32", "int32|float64"),
     "bool": ("bool", "BOOLEAN", "Boolean", "bool"),
+    "timestamp": ("timestamp.*UTC.", "TIMESTAMP WITH TIME ZONE", "Datetime.*UTC.*", "datetime.*"),
+    "date": (r"date32\[day]", "DATE", "Date", "object"),
     "list of double": ("list<.*double.*>", r"DOUBLE\[]", r"List\(Float64\)", "object"),
     "list of int64": ("list<.*int64.*>", r"BIGINT\[]", r"List\(Int64\)", "object"),
 }
