@@ -166,13 +166,14 @@ func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 	direct, flink := t.TempDir(), t.TempDir()
 	for _, line := range []string{
 		run, fit, "adapt fit run/dataset/tune --out new", "forecast new run/dataset/test --out out/f.parquet",
+		"update fit run/dataset/test --out next", "forecast next --horizon 2 --step 0.5 --out out/ahead.parquet",
 		"validate run/dataset/train --out check --folds 2 --set model.effort=0.02", "discover run --effort 0.05 --overwrite",
 	} {
 		c.must(c.condp(direct, line, true))
 		c.must(c.condp(flink, line, false))
 	}
 	sameRuns(t, direct+"/run", flink+"/run")
-	for _, name := range []string{"/fit", "/new", "/out", "/check"} {
+	for _, name := range []string{"/fit", "/new", "/next", "/out", "/check"} {
 		sameRuns(t, direct+name, flink+name, "manifest.json")
 	}
 	c.checkTraining()
