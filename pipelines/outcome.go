@@ -86,6 +86,10 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 		}
 		o.Tables = append(o.Tables, TableSize{strings.TrimPrefix(strings.TrimPrefix(string(t), o.Folder), "/"), rows})
 	}
+	if r.Manifest.Update != nil { // The rest is as the fit has said.
+		o.Health, err = healthOf(ctx, r)
+		return o, err
+	}
 	if r.Manifest.Model != nil {
 		if o.Parameters, err = firstEstimates(ctx, r.Folder.Paths().Parameters, r.Manifest.Model.Name); err != nil {
 			return o, err
@@ -100,10 +104,6 @@ func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 		if tried != nil || catalog.TraitsOf(m.Model.Name).Sizes && m.Model.Equations == "" && !m.Mapping.Grid.IsField() {
 			o.Choice = report.Choice(tried)
 		}
-	}
-	if o.Health, err = healthOf(ctx, r); err != nil || o.Health != nil { // The rest is as the fit has said.
-		o.Parameters = nil
-		return o, err
 	}
 	if o.Estimation, err = estimationOf(ctx, r); err != nil {
 		return o, err

@@ -1,7 +1,6 @@
 package pipelines
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 
@@ -78,6 +77,7 @@ func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) error
 	u := stages.Updating{
 		Base: b.Cell, Cell: r.MeasuredCell(), BaseParts: len(b.Index), DataParts: in.parts().To, Data: in.staged(),
 		Calendar: calendar.Calendar(in.mapping.Calendar), Rebuild: r.Manifest.Update.Rebuild, Claim: r.Claim,
+		SharedClock: predict.SharedClock(in.mapping.Calendar.Origin != nil, b.Summary.Times.Min, b.Summary.Times.Max),
 	}
 	some, err := predict.ReadStates(ctx, b.Folder.Paths().States.Part(0), in.layout)
 	if err != nil {
@@ -93,8 +93,11 @@ func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) error
 		return err
 	}
 	roster, err := stages.LoadResult[stages.Roster](ctx, u.Roster())
+	if err != nil {
+		return err
+	}
 	r.Manifest.Codes = roster.Index
-	return cmp.Or(err, r.Do(ctx, "watching", driver.Chain(u.Health(stages.Span{To: len(roster.Index)}))))
+	return r.Do(ctx, "watching", driver.Chain(u.Health(stages.Span{To: len(roster.Index)})))
 }
 
 // Health says how the environments of an update stand.
@@ -108,9 +111,6 @@ type Health struct {
 }
 
 func healthOf(ctx context.Context, r *driver.Run) (*Health, error) {
-	if r.Manifest.Update == nil {
-		return nil, nil
-	}
 	c, err := report.CensusOf(ctx, r.Folder)
 	return &Health{
 		OK: tallyOf(c.OK), Shifted: tallyOf(c.Shifted), Stale: tallyOf(c.Stale), New: tallyOf(c.New), Late: tallyOf(c.Late),

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"context"
+
 	"github.com/spf13/cobra"
 
 	"condp/pipelines"
@@ -11,23 +13,15 @@ func updateCommand() *cobra.Command {
 		Use:     "update RUN DATA... --out RUN2",
 		Short:   "Take new rows into each environment's state, and say which need a look",
 		Example: "  condp update runs/monday tuesday.csv --out runs/tuesday",
-		Args:    arguments(cobra.MinimumNArgs(2)),
 	}
-	cmd.Long = cmd.Short + ". RUN2 is a whole run, which knows RUN's environments and any new ones, and keeps no history.\n\n" + formats + "\n" + remembered
-	var flags pipelineFlags
-	var columns mappingFlags
-	flags.addForRun(cmd)
-	rebuild := cmd.Flags().Bool("rebuild", false, "start the environments of DATA afresh, from those rows alone")
-	columns.add(cmd)
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		data, err := columns.data(args[1:])
-		if err != nil {
-			return err
-		}
-		return printOutcome(watch(&flags, func(o pipelines.Options) (pipelines.Outcome, error) {
-			return pipelines.Update(cmd.Context(), args[0], data, *rebuild, o)
-		}))
+	cmd.Long = cmd.Short + ". RUN2 is a whole run, which knows RUN's environments and any new ones, and keeps no history."
+	var rebuild bool
+	addOwn := func(*pipelineFlags) {
+		cmd.Flags().BoolVar(&rebuild, "rebuild", false, "start the environments of DATA afresh, from those rows alone")
 	}
+	withBase(cmd, addOwn, func(ctx context.Context, from string, data pipelines.Data, o pipelines.Options) (pipelines.Outcome, error) {
+		return pipelines.Update(ctx, from, data, rebuild, o)
+	})
 	return cmd
 }
 

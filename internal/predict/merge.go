@@ -164,7 +164,7 @@ func (m *merger) mergeInputs(s State, t model.Trajectory) {
 		} else if time < s.InputTimes[0] {
 			continue
 		}
-		inputs := from.Inputs[max(UpTo(from.InputTimes, time)-1, 0)*n:][:n]
+		inputs := inputsAt(from, time)
 		if m.Inputs == nil || !slices.Equal(inputs, m.Inputs[len(m.Inputs)-n:]) {
 			m.InputTimes, m.Inputs = append(m.InputTimes, time), append(m.Inputs, inputs...)
 		}

@@ -82,12 +82,6 @@ func isHeld(t model.Trajectory, j int, last float64, f fleet) bool {
 	return f.changes == 0 || f.unsure && changes == 0 || seldom && (off || blank) || off && blank
 }
 
-// inputsAt returns those that hold at a time.
-func inputsAt(t model.Trajectory, time float64) []float64 {
-	n := len(t.Inputs) / len(t.InputTimes)
-	return t.Inputs[max(UpTo(t.InputTimes, time)-1, 0)*n:][:n]
-}
-
 // time returns that of a step, as a row would have it.
 func (o *outlook) time(step int) float64 {
 	return o.calendar.Add(o.last, o.step, step)

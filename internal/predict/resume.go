@@ -2,7 +2,6 @@ package predict
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/samber/lo"
@@ -52,10 +51,7 @@ func (m *memory) resume(q Question, t model.Trajectory) (model.Query, *resumptio
 	}
 	shown := t
 	if q.GivenUntil != nil {
-		shown.Values = slices.Clone(t.Values)
-		for i := len(t.Slice(0, UpTo(t.Times, *q.GivenUntil)).Values); i < len(t.Values); i++ {
-			shown.Values[i] = math.NaN()
-		}
+		shown = BlankFrom(t, UpTo(t.Times, *q.GivenUntil))
 	}
 	r := &resumption{merger: s.replanned(t).merge(shown), own: own, joins: joins}
 	if !joins {

@@ -95,11 +95,8 @@ func (s State) Context() model.Trajectory {
 
 // before returns the first so many rows, with only the doses and inputs up to a time.
 func (s State) before(rows int, until float64) State {
-	s.Trajectory = s.Slice(0, rows)
+	s.Trajectory = ActingUntil(s.Slice(0, rows), until)
 	s.Z = s.Z[:len(s.Values)]
-	doses, changes := UpTo(s.DoseTimes, until), min(max(UpTo(s.InputTimes, until), 1), len(s.InputTimes))
-	s.Inputs = s.Inputs[:changes*inputsOf(s.Trajectory)]
-	s.DoseTimes, s.Doses, s.InputTimes = s.DoseTimes[:doses], s.Doses[:doses], s.InputTimes[:changes]
 	return s
 }
 
@@ -116,16 +113,6 @@ func (s State) after(rows int, past []float64) State {
 	s.Z = s.Z[len(s.Z)-len(s.Values):]
 	return s
 }
-
-// actingFrom returns t without the doses and inputs that are over before a time.
-func actingFrom(t model.Trajectory, time float64) model.Trajectory {
-	doses, changes := sort.SearchFloat64s(t.DoseTimes, time), max(UpTo(t.InputTimes, time)-1, 0)
-	t.Inputs = t.Inputs[changes*inputsOf(t):]
-	t.DoseTimes, t.Doses, t.InputTimes = t.DoseTimes[doses:], t.Doses[doses:], t.InputTimes[changes:]
-	return t
-}
-
-func inputsOf(t model.Trajectory) int { return len(t.Inputs) / max(len(t.InputTimes), 1) }
 
 // allBut counts the rows of some ascending times, less those of the last so many distinct ones.
 func allBut(times []float64, distinct int) int {

@@ -59,19 +59,7 @@ func TestAShiftMovesTheForecastAndASlipDoesNot(t *testing.T) {
 			return record(t, rate, []float64{100}, grid(rows, float64(rows-1)), []float64{1}, seeded(i))
 		}
 		p := trainOn(t, model.Settings{Equations: &model.Equations{Text: law, Columns: channels("x")}}, 1, []model.Trajectory{series(0, 40)}, []model.Trajectory{series(1, 40)}, []model.Trajectory{series(3, 40)})
-		moved := func(from, to int, by float64) float64 {
-			var means []float64
-			for _, step := range []float64{0, by} {
-				whole := series(2, 120)
-				for i := from; i < to; i++ {
-					whole.Values[i] += step
-				}
-				q := modeltest.Nightly(p, whole, 32, 16, nil)
-				q.Times = []float64{126}
-				means = append(means, p.Forecast([]model.Query{q})[0].Mean[0])
-			}
-			return means[1] - means[0]
-		}
+		moved := func(from, to int, by float64) float64 { return modeltest.Moved(p, series(2, 120), from, to, by, 126) }
 		for _, age := range []int{3, 5, 16, 17, 30} {
 			modeltest.AtMost(t, law+": the effect of a slip", math.Abs(moved(120-age, 121-age, 1000)), 0.5)
 			modeltest.AtMost(t, law+": the error after a shift", math.Abs(moved(119-age, 120, 10)-10), 2.5)

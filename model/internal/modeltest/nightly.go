@@ -88,3 +88,20 @@ func Tank(seed, rows int, loss, process, noise float64) model.Trajectory {
 	}
 	return t
 }
+
+// Moved returns how far a forecast for a time moves if a step is added to the values of a
+// one-channel recording from one row up to another. The rows are taken in as by [Nightly].
+func Moved(p model.Predictor, whole model.Trajectory, from, to int, step, time float64) float64 {
+	const first, tail = 32, 16
+	forecast := func(t model.Trajectory) float64 {
+		q := Nightly(p, t, first, tail, nil)
+		q.Times = []float64{time}
+		return p.Forecast([]model.Query{q})[0].Mean[0]
+	}
+	stepped := whole
+	stepped.Values = slices.Clone(whole.Values)
+	for i := from; i < to; i++ {
+		stepped.Values[i] += step
+	}
+	return forecast(stepped) - forecast(whole)
+}

@@ -7,6 +7,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/model"
+	"condp/model/internal/residual"
 	"condp/model/internal/stored"
 )
 
@@ -19,12 +20,9 @@ const (
 	bandLevel, bandSDs = 0.95, 1.96
 )
 
-// rankedScore is the continuous ranked probability score of a Gaussian guess: its absolute
-// error, less a credit for an honest spread.
+// rankedScore is that of a Gaussian guess.
 func rankedScore(g guess, value float64) float64 {
-	sd := math.Sqrt(g.variance())
-	z := (value - g.Mean) / sd
-	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
+	return residual.RankedScore(value-g.Mean, math.Sqrt(g.variance()))
 }
 
 // unit returns that of a channel's scores.

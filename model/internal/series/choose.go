@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/model"
+	"condp/model/internal/residual"
 	"condp/model/internal/stored"
 	"condp/numerics/random"
 )
@@ -176,11 +177,11 @@ func (e entrant) setOdds(temper float64) {
 // intermittent series' guess towards zero, so its miss is one that is least at the true mean and variance, whatever the distribution.
 func (g guess) miss(t target) float64 {
 	sd := math.Sqrt(g.variance)
-	z := (t.value - g.mean) / sd
-	if t.spiky {
-		return sd * (z*z + 1) / (2 * math.SqrtPi)
+	if !t.spiky {
+		return residual.RankedScore(t.value-g.mean, sd)
 	}
-	return sd * (z*math.Erf(z/math.Sqrt2) + (math.Sqrt2*math.Exp(-z*z/2)-1)/math.SqrtPi)
+	z := (t.value - g.mean) / sd
+	return sd * (z*z + 1) / (2 * math.SqrtPi)
 }
 
 // mixture returns some entrants' guess of a target.

@@ -100,19 +100,7 @@ func TestAShiftMovesTheForecastAndASlipDoesNot(t *testing.T) {
 		envs = append(envs, []model.Trajectory{meter(i, 40)})
 	}
 	p, _ := fit(t, model.Settings{Effort: 0.1}, envs, 1)
-	moved := func(from, to int, by float64) float64 {
-		var means []float64
-		for _, step := range []float64{0, by} {
-			whole := meter(20, 120)
-			for i := from; i < to; i++ {
-				whole.Values[i] += step
-			}
-			q := modeltest.Nightly(p, whole, 32, 16, nil)
-			q.Times = []float64{126}
-			means = append(means, p.Forecast([]model.Query{q})[0].Mean[0])
-		}
-		return means[1] - means[0]
-	}
+	moved := func(from, to int, by float64) float64 { return modeltest.Moved(p, meter(20, 120), from, to, by, 126) }
 	for _, age := range []int{2, 5, 16, 17, 30} {
 		modeltest.AtMost(t, "the effect of a slip", max(math.Abs(moved(120-age, 121-age, 10)), math.Abs(moved(120-age, 121-age, 1000))), 0.5)
 		modeltest.AtMost(t, "the error after a shift", math.Abs(moved(119-age, 120, 10)-10), 2.5)

@@ -124,11 +124,8 @@ func (v Validation) Shown(t dataset.Trajectory) dataset.Trajectory {
 
 // blankFrom returns t with its values missing from a row on. Its inputs count as planned.
 func blankFrom(t dataset.Trajectory, row int) dataset.Trajectory {
-	t.Values, t.InputsUntil = slices.Clone(t.Values), nil
-	for i := row * len(t.Values) / len(t.Times); i < len(t.Values); i++ {
-		t.Values[i] = math.NaN()
-	}
-	return t
+	t.InputsUntil = nil
+	return dataset.Trajectory(predict.BlankFrom(model.Trajectory(t), row))
 }
 
 func countValues(t dataset.Trajectory) int {
@@ -177,10 +174,7 @@ func (v Validation) past(env []dataset.Trajectory) (past []dataset.Trajectory) {
 // until returns all that had happened in a trajectory by a time.
 func until(whole dataset.Trajectory, last float64) dataset.Trajectory {
 	t := model.Trajectory(whole).Slice(0, predict.UpTo(whole.Times, last))
-	doses, changes := predict.UpTo(t.DoseTimes, last), predict.UpTo(t.InputTimes, last)
-	t.DoseTimes, t.Doses = t.DoseTimes[:doses], t.Doses[:doses]
-	t.InputTimes, t.Inputs = t.InputTimes[:changes], t.Inputs[:changes*len(t.Inputs)/max(len(t.InputTimes), 1)]
-	return dataset.Trajectory(t)
+	return dataset.Trajectory(predict.ActingUntil(t, last))
 }
 
 // FoldCensuses describes the folds before any is written.

@@ -3,11 +3,11 @@ package stages
 import (
 	"context"
 	"math"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/monitor"
-	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -73,11 +73,7 @@ func (f *rosterFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte)
 		if err != nil {
 			return err
 		}
-		m, err := u.Cell.load(ctx)
-		if err != nil {
-			return err
-		}
-		roster.Clock = clock.Read(predict.SharedClock(u.Calendar.Origin != nil, m.Summary.Times.Min, m.Summary.Times.Max))
+		roster.Clock = clock.Read(u.SharedClock)
 		return saveResult(ctx, u.Roster(), roster)
 	})
 }
@@ -92,8 +88,9 @@ type healthFn struct{ Updating Updating }
 func (f *healthFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	u := f.Updating
 	path := u.Cell.partsIn(u.Cell.Run.Paths().Health)
+	load := sync.OnceValues(func() (Roster, error) { return LoadResult[Roster](ctx, u.Roster()) })
 	return parts, parts.eachMissing(ctx, path, func(ctx context.Context, part int) error {
-		roster, err := LoadResult[Roster](ctx, u.Roster())
+		roster, err := load()
 		if err != nil {
 			return err
 		}

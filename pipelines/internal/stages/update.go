@@ -9,6 +9,7 @@ import (
 	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
 	"condp/internal/calendar"
 	"condp/internal/dataset"
@@ -32,6 +33,7 @@ type Updating struct {
 	BaseParts, DataParts int
 	Data                 Source
 	Calendar             calendar.Calendar
+	SharedClock          bool // the environments' times are of one
 	StateValues          int  // what a state counts for in a part
 	Rebuild              bool // the data's environments start afresh
 	Claim                store.Claim
@@ -193,7 +195,7 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 	for i, now := range updated {
 		e, evidence, patience := members[i], model.Evidence{}, 0.0
 		for _, s := range now.States {
-			evidence.Trajectories = append(evidence.Trajectories, predict.Modelled(u.Data.Layout, dataset.Trajectory(s.Trajectory)))
+			evidence.Trajectories = append(evidence.Trajectories, s.Modelled(u.Data.Layout).Trajectory)
 			patience = max(patience, monitor.Patience(s.Times, m.Summary.Gaps.Mean))
 		}
 		tuned.add(keys, e.Env, evidence, model.Adapted{Code: now.Code, Estimates: now.Estimates})
@@ -229,12 +231,12 @@ func (u Updating) timestamp(time *float64) *int64 {
 // checkLeap refuses a measurement far beyond all that came before it. Were its time mistyped, every true row after it would count as late.
 func (u Updating) checkLeap(env predict.Standing, training model.Summary) error {
 	const spans = 3 // of its own history, or of the longest in the training
+	rows := lo.KeyBy(env.Rows, func(t dataset.Trajectory) string { return t.Name })
 	for _, s := range env.States {
-		i := slices.IndexFunc(env.Rows, func(t dataset.Trajectory) bool { return t.Name == s.Name })
-		if i < 0 || len(s.Times) == 0 {
+		if len(s.Times) == 0 {
 			continue
 		}
-		times := model.Trajectory(env.Rows[i]).Measured().Times
+		times := model.Trajectory(rows[s.Name]).Measured().Times
 		last := s.Last()
 		for _, time := range times[predict.UpTo(times, last):] {
 			if time-last > spans*max(last-s.Start, training.Durations.Max) {
