@@ -27,7 +27,8 @@ func TestFamiliarUntil(t *testing.T) {
 		"a far covariate":  {func(t *model.Trajectory) { t.Covariates[0] = 90 }, math.Inf(-1)},
 	} {
 		context := usual()
-		if c.change(&context); data.FamiliarUntil(context) != c.want {
+		c.change(&context)
+		if data.FamiliarUntil(context) != c.want {
 			t.Errorf("%s: familiar until %v, and should be until %v", name, data.FamiliarUntil(context), c.want)
 		}
 	}

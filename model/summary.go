@@ -81,7 +81,8 @@ func Summarise(shape Shape, env []Trajectory) Summary {
 				}
 				last[j] = v
 			}
-			if s.Times.add(time); i > 0 && time > traj.Times[i-1] {
+			s.Times.add(time)
+			if i > 0 && time > traj.Times[i-1] {
 				s.Gaps.add(time - traj.Times[i-1])
 			}
 		}
@@ -127,7 +128,8 @@ func (s *Summary) addCourses(t Trajectory) {
 			row++
 		}
 		for j, v := range t.Inputs[row*n:][:n] {
-			if levels[j].add(v); i > 0 {
+			levels[j].add(v)
+			if i > 0 {
 				moves[j].add(v - before[j])
 			}
 		}

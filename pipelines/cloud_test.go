@@ -38,7 +38,8 @@ func download(t *testing.T, from, to string) string {
 	if errors.Is(err, os.ErrNotExist) { // SeaweedFS still lists a folder that was emptied
 		return to
 	}
-	if check(t, err); !folder {
+	check(t, err)
+	if !folder {
 		content, err := store.Read(t.Context(), from)
 		check(t, err)
 		check(t, store.WriteBytes(t.Context(), to, content))
@@ -96,7 +97,8 @@ func TestObjectsAreWholeAndReadAtAnyOffset(t *testing.T) {
 		check(t, err)
 		for _, offset := range []int64{size - 3, 1<<20 - 5, 0} {
 			got, err := io.ReadAll(io.NewSectionReader(file, offset, 1<<21))
-			if check(t, err); !bytes.Equal(got, content[offset:min(offset+1<<21, size)]) {
+			check(t, err)
+			if !bytes.Equal(got, content[offset:min(offset+1<<21, size)]) {
 				t.Errorf("read %d wrong bytes from %d", len(got), offset)
 			}
 		}
@@ -129,7 +131,8 @@ func TestAStudyFindsItsBasesInAnObjectStore(t *testing.T) {
 		for path, base := range map[string]string{folder + "/studies/near.toml": "../base.toml", t.TempDir() + "/far.toml": folder + "/base.toml"} {
 			check(t, store.WriteBytes(t.Context(), path, fmt.Appendf(nil, "[[sweep]]\nname = 'a'\nbase = %q\n", base)))
 			st, err := pipelines.LoadStudy(t.Context(), path, nil, false)
-			if check(t, err); st.Sweeps[0].Spec.System != "lv" {
+			check(t, err)
+			if st.Sweeps[0].Spec.System != "lv" {
 				t.Errorf("the base of %s is %+v", path, st.Sweeps[0].Spec)
 			}
 		}

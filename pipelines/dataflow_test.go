@@ -117,7 +117,8 @@ func (f *fakeDataflow) create(r *http.Request) any {
 
 func (f *fakeDataflow) poll(*http.Request) any {
 	state := "JOB_STATE_DONE"
-	if f.polls++; f.states != nil {
+	f.polls++
+	if f.states != nil {
 		state = f.states(f.polls)
 	} else if f.running {
 		state = "JOB_STATE_RUNNING"
@@ -144,7 +145,8 @@ func (f *fakeDataflow) messages(*http.Request) any {
 // fetch returns a staged file, as a worker would check it.
 func (f *fakeDataflow) fetch(ctx context.Context, url, hash string) []byte {
 	content, err := store.Read(ctx, url)
-	if f.must(err); fmt.Sprintf("%x", sha256.Sum256(content)) != hash {
+	f.must(err)
+	if fmt.Sprintf("%x", sha256.Sum256(content)) != hash {
 		f.t.Errorf("%s does not have the hash %s", url, hash)
 	}
 	return content
@@ -160,7 +162,8 @@ func (f *fakeDataflow) run(ctx context.Context, job df.Job) error {
 	f.largest = max(f.largest, proto.Size(&graph))
 	for _, environment := range graph.GetComponents().GetEnvironments() {
 		var artifact pipepb.ArtifactUrlPayload
-		if f.must(proto.Unmarshal(environment.GetDependencies()[0].GetTypePayload(), &artifact)); f.prism == nil {
+		f.must(proto.Unmarshal(environment.GetDependencies()[0].GetTypePayload(), &artifact))
+		if f.prism == nil {
 			f.start(f.fetch(ctx, artifact.GetUrl(), artifact.GetSha256()))
 		}
 		environment.Urn, environment.Dependencies = graphx.URNEnvExternal, nil

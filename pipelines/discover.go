@@ -84,7 +84,8 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	if i >= 0 {
 		settings = r.Manifest.Cells[i].Spec.Discovery
 	}
-	if settings.Methods = spec.Methods(); change != nil {
+	settings.Methods = spec.Methods()
+	if change != nil {
 		change(&settings)
 	}
 	if len(settings.Methods) == 0 {

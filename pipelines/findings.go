@@ -82,7 +82,8 @@ func findingsOf(ctx context.Context, r *driver.Run, cell string) (*Findings, err
 		if methods[v.Method] == nil {
 			methods[v.Method] = &Finding{Method: v.Method, Env: v.Env, Equations: readable(v.Equations)}
 		}
-		if methods[v.Method].Checked++; v.Fits {
+		methods[v.Method].Checked++
+		if v.Fits {
 			methods[v.Method].Fit++
 		}
 		if v.Sampled {

@@ -105,7 +105,8 @@ func (c cluster) checkTraining() {
 			}
 		}
 		var counters json.RawMessage
-		if c.ask("jobs/"+job.ID+"/accumulators", &counters); len(managers) == 2 && strings.Contains(string(counters), "training_steps") {
+		c.ask("jobs/"+job.ID+"/accumulators", &counters)
+		if len(managers) == 2 && strings.Contains(string(counters), "training_steps") {
 			return
 		}
 	}
@@ -158,7 +159,8 @@ func (c cluster) checkInterruption(folder, line string) {
 
 func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 	c := cluster{t: t, state: os.Getenv("FLINK_STATE")}
-	if c.port, _ = strconv.Atoi(os.Getenv("FLINK_PORT")); c.state == "" || c.port == 0 {
+	c.port, _ = strconv.Atoi(os.Getenv("FLINK_PORT"))
+	if c.state == "" || c.port == 0 {
 		t.Skip("scripts/flink-test runs this against a real cluster")
 	}
 	const run = "run lv --out run --set model.effort=0.02 --set training.environments=4 --set new.environments=3"

@@ -32,7 +32,8 @@ func label(e *graph.MultiEdge) string {
 		}
 	}
 	_, name, ours := strings.Cut(path.Base(e.Name()), "stages.")
-	if name = strings.TrimSuffix(name, "Fn"); !ours || e.Op != graph.ParDo || name == "split" || name == "follow" {
+	name = strings.TrimSuffix(name, "Fn")
+	if !ours || e.Op != graph.ParDo || name == "split" || name == "follow" {
 		return ""
 	}
 	return name

@@ -114,7 +114,8 @@ func describeValues(channels []model.Moments, censored []int, values []float64, 
 		if censor.Is(v) {
 			censored[c]++
 		} else if m := &channels[c]; !math.IsNaN(v) {
-			if m.Count++; m.Count == 1 {
+			m.Count++
+			if m.Count == 1 {
 				m.Min, m.Max = v, v
 			}
 			shift := v - m.Mean

@@ -59,7 +59,8 @@ func fitAndForecast(t *testing.T, runner, path string) (folder string, stoodIn b
 	for _, name := range []string{"/table/", "/file.csv"} {
 		o.Out = folder + name
 		outcome, err := pipelines.Forecast(t.Context(), fitted.Folder, data, pipelines.DefaultQuestion(), o)
-		if check(t, err); outcome.Kept.Count != 20 || outcome.Trajectories != 20 || !strings.HasPrefix(outcome.Kept.String(), "e0, e1, e2") {
+		check(t, err)
+		if outcome.Kept.Count != 20 || outcome.Trajectories != 20 || !strings.HasPrefix(outcome.Kept.String(), "e0, e1, e2") {
 			t.Errorf("got %+v", outcome)
 		}
 	}
@@ -80,7 +81,8 @@ func TestWorkersReadAndWriteTheDirectRunnersBits(t *testing.T) {
 	inParquet(t, "parted/site=b/0.parquet", rows[50:])
 	want, _ := fitAndForecast(t, "direct", "whole")
 	got, stoodIn := fitAndForecast(t, "prism", "parted")
-	if sameFolders(t, want, got); stoodIn {
+	sameFolders(t, want, got)
+	if stoodIn {
 		t.Error("the driver did the workers' reading or writing")
 	}
 }
@@ -97,7 +99,8 @@ func TestTheDriverReadsAFileThatIsAnotherToTheWorkers(t *testing.T) {
 	check(t, os.Symlink(fmt.Sprint("/proc/self/fd/", file.Fd()), link))
 	want, _ := fitAndForecast(t, "direct", path)
 	got, stoodIn := fitAndForecast(t, "prism", link)
-	if sameFolders(t, want, got); !stoodIn {
+	sameFolders(t, want, got)
+	if !stoodIn {
 		t.Error("the driver did not say that it read the data")
 	}
 }

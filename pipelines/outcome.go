@@ -61,7 +61,8 @@ type tableSize struct {
 
 func describe(ctx context.Context, r *driver.Run) (_ Outcome, err error) {
 	o, data := Outcome{Folder: string(r.Folder), Study: r.Manifest.Study}, r.Folder.Dataset("")
-	if o.Trial = r.Manifest.Validation; o.Trial != nil {
+	o.Trial = r.Manifest.Validation
+	if o.Trial != nil {
 		tried, err := report.Run{Folder: r.Folder, Manifest: r.Manifest}.ReadTrial(ctx)
 		if err != nil {
 			return o, err
@@ -146,7 +147,8 @@ func produce(ctx context.Context, d driver.Driver, recipe run.Recipe, inputs []i
 
 func finish(ctx context.Context, r *driver.Run, work func(context.Context, *driver.Run) error) (Outcome, error) {
 	unchanged := r.Manifest.State == run.Finished
-	if ctx = r.Claim.Guard(ctx); !unchanged {
+	ctx = r.Claim.Guard(ctx)
+	if !unchanged {
 		if err := work(ctx, r); err != nil {
 			return Outcome{}, err
 		}
@@ -166,7 +168,8 @@ func finish(ctx context.Context, r *driver.Run, work func(context.Context, *driv
 		return Outcome{}, err
 	}
 	outcome, err := describe(ctx, r)
-	if outcome.Unchanged = unchanged; err == nil && !unchanged && r.Manifest.Model != nil && r.Manifest.Validation == nil && r.Manifest.Update == nil {
+	outcome.Unchanged = unchanged
+	if err == nil && !unchanged && r.Manifest.Model != nil && r.Manifest.Validation == nil && r.Manifest.Update == nil {
 		outcome.Retraced = verdict
 	}
 	return outcome, err

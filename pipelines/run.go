@@ -91,7 +91,8 @@ func (sel Selection) apply(st spec.Study) ([]spec.Sweep, error) {
 	var names []string
 	var sweeps []spec.Sweep
 	for _, w := range st.Sweeps {
-		if names = append(names, w.Name); len(sel.Sweeps) > 0 && !slices.Contains(sel.Sweeps, w.Name) {
+		names = append(names, w.Name)
+		if len(sel.Sweeps) > 0 && !slices.Contains(sel.Sweeps, w.Name) {
 			continue
 		}
 		if len(sel.Models) > 0 {

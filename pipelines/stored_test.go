@@ -30,12 +30,14 @@ func TestAStudyKnowsItsCellsByTheirSettingsAndNotTheirNames(t *testing.T) {
 	check(t, m.Write(t.Context(), o.Out))
 
 	outcome, err := pipelines.Run(t.Context(), specfile.Alone(smallSpec(t)), one, o)
-	if check(t, err); !outcome.Unchanged {
+	check(t, err)
+	if !outcome.Unchanged {
 		t.Error("the cell was done again")
 	}
 	study(t, smallSpec(t), pipelines.Selection{Seeds: 1, Models: []string{"gru"}}, o)
 	m, err = run.ReadManifest(t.Context(), o.Out)
-	if check(t, err); len(m.Cells) != 2 || m.Cells[1].Dataset != "older-data" {
+	check(t, err)
+	if len(m.Cells) != 2 || m.Cells[1].Dataset != "older-data" {
 		t.Errorf("another model does not share the dataset: %+v", m.Cells)
 	}
 }

@@ -74,7 +74,8 @@ func TestARunGainsCellsAndRedoesNone(t *testing.T) {
 	check(t, err)
 	study(t, smallSpec(t), both, o)
 	after, err := os.Stat(path)
-	if check(t, err); !os.SameFile(before, after) {
+	check(t, err)
+	if !os.SameFile(before, after) {
 		t.Error("the finished cell was trained again")
 	}
 	atOnce := options(t, "prism")
@@ -176,12 +177,14 @@ func TestALoneSweepKeepsItsRatiosApart(t *testing.T) {
 	s, o := smallSpec(t), options(t, "direct")
 	s.Model.Name, s.Discovery.Effort = "oracle", 0.01
 	outcome, err := pipelines.Run(t.Context(), spec.Study{Sweeps: []spec.Sweep{{Spec: s, Ratios: []float64{0.5, 1}}}}, pipelines.Selection{}, o)
-	if check(t, err); len(outcome.Summary) != 4 {
+	check(t, err)
+	if len(outcome.Summary) != 4 {
 		t.Fatalf("two ratios and two tasks give %d rows", len(outcome.Summary))
 	}
 	o.Cell = outcome.Summary[0].ID
 	outcome, err = pipelines.Discover(t.Context(), nil, o)
-	if check(t, err); len(outcome.Findings.Methods) != len(spec.Methods()) {
+	check(t, err)
+	if len(outcome.Findings.Methods) != len(spec.Methods()) {
 		t.Errorf("with no change to the settings, the findings are %+v", outcome.Findings.Methods)
 	}
 }
@@ -198,7 +201,8 @@ func TestContextsTuneOnlyTheModelsThatCannotReadThem(t *testing.T) {
 	}))
 	for name := range want {
 		trained, err := os.ReadFile(run.Folder(o.Out).Checkpoint(name))
-		if check(t, err); bytes.Contains(trained, []byte(`"lv"`)) {
+		check(t, err)
+		if bytes.Contains(trained, []byte(`"lv"`)) {
 			t.Errorf("%s was told the system's name", name)
 		}
 	}
@@ -284,7 +288,8 @@ func TestAFieldsWorstEnvironmentIsShown(t *testing.T) {
 	_, err = pipelines.Run(t.Context(), spec.Study{Sweeps: []spec.Sweep{{Spec: s}}}, pipelines.Selection{}, o)
 	check(t, err)
 	figure, err := os.ReadFile(filepath.Join(o.Out, "figures", "forecasts-2.svg"))
-	if check(t, err); !bytes.Contains(figure, []byte("worse: env new-001")) || !bytes.Contains(figure, []byte("error at time")) {
+	check(t, err)
+	if !bytes.Contains(figure, []byte("worse: env new-001")) || !bytes.Contains(figure, []byte("error at time")) {
 		t.Error("the second figure is not the error of new-001")
 	}
 }

@@ -117,7 +117,8 @@ func TestDayByDayIsAsTheWholeHistory(t *testing.T) {
 	alike(t, "the last day, given to forecast", tomorrow(t, before, f.days(t, 49, 50)), stepwise, 0.01)
 	alike(t, "the last week, given to forecast", tomorrow(t, before, f.days(t, 43, 50)), stepwise, 0.01)
 	again := updated(t, last, f.days(t, 40, 50))
-	if alike(t, "days given twice", tomorrow(t, again.Folder, pipelines.Data{}), stepwise, 0); again.Health.Values+again.Health.Unused > 0 {
+	alike(t, "days given twice", tomorrow(t, again.Folder, pipelines.Data{}), stepwise, 0)
+	if again.Health.Values+again.Health.Unused > 0 {
 		t.Errorf("a repeat gave %+v", again.Health)
 	}
 	if estimates := rowsOf[table.Estimate](t, run.Folder(again.Folder).Paths().Parameters); len(estimates) != 6 || math.Abs(*estimates[5].Value-1) > 0.01 {
@@ -202,11 +203,13 @@ func TestALateRowIsUsedOrNamed(t *testing.T) {
 	late := f[:1].days(t, 36, 40)
 	late.Paths = append(late.Paths, fleet{slices.Repeat([]float64{math.NaN()}, 40), f[1]}.days(t, 5, 6).Paths...)
 	outcome, err := pipelines.Update(t.Context(), base, late, false, o)
-	if check(t, err); outcome.Health.Values != 2 || outcome.Health.Unused != 1 || !strings.Contains(said[len(said)-1], "a01\n") || !strings.Contains(said[len(said)-1], "--rebuild") {
+	check(t, err)
+	if outcome.Health.Values != 2 || outcome.Health.Unused != 1 || !strings.Contains(said[len(said)-1], "a01\n") || !strings.Contains(said[len(said)-1], "--rebuild") {
 		t.Errorf("got %+v, and %q", outcome.Health, said)
 	}
 	rebuilt, err := pipelines.Update(t.Context(), outcome.Folder, f[:2].days(t, 0, 40), true, options(t, "direct"))
-	if check(t, err); rebuilt.Health.New.String() != "a00, a01" || rebuilt.Health.OK.String() != "a02" {
+	check(t, err)
+	if rebuilt.Health.New.String() != "a00, a01" || rebuilt.Health.OK.String() != "a02" {
 		t.Errorf("rebuilding gave %+v", rebuilt.Health)
 	}
 	adapted, err := pipelines.Adapt(t.Context(), base, f.days(t, 0, 40), options(t, "direct"))
@@ -229,7 +232,8 @@ func TestAnUpdateIsTheSameOnAnyRunnerAndAfterAStop(t *testing.T) {
 	}
 	o.Progress = nil
 	outcome, err := pipelines.Update(t.Context(), base, data, false, o)
-	if check(t, err); outcome.Health.New.Count != 100 || len(tomorrow(t, o.Out, pipelines.Data{})) != 1500 {
+	check(t, err)
+	if outcome.Health.New.Count != 100 || len(tomorrow(t, o.Out, pipelines.Data{})) != 1500 {
 		t.Errorf("got %+v", outcome.Health)
 	}
 	sameRuns(t, updated(t, base, data).Folder, o.Out)

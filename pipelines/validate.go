@@ -111,7 +111,8 @@ func (in *intake) planFolds(trial Trial, seed int64) (v stages.Validation, err e
 	}
 	v.Deal(in.Sample)
 	asked, err := Question{GivenUntil: trial.GivenUntil}.in(in.mapping.Calendar)
-	if v.GivenUntil = asked.GivenUntil; sharedClock {
+	v.GivenUntil = asked.GivenUntil
+	if sharedClock {
 		v.TrainUntil = v.GivenUntil
 	}
 	return v, err

@@ -58,7 +58,8 @@ func applyConfig(cmd *cobra.Command, text string) error {
 	for _, c := range commands {
 		table, _ := file[c.Name()].(object)
 		own, err := flagsIn(table, c.Name()+".", nil, c)
-		if problem = errors.Join(problem, err); c == cmd {
+		problem = errors.Join(problem, err)
+		if c == cmd {
 			maps.Copy(settings, own)
 		}
 	}
@@ -140,7 +141,8 @@ func wordsOf(value any, pairs bool) (words []string, err error) {
 	case []any:
 		for _, element := range v {
 			more, err := wordsOf(element, pairs)
-			if words = append(words, more...); err != nil {
+			words = append(words, more...)
+			if err != nil {
 				return nil, err
 			}
 		}

@@ -49,7 +49,8 @@ func inspectCommand() *cobra.Command {
 		for _, notice := range in.Notices {
 			display.Note(notice)
 		}
-		if display.close(); *rows {
+		display.close()
+		if *rows {
 			return nil
 		}
 		return printInspection(in)

@@ -51,7 +51,8 @@ func TestALineGoesThroughEveryCommand(t *testing.T) {
 	w.wantIn(w.condp("fit"+rods+"--equations run/equations.txt --boundary walls --out law"), "walls, as given")
 	w.condp("adapt law new.parquet --out adapted")
 	estimates, err := table.Read[table.Estimate](w.Context(), filepath.Join(w.folder, w.glob("adapted/parameters/*.parquet")[0]))
-	if w.must(err); len(estimates) != 1 || !(*estimates[0].Lower < 0.505 && *estimates[0].Upper > 0.495 && *estimates[0].SD < 0.005) {
+	w.must(err)
+	if len(estimates) != 1 || !(*estimates[0].Lower < 0.505 && *estimates[0].Upper > 0.495 && *estimates[0].SD < 0.005) {
 		t.Errorf("the new rod has %+v", estimates)
 	}
 	w.wantIn(w.read("adapted/figures/forecasts.svg"), "error at time")

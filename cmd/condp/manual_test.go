@@ -32,7 +32,8 @@ func (w workspace) follow(page string) {
 		case "sh":
 			printed = ""
 			for _, line := range lines {
-				if line = shellComment.ReplaceAllString(line, ""); !elsewhere[line] {
+				line = shellComment.ReplaceAllString(line, "")
+				if !elsewhere[line] {
 					printed += w.typed(line)
 					commands++
 				}

@@ -16,7 +16,8 @@ func (t *Tape[T]) pushSum(op operation[T], weights []T, xs []Var, other Var) (Va
 	n.saved = t.values.take(len(xs))
 	for i, x := range xs {
 		t.require(x, rows, cols)
-		if n.saved[i] = weights[i]; i == 0 {
+		n.saved[i] = weights[i]
+		if i == 0 {
 			kernels.Scale(n.value, weights[i], t.Value(x))
 		} else {
 			kernels.AddScaled(n.value, weights[i], t.Value(x))

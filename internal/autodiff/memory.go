@@ -31,14 +31,16 @@ func (a *arena[T]) advance(n int) {
 		if a.chunk == len(a.chunks) {
 			a.chunks = append(a.chunks, make([]T, max(n, chunkSize)))
 		}
-		if a.current = a.chunks[a.chunk]; a.used+n <= len(a.current) {
+		a.current = a.chunks[a.chunk]
+		if a.used+n <= len(a.current) {
 			return
 		}
 	}
 }
 
 func (a *arena[T]) rewind(to position) {
-	if a.position = to; len(a.chunks) > 0 {
+	a.position = to
+	if len(a.chunks) > 0 {
 		a.current = a.chunks[to.chunk]
 	}
 }

@@ -45,7 +45,8 @@ func (c Calendar) Spell(s Step) string {
 	}
 	text, joint := strings.TrimSpace(fmt.Sprintf("%.6g %s", s.Length, c.Unit)), ", but no "
 	for weekday := range time.Weekday(weekDays) {
-		if weekday = (weekday + time.Monday) % weekDays; s.Closed>>weekday&1 == 1 {
+		weekday = (weekday + time.Monday) % weekDays
+		if s.Closed>>weekday&1 == 1 {
 			text, joint = text+joint+weekday.String(), " or "
 		}
 	}
@@ -120,7 +121,8 @@ func (s Step) addOpenDays(at time.Time, steps int) time.Time {
 	weeks := (steps - 1) / max(open, 1)
 	at = at.AddDate(0, 0, direction*weeks*weekDays)
 	for left := steps - weeks*open; left > 0 && open > 0; {
-		if at = at.AddDate(0, 0, direction); !s.closes(at) {
+		at = at.AddDate(0, 0, direction)
+		if !s.closes(at) {
 			left--
 		}
 	}

@@ -36,7 +36,8 @@ func TestBothFormatsReadBackAsWritten(t *testing.T) {
 		layout, ctx := dataset.Layout{Channels: []string{"v", "u"}, Grid: grid}, t.Context()
 		values := make([]float64, 3*layout.Width())
 		for i := range values {
-			if values[i] = float64(i) / 7; i/grid.Points() == 2 || i == len(values)-1 {
+			values[i] = float64(i) / 7
+			if i/grid.Points() == 2 || i == len(values)-1 {
 				values[i] = math.NaN() // a whole channel, and a single value
 			}
 		}

@@ -92,7 +92,8 @@ func (c *columns) channel(column int, dst []float64, points, width int) {
 				c.require(point == points)
 				row, point = row+1, 0
 			}
-			if c.require(row < c.rows && point < points); c.err != nil {
+			c.require(row < c.rows && point < points)
+			if c.err != nil {
 				return
 			}
 			if !v.IsNull() {
@@ -120,7 +121,8 @@ func (c *columns) each(column int, visit func([]parquet.Value)) {
 		reader := parquet.NewColumnChunkValueReader(group.ColumnChunks()[column])
 		for c.err == nil {
 			n, err := reader.ReadValues(c.buffer)
-			if visit(c.buffer[:n]); errors.Is(err, io.EOF) {
+			visit(c.buffer[:n])
+			if errors.Is(err, io.EOF) {
 				break
 			}
 			c.err = errors.Join(c.err, err)

@@ -67,10 +67,13 @@ func (b *builder) term(t Term) (product *equation.Expr) {
 }
 
 func (b *builder) factor(f Factor) (base *equation.Expr) {
-	if f.Inner == nil {
+	switch {
+	case f.Inner == nil:
 		base = b.columns[f.Column]
-	} else if base = b.sum(f.Inner); f.Function != "" {
-		base = equation.New(functions[f.Function].op, base)
+	case f.Function == "":
+		base = b.sum(f.Inner)
+	default:
+		base = equation.New(functions[f.Function].op, b.sum(f.Inner))
 	}
 	if f.Exponent != nil {
 		return equation.New(syntax.Pow, base, b.constant())

@@ -129,7 +129,8 @@ func normalEquations(columns [][]float64, target []float64) (gram, products []fl
 		for j := range i + 1 {
 			gram[i*n+j] = floats.Dot(column, columns[j])
 		}
-		if gram[i*n+i] *= 1 + ridge; gram[i*n+i] == 0 {
+		gram[i*n+i] *= 1 + ridge
+		if gram[i*n+i] == 0 {
 			gram[i*n+i] = 1
 		}
 		products[i] = floats.Dot(column, target)

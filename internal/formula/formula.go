@@ -56,7 +56,8 @@ func (f Formula) MapConstants(change func([]float64) []float64) Formula {
 		t.Factors = slices.Clone(t.Factors)
 		for j := range t.Factors {
 			factor := &t.Factors[j]
-			if factor.Inner = factor.Inner.MapConstants(change); factor.Exponent != nil {
+			factor.Inner = factor.Inner.MapConstants(change)
+			if factor.Exponent != nil {
 				factor.Exponent = change(factor.Exponent)
 			}
 		}
@@ -74,7 +75,8 @@ func (f Formula) appendConstants(all [][]float64) [][]float64 {
 			all = append(all, t.Coefficient)
 		}
 		for _, factor := range t.Factors {
-			if all = factor.Inner.appendConstants(all); factor.Exponent != nil {
+			all = factor.Inner.appendConstants(all)
+			if factor.Exponent != nil {
 				all = append(all, factor.Exponent)
 			}
 		}

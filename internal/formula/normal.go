@@ -11,7 +11,8 @@ const MaxPower = 4
 func (f Formula) Normalise(tables int) (Formula, bool) {
 	f, ok := f.tidy(tables)
 	for i := range f {
-		if f[i].Negative = false; f[i].Coefficient == nil {
+		f[i].Negative = false
+		if f[i].Coefficient == nil {
 			f[i].Coefficient = make([]float64, tables)
 		}
 	}
@@ -38,7 +39,8 @@ func (t *Term) tidy(tables int) bool {
 			}
 		}
 		if f.Hill && !f.Inner.isHill() { // its power is now whole, or it is gone
-			if f.Hill = false; len(f.Inner) > 0 {
+			f.Hill = false
+			if len(f.Inner) > 0 {
 				factors = append(factors, f.Inner[len(f.Inner)-1:].Clone()[0].Factors...)
 			}
 		}

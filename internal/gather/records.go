@@ -107,7 +107,8 @@ func (s *subject) nameFor(row reader.Row, first bool) string {
 	if row.Reset && (!first || row.Time != 0) {
 		name = dataset.ResetName(name, row.Time)
 	}
-	if s.names[name]++; s.names[name] > 1 {
+	s.names[name]++
+	if s.names[name] > 1 {
 		return fmt.Sprintf("%s#%d", name, s.names[name])
 	}
 	return name
@@ -176,7 +177,8 @@ func (g *gatherer) addRecord(t *dataset.Trajectory, row reader.Row) error {
 	}
 	if dosed {
 		regimen := *row.Regimen
-		if regimen.Follows = min(regimen.Follows, 1); now.measured && regimen.Follows != dosing.Unordered {
+		regimen.Follows = min(regimen.Follows, 1)
+		if now.measured && regimen.Follows != dosing.Unordered {
 			regimen.Follows = len(t.Times) - now.firstRow
 			g.vacant = slices.Repeat([]int{len(t.Times)}, len(g.vacant))
 		}

@@ -153,7 +153,8 @@ func (g *gatherer) holdInputs(t *dataset.Trajectory) error {
 	times, held := t.InputTimes[:1], t.Inputs[:n]
 	for i, time := range t.InputTimes {
 		row, last := t.Inputs[i*n:][:n], held[len(held)-n:]
-		if fillBlanks(row, last); !slices.Equal(row, last) {
+		fillBlanks(row, last)
+		if !slices.Equal(row, last) {
 			times, held = append(times, time), append(held, row...)
 		}
 	}

@@ -95,7 +95,8 @@ func testAffine[T Float](t *testing.T) {
 				FillRows(want.Data, bias, n)
 				MatMul(want, a, b, mode|Accumulate)
 				Affine(c, a.Data, b.Data, bias, m, k, n, mode)
-				if f.check(t); !unbiased || !sameBits(c, want.Data) {
+				f.check(t)
+				if !unbiased || !sameBits(c, want.Data) {
 					t.Fatalf("%d×%d×%d, mode %d: the products differ", m, k, n, mode)
 				}
 			}

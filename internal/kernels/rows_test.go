@@ -85,7 +85,8 @@ func testMulAndSumRows[T Float](t *testing.T) {
 			Mul(want, want, factor)
 			AddRowSums(wantSums, want, n)
 			MulAndSumRows(sums, a, factor, n)
-			if f.check(t); !sameBits(a, want) || !sameBits(sums, wantSums) {
+			f.check(t)
+			if !sameBits(a, want) || !sameBits(sums, wantSums) {
 				t.Fatalf("%d rows of %d: got %v with sums %v, want %v with %v", rows, n, a, sums, want, wantSums)
 			}
 		}
@@ -129,7 +130,8 @@ func testDeflate[T Float](t *testing.T) {
 				}
 			}
 			Deflate(x, units, n)
-			if f.check(t); !sameBits(x, want) {
+			f.check(t)
+			if !sameBits(x, want) {
 				t.Fatalf("%d rows by %d units of %d: got %v, want %v", rows[0], rows[1], n, x, want)
 			}
 		}

@@ -80,7 +80,8 @@ func (b *binder) checkNames() error {
 	}
 	about := slices.Concat(b.Initials, b.doseParts())
 	for _, name := range b.Hidden {
-		if about = append(about, Line{Name: name}); slices.Contains(b.law.Channels, name) {
+		about = append(about, Line{Name: name})
+		if slices.Contains(b.law.Channels, name) {
 			return syntax.Place{}.Errorf("%s is declared hidden, but is a channel of the data; remove the declaration, or rename the state", syntax.Quote(name))
 		}
 	}
@@ -204,7 +205,8 @@ func (b *binder) checkUse() error {
 
 // resolve writes out e's shorthands, and notes its parts and parameters.
 func (b *binder) resolve(e *equation.Expr) (*equation.Expr, error) {
-	if b.operations++; b.operations > maxOperations {
+	b.operations++
+	if b.operations > maxOperations {
 		return nil, e.At.Errorf("with every shorthand written out, the equations have more than %d operations; simplify them", maxOperations)
 	}
 	switch e.Op {

@@ -17,7 +17,8 @@ func (s *System) declare(tokens []token) error {
 	keyword, r := tokens[0].text, &reader{tokens: tokens[1:]}
 	for more := true; more && r.err == nil; more = r.accept(",") {
 		name := r.tokens[0]
-		if r.expect(name.kind == word, "a name"); r.err != nil {
+		r.expect(name.kind == word, "a name")
+		if r.err != nil {
 			break
 		}
 		if keyword == "hidden" {

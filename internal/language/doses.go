@@ -91,7 +91,8 @@ func routed(tokens []token, wanted int) (e *equation.Expr, route int, err error)
 		if given.kind != number || given.value != math.Trunc(given.value) || given.value < dosing.First || given.value > math.MaxInt32 || !tokens[i+3].is("]") {
 			return nil, 0, given.Errorf("a route is a whole number from 1 in square brackets, as in dose[2] for the doses whose CMT is 2")
 		}
-		if route = int(given.value); wanted >= 0 && route != wanted {
+		route = int(given.value)
+		if wanted >= 0 && route != wanted {
 			return nil, 0, given.Errorf("a line is about one route, which stands before the arrow; give each route a line of its own")
 		}
 		wanted, i = route, i+3

@@ -34,7 +34,8 @@ func expression(tokens []token) (*equation.Expr, error) {
 	}
 	masked := make([]string, len(tokens)-1)
 	for i := range masked {
-		if masked[i] = "_"; tokens[i].kind == sign {
+		masked[i] = "_"
+		if tokens[i].kind == sign {
 			masked[i] = tokens[i].text[:1]
 		}
 	}
@@ -137,7 +138,8 @@ func convert(node ast.Node, tokens []token, depth int) (*equation.Expr, error) {
 		}
 		args = node.Arguments
 	default:
-		if e.Value = t.value; t.kind == word {
+		e.Value = t.value
+		if t.kind == word {
 			e.Op, e.Name = syntax.Name, t.text
 		}
 	}

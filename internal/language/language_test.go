@@ -106,7 +106,8 @@ func TestProgramsAndTermsAgreeWithTheTree(t *testing.T) {
 			t.Fatal(err)
 		}
 		got, sum := make([]float64, 2), 0.0
-		if p.Evaluate(got, point); got[0] != 0 || got[1] != want {
+		p.Evaluate(got, point)
+		if got[0] != 0 || got[1] != want {
 			t.Fatalf("%s: the program gives %v, want 0 and %g", e, got, want)
 		}
 		for i, slope := range p.Gradient(1) {

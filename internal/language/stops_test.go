@@ -23,7 +23,8 @@ func TestStopsAreWherePartsSwitchAndTurn(t *testing.T) {
 	} {
 		got, err := Stops([]*equation.Expr{nil, mustExpr(t, text)}, map[string]float64{"k": 3}, 1, 10)
 		near := func(a, b float64) bool { return math.Abs(a-b) < 1e-9 }
-		if got = slices.CompactFunc(got, near); err != nil || !slices.EqualFunc(got, want, near) {
+		got = slices.CompactFunc(got, near)
+		if err != nil || !slices.EqualFunc(got, want, near) {
 			t.Errorf("%s stops at %v, with %v; want %v", text, got, err, want)
 		}
 	}

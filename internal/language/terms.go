@@ -119,7 +119,8 @@ func (x expander) power(base, exponent *equation.Expr) []product {
 
 func negated(sum []product) []product {
 	for i, p := range sum {
-		if sum[i].coefficient = equation.New(syntax.Neg, p.coefficient); p.coefficient.Op == syntax.Number {
+		sum[i].coefficient = equation.New(syntax.Neg, p.coefficient)
+		if p.coefficient.Op == syntax.Number {
 			sum[i].coefficient = equation.Num(-p.coefficient.Value)
 		}
 	}
@@ -180,12 +181,14 @@ func (p product) term(variables []string) Term {
 			below = fold(syntax.Mul, below, fold(syntax.Pow, f.base, equation.Num(float64(-f.power))))
 		}
 		t.Monomial = t.Monomial && f.base.Op == syntax.Name && f.power > 0
-		if plain = append(plain, f.base.Name); f.power > 1 {
+		plain = append(plain, f.base.Name)
+		if f.power > 1 {
 			plain[len(plain)-1] += "^" + syntax.Numeral(float64(f.power))
 		}
 	}
 	t.Shape = fold(syntax.Div, t.Shape, below)
-	if t.Name = t.Shape.String(); t.Monomial && len(plain) > 0 {
+	t.Name = t.Shape.String()
+	if t.Monomial && len(plain) > 0 {
 		t.Name = strings.Join(plain, "*")
 	}
 	return t

@@ -81,7 +81,8 @@ func tokenise(line string, lineNumber int) ([]token, error) {
 			if t.text[0] == '`' {
 				t.text = strings.ReplaceAll(t.text[1:len(t.text)-1], "``", "`")
 			}
-			if t.kind, t.text = word, norm.NFC.String(t.text); utf8.RuneCountInString(t.text) > maxName {
+			t.kind, t.text = word, norm.NFC.String(t.text)
+			if utf8.RuneCountInString(t.text) > maxName {
 				return nil, at.Errorf("the name is longer than %d characters; shorten it, and a column's with --rename", maxName)
 			}
 		case match[sign] != "":

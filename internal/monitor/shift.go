@@ -40,7 +40,8 @@ func Creeps(zs []float64) int {
 	for _, side := range [...]float64{-1, 1} {
 		sum, from := 0.0, 0
 		for i, z := range zs {
-			if sum += min(max(side*z, -wild), wild) - allowance; !(sum > 0) {
+			sum += min(max(side*z, -wild), wild) - allowance
+			if !(sum > 0) {
 				sum, from = 0, i+1
 			}
 		}

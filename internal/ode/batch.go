@@ -109,7 +109,8 @@ func (b *Batch[T]) run(t *autodiff.Tape[T], p part[T], z autodiff.Var) autodiff.
 			if i == len(b.Method.A)-1 && b.Method.B[i] == 0 {
 				break // serves only the error estimate
 			}
-			if b.times = b.times[:0]; !b.Autonomous {
+			b.times = b.times[:0]
+			if !b.Autonomous {
 				for _, s := range p.spans {
 					done := min(float64(step)+b.Method.C[i], float64(s.Steps))
 					b.times = append(b.times, s.From+(s.To-s.From)*done/float64(max(s.Steps, 1)))

@@ -256,7 +256,8 @@ func TestAdvanceIsSolveInPlace(t *testing.T) {
 	tape, b := new(autodiff.Tape[float32]), Batch[float32]{Method: RK4}
 	z := tape.Param(start, nil, 1, len(spans))
 	before := tape.Mark()
-	if b.Advance(tape, bellField[float32](), z, spans); !slices.Equal(start, want) || tape.Mark() != before {
+	b.Advance(tape, bellField[float32](), z, spans)
+	if !slices.Equal(start, want) || tape.Mark() != before {
 		t.Errorf("got %v, want %v, and the tape as it was", start, want)
 	}
 }

@@ -74,7 +74,8 @@ func Write(ctx context.Context, path string, o Options, fill func(add func(...Fo
 	var failure error // which is not always the file's, as the store would have it
 	err := store.Write(ctx, path, func(w io.Writer) error {
 		e, err := formats[extension(path)](w, o)
-		if failure = blame(path, err); failure != nil {
+		failure = blame(path, err)
+		if failure != nil {
 			return failure
 		}
 		err = fill(func(forecasts ...Forecast) error {
@@ -88,7 +89,8 @@ func Write(ctx context.Context, path string, o Options, fill func(add func(...Fo
 			}
 			return failure
 		})
-		if failure = cmp.Or(err, failure); failure != nil {
+		failure = cmp.Or(err, failure)
+		if failure != nil {
 			return failure
 		}
 		return e.finish()

@@ -60,7 +60,8 @@ func TestSolutions(t *testing.T) {
 		got, state := at(0.5)
 		want, ends := at(1.5)
 		steps := s.NewSolver(terms).Settle(state, Gap{From: 0.5, Span: 1, Ends: ends}, 1, 1024, Tolerance{Relative: 1e-7})
-		if s.NewBasis().Synthesise(got, state); steps == 0 || !floats.EqualApprox(got, want, 1e-5) {
+		s.NewBasis().Synthesise(got, state)
+		if steps == 0 || !floats.EqualApprox(got, want, 1e-5) {
 			t.Errorf("%s is off by %g after %d steps", name, floats.Distance(got, want, math.Inf(1)), steps)
 		}
 	}

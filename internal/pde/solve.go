@@ -123,13 +123,15 @@ type Gap struct {
 // Cross takes a state across a gap in so many equal steps, and reports whether it is still finite.
 func (v *Solver) Cross(state []float64, g Gap, steps int) bool {
 	for i := range v.drift {
-		if v.drift[i] = 0; g.Ends != nil && g.Span > 0 && v.space.IsHeld(i) {
+		v.drift[i] = 0
+		if g.Ends != nil && g.Span > 0 && v.space.IsHeld(i) {
 			v.drift[i] = (g.Ends[i] - state[i]) / g.Span
 		}
 	}
 	for i := 0; i < steps && g.Span > 0; i++ {
 		h := g.Span / float64(steps)
-		if v.step(state, g.From+float64(i)*h, v.weigh(h)); !kernels.Finite(floats.Dot(state, state)) {
+		v.step(state, g.From+float64(i)*h, v.weigh(h))
+		if !kernels.Finite(floats.Dot(state, state)) {
 			return false
 		}
 	}

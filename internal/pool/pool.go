@@ -41,7 +41,8 @@ func Fetch[In, Out any](ctx context.Context, items []In, read func(context.Conte
 	results, errs := make([]Out, len(items)), make([]error, len(items))
 	for i, item := range items {
 		group.Go(func() error {
-			if errs[i] = ctx.Err(); errs[i] == nil {
+			errs[i] = ctx.Err()
+			if errs[i] == nil {
 				results[i], errs[i] = read(ctx, item)
 			}
 			return nil

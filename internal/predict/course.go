@@ -33,7 +33,8 @@ func fleetOf(s model.Summary, j int, step float64) fleet {
 		f.changes, f.unsure, f.between, f.within = changes/float64(s.Spans.Count), len(s.Inputs) > 1, square(all.SD()), square(all.SD())
 		f.move = f.within * min(changes/float64(s.Gaps.Count), 1)
 	}
-	if f.mean = levels.Mean; f.move > 0 {
+	f.mean = levels.Mean
+	if f.move > 0 {
 		f.move = f.within * (1 - math.Pow(1-f.move/f.within, step/s.Gaps.Mean))
 	}
 	return f

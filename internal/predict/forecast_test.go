@@ -56,7 +56,8 @@ func TestOnlyThePastChangesAFingerprint(t *testing.T) {
 		{func(t *dataset.Trajectory) { t.Covariates[0]++ }, false},
 	} {
 		other := dosed()
-		if c.change(&other); (fingerprint(model.Trajectory(other).Measured()) == first) != c.same {
+		c.change(&other)
+		if (fingerprint(model.Trajectory(other).Measured()) == first) != c.same {
 			t.Errorf("change %d: want the same fingerprint: %v", i, c.same)
 		}
 	}

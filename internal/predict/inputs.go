@@ -28,7 +28,8 @@ func (m *Model) forecastAll(p model.Predictor, queries []model.Query) []model.Fo
 	queries = slices.Clone(queries)
 	outlooks := make([]*outlook, len(queries))
 	for i, q := range queries {
-		if outlooks[i] = m.unplanned(q); outlooks[i] != nil {
+		outlooks[i] = m.unplanned(q)
+		if outlooks[i] != nil {
 			queries[i].Context = outlooks[i].following(q.Context, slices.Max(q.Times), 1)[0]
 		}
 	}
@@ -77,7 +78,8 @@ func (o *outlook) widen(p model.Predictor, q model.Query, f *model.Forecast) {
 			f.Status[k] = max(f.Status[k], model.Extrapolated)
 			continue
 		}
-		if f.Mean[i] += shift; f.SD != nil {
+		f.Mean[i] += shift
+		if f.SD != nil {
 			f.SD[i], f.StateSD[i] = math.Hypot(f.SD[i], spread), math.Hypot(f.StateSD[i], spread)
 		}
 		for s, draw := range f.Draws {

@@ -115,7 +115,8 @@ func TestBandsAllowForAnInputThatIsNotGiven(t *testing.T) {
 				}
 			}
 			gain := math.Sqrt(squares / heldSquares)
-			if t.Logf("%s, old %t: coverage %.3f, error %.2f of holding's", name, old, covered, gain); !(0.87 < covered && covered < 0.99 && gain < 0.95) {
+			t.Logf("%s, old %t: coverage %.3f, error %.2f of holding's", name, old, covered, gain)
+			if !(0.87 < covered && covered < 0.99 && gain < 0.95) {
 				t.Fail()
 			}
 		}

@@ -140,7 +140,8 @@ func (m *Model) reconsider(ctx context.Context, inquiries []*inquiry) (err error
 		}
 	}
 	return m.adaptSome(ctx, updated, func(in *inquiry) (model.Evidence, bool) {
-		if in.contradicted = in.contradicted && in.disown(); in.contradicted {
+		in.contradicted = in.contradicted && in.disown()
+		if in.contradicted {
 			in.policy = New
 			return in.evidence(), true
 		}

@@ -170,7 +170,8 @@ func (m *memory) compare(stored, t model.Trajectory) (common, agreed int) {
 	next := 0
 	for row, time := range t.Times {
 		skipped, found := slices.BinarySearch(stored.Times[next:], time)
-		if next += skipped; !found {
+		next += skipped
+		if !found {
 			continue
 		}
 		for j, value := range t.At(row) {
@@ -178,7 +179,8 @@ func (m *memory) compare(stored, t model.Trajectory) (common, agreed int) {
 			if !censor.Recorded(value) || !censor.Recorded(other) || censor.Is(value) && censor.Same(value, other) { // Unlike recordings share their limits.
 				continue
 			}
-			if common++; math.Abs(value-other) <= m.tolerances[j*len(m.tolerances)/len(t.At(row))] {
+			common++
+			if math.Abs(value-other) <= m.tolerances[j*len(m.tolerances)/len(t.At(row))] {
 				agreed++
 			}
 		}
@@ -242,7 +244,8 @@ func (m *memory) foresees(q Question, env []model.Trajectory) bool {
 		if later(t) && m.fingerprints[mark] || twin >= 0 && later(m.trajectories[twin]) {
 			return true
 		}
-		if mark = fingerprint(q.shown(t)); m.fingerprints[mark] {
+		mark = fingerprint(q.shown(t))
+		if m.fingerprints[mark] {
 			shown[mark] = true
 		}
 	}

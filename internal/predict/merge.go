@@ -87,7 +87,8 @@ func (m *merger) mergeValues(s State, t model.Trajectory) {
 				continue
 			}
 			for i := c; first+i < len(m.Values); i += width {
-				if m.Values[first+i], m.Z[first+i] = math.NaN(), math.NaN(); i < len(given) {
+				m.Values[first+i], m.Z[first+i] = math.NaN(), math.NaN()
+				if i < len(given) {
 					m.Values[first+i], m.fresh[first+i] = given[i], censor.Recorded(given[i])
 				}
 			}

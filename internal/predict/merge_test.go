@@ -38,7 +38,8 @@ func TestRowsInAnyOrderAndRepeatedMakeOneState(t *testing.T) {
 			time, input := float64(day), float64(rapid.IntRange(0, 1).Draw(t, "input"))
 			values := []float64{time, rapid.SampledFrom([]float64{math.NaN(), 3}).Draw(t, "value")}
 			days = append(days, model.Trajectory{Start: time, Times: []float64{time}, Values: values, InputTimes: []float64{time}, Inputs: []float64{input}})
-			if whole.Times, whole.Values = append(whole.Times, time), append(whole.Values, values...); day == 0 || input != whole.Inputs[len(whole.Inputs)-1] {
+			whole.Times, whole.Values = append(whole.Times, time), append(whole.Values, values...)
+			if day == 0 || input != whole.Inputs[len(whole.Inputs)-1] {
 				whole.InputTimes, whole.Inputs = append(whole.InputTimes, time), append(whole.Inputs, input)
 			}
 		}

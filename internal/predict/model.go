@@ -131,7 +131,8 @@ func forecastAndDraw(p model.Predictor, queries []model.Query) []model.Forecast 
 func InBatches[In, Out any](ctx context.Context, m *Model, in []In, size func(In) int, call func(model.Predictor, []In) []Out) ([]Out, error) {
 	bounds, filled := []int{0}, 0
 	for i, item := range in {
-		if filled += size(item); filled >= m.Batch || i == len(in)-1 {
+		filled += size(item)
+		if filled >= m.Batch || i == len(in)-1 {
 			bounds, filled = append(bounds, i+1), 0
 		}
 	}

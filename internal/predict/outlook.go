@@ -154,7 +154,8 @@ func shocks(i, flip int) (all [paths]float64) {
 // next returns an input's mean at a step, and then its paths, whose distances from the mean it moves on by some shocks.
 func (c *course) next(step int, misses *[paths]float64, shocks [paths]float64) (values [1 + paths]float64) {
 	floats.Scale(c.persistence, misses[:])
-	if floats.AddScaled(misses[:], c.shock(step), shocks[:]); step == mostSteps {
+	floats.AddScaled(misses[:], c.shock(step), shocks[:])
+	if step == mostSteps {
 		clear(misses[:])
 	}
 	values[0] = c.mean(step)

@@ -76,7 +76,8 @@ func (q Question) extension(t model.Trajectory) (e extension, err error) {
 	if !q.Adds() {
 		return e, nil
 	}
-	if e.step.Length = q.Step; q.Step == 0 {
+	e.step.Length = q.Step
+	if q.Step == 0 {
 		e.step = q.Calendar.StepFor(t.Measured().Times)
 	}
 	if !e.step.Regular() {

@@ -86,7 +86,8 @@ func Shape(l dataset.Layout) model.Shape {
 func MeasuredOnly(env []model.Trajectory) []model.Trajectory {
 	var kept []model.Trajectory
 	for _, t := range env {
-		if t = t.Measured(); len(t.Times) > 0 {
+		t = t.Measured()
+		if len(t.Times) > 0 {
 			kept = append(kept, t)
 		}
 	}

@@ -204,7 +204,8 @@ func (u *update) watch() {
 			h.Checked, squares = h.Checked+1, squares+square(*r.Z)
 		}
 	}
-	if h.RMSZ = table.Finite(math.Sqrt(squares / float64(h.Checked))); u.shift != nil {
+	h.RMSZ = table.Finite(math.Sqrt(squares / float64(h.Checked)))
+	if u.shift != nil {
 		h.Status, h.Channel, h.Since = monitor.Shifted, &u.layout.Channels[u.shift.channel], new(u.shifted.Times[u.shift.row])
 	}
 }
@@ -247,7 +248,8 @@ func (u *update) follow() {
 	if !(u.lastCost(since, adapted.Code)+clearly < u.lastCost(whole, u.result.Code)) {
 		return
 	}
-	if u.shifted.State = since; alone {
+	u.shifted.State = since
+	if alone {
 		u.accept(adapted, nil)
 	}
 }

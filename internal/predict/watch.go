@@ -48,7 +48,8 @@ func (w *watch) follow(first int, pass func(row int, q model.Query, f model.Fore
 			f = w.predictor.Forecast([]model.Query{q})[0]
 		}
 		for i := row * width; i < UpTo(s.Times, s.Times[row])*width; i++ {
-			if s.Z[i] = standardised(f, i%width, s.Values[i]); monitor.Wild(s.Z[i]) {
+			s.Z[i] = standardised(f, i%width, s.Values[i])
+			if monitor.Wild(s.Z[i]) {
 				w.befores[row] = rest
 			}
 		}

@@ -128,7 +128,8 @@ func (s *Source) resolveChannels(seen *Survey) error {
 	}
 	s.Mapping.States = make([]string, len(chosen))
 	for i, c := range chosen {
-		if s.Mapping.States[i] = c.Name; strings.ContainsRune(c.Name, utf8.RuneError) {
+		s.Mapping.States[i] = c.Name
+		if strings.ContainsRune(c.Name, utf8.RuneError) {
 			return notUTF8(s.Parts[0].Path, 0, "", c.Name)
 		}
 	}

@@ -75,7 +75,8 @@ func (f files) read(m input.Mapping, paths ...string) (*reader.Source, []string,
 	err = copied.Each(context.Background(), func(r reader.Row) error {
 		var values []any
 		for _, v := range r.Values {
-			if values = append(values, v); censor.Is(v) {
+			values = append(values, v)
+			if censor.Is(v) {
 				values[len(values)-1] = censor.Format(v, 11)
 			}
 		}

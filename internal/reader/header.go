@@ -125,7 +125,8 @@ func headerAmong(next func() ([]string, int, error), m input.Mapping) (header, e
 		if len(names) > MaxColumns {
 			return best, checkColumns(len(names))
 		}
-		if lastTime = timeColumn(names, m); lastTime >= 0 {
+		lastTime = timeColumn(names, m)
+		if lastTime >= 0 {
 			last.certainty = namesTime
 		}
 		if last.beats(best) {

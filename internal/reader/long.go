@@ -38,7 +38,8 @@ func (s *Survey) noteChannel(p *Part, cells []cell, row int) error {
 	if name == "" {
 		return p.Mistake(row, p.Channel, fmt.Sprintf("the value %s has no channel", Quote(cells[p.Value].String())), "Fill in the channel, or leave the value empty.")
 	}
-	if s.Channels[strings.Clone(name)] = true; len(s.Channels) > MaxColumns {
+	s.Channels[strings.Clone(name)] = true
+	if len(s.Channels) > MaxColumns {
 		return p.Mistake(row, p.Channel, tooManyChannels, channelAdvice)
 	}
 	return nil

@@ -49,7 +49,8 @@ func Driven(m input.Mapping) bool { return m.Dose != "" || len(m.Inputs)+len(m.C
 
 // SplitDrivers takes a [Row.Drivers] apart. The dose is NaN if there is none.
 func SplitDrivers(m input.Mapping, drivers []float64) (dose float64, inputs, covariates []float64) {
-	if dose = math.NaN(); m.Dose != "" {
+	dose = math.NaN()
+	if m.Dose != "" {
 		dose, drivers = drivers[0], drivers[1:]
 	}
 	return dose, drivers[:len(m.Inputs)], drivers[len(m.Inputs):]

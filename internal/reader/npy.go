@@ -55,7 +55,8 @@ func openArray(archive *zip.Reader, name string) (_ *npyArray, err error) {
 	}
 	descr := r.Header.Descr
 	a.shape, a.fortran, a.index = descr.Shape, descr.Fortran, make([]int, len(descr.Shape))
-	if a.size, a.decode = npyDecoder(descr.Type); a.decode == nil {
+	a.size, a.decode = npyDecoder(descr.Type)
+	if a.decode == nil {
 		return nil, &Error{
 			Problem: fmt.Sprintf("%s has the type %s, which is not a real number", name, Quote(descr.Type)),
 			Advice:  fmt.Sprintf("Save %s.astype(float), with NaN for what is missing.", name),
@@ -63,7 +64,8 @@ func openArray(archive *zip.Reader, name string) (_ *npyArray, err error) {
 	}
 	bytes := float64(a.size) // a float, as the product may overflow
 	for _, n := range a.shape {
-		if bytes *= float64(n); n == 0 {
+		bytes *= float64(n)
+		if n == 0 {
 			return nil, &Error{Problem: fmt.Sprintf("%s is empty: its shape is %v", name, a.shape), Advice: "Save the data again."}
 		} else if n < 0 || bytes > float64(entry.UncompressedSize64) {
 			return nil, fmt.Errorf("%s is smaller than its shape", name)
@@ -154,7 +156,8 @@ func (a *npyArray) nextFortran() int {
 	at, carry := 0, 1
 	for axis := len(a.shape) - 1; axis >= 0; axis-- {
 		at = at*a.shape[axis] + a.index[axis]
-		if a.index[axis] += carry; a.index[axis] == a.shape[axis] {
+		a.index[axis] += carry
+		if a.index[axis] == a.shape[axis] {
 			a.index[axis] = 0
 		} else {
 			carry = 0

@@ -98,7 +98,8 @@ func parseUnsigned(text string) numeral {
 	}
 	var n numeral
 	if points+commas > 1 || others > 0 {
-		if text, n.shows = ungroup(text, mark, points, commas); text == "" {
+		text, n.shows = ungroup(text, mark, points, commas)
+		if text == "" {
 			return notNumeral
 		}
 	} else if mark >= 0 {

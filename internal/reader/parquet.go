@@ -146,13 +146,15 @@ func (r *parquetRows) next() ([]cell, int, error) {
 	for _, v := range r.pending[0] {
 		leaf := &r.leaves[v.Column()]
 		c := &r.cells[leaf.column]
-		if *c = (cell{}); !v.IsNull() {
+		*c = (cell{})
+		if !v.IsNull() {
 			*c = leaf.convert(v)
 		}
 		// A list that is null or empty is stored as one null.
 		if leaf.list {
 			list := append(r.lists[leaf.column], c.numeral().value)
-			if r.lists[leaf.column] = list; len(list) > 1 || !v.IsNull() {
+			r.lists[leaf.column] = list
+			if len(list) > 1 || !v.IsNull() {
 				*c = cell{kind: listCell, list: list}
 			}
 		}
@@ -207,7 +209,8 @@ func (r *parquetRows) fill() error {
 
 func (r *parquetRows) Close() error {
 	group := r.group
-	if r.group = nil; group == nil {
+	r.group = nil
+	if group == nil {
 		return nil
 	}
 	return group.Close()

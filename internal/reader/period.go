@@ -198,7 +198,8 @@ func (s *Source) resolvePeriods() error {
 			Advice:  "Say which with --date-order ym, yq, yw or none.",
 		}
 	}
-	if s.Numbered = order; order != "" {
+	s.Numbered = order
+	if order != "" {
 		s.Mapping.Calendar.Order = order
 		if earliest, ok := numberedPeriod(float64(values[0]), order); ok {
 			first.noteStamp(earliest)

@@ -106,7 +106,8 @@ func FuzzRecords(f *testing.F) {
 	f.Fuzz(func(t *testing.T, content string) {
 		for _, m := range []input.Mapping{{}, records, {Layout: reader.LayoutRecords, Covariates: []string{"WT"}}} {
 			if _, _, err := (files{"a.csv": content}).read(m); err != nil {
-				if wantMistake(t, err); strings.Contains(err.Error(), "runtime error") {
+				wantMistake(t, err)
+				if strings.Contains(err.Error(), "runtime error") {
 					t.Fatal(err)
 				}
 			}

@@ -132,7 +132,8 @@ func (r *record) regimen(time, amount float64) (g dosing.Regimen) {
 	if g.Repeats > 0 {
 		cause = addedDoses
 	}
-	switch g.Interval = r.item(interval); {
+	g.Interval = r.item(interval)
+	switch {
 	case amount == 0 && g.Steady == 0:
 		return dosing.Regimen{}
 	case amount == 0 && (g.Rate == 0 && g.Modelled != dosing.ModelledRate || g.Repeats > 0 || g.Interval != 0):

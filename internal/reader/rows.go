@@ -246,7 +246,8 @@ func (r *rowMaker) snapshot(dst []float64, channel int, cells []cell, row, colum
 		return r.Mistake(row, column, err.Problem, err.Advice)
 	}
 	for i, x := range c.list {
-		if dst[i] = censor.Plain(x); math.IsInf(x, 0) {
+		dst[i] = censor.Plain(x)
+		if math.IsInf(x, 0) {
 			return r.Mistake(row, column, fmt.Sprintf("value %d of the list is %v", i+1, x), "Correct it, or make it null or NaN, which is missing.")
 		} else if x <= 0 && r.logged != nil && r.logged[channel] {
 			return r.Mistake(row, column, fmt.Sprintf("value %d of the list is %v, and the channel is on a log scale", i+1, x), "Make it null or NaN, which is missing, or fit without this channel in --log.")

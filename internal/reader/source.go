@@ -324,7 +324,8 @@ func (s *Source) Layout() *Layout {
 // Rows returns how many there are, with those that ADDL stands for.
 func (s *Source) Rows() (rows int) {
 	for _, p := range s.Parts {
-		if rows += p.Rows + int(p.Repeats); p.Layout != nil {
+		rows += p.Rows + int(p.Repeats)
+		if p.Layout != nil {
 			rows += product(p.Layout.Shape[:npzKeys])
 		}
 	}

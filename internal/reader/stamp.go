@@ -132,7 +132,8 @@ func readClock(groups []string) (clock time.Duration, z zoning, ok bool) {
 		if hours > 12 {
 			return 0, z, false
 		}
-		if hours %= 12; half == "pm" {
+		hours %= 12
+		if half == "pm" {
 			hours += 12
 		}
 	}

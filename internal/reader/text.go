@@ -52,7 +52,8 @@ func openText(text textSource, m input.Mapping) (*table, error) {
 	}
 	t := head.table(r, m)
 	r.cells, r.needed, r.end = make([]cell, len(head.names)), width(head.names), t.end
-	if r.comments = IsRecords(m); r.comments {
+	r.comments = IsRecords(m)
+	if r.comments {
 		r.csv.Comment = '#' // so that its quotes need not balance
 	}
 	return t, nil
@@ -167,7 +168,8 @@ func (l *lineReader) Read(p []byte) (int, error) {
 	kept := 0
 	for _, c := range p[:n] {
 		skip := c == '\n' && l.afterCR
-		if l.afterCR = c == '\r'; l.afterCR {
+		l.afterCR = c == '\r'
+		if l.afterCR {
 			c = '\n'
 		}
 		if !skip {

@@ -73,7 +73,8 @@ func (d *Dating) noteStamp(s stamp) {
 		if !s.valid.has(i) {
 			continue
 		}
-		if d.noteInstant(i, at); s.zoned && s.utc {
+		d.noteInstant(i, at)
+		if s.zoned && s.utc {
 			d.Universal[i].noteInstant(at, 0)
 		} else if s.zoned {
 			d.Offsets[i].noteInstant(at, s.offset)
@@ -208,11 +209,13 @@ func (d *Dating) order(name string) int {
 func (s *Source) resolveDates() error {
 	c, shared := &s.Mapping.Calendar, allOrders
 	for _, p := range s.Parts {
-		if shared &^= p.Excluded; p.Excluded == allOrders {
+		shared &^= p.Excluded
+		if p.Excluded == allOrders {
 			return &Error{File: p.Path, Column: p.Columns[p.Time].Header, Problem: "some dates have the day first, and others the month", Advice: "Write them all like 2024-03-31."}
 		}
 	}
-	if shared = shared.narrowed(c.Order); bits.OnesCount8(uint8(shared)) == 1 {
+	shared = shared.narrowed(c.Order)
+	if bits.OnesCount8(uint8(shared)) == 1 {
 		c.Order = dateOrders[bits.TrailingZeros8(uint8(shared))]
 	}
 	s.resolveZone()

@@ -71,7 +71,8 @@ func (e *parquetEncoder) Write(record arrow.Record) error {
 			return err
 		}
 	}
-	if e.rows += record.NumRows(); e.rows < groupRows {
+	e.rows += record.NumRows()
+	if e.rows < groupRows {
 		return nil
 	}
 	e.rows = 0

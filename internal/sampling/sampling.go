@@ -80,7 +80,8 @@ func thin(t model.Trajectory, stride int) model.Trajectory {
 			if math.IsNaN(v) {
 				continue
 			}
-			if skipped[c]++; keep {
+			skipped[c]++
+			if keep {
 				skipped[c] = 0
 			}
 		}

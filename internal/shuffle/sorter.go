@@ -28,7 +28,8 @@ type Sorter struct {
 
 // Add takes a record, and keeps none of its memory.
 func (s *Sorter) Add(r Record) error {
-	if s.held.Add(r); s.held.Bytes() < cmp.Or(s.limit, heldBytes) {
+	s.held.Add(r)
+	if s.held.Bytes() < cmp.Or(s.limit, heldBytes) {
 		return nil
 	}
 	if err := s.setAside(); err != nil {

@@ -54,7 +54,8 @@ func Screened(columns [][]float64, target []float64) [][]float64 {
 	}
 	kept, zeros := make([][]float64, len(columns)), make([]float64, len(target))
 	for j, taken := range forward(columns, target, min(shortlisted*3/2, len(target)/2)) {
-		if kept[j] = zeros; taken {
+		kept[j] = zeros
+		if taken {
 			kept[j] = columns[j]
 		}
 	}

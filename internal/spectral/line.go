@@ -31,7 +31,8 @@ func newLine(a *Axis) *line {
 func (l *line) analyse(amplitudes, field []float64, withEnds bool) {
 	clear(l.values[copy(l.values, field):])
 	ends := [Ramps]float64{field[0], field[l.Points-1]}
-	if withEnds = withEnds && l.Boundary == Fixed; withEnds {
+	withEnds = withEnds && l.Boundary == Fixed
+	if withEnds {
 		l.addRamps(l.values[:l.Points], -ends[0], -ends[1], false)
 	}
 	l.fft.Coefficients(l.coefficients, l.values)

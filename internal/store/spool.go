@@ -18,7 +18,8 @@ type spool struct {
 
 func (s *spool) Write(p []byte) (n int, err error) {
 	n, _ = s.memory.Write(p) // which never fails
-	if s.size += int64(n); s.memory.Len() > spoolInMemory {
+	s.size += int64(n)
+	if s.memory.Len() > spoolInMemory {
 		err = s.flush()
 	}
 	return n, err

@@ -55,7 +55,8 @@ func sumMisses(points []Point) (s misses) {
 			if censor.Is(p.Truth) {
 				s.Censored++
 			}
-			if s.Points++; p.failed() {
+			s.Points++
+			if p.failed() {
 				s.Failed++
 				continue
 			}

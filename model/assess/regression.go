@@ -48,7 +48,8 @@ func (r regression) unexplained() float64 {
 	const ridge = 1e-9
 	n, factor, whitened := len(r.Moments), slices.Clone(r.Gram), slices.Clone(r.Moments)
 	for i := range n {
-		if factor[i*n+i] *= 1 + ridge; factor[i*n+i] == 0 {
+		factor[i*n+i] *= 1 + ridge
+		if factor[i*n+i] == 0 {
 			factor[i*n+i] = 1
 		}
 	}

@@ -117,7 +117,8 @@ func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equat
 	adapted := p.Adapt(evidence)
 	dense, sparse := make([]bool, len(envs)), slices.Clone(envs)
 	for i, env := range envs {
-		if dense[i] = s.unknown.Dense(env.Trajectories); dense[i] {
+		dense[i] = s.unknown.Dense(env.Trajectories)
+		if dense[i] {
 			sparse[i].Trajectories = nil
 		}
 	}

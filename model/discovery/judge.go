@@ -81,7 +81,8 @@ func (e exam) mark(forecasts []model.Forecast, spreads []float64) float64 {
 				continue
 			}
 			miss := (forecasts[i].Mean[j] - censor.Nearest(v, forecasts[i].Mean[j])) / spreads[j%len(spreads)]
-			if squares, count = squares+miss*miss, count+1; !kernels.Finite(squares) {
+			squares, count = squares+miss*miss, count+1
+			if !kernels.Finite(squares) {
 				return math.Inf(1)
 			}
 		}

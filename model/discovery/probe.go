@@ -167,7 +167,8 @@ func solveParts(law *language.Program, row, parts []float64, first int, rates []
 func (s *Search) tabulate(env *Environment, rows [][]float64) {
 	variables := s.law.Variables()
 	env.Parameters, env.Probes = nil, nil
-	if rows = slices.DeleteFunc(rows, func(row []float64) bool { return row == nil || !kernels.Finite(floats.Sum(row)) }); len(rows) == 0 {
+	rows = slices.DeleteFunc(rows, func(row []float64) bool { return row == nil || !kernels.Finite(floats.Sum(row)) })
+	if len(rows) == 0 {
 		return
 	}
 	env.Parameters, env.Probed = map[string]float64{}, true

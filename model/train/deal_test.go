@@ -164,7 +164,8 @@ func TestNumberingGivesEachEnvironmentItsOwnNumber(t *testing.T) {
 	number, seen, lateAmongLow := sampling.Numbering([]int{4, 1}, count, 0), map[int]bool{}, 0
 	for position := range count {
 		n := number(position)
-		if seen[n] = n >= 0 && n < count && !seen[n]; !seen[n] {
+		seen[n] = n >= 0 && n < count && !seen[n]
+		if !seen[n] {
 			t.Fatalf("position %d has the number %d", position, n)
 		}
 		if n < count/10 && position >= count/2 {

@@ -136,7 +136,8 @@ func (s *State) average(p model.Params, updates []Update, codeSize int) error {
 		}
 		add(u, 0, len(p.Weights), total)
 	}
-	if s.Diverged += diverged; trained > 0 && diverged == trained {
+	s.Diverged += diverged
+	if trained > 0 && diverged == trained {
 		return ErrDiverged
 	}
 	for i, share := range shares {

@@ -89,7 +89,8 @@ func (m *ude) tune(f *sde.Filter, noise *sde.Noise, s *nlme.Subject, x []float64
 			level := m.at(softened(lenient), ratio)
 			at = descend(tuner, &level.Noise, s, at)
 		}
-		if at = descend(tuner, &lenient.Noise, s, at); !at.Smooth || !s.Tame(nlme.OutlierLimit) {
+		at = descend(tuner, &lenient.Noise, s, at)
+		if !at.Smooth || !s.Tame(nlme.OutlierLimit) {
 			at = descend(tuner, noise, s, at)
 		}
 		if at.Cost < best.Cost {
@@ -159,7 +160,8 @@ func unmask(tuner *nlme.Tuner, noise, lenient *sde.Noise, s *nlme.Subject, best 
 			if !(relief*at.Totals.Squares < best.Totals.Squares) {
 				continue
 			}
-			if at = descend(tuner, noise, s, at); at.Cost < best.Cost {
+			at = descend(tuner, noise, s, at)
+			if at.Cost < best.Cost {
 				best = at
 			}
 			if plausible(best) {

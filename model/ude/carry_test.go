@@ -43,7 +43,8 @@ func TestACycleKeepsItsPhaseOverManyNights(t *testing.T) {
 	q := modeltest.Nightly(p, whole.Slice(0, 60), 32, 16, nil)
 	head := modeltest.After(whole, p.(model.Carrier).Carry(q.Context, *q.Code), 60, 61)
 	adapted := p.Adapt([]model.Evidence{{Trajectories: []model.Trajectory{head}, Prior: q.Code}})[0]
-	if requireEstimates(t, adapted.Estimates, 0.05, 1.3, 1.8); adapted.Contradicts {
+	requireEstimates(t, adapted.Estimates, 0.05, 1.3, 1.8)
+	if adapted.Contradicts {
 		t.Error("one more row contradicts its own past")
 	}
 	head.Past = head.Past[1:]

@@ -173,7 +173,8 @@ func TestTheOrderAtADoseIsFound(t *testing.T) {
 		})
 		env[0].DoseTimes, env[0].Doses = []float64{0, 6}, []float64{100, 100}
 		f := fit(t, "a' = -k*a\nc = a/V\ndose -> a", equation.Columns{Channels: []string{"c"}, Dosed: true}, ude.Options{Effort: 0.5}, env)
-		if requireEstimates(t, f.Estimates[0], 0.03, 0.2, 25); verdict(f).DoseOrder != order {
+		requireEstimates(t, f.Estimates[0], 0.03, 0.2, 25)
+		if verdict(f).DoseOrder != order {
 			t.Errorf("the order is %q, want %q", verdict(f).DoseOrder, order)
 		}
 	}

@@ -128,7 +128,8 @@ func (t *trial) startFrom(starts [][]float64, key random.Key) candidate {
 	for env, values := range starts {
 		for i, k := range t.order {
 			u := t.Axes[k].Coordinate(values[k])
-			if x[i] += u / float64(len(starts)); i < t.own {
+			x[i] += u / float64(len(starts))
+			if i < t.own {
 				locals[env].Own = append(locals[env].Own, u)
 			}
 		}
@@ -153,7 +154,8 @@ func (t *trial) descend(c candidate, noise []model.Noise, quick bool) candidate 
 	switch t.objective {
 	case "simulation":
 		start := t.released(c)
-		if c = t.fit(start, finalIterations); !c.solved() || !white(&c.Fit) && t.far(c, noise) {
+		c = t.fit(start, finalIterations)
+		if !c.solved() || !white(&c.Fit) && t.far(c, noise) {
 			c = t.better(c, t.lengthen(start), 0)
 		}
 	case "prediction":
@@ -206,7 +208,8 @@ func (t *trial) lengthen(c candidate) candidate {
 func (t *trial) descendFrom(start candidate, quick bool) candidate {
 	c, enough := t.direct(t.released(start))
 	if !enough {
-		if c = t.better(t.anneal(start, ratios, false), c, 0); quick && c.solved() {
+		c = t.better(t.anneal(start, ratios, false), c, 0)
+		if quick && c.solved() {
 			c = t.fit(c, finalIterations)
 		}
 	}
@@ -218,7 +221,8 @@ func (t *trial) descendFrom(start candidate, quick bool) candidate {
 
 // settle ends a full fit from given starts.
 func (t *trial) settle(c candidate) candidate {
-	if c = t.chooseErrors(c); !c.solved() {
+	c = t.chooseErrors(c)
+	if !c.solved() {
 		return c
 	}
 	return t.conclude(t.chooseDoseOrder(c))

@@ -39,7 +39,8 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 		o.code = p.gaussian(*q.Code)
 		t = p.tuneStarts(s, o.code.Mean)
 	}
-	if o.excess = excess(s.Before.Plus(t.Totals)); !kernels.Finite(t.Cost) || len(context.Times) == 0 && len(p.free) > 0 && !s.Carried() {
+	o.excess = excess(s.Before.Plus(t.Totals))
+	if !kernels.Finite(t.Cost) || len(context.Times) == 0 && len(p.free) > 0 && !s.Carried() {
 		return o
 	}
 	convention, origin, later := p.conventionOf(p.dosesFirst()), s.Traces[0].Origin, slices.Clone(q.Times)

@@ -75,7 +75,8 @@ func (m *ude) profile(f *sde.Filter, i int, x []float64, precision dense.Matrix,
 				distance = inside + (outside-inside)*max((wanted-insideRoot)/(outsideRoot-insideRoot), 0.2)
 			}
 		}
-		if ends[k] = x[i] + side*distance; math.IsInf(outside, 1) {
+		ends[k] = x[i] + side*distance
+		if math.IsInf(outside, 1) {
 			ends[k] = math.Inf(int(side))
 		}
 	}

@@ -48,7 +48,8 @@ func (t *trial) chooseDoseOrder(c candidate) candidate {
 	}
 	other := c
 	other.dosesFirst = !c.dosesFirst
-	if other = t.fit(other, tryIterations); c.dosesFirst {
+	other = t.fit(other, tryIterations)
+	if c.dosesFirst {
 		c, other = other, c
 	}
 	return t.better(c, other, nlme.Clearly)
@@ -81,7 +82,8 @@ func (t *trial) chooseErrors(from candidate) candidate {
 		}
 		tried = append(tried, chosen)
 		t.tie(&c.Noise, c.ratio)
-		if c = t.challenge(c, tryIterations, (lowest-price)/worth); !c.solved() {
+		c = t.challenge(c, tryIterations, (lowest-price)/worth)
+		if !c.solved() {
 			return
 		}
 		if score := worth*t.score(c) + price; score < lowest {
@@ -225,7 +227,8 @@ func (t *trial) finish(c candidate) *trained {
 				pinned.Noise.OutlierLimit = 0
 			}
 			t.centrePriors(&pinned, i)
-			if pinned = family.Estimate(t.filter, subjects, pinned, plan); pinned.Stop == nlme.Unsolvable || pinned.Lost > c.Lost {
+			pinned = family.Estimate(t.filter, subjects, pinned, plan)
+			if pinned.Stop == nlme.Unsolvable || pinned.Lost > c.Lost {
 				return math.Inf(1)
 			}
 			return pinned.Cost - c.Cost

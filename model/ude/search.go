@@ -155,10 +155,12 @@ func (t *trial) search(key random.Key) (rivals []candidate) {
 			agreeing = 0
 		}
 		// A fit with process noise may be a trap that all tries share.
-		if best = t.better(best, c, 0); c.solved() && c.ratio == 0 && t.score(c) < t.score(best)+agreement && try%ways != fromBest {
+		best = t.better(best, c, 0)
+		if c.solved() && c.ratio == 0 && t.score(c) < t.score(best)+agreement && try%ways != fromBest {
 			agreeing++
 		}
-		if all = append(all, c); t.costly() {
+		all = append(all, c)
+		if t.costly() {
 			t.bar = t.hopeless(best)
 		}
 		if t.costly() && best.solved() && best.ratio < 1 && len(t.networks) == 0 && white(&best.Fit) {

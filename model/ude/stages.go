@@ -206,7 +206,8 @@ func (w *roundsWorker) passing(fit *nlme.Fit, dosesFirst bool) iter.Seq2[[]*nlme
 				}
 				s.Index, count = count, count+1
 			}
-			if rest = rest[end:]; !yield(subjects, w.places) {
+			rest = rest[end:]
+			if !yield(subjects, w.places) {
 				return
 			}
 		}

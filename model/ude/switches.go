@@ -115,7 +115,8 @@ func (s *switched) nearest(z []float64, time float64) (guard int, least float64)
 		if side == 0 {
 			margin = -math.Abs(s.values[j])
 		}
-		if margin = (margin + s.slacks[j]) / s.scales[j]; margin < least && j != s.slides {
+		margin = (margin + s.slacks[j]) / s.scales[j]
+		if margin < least && j != s.slides {
 			guard, least = j, margin
 		}
 	}

@@ -141,7 +141,8 @@ func (s *system) Rates(rates, jacobian, z []float64, time float64, slopes dense.
 	n := len(z)
 	for i := range rates {
 		factor := s.direction / s.Sizes[i]
-		if rates[i] = factor * s.values[i]; jacobian != nil {
+		rates[i] = factor * s.values[i]
+		if jacobian != nil {
 			s.derive(s.rates, i, factor, jacobian[i*n:][:n], slopes.Row(i))
 		}
 	}

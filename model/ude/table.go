@@ -137,7 +137,8 @@ func (m *ude) noisesOf(t *trained, free *nlme.Fit, covariance dense.Matrix) (all
 				v += square(t.floors[c])
 			}
 			f := absent
-			if f.Value = unit * math.Sqrt(v); !free.Noise.Stochastic() {
+			f.Value = unit * math.Sqrt(v)
+			if !free.Noise.Stochastic() {
 				f = deviation(v, math.Sqrt(covariance.Row(at)[at]), values, unit)
 				f.Shrinkage = shrinkage((totals.Squares - totals.CensoredSquares) / values)
 			}

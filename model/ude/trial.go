@@ -102,7 +102,8 @@ func (m *ude) levelsOf(subjects []*nlme.Subject, c int) levels {
 		if m.logged[c] {
 			v, ties = math.Exp(v), 0
 		}
-		if l.positive = l.positive && v > 0; v == 0 {
+		l.positive = l.positive && v > 0
+		if v == 0 {
 			zeros++
 		} else {
 			l.least, l.most = min(l.least, math.Abs(v)), max(l.most, math.Abs(v))
@@ -196,7 +197,8 @@ func (t *trial) fit(c candidate, iterations int) candidate {
 // challenge is fit, but soon gives up if it gains too slowly to get below a score.
 func (t *trial) challenge(c candidate, iterations int, score float64) candidate {
 	plan := t.plan(iterations, float64(t.values), c.Noise.Stochastic())
-	if score = min(score, t.bar); len(t.networks) == 0 && score < lostPenalty/2 {
+	score = min(score, t.bar)
+	if len(t.networks) == 0 && score < lostPenalty/2 {
 		plan.Rival = score - t.handicap(&c.Noise)
 	}
 	return t.estimate(c, plan)
@@ -251,7 +253,8 @@ func (t *trial) anneal(c candidate, levels []float64, pooled bool) (best candida
 		if ratio == 0 && best.solved() && t.costly() && t.objective != "simulation" && !t.follows(t.at(c, 0)) {
 			break
 		}
-		if c = t.challenge(t.released(t.at(c, ratio)), iterations, t.score(best)); !c.solved() {
+		c = t.challenge(t.released(t.at(c, ratio)), iterations, t.score(best))
+		if !c.solved() {
 			break
 		}
 		// Where less process noise fits far worse, as with chaos, still less will not help.

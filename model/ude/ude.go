@@ -121,7 +121,8 @@ func build(law *language.Law, logged []bool, s model.Settings, data model.Summar
 		}
 	}
 	m.globals, m.blocks = len(m.order), m.correlated()
-	if m.tabulated = data.Environments >= fewestForSpread; data.Units != nil {
+	m.tabulated = data.Environments >= fewestForSpread
+	if data.Units != nil {
 		m.tabulated = data.Units.Law.Population
 	}
 	for _, d := range m.describeNetworks(s) {

@@ -155,7 +155,8 @@ func TestChaosKeepsProcessNoise(t *testing.T) {
 	}
 	traj := record(t, lorenz, []float64{1, 5, 20}, grid(300, 30), []float64{0.3, 0.3, 0.3}, seeded(4))
 	f := fit(t, "x' = s*(y - x)\ny' = x*(r - z) - y\nz' = x*y - b*z", channels("x", "y", "z"), ude.Options{Starts: [][]float64{{5, 15, 1}}}, []model.Trajectory{traj})
-	if requireEstimates(t, f.Estimates[0], 0.03, 10, 28, 8.0/3); !f.ProcessNoise {
+	requireEstimates(t, f.Estimates[0], 0.03, 10, 28, 8.0/3)
+	if !f.ProcessNoise {
 		t.Error("one solution is said to follow a chaotic trajectory")
 	}
 }
@@ -331,7 +332,8 @@ func TestGoodStartsStillFindProcessNoise(t *testing.T) {
 		x = x*math.Exp(-0.5*traj.Times[1]) + 0.05*r.NormFloat64()
 	}
 	f := fit(t, "x' = -k*x", channels("x"), ude.Options{Starts: [][]float64{{0.5}}, Effort: 0.5}, []model.Trajectory{traj})
-	if requireEstimates(t, f.Estimates[0], 0.2, 0.5); !f.ProcessNoise {
+	requireEstimates(t, f.Estimates[0], 0.2, 0.5)
+	if !f.ProcessNoise {
 		t.Error("there is said to be no process noise")
 	}
 }

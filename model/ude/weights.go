@@ -33,7 +33,8 @@ func (m *ude) newTrained() *trained {
 		correlations: make([]float64, len(nlme.Pairs(m.blocks))), figures: slices.Repeat([]stored.Figures{absent}, len(m.statistics())),
 	}
 	for kind := sde.Process; kind < sde.Kinds; kind++ {
-		if t.variances[kind] = make([]float64, len(m.States)); kind >= sde.Residual {
+		t.variances[kind] = make([]float64, len(m.States))
+		if kind >= sde.Residual {
 			t.variances[kind] = make([]float64, len(m.Channels))
 		}
 	}

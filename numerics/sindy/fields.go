@@ -73,7 +73,8 @@ func (l *fields) Evaluate(dst, state []float64) {
 		l.basis.Analyse(l.modes, u)
 		l.evaluator.Evaluate(l.modes, 0)
 		for _, o := range l.operators {
-			if copy(dst, o.values); strings.Contains(o.name, "*") {
+			copy(dst, o.values)
+			if strings.Contains(o.name, "*") {
 				l.dealias(dst[:n])
 			}
 			dst = dst[n:]

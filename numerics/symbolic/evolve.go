@@ -54,7 +54,8 @@ func (p Problem) Evolve(key random.Key, births int) Front {
 	var polished Front
 	least := math.Inf(1)
 	for _, c := range s.front {
-		if least = min(least, c.Error); c.Error <= polishGain*least {
+		least = min(least, c.Error)
+		if c.Error <= polishGain*least {
 			polished.Add(s.fit(c.Formula, formula.Thorough, math.Inf(1)))
 		}
 	}
@@ -122,7 +123,8 @@ func (s *search) try(f formula.Formula) Candidate {
 		return Candidate{Error: math.Inf(1)}
 	}
 	shape := f.Shape(s.Columns)
-	if s.fits[shape]++; s.fits[shape] > maxFits || s.fits[shape] > 1 && len(f.Constants()) == len(f) {
+	s.fits[shape]++
+	if s.fits[shape] > maxFits || s.fits[shape] > 1 && len(f.Constants()) == len(f) {
 		return Candidate{Error: math.Inf(1)}
 	}
 	c := s.fit(f, formula.Hasty, s.front.bar(f))
@@ -138,7 +140,8 @@ func (s *search) confine() {
 	// A symbol that gains less than this is not yet on its way to a law.
 	const gain, headroom = 1.02, 16
 	best := slices.MinFunc(s.front, byCost(gain, exact))
-	if s.largest = best.Formula.Size(); best.Error > exact {
+	s.largest = best.Formula.Size()
+	if best.Error > exact {
 		s.largest = min(s.largest+headroom, maxSize)
 	}
 	_, end := s.front.span(s.largest)

@@ -95,7 +95,8 @@ func (s *fitter) fit(f formula.Formula, e formula.Effort, limit float64) Candida
 	tables, sum := float64(len(s.Tables)), 0.0
 	for i, t := range s.Tables {
 		s.Data, s.Table = t.Columns, i
-		if sum += s.Evaluator.Fit(f, t.Target, e); !(sum <= limit*limit*tables && sum < math.Inf(1)) {
+		sum += s.Evaluator.Fit(f, t.Target, e)
+		if !(sum <= limit*limit*tables && sum < math.Inf(1)) {
 			return Candidate{f, math.Inf(1)}
 		}
 	}

@@ -111,8 +111,11 @@ func (s *search) call(t formula.Term) formula.Factor {
 	falls := name == "exp" && s.rng.IntN(3) > 0
 	if s.rng.IntN(3) == 0 {
 		t.Negative = falls
-	} else if t = s.scaledLike(t, formula.Formula{{}}); falls {
-		floats.Scale(-1, t.Coefficient)
+	} else {
+		t = s.scaledLike(t, formula.Formula{{}})
+		if falls {
+			floats.Scale(-1, t.Coefficient)
+		}
 	}
 	return formula.Factor{Function: name, Inner: formula.Formula{t}, Power: 1}
 }

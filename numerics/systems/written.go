@@ -120,7 +120,8 @@ func (s *written) Simulate(p Params, start, times []float64) ([]float64, error) 
 		}
 	}
 	for i, v := range start {
-		if sizes[i] = max(math.Abs(v), math.Abs(s.starts[i][0]), math.Abs(s.starts[i][1])); sizes[i] == 0 {
+		sizes[i] = max(math.Abs(v), math.Abs(s.starts[i][0]), math.Abs(s.starts[i][1]))
+		if sizes[i] == 0 {
 			sizes[i] = fallback
 		}
 		scaled[i] = v / sizes[i]
@@ -149,7 +150,8 @@ func (s *written) Simulate(p Params, start, times []float64) ([]float64, error) 
 	values := make([]float64, len(times)*channels)
 	for k, t := range times {
 		set(t, states[k*n:])
-		if observed.Evaluate(values[k*channels:], variables); !allFinite(values[k*channels:][:channels]) {
+		observed.Evaluate(values[k*channels:], variables)
+		if !allFinite(values[k*channels:][:channels]) {
 			return nil, fmt.Errorf("a channel is not finite at t = %g", t)
 		}
 	}

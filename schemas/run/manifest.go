@@ -167,7 +167,8 @@ func ReadManifest(ctx context.Context, folder string) (Manifest, error) {
 	if newer := version.Check(m.Format, version.Manifest); newer != nil {
 		return Manifest{}, fault.Inputf("%s %w", path, newer)
 	}
-	switch err = cmp.Or(checksum.Verify(bytes.NewReader(compact.Bytes()), int64(compact.Len())), err); {
+	err = cmp.Or(checksum.Verify(bytes.NewReader(compact.Bytes()), int64(compact.Len())), err)
+	switch {
 	case err != nil:
 		return Manifest{}, store.Damaged(path, err)
 	case m.State != Clearing && m.State != Running && m.State != Finished:

@@ -62,7 +62,8 @@ func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
 		writer := parquet.NewGenericWriter[T](w, options...)
 		batch := make([]T, 0, 512)
 		for row := range rows {
-			if batch = append(batch, row); len(batch) == cap(batch) {
+			batch = append(batch, row)
+			if len(batch) == cap(batch) {
 				if _, err := writer.Write(batch); err != nil {
 					return err
 				}

@@ -83,7 +83,8 @@ func (h hyper) restrain(p, _, decays model.Params) {
 			h.column(decays.Weights, k)[i] = float32(rowLasso / (math.Sqrt(float64(square)) + smooth))
 		}
 		for i, r := range h.roles {
-			if h.column(decays.Weights, k)[i] += decays.Weights[i]; r == inner {
+			h.column(decays.Weights, k)[i] += decays.Weights[i]
+			if r == inner {
 				h.column(decays.Weights, k)[i] += innerDecay
 			}
 		}

@@ -49,7 +49,8 @@ func (t track) lookBack(k int) int {
 	first := k
 	for i, v := range t.states[k] {
 		for j := k - 1; flat.Missing(v) && j >= max(0, k-maxLookBack); j-- {
-			if v = t.states[j][i]; !flat.Missing(v) {
+			v = t.states[j][i]
+			if !flat.Missing(v) {
 				first = min(first, j)
 			}
 		}
@@ -131,7 +132,8 @@ func (e *episode) reach(time float64, stop int, target []float32, aside bool) {
 		e.moves, next.seen = append(e.moves, next), nil
 	}
 	next.stop, next.target, next.lead = stop, target, math.Abs(time-e.last)
-	if e.moves = append(e.moves, next); !aside {
+	e.moves = append(e.moves, next)
+	if !aside {
 		e.now, e.pending = time, nil
 	}
 }

@@ -46,7 +46,8 @@ type leads struct {
 func (l *leads) rate(p *pass, z autodiff.Var) autodiff.Var {
 	x := l.shared.space.features(p, p.Clip(z, -l.shared.clip, l.shared.clip))
 	g, grads := l.own.apply(p, x), p.Grads
-	if p.penalised = append(p.penalised, g); p.tuning {
+	p.penalised = append(p.penalised, g)
+	if p.tuning {
 		p.Grads = nil
 	}
 	f := l.shared.apply(p, x)

@@ -84,7 +84,8 @@ func (p *predictor) plan(q model.Query, index int) []*episode {
 	for _, stop := range stops[early:] {
 		latest := sort.Search(len(t.times), func(k int) bool { return t.times[k] > timeOf(stop) }) - 1
 		if !forwards.started {
-			if next = t.lookBack(latest); p.remembers() {
+			next = t.lookBack(latest)
+			if p.remembers() {
 				next = max(0, latest-p.memory())
 			}
 		}
@@ -127,7 +128,8 @@ func (p *predictor) answer(f *model.Forecast, mv move, got []float32, held bool)
 	if !(largest < p.limit()) {
 		return
 	}
-	if f.Status[mv.stop] = model.OK; held || largest > float64(p.clip) {
+	f.Status[mv.stop] = model.OK
+	if held || largest > float64(p.clip) {
 		f.Status[mv.stop] = model.Extrapolated
 	}
 	points := p.shape.Points()

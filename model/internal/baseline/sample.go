@@ -47,7 +47,8 @@ func newSampler(m *learner, tracks []track) *sampler {
 	for _, pool := range s.pools {
 		slices.SortStableFunc(pool, func(a, b start) int { return cmp.Compare(a.gap, b.gap) })
 	}
-	if slices.Sort(gaps); len(gaps) > 0 {
+	slices.Sort(gaps)
+	if len(gaps) > 0 {
 		s.short, s.long = gaps[int(firstGaps*float64(len(gaps)))], max(gaps[int(lastGaps*float64(len(gaps)))], m.horizon)
 	}
 	for range m.lanes {

@@ -174,7 +174,8 @@ func (w *walker) walkAll(shared, codes []float32, episodes []episode, visit func
 	var group []*episode
 	for i := range episodes {
 		e := &episodes[i]
-		if group = append(group, e); i+1 == len(episodes) || episodes[i+1].env != e.env && w.CodeSize() > 0 {
+		group = append(group, e)
+		if i+1 == len(episodes) || episodes[i+1].env != e.env && w.CodeSize() > 0 {
 			w.use(shared, w.code(codes, e.env))
 			w.walk(group, visit)
 			group = group[:0]

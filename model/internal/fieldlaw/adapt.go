@@ -133,7 +133,8 @@ func (p *Predictor) believe(data estimate, prior model.Code) model.Code {
 	}
 	slopes := make([][]float64, n) // of all the parameters, by each shared one
 	for s, parameter := range p.law.parameters {
-		if slopes[s] = make([]float64, n); parameter.Shared {
+		slopes[s] = make([]float64, n)
+		if parameter.Shared {
 			slopes[s][s] = 1
 			for i, slope := range times(conditional, picked(precision[s*n:], own)) {
 				slopes[s][own[i]] = -slope

@@ -215,7 +215,8 @@ func (e estimate) dispersion() float64 {
 		}
 		count += float64(size)
 	}
-	if sum = max(sum, echoed); sum > count {
+	sum = max(sum, echoed)
+	if sum > count {
 		return sum / count
 	}
 	return 1

@@ -144,7 +144,8 @@ func (f filter) measure(p *pass, t *track, i, channel int, state, variances []fl
 		total := share*variances[k] + noise + aliased
 		gain := min(variances[k]/total, 1)
 		state[k], variances[k], errors[k] = state[k]+gain*e, variances[k]*(1-share*gain), e/math.Sqrt(total)
-		if product *= total / noise; product > 1e200 {
+		product *= total / noise
+		if product > 1e200 {
 			product, logarithms = 1, logarithms+math.Log(product)
 		}
 	}
@@ -163,7 +164,8 @@ func (f filter) compare(errors, values, state []float64) (rest, count float64) {
 	var squares model.Tally
 	for p, v := range values {
 		addSquare(&squares, v-misses[p])
-		if misses[p] = v - misses[p]; math.IsNaN(v) {
+		misses[p] = v - misses[p]
+		if math.IsNaN(v) {
 			misses[p] = 0
 		}
 	}

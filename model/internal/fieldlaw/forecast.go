@@ -152,7 +152,8 @@ func (t trial) follow(parameters, state []float64, legs []leg, visit func(at int
 	for i, l := range legs {
 		if before := slices.Clone(state); l.Span > 0 && (l.steps == 0 || !solver.Cross(state, l.Gap, l.steps)) {
 			copy(state, before)
-			if steps = t.settle(solver, state, l.Gap, steps); steps == 0 {
+			steps = t.settle(solver, state, l.Gap, steps)
+			if steps == 0 {
 				return legs[:i]
 			}
 			legs[i].steps = steps

@@ -39,7 +39,8 @@ func (t trial) examine() (e exam) {
 	e.marks, e.levels, e.noises = make([][]mark, n), make([][]float64, n), make([][]float64, n)
 	for env, tracks := range t.envs {
 		passes, cost := t.passes(env, t.values[env], nil, true)
-		if e.failed = e.failed || !(cost < math.Inf(1)); e.failed {
+		e.failed = e.failed || !(cost < math.Inf(1))
+		if e.failed {
 			return e
 		}
 		for i, track := range tracks {
@@ -109,7 +110,8 @@ func (e *exam) add(channel int, m mark, values, predicted []float64) {
 		}
 	}
 	own := &e.residuals[len(e.residuals)-1]
-	if own.Values = append(own.Values, residuals...); m.Count > 0 {
+	own.Values = append(own.Values, residuals...)
+	if m.Count > 0 {
 		e.marks[channel] = append(e.marks[channel], m)
 	}
 }
@@ -166,7 +168,8 @@ func (e exam) calibrate(l *stored.FieldLaw) {
 	for c := range l.Channels {
 		own := &l.Channels[c]
 		noise := own.Noise * own.Noise
-		if own.Additive, own.Misfit = own.Noise, own.Motion; e.failed || e.marks[c] == nil {
+		own.Additive, own.Misfit = own.Noise, own.Motion
+		if e.failed || e.marks[c] == nil {
 			continue
 		}
 		var excess, growth float64

@@ -144,7 +144,8 @@ type Wish struct {
 func ReadWish(columns equation.Columns, text string) (w Wish, err error) {
 	w.Channel = -1
 	if name, rest, ok := strings.Cut(text, ":"); ok {
-		if w.Channel, text = slices.Index(columns.Channels, strings.Trim(name, " `")), rest; w.Channel < 0 {
+		w.Channel, text = slices.Index(columns.Channels, strings.Trim(name, " `")), rest
+		if w.Channel < 0 {
 			return w, fmt.Errorf("there is no channel %s; choose from %s", strings.TrimSpace(name), syntax.List(columns.Channels))
 		}
 	}

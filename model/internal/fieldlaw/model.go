@@ -240,7 +240,8 @@ func fitOf(f stored.Field) model.Fit {
 		fit.Edges = f.Boundary + ", found from the data"
 	}
 	for _, finding := range f.Findings {
-		if fit.Findings = append(fit.Findings, model.Finding(finding)); finding.Name == edgesName {
+		fit.Findings = append(fit.Findings, model.Finding(finding))
+		if finding.Name == edgesName {
 			fit.Edges = f.Boundary + ", though the data do not decide"
 		}
 	}

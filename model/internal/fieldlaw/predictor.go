@@ -79,7 +79,8 @@ func (p *Predictor) filterFor(all []model.Trajectory) trial {
 // trialOf returns the trial of an environment at the best of some values of the parameters, on as much of it as the work of a
 // fit covers. Its cost is infinite if nothing moves, or if there is no solution.
 func (p *Predictor) trialOf(env []model.Trajectory, starts func(trial) [][]float64) trial {
-	if env = Trim(p.data.Shape, env); len(env) == 0 {
+	env = Trim(p.data.Shape, env)
+	if len(env) == 0 {
 		return trial{estimate: estimate{cost: math.Inf(1)}}
 	}
 	s := search{sample: [][]model.Trajectory{env}}

@@ -60,7 +60,8 @@ func Find(s model.Settings, shape model.Shape, envs [][]model.Trajectory, o Opti
 	}
 	whole := countGaps(slices.Concat(envs...))
 	envs = lo.Map(envs, func(env []model.Trajectory, _ int) []model.Trajectory { return Trim(shape, env) })
-	if envs = slices.DeleteFunc(envs, func(env []model.Trajectory) bool { return len(env) == 0 }); len(envs) == 0 {
+	envs = slices.DeleteFunc(envs, func(env []model.Trajectory) bool { return len(env) == 0 })
+	if len(envs) == 0 {
 		r.AtFirstSight.Boundary = string(cmp.Or(f.Boundary, spectral.Periodic))
 		return r, nil
 	}
@@ -152,7 +153,8 @@ func (l *law) frozen(values [][]float64) string {
 	var own []language.Parameter
 	for j, mean := range means(values) {
 		p := l.parameters[j]
-		if p.Start = mean; p.Shared || len(values) == 1 {
+		p.Start = mean
+		if p.Shared || len(values) == 1 {
 			numbers[p.Name] = mean
 		} else {
 			own = append(own, p)
@@ -263,7 +265,8 @@ func (t trial) shared() trial {
 		return t
 	}
 	pooled.law = &law{&system, system.Parameters, t.law.terms}
-	if pooled = pooled.fitted(fully); pooled.normals == nil {
+	pooled = pooled.fitted(fully)
+	if pooled.normals == nil {
 		return t
 	}
 	return pooled

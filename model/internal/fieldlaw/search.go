@@ -88,7 +88,8 @@ func (s *search) run(t trial, written *law) (trial, exam) {
 	t = s.resolved(t).within(s.sample, 4*finalWork) // A weak form takes no steps.
 	each := float64(t.stepWork() * len(s.sample))
 	due := max(searchWork, fewestSteps*each) * s.Effort
-	if t.mostWork = mostPasses * due; written != nil {
+	t.mostWork = mostPasses * due
+	if written != nil {
 		t = s.opened(guessed(t, written)...)
 	} else {
 		t.mostSteps = stiffest * due / (fewestGaps * each)
@@ -98,7 +99,8 @@ func (s *search) run(t trial, written *law) (trial, exam) {
 	const mostTimes, clearly = 4, 0.7
 	var e exam
 	for range mostTimes {
-		if t = t.within(s.sample, searchWork*s.Effort).polished(roughly); math.IsInf(t.cost, 1) {
+		t = t.within(s.sample, searchWork*s.Effort).polished(roughly)
+		if math.IsInf(t.cost, 1) {
 			return t, exam{failed: true}
 		}
 		t = s.revised(s.settled(t))
@@ -108,7 +110,8 @@ func (s *search) run(t trial, written *law) (trial, exam) {
 		for c, scale := range t.scales {
 			quieter = quieter || scale.Noise < clearly*before[c].Noise && before[c].Noise > searchCoarseness*scale.Motion/2
 		}
-		if t = s.resolved(t); !quieter || t.spent() {
+		t = s.resolved(t)
+		if !quieter || t.spent() {
 			break
 		}
 	}
@@ -216,7 +219,8 @@ func (s *search) settled(t trial) trial {
 	const mostTurns = 3
 	for range mostTurns {
 		before := t.space
-		if t = likeliestScheme(s.likeliestEdges(t)); t.space == before {
+		t = likeliestScheme(s.likeliestEdges(t))
+		if t.space == before {
 			break
 		}
 	}
@@ -278,7 +282,8 @@ func (s *search) revised(t trial) trial {
 		}
 		before := s.rivals[0].chosen
 		t, s.rivals = s.screen.revise(t, before)
-		if s.exhausted = !slices.Equal(s.rivals[0].chosen, before); s.exhausted {
+		s.exhausted = !slices.Equal(s.rivals[0].chosen, before)
+		if s.exhausted {
 			t = t.polished(roughly)
 			continue
 		}

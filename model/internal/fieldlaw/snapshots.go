@@ -333,7 +333,8 @@ const fewestGaps, usualGaps = 3, 32
 func stretches(env []model.Trajectory, gaps int) (kept []model.Trajectory) {
 	const parts = 4
 	env = slices.DeleteFunc(slices.Clone(env), func(t model.Trajectory) bool { return len(t.Times) == 0 || t.Times[0] == t.Times[len(t.Times)-1] })
-	if gaps = max(gaps, fewestGaps); countGaps(env) <= gaps {
+	gaps = max(gaps, fewestGaps)
+	if countGaps(env) <= gaps {
 		return env
 	}
 	var all []model.Trajectory

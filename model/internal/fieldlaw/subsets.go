@@ -64,7 +64,8 @@ func descend(n int, score func(terms []int) float64, starts ...[]int) (scored []
 	try := func(terms []int) subset {
 		key := fmt.Sprint(terms)
 		if _, ok := known[key]; !ok {
-			if known[key] = score(terms); math.IsNaN(known[key]) {
+			known[key] = score(terms)
+			if math.IsNaN(known[key]) {
 				known[key] = math.Inf(1)
 			}
 			scored = append(scored, subset{terms, known[key]})

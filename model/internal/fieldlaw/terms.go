@@ -38,7 +38,8 @@ func (f filter) newScreen(library []candidate, envs [][]*track, radians float64)
 	var terms []*equation.Expr
 	places := make([]int, len(library))
 	for j, c := range library {
-		if places[j] = slices.IndexFunc(terms, c.expr.Equal); places[j] < 0 {
+		places[j] = slices.IndexFunc(terms, c.expr.Equal)
+		if places[j] < 0 {
 			places[j], terms = len(terms), append(terms, c.expr)
 		}
 	}
@@ -246,10 +247,12 @@ func (s *screen) revise(t trial, chosen []int) (_ trial, rivals []rival) {
 		} else if len(rivals) > mostRivals+tried {
 			break
 		}
-		if other.values, _ = r.solve(sub.terms); other.cost < 0 {
+		other.values, _ = r.solve(sub.terms)
+		if other.cost < 0 {
 			tried++
 			next := s.with(t, other.chosen, other.values).fitted(iterations)
-			if other.cost = (next.cost-t.cost)/dispersion + price(other.chosen) - price(chosen); other.cost < 0 {
+			other.cost = (next.cost-t.cost)/dispersion + price(other.chosen) - price(chosen)
+			if other.cost < 0 {
 				return next, []rival{{other.chosen, next.values, 0}}
 			}
 			other.values = next.values
@@ -264,7 +267,8 @@ func (s *screen) revise(t trial, chosen []int) (_ trial, rivals []rival) {
 	for _, other := range s.standIns(chosen, t.values) {
 		s.proposed = lo.Union(s.proposed, other.chosen)
 		next := s.with(t, other.chosen, other.values).polished(iterations)
-		if other.cost = (next.cost-t.cost)/dispersion + price(other.chosen) - price(chosen); other.cost < -ownFilter {
+		other.cost = (next.cost-t.cost)/dispersion + price(other.chosen) - price(chosen)
+		if other.cost < -ownFilter {
 			return next, []rival{{other.chosen, next.values, 0}}
 		} else if other.cost < math.Inf(1) {
 			rivals = append(slices.DeleteFunc(rivals, func(r rival) bool { return slices.Equal(r.chosen, other.chosen) }), rival{other.chosen, next.values, max(other.cost-ownFilter, 0)})

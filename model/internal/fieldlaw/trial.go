@@ -181,7 +181,8 @@ func (t trial) damped() trial {
 func (t trial) costed() (trial, [][]pass) {
 	t = t.damped()
 	base, cost := t.all(t.values, nil)
-	if t.cost, t.normals = cost, nil; math.IsInf(cost, 1) {
+	t.cost, t.normals = cost, nil
+	if math.IsInf(cost, 1) {
 		return t, nil
 	}
 	var steps model.Tally
@@ -212,7 +213,8 @@ func (t trial) moved(base [][]pass, factor float64, noise func(*trial) *float64)
 		for ; moves < mostMoves && base != nil && !t.spent(); moves++ {
 			next := t
 			*noise(&next) *= by
-			if _, next.cost = next.all(t.values, base); !(next.cost < t.cost-worthwhile) {
+			_, next.cost = next.all(t.values, base)
+			if !(next.cost < t.cost-worthwhile) {
 				break
 			}
 			t = next

@@ -68,7 +68,8 @@ func (f *Filter) Run(d Dynamics, tracks []*Track) {
 		for i := range f.runners {
 			if r := &f.runners[i]; r.node < r.last {
 				r.Span, r.Transition = r.track.Times[r.node+1]-r.track.Times[r.node], r.Transition[:0]
-				if r.restarts = f.Horizon > 0 && r.Span > f.Horizon; r.restarts {
+				r.restarts = f.Horizon > 0 && r.Span > f.Horizon
+				if r.restarts {
 					r.Span = 0
 				}
 				if f.Coupled() {
@@ -172,13 +173,15 @@ func (f *Filter) resume(r *runner, from *Origin) {
 func (f *Filter) arrive(r *runner) {
 	lost := !Finite(r.State) || !Finite(r.Sensitivity) || !Finite(r.Transition)
 	node := &r.track.Nodes[r.node]
-	if node.span, node.fresh = r.Span, lost || r.restarts; node.fresh {
+	node.span, node.fresh = r.Span, lost || r.restarts
+	if node.fresh {
 		f.forget(r)
 	}
 	f.Carry(r.covariance, r.Transition)
 	f.AddDrift(r.covariance, r.Span)
 	r.known = false
-	if f.measure(r); lost {
+	f.measure(r)
+	if lost {
 		node.loss, r.track.Lost = divergedLoss*float64(f.Width), true
 	}
 }

@@ -44,7 +44,8 @@ func (c *comparison) rivals(s survey) (all []rival) {
 	trials, total := c.ranked(), 0.0
 	for _, t := range trials {
 		r := rival{trial: t, probability: math.Exp(c.cost(trials[0]) - c.cost(t))}
-		if total += r.probability; len(all) > 1 && r.probability < leastProbability {
+		total += r.probability
+		if len(all) > 1 && r.probability < leastProbability {
 			continue
 		}
 		r.rates = s.rates(t)

@@ -205,7 +205,8 @@ func (c *comparison) try(known []map[string]float64, structures []Structure, sha
 func (c *comparison) enter(trials []trial) (solved []trial) {
 	closest := c.closest.fitted
 	for _, t := range trials {
-		if c.work += t.work; t.fitted == nil {
+		c.work += t.work
+		if t.fitted == nil {
 			continue
 		}
 		c.trials, solved = append(c.trials, t), append(solved, t)

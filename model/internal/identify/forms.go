@@ -40,7 +40,8 @@ func catalogueOf(p *prior, tables, degree int, among []int) []formula.Term {
 			quadratic = append(quadratic, carrier{power(y, 1), power(x, 1)})
 		}
 	}
-	if quadratic = append(quadratic, linear[1:]...); degree < 2 {
+	quadratic = append(quadratic, linear[1:]...)
+	if degree < 2 {
 		quadratic = linear
 	}
 	for x := range p.variables() {

@@ -55,7 +55,8 @@ func (p *Problem) simulate(ctx context.Context, envs []Environment, seeds [][]fo
 		return nil, nil
 	}
 	c := p.newComparison(ctx, p.trimAll(envs, max(denseTimes, denseTimesEach*len(envs))*len(p.Law.Channels)))
-	if c.dense = p.smooth(c.envs); c.dense == nil {
+	c.dense = p.smooth(c.envs)
+	if c.dense == nil {
 		return nil, nil
 	}
 	for part := range p.Holes {
@@ -104,7 +105,8 @@ func (p *Problem) filter(ctx context.Context, envs []Environment, fronts [][]sym
 		take(shelves)
 	}
 	if fronts != nil {
-		if shelves = c.propose(seeds, c.modelLine); c.err != nil {
+		shelves = c.propose(seeds, c.modelLine)
+		if c.err != nil {
 			return c
 		}
 		take(shelves)

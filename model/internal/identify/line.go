@@ -287,7 +287,8 @@ func (l *line) try(f formula.Formula) {
 func (l *line) fit(p *proposal, f formula.Formula, effort formula.Effort) {
 	squares := 0.0
 	for _, r := range l.regressions {
-		if squares += r.Fit(f, r.target, effort) * floats.Dot(r.target, r.target); !kernels.Finite(squares) {
+		squares += r.Fit(f, r.target, effort) * floats.Dot(r.target, r.target)
+		if !kernels.Finite(squares) {
 			return
 		}
 	}

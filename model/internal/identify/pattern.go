@@ -66,7 +66,8 @@ func PatternOf(envs [][]model.Residual, spreads []float64) (p Pattern) {
 				found = true
 			}
 		}
-		if p.Size = max(p.Size, size); found {
+		p.Size = max(p.Size, size)
+		if found {
 			p.Found, p.Excess = p.Found || size > roundingError, max(p.Excess, size*math.Sqrt(correlation))
 			dependence = min((1+correlation)/(1-correlation), max(counts[c]/fewest, 1))
 		}

@@ -101,7 +101,8 @@ func (c *comparison) tie(t trial) (all []trial) {
 	for _, group := range groups {
 		maps.Copy(group, t.ties)
 		tied := c.fit(c.write(t.structure, t.known, group), trialEffort)
-		if all = append(all, tied); c.cost(tied) < c.cost(t) {
+		all = append(all, tied)
+		if c.cost(tied) < c.cost(t) {
 			t = tied
 		}
 	}

@@ -45,7 +45,8 @@ func (p *Problem) readWishes() error {
 // addressees takes a line's name off the front of a wish, and returns that line's holes, or else all.
 func (p *Problem) addressees(wish string) (holes []*Hole, text string, err error) {
 	owner, text, found := strings.Cut(wish, ":")
-	if found = found && strings.Count(owner, "`")%2 == 0; !found {
+	found = found && strings.Count(owner, "`")%2 == 0
+	if !found {
 		text = wish
 	}
 	owner = strings.TrimSuffix(strings.TrimSpace(owner), "'")

@@ -63,7 +63,8 @@ func (t bandTask) Revise(p *model.Params, list []float64) (bool, error) {
 		errors[c], variances[c] = append(errors[c], target[1]), append(variances[c], target[2])
 	}
 	for c, all := range variances {
-		if slices.Sort(all); len(all) >= surest {
+		slices.Sort(all)
+		if len(all) >= surest {
 			t.floors.Of(p.Weights)[c] = float32(all[len(all)/surest])
 		}
 	}

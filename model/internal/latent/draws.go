@@ -52,7 +52,8 @@ func (f *Field) continued(t model.Trajectory, from, to float64, r *rand.Rand) mo
 	for k := 1; k <= mostTimes && from+float64(k)*gap <= to; k++ {
 		t.Times = append(t.Times, from+float64(k)*gap)
 		for _, c := range f.data.Channels {
-			if t.Values = append(t.Values, c.Mean); r.Float64()*float64(f.data.Times.Count) >= float64(c.Count)*gap/f.data.Gaps.Mean {
+			t.Values = append(t.Values, c.Mean)
+			if r.Float64()*float64(f.data.Times.Count) >= float64(c.Count)*gap/f.data.Gaps.Mean {
 				t.Values[len(t.Values)-1] = math.NaN()
 			}
 		}

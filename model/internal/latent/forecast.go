@@ -57,7 +57,8 @@ func (f *Field) unlikeFrom(context model.Trajectory) float64 {
 	}
 	for at, v := range context.Values {
 		c := at % len(f.Channels)
-		if v = f.Channels[c].Of(v); !math.IsNaN(v) && f.plausible(c, v) != v {
+		v = f.Channels[c].Of(v)
+		if !math.IsNaN(v) && f.plausible(c, v) != v {
 			return min(from, context.Times[at/len(f.Channels)])
 		}
 	}

@@ -78,7 +78,8 @@ func TestItForecastsALawWithAHiddenStateInsideItsBands(t *testing.T) {
 		truth := wave(r, 0.5+r.Float64())
 		f := p.Forecast([]model.Query{{Context: truth.Slice(0, 10), Times: truth.Times[10:]}})[0]
 		for i, mean := range f.Mean {
-			if means, truths = append(means, mean), append(truths, truth.Values[10+i]); math.Abs(mean-truth.Values[10+i]) < 1.96*f.SD[i] {
+			means, truths = append(means, mean), append(truths, truth.Values[10+i])
+			if math.Abs(mean-truth.Values[10+i]) < 1.96*f.SD[i] {
 				covered++
 			}
 		}

@@ -45,7 +45,8 @@ func (p *predictor) resume(codes []*model.Code) {
 		}
 		for _, v := range []autodiff.Var{p.z, p.u} {
 			for i, values := lane, p.Value(v); i < len(values); i, at = i+lanes, at+1 {
-				if values[i] = float32(math.NaN()); sound {
+				values[i] = float32(math.NaN())
+				if sound {
 					values[i] = float32(path.past[at])
 				}
 			}

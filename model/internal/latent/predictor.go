@@ -88,7 +88,8 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i := 0; i < len(envs) && p.CodeSize > 0; i++ {
 		env := slices.DeleteFunc(slices.Clone(envs[i].Trajectories), func(t model.Trajectory) bool { return t.Past != nil && !p.sound(t.Past) })
 		own, prior := p.audit(env, nil), envs[i].Prior
-		if floats.Add(own.sums, p.sumsOf(prior)); prior != nil {
+		floats.Add(own.sums, p.sumsOf(prior))
+		if prior != nil {
 			floats.Sub(own.sums, p.outdated(env))
 		}
 		adapted[i].Code = p.codeOf(own.sums)

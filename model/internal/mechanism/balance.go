@@ -92,7 +92,8 @@ func (b *balance) measure(e *equation.Expr) form {
 	case syntax.Pow:
 		const highest = 10
 		power := e.Args[1].Eval(b.known)
-		if b.match(e.Args[1], one); !(math.Abs(power) <= highest) {
+		b.match(e.Args[1], one)
+		if !(math.Abs(power) <= highest) {
 			power = 1
 		}
 		return combine(power, b.measure(e.Args[0]), 0, one)
@@ -150,7 +151,8 @@ func (b *balance) solve() []float64 {
 		clear(sizes)
 	}
 	for i, name := range b.names {
-		if sizes[i] = math.Exp(min(max(sizes[i], -reach), reach)); b.known[name] > 0 {
+		sizes[i] = math.Exp(min(max(sizes[i], -reach), reach))
+		if b.known[name] > 0 {
 			sizes[i] = b.known[name]
 		}
 	}

@@ -58,7 +58,8 @@ func balanced(law *language.Law, data model.Summary, logged []bool, time float64
 	channels := make([]float64, len(law.Channels))
 	for c, values := range data.Channels {
 		spread := units.SD[c]
-		if channels[c] = size(values); logged != nil && logged[c] {
+		channels[c] = size(values)
+		if logged != nil && logged[c] {
 			channels[c] = math.Exp(values.Mean)
 			spread = channels[c] * min(spread, 1)
 		}
@@ -73,7 +74,8 @@ func balanced(law *language.Law, data model.Summary, logged []bool, time float64
 		known[law.Covariates[i]] = size(values)
 	}
 	for _, p := range law.Parameters {
-		if delete(known, p.Name); math.Abs(p.Start) > 0 {
+		delete(known, p.Name)
+		if math.Abs(p.Start) > 0 {
 			known[p.Name] = math.Abs(p.Start)
 		}
 	}

@@ -68,7 +68,8 @@ func TestATapeAgreesWithTheProgram(t *testing.T) {
 		got := []float64{float64(tape.Value(out)[0]) / 2, float64(tape.Grad(rows[0].Var)[0]) / -2e3, float64(tape.Grad(rows[1].Var)[0]) / -2e3}
 		p := m.Compile(m.Rates)
 		p.Evaluate(want, point)
-		if want = append(want, p.Gradient(0)[:2]...); !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
+		want = append(want, p.Gradient(0)[:2]...)
+		if !slices.EqualFunc(got, want, func(a, b float64) bool { return math.Abs(a-b) < 1e-4 }) {
 			t.Errorf("%s and its slopes are %v, want %v", rate, got, want)
 		}
 	}
@@ -76,7 +77,8 @@ func TestATapeAgreesWithTheProgram(t *testing.T) {
 
 func TestAStateJustBelowZeroHasARoot(t *testing.T) {
 	m, got := sized(t, "x' = 1 - sqrt(x) - x^1.5 + x*log(x) + x^3", 1, 1), make([]float64, 1)
-	if m.Compile(m.Rates).Evaluate(got, []float64{-1e-9, 0, 0}); !(math.Abs(got[0]-1) < 1e-6) {
+	m.Compile(m.Rates).Evaluate(got, []float64{-1e-9, 0, 0})
+	if !(math.Abs(got[0]-1) < 1e-6) {
 		t.Errorf("the rate is %g, want 1", got[0])
 	}
 }

@@ -68,7 +68,8 @@ func (d Design) Environment(p float64) []model.Trajectory {
 		}
 		traj := d.Solve(d.Start(r), p, times)
 		for i := range traj.Values {
-			if traj.Values[i] += d.Noise * r.NormFloat64(); r.Float64() < d.Dropped {
+			traj.Values[i] += d.Noise * r.NormFloat64()
+			if r.Float64() < d.Dropped {
 				traj.Values[i] = math.NaN()
 			}
 		}
@@ -98,7 +99,8 @@ func Distance(a, b []float64) float64 {
 // AtMost fails a test if a figure is over its limit.
 func AtMost(t *testing.T, what string, got, limit float64) {
 	t.Helper()
-	if t.Logf("%s: %.3g", what, got); !(got <= limit) {
+	t.Logf("%s: %.3g", what, got)
+	if !(got <= limit) {
 		t.Errorf("%s is %g, over %g", what, got, limit)
 	}
 }

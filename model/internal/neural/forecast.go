@@ -39,7 +39,8 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		a := &answers[i]
 		a.Forecast, a.meanOnly = model.FailedForecast(q, p.Space.Width()), q.MeanOnly
 		a.Control = p.joined(q.Code).Mean
-		if a.track = p.trackOf(q.Context); a.track == nil {
+		a.track = p.trackOf(q.Context)
+		if a.track == nil {
 			continue
 		}
 		origin := q.Context.PastTime
@@ -179,7 +180,8 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 	}
 	for i, v := range state[:width] {
 		c, z := i/points, float64(v)
-		if a.Mean[at*width+i] = p.Mean[c] + p.SD[c]*z; p.Seen[c].Far(a.Mean[at*width+i]) {
+		a.Mean[at*width+i] = p.Mean[c] + p.SD[c]*z
+		if p.Seen[c].Far(a.Mean[at*width+i]) {
 			status = model.Extrapolated
 		}
 		if variances != nil {

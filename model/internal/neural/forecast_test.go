@@ -95,7 +95,8 @@ func TestAContextThatStraysWidensItsBand(t *testing.T) {
 		context, later := traj.Slice(0, 15), traj.Slice(15, 30)
 		f := s.forecast(model.Query{Context: context, Times: later.Times, Code: s.adapt([]model.Trajectory{context}), Tuned: true})
 		share, width := missed(f, later.Values)
-		if modeltest.AtMost(t, name+": the share outside the band", share, 0.15); name == "slipped" {
+		modeltest.AtMost(t, name+": the share outside the band", share, 0.15)
+		if name == "slipped" {
 			modeltest.AtMost(t, name+": the widest band", slices.Max(f.SD), 1e-3)
 		} else {
 			modeltest.AtMost(t, name+": the standard deviation over the error", width, 6)

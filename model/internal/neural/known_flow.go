@@ -82,7 +82,8 @@ func (f *knownField[T]) Rate(t *autodiff.Tape[T], _ []float64, state autodiff.Va
 		}
 	}
 	for i := range f.States {
-		if f.variables[i] = (mechanism.Row{Var: t.Rows(z, i, 1), Factor: k.Spreads[i]}); i < f.Space.Channels {
+		f.variables[i] = (mechanism.Row{Var: t.Rows(z, i, 1), Factor: k.Spreads[i]})
+		if i < f.Space.Channels {
 			f.variables[i].Var = t.Shift(f.variables[i].Var, T(f.Mean[i]/f.SD[i]))
 		}
 	}

@@ -34,7 +34,8 @@ func TestSeesThroughNoiseAndMissingValues(t *testing.T) {
 		f = s.forecast(model.Query{Context: env[i].Slice(0, 8), Times: truth.Times[8:], Code: code, Tuned: true})
 		for j, v := range env[i].Slice(8, len(truth.Times)).Values {
 			if !math.IsNaN(v) {
-				if count++; math.Abs(v-f.Mean[j]) < 1.96*f.SD[j] {
+				count++
+				if math.Abs(v-f.Mean[j]) < 1.96*f.SD[j] {
 					covered++
 				}
 			}

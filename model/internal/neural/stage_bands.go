@@ -37,7 +37,8 @@ func (t bandTask) Revise(p *model.Params, sums []float64) (bool, error) {
 		}
 	}
 	for bin, below := 0, 0.0; bin < errorBins && total > 0; bin++ {
-		if below += counts[bin]; below >= bandLevel*total {
+		below += counts[bin]
+		if below >= bandLevel*total {
 			// Errors that are too small are more likely luck than a reason to narrow.
 			p.Weights[t.bandScale.Offset] = float32(max(1, math.Exp(float64(bin+1)/binsPerFold+lowestFold)/bandSDs))
 			break

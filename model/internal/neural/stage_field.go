@@ -164,7 +164,8 @@ func (g *graph[T]) gapLoss(codeGrads, codes []T, gaps []gap, f *filter.Filter, s
 		envs[lane], g.spans = gap.env, append(g.spans, gap.span)
 		for i, v := range gap.to {
 			at := g.place(i, lane, lanes)
-			if from[at] = T(gap.from[i]); !flat.Missing(v) {
+			from[at] = T(gap.from[i])
+			if !flat.Missing(v) {
 				to[at], weights[at] = T(v), T(1/math.Sqrt(f.Measurement[i]+f.Drift[i]*gap.span))
 			}
 		}

@@ -59,7 +59,8 @@ func (p *predictor) planWalks(walks []*walk, a *answer) []*walk {
 			answer: a, node: k, stops: slices.Clone(order[:n]), origin: times[k], now: times[k],
 			covariance: slices.Clone(node.Covariance), bridge: next > 0 && next < len(times),
 		}
-		if order = order[n:]; w.bridge && times[next]-times[k] > p.filter.Horizon {
+		order = order[n:]
+		if w.bridge && times[next]-times[k] > p.filter.Horizon {
 			w.bridge = false // the filter has not tied its ends together
 		}
 		if next == 0 {

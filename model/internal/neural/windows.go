@@ -40,7 +40,8 @@ func (w windows) sample(gaps int, r *rand.Rand) windows {
 	var part windows
 	share := float64(gaps) / float64(total)
 	for i, owed := 0, r.Float64(); i < len(w.tracks); i++ {
-		if owed += share; owed >= 1 || i == len(w.tracks)-1 && part.tracks == nil {
+		owed += share
+		if owed >= 1 || i == len(w.tracks)-1 && part.tracks == nil {
 			owed--
 			part.tracks, part.envs = append(part.tracks, w.tracks[i]), append(part.envs, w.envs[i])
 		}

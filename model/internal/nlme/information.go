@@ -18,7 +18,8 @@ type Summary struct {
 // newSummary lays one over some numbers, or over new ones if those are nil.
 func newSummary(p *Population, numbers []float64) (s Summary, all []float64) {
 	n := len(p.elements()) + 2*len(p.Noise.Forms)
-	if all = numbers; all == nil {
+	all = numbers
+	if all == nil {
 		all = make([]float64, 2*p.Own+n*n)
 	}
 	return Summary{all[:p.Own], all[p.Own:][:p.Own], kernels.Dense(all[2*p.Own:], n, n)}, all

@@ -36,7 +36,8 @@ func (s *Subject) Simulate(f *sde.Filter, env []model.Trajectory, at Placing, pl
 	at.Starts = view.survey.starts
 	out := &goodness.Simulation{Residuals: s.Residuals(env, at.Restore)}
 	out.Weighted = s.weighted(out.Residuals, f.Starts(), at)
-	if out.Population = s.simulate(f, at.Typical, at, nil); out.Population == nil {
+	out.Population = s.simulate(f, at.Typical, at, nil)
+	if out.Population == nil {
 		out.Population = slices.Repeat([]float64{math.NaN()}, len(out.Residuals))
 	}
 	f.Work = 0 // so that its rounding does not depend on what the filter did before

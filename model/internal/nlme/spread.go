@@ -52,7 +52,8 @@ func (s Spread) Covariance(size int, directions [][]float64) dense.Matrix {
 
 // precision returns the covariance's inverse, and half the logarithm of its determinant.
 func (s Spread) precision(size int, directions [][]float64) (m dense.Matrix, volume float64) {
-	if m = s.Covariance(size, directions); len(s.Variances) > size || s.Blocks != nil {
+	m = s.Covariance(size, directions)
+	if len(s.Variances) > size || s.Blocks != nil {
 		root := dense.InverseRoot(m)
 		return dense.TMul(root, root), -dense.LogDiagonal(root)
 	}

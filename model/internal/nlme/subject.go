@@ -133,7 +133,8 @@ func (v *survey) add(f *sde.Filter, i int) {
 	for r := range t.Innovations {
 		in := &t.Innovations[r]
 		weight := math.Sqrt(in.Information)
-		if dense.Scale(rows.Row(r), weight, t.Rows.Row(r)); in.Counts() {
+		dense.Scale(rows.Row(r), weight, t.Rows.Row(r))
+		if in.Counts() {
 			residuals[r] = in.Score / weight
 		}
 	}
@@ -200,7 +201,8 @@ func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step
 			break
 		}
 		to = v.moved(from, d.move(step), share)
-		if to.cost = v.replay(f, to) + d.penalty(step); r.judge(from.cost - to.cost) {
+		to.cost = v.replay(f, to) + d.penalty(step)
+		if r.judge(from.cost - to.cost) {
 			return step, to
 		}
 		share /= shortening * float64(1+try)

@@ -63,7 +63,8 @@ func Without(suspects []Suspect, do func()) {
 		seen := 0
 		for i := range s.trace.Events {
 			if e := &s.trace.Events[i]; e.Kind == timeline.Measurement {
-				if seen++; seen == s.at+1 && !e.Spike {
+				seen++
+				if seen == s.at+1 && !e.Spike {
 					e.Spike = true
 					defer func() { e.Spike = false }()
 				}

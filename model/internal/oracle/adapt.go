@@ -27,7 +27,8 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	for i, env := range envs {
 		var moving []model.Trajectory
 		for _, traj := range env.Trajectories {
-			if traj = traj.Measured(); len(traj.Times) > 1 {
+			traj = traj.Measured()
+			if len(traj.Times) > 1 {
 				moving = append(moving, traj)
 			}
 		}

@@ -61,7 +61,8 @@ func (p *predictor) solve(q problem, params []float64) fit {
 		return best
 	}
 	for f, i := best, 0; i < maxIterations && search.Tell(f.Quadratic); i++ {
-		if f = p.evaluate(q, search.Trial); f.Cost < best.Cost {
+		f = p.evaluate(q, search.Trial)
+		if f.Cost < best.Cost {
 			best = f
 		}
 	}
@@ -109,11 +110,13 @@ func (p *predictor) evaluate(q problem, x []float64) fit {
 		if path == nil {
 			return impossible
 		}
-		if f.add(s, path, slopes, unknowns, p.noise); s.free {
+		f.add(s, path, slopes, unknowns, p.noise)
+		if s.free {
 			f.path, f.slopes = path, slopes
 		}
 	}
-	if f.Cost += f.squares / 2; math.IsNaN(f.Cost) {
+	f.Cost += f.squares / 2
+	if math.IsNaN(f.Cost) {
 		return impossible
 	}
 	return f
@@ -121,11 +124,13 @@ func (p *predictor) evaluate(q problem, x []float64) fit {
 
 // linearise returns a shot's states and their slopes, or nil if a solve fails.
 func (p *predictor) linearise(params []float64, s shot, frozen bool) (path []float64, slopes [][]float64) {
-	if path = p.simulate(params, s.start, s.Times); path == nil {
+	path = p.simulate(params, s.start, s.Times)
+	if path == nil {
 		return nil, nil
 	}
 	x, size := slices.Concat(params, s.start), len(params)
-	if slopes = make([][]float64, size); s.free {
+	slopes = make([][]float64, size)
+	if s.free {
 		slopes = make([][]float64, len(x))
 	}
 	for k := range slopes {

@@ -172,7 +172,8 @@ func (p *predictor) precede(out *model.Forecast, code model.Code, first anchor, 
 	unknown := slices.Repeat([]float64{math.NaN()}, len(first.state))
 	shots := []shot{{model.Trajectory{Times: []float64{all[slot], first.time}, Values: append(unknown, first.state...)}, first.state, true}}
 	if f := p.solve(problem{prior: code, shots: shots}, code.Mean); f.plausible() {
-		if p.follow(out, f, p.anchors(f, shots)[0], all, []int{slot}); out.Status[slot] == model.OK {
+		p.follow(out, f, p.anchors(f, shots)[0], all, []int{slot})
+		if out.Status[slot] == model.OK {
 			out.Status[slot] = model.Extrapolated
 		}
 	}

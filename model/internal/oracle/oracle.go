@@ -57,7 +57,8 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		if !(r[0] <= r[1]) {
 			return nil, fmt.Errorf("the range of %s is [%g, %g], and must ascend", name, r[0], r[1])
 		}
-		if given[name] = (r[0] + r[1]) / 2; r[0] < r[1] {
+		given[name] = (r[0] + r[1]) / 2
+		if r[0] < r[1] {
 			m.names, m.ranges = append(m.names, name), append(m.ranges, r)
 		}
 	}

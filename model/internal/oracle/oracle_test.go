@@ -48,7 +48,8 @@ func (p plant) record(t *testing.T, j int) (seen, clean model.Trajectory) {
 	}
 	seen.Times = clean.Times
 	for _, v := range clean.Values {
-		if v += p.noise * r.NormFloat64(); r.Float64() < p.dropped {
+		v += p.noise * r.NormFloat64()
+		if r.Float64() < p.dropped {
 			v = math.NaN()
 		}
 		seen.Values = append(seen.Values, v)

@@ -29,7 +29,8 @@ func (p *variantPredictor) Adapt(envs []model.Evidence) []model.Adapted {
 		}
 		var from []split
 		for _, traj := range env.Trajectories {
-			if traj = traj.Measured(); p.codeSize > 0 && len(traj.Times) > 1 {
+			traj = traj.Measured()
+			if p.codeSize > 0 && len(traj.Times) > 1 {
 				from = append(from, p.whole(traj, 0))
 			}
 		}

@@ -53,7 +53,8 @@ func (g *variantGraph[T]) temporalEncoding(times []float64) autodiff.Var {
 		frequency := math.Pow(10000, -float64(i)/float64(d))
 		for lane, t := range times {
 			sin, cos := math.Sincos(t * frequency)
-			if values[i*len(times)+lane] = T(sin); i+1 < d {
+			values[i*len(times)+lane] = T(sin)
+			if i+1 < d {
 				values[(i+1)*len(times)+lane] = T(cos)
 			}
 		}

@@ -106,7 +106,8 @@ func (g *variantGraph[T]) evolve(z, u autodiff.Var, stops []stop) autodiff.Var {
 			}
 			states = g.Add(states, g.Scatter(g.AddMul(g.Mul(ofState, g.Gather(z, from)), ofRate, g.Gather(rate, from)), to, len(stops)))
 		}
-		if taps = taps[n:]; len(taps) == 0 {
+		taps = taps[n:]
+		if len(taps) == 0 {
 			return states
 		}
 		z = g.flow.next()

@@ -42,7 +42,8 @@ func (p *variantPredictor) Forecast(queries []model.Query) []model.Forecast {
 	for i, q := range queries {
 		forecasts[i] = model.FailedForecast(q, p.Space.Width())
 		forecasts[i].Control = make([]float64, p.controlSize)
-		if q.Context = q.Context.Measured(); len(q.Context.Times) == 0 {
+		q.Context = q.Context.Measured()
+		if len(q.Context.Times) == 0 {
 			continue
 		}
 		for _, l := range p.legs(q, &forecasts[i]) {
@@ -65,7 +66,8 @@ func (p *variantPredictor) legs(q model.Query, f *model.Forecast) (legs []leg) {
 	p.Begin(p.weights, nil)
 	if p.codeSize > 0 {
 		var codes []float32
-		if code, codes = p.Const(p.codeSize, 1); q.Code != nil {
+		code, codes = p.Const(p.codeSize, 1)
+		if q.Code != nil {
 			copy(codes, flat.Converted[float32](q.Code.Mean))
 		}
 	}
@@ -156,7 +158,8 @@ func (p *variantPredictor) write(l leg, j int, values, noises []float32) {
 			}
 			return
 		}
-		if f.Mean[at] = p.Mean[c] + p.SD[c]*mean; p.Seen[c].Far(f.Mean[at]) {
+		f.Mean[at] = p.Mean[c] + p.SD[c]*mean
+		if p.Seen[c].Far(f.Mean[at]) {
 			status = model.Extrapolated
 		}
 		if f.SD != nil {

@@ -68,7 +68,8 @@ var logRootTwoPi = math.Log(2*math.Pi) / 2
 func (c Comparison) rangeScore(sd, g float64) (score, information float64) {
 	const least = 1e-4 // where the limit stands still
 	m, pace := c.Match(sd), 1+g*c.Difference/sd
-	if information = max(pace*pace, least); c.side == censor.None {
+	information = max(pace*pace, least)
+	if c.side == censor.None {
 		information = 1 + 2*g*g
 	}
 	if m.Information == leastInformation {

@@ -34,7 +34,8 @@ func (f *Filter) Answer(t *Trace, starts []float64, coordinates, outputs int, jo
 			t.ticks, t.answers = append(t.ticks, tick{kind: asked, at: len(t.answers)}), append(t.answers, a)
 		}
 	}
-	if f.Run(t, starts, coordinates); len(t.answers) == 0 {
+	f.Run(t, starts, coordinates)
+	if len(t.answers) == 0 {
 		return
 	}
 	innovations := dense.New(t.Rows.Rows, 1+t.Rows.Cols)

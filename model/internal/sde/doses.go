@@ -40,7 +40,8 @@ type Inflow struct {
 // AddTo adds it to a system's rates, and to their slopes, which may have no columns.
 func (in *Inflow) AddTo(rates []float64, slopes dense.Matrix) {
 	for i, rate := range in.rates {
-		if rates[i] += rate; slopes.Cols > 0 {
+		rates[i] += rate
+		if slopes.Cols > 0 {
 			dense.AddScaled(slopes.Row(i), 1, in.slopes.Row(i))
 		}
 	}
@@ -266,7 +267,8 @@ func (f *Filter) reach(t *Trace, until, stop float64, repeatsFirst bool) bool {
 		for i := range f.doses.parcels {
 			p := &f.doses.parcels[i]
 			comes := p.due < until-rounding || p.due <= until+rounding && (p.stage != repeat || repeatsFirst)
-			if soonest = min(soonest, p.due); comes && (next < 0 || p.due < f.doses.parcels[next].due) {
+			soonest = min(soonest, p.due)
+			if comes && (next < 0 || p.due < f.doses.parcels[next].due) {
 				next = i
 			}
 		}
@@ -277,13 +279,18 @@ func (f *Filter) reach(t *Trace, until, stop float64, repeatsFirst bool) bool {
 		if time >= until-rounding {
 			time = until
 		}
-		if f.Work += float64(20 * len(f.doses.parcels)); !f.travel(t, time, time) {
+		f.Work += float64(20 * len(f.doses.parcels))
+		if !f.travel(t, time, time) {
 			return false
 		}
 		f.explicit.joined, f.ahead = false, f.time
-		if p := f.doses.parcels[next]; p.stage != repeat {
+		p := f.doses.parcels[next]
+		if p.stage != repeat {
 			f.arrive(next)
-		} else if f.doses.remove(next); !f.give(t, p.regimen.Regimen, p.amount, f.time) || !f.plan(p.regimen, p.amount, p.number+1) {
+			continue
+		}
+		f.doses.remove(next)
+		if !f.give(t, p.regimen.Regimen, p.amount, f.time) || !f.plan(p.regimen, p.amount, p.number+1) {
 			return false
 		}
 	}
@@ -346,7 +353,8 @@ func (f *Filter) resumeDoses(s *State) {
 		p := parcel{Delivery: f.newDelivery(), stage: waiting}
 		copy(p.Values, dense.Moved(stored.Values, 1, dense.MulVec(stored.Slopes, dense.Moved(f.x, -1, s.Coordinates))))
 		dense.Add(p.Slopes, 1, stored.Slopes.Block(0, 0, p.Slopes.Rows, p.Slopes.Cols))
-		switch p.due = p.Values[Lag]; {
+		p.due = p.Values[Lag]
+		switch {
 		case stored.Values[Lag] == stored.Values[Span]:
 			p.stage = bolus
 		case stored.Values[Lag] <= 0:

@@ -46,7 +46,8 @@ func (e *exact) apply(dst, operator, rows []float64, count int) {
 	images, imageSlopes := e.split(operator, m)
 	from, fromSlopes := e.split(rows, count)
 	to, toSlopes := e.split(dst, count)
-	if kernels.Affine(to, from, images, nil, count, m, m, kernels.Set); size == 0 {
+	kernels.Affine(to, from, images, nil, count, m, m, kernels.Set)
+	if size == 0 {
 		return
 	}
 	kernels.Affine(toSlopes, from, imageSlopes, nil, count, m, size, kernels.Set)
@@ -69,7 +70,8 @@ func (e *exact) prepare(gap float64) {
 		clear(e.jacobian)
 		e.u[j] = 1
 		forcing := slopes[j*size:][:size]
-		if e.system.Rates(images[j*m:][:n], e.jacobian, z, e.time, e.coordinateColumns(kernels.Dense(forcing, n, e.slopes.Cols))); j < n {
+		e.system.Rates(images[j*m:][:n], e.jacobian, z, e.time, e.coordinateColumns(kernels.Dense(forcing, n, e.slopes.Cols)))
+		if j < n {
 			dense.AddScaled(forcing, -1, slopes[n*size:])
 		}
 	}

@@ -157,7 +157,8 @@ func (e *explicit) glide(share float64) {
 		copy(e.slopes.Data, e.tangent.Data)
 		return
 	}
-	if e.interpolate(e.z, share); e.width > 0 {
+	e.interpolate(e.z, share)
+	if e.width > 0 {
 		kernels.Affine(e.slopes.Data, e.weights[:], e.tangents.Data, nil, 1, 1+stages, e.tangents.Cols, kernels.Set)
 	}
 }
@@ -186,7 +187,8 @@ func (e *explicit) advance(dst linearStep) {
 		}
 	}
 	for i := range n {
-		if copy(e.slopes.Row(i), e.tangent.Row(i)); e.covaried {
+		copy(e.slopes.Row(i), e.tangent.Row(i))
+		if e.covaried {
 			copy(dst.all[i*n:][:n], e.tangent.Row(i)[columns:])
 		}
 	}

@@ -75,7 +75,8 @@ func (in *Innovation) Residual(draw func() float64) float64 {
 
 // settle takes the final sd, and returns the difference that goes with it. Both become the stand-in's, if the value needs one.
 func (in *Innovation) settle(c residual.Comparison) (difference float64) {
-	if in.spread = in.sd; !c.Ranged() {
+	in.spread = in.sd
+	if !c.Ranged() {
 		in.Cost = c.Cost(in.sd)
 		return c.Difference
 	}
@@ -203,7 +204,8 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 	f.covaried = false
 	solved := f.walk(t, starts, 0, func(e timeline.Event) {
 		in := &held[0]
-		if held = held[1:]; !in.Counts() {
+		held = held[1:]
+		if !in.Counts() {
 			cost += in.Cost
 			return
 		}
@@ -303,7 +305,8 @@ func (f *Filter) face(end float64) (ok bool) {
 func (f *Filter) start(t *Trace, starts []float64) {
 	for k, i := range f.layout.Free {
 		unit := max(math.Abs(t.Guess[k]), 1)
-		if f.z[i] = t.Guess[k] + unit*starts[k]; f.slopes.Cols > 0 {
+		f.z[i] = t.Guess[k] + unit*starts[k]
+		if f.slopes.Cols > 0 {
 			f.slopes.Row(i)[k] = unit
 		}
 	}
@@ -344,7 +347,8 @@ func (f *Filter) measure(t *Trace, e timeline.Event) {
 	predicted, variance := f.observe(e.Index, row)
 	c := errorModel.CompareWithin(e.Allowed, e.Value, predicted, variance)
 	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level}
-	if in.Z = c.Difference / in.sd; c.Ranged() {
+	in.Z = c.Difference / in.sd
+	if c.Ranged() {
 		in.edge, in.Z = in.Z, c.Match(in.sd).Z()
 	}
 	limit, resumed := f.noise.OutlierLimit, t.From != nil

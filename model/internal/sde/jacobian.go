@@ -49,7 +49,8 @@ func (b *spectralBound) of(jacobian []float64, enough float64) (bound float64) {
 		for i, v := range b.v {
 			greatest = max(greatest, b.next[i]/v)
 		}
-		if bound = min(bound, greatest); !(bound > enough) {
+		bound = min(bound, greatest)
+		if !(bound > enough) {
 			break
 		}
 		for i, v := range b.v { // the geometric mean keeps an oscillator's v from swinging

@@ -163,7 +163,8 @@ func (s *implicit) interpolate(dst []float64, share float64) {
 }
 
 func (s *implicit) advance(dst linearStep) {
-	if copy(s.z, s.stages.Row(nodes-1)); !s.covaried && s.slopes.Cols == 0 {
+	copy(s.z, s.stages.Row(nodes-1))
+	if !s.covaried && s.slopes.Cols == 0 {
 		return
 	}
 	if !s.covaried {

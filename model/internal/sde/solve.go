@@ -148,7 +148,8 @@ func (f *Filter) take(t *Trace, method stepper, h, end, until float64) {
 		f.from, f.ahead = f.time, end
 		return
 	}
-	if f.time = end; crossed {
+	f.time = end
+	if crossed {
 		f.pass(t, f.time)
 	}
 }

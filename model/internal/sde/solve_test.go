@@ -41,7 +41,8 @@ func (c *chain) Rates(rates, jacobian, z []float64, _ float64, slopes dense.Matr
 	c.evaluated++
 	for j, k := range c.x {
 		for i, sign := j, -1.0; i < min(j+2, n); i, sign = i+1, 1 {
-			if rates[i] += sign * k * z[j]; jacobian != nil {
+			rates[i] += sign * k * z[j]
+			if jacobian != nil {
 				jacobian[i*n+j] += sign * k
 			}
 			if slopes.Cols > 0 {
@@ -80,7 +81,8 @@ func bateman(x []float64, time float64) (level float64) {
 	for i, k := range x {
 		weight := 1 / x[len(x)-1]
 		for j, other := range x {
-			if weight *= other; j != i {
+			weight *= other
+			if j != i {
 				weight /= other - k
 			}
 		}

@@ -156,7 +156,8 @@ func (f *Filter) findFixedPoint(t *Trace, regimen cycle, before []float64, colum
 			dense.Add(point.byBefore, anchor, inverse)
 			return point, true
 		}
-		if z, retreat, lastResidual, lastMove = next, nil, residual, move; move > near {
+		z, retreat, lastResidual, lastMove = next, nil, residual, move
+		if move > near {
 			retreat = slices.Clone(f.z)
 		}
 	}

@@ -38,7 +38,8 @@ func (c crossValidation) Bind(windows []model.Window) model.Worker { return c.ne
 
 func (m *selector) newValidator(windows []model.Window) validator {
 	v := validator{selector: m}
-	if v.sample, v.judges = m.sample(windows); v.sample.Environments != nil {
+	v.sample, v.judges = m.sample(windows)
+	if v.sample.Environments != nil {
 		v.replica = windows[0].Replica
 	}
 	return v

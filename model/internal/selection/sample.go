@@ -100,7 +100,8 @@ func (m *selector) Limit(int) string {
 func (m *selector) Sample(env []model.Trajectory, index int) (kept []model.Trajectory, copies int) {
 	size := m.sampleSize()
 	for _, t := range env {
-		if t = t.Measured(); len(t.Times) > 0 {
+		t = t.Measured()
+		if len(t.Times) > 0 {
 			kept = append(kept, t)
 		}
 	}

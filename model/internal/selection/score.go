@@ -41,7 +41,8 @@ func (m *selector) unit(channel int) float64 {
 func (m *selector) misses(targets []target, of func(target int) guess) []float64 {
 	all := make([]float64, len(targets))
 	for i, t := range targets {
-		if all[i] = rankedScore(of(i), t.Value) / m.unit(t.Channel); !(all[i] < worstError) {
+		all[i] = rankedScore(of(i), t.Value) / m.unit(t.Channel)
+		if !(all[i] < worstError) {
 			all[i] = worstError
 		}
 	}
@@ -114,7 +115,8 @@ func Widths(errors [][]float64) []float64 {
 	const halfTrust, narrowest = 40, 0.8 // errors, which are far from independent
 	widths := make([]float64, len(errors))
 	for c, all := range errors {
-		if widths[c] = 1; len(all) > 0 {
+		widths[c] = 1
+		if len(all) > 0 {
 			slices.Sort(all)
 			count := float64(len(all))
 			needed := all[min(int(bandLevel*(count+1)), len(all)-1)] / bandSDs

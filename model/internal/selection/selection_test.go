@@ -190,7 +190,8 @@ func (c crammer) Predictor(weights []float32) model.Predictor {
 func (c crammer) Forecast(queries []model.Query) (all []model.Forecast) {
 	for _, q := range queries {
 		index, _ := strconv.Atoi(q.Context.Env)
-		if c.slope = 2; len(q.Times) > 0 && float64(c.seen[index]) < slices.Max(q.Times) {
+		c.slope = 2
+		if len(q.Times) > 0 && float64(c.seen[index]) < slices.Max(q.Times) {
 			c.slope = c.otherwise
 		}
 		all = append(all, c.line.Forecast([]model.Query{q})...)

@@ -173,7 +173,8 @@ func newTrials(env []model.Trajectory, from, to float64) (trials []trial) {
 			continue
 		}
 		t := trial{outlook: early}
-		if last = at; share > 1.0/3 {
+		last = at
+		if share > 1.0/3 {
 			t.outlook = late
 		}
 		for i, context := range before(env, ages[at]) {

@@ -71,7 +71,8 @@ func (f *fleet) chooseFilters(effort float64) {
 	f.Priors = append(f.Priors, f.vague(1))
 	f.Priors[learnt].Mean, f.Priors[learnt].Relative = f.Priors[0].Mean, f.Priors[0].Relative
 	plain.Share, plain.DriftMean, plain.EffectMean, plain.DriftVariance = plainShare, 0, 0, 0
-	if f.Filters = []stored.Filter{plain}; f.tracks == nil {
+	f.Filters = []stored.Filter{plain}
+	if f.tracks == nil {
 		return
 	}
 	// Where a value costs much, the contest makes do with the first tracks, which are a random sample.
@@ -156,7 +157,8 @@ func (c *contest) enter(own stored.Filter) entrant {
 			for ; next < n && c.targets[next].track == number && c.targets[next].origin == i; next++ {
 				p := k.points[c.targets[next].point]
 				p.steps = c.targets[next].steps
-				if e.scores[next] = math.Inf(-1); started(past) {
+				e.scores[next] = math.Inf(-1)
+				if started(past) {
 					e.guesses[next], e.scores[next] = f.forecast(past, p), past[stored.FilterScore]
 				}
 			}
@@ -328,7 +330,8 @@ func (c *contest) calibrate() {
 	for i, t := range c.targets {
 		g, group := mixture(c.chosen, i), 0
 		if t.steps > near {
-			if group = 1; t.steps < far {
+			group = 1
+			if t.steps < far {
 				continue
 			}
 		}

@@ -216,7 +216,8 @@ func (s *search) try(cycle stored.Effect, found bool) bool {
 	if most < 1 {
 		return false
 	}
-	if cycle.Terms = most; most > allAtOnce {
+	cycle.Terms = most
+	if most > allAtOnce {
 		cycle.Terms = fewestTerms
 	}
 	best := s.with(cycle)
@@ -224,7 +225,10 @@ func (s *search) try(cycle stored.Effect, found bool) bool {
 		cycle.Terms = min(2*cycle.Terms, most)
 		if h := s.with(cycle); s.gain(h) > s.gain(best)+moreGain {
 			best, misses = h, 0
-		} else if misses++; s.gain(best) < 0 {
+			continue
+		}
+		misses++
+		if s.gain(best) < 0 {
 			break
 		}
 	}

@@ -27,7 +27,8 @@ func (p *point) locate(b *stored.Bank, dates *calendar.Calendar, t model.Traject
 	rest := p.regressors
 	for _, e := range b.Effects {
 		own := rest[:e.Terms]
-		switch rest = rest[e.Terms:]; {
+		rest = rest[e.Terms:]
+		switch {
 		case e.Kind == stored.Input:
 			powers(own, e, t, p.time)
 		case e.Kind == stored.Holidays:

@@ -287,24 +287,29 @@ func (f *filter) judge(past []float64, p point, x, miss float64) (v verdict) {
 	}
 	limit *= 1 + fewValues/(weight*weight) + 2/weight
 	past[stored.FilterWildness] *= wildRetention
-	if bound := limit * limit * own; square <= bound {
+	bound := limit * limit * own
+	run += math.Copysign(1, miss)
+	switch {
+	case square <= bound:
 		run = 0
-	} else if run += math.Copysign(1, miss); math.Abs(run) == shiftRun {
+	case math.Abs(run) == shiftRun:
 		v, run, square = shift, 0, own
 		past[stored.FilterWildness] = max(past[stored.FilterWildness]-1, 0)
-	} else {
+	default:
 		if !p.spiky && past[stored.FilterWildness] < mostWildness && !f.recurs(past) {
 			v, square = slip, bound
 		}
 		past[stored.FilterWildness]++
 		past[stored.FilterWildAge], past[stored.FilterWildAge2] = 0, past[stored.FilterWildAge]
 	}
+	past[stored.FilterCalm]++
 	if square > calmZ*calmZ*own || p.spiky || p.repeated {
 		past[stored.FilterCalm] = 0
-	} else if past[stored.FilterCalm]++; past[stored.FilterCalm] >= calmRun {
+	} else if past[stored.FilterCalm] >= calmRun {
 		own /= calmCut
 	}
-	if weight++; p.spiky {
+	weight++
+	if p.spiky {
 		weight = min(weight, max(f.Memory, spikyMemory))
 	} else {
 		weight = min(weight, f.Memory)

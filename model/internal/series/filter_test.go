@@ -65,11 +65,13 @@ func TestAMonthHasItsTradingDaysAndItsShareOfEaster(t *testing.T) {
 	for month := time.Date(2023, time.January, 15, 0, 0, 0, 0, time.UTC); month.Year() < 2025; month = month.AddDate(0, 1, 0) {
 		got, want := make([]float64, 7), make([]float64, 7)
 		for day := month.AddDate(0, 0, -14); day.Month() == month.Month(); day = day.AddDate(0, 0, 1) {
-			if want[day.Weekday()]++; day.Month() != time.February || day.Day() != 29 {
+			want[day.Weekday()]++
+			if day.Month() != time.February || day.Day() != 29 {
 				floats.AddConst(-1.0/7, want)
 			}
 		}
-		if countDays(got, month); !floats.EqualApprox(got, want, 1e-12) {
+		countDays(got, month)
+		if !floats.EqualApprox(got, want, 1e-12) {
 			t.Errorf("%v has %v, and not %v", month, got, want)
 		}
 		// Easter was on 9 April 2023, and on 31 March 2024.

@@ -77,7 +77,8 @@ func (b *bank) answer(past []float64, q model.Query, f model.Forecast) {
 	f.Support[b.channel] = b.support(past)
 	set := func(k int, g guess) {
 		i := k*len(f.Support) + b.channel
-		if f.Mean[i] = g.mean; f.Support[b.channel] != model.Real {
+		f.Mean[i] = g.mean
+		if f.Support[b.channel] != model.Real {
 			f.Mean[i] = max(g.mean, 0)
 		}
 		if !q.MeanOnly {

@@ -177,7 +177,8 @@ func TestRareSpikesHaveTheirMean(t *testing.T) {
 	f, mean := fit(days, all, 200), 0.0
 	for _, own := range all {
 		got := f.after(own, 200)
-		if mean += got.Mean[0] / float64(len(all)); got.Support[0] != model.NonNegative {
+		mean += got.Mean[0] / float64(len(all))
+		if got.Support[0] != model.NonNegative {
 			t.Errorf("the support is %v", got.Support)
 		}
 	}

@@ -140,7 +140,8 @@ func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int
 	const quick, quicker = 6, 3 // the first hidden state's rate, and each next one's over it
 	w, channels := make([]float64, f.weights), len(f.channels)
 	for c, first := range firstValues(subjects, channels) {
-		if w[f.find(c, c)], w[f.firstStart+c] = -1, first; f.dosed() && (f.hidden == 0 || f.isCompanion(channels)) {
+		w[f.find(c, c)], w[f.firstStart+c] = -1, first
+		if f.dosed() && (f.hidden == 0 || f.isCompanion(channels)) {
 			w[f.firstDose+c] = 1
 		}
 	}
@@ -163,7 +164,8 @@ func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int
 		}
 		switch {
 		case f.isCompanion(i):
-			if rate, gauge, gain = 1, f.find(c, i), f.speed; f.wiring == circling {
+			rate, gauge, gain = 1, f.find(c, i), f.speed
+			if f.wiring == circling {
 				w[f.find(i, c)] = -f.speed
 			}
 		case f.wiring == lagging && h > 0: // and the state before it is now fed by this one alone

@@ -95,7 +95,8 @@ func (r *regression) search(held []int, most int) support {
 	for range passes {
 		s, before := best, best.criterion
 		keep := func(columns []int) {
-			if s = r.fit(columns, len(held)); s.criterion < best.criterion && len(columns) <= most {
+			s = r.fit(columns, len(held))
+			if s.criterion < best.criterion && len(columns) <= most {
 				best = s
 			}
 		}

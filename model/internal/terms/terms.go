@@ -81,7 +81,8 @@ func (u *units) shapes(hidden int) (all []shape) {
 	}
 	var forced []shape
 	for _, s := range all {
-		if s.hidden = hidden; !slices.Contains(forced, s) {
+		s.hidden = hidden
+		if !slices.Contains(forced, s) {
 			forced = append(forced, s)
 		}
 	}

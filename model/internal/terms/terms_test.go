@@ -182,7 +182,8 @@ func spring(seed uint64, points int, noise float64) model.Trajectory {
 	r, x, v, u := random.NewKey(seed, "spring").Rand(), 0.0, 0.0, 0.0
 	for i := range points {
 		time := 0.3 * float64(i)
-		if t.Times, t.Values = append(t.Times, time), append(t.Values, 280+x+noise*r.NormFloat64()); i%10 == 0 {
+		t.Times, t.Values = append(t.Times, time), append(t.Values, 280+x+noise*r.NormFloat64())
+		if i%10 == 0 {
 			u = 4 * r.NormFloat64()
 			t.InputTimes, t.Inputs = append(t.InputTimes, time), append(t.Inputs, u)
 		}

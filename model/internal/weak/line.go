@@ -62,7 +62,8 @@ func (v *Curves) Line(c, rows int, slopes [][]float64, walk float64) *Line {
 		s := &l.steps[i]
 		s.row = i / each
 		s.weight /= math.Sqrt(float64(min(each, len(l.steps)-s.row*each)))
-		if innovation = s.kept*innovation + changes[i]; s.row == len(l.Target) {
+		innovation = s.kept*innovation + changes[i]
+		if s.row == len(l.Target) {
 			l.Target = append(l.Target, 0)
 		}
 		l.Target[s.row] += s.weight * innovation
@@ -136,7 +137,8 @@ func (d *Data) Walk(c int, rates [][]float64, slopes [][][]float64) (best float6
 			squares, values, cost = squares+floats.Dot(rows, rows), values+l.Values, cost+l.Logs
 		}
 		// The noise may be far less than was estimated, but it is no greater.
-		if cost += max(squares, values) / 2; walk == 0 {
+		cost += max(squares, values) / 2
+		if walk == 0 {
 			lowest = cost - clearly
 		} else if cost < lowest {
 			best, lowest = walk, cost

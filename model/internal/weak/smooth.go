@@ -109,8 +109,10 @@ func newChannel(all []series) channel {
 	var levels []float64
 	for i := range 2 * len(smoothers) {
 		c, bar := channel{smoother: smoothers[i%len(smoothers)]}, best.error
-		if c.log = i >= len(smoothers); c.log {
-			if bar *= clearly; floats.Min(values) <= 0 {
+		c.log = i >= len(smoothers)
+		if c.log {
+			bar *= clearly
+			if floats.Min(values) <= 0 {
 				break
 			}
 		}
@@ -120,14 +122,16 @@ func newChannel(all []series) channel {
 			misses := make([]float64, len(s.times))
 			for k, time := range s.times {
 				level, variance := c.at(s, time, k)
-				if misses[k] = (s.values[k] - level) / math.Sqrt(1+variance); k >= ends && k < len(s.times)-ends {
+				misses[k] = (s.values[k] - level) / math.Sqrt(1+variance)
+				if k >= ends && k < len(s.times)-ends {
 					c.error, count = c.error+(s.values[k]-level)*(s.values[k]-level), count+1
 				}
 				own = append(own, level+(s.values[k]-level)*variance/(1+variance))
 			}
 			c.misses = append(c.misses, misses)
 		}
-		if c.error = math.Sqrt(c.error / count); c.error < bar {
+		c.error = math.Sqrt(c.error / count)
+		if c.error < bar {
 			best, levels = c, own
 		}
 	}
@@ -155,7 +159,8 @@ func estimateNoise(misses, levels []float64) (best Noise) {
 			sum, cost = sum+math.Abs(miss)/sd, cost+math.Log(sd)
 		}
 		scale := math.Sqrt(math.Pi/2) * sum / float64(len(misses))
-		if cost += float64(len(misses)) * math.Log(scale); cost < lowest {
+		cost += float64(len(misses)) * math.Log(scale)
+		if cost < lowest {
 			best, lowest = Noise{scale * shape.Additive, scale * shape.Proportional}, cost
 		}
 	}

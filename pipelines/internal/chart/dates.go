@@ -79,7 +79,8 @@ func (s scale) dateTicks(most int) (ticks []tick, unsaid string) {
 	var first, last time.Time
 	for i := range most + 2 {
 		if at := by.tick(from, i); !at.Before(from) && !at.After(to) && (ticks == nil || at.After(last)) {
-			if last = at; ticks == nil {
+			last = at
+			if ticks == nil {
 				first = at
 			}
 			ticks = append(ticks, tick{s.Calendar.Since(at), by.label(at)})

@@ -29,7 +29,8 @@ func (p Panel) scales() (x, y scale) {
 		x.include(s.X)
 		lines.include(s.Y)
 		for _, values := range [][]float64{s.Y, s.Lower, s.Upper} {
-			if y.include(values); !s.Loose {
+			y.include(values)
+			if !s.Loose {
 				firm.include(values)
 			}
 		}
@@ -76,7 +77,8 @@ func (p Panel) draw(c draw.Canvas) {
 	free := c.Min.X // where the last label ended
 	for _, t := range x.ticks(xTicks) {
 		at, half := f.X(x.share(t.value)), soft.Width(t.label)/2
-		if c.StrokeLine2(grid, at, f.Min.Y, at, f.Max.Y); at-half >= free && at+half <= c.Max.X {
+		c.StrokeLine2(grid, at, f.Min.Y, at, f.Max.Y)
+		if at-half >= free && at+half <= c.Max.X {
 			c.FillText(aligned(soft, text.XCenter), vg.Point{X: at, Y: f.Min.Y - lineHeight/2}, t.label)
 			free = at + half + gap
 		}

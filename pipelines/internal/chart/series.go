@@ -42,7 +42,8 @@ func (s Series) drawBand(f frame) {
 		for i := from; i < to; i++ {
 			lower, upper = append(lower, f.at(s.X[i], s.Lower[i])), append(upper, f.at(s.X[i], s.Upper[i]))
 		}
-		if slices.Reverse(upper); len(lower) == 1 {
+		slices.Reverse(upper)
+		if len(lower) == 1 {
 			f.StrokeLines(draw.LineStyle{Color: s.wash(), Width: 6}, f.ClipLinesXY(append(lower, upper...))...)
 		} else {
 			f.FillPolygon(s.wash(), f.ClipPolygonXY(append(lower, upper...)))
@@ -85,7 +86,8 @@ func (s Series) drawMarkers(f frame) {
 		if s.Shades != nil {
 			glyph.Color = f.shading.colour(s.Shades[i])
 		}
-		if f.DrawGlyph(glyph, at); s.Labels != nil {
+		f.DrawGlyph(glyph, at)
+		if s.Labels != nil {
 			taken = f.label(at, s.Labels[i], taken)
 		}
 	}
@@ -96,7 +98,8 @@ func (f frame) label(marker vg.Point, name string, taken []vg.Rectangle) []vg.Re
 	const offset, room = 6, 80
 	style := lettering(softInk)
 	size := vg.Point{X: min(style.Width(printable(name)), room), Y: style.Font.Size}
-	if marker.X += offset; marker.X+size.X > f.Max.X {
+	marker.X += offset
+	if marker.X+size.X > f.Max.X {
 		marker.X -= size.X + 2*offset
 	}
 	box := vg.Rectangle{Min: marker, Max: marker.Add(size)}

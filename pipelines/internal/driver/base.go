@@ -105,7 +105,8 @@ func (r *Run) Base(id string) (Base, error) {
 	}
 	var ids []string
 	for _, c := range trained {
-		if ids = append(ids, c.ID); c.ID == id || id == "" && (len(trained) == 1 || !m.Study && c.ID == m.Spec.Model.Name) {
+		ids = append(ids, c.ID)
+		if c.ID == id || id == "" && (len(trained) == 1 || !m.Study && c.ID == m.Spec.Model.Name) {
 			s, err := r.SimulatedCell(c)
 			return Base{r, r.Folder, s.Results, c.Checkpoint, c.Spec.Model, mappingOf(s.Experiment), s.Experiment.Index(), stages.Learnt{Experiment: &s.Experiment}, model.Summary{}, "", false, false, ""}, err
 		}

@@ -82,7 +82,8 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 
 func (r *Run) trainingOf(c Simulated) stages.Training {
 	keys := c.Results.Keys
-	if keys.ID = c.Checkpoint; r.Manifest.Study {
+	keys.ID = c.Checkpoint
+	if r.Manifest.Study {
 		keys.TestRatio = nil // one training serves them all
 	}
 	return r.Training(keys, simulatedSettings(c.Spec), c.Experiment.Source(c.Experiment.Dataset.Train), c.Experiment.Training())

@@ -28,7 +28,8 @@ func estimate(cells []*run.Cell) string {
 		if e.Layout.Grid.IsField() {
 			training = trainingOnAGrid
 		}
-		if seconds += testingPerValue * float64(e.Values()); !trainings[c.Checkpoint] {
+		seconds += testingPerValue * float64(e.Values())
+		if !trainings[c.Checkpoint] {
 			seconds += training * cmp.Or(c.Spec.Model.Effort, 1)
 		}
 		datasets[c.Dataset], trainings[c.Checkpoint] = true, true

@@ -72,7 +72,8 @@ func (d Driver) tryRates(ctx context.Context, t stages.Training, candidates []fl
 			return nil, err
 		}
 		loss := outcome.DescentLoss
-		if rows[i].ValidationLoss = loss; loss != nil && (best < 0 || *loss < *rows[best].ValidationLoss) {
+		rows[i].ValidationLoss = loss
+		if loss != nil && (best < 0 || *loss < *rows[best].ValidationLoss) {
 			best = i
 		}
 	}

@@ -57,7 +57,8 @@ func (r *Run) Waves(ctx context.Context, left []*run.Cell) error {
 			return ctx.Err()
 		}
 		for i, err := range errs {
-			if cells[i].Done, cells[i].Error = err == nil, ""; err != nil {
+			cells[i].Done, cells[i].Error = err == nil, ""
+			if err != nil {
 				first = cmp.Or(first, err)
 				cells[i].Error, _, _ = strings.Cut(err.Error(), "\n")
 			}

@@ -131,7 +131,8 @@ func (d Driver) rounds(ctx context.Context, step string, trainings []stages.Trai
 func (d Driver) advance(step string, statuses []stages.Status) {
 	fraction, done := 0.0, 0
 	for _, s := range statuses {
-		if fraction += s.Fraction / float64(len(statuses)); s.Done {
+		fraction += s.Fraction / float64(len(statuses))
+		if s.Done {
 			done++
 		}
 	}

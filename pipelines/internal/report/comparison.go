@@ -38,7 +38,8 @@ func (st study) tableOne() section {
 func (st study) taskTable(task string) grid {
 	g := grid{Caption: fmt.Sprintf("In %s (%s)", describeTask(task), task), Names: 1, Head: []string{"model"}}
 	for _, w := range st.main {
-		if g.Head = append(g.Head, w.system); w.inPaper() {
+		g.Head = append(g.Head, w.system)
+		if w.inPaper() {
 			g.Head = append(g.Head, "paper")
 		}
 	}

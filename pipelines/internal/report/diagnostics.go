@@ -46,7 +46,8 @@ func (r Run) Diagnose(ctx context.Context) (d Diagnosis, err error) {
 	err = table.Each(ctx, r.Folder.Paths().Diagnostics, func(row table.Diagnostic) {
 		const batch = 1024
 		d.counts[row.Check]++
-		if d.findings = append(d.findings, row); len(d.findings) == batch {
+		d.findings = append(d.findings, row)
+		if len(d.findings) == batch {
 			d.findings = firstFindings(d.findings)
 		}
 	}, writers...)

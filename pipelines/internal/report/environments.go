@@ -46,7 +46,8 @@ func (r Run) mapSection(ctx context.Context) (section, error) {
 	}
 	f, caption := chart.Figure{Title: "Codes of " + prose.Count(len(envs), "environment")}, "Environments that move alike should lie close together."
 	if x := r.Cell.Experiment; x != nil {
-		if f.Panels, err = shaded(ctx, p, envs, x.Dataset.Environments, mostParameters); len(f.Panels) > 0 {
+		f.Panels, err = shaded(ctx, p, envs, x.Dataset.Environments, mostParameters)
+		if len(f.Panels) > 0 {
 			caption += " Colour is a true parameter, which the model was never told."
 		}
 	}

@@ -110,7 +110,8 @@ func terms(rows []table.Coefficient) grid {
 
 // spread writes the median, the least and the greatest of some values.
 func spread(values []float64) []string {
-	if values = where(values, isNumber); len(values) == 0 {
+	values = where(values, isNumber)
+	if len(values) == 0 {
 		return []string{prose.Absent, prose.Absent, prose.Absent}
 	}
 	return []string{prose.Number(stats.Median(values)), prose.Number(slices.Min(values)), prose.Number(slices.Max(values))}

@@ -30,7 +30,8 @@ func errorSection(e evidence) section {
 			for i, v := range errors {
 				line.Add(100*float64(i+1)/float64(len(errors)), v)
 			}
-			if line.X, line.Y = thinned(line.X, mostRanks), thinned(line.Y, mostRanks); len(errors) > mostMarked {
+			line.X, line.Y = thinned(line.X, mostRanks), thinned(line.Y, mostRanks)
+			if len(errors) > mostMarked {
 				line.Marker = 0
 			}
 			p.Series = append(p.Series, line)

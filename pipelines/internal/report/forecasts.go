@@ -70,7 +70,8 @@ func (r Run) forecastSection(e evidence) section {
 		for _, ex := range examples {
 			f.Panels = append(f.Panels, k.panels(ex)...)
 		}
-		if f.Columns = channels; channels == 1 {
+		f.Columns = channels
+		if channels == 1 {
 			f.Columns = columnsFor(len(f.Panels))
 		}
 		s.draw("forecasts", f, caption)
@@ -156,7 +157,8 @@ func (k sketch) panel(points []point, channel string) chart.Panel {
 		truth.Add(at.time, at.Truth)
 	}
 	for _, at := range thinned(where(points, func(at point) bool { return !at.bare }), 2*mostPoints) {
-		if forecast.Add(at.time, at.Mean); math.IsNaN(at.Mean) {
+		forecast.Add(at.time, at.Mean)
+		if math.IsNaN(at.Mean) {
 			p.Title = " (failed)"
 		}
 		forecast.Lower, forecast.Upper = append(forecast.Lower, at.Lower), append(forecast.Upper, at.Upper)
@@ -181,7 +183,8 @@ func limits(points []point) (all []chart.Series) {
 					s.Add(at.time, limit)
 				}
 			}
-			if s.X, s.Y = thinned(s.X, mostPoints), thinned(s.Y, mostPoints); len(s.X) > 0 {
+			s.X, s.Y = thinned(s.X, mostPoints), thinned(s.Y, mostPoints)
+			if len(s.X) > 0 {
 				all = append(all, s)
 			}
 		}

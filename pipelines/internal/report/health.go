@@ -84,7 +84,8 @@ func (r Run) healthSection(ctx context.Context) (section, error) {
 	for _, h := range stale {
 		g.add(h.Env, format(*h.LastTime), fmt.Sprint(prose.Number(h.Silence), " ", m.Calendar.Unit))
 	}
-	if s.tabulate(g); max(len(shifted), len(stale)) == mostRows {
+	s.tabulate(g)
+	if max(len(shifted), len(stale)) == mostRows {
 		s.say("The health table has them all.")
 	}
 	return s, nil

@@ -36,7 +36,8 @@ func (r Run) measuredEvidence(ctx context.Context) (evidence, error) {
 				if i == 0 || p.Env != points[i-1].Env {
 					pathOf[p.Env] = path
 				}
-				if seasonal = seasonal || isNumber(p.Seasonal); !isNumber(p.Seasonal) { // in this channel or fold
+				seasonal = seasonal || isNumber(p.Seasonal)
+				if !isNumber(p.Seasonal) { // in this channel or fold
 					p.Seasonal = p.LastValue
 				}
 				visit(p.Point)

@@ -90,7 +90,8 @@ func fill[T any](rows []T, file *parquet.File, column string, set func(*T, parqu
 		var err error
 		for err == nil {
 			var n int
-			if n, err = reader.ReadValues(values); n > len(rows) {
+			n, err = reader.ReadValues(values)
+			if n > len(rows) {
 				n, err = 0, errors.New("a column is longer than the file")
 			}
 			for i, v := range values[:n] {

@@ -71,7 +71,8 @@ func describeLength(dates calendar.Calendar, length float64) string {
 
 // withUnit adds a unit to a name that does not have it already.
 func withUnit(name, unit string) string {
-	if unit = strings.Trim(unit, "()[]"); unit == "" || strings.HasSuffix(name, ")") || strings.HasSuffix(name, "]") {
+	unit = strings.Trim(unit, "()[]")
+	if unit == "" || strings.HasSuffix(name, ")") || strings.HasSuffix(name, "]") {
 		return name
 	}
 	return name + " (" + unit + ")"

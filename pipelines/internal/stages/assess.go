@@ -80,7 +80,8 @@ func (a Assessing) examinees(ctx context.Context, m *predict.Model, part int, en
 	}
 	var evidence []model.Evidence
 	for _, env := range envs {
-		if env = predict.MeasuredOnly(env); len(env) > 0 {
+		env = predict.MeasuredOnly(env)
+		if len(env) > 0 {
 			all = append(all, examinee{env, *predict.Belief(codes[env[0].Env])})
 			evidence = append(evidence, model.Evidence{Trajectories: env, Covariates: env[0].Covariates})
 		}

@@ -39,7 +39,8 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error)
 		}
 		hands, position := make([][]model.Window, t.Shards), c.First[part]
 		for _, env := range envs {
-			if env = predict.MeasuredOnly(env); len(env) == 0 {
+			env = predict.MeasuredOnly(env)
+			if len(env) == 0 {
 				continue
 			}
 			for shard, windows := range train.Deal(b.model, env, number(position), c.Summary, t.Shards, t.Seed) {

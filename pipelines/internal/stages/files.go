@@ -52,7 +52,8 @@ type knownFiles struct {
 func (k *knownFiles) get(ctx context.Context, f Files) (*reader.Source, error) {
 	k.once.Do(func() {
 		var d description
-		if d, k.err = LoadResult[description](ctx, string(f)); k.err != nil {
+		d, k.err = LoadResult[description](ctx, string(f))
+		if k.err != nil {
 			return
 		}
 		var open reader.FileOpener = store.Opener{}

@@ -83,7 +83,8 @@ func (f *readFn) ProcessElement(ctx context.Context, splits Batch, emit func(shu
 		var packed []byte
 		err = source.Read(ctx, split, func(row reader.Row) error {
 			packed = gather.Pack(packed[:0], row)
-			if held.Add(shuffle.Record{Name: row.Env, Data: packed}); held.Bytes() >= heldBytes {
+			held.Add(shuffle.Record{Name: row.Env, Data: packed})
+			if held.Bytes() >= heldBytes {
 				flush()
 			}
 			return nil

@@ -104,7 +104,8 @@ func (a Assessing) appendRows(rows []table.Hindcast, f output.Forecast, t model.
 				rows = append(rows, row)
 			}
 		}
-		if n++; len(rows) == before {
+		n++
+		if len(rows) == before {
 			rows = append(rows, row)
 		}
 	}

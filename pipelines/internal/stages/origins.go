@@ -41,7 +41,8 @@ func (e *Ending) merge(next Ending) {
 // Recordings that have their own clocks, and end at different times, each count back from their own end.
 func (v *Validation) PlaceOrigins(origins, horizon int, step calendar.Step, e Ending, sharedClock bool) {
 	v.Folds, v.Horizon, v.Step, v.Ahead = origins, horizon, step.Length, step
-	if v.FromEnd = !sharedClock && 2*e.AtLast <= e.Recordings; !v.FromEnd {
+	v.FromEnd = !sharedClock && 2*e.AtLast <= e.Recordings
+	if !v.FromEnd {
 		v.End = e.Last
 	}
 	for fold := range origins {

@@ -167,7 +167,8 @@ func (s *TimeSurvey) stray(known float64) (suspect, bool) {
 func (s *TimeSurvey) medianSpan() float64 {
 	shorter := 0
 	for _, exponent := range slices.Sorted(maps.Keys(s.Spans)) {
-		if shorter += s.Spans[exponent]; 2*shorter > s.Recordings {
+		shorter += s.Spans[exponent]
+		if 2*shorter > s.Recordings {
 			return math.Ldexp(1, exponent)
 		}
 	}

@@ -35,7 +35,8 @@ type partCensus struct {
 func censusOf(layout dataset.Layout, part int, envs [][]dataset.Trajectory, seed uint64) partCensus {
 	c, sample := partCensus{Part: part}, sampling.ForTraining(seed)
 	for _, env := range predict.AllModelled(layout, envs) {
-		if env = predict.MeasuredOnly(env); len(env) > 0 {
+		env = predict.MeasuredOnly(env)
+		if len(env) > 0 {
 			sample.Add(sampling.Member{Unit: sampling.Environment(env), Part: part, Position: c.Summary.Environments})
 			c.Summary.Merge(model.Summarise(predict.Shape(layout), env))
 		}

@@ -139,7 +139,8 @@ func (u Updating) members(ctx context.Context, part shuffle.Part) ([]*member, er
 		}
 		for _, env := range envs {
 			e := find(env[0].Env)
-			if e.Rows = env; u.Rebuild {
+			e.Rows = env
+			if u.Rebuild {
 				*e = member{Standing: predict.Standing{Env: e.Env, Rows: env}}
 			}
 		}
@@ -199,7 +200,8 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 			patience = max(patience, monitor.Patience(s.Times, m.Summary.Gaps.Mean))
 		}
 		tuned.add(keys, e.Env, evidence, model.Adapted{Code: now.Code, Estimates: now.Estimates})
-		if tuned.states = append(tuned.states, now.States...); !now.Retuned {
+		tuned.states = append(tuned.states, now.States...)
+		if !now.Retuned {
 			tuned.estimates = append(tuned.estimates, e.estimates...)
 		}
 		for _, r := range now.Residuals {
@@ -207,7 +209,8 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 			residuals = append(residuals, r)
 		}
 		h := now.Health
-		if h.Cell, h.LastTimestamp = keys, u.timestamp(h.LastTime); now.Advance == 0 {
+		h.Cell, h.LastTimestamp = keys, u.timestamp(h.LastTime)
+		if now.Advance == 0 {
 			h.Silence = e.silence
 		}
 		checkups = append(checkups, checkup{h, now.Advance, patience})

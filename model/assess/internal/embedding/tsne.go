@@ -108,7 +108,8 @@ func neighbours(points [][]float64, i int, entropy float64) []float64 {
 		for j, square := range squares {
 			weights[j] = math.Exp(-precision * square)
 		}
-		if floats.Scale(1/floats.Sum(weights), weights); stat.Entropy(weights) > entropy {
+		floats.Scale(1/floats.Sum(weights), weights)
+		if stat.Entropy(weights) > entropy {
 			low = middle
 		} else {
 			high = middle

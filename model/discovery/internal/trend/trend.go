@@ -61,7 +61,8 @@ func Find(values []float64, covariates []Covariate) (best Trend, ok bool) {
 func (f form) logs(c Covariate) bool { return f.covariates && floats.Min(c.Values) > 0 }
 
 func logarithms(values []float64, take bool) []float64 {
-	if values = slices.Clone(values); take {
+	values = slices.Clone(values)
+	if take {
 		for i, v := range values {
 			values[i] = math.Log(math.Abs(v))
 		}
@@ -137,7 +138,8 @@ func regress(columns [][]float64, y []float64) regression {
 	}
 	var qr mat.QR
 	var coefficients, fitted mat.VecDense
-	if qr.Factorize(design); !(qr.Cond() < dependent) || qr.SolveVecTo(&coefficients, false, mat.NewVecDense(len(y), y)) != nil {
+	qr.Factorize(design)
+	if !(qr.Cond() < dependent) || qr.SolveVecTo(&coefficients, false, mat.NewVecDense(len(y), y)) != nil {
 		return regression{squares: math.Inf(1)}
 	}
 	fitted.MulVec(design, &coefficients)
