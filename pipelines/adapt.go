@@ -19,7 +19,7 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 		return Outcome{}, err
 	}
 	ask := func(source *reader.Source, g *stages.Grouping) error {
-		g.Seed, g.Sample = uint64(b.Cell.Keys.Seed), drawHindcasts(dataset.LayoutOf(source.Mapping))
+		g.Seed, g.Sample = uint64(b.Fitted.Keys.Seed), drawHindcasts(dataset.LayoutOf(source.Mapping))
 		return nil
 	}
 	return withBaseData(ctx, d, b, data, ask, func(in *intake) (Outcome, error) {
@@ -41,10 +41,10 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 // adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
 func adaptTo(ctx context.Context, r *driver.Run, in *intake, data stages.Source) error {
 	c, parts := r.MeasuredCell(), in.parts()
-	a := stages.Assessing{Cell: c, Data: data, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
+	a := stages.Assessing{Fitted: c, Data: data, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
 	a.Simulated = stages.ToSimulate(in.Sample, in.Environments, int(in.Totals.Rows)*len(in.layout.Channels))
 	a.Covariates, a.Levels = slices.Concat(in.mapping.Covariates, in.mapping.Inputs), in.mapping.Levels
-	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapting{Cell: c, Data: data}.Adapt(parts), in.assessing(r, a)).Completing(data.Table, r.Folder.Paths().States))
+	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapting{Fitted: c, Data: data}.Adapt(parts), in.assessing(r, a)).Completing(data.Table, r.Folder.Paths().States))
 	if err == nil {
 		r.Manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}

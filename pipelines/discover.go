@@ -80,7 +80,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 		return driver.Search{}, fault.Inputf("%s has the series model, which forecasts from levels and cycles, and has no law to write down\nTo seek one anyway, fit with --model ude, or with --equations.", r.Folder)
 	}
 	settings := spec.Default().Discovery
-	i := slices.IndexFunc(r.Manifest.Cells, func(c run.Cell) bool { return c.ID == b.Cell.Keys.ID })
+	i := slices.IndexFunc(r.Manifest.Cells, func(c run.Cell) bool { return c.ID == b.Fitted.Keys.ID })
 	if i >= 0 {
 		settings = r.Manifest.Cells[i].Spec.Discovery
 	}
@@ -93,7 +93,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	} else if err := specfile.CheckDiscovery(settings, "--"); err != nil {
 		return driver.Search{}, fault.Input(err)
 	}
-	seed := b.Cell.Keys.Seed + r.Seed
+	seed := b.Fitted.Keys.Seed + r.Seed
 	if i >= 0 {
 		c, err := r.SimulatedCell(r.Manifest.Cells[i])
 		if err != nil {
@@ -114,7 +114,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 		return driver.Search{}, fault.Inputf("%s has infusions or several routes, and no equations that say where the doses go\n"+
 			"Fit with --equations that have nn() for the unknown rates and a line for each route, such as\n  x' = nn()\n  dose[%d]/V -> x", r.Folder, routes[0].Number)
 	}
-	d := stages.Discovery{Cell: b.Cell, Known: known, Learnt: b.Learnt, Parts: stages.Span{To: len(b.Index)}}
+	d := stages.Discovery{Fitted: b.Fitted, Known: known, Learnt: b.Learnt, Parts: stages.Span{To: len(b.Index)}}
 	d.Grid = sindy.Grid{NX: m.Grid[1], NY: m.Grid[2], DX: m.Spacing[0], DY: m.Spacing[1], Boundary: b.Boundary}
 	if m.Boundary != "" && m.Grid[2] == 1 { // An older run's line keeps the terms of a plane.
 		d.Grid.NY = 0

@@ -75,11 +75,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	diagnosis, err := diagnosisOf(ctx, b.Run, b.Cell.Keys.ID)
+	diagnosis, err := diagnosisOf(ctx, b.Run, b.Fitted.Keys.ID)
 	if err := b.Run.UnlessReplaced(ctx, err); err != nil {
 		return ForecastOutcome{}, err
 	}
-	f := stages.Forecasting{Cell: b.Cell, Index: b.Index, Learnt: learnt, Pieces: true, Curve: q.Plot != ""}
+	f := stages.Forecasting{Fitted: b.Fitted, Index: b.Index, Learnt: learnt, Pieces: true, Curve: q.Plot != ""}
 	if q.Codes != transforms.New && len(data.Paths) > 0 {
 		if f.States, err = b.HasStates(ctx); err != nil {
 			return ForecastOutcome{}, err
@@ -140,7 +140,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	if err == nil {
 		err = probeOutput(ctx, d.Out, format)
 	}
-	f.Cell.Zone, f.Data, f.Out = in.mapping.Calendar.Zone, in.staged(), store.Join(scratch, "answers")
+	f.Fitted.Zone, f.Data, f.Out = in.mapping.Calendar.Zone, in.staged(), store.Join(scratch, "answers")
 	if err == nil && !in.reaches(d) {
 		f.Data, err = in.into(d.Claim.Guard(ctx), d, table.Table(store.Join(scratch, "parts")))
 	}

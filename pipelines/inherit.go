@@ -40,12 +40,12 @@ func inheritanceOf(ctx context.Context, b driver.Base) (h inheritance, err error
 	if err := b.Run.Check(ctx, string(b.Folder.Paths().Training), string(b.Folder.Paths().Likelihood), string(b.Folder.Paths().Population)); err != nil {
 		return h, err
 	}
-	h.trained, err = store.Read(ctx, b.Cell.Trained)
+	h.trained, err = store.Read(ctx, b.Fitted.Trained)
 	if err == nil {
 		err = cmp.Or(
 			table.Each(ctx, b.Folder.Paths().Training, func(row table.Round) { h.history = append(h.history, row) }, b.Training),
-			table.Each(ctx, b.Folder.Paths().Likelihood, func(row table.Likelihood) { h.likelihood = append(h.likelihood, row) }, b.Cell.Keys.ID),
-			table.Each(ctx, b.Folder.Paths().Population, func(row table.Population) { h.population = append(h.population, row) }, b.Cell.Keys.ID),
+			table.Each(ctx, b.Folder.Paths().Likelihood, func(row table.Likelihood) { h.likelihood = append(h.likelihood, row) }, b.Fitted.Keys.ID),
+			table.Each(ctx, b.Folder.Paths().Population, func(row table.Population) { h.population = append(h.population, row) }, b.Fitted.Keys.ID),
 		)
 	}
 	return h, b.Run.UnlessReplaced(ctx, err)
@@ -86,5 +86,5 @@ func inherit(ctx context.Context, r *driver.Run, h inheritance) error {
 }
 
 func (h inheritance) recipe(command string, b driver.Base, in *intake) run.Recipe {
-	return run.Recipe{Command: command, Seed: b.Cell.Keys.Seed, Model: &b.Settings, Base: driver.BaseHash(h.trained), Mapping: in.mapping, Data: in.identity()}
+	return run.Recipe{Command: command, Seed: b.Fitted.Keys.Seed, Model: &b.Settings, Base: driver.BaseHash(h.trained), Mapping: in.mapping, Data: in.identity()}
 }

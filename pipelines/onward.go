@@ -35,7 +35,7 @@ func measuredOf(ctx context.Context, in *intake, f stages.Forecasting, first out
 		}
 		return envs[0][0], nil
 	}
-	states, err := predict.ReadStates(ctx, f.Cell.Run.Paths().States.Part(0), in.layout)
+	states, err := predict.ReadStates(ctx, f.Fitted.Run.Paths().States.Part(0), in.layout)
 	i := slices.IndexFunc(states, func(s predict.State) bool { return s.Env == first.Env && s.Name == first.Traj })
 	if i < 0 {
 		return dataset.Trajectory{}, err

@@ -75,7 +75,7 @@ func requireStates(ctx context.Context, b driver.Base) error {
 
 func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) error {
 	u := stages.Updating{
-		Base: b.Cell, Cell: r.MeasuredCell(), BaseParts: len(b.Index), DataParts: in.parts().To, Data: in.staged(),
+		Base: b.Fitted, Fitted: r.MeasuredCell(), BaseParts: len(b.Index), DataParts: in.parts().To, Data: in.staged(),
 		Calendar: calendar.Calendar(in.mapping.Calendar), Rebuild: r.Manifest.Update.Rebuild, Claim: r.Claim,
 		SharedClock: predict.SharedClock(in.mapping.Calendar.Origin != nil, b.Summary.Times.Min, b.Summary.Times.Max),
 	}

@@ -178,9 +178,9 @@ func validate(ctx context.Context, r *driver.Run, in *intake, v stages.Validatio
 	var trainings []stages.Training
 	var forecasts, assessments []driver.Job
 	for fold := range v.Folds {
-		trainings = append(trainings, r.Training(v.Cell(fold).Keys, settings, v.Training(fold), parts))
+		trainings = append(trainings, r.Training(v.Fitted(fold).Keys, settings, v.Training(fold), parts))
 		forecasts = append(forecasts, driver.Chain(v.Forecasting(fold).Forecast(parts)))
-		assessments = append(assessments, driver.Chain(in.assessing(r, stages.Assessing{Cell: v.Cell(fold), Data: v.Data, Validation: &v, Fold: fold})))
+		assessments = append(assessments, driver.Chain(in.assessing(r, stages.Assessing{Fitted: v.Fitted(fold), Data: v.Data, Validation: &v, Fold: fold})))
 	}
 	for fold, census := range censuses {
 		if err := store.WriteJSON(ctx, trainings[fold].Census(), census); err != nil {

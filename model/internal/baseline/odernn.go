@@ -14,16 +14,16 @@ func NewODERNN(s model.Settings, data model.Summary) (model.Model, error) {
 	m := newLearner(data)
 	s.Hidden, s.Width = cmp.Or(s.Hidden, m.sized(16, 4)), cmp.Or(s.Width, m.sized(48, 24))
 	o := &odeRNN{reader: m.newReader(), hidden: s.Hidden}
-	o.cell = m.addGRU(o.size(), o.hidden)
+	o.recurrence = m.addGRU(o.size(), o.hidden)
 	o.field = m.addPerceptron("field", o.space.size()+o.hidden, s.Width, 2, m.shape.Channels+o.hidden)
 	return m.finish(s, design{dynamics: o, hidden: o.hidden, rate: 0.01}), nil
 }
 
 type odeRNN struct {
 	reader
-	cell   cell
-	field  perceptron
-	hidden int
+	recurrence recurrence
+	field      perceptron
+	hidden     int
 }
 
 func (o *odeRNN) step(p *pass, state autodiff.Var, in input) autodiff.Var {
@@ -32,7 +32,7 @@ func (o *odeRNN) step(p *pass, state autodiff.Var, in input) autodiff.Var {
 		x, read := o.read(p, p.Rows(state, 0, channels), in)
 		h := p.Rows(state, channels, o.hidden)
 		seen := p.perLane(h, in, func(mv move) float64 { return indicator(mv.seen != nil) })
-		state = p.Stack(x, p.choose(seen, o.cell.update(p, h, read), h))
+		state = p.Stack(x, p.choose(seen, o.recurrence.update(p, h, read), h))
 	}
 	return p.solve(o, state, in)
 }

@@ -18,8 +18,8 @@ func NewLSTM(s model.Settings, data model.Summary) (model.Model, error) {
 	return newRecurrent(s, data, (*learner).addLSTM), nil
 }
 
-// A cell updates a memory from an input. The memory's first rows are its output.
-type cell interface {
+// A recurrence updates a memory from an input. The memory's first rows are its output.
+type recurrence interface {
 	rows() int
 	update(p *pass, memory, x autodiff.Var) autodiff.Var
 }
@@ -29,18 +29,18 @@ type cell interface {
 // by Δt, so that a forecast is continuous in time.
 type recurrent struct {
 	reader
-	cell  cell
-	head  perceptron
-	width int
+	recurrence recurrence
+	head       perceptron
+	width      int
 }
 
-func newRecurrent(s model.Settings, data model.Summary, addCell func(m *learner, in, width int) cell) model.Model {
+func newRecurrent(s model.Settings, data model.Summary, addRecurrence func(m *learner, in, width int) recurrence) model.Model {
 	m := newLearner(data)
 	s.Width = cmp.Or(s.Width, m.sized(48, 16))
 	r := &recurrent{reader: m.newReader(), width: s.Width}
-	r.cell = addCell(m, r.size()+1, r.width)
+	r.recurrence = addRecurrence(m, r.size()+1, r.width)
 	r.head = m.addPerceptron("head", r.size()+1+r.width, r.width, 1, m.shape.Channels)
-	return m.finish(s, design{dynamics: r, hidden: r.cell.rows(), discrete: true, rate: 0.01})
+	return m.finish(s, design{dynamics: r, hidden: r.recurrence.rows(), discrete: true, rate: 0.01})
 }
 
 func (r *recurrent) step(p *pass, state autodiff.Var, in input) autodiff.Var {
@@ -49,11 +49,11 @@ func (r *recurrent) step(p *pass, state autodiff.Var, in input) autodiff.Var {
 	x, read := r.read(p, p.Rows(state, 0, channels), in)
 	spans := p.perLane(x, in, func(mv move) float64 { return mv.span })
 	read = p.Stack(read, p.Scale(spanGain, p.Rows(spans, 0, 1)))
-	memory := r.cell.update(p, p.Rows(state, channels, r.cell.rows()), read)
+	memory := r.recurrence.update(p, p.Rows(state, channels, r.recurrence.rows()), read)
 	return p.Stack(p.AddMul(x, spans, r.head.apply(p, p.Stack(read, p.Rows(memory, 0, r.width)))), memory)
 }
 
-// A reader makes a cell's input: the features of the channels, their masks, and
+// A reader makes a recurrence's input: the features of the channels, their masks, and
 // how far each measurement lies from its forecast.
 type reader struct {
 	space *space
@@ -88,7 +88,7 @@ type gru struct {
 	width            int
 }
 
-func (m *learner) addGRU(in, width int) cell {
+func (m *learner) addGRU(in, width int) recurrence {
 	return &gru{
 		m.layout.AddLayer("gru.gates", in+width, 2*width, autodiff.Tanh, gateGain),
 		m.layout.AddLayer("gru.candidate", in+width, width, autodiff.Tanh, 1), width,
@@ -108,7 +108,7 @@ type lstm struct {
 	width                    int
 }
 
-func (m *learner) addLSTM(in, width int) cell {
+func (m *learner) addLSTM(in, width int) recurrence {
 	return &lstm{
 		m.layout.AddLayer("lstm.gates", in+width, 2*width, autodiff.Tanh, gateGain),
 		m.layout.AddLayer("lstm.forget", in+width, width, autodiff.Tanh, gateGain),

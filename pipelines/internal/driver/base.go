@@ -23,7 +23,7 @@ import (
 type Base struct {
 	Run      *Run
 	Folder   run.Folder
-	Cell     stages.Cell
+	Fitted   stages.Fitted
 	Training string // the writer of its part of the training table
 	Settings spec.Model
 	Mapping  input.Mapping
@@ -71,14 +71,14 @@ func (r *Run) TrainedBase(ctx context.Context, id string) (Base, error) {
 	if err != nil {
 		return Base{}, err
 	}
-	trained, err := predict.Load(ctx, b.Cell.Trained)
+	trained, err := predict.Load(ctx, b.Fitted.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
-		err = store.Damaged(b.Cell.Trained, fs.ErrNotExist)
+		err = store.Damaged(b.Fitted.Trained, fs.ErrNotExist)
 	}
 	if err == nil {
 		b.Summary, b.ModelID, b.Mapping.Calendar = trained.Summary, trained.ID, input.Calendar(trained.Calendar(b.Mapping))
 		b.Lawless, b.Censored, b.Boundary = trained.Lawless, trained.Censored, trained.Boundary
-		err = r.Inventory().Check(ctx, b.Cell.Trained)
+		err = r.Inventory().Check(ctx, b.Fitted.Trained)
 	}
 	if err == nil && !r.listsModels() {
 		err = b.checkOrigin(ctx)

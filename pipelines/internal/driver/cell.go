@@ -15,7 +15,7 @@ import (
 type Simulated struct {
 	run.Cell
 	Experiment stages.Experiment
-	Results    stages.Cell
+	Results    stages.Fitted
 }
 
 // SimulatedCell finds the places of a cell's files.
@@ -26,7 +26,7 @@ func (r *Run) SimulatedCell(c run.Cell) (Simulated, error) {
 		Run: r.Manifest.Name, System: &s.System, Model: s.Model.Name,
 		TrainRatio: &s.Mask.TrainRatio, TestRatio: &s.Mask.TestRatio, Seed: c.Seed, ID: c.ID,
 	}
-	return Simulated{c, e, stages.Cell{Run: r.Folder, Keys: keys, Trained: r.Folder.Checkpoint(c.Checkpoint)}}, err
+	return Simulated{c, e, stages.Fitted{Run: r.Folder, Keys: keys, Trained: r.Folder.Checkpoint(c.Checkpoint)}}, err
 }
 
 // complete takes cells through all their steps. Each step is a pipeline with a
@@ -48,7 +48,7 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 		if !slices.ContainsFunc(planned[:i], func(other *run.Cell) bool { return other.Checkpoint == c.Checkpoint }) {
 			trainings = append(trainings, r.trainingOf(c))
 		}
-		scoring := stages.Scoring{Cell: c.Results, Experiment: c.Experiment, Sample: r.Manifest.Study}
+		scoring := stages.Scoring{Fitted: c.Results, Experiment: c.Experiment, Sample: r.Manifest.Study}
 		chain := append(c.adapting(), scoring.Score())
 		if c.Project && c.Spec.New.Environments > 0 {
 			chain = append(chain, scoring.Project())
@@ -91,7 +91,7 @@ func (r *Run) trainingOf(c Simulated) stages.Training {
 
 func (c Simulated) adapting() []stages.Stage {
 	e := c.Experiment
-	known := stages.Adapting{Cell: c.Results, Data: e.Source(e.Dataset.Train)}
+	known := stages.Adapting{Fitted: c.Results, Data: e.Source(e.Dataset.Train)}
 	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
 		known.Contexts = new(e.Source(e.Dataset.Test))
 	}
@@ -109,7 +109,7 @@ func (r *Run) keepWorst(ctx context.Context, cells []Simulated) error {
 		if err := table.Each(ctx, r.Folder.Paths().Scores, func(row table.Score) { scores = append(scores, row) }, c.ID); err != nil {
 			return err
 		}
-		scoring := stages.Scoring{Cell: c.Results, Experiment: c.Experiment}
+		scoring := stages.Scoring{Fitted: c.Results, Experiment: c.Experiment}
 		jobs = append(jobs, Chain(scoring.Keep(c.Experiment.PartOf(report.Worst(scores)))))
 	}
 	return r.Do(ctx, "scoring", jobs...)

@@ -213,9 +213,9 @@ func (r *Run) UnlessReplaced(ctx context.Context, err error) error {
 }
 
 // MeasuredCell returns the one cell of a run on the user's data.
-func (r *Run) MeasuredCell() stages.Cell {
+func (r *Run) MeasuredCell() stages.Fitted {
 	m, name := r.Manifest, r.Manifest.Model.Name
-	return stages.Cell{Run: r.Folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.Folder.Checkpoint(name), Zone: m.Mapping.Calendar.Zone}
+	return stages.Fitted{Run: r.Folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.Folder.Checkpoint(name), Zone: m.Mapping.Calendar.Zone}
 }
 
 // Inventory tells the run's own files from others.

@@ -21,7 +21,7 @@ type Search struct {
 // NewSearch checks the settings of a search for equations.
 func NewSearch(d stages.Discovery, settings spec.Discovery, seed int64) (s Search, err error) {
 	settings.Methods = slices.DeleteFunc(spec.Methods(), func(method string) bool { return !slices.Contains(settings.Methods, method) })
-	s.Record = run.Discovery{Cell: d.Cell.Keys.ID, Settings: settings, Seed: seed}
+	s.Record = run.Discovery{Cell: d.Fitted.Keys.ID, Settings: settings, Seed: seed}
 	d.Settings, d.Seed, d.Name = settings, uint64(seed), "search-"+digest(s.Record)
 	s.Discovery = d
 	_, err = d.Stages()
@@ -40,7 +40,7 @@ func KnownTo(m spec.Model, columns equation.Columns, logged []bool) model.Equati
 // SimulatedSearch returns the search of a cell on simulated data.
 func SimulatedSearch(c Simulated, settings spec.Discovery, seed int64) (Search, error) {
 	e := c.Experiment
-	d := stages.Discovery{Cell: c.Results, Learnt: stages.Learnt{Experiment: &e}, Parts: e.All(), Known: KnownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
+	d := stages.Discovery{Fitted: c.Results, Learnt: stages.Learnt{Experiment: &e}, Parts: e.All(), Known: KnownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
 	if len(settings.Methods) == 0 && e.New().Len() > 0 {
 		d.Parts = e.New()
 	}

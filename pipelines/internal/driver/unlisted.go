@@ -42,7 +42,7 @@ func (r *Run) checkUnlistedModels(ctx context.Context) error {
 
 // checkOrigin refuses a checkpoint that the manifest does not describe.
 func (b Base) checkOrigin(ctx context.Context) error {
-	path := b.Cell.Trained
+	path := b.Fitted.Trained
 	if adapted := b.Run.Manifest.Base; adapted != "" {
 		trained, err := store.Read(ctx, path)
 		if err == nil && BaseHash(trained) != adapted {

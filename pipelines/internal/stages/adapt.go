@@ -22,7 +22,7 @@ const maxEmbedding = 64
 
 // An Adapting says what a cell's codes are tuned on.
 type Adapting struct {
-	Cell     Cell
+	Fitted   Fitted
 	Data     Source
 	Contexts *Source // more evidence, with the same parts and environments; nil for none
 }
@@ -30,13 +30,13 @@ type Adapting struct {
 // Adapt tunes each environment's code to its trajectories. It writes the codes, and as embeddings
 // the codes' means and the trajectories' controls, and any equations' parameters. A user's trajectories get their states too.
 func (a Adapting) Adapt(parts Span) Stage {
-	return pass("Adapt", &adaptFn{a}, parts, a.Cell.Codes()).ShownAs("adapting")
+	return pass("Adapt", &adaptFn{a}, parts, a.Fitted.Codes()).ShownAs("adapting")
 }
 
 type adaptFn struct{ Adapting Adapting }
 
 func (f *adaptFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	c := f.Adapting.Cell
+	c := f.Adapting.Fitted
 	return parts, parts.eachWithModel(ctx, c, c.Codes(), f.Adapting.adapt)
 }
 
@@ -65,7 +65,7 @@ func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {
 	var rows tunedRows
 	var queries []model.Query
 	for i, tuned := range adapted {
-		rows.add(a.Cell.Keys, envs[i][0].Env, evidence[i], tuned)
+		rows.add(a.Fitted.Keys, envs[i][0].Env, evidence[i], tuned)
 		for _, t := range predict.MeasuredOnly(envs[i]) {
 			queries = append(queries, model.Query{Context: t, Times: t.Times[:1], Code: &tuned.Code, Tuned: true, MeanOnly: true})
 		}
@@ -77,8 +77,8 @@ func (a Adapting) adapt(ctx context.Context, m *predict.Model, part int) error {
 	if err != nil {
 		return err
 	}
-	rows.embeddings = appendControls(rows.embeddings, a.Cell.Keys, queries, forecasts)
-	return rows.write(ctx, a.Cell, part)
+	rows.embeddings = appendControls(rows.embeddings, a.Fitted.Keys, queries, forecasts)
+	return rows.write(ctx, a.Fitted, part)
 }
 
 // tunedRows are what a run keeps of the environments of one part.
@@ -97,7 +97,7 @@ func (r *tunedRows) add(keys table.Cell, env string, evidence model.Evidence, tu
 }
 
 // write ends with the codes.
-func (r *tunedRows) write(ctx context.Context, c Cell, part int) error {
+func (r *tunedRows) write(ctx context.Context, c Fitted, part int) error {
 	paths := c.Run.Paths()
 	err := cmp.Or(table.Write(ctx, c.partsIn(paths.Embeddings)(part), r.embeddings), writeAny(ctx, c.partsIn(paths.Parameters)(part), r.estimates))
 	if err == nil && r.states != nil {

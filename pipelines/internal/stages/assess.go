@@ -27,7 +27,7 @@ func init() {
 
 // An Assessing says which model to judge, and on what data.
 type Assessing struct {
-	Cell         Cell
+	Fitted       Fitted
 	Data         Source
 	Calendar     calendar.Calendar
 	Rows         int64 // that the data have
@@ -48,16 +48,16 @@ type Assessing struct {
 // Assess examines every environment, and hindcasts a sample of them in the same pass. It then sums
 // the exams, and writes the cell's parts of the diagnostics, the assessment, the likelihood and a population's goodness of fit.
 func (a Assessing) Assess(claim store.Claim, parts Span) Stage {
-	return reduce("Assess", &examineFn{a}, &concludeFn{a, claim}, parts, a.Cell.concluded()).ShownAs("assessing")
+	return reduce("Assess", &examineFn{a}, &concludeFn{a, claim}, parts, a.Fitted.concluded()).ShownAs("assessing")
 }
 
 // concluded returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers, and is written last.
-func (c Cell) concluded() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
+func (c Fitted) concluded() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
 
 type examineFn struct{ Assessing Assessing }
 
 func (f *examineFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return f.Assessing.Cell.load(ctx) })
+	load := sync.OnceValues(func() (*predict.Model, error) { return f.Assessing.Fitted.load(ctx) })
 	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		m, err := load()
 		if err != nil {
@@ -101,7 +101,7 @@ func (a Assessing) examiner(m *predict.Model) assess.Examiner {
 	return assess.Examiner{
 		DosesFirst: fit.DoseOrder == "after", Covariates: a.Covariates, Levels: a.Levels,
 		Training: m.Summary, Channels: a.Data.Layout.Channels, Noise: fit.Noise, Logged: a.Data.Layout.Log, Calendar: a.Calendar,
-		Rows: a.Rows, Environments: a.Environments, HeldOut: a.Validation != nil, Key: random.NewKey(uint64(a.Cell.Keys.Seed), "assess"),
+		Rows: a.Rows, Environments: a.Environments, HeldOut: a.Validation != nil, Key: random.NewKey(uint64(a.Fitted.Keys.Seed), "assess"),
 	}
 }
 
@@ -114,7 +114,7 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (sum
 	}
 	var codes map[string]table.Code
 	if a.Validation == nil {
-		if codes, err = a.Cell.readCodes(ctx, part); err != nil {
+		if codes, err = a.Fitted.readCodes(ctx, part); err != nil {
 			return sum, err
 		}
 	}
@@ -155,9 +155,9 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (sum
 			sum.Merge(exam)
 		}
 	}
-	outliers := diagnostics(a.Cell.Keys, sum.Outliers)
+	outliers := diagnostics(a.Fitted.Keys, sum.Outliers)
 	sum.Outliers = nil
-	return sum, writeAny(ctx, a.Cell.Run.Paths().Diagnostics.PartOf(a.Cell.Keys.ID, 1+part), outliers)
+	return sum, writeAny(ctx, a.Fitted.Run.Paths().Diagnostics.PartOf(a.Fitted.Keys.ID, 1+part), outliers)
 }
 
 type concludeFn struct {
@@ -168,7 +168,7 @@ type concludeFn struct {
 func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
 	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var sum assess.Exam
-		m, err := f.Assessing.Cell.load(ctx)
+		m, err := f.Assessing.Fitted.load(ctx)
 		if err := cmp.Or(err, mergeResults(next, func(exam *assess.Exam) { sum.Merge(*exam) })); err != nil {
 			return err
 		}
@@ -177,7 +177,7 @@ func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byt
 }
 
 func (a Assessing) conclude(ctx context.Context, m *predict.Model, sum assess.Exam) error {
-	keys, paths, fit := a.Cell.Keys, a.Cell.Run.Paths(), m.Fit()
+	keys, paths, fit := a.Fitted.Keys, a.Fitted.Run.Paths(), m.Fit()
 	found := a.examiner(m).Conclude(fit, sum)
 	if l := fit.Likelihood; l != nil && !a.Inherited {
 		row := table.Likelihood{
@@ -200,10 +200,10 @@ func (a Assessing) conclude(ctx context.Context, m *predict.Model, sum assess.Ex
 			OverNaive: table.Finite(c.OverNaive), OverLinear: table.Finite(c.OverLinear), FarOverNaive: table.Finite(c.FarOverNaive),
 		}
 	})
-	if err := cmp.Or(writeAny(ctx, paths.Assessment.PartOf(keys.ID, 0), figures), a.Cell.writeGoodness(ctx, found.Goodness)); err != nil {
+	if err := cmp.Or(writeAny(ctx, paths.Assessment.PartOf(keys.ID, 0), figures), a.Fitted.writeGoodness(ctx, found.Goodness)); err != nil {
 		return err
 	}
-	return table.Write(ctx, a.Cell.concluded(), diagnostics(keys, found.Findings))
+	return table.Write(ctx, a.Fitted.concluded(), diagnostics(keys, found.Findings))
 }
 
 func population(keys table.Cell, fit model.Fit) (rows []table.Population) {

@@ -47,7 +47,7 @@ func (falling) Fit() model.Fit {
 func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	const parts, each, times = 2, 20, 10
 	dir, layout := run.Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
-	a := Assessing{Cell: Cell{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{Table: dir.Paths().Measurements, Layout: layout, Buckets: true}, Rows: parts * each * times, Environments: parts * each}
+	a := Assessing{Fitted: Fitted{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{Table: dir.Paths().Measurements, Layout: layout, Buckets: true}, Rows: parts * each * times, Environments: parts * each}
 	m := &predict.Model{Predictors: pool.NewLender(func() model.Predictor { return falling{} }), Batch: 8}
 	logs := 0.0 // of the values that count
 	for part := range parts {
@@ -70,7 +70,7 @@ func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 			m.Summary.Merge(model.Summarise(predict.Shape(layout), []model.Trajectory{predict.Modelled(layout, env)}))
 		}
 		must(t, table.Write(t.Context(), a.Data.Table.Part(part), envs))
-		must(t, table.Write(t.Context(), a.Cell.Codes()(part), codes))
+		must(t, table.Write(t.Context(), a.Fitted.Codes()(part), codes))
 	}
 	var sum assess.Exam
 	for part := range parts {

@@ -75,7 +75,7 @@ func (b Batch) eachMissing(ctx context.Context, last func(i int) string, do func
 }
 
 // eachWithModel is like eachMissing, and gives do a cell's model.
-func (b Batch) eachWithModel(ctx context.Context, c Cell, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
+func (b Batch) eachWithModel(ctx context.Context, c Fitted, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
 	load := sync.OnceValues(func() (*predict.Model, error) { return c.load(ctx) })
 	return b.eachMissing(ctx, last, func(ctx context.Context, part int) error {
 		m, err := load()

@@ -111,7 +111,7 @@ func (v Validation) eachWithheld(ctx context.Context, part, fold int, d division
 	if err != nil {
 		return err
 	}
-	keys, layout := v.Cell(fold).Keys, v.Data.Layout
+	keys, layout := v.Fitted(fold).Keys, v.Data.Layout
 	for k, t := range d.whole {
 		if k >= len(answers) || answers[k].Env != t.Env || answers[k].Traj != t.Name {
 			return store.Damaged(v.Forecasting(fold).Answers(part), errors.New("it answers other trajectories"))

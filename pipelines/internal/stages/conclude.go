@@ -43,7 +43,7 @@ func (d Discovery) Conclude(ctx context.Context, record run.Discovery) (run.Disc
 	var rows []table.Alternative
 	for i, a := range choice.Alternatives {
 		rows = append(rows, table.Alternative{
-			Cell: d.Cell.Keys, Rank: int64(i + 1), Equations: a.Equations, Cost: a.Cost, Probability: a.Probability,
+			Cell: d.Fitted.Keys, Rank: int64(i + 1), Equations: a.Equations, Cost: a.Cost, Probability: a.Probability,
 			Differs: a.Differs, Parting: lo.EmptyableToPtr(a.Parting),
 		})
 	}
@@ -52,17 +52,17 @@ func (d Discovery) Conclude(ctx context.Context, record run.Discovery) (run.Disc
 	}
 	record.Equations = choice.Refit.Text
 	record.Caveats = caveats(record)
-	return record, writeAny(ctx, d.Cell.Run.Paths().Alternatives.PartOf(d.Cell.Keys.ID, 0), rows)
+	return record, writeAny(ctx, d.Fitted.Run.Paths().Alternatives.PartOf(d.Fitted.Keys.ID, 0), rows)
 }
 
 // refitFits returns the verdict on the refitted equations, or nil if they were judged nowhere.
 func (d Discovery) refitFits(ctx context.Context) (*bool, error) {
 	fit, checked := 0, 0
-	err := table.Each(ctx, d.Cell.Run.Paths().Verdicts, func(v table.Verdict) {
+	err := table.Each(ctx, d.Fitted.Run.Paths().Verdicts, func(v table.Verdict) {
 		if v.Method == spec.Refit {
 			fit, checked = fit+lo.Ternary(v.Fits, 1, 0), checked+1
 		}
-	}, d.Cell.Keys.ID)
+	}, d.Fitted.Keys.ID)
 	if checked == 0 {
 		return nil, err
 	}

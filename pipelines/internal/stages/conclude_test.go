@@ -17,7 +17,7 @@ import (
 func concluded(t *testing.T, planted string, fits ...bool) (run.Discovery, []table.Alternative) {
 	t.Helper()
 	ctx, folder := t.Context(), run.Folder(t.TempDir())
-	d := Discovery{Cell: Cell{Run: folder, Keys: table.Cell{ID: "ude"}}, Name: "search", Settings: spec.Discovery{Methods: spec.Methods()}}
+	d := Discovery{Fitted: Fitted{Run: folder, Keys: table.Cell{ID: "ude"}}, Name: "search", Settings: spec.Discovery{Methods: spec.Methods()}}
 	var choice discovery.Choice
 	var verdicts []table.Verdict
 	for _, fit := range fits {

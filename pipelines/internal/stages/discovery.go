@@ -31,7 +31,7 @@ func init() {
 
 // A Discovery describes the search for one cell's equations.
 type Discovery struct {
-	Cell     Cell
+	Fitted   Fitted
 	Known    model.Equations
 	Settings spec.Discovery
 	Seed     uint64
@@ -92,12 +92,12 @@ func (d Discovery) Stages() ([]Stage, error) {
 
 // note returns the paths of what a stage leaves for the next.
 func (d Discovery) note(name string) func(int) string {
-	return func(i int) string { return string(scratch(d.Cell.Run, d.Name, fmt.Sprintf("%s-%05d.gob", name, i))) }
+	return func(i int) string { return string(scratch(d.Fitted.Run, d.Name, fmt.Sprintf("%s-%05d.gob", name, i))) }
 }
 
 // refitted returns the path of the refitted equations, as a trained model.
 func (d Discovery) refitted() string {
-	return run.Folder(scratch(d.Cell.Run, d.Name)).Checkpoint("refit")
+	return run.Folder(scratch(d.Fitted.Run, d.Name)).Checkpoint("refit")
 }
 
 func (d Discovery) choice(ctx context.Context) (discovery.Choice, error) {
@@ -123,7 +123,7 @@ type probeFn struct{ Discovery }
 
 func (f *probeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
 	return f.eachMissing(ctx, one, f.note("sample"), func(ctx context.Context, search *discovery.Search, _ int) error {
-		m, err := f.Cell.load(ctx)
+		m, err := f.Fitted.load(ctx)
 		if err != nil {
 			return err
 		}
@@ -184,9 +184,9 @@ func (d Discovery) choose(ctx context.Context, search *discovery.Search, _ int) 
 		return err
 	}
 	rows := lo.Map(choice.Front, func(p discovery.Point, _ int) table.Formula {
-		return table.Formula{Cell: d.Cell.Keys, Part: int64(p.Part), Channel: p.Line, Formula: p.Formula, Size: int64(p.Size), Error: p.Error, Chosen: p.Chosen}
+		return table.Formula{Cell: d.Fitted.Keys, Part: int64(p.Part), Channel: p.Line, Formula: p.Formula, Size: int64(p.Size), Error: p.Error, Chosen: p.Chosen}
 	})
-	if err := writeAny(ctx, d.Cell.Run.Paths().Front.PartOf(d.Cell.Keys.ID, 0), rows); err != nil {
+	if err := writeAny(ctx, d.Fitted.Run.Paths().Front.PartOf(d.Fitted.Keys.ID, 0), rows); err != nil {
 		return err
 	}
 	if r := choice.Refit; r != nil {
@@ -231,9 +231,9 @@ func (d Discovery) relate(ctx context.Context, search *discovery.Search, refit *
 	if err != nil {
 		return err
 	}
-	return table.Write(ctx, d.Cell.Run.Paths().Trends.PartOf(d.Cell.Keys.ID, 0), lo.Map(trends, func(t discovery.Trend, _ int) table.Trend {
+	return table.Write(ctx, d.Fitted.Run.Paths().Trends.PartOf(d.Fitted.Keys.ID, 0), lo.Map(trends, func(t discovery.Trend, _ int) table.Trend {
 		return table.Trend{
-			Cell: d.Cell.Keys, Name: t.Name, Channel: t.Channel, Term: t.Term, Covariate: t.Covariate,
+			Cell: d.Fitted.Keys, Name: t.Name, Channel: t.Channel, Term: t.Term, Covariate: t.Covariate,
 			P: t.P, Law: t.Law, R2: t.R2, Environments: t.Environments, Fits: fits,
 		}
 	}))

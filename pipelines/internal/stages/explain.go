@@ -34,13 +34,13 @@ type explainFn struct{ Discovery }
 // explained returns the path of the last file that is written for a part.
 func (d Discovery) explained(part int) string {
 	if !d.Judged() {
-		return d.Cell.Run.Paths().Coefficients.PartOf(d.Cell.Keys.ID, part)
+		return d.Fitted.Run.Paths().Coefficients.PartOf(d.Fitted.Keys.ID, part)
 	}
 	return d.note("constants")(part)
 }
 
 func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachWithModel(ctx, f.Cell, f.explained, f.explain)
+	return parts, parts.eachWithModel(ctx, f.Fitted, f.explained, f.explain)
 }
 
 func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) error {
@@ -91,7 +91,7 @@ func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) erro
 		for i, q := range tests {
 			tests[i].Code, tests[i].Tuned = codes[q.Context.Env], false
 		}
-		if err := (Scoring{d.Cell, *e, d.Sample}).score(ctx, refit, part, tests, partfile.Refitted); err != nil {
+		if err := (Scoring{d.Fitted, *e, d.Sample}).score(ctx, refit, part, tests, partfile.Refitted); err != nil {
 			return err
 		}
 	}
@@ -104,13 +104,13 @@ func (d Discovery) environments(ctx context.Context, part int) (envs []discovery
 	if err != nil {
 		return nil, nil, err
 	}
-	codes, err := d.Cell.readCodes(ctx, part)
+	codes, err := d.Fitted.readCodes(ctx, part)
 	if err != nil {
 		return nil, nil, err
 	}
 	probes := map[string][]model.Query{}
 	if e := d.Learnt.Experiment; e != nil {
-		if tests, err = d.Cell.testQueries(ctx, *e, part, codes); err != nil {
+		if tests, err = d.Fitted.testQueries(ctx, *e, part, codes); err != nil {
 			return nil, nil, err
 		}
 		// The first few are continued through the target half, unless the model was shown nothing of that half.
@@ -123,7 +123,7 @@ func (d Discovery) environments(ctx context.Context, part int) (envs []discovery
 			}
 		}
 	}
-	estimates, err := table.Read[table.Estimate](ctx, d.Cell.Run.Paths().Parameters.PartOf(d.Cell.Keys.ID, part))
+	estimates, err := table.Read[table.Estimate](ctx, d.Fitted.Run.Paths().Parameters.PartOf(d.Fitted.Keys.ID, part))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) { // as it does not if the model has no known terms
 		return nil, nil, err
 	}
@@ -132,7 +132,7 @@ func (d Discovery) environments(ctx context.Context, part int) (envs []discovery
 		name := trajectories[0].Env
 		code, ok := codes[name]
 		if !ok {
-			return nil, nil, store.Damaged(d.Cell.Codes()(part), fmt.Errorf("it has no code for %s", name))
+			return nil, nil, store.Damaged(d.Fitted.Codes()(part), fmt.Errorf("it has no code for %s", name))
 		}
 		parameters := lo.Associate(estimatesOf[name], func(row table.Estimate) (string, float64) { return row.Name, lo.FromPtr(row.Value) })
 		envs = append(envs, discovery.Environment{
@@ -151,7 +151,7 @@ func (d Discovery) writeRows(ctx context.Context, part int, envs []discovery.Env
 	var coefficients []table.Coefficient
 	var verdicts []table.Verdict
 	var constants []table.Constant
-	keys, paths := d.Cell.Keys, d.Cell.Run.Paths()
+	keys, paths := d.Fitted.Keys, d.Fitted.Run.Paths()
 	for i, e := range explanations {
 		env := envs[i].Name
 		fits := map[string]*bool{} // of the methods that were judged

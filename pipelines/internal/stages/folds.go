@@ -77,15 +77,15 @@ func (v Validation) heldOut(part, environments, fold int) (indices []int) {
 	return indices
 }
 
-// Cell returns a fold's model.
-func (v Validation) Cell(fold int) Cell {
+// Fitted returns a fold's model.
+func (v Validation) Fitted(fold int) Fitted {
 	keys := v.Keys
 	keys.ID = inventory.Trainings(keys.ID, &v.Validation)[fold]
-	return Cell{Run: v.Run, Keys: keys, Trained: v.Run.Checkpoint(keys.ID)}
+	return Fitted{Run: v.Run, Keys: keys, Trained: v.Run.Checkpoint(keys.ID)}
 }
 
 func (v Validation) table(fold int, name string) table.Table {
-	return scratch(v.Run, v.Cell(fold).Keys.ID, name)
+	return scratch(v.Run, v.Fitted(fold).Keys.ID, name)
 }
 
 func (v Validation) source(fold int, name string) Source {
@@ -98,7 +98,7 @@ func (v Validation) Training(fold int) Source { return v.source(fold, "training"
 // Forecasting returns the question that a fold's model is put: its held-out
 // environments at all their times, with the later values blank.
 func (v Validation) Forecasting(fold int) Forecasting {
-	return Forecasting{Cell: v.Cell(fold), Data: v.source(fold, "contexts"), Question: predict.Question{Level: v.Level, Codes: predict.New}, Out: string(v.table(fold, "answers"))}
+	return Forecasting{Fitted: v.Fitted(fold), Data: v.source(fold, "contexts"), Question: predict.Question{Level: v.Level, Codes: predict.New}, Out: string(v.table(fold, "answers"))}
 }
 
 // Shown returns a held-out trajectory with the values that any fold withholds made missing.

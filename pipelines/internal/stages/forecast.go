@@ -17,7 +17,7 @@ func init() { beam.RegisterDoFn(&forecastFn{}) }
 
 // A Forecasting puts a question to a finished run.
 type Forecasting struct {
-	Cell     Cell
+	Fitted   Fitted
 	Index    []run.Bucket // of the run's codes
 	Learnt   *Learnt      // nil unless the policy is Auto, and the run has kept its data
 	States   bool         // the run has them, and the data may go on from them
@@ -39,11 +39,11 @@ type forecastFn struct{ Forecasting Forecasting }
 
 func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	job := f.Forecasting
-	return parts, parts.eachWithModel(ctx, job.Cell, job.Story, job.forecast)
+	return parts, parts.eachWithModel(ctx, job.Fitted, job.Story, job.forecast)
 }
 
 func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {
-	stored := predict.Stored{Folder: f.Cell.Run, Keys: f.Cell.Keys, Trained: f.Cell.Trained, Index: f.Index, States: f.States}
+	stored := predict.Stored{Folder: f.Fitted.Run, Keys: f.Fitted.Keys, Trained: f.Fitted.Trained, Index: f.Index, States: f.States}
 	if f.Learnt != nil {
 		stored.Learnt = func(ctx context.Context, part int) ([][]model.Trajectory, error) {
 			return f.Learnt.source(part).read(ctx, part)

@@ -22,7 +22,7 @@ func ToSimulate(sample []int, environments, values int) []int {
 }
 
 // writeGoodness writes the tables behind a population's plots, if it has any.
-func (c Cell) writeGoodness(ctx context.Context, all goodness.Tables) error {
+func (c Fitted) writeGoodness(ctx context.Context, all goodness.Tables) error {
 	paths := c.Run.Paths()
 	predictions := lo.Map(all.Predictions, func(row goodness.Prediction, _ int) output.Prediction {
 		return output.Prediction{Cell: c.Keys, Prediction: row}

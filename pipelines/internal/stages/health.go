@@ -25,7 +25,7 @@ type checkup struct {
 	Patience float64 `parquet:"patience"`
 }
 
-func (u Updating) checkups() table.Table { return scratch(u.Cell.Run, "checkups") }
+func (u Updating) checkups() table.Table { return scratch(u.Fitted.Run, "checkups") }
 
 // An attendance sums up the checkups of a part.
 type attendance struct {
@@ -57,7 +57,7 @@ type Roster struct {
 }
 
 // Roster returns its path.
-func (u Updating) Roster() string { return store.Join(u.Cell.Run.Paths().Scratch, "roster") }
+func (u Updating) Roster() string { return store.Join(u.Fitted.Run.Paths().Scratch, "roster") }
 
 type rosterFn struct{ Updating Updating }
 
@@ -80,14 +80,14 @@ func (f *rosterFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte)
 
 // Health finds the environments that have fallen silent, and writes the health of all.
 func (u Updating) Health(parts Span) Stage {
-	return pass("Health", &healthFn{u}, parts, u.Cell.partsIn(u.Cell.Run.Paths().Health))
+	return pass("Health", &healthFn{u}, parts, u.Fitted.partsIn(u.Fitted.Run.Paths().Health))
 }
 
 type healthFn struct{ Updating Updating }
 
 func (f *healthFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
 	u := f.Updating
-	path := u.Cell.partsIn(u.Cell.Run.Paths().Health)
+	path := u.Fitted.partsIn(u.Fitted.Run.Paths().Health)
 	load := sync.OnceValues(func() (Roster, error) { return LoadResult[Roster](ctx, u.Roster()) })
 	return parts, parts.eachMissing(ctx, path, func(ctx context.Context, part int) error {
 		roster, err := load()

@@ -72,7 +72,7 @@ func (a Assessing) hindcast(ctx context.Context, m *predict.Model, part int, env
 		forecast.Task = table.Transductive
 		rows = a.appendRows(rows, forecast, measured[j], slices.Max(q.Context.Times))
 	}
-	return table.Write(ctx, a.Cell.Run.Paths().Hindcasts.PartOf(a.Cell.Keys.ID, part), rows)
+	return table.Write(ctx, a.Fitted.Run.Paths().Hindcasts.PartOf(a.Fitted.Keys.ID, part), rows)
 }
 
 // fromFirstHalf asks for t at a sample of its times, and at enough others to draw a curve.
@@ -96,7 +96,7 @@ func (a Assessing) appendRows(rows []table.Hindcast, f output.Forecast, t model.
 	const mostReplicates = 4
 	layout, n := a.Data.Layout, 0
 	for estimate := range output.Rows(f, layout.Channels, layout.Grid) {
-		row, before := table.Hindcast{Cell: a.Cell.Keys, Row: estimate, Given: estimate.Time <= givenUntil}, len(rows)
+		row, before := table.Hindcast{Cell: a.Fitted.Keys, Row: estimate, Given: estimate.Time <= givenUntil}, len(rows)
 		for i, _ := slices.BinarySearch(t.Times, row.Time); i < len(t.Times) && t.Times[i] == row.Time && len(rows) < before+mostReplicates; i++ {
 			if value := t.At(i)[n%layout.Width()]; censor.Recorded(value) {
 				row.Value = table.Finite(value)

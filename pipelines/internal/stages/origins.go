@@ -111,7 +111,7 @@ func (v Validation) context(past, whole dataset.Trajectory) dataset.Trajectory {
 
 // backtestRow returns the keys and the origin of a fold's rows.
 func (v Validation) backtestRow(fold int) table.Backtest {
-	row := table.Backtest{Cell: v.Cell(fold).Keys, Origin: v.Origins[fold], Date: v.Calendar.Date(v.Origins[fold])}
+	row := table.Backtest{Cell: v.Fitted(fold).Keys, Origin: v.Origins[fold], Date: v.Calendar.Date(v.Origins[fold])}
 	if at, dated := v.Calendar.Instant(row.Origin); dated {
 		row.Timestamp = &at
 	}

@@ -30,7 +30,7 @@ func (s Scoring) Project() Stage {
 }
 
 func (s Scoring) projected(int) string {
-	return s.Cell.Run.Paths().Predictability.PartOf(s.Cell.Keys.ID, 0)
+	return s.Fitted.Run.Paths().Predictability.PartOf(s.Fitted.Keys.ID, 0)
 }
 
 type projectFn struct{ Scoring }
@@ -40,7 +40,7 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error
 		var points []table.Projection
 		var fits []table.Predictability
 		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, partfile.Tests}} {
-			vectors, err := f.gather(ctx, source[0], f.Cell.Keys.ID+source[1])
+			vectors, err := f.gather(ctx, source[0], f.Fitted.Keys.ID+source[1])
 			if err != nil {
 				return err
 			}
@@ -51,10 +51,10 @@ func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error
 				points = append(points, v.row)
 			}
 			for _, name := range slices.Sorted(maps.Keys(r2)) {
-				fits = append(fits, table.Predictability{Cell: f.Cell.Keys, Kind: source[0], Name: name, R2: r2[name], Environments: int64(len(lo.Uniq(envs)))})
+				fits = append(fits, table.Predictability{Cell: f.Fitted.Keys, Kind: source[0], Name: name, R2: r2[name], Environments: int64(len(lo.Uniq(envs)))})
 			}
 		}
-		if err := table.Write(ctx, f.Cell.Run.Paths().Projections.PartOf(f.Cell.Keys.ID, 0), points); err != nil {
+		if err := table.Write(ctx, f.Fitted.Run.Paths().Projections.PartOf(f.Fitted.Keys.ID, 0), points); err != nil {
 			return err
 		}
 		return table.Write(ctx, f.projected(0), fits)
@@ -74,7 +74,7 @@ func (f *projectFn) gather(ctx context.Context, kind, writer string) ([]vector, 
 	describe := func(v vector) sampling.Unit { return sampling.Unit{Name: v.row.Env + "/" + lo.FromPtr(v.row.Traj)} }
 	sample := sampling.Sample[vector]{Key: key, Size: maxProjected, Describe: describe}
 	for part := f.Experiment.New().From; part < f.Experiment.New().To; part++ {
-		entries, err := table.Read[table.Embedding](ctx, f.Cell.Run.Paths().Embeddings.PartOf(writer, part))
+		entries, err := table.Read[table.Embedding](ctx, f.Fitted.Run.Paths().Embeddings.PartOf(writer, part))
 		if errors.Is(err, fs.ErrNotExist) { // the model has no such vectors
 			break
 		} else if err != nil {
@@ -90,7 +90,7 @@ func (f *projectFn) gather(ctx context.Context, kind, writer string) ([]vector, 
 				continue
 			}
 			if entry.Index == 0 {
-				vectors = append(vectors, vector{row: table.Projection{Cell: f.Cell.Keys, Env: entry.Env, Traj: entry.Traj, Kind: kind}, truth: truths[entry.Env]})
+				vectors = append(vectors, vector{row: table.Projection{Cell: f.Fitted.Keys, Env: entry.Env, Traj: entry.Traj, Kind: kind}, truth: truths[entry.Env]})
 			}
 			last := &vectors[len(vectors)-1]
 			last.values = append(last.values, entry.Value)

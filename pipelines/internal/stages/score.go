@@ -27,7 +27,7 @@ func init() {
 
 // A Scoring says which model to score on an experiment's targets.
 type Scoring struct {
-	Cell       Cell
+	Fitted     Fitted
 	Experiment Experiment
 	Sample     bool // write the forecasts of only the first test in each environment
 }
@@ -35,7 +35,7 @@ type Scoring struct {
 // Score forecasts the test trajectories, and writes the mse and forecasts tables and the tests' controls. A model that can do
 // without its codes is scored so too. The scores are the cell's verdict, so its diagnostics have only the model's own findings.
 func (s Scoring) Score() Stage {
-	stage := pass("Score", &scoreFn{s}, s.Experiment.All(), s.Cell.partsIn(s.Cell.Run.Paths().Scores))
+	stage := pass("Score", &scoreFn{s}, s.Experiment.All(), s.Fitted.partsIn(s.Fitted.Run.Paths().Scores))
 	for part := range stage.Span.To {
 		stage.Files = append(stage.Files, s.files(part)[1:]...)
 	}
@@ -44,7 +44,7 @@ func (s Scoring) Score() Stage {
 
 // endings returns those of the names that the model is scored under.
 func (s Scoring) endings() []string {
-	if catalog.TraitsOf(s.Cell.Keys.Model).Untuned {
+	if catalog.TraitsOf(s.Fitted.Keys.Model).Untuned {
 		return []string{"", partfile.Untuned}
 	}
 	return []string{""}
@@ -53,10 +53,10 @@ func (s Scoring) endings() []string {
 // files returns those that show a part to be done.
 func (s Scoring) files(part int) (files []string) {
 	for _, ending := range s.endings() {
-		files = append(files, s.Cell.Run.Paths().Scores.PartOf(s.Cell.Keys.ID+ending, part))
+		files = append(files, s.Fitted.Run.Paths().Scores.PartOf(s.Fitted.Keys.ID+ending, part))
 	}
 	if part == 0 {
-		files = append(files, s.Cell.concluded())
+		files = append(files, s.Fitted.concluded())
 	}
 	return files
 }
@@ -64,14 +64,14 @@ func (s Scoring) files(part int) (files []string) {
 type scoreFn struct{ Scoring }
 
 func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	load := sync.OnceValues(func() (*predict.Model, error) { return f.Cell.load(ctx) })
+	load := sync.OnceValues(func() (*predict.Model, error) { return f.Fitted.load(ctx) })
 	return parts, parts.each(ctx, func(ctx context.Context, part int) error {
 		if done, err := allExist(ctx, f.files(part)); done || err != nil {
 			return err
 		}
 		m, err := load()
 		if err == nil && part == 0 {
-			err = Assessing{Cell: f.Cell}.conclude(ctx, m, assess.Exam{})
+			err = Assessing{Fitted: f.Fitted}.conclude(ctx, m, assess.Exam{})
 		}
 		if err != nil {
 			return err
@@ -94,15 +94,15 @@ func allExist(ctx context.Context, files []string) (bool, error) {
 }
 
 func (s Scoring) tests(ctx context.Context, part int) ([]model.Query, error) {
-	codes, err := s.Cell.readCodes(ctx, part)
+	codes, err := s.Fitted.readCodes(ctx, part)
 	if err != nil {
 		return nil, err
 	}
-	return s.Cell.testQueries(ctx, s.Experiment, part, codes)
+	return s.Fitted.testQueries(ctx, s.Experiment, part, codes)
 }
 
 // testQueries returns a query, without its times, for each test trajectory of a part.
-func (c Cell) testQueries(ctx context.Context, e Experiment, part int, codes map[string]table.Code) ([]model.Query, error) {
+func (c Fitted) testQueries(ctx context.Context, e Experiment, part int, codes map[string]table.Code) ([]model.Query, error) {
 	contexts, err := e.Layout.Read(ctx, e.Dataset.Test.Parquet.Part(part))
 	queries := make([]model.Query, len(contexts))
 	for i, t := range contexts {
@@ -138,7 +138,7 @@ func (s Scoring) score(ctx context.Context, m *predict.Model, part int, tests []
 		return err
 	}
 	for _, ending := range endings {
-		queries, keys, paths := slices.Clone(tests), s.Cell.Keys, s.Cell.Run.Paths()
+		queries, keys, paths := slices.Clone(tests), s.Fitted.Keys, s.Fitted.Run.Paths()
 		keys.Model += ending
 		for i := 0; ending == partfile.Untuned && i < len(queries); i++ { // which leaves each environment to the context encoder
 			queries[i].Code, queries[i].Tuned = nil, false
@@ -190,9 +190,9 @@ func (s Scoring) writeForecasts(ctx context.Context, part int, ending string, qu
 	if len(queries) == 0 || !keeps(0) { // which is the first of its environment
 		return nil
 	}
-	layout, keys := s.Experiment.Layout, s.Cell.Keys
+	layout, keys := s.Experiment.Layout, s.Fitted.Keys
 	keys.Model += ending
-	return table.Stream(ctx, s.Cell.Run.Paths().Forecasts.PartOf(keys.ID+ending, part), func(yield func(table.Forecast) bool) {
+	return table.Stream(ctx, s.Fitted.Run.Paths().Forecasts.PartOf(keys.ID+ending, part), func(yield func(table.Forecast) bool) {
 		for i, q := range queries {
 			if !keeps(i) {
 				continue
@@ -210,13 +210,13 @@ func (s Scoring) writeForecasts(ctx context.Context, part int, ending string, qu
 
 // Keep writes the forecast of the first test in each environment of a part, unless [Scoring.Score] has kept some of it.
 func (s Scoring) Keep(part int) Stage {
-	return pass("Keep", &keepFn{s}, Span{part, part + 1}, s.Cell.partsIn(s.Cell.Run.Paths().Forecasts))
+	return pass("Keep", &keepFn{s}, Span{part, part + 1}, s.Fitted.partsIn(s.Fitted.Run.Paths().Forecasts))
 }
 
 type keepFn struct{ Scoring }
 
 func (f *keepFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachWithModel(ctx, f.Cell, f.Cell.partsIn(f.Cell.Run.Paths().Forecasts), f.keep)
+	return parts, parts.eachWithModel(ctx, f.Fitted, f.Fitted.partsIn(f.Fitted.Run.Paths().Forecasts), f.keep)
 }
 
 func (s Scoring) keep(ctx context.Context, m *predict.Model, part int) error {

@@ -29,7 +29,7 @@ func init() {
 
 // An Updating takes a user's rows into the environments of a base, and writes those as another run's.
 type Updating struct {
-	Base, Cell           Cell
+	Base, Fitted         Fitted
 	BaseParts, DataParts int
 	Data                 Source
 	Calendar             calendar.Calendar
@@ -92,7 +92,7 @@ func (f *updateFn) ProcessElement(ctx context.Context, part shuffle.Part, emit f
 	return Batch{Span{part.Number, part.Number + 1}, u.Claim}.emitEach(ctx, emit, func(ctx context.Context, _ int) (any, error) {
 		done, err := store.Exists(ctx, u.checkups().Part(part.Number))
 		if f.model == nil && err == nil {
-			f.model, err = u.Cell.load(ctx)
+			f.model, err = u.Fitted.load(ctx)
 		}
 		if !done && err == nil {
 			err = u.update(ctx, f.model, part)
@@ -164,7 +164,7 @@ func (u Updating) recall(ctx context.Context, part int, find func(name string) *
 	}
 	for _, row := range estimates {
 		e := find(row.Env)
-		row.Cell = u.Cell.Keys
+		row.Cell = u.Fitted.Keys
 		e.estimates = append(e.estimates, row)
 	}
 	for _, row := range health {
@@ -189,7 +189,7 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 	if err != nil {
 		return err
 	}
-	keys := u.Cell.Keys
+	keys := u.Fitted.Keys
 	var tuned tunedRows
 	var residuals []table.Residual
 	var checkups []checkup
@@ -215,7 +215,7 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 		}
 		checkups = append(checkups, checkup{h, now.Advance, patience})
 	}
-	if err := cmp.Or(tuned.write(ctx, u.Cell, part.Number), table.Write(ctx, u.Cell.partsIn(u.Cell.Run.Paths().Residuals)(part.Number), residuals)); err != nil {
+	if err := cmp.Or(tuned.write(ctx, u.Fitted, part.Number), table.Write(ctx, u.Fitted.partsIn(u.Fitted.Run.Paths().Residuals)(part.Number), residuals)); err != nil {
 		return err
 	}
 	return table.Write(ctx, u.checkups().Part(part.Number), checkups)

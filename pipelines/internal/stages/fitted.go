@@ -9,22 +9,22 @@ import (
 	"condp/schemas/table"
 )
 
-// A Cell is a trained model, and the place for its results on one set of data.
-type Cell struct {
+// Fitted is a trained model, and the place for its results on one set of data.
+type Fitted struct {
 	Run     run.Folder
 	Keys    table.Cell
 	Trained string // the path of the model's checkpoint
 	Zone    string // of the data's local clock
 }
 
-func (c Cell) load(ctx context.Context) (*predict.Model, error) {
+func (c Fitted) load(ctx context.Context) (*predict.Model, error) {
 	return predict.LoadIn(ctx, c.Trained, c.Zone)
 }
 
 // Codes returns the paths of the cell's parts of the codes table.
-func (c Cell) Codes() func(part int) string { return c.partsIn(c.Run.Paths().Codes) }
+func (c Fitted) Codes() func(part int) string { return c.partsIn(c.Run.Paths().Codes) }
 
-func (c Cell) partsIn(t table.Table) func(part int) string {
+func (c Fitted) partsIn(t table.Table) func(part int) string {
 	return func(part int) string { return t.PartOf(c.Keys.ID, part) }
 }
 
