@@ -199,3 +199,42 @@ func TestEnvironmentsThatAreNotCarriedCountToo(t *testing.T) {
 		}
 	}
 }
+
+// The exact likelihood of one random effect is summed here on a grid.
+func TestAnIntervalHoldsThatOfTheExactLikelihood(t *testing.T) {
+	var envs [][]model.Trajectory
+	r := seeded(2)
+	for i := range 600 {
+		k := 0.3 * math.Exp(0.4*r.NormFloat64())
+		envs = append(envs, curve([]float64{1, 3}, func(time float64) float64 { return 5 * math.Exp(-k*time) * (1 + 0.2*r.NormFloat64()) }))
+		envs[i][0].Start = 0
+	}
+	got := verdict(fit(t, "x' = -k*x\nx(0) = 5\nnoise x = proportional\nparameter k = 0.2 in [0, inf]", channels("x"), ude.Options{}, envs...))
+	typical, spread, noise := figures(t, got, "typical", "k"), figures(t, got, "spread", "k").Value, figures(t, got, "proportional-noise", "x").Value
+	cost := func(x []float64) (sum float64) {
+		for _, env := range envs {
+			likelihood := 0.0
+			for z := -6.0; z < 6; z += 0.1 {
+				density := distuv.UnitNormal.Prob(z)
+				for i, time := range env[0].Times {
+					level := 5 * math.Exp(-math.Exp(x[0]+spread*z)*time)
+					density *= distuv.Normal{Mu: level, Sigma: noise * level}.Prob(env[0].Values[i])
+				}
+				likelihood += density
+			}
+			sum -= math.Log(likelihood)
+		}
+		return sum
+	}
+	best, err := optimize.Minimize(optimize.Problem{Func: cost}, []float64{math.Log(0.3)}, &optimize.Settings{FuncEvaluations: 30}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	sd := typical.SD / typical.Value
+	bias := (math.Log(typical.Value) - best.X[0]) / sd
+	lower, upper := math.Log(typical.Lower/typical.Value)/sd, math.Log(typical.Upper/typical.Value)/sd
+	gauged := -lower - 1.96 // to second order only
+	if bias < 2 || math.Abs(gauged/bias-1) > 0.3 || math.Abs(upper-1.96) > 0.05 {
+		t.Errorf("FOCE's bias is %.2f standard errors, and the interval reaches from %.2f to %.2f", bias, lower, upper)
+	}
+}

@@ -71,7 +71,7 @@ func (m *ude) tabulate(t *trained, free *nlme.Fit) {
 
 func (m *ude) typicalValues(t *trained, free *nlme.Fit) (all []stored.Figures) {
 	covariance, imitated := dense.Inverse(free.Precision), m.imitations(t.fixed)
-	kept := dense.Inverse(dense.TMul(t.factor, t.factor))
+	kept, exact := dense.Inverse(dense.TMul(t.factor, t.factor)), free.Exact()
 	for i, u := range t.fixed[:len(m.order)] {
 		variance, quantile := t.dependence*kept.Row(i)[i], t.quantile()
 		if i < m.own { // Dependent residuals do not make the environments fewer.
@@ -85,6 +85,8 @@ func (m *ude) typicalValues(t *trained, free *nlme.Fit) (all []stored.Figures) {
 		} else if !math.IsNaN(t.intervals[2*i]) {
 			ends = [2]float64(t.intervals[2*i:])
 		}
+		// The interval also holds the one that the exact likelihood would give.
+		ends[0], ends[1] = ends[0]+min(exact[i]-u, 0), ends[1]+max(exact[i]-u, 0)
 		e, f := m.estimateOf(i, u, sd, ends), absent
 		f.Value, f.SD, f.Lower, f.Upper = e.Value, e.SD, e.Lower, e.Upper
 		all = append(all, f)

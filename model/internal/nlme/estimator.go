@@ -83,6 +83,7 @@ type Estimator struct {
 	Iteration, Phase, Tries, Stale int
 	Region                         Region
 	Curved                         bool      // steps are, as the last good one was
+	Gauging                        bool      // the summary is to have its Gradient
 	Gradient, Trial                []float64 // at the fixed effects, and those to try
 	Bar                            float64   // the cost that a trial must beat
 	Gain, VarianceGain             float64   // of this iteration's steps, and of the last update of the variances
@@ -101,8 +102,8 @@ func (e *Estimator) Unplaced() *Estimator {
 	return e
 }
 
-// Summarising has e only add a [Summary] to its fit.
-func (e *Estimator) Summarising() { e.Phase, e.Tilted = summarising, false }
+// Summarising has e only add a [Summary] to its fit. If the plan is tilted, that gauges FOCE's bias too.
+func (e *Estimator) Summarising() { e.Phase, e.Gauging, e.Tilted = summarising, e.Tilted, false }
 
 // Estimate fits some subjects on the calling goroutine.
 func (fam *Family) Estimate(f *sde.Filter, subjects []*Subject, from Fit, plan Plan) Fit {

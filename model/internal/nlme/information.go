@@ -13,6 +13,8 @@ type Summary struct {
 	Effects, Squares []float64 // the sums of η, and of its elements' squares
 	// Information is Fisher's, on Ω's diagonal, then its elements for the [Pairs], and then each channel's additive and proportional variance.
 	Information dense.Matrix
+	// Gradient is that of the exact negative log-likelihood by the fixed effects, or zero if it was not gauged.
+	Gradient []float64
 }
 
 // newSummary lays one over some numbers, or over new ones if those are nil.
@@ -20,9 +22,9 @@ func newSummary(p *Population, numbers []float64) (s Summary, all []float64) {
 	n := len(p.elements()) + 2*len(p.Noise.Forms)
 	all = numbers
 	if all == nil {
-		all = make([]float64, 2*p.Own+n*n)
+		all = make([]float64, 2*p.Own+n*n+len(p.Fixed))
 	}
-	return Summary{all[:p.Own], all[p.Own:][:p.Own], kernels.Dense(all[2*p.Own:], n, n)}, all
+	return Summary{all[:p.Own], all[p.Own:][:p.Own], kernels.Dense(all[2*p.Own:][:n*n], n, n), all[2*p.Own+n*n:]}, all
 }
 
 // elements returns the places of those of Ω that are estimated.
@@ -34,15 +36,22 @@ func (p *Population) elements() (places [][2]int) {
 }
 
 // summarise returns the numbers of the shard's [Summary].
-func (s *Shard) summarise(p *Population) []float64 {
+func (s *Shard) summarise(p *Population, gauging bool) []float64 {
 	sum, numbers := newSummary(p, nil)
 	for i := range s.locals {
 		l := &s.locals[i]
-		for k, effect := range dense.Moved(l.to.x[:p.Own], -1, Mean(p.Fixed, l.Design)) {
+		mean := Mean(p.Fixed, l.Design)
+		for k, effect := range dense.Moved(l.to.x[:p.Own], -1, mean) {
 			sum.Effects[k] += effect
 			sum.Squares[k] += effect * effect
 		}
 		s.inform(sum.Information, p, l)
+		if gauging {
+			gradient := l.exactGradient(s.filter, Gaussian{mean[:p.Own], s.priors.variation})
+			for j, a := range l.Design {
+				dense.AddScaled(sum.Gradient[j*len(mean):][:len(mean)], a, gradient)
+			}
+		}
 	}
 	dense.Mirror(sum.Information)
 	return numbers

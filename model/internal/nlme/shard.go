@@ -155,7 +155,7 @@ func (s *Shard) accumulate(e *Estimator) (sums phaseSums) {
 	case linearising:
 		return phaseSums{numbers: s.sums.pack()}
 	case summarising:
-		return phaseSums{numbers: s.summarise(&e.Now.Population)}
+		return phaseSums{numbers: s.summarise(&e.Now.Population, e.Gauging)}
 	case trying:
 		cost, step := 0.0, dense.Moved(e.Trial, -1, e.Now.Fixed)
 		for i := 0; i < len(s.locals) && kernels.Finite(cost); i++ {
@@ -206,10 +206,7 @@ func (s *Shard) add(v *survey, prior Gaussian, tilted bool) {
 	}
 	s.sums.after += l.to.cost
 
-	// The mean feels the data through the shared coordinates, and the own ones only through their prior.
-	settled := dense.Moved(v.x[:own], -1, dense.TMulVec(l.moves, dense.MulVec(l.moves, d.gradient)))
-	gradient := dense.Moved(v.gradient, 1, dense.MulVec(v.curvature.Block(0, 0, size, own), dense.Moved(settled, -1, v.x)))
-	kernels.Scale(gradient[:own], -1, prior.score(settled))
+	gradient := meanGradient(v.quadratic, v.x, prior, l.moves)
 	if tilted {
 		l.tilts = l.tilt(s.filter, s.family, prior.Precision)
 		dense.AddScaled(gradient, 1, l.tilts)
@@ -227,6 +224,16 @@ func (s *Shard) add(v *survey, prior Gaussian, tilted bool) {
 	}
 	v.quadratic = quadratic{} // which is the bulk of a survey
 	s.locals = append(s.locals, l)
+}
+
+// meanGradient returns that of a subject's cost by its mean coordinates, once the own ones have settled. data is the values' cost
+// around x, and moves are from [Following]. The mean feels the data through the shared coordinates, and the own ones only through their prior.
+func meanGradient(data quadratic, x []float64, prior Gaussian, moves dense.Matrix) []float64 {
+	own, score := len(prior.Mean), dense.Moved(prior.score(x), 1, data.gradient)
+	settled := dense.Moved(x[:own], -1, dense.TMulVec(moves, dense.MulVec(moves, score)))
+	gradient := dense.Moved(data.gradient, 1, dense.MulVec(data.curvature.Block(0, 0, len(x), own), dense.Moved(settled, -1, x)))
+	kernels.Scale(gradient[:own], -1, prior.score(settled))
+	return gradient
 }
 
 // follow returns where a subject goes under the estimator's trial, and its prior there.
