@@ -162,6 +162,7 @@ type Query struct {
 	Code     *Code      // nil leaves the environment to the context encoder alone
 	Tuned    bool       // Code was tuned on Context, which must not count twice
 	MeanOnly bool       // skip the bands, which cost several times the mean
+	Exact    bool       // the context's values have no noise: the state is set to each, and goes on from there
 	// Draws asks for so many joint draws of the states, which a model need not give, and none
 	// does with MeanOnly. Key is their stream, and is the same for all trajectories of an environment.
 	Draws int

@@ -22,7 +22,8 @@ type Question struct {
 	Step    float64 // or 0 for the data's own
 	Level   float64
 	Codes   transforms.Policy
-	Samples int // joint draws of each trajectory, for each of which its rows are repeated
+	Exact   bool // the given values have no noise, so each trajectory goes on from its last ones as they stand
+	Samples int  // joint draws of each trajectory, for each of which its rows are repeated
 }
 
 // in returns q with its times as numbers.
@@ -47,7 +48,7 @@ func (q Question) in(dates input.Calendar) (asked predict.Question, err error) {
 
 // untimed returns what q says without a calendar.
 func (q Question) untimed() predict.Question {
-	return predict.Question{Horizon: q.Horizon, Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Samples: q.Samples}
+	return predict.Question{Horizon: q.Horizon, Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Exact: q.Exact, Samples: q.Samples}
 }
 
 // DefaultQuestion asks for the data's own times, given all their values.

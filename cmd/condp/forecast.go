@@ -30,6 +30,7 @@ func forecastCommand() *cobra.Command {
 	f.Float64Var(&q.Step, "step", 0, "the `interval` between the times that --horizon or --until adds (default the data's own, by the calendar)")
 	f.Float64Var(&q.Level, "level", q.Level, "the `probability` that the band holds a new measurement")
 	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: auto, keep, update or new")
+	f.BoolVar(&q.Exact, "exact", false, "the given values have no noise: simulate from them as they stand")
 	f.IntVar(&q.Samples, "samples", 0, "repeat the rows for this `number` of joint draws of each trajectory, in the columns sample, state and value")
 	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "let --out and --plot replace files that condp did not write")
 	columns.add(cmd)

@@ -38,6 +38,9 @@ func (m *Model) forecastAll(p model.Predictor, queries []model.Query) []model.Fo
 		if o != nil {
 			o.widen(p, queries[i], &forecasts[i])
 		}
+		if queries[i].Exact && (m.Encodes || m.Lawless) {
+			asGiven(queries[i], &forecasts[i])
+		}
 	}
 	return forecasts
 }
@@ -45,7 +48,7 @@ func (m *Model) forecastAll(p model.Predictor, queries []model.Query) []model.Fo
 // widen takes the forecast under the inputs' means, and mixes in those under their paths, by the law of total variance.
 func (o *outlook) widen(p model.Predictor, q model.Query, f *model.Forecast) {
 	var later []int
-	twin := model.Query{Context: o.shortened(p, q), Code: q.Code, Tuned: q.Tuned, MeanOnly: true}
+	twin := model.Query{Context: o.shortened(p, q), Code: q.Code, Tuned: q.Tuned, MeanOnly: true, Exact: q.Exact}
 	for k, time := range q.Times {
 		if time > o.last {
 			later, twin.Times = append(later, k), append(twin.Times, time)
@@ -92,7 +95,7 @@ func (o *outlook) widen(p model.Predictor, q model.Query, f *model.Forecast) {
 func (o *outlook) shortened(p model.Predictor, q model.Query) model.Trajectory {
 	t := q.Context.Measured()
 	carrier, ok := p.(model.Carrier)
-	if !ok || q.Code == nil || !q.Tuned || len(t.Times) == 0 {
+	if !ok || q.Code == nil || !q.Tuned || q.Exact || len(t.Times) == 0 {
 		return t
 	}
 	if past := carrier.Carry(t, *q.Code); past != nil {

@@ -27,6 +27,7 @@ type Model struct {
 	Spreads    []float64     // of each channel in the training data
 	Lawless    bool          // it forecasts series from their pasts, and has no rates
 	Censored   bool          // it can use censored values, as written or found equations and the libraries of terms can
+	Encodes    bool          // its state is read from the values by an encoder
 	Boundary   string        // of a user's grid, as it was given or found
 	judges     bool          // it finds for itself when data contradict a code
 	clips      bool          // it is of version 1, whose forecasts end at zero if the data do
@@ -74,6 +75,7 @@ func LoadIn(ctx context.Context, path, zone string) (*Model, error) {
 		Spreads:    spreads,
 		Lawless:    t.Description.Series != nil,
 		Censored:   t.Settings.Name == "ude" || t.Description.Laws != nil || t.Description.Mixture != nil,
+		Encodes:    t.Description.Latent != nil || catalog.TraitsOf(t.Settings.Name).Encodes,
 		Boundary:   t.Settings.Field.Boundary,
 		calendar:   *cmp.Or(t.Settings.Calendar, &calendar.Calendar{}),
 		takes:      doseCheck(t),

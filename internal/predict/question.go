@@ -27,6 +27,7 @@ type Question struct {
 	From, Until *float64
 	Step        float64 // or 0 for each trajectory's own
 	OnlyAhead   bool    // leaves out a trajectory's own times, and any up to its last measurement
+	Exact       bool    // the values that are shown have no noise
 	Level       float64
 	Codes       Policy
 	Samples     int    // joint draws of each trajectory
@@ -136,7 +137,7 @@ func (q Question) query(t model.Trajectory) model.Query {
 	if last, measured := lastMeasured(shown); measured && q.OnlyAhead {
 		times = times[UpTo(times, last):]
 	}
-	return model.Query{Context: shown, Times: times, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+	return model.Query{Context: shown, Times: times, Exact: q.Exact, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
 }
 
 // lastMeasured returns the time of a context's last measurement, which may be in the past that it carries.

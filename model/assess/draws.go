@@ -17,10 +17,10 @@ func Draws(p model.Predictor, q model.Query, f model.Forecast) [][]float64 {
 	fitted := p.Forecast([]model.Query{atContext})[0]
 	twins, r := make([]model.Query, max(q.Draws, spread.FewestDraws)), q.Key.With(q.Context.Name).Rand()
 	for s := range twins {
-		twin := model.Query{Context: q.Context, Times: q.Times, Tuned: q.Tuned, MeanOnly: true, Code: drawCode(q.Code, q.Key.At(s).Rand())}
+		twin := model.Query{Context: q.Context, Times: q.Times, Tuned: q.Tuned, MeanOnly: true, Exact: q.Exact, Code: drawCode(q.Code, q.Key.At(s).Rand())}
 		twin.Context.Values = slices.Clone(q.Context.Values)
 		for i := range twin.Context.Values {
-			if noise := fitted.Noise(i); noise > 0 {
+			if noise := fitted.Noise(i); noise > 0 && !q.Exact {
 				twin.Context.Values[i] += noise * r.NormFloat64()
 			}
 		}

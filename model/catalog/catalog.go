@@ -40,6 +40,8 @@ type Traits struct {
 	Sizes bool
 	// Judges is true of a model whose tuning says when data contradict a code, in [model.Adapted].
 	Judges bool
+	// Encodes is true of a model whose state is read from the values by an encoder, and so cannot be set to them.
+	Encodes bool
 	// Truth is true of the one model that may know the equations.
 	Truth bool
 	// Driven is true of a model that uses doses, inputs and covariates. Any other is refused them.
@@ -68,18 +70,18 @@ var (
 )
 
 var models = map[string]entry{
-	"gru":       {baseline.NewGRU, Traits{Rates: networkRates}},
-	"lstm":      {baseline.NewLSTM, Traits{Rates: networkRates}},
-	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: networkRates}},
+	"gru":       {baseline.NewGRU, Traits{Rates: networkRates, Encodes: true}},
+	"lstm":      {baseline.NewLSTM, Traits{Rates: networkRates, Encodes: true}},
+	"ode-rnn":   {baseline.NewODERNN, Traits{Rates: networkRates, Encodes: true}},
 	"node":      {baseline.NewNODE, Traits{Rates: networkRates}},
 	"leads":     {baseline.NewLEADS, Traits{Rates: networkRates, Contexts: true}},
 	"coda":      {baseline.NewCoDA, Traits{Rates: networkRates, Contexts: true}},
 	"coda-poly": {baseline.NewCoDAPoly, Traits{Rates: polynomialRates, Contexts: true}},
 
 	"condp":       {condp.New, Traits{Untuned: true, Sizes: true, Judges: true, Driven: true, Censored: true, Equations: true, Snapshots: true, Likelihood: true}},
-	"condp-paper": {paper.New, Traits{Rates: variantRates, Untuned: true}},
-	"ndp":         {paper.NewNDP, Traits{Rates: variantRates}},
-	"np":          {paper.NewNP, Traits{Rates: variantRates}},
+	"condp-paper": {paper.New, Traits{Rates: variantRates, Untuned: true, Encodes: true}},
+	"ndp":         {paper.NewNDP, Traits{Rates: variantRates, Encodes: true}},
+	"np":          {paper.NewNP, Traits{Rates: variantRates, Encodes: true}},
 	"oracle":      {oracle.New, Traits{Judges: true, Truth: true}},
 	"ude":         {ude.New, Traits{Judges: true, Driven: true, Censored: true, Equations: true, Likelihood: true}},
 }

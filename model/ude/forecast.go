@@ -31,6 +31,7 @@ type outlook struct {
 func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 	context := q.Context.Measured()
 	s := p.subjectOf(context)
+	s.Traces[0].Exact = q.Exact
 	var t nlme.Tuning
 	if q.Code == nil {
 		_, t = p.fresh(s)

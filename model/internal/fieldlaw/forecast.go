@@ -112,6 +112,10 @@ func (p *Predictor) legs(t *track, from float64, times []float64, asked []int) (
 // goOn answers for the times that go on from one snapshot of a trial's only track.
 func (p *Predictor) goOn(a *answer, t trial, filtered pass, origin int, asked []int) {
 	track, width := t.envs[0][0], p.data.Shape.Width()
+	if a.query.Exact {
+		copy(filtered.states[origin], track.seen[origin])
+		clear(filtered.variances[origin])
+	}
 	legs := p.legs(track, track.Times[origin], a.query.Times, asked)
 	legs = t.follow(a.code.Mean, slices.Clone(filtered.states[origin]), legs, func(at int, values []float64) { copy(a.Mean[at*width:], values) })
 	var variances map[int][]float64

@@ -24,6 +24,8 @@ type answer struct {
 	factor   []float64 // the Cholesky factor of the control's precision
 	stray    stray
 	meanOnly bool
+	exact    bool
+	noise    []float64 // the variance of measuring each value
 }
 
 // Forecast infers each context's states, and then walks from them to the times
@@ -37,7 +39,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	var codes []*model.Code
 	for i, q := range queries {
 		a := &answers[i]
-		a.Forecast, a.meanOnly = model.FailedForecast(q, p.Space.Width()), q.MeanOnly
+		a.Forecast, a.meanOnly, a.exact = model.FailedForecast(q, p.Space.Width()), q.MeanOnly, q.Exact
 		a.Control = p.joined(q.Code).Mean
 		a.track = p.trackOf(q.Context)
 		if a.track == nil {
@@ -68,7 +70,10 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	}
 	p.findStrays(checked)
 	for _, meanOnly := range []bool{false, true} {
-		p.answer(slices.DeleteFunc(slices.Clone(open), func(a *answer) bool { return a.meanOnly != meanOnly || len(a.times) == 0 }), meanOnly)
+		for _, exact := range []bool{false, true} {
+			other := func(a *answer) bool { return a.meanOnly != meanOnly || a.exact != exact || len(a.times) == 0 }
+			p.answer(slices.DeleteFunc(slices.Clone(open), other), meanOnly, exact)
+		}
 	}
 	forecasts := make([]model.Forecast, len(queries))
 	for i := range answers {
@@ -77,9 +82,15 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	return forecasts
 }
 
-func (p *predictor) answer(answers []*answer, meanOnly bool) {
+func (p *predictor) answer(answers []*answer, meanOnly, exact bool) {
 	p.use(job{weights: p.weights, byControl: !meanOnly, byDraws: !meanOnly && p.hasPosterior()})
 	p.filter.KeepSensitivity = true
+	noise := slices.Clone(p.filter.Measurement)
+	if exact {
+		const rounding = 1e-12 // a variance, which keeps a replicate's gain finite
+		p.filter.Exact = true
+		flat.Fill(p.filter.Measurement, rounding)
+	}
 	tracks := make([]*filter.Track, len(answers))
 	for i, a := range answers {
 		// An exact measurement makes all earlier ones irrelevant to later times.
@@ -90,7 +101,7 @@ func (p *predictor) answer(answers []*answer, meanOnly bool) {
 			}
 		}
 		*a.track = p.Part(a.track, first, len(a.track.Times))
-		tracks[i] = a.track
+		tracks[i], a.noise = a.track, noise
 	}
 	p.run(tracks, func(first int, group []*filter.Track) {
 		var walks []*walk
@@ -186,7 +197,7 @@ func (p *predictor) record(a *answer, at int, state []float32, variances []float
 		}
 		if variances != nil {
 			a.StateSD[at*width+i] = band * p.SD[c] * math.Sqrt(variances[i]+strayed)
-			a.SD[at*width+i] = band * p.SD[c] * math.Sqrt(variances[i]+strayed+p.filter.Measurement[i])
+			a.SD[at*width+i] = band * p.SD[c] * math.Sqrt(variances[i]+strayed+a.noise[i])
 		}
 	}
 	a.Status[at] = status

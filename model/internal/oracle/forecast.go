@@ -56,6 +56,12 @@ func (p *predictor) forecast(q model.Query) model.Forecast {
 	out.Control = slices.Clone(f.x[:len(p.names)])
 
 	anchors, order := p.anchors(f, posed.shots), make([]int, len(q.Times))
+	for k, a := range anchors {
+		row, _ := slices.BinarySearch(context.Times, a.time)
+		if q.Exact && !slices.ContainsFunc(context.At(row), math.IsNaN) {
+			anchors[k] = anchor{time: a.time, state: context.At(row)}
+		}
+	}
 	for i := range order {
 		order[i] = i
 	}

@@ -98,7 +98,7 @@ func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
 
 // Asking returns a fresh trace of the same trajectory, on a timeline that has questions.
 func (t *Trace) Asking(line timeline.Timeline) *Trace {
-	asking := &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed, Lenient: t.Lenient}
+	asking := &Trace{Timeline: line, Guess: t.Guess, Resumed: t.Resumed, Lenient: t.Lenient, Exact: t.Exact}
 	if t.From != nil {
 		asking.Resume(t.From)
 	}

@@ -23,6 +23,8 @@ type Trace struct {
 	Resumed bool
 	// Lenient sets no value aside for its distance.
 	Lenient bool
+	// Exact sets the state to each value, once that has been taken in for what it says of the hidden ones.
+	Exact bool
 	// From is the state at the origin, if [Trace.Resume] gave one. Such a trace has no use for its starts, and is never lenient.
 	From *State
 	// Stops means that a pass is to end in a [State].
@@ -142,6 +144,7 @@ type Filter struct {
 	doses              schedule
 	cycler             *Filter // finds steady states, once one has been needed
 	streaks            []Streak
+	pins               pins
 
 	byState, cross []float64
 	covariance     dense.Matrix
@@ -229,6 +232,9 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 
 // walk passes along a timeline, with so many columns of sensitivities.
 func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(timeline.Event)) bool {
+	if t.Exact {
+		defer f.tighten()()
+	}
 	if !f.begin(t, starts, columns) {
 		return false
 	}
@@ -248,6 +254,9 @@ func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(time
 			f.exact.ready = false
 		case timeline.Measurement:
 			measure(e)
+			if t.Exact {
+				f.pin(t, e)
+			}
 		case timeline.Question:
 			f.ask(e.Index)
 		case timeline.Dose:
@@ -265,6 +274,7 @@ func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(time
 func (f *Filter) begin(t *Trace, starts []float64, columns int) bool {
 	f.kalman = f.stochastic || t.From != nil
 	f.reset(0, min(f.Starts(), columns), columns)
+	f.gliding, f.pins = f.gliding && !t.Exact, pins{}
 	f.system.Begin(&t.Timeline, f.z, f.byCoordinate())
 	switch {
 	case t.From == nil:

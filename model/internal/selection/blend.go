@@ -191,7 +191,7 @@ func (b *blend) widthsFor(context model.Trajectory) []float64 {
 // fallBack returns the reserve's forecast, under a code that is tuned on the context alone.
 func (b *blend) fallBack(q model.Query) model.Forecast {
 	context, code := b.tuneReserve(q.Context)
-	return b.reserve.Forecast([]model.Query{{Context: context, Times: q.Times, Code: &code, Tuned: true}})[0]
+	return b.reserve.Forecast([]model.Query{{Context: context, Times: q.Times, Code: &code, Tuned: true, Exact: q.Exact}})[0]
 }
 
 func guessesOf(each []model.Forecast, i int) func(part int) guess {

@@ -74,6 +74,9 @@ func (b *bank) answer(past []float64, q model.Query, f model.Forecast) {
 	}
 	b.read(past, q.Context, nil)
 	b.weigh(past)
+	if q.Exact {
+		b.pin(past, q.Context)
+	}
 	f.Support[b.channel] = b.support(past)
 	set := func(k int, g guess) {
 		i := k*len(f.Support) + b.channel
@@ -103,6 +106,20 @@ func (b *bank) answer(past []float64, q model.Query, f model.Forecast) {
 	}
 	for i, g := range b.smooth(before, past, q.Context, times) {
 		set(earlier[i], g)
+	}
+}
+
+// pin moves each filter's level so that it passes through the last value of a past, which has read t.
+func (b *bank) pin(past []float64, t model.Trajectory) {
+	last := b.located(point{time: past[stored.PastTime]}, t)
+	for i, f := range b.filters {
+		own := b.of(past, i)
+		if x, ok := transform(f.prior.Power, past[stored.PastValue]); ok && started(own) {
+			f.weigh(last.regressors)
+			mean, _ := f.project(f.belief(own))
+			offset, _ := f.profile(own, last)
+			f.belief(own).mean[level] += x - mean - offset
+		}
 	}
 }
 

@@ -158,6 +158,7 @@ func (p *predictor) predict(q model.Query) (_ *nlme.Prediction, inflation float6
 	convention, origin := p.convention(), q.Context.Origin()
 	s := &nlme.Subject{Design: p.design(q.Context.Covariates)}
 	p.add(s, q.Context, convention.Forward(q.Context, origin, nil))
+	s.Traces[0].Exact = q.Exact
 	code := p.gaussian(s, *q.Code)
 	view := s.View(p.filter, p.coordinates(s, code.Mean), nil, p.weights)
 	_, precision := p.prior(s.Design)
@@ -183,7 +184,7 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 			g := p.channels[c]
 			return g.Zero + g.Size*v, g.Size, inflation * g.Size * g.Size * p.noise.Error(c).Variance(v*v)
 		})
-		if p.family == sparse && !q.MeanOnly { // which a blend never asks for
+		if p.family == sparse && !q.MeanOnly && !q.Exact { // which a blend never asks for
 			p.saturate(f)
 		}
 		f.Control = slices.Clone(q.Code.Mean)
