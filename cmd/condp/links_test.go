@@ -45,7 +45,7 @@ func (w workspace) links(page string) (targets []string) {
 
 func TestLinksResolve(t *testing.T) {
 	w := repository(t)
-	for _, page := range append(w.glob("docs/*.md"), "README.md") {
+	for _, page := range append(w.glob("docs/*.md"), "README.md", "CHANGELOG.md") {
 		for _, target := range w.links(page) {
 			file, anchor, anchored := strings.Cut(target, "#")
 			if _, err := fs.Stat(os.DirFS(w.folder), file); err != nil {

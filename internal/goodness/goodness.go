@@ -1,5 +1,5 @@
 // Package goodness holds what the goodness-of-fit plots of a population are made from: a model's
-// simulations of an environment, and the rows that package assess makes of them. docs/report.md states the methods.
+// simulations of an environment, and the rows that package assess makes of them. docs/assessment.md states the methods.
 package goodness
 
 import (

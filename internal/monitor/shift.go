@@ -1,4 +1,4 @@
-// Package monitor judges the environments of a fleet by their residuals and their silences. docs/fleet.md states its rules.
+// Package monitor judges the environments of a fleet by their residuals and their silences. docs/assessment.md states its rules.
 package monitor
 
 import (

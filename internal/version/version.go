@@ -1,5 +1,5 @@
 // Package version numbers the stored formats, and refuses those of a later condp.
-// docs/formats.md says when a number must rise.
+// docs/architecture.md says when a number must rise.
 package version
 
 import (

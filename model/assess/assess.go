@@ -4,7 +4,7 @@
 // An [Examiner] sets one environment's values against a model's noise, and its forecasts against naive
 // and linear ones. Exams add up over environments, and their sum gives the findings.
 // Every scale is robust and every term is bounded, so no one value can decide them.
-// docs/report.md states the tests.
+// docs/assessment.md states the tests.
 package assess
 
 import (

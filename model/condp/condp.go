@@ -1,5 +1,5 @@
-// Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and Yang. docs/model.md and
-// docs/measured.md describe its kinds of field.
+// Package condp is the Context-informed Neural ODE Process of Liu, Cui, Yang and Yang. docs/models.md
+// describes its kinds of field.
 package condp
 
 import (

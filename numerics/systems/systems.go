@@ -1,6 +1,3 @@
-// Package systems simulates the benchmark systems in float64, to an error of 1e-8 or less.
-//
-// A state is flattened channel, x, y.
 package systems
 
 import (

@@ -30,9 +30,11 @@ def read_reference(page: Path) -> dict[str, Schema]:
     """Return the columns of each section, with the keys of those that have them."""
     schemas: dict[str, Schema] = {}
     for section in page.read_text().split("\n## ")[1:]:
-        keys = [] if "It has no keys." in section else schemas.get("The keys", [])
-        own = re.findall(r"^\| `(\w+)` \| ([\w ]+)", section, re.MULTILINE)
-        schemas[section.partition("\n")[0]] = keys + [(name, kind.strip()) for name, kind in own]
+        common = dict(schemas.get("Common columns", []))
+        columns = [] if "It has no keys." in section else list(schemas.get("The keys", []))
+        for names, kind in re.findall(r"^- ((?:`\w+`,? ?)+)(?:\(([\w ]+))?", section, re.MULTILINE):
+            columns += [(name, kind or common[name]) for name in re.findall(r"\w+", names)]
+        schemas[section.partition("\n")[0]] = columns
     return schemas
 
 

@@ -1,10 +1,3 @@
-// Package baseline holds the models that CoNDP is compared with: GRU, LSTM,
-// ODE-RNN, the neural ODE, LEADS and CoDA.
-//
-// Each is a design of two parts: dynamics, which move a state through one step
-// of time, and a sharing, which says how an environment's code changes their
-// weights. Training, budgets, forecasts and bands are common to all, so a new
-// model is one file that fills in a design; node.go is the smallest.
 package baseline
 
 import (

@@ -2,7 +2,7 @@
 //
 // A weak form proposes terms. A filter through the solver gives their likelihood, which then chooses the terms, the
 // edges and the kind of derivative. The law fits if, left to itself, it misses by no more than the noise explains.
-// docs/fields.md describes the method.
+// docs/discovery.md describes the method.
 package fieldlaw
 
 import (

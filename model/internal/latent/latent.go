@@ -6,7 +6,7 @@
 //	(z, u) += gate·(target − (z, u))                      at one, from its values and their innovations
 //	y ~ N(mean(z, u), state(z, u) + noise)
 //
-// The push is bounded and the leak is positive, so no solution blows up. docs/latent.md describes the method.
+// The push is bounded and the leak is positive, so no solution blows up. docs/models.md describes the method.
 package latent
 
 import (

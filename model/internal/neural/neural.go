@@ -1,12 +1,3 @@
-// Package neural is CoNDP's neural field. Comments give the paper's equation numbers. Its symbols
-// have these names here:
-//
-//	z    state    the standardised channels, then any hidden ones
-//	ξ    code     what adaptation tunes for an environment
-//	u    control  the Gaussian that the code and the context give together
-//	θᵉ   the field's controlled weights, W₀ + Σ u_k·W_k
-//
-// docs/model.md gives each departure from the paper, and its reason. Package paper makes none.
 package neural
 
 import (

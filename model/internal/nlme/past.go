@@ -21,7 +21,7 @@ type past struct {
 	curvature dense.Matrix
 }
 
-// numbers returns the place of each, in the stored order of docs/formats.md.
+// numbers returns the place of each, in the stored order that package stored gives.
 func (p *past) numbers(shape PastShape) []*float64 {
 	all := []*float64{&p.totals.Values, &p.totals.Squares}
 	rows := [][]float64{p.Coordinates, p.Mean, p.Slopes.Data, p.Covariance.Data}

@@ -1,5 +1,3 @@
-// Package paper is CoNDP with every part as its paper describes it, and the paper's ablations. Comments give
-// its equation numbers, and docs/variants.md lists what it leaves open.
 package paper
 
 import (

@@ -2,7 +2,7 @@
 //
 // Each [Candidate] is fitted to a sample of the environments, and again without each fold of them. The trials
 // are forecasts of what a fold held out. Those that earn a share in the blend then go on to learn from
-// every environment. docs/measured.md describes the method.
+// every environment. docs/models.md describes the method.
 package selection
 
 import (

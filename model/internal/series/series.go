@@ -5,7 +5,7 @@
 //	d level = (slope + drift)·dt + dW                     the slope and the transient decay, and each β wanders
 //
 // (Harvey 1989). Variances are in units of the series' own, which is learnt as it goes. A bank of Kalman filters differ in
-// their transforms and variances, and count by how well each has forecast the series. docs/series.md describes the method.
+// their transforms and variances, and count by how well each has forecast the series. docs/models.md describes the method.
 package series
 
 import (

@@ -1,6 +1,3 @@
-// Package stored defines how a checkpoint describes its model. A description holds the choices
-// and the constants that give the arrays their meaning, so that a later build can choose
-// otherwise for the models that it trains. docs/formats.md explains each field.
 package stored
 
 import "condp/internal/kernels"
