@@ -55,7 +55,7 @@ func execute() int {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	cobra.EnableCommandSorting = false
-	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), updateCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand(), reportCommand(), versionCommand())
+	root.AddCommand(runCommand(), specCommand(), simulateCommand(), inspectCommand(), fitCommand(), adaptCommand(), updateCommand(), forecastCommand(), validateCommand(), scoreCommand(), discoverCommand(), exportCommand(), reportCommand(), versionCommand())
 	addScheduling(root)
 	addCompletions(root)
 

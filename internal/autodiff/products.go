@@ -23,6 +23,14 @@ func (p *Pairs) Add(dst, a, b int) {
 // Rows returns the number of rows of the result.
 func (p *Pairs) Rows() int { return p.rows }
 
+// Factors returns the rows of the two values in each product, in the order in which they were added.
+func (p *Pairs) Factors() (rows [][2]int) {
+	for _, t := range p.terms {
+		rows = append(rows, [2]int{int(t.A), int(t.B)})
+	}
+	return rows
+}
+
 // Mixture returns the pairs that sum blocks of rows of the first value, with
 // block k weighted by row k of the second.
 func Mixture(blocks, rows int) *Pairs {

@@ -14,7 +14,7 @@ import (
 // must explain. It refuses a name that looks like a slip, unless a line declares
 // it. Its error is an [*syntax.Error].
 func (s *System) Bind(c equation.Columns) (*Law, error) {
-	b := &binder{System: s, law: &Law{Columns: c}, parts: map[*equation.Expr]string{}}
+	b := &binder{System: s, law: &Law{Columns: c, Source: s}, parts: map[*equation.Expr]string{}}
 	if c.Axes != "" {
 		b.grid = GridNames(c)
 	}

@@ -12,6 +12,7 @@ import (
 // shorthands written out, and hold only the names of [Law.Variables].
 type Law struct {
 	equation.Columns
+	Source     *System     // that was bound
 	States     []string    // those that are channels in the channels' order, and then the hidden ones
 	Parameters []Parameter // declared or not, in the order of their first use
 	Parts      []Part

@@ -2,13 +2,6 @@ package table
 
 import "time"
 
-// The verdicts on a channel.
-const (
-	Better  = "better"  // than all the naive forecasts, clearly
-	Unclear = "unclear" // the lead is small, or rests on little
-	Worse   = "worse"   // than a naive forecast, or failing too often
-)
-
 // HeldOut is a row of a validation's forecasts: a withheld measurement, and what was made of it.
 type HeldOut struct {
 	Cell

@@ -83,7 +83,6 @@ func (f *polyField) rate(p *pass, z autodiff.Var) autodiff.Var {
 }
 
 func (f *polyField) warped(p *pass, z autodiff.Var) autodiff.Var {
-	const floor, ceiling = 0.3, 1e6 // of a logarithm's argument, which is at least 1 in the data
 	rows, lanes := p.Shape(z)
 	all, values := p.Const(3*rows, lanes)
 	for c, w := range f.warps {
@@ -91,7 +90,7 @@ func (f *polyField) warped(p *pass, z autodiff.Var) autodiff.Var {
 			flat.Fill(values[(part*rows+c)*lanes:][:lanes], float32(v))
 		}
 	}
-	logs := p.Log(p.Clip(p.AddMul(p.Rows(all, 0, rows), p.Rows(all, rows, rows), z), floor, ceiling))
+	logs := p.Log(p.Clip(p.AddMul(p.Rows(all, 0, rows), p.Rows(all, rows, rows), z), network.WarpFloor, network.WarpCeiling))
 	return p.Shift(p.Mul(p.Rows(all, 2*rows, rows), logs), -network.GateRange)
 }
 

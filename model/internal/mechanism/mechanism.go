@@ -123,14 +123,12 @@ func balanced(law *language.Law, data model.Summary, logged []bool, time float64
 // size returns the root mean square, or 1 for nothing but zeros.
 func size(values model.Moments) float64 { return cmp.Or(math.Hypot(values.Mean, values.SD()), 1) }
 
-// Compile returns the program of some of the law's expressions, over its variables and any further ones.
-// Noise can push an inferred state just below zero, so there roots, fractional
-// powers and logarithms see the least value that they can take.
+// Compile returns the program of some of the law's expressions, over its variables and any further ones. Each is [language.Guarded].
 func (m *Mechanism) Compile(exprs []*equation.Expr, further ...string) *language.Program {
 	guarded := make([]*equation.Expr, len(exprs))
 	for i, e := range exprs {
 		if e != nil {
-			guarded[i] = e.Replace(m.guard)
+			guarded[i] = language.Guarded(e, m.States)
 		}
 	}
 	p, err := language.Compile(guarded, append(m.Variables(), further...))
@@ -138,24 +136,4 @@ func (m *Mechanism) Compile(exprs []*equation.Expr, further ...string) *language
 		panic(err) // a law holds no other names
 	}
 	return p
-}
-
-func (m *Mechanism) guard(e *equation.Expr) *equation.Expr {
-	const tiny = 1e-30
-	floor := 0.0
-	switch {
-	case e.Op == syntax.Log:
-		floor = tiny
-	case e.Op == syntax.Pow && (e.Args[1].Op != syntax.Number || e.Args[1].Value != math.Trunc(e.Args[1].Value)):
-	case e.Op != syntax.Sqrt:
-		return nil
-	}
-	if !e.Args[0].Uses(m.States...) {
-		return nil
-	}
-	guarded := equation.New(e.Op, equation.New(syntax.Max, e.Args[0].Replace(m.guard), equation.Num(floor)))
-	for _, arg := range e.Args[1:] {
-		guarded.Args = append(guarded.Args, arg.Replace(m.guard))
-	}
-	return guarded
 }

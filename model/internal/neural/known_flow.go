@@ -23,6 +23,15 @@ type knownField[T autodiff.Float] struct {
 	rates           []autodiff.Var
 }
 
+// monomialScale returns the origin and the stretch of state i.
+func (m *process) monomialScale(i int) (origin, stretch float64) {
+	zero := 0.0
+	if i < m.Space.Channels && math.Abs(m.Mean[i]) < farFromZero*m.SD[i] {
+		zero = m.Mean[i] / m.SD[i]
+	}
+	return zero / math.Hypot(1, zero), 1 / math.Hypot(1, zero)
+}
+
 // bind records what stays the same throughout a solve.
 func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes int) {
 	f.vectorField = field
@@ -31,12 +40,9 @@ func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes in
 	stretch, stretches := v.Const(states, lanes)
 	f.origin, f.stretch = origin, stretch
 	for i := range states {
-		zero := 0.0
-		if i < f.Space.Channels && math.Abs(f.Mean[i]) < farFromZero*f.SD[i] {
-			zero = f.Mean[i] / f.SD[i]
-		}
-		flat.Fill(origins[i*lanes:][:lanes], T(zero/math.Hypot(1, zero)))
-		flat.Fill(stretches[i*lanes:][:lanes], T(1/math.Hypot(1, zero)))
+		at, by := f.monomialScale(i)
+		flat.Fill(origins[i*lanes:][:lanes], T(at))
+		flat.Fill(stretches[i*lanes:][:lanes], T(by))
 	}
 	mask := func(rows int, seen []bool) autodiff.Var {
 		if !slices.Contains(seen, false) {

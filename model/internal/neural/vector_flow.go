@@ -99,8 +99,7 @@ func (f *vectorField[T]) bent(t *autodiff.Tape[T], outputs, z, seen autodiff.Var
 
 // features records φ: the units of z, and the monomials of plain.
 func (f *vectorField[T]) features(t *autodiff.Tape[T], z, plain autodiff.Var) autodiff.Var {
-	const floor, ceiling = 0.3, 1e6 // of a logarithm's argument, which is at least 1 in the data
-	warped := t.AddMul(f.shifts, f.gains, t.Log(t.Clip(t.AddMul(f.offsets, f.slopes, z), floor, ceiling)))
+	warped := t.AddMul(f.shifts, f.gains, t.Log(t.Clip(t.AddMul(f.offsets, f.slopes, z), network.WarpFloor, network.WarpCeiling)))
 	return t.Stack(f.ones, plain, t.Products(&f.squares, plain, plain), network.ApplyUnits(t, f.bound, warped, z))
 }
 
