@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	ad "condp/internal/autodiff"
+	"condp/internal/kernels"
 	"condp/numerics/random"
 )
 
@@ -155,7 +156,12 @@ func TestLaneGradientsAreEachLanesOwn(t *testing.T) {
 	w, bias, x := normals(key.At(0), 12), normals(key.At(1), 3), normals(key.At(2), 4*lanes)
 	var tp tape
 	perLane, perLaneBias := make([]float64, 8*lanes), make([]float64, 3*lanes)
-	y := tp.Dense(tp.LaneParam(w, perLane, 3, 4), tp.LaneParam(bias, perLaneBias, 3, 1), tp.Param(x, nil, 4, lanes), ad.SiLU)
+	var wanted []kernels.Term // the first two rows
+	for i := range int32(8) {
+		wanted = append(wanted, kernels.Term{Dst: i, A: i / 4, B: i % 4})
+	}
+	biases := []kernels.Term{{Dst: 0, A: 0}, {Dst: 1, A: 1}, {Dst: 2, A: 2}}
+	y := tp.Dense(tp.LaneParam(w, perLane, 3, 4, wanted), tp.LaneParam(bias, perLaneBias, 3, 1, biases), tp.Param(x, nil, 4, lanes), ad.SiLU)
 	tp.Grad(tp.Sum(y))[0] = 1
 	tp.Backward()
 	for lane := range lanes {

@@ -35,12 +35,15 @@ func (t *Tape[T]) Dense(w, bias, x Var, act Activation) Var {
 	return v
 }
 
-// LaneParam is like Param for a weight or bias of Dense, but Backward keeps
-// each lane's gradient apart: it adds that of element i to row i of lanes. A
-// shorter lanes takes the gradients of the leading rows of the weight only.
-func (t *Tape[T]) LaneParam(value, lanes []T, rows, cols int) Var {
+// LaneParam is like Param for a weight or bias of Dense, but Backward keeps each lane's gradient
+// apart, and finds it only for some elements. For each of those that are wanted, it adds that of
+// the element in row A and column B to row Dst of lanes. The caller keeps wanted unchanged.
+func (t *Tape[T]) LaneParam(value, lanes []T, rows, cols int, wanted []kernels.Term) Var {
 	v := t.Param(value, nil, rows, cols)
-	t.at(v).saved, t.at(v).tracked = lanes, true
+	if len(wanted) > 0 {
+		n := t.at(v)
+		n.saved, n.wanted, n.tracked = lanes, wanted, true
+	}
 	return v
 }
 
@@ -58,7 +61,7 @@ func (dense[T]) backward(t *Tape[T], n *node[T]) {
 	}
 	switch {
 	case w.perLane():
-		kernels.AddOuter(w.saved, grad[:len(w.saved)/w.cols], x.value, n.cols)
+		kernels.AddProducts(w.saved, grad, x.value, w.wanted, n.cols)
 	case !w.tracked:
 	case min(w.rows, w.cols) <= thinSide:
 		kernels.AddDots(t.Grad(n.a), grad, x.value, w.rows, w.cols, n.cols)
@@ -82,7 +85,10 @@ func (t *Tape[T]) backThroughActivation(n *node[T]) {
 		kernels.Mul(n.grad, n.grad, n.saved)
 	}
 	if !summed && t.tracks(n.b) {
-		kernels.AddScaled(t.at(n.b).saved, 1, n.grad)
+		ones := t.spare.get(n.cols)
+		kernels.FillRows(ones, []T{1}, n.cols)
+		kernels.AddProducts(t.at(n.b).saved, n.grad, ones, t.at(n.b).wanted, n.cols)
+		t.spare.put(ones)
 	}
 }
 

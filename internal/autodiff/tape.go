@@ -46,8 +46,9 @@ type node[T Float] struct {
 
 	first, last int32 // of its arguments in the tape's lists
 	offset      int
-	plan        any   // a pointer to the operation's constants
-	index       []int // positions, owned by the caller
+	plan        any            // a pointer to the operation's constants
+	index       []int          // positions, owned by the caller
+	wanted      []kernels.Term // of a LaneParam, and likewise
 }
 
 // An operation carries derivatives across one node. Each is a stateless type

@@ -20,9 +20,6 @@ func transpose64(dst, src *float64, rows, cols, dstRow, srcRow int)
 func addProducts32(dst, a, b *float32, terms *int32, count, n, dstLast, aLast, bLast int) bool
 
 //go:noescape
-func addOuter32(dst, a, b *float32, aRows, bRows, n int)
-
-//go:noescape
 func fillRows32(dst, values *float32, rows, n int)
 
 //go:noescape
@@ -50,7 +47,7 @@ func mulAdd32(dst, a, b, base *float32, n int)
 func dot32(a, b *float32, n int) float32
 
 //go:noescape
-func deflate32(x, unit *float32, count, n, xStep, unitStep int)
+func deflate32(x, unit *float32, count, n int)
 
 //go:noescape
 func silu32(y, slope, x *float32, n int)

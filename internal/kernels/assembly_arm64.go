@@ -22,10 +22,6 @@ func addProducts32(dst, a, b *float32, terms *int32, count, n, dstLast, aLast, b
 	panic("unreachable")
 }
 
-func addOuter32(dst, a, b *float32, aRows, bRows, n int) {
-	panic("unreachable")
-}
-
 func fillRows32(dst, values *float32, rows, n int) {
 	panic("unreachable")
 }
@@ -57,7 +53,7 @@ func mulAdd32(dst, a, b, base *float32, n int)
 //go:noescape
 func dot32(a, b *float32, n int) float32
 
-func deflate32(x, unit *float32, count, n, xStep, unitStep int) {
+func deflate32(x, unit *float32, count, n int) {
 	panic("unreachable")
 }
 

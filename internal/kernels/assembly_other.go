@@ -24,10 +24,6 @@ func addProducts32(dst, a, b *float32, terms *int32, count, n, dstLast, aLast, b
 	panic("unreachable")
 }
 
-func addOuter32(dst, a, b *float32, aRows, bRows, n int) {
-	panic("unreachable")
-}
-
 func fillRows32(dst, values *float32, rows, n int) {
 	panic("unreachable")
 }
@@ -64,7 +60,7 @@ func dot32(a, b *float32, n int) float32 {
 	panic("unreachable")
 }
 
-func deflate32(x, unit *float32, count, n, xStep, unitStep int) {
+func deflate32(x, unit *float32, count, n int) {
 	panic("unreachable")
 }
 

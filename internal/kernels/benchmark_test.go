@@ -60,7 +60,6 @@ func BenchmarkRows(b *testing.B) {
 		x, y, z := filled[float32](rows, n).Data, filled[float32](rows, n).Data, filled[float32](rows, n).Data
 		measure(b, fmt.Sprint("AddProducts/scattered/", n), 2*len(runs)*n, "GFLOP/s", func() { AddProducts(x, y, z, scattered, n) })
 		measure(b, fmt.Sprint("AddProducts/runs/", n), 2*len(runs)*n, "GFLOP/s", func() { AddProducts(x, y, z, runs, n) })
-		measure(b, fmt.Sprint("AddOuter/", n), 2*rows*n, "GFLOP/s", func() { AddOuter(x, y[:4*n], z[:rows/4*n], n) })
 		measure(b, fmt.Sprint("AddRowSums/", n), rows*n, "GFLOP/s", func() { AddRowSums(x[:rows], y, n) })
 	}
 }

@@ -672,9 +672,9 @@ avx512_tail_done_5:
 	VZEROUPPER
 	RET
 
-// func deflate32(x *float32, unit *float32, count int, n int, xStep int, unitStep int)
+// func deflate32(x *float32, unit *float32, count int, n int)
 // Requires: AVX, AVX2, AVX512DQ, AVX512F, BMI2, FMA3
-TEXT ·deflate32(SB), NOSPLIT, $0-48
+TEXT ·deflate32(SB), NOSPLIT, $0-32
 	CMPB         ·active+0(SB), $0x02
 	JEQ          avx512
 	MOVQ         x+0(FP), AX
@@ -689,7 +689,7 @@ TEXT ·deflate32(SB), NOSPLIT, $0-48
 	VBROADCASTSS splat_80000000<>+0(SB), Y1
 	MOVQ         count+16(FP), BX
 
-avx2_pair_1:
+avx2_row_1:
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
@@ -791,10 +791,9 @@ avx2_lanes_done_10:
 	VMASKMOVPS  Y5, Y0, (AX)(SI*1)
 
 avx2_tail_done_11:
-	ADDQ xStep+32(FP), AX
-	ADDQ unitStep+40(FP), CX
+	ADDQ DX, AX
 	DECQ BX
-	JNZ  avx2_pair_1
+	JNZ  avx2_row_1
 	VZEROUPPER
 	RET
 
@@ -813,7 +812,7 @@ avx512:
 	VBROADCASTSS splat_80000000<>+0(SB), Z0
 	MOVQ         count+16(FP), BX
 
-avx512_pair_1:
+avx512_row_1:
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
@@ -917,10 +916,9 @@ avx512_lanes_done_10:
 	VMOVUPS     Z4, K1, (AX)(SI*1)
 
 avx512_tail_done_11:
-	ADDQ xStep+32(FP), AX
-	ADDQ unitStep+40(FP), CX
+	ADDQ DX, AX
 	DECQ BX
-	JNZ  avx512_pair_1
+	JNZ  avx512_row_1
 	VZEROUPPER
 	RET
 

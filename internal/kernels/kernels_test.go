@@ -118,8 +118,6 @@ func testPanics[T Float](t *testing.T) {
 		"Transpose dst":   func() { Transpose(cut, square) },
 		"Transpose src":   func() { Transpose(square, cut) },
 		"Transpose shape": func() { Transpose(Dense(full, 4, 8), Dense(full, 4, 8)) },
-		"AddOuter dst":    func() { AddOuter(short, full[:16], full[:32], 8) },
-		"AddOuter ragged": func() { AddOuter(full, full[:9], full[:8], 8) },
 		"FillRows":        func() { FillRows(short, full[:8], 8) },
 		"FillRows n":      func() { FillRows(full, full[:1], -1) },
 		"AddRowSums":      func() { AddRowSums(full[:8], short, 8) },
@@ -137,7 +135,7 @@ func testPanics[T Float](t *testing.T) {
 		"Affine b":        func() { Affine(full, full, short, nil, 8, 8, 8, Set) },
 		"Affine bias":     func() { Affine(full, full, full, full[:7], 8, 8, 8, Set) },
 		"Flip":            func() { Flip(short, full, 8, 8) },
-		"Deflate":         func() { Deflate(full, short, 8) },
+		"Deflate":         func() { Deflate(short, full[:8]) },
 		"Dot":             func() { Dot(full, short) },
 		"SiLU":            func() { SiLU(full, short, full) },
 		"Tanh":            func() { Tanh(full, full, short) },
@@ -180,9 +178,8 @@ func testNoAllocation[T Float](t *testing.T) {
 		Transpose(Dense(x, 8, 8), Dense(y, 8, 8))
 		Affine(x, y, z, z, 8, 8, 8, Set)
 		Flip(x, y, 8, 8)
-		Deflate(x, y, 8)
+		Deflate(x, y[:8])
 		AddProducts(x, y, z, []Term{{1, 2, 3}}, 16)
-		AddOuter(x, y[:16], z[:16], 4)
 		FillRows(x, y[:4], 16)
 		AddRowSums(x[:4], y, 16)
 		MulAndSumRows(x[:4], y, z, 16)

@@ -26,25 +26,6 @@ func AddProducts[T Float](dst, a, b []T, terms []Term, n int) {
 	}
 }
 
-// AddOuter adds each lane's outer product: row i*(len(b)/n)+j of dst gains row
-// i of a times row j of b. Rows are contiguous and have n lanes.
-func AddOuter[T Float](dst, a, b []T, n int) {
-	if len(a) == 0 || len(b) == 0 {
-		return
-	}
-	require(n > 0 && len(a)%n == 0 && len(b)%n == 0, badShape)
-	require(holds(len(dst), len(a)/n, len(b)), outOfRange)
-	if avx32[T]() {
-		addOuter32(as32(dst), as32(a), as32(b), len(a)/n, len(b)/n, n)
-		return
-	}
-	for ; len(a) > 0; a, dst = a[n:], dst[len(b):] {
-		for j := 0; j < len(b); j += n {
-			AddMul(dst[j:j+n], a, b[j:])
-		}
-	}
-}
-
 // FillRows sets all n lanes of row i of dst to values[i].
 func FillRows[T Float](dst, values []T, n int) {
 	require(holds(len(dst), len(values), n), outOfRange)
@@ -103,24 +84,18 @@ func AddDots[T Float](dst, a, b []T, aRows, bRows, n int) {
 	}
 }
 
-// Deflate takes from each row of x its part along each row of units in turn, as
-// the modified Gram–Schmidt process does. Rows are contiguous and have n lanes.
-func Deflate[T Float](x, units []T, n int) {
-	if len(x) == 0 || len(units) == 0 {
+// Deflate takes from each row of x its part along unit, as the modified Gram–Schmidt process does. Rows are contiguous.
+func Deflate[T Float](x, unit []T) {
+	n := len(unit)
+	if len(x) == 0 {
 		return
 	}
-	require(n > 0 && len(x)%n == 0 && len(units)%n == 0, badShape)
-	if avx32[T]() && len(x) == n {
-		deflate32(as32(x), as32(units), len(units)/n, n, 0, 4*n)
+	require(n > 0 && len(x)%n == 0, badShape)
+	if avx32[T]() {
+		deflate32(as32(x), as32(unit), len(x)/n, n)
 		return
 	}
-	for ; len(units) > 0; units = units[n:] {
-		if avx32[T]() {
-			deflate32(as32(x), as32(units), len(x)/n, n, 4*n, 0)
-			continue
-		}
-		for rest := x; len(rest) > 0; rest = rest[n:] {
-			AddScaled(rest[:n], -Dot(rest[:n], units), units)
-		}
+	for ; len(x) > 0; x = x[n:] {
+		AddScaled(x[:n], -Dot(x[:n], unit), unit)
 	}
 }

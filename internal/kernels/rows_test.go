@@ -35,10 +35,6 @@ func testRows[T Float](t *testing.T) {
 				outer = append(outer, Term{i, i / 3, i % 3})
 				random = append(random, Term{f.rng.Int32N(3), f.rng.Int32N(int32(rows)), f.rng.Int32N(3)})
 			}
-			AddOuter(dst, a, b, n)
-			addProducts(want, a, b, outer)
-			compare("AddOuter")
-
 			AddProducts(dst, a, b, slices.Concat(random, outer), n)
 			addProducts(want, a, b, slices.Concat(random, outer))
 			compare("AddProducts")
@@ -121,18 +117,16 @@ func TestDeflate(t *testing.T) { everywhere(t, testDeflate[float32], testDeflate
 func testDeflate[T Float](t *testing.T) {
 	f := newFixture[T]()
 	for _, n := range lengths[1:] {
-		for _, rows := range [][2]int{{1, 3}, {3, 1}, {2, 2}, {1, 0}} {
-			x, units := f.slice(rows[0]*n), f.slice(rows[1]*n)
+		for _, rows := range []int{0, 1, 3} {
+			x, unit := f.slice(rows*n), f.slice(n)
 			want := slices.Clone(x)
 			for row := range slices.Chunk(want, n) {
-				for unit := range slices.Chunk(units, n) {
-					AddScaled(row, -Dot(row, unit), unit)
-				}
+				AddScaled(row, -Dot(row, unit), unit)
 			}
-			Deflate(x, units, n)
+			Deflate(x, unit)
 			f.check(t)
 			if !sameBits(x, want) {
-				t.Fatalf("%d rows by %d units of %d: got %v, want %v", rows[0], rows[1], n, x, want)
+				t.Fatalf("%d rows of %d: got %v, want %v", rows, n, x, want)
 			}
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"condp/internal/kernels"
+	"condp/internal/pool"
 )
 
 // Cholesky replaces the lower triangle of the n × n matrix a with L, where
@@ -25,14 +26,16 @@ func Cholesky(a []float64, n int) bool {
 		finished := kernels.Dense(first, col, width)
 		panel := kernels.Dense(second, height, width)
 		kernels.Transpose(finished, l.Block(col, 0, width, col))
-		kernels.MatMul(panel, l.Block(col, 0, height, col), finished, kernels.Set)
-		for i := range height {
-			from := l.Row(col + i)[col:][:min(i+1, width)]
-			row := panel.Row(i)[:len(from)]
-			for k, v := range from {
-				row[k] = v - row[k]
+		pool.Chunks(height, max(partRows, partWork/(col+1)), func(top, end int) {
+			kernels.MatMul(panel.Block(top, 0, end-top, width), l.Block(col+top, 0, end-top, col), finished, kernels.Set)
+			for i := top; i < end; i++ {
+				from := l.Row(col + i)[col:][:min(i+1, width)]
+				row := panel.Row(i)[:len(from)]
+				for k, v := range from {
+					row[k] = v - row[k]
+				}
 			}
-		}
+		})
 
 		// As rows, the columns are long enough to fill the vectors.
 		columns := kernels.Dense(first, width, height)

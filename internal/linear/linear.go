@@ -1,8 +1,8 @@
 // Package linear forms and solves normal equations on the vector kernels.
 //
 // Matrices are square, row-major and symmetric or lower triangular, and only
-// their lower triangles are read. Everything runs on the calling goroutine, and
-// gives the same bits each time.
+// their lower triangles are read. Idle cores share a large factor or inverse, and
+// the bits are the same on any number of them.
 //
 // Gonum has these operations too, but they are most of a Levenberg–Marquardt
 // step. On one AVX-512 core of an AMD EPYC, its Cholesky of order 1000 reaches
@@ -15,6 +15,8 @@ const (
 	blockWidth = 32
 	// smallOrder is the largest order at which plain loops beat blocking.
 	smallOrder = 32
+	// A core takes at least partRows of a panel at a time, and enough of them to read partWork elements: about 20 µs.
+	partRows, partWork = 48, 16 << 10
 )
 
 func checkSquare(a []float64, n int) {

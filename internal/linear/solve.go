@@ -1,6 +1,9 @@
 package linear
 
-import "condp/internal/kernels"
+import (
+	"condp/internal/kernels"
+	"condp/internal/pool"
+)
 
 // SolveLower replaces b[:n] with the x for which L·x = b.
 func SolveLower(l []float64, n int, b []float64) {
@@ -27,17 +30,16 @@ func InverseDiagonal(dst, l []float64, n int) {
 		inverseDiagonalSmall(dst, l, n)
 		return
 	}
-	work := make([]float64, n*blockWidth)
-	for col := 0; col < n; col += blockWidth {
-		width, height := min(blockWidth, n-col), n-col
-		x := kernels.Dense(work, height, width)
+	pool.Chunks(n, blockWidth, func(col, end int) {
+		width, height := end-col, n-col
+		x := kernels.Dense(make([]float64, height*width), height, width)
 		leadingInverse(x, kernels.Dense(l, n, n).Block(col, col, height, height))
 		norms := dst[col:][:width]
 		clear(norms)
 		for i := range height {
 			kernels.AddMul(norms, x.Row(i), x.Row(i))
 		}
-	}
+	})
 }
 
 // leadingInverse sets x to the leading columns of l⁻¹, by forward substitution.

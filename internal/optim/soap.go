@@ -77,10 +77,15 @@ func NewSOAP(n int, matrices []Matrix) *SOAP {
 	return s
 }
 
-// Step is AdamW's. A long run of weights whose rates are zero costs next to
-// nothing, and its moments stay as they are.
+// Step is AdamW's. A long run of weights whose rates are zero at the first step stays as it is, with its
+// moments. It costs next to nothing, and its gradient does not count in the norm that is clipped.
 func (s *SOAP) Step(weights, grad, rates, decays []float32, rate float64) bool {
-	copy(s.grad, grad)
+	if s.moving == nil {
+		s.findMoving(rates)
+	}
+	for _, run := range s.moving {
+		copy(s.grad[run[0]:run[1]], grad[run[0]:])
+	}
 	for _, r := range s.matrices {
 		s.turn(r, s.grad, r.sides[0].basis, r.sides[1].basis, false)
 	}
@@ -88,7 +93,6 @@ func (s *SOAP) Step(weights, grad, rates, decays []float32, rate float64) bool {
 	if !ok {
 		return false
 	}
-	s.findMoving(rates)
 	first, second := s.adam.moments()
 	for _, run := range s.moving {
 		i, j := run[0], run[1]
@@ -113,7 +117,6 @@ func (s *SOAP) Step(weights, grad, rates, decays []float32, rate float64) bool {
 
 // findMoving lists the runs that hold a rate other than zero, or part of a matrix.
 func (s *SOAP) findMoving(rates []float32) {
-	s.moving = s.moving[:0]
 	for i := 0; i < len(s.move); i += runLength {
 		j := min(i+runLength, len(s.move))
 		inMatrix := slices.ContainsFunc(s.matrices, func(r *rotated) bool { return r.Offset < j && i < r.Offset+r.Rows*r.Cols })
@@ -179,7 +182,7 @@ func (s *SOAP) refresh(r *rotated) {
 		kernels.MatMul(next, side.basis, side.moment, kernels.Set)
 		const fullRank = 1e-5 // the moment's trace is at most 1/(1 − momentMemory)
 		kernels.AddScaled(next.Data, fullRank, side.basis.Data)
-		orthonormalise(next.Data, n)
+		orthonormalise(next.Data, flipped.Data[:n])
 		changes[i] = kernels.Dense(s.scratch[2+i][:n*n], n, n)
 		kernels.Transpose(flipped, side.basis)
 		kernels.MatMul(changes[i], next, flipped, kernels.Set)
@@ -193,16 +196,19 @@ func (s *SOAP) refresh(r *rotated) {
 	s.turn(r, second, changes[0], changes[1], false)
 }
 
-// orthonormalise does that to the n rows of a square matrix. Once is not enough in
-// float32, so each row is deflated twice. The first time is in step with the rows
-// below it, which lets their sums overlap.
-func orthonormalise(rows []float32, n int) {
-	for at := 0; at < len(rows); at += n {
-		row := rows[at : at+n]
+// orthonormalise does that to the rows of a square matrix, given a spare one. Once is not enough in float32, so each row
+// is deflated twice: in step with the rows below it, and then by all those above at once. Both let the sums overlap.
+func orthonormalise(rows, shares []float32) {
+	n := len(shares)
+	for i := range n {
+		row := rows[i*n:][:n]
 		normalise(row)
-		kernels.Deflate(row, rows[:at], n)
+		clear(shares)
+		kernels.AddDots(shares, rows, row, i, 1, n)
+		kernels.Scale(shares, -1, shares)
+		kernels.Affine(row, shares, rows, nil, 1, i, n, kernels.Accumulate)
 		normalise(row)
-		kernels.Deflate(rows[at+n:], row, n)
+		kernels.Deflate(rows[(i+1)*n:], row)
 	}
 }
 

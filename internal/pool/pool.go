@@ -21,6 +21,8 @@ func Each(ctx context.Context, n int, do func(i int) error) error {
 			if err := ctx.Err(); err != nil {
 				return err
 			}
+			callers.Add(1)
+			defer callers.Add(-1)
 			defer func() {
 				if cause := recover(); cause != nil {
 					err = fmt.Errorf("internal error in %s: %v", origin(), cause)

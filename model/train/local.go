@@ -2,9 +2,10 @@ package train
 
 import (
 	"cmp"
+	"context"
 	"slices"
-	"sync"
 
+	"condp/internal/pool"
 	"condp/internal/sampling"
 	"condp/model"
 )
@@ -30,7 +31,7 @@ func DealAll(m model.Model, envs [][]model.Trajectory, data model.Summary, shard
 	return hands
 }
 
-// Run trains m to the end in this process, with a goroutine for each shard's windows.
+// Run trains m to the end in this process, on all its cores.
 // It computes what a pipeline does, but stores nothing.
 func Run(m model.Model, hands [][]model.Window, seed uint64) (state State, err error) {
 	shards := make([]*Shard, len(hands))
@@ -39,11 +40,13 @@ func Run(m model.Model, hands [][]model.Window, seed uint64) (state State, err e
 	}
 	for state = Start(m, seed); !state.Done && err == nil; {
 		updates := make([]Update, len(shards))
-		var round sync.WaitGroup
-		for i, shard := range shards {
-			round.Go(func() { updates[i] = shard.Round(state) })
+		err = pool.Each(context.Background(), len(shards), func(i int) error {
+			updates[i] = shards[i].Round(state)
+			return nil
+		})
+		if err != nil {
+			return state, err
 		}
-		round.Wait()
 		state, err = Merge(m, state, updates)
 	}
 	return state, err

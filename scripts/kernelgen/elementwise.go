@@ -70,18 +70,17 @@ func (s sweep) dot(a, b reg.Register) reg.VecPhysical {
 	return s.u.total(s.sum(func(p piece, sum reg.VecPhysical) { s.u.VFMADD231PS(p.operand(b), p.load(a), sum) }))
 }
 
-// deflate takes steps in bytes, and needs at least one pair of rows. It rounds as
+// deflate needs at least one row. It rounds as
 // dot and addScaled do.
 func deflate() kernel {
-	return kernel{"deflate32", "(x, unit *float32, count, n, xStep, unitStep int)", func(u *unit) {
+	return kernel{"deflate32", "(x, unit *float32, count, n int)", func(u *unit) {
 		x, unit, s, sign := u.argument("x"), u.argument("unit"), u.sweep(unroll), u.hold(signBit)
-		u.repeat(u.argument("count"), "pair", func() {
+		u.repeat(u.argument("count"), "row", func() {
 			share := u.vector()
 			u.VBROADCASTSS(s.dot(x, unit), share)
 			u.VXORPS(sign, share, share)
 			s.addScaled(x, share, unit)
-			u.ADDQ(u.slot("xStep"), x)
-			u.ADDQ(u.slot("unitStep"), unit)
+			u.ADDQ(s.rowSize(), x)
 		})
 	}}
 }

@@ -28,7 +28,7 @@ func main() {
 	sources := []source{
 		{"matmul", []kernel{matMul(single), matMul(double)}},
 		{"transpose", []kernel{transpose(single), transpose(double)}},
-		{"rows", []kernel{addProducts(), addOuter(), fillRows(), addRowSums(), mulAndSumRows(), addDots()}},
+		{"rows", []kernel{addProducts(), fillRows(), addRowSums(), mulAndSumRows(), addDots()}},
 		{"elementwise", []kernel{scale(), addScaled(), mul(), mulAdd(), dot(), deflate()}},
 		{"activations", []kernel{silu(), tanh(), logarithm(), exp(), clip()}},
 		{"adamw", []kernel{adamW()}},

@@ -60,23 +60,6 @@ func addProducts() kernel {
 
 func log2(n int) Constant { return Imm(uint64(bits.TrailingZeros(uint(n)))) }
 
-func addOuter() kernel {
-	return kernel{"addOuter32", "(dst, a, b *float32, aRows, bRows, n int)", func(u *unit) {
-		dst, a := u.argument("dst"), u.argument("a")
-		u.bySize(func(s sweep) {
-			u.repeat(u.argument("aRows"), "a_row", func() {
-				b := u.argument("b")
-				u.repeat(u.argument("bRows"), "b_row", func() {
-					s.mulAdd(dst, a, b, dst)
-					u.ADDQ(s.rowSize(), dst)
-					u.ADDQ(s.rowSize(), b)
-				})
-				u.ADDQ(s.rowSize(), a)
-			})
-		})
-	}}
-}
-
 func fillRows() kernel {
 	return kernel{"fillRows32", "(dst, values *float32, rows, n int)", func(u *unit) {
 		dst, value, v := u.argument("dst"), u.argument("values"), u.vector()

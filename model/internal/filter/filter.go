@@ -15,6 +15,7 @@ import (
 	"slices"
 
 	"condp/internal/kernels"
+	"condp/internal/pool"
 )
 
 const (
@@ -50,19 +51,21 @@ type Filter struct {
 // A runner filters a stretch of a track.
 type runner struct {
 	Leg
-	track      *Track
-	node, last int
-	covariance []float64
-	known      bool // the covariance is zero
-	restarts   bool // the gap being crossed is beyond the horizon
+	track               *Track
+	node, last          int
+	covariance, scratch []float64
+	lost                bool // as a track is
+	known               bool // the covariance is zero
+	restarts            bool // the gap being crossed is beyond the horizon
 }
 
 // Run filters the tracks. No track's results depend on the others.
 func (f *Filter) Run(d Dynamics, tracks []*Track) {
 	f.runners = f.runners[:0]
 	for _, t := range tracks {
-		f.start(t)
+		f.lay(t)
 	}
+	f.eachRunner(f.start)
 	for {
 		f.legs = f.legs[:0]
 		for i := range f.runners {
@@ -82,12 +85,16 @@ func (f *Filter) Run(d Dynamics, tracks []*Track) {
 			break
 		}
 		d.Advance(f.legs)
-		for i := range f.runners {
-			if r := &f.runners[i]; r.node < r.last {
+		f.eachRunner(func(r *runner) {
+			if r.node < r.last {
 				r.node++
 				f.arrive(r)
 			}
-		}
+		})
+	}
+	for i := range f.runners {
+		r := &f.runners[i]
+		r.track.Lost = r.track.Lost || r.lost
 	}
 	for _, t := range tracks {
 		for i := range t.Nodes {
@@ -96,8 +103,19 @@ func (f *Filter) Run(d Dynamics, tracks []*Track) {
 	}
 }
 
-// start sizes a track's results, and gives it a runner for each independent stretch.
-func (f *Filter) start(t *Track) {
+// eachRunner shares the runners with any idle cores. No two write to the same node or row.
+func (f *Filter) eachRunner(do func(*runner)) {
+	const partValues = 1 << 13 // of their covariances and sensitivities, which take a few tens of microseconds
+	const overhead = 32        // of each value of a state, likewise
+	pool.Chunks(len(f.runners), max(partValues/(f.Width*(overhead+f.Block+f.Params/8)), 1), func(from, to int) {
+		for i := from; i < to; i++ {
+			do(&f.runners[i])
+		}
+	})
+}
+
+// lay sizes a track's results, and gives it a runner for each independent stretch.
+func (f *Filter) lay(t *Track) {
 	t.Loss, t.Count, t.Lost = 0, 0, false
 	t.Nodes = slices.Grow(t.Nodes[:0], len(t.Times))[:len(t.Times)]
 	for i := range t.Times {
@@ -106,7 +124,8 @@ func (f *Filter) start(t *Track) {
 			t.Count += b2i(i > 0 && !missing(v))
 		}
 	}
-	t.Rows = sized(t.Rows, b2i(f.Params > 0)*t.Count*(f.Params+1))
+	rows := b2i(f.Params > 0) * t.Count * (f.Params + 1)
+	t.Rows = slices.Grow(t.Rows[:0], rows)[:rows]
 	for i := range t.Times {
 		if i > 0 && (i == len(t.Times)-1 || !f.Pins(t, i)) {
 			continue
@@ -116,14 +135,18 @@ func (f *Filter) start(t *Track) {
 		}
 		f.runners = slices.Grow(f.runners, 1)[:len(f.runners)+1]
 		r := &f.runners[len(f.runners)-1]
-		r.track, r.node, r.last, r.Control = t, i, len(t.Times)-1, t.Control
-		f.forget(r)
-		if i == 0 {
-			f.resume(r, t.From)
-			f.measure(r)
-		} else {
-			f.pin(r)
-		}
+		r.track, r.node, r.last, r.Control, r.lost = t, i, len(t.Times)-1, t.Control, false
+	}
+}
+
+// start puts a runner at its first node.
+func (f *Filter) start(r *runner) {
+	f.forget(r)
+	if r.node == 0 {
+		f.resume(r, r.track.From)
+		f.measure(r)
+	} else {
+		f.pin(r)
 	}
 }
 
@@ -140,7 +163,6 @@ func (f *Filter) Pins(t *Track, i int) bool {
 func (f *Filter) pin(r *runner) {
 	copy(r.State, f.values(r.track, r.node))
 	clear(r.covariance)
-	clear(r.Sensitivity)
 	r.known = true
 }
 
@@ -177,12 +199,12 @@ func (f *Filter) arrive(r *runner) {
 	if node.fresh {
 		f.forget(r)
 	}
-	f.Carry(r.covariance, r.Transition)
+	f.carry(r.covariance, r.Transition, &r.scratch)
 	f.AddDrift(r.covariance, r.Span)
 	r.known = false
 	f.measure(r)
 	if lost {
-		node.loss, r.track.Lost = divergedLoss*float64(f.Width), true
+		node.loss, r.lost = divergedLoss*float64(f.Width), true
 	}
 }
 

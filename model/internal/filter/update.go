@@ -8,12 +8,16 @@ import (
 
 // Carry replaces a covariance P by A·P·Aᵀ, unless the transition A is empty.
 func (f *Filter) Carry(covariance []float64, transition []float32) {
+	f.carry(covariance, transition, &f.scratch)
+}
+
+func (f *Filter) carry(covariance []float64, transition []float32, scratch *[]float64) {
 	if len(transition) == 0 {
 		return
 	}
 	n := f.Block
-	f.scratch = sized(f.scratch, n*n)
-	sandwich(covariance, f.scratch, transition, n, n, 1)
+	*scratch = sized(*scratch, n*n)
+	sandwich(covariance, *scratch, transition, n, n, 1)
 }
 
 // AddDrift adds the variance that the model's misfit builds up over a span.
@@ -74,6 +78,9 @@ func (f *Filter) measure(r *runner) {
 	}
 	if pins {
 		f.pin(r)
+		if r.node < r.last || f.KeepSensitivity {
+			clear(r.Sensitivity)
+		}
 	}
 	node.State, node.Covariance = append(node.State[:0], r.State...), append(node.Covariance[:0], r.covariance...)
 	if f.KeepSensitivity {

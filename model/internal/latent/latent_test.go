@@ -204,7 +204,7 @@ func TestTheGradientMatchesFiniteDifferences(t *testing.T) {
 	loss := func(at []float64) (float64, []float64) {
 		grad := make([]float64, len(at))
 		g.begin(at, grad)
-		return sd * g.loss(w.batch, sources, w.owners), grad
+		return sd * g.loss(w.batch, sources, w.owners, 1/float64(measurements(w.batch))), grad
 	}
 	_, grad := loss(at)
 	from := 0

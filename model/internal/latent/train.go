@@ -7,6 +7,7 @@ import (
 
 	"condp/model"
 	"condp/model/internal/flat"
+	"condp/model/internal/network"
 	"condp/model/internal/timeline"
 	"condp/numerics/random"
 )
@@ -14,6 +15,8 @@ import (
 const (
 	// A step takes batchLanes paths, on up to batchShards between them. More shards each add as many as one of those.
 	batchLanes, batchShards = 64, 4
+	// A core takes partLanes of them at a time. Fewer would spend much of it on the tape's bookkeeping.
+	partLanes = 32
 	// A shard takes roundSteps between two averages. Twice as many cost a tenth in error.
 	roundSteps            = 10
 	peakRate, weightDecay = 0.012, 0.03
@@ -58,7 +61,8 @@ func (task) Begin(*model.Params) {}
 func (task) Revise(*model.Params, []float64) (bool, error) { return false, nil }
 
 func (t task) Bind(windows []model.Window) model.Worker {
-	w := &worker{graph: newGraph[float32](t.Field), batch: make([]path, t.lanes), sources: make([]path, sourcesForPath*t.lanes)}
+	w := &worker{Field: t.Field, batch: make([]path, t.lanes), sources: make([]path, sourcesForPath*t.lanes)}
+	w.parts = network.NewParts(0, t.layout.Size, func() *graph[float32] { return newGraph[float32](t.Field) })
 	for i := range w.sources {
 		w.owners = append(w.owners, i/sourcesForPath)
 	}
@@ -67,7 +71,8 @@ func (t task) Bind(windows []model.Window) model.Worker {
 }
 
 type worker struct {
-	*graph[float32]
+	*Field
+	parts          *network.Parts[*graph[float32]]
 	recordings     []recording
 	batch, sources []path
 	owners         []int // the lane of each source
@@ -89,8 +94,30 @@ func (w *worker) Gradient(grad, p model.Params, key random.Key, _ float64) float
 	if len(w.recordings) == 0 {
 		return math.NaN()
 	}
-	w.begin(p.Weights, grad.Weights)
-	return w.loss(w.batch, w.draw(w.stream.Reset(key)), w.owners)
+	sources := w.draw(w.stream.Reset(key))
+	share := 1 / float64(max(measurements(w.batch), 1))
+	return w.parts.Sum(grad, (len(w.batch)+partLanes-1)/partLanes, func(g *graph[float32], i int, grad model.Params) float64 {
+		from, to := i*partLanes, min((i+1)*partLanes, len(w.batch))
+		var own []path
+		if sources != nil {
+			own = sources[sourcesForPath*from : sourcesForPath*to]
+		}
+		g.begin(p.Weights, grad.Weights)
+		return g.loss(w.batch[from:to], own, w.owners[:len(own)], share)
+	})
+}
+
+func measurements(paths []path) (count int) {
+	for _, p := range paths {
+		for _, t := range p.ticks {
+			for _, e := range t.events {
+				if e.Kind == timeline.Measurement {
+					count++
+				}
+			}
+		}
+	}
+	return count
 }
 
 // draw fills the batch, and returns the paths that give its codes, or nil.
@@ -127,12 +154,12 @@ func (w *worker) draw(r *rand.Rand) (sources []path) {
 	return sources
 }
 
-// loss returns the mean negative log-likelihood of the paths' values, each predicted from those shown before it, and
+// loss returns a share of the negative log-likelihood of the paths' values, each predicted from those shown before it, and
 // adds a gradient. In that, each value is weighed by its own standard deviation, so that hard stretches are not given
 // up (Seitzer and others, On the pitfalls of heteroscedastic uncertainty estimation, ICLR 2022).
 //
 // sources, unless nil, give the codes, each to the lane that owners names.
-func (g *graph[T]) loss(paths, sources []path, owners []int) float64 {
+func (g *graph[T]) loss(paths, sources []path, owners []int, share float64) float64 {
 	codes := g.given(make([]*model.Code, len(paths)))
 	if sources != nil {
 		g.open(sources, g.given(make([]*model.Code, len(sources))))
@@ -143,13 +170,7 @@ func (g *graph[T]) loss(paths, sources []path, owners []int) float64 {
 		codes = g.pool(opinion{g.Scatter(o.values, owners, len(paths)), g.Scatter(o.weights, owners, len(paths))})
 	}
 	g.open(paths, codes)
-	type seed struct {
-		of           decoded
-		at           int
-		mean, spread float64 // the slopes by the mean, and by the logarithm of the state's standard deviation
-	}
-	var seeds []seed
-	lanes, sum, noises := len(g.paths), 0.0, make([]float64, len(g.Channels))
+	lanes, sum, noises := len(paths), 0.0, make([]float64, len(g.Channels))
 	for k := range g.length() {
 		d := g.advance(k)
 		for lane := range lanes {
@@ -162,15 +183,11 @@ func (g *graph[T]) loss(paths, sources []path, owners []int) float64 {
 				z := (b.mean - g.plausible(e.Index, e.Value)) / sd
 				sum += z*z/2 + math.Log(sd)
 				z = min(max(z, -wild), wild)
-				seeds = append(seeds, seed{d, e.Index*lanes + lane, z, (1 - z*z) * b.state / sd})
+				g.Grad(d.mean)[e.Index*lanes+lane] += T(share * z)
+				g.Grad(d.logSD)[e.Index*lanes+lane] += T(share * (1 - z*z) * b.state / sd)
 				noises[e.Index] += (1 - z*z) * b.noise / sd
 			}
 		}
-	}
-	share := 1 / float64(max(len(seeds), 1))
-	for _, s := range seeds {
-		g.Grad(s.of.mean)[s.at] += T(share * s.mean)
-		g.Grad(s.of.logSD)[s.at] += T(share * s.spread)
 	}
 	for c, v := range noises {
 		g.Grads[g.noise.Offset+c] += T(share * v)

@@ -4,6 +4,7 @@ package network
 
 import (
 	"condp/internal/autodiff"
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/numerics/random"
@@ -17,6 +18,17 @@ func (s Slot) End() int { return s.Offset + s.Rows*s.Cols }
 
 // Of returns the slot's part of flat.
 func (s Slot) Of(flat []float32) []float32 { return flat[s.Offset:s.End()] }
+
+// Elements returns those of some weights that lie in the slot, as [autodiff.Tape.LaneParam] takes them.
+func (s Slot) Elements(weights []int) (elements []kernels.Term) {
+	for i, w := range weights {
+		if w >= s.Offset && w < s.End() {
+			at, cols := int32(w-s.Offset), int32(s.Cols)
+			elements = append(elements, kernels.Term{Dst: int32(i), A: at / cols, B: at % cols})
+		}
+	}
+	return elements
+}
 
 // A Layout hands out slots. The zero value is empty.
 type Layout struct {
@@ -62,9 +74,9 @@ type View[T autodiff.Float] struct {
 	Weights []T
 	// Grads, unless nil, gathers the weights' gradient.
 	Grads []T
-	// Lanes, if positive, keeps the gradient of each of so many lanes apart: Grads
-	// then has a row per weight, and may end before the weights do.
-	Lanes int
+	// Wanted, unless nil, lists the only weights whose gradients are found. Grads then has a row
+	// for each of them, in which each lane's gradient is kept apart.
+	Wanted []int
 }
 
 // Var records a slot as a leaf.
@@ -73,8 +85,8 @@ func (v *View[T]) Var(s Slot) autodiff.Var {
 	switch {
 	case v.Grads == nil:
 		return v.Param(value, nil, s.Rows, s.Cols)
-	case v.Lanes > 0:
-		return v.LaneParam(value, v.Grads[s.Offset*v.Lanes:min(s.End()*v.Lanes, len(v.Grads))], s.Rows, s.Cols)
+	case v.Wanted != nil:
+		return v.LaneParam(value, v.Grads, s.Rows, s.Cols, s.Elements(v.Wanted))
 	}
 	return v.Param(value, v.Grads[s.Offset:s.End()], s.Rows, s.Cols)
 }

@@ -19,6 +19,8 @@ type backbone interface {
 	// groups' prior precisions.
 	open(tier int, weights, precisions []float32)
 	recipe() recipe
+	// prune returns a job for the solver that gives the same results as j, if it can with less work.
+	prune(j job) job
 	newSolver() solver
 }
 
@@ -53,7 +55,7 @@ func (r *recycled[V]) next() *V {
 	return r.values[r.used-1]
 }
 
-// A solver moves the filter's states, with their sensitivities.
+// A solver moves a batch of the filter's states, with their sensitivities.
 type solver interface {
 	advance(legs []*filter.Leg, j job)
 }
@@ -67,4 +69,9 @@ type job struct {
 	byControl bool  // the control's elements
 	byDraws   bool  // and after them, the draws from the weights' posterior
 	effective []int // or these effective weights
+
+	// folds lets a batch whose legs all have one control take it into the weights, which rounds differently. That
+	// suits training, whose batches depend on the data alone, and not a forecast, which must not depend on its batch.
+	folds  bool
+	narrow *vector // unless nil, it lays out the weights, which have been pruned
 }

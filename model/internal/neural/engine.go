@@ -2,22 +2,26 @@ package neural
 
 import (
 	"math"
+	"slices"
 
+	"condp/internal/pool"
 	"condp/model/internal/filter"
 )
 
 // An engine filters tracks under the model. It serves one goroutine.
 type engine struct {
 	*process
-	filter  filter.Filter
-	solver  solver
-	job     job
-	trusted float64        // see [vector.trustedReach]; zero in training
-	spare   []filter.Track // lends its nodes and rows to the tracks of a group
+	filter   filter.Filter
+	solvers  *pool.Team[solver]
+	job      job
+	pruned   job            // as the solvers get it
+	predicts bool           // it serves a predictor, and not a training
+	trusted  float64        // see [vector.trustedReach]; zero in training
+	spare    []filter.Track // lends its nodes and rows to the tracks of a group
 }
 
 func newEngine(m *process) *engine {
-	e := &engine{process: m, solver: m.backbone.newSolver()}
+	e := &engine{process: m, solvers: pool.NewTeam(m.backbone.newSolver)}
 	e.filter = filter.Filter{Width: m.Width(), Block: m.Width(), Measurement: make([]float64, m.Width()), Drift: make([]float64, m.Width())}
 	if m.Space.IsField() {
 		e.filter.Block = 1
@@ -43,7 +47,8 @@ const (
 func (e *engine) use(j job) {
 	const farNoise, farDrift = 2, 0.06 // in units of the misfit: a memory of about six gaps
 	const exactShare = 0.7
-	j.step, j.trusted = float64(j.weights[e.step.Offset]), e.trusted
+	j.step, j.trusted, j.folds = float64(j.weights[e.step.Offset]), e.trusted, !e.predicts && !j.byControl
+	e.pruned = e.backbone.prune(j)
 	e.job, e.filter.Exact, e.filter.Params, e.filter.KeepSensitivity = j, j.outlook == nearsighted, len(j.effective), false
 	e.filter.Horizon = maxSteps * j.step
 	if j.byControl {
@@ -70,7 +75,16 @@ func (e *engine) use(j job) {
 }
 
 // Advance makes the engine the filter's dynamics.
-func (e *engine) Advance(legs []*filter.Leg) { e.solver.advance(legs, e.job) }
+func (e *engine) Advance(legs []*filter.Leg) { e.advance(legs, e.pruned) }
+
+// advance solves legs in batches, which idle cores share.
+func (e *engine) advance(legs []*filter.Leg, j job) {
+	// Legs of as many steps waste none on each other. Where that is all of them, they stay in their order.
+	steps := func(leg *filter.Leg) int { return newSpan(leg.Span, j.step).Steps }
+	slices.SortFunc(legs, func(a, b *filter.Leg) int { return steps(b) - steps(a) })
+	lanes := e.lanes()
+	e.solvers.Spread(e.batches(len(legs)), func(s solver, i int) { s.advance(legs[i*lanes:min((i+1)*lanes, len(legs))], j) })
+}
 
 // run filters tracks in groups, so that memory stays bounded, and calls visit
 // with each group. A track's nodes and rows are valid during that call only.

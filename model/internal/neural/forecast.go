@@ -93,14 +93,18 @@ func (p *predictor) answer(answers []*answer, meanOnly, exact bool) {
 	}
 	tracks := make([]*filter.Track, len(answers))
 	for i, a := range answers {
-		// An exact measurement makes all earlier ones irrelevant to later times.
-		first := 0
+		// An exact measurement makes all those on one side of it irrelevant to times on the other.
+		first, end := 0, len(a.track.Times)
 		for k, time := range a.track.Times {
-			if time <= a.times[a.order[0]] && p.filter.Pins(a.track, k) {
+			switch {
+			case !p.filter.Pins(a.track, k):
+			case time <= a.times[a.order[0]]:
 				first = k
+			case time > a.times[a.order[len(a.order)-1]]:
+				end = min(end, k+1)
 			}
 		}
-		*a.track = p.Part(a.track, first, len(a.track.Times))
+		*a.track = p.Part(a.track, first, end)
 		tracks[i], a.noise = a.track, noise
 	}
 	p.run(tracks, func(first int, group []*filter.Track) {

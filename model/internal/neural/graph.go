@@ -4,6 +4,7 @@ import (
 	"condp/internal/autodiff"
 	"condp/model/internal/attention"
 	"condp/model/internal/filter"
+	"condp/model/internal/network"
 )
 
 // A graph records the model's losses on a tape. It serves one goroutine, and
@@ -18,6 +19,14 @@ type graph[T autodiff.Float] struct {
 func newGraph[T autodiff.Float](m *process) *graph[T] {
 	g := &graph[T]{process: m, flow: newFlow[T](m.backbone)}
 	return g
+}
+
+// parts sum a gradient over graphs.
+type parts = network.Parts[*graph[float32]]
+
+// newParts takes the range of the weights that have a gradient.
+func (m *process) newParts(from, to int) *parts {
+	return network.NewParts(from, to, func() *graph[float32] { return newGraph[float32](m) })
 }
 
 // begin empties the tape. grads may be nil.

@@ -18,6 +18,8 @@ type gridSolver struct {
 	tangents []float32 // the same, for each parameter
 }
 
+func (*grid) prune(j job) job { return j }
+
 func (b *grid) newSolver() solver { return &gridSolver{flow: newGridFlow[float32](b)} }
 
 func (s *gridSolver) advance(legs []*filter.Leg, j job) {

@@ -131,6 +131,7 @@ func (m *process) Record(t *model.Trained, _ []float32) {
 
 func (m *process) Predictor(weights []float32) model.Predictor {
 	p := &predictor{engine: newEngine(m), weights: weights, graph: newGraph[float32](m)}
+	p.predicts = true
 	if m.hasPosterior() {
 		p.trusted = m.backbone.(*vector).trustedReach(weights)
 	}

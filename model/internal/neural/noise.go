@@ -19,6 +19,8 @@ const (
 	misfitTie = 0.1
 	// maxNoiseRevision limits a variance's change in one round.
 	maxNoiseRevision = 10
+	// Where the measurement noise is under faintShare of the misfit, it is probed in one iteration out of probeEvery.
+	faintShare, probeEvery = 0.15, 4
 )
 
 // noise returns state c's measurement variance, and its drift in a unit of time.
@@ -83,6 +85,16 @@ func (m *process) reviseNoise(weights []float32, sums []float64) {
 	for c := range m.States {
 		m.setNoise(weights, c, measurements[c], max(misfits[c], least))
 	}
+}
+
+// noiseless reports whether each channel's measurement noise is faint beside the worst misfit.
+func (m *process) noiseless(weights []float32) bool {
+	var noise, misfit float64
+	for c := range m.Space.Channels {
+		measurement, drift := m.noise(weights, c)
+		noise, misfit = max(noise, measurement), max(misfit, drift*m.Gap)
+	}
+	return noise < faintShare*misfit
 }
 
 // within reports whether no channel's variance over a mean gap exceeds limit.

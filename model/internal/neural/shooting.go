@@ -13,11 +13,11 @@ import (
 //
 // It lets scripts/bench time the backbone of a grid, with no encoder or optimiser around it.
 func (m *process) Shooting(from, to [][]float32, span float64) func(grad, p model.Params) float64 {
-	g := newGraph[float32](m)
-	noise := filter.Filter{Measurement: slices.Repeat([]float64{1}, g.Width()), Drift: make([]float64, g.Width())}
+	parts := m.newParts(0, m.field.Weights())
+	noise := filter.Filter{Measurement: slices.Repeat([]float64{1}, m.Width()), Drift: make([]float64, m.Width())}
 	var gaps []gap
 	for env := range from {
 		gaps = append(gaps, gap{from: from[env], to: to[env], span: span, env: env})
 	}
-	return func(grad, p model.Params) float64 { return meanGapLoss(g, grad, p, gaps, &noise) }
+	return func(grad, p model.Params) float64 { return m.meanGapLoss(parts, grad, p, gaps, &noise) }
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/internal/autodiff"
+	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/attention"
 	"condp/model/internal/filter"
@@ -52,15 +53,16 @@ type lesson struct {
 
 type encoderWorker struct {
 	*engine
-	graph             *graph[float32]
+	parts             *parts
 	training, heldOut windows
 	lessons           []lesson
-	contexts          []attention.Context
+	contexts          []attention.Context // of a batch
+	hints             []float32           // for each of them: its control, a rough code, and that code's precision
 	stream            random.Stream
 }
 
 func newEncoderWorker(m *process, all []model.Window) *encoderWorker {
-	w := &encoderWorker{engine: newEngine(m), graph: newGraph[float32](m)}
+	w := &encoderWorker{engine: newEngine(m), parts: m.newParts(m.encoder.First, m.encoder.End)}
 	w.training, w.heldOut = m.split(all, m.newtonEnvs())
 	return w
 }
@@ -76,8 +78,7 @@ func (w *encoderWorker) Survey(p model.Params) (s model.Survey) {
 	}
 	w.prepareLessons(from, p, max(2, w.recipe.simulated/4), r)
 	for i := 0; i < surveyBatches && len(w.lessons) > 0; i++ {
-		w.graph.begin(p.Weights, nil)
-		loss.Add(model.Tally{Sum: w.graph.Finish(w.lessonLoss(r), 1), Count: 1})
+		loss.Add(model.Tally{Sum: w.batchLoss(model.Params{}, p, r), Count: 1})
 	}
 	return s
 }
@@ -89,11 +90,10 @@ func (w *encoderWorker) Prepare(p, rates, decays model.Params, key random.Key) {
 }
 
 func (w *encoderWorker) Gradient(grad, p model.Params, key random.Key, _ float64) float64 {
-	w.graph.begin(p.Weights, grad.Weights)
 	if len(w.lessons) == 0 {
 		return 0
 	}
-	return w.graph.Finish(w.lessonLoss(w.stream.Reset(key)), 1)
+	return w.batchLoss(grad, p, w.stream.Reset(key))
 }
 
 // prepareLessons simulates n windows like those of from, and adds a few as they are.
@@ -132,28 +132,44 @@ func (w *encoderWorker) prepareLessons(from windows, p model.Params, n int, r *r
 	}
 }
 
-// lessonLoss records the mean loss of random stretches of random lessons. Some
-// come with a rough code, which the hypernetwork reads and the opinion joins.
-func (w *encoderWorker) lessonLoss(r *rand.Rand) autodiff.Var {
-	g, lanes := w.graph, w.recipe.encoderBatch
-	control, controls := g.Const(w.codeSize, lanes)
-	code, codes := g.Const(w.codeSize, lanes)
-	precision, precisions := g.Const(w.codeSize, lanes)
-	w.contexts = w.contexts[:0]
-	for lane := range lanes {
+// batchLoss returns the mean loss of a random batch, and adds its gradient to grad unless that is empty.
+func (w *encoderWorker) batchLoss(grad, p model.Params, r *rand.Rand) float64 {
+	w.drawBatch(r)
+	n := len(w.contexts)
+	return w.parts.Sum(grad, (n+encoderBatch-1)/encoderBatch, func(g *graph[float32], i int, grad model.Params) float64 {
+		g.begin(p.Weights, grad.Weights)
+		return g.Finish(w.lessonLoss(g, i*encoderBatch, min((i+1)*encoderBatch, n)), 1/float64(n*w.codeSize))
+	})
+}
+
+// drawBatch takes random stretches of random lessons. Some come with a rough
+// code, which the hypernetwork reads and the opinion joins.
+func (w *encoderWorker) drawBatch(r *rand.Rand) {
+	w.contexts, w.hints = w.contexts[:0], attention.Resized(w.hints, 3*w.codeSize*w.recipe.encoderBatch)
+	clear(w.hints)
+	for lane := range w.recipe.encoderBatch {
 		l := w.lessons[r.IntN(len(w.lessons))]
 		length := 1 + max(r.IntN(len(l.Times)), r.IntN(len(l.Times))/2)
 		first := r.IntN(len(l.Times)-length+1) * r.IntN(2) // often from the start, as test contexts are
 		w.contexts = append(w.contexts, l.Part(first, first+length))
-		attention.SetLane(controls, lane, lanes, l.control)
+		hint := w.hints[3*w.codeSize*lane:]
+		copy(hint, l.control)
 		if r.Float64() < withheldShare {
 			continue
 		}
 		sd := math.Exp(-3 * r.Float64())
 		for k, v := range l.control {
-			codes[k*lanes+lane], precisions[k*lanes+lane] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
+			hint[w.codeSize+k], hint[2*w.codeSize+k] = v+float32(sd*r.NormFloat64()), float32(1/(sd*sd))
 		}
 	}
-	read, _ := g.Encode(&g.encoder, w.contexts, code)
-	return g.Scale(1/float32(lanes*w.codeSize), g.CrossEntropy(g.Fuse(read, attention.Opinion{Mean: code, Precision: precision}), control, autodiff.None))
+}
+
+// lessonLoss records the summed loss of the batch's contexts from one up to another.
+func (w *encoderWorker) lessonLoss(g *graph[float32], from, to int) autodiff.Var {
+	n := w.codeSize
+	hints, values := g.Const(3*n, to-from)
+	kernels.Flip(values, w.hints[3*n*from:], to-from, 3*n)
+	control, code, precision := g.Rows(hints, 0, n), g.Rows(hints, n, n), g.Rows(hints, 2*n, n)
+	read, _ := g.Encode(&g.encoder, w.contexts[from:to], code)
+	return g.CrossEntropy(g.Fuse(read, attention.Opinion{Mean: code, Precision: precision}), control, autodiff.None)
 }

@@ -37,7 +37,7 @@ func (t fieldTask) Begin(p *model.Params) {
 }
 
 func (t fieldTask) Bind(all []model.Window) model.Worker {
-	w := &fieldWorker{engine: newEngine(t.process), graph: newGraph[float32](t.process)}
+	w := &fieldWorker{engine: newEngine(t.process), parts: t.newParts(0, t.field.Weights())}
 	w.training, w.heldOut = t.split(all, t.envs)
 	return w
 }
@@ -57,7 +57,7 @@ type gap struct {
 
 type fieldWorker struct {
 	*engine
-	graph             *graph[float32]
+	parts             *parts
 	training, heldOut windows
 	gaps, batch       []gap // both by span
 	drawn             []int // the batch's places in gaps
@@ -140,16 +140,16 @@ func (w *fieldWorker) Gradient(grad, p model.Params, key random.Key, progress fl
 	for _, i := range w.drawn {
 		w.batch = append(w.batch, w.gaps[i])
 	}
-	return meanGapLoss(w.graph, grad, p, w.batch, &w.filter)
+	return w.meanGapLoss(w.parts, grad, p, w.batch, &w.filter)
 }
 
 // meanGapLoss returns the gaps' loss for each value, and adds its gradient to grad.
-func meanGapLoss(g *graph[float32], grad, p model.Params, gaps []gap, f *filter.Filter) (loss float64) {
-	for at, lanes := 0, g.lanes(); at < len(gaps); at += lanes {
+func (m *process) meanGapLoss(parts *parts, grad, p model.Params, gaps []gap, f *filter.Filter) float64 {
+	lanes, share := m.lanes(), 1/float64(len(gaps)*m.Width())
+	return parts.Sum(grad, m.batches(len(gaps)), func(g *graph[float32], i int, grad model.Params) float64 {
 		g.begin(p.Weights, grad.Weights)
-		loss += g.gapLoss(grad.Codes, p.Codes, gaps[at:min(at+lanes, len(gaps))], f, 1/float64(len(gaps)*g.Width()))
-	}
-	return loss
+		return g.gapLoss(grad.Codes, p.Codes, gaps[i*lanes:min((i+1)*lanes, len(gaps))], f, share)
+	})
 }
 
 // gapLoss returns share times the gaps' loss under f's noise, and adds its gradient.

@@ -1,6 +1,7 @@
 package neural
 
 import (
+	"condp/internal/pool"
 	"condp/model"
 	"condp/model/internal/newton"
 )
@@ -105,7 +106,7 @@ func (t newtonTask) finished(notes memo, weights []float32) bool {
 }
 
 func (t newtonTask) Bind(all []model.Window) model.Worker {
-	w := &newtonWorker{engine: newEngine(t.process), task: t}
+	w := &newtonWorker{engine: newEngine(t.process), task: t, scratch: pool.NewTeam(func() *gramScratch { return new(gramScratch) })}
 	w.training, w.heldOut = t.split(all, t.newtonEnvs())
 	return w
 }

@@ -173,13 +173,10 @@ type posteriorWorker struct {
 
 // Survey returns JᵀJ of each run. It is summed in float64, as the weak directions matter most here.
 func (w posteriorWorker) Survey(p model.Params) model.Survey {
-	j := job{weights: p.Weights, effective: make([]int, w.task.uncertain())}
-	for i := range j.effective {
-		j.effective[i] = w.task.firstUncertain() + i
-	}
+	j := job{weights: p.Weights, effective: w.task.uncertainWeights()}
 	runs, sums := w.task.runs(nil)
 	size, independence := len(j.effective)+1, w.independence(p.Weights)
-	gaps := max(w.newtonGaps(p.Weights), gapsPerFeature*w.task.last.Cols)
+	gaps := max(w.newtonGaps(p.Weights, 1), gapsPerFeature*w.task.last.Cols)
 	var values []float64
 	w.use(j)
 	w.loss(w.training.fixedSample(gaps), p, func(_ int, group []*filter.Track) {

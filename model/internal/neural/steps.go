@@ -45,10 +45,10 @@ func (e *engine) weighStep(sums []float64, tracks []*filter.Track) {
 			fine = append(fine, leg)
 		}
 	}
-	j := job{weights: e.job.weights, step: e.job.step * e.recipe.stepMargin}
-	e.solver.advance(pointers(coarse), j)
+	j := e.backbone.prune(job{weights: e.job.weights, step: e.job.step * e.recipe.stepMargin, folds: true})
+	e.advance(pointers(coarse), j)
 	j.step /= 2
-	e.solver.advance(pointers(fine), j)
+	e.advance(pointers(fine), j)
 	for i, leg := range coarse {
 		for k, v := range leg.State {
 			difference := float64(v - fine[i].State[k])

@@ -3,6 +3,8 @@ package neural
 import (
 	"cmp"
 
+	"github.com/samber/lo"
+
 	"condp/internal/autodiff"
 	"condp/model/internal/network"
 	"condp/model/internal/newton"
@@ -139,6 +141,9 @@ func (b *vector) firstUncertain() int { return b.units.Gain.Bias.End() }
 // uncertain returns how many those are.
 func (b *vector) uncertain() int { return b.last.Offset + b.outputs*b.last.Cols - b.firstUncertain() }
 
+// uncertainWeights lists them.
+func (b *vector) uncertainWeights() []int { return lo.RangeFrom(b.firstUncertain(), b.uncertain()) }
+
 // ends returns how many the states' ranges have.
 func (b *vector) ends() int { return 2 * b.States }
 
@@ -165,8 +170,8 @@ func (b *vector) open(tier int, weights, precisions []float32) {
 
 func (b *vector) recipe() recipe {
 	r := recipe{
-		fieldRounds: min(12*b.States, 80), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
-		iterations: 40, patience: 8, newtonGaps: 4000, surveyGaps: 1000,
+		fieldRounds: min(12*b.States, 48), fieldSteps: 100, fieldBatch: 32, fieldRate: 0.03,
+		iterations: 40, patience: 8, newtonGaps: 4000, surveyGaps: 400,
 		stepMargin: 1, probeGaps: 200, simulated: 256,
 	}
 	if b.structure().Weights() <= maxNewtonWeights {

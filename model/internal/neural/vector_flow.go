@@ -3,6 +3,8 @@ package neural
 import (
 	"math"
 
+	"github.com/samber/lo"
+
 	"condp/internal/autodiff"
 	"condp/internal/ode"
 	"condp/model/internal/attention"
@@ -20,6 +22,7 @@ type vectorFlow[T autodiff.Float] struct {
 	// bendGrads, unless nil, gathers each lane's gradient by the bends of [posteriorTask].
 	bendGrads []T
 	trusted   float64 // as in a job
+	folded    bool    // the weights are the effective ones of the lanes' one control
 }
 
 func (f *vectorFlow[T]) reset() {
@@ -44,21 +47,24 @@ func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64
 	}
 	field := f.fields.next()
 	*field = vectorField[T]{
-		vector: f.vector, output: v.Var(f.last), bends: autodiff.None, limit: T(max(f.clip, f.trusted)),
-		ones: v.Filled(1, lanes, 1), control: attention.WithOne(v.Tape, u),
+		vector: f.vector, bends: autodiff.None, limit: T(max(f.clip, f.trusted)), ones: v.Filled(1, lanes, 1),
 		slopes:  perState(func(c int) float64 { return f.warps[c].Slope }),
 		offsets: perState(func(c int) float64 { return f.warps[c].Offset }),
 		gains:   perState(func(c int) float64 { return f.warps[c].Gain }),
 		shifts:  v.Filled(f.States, lanes, -network.GateRange),
 	}
-	units := *v
+	if f.folded {
+		field.output = v.Var(network.Slot{Offset: f.last.Offset, Rows: f.outputs, Cols: f.last.Cols})
+	} else {
+		field.output, field.control = v.Var(f.last), attention.WithOne(v.Tape, u)
+	}
 	if f.bendGrads != nil {
-		units.Grads = nil // they have no posterior
-		field.bends = v.LaneParam(v.Value(v.Filled(f.outputs, f.ends(), 0)), f.bendGrads, f.outputs, f.ends())
+		bends := network.Slot{Rows: f.outputs, Cols: f.ends()}
+		field.bends = v.LaneParam(v.Value(v.Filled(bends.Rows, bends.Cols, 0)), f.bendGrads, bends.Rows, bends.Cols, bends.Elements(lo.Range(bends.End())))
 		field.rangeSlopes = perState(func(c int) float64 { slope, _ := f.toRange(c); return slope })
 		field.rangeOffsets = perState(func(c int) float64 { _, offset := f.toRange(c); return offset })
 	}
-	field.bound = units.BindUnits(f.units)
+	field.bound = v.BindUnits(f.units)
 	f.spans = f.spans[:0]
 	for _, span := range spans {
 		f.spans = append(f.spans, newSpan(span, step))
@@ -75,8 +81,8 @@ func (f *vectorFlow[T]) bind(v *network.View[T], u autodiff.Var, spans []float64
 type vectorField[T autodiff.Float] struct {
 	*vector
 	bound                            network.BoundUnits
-	limit                            T // at which the state is clipped
-	ones, control, output            autodiff.Var
+	limit                            T            // at which the state is clipped
+	ones, control, output            autodiff.Var // control is None where it is folded into output
 	slopes, offsets, gains, shifts   autodiff.Var // of the warps
 	bends, rangeSlopes, rangeOffsets autodiff.Var // bends is None unless their gradient is wanted
 }
@@ -105,5 +111,9 @@ func (f *vectorField[T]) features(t *autodiff.Tape[T], z, plain autodiff.Var) au
 
 // mix records (W₀ + Σ u_k·W_k)·features.
 func (f *vectorField[T]) mix(t *autodiff.Tape[T], features autodiff.Var) autodiff.Var {
-	return t.Products(f.mixture, t.Dense(f.output, autodiff.None, features, autodiff.Linear), f.control)
+	outputs := t.Dense(f.output, autodiff.None, features, autodiff.Linear)
+	if f.control == autodiff.None {
+		return outputs
+	}
+	return t.Products(f.mixture, outputs, f.control)
 }

@@ -2,7 +2,6 @@ package neural
 
 import (
 	"cmp"
-	"math"
 	"slices"
 
 	"condp/internal/autodiff"
@@ -18,48 +17,58 @@ const batchLanes = 32
 // vectorSolver finds Jacobians in reverse mode: a backward pass for each state
 // gives one row for every leg of a batch, whatever the number of parameters.
 type vectorSolver struct {
+	*vector
 	flow        vectorFlow[float32]
 	tape        autodiff.Tape[float32]
 	view        network.View[float32]
 	spans       []float64
-	lanes       []float32 // each lane's gradient by the effective weights, and then by the bends
+	folded      []float32
+	grads       []float32 // each lane's, by the job's effective weights and then by any bends
 	stacked     []float32
 	transitions []float32
 	jacobians   []float32
 }
 
-func (b *vector) newSolver() solver { return &vectorSolver{flow: vectorFlow[float32]{vector: b}} }
+func (b *vector) newSolver() solver { return &vectorSolver{vector: b} }
 
-func (s *vectorSolver) advance(legs []*filter.Leg, j job) {
-	// Legs of like length waste the fewest steps on each other.
-	slices.SortFunc(legs, func(a, b *filter.Leg) int { return cmp.Compare(math.Abs(b.Span), math.Abs(a.Span)) })
-	for batch := range slices.Chunk(legs, batchLanes) {
-		s.advanceBatch(batch, j)
+// begin empties the tape, and readies the weights and the room for their gradients.
+func (s *vectorSolver) begin(legs []*filter.Leg, j job) {
+	s.tape.Reset()
+	s.flow.reset()
+	s.flow.vector, s.flow.bendGrads, s.flow.trusted = cmp.Or(j.narrow, s.vector), nil, j.trusted
+	s.view = network.View[float32]{Tape: &s.tape, Weights: j.weights}
+	control := legs[0].Control
+	s.flow.folded = j.folds && !slices.ContainsFunc(legs, func(leg *filter.Leg) bool { return !slices.Equal(leg.Control, control) })
+	if s.flow.folded {
+		s.folded = s.flow.fold(s.folded[:0], j.weights, control)
+		s.view.Weights = s.folded
+	}
+	effective := len(j.effective) * len(legs)
+	s.grads = attention.Resized(s.grads, effective)
+	if j.byDraws {
+		s.grads = attention.Resized(s.grads, effective+s.outputs*s.ends()*len(legs))
+		s.flow.bendGrads = s.grads[effective:]
+	}
+	if effective > 0 {
+		s.view.Grads, s.view.Wanted = s.grads[:effective], j.effective
 	}
 }
 
-func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
-	b, t, lanes := s.flow.vector, &s.tape, len(legs)
-	t.Reset()
-	s.flow.reset()
-	s.view = network.View[float32]{Tape: t, Weights: j.weights}
-	s.lanes, s.flow.bendGrads, s.flow.trusted = s.lanes[:0], nil, j.trusted
-	if effective := (b.field.Shared + b.field.Controlled) * lanes; len(j.effective) > 0 || j.byDraws {
-		s.lanes = attention.Resized(s.lanes, effective+b.outputs*b.ends()*lanes)
-		s.view.Grads, s.view.Lanes = s.lanes[:effective], lanes
-		if j.byDraws {
-			s.flow.bendGrads = s.lanes[effective:]
-		}
+func (s *vectorSolver) advance(legs []*filter.Leg, j job) {
+	s.begin(legs, j)
+	t, lanes, record := &s.tape, len(legs), s.tape.Const
+	if j.byControl {
+		record = t.Input
 	}
-	z, states := t.Input(b.States, lanes)
-	u, controls := t.Input(b.codeSize, lanes)
+	z, states := t.Input(s.States, lanes)
+	u, controls := record(s.codeSize, lanes)
 	s.spans = s.spans[:0]
 	for lane, leg := range legs {
 		attention.SetLane(states, lane, lanes, leg.State)
 		attention.SetLane(controls, lane, lanes, leg.Control)
 		s.spans = append(s.spans, leg.Span)
 	}
-	n, params := b.States, len(legs[0].Sensitivity)/b.States
+	n, params := s.States, len(legs[0].Sensitivity)/s.States
 	plain := params == 0 && !slices.ContainsFunc(legs, func(leg *filter.Leg) bool { return len(leg.Transition) > 0 })
 	end, field := z, s.flow.bind(&s.view, u, s.spans, j.step)
 	if plain {
@@ -77,7 +86,7 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 	s.transitions, s.jacobians = attention.Resized(s.transitions, lanes*n*n), attention.Resized(s.jacobians, lanes*n*params)
 	for row := range n {
 		t.ClearDerivatives()
-		clear(s.lanes)
+		clear(s.grads)
 		for lane := range lanes {
 			t.Grad(end)[row*lanes+lane] = 1
 		}
@@ -85,15 +94,12 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 		for lane := range lanes {
 			attention.GetLane(s.transitions[(lane*n+row)*n:][:n], t.Grad(z), lane, lanes)
 		}
-		byParam := t.Grad(u)
-		if len(j.effective) > 0 {
-			byParam = s.lanes
-			for i, e := range j.effective { // ascending, so rows only move up
-				copy(byParam[i*lanes:][:lanes], byParam[e*lanes:])
-			}
+		byParam := s.grads
+		if j.byControl {
+			byParam = t.Grad(u)
 		}
 		if j.byDraws {
-			byParam = s.alongDraws(byParam, lanes)
+			byParam = s.alongDraws(byParam, j.weights, lanes)
 		}
 		if params > 0 {
 			rows := kernels.Matrix[float32]{Data: s.jacobians[row*params:], Rows: lanes, Cols: params, Stride: n * params}
@@ -109,15 +115,12 @@ func (s *vectorSolver) advanceBatch(legs []*filter.Leg, j job) {
 }
 
 // alongDraws returns the lanes' derivatives by the control, above those along each draw of the weights.
-func (s *vectorSolver) alongDraws(byControl []float32, lanes int) []float32 {
-	b := s.flow.vector
-	s.stacked = attention.Resized(s.stacked, len(byControl)+b.draws.Rows*lanes)
+func (s *vectorSolver) alongDraws(byControl, weights []float32, lanes int) []float32 {
+	s.stacked = attention.Resized(s.stacked, len(byControl)+s.draws.Rows*lanes)
 	byDraw := s.stacked[copy(s.stacked, byControl):]
-	kernels.Affine(byDraw, b.draws.Of(s.view.Weights), s.lanes[b.firstUncertain()*lanes:], nil, b.draws.Rows, b.draws.Cols, lanes, kernels.Set)
+	kernels.Affine(byDraw, s.draws.Of(weights), s.grads, nil, s.draws.Rows, s.draws.Cols, lanes, kernels.Set)
 	return s.stacked
 }
-
-// resized returns n elements of any value, in s's memory if they fit.
 
 // lanes returns how many states make a batch on a tape.
 func (m *process) lanes() int {
@@ -126,3 +129,6 @@ func (m *process) lanes() int {
 	}
 	return batchLanes
 }
+
+// batches returns how many of those so many states make.
+func (m *process) batches(states int) int { return (states + m.lanes() - 1) / m.lanes() }

@@ -9,6 +9,7 @@ import (
 
 	"gonum.org/v1/gonum/mat"
 
+	"condp/internal/kernels"
 	"condp/numerics/random"
 )
 
@@ -70,6 +71,8 @@ func (p *problem) solve(t *testing.T, damping float64) Step {
 	t.Helper()
 	sys := NewSystem(p.Structure, p.precisions, len(p.rows))
 	sums, columns := make([]float64, sys.Size()), append(slices.Clone(sys.Columns), p.Shared+p.Controlled)
+	var envs []int
+	var grams []float64
 	for env, rows := range p.rows {
 		// Each environment comes in two parts, as from two shards.
 		n, cols := rows.Dims()
@@ -82,9 +85,10 @@ func (p *problem) solve(t *testing.T, damping float64) Step {
 					gram[i*len(columns)+j] = all.At(a, b)
 				}
 			}
-			sys.Add(sums, env, gram, p.weights, p.codes[env*p.CodeSize:][:p.CodeSize])
+			envs, grams = append(envs, env), append(grams, gram...)
 		}
 	}
+	sys.Add(sums, envs, kernels.Dense(grams, len(envs), len(columns)*len(columns)), p.weights, p.codes)
 	step, ok := sys.Solve(sums, p.weights, p.codes, p.precisions, damping)
 	if !ok {
 		t.Fatal("the system is not positive definite")

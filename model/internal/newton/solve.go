@@ -5,6 +5,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/internal/linear"
+	"condp/internal/pool"
 )
 
 // roundOff is the damping that covers a Gram matrix's float32 rounding, as a
@@ -63,12 +64,11 @@ func (s *System) Solve(sums []float64, weights, codes, precisions []float32, dam
 		kernels.Scale(negated.Row(i), -1, blocks.Row(i))
 		kernels.AddScaled(gradient, blocks.Row(i)[n+size], negated.Row(i))
 	}
-	const band = 128
-	for i := 0; i < n; i += band {
-		rows := min(band, n-i)
+	pool.Chunks(n, band, func(i, end int) {
+		rows := end - i
 		kernels.MatMul(kernels.Dense(curvature, n, n).Block(i, 0, rows, i+rows), negated.Block(0, i, blocks.Rows, rows),
 			blocks.Block(0, 0, blocks.Rows, i+rows), kernels.TransposeA|kernels.Accumulate)
-	}
+	})
 	if !linear.Cholesky(curvature, n) {
 		return step, false
 	}
