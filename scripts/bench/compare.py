@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from operator import attrgetter
 from pathlib import Path
 
 from protocol import Result
@@ -23,6 +24,7 @@ PEERS = {
     "small": ["peer_jax.py", "peer_torch.py"],
     "large": ["peer_jax.py", "peer_torch.py"],
     "field": ["peer_jax_field.py"],
+    "latent": ["peer_jax_latent.py"],
     "fit": ["peer_jax_fit.py"],
     "matmul": ["peer_blas.py"],
 }
@@ -55,6 +57,8 @@ PATHS = {"avx512": "AVX-512", "avx2": "AVX2", "neon": "NEON", "go": "pure Go"}
 
 # The fit's peer is tuned for its goal, and model.effort is what a user of condp would tune.
 LOW_EFFORT = 0.25
+
+BY_TIME = attrgetter("seconds")
 
 
 @dataclass(frozen=True)
@@ -100,13 +104,14 @@ class Contest:
             if not error <= TOLERANCE:  # so that NaN fails too
                 sys.exit(f"{self.name}: {result.side} and condp differ by more than {TOLERANCE:g}")
         sides = dict.fromkeys(peer.side for peer in peers)
-        fastest = {side: min(p.seconds for p in peers if p.side == side) for side in sides}
+        fastest = [min((p for p in peers if p.side == side), key=BY_TIME) for side in sides]
         cells = [
             f"`{self.name}`{variant}",
             PATHS[ours.side],
             shown(ours.seconds),
-            ", ".join(f"{side.split()[0]} {shown(s)}" for side, s in fastest.items()),
-            f"{min(fastest.values()) / ours.seconds:.2f}x",
+            ", ".join(f"{p.side.split()[0]} {shown(p.seconds)}" for p in fastest),
+            figure(min(fastest, key=BY_TIME).cold, 0),
+            f"{min(fastest, key=BY_TIME).seconds / ours.seconds:.2f}x",
             share_of_peak(ours, flops),
         ]
         return f"| {' | '.join(cells)} |"
@@ -145,8 +150,8 @@ def main() -> None:
     bench, seconds, *names = sys.argv[1:]
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
     rows = [row for name in names for row in Contest(bench, seconds, name).rows()]
-    print("| Workload | Path | `condp` | Peers | Against the faster peer | Of peak |")
-    print("| --- " * 6 + "|", *rows, "", sep="\n")
+    print("| Workload | Path | `condp` | Peers | The faster, compiling | Against it | Of peak |")
+    print("| --- " * 7 + "|", *rows, "", sep="\n")
 
 
 if __name__ == "__main__":

@@ -43,12 +43,14 @@ func main() {
 		r = newNetwork("large", 256, 64).measure(*seconds)
 	case "field":
 		r = measureField(*seconds)
+	case "latent":
+		r = measureLatent(*seconds)
 	case "matmul":
 		r = measureProduct(*seconds)
 	case "fit":
 		r = measureFit(*effort)
 	default:
-		log.Fatal("usage: bench [FLAG...] small|large|field|matmul|fit")
+		log.Fatal("usage: bench [FLAG...] small|large|field|latent|matmul|fit")
 	}
 	r.Result.Side = kernels.Name()
 	if err := json.NewEncoder(os.Stdout).Encode(r); err != nil {

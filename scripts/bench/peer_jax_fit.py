@@ -5,8 +5,9 @@ reaches the goal in a few iterations.
 """
 
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 import jax
 import jax.numpy as jnp
@@ -58,6 +59,16 @@ class Field:
 
         end: jax.Array = jax.lax.scan(step, z, length=STEPS)[0]
         return end
+
+    @cached_property
+    def misses(self) -> Callable[..., tuple[jax.Array, jax.Array]]:
+        """Return the compiled Jacobians and residuals of each environment's gaps."""
+
+        def miss(effective: jax.Array, gap: jax.Array) -> tuple[jax.Array, jax.Array]:
+            residual = self.flow(effective, gap[1 : 1 + STATES], gap[0]) - gap[1 + STATES :]
+            return residual, residual
+
+        return jax.jit(jax.vmap(jax.vmap(jax.jacrev(miss, has_aux=True), (None, 0))))
 
 
 def start(envs: int) -> tuple[Doubles, Doubles]:
@@ -111,14 +122,9 @@ def train(field: Field, training: list[list[Workload]]) -> Iterator[Doubles]:
     count = int(SHORTEST * min(map(len, gaps)))
     shortest = jnp.array([env[np.argsort(env[:, 0])[:count]] for env in gaps], jnp.float32)
 
-    def miss(effective: jax.Array, gap: jax.Array) -> tuple[jax.Array, jax.Array]:
-        residual = field.flow(effective, gap[1 : 1 + STATES], gap[0]) - gap[1 + STATES :]
-        return residual, residual
-
-    compiled = jax.jit(jax.vmap(jax.vmap(jax.jacrev(miss, has_aux=True), (None, 0))))
-
     def linearise(weights: Doubles, codes: Doubles) -> Doubles:
-        jacobian, residual = compiled(effective_of(weights, codes).astype(np.float32), shortest)
+        effective = effective_of(weights, codes).astype(np.float32)
+        jacobian, residual = field.misses(effective, shortest)
         rows = np.concatenate([jacobian, np.asarray(residual)[..., None]], -1, dtype=np.float64)
         return rows.reshape(len(codes), count * STATES, -1)
 
@@ -144,9 +150,8 @@ def train(field: Field, training: list[list[Workload]]) -> Iterator[Doubles]:
 
 
 def results(workload: Workload) -> Iterator[Result]:
-    """Train, and stop the clock to test each iteration's outcome."""
+    """Train twice, the second time with nothing to compile."""
     jnp.zeros(1).block_until_ready()  # starts the runtime, which like the imports is not timed
-    spent, began = 0.0, time.perf_counter()
     values = np.concatenate([t["Values"] for env in workload["training"] for t in env])
     values = values.reshape(-1, STATES)
     mean, sd = values.mean(0), values.std(0)
@@ -164,14 +169,20 @@ def results(workload: Workload) -> Iterator[Result]:
 
     times = np.array([[t["Times"] for t in env] for env in workload["tests"]], np.float32)
     truths = floats([[t["Values"] for t in env] for env in workload["tests"]], *times.shape, STATES)
-    for iteration, effective in enumerate(train(field, workload["training"]), 1):
-        spent += time.perf_counter() - began
-        mse = float(jax.jit(test)(effective, times, truths))
-        if mse <= workload["goal"]:
-            yield Result(SIDE, spent, note=f"MSE {mse:.1e} after iteration {iteration}")
-            return
-        began = time.perf_counter()
-    raise SystemExit(f"JAX ended above an MSE of {workload['goal']:g}")
+
+    def race() -> tuple[float, str]:
+        """Stop the clock to test each iteration's outcome."""
+        spent, began = 0.0, time.perf_counter()
+        for iteration, effective in enumerate(train(field, workload["training"]), 1):
+            spent += time.perf_counter() - began
+            mse = float(jax.jit(test)(effective, times, truths))
+            if mse <= workload["goal"]:
+                return spent, f"MSE {mse:.1e} after iteration {iteration}"
+            began = time.perf_counter()
+        raise SystemExit(f"JAX ended above an MSE of {workload['goal']:g}")
+
+    (cold, _), (warm, note) = race(), race()
+    yield Result(SIDE, warm, note=note, cold=cold)
 
 
 if __name__ == "__main__":

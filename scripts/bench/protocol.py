@@ -30,6 +30,7 @@ class Result:
     seconds: float
     answers: dict[str, list[float]] = field(default_factory=dict)
     note: str = ""
+    cold: float = 0  # the seconds of the first time, with any compilation
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,11 @@ def parse_network(workload: Workload) -> Network:
 
 def measure(side: str, note: str, work: Work) -> Result:
     """Repeat work for argv[1] seconds, and return its median time and last answers."""
-    for _ in range(WARM_UPS):
-        answers = work()
+    start = time.perf_counter()
+    answers = work()
+    cold = time.perf_counter() - start
+    for _ in range(WARM_UPS - 1):
+        work()
     times: list[float] = []
     spent = 0.0
     while spent < float(sys.argv[1]) or len(times) < MIN_REPEATS:
@@ -75,7 +79,7 @@ def measure(side: str, note: str, work: Work) -> Result:
         name: np.concatenate([np.asarray(part).ravel() for part in parts]).tolist()
         for name, parts in answers.items()
     }
-    return Result(side, statistics.median_high(times), flat, note)
+    return Result(side, statistics.median_high(times), flat, note, cold)
 
 
 def serve(results: Callable[[Workload], Iterable[Result]]) -> None:
