@@ -17,12 +17,12 @@ type field struct {
 	held      []float64 // the inputs
 	inflow    sde.Inflow
 	elapsed   float64 // before the timeline
-	at        point
+	factors   []factor
 }
 
 func (f *form) newFilter() *sde.Filter {
 	system := &field{form: f, w: make([]float64, f.weights), slopes: make([]float64, f.weights)}
-	system.at = f.newPoint()
+	system.factors = f.newFactors()
 	return sde.NewFilter(system)
 }
 
@@ -92,93 +92,99 @@ func (f *field) Set(x []float64) float64 {
 	return pace
 }
 
-// A point is the field at one state.
-type point struct {
-	factors  []float64
-	byFactor []float64  // the rates' derivatives, with a row for each factor
-	phase    float64    // of the clock's first wave
-	turn     complex128 // and that wave
+// A factor is that of some terms, at one state. It depends on one of the states at most, and on one coordinate at most.
+type factor struct {
+	value                 float64
+	byState, byCoordinate float64
+	state, coordinate     int
 }
 
-func (f *form) newPoint() point {
-	n, factors := f.states, f.waveFactor(f.waves)
-	return point{factors: make([]float64, factors), byFactor: make([]float64, factors*n)}
+func (f *form) newFactors() []factor {
+	all := make([]factor, f.waveFactor(f.waves))
+	all[0].value = 1
+	for i := range f.states {
+		all[f.stateFactor(i)] = factor{byState: 1, state: i}
+		all[f.boundedFactor(i)] = factor{state: i}
+		all[f.bentFactor(i)] = factor{state: i, coordinate: min(f.firstKnee+i, f.pace)}
+	}
+	for k := range f.waves {
+		all[f.waveFactor(k)].coordinate = f.pace
+	}
+	return all
+}
+
+// setFactors finds those of a state and a time.
+func (f *field) setFactors(z []float64, time float64) {
+	n, bound := len(z), f.bound
+	plain, bounded, bent := f.factors[1:][:n], f.factors[1+n:][:n], f.factors[1+2*n:][:n]
+	for i, v := range z {
+		within, slope := v, 1.0
+		if math.Abs(v) >= bound {
+			within, slope = math.Copysign(bound, v), 0
+		}
+		plain[i].value, bounded[i].value, bounded[i].byState = v, within, slope
+		if f.family != saturating {
+			bent[i].value, bent[i].byState = within*within, 2*within*slope
+			continue
+		}
+		knee := f.w[f.firstKnee+i]
+		inverse := 1 / (knee + math.Abs(v))
+		slope = knee * inverse * inverse
+		bent[i].value, bent[i].byState, bent[i].byCoordinate = v*inverse, slope, -v*slope
+	}
+	for j, v := range f.held {
+		f.factors[1+3*n+j].value = v
+	}
+	if f.waves == 0 {
+		return
+	}
+	phase := math.Pi * math.Pow(min((f.elapsed+time)*f.w[f.pace]/f.span, 1), f.clockPower)
+	turn := cmplx.Rect(1, phase)
+	for k, wave := 0, turn; k < f.waves; k, wave = k+1, wave*turn {
+		at := &f.factors[f.waveFactor(k)]
+		at.value, at.byCoordinate = real(wave), -imag(wave)*float64(k+1)*f.clockPower*phase
+	}
 }
 
 func (f *field) Rates(rates, jacobian, z []float64, time float64, slopes dense.Matrix) {
-	at := &f.at
-	factors, bound := at.factors, f.bound
-	factors[0] = 1
-	for i, v := range z {
-		bounded := min(max(v, -bound), bound)
-		factors[f.stateFactor(i)], factors[f.boundedFactor(i)], factors[f.bentFactor(i)] = v, bounded, bounded*bounded
-		if f.family == saturating {
-			factors[f.bentFactor(i)] = v / (f.w[f.firstKnee+i] + math.Abs(v))
-		}
-	}
-	copy(factors[f.inputFactor(0):], f.held)
-	if f.waves > 0 {
-		at.phase = math.Pi * math.Pow(min((f.elapsed+time)*f.w[f.pace]/f.span, 1), f.clockPower)
-		at.turn = cmplx.Rect(1, at.phase)
-		for k, wave := 0, at.turn; k < f.waves; k, wave = k+1, wave*at.turn {
-			factors[f.waveFactor(k)] = real(wave)
-		}
-	}
+	f.setFactors(z, time)
+	factors, w := f.factors, f.w[:len(f.terms)]
 	clear(rates)
 	for p, t := range f.terms {
-		rates[t.state] += f.w[p] * factors[t.a] * factors[t.b]
+		rates[t.state] += w[p] * factors[t.a].value * factors[t.b].value
 	}
 	if jacobian != nil {
-		f.differentiate(jacobian, at, z)
+		f.differentiate(jacobian, len(z))
 	}
 	if slopes.Cols > 0 {
-		f.addForcing(slopes, at, rates)
+		f.addForcing(slopes.Data, slopes.Stride, rates)
 	}
 	f.inflow.AddTo(rates, slopes)
 }
 
-func (f *field) differentiate(jacobian []float64, at *point, z []float64) {
-	n, factors, byFactor := f.states, at.factors, at.byFactor
-	clear(byFactor)
+// differentiate adds the rates' derivatives by the n states.
+func (f *field) differentiate(jacobian []float64, n int) {
+	factors, w := f.factors, f.w[:len(f.terms)]
 	for p, t := range f.terms {
-		byFactor[t.a*n+t.state] += f.w[p] * factors[t.b]
-		byFactor[t.b*n+t.state] += f.w[p] * factors[t.a]
-	}
-	for j, v := range z {
-		inside, bend := 0.0, 0.0
-		if math.Abs(v) < f.bound {
-			inside, bend = 1, 2*v
-		}
-		if f.family == saturating {
-			k := f.w[f.firstKnee+j]
-			bend = k / ((k + math.Abs(v)) * (k + math.Abs(v)))
-		}
-		bounded, bent := byFactor[f.boundedFactor(j)*n:][:n], byFactor[f.bentFactor(j)*n:][:n]
-		for i, plain := range byFactor[f.stateFactor(j)*n:][:n] {
-			jacobian[i*n+j] = plain + inside*bounded[i] + bend*bent[i]
+		a, b := &factors[t.a], &factors[t.b]
+		jacobian[t.state*n+a.state] += w[p] * a.byState * b.value
+		if t.b != 0 {
+			jacobian[t.state*n+b.state] += w[p] * a.value * b.byState
 		}
 	}
 }
 
-// addForcing adds the rates' derivatives by the coordinates.
-func (f *field) addForcing(slopes dense.Matrix, at *point, rates []float64) {
-	n := f.states
+// addForcing adds the rates' derivatives by the coordinates. Only a term's first factor has any.
+func (f *field) addForcing(slopes []float64, stride int, rates []float64) {
+	factors, byOwn := f.factors, f.slopes[:len(f.terms)]
 	for p, t := range f.terms {
-		slopes.Data[t.state*slopes.Stride+p] += f.slopes[p] * at.factors[t.a] * at.factors[t.b]
-	}
-	for i, rate := range rates {
-		slopes.Row(i)[f.pace] += rate
-	}
-	through := func(p, factor int, slope float64) {
-		for i, v := range at.byFactor[factor*n:][:n] {
-			slopes.Row(i)[p] += slope * v
+		a, b := &factors[t.a], &factors[t.b]
+		slopes[t.state*stride+p] += byOwn[p] * a.value * b.value
+		if a.byCoordinate != 0 {
+			slopes[t.state*stride+a.coordinate] += f.w[p] * a.byCoordinate * b.value
 		}
 	}
-	for j := 0; j < n && f.family == saturating; j++ {
-		bent := at.factors[f.bentFactor(j)]
-		through(f.firstKnee+j, f.bentFactor(j), -bent*(1-math.Abs(bent)))
-	}
-	for k, wave := 0, at.turn; k < f.waves; k, wave = k+1, wave*at.turn {
-		through(f.pace, f.waveFactor(k), -imag(wave)*float64(k+1)*f.clockPower*at.phase)
+	for i, rate := range rates {
+		slopes[i*stride+f.pace] += rate
 	}
 }
