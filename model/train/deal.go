@@ -2,6 +2,7 @@ package train
 
 import (
 	"math"
+	"slices"
 
 	"condp/internal/sampling"
 	"condp/model"
@@ -73,7 +74,7 @@ func Deal(m model.Model, env []model.Trajectory, index int, data model.Summary, 
 				dealt[shard] = append(dealt[shard], model.Window{Trajectory: traj, Index: index, Replica: model.Replica{Number: number, Of: min(copies, shards)}})
 			}
 		}
-		if m.Stages()[preludes(m)].Whole {
+		if !slices.ContainsFunc(m.Stages(), func(stage model.Stage) bool { return !stage.Whole }) {
 			return dealt
 		}
 	}

@@ -42,6 +42,10 @@ func Suits(field selection.Pretrained) bool {
 	return len(in.recipe.tiers) > 0 || dense && in.States <= maxQuadraticStates
 }
 
+// IsLongShot reports whether data are so few that the field is as a rule not worth training before the other fields
+// have been tried. On those it goes unchallenged only if they have no noise.
+func IsLongShot(data model.Summary) bool { return data.Values() < plentyOfValues }
+
 // pretrained is the neural field as a [selection.Pretrained].
 type pretrained struct {
 	*process

@@ -153,6 +153,7 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	dense.Add(sums.curvature, 1, priors.fixed.Precision)
 	now.Totals, now.Precision = sums.Totals, sums.curvature
 	penalty, moves := priors.fixed.penalty(now.Fixed), dense.InverseRoot(now.Precision)
+	previous := now.Evidence
 	now.Evidence = now.Integrated() + penalty + priors.fixedVolume - dense.LogDiagonal(moves) + lostCost*now.Lost
 	if !kernels.Finite(now.Evidence) || now.Solved == 0 {
 		e.Best.Stop = Exhausted
@@ -164,6 +165,9 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	better, gain := e.Iteration == 0 || now.Lost <= e.Best.Lost, e.Gain+e.VarianceGain
 	if e.ByEvidence {
 		better, gain = now.Evidence < e.Best.Evidence, e.Best.Evidence-now.Evidence
+		if e.Iteration > e.VariationAfter+1 && math.Abs(previous-now.Evidence) < e.Progress { // The subjects have spread out already.
+			e.PriorsAfter = min(e.PriorsAfter, e.Iteration)
+		}
 	}
 	young := slices.ContainsFunc([]int{e.NoiseAfter, e.VariationAfter, e.PriorsAfter}, func(after int) bool { return e.Iteration <= after && after != Never })
 	e.Stale++
@@ -174,6 +178,8 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 		e.Stale++
 	case gain > e.Progress:
 		e.Stale = 0
+	case e.ByEvidence && previous-now.Evidence > e.Progress: // It is recovering from a bad step.
+		e.Stale--
 	}
 	if better {
 		e.Best = now.Clone()

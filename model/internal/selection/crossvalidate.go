@@ -10,34 +10,42 @@ import (
 	"condp/model/internal/flat"
 )
 
-// candidatesInRound is how many a round tries, each on one of the first shards. The first round also tries the other forms, which are trained.
-const candidatesInRound = 4
-
 var errUnmeasured = errors.New("no environment in the training sample has a measurement; leave out those that have none")
 
 // An entry is how a form did.
 type entry struct {
-	Form     int
-	Standing model.Candidate
-	Weights  []float32 // nil unless it is a candidate that could be fitted
-	Guesses  []guess   // of the targets; nil if it was not tried
+	Form          int
+	Fitted, Tried bool
+	Standing      model.Candidate
+	Weights       []float32 // nil unless it is a candidate that could be fitted
+	Cost          float64   // as in [Fit]
+	Guesses       []guess   // of the targets
 }
 
 // A report is a shard's part of a round.
 type report struct {
 	Targets []target
+	Values  int // of the sample
 	Entries []entry
 }
 
-// crossValidation is the task of the sizing stage. Its memo holds how many candidates are done, and then the reports.
+// crossValidation is the task of the sizing stage. Its memo is a [contest].
 type crossValidation struct{ *selector }
 
-func (c crossValidation) Begin(p *model.Params) { p.Memo = []float32{0} }
+// Begin takes up the contest that waited for the pretrained model, if there is one.
+func (c crossValidation) Begin(p *model.Params) {
+	now := c.verdict(p.Weights).Pending
+	if now == nil {
+		now = c.newContest()
+	}
+	c.plan(now)
+	p.Memo = flat.Encode(now)
+}
 
 func (c crossValidation) Bind(windows []model.Window) model.Worker { return c.newValidator(windows) }
 
 func (m *selector) newValidator(windows []model.Window) validator {
-	v := validator{selector: m}
+	v := validator{selector: m, fits: map[int]Fit{}}
 	v.sample, v.judges = m.sample(windows)
 	if v.sample.Environments != nil {
 		v.replica = windows[0].Replica
@@ -50,6 +58,7 @@ type validator struct {
 	*selector
 	sample, judges *Sample
 	replica        model.Replica
+	fits           map[int]Fit // of each candidate that it has fitted, as a later round may try that
 }
 
 func (v validator) folds() []fold {
@@ -60,31 +69,51 @@ func (v validator) Survey(p model.Params) (s model.Survey) {
 	if v.sample.Environments == nil {
 		return s
 	}
-	first, folds := int(p.Memo[0]), v.folds()
+	now, _ := flat.Decode[contest](p.Memo)
+	v.sample.Simplest = now.Entries[0].Weights
+	folds := v.folds()
 	r := report{Targets: v.targets(folds)}
-	for form := v.replica.Number; form < len(v.forms); form += v.replica.Of {
-		if turn := form - form%candidatesInRound; form < len(v.Candidates) && turn != first || form >= len(v.Candidates) && first > 0 {
-			continue
-		}
-		e := v.try(form, folds, p.Weights)
-		r.Entries = append(r.Entries, e)
-		if score := v.score(r.Targets, blind, e.guess); kernels.Finite(score) {
-			s.HeldOut.Add(model.Tally{Sum: score, Count: 1})
+	for _, t := range slices.Concat(v.sample.Environments...) {
+		r.Values += measured(t.Values)
+	}
+	for _, form := range now.Due {
+		switch {
+		case form%v.replica.Of != v.replica.Number:
+		case now.Trying:
+			e := v.try(form, folds, p.Weights)
+			r.Entries = append(r.Entries, e)
+			if score := v.score(r.Targets, blind, e.guess); kernels.Finite(score) {
+				s.HeldOut.Add(model.Tally{Sum: score, Count: 1})
+			}
+		default:
+			r.Entries = append(r.Entries, v.fit(form))
 		}
 	}
 	s.List = flat.Converted[float64](flat.Encode(r))
 	return s
 }
 
-// try fits a form, and gives it the trials.
+// fit returns the entry of a candidate that has yet to be tried.
+func (v validator) fit(form int) entry {
+	fit, known := v.fits[form]
+	if !known {
+		fit = v.Candidates[form].Fit(v.sample)
+		v.fits[form] = fit
+	}
+	e := entry{Form: form, Fitted: true, Standing: v.forms[form].Describe(fit.Weights), Weights: fit.Weights, Cost: fit.Cost}
+	e.Standing.Error = math.NaN()
+	return e
+}
+
+// try gives a form the trials.
 func (v validator) try(form int, folds []fold, weights []float32) entry {
 	e := entry{Form: form}
 	var fitPart func([][]model.Trajectory) model.Predictor
 	var described []float32
 	switch {
 	case form < len(v.Candidates):
-		e.Weights, fitPart = v.Candidates[form].Fit(v.sample)
-		described = e.Weights
+		e = v.fit(form)
+		fitPart = v.fits[form].Part
 	case form == len(v.Candidates) && v.Learner != nil:
 		fitPart = func([][]model.Trajectory) model.Predictor {
 			return v.Learner.Predictor(weights[v.learnerAt:v.verdictAt])
@@ -104,12 +133,15 @@ func (v validator) try(form int, folds []fold, weights []float32) entry {
 		}
 		e.Guesses = append(e.Guesses, attempt(p, f.trials)...)
 	}
-	e.Standing = v.forms[form].Describe(described)
+	if !e.Fitted {
+		e.Standing = v.forms[form].Describe(described)
+	}
+	e.Tried = true
 	return e
 }
 
 func (e entry) guess(target int) guess {
-	if e.Guesses == nil {
+	if !e.Tried {
 		return noGuess
 	}
 	return e.Guesses[target]
@@ -119,24 +151,28 @@ func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, 
 	if len(reports) == 0 {
 		return true, errUnmeasured
 	}
-	p.Memo = append(p.Memo, flat.Converted[float32](reports)...)
-	p.Memo[0] += candidatesInRound
-	untried := int(p.Memo[0]) < len(c.Candidates)
-	if untried && c.Learner == nil && c.Pretrained == nil && c.Series == nil && !IsWide(c.data) { // as only those can end the trials early
-		return false, nil
-	}
-	var r report
-	entries := make([]entry, len(c.forms))
-	for rest := p.Memo[1:]; len(rest) > 0; {
+	now, _ := flat.Decode[*contest](p.Memo)
+	for rest := flat.Converted[float32](reports); len(rest) > 0; {
+		var r report
 		r, rest = flat.Decode[report](rest)
+		now.Targets, now.Values = r.Targets, r.Values
 		for _, e := range r.Entries {
-			entries[e.Form] = e
+			now.Entries[e.Form] = e
 		}
 	}
-	v, decided, err := c.decide(r.Targets, entries, p.Weights)
-	if untried && !decided {
-		return false, nil
+	for !c.plan(now) {
+		v, decided, err := c.decide(now.Targets, now.Entries, p.Weights)
+		if !decided && now.Reach < len(c.Candidates) {
+			c.extend(now)
+			continue
+		}
+		if now.Waiting && c.pretrainedMayLead(now) {
+			now.Waiting = false
+			v, err = verdict{Pending: now}, nil
+		}
+		p.Weights, p.Memo = append(p.Weights[:c.verdictAt], flat.Encode(v)...), nil
+		return true, err
 	}
-	p.Weights = append(p.Weights[:c.verdictAt], flat.Encode(v)...)
-	return true, err
+	p.Memo = flat.Encode(now)
+	return false, nil
 }

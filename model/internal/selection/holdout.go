@@ -93,19 +93,27 @@ func (m *selector) improves() bool {
 // settled reports whether the pretrained model needs no retrial.
 func (m *selector) settled(weights []float32) bool { return m.verdict(weights).Retrial == nil }
 
-// retraining returns the stages in which the pretrained model trains again.
-func (m *selector) retraining() []model.Stage {
-	stages := slices.Clone(m.Pretrained.Essential())
+// pretraining returns some stages of the pretrained model, for the selector's weights.
+func (m *selector) pretraining(stages []model.Stage, skip func(weights []float32) bool) []model.Stage {
+	stages = slices.Clone(stages)
 	for i := range stages {
-		task := confined{task: stages[i].Task, to: m.learnerAt}
-		if i == 0 {
-			task.prepare = func(p *model.Params) {
-				fresh := m.Pretrained.Start(0)
-				copy(p.Weights, fresh.Weights)
-				p.Codes, p.Memo = fresh.Codes, fresh.Memo
-			}
-		}
-		stages[i].Name, stages[i].Task, stages[i].Keep, stages[i].Skip = stages[i].Name+" again", task, m.withholding, m.settled
+		stages[i].Task, stages[i].Skip = confined{task: stages[i].Task, to: m.learnerAt}, skip
+	}
+	return stages
+}
+
+// retraining returns the stages in which it trains again.
+func (m *selector) retraining() []model.Stage {
+	stages := m.pretraining(m.Pretrained.Essential(), m.settled)
+	first := stages[0].Task.(confined)
+	first.prepare = func(p *model.Params) {
+		fresh := m.Pretrained.Start(0)
+		copy(p.Weights, fresh.Weights)
+		p.Codes, p.Memo = fresh.Codes, fresh.Memo
+	}
+	stages[0].Task = first
+	for i := range stages {
+		stages[i].Name, stages[i].Keep = stages[i].Name+" again", m.withholding
 	}
 	return stages
 }

@@ -84,7 +84,7 @@ func (m *selector) Limit(int) string {
 	if limits == nil {
 		return ""
 	}
-	if m.Pretrained != nil {
+	if m.Pretrained != nil && !m.PretrainedWaits {
 		limits = slices.Insert(limits, 0, "The neural field is tried first.")
 	}
 	if m.Law != nil {
@@ -149,7 +149,7 @@ func owned(windows []model.Window) []model.Window {
 func (m *selector) sample(windows []model.Window) (s, judges *Sample) {
 	const longer = 4 // than the sample's environments, so that far targets count too
 	size := m.sampleSize()
-	s, judges = &Sample{Notes: map[string]string{}}, new(Sample)
+	s, judges = new(Sample), new(Sample)
 	s.Environments, s.Numbers = sampling.Environments(m.trimmed(windows, 0, size.environments, size.values))
 	judges.Environments, judges.Numbers = sampling.Environments(m.trimmed(windows, size.environments, size.environments+size.judges, longer*size.values))
 	return s, judges

@@ -1,7 +1,7 @@
 // Package selection chooses between models by cross-validation, and blends the best.
 //
-// Each [Candidate] is fitted to a sample of the environments, and again without each fold of them. The trials
-// are forecasts of what a fold held out. Those that earn a share in the blend then go on to learn from
+// Each [Candidate] is fitted to a sample of the environments, and unless its evidence rules it out, again without each fold
+// of them. The trials are forecasts of what a fold held out. Those that earn a share in the blend then go on to learn from
 // every environment. docs/models.md describes the method.
 package selection
 
@@ -27,25 +27,34 @@ type Candidate interface {
 	Form
 	// Name tells it from any other candidate.
 	Name() string
-	// Fit returns the weights for a sample, and a function that fits a part of that sample, in which an
-	// environment may be nil. Each of the three is nil where the form has no solution.
-	Fit(sample *Sample) (weights []float32, fitPart func(envs [][]model.Trajectory) model.Predictor)
+	// Parents returns the names of some earlier ones, each of which adds to the simplest a part of what this one does. It may be nil.
+	Parents() []string
+	Fit(sample *Sample) Fit
 	// Refit returns the task that goes on from those weights to so many environments, over the shards, and
 	// its most rounds. Only its Begin is given the weights, and its last Revise sets them.
 	Refit(environments int) (task model.Task, rounds int)
 }
 
-// Screened is the Terms of a candidate that picks its few terms from very many. It is tried in the first round.
+// A Fit is a candidate's, to a sample. It is zero if the form has no solution.
+type Fit struct {
+	Weights []float32
+	// Cost is the negative log evidence, or NaN if that cannot be compared with the others'.
+	Cost float64
+	// Part fits a part of the sample, in which an environment may be nil. It returns nil if that has no solution.
+	Part func(envs [][]model.Trajectory) model.Predictor
+}
+
+// Screened is the Terms of a candidate that picks its few terms from very many. It has the first turn.
 const Screened = "sparse"
 
 // A Sample is what the candidates are fitted to.
 type Sample struct {
 	Environments [][]model.Trajectory
-	Numbers      []int             // of each, among all the environments
-	Notes        map[string]string // what one candidate has found of it, and others can use
+	Numbers      []int     // of each, among all the environments
+	Simplest     []float32 // the first candidate's weights, once it has been fitted
 }
 
-// A Pretrained model trains before the others, on all the data. As it has then seen the trials' targets, those can only rule
+// A Pretrained model trains on all the data, as a rule before the others. As it has then seen the trials' targets, those can only rule
 // it out. If they do not, it trains again without some, and is judged on them.
 type Pretrained interface {
 	Form
@@ -74,6 +83,8 @@ type Rivals struct {
 	Pretrained Pretrained
 	Learner    Learner
 	Candidates []Candidate // the simplest first
+	// PretrainedWaits has that model train after the candidates, and only if they leave it room. There is then no learner.
+	PretrainedWaits bool
 }
 
 // selector is the model. Its weights are the pretrained model's, the learner's, and then a verdict of any length.
@@ -101,7 +112,7 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 		m.forms = append(m.forms, m.Series)
 	}
 	if m.Pretrained != nil {
-		m.forms, m.stages, m.learnerAt = append(m.forms, m.Pretrained), slices.Clone(m.Pretrained.Stages()), arrays.Length(m.Pretrained.Blocks())
+		m.forms, m.learnerAt = append(m.forms, m.Pretrained), arrays.Length(m.Pretrained.Blocks())
 	}
 	m.verdictAt = arrays.Length(m.Blocks())
 	add := func(skip func(weights []float32) bool, stages ...model.Stage) {
@@ -110,10 +121,19 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 			m.stages = append(m.stages, stage)
 		}
 	}
-	if m.Learner != nil {
-		add(m.unrivalled, m.learning(true, true)...)
+	sizing, uncontested := model.Stage{Name: "sizing", Rounds: m.contestRounds(), Task: crossValidation{m}}, m.unrivalled
+	if m.PretrainedWaits {
+		add(nil, sizing)
+		spared := func(weights []float32) bool { return m.verdict(weights).Pending == nil }
+		m.stages = append(m.stages, m.pretraining(m.Pretrained.Stages(), spared)...)
+		uncontested = func(weights []float32) bool { return spared(weights) || m.unrivalled(weights) }
+	} else if m.Pretrained != nil {
+		m.stages = slices.Clone(m.Pretrained.Stages())
 	}
-	add(m.unrivalled, model.Stage{Name: "sizing", Rounds: max((len(m.Candidates)+candidatesInRound-1)/candidatesInRound, 1), Task: crossValidation{m}})
+	if m.Learner != nil {
+		add(uncontested, m.learning(true, true)...)
+	}
+	add(uncontested, sizing)
 	if m.improves() {
 		appeal := append(m.learning(false, true), model.Stage{Name: "retrial", Rounds: 1, Task: retrial{m, len(m.Candidates)}})
 		add(func(weights []float32) bool { return !m.verdict(weights).Appeal }, appeal...)
@@ -162,8 +182,8 @@ func (m *selector) unrivalled(weights []float32) bool {
 
 func (m *selector) Stages() []model.Stage { return m.stages }
 
-// Blocks ends in an empty block for each candidate. Those tell an unfinished training's
-// checkpoint, which holds the candidates by their places, from one of other candidates.
+// Blocks ends in an empty block for each candidate, and one for their contest. Those tell an unfinished
+// training's checkpoint, which holds the candidates and the stages by their places, from one of others.
 func (m *selector) Blocks() (blocks []model.Block) {
 	if m.Pretrained != nil {
 		blocks = slices.Clone(m.Pretrained.Blocks())
@@ -177,7 +197,7 @@ func (m *selector) Blocks() (blocks []model.Block) {
 	for _, c := range m.Candidates {
 		blocks = append(blocks, model.Block{Name: c.Name(), Cols: c.Describe(nil).Weights})
 	}
-	return blocks
+	return append(blocks, model.Block{Name: "contest"})
 }
 
 // CodeSize is that of the codes in training, which only a pretrained model keeps.

@@ -17,14 +17,17 @@ import (
 type line struct {
 	Candidate
 	slope float64
+	noise float64 // that it expects, if over 0.1
 }
 
 func (l line) Name() string                        { return "line" }
 func (l line) Describe([]float32) model.Candidate  { return model.Candidate{Terms: "line", Weights: 1} }
 func (l line) Predictor([]float32) model.Predictor { return l }
 
-func (l line) Fit(*Sample) ([]float32, func([][]model.Trajectory) model.Predictor) {
-	return []float32{1}, func([][]model.Trajectory) model.Predictor { return l }
+func (l line) Parents() []string { return nil }
+
+func (l line) Fit(*Sample) Fit {
+	return Fit{Weights: []float32{1}, Part: func([][]model.Trajectory) model.Predictor { return l }}
 }
 
 func (l line) Adapt(envs []model.Evidence) []model.Adapted { return make([]model.Adapted, len(envs)) }
@@ -36,7 +39,7 @@ func (l line) Forecast(queries []model.Query) (all []model.Forecast) {
 			from, since = q.Context.Values[n-1], q.Context.Times[n-1]
 		}
 		for i, time := range q.Times {
-			f.Mean[i], f.SD[i], f.StateSD[i], f.Status[i] = from+l.slope*(time-since), 0.1, 0.05, model.OK
+			f.Mean[i], f.SD[i], f.StateSD[i], f.Status[i] = from+l.slope*(time-since), max(l.noise, 0.1), 0.05, model.OK
 		}
 		all = append(all, f)
 	}
@@ -199,18 +202,21 @@ func (c crammer) Forecast(queries []model.Query) (all []model.Forecast) {
 	return all
 }
 
+func crammerData(count int) (envs [][]model.Trajectory, data model.Summary) {
+	for i := range count {
+		envs = append(envs, nil)
+		for j := range 4 {
+			envs[i] = append(envs[i], rising(4*i+j, crammedPoints))
+			envs[i][j].Env = strconv.Itoa(i)
+		}
+		data.Merge(model.Summarise(model.Shape{Channels: 1}, envs[i]))
+	}
+	return envs, data
+}
+
 func TestAModelThatHasSeenTheTargetsWinsOnlyWithoutThem(t *testing.T) {
 	for _, count := range []int{1, crammedEnvironments} {
-		var envs [][]model.Trajectory
-		var data model.Summary
-		for i := range count {
-			envs = append(envs, nil)
-			for j := range 4 {
-				envs[i] = append(envs[i], rising(4*i+j, crammedPoints))
-				envs[i][j].Env = strconv.Itoa(i)
-			}
-			data.Merge(model.Summarise(model.Shape{Channels: 1}, envs[i]))
-		}
+		envs, data := crammerData(count)
 		for otherwise, share := range map[float64]float64{2: 1, 0: 0} {
 			m := New(model.Settings{}, data, Rivals{Pretrained: crammer{otherwise: otherwise}, Candidates: []Candidate{line{slope: 1}}})
 			state, err := train.Run(m, train.DealAll(m, envs, data, 1, 0), 0)

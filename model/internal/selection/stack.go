@@ -17,7 +17,7 @@ const (
 	thrift = 0.5
 )
 
-// mixture returns the guesses of a mixture of some entries.
+// mixture returns the guesses of a mixture of some entries. With no shares, they all fail.
 func mixture(entries []entry, shares []float64) func(target int) guess {
 	return func(target int) guess {
 		return mix(shares, func(i int) guess { return entries[i].guess(target) })
@@ -36,7 +36,7 @@ type pairing struct {
 func (p pairing) best(partner int, weights map[int]float64) int {
 	best, lowest := -1, math.Inf(1)
 	for i, e := range p.entries {
-		if e.Weights == nil {
+		if e.Weights == nil || !e.Tried {
 			continue
 		}
 		pair := [2]int{i, i}

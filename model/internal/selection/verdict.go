@@ -42,7 +42,7 @@ func (m *selector) margin() float64 {
 
 // A verdict is the outcome of the cross-validation.
 type verdict struct {
-	Standings []model.Candidate // of each form; zero if it was not tried
+	Standings []model.Candidate // of each form; zero if it was not fitted
 	Members   []member          // the greatest share first; none unless the candidates have won
 	Law       []float32         // the weights of a law that has won, with no standings
 	Learnt    bool              // the learner has
@@ -55,6 +55,8 @@ type verdict struct {
 	// Retrial is nil unless the pretrained model may yet win. It holds what that learnt from all the data.
 	Retrial []float32
 	Rival   rival
+	// Pending is nil unless the contest waits for the pretrained model. Nothing else is then set.
+	Pending *contest
 }
 
 // A rival is the winner so far, by its scores: on the targets of a retrial, and on all.
@@ -82,10 +84,8 @@ func (m *selector) decide(targets []target, entries []entry, weights []float32) 
 		}
 		v.Standings = append(v.Standings, e.Standing)
 	}
-	shares, winner := m.stack(targets, entries), func(int) guess { return noGuess }
-	if shares != nil {
-		winner = mixture(entries, shares)
-	}
+	shares := m.stack(targets, entries)
+	winner := mixture(entries, shares)
 	score := m.score(targets, m.firstOutlook(), winner)
 	lead := math.NaN()
 	if m.Learner != nil {
@@ -107,7 +107,7 @@ func (m *selector) decide(targets []target, entries []entry, weights []float32) 
 	v.Rival = rival{m.unseenScore(targets, winner), score}
 	decided = lead < clearLead || lead < 1 && m.improves() || m.screenSuffices(targets, entries)
 	pretrained := math.NaN()
-	if m.Pretrained != nil {
+	if m.Pretrained != nil && entries[len(entries)-1].Tried {
 		pretrained = v.Standings[len(entries)-1].Error
 	}
 	leads := pretrained*m.margin() < score
@@ -120,7 +120,7 @@ func (m *selector) decide(targets []target, entries []entry, weights []float32) 
 	case !contested:
 		err = errUnsolvable
 	}
-	v.Appeal = m.improves() && lead < nearLead && (leads || !v.Learnt && m.leavesRoom(targets, winner))
+	v.Appeal = m.improves() && lead < nearLead && (leads || !v.Learnt && m.leavesRoom(targets, late, winner, room))
 	if m.Series != nil && err == nil {
 		decided = m.judgeSeries(&v, targets, entries, winner, score) || decided
 	}
@@ -137,16 +137,16 @@ func (m *selector) screenSuffices(targets []target, entries []entry) bool {
 	score := func(e entry) float64 { return m.score(targets, late, e.guess) }
 	own := score(entries[at])
 	beaten := slices.ContainsFunc(entries[:len(m.Candidates)], func(e entry) bool { return score(e) < learnerMargin*own })
-	return !beaten && (own < clearLead*score(entries[0]) || !m.leavesRoom(targets, entries[at].guess))
+	return !beaten && (own < clearLead*score(entries[0]) || !m.leavesRoom(targets, late, entries[at].guess, room))
 }
 
-// leavesRoom reports whether some guesses are far from the best that their own noise allows.
-func (m *selector) leavesRoom(targets []target, of func(target int) guess) bool {
+// leavesRoom reports whether some guesses score over a multiple of the best that their own noise allows, from an outlook on.
+func (m *selector) leavesRoom(targets []target, first outlook, of func(target int) guess, multiple float64) bool {
 	floors := make([]float64, len(targets))
 	for i, t := range targets {
 		floors[i] = math.Sqrt(of(i).Noise/math.Pi) / m.unit(t.Channel)
 	}
-	return !(m.score(targets, late, of) < room*m.summary(targets, late, floors, nil))
+	return !(m.score(targets, first, of) < multiple*m.summary(targets, first, floors, nil))
 }
 
 // members returns the entries that have a share. If the simplest candidate has none, it comes last, as the reserve.
@@ -201,7 +201,7 @@ func (m *selector) Predictor(weights []float32) model.Predictor {
 	case v.Law != nil:
 		return Chosen(m.Law.Predictor(v.Law), m.Law.Candidates(v.Law))
 	case standings == nil:
-		return m.Pretrained.Predictor(weights)
+		return m.Pretrained.Predictor(weights[:m.learnerAt])
 	case v.Lawless:
 		return Chosen(m.Series.Predictor(v.Series), standings)
 	case v.Learnt:

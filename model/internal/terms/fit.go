@@ -26,7 +26,7 @@ const (
 )
 
 // Fit makes the candidate a [selection.Candidate].
-func (c candidate) Fit(sample *selection.Sample) ([]float32, func([][]model.Trajectory) model.Predictor) {
+func (c candidate) Fit(sample *selection.Sample) selection.Fit {
 	c.form = c.ordered(c.findDoseOrder(sample))
 	subjects, count := c.subjects(sample.Environments, sample.Numbers), slices.Max(sample.Numbers)+1
 	c, start := c.begin(subjects, count)
@@ -37,9 +37,13 @@ func (c candidate) Fit(sample *selection.Sample) ([]float32, func([][]model.Traj
 	whole = c.chooseErrors(subjects, whole, iterations(firstIterations))
 	e := c.newEstimate(whole, subjects)
 	if c.member(e) == nil {
-		return nil, nil
+		return selection.Fit{}
 	}
-	return flat.Encode(e), func(envs [][]model.Trajectory) model.Predictor {
+	fit := selection.Fit{Weights: flat.Encode(e), Cost: whole.Evidence}
+	if c.family == sparse { // whose evidence does not pay for the choice of its terms
+		fit.Cost = math.NaN()
+	}
+	fit.Part = func(envs [][]model.Trajectory) model.Predictor {
 		seen := c.subjects(envs, sample.Numbers)
 		// Going on from the whole fit is quick, but remembers what was held out. That flatters
 		// a flexible form, and the more so the fewer the environments. Screened terms would remember it most.
@@ -61,6 +65,7 @@ func (c candidate) Fit(sample *selection.Sample) ([]float32, func([][]model.Traj
 		}
 		return m.predictor()
 	}
+	return fit
 }
 
 func countEvents(subjects []*nlme.Subject) (count int) {
@@ -81,22 +86,22 @@ func (f *form) ordered(doseOrder string) *form {
 
 // findDoseOrder returns the given order at a dose, or else the one that the simplest form finds far likelier.
 func (c candidate) findDoseOrder(sample *selection.Sample) string {
-	const note = "order at a dose"
 	if c.doseOrder != "" || !timeline.Coincide(sample.Environments) {
 		return c.doseOrder
+	}
+	if sample.Simplest != nil {
+		e, _ := flat.Decode[estimate](sample.Simplest)
+		return e.DoseOrder
 	}
 	evidence := func(order string) float64 {
 		c.form = c.simplest.ordered(order)
 		subjects := c.subjects(sample.Environments, sample.Numbers)
 		return c.descend(subjects, c.start(subjects, slices.Max(sample.Numbers)+1), firstIterations, freshIterations).Evidence
 	}
-	if sample.Notes[note] == "" {
-		sample.Notes[note] = "before"
-		if evidence("after") < evidence("before")-nlme.Clearly {
-			sample.Notes[note] = "after"
-		}
+	if evidence("after") < evidence("before")-nlme.Clearly {
+		return "after"
 	}
-	return sample.Notes[note]
+	return "before"
 }
 
 // chooseErrors gives positive channels log-normal errors, if that is clearly likelier. A fit's own are combined, and
@@ -167,7 +172,7 @@ func (f *form) subjects(envs [][]model.Trajectory, numbers []int) (all []*nlme.S
 
 // descend goes on from a fit. For the first iterations, if there are any, the priors stay. A simulator then loses its process noise.
 func (c candidate) descend(subjects []*nlme.Subject, from nlme.Fit, first, iterations int) nlme.Fit {
-	const youth, tolerance, progress, patience = 2, 0.01, 0.3, 10
+	const youth, tolerance, progress, patience = 2, 0.01, 0.3, 4
 	plan := nlme.Plan{
 		Iterations: iterations, VariationAfter: min(youth, first), PriorsAfter: first,
 		Tolerance: tolerance, Progress: progress, Patience: patience, ByEvidence: true,

@@ -61,7 +61,7 @@ func between(low, high float64, count int) (all []float64) {
 func fitSparse(t *testing.T, envs [][]model.Trajectory) (*member, model.Predictor) {
 	t.Helper()
 	var data model.Summary
-	sample := &selection.Sample{Environments: envs, Notes: map[string]string{}}
+	sample := &selection.Sample{Environments: envs}
 	for i, env := range envs {
 		data.Merge(model.Summarise(model.Shape{Channels: len(env[0].At(0))}, env))
 		sample.Numbers = append(sample.Numbers, i)
@@ -70,7 +70,7 @@ func fitSparse(t *testing.T, envs [][]model.Trajectory) (*member, model.Predicto
 	if err != nil {
 		t.Fatal(err)
 	}
-	weights, _ := all[1].Fit(sample)
+	weights := all[1].Fit(sample).Weights
 	if weights == nil {
 		t.Fatal("the sparse candidate has no solution")
 	}

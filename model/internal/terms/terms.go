@@ -89,7 +89,16 @@ func (u *units) shapes(hidden int) (all []shape) {
 	return forced
 }
 
-func (c candidate) Name() string { return fmt.Sprintf("terms.%s.%d.%s", c.family, c.hidden, c.wiring) }
+func (s shape) Name() string { return fmt.Sprintf("terms.%s.%d.%s", s.family, s.hidden, s.wiring) }
+
+// Parents returns the shapes that probe for what this one adds: a store, a companion, and its own terms. Those have none.
+func (s shape) Parents() []string {
+	store, companion := shape{linearFamily, 1, feeding}, shape{linearFamily, 1, circling}
+	if s.hidden == 0 || s == store || s == companion {
+		return nil
+	}
+	return []string{store.Name(), companion.Name(), shape{family: s.family}.Name()}
+}
 
 func (c candidate) Describe(weights []float32) model.Candidate {
 	d := model.Candidate{Terms: c.family.String(), Hidden: c.hidden, Weights: c.weights}
