@@ -72,6 +72,8 @@ func (f *Findings) verdict() []string {
 		return nil
 	case law.Checked == 0:
 		return []string{"The recommended law was not judged, as no recording is long enough."}
+	case f.Fits && f.Exhausted:
+		return []string{"THE SEARCH IS UNFINISHED. The recommended law fits" + where + ", but may lack terms."}
 	case f.Fits:
 		return []string{"The recommended law fits" + where + "."}
 	case len(fitting) == 0:
