@@ -51,6 +51,14 @@ func (l *Law) Variables() []string {
 	return slices.Concat(names, l.Inputs, l.Covariates, []string{Amount, syntax.Time})
 }
 
+// FirstParameter returns its place among the [Law.Variables], as do the five methods below.
+func (l *Law) FirstParameter() int { return len(l.States) }
+func (l *Law) FirstPart() int      { return l.FirstParameter() + len(l.Parameters) }
+func (l *Law) FirstInput() int     { return l.FirstPart() + len(l.Parts) }
+func (l *Law) FirstCovariate() int { return l.FirstInput() + len(l.Inputs) }
+func (l *Law) AmountAt() int       { return l.FirstCovariate() + len(l.Covariates) }
+func (l *Law) TimeAt() int         { return l.AmountAt() + 1 }
+
 // Channel returns the number of the channel that measures a state as it is, or -1.
 func (l *Law) Channel(state int) int {
 	return slices.IndexFunc(l.Observed, func(e *equation.Expr) bool { return e.Op == syntax.Name && e.Name == l.States[state] })

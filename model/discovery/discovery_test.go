@@ -239,7 +239,8 @@ func TestSimulationTellsAGoodEquationFromABadOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if g, _ := s.simulate(system, env, nil, []float64{1, 1}); g.fits(noise) != want {
+		solution := s.unknown.Solve(system, s.unknown.NewRecording(env.Trajectories))
+		if g := gradeOf(solution, env.Trajectories, []float64{1, 1}); g.fits(noise) != want {
 			t.Errorf("%s has the grade %+v", text, g)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"condp/internal/language"
+	"condp/internal/sampling"
 	"condp/model"
 	"condp/model/internal/identify"
 	"condp/numerics/sindy"
@@ -48,12 +49,21 @@ func (s *Search) Explain(p, refit model.Predictor, choice Choice, envs []Environ
 		return all, nil
 	}
 	s.probe(p, envs)
-	examined := slices.Clone(envs) // in stretches, where the refit shows how far they can be predicted
+	recordings := make([]identify.Recording, len(envs))
+	for i, env := range envs {
+		recordings[i] = s.unknown.NewRecording(env.Trajectories)
+	}
 	var refits []*graded
 	if choice.Refit != nil {
 		var err error
-		if refits, err = s.refits(all, refit, *choice.Refit.Settings.Equations, examined, spreads); err != nil {
+		if refits, err = s.refits(all, refit, *choice.Refit.Settings.Equations, envs, recordings, spreads); err != nil {
 			return nil, err
+		}
+	}
+	examined := slices.Clone(envs)
+	for i, r := range refits {
+		if r != nil {
+			examined[i].Trajectories = r.examined
 		}
 	}
 	if len(s.Methods) > 0 {
@@ -62,15 +72,16 @@ func (s *Search) Explain(p, refit model.Predictor, choice Choice, envs []Environ
 		}
 	}
 	for i, env := range envs {
+		brief := recordings[i] // as only the refit's verdict must see all
+		if sampling.Count(env.Trajectories) > briefValues {
+			brief = s.unknown.NewRecording(s.trim(env.Trajectories, briefValues))
+		}
 		// Equations have to be compiled to be simulated, so only the sample's are.
 		add := func(method string, found identify.Structure) {
 			f := s.finding(method, s.terms(found, env))
 			if all[i].Sampled {
 				system := s.equations(found, env)
-				brief := env // as only the refit's verdict must see all
-				brief.Trajectories = s.trim(env.Trajectories, briefValues)
-				g, _ := s.simulate(system, brief, examined[i].Trajectories, spreads)
-				f.judge(system, g, all[i].ModelError)
+				f.judge(system, gradeOf(s.unknown.Solve(system, brief), examined[i].Trajectories, spreads), all[i].ModelError)
 			}
 			all[i].Findings = append(all[i].Findings, f)
 		}
@@ -97,10 +108,12 @@ type graded struct {
 	Finding
 	system *language.System
 	grade  grade
+	// examined is the environment, or if that is dense, the stretches of it that the equations can predict.
+	examined []model.Trajectory
 }
 
-// refits tunes the shared structure's parameters to each environment's measurements. It cuts dense ones into stretches.
-func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equations, envs []Environment, spreads []float64) ([]*graded, error) {
+// refits tunes the shared structure's parameters to each environment's measurements.
+func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equations, envs []Environment, recordings []identify.Recording, spreads []float64) ([]*graded, error) {
 	system, err := language.Parse(chosen.Text)
 	if err != nil {
 		return nil, err
@@ -115,10 +128,9 @@ func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equat
 		evidence[i].Trajectories = env.Trajectories
 	}
 	adapted := p.Adapt(evidence)
-	dense, sparse := make([]bool, len(envs)), slices.Clone(envs)
-	for i, env := range envs {
-		dense[i] = s.unknown.Dense(env.Trajectories)
-		if dense[i] {
+	sparse := slices.Clone(envs)
+	for i, r := range recordings {
+		if r.Dense() {
 			sparse[i].Trajectories = nil
 		}
 	}
@@ -128,9 +140,13 @@ func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equat
 		if len(env.Trajectories) == 0 {
 			continue
 		}
-		f := &graded{s.finding(byRefit, s.termsOf(law, estimates, env)), s.pinned(system, estimates), grade{mark: mark}}
-		if dense[i] {
-			f.grade, envs[i].Trajectories = s.simulate(f.system, env, nil, spreads)
+		f := &graded{s.finding(byRefit, s.termsOf(law, estimates, env)), s.pinned(system, estimates), grade{mark: mark}, env.Trajectories}
+		if recordings[i].Dense() {
+			solution := s.unknown.Solve(f.system, recordings[i])
+			if solution != nil {
+				f.examined = solution.Trajectories
+			}
+			f.grade = gradeOf(solution, f.examined, spreads)
 		}
 		found[i], e.Refitted.Estimates, e.Constants = f, estimates, constantsOf(env, estimates)
 	}

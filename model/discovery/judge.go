@@ -38,18 +38,13 @@ type grade struct {
 	dense   bool // the data can show any pattern that matters
 }
 
-// simulate returns the grade of one environment's equations, in an exam on some of its trajectories. If those are nil, it
-// takes and returns the stretches that the equations can predict.
-func (s *Search) simulate(system *language.System, env Environment, examined []model.Trajectory, spreads []float64) (grade, []model.Trajectory) {
-	solution := s.unknown.Solve(system, env.Trajectories)
+// gradeOf returns a solution's, in an exam on some trajectories. It may be nil.
+func gradeOf(solution *identify.Solution, examined []model.Trajectory, spreads []float64) grade {
 	if solution == nil {
-		return grade{mark: math.Inf(1)}, env.Trajectories
-	}
-	if examined == nil {
-		examined = solution.Trajectories
+		return grade{mark: math.Inf(1)}
 	}
 	e := newExam(examined, &solution.Codes[0])
-	return grade{e.mark(solution.Forecast(e.queries), spreads), identify.PatternOf(solution.Residuals, spreads), solution.Dense}, examined
+	return grade{e.mark(solution.Forecast(e.queries), spreads), identify.PatternOf(solution.Residuals, spreads), solution.Dense}
 }
 
 // An exam asks for the second half of each trajectory's measurements, given the first.

@@ -132,14 +132,13 @@ func (s *Search) differentiate(probe model.Query, parameters map[string]float64,
 		for _, p := range s.law.Parameters {
 			row = append(row, parameters[p.Name])
 		}
-		firstPart := len(row)
 		row = append(row, make([]float64, len(s.holes))...)
 		if width := len(s.law.Inputs); width > 0 {
 			changes := sort.SearchFloat64s(t.InputTimes, time)
 			row = append(row, t.Inputs[max(changes-1, 0)*width:][:width]...)
 		}
 		row = append(append(row, t.Covariates...), 0, time)
-		solveParts(known, row, row[firstPart:][:len(s.holes)], firstPart, rate)
+		solveParts(known, row, row[s.law.FirstPart():s.law.FirstInput()], s.law.FirstPart(), rate)
 		rows = append(rows, row)
 	}
 	return rows

@@ -134,14 +134,13 @@ func (s survey) rates(t trial) (all [][]float64) {
 	program, _ := language.Compile(t.law.Rates, variables) // a law holds no other names
 	row, states := make([]float64, len(variables)), len(t.law.States)
 	for k, mean := range t.fitted.Means {
-		row[states+k] = mean.Value
+		row[t.law.FirstParameter()+k] = mean.Value
 	}
-	inputs := row[states+len(t.law.Parameters):]
-	copy(inputs[len(t.law.Inputs):], s.first.Covariates)
+	copy(row[t.law.FirstCovariate():], s.first.Covariates)
 	for _, point := range s.points {
 		copy(row, point[:states])
-		copy(inputs[:len(t.law.Inputs)], point[states:])
-		row[len(row)-1] = point[len(point)-1]
+		copy(row[t.law.FirstInput():t.law.FirstCovariate()], point[states:])
+		row[t.law.TimeAt()] = point[len(point)-1]
 		all = append(all, make([]float64, states))
 		program.Evaluate(all[len(all)-1], row)
 	}

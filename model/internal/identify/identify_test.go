@@ -143,7 +143,7 @@ func TestAChaoticLawFitsAndANearMissDoesNot(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := PatternOf(p.Solve(system, []model.Trajectory{traj}).Residuals, []float64{8, 9, 9}); got.Found != want {
+		if got := PatternOf(p.Solve(system, p.NewRecording([]model.Trajectory{traj})).Residuals, []float64{8, 9, 9}); got.Found != want {
 			t.Errorf("%sleaves %+v", text, got)
 		}
 	}
@@ -230,7 +230,7 @@ func TestALawThatEndsLateInALongRecordingDoesNotFit(t *testing.T) {
 	}
 	p := problem(t, Settings{}, "x", "v")
 	for rows, want := range map[int]bool{4000: false, 6000: true} {
-		if got := PatternOf(p.Solve(system, []model.Trajectory{traj.Slice(0, rows)}).Residuals, []float64{0.7, 0.7}); got.Found != want {
+		if got := PatternOf(p.Solve(system, p.NewRecording([]model.Trajectory{traj.Slice(0, rows)})).Residuals, []float64{0.7, 0.7}); got.Found != want {
 			t.Errorf("%d rows leave %+v", rows, got)
 		}
 	}
@@ -247,10 +247,10 @@ func TestChannelsOnAlternateRowsOrInTurn(t *testing.T) {
 	for k := range whole.Times {
 		alternate.At(k)[k%2], inTurn.At(k)[k/100] = math.NaN(), math.NaN()
 	}
-	if thinned := p.Trim([]model.Trajectory{alternate}, 200); !p.Dense(thinned) {
+	if thinned := p.Trim([]model.Trajectory{alternate}, 200); !p.NewRecording(thinned).Dense() {
 		t.Errorf("thinning leaves %v", thinned)
 	}
-	if p.Dense([]model.Trajectory{inTurn}) {
+	if p.NewRecording([]model.Trajectory{inTurn}).Dense() {
 		t.Error("channels that are never measured together are dense")
 	}
 }

@@ -3,6 +3,7 @@ package identify
 import (
 	"math"
 	"slices"
+	"sync"
 
 	"gonum.org/v1/gonum/mat"
 
@@ -17,17 +18,17 @@ import (
 func stretches(law *language.Law, env []model.Trajectory, curves *weak.Curves) ([]model.Trajectory, bool) {
 	variables, states := law.Variables(), len(law.States)
 	program, _ := language.Compile(law.Rates, variables) // a law holds no other names
-	row, rates, inputs := make([]float64, len(variables)), make([]float64, states), states+len(law.Parameters)+len(law.Parts)
-	copy(row[inputs+len(law.Inputs):], env[0].Covariates)
+	row, rates := make([]float64, len(variables)), make([]float64, states)
+	copy(row[law.FirstCovariate():], env[0].Covariates)
 	return curves.Stretches(env, func(jacobian *mat.Dense, node int) {
 		for j, column := range curves.Columns {
 			if j < states {
 				row[j] = column[node]
 			} else {
-				row[inputs+j-states] = column[node]
+				row[law.FirstInput()+j-states] = column[node]
 			}
 		}
-		row[len(row)-1] = curves.Times[node]
+		row[law.TimeAt()] = curves.Times[node]
 		program.Evaluate(rates, row)
 		for i := range states {
 			jacobian.SetRow(i, program.Gradient(i)[:states])
@@ -50,14 +51,6 @@ func (c *comparison) cut(structure Structure) {
 	}
 }
 
-// noiseOf returns the error models that smoothing has found.
-func (p *Problem) noiseOf(dense *weak.Data) (all []model.Noise) {
-	for c := range p.Law.Channels {
-		all = append(all, model.Noise{Additive: dense.Noise(c).Additive, Proportional: dense.Noise(c).Proportional})
-	}
-	return all
-}
-
 // A Solution is equations with no parameters, set against one environment.
 type Solution struct {
 	*ude.Fitted
@@ -66,27 +59,35 @@ type Solution struct {
 	Trajectories []model.Trajectory
 }
 
-// Dense reports whether an environment's solutions are.
-func (p *Problem) Dense(env []model.Trajectory) bool {
-	return p.smooth(p.trimAll([]Environment{{Trajectories: env}}, denseTimes*len(p.Law.Channels))) != nil
+// A Recording is an environment that equations are set against. It is smoothed once at most.
+type Recording struct {
+	whole, judged []model.Trajectory
+	curves        func() *weak.Data // of what is judged; nil unless that is dense
 }
 
-// judgedValues is the most of a dense environment that a solution is set against.
-const judgedValues = 100_000
+// NewRecording returns that of an environment.
+func (p *Problem) NewRecording(env []model.Trajectory) Recording {
+	const judgedValues = 100_000 // the most of a dense environment that a solution is set against
+	judged := p.Trim(env, judgedValues)
+	return Recording{env, judged, sync.OnceValue(func() *weak.Data { return p.smooth([]Environment{{Trajectories: judged}}) })}
+}
+
+// Dense reports whether it is dense enough to be cut into stretches.
+func (r Recording) Dense() bool { return r.curves() != nil }
 
 // Solve fits the starts and the noise of equations whose numbers stay as they are. It is nil if they have no solution.
-func (p *Problem) Solve(system *language.System, env []model.Trajectory) *Solution {
+func (p *Problem) Solve(system *language.System, r Recording) *Solution {
 	law, err := system.Bind(p.Known.Columns)
 	if err != nil {
 		return nil
 	}
 	options := ude.Options{Starts: [][]float64{make([]float64, len(law.Parameters))}, Logged: p.Known.Logged, Effort: trialEffort}
-	s, judged := &Solution{}, p.Trim(env, judgedValues)
-	if dense := p.smooth([]Environment{{Trajectories: judged}}); dense != nil && len(law.Parameters) == 0 && !p.givesStarts() {
-		s.Trajectories, _ = stretches(law, judged, dense.Environments[0])
-		s.Dense, options.Noise, options.Objective = true, p.noiseOf(dense), "simulation"
+	s := &Solution{Dense: len(law.Parameters) == 0 && !p.givesStarts() && r.Dense()}
+	if s.Dense {
+		s.Trajectories, _ = stretches(law, r.judged, r.curves().Environments[0])
+		options.Noise, options.Objective = r.curves().Noise(), "simulation"
 	} else {
-		s.Trajectories = p.Trim(env, trialValues)
+		s.Trajectories = p.Trim(r.whole, trialValues)
 	}
 	options.Budget = trialWork / 4 * max(float64(sampling.Count(s.Trajectories))/(fewVariables*denseTimes), float64(len(law.States))/fewVariables, 1)
 	if s.Fitted, err = ude.Fit(law, [][]model.Trajectory{s.Trajectories}, options); err != nil || math.IsNaN(s.Misfit) {

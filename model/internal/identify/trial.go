@@ -144,7 +144,7 @@ func (c *comparison) options(effort float64) ude.Options {
 		}
 	}
 	if c.dense != nil {
-		o.Noise = c.noiseOf(c.dense)
+		o.Noise = c.dense.Noise()
 		if effort < 1 {
 			o.Objective = "simulation"
 		} else if c.chaotic {

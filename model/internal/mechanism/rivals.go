@@ -153,7 +153,7 @@ func (m *Mechanism) rectangle(rates *language.Program, parameters []float64, sid
 // sensitivities returns a row for each rate, of its derivatives at a point: by each call of nn, by each
 // parameter, and by the unit and the zero of each hidden state. A row that is not finite is zero.
 func (m *Mechanism) sensitivities(rates *language.Program, point []float64) (rows [][]float64) {
-	firstPart, values := len(m.States)+len(m.Parameters), make([]float64, len(m.States))
+	firstPart, values := m.FirstPart(), make([]float64, len(m.States))
 	rates.Evaluate(values, point)
 	for i, rate := range values {
 		gradient := rates.Gradient(i)

@@ -20,7 +20,7 @@ func (m *Mechanism) Stored() *stored.Law {
 }
 
 func (m *Mechanism) callSizes() []float64 {
-	return m.Sizes[len(m.States)+len(m.Parameters):][:len(m.Parts)]
+	return m.Sizes[m.FirstPart():][:len(m.Parts)]
 }
 
 var errOtherLaw = errors.New("its units are not those of the states, the parameters and the networks of its equations")

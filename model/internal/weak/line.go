@@ -102,7 +102,7 @@ func (v *Curves) walks(r recording, c int, slopes [][]float64) []float64 {
 // pace returns the inverse of the shortest time in which a series moves by its spread.
 func (c *channel) pace(s series) (pace float64) {
 	for from, to := 0, 1; to < len(s.times); to++ {
-		if math.Abs(s.values[to]-s.values[from]) > c.spread+3*math.Sqrt(c.variance(s.values[to])) {
+		if math.Abs(s.values[to]-s.values[from]) > c.spread+3*math.Sqrt(noiseVariance(c.noise, s.values[to])) {
 			from, pace = to, max(pace, 1/(s.times[to]-s.times[from]))
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"gonum.org/v1/gonum/stat"
 
 	"condp/internal/linear"
+	"condp/model"
 )
 
 // A smoother fits a polynomial to the nearest points (Cleveland, JASA 74, 1979), perhaps to their logarithms.
@@ -83,7 +84,7 @@ func (s smoother) scale(v float64) float64 {
 // A channel is what cross-validation tells of one.
 type channel struct {
 	smoother
-	Noise
+	noise         model.Noise
 	spread, least float64
 	positive      bool
 	// misses has, for each series, the distance of each value from its neighbours' curve, over its factor on the noise.
@@ -91,10 +92,8 @@ type channel struct {
 	error  float64 // the root mean square of those distances themselves
 }
 
-// Noise is that of measuring a value y: its variance is Additive² + (Proportional·y)².
-type Noise struct{ Additive, Proportional float64 }
-
-func (n Noise) variance(y float64) float64 {
+// noiseVariance returns that of measuring a value y.
+func noiseVariance(n model.Noise, y float64) float64 {
 	return n.Additive*n.Additive + n.Proportional*n.Proportional*y*y
 }
 
@@ -138,30 +137,30 @@ func newChannel(all []series) channel {
 	mean := stat.Mean(values, nil)
 	best.spread, best.least = stat.StdDev(values, nil), floats.Min(values)
 	if best.misses != nil {
-		best.Noise = estimateNoise(slices.Concat(best.misses...), levels)
+		best.noise = estimateNoise(slices.Concat(best.misses...), levels)
 	}
-	best.positive = best.least > -belowZero*best.Additive && mean > belowZero*best.Additive
+	best.positive = best.least > -belowZero*best.noise.Additive && mean > belowZero*best.noise.Additive
 	return best
 }
 
 // estimateNoise finds the likeliest error model of some misses at some levels. Its likelihood is Laplace's, so
 // that the few places where the curve is too quick for the smoother have little say.
-func estimateNoise(misses, levels []float64) (best Noise) {
+func estimateNoise(misses, levels []float64) (best model.Noise) {
 	const clearly = 4 // nats that a proportional part must gain
 	size, lowest := floats.Norm(levels, 2)/math.Sqrt(float64(len(levels))), math.Inf(1)
 	for i, additive := range []float64{math.Inf(1), 1, 0.3, 0.1, 0.03, 0.01} { // the level at which the two parts are equal, as a share of the size
-		shape, sum, cost := Noise{1, 0}, 0.0, 0.0
+		shape, sum, cost := model.Noise{Additive: 1}, 0.0, 0.0
 		if i > 0 {
-			shape, cost = Noise{additive * size, 1}, clearly
+			shape, cost = model.Noise{Additive: additive * size, Proportional: 1}, clearly
 		}
 		for k, miss := range misses {
-			sd := math.Sqrt(shape.variance(levels[k]))
+			sd := math.Sqrt(noiseVariance(shape, levels[k]))
 			sum, cost = sum+math.Abs(miss)/sd, cost+math.Log(sd)
 		}
 		scale := math.Sqrt(math.Pi/2) * sum / float64(len(misses))
 		cost += float64(len(misses)) * math.Log(scale)
 		if cost < lowest {
-			best, lowest = Noise{scale * shape.Additive, scale * shape.Proportional}, cost
+			best, lowest = model.Noise{Additive: scale * shape.Additive, Proportional: scale * shape.Proportional}, cost
 		}
 	}
 	return best
@@ -183,7 +182,7 @@ func (c *channel) variances(data series, misses []float64) []float64 {
 	variances := make([]float64, len(misses))
 	for k, time := range data.times {
 		near := misses[max(k-reach, 0):min(k+reach+1, len(misses))]
-		variances[k] = max(c.variance(c.value(data, time)), floats.Dot(near, near)/float64(len(near))/far, exact*exact*c.spread*c.spread, math.SmallestNonzeroFloat32)
+		variances[k] = max(noiseVariance(c.noise, c.value(data, time)), floats.Dot(near, near)/float64(len(near))/far, exact*exact*c.spread*c.spread, math.SmallestNonzeroFloat32)
 	}
 	return variances
 }

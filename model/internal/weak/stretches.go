@@ -39,7 +39,7 @@ func (v *Curves) Stretches(env []model.Trajectory, jacobian func(dst *mat.Dense,
 			growth, whole = max(growth+factor, 0), max(whole+factor, 0)
 			chaotic = chaotic || whole > math.Log(chaoticGrowth) && n >= fewestChaotic
 			for c, own := range v.data.channels {
-				if move := math.Abs(v.Columns[c][node]-v.Columns[c][last]) - math.Sqrt(own.variance(v.Columns[c][node])); move > 0 && own.spread > 0 {
+				if move := math.Abs(v.Columns[c][node]-v.Columns[c][last]) - math.Sqrt(noiseVariance(own.noise, v.Columns[c][node])); move > 0 && own.spread > 0 {
 					moved += move / own.spread / float64(n)
 				}
 			}

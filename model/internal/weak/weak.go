@@ -121,8 +121,13 @@ func within(times []float64, from, to float64) int {
 	return floats.Count(func(time float64) bool { return from <= time && time <= to }, times)
 }
 
-// Noise returns that of a channel.
-func (d *Data) Noise(c int) Noise { return d.channels[c].Noise }
+// Noise returns that of each channel, with no kind.
+func (d *Data) Noise() (all []model.Noise) {
+	for _, c := range d.channels {
+		all = append(all, c.noise)
+	}
+	return all
+}
 
 // split returns each channel's series, without its spikes.
 func split(t model.Trajectory, channels int) []series {
@@ -201,7 +206,7 @@ func (v *Curves) place(r *recording, t model.Trajectory, number int) {
 // pointsFor returns how many of Gauss's points keep the error of a gap's integral under the noise. With n, it is about
 // the spread times the nth power of the bend's share of that.
 func (c *channel) pointsFor(bend, level float64) int {
-	noise := math.Sqrt(c.variance(level))
+	noise := math.Sqrt(noiseVariance(c.noise, level))
 	switch {
 	case bend <= noise:
 		return 1

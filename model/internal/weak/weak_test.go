@@ -45,13 +45,13 @@ func TestCleanDataGiveTheRateToManyDigits(t *testing.T) {
 func TestTheRightRateLeavesUnitNoise(t *testing.T) {
 	for name, c := range map[string]struct {
 		noise func(float64) float64
-		want  weak.Noise
+		want  model.Noise
 	}{
-		"additive":     {func(float64) float64 { return 0.1 }, weak.Noise{Additive: 0.1}},
-		"proportional": {func(v float64) float64 { return 0.05 * v }, weak.Noise{Proportional: 0.05}},
+		"additive":     {func(float64) float64 { return 0.1 }, model.Noise{Additive: 0.1}},
+		"proportional": {func(v float64) float64 { return 0.05 * v }, model.Noise{Proportional: 0.05}},
 	} {
 		data := weak.Smooth(record(decay, c.noise, 600), 1)
-		if got := data.Noise(0); math.Abs(got.Additive-c.want.Additive) > 0.01 || math.Abs(got.Proportional-c.want.Proportional) > 0.007 {
+		if got := data.Noise()[0]; math.Abs(got.Additive-c.want.Additive) > 0.01 || math.Abs(got.Proportional-c.want.Proportional) > 0.007 {
 			t.Errorf("%s noise is taken for %+v", name, got)
 		}
 		if k, left := regress(data.Environments[0]); math.Abs(k+0.4) > 0.01 || math.Abs(left-1) > 0.2 {
