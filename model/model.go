@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"condp/internal/calendar"
+	"condp/internal/curve"
 	"condp/model/internal/flat"
 	"condp/numerics/random"
 )
@@ -45,6 +46,8 @@ type Settings struct {
 	} `json:"field,omitzero"`
 	// Equations are given only to a model that can use them.
 	Equations *Equations `json:"equations,omitempty"`
+	// Held has values, by name, at which a trained model of equations is to keep some of their parameters. It is never stored.
+	Held map[string]float64 `json:"-"`
 	// Truth is given to the oracle, and to no other model.
 	Truth *Truth `json:"truth,omitempty"`
 }
@@ -165,8 +168,15 @@ type Query struct {
 	Exact    bool       // the context's values have no noise: the state is set to each, and goes on from there
 	// Draws asks for so many joint draws of the states, which a model need not give, and none
 	// does with MeanOnly. Key is their stream, and is the same for all trajectories of an environment.
-	Draws int
-	Key   random.Key
+	Draws     int
+	Key       random.Key
+	FirstDraw int     // the number of the first, so that many can be made in batches
+	Widening  float64 // the share by which all that is random in them is to grow
+	// PathsFrom, if it is set, asks for each draw's path too, from one of Times on. A model need not give those either.
+	PathsFrom *float64
+	// Derived names outputs, hidden states or parameters of the model's equations. Each state has them after its channels.
+	Derived []string
+	Skews   bool // asks where the band is too symmetric, which a model need not say
 }
 
 // A Forecast holds a state for each of a query's times, in the user's units.
@@ -180,6 +190,11 @@ type Forecast struct {
 	Control []float64   // the mean of the control u
 	Draws   [][]float64 // each like Mean; nil if none were asked for, or the model has none
 	Support []Support   // of each channel; nil if all are Real
+	// Errors has each channel's error model, on the scale of the values, if the draws went through the solver and so have their own shape.
+	Errors []Noise
+	Paths  []curve.Path // of each draw, along the solver's own steps
+	// Skews has, for each value, the share by which its band should give way to that of draws. It is nil if all are zero.
+	Skews []float64
 }
 
 // FailedForecast returns an answer to q in which every time has failed, for a
@@ -195,6 +210,19 @@ func FailedForecast(q Query, width int) Forecast {
 // Noise returns the standard deviation of measuring value i.
 func (f Forecast) Noise(i int) float64 {
 	return math.Sqrt(max(f.SD[i]*f.SD[i]-f.StateSD[i]*f.StateSD[i], 0))
+}
+
+// Measure takes a draw of value i that went through the solver into its support, and measures it with a standard normal error.
+func (f Forecast) Measure(i int, drawn, normal float64) (state, measured float64) {
+	c, least := i%len(f.Errors), math.Inf(-1)
+	if f.Support != nil && f.Support[c] != Real {
+		least = 0
+	}
+	state, e := max(drawn, least), f.Errors[c]
+	if e.Kind == "log" {
+		return state, state * math.Exp(e.Proportional*normal)
+	}
+	return state, max(state+math.Hypot(e.Additive, e.Proportional*state)*normal, least)
 }
 
 // Status says how far a forecast can be trusted.

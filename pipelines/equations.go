@@ -33,7 +33,7 @@ func LoadEquations(ctx context.Context, path string, m spec.Model, choose bool) 
 		return m, fault.Inputf("%s: %w", path, err)
 	}
 	m.Equations, m.EquationsFile, m.Unnamed = string(text), path, choose
-	if choose && (!system.HasNetwork() || system.HasSwitch() || system.HasCorrelation() || len(system.Noise) > 0 || m.Plain().Objective != "") {
+	if choose && (!system.HasNetwork() || system.HasSwitch() || system.HasCorrelation() || len(system.Noise)+len(system.Derived) > 0 || m.Plain().Objective != "") {
 		m.Name = driver.EquationsModel
 	}
 	return m, nil

@@ -6,8 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
+	"condp/internal/calendar"
+	"condp/internal/dataset"
+	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/reader"
 	"condp/internal/store"
@@ -27,6 +31,11 @@ type ForecastOutcome struct {
 	Trajectories         int
 	Continued            Tally // trajectories that go on from their stored states
 	Extrapolated, Failed Tally // trajectories, by their worst status
+
+	Metrics    []output.Metric   // of the first few trajectories
+	Unanswered bool              `json:"-"` // some metric failed in all its draws
+	Drawn      int               `json:"-"` // trajectories in the plot
+	Calendar   calendar.Calendar `json:"-"`
 }
 
 // doubts returns a warning for each reason to distrust the run's own knowledge, under a policy.
@@ -63,7 +72,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	if err := cmp.Or(q.check(), checkOutputs(ctx, d, q)); err != nil {
+	if err := cmp.Or(q.check(), checkOutputs(ctx, d, q), checkMetricsFile(ctx, d, q, data)); err != nil {
 		return ForecastOutcome{}, err
 	}
 	driver.ClearAbandoned(filepath.Dir(o.Out), filepath.Dir(cmp.Or(q.Plot, o.Out)))
@@ -85,13 +94,17 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return ForecastOutcome{}, err
 		}
 	}
+	m, err := vet(ctx, d, b, q, f)
+	if err != nil {
+		return ForecastOutcome{}, err
+	}
 	ask := func(source *reader.Source, g *stages.Grouping) (err error) {
 		f.Question, err = q.in(source.Mapping.Calendar)
-		f.Question.Seed, g.Question = uint64(o.Seed), &f.Question
+		f.Question.Seed, f.Question.Derived, g.Question = uint64(o.Seed), true, &f.Question
 		return err
 	}
 	use := func(in *intake) (ForecastOutcome, error) {
-		story, err := answer(ctx, d, b, in, f)
+		story, err := answer(ctx, d, b, in, f, m.Derived(q.Hidden), q.MetricsFile)
 		if err != nil {
 			return ForecastOutcome{}, err
 		}
@@ -99,6 +112,11 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			Kept: tallyOf(story.Kept), Updated: tallyOf(story.Updated), Adapted: tallyOf(story.Adapted),
 			Contradicted: tallyOf(story.Contradicted), Leaked: tallyOf(story.Leaked),
 			Trajectories: story.Trajectories, Continued: tallyOf(story.Continued), Extrapolated: tallyOf(story.Extrapolated), Failed: tallyOf(story.Failed),
+			Metrics: firstMetrics(story, len(q.Metrics)), Unanswered: story.Flawed > 0 && story.WorstMetric.Failed == story.WorstMetric.Draws,
+			Drawn: len(story.Curves), Calendar: f.Question.Calendar,
+		}
+		if story.Flawed > 0 {
+			d.Progress.Warn(failedDraws(story))
 		}
 		if story.Cause != "" {
 			d.Progress.Warn(story.Cause)
@@ -112,7 +130,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		for _, warning := range append(q.doubts(in.Extent), outcome.doubts(f.Question.Codes)...) {
 			d.Progress.Warn(warning)
 		}
-		return outcome, plotFirst(ctx, q.Plot, in, f, story.Curve)
+		return outcome, plotFirst(ctx, q.Plot, in, f, m.Changing(m.Derived(q.Hidden)), story.Curves)
 	}
 	if len(data.Paths) > 0 {
 		return withBaseData(ctx, d, b, data, ask, use)
@@ -124,14 +142,31 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	f.Question.Seed, f.Question.OnlyAhead = uint64(o.Seed), true
+	f.Question.Seed, f.Question.Derived, f.Question.OnlyAhead = uint64(o.Seed), true, true
 	return use(in)
 }
 
+// vet refuses a question that a base cannot answer, before any data are read. It returns the base's model.
+func vet(ctx context.Context, d driver.Driver, b driver.Base, q Question, f stages.Forecasting) (*predict.Model, error) {
+	m, err := predict.Load(ctx, b.Fitted.Trained)
+	if err != nil {
+		return nil, err
+	}
+	f.Data.Layout, f.Question = dataset.LayoutOf(b.Mapping), q.untimed()
+	f.Question.Calendar = calendar.Calendar(b.Mapping.Calendar)
+	if err := f.Forecaster(m).Vet(ctx); err != nil {
+		return nil, err
+	}
+	if q.Exact && m.Encodes {
+		d.Progress.Warn("this model's state is hidden, so --exact cannot set it: it is read from the given values as usual\nTo simulate from a state, fit with --equations, or with --model ude.")
+	}
+	return m, nil
+}
+
 // answer forecasts the data in a scratch folder, and then delivers the answers to the output.
-func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f stages.Forecasting) (story stages.Story, err error) {
+func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f stages.Forecasting, derived []string, metricsFile string) (story stages.Story, err error) {
 	format := in.exported()
-	format.Run, format.Samples = b.ModelID, f.Question.Samples
+	format.Run, format.Samples, format.Channels = b.ModelID, f.Question.Samples, slices.Concat(format.Channels, derived)
 	if err := in.Extent.Check(); err != nil {
 		return story, err
 	}
@@ -169,6 +204,9 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	}
 	if story.Trajectories == 0 {
 		return story, fault.Inputf("there is nothing to forecast, as no trajectory of %s was last measured a step or more before --until\nGive a later time, or --horizon.", b.Folder)
+	}
+	if err := writeMetrics(ctx, metricsFile, f, in.parts().To); err != nil {
+		return story, err
 	}
 	// Workers that have not read the data would not reach the output either, or would take longer to start than to write it.
 	return story, deliver(ctx, d, stages.Delivery{Forecasting: f, Parts: in.parts().To, To: d.Out, Format: format}, in.worker.Runner.Remote)

@@ -18,6 +18,8 @@ func standing(ctx context.Context, d driver.Driver, b driver.Base, q Question) (
 	switch {
 	case q.Horizon == 0 && q.Until == "":
 		return nil, fault.Inputf("with no data, nothing says which times to forecast\nGive --horizon or --until, or a file of rows.")
+	case q.Continue != "":
+		return nil, fault.Inputf("--continue takes each environment of the data for a plan, and no data are given\nName a file of plans after the run.")
 	case q.GivenUntil != "" || q.Codes == transforms.New:
 		return nil, fault.Inputf("--given-until and --codes new are about data, and none are given\nLeave them out, or name a file after the run.")
 	}

@@ -1,6 +1,8 @@
 package pipelines
 
 import (
+	"cmp"
+
 	"condp/internal/calendar"
 	"condp/internal/predict"
 	"condp/internal/reader"
@@ -11,7 +13,7 @@ import (
 
 // A Question says what to forecast, and with which codes.
 type Question struct {
-	// Plot, unless empty, is a PNG or SVG file in which to draw the first trajectory.
+	// Plot, unless empty, is a PNG or SVG file in which to draw the first trajectory, or the first few scenarios.
 	Plot string
 	// GivenUntil, From and Until are times, as numbers or as the data's dates, or empty.
 	// Later values than GivenUntil are withheld from the model. Each trajectory gets further
@@ -24,6 +26,15 @@ type Question struct {
 	Codes   transforms.Policy
 	Exact   bool // the given values have no noise, so each trajectory goes on from its last ones as they stand
 	Samples int  // joint draws of each trajectory, for each of which its rows are repeated
+	Hidden  bool // also forecasts the hidden states of the model's equations
+	// Held has values, by name, at which parameters of the equations are kept. An environment's others are estimated given those.
+	Held map[string]float64
+	// Continue, unless empty, names an environment of the run. Each one of the data is then a plan for it.
+	Continue string
+	// Metrics are numbers to work out on each joint draw, such as "peak = max(x, 0, 24)". MetricsFile, unless empty, gets a row for each in each trajectory.
+	Metrics     []string
+	MetricsFile string
+	Draws       int // for the metrics; 0 for as many as Samples, or else 1000
 }
 
 // in returns q with its times as numbers.
@@ -48,7 +59,15 @@ func (q Question) in(dates input.Calendar) (asked predict.Question, err error) {
 
 // untimed returns what q says without a calendar.
 func (q Question) untimed() predict.Question {
-	return predict.Question{Horizon: q.Horizon, Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Exact: q.Exact, Samples: q.Samples}
+	const usualDraws = 1000 // which give a probability to about 0.015
+	asked := predict.Question{
+		Horizon: q.Horizon, Step: q.Step, Level: q.Level, Codes: predict.Policy(q.Codes), Exact: q.Exact, Samples: q.Samples,
+		Hidden: q.Hidden, Held: q.Held, Continue: q.Continue, Metrics: q.Metrics,
+	}
+	if len(q.Metrics) > 0 {
+		asked.Draws = cmp.Or(q.Draws, q.Samples, usualDraws)
+	}
+	return asked
 }
 
 // DefaultQuestion asks for the data's own times, given all their values.
@@ -58,6 +77,8 @@ func DefaultQuestion() Question {
 
 func (q Question) check() error {
 	switch {
+	case len(q.Metrics) == 0 && (q.MetricsFile != "" || q.Draws != 0):
+		return fault.Inputf("--metrics and --draws need a --metric, such as --metric 'peak = max(x, 0, 24)'")
 	case q.Until == "" && q.From != "":
 		return fault.Inputf("--from needs --until, the last time to forecast")
 	case q.Until == "" && q.Horizon == 0 && q.Step != 0:

@@ -28,6 +28,7 @@ func init() {
 // the job. With [Rejects], its environment is among those too.
 func Forecast(s beam.Scope, run string, environments beam.PCollection, opts ...Option) beam.PCollection {
 	o := optionsOf(opts)
+	o.question.Derived = true
 	if err := o.question.Check(); err != nil {
 		panic("transforms.Forecast: " + err.Error())
 	}
@@ -60,10 +61,11 @@ func (f *forecastFn) ProcessElement(ctx context.Context, part shuffle.Part, emit
 	}
 	ctx, report := counter.Gather(ctx)
 	defer report()
+	channels := predict.Widened(r.layout, r.model.Derived(false)).Channels
 	failed := "" // the latest environment that did
 	forecaster := predict.Forecaster{Model: r.model, Layout: r.layout, Question: f.Question, Stored: r.stored, Pieces: true}
 	return forecaster.Forecast(ctx, envs, func(a predict.Answer) error {
-		for row := range output.Rows(a.Forecast, r.layout.Channels, r.layout.Grid) {
+		for row := range output.Rows(a.Forecast, channels, r.layout.Grid) {
 			emit(a.InTable(r.stored.Keys, row, r.calendar))
 			if row.Mean == nil && f.RejectFailures && row.Env != failed {
 				failed = row.Env

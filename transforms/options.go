@@ -9,6 +9,8 @@
 package transforms
 
 import (
+	"reflect"
+
 	"fmt"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -86,7 +88,7 @@ func optionsOf(given []Option) options {
 // onlyRejects is optionsOf, for a transform that asks no question.
 func onlyRejects(transform string, given []Option) options {
 	o := optionsOf(given)
-	if o.question != defaultQuestion() {
+	if !reflect.DeepEqual(o.question, defaultQuestion()) {
 		panic("transforms." + transform + " takes no option but Rejects")
 	}
 	return o

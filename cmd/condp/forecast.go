@@ -1,6 +1,7 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 
 	"github.com/spf13/cobra"
@@ -13,7 +14,7 @@ func forecastCommand() *cobra.Command {
 		Use:        "forecast RUN [DATA...] --out FILE",
 		SuggestFor: []string{"predict"},
 		Short:      "Predict at every row of the data, and beyond",
-		Example:    "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv\n  condp forecast runs/tuesday --horizon 14 --out forecast.parquet",
+		Example:    "  condp forecast runs/reactors today.csv --until 48 --step 0.5 --out forecast.csv\n  condp forecast runs/tuesday --horizon 14 --out forecast.parquet\n  condp forecast runs/trial plans.csv --metric 'trough = min(DV, 156, 168)' --out forecast.csv",
 		Args:       arguments(cobra.MinimumNArgs(1)),
 	}
 	cmd.Long = cmd.Short + ". A row with empty values asks for a forecast at its time. With no DATA, each environment of RUN goes on from its stored state.\n\n" + formats + "\n" + remembered
@@ -22,7 +23,7 @@ func forecastCommand() *cobra.Command {
 	flags.add(cmd, "the `file` to write: .parquet, .arrow, .csv, .npz, or / for a folder of Parquet parts")
 	flags.addCell(cmd)
 	q, f := pipelines.DefaultQuestion(), cmd.Flags()
-	f.StringVar(&q.Plot, "plot", "", "also draw the first trajectory, in this .png or .svg `file`")
+	f.StringVar(&q.Plot, "plot", "", "also draw the first trajectory, or the first few scenarios together, in this .png or .svg `file`")
 	f.StringVar(&q.GivenUntil, "given-until", "", "show the model only the values up to this `time` or date (default all)")
 	f.IntVar(&q.Horizon, "horizon", 0, "go on for this `number` of steps after each trajectory's last measurement")
 	f.StringVar(&q.Until, "until", "", "go on from each trajectory's last row up to this `time` or date")
@@ -32,11 +33,21 @@ func forecastCommand() *cobra.Command {
 	f.StringVar((*string)(&q.Codes), "codes", string(q.Codes), "for environments that RUN knows: auto, keep, update or new")
 	f.BoolVar(&q.Exact, "exact", false, "the given values have no noise: simulate from them as they stand")
 	f.IntVar(&q.Samples, "samples", 0, "repeat the rows for this `number` of joint draws of each trajectory, in the columns sample, state and value")
-	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "let --out and --plot replace files that condp did not write")
+	var held []string
+	f.StringArrayVar(&held, "parameter", nil, "hold a parameter of the equations at a value, as `name=value`; may be repeated")
+	f.BoolVar(&q.Hidden, "hidden", false, "also forecast the hidden states of the equations")
+	f.StringVar(&q.Continue, "continue", "", "take each environment of DATA for a plan that goes on from this `environment` of RUN")
+	f.StringArrayVar(&q.Metrics, "metric", nil, "work out `'name = formula'` on each joint draw, from max, min, area, time_of_max, at and time_above; may be repeated")
+	f.StringVar(&q.MetricsFile, "metrics", "", "write the metrics of every trajectory to this .parquet, .arrow or .csv `file`")
+	f.IntVar(&q.Draws, "draws", 0, "the `number` of joint draws for the metrics, of which none is kept (default --samples, or 1000)")
+	f.BoolVar(&flags.options.Overwrite, "overwrite", false, "let --out, --metrics and --plot replace files that condp did not write")
 	columns.add(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		data, err := columns.data(args[1:])
 		if err != nil {
+			return err
+		}
+		if q.Held, err = parseHeld(held); err != nil {
 			return err
 		}
 		outcome, err := watch(&flags, func(o pipelines.Options) (pipelines.ForecastOutcome, error) {
@@ -45,13 +56,14 @@ func forecastCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return printForecast(outcome, flags.options.Out, q.Plot)
+		return printForecast(outcome, flags.options.Out, q)
 	}
 	return cmd
 }
 
-func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
+func printForecast(o pipelines.ForecastOutcome, path string, q pipelines.Question) error {
 	var s sheet
+	s.addMetrics(o, q)
 	count := func(label string, t pipelines.Tally) {
 		if t.Count > 0 {
 			s.add("%s\t%d\t%s", label, t.Count, t.String())
@@ -64,14 +76,22 @@ func printForecast(o pipelines.ForecastOutcome, path, plot string) error {
 	count("trajectories extrapolated", o.Extrapolated)
 	count("trajectories failed", o.Failed)
 	s.add("\nWrote %s to %s", counted(o.Trajectories, "forecast"), path)
-	if plot != "" {
-		s.add("Drew the first in %s", plot)
+	if q.MetricsFile != "" {
+		s.add("Wrote their metrics to %s", q.MetricsFile)
+	}
+	if o.Drawn > 1 {
+		s.add("Drew %d scenarios in %s", o.Drawn, q.Plot)
+	} else if q.Plot != "" {
+		s.add("Drew the first in %s", q.Plot)
 	}
 	if err := s.print(o); err != nil {
 		return err
 	}
 	if o.Failed.Count > 0 {
 		return incomplete{fmt.Errorf("%d of %d trajectories have failed rows: they have no solution, or had no value to start from", o.Failed.Count, o.Trajectories)}
+	}
+	if o.Unanswered {
+		return incomplete{errors.New("a metric has failed in all its draws")}
 	}
 	return nil
 }

@@ -27,7 +27,7 @@ func wording(text string) string {
 func (w workspace) follow(page string) {
 	printed, commands := "", 0
 	for _, block := range fence.FindAllStringSubmatch(repository(w.T).read(page), -1) {
-		lines := strings.Split(strings.TrimSpace(block[2]), "\n")
+		lines := strings.Split(strings.ReplaceAll(strings.TrimSpace(block[2]), "\\\n", ""), "\n")
 		switch block[1] {
 		case "sh":
 			printed = ""

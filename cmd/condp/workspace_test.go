@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -45,10 +46,16 @@ func (w workspace) glob(pattern string) []string {
 	return names
 }
 
-// try runs condp with arguments that spaces separate.
+var argument = regexp.MustCompile(`'[^']*'|\S+`)
+
+// try runs condp with arguments that spaces separate, unless they are in single quotes.
 func (w workspace) try(arguments string) (stdout, stderr string, code int) {
 	var out, errs bytes.Buffer
-	cmd := exec.CommandContext(w.Context(), "condp", strings.Fields(arguments)...)
+	words := argument.FindAllString(arguments, -1)
+	for i, word := range words {
+		words[i] = strings.Trim(word, "'")
+	}
+	cmd := exec.CommandContext(w.Context(), "condp", words...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = w.folder, &out, &errs
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		w.Fatal(err)

@@ -18,7 +18,7 @@ func (s *System) Bind(c equation.Columns) (*Law, error) {
 	if c.Axes != "" {
 		b.grid = GridNames(c)
 	}
-	for _, step := range []func() error{b.checkNames, b.orderStates, b.bindRates, b.bindChannels, b.bindNoise, b.bindInitials, b.bindDoses, b.checkUse} {
+	for _, step := range []func() error{b.checkNames, b.orderStates, b.bindRates, b.bindChannels, b.bindNoise, b.bindInitials, b.bindDoses, b.bindOutputs, b.checkUse} {
 		if err := step(); err != nil {
 			return nil, err
 		}
@@ -190,7 +190,8 @@ func (b *binder) checkUse() error {
 		}
 	}
 	for _, d := range b.Definitions {
-		if !slices.Contains(b.law.Channels, d.Name) && !b.uses(d.Name) {
+		shown := slices.ContainsFunc(b.Derived, func(l Line) bool { return l.Expr.Uses(d.Name) })
+		if !slices.Contains(b.law.Channels, d.Name) && !b.uses(d.Name) && !shown {
 			unused = append(unused, d)
 		}
 	}

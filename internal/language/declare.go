@@ -7,9 +7,9 @@ import (
 	"condp/internal/syntax"
 )
 
-var keywords = []string{"parameter", "shared", "hidden", noiseWord, correlatedWord}
+var keywords = []string{"parameter", "shared", "hidden", noiseWord, correlatedWord, outputWord}
 
-// declare reads a line that begins with a keyword other than noise and correlated:
+// declare reads a line that begins with a keyword other than noise, correlated and output:
 //
 //	parameter|shared NAME [= START] [in [LOWER, UPPER]], ...
 //	hidden NAME, ...

@@ -46,7 +46,7 @@ func (s *System) Owner(l *Law, p Part) string {
 func (s *System) replace(with func(*equation.Expr) *equation.Expr) *System {
 	out := *s
 	out.Parameters = slices.Clone(s.Parameters)
-	for _, lines := range []*[]Line{&out.Rates, &out.Definitions, &out.Initials} {
+	for _, lines := range []*[]Line{&out.Rates, &out.Definitions, &out.Initials, &out.Derived} {
 		*lines = slices.Clone(*lines)
 		for i, line := range *lines {
 			(*lines)[i].Expr = line.Expr.Replace(with)

@@ -21,6 +21,7 @@ type Law struct {
 	Initials []*equation.Expr // of each state; nil where it is to be inferred
 	Doses    []Dose
 	Observed []*equation.Expr // of each channel
+	Outputs  []Line
 
 	Noise []string // each channel's [Noise.Kind], or "" where no line gives it
 }

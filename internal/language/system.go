@@ -21,6 +21,7 @@ import (
 type System struct {
 	Rates       []Line      // x' = ...
 	Definitions []Line      // conc = ...: observed if it names a channel, and a shorthand in any case
+	Derived     []Line      // output half_life = ...: forecast, but never measured
 	Initials    []Line      // x(0) = ...
 	Doses       []DoseLine  // F*dose[2] -> x after lag over span
 	Noise       []Noise     // noise y = log
@@ -158,6 +159,8 @@ func (s *System) read(tokens []token) error {
 		return first.Errorf("write a derivative as %s'", syntax.Quote(first.text[1:]))
 	case first.text == noiseWord:
 		return s.readNoise(tokens)
+	case first.text == outputWord:
+		return s.readOutput(tokens)
 	case first.text == correlatedWord:
 		return s.readCorrelated(tokens)
 	case slices.Contains(keywords, first.text):
@@ -165,7 +168,7 @@ func (s *System) read(tokens []token) error {
 	case at(1).kind == word && prose.Nearest(first.text, keywords) != "":
 		return first.Errorf("no line begins with %s; did you mean %s?", first, prose.Nearest(first.text, keywords))
 	}
-	return first.Errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, correlated j, k, hidden x, noise x = log; a name with spaces or signs goes in `backticks`")
+	return first.Errorf("a line is one of: x' = ..., x(0) = ..., name = ..., dose -> x, parameter k, shared k, correlated j, k, hidden x, noise x = log, output y = ...; a name with spaces or signs goes in `backticks`")
 }
 
 func add(lines *[]Line, name token, tokens []token) error {

@@ -1,6 +1,7 @@
 package language
 
 import (
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -56,12 +57,23 @@ var lookalikes = map[rune]string{'−': "-", '–': "-", '×': "*", '·': "*", '
 
 // tokenise splits a line, up to any comment. The last token is its end.
 func tokenise(line string, lineNumber int) ([]token, error) {
+	return tokeniseWith(line, lineNumber, nil)
+}
+
+// tokeniseWith takes what matches a pattern of times, if there is one, for a number whose value is NaN.
+func tokeniseWith(line string, lineNumber int, times *regexp.Regexp) ([]token, error) {
 	var tokens []token
 	at := syntax.Place{Line: lineNumber, Column: 1, Source: line}
 	if utf8.RuneCountInString(line) > maxLine {
 		return nil, at.Errorf("the line is longer than %d characters; name parts of it on lines of their own, such as uptake = v*x/(k + x)", maxLine)
 	}
 	for rest := line; rest != "" && rest[0] != '#'; {
+		if times != nil && times.MatchString(rest) {
+			text := times.FindString(rest)
+			tokens = append(tokens, token{kind: number, text: text, value: math.NaN(), Place: at})
+			rest, at.Column = rest[len(text):], at.Column+utf8.RuneCountInString(text)
+			continue
+		}
 		match := tokenPattern.FindStringSubmatch(rest)
 		if match == nil {
 			return nil, stray(at, rest)

@@ -24,6 +24,9 @@ func (s *System) String() string {
 	for _, l := range s.Doses {
 		fmt.Fprintf(&b, "%s -> %s%s\n", l.amount((*equation.Expr).String), syntax.Quote(l.Name), l.clauses())
 	}
+	for _, l := range s.Derived {
+		fmt.Fprintf(&b, "%s %s = %s\n", outputWord, syntax.Quote(l.Name), l.Expr)
+	}
 	for _, n := range s.Noise {
 		fmt.Fprintf(&b, "%s %s = %s\n", noiseWord, syntax.Quote(n.Channel), n.Kind)
 	}

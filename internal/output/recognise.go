@@ -17,21 +17,32 @@ import (
 
 // IsForecast reports whether the file at path is one that [Write] wrote. One to which a column or an array has been added is not.
 func IsForecast(ctx context.Context, path string) (bool, error) {
+	if extension(path) != ".npz" {
+		columns, err := columnsOf(ctx, path)
+		return areForecastColumns(columns), err
+	}
 	file, size, err := store.Opener{}.Open(ctx, path)
 	if err != nil {
 		return false, err
 	}
 	defer file.Close()
-	switch extension(path) {
-	case ".npz":
-		return isForecastArchive(file, size), nil
-	case ".csv":
-		const longestHeader = 1 << 16
-		header, _ := csv.NewReader(io.NewSectionReader(file, 0, longestHeader)).Read() // which any other file lacks
-		return areForecastColumns(header), nil
+	return isForecastArchive(file, size), nil
+}
+
+// columnsOf returns the names of a table's columns, which any other file lacks.
+func columnsOf(ctx context.Context, path string) ([]string, error) {
+	const longestHeader = 1 << 16
+	file, _, err := store.Opener{}.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	if extension(path) == ".csv" {
+		header, _ := csv.NewReader(io.NewSectionReader(file, 0, longestHeader)).Read()
+		return header, nil
 	}
 	columns, _ := reader.Columns(ctx, path, store.Opener{})
-	return areForecastColumns(columns), nil
+	return columns, nil
 }
 
 // areForecastColumns reports whether some options give a table exactly these.

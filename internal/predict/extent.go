@@ -48,7 +48,7 @@ func (q Question) Extent(env []dataset.Trajectory) (e Extent, err error) {
 	case q.Samples > 0 && longest > maxJointValues:
 		return e, fault.Inputf("--samples asks for joint draws of %.3g values of environment %q, and the limit is %d\nAsk for fewer times.", longest, name, maxJointValues)
 	}
-	e.Adds, e.Rows, e.Growth = added > 0, max(e.Own+added, drawn), int(added+drawn)
+	e.Adds, e.Rows, e.Growth = added > 0, max(e.Own+added, drawn), int(added+drawn)+len(env)*q.Draws
 	return e, nil
 }
 

@@ -11,6 +11,7 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/output"
 	"condp/model"
+	"condp/numerics/random"
 )
 
 // An Answer is the forecast of one trajectory, or a piece of it, and the story of its environment's code.
@@ -23,7 +24,9 @@ type Answer struct {
 	Continues   bool   // the trajectory goes on from its stored state
 	Cause       string // of its failed times, if the model knows one
 	// Curve is the same forecast at the right times to draw it, if the question asks for that.
-	Curve output.Forecast
+	Curve   output.Forecast
+	Kin     random.Key // the same for curves that belong in one picture
+	Metrics []output.Metric
 }
 
 // A Forecaster puts a question to a finished run.
@@ -33,19 +36,19 @@ type Forecaster struct {
 	Question Question
 	Stored   Stored
 	Pieces   bool // work out a long answer in several, so that no one holds it whole
-	Curve    bool // give the first Answer its Curve
+	Curves   int  // gives the first Answer its Curve, and that of so many environments in all if they are its kin
 }
 
 // Forecast finds or tunes the code of each of some environments, which are sorted by name, and
 // passes on the answers for their trajectories in order.
 func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pass func(Answer) error) error {
-	memories, err := f.memories(ctx, envs)
+	memories, err := f.recollect(ctx, envs)
 	if err != nil {
 		return err
 	}
 	inquiries := make([]*inquiry, len(envs))
 	for i, env := range envs {
-		stored := memories[env[0].Env]
+		stored := memories[cmp.Or(f.Question.Continue, env[0].Env)]
 		if stored != nil {
 			if env, err = joinRecords(f.Layout, lo.Values(stored.states), env); err != nil {
 				return err
@@ -64,6 +67,14 @@ func (f Forecaster) Onward(ctx context.Context, part int, pass func(Answer) erro
 	if err := cmp.Or(codesErr, err); err != nil {
 		return err
 	}
+	var learnt map[string][]model.Trajectory
+	if len(f.Question.Held) > 0 && f.Stored.Learnt != nil {
+		envs, err := f.Stored.Learnt(ctx, part)
+		if err != nil {
+			return err
+		}
+		learnt = lo.KeyBy(envs, func(env []model.Trajectory) string { return env[0].Env })
+	}
 	var inquiries []*inquiry
 	for _, s := range slices.DeleteFunc(states, func(s State) bool { return len(s.Times) == 0 }) {
 		if _, err := f.Question.Extent([]dataset.Trajectory{dataset.Trajectory(s.Trajectory)}); err != nil {
@@ -72,42 +83,88 @@ func (f Forecaster) Onward(ctx context.Context, part int, pass func(Answer) erro
 		s = s.Modelled(f.Layout)
 		query, code := f.Question.query(s.Trajectory), Belief(codes[s.Env])
 		query.Context = s.Context()
-		inquiries = append(inquiries, &inquiry{queries: []model.Query{query}, memory: &memory{code: code}, policy: Keep, code: code})
+		stored := &memory{env: s.Env, code: code}
+		if learnt != nil {
+			stored.recall(MeasuredOnly(learnt[s.Env]))
+		}
+		inquiries = append(inquiries, &inquiry{env: s.Env, queries: []model.Query{query}, memory: stored, policy: Keep, code: code})
 	}
 	return f.pursue(ctx, inquiries, pass)
 }
 
-func (f Forecaster) pursue(ctx context.Context, inquiries []*inquiry, pass func(Answer) error) error {
-	m := f.Model
-	if err := m.settle(ctx, inquiries, f.Question.Codes); err != nil {
+func (f Forecaster) pursue(ctx context.Context, inquiries []*inquiry, pass func(Answer) error) (err error) {
+	if err := f.Model.settle(ctx, inquiries, f.Question.Codes); err != nil {
 		return err
 	}
-	var queries []model.Query
-	var answers []Answer
-	for _, in := range inquiries {
-		for i, q := range in.queries {
-			if r := in.resumed[i]; len(q.Times) > 0 { // as there may be none ahead
-				queries = append(queries, q)
-				answers = append(answers, Answer{
-					Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks, Continues: r != nil && r.joins, Unplanned: m.unplanned(q).inputs(),
-				})
-			}
-		}
-	}
-	if f.Curve && len(queries) > 0 {
-		curve := m.forPlot(queries[0], f.Layout)
-		forecasts, err := m.Forecast(ctx, []model.Query{curve})
-		if err != nil {
+	if len(f.Question.Held) > 0 {
+		if f.Model, err = f.Model.holding(ctx, f.Question.Held, inquiries); err != nil {
 			return err
 		}
-		answers[0].Curve = m.Present(f.Layout, curve, forecasts[0], f.Question.Level)
+	}
+	g, err := f.Model.newGauge(f.Layout, f.Question)
+	if err != nil {
+		return err
+	}
+	queries, answers := f.pose(inquiries, g)
+	if err := f.addCurves(ctx, queries, answers, g); err != nil {
+		return err
+	}
+	if err := g.addMetrics(ctx, queries, answers); err != nil {
+		return err
 	}
 	return f.answer(ctx, queries, func(i int, forecast output.Forecast, cause string) error {
 		answers[i].Forecast, answers[i].Cause = forecast, cause
 		err := pass(answers[i])
-		answers[i].Forecast, answers[i].Curve = output.Forecast{}, output.Forecast{}
+		answers[i].Forecast, answers[i].Curve, answers[i].Metrics = output.Forecast{}, output.Forecast{}, nil
 		return err
 	})
+}
+
+// pose completes the queries of some settled inquiries, and begins the answer to each.
+func (f Forecaster) pose(inquiries []*inquiry, g *gauge) (queries []model.Query, answers []Answer) {
+	var derived []string
+	if f.Question.Derived {
+		derived = f.Model.Derived(f.Question.Hidden)
+	}
+	for _, in := range inquiries {
+		key := f.Question.drawKey(in)
+		for i, q := range in.queries {
+			if len(q.Times) == 0 { // as there may be none ahead
+				continue
+			}
+			q.Context.Env, q.Key, q.Derived, q.Skews = in.env, key, derived, true
+			r, reaching := in.resumed[i], q
+			reaching.Times = g.reaching(q.Times)
+			queries = append(queries, q)
+			answers = append(answers, Answer{
+				Code: in.policy, Contradicts: in.contradicted, Leaks: in.leaks, Continues: r != nil && r.joins,
+				Unplanned: f.Model.unplanned(reaching).inputs(), Kin: f.Question.kinOf(in, key),
+			})
+		}
+	}
+	return queries, answers
+}
+
+// addCurves gives some answers theirs, which go on as far as the metrics do.
+func (f Forecaster) addCurves(ctx context.Context, queries []model.Query, answers []Answer, g *gauge) error {
+	m, left := f.Model, f.Curves
+	for i := 0; i < len(queries) && left > 0; i++ {
+		q := queries[i]
+		if i > 0 && (answers[i].Kin != answers[0].Kin || q.Context.Env == queries[i-1].Context.Env) {
+			continue
+		}
+		q.Times = g.reaching(q.Times)
+		q = m.forPlot(q, f.Layout)
+		forecasts, err := m.Forecast(ctx, []model.Query{q})
+		if err == nil {
+			answers[i].Curve, err = m.present(ctx, f.Layout, q, forecasts[0], f.Question.Level)
+		}
+		if err != nil {
+			return err
+		}
+		left--
+	}
+	return nil
 }
 
 const (
@@ -140,7 +197,11 @@ func (f Forecaster) answer(ctx context.Context, queries []model.Query, pass func
 					return err
 				}
 			}
-			for piece := range m.Present(layout, q, forecast, f.Question.Level).Pieces(rows) {
+			out, err := m.present(ctx, layout, q, forecast, f.Question.Level)
+			if err != nil {
+				return err
+			}
+			for piece := range out.Pieces(rows) {
 				if err := pass(i, piece, forecast.Cause); err != nil {
 					return err
 				}
@@ -168,7 +229,8 @@ func (m *Model) forecastAfter(ctx context.Context, earlier []float64, q model.Qu
 	if err != nil {
 		return model.Forecast{}, err
 	}
-	f, skipped := forecasts[0], len(stops)*m.Summary.Shape.Width()
+	f, skipped := forecasts[0], len(stops)*(m.Summary.Shape.Width()+len(q.Derived))
+	f.Skews = f.Skews[min(skipped, len(f.Skews)):]
 	f.Mean, f.SD, f.StateSD, f.Status = f.Mean[skipped:], f.SD[skipped:], f.StateSD[skipped:], f.Status[len(stops):]
 	return f, nil
 }

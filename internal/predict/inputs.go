@@ -48,7 +48,7 @@ func (m *Model) forecastAll(p model.Predictor, queries []model.Query) []model.Fo
 // widen takes the forecast under the inputs' means, and mixes in those under their paths, by the law of total variance.
 func (o *outlook) widen(p model.Predictor, q model.Query, f *model.Forecast) {
 	var later []int
-	twin := model.Query{Context: o.shortened(p, q), Code: q.Code, Tuned: q.Tuned, MeanOnly: true, Exact: q.Exact}
+	twin := model.Query{Context: o.shortened(p, q), Code: q.Code, Tuned: q.Tuned, MeanOnly: true, Exact: q.Exact, Derived: q.Derived}
 	for k, time := range q.Times {
 		if time > o.last {
 			later, twin.Times = append(later, k), append(twin.Times, time)
@@ -61,7 +61,7 @@ func (o *outlook) widen(p model.Predictor, q model.Query, f *model.Forecast) {
 	// Each draw follows a Gaussian blend of the paths, which has their covariance.
 	blends := make([][paths]float64, len(f.Draws))
 	for s := range blends {
-		r := q.Key.With(q.Context.Name).With("inputs").At(s).Rand()
+		r := q.Key.With(q.Context.Name).With("inputs").At(q.FirstDraw + s).Rand()
 		for path := range paths {
 			blends[s][path] = r.NormFloat64() / math.Sqrt(paths)
 		}

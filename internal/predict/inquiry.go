@@ -21,6 +21,7 @@ const (
 
 // An inquiry is what is asked about one environment, and what becomes of its code.
 type inquiry struct {
+	env     string
 	queries []model.Query
 	memory  *memory             // nil if the run does not know the environment
 	unseen  []int               // the queries whose contexts are new to the stored code
@@ -33,7 +34,7 @@ type inquiry struct {
 }
 
 func (q Question) inquire(env []model.Trajectory, stored *memory) *inquiry {
-	in := &inquiry{memory: stored, policy: New}
+	in := &inquiry{env: env[0].Env, memory: stored, policy: New}
 	if stored == nil {
 		for i, t := range env {
 			in.queries, in.unseen = append(in.queries, q.query(t)), append(in.unseen, i)
@@ -98,6 +99,14 @@ func (in *inquiry) novelty() model.Evidence {
 	return model.Evidence{Trajectories: MeasuredOnly(contexts), Covariates: in.queries[0].Context.Covariates, Prior: in.memory.code}
 }
 
+// everything returns the stored data and the contexts that are new to them, for a code that starts afresh, and whether those overlap.
+func (in *inquiry) everything() (e model.Evidence, overlaps bool) {
+	e = in.novelty()
+	rest, overlaps := in.memory.without(e.Trajectories)
+	e.Trajectories, e.Prior = append(rest, e.Trajectories...), nil
+	return e, overlaps
+}
+
 // settle gives each inquiry its code, and passes that to its queries.
 func (m *Model) settle(ctx context.Context, inquiries []*inquiry, policy Policy) error {
 	if err := m.gatherNews(ctx, inquiries); err != nil {
@@ -145,10 +154,8 @@ func (m *Model) reconsider(ctx context.Context, inquiries []*inquiry) (err error
 			in.policy = New
 			return in.evidence(), true
 		}
-		e := in.novelty()
-		rest, overlaps := in.memory.without(e.Trajectories)
-		e.Trajectories, e.Prior = append(rest, e.Trajectories...), nil
-		return e, overlaps || in.memory.forgetful() && len(rest) > 0
+		e, overlaps := in.everything()
+		return e, overlaps || in.memory.forgetful() && len(e.Trajectories) > len(in.novelty().Trajectories)
 	})
 }
 

@@ -29,6 +29,7 @@ type Stored struct {
 
 // A memory is a stored code, and what it was tuned on.
 type memory struct {
+	env          string
 	code         *model.Code
 	fingerprints map[int64]bool
 	states       map[string]State // by trajectory, as the model sees them; nil unless the run has them
@@ -71,7 +72,7 @@ func (f Forecaster) memories(ctx context.Context, envs [][]model.Trajectory) (ma
 			if len(code.Mean) != size {
 				return nil, store.Damaged(path, fmt.Errorf("its codes are not those of the model in %s", f.Stored.Trained))
 			}
-			known, memories[code.Env] = true, &memory{code: Belief(code), fingerprints: setOf(code.Evidence), tolerances: tolerances, shared: shared}
+			known, memories[code.Env] = true, &memory{env: code.Env, code: Belief(code), fingerprints: setOf(code.Evidence), tolerances: tolerances, shared: shared}
 		}
 		if known {
 			if err := f.recall(ctx, part, memories); err != nil {

@@ -11,6 +11,7 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/counter"
 	"condp/internal/dosing"
+	"condp/internal/language"
 	"condp/internal/pool"
 	"condp/model"
 	"condp/model/assess"
@@ -32,6 +33,9 @@ type Model struct {
 	judges     bool          // it finds for itself when data contradict a code
 	clips      bool          // it is of version 1, whose forecasts end at zero if the data do
 
+	trained  model.Trained
+	law      *language.Law             // nil unless it is ude
+	solves   bool                      // its draws have the solver's paths
 	takes    func(dosing.Routes) error // refuses doses that it cannot give
 	calendar calendar.Calendar         // zero unless the times are dates
 }
@@ -68,7 +72,14 @@ func LoadIn(ctx context.Context, path, zone string) (*Model, error) {
 	for _, moments := range t.Summary.Channels {
 		spreads = append(spreads, cmp.Or(moments.SD(), math.Abs(moments.Mean), 1))
 	}
+	var law *language.Law
+	if t.Settings.Name == "ude" && t.Settings.Equations != nil {
+		law, _ = t.Settings.Equations.Law() // as the model could not have been loaded otherwise
+	}
 	return &Model{
+		trained:    t,
+		law:        law,
+		solves:     law != nil || t.Description.Laws != nil || t.Description.Mixture != nil,
 		ID:         idOf(t),
 		Rounds:     progress.Round,
 		Summary:    t.Summary,
@@ -107,7 +118,7 @@ func (m *Model) Forecast(ctx context.Context, queries []model.Query) ([]model.Fo
 			return nil, err
 		}
 	}
-	forecasts, err := InBatches(ctx, m, queries, func(model.Query) int { return 1 }, m.forecastAll)
+	forecasts, err := m.forecastUncounted(ctx, queries)
 	failed := 0
 	for _, f := range forecasts {
 		if slices.Contains(f.Status, model.Failed) {
@@ -119,10 +130,14 @@ func (m *Model) Forecast(ctx context.Context, queries []model.Query) ([]model.Fo
 	return forecasts, err
 }
 
+func (m *Model) forecastUncounted(ctx context.Context, queries []model.Query) ([]model.Forecast, error) {
+	return InBatches(ctx, m, queries, func(model.Query) int { return 1 }, m.forecastAll)
+}
+
 func forecastAndDraw(p model.Predictor, queries []model.Query) []model.Forecast {
 	forecasts := p.Forecast(queries)
 	for i, q := range queries {
-		if q.Draws > 0 && forecasts[i].Draws == nil {
+		if q.Draws > 0 && forecasts[i].Draws == nil && q.PathsFrom == nil {
 			forecasts[i].Draws = assess.Draws(p, q, forecasts[i])
 		}
 	}

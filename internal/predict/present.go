@@ -1,8 +1,6 @@
 package predict
 
 import (
-	"math"
-
 	"condp/internal/dataset"
 	"condp/internal/output"
 	"condp/model"
@@ -12,15 +10,15 @@ import (
 // Present returns a forecast of the user's data as it is written: in their units, with its band and
 // any samples, and marked where it goes beyond the training, or the data leave it open.
 func (m *Model) Present(l dataset.Layout, q model.Query, f model.Forecast, level float64) output.Forecast {
+	l = Widened(l, q.Derived)
 	assess.Flag(m.Summary, q, f)
 	f.Support = m.supports(l, q.Context, f.Support)
 	out := WithBand(q, f, level)
-	out.States, out.Values = assess.Measure(q, f)
-	for i := range out.Values {
-		if isLogged(l, i) {
-			out.States[i], out.Values[i] = math.Exp(out.States[i]), math.Exp(out.Values[i])
-		}
+	for k := 0; k < len(f.Status) && len(q.Derived) > 0; k++ { // An output that has no value fails only its own row.
+		out.Status[k] = f.Status[k].String()
 	}
+	states, measured := assess.Measure(q, f)
+	out.States, out.Values = unlogged(l, states), unlogged(l, measured)
 	unlog(l, out)
 	flagAbsurd(l, m.Summary, q.Context, out)
 	return out
@@ -31,7 +29,7 @@ func (m *Model) supports(l dataset.Layout, context model.Trajectory, own []model
 	supports := make([]model.Support, len(l.Channels))
 	copy(supports, own)
 	if m.clips {
-		supports = neverNegative(l, m.Summary, context)
+		copy(supports, neverNegative(m.Summary, context))
 	}
 	for c := range supports {
 		switch {
@@ -45,7 +43,7 @@ func (m *Model) supports(l dataset.Layout, context model.Trajectory, own []model
 }
 
 // neverNegative is the rule of version 1: a channel that was never negative, in the training or in the context, stays so.
-func neverNegative(l dataset.Layout, training model.Summary, context model.Trajectory) []model.Support {
+func neverNegative(training model.Summary, context model.Trajectory) []model.Support {
 	supports := make([]model.Support, len(training.Channels))
 	for c, seen := range training.Channels {
 		if seen.Min >= 0 {
@@ -54,7 +52,7 @@ func neverNegative(l dataset.Layout, training model.Summary, context model.Traje
 	}
 	for i, v := range context.Values {
 		if v < 0 {
-			supports[i%l.Width()/l.Grid.Points()] = model.Real
+			supports[i%training.Shape.Width()/training.Shape.Points()] = model.Real
 		}
 	}
 	return supports

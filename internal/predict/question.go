@@ -11,7 +11,6 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/model"
-	"condp/numerics/random"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/table"
@@ -30,11 +29,17 @@ type Question struct {
 	Exact       bool    // the values that are shown have no noise
 	Level       float64
 	Codes       Policy
-	Samples     int    // joint draws of each trajectory
-	Seed        uint64 // of those
+	Samples     int                // joint draws of each trajectory
+	Seed        uint64             // of those, and of the metrics'
+	Metrics     []string           // as they were written
+	Draws       int                // that each is worked out on
+	Held        map[string]float64 // values of parameters, by name
+	Continue    string             // unless it is empty, every environment of the data is a plan for this one of the run
+	// Derived adds the outputs of the model's equations to the channels, and Hidden then adds their hidden states.
+	Derived, Hidden bool
 }
 
-const maxSamples = 10_000
+const maxSamples, maxDraws = 10_000, 1_000_000
 
 // Check refuses a question that makes no sense.
 func (q Question) Check() error {
@@ -45,6 +50,12 @@ func (q Question) Check() error {
 		return fault.Inputf("--codes is %q, but must be auto, keep, update or new", q.Codes)
 	case q.Samples < 0 || q.Samples > maxSamples:
 		return fault.Inputf("--samples is %d, but must be from 0 to %d", q.Samples, maxSamples)
+	case len(q.Metrics) > 0 && (q.Draws < 1 || q.Draws > maxDraws):
+		return fault.Inputf("--draws is %d, but must be from 1 to %d", q.Draws, maxDraws)
+	case q.Continue != "" && q.Codes == New:
+		return fault.Inputf("--continue goes on from what the run knows of an environment, and --codes new forgets that\nLeave out one.")
+	case slices.ContainsFunc(lo.Values(q.Held), func(v float64) bool { return table.Finite(v) == nil }):
+		return fault.Inputf("--parameter must give a finite number")
 	case q.Horizon < 0:
 		return fault.Inputf("--horizon is %d, but must be a number of steps, from 1", q.Horizon)
 	case q.Horizon > 0 && q.Until != nil:
@@ -137,7 +148,7 @@ func (q Question) query(t model.Trajectory) model.Query {
 	if last, measured := lastMeasured(shown); measured && q.OnlyAhead {
 		times = times[UpTo(times, last):]
 	}
-	return model.Query{Context: shown, Times: times, Exact: q.Exact, Draws: q.Samples, Key: random.NewKey(q.Seed, "samples").With(t.Env)}
+	return model.Query{Context: shown, Times: times, Exact: q.Exact, Draws: q.Samples}
 }
 
 // lastMeasured returns the time of a context's last measurement, which may be in the past that it carries.
@@ -161,7 +172,7 @@ func UpTo(times []float64, last float64) int {
 	return sort.Search(len(times), func(i int) bool { return times[i] > last })
 }
 
-// forPlot returns q with no draws, and with no more times than a picture can show.
+// forPlot returns q with no draws or constant outputs, and with no more times than a picture can show.
 // A curve gains even times among its own. A field is shown at its middle time and its last.
 func (m *Model) forPlot(q model.Query, layout dataset.Layout) model.Query {
 	const intervals, mostTimes = 240, 4096
@@ -173,8 +184,15 @@ func (m *Model) forPlot(q model.Query, layout dataset.Layout) model.Query {
 		q.Times = Evenly(q.Times, mostTimes)
 	default:
 		q.Times = WithEvenTimes(Evenly(q.Times, mostTimes), first, last, intervals)
+		var doses mesh // whose peaks even times would miss
+		if len(q.Context.Doses) > 0 && first < last {
+			doses.follow(q.Context, first, last, last-first)
+		}
+		if len(doses.asked) <= mostTimes {
+			q.Times = union(q.Times, doses.asked)
+		}
 	}
-	q.Draws = 0
+	q.Draws, q.Derived = 0, m.Changing(q.Derived)
 	return q
 }
 

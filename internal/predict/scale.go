@@ -38,6 +38,16 @@ func isLogged(l dataset.Layout, i int) bool {
 	return l.Log != nil && l.Log[i%l.Width()/l.Grid.Points()]
 }
 
+// unlogged takes a run of states' values to the user's units, in place.
+func unlogged(l dataset.Layout, values []float64) []float64 {
+	for i := 0; i < len(values) && l.Log != nil; i++ {
+		if isLogged(l, i) {
+			values[i] = math.Exp(values[i])
+		}
+	}
+	return values
+}
+
 // unlog turns a forecast of logarithms into the user's units, in place. The state
 // and a measurement are log-normal. The mean and the deviations are that
 // distribution's, and the band is between its quantiles, so it stays above zero.
@@ -66,11 +76,14 @@ func flagAbsurd(l dataset.Layout, training model.Summary, context model.Trajecto
 	own := model.Summarise(training.Shape, []model.Trajectory{context})
 	for i, mean := range f.Mean {
 		c, k := i%l.Width()/l.Grid.Points(), i/l.Width()
+		if !l.Log[c] {
+			continue
+		}
 		greatest := training.Channels[c].Max
 		if own.Channels[c].Count > 0 {
 			greatest = max(greatest, own.Channels[c].Max)
 		}
-		if l.Log[c] && mean > many*math.Exp(greatest) && f.Status[k] != output.Failed {
+		if mean > many*math.Exp(greatest) && f.Status[k] != output.Failed {
 			f.Status[k] = output.Extrapolated
 		}
 	}

@@ -68,6 +68,8 @@ func Measure(q model.Query, f model.Forecast) (states, measured []float64) {
 // measure takes a Gaussian draw of f's value i into its support, and measures it with a standard normal error.
 func measure(f model.Forecast, i int, drawn, normal float64) (state, measured float64) {
 	switch mean, support := f.Mean[i], supportOf(f, i); {
+	case f.Errors != nil:
+		return f.Measure(i, drawn, normal)
 	case support == model.Real:
 		return drawn, drawn + f.Noise(i)*normal
 	case support == model.LogNormal && mean > 0:
@@ -100,7 +102,11 @@ func Flag(training model.Summary, q model.Query, f model.Forecast) {
 	}
 	seen := model.Summarise(shape, []model.Trajectory{q.Context})
 	for i, sd := range f.StateSD {
-		row, channel := i/shape.Width(), i%shape.Width()/shape.Points()
+		width := shape.Width() + len(q.Derived)
+		row, channel := i/width, i%width/shape.Points()
+		if channel >= shape.Channels {
+			continue
+		}
 		all := training.Channels[channel]
 		if own := seen.Channels[channel]; own.Count > 0 {
 			all.Min, all.Max = min(all.Min, own.Min), max(all.Max, own.Max)

@@ -15,9 +15,9 @@ func Draws(p model.Predictor, q model.Query, f model.Forecast) [][]float64 {
 	atContext := q
 	atContext.Times, atContext.Draws = q.Context.Times, 0
 	fitted := p.Forecast([]model.Query{atContext})[0]
-	twins, r := make([]model.Query, max(q.Draws, spread.FewestDraws)), q.Key.With(q.Context.Name).Rand()
+	twins, r := make([]model.Query, max(q.Draws, spread.FewestDraws)), q.Key.With(q.Context.Name).At(q.FirstDraw).Rand()
 	for s := range twins {
-		twin := model.Query{Context: q.Context, Times: q.Times, Tuned: q.Tuned, MeanOnly: true, Exact: q.Exact, Code: drawCode(q.Code, q.Key.At(s).Rand())}
+		twin := model.Query{Context: q.Context, Times: q.Times, Tuned: q.Tuned, MeanOnly: true, Exact: q.Exact, Code: drawCode(q.Code, q.Key.At(q.FirstDraw+s).Rand())}
 		twin.Context.Values = slices.Clone(q.Context.Values)
 		for i := range twin.Context.Values {
 			if noise := fitted.Noise(i); noise > 0 && !q.Exact {

@@ -19,9 +19,10 @@ import (
 type predictor struct {
 	*ude
 	*trained
-	filter *sde.Filter
-	fit    nlme.Fit
-	moves  dense.Matrix // of the fixed effects: independent ones, by a standard error each
+	filter  *sde.Filter
+	fit     nlme.Fit
+	moves   dense.Matrix // of the fixed effects: independent ones, by a standard error each
+	bounded dense.Matrix // the same for draws, once those have needed them
 	// imitated marks the parameters that the networks can stand in for.
 	imitated []bool
 
@@ -35,6 +36,7 @@ func (m *ude) Predictor(weights []float32) model.Predictor {
 
 func (m *ude) newPredictor(f *sde.Filter, t *trained) *predictor {
 	p := &predictor{ude: m, trained: t, filter: f, fit: m.restore(t, 1)}
+	p.holdFixed()
 	p.moves, p.imitated = dense.InverseRoot(p.fit.Precision), m.imitations(t.fixed)
 	kernels.Scale(p.moves.Data, math.Sqrt(t.dependence), p.moves.Data)
 	return p
@@ -44,7 +46,7 @@ func (p *predictor) dosesFirst() bool { return p.trained.doseOrder > 0 }
 
 // population returns the prior of an environment's own parameters.
 func (m *ude) population(fit *nlme.Fit, own int) nlme.Gaussian {
-	return nlme.Gaussian{Mean: fit.Fixed[:own], Precision: dense.Inverse(fit.Variation.Covariance(m.own, nil).Block(0, 0, own, own))}
+	return m.given(nlme.Gaussian{Mean: fit.Fixed[:own], Precision: dense.Inverse(fit.Variation.Covariance(m.own, nil).Block(0, 0, own, own))})
 }
 
 // scaled returns a Gaussian with its precision times a factor.
@@ -226,7 +228,7 @@ func (p *predictor) gaussian(code model.Code) nlme.Gaussian {
 	if code.Precision == nil {
 		return nlme.Gaussian{Mean: code.Mean, Precision: p.population(&p.fit, p.own).Precision}
 	}
-	return nlme.Gaussian{Mean: code.Mean, Precision: kernels.Dense(code.Precision, p.own, p.own)}
+	return p.given(nlme.Gaussian{Mean: code.Mean, Precision: kernels.Dense(code.Precision, p.own, p.own)})
 }
 
 // Adapt fits each environment's own parameters.
@@ -236,13 +238,13 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 		s := p.newSubject(0, env.Trajectories, p.dosesFirst())
 		if env.Prior == nil {
 			estimated, coded := p.fresh(s)
-			adapted[i] = model.Adapted{Code: coded.Code(), Estimates: p.estimates(s, estimated, true)}
+			adapted[i] = model.Adapted{Code: coded.Code(), Estimates: p.withOutputs(p.estimates(s, estimated, true), s, estimated, env.Covariates)}
 			continue
 		}
 		const allowance = 10 // nats, beside one for each parameter
 		alone, updated, shifted := p.update(s, p.gaussian(*env.Prior))
 		noisier := excess(s.Before.Plus(alone.Totals))
-		adapted[i] = model.Adapted{Code: updated.Code(), Estimates: p.estimates(s, updated, false)}
+		adapted[i] = model.Adapted{Code: updated.Code(), Estimates: p.withOutputs(p.estimates(s, updated, false), s, updated, env.Covariates)}
 		adapted[i].Contradicts = shifted || selection.Contradicts(updated.Cost/noisier, alone.Cost/noisier, float64(p.own+allowance)) || math.IsInf(updated.Cost, 1)
 	}
 	return adapted
@@ -270,29 +272,33 @@ func (p *predictor) coordinates(code []float64) []float64 {
 	return slices.Concat(code, p.fixed[p.own:])
 }
 
-// movesOf returns independent moves of an environment's coordinates: those of its code, and those of the fixed effects. The code follows
+// movesOf returns independent moves of an environment's coordinates: those of its code, and some of the fixed effects. The code follows
 // its prior's mean as far as it rests on that, times grip. It follows the shared coordinates as the view's data have it do, so that errors which cancel there cancel in a forecast too.
-func (p *predictor) movesOf(v nlme.View, code, prior nlme.Gaussian, grip float64) dense.Matrix {
+func (p *predictor) movesOf(v nlme.View, code, prior nlme.Gaussian, grip float64, fixed dense.Matrix) dense.Matrix {
 	_, slopes := nlme.Following(v.Curvature, scaled(prior, p.dependence).Precision)
 	moves := dense.InverseRoot(code.Precision)
 	if p.settledCodes == 1 || grip == 0 {
 		kernels.MatMul(slopes.Block(0, 0, p.own, p.own), moves, dense.Mul(moves, scaled(prior, grip).Precision), kernels.TransposeA)
 	}
-	return dense.Stack(nlme.Widen(moves, p.globals), nlme.Follow(p.moves, slopes))
+	return dense.Stack(nlme.Widen(moves, p.globals), nlme.Follow(fixed, slopes))
+}
+
+// errorsOf returns the independent moves of a subject's estimates after a tuning: first its own ones, and then those of the fixed effects.
+func (p *predictor) errorsOf(s *nlme.Subject, t nlme.Tuning) dense.Matrix {
+	if !kernels.Finite(t.Cost) || p.own == 0 {
+		return dense.Stack(dense.New(p.own, p.globals), p.moves)
+	}
+	grip := 1.0
+	if p.lone() { // whose mean is its own estimate, and no news to it
+		grip = 0
+	}
+	return p.movesOf(s.View(p.filter, p.coordinates(t.Mean), t.Starts, p.globals), t.Gaussian, p.vague(), grip, p.moves)
 }
 
 // estimates returns every parameter after a tuning. An own one's interval is Wald's in its coordinate. After a lone
 // environment it is profiled, if that is allowed.
 func (p *predictor) estimates(s *nlme.Subject, t nlme.Tuning, profiled bool) []model.Estimate {
-	x, solved := p.coordinates(t.Mean), kernels.Finite(t.Cost)
-	moves := dense.Stack(dense.New(p.own, p.globals), p.moves)
-	if solved && p.own > 0 {
-		grip := 1.0
-		if p.lone() { // whose mean is its own estimate, and no news to it
-			grip = 0
-		}
-		moves = p.movesOf(s.View(p.filter, x, t.Starts, p.globals), t.Gaussian, p.vague(), grip)
-	}
+	x, solved, moves := p.coordinates(t.Mean), kernels.Finite(t.Cost), p.errorsOf(s, t)
 	moves, quantile := dense.T(moves.Block(0, 0, moves.Rows, len(p.order))), p.quantile()
 	estimates := make([]model.Estimate, len(p.order))
 	for i, k := range p.order {

@@ -3,7 +3,6 @@ package ude
 import (
 	"fmt"
 	"math"
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -13,6 +12,7 @@ import (
 	"condp/model/internal/sde"
 	"condp/model/internal/timeline"
 	"condp/numerics/equation"
+	"condp/numerics/random"
 )
 
 // A record is a dose of a test.
@@ -72,7 +72,7 @@ func (b bench) compare(t *testing.T, trace *sde.Trace, values map[string]float64
 		}
 	}
 	answered := 0
-	b.filter.Answer(trace, nil, len(b.x), 1, false, func(a sde.Answer) {
+	b.filter.Answer(trace, nil, len(b.x), []int{0}, func(a sde.Answer) {
 		answered++
 		got, want := a.Mean*b.sizes[0], closed(values, times[a.At])
 		if !(math.Abs(got-want) < 1e-6*(1+want)) {
@@ -284,16 +284,16 @@ func TestASteadyStateHasTheStationaryVariance(t *testing.T) {
 	b := newBench(t, "a' = -0.2*a\ny = a", traj, nil, process)
 	for given := range 2 {
 		trace := sde.Trace{Timeline: b.conventionOf(false).Forward(traj.Slice(3-given, 3), 0, []float64{0})}
-		got := math.NaN()
-		b.filter.Answer(&trace, nil, 0, 1, true, func(a sde.Answer) { got = a.Variance * square(b.sizes[0]) })
+		mean, got := math.NaN(), math.NaN()
+		b.filter.Answer(&trace, nil, 0, []int{0}, func(a sde.Answer) { mean, got = a.Mean, a.Variance*square(b.sizes[0]) })
 		if want := process / (2 * k); given == 0 && !(math.Abs(got/want-1) < 0.02) {
 			t.Errorf("the variance is %g, and should be %g", got, want)
 		}
-		r, squares := rand.New(rand.NewPCG(1, 2)), 0.0
-		for range 2000 {
-			miss := []float64{0}
-			b.filter.Draw(miss, &trace, r)
-			squares += square(miss[0]*b.sizes[0]) / 2000
+		sampler, squares := b.filter.NewSampler(&trace, []int{0}), 0.0
+		for s := range 2000 {
+			drawn := []float64{mean}
+			sampler.Sample(sde.Sample{Scale: 1, Key: random.NewKey(1, "test").At(s), Values: drawn})
+			squares += square((drawn[0]-mean)*b.sizes[0]) / 2000
 		}
 		if !(math.Abs(squares/got-1) < 0.1) {
 			t.Errorf("with %d values, the draws have the variance %g, and the band %g", given, squares, got)

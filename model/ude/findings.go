@@ -26,7 +26,7 @@ func (p *predictor) Fit() model.Fit {
 			fit.Findings = append(fit.Findings, model.Finding{Check: model.NotConverged, Message: "the likelihood was still rising when the fit ran out of iterations; raise model.effort, or give starting values"})
 		}
 	}
-	fit.Findings, fit.Population = append(fit.Findings, p.undetermined()...), p.table()
+	fit.Findings, fit.Population = append(fit.Findings, p.undetermined()...), p.withTypicalOutputs(p.table())
 	return fit
 }
 

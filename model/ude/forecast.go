@@ -22,13 +22,17 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 // An outlook is a query's prediction, in the model's units.
 type outlook struct {
 	*nlme.Prediction // nil if there is no state to start from
+	view             nlme.View
+	outputs          []int
+	plain            bool // it has measurements, and the coordinates alone decide their likelihood
 	code             nlme.Gaussian
 	excess           float64 // of the context's noise
 }
 
-// predict fits a query's starts, and its code if it has none, and predicts the first so many outputs.
+// predict fits a query's starts, and its code if it has none, and predicts some outputs.
 // Times before the origin are reached backwards, unless a line gives an initial value.
-func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
+func (p *predictor) predict(q model.Query, outputs []int) (o outlook) {
+	o.outputs = outputs
 	context := q.Context.Measured()
 	s := p.subjectOf(context)
 	s.Traces[0].Exact = q.Exact
@@ -58,9 +62,10 @@ func (p *predictor) predict(q model.Query, outputs int) (o outlook) {
 		o.Prediction = s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, 0).Predict(p.filter, r)
 		return o
 	}
-	view := s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, p.globals)
-	r.Moves, r.Joint, r.Inflation = p.movesOf(view, o.code, p.population(&p.fit, p.own), 1), q.Draws > 0, o.excess*p.dependence
-	o.Prediction = view.Predict(p.filter, r)
+	o.plain = len(context.Times) > 0 && len(p.free) == 0 && !s.Carried() && !p.fit.Noise.Stochastic() && !q.Exact
+	o.view = s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, p.globals)
+	r.Moves, r.Joint, r.Inflation = p.movesOf(o.view, o.code, p.population(&p.fit, p.own), 1, p.moves), q.Draws > 0 || q.Skews, o.excess*p.dependence
+	o.Prediction = o.view.Predict(p.filter, r)
 	return o
 }
 
@@ -87,40 +92,59 @@ func (p *predictor) Carry(t model.Trajectory, code model.Code) []float64 {
 
 func (p *predictor) forecast(q model.Query) model.Forecast {
 	p.filter.Failure = 0
-	o, out := p.predict(q, len(p.Channels)), model.FailedForecast(q, len(p.Channels))
+	o := p.predict(q, p.outputsOf(q.Derived))
+	out := model.FailedForecast(q, len(o.outputs))
 	if o.Prediction != nil {
-		out = o.Forecast(q, p.data.Channels, func(c int, v float64) (mean, slope, noise float64) {
-			errors := p.fit.Noise.Error(c)
-			if p.logged[c] {
-				return p.present(c, v), 1 / max(v, errors.Floor), o.excess * errors.Proportional
-			}
-			return p.present(c, v), p.sizes[c], o.excess * (square(p.sizes[c]) * errors.Variance(square(v)))
-		})
+		out = o.Forecast(q, p.data.Channels, func(i int, v float64) (mean, slope, noise float64) { return p.measure(o, o.outputs[i], v) })
+		out.Support = make([]model.Support, len(o.outputs))
 		for c := range p.Channels {
-			out.Support = append(out.Support, p.support(c, o.Means))
+			out.Support[c] = p.support(c, o)
 		}
 	}
 	if slices.Contains(out.Status, model.Failed) {
 		out.Cause = p.filter.Failure.String()
 	}
+	if o.view.Solved && q.Skews {
+		out.Skews = p.skews(o, out)
+	}
+	if o.view.Solved && q.Draws > 0 {
+		o.Draw(q, p.drawing(o), &out)
+	}
 	out.Control = slices.Clone(o.code.Mean)
 	return out
 }
 
-// present takes a channel's prediction to the scale of the data.
-func (p *predictor) present(c int, v float64) float64 {
-	if p.logged[c] {
-		return p.units.Mean[c] + math.Log(max(v, p.floors[c]))
+// measure takes an output's prediction to the scale of the data. It also returns its slope there, and the variance that a measurement adds.
+func (p *predictor) measure(o outlook, output int, v float64) (mean, slope, noise float64) {
+	if output >= len(p.Channels) {
+		return p.present(output, v), p.present(output, 1), 0
 	}
-	return p.sizes[c] * v
+	errors := p.fit.Noise.Error(output)
+	if p.logged[output] {
+		return p.present(output, v), 1 / max(v, errors.Floor), o.excess * errors.Proportional
+	}
+	return p.present(output, v), p.sizes[output], o.excess * (square(p.sizes[output]) * errors.Variance(square(v)))
+}
+
+// present takes an output's prediction to the scale of the data.
+func (p *predictor) present(output int, v float64) float64 {
+	switch {
+	case output >= p.firstDerived():
+		return v
+	case output >= len(p.Channels):
+		return p.Sizes[output-len(p.Channels)] * v
+	case p.logged[output]:
+		return p.units.Mean[output] + math.Log(max(v, p.floors[output]))
+	}
+	return p.sizes[output] * v
 }
 
 // support returns the values that a channel's noise allows. Where the law takes it below zero, any are.
-func (p *predictor) support(c int, means []float64) model.Support {
+func (p *predictor) support(c int, o outlook) model.Support {
 	errors, lowest := p.fit.Noise.Error(c), math.Inf(1)
-	for i := c; i < len(means); i += len(p.Channels) {
-		if means[i] < lowest {
-			lowest = means[i]
+	for i := c; i < len(o.Means); i += len(o.outputs) {
+		if o.Means[i] < lowest {
+			lowest = o.Means[i]
 		}
 	}
 	switch {

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/timeline"
@@ -27,7 +29,7 @@ func (p *predictor) Equations() *language.Law { return p.Law }
 func (p *predictor) Trace(q model.Query) [][]float64 {
 	q.MeanOnly = true
 	outputs, trace := len(p.Channels)+len(p.States), make([][]float64, len(q.Times))
-	o := p.predict(q, outputs)
+	o := p.predict(q, lo.Range(outputs))
 	for slot := 0; slot < len(trace) && o.Prediction != nil; slot++ {
 		z, variables := o.Means[slot*outputs:][len(p.Channels):outputs], make([]float64, p.firstSide())
 		if slices.ContainsFunc(z, math.IsNaN) {

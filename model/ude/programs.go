@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/language"
 	"condp/internal/syntax"
 	"condp/model/internal/sde"
@@ -17,6 +19,7 @@ const doseValues = sde.Amounts + 1
 // a guard, whose sign decides it. The rates read that sign from a variable, the guard's side, so that they stay smooth within a step.
 type programs struct {
 	rates, observed, initials, doses, guards *language.Program
+	derived                                  *language.Program
 	guardCount                               int
 	clocked                                  []*equation.Expr // the rates' greatest parts that only the time moves
 	linear                                   bool             // as in sde.Layout
@@ -24,6 +27,7 @@ type programs struct {
 
 func (p programs) clone() programs {
 	p.rates, p.observed, p.initials, p.doses, p.guards = p.rates.Clone(), p.observed.Clone(), p.initials.Clone(), p.doses.Clone(), p.guards.Clone()
+	p.derived = p.derived.Clone()
 	return p
 }
 
@@ -80,6 +84,7 @@ func (m *ude) compile() (p programs) {
 		doses = append(doses, []*equation.Expr{sde.Lag: d.Lag, sde.Span: d.Span, sde.Available: d.Available, sde.Amounts: d.Amount}...)
 	}
 	p.observed, p.initials, p.doses = m.Compile(m.Observed), m.Compile(m.Initials), m.Compile(doses)
+	p.derived = m.Compile(lo.Map(m.Derived(), func(l language.Line, _ int) *equation.Expr { return l.Expr }))
 	return p
 }
 

@@ -15,12 +15,13 @@ import (
 	"condp/numerics/equation"
 )
 
-// A system is the law with its coordinates, as an [sde.System]. Its outputs are the channels, and then the states.
+// A system is the law with its coordinates, as an [sde.System]. Its outputs are the channels, the states, and what the law derives.
 type system struct {
 	*ude
 	programs
 	passes []pass
 	inflow sde.Inflow
+	lean   lean
 
 	weights                 []float64 // all the coordinates, of which the networks read theirs
 	variables, byCoordinate []float64 // the law's, and each parameter's slope by its coordinate
@@ -33,7 +34,7 @@ type system struct {
 func (m *ude) newSystem() *system {
 	s := &system{
 		ude: m, programs: m.programs.clone(), variables: make([]float64, m.firstSide()+m.programs.guardCount), byCoordinate: make([]float64, len(m.order)),
-		values: make([]float64, max(len(m.States), len(m.Channels), m.programs.guardCount, doseValues*len(m.Doses))), unused: make([]float64, len(m.States)),
+		values: make([]float64, max(len(m.States), len(m.Channels), m.programs.guardCount, doseValues*len(m.Doses), len(m.Outputs)+len(m.order))), unused: make([]float64, len(m.States)),
 	}
 	s.coordinateOf = make([]int, len(m.order))
 	for i, k := range m.order {
@@ -67,9 +68,12 @@ func (s *system) Layout() sde.Layout {
 }
 
 func (s *system) Set(x []float64) float64 {
-	s.weights = x
+	s.weights, s.lean.on = x, false
 	for i, k := range s.order {
 		s.variables[s.firstParameter()+k], s.byCoordinate[i] = s.Axes[k].Value(x[i])
+	}
+	for _, h := range s.holds {
+		s.variables[s.firstParameter()+s.order[h.at]], s.byCoordinate[h.at] = h.value, 0
 	}
 	return 1
 }
@@ -137,6 +141,10 @@ func (s *system) Dose(path, route int, amount, time float64, z []float64, d sde.
 }
 
 func (s *system) Rates(rates, jacobian, z []float64, time float64, slopes dense.Matrix) {
+	if s.lean.on {
+		s.leaningRates(rates, jacobian, z, time, slopes)
+		return
+	}
 	s.evaluate(s.rates, z, time)
 	n := len(z)
 	for i := range rates {
@@ -150,8 +158,17 @@ func (s *system) Rates(rates, jacobian, z []float64, time float64, slopes dense.
 }
 
 func (s *system) Observe(output int, z []float64, time float64, byState, byCoordinate []float64) float64 {
+	if k := output - s.firstDerived(); k >= 0 {
+		s.evaluate(s.derived, z, time)
+		if byState != nil {
+			s.derive(s.derived, k, 1, byState, byCoordinate)
+		}
+		return s.values[k]
+	}
 	if state := output - len(s.Channels); state >= 0 {
-		byState[state] = 1
+		if byState != nil {
+			byState[state] = 1
+		}
 		return z[state]
 	}
 	if state := s.shown[output]; state >= 0 {

@@ -51,6 +51,7 @@ type ude struct {
 	order   []int // the law's parameters: first the own ones, then the shared
 	own     int
 	globals int
+	holds   []hold
 	blocks  [][]int // of the own coordinates that are correlated
 
 	carried   int  // how many environments, as in mostCarried
@@ -120,7 +121,7 @@ func build(law *language.Law, logged []bool, s model.Settings, data model.Summar
 			}
 		}
 	}
-	m.globals, m.blocks = len(m.order), m.correlated()
+	m.globals, m.blocks, m.holds = len(m.order), m.correlated(), m.holdsOf(s.Held)
 	m.tabulated = data.Environments >= fewestForSpread
 	if data.Units != nil {
 		m.tabulated = data.Units.Law.Population

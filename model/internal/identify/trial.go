@@ -46,7 +46,7 @@ func (c constant) expr() *equation.Expr {
 func (c *comparison) write(structure Structure, known []map[string]float64, tied ties) trial {
 	t := trial{structure: structure, known: known, ties: tied, constants: make([][]constant, len(structure))}
 	taken := slices.Concat(c.Law.Variables(), c.Law.Channels)
-	for _, line := range c.System.Definitions {
+	for _, line := range slices.Concat(c.System.Definitions, c.System.Derived) {
 		taken = append(taken, line.Name)
 	}
 	fresh := namer("k", taken)

@@ -32,7 +32,7 @@ func (p *predictor) draws(q model.Query, f model.Forecast) (draws [][]float64) {
 	for len(draws) < max(q.Draws, spread.FewestDraws) {
 		twins := make([]model.Query, predictorLanes)
 		for lane := range twins {
-			key := q.Key.With(q.Context.Name).At(len(draws) + lane)
+			key := q.Key.With(q.Context.Name).At(q.FirstDraw + len(draws) + lane)
 			twins[lane] = model.Query{Context: p.continued(q.Context, last, slices.Max(q.Times), key.With("times").Rand()), Times: q.Times, Code: q.Code, MeanOnly: true}
 			streams[lane] = key.Rand()
 		}
@@ -40,7 +40,7 @@ func (p *predictor) draws(q model.Query, f model.Forecast) (draws [][]float64) {
 			draws = append(draws, twin.Mean)
 		}
 	}
-	spread.Match(draws, f, len(q.Times), q.Key.With(q.Context.Name).Rand())
+	spread.Match(draws, f, len(q.Times), q.Key.With(q.Context.Name).With("match").At(q.FirstDraw).Rand())
 	return draws[:q.Draws]
 }
 

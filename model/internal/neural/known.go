@@ -147,6 +147,8 @@ func beyondReach(law *language.Law, s model.Settings, data model.Summary) string
 		return "noise that is not additive"
 	case slices.ContainsFunc(law.Parameters, func(p language.Parameter) bool { return p.Block != 0 }):
 		return "correlated parameters"
+	case len(law.Outputs) > 0:
+		return "an output line"
 	case !slices.Equal(law.States[:min(len(law.States), len(law.Channels))], law.Channels):
 		return "a channel that is not a state"
 	case slices.ContainsFunc(law.Initials, func(e *equation.Expr) bool { return e != nil }):

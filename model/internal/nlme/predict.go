@@ -2,7 +2,6 @@ package nlme
 
 import (
 	"math"
-	"math/rand/v2"
 	"slices"
 
 	"condp/internal/censor"
@@ -37,15 +36,17 @@ type Prediction struct {
 
 	inflation float64
 	filter    *sde.Filter
+	survey    *survey
+	outputs   []int
 	traces    []*sde.Trace
-	effects   [][]float64 // of each move on each value, if the prediction is joint
-	shared    int         // how many of the moves, from the last, all of an environment's trajectories have in common
+	answers   []sde.Answer // of the values, if the prediction is joint
 }
 
 // A Request asks for a prediction of a subject that has one trajectory.
 type Request struct {
-	Lines          []timeline.Timeline // which ask the questions
-	Times, Outputs int
+	Lines   []timeline.Timeline // which ask the questions; the first runs forwards
+	Times   int
+	Outputs []int // the channels, and then any others
 	// Moves are independent ones of the coordinates, by a standard deviation each. The starts follow them.
 	Moves dense.Matrix
 	// Inflation multiplies the variance that comes from the trajectory's own noise.
@@ -55,46 +56,45 @@ type Request struct {
 
 // Predict carries all that is uncertain through the linearised flow: the coordinates, the starts, the state and the process noise.
 func (v View) Predict(f *sde.Filter, r Request) *Prediction {
-	p := &Prediction{filter: f, Means: slices.Repeat([]float64{math.NaN()}, r.Times*r.Outputs), shared: r.Moves.Rows}
-	p.Variances, p.effects = slices.Clone(p.Means), make([][]float64, len(p.Means))
+	p := &Prediction{filter: f, survey: v.survey, outputs: r.Outputs, inflation: r.Inflation, Means: slices.Repeat([]float64{math.NaN()}, r.Times*len(r.Outputs))}
+	p.Variances = slices.Clone(p.Means)
 	if !v.Solved {
 		return p
 	}
 	moves := v.survey.allMoves(0, r.Moves)
 	for _, line := range r.Lines {
 		t := v.survey.Traces[0].Asking(line)
-		f.Answer(t, v.survey.starts, r.Moves.Cols, r.Outputs, r.Joint, func(a sde.Answer) {
+		f.Answer(t, v.survey.starts, r.Moves.Cols, r.Outputs, func(a sde.Answer) {
 			effects := dense.MulVec(moves, a.Slopes)
 			kernels.Scale(effects[:f.Starts()], math.Sqrt(r.Inflation), effects[:f.Starts()])
 			if variance := r.Inflation*a.Variance + dense.Dot(effects, effects); kernels.Finite(a.Mean + variance) {
 				p.Means[a.At], p.Variances[a.At] = a.Mean, variance
 			}
 			if r.Joint {
-				p.effects[a.At] = effects
+				p.answers = append(p.answers, a)
 			}
 		})
 		p.traces = append(p.traces, t)
 	}
-	p.inflation = r.Inflation
 	return p
 }
 
-// Forecast returns the prediction of a query's channels, of which data describes the training values. present takes one to the
-// user's units, and also returns its slope there and the variance that a measurement adds.
-func (p *Prediction) Forecast(q model.Query, data []model.Moments, present func(channel int, v float64) (mean, slope, noise float64)) model.Forecast {
-	channels := len(data)
-	out, slopes := model.FailedForecast(q, channels), make([]float64, len(p.Means))
+// Forecast returns the prediction of a query, without draws. data describes the channels' training values. present takes an output,
+// by its place, to the user's units, and also returns its slope there and the variance that a measurement adds.
+func (p *Prediction) Forecast(q model.Query, data []model.Moments, present func(output int, v float64) (mean, slope, noise float64)) model.Forecast {
+	width := len(p.outputs)
+	out := model.FailedForecast(q, width)
 	for slot := range q.Times {
-		if slices.ContainsFunc(p.Means[slot*channels:][:channels], math.IsNaN) {
+		if slices.ContainsFunc(p.Means[slot*width:][:len(data)], math.IsNaN) {
 			continue
 		}
 		out.Status[slot] = model.OK
-		for c, values := range data {
-			i := slot*channels + c
+		for c := range width {
+			i := slot*width + c
 			mean, slope, noise := present(c, p.Means[i])
 			sd := slope * math.Sqrt(p.Variances[i])
-			out.Mean[i], slopes[i] = mean, slope
-			if values.Far(mean) {
+			out.Mean[i] = mean
+			if c < len(data) && data[c].Far(mean) {
 				out.Status[slot] = model.Extrapolated
 			}
 			if !q.MeanOnly {
@@ -102,33 +102,7 @@ func (p *Prediction) Forecast(q model.Query, data []model.Moments, present func(
 			}
 		}
 	}
-	for s := 0; s < q.Draws && !q.MeanOnly; s++ {
-		draw := p.draw(q.Key.At(s).Rand(), q.Key.With(q.Context.Name).At(s).Rand())
-		dense.AddScaled(draw, -1, p.Means)
-		kernels.MulAdd(draw, draw, slopes, out.Mean)
-		out.Draws = append(out.Draws, draw)
-	}
 	return out
-}
-
-// draw returns one joint draw of the values, from the linearised model. env is the stream that an
-// environment's trajectories share, and own that of this one. The filter must still have its noise.
-func (p *Prediction) draw(env, own *rand.Rand) []float64 {
-	values, normals := make([]float64, len(p.Means)), make([]float64, p.filter.Starts()+p.shared)
-	for k := range normals {
-		r := env
-		if k < p.filter.Starts() {
-			r = own
-		}
-		normals[k] = r.NormFloat64()
-	}
-	for _, t := range p.traces {
-		p.filter.Draw(values, t, own)
-	}
-	for i, mean := range p.Means {
-		values[i] = mean + math.Sqrt(p.inflation)*values[i] + dense.Dot(p.effects[i], normals)
-	}
-	return values
 }
 
 // Residuals returns those of the subject's last filtering, which was of env's trajectories in turn. It reports values that the filter

@@ -46,6 +46,11 @@ func (m Model) Describe(size float64) model.Noise {
 	return model.Noise{Kind: m.Kind(), Additive: size * math.Sqrt(m.Variance(0)), Proportional: math.Sqrt(m.Proportional)}
 }
 
+// Inflated returns the model with its variances times a factor.
+func (m Model) Inflated(factor float64) Model {
+	return Model{m.Form, factor * m.Additive, factor * m.Proportional}
+}
+
 // Variance returns that of a measurement, on its own scale, where h² is expected to be level.
 func (m Model) Variance(level float64) float64 {
 	if m.Log {

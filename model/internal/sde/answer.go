@@ -11,20 +11,21 @@ import (
 
 // An Answer is an output at a question's time, given all the measurements, the coordinates and the starts.
 type Answer struct {
-	At             int // the question's number times the outputs, plus the output's
+	At             int // the question's number times the outputs, plus the output's place among those
 	Mean, Variance float64
 	Slopes         []float64 // of the mean, as in a trace's rows
+	Smoothed       bool      // later values have moved it
 
 	byState, cross []float64
 }
 
-// Answer filters and smooths a trace, and gives take the first so many outputs at each question that it
-// reaches. A joint trace keeps what [Filter.Draw] needs.
-func (f *Filter) Answer(t *Trace, starts []float64, coordinates, outputs int, joint bool, take func(Answer)) {
-	t.Smoothed, t.joint = true, joint
+// Answer filters and smooths a trace, and gives take some outputs at each question that it reaches.
+func (f *Filter) Answer(t *Trace, starts []float64, coordinates int, outputs []int, take func(Answer)) {
+	t.Smoothed = true
 	f.ask = func(question int) {
-		for output := range outputs {
-			a := Answer{At: question*outputs + output, Slopes: make([]float64, t.Rows.Cols)}
+		t.reached = f.time
+		for i, output := range outputs {
+			a := Answer{At: question*len(outputs) + i, Slopes: make([]float64, t.Rows.Cols), Smoothed: f.recording}
 			a.Mean, a.Variance = f.observe(output, a.Slopes)
 			if !f.recording {
 				take(a)
@@ -56,17 +57,17 @@ func (f *Filter) Answer(t *Trace, starts []float64, coordinates, outputs int, jo
 	})
 }
 
-// Draw adds a joint draw of the errors of a trace's answers to their places in dst. It simulates the filter's error under
-// fresh noise, and takes from that what the smoother would (Durbin and Koopman, Biometrika 89, 2002).
-func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
+// drawErrors adds a joint draw of the errors of a trace's smoothed answers to their places in dst, and returns that of the state at the last measurement,
+// all times a scale. It simulates the filter's error under fresh noise, and takes from that what the smoother would (Durbin and Koopman, Biometrika 89, 2002).
+func (f *Filter) drawErrors(dst []float64, t *Trace, scale float64, r *rand.Rand) []float64 {
 	n := f.n
 	miss, innovations := make([]float64, n), dense.New(len(t.Innovations), 1)
-	normal := func(variance float64) float64 { return math.Sqrt(max(variance, 0)) * r.NormFloat64() }
+	normal := func(variance float64) float64 { return scale * math.Sqrt(max(variance, 0)) * r.NormFloat64() }
 	for i := range miss {
 		miss[i] = normal(f.startVariance(t, i))
 	}
 	if t.From != nil {
-		miss = t.From.draw(r)
+		dense.Scale(miss, scale, t.From.draw(r))
 	}
 	for _, done := range t.ticks {
 		switch done.kind {
@@ -89,11 +90,14 @@ func (f *Filter) Draw(dst []float64, t *Trace, r *rand.Rand) {
 			dst[t.answers[done.at].At] += dense.Dot(t.answers[done.at].byState, miss)
 		}
 	}
-	f.smooth(t, innovations, func(done tick, after adjoint, _ []float64, _ float64) {
-		if done.kind == asked {
-			dst[t.answers[done.at].At] -= dense.Dot(t.answers[done.at].cross, after.score.Data)
-		}
-	})
+	if len(t.answers) > 0 {
+		f.smooth(t, innovations, func(done tick, after adjoint, _ []float64, _ float64) {
+			if done.kind == asked {
+				dst[t.answers[done.at].At] -= dense.Dot(t.answers[done.at].cross, after.score.Data)
+			}
+		})
+	}
+	return miss
 }
 
 // Asking returns a fresh trace of the same trajectory, on a timeline that has questions.

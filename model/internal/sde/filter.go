@@ -44,7 +44,7 @@ type Trace struct {
 	numbers []float64
 	pace    float64
 	answers []Answer
-	joint   bool // all of it is recorded, and not only what leads up to the last measurement
+	reached float64 // the time of the last question that was answered
 }
 
 // An Innovation sets a measurement against its prediction from all before it. That of a censored value is its stand-in's: see [residual.Match].
@@ -150,6 +150,7 @@ type Filter struct {
 	covariance     dense.Matrix
 	half, pushed   dense.Matrix // scratch, of the sizes of a transition and of a step's pushes
 	ask            func(question int)
+	watch          func(method stepper, length float64) // unless nil, it sees each step before that is taken
 }
 
 // NewFilter returns one that has no noise or coordinates yet.
@@ -206,23 +207,8 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 	held := t.Innovations
 	f.covaried = false
 	solved := f.walk(t, starts, 0, func(e timeline.Event) {
-		in := &held[0]
+		cost += f.replay(t, &held[0], e)
 		held = held[1:]
-		if !in.Counts() {
-			cost += in.Cost
-			return
-		}
-		c := f.noise.Error(e.Index).CompareWithin(e.Allowed, e.Value, f.system.Observe(e.Index, f.z, f.time, nil, nil), 0)
-		if !f.kalman {
-			cost += c.Cost(math.Sqrt(c.Variance))
-			return
-		}
-		difference := c.Difference
-		if c.Ranged() {
-			difference = c.Match(in.spread).Slope * in.sd * in.sd / in.spread
-		}
-		cost += c.Cost(in.spread)
-		dense.AddScaled(f.z, difference, t.numbers[in.gain:])
 	})
 	if !solved || math.IsNaN(cost) {
 		return math.Inf(1)
@@ -230,10 +216,27 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 	return cost
 }
 
+// replay takes in a value as the last run did, and returns its cost.
+func (f *Filter) replay(t *Trace, in *Innovation, e timeline.Event) float64 {
+	if !in.Counts() {
+		return in.Cost
+	}
+	c := f.noise.Error(e.Index).CompareWithin(e.Allowed, e.Value, f.system.Observe(e.Index, f.z, f.time, nil, nil), 0)
+	if !f.kalman {
+		return c.Cost(math.Sqrt(c.Variance))
+	}
+	difference := c.Difference
+	if c.Ranged() {
+		difference = c.Match(in.spread).Slope * in.sd * in.sd / in.spread
+	}
+	dense.AddScaled(f.z, difference, t.numbers[in.gain:])
+	return c.Cost(in.spread)
+}
+
 // walk passes along a timeline, with so many columns of sensitivities.
 func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(timeline.Event)) bool {
 	if t.Exact {
-		defer f.tighten()()
+		defer f.tighten(exactTolerance)()
 	}
 	if !f.begin(t, starts, columns) {
 		return false
@@ -243,7 +246,7 @@ func (f *Filter) walk(t *Trace, starts []float64, columns int, measure func(time
 		for stop < i || f.gliding && stop < len(t.Events)-1 && t.Events[stop].Kind.Reads() {
 			stop++
 		}
-		f.recording = f.covaried && t.Smoothed && (i < t.Known || t.joint)
+		f.recording = f.covaried && t.Smoothed && i < t.Known
 		if !f.reach(t, e.Time, t.Events[stop].Time, t.DosesFirst && e.Kind.Reads()) {
 			return false
 		}

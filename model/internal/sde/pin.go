@@ -15,9 +15,12 @@ type pins struct {
 	directions [][]float64
 }
 
-// tighten makes the solver as accurate as a plain solution is expected to be, whatever the noise, and returns what undoes that.
-func (f *Filter) tighten() (undo func()) {
-	const tolerance, moreTries = 1e-6, 20
+// exactTolerance makes the solution from a given state as accurate as any other solver's.
+const exactTolerance = 1e-6
+
+// tighten has the solver keep to a tolerance, whatever the noise, and returns what undoes that.
+func (f *Filter) tighten(tolerance float64) (undo func()) {
+	const moreTries = 20
 	loose, tries := f.tolerance, f.layout.Tries
 	f.tolerance, f.layout.Tries = min(loose, tolerance), moreTries*tries
 	return func() { f.tolerance, f.layout.Tries = loose, tries }

@@ -140,6 +140,9 @@ func (f *Filter) take(t *Trace, method stepper, h, end, until float64) {
 	if length < h {
 		end = f.time + length
 	}
+	if length > 0 && f.watch != nil {
+		f.watch(method, length)
+	}
 	if length > 0 {
 		f.advance(t, method, length)
 	}

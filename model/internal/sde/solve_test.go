@@ -155,7 +155,7 @@ func TestProcessNoiseReachesItsStationaryVariance(t *testing.T) {
 	for _, rate := range []float64{1, 5, 30} {
 		trace := &Trace{Timeline: timeline.Timeline{Inputs: [][]float64{{0}}, Events: []timeline.Event{{Kind: timeline.Question, Time: 20}}}}
 		got := math.NaN()
-		newChainFilter(&chain{x: []float64{1, rate}}, 3).Answer(trace, nil, 0, 1, false, func(a Answer) { got = a.Variance })
+		newChainFilter(&chain{x: []float64{1, rate}}, 3).Answer(trace, nil, 0, []int{0}, func(a Answer) { got = a.Variance })
 		if want := 3 / (2 * rate); !(math.Abs(got/want-1) < 0.02) {
 			t.Errorf("at the rate %g the variance is %g, and should be %g", rate, got, want)
 		}

@@ -66,6 +66,11 @@ type Switcher interface {
 	Switch(z []float64, time float64, transition, forcing dense.Matrix)
 }
 
+// A Leaner is a System whose rates can be linearised in its coordinates, until those are next set.
+type Leaner interface {
+	Lean(x, curved, whole []float64)
+}
+
 // The kinds of variance. A proportional one is multiplied by the square of its state or channel.
 const (
 	Start   = iota // of a trajectory's first state

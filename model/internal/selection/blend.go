@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"condp/internal/goodness"
 	"condp/internal/kernels"
@@ -130,6 +131,7 @@ func (b *blend) Forecast(queries []model.Query) []model.Forecast {
 			continue
 		}
 		var each []model.Forecast
+		q.Widening = stat.GeometricMean(b.widthsFor(q.Context), nil) - 1
 		for j, code := range b.split(q.Code) {
 			own := q
 			own.Context, own.Code, own.MeanOnly = b.oneFor(j, q.Context), code, false // as the bands set the shares
@@ -150,7 +152,11 @@ func (b *blend) mix(q model.Query, each []model.Forecast) model.Forecast {
 	for c := range channels {
 		f.Support = append(f.Support, b.support(c, each))
 	}
-	reserve := sync.OnceValue(func() model.Forecast { return b.fallBack(q) })
+	gaveWay := false
+	reserve := sync.OnceValue(func() model.Forecast {
+		gaveWay = true
+		return b.fallBack(q)
+	})
 	for k := range q.Times {
 		f.Status[k] = min(each[0].Status[k], model.Extrapolated)
 		for c, values := range b.data.Channels {
@@ -173,8 +179,8 @@ func (b *blend) mix(q model.Query, each []model.Forecast) model.Forecast {
 			}
 		}
 	}
-	if q.Draws > 0 && !slices.ContainsFunc(each, func(own model.Forecast) bool { return own.Draws == nil }) {
-		f.Draws = b.draw(q, each, f)
+	if q.Draws > 0 && !gaveWay {
+		b.draw(q, each, &f)
 	}
 	return f
 }
@@ -214,9 +220,8 @@ func (b *blend) support(c int, each []model.Forecast) model.Support {
 	return model.Real
 }
 
-// draw returns joint draws of a query's states. Each follows one part. Parts count by the least
-// that they do at any time, and so the draws are then brought to the mean and spread of f.
-func (b *blend) draw(q model.Query, each []model.Forecast, f model.Forecast) [][]float64 {
+// draw gives f joint draws, each of which is one part's. Parts count by the least that they do at any time. It gives none if a part that counts has none.
+func (b *blend) draw(q model.Query, each []model.Forecast, f *model.Forecast) {
 	shares := slices.Clone(b.shares)
 	for i := range f.Mean {
 		weigh(b.shares, guessesOf(each, i), func(j int, share float64) { shares[j] = min(shares[j], share) })
@@ -224,24 +229,23 @@ func (b *blend) draw(q model.Query, each []model.Forecast, f model.Forecast) [][
 	if floats.Sum(shares) == 0 {
 		shares = b.shares
 	}
-	bounds, draws := floats.CumSum(make([]float64, len(shares)), shares), make([][]float64, q.Draws)
-	for s := range draws {
+	for j, own := range each {
+		if shares[j] > 0 && own.Draws == nil {
+			return
+		}
+	}
+	bounds := floats.CumSum(make([]float64, len(shares)), shares)
+	for s := range q.Draws {
 		// The key is the environment's, so its trajectories share a part.
-		j, _ := slices.BinarySearch(bounds, (1-q.Key.With("part").At(s).Rand().Float64())*bounds[len(bounds)-1])
-		draws[s] = each[j].Draws[s]
-	}
-	for i, mean := range f.Mean {
-		var drawn blender
-		for j, share := range shares {
-			drawn.add(share, guessOf(each[j], i))
-		}
-		g := drawn.guess()
-		for _, draw := range draws {
-			draw[i] = mean + f.StateSD[i]*(draw[i]-g.Mean)/math.Sqrt(g.State)
-			if !kernels.Finite(draw[i]) {
-				draw[i] = mean
-			}
+		j, _ := slices.BinarySearch(bounds, (1-q.Key.With("part").At(q.FirstDraw+s).Rand().Float64())*bounds[len(bounds)-1])
+		f.Draws = append(f.Draws, each[j].Draws[s])
+		if each[j].Paths != nil {
+			f.Paths = append(f.Paths, each[j].Paths[s])
 		}
 	}
-	return draws
+	for c, width := range b.widthsFor(q.Context) {
+		if errors := each[floats.MaxIdx(shares)].Errors; errors != nil {
+			f.Errors = append(f.Errors, model.Noise{Kind: errors[c].Kind, Additive: width * errors[c].Additive, Proportional: width * errors[c].Proportional})
+		}
+	}
 }

@@ -153,15 +153,21 @@ func (f *filter) project(b belief) (mean, variance float64) {
 
 // forecast returns the guess of a point that follows a past.
 func (f *filter) forecast(past []float64, p point) guess {
+	mean, state := f.moments(past, p)
+	return f.guess(past, mean, state)
+}
+
+// moments returns the mean and the variance of the state at such a point, before any transform is undone.
+func (f *filter) moments(past []float64, p point) (mean, state float64) {
 	m := newMove(&f.Filter, p.steps)
 	f.weigh(p.regressors)
 	m.pullBack(f.design)
-	mean, state := f.project(f.belief(past))
+	mean, state = f.project(f.belief(past))
 	for j, h := range p.regressors {
 		state += p.steps * f.wander[j] * h * h
 	}
 	offset, unsure := f.profile(past, p)
-	return f.guess(past, mean+offset, state+f.SlotNoise*unsure+m.level+m.transient)
+	return mean + offset, state + f.SlotNoise*unsure + m.level + m.transient
 }
 
 // begin sets a past to the prior, at about the level of a first value. A shape that

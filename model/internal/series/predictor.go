@@ -55,7 +55,15 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 	for i, q := range queries {
 		f := model.FailedForecast(q, len(p.banks))
 		f.Support = make([]model.Support, len(p.banks))
-		p.each(q.Context, func(b *bank, past []float64) { b.answer(past, q, f) })
+		for s := 0; s < q.Draws && !q.MeanOnly && len(q.Times) > 0; s++ {
+			f.Draws = append(f.Draws, slices.Clone(f.Mean))
+		}
+		p.each(q.Context, func(b *bank, past []float64) {
+			b.answer(past, q, f)
+			if f.Draws != nil && !b.draw(past, q, f) {
+				f.Draws = nil
+			}
+		})
 		for k := range q.Times {
 			if kernels.Finite(slices.Max(f.Mean[k*len(p.banks):][:len(p.banks)])) {
 				f.Status[k] = model.OK

@@ -3,6 +3,7 @@ package terms
 import (
 	"math"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/interp"
 
 	"condp/internal/censor"
@@ -73,7 +74,7 @@ func (f *form) smooth(courses []course, fit nlme.Fit) {
 	filter.SetNoise(&fit.Noise)
 	for _, c := range courses {
 		filter.Set(fit.Coordinates(c.subject))
-		filter.Answer(c.Asking(f.convention().Asked(c.Timeline, c.times)), nil, 0, f.states, false, func(a sde.Answer) {
+		filter.Answer(c.Asking(f.convention().Asked(c.Timeline, c.times)), nil, 0, lo.Range(f.states), func(a sde.Answer) {
 			if channel := a.At % f.states; math.Abs(a.Mean) < f.bound {
 				c.states.Data[a.At] = a.Mean
 				if g := f.channels[channel]; g.anchored { // so that it has a logarithm

@@ -4,6 +4,9 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+	"gonum.org/v1/gonum/floats"
+
 	"condp/internal/goodness"
 	"condp/internal/kernels"
 	"condp/model"
@@ -152,8 +155,8 @@ func (p *predictor) support(c int) model.Support {
 	return model.Real
 }
 
-// predict returns a query's prediction, and the factor by which a context that is noisier than the population widens its own bands.
-func (p *predictor) predict(q model.Query) (_ *nlme.Prediction, inflation float64) {
+// predict returns a query's prediction, the moves of its coordinates, and the factor by which a context that is noisier than the population widens its own bands.
+func (p *predictor) predict(q model.Query) (_ *nlme.Prediction, moves dense.Matrix, inflation float64) {
 	const steadiness = 6 // measurements that it takes to believe that
 	convention, origin := p.convention(), q.Context.Origin()
 	s := &nlme.Subject{Design: p.design(q.Context.Covariates)}
@@ -164,13 +167,13 @@ func (p *predictor) predict(q model.Query) (_ *nlme.Prediction, inflation float6
 	_, precision := p.prior(s.Design)
 	coded, rest := p.basis.Block(0, 0, p.weights, p.codeSize), p.basis.Block(0, p.codeSize, p.weights, precision.Rows)
 	dense.Add(precision, 1, dense.TMul(rest, dense.Mul(view.Curvature, rest)))
-	moves := dense.Stack(dense.Mul(dense.InverseRoot(code.Precision), dense.T(coded)), dense.Mul(dense.InverseRoot(precision), dense.T(rest)))
+	moves = dense.Stack(dense.Mul(dense.InverseRoot(code.Precision), dense.T(coded)), dense.Mul(dense.InverseRoot(precision), dense.T(rest)))
 	inflation = max((steadiness+view.Totals.Squares)/(steadiness+view.Totals.Values), 1)
 	kernels.Scale(moves.Data, math.Sqrt(inflation), moves.Data)
 	return view.Predict(p.filter, nlme.Request{
-		Lines: []timeline.Timeline{convention.Forward(q.Context, origin, q.Times)}, Times: len(q.Times), Outputs: len(p.channels),
+		Lines: []timeline.Timeline{convention.Forward(q.Context, origin, q.Times)}, Times: len(q.Times), Outputs: lo.Range(len(p.channels)),
 		Moves: moves, Inflation: inflation, Joint: q.Draws > 0,
-	}), inflation
+	}), moves, inflation
 }
 
 func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
@@ -179,13 +182,16 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		if q.Code == nil { // there is no encoder, and none is needed
 			q.Code = new(p.adapt(p.newSubject([]model.Trajectory{q.Context}, q.Context.Covariates)).Code())
 		}
-		prediction, inflation := p.predict(q)
+		prediction, moves, inflation := p.predict(q)
 		f := prediction.Forecast(q, p.data.Channels, func(c int, v float64) (mean, slope, noise float64) {
 			g := p.channels[c]
 			return g.Zero + g.Size*v, g.Size, inflation * g.Size * g.Size * p.noise.Error(c).Variance(v*v)
 		})
 		if p.family == sparse && !q.MeanOnly && !q.Exact { // which a blend never asks for
 			p.saturate(f)
+		}
+		if q.Draws > 0 && !q.MeanOnly && len(q.Times) > 0 {
+			prediction.Draw(q, p.drawing(q, moves, inflation), &f)
 		}
 		f.Control = slices.Clone(q.Code.Mean)
 		for c := range p.channels {
@@ -199,6 +205,22 @@ func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
 		forecasts[i] = f
 	}
 	return forecasts
+}
+
+// drawing returns how a prediction is drawn. A library holds only near its data, so a draw may stray by twice their reach.
+func (p *predictor) drawing(q model.Query, moves dense.Matrix, inflation float64) nlme.Drawing {
+	const probes = 64 // even times, at which it is found what the moves do between those that are asked for
+	first, last := q.Context.Origin(), slices.Max(q.Times)
+	if q.Context.Past != nil {
+		first = q.Context.PastTime
+	}
+	q.Times = slices.Concat(floats.Span(make([]float64, probes), first, max(first, last)), q.Times[:min(len(q.Times), probes)])
+	probed, _, _ := p.predict(q)
+	d := nlme.Drawing{Moves: probed.Telling(moves), Curved: moves.Rows, Reach: 2 * max(p.reach, 1), Time: p.time, Restore: p.restore}
+	for c, g := range p.channels {
+		d.Errors = append(d.Errors, p.noise.Error(c).Inflated(inflation).Describe(g.Size))
+	}
+	return d
 }
 
 // saturate lets a forecast fade into the training values' mean μ and variance S², where a chaotic law has lost track of the
@@ -216,8 +238,5 @@ func (p *predictor) saturate(f model.Forecast) {
 		noise := min(max(f.SD[i]*f.SD[i]-sd*sd, 0), usual)
 		variance := share*sd*sd + (1-share)*(usual+share*distance*distance)
 		f.Mean[i], f.StateSD[i], f.SD[i] = values.Mean+share*distance, math.Sqrt(variance), math.Sqrt(variance+noise)
-		for _, draw := range f.Draws {
-			draw[i] = f.Mean[i] + (draw[i]-mean)*f.StateSD[i]/sd
-		}
 	}
 }

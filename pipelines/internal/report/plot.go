@@ -10,17 +10,19 @@ import (
 
 	"condp/internal/dataset"
 	"condp/internal/output"
+	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 )
 
-// A Plot is the picture of one trajectory's forecast.
+// A Plot is the picture of one trajectory's forecast, or of several scenarios'.
 type Plot struct {
-	Forecast   output.Forecast
-	Measured   dataset.Trajectory
-	GivenUntil *float64 // later measurements were withheld
+	Forecasts  []output.Forecast
+	Derived    []string           // the names that they have after the channels
+	Measured   dataset.Trajectory // of the first
+	GivenUntil *float64           // later measurements were withheld
 	Level      float64
 	Layout     dataset.Layout
 	Mapping    input.Mapping
@@ -54,24 +56,18 @@ func (p Plot) Write(ctx context.Context, file string) error {
 }
 
 func (p Plot) figure() chart.Figure {
-	var points []point
-	for row := range output.Rows(p.Forecast, p.Layout.Channels, p.Layout.Grid) {
-		at := blankPoint()
-		at.Env, at.Traj, at.time, at.Channel = row.Env, row.Traj, row.Time, row.Channel
-		at.Mean, at.Lower, at.Upper = orNaN(row.Mean), orNaN(row.Lower), orNaN(row.Upper)
-		if row.IX != nil {
-			at.index = [2]int32{*row.IX, *row.IY}
-		}
-		points = append(points, at)
-	}
-	k := sketch{layout: p.Layout, mapping: p.Mapping, level: p.Level}
+	points := p.pointsOf(p.Forecasts[0])
+	k := sketch{layout: predict.Widened(p.Layout, p.Derived), mapping: p.Mapping, level: p.Level}
 	if p.Layout.Grid.IsField() { // Any measurement serves as its truth.
 		points = withMeasured(points, p.Layout, p.Measured, math.Inf(-1))
-		return k.fieldFigure(example{points: where(points, func(at point) bool { return slices.Contains(p.Forecast.Times, at.time) })})
+		return k.fieldFigure(example{points: where(points, func(at point) bool { return slices.Contains(p.Forecasts[0].Times, at.time) })})
 	}
 	givenUntil := math.Inf(1)
 	if p.GivenUntil != nil {
 		givenUntil = *p.GivenUntil
+	}
+	if len(p.Forecasts) > 1 {
+		return p.scenarioFigure(k, withMeasured(nil, p.Layout, p.Measured, givenUntil))
 	}
 	ex := example{points: withRecentPast(withMeasured(points, p.Layout, p.Measured, givenUntil), mostPoints/2)}
 	panels := k.panels(ex)

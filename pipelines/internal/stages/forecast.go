@@ -5,6 +5,7 @@ import (
 	"context"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+	"github.com/samber/lo"
 
 	"condp/internal/output"
 	"condp/internal/predict"
@@ -25,7 +26,7 @@ type Forecasting struct {
 	Question predict.Question
 	Out      string // the folder of the answers
 	Pieces   bool   // work out and write a long answer in several, so that no one holds it whole
-	Curve    bool   // give the first trajectory's answer its curve
+	Curve    bool   // give the first trajectory's answer its curve, and those of the scenarios that are drawn with it
 	// Parquet, if it is set, has each part's answers written as a finished part of the user's table.
 	Parquet *output.Options
 }
@@ -42,14 +43,22 @@ func (f *forecastFn) ProcessElement(ctx context.Context, parts Batch) (Batch, er
 	return parts, parts.eachWithModel(ctx, job.Fitted, job.Story, job.forecast)
 }
 
-func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {
+// Forecaster returns that of the question, with the run's model.
+func (f Forecasting) Forecaster(m *predict.Model) predict.Forecaster {
 	stored := predict.Stored{Folder: f.Fitted.Run, Keys: f.Fitted.Keys, Trained: f.Fitted.Trained, Index: f.Index, States: f.States}
 	if f.Learnt != nil {
 		stored.Learnt = func(ctx context.Context, part int) ([][]model.Trajectory, error) {
 			return f.Learnt.source(part).read(ctx, part)
 		}
 	}
-	forecaster := predict.Forecaster{Model: m, Layout: f.Data.Layout, Question: f.Question, Stored: stored, Pieces: f.Pieces, Curve: f.Curve && part == 0}
+	return predict.Forecaster{Model: m, Layout: f.Data.Layout, Question: f.Question, Stored: stored, Pieces: f.Pieces}
+}
+
+func (f Forecasting) forecast(ctx context.Context, m *predict.Model, part int) error {
+	forecaster := f.Forecaster(m)
+	if f.Curve {
+		forecaster.Curves = lo.Ternary(f.Data.Layout.Grid.IsField(), 1, predict.MostCurves) - part
+	}
 	var story storyteller
 	var refusal error // of the data, which is no fault of the file that is being written
 	err := f.writeAnswers(ctx, part, func(write func(predict.Answer) error) error {

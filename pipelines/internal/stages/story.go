@@ -9,6 +9,7 @@ import (
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/store"
+	"condp/numerics/random"
 )
 
 // A Story sums up some answers for the driver, which reads none of them.
@@ -16,12 +17,16 @@ type Story struct {
 	Kept, Updated, Adapted prose.Tally // environments, by what was done with their codes
 	Contradicted, Leaked   prose.Tally // environments, by the doubts about their stored codes
 	Trajectories           int
-	Continued              prose.Tally     // trajectories that go on from their stored states
-	Extrapolated, Failed   prose.Tally     // trajectories, by their worst status
-	Cause                  string          // of the first failure that has one
-	Unplanned              prose.Tally     // trajectories whose inputs were forecast too
-	Inputs                 []int           // which those were
-	Curve                  output.Forecast // of the first answer
+	Continued              prose.Tally       // trajectories that go on from their stored states
+	Extrapolated, Failed   prose.Tally       // trajectories, by their worst status
+	Cause                  string            // of the first failure that has one
+	Unplanned              prose.Tally       // trajectories whose inputs were forecast too
+	Inputs                 []int             // which those were
+	Curves                 []output.Forecast // of the first answer, and of its kin
+	Kin                    random.Key
+	Metrics                []output.Metric // all of one part's, or the first few of several parts'
+	Flawed                 int             // metrics that have failed draws
+	WorstMetric            output.Metric   // of those
 }
 
 // Story returns the path of a part's, which is the last file that [Forecasting.Forecast] writes for it.
@@ -31,9 +36,10 @@ func (f Forecasting) Story(part int) string {
 
 // Merge adds the story of the next answers.
 func (s *Story) Merge(next Story) {
-	if s.Trajectories == 0 {
-		s.Curve = next.Curve
-	}
+	const shownMetrics = 100
+	s.addCurves(next.Kin, next.Curves...)
+	s.Metrics = append(s.Metrics, next.Metrics[:min(len(next.Metrics), max(shownMetrics-len(s.Metrics), 0))]...)
+	s.addFlawed(next.Flawed, next.WorstMetric)
 	s.Trajectories += next.Trajectories
 	s.Kept.Merge(next.Kept)
 	s.Updated.Merge(next.Updated)
@@ -46,6 +52,22 @@ func (s *Story) Merge(next Story) {
 	s.Cause = cmp.Or(s.Cause, next.Cause)
 	s.Unplanned.Merge(next.Unplanned)
 	s.addInputs(next.Inputs)
+}
+
+func (s *Story) addCurves(kin random.Key, curves ...output.Forecast) {
+	if len(s.Curves) == 0 {
+		s.Kin = kin
+	}
+	if kin == s.Kin {
+		s.Curves = append(s.Curves, curves[:min(len(curves), predict.MostCurves-len(s.Curves))]...)
+	}
+}
+
+func (s *Story) addFlawed(count int, worst output.Metric) {
+	s.Flawed += count
+	if worst.Failed > s.WorstMetric.Failed {
+		s.WorstMetric = worst
+	}
 }
 
 func (s *Story) addInputs(inputs []int) {
@@ -61,8 +83,12 @@ type storyteller struct {
 
 func (t *storyteller) add(a predict.Answer) {
 	s := &t.story
-	if s.Trajectories == 0 {
-		s.Curve = a.Curve
+	if len(a.Curve.Times) > 0 {
+		s.addCurves(a.Kin, a.Curve)
+	}
+	for _, m := range a.Metrics {
+		s.Metrics = append(s.Metrics, m)
+		s.addFlawed(min(m.Failed, 1), m)
 	}
 	newEnv := s.Trajectories == 0 || a.Env != t.env
 	if newEnv || a.Traj != t.traj {

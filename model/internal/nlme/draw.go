@@ -1,0 +1,199 @@
+package nlme
+
+import (
+	"math"
+	"slices"
+
+	"condp/internal/curve"
+	"condp/internal/stats"
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/sde"
+	"condp/numerics/random"
+)
+
+// A Drawing says how a prediction is drawn through the solver.
+type Drawing struct {
+	// Moves are as in a [Request]. All after the first Curved change the rates only to first order, as an [sde.Leaner] does.
+	Moves  dense.Matrix
+	Curved int
+	// Posterior, unless nil, takes the place of the first moves' normal distribution.
+	Posterior *Posterior
+	// Reach, unless zero, is for a law that holds only near its data. A draw that fails, or that leaves the mean by more than this
+	// and by more than its band allows, is taken again nearer to the mean.
+	Reach float64
+	// Time is the unit of the timelines, and Restore takes an output to the scale of the data.
+	Time    float64
+	Restore func(output int, v float64) float64
+	Errors  []model.Noise // of each output, on that scale
+}
+
+// A drawer solves a prediction at moved coordinates and starts.
+type drawer struct {
+	*Prediction
+	Drawing
+	all       dense.Matrix // the moves of the starts, and then of the coordinates
+	effects   [][]float64  // of each on a value that is smoothed
+	samplers  []*sde.Sampler
+	resampled [][]float64 // the present block
+}
+
+func (p *Prediction) newDrawer(how Drawing) *drawer {
+	d := &drawer{Prediction: p, Drawing: how, all: p.survey.allMoves(0, how.Moves), effects: make([][]float64, len(p.Means))}
+	for _, a := range p.answers {
+		if a.Smoothed {
+			d.effects[a.At] = dense.MulVec(d.all, a.Slopes)
+		}
+	}
+	for _, t := range p.traces {
+		d.samplers = append(d.samplers, p.filter.NewSampler(t, p.outputs))
+	}
+	return d
+}
+
+// solve returns the values after a multiple of each move, and whether it reached them all. s says what else is drawn.
+func (d *drawer) solve(multiples []float64, s sde.Sample) (values []float64, solved bool) {
+	free := d.filter.Starts()
+	curved, whole := slices.Clone(multiples), dense.TMulVec(d.all, multiples)
+	s.Starts, s.Values = dense.Moved(d.survey.starts, 1, whole[:free]), make([]float64, len(d.Means))
+	d.filter.Set(dense.Moved(d.survey.x, 1, whole[free:]))
+	if d.Curved < d.Moves.Rows {
+		clear(curved[free+d.Curved:])
+		d.filter.Lean(d.survey.x, dense.TMulVec(d.all, curved)[free:], whole[free:])
+	}
+	for i, effects := range d.effects {
+		s.Values[i] = math.NaN()
+		if effects != nil {
+			s.Values[i] = d.Means[i] + dense.Dot(effects, multiples)
+		}
+	}
+	solved = true
+	for _, sampler := range d.samplers {
+		solved = sampler.Sample(s) && solved
+		s.Path = nil // as any other runs backwards
+	}
+	return s.Values, solved
+}
+
+// normals returns the multiples of a numbered draw. Those of the coordinates are the same for all of an environment's trajectories.
+func (d *drawer) normals(q model.Query, number int) []float64 {
+	all := make([]float64, d.all.Rows)
+	starts, coordinates := all[:d.filter.Starts()], all[d.filter.Starts():]
+	fillNormals(coordinates, q.Key, number)
+	if d.Posterior != nil && (number == q.FirstDraw || number%resampledBlock == 0) {
+		d.resampled = d.resample(q.Key.With("proposals").At(number / resampledBlock))
+	}
+	if d.resampled != nil {
+		copy(coordinates, d.resampled[number%len(d.resampled)])
+	}
+	r := q.Key.With(q.Context.Name).With("starts").At(number).Rand()
+	for k := range starts {
+		starts[k] = math.Sqrt(d.inflation) * r.NormFloat64()
+	}
+	return all
+}
+
+// fillNormals sets a numbered draw of standard normals. The first few, which matter most, are spread evenly over the draws.
+func fillNormals(dst []float64, key random.Key, number int) {
+	r := key.At(number).Rand()
+	for k := range dst {
+		if k+1 < stats.EvenDimensions { // of which the first is left for the noise of a measurement
+			dst[k] = stats.EvenNormal(key, number, k+1)
+		} else {
+			dst[k] = r.NormFloat64()
+		}
+	}
+}
+
+// strays reports whether a draw is beyond the Reach.
+func (d *drawer) strays(values []float64) bool {
+	const deviations = 6
+	for i, v := range values {
+		if math.Abs(v-d.Means[i]) > max(d.Reach, deviations*math.Sqrt(d.Variances[i])) {
+			return true
+		}
+	}
+	return false
+}
+
+// Draw adds the draws that a query asks for to its forecast. One is NaN from where it fails.
+func (p *Prediction) Draw(q model.Query, how Drawing, out *model.Forecast) {
+	const tries, nearer = 6, 0.6
+	if q.Draws == 0 || q.MeanOnly || len(p.traces) == 0 {
+		return
+	}
+	d, origin, points := p.newDrawer(how), p.traces[0].Origin, 0
+	out.Errors = how.Errors
+	for number := q.FirstDraw; number < q.FirstDraw+q.Draws; number++ {
+		var values []float64
+		var path curve.Path
+		normals, scale := d.normals(q, number), 1+q.Widening
+		for range tries {
+			s := sde.Sample{Scale: scale * math.Sqrt(p.inflation), Key: q.Key.With(q.Context.Name).At(number)}
+			if q.PathsFrom != nil {
+				path = curve.Path{Times: make([]float64, 0, points), Values: make([]float64, 0, points*len(p.outputs))}
+				s.Path, s.Since = &path, (*q.PathsFrom-origin)/how.Time
+			}
+			var solved bool
+			values, solved = d.solve(dense.Moved(make([]float64, len(normals)), scale, normals), s)
+			if how.Reach == 0 || solved && !d.strays(values) {
+				break
+			}
+			scale *= nearer
+		}
+		out.Draws = append(out.Draws, d.restore(values))
+		if q.PathsFrom != nil {
+			for i, time := range path.Times {
+				path.Times[i] = origin + how.Time*time
+			}
+			d.restore(path.Values)
+			out.Paths, points = append(out.Paths, path), max(points, len(path.Times))
+		}
+	}
+}
+
+func (d *drawer) restore(values []float64) []float64 {
+	for state := range slices.Chunk(values, len(d.outputs)) {
+		for i, v := range state {
+			state[i] = d.Restore(i, v)
+		}
+	}
+	return values
+}
+
+// Telling returns some moves without their parts that change no value of a joint prediction to first order. The data say
+// nothing of such a part, so it is large, and through the solver it would spoil what they do say.
+//
+// If A has the moves' effects on the values, each over its standard deviation, the moves are filtered by AᵀA·(AᵀA + τ)⁻¹.
+func (p *Prediction) Telling(moves dense.Matrix) dense.Matrix {
+	const negligibleShare = 3e-3 // of the variance of an average value. More would narrow the draws by over a tenth
+	gram, values := dense.New(moves.Rows, moves.Rows), 0.0
+	for _, a := range p.answers {
+		if variance := p.Variances[a.At]; variance > 0 {
+			dense.AddOuter(gram, 1/variance, dense.MulVec(moves, a.Slopes[p.filter.Starts():]))
+			values++
+		}
+	}
+	damped := dense.Clone(gram)
+	dense.Add(damped, negligibleShare*max(values, 1), dense.Identity(moves.Rows))
+	return dense.Mul(dense.Mul(gram, dense.Inverse(damped)), moves)
+}
+
+// Bends returns how far each value is from linear in the first so many moves: the sum, over those, of how far
+// the middle of its solutions at two deviations to either side lies from its mean. It is NaN where one fails.
+func (p *Prediction) Bends(how Drawing, moves int) []float64 {
+	const deviations = 2
+	d, bends := p.newDrawer(how), make([]float64, len(p.Means))
+	for k := range moves {
+		var sides [2][]float64
+		for side := range sides {
+			multiples := make([]float64, d.all.Rows)
+			multiples[p.filter.Starts()+k] = deviations * float64(2*side-1)
+			sides[side], _ = d.solve(multiples, sde.Sample{})
+		}
+		for i, mean := range p.Means {
+			bends[i] += math.Abs((sides[0][i]+sides[1][i])/2 - mean)
+		}
+	}
+	return bends
+}

@@ -1,0 +1,148 @@
+package ude
+
+import (
+	"math"
+	"slices"
+
+	"condp/model"
+	"condp/model/internal/dense"
+	"condp/model/internal/nlme"
+)
+
+// drawing returns how an outlook is drawn. With networks, the moves of the fixed effects change the rates only to first order: the data
+// leave many directions of the weights open, and a Gaussian belief holds only for the linearised network (Immer, Korzepa and Bauer, AISTATS 2021).
+func (p *predictor) drawing(o outlook) nlme.Drawing {
+	const most = 0.1 // by which the context's share may differ from 1, for it to count as all the data
+	prior, fixed := p.population(&p.fit, p.own), p.boundedMoves()
+	d := nlme.Drawing{Moves: p.movesOf(o.view, o.code, prior, 1, fixed), Time: 1}
+	switch share, mean := p.contextShare(o, prior); {
+	case mean < 1-most:
+		p.followOtherData(d.Moves, fixed, share, o, prior)
+	case mean < 1+most && o.plain && !p.lone() && p.leavesOpen(o):
+		d.Posterior = &nlme.Posterior{Prior: prior, Laplace: o.code, Weight: 1 / (p.dependence * o.excess)}
+	}
+	d.Restore = func(i int, v float64) float64 { return p.present(o.outputs[i], v) }
+	d.Errors = make([]model.Noise, len(o.outputs))
+	for c, size := range p.sizes {
+		d.Errors[c] = p.fit.Noise.Error(c).Inflated(o.excess).Describe(size)
+		if p.logged[c] {
+			d.Errors[c] = model.Noise{Kind: "additive", Additive: d.Errors[c].Proportional}
+		}
+	}
+	d.Curved = d.Moves.Rows
+	if len(p.networks) > 0 {
+		d.Curved = p.own
+	}
+	return d
+}
+
+// contextShare returns the share of its code's precision that an outlook's context and the prior account for, and the mean of its diagonal.
+func (p *predictor) contextShare(o outlook, prior nlme.Gaussian) (share dense.Matrix, mean float64) {
+	seen := dense.Clone(prior.Precision)
+	dense.Add(seen, 1/p.dependence, o.view.Curvature.Block(0, 0, p.own, p.own))
+	share = dense.Mul(dense.Inverse(o.code.Precision), seen)
+	for i := range p.own {
+		mean += share.Row(i)[i] / float64(p.own)
+	}
+	return share, mean
+}
+
+// followOtherData mends the moves of a code that rests on other data than the context. Those would have it follow the shared
+// coordinates too, and are taken to do so as they do on average, which is how the typical values follow. If the context has the
+// share W, and would have the code move by c where the typical values move by m, it moves by m + W·(c − m).
+func (p *predictor) followOtherData(moves, fixed, share dense.Matrix, o outlook, prior nlme.Gaussian) {
+	_, slopes := nlme.Following(o.view.Curvature, scaled(prior, p.dependence).Precision)
+	for j := p.own; j < fixed.Rows; j++ { // as the first rows move the typical values alone
+		typical := fixed.Row(j)[:p.own]
+		beyond := dense.Moved(dense.MulVec(slopes, fixed.Row(j)), -1, typical)
+		copy(moves.Row(p.own+j), dense.Moved(typical, 1, dense.MulVec(share, beyond)))
+	}
+}
+
+// leavesOpen reports whether an outlook's data are so few that some parameter is nearly as open as in the population.
+func (p *predictor) leavesOpen(o outlook) bool {
+	const open = 0.1 // of the population's variance
+	own, population := dense.Inverse(o.code.Precision), dense.Inverse(p.population(&p.fit, p.own).Precision)
+	for i := range p.own {
+		held := slices.ContainsFunc(p.holds, func(h hold) bool { return h.at == i })
+		if own.Row(i)[i] > open*population.Row(i)[i] && !held {
+			return true
+		}
+	}
+	return false
+}
+
+// boundedMoves returns those of the fixed effects for a draw. A parameter that the data leave open gets a prior as wide as
+// its own size, as a standard error of 10 in a logarithm means nothing once it is taken through the solver.
+func (p *predictor) boundedMoves() dense.Matrix {
+	if p.bounded.Rows > 0 {
+		return p.bounded
+	}
+	precision, effects := dense.Clone(p.fit.Precision), dense.T(p.moves)
+	for i, u := range p.fixed[:len(p.order)] {
+		if widest := square(p.size(i, u)); dense.Dot(effects.Row(i), effects.Row(i)) > widest {
+			precision.Row(i)[i] += p.dependence / widest
+		}
+	}
+	p.bounded = dense.InverseRoot(precision)
+	dense.Rescale(p.bounded.Data, math.Sqrt(p.dependence))
+	return p.bounded
+}
+
+// skews returns [model.Forecast.Skews], or nil if the data are more than a few.
+func (p *predictor) skews(o outlook, f model.Forecast) (skews []float64) {
+	const slight, decisive = 0.1, 0.3 // bends, in standard deviations of a measurement, between which the draws take over
+	if len(p.networks) > 0 || !p.leavesOpen(o) {
+		return nil
+	}
+	for i, bend := range o.Bends(p.drawing(o), p.own) {
+		_, slope, _ := p.measure(o, o.outputs[i%len(o.outputs)], o.Means[i])
+		bend *= slope / f.SD[i]
+		if !(bend > slight) {
+			continue
+		}
+		if skews == nil {
+			skews = make([]float64, len(f.Mean))
+		}
+		skews[i] = min((bend-slight)/(decisive-slight), 1)
+	}
+	return skews
+}
+
+// A lean makes a system's rates f(x + c) + [f(x + ε·(w − c)) − f(x)]/ε, for a whole move w of which the part c is curved.
+type lean struct {
+	on                   bool
+	curved, tilted, base *system
+	rates                [2][]float64
+}
+
+// leanStep is that ε. It is so small because a weight that the data leave open moves by tens.
+const leanStep = 1e-7
+
+// Lean makes the system an [sde.Leaner]. Its doses, starts and channels take the whole move as it is.
+func (s *system) Lean(x, curved, whole []float64) {
+	l := &s.lean
+	if l.base == nil {
+		l.curved, l.tilted, l.base = s.newSystem(), s.newSystem(), s.newSystem()
+		l.rates = [2][]float64{make([]float64, len(s.States)), make([]float64, len(s.States))}
+	}
+	l.on = true
+	l.curved.Set(dense.Moved(x, 1, curved))
+	l.tilted.Set(dense.Moved(x, leanStep, dense.Moved(whole, -1, curved)))
+	l.base.Set(x)
+}
+
+// leaningRates has the Jacobian of the first term alone, which serves to choose steps.
+func (s *system) leaningRates(rates, jacobian, z []float64, time float64, slopes dense.Matrix) {
+	l := &s.lean
+	for _, twin := range [...]*system{l.curved, l.tilted, l.base} {
+		copy(twin.variables[s.firstInput():], s.variables[s.firstInput():])
+		twin.origin, twin.direction, twin.inflow = s.origin, s.direction, s.inflow
+	}
+	l.curved.Rates(rates, jacobian, z, time, slopes)
+	l.tilted.Rates(l.rates[0], nil, z, time, dense.Matrix{})
+	l.base.Rates(l.rates[1], nil, z, time, dense.Matrix{})
+	for i := range rates {
+		rates[i] += (l.rates[0][i] - l.rates[1][i]) / leanStep
+	}
+}
