@@ -108,9 +108,9 @@ func TestAFailedForecastIsTheWorst(t *testing.T) {
 func TestAFieldsErrorIsItsForecastLessItsMeasurement(t *testing.T) {
 	mean := []float64{1, 2, 3, 4, 5, 6}
 	panels := Plot{
-		Forecast: output.Forecast{Times: []float64{1}, Mean: mean, SD: mean, SDState: mean, Lower: mean, Upper: mean},
-		Measured: dataset.Trajectory{Times: []float64{1}, Values: []float64{1, 2, 3, 4, 0, 6}},
-		Layout:   dataset.Layout{Channels: []string{"u"}, Grid: input.Grid{1, 2, 3}},
+		Forecasts: []output.Forecast{{Times: []float64{1}, Mean: mean, SD: mean, SDState: mean, Lower: mean, Upper: mean}},
+		Measured:  dataset.Trajectory{Times: []float64{1}, Values: []float64{1, 2, 3, 4, 0, 6}},
+		Layout:    dataset.Layout{Channels: []string{"u"}, Grid: input.Grid{1, 2, 3}},
 	}.figure().Panels
 	if got := panels[len(panels)-1].Field.Values; !slices.Equal(got, []float64{0, 0, 0, 0, 5, 0}) {
 		t.Errorf("the error is %v", got)
