@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"strings"
 
 	"condp/internal/dynamics"
@@ -38,6 +39,7 @@ func Export(ctx context.Context, from, env string, discovered bool, o Options) (
 	if err := cmp.Or(driver.CheckOutsideRuns(ctx, "--out", o.Out), checkReplaceable(ctx, d, "--out", o.Out, "model", isOwn)); err != nil {
 		return "", 0, err
 	}
+	driver.ClearAbandoned(filepath.Dir(o.Out))
 	b, err := d.OpenBase(ctx, from, o.Cell)
 	if err != nil {
 		return "", 0, err
