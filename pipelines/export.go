@@ -59,6 +59,9 @@ func Export(ctx context.Context, from, env string, discovered bool, o Options) (
 	for _, doubt := range s.doubts {
 		d.Progress.Warn(doubt)
 	}
+	if unknown := s.members[0].Unstarted(); format.Extension == ".xml" && len(unknown) > 0 {
+		d.Progress.Warn("SBML needs a start for each state, and 0 stands in for those of " + prose.Abridge(unknown, len(unknown)) + "\nSet them in the simulator, or fit with a line x(0) = ... for each.")
+	}
 	return s.what(), len(m.Environments), store.WriteBytes(ctx, o.Out, content)
 }
 

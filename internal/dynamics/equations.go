@@ -24,6 +24,9 @@ func FromLaw(law *language.Law, kind string) *Field {
 		declared.Parameters = law.Parameters
 		f.Equations = &declared
 	}
+	if system.HasSwitch() {
+		f.Notes = append(f.Notes, "The equations have switches. A solver may step over a short pulse, unless it is stopped there or its steps are limited.")
+	}
 	for _, line := range system.Definitions {
 		f.Steps[line.Name] = Formula{line.Expr}
 	}

@@ -80,7 +80,8 @@ var (
 	Code   = local("code")   // the vector of an environment's values that are no parameters
 	Amount = equation.Var(language.Amount)
 	// Measured has a number for each channel, which means nothing where Seen has 0 and not 1.
-	Measured, Seen = local("measured"), local("seen")
+	Measured = local("measured")
+	Seen     = local("seen")
 )
 
 // local returns a name that no column and no text of equations can have, as it ends in a line break.
@@ -100,6 +101,16 @@ func New(data Data, kind string, hidden, codeSize int) *Field {
 		return mean
 	}
 	return f
+}
+
+// Unstarted returns the states of equations that are no channels, and have no initial value.
+func (f *Field) Unstarted() (states []string) {
+	for i, initial := range f.Initials {
+		if initial == nil && !slices.Contains(f.Channels, f.States[i]) {
+			states = append(states, f.States[i])
+		}
+	}
+	return states
 }
 
 // Unused returns a name like the given one that no column has.

@@ -67,7 +67,8 @@ func (n *namer) cleaned(text string) string {
 	}, norm.NFKD.String(text))
 	id := strings.Join(strings.FieldsFunc(unaccented, func(r rune) bool {
 		plain := r == '_' || r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r))
-		return !plain && !(n.greek && ('α' <= r && r <= 'ω' || 'Α' <= r && r <= 'Ω'))
+		greek := n.greek && ('α' <= r && r <= 'ω' || 'Α' <= r && r <= 'Ω')
+		return !plain && !greek
 	}), "_")
 	if id == "" || unicode.IsDigit(rune(id[0])) {
 		return "v" + id

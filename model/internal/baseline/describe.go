@@ -12,7 +12,7 @@ import (
 
 // Fields makes the predictor a [described.Describer], if it is a flow of numbers.
 func (p *predictor) Fields(data described.Data) []*described.Field {
-	moving, ok := p.design.dynamics.(flow)
+	moving, ok := p.dynamics.(flow)
 	if !ok || p.shape.IsField() {
 		return nil
 	}

@@ -11,7 +11,8 @@ const (
 	GateRange = 2
 	gateSlope = 2
 	// These bound the argument of a [Warp]'s logarithm, which is at least 1 in the data.
-	WarpFloor, WarpCeiling = 0.3, 1e6
+	WarpFloor   = 0.3
+	WarpCeiling = 1e6
 )
 
 // Units is a layer of units tanh(a·x + b)·(c·z + d). A product of a saturating
