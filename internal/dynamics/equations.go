@@ -24,13 +24,14 @@ func FromLaw(law *language.Law, kind string) *Field {
 		declared.Parameters = law.Parameters
 		f.Equations = &declared
 	}
-	if system.HasSwitch() {
-		f.Notes = append(f.Notes, "The equations have switches. A solver may step over a short pulse, unless it is stopped there or its steps are limited.")
+	for _, line := range system.Derived {
+		f.Outputs = append(f.Outputs, line.Name)
 	}
-	for _, line := range system.Definitions {
+	named := slices.Concat(system.Definitions, system.Derived)
+	for _, line := range named {
 		f.Steps[line.Name] = Formula{line.Expr}
 	}
-	for _, line := range system.Definitions {
+	for _, line := range named {
 		f.Steps[line.Name] = Formula{f.Resolved(line.Expr)}
 	}
 	// Only now are all the shorthands known that depend on the states.
@@ -51,6 +52,9 @@ func FromLaw(law *language.Law, kind string) *Field {
 		gains := slices.Repeat([]*equation.Expr{equation.Num(0)}, len(f.States))
 		gains[d.State] = f.Resolved(d.Amount)
 		f.Doses = append(f.Doses, Dose{d.Route, gains, f.Resolved(d.Lag), f.Resolved(d.Span)})
+	}
+	if system.HasSwitch() {
+		f.Notes = append(f.Notes, "The equations have switches. A solver may step over a short pulse, unless it is stopped there or its steps are limited.")
 	}
 	return f
 }

@@ -188,6 +188,8 @@ x(0)   = 0.5*{SIZE}
 0.2*dose -> `{LEVEL}`
 parameter np = 1.1 in [0, inf], values = 0.5 in [0, 5]
 shared len = 0.3, amount = 0.4
+output time = log(2)/np
+output `</in>` = time*p
 """
 
 
@@ -233,12 +235,19 @@ def written_equations() -> None:
 
     condp("export", "written", "--env", ENVS[0], "--out", "model.xml")
     settings = {LEVEL: 1, "dose_amount": 3, "dose_time": DOSE_TIME}
-    solved = simulate_sbml("model.xml", settings, model.CHANNELS)
-    near("libRoadRunner", solved, trial.forecast("written"), 1e-4)
+    solved = simulate_sbml("model.xml", settings, [*model.CHANNELS, "</in>"])
+    near("libRoadRunner", solved[:, :2], trial.forecast("written"), 1e-4)
+    half_life = np.log(2) / 1.1
+    near("its output", solved[:, 2], half_life * truths[0][:, 0] ** 2, 1e-3)
+    assert model.OUTPUTS == ["time", "</in>"]
+    outputs = model.outputs(0, [3, 0, 0, 0], ENVS[0], [2])
+    near("the module's outputs", outputs, half_life * np.array([1, 9]), 1e-3)
 
     condp("export", "written", "--out", "fitted.txt")
     condp(*fit, "fitted.txt", "--out", "again")
-    near("the equations, fitted again", load("again").values(), model.values(), 1e-3)
+    again = load("again")
+    assert again.OUTPUTS == model.OUTPUTS
+    near("the equations, fitted again", again.values(), model.values(), 1e-3)
 
 
 def regimens() -> None:
