@@ -158,8 +158,9 @@ def stored_runs() -> None:
             Trial("2", one, covariates=[3]).compare(kinds / run, "terms", 1e-4)
         Trial("2", one, inputs=[2]).compare(kinds / "drifting", "blend", 1e-4)
         Trial("2", one).compare(kinds / "growing", "log scale", 1e-4)
-        # The run drops a member that runs away: here in the last quarter, and after the dose.
+        # The run drops a member that runs away: here in the last quarter.
         Trial("2", one, inputs=[2], points=9).compare(kinds / "saturating", "saturating", 1e-4)
+        # These members have hidden states, which the run also infers from the first value.
         Trial("2", one, covariates=[3], dose=4).compare(kinds / "dosed", "blend", 0.02)
         # Version 1's encoder moves the code by what a forecast is given.
         tolerance = 0.02 if version == "v1" else 1e-4
@@ -168,6 +169,7 @@ def stored_runs() -> None:
         spring = {"x": 1, "v": 0.5}
         Trial("train-000", spring).compare(KEPT / version / "neural", "a neural field", 1e-3)
     Trial("2", one, covariates=[3]).compare(KEPT / "v2b/kinds/latent", "a latent field", 1e-4)
+    Trial("1", {"salt": 1}, covariates=[10], dose=80).compare(KEPT / "v1/mixed", "linear", 1e-4)
     for name in ("node", "leads", "coda", "coda-poly", "ude"):
         Trial("new-000", spring).compare(KEPT / "v1/models" / name, "network", 1e-3)
 
