@@ -2,6 +2,7 @@ package series
 
 import (
 	"math"
+	"slices"
 
 	"condp/internal/calendar"
 	"condp/model"
@@ -37,6 +38,27 @@ func (b *bank) size() int { return stored.PastFilters + len(b.filters)*b.filters
 func (b *bank) of(past []float64, i int) []float64 {
 	size := b.filters[i].size()
 	return past[stored.PastFilters+i*size:][:size]
+}
+
+// pack returns a past as it is stored.
+func (b *bank) pack(past []float64) []float64 {
+	parts := [][]float64{past[:stored.PastFilters]}
+	for i, f := range b.filters {
+		parts = append(parts, f.storedParts(b.of(past, i))...)
+	}
+	return slices.Concat(parts...)
+}
+
+// unpack sets a past to the first of some stored numbers, and returns the rest.
+func (b *bank) unpack(past, numbers []float64) []float64 {
+	numbers = numbers[copy(past[:stored.PastFilters], numbers):]
+	for i, f := range b.filters {
+		for _, part := range f.storedParts(b.of(past, i)) {
+			numbers = numbers[copy(part, numbers):]
+		}
+		f.belief(b.of(past, i)).mirror(len(f.design))
+	}
+	return numbers
 }
 
 // located returns a point of t with its regressors, which last until the next call.

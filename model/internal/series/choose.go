@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/model"
 	"condp/model/internal/residual"
 	"condp/model/internal/stored"
@@ -45,9 +47,10 @@ type entrant struct {
 type contest struct {
 	*fleet
 	targets []target
+	firsts  []int       // each track's first target, and then their number
 	plain   [][]float64 // the plain filter's score of each value
 	chosen  []entrant
-	loss    float64
+	losses  []float64 // of those, on each track
 	random  *rand.Rand
 }
 
@@ -101,6 +104,7 @@ func (c *contest) aim(count int) {
 	if shortest := shortestCycle(&c.Bank); shortest < mostReach {
 		reach = min(max(2*shortest, leastReach), mostReach)
 	}
+	c.firsts = make([]int, 1+len(c.tracks))
 	for i, k := range c.tracks {
 		n := len(k.points)
 		chance := float64(count) / (targetsForOrigin * (1 - firstOrigin) * float64(c.values))
@@ -120,6 +124,7 @@ func (c *contest) aim(count int) {
 				}
 			}
 		}
+		c.firsts[i+1] = len(c.targets)
 	}
 }
 
@@ -144,35 +149,47 @@ func (c *contest) begin(plain stored.Filter) {
 	for i, t := range c.targets {
 		c.targets[i].weight = 1 / misses[target{track: t.track, far: t.far}].Mean()
 	}
-	c.loss = c.lossOf(c.chosen)
 }
 
 // enter runs a filter over the fleet.
 func (c *contest) enter(own stored.Filter) entrant {
-	n := len(c.targets)
-	e, f, next := entrant{own, make([]guess, n), make([]float64, n), make([]float64, n)}, newFilter(&c.Bank, own), 0
-	for number, k := range c.tracks {
-		f.run(k.points, func(i int, o outcome, past []float64) {
-			credit(past, o, k.points[i], c.plain[number][i], c.Retention)
-			for ; next < n && c.targets[next].track == number && c.targets[next].origin == i; next++ {
-				p := k.points[c.targets[next].point]
-				p.steps = c.targets[next].steps
-				e.scores[next] = math.Inf(-1)
-				if started(past) {
-					e.guesses[next], e.scores[next] = f.forecast(past, p), past[stored.FilterScore]
-				}
-			}
-		})
+	e, f := c.newEntrant(own), newFilter(&c.Bank, own)
+	for number := range c.tracks {
+		c.follow(e, f, number)
 	}
-	e.setOdds(c.Temper)
 	return e
 }
 
-func (e entrant) setOdds(temper float64) {
+func (c *contest) newEntrant(own stored.Filter) entrant {
+	n := len(c.targets)
+	return entrant{own, make([]guess, n), make([]float64, n), make([]float64, n)}
+}
+
+// follow runs an entrant's filter over one track.
+func (c *contest) follow(e entrant, f *filter, number int) {
+	k, next, end := c.tracks[number], c.firsts[number], c.firsts[number+1]
+	f.run(k.points, func(i int, o outcome, past []float64) {
+		credit(past, o, k.points[i], c.plain[number][i], c.Retention)
+		if next == end || c.targets[next].origin != i {
+			return
+		}
+		score := math.Inf(-1)
+		if started(past) {
+			score = past[stored.FilterScore]
+		}
+		for odds := oddsOf(c.Temper, score); next < end && c.targets[next].origin == i; next++ {
+			p := k.points[c.targets[next].point]
+			p.steps, e.scores[next], e.odds[next] = c.targets[next].steps, score, odds
+			if started(past) {
+				e.guesses[next] = f.forecast(past, p)
+			}
+		}
+	})
+}
+
+func oddsOf(temper, score float64) float64 {
 	const most = 300 // which keeps their sums finite
-	for i, score := range e.scores {
-		e.odds[i] = math.Exp(min(temper*score, most))
-	}
+	return math.Exp(min(temper*score, most))
 }
 
 // miss returns the continuous ranked probability score of a Gaussian guess. That would draw an
@@ -200,11 +217,20 @@ func mixture(entrants []entrant, target int) (g guess) {
 	return guess{mean: centre + shift, variance: max(g.variance/total-shift*shift, math.SmallestNonzeroFloat32)}
 }
 
-// lossOf returns the mean miss of a mixture, relative to the plain filter's.
-func (c *contest) lossOf(entrants []entrant) (loss float64) {
+// lossesOf returns each track's part of a mixture's loss.
+func (c *contest) lossesOf(entrants []entrant) []float64 {
+	losses := make([]float64, len(c.tracks))
+	for number := range losses {
+		losses[number] = c.lossOn(entrants, number)
+	}
+	return losses
+}
+
+// lossOn returns one track's part of the mean miss of a mixture, relative to the plain filter's.
+func (c *contest) lossOn(entrants []entrant, number int) (loss float64) {
 	const worst = 50
-	for i, t := range c.targets {
-		if miss := t.weight * mixture(entrants, i).miss(t); miss < worst {
+	for i := c.firsts[number]; i < c.firsts[number+1]; i++ {
+		if miss := c.targets[i].weight * mixture(entrants, i).miss(c.targets[i]); miss < worst {
 			loss += miss
 		} else {
 			loss += worst
@@ -233,48 +259,69 @@ func (c *contest) recruit(priors int) {
 		}
 	}
 	for range mostFilters {
-		best := 0
-		c.loss = math.Inf(1)
+		best, least := 0, math.Inf(1)
 		for i, e := range pool {
-			if loss := c.lossOf(append(c.chosen, e)); loss < c.loss {
-				best, c.loss = i, loss
+			if loss := floats.Sum(c.lossesOf(append(c.chosen, e))); loss < least {
+				best, least = i, loss
 			}
 		}
 		c.chosen = append(c.chosen, pool[best])
 		pool = slices.Delete(pool, best, best+1)
 	}
+	c.losses = c.lossesOf(c.chosen)
 }
 
-// refine tries random changes to each filter in turn. It keeps those that gain more than a few values could by luck.
+// refine tries random changes to each filter in turn.
 func (c *contest) refine(priors, changes int) {
-	const luck = 0.5
-	least := luck / float64(min(c.values, len(c.targets)))
 	for n := range changes {
 		if n%(changes/3+1) == 0 {
 			c.retemper()
 		}
-		slot, entrants := 1+n%mostFilters, slices.Clone(c.chosen)
-		entrants[slot] = c.enter(c.changed(c.chosen[slot].Filter, priors))
-		if loss := c.lossOf(entrants); loss < c.loss*(1-least) {
-			c.chosen, c.loss = entrants, loss
+		slot := 1 + n%mostFilters
+		c.challenge(slot, c.changed(c.chosen[slot].Filter, priors))
+	}
+}
+
+// challenge gives a filter a slot if it gains more than a few values could by luck. Most do not, and are given up as soon as the tracks so far,
+// which are a random sample, make that unlikely (Maron and Moore, Hoeffding races, 1994). After k of n tracks with gains of mean m
+// and variance v, the whole gain is n·m, with a variance of v·n·(n − k)/k.
+func (c *contest) challenge(slot int, own stored.Filter) {
+	const luck, fewestTracks, likelyZ = 0.5, 12, 1
+	least := floats.Sum(c.losses) * luck / float64(min(c.values, len(c.targets)))
+	entrants, f, losses := slices.Clone(c.chosen), newFilter(&c.Bank, own), make([]float64, len(c.tracks))
+	entrants[slot] = c.newEntrant(own)
+	var sum, squares float64
+	for number := range c.tracks {
+		c.follow(entrants[slot], f, number)
+		losses[number] = c.lossOn(entrants, number)
+		gain := c.losses[number] - losses[number]
+		sum, squares = sum+gain, squares+gain*gain
+		k, n := float64(number+1), float64(len(c.tracks))
+		if variance := (squares - sum*sum/k) / (k - 1); k >= fewestTracks && n*sum/k+likelyZ*math.Sqrt(variance*n*(n-k)/k) < least {
+			return
 		}
+	}
+	if sum > least {
+		c.chosen, c.losses = entrants, losses
 	}
 }
 
 // retemper chooses how closely the filters' shares follow their scores. Under the least, a series like no other would wait long for its filter.
 func (c *contest) retemper() {
-	loss := func(temper float64) float64 {
+	setOdds := func(temper float64) {
 		for _, e := range c.chosen {
-			e.setOdds(temper)
+			for i, score := range e.scores {
+				e.odds[i] = oddsOf(temper, score)
+			}
 		}
-		return c.lossOf(c.chosen)
 	}
 	for _, temper := range []float64{0.08, 0.15, 0.3, 0.6} {
-		if own := loss(temper); own < c.loss {
-			c.Temper, c.loss = temper, own
+		setOdds(temper)
+		if losses := c.lossesOf(c.chosen); floats.Sum(losses) < floats.Sum(c.losses) {
+			c.Temper, c.losses = temper, losses
 		}
 	}
-	loss(c.Temper)
+	setOdds(c.Temper)
 }
 
 // changed returns a filter with a few of its numbers changed: most by a factor, and some to anywhere in their range.

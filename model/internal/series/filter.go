@@ -24,6 +24,8 @@ const (
 	rounding = 1e-12
 	// A score is the log density of Student's t with tails degrees of freedom. A value that has no transform costs missCost.
 	tails, missCost = 7, 3
+	// A filter remembers two to this power of its moves: about as many as there are lengths of up to five years in months.
+	moveBits = 8
 )
 
 // A point is a time of one channel, with any value.
@@ -36,7 +38,7 @@ type point struct {
 	repeated    bool // the value is the same as the one before
 }
 
-// A filter runs a structural model over a past, which is laid out as [stored.FilterStates] says.
+// A filter runs a structural model over a past, which is laid out as [stored.FilterStates] says, but with the whole covariance.
 type filter struct {
 	stored.Filter
 	prior     *stored.Prior
@@ -45,13 +47,14 @@ type filter struct {
 	slots     int       // of the profile
 	slotSteps float64   // its period
 
-	last          move
+	moves         [1 << moveBits]move // the latest, by a hash of their steps
+	room          []float64
 	design, cross []float64 // what a measurement weighs the states by, and its covariance with them
 }
 
 func newFilter(b *stored.Bank, own stored.Filter) *filter {
 	n := fixed + terms(b.Effects)
-	f := &filter{Filter: own, prior: &b.Priors[own.Prior], last: newMove(&own, 1), design: make([]float64, n), cross: make([]float64, n)}
+	f := &filter{Filter: own, prior: &b.Priors[own.Prior], room: make([]float64, 2*n), design: make([]float64, n), cross: make([]float64, n)}
 	f.slots, f.slotSteps = b.Profile.Terms, b.Profile.Period/b.Step
 	for i, e := range b.Effects {
 		for range e.Terms {
@@ -66,7 +69,16 @@ func newFilter(b *stored.Bank, own stored.Filter) *filter {
 
 // size returns the length of a past.
 func (f *filter) size() int {
-	return stored.FilterStates + len(f.design) + triangle(len(f.design)) + 2*f.slots
+	return stored.FilterStates + len(f.design)*(1+len(f.design)) + 2*f.slots
+}
+
+// storedParts returns those of a past, in their order.
+func (f *filter) storedParts(past []float64) [][]float64 {
+	b, parts := f.belief(past), [][]float64{past[:stored.FilterStates+len(f.design)]}
+	for i := range b.mean {
+		parts = append(parts, b.row(i))
+	}
+	return append(parts, past[f.size()-2*f.slots:f.size()])
 }
 
 // slot returns the mean and the variance of one, in place.
@@ -85,16 +97,18 @@ func (f *filter) profile(past []float64, p point) (mean, variance float64) {
 
 func (f *filter) belief(past []float64) belief {
 	n := len(f.design)
-	return belief{past[stored.FilterStates:][:n], past[stored.FilterStates+n:][:triangle(n)]}
+	return belief{past[stored.FilterStates:][:n], past[stored.FilterStates+n:][:n*n]}
 }
 
 func started(past []float64) bool { return past[stored.FilterWeight] > 0 }
 
 func (f *filter) move(steps float64) *move {
-	if steps != f.last.steps {
-		f.last = newMove(&f.Filter, steps)
+	const fibonacci = 0x9e3779b97f4a7c15
+	m := &f.moves[math.Float64bits(steps)*fibonacci>>(64-moveBits)]
+	if m.steps != steps || m.slopeKept == 0 {
+		*m = newMove(&f.Filter, steps)
 	}
-	return &f.last
+	return m
 }
 
 // transform returns a value as a filter sees it, if it can.
@@ -159,7 +173,7 @@ func (f *filter) forecast(past []float64, p point) guess {
 
 // moments returns the mean and the variance of the state at such a point, before any transform is undone.
 func (f *filter) moments(past []float64, p point) (mean, state float64) {
-	m := newMove(&f.Filter, p.steps)
+	m := f.move(p.steps)
 	f.weigh(p.regressors)
 	m.pullBack(f.design)
 	mean, state = f.project(f.belief(past))
@@ -204,7 +218,8 @@ func (f *filter) begin(past []float64, first point) {
 	f.weigh(first.regressors)
 	x, _ := transform(p.Power, first.value)
 	dense.AddScaled(b.mean, (x-dense.Dot(f.design, b.mean))/max(dense.Dot(f.design, unknown), leastShare), unknown)
-	b.addOuter(diffuse, unknown)
+	b.mirror(len(b.mean))
+	b.addOuter(diffuse, unknown, f.room)
 }
 
 // An outcome is what a filter made of a value.
@@ -262,7 +277,7 @@ func (f *filter) measure(past []float64, p point, x float64, ok, first bool) (o 
 		}
 	}
 	dense.AddScaled(b.mean, innovation/spread, f.cross)
-	b.addOuter(-1/spread, f.cross)
+	b.addOuter(-1/spread, f.cross, f.room)
 	if f.slots > 0 {
 		// A slot learns from the transient too, as much of that may recur (Taylor 2003).
 		gain := unsure / (1 + unsure)

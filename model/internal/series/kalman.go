@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"condp/internal/kernels"
-	"condp/model/internal/dense"
 	"condp/model/internal/stored"
 )
 
@@ -17,7 +16,8 @@ const (
 	fixed
 )
 
-// A belief is a Gaussian over the states. Its covariance is an upper triangle, in units of the series' variance.
+// A belief is a Gaussian over the states. Its covariance is in units of the series' variance. That is a whole square, which the
+// vector kernels take in one call, and is symmetric to the last bit, as only its upper triangle is stored.
 type belief struct{ mean, covariance []float64 }
 
 func triangle(n int) int { return n * (n + 1) / 2 }
@@ -25,45 +25,33 @@ func triangle(n int) int { return n * (n + 1) / 2 }
 // row returns the covariances of state i with itself and those after it.
 func (b belief) row(i int) []float64 {
 	n := len(b.mean)
-	return b.covariance[triangle(n)-triangle(n-i):][:n-i]
+	return b.covariance[i*n+i:][:n-i]
 }
 
-// long is the length from which a row repays a call of the vector kernels.
-const long = 16
+// mirror copies the rows of the first so many states to their columns.
+func (b belief) mirror(states int) {
+	n := len(b.mean)
+	for i := range states {
+		column := b.covariance[i*n+i:]
+		for j, v := range column[:n-i] {
+			column[j*n] = v
+		}
+	}
+}
 
 // times sets dst to the covariance times g.
 func (b belief) times(dst, g []float64) {
-	clear(dst)
-	rest := b.covariance
-	for i, own := range g {
-		later := g[i+1:]
-		row, out, sum := rest[1:][:len(later)], dst[i+1:][:len(later)], rest[0]*own
-		if len(later) >= long {
-			sum += kernels.Dot(row, later)
-			kernels.AddScaled(out, own, row)
-		} else {
-			for j, v := range later {
-				sum += row[j] * v
-				out[j] += row[j] * own
-			}
-		}
-		dst[i] += sum
-		rest = rest[1+len(later):]
-	}
+	kernels.Affine(dst, g, b.covariance, nil, 1, len(g), len(g), kernels.Set)
 }
 
-// addOuter adds factor·v·vᵀ to the covariance.
-func (b belief) addOuter(factor float64, v []float64) {
-	rest := b.covariance
+// addOuter adds factor·v·vᵀ to the covariance. room is twice as long as v.
+func (b belief) addOuter(factor float64, v, room []float64) {
+	n, root := len(v), math.Sqrt(math.Abs(factor))
+	left, right, signed := room[:n], room[n:][:n], math.Copysign(root, factor)
 	for i, own := range v {
-		later := v[i:]
-		if len(later) >= long {
-			kernels.AddScaled(rest[:len(later)], factor*own, later)
-		} else {
-			dense.AddScaled(rest[:len(later)], factor*own, later)
-		}
-		rest = rest[len(later):]
+		left[i], right[i] = signed*own, root*own
 	}
+	kernels.Affine(b.covariance, left, right, nil, n, 1, n, kernels.Accumulate)
 }
 
 // A move is the exact solution of the states' equations over some steps. The slope is an
@@ -115,12 +103,11 @@ func (b belief) advance(m *move, wander []float64) {
 	l[0], l[1], l[2], l[3] = old[0]+m.level, old[1]+m.cross, old[2], old[3]
 	s[0], s[1], s[2] = s[0]*m.slopeKept*m.slopeKept+m.slope, s[1]*m.slopeKept*m.transientKept, s[2]*m.slopeKept
 	t[0], t[1] = t[0]*m.transientKept*m.transientKept+m.transient, t[1]*m.transientKept
-	diagonal := len(b.covariance) - triangle(len(wander))
 	for j, rate := range wander {
 		l[fixed+j] += m.reach*s[fixed-slope+j] + m.steps*d[fixed-drift+j]
 		s[fixed-slope+j] *= m.slopeKept
 		t[fixed-transient+j] *= m.transientKept
-		b.covariance[diagonal] += rate * m.steps
-		diagonal += len(wander) - j
+		b.covariance[(fixed+j)*(len(b.mean)+1)] += rate * m.steps
 	}
+	b.mirror(drift)
 }

@@ -13,14 +13,14 @@ import (
 
 type predictor struct {
 	banks []*bank
-	size  int // of a past
+	size  int // of a stored past
 }
 
 func newPredictor(d *stored.Series, dates *calendar.Calendar) *predictor {
 	p := new(predictor)
 	for c := range d.Channels {
-		p.banks = append(p.banks, newBank(&d.Channels[c], c, dates))
-		p.size += p.banks[c].size()
+		b := newBank(&d.Channels[c], c, dates)
+		p.banks, p.size = append(p.banks, b), p.size+len(b.pack(make([]float64, b.size())))
 	}
 	return p
 }
@@ -30,24 +30,28 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 	return make([]model.Adapted, len(envs))
 }
 
-// each passes visit each bank, and its part of a copy of t's past, which it returns. It does nothing if that is another model's.
-func (p *predictor) each(t model.Trajectory, visit func(b *bank, past []float64)) []float64 {
+// each passes visit each bank, and a copy of its part of t's past. It does nothing if that is another model's.
+func (p *predictor) each(t model.Trajectory, visit func(b *bank, past []float64)) {
 	if len(t.Past) != 0 && len(t.Past) != p.size {
-		return nil
+		return
 	}
-	past := make([]float64, p.size)
-	copy(past, t.Past)
-	rest := past
+	rest := t.Past
 	for _, b := range p.banks {
-		visit(b, rest[:b.size()])
-		rest = rest[b.size():]
+		past := make([]float64, b.size())
+		if len(rest) > 0 {
+			rest = b.unpack(past, rest)
+		}
+		visit(b, past)
 	}
-	return past
 }
 
 // Carry makes the predictor a [model.Carrier].
-func (p *predictor) Carry(t model.Trajectory, _ model.Code) []float64 {
-	return p.each(t, func(b *bank, past []float64) { b.read(past, t, nil) })
+func (p *predictor) Carry(t model.Trajectory, _ model.Code) (carried []float64) {
+	p.each(t, func(b *bank, past []float64) {
+		b.read(past, t, nil)
+		carried = append(carried, b.pack(past)...)
+	})
+	return carried
 }
 
 func (p *predictor) Forecast(queries []model.Query) []model.Forecast {

@@ -91,28 +91,29 @@ func (f *filter) visit(past []float64, now, step float64, points, questions []po
 // and a question's mean gains cᵀr, and its variance loses cᵀ·N·c.
 func (f *filter) revisit(stops []stop, answer func(stop)) {
 	n := len(f.design)
-	r, information := make([]float64, n), dense.New(n, n)
+	r, weights, information := make([]float64, n), make([]float64, n), dense.New(n, n)
 	for _, s := range slices.Backward(stops) {
-		pulled := dense.MulVec(information, s.cross)
+		pulled := dense.TMulVec(information, s.cross)
 		explained := dense.Dot(s.cross, pulled)
 		if s.question >= 0 {
 			s.mean, s.state = s.mean+dense.Dot(s.cross, r), s.state-explained
 			answer(s)
 		} else if s.spread > 0 {
 			dense.AddScaled(r, (s.innovation-dense.Dot(s.cross, r))/s.spread, s.design)
-			for i, h := range s.design {
-				dense.AddScaled(information.Row(i), (h*(1+explained/s.spread)-pulled[i])/s.spread, s.design)
-				dense.AddScaled(information.Row(i), -h/s.spread, pulled)
-			}
+			dense.Scale(weights, 1/s.spread, s.design)
+			dense.Rescale(pulled, -1)
+			dense.AddRankOne(information, weights, pulled)
+			dense.AddScaled(pulled, 1+explained/s.spread, s.design)
+			dense.AddRankOne(information, pulled, weights)
 		}
 		m := f.move(s.steps)
 		m.pullBack(r)
+		// Aᵀ·N·A moves the first rows of N, and then its first columns.
+		l, s, t, d := information.Row(level), information.Row(slope), information.Row(transient), information.Row(drift)
 		for j := range n {
-			column := [fixed]float64{information.Row(level)[j], information.Row(slope)[j], information.Row(transient)[j], information.Row(drift)[j]}
+			column := [fixed]float64{l[j], s[j], t[j], d[j]}
 			m.pullBack(column[:])
-			for i, v := range column {
-				information.Row(i)[j] = v
-			}
+			s[j], t[j], d[j] = column[slope], column[transient], column[drift]
 		}
 		for i := range n {
 			m.pullBack(information.Row(i))
