@@ -66,3 +66,6 @@ func clip32(y, slope, x *float32, n int, lo, hi float32)
 
 //go:noescape
 func adamW32(w, m, v, grad, rates, decays *float32, n int, beta1, beta2, rate, unbias1, unbias2, epsilon, gradScale float32)
+
+//go:noescape
+func runTape64(registers *float64, instructions *int32, count int)

@@ -17,6 +17,7 @@ type Program struct {
 	outputs   []int     // the register of each expression
 	sweeps    [][]step  // the steps that each depends on, from last to first
 	inputs    [][]int   // and the variables
+	constants []int32   // their registers
 	registers []float64 // the variables, and then constants and the steps' results
 	adjoints  []float64
 }
@@ -32,7 +33,7 @@ type step struct {
 func Compile(exprs []*equation.Expr, variables []string) (*Program, error) {
 	c := compiler{
 		Program: &Program{variables: len(variables), registers: make([]float64, len(variables))},
-		names:   variables, constants: map[uint64]int32{}, results: map[step]int32{},
+		names:   variables, numbers: map[uint64]int32{}, results: map[step]int32{},
 	}
 	for _, e := range exprs {
 		if e == nil {
@@ -67,9 +68,9 @@ func Compile(exprs []*equation.Expr, variables []string) (*Program, error) {
 
 type compiler struct {
 	*Program
-	names     []string
-	constants map[uint64]int32
-	results   map[step]int32
+	names   []string
+	numbers map[uint64]int32
+	results map[step]int32
 }
 
 // register returns where e's value will be.
@@ -79,10 +80,11 @@ func (c *compiler) register(e *equation.Expr) int32 {
 		return int32(slices.Index(c.names, e.Name))
 	case syntax.Number:
 		bits := math.Float64bits(e.Value)
-		if _, ok := c.constants[bits]; !ok {
-			c.constants[bits], c.registers = int32(len(c.registers)), append(c.registers, e.Value)
+		if _, ok := c.numbers[bits]; !ok {
+			c.numbers[bits], c.registers = int32(len(c.registers)), append(c.registers, e.Value)
+			c.constants = append(c.constants, c.numbers[bits])
 		}
-		return c.constants[bits]
+		return c.numbers[bits]
 	}
 	if power := e.Args[len(e.Args)-1]; e.Op == syntax.Pow && power.Op == syntax.Number && slices.Contains([]float64{2, 3, 4}, power.Value) {
 		base := c.register(e.Args[0])

@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/language"
 	"condp/model"
 	"condp/model/internal/dense"
@@ -228,16 +230,21 @@ func (t *trial) settle(c candidate) candidate {
 	return t.conclude(t.chooseDoseOrder(c))
 }
 
-// direct fits whole trajectories at once, if a start already follows them. That is enough if it soon leaves residuals like noise.
+// direct fits whole trajectories at once, if a start already follows them or they are the objective. That is enough if it soon leaves residuals like noise.
 func (t *trial) direct(start candidate) (c candidate, enough bool) {
 	const iterations = 10
-	if t.objective == "prediction" || len(t.networks) > 0 || !t.follows(start) {
+	simulates := t.objective == "simulation"
+	if t.objective == "prediction" || len(t.networks) > 0 || !simulates && !t.follows(start) {
 		return c, false
 	}
 	plan := t.plan(finalIterations, float64(t.values), false)
-	plan.Iterations = iterations
+	plan.Iterations = lo.Ternary(simulates, tryIterations, iterations)
 	c = t.estimate(start, plan)
-	return c, c.Stop == nlme.Converged && c.Lost == 0 && white(&c.Fit)
+	judged := c.Fit
+	if simulates { // Process noise could then only lead out of a trap, which shows in all the channels together.
+		judged.Channels = []nlme.ChannelTotals{c.All()}
+	}
+	return c, c.Stop == nlme.Converged && c.Lost == 0 && white(&judged)
 }
 
 func (p *predictor) report(envs [][]model.Trajectory, subjects []*nlme.Subject, fit nlme.Fit) *Fitted {
@@ -265,7 +272,7 @@ func (p *predictor) report(envs [][]model.Trajectory, subjects []*nlme.Subject, 
 		local, code := fit.Locals[s.Index], slices.Clone(prior.Mean)
 		copy(code[:fit.Own], local.Own)
 		t := p.discount(s, p.tuner(p.filter, p.fixed, scaled(prior, p.dependence)).Tune(s, code, local.Starts), prior)
-		out.Codes, out.Estimates = append(out.Codes, t.Code()), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0))
+		out.Codes, out.Estimates = append(out.Codes, t.Code()), append(out.Estimates, p.estimates(s, t, p.likelihood.Values > 0 && !p.unprofiled))
 	}
 	return out
 }

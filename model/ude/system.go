@@ -25,7 +25,7 @@ type system struct {
 
 	weights                 []float64 // all the coordinates, of which the networks read theirs
 	variables, byCoordinate []float64 // the law's, and each parameter's slope by its coordinate
-	values, unused          []float64 // scratch
+	values, unused, givens  []float64 // scratch
 	coordinateOf            []int     // each parameter
 	shown                   []int     // the state that each channel is, or −1
 	origin, direction       float64   // of the time
@@ -49,13 +49,7 @@ func (m *ude) newSystem() *system {
 	return s
 }
 
-func (m *ude) newFilter() *sde.Filter {
-	s := m.newSystem()
-	if s.guardCount == 0 && len(s.clocked) == 0 {
-		return sde.NewFilter(s)
-	}
-	return sde.NewFilter(newSwitched(s))
-}
+func (m *ude) newFilter() *sde.Filter { return sde.NewFilter(m.Twin()) }
 
 func (s *system) Layout() sde.Layout {
 	const tries, runaway = 300, 1e60
@@ -63,7 +57,7 @@ func (s *system) Layout() sde.Layout {
 	cost := float64(30*n + 3*(s.globals-len(s.order)))
 	return sde.Layout{
 		States: n, Channels: len(s.Channels), Paths: len(s.Doses), Free: s.free, Gap: s.data.Gaps.Mean, Tries: tries, Runaway: runaway, Cost: cost,
-		Guarded: s.guardCount > 0, Linear: s.linear,
+		Guarded: s.guardCount > 0, Linear: s.linear, Widest: s.widest(),
 	}
 }
 
@@ -94,10 +88,13 @@ func (s *system) Tolerance(n *sde.Noise) (relative, floor float64) {
 		if errors.Log {
 			sd, atZero = level*math.Sqrt(errors.Proportional), errors.Floor*math.Sqrt(errors.Proportional)
 		}
-		finest, floor = min(finest, sd/level), min(floor, 10*atZero/sd)
+		finest, floor = min(finest, sd/level), min(floor, coarse(10*atZero/sd))
 	}
-	return min(max(math.Pow(share*finest, 2.0/3), tightest), loosest), floor
+	return min(max(coarse(math.Pow(share*finest, 2.0/3)), tightest), loosest), floor
 }
+
+// coarse rounds to a power of two, so that a slight change of the noise seldom asks for a new solution.
+func coarse(v float64) float64 { return math.Exp2(math.Round(math.Log2(v))) }
 
 func (s *system) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix) {
 	s.origin, s.direction = line.Origin, 1

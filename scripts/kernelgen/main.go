@@ -32,6 +32,7 @@ func main() {
 		{"elementwise", []kernel{scale(), addScaled(), mul(), mulAdd(), dot(), deflate()}},
 		{"activations", []kernel{silu(), tanh(), logarithm(), exp(), clip()}},
 		{"adamw", []kernel{adamW()}},
+		{"tape", []kernel{runTape()}},
 	}
 	if err := write(os.Args[1], sources); err != nil {
 		log.Fatal(err)

@@ -50,8 +50,8 @@ type Plan struct {
 // Never is a number of iterations that do not pass.
 const Never = math.MaxInt32
 
-// mostTries bounds the trials of an iteration.
-const mostTries = 6
+// mostTries bounds the trials of an iteration, and tiltLife the iterations that share their tilts.
+const mostTries, tiltLife = 6, 6
 
 // Rounds returns the most sums that an estimator of this plan takes.
 func (p Plan) Rounds() int { return (p.Iterations + 1) * (mostTries + 2) }
@@ -84,9 +84,15 @@ type Estimator struct {
 	Region                         Region
 	Curved                         bool      // steps are, as the last good one was
 	Gauging                        bool      // the summary is to have its Gradient
+	Trusted                        bool      // the last trial was accepted, and so the next is likely to be
 	Gradient, Trial                []float64 // at the fixed effects, and those to try
 	Bar                            float64   // the cost that a trial must beat
 	Gain, VarianceGain             float64   // of this iteration's steps, and of the last update of the variances
+	// TiltedAt is the iteration that finds the tilts. They cost a solve for each coordinate and change slowly, so later
+	// ones hold them: for tiltLife iterations, or until the fit has converged under them.
+	TiltedAt int
+	// Settled means that the last iteration promised less than the tolerance.
+	Settled bool
 }
 
 // NewEstimator starts from a fit, which it leaves as it is.
@@ -141,6 +147,9 @@ func (fam *Family) advance(e *Estimator, sums phaseSums) {
 	case reweighing:
 		fam.reweigh(e, sums)
 		e.Iteration, e.Phase = e.Iteration+1, linearising
+		if e.Settled || e.Iteration >= e.TiltedAt+tiltLife {
+			e.TiltedAt = e.Iteration
+		}
 	}
 }
 
@@ -186,8 +195,9 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	}
 	e.Gradient, e.Bar, e.Gain = dense.Moved(sums.gradient, 1, priors.fixed.score(now.Fixed)), sums.after+penalty, now.Cost-sums.after
 	whitened := dense.MulVec(moves, e.Gradient)
+	e.Settled = !young && dense.Dot(whitened, whitened)/2+e.Gain+e.VarianceGain < e.Tolerance
 	switch {
-	case !young && dense.Dot(whitened, whitened)/2+e.Gain+e.VarianceGain < e.Tolerance:
+	case e.Settled && (!e.Tilted || e.TiltedAt == e.Iteration):
 		e.Best.Stop = Converged
 	case e.Stale >= e.Patience:
 		e.Best.Stop = Stalled
@@ -219,7 +229,8 @@ func (fam *Family) propose(e *Estimator) {
 // judge accepts or refuses the trial. Straight and curved steps take turns while they are refused.
 func (fam *Family) judge(e *Estimator, cost float64) {
 	fall, before := e.Bar-cost-fam.priors(&e.Now.Population).fixed.penalty(e.Trial), e.Region
-	if e.Region.judge(fall) {
+	e.Trusted = e.Region.judge(fall)
+	if e.Trusted {
 		e.Gain, e.Phase = e.Gain+fall, reweighing
 		e.Curved = e.Curved != (fam.curves() && fall < before.Promised/2)
 		return

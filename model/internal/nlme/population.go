@@ -50,6 +50,7 @@ func (p *Population) Size() int { return len(p.Fixed) / len(p.Priors) }
 type Local struct {
 	Own    []float64
 	Starts []float64 // of each trajectory in turn
+	Tilts  []float64 // as a tilted plan last found them
 }
 
 // A Fit is a population and its environments' unknowns, with what was found there.

@@ -19,14 +19,20 @@ type phaseSums struct{ numbers, locals []float64 }
 
 // addLocal lists an environment's unknowns.
 func (s *phaseSums) addLocal(index int, l Local) {
-	s.locals = append(append(append(s.locals, float64(index), float64(len(l.Own)), float64(len(l.Starts))), l.Own...), l.Starts...)
+	s.locals = append(s.locals, float64(index))
+	for _, part := range [][]float64{l.Own, l.Starts, l.Tilts} {
+		s.locals = append(append(s.locals, float64(len(part))), part...)
+	}
 }
 
 // setLocals takes the unknowns in a list.
 func (f *Fit) setLocals(list []float64) {
 	for len(list) > 0 {
-		index, own, starts := int(list[0]), int(list[1]), int(list[2])
-		f.Locals[index], list = Local{list[3:][:own], list[3+own:][:starts]}, list[3+own+starts:]
+		l := &f.Locals[int(list[0])]
+		list = list[1:]
+		for _, part := range []*[]float64{&l.Own, &l.Starts, &l.Tilts} {
+			*part, list = list[1:][:int(list[0])], list[1+int(list[0]):]
+		}
 	}
 }
 
@@ -157,48 +163,79 @@ func (s *Shard) accumulate(e *Estimator) (sums phaseSums) {
 	case summarising:
 		return phaseSums{numbers: s.summarise(&e.Now.Population, e.Gauging)}
 	case trying:
-		cost, step := 0.0, dense.Moved(e.Trial, -1, e.Now.Fixed)
-		for i := 0; i < len(s.locals) && kernels.Finite(cost); i++ {
-			l := &s.locals[i]
-			to, prior := s.follow(l, e)
-			cost += l.replay(s.filter, to) + prior.penalty(to.x) + dense.Dot(l.tilts, Mean(step, l.Design))
-		}
-		return phaseSums{numbers: []float64{cost}}
+		return phaseSums{numbers: []float64{s.try(e)}}
 	}
 	return s.reweigh(e)
+}
+
+// try returns the cost of the estimator's trial.
+func (s *Shard) try(e *Estimator) (sum float64) {
+	step := dense.Moved(e.Trial, -1, e.Now.Fixed)
+	for cost := range sde.Each(s.filter, len(s.locals), func(f *sde.Filter, i int) float64 {
+		l := &s.locals[i]
+		to, prior := s.follow(l, e)
+		pass := f.Replay
+		if e.Tries == 0 && e.Trusted {
+			pass = f.Foresee
+		}
+		return l.replay(f, to, pass) + prior.penalty(to.x) + dense.Dot(l.tilts, Mean(step, l.Design))
+	}) {
+		sum += cost
+		if !kernels.Finite(sum) {
+			break
+		}
+	}
+	return sum
 }
 
 // linearise surveys each subject, and lets it take a step by itself. One that has no solution starts again from its mean, or else sits out.
 func (s *Shard) linearise(e *Estimator) {
 	p, channels := &e.Now.Population, s.filter.Channels()
 	s.iteration, s.priors, s.locals, s.sums = e.Iteration, s.family.priors(p), s.locals[:0], newLinearSums(p, channels)
-	for _, subject := range s.subjects {
-		mean, from := Mean(p.Fixed, subject.Design), e.Now.Locals[subject.Index]
-		v := subject.survey(s.filter, e.Now.Coordinates(subject), from.Starts, len(mean))
-		if !kernels.Finite(v.Cost) && (from.Own != nil || from.Starts != nil) {
-			v = subject.survey(s.filter, mean, nil, len(mean))
-		}
-		if !kernels.Finite(v.Cost) {
+	for l := range sde.Each(s.filter, len(s.subjects), func(f *sde.Filter, i int) local { return s.settle(f, e, s.subjects[i]) }) {
+		if l.survey == nil {
 			s.sums.Lost++
 			continue
 		}
-		s.add(v, Gaussian{mean[:p.Own], s.priors.variation}, e.Tilted)
+		s.add(l, Gaussian{Mean(p.Fixed, l.Design)[:p.Own], s.priors.variation})
 	}
 }
 
-func (s *Shard) add(v *survey, prior Gaussian, tilted bool) {
-	own, size, l := len(prior.Mean), len(v.x), local{survey: v}
+// settle does all the solves of one subject's part. That is zero if it has no solution.
+func (s *Shard) settle(f *sde.Filter, e *Estimator, subject *Subject) local {
+	mean, from := Mean(e.Now.Fixed, subject.Design), e.Now.Locals[subject.Index]
+	v := subject.survey(f, e.Now.Coordinates(subject), from.Starts, len(mean))
+	if !kernels.Finite(v.Cost) && (from.Own != nil || from.Starts != nil) {
+		v = subject.survey(f, mean, nil, len(mean))
+	}
+	if !kernels.Finite(v.Cost) {
+		return local{}
+	}
+	own, l := e.Now.Own, local{survey: v}
+	prior := Gaussian{mean[:own], s.priors.variation}
 	l.moves, l.slopes = Following(v.curvature, prior.Precision)
 	d := descent{
 		quadratic: quadratic{dense.Moved(prior.score(v.x), 1, v.gradient), dense.Clone(v.curvature.Block(0, 0, own, own))},
-		least:     lo.Ternary(tilted, slight, negligible),
+		least:     lo.Ternary(e.Tilted, slight, negligible),
 		move:      func(step []float64) []float64 { return step },
 		penalty:   func(step []float64) float64 { return prior.penalty(dense.Moved(v.x[:own], 1, step)) },
 	}
 	dense.Add(d.curvature, 1, prior.Precision)
 	d.metric = s.family.metric(d.quadratic, v.x, v.Weight)
-	_, l.to = v.descend(s.filter, s.family, d, new(Region))
+	_, l.to = v.descend(f, s.family, d, new(Region))
+	switch {
+	case !e.Tilted:
+	case e.TiltedAt == e.Iteration || len(from.Tilts) == 0:
+		l.tilts = l.tilt(f, s.family, prior.Precision)
+	default:
+		l.tilts = from.Tilts
+	}
+	return l
+}
 
+// add takes a subject's part into the sums.
+func (s *Shard) add(l local, prior Gaussian) {
+	v, own, size := l.survey, len(prior.Mean), len(l.x)
 	v.Cost, v.Volume, v.Solved = v.Cost+prior.penalty(v.x), s.priors.ownSize-dense.LogDiagonal(l.moves), 1
 	totals := s.sums.numbers()
 	for i, number := range v.numbers() {
@@ -207,8 +244,7 @@ func (s *Shard) add(v *survey, prior Gaussian, tilted bool) {
 	s.sums.after += l.to.cost
 
 	gradient := meanGradient(v.quadratic, v.x, prior, l.moves)
-	if tilted {
-		l.tilts = l.tilt(s.filter, s.family, prior.Precision)
+	if l.tilts != nil {
 		dense.AddScaled(gradient, 1, l.tilts)
 	}
 	curvature := dense.Clone(v.curvature)
@@ -241,7 +277,9 @@ func (s *Shard) follow(l *local, e *Estimator) (point, Gaussian) {
 	mean := Mean(e.Trial, l.Design)
 	move := dense.Moved(mean, -1, Mean(e.Now.Fixed, l.Design))
 	copy(move, dense.MulVec(l.slopes, move))
-	return l.moved(l.to, move, 0), Gaussian{mean[:e.Now.Own], s.priors.variation}
+	to := l.moved(l.to, move, 0)
+	copy(to.x[e.Now.Own:], mean[e.Now.Own:]) // as the next survey will have them, to the last bit
+	return to, Gaussian{mean[:e.Now.Own], s.priors.variation}
 }
 
 // reweigh sums the variances' statistics, and lists the subjects' unknowns.
@@ -264,7 +302,7 @@ func (s *Shard) reweigh(e *Estimator) (sums phaseSums) {
 	for i := range s.locals {
 		l := &s.locals[i]
 		to, prior := s.follow(l, e)
-		sums.addLocal(l.Index, Local{to.x[:own], to.starts})
+		sums.addLocal(l.Index, Local{to.x[:own], to.starts, l.tilts})
 		if len(l.Design) > 1 {
 			meanMoves = dense.T(dense.Root(MeanCovariance(covariance, l.Design)))
 		}

@@ -169,12 +169,12 @@ func (v *survey) moved(from point, move []float64, share float64) point {
 	return to
 }
 
-// replay returns the cost at another point, under the gains of the survey.
-func (v *survey) replay(f *sde.Filter, at point) float64 {
+// replay returns the cost at another point, under the gains of the survey. pass is [sde.Filter.Replay], or its like.
+func (v *survey) replay(f *sde.Filter, at point, pass func(*sde.Trace, []float64) float64) float64 {
 	free, cost := f.Starts(), startPenalty(at.starts)
 	f.Set(at.x)
 	for i := 0; i < len(v.Traces) && kernels.Finite(cost); i++ {
-		cost += f.Replay(&v.Traces[i], at.starts[i*free:][:free])
+		cost += pass(&v.Traces[i], at.starts[i*free:][:free])
 	}
 	return cost
 }
@@ -201,7 +201,7 @@ func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step
 			break
 		}
 		to = v.moved(from, d.move(step), share)
-		to.cost = v.replay(f, to) + d.penalty(step)
+		to.cost = v.replay(f, to, f.Replay) + d.penalty(step)
 		if r.judge(from.cost - to.cost) {
 			return step, to
 		}

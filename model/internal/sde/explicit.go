@@ -3,6 +3,8 @@ package sde
 import (
 	"math"
 
+	"gonum.org/v1/gonum/floats"
+
 	"condp/internal/kernels"
 	"condp/internal/ode"
 	"condp/model/internal/dense"
@@ -35,13 +37,16 @@ type explicit struct {
 	means, tangents dense.Matrix
 	jacobians       dense.Matrix // a row for each stage
 	end, estimate   []float64
+	points          []float64    // z at each stage after the first
 	tangent         dense.Matrix // S at a stage
 	weights         [1 + stages]float64
 
 	// joined means that the last step ended at the point, and that its last stage is the next one's first.
 	joined bool
 	// primed means that the first stage's rate of S is whole.
-	primed  bool
+	primed bool
+	// laned means that the last step was found in a lane, with all the rates of S whole.
+	laned   bool
 	radius  spectralBound
 	entries []entry // of a stage's Jacobian
 }
@@ -49,7 +54,7 @@ type explicit struct {
 func newExplicit(p *point, cost float64) *explicit {
 	e := &explicit{
 		point: p, cost: cost, means: dense.New(1+stages, p.n), jacobians: dense.New(stages, p.n*p.n),
-		end: make([]float64, p.n), estimate: make([]float64, p.n), radius: newSpectralBound(p.n),
+		end: make([]float64, p.n), estimate: make([]float64, p.n), points: make([]float64, (stages-1)*p.n), radius: newSpectralBound(p.n),
 	}
 	p.rates, p.jacobian = e.means.Row(1), e.jacobians.Row(0)
 	return e
@@ -72,12 +77,13 @@ func (e *explicit) work() (step, advance float64) {
 
 // begin sets the point's rates and Jacobian, which a step of either kind starts from.
 func (e *explicit) begin() {
-	copy(e.means.Row(0), e.z)
+	copy(e.means.Data, e.z)
 	e.primed = e.joined && !e.covaried
 	if e.joined {
-		copy(e.rates, e.means.Row(stages))
-		copy(e.jacobian, e.jacobians.Row(stages-1))
-		copy(e.tangents.Row(1), e.tangents.Row(stages))
+		wide := e.n * e.width
+		copy(e.rates, e.means.Data[stages*e.n:])
+		copy(e.jacobian, e.jacobians.Data[(stages-1)*e.n*e.n:])
+		copy(e.tangents.Data[wide:][:wide], e.tangents.Data[stages*wide:])
 	} else {
 		e.evaluate(0, e.z, e.time)
 	}
@@ -97,20 +103,21 @@ func (e *explicit) evaluate(k int, z []float64, time float64) {
 }
 
 // combine sets dst to start times the first of some rows, and the next ones times h and some coefficients.
-func (e *explicit) combine(dst []float64, rows dense.Matrix, start float64, coefficients []float64) {
+func (e *explicit) combine(dst []float64, rows *dense.Matrix, start float64, coefficients []float64) {
 	e.weights[0] = start
 	for k, c := range coefficients {
 		e.weights[1+k] = e.h * c
 	}
 	const narrow = 3 // up to this width, a kernel's call costs more than its work
-	if rows.Cols > narrow {
-		kernels.Affine(dst, e.weights[:], rows.Data, nil, 1, 1+len(coefficients), rows.Cols, kernels.Set)
+	weights, data, width := e.weights[:1+len(coefficients)], rows.Data, rows.Cols
+	if width > narrow {
+		kernels.Affine(dst, weights, data, nil, 1, len(weights), width, kernels.Set)
 		return
 	}
-	for j := range rows.Cols {
+	for j := range width {
 		sum := 0.0
-		for k, weight := range e.weights[:1+len(coefficients)] {
-			sum += weight * rows.Data[k*rows.Cols+j]
+		for k, weight := range weights {
+			sum += weight * data[k*width+j]
 		}
 		dst[j] = sum
 	}
@@ -119,11 +126,19 @@ func (e *explicit) combine(dst []float64, rows dense.Matrix, start float64, coef
 func (e *explicit) step(h float64) (excess float64) {
 	method := &ode.DormandPrince
 	e.h = h
-	for k := 1; k < stages; k++ {
-		e.combine(e.end, e.means, 1, method.A[k])
-		e.evaluate(k, e.end, e.time+method.C[k]*h)
+	e.startTangent()
+	e.laned = e.recorded != nil && e.width <= e.recorded.widest && e.stepInLane()
+	switch {
+	case e.laned:
+	case e.recorded != nil && e.width > 0:
+		e.stepThenDerive()
+	default:
+		for k := 1; k < stages; k++ {
+			e.combine(e.end, &e.means, 1, method.A[k])
+			e.evaluate(k, e.end, e.time+method.C[k]*h)
+		}
 	}
-	e.combine(e.estimate, e.means, 0, method.Error)
+	e.combine(e.estimate, &e.means, 0, method.Error)
 	miss := 0.0
 	for i, v := range e.estimate {
 		miss = max(miss, math.Abs(v)/(e.floor+max(math.Abs(e.z[i]), math.Abs(e.end[i]))))
@@ -133,6 +148,59 @@ func (e *explicit) step(h float64) (excess float64) {
 	}
 	root := math.Sqrt(math.Sqrt(miss / e.accuracy))
 	return math.Sqrt(root * math.Sqrt(root)) // the power 3/16 is near enough to 1/5, and far cheaper
+}
+
+// stepThenDerive finds the stages of z in turn, and then the derivatives at them all, each in a lane.
+func (e *explicit) stepThenDerive() {
+	n, wide, method, program := e.n, e.n*e.width, &ode.DormandPrince, e.recorded.node()
+	for k := 1; k < stages; k++ {
+		e.combine(e.end, &e.means, 1, method.A[k])
+		copy(e.points[(k-1)*n:], e.end)
+		if k < stages-1 {
+			e.system.Rates(e.means.Data[(1+k)*n:][:n], nil, e.end, e.time+method.C[k]*e.h, dense.Matrix{})
+		}
+	}
+	program.run(e.point, e.h, method.C[1:], e.points, true)
+	clear(e.jacobians.Data[n*n:])
+	clear(e.tangents.Data[2*wide:])
+	for k := 1; k < stages; k++ {
+		forcing := e.coordinateColumns(kernels.Dense(e.tangents.Data[(1+k)*wide:], n, e.width))
+		if !program.read(e.point, k-1, e.means.Data[(1+k)*n:][:n], e.jacobians.Data[k*n*n:][:n*n], forcing) {
+			e.evaluate(k, e.points[(k-1)*n:][:n], e.time+method.C[k]*e.h)
+		}
+	}
+}
+
+// startTangent sets S at the start of a step.
+func (e *explicit) startTangent() {
+	if !e.covaried {
+		copy(e.tangents.Data, e.slopes.Data)
+		return
+	}
+	for i := range e.n {
+		row := e.tangents.Data[i*e.width:][:e.width]
+		rest := row[copy(row, e.slopes.Row(i)):]
+		clear(rest)
+		rest[i] = 1
+	}
+}
+
+func (e *explicit) shape() shape { return shape{e.starts, e.slopes.Cols - e.starts, e.width} }
+
+// stepInLane finds all the stages of z and S. If any is not finite, it reports false and leaves the step to the system's own rates, which may do better.
+func (e *explicit) stepInLane() bool {
+	if e.wait == nil || !e.wait(e) {
+		e.recorded.stage(e.shape()).step([]*explicit{e})
+	}
+	last := ode.DormandPrince.A[stages-1]
+	e.combine(e.end, &e.means, 1, last)
+	e.combine(e.tangent.Data, &e.tangents, 1, last)
+	if kernels.Finite(floats.Sum(e.tangents.Data[stages*e.n*e.width:]) + floats.Sum(e.jacobians.Data[(stages-1)*e.n*e.n:])) {
+		return true
+	}
+	e.evaluate(0, e.z, e.time)
+	e.primed = false
+	return false
 }
 
 // denseWeights returns those of the stages, at a share θ of a step.
@@ -147,7 +215,7 @@ func denseWeights(θ float64) (w [stages]float64) {
 
 func (e *explicit) interpolate(dst []float64, share float64) {
 	w := denseWeights(share)
-	e.combine(dst, e.means, 1, w[:])
+	e.combine(dst, &e.means, 1, w[:])
 }
 
 // glide puts the state and the sensitivities of a point that is not covaried at a share of the step that was last taken.
@@ -169,32 +237,25 @@ func (e *explicit) advance(dst linearStep) {
 		return
 	}
 	n, columns := e.n, e.slopes.Cols
-	first := kernels.Dense(e.tangents.Row(0), n, e.width)
-	for i := range n {
-		row := first.Row(i)
-		if rest := row[copy(row, e.slopes.Row(i)):]; e.covaried {
-			clear(rest)
-			rest[i] = 1
-		}
+	if !e.primed && !e.laned {
+		e.addProduct(0, e.tangents.Row(0))
 	}
-	if !e.primed {
-		e.addProduct(0, first.Data)
-	}
-	for k := 1; k < stages; k++ {
-		e.combine(e.tangent.Data, e.tangents, 1, ode.DormandPrince.A[k])
+	for k := 1; k < stages && !e.laned; k++ {
+		e.combine(e.tangent.Data, &e.tangents, 1, ode.DormandPrince.A[k])
 		if k < stages-1 || !e.covaried { // whose next step starts from the identity again
 			e.addProduct(k, e.tangent.Data)
 		}
 	}
+	if !e.covaried {
+		copy(e.slopes.Data, e.tangent.Data)
+		return
+	}
 	for i := range n {
-		copy(e.slopes.Row(i), e.tangent.Row(i))
-		if e.covaried {
-			copy(dst.all[i*n:][:n], e.tangent.Row(i)[columns:])
-		}
+		row := e.tangent.Data[i*e.width:][:e.width]
+		copy(e.slopes.Data[i*columns:], row[:columns])
+		copy(dst.all[i*n:], row[columns:])
 	}
-	if e.covaried {
-		e.setPushes(dst)
-	}
+	e.setPushes(dst)
 }
 
 // addProduct adds ∂f/∂z·S to the rate of stage k. Where most of the Jacobian is zero, it takes each run of the rest by itself.

@@ -38,6 +38,8 @@ type Trace struct {
 	// Rows has the derivatives of each innovation's Z: by the starts, and then by the coordinates.
 	Rows dense.Matrix
 
+	solution solution
+
 	// Only a stochastic pass has ticks. Their numbers are a linearStep, or a measurement's
 	// gain and then its prediction's derivatives by the state.
 	ticks   []tick
@@ -133,7 +135,7 @@ type Filter struct {
 	layout   Layout
 	switcher Switcher // or nil
 	noise    *Noise
-	x        []float64
+	x, key   []float64 // the latter is scratch
 	pace     float64
 
 	stochastic, kalman bool // the noise is; the trace's values move its state, as they also do after a State
@@ -142,7 +144,8 @@ type Filter struct {
 	gliding            bool // nothing moves its state at a measurement or a question, so a step may pass those
 	halts              []float64
 	doses              schedule
-	cycler             *Filter // finds steady states, once one has been needed
+	cycler             *Filter   // finds steady states, once one has been needed
+	twins              []*Filter // that work side by side, once any have been needed
 	streaks            []Streak
 	pins               pins
 
@@ -164,6 +167,10 @@ func NewFilter(system System) *Filter {
 	f.explicit, f.implicit = newExplicit(&f.point, layout.Cost), newImplicit(&f.point, layout.Cost)
 	f.exact = &exact{point: &f.point}
 	f.switcher, _ = system.(Switcher)
+	f.inflow = &f.doses.sum
+	if formula, ok := system.(Formula); ok && layout.Widest > 0 {
+		f.recorded = &recording{formula: formula, n: n, widest: layout.Widest}
+	}
 	return f
 }
 
@@ -198,7 +205,19 @@ func (f *Filter) Run(t *Trace, starts []float64, coordinates int) bool {
 	columns := f.Starts() + coordinates
 	t.Rows, t.Innovations = kernels.Dense(slices.Grow(t.Rows.Data[:0], t.Known*columns), 0, columns), slices.Grow(t.Innovations, t.Known)
 	f.covaried, t.Shifted = f.stochastic || t.From != nil, false
-	return f.walk(t, starts, t.Rows.Cols, func(e timeline.Event) { f.measure(t, e) })
+	if f.remembers(t, columns) {
+		return f.runFromSolution(t, starts)
+	}
+	return f.walk(t, starts, columns, func(e timeline.Event) {
+		predicted, variance := f.observe(e.Index, t.newRow())
+		f.measure(t, e, predicted, variance)
+	})
+}
+
+// newRow appends one of zeros.
+func (t *Trace) newRow() []float64 {
+	t.Rows.Data, t.Rows.Rows = append(t.Rows.Data, make([]float64, t.Rows.Cols)...), t.Rows.Rows+1
+	return t.Rows.Data[len(t.Rows.Data)-t.Rows.Cols:]
 }
 
 // Replay returns the cost of a trace at other coordinates and starts. It holds the last run's outliers and, with process
@@ -207,21 +226,26 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 	held := t.Innovations
 	f.covaried = false
 	solved := f.walk(t, starts, 0, func(e timeline.Event) {
-		cost += f.replay(t, &held[0], e)
+		cost += f.recost(t, &held[0], f.system.Observe(e.Index, f.z, f.time, nil, nil))
 		held = held[1:]
 	})
+	return finiteIf(solved, cost)
+}
+
+// finiteIf returns a cost, or infinity if that is NaN or has no solution.
+func finiteIf(solved bool, cost float64) float64 {
 	if !solved || math.IsNaN(cost) {
 		return math.Inf(1)
 	}
 	return cost
 }
 
-// replay takes in a value as the last run did, and returns its cost.
-func (f *Filter) replay(t *Trace, in *Innovation, e timeline.Event) float64 {
+// recost returns the cost of a value under another prediction, and moves the state by the gain that the value had.
+func (f *Filter) recost(t *Trace, in *Innovation, predicted float64) float64 {
 	if !in.Counts() {
 		return in.Cost
 	}
-	c := f.noise.Error(e.Index).CompareWithin(e.Allowed, e.Value, f.system.Observe(e.Index, f.z, f.time, nil, nil), 0)
+	c := f.noise.Error(in.Index).CompareWithin(in.Allowed, in.Value, predicted, 0)
 	if !f.kalman {
 		return c.Cost(math.Sqrt(c.Variance))
 	}
@@ -297,12 +321,16 @@ func (f *Filter) reset(time float64, starts, columns int) {
 	clear(f.z)
 	clear(f.covariance.Data)
 	clear(f.streaks)
-	f.linear = !f.kalman && f.layout.Linear && f.n <= mostLinearStates
+	f.linear = !f.kalman && f.solvesExactly()
 	f.time, f.halts, f.gliding = time, nil, !f.kalman && !f.layout.Guarded
 	f.control = control{explicitStep: longestStep * f.layout.Gap, implicitStep: longestStep * f.layout.Gap, patience: f.payoff(), stopped: time, ahead: time}
 	f.explicit.reset()
+	f.implicit.pastLength = 0
 	f.cancelDoses()
 }
+
+// solvesExactly reports whether a pass without a covariance does.
+func (f *Filter) solvesExactly() bool { return f.layout.Linear && f.n <= mostLinearStates }
 
 // face readies a system that has switches for a solve up to an end.
 func (f *Filter) face(end float64) (ok bool) {
@@ -353,11 +381,9 @@ func (f *Filter) observe(output int, slopes []float64) (mean, variance float64) 
 	return mean, max(dense.Dot(f.cross, f.byState), 0)
 }
 
-// measure takes in a value.
-func (f *Filter) measure(t *Trace, e timeline.Event) {
-	t.Rows = kernels.Dense(append(t.Rows.Data, make([]float64, t.Rows.Cols)...), t.Rows.Rows+1, t.Rows.Cols)
-	row, errorModel := t.Rows.Row(t.Rows.Rows-1), f.noise.Error(e.Index)
-	predicted, variance := f.observe(e.Index, row)
+// measure takes in a value, given its prediction, whose slopes are the trace's last row.
+func (f *Filter) measure(t *Trace, e timeline.Event, predicted, variance float64) {
+	row, errorModel := t.Rows.Data[len(t.Rows.Data)-t.Rows.Cols:], f.noise.Error(e.Index)
 	c := errorModel.CompareWithin(e.Allowed, e.Value, predicted, variance)
 	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level}
 	in.Z = c.Difference / in.sd

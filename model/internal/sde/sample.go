@@ -105,7 +105,7 @@ func (s *Sampler) Sample(d Sample) bool {
 	held := t.Innovations
 	return f.walk(&s.run, d.Starts, 0, func(e timeline.Event) {
 		if corrected {
-			f.replay(t, &held[0], e)
+			f.recost(t, &held[0], f.system.Observe(e.Index, f.z, f.time, nil, nil))
 			held = held[1:]
 		}
 	})

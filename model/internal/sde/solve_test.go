@@ -13,15 +13,15 @@ import (
 // A chain passes a dose from each state to the next, at the rates x. The last state is measured.
 // With an input u, the first also gains u.
 type chain struct {
-	x         []float64
-	input     float64
-	linear    bool // it says that it is
-	evaluated int
-	inflow    Inflow
+	x                 []float64
+	input             float64
+	linear            bool // it says that it is
+	widest, evaluated int
+	inflow            Inflow
 }
 
 func (c *chain) Layout() Layout {
-	return Layout{States: len(c.x), Channels: 1, Paths: 1, Gap: 0.1, Tries: 300, Runaway: 1e60, Linear: c.linear}
+	return Layout{States: len(c.x), Channels: 1, Paths: 1, Gap: 0.1, Tries: 300, Runaway: 1e60, Linear: c.linear, Widest: c.widest}
 }
 func (c *chain) Set(x []float64) float64                                    { c.x = x; return 1 }
 func (c *chain) Tolerance(*Noise) (relative, floor float64)                 { return 1e-7, 0.1 }
@@ -112,11 +112,14 @@ func TestEachStepperFollowsAClosedFormAndItsSlopes(t *testing.T) {
 		miss float64
 		most int // evaluations of the rates
 	}{
-		"explicit":        {chain{x: []float64{1.5, 0.3}}, 1e-8, 2000},
-		"implicit":        {chain{x: []float64{1e6, 0.3}}, 1e-8, 8000},
-		"sparse":          {chain{x: long}, 1e-8, 20000},
-		"exact":           {chain{x: []float64{1.5, 0.3, 7}, linear: true}, 1e-11, 8},
-		"exact and stiff": {chain{x: []float64{1e12, 0.3}, linear: true}, 1e-11, 6},
+		"explicit":           {chain{x: []float64{1.5, 0.3}}, 1e-8, 2000},
+		"implicit":           {chain{x: []float64{1e6, 0.3}}, 1e-8, 8000},
+		"explicit in a lane": {chain{x: []float64{1.5, 0.3}, widest: 8}, 1e-8, 10},
+		"explicit by stages": {chain{x: []float64{1.5, 0.3}, widest: 1}, 1e-8, 2000},
+		"implicit in lanes":  {chain{x: []float64{1e6, 0.3}, widest: 8}, 1e-8, 1000},
+		"sparse":             {chain{x: long}, 1e-8, 20000},
+		"exact":              {chain{x: []float64{1.5, 0.3, 7}, linear: true}, 1e-11, 8},
+		"exact and stiff":    {chain{x: []float64{1e12, 0.3}, linear: true}, 1e-11, 6},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f, trace := newChainFilter(&c.chain, 0), dosed()

@@ -46,6 +46,7 @@ func (f *Filter) steady(t *Trace, r dosing.Regimen, amount float64) bool {
 		regimen.Interval = f.layout.Gap
 	}
 	c.Work, c.Budget, c.Failure, c.noise, c.tolerance, c.floor = f.Work, f.Budget, f.Failure, f.noise, f.tolerance, f.floor
+	c.recorded, c.wait = f.recorded, f.wait
 	defer func() { f.Work, f.Failure = c.Work, c.Failure }()
 	columns := f.byCoordinate().Cols
 	dosed, ok := c.findFixedPoint(t, regimen, f.z, columns)
@@ -188,15 +189,13 @@ func standsAlone(z, before []float64, inverse dense.Matrix) bool {
 
 // inverseOfRest returns M⁻¹ for a transition Φ.
 func inverseOfRest(transition dense.Matrix) dense.Matrix {
-	m, inverse := newLU(transition.Rows), dense.Identity(transition.Rows)
-	for i, row := range m.rows {
+	inverse := dense.New(transition.Rows, transition.Rows)
+	for i := range inverse.Rows {
+		row := inverse.Row(i)
 		dense.Scale(row, -1, transition.Row(i))
 		row[i] = (row[i] + 1) + anchor
 	}
-	m.factor()
-	for i := range m.rows {
-		m.solveTransposed(inverse.Row(i))
-	}
+	newInverter(inverse.Rows).invert(inverse)
 	return inverse
 }
 

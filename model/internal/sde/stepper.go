@@ -10,6 +10,10 @@ type point struct {
 	system           System
 	n                int
 	tolerance, floor float64
+	inflow           *Inflow
+	recorded         *recording // nil unless the system is a [Formula] that is to use lanes
+	// wait, unless it is nil, leaves the stages of an explicit step to a batch. It reports whether that found them.
+	wait func(*explicit) bool
 
 	time            float64
 	z               []float64

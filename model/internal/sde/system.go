@@ -26,6 +26,7 @@ type Layout struct {
 	Tries            float64 // of a step, that each event and each gap allow
 	Runaway          float64 // the size of a state at which a solution has diverged
 	Cost             float64 // about the nanoseconds of an evaluation of the rates
+	Widest           int     // the most columns of sensitivities with which a [Formula] takes each explicit step in one lane; 0 if it is not to be recorded
 	Guarded          bool    // it is a [Switcher] whose margin can run out
 	Linear           bool    // the rates are affine in the states, with coefficients that only an event changes
 }
@@ -66,7 +67,7 @@ type Switcher interface {
 	Switch(z []float64, time float64, transition, forcing dense.Matrix)
 }
 
-// A Leaner is a System whose rates can be linearised in its coordinates, until those are next set.
+// A Leaner is a System whose rates can be linearised in its coordinates, until those are next set. No recorded [Formula] follows that.
 type Leaner interface {
 	Lean(x, curved, whole []float64)
 }
