@@ -158,10 +158,9 @@ def stored_runs() -> None:
             Trial("2", one, covariates=[3]).compare(kinds / run, "terms", 1e-4)
         Trial("2", one, inputs=[2]).compare(kinds / "drifting", "blend", 1e-4)
         Trial("2", one).compare(kinds / "growing", "log scale", 1e-4)
-        # The run drops a member that runs away: here in the last quarter.
+        # At the later times, the run takes share from a member that has grown unsure.
         Trial("2", one, inputs=[2], points=9).compare(kinds / "saturating", "saturating", 1e-4)
-        # These members have hidden states, which the run also infers from the first value.
-        Trial("2", one, covariates=[3], dose=4).compare(kinds / "dosed", "blend", 0.02)
+        Trial("2", one, [], [3], dose=4, points=7).compare(kinds / "dosed", "blend", 1e-4)
         # Version 1's encoder moves the code by what a forecast is given.
         tolerance = 0.02 if version == "v1" else 1e-4
         Trial("2", one).compare(kinds / "informed", "equations with a neural field", tolerance)
