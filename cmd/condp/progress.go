@@ -11,16 +11,17 @@ import (
 	"github.com/vbauerster/mpb/v8/decor"
 )
 
-// linePause spares a quick step all but its first plain line.
-const linePause = 3 * time.Second
+// linePause spares a quick step all but its first plain line. A slow one gets a line
+// for each quarter, and between those one after longPause, or after as long as it has already taken.
+const linePause, longPause = 3 * time.Second, 15 * time.Second
 
 // A display shows progress on stderr: a bar on a terminal, and a few lines elsewhere.
 type display struct {
 	quiet, terminal bool
 
-	step    string
-	quarter int       // the last that a plain line reported
-	printed time.Time // when it did
+	step           string
+	quarter        int       // the last that a plain line reported
+	began, printed time.Time // when the first did, and that one
 
 	bars   *mpb.Progress
 	bar    *mpb.Bar
@@ -54,11 +55,20 @@ func (d *display) Advance(step, detail string, fraction float64) {
 		d.draw(detail, fraction)
 	case d.quarter < 0:
 		fmt.Fprintln(os.Stderr, step)
-		d.quarter, d.printed = int(4*fraction), time.Now()
-	case int(4*fraction) > d.quarter && fraction < 1 && time.Since(d.printed) > linePause:
+		d.quarter, d.began, d.printed = int(4*fraction), time.Now(), time.Now()
+	case fraction < 1 && d.due(fraction):
 		fmt.Fprintln(os.Stderr, strings.TrimSpace(fmt.Sprintf("%s %.0f%% %s", step, 100*fraction, detail)))
 		d.quarter, d.printed = int(4*fraction), time.Now()
 	}
+}
+
+// due reports whether it is time for another plain line.
+func (d *display) due(fraction float64) bool {
+	pause := max(longPause, d.printed.Sub(d.began))
+	if int(4*fraction) > d.quarter {
+		pause = linePause
+	}
+	return time.Since(d.printed) > pause
 }
 
 func (d *display) draw(detail string, fraction float64) {

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -74,11 +75,16 @@ func (d Driver) Do(ctx context.Context, step string, jobs ...Job) error {
 
 // through submits a pipeline, and shows the progress of its first phase that still lacks a file.
 func (d Driver) through(ctx context.Context, branches []func(beam.Scope), phases []phase) error {
+	var clock countdown
 	err := d.submit(ctx, branches, func() (err error) {
 		for {
 			p := &phases[0]
 			if p.missing, err = absent(ctx, p.missing); err != nil || len(p.missing) > 0 || len(phases) == 1 {
-				d.Progress.Advance(p.step, "", min(1-float64(len(p.missing))/float64(p.files), almost))
+				detail := clock.left(p.step, len(p.missing), time.Now())
+				if detail != "" {
+					detail = "about " + detail + " left"
+				}
+				d.Progress.Advance(p.step, detail, min(1-float64(len(p.missing))/float64(p.files), almost))
 				return err
 			}
 			d.Progress.Advance(p.step, "", 1)

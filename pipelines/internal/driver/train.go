@@ -1,10 +1,12 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
@@ -89,13 +91,14 @@ func (d Driver) announceLimits(ctx context.Context, trainings []stages.Training)
 // rounds submits jobs until the trainings end, as Beam has no loops.
 func (d Driver) rounds(ctx context.Context, step string, trainings []stages.Training) error {
 	statuses := make([]stages.Status, len(trainings))
+	var clock countdown
 	watch := func() (err error) {
 		for i, t := range trainings {
 			if statuses[i], err = t.Status(ctx); err != nil {
 				return err
 			}
 		}
-		d.advance(step, statuses)
+		d.advance(step, statuses, &clock)
 		return nil
 	}
 	if err := watch(); err != nil {
@@ -128,21 +131,24 @@ func (d Driver) rounds(ctx context.Context, step string, trainings []stages.Trai
 	}
 }
 
-func (d Driver) advance(step string, statuses []stages.Status) {
-	fraction, done := 0.0, 0
-	for _, s := range statuses {
-		fraction += s.Fraction / float64(len(statuses))
-		if s.Done {
-			done++
-		}
+// advance tells the time that is left only of a stage. Which stages follow depends on its outcome, and their rounds differ a thousandfold in cost.
+func (d Driver) advance(step string, statuses []stages.Status, clock *countdown) {
+	if len(statuses) == 0 {
+		return
 	}
-	switch {
-	case len(statuses) == 0:
-	case done == len(statuses):
+	going := lo.Reject(statuses, func(s stages.Status, _ int) bool { return s.Done })
+	if len(going) == 0 {
 		d.Progress.Advance(step, "", 1)
-	case len(statuses) == 1:
-		d.Progress.Advance(step, fmt.Sprintf("round %d %s", statuses[0].Round, statuses[0].Stage), min(fraction, almost))
-	default:
-		d.Progress.Advance(step, fmt.Sprintf("%d of %d done", done, len(statuses)), min(fraction, almost))
+		return
 	}
+	slowest := slices.MinFunc(going, func(a, b stages.Status) int { return cmp.Compare(a.Fraction, b.Fraction) })
+	detail := fmt.Sprintf("round %d %s", slowest.Round, slowest.Stage)
+	if len(statuses) > 1 {
+		detail = fmt.Sprintf("%d of %d done", len(statuses)-len(going), len(statuses))
+	}
+	if left := clock.left(slowest.Stage, slowest.RoundsLeft, time.Now()); left != "" {
+		detail += ", up to " + left + " left in this stage"
+	}
+	fraction := lo.MeanBy(statuses, func(s stages.Status) float64 { return s.Fraction })
+	d.Progress.Advance(step, detail, min(fraction, almost))
 }

@@ -140,6 +140,7 @@ func (f *mergeFn) merge(ctx context.Context, after int, reports []report) (train
 	}
 	counter.Add(ctx, counter.DivergedUpdates, state.Diverged-before.Diverged)
 	log := roundLog{Status: Status{Round: state.Round, Stage: state.StageName(e.model), Fraction: state.Fraction(e.model)}}
+	log.Status.RoundsLeft = e.model.Stages()[state.Stage].Rounds - state.StageRound
 	for _, r := range reports {
 		log.Rows = append(log.Rows, shardLog{
 			Round: int64(state.Round), Shard: int64(r.update.Shard), Step: int64(r.update.Step), Stage: before.StageName(e.model),

@@ -71,6 +71,8 @@ type Status struct {
 	Stage    string  `json:"Stage"`
 	Fraction float64 `json:"Fraction"`
 	Done     bool    `json:"Done"`
+	// RoundsLeft is the most that the stage still takes.
+	RoundsLeft int `json:"RoundsLeft"`
 }
 
 // A roundLog is written just before its round's checkpoint, so every checkpoint has one.
