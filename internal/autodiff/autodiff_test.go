@@ -89,6 +89,7 @@ func TestBothModesMatchFiniteDifferences(t *testing.T) {
 		"addmul":      {two, func(t *tape, v []ad.Var) ad.Var { return t.AddMul(v[0], v[1], t.Mul(v[0], v[0])) }},
 		"exp log":     {one, func(t *tape, v []ad.Var) ad.Var { return t.Log(t.Shift(t.Exp(v[0]), 1)) }},
 		"inverse":     {one, func(t *tape, v []ad.Var) ad.Var { return t.Inverse(t.Shift(t.Tanh(v[0]), 2)) }},
+		"bound":       {one, func(t *tape, v []ad.Var) ad.Var { return t.Mul(t.Bound(v[0], 0.5), t.Bound(v[0], 50)) }},
 		"clip":        {one, func(t *tape, v []ad.Var) ad.Var { return t.Clip(v[0], -0.5, 0.7) }},
 		"products":    {[][2]int{{6, 5}, {3, 5}}, func(t *tape, v []ad.Var) ad.Var { return t.Products(ad.Mixture(3, 2), v[0], v[1]) }},
 		"squares":     {one, func(t *tape, v []ad.Var) ad.Var { return t.Products(ad.Mixture(3, 1), v[0], v[0]) }},

@@ -1,6 +1,10 @@
 package autodiff
 
-import "condp/internal/kernels"
+import (
+	"slices"
+
+	"condp/internal/kernels"
+)
 
 // An Activation is the function that ends a dense layer.
 type Activation uint8
@@ -23,7 +27,7 @@ func (t *Tape[T]) Dense(w, bias, x Var, act Activation) Var {
 		t.require(bias, rows, 1)
 		start = t.Value(bias)
 	}
-	kernels.Affine(n.value, t.Value(w), t.Value(x), start, rows, depth, cols, kernels.Set)
+	kernels.AffineFetching(n.value, t.Value(w), t.Value(x), start, rows, depth, cols, kernels.Set, t.ahead(n, true))
 	if act != Linear {
 		n.saved = t.values.take(len(n.value))
 		if act == SiLU {
@@ -55,9 +59,10 @@ const thinSide = 3
 
 func (dense[T]) backward(t *Tape[T], n *node[T]) {
 	w, x, grad := t.at(n.a), t.at(n.c), n.grad
+	ahead := t.ahead(n, false)
 	t.backThroughActivation(n)
 	if x.tracked {
-		x.grad = t.addMatMul(x.grad, x, w.value, grad, n.rows, kernels.TransposeA)
+		x.grad = t.addMatMul(x.grad, x, w.value, grad, n.rows, kernels.TransposeA, ahead)
 	}
 	switch {
 	case w.perLane():
@@ -66,10 +71,11 @@ func (dense[T]) backward(t *Tape[T], n *node[T]) {
 	case min(w.rows, w.cols) <= thinSide:
 		kernels.AddDots(t.Grad(n.a), grad, x.value, w.rows, w.cols, n.cols)
 	default:
-		flipped := t.spare.get(len(x.value))
-		kernels.Flip(flipped, x.value, x.rows, x.cols)
-		w.grad = t.addMatMul(w.grad, w, grad, flipped, n.cols, kernels.Set)
-		t.spare.put(flipped)
+		if t.flippedOf != n.c {
+			t.flipped, t.flippedOf = slices.Grow(t.flipped[:0], len(x.value))[:len(x.value)], n.c
+			kernels.Flip(t.flipped, x.value, x.rows, x.cols)
+		}
+		w.grad = t.addMatMul(w.grad, w, grad, t.flipped, n.cols, kernels.Set, ahead)
 	}
 }
 
@@ -102,10 +108,10 @@ func (dense[T]) forward(t *Tape[T], n *node[T]) []T {
 		kernels.FillRows(sum, bias, n.cols)
 	}
 	if w.tangent != nil {
-		sum = t.addMatMul(sum, n, w.tangent, x.value, x.rows, kernels.Set)
+		sum = t.addMatMul(sum, n, w.tangent, x.value, x.rows, kernels.Set, nil)
 	}
 	if x.tangent != nil {
-		sum = t.addMatMul(sum, n, w.value, x.tangent, x.rows, kernels.Set)
+		sum = t.addMatMul(sum, n, w.value, x.tangent, x.rows, kernels.Set, nil)
 	}
 	if sum != nil && n.saved != nil {
 		kernels.Mul(sum, sum, n.saved)

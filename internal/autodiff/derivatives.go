@@ -34,6 +34,7 @@ func (t *Tape[T]) backward(from int) {
 		t.spare.put(n.grad)
 		n.grad = nil
 	}
+	t.flippedOf = None
 }
 
 // Tangent returns v's tangent. Write to it before Forward to seed any leaf;
@@ -117,13 +118,13 @@ func (t *Tape[T]) addMul(sum, x, factor []T) []T {
 }
 
 // addMatMul adds a·b, of the given depth, to sum, which has the shape of n.
-func (t *Tape[T]) addMatMul(sum []T, n *node[T], a, b []T, depth int, mode kernels.Mode) []T {
+func (t *Tape[T]) addMatMul(sum []T, n *node[T], a, b []T, depth int, mode kernels.Mode, ahead *kernels.Stream) []T {
 	if sum == nil {
 		sum = t.spare.get(len(n.value))
 	} else {
 		mode |= kernels.Accumulate
 	}
-	kernels.Affine(sum, a, b, nil, n.rows, depth, n.cols, mode)
+	kernels.AffineFetching(sum, a, b, nil, n.rows, depth, n.cols, mode, ahead)
 	return sum
 }
 

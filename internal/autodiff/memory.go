@@ -4,6 +4,7 @@ import "math/bits"
 
 const (
 	chunkSize = 1 << 16 // elements; large enough to be page-aligned
+	doublings = 4       // of that size in later chunks, as nothing is fetched ahead across a chunk's end
 	alignment = 16      // elements; keeps every value on a cache line
 )
 
@@ -29,7 +30,7 @@ func (a *arena[T]) take(n int) []T {
 func (a *arena[T]) advance(n int) {
 	for ; ; a.position = (position{a.chunk + 1, 0}) {
 		if a.chunk == len(a.chunks) {
-			a.chunks = append(a.chunks, make([]T, max(n, chunkSize)))
+			a.chunks = append(a.chunks, make([]T, max(n, chunkSize<<min(a.chunk, doublings))))
 		}
 		a.current = a.chunks[a.chunk]
 		if a.used+n <= len(a.current) {
@@ -37,6 +38,9 @@ func (a *arena[T]) advance(n int) {
 		}
 	}
 }
+
+// long reports whether the arena has outgrown the second-level cache of many CPUs. Its first two chunks hold 768 kB of float32.
+func (a *arena[T]) long() bool { return len(a.chunks) > 2 }
 
 func (a *arena[T]) rewind(to position) {
 	a.position = to

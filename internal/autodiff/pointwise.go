@@ -55,6 +55,19 @@ func (t *Tape[T]) Clip(x Var, lo, hi T) Var {
 	return v
 }
 
+// Bound is Clip within ±limit, for a limit that is seldom reached: where none of x does, it records nothing
+// and returns x. How a lane's derivatives are rounded then depends on the other lanes.
+func (t *Tape[T]) Bound(x Var, limit T) Var {
+	mark := t.Mark()
+	v := t.Clip(x, -limit, limit)
+	slope := t.at(v).saved
+	if int(kernels.Dot(slope, slope)) < len(slope) {
+		return v
+	}
+	t.Rewind(mark)
+	return x
+}
+
 func (t *Tape[T]) pushPointwise(x Var) (v Var, value, slope []T) {
 	rows, cols := t.Shape(x)
 	v, n := t.push(pointwise[T]{}, rows, cols, x, None, None)

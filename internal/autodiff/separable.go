@@ -32,24 +32,24 @@ func (t *Tape[T]) Transform(s *Separable[T], x Var) Var {
 	t.require(x, rows, s.nx*s.ny)
 	v, n := t.push(separable[T]{}, rows, s.nx*s.ny, x, None, None)
 	n.plan = s
-	s.apply(t, n.value, t.Value(x), s.flippedY, kernels.Set)
+	s.apply(t, n.value, t.Value(x), s.flippedY, kernels.Set, t.ahead(n, true))
 	return v
 }
 
 // apply multiplies each grid of src by right, and then by alongX as mode says.
-func (s *Separable[T]) apply(t *Tape[T], dst, src, right []T, mode kernels.Mode) {
+func (s *Separable[T]) apply(t *Tape[T], dst, src, right []T, mode kernels.Mode, ahead *kernels.Stream) {
 	if s.alongX == nil {
-		kernels.Affine(dst, src, right, nil, len(src)/s.ny, s.ny, s.ny, mode&^kernels.TransposeA)
+		kernels.AffineFetching(dst, src, right, nil, len(src)/s.ny, s.ny, s.ny, mode&^kernels.TransposeA, ahead)
 		return
 	}
 	half := t.spare.get(s.nx * s.ny)
 	for at := 0; at < len(src); at += len(half) {
 		grid := src[at:]
 		if right != nil {
-			kernels.Affine(half, grid, right, nil, s.nx, s.ny, s.ny, kernels.Set)
+			kernels.AffineFetching(half, grid, right, nil, s.nx, s.ny, s.ny, kernels.Set, ahead)
 			grid = half
 		}
-		kernels.Affine(dst[at:], s.alongX, grid, nil, s.nx, s.nx, s.ny, mode)
+		kernels.AffineFetching(dst[at:], s.alongX, grid, nil, s.nx, s.nx, s.ny, mode, ahead)
 	}
 	t.spare.put(half)
 }
@@ -61,7 +61,7 @@ func (separable[T]) backward(t *Tape[T], n *node[T]) {
 	if x.grad == nil {
 		x.grad, mode = t.spare.get(len(x.value)), kernels.TransposeA
 	}
-	s.apply(t, x.grad, n.grad, s.alongY, mode)
+	s.apply(t, x.grad, n.grad, s.alongY, mode, t.ahead(n, false))
 }
 
 func (separable[T]) forward(t *Tape[T], n *node[T]) []T {
@@ -69,6 +69,6 @@ func (separable[T]) forward(t *Tape[T], n *node[T]) []T {
 		return nil
 	}
 	s, moved := n.plan.(*Separable[T]), t.spare.get(len(n.value))
-	s.apply(t, moved, t.tangentOf(n.a), s.flippedY, kernels.Set)
+	s.apply(t, moved, t.tangentOf(n.a), s.flippedY, kernels.Set, nil)
 	return moved
 }

@@ -29,7 +29,11 @@ type Tape[T Float] struct {
 	lists  []Var     // arguments of operations that take any number
 	rows   [][]T     // scratch
 	values arena[T]
-	spare  pool[T] // gradients and tangents, recycled while still in cache
+	spare  pool[T]        // gradients and tangents, recycled while still in cache
+	stream kernels.Stream // of the values
+	// The layers that read one value mostly follow each other, and share its transpose.
+	flipped   []T
+	flippedOf Var
 }
 
 // A node's slot is used again without being cleared, so only an operation that
@@ -123,6 +127,15 @@ func (t *Tape[T]) push(op operation[T], rows, cols int, a, b, c Var) (Var, *node
 	n.op, n.grad, n.saved, n.value = op, nil, nil, t.values.take(rows*cols) // Rewind has taken any tangent
 	n.rows, n.cols, n.a, n.b, n.c, n.tracked, n.external = rows, cols, a, b, c, tracked, false
 	return Var(count + 1), n
+}
+
+// ahead returns the stream of the values that come after n's, or before them. It is nil if they are all in cache.
+func (t *Tape[T]) ahead(n *node[T], forwards bool) *kernels.Stream {
+	if !t.values.long() {
+		return nil
+	}
+	kernels.Follow(&t.stream, n.value, forwards)
+	return &t.stream
 }
 
 // keepList makes args the arguments of n.

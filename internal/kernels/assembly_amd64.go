@@ -5,10 +5,10 @@
 package kernels
 
 //go:noescape
-func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
+func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool)
 
 //go:noescape
-func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
+func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool)
 
 //go:noescape
 func transpose32(dst, src *float32, rows, cols, dstRow, srcRow int)

@@ -4,11 +4,11 @@
 
 package kernels
 
-func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool) {
+func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool) {
 	panic("unreachable")
 }
 
-func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool) {
+func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool) {
 	panic("unreachable")
 }
 

@@ -39,10 +39,10 @@ func MatMul[T Float](c, a, b Matrix[T], mode Mode) {
 		matMulBlocks(c, a, b, mode)
 	case size == 4:
 		matMul32(as32(c.Data), as32(a.Data), as32(b.Data), nil, rows, depth,
-			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, address(b.Data), 0, accumulate)
 	default:
 		matMul64(as64(c.Data), as64(a.Data), as64(b.Data), nil, rows, depth,
-			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, accumulate)
+			c.Cols*size, c.Stride*size, rowStep*size, depthStep*size, b.Stride*size, address(b.Data), 0, accumulate)
 	}
 }
 
@@ -50,12 +50,21 @@ func MatMul[T Float](c, a, b Matrix[T], mode Mode) {
 // the given depth. It costs less to call. Unless bias is nil, the sum in row i starts
 // from bias[i], whatever the mode.
 func Affine[T Float](c, a, b, bias []T, rows, depth, cols int, mode Mode) {
+	AffineFetching(c, a, b, bias, rows, depth, cols, mode, nil)
+}
+
+// AffineFetching is Affine, and advances a stream meanwhile unless that is nil.
+func AffineFetching[T Float](c, a, b, bias []T, rows, depth, cols int, mode Mode, s *Stream) {
 	require(holds(len(c), rows, cols) && holds(len(a), rows, depth) && holds(len(b), depth, cols) &&
 		(bias == nil || len(bias) >= rows), outOfRange)
 	size := sizeOf[T]()
 	row, aRow, aDepth := cols*size, depth*size, size
 	if mode&TransposeA != 0 {
 		aRow, aDepth = size, rows*size
+	}
+	ahead, step := address(b), 0
+	if s != nil {
+		ahead, step = s.advance(rows*depth, row)
 	}
 	switch {
 	case active == portable || min(rows, depth, cols) == 0 || rows > blockRows || depth > blockDepth:
@@ -69,9 +78,9 @@ func Affine[T Float](c, a, b, bias []T, rows, depth, cols int, mode Mode) {
 		}
 		MatMul(Dense(c, rows, cols), left, Dense(b, depth, cols), mode)
 	case size == 4:
-		matMul32(as32(c), as32(a), as32(b), as32(bias), rows, depth, row, row, aRow, aDepth, row, mode&Accumulate != 0)
+		matMul32(as32(c), as32(a), as32(b), as32(bias), rows, depth, row, row, aRow, aDepth, row, ahead, step, mode&Accumulate != 0)
 	default:
-		matMul64(as64(c), as64(a), as64(b), as64(bias), rows, depth, row, row, aRow, aDepth, row, mode&Accumulate != 0)
+		matMul64(as64(c), as64(a), as64(b), as64(bias), rows, depth, row, row, aRow, aDepth, row, ahead, step, mode&Accumulate != 0)
 	}
 }
 

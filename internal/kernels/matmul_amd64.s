@@ -4,14 +4,15 @@
 
 #include "textflag.h"
 
-// func matMul32(c *float32, a *float32, b *float32, bias *float32, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3
-TEXT ·matMul32(SB), NOSPLIT, $0-89
+// func matMul32(c *float32, a *float32, b *float32, bias *float32, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, ahead uintptr, aheadStep int, accumulate bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3, MMX+
+TEXT ·matMul32(SB), NOSPLIT, $0-105
 	CMPB ·active+0(SB), $0x02
 	JEQ  avx512
 	MOVQ aRow+64(FP), DX
 	MOVQ aDepth+72(FP), BX
 	MOVQ bRow+80(FP), SI
+	MOVQ ahead+88(FP), R10
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
@@ -35,33 +36,33 @@ avx2_tile_5:
 	// Tile of 2 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
 	JEQ          avx2_unbiased_8
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS (R10), Y3
-	VBROADCASTSS 4(R10), Y4
-	VBROADCASTSS 4(R10), Y5
-	VBROADCASTSS 4(R10), Y6
-	VBROADCASTSS 4(R10), Y7
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS (R11), Y3
+	VBROADCASTSS 4(R11), Y4
+	VBROADCASTSS 4(R11), Y5
+	VBROADCASTSS 4(R11), Y6
+	VBROADCASTSS 4(R11), Y7
 	JMP          avx2_started_10
 
 avx2_unbiased_8:
-	CMPB    accumulate+88(FP), $0x00
+	CMPB    accumulate+104(FP), $0x00
 	JEQ     avx2_fresh_9
-	MOVQ    R8, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y4
-	VMOVUPS 32(R10), Y5
-	VMOVUPS 64(R10), Y6
-	VMOVUPS 96(R10), Y7
+	MOVQ    R8, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
 	JMP     avx2_started_10
 
 avx2_fresh_9:
@@ -75,30 +76,30 @@ avx2_fresh_9:
 	VXORPS Y7, Y7, Y7
 
 avx2_started_10:
-	MOVQ DI, R10
-	MOVQ b+16(FP), R11
-	ADDQ AX, R11
-	MOVQ depth+40(FP), R12
+	MOVQ DI, R11
+	MOVQ b+16(FP), R12
+	ADDQ AX, R12
+	MOVQ depth+40(FP), R13
 
-avx2_depth_11:
-	VMOVUPS      (R11), Y8
-	VMOVUPS      32(R11), Y9
-	VMOVUPS      64(R11), Y10
-	VMOVUPS      96(R11), Y11
-	VBROADCASTSS (R10), Y12
+avx2_depth_12:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VMOVUPS      64(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VBROADCASTSS (R11), Y12
 	VFMADD231PS  Y8, Y12, Y0
 	VFMADD231PS  Y9, Y12, Y1
 	VFMADD231PS  Y10, Y12, Y2
 	VFMADD231PS  Y11, Y12, Y3
-	VBROADCASTSS (R10)(DX*1), Y12
+	VBROADCASTSS (R11)(DX*1), Y12
 	VFMADD231PS  Y8, Y12, Y4
 	VFMADD231PS  Y9, Y12, Y5
 	VFMADD231PS  Y10, Y12, Y6
 	VFMADD231PS  Y11, Y12, Y7
-	ADDQ         BX, R10
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          avx2_depth_11
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          avx2_depth_12
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
@@ -109,51 +110,51 @@ avx2_depth_11:
 	VMOVUPS      Y6, 64(R8)
 	VMOVUPS      Y7, 96(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x02, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x02, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x02, R9
 	JNZ          avx2_tile_5
 	JMP          avx2_panel_done_6
 
 avx2_shorter_7:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_12
+	JLT  avx2_shorter_13
 
 	// Tile of 1 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_13
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS (R10), Y3
-	JMP          avx2_started_15
+	JEQ          avx2_unbiased_14
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS (R11), Y3
+	JMP          avx2_started_16
 
-avx2_unbiased_13:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_14
+avx2_unbiased_14:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_15
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	JMP     avx2_started_15
+	JMP     avx2_started_16
 
-avx2_fresh_14:
+avx2_fresh_15:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_15:
+avx2_started_16:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_16:
+avx2_depth_18:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VMOVUPS      64(R9), Y6
@@ -165,8 +166,8 @@ avx2_depth_16:
 	VFMADD231PS  Y7, Y8, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_16
+	DECQ         R11
+	JNZ          avx2_depth_18
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
@@ -174,68 +175,68 @@ avx2_depth_16:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx2_panel_done_6
 
-avx2_shorter_12:
+avx2_shorter_13:
 avx2_panel_done_6:
 	ADDQ $0x00000080, AX
 	JMP  avx2_panel_1
 
 avx2_narrower_3:
 	CMPQ DI, $0x00000040
-	JLT  avx2_narrower_17
+	JLT  avx2_narrower_19
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx2_tile_19:
+avx2_tile_21:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_21
+	JLT  avx2_shorter_23
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_22
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 8(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 12(R10), Y6
-	VBROADCASTSS 12(R10), Y7
-	VBROADCASTSS 16(R10), Y8
-	VBROADCASTSS 16(R10), Y9
-	VBROADCASTSS 20(R10), Y10
-	VBROADCASTSS 20(R10), Y11
-	JMP          avx2_started_24
+	JEQ          avx2_unbiased_24
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 8(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 12(R11), Y6
+	VBROADCASTSS 12(R11), Y7
+	VBROADCASTSS 16(R11), Y8
+	VBROADCASTSS 16(R11), Y9
+	VBROADCASTSS 20(R11), Y10
+	VBROADCASTSS 20(R11), Y11
+	JMP          avx2_started_26
 
-avx2_unbiased_22:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_23
-	MOVQ    R8, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y2
-	VMOVUPS 32(R10), Y3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y4
-	VMOVUPS 32(R10), Y5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y8
-	VMOVUPS 32(R10), Y9
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y10
-	VMOVUPS 32(R10), Y11
-	JMP     avx2_started_24
+avx2_unbiased_24:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_25
+	MOVQ    R8, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y6
+	VMOVUPS 32(R11), Y7
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y10
+	VMOVUPS 32(R11), Y11
+	JMP     avx2_started_26
 
-avx2_fresh_23:
+avx2_fresh_25:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -249,89 +250,285 @@ avx2_fresh_23:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-avx2_started_24:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_26:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx2_four_terms_done_29
+	CMPQ BX, $0x04
+	JNE  avx2_transposed_28
 
-avx2_depth_25:
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	VBROADCASTSS (R10), Y14
+avx2_four_terms_30:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (R11), Y14
 	VFMADD231PS  Y12, Y14, Y0
 	VFMADD231PS  Y13, Y14, Y1
-	VBROADCASTSS (R10)(DX*1), Y14
+	VBROADCASTSS (R11)(DX*1), Y14
 	VFMADD231PS  Y12, Y14, Y2
 	VFMADD231PS  Y13, Y14, Y3
-	VBROADCASTSS (R10)(DX*2), Y14
+	VBROADCASTSS (R11)(DX*2), Y14
 	VFMADD231PS  Y12, Y14, Y4
 	VFMADD231PS  Y13, Y14, Y5
-	VBROADCASTSS (R10)(CX*1), Y14
+	VBROADCASTSS (R11)(CX*1), Y14
 	VFMADD231PS  Y12, Y14, Y6
 	VFMADD231PS  Y13, Y14, Y7
-	VBROADCASTSS (R11), Y14
+	VBROADCASTSS (R12), Y14
 	VFMADD231PS  Y12, Y14, Y8
 	VFMADD231PS  Y13, Y14, Y9
-	VBROADCASTSS (R11)(DX*1), Y14
+	VBROADCASTSS (R12)(DX*1), Y14
 	VFMADD231PS  Y12, Y14, Y10
 	VFMADD231PS  Y13, Y14, Y11
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_25
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y4, (R8)
-	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y6, (R8)
-	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y8, (R8)
-	VMOVUPS      Y9, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y10, (R8)
-	VMOVUPS      Y11, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x06, R9
-	JNZ          avx2_tile_19
-	JMP          avx2_panel_done_20
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y12
+	VMOVUPS      32(R13)(SI*1), Y13
+	VBROADCASTSS 4(R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 4(R11)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 4(R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 4(R12), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 4(R12)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y12
+	VMOVUPS      32(R13)(SI*2), Y13
+	VBROADCASTSS 8(R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 8(R11)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 8(R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 8(R12), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 8(R12)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      (R13)(R15*1), Y12
+	VMOVUPS      32(R13)(R15*1), Y13
+	VBROADCASTSS 12(R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 12(R11)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 12(R11)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 12(R12), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 12(R12)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         $0x10, R11
+	ADDQ         $0x10, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_30
+	JMP          avx2_four_terms_done_29
 
-avx2_shorter_21:
+avx2_transposed_28:
+	LEAQ (BX)(BX*2), R12
+
+avx2_four_terms_31:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R11), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(R11), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(R11), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y12
+	VMOVUPS      32(R13)(SI*1), Y13
+	VBROADCASTSS (R11)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R11)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(R11)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(R11)(BX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y12
+	VMOVUPS      32(R13)(SI*2), Y13
+	VBROADCASTSS (R11)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R11)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(R11)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(R11)(BX*2), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	VMOVUPS      (R13)(R15*1), Y12
+	VMOVUPS      32(R13)(R15*1), Y13
+	VBROADCASTSS (R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS 4(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS 8(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS 12(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS 16(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS 20(R11)(R12*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_31
+	LEAQ         16(R11), R12
+
+avx2_four_terms_done_29:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx2_summed_27
+
+avx2_depth_32:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSS (R11), Y14
+	VFMADD231PS  Y12, Y14, Y0
+	VFMADD231PS  Y13, Y14, Y1
+	VBROADCASTSS (R11)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y2
+	VFMADD231PS  Y13, Y14, Y3
+	VBROADCASTSS (R11)(DX*2), Y14
+	VFMADD231PS  Y12, Y14, Y4
+	VFMADD231PS  Y13, Y14, Y5
+	VBROADCASTSS (R11)(CX*1), Y14
+	VFMADD231PS  Y12, Y14, Y6
+	VFMADD231PS  Y13, Y14, Y7
+	VBROADCASTSS (R12), Y14
+	VFMADD231PS  Y12, Y14, Y8
+	VFMADD231PS  Y13, Y14, Y9
+	VBROADCASTSS (R12)(DX*1), Y14
+	VFMADD231PS  Y12, Y14, Y10
+	VFMADD231PS  Y13, Y14, Y11
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_32
+
+avx2_summed_27:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y9, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y10, (R8)
+	VMOVUPS Y11, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x06, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x06, R9
+	JNZ     avx2_tile_21
+	JMP     avx2_panel_done_22
+
+avx2_shorter_23:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_26
+	JLT  avx2_shorter_33
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_27
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 8(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 12(R10), Y6
-	VBROADCASTSS 12(R10), Y7
-	VBROADCASTSS 16(R10), Y8
-	VBROADCASTSS 16(R10), Y9
-	JMP          avx2_started_29
+	JEQ          avx2_unbiased_34
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 8(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 12(R11), Y6
+	VBROADCASTSS 12(R11), Y7
+	VBROADCASTSS 16(R11), Y8
+	VBROADCASTSS 16(R11), Y9
+	JMP          avx2_started_36
 
-avx2_unbiased_27:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_28
+avx2_unbiased_34:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_35
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -347,9 +544,9 @@ avx2_unbiased_27:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y8
 	VMOVUPS 32(R9), Y9
-	JMP     avx2_started_29
+	JMP     avx2_started_36
 
-avx2_fresh_28:
+avx2_fresh_35:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -361,16 +558,16 @@ avx2_fresh_28:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-avx2_started_29:
+avx2_started_36:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_30:
-	VMOVUPS      (R10), Y10
-	VMOVUPS      32(R10), Y11
+avx2_depth_38:
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
 	VBROADCASTSS (R9), Y12
 	VFMADD231PS  Y10, Y12, Y0
 	VFMADD231PS  Y11, Y12, Y1
@@ -388,9 +585,9 @@ avx2_depth_30:
 	VFMADD231PS  Y11, Y12, Y9
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_30
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_38
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -406,32 +603,32 @@ avx2_depth_30:
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_26:
+avx2_shorter_33:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_31
+	JLT  avx2_shorter_39
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_32
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 8(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 12(R10), Y6
-	VBROADCASTSS 12(R10), Y7
-	JMP          avx2_started_34
+	JEQ          avx2_unbiased_40
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 8(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 12(R11), Y6
+	VBROADCASTSS 12(R11), Y7
+	JMP          avx2_started_42
 
-avx2_unbiased_32:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_33
+avx2_unbiased_40:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_41
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -444,9 +641,9 @@ avx2_unbiased_32:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	JMP     avx2_started_34
+	JMP     avx2_started_42
 
-avx2_fresh_33:
+avx2_fresh_41:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -456,12 +653,12 @@ avx2_fresh_33:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_34:
+avx2_started_42:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_35:
+avx2_depth_44:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSS (DI), Y10
@@ -478,8 +675,8 @@ avx2_depth_35:
 	VFMADD231PS  Y9, Y10, Y7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_35
+	DECQ         R11
+	JNZ          avx2_depth_44
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -492,30 +689,30 @@ avx2_depth_35:
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_31:
+avx2_shorter_39:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_36
+	JLT  avx2_shorter_45
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_37
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 8(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	JMP          avx2_started_39
+	JEQ          avx2_unbiased_46
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 8(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	JMP          avx2_started_48
 
-avx2_unbiased_37:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_38
+avx2_unbiased_46:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_47
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -525,9 +722,9 @@ avx2_unbiased_37:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	JMP     avx2_started_39
+	JMP     avx2_started_48
 
-avx2_fresh_38:
+avx2_fresh_47:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -535,12 +732,12 @@ avx2_fresh_38:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_39:
+avx2_started_48:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_40:
+avx2_depth_50:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSS (DI), Y8
@@ -554,8 +751,8 @@ avx2_depth_40:
 	VFMADD231PS  Y7, Y8, Y5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_40
+	DECQ         R11
+	JNZ          avx2_depth_50
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -565,48 +762,48 @@ avx2_depth_40:
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_36:
+avx2_shorter_45:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_41
+	JLT  avx2_shorter_51
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_42
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	JMP          avx2_started_44
+	JEQ          avx2_unbiased_52
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	JMP          avx2_started_54
 
-avx2_unbiased_42:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_43
+avx2_unbiased_52:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_53
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	JMP     avx2_started_44
+	JMP     avx2_started_54
 
-avx2_fresh_43:
+avx2_fresh_53:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_44:
+avx2_started_54:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_45:
+avx2_depth_56:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSS (DI), Y6
@@ -617,49 +814,49 @@ avx2_depth_45:
 	VFMADD231PS  Y5, Y6, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_45
+	DECQ         R11
+	JNZ          avx2_depth_56
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_41:
+avx2_shorter_51:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_46
+	JLT  avx2_shorter_57
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_47
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS (R10), Y1
-	JMP          avx2_started_49
+	JEQ          avx2_unbiased_58
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS (R11), Y1
+	JMP          avx2_started_60
 
-avx2_unbiased_47:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_48
+avx2_unbiased_58:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_59
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	JMP     avx2_started_49
+	JMP     avx2_started_60
 
-avx2_fresh_48:
+avx2_fresh_59:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_49:
+avx2_started_60:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_50:
+avx2_depth_62:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSS (DI), Y4
@@ -667,21 +864,21 @@ avx2_depth_50:
 	VFMADD231PS  Y3, Y4, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_50
+	DECQ         R11
+	JNZ          avx2_depth_62
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_46:
-avx2_panel_done_20:
+avx2_shorter_57:
+avx2_panel_done_22:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_17:
+avx2_narrower_19:
 	CMPQ    DI, $0x00000020
-	JLE     avx2_narrower_51
+	JLE     avx2_narrower_63
 	SUBQ    $0x00000020, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -691,55 +888,55 @@ avx2_narrower_17:
 	ADDQ    AX, R8
 	MOVQ    rows+32(FP), R9
 
-avx2_tile_53:
+avx2_tile_65:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_55
+	JLT  avx2_shorter_67
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_56
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 4(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 8(R10), Y6
-	VBROADCASTSS 12(R10), Y7
-	VBROADCASTSS 12(R10), Y8
-	VBROADCASTSS 16(R10), Y9
-	VBROADCASTSS 16(R10), Y10
-	VBROADCASTSS 20(R10), Y11
-	VBROADCASTSS 20(R10), Y12
-	JMP          avx2_started_58
+	JEQ          avx2_unbiased_68
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 4(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 8(R11), Y6
+	VBROADCASTSS 12(R11), Y7
+	VBROADCASTSS 12(R11), Y8
+	VBROADCASTSS 16(R11), Y9
+	VBROADCASTSS 16(R11), Y10
+	VBROADCASTSS 20(R11), Y11
+	VBROADCASTSS 20(R11), Y12
+	JMP          avx2_started_70
 
-avx2_unbiased_56:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_57
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Y1
-	VMASKMOVPS 32(R10), Y0, Y2
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y3
-	VMASKMOVPS 32(R10), Y0, Y4
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y5
-	VMASKMOVPS 32(R10), Y0, Y6
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y7
-	VMASKMOVPS 32(R10), Y0, Y8
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y9
-	VMASKMOVPS 32(R10), Y0, Y10
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y11
-	VMASKMOVPS 32(R10), Y0, Y12
-	JMP        avx2_started_58
+avx2_unbiased_68:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_69
+	MOVQ       R8, R11
+	VMOVUPS    (R11), Y1
+	VMASKMOVPS 32(R11), Y0, Y2
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y3
+	VMASKMOVPS 32(R11), Y0, Y4
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y5
+	VMASKMOVPS 32(R11), Y0, Y6
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y7
+	VMASKMOVPS 32(R11), Y0, Y8
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y9
+	VMASKMOVPS 32(R11), Y0, Y10
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y11
+	VMASKMOVPS 32(R11), Y0, Y12
+	JMP        avx2_started_70
 
-avx2_fresh_57:
+avx2_fresh_69:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -753,39 +950,39 @@ avx2_fresh_57:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-avx2_started_58:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_70:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx2_depth_59:
-	VMOVUPS      (R12), Y13
-	VMASKMOVPS   32(R12), Y0, Y14
-	VBROADCASTSS (R10), Y15
+avx2_depth_72:
+	VMOVUPS      (R13), Y13
+	VMASKMOVPS   32(R13), Y0, Y14
+	VBROADCASTSS (R11), Y15
 	VFMADD231PS  Y13, Y15, Y1
 	VFMADD231PS  Y14, Y15, Y2
-	VBROADCASTSS (R10)(DX*1), Y15
+	VBROADCASTSS (R11)(DX*1), Y15
 	VFMADD231PS  Y13, Y15, Y3
 	VFMADD231PS  Y14, Y15, Y4
-	VBROADCASTSS (R10)(DX*2), Y15
+	VBROADCASTSS (R11)(DX*2), Y15
 	VFMADD231PS  Y13, Y15, Y5
 	VFMADD231PS  Y14, Y15, Y6
-	VBROADCASTSS (R10)(CX*1), Y15
+	VBROADCASTSS (R11)(CX*1), Y15
 	VFMADD231PS  Y13, Y15, Y7
 	VFMADD231PS  Y14, Y15, Y8
-	VBROADCASTSS (R11), Y15
+	VBROADCASTSS (R12), Y15
 	VFMADD231PS  Y13, Y15, Y9
 	VFMADD231PS  Y14, Y15, Y10
-	VBROADCASTSS (R11)(DX*1), Y15
+	VBROADCASTSS (R12)(DX*1), Y15
 	VFMADD231PS  Y13, Y15, Y11
 	VFMADD231PS  Y14, Y15, Y12
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_59
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_72
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -804,38 +1001,38 @@ avx2_depth_59:
 	VMOVUPS      Y11, (R8)
 	VMASKMOVPS   Y12, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x06, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_53
-	JMP          avx2_panel_done_54
+	JNZ          avx2_tile_65
+	JMP          avx2_panel_done_66
 
-avx2_shorter_55:
+avx2_shorter_67:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_60
+	JLT  avx2_shorter_73
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_61
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 4(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 8(R10), Y6
-	VBROADCASTSS 12(R10), Y7
-	VBROADCASTSS 12(R10), Y8
-	VBROADCASTSS 16(R10), Y9
-	VBROADCASTSS 16(R10), Y10
-	JMP          avx2_started_63
+	JEQ          avx2_unbiased_74
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 4(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 8(R11), Y6
+	VBROADCASTSS 12(R11), Y7
+	VBROADCASTSS 12(R11), Y8
+	VBROADCASTSS 16(R11), Y9
+	VBROADCASTSS 16(R11), Y10
+	JMP          avx2_started_76
 
-avx2_unbiased_61:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_62
+avx2_unbiased_74:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_75
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -851,9 +1048,9 @@ avx2_unbiased_61:
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y9
 	VMASKMOVPS 32(R9), Y0, Y10
-	JMP        avx2_started_63
+	JMP        avx2_started_76
 
-avx2_fresh_62:
+avx2_fresh_75:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -865,16 +1062,16 @@ avx2_fresh_62:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-avx2_started_63:
+avx2_started_76:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_64:
-	VMOVUPS      (R10), Y11
-	VMASKMOVPS   32(R10), Y0, Y12
+avx2_depth_78:
+	VMOVUPS      (R11), Y11
+	VMASKMOVPS   32(R11), Y0, Y12
 	VBROADCASTSS (R9), Y13
 	VFMADD231PS  Y11, Y13, Y1
 	VFMADD231PS  Y12, Y13, Y2
@@ -892,9 +1089,9 @@ avx2_depth_64:
 	VFMADD231PS  Y12, Y13, Y10
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_64
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_78
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -910,32 +1107,32 @@ avx2_depth_64:
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_60:
+avx2_shorter_73:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_65
+	JLT  avx2_shorter_79
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_66
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 4(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 8(R10), Y6
-	VBROADCASTSS 12(R10), Y7
-	VBROADCASTSS 12(R10), Y8
-	JMP          avx2_started_68
+	JEQ          avx2_unbiased_80
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 4(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 8(R11), Y6
+	VBROADCASTSS 12(R11), Y7
+	VBROADCASTSS 12(R11), Y8
+	JMP          avx2_started_82
 
-avx2_unbiased_66:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_67
+avx2_unbiased_80:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_81
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -948,9 +1145,9 @@ avx2_unbiased_66:
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	JMP        avx2_started_68
+	JMP        avx2_started_82
 
-avx2_fresh_67:
+avx2_fresh_81:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -960,12 +1157,12 @@ avx2_fresh_67:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_68:
+avx2_started_82:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_69:
+avx2_depth_84:
 	VMOVUPS      (R9), Y9
 	VMASKMOVPS   32(R9), Y0, Y10
 	VBROADCASTSS (DI), Y11
@@ -982,8 +1179,8 @@ avx2_depth_69:
 	VFMADD231PS  Y10, Y11, Y8
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_69
+	DECQ         R11
+	JNZ          avx2_depth_84
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -996,30 +1193,30 @@ avx2_depth_69:
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_65:
+avx2_shorter_79:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_70
+	JLT  avx2_shorter_85
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_71
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 4(R10), Y4
-	VBROADCASTSS 8(R10), Y5
-	VBROADCASTSS 8(R10), Y6
-	JMP          avx2_started_73
+	JEQ          avx2_unbiased_86
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 4(R11), Y4
+	VBROADCASTSS 8(R11), Y5
+	VBROADCASTSS 8(R11), Y6
+	JMP          avx2_started_88
 
-avx2_unbiased_71:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_72
+avx2_unbiased_86:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_87
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -1029,9 +1226,9 @@ avx2_unbiased_71:
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	JMP        avx2_started_73
+	JMP        avx2_started_88
 
-avx2_fresh_72:
+avx2_fresh_87:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1039,12 +1236,12 @@ avx2_fresh_72:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_73:
+avx2_started_88:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_74:
+avx2_depth_90:
 	VMOVUPS      (R9), Y7
 	VMASKMOVPS   32(R9), Y0, Y8
 	VBROADCASTSS (DI), Y9
@@ -1058,8 +1255,8 @@ avx2_depth_74:
 	VFMADD231PS  Y8, Y9, Y6
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_74
+	DECQ         R11
+	JNZ          avx2_depth_90
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -1069,48 +1266,48 @@ avx2_depth_74:
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_70:
+avx2_shorter_85:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_75
+	JLT  avx2_shorter_91
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_76
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	VBROADCASTSS 4(R10), Y3
-	VBROADCASTSS 4(R10), Y4
-	JMP          avx2_started_78
+	JEQ          avx2_unbiased_92
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	VBROADCASTSS 4(R11), Y3
+	VBROADCASTSS 4(R11), Y4
+	JMP          avx2_started_94
 
-avx2_unbiased_76:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_77
+avx2_unbiased_92:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_93
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	JMP        avx2_started_78
+	JMP        avx2_started_94
 
-avx2_fresh_77:
+avx2_fresh_93:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_78:
+avx2_started_94:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_79:
+avx2_depth_96:
 	VMOVUPS      (R9), Y5
 	VMASKMOVPS   32(R9), Y0, Y6
 	VBROADCASTSS (DI), Y7
@@ -1121,49 +1318,49 @@ avx2_depth_79:
 	VFMADD231PS  Y6, Y7, Y4
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_79
+	DECQ         R11
+	JNZ          avx2_depth_96
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_75:
+avx2_shorter_91:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_80
+	JLT  avx2_shorter_97
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_81
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS (R10), Y2
-	JMP          avx2_started_83
+	JEQ          avx2_unbiased_98
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS (R11), Y2
+	JMP          avx2_started_100
 
-avx2_unbiased_81:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_82
+avx2_unbiased_98:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_99
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	JMP        avx2_started_83
+	JMP        avx2_started_100
 
-avx2_fresh_82:
+avx2_fresh_99:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_83:
+avx2_started_100:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_84:
+avx2_depth_102:
 	VMOVUPS      (R9), Y3
 	VMASKMOVPS   32(R9), Y0, Y4
 	VBROADCASTSS (DI), Y5
@@ -1171,69 +1368,69 @@ avx2_depth_84:
 	VFMADD231PS  Y4, Y5, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_84
+	DECQ         R11
+	JNZ          avx2_depth_102
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_80:
-avx2_panel_done_54:
+avx2_shorter_97:
+avx2_panel_done_66:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_51:
+avx2_narrower_63:
 	CMPQ DI, $0x00000020
-	JLT  avx2_narrower_85
+	JLT  avx2_narrower_103
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx2_tile_87:
+avx2_tile_105:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_89
+	JLT  avx2_shorter_107
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_90
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	VBROADCASTSS 20(R10), Y5
-	VBROADCASTSS 24(R10), Y6
-	VBROADCASTSS 28(R10), Y7
-	JMP          avx2_started_92
+	JEQ          avx2_unbiased_108
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y5
+	VBROADCASTSS 24(R11), Y6
+	VBROADCASTSS 28(R11), Y7
+	JMP          avx2_started_110
 
-avx2_unbiased_90:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_91
-	MOVQ    R8, R10
-	VMOVUPS (R10), Y0
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y2
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y4
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y6
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y7
-	JMP     avx2_started_92
+avx2_unbiased_108:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_109
+	MOVQ    R8, R11
+	VMOVUPS (R11), Y0
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y2
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y4
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y6
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y7
+	JMP     avx2_started_110
 
-avx2_fresh_91:
+avx2_fresh_109:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1243,81 +1440,253 @@ avx2_fresh_91:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_92:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_110:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx2_four_terms_done_113
+	CMPQ BX, $0x04
+	JNE  avx2_transposed_112
 
-avx2_depth_93:
-	VMOVUPS      (R12), Y8
-	VBROADCASTSS (R10), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (R10)(DX*1), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS (R10)(DX*2), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (R10)(CX*1), Y9
-	VFMADD231PS  Y8, Y9, Y3
+avx2_four_terms_114:
+	VMOVUPS      (R13), Y8
 	VBROADCASTSS (R11), Y9
-	VFMADD231PS  Y8, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y0
 	VBROADCASTSS (R11)(DX*1), Y9
-	VFMADD231PS  Y8, Y9, Y5
+	VFMADD231PS  Y8, Y9, Y1
 	VBROADCASTSS (R11)(DX*2), Y9
-	VFMADD231PS  Y8, Y9, Y6
+	VFMADD231PS  Y8, Y9, Y2
 	VBROADCASTSS (R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R12)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R12)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R12)(CX*1), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_93
-	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y6, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y7, (R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx2_tile_87
-	JMP          avx2_panel_done_88
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y8
+	VBROADCASTSS 4(R11), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 4(R11)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 4(R11)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 4(R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 4(R12), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 4(R12)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 4(R12)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 4(R12)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y8
+	VBROADCASTSS 8(R11), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 8(R11)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 8(R11)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 8(R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 8(R12), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 8(R12)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 8(R12)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 8(R12)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	VMOVUPS      (R13)(R15*1), Y8
+	VBROADCASTSS 12(R11), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 12(R11)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 12(R11)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 12(R12), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 12(R12)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 12(R12)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 12(R12)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         $0x10, R11
+	ADDQ         $0x10, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_114
+	JMP          avx2_four_terms_done_113
 
-avx2_shorter_89:
+avx2_transposed_112:
+	LEAQ (BX)(BX*2), R12
+
+avx2_four_terms_115:
+	VMOVUPS      (R13), Y8
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 4(R11), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 8(R11), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(R11), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 16(R11), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 20(R11), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 24(R11), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 28(R11), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y8
+	VBROADCASTSS (R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 4(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 8(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 16(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 20(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 24(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 28(R11)(BX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y8
+	VBROADCASTSS (R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 4(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 8(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 16(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 20(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 24(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 28(R11)(BX*2), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	VMOVUPS      (R13)(R15*1), Y8
+	VBROADCASTSS (R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS 4(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS 8(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS 12(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS 16(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS 20(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS 24(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS 28(R11)(R12*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_115
+	LEAQ         16(R11), R12
+
+avx2_four_terms_done_113:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx2_summed_111
+
+avx2_depth_116:
+	VMOVUPS      (R13), Y8
+	VBROADCASTSS (R11), Y9
+	VFMADD231PS  Y8, Y9, Y0
+	VBROADCASTSS (R11)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y1
+	VBROADCASTSS (R11)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y2
+	VBROADCASTSS (R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R12)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R12)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R12)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y7
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_116
+
+avx2_summed_111:
+	VMOVUPS Y0, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y1, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y2, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y3, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y4, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y5, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y6, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y7, (R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx2_tile_105
+	JMP     avx2_panel_done_106
+
+avx2_shorter_107:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_94
+	JLT  avx2_shorter_117
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_95
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	VBROADCASTSS 20(R10), Y5
-	VBROADCASTSS 24(R10), Y6
-	JMP          avx2_started_97
+	JEQ          avx2_unbiased_118
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y5
+	VBROADCASTSS 24(R11), Y6
+	JMP          avx2_started_120
 
-avx2_unbiased_95:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_96
+avx2_unbiased_118:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_119
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -1332,9 +1701,9 @@ avx2_unbiased_95:
 	VMOVUPS (R9), Y5
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
-	JMP     avx2_started_97
+	JMP     avx2_started_120
 
-avx2_fresh_96:
+avx2_fresh_119:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1343,15 +1712,15 @@ avx2_fresh_96:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_97:
+avx2_started_120:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_98:
-	VMOVUPS      (R10), Y7
+avx2_depth_122:
+	VMOVUPS      (R11), Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y0
 	VBROADCASTSS (R9)(DX*1), Y8
@@ -1368,9 +1737,9 @@ avx2_depth_98:
 	VFMADD231PS  Y7, Y8, Y6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_98
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_122
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1385,30 +1754,30 @@ avx2_depth_98:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_94:
+avx2_shorter_117:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_99
+	JLT  avx2_shorter_123
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_100
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	VBROADCASTSS 20(R10), Y5
-	JMP          avx2_started_102
+	JEQ          avx2_unbiased_124
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y5
+	JMP          avx2_started_126
 
-avx2_unbiased_100:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_101
+avx2_unbiased_124:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_125
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -1421,9 +1790,9 @@ avx2_unbiased_100:
 	VMOVUPS (R9), Y4
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y5
-	JMP     avx2_started_102
+	JMP     avx2_started_126
 
-avx2_fresh_101:
+avx2_fresh_125:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -1431,15 +1800,15 @@ avx2_fresh_101:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_102:
+avx2_started_126:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_103:
-	VMOVUPS      (R10), Y6
+avx2_depth_128:
+	VMOVUPS      (R11), Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (R9)(DX*1), Y7
@@ -1454,9 +1823,9 @@ avx2_depth_103:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_103
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_128
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1469,29 +1838,29 @@ avx2_depth_103:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_99:
+avx2_shorter_123:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_104
+	JLT  avx2_shorter_129
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_105
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	JMP          avx2_started_107
+	JEQ          avx2_unbiased_130
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	JMP          avx2_started_132
 
-avx2_unbiased_105:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_106
+avx2_unbiased_130:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_131
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -1502,24 +1871,24 @@ avx2_unbiased_105:
 	VMOVUPS (R9), Y3
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	JMP     avx2_started_107
+	JMP     avx2_started_132
 
-avx2_fresh_106:
+avx2_fresh_131:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_107:
+avx2_started_132:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_108:
-	VMOVUPS      (R10), Y5
+avx2_depth_134:
+	VMOVUPS      (R11), Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	VBROADCASTSS (R9)(DX*1), Y6
@@ -1532,9 +1901,9 @@ avx2_depth_108:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_108
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_134
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1545,28 +1914,28 @@ avx2_depth_108:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_104:
+avx2_shorter_129:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_109
+	JLT  avx2_shorter_135
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_110
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	JMP          avx2_started_112
+	JEQ          avx2_unbiased_136
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	JMP          avx2_started_138
 
-avx2_unbiased_110:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_111
+avx2_unbiased_136:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_137
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -1575,20 +1944,20 @@ avx2_unbiased_110:
 	VMOVUPS (R9), Y2
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	JMP     avx2_started_112
+	JMP     avx2_started_138
 
-avx2_fresh_111:
+avx2_fresh_137:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_112:
+avx2_started_138:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_113:
+avx2_depth_140:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -1600,8 +1969,8 @@ avx2_depth_113:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_113
+	DECQ         R11
+	JNZ          avx2_depth_140
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -1610,46 +1979,46 @@ avx2_depth_113:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_109:
+avx2_shorter_135:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_114
+	JLT  avx2_shorter_141
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_115
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	JMP          avx2_started_117
+	JEQ          avx2_unbiased_142
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	JMP          avx2_started_144
 
-avx2_unbiased_115:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_116
+avx2_unbiased_142:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_143
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	JMP     avx2_started_117
+	JMP     avx2_started_144
 
-avx2_fresh_116:
+avx2_fresh_143:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_117:
+avx2_started_144:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_118:
+avx2_depth_146:
 	VMOVUPS      (R9), Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -1659,50 +2028,50 @@ avx2_depth_118:
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_118
+	DECQ         R11
+	JNZ          avx2_depth_146
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_114:
+avx2_shorter_141:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_119
+	JLT  avx2_shorter_147
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_120
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	JMP          avx2_started_122
+	JEQ          avx2_unbiased_148
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	JMP          avx2_started_150
 
-avx2_unbiased_120:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_121
+avx2_unbiased_148:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_149
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	JMP     avx2_started_122
+	JMP     avx2_started_150
 
-avx2_fresh_121:
+avx2_fresh_149:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_122:
+avx2_started_150:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_123:
+avx2_depth_152:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -1710,63 +2079,63 @@ avx2_depth_123:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_123
+	DECQ         R11
+	JNZ          avx2_depth_152
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_119:
+avx2_shorter_147:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_124
+	JLT  avx2_shorter_153
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_125
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	JMP          avx2_started_127
+	JEQ          avx2_unbiased_154
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	JMP          avx2_started_156
 
-avx2_unbiased_125:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_126
+avx2_unbiased_154:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_155
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	JMP     avx2_started_127
+	JMP     avx2_started_156
 
-avx2_fresh_126:
+avx2_fresh_155:
 	VXORPS Y0, Y0, Y0
 
-avx2_started_127:
+avx2_started_156:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_128:
+avx2_depth_158:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSS (DI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_128
+	DECQ         R11
+	JNZ          avx2_depth_158
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_124:
-avx2_panel_done_88:
+avx2_shorter_153:
+avx2_panel_done_106:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_85:
+avx2_narrower_103:
 	CMPQ    DI, $0x00000000
-	JLE     avx2_narrower_129
+	JLE     avx2_narrower_159
 	SUBQ    $0x00000000, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -1776,49 +2145,49 @@ avx2_narrower_85:
 	ADDQ    AX, R8
 	MOVQ    rows+32(FP), R9
 
-avx2_tile_131:
+avx2_tile_161:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_133
+	JLT  avx2_shorter_163
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_134
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 8(R10), Y3
-	VBROADCASTSS 12(R10), Y4
-	VBROADCASTSS 16(R10), Y5
-	VBROADCASTSS 20(R10), Y6
-	VBROADCASTSS 24(R10), Y7
-	VBROADCASTSS 28(R10), Y8
-	JMP          avx2_started_136
+	JEQ          avx2_unbiased_164
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 8(R11), Y3
+	VBROADCASTSS 12(R11), Y4
+	VBROADCASTSS 16(R11), Y5
+	VBROADCASTSS 20(R11), Y6
+	VBROADCASTSS 24(R11), Y7
+	VBROADCASTSS 28(R11), Y8
+	JMP          avx2_started_166
 
-avx2_unbiased_134:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_135
-	MOVQ       R8, R10
-	VMASKMOVPS (R10), Y0, Y1
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y2
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y3
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y4
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y5
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y6
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y7
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y8
-	JMP        avx2_started_136
+avx2_unbiased_164:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_165
+	MOVQ       R8, R11
+	VMASKMOVPS (R11), Y0, Y1
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y2
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y3
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y4
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y5
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y6
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y7
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y8
+	JMP        avx2_started_166
 
-avx2_fresh_135:
+avx2_fresh_165:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1828,36 +2197,36 @@ avx2_fresh_135:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_136:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_166:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx2_depth_137:
-	VMASKMOVPS   (R12), Y0, Y9
-	VBROADCASTSS (R10), Y10
-	VFMADD231PS  Y9, Y10, Y1
-	VBROADCASTSS (R10)(DX*1), Y10
-	VFMADD231PS  Y9, Y10, Y2
-	VBROADCASTSS (R10)(DX*2), Y10
-	VFMADD231PS  Y9, Y10, Y3
-	VBROADCASTSS (R10)(CX*1), Y10
-	VFMADD231PS  Y9, Y10, Y4
+avx2_depth_168:
+	VMASKMOVPS   (R13), Y0, Y9
 	VBROADCASTSS (R11), Y10
-	VFMADD231PS  Y9, Y10, Y5
+	VFMADD231PS  Y9, Y10, Y1
 	VBROADCASTSS (R11)(DX*1), Y10
-	VFMADD231PS  Y9, Y10, Y6
+	VFMADD231PS  Y9, Y10, Y2
 	VBROADCASTSS (R11)(DX*2), Y10
-	VFMADD231PS  Y9, Y10, Y7
+	VFMADD231PS  Y9, Y10, Y3
 	VBROADCASTSS (R11)(CX*1), Y10
+	VFMADD231PS  Y9, Y10, Y4
+	VBROADCASTSS (R12), Y10
+	VFMADD231PS  Y9, Y10, Y5
+	VBROADCASTSS (R12)(DX*1), Y10
+	VFMADD231PS  Y9, Y10, Y6
+	VBROADCASTSS (R12)(DX*2), Y10
+	VFMADD231PS  Y9, Y10, Y7
+	VBROADCASTSS (R12)(CX*1), Y10
 	VFMADD231PS  Y9, Y10, Y8
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_137
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_168
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1874,35 +2243,35 @@ avx2_depth_137:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y8, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_131
-	JMP          avx2_panel_done_132
+	JNZ          avx2_tile_161
+	JMP          avx2_panel_done_162
 
-avx2_shorter_133:
+avx2_shorter_163:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_138
+	JLT  avx2_shorter_169
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_139
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 8(R10), Y3
-	VBROADCASTSS 12(R10), Y4
-	VBROADCASTSS 16(R10), Y5
-	VBROADCASTSS 20(R10), Y6
-	VBROADCASTSS 24(R10), Y7
-	JMP          avx2_started_141
+	JEQ          avx2_unbiased_170
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 8(R11), Y3
+	VBROADCASTSS 12(R11), Y4
+	VBROADCASTSS 16(R11), Y5
+	VBROADCASTSS 20(R11), Y6
+	VBROADCASTSS 24(R11), Y7
+	JMP          avx2_started_172
 
-avx2_unbiased_139:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_140
+avx2_unbiased_170:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_171
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -1917,9 +2286,9 @@ avx2_unbiased_139:
 	VMASKMOVPS (R9), Y0, Y6
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y7
-	JMP        avx2_started_141
+	JMP        avx2_started_172
 
-avx2_fresh_140:
+avx2_fresh_171:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -1928,15 +2297,15 @@ avx2_fresh_140:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_141:
+avx2_started_172:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_142:
-	VMASKMOVPS   (R10), Y0, Y8
+avx2_depth_174:
+	VMASKMOVPS   (R11), Y0, Y8
 	VBROADCASTSS (R9), Y9
 	VFMADD231PS  Y8, Y9, Y1
 	VBROADCASTSS (R9)(DX*1), Y9
@@ -1953,9 +2322,9 @@ avx2_depth_142:
 	VFMADD231PS  Y8, Y9, Y7
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_142
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_174
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -1970,30 +2339,30 @@ avx2_depth_142:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_138:
+avx2_shorter_169:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_143
+	JLT  avx2_shorter_175
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_144
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 8(R10), Y3
-	VBROADCASTSS 12(R10), Y4
-	VBROADCASTSS 16(R10), Y5
-	VBROADCASTSS 20(R10), Y6
-	JMP          avx2_started_146
+	JEQ          avx2_unbiased_176
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 8(R11), Y3
+	VBROADCASTSS 12(R11), Y4
+	VBROADCASTSS 16(R11), Y5
+	VBROADCASTSS 20(R11), Y6
+	JMP          avx2_started_178
 
-avx2_unbiased_144:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_145
+avx2_unbiased_176:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_177
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -2006,9 +2375,9 @@ avx2_unbiased_144:
 	VMASKMOVPS (R9), Y0, Y5
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	JMP        avx2_started_146
+	JMP        avx2_started_178
 
-avx2_fresh_145:
+avx2_fresh_177:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -2016,15 +2385,15 @@ avx2_fresh_145:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_146:
+avx2_started_178:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_147:
-	VMASKMOVPS   (R10), Y0, Y7
+avx2_depth_180:
+	VMASKMOVPS   (R11), Y0, Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y1
 	VBROADCASTSS (R9)(DX*1), Y8
@@ -2039,9 +2408,9 @@ avx2_depth_147:
 	VFMADD231PS  Y7, Y8, Y6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_147
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_180
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -2054,29 +2423,29 @@ avx2_depth_147:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_143:
+avx2_shorter_175:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_148
+	JLT  avx2_shorter_181
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_149
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 8(R10), Y3
-	VBROADCASTSS 12(R10), Y4
-	VBROADCASTSS 16(R10), Y5
-	JMP          avx2_started_151
+	JEQ          avx2_unbiased_182
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 8(R11), Y3
+	VBROADCASTSS 12(R11), Y4
+	VBROADCASTSS 16(R11), Y5
+	JMP          avx2_started_184
 
-avx2_unbiased_149:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_150
+avx2_unbiased_182:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_183
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -2087,24 +2456,24 @@ avx2_unbiased_149:
 	VMASKMOVPS (R9), Y0, Y4
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	JMP        avx2_started_151
+	JMP        avx2_started_184
 
-avx2_fresh_150:
+avx2_fresh_183:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_151:
+avx2_started_184:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_152:
-	VMASKMOVPS   (R10), Y0, Y6
+avx2_depth_186:
+	VMASKMOVPS   (R11), Y0, Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y1
 	VBROADCASTSS (R9)(DX*1), Y7
@@ -2117,9 +2486,9 @@ avx2_depth_152:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_152
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_186
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -2130,28 +2499,28 @@ avx2_depth_152:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_148:
+avx2_shorter_181:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_153
+	JLT  avx2_shorter_187
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_154
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 8(R10), Y3
-	VBROADCASTSS 12(R10), Y4
-	JMP          avx2_started_156
+	JEQ          avx2_unbiased_188
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 8(R11), Y3
+	VBROADCASTSS 12(R11), Y4
+	JMP          avx2_started_190
 
-avx2_unbiased_154:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_155
+avx2_unbiased_188:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_189
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -2160,20 +2529,20 @@ avx2_unbiased_154:
 	VMASKMOVPS (R9), Y0, Y3
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	JMP        avx2_started_156
+	JMP        avx2_started_190
 
-avx2_fresh_155:
+avx2_fresh_189:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_156:
+avx2_started_190:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_157:
+avx2_depth_192:
 	VMASKMOVPS   (R9), Y0, Y5
 	VBROADCASTSS (DI), Y6
 	VFMADD231PS  Y5, Y6, Y1
@@ -2185,8 +2554,8 @@ avx2_depth_157:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_157
+	DECQ         R11
+	JNZ          avx2_depth_192
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -2195,46 +2564,46 @@ avx2_depth_157:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_153:
+avx2_shorter_187:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_158
+	JLT  avx2_shorter_193
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_159
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	VBROADCASTSS 8(R10), Y3
-	JMP          avx2_started_161
+	JEQ          avx2_unbiased_194
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	VBROADCASTSS 8(R11), Y3
+	JMP          avx2_started_196
 
-avx2_unbiased_159:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_160
+avx2_unbiased_194:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_195
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	JMP        avx2_started_161
+	JMP        avx2_started_196
 
-avx2_fresh_160:
+avx2_fresh_195:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_161:
+avx2_started_196:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_162:
+avx2_depth_198:
 	VMASKMOVPS   (R9), Y0, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y1
@@ -2244,50 +2613,50 @@ avx2_depth_162:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_162
+	DECQ         R11
+	JNZ          avx2_depth_198
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_158:
+avx2_shorter_193:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_163
+	JLT  avx2_shorter_199
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_164
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	VBROADCASTSS 4(R10), Y2
-	JMP          avx2_started_166
+	JEQ          avx2_unbiased_200
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	VBROADCASTSS 4(R11), Y2
+	JMP          avx2_started_202
 
-avx2_unbiased_164:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_165
+avx2_unbiased_200:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_201
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	JMP        avx2_started_166
+	JMP        avx2_started_202
 
-avx2_fresh_165:
+avx2_fresh_201:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_166:
+avx2_started_202:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_167:
+avx2_depth_204:
 	VMASKMOVPS   (R9), Y0, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y1
@@ -2295,61 +2664,61 @@ avx2_depth_167:
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_167
+	DECQ         R11
+	JNZ          avx2_depth_204
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_163:
+avx2_shorter_199:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_168
+	JLT  avx2_shorter_205
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_169
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y1
-	JMP          avx2_started_171
+	JEQ          avx2_unbiased_206
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y1
+	JMP          avx2_started_208
 
-avx2_unbiased_169:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_170
+avx2_unbiased_206:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_207
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	JMP        avx2_started_171
+	JMP        avx2_started_208
 
-avx2_fresh_170:
+avx2_fresh_207:
 	VXORPS Y1, Y1, Y1
 
-avx2_started_171:
+avx2_started_208:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_172:
+avx2_depth_210:
 	VMASKMOVPS   (R9), Y0, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_172
+	DECQ         R11
+	JNZ          avx2_depth_210
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_168:
-avx2_panel_done_132:
+avx2_shorter_205:
+avx2_panel_done_162:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_129:
+avx2_narrower_159:
 avx2_done_2:
 	VZEROUPPER
 	RET
@@ -2358,6 +2727,7 @@ avx512:
 	MOVQ aRow+64(FP), DX
 	MOVQ aDepth+72(FP), BX
 	MOVQ bRow+80(FP), SI
+	MOVQ ahead+88(FP), R10
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
@@ -2379,69 +2749,69 @@ avx512_tile_5:
 	// Tile of 6 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
 	JEQ          avx512_unbiased_8
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	VBROADCASTSS 12(R10), Z12
-	VBROADCASTSS 12(R10), Z13
-	VBROADCASTSS 12(R10), Z14
-	VBROADCASTSS 12(R10), Z15
-	VBROADCASTSS 16(R10), Z16
-	VBROADCASTSS 16(R10), Z17
-	VBROADCASTSS 16(R10), Z18
-	VBROADCASTSS 16(R10), Z19
-	VBROADCASTSS 20(R10), Z20
-	VBROADCASTSS 20(R10), Z21
-	VBROADCASTSS 20(R10), Z22
-	VBROADCASTSS 20(R10), Z23
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	VBROADCASTSS 12(R11), Z12
+	VBROADCASTSS 12(R11), Z13
+	VBROADCASTSS 12(R11), Z14
+	VBROADCASTSS 12(R11), Z15
+	VBROADCASTSS 16(R11), Z16
+	VBROADCASTSS 16(R11), Z17
+	VBROADCASTSS 16(R11), Z18
+	VBROADCASTSS 16(R11), Z19
+	VBROADCASTSS 20(R11), Z20
+	VBROADCASTSS 20(R11), Z21
+	VBROADCASTSS 20(R11), Z22
+	VBROADCASTSS 20(R11), Z23
 	JMP          avx512_started_10
 
 avx512_unbiased_8:
-	CMPB    accumulate+88(FP), $0x00
+	CMPB    accumulate+104(FP), $0x00
 	JEQ     avx512_fresh_9
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z4
-	VMOVUPS 64(R10), Z5
-	VMOVUPS 128(R10), Z6
-	VMOVUPS 192(R10), Z7
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	VMOVUPS 128(R10), Z10
-	VMOVUPS 192(R10), Z11
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z12
-	VMOVUPS 64(R10), Z13
-	VMOVUPS 128(R10), Z14
-	VMOVUPS 192(R10), Z15
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z16
-	VMOVUPS 64(R10), Z17
-	VMOVUPS 128(R10), Z18
-	VMOVUPS 192(R10), Z19
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z20
-	VMOVUPS 64(R10), Z21
-	VMOVUPS 128(R10), Z22
-	VMOVUPS 192(R10), Z23
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS 64(R11), Z5
+	VMOVUPS 128(R11), Z6
+	VMOVUPS 192(R11), Z7
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS 64(R11), Z9
+	VMOVUPS 128(R11), Z10
+	VMOVUPS 192(R11), Z11
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z12
+	VMOVUPS 64(R11), Z13
+	VMOVUPS 128(R11), Z14
+	VMOVUPS 192(R11), Z15
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS 128(R11), Z18
+	VMOVUPS 192(R11), Z19
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z20
+	VMOVUPS 64(R11), Z21
+	VMOVUPS 128(R11), Z22
+	VMOVUPS 192(R11), Z23
 	JMP     avx512_started_10
 
 avx512_fresh_9:
@@ -2471,124 +2841,436 @@ avx512_fresh_9:
 	VXORPS Z23, Z23, Z23
 
 avx512_started_10:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_13
+	CMPQ BX, $0x04
+	JNE  avx512_transposed_12
 
-avx512_depth_11:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	VBROADCASTSS (R10), Z28
+avx512_four_terms_14:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSS (R11), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(DX*1), Z28
+	VBROADCASTSS (R11)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(DX*2), Z28
+	VBROADCASTSS (R11)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R10)(CX*1), Z28
+	VBROADCASTSS (R11)(CX*1), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R11), Z28
+	VBROADCASTSS (R12), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R11)(DX*1), Z28
+	VBROADCASTSS (R12)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VMOVUPS      192(R13)(SI*1), Z27
+	VBROADCASTSS 4(R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 4(R11)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 4(R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 4(R12), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 4(R12)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VMOVUPS      192(R13)(SI*2), Z27
+	VBROADCASTSS 8(R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 8(R11)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R11)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 8(R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 8(R12), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 8(R12)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VMOVUPS      192(R13)(R15*1), Z27
+	VBROADCASTSS 12(R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 12(R11)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 12(R11)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 12(R12), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 12(R12)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   192(R10)
+	ADDQ         $0x10, R11
+	ADDQ         $0x10, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_14
+	JMP          avx512_four_terms_done_13
+
+avx512_transposed_12:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_15:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSS (R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R11), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R11), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(R11), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(R11), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VMOVUPS      192(R13)(SI*1), Z27
+	VBROADCASTSS (R11)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R11)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R11)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(R11)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(R11)(BX*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VMOVUPS      192(R13)(SI*2), Z27
+	VBROADCASTSS (R11)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R11)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R11)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(R11)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(R11)(BX*2), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VMOVUPS      192(R13)(R15*1), Z27
+	VBROADCASTSS (R11)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS 4(R11)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS 8(R11)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS 12(R11)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS 16(R11)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS 20(R11)(R12*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_15
+	LEAQ         16(R11), R12
+
+avx512_four_terms_done_13:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_11
+
+avx512_depth_16:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSS (R11), Z28
+	VFMADD231PS  Z24, Z28, Z0
+	VFMADD231PS  Z25, Z28, Z1
+	VFMADD231PS  Z26, Z28, Z2
+	VFMADD231PS  Z27, Z28, Z3
+	VBROADCASTSS (R11)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z4
+	VFMADD231PS  Z25, Z28, Z5
+	VFMADD231PS  Z26, Z28, Z6
+	VFMADD231PS  Z27, Z28, Z7
+	VBROADCASTSS (R11)(DX*2), Z28
+	VFMADD231PS  Z24, Z28, Z8
+	VFMADD231PS  Z25, Z28, Z9
+	VFMADD231PS  Z26, Z28, Z10
+	VFMADD231PS  Z27, Z28, Z11
+	VBROADCASTSS (R11)(CX*1), Z28
+	VFMADD231PS  Z24, Z28, Z12
+	VFMADD231PS  Z25, Z28, Z13
+	VFMADD231PS  Z26, Z28, Z14
+	VFMADD231PS  Z27, Z28, Z15
+	VBROADCASTSS (R12), Z28
+	VFMADD231PS  Z24, Z28, Z16
+	VFMADD231PS  Z25, Z28, Z17
+	VFMADD231PS  Z26, Z28, Z18
+	VFMADD231PS  Z27, Z28, Z19
+	VBROADCASTSS (R12)(DX*1), Z28
+	VFMADD231PS  Z24, Z28, Z20
+	VFMADD231PS  Z25, Z28, Z21
+	VFMADD231PS  Z26, Z28, Z22
+	VFMADD231PS  Z27, Z28, Z23
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_11
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z1, 64(R8)
-	VMOVUPS      Z2, 128(R8)
-	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z4, (R8)
-	VMOVUPS      Z5, 64(R8)
-	VMOVUPS      Z6, 128(R8)
-	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z8, (R8)
-	VMOVUPS      Z9, 64(R8)
-	VMOVUPS      Z10, 128(R8)
-	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z12, (R8)
-	VMOVUPS      Z13, 64(R8)
-	VMOVUPS      Z14, 128(R8)
-	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z16, (R8)
-	VMOVUPS      Z17, 64(R8)
-	VMOVUPS      Z18, 128(R8)
-	VMOVUPS      Z19, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z20, (R8)
-	VMOVUPS      Z21, 64(R8)
-	VMOVUPS      Z22, 128(R8)
-	VMOVUPS      Z23, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x06, R9
-	JNZ          avx512_tile_5
-	JMP          avx512_panel_done_6
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_16
+
+avx512_summed_11:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z15, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	VMOVUPS Z18, 128(R8)
+	VMOVUPS Z19, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z20, (R8)
+	VMOVUPS Z21, 64(R8)
+	VMOVUPS Z22, 128(R8)
+	VMOVUPS Z23, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x06, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x06, R9
+	JNZ     avx512_tile_5
+	JMP     avx512_panel_done_6
 
 avx512_shorter_7:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_12
+	JLT  avx512_shorter_17
 
 	// Tile of 5 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_13
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	VBROADCASTSS 12(R10), Z12
-	VBROADCASTSS 12(R10), Z13
-	VBROADCASTSS 12(R10), Z14
-	VBROADCASTSS 12(R10), Z15
-	VBROADCASTSS 16(R10), Z16
-	VBROADCASTSS 16(R10), Z17
-	VBROADCASTSS 16(R10), Z18
-	VBROADCASTSS 16(R10), Z19
-	JMP          avx512_started_15
+	JEQ          avx512_unbiased_18
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	VBROADCASTSS 12(R11), Z12
+	VBROADCASTSS 12(R11), Z13
+	VBROADCASTSS 12(R11), Z14
+	VBROADCASTSS 12(R11), Z15
+	VBROADCASTSS 16(R11), Z16
+	VBROADCASTSS 16(R11), Z17
+	VBROADCASTSS 16(R11), Z18
+	VBROADCASTSS 16(R11), Z19
+	JMP          avx512_started_20
 
-avx512_unbiased_13:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_14
+avx512_unbiased_18:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_19
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2614,9 +3296,9 @@ avx512_unbiased_13:
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	JMP     avx512_started_15
+	JMP     avx512_started_20
 
-avx512_fresh_14:
+avx512_fresh_19:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2638,18 +3320,18 @@ avx512_fresh_14:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_15:
+avx512_started_20:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_16:
-	VMOVUPS      (R10), Z20
-	VMOVUPS      64(R10), Z21
-	VMOVUPS      128(R10), Z22
-	VMOVUPS      192(R10), Z23
+avx512_depth_22:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
 	VBROADCASTSS (R9), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -2677,9 +3359,9 @@ avx512_depth_16:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_16
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_22
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2707,38 +3389,38 @@ avx512_depth_16:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_12:
+avx512_shorter_17:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_17
+	JLT  avx512_shorter_23
 
 	// Tile of 4 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_18
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	VBROADCASTSS 12(R10), Z12
-	VBROADCASTSS 12(R10), Z13
-	VBROADCASTSS 12(R10), Z14
-	VBROADCASTSS 12(R10), Z15
-	JMP          avx512_started_20
+	JEQ          avx512_unbiased_24
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	VBROADCASTSS 12(R11), Z12
+	VBROADCASTSS 12(R11), Z13
+	VBROADCASTSS 12(R11), Z14
+	VBROADCASTSS 12(R11), Z15
+	JMP          avx512_started_26
 
-avx512_unbiased_18:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_19
+avx512_unbiased_24:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_25
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2759,9 +3441,9 @@ avx512_unbiased_18:
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	JMP     avx512_started_20
+	JMP     avx512_started_26
 
-avx512_fresh_19:
+avx512_fresh_25:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2779,12 +3461,12 @@ avx512_fresh_19:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_20:
+avx512_started_26:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_21:
+avx512_depth_28:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -2811,8 +3493,8 @@ avx512_depth_21:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_21
+	DECQ         R11
+	JNZ          avx512_depth_28
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2835,34 +3517,34 @@ avx512_depth_21:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_17:
+avx512_shorter_23:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_22
+	JLT  avx512_shorter_29
 
 	// Tile of 3 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_23
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	JMP          avx512_started_25
+	JEQ          avx512_unbiased_30
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	JMP          avx512_started_32
 
-avx512_unbiased_23:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_24
+avx512_unbiased_30:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_31
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2878,9 +3560,9 @@ avx512_unbiased_23:
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	JMP     avx512_started_25
+	JMP     avx512_started_32
 
-avx512_fresh_24:
+avx512_fresh_31:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2894,12 +3576,12 @@ avx512_fresh_24:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_25:
+avx512_started_32:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_26:
+avx512_depth_34:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -2921,8 +3603,8 @@ avx512_depth_26:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_26
+	DECQ         R11
+	JNZ          avx512_depth_34
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -2940,30 +3622,30 @@ avx512_depth_26:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_22:
+avx512_shorter_29:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_27
+	JLT  avx512_shorter_35
 
 	// Tile of 2 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_28
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	JMP          avx512_started_30
+	JEQ          avx512_unbiased_36
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	JMP          avx512_started_38
 
-avx512_unbiased_28:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_29
+avx512_unbiased_36:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_37
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -2974,9 +3656,9 @@ avx512_unbiased_28:
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	JMP     avx512_started_30
+	JMP     avx512_started_38
 
-avx512_fresh_29:
+avx512_fresh_37:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -2986,12 +3668,12 @@ avx512_fresh_29:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_30:
+avx512_started_38:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_31:
+avx512_depth_40:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -3008,8 +3690,8 @@ avx512_depth_31:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_31
+	DECQ         R11
+	JNZ          avx512_depth_40
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3022,45 +3704,45 @@ avx512_depth_31:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_27:
+avx512_shorter_35:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_32
+	JLT  avx512_shorter_41
 
 	// Tile of 1 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_33
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	JMP          avx512_started_35
+	JEQ          avx512_unbiased_42
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	JMP          avx512_started_44
 
-avx512_unbiased_33:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_34
+avx512_unbiased_42:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_43
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	JMP     avx512_started_35
+	JMP     avx512_started_44
 
-avx512_fresh_34:
+avx512_fresh_43:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_35:
+avx512_started_44:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_36:
+avx512_depth_46:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -3072,8 +3754,8 @@ avx512_depth_36:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_36
+	DECQ         R11
+	JNZ          avx512_depth_46
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3081,14 +3763,14 @@ avx512_depth_36:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_32:
+avx512_shorter_41:
 avx512_panel_done_6:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
 avx512_narrower_3:
 	CMPQ  DI, $0x000000c0
-	JLE   avx512_narrower_37
+	JLE   avx512_narrower_47
 	SUBQ  $0x000000c0, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -3100,79 +3782,79 @@ avx512_narrower_3:
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_39:
+avx512_tile_49:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_41
+	JLT  avx512_shorter_51
 
 	// Tile of 6 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_42
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	VBROADCASTSS 12(R10), Z12
-	VBROADCASTSS 12(R10), Z13
-	VBROADCASTSS 12(R10), Z14
-	VBROADCASTSS 12(R10), Z15
-	VBROADCASTSS 16(R10), Z16
-	VBROADCASTSS 16(R10), Z17
-	VBROADCASTSS 16(R10), Z18
-	VBROADCASTSS 16(R10), Z19
-	VBROADCASTSS 20(R10), Z20
-	VBROADCASTSS 20(R10), Z21
-	VBROADCASTSS 20(R10), Z22
-	VBROADCASTSS 20(R10), Z23
-	JMP          avx512_started_44
+	JEQ          avx512_unbiased_52
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	VBROADCASTSS 12(R11), Z12
+	VBROADCASTSS 12(R11), Z13
+	VBROADCASTSS 12(R11), Z14
+	VBROADCASTSS 12(R11), Z15
+	VBROADCASTSS 16(R11), Z16
+	VBROADCASTSS 16(R11), Z17
+	VBROADCASTSS 16(R11), Z18
+	VBROADCASTSS 16(R11), Z19
+	VBROADCASTSS 20(R11), Z20
+	VBROADCASTSS 20(R11), Z21
+	VBROADCASTSS 20(R11), Z22
+	VBROADCASTSS 20(R11), Z23
+	JMP          avx512_started_54
 
-avx512_unbiased_42:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_43
-	MOVQ      R8, R10
-	VMOVUPS   (R10), Z0
-	VMOVUPS   64(R10), Z1
-	VMOVUPS   128(R10), Z2
-	VMOVUPS.Z 192(R10), K1, Z3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z4
-	VMOVUPS   64(R10), Z5
-	VMOVUPS   128(R10), Z6
-	VMOVUPS.Z 192(R10), K1, Z7
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z8
-	VMOVUPS   64(R10), Z9
-	VMOVUPS   128(R10), Z10
-	VMOVUPS.Z 192(R10), K1, Z11
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z12
-	VMOVUPS   64(R10), Z13
-	VMOVUPS   128(R10), Z14
-	VMOVUPS.Z 192(R10), K1, Z15
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z16
-	VMOVUPS   64(R10), Z17
-	VMOVUPS   128(R10), Z18
-	VMOVUPS.Z 192(R10), K1, Z19
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z20
-	VMOVUPS   64(R10), Z21
-	VMOVUPS   128(R10), Z22
-	VMOVUPS.Z 192(R10), K1, Z23
-	JMP       avx512_started_44
+avx512_unbiased_52:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_53
+	MOVQ      R8, R11
+	VMOVUPS   (R11), Z0
+	VMOVUPS   64(R11), Z1
+	VMOVUPS   128(R11), Z2
+	VMOVUPS.Z 192(R11), K1, Z3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z4
+	VMOVUPS   64(R11), Z5
+	VMOVUPS   128(R11), Z6
+	VMOVUPS.Z 192(R11), K1, Z7
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z8
+	VMOVUPS   64(R11), Z9
+	VMOVUPS   128(R11), Z10
+	VMOVUPS.Z 192(R11), K1, Z11
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z12
+	VMOVUPS   64(R11), Z13
+	VMOVUPS   128(R11), Z14
+	VMOVUPS.Z 192(R11), K1, Z15
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z16
+	VMOVUPS   64(R11), Z17
+	VMOVUPS   128(R11), Z18
+	VMOVUPS.Z 192(R11), K1, Z19
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z20
+	VMOVUPS   64(R11), Z21
+	VMOVUPS   128(R11), Z22
+	VMOVUPS.Z 192(R11), K1, Z23
+	JMP       avx512_started_54
 
-avx512_fresh_43:
+avx512_fresh_53:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3198,53 +3880,53 @@ avx512_fresh_43:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_44:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_54:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_45:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS.Z    192(R12), K1, Z27
-	VBROADCASTSS (R10), Z28
+avx512_depth_56:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS.Z    192(R13), K1, Z27
+	VBROADCASTSS (R11), Z28
 	VFMADD231PS  Z24, Z28, Z0
 	VFMADD231PS  Z25, Z28, Z1
 	VFMADD231PS  Z26, Z28, Z2
 	VFMADD231PS  Z27, Z28, Z3
-	VBROADCASTSS (R10)(DX*1), Z28
+	VBROADCASTSS (R11)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z4
 	VFMADD231PS  Z25, Z28, Z5
 	VFMADD231PS  Z26, Z28, Z6
 	VFMADD231PS  Z27, Z28, Z7
-	VBROADCASTSS (R10)(DX*2), Z28
+	VBROADCASTSS (R11)(DX*2), Z28
 	VFMADD231PS  Z24, Z28, Z8
 	VFMADD231PS  Z25, Z28, Z9
 	VFMADD231PS  Z26, Z28, Z10
 	VFMADD231PS  Z27, Z28, Z11
-	VBROADCASTSS (R10)(CX*1), Z28
+	VBROADCASTSS (R11)(CX*1), Z28
 	VFMADD231PS  Z24, Z28, Z12
 	VFMADD231PS  Z25, Z28, Z13
 	VFMADD231PS  Z26, Z28, Z14
 	VFMADD231PS  Z27, Z28, Z15
-	VBROADCASTSS (R11), Z28
+	VBROADCASTSS (R12), Z28
 	VFMADD231PS  Z24, Z28, Z16
 	VFMADD231PS  Z25, Z28, Z17
 	VFMADD231PS  Z26, Z28, Z18
 	VFMADD231PS  Z27, Z28, Z19
-	VBROADCASTSS (R11)(DX*1), Z28
+	VBROADCASTSS (R12)(DX*1), Z28
 	VFMADD231PS  Z24, Z28, Z20
 	VFMADD231PS  Z25, Z28, Z21
 	VFMADD231PS  Z26, Z28, Z22
 	VFMADD231PS  Z27, Z28, Z23
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_45
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_56
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3275,48 +3957,48 @@ avx512_depth_45:
 	VMOVUPS      Z22, 128(R8)
 	VMOVUPS      Z23, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x06, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_39
-	JMP          avx512_panel_done_40
+	JNZ          avx512_tile_49
+	JMP          avx512_panel_done_50
 
-avx512_shorter_41:
+avx512_shorter_51:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_46
+	JLT  avx512_shorter_57
 
 	// Tile of 5 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_47
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	VBROADCASTSS 12(R10), Z12
-	VBROADCASTSS 12(R10), Z13
-	VBROADCASTSS 12(R10), Z14
-	VBROADCASTSS 12(R10), Z15
-	VBROADCASTSS 16(R10), Z16
-	VBROADCASTSS 16(R10), Z17
-	VBROADCASTSS 16(R10), Z18
-	VBROADCASTSS 16(R10), Z19
-	JMP          avx512_started_49
+	JEQ          avx512_unbiased_58
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	VBROADCASTSS 12(R11), Z12
+	VBROADCASTSS 12(R11), Z13
+	VBROADCASTSS 12(R11), Z14
+	VBROADCASTSS 12(R11), Z15
+	VBROADCASTSS 16(R11), Z16
+	VBROADCASTSS 16(R11), Z17
+	VBROADCASTSS 16(R11), Z18
+	VBROADCASTSS 16(R11), Z19
+	JMP          avx512_started_60
 
-avx512_unbiased_47:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_48
+avx512_unbiased_58:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_59
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -3342,9 +4024,9 @@ avx512_unbiased_47:
 	VMOVUPS   64(R9), Z17
 	VMOVUPS   128(R9), Z18
 	VMOVUPS.Z 192(R9), K1, Z19
-	JMP       avx512_started_49
+	JMP       avx512_started_60
 
-avx512_fresh_48:
+avx512_fresh_59:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3366,18 +4048,18 @@ avx512_fresh_48:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_49:
+avx512_started_60:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_50:
-	VMOVUPS      (R10), Z20
-	VMOVUPS      64(R10), Z21
-	VMOVUPS      128(R10), Z22
-	VMOVUPS.Z    192(R10), K1, Z23
+avx512_depth_62:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS.Z    192(R11), K1, Z23
 	VBROADCASTSS (R9), Z24
 	VFMADD231PS  Z20, Z24, Z0
 	VFMADD231PS  Z21, Z24, Z1
@@ -3405,9 +4087,9 @@ avx512_depth_50:
 	VFMADD231PS  Z23, Z24, Z19
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_50
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_62
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3433,40 +4115,40 @@ avx512_depth_50:
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_46:
+avx512_shorter_57:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_51
+	JLT  avx512_shorter_63
 
 	// Tile of 4 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_52
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	VBROADCASTSS 12(R10), Z12
-	VBROADCASTSS 12(R10), Z13
-	VBROADCASTSS 12(R10), Z14
-	VBROADCASTSS 12(R10), Z15
-	JMP          avx512_started_54
+	JEQ          avx512_unbiased_64
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	VBROADCASTSS 12(R11), Z12
+	VBROADCASTSS 12(R11), Z13
+	VBROADCASTSS 12(R11), Z14
+	VBROADCASTSS 12(R11), Z15
+	JMP          avx512_started_66
 
-avx512_unbiased_52:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_53
+avx512_unbiased_64:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_65
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -3487,9 +4169,9 @@ avx512_unbiased_52:
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	JMP       avx512_started_54
+	JMP       avx512_started_66
 
-avx512_fresh_53:
+avx512_fresh_65:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3507,12 +4189,12 @@ avx512_fresh_53:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_54:
+avx512_started_66:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_55:
+avx512_depth_68:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -3539,8 +4221,8 @@ avx512_depth_55:
 	VFMADD231PS  Z19, Z20, Z15
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_55
+	DECQ         R11
+	JNZ          avx512_depth_68
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3561,36 +4243,36 @@ avx512_depth_55:
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_51:
+avx512_shorter_63:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_56
+	JLT  avx512_shorter_69
 
 	// Tile of 3 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_57
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 8(R10), Z9
-	VBROADCASTSS 8(R10), Z10
-	VBROADCASTSS 8(R10), Z11
-	JMP          avx512_started_59
+	JEQ          avx512_unbiased_70
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 8(R11), Z9
+	VBROADCASTSS 8(R11), Z10
+	VBROADCASTSS 8(R11), Z11
+	JMP          avx512_started_72
 
-avx512_unbiased_57:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_58
+avx512_unbiased_70:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_71
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -3606,9 +4288,9 @@ avx512_unbiased_57:
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	JMP       avx512_started_59
+	JMP       avx512_started_72
 
-avx512_fresh_58:
+avx512_fresh_71:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3622,12 +4304,12 @@ avx512_fresh_58:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_59:
+avx512_started_72:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_60:
+avx512_depth_74:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -3649,8 +4331,8 @@ avx512_depth_60:
 	VFMADD231PS  Z15, Z16, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_60
+	DECQ         R11
+	JNZ          avx512_depth_74
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3666,32 +4348,32 @@ avx512_depth_60:
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_56:
+avx512_shorter_69:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_61
+	JLT  avx512_shorter_75
 
 	// Tile of 2 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_62
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 4(R10), Z6
-	VBROADCASTSS 4(R10), Z7
-	JMP          avx512_started_64
+	JEQ          avx512_unbiased_76
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 4(R11), Z6
+	VBROADCASTSS 4(R11), Z7
+	JMP          avx512_started_78
 
-avx512_unbiased_62:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_63
+avx512_unbiased_76:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_77
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -3702,9 +4384,9 @@ avx512_unbiased_62:
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	JMP       avx512_started_64
+	JMP       avx512_started_78
 
-avx512_fresh_63:
+avx512_fresh_77:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3714,12 +4396,12 @@ avx512_fresh_63:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_64:
+avx512_started_78:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_65:
+avx512_depth_80:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -3736,8 +4418,8 @@ avx512_depth_65:
 	VFMADD231PS  Z11, Z12, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_65
+	DECQ         R11
+	JNZ          avx512_depth_80
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -3748,47 +4430,47 @@ avx512_depth_65:
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_61:
+avx512_shorter_75:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_66
+	JLT  avx512_shorter_81
 
 	// Tile of 1 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_67
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS (R10), Z3
-	JMP          avx512_started_69
+	JEQ          avx512_unbiased_82
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS (R11), Z3
+	JMP          avx512_started_84
 
-avx512_unbiased_67:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_68
+avx512_unbiased_82:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_83
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	JMP       avx512_started_69
+	JMP       avx512_started_84
 
-avx512_fresh_68:
+avx512_fresh_83:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_69:
+avx512_started_84:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_70:
+avx512_depth_86:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -3800,103 +4482,103 @@ avx512_depth_70:
 	VFMADD231PS  Z7, Z8, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_70
+	DECQ         R11
+	JNZ          avx512_depth_86
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_66:
-avx512_panel_done_40:
+avx512_shorter_81:
+avx512_panel_done_50:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_37:
+avx512_narrower_47:
 	CMPQ DI, $0x000000c0
-	JLT  avx512_narrower_71
+	JLT  avx512_narrower_87
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_73:
+avx512_tile_89:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_75
+	JLT  avx512_shorter_91
 
 	// Tile of 8 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_76
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	VBROADCASTSS 20(R10), Z15
-	VBROADCASTSS 20(R10), Z16
-	VBROADCASTSS 20(R10), Z17
-	VBROADCASTSS 24(R10), Z18
-	VBROADCASTSS 24(R10), Z19
-	VBROADCASTSS 24(R10), Z20
-	VBROADCASTSS 28(R10), Z21
-	VBROADCASTSS 28(R10), Z22
-	VBROADCASTSS 28(R10), Z23
-	JMP          avx512_started_78
+	JEQ          avx512_unbiased_92
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	VBROADCASTSS 20(R11), Z15
+	VBROADCASTSS 20(R11), Z16
+	VBROADCASTSS 20(R11), Z17
+	VBROADCASTSS 24(R11), Z18
+	VBROADCASTSS 24(R11), Z19
+	VBROADCASTSS 24(R11), Z20
+	VBROADCASTSS 28(R11), Z21
+	VBROADCASTSS 28(R11), Z22
+	VBROADCASTSS 28(R11), Z23
+	JMP          avx512_started_94
 
-avx512_unbiased_76:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_77
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z3
-	VMOVUPS 64(R10), Z4
-	VMOVUPS 128(R10), Z5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z6
-	VMOVUPS 64(R10), Z7
-	VMOVUPS 128(R10), Z8
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z12
-	VMOVUPS 64(R10), Z13
-	VMOVUPS 128(R10), Z14
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z15
-	VMOVUPS 64(R10), Z16
-	VMOVUPS 128(R10), Z17
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z18
-	VMOVUPS 64(R10), Z19
-	VMOVUPS 128(R10), Z20
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z21
-	VMOVUPS 64(R10), Z22
-	VMOVUPS 128(R10), Z23
-	JMP     avx512_started_78
+avx512_unbiased_92:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_93
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z3
+	VMOVUPS 64(R11), Z4
+	VMOVUPS 128(R11), Z5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z6
+	VMOVUPS 64(R11), Z7
+	VMOVUPS 128(R11), Z8
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z9
+	VMOVUPS 64(R11), Z10
+	VMOVUPS 128(R11), Z11
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z12
+	VMOVUPS 64(R11), Z13
+	VMOVUPS 128(R11), Z14
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z15
+	VMOVUPS 64(R11), Z16
+	VMOVUPS 128(R11), Z17
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z18
+	VMOVUPS 64(R11), Z19
+	VMOVUPS 128(R11), Z20
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z21
+	VMOVUPS 64(R11), Z22
+	VMOVUPS 128(R11), Z23
+	JMP     avx512_started_94
 
-avx512_fresh_77:
+avx512_fresh_93:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -3922,129 +4604,449 @@ avx512_fresh_77:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_78:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_94:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_97
+	CMPQ BX, $0x04
+	JNE  avx512_transposed_96
 
-avx512_depth_79:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VBROADCASTSS (R10), Z27
+avx512_four_terms_98:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSS (R11), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS (R10)(DX*1), Z27
+	VBROADCASTSS (R11)(DX*1), Z27
 	VFMADD231PS  Z24, Z27, Z3
 	VFMADD231PS  Z25, Z27, Z4
 	VFMADD231PS  Z26, Z27, Z5
-	VBROADCASTSS (R10)(DX*2), Z27
+	VBROADCASTSS (R11)(DX*2), Z27
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS (R10)(CX*1), Z27
+	VBROADCASTSS (R11)(CX*1), Z27
 	VFMADD231PS  Z24, Z27, Z9
 	VFMADD231PS  Z25, Z27, Z10
 	VFMADD231PS  Z26, Z27, Z11
-	VBROADCASTSS (R11), Z27
+	VBROADCASTSS (R12), Z27
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS (R11)(DX*1), Z27
+	VBROADCASTSS (R12)(DX*1), Z27
 	VFMADD231PS  Z24, Z27, Z15
 	VFMADD231PS  Z25, Z27, Z16
 	VFMADD231PS  Z26, Z27, Z17
-	VBROADCASTSS (R11)(DX*2), Z27
+	VBROADCASTSS (R12)(DX*2), Z27
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS (R11)(CX*1), Z27
+	VBROADCASTSS (R12)(CX*1), Z27
 	VFMADD231PS  Z24, Z27, Z21
 	VFMADD231PS  Z25, Z27, Z22
 	VFMADD231PS  Z26, Z27, Z23
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_79
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z1, 64(R8)
-	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z4, 64(R8)
-	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z6, (R8)
-	VMOVUPS      Z7, 64(R8)
-	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z9, (R8)
-	VMOVUPS      Z10, 64(R8)
-	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z12, (R8)
-	VMOVUPS      Z13, 64(R8)
-	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z15, (R8)
-	VMOVUPS      Z16, 64(R8)
-	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z18, (R8)
-	VMOVUPS      Z19, 64(R8)
-	VMOVUPS      Z20, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z21, (R8)
-	VMOVUPS      Z22, 64(R8)
-	VMOVUPS      Z23, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx512_tile_73
-	JMP          avx512_panel_done_74
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VBROADCASTSS 4(R11), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(R11)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 4(R11)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 4(R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 4(R12), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 4(R12)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 4(R12)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 4(R12)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VBROADCASTSS 8(R11), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 8(R11)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 8(R11)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 8(R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 8(R12), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 8(R12)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 8(R12)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 8(R12)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VBROADCASTSS 12(R11), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 12(R11)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 12(R11)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 12(R12), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 12(R12)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 12(R12)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 12(R12)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   192(R10)
+	ADDQ         $0x10, R11
+	ADDQ         $0x10, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_98
+	JMP          avx512_four_terms_done_97
 
-avx512_shorter_75:
+avx512_transposed_96:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_99:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSS (R11), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(R11), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 8(R11), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(R11), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 16(R11), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 20(R11), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 24(R11), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 28(R11), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VBROADCASTSS (R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 8(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 16(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 20(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 24(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 28(R11)(BX*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VBROADCASTSS (R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 8(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 16(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 20(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 24(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 28(R11)(BX*2), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VBROADCASTSS (R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS 4(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS 8(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS 12(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS 16(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS 20(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS 24(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS 28(R11)(R12*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_99
+	LEAQ         16(R11), R12
+
+avx512_four_terms_done_97:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_95
+
+avx512_depth_100:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSS (R11), Z27
+	VFMADD231PS  Z24, Z27, Z0
+	VFMADD231PS  Z25, Z27, Z1
+	VFMADD231PS  Z26, Z27, Z2
+	VBROADCASTSS (R11)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z3
+	VFMADD231PS  Z25, Z27, Z4
+	VFMADD231PS  Z26, Z27, Z5
+	VBROADCASTSS (R11)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z6
+	VFMADD231PS  Z25, Z27, Z7
+	VFMADD231PS  Z26, Z27, Z8
+	VBROADCASTSS (R11)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z9
+	VFMADD231PS  Z25, Z27, Z10
+	VFMADD231PS  Z26, Z27, Z11
+	VBROADCASTSS (R12), Z27
+	VFMADD231PS  Z24, Z27, Z12
+	VFMADD231PS  Z25, Z27, Z13
+	VFMADD231PS  Z26, Z27, Z14
+	VBROADCASTSS (R12)(DX*1), Z27
+	VFMADD231PS  Z24, Z27, Z15
+	VFMADD231PS  Z25, Z27, Z16
+	VFMADD231PS  Z26, Z27, Z17
+	VBROADCASTSS (R12)(DX*2), Z27
+	VFMADD231PS  Z24, Z27, Z18
+	VFMADD231PS  Z25, Z27, Z19
+	VFMADD231PS  Z26, Z27, Z20
+	VBROADCASTSS (R12)(CX*1), Z27
+	VFMADD231PS  Z24, Z27, Z21
+	VFMADD231PS  Z25, Z27, Z22
+	VFMADD231PS  Z26, Z27, Z23
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_100
+
+avx512_summed_95:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z8, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z15, (R8)
+	VMOVUPS Z16, 64(R8)
+	VMOVUPS Z17, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z18, (R8)
+	VMOVUPS Z19, 64(R8)
+	VMOVUPS Z20, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z21, (R8)
+	VMOVUPS Z22, 64(R8)
+	VMOVUPS Z23, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx512_tile_89
+	JMP     avx512_panel_done_90
+
+avx512_shorter_91:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_80
+	JLT  avx512_shorter_101
 
 	// Tile of 7 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_81
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	VBROADCASTSS 20(R10), Z15
-	VBROADCASTSS 20(R10), Z16
-	VBROADCASTSS 20(R10), Z17
-	VBROADCASTSS 24(R10), Z18
-	VBROADCASTSS 24(R10), Z19
-	VBROADCASTSS 24(R10), Z20
-	JMP          avx512_started_83
+	JEQ          avx512_unbiased_102
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	VBROADCASTSS 20(R11), Z15
+	VBROADCASTSS 20(R11), Z16
+	VBROADCASTSS 20(R11), Z17
+	VBROADCASTSS 24(R11), Z18
+	VBROADCASTSS 24(R11), Z19
+	VBROADCASTSS 24(R11), Z20
+	JMP          avx512_started_104
 
-avx512_unbiased_81:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_82
+avx512_unbiased_102:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_103
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4073,9 +5075,9 @@ avx512_unbiased_81:
 	VMOVUPS (R9), Z18
 	VMOVUPS 64(R9), Z19
 	VMOVUPS 128(R9), Z20
-	JMP     avx512_started_83
+	JMP     avx512_started_104
 
-avx512_fresh_82:
+avx512_fresh_103:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4098,17 +5100,17 @@ avx512_fresh_82:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_83:
+avx512_started_104:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_84:
-	VMOVUPS      (R10), Z21
-	VMOVUPS      64(R10), Z22
-	VMOVUPS      128(R10), Z23
+avx512_depth_106:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
 	VBROADCASTSS (R9), Z24
 	VFMADD231PS  Z21, Z24, Z0
 	VFMADD231PS  Z22, Z24, Z1
@@ -4139,9 +5141,9 @@ avx512_depth_84:
 	VFMADD231PS  Z23, Z24, Z20
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_84
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_106
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -4170,42 +5172,42 @@ avx512_depth_84:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_80:
+avx512_shorter_101:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_85
+	JLT  avx512_shorter_107
 
 	// Tile of 6 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_86
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	VBROADCASTSS 20(R10), Z15
-	VBROADCASTSS 20(R10), Z16
-	VBROADCASTSS 20(R10), Z17
-	JMP          avx512_started_88
+	JEQ          avx512_unbiased_108
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	VBROADCASTSS 20(R11), Z15
+	VBROADCASTSS 20(R11), Z16
+	VBROADCASTSS 20(R11), Z17
+	JMP          avx512_started_110
 
-avx512_unbiased_86:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_87
+avx512_unbiased_108:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_109
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4230,9 +5232,9 @@ avx512_unbiased_86:
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	JMP     avx512_started_88
+	JMP     avx512_started_110
 
-avx512_fresh_87:
+avx512_fresh_109:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4252,17 +5254,17 @@ avx512_fresh_87:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_88:
+avx512_started_110:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_89:
-	VMOVUPS      (R10), Z18
-	VMOVUPS      64(R10), Z19
-	VMOVUPS      128(R10), Z20
+avx512_depth_112:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
 	VBROADCASTSS (R9), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -4289,9 +5291,9 @@ avx512_depth_89:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_89
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_112
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -4316,39 +5318,39 @@ avx512_depth_89:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_85:
+avx512_shorter_107:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_90
+	JLT  avx512_shorter_113
 
 	// Tile of 5 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_91
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	JMP          avx512_started_93
+	JEQ          avx512_unbiased_114
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	JMP          avx512_started_116
 
-avx512_unbiased_91:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_92
+avx512_unbiased_114:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_115
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4369,9 +5371,9 @@ avx512_unbiased_91:
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	JMP     avx512_started_93
+	JMP     avx512_started_116
 
-avx512_fresh_92:
+avx512_fresh_115:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4388,17 +5390,17 @@ avx512_fresh_92:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_93:
+avx512_started_116:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_94:
-	VMOVUPS      (R10), Z15
-	VMOVUPS      64(R10), Z16
-	VMOVUPS      128(R10), Z17
+avx512_depth_118:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
 	VBROADCASTSS (R9), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
@@ -4421,9 +5423,9 @@ avx512_depth_94:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_94
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_118
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -4444,36 +5446,36 @@ avx512_depth_94:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_90:
+avx512_shorter_113:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_95
+	JLT  avx512_shorter_119
 
 	// Tile of 4 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_96
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	JMP          avx512_started_98
+	JEQ          avx512_unbiased_120
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	JMP          avx512_started_122
 
-avx512_unbiased_96:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_97
+avx512_unbiased_120:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_121
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4490,9 +5492,9 @@ avx512_unbiased_96:
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	JMP     avx512_started_98
+	JMP     avx512_started_122
 
-avx512_fresh_97:
+avx512_fresh_121:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4506,12 +5508,12 @@ avx512_fresh_97:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_98:
+avx512_started_122:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_99:
+avx512_depth_124:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -4533,8 +5535,8 @@ avx512_depth_99:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_99
+	DECQ         R11
+	JNZ          avx512_depth_124
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -4551,33 +5553,33 @@ avx512_depth_99:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_95:
+avx512_shorter_119:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_100
+	JLT  avx512_shorter_125
 
 	// Tile of 3 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_101
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	JMP          avx512_started_103
+	JEQ          avx512_unbiased_126
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	JMP          avx512_started_128
 
-avx512_unbiased_101:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_102
+avx512_unbiased_126:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_127
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4590,9 +5592,9 @@ avx512_unbiased_101:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	JMP     avx512_started_103
+	JMP     avx512_started_128
 
-avx512_fresh_102:
+avx512_fresh_127:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4603,12 +5605,12 @@ avx512_fresh_102:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_103:
+avx512_started_128:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_104:
+avx512_depth_130:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS      128(R9), Z11
@@ -4626,8 +5628,8 @@ avx512_depth_104:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_104
+	DECQ         R11
+	JNZ          avx512_depth_130
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -4640,30 +5642,30 @@ avx512_depth_104:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_100:
+avx512_shorter_125:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_105
+	JLT  avx512_shorter_131
 
 	// Tile of 2 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_106
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	JMP          avx512_started_108
+	JEQ          avx512_unbiased_132
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	JMP          avx512_started_134
 
-avx512_unbiased_106:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_107
+avx512_unbiased_132:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_133
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -4672,9 +5674,9 @@ avx512_unbiased_106:
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	JMP     avx512_started_108
+	JMP     avx512_started_134
 
-avx512_fresh_107:
+avx512_fresh_133:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4682,12 +5684,12 @@ avx512_fresh_107:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_108:
+avx512_started_134:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_109:
+avx512_depth_136:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
@@ -4701,8 +5703,8 @@ avx512_depth_109:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_109
+	DECQ         R11
+	JNZ          avx512_depth_136
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -4711,44 +5713,44 @@ avx512_depth_109:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_105:
+avx512_shorter_131:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_110
+	JLT  avx512_shorter_137
 
 	// Tile of 1 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_111
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	JMP          avx512_started_113
+	JEQ          avx512_unbiased_138
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	JMP          avx512_started_140
 
-avx512_unbiased_111:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_112
+avx512_unbiased_138:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_139
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	JMP     avx512_started_113
+	JMP     avx512_started_140
 
-avx512_fresh_112:
+avx512_fresh_139:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_113:
+avx512_started_140:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_114:
+avx512_depth_142:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS      128(R9), Z5
@@ -4758,22 +5760,22 @@ avx512_depth_114:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_114
+	DECQ         R11
+	JNZ          avx512_depth_142
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_110:
-avx512_panel_done_74:
+avx512_shorter_137:
+avx512_panel_done_90:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_71:
+avx512_narrower_87:
 	CMPQ  DI, $0x00000080
-	JLE   avx512_narrower_115
+	JLE   avx512_narrower_143
 	SUBQ  $0x00000080, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -4785,81 +5787,81 @@ avx512_narrower_71:
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_117:
+avx512_tile_145:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_119
+	JLT  avx512_shorter_147
 
 	// Tile of 8 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_120
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	VBROADCASTSS 20(R10), Z15
-	VBROADCASTSS 20(R10), Z16
-	VBROADCASTSS 20(R10), Z17
-	VBROADCASTSS 24(R10), Z18
-	VBROADCASTSS 24(R10), Z19
-	VBROADCASTSS 24(R10), Z20
-	VBROADCASTSS 28(R10), Z21
-	VBROADCASTSS 28(R10), Z22
-	VBROADCASTSS 28(R10), Z23
-	JMP          avx512_started_122
+	JEQ          avx512_unbiased_148
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	VBROADCASTSS 20(R11), Z15
+	VBROADCASTSS 20(R11), Z16
+	VBROADCASTSS 20(R11), Z17
+	VBROADCASTSS 24(R11), Z18
+	VBROADCASTSS 24(R11), Z19
+	VBROADCASTSS 24(R11), Z20
+	VBROADCASTSS 28(R11), Z21
+	VBROADCASTSS 28(R11), Z22
+	VBROADCASTSS 28(R11), Z23
+	JMP          avx512_started_150
 
-avx512_unbiased_120:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_121
-	MOVQ      R8, R10
-	VMOVUPS   (R10), Z0
-	VMOVUPS   64(R10), Z1
-	VMOVUPS.Z 128(R10), K1, Z2
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMOVUPS.Z 128(R10), K1, Z5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z6
-	VMOVUPS   64(R10), Z7
-	VMOVUPS.Z 128(R10), K1, Z8
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z9
-	VMOVUPS   64(R10), Z10
-	VMOVUPS.Z 128(R10), K1, Z11
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z12
-	VMOVUPS   64(R10), Z13
-	VMOVUPS.Z 128(R10), K1, Z14
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z15
-	VMOVUPS   64(R10), Z16
-	VMOVUPS.Z 128(R10), K1, Z17
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z18
-	VMOVUPS   64(R10), Z19
-	VMOVUPS.Z 128(R10), K1, Z20
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z21
-	VMOVUPS   64(R10), Z22
-	VMOVUPS.Z 128(R10), K1, Z23
-	JMP       avx512_started_122
+avx512_unbiased_148:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_149
+	MOVQ      R8, R11
+	VMOVUPS   (R11), Z0
+	VMOVUPS   64(R11), Z1
+	VMOVUPS.Z 128(R11), K1, Z2
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z3
+	VMOVUPS   64(R11), Z4
+	VMOVUPS.Z 128(R11), K1, Z5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z6
+	VMOVUPS   64(R11), Z7
+	VMOVUPS.Z 128(R11), K1, Z8
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z9
+	VMOVUPS   64(R11), Z10
+	VMOVUPS.Z 128(R11), K1, Z11
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z12
+	VMOVUPS   64(R11), Z13
+	VMOVUPS.Z 128(R11), K1, Z14
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z15
+	VMOVUPS   64(R11), Z16
+	VMOVUPS.Z 128(R11), K1, Z17
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z18
+	VMOVUPS   64(R11), Z19
+	VMOVUPS.Z 128(R11), K1, Z20
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z21
+	VMOVUPS   64(R11), Z22
+	VMOVUPS.Z 128(R11), K1, Z23
+	JMP       avx512_started_150
 
-avx512_fresh_121:
+avx512_fresh_149:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -4885,54 +5887,54 @@ avx512_fresh_121:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_122:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_150:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_123:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS.Z    128(R12), K1, Z26
-	VBROADCASTSS (R10), Z27
+avx512_depth_152:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS.Z    128(R13), K1, Z26
+	VBROADCASTSS (R11), Z27
 	VFMADD231PS  Z24, Z27, Z0
 	VFMADD231PS  Z25, Z27, Z1
 	VFMADD231PS  Z26, Z27, Z2
-	VBROADCASTSS (R10)(DX*1), Z27
+	VBROADCASTSS (R11)(DX*1), Z27
 	VFMADD231PS  Z24, Z27, Z3
 	VFMADD231PS  Z25, Z27, Z4
 	VFMADD231PS  Z26, Z27, Z5
-	VBROADCASTSS (R10)(DX*2), Z27
+	VBROADCASTSS (R11)(DX*2), Z27
 	VFMADD231PS  Z24, Z27, Z6
 	VFMADD231PS  Z25, Z27, Z7
 	VFMADD231PS  Z26, Z27, Z8
-	VBROADCASTSS (R10)(CX*1), Z27
+	VBROADCASTSS (R11)(CX*1), Z27
 	VFMADD231PS  Z24, Z27, Z9
 	VFMADD231PS  Z25, Z27, Z10
 	VFMADD231PS  Z26, Z27, Z11
-	VBROADCASTSS (R11), Z27
+	VBROADCASTSS (R12), Z27
 	VFMADD231PS  Z24, Z27, Z12
 	VFMADD231PS  Z25, Z27, Z13
 	VFMADD231PS  Z26, Z27, Z14
-	VBROADCASTSS (R11)(DX*1), Z27
+	VBROADCASTSS (R12)(DX*1), Z27
 	VFMADD231PS  Z24, Z27, Z15
 	VFMADD231PS  Z25, Z27, Z16
 	VFMADD231PS  Z26, Z27, Z17
-	VBROADCASTSS (R11)(DX*2), Z27
+	VBROADCASTSS (R12)(DX*2), Z27
 	VFMADD231PS  Z24, Z27, Z18
 	VFMADD231PS  Z25, Z27, Z19
 	VFMADD231PS  Z26, Z27, Z20
-	VBROADCASTSS (R11)(CX*1), Z27
+	VBROADCASTSS (R12)(CX*1), Z27
 	VFMADD231PS  Z24, Z27, Z21
 	VFMADD231PS  Z25, Z27, Z22
 	VFMADD231PS  Z26, Z27, Z23
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_123
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_152
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -4965,49 +5967,49 @@ avx512_depth_123:
 	VMOVUPS      Z22, 64(R8)
 	VMOVUPS      Z23, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_117
-	JMP          avx512_panel_done_118
+	JNZ          avx512_tile_145
+	JMP          avx512_panel_done_146
 
-avx512_shorter_119:
+avx512_shorter_147:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_124
+	JLT  avx512_shorter_153
 
 	// Tile of 7 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_125
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	VBROADCASTSS 20(R10), Z15
-	VBROADCASTSS 20(R10), Z16
-	VBROADCASTSS 20(R10), Z17
-	VBROADCASTSS 24(R10), Z18
-	VBROADCASTSS 24(R10), Z19
-	VBROADCASTSS 24(R10), Z20
-	JMP          avx512_started_127
+	JEQ          avx512_unbiased_154
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	VBROADCASTSS 20(R11), Z15
+	VBROADCASTSS 20(R11), Z16
+	VBROADCASTSS 20(R11), Z17
+	VBROADCASTSS 24(R11), Z18
+	VBROADCASTSS 24(R11), Z19
+	VBROADCASTSS 24(R11), Z20
+	JMP          avx512_started_156
 
-avx512_unbiased_125:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_126
+avx512_unbiased_154:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_155
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -5036,9 +6038,9 @@ avx512_unbiased_125:
 	VMOVUPS   (R9), Z18
 	VMOVUPS   64(R9), Z19
 	VMOVUPS.Z 128(R9), K1, Z20
-	JMP       avx512_started_127
+	JMP       avx512_started_156
 
-avx512_fresh_126:
+avx512_fresh_155:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5061,17 +6063,17 @@ avx512_fresh_126:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_127:
+avx512_started_156:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_128:
-	VMOVUPS      (R10), Z21
-	VMOVUPS      64(R10), Z22
-	VMOVUPS.Z    128(R10), K1, Z23
+avx512_depth_158:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS.Z    128(R11), K1, Z23
 	VBROADCASTSS (R9), Z24
 	VFMADD231PS  Z21, Z24, Z0
 	VFMADD231PS  Z22, Z24, Z1
@@ -5102,9 +6104,9 @@ avx512_depth_128:
 	VFMADD231PS  Z23, Z24, Z20
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_128
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_158
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -5133,42 +6135,42 @@ avx512_depth_128:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_124:
+avx512_shorter_153:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_129
+	JLT  avx512_shorter_159
 
 	// Tile of 6 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_130
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	VBROADCASTSS 20(R10), Z15
-	VBROADCASTSS 20(R10), Z16
-	VBROADCASTSS 20(R10), Z17
-	JMP          avx512_started_132
+	JEQ          avx512_unbiased_160
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	VBROADCASTSS 20(R11), Z15
+	VBROADCASTSS 20(R11), Z16
+	VBROADCASTSS 20(R11), Z17
+	JMP          avx512_started_162
 
-avx512_unbiased_130:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_131
+avx512_unbiased_160:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_161
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -5193,9 +6195,9 @@ avx512_unbiased_130:
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	JMP       avx512_started_132
+	JMP       avx512_started_162
 
-avx512_fresh_131:
+avx512_fresh_161:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5215,17 +6217,17 @@ avx512_fresh_131:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_132:
+avx512_started_162:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_133:
-	VMOVUPS      (R10), Z18
-	VMOVUPS      64(R10), Z19
-	VMOVUPS.Z    128(R10), K1, Z20
+avx512_depth_164:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS.Z    128(R11), K1, Z20
 	VBROADCASTSS (R9), Z21
 	VFMADD231PS  Z18, Z21, Z0
 	VFMADD231PS  Z19, Z21, Z1
@@ -5252,9 +6254,9 @@ avx512_depth_133:
 	VFMADD231PS  Z20, Z21, Z17
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_133
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_164
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -5279,39 +6281,39 @@ avx512_depth_133:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_129:
+avx512_shorter_159:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_134
+	JLT  avx512_shorter_165
 
 	// Tile of 5 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_135
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	VBROADCASTSS 16(R10), Z12
-	VBROADCASTSS 16(R10), Z13
-	VBROADCASTSS 16(R10), Z14
-	JMP          avx512_started_137
+	JEQ          avx512_unbiased_166
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	VBROADCASTSS 16(R11), Z12
+	VBROADCASTSS 16(R11), Z13
+	VBROADCASTSS 16(R11), Z14
+	JMP          avx512_started_168
 
-avx512_unbiased_135:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_136
+avx512_unbiased_166:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_167
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -5332,9 +6334,9 @@ avx512_unbiased_135:
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	JMP       avx512_started_137
+	JMP       avx512_started_168
 
-avx512_fresh_136:
+avx512_fresh_167:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5351,17 +6353,17 @@ avx512_fresh_136:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_137:
+avx512_started_168:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_138:
-	VMOVUPS      (R10), Z15
-	VMOVUPS      64(R10), Z16
-	VMOVUPS.Z    128(R10), K1, Z17
+avx512_depth_170:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS.Z    128(R11), K1, Z17
 	VBROADCASTSS (R9), Z18
 	VFMADD231PS  Z15, Z18, Z0
 	VFMADD231PS  Z16, Z18, Z1
@@ -5384,9 +6386,9 @@ avx512_depth_138:
 	VFMADD231PS  Z17, Z18, Z14
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_138
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_170
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -5407,36 +6409,36 @@ avx512_depth_138:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_134:
+avx512_shorter_165:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_139
+	JLT  avx512_shorter_171
 
 	// Tile of 4 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_140
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	VBROADCASTSS 12(R10), Z9
-	VBROADCASTSS 12(R10), Z10
-	VBROADCASTSS 12(R10), Z11
-	JMP          avx512_started_142
+	JEQ          avx512_unbiased_172
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	VBROADCASTSS 12(R11), Z9
+	VBROADCASTSS 12(R11), Z10
+	VBROADCASTSS 12(R11), Z11
+	JMP          avx512_started_174
 
-avx512_unbiased_140:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_141
+avx512_unbiased_172:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_173
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -5453,9 +6455,9 @@ avx512_unbiased_140:
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	JMP       avx512_started_142
+	JMP       avx512_started_174
 
-avx512_fresh_141:
+avx512_fresh_173:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5469,12 +6471,12 @@ avx512_fresh_141:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_142:
+avx512_started_174:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_143:
+avx512_depth_176:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS.Z    128(R9), K1, Z14
@@ -5496,8 +6498,8 @@ avx512_depth_143:
 	VFMADD231PS  Z14, Z15, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_143
+	DECQ         R11
+	JNZ          avx512_depth_176
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -5514,33 +6516,33 @@ avx512_depth_143:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_139:
+avx512_shorter_171:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_144
+	JLT  avx512_shorter_177
 
 	// Tile of 3 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_145
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	VBROADCASTSS 8(R10), Z6
-	VBROADCASTSS 8(R10), Z7
-	VBROADCASTSS 8(R10), Z8
-	JMP          avx512_started_147
+	JEQ          avx512_unbiased_178
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	VBROADCASTSS 8(R11), Z6
+	VBROADCASTSS 8(R11), Z7
+	VBROADCASTSS 8(R11), Z8
+	JMP          avx512_started_180
 
-avx512_unbiased_145:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_146
+avx512_unbiased_178:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_179
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -5553,9 +6555,9 @@ avx512_unbiased_145:
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	JMP       avx512_started_147
+	JMP       avx512_started_180
 
-avx512_fresh_146:
+avx512_fresh_179:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5566,12 +6568,12 @@ avx512_fresh_146:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_147:
+avx512_started_180:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_148:
+avx512_depth_182:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS.Z    128(R9), K1, Z11
@@ -5589,8 +6591,8 @@ avx512_depth_148:
 	VFMADD231PS  Z11, Z12, Z8
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_148
+	DECQ         R11
+	JNZ          avx512_depth_182
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -5603,30 +6605,30 @@ avx512_depth_148:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_144:
+avx512_shorter_177:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_149
+	JLT  avx512_shorter_183
 
 	// Tile of 2 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_150
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 4(R10), Z4
-	VBROADCASTSS 4(R10), Z5
-	JMP          avx512_started_152
+	JEQ          avx512_unbiased_184
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 4(R11), Z4
+	VBROADCASTSS 4(R11), Z5
+	JMP          avx512_started_186
 
-avx512_unbiased_150:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_151
+avx512_unbiased_184:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_185
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -5635,9 +6637,9 @@ avx512_unbiased_150:
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	JMP       avx512_started_152
+	JMP       avx512_started_186
 
-avx512_fresh_151:
+avx512_fresh_185:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5645,12 +6647,12 @@ avx512_fresh_151:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_152:
+avx512_started_186:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_153:
+avx512_depth_188:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS.Z    128(R9), K1, Z8
@@ -5664,8 +6666,8 @@ avx512_depth_153:
 	VFMADD231PS  Z8, Z9, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_153
+	DECQ         R11
+	JNZ          avx512_depth_188
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -5674,44 +6676,44 @@ avx512_depth_153:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_149:
+avx512_shorter_183:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_154
+	JLT  avx512_shorter_189
 
 	// Tile of 1 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_155
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS (R10), Z2
-	JMP          avx512_started_157
+	JEQ          avx512_unbiased_190
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS (R11), Z2
+	JMP          avx512_started_192
 
-avx512_unbiased_155:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_156
+avx512_unbiased_190:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_191
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	JMP       avx512_started_157
+	JMP       avx512_started_192
 
-avx512_fresh_156:
+avx512_fresh_191:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_157:
+avx512_started_192:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_158:
+avx512_depth_194:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS.Z    128(R9), K1, Z5
@@ -5721,86 +6723,86 @@ avx512_depth_158:
 	VFMADD231PS  Z5, Z6, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_158
+	DECQ         R11
+	JNZ          avx512_depth_194
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_154:
-avx512_panel_done_118:
+avx512_shorter_189:
+avx512_panel_done_146:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_115:
+avx512_narrower_143:
 	CMPQ DI, $0x00000080
-	JLT  avx512_narrower_159
+	JLT  avx512_narrower_195
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_161:
+avx512_tile_197:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_163
+	JLT  avx512_shorter_199
 
 	// Tile of 8 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_164
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	VBROADCASTSS 20(R10), Z10
-	VBROADCASTSS 20(R10), Z11
-	VBROADCASTSS 24(R10), Z12
-	VBROADCASTSS 24(R10), Z13
-	VBROADCASTSS 28(R10), Z14
-	VBROADCASTSS 28(R10), Z15
-	JMP          avx512_started_166
+	JEQ          avx512_unbiased_200
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	VBROADCASTSS 20(R11), Z10
+	VBROADCASTSS 20(R11), Z11
+	VBROADCASTSS 24(R11), Z12
+	VBROADCASTSS 24(R11), Z13
+	VBROADCASTSS 28(R11), Z14
+	VBROADCASTSS 28(R11), Z15
+	JMP          avx512_started_202
 
-avx512_unbiased_164:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_165
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z2
-	VMOVUPS 64(R10), Z3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z4
-	VMOVUPS 64(R10), Z5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z6
-	VMOVUPS 64(R10), Z7
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z10
-	VMOVUPS 64(R10), Z11
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z12
-	VMOVUPS 64(R10), Z13
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z14
-	VMOVUPS 64(R10), Z15
-	JMP     avx512_started_166
+avx512_unbiased_200:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_201
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS 64(R11), Z5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z6
+	VMOVUPS 64(R11), Z7
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS 64(R11), Z9
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z10
+	VMOVUPS 64(R11), Z11
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z12
+	VMOVUPS 64(R11), Z13
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z14
+	VMOVUPS 64(R11), Z15
+	JMP     avx512_started_202
 
-avx512_fresh_165:
+avx512_fresh_201:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5818,105 +6820,353 @@ avx512_fresh_165:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_166:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_202:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_205
+	CMPQ BX, $0x04
+	JNE  avx512_transposed_204
 
-avx512_depth_167:
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	VBROADCASTSS (R10), Z18
+avx512_four_terms_206:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSS (R11), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
-	VBROADCASTSS (R10)(DX*1), Z18
+	VBROADCASTSS (R11)(DX*1), Z18
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS (R10)(DX*2), Z18
+	VBROADCASTSS (R11)(DX*2), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(CX*1), Z18
+	VBROADCASTSS (R11)(CX*1), Z18
 	VFMADD231PS  Z16, Z18, Z6
 	VFMADD231PS  Z17, Z18, Z7
-	VBROADCASTSS (R11), Z18
+	VBROADCASTSS (R12), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS (R11)(DX*1), Z18
+	VBROADCASTSS (R12)(DX*1), Z18
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R11)(DX*2), Z18
+	VBROADCASTSS (R12)(DX*2), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
-	VBROADCASTSS (R11)(CX*1), Z18
+	VBROADCASTSS (R12)(CX*1), Z18
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z15
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_167
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z2, (R8)
-	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z4, (R8)
-	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z6, (R8)
-	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z8, (R8)
-	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z10, (R8)
-	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z12, (R8)
-	VMOVUPS      Z13, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z14, (R8)
-	VMOVUPS      Z15, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx512_tile_161
-	JMP          avx512_panel_done_162
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z16
+	VMOVUPS      64(R13)(SI*1), Z17
+	VBROADCASTSS 4(R11), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 4(R11)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 4(R11)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 4(R11)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 4(R12), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 4(R12)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 4(R12)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 4(R12)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z16
+	VMOVUPS      64(R13)(SI*2), Z17
+	VBROADCASTSS 8(R11), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 8(R11)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 8(R11)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 8(R11)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 8(R12), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 8(R12)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 8(R12)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 8(R12)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z16
+	VMOVUPS      64(R13)(R15*1), Z17
+	VBROADCASTSS 12(R11), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 12(R11)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 12(R11)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(R11)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 12(R12), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 12(R12)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 12(R12)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 12(R12)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   192(R10)
+	ADDQ         $0x10, R11
+	ADDQ         $0x10, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_206
+	JMP          avx512_four_terms_done_205
 
-avx512_shorter_163:
+avx512_transposed_204:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_207:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSS (R11), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 4(R11), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 8(R11), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(R11), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 16(R11), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 20(R11), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 24(R11), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 28(R11), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z16
+	VMOVUPS      64(R13)(SI*1), Z17
+	VBROADCASTSS (R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 4(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 8(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 16(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 20(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 24(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 28(R11)(BX*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z16
+	VMOVUPS      64(R13)(SI*2), Z17
+	VBROADCASTSS (R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 4(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 8(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 16(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 20(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 24(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 28(R11)(BX*2), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z16
+	VMOVUPS      64(R13)(R15*1), Z17
+	VBROADCASTSS (R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS 4(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS 8(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS 12(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS 16(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS 20(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS 24(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS 28(R11)(R12*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_207
+	LEAQ         16(R11), R12
+
+avx512_four_terms_done_205:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_203
+
+avx512_depth_208:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSS (R11), Z18
+	VFMADD231PS  Z16, Z18, Z0
+	VFMADD231PS  Z17, Z18, Z1
+	VBROADCASTSS (R11)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z2
+	VFMADD231PS  Z17, Z18, Z3
+	VBROADCASTSS (R11)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z4
+	VFMADD231PS  Z17, Z18, Z5
+	VBROADCASTSS (R11)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z6
+	VFMADD231PS  Z17, Z18, Z7
+	VBROADCASTSS (R12), Z18
+	VFMADD231PS  Z16, Z18, Z8
+	VFMADD231PS  Z17, Z18, Z9
+	VBROADCASTSS (R12)(DX*1), Z18
+	VFMADD231PS  Z16, Z18, Z10
+	VFMADD231PS  Z17, Z18, Z11
+	VBROADCASTSS (R12)(DX*2), Z18
+	VFMADD231PS  Z16, Z18, Z12
+	VFMADD231PS  Z17, Z18, Z13
+	VBROADCASTSS (R12)(CX*1), Z18
+	VFMADD231PS  Z16, Z18, Z14
+	VFMADD231PS  Z17, Z18, Z15
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_208
+
+avx512_summed_203:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx512_tile_197
+	JMP     avx512_panel_done_198
+
+avx512_shorter_199:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_168
+	JLT  avx512_shorter_209
 
 	// Tile of 7 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_169
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	VBROADCASTSS 20(R10), Z10
-	VBROADCASTSS 20(R10), Z11
-	VBROADCASTSS 24(R10), Z12
-	VBROADCASTSS 24(R10), Z13
-	JMP          avx512_started_171
+	JEQ          avx512_unbiased_210
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	VBROADCASTSS 20(R11), Z10
+	VBROADCASTSS 20(R11), Z11
+	VBROADCASTSS 24(R11), Z12
+	VBROADCASTSS 24(R11), Z13
+	JMP          avx512_started_212
 
-avx512_unbiased_169:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_170
+avx512_unbiased_210:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_211
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -5938,9 +7188,9 @@ avx512_unbiased_169:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	JMP     avx512_started_171
+	JMP     avx512_started_212
 
-avx512_fresh_170:
+avx512_fresh_211:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -5956,16 +7206,16 @@ avx512_fresh_170:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_171:
+avx512_started_212:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_172:
-	VMOVUPS      (R10), Z14
-	VMOVUPS      64(R10), Z15
+avx512_depth_214:
+	VMOVUPS      (R11), Z14
+	VMOVUPS      64(R11), Z15
 	VBROADCASTSS (R9), Z16
 	VFMADD231PS  Z14, Z16, Z0
 	VFMADD231PS  Z15, Z16, Z1
@@ -5989,9 +7239,9 @@ avx512_depth_172:
 	VFMADD231PS  Z15, Z16, Z13
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_172
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_214
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6013,36 +7263,36 @@ avx512_depth_172:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_168:
+avx512_shorter_209:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_173
+	JLT  avx512_shorter_215
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_174
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	VBROADCASTSS 20(R10), Z10
-	VBROADCASTSS 20(R10), Z11
-	JMP          avx512_started_176
+	JEQ          avx512_unbiased_216
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	VBROADCASTSS 20(R11), Z10
+	VBROADCASTSS 20(R11), Z11
+	JMP          avx512_started_218
 
-avx512_unbiased_174:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_175
+avx512_unbiased_216:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_217
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -6061,9 +7311,9 @@ avx512_unbiased_174:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	JMP     avx512_started_176
+	JMP     avx512_started_218
 
-avx512_fresh_175:
+avx512_fresh_217:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6077,16 +7327,16 @@ avx512_fresh_175:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_176:
+avx512_started_218:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_177:
-	VMOVUPS      (R10), Z12
-	VMOVUPS      64(R10), Z13
+avx512_depth_220:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
 	VBROADCASTSS (R9), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -6107,9 +7357,9 @@ avx512_depth_177:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_177
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_220
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6128,34 +7378,34 @@ avx512_depth_177:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_173:
+avx512_shorter_215:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_178
+	JLT  avx512_shorter_221
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_179
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	JMP          avx512_started_181
+	JEQ          avx512_unbiased_222
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	JMP          avx512_started_224
 
-avx512_unbiased_179:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_180
+avx512_unbiased_222:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_223
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -6171,9 +7421,9 @@ avx512_unbiased_179:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	JMP     avx512_started_181
+	JMP     avx512_started_224
 
-avx512_fresh_180:
+avx512_fresh_223:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6185,16 +7435,16 @@ avx512_fresh_180:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_181:
+avx512_started_224:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_182:
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z11
+avx512_depth_226:
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
 	VBROADCASTSS (R9), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
@@ -6212,9 +7462,9 @@ avx512_depth_182:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_182
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_226
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6230,32 +7480,32 @@ avx512_depth_182:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_178:
+avx512_shorter_221:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_183
+	JLT  avx512_shorter_227
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_184
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	JMP          avx512_started_186
+	JEQ          avx512_unbiased_228
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	JMP          avx512_started_230
 
-avx512_unbiased_184:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_185
+avx512_unbiased_228:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_229
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -6268,9 +7518,9 @@ avx512_unbiased_184:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP     avx512_started_186
+	JMP     avx512_started_230
 
-avx512_fresh_185:
+avx512_fresh_229:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6280,12 +7530,12 @@ avx512_fresh_185:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_186:
+avx512_started_230:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_187:
+avx512_depth_232:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSS (DI), Z10
@@ -6302,8 +7552,8 @@ avx512_depth_187:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_187
+	DECQ         R11
+	JNZ          avx512_depth_232
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6316,30 +7566,30 @@ avx512_depth_187:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_183:
+avx512_shorter_227:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_188
+	JLT  avx512_shorter_233
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_189
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	JMP          avx512_started_191
+	JEQ          avx512_unbiased_234
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	JMP          avx512_started_236
 
-avx512_unbiased_189:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_190
+avx512_unbiased_234:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_235
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -6349,9 +7599,9 @@ avx512_unbiased_189:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	JMP     avx512_started_191
+	JMP     avx512_started_236
 
-avx512_fresh_190:
+avx512_fresh_235:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6359,12 +7609,12 @@ avx512_fresh_190:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_191:
+avx512_started_236:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_192:
+avx512_depth_238:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VBROADCASTSS (DI), Z8
@@ -6378,8 +7628,8 @@ avx512_depth_192:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_192
+	DECQ         R11
+	JNZ          avx512_depth_238
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6389,48 +7639,48 @@ avx512_depth_192:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_188:
+avx512_shorter_233:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_193
+	JLT  avx512_shorter_239
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_194
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	JMP          avx512_started_196
+	JEQ          avx512_unbiased_240
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	JMP          avx512_started_242
 
-avx512_unbiased_194:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_195
+avx512_unbiased_240:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_241
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	JMP     avx512_started_196
+	JMP     avx512_started_242
 
-avx512_fresh_195:
+avx512_fresh_241:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_196:
+avx512_started_242:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_197:
+avx512_depth_244:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VBROADCASTSS (DI), Z6
@@ -6441,49 +7691,49 @@ avx512_depth_197:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_197
+	DECQ         R11
+	JNZ          avx512_depth_244
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_193:
+avx512_shorter_239:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_198
+	JLT  avx512_shorter_245
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_199
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	JMP          avx512_started_201
+	JEQ          avx512_unbiased_246
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	JMP          avx512_started_248
 
-avx512_unbiased_199:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_200
+avx512_unbiased_246:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_247
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	JMP     avx512_started_201
+	JMP     avx512_started_248
 
-avx512_fresh_200:
+avx512_fresh_247:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_201:
+avx512_started_248:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_202:
+avx512_depth_250:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSS (DI), Z4
@@ -6491,21 +7741,21 @@ avx512_depth_202:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_202
+	DECQ         R11
+	JNZ          avx512_depth_250
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_198:
-avx512_panel_done_162:
+avx512_shorter_245:
+avx512_panel_done_198:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_159:
+avx512_narrower_195:
 	CMPQ  DI, $0x00000040
-	JLE   avx512_narrower_203
+	JLE   avx512_narrower_251
 	SUBQ  $0x00000040, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -6517,65 +7767,65 @@ avx512_narrower_159:
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_205:
+avx512_tile_253:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_207
+	JLT  avx512_shorter_255
 
 	// Tile of 8 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_208
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	VBROADCASTSS 20(R10), Z10
-	VBROADCASTSS 20(R10), Z11
-	VBROADCASTSS 24(R10), Z12
-	VBROADCASTSS 24(R10), Z13
-	VBROADCASTSS 28(R10), Z14
-	VBROADCASTSS 28(R10), Z15
-	JMP          avx512_started_210
+	JEQ          avx512_unbiased_256
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	VBROADCASTSS 20(R11), Z10
+	VBROADCASTSS 20(R11), Z11
+	VBROADCASTSS 24(R11), Z12
+	VBROADCASTSS 24(R11), Z13
+	VBROADCASTSS 28(R11), Z14
+	VBROADCASTSS 28(R11), Z15
+	JMP          avx512_started_258
 
-avx512_unbiased_208:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_209
-	MOVQ      R8, R10
-	VMOVUPS   (R10), Z0
-	VMOVUPS.Z 64(R10), K1, Z1
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z2
-	VMOVUPS.Z 64(R10), K1, Z3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z4
-	VMOVUPS.Z 64(R10), K1, Z5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z6
-	VMOVUPS.Z 64(R10), K1, Z7
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z8
-	VMOVUPS.Z 64(R10), K1, Z9
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z10
-	VMOVUPS.Z 64(R10), K1, Z11
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z12
-	VMOVUPS.Z 64(R10), K1, Z13
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z14
-	VMOVUPS.Z 64(R10), K1, Z15
-	JMP       avx512_started_210
+avx512_unbiased_256:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_257
+	MOVQ      R8, R11
+	VMOVUPS   (R11), Z0
+	VMOVUPS.Z 64(R11), K1, Z1
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z2
+	VMOVUPS.Z 64(R11), K1, Z3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z4
+	VMOVUPS.Z 64(R11), K1, Z5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z6
+	VMOVUPS.Z 64(R11), K1, Z7
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z8
+	VMOVUPS.Z 64(R11), K1, Z9
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z10
+	VMOVUPS.Z 64(R11), K1, Z11
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z12
+	VMOVUPS.Z 64(R11), K1, Z13
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z14
+	VMOVUPS.Z 64(R11), K1, Z15
+	JMP       avx512_started_258
 
-avx512_fresh_209:
+avx512_fresh_257:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6593,45 +7843,45 @@ avx512_fresh_209:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_210:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_258:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_211:
-	VMOVUPS      (R12), Z16
-	VMOVUPS.Z    64(R12), K1, Z17
-	VBROADCASTSS (R10), Z18
+avx512_depth_260:
+	VMOVUPS      (R13), Z16
+	VMOVUPS.Z    64(R13), K1, Z17
+	VBROADCASTSS (R11), Z18
 	VFMADD231PS  Z16, Z18, Z0
 	VFMADD231PS  Z17, Z18, Z1
-	VBROADCASTSS (R10)(DX*1), Z18
+	VBROADCASTSS (R11)(DX*1), Z18
 	VFMADD231PS  Z16, Z18, Z2
 	VFMADD231PS  Z17, Z18, Z3
-	VBROADCASTSS (R10)(DX*2), Z18
+	VBROADCASTSS (R11)(DX*2), Z18
 	VFMADD231PS  Z16, Z18, Z4
 	VFMADD231PS  Z17, Z18, Z5
-	VBROADCASTSS (R10)(CX*1), Z18
+	VBROADCASTSS (R11)(CX*1), Z18
 	VFMADD231PS  Z16, Z18, Z6
 	VFMADD231PS  Z17, Z18, Z7
-	VBROADCASTSS (R11), Z18
+	VBROADCASTSS (R12), Z18
 	VFMADD231PS  Z16, Z18, Z8
 	VFMADD231PS  Z17, Z18, Z9
-	VBROADCASTSS (R11)(DX*1), Z18
+	VBROADCASTSS (R12)(DX*1), Z18
 	VFMADD231PS  Z16, Z18, Z10
 	VFMADD231PS  Z17, Z18, Z11
-	VBROADCASTSS (R11)(DX*2), Z18
+	VBROADCASTSS (R12)(DX*2), Z18
 	VFMADD231PS  Z16, Z18, Z12
 	VFMADD231PS  Z17, Z18, Z13
-	VBROADCASTSS (R11)(CX*1), Z18
+	VBROADCASTSS (R12)(CX*1), Z18
 	VFMADD231PS  Z16, Z18, Z14
 	VFMADD231PS  Z17, Z18, Z15
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_211
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_260
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6656,42 +7906,42 @@ avx512_depth_211:
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_205
-	JMP          avx512_panel_done_206
+	JNZ          avx512_tile_253
+	JMP          avx512_panel_done_254
 
-avx512_shorter_207:
+avx512_shorter_255:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_212
+	JLT  avx512_shorter_261
 
 	// Tile of 7 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_213
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	VBROADCASTSS 20(R10), Z10
-	VBROADCASTSS 20(R10), Z11
-	VBROADCASTSS 24(R10), Z12
-	VBROADCASTSS 24(R10), Z13
-	JMP          avx512_started_215
+	JEQ          avx512_unbiased_262
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	VBROADCASTSS 20(R11), Z10
+	VBROADCASTSS 20(R11), Z11
+	VBROADCASTSS 24(R11), Z12
+	VBROADCASTSS 24(R11), Z13
+	JMP          avx512_started_264
 
-avx512_unbiased_213:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_214
+avx512_unbiased_262:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_263
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -6713,9 +7963,9 @@ avx512_unbiased_213:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS.Z 64(R9), K1, Z13
-	JMP       avx512_started_215
+	JMP       avx512_started_264
 
-avx512_fresh_214:
+avx512_fresh_263:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6731,16 +7981,16 @@ avx512_fresh_214:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_215:
+avx512_started_264:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_216:
-	VMOVUPS      (R10), Z14
-	VMOVUPS.Z    64(R10), K1, Z15
+avx512_depth_266:
+	VMOVUPS      (R11), Z14
+	VMOVUPS.Z    64(R11), K1, Z15
 	VBROADCASTSS (R9), Z16
 	VFMADD231PS  Z14, Z16, Z0
 	VFMADD231PS  Z15, Z16, Z1
@@ -6764,9 +8014,9 @@ avx512_depth_216:
 	VFMADD231PS  Z15, Z16, Z13
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_216
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_266
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6788,36 +8038,36 @@ avx512_depth_216:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_212:
+avx512_shorter_261:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_217
+	JLT  avx512_shorter_267
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_218
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	VBROADCASTSS 20(R10), Z10
-	VBROADCASTSS 20(R10), Z11
-	JMP          avx512_started_220
+	JEQ          avx512_unbiased_268
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	VBROADCASTSS 20(R11), Z10
+	VBROADCASTSS 20(R11), Z11
+	JMP          avx512_started_270
 
-avx512_unbiased_218:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_219
+avx512_unbiased_268:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_269
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -6836,9 +8086,9 @@ avx512_unbiased_218:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	JMP       avx512_started_220
+	JMP       avx512_started_270
 
-avx512_fresh_219:
+avx512_fresh_269:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6852,16 +8102,16 @@ avx512_fresh_219:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_220:
+avx512_started_270:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_221:
-	VMOVUPS      (R10), Z12
-	VMOVUPS.Z    64(R10), K1, Z13
+avx512_depth_272:
+	VMOVUPS      (R11), Z12
+	VMOVUPS.Z    64(R11), K1, Z13
 	VBROADCASTSS (R9), Z14
 	VFMADD231PS  Z12, Z14, Z0
 	VFMADD231PS  Z13, Z14, Z1
@@ -6882,9 +8132,9 @@ avx512_depth_221:
 	VFMADD231PS  Z13, Z14, Z11
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_221
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_272
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -6903,34 +8153,34 @@ avx512_depth_221:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_217:
+avx512_shorter_267:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_222
+	JLT  avx512_shorter_273
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_223
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	VBROADCASTSS 16(R10), Z8
-	VBROADCASTSS 16(R10), Z9
-	JMP          avx512_started_225
+	JEQ          avx512_unbiased_274
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	VBROADCASTSS 16(R11), Z8
+	VBROADCASTSS 16(R11), Z9
+	JMP          avx512_started_276
 
-avx512_unbiased_223:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_224
+avx512_unbiased_274:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_275
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -6946,9 +8196,9 @@ avx512_unbiased_223:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	JMP       avx512_started_225
+	JMP       avx512_started_276
 
-avx512_fresh_224:
+avx512_fresh_275:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -6960,16 +8210,16 @@ avx512_fresh_224:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_225:
+avx512_started_276:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_226:
-	VMOVUPS      (R10), Z10
-	VMOVUPS.Z    64(R10), K1, Z11
+avx512_depth_278:
+	VMOVUPS      (R11), Z10
+	VMOVUPS.Z    64(R11), K1, Z11
 	VBROADCASTSS (R9), Z12
 	VFMADD231PS  Z10, Z12, Z0
 	VFMADD231PS  Z11, Z12, Z1
@@ -6987,9 +8237,9 @@ avx512_depth_226:
 	VFMADD231PS  Z11, Z12, Z9
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_226
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_278
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -7005,32 +8255,32 @@ avx512_depth_226:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_222:
+avx512_shorter_273:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_227
+	JLT  avx512_shorter_279
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_228
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	VBROADCASTSS 12(R10), Z6
-	VBROADCASTSS 12(R10), Z7
-	JMP          avx512_started_230
+	JEQ          avx512_unbiased_280
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	VBROADCASTSS 12(R11), Z6
+	VBROADCASTSS 12(R11), Z7
+	JMP          avx512_started_282
 
-avx512_unbiased_228:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_229
+avx512_unbiased_280:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_281
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -7043,9 +8293,9 @@ avx512_unbiased_228:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	JMP       avx512_started_230
+	JMP       avx512_started_282
 
-avx512_fresh_229:
+avx512_fresh_281:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7055,12 +8305,12 @@ avx512_fresh_229:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_230:
+avx512_started_282:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_231:
+avx512_depth_284:
 	VMOVUPS      (R9), Z8
 	VMOVUPS.Z    64(R9), K1, Z9
 	VBROADCASTSS (DI), Z10
@@ -7077,8 +8327,8 @@ avx512_depth_231:
 	VFMADD231PS  Z9, Z10, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_231
+	DECQ         R11
+	JNZ          avx512_depth_284
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -7091,30 +8341,30 @@ avx512_depth_231:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_227:
+avx512_shorter_279:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_232
+	JLT  avx512_shorter_285
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_233
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	VBROADCASTSS 8(R10), Z4
-	VBROADCASTSS 8(R10), Z5
-	JMP          avx512_started_235
+	JEQ          avx512_unbiased_286
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	VBROADCASTSS 8(R11), Z4
+	VBROADCASTSS 8(R11), Z5
+	JMP          avx512_started_288
 
-avx512_unbiased_233:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_234
+avx512_unbiased_286:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_287
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -7124,9 +8374,9 @@ avx512_unbiased_233:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	JMP       avx512_started_235
+	JMP       avx512_started_288
 
-avx512_fresh_234:
+avx512_fresh_287:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7134,12 +8384,12 @@ avx512_fresh_234:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_235:
+avx512_started_288:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_236:
+avx512_depth_290:
 	VMOVUPS      (R9), Z6
 	VMOVUPS.Z    64(R9), K1, Z7
 	VBROADCASTSS (DI), Z8
@@ -7153,8 +8403,8 @@ avx512_depth_236:
 	VFMADD231PS  Z7, Z8, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_236
+	DECQ         R11
+	JNZ          avx512_depth_290
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -7164,48 +8414,48 @@ avx512_depth_236:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_232:
+avx512_shorter_285:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_237
+	JLT  avx512_shorter_291
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_238
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	VBROADCASTSS 4(R10), Z2
-	VBROADCASTSS 4(R10), Z3
-	JMP          avx512_started_240
+	JEQ          avx512_unbiased_292
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	VBROADCASTSS 4(R11), Z2
+	VBROADCASTSS 4(R11), Z3
+	JMP          avx512_started_294
 
-avx512_unbiased_238:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_239
+avx512_unbiased_292:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_293
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	JMP       avx512_started_240
+	JMP       avx512_started_294
 
-avx512_fresh_239:
+avx512_fresh_293:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_240:
+avx512_started_294:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_241:
+avx512_depth_296:
 	VMOVUPS      (R9), Z4
 	VMOVUPS.Z    64(R9), K1, Z5
 	VBROADCASTSS (DI), Z6
@@ -7216,49 +8466,49 @@ avx512_depth_241:
 	VFMADD231PS  Z5, Z6, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_241
+	DECQ         R11
+	JNZ          avx512_depth_296
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_237:
+avx512_shorter_291:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_242
+	JLT  avx512_shorter_297
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_243
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS (R10), Z1
-	JMP          avx512_started_245
+	JEQ          avx512_unbiased_298
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS (R11), Z1
+	JMP          avx512_started_300
 
-avx512_unbiased_243:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_244
+avx512_unbiased_298:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_299
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	JMP       avx512_started_245
+	JMP       avx512_started_300
 
-avx512_fresh_244:
+avx512_fresh_299:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_245:
+avx512_started_300:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_246:
+avx512_depth_302:
 	VMOVUPS      (R9), Z2
 	VMOVUPS.Z    64(R9), K1, Z3
 	VBROADCASTSS (DI), Z4
@@ -7266,69 +8516,69 @@ avx512_depth_246:
 	VFMADD231PS  Z3, Z4, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_246
+	DECQ         R11
+	JNZ          avx512_depth_302
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_242:
-avx512_panel_done_206:
+avx512_shorter_297:
+avx512_panel_done_254:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_203:
+avx512_narrower_251:
 	CMPQ DI, $0x00000040
-	JLT  avx512_narrower_247
+	JLT  avx512_narrower_303
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_249:
+avx512_tile_305:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_251
+	JLT  avx512_shorter_307
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_252
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 20(R10), Z5
-	VBROADCASTSS 24(R10), Z6
-	VBROADCASTSS 28(R10), Z7
-	JMP          avx512_started_254
+	JEQ          avx512_unbiased_308
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z5
+	VBROADCASTSS 24(R11), Z6
+	VBROADCASTSS 28(R11), Z7
+	JMP          avx512_started_310
 
-avx512_unbiased_252:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_253
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z2
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z4
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z6
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z7
-	JMP     avx512_started_254
+avx512_unbiased_308:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_309
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z2
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z4
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z6
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z7
+	JMP     avx512_started_310
 
-avx512_fresh_253:
+avx512_fresh_309:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7338,81 +8588,257 @@ avx512_fresh_253:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_254:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_310:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_313
+	CMPQ BX, $0x04
+	JNE  avx512_transposed_312
 
-avx512_depth_255:
-	VMOVUPS      (R12), Z8
-	VBROADCASTSS (R10), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (R10)(DX*1), Z9
-	VFMADD231PS  Z8, Z9, Z1
-	VBROADCASTSS (R10)(DX*2), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(CX*1), Z9
-	VFMADD231PS  Z8, Z9, Z3
+avx512_four_terms_314:
+	VMOVUPS      (R13), Z8
 	VBROADCASTSS (R11), Z9
-	VFMADD231PS  Z8, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z0
 	VBROADCASTSS (R11)(DX*1), Z9
-	VFMADD231PS  Z8, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z1
 	VBROADCASTSS (R11)(DX*2), Z9
-	VFMADD231PS  Z8, Z9, Z6
+	VFMADD231PS  Z8, Z9, Z2
 	VBROADCASTSS (R11)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R12)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R12)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R12)(CX*1), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_255
-	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z6, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z7, (R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx512_tile_249
-	JMP          avx512_panel_done_250
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z8
+	VBROADCASTSS 4(R11), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 4(R11)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 4(R11)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 4(R11)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 4(R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 4(R12)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 4(R12)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 4(R12)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z8
+	VBROADCASTSS 8(R11), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 8(R11)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 8(R11)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 8(R11)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 8(R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 8(R12)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 8(R12)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 8(R12)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z8
+	VBROADCASTSS 12(R11), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 12(R11)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 12(R11)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R11)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 12(R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 12(R12)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 12(R12)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 12(R12)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   192(R10)
+	ADDQ         $0x10, R11
+	ADDQ         $0x10, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_314
+	JMP          avx512_four_terms_done_313
 
-avx512_shorter_251:
+avx512_transposed_312:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_315:
+	VMOVUPS      (R13), Z8
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 4(R11), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 8(R11), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R11), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 16(R11), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 20(R11), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 24(R11), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 28(R11), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z8
+	VBROADCASTSS (R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 4(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 8(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 16(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 20(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 24(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 28(R11)(BX*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z8
+	VBROADCASTSS (R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 4(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 8(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 16(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 20(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 24(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 28(R11)(BX*2), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z8
+	VBROADCASTSS (R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS 4(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS 8(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS 12(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS 16(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS 20(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS 24(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS 28(R11)(R12*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_315
+	LEAQ         16(R11), R12
+
+avx512_four_terms_done_313:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_311
+
+avx512_depth_316:
+	VMOVUPS      (R13), Z8
+	VBROADCASTSS (R11), Z9
+	VFMADD231PS  Z8, Z9, Z0
+	VBROADCASTSS (R11)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z1
+	VBROADCASTSS (R11)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z2
+	VBROADCASTSS (R11)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R12)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R12)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R12)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z7
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_316
+
+avx512_summed_311:
+	VMOVUPS Z0, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx512_tile_305
+	JMP     avx512_panel_done_306
+
+avx512_shorter_307:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_256
+	JLT  avx512_shorter_317
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_257
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 20(R10), Z5
-	VBROADCASTSS 24(R10), Z6
-	JMP          avx512_started_259
+	JEQ          avx512_unbiased_318
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z5
+	VBROADCASTSS 24(R11), Z6
+	JMP          avx512_started_320
 
-avx512_unbiased_257:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_258
+avx512_unbiased_318:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_319
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -7427,9 +8853,9 @@ avx512_unbiased_257:
 	VMOVUPS (R9), Z5
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
-	JMP     avx512_started_259
+	JMP     avx512_started_320
 
-avx512_fresh_258:
+avx512_fresh_319:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7438,15 +8864,15 @@ avx512_fresh_258:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_259:
+avx512_started_320:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_260:
-	VMOVUPS      (R10), Z7
+avx512_depth_322:
+	VMOVUPS      (R11), Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
 	VBROADCASTSS (R9)(DX*1), Z8
@@ -7463,9 +8889,9 @@ avx512_depth_260:
 	VFMADD231PS  Z7, Z8, Z6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_260
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_322
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -7480,30 +8906,30 @@ avx512_depth_260:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_256:
+avx512_shorter_317:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_261
+	JLT  avx512_shorter_323
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_262
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 20(R10), Z5
-	JMP          avx512_started_264
+	JEQ          avx512_unbiased_324
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z5
+	JMP          avx512_started_326
 
-avx512_unbiased_262:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_263
+avx512_unbiased_324:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_325
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -7516,9 +8942,9 @@ avx512_unbiased_262:
 	VMOVUPS (R9), Z4
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z5
-	JMP     avx512_started_264
+	JMP     avx512_started_326
 
-avx512_fresh_263:
+avx512_fresh_325:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -7526,15 +8952,15 @@ avx512_fresh_263:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_264:
+avx512_started_326:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_265:
-	VMOVUPS      (R10), Z6
+avx512_depth_328:
+	VMOVUPS      (R11), Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VBROADCASTSS (R9)(DX*1), Z7
@@ -7549,9 +8975,9 @@ avx512_depth_265:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_265
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_328
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -7564,29 +8990,29 @@ avx512_depth_265:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_261:
+avx512_shorter_323:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_266
+	JLT  avx512_shorter_329
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_267
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	JMP          avx512_started_269
+	JEQ          avx512_unbiased_330
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	JMP          avx512_started_332
 
-avx512_unbiased_267:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_268
+avx512_unbiased_330:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_331
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -7597,24 +9023,24 @@ avx512_unbiased_267:
 	VMOVUPS (R9), Z3
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	JMP     avx512_started_269
+	JMP     avx512_started_332
 
-avx512_fresh_268:
+avx512_fresh_331:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_269:
+avx512_started_332:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_270:
-	VMOVUPS      (R10), Z5
+avx512_depth_334:
+	VMOVUPS      (R11), Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
 	VBROADCASTSS (R9)(DX*1), Z6
@@ -7627,9 +9053,9 @@ avx512_depth_270:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_270
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_334
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -7640,28 +9066,28 @@ avx512_depth_270:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_266:
+avx512_shorter_329:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_271
+	JLT  avx512_shorter_335
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_272
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	JMP          avx512_started_274
+	JEQ          avx512_unbiased_336
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	JMP          avx512_started_338
 
-avx512_unbiased_272:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_273
+avx512_unbiased_336:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_337
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -7670,20 +9096,20 @@ avx512_unbiased_272:
 	VMOVUPS (R9), Z2
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	JMP     avx512_started_274
+	JMP     avx512_started_338
 
-avx512_fresh_273:
+avx512_fresh_337:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_274:
+avx512_started_338:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_275:
+avx512_depth_340:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -7695,8 +9121,8 @@ avx512_depth_275:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_275
+	DECQ         R11
+	JNZ          avx512_depth_340
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -7705,46 +9131,46 @@ avx512_depth_275:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_271:
+avx512_shorter_335:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_276
+	JLT  avx512_shorter_341
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_277
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	JMP          avx512_started_279
+	JEQ          avx512_unbiased_342
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	JMP          avx512_started_344
 
-avx512_unbiased_277:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_278
+avx512_unbiased_342:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_343
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	JMP     avx512_started_279
+	JMP     avx512_started_344
 
-avx512_fresh_278:
+avx512_fresh_343:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_279:
+avx512_started_344:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_280:
+avx512_depth_346:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -7754,50 +9180,50 @@ avx512_depth_280:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_280
+	DECQ         R11
+	JNZ          avx512_depth_346
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_276:
+avx512_shorter_341:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_281
+	JLT  avx512_shorter_347
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_282
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	JMP          avx512_started_284
+	JEQ          avx512_unbiased_348
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	JMP          avx512_started_350
 
-avx512_unbiased_282:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_283
+avx512_unbiased_348:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_349
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	JMP     avx512_started_284
+	JMP     avx512_started_350
 
-avx512_fresh_283:
+avx512_fresh_349:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_284:
+avx512_started_350:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_285:
+avx512_depth_352:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -7805,63 +9231,63 @@ avx512_depth_285:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_285
+	DECQ         R11
+	JNZ          avx512_depth_352
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_281:
+avx512_shorter_347:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_286
+	JLT  avx512_shorter_353
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_287
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	JMP          avx512_started_289
+	JEQ          avx512_unbiased_354
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	JMP          avx512_started_356
 
-avx512_unbiased_287:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_288
+avx512_unbiased_354:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_355
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	JMP     avx512_started_289
+	JMP     avx512_started_356
 
-avx512_fresh_288:
+avx512_fresh_355:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_289:
+avx512_started_356:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_290:
+avx512_depth_358:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_290
+	DECQ         R11
+	JNZ          avx512_depth_358
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_286:
-avx512_panel_done_250:
+avx512_shorter_353:
+avx512_panel_done_306:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_247:
+avx512_narrower_303:
 	CMPQ  DI, $0x00000000
-	JLE   avx512_narrower_291
+	JLE   avx512_narrower_359
 	SUBQ  $0x00000000, DI
 	MOVQ  DI, R9
 	SHRQ  $0x02, R9
@@ -7869,55 +9295,55 @@ avx512_narrower_247:
 	BZHIQ R9, R8, R8
 	KMOVW R8, K1
 	CMPQ  DI, $0x00000020
-	JGT   avx512_over_half_293
+	JGT   avx512_over_half_361
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_294:
+avx512_tile_362:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_296
+	JLT  avx512_shorter_364
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_297
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	VBROADCASTSS 20(R10), Y5
-	VBROADCASTSS 24(R10), Y6
-	VBROADCASTSS 28(R10), Y7
-	JMP          avx512_started_299
+	JEQ          avx512_unbiased_365
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y5
+	VBROADCASTSS 24(R11), Y6
+	VBROADCASTSS 28(R11), Y7
+	JMP          avx512_started_367
 
-avx512_unbiased_297:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_298
-	MOVQ      R8, R10
-	VMOVUPS.Z (R10), K1, Y0
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y1
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y2
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y4
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y6
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y7
-	JMP       avx512_started_299
+avx512_unbiased_365:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_366
+	MOVQ      R8, R11
+	VMOVUPS.Z (R11), K1, Y0
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y1
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y2
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y4
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y6
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y7
+	JMP       avx512_started_367
 
-avx512_fresh_298:
+avx512_fresh_366:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -7927,36 +9353,36 @@ avx512_fresh_298:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx512_started_299:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_367:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_300:
-	VMOVUPS.Z    (R12), K1, Y8
-	VBROADCASTSS (R10), Y9
-	VFMADD231PS  Y8, Y9, Y0
-	VBROADCASTSS (R10)(DX*1), Y9
-	VFMADD231PS  Y8, Y9, Y1
-	VBROADCASTSS (R10)(DX*2), Y9
-	VFMADD231PS  Y8, Y9, Y2
-	VBROADCASTSS (R10)(CX*1), Y9
-	VFMADD231PS  Y8, Y9, Y3
+avx512_depth_369:
+	VMOVUPS.Z    (R13), K1, Y8
 	VBROADCASTSS (R11), Y9
-	VFMADD231PS  Y8, Y9, Y4
+	VFMADD231PS  Y8, Y9, Y0
 	VBROADCASTSS (R11)(DX*1), Y9
-	VFMADD231PS  Y8, Y9, Y5
+	VFMADD231PS  Y8, Y9, Y1
 	VBROADCASTSS (R11)(DX*2), Y9
-	VFMADD231PS  Y8, Y9, Y6
+	VFMADD231PS  Y8, Y9, Y2
 	VBROADCASTSS (R11)(CX*1), Y9
+	VFMADD231PS  Y8, Y9, Y3
+	VBROADCASTSS (R12), Y9
+	VFMADD231PS  Y8, Y9, Y4
+	VBROADCASTSS (R12)(DX*1), Y9
+	VFMADD231PS  Y8, Y9, Y5
+	VBROADCASTSS (R12)(DX*2), Y9
+	VFMADD231PS  Y8, Y9, Y6
+	VBROADCASTSS (R12)(CX*1), Y9
 	VFMADD231PS  Y8, Y9, Y7
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_300
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_369
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -7973,35 +9399,35 @@ avx512_depth_300:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_294
-	JMP          avx512_panel_done_295
+	JNZ          avx512_tile_362
+	JMP          avx512_panel_done_363
 
-avx512_shorter_296:
+avx512_shorter_364:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_301
+	JLT  avx512_shorter_370
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_302
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	VBROADCASTSS 20(R10), Y5
-	VBROADCASTSS 24(R10), Y6
-	JMP          avx512_started_304
+	JEQ          avx512_unbiased_371
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y5
+	VBROADCASTSS 24(R11), Y6
+	JMP          avx512_started_373
 
-avx512_unbiased_302:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_303
+avx512_unbiased_371:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_372
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -8016,9 +9442,9 @@ avx512_unbiased_302:
 	VMOVUPS.Z (R9), K1, Y5
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y6
-	JMP       avx512_started_304
+	JMP       avx512_started_373
 
-avx512_fresh_303:
+avx512_fresh_372:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8027,15 +9453,15 @@ avx512_fresh_303:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx512_started_304:
+avx512_started_373:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_305:
-	VMOVUPS.Z    (R10), K1, Y7
+avx512_depth_375:
+	VMOVUPS.Z    (R11), K1, Y7
 	VBROADCASTSS (R9), Y8
 	VFMADD231PS  Y7, Y8, Y0
 	VBROADCASTSS (R9)(DX*1), Y8
@@ -8052,9 +9478,9 @@ avx512_depth_305:
 	VFMADD231PS  Y7, Y8, Y6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_305
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_375
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -8069,30 +9495,30 @@ avx512_depth_305:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_301:
+avx512_shorter_370:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_306
+	JLT  avx512_shorter_376
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_307
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	VBROADCASTSS 20(R10), Y5
-	JMP          avx512_started_309
+	JEQ          avx512_unbiased_377
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	VBROADCASTSS 20(R11), Y5
+	JMP          avx512_started_379
 
-avx512_unbiased_307:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_308
+avx512_unbiased_377:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_378
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -8105,9 +9531,9 @@ avx512_unbiased_307:
 	VMOVUPS.Z (R9), K1, Y4
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y5
-	JMP       avx512_started_309
+	JMP       avx512_started_379
 
-avx512_fresh_308:
+avx512_fresh_378:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -8115,15 +9541,15 @@ avx512_fresh_308:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx512_started_309:
+avx512_started_379:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_310:
-	VMOVUPS.Z    (R10), K1, Y6
+avx512_depth_381:
+	VMOVUPS.Z    (R11), K1, Y6
 	VBROADCASTSS (R9), Y7
 	VFMADD231PS  Y6, Y7, Y0
 	VBROADCASTSS (R9)(DX*1), Y7
@@ -8138,9 +9564,9 @@ avx512_depth_310:
 	VFMADD231PS  Y6, Y7, Y5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_310
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_381
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -8153,29 +9579,29 @@ avx512_depth_310:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_306:
+avx512_shorter_376:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_311
+	JLT  avx512_shorter_382
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_312
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	VBROADCASTSS 16(R10), Y4
-	JMP          avx512_started_314
+	JEQ          avx512_unbiased_383
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	VBROADCASTSS 16(R11), Y4
+	JMP          avx512_started_385
 
-avx512_unbiased_312:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_313
+avx512_unbiased_383:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_384
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -8186,24 +9612,24 @@ avx512_unbiased_312:
 	VMOVUPS.Z (R9), K1, Y3
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	JMP       avx512_started_314
+	JMP       avx512_started_385
 
-avx512_fresh_313:
+avx512_fresh_384:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx512_started_314:
+avx512_started_385:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_315:
-	VMOVUPS.Z    (R10), K1, Y5
+avx512_depth_387:
+	VMOVUPS.Z    (R11), K1, Y5
 	VBROADCASTSS (R9), Y6
 	VFMADD231PS  Y5, Y6, Y0
 	VBROADCASTSS (R9)(DX*1), Y6
@@ -8216,9 +9642,9 @@ avx512_depth_315:
 	VFMADD231PS  Y5, Y6, Y4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_315
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_387
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -8229,28 +9655,28 @@ avx512_depth_315:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_311:
+avx512_shorter_382:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_316
+	JLT  avx512_shorter_388
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_317
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	VBROADCASTSS 12(R10), Y3
-	JMP          avx512_started_319
+	JEQ          avx512_unbiased_389
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	VBROADCASTSS 12(R11), Y3
+	JMP          avx512_started_391
 
-avx512_unbiased_317:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_318
+avx512_unbiased_389:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_390
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -8259,20 +9685,20 @@ avx512_unbiased_317:
 	VMOVUPS.Z (R9), K1, Y2
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	JMP       avx512_started_319
+	JMP       avx512_started_391
 
-avx512_fresh_318:
+avx512_fresh_390:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx512_started_319:
+avx512_started_391:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_320:
+avx512_depth_393:
 	VMOVUPS.Z    (R9), K1, Y4
 	VBROADCASTSS (DI), Y5
 	VFMADD231PS  Y4, Y5, Y0
@@ -8284,8 +9710,8 @@ avx512_depth_320:
 	VFMADD231PS  Y4, Y5, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_320
+	DECQ         R11
+	JNZ          avx512_depth_393
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -8294,46 +9720,46 @@ avx512_depth_320:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_316:
+avx512_shorter_388:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_321
+	JLT  avx512_shorter_394
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_322
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	VBROADCASTSS 8(R10), Y2
-	JMP          avx512_started_324
+	JEQ          avx512_unbiased_395
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	VBROADCASTSS 8(R11), Y2
+	JMP          avx512_started_397
 
-avx512_unbiased_322:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_323
+avx512_unbiased_395:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_396
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	JMP       avx512_started_324
+	JMP       avx512_started_397
 
-avx512_fresh_323:
+avx512_fresh_396:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx512_started_324:
+avx512_started_397:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_325:
+avx512_depth_399:
 	VMOVUPS.Z    (R9), K1, Y3
 	VBROADCASTSS (DI), Y4
 	VFMADD231PS  Y3, Y4, Y0
@@ -8343,50 +9769,50 @@ avx512_depth_325:
 	VFMADD231PS  Y3, Y4, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_325
+	DECQ         R11
+	JNZ          avx512_depth_399
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_321:
+avx512_shorter_394:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_326
+	JLT  avx512_shorter_400
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_327
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	VBROADCASTSS 4(R10), Y1
-	JMP          avx512_started_329
+	JEQ          avx512_unbiased_401
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	VBROADCASTSS 4(R11), Y1
+	JMP          avx512_started_403
 
-avx512_unbiased_327:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_328
+avx512_unbiased_401:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_402
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	JMP       avx512_started_329
+	JMP       avx512_started_403
 
-avx512_fresh_328:
+avx512_fresh_402:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx512_started_329:
+avx512_started_403:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_330:
+avx512_depth_405:
 	VMOVUPS.Z    (R9), K1, Y2
 	VBROADCASTSS (DI), Y3
 	VFMADD231PS  Y2, Y3, Y0
@@ -8394,108 +9820,108 @@ avx512_depth_330:
 	VFMADD231PS  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_330
+	DECQ         R11
+	JNZ          avx512_depth_405
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_326:
+avx512_shorter_400:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_331
+	JLT  avx512_shorter_406
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_332
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Y0
-	JMP          avx512_started_334
+	JEQ          avx512_unbiased_407
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Y0
+	JMP          avx512_started_409
 
-avx512_unbiased_332:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_333
+avx512_unbiased_407:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_408
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	JMP       avx512_started_334
+	JMP       avx512_started_409
 
-avx512_fresh_333:
+avx512_fresh_408:
 	VXORPS Y0, Y0, Y0
 
-avx512_started_334:
+avx512_started_409:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_335:
+avx512_depth_411:
 	VMOVUPS.Z    (R9), K1, Y1
 	VBROADCASTSS (DI), Y2
 	VFMADD231PS  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_335
+	DECQ         R11
+	JNZ          avx512_depth_411
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_331:
-avx512_panel_done_295:
-	JMP avx512_advance_292
+avx512_shorter_406:
+avx512_panel_done_363:
+	JMP avx512_advance_360
 
-avx512_over_half_293:
+avx512_over_half_361:
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_336:
+avx512_tile_412:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_338
+	JLT  avx512_shorter_414
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_339
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 20(R10), Z5
-	VBROADCASTSS 24(R10), Z6
-	VBROADCASTSS 28(R10), Z7
-	JMP          avx512_started_341
+	JEQ          avx512_unbiased_415
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z5
+	VBROADCASTSS 24(R11), Z6
+	VBROADCASTSS 28(R11), Z7
+	JMP          avx512_started_417
 
-avx512_unbiased_339:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_340
-	MOVQ      R8, R10
-	VMOVUPS.Z (R10), K1, Z0
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z1
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z2
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z4
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z6
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z7
-	JMP       avx512_started_341
+avx512_unbiased_415:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_416
+	MOVQ      R8, R11
+	VMOVUPS.Z (R11), K1, Z0
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z1
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z2
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z4
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z6
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z7
+	JMP       avx512_started_417
 
-avx512_fresh_340:
+avx512_fresh_416:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8505,36 +9931,36 @@ avx512_fresh_340:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_341:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_417:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_342:
-	VMOVUPS.Z    (R12), K1, Z8
-	VBROADCASTSS (R10), Z9
-	VFMADD231PS  Z8, Z9, Z0
-	VBROADCASTSS (R10)(DX*1), Z9
-	VFMADD231PS  Z8, Z9, Z1
-	VBROADCASTSS (R10)(DX*2), Z9
-	VFMADD231PS  Z8, Z9, Z2
-	VBROADCASTSS (R10)(CX*1), Z9
-	VFMADD231PS  Z8, Z9, Z3
+avx512_depth_419:
+	VMOVUPS.Z    (R13), K1, Z8
 	VBROADCASTSS (R11), Z9
-	VFMADD231PS  Z8, Z9, Z4
+	VFMADD231PS  Z8, Z9, Z0
 	VBROADCASTSS (R11)(DX*1), Z9
-	VFMADD231PS  Z8, Z9, Z5
+	VFMADD231PS  Z8, Z9, Z1
 	VBROADCASTSS (R11)(DX*2), Z9
-	VFMADD231PS  Z8, Z9, Z6
+	VFMADD231PS  Z8, Z9, Z2
 	VBROADCASTSS (R11)(CX*1), Z9
+	VFMADD231PS  Z8, Z9, Z3
+	VBROADCASTSS (R12), Z9
+	VFMADD231PS  Z8, Z9, Z4
+	VBROADCASTSS (R12)(DX*1), Z9
+	VFMADD231PS  Z8, Z9, Z5
+	VBROADCASTSS (R12)(DX*2), Z9
+	VFMADD231PS  Z8, Z9, Z6
+	VBROADCASTSS (R12)(CX*1), Z9
 	VFMADD231PS  Z8, Z9, Z7
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_342
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_419
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -8551,35 +9977,35 @@ avx512_depth_342:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_336
-	JMP          avx512_panel_done_337
+	JNZ          avx512_tile_412
+	JMP          avx512_panel_done_413
 
-avx512_shorter_338:
+avx512_shorter_414:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_343
+	JLT  avx512_shorter_420
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_344
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 20(R10), Z5
-	VBROADCASTSS 24(R10), Z6
-	JMP          avx512_started_346
+	JEQ          avx512_unbiased_421
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z5
+	VBROADCASTSS 24(R11), Z6
+	JMP          avx512_started_423
 
-avx512_unbiased_344:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_345
+avx512_unbiased_421:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_422
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -8594,9 +10020,9 @@ avx512_unbiased_344:
 	VMOVUPS.Z (R9), K1, Z5
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z6
-	JMP       avx512_started_346
+	JMP       avx512_started_423
 
-avx512_fresh_345:
+avx512_fresh_422:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8605,15 +10031,15 @@ avx512_fresh_345:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_346:
+avx512_started_423:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_347:
-	VMOVUPS.Z    (R10), K1, Z7
+avx512_depth_425:
+	VMOVUPS.Z    (R11), K1, Z7
 	VBROADCASTSS (R9), Z8
 	VFMADD231PS  Z7, Z8, Z0
 	VBROADCASTSS (R9)(DX*1), Z8
@@ -8630,9 +10056,9 @@ avx512_depth_347:
 	VFMADD231PS  Z7, Z8, Z6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_347
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_425
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -8647,30 +10073,30 @@ avx512_depth_347:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_343:
+avx512_shorter_420:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_348
+	JLT  avx512_shorter_426
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_349
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	VBROADCASTSS 20(R10), Z5
-	JMP          avx512_started_351
+	JEQ          avx512_unbiased_427
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	VBROADCASTSS 20(R11), Z5
+	JMP          avx512_started_429
 
-avx512_unbiased_349:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_350
+avx512_unbiased_427:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_428
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -8683,9 +10109,9 @@ avx512_unbiased_349:
 	VMOVUPS.Z (R9), K1, Z4
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	JMP       avx512_started_351
+	JMP       avx512_started_429
 
-avx512_fresh_350:
+avx512_fresh_428:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -8693,15 +10119,15 @@ avx512_fresh_350:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_351:
+avx512_started_429:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_352:
-	VMOVUPS.Z    (R10), K1, Z6
+avx512_depth_431:
+	VMOVUPS.Z    (R11), K1, Z6
 	VBROADCASTSS (R9), Z7
 	VFMADD231PS  Z6, Z7, Z0
 	VBROADCASTSS (R9)(DX*1), Z7
@@ -8716,9 +10142,9 @@ avx512_depth_352:
 	VFMADD231PS  Z6, Z7, Z5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_352
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_431
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -8731,29 +10157,29 @@ avx512_depth_352:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_348:
+avx512_shorter_426:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_353
+	JLT  avx512_shorter_432
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_354
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	VBROADCASTSS 16(R10), Z4
-	JMP          avx512_started_356
+	JEQ          avx512_unbiased_433
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	VBROADCASTSS 16(R11), Z4
+	JMP          avx512_started_435
 
-avx512_unbiased_354:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_355
+avx512_unbiased_433:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_434
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -8764,24 +10190,24 @@ avx512_unbiased_354:
 	VMOVUPS.Z (R9), K1, Z3
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	JMP       avx512_started_356
+	JMP       avx512_started_435
 
-avx512_fresh_355:
+avx512_fresh_434:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_356:
+avx512_started_435:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_357:
-	VMOVUPS.Z    (R10), K1, Z5
+avx512_depth_437:
+	VMOVUPS.Z    (R11), K1, Z5
 	VBROADCASTSS (R9), Z6
 	VFMADD231PS  Z5, Z6, Z0
 	VBROADCASTSS (R9)(DX*1), Z6
@@ -8794,9 +10220,9 @@ avx512_depth_357:
 	VFMADD231PS  Z5, Z6, Z4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_357
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_437
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -8807,28 +10233,28 @@ avx512_depth_357:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_353:
+avx512_shorter_432:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_358
+	JLT  avx512_shorter_438
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_359
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	VBROADCASTSS 12(R10), Z3
-	JMP          avx512_started_361
+	JEQ          avx512_unbiased_439
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	VBROADCASTSS 12(R11), Z3
+	JMP          avx512_started_441
 
-avx512_unbiased_359:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_360
+avx512_unbiased_439:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_440
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -8837,20 +10263,20 @@ avx512_unbiased_359:
 	VMOVUPS.Z (R9), K1, Z2
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	JMP       avx512_started_361
+	JMP       avx512_started_441
 
-avx512_fresh_360:
+avx512_fresh_440:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_361:
+avx512_started_441:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_362:
+avx512_depth_443:
 	VMOVUPS.Z    (R9), K1, Z4
 	VBROADCASTSS (DI), Z5
 	VFMADD231PS  Z4, Z5, Z0
@@ -8862,8 +10288,8 @@ avx512_depth_362:
 	VFMADD231PS  Z4, Z5, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_362
+	DECQ         R11
+	JNZ          avx512_depth_443
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -8872,46 +10298,46 @@ avx512_depth_362:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_358:
+avx512_shorter_438:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_363
+	JLT  avx512_shorter_444
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_364
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	VBROADCASTSS 8(R10), Z2
-	JMP          avx512_started_366
+	JEQ          avx512_unbiased_445
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	VBROADCASTSS 8(R11), Z2
+	JMP          avx512_started_447
 
-avx512_unbiased_364:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_365
+avx512_unbiased_445:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_446
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	JMP       avx512_started_366
+	JMP       avx512_started_447
 
-avx512_fresh_365:
+avx512_fresh_446:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_366:
+avx512_started_447:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_367:
+avx512_depth_449:
 	VMOVUPS.Z    (R9), K1, Z3
 	VBROADCASTSS (DI), Z4
 	VFMADD231PS  Z3, Z4, Z0
@@ -8921,50 +10347,50 @@ avx512_depth_367:
 	VFMADD231PS  Z3, Z4, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_367
+	DECQ         R11
+	JNZ          avx512_depth_449
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_363:
+avx512_shorter_444:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_368
+	JLT  avx512_shorter_450
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_369
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	VBROADCASTSS 4(R10), Z1
-	JMP          avx512_started_371
+	JEQ          avx512_unbiased_451
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	VBROADCASTSS 4(R11), Z1
+	JMP          avx512_started_453
 
-avx512_unbiased_369:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_370
+avx512_unbiased_451:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_452
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	JMP       avx512_started_371
+	JMP       avx512_started_453
 
-avx512_fresh_370:
+avx512_fresh_452:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_371:
+avx512_started_453:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_372:
+avx512_depth_455:
 	VMOVUPS.Z    (R9), K1, Z2
 	VBROADCASTSS (DI), Z3
 	VFMADD231PS  Z2, Z3, Z0
@@ -8972,62 +10398,62 @@ avx512_depth_372:
 	VFMADD231PS  Z2, Z3, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_372
+	DECQ         R11
+	JNZ          avx512_depth_455
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_368:
+avx512_shorter_450:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_373
+	JLT  avx512_shorter_456
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_374
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x02, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSS (R10), Z0
-	JMP          avx512_started_376
+	JEQ          avx512_unbiased_457
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x02, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSS (R11), Z0
+	JMP          avx512_started_459
 
-avx512_unbiased_374:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_375
+avx512_unbiased_457:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_458
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	JMP       avx512_started_376
+	JMP       avx512_started_459
 
-avx512_fresh_375:
+avx512_fresh_458:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_376:
+avx512_started_459:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_377:
+avx512_depth_461:
 	VMOVUPS.Z    (R9), K1, Z1
 	VBROADCASTSS (DI), Z2
 	VFMADD231PS  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_377
+	DECQ         R11
+	JNZ          avx512_depth_461
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_373:
-avx512_panel_done_337:
-avx512_advance_292:
+avx512_shorter_456:
+avx512_panel_done_413:
+avx512_advance_360:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_291:
+avx512_narrower_359:
 avx512_done_2:
 	VZEROUPPER
 	RET
@@ -9050,14 +10476,15 @@ DATA mask<>+56(SB)/4, $0x00000000
 DATA mask<>+60(SB)/4, $0x00000000
 GLOBL mask<>(SB), RODATA|NOPTR, $64
 
-// func matMul64(c *float64, a *float64, b *float64, bias *float64, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, accumulate bool)
-// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3
-TEXT ·matMul64(SB), NOSPLIT, $0-89
+// func matMul64(c *float64, a *float64, b *float64, bias *float64, rows int, depth int, size int, cRow int, aRow int, aDepth int, bRow int, ahead uintptr, aheadStep int, accumulate bool)
+// Requires: AVX, AVX512DQ, AVX512F, AVX512VL, BMI2, FMA3, MMX+
+TEXT ·matMul64(SB), NOSPLIT, $0-105
 	CMPB ·active+0(SB), $0x02
 	JEQ  avx512
 	MOVQ aRow+64(FP), DX
 	MOVQ aDepth+72(FP), BX
 	MOVQ bRow+80(FP), SI
+	MOVQ ahead+88(FP), R10
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
@@ -9081,33 +10508,33 @@ avx2_tile_5:
 	// Tile of 2 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
 	JEQ          avx2_unbiased_8
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD (R10), Y3
-	VBROADCASTSD 8(R10), Y4
-	VBROADCASTSD 8(R10), Y5
-	VBROADCASTSD 8(R10), Y6
-	VBROADCASTSD 8(R10), Y7
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD (R11), Y3
+	VBROADCASTSD 8(R11), Y4
+	VBROADCASTSD 8(R11), Y5
+	VBROADCASTSD 8(R11), Y6
+	VBROADCASTSD 8(R11), Y7
 	JMP          avx2_started_10
 
 avx2_unbiased_8:
-	CMPB    accumulate+88(FP), $0x00
+	CMPB    accumulate+104(FP), $0x00
 	JEQ     avx2_fresh_9
-	MOVQ    R8, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	VMOVUPS 64(R10), Y2
-	VMOVUPS 96(R10), Y3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y4
-	VMOVUPS 32(R10), Y5
-	VMOVUPS 64(R10), Y6
-	VMOVUPS 96(R10), Y7
+	MOVQ    R8, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	VMOVUPS 64(R11), Y2
+	VMOVUPS 96(R11), Y3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	VMOVUPS 64(R11), Y6
+	VMOVUPS 96(R11), Y7
 	JMP     avx2_started_10
 
 avx2_fresh_9:
@@ -9121,30 +10548,30 @@ avx2_fresh_9:
 	VXORPS Y7, Y7, Y7
 
 avx2_started_10:
-	MOVQ DI, R10
-	MOVQ b+16(FP), R11
-	ADDQ AX, R11
-	MOVQ depth+40(FP), R12
+	MOVQ DI, R11
+	MOVQ b+16(FP), R12
+	ADDQ AX, R12
+	MOVQ depth+40(FP), R13
 
-avx2_depth_11:
-	VMOVUPS      (R11), Y8
-	VMOVUPS      32(R11), Y9
-	VMOVUPS      64(R11), Y10
-	VMOVUPS      96(R11), Y11
-	VBROADCASTSD (R10), Y12
+avx2_depth_12:
+	VMOVUPS      (R12), Y8
+	VMOVUPS      32(R12), Y9
+	VMOVUPS      64(R12), Y10
+	VMOVUPS      96(R12), Y11
+	VBROADCASTSD (R11), Y12
 	VFMADD231PD  Y8, Y12, Y0
 	VFMADD231PD  Y9, Y12, Y1
 	VFMADD231PD  Y10, Y12, Y2
 	VFMADD231PD  Y11, Y12, Y3
-	VBROADCASTSD (R10)(DX*1), Y12
+	VBROADCASTSD (R11)(DX*1), Y12
 	VFMADD231PD  Y8, Y12, Y4
 	VFMADD231PD  Y9, Y12, Y5
 	VFMADD231PD  Y10, Y12, Y6
 	VFMADD231PD  Y11, Y12, Y7
-	ADDQ         BX, R10
-	ADDQ         SI, R11
-	DECQ         R12
-	JNZ          avx2_depth_11
+	ADDQ         BX, R11
+	ADDQ         SI, R12
+	DECQ         R13
+	JNZ          avx2_depth_12
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
@@ -9155,51 +10582,51 @@ avx2_depth_11:
 	VMOVUPS      Y6, 64(R8)
 	VMOVUPS      Y7, 96(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x02, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x02, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x02, R9
 	JNZ          avx2_tile_5
 	JMP          avx2_panel_done_6
 
 avx2_shorter_7:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_12
+	JLT  avx2_shorter_13
 
 	// Tile of 1 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_13
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD (R10), Y3
-	JMP          avx2_started_15
+	JEQ          avx2_unbiased_14
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD (R11), Y3
+	JMP          avx2_started_16
 
-avx2_unbiased_13:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_14
+avx2_unbiased_14:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_15
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	VMOVUPS 64(R9), Y2
 	VMOVUPS 96(R9), Y3
-	JMP     avx2_started_15
+	JMP     avx2_started_16
 
-avx2_fresh_14:
+avx2_fresh_15:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_15:
+avx2_started_16:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_16:
+avx2_depth_18:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VMOVUPS      64(R9), Y6
@@ -9211,8 +10638,8 @@ avx2_depth_16:
 	VFMADD231PD  Y7, Y8, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_16
+	DECQ         R11
+	JNZ          avx2_depth_18
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	VMOVUPS      Y2, 64(R8)
@@ -9220,68 +10647,68 @@ avx2_depth_16:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx2_panel_done_6
 
-avx2_shorter_12:
+avx2_shorter_13:
 avx2_panel_done_6:
 	ADDQ $0x00000080, AX
 	JMP  avx2_panel_1
 
 avx2_narrower_3:
 	CMPQ DI, $0x00000040
-	JLT  avx2_narrower_17
+	JLT  avx2_narrower_19
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx2_tile_19:
+avx2_tile_21:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_21
+	JLT  avx2_shorter_23
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_22
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 16(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 24(R10), Y6
-	VBROADCASTSD 24(R10), Y7
-	VBROADCASTSD 32(R10), Y8
-	VBROADCASTSD 32(R10), Y9
-	VBROADCASTSD 40(R10), Y10
-	VBROADCASTSD 40(R10), Y11
-	JMP          avx2_started_24
+	JEQ          avx2_unbiased_24
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 16(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 24(R11), Y6
+	VBROADCASTSD 24(R11), Y7
+	VBROADCASTSD 32(R11), Y8
+	VBROADCASTSD 32(R11), Y9
+	VBROADCASTSD 40(R11), Y10
+	VBROADCASTSD 40(R11), Y11
+	JMP          avx2_started_26
 
-avx2_unbiased_22:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_23
-	MOVQ    R8, R10
-	VMOVUPS (R10), Y0
-	VMOVUPS 32(R10), Y1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y2
-	VMOVUPS 32(R10), Y3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y4
-	VMOVUPS 32(R10), Y5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y6
-	VMOVUPS 32(R10), Y7
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y8
-	VMOVUPS 32(R10), Y9
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y10
-	VMOVUPS 32(R10), Y11
-	JMP     avx2_started_24
+avx2_unbiased_24:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_25
+	MOVQ    R8, R11
+	VMOVUPS (R11), Y0
+	VMOVUPS 32(R11), Y1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y2
+	VMOVUPS 32(R11), Y3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y4
+	VMOVUPS 32(R11), Y5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y6
+	VMOVUPS 32(R11), Y7
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y8
+	VMOVUPS 32(R11), Y9
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y10
+	VMOVUPS 32(R11), Y11
+	JMP     avx2_started_26
 
-avx2_fresh_23:
+avx2_fresh_25:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9295,89 +10722,285 @@ avx2_fresh_23:
 	VXORPS Y10, Y10, Y10
 	VXORPS Y11, Y11, Y11
 
-avx2_started_24:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_26:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx2_four_terms_done_29
+	CMPQ BX, $0x08
+	JNE  avx2_transposed_28
 
-avx2_depth_25:
-	VMOVUPS      (R12), Y12
-	VMOVUPS      32(R12), Y13
-	VBROADCASTSD (R10), Y14
+avx2_four_terms_30:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSD (R11), Y14
 	VFMADD231PD  Y12, Y14, Y0
 	VFMADD231PD  Y13, Y14, Y1
-	VBROADCASTSD (R10)(DX*1), Y14
+	VBROADCASTSD (R11)(DX*1), Y14
 	VFMADD231PD  Y12, Y14, Y2
 	VFMADD231PD  Y13, Y14, Y3
-	VBROADCASTSD (R10)(DX*2), Y14
+	VBROADCASTSD (R11)(DX*2), Y14
 	VFMADD231PD  Y12, Y14, Y4
 	VFMADD231PD  Y13, Y14, Y5
-	VBROADCASTSD (R10)(CX*1), Y14
+	VBROADCASTSD (R11)(CX*1), Y14
 	VFMADD231PD  Y12, Y14, Y6
 	VFMADD231PD  Y13, Y14, Y7
-	VBROADCASTSD (R11), Y14
+	VBROADCASTSD (R12), Y14
 	VFMADD231PD  Y12, Y14, Y8
 	VFMADD231PD  Y13, Y14, Y9
-	VBROADCASTSD (R11)(DX*1), Y14
+	VBROADCASTSD (R12)(DX*1), Y14
 	VFMADD231PD  Y12, Y14, Y10
 	VFMADD231PD  Y13, Y14, Y11
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_25
-	VMOVUPS      Y0, (R8)
-	VMOVUPS      Y1, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y2, (R8)
-	VMOVUPS      Y3, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y4, (R8)
-	VMOVUPS      Y5, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y6, (R8)
-	VMOVUPS      Y7, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y8, (R8)
-	VMOVUPS      Y9, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y10, (R8)
-	VMOVUPS      Y11, 32(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x06, R9
-	JNZ          avx2_tile_19
-	JMP          avx2_panel_done_20
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y12
+	VMOVUPS      32(R13)(SI*1), Y13
+	VBROADCASTSD 8(R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 8(R11)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 8(R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 8(R12), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 8(R12)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y12
+	VMOVUPS      32(R13)(SI*2), Y13
+	VBROADCASTSD 16(R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 16(R11)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 16(R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 16(R12), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 16(R12)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      (R13)(R15*1), Y12
+	VMOVUPS      32(R13)(R15*1), Y13
+	VBROADCASTSD 24(R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 24(R11)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 24(R11)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 24(R12), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 24(R12)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_30
+	JMP          avx2_four_terms_done_29
 
-avx2_shorter_21:
+avx2_transposed_28:
+	LEAQ (BX)(BX*2), R12
+
+avx2_four_terms_31:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R11), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(R11), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(R11), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y12
+	VMOVUPS      32(R13)(SI*1), Y13
+	VBROADCASTSD (R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(R11)(BX*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y12
+	VMOVUPS      32(R13)(SI*2), Y13
+	VBROADCASTSD (R11)(BX*2), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11)(BX*2), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(BX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R11)(BX*2), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(R11)(BX*2), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(R11)(BX*2), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	VMOVUPS      (R13)(R15*1), Y12
+	VMOVUPS      32(R13)(R15*1), Y13
+	VBROADCASTSD (R11)(R12*1), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD 8(R11)(R12*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD 16(R11)(R12*1), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD 24(R11)(R12*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD 32(R11)(R12*1), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD 40(R11)(R12*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_31
+	LEAQ         32(R11), R12
+
+avx2_four_terms_done_29:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx2_summed_27
+
+avx2_depth_32:
+	VMOVUPS      (R13), Y12
+	VMOVUPS      32(R13), Y13
+	VBROADCASTSD (R11), Y14
+	VFMADD231PD  Y12, Y14, Y0
+	VFMADD231PD  Y13, Y14, Y1
+	VBROADCASTSD (R11)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y2
+	VFMADD231PD  Y13, Y14, Y3
+	VBROADCASTSD (R11)(DX*2), Y14
+	VFMADD231PD  Y12, Y14, Y4
+	VFMADD231PD  Y13, Y14, Y5
+	VBROADCASTSD (R11)(CX*1), Y14
+	VFMADD231PD  Y12, Y14, Y6
+	VFMADD231PD  Y13, Y14, Y7
+	VBROADCASTSD (R12), Y14
+	VFMADD231PD  Y12, Y14, Y8
+	VFMADD231PD  Y13, Y14, Y9
+	VBROADCASTSD (R12)(DX*1), Y14
+	VFMADD231PD  Y12, Y14, Y10
+	VFMADD231PD  Y13, Y14, Y11
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_32
+
+avx2_summed_27:
+	VMOVUPS Y0, (R8)
+	VMOVUPS Y1, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y2, (R8)
+	VMOVUPS Y3, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y4, (R8)
+	VMOVUPS Y5, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y6, (R8)
+	VMOVUPS Y7, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y8, (R8)
+	VMOVUPS Y9, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y10, (R8)
+	VMOVUPS Y11, 32(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x06, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x06, R9
+	JNZ     avx2_tile_21
+	JMP     avx2_panel_done_22
+
+avx2_shorter_23:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_26
+	JLT  avx2_shorter_33
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_27
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 16(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 24(R10), Y6
-	VBROADCASTSD 24(R10), Y7
-	VBROADCASTSD 32(R10), Y8
-	VBROADCASTSD 32(R10), Y9
-	JMP          avx2_started_29
+	JEQ          avx2_unbiased_34
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 16(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 24(R11), Y6
+	VBROADCASTSD 24(R11), Y7
+	VBROADCASTSD 32(R11), Y8
+	VBROADCASTSD 32(R11), Y9
+	JMP          avx2_started_36
 
-avx2_unbiased_27:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_28
+avx2_unbiased_34:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_35
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -9393,9 +11016,9 @@ avx2_unbiased_27:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y8
 	VMOVUPS 32(R9), Y9
-	JMP     avx2_started_29
+	JMP     avx2_started_36
 
-avx2_fresh_28:
+avx2_fresh_35:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9407,16 +11030,16 @@ avx2_fresh_28:
 	VXORPS Y8, Y8, Y8
 	VXORPS Y9, Y9, Y9
 
-avx2_started_29:
+avx2_started_36:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_30:
-	VMOVUPS      (R10), Y10
-	VMOVUPS      32(R10), Y11
+avx2_depth_38:
+	VMOVUPS      (R11), Y10
+	VMOVUPS      32(R11), Y11
 	VBROADCASTSD (R9), Y12
 	VFMADD231PD  Y10, Y12, Y0
 	VFMADD231PD  Y11, Y12, Y1
@@ -9434,9 +11057,9 @@ avx2_depth_30:
 	VFMADD231PD  Y11, Y12, Y9
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_30
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_38
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -9452,32 +11075,32 @@ avx2_depth_30:
 	VMOVUPS      Y8, (R8)
 	VMOVUPS      Y9, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_26:
+avx2_shorter_33:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_31
+	JLT  avx2_shorter_39
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_32
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 16(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 24(R10), Y6
-	VBROADCASTSD 24(R10), Y7
-	JMP          avx2_started_34
+	JEQ          avx2_unbiased_40
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 16(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 24(R11), Y6
+	VBROADCASTSD 24(R11), Y7
+	JMP          avx2_started_42
 
-avx2_unbiased_32:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_33
+avx2_unbiased_40:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_41
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -9490,9 +11113,9 @@ avx2_unbiased_32:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
 	VMOVUPS 32(R9), Y7
-	JMP     avx2_started_34
+	JMP     avx2_started_42
 
-avx2_fresh_33:
+avx2_fresh_41:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9502,12 +11125,12 @@ avx2_fresh_33:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_34:
+avx2_started_42:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_35:
+avx2_depth_44:
 	VMOVUPS      (R9), Y8
 	VMOVUPS      32(R9), Y9
 	VBROADCASTSD (DI), Y10
@@ -9524,8 +11147,8 @@ avx2_depth_35:
 	VFMADD231PD  Y9, Y10, Y7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_35
+	DECQ         R11
+	JNZ          avx2_depth_44
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -9538,30 +11161,30 @@ avx2_depth_35:
 	VMOVUPS      Y6, (R8)
 	VMOVUPS      Y7, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_31:
+avx2_shorter_39:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_36
+	JLT  avx2_shorter_45
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_37
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 16(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	JMP          avx2_started_39
+	JEQ          avx2_unbiased_46
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 16(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	JMP          avx2_started_48
 
-avx2_unbiased_37:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_38
+avx2_unbiased_46:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_47
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
@@ -9571,9 +11194,9 @@ avx2_unbiased_37:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
 	VMOVUPS 32(R9), Y5
-	JMP     avx2_started_39
+	JMP     avx2_started_48
 
-avx2_fresh_38:
+avx2_fresh_47:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -9581,12 +11204,12 @@ avx2_fresh_38:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_39:
+avx2_started_48:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_40:
+avx2_depth_50:
 	VMOVUPS      (R9), Y6
 	VMOVUPS      32(R9), Y7
 	VBROADCASTSD (DI), Y8
@@ -9600,8 +11223,8 @@ avx2_depth_40:
 	VFMADD231PD  Y7, Y8, Y5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_40
+	DECQ         R11
+	JNZ          avx2_depth_50
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -9611,48 +11234,48 @@ avx2_depth_40:
 	VMOVUPS      Y4, (R8)
 	VMOVUPS      Y5, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_36:
+avx2_shorter_45:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_41
+	JLT  avx2_shorter_51
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_42
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	JMP          avx2_started_44
+	JEQ          avx2_unbiased_52
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	JMP          avx2_started_54
 
-avx2_unbiased_42:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_43
+avx2_unbiased_52:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_53
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
 	VMOVUPS 32(R9), Y3
-	JMP     avx2_started_44
+	JMP     avx2_started_54
 
-avx2_fresh_43:
+avx2_fresh_53:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_44:
+avx2_started_54:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_45:
+avx2_depth_56:
 	VMOVUPS      (R9), Y4
 	VMOVUPS      32(R9), Y5
 	VBROADCASTSD (DI), Y6
@@ -9663,49 +11286,49 @@ avx2_depth_45:
 	VFMADD231PD  Y5, Y6, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_45
+	DECQ         R11
+	JNZ          avx2_depth_56
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	VMOVUPS      Y3, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_41:
+avx2_shorter_51:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_46
+	JLT  avx2_shorter_57
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_47
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD (R10), Y1
-	JMP          avx2_started_49
+	JEQ          avx2_unbiased_58
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD (R11), Y1
+	JMP          avx2_started_60
 
-avx2_unbiased_47:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_48
+avx2_unbiased_58:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_59
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	VMOVUPS 32(R9), Y1
-	JMP     avx2_started_49
+	JMP     avx2_started_60
 
-avx2_fresh_48:
+avx2_fresh_59:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_49:
+avx2_started_60:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_50:
+avx2_depth_62:
 	VMOVUPS      (R9), Y2
 	VMOVUPS      32(R9), Y3
 	VBROADCASTSD (DI), Y4
@@ -9713,21 +11336,21 @@ avx2_depth_50:
 	VFMADD231PD  Y3, Y4, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_50
+	DECQ         R11
+	JNZ          avx2_depth_62
 	VMOVUPS      Y0, (R8)
 	VMOVUPS      Y1, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_20
+	JMP          avx2_panel_done_22
 
-avx2_shorter_46:
-avx2_panel_done_20:
+avx2_shorter_57:
+avx2_panel_done_22:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_17:
+avx2_narrower_19:
 	CMPQ    DI, $0x00000020
-	JLE     avx2_narrower_51
+	JLE     avx2_narrower_63
 	SUBQ    $0x00000020, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -9737,55 +11360,55 @@ avx2_narrower_17:
 	ADDQ    AX, R8
 	MOVQ    rows+32(FP), R9
 
-avx2_tile_53:
+avx2_tile_65:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_55
+	JLT  avx2_shorter_67
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_56
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 8(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 16(R10), Y6
-	VBROADCASTSD 24(R10), Y7
-	VBROADCASTSD 24(R10), Y8
-	VBROADCASTSD 32(R10), Y9
-	VBROADCASTSD 32(R10), Y10
-	VBROADCASTSD 40(R10), Y11
-	VBROADCASTSD 40(R10), Y12
-	JMP          avx2_started_58
+	JEQ          avx2_unbiased_68
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 8(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 16(R11), Y6
+	VBROADCASTSD 24(R11), Y7
+	VBROADCASTSD 24(R11), Y8
+	VBROADCASTSD 32(R11), Y9
+	VBROADCASTSD 32(R11), Y10
+	VBROADCASTSD 40(R11), Y11
+	VBROADCASTSD 40(R11), Y12
+	JMP          avx2_started_70
 
-avx2_unbiased_56:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_57
-	MOVQ       R8, R10
-	VMOVUPS    (R10), Y1
-	VMASKMOVPS 32(R10), Y0, Y2
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y3
-	VMASKMOVPS 32(R10), Y0, Y4
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y5
-	VMASKMOVPS 32(R10), Y0, Y6
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y7
-	VMASKMOVPS 32(R10), Y0, Y8
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y9
-	VMASKMOVPS 32(R10), Y0, Y10
-	ADDQ       cRow+56(FP), R10
-	VMOVUPS    (R10), Y11
-	VMASKMOVPS 32(R10), Y0, Y12
-	JMP        avx2_started_58
+avx2_unbiased_68:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_69
+	MOVQ       R8, R11
+	VMOVUPS    (R11), Y1
+	VMASKMOVPS 32(R11), Y0, Y2
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y3
+	VMASKMOVPS 32(R11), Y0, Y4
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y5
+	VMASKMOVPS 32(R11), Y0, Y6
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y7
+	VMASKMOVPS 32(R11), Y0, Y8
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y9
+	VMASKMOVPS 32(R11), Y0, Y10
+	ADDQ       cRow+56(FP), R11
+	VMOVUPS    (R11), Y11
+	VMASKMOVPS 32(R11), Y0, Y12
+	JMP        avx2_started_70
 
-avx2_fresh_57:
+avx2_fresh_69:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -9799,39 +11422,39 @@ avx2_fresh_57:
 	VXORPS Y11, Y11, Y11
 	VXORPS Y12, Y12, Y12
 
-avx2_started_58:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_70:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx2_depth_59:
-	VMOVUPS      (R12), Y13
-	VMASKMOVPS   32(R12), Y0, Y14
-	VBROADCASTSD (R10), Y15
+avx2_depth_72:
+	VMOVUPS      (R13), Y13
+	VMASKMOVPS   32(R13), Y0, Y14
+	VBROADCASTSD (R11), Y15
 	VFMADD231PD  Y13, Y15, Y1
 	VFMADD231PD  Y14, Y15, Y2
-	VBROADCASTSD (R10)(DX*1), Y15
+	VBROADCASTSD (R11)(DX*1), Y15
 	VFMADD231PD  Y13, Y15, Y3
 	VFMADD231PD  Y14, Y15, Y4
-	VBROADCASTSD (R10)(DX*2), Y15
+	VBROADCASTSD (R11)(DX*2), Y15
 	VFMADD231PD  Y13, Y15, Y5
 	VFMADD231PD  Y14, Y15, Y6
-	VBROADCASTSD (R10)(CX*1), Y15
+	VBROADCASTSD (R11)(CX*1), Y15
 	VFMADD231PD  Y13, Y15, Y7
 	VFMADD231PD  Y14, Y15, Y8
-	VBROADCASTSD (R11), Y15
+	VBROADCASTSD (R12), Y15
 	VFMADD231PD  Y13, Y15, Y9
 	VFMADD231PD  Y14, Y15, Y10
-	VBROADCASTSD (R11)(DX*1), Y15
+	VBROADCASTSD (R12)(DX*1), Y15
 	VFMADD231PD  Y13, Y15, Y11
 	VFMADD231PD  Y14, Y15, Y12
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_59
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_72
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -9850,38 +11473,38 @@ avx2_depth_59:
 	VMOVUPS      Y11, (R8)
 	VMASKMOVPS   Y12, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x06, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x06, R9
-	JNZ          avx2_tile_53
-	JMP          avx2_panel_done_54
+	JNZ          avx2_tile_65
+	JMP          avx2_panel_done_66
 
-avx2_shorter_55:
+avx2_shorter_67:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_60
+	JLT  avx2_shorter_73
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_61
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 8(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 16(R10), Y6
-	VBROADCASTSD 24(R10), Y7
-	VBROADCASTSD 24(R10), Y8
-	VBROADCASTSD 32(R10), Y9
-	VBROADCASTSD 32(R10), Y10
-	JMP          avx2_started_63
+	JEQ          avx2_unbiased_74
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 8(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 16(R11), Y6
+	VBROADCASTSD 24(R11), Y7
+	VBROADCASTSD 24(R11), Y8
+	VBROADCASTSD 32(R11), Y9
+	VBROADCASTSD 32(R11), Y10
+	JMP          avx2_started_76
 
-avx2_unbiased_61:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_62
+avx2_unbiased_74:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_75
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -9897,9 +11520,9 @@ avx2_unbiased_61:
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y9
 	VMASKMOVPS 32(R9), Y0, Y10
-	JMP        avx2_started_63
+	JMP        avx2_started_76
 
-avx2_fresh_62:
+avx2_fresh_75:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -9911,16 +11534,16 @@ avx2_fresh_62:
 	VXORPS Y9, Y9, Y9
 	VXORPS Y10, Y10, Y10
 
-avx2_started_63:
+avx2_started_76:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_64:
-	VMOVUPS      (R10), Y11
-	VMASKMOVPS   32(R10), Y0, Y12
+avx2_depth_78:
+	VMOVUPS      (R11), Y11
+	VMASKMOVPS   32(R11), Y0, Y12
 	VBROADCASTSD (R9), Y13
 	VFMADD231PD  Y11, Y13, Y1
 	VFMADD231PD  Y12, Y13, Y2
@@ -9938,9 +11561,9 @@ avx2_depth_64:
 	VFMADD231PD  Y12, Y13, Y10
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_64
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_78
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -9956,32 +11579,32 @@ avx2_depth_64:
 	VMOVUPS      Y9, (R8)
 	VMASKMOVPS   Y10, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_60:
+avx2_shorter_73:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_65
+	JLT  avx2_shorter_79
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_66
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 8(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 16(R10), Y6
-	VBROADCASTSD 24(R10), Y7
-	VBROADCASTSD 24(R10), Y8
-	JMP          avx2_started_68
+	JEQ          avx2_unbiased_80
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 8(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 16(R11), Y6
+	VBROADCASTSD 24(R11), Y7
+	VBROADCASTSD 24(R11), Y8
+	JMP          avx2_started_82
 
-avx2_unbiased_66:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_67
+avx2_unbiased_80:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_81
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -9994,9 +11617,9 @@ avx2_unbiased_66:
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y7
 	VMASKMOVPS 32(R9), Y0, Y8
-	JMP        avx2_started_68
+	JMP        avx2_started_82
 
-avx2_fresh_67:
+avx2_fresh_81:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -10006,12 +11629,12 @@ avx2_fresh_67:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_68:
+avx2_started_82:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_69:
+avx2_depth_84:
 	VMOVUPS      (R9), Y9
 	VMASKMOVPS   32(R9), Y0, Y10
 	VBROADCASTSD (DI), Y11
@@ -10028,8 +11651,8 @@ avx2_depth_69:
 	VFMADD231PD  Y10, Y11, Y8
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_69
+	DECQ         R11
+	JNZ          avx2_depth_84
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -10042,30 +11665,30 @@ avx2_depth_69:
 	VMOVUPS      Y7, (R8)
 	VMASKMOVPS   Y8, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_65:
+avx2_shorter_79:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_70
+	JLT  avx2_shorter_85
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_71
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 8(R10), Y4
-	VBROADCASTSD 16(R10), Y5
-	VBROADCASTSD 16(R10), Y6
-	JMP          avx2_started_73
+	JEQ          avx2_unbiased_86
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 8(R11), Y4
+	VBROADCASTSD 16(R11), Y5
+	VBROADCASTSD 16(R11), Y6
+	JMP          avx2_started_88
 
-avx2_unbiased_71:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_72
+avx2_unbiased_86:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_87
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
@@ -10075,9 +11698,9 @@ avx2_unbiased_71:
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y5
 	VMASKMOVPS 32(R9), Y0, Y6
-	JMP        avx2_started_73
+	JMP        avx2_started_88
 
-avx2_fresh_72:
+avx2_fresh_87:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -10085,12 +11708,12 @@ avx2_fresh_72:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_73:
+avx2_started_88:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_74:
+avx2_depth_90:
 	VMOVUPS      (R9), Y7
 	VMASKMOVPS   32(R9), Y0, Y8
 	VBROADCASTSD (DI), Y9
@@ -10104,8 +11727,8 @@ avx2_depth_74:
 	VFMADD231PD  Y8, Y9, Y6
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_74
+	DECQ         R11
+	JNZ          avx2_depth_90
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
@@ -10115,48 +11738,48 @@ avx2_depth_74:
 	VMOVUPS      Y5, (R8)
 	VMASKMOVPS   Y6, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_70:
+avx2_shorter_85:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_75
+	JLT  avx2_shorter_91
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_76
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	VBROADCASTSD 8(R10), Y3
-	VBROADCASTSD 8(R10), Y4
-	JMP          avx2_started_78
+	JEQ          avx2_unbiased_92
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	VBROADCASTSD 8(R11), Y3
+	VBROADCASTSD 8(R11), Y4
+	JMP          avx2_started_94
 
-avx2_unbiased_76:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_77
+avx2_unbiased_92:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_93
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
 	ADDQ       cRow+56(FP), R9
 	VMOVUPS    (R9), Y3
 	VMASKMOVPS 32(R9), Y0, Y4
-	JMP        avx2_started_78
+	JMP        avx2_started_94
 
-avx2_fresh_77:
+avx2_fresh_93:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_78:
+avx2_started_94:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_79:
+avx2_depth_96:
 	VMOVUPS      (R9), Y5
 	VMASKMOVPS   32(R9), Y0, Y6
 	VBROADCASTSD (DI), Y7
@@ -10167,49 +11790,49 @@ avx2_depth_79:
 	VFMADD231PD  Y6, Y7, Y4
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_79
+	DECQ         R11
+	JNZ          avx2_depth_96
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	VMASKMOVPS   Y4, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_75:
+avx2_shorter_91:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_80
+	JLT  avx2_shorter_97
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_81
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD (R10), Y2
-	JMP          avx2_started_83
+	JEQ          avx2_unbiased_98
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD (R11), Y2
+	JMP          avx2_started_100
 
-avx2_unbiased_81:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_82
+avx2_unbiased_98:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_99
 	MOVQ       R8, R9
 	VMOVUPS    (R9), Y1
 	VMASKMOVPS 32(R9), Y0, Y2
-	JMP        avx2_started_83
+	JMP        avx2_started_100
 
-avx2_fresh_82:
+avx2_fresh_99:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_83:
+avx2_started_100:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_84:
+avx2_depth_102:
 	VMOVUPS      (R9), Y3
 	VMASKMOVPS   32(R9), Y0, Y4
 	VBROADCASTSD (DI), Y5
@@ -10217,69 +11840,69 @@ avx2_depth_84:
 	VFMADD231PD  Y4, Y5, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_84
+	DECQ         R11
+	JNZ          avx2_depth_102
 	VMOVUPS      Y1, (R8)
 	VMASKMOVPS   Y2, Y0, 32(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_54
+	JMP          avx2_panel_done_66
 
-avx2_shorter_80:
-avx2_panel_done_54:
+avx2_shorter_97:
+avx2_panel_done_66:
 	ADDQ $0x00000040, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_51:
+avx2_narrower_63:
 	CMPQ DI, $0x00000020
-	JLT  avx2_narrower_85
+	JLT  avx2_narrower_103
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx2_tile_87:
+avx2_tile_105:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_89
+	JLT  avx2_shorter_107
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_90
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	VBROADCASTSD 40(R10), Y5
-	VBROADCASTSD 48(R10), Y6
-	VBROADCASTSD 56(R10), Y7
-	JMP          avx2_started_92
+	JEQ          avx2_unbiased_108
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	VBROADCASTSD 40(R11), Y5
+	VBROADCASTSD 48(R11), Y6
+	VBROADCASTSD 56(R11), Y7
+	JMP          avx2_started_110
 
-avx2_unbiased_90:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_91
-	MOVQ    R8, R10
-	VMOVUPS (R10), Y0
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y2
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y4
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y6
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Y7
-	JMP     avx2_started_92
+avx2_unbiased_108:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_109
+	MOVQ    R8, R11
+	VMOVUPS (R11), Y0
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y2
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y4
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y6
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Y7
+	JMP     avx2_started_110
 
-avx2_fresh_91:
+avx2_fresh_109:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10289,81 +11912,253 @@ avx2_fresh_91:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_92:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_110:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx2_four_terms_done_113
+	CMPQ BX, $0x08
+	JNE  avx2_transposed_112
 
-avx2_depth_93:
-	VMOVUPS      (R12), Y8
-	VBROADCASTSD (R10), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VBROADCASTSD (R10)(DX*1), Y9
-	VFMADD231PD  Y8, Y9, Y1
-	VBROADCASTSD (R10)(DX*2), Y9
-	VFMADD231PD  Y8, Y9, Y2
-	VBROADCASTSD (R10)(CX*1), Y9
-	VFMADD231PD  Y8, Y9, Y3
+avx2_four_terms_114:
+	VMOVUPS      (R13), Y8
 	VBROADCASTSD (R11), Y9
-	VFMADD231PD  Y8, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y0
 	VBROADCASTSD (R11)(DX*1), Y9
-	VFMADD231PD  Y8, Y9, Y5
+	VFMADD231PD  Y8, Y9, Y1
 	VBROADCASTSD (R11)(DX*2), Y9
-	VFMADD231PD  Y8, Y9, Y6
+	VFMADD231PD  Y8, Y9, Y2
 	VBROADCASTSD (R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R12), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R12)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R12)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R12)(CX*1), Y9
 	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_93
-	VMOVUPS      Y0, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y1, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y2, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y3, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y4, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y5, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y6, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Y7, (R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx2_tile_87
-	JMP          avx2_panel_done_88
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y8
+	VBROADCASTSD 8(R11), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 8(R11)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 8(R11)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 8(R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 8(R12), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 8(R12)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 8(R12)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 8(R12)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y8
+	VBROADCASTSD 16(R11), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 16(R11)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 16(R11)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 16(R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 16(R12), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 16(R12)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 16(R12)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 16(R12)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	VMOVUPS      (R13)(R15*1), Y8
+	VBROADCASTSD 24(R11), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 24(R11)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 24(R11)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 24(R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 24(R12), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 24(R12)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 24(R12)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 24(R12)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_114
+	JMP          avx2_four_terms_done_113
 
-avx2_shorter_89:
+avx2_transposed_112:
+	LEAQ (BX)(BX*2), R12
+
+avx2_four_terms_115:
+	VMOVUPS      (R13), Y8
+	VBROADCASTSD (R11), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 8(R11), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 16(R11), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 24(R11), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 32(R11), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 40(R11), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 48(R11), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 56(R11), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Y8
+	VBROADCASTSD (R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 8(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 16(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 24(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 32(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 40(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 48(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 56(R11)(BX*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Y8
+	VBROADCASTSD (R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 8(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 16(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 24(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 32(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 40(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 48(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 56(R11)(BX*2), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	VMOVUPS      (R13)(R15*1), Y8
+	VBROADCASTSD (R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD 8(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD 16(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD 24(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD 32(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD 40(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD 48(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD 56(R11)(R12*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx2_four_terms_115
+	LEAQ         32(R11), R12
+
+avx2_four_terms_done_113:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx2_summed_111
+
+avx2_depth_116:
+	VMOVUPS      (R13), Y8
+	VBROADCASTSD (R11), Y9
+	VFMADD231PD  Y8, Y9, Y0
+	VBROADCASTSD (R11)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y1
+	VBROADCASTSD (R11)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y2
+	VBROADCASTSD (R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R12), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R12)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R12)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R12)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y7
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_116
+
+avx2_summed_111:
+	VMOVUPS Y0, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y1, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y2, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y3, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y4, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y5, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y6, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Y7, (R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx2_tile_105
+	JMP     avx2_panel_done_106
+
+avx2_shorter_107:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_94
+	JLT  avx2_shorter_117
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_95
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	VBROADCASTSD 40(R10), Y5
-	VBROADCASTSD 48(R10), Y6
-	JMP          avx2_started_97
+	JEQ          avx2_unbiased_118
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	VBROADCASTSD 40(R11), Y5
+	VBROADCASTSD 48(R11), Y6
+	JMP          avx2_started_120
 
-avx2_unbiased_95:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_96
+avx2_unbiased_118:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_119
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -10378,9 +12173,9 @@ avx2_unbiased_95:
 	VMOVUPS (R9), Y5
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y6
-	JMP     avx2_started_97
+	JMP     avx2_started_120
 
-avx2_fresh_96:
+avx2_fresh_119:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10389,15 +12184,15 @@ avx2_fresh_96:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_97:
+avx2_started_120:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_98:
-	VMOVUPS      (R10), Y7
+avx2_depth_122:
+	VMOVUPS      (R11), Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y0
 	VBROADCASTSD (R9)(DX*1), Y8
@@ -10414,9 +12209,9 @@ avx2_depth_98:
 	VFMADD231PD  Y7, Y8, Y6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_98
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_122
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -10431,30 +12226,30 @@ avx2_depth_98:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_94:
+avx2_shorter_117:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_99
+	JLT  avx2_shorter_123
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_100
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	VBROADCASTSD 40(R10), Y5
-	JMP          avx2_started_102
+	JEQ          avx2_unbiased_124
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	VBROADCASTSD 40(R11), Y5
+	JMP          avx2_started_126
 
-avx2_unbiased_100:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_101
+avx2_unbiased_124:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_125
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -10467,9 +12262,9 @@ avx2_unbiased_100:
 	VMOVUPS (R9), Y4
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y5
-	JMP     avx2_started_102
+	JMP     avx2_started_126
 
-avx2_fresh_101:
+avx2_fresh_125:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -10477,15 +12272,15 @@ avx2_fresh_101:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_102:
+avx2_started_126:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_103:
-	VMOVUPS      (R10), Y6
+avx2_depth_128:
+	VMOVUPS      (R11), Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (R9)(DX*1), Y7
@@ -10500,9 +12295,9 @@ avx2_depth_103:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_103
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_128
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -10515,29 +12310,29 @@ avx2_depth_103:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_99:
+avx2_shorter_123:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_104
+	JLT  avx2_shorter_129
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_105
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	JMP          avx2_started_107
+	JEQ          avx2_unbiased_130
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	JMP          avx2_started_132
 
-avx2_unbiased_105:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_106
+avx2_unbiased_130:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_131
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -10548,24 +12343,24 @@ avx2_unbiased_105:
 	VMOVUPS (R9), Y3
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y4
-	JMP     avx2_started_107
+	JMP     avx2_started_132
 
-avx2_fresh_106:
+avx2_fresh_131:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_107:
+avx2_started_132:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_108:
-	VMOVUPS      (R10), Y5
+avx2_depth_134:
+	VMOVUPS      (R11), Y5
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y5, Y6, Y0
 	VBROADCASTSD (R9)(DX*1), Y6
@@ -10578,9 +12373,9 @@ avx2_depth_108:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_108
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_134
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -10591,28 +12386,28 @@ avx2_depth_108:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_104:
+avx2_shorter_129:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_109
+	JLT  avx2_shorter_135
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_110
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	JMP          avx2_started_112
+	JEQ          avx2_unbiased_136
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	JMP          avx2_started_138
 
-avx2_unbiased_110:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_111
+avx2_unbiased_136:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_137
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
@@ -10621,20 +12416,20 @@ avx2_unbiased_110:
 	VMOVUPS (R9), Y2
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y3
-	JMP     avx2_started_112
+	JMP     avx2_started_138
 
-avx2_fresh_111:
+avx2_fresh_137:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_112:
+avx2_started_138:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_113:
+avx2_depth_140:
 	VMOVUPS      (R9), Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -10646,8 +12441,8 @@ avx2_depth_113:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_113
+	DECQ         R11
+	JNZ          avx2_depth_140
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
@@ -10656,46 +12451,46 @@ avx2_depth_113:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_109:
+avx2_shorter_135:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_114
+	JLT  avx2_shorter_141
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_115
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	JMP          avx2_started_117
+	JEQ          avx2_unbiased_142
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	JMP          avx2_started_144
 
-avx2_unbiased_115:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_116
+avx2_unbiased_142:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_143
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y2
-	JMP     avx2_started_117
+	JMP     avx2_started_144
 
-avx2_fresh_116:
+avx2_fresh_143:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_117:
+avx2_started_144:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_118:
+avx2_depth_146:
 	VMOVUPS      (R9), Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y0
@@ -10705,50 +12500,50 @@ avx2_depth_118:
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_118
+	DECQ         R11
+	JNZ          avx2_depth_146
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_114:
+avx2_shorter_141:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_119
+	JLT  avx2_shorter_147
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_120
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	JMP          avx2_started_122
+	JEQ          avx2_unbiased_148
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	JMP          avx2_started_150
 
-avx2_unbiased_120:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_121
+avx2_unbiased_148:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_149
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Y1
-	JMP     avx2_started_122
+	JMP     avx2_started_150
 
-avx2_fresh_121:
+avx2_fresh_149:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx2_started_122:
+avx2_started_150:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_123:
+avx2_depth_152:
 	VMOVUPS      (R9), Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -10756,63 +12551,63 @@ avx2_depth_123:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_123
+	DECQ         R11
+	JNZ          avx2_depth_152
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_119:
+avx2_shorter_147:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_124
+	JLT  avx2_shorter_153
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_125
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	JMP          avx2_started_127
+	JEQ          avx2_unbiased_154
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	JMP          avx2_started_156
 
-avx2_unbiased_125:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx2_fresh_126
+avx2_unbiased_154:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx2_fresh_155
 	MOVQ    R8, R9
 	VMOVUPS (R9), Y0
-	JMP     avx2_started_127
+	JMP     avx2_started_156
 
-avx2_fresh_126:
+avx2_fresh_155:
 	VXORPS Y0, Y0, Y0
 
-avx2_started_127:
+avx2_started_156:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_128:
+avx2_depth_158:
 	VMOVUPS      (R9), Y1
 	VBROADCASTSD (DI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_128
+	DECQ         R11
+	JNZ          avx2_depth_158
 	VMOVUPS      Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_88
+	JMP          avx2_panel_done_106
 
-avx2_shorter_124:
-avx2_panel_done_88:
+avx2_shorter_153:
+avx2_panel_done_106:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_85:
+avx2_narrower_103:
 	CMPQ    DI, $0x00000000
-	JLE     avx2_narrower_129
+	JLE     avx2_narrower_159
 	SUBQ    $0x00000000, DI
 	LEAQ    mask<>+0(SB), R8
 	SUBQ    DI, R8
@@ -10822,49 +12617,49 @@ avx2_narrower_85:
 	ADDQ    AX, R8
 	MOVQ    rows+32(FP), R9
 
-avx2_tile_131:
+avx2_tile_161:
 	CMPQ R9, $0x08
-	JLT  avx2_shorter_133
+	JLT  avx2_shorter_163
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_134
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 16(R10), Y3
-	VBROADCASTSD 24(R10), Y4
-	VBROADCASTSD 32(R10), Y5
-	VBROADCASTSD 40(R10), Y6
-	VBROADCASTSD 48(R10), Y7
-	VBROADCASTSD 56(R10), Y8
-	JMP          avx2_started_136
+	JEQ          avx2_unbiased_164
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	VBROADCASTSD 32(R11), Y5
+	VBROADCASTSD 40(R11), Y6
+	VBROADCASTSD 48(R11), Y7
+	VBROADCASTSD 56(R11), Y8
+	JMP          avx2_started_166
 
-avx2_unbiased_134:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_135
-	MOVQ       R8, R10
-	VMASKMOVPS (R10), Y0, Y1
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y2
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y3
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y4
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y5
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y6
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y7
-	ADDQ       cRow+56(FP), R10
-	VMASKMOVPS (R10), Y0, Y8
-	JMP        avx2_started_136
+avx2_unbiased_164:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_165
+	MOVQ       R8, R11
+	VMASKMOVPS (R11), Y0, Y1
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y2
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y3
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y4
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y5
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y6
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y7
+	ADDQ       cRow+56(FP), R11
+	VMASKMOVPS (R11), Y0, Y8
+	JMP        avx2_started_166
 
-avx2_fresh_135:
+avx2_fresh_165:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -10874,36 +12669,36 @@ avx2_fresh_135:
 	VXORPS Y7, Y7, Y7
 	VXORPS Y8, Y8, Y8
 
-avx2_started_136:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx2_started_166:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx2_depth_137:
-	VMASKMOVPS   (R12), Y0, Y9
-	VBROADCASTSD (R10), Y10
-	VFMADD231PD  Y9, Y10, Y1
-	VBROADCASTSD (R10)(DX*1), Y10
-	VFMADD231PD  Y9, Y10, Y2
-	VBROADCASTSD (R10)(DX*2), Y10
-	VFMADD231PD  Y9, Y10, Y3
-	VBROADCASTSD (R10)(CX*1), Y10
-	VFMADD231PD  Y9, Y10, Y4
+avx2_depth_168:
+	VMASKMOVPS   (R13), Y0, Y9
 	VBROADCASTSD (R11), Y10
-	VFMADD231PD  Y9, Y10, Y5
+	VFMADD231PD  Y9, Y10, Y1
 	VBROADCASTSD (R11)(DX*1), Y10
-	VFMADD231PD  Y9, Y10, Y6
+	VFMADD231PD  Y9, Y10, Y2
 	VBROADCASTSD (R11)(DX*2), Y10
-	VFMADD231PD  Y9, Y10, Y7
+	VFMADD231PD  Y9, Y10, Y3
 	VBROADCASTSD (R11)(CX*1), Y10
+	VFMADD231PD  Y9, Y10, Y4
+	VBROADCASTSD (R12), Y10
+	VFMADD231PD  Y9, Y10, Y5
+	VBROADCASTSD (R12)(DX*1), Y10
+	VFMADD231PD  Y9, Y10, Y6
+	VBROADCASTSD (R12)(DX*2), Y10
+	VFMADD231PD  Y9, Y10, Y7
+	VBROADCASTSD (R12)(CX*1), Y10
 	VFMADD231PD  Y9, Y10, Y8
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx2_depth_137
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx2_depth_168
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -10920,35 +12715,35 @@ avx2_depth_137:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y8, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx2_tile_131
-	JMP          avx2_panel_done_132
+	JNZ          avx2_tile_161
+	JMP          avx2_panel_done_162
 
-avx2_shorter_133:
+avx2_shorter_163:
 	CMPQ R9, $0x07
-	JLT  avx2_shorter_138
+	JLT  avx2_shorter_169
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_139
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 16(R10), Y3
-	VBROADCASTSD 24(R10), Y4
-	VBROADCASTSD 32(R10), Y5
-	VBROADCASTSD 40(R10), Y6
-	VBROADCASTSD 48(R10), Y7
-	JMP          avx2_started_141
+	JEQ          avx2_unbiased_170
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	VBROADCASTSD 32(R11), Y5
+	VBROADCASTSD 40(R11), Y6
+	VBROADCASTSD 48(R11), Y7
+	JMP          avx2_started_172
 
-avx2_unbiased_139:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_140
+avx2_unbiased_170:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_171
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -10963,9 +12758,9 @@ avx2_unbiased_139:
 	VMASKMOVPS (R9), Y0, Y6
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y7
-	JMP        avx2_started_141
+	JMP        avx2_started_172
 
-avx2_fresh_140:
+avx2_fresh_171:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -10974,15 +12769,15 @@ avx2_fresh_140:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx2_started_141:
+avx2_started_172:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_142:
-	VMASKMOVPS   (R10), Y0, Y8
+avx2_depth_174:
+	VMASKMOVPS   (R11), Y0, Y8
 	VBROADCASTSD (R9), Y9
 	VFMADD231PD  Y8, Y9, Y1
 	VBROADCASTSD (R9)(DX*1), Y9
@@ -10999,9 +12794,9 @@ avx2_depth_142:
 	VFMADD231PD  Y8, Y9, Y7
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_142
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_174
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -11016,30 +12811,30 @@ avx2_depth_142:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y7, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_138:
+avx2_shorter_169:
 	CMPQ R9, $0x06
-	JLT  avx2_shorter_143
+	JLT  avx2_shorter_175
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_144
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 16(R10), Y3
-	VBROADCASTSD 24(R10), Y4
-	VBROADCASTSD 32(R10), Y5
-	VBROADCASTSD 40(R10), Y6
-	JMP          avx2_started_146
+	JEQ          avx2_unbiased_176
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	VBROADCASTSD 32(R11), Y5
+	VBROADCASTSD 40(R11), Y6
+	JMP          avx2_started_178
 
-avx2_unbiased_144:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_145
+avx2_unbiased_176:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_177
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -11052,9 +12847,9 @@ avx2_unbiased_144:
 	VMASKMOVPS (R9), Y0, Y5
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y6
-	JMP        avx2_started_146
+	JMP        avx2_started_178
 
-avx2_fresh_145:
+avx2_fresh_177:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
@@ -11062,15 +12857,15 @@ avx2_fresh_145:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx2_started_146:
+avx2_started_178:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_147:
-	VMASKMOVPS   (R10), Y0, Y7
+avx2_depth_180:
+	VMASKMOVPS   (R11), Y0, Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y1
 	VBROADCASTSD (R9)(DX*1), Y8
@@ -11085,9 +12880,9 @@ avx2_depth_147:
 	VFMADD231PD  Y7, Y8, Y6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_147
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_180
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -11100,29 +12895,29 @@ avx2_depth_147:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y6, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_143:
+avx2_shorter_175:
 	CMPQ R9, $0x05
-	JLT  avx2_shorter_148
+	JLT  avx2_shorter_181
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_149
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 16(R10), Y3
-	VBROADCASTSD 24(R10), Y4
-	VBROADCASTSD 32(R10), Y5
-	JMP          avx2_started_151
+	JEQ          avx2_unbiased_182
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	VBROADCASTSD 32(R11), Y5
+	JMP          avx2_started_184
 
-avx2_unbiased_149:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_150
+avx2_unbiased_182:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_183
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -11133,24 +12928,24 @@ avx2_unbiased_149:
 	VMASKMOVPS (R9), Y0, Y4
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y5
-	JMP        avx2_started_151
+	JMP        avx2_started_184
 
-avx2_fresh_150:
+avx2_fresh_183:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx2_started_151:
+avx2_started_184:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx2_depth_152:
-	VMASKMOVPS   (R10), Y0, Y6
+avx2_depth_186:
+	VMASKMOVPS   (R11), Y0, Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y1
 	VBROADCASTSD (R9)(DX*1), Y7
@@ -11163,9 +12958,9 @@ avx2_depth_152:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx2_depth_152
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx2_depth_186
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -11176,28 +12971,28 @@ avx2_depth_152:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y5, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_148:
+avx2_shorter_181:
 	CMPQ R9, $0x04
-	JLT  avx2_shorter_153
+	JLT  avx2_shorter_187
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_154
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 16(R10), Y3
-	VBROADCASTSD 24(R10), Y4
-	JMP          avx2_started_156
+	JEQ          avx2_unbiased_188
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	VBROADCASTSD 24(R11), Y4
+	JMP          avx2_started_190
 
-avx2_unbiased_154:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_155
+avx2_unbiased_188:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_189
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
@@ -11206,20 +13001,20 @@ avx2_unbiased_154:
 	VMASKMOVPS (R9), Y0, Y3
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y4
-	JMP        avx2_started_156
+	JMP        avx2_started_190
 
-avx2_fresh_155:
+avx2_fresh_189:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx2_started_156:
+avx2_started_190:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_157:
+avx2_depth_192:
 	VMASKMOVPS   (R9), Y0, Y5
 	VBROADCASTSD (DI), Y6
 	VFMADD231PD  Y5, Y6, Y1
@@ -11231,8 +13026,8 @@ avx2_depth_157:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_157
+	DECQ         R11
+	JNZ          avx2_depth_192
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
@@ -11241,46 +13036,46 @@ avx2_depth_157:
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y4, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_153:
+avx2_shorter_187:
 	CMPQ R9, $0x03
-	JLT  avx2_shorter_158
+	JLT  avx2_shorter_193
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_159
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	VBROADCASTSD 16(R10), Y3
-	JMP          avx2_started_161
+	JEQ          avx2_unbiased_194
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	VBROADCASTSD 16(R11), Y3
+	JMP          avx2_started_196
 
-avx2_unbiased_159:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_160
+avx2_unbiased_194:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_195
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y3
-	JMP        avx2_started_161
+	JMP        avx2_started_196
 
-avx2_fresh_160:
+avx2_fresh_195:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx2_started_161:
+avx2_started_196:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_162:
+avx2_depth_198:
 	VMASKMOVPS   (R9), Y0, Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y1
@@ -11290,50 +13085,50 @@ avx2_depth_162:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_162
+	DECQ         R11
+	JNZ          avx2_depth_198
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y3, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_158:
+avx2_shorter_193:
 	CMPQ R9, $0x02
-	JLT  avx2_shorter_163
+	JLT  avx2_shorter_199
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_164
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	VBROADCASTSD 8(R10), Y2
-	JMP          avx2_started_166
+	JEQ          avx2_unbiased_200
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	VBROADCASTSD 8(R11), Y2
+	JMP          avx2_started_202
 
-avx2_unbiased_164:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_165
+avx2_unbiased_200:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_201
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
 	ADDQ       cRow+56(FP), R9
 	VMASKMOVPS (R9), Y0, Y2
-	JMP        avx2_started_166
+	JMP        avx2_started_202
 
-avx2_fresh_165:
+avx2_fresh_201:
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx2_started_166:
+avx2_started_202:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_167:
+avx2_depth_204:
 	VMASKMOVPS   (R9), Y0, Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y1
@@ -11341,61 +13136,61 @@ avx2_depth_167:
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_167
+	DECQ         R11
+	JNZ          avx2_depth_204
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMASKMOVPS   Y2, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_163:
+avx2_shorter_199:
 	CMPQ R9, $0x01
-	JLT  avx2_shorter_168
+	JLT  avx2_shorter_205
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx2_unbiased_169
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y1
-	JMP          avx2_started_171
+	JEQ          avx2_unbiased_206
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y1
+	JMP          avx2_started_208
 
-avx2_unbiased_169:
-	CMPB       accumulate+88(FP), $0x00
-	JEQ        avx2_fresh_170
+avx2_unbiased_206:
+	CMPB       accumulate+104(FP), $0x00
+	JEQ        avx2_fresh_207
 	MOVQ       R8, R9
 	VMASKMOVPS (R9), Y0, Y1
-	JMP        avx2_started_171
+	JMP        avx2_started_208
 
-avx2_fresh_170:
+avx2_fresh_207:
 	VXORPS Y1, Y1, Y1
 
-avx2_started_171:
+avx2_started_208:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx2_depth_172:
+avx2_depth_210:
 	VMASKMOVPS   (R9), Y0, Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx2_depth_172
+	DECQ         R11
+	JNZ          avx2_depth_210
 	VMASKMOVPS   Y1, Y0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx2_panel_done_132
+	JMP          avx2_panel_done_162
 
-avx2_shorter_168:
-avx2_panel_done_132:
+avx2_shorter_205:
+avx2_panel_done_162:
 	ADDQ $0x00000020, AX
 	JMP  avx2_panel_1
 
-avx2_narrower_129:
+avx2_narrower_159:
 avx2_done_2:
 	VZEROUPPER
 	RET
@@ -11404,6 +13199,7 @@ avx512:
 	MOVQ aRow+64(FP), DX
 	MOVQ aDepth+72(FP), BX
 	MOVQ bRow+80(FP), SI
+	MOVQ ahead+88(FP), R10
 	LEAQ (DX)(DX*2), CX
 	XORQ AX, AX
 
@@ -11425,69 +13221,69 @@ avx512_tile_5:
 	// Tile of 6 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
 	JEQ          avx512_unbiased_8
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	VBROADCASTSD 24(R10), Z12
-	VBROADCASTSD 24(R10), Z13
-	VBROADCASTSD 24(R10), Z14
-	VBROADCASTSD 24(R10), Z15
-	VBROADCASTSD 32(R10), Z16
-	VBROADCASTSD 32(R10), Z17
-	VBROADCASTSD 32(R10), Z18
-	VBROADCASTSD 32(R10), Z19
-	VBROADCASTSD 40(R10), Z20
-	VBROADCASTSD 40(R10), Z21
-	VBROADCASTSD 40(R10), Z22
-	VBROADCASTSD 40(R10), Z23
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	VBROADCASTSD 24(R11), Z12
+	VBROADCASTSD 24(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VBROADCASTSD 24(R11), Z15
+	VBROADCASTSD 32(R11), Z16
+	VBROADCASTSD 32(R11), Z17
+	VBROADCASTSD 32(R11), Z18
+	VBROADCASTSD 32(R11), Z19
+	VBROADCASTSD 40(R11), Z20
+	VBROADCASTSD 40(R11), Z21
+	VBROADCASTSD 40(R11), Z22
+	VBROADCASTSD 40(R11), Z23
 	JMP          avx512_started_10
 
 avx512_unbiased_8:
-	CMPB    accumulate+88(FP), $0x00
+	CMPB    accumulate+104(FP), $0x00
 	JEQ     avx512_fresh_9
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	VMOVUPS 192(R10), Z3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z4
-	VMOVUPS 64(R10), Z5
-	VMOVUPS 128(R10), Z6
-	VMOVUPS 192(R10), Z7
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	VMOVUPS 128(R10), Z10
-	VMOVUPS 192(R10), Z11
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z12
-	VMOVUPS 64(R10), Z13
-	VMOVUPS 128(R10), Z14
-	VMOVUPS 192(R10), Z15
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z16
-	VMOVUPS 64(R10), Z17
-	VMOVUPS 128(R10), Z18
-	VMOVUPS 192(R10), Z19
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z20
-	VMOVUPS 64(R10), Z21
-	VMOVUPS 128(R10), Z22
-	VMOVUPS 192(R10), Z23
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	VMOVUPS 192(R11), Z3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS 64(R11), Z5
+	VMOVUPS 128(R11), Z6
+	VMOVUPS 192(R11), Z7
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS 64(R11), Z9
+	VMOVUPS 128(R11), Z10
+	VMOVUPS 192(R11), Z11
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z12
+	VMOVUPS 64(R11), Z13
+	VMOVUPS 128(R11), Z14
+	VMOVUPS 192(R11), Z15
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z16
+	VMOVUPS 64(R11), Z17
+	VMOVUPS 128(R11), Z18
+	VMOVUPS 192(R11), Z19
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z20
+	VMOVUPS 64(R11), Z21
+	VMOVUPS 128(R11), Z22
+	VMOVUPS 192(R11), Z23
 	JMP     avx512_started_10
 
 avx512_fresh_9:
@@ -11517,124 +13313,436 @@ avx512_fresh_9:
 	VXORPS Z23, Z23, Z23
 
 avx512_started_10:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_13
+	CMPQ BX, $0x08
+	JNE  avx512_transposed_12
 
-avx512_depth_11:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS      192(R12), Z27
-	VBROADCASTSD (R10), Z28
+avx512_four_terms_14:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSD (R11), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (R10)(DX*1), Z28
+	VBROADCASTSD (R11)(DX*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (R10)(DX*2), Z28
+	VBROADCASTSD (R11)(DX*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
 	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (R10)(CX*1), Z28
+	VBROADCASTSD (R11)(CX*1), Z28
 	VFMADD231PD  Z24, Z28, Z12
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R11), Z28
+	VBROADCASTSD (R12), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R11)(DX*1), Z28
+	VBROADCASTSD (R12)(DX*1), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         BX, R10
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VMOVUPS      192(R13)(SI*1), Z27
+	VBROADCASTSD 8(R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 8(R11)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 8(R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 8(R12), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 8(R12)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VMOVUPS      192(R13)(SI*2), Z27
+	VBROADCASTSD 16(R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 16(R11)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R11)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 16(R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 16(R12), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 16(R12)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VMOVUPS      192(R13)(R15*1), Z27
+	VBROADCASTSD 24(R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 24(R11)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 24(R11)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 24(R12), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 24(R12)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   192(R10)
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_14
+	JMP          avx512_four_terms_done_13
+
+avx512_transposed_12:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_15:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSD (R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R11), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R11), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 32(R11), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 40(R11), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VMOVUPS      192(R13)(SI*1), Z27
+	VBROADCASTSD (R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 32(R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 40(R11)(BX*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VMOVUPS      192(R13)(SI*2), Z27
+	VBROADCASTSD (R11)(BX*2), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11)(BX*2), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R11)(BX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R11)(BX*2), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 32(R11)(BX*2), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 40(R11)(BX*2), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VMOVUPS      192(R13)(R15*1), Z27
+	VBROADCASTSD (R11)(R12*1), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD 8(R11)(R12*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD 16(R11)(R12*1), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD 24(R11)(R12*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD 32(R11)(R12*1), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD 40(R11)(R12*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_15
+	LEAQ         32(R11), R12
+
+avx512_four_terms_done_13:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_11
+
+avx512_depth_16:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS      192(R13), Z27
+	VBROADCASTSD (R11), Z28
+	VFMADD231PD  Z24, Z28, Z0
+	VFMADD231PD  Z25, Z28, Z1
+	VFMADD231PD  Z26, Z28, Z2
+	VFMADD231PD  Z27, Z28, Z3
+	VBROADCASTSD (R11)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z4
+	VFMADD231PD  Z25, Z28, Z5
+	VFMADD231PD  Z26, Z28, Z6
+	VFMADD231PD  Z27, Z28, Z7
+	VBROADCASTSD (R11)(DX*2), Z28
+	VFMADD231PD  Z24, Z28, Z8
+	VFMADD231PD  Z25, Z28, Z9
+	VFMADD231PD  Z26, Z28, Z10
+	VFMADD231PD  Z27, Z28, Z11
+	VBROADCASTSD (R11)(CX*1), Z28
+	VFMADD231PD  Z24, Z28, Z12
+	VFMADD231PD  Z25, Z28, Z13
+	VFMADD231PD  Z26, Z28, Z14
+	VFMADD231PD  Z27, Z28, Z15
+	VBROADCASTSD (R12), Z28
+	VFMADD231PD  Z24, Z28, Z16
+	VFMADD231PD  Z25, Z28, Z17
+	VFMADD231PD  Z26, Z28, Z18
+	VFMADD231PD  Z27, Z28, Z19
+	VBROADCASTSD (R12)(DX*1), Z28
+	VFMADD231PD  Z24, Z28, Z20
+	VFMADD231PD  Z25, Z28, Z21
+	VFMADD231PD  Z26, Z28, Z22
+	VFMADD231PD  Z27, Z28, Z23
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_11
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z1, 64(R8)
-	VMOVUPS      Z2, 128(R8)
-	VMOVUPS      Z3, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z4, (R8)
-	VMOVUPS      Z5, 64(R8)
-	VMOVUPS      Z6, 128(R8)
-	VMOVUPS      Z7, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z8, (R8)
-	VMOVUPS      Z9, 64(R8)
-	VMOVUPS      Z10, 128(R8)
-	VMOVUPS      Z11, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z12, (R8)
-	VMOVUPS      Z13, 64(R8)
-	VMOVUPS      Z14, 128(R8)
-	VMOVUPS      Z15, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z16, (R8)
-	VMOVUPS      Z17, 64(R8)
-	VMOVUPS      Z18, 128(R8)
-	VMOVUPS      Z19, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z20, (R8)
-	VMOVUPS      Z21, 64(R8)
-	VMOVUPS      Z22, 128(R8)
-	VMOVUPS      Z23, 192(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x06, R9
-	JNZ          avx512_tile_5
-	JMP          avx512_panel_done_6
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_16
+
+avx512_summed_11:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	VMOVUPS Z3, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	VMOVUPS Z6, 128(R8)
+	VMOVUPS Z7, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	VMOVUPS Z10, 128(R8)
+	VMOVUPS Z11, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	VMOVUPS Z15, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z16, (R8)
+	VMOVUPS Z17, 64(R8)
+	VMOVUPS Z18, 128(R8)
+	VMOVUPS Z19, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z20, (R8)
+	VMOVUPS Z21, 64(R8)
+	VMOVUPS Z22, 128(R8)
+	VMOVUPS Z23, 192(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x06, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x06, R9
+	JNZ     avx512_tile_5
+	JMP     avx512_panel_done_6
 
 avx512_shorter_7:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_12
+	JLT  avx512_shorter_17
 
 	// Tile of 5 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_13
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	VBROADCASTSD 24(R10), Z12
-	VBROADCASTSD 24(R10), Z13
-	VBROADCASTSD 24(R10), Z14
-	VBROADCASTSD 24(R10), Z15
-	VBROADCASTSD 32(R10), Z16
-	VBROADCASTSD 32(R10), Z17
-	VBROADCASTSD 32(R10), Z18
-	VBROADCASTSD 32(R10), Z19
-	JMP          avx512_started_15
+	JEQ          avx512_unbiased_18
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	VBROADCASTSD 24(R11), Z12
+	VBROADCASTSD 24(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VBROADCASTSD 24(R11), Z15
+	VBROADCASTSD 32(R11), Z16
+	VBROADCASTSD 32(R11), Z17
+	VBROADCASTSD 32(R11), Z18
+	VBROADCASTSD 32(R11), Z19
+	JMP          avx512_started_20
 
-avx512_unbiased_13:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_14
+avx512_unbiased_18:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_19
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11660,9 +13768,9 @@ avx512_unbiased_13:
 	VMOVUPS 64(R9), Z17
 	VMOVUPS 128(R9), Z18
 	VMOVUPS 192(R9), Z19
-	JMP     avx512_started_15
+	JMP     avx512_started_20
 
-avx512_fresh_14:
+avx512_fresh_19:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11684,18 +13792,18 @@ avx512_fresh_14:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_15:
+avx512_started_20:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_16:
-	VMOVUPS      (R10), Z20
-	VMOVUPS      64(R10), Z21
-	VMOVUPS      128(R10), Z22
-	VMOVUPS      192(R10), Z23
+avx512_depth_22:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS      192(R11), Z23
 	VBROADCASTSD (R9), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -11723,9 +13831,9 @@ avx512_depth_16:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_16
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_22
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -11753,38 +13861,38 @@ avx512_depth_16:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_12:
+avx512_shorter_17:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_17
+	JLT  avx512_shorter_23
 
 	// Tile of 4 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_18
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	VBROADCASTSD 24(R10), Z12
-	VBROADCASTSD 24(R10), Z13
-	VBROADCASTSD 24(R10), Z14
-	VBROADCASTSD 24(R10), Z15
-	JMP          avx512_started_20
+	JEQ          avx512_unbiased_24
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	VBROADCASTSD 24(R11), Z12
+	VBROADCASTSD 24(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VBROADCASTSD 24(R11), Z15
+	JMP          avx512_started_26
 
-avx512_unbiased_18:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_19
+avx512_unbiased_24:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_25
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11805,9 +13913,9 @@ avx512_unbiased_18:
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
 	VMOVUPS 192(R9), Z15
-	JMP     avx512_started_20
+	JMP     avx512_started_26
 
-avx512_fresh_19:
+avx512_fresh_25:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11825,12 +13933,12 @@ avx512_fresh_19:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_20:
+avx512_started_26:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_21:
+avx512_depth_28:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -11857,8 +13965,8 @@ avx512_depth_21:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_21
+	DECQ         R11
+	JNZ          avx512_depth_28
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -11881,34 +13989,34 @@ avx512_depth_21:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_17:
+avx512_shorter_23:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_22
+	JLT  avx512_shorter_29
 
 	// Tile of 3 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_23
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	JMP          avx512_started_25
+	JEQ          avx512_unbiased_30
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	JMP          avx512_started_32
 
-avx512_unbiased_23:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_24
+avx512_unbiased_30:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_31
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -11924,9 +14032,9 @@ avx512_unbiased_23:
 	VMOVUPS 64(R9), Z9
 	VMOVUPS 128(R9), Z10
 	VMOVUPS 192(R9), Z11
-	JMP     avx512_started_25
+	JMP     avx512_started_32
 
-avx512_fresh_24:
+avx512_fresh_31:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -11940,12 +14048,12 @@ avx512_fresh_24:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_25:
+avx512_started_32:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_26:
+avx512_depth_34:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -11967,8 +14075,8 @@ avx512_depth_26:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_26
+	DECQ         R11
+	JNZ          avx512_depth_34
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -11986,30 +14094,30 @@ avx512_depth_26:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_22:
+avx512_shorter_29:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_27
+	JLT  avx512_shorter_35
 
 	// Tile of 2 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_28
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	JMP          avx512_started_30
+	JEQ          avx512_unbiased_36
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	JMP          avx512_started_38
 
-avx512_unbiased_28:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_29
+avx512_unbiased_36:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_37
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -12020,9 +14128,9 @@ avx512_unbiased_28:
 	VMOVUPS 64(R9), Z5
 	VMOVUPS 128(R9), Z6
 	VMOVUPS 192(R9), Z7
-	JMP     avx512_started_30
+	JMP     avx512_started_38
 
-avx512_fresh_29:
+avx512_fresh_37:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12032,12 +14140,12 @@ avx512_fresh_29:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_30:
+avx512_started_38:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_31:
+avx512_depth_40:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -12054,8 +14162,8 @@ avx512_depth_31:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_31
+	DECQ         R11
+	JNZ          avx512_depth_40
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12068,45 +14176,45 @@ avx512_depth_31:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_27:
+avx512_shorter_35:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_32
+	JLT  avx512_shorter_41
 
 	// Tile of 1 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_33
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	JMP          avx512_started_35
+	JEQ          avx512_unbiased_42
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	JMP          avx512_started_44
 
-avx512_unbiased_33:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_34
+avx512_unbiased_42:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_43
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
 	VMOVUPS 192(R9), Z3
-	JMP     avx512_started_35
+	JMP     avx512_started_44
 
-avx512_fresh_34:
+avx512_fresh_43:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_35:
+avx512_started_44:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_36:
+avx512_depth_46:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -12118,8 +14226,8 @@ avx512_depth_36:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_36
+	DECQ         R11
+	JNZ          avx512_depth_46
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12127,14 +14235,14 @@ avx512_depth_36:
 	ADDQ         cRow+56(FP), R8
 	JMP          avx512_panel_done_6
 
-avx512_shorter_32:
+avx512_shorter_41:
 avx512_panel_done_6:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
 avx512_narrower_3:
 	CMPQ  DI, $0x000000c0
-	JLE   avx512_narrower_37
+	JLE   avx512_narrower_47
 	SUBQ  $0x000000c0, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -12146,79 +14254,79 @@ avx512_narrower_3:
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_39:
+avx512_tile_49:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_41
+	JLT  avx512_shorter_51
 
 	// Tile of 6 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_42
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	VBROADCASTSD 24(R10), Z12
-	VBROADCASTSD 24(R10), Z13
-	VBROADCASTSD 24(R10), Z14
-	VBROADCASTSD 24(R10), Z15
-	VBROADCASTSD 32(R10), Z16
-	VBROADCASTSD 32(R10), Z17
-	VBROADCASTSD 32(R10), Z18
-	VBROADCASTSD 32(R10), Z19
-	VBROADCASTSD 40(R10), Z20
-	VBROADCASTSD 40(R10), Z21
-	VBROADCASTSD 40(R10), Z22
-	VBROADCASTSD 40(R10), Z23
-	JMP          avx512_started_44
+	JEQ          avx512_unbiased_52
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	VBROADCASTSD 24(R11), Z12
+	VBROADCASTSD 24(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VBROADCASTSD 24(R11), Z15
+	VBROADCASTSD 32(R11), Z16
+	VBROADCASTSD 32(R11), Z17
+	VBROADCASTSD 32(R11), Z18
+	VBROADCASTSD 32(R11), Z19
+	VBROADCASTSD 40(R11), Z20
+	VBROADCASTSD 40(R11), Z21
+	VBROADCASTSD 40(R11), Z22
+	VBROADCASTSD 40(R11), Z23
+	JMP          avx512_started_54
 
-avx512_unbiased_42:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_43
-	MOVQ      R8, R10
-	VMOVUPS   (R10), Z0
-	VMOVUPS   64(R10), Z1
-	VMOVUPS   128(R10), Z2
-	VMOVUPS.Z 192(R10), K1, Z3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z4
-	VMOVUPS   64(R10), Z5
-	VMOVUPS   128(R10), Z6
-	VMOVUPS.Z 192(R10), K1, Z7
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z8
-	VMOVUPS   64(R10), Z9
-	VMOVUPS   128(R10), Z10
-	VMOVUPS.Z 192(R10), K1, Z11
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z12
-	VMOVUPS   64(R10), Z13
-	VMOVUPS   128(R10), Z14
-	VMOVUPS.Z 192(R10), K1, Z15
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z16
-	VMOVUPS   64(R10), Z17
-	VMOVUPS   128(R10), Z18
-	VMOVUPS.Z 192(R10), K1, Z19
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z20
-	VMOVUPS   64(R10), Z21
-	VMOVUPS   128(R10), Z22
-	VMOVUPS.Z 192(R10), K1, Z23
-	JMP       avx512_started_44
+avx512_unbiased_52:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_53
+	MOVQ      R8, R11
+	VMOVUPS   (R11), Z0
+	VMOVUPS   64(R11), Z1
+	VMOVUPS   128(R11), Z2
+	VMOVUPS.Z 192(R11), K1, Z3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z4
+	VMOVUPS   64(R11), Z5
+	VMOVUPS   128(R11), Z6
+	VMOVUPS.Z 192(R11), K1, Z7
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z8
+	VMOVUPS   64(R11), Z9
+	VMOVUPS   128(R11), Z10
+	VMOVUPS.Z 192(R11), K1, Z11
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z12
+	VMOVUPS   64(R11), Z13
+	VMOVUPS   128(R11), Z14
+	VMOVUPS.Z 192(R11), K1, Z15
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z16
+	VMOVUPS   64(R11), Z17
+	VMOVUPS   128(R11), Z18
+	VMOVUPS.Z 192(R11), K1, Z19
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z20
+	VMOVUPS   64(R11), Z21
+	VMOVUPS   128(R11), Z22
+	VMOVUPS.Z 192(R11), K1, Z23
+	JMP       avx512_started_54
 
-avx512_fresh_43:
+avx512_fresh_53:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12244,53 +14352,53 @@ avx512_fresh_43:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_44:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_54:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_45:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VMOVUPS.Z    192(R12), K1, Z27
-	VBROADCASTSD (R10), Z28
+avx512_depth_56:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VMOVUPS.Z    192(R13), K1, Z27
+	VBROADCASTSD (R11), Z28
 	VFMADD231PD  Z24, Z28, Z0
 	VFMADD231PD  Z25, Z28, Z1
 	VFMADD231PD  Z26, Z28, Z2
 	VFMADD231PD  Z27, Z28, Z3
-	VBROADCASTSD (R10)(DX*1), Z28
+	VBROADCASTSD (R11)(DX*1), Z28
 	VFMADD231PD  Z24, Z28, Z4
 	VFMADD231PD  Z25, Z28, Z5
 	VFMADD231PD  Z26, Z28, Z6
 	VFMADD231PD  Z27, Z28, Z7
-	VBROADCASTSD (R10)(DX*2), Z28
+	VBROADCASTSD (R11)(DX*2), Z28
 	VFMADD231PD  Z24, Z28, Z8
 	VFMADD231PD  Z25, Z28, Z9
 	VFMADD231PD  Z26, Z28, Z10
 	VFMADD231PD  Z27, Z28, Z11
-	VBROADCASTSD (R10)(CX*1), Z28
+	VBROADCASTSD (R11)(CX*1), Z28
 	VFMADD231PD  Z24, Z28, Z12
 	VFMADD231PD  Z25, Z28, Z13
 	VFMADD231PD  Z26, Z28, Z14
 	VFMADD231PD  Z27, Z28, Z15
-	VBROADCASTSD (R11), Z28
+	VBROADCASTSD (R12), Z28
 	VFMADD231PD  Z24, Z28, Z16
 	VFMADD231PD  Z25, Z28, Z17
 	VFMADD231PD  Z26, Z28, Z18
 	VFMADD231PD  Z27, Z28, Z19
-	VBROADCASTSD (R11)(DX*1), Z28
+	VBROADCASTSD (R12)(DX*1), Z28
 	VFMADD231PD  Z24, Z28, Z20
 	VFMADD231PD  Z25, Z28, Z21
 	VFMADD231PD  Z26, Z28, Z22
 	VFMADD231PD  Z27, Z28, Z23
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_45
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_56
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12321,48 +14429,48 @@ avx512_depth_45:
 	VMOVUPS      Z22, 128(R8)
 	VMOVUPS      Z23, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x06, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x06, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x06, R9
-	JNZ          avx512_tile_39
-	JMP          avx512_panel_done_40
+	JNZ          avx512_tile_49
+	JMP          avx512_panel_done_50
 
-avx512_shorter_41:
+avx512_shorter_51:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_46
+	JLT  avx512_shorter_57
 
 	// Tile of 5 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_47
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	VBROADCASTSD 24(R10), Z12
-	VBROADCASTSD 24(R10), Z13
-	VBROADCASTSD 24(R10), Z14
-	VBROADCASTSD 24(R10), Z15
-	VBROADCASTSD 32(R10), Z16
-	VBROADCASTSD 32(R10), Z17
-	VBROADCASTSD 32(R10), Z18
-	VBROADCASTSD 32(R10), Z19
-	JMP          avx512_started_49
+	JEQ          avx512_unbiased_58
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	VBROADCASTSD 24(R11), Z12
+	VBROADCASTSD 24(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VBROADCASTSD 24(R11), Z15
+	VBROADCASTSD 32(R11), Z16
+	VBROADCASTSD 32(R11), Z17
+	VBROADCASTSD 32(R11), Z18
+	VBROADCASTSD 32(R11), Z19
+	JMP          avx512_started_60
 
-avx512_unbiased_47:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_48
+avx512_unbiased_58:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_59
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -12388,9 +14496,9 @@ avx512_unbiased_47:
 	VMOVUPS   64(R9), Z17
 	VMOVUPS   128(R9), Z18
 	VMOVUPS.Z 192(R9), K1, Z19
-	JMP       avx512_started_49
+	JMP       avx512_started_60
 
-avx512_fresh_48:
+avx512_fresh_59:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12412,18 +14520,18 @@ avx512_fresh_48:
 	VXORPS Z18, Z18, Z18
 	VXORPS Z19, Z19, Z19
 
-avx512_started_49:
+avx512_started_60:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_50:
-	VMOVUPS      (R10), Z20
-	VMOVUPS      64(R10), Z21
-	VMOVUPS      128(R10), Z22
-	VMOVUPS.Z    192(R10), K1, Z23
+avx512_depth_62:
+	VMOVUPS      (R11), Z20
+	VMOVUPS      64(R11), Z21
+	VMOVUPS      128(R11), Z22
+	VMOVUPS.Z    192(R11), K1, Z23
 	VBROADCASTSD (R9), Z24
 	VFMADD231PD  Z20, Z24, Z0
 	VFMADD231PD  Z21, Z24, Z1
@@ -12451,9 +14559,9 @@ avx512_depth_50:
 	VFMADD231PD  Z23, Z24, Z19
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_50
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_62
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12479,40 +14587,40 @@ avx512_depth_50:
 	VMOVUPS      Z18, 128(R8)
 	VMOVUPS      Z19, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_46:
+avx512_shorter_57:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_51
+	JLT  avx512_shorter_63
 
 	// Tile of 4 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_52
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	VBROADCASTSD 24(R10), Z12
-	VBROADCASTSD 24(R10), Z13
-	VBROADCASTSD 24(R10), Z14
-	VBROADCASTSD 24(R10), Z15
-	JMP          avx512_started_54
+	JEQ          avx512_unbiased_64
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	VBROADCASTSD 24(R11), Z12
+	VBROADCASTSD 24(R11), Z13
+	VBROADCASTSD 24(R11), Z14
+	VBROADCASTSD 24(R11), Z15
+	JMP          avx512_started_66
 
-avx512_unbiased_52:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_53
+avx512_unbiased_64:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_65
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -12533,9 +14641,9 @@ avx512_unbiased_52:
 	VMOVUPS   64(R9), Z13
 	VMOVUPS   128(R9), Z14
 	VMOVUPS.Z 192(R9), K1, Z15
-	JMP       avx512_started_54
+	JMP       avx512_started_66
 
-avx512_fresh_53:
+avx512_fresh_65:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12553,12 +14661,12 @@ avx512_fresh_53:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_54:
+avx512_started_66:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_55:
+avx512_depth_68:
 	VMOVUPS      (R9), Z16
 	VMOVUPS      64(R9), Z17
 	VMOVUPS      128(R9), Z18
@@ -12585,8 +14693,8 @@ avx512_depth_55:
 	VFMADD231PD  Z19, Z20, Z15
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_55
+	DECQ         R11
+	JNZ          avx512_depth_68
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12607,36 +14715,36 @@ avx512_depth_55:
 	VMOVUPS      Z14, 128(R8)
 	VMOVUPS      Z15, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_51:
+avx512_shorter_63:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_56
+	JLT  avx512_shorter_69
 
 	// Tile of 3 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_57
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 16(R10), Z9
-	VBROADCASTSD 16(R10), Z10
-	VBROADCASTSD 16(R10), Z11
-	JMP          avx512_started_59
+	JEQ          avx512_unbiased_70
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 16(R11), Z9
+	VBROADCASTSD 16(R11), Z10
+	VBROADCASTSD 16(R11), Z11
+	JMP          avx512_started_72
 
-avx512_unbiased_57:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_58
+avx512_unbiased_70:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_71
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -12652,9 +14760,9 @@ avx512_unbiased_57:
 	VMOVUPS   64(R9), Z9
 	VMOVUPS   128(R9), Z10
 	VMOVUPS.Z 192(R9), K1, Z11
-	JMP       avx512_started_59
+	JMP       avx512_started_72
 
-avx512_fresh_58:
+avx512_fresh_71:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12668,12 +14776,12 @@ avx512_fresh_58:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_59:
+avx512_started_72:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_60:
+avx512_depth_74:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -12695,8 +14803,8 @@ avx512_depth_60:
 	VFMADD231PD  Z15, Z16, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_60
+	DECQ         R11
+	JNZ          avx512_depth_74
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12712,32 +14820,32 @@ avx512_depth_60:
 	VMOVUPS      Z10, 128(R8)
 	VMOVUPS      Z11, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_56:
+avx512_shorter_69:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_61
+	JLT  avx512_shorter_75
 
 	// Tile of 2 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_62
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 8(R10), Z6
-	VBROADCASTSD 8(R10), Z7
-	JMP          avx512_started_64
+	JEQ          avx512_unbiased_76
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 8(R11), Z6
+	VBROADCASTSD 8(R11), Z7
+	JMP          avx512_started_78
 
-avx512_unbiased_62:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_63
+avx512_unbiased_76:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_77
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -12748,9 +14856,9 @@ avx512_unbiased_62:
 	VMOVUPS   64(R9), Z5
 	VMOVUPS   128(R9), Z6
 	VMOVUPS.Z 192(R9), K1, Z7
-	JMP       avx512_started_64
+	JMP       avx512_started_78
 
-avx512_fresh_63:
+avx512_fresh_77:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12760,12 +14868,12 @@ avx512_fresh_63:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_64:
+avx512_started_78:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_65:
+avx512_depth_80:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VMOVUPS      128(R9), Z10
@@ -12782,8 +14890,8 @@ avx512_depth_65:
 	VFMADD231PD  Z11, Z12, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_65
+	DECQ         R11
+	JNZ          avx512_depth_80
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -12794,47 +14902,47 @@ avx512_depth_65:
 	VMOVUPS      Z6, 128(R8)
 	VMOVUPS      Z7, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_61:
+avx512_shorter_75:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_66
+	JLT  avx512_shorter_81
 
 	// Tile of 1 rows by 4 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_67
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD (R10), Z3
-	JMP          avx512_started_69
+	JEQ          avx512_unbiased_82
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD (R11), Z3
+	JMP          avx512_started_84
 
-avx512_unbiased_67:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_68
+avx512_unbiased_82:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_83
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS   128(R9), Z2
 	VMOVUPS.Z 192(R9), K1, Z3
-	JMP       avx512_started_69
+	JMP       avx512_started_84
 
-avx512_fresh_68:
+avx512_fresh_83:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_69:
+avx512_started_84:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_70:
+avx512_depth_86:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VMOVUPS      128(R9), Z6
@@ -12846,103 +14954,103 @@ avx512_depth_70:
 	VFMADD231PD  Z7, Z8, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_70
+	DECQ         R11
+	JNZ          avx512_depth_86
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	VMOVUPS      Z3, K1, 192(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_40
+	JMP          avx512_panel_done_50
 
-avx512_shorter_66:
-avx512_panel_done_40:
+avx512_shorter_81:
+avx512_panel_done_50:
 	ADDQ $0x00000100, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_37:
+avx512_narrower_47:
 	CMPQ DI, $0x000000c0
-	JLT  avx512_narrower_71
+	JLT  avx512_narrower_87
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_73:
+avx512_tile_89:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_75
+	JLT  avx512_shorter_91
 
 	// Tile of 8 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_76
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	VBROADCASTSD 40(R10), Z15
-	VBROADCASTSD 40(R10), Z16
-	VBROADCASTSD 40(R10), Z17
-	VBROADCASTSD 48(R10), Z18
-	VBROADCASTSD 48(R10), Z19
-	VBROADCASTSD 48(R10), Z20
-	VBROADCASTSD 56(R10), Z21
-	VBROADCASTSD 56(R10), Z22
-	VBROADCASTSD 56(R10), Z23
-	JMP          avx512_started_78
+	JEQ          avx512_unbiased_92
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	VBROADCASTSD 40(R11), Z15
+	VBROADCASTSD 40(R11), Z16
+	VBROADCASTSD 40(R11), Z17
+	VBROADCASTSD 48(R11), Z18
+	VBROADCASTSD 48(R11), Z19
+	VBROADCASTSD 48(R11), Z20
+	VBROADCASTSD 56(R11), Z21
+	VBROADCASTSD 56(R11), Z22
+	VBROADCASTSD 56(R11), Z23
+	JMP          avx512_started_94
 
-avx512_unbiased_76:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_77
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	VMOVUPS 128(R10), Z2
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z3
-	VMOVUPS 64(R10), Z4
-	VMOVUPS 128(R10), Z5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z6
-	VMOVUPS 64(R10), Z7
-	VMOVUPS 128(R10), Z8
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z9
-	VMOVUPS 64(R10), Z10
-	VMOVUPS 128(R10), Z11
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z12
-	VMOVUPS 64(R10), Z13
-	VMOVUPS 128(R10), Z14
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z15
-	VMOVUPS 64(R10), Z16
-	VMOVUPS 128(R10), Z17
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z18
-	VMOVUPS 64(R10), Z19
-	VMOVUPS 128(R10), Z20
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z21
-	VMOVUPS 64(R10), Z22
-	VMOVUPS 128(R10), Z23
-	JMP     avx512_started_78
+avx512_unbiased_92:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_93
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	VMOVUPS 128(R11), Z2
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z3
+	VMOVUPS 64(R11), Z4
+	VMOVUPS 128(R11), Z5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z6
+	VMOVUPS 64(R11), Z7
+	VMOVUPS 128(R11), Z8
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z9
+	VMOVUPS 64(R11), Z10
+	VMOVUPS 128(R11), Z11
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z12
+	VMOVUPS 64(R11), Z13
+	VMOVUPS 128(R11), Z14
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z15
+	VMOVUPS 64(R11), Z16
+	VMOVUPS 128(R11), Z17
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z18
+	VMOVUPS 64(R11), Z19
+	VMOVUPS 128(R11), Z20
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z21
+	VMOVUPS 64(R11), Z22
+	VMOVUPS 128(R11), Z23
+	JMP     avx512_started_94
 
-avx512_fresh_77:
+avx512_fresh_93:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -12968,129 +15076,449 @@ avx512_fresh_77:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_78:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_94:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_97
+	CMPQ BX, $0x08
+	JNE  avx512_transposed_96
 
-avx512_depth_79:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS      128(R12), Z26
-	VBROADCASTSD (R10), Z27
+avx512_four_terms_98:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSD (R11), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
 	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (R10)(DX*1), Z27
+	VBROADCASTSD (R11)(DX*1), Z27
 	VFMADD231PD  Z24, Z27, Z3
 	VFMADD231PD  Z25, Z27, Z4
 	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (R10)(DX*2), Z27
+	VBROADCASTSD (R11)(DX*2), Z27
 	VFMADD231PD  Z24, Z27, Z6
 	VFMADD231PD  Z25, Z27, Z7
 	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (R10)(CX*1), Z27
+	VBROADCASTSD (R11)(CX*1), Z27
 	VFMADD231PD  Z24, Z27, Z9
 	VFMADD231PD  Z25, Z27, Z10
 	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (R11), Z27
+	VBROADCASTSD (R12), Z27
 	VFMADD231PD  Z24, Z27, Z12
 	VFMADD231PD  Z25, Z27, Z13
 	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (R11)(DX*1), Z27
+	VBROADCASTSD (R12)(DX*1), Z27
 	VFMADD231PD  Z24, Z27, Z15
 	VFMADD231PD  Z25, Z27, Z16
 	VFMADD231PD  Z26, Z27, Z17
-	VBROADCASTSD (R11)(DX*2), Z27
+	VBROADCASTSD (R12)(DX*2), Z27
 	VFMADD231PD  Z24, Z27, Z18
 	VFMADD231PD  Z25, Z27, Z19
 	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD (R11)(CX*1), Z27
+	VBROADCASTSD (R12)(CX*1), Z27
 	VFMADD231PD  Z24, Z27, Z21
 	VFMADD231PD  Z25, Z27, Z22
 	VFMADD231PD  Z26, Z27, Z23
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_79
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z1, 64(R8)
-	VMOVUPS      Z2, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z3, (R8)
-	VMOVUPS      Z4, 64(R8)
-	VMOVUPS      Z5, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z6, (R8)
-	VMOVUPS      Z7, 64(R8)
-	VMOVUPS      Z8, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z9, (R8)
-	VMOVUPS      Z10, 64(R8)
-	VMOVUPS      Z11, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z12, (R8)
-	VMOVUPS      Z13, 64(R8)
-	VMOVUPS      Z14, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z15, (R8)
-	VMOVUPS      Z16, 64(R8)
-	VMOVUPS      Z17, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z18, (R8)
-	VMOVUPS      Z19, 64(R8)
-	VMOVUPS      Z20, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z21, (R8)
-	VMOVUPS      Z22, 64(R8)
-	VMOVUPS      Z23, 128(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx512_tile_73
-	JMP          avx512_panel_done_74
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VBROADCASTSD 8(R11), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(R11)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 8(R11)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 8(R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 8(R12), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 8(R12)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 8(R12)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 8(R12)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VBROADCASTSD 16(R11), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 16(R11)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 16(R11)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 16(R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 16(R12), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 16(R12)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 16(R12)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 16(R12)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VBROADCASTSD 24(R11), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 24(R11)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 24(R11)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 24(R12), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 24(R12)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 24(R12)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 24(R12)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   192(R10)
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_98
+	JMP          avx512_four_terms_done_97
 
-avx512_shorter_75:
+avx512_transposed_96:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_99:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSD (R11), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(R11), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 16(R11), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(R11), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 32(R11), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 40(R11), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 48(R11), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 56(R11), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z24
+	VMOVUPS      64(R13)(SI*1), Z25
+	VMOVUPS      128(R13)(SI*1), Z26
+	VBROADCASTSD (R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 16(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 32(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 40(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 48(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 56(R11)(BX*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z24
+	VMOVUPS      64(R13)(SI*2), Z25
+	VMOVUPS      128(R13)(SI*2), Z26
+	VBROADCASTSD (R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 16(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 32(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 40(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 48(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 56(R11)(BX*2), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z24
+	VMOVUPS      64(R13)(R15*1), Z25
+	VMOVUPS      128(R13)(R15*1), Z26
+	VBROADCASTSD (R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD 8(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD 16(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD 24(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD 32(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD 40(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD 48(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD 56(R11)(R12*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_99
+	LEAQ         32(R11), R12
+
+avx512_four_terms_done_97:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_95
+
+avx512_depth_100:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS      128(R13), Z26
+	VBROADCASTSD (R11), Z27
+	VFMADD231PD  Z24, Z27, Z0
+	VFMADD231PD  Z25, Z27, Z1
+	VFMADD231PD  Z26, Z27, Z2
+	VBROADCASTSD (R11)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z3
+	VFMADD231PD  Z25, Z27, Z4
+	VFMADD231PD  Z26, Z27, Z5
+	VBROADCASTSD (R11)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z6
+	VFMADD231PD  Z25, Z27, Z7
+	VFMADD231PD  Z26, Z27, Z8
+	VBROADCASTSD (R11)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z9
+	VFMADD231PD  Z25, Z27, Z10
+	VFMADD231PD  Z26, Z27, Z11
+	VBROADCASTSD (R12), Z27
+	VFMADD231PD  Z24, Z27, Z12
+	VFMADD231PD  Z25, Z27, Z13
+	VFMADD231PD  Z26, Z27, Z14
+	VBROADCASTSD (R12)(DX*1), Z27
+	VFMADD231PD  Z24, Z27, Z15
+	VFMADD231PD  Z25, Z27, Z16
+	VFMADD231PD  Z26, Z27, Z17
+	VBROADCASTSD (R12)(DX*2), Z27
+	VFMADD231PD  Z24, Z27, Z18
+	VFMADD231PD  Z25, Z27, Z19
+	VFMADD231PD  Z26, Z27, Z20
+	VBROADCASTSD (R12)(CX*1), Z27
+	VFMADD231PD  Z24, Z27, Z21
+	VFMADD231PD  Z25, Z27, Z22
+	VFMADD231PD  Z26, Z27, Z23
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_100
+
+avx512_summed_95:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	VMOVUPS Z2, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z3, (R8)
+	VMOVUPS Z4, 64(R8)
+	VMOVUPS Z5, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	VMOVUPS Z8, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z9, (R8)
+	VMOVUPS Z10, 64(R8)
+	VMOVUPS Z11, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	VMOVUPS Z14, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z15, (R8)
+	VMOVUPS Z16, 64(R8)
+	VMOVUPS Z17, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z18, (R8)
+	VMOVUPS Z19, 64(R8)
+	VMOVUPS Z20, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z21, (R8)
+	VMOVUPS Z22, 64(R8)
+	VMOVUPS Z23, 128(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx512_tile_89
+	JMP     avx512_panel_done_90
+
+avx512_shorter_91:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_80
+	JLT  avx512_shorter_101
 
 	// Tile of 7 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_81
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	VBROADCASTSD 40(R10), Z15
-	VBROADCASTSD 40(R10), Z16
-	VBROADCASTSD 40(R10), Z17
-	VBROADCASTSD 48(R10), Z18
-	VBROADCASTSD 48(R10), Z19
-	VBROADCASTSD 48(R10), Z20
-	JMP          avx512_started_83
+	JEQ          avx512_unbiased_102
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	VBROADCASTSD 40(R11), Z15
+	VBROADCASTSD 40(R11), Z16
+	VBROADCASTSD 40(R11), Z17
+	VBROADCASTSD 48(R11), Z18
+	VBROADCASTSD 48(R11), Z19
+	VBROADCASTSD 48(R11), Z20
+	JMP          avx512_started_104
 
-avx512_unbiased_81:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_82
+avx512_unbiased_102:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_103
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -13119,9 +15547,9 @@ avx512_unbiased_81:
 	VMOVUPS (R9), Z18
 	VMOVUPS 64(R9), Z19
 	VMOVUPS 128(R9), Z20
-	JMP     avx512_started_83
+	JMP     avx512_started_104
 
-avx512_fresh_82:
+avx512_fresh_103:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13144,17 +15572,17 @@ avx512_fresh_82:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_83:
+avx512_started_104:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_84:
-	VMOVUPS      (R10), Z21
-	VMOVUPS      64(R10), Z22
-	VMOVUPS      128(R10), Z23
+avx512_depth_106:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS      128(R11), Z23
 	VBROADCASTSD (R9), Z24
 	VFMADD231PD  Z21, Z24, Z0
 	VFMADD231PD  Z22, Z24, Z1
@@ -13185,9 +15613,9 @@ avx512_depth_84:
 	VFMADD231PD  Z23, Z24, Z20
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_84
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_106
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -13216,42 +15644,42 @@ avx512_depth_84:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_80:
+avx512_shorter_101:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_85
+	JLT  avx512_shorter_107
 
 	// Tile of 6 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_86
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	VBROADCASTSD 40(R10), Z15
-	VBROADCASTSD 40(R10), Z16
-	VBROADCASTSD 40(R10), Z17
-	JMP          avx512_started_88
+	JEQ          avx512_unbiased_108
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	VBROADCASTSD 40(R11), Z15
+	VBROADCASTSD 40(R11), Z16
+	VBROADCASTSD 40(R11), Z17
+	JMP          avx512_started_110
 
-avx512_unbiased_86:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_87
+avx512_unbiased_108:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_109
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -13276,9 +15704,9 @@ avx512_unbiased_86:
 	VMOVUPS (R9), Z15
 	VMOVUPS 64(R9), Z16
 	VMOVUPS 128(R9), Z17
-	JMP     avx512_started_88
+	JMP     avx512_started_110
 
-avx512_fresh_87:
+avx512_fresh_109:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13298,17 +15726,17 @@ avx512_fresh_87:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_88:
+avx512_started_110:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_89:
-	VMOVUPS      (R10), Z18
-	VMOVUPS      64(R10), Z19
-	VMOVUPS      128(R10), Z20
+avx512_depth_112:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS      128(R11), Z20
 	VBROADCASTSD (R9), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
@@ -13335,9 +15763,9 @@ avx512_depth_89:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_89
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_112
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -13362,39 +15790,39 @@ avx512_depth_89:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_85:
+avx512_shorter_107:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_90
+	JLT  avx512_shorter_113
 
 	// Tile of 5 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_91
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	JMP          avx512_started_93
+	JEQ          avx512_unbiased_114
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	JMP          avx512_started_116
 
-avx512_unbiased_91:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_92
+avx512_unbiased_114:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_115
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -13415,9 +15843,9 @@ avx512_unbiased_91:
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
 	VMOVUPS 128(R9), Z14
-	JMP     avx512_started_93
+	JMP     avx512_started_116
 
-avx512_fresh_92:
+avx512_fresh_115:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13434,17 +15862,17 @@ avx512_fresh_92:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_93:
+avx512_started_116:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_94:
-	VMOVUPS      (R10), Z15
-	VMOVUPS      64(R10), Z16
-	VMOVUPS      128(R10), Z17
+avx512_depth_118:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS      128(R11), Z17
 	VBROADCASTSD (R9), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -13467,9 +15895,9 @@ avx512_depth_94:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_94
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_118
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -13490,36 +15918,36 @@ avx512_depth_94:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_90:
+avx512_shorter_113:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_95
+	JLT  avx512_shorter_119
 
 	// Tile of 4 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_96
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	JMP          avx512_started_98
+	JEQ          avx512_unbiased_120
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	JMP          avx512_started_122
 
-avx512_unbiased_96:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_97
+avx512_unbiased_120:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_121
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -13536,9 +15964,9 @@ avx512_unbiased_96:
 	VMOVUPS (R9), Z9
 	VMOVUPS 64(R9), Z10
 	VMOVUPS 128(R9), Z11
-	JMP     avx512_started_98
+	JMP     avx512_started_122
 
-avx512_fresh_97:
+avx512_fresh_121:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13552,12 +15980,12 @@ avx512_fresh_97:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_98:
+avx512_started_122:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_99:
+avx512_depth_124:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS      128(R9), Z14
@@ -13579,8 +16007,8 @@ avx512_depth_99:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_99
+	DECQ         R11
+	JNZ          avx512_depth_124
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -13597,33 +16025,33 @@ avx512_depth_99:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_95:
+avx512_shorter_119:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_100
+	JLT  avx512_shorter_125
 
 	// Tile of 3 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_101
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	JMP          avx512_started_103
+	JEQ          avx512_unbiased_126
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	JMP          avx512_started_128
 
-avx512_unbiased_101:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_102
+avx512_unbiased_126:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_127
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -13636,9 +16064,9 @@ avx512_unbiased_101:
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
 	VMOVUPS 128(R9), Z8
-	JMP     avx512_started_103
+	JMP     avx512_started_128
 
-avx512_fresh_102:
+avx512_fresh_127:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13649,12 +16077,12 @@ avx512_fresh_102:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_103:
+avx512_started_128:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_104:
+avx512_depth_130:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS      128(R9), Z11
@@ -13672,8 +16100,8 @@ avx512_depth_104:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_104
+	DECQ         R11
+	JNZ          avx512_depth_130
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -13686,30 +16114,30 @@ avx512_depth_104:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_100:
+avx512_shorter_125:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_105
+	JLT  avx512_shorter_131
 
 	// Tile of 2 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_106
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	JMP          avx512_started_108
+	JEQ          avx512_unbiased_132
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	JMP          avx512_started_134
 
-avx512_unbiased_106:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_107
+avx512_unbiased_132:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_133
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -13718,9 +16146,9 @@ avx512_unbiased_106:
 	VMOVUPS (R9), Z3
 	VMOVUPS 64(R9), Z4
 	VMOVUPS 128(R9), Z5
-	JMP     avx512_started_108
+	JMP     avx512_started_134
 
-avx512_fresh_107:
+avx512_fresh_133:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13728,12 +16156,12 @@ avx512_fresh_107:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_108:
+avx512_started_134:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_109:
+avx512_depth_136:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS      128(R9), Z8
@@ -13747,8 +16175,8 @@ avx512_depth_109:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_109
+	DECQ         R11
+	JNZ          avx512_depth_136
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
@@ -13757,44 +16185,44 @@ avx512_depth_109:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_105:
+avx512_shorter_131:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_110
+	JLT  avx512_shorter_137
 
 	// Tile of 1 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_111
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	JMP          avx512_started_113
+	JEQ          avx512_unbiased_138
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	JMP          avx512_started_140
 
-avx512_unbiased_111:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_112
+avx512_unbiased_138:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_139
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	VMOVUPS 128(R9), Z2
-	JMP     avx512_started_113
+	JMP     avx512_started_140
 
-avx512_fresh_112:
+avx512_fresh_139:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_113:
+avx512_started_140:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_114:
+avx512_depth_142:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS      128(R9), Z5
@@ -13804,22 +16232,22 @@ avx512_depth_114:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_114
+	DECQ         R11
+	JNZ          avx512_depth_142
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_74
+	JMP          avx512_panel_done_90
 
-avx512_shorter_110:
-avx512_panel_done_74:
+avx512_shorter_137:
+avx512_panel_done_90:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_71:
+avx512_narrower_87:
 	CMPQ  DI, $0x00000080
-	JLE   avx512_narrower_115
+	JLE   avx512_narrower_143
 	SUBQ  $0x00000080, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -13831,81 +16259,81 @@ avx512_narrower_71:
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_117:
+avx512_tile_145:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_119
+	JLT  avx512_shorter_147
 
 	// Tile of 8 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_120
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	VBROADCASTSD 40(R10), Z15
-	VBROADCASTSD 40(R10), Z16
-	VBROADCASTSD 40(R10), Z17
-	VBROADCASTSD 48(R10), Z18
-	VBROADCASTSD 48(R10), Z19
-	VBROADCASTSD 48(R10), Z20
-	VBROADCASTSD 56(R10), Z21
-	VBROADCASTSD 56(R10), Z22
-	VBROADCASTSD 56(R10), Z23
-	JMP          avx512_started_122
+	JEQ          avx512_unbiased_148
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	VBROADCASTSD 40(R11), Z15
+	VBROADCASTSD 40(R11), Z16
+	VBROADCASTSD 40(R11), Z17
+	VBROADCASTSD 48(R11), Z18
+	VBROADCASTSD 48(R11), Z19
+	VBROADCASTSD 48(R11), Z20
+	VBROADCASTSD 56(R11), Z21
+	VBROADCASTSD 56(R11), Z22
+	VBROADCASTSD 56(R11), Z23
+	JMP          avx512_started_150
 
-avx512_unbiased_120:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_121
-	MOVQ      R8, R10
-	VMOVUPS   (R10), Z0
-	VMOVUPS   64(R10), Z1
-	VMOVUPS.Z 128(R10), K1, Z2
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z3
-	VMOVUPS   64(R10), Z4
-	VMOVUPS.Z 128(R10), K1, Z5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z6
-	VMOVUPS   64(R10), Z7
-	VMOVUPS.Z 128(R10), K1, Z8
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z9
-	VMOVUPS   64(R10), Z10
-	VMOVUPS.Z 128(R10), K1, Z11
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z12
-	VMOVUPS   64(R10), Z13
-	VMOVUPS.Z 128(R10), K1, Z14
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z15
-	VMOVUPS   64(R10), Z16
-	VMOVUPS.Z 128(R10), K1, Z17
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z18
-	VMOVUPS   64(R10), Z19
-	VMOVUPS.Z 128(R10), K1, Z20
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z21
-	VMOVUPS   64(R10), Z22
-	VMOVUPS.Z 128(R10), K1, Z23
-	JMP       avx512_started_122
+avx512_unbiased_148:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_149
+	MOVQ      R8, R11
+	VMOVUPS   (R11), Z0
+	VMOVUPS   64(R11), Z1
+	VMOVUPS.Z 128(R11), K1, Z2
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z3
+	VMOVUPS   64(R11), Z4
+	VMOVUPS.Z 128(R11), K1, Z5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z6
+	VMOVUPS   64(R11), Z7
+	VMOVUPS.Z 128(R11), K1, Z8
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z9
+	VMOVUPS   64(R11), Z10
+	VMOVUPS.Z 128(R11), K1, Z11
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z12
+	VMOVUPS   64(R11), Z13
+	VMOVUPS.Z 128(R11), K1, Z14
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z15
+	VMOVUPS   64(R11), Z16
+	VMOVUPS.Z 128(R11), K1, Z17
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z18
+	VMOVUPS   64(R11), Z19
+	VMOVUPS.Z 128(R11), K1, Z20
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z21
+	VMOVUPS   64(R11), Z22
+	VMOVUPS.Z 128(R11), K1, Z23
+	JMP       avx512_started_150
 
-avx512_fresh_121:
+avx512_fresh_149:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -13931,54 +16359,54 @@ avx512_fresh_121:
 	VXORPS Z22, Z22, Z22
 	VXORPS Z23, Z23, Z23
 
-avx512_started_122:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_150:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_123:
-	VMOVUPS      (R12), Z24
-	VMOVUPS      64(R12), Z25
-	VMOVUPS.Z    128(R12), K1, Z26
-	VBROADCASTSD (R10), Z27
+avx512_depth_152:
+	VMOVUPS      (R13), Z24
+	VMOVUPS      64(R13), Z25
+	VMOVUPS.Z    128(R13), K1, Z26
+	VBROADCASTSD (R11), Z27
 	VFMADD231PD  Z24, Z27, Z0
 	VFMADD231PD  Z25, Z27, Z1
 	VFMADD231PD  Z26, Z27, Z2
-	VBROADCASTSD (R10)(DX*1), Z27
+	VBROADCASTSD (R11)(DX*1), Z27
 	VFMADD231PD  Z24, Z27, Z3
 	VFMADD231PD  Z25, Z27, Z4
 	VFMADD231PD  Z26, Z27, Z5
-	VBROADCASTSD (R10)(DX*2), Z27
+	VBROADCASTSD (R11)(DX*2), Z27
 	VFMADD231PD  Z24, Z27, Z6
 	VFMADD231PD  Z25, Z27, Z7
 	VFMADD231PD  Z26, Z27, Z8
-	VBROADCASTSD (R10)(CX*1), Z27
+	VBROADCASTSD (R11)(CX*1), Z27
 	VFMADD231PD  Z24, Z27, Z9
 	VFMADD231PD  Z25, Z27, Z10
 	VFMADD231PD  Z26, Z27, Z11
-	VBROADCASTSD (R11), Z27
+	VBROADCASTSD (R12), Z27
 	VFMADD231PD  Z24, Z27, Z12
 	VFMADD231PD  Z25, Z27, Z13
 	VFMADD231PD  Z26, Z27, Z14
-	VBROADCASTSD (R11)(DX*1), Z27
+	VBROADCASTSD (R12)(DX*1), Z27
 	VFMADD231PD  Z24, Z27, Z15
 	VFMADD231PD  Z25, Z27, Z16
 	VFMADD231PD  Z26, Z27, Z17
-	VBROADCASTSD (R11)(DX*2), Z27
+	VBROADCASTSD (R12)(DX*2), Z27
 	VFMADD231PD  Z24, Z27, Z18
 	VFMADD231PD  Z25, Z27, Z19
 	VFMADD231PD  Z26, Z27, Z20
-	VBROADCASTSD (R11)(CX*1), Z27
+	VBROADCASTSD (R12)(CX*1), Z27
 	VFMADD231PD  Z24, Z27, Z21
 	VFMADD231PD  Z25, Z27, Z22
 	VFMADD231PD  Z26, Z27, Z23
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_123
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_152
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14011,49 +16439,49 @@ avx512_depth_123:
 	VMOVUPS      Z22, 64(R8)
 	VMOVUPS      Z23, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_117
-	JMP          avx512_panel_done_118
+	JNZ          avx512_tile_145
+	JMP          avx512_panel_done_146
 
-avx512_shorter_119:
+avx512_shorter_147:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_124
+	JLT  avx512_shorter_153
 
 	// Tile of 7 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_125
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	VBROADCASTSD 40(R10), Z15
-	VBROADCASTSD 40(R10), Z16
-	VBROADCASTSD 40(R10), Z17
-	VBROADCASTSD 48(R10), Z18
-	VBROADCASTSD 48(R10), Z19
-	VBROADCASTSD 48(R10), Z20
-	JMP          avx512_started_127
+	JEQ          avx512_unbiased_154
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	VBROADCASTSD 40(R11), Z15
+	VBROADCASTSD 40(R11), Z16
+	VBROADCASTSD 40(R11), Z17
+	VBROADCASTSD 48(R11), Z18
+	VBROADCASTSD 48(R11), Z19
+	VBROADCASTSD 48(R11), Z20
+	JMP          avx512_started_156
 
-avx512_unbiased_125:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_126
+avx512_unbiased_154:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_155
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -14082,9 +16510,9 @@ avx512_unbiased_125:
 	VMOVUPS   (R9), Z18
 	VMOVUPS   64(R9), Z19
 	VMOVUPS.Z 128(R9), K1, Z20
-	JMP       avx512_started_127
+	JMP       avx512_started_156
 
-avx512_fresh_126:
+avx512_fresh_155:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14107,17 +16535,17 @@ avx512_fresh_126:
 	VXORPS Z19, Z19, Z19
 	VXORPS Z20, Z20, Z20
 
-avx512_started_127:
+avx512_started_156:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_128:
-	VMOVUPS      (R10), Z21
-	VMOVUPS      64(R10), Z22
-	VMOVUPS.Z    128(R10), K1, Z23
+avx512_depth_158:
+	VMOVUPS      (R11), Z21
+	VMOVUPS      64(R11), Z22
+	VMOVUPS.Z    128(R11), K1, Z23
 	VBROADCASTSD (R9), Z24
 	VFMADD231PD  Z21, Z24, Z0
 	VFMADD231PD  Z22, Z24, Z1
@@ -14148,9 +16576,9 @@ avx512_depth_128:
 	VFMADD231PD  Z23, Z24, Z20
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_128
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_158
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14179,42 +16607,42 @@ avx512_depth_128:
 	VMOVUPS      Z19, 64(R8)
 	VMOVUPS      Z20, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_124:
+avx512_shorter_153:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_129
+	JLT  avx512_shorter_159
 
 	// Tile of 6 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_130
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	VBROADCASTSD 40(R10), Z15
-	VBROADCASTSD 40(R10), Z16
-	VBROADCASTSD 40(R10), Z17
-	JMP          avx512_started_132
+	JEQ          avx512_unbiased_160
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	VBROADCASTSD 40(R11), Z15
+	VBROADCASTSD 40(R11), Z16
+	VBROADCASTSD 40(R11), Z17
+	JMP          avx512_started_162
 
-avx512_unbiased_130:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_131
+avx512_unbiased_160:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_161
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -14239,9 +16667,9 @@ avx512_unbiased_130:
 	VMOVUPS   (R9), Z15
 	VMOVUPS   64(R9), Z16
 	VMOVUPS.Z 128(R9), K1, Z17
-	JMP       avx512_started_132
+	JMP       avx512_started_162
 
-avx512_fresh_131:
+avx512_fresh_161:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14261,17 +16689,17 @@ avx512_fresh_131:
 	VXORPS Z16, Z16, Z16
 	VXORPS Z17, Z17, Z17
 
-avx512_started_132:
+avx512_started_162:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_133:
-	VMOVUPS      (R10), Z18
-	VMOVUPS      64(R10), Z19
-	VMOVUPS.Z    128(R10), K1, Z20
+avx512_depth_164:
+	VMOVUPS      (R11), Z18
+	VMOVUPS      64(R11), Z19
+	VMOVUPS.Z    128(R11), K1, Z20
 	VBROADCASTSD (R9), Z21
 	VFMADD231PD  Z18, Z21, Z0
 	VFMADD231PD  Z19, Z21, Z1
@@ -14298,9 +16726,9 @@ avx512_depth_133:
 	VFMADD231PD  Z20, Z21, Z17
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_133
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_164
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14325,39 +16753,39 @@ avx512_depth_133:
 	VMOVUPS      Z16, 64(R8)
 	VMOVUPS      Z17, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_129:
+avx512_shorter_159:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_134
+	JLT  avx512_shorter_165
 
 	// Tile of 5 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_135
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	VBROADCASTSD 32(R10), Z12
-	VBROADCASTSD 32(R10), Z13
-	VBROADCASTSD 32(R10), Z14
-	JMP          avx512_started_137
+	JEQ          avx512_unbiased_166
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	VBROADCASTSD 32(R11), Z12
+	VBROADCASTSD 32(R11), Z13
+	VBROADCASTSD 32(R11), Z14
+	JMP          avx512_started_168
 
-avx512_unbiased_135:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_136
+avx512_unbiased_166:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_167
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -14378,9 +16806,9 @@ avx512_unbiased_135:
 	VMOVUPS   (R9), Z12
 	VMOVUPS   64(R9), Z13
 	VMOVUPS.Z 128(R9), K1, Z14
-	JMP       avx512_started_137
+	JMP       avx512_started_168
 
-avx512_fresh_136:
+avx512_fresh_167:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14397,17 +16825,17 @@ avx512_fresh_136:
 	VXORPS Z13, Z13, Z13
 	VXORPS Z14, Z14, Z14
 
-avx512_started_137:
+avx512_started_168:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_138:
-	VMOVUPS      (R10), Z15
-	VMOVUPS      64(R10), Z16
-	VMOVUPS.Z    128(R10), K1, Z17
+avx512_depth_170:
+	VMOVUPS      (R11), Z15
+	VMOVUPS      64(R11), Z16
+	VMOVUPS.Z    128(R11), K1, Z17
 	VBROADCASTSD (R9), Z18
 	VFMADD231PD  Z15, Z18, Z0
 	VFMADD231PD  Z16, Z18, Z1
@@ -14430,9 +16858,9 @@ avx512_depth_138:
 	VFMADD231PD  Z17, Z18, Z14
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_138
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_170
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14453,36 +16881,36 @@ avx512_depth_138:
 	VMOVUPS      Z13, 64(R8)
 	VMOVUPS      Z14, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_134:
+avx512_shorter_165:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_139
+	JLT  avx512_shorter_171
 
 	// Tile of 4 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_140
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	VBROADCASTSD 24(R10), Z9
-	VBROADCASTSD 24(R10), Z10
-	VBROADCASTSD 24(R10), Z11
-	JMP          avx512_started_142
+	JEQ          avx512_unbiased_172
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	VBROADCASTSD 24(R11), Z9
+	VBROADCASTSD 24(R11), Z10
+	VBROADCASTSD 24(R11), Z11
+	JMP          avx512_started_174
 
-avx512_unbiased_140:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_141
+avx512_unbiased_172:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_173
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -14499,9 +16927,9 @@ avx512_unbiased_140:
 	VMOVUPS   (R9), Z9
 	VMOVUPS   64(R9), Z10
 	VMOVUPS.Z 128(R9), K1, Z11
-	JMP       avx512_started_142
+	JMP       avx512_started_174
 
-avx512_fresh_141:
+avx512_fresh_173:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14515,12 +16943,12 @@ avx512_fresh_141:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_142:
+avx512_started_174:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_143:
+avx512_depth_176:
 	VMOVUPS      (R9), Z12
 	VMOVUPS      64(R9), Z13
 	VMOVUPS.Z    128(R9), K1, Z14
@@ -14542,8 +16970,8 @@ avx512_depth_143:
 	VFMADD231PD  Z14, Z15, Z11
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_143
+	DECQ         R11
+	JNZ          avx512_depth_176
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14560,33 +16988,33 @@ avx512_depth_143:
 	VMOVUPS      Z10, 64(R8)
 	VMOVUPS      Z11, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_139:
+avx512_shorter_171:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_144
+	JLT  avx512_shorter_177
 
 	// Tile of 3 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_145
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	VBROADCASTSD 16(R10), Z6
-	VBROADCASTSD 16(R10), Z7
-	VBROADCASTSD 16(R10), Z8
-	JMP          avx512_started_147
+	JEQ          avx512_unbiased_178
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	VBROADCASTSD 16(R11), Z6
+	VBROADCASTSD 16(R11), Z7
+	VBROADCASTSD 16(R11), Z8
+	JMP          avx512_started_180
 
-avx512_unbiased_145:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_146
+avx512_unbiased_178:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_179
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -14599,9 +17027,9 @@ avx512_unbiased_145:
 	VMOVUPS   (R9), Z6
 	VMOVUPS   64(R9), Z7
 	VMOVUPS.Z 128(R9), K1, Z8
-	JMP       avx512_started_147
+	JMP       avx512_started_180
 
-avx512_fresh_146:
+avx512_fresh_179:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14612,12 +17040,12 @@ avx512_fresh_146:
 	VXORPS Z7, Z7, Z7
 	VXORPS Z8, Z8, Z8
 
-avx512_started_147:
+avx512_started_180:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_148:
+avx512_depth_182:
 	VMOVUPS      (R9), Z9
 	VMOVUPS      64(R9), Z10
 	VMOVUPS.Z    128(R9), K1, Z11
@@ -14635,8 +17063,8 @@ avx512_depth_148:
 	VFMADD231PD  Z11, Z12, Z8
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_148
+	DECQ         R11
+	JNZ          avx512_depth_182
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14649,30 +17077,30 @@ avx512_depth_148:
 	VMOVUPS      Z7, 64(R8)
 	VMOVUPS      Z8, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_144:
+avx512_shorter_177:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_149
+	JLT  avx512_shorter_183
 
 	// Tile of 2 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_150
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 8(R10), Z4
-	VBROADCASTSD 8(R10), Z5
-	JMP          avx512_started_152
+	JEQ          avx512_unbiased_184
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 8(R11), Z4
+	VBROADCASTSD 8(R11), Z5
+	JMP          avx512_started_186
 
-avx512_unbiased_150:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_151
+avx512_unbiased_184:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_185
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
@@ -14681,9 +17109,9 @@ avx512_unbiased_150:
 	VMOVUPS   (R9), Z3
 	VMOVUPS   64(R9), Z4
 	VMOVUPS.Z 128(R9), K1, Z5
-	JMP       avx512_started_152
+	JMP       avx512_started_186
 
-avx512_fresh_151:
+avx512_fresh_185:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14691,12 +17119,12 @@ avx512_fresh_151:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_152:
+avx512_started_186:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_153:
+avx512_depth_188:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VMOVUPS.Z    128(R9), K1, Z8
@@ -14710,8 +17138,8 @@ avx512_depth_153:
 	VFMADD231PD  Z8, Z9, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_153
+	DECQ         R11
+	JNZ          avx512_depth_188
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
@@ -14720,44 +17148,44 @@ avx512_depth_153:
 	VMOVUPS      Z4, 64(R8)
 	VMOVUPS      Z5, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_149:
+avx512_shorter_183:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_154
+	JLT  avx512_shorter_189
 
 	// Tile of 1 rows by 3 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_155
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD (R10), Z2
-	JMP          avx512_started_157
+	JEQ          avx512_unbiased_190
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD (R11), Z2
+	JMP          avx512_started_192
 
-avx512_unbiased_155:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_156
+avx512_unbiased_190:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_191
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS   64(R9), Z1
 	VMOVUPS.Z 128(R9), K1, Z2
-	JMP       avx512_started_157
+	JMP       avx512_started_192
 
-avx512_fresh_156:
+avx512_fresh_191:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_157:
+avx512_started_192:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_158:
+avx512_depth_194:
 	VMOVUPS      (R9), Z3
 	VMOVUPS      64(R9), Z4
 	VMOVUPS.Z    128(R9), K1, Z5
@@ -14767,86 +17195,86 @@ avx512_depth_158:
 	VFMADD231PD  Z5, Z6, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_158
+	DECQ         R11
+	JNZ          avx512_depth_194
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	VMOVUPS      Z2, K1, 128(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_118
+	JMP          avx512_panel_done_146
 
-avx512_shorter_154:
-avx512_panel_done_118:
+avx512_shorter_189:
+avx512_panel_done_146:
 	ADDQ $0x000000c0, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_115:
+avx512_narrower_143:
 	CMPQ DI, $0x00000080
-	JLT  avx512_narrower_159
+	JLT  avx512_narrower_195
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_161:
+avx512_tile_197:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_163
+	JLT  avx512_shorter_199
 
 	// Tile of 8 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_164
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	VBROADCASTSD 40(R10), Z10
-	VBROADCASTSD 40(R10), Z11
-	VBROADCASTSD 48(R10), Z12
-	VBROADCASTSD 48(R10), Z13
-	VBROADCASTSD 56(R10), Z14
-	VBROADCASTSD 56(R10), Z15
-	JMP          avx512_started_166
+	JEQ          avx512_unbiased_200
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	VBROADCASTSD 40(R11), Z10
+	VBROADCASTSD 40(R11), Z11
+	VBROADCASTSD 48(R11), Z12
+	VBROADCASTSD 48(R11), Z13
+	VBROADCASTSD 56(R11), Z14
+	VBROADCASTSD 56(R11), Z15
+	JMP          avx512_started_202
 
-avx512_unbiased_164:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_165
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	VMOVUPS 64(R10), Z1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z2
-	VMOVUPS 64(R10), Z3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z4
-	VMOVUPS 64(R10), Z5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z6
-	VMOVUPS 64(R10), Z7
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z8
-	VMOVUPS 64(R10), Z9
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z10
-	VMOVUPS 64(R10), Z11
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z12
-	VMOVUPS 64(R10), Z13
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z14
-	VMOVUPS 64(R10), Z15
-	JMP     avx512_started_166
+avx512_unbiased_200:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_201
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	VMOVUPS 64(R11), Z1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z2
+	VMOVUPS 64(R11), Z3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z4
+	VMOVUPS 64(R11), Z5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z6
+	VMOVUPS 64(R11), Z7
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z8
+	VMOVUPS 64(R11), Z9
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z10
+	VMOVUPS 64(R11), Z11
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z12
+	VMOVUPS 64(R11), Z13
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z14
+	VMOVUPS 64(R11), Z15
+	JMP     avx512_started_202
 
-avx512_fresh_165:
+avx512_fresh_201:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -14864,105 +17292,353 @@ avx512_fresh_165:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_166:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_202:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_205
+	CMPQ BX, $0x08
+	JNE  avx512_transposed_204
 
-avx512_depth_167:
-	VMOVUPS      (R12), Z16
-	VMOVUPS      64(R12), Z17
-	VBROADCASTSD (R10), Z18
+avx512_four_terms_206:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSD (R11), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
-	VBROADCASTSD (R10)(DX*1), Z18
+	VBROADCASTSD (R11)(DX*1), Z18
 	VFMADD231PD  Z16, Z18, Z2
 	VFMADD231PD  Z17, Z18, Z3
-	VBROADCASTSD (R10)(DX*2), Z18
+	VBROADCASTSD (R11)(DX*2), Z18
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (R10)(CX*1), Z18
+	VBROADCASTSD (R11)(CX*1), Z18
 	VFMADD231PD  Z16, Z18, Z6
 	VFMADD231PD  Z17, Z18, Z7
-	VBROADCASTSD (R11), Z18
+	VBROADCASTSD (R12), Z18
 	VFMADD231PD  Z16, Z18, Z8
 	VFMADD231PD  Z17, Z18, Z9
-	VBROADCASTSD (R11)(DX*1), Z18
+	VBROADCASTSD (R12)(DX*1), Z18
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD (R11)(DX*2), Z18
+	VBROADCASTSD (R12)(DX*2), Z18
 	VFMADD231PD  Z16, Z18, Z12
 	VFMADD231PD  Z17, Z18, Z13
-	VBROADCASTSD (R11)(CX*1), Z18
+	VBROADCASTSD (R12)(CX*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_167
-	VMOVUPS      Z0, (R8)
-	VMOVUPS      Z1, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z2, (R8)
-	VMOVUPS      Z3, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z4, (R8)
-	VMOVUPS      Z5, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z6, (R8)
-	VMOVUPS      Z7, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z8, (R8)
-	VMOVUPS      Z9, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z10, (R8)
-	VMOVUPS      Z11, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z12, (R8)
-	VMOVUPS      Z13, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z14, (R8)
-	VMOVUPS      Z15, 64(R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx512_tile_161
-	JMP          avx512_panel_done_162
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z16
+	VMOVUPS      64(R13)(SI*1), Z17
+	VBROADCASTSD 8(R11), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 8(R11)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 8(R11)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 8(R11)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 8(R12), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 8(R12)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 8(R12)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 8(R12)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z16
+	VMOVUPS      64(R13)(SI*2), Z17
+	VBROADCASTSD 16(R11), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 16(R11)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 16(R11)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 16(R11)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 16(R12), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 16(R12)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 16(R12)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 16(R12)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z16
+	VMOVUPS      64(R13)(R15*1), Z17
+	VBROADCASTSD 24(R11), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 24(R11)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 24(R11)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(R11)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 24(R12), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 24(R12)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 24(R12)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 24(R12)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   192(R10)
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_206
+	JMP          avx512_four_terms_done_205
 
-avx512_shorter_163:
+avx512_transposed_204:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_207:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSD (R11), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 8(R11), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 16(R11), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(R11), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 32(R11), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 40(R11), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 48(R11), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 56(R11), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z16
+	VMOVUPS      64(R13)(SI*1), Z17
+	VBROADCASTSD (R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 8(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 16(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 32(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 40(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 48(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 56(R11)(BX*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z16
+	VMOVUPS      64(R13)(SI*2), Z17
+	VBROADCASTSD (R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 8(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 16(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 32(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 40(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 48(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 56(R11)(BX*2), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z16
+	VMOVUPS      64(R13)(R15*1), Z17
+	VBROADCASTSD (R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD 8(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD 16(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD 24(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD 32(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD 40(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD 48(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD 56(R11)(R12*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_207
+	LEAQ         32(R11), R12
+
+avx512_four_terms_done_205:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_203
+
+avx512_depth_208:
+	VMOVUPS      (R13), Z16
+	VMOVUPS      64(R13), Z17
+	VBROADCASTSD (R11), Z18
+	VFMADD231PD  Z16, Z18, Z0
+	VFMADD231PD  Z17, Z18, Z1
+	VBROADCASTSD (R11)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z2
+	VFMADD231PD  Z17, Z18, Z3
+	VBROADCASTSD (R11)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z4
+	VFMADD231PD  Z17, Z18, Z5
+	VBROADCASTSD (R11)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z6
+	VFMADD231PD  Z17, Z18, Z7
+	VBROADCASTSD (R12), Z18
+	VFMADD231PD  Z16, Z18, Z8
+	VFMADD231PD  Z17, Z18, Z9
+	VBROADCASTSD (R12)(DX*1), Z18
+	VFMADD231PD  Z16, Z18, Z10
+	VFMADD231PD  Z17, Z18, Z11
+	VBROADCASTSD (R12)(DX*2), Z18
+	VFMADD231PD  Z16, Z18, Z12
+	VFMADD231PD  Z17, Z18, Z13
+	VBROADCASTSD (R12)(CX*1), Z18
+	VFMADD231PD  Z16, Z18, Z14
+	VFMADD231PD  Z17, Z18, Z15
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_208
+
+avx512_summed_203:
+	VMOVUPS Z0, (R8)
+	VMOVUPS Z1, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z2, (R8)
+	VMOVUPS Z3, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z4, (R8)
+	VMOVUPS Z5, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z6, (R8)
+	VMOVUPS Z7, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z8, (R8)
+	VMOVUPS Z9, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z10, (R8)
+	VMOVUPS Z11, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z12, (R8)
+	VMOVUPS Z13, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z14, (R8)
+	VMOVUPS Z15, 64(R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx512_tile_197
+	JMP     avx512_panel_done_198
+
+avx512_shorter_199:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_168
+	JLT  avx512_shorter_209
 
 	// Tile of 7 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_169
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	VBROADCASTSD 40(R10), Z10
-	VBROADCASTSD 40(R10), Z11
-	VBROADCASTSD 48(R10), Z12
-	VBROADCASTSD 48(R10), Z13
-	JMP          avx512_started_171
+	JEQ          avx512_unbiased_210
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	VBROADCASTSD 40(R11), Z10
+	VBROADCASTSD 40(R11), Z11
+	VBROADCASTSD 48(R11), Z12
+	VBROADCASTSD 48(R11), Z13
+	JMP          avx512_started_212
 
-avx512_unbiased_169:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_170
+avx512_unbiased_210:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_211
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -14984,9 +17660,9 @@ avx512_unbiased_169:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z12
 	VMOVUPS 64(R9), Z13
-	JMP     avx512_started_171
+	JMP     avx512_started_212
 
-avx512_fresh_170:
+avx512_fresh_211:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15002,16 +17678,16 @@ avx512_fresh_170:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_171:
+avx512_started_212:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_172:
-	VMOVUPS      (R10), Z14
-	VMOVUPS      64(R10), Z15
+avx512_depth_214:
+	VMOVUPS      (R11), Z14
+	VMOVUPS      64(R11), Z15
 	VBROADCASTSD (R9), Z16
 	VFMADD231PD  Z14, Z16, Z0
 	VFMADD231PD  Z15, Z16, Z1
@@ -15035,9 +17711,9 @@ avx512_depth_172:
 	VFMADD231PD  Z15, Z16, Z13
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_172
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_214
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15059,36 +17735,36 @@ avx512_depth_172:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_168:
+avx512_shorter_209:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_173
+	JLT  avx512_shorter_215
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_174
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	VBROADCASTSD 40(R10), Z10
-	VBROADCASTSD 40(R10), Z11
-	JMP          avx512_started_176
+	JEQ          avx512_unbiased_216
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	VBROADCASTSD 40(R11), Z10
+	VBROADCASTSD 40(R11), Z11
+	JMP          avx512_started_218
 
-avx512_unbiased_174:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_175
+avx512_unbiased_216:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_217
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -15107,9 +17783,9 @@ avx512_unbiased_174:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z10
 	VMOVUPS 64(R9), Z11
-	JMP     avx512_started_176
+	JMP     avx512_started_218
 
-avx512_fresh_175:
+avx512_fresh_217:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15123,16 +17799,16 @@ avx512_fresh_175:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_176:
+avx512_started_218:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_177:
-	VMOVUPS      (R10), Z12
-	VMOVUPS      64(R10), Z13
+avx512_depth_220:
+	VMOVUPS      (R11), Z12
+	VMOVUPS      64(R11), Z13
 	VBROADCASTSD (R9), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -15153,9 +17829,9 @@ avx512_depth_177:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_177
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_220
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15174,34 +17850,34 @@ avx512_depth_177:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_173:
+avx512_shorter_215:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_178
+	JLT  avx512_shorter_221
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_179
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	JMP          avx512_started_181
+	JEQ          avx512_unbiased_222
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	JMP          avx512_started_224
 
-avx512_unbiased_179:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_180
+avx512_unbiased_222:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_223
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -15217,9 +17893,9 @@ avx512_unbiased_179:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z8
 	VMOVUPS 64(R9), Z9
-	JMP     avx512_started_181
+	JMP     avx512_started_224
 
-avx512_fresh_180:
+avx512_fresh_223:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15231,16 +17907,16 @@ avx512_fresh_180:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_181:
+avx512_started_224:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_182:
-	VMOVUPS      (R10), Z10
-	VMOVUPS      64(R10), Z11
+avx512_depth_226:
+	VMOVUPS      (R11), Z10
+	VMOVUPS      64(R11), Z11
 	VBROADCASTSD (R9), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -15258,9 +17934,9 @@ avx512_depth_182:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_182
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_226
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15276,32 +17952,32 @@ avx512_depth_182:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_178:
+avx512_shorter_221:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_183
+	JLT  avx512_shorter_227
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_184
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	JMP          avx512_started_186
+	JEQ          avx512_unbiased_228
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	JMP          avx512_started_230
 
-avx512_unbiased_184:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_185
+avx512_unbiased_228:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_229
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -15314,9 +17990,9 @@ avx512_unbiased_184:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
 	VMOVUPS 64(R9), Z7
-	JMP     avx512_started_186
+	JMP     avx512_started_230
 
-avx512_fresh_185:
+avx512_fresh_229:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15326,12 +18002,12 @@ avx512_fresh_185:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_186:
+avx512_started_230:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_187:
+avx512_depth_232:
 	VMOVUPS      (R9), Z8
 	VMOVUPS      64(R9), Z9
 	VBROADCASTSD (DI), Z10
@@ -15348,8 +18024,8 @@ avx512_depth_187:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_187
+	DECQ         R11
+	JNZ          avx512_depth_232
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15362,30 +18038,30 @@ avx512_depth_187:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_183:
+avx512_shorter_227:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_188
+	JLT  avx512_shorter_233
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_189
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	JMP          avx512_started_191
+	JEQ          avx512_unbiased_234
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	JMP          avx512_started_236
 
-avx512_unbiased_189:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_190
+avx512_unbiased_234:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_235
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
@@ -15395,9 +18071,9 @@ avx512_unbiased_189:
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
 	VMOVUPS 64(R9), Z5
-	JMP     avx512_started_191
+	JMP     avx512_started_236
 
-avx512_fresh_190:
+avx512_fresh_235:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15405,12 +18081,12 @@ avx512_fresh_190:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_191:
+avx512_started_236:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_192:
+avx512_depth_238:
 	VMOVUPS      (R9), Z6
 	VMOVUPS      64(R9), Z7
 	VBROADCASTSD (DI), Z8
@@ -15424,8 +18100,8 @@ avx512_depth_192:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_192
+	DECQ         R11
+	JNZ          avx512_depth_238
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15435,48 +18111,48 @@ avx512_depth_192:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_188:
+avx512_shorter_233:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_193
+	JLT  avx512_shorter_239
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_194
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	JMP          avx512_started_196
+	JEQ          avx512_unbiased_240
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	JMP          avx512_started_242
 
-avx512_unbiased_194:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_195
+avx512_unbiased_240:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_241
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
 	VMOVUPS 64(R9), Z3
-	JMP     avx512_started_196
+	JMP     avx512_started_242
 
-avx512_fresh_195:
+avx512_fresh_241:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_196:
+avx512_started_242:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_197:
+avx512_depth_244:
 	VMOVUPS      (R9), Z4
 	VMOVUPS      64(R9), Z5
 	VBROADCASTSD (DI), Z6
@@ -15487,49 +18163,49 @@ avx512_depth_197:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_197
+	DECQ         R11
+	JNZ          avx512_depth_244
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_193:
+avx512_shorter_239:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_198
+	JLT  avx512_shorter_245
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_199
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	JMP          avx512_started_201
+	JEQ          avx512_unbiased_246
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	JMP          avx512_started_248
 
-avx512_unbiased_199:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_200
+avx512_unbiased_246:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_247
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	VMOVUPS 64(R9), Z1
-	JMP     avx512_started_201
+	JMP     avx512_started_248
 
-avx512_fresh_200:
+avx512_fresh_247:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_201:
+avx512_started_248:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_202:
+avx512_depth_250:
 	VMOVUPS      (R9), Z2
 	VMOVUPS      64(R9), Z3
 	VBROADCASTSD (DI), Z4
@@ -15537,21 +18213,21 @@ avx512_depth_202:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_202
+	DECQ         R11
+	JNZ          avx512_depth_250
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_162
+	JMP          avx512_panel_done_198
 
-avx512_shorter_198:
-avx512_panel_done_162:
+avx512_shorter_245:
+avx512_panel_done_198:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_159:
+avx512_narrower_195:
 	CMPQ  DI, $0x00000040
-	JLE   avx512_narrower_203
+	JLE   avx512_narrower_251
 	SUBQ  $0x00000040, DI
 	MOVQ  DI, R8
 	SHRQ  $0x02, R8
@@ -15563,65 +18239,65 @@ avx512_narrower_159:
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_205:
+avx512_tile_253:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_207
+	JLT  avx512_shorter_255
 
 	// Tile of 8 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_208
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	VBROADCASTSD 40(R10), Z10
-	VBROADCASTSD 40(R10), Z11
-	VBROADCASTSD 48(R10), Z12
-	VBROADCASTSD 48(R10), Z13
-	VBROADCASTSD 56(R10), Z14
-	VBROADCASTSD 56(R10), Z15
-	JMP          avx512_started_210
+	JEQ          avx512_unbiased_256
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	VBROADCASTSD 40(R11), Z10
+	VBROADCASTSD 40(R11), Z11
+	VBROADCASTSD 48(R11), Z12
+	VBROADCASTSD 48(R11), Z13
+	VBROADCASTSD 56(R11), Z14
+	VBROADCASTSD 56(R11), Z15
+	JMP          avx512_started_258
 
-avx512_unbiased_208:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_209
-	MOVQ      R8, R10
-	VMOVUPS   (R10), Z0
-	VMOVUPS.Z 64(R10), K1, Z1
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z2
-	VMOVUPS.Z 64(R10), K1, Z3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z4
-	VMOVUPS.Z 64(R10), K1, Z5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z6
-	VMOVUPS.Z 64(R10), K1, Z7
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z8
-	VMOVUPS.Z 64(R10), K1, Z9
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z10
-	VMOVUPS.Z 64(R10), K1, Z11
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z12
-	VMOVUPS.Z 64(R10), K1, Z13
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS   (R10), Z14
-	VMOVUPS.Z 64(R10), K1, Z15
-	JMP       avx512_started_210
+avx512_unbiased_256:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_257
+	MOVQ      R8, R11
+	VMOVUPS   (R11), Z0
+	VMOVUPS.Z 64(R11), K1, Z1
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z2
+	VMOVUPS.Z 64(R11), K1, Z3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z4
+	VMOVUPS.Z 64(R11), K1, Z5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z6
+	VMOVUPS.Z 64(R11), K1, Z7
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z8
+	VMOVUPS.Z 64(R11), K1, Z9
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z10
+	VMOVUPS.Z 64(R11), K1, Z11
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z12
+	VMOVUPS.Z 64(R11), K1, Z13
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS   (R11), Z14
+	VMOVUPS.Z 64(R11), K1, Z15
+	JMP       avx512_started_258
 
-avx512_fresh_209:
+avx512_fresh_257:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15639,45 +18315,45 @@ avx512_fresh_209:
 	VXORPS Z14, Z14, Z14
 	VXORPS Z15, Z15, Z15
 
-avx512_started_210:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_258:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_211:
-	VMOVUPS      (R12), Z16
-	VMOVUPS.Z    64(R12), K1, Z17
-	VBROADCASTSD (R10), Z18
+avx512_depth_260:
+	VMOVUPS      (R13), Z16
+	VMOVUPS.Z    64(R13), K1, Z17
+	VBROADCASTSD (R11), Z18
 	VFMADD231PD  Z16, Z18, Z0
 	VFMADD231PD  Z17, Z18, Z1
-	VBROADCASTSD (R10)(DX*1), Z18
+	VBROADCASTSD (R11)(DX*1), Z18
 	VFMADD231PD  Z16, Z18, Z2
 	VFMADD231PD  Z17, Z18, Z3
-	VBROADCASTSD (R10)(DX*2), Z18
+	VBROADCASTSD (R11)(DX*2), Z18
 	VFMADD231PD  Z16, Z18, Z4
 	VFMADD231PD  Z17, Z18, Z5
-	VBROADCASTSD (R10)(CX*1), Z18
+	VBROADCASTSD (R11)(CX*1), Z18
 	VFMADD231PD  Z16, Z18, Z6
 	VFMADD231PD  Z17, Z18, Z7
-	VBROADCASTSD (R11), Z18
+	VBROADCASTSD (R12), Z18
 	VFMADD231PD  Z16, Z18, Z8
 	VFMADD231PD  Z17, Z18, Z9
-	VBROADCASTSD (R11)(DX*1), Z18
+	VBROADCASTSD (R12)(DX*1), Z18
 	VFMADD231PD  Z16, Z18, Z10
 	VFMADD231PD  Z17, Z18, Z11
-	VBROADCASTSD (R11)(DX*2), Z18
+	VBROADCASTSD (R12)(DX*2), Z18
 	VFMADD231PD  Z16, Z18, Z12
 	VFMADD231PD  Z17, Z18, Z13
-	VBROADCASTSD (R11)(CX*1), Z18
+	VBROADCASTSD (R12)(CX*1), Z18
 	VFMADD231PD  Z16, Z18, Z14
 	VFMADD231PD  Z17, Z18, Z15
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_211
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_260
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15702,42 +18378,42 @@ avx512_depth_211:
 	VMOVUPS      Z14, (R8)
 	VMOVUPS      Z15, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_205
-	JMP          avx512_panel_done_206
+	JNZ          avx512_tile_253
+	JMP          avx512_panel_done_254
 
-avx512_shorter_207:
+avx512_shorter_255:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_212
+	JLT  avx512_shorter_261
 
 	// Tile of 7 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_213
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	VBROADCASTSD 40(R10), Z10
-	VBROADCASTSD 40(R10), Z11
-	VBROADCASTSD 48(R10), Z12
-	VBROADCASTSD 48(R10), Z13
-	JMP          avx512_started_215
+	JEQ          avx512_unbiased_262
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	VBROADCASTSD 40(R11), Z10
+	VBROADCASTSD 40(R11), Z11
+	VBROADCASTSD 48(R11), Z12
+	VBROADCASTSD 48(R11), Z13
+	JMP          avx512_started_264
 
-avx512_unbiased_213:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_214
+avx512_unbiased_262:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_263
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -15759,9 +18435,9 @@ avx512_unbiased_213:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z12
 	VMOVUPS.Z 64(R9), K1, Z13
-	JMP       avx512_started_215
+	JMP       avx512_started_264
 
-avx512_fresh_214:
+avx512_fresh_263:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15777,16 +18453,16 @@ avx512_fresh_214:
 	VXORPS Z12, Z12, Z12
 	VXORPS Z13, Z13, Z13
 
-avx512_started_215:
+avx512_started_264:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_216:
-	VMOVUPS      (R10), Z14
-	VMOVUPS.Z    64(R10), K1, Z15
+avx512_depth_266:
+	VMOVUPS      (R11), Z14
+	VMOVUPS.Z    64(R11), K1, Z15
 	VBROADCASTSD (R9), Z16
 	VFMADD231PD  Z14, Z16, Z0
 	VFMADD231PD  Z15, Z16, Z1
@@ -15810,9 +18486,9 @@ avx512_depth_216:
 	VFMADD231PD  Z15, Z16, Z13
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_216
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_266
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15834,36 +18510,36 @@ avx512_depth_216:
 	VMOVUPS      Z12, (R8)
 	VMOVUPS      Z13, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_212:
+avx512_shorter_261:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_217
+	JLT  avx512_shorter_267
 
 	// Tile of 6 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_218
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	VBROADCASTSD 40(R10), Z10
-	VBROADCASTSD 40(R10), Z11
-	JMP          avx512_started_220
+	JEQ          avx512_unbiased_268
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	VBROADCASTSD 40(R11), Z10
+	VBROADCASTSD 40(R11), Z11
+	JMP          avx512_started_270
 
-avx512_unbiased_218:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_219
+avx512_unbiased_268:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_269
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -15882,9 +18558,9 @@ avx512_unbiased_218:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z10
 	VMOVUPS.Z 64(R9), K1, Z11
-	JMP       avx512_started_220
+	JMP       avx512_started_270
 
-avx512_fresh_219:
+avx512_fresh_269:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -15898,16 +18574,16 @@ avx512_fresh_219:
 	VXORPS Z10, Z10, Z10
 	VXORPS Z11, Z11, Z11
 
-avx512_started_220:
+avx512_started_270:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_221:
-	VMOVUPS      (R10), Z12
-	VMOVUPS.Z    64(R10), K1, Z13
+avx512_depth_272:
+	VMOVUPS      (R11), Z12
+	VMOVUPS.Z    64(R11), K1, Z13
 	VBROADCASTSD (R9), Z14
 	VFMADD231PD  Z12, Z14, Z0
 	VFMADD231PD  Z13, Z14, Z1
@@ -15928,9 +18604,9 @@ avx512_depth_221:
 	VFMADD231PD  Z13, Z14, Z11
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_221
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_272
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -15949,34 +18625,34 @@ avx512_depth_221:
 	VMOVUPS      Z10, (R8)
 	VMOVUPS      Z11, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_217:
+avx512_shorter_267:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_222
+	JLT  avx512_shorter_273
 
 	// Tile of 5 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_223
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	VBROADCASTSD 32(R10), Z8
-	VBROADCASTSD 32(R10), Z9
-	JMP          avx512_started_225
+	JEQ          avx512_unbiased_274
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	VBROADCASTSD 32(R11), Z8
+	VBROADCASTSD 32(R11), Z9
+	JMP          avx512_started_276
 
-avx512_unbiased_223:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_224
+avx512_unbiased_274:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_275
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -15992,9 +18668,9 @@ avx512_unbiased_223:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z8
 	VMOVUPS.Z 64(R9), K1, Z9
-	JMP       avx512_started_225
+	JMP       avx512_started_276
 
-avx512_fresh_224:
+avx512_fresh_275:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16006,16 +18682,16 @@ avx512_fresh_224:
 	VXORPS Z8, Z8, Z8
 	VXORPS Z9, Z9, Z9
 
-avx512_started_225:
+avx512_started_276:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_226:
-	VMOVUPS      (R10), Z10
-	VMOVUPS.Z    64(R10), K1, Z11
+avx512_depth_278:
+	VMOVUPS      (R11), Z10
+	VMOVUPS.Z    64(R11), K1, Z11
 	VBROADCASTSD (R9), Z12
 	VFMADD231PD  Z10, Z12, Z0
 	VFMADD231PD  Z11, Z12, Z1
@@ -16033,9 +18709,9 @@ avx512_depth_226:
 	VFMADD231PD  Z11, Z12, Z9
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_226
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_278
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -16051,32 +18727,32 @@ avx512_depth_226:
 	VMOVUPS      Z8, (R8)
 	VMOVUPS      Z9, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_222:
+avx512_shorter_273:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_227
+	JLT  avx512_shorter_279
 
 	// Tile of 4 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_228
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	VBROADCASTSD 24(R10), Z6
-	VBROADCASTSD 24(R10), Z7
-	JMP          avx512_started_230
+	JEQ          avx512_unbiased_280
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	VBROADCASTSD 24(R11), Z6
+	VBROADCASTSD 24(R11), Z7
+	JMP          avx512_started_282
 
-avx512_unbiased_228:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_229
+avx512_unbiased_280:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_281
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -16089,9 +18765,9 @@ avx512_unbiased_228:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z6
 	VMOVUPS.Z 64(R9), K1, Z7
-	JMP       avx512_started_230
+	JMP       avx512_started_282
 
-avx512_fresh_229:
+avx512_fresh_281:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16101,12 +18777,12 @@ avx512_fresh_229:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_230:
+avx512_started_282:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_231:
+avx512_depth_284:
 	VMOVUPS      (R9), Z8
 	VMOVUPS.Z    64(R9), K1, Z9
 	VBROADCASTSD (DI), Z10
@@ -16123,8 +18799,8 @@ avx512_depth_231:
 	VFMADD231PD  Z9, Z10, Z7
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_231
+	DECQ         R11
+	JNZ          avx512_depth_284
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -16137,30 +18813,30 @@ avx512_depth_231:
 	VMOVUPS      Z6, (R8)
 	VMOVUPS      Z7, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_227:
+avx512_shorter_279:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_232
+	JLT  avx512_shorter_285
 
 	// Tile of 3 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_233
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	VBROADCASTSD 16(R10), Z4
-	VBROADCASTSD 16(R10), Z5
-	JMP          avx512_started_235
+	JEQ          avx512_unbiased_286
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	VBROADCASTSD 16(R11), Z4
+	VBROADCASTSD 16(R11), Z5
+	JMP          avx512_started_288
 
-avx512_unbiased_233:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_234
+avx512_unbiased_286:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_287
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
@@ -16170,9 +18846,9 @@ avx512_unbiased_233:
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z4
 	VMOVUPS.Z 64(R9), K1, Z5
-	JMP       avx512_started_235
+	JMP       avx512_started_288
 
-avx512_fresh_234:
+avx512_fresh_287:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16180,12 +18856,12 @@ avx512_fresh_234:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_235:
+avx512_started_288:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_236:
+avx512_depth_290:
 	VMOVUPS      (R9), Z6
 	VMOVUPS.Z    64(R9), K1, Z7
 	VBROADCASTSD (DI), Z8
@@ -16199,8 +18875,8 @@ avx512_depth_236:
 	VFMADD231PD  Z7, Z8, Z5
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_236
+	DECQ         R11
+	JNZ          avx512_depth_290
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
@@ -16210,48 +18886,48 @@ avx512_depth_236:
 	VMOVUPS      Z4, (R8)
 	VMOVUPS      Z5, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_232:
+avx512_shorter_285:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_237
+	JLT  avx512_shorter_291
 
 	// Tile of 2 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_238
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	VBROADCASTSD 8(R10), Z2
-	VBROADCASTSD 8(R10), Z3
-	JMP          avx512_started_240
+	JEQ          avx512_unbiased_292
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	VBROADCASTSD 8(R11), Z2
+	VBROADCASTSD 8(R11), Z3
+	JMP          avx512_started_294
 
-avx512_unbiased_238:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_239
+avx512_unbiased_292:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_293
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS   (R9), Z2
 	VMOVUPS.Z 64(R9), K1, Z3
-	JMP       avx512_started_240
+	JMP       avx512_started_294
 
-avx512_fresh_239:
+avx512_fresh_293:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_240:
+avx512_started_294:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_241:
+avx512_depth_296:
 	VMOVUPS      (R9), Z4
 	VMOVUPS.Z    64(R9), K1, Z5
 	VBROADCASTSD (DI), Z6
@@ -16262,49 +18938,49 @@ avx512_depth_241:
 	VFMADD231PD  Z5, Z6, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_241
+	DECQ         R11
+	JNZ          avx512_depth_296
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	VMOVUPS      Z3, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_237:
+avx512_shorter_291:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_242
+	JLT  avx512_shorter_297
 
 	// Tile of 1 rows by 2 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_243
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD (R10), Z1
-	JMP          avx512_started_245
+	JEQ          avx512_unbiased_298
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD (R11), Z1
+	JMP          avx512_started_300
 
-avx512_unbiased_243:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_244
+avx512_unbiased_298:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_299
 	MOVQ      R8, R9
 	VMOVUPS   (R9), Z0
 	VMOVUPS.Z 64(R9), K1, Z1
-	JMP       avx512_started_245
+	JMP       avx512_started_300
 
-avx512_fresh_244:
+avx512_fresh_299:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_245:
+avx512_started_300:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_246:
+avx512_depth_302:
 	VMOVUPS      (R9), Z2
 	VMOVUPS.Z    64(R9), K1, Z3
 	VBROADCASTSD (DI), Z4
@@ -16312,69 +18988,69 @@ avx512_depth_246:
 	VFMADD231PD  Z3, Z4, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_246
+	DECQ         R11
+	JNZ          avx512_depth_302
 	VMOVUPS      Z0, (R8)
 	VMOVUPS      Z1, K1, 64(R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_206
+	JMP          avx512_panel_done_254
 
-avx512_shorter_242:
-avx512_panel_done_206:
+avx512_shorter_297:
+avx512_panel_done_254:
 	ADDQ $0x00000080, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_203:
+avx512_narrower_251:
 	CMPQ DI, $0x00000040
-	JLT  avx512_narrower_247
+	JLT  avx512_narrower_303
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_249:
+avx512_tile_305:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_251
+	JLT  avx512_shorter_307
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_252
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	VBROADCASTSD 40(R10), Z5
-	VBROADCASTSD 48(R10), Z6
-	VBROADCASTSD 56(R10), Z7
-	JMP          avx512_started_254
+	JEQ          avx512_unbiased_308
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	VBROADCASTSD 40(R11), Z5
+	VBROADCASTSD 48(R11), Z6
+	VBROADCASTSD 56(R11), Z7
+	JMP          avx512_started_310
 
-avx512_unbiased_252:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_253
-	MOVQ    R8, R10
-	VMOVUPS (R10), Z0
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z1
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z2
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z3
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z4
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z5
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z6
-	ADDQ    cRow+56(FP), R10
-	VMOVUPS (R10), Z7
-	JMP     avx512_started_254
+avx512_unbiased_308:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_309
+	MOVQ    R8, R11
+	VMOVUPS (R11), Z0
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z1
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z2
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z3
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z4
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z5
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z6
+	ADDQ    cRow+56(FP), R11
+	VMOVUPS (R11), Z7
+	JMP     avx512_started_310
 
-avx512_fresh_253:
+avx512_fresh_309:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16384,81 +19060,257 @@ avx512_fresh_253:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_254:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_310:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
+	LEAQ (SI)(SI*2), R15
+	SUBQ $0x04, R14
+	JLT  avx512_four_terms_done_313
+	CMPQ BX, $0x08
+	JNE  avx512_transposed_312
 
-avx512_depth_255:
-	VMOVUPS      (R12), Z8
-	VBROADCASTSD (R10), Z9
-	VFMADD231PD  Z8, Z9, Z0
-	VBROADCASTSD (R10)(DX*1), Z9
-	VFMADD231PD  Z8, Z9, Z1
-	VBROADCASTSD (R10)(DX*2), Z9
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (R10)(CX*1), Z9
-	VFMADD231PD  Z8, Z9, Z3
+avx512_four_terms_314:
+	VMOVUPS      (R13), Z8
 	VBROADCASTSD (R11), Z9
-	VFMADD231PD  Z8, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (R11)(DX*1), Z9
-	VFMADD231PD  Z8, Z9, Z5
+	VFMADD231PD  Z8, Z9, Z1
 	VBROADCASTSD (R11)(DX*2), Z9
-	VFMADD231PD  Z8, Z9, Z6
+	VFMADD231PD  Z8, Z9, Z2
 	VBROADCASTSD (R11)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD (R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD (R12)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD (R12)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD (R12)(CX*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	ADDQ         BX, R10
-	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_255
-	VMOVUPS      Z0, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z1, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z2, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z3, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z4, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z5, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z6, (R8)
-	ADDQ         cRow+56(FP), R8
-	VMOVUPS      Z7, (R8)
-	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
-	SUBQ         $0x08, R9
-	JNZ          avx512_tile_249
-	JMP          avx512_panel_done_250
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z8
+	VBROADCASTSD 8(R11), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 8(R11)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 8(R11)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 8(R11)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 8(R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 8(R12)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 8(R12)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 8(R12)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z8
+	VBROADCASTSD 16(R11), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 16(R11)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 16(R11)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 16(R11)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 16(R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 16(R12)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 16(R12)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 16(R12)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z8
+	VBROADCASTSD 24(R11), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 24(R11)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 24(R11)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R11)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 24(R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 24(R12)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 24(R12)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 24(R12)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   192(R10)
+	ADDQ         $0x20, R11
+	ADDQ         $0x20, R12
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_314
+	JMP          avx512_four_terms_done_313
 
-avx512_shorter_251:
+avx512_transposed_312:
+	LEAQ (BX)(BX*2), R12
+
+avx512_four_terms_315:
+	VMOVUPS      (R13), Z8
+	VBROADCASTSD (R11), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 8(R11), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 16(R11), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R11), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 32(R11), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 40(R11), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 48(R11), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 56(R11), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   (R10)
+	VMOVUPS      (R13)(SI*1), Z8
+	VBROADCASTSD (R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 8(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 16(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 32(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 40(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 48(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 56(R11)(BX*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   64(R10)
+	VMOVUPS      (R13)(SI*2), Z8
+	VBROADCASTSD (R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 8(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 16(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 32(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 40(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 48(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 56(R11)(BX*2), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   128(R10)
+	VMOVUPS      (R13)(R15*1), Z8
+	VBROADCASTSD (R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD 8(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD 16(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD 24(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD 32(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD 40(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD 48(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD 56(R11)(R12*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	PREFETCHT1   192(R10)
+	LEAQ         (R11)(BX*4), R11
+	LEAQ         (R13)(SI*4), R13
+	ADDQ         aheadStep+96(FP), R10
+	SUBQ         $0x04, R14
+	JGE          avx512_four_terms_315
+	LEAQ         32(R11), R12
+
+avx512_four_terms_done_313:
+	ADDQ  $0x04, R14
+	TESTQ R14, R14
+	JZ    avx512_summed_311
+
+avx512_depth_316:
+	VMOVUPS      (R13), Z8
+	VBROADCASTSD (R11), Z9
+	VFMADD231PD  Z8, Z9, Z0
+	VBROADCASTSD (R11)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z1
+	VBROADCASTSD (R11)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z2
+	VBROADCASTSD (R11)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD (R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD (R12)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD (R12)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD (R12)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z7
+	ADDQ         BX, R11
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_316
+
+avx512_summed_311:
+	VMOVUPS Z0, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z1, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z2, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z3, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z4, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z5, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z6, (R8)
+	ADDQ    cRow+56(FP), R8
+	VMOVUPS Z7, (R8)
+	ADDQ    cRow+56(FP), R8
+	IMUL3Q  $0x08, DX, R11
+	ADDQ    R11, DI
+	SUBQ    $0x08, R9
+	JNZ     avx512_tile_305
+	JMP     avx512_panel_done_306
+
+avx512_shorter_307:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_256
+	JLT  avx512_shorter_317
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_257
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	VBROADCASTSD 40(R10), Z5
-	VBROADCASTSD 48(R10), Z6
-	JMP          avx512_started_259
+	JEQ          avx512_unbiased_318
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	VBROADCASTSD 40(R11), Z5
+	VBROADCASTSD 48(R11), Z6
+	JMP          avx512_started_320
 
-avx512_unbiased_257:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_258
+avx512_unbiased_318:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_319
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -16473,9 +19325,9 @@ avx512_unbiased_257:
 	VMOVUPS (R9), Z5
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z6
-	JMP     avx512_started_259
+	JMP     avx512_started_320
 
-avx512_fresh_258:
+avx512_fresh_319:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16484,15 +19336,15 @@ avx512_fresh_258:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_259:
+avx512_started_320:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_260:
-	VMOVUPS      (R10), Z7
+avx512_depth_322:
+	VMOVUPS      (R11), Z7
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  Z7, Z8, Z0
 	VBROADCASTSD (R9)(DX*1), Z8
@@ -16509,9 +19361,9 @@ avx512_depth_260:
 	VFMADD231PD  Z7, Z8, Z6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_260
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_322
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -16526,30 +19378,30 @@ avx512_depth_260:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_256:
+avx512_shorter_317:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_261
+	JLT  avx512_shorter_323
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_262
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	VBROADCASTSD 40(R10), Z5
-	JMP          avx512_started_264
+	JEQ          avx512_unbiased_324
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	VBROADCASTSD 40(R11), Z5
+	JMP          avx512_started_326
 
-avx512_unbiased_262:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_263
+avx512_unbiased_324:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_325
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -16562,9 +19414,9 @@ avx512_unbiased_262:
 	VMOVUPS (R9), Z4
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z5
-	JMP     avx512_started_264
+	JMP     avx512_started_326
 
-avx512_fresh_263:
+avx512_fresh_325:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -16572,15 +19424,15 @@ avx512_fresh_263:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_264:
+avx512_started_326:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_265:
-	VMOVUPS      (R10), Z6
+avx512_depth_328:
+	VMOVUPS      (R11), Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD (R9)(DX*1), Z7
@@ -16595,9 +19447,9 @@ avx512_depth_265:
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_265
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_328
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -16610,29 +19462,29 @@ avx512_depth_265:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_261:
+avx512_shorter_323:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_266
+	JLT  avx512_shorter_329
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_267
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	JMP          avx512_started_269
+	JEQ          avx512_unbiased_330
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	JMP          avx512_started_332
 
-avx512_unbiased_267:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_268
+avx512_unbiased_330:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_331
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -16643,24 +19495,24 @@ avx512_unbiased_267:
 	VMOVUPS (R9), Z3
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z4
-	JMP     avx512_started_269
+	JMP     avx512_started_332
 
-avx512_fresh_268:
+avx512_fresh_331:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_269:
+avx512_started_332:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_270:
-	VMOVUPS      (R10), Z5
+avx512_depth_334:
+	VMOVUPS      (R11), Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD (R9)(DX*1), Z6
@@ -16673,9 +19525,9 @@ avx512_depth_270:
 	VFMADD231PD  Z5, Z6, Z4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_270
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_334
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -16686,28 +19538,28 @@ avx512_depth_270:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_266:
+avx512_shorter_329:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_271
+	JLT  avx512_shorter_335
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_272
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	JMP          avx512_started_274
+	JEQ          avx512_unbiased_336
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	JMP          avx512_started_338
 
-avx512_unbiased_272:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_273
+avx512_unbiased_336:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_337
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
@@ -16716,20 +19568,20 @@ avx512_unbiased_272:
 	VMOVUPS (R9), Z2
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z3
-	JMP     avx512_started_274
+	JMP     avx512_started_338
 
-avx512_fresh_273:
+avx512_fresh_337:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_274:
+avx512_started_338:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_275:
+avx512_depth_340:
 	VMOVUPS      (R9), Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -16741,8 +19593,8 @@ avx512_depth_275:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_275
+	DECQ         R11
+	JNZ          avx512_depth_340
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
@@ -16751,46 +19603,46 @@ avx512_depth_275:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_271:
+avx512_shorter_335:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_276
+	JLT  avx512_shorter_341
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_277
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	JMP          avx512_started_279
+	JEQ          avx512_unbiased_342
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	JMP          avx512_started_344
 
-avx512_unbiased_277:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_278
+avx512_unbiased_342:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_343
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z2
-	JMP     avx512_started_279
+	JMP     avx512_started_344
 
-avx512_fresh_278:
+avx512_fresh_343:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_279:
+avx512_started_344:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_280:
+avx512_depth_346:
 	VMOVUPS      (R9), Z3
 	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -16800,50 +19652,50 @@ avx512_depth_280:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_280
+	DECQ         R11
+	JNZ          avx512_depth_346
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_276:
+avx512_shorter_341:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_281
+	JLT  avx512_shorter_347
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_282
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	JMP          avx512_started_284
+	JEQ          avx512_unbiased_348
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	JMP          avx512_started_350
 
-avx512_unbiased_282:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_283
+avx512_unbiased_348:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_349
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
 	ADDQ    cRow+56(FP), R9
 	VMOVUPS (R9), Z1
-	JMP     avx512_started_284
+	JMP     avx512_started_350
 
-avx512_fresh_283:
+avx512_fresh_349:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_284:
+avx512_started_350:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_285:
+avx512_depth_352:
 	VMOVUPS      (R9), Z2
 	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -16851,63 +19703,63 @@ avx512_depth_285:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_285
+	DECQ         R11
+	JNZ          avx512_depth_352
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_281:
+avx512_shorter_347:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_286
+	JLT  avx512_shorter_353
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_287
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	JMP          avx512_started_289
+	JEQ          avx512_unbiased_354
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	JMP          avx512_started_356
 
-avx512_unbiased_287:
-	CMPB    accumulate+88(FP), $0x00
-	JEQ     avx512_fresh_288
+avx512_unbiased_354:
+	CMPB    accumulate+104(FP), $0x00
+	JEQ     avx512_fresh_355
 	MOVQ    R8, R9
 	VMOVUPS (R9), Z0
-	JMP     avx512_started_289
+	JMP     avx512_started_356
 
-avx512_fresh_288:
+avx512_fresh_355:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_289:
+avx512_started_356:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_290:
+avx512_depth_358:
 	VMOVUPS      (R9), Z1
 	VBROADCASTSD (DI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_290
+	DECQ         R11
+	JNZ          avx512_depth_358
 	VMOVUPS      Z0, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_250
+	JMP          avx512_panel_done_306
 
-avx512_shorter_286:
-avx512_panel_done_250:
+avx512_shorter_353:
+avx512_panel_done_306:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_247:
+avx512_narrower_303:
 	CMPQ  DI, $0x00000000
-	JLE   avx512_narrower_291
+	JLE   avx512_narrower_359
 	SUBQ  $0x00000000, DI
 	MOVQ  DI, R9
 	SHRQ  $0x02, R9
@@ -16915,55 +19767,55 @@ avx512_narrower_247:
 	BZHIQ R9, R8, R8
 	KMOVW R8, K1
 	CMPQ  DI, $0x00000020
-	JGT   avx512_over_half_293
+	JGT   avx512_over_half_361
 	MOVQ  a+8(FP), DI
 	MOVQ  c+0(FP), R8
 	ADDQ  AX, R8
 	MOVQ  rows+32(FP), R9
 
-avx512_tile_294:
+avx512_tile_362:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_296
+	JLT  avx512_shorter_364
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_297
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	VBROADCASTSD 40(R10), Y5
-	VBROADCASTSD 48(R10), Y6
-	VBROADCASTSD 56(R10), Y7
-	JMP          avx512_started_299
+	JEQ          avx512_unbiased_365
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	VBROADCASTSD 40(R11), Y5
+	VBROADCASTSD 48(R11), Y6
+	VBROADCASTSD 56(R11), Y7
+	JMP          avx512_started_367
 
-avx512_unbiased_297:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_298
-	MOVQ      R8, R10
-	VMOVUPS.Z (R10), K1, Y0
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y1
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y2
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y4
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y6
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Y7
-	JMP       avx512_started_299
+avx512_unbiased_365:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_366
+	MOVQ      R8, R11
+	VMOVUPS.Z (R11), K1, Y0
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y1
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y2
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y4
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y6
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Y7
+	JMP       avx512_started_367
 
-avx512_fresh_298:
+avx512_fresh_366:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -16973,36 +19825,36 @@ avx512_fresh_298:
 	VXORPS Y6, Y6, Y6
 	VXORPS Y7, Y7, Y7
 
-avx512_started_299:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_367:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_300:
-	VMOVUPS.Z    (R12), K1, Y8
-	VBROADCASTSD (R10), Y9
-	VFMADD231PD  Y8, Y9, Y0
-	VBROADCASTSD (R10)(DX*1), Y9
-	VFMADD231PD  Y8, Y9, Y1
-	VBROADCASTSD (R10)(DX*2), Y9
-	VFMADD231PD  Y8, Y9, Y2
-	VBROADCASTSD (R10)(CX*1), Y9
-	VFMADD231PD  Y8, Y9, Y3
+avx512_depth_369:
+	VMOVUPS.Z    (R13), K1, Y8
 	VBROADCASTSD (R11), Y9
-	VFMADD231PD  Y8, Y9, Y4
+	VFMADD231PD  Y8, Y9, Y0
 	VBROADCASTSD (R11)(DX*1), Y9
-	VFMADD231PD  Y8, Y9, Y5
+	VFMADD231PD  Y8, Y9, Y1
 	VBROADCASTSD (R11)(DX*2), Y9
-	VFMADD231PD  Y8, Y9, Y6
+	VFMADD231PD  Y8, Y9, Y2
 	VBROADCASTSD (R11)(CX*1), Y9
+	VFMADD231PD  Y8, Y9, Y3
+	VBROADCASTSD (R12), Y9
+	VFMADD231PD  Y8, Y9, Y4
+	VBROADCASTSD (R12)(DX*1), Y9
+	VFMADD231PD  Y8, Y9, Y5
+	VBROADCASTSD (R12)(DX*2), Y9
+	VFMADD231PD  Y8, Y9, Y6
+	VBROADCASTSD (R12)(CX*1), Y9
 	VFMADD231PD  Y8, Y9, Y7
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_300
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_369
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -17019,35 +19871,35 @@ avx512_depth_300:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y7, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_294
-	JMP          avx512_panel_done_295
+	JNZ          avx512_tile_362
+	JMP          avx512_panel_done_363
 
-avx512_shorter_296:
+avx512_shorter_364:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_301
+	JLT  avx512_shorter_370
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_302
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	VBROADCASTSD 40(R10), Y5
-	VBROADCASTSD 48(R10), Y6
-	JMP          avx512_started_304
+	JEQ          avx512_unbiased_371
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	VBROADCASTSD 40(R11), Y5
+	VBROADCASTSD 48(R11), Y6
+	JMP          avx512_started_373
 
-avx512_unbiased_302:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_303
+avx512_unbiased_371:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_372
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -17062,9 +19914,9 @@ avx512_unbiased_302:
 	VMOVUPS.Z (R9), K1, Y5
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y6
-	JMP       avx512_started_304
+	JMP       avx512_started_373
 
-avx512_fresh_303:
+avx512_fresh_372:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -17073,15 +19925,15 @@ avx512_fresh_303:
 	VXORPS Y5, Y5, Y5
 	VXORPS Y6, Y6, Y6
 
-avx512_started_304:
+avx512_started_373:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_305:
-	VMOVUPS.Z    (R10), K1, Y7
+avx512_depth_375:
+	VMOVUPS.Z    (R11), K1, Y7
 	VBROADCASTSD (R9), Y8
 	VFMADD231PD  Y7, Y8, Y0
 	VBROADCASTSD (R9)(DX*1), Y8
@@ -17098,9 +19950,9 @@ avx512_depth_305:
 	VFMADD231PD  Y7, Y8, Y6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_305
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_375
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -17115,30 +19967,30 @@ avx512_depth_305:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y6, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_301:
+avx512_shorter_370:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_306
+	JLT  avx512_shorter_376
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_307
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	VBROADCASTSD 40(R10), Y5
-	JMP          avx512_started_309
+	JEQ          avx512_unbiased_377
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	VBROADCASTSD 40(R11), Y5
+	JMP          avx512_started_379
 
-avx512_unbiased_307:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_308
+avx512_unbiased_377:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_378
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -17151,9 +20003,9 @@ avx512_unbiased_307:
 	VMOVUPS.Z (R9), K1, Y4
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y5
-	JMP       avx512_started_309
+	JMP       avx512_started_379
 
-avx512_fresh_308:
+avx512_fresh_378:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
@@ -17161,15 +20013,15 @@ avx512_fresh_308:
 	VXORPS Y4, Y4, Y4
 	VXORPS Y5, Y5, Y5
 
-avx512_started_309:
+avx512_started_379:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_310:
-	VMOVUPS.Z    (R10), K1, Y6
+avx512_depth_381:
+	VMOVUPS.Z    (R11), K1, Y6
 	VBROADCASTSD (R9), Y7
 	VFMADD231PD  Y6, Y7, Y0
 	VBROADCASTSD (R9)(DX*1), Y7
@@ -17184,9 +20036,9 @@ avx512_depth_310:
 	VFMADD231PD  Y6, Y7, Y5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_310
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_381
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -17199,29 +20051,29 @@ avx512_depth_310:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y5, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_306:
+avx512_shorter_376:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_311
+	JLT  avx512_shorter_382
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_312
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	VBROADCASTSD 32(R10), Y4
-	JMP          avx512_started_314
+	JEQ          avx512_unbiased_383
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	VBROADCASTSD 32(R11), Y4
+	JMP          avx512_started_385
 
-avx512_unbiased_312:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_313
+avx512_unbiased_383:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_384
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -17232,24 +20084,24 @@ avx512_unbiased_312:
 	VMOVUPS.Z (R9), K1, Y3
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y4
-	JMP       avx512_started_314
+	JMP       avx512_started_385
 
-avx512_fresh_313:
+avx512_fresh_384:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 	VXORPS Y4, Y4, Y4
 
-avx512_started_314:
+avx512_started_385:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_315:
-	VMOVUPS.Z    (R10), K1, Y5
+avx512_depth_387:
+	VMOVUPS.Z    (R11), K1, Y5
 	VBROADCASTSD (R9), Y6
 	VFMADD231PD  Y5, Y6, Y0
 	VBROADCASTSD (R9)(DX*1), Y6
@@ -17262,9 +20114,9 @@ avx512_depth_315:
 	VFMADD231PD  Y5, Y6, Y4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_315
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_387
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -17275,28 +20127,28 @@ avx512_depth_315:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y4, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_311:
+avx512_shorter_382:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_316
+	JLT  avx512_shorter_388
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_317
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	VBROADCASTSD 24(R10), Y3
-	JMP          avx512_started_319
+	JEQ          avx512_unbiased_389
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	VBROADCASTSD 24(R11), Y3
+	JMP          avx512_started_391
 
-avx512_unbiased_317:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_318
+avx512_unbiased_389:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_390
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
@@ -17305,20 +20157,20 @@ avx512_unbiased_317:
 	VMOVUPS.Z (R9), K1, Y2
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y3
-	JMP       avx512_started_319
+	JMP       avx512_started_391
 
-avx512_fresh_318:
+avx512_fresh_390:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 	VXORPS Y3, Y3, Y3
 
-avx512_started_319:
+avx512_started_391:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_320:
+avx512_depth_393:
 	VMOVUPS.Z    (R9), K1, Y4
 	VBROADCASTSD (DI), Y5
 	VFMADD231PD  Y4, Y5, Y0
@@ -17330,8 +20182,8 @@ avx512_depth_320:
 	VFMADD231PD  Y4, Y5, Y3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_320
+	DECQ         R11
+	JNZ          avx512_depth_393
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
@@ -17340,46 +20192,46 @@ avx512_depth_320:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y3, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_316:
+avx512_shorter_388:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_321
+	JLT  avx512_shorter_394
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_322
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	VBROADCASTSD 16(R10), Y2
-	JMP          avx512_started_324
+	JEQ          avx512_unbiased_395
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	VBROADCASTSD 16(R11), Y2
+	JMP          avx512_started_397
 
-avx512_unbiased_322:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_323
+avx512_unbiased_395:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_396
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y2
-	JMP       avx512_started_324
+	JMP       avx512_started_397
 
-avx512_fresh_323:
+avx512_fresh_396:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 	VXORPS Y2, Y2, Y2
 
-avx512_started_324:
+avx512_started_397:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_325:
+avx512_depth_399:
 	VMOVUPS.Z    (R9), K1, Y3
 	VBROADCASTSD (DI), Y4
 	VFMADD231PD  Y3, Y4, Y0
@@ -17389,50 +20241,50 @@ avx512_depth_325:
 	VFMADD231PD  Y3, Y4, Y2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_325
+	DECQ         R11
+	JNZ          avx512_depth_399
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y2, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_321:
+avx512_shorter_394:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_326
+	JLT  avx512_shorter_400
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_327
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	VBROADCASTSD 8(R10), Y1
-	JMP          avx512_started_329
+	JEQ          avx512_unbiased_401
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	VBROADCASTSD 8(R11), Y1
+	JMP          avx512_started_403
 
-avx512_unbiased_327:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_328
+avx512_unbiased_401:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_402
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Y1
-	JMP       avx512_started_329
+	JMP       avx512_started_403
 
-avx512_fresh_328:
+avx512_fresh_402:
 	VXORPS Y0, Y0, Y0
 	VXORPS Y1, Y1, Y1
 
-avx512_started_329:
+avx512_started_403:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_330:
+avx512_depth_405:
 	VMOVUPS.Z    (R9), K1, Y2
 	VBROADCASTSD (DI), Y3
 	VFMADD231PD  Y2, Y3, Y0
@@ -17440,108 +20292,108 @@ avx512_depth_330:
 	VFMADD231PD  Y2, Y3, Y1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_330
+	DECQ         R11
+	JNZ          avx512_depth_405
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Y1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_326:
+avx512_shorter_400:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_331
+	JLT  avx512_shorter_406
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_332
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Y0
-	JMP          avx512_started_334
+	JEQ          avx512_unbiased_407
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Y0
+	JMP          avx512_started_409
 
-avx512_unbiased_332:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_333
+avx512_unbiased_407:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_408
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Y0
-	JMP       avx512_started_334
+	JMP       avx512_started_409
 
-avx512_fresh_333:
+avx512_fresh_408:
 	VXORPS Y0, Y0, Y0
 
-avx512_started_334:
+avx512_started_409:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_335:
+avx512_depth_411:
 	VMOVUPS.Z    (R9), K1, Y1
 	VBROADCASTSD (DI), Y2
 	VFMADD231PD  Y1, Y2, Y0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_335
+	DECQ         R11
+	JNZ          avx512_depth_411
 	VMOVUPS      Y0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_295
+	JMP          avx512_panel_done_363
 
-avx512_shorter_331:
-avx512_panel_done_295:
-	JMP avx512_advance_292
+avx512_shorter_406:
+avx512_panel_done_363:
+	JMP avx512_advance_360
 
-avx512_over_half_293:
+avx512_over_half_361:
 	MOVQ a+8(FP), DI
 	MOVQ c+0(FP), R8
 	ADDQ AX, R8
 	MOVQ rows+32(FP), R9
 
-avx512_tile_336:
+avx512_tile_412:
 	CMPQ R9, $0x08
-	JLT  avx512_shorter_338
+	JLT  avx512_shorter_414
 
 	// Tile of 8 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_339
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	VBROADCASTSD 40(R10), Z5
-	VBROADCASTSD 48(R10), Z6
-	VBROADCASTSD 56(R10), Z7
-	JMP          avx512_started_341
+	JEQ          avx512_unbiased_415
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	VBROADCASTSD 40(R11), Z5
+	VBROADCASTSD 48(R11), Z6
+	VBROADCASTSD 56(R11), Z7
+	JMP          avx512_started_417
 
-avx512_unbiased_339:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_340
-	MOVQ      R8, R10
-	VMOVUPS.Z (R10), K1, Z0
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z1
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z2
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z3
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z4
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z5
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z6
-	ADDQ      cRow+56(FP), R10
-	VMOVUPS.Z (R10), K1, Z7
-	JMP       avx512_started_341
+avx512_unbiased_415:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_416
+	MOVQ      R8, R11
+	VMOVUPS.Z (R11), K1, Z0
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z1
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z2
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z3
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z4
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z5
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z6
+	ADDQ      cRow+56(FP), R11
+	VMOVUPS.Z (R11), K1, Z7
+	JMP       avx512_started_417
 
-avx512_fresh_340:
+avx512_fresh_416:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17551,36 +20403,36 @@ avx512_fresh_340:
 	VXORPS Z6, Z6, Z6
 	VXORPS Z7, Z7, Z7
 
-avx512_started_341:
-	MOVQ DI, R10
-	LEAQ (DI)(DX*4), R11
-	MOVQ b+16(FP), R12
-	ADDQ AX, R12
-	MOVQ depth+40(FP), R13
+avx512_started_417:
+	MOVQ DI, R11
+	LEAQ (DI)(DX*4), R12
+	MOVQ b+16(FP), R13
+	ADDQ AX, R13
+	MOVQ depth+40(FP), R14
 
-avx512_depth_342:
-	VMOVUPS.Z    (R12), K1, Z8
-	VBROADCASTSD (R10), Z9
-	VFMADD231PD  Z8, Z9, Z0
-	VBROADCASTSD (R10)(DX*1), Z9
-	VFMADD231PD  Z8, Z9, Z1
-	VBROADCASTSD (R10)(DX*2), Z9
-	VFMADD231PD  Z8, Z9, Z2
-	VBROADCASTSD (R10)(CX*1), Z9
-	VFMADD231PD  Z8, Z9, Z3
+avx512_depth_419:
+	VMOVUPS.Z    (R13), K1, Z8
 	VBROADCASTSD (R11), Z9
-	VFMADD231PD  Z8, Z9, Z4
+	VFMADD231PD  Z8, Z9, Z0
 	VBROADCASTSD (R11)(DX*1), Z9
-	VFMADD231PD  Z8, Z9, Z5
+	VFMADD231PD  Z8, Z9, Z1
 	VBROADCASTSD (R11)(DX*2), Z9
-	VFMADD231PD  Z8, Z9, Z6
+	VFMADD231PD  Z8, Z9, Z2
 	VBROADCASTSD (R11)(CX*1), Z9
+	VFMADD231PD  Z8, Z9, Z3
+	VBROADCASTSD (R12), Z9
+	VFMADD231PD  Z8, Z9, Z4
+	VBROADCASTSD (R12)(DX*1), Z9
+	VFMADD231PD  Z8, Z9, Z5
+	VBROADCASTSD (R12)(DX*2), Z9
+	VFMADD231PD  Z8, Z9, Z6
+	VBROADCASTSD (R12)(CX*1), Z9
 	VFMADD231PD  Z8, Z9, Z7
-	ADDQ         BX, R10
 	ADDQ         BX, R11
-	ADDQ         SI, R12
-	DECQ         R13
-	JNZ          avx512_depth_342
+	ADDQ         BX, R12
+	ADDQ         SI, R13
+	DECQ         R14
+	JNZ          avx512_depth_419
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -17597,35 +20449,35 @@ avx512_depth_342:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z7, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	IMUL3Q       $0x08, DX, R10
-	ADDQ         R10, DI
+	IMUL3Q       $0x08, DX, R11
+	ADDQ         R11, DI
 	SUBQ         $0x08, R9
-	JNZ          avx512_tile_336
-	JMP          avx512_panel_done_337
+	JNZ          avx512_tile_412
+	JMP          avx512_panel_done_413
 
-avx512_shorter_338:
+avx512_shorter_414:
 	CMPQ R9, $0x07
-	JLT  avx512_shorter_343
+	JLT  avx512_shorter_420
 
 	// Tile of 7 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_344
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	VBROADCASTSD 40(R10), Z5
-	VBROADCASTSD 48(R10), Z6
-	JMP          avx512_started_346
+	JEQ          avx512_unbiased_421
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	VBROADCASTSD 40(R11), Z5
+	VBROADCASTSD 48(R11), Z6
+	JMP          avx512_started_423
 
-avx512_unbiased_344:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_345
+avx512_unbiased_421:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_422
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -17640,9 +20492,9 @@ avx512_unbiased_344:
 	VMOVUPS.Z (R9), K1, Z5
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z6
-	JMP       avx512_started_346
+	JMP       avx512_started_423
 
-avx512_fresh_345:
+avx512_fresh_422:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17651,15 +20503,15 @@ avx512_fresh_345:
 	VXORPS Z5, Z5, Z5
 	VXORPS Z6, Z6, Z6
 
-avx512_started_346:
+avx512_started_423:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_347:
-	VMOVUPS.Z    (R10), K1, Z7
+avx512_depth_425:
+	VMOVUPS.Z    (R11), K1, Z7
 	VBROADCASTSD (R9), Z8
 	VFMADD231PD  Z7, Z8, Z0
 	VBROADCASTSD (R9)(DX*1), Z8
@@ -17676,9 +20528,9 @@ avx512_depth_347:
 	VFMADD231PD  Z7, Z8, Z6
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_347
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_425
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -17693,30 +20545,30 @@ avx512_depth_347:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z6, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_343:
+avx512_shorter_420:
 	CMPQ R9, $0x06
-	JLT  avx512_shorter_348
+	JLT  avx512_shorter_426
 
 	// Tile of 6 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_349
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	VBROADCASTSD 40(R10), Z5
-	JMP          avx512_started_351
+	JEQ          avx512_unbiased_427
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	VBROADCASTSD 40(R11), Z5
+	JMP          avx512_started_429
 
-avx512_unbiased_349:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_350
+avx512_unbiased_427:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_428
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -17729,9 +20581,9 @@ avx512_unbiased_349:
 	VMOVUPS.Z (R9), K1, Z4
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z5
-	JMP       avx512_started_351
+	JMP       avx512_started_429
 
-avx512_fresh_350:
+avx512_fresh_428:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
@@ -17739,15 +20591,15 @@ avx512_fresh_350:
 	VXORPS Z4, Z4, Z4
 	VXORPS Z5, Z5, Z5
 
-avx512_started_351:
+avx512_started_429:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_352:
-	VMOVUPS.Z    (R10), K1, Z6
+avx512_depth_431:
+	VMOVUPS.Z    (R11), K1, Z6
 	VBROADCASTSD (R9), Z7
 	VFMADD231PD  Z6, Z7, Z0
 	VBROADCASTSD (R9)(DX*1), Z7
@@ -17762,9 +20614,9 @@ avx512_depth_352:
 	VFMADD231PD  Z6, Z7, Z5
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_352
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_431
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -17777,29 +20629,29 @@ avx512_depth_352:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z5, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_348:
+avx512_shorter_426:
 	CMPQ R9, $0x05
-	JLT  avx512_shorter_353
+	JLT  avx512_shorter_432
 
 	// Tile of 5 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_354
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	VBROADCASTSD 32(R10), Z4
-	JMP          avx512_started_356
+	JEQ          avx512_unbiased_433
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	VBROADCASTSD 32(R11), Z4
+	JMP          avx512_started_435
 
-avx512_unbiased_354:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_355
+avx512_unbiased_433:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_434
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -17810,24 +20662,24 @@ avx512_unbiased_354:
 	VMOVUPS.Z (R9), K1, Z3
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z4
-	JMP       avx512_started_356
+	JMP       avx512_started_435
 
-avx512_fresh_355:
+avx512_fresh_434:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 	VXORPS Z4, Z4, Z4
 
-avx512_started_356:
+avx512_started_435:
 	MOVQ DI, R9
 	LEAQ (DI)(DX*4), DI
-	MOVQ b+16(FP), R10
-	ADDQ AX, R10
-	MOVQ depth+40(FP), R11
+	MOVQ b+16(FP), R11
+	ADDQ AX, R11
+	MOVQ depth+40(FP), R12
 
-avx512_depth_357:
-	VMOVUPS.Z    (R10), K1, Z5
+avx512_depth_437:
+	VMOVUPS.Z    (R11), K1, Z5
 	VBROADCASTSD (R9), Z6
 	VFMADD231PD  Z5, Z6, Z0
 	VBROADCASTSD (R9)(DX*1), Z6
@@ -17840,9 +20692,9 @@ avx512_depth_357:
 	VFMADD231PD  Z5, Z6, Z4
 	ADDQ         BX, R9
 	ADDQ         BX, DI
-	ADDQ         SI, R10
-	DECQ         R11
-	JNZ          avx512_depth_357
+	ADDQ         SI, R11
+	DECQ         R12
+	JNZ          avx512_depth_437
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -17853,28 +20705,28 @@ avx512_depth_357:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z4, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_353:
+avx512_shorter_432:
 	CMPQ R9, $0x04
-	JLT  avx512_shorter_358
+	JLT  avx512_shorter_438
 
 	// Tile of 4 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_359
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	VBROADCASTSD 24(R10), Z3
-	JMP          avx512_started_361
+	JEQ          avx512_unbiased_439
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	VBROADCASTSD 24(R11), Z3
+	JMP          avx512_started_441
 
-avx512_unbiased_359:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_360
+avx512_unbiased_439:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_440
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
@@ -17883,20 +20735,20 @@ avx512_unbiased_359:
 	VMOVUPS.Z (R9), K1, Z2
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z3
-	JMP       avx512_started_361
+	JMP       avx512_started_441
 
-avx512_fresh_360:
+avx512_fresh_440:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 	VXORPS Z3, Z3, Z3
 
-avx512_started_361:
+avx512_started_441:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_362:
+avx512_depth_443:
 	VMOVUPS.Z    (R9), K1, Z4
 	VBROADCASTSD (DI), Z5
 	VFMADD231PD  Z4, Z5, Z0
@@ -17908,8 +20760,8 @@ avx512_depth_362:
 	VFMADD231PD  Z4, Z5, Z3
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_362
+	DECQ         R11
+	JNZ          avx512_depth_443
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
@@ -17918,46 +20770,46 @@ avx512_depth_362:
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z3, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_358:
+avx512_shorter_438:
 	CMPQ R9, $0x03
-	JLT  avx512_shorter_363
+	JLT  avx512_shorter_444
 
 	// Tile of 3 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_364
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	VBROADCASTSD 16(R10), Z2
-	JMP          avx512_started_366
+	JEQ          avx512_unbiased_445
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	VBROADCASTSD 16(R11), Z2
+	JMP          avx512_started_447
 
-avx512_unbiased_364:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_365
+avx512_unbiased_445:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_446
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z2
-	JMP       avx512_started_366
+	JMP       avx512_started_447
 
-avx512_fresh_365:
+avx512_fresh_446:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 	VXORPS Z2, Z2, Z2
 
-avx512_started_366:
+avx512_started_447:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_367:
+avx512_depth_449:
 	VMOVUPS.Z    (R9), K1, Z3
 	VBROADCASTSD (DI), Z4
 	VFMADD231PD  Z3, Z4, Z0
@@ -17967,50 +20819,50 @@ avx512_depth_367:
 	VFMADD231PD  Z3, Z4, Z2
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_367
+	DECQ         R11
+	JNZ          avx512_depth_449
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z2, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_363:
+avx512_shorter_444:
 	CMPQ R9, $0x02
-	JLT  avx512_shorter_368
+	JLT  avx512_shorter_450
 
 	// Tile of 2 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_369
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	VBROADCASTSD 8(R10), Z1
-	JMP          avx512_started_371
+	JEQ          avx512_unbiased_451
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	VBROADCASTSD 8(R11), Z1
+	JMP          avx512_started_453
 
-avx512_unbiased_369:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_370
+avx512_unbiased_451:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_452
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
 	ADDQ      cRow+56(FP), R9
 	VMOVUPS.Z (R9), K1, Z1
-	JMP       avx512_started_371
+	JMP       avx512_started_453
 
-avx512_fresh_370:
+avx512_fresh_452:
 	VXORPS Z0, Z0, Z0
 	VXORPS Z1, Z1, Z1
 
-avx512_started_371:
+avx512_started_453:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_372:
+avx512_depth_455:
 	VMOVUPS.Z    (R9), K1, Z2
 	VBROADCASTSD (DI), Z3
 	VFMADD231PD  Z2, Z3, Z0
@@ -18018,62 +20870,62 @@ avx512_depth_372:
 	VFMADD231PD  Z2, Z3, Z1
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_372
+	DECQ         R11
+	JNZ          avx512_depth_455
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
 	VMOVUPS      Z1, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_368:
+avx512_shorter_450:
 	CMPQ R9, $0x01
-	JLT  avx512_shorter_373
+	JLT  avx512_shorter_456
 
 	// Tile of 1 rows by 1 vectors.
 	CMPQ         bias+24(FP), $0x00
-	JEQ          avx512_unbiased_374
-	MOVQ         rows+32(FP), R10
-	SUBQ         R9, R10
-	SHLQ         $0x03, R10
-	ADDQ         bias+24(FP), R10
-	VBROADCASTSD (R10), Z0
-	JMP          avx512_started_376
+	JEQ          avx512_unbiased_457
+	MOVQ         rows+32(FP), R11
+	SUBQ         R9, R11
+	SHLQ         $0x03, R11
+	ADDQ         bias+24(FP), R11
+	VBROADCASTSD (R11), Z0
+	JMP          avx512_started_459
 
-avx512_unbiased_374:
-	CMPB      accumulate+88(FP), $0x00
-	JEQ       avx512_fresh_375
+avx512_unbiased_457:
+	CMPB      accumulate+104(FP), $0x00
+	JEQ       avx512_fresh_458
 	MOVQ      R8, R9
 	VMOVUPS.Z (R9), K1, Z0
-	JMP       avx512_started_376
+	JMP       avx512_started_459
 
-avx512_fresh_375:
+avx512_fresh_458:
 	VXORPS Z0, Z0, Z0
 
-avx512_started_376:
+avx512_started_459:
 	MOVQ b+16(FP), R9
 	ADDQ AX, R9
-	MOVQ depth+40(FP), R10
+	MOVQ depth+40(FP), R11
 
-avx512_depth_377:
+avx512_depth_461:
 	VMOVUPS.Z    (R9), K1, Z1
 	VBROADCASTSD (DI), Z2
 	VFMADD231PD  Z1, Z2, Z0
 	ADDQ         BX, DI
 	ADDQ         SI, R9
-	DECQ         R10
-	JNZ          avx512_depth_377
+	DECQ         R11
+	JNZ          avx512_depth_461
 	VMOVUPS      Z0, K1, (R8)
 	ADDQ         cRow+56(FP), R8
-	JMP          avx512_panel_done_337
+	JMP          avx512_panel_done_413
 
-avx512_shorter_373:
-avx512_panel_done_337:
-avx512_advance_292:
+avx512_shorter_456:
+avx512_panel_done_413:
+avx512_advance_360:
 	ADDQ $0x00000040, AX
 	JMP  avx512_panel_1
 
-avx512_narrower_291:
+avx512_narrower_359:
 avx512_done_2:
 	VZEROUPPER
 	RET

@@ -4,8 +4,8 @@
 
 #include "textflag.h"
 
-// func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
-TEXT ·matMul32(SB), NOSPLIT, $0-89
+// func matMul32(c, a, b, bias *float32, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool)
+TEXT ·matMul32(SB), NOSPLIT, $0-105
 	MOVD ZR, R0
 	MOVD aRow+64(FP), R4
 	MOVD aDepth+72(FP), R5
@@ -41,7 +41,7 @@ tile_3:
 	WORD $0x6e2d1dad // eor v13, v13, v13
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_5
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -181,7 +181,7 @@ tile_8:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_10
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -267,7 +267,7 @@ tile_13:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_15
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -347,7 +347,7 @@ tile_20:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_22
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -441,7 +441,7 @@ tile_25:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_27
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -503,7 +503,7 @@ tile_done_26:
 tile_30:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_32
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -567,7 +567,7 @@ tile_37:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_39
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -638,7 +638,7 @@ tile_done_38:
 tile_42:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_44
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -688,7 +688,7 @@ tile_done_43:
 
 tile_47:
 	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_49
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -746,7 +746,7 @@ tile_54:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_56
 	MOVD R2, R11
 	FMOVS 0(R11), F0
@@ -817,7 +817,7 @@ tile_done_55:
 tile_59:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_61
 	MOVD R2, R11
 	FMOVS 0(R11), F0
@@ -867,7 +867,7 @@ tile_done_60:
 
 tile_64:
 	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_66
 	MOVD R2, R11
 	FMOVS 0(R11), F0
@@ -910,8 +910,8 @@ tile_done_65:
 panel_done_53:
 	RET
 
-// func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)
-TEXT ·matMul64(SB), NOSPLIT, $0-89
+// func matMul64(c, a, b, bias *float64, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool)
+TEXT ·matMul64(SB), NOSPLIT, $0-105
 	MOVD ZR, R0
 	MOVD aRow+64(FP), R4
 	MOVD aDepth+72(FP), R5
@@ -947,7 +947,7 @@ tile_3:
 	WORD $0x6e2d1dad // eor v13, v13, v13
 	WORD $0x6e2e1dce // eor v14, v14, v14
 	WORD $0x6e2f1def // eor v15, v15, v15
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_5
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1087,7 +1087,7 @@ tile_8:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_10
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1173,7 +1173,7 @@ tile_13:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_15
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1253,7 +1253,7 @@ tile_20:
 	WORD $0x6e251ca5 // eor v5, v5, v5
 	WORD $0x6e261cc6 // eor v6, v6, v6
 	WORD $0x6e271ce7 // eor v7, v7, v7
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_22
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1347,7 +1347,7 @@ tile_25:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_27
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1409,7 +1409,7 @@ tile_done_26:
 tile_30:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_32
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1473,7 +1473,7 @@ tile_37:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_39
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1544,7 +1544,7 @@ tile_done_38:
 tile_42:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_44
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1594,7 +1594,7 @@ tile_done_43:
 
 tile_47:
 	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_49
 	MOVD R2, R11
 	FMOVQ 0(R11), F0
@@ -1652,7 +1652,7 @@ tile_54:
 	WORD $0x6e211c21 // eor v1, v1, v1
 	WORD $0x6e221c42 // eor v2, v2, v2
 	WORD $0x6e231c63 // eor v3, v3, v3
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_56
 	MOVD R2, R11
 	FMOVD 0(R11), F0
@@ -1723,7 +1723,7 @@ tile_done_55:
 tile_59:
 	WORD $0x6e201c00 // eor v0, v0, v0
 	WORD $0x6e211c21 // eor v1, v1, v1
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_61
 	MOVD R2, R11
 	FMOVD 0(R11), F0
@@ -1773,7 +1773,7 @@ tile_done_60:
 
 tile_64:
 	WORD $0x6e201c00 // eor v0, v0, v0
-	MOVBU accumulate+88(FP), R10
+	MOVBU accumulate+104(FP), R10
 	CBZ R10, started_66
 	MOVD R2, R11
 	FMOVD 0(R11), F0

@@ -94,7 +94,9 @@ func testAffine[T Float](t *testing.T) {
 				unbiased, bias := sameBits(c, want.Data), f.slice(m)
 				FillRows(want.Data, bias, n)
 				MatMul(want, a, b, mode|Accumulate)
-				Affine(c, a.Data, b.Data, bias, m, k, n, mode)
+				var outside Stream // which runs off the start of its memory
+				Follow(&outside, bias, false)
+				AffineFetching(c, a.Data, b.Data, bias, m, k, n, mode, &outside)
 				f.check(t)
 				if !unbiased || !sameBits(c, want.Data) {
 					t.Fatalf("%d×%d×%d, mode %d: the products differ", m, k, n, mode)

@@ -31,18 +31,20 @@ type product struct {
 	column                    reg.Register // the panel's offset in a row, in bytes
 	aRow, aRow3, aDepth, bRow reg.Register // steps, in bytes
 	a, c, rowsLeft            reg.Register // of the current tile
+	ahead                     reg.Register
 }
 
 // matMul takes the size of a row of c, and all steps, in bytes. Element (i, k) of
 // the left factor is at a + i·aRow + k·aDepth. No dimension may be zero. Unless bias
-// is nil, row i of the sum starts from its element i.
+// is nil, row i of the sum starts from its element i. One of aRow and aDepth is the size of an element.
+// Each turn of an unrolled loop fetches the lines at ahead, which need not be valid, and moves on by aheadStep.
 func matMul(p precision) kernel {
-	signature := fmt.Sprintf("(c, a, b, bias *float%d, rows, depth, size, cRow, aRow, aDepth, bRow int, accumulate bool)", p.bits())
+	signature := fmt.Sprintf("(c, a, b, bias *float%d, rows, depth, size, cRow, aRow, aDepth, bRow int, ahead uintptr, aheadStep int, accumulate bool)", p.bits())
 	return kernel{fmt.Sprint("matMul", p.bits()), signature, func(u *unit) {
 		m := product{
 			unit: u, precision: p, column: u.GP64(), aRow3: u.GP64(),
 			aRow: u.argument("aRow"), aDepth: u.argument("aDepth"), bRow: u.argument("bRow"),
-			a: u.GP64(), c: u.GP64(), rowsLeft: u.GP64(),
+			a: u.GP64(), c: u.GP64(), rowsLeft: u.GP64(), ahead: u.argument("ahead"),
 		}
 		u.LEAQ(Mem{Base: m.aRow, Index: m.aRow, Scale: 2}, m.aRow3)
 		u.XORQ(m.column, m.column)
@@ -110,7 +112,7 @@ func (m product) panel(shape panel, masked bool) {
 		shorter := m.label("shorter")
 		m.CMPQ(m.rowsLeft, Imm(uint64(rows)))
 		m.JLT(shorter)
-		m.scope(func() { m.tile(rows, shape.vectors, masked) })
+		m.scope(func() { m.tile(rows, shape.vectors, masked, rows == shape.rows && !shape.short) })
 		if rows == shape.rows {
 			step := m.GP64()
 			m.IMUL3Q(Imm(uint64(rows)), m.aRow, step)
@@ -126,7 +128,7 @@ func (m product) panel(shape panel, masked bool) {
 
 // tile computes rows × vectors of c, and moves m.c below it. Whatever the tile,
 // each element is one chain of FMAs in the order of k.
-func (m product) tile(rows, vectors int, masked bool) {
+func (m product) tile(rows, vectors int, masked, unrolled bool) {
 	m.Commentf("Tile of %d rows by %d vectors.", rows, vectors)
 	sums, across, element := m.vectors(rows*vectors), m.vectors(vectors), m.vector()
 	at := func(row reg.Register, j int) Mem { return Mem{Base: row, Disp: j * m.width} }
@@ -170,21 +172,32 @@ func (m product) tile(rows, vectors int, masked bool) {
 	}
 	b := m.argument("b")
 	m.ADDQ(m.column, b)
-	m.repeat(m.argument("depth"), "depth", func() {
+	// addTerm adds the products for one k, given its row of b and the places of its elements of a.
+	addTerm := func(row Mem, place func(i int) Mem) {
 		for j := range vectors {
-			m.load(at(b, j), across[j], isMasked(j))
+			m.load(row.Offset(j*m.width), across[j], isMasked(j))
 		}
 		for i := range rows {
-			m.broadcast(m.precision, quadRow(quads[i/4], m.aRow, m.aRow3, i%4), element)
+			m.broadcast(m.precision, place(i), element)
 			for j := range vectors {
 				m.addProduct(m.precision, across[j], element, sums[i*vectors+j])
 			}
 		}
+	}
+	depth, summed := m.argument("depth"), m.label("summed")
+	if unrolled && !masked {
+		m.unrolled(quads, b, depth, addTerm)
+		m.TESTQ(depth, depth)
+		m.JZ(summed)
+	}
+	m.repeat(depth, "depth", func() {
+		addTerm(Mem{Base: b}, func(i int) Mem { return quadRow(quads[i/4], m.aRow, m.aRow3, i%4) })
 		for _, quad := range quads {
 			m.ADDQ(m.aDepth, quad)
 		}
 		m.ADDQ(m.bRow, b)
 	})
+	m.mark(summed)
 
 	for i := range rows {
 		for j := range vectors {
@@ -192,6 +205,51 @@ func (m product) tile(rows, vectors int, masked bool) {
 		}
 		m.ADDQ(m.slot("cRow"), m.c)
 	}
+}
+
+// unrolled adds a tile's terms four at a time, and leaves the rest of depth. Arithmetic on pointers competes
+// with the products for Intel's ports, and took a quarter of the time of a loop that did it for each term.
+func (m product) unrolled(quads []reg.Register, b, depth reg.Register, addTerm func(row Mem, place func(i int) Mem)) {
+	const terms, line = 4, 64
+	size, bRow3 := int(m.precision), m.GP64()
+	m.LEAQ(Mem{Base: m.bRow, Index: m.bRow, Scale: 2}, bRow3)
+	loop := func(place func(i, k int) Mem, advance func()) {
+		again := m.label("four_terms")
+		m.mark(again)
+		for k := range terms {
+			addTerm(quadRow(b, m.bRow, bRow3, k), func(i int) Mem { return place(i, k) })
+			if k < terms*m.width/line {
+				m.PREFETCHT1(Mem{Base: m.ahead, Disp: k * line})
+			}
+		}
+		advance()
+		m.LEAQ(Mem{Base: b, Index: m.bRow, Scale: terms}, b)
+		m.ADDQ(m.slot("aheadStep"), m.ahead)
+		m.SUBQ(Imm(terms), depth)
+		m.JGE(again)
+	}
+	transposed, done := m.label("transposed"), m.label("four_terms_done")
+	m.SUBQ(Imm(terms), depth)
+	m.JLT(done)
+	m.CMPQ(m.aDepth, Imm(uint64(size)))
+	m.JNE(transposed)
+	loop(func(i, k int) Mem { return quadRow(quads[i/4], m.aRow, m.aRow3, i%4).Offset(k * size) }, func() {
+		for _, quad := range quads {
+			m.ADDQ(Imm(uint64(terms*size)), quad)
+		}
+	})
+	m.JMP(done)
+
+	// The second quad's register, which every unrolled tile has, is lent for three steps in depth.
+	m.mark(transposed)
+	aDepth3 := quads[1]
+	m.LEAQ(Mem{Base: m.aDepth, Index: m.aDepth, Scale: 2}, aDepth3)
+	loop(func(i, k int) Mem { return quadRow(quads[0], m.aDepth, aDepth3, k).Offset(i * size) }, func() {
+		m.LEAQ(Mem{Base: quads[0], Index: m.aDepth, Scale: terms}, quads[0])
+	})
+	m.LEAQ(Mem{Base: quads[0], Disp: 4 * size}, quads[1])
+	m.mark(done)
+	m.ADDQ(Imm(terms), depth)
 }
 
 // quadRow addresses row i < 4 from base, given one step and three.

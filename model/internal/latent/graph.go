@@ -24,9 +24,10 @@ const (
 type graph[T autodiff.Float] struct {
 	*Field
 	network.View[T]
-	paths []path
-	z, u  autodiff.Var
-	gains autodiff.Var // that the hypernetwork gives for u
+	paths  []path
+	z, u   autodiff.Var
+	gains  autodiff.Var // that the hypernetwork gives for u
+	noises []float64    // the variance of each channel's
 	// imagine, unless nil, may replace a value before the encoder takes it in.
 	imagine func(lane int, e *timeline.Event, b belief)
 	layers  map[*network.Layer][2]autodiff.Var
@@ -39,7 +40,10 @@ func newGraph[T autodiff.Float](f *Field) *graph[T] {
 // begin empties the tape. grads may be nil.
 func (g *graph[T]) begin(weights, grads []T) {
 	g.Reset()
-	g.Weights, g.Grads = weights, grads
+	g.Weights, g.Grads, g.noises = weights, grads, g.noises[:0]
+	for _, logSD := range weights[g.noise.Offset:g.noise.End()] {
+		g.noises = append(g.noises, variance(float64(logSD)))
+	}
 	for _, l := range []*network.Layer{&g.start, &g.pooling, &g.hyper, &g.hidden, &g.push, &g.leak, &g.reader, &g.gate, &g.target, &g.decoder, &g.shortcut, &g.readout} {
 		g.layers[l] = [2]autodiff.Var{g.Var(l.Weight), g.Var(l.Bias)}
 	}
@@ -135,7 +139,7 @@ func (g *graph[T]) advance(k int) (d decoded) {
 	// The leak is (1 + tanh)/2.
 	rate := g.Combine([]T{pace, -pace / 2}, g.apply(&g.push, hidden), g.AddMul(g.z, g.apply(&g.leak, hidden), g.z))
 	along := func(of func(*tick) float32) autodiff.Var {
-		return g.Clip(g.AddMul(g.z, g.rows(g.States, k, of), rate), -farthest, farthest)
+		return g.Bound(g.AddMul(g.z, g.rows(g.States, k, of), rate), farthest)
 	}
 	moved := along(func(t *tick) float32 { return t.move })
 	seen := moved
@@ -145,8 +149,9 @@ func (g *graph[T]) advance(k int) (d decoded) {
 	g.z = moved
 	if looks {
 		x, channels := g.withDrivers(k, true, seen, g.u), len(g.Channels)
+		direct := g.apply(&g.shortcut, x)
 		out := g.apply(&g.readout, g.apply(&g.decoder, x))
-		d = decoded{g.Add(g.apply(&g.shortcut, x), g.Rows(out, 0, channels)), g.Rows(out, channels, channels)}
+		d = decoded{g.Add(direct, g.Rows(out, 0, channels)), g.Rows(out, channels, channels)}
 		if reads {
 			g.encode(k, x, d)
 		}
@@ -195,12 +200,13 @@ type belief struct{ mean, state, noise float64 }
 
 func (g *graph[T]) belief(d decoded, c, lane int) belief {
 	at := c*len(g.paths) + lane
-	variance := func(logSD T) float64 { return math.Exp(2 * min(max(float64(logSD), leastLogSD), mostLogSD)) }
-	state, noise := variance(g.Value(d.logSD)[at]), variance(g.Weights[g.noise.Offset+c])
+	state, noise := variance(float64(g.Value(d.logSD)[at])), g.noises[c]
 	const most = 0.95 // of the state's variance
 	moved := min(max(float64(g.Weights[g.floors.Offset+c])-noise, 0), most*state)
 	return belief{float64(g.Value(d.mean)[at]), state - moved, noise + moved}
 }
+
+func variance(logSD float64) float64 { return math.Exp(2 * min(max(logSD, leastLogSD), mostLogSD)) }
 
 // length returns the most ticks in a path.
 func (g *graph[T]) length() (most int) {

@@ -39,9 +39,13 @@ func newPath(p path, line *timeline.Timeline, from int, shown []bool, most int) 
 	if p.resumed {
 		node = events[0].Time
 	}
+	looked := false // the last tick did nothing else, so that its evaluation can serve a move too
 	for len(events) > 0 && len(p.ticks) < most {
 		if events[0].Time-node > 1+rounding {
-			p.ticks, node = append(p.ticks, tick{move: 1, before: inputs, after: inputs}), node+1
+			if !looked {
+				p.ticks = append(p.ticks, tick{before: inputs, after: inputs})
+			}
+			p.ticks[len(p.ticks)-1].move, node, looked = 1, node+1, false
 			continue
 		}
 		n, acts := together(events), false
@@ -55,7 +59,8 @@ func newPath(p path, line *timeline.Timeline, from int, shown []bool, most int) 
 			}
 			acts = acts || shown[i] || e.Kind == timeline.Input || e.Kind == timeline.Dose
 		}
-		if acts || t.look > 1-rounding {
+		looked = !acts && t.look <= 1-rounding
+		if !looked {
 			t.move, node = t.look, events[0].Time
 		}
 		t.after = inputs

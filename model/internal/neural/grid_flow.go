@@ -73,12 +73,17 @@ func newGridFlow[T autodiff.Float](b *grid) *gridFlow[T] {
 
 func (f *gridFlow[T]) reset() { f.fields.used = 0 }
 
-// solve keeps one state for each step, and computes a step again for its gradient.
+// solve keeps the stages of the last few steps. Of any others it keeps one state, and computes them again for the gradient.
 func (f *gridFlow[T]) solve(v *network.View[T], z, u autodiff.Var, spans []float64, step float64) autodiff.Var {
 	field, steps := f.bind(v, u, spans[0], step, nil)
 	z = v.Transform(f.analyse, z)
-	for range steps {
-		z = v.Recompute(field, 0, z)
+	const keptSteps, keptValues = 12, 16 << 10 // of the states of those steps, whose stages take about 60 times as many
+	for left := steps; left > 0; left-- {
+		if left > min(keptSteps, keptValues/f.Width()) {
+			z = v.Recompute(field, 0, z)
+		} else {
+			z = field.Apply(v.Tape, 0, z)
+		}
 	}
 	return v.Transform(f.synthesise, z)
 }
@@ -167,7 +172,7 @@ func (g *gridField[T]) Apply(t *autodiff.Tape[T], _ int, z autodiff.Var) autodif
 // nonlinear records the coefficients of all parts but the linear one.
 func (g *gridField[T]) nonlinear(t *autodiff.Tape[T], coefficients autodiff.Var) autodiff.Var {
 	clip := T(2 * max(g.Reach, 1))
-	z := t.Clip(t.Transform(g.synthesise, coefficients), -clip, clip)
+	z := t.Bound(t.Transform(g.synthesise, coefficients), clip)
 	rate := g.forced
 	if g.outputWeights != autodiff.None {
 		rate = t.Add(rate, t.Dense(g.outputWeights, autodiff.None, network.ApplyUnits(t, g.bound, z, z), autodiff.Linear))
@@ -179,7 +184,7 @@ func (g *gridField[T]) nonlinear(t *autodiff.Tape[T], coefficients autodiff.Var)
 	if g.States <= maxProductStates {
 		stream := t.Mul(g.inverses, coefficients)
 		bound := clip * T(float64(max(g.x.N, g.y.N))*fourier.ReferenceWave/(2*math.Pi)+1) // of ψ's gradient, for the longest wave
-		factors = append(factors, t.Clip(t.Transform(g.slopeX, stream), -bound, bound), t.Clip(t.Transform(g.slopeY, stream), -bound, bound))
+		factors = append(factors, t.Bound(t.Transform(g.slopeX, stream), bound), t.Bound(t.Transform(g.slopeY, stream), bound))
 	}
 	return t.Mul(g.gains, t.Transform(g.project, g.addMonomials(t, rate, factors...)))
 }
