@@ -20,7 +20,10 @@ type seat struct {
 func Each[R any](f *Filter, count int, work func(f *Filter, i int) R) iter.Seq[R] {
 	return func(yield func(R) bool) {
 		if count < 2 || f.recorded == nil || f.solvesExactly() && !f.stochastic {
-			for i := 0; i < count && yield(work(f, i)); i++ {
+			for i := range count {
+				if !yield(work(f, i)) {
+					break
+				}
 			}
 			return
 		}
