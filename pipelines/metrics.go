@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
-	"slices"
 
 	"condp/internal/output"
 	"condp/pipelines/internal/driver"
@@ -60,8 +59,6 @@ func failedDraws(story stages.Story) string {
 
 // firstMetrics returns those of the first trajectories that a story has whole.
 func firstMetrics(story stages.Story, each int) []output.Metric {
-	if each == 0 {
-		return nil
-	}
-	return slices.Clip(story.Metrics[:len(story.Metrics)/each*each])
+	const most = 12 // as many environments as a fit lists
+	return story.Metrics[:min(len(story.Metrics)/max(each, 1), most)*each]
 }

@@ -178,5 +178,7 @@ func TestTheDrawsOfASeriesAreJointOverItsDates(t *testing.T) {
 	got := w.ask("run --horizon 1", "whole = area(stock, 2025-12-31, 2026-01-30)", "last = at(stock, 2026-01-30)", "now = at(stock, 2025-12-31)")
 	w.wantFigures(got, 0.15, map[string]float64{"c whole sd": got["c last sd"] * 30 / math.Sqrt(3), "c last sd": math.Sqrt(30)})
 	w.wantIn(w.condp("forecast run --horizon 1 --out f.csv --metric 'when = time_of_max(stock, 2026-02, 2026-02)'"), "2026-02-01 to 2026-02-28")
+	_, said, _ := w.try("forecast run --horizon 1 --out f.csv --metric 'old = at(stock, 2025-06-01)'")
+	w.wantIn(said, "keeps the state of environment")
 	w.wantFigures(w.ask("run --horizon 1 --exact", "now = at(stock, 2025-12-31)"), 1e-9, map[string]float64{"c now mean": level})
 }

@@ -124,7 +124,7 @@ func (g *gauge) addMetrics(ctx context.Context, queries []model.Query, answers [
 		return nil
 	}
 	return pool.Each(ctx, len(queries), func(i int) error {
-		if err := g.model.checkDoses(queries[i].Context); err != nil {
+		if err := cmp.Or(g.model.checkDoses(queries[i].Context), g.checkReach(queries[i].Context)); err != nil {
 			return err
 		}
 		g.model.Predictors.Lend(func(p model.Predictor) {
@@ -137,6 +137,18 @@ func (g *gauge) addMetrics(ctx context.Context, queries []model.Query, answers [
 		})
 		return ctx.Err()
 	})
+}
+
+// checkReach refuses a metric that reads a time of which a stored state keeps nothing.
+func (g *gauge) checkReach(t model.Trajectory) error {
+	for _, s := range g.steps {
+		if t.Past != nil && s.Kind != "" && s.From < t.PastTime {
+			dates := g.question.Calendar
+			return fault.Inputf("a --metric reads the time %s, and the run keeps the state of environment %q only from %s on\nAsk about later times, or give all of its rows after the run.",
+				dates.Format(s.From), t.Env, dates.Format(t.PastTime))
+		}
+	}
+	return nil
 }
 
 // A reading is a gauge at work on one trajectory. It keeps each metric's value in each draw, but no draw beyond a batch.
