@@ -30,12 +30,13 @@ const productWork, callWork = 4, 12
 
 // An Evaluator computes formulas down the columns of one table.
 type Evaluator struct {
-	Data  [][]float64 // the columns
+	Data  [][]float64 // the columns, which may be replaced but not changed
 	Table int         // which value of each constant applies
 	// Project, unless it is nil, is the linear map from a formula's values to the target, as an integral is.
 	Project func(target, values []float64)
 	Work    float64 // about the nanoseconds spent, counted so as to be repeatable
 	spare   [][]float64
+	logs    map[*float64][]float64 // of columns, by their first values' addresses
 }
 
 // Borrow returns a column of scratch memory.
@@ -135,8 +136,8 @@ func (e *Evaluator) base(scratch []float64, f Factor) ([]float64, bool) {
 	switch {
 	case f.Exponent != nil:
 		e.Work += float64(2 * callWork * len(scratch))
-		for i, v := range e.Data[f.Column] {
-			scratch[i] = math.Exp(f.Exponent[e.Table] * math.Log(v))
+		for i, log := range e.logarithms(e.Data[f.Column]) {
+			scratch[i] = math.Exp(f.Exponent[e.Table] * log)
 		}
 	case f.Inner == nil:
 		return e.Data[f.Column], true
@@ -152,4 +153,20 @@ func (e *Evaluator) base(scratch []float64, f Factor) ([]float64, bool) {
 		}
 	}
 	return scratch, true
+}
+
+// logarithms returns those of a column, which every trial of an exponent needs.
+func (e *Evaluator) logarithms(column []float64) []float64 {
+	if len(column) == 0 {
+		return nil
+	}
+	if e.logs == nil {
+		e.logs = map[*float64][]float64{}
+	}
+	logs := e.logs[&column[0]]
+	for i := len(logs); i < len(column); i++ {
+		logs = append(logs, math.Log(column[i]))
+	}
+	e.logs[&column[0]] = logs
+	return logs[:len(column)]
 }

@@ -50,7 +50,7 @@ func (p Problem) Fit(f formula.Formula) Candidate {
 }
 
 // Transfer is like Fit for a formula whose constants belong to other tables. Each of p's starts from
-// those of a few of them, and keeps the best.
+// those of a few of them, and goes on with the best.
 func (p Problem) Transfer(f formula.Formula) Candidate {
 	const mostStarts = 4
 	from := f.Constants()
@@ -59,13 +59,15 @@ func (p Problem) Transfer(f formula.Formula) Candidate {
 	}
 	c, sum := Candidate{Formula: f.MapConstants(func([]float64) []float64 { return make([]float64, len(p.Tables)) })}, 0.0
 	for i := range p.Tables {
-		one, best := p, Candidate{Error: math.Inf(1)}
+		one, best := fitter{Problem: p}, Candidate{Error: math.Inf(1)}
 		one.Tables = p.Tables[i : i+1]
 		for start := range min(len(from[0]), mostStarts) {
-			if next := one.Fit(f.MapConstants(func(values []float64) []float64 { return values[start : start+1] })); start == 0 || next.Error < best.Error {
+			own := f.MapConstants(func(values []float64) []float64 { return []float64{values[start]} })
+			if next := one.fit(own, formula.Hasty, math.Inf(1)); start == 0 || next.Error < best.Error {
 				best = next
 			}
 		}
+		best = one.fit(best.Formula, formula.Thorough, math.Inf(1))
 		to := c.Formula.Constants()
 		for j, values := range best.Formula.Constants() {
 			to[j][i] = values[0]
