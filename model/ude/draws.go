@@ -136,7 +136,7 @@ func (s *system) Lean(x, curved, whole []float64) {
 func (s *system) leaningRates(rates, jacobian, z []float64, time float64, slopes dense.Matrix) {
 	l := &s.lean
 	for _, twin := range [...]*system{l.curved, l.tilted, l.base} {
-		copy(twin.variables[s.firstInput():], s.variables[s.firstInput():])
+		copy(twin.variables[s.FirstInput():], s.variables[s.FirstInput():])
 		twin.origin, twin.direction, twin.inflow = s.origin, s.direction, s.inflow
 	}
 	l.curved.Rates(rates, jacobian, z, time, slopes)

@@ -31,7 +31,7 @@ func (s *system) widest() int {
 }
 
 func (s *system) Givens() []float64 {
-	s.givens = append(append(append(s.givens[:0], s.origin, s.direction), s.byCoordinate...), s.variables[s.firstParameter():s.timeAt()]...)
+	s.givens = append(append(append(s.givens[:0], s.origin, s.direction), s.byCoordinate...), s.variables[s.FirstParameter():s.TimeAt()]...)
 	return s.givens
 }
 
@@ -49,7 +49,7 @@ func (s *system) Record(r *lanes.Recorder, givens, z []lanes.Value, time lanes.V
 			byState[i] = append(byState[i], r.Mul(gradient[j], r.Mul(factor, r.Constant(size))))
 		}
 		for j, k := range s.order {
-			byCoordinate[i] = append(byCoordinate[i], r.Mul(gradient[s.firstParameter()+k], r.Mul(factor, slopes[j])))
+			byCoordinate[i] = append(byCoordinate[i], r.Mul(gradient[s.FirstParameter()+k], r.Mul(factor, slopes[j])))
 		}
 	}
 	return rates, byState, byCoordinate

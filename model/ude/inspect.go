@@ -39,11 +39,11 @@ func (p *predictor) Trace(q model.Query) [][]float64 {
 			variables[i] = v * p.Sizes[i]
 		}
 		for i, u := range p.coordinates(o.code.Mean)[:len(p.order)] {
-			variables[p.firstParameter()+p.order[i]], _ = p.axis(i).Value(u)
+			variables[p.FirstParameter()+p.order[i]], _ = p.axis(i).Value(u)
 		}
-		copy(variables[p.firstInput():p.firstCovariate()], q.Context.Inputs[timeline.Holding(q.Context, q.Times[slot])*len(p.Inputs):])
-		copy(variables[p.firstCovariate():p.amountAt()], q.Context.Covariates)
-		variables[p.timeAt()] = q.Times[slot]
+		copy(variables[p.FirstInput():p.FirstCovariate()], q.Context.Inputs[timeline.Holding(q.Context, q.Times[slot])*len(p.Inputs):])
+		copy(variables[p.FirstCovariate():p.AmountAt()], q.Context.Covariates)
+		variables[p.TimeAt()] = q.Times[slot]
 		p.Evaluate(variables)
 		trace[slot] = variables
 	}

@@ -96,7 +96,7 @@ func (m *ude) addNetwork(d stored.Network) error {
 		if call < 0 || call >= len(m.Parts) || !slices.Equal(m.Parts[call].Args, d.Inputs) {
 			return unfit
 		}
-		n.outputs = append(n.outputs, m.firstPart()+call)
+		n.outputs = append(n.outputs, m.FirstPart()+call)
 	}
 	for _, name := range d.Inputs {
 		n.inputs = append(n.inputs, slices.Index(variables, name))
@@ -122,10 +122,10 @@ func (m *ude) standardise(at int) (centre, scale float64) {
 			centre = m.units.Mean[c]
 		}
 		return centre, m.Spreads[at]
-	case at < m.firstCovariate():
-		values = m.data.Inputs[at-m.firstInput()]
-	case at < m.amountAt():
-		values = m.data.Covariates[at-m.firstCovariate()]
+	case at < m.FirstCovariate():
+		values = m.data.Inputs[at-m.FirstInput()]
+	case at < m.AmountAt():
+		values = m.data.Covariates[at-m.FirstCovariate()]
 	}
 	return values.Mean, cmp.Or(values.SD(), m.Sizes[at])
 }

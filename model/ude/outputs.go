@@ -36,7 +36,7 @@ func (m *ude) outputsOf(names []string) []int {
 // so that one of a product of positive parameters is symmetric in its logarithm.
 func (p *predictor) outputEstimates(x, covariates []float64, moves dense.Matrix) (all []model.Estimate) {
 	s, z := p.newSystem(), make([]float64, len(p.States))
-	copy(s.variables[p.firstCovariate():p.amountAt()], covariates)
+	copy(s.variables[p.FirstCovariate():p.AmountAt()], covariates)
 	for k, line := range p.Outputs {
 		if !p.Constant(line.Expr) || covariates == nil && line.Expr.Uses(p.Covariates...) {
 			continue

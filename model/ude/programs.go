@@ -62,7 +62,7 @@ func (m *ude) compile() (p programs) {
 		return equation.New(e.Op, equation.Num(0), side)
 	}
 	var rates []*equation.Expr
-	timed := slices.Index(m.Variables(), syntax.Time) == m.timeAt() // as no column hides it
+	timed := slices.Index(m.Variables(), syntax.Time) == m.TimeAt() // as no column hides it
 	for _, rate := range m.Rates {
 		rates = append(rates, rate.Replace(freeze))
 		rate.Replace(func(e *equation.Expr) *equation.Expr {

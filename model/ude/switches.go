@@ -37,7 +37,7 @@ type switched struct {
 func newSwitched(s *system) *switched {
 	n, guards := len(s.States), s.guardCount
 	places := map[string]int{}
-	for at, name := range s.Variables()[:s.amountAt()] {
+	for at, name := range s.Variables()[:s.AmountAt()] {
 		if slices.ContainsFunc(s.clocked, func(e *equation.Expr) bool { return e.Uses(name) }) {
 			places[name] = at
 		}

@@ -64,10 +64,10 @@ func (s *system) Layout() sde.Layout {
 func (s *system) Set(x []float64) float64 {
 	s.weights, s.lean.on = x, false
 	for i, k := range s.order {
-		s.variables[s.firstParameter()+k], s.byCoordinate[i] = s.Axes[k].Value(x[i])
+		s.variables[s.FirstParameter()+k], s.byCoordinate[i] = s.Axes[k].Value(x[i])
 	}
 	for _, h := range s.holds {
-		s.variables[s.firstParameter()+s.order[h.at]], s.byCoordinate[h.at] = h.value, 0
+		s.variables[s.FirstParameter()+s.order[h.at]], s.byCoordinate[h.at] = h.value, 0
 	}
 	return 1
 }
@@ -101,7 +101,7 @@ func (s *system) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix
 	if line.Backward {
 		s.direction = -1
 	}
-	copy(s.variables[s.firstCovariate():s.amountAt()], line.Covariates)
+	copy(s.variables[s.FirstCovariate():s.AmountAt()], line.Covariates)
 	s.Hold(line.Inputs[0])
 	s.evaluate(s.initials, z, 0)
 	for i := range z {
@@ -110,7 +110,7 @@ func (s *system) Begin(line *timeline.Timeline, z []float64, slopes dense.Matrix
 	}
 }
 
-func (s *system) Hold(inputs []float64) { copy(s.variables[s.firstInput():], inputs) }
+func (s *system) Hold(inputs []float64) { copy(s.variables[s.FirstInput():], inputs) }
 
 func (s *system) Infuse(inflow sde.Inflow) { s.inflow = inflow }
 
@@ -119,7 +119,7 @@ func (s *system) Dose(path, route int, amount, time float64, z []float64, d sde.
 	if !line.Takes(route) {
 		return false
 	}
-	s.variables[s.amountAt()] = amount
+	s.variables[s.AmountAt()] = amount
 	s.evaluate(s.doses, z, time)
 	for k := range doseValues {
 		row, size := k, 1.0
@@ -187,7 +187,7 @@ func (s *system) evaluate(p *language.Program, z []float64, time float64) {
 	for i, v := range z {
 		s.variables[i] = v * s.Sizes[i]
 	}
-	s.variables[s.timeAt()] = s.origin + s.direction*time
+	s.variables[s.TimeAt()] = s.origin + s.direction*time
 	for i := range s.passes {
 		s.passes[i].forward(s.variables, s.Sizes, s.weights)
 	}
@@ -219,7 +219,7 @@ func (s *system) derive(p *language.Program, i int, factor float64, byState, byC
 			byState[j] += gradient[j] * s.Sizes[j]
 		}
 	}
-	return factor * gradient[s.timeAt()] * s.direction
+	return factor * gradient[s.TimeAt()] * s.direction
 }
 
 // originOf returns where a trajectory is solved from. That is its first measurement if nothing is known of the time before.

@@ -160,11 +160,5 @@ func (m *ude) Start(seed uint64) model.Params {
 // axis returns that of coordinate i, which is of a parameter.
 func (m *ude) axis(i int) mechanism.Axis { return m.Axes[m.order[i]] }
 
-// The places of the law's variables, after the states.
-func (m *ude) firstParameter() int { return len(m.States) }
-func (m *ude) firstPart() int      { return m.firstParameter() + len(m.Parameters) }
-func (m *ude) firstInput() int     { return m.firstPart() + len(m.Parts) }
-func (m *ude) firstCovariate() int { return m.firstInput() + len(m.Inputs) }
-func (m *ude) amountAt() int       { return m.firstCovariate() + len(m.Covariates) }
-func (m *ude) timeAt() int         { return m.amountAt() + 1 }
-func (m *ude) firstSide() int      { return m.timeAt() + 1 }
+// firstSide is the place that follows the law's variables.
+func (m *ude) firstSide() int { return m.TimeAt() + 1 }

@@ -76,7 +76,7 @@ func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes in
 }
 
 func (f *knownField[T]) Rate(t *autodiff.Tape[T], _ []float64, state autodiff.Var) autodiff.Var {
-	k, firstPart := f.known, f.States+len(f.known.Parameters)
+	k, firstPart := f.known, f.known.FirstPart()
 	z := t.Clip(state, -f.limit, f.limit)
 	plain := t.AddMul(f.origin, f.stretch, z)
 	for s, sight := range k.sights {
