@@ -28,6 +28,7 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 	}
 	s.say("Forecasts average the forms with a share, which are in bold. " +
 		"The error is the ranked probability score of held-out forecasts, in the channels’ standard deviations. " +
+		"A form whose likelihood ruled it out has none. " +
 		"That of a neural field which lost by far is flattered, as it had seen those values.")
 	for _, tried := range lo.PartitionBy(rows, func(row table.Candidate) string { return row.ID }) {
 		g := grid{Caption: "Forms that were tried", Names: 2, Head: []string{"terms", "hidden states", "code size", "weights", "error", "share"}}
