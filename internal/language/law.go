@@ -52,13 +52,23 @@ func (l *Law) Variables() []string {
 	return slices.Concat(names, l.Inputs, l.Covariates, []string{Amount, syntax.Time})
 }
 
-// FirstParameter returns its place among the [Law.Variables], as do the five methods below.
+// FirstParameter returns the place of the parameters among the [Law.Variables].
 func (l *Law) FirstParameter() int { return len(l.States) }
-func (l *Law) FirstPart() int      { return l.FirstParameter() + len(l.Parameters) }
-func (l *Law) FirstInput() int     { return l.FirstPart() + len(l.Parts) }
+
+// FirstPart returns the place of the parts among the [Law.Variables].
+func (l *Law) FirstPart() int { return l.FirstParameter() + len(l.Parameters) }
+
+// FirstInput returns the place of the inputs among the [Law.Variables].
+func (l *Law) FirstInput() int { return l.FirstPart() + len(l.Parts) }
+
+// FirstCovariate returns the place of the covariates among the [Law.Variables].
 func (l *Law) FirstCovariate() int { return l.FirstInput() + len(l.Inputs) }
-func (l *Law) AmountAt() int       { return l.FirstCovariate() + len(l.Covariates) }
-func (l *Law) TimeAt() int         { return l.AmountAt() + 1 }
+
+// AmountAt returns the place of the [Amount] among the [Law.Variables].
+func (l *Law) AmountAt() int { return l.FirstCovariate() + len(l.Covariates) }
+
+// TimeAt returns the place of the time among the [Law.Variables].
+func (l *Law) TimeAt() int { return l.AmountAt() + 1 }
 
 // Channel returns the number of the channel that measures a state as it is, or -1.
 func (l *Law) Channel(state int) int {
