@@ -61,7 +61,7 @@ func (p *predictor) followOtherData(moves, fixed, share dense.Matrix, o outlook,
 
 // leavesOpen reports whether an outlook's data are so few that some parameter is nearly as open as in the population.
 func (p *predictor) leavesOpen(o outlook) bool {
-	const open = 0.1 // of the population's variance
+	const open = 0.25 // of the population's variance: the data have not halved the deviation
 	own, population := dense.Inverse(o.code.Precision), dense.Inverse(p.population(&p.fit, p.own).Precision)
 	for i := range p.own {
 		held := slices.ContainsFunc(p.holds, func(h hold) bool { return h.at == i })
