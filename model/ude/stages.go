@@ -162,8 +162,7 @@ func (w *roundsWorker) Survey(p model.Params) model.Survey {
 	}
 	state, _ := flat.Decode[closing](p.Memo)
 	if w.shard == nil || w.job != state.Job {
-		w.shard, w.job = w.plain.NewShard(w.filter, w.subjects), state.Job
-		w.shard.Place = w.place
+		w.shard, w.job = w.plain.NewShard(w.subjects, w.newTools), state.Job
 		if state.Job != lenient {
 			w.shard.Others = w.passing(&state.Placing, dosesFirst)
 		}
@@ -171,15 +170,20 @@ func (w *roundsWorker) Survey(p model.Params) model.Survey {
 	return w.shard.Survey(state.Estimator)
 }
 
+func (w *roundsWorker) newTools() nlme.Tools {
+	f := w.newFilter()
+	return nlme.Tools{Filter: f, Place: func(fit *nlme.Fit, s *nlme.Subject) nlme.Local { return w.place(f, fit, s) }}
+}
+
 // place keeps the unknowns that the lenient job found, unless they would set a value aside, as a peak that was taken for a spike.
-func (w *roundsWorker) place(fit *nlme.Fit, s *nlme.Subject) nlme.Local {
+func (w *roundsWorker) place(f *sde.Filter, fit *nlme.Fit, s *nlme.Subject) nlme.Local {
 	if local := fit.Locals[s.Index]; w.job != lenient {
-		w.filter.SetNoise(&fit.Noise)
-		if v := s.View(w.filter, fit.Coordinates(s), local.Starts, 0); v.Solved && v.Totals.Outliers == 0 {
+		f.SetNoise(&fit.Noise)
+		if v := s.View(f, fit.Coordinates(s), local.Starts, 0); v.Solved && v.Totals.Outliers == 0 {
 			return local
 		}
 	}
-	return w.localOf(w.filter, fit, s)
+	return w.localOf(f, fit, s)
 }
 
 func (m *ude) subjectsIn(windows []model.Window, dosesFirst bool) (subjects []*nlme.Subject) {

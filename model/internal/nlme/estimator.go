@@ -118,9 +118,9 @@ func (fam *Family) Estimate(f *sde.Filter, subjects []*Subject, from Fit, plan P
 
 // Run takes an estimator to its end, in the same way.
 func (fam *Family) Run(f *sde.Filter, subjects []*Subject, e *Estimator) Fit {
-	shard := fam.NewShard(f, subjects)
+	all := fam.newPart(f, subjects)
 	for e.Best.Stop == Running {
-		fam.advance(e, shard.accumulate(e))
+		fam.advance(e, all.accumulate(e))
 	}
 	return e.Best
 }

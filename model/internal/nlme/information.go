@@ -36,7 +36,7 @@ func (p *Population) elements() (places [][2]int) {
 }
 
 // summarise returns the numbers of the shard's [Summary].
-func (s *Shard) summarise(p *Population, gauging bool) []float64 {
+func (s *part) summarise(p *Population, gauging bool) []float64 {
 	sum, numbers := newSummary(p, nil)
 	for i := range s.locals {
 		l := &s.locals[i]
@@ -63,7 +63,7 @@ func (s *Shard) summarise(p *Population, gauging bool) []float64 {
 //	tr(V⁻¹·∂V/∂a·V⁻¹·∂V/∂b)/2,   V⁻¹ = I − U·Uᵀ
 //
 // (Mentré, Mallet and Baccar, Biometrika 84, 1997). A row of U has a value's changes by the independent moves of η and of the starts.
-func (s *Shard) inform(sum dense.Matrix, p *Population, l *local) {
+func (s *part) inform(sum dense.Matrix, p *Population, l *local) {
 	own, free, places := p.Own, s.filter.Starts(), p.elements()
 	pulls := dense.Mul(l.moves, s.priors.variation) // by which U becomes V⁻¹·Z
 	curvature, grams := dense.New(own, own), make([]dense.Matrix, sum.Rows-len(places))

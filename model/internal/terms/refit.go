@@ -67,10 +67,12 @@ func (r *refitter) Survey(p model.Params) model.Survey {
 	state, _ := flat.Decode[progress](p.Memo)
 	if r.shard == nil {
 		sampled := r.member(state.Sampled).predictor()
-		r.shard = sampled.estimation().NewShard(sampled.newFilter(), sampled.subjects(sampling.Environments(r.windows)))
-		r.shard.Place = func(_ *nlme.Fit, s *nlme.Subject) nlme.Local {
-			return nlme.Local{Own: sampled.coordinates(s, sampled.adapt(s).Mean)}
-		}
+		r.shard = sampled.estimation().NewShard(sampled.subjects(sampling.Environments(r.windows)), func() nlme.Tools {
+			own := r.member(state.Sampled).predictor()
+			return nlme.Tools{Filter: own.newFilter(), Place: func(_ *nlme.Fit, s *nlme.Subject) nlme.Local {
+				return nlme.Local{Own: own.coordinates(s, own.adapt(s).Mean)}
+			}}
+		})
 	}
 	return r.shard.Survey(state.Estimator)
 }
