@@ -5,7 +5,10 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
+	"condp/internal/pool"
 	"condp/model"
 	"condp/model/internal/flat"
 )
@@ -45,7 +48,7 @@ func (c crossValidation) Begin(p *model.Params) {
 func (c crossValidation) Bind(windows []model.Window) model.Worker { return c.newValidator(windows) }
 
 func (m *selector) newValidator(windows []model.Window) validator {
-	v := validator{selector: m, fits: map[int]Fit{}}
+	v := validator{selector: m, fits: make([]*Fit, len(m.Candidates))}
 	v.sample, v.judges = m.sample(windows)
 	if v.sample.Environments != nil {
 		v.replica = windows[0].Replica
@@ -58,7 +61,7 @@ type validator struct {
 	*selector
 	sample, judges *Sample
 	replica        model.Replica
-	fits           map[int]Fit // of each candidate that it has fitted, as a later round may try that
+	fits           []*Fit // of each candidate that it has fitted, as a later round may try that
 }
 
 func (v validator) folds() []fold {
@@ -76,17 +79,18 @@ func (v validator) Survey(p model.Params) (s model.Survey) {
 	for _, t := range slices.Concat(v.sample.Environments...) {
 		r.Values += measured(t.Values)
 	}
-	for _, form := range now.Due {
-		switch {
-		case form%v.replica.Of != v.replica.Number:
-		case now.Trying:
-			e := v.try(form, folds, p.Weights)
-			r.Entries = append(r.Entries, e)
-			if score := v.score(r.Targets, blind, e.guess); kernels.Finite(score) {
-				s.HeldOut.Add(model.Tally{Sum: score, Count: 1})
-			}
-		default:
-			r.Entries = append(r.Entries, v.fit(form))
+	own := lo.Filter(now.Due, func(form, _ int) bool { return form%v.replica.Of == v.replica.Number })
+	r.Entries = make([]entry, len(own))
+	pool.Spread(len(own), func(i int) {
+		if now.Trying {
+			r.Entries[i] = v.try(own[i], folds, p.Weights)
+		} else {
+			r.Entries[i] = v.fit(own[i])
+		}
+	})
+	for i := 0; i < len(own) && now.Trying; i++ {
+		if score := v.score(r.Targets, blind, r.Entries[i].guess); kernels.Finite(score) {
+			s.HeldOut.Add(model.Tally{Sum: score, Count: 1})
 		}
 	}
 	s.List = flat.Converted[float64](flat.Encode(r))
@@ -95,11 +99,10 @@ func (v validator) Survey(p model.Params) (s model.Survey) {
 
 // fit returns the entry of a candidate that has yet to be tried.
 func (v validator) fit(form int) entry {
-	fit, known := v.fits[form]
-	if !known {
-		fit = v.Candidates[form].Fit(v.sample)
-		v.fits[form] = fit
+	if v.fits[form] == nil {
+		v.fits[form] = new(v.Candidates[form].Fit(v.sample))
 	}
+	fit := v.fits[form]
 	e := entry{Form: form, Fitted: true, Standing: v.forms[form].Describe(fit.Weights), Weights: fit.Weights, Cost: fit.Cost}
 	e.Standing.Error = math.NaN()
 	return e
