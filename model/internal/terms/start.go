@@ -142,7 +142,7 @@ func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int
 	for c, first := range firstValues(subjects, channels) {
 		w[f.find(c, c)], w[f.firstStart+c] = -1, first
 		if f.dosed() && (f.hidden == 0 || f.isCompanion(channels)) {
-			w[f.firstDose+c] = 1
+			w[f.firstDose+c] = f.firstShare(c)
 		}
 	}
 	for c := range f.channels {
@@ -173,7 +173,7 @@ func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int
 			w[gauges[h-1]] = rate
 		default:
 			for c, g := range f.channels { // a channel that starts high must fall, and a low one rise
-				w[f.find(c, i)] = math.Copysign(rate, g.Of(f.data.Channels[c].Mean)-w[f.firstStart+c]) / float64(1+h)
+				w[f.find(c, i)] = math.Copysign(rate*f.firstShare(c), g.Of(f.data.Channels[c].Mean)-w[f.firstStart+c]) / float64(1+h)
 			}
 		}
 		w[f.find(i, i)], w[gauge], gauges = -rate, gain, append(gauges, gauge)
@@ -182,6 +182,17 @@ func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int
 		f.openRoutes(w, gauges)
 	}
 	return w, gauges
+}
+
+// firstShare returns the share of a dose that a channel starts with. It is whole, unless the
+// largest dose alone would then move the channel beyond all its values, as a loading dose can.
+func (f *form) firstShare(c int) float64 {
+	g, values := f.channels[c], f.data.Channels[c]
+	reach, largest := max(g.Of(values.Max), -g.Of(values.Min), 1), f.data.Doses.Max/f.dose
+	if !f.dosed() || largest <= reach {
+		return 1
+	}
+	return reach / largest
 }
 
 // openRoutes starts all routes alike. Any of them may bypass a hidden state, so that state's gauge becomes its effect on a channel.
