@@ -94,7 +94,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 			return ForecastOutcome{}, err
 		}
 	}
-	m, err := vet(ctx, d, b, q, f)
+	m, err := vet(ctx, b, q, f)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -147,20 +147,14 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 }
 
 // vet refuses a question that a base cannot answer, before any data are read. It returns the base's model.
-func vet(ctx context.Context, d driver.Driver, b driver.Base, q Question, f stages.Forecasting) (*predict.Model, error) {
+func vet(ctx context.Context, b driver.Base, q Question, f stages.Forecasting) (*predict.Model, error) {
 	m, err := predict.Load(ctx, b.Fitted.Trained)
 	if err != nil {
 		return nil, err
 	}
 	f.Data.Layout, f.Question = dataset.LayoutOf(b.Mapping), q.untimed()
 	f.Question.Calendar = calendar.Calendar(b.Mapping.Calendar)
-	if err := f.Forecaster(m).Vet(ctx); err != nil {
-		return nil, err
-	}
-	if q.Exact && m.Encodes {
-		d.Progress.Warn("this model's state is hidden, so --exact cannot set it: it is read from the given values as usual\nTo simulate from a state, fit with --equations, or with --model ude.")
-	}
-	return m, nil
+	return m, f.Forecaster(m).Vet(ctx)
 }
 
 // answer forecasts the data in a scratch folder, and then delivers the answers to the output.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
 
 	"condp/internal/output"
 	"condp/pipelines/internal/driver"
@@ -18,7 +17,7 @@ func checkMetricsFile(ctx context.Context, d driver.Driver, q Question, data Dat
 	if path == "" {
 		return nil
 	}
-	if driver.CheckApart(path, data.Paths...) != nil || filepath.Clean(path) == filepath.Clean(d.Out) || filepath.Dir(path) == filepath.Clean(d.Out) {
+	if driver.CheckApart(path, data.Paths...) != nil || driver.CheckApart(d.Out, path) != nil {
 		return fault.Inputf("--metrics %s would write over an input or the forecast\nUse another --metrics.", path)
 	}
 	if err := cmp.Or(output.CheckMetrics(path), driver.CheckOutsideRuns(ctx, "--metrics", path)); err != nil {

@@ -112,6 +112,13 @@ output outflow = k*a`)
 	got = w.ask("run plan.csv --parameter k=1 --parameter V=10 --draws 5", "late = area(level, 29, 40)", "low = min(level, 29.37, 30.2)")
 	w.wantFigures(got, 1e-3, map[string]float64{"new late mean": 10 * (1 - 0.8*math.Exp(-0.63)), "new low mean": 10 * math.Exp(-0.63-1)})
 
+	// The jump of a late dose is as sharp among a tank's measurements.
+	got = w.ask("run tanks.csv --parameter k=0.2 --parameter V=10 --draws 2", "peak = max(level, 0, 12)", "when = time_of_max(level, 0, 8)",
+		"whole = area(level, 0, 20)", "width = time_above(level, 5, 0, 12)")
+	w.wantFigures(got, 1e-3, map[string]float64{
+		"3 peak mean": 10, "3 when mean": 0.37, "3 whole mean": 50 * (1 - math.Exp(-0.2*19.63)), "3 width mean": math.Ln2 / 0.2,
+	})
+
 	// One measurement, and a rate that is held, give the volume. A known tank is fitted again in the same way.
 	w.write("one.csv", "env,time,level,amt\nnew,0,,100\nnew,5.37,5,\n")
 	w.wantFigures(w.ask("run one.csv --parameter k=0.1", "volume = V"), 0.02, map[string]float64{"new volume median": 20 * math.Exp(-0.5)})
@@ -131,6 +138,36 @@ output outflow = k*a`)
 	if code == 0 {
 		t.Error("a metric with no value is no success")
 	}
+}
+
+// A run keeps only the last 16 of these tanks' 40 rows in their states. A greater rate goes with a greater volume.
+func TestAParameterIsHeldFarFromItsEstimate(t *testing.T) {
+	t.Parallel()
+	w := workspace{t, t.TempDir()}
+	r, text := random.NewKey(1, "tanks").Rand(), "env,time,level,amt\n"
+	for env := range 12 {
+		size := r.NormFloat64()
+		k, volume := 0.05*math.Exp(0.2*size), 10*math.Exp(0.2*size+0.1*r.NormFloat64())
+		text += fmt.Sprintf("%d,0,,100\n", env)
+		for time := 1.0; time <= 40; time++ {
+			text += fmt.Sprintf("%d,%v,%v,\n", env, time, 100/volume*math.Exp(-k*time+0.05*r.NormFloat64()))
+		}
+	}
+	w.write("tanks.csv", text)
+	w.write("law.txt", "a' = -k*a\nlevel = a/V\ndose -> a\nnoise level = log\nparameter k = 0.1 in [0, inf], V = 10 in [0, inf]\ncorrelated k, V")
+	w.condp("fit tanks.csv --dose amt --equations law.txt --set model.objective=simulation --out run")
+	w.write("next.csv", "env,time,level,amt\n3,41,1.3,\n")
+	for _, question := range []string{"--horizon 1", "next.csv", "next.csv --continue 5"} {
+		got := w.ask("run --parameter k=0.15 --draws 2 "+question, "left = at(a, 41)")
+		w.wantFigures(got, 1e-3, map[string]float64{"3 left mean": 100 * math.Exp(-0.15*41)})
+	}
+	_, said, _ := w.try("forecast run --horizon 1 --parameter k=0.15 --codes keep --out f.csv")
+	w.wantIn(said, "the run has only a summary")
+
+	// A rate that is switched off says nothing of the volume.
+	w.write("plan.csv", "env,time,amt\nnew,0,100\n")
+	free := w.ask("run plan.csv", "volume = V")
+	w.wantFigures(w.ask("run plan.csv --parameter k=0", "volume = V"), 0.05, map[string]float64{"new volume mean": free["new volume mean"], "new volume sd": free["new volume sd"]})
 }
 
 func (w workspace) typical(printed, name string) (value float64) {
@@ -158,6 +195,18 @@ func TestLearntModelsAnswerQuestions(t *testing.T) {
 		got := w.ask("run start.csv --exact --draws 200", "peak = max(x, 0, 3)", "when = time_of_max(x, 0, 3)", "whole = area(x, 0, pi)", "high = time_above(x, 0.75, 0, 3)")
 		w.wantFigures(got, 0.05, map[string]float64{"new peak median": 1.5, "new when median": math.Pi / 2, "new whole median": 3, "new high median": 2 * math.Pi / 3})
 		w.wantFigures(w.figures("f.csv", 3, 4), 1e-6, map[string]float64{"0 v mean": 1.5})
+
+		// The state jumps to a later value, and the curve does not overshoot it.
+		w.write("later.csv", "env,time,x,v\nnew,0,0,1.5\nnew,3.1,1.8,-1\nnew,4,0,-1\n")
+		w.wantFigures(w.ask("run later.csv --exact --draws 20", "peak = max(x, 3, 4)"), 0.02, map[string]float64{"new peak median": 1.8})
+
+		// Before its start, a trajectory is solved backwards or has no value.
+		_, said, code := w.try("forecast run start.csv --exact --draws 200 --out f.csv --metrics m.csv --metric 'early = at(x, -1)'")
+		if strings.HasPrefix(model, "condp") {
+			w.wantIn(fmt.Sprint(said, "exit ", code), "200 of 200 draws failed", "exit 3")
+		} else {
+			w.wantFigures(w.figures("m.csv", 0, 2), 0.05, map[string]float64{"new early median": -1.5 * math.Sin(1)})
+		}
 	}
 }
 
@@ -180,5 +229,7 @@ func TestTheDrawsOfASeriesAreJointOverItsDates(t *testing.T) {
 	w.wantIn(w.condp("forecast run --horizon 1 --out f.csv --metric 'when = time_of_max(stock, 2026-02, 2026-02)'"), "2026-02-01 to 2026-02-28")
 	_, said, _ := w.try("forecast run --horizon 1 --out f.csv --metric 'old = at(stock, 2025-06-01)'")
 	w.wantIn(said, "keeps the state of environment")
+	_, said, _ = w.try("forecast run --horizon 1 --out f.csv --metric 'never = at(stock, 1e300)'")
+	w.wantIn(said, "Ask about a nearer time")
 	w.wantFigures(w.ask("run --horizon 1 --exact", "now = at(stock, 2025-12-31)"), 1e-9, map[string]float64{"c now mean": level})
 }

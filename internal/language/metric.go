@@ -2,11 +2,13 @@ package language
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"condp/internal/prose"
 	"condp/internal/syntax"
@@ -60,9 +62,13 @@ type Scope struct {
 const (
 	mostMetrics = 100
 	// A date is one token, and no subtraction. Anything in quotes is a time.
-	anyTime   = `"[^"]*"|'[^']*'|\d{4}-\d\d?-\d\d?(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?|\d+:\d\d(?::\d\d)?`
-	datedTime = `|\d{4}-(?:\d\d?|Q\d|W\d\d)\b|\d{4}/\d\d?/\d\d?|\d\d?[-/.]\d\d?[-/.]\d{2,4}`
+	anyTime = `"[^"]*"|'[^']*'|\d{4}-\d\d?-\d\d?(?:[T ]\d\d?:\d\d(?::\d\d(?:\.\d+)?)?(?:Z|[+-]\d\d:\d\d)?)?|\d+:\d\d(?::\d\d)?`
+	// The other dates of a run that has them could be arithmetic too, and are taken only where a time must stand.
+	doubtfulDate = `\d{4}-\d\d?\b|\d{4}/\d\d?/\d\d?|\d\d?(?:-\d\d?-|/\d\d?/)\d{2,4}`
+	datedTime    = `|\d{4}-(?:Q\d|W\d\d)\b|\d\d?\.\d\d?\.\d{2,4}|` + doubtfulDate
 )
+
+var doubtfulPattern = regexp.MustCompile(`^(?:` + doubtfulDate + `)$`)
 
 var timePatterns = map[bool]*regexp.Regexp{false: regexp.MustCompile(`^(?:` + anyTime + `)`), true: regexp.MustCompile(`^(?:` + anyTime + datedTime + `)`)}
 
@@ -75,10 +81,27 @@ func ParseMetrics(texts []string, scope Scope) ([]Metric, error) {
 			err = r.read(tokens)
 		}
 		if err != nil {
-			return nil, err
+			return nil, r.blameUnquoted(err)
 		}
 	}
 	return r.metrics, nil
+}
+
+// blameUnquoted rewords a mistake that lies within a quantity's name, if that lacks the backticks which it needs.
+func (s Scope) blameUnquoted(err error) error {
+	var mistake *syntax.Error
+	if !errors.As(err, &mistake) {
+		return err
+	}
+	for _, name := range s.Quantities {
+		before, _, found := strings.Cut(mistake.Source, name)
+		at := syntax.Place{Line: mistake.Line, Column: 1 + utf8.RuneCountInString(before), Source: mistake.Source}
+		within := found && at.Column <= mistake.Column && mistake.Column < at.Column+utf8.RuneCountInString(name)
+		if within && syntax.Quote(name) != name && !strings.HasSuffix(before, "`") {
+			return at.Errorf("this name needs backticks; write %s", syntax.Quote(name))
+		}
+	}
+	return err
 }
 
 type metricReader struct {
@@ -127,6 +150,9 @@ func (r *metricReader) expression(tokens []token, depth int) (*equation.Expr, er
 	var rest []token
 	for i := 0; i < len(tokens); i++ {
 		t := tokens[i]
+		if t.kind == number && doubtfulPattern.MatchString(t.text) {
+			return nil, t.Errorf("%s could be a date or arithmetic; put a date in quotes, or spaces around the signs", t.text)
+		}
 		if t.kind == word && tokens[i+1].is("(") {
 			args, length := arguments(tokens[i+1:])
 			if !slices.Contains(functions, t.text) || (t.text == Max || t.text == Min) && len(args) != 2 {
@@ -251,6 +277,8 @@ func (r *metricReader) resolve(e *equation.Expr, inCurve bool) (_ *equation.Expr
 		case err != nil:
 		case e.Op == syntax.Network:
 			err = e.At.Errorf("a metric cannot call nn; give the call a name in the equations, and add an output line for it")
+		case inCurve && (quantity || e.Name == syntax.Time) && slices.Contains(r.numbers, e.Name):
+			err = e.At.Errorf("%s is both the model's and an earlier metric; give that metric another name", name)
 		case e.Op != syntax.Name, inCurve && (quantity || e.Name == syntax.Time), slices.Contains(r.numbers, e.Name):
 		case slices.Contains(r.Constants, e.Name):
 			return equation.Var(r.add(Measure{Kind: At, Curve: e, From: math.NaN(), To: math.NaN()}))

@@ -7,7 +7,7 @@ import (
 	"condp/model"
 )
 
-// asGiven sets a forecast to the context's values at their own times. It serves a model whose state is not its channels, and so cannot be set to them.
+// asGiven sets a forecast to the context's values at their own times. It serves a series, which sets only its level, and only at its last value.
 func asGiven(q model.Query, f *model.Forecast) {
 	for k, time := range q.Times {
 		row, given := slices.BinarySearch(q.Context.Times, time)

@@ -80,14 +80,14 @@ func (f Forecaster) Onward(ctx context.Context, part int, pass func(Answer) erro
 		if _, err := f.Question.Extent([]dataset.Trajectory{dataset.Trajectory(s.Trajectory)}); err != nil {
 			return err
 		}
-		s = s.Modelled(f.Layout)
-		query, code := f.Question.query(s.Trajectory), Belief(codes[s.Env])
-		query.Context = s.Context()
-		stored := &memory{env: s.Env, code: code}
+		stored := &memory{env: s.Env, code: Belief(codes[s.Env]), tolerances: f.Model.tolerances()}
 		if learnt != nil {
 			stored.recall(MeasuredOnly(learnt[s.Env]))
 		}
-		inquiries = append(inquiries, &inquiry{env: s.Env, queries: []model.Query{query}, memory: stored, policy: Keep, code: code})
+		s = stored.uncut(s.Modelled(f.Layout))
+		query := f.Question.query(s.Trajectory)
+		query.Context = s.Context()
+		inquiries = append(inquiries, &inquiry{env: s.Env, queries: []model.Query{query}, memory: stored, policy: Keep, code: stored.code})
 	}
 	return f.pursue(ctx, inquiries, pass)
 }

@@ -56,13 +56,21 @@ func (m *Model) holding(ctx context.Context, values map[string]float64, inquirie
 	held.Predictors = pool.NewLender(newPredictor)
 	var tuned []*inquiry
 	var evidence []model.Evidence
+	corrects := m.Fit().ProcessNoise // so that the rows which a state keeps put its past right
 	for _, in := range inquiries {
-		if in.policy == New {
-			tuned, evidence = append(tuned, in), append(evidence, in.evidence())
-		} else if in.memory.byName != nil {
-			e, _ := in.everything()
-			tuned, evidence = append(tuned, in), append(evidence, e)
+		if !corrects && slices.ContainsFunc(in.queries, func(q model.Query) bool { return q.Context.Past != nil }) {
+			return nil, fault.Inputf("--parameter changes all of environment %q's course, of which the run has only a summary under the fitted values\n"+
+				"Give all of its rows after the run, with --codes new.", in.env)
 		}
+		e := in.evidence()
+		if in.policy != New {
+			if in.memory.byName == nil {
+				continue
+			}
+			rest, _ := in.memory.without(e.Trajectories)
+			e.Trajectories = append(rest, e.Trajectories...)
+		}
+		tuned, evidence = append(tuned, in), append(evidence, e)
 	}
 	adapted, err := held.Adapt(ctx, evidence)
 	if err != nil {
@@ -74,4 +82,15 @@ func (m *Model) holding(ctx context.Context, values map[string]float64, inquirie
 		}
 	}
 	return &held, nil
+}
+
+// uncut returns a state with all of its rows, if the run has kept those. A past holds only near the
+// parameters under which it was summed up, and one that is held may lie far from those.
+func (m *memory) uncut(s State) State {
+	i, kept := m.byName[s.Name]
+	if !kept || !s.Cut {
+		return s
+	}
+	whole := stateOf(m.trajectories[i])
+	return lo.Ternary(whole.Last() == s.Last(), whole, s)
 }

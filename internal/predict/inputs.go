@@ -38,7 +38,7 @@ func (m *Model) forecastAll(p model.Predictor, queries []model.Query) []model.Fo
 		if o != nil {
 			o.widen(p, queries[i], &forecasts[i])
 		}
-		if queries[i].Exact && (m.Encodes || m.Lawless) {
+		if queries[i].Exact && m.Lawless {
 			asGiven(queries[i], &forecasts[i])
 		}
 	}

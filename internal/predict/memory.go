@@ -45,10 +45,9 @@ type memory struct {
 // memories returns what the run knows of some environments, which are sorted by name. So are
 // its codes, so all the parts of a forecast together read each code about once.
 func (f Forecaster) memories(ctx context.Context, envs [][]model.Trajectory) (map[string]*memory, error) {
-	const rounding = 0.01 // of a channel's spread
 	m, memories, size := f.Model, map[string]*memory{}, -1
 	shared := SharedClock(f.Question.Calendar.Origin != nil, m.Summary.Times.Min, m.Summary.Times.Max)
-	tolerances := lo.Map(m.Spreads, func(spread float64, _ int) float64 { return rounding * spread })
+	tolerances := m.tolerances()
 	for part, bucket := range f.Stored.Index {
 		from := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env >= bucket.First })
 		to := sort.Search(len(envs), func(i int) bool { return envs[i][0].Env > bucket.Last })
@@ -83,6 +82,12 @@ func (f Forecaster) memories(ctx context.Context, envs [][]model.Trajectory) (ma
 	return memories, nil
 }
 
+// tolerances returns those of a memory.
+func (m *Model) tolerances() []float64 {
+	const rounding = 0.01 // of a channel's spread
+	return lo.Map(m.Spreads, func(spread float64, _ int) float64 { return rounding * spread })
+}
+
 // recall gives the memories what a part has of their states, and of the data that their codes were tuned on.
 func (f Forecaster) recall(ctx context.Context, part int, memories map[string]*memory) (err error) {
 	var states []State
@@ -104,6 +109,11 @@ func (f Forecaster) recall(ctx context.Context, part int, memories map[string]*m
 	for _, env := range learnt {
 		if stored := memories[env[0].Env]; stored != nil {
 			stored.recall(MeasuredOnly(env))
+			if len(f.Question.Held) > 0 {
+				for name, s := range stored.states {
+					stored.states[name] = stored.uncut(s)
+				}
+			}
 		}
 	}
 	return err

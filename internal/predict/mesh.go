@@ -20,13 +20,17 @@ func (m *mesh) add(from, to float64) {
 	m.times, m.asked = append(m.times, from, middle, to), append(m.asked, from, middle, to)
 }
 
-// follow covers a span of a trajectory that moves smoothly between its doses and the changes of its inputs. gap is the data's mean one.
-func (m *mesh) follow(t model.Trajectory, from, to, gap float64) {
+// follow covers a span of a trajectory that moves smoothly between its doses, the changes of its inputs, and any values to which
+// it is set. gap is the data's mean one.
+func (m *mesh) follow(q model.Query, from, to, gap float64) {
 	const inGap, inSpan, afterDose = 2, 16, 8 // the fewest pieces
 	const instant = 1e-7                      // of a gap
 	aside := instant*gap + 4*(math.Nextafter(math.Abs(to), math.Inf(1))-math.Abs(to))
-	breaks, fewest := slices.Concat([]float64{from, to}, t.InputTimes), 1.0
-	for d := range scheduleOf(t).Given() {
+	breaks, fewest := slices.Concat([]float64{from, to}, q.Context.InputTimes), 1.0
+	if q.Exact {
+		breaks = append(breaks, q.Context.Times...)
+	}
+	for d := range scheduleOf(q.Context).Given() {
 		if d.Time >= to {
 			break
 		}

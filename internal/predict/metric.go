@@ -139,11 +139,22 @@ func (g *gauge) addMetrics(ctx context.Context, queries []model.Query, answers [
 	})
 }
 
-// checkReach refuses a metric that reads a time of which a stored state keeps nothing.
+// presentOf returns the time of a context's last measurement, or else its start.
+func presentOf(t model.Trajectory) float64 {
+	last, measured := lastMeasured(t)
+	return lo.Ternary(measured, last, t.Start)
+}
+
+// checkReach refuses a metric that reads a time far from a trajectory, or one of which a stored state keeps nothing.
 func (g *gauge) checkReach(t model.Trajectory) error {
+	dates, reach := g.question.Calendar, longestSpan*g.model.gap()
 	for _, s := range g.steps {
-		if t.Past != nil && s.Kind != "" && s.From < t.PastTime {
-			dates := g.question.Calendar
+		switch {
+		case s.Kind == "":
+		case s.From < t.Origin()-reach || s.To > presentOf(t)+reach:
+			return fault.Inputf("a --metric reads a time that lies over %d of the data's mean gaps from environment %q, which goes on from %s\nAsk about a nearer time.",
+				longestSpan, t.Env, dates.Format(presentOf(t)))
+		case t.Past != nil && s.From < t.PastTime:
 			return fault.Inputf("a --metric reads the time %s, and the run keeps the state of environment %q only from %s on\nAsk about later times, or give all of its rows after the run.",
 				dates.Format(s.From), t.Env, dates.Format(t.PastTime))
 		}
@@ -164,14 +175,11 @@ type reading struct {
 	arcs      curve.Arcs
 }
 
-// newReading lays out the times. The solver's own paths, if there are any, follow all that comes after the last measurement.
+// newReading lays out the times. The solver's own paths, if there are any, begin no later than the last measurement, so a mesh goes as far as that.
 func (g *gauge) newReading(q model.Query, solved bool) *reading {
 	m, t := g.model, q.Context
 	r := &reading{gauge: g, steps: slices.Clone(g.steps), values: make([][]float64, len(g.metrics)), variables: make([]float64, g.layout.Width()+1+len(g.steps))}
-	now, measured := lastMeasured(t)
-	if !measured {
-		now = t.Start
-	}
+	now := presentOf(t)
 	steps := ladder{g.question.Calendar, g.question.Calendar.StepFor(t.Times), now}
 	if !steps.step.Regular() {
 		steps.step = calendar.Step{Length: m.gap()}
@@ -202,13 +210,13 @@ func (g *gauge) newReading(q model.Query, solved bool) *reading {
 	case from > to:
 	case m.Lawless:
 		r.mesh.join(steps.around(from, to))
-	case solved && m.unplanned(q) == nil && to > now:
-		q.PathsFrom, to = new(max(from, now)), now
+	case solved && m.unplanned(q) == nil:
+		q.PathsFrom, to = new(max(from, t.Origin())), min(to, now)
 		q.Times = append(q.Times, *q.PathsFrom)
 		fallthrough
 	default:
 		if from < to {
-			r.mesh.follow(t, from, to, m.gap())
+			r.mesh.follow(q, from, to, m.gap())
 		}
 	}
 	q.Times = slices.DeleteFunc(append(q.Times, r.mesh.asked...), math.IsNaN)
@@ -267,6 +275,8 @@ func (r *reading) add(draw []float64, meshed, solved curve.Path) {
 		switch {
 		case s.Kind == "":
 			value(0, nil)
+		case r.model.onlyForwards && s.From < r.query.Context.Origin():
+			results[i] = math.NaN()
 		case s.follows():
 			handover := s.To
 			if len(solved.Times) > 0 {

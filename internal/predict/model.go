@@ -28,16 +28,17 @@ type Model struct {
 	Spreads    []float64     // of each channel in the training data
 	Lawless    bool          // it forecasts series from their pasts, and has no rates
 	Censored   bool          // it can use censored values, as written or found equations and the libraries of terms can
-	Encodes    bool          // its state is read from the values by an encoder
 	Boundary   string        // of a user's grid, as it was given or found
 	judges     bool          // it finds for itself when data contradict a code
 	clips      bool          // it is of version 1, whose forecasts end at zero if the data do
 
-	trained  model.Trained
-	law      *language.Law             // nil unless it is ude
-	solves   bool                      // its draws have the solver's paths
-	takes    func(dosing.Routes) error // refuses doses that it cannot give
-	calendar calendar.Calendar         // zero unless the times are dates
+	trained      model.Trained
+	law          *language.Law             // nil unless it is ude
+	solves       bool                      // its draws have the solver's paths
+	encodes      bool                      // its state is read from the values by an encoder, and so cannot be set
+	onlyForwards bool                      // it has no values before a trajectory's start, and repeats the first ones there
+	takes        func(dosing.Routes) error // refuses doses that it cannot give
+	calendar     calendar.Calendar         // zero unless the times are dates
 }
 
 // Fit returns what the model knows of its own fit, which may be nothing.
@@ -76,24 +77,27 @@ func LoadIn(ctx context.Context, path, zone string) (*Model, error) {
 	if t.Settings.Name == "ude" && t.Settings.Equations != nil {
 		law, _ = t.Settings.Equations.Law() // as the model could not have been loaded otherwise
 	}
+	library := t.Description.Laws != nil || t.Description.Mixture != nil
+	encodes := t.Description.Latent != nil || catalog.TraitsOf(t.Settings.Name).Encodes
 	return &Model{
-		trained:    t,
-		law:        law,
-		solves:     law != nil || t.Description.Laws != nil || t.Description.Mixture != nil,
-		ID:         idOf(t),
-		Rounds:     progress.Round,
-		Summary:    t.Summary,
-		Spreads:    spreads,
-		Lawless:    t.Description.Series != nil,
-		Censored:   t.Settings.Name == "ude" || t.Description.Laws != nil || t.Description.Mixture != nil,
-		Encodes:    t.Description.Latent != nil || catalog.TraitsOf(t.Settings.Name).Encodes,
-		Boundary:   t.Settings.Field.Boundary,
-		calendar:   *cmp.Or(t.Settings.Calendar, &calendar.Calendar{}),
-		takes:      doseCheck(t),
-		clips:      format == 1,
-		judges:     catalog.TraitsOf(t.Settings.Name).Judges,
-		Predictors: pool.NewLender(newPredictor),
-		Batch:      min(max(batchValues/t.Summary.Shape.Width(), 1), maxBatch),
+		trained:      t,
+		law:          law,
+		solves:       law != nil || library,
+		ID:           idOf(t),
+		Rounds:       progress.Round,
+		Summary:      t.Summary,
+		Spreads:      spreads,
+		Lawless:      t.Description.Series != nil,
+		Censored:     t.Settings.Name == "ude" || library,
+		encodes:      encodes,
+		onlyForwards: encodes || library,
+		Boundary:     t.Settings.Field.Boundary,
+		calendar:     *cmp.Or(t.Settings.Calendar, &calendar.Calendar{}),
+		takes:        doseCheck(t),
+		clips:        format == 1,
+		judges:       catalog.TraitsOf(t.Settings.Name).Judges,
+		Predictors:   pool.NewLender(newPredictor),
+		Batch:        min(max(batchValues/t.Summary.Shape.Width(), 1), maxBatch),
 	}, nil
 }
 

@@ -186,7 +186,7 @@ func (m *Model) forPlot(q model.Query, layout dataset.Layout) model.Query {
 		q.Times = WithEvenTimes(Evenly(q.Times, mostTimes), first, last, intervals)
 		var doses mesh // whose peaks even times would miss
 		if len(q.Context.Doses) > 0 && first < last {
-			doses.follow(q.Context, first, last, last-first)
+			doses.follow(q, first, last, last-first)
 		}
 		if len(doses.asked) <= mostTimes {
 			q.Times = union(q.Times, doses.asked)

@@ -62,6 +62,9 @@ func (f Forecaster) Vet(ctx context.Context) error {
 	if q.Hidden && len(m.Derived(true)) == len(m.Derived(false)) {
 		return fault.Inputf("--hidden asks for the hidden states of written equations, and this model has none that it can give\nLeave it out, or fit with --equations and --model ude.")
 	}
+	if q.Exact && m.encodes {
+		return fault.Inputf("--exact sets the state to the given values, and this model's state is hidden: an encoder reads it from them\nLeave it out, or fit with --model ude.")
+	}
 	if err := m.checkHeld(q.Held); err != nil {
 		return err
 	}

@@ -7,17 +7,19 @@ import (
 	"condp/model/internal/nlme"
 )
 
-// A hold keeps a coordinate's parameter at a value, which may lie on its bound.
+// A hold keeps a coordinate's parameter at a value.
 type hold struct {
 	at                int
 	value, coordinate float64
+	onBound           bool // where the coordinate would be infinite, so that it has a stand-in
 }
 
 // holdsOf takes values by the parameters' names.
 func (m *ude) holdsOf(values map[string]float64) (holds []hold) {
 	for i, k := range m.order {
-		if value, held := values[m.Parameters[k].Name]; held {
-			holds = append(holds, hold{i, value, m.axis(i).Coordinate(value)})
+		p := m.Parameters[k]
+		if value, held := values[p.Name]; held {
+			holds = append(holds, hold{i, value, m.axis(i).Coordinate(value), value == p.Lower || value == p.Upper})
 		}
 	}
 	return holds
@@ -33,7 +35,8 @@ func (h hold) pin(precision dense.Matrix) {
 }
 
 // given conditions a belief about an environment's own coordinates on those that are held. With precision Λ,
-// the others' mean moves by −Λ_oo⁻¹·Λ_oh·(x_h − μ_h).
+// the others' mean moves by −Λ_oo⁻¹·Λ_oh·(x_h − μ_h). No belief reaches a bound, so a value there, as of a rate that is
+// switched off, says nothing of the others: they keep their marginal, whose precision is Λ_oo − Λ_oh·Λ_ho/Λ_hh.
 func (m *ude) given(g nlme.Gaussian) nlme.Gaussian {
 	for _, h := range m.holds {
 		if h.at >= len(g.Mean) {
@@ -41,6 +44,10 @@ func (m *ude) given(g nlme.Gaussian) nlme.Gaussian {
 		}
 		g = nlme.Gaussian{Mean: slices.Clone(g.Mean), Precision: dense.Clone(g.Precision)}
 		cross := slices.Clone(g.Precision.Row(h.at))
+		if h.onBound {
+			dense.AddOuter(g.Precision, -1/cross[h.at], cross)
+			clear(cross)
+		}
 		h.pin(g.Precision)
 		dense.AddScaled(g.Mean, g.Mean[h.at]-h.coordinate, dense.MulVec(dense.Inverse(g.Precision), cross))
 		g.Mean[h.at] = h.coordinate

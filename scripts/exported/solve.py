@@ -69,7 +69,7 @@ class Trial:
     hidden: dict[str, float] = field(default_factory=dict)  # where the run starts those states
     points: int = len(TIMES)  # that are compared
 
-    def forecast(self, run: object, *flags: str) -> Array:
+    def forecast(self, run: object, *flags: str, exact: bool = True) -> Array:
         """Return the run's own answer, with a row for each time."""
         manifest = json.loads(Path(str(run), "manifest.json").read_text())
         names = manifest.get("mapping", {"env": "env", "time": "time", "states": list(self.start)})
@@ -80,7 +80,8 @@ class Trial:
         columns += [*names["states"], *([names["dose"]] if "dose" in names else [])]
         rows = [[self.env, t, *((held | row).get(c, "") for c in columns)] for t, row in events]
         write("plan.csv", [names["env"], names["time"], *columns], rows)
-        condp("forecast", run, "plan.csv", "--exact", "--codes", "keep", "--out", "f.csv", *flags)
+        flags += ("--exact",) if exact else ()
+        condp("forecast", run, "plan.csv", "--codes", "keep", "--out", "f.csv", *flags)
         with Path("f.csv").open(newline="", encoding="utf-8") as file:
             answers = {(float(r["time"]), r["channel"]): r for r in csv.DictReader(file)}
 
@@ -128,7 +129,8 @@ class Trial:
         model = load(run, *flags)
         print(Path(str(run)).name, re.search(r"\((.*?)\)", model.__doc__)[1])  # type: ignore[index]
         assert kind in Path("model.py").read_text(encoding="utf-8"), f"{run} is not {kind}"
-        forecast = self.forecast(run, *flags)[1 : self.points]
+        exact = not hasattr(model, "encode")  # as an encoder's state cannot be set
+        forecast = self.forecast(run, *flags, exact=exact)[1 : self.points]
         near("SciPy", self.solve(model)[: len(forecast)], forecast, tolerance)
         return model
 

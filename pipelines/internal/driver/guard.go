@@ -41,10 +41,11 @@ func checkSame(folder string, earlier, now run.Recipe) error {
 	return fault.Inputf("%s holds a different run:\n  %s\nUse another --out, or --overwrite to replace it.", folder, strings.Join(changes, "\n  "))
 }
 
-// CheckApart refuses an output that is one of the command's inputs, or a folder that holds one.
+// CheckApart refuses an output that is one of the command's inputs, or a folder that holds one. Neither need exist yet.
 func CheckApart(out string, inputs ...string) error {
+	resolved := lineage(out)[0]
 	for _, in := range inputs {
-		if slices.ContainsFunc(lineage(in), func(path string) bool { return sameFile(out, path) }) {
+		if slices.ContainsFunc(lineage(in), func(path string) bool { return path == resolved || sameFile(out, path) }) {
 			return fault.Inputf("--out %s would write over the input %s\nUse another --out.", out, in)
 		}
 	}
