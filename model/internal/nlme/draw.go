@@ -22,6 +22,8 @@ type Drawing struct {
 	// Reach, unless zero, is for a law that holds only near its data. A draw that fails, or that leaves the mean by more than this
 	// and by more than its band allows, is taken again nearer to the mean.
 	Reach float64
+	// Linear takes the draws to first order, as the band is. They then have no paths.
+	Linear bool
 	// Time is the unit of the timelines, and Restore takes an output to the scale of the data.
 	Time    float64
 	Restore func(output int, v float64) float64
@@ -119,17 +121,21 @@ func (d *drawer) strays(values []float64) bool {
 // Draw adds the draws that a query asks for to its forecast. One is NaN from where it fails.
 func (p *Prediction) Draw(q model.Query, how Drawing, out *model.Forecast) {
 	const tries, nearer = 6, 0.6
-	if q.Draws == 0 || q.MeanOnly || len(p.traces) == 0 {
+	if q.Draws == 0 || q.MeanOnly || len(p.traces) == 0 || how.Linear && q.PathsFrom != nil {
 		return
 	}
 	d, origin, points := p.newDrawer(how), p.traces[0].Origin, 0
 	out.Errors = how.Errors
+	if how.Linear {
+		out.Draws = d.linearDraws(q)
+		return
+	}
 	for number := q.FirstDraw; number < q.FirstDraw+q.Draws; number++ {
 		var values []float64
 		var path curve.Path
 		normals, scale := d.normals(q, number), 1+q.Widening
 		for range tries {
-			s := sde.Sample{Scale: scale * math.Sqrt(p.inflation), Key: q.Key.With(q.Context.Name).At(number)}
+			s := d.sample(q, number, scale)
 			if q.PathsFrom != nil {
 				path = curve.Path{Times: make([]float64, 0, points), Values: make([]float64, 0, points*len(p.outputs))}
 				s.Path, s.Since = &path, (*q.PathsFrom-origin)/how.Time
@@ -150,6 +156,55 @@ func (p *Prediction) Draw(q model.Query, how Drawing, out *model.Forecast) {
 			out.Paths, points = append(out.Paths, path), max(points, len(path.Times))
 		}
 	}
+}
+
+// sample returns the noise of a numbered draw, times a scale.
+func (d *drawer) sample(q model.Query, number int, scale float64) sde.Sample {
+	return sde.Sample{Scale: scale * math.Sqrt(d.inflation), Key: q.Key.With(q.Context.Name).At(number)}
+}
+
+// linearDraws solves a small share of each draw, and magnifies its effect.
+func (d *drawer) linearDraws(q model.Query) (draws [][]float64) {
+	const share = 0.01 // which leaves as much of the second order, and lies well above the solver's error
+	const none = 1e-9  // and not 0, so that the solver steps as it does with noise
+	centre, _ := d.solve(make([]float64, d.all.Rows), d.sample(q, 0, none))
+	for number := q.FirstDraw; number < q.FirstDraw+q.Draws; number++ {
+		multiples := d.normals(q, number)
+		dense.Rescale(multiples, share)
+		values, _ := d.solve(multiples, d.sample(q, number, share))
+		draws = append(draws, d.restore(dense.Moved(d.Means, (1+q.Widening)/share, dense.Moved(values, -1, centre))))
+	}
+	return draws
+}
+
+// Scatters reports whether draws through the solver would lie far outside a band that is narrow. The data then confine the coordinates
+// to a curved valley, as they do the weights of hidden states, and a Gaussian's draws leave it. The prediction's times should ascend.
+func (p *Prediction) Scatters(how Drawing) bool {
+	const probes, rounding = 16, 1e-9
+	const narrow, excess = 0.1, 2 // a deviation in the channels' sizes, and the factor on it that so many probes never reach by chance
+	d, key := p.newDrawer(how), model.Query{Key: random.NewKey(0, "scatter")}
+	centre, _ := d.solve(make([]float64, d.all.Rows), sde.Sample{})
+	squares, widest := make([]float64, len(centre)), make([]float64, len(p.outputs))
+	for number := range probes {
+		values, solved := d.solve(d.normals(key, number), sde.Sample{})
+		if !solved || d.strays(values) { // Such a draw is taken again.
+			continue
+		}
+		for i, v := range values {
+			squares[i] += (v - centre[i]) * (v - centre[i]) / probes
+		}
+	}
+	for i, variance := range p.Variances {
+		if d.effects[i] != nil { // A smoothed value is linear already.
+			continue
+		}
+		c := i % len(widest)
+		widest[c] = max(widest[c], math.Sqrt(variance)) // so far, as a band narrows at each turn of a swing
+		if sd := widest[c]; sd < narrow && math.Sqrt(squares[i]) > excess*sd+rounding {
+			return true
+		}
+	}
+	return false
 }
 
 func (d *drawer) restore(values []float64) []float64 {

@@ -217,6 +217,7 @@ func (p *predictor) drawing(q model.Query, moves dense.Matrix, inflation float64
 	q.Times = slices.Concat(floats.Span(make([]float64, probes), first, max(first, last)), q.Times[:min(len(q.Times), probes)])
 	probed, _, _ := p.predict(q)
 	d := nlme.Drawing{Moves: probed.Telling(moves), Curved: moves.Rows, Reach: 2 * max(p.reach, 1), Time: p.time, Restore: p.restore}
+	d.Linear = probed.Scatters(d)
 	for c, g := range p.channels {
 		d.Errors = append(d.Errors, p.noise.Error(c).Inflated(inflation).Describe(g.Size))
 	}
