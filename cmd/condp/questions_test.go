@@ -210,16 +210,18 @@ func TestLearntModelsAnswerQuestions(t *testing.T) {
 	}
 }
 
-// The members of this blend have hidden states, whose weights the data confine only in their products.
-func TestTheDrawsOfABlendKeepToItsBand(t *testing.T) {
+// The data confine the weights of a blend's hidden states only in their products, and a known environment's parameter only along with a network.
+func TestDrawsKeepToANarrowBand(t *testing.T) {
 	t.Parallel()
-	w := workspace{t, t.TempDir()}
-	w.must(os.CopyFS(filepath.Join(w.folder, "run"), os.DirFS("testdata/kept/v2b/kinds/dosed")))
-	w.write("dosed.csv", repository(t).read("cmd/condp/testdata/kept/v2b/kinds/dosed.csv"))
-	got := w.ask("run dosed.csv --draws 400", "last = at(x, 2)", "later = at(x, 4)", "peak = max(x, 3.99, 4)")
-	band := w.figures("f.csv", 1, 3)
-	w.wantFigures(got, 0.01, map[string]float64{"2 last mean": band["2 2 mean"], "2 later mean": band["2 4 mean"], "2 peak mean": band["2 4 mean"]})
-	w.wantFigures(got, 0.25, map[string]float64{"2 last sd": band["2 2 sd_state"], "2 later sd": band["2 4 sd_state"]})
+	for _, name := range []string{"dosed", "universal"} {
+		w, kept := workspace{t, t.TempDir()}, "testdata/kept/v2b/kinds/"+name
+		w.must(os.CopyFS(filepath.Join(w.folder, "run"), os.DirFS(kept)))
+		w.write("rows.csv", repository(t).read("cmd/condp/"+kept+".csv"))
+		got := w.ask("run rows.csv --draws 400", "last = at(x, 2)", "later = at(x, 4)", "peak = max(x, 3.99, 4)")
+		band := w.figures("f.csv", 1, 3)
+		w.wantFigures(got, 0.01, map[string]float64{"2 last mean": band["2 2 mean"], "2 later mean": band["2 4 mean"], "2 peak mean": band["2 4 mean"]})
+		w.wantFigures(got, 0.25, map[string]float64{"2 last sd": band["2 2 sd_state"], "2 later sd": band["2 4 sd_state"]})
+	}
 }
 
 // After n steps a random walk has the variance n, and its area n³/3.

@@ -15,10 +15,10 @@ func (p *predictor) drawing(o outlook) nlme.Drawing {
 	const most = 0.1 // by which the context's share may differ from 1, for it to count as all the data
 	prior, fixed := p.population(&p.fit, p.own), p.boundedMoves()
 	d := nlme.Drawing{Moves: p.movesOf(o.view, o.code, prior, 1, fixed), Time: 1}
-	switch share, mean := p.contextShare(o, prior); {
-	case mean < 1-most:
-		p.followOtherData(d.Moves, fixed, share, o, prior)
-	case mean < 1+most && o.plain && !p.lone() && p.leavesOpen(o):
+	switch share := p.contextShare(o, prior); {
+	case share < 1-most:
+		p.followOtherData(d.Moves, fixed, o, prior)
+	case share < 1+most && o.plain && !p.lone() && p.leavesOpen(o):
 		d.Posterior = &nlme.Posterior{Prior: prior, Laplace: o.code, Weight: 1 / (p.dependence * o.excess)}
 	}
 	d.Restore = func(i int, v float64) float64 { return p.present(o.outputs[i], v) }
@@ -36,26 +36,23 @@ func (p *predictor) drawing(o outlook) nlme.Drawing {
 	return d
 }
 
-// contextShare returns the share of its code's precision that an outlook's context and the prior account for, and the mean of its diagonal.
-func (p *predictor) contextShare(o outlook, prior nlme.Gaussian) (share dense.Matrix, mean float64) {
+// contextShare returns the share of its code's precision that an outlook's context and the prior account for, as the mean of a diagonal.
+func (p *predictor) contextShare(o outlook, prior nlme.Gaussian) (mean float64) {
 	seen := dense.Clone(prior.Precision)
 	dense.Add(seen, 1/p.dependence, o.view.Curvature.Block(0, 0, p.own, p.own))
-	share = dense.Mul(dense.Inverse(o.code.Precision), seen)
+	share := dense.Mul(dense.Inverse(o.code.Precision), seen)
 	for i := range p.own {
 		mean += share.Row(i)[i] / float64(p.own)
 	}
-	return share, mean
+	return mean
 }
 
 // followOtherData mends the moves of a code that rests on other data than the context. Those would have it follow the shared
-// coordinates too, and are taken to do so as they do on average, which is how the typical values follow. If the context has the
-// share W, and would have the code move by c where the typical values move by m, it moves by m + W·(c − m).
-func (p *predictor) followOtherData(moves, fixed, share dense.Matrix, o outlook, prior nlme.Gaussian) {
+// coordinates too, and are taken to do so as the context does. As far as that says nothing, the code follows as the typical values do.
+func (p *predictor) followOtherData(moves, fixed dense.Matrix, o outlook, prior nlme.Gaussian) {
 	_, slopes := nlme.Following(o.view.Curvature, scaled(prior, p.dependence).Precision)
 	for j := p.own; j < fixed.Rows; j++ { // as the first rows move the typical values alone
-		typical := fixed.Row(j)[:p.own]
-		beyond := dense.Moved(dense.MulVec(slopes, fixed.Row(j)), -1, typical)
-		copy(moves.Row(p.own+j), dense.Moved(typical, 1, dense.MulVec(share, beyond)))
+		copy(moves.Row(p.own+j), dense.MulVec(slopes, fixed.Row(j)))
 	}
 }
 
