@@ -41,7 +41,7 @@ func (w *newtonWorker) affordable(all windows, weights []float32) windows {
 func (w *newtonWorker) fitted(weights []float32, notes memo) windows {
 	const firstShare, wholeFrom = 0.25, 0.75 // of the work; of the iterations
 	share := max(firstShare, float64(*notes.iterations)/(wholeFrom*w.effort*float64(w.recipe.iterations)))
-	gaps := w.newtonGaps(weights, share)
+	gaps := max(w.newtonGaps(weights, share), w.recipe.fewestGaps)
 	if w.recipe.shortestGaps || w.task.outlook == farsighted || gaps >= w.newtonGaps(weights, 1) {
 		return w.affordable(w.training, weights)
 	}

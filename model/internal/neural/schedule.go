@@ -16,6 +16,7 @@ type recipe struct {
 	tiers                []string // names the Gauss–Newton stage of each tier of the weights
 	iterations, patience int      // of each of those
 	newtonGaps           int      // the most gaps of a shard in the normal equations
+	fewestGaps           int      // the fewest, in early iterations that save work
 	shardWork            int      // and the most work
 	shortestGaps         bool     // those are each environment's shortest, not a sample
 	surveyGaps           int      // the most gaps of a shard in any other survey
@@ -42,7 +43,7 @@ const maxThinning = 4
 func (r recipe) under(s model.Settings) recipe {
 	r.encoderBatch, r.shardWork = encoderBatch, shardWork
 	for _, size := range []*int{
-		&r.fieldBatch, &r.newtonGaps, &r.shardWork, &r.surveyGaps, &r.probeGaps, &r.simulated, &r.encoderBatch,
+		&r.fieldBatch, &r.newtonGaps, &r.fewestGaps, &r.shardWork, &r.surveyGaps, &r.probeGaps, &r.simulated, &r.encoderBatch,
 	} {
 		*size = max(*size*recipeShards/cmp.Or(s.Shards, recipeShards), min(*size, 2))
 	}

@@ -174,6 +174,8 @@ func (b *vector) recipe() recipe {
 		iterations: 40, patience: 8, newtonGaps: 4000, surveyGaps: 400,
 		stepMargin: 1, probeGaps: 200, simulated: 256,
 	}
+	const valuesForWeight = 4 // with fewer, Gauss–Newton steps close weights that the rest of the data need
+	r.fewestGaps = valuesForWeight * b.structure().Weights() / (b.Space.Channels * recipeShards)
 	if b.structure().Weights() <= maxNewtonWeights {
 		r.tiers = []string{"newton"}
 		// Single gaps say nothing of a hidden state's motion; the filter does.
