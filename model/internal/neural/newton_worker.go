@@ -36,13 +36,14 @@ func (w *newtonWorker) affordable(all windows, weights []float32) windows {
 	return all.fixedSample(w.newtonGaps(weights, 1))
 }
 
-// fitted returns the windows that an iteration fits. The first iterations are the costliest, as few weights are closed, and it is not
-// the sample that limits their steps. So they get only a share of the work, each on other windows. That affects only costly fields.
+// fitted returns the windows that an iteration fits. The first iterations are the costliest, as few weights are closed, and their
+// damping keeps their steps short. So a costly field gets only a share of its work in them, each on other windows. Later
+// steps are long enough to overfit such a sample: on long gaps of the glycolytic oscillator, one undid ten iterations.
 func (w *newtonWorker) fitted(weights []float32, notes memo) windows {
-	const firstShare, wholeFrom = 0.25, 0.75 // of the work; of the iterations
-	share := max(firstShare, float64(*notes.iterations)/(wholeFrom*w.effort*float64(w.recipe.iterations)))
-	gaps := max(w.newtonGaps(weights, share), w.recipe.fewestGaps)
-	if w.recipe.shortestGaps || w.task.outlook == farsighted || gaps >= w.newtonGaps(weights, 1) {
+	const workShare, early = 0.25, 0.3 // the latter of the iterations
+	gaps := max(w.newtonGaps(weights, workShare), w.recipe.fewestGaps)
+	late := float64(*notes.iterations) >= early*min(w.effort, 1)*float64(w.recipe.iterations)
+	if late || w.recipe.shortestGaps || w.task.outlook == farsighted || gaps >= w.newtonGaps(weights, 1) {
 		return w.affordable(w.training, weights)
 	}
 	return w.training.sample(gaps, random.NewKey(0, "fitted").At(int(*notes.iterations)).Rand())
