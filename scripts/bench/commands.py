@@ -16,9 +16,6 @@ from pathlib import Path
 
 REPEATS = 11
 
-# Nearly all of this is training.
-ONE_SHARD = ["run", "go", "--shards=1", "--set=model.effort=0.25", "--set=new.environments=4"]
-
 # One recording of Lotka-Volterra at beta = 0.9 and delta = 0.6, as sparse as the preset's.
 NEW_ENVIRONMENT = """time,x,y
 0,1.50000,1.20000
@@ -67,7 +64,7 @@ class Commands:
         return self.seconds(self.two_cores, "run", "lv", "--out", self.folder / "lv")
 
     def cores(self) -> Iterator[tuple[str, str]]:
-        """Time two runs on two cores and on one, and what the machine gains from its second."""
+        """Time run lv on two cores and on one, and what the machine gains from its second."""
         if len(self.two_cores) < 2:
             sys.exit("cores: this needs two cores")
         two = self.run_lv
@@ -75,11 +72,9 @@ class Commands:
         yield "`run lv` on two cores", f"{two:.1f} s"
         yield "`run lv` on one core", f"{one:.1f} s"
         yield "Two cores against one", f"{one / two:.2f}x"
-        cores = [self.two_cores[:1], self.two_cores]
-        one, two = (self.seconds(c, *ONE_SHARD, "--out", self.folder / str(len(c))) for c in cores)
-        yield "`run go --shards 1`, small, on two cores", f"{two:.1f} s"
-        yield "The same on one core", f"{one:.1f} s"
-        yield "Two cores against one, with one shard", f"{one / two:.2f}x"
+        command, sets = ["run", "lv", "--shards=1", "--out"], [self.two_cores[:1], self.two_cores]
+        one, two = (self.seconds(cores, *command, self.folder / str(len(cores))) for cores in sets)
+        yield "The same with `--shards 1`", f"{one:.1f} s / {two:.1f} s = {one / two:.2f}x"
         ceiling = self.throughput(self.two_cores) / self.throughput(self.two_cores[:1])
         yield "The same for two separate processes of `small`", f"{ceiling:.2f}x"
 

@@ -38,7 +38,7 @@ func (w *newtonWorker) affordable(all windows, weights []float32) windows {
 
 // fitted returns the windows that an iteration fits. The first iterations are the costliest, as few weights are closed, and their
 // damping keeps their steps short. So a costly field gets only a share of its work in them, each on other windows. Later
-// steps are long enough to overfit such a sample: on long gaps of the glycolytic oscillator, one undid ten iterations.
+// steps are long enough to overfit such a sample, and to go wild on a rare transient that it lacks.
 func (w *newtonWorker) fitted(weights []float32, notes memo) windows {
 	const workShare, early = 0.25, 0.3 // the latter of the iterations
 	gaps := max(w.newtonGaps(weights, workShare), w.recipe.fewestGaps)

@@ -174,7 +174,7 @@ func (b *vector) recipe() recipe {
 		iterations: 40, patience: 8, newtonGaps: 4000, surveyGaps: 400,
 		stepMargin: 1, probeGaps: 200, simulated: 256,
 	}
-	const valuesForWeight = 4 // with fewer, Gauss–Newton steps close weights that the rest of the data need
+	const valuesForWeight = 4 // in an early sample, which must not close weights for want of data
 	r.fewestGaps = valuesForWeight * b.structure().Weights() / (b.Space.Channels * recipeShards)
 	if b.structure().Weights() <= maxNewtonWeights {
 		r.tiers = []string{"newton"}
