@@ -224,6 +224,24 @@ func TestDrawsKeepToANarrowBand(t *testing.T) {
 	}
 }
 
+// The data tell only b·c. The errors are those of a straight line through their logarithms.
+func TestConfoundedParametersAreDrawnTogether(t *testing.T) {
+	t.Parallel()
+	w := workspace{t, t.TempDir()}
+	r, text := random.NewKey(1, "decay").Rand(), "env,time,x\n"
+	for time := 1.0; time <= 40; time++ {
+		text += fmt.Sprintf("0,%v,%v\n", time, 10*math.Exp(-0.05*time+0.05*r.NormFloat64()))
+	}
+	w.write("decay.csv", text)
+	for _, law := range []string{"-b*c*x\nshared", "-b*c*x\nparameter", "-b*c*x^1.001\nshared"} { // The last has no exact steps.
+		w.write("law.txt", "noise x = log\nx' = "+law+" b = 0.3, c = 0.2")
+		w.condp("fit decay.csv --equations law.txt --overwrite --out run")
+		got := w.ask("run decay.csv --draws 200", "middle = at(x, 20)", "rate = log(at(x, 1)/at(x, 40))/39")
+		w.wantFigures(got, 0.03, map[string]float64{"0 middle mean": 10 / math.E, "0 rate mean": 0.05})
+		w.wantFigures(got, 0.35, map[string]float64{"0 middle sd": 10 / math.E * 0.05 / math.Sqrt(40), "0 rate sd": 0.05 / math.Sqrt(40*40*40/12)})
+	}
+}
+
 // After n steps a random walk has the variance n, and its area n³/3.
 func TestTheDrawsOfASeriesAreJointOverItsDates(t *testing.T) {
 	t.Parallel()

@@ -11,6 +11,7 @@ import (
 
 // drawing returns how an outlook is drawn. With networks, the moves of the fixed effects change the rates only to first order: the data
 // leave many directions of the weights open, and a Gaussian belief holds only for the linearised network (Immer, Korzepa and Bauer, AISTATS 2021).
+// So it is with parameters that the data confine only together.
 func (p *predictor) drawing(o outlook) nlme.Drawing {
 	const most = 0.1 // by which the context's share may differ from 1, for it to count as all the data
 	prior, fixed := p.population(&p.fit, p.own), p.boundedMoves()
@@ -29,11 +30,30 @@ func (p *predictor) drawing(o outlook) nlme.Drawing {
 			d.Errors[c] = model.Noise{Kind: "additive", Additive: d.Errors[c].Proportional}
 		}
 	}
-	d.Curved = d.Moves.Rows
-	if len(p.networks) > 0 {
+	switch {
+	case p.lone() && p.inValley(d.Moves.Block(0, 0, p.own, p.own), o.code.Precision, o.code.Mean):
+		d.Curved = 0
+	case len(p.networks) > 0 || p.inValley(fixed, scaled(nlme.Gaussian{Precision: p.fit.Precision}, 1/p.dependence).Precision, p.fixed):
 		d.Curved = p.own
+	default:
+		d.Curved = d.Moves.Rows
 	}
 	return d
+}
+
+// inValley reports whether a belief, with some moves and a precision, is so long and narrow that its draws would leave a valley
+// that curves, as b·c = 1 does. In units of a coordinate's size, the valley bends by about the square of its deviation, and is as
+// wide as its deviation given all the others.
+func (p *predictor) inValley(moves, precision dense.Matrix, mean []float64) bool {
+	const fewestWidths = 3 // in its length, so that a parameter that is merely vague keeps its skew
+	effects := dense.T(moves)
+	for i, u := range mean {
+		variance, width := dense.Dot(effects.Row(i), effects.Row(i)), 1/math.Sqrt(precision.Row(i)[i])
+		if variance > width*p.size(i, u) && variance > square(fewestWidths*width) {
+			return true
+		}
+	}
+	return false
 }
 
 // contextShare returns the share of its code's precision that an outlook's context and the prior account for, as the mean of a diagonal.
@@ -110,7 +130,7 @@ func (p *predictor) skews(o outlook, f model.Forecast) (skews []float64) {
 type lean struct {
 	on                   bool
 	curved, tilted, base *system
-	rates                [2][]float64
+	rates, jacobians     [2][]float64
 }
 
 // leanStep is that ε. It is so small because a weight that the data leave open moves by tens.
@@ -121,7 +141,9 @@ func (s *system) Lean(x, curved, whole []float64) {
 	l := &s.lean
 	if l.base == nil {
 		l.curved, l.tilted, l.base = s.newSystem(), s.newSystem(), s.newSystem()
-		l.rates = [2][]float64{make([]float64, len(s.States)), make([]float64, len(s.States))}
+		for k := range l.rates {
+			l.rates[k], l.jacobians[k] = make([]float64, len(s.States)), make([]float64, len(s.States)*len(s.States))
+		}
 	}
 	l.on = true
 	l.curved.Set(dense.Moved(x, 1, curved))
@@ -129,7 +151,7 @@ func (s *system) Lean(x, curved, whole []float64) {
 	l.base.Set(x)
 }
 
-// leaningRates has the Jacobian of the first term alone, which serves to choose steps.
+// leaningRates has the Jacobian of the first term alone, which serves to choose steps. But that of a linear law is whole, as its exact steps are made of it.
 func (s *system) leaningRates(rates, jacobian, z []float64, time float64, slopes dense.Matrix) {
 	l := &s.lean
 	for _, twin := range [...]*system{l.curved, l.tilted, l.base} {
@@ -137,8 +159,17 @@ func (s *system) leaningRates(rates, jacobian, z []float64, time float64, slopes
 		twin.origin, twin.direction, twin.inflow = s.origin, s.direction, s.inflow
 	}
 	l.curved.Rates(rates, jacobian, z, time, slopes)
-	l.tilted.Rates(l.rates[0], nil, z, time, dense.Matrix{})
-	l.base.Rates(l.rates[1], nil, z, time, dense.Matrix{})
+	var jacobians [2][]float64
+	for k, twin := range [...]*system{l.tilted, l.base} {
+		if jacobian != nil && s.linear {
+			jacobians[k] = l.jacobians[k]
+			clear(jacobians[k])
+		}
+		twin.Rates(l.rates[k], jacobians[k], z, time, slopes)
+	}
+	for i := range jacobians[0] {
+		jacobian[i] += (jacobians[0][i] - jacobians[1][i]) / leanStep
+	}
 	for i := range rates {
 		rates[i] += (l.rates[0][i] - l.rates[1][i]) / leanStep
 	}

@@ -61,7 +61,7 @@ func (d *drawer) solve(multiples []float64, s sde.Sample) (values []float64, sol
 	d.filter.Set(dense.Moved(d.survey.x, 1, whole[free:]))
 	if d.Curved < d.Moves.Rows {
 		clear(curved[free+d.Curved:])
-		d.filter.Lean(d.survey.x, dense.TMulVec(d.all, curved)[free:], whole[free:])
+		defer d.filter.Lean(d.survey.x, dense.TMulVec(d.all, curved)[free:], whole[free:])()
 	}
 	for i, effects := range d.effects {
 		s.Values[i] = math.NaN()

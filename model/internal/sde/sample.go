@@ -160,4 +160,10 @@ func (s *Sampler) extend(path *curve.Path, method stepper, length float64) {
 }
 
 // Lean has the rates follow a move from x only to first order, but for its curved part. The system must be a [Leaner], and have been set to the whole move.
-func (f *Filter) Lean(x, curved, whole []float64) { f.system.(Leaner).Lean(x, curved, whole) }
+// Recorded rates would not follow, so they are set aside until undo is called.
+func (f *Filter) Lean(x, curved, whole []float64) (undo func()) {
+	f.system.(Leaner).Lean(x, curved, whole)
+	recorded := f.recorded
+	f.recorded = nil
+	return func() { f.recorded = recorded }
+}
