@@ -32,7 +32,7 @@ type Tape[T Float] struct {
 	spare  pool[T]        // gradients and tangents, recycled while still in cache
 	stream kernels.Stream // of the values
 	// The layers that read one value mostly follow each other, and share its transpose.
-	flipped   []T
+	flipped   []T //nolint:unused // dense uses it, which the linter misses in generic code
 	flippedOf Var
 }
 
