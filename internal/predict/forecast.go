@@ -55,6 +55,9 @@ func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pas
 			}
 		}
 		inquiries[i] = f.Question.inquire(env, stored)
+		if err := f.checkContinues(env, inquiries[i]); err != nil {
+			return err
+		}
 	}
 	return f.pursue(ctx, inquiries, pass)
 }

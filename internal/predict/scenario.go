@@ -56,6 +56,26 @@ func (f Forecaster) recollect(ctx context.Context, envs [][]model.Trajectory) (m
 	return memories, err
 }
 
+// checkContinues refuses a plan that is to continue an environment, but would start from nothing.
+func (f Forecaster) checkContinues(plans []model.Trajectory, in *inquiry) error {
+	const otherwise = "To start afresh with its estimates, leave out --continue, and make the plans trajectories of that environment."
+	name := f.Question.Continue
+	for i, t := range plans {
+		_, reset := f.Layout.Reset(t.Name)
+		if r := in.resumed[i]; name == "" || reset || r != nil && r.joins || len(t.Measured().Times) > 0 {
+			continue
+		}
+		s := in.memory.states[t.Name]
+		if len(s.Times) == 0 {
+			return fault.Inputf("the plan %q is to continue %q, which has no stored state of a trajectory %q\n%s", t.Env, name, t.Name, otherwise)
+		}
+		clock := f.Model.calendar
+		return fault.Inputf("the plan %q starts at %s, but is to continue %q, which was measured until %s\nGive its times from then on. %s",
+			t.Env, clock.Format(t.Times[0]), name, clock.Format(s.Last()), otherwise)
+	}
+	return nil
+}
+
 // Vet refuses a question that the run cannot answer, as far as that needs no data.
 func (f Forecaster) Vet(ctx context.Context) error {
 	m, q := f.Model, f.Question
