@@ -34,7 +34,7 @@ type incomplete struct{ error }
 func main() { os.Exit(execute()) }
 
 // ballast is how many bytes the collector is led to count as live. They are never touched, and so take no memory. On a
-// small heap, it would otherwise run after every few megabytes, which took a sixth of a short fit's time.
+// small heap, it would otherwise run after every few megabytes, and take a sixth of a short fit's time.
 const ballast = 32 << 20
 
 func execute() int {

@@ -131,7 +131,8 @@ func (s Scale) In(v *equation.Expr) *equation.Expr {
 	if s.Log {
 		v = Expr("log(a)", v)
 	}
-	if v = equation.Plus(v, equation.Num(-s.Zero)); s.Size == 1 {
+	v = equation.Plus(v, equation.Num(-s.Zero))
+	if s.Size == 1 {
 		return v
 	}
 	return Expr("a/b", v, s.Size)

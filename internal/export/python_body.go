@@ -65,7 +65,8 @@ func wrapped(open string, items []string, separator, end string) string {
 	var b strings.Builder
 	width := lineWidth
 	for _, item := range items {
-		if width += len(item) + len(separator) + 1; width > lineWidth-margin {
+		width += len(item) + len(separator) + 1
+		if width > lineWidth-margin {
 			b.WriteString("\n   ")
 			width = len(item) + len(separator)
 		}

@@ -27,7 +27,8 @@ const (
 // New returns CoNDP, which sizes itself to the data. It has three kinds of field. The neural one suits precise
 // data, in which the channels are the whole state. The libraries of terms suit few values, noise, hidden states, doses,
 // inputs and covariates. The latent one suits many values of a law that lies inside neither. Where the neural field applies, it trains
-// first, and the others are tried unless it leaves little to explain; on few values it is the other way round. Their rival is a model of series, which has no law, but knows the calendar.
+// first, and the others are tried unless it leaves little to explain; on few values it is the other way round.
+// Their rival is a model of series, which has no law, but knows the calendar.
 func New(s model.Settings, data model.Summary) (model.Model, error) {
 	written, channels := s.Equations != nil && s.Equations.Text != "", data.Shape.Channels
 	simulates := s.Objective == "simulation" // which only the libraries can, as the others always have process noise

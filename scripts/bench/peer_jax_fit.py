@@ -68,7 +68,9 @@ class Field:
             residual = self.flow(effective, gap[1 : 1 + STATES], gap[0]) - gap[1 + STATES :]
             return residual, residual
 
-        return jax.jit(jax.vmap(jax.vmap(jax.jacrev(miss, has_aux=True), (None, 0))))
+        batched = jax.vmap(jax.vmap(jax.jacrev(miss, has_aux=True), (None, 0)))
+        compiled: Callable[..., tuple[jax.Array, jax.Array]] = jax.jit(batched)
+        return compiled
 
 
 def start(envs: int) -> tuple[Doubles, Doubles]:

@@ -208,7 +208,7 @@ func (m product) tile(rows, vectors int, masked, unrolled bool) {
 }
 
 // unrolled adds a tile's terms four at a time, and leaves the rest of depth. Arithmetic on pointers competes
-// with the products for Intel's ports, and took a quarter of the time of a loop that did it for each term.
+// with the products for Intel's ports, and takes a quarter of the time of a loop that does it for each term.
 func (m product) unrolled(quads []reg.Register, b, depth reg.Register, addTerm func(row Mem, place func(i int) Mem)) {
 	const terms, line = 4, 64
 	size, bRow3 := int(m.precision), m.GP64()

@@ -66,13 +66,13 @@ func (r reader) size() int { return r.space.size() + 2*r.space.shape.Channels }
 
 // read returns the channels with the measurements taken in, and the input.
 func (r reader) read(p *pass, forecast autodiff.Var, in input) (x, read autodiff.Var) {
-	const surpriseGain = 3
+	const innovationGain = 3
 	x, mask := p.observe(forecast, in), in.mask
 	if mask == autodiff.None {
 		mask, _ = p.Const(p.Shape(x))
 	}
-	surprise := p.Tanh(p.Combine([]float32{surpriseGain, -surpriseGain}, x, forecast))
-	return x, p.Stack(r.space.features(p, p.Clip(x, -r.clip, r.clip)), mask, surprise)
+	innovation := p.Tanh(p.Combine([]float32{innovationGain, -innovationGain}, x, forecast))
+	return x, p.Stack(r.space.features(p, p.Clip(x, -r.clip, r.clip)), mask, innovation)
 }
 
 // gates records the sigmoids of a tanh layer's doubled sums.

@@ -94,9 +94,9 @@ func (g *variantGraph[T]) elbo(codeGrads, codes []T, splits []split, tie float64
 	}
 	start := g.encodeStarts(splits)
 	squares, counts, logSD := g.misfit(g.Draw(start.mean, g.Exp(start.logSD), r), u, splits)
-	surprise := g.Sum(g.AddMul(g.Mul(counts, logSD), g.Scale(0.5, squares), g.Exp(g.Scale(-2, logSD))))
+	cost := g.Sum(g.AddMul(g.Mul(counts, logSD), g.Scale(0.5, squares), g.Exp(g.Scale(-2, logSD))))
 
-	loss, share := g.Combine([]T{1, T(tie)}, surprise, divergence), 1/float64(lanes*g.Space.Channels)
+	loss, share := g.Combine([]T{1, T(tie)}, cost, divergence), 1/float64(lanes*g.Space.Channels)
 	if g.Grads != nil || codeGrads != nil {
 		g.Grad(loss)[0] = T(share)
 		g.Backward()

@@ -7,8 +7,8 @@ import (
 	"condp/internal/kernels"
 )
 
-// A seat is where a filter of a batch waits for its next explicit step, which the batch takes together with the others'.
-type seat struct {
+// A coroutine runs one filter of a batch. It pauses at each explicit step, which the batch takes together with the others'.
+type coroutine struct {
 	filter  *Filter
 	resume  func() (*explicit, bool)
 	waiting *explicit
@@ -55,7 +55,7 @@ func (f *Filter) together(count int, work func(*Filter), between func()) {
 		twin.recorded = f.recorded
 		f.twins = append(f.twins, twin)
 	}
-	seats := make([]seat, count)
+	coroutines := make([]coroutine, count)
 	for i, twin := range f.twins[:count] {
 		twin.Budget, twin.Failure = f.Budget, 0
 		twin.SetNoise(f.noise)
@@ -64,34 +64,34 @@ func (f *Filter) together(count int, work func(*Filter), between func()) {
 			work(twin)
 		})
 		defer stop()
-		seats[i] = seat{filter: twin, resume: resume}
-		seats[i].waiting, _ = resume()
+		coroutines[i] = coroutine{filter: twin, resume: resume}
+		coroutines[i].waiting, _ = resume()
 	}
 	var present shape
-	fits := func(s seat) bool { return s.waiting != nil && s.waiting.shape() == present }
+	fits := func(c coroutine) bool { return c.waiting != nil && c.waiting.shape() == present }
 	steppers := make([]*explicit, 0, count)
 	for between(); ; between() {
-		if !slices.ContainsFunc(seats, fits) {
-			first := slices.IndexFunc(seats, func(s seat) bool { return s.waiting != nil })
+		if !slices.ContainsFunc(coroutines, fits) {
+			first := slices.IndexFunc(coroutines, func(c coroutine) bool { return c.waiting != nil })
 			if first < 0 {
 				break
 			}
-			present = seats[first].waiting.shape()
+			present = coroutines[first].waiting.shape()
 		}
 		steppers = steppers[:0]
-		for _, s := range seats {
-			if fits(s) {
-				steppers = append(steppers, s.waiting)
+		for _, c := range coroutines {
+			if fits(c) {
+				steppers = append(steppers, c.waiting)
 			}
 		}
 		f.recorded.stage(present).step(steppers)
-		for i, s := range seats {
-			if fits(s) {
-				seats[i].waiting, _ = s.resume()
+		for i, c := range coroutines {
+			if fits(c) {
+				coroutines[i].waiting, _ = c.resume()
 			}
 		}
 	}
-	for _, s := range seats {
-		f.Failure = max(f.Failure, s.filter.Failure)
+	for _, c := range coroutines {
+		f.Failure = max(f.Failure, c.filter.Failure)
 	}
 }

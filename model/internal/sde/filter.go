@@ -448,8 +448,8 @@ func (f *Filter) update(t *Trace, in *Innovation, c residual.Comparison, row []f
 	dense.Scale(scaled, -1, gain)
 	dense.AddRankOne(f.covariance, scaled, f.cross)
 	if f.noise.Wary && f.stochastic && in.Wild() && !t.given(in) && !t.Stops && in.Event == t.Events[t.Known-1] {
-		doubt := difference * in.Weight()
-		dense.AddOuter(f.covariance, doubt*doubt*(1-wild*wild/(in.Z*in.Z)), f.cross)
+		counted := difference * in.Weight()
+		dense.AddOuter(f.covariance, counted*counted*(1-wild*wild/(in.Z*in.Z)), f.cross)
 	}
 	t.numbers, t.ticks = append(t.numbers, f.byState...), append(t.ticks, tick{kind: measured, at: len(t.Innovations)})
 }

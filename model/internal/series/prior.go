@@ -143,15 +143,15 @@ func (f *fleet) fitShape(p *stored.Prior, estimates []estimate, full bool) {
 	copy(old.Data, p.Covariance)
 	p.Mean, p.Relative = sharedMean(estimates, old, f.Unsigned && p.Power > 0)
 
-	scatter, doubt, sizes := dense.New(n, n), dense.New(n, n), make([]float64, n)
+	scatter, posterior, sizes := dense.New(n, n), dense.New(n, n), make([]float64, n)
 	for _, e := range estimates {
 		deviation := dense.Moved(e.coefficients(), -e.size(p.Relative), p.Mean)
 		dense.AddOuter(scatter, 1/(e.variance*count), deviation)
 		for i, v := range e.coefficients() {
 			sizes[i] += v * v / (e.variance * count)
 			for j, covariance := range e.row(drift + i) {
-				doubt.Row(i)[i+j] += covariance / count
-				doubt.Row(i + j)[i] = doubt.Row(i)[i+j]
+				posterior.Row(i)[i+j] += covariance / count
+				posterior.Row(i + j)[i] = posterior.Row(i)[i+j]
 			}
 		}
 	}
@@ -159,8 +159,8 @@ func (f *fleet) fitShape(p *stored.Prior, estimates []estimate, full bool) {
 	for _, to := range f.groups() {
 		var squares, determined, size, unsure float64
 		for i := from; i < to; i++ {
-			squares, size, unsure = squares+scatter.Row(i)[i], size+sizes[i], unsure+doubt.Row(i)[i]
-			determined += max(1-doubt.Row(i)[i]/old.Row(i)[i], 0)
+			squares, size, unsure = squares+scatter.Row(i)[i], size+sizes[i], unsure+posterior.Row(i)[i]
+			determined += max(1-posterior.Row(i)[i]/old.Row(i)[i], 0)
 		}
 		// One series' worth of the posterior variance is added, so that a few series cannot rule a coefficient out.
 		variance := max((squares+unsure/count)/(determined+1/count), leastVariance)
@@ -173,7 +173,7 @@ func (f *fleet) fitShape(p *stored.Prior, estimates []estimate, full bool) {
 	if full {
 		// The correlations count by the number of series against that of the coefficients.
 		trust := (count - 1) / (count + float64(n))
-		dense.Add(scatter, 1, doubt)
+		dense.Add(scatter, 1, posterior)
 		for i := range n {
 			for j := range n {
 				if i != j {

@@ -26,30 +26,30 @@ const (
 
 // A member is a fitted population, ready to forecast. An environment's coordinates are its
 // mean plus basis·ξ. The whole of ξ is about standard normal, and takes in both the variation
-// between environments and the doubt about the fixed effects. Its first elements are those that data
+// between environments and the uncertainty of the fixed effects. Its first elements are those that data
 // can tell, and make the code. The rest only widen the bands.
 type member struct {
 	*form
-	noise            sde.Noise
-	fixed            []float64
-	basis            dense.Matrix
-	variation, doubt dense.Matrix // the covariances of the random and of the fixed effects, in the basis
-	codeSize         int
-	freedom          float64           // the effective number of fixed effects that the data determine
-	likelihood       *model.Likelihood // or nil
+	noise                sde.Noise
+	fixed                []float64
+	basis                dense.Matrix
+	variation, posterior dense.Matrix // the covariances of the random and of the fixed effects, in the basis
+	codeSize             int
+	freedom              float64           // the effective number of fixed effects that the data determine
+	likelihood           *model.Likelihood // or nil
 }
 
 func (f *form) newMember() *member {
 	n, globals := f.weights, f.weights*(1+len(f.data.Covariates))
 	return &member{
 		form: f, noise: sde.Noise{Variances: sde.NewVariances(f.states), OutlierLimit: nlme.OutlierLimit, Wary: f.wary},
-		fixed: make([]float64, globals), basis: dense.New(n, n), variation: dense.New(n, n), doubt: dense.New(globals, globals),
+		fixed: make([]float64, globals), basis: dense.New(n, n), variation: dense.New(n, n), posterior: dense.New(globals, globals),
 	}
 }
 
 // arrays returns what is stored of m, beside its description.
 func (m *member) arrays() [][]float64 {
-	return append([][]float64{m.fixed, m.basis.Data, m.variation.Data, m.doubt.Data}, m.noise.Variances[:]...)
+	return append([][]float64{m.fixed, m.basis.Data, m.variation.Data, m.posterior.Data}, m.noise.Variances[:]...)
 }
 
 // An estimate is a fit without its environments' unknowns, and what a member needs to know of those environments.
@@ -99,10 +99,10 @@ func (c candidate) member(e estimate) *member {
 	if fit.Stop == nlme.Unsolvable {
 		return nil
 	}
-	variation, doubt := fit.Variation.Covariance(size, c.directions(fit.Fixed[:size])), dense.Inverse(fit.Precision)
+	variation, posterior := fit.Variation.Covariance(size, c.directions(fit.Fixed[:size])), dense.Inverse(fit.Precision)
 	whole := dense.Clone(variation)
 	for _, design := range e.Designs {
-		dense.Add(whole, 1/float64(len(e.Designs)), nlme.MeanCovariance(doubt, design))
+		dense.Add(whole, 1/float64(len(e.Designs)), nlme.MeanCovariance(posterior, design))
 	}
 	lower := dense.Root(whole)
 	signal := dense.TMul(lower, dense.Mul(e.Curvature, lower))
@@ -130,7 +130,7 @@ func (c candidate) member(e estimate) *member {
 	inBasis(m.variation, variation)
 	for j := range fit.Priors {
 		for k := range fit.Priors {
-			inBasis(m.doubt.Block(j*size, k*size, size, size), doubt.Block(j*size, k*size, size, size))
+			inBasis(m.posterior.Block(j*size, k*size, size, size), posterior.Block(j*size, k*size, size, size))
 		}
 	}
 	return m
@@ -152,7 +152,7 @@ func (m *member) recordLikelihood(fit nlme.Fit) {
 // prior returns the precisions of an environment's code and of the rest of its ξ, before its own data.
 func (m *member) prior(design []float64) (code, rest dense.Matrix) {
 	const rounding = 1e-4 // covers that of matrices that were once stored in float32
-	k, covariance := m.codeSize, nlme.MeanCovariance(m.doubt, design)
+	k, covariance := m.codeSize, nlme.MeanCovariance(m.posterior, design)
 	dense.Add(covariance, 1, m.variation)
 	for i := range m.weights {
 		covariance.Row(i)[i] = covariance.Row(i)[i]*(1+rounding) + rounding
