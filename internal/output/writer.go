@@ -1,4 +1,4 @@
-// Package output writes forecasts as Parquet, Arrow IPC, CSV or NumPy .npz.
+// Package output writes forecasts as Parquet, Arrow IPC, CSV or NumPy .npz, and their metrics as any but the last.
 package output
 
 import (

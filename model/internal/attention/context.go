@@ -57,7 +57,7 @@ func (c Context) Token(i int) []float32 {
 	return c.opening[i*size+timeFeatures : (i+1)*size]
 }
 
-// Part returns the points from i up to j, but no more than the last contextSize.
+// Part returns the points from i up to j, but no more than the last [ContextSize].
 func (c Context) Part(i, j int) Context {
 	i, size := max(i, j-ContextSize), len(c.tokens)/len(c.Times)
 	return Context{c.Times[i:j], c.tokens[i*size : j*size], c.opening[i*size : j*size]}

@@ -19,7 +19,7 @@ func SetLane[T autodiff.Float](matrix []T, lane, lanes int, values []float32) {
 	}
 }
 
-// GetLane is setLane's inverse.
+// GetLane undoes [SetLane].
 func GetLane(values, matrix []float32, lane, lanes int) {
 	for i := range values {
 		values[i] = matrix[i*lanes+lane]

@@ -21,5 +21,5 @@
 //	bands      one factor that makes the bands hold 95% of the held-out errors
 //
 // The loss is a pseudo-Huber one, as Student's t gives up on the rare fast transients that decide a forecast.
-// There is no last stage on the ELBO: it took up to a fifth of the time, and did not lower the errors.
+// There is no last stage on the ELBO: one costs up to a fifth of the time, and does not lower the errors.
 package neural
