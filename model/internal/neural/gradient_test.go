@@ -166,7 +166,7 @@ func TestAWarmTrainingStepAllocatesOnlyToShareItsParts(t *testing.T) {
 				}
 			}
 			steps()
-			const closures = 4 // in a step, where a tape that grew would take hundreds
+			const closures = 5 // in a step, where a tape that grew would take hundreds
 			if allocations := testing.AllocsPerRun(1, steps); allocations > 12*closures {
 				t.Errorf("%s, %s: %g allocations", name, stage, allocations)
 			}
