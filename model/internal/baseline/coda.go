@@ -17,8 +17,8 @@ const (
 	// shrinks to zero unless its gradient has a signal-to-noise ratio of rowLasso.
 	codeDecay, rowLasso = 0.003, 0.001
 	// innerDecay falls on the rows of W that feed units. The field is nonlinear in
-	// those, and carries over to new environments better the less it uses them.
-	innerDecay = 2
+	// those, so they are restrained. A far heavier decay carries over to new environments no better.
+	innerDecay = 0.3
 	// hyperSpread is the size of W's start, beside that of a layer's own.
 	hyperSpread = 0.05
 )
