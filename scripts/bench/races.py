@@ -85,11 +85,11 @@ def require(holds: bool, finding: str) -> None:
         sys.exit("That is beyond what the race allows.")
 
 
-def compare_estimates(ours: Side, peer: Side) -> None:
+def compare_estimates(ours: Side, peer: Side, most: float = DISTANCE) -> None:
     """Require the same estimates and standard errors."""
     logs, errors = (np.array(ours.answers[name]) for name in ("logs", "errors"))
     distance = np.max(np.abs(peer.answers["logs"] - logs) / errors)
-    require(distance <= DISTANCE, f"{peer.side}'s estimates are {distance:.2f} errors from ours")
+    require(distance <= most, f"{peer.side}'s estimates are {distance:.2f} errors from ours")
     ratio = np.median(peer.answers["errors"] / errors)
     require(1 / ERROR_FACTOR <= ratio <= ERROR_FACTOR, f"Its errors are {ratio:.2f} times ours")
 
@@ -155,9 +155,11 @@ def trial(name: str, loss: str, clearance: dict[str, tuple[int, int]], *forms: s
     objective = -2 * fit["loglik"] - fit["values"] * np.log(2 * np.pi)
     peers = nlmixr2(data, forms, starts)
     for peer in peers:
-        compare_estimates(Side("condp", seconds, seconds, answers), peer)
         above = objective - peer.answers["objective"][0]
         require(abs(above) <= OBJECTIVE_MARGIN, f"Our objective is {above:+.2f} from its")
+        # A search that stops d above the optimum may be up to the root of d errors from it.
+        most = max(DISTANCE, np.sqrt(max(-above, 0)))
+        compare_estimates(Side("condp", seconds, seconds, answers), peer, most)
     return row(f"`{name}`", seconds, peers)
 
 
