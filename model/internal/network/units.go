@@ -10,8 +10,10 @@ const (
 	// GateRange is how far from zero the gates' inputs mostly lie.
 	GateRange = 2
 	gateSlope = 2
-	// WarpFloor and WarpCeiling bound the argument of a [Warp]'s logarithm, which is at least 1 in the data.
-	WarpFloor, WarpCeiling = 0.3, 1e6
+	// WarpFloor is the least argument of a [Warp]'s logarithm, which is at least 1 in the data.
+	WarpFloor = 0.3
+	// WarpCeiling is the greatest.
+	WarpCeiling = 1e6
 )
 
 // Units is a layer of units tanh(a·x + b)·(c·z + d). A product of a saturating
