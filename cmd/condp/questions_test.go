@@ -224,6 +224,34 @@ func TestDrawsKeepToANarrowBand(t *testing.T) {
 	}
 }
 
+// A logistic curve stays between 0 and 1 whatever its rate. At its inflection the draws are not skewed, but they are far from Gaussian.
+func TestANewEnvironmentsBandKeepsWithinWhatTheLawAllows(t *testing.T) {
+	t.Parallel()
+	w := workspace{t, t.TempDir()}
+	r, text, plan := random.NewKey(1, "logistic").Rand(), "env,time,x\n", "env,time,x\n"
+	for env := range 30 {
+		rate := math.Exp(0.25 * r.NormFloat64())
+		for time := 0.0; time <= 10; time++ {
+			text += fmt.Sprintf("%d,%v,%v\n", env, time, 1/(1+99*math.Exp(-rate*time))+0.01*r.NormFloat64())
+		}
+	}
+	for step := range 101 {
+		plan += fmt.Sprintf("new,%v,\n", float64(step)/10)
+	}
+	w.write("growth.csv", text)
+	w.write("plan.csv", plan)
+	w.write("law.txt", "x' = r*x*(1 - x)\nx(0) = 0.01\nnoise x = additive\nparameter r = 1 in [0, inf]")
+	w.condp("fit growth.csv --equations law.txt --out run")
+	w.condp("forecast run plan.csv --out f.csv")
+	band := w.figures("f.csv", 3)
+	for step := range 101 {
+		at := fmt.Sprint(float64(step) / 10)
+		if lower, upper := band[at+" lower"], band[at+" upper"]; !(-0.03 < lower && lower < upper && upper < 1.03) {
+			t.Errorf("at %s the band is %g to %g", at, lower, upper)
+		}
+	}
+}
+
 // The data tell only b·c. The errors are those of a straight line through their logarithms.
 func TestConfoundedParametersAreDrawnTogether(t *testing.T) {
 	t.Parallel()

@@ -234,20 +234,21 @@ func (p *Prediction) Telling(moves dense.Matrix) dense.Matrix {
 	return dense.Mul(dense.Mul(gram, dense.Inverse(damped)), moves)
 }
 
-// Bends returns how far each value is from linear in the first so many moves: the sum, over those, of how far
-// the middle of its solutions at two deviations to either side lies from its mean. It is NaN where one fails.
+// Bends returns how far each value is from linear in the first so many moves: the sum, over those, of the mean distance
+// of its solutions at two deviations to either side from its tangent. That sees an inflection too. It is NaN where one fails.
 func (p *Prediction) Bends(how Drawing, moves int) []float64 {
 	const deviations = 2
 	d, bends := p.newDrawer(how), make([]float64, len(p.Means))
 	for k := range moves {
-		var sides [2][]float64
-		for side := range sides {
+		move := p.filter.Starts() + k
+		for _, side := range []float64{-deviations, deviations} {
 			multiples := make([]float64, d.all.Rows)
-			multiples[p.filter.Starts()+k] = deviations * float64(2*side-1)
-			sides[side], _ = d.solve(multiples, sde.Sample{})
-		}
-		for i, mean := range p.Means {
-			bends[i] += math.Abs((sides[0][i]+sides[1][i])/2 - mean)
+			multiples[move] = side
+			values, _ := d.solve(multiples, sde.Sample{})
+			for _, a := range p.answers {
+				tangent := p.Means[a.At] + side*dense.Dot(d.all.Row(move), a.Slopes)
+				bends[a.At] += math.Abs(values[a.At]-tangent) / 2
+			}
 		}
 	}
 	return bends
