@@ -146,7 +146,7 @@ func (r *parquetRows) next() ([]cell, int, error) {
 	for _, v := range r.pending[0] {
 		leaf := &r.leaves[v.Column()]
 		c := &r.cells[leaf.column]
-		*c = (cell{})
+		*c = cell{}
 		if !v.IsNull() {
 			*c = leaf.convert(v)
 		}

@@ -88,7 +88,7 @@ func (f *knownField[T]) Rate(t *autodiff.Tape[T], _ []float64, state autodiff.Va
 		}
 	}
 	for i := range f.States {
-		f.variables[i] = (mechanism.Row{Var: t.Rows(z, i, 1), Factor: k.Spreads[i]})
+		f.variables[i] = mechanism.Row{Var: t.Rows(z, i, 1), Factor: k.Spreads[i]}
 		if i < f.Space.Channels {
 			f.variables[i].Var = t.Shift(f.variables[i].Var, T(f.Mean[i]/f.SD[i]))
 		}

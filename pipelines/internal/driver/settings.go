@@ -33,7 +33,7 @@ func WithEquations(m spec.Model, columns equation.Columns, logged []bool) (model
 	if !catalog.TraitsOf(m.Name).Equations || m.Equations == "" && m.Name != EquationsModel {
 		return settings, nil, nil
 	}
-	settings.Equations = (&model.Equations{Text: m.Equations, Columns: columns, Logged: logged})
+	settings.Equations = &model.Equations{Text: m.Equations, Columns: columns, Logged: logged}
 	if m.Equations == "" {
 		return settings, nil, nil
 	}
