@@ -77,8 +77,7 @@ func (w workspace) wantCoefficient(equations, pattern string, truth float64) {
 
 func TestManual(t *testing.T) {
 	t.Parallel()
-	w := workspace{t, t.TempDir()}
-	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
+	w := withExamples(t)
 
 	w.follow("docs/tutorial.md")
 	equations := w.read("runs/ponds/equations.txt")
@@ -91,17 +90,22 @@ func TestManual(t *testing.T) {
 
 func TestTheFleetGuide(t *testing.T) {
 	t.Parallel()
-	w := workspace{t, t.TempDir()}
-	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
+	w := withExamples(t)
 	w.follow("docs/fleet.md")
 	w.wantIn(w.read("runs/pumps-2/report.html"), "1 needs a look: 1 stale") // as the forecast has followed the shift
 	w.wantIn(w.read("runs/pumps-1/report.html"), "need a look", "north/p3", "2026-04-02", "west/p1")
 }
 
-func TestThePopulationGuide(t *testing.T) {
-	t.Parallel()
+// withExamples returns a new workspace that has a copy of the examples, as a guide's reader does.
+func withExamples(t *testing.T) workspace {
 	w := workspace{t, t.TempDir()}
 	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
+	return w
+}
+
+func TestThePopulationGuide(t *testing.T) {
+	t.Parallel()
+	w := withExamples(t)
 	w.follow("docs/populations.md")
 	w.wantIn(repository(t).read("docs/populations.md"), w.read("examples/trial/base.txt"), w.read("examples/trial/regimens.csv"))
 	w.wantIn(w.read("runs/base/report.html"), "all 60 environments", "share of DV below the limit", "time after the last dose", "effect on CL")

@@ -51,8 +51,7 @@ func (w workspace) wantFigures(got map[string]float64, share float64, want map[s
 
 func TestTheQuestionsGuide(t *testing.T) {
 	t.Parallel()
-	w := workspace{t, t.TempDir()}
-	w.must(os.CopyFS(filepath.Join(w.folder, "examples"), os.DirFS("../../examples")))
+	w := withExamples(t)
 	w.follow("docs/questions.md")
 	w.wantIn(repository(t).read("docs/questions.md"), w.read("examples/trial/plans.csv"), w.read("examples/trial/next.csv"))
 	w.wantIn(w.read("plans.svg"), "once", "twice")

@@ -60,9 +60,12 @@ func (f Forecaster) recollect(ctx context.Context, envs [][]model.Trajectory) (m
 func (f Forecaster) checkContinues(plans []model.Trajectory, in *inquiry) error {
 	const otherwise = "To start afresh with its estimates, leave out --continue, and make the plans trajectories of that environment."
 	name := f.Question.Continue
+	if name == "" {
+		return nil
+	}
 	for i, t := range plans {
 		_, reset := f.Layout.Reset(t.Name)
-		if r := in.resumed[i]; name == "" || reset || r != nil && r.joins || len(t.Measured().Times) > 0 {
+		if r := in.resumed[i]; reset || r != nil && r.joins || len(t.Measured().Times) > 0 {
 			continue
 		}
 		s := in.memory.states[t.Name]

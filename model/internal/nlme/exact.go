@@ -1,6 +1,8 @@
 package nlme
 
 import (
+	"slices"
+
 	"condp/model/internal/dense"
 	"condp/model/internal/sde"
 )
@@ -17,7 +19,7 @@ func (l *local) exactGradient(f *sde.Filter, prior Gaussian) []float64 {
 	if !mode.resembles(l.survey) {
 		return make([]float64, size)
 	}
-	mean := dense.Moved(make([]float64, size), 1, mode.gradient)
+	mean := slices.Clone(mode.gradient)
 	for k := range l.moves.Rows {
 		var sides [2]*survey
 		for i, sign := range []float64{1, -1} {
