@@ -53,17 +53,19 @@ func (s *Search) Explain(p, refit model.Predictor, choice Choice, envs []Environ
 	for i, env := range envs {
 		recordings[i] = s.unknown.NewRecording(env.Trajectories)
 	}
-	var refits []*graded
+	var refits []refitted
 	if choice.Refit != nil {
 		var err error
-		if refits, err = s.refits(all, refit, *choice.Refit.Settings.Equations, envs, recordings, spreads); err != nil {
+		refits, err = s.refits(refit, *choice.Refit.Settings.Equations, envs, recordings, spreads)
+		if err != nil {
 			return nil, err
 		}
 	}
 	examined := slices.Clone(envs)
 	for i, r := range refits {
-		if r != nil {
-			examined[i].Trajectories = r.examined
+		all[i].Refitted, all[i].Constants = r.adapted, r.constants
+		if r.finding != nil {
+			examined[i].Trajectories = r.finding.examined
 		}
 	}
 	if len(s.Methods) > 0 {
@@ -91,8 +93,8 @@ func (s *Search) Explain(p, refit model.Predictor, choice Choice, envs []Environ
 		if s.uses(byGenetic) {
 			add(byGenetic, s.transfer(choice.Genetic, env))
 		}
-		if refits != nil && refits[i] != nil {
-			r := refits[i]
+		if refits != nil && refits[i].finding != nil {
+			r := refits[i].finding
 			r.judge(r.system, r.grade, all[i].ModelError)
 			all[i].Findings = append(all[i].Findings, r.Finding)
 		}
@@ -112,8 +114,15 @@ type graded struct {
 	examined []model.Trajectory
 }
 
+// A refitted environment has its own parameters in the shared structure. One with no trajectory has only a code.
+type refitted struct {
+	adapted   model.Adapted
+	constants *Constants
+	finding   *graded
+}
+
 // refits tunes the shared structure's parameters to each environment's measurements.
-func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equations, envs []Environment, recordings []identify.Recording, spreads []float64) ([]*graded, error) {
+func (s *Search) refits(p model.Predictor, chosen model.Equations, envs []Environment, recordings []identify.Recording, spreads []float64) ([]refitted, error) {
 	system, err := language.Parse(chosen.Text)
 	if err != nil {
 		return nil, err
@@ -122,7 +131,7 @@ func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equat
 	if err != nil {
 		return nil, err
 	}
-	found := make([]*graded, len(envs))
+	found := make([]refitted, len(envs))
 	evidence := make([]model.Evidence, len(envs))
 	for i, env := range envs {
 		evidence[i].Trajectories = env.Trajectories
@@ -135,8 +144,8 @@ func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equat
 		}
 	}
 	for i, mark := range marks(p, sparse, func(i int) *model.Code { return &adapted[i].Code }, spreads) {
-		e, env, estimates := &all[i], envs[i], adapted[i].Estimates
-		e.Refitted.Code = adapted[i].Code
+		r, env, estimates := &found[i], envs[i], adapted[i].Estimates
+		r.adapted.Code = adapted[i].Code
 		if len(env.Trajectories) == 0 {
 			continue
 		}
@@ -148,7 +157,7 @@ func (s *Search) refits(all []Explanation, p model.Predictor, chosen model.Equat
 			}
 			f.grade = gradeOf(solution, f.examined, spreads)
 		}
-		found[i], e.Refitted.Estimates, e.Constants = f, estimates, constantsOf(env, estimates)
+		r.finding, r.adapted.Estimates, r.constants = f, estimates, constantsOf(env, estimates)
 	}
 	return found, nil
 }
