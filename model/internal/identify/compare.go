@@ -30,12 +30,13 @@ type comparison struct {
 	envs    []Environment
 	data    model.Summary
 	priors  []*prior  // of each hole
+	lines   []*line   // of each hole, the last that was searched; nil but for a population of a small system
 	spreads []float64 // of each channel
 	values  float64
-	// sparse means that the environments have too few values to fit a small structure each by itself. They
-	// are then judged as a population, of which a constant has a mean and a spread.
-	sparse  bool
-	freedom float64 // the values, less what the starts and the known parameters take
+	// In a population, a constant has a mean and a spread, and laws are judged by their evidence. Sparse
+	// environments are always one, as they have too few values to fit a small structure each by itself.
+	population, sparse bool
+	freedom            float64 // the values, less what the starts take
 
 	// Unless dense is nil, laws have no process noise, and the trajectories are stretches.
 	dense   *weak.Data
@@ -43,6 +44,7 @@ type comparison struct {
 	chaotic bool
 
 	trials     []trial // that could be solved
+	untied     []trial // those of them whose ties are still to be tried
 	tried      map[string]bool
 	closest    trial   // the one with the least misfit
 	pattern    Pattern // of its residuals
@@ -131,8 +133,52 @@ func (c *comparison) run(openings []Structure, offers [][]offer) {
 				}
 			}
 			c.improve(best.known, rivals)
+			if c.population && c.lines != nil && c.lines[part] != nil {
+				c.reconsider(part, own)
+			}
 		}
 	}
+	c.tieContenders()
+}
+
+// reconsider tries a population's best law with a shared term more in one part, and then with plainer terms there. The
+// regressions, in which each environment has its own constants, overlook such laws.
+func (c *comparison) reconsider(part int, offers []offer) {
+	const added = 2
+	best := c.ranked()[0]
+	c.improve(best.known, best.structure.with(part, c.lines[part].growShared(best.structure[part], added)))
+	best = c.ranked()[0]
+	c.improve(best.known, best.structure.with(part, c.plainer(part, best.structure[part], offers)))
+}
+
+// with returns a copy of s for each of some formulas of a part.
+func (s Structure) with(part int, formulas []formula.Formula) (all []Structure) {
+	for _, f := range formulas {
+		changed := slices.Clone(s)
+		changed[part] = f
+		all = append(all, changed)
+	}
+	return all
+}
+
+// plainer returns a part's formula with one term replaced by a cheaper one of the same variables, in each way that some offers allow.
+func (c *comparison) plainer(part int, f formula.Formula, offers []offer) (all []formula.Formula) {
+	prior := c.priors[part]
+	for i, old := range f {
+		for _, o := range offers {
+			for _, term := range o.formula {
+				if prior.price(term) >= prior.price(old) || !slices.Equal(formula.Formula{term}.Columns(), formula.Formula{old}.Columns()) {
+					continue
+				}
+				changed := slices.Clone(f)
+				changed[i] = term
+				if normal, ok := changed.Clone().Normalise(len(c.envs)); ok {
+					all = append(all, normal)
+				}
+			}
+		}
+	}
+	return all
 }
 
 // An offer is a formula for a hole, and how many nats it was behind the best in its regression.
@@ -147,7 +193,7 @@ func (c *comparison) mayWin(rival Structure, behind float64, best trial) bool {
 	const far = 10
 	dearer := c.price(rival, nil) - c.price(best.structure, nil)
 	if c.exact(c.closest) {
-		return c.price(rival, nil) < c.cost(best)-c.closest.misfit/c.pattern.dependence+contending
+		return c.price(rival, nil) < c.cost(best)-c.misfit(c.closest)/c.pattern.dependence+contending
 	}
 	return c.pattern.Found || dearer < 0 || behind < far
 }
@@ -185,20 +231,29 @@ func (c *comparison) try(known []map[string]float64, structures []Structure, sha
 				c.tried[s.key()], trials = true, append(trials, c.write(s, known, nil))
 			}
 		}
-		c.each(len(trials), func(i int) { trials[i] = c.fit(trials[i], trialEffort) })
+		c.each(len(trials), func(i int) { trials[i] = c.recentred(c.fit(trials[i], trialEffort)) })
 		all = append(all, c.enter(trials)...)
 	}
 	all = c.sorted(all)
-	for _, t := range all {
+	c.untied = append(c.untied, all...)
+	if !c.population { // in which so many laws are close that only the finalists are worth it
+		c.tieContenders()
+	}
+	return all
+}
+
+// tieContenders tries the ties of each untied trial that they could bring near the best.
+func (c *comparison) tieContenders() {
+	for _, t := range c.sorted(c.untied) {
 		saving := 0.0
 		for _, group := range c.possibleTies(t) {
-			saving += float64(len(group)) * (c.numbers()*c.numberCost() - tiePrice)
+			saving += float64(len(group)) * (c.separatePrice() - tiePrice)
 		}
 		if saving > 0 && !c.lost() && c.cost(t)-saving < c.cost(c.ranked()[0])+contending && c.affords(1.5) {
 			c.enter(c.tie(t))
 		}
 	}
-	return all
+	c.untied = nil
 }
 
 // enter takes note of some fits, and returns those that were solved.
@@ -210,7 +265,8 @@ func (c *comparison) enter(trials []trial) (solved []trial) {
 			continue
 		}
 		c.trials, solved = append(c.trials, t), append(solved, t)
-		if c.closest.fitted == nil || t.misfit < c.closest.misfit-1 {
+		c.leavePopulationIfExact(t)
+		if c.closest.fitted == nil || c.misfit(t) < c.misfit(c.closest)-1 {
 			c.closest = t
 		}
 	}
@@ -266,6 +322,14 @@ func (c *comparison) prune(t trial) {
 			return
 		}
 	}
+}
+
+// freeConstants counts those that are not tied.
+func (s Structure) freeConstants(tied ties) (count int) {
+	for _, f := range s {
+		count += len(f.Constants())
+	}
+	return count - len(tied)
 }
 
 func (s Structure) key() (key string) {

@@ -110,6 +110,7 @@ func (f Field) search(envs []Environment, effort float64) *comparison {
 	if err != nil {
 		return nil
 	}
+	p.forecasts = true
 	c, _ := p.simulate(context.Background(), envs, make([][]formula.Formula, len(p.Holes)))
 	if c == nil || c.err != nil {
 		return nil

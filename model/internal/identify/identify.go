@@ -81,6 +81,9 @@ func (p *Problem) simulate(ctx context.Context, envs []Environment, seeds [][]fo
 	offers := make([][]offer, len(shelves))
 	for part, s := range shelves {
 		offers[part] = s.shortlist(rivals, 2*within)
+		if c.population {
+			offers[part] = append(offers[part], s.larger(rivals/2, c.sharingGain())...)
+		}
 	}
 	c.run(structures, offers)
 	return c, shelves
@@ -90,7 +93,8 @@ func (p *Problem) simulate(ctx context.Context, envs []Environment, seeds [][]fo
 func (p *Problem) filter(ctx context.Context, envs []Environment, fronts [][]symbolic.Front, seeds [][]formula.Formula, shelves []shelf) *comparison {
 	const offered = 3
 	c := p.newComparison(ctx, p.trimAll(envs, trialValues*max(len(p.Law.Channels)/2, 1)))
-	if c.sparse && !p.givesStarts() {
+	// A hidden state starts at zero, and would be left there without the first doses.
+	if (c.sparse || c.population && slices.Equal(p.Law.States, p.Law.Channels)) && !p.givesStarts() {
 		c.envs = fromFirstMeasurements(c.envs)
 	}
 	var openings []Structure

@@ -2,7 +2,9 @@ package identify
 
 import (
 	"context"
+	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -262,5 +264,52 @@ func TestACommunityOfFewSamplesIsJudgedAsAPopulation(t *testing.T) {
 		if got := p.newComparison(t.Context(), slices.Repeat([]Environment{{Trajectories: []model.Trajectory{traj}}}, 8)).sparse; got != want {
 			t.Errorf("with %d times, sparse is %v", times, got)
 		}
+	}
+}
+
+// population records some environments at so many times each. The law of each has its own k, which varies by about a quarter.
+func population(t *testing.T, seed uint64, law string, start func(u float64) []float64, count, times int, end, noise float64) (envs []Environment) {
+	t.Helper()
+	r := random.NewKey(seed, "population").Rand()
+	for range count {
+		text := strings.ReplaceAll(law, "k", fmt.Sprintf("%.6f", math.Exp(0.25*r.NormFloat64())))
+		whole := record(t, text, start(r.Float64()), end, 0)
+		var traj model.Trajectory
+		for i := range times {
+			row := i * (len(whole.Times) - 1) / (times - 1)
+			traj.Times = append(traj.Times, whole.Times[row])
+			for _, v := range whole.At(row) {
+				traj.Values = append(traj.Values, v+noise*r.NormFloat64())
+			}
+		}
+		envs = append(envs, Environment{Trajectories: []model.Trajectory{traj}})
+	}
+	return envs
+}
+
+func TestAConstantThatManyEnvironmentsShareIsPaidForOnce(t *testing.T) {
+	full, pulled := func(u float64) []float64 { return []float64{4 + 8*u} }, func(u float64) []float64 { return []float64{0.5 + u, 0} }
+	for name, c := range map[string]struct {
+		law, want  string
+		start      func(float64) []float64
+		end, noise float64
+	}{
+		"half saturation": {"x' = -1.2*k*x/(3 + x)", "x' = -k*x/(k + x)\n", full, 12, 0.2},
+		"weak damping":    {"x' = y\ny' = -2*k*x - 0.035*y", "x' = y\ny' = -k*x - k*y\n", pulled, 6, 0.12},
+		"no damping":      {"x' = y\ny' = -2*k*x", "x' = y\ny' = -k*x\n", pulled, 6, 0.12},
+		"exact values":    {"x' = -1.2*k*x/(3 + x)", "x' = -k*x/(k + x)\n", full, 12, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := problem(t, Settings{Effort: 0.5}, []string{"x", "y"}[:len(c.start(0))]...)
+			result, err := p.Identify(t.Context(), population(t, 0, c.law, c.start, 16, 16, c.end, c.noise), nil)
+			if err != nil || result.Refit == nil {
+				t.Fatalf("no law: %v", err)
+			}
+			rates, _, _ := strings.Cut(result.Refit.Settings.Equations.Text, "parameter")
+			rates, _, _ = strings.Cut(rates, "shared")
+			if got := regexp.MustCompile(`k\d+`).ReplaceAllString(rates, "k"); got != c.want {
+				t.Errorf("got\n%swant\n%s", got, c.want)
+			}
+		})
 	}
 }

@@ -26,6 +26,8 @@ const (
 	hopeless = 30
 	// lineWork, in nanoseconds as they are counted, bounds one search at full effort.
 	lineWork = 1e9
+	// independent is the least share of a term that must be new to a formula.
+	independent = 1e-13
 )
 
 // A regression is a target to explain in one environment.
@@ -33,6 +35,7 @@ type regression struct {
 	formula.Evaluator
 	target  []float64
 	catalog dense.Matrix // a column of unit length, or of zeros, for each term of the catalogue
+	lengths []float64    // that those columns had
 }
 
 // A line is the search for one hole's formula in some regressions, with constants of its own in each.
@@ -167,11 +170,13 @@ func (l *line) stock(catalogue []formula.Term) {
 	}
 	for _, r := range l.regressions {
 		columns := dense.New(len(catalogue), len(r.target))
+		r.lengths = make([]float64, len(catalogue))
 		for j, t := range catalogue {
 			column := columns.Row(j)
 			smooth := r.Column(column, t.Factors)
 			if length := math.Sqrt(kernels.Dot(column, column)); smooth && length > 0 && kernels.Finite(length) {
 				floats.Scale(1/length, column)
+				r.lengths[j] = length
 			} else {
 				clear(column)
 			}
@@ -304,20 +309,10 @@ func (l *line) fit(p *proposal, f formula.Formula, effort formula.Effort) {
 
 // grow tries a formula with each of the few terms that promise most.
 func (l *line) grow(f formula.Formula, count int) {
-	const independent = 1e-13 // the least share of a term that must be new
 	gains, squares := make([]float64, len(l.terms)), 0.0
 	for _, r := range l.regressions {
-		basis := r.basis(f)
-		products := dense.Mul(basis, r.catalog)
-		r.Work += float64(r.catalog.Rows*r.catalog.Cols) * (0.5 + float64(basis.Rows)/16)
-		residual, left := basis.Row(basis.Rows-1), slices.Repeat([]float64{1}, len(gains))
-		for i := range basis.Rows - 1 {
-			for j, v := range products.Row(i) {
-				left[j] -= v * v
-			}
-		}
-		own := floats.Dot(residual, residual)
-		for j, v := range products.Row(basis.Rows - 1) {
+		scores, left, own := r.scores(f)
+		for j, v := range scores {
 			if left[j] > independent {
 				gains[j] += min(v*v/left[j], own)
 			}
@@ -343,6 +338,58 @@ func (l *line) grow(f formula.Formula, count int) {
 	for _, j := range slices.Concat(order[:min(len(order), count)], plain[:min(len(plain), (count+1)/2)]) {
 		l.try(append(slices.Clone(f), l.terms[j]))
 	}
+}
+
+// growShared returns a formula with each of the few plain terms that promise most if all the regressions share
+// its coefficient, and with its state's decay, which is the commonest. That finds a term too weak for any one of them to show.
+func (l *line) growShared(f formula.Formula, count int) (all []formula.Formula) {
+	// With the term's score u and information h summed over the regressions, its coefficient is u/h and it gains u²/h.
+	u, h, squares := make([]float64, len(l.terms)), make([]float64, len(l.terms)), 0.0
+	for _, r := range l.regressions {
+		scores, left, own := r.scores(f)
+		for j, length := range r.lengths {
+			if left[j] > independent {
+				u[j] += length * scores[j]
+				h[j] += length * length * left[j]
+			}
+		}
+		squares += own
+	}
+	var order []int
+	for j, t := range l.terms {
+		if h[j] > 0 && len(formula.Formula{t}.Constants()) == 1 {
+			order = append(order, j)
+		}
+	}
+	cost := func(j int) float64 { return l.misfit(squares-u[j]*u[j]/h[j]) + l.formPrice(l.terms[j]) }
+	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(cost(a), cost(b)) })
+	decay := product(power(l.own, 1)).Key()
+	for rank, j := range order {
+		if rank >= count && (l.own < 0 || l.terms[j].Key() != decay) {
+			continue
+		}
+		term := formula.Term{Coefficient: slices.Repeat([]float64{u[j] / h[j]}, len(l.regressions)), Factors: l.terms[j].Factors}
+		if grown, ok := append(slices.Clone(f), term).Clone().Normalise(len(l.regressions)); ok {
+			all = append(all, grown)
+		}
+	}
+	return all
+}
+
+// scores returns, for each column of the catalogue, its product with a formula's residual and the share of
+// it that the formula's constants cannot explain. It also returns the residual's squares.
+func (r *regression) scores(f formula.Formula) (scores, left []float64, squares float64) {
+	basis := r.basis(f)
+	products := dense.Mul(basis, r.catalog)
+	r.Work += float64(r.catalog.Rows*r.catalog.Cols) * (0.5 + float64(basis.Rows)/16)
+	left = slices.Repeat([]float64{1}, r.catalog.Cols)
+	for i := range basis.Rows - 1 {
+		for j, v := range products.Row(i) {
+			left[j] -= v * v
+		}
+	}
+	residual := basis.Row(basis.Rows - 1)
+	return products.Row(basis.Rows - 1), left, floats.Dot(residual, residual)
 }
 
 // basis returns orthonormal rows that span what a formula's constants can explain, and last the residual.

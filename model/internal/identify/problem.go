@@ -40,6 +40,8 @@ type Problem struct {
 	System *language.System
 	Law    *language.Law
 	Holes  []Hole // one for each of the law's parts
+
+	forecasts bool // the law need only forecast, for which the plainer of two close ones will do
 }
 
 // A Hole is an unknown part.

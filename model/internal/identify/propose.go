@@ -41,6 +41,7 @@ func (c *comparison) propose(seeds [][]formula.Formula, newLine func(part int, b
 	c.each(len(c.Holes), func(part int) {
 		scouted[part] = newLine(part, nil).search(catalogueOf(c.priors[part], len(c.envs), c.Degree, among(part, nil)), seeds[part], scoutingEffort*c.Effort)
 	})
+	c.lines = make([]*line, len(c.Holes))
 	c.each(len(c.Holes), func(part int) {
 		const kept, copied = 12, 3
 		best := scouted[part][0].formula
@@ -63,6 +64,9 @@ func (c *comparison) propose(seeds [][]formula.Formula, newLine func(part int, b
 			own = append(own, p.formula)
 		}
 		shelves[part] = l.search(catalogue, own, c.Effort)
+		if c.population && len(c.Holes) <= fewVariables {
+			c.lines[part] = l
+		}
 	})
 	return shelves
 }
@@ -138,7 +142,7 @@ func (c *comparison) weakLine(part int, best formula.Formula) *line {
 // whitened returns a channel's regressions, with the arguments of [weak.Curves.Line].
 func (c *comparison) whitened(part int, slopes [][][]float64, walk float64, rows int) *line {
 	const exact = 0.05 // a share of the noise's variance, which smoothing overstates on precise data
-	l := &line{prior: c.priors[part], numberPrice: float64(len(c.envs)) * c.numberCost()}
+	l := &line{prior: c.priors[part], numberPrice: c.separatePrice()}
 	for i, curves := range c.dense.Environments {
 		w := curves.Line(part, rows, slopes[i], walk)
 		l.regressions = append(l.regressions, &regression{Evaluator: formula.Evaluator{Data: c.nodes[part][i], Table: i, Project: w.Project}, target: w.Target})
@@ -190,7 +194,7 @@ func (c *comparison) assemble(shelves []shelf, count int, within float64) (struc
 			terms := c.priors[part].terms(p.formula)
 			for _, from := range beam {
 				to := partial{append(slices.Clone(from.structure), p.formula), append(slices.Clone(from.terms), terms), from.misfit + p.misfit, 0}
-				to.misfit -= float64(len(c.envs)) * c.numberCost() * likelyTies(from.terms, terms)
+				to.misfit -= c.separatePrice() * likelyTies(from.terms, terms)
 				to.cost = to.misfit + formsPrice(to.terms)
 				next = append(next, to)
 			}
@@ -228,6 +232,17 @@ func (s shelf) beaten(i int) (count int) {
 		}
 	}
 	return count
+}
+
+// larger returns the first few formulas with more constants than the best, as far behind it as they would be if each of those gained so many nats.
+func (s shelf) larger(count int, gain float64) (offers []offer) {
+	for _, p := range s {
+		more := len(p.formula.Constants()) - len(s[0].formula.Constants())
+		if more > 0 && len(offers) < count {
+			offers = append(offers, offer{p.formula, p.cost - s[0].cost - float64(more)*gain})
+		}
+	}
+	return offers
 }
 
 // shortlist returns the first few formulas of a shelf, and up to as many that few beat. Each is within some nats of the best.

@@ -42,12 +42,15 @@ func (c *comparison) conclude(best trial, envs []Environment, fewestSharing int)
 	} else if t := whole.fit(c.write(best.structure, best.known, best.ties), 1); t.fitted != nil {
 		best = t
 	}
-	pooled, saved := best, 0.0
+	pooled, saved, saving := best, 0.0, judge.separatePrice()*float64(len(envs)-1)/float64(len(envs))
+	if c.population { // whose evidence has the saving in it
+		saving = 0
+	}
 	pooled.system = new(*best.system)
 	pooled.system.Parameters = slices.Clone(best.law.Parameters)
 	for k, p := range best.law.Parameters {
 		if !p.Shared && len(envs) >= fewestSharing && best.agrees(k) {
-			pooled.system.Parameters[k].Shared, saved = true, saved+float64(len(envs)-1)*judge.numberCost()
+			pooled.system.Parameters[k].Shared, saved = true, saved+saving
 		}
 	}
 	if len(envs) >= fewestSharing {
@@ -60,7 +63,7 @@ func (c *comparison) conclude(best trial, envs []Environment, fewestSharing int)
 		best = whole.follow(best)
 	}
 	if c.flipped(best) != nil {
-		if t := whole.fit(c.rewritten(best), 1); t.fitted != nil && t.misfit < best.misfit+1 {
+		if t := whole.fit(c.rewritten(best), 1); t.fitted != nil && c.misfit(t) < c.misfit(best)+1 {
 			best = t
 		}
 	}

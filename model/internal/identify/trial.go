@@ -24,9 +24,9 @@ type trial struct {
 	law       *language.Law
 	fitted    *ude.Fitted // nil if the equations cannot be solved
 	ties      ties
-	// Its cost is its misfit, in nats, and its price.
-	misfit, price float64
-	work          float64
+	price     float64 // in nats, of all but its constants
+	rounding  float64 // the nats that are added to its fit's misfit
+	work      float64
 }
 
 // A constant is the parameter that stands for one, or has no name if it is unit. Its sign is written out, so that it is positive.
@@ -123,12 +123,33 @@ func (c *comparison) fit(t trial, effort float64) trial {
 		}
 		t.visit(func(k constant, values []float64) { values[i] = k.sign * estimates[t.place(k.name)].Value })
 	}
-	t.misfit, t.price = c.misfit(t), c.price(t.structure, t.ties)
+	t.rounding, t.price = c.rounding(t), c.structurePrice(t.structure, t.ties)
 	for part, f := range t.structure {
 		t.price += c.priors[part].conduct(f)
 	}
-	if !kernels.Finite(t.misfit + t.price) {
+	if !kernels.Finite(c.misfit(t) + t.price) {
 		t.fitted = nil
+	}
+	return t
+}
+
+// recentred fits a promising trial of a population again from its estimates, if those are far from where it started. The priors
+// of the evidence are as wide as the starts, and one environment's regression can make those absurd.
+func (c *comparison) recentred(t trial) trial {
+	const far = 1.5 // as a factor
+	if !c.population || t.fitted == nil || c.trials != nil && c.cost(t) > c.cost(c.ranked()[0])+hopeless {
+		return t
+	}
+	next := c.write(t.structure, t.known, t.ties)
+	near := func(a, b language.Parameter) bool { return !(math.Abs(math.Log(a.Start/b.Start)) > math.Log(far)) }
+	if slices.EqualFunc(t.system.Parameters, next.system.Parameters, near) {
+		return t
+	}
+	next = c.fit(next, trialEffort)
+	t.work += next.work
+	if c.cost(next) < c.cost(t) {
+		next.work = t.work
+		return next
 	}
 	return t
 }
