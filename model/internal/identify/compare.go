@@ -93,10 +93,14 @@ func (c *comparison) budget() float64 {
 	if len(c.Holes) > fewVariables {
 		return trialWork * max(c.Effort, 1) * float64(len(c.Holes)) / 2
 	}
+	work := trialWork * c.Effort
 	if c.dense == nil { // whose fits must each find their way through process noise
-		return 3 * trialWork * c.Effort
+		work *= 3
 	}
-	return trialWork * c.Effort
+	if c.population { // whose promising laws are fitted twice
+		work *= 2
+	}
+	return work
 }
 
 // affords reports whether the work is still within a share of the budget.
@@ -142,9 +146,12 @@ func (c *comparison) run(openings []Structure, offers [][]offer) {
 }
 
 // reconsider tries a population's best law with a shared term more in one part, and then with plainer terms there. The
-// regressions, in which each environment has its own constants, overlook such laws.
+// regressions, in which each environment has its own constants, overlook such laws. It leaves most of the budget to their offers.
 func (c *comparison) reconsider(part int, offers []offer) {
 	const added = 2
+	if c.work > c.budget()/4 {
+		return
+	}
 	best := c.ranked()[0]
 	c.improve(best.known, best.structure.with(part, c.lines[part].growShared(best.structure[part], added)))
 	best = c.ranked()[0]

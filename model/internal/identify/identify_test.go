@@ -268,9 +268,9 @@ func TestACommunityOfFewSamplesIsJudgedAsAPopulation(t *testing.T) {
 }
 
 // population records some environments at so many times each. The law of each has its own k, which varies by about a quarter.
-func population(t *testing.T, seed uint64, law string, start func(u float64) []float64, count, times int, end, noise float64) (envs []Environment) {
+func population(t *testing.T, law string, start func(u float64) []float64, count, times int, end, noise float64) (envs []Environment) {
 	t.Helper()
-	r := random.NewKey(seed, "population").Rand()
+	r := random.NewKey(0, "population").Rand()
 	for range count {
 		text := strings.ReplaceAll(law, "k", fmt.Sprintf("%.6f", math.Exp(0.25*r.NormFloat64())))
 		whole := record(t, text, start(r.Float64()), end, 0)
@@ -297,11 +297,10 @@ func TestAConstantThatManyEnvironmentsShareIsPaidForOnce(t *testing.T) {
 		"half saturation": {"x' = -1.2*k*x/(3 + x)", "x' = -k*x/(k + x)\n", full, 12, 0.2},
 		"weak damping":    {"x' = y\ny' = -2*k*x - 0.035*y", "x' = y\ny' = -k*x - k*y\n", pulled, 6, 0.12},
 		"no damping":      {"x' = y\ny' = -2*k*x", "x' = y\ny' = -k*x\n", pulled, 6, 0.12},
-		"exact values":    {"x' = -1.2*k*x/(3 + x)", "x' = -k*x/(k + x)\n", full, 12, 0},
 	} {
 		t.Run(name, func(t *testing.T) {
 			p := problem(t, Settings{Effort: 0.5}, []string{"x", "y"}[:len(c.start(0))]...)
-			result, err := p.Identify(t.Context(), population(t, 0, c.law, c.start, 16, 16, c.end, c.noise), nil)
+			result, err := p.Identify(t.Context(), population(t, c.law, c.start, 16, 16, c.end, c.noise), nil)
 			if err != nil || result.Refit == nil {
 				t.Fatalf("no law: %v", err)
 			}
@@ -311,5 +310,16 @@ func TestAConstantThatManyEnvironmentsShareIsPaidForOnce(t *testing.T) {
 				t.Errorf("got\n%swant\n%s", got, c.want)
 			}
 		})
+	}
+}
+
+func TestExactValuesAreNotJudgedByTheirEvidence(t *testing.T) {
+	p := problem(t, Settings{Effort: 0.1}, "x")
+	for noise, want := range map[float64]bool{0: false, 0.05: true} {
+		envs := population(t, "x' = -k*x", func(u float64) []float64 { return []float64{1 + u} }, 6, 16, 3, noise)
+		c, _ := p.simulate(t.Context(), envs, make([][]formula.Formula, 1))
+		if c.population != want {
+			t.Errorf("with a noise of %g, population is %v", noise, c.population)
+		}
 	}
 }
