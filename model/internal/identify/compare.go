@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/formula"
 	"condp/internal/pool"
 	"condp/model"
@@ -142,6 +144,7 @@ func (c *comparison) run(openings []Structure, offers [][]offer) {
 			}
 		}
 	}
+	c.tryFluxes()
 	c.tieContenders()
 }
 
@@ -256,11 +259,20 @@ func (c *comparison) tieContenders() {
 		for _, group := range c.possibleTies(t) {
 			saving += float64(len(group)) * (c.separatePrice() - tiePrice)
 		}
-		if saving > 0 && !c.lost() && c.cost(t)-saving < c.cost(c.ranked()[0])+contending && c.affords(1.5) {
-			c.enter(c.tie(t))
+		_, gain := c.possibleRatios(t)
+		if saving > 0 && c.mayGain(t, saving+gain) {
+			t = c.sorted(append(c.enter(c.tie(t)), t))[0]
+		}
+		if scaled, gain := c.possibleRatios(t); gain > 0 && c.mayGain(t, gain) {
+			c.enter([]trial{c.fit(c.write(t.structure, t.known, scaled), trialEffort)})
 		}
 	}
 	c.untied = nil
+}
+
+// mayGain reports whether a saving of so many nats would bring a trial near the best, and can still be tried.
+func (c *comparison) mayGain(t trial, saving float64) bool {
+	return !c.lost() && c.cost(t)-saving < c.cost(c.ranked()[0])+contending && c.affords(1.5)
 }
 
 // enter takes note of some fits, and returns those that were solved.
@@ -331,12 +343,12 @@ func (c *comparison) prune(t trial) {
 	}
 }
 
-// freeConstants counts those that are not tied.
+// freeConstants counts those that are not tied, and the ratios of those that are.
 func (s Structure) freeConstants(tied ties) (count int) {
 	for _, f := range s {
 		count += len(f.Constants())
 	}
-	return count - len(tied)
+	return count - lo.CountBy(lo.Values(tied), func(t tie) bool { return !t.scaled })
 }
 
 func (s Structure) key() (key string) {

@@ -6,6 +6,7 @@ import (
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -321,5 +322,46 @@ func TestExactValuesAreNotJudgedByTheirEvidence(t *testing.T) {
 		if c.population != want {
 			t.Errorf("with a noise of %g, population is %v", noise, c.population)
 		}
+	}
+}
+
+func TestCoefficientsThatVaryTogetherShareTheirRatio(t *testing.T) {
+	for name, c := range map[string]struct {
+		law, want  string
+		ratio      float64
+		start      func(float64) []float64
+		end, noise float64
+	}{
+		"capacity": {"x' = 0.7*k*x*(1 - x/10)", `^x' = k1\*x - (\S+)\*k1\*x\^2\n`, 0.1, func(u float64) []float64 { return []float64{0.3 + u} }, 12, 0.2},
+		"ambient":  {"x' = 0.1*k*(21 - x)", `^x' = (\S+)\*k1 - k1\*x\n`, 21, func(u float64) []float64 { return []float64{60 + 30*u} }, 40, 0.5},
+		"yield": {
+			"x' = 0.5*k*x*y/(4 + y)\ny' = -1.5*k*x*y/(4 + y)", `^x' = k1\*x\*y/\(\S+ \+ y\)\ny' = -(\S+)\*k1\*x\*y/\(\S+ \+ y\)\n`, 3,
+			func(u float64) []float64 { return []float64{0.5 - 0.3*u, 8 + 6*math.Mod(7*u, 1)} }, 16, 0.08,
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			p := problem(t, Settings{Effort: 0.5}, []string{"x", "y"}[:len(c.start(0))]...)
+			result, err := p.Identify(t.Context(), population(t, c.law, c.start, 8, 20, c.end, c.noise), nil)
+			if err != nil || result.Refit == nil {
+				t.Fatalf("no law: %v", err)
+			}
+			match := regexp.MustCompile(c.want).FindStringSubmatch(result.Refit.Text)
+			if match == nil {
+				t.Fatal(result.Refit.Text)
+			}
+			if ratio, _ := strconv.ParseFloat(match[1], 64); math.Abs(ratio/c.ratio-1) > 0.03 {
+				t.Errorf("the ratio is %s, want %v", match[1], c.ratio)
+			}
+		})
+	}
+}
+
+func TestHalfAWaveIsDearerThanAWholeOne(t *testing.T) {
+	p := newPrior(&problem(t, Settings{}, "x").Holes[0], [][][]float64{{{0, 5, 10}}})
+	price := func(frequency float64) float64 {
+		return p.idleness(product(call("sin", formula.Term{Coefficient: []float64{frequency}, Factors: []formula.Factor{power(0, 1)}})))
+	}
+	if half, whole := price(math.Pi/10), price(2*math.Pi/10); half != coincidencePrice || whole != 0 {
+		t.Errorf("got %v and %v", half, whole)
 	}
 }

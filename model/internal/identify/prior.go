@@ -44,6 +44,8 @@ const (
 	largestTerm = 5
 	// A form that bends at over farBend times the size of its variable, or as far under its least value, is hardly needed.
 	farBend = 1.5
+	// A wave whose period is fitted, and that turns by under leastWave in the data, is only a hump, as a parabola is.
+	leastWave = 1.5 * math.Pi
 	// A line seldom has many bends, and a few can be bent through anything. Each costs this more than the last.
 	furtherBendPrice = 2
 	coincidencePrice = 4
@@ -247,6 +249,9 @@ func (p *prior) idleness(t formula.Term) (nats float64) {
 			nats += math.Log(max(k/math.Pow(size, n)/farBend, math.Pow(least, n)/k/farBend, 1))
 		case f.Function != "" && f.Function != "log" && len(f.Inner) == 1:
 			nats += math.Log(max(1/(k*size*farBend), 1))
+			if (f.Function == "sin" || f.Function == "cos") && k*(p.most[x.Column]-p.least[x.Column]) < leastWave {
+				nats += coincidencePrice
+			}
 		}
 	}
 	return min(nats, nestedPrice)

@@ -136,7 +136,11 @@ func (c *comparison) flipped(t trial) (names []string) {
 	next := c.rewritten(t)
 	for part, constants := range t.constants {
 		for i, k := range constants {
-			if k.sign != next.constants[part][i].sign {
+			if k.ratio != "" {
+				if t.fitted.Means[t.place(k.ratio)].Value < 0 {
+					names = append(names, k.ratio)
+				}
+			} else if k.sign != next.constants[part][i].sign {
 				names = append(names, k.name)
 			}
 		}

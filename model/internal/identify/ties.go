@@ -11,8 +11,13 @@ import (
 // A place is that of a constant in a structure.
 type place struct{ part, constant int }
 
-// ties hold constants to the size of an earlier one, or to unit.
-type ties map[place]place
+// A tie holds a constant to the size of an earlier one, or to unit.
+type tie struct {
+	to     place
+	scaled bool // by a ratio that all the environments share. The other is then free, and may come later
+}
+
+type ties map[place]tie
 
 // unit stands for the number 1, which is the coefficient of a velocity in its position's rate.
 var unit = place{part: -1}
@@ -37,7 +42,7 @@ func (c *comparison) possibleTies(t trial) (groups []ties) {
 		if own := c.Holes[part].own; own >= 0 && len(f) == 1 && len(f[0].Factors) == 1 && t.constant(place{part, 0}).sign > 0 {
 			x := f[0].Factors[0]
 			if x.Inner == nil && x.Exponent == nil && x.Power == 1 && x.Column != own && x.Column < len(c.Law.States) && t.agree(place{part, 0}, unit) {
-				groups = append(groups, ties{{part, 0}: unit})
+				groups = append(groups, ties{{part, 0}: {to: unit}})
 				key := c.Holes[part].key(f[0])
 				places[key] = places[key][:len(places[key])-1]
 			}
@@ -56,7 +61,7 @@ func (c *comparison) possibleTies(t trial) (groups []ties) {
 					if offset > 0 && differ || !t.agree(first, other) {
 						return false
 					}
-					group[other], opposed = first, opposed || differ
+					group[other], opposed = tie{to: first}, opposed || differ
 					return true
 				})
 				if opposed || offset > 0 && len(group) > 0 {

@@ -1,6 +1,7 @@
 package identify
 
 import (
+	"cmp"
 	"math"
 	"slices"
 
@@ -31,15 +32,20 @@ type trial struct {
 
 // A constant is the parameter that stands for one, or has no name if it is unit. Its sign is written out, so that it is positive.
 type constant struct {
-	name string
-	sign float64
+	name  string
+	ratio string // the shared parameter that multiplies it, if its tie is scaled
+	sign  float64
 }
 
 func (c constant) expr() *equation.Expr {
+	e := equation.Var(cmp.Or(c.ratio, c.name))
 	if c.sign < 0 {
-		return equation.New(syntax.Neg, equation.Var(c.name))
+		e = equation.New(syntax.Neg, e)
 	}
-	return equation.Var(c.name)
+	if c.ratio != "" {
+		return equation.New(syntax.Mul, e, equation.Var(c.name))
+	}
+	return e
 }
 
 // write gives a structure's constants names, and puts it in the equations.
@@ -50,23 +56,36 @@ func (c *comparison) write(structure Structure, known []map[string]float64, tied
 		taken = append(taken, line.Name)
 	}
 	fresh := namer("k", taken)
-	var fillings []*equation.Expr
 	var declared []language.Parameter
+	declare := func(start float64, shared bool) string {
+		p := language.NewParameter(fresh())
+		p.Start, p.Shared = start, shared
+		declared = append(declared, p)
+		return p.Name
+	}
+	for part, f := range structure {
+		for i, values := range f.Constants() {
+			k := constant{sign: math.Copysign(1, floats.Sum(values))}
+			if _, isTied := tied[place{part, i}]; !isTied {
+				k.name = declare(floats.Norm(values, 2)/math.Sqrt(float64(len(values))), false)
+			}
+			t.constants[part] = append(t.constants[part], k)
+		}
+	}
+	var fillings []*equation.Expr
 	for part, f := range structure {
 		var exprs []*equation.Expr
 		for i, values := range f.Constants() {
-			k := constant{sign: math.Copysign(1, floats.Sum(values))}
-			if to, isTied := tied[place{part, i}]; !isTied {
-				k.name = fresh()
-				p := language.NewParameter(k.name)
-				p.Start = floats.Norm(values, 2) / math.Sqrt(float64(len(values)))
-				declared = append(declared, p)
-			} else if to != unit {
-				k.name = t.constant(to).name
+			k := &t.constants[part][i]
+			switch own, isTied := tied[place{part, i}]; {
+			case own.scaled:
+				k.name, k.ratio = t.constant(own.to).name, declare(floats.Norm(values, 2)/floats.Norm(structure.constant(own.to), 2), true)
+			case isTied && own.to != unit:
+				k.name, k.ratio = t.constant(own.to).name, t.constant(own.to).ratio
 			}
-			t.constants[part], exprs = append(t.constants[part], k), append(exprs, k.expr())
+			exprs = append(exprs, k.expr())
 		}
-		if tied[place{part, 0}] == unit {
+		if tied[place{part, 0}].to == unit {
 			f, exprs = formula.Formula{product(f[0].Factors...)}, nil
 		}
 		fillings = append(fillings, f.Expr(c.Holes[part].Columns, exprs))
@@ -77,6 +96,9 @@ func (c *comparison) write(structure Structure, known []map[string]float64, tied
 }
 
 func (t trial) constant(at place) constant { return t.constants[at.part][at.constant] }
+
+// constant returns the values of one in each environment.
+func (s Structure) constant(at place) []float64 { return s[at.part].Constants()[at.constant] }
 
 // visit passes each of t's fitted constants to see, with its values in the structure itself.
 func (t trial) visit(see func(k constant, values []float64)) {
@@ -103,7 +125,13 @@ func (c *comparison) fit(t trial, effort float64) trial {
 		for name, value := range t.known[i] {
 			start[t.place(name)] = value
 		}
-		t.visit(func(k constant, values []float64) { start[t.place(k.name)] = k.sign * values[i] })
+		t.visit(func(k constant, values []float64) {
+			if k.ratio == "" {
+				start[t.place(k.name)] = k.sign * values[i]
+			} else {
+				start[t.place(k.ratio)] = t.law.Parameters[t.place(k.ratio)].Start
+			}
+		})
 		measured, starts = append(measured, env.Trajectories), append(starts, start)
 	}
 	options := c.options(effort)
@@ -121,7 +149,12 @@ func (c *comparison) fit(t trial, effort float64) trial {
 		for _, p := range c.Law.Parameters {
 			t.known[i][p.Name] = estimates[t.place(p.Name)].Value
 		}
-		t.visit(func(k constant, values []float64) { values[i] = k.sign * estimates[t.place(k.name)].Value })
+		t.visit(func(k constant, values []float64) {
+			values[i] = k.sign * estimates[t.place(k.name)].Value
+			if k.ratio != "" {
+				values[i] *= estimates[t.place(k.ratio)].Value
+			}
+		})
 	}
 	t.rounding, t.price = c.rounding(t), c.structurePrice(t.structure, t.ties)
 	for part, f := range t.structure {
