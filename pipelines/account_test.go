@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/runs"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/input"
@@ -43,7 +44,7 @@ func TestTheVerdictIsTheRefits(t *testing.T) {
 		{map[string]int{spec.Refit: 0, spec.STLSQ: 2}, "NO EQUATION FITS. This law"},
 		{nil, "The recommended law was not judged"},
 	} {
-		r := &driver.Run{Folder: run.Folder(t.TempDir())}
+		r := &driver.Run{Run: runs.Run{Folder: run.Folder(t.TempDir())}}
 		r.Manifest.Discoveries = []run.Discovery{{Cell: "ude", Done: true, Equations: law}}
 		var rows []table.Verdict
 		for method, fit := range c.fit {

@@ -7,6 +7,7 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/reader"
+	"condp/internal/work"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
 )
@@ -39,12 +40,12 @@ func Adapt(ctx context.Context, from string, data Data, o Options) (Outcome, err
 }
 
 // adaptTo tunes a code for each environment of the user's data, judges the fit, and forecasts a sample for the report to show.
-func adaptTo(ctx context.Context, r *driver.Run, in *intake, data stages.Source) error {
+func adaptTo(ctx context.Context, r *driver.Run, in *intake, data work.Source) error {
 	c, parts := r.MeasuredCell(), in.parts()
 	a := stages.Assessing{Fitted: c, Data: data, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
 	a.Simulated = stages.ToSimulate(in.Sample, in.Environments, int(in.Totals.Rows)*len(in.layout.Channels))
 	a.Covariates, a.Levels = slices.Concat(in.mapping.Covariates, in.mapping.Inputs), in.mapping.Levels
-	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapting{Fitted: c, Data: data}.Adapt(parts), in.assessing(r, a)).Completing(data.Table, r.Folder.Paths().States))
+	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapt(c, data, nil, parts), in.assessing(r, a)).Completing(data.Table, r.Folder.Paths().States))
 	if err == nil {
 		r.Manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}

@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/reader"
 	"condp/internal/specfile"
+	"condp/internal/work"
 	"condp/numerics/sindy"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
@@ -114,7 +115,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 		return driver.Search{}, fault.Inputf("%s has infusions or several routes, and no equations that say where the doses go\n"+
 			"Fit with --equations that have nn() for the unknown rates and a line for each route, such as\n  x' = nn()\n  dose[%d]/V -> x", r.Folder, routes[0].Number)
 	}
-	d := stages.Discovery{Fitted: b.Fitted, Known: known, Learnt: b.Learnt, Parts: stages.Span{To: len(b.Index)}}
+	d := stages.Discovery{Fitted: b.Fitted, Known: known, Learnt: b.Learnt, Parts: work.Span{To: len(b.Index)}}
 	d.Grid = sindy.Grid{NX: m.Grid[1], NY: m.Grid[2], DX: m.Spacing[0], DY: m.Spacing[1], Boundary: b.Boundary}
 	if m.Boundary != "" && m.Grid[2] == 1 { // An older run's line keeps the terms of a plane.
 		d.Grid.NY = 0

@@ -11,6 +11,7 @@ import (
 	"condp/internal/language"
 	"condp/internal/predict"
 	"condp/internal/reader"
+	"condp/internal/runs"
 	"condp/model"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
@@ -26,7 +27,7 @@ type Estimation struct {
 }
 
 // diagnosisOf returns that of a cell, or of the run's main one.
-func diagnosisOf(ctx context.Context, r *driver.Run, cell string) (report.Diagnosis, error) {
+func diagnosisOf(ctx context.Context, r *runs.Run, cell string) (report.Diagnosis, error) {
 	if r.Manifest.Model == nil && len(r.Manifest.Cells) == 0 {
 		return report.Diagnosis{}, nil
 	}
@@ -43,7 +44,7 @@ func estimationOf(ctx context.Context, r *driver.Run) (Estimation, error) {
 	if m.Study {
 		return Estimation{}, nil
 	}
-	d, err := diagnosisOf(ctx, r, "")
+	d, err := diagnosisOf(ctx, &r.Run, "")
 	e := Estimation{Likelihoods: d.Likelihoods, Findings: d.Lines}
 	if err != nil || m.Model == nil {
 		return e, err

@@ -12,6 +12,7 @@ import (
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/reader"
+	"condp/internal/runs"
 	"condp/internal/store"
 	"condp/model"
 	"condp/pipelines/internal/driver"
@@ -44,7 +45,7 @@ func Export(ctx context.Context, from, env string, discovered bool, o Options) (
 	if err != nil {
 		return "", 0, err
 	}
-	s, err := chooseExport(ctx, b, format, discovered)
+	s, err := chooseExport(ctx, d.Progress, b, format, discovered)
 	var m export.Model
 	if err == nil {
 		m, err = s.gather(ctx, env, !format.OnlyEquations)
@@ -67,7 +68,7 @@ func Export(ctx context.Context, from, env string, discovered bool, o Options) (
 
 // An exportSource is a run's fitted model, or its discovered equations.
 type exportSource struct {
-	driver.Base
+	runs.Base
 	members    []*dynamics.Field
 	discovered bool
 	doubts     []string // reasons to distrust it
@@ -84,7 +85,7 @@ func (s exportSource) what() string {
 }
 
 // chooseExport returns what is to be written, or refuses with what can be.
-func chooseExport(ctx context.Context, b driver.Base, format export.Format, discovered bool) (exportSource, error) {
+func chooseExport(ctx context.Context, progress Progress, b runs.Base, format export.Format, discovered bool) (exportSource, error) {
 	if b.Mapping.Grid.IsField() {
 		return exportSource{}, fault.Inputf("%s is of a field on a grid, which no format of export holds\n'condp discover' writes its law to equations.txt.", b.Folder)
 	}
@@ -103,7 +104,7 @@ func chooseExport(ctx context.Context, b driver.Base, format export.Format, disc
 		return found, nil
 	case format.Holds(fitted.members):
 		if found.members != nil {
-			b.Run.Progress.Note("The run also has discovered equations, which --discovered exports")
+			progress.Note("The run also has discovered equations, which --discovered exports")
 		}
 		return fitted, nil
 	case fitted.members != nil:
@@ -116,7 +117,7 @@ func chooseExport(ctx context.Context, b driver.Base, format export.Format, disc
 	return fitted, fault.Inputf("the model %s of %s cannot be exported in any format\nIts equations can, as .py, .xml or .txt, after: %s", b.Settings.Name, b.Folder, seek)
 }
 
-func fittedExport(ctx context.Context, b driver.Base) (exportSource, error) {
+func fittedExport(ctx context.Context, b runs.Base) (exportSource, error) {
 	s, data := exportSource{Base: b}, dynamics.Data{Columns: driver.ColumnsOf(b.Mapping), Logged: reader.Logarithms(b.Mapping)}
 	trained, err := predict.Load(ctx, b.Fitted.Trained)
 	if err != nil {
@@ -134,7 +135,7 @@ func fittedExport(ctx context.Context, b driver.Base) (exportSource, error) {
 }
 
 // discoveredExport has no members if there are no such equations.
-func discoveredExport(b driver.Base) (exportSource, error) {
+func discoveredExport(b runs.Base) (exportSource, error) {
 	s, record := exportSource{Base: b, discovered: true}, b.Run.Recorded(b.Fitted.Keys.ID)
 	if record == nil || !record.Done || record.Equations == "" {
 		return s, nil

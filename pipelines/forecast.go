@@ -14,12 +14,14 @@ import (
 	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/reader"
+	"condp/internal/runs"
+	"condp/internal/staged"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/table"
-	"condp/transforms"
 )
 
 // A ForecastOutcome describes a file of forecasts.
@@ -55,7 +57,7 @@ func (o ForecastOutcome) doubts(policy predict.Policy) (warnings []string) {
 }
 
 // unplanned says which of the named inputs were forecast too.
-func unplanned(story stages.Story, names []string) string {
+func unplanned(story staged.Story, names []string) string {
 	var quoted []string
 	for _, j := range story.Inputs {
 		quoted = append(quoted, reader.Quote(names[j]))
@@ -80,7 +82,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
-	learnt, err := recollect(ctx, b, predict.Policy(q.Codes))
+	known, err := b.Recollect(ctx, predict.Policy(q.Codes))
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -88,13 +90,8 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if err := b.Run.UnlessReplaced(ctx, err); err != nil {
 		return ForecastOutcome{}, err
 	}
-	f := stages.Forecasting{Fitted: b.Fitted, Index: b.Index, Learnt: learnt, Pieces: true, Curve: q.Plot != ""}
-	if q.Codes != transforms.New && len(data.Paths) > 0 {
-		if f.States, err = b.HasStates(ctx); err != nil {
-			return ForecastOutcome{}, err
-		}
-	}
-	m, err := vet(ctx, b, q, f)
+	f := stages.Forecasting{Known: known, Answers: staged.Answers{Pieces: true, Curve: q.Plot != ""}}
+	m, err := vet(ctx, b, q, known)
 	if err != nil {
 		return ForecastOutcome{}, err
 	}
@@ -135,7 +132,7 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	if len(data.Paths) > 0 {
 		return withBaseData(ctx, d, b, data, ask, use)
 	}
-	in, err := standing(ctx, d, b, q)
+	in, err := standing(d, b, known, q)
 	if err == nil {
 		f.Question, err = q.in(b.Mapping.Calendar)
 	}
@@ -147,18 +144,18 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 }
 
 // vet refuses a question that a base cannot answer, before any data are read. It returns the base's model.
-func vet(ctx context.Context, b driver.Base, q Question, f stages.Forecasting) (*predict.Model, error) {
+func vet(ctx context.Context, b runs.Base, q Question, known runs.Known) (*predict.Model, error) {
 	m, err := predict.Load(ctx, b.Fitted.Trained)
 	if err != nil {
 		return nil, err
 	}
-	f.Data.Layout, f.Question = dataset.LayoutOf(b.Mapping), q.untimed()
-	f.Question.Calendar = calendar.Calendar(b.Mapping.Calendar)
-	return m, f.Forecaster(m).Vet(ctx)
+	asked := q.untimed()
+	asked.Calendar = calendar.Calendar(b.Mapping.Calendar)
+	return m, known.Forecaster(m, dataset.LayoutOf(b.Mapping), asked).Vet(ctx)
 }
 
 // answer forecasts the data in a scratch folder, and then delivers the answers to the output.
-func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f stages.Forecasting, derived []string, metricsFile string) (story stages.Story, err error) {
+func answer(ctx context.Context, d driver.Driver, b runs.Base, in *intake, f stages.Forecasting, derived []string, metricsFile string) (story staged.Story, err error) {
 	format := in.exported()
 	format.Run, format.Samples, format.Channels = b.ModelID, f.Question.Samples, slices.Concat(format.Channels, derived)
 	if err := in.Extent.Check(); err != nil {
@@ -169,7 +166,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	if err == nil {
 		err = probeOutput(ctx, d.Out, format)
 	}
-	f.Fitted.Zone, f.Data, f.Out = in.mapping.Calendar.Zone, in.staged(), store.Join(scratch, "answers")
+	f.Known.Fitted.Zone, f.Data, f.Answers.Folder = in.mapping.Calendar.Zone, in.staged(), store.Join(scratch, "answers")
 	if err == nil && !in.reaches(d) {
 		f.Data, err = in.into(d.Claim.Guard(ctx), d, table.Table(store.Join(scratch, "parts")))
 	}
@@ -177,7 +174,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 		return story, err
 	}
 	if isFolder(d.Out) {
-		f.Parquet = &format
+		f.Answers.Parquet = &format
 	}
 	if !f.Question.OnlyAhead {
 		in.announce(d.Progress)
@@ -190,7 +187,7 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 		return story, err
 	}
 	for part := range in.parts().To {
-		next, err := stages.LoadResult[stages.Story](ctx, f.Story(part))
+		next, err := work.LoadResult[staged.Story](ctx, f.Answers.Story(part))
 		if err != nil {
 			return story, err
 		}
@@ -199,28 +196,9 @@ func answer(ctx context.Context, d driver.Driver, b driver.Base, in *intake, f s
 	if story.Trajectories == 0 {
 		return story, fault.Inputf("there is nothing to forecast, as no trajectory of %s was last measured a step or more before --until\nGive a later time, or --horizon.", b.Folder)
 	}
-	if err := writeMetrics(ctx, metricsFile, f, in.parts().To); err != nil {
+	if err := writeMetrics(ctx, metricsFile, f.Answers, in.parts().To); err != nil {
 		return story, err
 	}
 	// Workers that have not read the data would not reach the output either, or would take longer to start than to write it.
-	return story, deliver(ctx, d, stages.Delivery{Forecasting: f, Parts: in.parts().To, To: d.Out, Format: format}, in.worker.Runner.Remote)
-}
-
-// recollect checks what a forecast reads of the base under a policy. For Auto it returns the data that the codes were tuned on, if the run has kept them.
-func recollect(ctx context.Context, b driver.Base, policy predict.Policy) (*stages.Learnt, error) {
-	if policy == predict.New {
-		return nil, nil
-	}
-	if err := b.Run.Check(ctx, string(b.Folder.Paths().Codes)); err != nil || policy != predict.Auto {
-		return nil, err
-	}
-	for _, t := range b.Learnt.Tables() {
-		if kept, err := t.Committed(ctx); err != nil || !kept {
-			return nil, err
-		}
-		if err := b.Run.Check(ctx, string(t)); err != nil {
-			return nil, err
-		}
-	}
-	return &b.Learnt, nil
+	return story, deliver(ctx, d, stages.Delivery{Answers: f.Answers, Parts: in.parts().To, To: d.Out, Format: format}, in.worker.Runner.Remote)
 }

@@ -24,11 +24,14 @@ import (
 
 var update = flag.Bool("update", false, "draw the graphs in docs/architecture.md")
 
-// label names the stage that an edge belongs to. It is empty for one that only hands elements on.
+// label names the public transform or the stage that an edge belongs to. It is empty for one that only hands elements on.
 func label(e *graph.MultiEdge) string {
 	for s := e.Scope(); s != nil; s = s.Parent {
-		if s.Label == "Group" || s.Label == "Cut" {
-			return strings.ToLower(s.Label)
+		if transform, public := strings.CutPrefix(s.Label, "condp."); public {
+			return transform
+		}
+		if s.Label == "Cut" {
+			return "cut"
 		}
 	}
 	_, name, ours := strings.Cut(path.Base(e.Name()), "stages.")
@@ -62,7 +65,7 @@ func draw(t *testing.T, job string, build func(beam.Scope)) (lines []string) {
 		}
 		if stage := label(e); stage != "" {
 			for _, s := range from {
-				if stage == "group" || stage == "cut" {
+				if stage == "Group" || stage == "cut" {
 					s.arrow = "==>"
 				}
 				if link := s.stage + " " + stage; s.stage != stage && !drawn[link] {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"condp/internal/runs"
 	"condp/internal/store"
 	"condp/pipelines/internal/driver"
 	"condp/schemas/run"
@@ -11,7 +12,7 @@ import (
 )
 
 // succeed readies a command whose run is to have the model of the run in from.
-func succeed(ctx context.Context, from string, o Options) (d driver.Driver, b driver.Base, h inheritance, err error) {
+func succeed(ctx context.Context, from string, o Options) (d driver.Driver, b runs.Base, h inheritance, err error) {
 	if d, err = newDriver(o); err != nil {
 		return d, b, h, err
 	}
@@ -36,7 +37,7 @@ type inheritance struct {
 	diagnostics []table.Diagnostic // nil if the run makes its own
 }
 
-func inheritanceOf(ctx context.Context, b driver.Base) (h inheritance, err error) {
+func inheritanceOf(ctx context.Context, b runs.Base) (h inheritance, err error) {
 	if err := b.Run.Check(ctx, string(b.Folder.Paths().Training), string(b.Folder.Paths().Likelihood), string(b.Folder.Paths().Population)); err != nil {
 		return h, err
 	}
@@ -85,6 +86,6 @@ func inherit(ctx context.Context, r *driver.Run, h inheritance) error {
 	return table.Write(ctx, r.Folder.Paths().Training.PartOf(c.Keys.ID, 0), h.history)
 }
 
-func (h inheritance) recipe(command string, b driver.Base, in *intake) run.Recipe {
-	return run.Recipe{Command: command, Seed: b.Fitted.Keys.Seed, Model: &b.Settings, Base: driver.BaseHash(h.trained), Mapping: in.mapping, Data: in.identity()}
+func (h inheritance) recipe(command string, b runs.Base, in *intake) run.Recipe {
+	return run.Recipe{Command: command, Seed: b.Fitted.Keys.Seed, Model: &b.Settings, Base: runs.BaseHash(h.trained), Mapping: in.mapping, Data: in.identity()}
 }

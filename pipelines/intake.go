@@ -6,18 +6,19 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/calendar"
 	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/internal/reader"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/table"
-
-	"github.com/samber/lo"
 )
 
 // An intake is a user's data, checked and cut into parts, in a scratch folder that lasts as long as the command.
@@ -116,7 +117,7 @@ func (in *intake) fill(ctx context.Context, d driver.Driver, ask brief) (giveBac
 	err = in.overSplits(ctx, "grouping", in.grouping.Files, in.grouping.Group)
 	if err == nil {
 		in.mapping, in.layout = in.source.Mapping, dataset.LayoutOf(in.source.Mapping)
-		in.Overview, err = stages.LoadResult[stages.Overview](ctx, in.grouping.Overview)
+		in.Overview, err = work.LoadResult[stages.Overview](ctx, in.grouping.Overview)
 	}
 	if err == nil && !in.source.Given.Resolved {
 		in.mapping.Calendar = input.Calendar(in.Calendar.Describe(calendar.Calendar(in.mapping.Calendar)))
@@ -127,11 +128,11 @@ func (in *intake) fill(ctx context.Context, d driver.Driver, ask brief) (giveBac
 // survey resolves the source's columns.
 func (in *intake) survey(ctx context.Context) error {
 	files, surveyed := stages.Files(in.path("described")), in.path("survey")
-	err := in.overSplits(ctx, "surveying", files, func(splits stages.Span) stages.Stage { return files.Survey(surveyed, in.worker.Claim, splits) })
+	err := in.overSplits(ctx, "surveying", files, func(splits work.Span) stages.Stage { return files.Survey(surveyed, in.worker.Claim, splits) })
 	if err != nil {
 		return err
 	}
-	seen, err := stages.LoadResult[*reader.Survey](ctx, surveyed)
+	seen, err := work.LoadResult[*reader.Survey](ctx, surveyed)
 	if err == nil {
 		err = in.source.Resolve(seen)
 	}
@@ -147,27 +148,27 @@ func (in *intake) survey(ctx context.Context) error {
 }
 
 // overSplits describes the files as they are known by now, and runs a stage that reads them.
-func (in *intake) overSplits(ctx context.Context, step string, files stages.Files, stage func(stages.Span) stages.Stage) error {
+func (in *intake) overSplits(ctx context.Context, step string, files stages.Files, stage func(work.Span) stages.Stage) error {
 	if err := files.Share(ctx, in.source, in.worker.Runner.Remote); err != nil {
 		return err
 	}
-	return in.worker.Do(ctx, step, driver.Chain(stage(stages.Span{To: len(in.source.Splits)})))
+	return in.worker.Do(ctx, step, driver.Chain(stage(work.Span{To: len(in.source.Splits)})))
 }
 
 func (in *intake) path(name string) string { return store.Join(in.scratch, name) }
 
-func (in *intake) parts() stages.Span { return stages.Span{To: len(in.First)} }
+func (in *intake) parts() work.Span { return work.Span{To: len(in.First)} }
 
 // staged returns the parts in the scratch folder, as they have been settled.
-func (in *intake) staged() stages.Source {
-	return stages.Source{Layout: in.layout, Buckets: true, Staged: in.grouping.Parts, Start: in.mapping.Settled.Start}
+func (in *intake) staged() work.Source {
+	return work.Source{Layout: in.layout, Buckets: true, Staged: in.grouping.Parts, Start: in.mapping.Settled.Start}
 }
 
 // reaches reports whether d's workers can read the scratch folder.
 func (in *intake) reaches(d driver.Driver) bool { return in.worker.Runner.Remote == d.Runner.Remote }
 
 // into returns the data as a table, whose parts d's workers store as they first read them. If they cannot, it stores them now.
-func (in *intake) into(ctx context.Context, d driver.Driver, t table.Table) (stages.Source, error) {
+func (in *intake) into(ctx context.Context, d driver.Driver, t table.Table) (work.Source, error) {
 	data := in.staged()
 	data.Table = t
 	if in.reaches(d) {

@@ -10,6 +10,7 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/prose"
 	"condp/internal/reader"
+	"condp/internal/runs"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
@@ -19,7 +20,7 @@ import (
 
 // withBaseData is like withIntake, but reads the files as the base read its own,
 // except where flags say otherwise.
-func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, data Data, ask brief, use func(*intake) (T, error)) (result T, err error) {
+func withBaseData[T any](ctx context.Context, d driver.Driver, b runs.Base, data Data, ask brief, use func(*intake) (T, error)) (result T, err error) {
 	flags, m := data.Mapping, b.Mapping
 	if flags.Grid.IsField() && flags.Grid != m.Grid {
 		if m.Grid.IsField() {
@@ -115,7 +116,7 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b driver.Base, da
 }
 
 // checkGeometry refuses a spacing or edges that are not the base's.
-func checkGeometry(b driver.Base, flags input.Mapping) error {
+func checkGeometry(b runs.Base, flags input.Mapping) error {
 	spacing, edges := cmp.Or(b.Mapping.Spacing, [2]float64{1, 1}), cmp.Or(b.Boundary, "periodic")
 	switch {
 	case flags.Spacing == [2]float64{} && flags.Boundary == "":
@@ -138,7 +139,7 @@ func orderToContinue(ctx context.Context, d driver.Driver) string {
 }
 
 // overrule replaces the base's names of some columns with a flag's, if it has any.
-func overrule(b driver.Base, flag, what string, own *[]string, given []string) error {
+func overrule(b runs.Base, flag, what string, own *[]string, given []string) error {
 	switch listed := prose.Abridge(*own, len(*own)); {
 	case len(given) == 0:
 		return nil
@@ -153,7 +154,7 @@ func overrule(b driver.Base, flag, what string, own *[]string, given []string) e
 }
 
 // checkOrder refuses a flag that shuffles the base's own names.
-func checkOrder(b driver.Base, flag, what string, own, given []string) error {
+func checkOrder(b runs.Base, flag, what string, own, given []string) error {
 	if !slices.Equal(given, own) && slices.Equal(slices.Sorted(slices.Values(given)), slices.Sorted(slices.Values(own))) {
 		return fault.Inputf("--%s lists the %s of %s in another order than its own: %s", flag, what, b.Folder, prose.Abridge(own, len(own)))
 	}

@@ -6,8 +6,9 @@ import (
 	"fmt"
 
 	"condp/internal/output"
+	"condp/internal/staged"
+	"condp/internal/work"
 	"condp/pipelines/internal/driver"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 )
 
@@ -27,13 +28,13 @@ func checkMetricsFile(ctx context.Context, d driver.Driver, q Question, data Dat
 }
 
 // writeMetrics gathers those of so many parts in a file, unless its path is empty.
-func writeMetrics(ctx context.Context, path string, f stages.Forecasting, parts int) error {
+func writeMetrics(ctx context.Context, path string, answers staged.Answers, parts int) error {
 	if path == "" {
 		return nil
 	}
 	return output.WriteMetrics(ctx, path, func(add func([]output.Metric) error) error {
 		for part := range parts {
-			story, err := stages.LoadResult[stages.Story](ctx, f.Story(part))
+			story, err := work.LoadResult[staged.Story](ctx, answers.Story(part))
 			if err := cmp.Or(err, add(story.Metrics)); err != nil {
 				return err
 			}
@@ -43,7 +44,7 @@ func writeMetrics(ctx context.Context, path string, f stages.Forecasting, parts 
 }
 
 // failedDraws tells of the metrics that some draws gave no number for.
-func failedDraws(story stages.Story) string {
+func failedDraws(story staged.Story) string {
 	m := story.WorstMetric
 	advice := "The figures are of the others, and may be biased."
 	if m.Failed == m.Draws {
@@ -57,7 +58,7 @@ func failedDraws(story stages.Story) string {
 }
 
 // firstMetrics returns those of the first trajectories that a story has whole.
-func firstMetrics(story stages.Story, each int) []output.Metric {
+func firstMetrics(story staged.Story, each int) []output.Metric {
 	const most = 12 // as many environments as a fit lists
 	return story.Metrics[:min(len(story.Metrics)/max(each, 1), most)*each]
 }

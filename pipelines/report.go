@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"condp/internal/inventory"
+	"condp/internal/runs"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/schemas/fault"
@@ -40,7 +41,7 @@ func writeReport(ctx context.Context, r *driver.Run, id string) ([]string, error
 	if r.Manifest.Model == nil && len(r.Manifest.Cells) == 0 {
 		return nil, nil
 	}
-	c, err := reportedCell(r, id)
+	c, err := reportedCell(&r.Run, id)
 	if err == nil && c != nil {
 		err = addFindings(ctx, r, c)
 	}
@@ -51,7 +52,7 @@ func writeReport(ctx context.Context, r *driver.Run, id string) ([]string, error
 }
 
 // reportedCell returns the named cell, or else the spec's own model, or else the first that was trained.
-func reportedCell(r *driver.Run, id string) (*report.Focus, error) {
+func reportedCell(r *runs.Run, id string) (*report.Focus, error) {
 	m := r.Manifest
 	if m.Model != nil {
 		return &report.Focus{Keys: r.MeasuredCell().Keys, Trainings: inventory.Trainings(m.Model.Name, m.Validation)}, nil

@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/prose"
+	"condp/internal/runs"
 	"condp/internal/store"
 	"condp/model/catalog"
 	"condp/pipelines/internal/driver"
@@ -75,7 +76,7 @@ func checkModelName(name string) error {
 }
 
 // submittedCell returns the cell that a submission would become.
-func submittedCell(r *driver.Run, sub Submission) (driver.Simulated, error) {
+func submittedCell(r *driver.Run, sub Submission) (runs.Simulated, error) {
 	m := r.Manifest
 	var twins []run.Cell // one for each dataset
 	var names []string
@@ -90,13 +91,13 @@ func submittedCell(r *driver.Run, sub Submission) (driver.Simulated, error) {
 	i := slices.Index(names, sub.Dataset)
 	switch {
 	case len(twins) == 0:
-		return driver.Simulated{}, fault.Inputf("%s has no targets to score\nGive a folder that 'condp run' or 'condp simulate' wrote.", r.Folder)
+		return runs.Simulated{}, fault.Inputf("%s has no targets to score\nGive a folder that 'condp run' or 'condp simulate' wrote.", r.Folder)
 	case len(twins) == 1 && sub.Dataset == "":
 		i = 0
 	case i < 0 && !m.Study:
-		return driver.Simulated{}, fault.Inputf("%s has only one dataset\nLeave out --dataset.", r.Folder)
+		return runs.Simulated{}, fault.Inputf("%s has only one dataset\nLeave out --dataset.", r.Folder)
 	case i < 0:
-		return driver.Simulated{}, fault.Inputf("--dataset must name a folder of %s/dataset: %s", r.Folder, prose.Abridge(names, len(names)))
+		return runs.Simulated{}, fault.Inputf("--dataset must name a folder of %s/dataset: %s", r.Folder, prose.Abridge(names, len(names)))
 	}
 	twins[i].Spec.Model, twins[i].Spec.Discovery = spec.Model{Name: sub.Model}, spec.Discovery{}
 	c := driver.StoredNames(m).Apply((&driver.Plan{Study: m.Study}).Name(twins[i].Spec, twins[i].Seed))
@@ -106,7 +107,7 @@ func submittedCell(r *driver.Run, sub Submission) (driver.Simulated, error) {
 
 // enterSubmission scores in the scratch folder, so that a mistake in the file
 // leaves the run as it was, and then copies the scores in.
-func enterSubmission(ctx context.Context, r *driver.Run, c driver.Simulated, sub stages.Submission) error {
+func enterSubmission(ctx context.Context, r *driver.Run, c runs.Simulated, sub stages.Submission) error {
 	earlier := slices.IndexFunc(r.Manifest.Cells, func(other run.Cell) bool { return other.ID == c.ID })
 	if earlier >= 0 && r.Manifest.Cells[earlier].Done && r.Manifest.Cells[earlier].Digest != c.Digest && !r.Overwrite {
 		return fault.Inputf("%s already has the scores of other forecasts named %s\nUse another --model, or --overwrite to replace them.", r.Folder, c.Spec.Model.Name)

@@ -3,8 +3,8 @@ package pipelines
 import (
 	"context"
 
+	"condp/internal/experiment"
 	"condp/pipelines/internal/driver"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/spec"
 )
@@ -19,7 +19,7 @@ func Simulate(ctx context.Context, s spec.Spec, o Options) (Outcome, error) {
 	if err != nil {
 		return Outcome{}, err
 	}
-	e, err := stages.NewExperiment(folder.Dataset(""), s, uint64(o.Seed))
+	e, err := experiment.New(folder.Dataset(""), s, uint64(o.Seed))
 	if err != nil {
 		return Outcome{}, err
 	}

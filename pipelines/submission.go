@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"condp/internal/dataset"
+	"condp/internal/experiment"
 	"condp/internal/gather"
 	"condp/internal/reader"
 	"condp/internal/shuffle"
@@ -72,7 +73,7 @@ func readSubmission(ctx context.Context, path string, sub stages.Submission) (di
 }
 
 // valuesOf reads a file in the form that its columns show.
-func valuesOf(ctx context.Context, path string, e stages.Experiment) (walk, error) {
+func valuesOf(ctx context.Context, path string, e experiment.Experiment) (walk, error) {
 	columns, err := reader.Columns(ctx, path, store.Opener{})
 	if err != nil {
 		return nil, err
@@ -87,7 +88,7 @@ func valuesOf(ctx context.Context, path string, e stages.Experiment) (walk, erro
 }
 
 // wideValues reads a file with a column for each channel, as the dataset has.
-func wideValues(ctx context.Context, path string, e stages.Experiment) (walk, error) {
+func wideValues(ctx context.Context, path string, e experiment.Experiment) (walk, error) {
 	source, err := reader.Open(ctx, []string{path}, input.Mapping{States: e.Layout.Channels, Grid: e.Layout.Grid}, store.Opener{})
 	return func(ctx context.Context, yield func(reader.Row) error) error {
 		return source.Each(ctx, func(row reader.Row) error {
@@ -103,7 +104,7 @@ func wideValues(ctx context.Context, path string, e stages.Experiment) (walk, er
 }
 
 // longValues reads a file with a row for each value, as forecasts has.
-func longValues(ctx context.Context, path string, e stages.Experiment, banded bool) (walk, error) {
+func longValues(ctx context.Context, path string, e experiment.Experiment, banded bool) (walk, error) {
 	columns, grid := []string{"mean"}, e.Layout.Grid
 	if grid.IsField() {
 		columns = append(columns, "ix", "iy")

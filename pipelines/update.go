@@ -1,6 +1,7 @@
 package pipelines
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 
@@ -8,7 +9,9 @@ import (
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/reader"
+	"condp/internal/runs"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
 	"condp/pipelines/internal/stages"
@@ -25,8 +28,8 @@ func Update(ctx context.Context, from string, data Data, rebuild bool, o Options
 		return Outcome{}, err
 	}
 	paths := b.Folder.Paths()
-	if err := requireStates(ctx, b); err != nil {
-		return Outcome{}, err
+	if kept, err := b.HasStates(ctx); err != nil || !kept {
+		return Outcome{}, cmp.Or(err, lackOfStates(b))
 	}
 	if err := b.Run.Check(ctx, string(paths.Codes), string(paths.Parameters), string(paths.Health), string(paths.Diagnostics)); err != nil {
 		return Outcome{}, err
@@ -64,16 +67,12 @@ func Update(ctx context.Context, from string, data Data, rebuild bool, o Options
 	return outcome, err
 }
 
-// requireStates refuses a run that has none, or whose own have been changed.
-func requireStates(ctx context.Context, b driver.Base) error {
-	if kept, err := b.HasStates(ctx); kept || err != nil {
-		return err
-	}
+func lackOfStates(b runs.Base) error {
 	return fault.Inputf("%s has no states to go on from, as it is simulated, is of an older condp, or has lost that table\n"+
 		"Make a run that has them, from the history so far:\n  condp adapt %s HISTORY --out RUN2", b.Folder, prose.ShellWord(string(b.Folder)))
 }
 
-func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) error {
+func update(ctx context.Context, r *driver.Run, b runs.Base, in *intake) error {
 	u := stages.Updating{
 		Base: b.Fitted, Fitted: r.MeasuredCell(), BaseParts: len(b.Index), DataParts: in.parts().To, Data: in.staged(),
 		Calendar: calendar.Calendar(in.mapping.Calendar), Rebuild: r.Manifest.Update.Rebuild, Claim: r.Claim,
@@ -92,12 +91,12 @@ func update(ctx context.Context, r *driver.Run, b driver.Base, in *intake) error
 	if err := r.Do(ctx, "updating", driver.Chain(u.Update()).Completing(r.Folder.Paths().States)); err != nil {
 		return err
 	}
-	roster, err := stages.LoadResult[stages.Roster](ctx, u.Roster())
+	roster, err := work.LoadResult[stages.Roster](ctx, u.Roster())
 	if err != nil {
 		return err
 	}
 	r.Manifest.Codes = roster.Index
-	return r.Do(ctx, "watching", driver.Chain(u.Health(stages.Span{To: len(roster.Index)})))
+	return r.Do(ctx, "watching", driver.Chain(u.Health(work.Span{To: len(roster.Index)})))
 }
 
 // Health says how the environments of an update stand.

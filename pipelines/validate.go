@@ -10,6 +10,7 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/pipelines/internal/driver"
 	"condp/pipelines/internal/report"
@@ -129,7 +130,7 @@ func (in *intake) checkFolds(ctx context.Context, v stages.Validation, settings 
 	if err != nil {
 		return nil, err
 	}
-	folds, err := stages.LoadResult[stages.FoldCensuses](ctx, path)
+	folds, err := work.LoadResult[stages.FoldCensuses](ctx, path)
 	if err != nil {
 		return nil, err
 	}

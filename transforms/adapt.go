@@ -8,11 +8,10 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
-	"github.com/samber/lo"
 
-	"condp/internal/counter"
 	"condp/internal/predict"
-	"condp/internal/shuffle"
+	"condp/internal/staged"
+	"condp/internal/work"
 	"condp/model"
 	"condp/schemas/table"
 )
@@ -27,41 +26,53 @@ func init() {
 // with the model of a run. It rejects a row that the run has no channel for or cannot take, an environment
 // whose rows disagree or lack an input or a covariate, and one that could not be fitted.
 func Adapt(s beam.Scope, run string, environments beam.PCollection, opts ...Option) beam.PCollection {
-	s = s.Scope("condp.Adapt")
-	codes, rejects := beam.ParDo2(s, &adaptFn{Run: forWorkers(run)}, partsOf("Adapt", s, environments))
-	onlyRejects("Adapt", opts).route(s, rejects)
-	return codes
+	o := onlyRejects("Adapt", opts)
+	return overParts("Adapt", s, &adaptFn{Run: forWorkers(run), Input: o.Input}, environments, o)
 }
 
 type adaptFn struct {
 	Run    string
+	Input  *staged.Input
 	fitted *fitted
 }
 
 func (f *adaptFn) Setup(ctx context.Context) (err error) {
-	f.fitted, err = openRun(ctx, f.Run, predict.New)
+	f.fitted, err = openRun(ctx, f.Run, f.Input, predict.Question{Codes: predict.New})
 	return err
 }
 
-func (f *adaptFn) ProcessElement(ctx context.Context, part shuffle.Part, emit func(table.Code), reject func(Reject)) error {
-	envs, err := f.fitted.environments(part, predict.Question{}, reject)
-	if err != nil {
-		return err
-	}
-	ctx, report := counter.Gather(ctx)
-	defer report()
-	evidence := lo.Map(envs, func(env []model.Trajectory, _ int) model.Evidence { return predict.EvidenceOf(env) })
-	adapted, err := f.fitted.model.Adapt(ctx, evidence)
-	if err != nil {
-		return err
-	}
-	for i, tuned := range adapted {
-		unfitted := slices.ContainsFunc(tuned.Estimates, func(e model.Estimate) bool { return math.IsNaN(e.Value) })
-		if name := envs[i][0].Env; unfitted || slices.ContainsFunc(tuned.Mean, math.IsNaN) {
-			reject(Reject{Env: name, Cause: "the model could not be fitted to it"})
-		} else {
-			emit(predict.CodeOf(f.fitted.stored.Keys, name, evidence[i], tuned.Code))
+func (f *adaptFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(table.Code), reject func(Reject), done func(work.Batch)) error {
+	r := f.fitted
+	err := r.each(ctx, parts, r.known.Fitted.Codes(), reject, func(ctx context.Context, part staged.Part, relay work.Relay) error {
+		evidence, err := f.Input.Evidence(ctx, part)
+		if err != nil {
+			return err
 		}
+		adapted, err := r.model.Adapt(ctx, evidence)
+		if err != nil {
+			return err
+		}
+		if f.Input != nil {
+			return f.Input.WriteCodes(ctx, r.model, part, evidence, adapted)
+		}
+		relay(func() {
+			for i, tuned := range adapted {
+				name := part.Modelled[i][0].Env
+				if failed(tuned) {
+					reject(Reject{Env: name, Cause: "the model could not be fitted to it"})
+				} else {
+					emit(predict.CodeOf(r.known.Fitted.Keys, name, evidence[i], tuned.Code))
+				}
+			}
+		})
+		return nil
+	})
+	if err == nil {
+		done(parts)
 	}
-	return nil
+	return err
+}
+
+func failed(tuned model.Adapted) bool {
+	return slices.ContainsFunc(tuned.Mean, math.IsNaN) || slices.ContainsFunc(tuned.Estimates, func(e model.Estimate) bool { return math.IsNaN(e.Value) })
 }

@@ -7,11 +7,12 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
+	"github.com/samber/lo"
 
-	"condp/internal/counter"
 	"condp/internal/output"
 	"condp/internal/predict"
-	"condp/internal/shuffle"
+	"condp/internal/staged"
+	"condp/internal/work"
 	"condp/schemas/table"
 )
 
@@ -28,50 +29,66 @@ func init() {
 // the job. With [Rejects], its environment is among those too.
 func Forecast(s beam.Scope, run string, environments beam.PCollection, opts ...Option) beam.PCollection {
 	o := optionsOf(opts)
-	o.question.Derived = true
-	if err := o.question.Check(); err != nil {
+	if err := o.Question.Check(); err != nil {
 		panic("transforms.Forecast: " + err.Error())
 	}
-	s = s.Scope("condp.Forecast")
-	fn := &forecastFn{Run: forWorkers(run), Question: o.question, RejectFailures: o.rejects != nil}
-	forecasts, rejects := beam.ParDo2(s, fn, partsOf("Forecast", s, environments))
-	o.route(s, rejects)
-	return forecasts
+	fn := &forecastFn{Run: forWorkers(run), Question: o.Question, Input: o.Input, Answers: o.Answers, RejectFailures: o.Rejects != nil}
+	return overParts("Forecast", s, fn, environments, o)
 }
 
 type forecastFn struct {
 	Run            string
 	Question       predict.Question
+	Input          *staged.Input
+	Answers        *staged.Answers
 	RejectFailures bool
 	fitted         *fitted
 }
 
 func (f *forecastFn) Setup(ctx context.Context) (err error) {
-	if f.fitted, err = openRun(ctx, f.Run, f.Question.Codes); err == nil {
-		f.Question.Calendar = f.fitted.calendar
+	f.fitted, err = openRun(ctx, f.Run, f.Input, f.Question)
+	return err
+}
+
+func (f *forecastFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(table.Forecast), reject func(Reject), done func(work.Batch)) error {
+	r, answers := f.fitted, lo.FromPtrOr(f.Answers, staged.Answers{Pieces: true})
+	err := r.each(ctx, parts, answers.Story, reject, func(ctx context.Context, part staged.Part, relay work.Relay) error {
+		forecaster := r.known.Forecaster(r.model, r.layout, r.question)
+		forecaster.Pieces, forecaster.Curves = answers.Pieces, answers.Curves(r.layout, part.Number)
+		forecast := func(pass func(predict.Answer) error) error {
+			if r.question.OnlyAhead {
+				return forecaster.Onward(ctx, part.Number, pass)
+			}
+			return forecaster.Forecast(ctx, part.Modelled, pass)
+		}
+		if f.Answers != nil {
+			return f.Answers.Write(ctx, part.Number, forecast)
+		}
+		forecaster.Reject = func(env string, cause error) { relay(func() { reject(refusal(env, cause)) }) }
+		emitRows := f.rows(emit, reject)
+		return forecast(func(a predict.Answer) error {
+			relay(func() { emitRows(a) })
+			return ctx.Err()
+		})
+	})
+	if err == nil {
+		done(parts)
 	}
 	return err
 }
 
-func (f *forecastFn) ProcessElement(ctx context.Context, part shuffle.Part, emit func(table.Forecast), reject func(Reject)) error {
+// rows returns a function that emits those of each of a part's answers in turn.
+func (f *forecastFn) rows(emit func(table.Forecast), reject func(Reject)) func(predict.Answer) {
 	r := f.fitted
-	envs, err := r.environments(part, f.Question, reject)
-	if err != nil || len(envs) == 0 {
-		return err
-	}
-	ctx, report := counter.Gather(ctx)
-	defer report()
 	channels := predict.Widened(r.layout, r.model.Derived(false)).Channels
 	failed := "" // the latest environment that did
-	forecaster := predict.Forecaster{Model: r.model, Layout: r.layout, Question: f.Question, Stored: r.stored, Pieces: true}
-	return forecaster.Forecast(ctx, envs, func(a predict.Answer) error {
+	return func(a predict.Answer) {
 		for row := range output.Rows(a.Forecast, channels, r.layout.Grid) {
-			emit(a.InTable(r.stored.Keys, row, r.calendar))
+			emit(a.InTable(r.known.Fitted.Keys, row, r.question.Calendar))
 			if row.Mean == nil && f.RejectFailures && row.Env != failed {
 				failed = row.Env
 				reject(Reject{Env: row.Env, Cause: fmt.Sprintf("the forecast of trajectory %q failed at time %v", row.Traj, row.Time)})
 			}
 		}
-		return nil
-	})
+	}
 }

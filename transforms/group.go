@@ -31,10 +31,14 @@ type Environment struct {
 // Group takes a PCollection<table.Measurement>, and returns a PCollection<Environment>.
 // It rejects a row that lacks its environment or its channel, or has a time or a value that is infinite.
 func Group(s beam.Scope, measurements beam.PCollection, opts ...Option) beam.PCollection {
+	s, o := s.Scope("condp.Group"), onlyRejects("Group", opts)
+	// A command's rows come packed, with their places in its files, and stay so.
+	if measurements.Type().Type() == reflect.TypeFor[shuffle.Record]() {
+		return shuffle.Group(s, measurements)
+	}
 	expect("Group", measurements, measurementType)
-	s = s.Scope("condp.Group")
 	records, rejects := beam.ParDo2(s, &admitFn{}, measurements)
-	onlyRejects("Group", opts).route(s, rejects)
+	route(s, o, rejects)
 	return beam.ParDo(s, &environmentFn{}, shuffle.Group(s, records))
 }
 

@@ -1,5 +1,5 @@
 // Package transforms holds the Beam transforms that put a finished run to work in a pipeline of
-// your own: typed rows in, typed rows out. They give the bits of 'condp adapt' and 'condp forecast' on every runner.
+// your own: typed rows in, typed rows out. The commands apply the same ones, so the bits are theirs, on every runner.
 //
 //	envs := transforms.Group(s, measurements)
 //	forecasts := transforms.Forecast(s, "runs/base", envs)
@@ -9,13 +9,11 @@
 package transforms
 
 import (
+	"fmt"
 	"reflect"
 
-	"fmt"
-
-	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-
 	"condp/internal/predict"
+	"condp/internal/staged"
 )
 
 // A Policy says what becomes of the code that a run has stored for an environment. One that has none always gets a new one.
@@ -34,26 +32,21 @@ const (
 )
 
 // An Option changes what a transform does. All but [Rejects] are for [Forecast] alone, and mean what the flags of 'condp forecast' do.
-type Option func(*options)
-
-type options struct {
-	rejects  *beam.PCollection
-	question predict.Question
-}
+type Option func(*staged.Options)
 
 // Codes sets the policy, which is [Auto] by default.
 func Codes(policy Policy) Option {
-	return func(o *options) { o.question.Codes = predict.Policy(policy) }
+	return func(o *staged.Options) { o.Question.Codes = predict.Policy(policy) }
 }
 
 // Level sets the probability that a band is meant to hold, which is 0.95 by default.
 func Level(probability float64) Option {
-	return func(o *options) { o.question.Level = probability }
+	return func(o *staged.Options) { o.Question.Level = probability }
 }
 
 // GivenUntil withholds from the model the values after a time.
 func GivenUntil(time float64) Option {
-	return func(o *options) { o.question.GivenUntil = &time }
+	return func(o *staged.Options) { o.Question.GivenUntil = &time }
 }
 
 // Until gives each trajectory further times after its last row, a step apart.
@@ -61,7 +54,7 @@ func Until(time, step float64) Option {
 	if !(step > 0) {
 		panic(fmt.Sprintf("transforms.Until: the step is %v, but must be above 0", step))
 	}
-	return func(o *options) { o.question.Until, o.question.Step = &time, step }
+	return func(o *staged.Options) { o.Question.Until, o.Question.Step = &time, step }
 }
 
 // Horizon gives each trajectory so many further times after its last measurement. They
@@ -70,15 +63,15 @@ func Horizon(steps int, step float64) Option {
 	if steps < 1 {
 		panic(fmt.Sprintf("transforms.Horizon: there are %d steps, but must be 1 or more", steps))
 	}
-	return func(o *options) { o.question.Horizon, o.question.Step = steps, step }
+	return func(o *staged.Options) { o.Question.Horizon, o.Question.Step = steps, step }
 }
 
 func defaultQuestion() predict.Question {
-	return predict.Question{Level: predict.DefaultLevel, Codes: predict.Auto}
+	return predict.Question{Level: predict.DefaultLevel, Codes: predict.Auto, Derived: true}
 }
 
-func optionsOf(given []Option) options {
-	o := options{question: defaultQuestion()}
+func optionsOf(given []Option) staged.Options {
+	o := staged.Options{Question: defaultQuestion()}
 	for _, apply := range given {
 		apply(&o)
 	}
@@ -86,9 +79,9 @@ func optionsOf(given []Option) options {
 }
 
 // onlyRejects is optionsOf, for a transform that asks no question.
-func onlyRejects(transform string, given []Option) options {
+func onlyRejects(transform string, given []Option) staged.Options {
 	o := optionsOf(given)
-	if !reflect.DeepEqual(o.question, defaultQuestion()) {
+	if !reflect.DeepEqual(o.Question, defaultQuestion()) {
 		panic("transforms." + transform + " takes no option but Rejects")
 	}
 	return o

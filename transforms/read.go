@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"reflect"
 	"slices"
 
@@ -79,4 +80,12 @@ func (f *readFn) ProcessElement(ctx context.Context, path string, emit func(beam
 		emit(row.Elem().Interface())
 	}
 	return nil
+}
+
+// forWorkers returns a path that does not depend on the working folder.
+func forWorkers(path string) string {
+	if absolute, err := filepath.Abs(path); err == nil && !store.IsRemote(path) {
+		return absolute
+	}
+	return path
 }

@@ -12,14 +12,17 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/core/graph/window"
 
 	"condp/internal/shuffle"
+	"condp/internal/store"
+	"condp/internal/work"
+	"condp/schemas/fault"
 )
 
 // partRows is about how many rows a part has: enough to fill a model's batches, and few enough to share the work.
 const partRows = 1 << 15
 
-// inParts joins a PCollection<shuffle.Record> by environment, and cuts it into a PCollection<shuffle.Part>.
+// inParts joins a PCollection<shuffle.Record> by environment, and cuts it into a PCollection<work.Batch>.
 func inParts(s beam.Scope, records beam.PCollection) beam.PCollection {
-	return shuffle.Cut(s, shuffle.Group(s, records), partRows)
+	return work.Cut(s, shuffle.Group(s, records), partRows, store.Claim{})
 }
 
 // expect panics unless a transform can take a collection as one of rows of a type.
@@ -83,3 +86,6 @@ func compareRows(a, b reflect.Value) (order int) {
 	}
 	return strings.Compare(fmt.Sprint(a), fmt.Sprint(b))
 }
+
+// unsealed returns an error of a user's pipeline without what only a command's driver reads in it.
+func unsealed(err error) error { return cmp.Or(fault.Unseal(err), err) }

@@ -3,10 +3,12 @@ package transforms
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"condp/internal/staged"
 	"condp/schemas/table"
 )
 
@@ -23,23 +25,29 @@ type Reject struct {
 	Cause string             `parquet:"cause"`
 }
 
+// refusal returns the reject of a whole environment. It leaves out an error's advice, which is about files and flags.
+func refusal(env string, err error) Reject {
+	cause, _, _ := strings.Cut(err.Error(), "\n")
+	return Reject{Env: env, Cause: cause}
+}
+
 // Rejects has a transform set *into to a PCollection<Reject>, and go on without what is in it. An environment
 // that has lost a row goes on with its others. Without this option, a reject fails the job with its cause.
 //
 // If *into is a collection already, the new rejects are added to it, so several transforms may share one.
 func Rejects(into *beam.PCollection) Option {
-	return func(o *options) { o.rejects = into }
+	return func(o *staged.Options) { o.Rejects = into }
 }
 
 // route hands a transform's rejects to whoever takes them.
-func (o options) route(s beam.Scope, rejects beam.PCollection) {
+func route(s beam.Scope, o staged.Options, rejects beam.PCollection) {
 	switch {
-	case o.rejects == nil:
+	case o.Rejects == nil:
 		beam.ParDo0(s, failFn, rejects)
-	case o.rejects.IsValid():
-		*o.rejects = beam.Flatten(s, *o.rejects, rejects)
+	case o.Rejects.IsValid():
+		*o.Rejects = beam.Flatten(s, *o.Rejects, rejects)
 	default:
-		*o.rejects = rejects
+		*o.Rejects = rejects
 	}
 }
 

@@ -33,6 +33,7 @@ func init() {
 	register.Function1x1(withoutKeys)
 	register.Function1x1(withoutRun)
 	register.Function1x1(causeOf)
+	register.Function1x1(refuse)
 }
 
 func withoutKeys(row table.Forecast) table.Forecast {
@@ -204,6 +205,75 @@ func TestAFailedForecastKeepsItsRows(t *testing.T) {
 		passert.Equals(s, beam.ParDo(s, causeOf, rejects), `p6 false: the forecast of trajectory "0" failed at time 30`)
 		passert.Equals(s, transforms.Forecast(s, base, envs), forecasts)
 	})
+}
+
+// sameAsCommand requires the rows' forecasts to be those of the command for the same in a file.
+func sameAsCommand(t *testing.T, base string, rows []table.Measurement) {
+	t.Helper()
+	file := bytes.NewBufferString("env,time,channel,value\n")
+	for _, m := range rows {
+		fmt.Fprintf(file, "%s,%v,%s,%v\n", m.Env, m.Time, m.Channel, *m.Value)
+	}
+	folder, o := t.TempDir(), options(t, "forecast/")
+	data := pipelines.Data{Paths: []string{folder + "/rows.csv"}, Mapping: input.Mapping{Channel: "channel", Value: "value"}}
+	from := table.Table(folder + "/table")
+	check(t, errors.Join(os.WriteFile(data.Paths[0], file.Bytes(), 0o644), table.Write(t.Context(), from.Part(0), rows), from.Commit(t.Context())))
+	_, err := pipelines.Forecast(t.Context(), base, data, pipelines.DefaultQuestion(), o)
+	check(t, err)
+	onEachRunner(t, "", func(s beam.Scope) {
+		forecasts := transforms.Forecast(s, base, transforms.Group(s, transforms.Read[table.Measurement](s, from)))
+		passert.Equals(s, beam.ParDo(s, withoutKeys, forecasts), passert.NonEmpty(s, beam.ParDo(s, withoutKeys, transforms.Read[table.Forecast](s, table.Table(o.Out)))))
+	})
+}
+
+func TestASimulatedRunForecastsItsOwnEnvironmentsAndNewOnes(t *testing.T) {
+	study, err := pipelines.LoadStudy(t.Context(), "lv", []string{
+		"training.environments=3", "training.trajectories=2", "training.test_trajectories=1", "new.environments=1", "sampling.points=8", "sampling.half=4", "model.effort=0.02",
+	}, false)
+	check(t, err)
+	outcome, err := pipelines.Run(t.Context(), study, pipelines.Selection{}, options(t, "run"))
+	check(t, err)
+	var rows []table.Measurement
+	for _, env := range []string{"other", "train-001"} {
+		rows = append(rows, row(env, 0, "x", 1), row(env, 0, "y", 2), row(env, 1, "x", 0.8))
+	}
+	sameAsCommand(t, outcome.Folder, rows)
+}
+
+func TestASubjectThatCannotFollowItsStatesIsRejectedAlone(t *testing.T) {
+	file := bytes.NewBufferString("ID,TIME,EVID,AMT,DV\n")
+	for id := range 4 {
+		for occasion := range 2 {
+			fmt.Fprintf(file, "%d,%d,%d,10,.\n", id, 20*occasion, 1+3*occasion)
+			for _, time := range []int{1, 2, 4} {
+				fmt.Fprintf(file, "%d,%d,0,.,%.2f\n", id, 20*occasion+time, 10*math.Exp(-(0.2+0.02*float64(id))*float64(time)))
+			}
+		}
+	}
+	data := pipelines.Data{Paths: []string{t.TempDir() + "/records.csv"}, Mapping: input.Mapping{Layout: "nonmem"}}
+	check(t, os.WriteFile(data.Paths[0], file.Bytes(), 0o644))
+	settings := spec.Default().Model
+	settings.Name, settings.Equations = "ude", "DV' = -k*DV\nDV(0) = 0\ndose -> DV\n"
+	outcome, err := pipelines.Fit(t.Context(), data, settings, options(t, "run"))
+	check(t, err)
+	onEachRunner(t, "", func(s beam.Scope) {
+		var rejects beam.PCollection
+		rows := beam.Create(s, row("1", 30, "DV", 1), row("new", 0, "AMT", 10), row("new", 2, "DV", 6))
+		passert.Count(s, transforms.Forecast(s, outcome.Folder, transforms.Group(s, rows), transforms.Rejects(&rejects)), "rows", 2)
+		passert.Equals(s, beam.ParDo(s, causeOf, rejects), `1 false: subject "1" has had a reset, so it is not known which occasion its records from time 30 on belong to`)
+	})
+}
+
+func refuse(table.Forecast) error { return errors.New("my own error") }
+
+func TestALaterStepsErrorStaysItsOwn(t *testing.T) {
+	base := fit(t, decay)
+	rows, _ := patients(t, 6)
+	p, s := beam.NewPipelineWithRoot()
+	beam.ParDo0(s, refuse, transforms.Forecast(s, base, transforms.Group(s, beam.CreateList(s, rows))))
+	if text := fmt.Sprint(ptest.Run(p)); !strings.Contains(text, "my own error") || strings.Contains(text, "internal error") {
+		t.Error(text)
+	}
 }
 
 func TestWhatIsNoRunOrTableFailsTheJob(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"condp/internal/partfile"
 	"condp/internal/shuffle"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/schemas/table"
 )
 
@@ -81,21 +82,32 @@ func (f *keyFn) ProcessElement(row beam.X) (shuffle.Record, error) {
 type writeFn struct {
 	Table   table.Table
 	Row     beam.EncodedType
-	decoder beam.ElementDecoder // nil until the folder has been checked
+	checked bool // the folder
 }
 
-func (f *writeFn) ProcessElement(ctx context.Context, part shuffle.Part) (string, error) {
-	if f.decoder == nil {
+func (f *writeFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(string)) error {
+	if !f.checked {
 		if err := checkVacant(ctx, f.Table); err != nil {
-			return "", err
+			return err
 		}
-		f.decoder = beam.NewElementDecoder(f.Row.T)
+		f.checked = true
 	}
-	path := f.Table.PartOf(writer, part.Number)
-	return path, partfile.Write(ctx, path, func(w io.Writer, options ...parquet.WriterOption) error {
+	err := parts.Each(ctx, func(ctx context.Context, part int) error { return f.write(ctx, part, parts.Rows(part)) })
+	if err != nil {
+		return unsealed(err)
+	}
+	for part := parts.Span.From; part < parts.Span.To; part++ {
+		emit(f.Table.PartOf(writer, part))
+	}
+	return nil
+}
+
+func (f *writeFn) write(ctx context.Context, part int, records []shuffle.Record) error {
+	decoder := beam.NewElementDecoder(f.Row.T)
+	return partfile.Write(ctx, f.Table.PartOf(writer, part), func(w io.Writer, options ...parquet.WriterOption) error {
 		file := parquet.NewWriter(w, append(options, parquet.SchemaOf(reflect.Zero(f.Row.T).Interface()))...)
-		for _, r := range part.Records {
-			rows, err := rowsOf[any](f.decoder, r)
+		for _, r := range records {
+			rows, err := rowsOf[any](decoder, r)
 			slices.SortFunc(rows, func(a, b any) int { return compareRows(reflect.ValueOf(a), reflect.ValueOf(b)) })
 			for i := 0; i < len(rows) && err == nil; i++ {
 				err = file.Write(rows[i])

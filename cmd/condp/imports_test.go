@@ -23,7 +23,7 @@ var mayImport = map[string][]string{
 }
 
 // The model and the numerics know nothing of Beam or files.
-var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/store", "condp/internal/predict", "condp/internal/reader", "condp/internal/gather", "condp/internal/shuffle"}
+var storage = []string{"github.com/apache", "github.com/parquet-go", "io/fs", "net", "os", "path", "condp/internal/store", "condp/internal/predict", "condp/internal/reader", "condp/internal/gather", "condp/internal/shuffle", "condp/internal/work", "condp/internal/runs", "condp/internal/staged"}
 
 func TestImportsRunOneWay(t *testing.T) {
 	root := os.DirFS("../..")

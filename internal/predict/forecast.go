@@ -37,6 +37,8 @@ type Forecaster struct {
 	Stored   Stored
 	Pieces   bool // work out a long answer in several, so that no one holds it whole
 	Curves   int  // gives the first Answer its Curve, and that of so many environments in all if they are its kin
+	// Reject, if it is set, hears of an environment whose rows cannot follow its stored states. The others then go on.
+	Reject func(env string, cause error)
 }
 
 // Forecast finds or tunes the code of each of some environments, which are sorted by name, and
@@ -46,20 +48,31 @@ func (f Forecaster) Forecast(ctx context.Context, envs [][]model.Trajectory, pas
 	if err != nil {
 		return err
 	}
-	inquiries := make([]*inquiry, len(envs))
-	for i, env := range envs {
-		stored := memories[cmp.Or(f.Question.Continue, env[0].Env)]
-		if stored != nil {
-			if env, err = joinRecords(f.Layout, lo.Values(stored.states), env); err != nil {
-				return err
-			}
-		}
-		inquiries[i] = f.Question.inquire(env, stored)
-		if err := f.checkContinues(env, inquiries[i]); err != nil {
+	var inquiries []*inquiry
+	for _, env := range envs {
+		switch in, err := f.inquire(env, memories[cmp.Or(f.Question.Continue, env[0].Env)]); {
+		case err == nil:
+			inquiries = append(inquiries, in)
+		case f.Reject == nil:
 			return err
+		default:
+			f.Reject(env[0].Env, err)
 		}
 	}
+	if len(inquiries) == 0 {
+		return nil
+	}
 	return f.pursue(ctx, inquiries, pass)
+}
+
+func (f Forecaster) inquire(env []model.Trajectory, stored *memory) (_ *inquiry, err error) {
+	if stored != nil {
+		if env, err = joinRecords(f.Layout, lo.Values(stored.states), env); err != nil {
+			return nil, err
+		}
+	}
+	in := f.Question.inquire(env, stored)
+	return in, f.checkContinues(env, in)
 }
 
 // Onward is like Forecast, for the trajectories of a part of the run itself that have been measured. It goes on from their states.

@@ -124,7 +124,7 @@ func (g *gauge) addMetrics(ctx context.Context, queries []model.Query, answers [
 		return nil
 	}
 	return pool.Each(ctx, len(queries), func(i int) error {
-		if err := cmp.Or(g.model.checkDoses(queries[i].Context), g.checkReach(queries[i].Context)); err != nil {
+		if err := cmp.Or(g.model.CheckDoses(queries[i].Context), g.checkReach(queries[i].Context)); err != nil {
 			return err
 		}
 		g.model.Predictors.Lend(func(p model.Predictor) {

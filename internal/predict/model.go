@@ -105,7 +105,7 @@ func LoadIn(ctx context.Context, path, zone string) (*Model, error) {
 func (m *Model) Adapt(ctx context.Context, envs []model.Evidence) ([]model.Adapted, error) {
 	for _, env := range envs {
 		for _, t := range env.Trajectories {
-			if err := m.checkDoses(t); err != nil {
+			if err := m.CheckDoses(t); err != nil {
 				return nil, err
 			}
 		}
@@ -118,7 +118,7 @@ func (m *Model) Adapt(ctx context.Context, envs []model.Evidence) ([]model.Adapt
 // Forecast answers each query, and forecasts any input that it does not give.
 func (m *Model) Forecast(ctx context.Context, queries []model.Query) ([]model.Forecast, error) {
 	for _, q := range queries {
-		if err := m.checkDoses(q.Context); err != nil {
+		if err := m.CheckDoses(q.Context); err != nil {
 			return nil, err
 		}
 	}

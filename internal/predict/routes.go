@@ -29,8 +29,8 @@ func doseCheck(t model.Trained) func(dosing.Routes) error {
 	}
 }
 
-// checkDoses refuses a trajectory whose doses the model cannot give.
-func (m *Model) checkDoses(t model.Trajectory) error {
+// CheckDoses refuses a trajectory whose doses the model cannot give.
+func (m *Model) CheckDoses(t model.Trajectory) error {
 	if len(t.Doses) == 0 || m.takes == nil {
 		return nil
 	}

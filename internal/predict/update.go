@@ -48,7 +48,7 @@ func (m *Model) Update(ctx context.Context, l dataset.Layout, envs []Standing) (
 	}
 	for _, env := range envs {
 		for _, t := range env.Rows {
-			if err := m.checkDoses(model.Trajectory(t)); err != nil {
+			if err := m.CheckDoses(model.Trajectory(t)); err != nil {
 				return nil, err
 			}
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"reflect"
+	"runtime"
 	"slices"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
@@ -11,24 +12,25 @@ import (
 )
 
 func init() {
-	beam.RegisterType(reflect.TypeFor[Part]())
+	beam.RegisterType(reflect.TypeFor[Parts]())
 	beam.RegisterDoFn(sizeFn)
 	beam.RegisterDoFn(&boundsFn{})
 	beam.RegisterDoFn(&numberFn{})
 	beam.RegisterDoFn(&collectFn{})
-	register.Emitter1[Part]()
+	register.Emitter1[Parts]()
 	register.Emitter2[int, []byte]()
 	register.Iter1[[]string]()
 }
 
-// A Part is some environments whose names are neighbours.
-type Part struct {
-	Number  int
-	Records []Record // sorted by name
+// Parts are some that follow each other. Each is some environments whose names are neighbours.
+type Parts struct {
+	First   int        // the number of the first
+	Records [][]Record // of each, sorted by name
 }
 
-// Cut takes a PCollection<Record> with one for each name, and returns a PCollection<Part>.
+// Cut takes a PCollection<Record> with one for each name, and returns a PCollection<Parts>.
 // In the order of the names, a part ends as soon as its sizes reach the limit.
+// On a cluster an element is one part. The direct runner takes one element at a time, so there it is a few for each core.
 func Cut(s beam.Scope, records beam.PCollection, limit int) beam.PCollection {
 	s, held := s.Scope("Cut"), new(Sorter)
 	named := beam.ParDo(s, &holdFn{held}, records)
@@ -92,22 +94,28 @@ type collectFn struct {
 	held  *Sorter
 }
 
-func (f *collectFn) ProcessElement(ctx context.Context, number int, next func(*[]byte) bool, emit func(Part)) error {
+func (f *collectFn) ProcessElement(ctx context.Context, number int, next func(*[]byte) bool, emit func(Parts)) error {
 	if f.held == nil {
-		emit(Part{number, sorted(next)})
+		emit(Parts{number, [][]Record{sorted(next)}})
 		return nil
 	}
-	var part Part
+	const partsForEachCore = 4
+	var parts Parts
+	var part []Record
 	var filled filling
+	size := 0 // of all that has not been emitted
 	err := release(ctx, f.held, func(r Record) {
 		if filled.overflows(r.Size, f.Limit) {
-			emit(part)
-			part = Part{Number: part.Number + 1}
+			parts.Records, part = append(parts.Records, part), nil
+			if size >= partsForEachCore*runtime.GOMAXPROCS(0)*f.Limit {
+				emit(parts)
+				parts, size = Parts{First: parts.First + len(parts.Records)}, 0
+			}
 		}
-		part.Records = append(part.Records, r)
+		part, size = append(part, r), size+r.Size
 	})
-	if err == nil && part.Records != nil {
-		emit(part)
+	if err == nil && part != nil {
+		emit(Parts{parts.First, append(parts.Records, part)})
 	}
 	return err
 }

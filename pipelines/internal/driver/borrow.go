@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"condp/internal/runs"
 	"condp/internal/store"
 	"condp/schemas/run"
 )
@@ -50,7 +51,7 @@ func (d Driver) sharedFolder(purpose string) (run.Folder, error) {
 		}
 		out = host + ":" + absolute
 	}
-	return d.Reach(store.Join(cmp.Or(d.Config.TempLocation, beside, "."), "_condp-"+digest(out, purpose)))
+	return d.Reach(store.Join(cmp.Or(d.Config.TempLocation, beside, "."), "_condp-"+runs.Digest(out, purpose)))
 }
 
 // ClearAbandoned deletes what killed commands have left in some folders, and in the system's temporary one.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/experiment"
+	"condp/internal/runs"
+	"condp/internal/work"
 	"condp/model/catalog"
 	"condp/pipelines/internal/report"
 	"condp/pipelines/internal/stages"
@@ -11,32 +14,14 @@ import (
 	"condp/schemas/table"
 )
 
-// A Simulated cell is one model on one simulated dataset, with the places of their files.
-type Simulated struct {
-	run.Cell
-	Experiment stages.Experiment
-	Results    stages.Fitted
-}
-
-// SimulatedCell finds the places of a cell's files.
-func (r *Run) SimulatedCell(c run.Cell) (Simulated, error) {
-	s := c.Spec
-	e, err := stages.NewExperiment(r.Folder.Dataset(c.Dataset), s, uint64(c.Seed))
-	keys := table.Cell{
-		Run: r.Manifest.Name, System: &s.System, Model: s.Model.Name,
-		TrainRatio: &s.Mask.TrainRatio, TestRatio: &s.Mask.TestRatio, Seed: c.Seed, ID: c.ID,
-	}
-	return Simulated{c, e, stages.Fitted{Run: r.Folder, Keys: keys, Trained: r.Folder.Checkpoint(c.Checkpoint)}}, err
-}
-
 // complete takes cells through all their steps. Each step is a pipeline with a
 // branch for each cell, or for each dataset or training that some of them share.
 func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
-	var experiments []stages.Experiment
+	var experiments []experiment.Experiment
 	var trainings []stages.Training
 	var scorings []Job
 	var searches []Search
-	var fields []Simulated
+	var fields []runs.Simulated
 	for i, p := range planned {
 		c, err := r.SimulatedCell(*p)
 		if err != nil {
@@ -49,7 +34,7 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 			trainings = append(trainings, r.trainingOf(c))
 		}
 		scoring := stages.Scoring{Fitted: c.Results, Experiment: c.Experiment, Sample: r.Manifest.Study}
-		chain := append(c.adapting(), scoring.Score())
+		chain := append(adapting(c), scoring.Score())
 		if c.Project && c.Spec.New.Environments > 0 {
 			chain = append(chain, scoring.Project())
 		}
@@ -80,7 +65,7 @@ func (r *Run) complete(ctx context.Context, planned []*run.Cell) error {
 	return r.discover(ctx, searches...)
 }
 
-func (r *Run) trainingOf(c Simulated) stages.Training {
+func (r *Run) trainingOf(c runs.Simulated) stages.Training {
 	keys := c.Results.Keys
 	keys.ID = c.Checkpoint
 	if r.Manifest.Study {
@@ -89,20 +74,21 @@ func (r *Run) trainingOf(c Simulated) stages.Training {
 	return r.Training(keys, simulatedSettings(c.Spec), c.Experiment.Source(c.Experiment.Dataset.Train), c.Experiment.Training())
 }
 
-func (c Simulated) adapting() []stages.Stage {
+func adapting(c runs.Simulated) []stages.Stage {
 	e := c.Experiment
-	known := stages.Adapting{Fitted: c.Results, Data: e.Source(e.Dataset.Train)}
+	var contexts *work.Source
 	if catalog.TraitsOf(c.Spec.Model.Name).Contexts {
-		known.Contexts = new(e.Source(e.Dataset.Test))
+		contexts = new(e.Source(e.Dataset.Test))
 	}
-	fresh := known
-	fresh.Data = e.Source(e.Dataset.Tune)
-	return []stages.Stage{known.Adapt(e.Training()), fresh.Adapt(e.New())}
+	return []stages.Stage{
+		stages.Adapt(c.Results, e.Source(e.Dataset.Train), contexts, e.Training()),
+		stages.Adapt(c.Results, e.Source(e.Dataset.Tune), contexts, e.New()),
+	}
 }
 
 // keepWorst writes a forecast of each cell's worst environment, for the report to show. Scoring
 // keeps few of a field's, and cannot know which that is.
-func (r *Run) keepWorst(ctx context.Context, cells []Simulated) error {
+func (r *Run) keepWorst(ctx context.Context, cells []runs.Simulated) error {
 	var jobs []Job
 	for _, c := range cells {
 		var scores []table.Score

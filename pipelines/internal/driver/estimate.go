@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"fmt"
 
-	"condp/pipelines/internal/stages"
+	"condp/internal/experiment"
 	"condp/schemas/run"
 )
 
@@ -20,7 +20,7 @@ func estimate(cells []*run.Cell) string {
 	datasets, trainings := map[string]bool{}, map[string]bool{}
 	seconds := 0.0
 	for _, c := range cells {
-		e, err := stages.NewExperiment(run.Dataset{}, c.Spec, 0)
+		e, err := experiment.New(run.Dataset{}, c.Spec, 0)
 		if err != nil {
 			continue
 		}

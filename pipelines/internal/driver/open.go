@@ -5,28 +5,44 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path"
 	"path/filepath"
 	"slices"
 
 	"condp/internal/inventory"
 	"condp/internal/partfile"
+	"condp/internal/runs"
 	"condp/internal/store"
 	"condp/pipelines/internal/report"
-	"condp/pipelines/internal/stages"
-	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"
 	"condp/schemas/spec"
-	"condp/schemas/table"
 )
 
 // A Run is a folder that a driver is filling.
 type Run struct {
 	Driver
-	Folder   run.Folder
-	Manifest run.Manifest
+	runs.Run
+}
+
+// OpenFinished returns a run that a command has finished.
+func (d Driver) OpenFinished(ctx context.Context, folder string) (*Run, error) {
+	reached, err := d.Reach(folder)
+	if err != nil {
+		return nil, err
+	}
+	r, err := runs.Open(ctx, folder)
+	r.Folder = reached
+	return &Run{d, r}, err
+}
+
+// OpenBase opens a finished run, and returns the trained model of one of its cells.
+func (d Driver) OpenBase(ctx context.Context, folder, id string) (runs.Base, error) {
+	r, err := d.OpenFinished(ctx, folder)
+	if err != nil {
+		return runs.Base{}, err
+	}
+	return r.TrainedBase(ctx, id)
 }
 
 // take claims the folder for a recipe, and returns the context to write under.
@@ -40,7 +56,7 @@ func (r *Run) take(ctx context.Context, recipe run.Recipe) (_ context.Context, e
 		p := r.Folder.Paths()
 		own = slices.Concat(own, p.Subfolders, r.Inventory().Folders, []string{p.Manifest, p.Report, p.Equations, p.LaTeX})
 	}
-	r.Claim, err = store.Take(ctx, string(r.Folder), digest(recipe), store.Denied(own...))
+	r.Claim, err = store.Take(ctx, string(r.Folder), runs.Digest(recipe), store.Denied(own...))
 	return r.Claim.Guard(ctx), err
 }
 
@@ -110,7 +126,7 @@ func (r *Run) Resume(ctx context.Context) (context.Context, error) {
 		return nil, err
 	}
 	now, err := run.ReadManifest(ctx, string(r.Folder))
-	if err == nil && (now.State == run.Clearing || digest(now.Recipe, now.Files) != digest(r.Manifest.Recipe, r.Manifest.Files)) {
+	if err == nil && (now.State == run.Clearing || runs.Digest(now.Recipe, now.Files) != runs.Digest(r.Manifest.Recipe, r.Manifest.Files)) {
 		err = fmt.Errorf("%w %s", store.ErrTakenOver, r.Folder)
 	}
 	return ctx, err
@@ -122,7 +138,7 @@ func (d Driver) Open(ctx context.Context, recipe run.Recipe, inputs []input.Hash
 	if err != nil {
 		return nil, err
 	}
-	r := &Run{Driver: d, Folder: folder}
+	r := &Run{d, runs.Run{Folder: folder}}
 	r.Manifest, err = run.ReadManifest(ctx, d.Out)
 	switch {
 	case errors.Is(err, run.ErrNoManifest):
@@ -178,7 +194,7 @@ func (r *Run) rejoin(ctx context.Context, recipe run.Recipe) error {
 		r.Progress.Note("Resuming " + r.Out)
 	} else if err := r.Check(ctx, r.Inventory().Folders...); err != nil {
 		return err
-	} else if err := r.checkUnlistedModels(ctx); err != nil {
+	} else if err := r.CheckUnlistedModels(ctx); err != nil {
 		return err
 	} else if untidy, err := store.Exists(ctx, store.Join(r.Out, store.ClaimName)); !untidy {
 		return err
@@ -191,35 +207,6 @@ func (r *Run) enter(ctx context.Context, state string) error {
 	r.Manifest.State = state
 	return r.Manifest.Write(ctx, string(r.Folder))
 }
-
-// Check refuses a finished run if some of its folders are not as it left them.
-func (r *Run) Check(ctx context.Context, folders ...string) error {
-	return r.UnlessReplaced(ctx, r.Inventory().Check(ctx, folders...))
-}
-
-// UnlessReplaced returns the error of reading a finished run, unless its models have been replaced meanwhile.
-// Then neither that error nor what was read counts. A replacement changes the manifest before all else.
-func (r *Run) UnlessReplaced(ctx context.Context, err error) error {
-	now, unread := run.ReadManifest(ctx, string(r.Folder))
-	if unread != nil {
-		return cmp.Or(err, unread)
-	}
-	models := path.Base(r.Folder.Paths().Checkpoints)
-	listed, was := now.Files[models], r.Manifest.Files[models]
-	if now.State != run.Finished || digest(now.Recipe, now.Build) != digest(r.Manifest.Recipe, r.Manifest.Build) || was != nil && !maps.Equal(listed, was) {
-		return fault.Inputf("another command changed %s while this one was reading it\nRepeat this one when that has finished.", r.Folder)
-	}
-	return err
-}
-
-// MeasuredCell returns the one cell of a run on the user's data.
-func (r *Run) MeasuredCell() stages.Fitted {
-	m, name := r.Manifest, r.Manifest.Model.Name
-	return stages.Fitted{Run: r.Folder, Keys: table.Cell{Run: m.Name, Model: name, Seed: m.Seed, ID: name}, Trained: r.Folder.Checkpoint(name), Zone: m.Mapping.Calendar.Zone}
-}
-
-// Inventory tells the run's own files from others.
-func (r *Run) Inventory() inventory.Inventory { return inventory.Of(r.Folder, r.Manifest) }
 
 // Tables returns the folders that the run may have, without that of the checkpoints.
 func (r *Run) Tables() []string {

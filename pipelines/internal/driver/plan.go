@@ -2,16 +2,15 @@ package driver
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"reflect"
 	"slices"
 
+	"condp/internal/experiment"
+	"condp/internal/runs"
 	"condp/internal/specfile"
 	"condp/model"
 	"condp/model/catalog"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/run"
 	"condp/schemas/spec"
@@ -42,7 +41,7 @@ func (p *Plan) Expand(w spec.Sweep, firstSeed int64) error {
 		return fault.Inputf("the study has at least %d cells, and the limit is %d\nUse fewer seeds, ratios or values.", count, maxCells)
 	}
 	for _, v := range variants {
-		e, err := stages.NewExperiment(run.Dataset{}, v.Spec, 0)
+		e, err := experiment.New(run.Dataset{}, v.Spec, 0)
 		if err != nil {
 			return err
 		}
@@ -54,7 +53,7 @@ func (p *Plan) Expand(w spec.Sweep, firstSeed int64) error {
 					return err
 				}
 				c := p.Name(s, firstSeed+seed)
-				if _, err := SimulatedSearch(Simulated{Cell: c, Experiment: e}, s.Discovery, 0); err != nil && w.Discover {
+				if _, err := SimulatedSearch(runs.Simulated{Cell: c, Experiment: e}, s.Discovery, 0); err != nil && w.Discover {
 					return err
 				}
 				c.Places, c.Discover, c.Project = []run.Place{{Sweep: w.Name, Vary: w.Vary, Value: v.Value}}, w.Discover, w.Project
@@ -89,12 +88,12 @@ func (p *Plan) Name(s spec.Spec, seed int64) run.Cell {
 	if !p.Study {
 		return c
 	}
-	c.ID = fmt.Sprintf("%s-%s-%s", s.Model.Name, s.System, digest(s, seed))
+	c.ID = fmt.Sprintf("%s-%s-%s", s.Model.Name, s.System, runs.Digest(s, seed))
 	settings := simulatedSettings(s)
 	s.Model, s.Discovery = spec.Model{}, spec.Discovery{}
-	c.Dataset = fmt.Sprintf("%s-%v-%v-seed%d-%s", s.System, s.Mask.TrainRatio, s.Mask.TestRatio, seed, digest(s))
+	c.Dataset = fmt.Sprintf("%s-%v-%v-seed%d-%s", s.System, s.Mask.TrainRatio, s.Mask.TestRatio, seed, runs.Digest(s))
 	s.New, s.Mask.TestRatio, s.Mask.Context = spec.Group{}, 0, 0
-	c.Checkpoint = fmt.Sprintf("%s-%s-%s", settings.Name, s.System, digest(s, seed, settings))
+	c.Checkpoint = fmt.Sprintf("%s-%s-%s", settings.Name, s.System, runs.Digest(s, seed, settings))
 	return c
 }
 
@@ -116,10 +115,4 @@ func (n Renaming) Apply(c run.Cell) run.Cell {
 	c.ID, c.Dataset = cmp.Or(n.cells[c.ID], c.ID), cmp.Or(n.datasets[c.Dataset], c.Dataset)
 	c.Checkpoint = cmp.Or(n.checkpoints[c.Checkpoint], c.Checkpoint)
 	return c
-}
-
-// digest is for naming, and for comparing within one build. A stored one is never compared with a new one.
-func digest(values ...any) string {
-	text, _ := json.Marshal(values) // only a number that is not finite fails, and the checks refuse those
-	return fmt.Sprintf("%.5x", sha256.Sum256(text))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"condp/internal/runs"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/numerics/equation"
@@ -22,7 +23,7 @@ type Search struct {
 func NewSearch(d stages.Discovery, settings spec.Discovery, seed int64) (s Search, err error) {
 	settings.Methods = slices.DeleteFunc(spec.Methods(), func(method string) bool { return !slices.Contains(settings.Methods, method) })
 	s.Record = run.Discovery{Cell: d.Fitted.Keys.ID, Settings: settings, Seed: seed}
-	d.Settings, d.Seed, d.Name = settings, uint64(seed), "search-"+digest(s.Record)
+	d.Settings, d.Seed, d.Name = settings, uint64(seed), "search-"+runs.Digest(s.Record)
 	s.Discovery = d
 	_, err = d.Stages()
 	return s, err
@@ -38,21 +39,13 @@ func KnownTo(m spec.Model, columns equation.Columns, logged []bool) model.Equati
 }
 
 // SimulatedSearch returns the search of a cell on simulated data.
-func SimulatedSearch(c Simulated, settings spec.Discovery, seed int64) (Search, error) {
+func SimulatedSearch(c runs.Simulated, settings spec.Discovery, seed int64) (Search, error) {
 	e := c.Experiment
-	d := stages.Discovery{Fitted: c.Results, Learnt: stages.Learnt{Experiment: &e}, Parts: e.All(), Known: KnownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
+	d := stages.Discovery{Fitted: c.Results, Learnt: runs.Learnt{Experiment: &e}, Parts: e.All(), Known: KnownTo(c.Spec.Model, equation.Columns{Channels: e.Layout.Channels}, nil)}
 	if len(settings.Methods) == 0 && e.New().Len() > 0 {
 		d.Parts = e.New()
 	}
 	return NewSearch(d, settings, seed)
-}
-
-// Recorded returns the manifest's record of a cell's discovery, or nil.
-func (r *Run) Recorded(cell string) *run.Discovery {
-	if i := slices.IndexFunc(r.Manifest.Discoveries, func(d run.Discovery) bool { return d.Cell == cell }); i >= 0 {
-		return &r.Manifest.Discoveries[i]
-	}
-	return nil
 }
 
 // record enters a discovery in the manifest, in place of any other of its cell.
@@ -96,7 +89,7 @@ func (r *Run) discover(ctx context.Context, searches ...Search) error {
 
 // Rediscover replaces a cell's equations in a finished run, or goes on from where that was stopped.
 func (r *Run) Rediscover(ctx context.Context, s Search) error {
-	if earlier := r.Recorded(s.Record.Cell); earlier == nil || digest(earlier) != digest(s.Record) {
+	if earlier := r.Recorded(s.Record.Cell); earlier == nil || runs.Digest(earlier) != runs.Digest(s.Record) {
 		if err := r.withdraw(ctx, r.Manifest.Discoveries, ""); err != nil {
 			return err
 		}

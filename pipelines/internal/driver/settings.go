@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"condp/internal/experiment"
 	"condp/internal/language"
 	"condp/internal/pde"
 	"condp/internal/reader"
@@ -11,7 +12,6 @@ import (
 	"condp/model"
 	"condp/model/catalog"
 	"condp/numerics/equation"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/spec"
@@ -51,7 +51,7 @@ func simulatedSettings(s spec.Spec) model.Settings {
 }
 
 func checkedSettings(s spec.Spec) (model.Settings, error) {
-	system, err := stages.SystemOf(s)
+	system, err := experiment.SystemOf(s)
 	if err != nil {
 		return model.Settings{}, fault.Input(err)
 	}

@@ -3,17 +3,12 @@ package driver
 import (
 	"context"
 
+	"condp/internal/experiment"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/input"
 )
 
-// mappingOf returns the mapping that reads an experiment's own tables.
-func mappingOf(e stages.Experiment) input.Mapping {
-	return input.Mapping{Time: "time", States: e.Layout.Channels, Grid: e.Layout.Grid, Resolved: true}
-}
-
 // Simulate writes the datasets that are not yet complete.
-func (d Driver) Simulate(ctx context.Context, experiments ...stages.Experiment) error {
+func (d Driver) Simulate(ctx context.Context, experiments ...experiment.Experiment) error {
 	var jobs []Job
 	for _, e := range experiments {
 		tables := e.Dataset.Tables

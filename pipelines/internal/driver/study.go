@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"condp/internal/inventory"
+	"condp/internal/runs"
 	"condp/schemas/run"
 )
 
@@ -17,7 +18,7 @@ const wave = 8
 
 // Adopt adds cells to the run's own, and returns those of them that are still to do.
 func (r *Run) Adopt(ctx context.Context, asked []run.Cell) (left []*run.Cell, err error) {
-	before, had, names := digest(r.Manifest.Cells), r.Inventory(), StoredNames(r.Manifest)
+	before, had, names := runs.Digest(r.Manifest.Cells), r.Inventory(), StoredNames(r.Manifest)
 	all, wanted := Plan{Cells: r.Manifest.Cells}, map[string]bool{}
 	for _, c := range asked {
 		c = names.Apply(c)
@@ -30,7 +31,7 @@ func (r *Run) Adopt(ctx context.Context, asked []run.Cell) (left []*run.Cell, er
 			left = append(left, &all.Cells[i])
 		}
 	}
-	if len(left) == 0 && digest(all.Cells) == before {
+	if len(left) == 0 && runs.Digest(all.Cells) == before {
 		return nil, nil
 	}
 	if err := had.CheckRoom(ctx, inventory.Of(r.Folder, run.Manifest{Cells: all.Cells})); err != nil {

@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/pool"
+	"condp/internal/runs"
 	"condp/model/assess"
 	"condp/schemas/spec"
 	"condp/schemas/table"
@@ -51,7 +52,7 @@ func (r *Run) Summarise(ctx context.Context) error {
 }
 
 // results returns a row for each task, and for each name that the cell is scored under.
-func (r *Run) results(ctx context.Context, c Simulated, parts map[table.Table]map[string][]string) (rows []table.Summary, err error) {
+func (r *Run) results(ctx context.Context, c runs.Simulated, parts map[table.Table]map[string][]string) (rows []table.Summary, err error) {
 	p := r.Folder.Paths()
 	scored := lo.FlatMap(partfile.Writers(c.ID), func(writer string, _ int) []string { return parts[p.Scores][writer] })
 	scores, scoresErr := pool.Fetch(ctx, slices.Sorted(slices.Values(scored)), table.Read[table.Score])

@@ -12,13 +12,14 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/table"
 )
 
 // Training describes that of a model on some parts of data.
-func (r *Run) Training(keys table.Cell, settings model.Settings, data stages.Source, parts stages.Span) stages.Training {
+func (r *Run) Training(keys table.Cell, settings model.Settings, data work.Source, parts work.Span) stages.Training {
 	settings.Shards = r.Shards
 	return stages.Training{Run: r.Folder, Cell: keys, Settings: settings, Seed: uint64(keys.Seed), Shards: r.Shards, Data: data, Parts: parts}
 }

@@ -8,16 +8,16 @@ import (
 
 	"github.com/samber/lo"
 
+	"condp/internal/experiment"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/pipelines/internal/chart"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
-func (st study) experiment(c run.Cell) (stages.Experiment, error) {
-	return stages.NewExperiment(st.Folder.Dataset(c.Dataset), c.Spec, uint64(c.Seed))
+func (st study) experiment(c run.Cell) (experiment.Experiment, error) {
+	return experiment.New(st.Folder.Dataset(c.Dataset), c.Spec, uint64(c.Seed))
 }
 
 // sparseForecasts shows one trajectory as a few models forecast it from more and more points.

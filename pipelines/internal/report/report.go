@@ -9,8 +9,8 @@ import (
 	"regexp"
 	"slices"
 
+	"condp/internal/experiment"
 	"condp/internal/store"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -25,10 +25,10 @@ type Run struct {
 // A Focus is the cell that is shown in detail, and what is known of its equations.
 type Focus struct {
 	Keys       table.Cell
-	Trainings  []string           // the writers of its parts of the training table
-	Experiment *stages.Experiment // nil for a user's data
-	Findings   []Finding          // the refit first
-	ModelError float64            // where those of the findings are measured
+	Trainings  []string               // the writers of its parts of the training table
+	Experiment *experiment.Experiment // nil for a user's data
+	Findings   []Finding              // the refit first
+	ModelError float64                // where those of the findings are measured
 	Account    Account
 }
 

@@ -8,11 +8,11 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/dataset"
+	"condp/internal/experiment"
 	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/model/assess"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -113,7 +113,7 @@ func Worst(scores []table.Score) string {
 }
 
 // readScored returns a part of a cell's forecasts, with their targets if the run still has its dataset.
-func readScored(ctx context.Context, x stages.Experiment, writer string, part int) ([]point, error) {
+func readScored(ctx context.Context, x experiment.Experiment, writer string, part int) ([]point, error) {
 	points, err := readPoints(ctx, x.Dataset.Run.Paths().Forecasts.PartOf(writer, part))
 	if err != nil {
 		return nil, unlessAbsent(err)
@@ -133,7 +133,7 @@ func readScored(ctx context.Context, x stages.Experiment, writer string, part in
 }
 
 // withContext adds to the forecast of a test trajectory what the model was shown of it.
-func withContext(ctx context.Context, x stages.Experiment, points []point) ([]point, error) {
+func withContext(ctx context.Context, x experiment.Experiment, points []point) ([]point, error) {
 	if len(points) == 0 || x.Layout.Grid.IsField() {
 		return points, nil
 	}

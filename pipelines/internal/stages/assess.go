@@ -13,7 +13,9 @@ import (
 	"condp/internal/calendar"
 	"condp/internal/pool"
 	"condp/internal/predict"
+	"condp/internal/runs"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/assess"
 	"condp/numerics/random"
@@ -27,8 +29,8 @@ func init() {
 
 // An Assessing says which model to judge, and on what data.
 type Assessing struct {
-	Fitted       Fitted
-	Data         Source
+	Fitted       runs.Fitted
+	Data         work.Source
 	Calendar     calendar.Calendar
 	Rows         int64 // that the data have
 	Environments int
@@ -47,18 +49,18 @@ type Assessing struct {
 
 // Assess examines every environment, and hindcasts a sample of them in the same pass. It then sums
 // the exams, and writes the cell's parts of the diagnostics, the assessment, the likelihood and a population's goodness of fit.
-func (a Assessing) Assess(claim store.Claim, parts Span) Stage {
-	return reduce("Assess", &examineFn{a}, &concludeFn{a, claim}, parts, a.Fitted.concluded()).ShownAs("assessing")
+func (a Assessing) Assess(claim store.Claim, parts work.Span) Stage {
+	return reduce("Assess", &examineFn{a}, &concludeFn{a, claim}, parts, conclusionPath(a.Fitted)).ShownAs("assessing")
 }
 
-// concluded returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers, and is written last.
-func (c Fitted) concluded() string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
+// conclusionPath returns the path of the first of a cell's parts of the diagnostics, which has all but the outliers, and is written last.
+func conclusionPath(c runs.Fitted) string { return c.Run.Paths().Diagnostics.PartOf(c.Keys.ID, 0) }
 
 type examineFn struct{ Assessing Assessing }
 
-func (f *examineFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return f.Assessing.Fitted.load(ctx) })
-	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
+func (f *examineFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
+	load := sync.OnceValues(func() (*predict.Model, error) { return f.Assessing.Fitted.Load(ctx) })
+	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		m, err := load()
 		if err != nil {
 			return nil, err
@@ -114,7 +116,7 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (sum
 	}
 	var codes map[string]table.Code
 	if a.Validation == nil {
-		if codes, err = a.Fitted.readCodes(ctx, part); err != nil {
+		if codes, err = a.Fitted.ReadCodes(ctx, part); err != nil {
 			return sum, err
 		}
 	}
@@ -129,7 +131,7 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (sum
 	if a.Data.Layout.Log != nil && !a.Inherited {
 		training := envs
 		if a.Validation != nil {
-			if training, err = a.Validation.Training(a.Fold).read(ctx, part); err != nil {
+			if training, err = a.Validation.Training(a.Fold).Modelled(ctx, part); err != nil {
 				return sum, err
 			}
 		}
@@ -157,7 +159,7 @@ func (a Assessing) examine(ctx context.Context, m *predict.Model, part int) (sum
 	}
 	outliers := diagnostics(a.Fitted.Keys, sum.Outliers)
 	sum.Outliers = nil
-	return sum, writeAny(ctx, a.Fitted.Run.Paths().Diagnostics.PartOf(a.Fitted.Keys.ID, 1+part), outliers)
+	return sum, work.WriteAny(ctx, a.Fitted.Run.Paths().Diagnostics.PartOf(a.Fitted.Keys.ID, 1+part), outliers)
 }
 
 type concludeFn struct {
@@ -165,11 +167,11 @@ type concludeFn struct {
 	Claim     store.Claim
 }
 
-func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+func (f *concludeFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (work.Batch, error) {
 	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var sum assess.Exam
-		m, err := f.Assessing.Fitted.load(ctx)
-		if err := cmp.Or(err, mergeResults(next, func(exam *assess.Exam) { sum.Merge(*exam) })); err != nil {
+		m, err := f.Assessing.Fitted.Load(ctx)
+		if err := cmp.Or(err, work.MergeResults(next, func(exam *assess.Exam) { sum.Merge(*exam) })); err != nil {
 			return err
 		}
 		return f.Assessing.conclude(ctx, m, sum)
@@ -189,7 +191,7 @@ func (a Assessing) conclude(ctx context.Context, m *predict.Model, sum assess.Ex
 		}
 	}
 	if !a.Inherited {
-		if err := writeAny(ctx, paths.Population.PartOf(keys.ID, 0), population(keys, fit)); err != nil {
+		if err := work.WriteAny(ctx, paths.Population.PartOf(keys.ID, 0), population(keys, fit)); err != nil {
 			return err
 		}
 	}
@@ -200,10 +202,10 @@ func (a Assessing) conclude(ctx context.Context, m *predict.Model, sum assess.Ex
 			OverNaive: table.Finite(c.OverNaive), OverLinear: table.Finite(c.OverLinear), FarOverNaive: table.Finite(c.FarOverNaive),
 		}
 	})
-	if err := cmp.Or(writeAny(ctx, paths.Assessment.PartOf(keys.ID, 0), figures), a.Fitted.writeGoodness(ctx, found.Goodness)); err != nil {
+	if err := cmp.Or(work.WriteAny(ctx, paths.Assessment.PartOf(keys.ID, 0), figures), writeGoodness(ctx, a.Fitted, found.Goodness)); err != nil {
 		return err
 	}
-	return table.Write(ctx, a.Fitted.concluded(), diagnostics(keys, found.Findings))
+	return table.Write(ctx, conclusionPath(a.Fitted), diagnostics(keys, found.Findings))
 }
 
 func population(keys table.Cell, fit model.Fit) (rows []table.Population) {

@@ -12,6 +12,8 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/pool"
 	"condp/internal/predict"
+	"condp/internal/runs"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/assess"
 	"condp/schemas/run"
@@ -47,7 +49,7 @@ func (falling) Fit() model.Fit {
 func TestTheTablesOfAFitOverSeveralParts(t *testing.T) {
 	const parts, each, times = 2, 20, 10
 	dir, layout := run.Folder(t.TempDir()), dataset.Layout{Channels: []string{"y"}, Log: []bool{true}}
-	a := Assessing{Fitted: Fitted{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: Source{Table: dir.Paths().Measurements, Layout: layout, Buckets: true}, Rows: parts * each * times, Environments: parts * each}
+	a := Assessing{Fitted: runs.Fitted{Run: dir, Keys: table.Cell{ID: "ude"}}, Data: work.Source{Table: dir.Paths().Measurements, Layout: layout, Buckets: true}, Rows: parts * each * times, Environments: parts * each}
 	m := &predict.Model{Predictors: pool.NewLender(func() model.Predictor { return falling{} }), Batch: 8}
 	logs := 0.0 // of the values that count
 	for part := range parts {

@@ -24,13 +24,6 @@ func (b blueprint) writeTrained(ctx context.Context, path string, progress train
 	return checkpoint.Write(ctx, path, checkpoint.Header{Settings: t.Settings, Summary: t.Summary, Description: t.Description, Progress: progress}, arrays)
 }
 
-// TrainedWith returns the settings of the model at path, and the summary of its training data. If
-// chosen is set, the settings have the sizes that the model chose, and not those that it was given.
-func TrainedWith(ctx context.Context, path string) (s model.Settings, data model.Summary, chosen bool, err error) {
-	_, format, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &s, Summary: &data})
-	return s, data, format > 1, err
-}
-
 // writeState stores the trainer's flat arrays after a round, with the blocks that lay out their weights.
 func (b blueprint) writeState(ctx context.Context, path string, s train.State) error {
 	arrays := map[string]checkpoint.Array{}

@@ -14,6 +14,7 @@ import (
 	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/assess"
 	"condp/schemas/table"
@@ -27,9 +28,9 @@ func init() {
 
 // Compare returns the stages that follow the folds' forecasts. They set each withheld value
 // beside its forecast and the naive ones, and write those rows and the tables of errors.
-func (v Validation) Compare(parts Span) []Stage {
+func (v Validation) Compare(parts work.Span) []Stage {
 	return []Stage{
-		pass("Average", &averageFn{v}, Span{To: v.Folds}, v.naive),
+		pass("Average", &averageFn{v}, work.Span{To: v.Folds}, v.naive),
 		pass("Compare", &compareFn{v}, parts, v.comparisons),
 		pass("Judge", &judgeFn{v}, single, v.judged),
 	}
@@ -46,15 +47,15 @@ func (v Validation) judged(int) string { return v.Run.Paths().Validation.PartOf(
 // averageFn finds the mean curves and the seasons of each fold's training trajectories.
 type averageFn struct{ Validation Validation }
 
-func (f *averageFn) ProcessElement(ctx context.Context, folds Batch) (Batch, error) {
-	return folds, folds.eachMissing(ctx, f.Validation.naive, f.Validation.average)
+func (f *averageFn) ProcessElement(ctx context.Context, folds work.Batch) (work.Batch, error) {
+	return folds, folds.EachMissing(ctx, f.Validation.naive, f.Validation.average)
 }
 
 func (v Validation) average(ctx context.Context, fold int) error {
 	naive := assess.Naive{Calendar: v.Calendar, Step: v.Gap, Lone: v.Folds == 1, Backtest: v.Horizon > 0}
 	naive, err := assess.NewNaive(naive, predict.Shape(v.Data.Layout), func(visit func(model.Trajectory)) error {
 		for part := range v.First {
-			trajectories, err := v.Training(fold).trajectories(ctx, part)
+			trajectories, err := v.Training(fold).Trajectories(ctx, part)
 			if err != nil {
 				return err
 			}
@@ -72,8 +73,8 @@ func (v Validation) average(ctx context.Context, fold int) error {
 
 type compareFn struct{ Validation Validation }
 
-func (f *compareFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachMissing(ctx, f.Validation.comparisons, f.Validation.compare)
+func (f *compareFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	return parts, parts.EachMissing(ctx, f.Validation.comparisons, f.Validation.compare)
 }
 
 func (v Validation) compare(ctx context.Context, part int) error {
@@ -101,7 +102,7 @@ func (v Validation) eachWithheld(ctx context.Context, part, fold int, d division
 		return nil
 	}
 	var answers []predict.Answer
-	for a, err := range v.Forecasting(fold).Read(ctx, part) {
+	for a, err := range v.Forecasting(fold).Answers.Read(ctx, part) {
 		if err != nil {
 			return err
 		}
@@ -114,7 +115,7 @@ func (v Validation) eachWithheld(ctx context.Context, part, fold int, d division
 	keys, layout := v.Fitted(fold).Keys, v.Data.Layout
 	for k, t := range d.whole {
 		if k >= len(answers) || answers[k].Env != t.Env || answers[k].Traj != t.Name {
-			return store.Damaged(v.Forecasting(fold).Answers(part), errors.New("it answers other trajectories"))
+			return store.Damaged(v.Forecasting(fold).Answers.Path(part), errors.New("it answers other trajectories"))
 		}
 		forecasts := slices.Collect(output.Rows(answers[k].Forecast, layout.Channels, layout.Grid))
 		for i, p := range naive.Withheld(model.Trajectory(t), model.Trajectory(d.contexts[k])) {
@@ -139,8 +140,8 @@ func (v Validation) eachWithheld(ctx context.Context, part, fold int, d division
 // judgeFn sums the comparisons in the order of the parts.
 type judgeFn struct{ Validation Validation }
 
-func (f *judgeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
-	return one, one.eachMissing(ctx, f.Validation.judged, f.Validation.judge)
+func (f *judgeFn) ProcessElement(ctx context.Context, one work.Batch) (work.Batch, error) {
+	return one, one.EachMissing(ctx, f.Validation.judged, f.Validation.judge)
 }
 
 func (v Validation) judge(ctx context.Context, _ int) error {
@@ -190,7 +191,7 @@ func (v Validation) judge(ctx context.Context, _ int) error {
 			leads = append(leads, lead)
 		}
 	}
-	if err := writeAny(ctx, v.Run.Paths().Backtest.PartOf(v.Keys.ID, 0), leads); err != nil {
+	if err := work.WriteAny(ctx, v.Run.Paths().Backtest.PartOf(v.Keys.ID, 0), leads); err != nil {
 		return err
 	}
 	if err := table.Write(ctx, v.Run.Paths().Diagnostics.PartOf(v.Keys.ID, 0), diagnostics(v.Keys, findings)); err != nil {

@@ -7,6 +7,7 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/prose"
+	"condp/internal/work"
 	"condp/model/discovery"
 	"condp/schemas/run"
 	"condp/schemas/spec"
@@ -52,7 +53,7 @@ func (d Discovery) Conclude(ctx context.Context, record run.Discovery) (run.Disc
 	}
 	record.Equations = choice.Refit.Text
 	record.Caveats = caveats(record)
-	return record, writeAny(ctx, d.Fitted.Run.Paths().Alternatives.PartOf(d.Fitted.Keys.ID, 0), rows)
+	return record, work.WriteAny(ctx, d.Fitted.Run.Paths().Alternatives.PartOf(d.Fitted.Keys.ID, 0), rows)
 }
 
 // refitFits returns the verdict on the refitted equations, or nil if they were judged nowhere.

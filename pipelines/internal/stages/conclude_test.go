@@ -7,6 +7,8 @@ import (
 	"strings"
 	"testing"
 
+	"condp/internal/runs"
+	"condp/internal/work"
 	"condp/model/discovery"
 	"condp/schemas/run"
 	"condp/schemas/spec"
@@ -17,16 +19,16 @@ import (
 func concluded(t *testing.T, planted string, fits ...bool) (run.Discovery, []table.Alternative) {
 	t.Helper()
 	ctx, folder := t.Context(), run.Folder(t.TempDir())
-	d := Discovery{Fitted: Fitted{Run: folder, Keys: table.Cell{ID: "ude"}}, Name: "search", Settings: spec.Discovery{Methods: spec.Methods()}}
+	d := Discovery{Fitted: runs.Fitted{Run: folder, Keys: table.Cell{ID: "ude"}}, Name: "search", Settings: spec.Discovery{Methods: spec.Methods()}}
 	var choice discovery.Choice
 	var verdicts []table.Verdict
 	for _, fit := range fits {
 		verdicts = append(verdicts, table.Verdict{Method: spec.STLSQ, Fits: true}, table.Verdict{Method: spec.Refit, Fits: fit})
 	}
 	err := json.Unmarshal([]byte(planted), &choice)
-	err = errors.Join(err, writeNote(ctx, d.note("choice")(0), choice), writeAny(ctx, folder.Paths().Verdicts.PartOf("ude", 0), verdicts))
+	err = errors.Join(err, writeNote(ctx, d.note("choice")(0), choice), work.WriteAny(ctx, folder.Paths().Verdicts.PartOf("ude", 0), verdicts))
 	record, concludeErr := d.Conclude(ctx, run.Discovery{})
-	rows, readErr := readAny[table.Alternative](ctx, folder.Paths().Alternatives.PartOf("ude", 0))
+	rows, readErr := work.ReadAny[table.Alternative](ctx, folder.Paths().Alternatives.PartOf("ude", 0))
 	if err := errors.Join(err, concludeErr, readErr); err != nil {
 		t.Fatal(err)
 	}

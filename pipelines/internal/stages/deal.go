@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/predict"
 	"condp/internal/sampling"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/train"
 	"condp/schemas/fault"
@@ -22,7 +23,7 @@ func (t Training) Deal() Stage { return pass("Deal", &dealFn{t}, t.Parts, t.Wind
 
 type dealFn struct{ Training Training }
 
-func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+func (f *dealFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
 	t := f.Training
 	if err := t.Claim.Check(ctx); err != nil {
 		return parts, fault.Seal(err)
@@ -32,8 +33,8 @@ func (f *dealFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error)
 		return parts, fault.Seal(err)
 	}
 	number := sampling.Numbering(c.Ranking, c.Summary.Environments, t.Seed)
-	return parts, parts.eachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
-		envs, err := t.Data.read(ctx, part)
+	return parts, parts.EachMissing(ctx, t.Windows(t.Shards-1).Part, func(ctx context.Context, part int) error {
+		envs, err := t.Data.Modelled(ctx, part)
 		if err != nil {
 			return err
 		}

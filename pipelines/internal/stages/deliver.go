@@ -7,11 +7,13 @@ import (
 	"fmt"
 	"io"
 
-	"condp/internal/output"
-	"condp/internal/store"
-	"condp/schemas/table"
-
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/internal/output"
+	"condp/internal/staged"
+	"condp/internal/store"
+	"condp/internal/work"
+	"condp/schemas/table"
 )
 
 func init() { beam.RegisterDoFn(&deliverFn{}) }
@@ -22,22 +24,22 @@ const OutputWriter = "forecast"
 // A Delivery takes a forecast's answers to the user's output, once they are all there: an earlier
 // forecast is not given up before then. Answers in Parquet go to a table, and others to one file.
 type Delivery struct {
-	Forecasting Forecasting
-	Parts       int
-	To          string
-	Format      output.Options
+	Answers staged.Answers
+	Parts   int
+	To      string
+	Format  output.Options
 }
 
 // Files returns the numbers of the output's files.
-func (d Delivery) Files() Span {
-	if d.Forecasting.Parquet == nil {
-		return Span{To: 1}
+func (d Delivery) Files() work.Span {
+	if d.Answers.Parquet == nil {
+		return work.Span{To: 1}
 	}
-	return Span{To: d.Parts}
+	return work.Span{To: d.Parts}
 }
 
 func (d Delivery) path(file int) string {
-	if d.Forecasting.Parquet == nil {
+	if d.Answers.Parquet == nil {
 		return d.To
 	}
 	return table.Table(d.To).PartOf(OutputWriter, file)
@@ -45,10 +47,10 @@ func (d Delivery) path(file int) string {
 
 // Write writes one of the output's files.
 func (d Delivery) Write(ctx context.Context, file int) error {
-	if d.Forecasting.Parquet == nil {
+	if d.Answers.Parquet == nil {
 		return output.Write(ctx, d.To, d.Format, func(add func(...output.Forecast) error) error { return d.join(ctx, add) })
 	}
-	part, size, err := store.Opener{}.Open(ctx, d.Forecasting.Answers(file))
+	part, size, err := store.Opener{}.Open(ctx, d.Answers.Path(file))
 	if err != nil {
 		return err
 	}
@@ -61,7 +63,7 @@ func (d Delivery) Write(ctx context.Context, file int) error {
 
 func (d Delivery) join(ctx context.Context, add func(...output.Forecast) error) error {
 	for part := range d.Parts {
-		for a, err := range d.Forecasting.Read(ctx, part) {
+		for a, err := range d.Answers.Read(ctx, part) {
 			if err := cmp.Or(err, ctx.Err()); err != nil {
 				return err
 			}
@@ -75,7 +77,7 @@ func (d Delivery) join(ctx context.Context, add func(...output.Forecast) error) 
 
 // Receipt returns the path at which [Delivery.Deliver] says what it wrote in a file.
 func (d Delivery) Receipt(file int) string {
-	return store.Join(d.Forecasting.Out, fmt.Sprintf("%05d.receipt", file))
+	return store.Join(d.Answers.Folder, fmt.Sprintf("%05d.receipt", file))
 }
 
 func (d Delivery) receiptOf(ctx context.Context, file int) ([]byte, error) {
@@ -96,9 +98,9 @@ func (d Delivery) Deliver() Stage { return pass("Deliver", &deliverFn{d}, d.File
 
 type deliverFn struct{ Delivery Delivery }
 
-func (f *deliverFn) ProcessElement(ctx context.Context, files Batch) (Batch, error) {
+func (f *deliverFn) ProcessElement(ctx context.Context, files work.Batch) (work.Batch, error) {
 	d := f.Delivery
-	return files, files.eachMissing(ctx, d.Receipt, func(ctx context.Context, file int) error {
+	return files, files.EachMissing(ctx, d.Receipt, func(ctx context.Context, file int) error {
 		if err := d.Write(ctx, file); err != nil {
 			return err
 		}

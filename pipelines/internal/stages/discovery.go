@@ -10,7 +10,10 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/experiment"
+	"condp/internal/runs"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/discovery"
 	"condp/model/train"
@@ -31,20 +34,20 @@ func init() {
 
 // A Discovery describes the search for one cell's equations.
 type Discovery struct {
-	Fitted   Fitted
+	Fitted   runs.Fitted
 	Known    model.Equations
 	Settings spec.Discovery
 	Seed     uint64
-	Parts    Span
+	Parts    work.Span
 	Name     string // of its scratch folder, which other settings do not share
-	Learnt   Learnt
+	Learnt   runs.Learnt
 	// Grid is a user's, as the model has it, and Boundary that of its refit, which is empty if it is to be found.
 	Grid     sindy.Grid
 	Boundary string
 	Sample   bool // as in [Scoring], for the refitted equations of an experiment
 }
 
-func (d Discovery) grid() input.Grid { return d.Learnt.source(d.Parts.From).Layout.Grid }
+func (d Discovery) grid() input.Grid { return d.Learnt.Source(d.Parts.From).Layout.Grid }
 
 // Judged reports whether the equations are to be simulated. Of a field's, only the refit is.
 func (d Discovery) Judged() bool {
@@ -58,7 +61,7 @@ func (d Discovery) search() (*discovery.Search, error) {
 		Methods: s.Methods, Starts: s.Starts, Anchors: s.Anchors, Grid: d.Grid, Boundary: d.Boundary, Seed: d.Seed,
 	}
 	if e := d.Learnt.Experiment; e != nil { // whose spacing is known
-		system, err := SystemOf(e.Spec)
+		system, err := experiment.SystemOf(e.Spec)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +83,7 @@ func (d Discovery) Stages() ([]Stage, error) {
 	}
 	all := []Stage{
 		pass("Probe", &probeFn{d}, single, d.note("sample")).ShownAs("probing"),
-		pass("Evolve", &evolveFn{d}, Span{To: search.Islands()}, d.note("island")).ShownAs("evolving"),
+		pass("Evolve", &evolveFn{d}, work.Span{To: search.Islands()}, d.note("island")).ShownAs("evolving"),
 		pass("Choose", &chooseFn{d}, single, d.note("choice")).ShownAs("choosing"),
 		explain,
 	}
@@ -108,8 +111,8 @@ func (d Discovery) choice(ctx context.Context) (discovery.Choice, error) {
 }
 
 // eachMissing is like that of a batch, and gives do the search.
-func (d Discovery) eachMissing(ctx context.Context, b Batch, last func(int) string, do func(context.Context, *discovery.Search, int) error) (Batch, error) {
-	return b, b.eachMissing(ctx, last, func(ctx context.Context, i int) error {
+func (d Discovery) eachMissing(ctx context.Context, b work.Batch, last func(int) string, do func(context.Context, *discovery.Search, int) error) (work.Batch, error) {
+	return b, b.EachMissing(ctx, last, func(ctx context.Context, i int) error {
 		search, err := d.search()
 		if err != nil {
 			return err
@@ -121,9 +124,9 @@ func (d Discovery) eachMissing(ctx context.Context, b Batch, last func(int) stri
 // probeFn probes the model in a sample of the environments.
 type probeFn struct{ Discovery }
 
-func (f *probeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+func (f *probeFn) ProcessElement(ctx context.Context, one work.Batch) (work.Batch, error) {
 	return f.eachMissing(ctx, one, f.note("sample"), func(ctx context.Context, search *discovery.Search, _ int) error {
-		m, err := f.Fitted.load(ctx)
+		m, err := f.Fitted.Load(ctx)
 		if err != nil {
 			return err
 		}
@@ -149,7 +152,7 @@ func (f *probeFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) 
 // evolveFn runs a genetic search on each island.
 type evolveFn struct{ Discovery }
 
-func (f *evolveFn) ProcessElement(ctx context.Context, islands Batch) (Batch, error) {
+func (f *evolveFn) ProcessElement(ctx context.Context, islands work.Batch) (work.Batch, error) {
 	return f.eachMissing(ctx, islands, f.note("island"), func(ctx context.Context, search *discovery.Search, i int) error {
 		sample, err := readNote[[]discovery.Environment](ctx, f.note("sample")(0))
 		if err != nil {
@@ -162,7 +165,7 @@ func (f *evolveFn) ProcessElement(ctx context.Context, islands Batch) (Batch, er
 // chooseFn settles the structure that all environments will share, and writes the front table.
 type chooseFn struct{ Discovery }
 
-func (f *chooseFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+func (f *chooseFn) ProcessElement(ctx context.Context, one work.Batch) (work.Batch, error) {
 	return f.eachMissing(ctx, one, f.note("choice"), f.choose)
 }
 
@@ -186,7 +189,7 @@ func (d Discovery) choose(ctx context.Context, search *discovery.Search, _ int) 
 	rows := lo.Map(choice.Front, func(p discovery.Point, _ int) table.Formula {
 		return table.Formula{Cell: d.Fitted.Keys, Part: int64(p.Part), Channel: p.Line, Formula: p.Formula, Size: int64(p.Size), Error: p.Error, Chosen: p.Chosen}
 	})
-	if err := writeAny(ctx, d.Fitted.Run.Paths().Front.PartOf(d.Fitted.Keys.ID, 0), rows); err != nil {
+	if err := work.WriteAny(ctx, d.Fitted.Run.Paths().Front.PartOf(d.Fitted.Keys.ID, 0), rows); err != nil {
 		return err
 	}
 	if r := choice.Refit; r != nil {
@@ -200,7 +203,7 @@ func (d Discovery) choose(ctx context.Context, search *discovery.Search, _ int) 
 // relateFn writes which covariates each parameter of the refitted equations follows.
 type relateFn struct{ Discovery }
 
-func (f *relateFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
+func (f *relateFn) ProcessElement(ctx context.Context, one work.Batch) (work.Batch, error) {
 	return f.eachMissing(ctx, one, f.note("related"), func(ctx context.Context, search *discovery.Search, _ int) error {
 		choice, err := f.choice(ctx)
 		if err == nil && choice.Refit != nil {

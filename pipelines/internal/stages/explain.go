@@ -12,11 +12,14 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
 
+	"condp/internal/experiment"
 	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/internal/predict"
 	"condp/internal/recovery"
+	"condp/internal/runs"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/discovery"
 	"condp/numerics/sindy"
@@ -39,8 +42,8 @@ func (d Discovery) explained(part int) string {
 	return d.note("constants")(part)
 }
 
-func (f *explainFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachWithModel(ctx, f.Fitted, f.explained, f.explain)
+func (f *explainFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	return parts, eachWithModel(ctx, parts, f.Fitted, f.explained, f.explain)
 }
 
 func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) error {
@@ -100,17 +103,17 @@ func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) erro
 
 // environments returns those of a part, and an experiment's queries for their test trajectories.
 func (d Discovery) environments(ctx context.Context, part int) (envs []discovery.Environment, tests []model.Query, err error) {
-	measured, err := d.Learnt.source(part).read(ctx, part)
+	measured, err := d.Learnt.Source(part).Modelled(ctx, part)
 	if err != nil {
 		return nil, nil, err
 	}
-	codes, err := d.Fitted.readCodes(ctx, part)
+	codes, err := d.Fitted.ReadCodes(ctx, part)
 	if err != nil {
 		return nil, nil, err
 	}
 	probes := map[string][]model.Query{}
 	if e := d.Learnt.Experiment; e != nil {
-		if tests, err = d.Fitted.testQueries(ctx, *e, part, codes); err != nil {
+		if tests, err = testQueries(ctx, d.Fitted, *e, part, codes); err != nil {
 			return nil, nil, err
 		}
 		// The first few are continued through the target half, unless the model was shown nothing of that half.
@@ -174,11 +177,11 @@ func (d Discovery) writeRows(ctx context.Context, part int, envs []discovery.Env
 				coefficients = append(coefficients, row)
 			}
 		}
-		for _, row := range appendEstimates(nil, keys, env, e.Refitted.Estimates) {
+		for _, row := range runs.AppendEstimates(nil, keys, env, e.Refitted.Estimates) {
 			constants = append(constants, table.Constant{Estimate: row, Fits: fits[spec.Refit]})
 		}
 	}
-	if err := cmp.Or(writeAny(ctx, paths.Constants.PartOf(keys.ID, part), constants), writeAny(ctx, paths.Verdicts.PartOf(keys.ID, part), verdicts)); err != nil {
+	if err := cmp.Or(work.WriteAny(ctx, paths.Constants.PartOf(keys.ID, part), constants), work.WriteAny(ctx, paths.Verdicts.PartOf(keys.ID, part), verdicts)); err != nil {
 		return err
 	}
 	return table.Write(ctx, paths.Coefficients.PartOf(keys.ID, part), coefficients)
@@ -189,7 +192,7 @@ func (d Discovery) truths(ctx context.Context, part int) (map[string][]sindy.Equ
 	if e == nil {
 		return nil, nil
 	}
-	system, err := SystemOf(e.Spec)
+	system, err := experiment.SystemOf(e.Spec)
 	if err != nil {
 		return nil, err
 	}

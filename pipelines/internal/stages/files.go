@@ -10,6 +10,7 @@ import (
 
 	"condp/internal/reader"
 	"condp/internal/store"
+	"condp/internal/work"
 )
 
 // ErrUnreached means that a worker does not find a user's file as the driver did.
@@ -39,7 +40,7 @@ func (f Files) Share(ctx context.Context, source *reader.Source, remote bool) (e
 			d.Opener.Stamps[p.Path] = stamp(p.Path)
 		}
 	}
-	return saveResult(ctx, string(f), d)
+	return work.SaveResult(ctx, string(f), d)
 }
 
 // A knownFiles is a DoFn's copy of the description, which it reads once.
@@ -52,7 +53,7 @@ type knownFiles struct {
 func (k *knownFiles) get(ctx context.Context, f Files) (*reader.Source, error) {
 	k.once.Do(func() {
 		var d description
-		d, k.err = LoadResult[description](ctx, string(f))
+		d, k.err = work.LoadResult[description](ctx, string(f))
 		if k.err != nil {
 			return
 		}

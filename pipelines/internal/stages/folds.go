@@ -12,7 +12,10 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/inventory"
 	"condp/internal/predict"
+	"condp/internal/runs"
+	"condp/internal/staged"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/run"
@@ -34,7 +37,7 @@ type Validation struct {
 	run.Validation
 	Run   run.Folder
 	Keys  table.Cell
-	Data  Source
+	Data  work.Source
 	First []int // the number of each part's first environment
 	// Dealt has the fold of the environments at some positions. Any other's is drawn by lot.
 	Dealt map[int]int
@@ -78,27 +81,30 @@ func (v Validation) heldOut(part, environments, fold int) (indices []int) {
 }
 
 // Fitted returns a fold's model.
-func (v Validation) Fitted(fold int) Fitted {
+func (v Validation) Fitted(fold int) runs.Fitted {
 	keys := v.Keys
 	keys.ID = inventory.Trainings(keys.ID, &v.Validation)[fold]
-	return Fitted{Run: v.Run, Keys: keys, Trained: v.Run.Checkpoint(keys.ID)}
+	return runs.Fitted{Run: v.Run, Keys: keys, Trained: v.Run.Checkpoint(keys.ID)}
 }
 
 func (v Validation) table(fold int, name string) table.Table {
 	return scratch(v.Run, v.Fitted(fold).Keys.ID, name)
 }
 
-func (v Validation) source(fold int, name string) Source {
-	return Source{Table: v.table(fold, name), Layout: v.Data.Layout, Buckets: true}
+func (v Validation) source(fold int, name string) work.Source {
+	return work.Source{Table: v.table(fold, name), Layout: v.Data.Layout, Buckets: true}
 }
 
 // Training returns what a fold's model learns from.
-func (v Validation) Training(fold int) Source { return v.source(fold, "training") }
+func (v Validation) Training(fold int) work.Source { return v.source(fold, "training") }
 
 // Forecasting returns the question that a fold's model is put: its held-out
 // environments at all their times, with the later values blank.
 func (v Validation) Forecasting(fold int) Forecasting {
-	return Forecasting{Fitted: v.Fitted(fold), Data: v.source(fold, "contexts"), Question: predict.Question{Level: v.Level, Codes: predict.New}, Out: string(v.table(fold, "answers"))}
+	return Forecasting{
+		Known: runs.Known{Fitted: v.Fitted(fold)}, Data: v.source(fold, "contexts"),
+		Question: predict.Question{Level: v.Level, Codes: predict.New}, Answers: staged.Answers{Folder: string(v.table(fold, "answers"))},
+	}
 }
 
 // Shown returns a held-out trajectory with the values that any fold withholds made missing.
@@ -190,15 +196,15 @@ type partFolds struct {
 }
 
 // Summarise writes the [FoldCensuses] to a path.
-func (v Validation) Summarise(to string, claim store.Claim, parts Span) Stage {
+func (v Validation) Summarise(to string, claim store.Claim, parts work.Span) Stage {
 	return reduce("SummariseFolds", &summariseFoldsFn{v}, &foldCensusFn{v, to, claim}, parts, to)
 }
 
 type summariseFoldsFn struct{ Validation Validation }
 
-func (f *summariseFoldsFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
+func (f *summariseFoldsFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
 	v := f.Validation
-	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
+	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		var folds partFolds
 		err := v.eachFold(ctx, part, func(_ int, d division) error {
 			folds.Training = append(folds.Training, censusOf(v.Data.Layout, part, predict.ByEnvironment(d.training), uint64(v.Keys.Seed)))
@@ -215,11 +221,11 @@ type foldCensusFn struct {
 	Claim      store.Claim
 }
 
-func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (work.Batch, error) {
 	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var all FoldCensuses
 		takers := lo.Times(f.Validation.Folds, func(int) *censusTaker { return newCensusTaker(uint64(f.Validation.Keys.Seed)) })
-		err := mergeResults(next, func(part *partFolds) {
+		err := work.MergeResults(next, func(part *partFolds) {
 			all.Withheld += part.Withheld
 			for fold, taker := range takers {
 				taker.add(&part.Training[fold])
@@ -229,12 +235,12 @@ func (f *foldCensusFn) ProcessElement(ctx context.Context, _ int, next func(*[]b
 			return err
 		}
 		all.Training = lo.Map(takers, func(t *censusTaker, _ int) Census { return t.census() })
-		return saveResult(ctx, f.Path, all)
+		return work.SaveResult(ctx, f.Path, all)
 	})
 }
 
 // Split writes each fold's training data and contexts. Neither holds a withheld value, and a model reads nothing else.
-func (v Validation) Split(parts Span) Stage {
+func (v Validation) Split(parts work.Span) Stage {
 	return pass("SplitFolds", &splitFoldsFn{v}, parts, v.lastSplit)
 }
 
@@ -242,8 +248,8 @@ func (v Validation) lastSplit(part int) string { return v.Training(v.Folds - 1).
 
 type splitFoldsFn struct{ Validation Validation }
 
-func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachMissing(ctx, f.Validation.lastSplit, f.Validation.split)
+func (f *splitFoldsFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	return parts, parts.EachMissing(ctx, f.Validation.lastSplit, f.Validation.split)
 }
 
 func (v Validation) split(ctx context.Context, part int) error {

@@ -9,7 +9,9 @@ import (
 
 	"condp/internal/goodness"
 	"condp/internal/output"
+	"condp/internal/runs"
 	"condp/internal/sampling"
+	"condp/internal/work"
 )
 
 // ToSimulate returns the sorted positions of the environments that are set against their population: as many
@@ -22,7 +24,7 @@ func ToSimulate(sample []int, environments, values int) []int {
 }
 
 // writeGoodness writes the tables behind a population's plots, if it has any.
-func (c Fitted) writeGoodness(ctx context.Context, all goodness.Tables) error {
+func writeGoodness(ctx context.Context, c runs.Fitted, all goodness.Tables) error {
 	paths := c.Run.Paths()
 	predictions := lo.Map(all.Predictions, func(row goodness.Prediction, _ int) output.Prediction {
 		return output.Prediction{Cell: c.Keys, Prediction: row}
@@ -30,8 +32,8 @@ func (c Fitted) writeGoodness(ctx context.Context, all goodness.Tables) error {
 	bins := lo.Map(all.Bins, func(row goodness.Bin, _ int) output.Bin { return output.Bin{Cell: c.Keys, Bin: row} })
 	effects := lo.Map(all.Effects, func(row goodness.Effect, _ int) output.Effect { return output.Effect{Cell: c.Keys, Effect: row} })
 	return cmp.Or(
-		writeAny(ctx, paths.Predictions.PartOf(c.Keys.ID, 0), predictions),
-		writeAny(ctx, paths.PredictiveCheck.PartOf(c.Keys.ID, 0), bins),
-		writeAny(ctx, paths.Effects.PartOf(c.Keys.ID, 0), effects),
+		work.WriteAny(ctx, paths.Predictions.PartOf(c.Keys.ID, 0), predictions),
+		work.WriteAny(ctx, paths.PredictiveCheck.PartOf(c.Keys.ID, 0), bins),
+		work.WriteAny(ctx, paths.Effects.PartOf(c.Keys.ID, 0), effects),
 	)
 }

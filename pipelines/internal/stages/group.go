@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -14,9 +13,11 @@ import (
 	"condp/internal/reader"
 	"condp/internal/shuffle"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/table"
+	"condp/transforms"
 )
 
 func init() {
@@ -43,15 +44,15 @@ type Grouping struct {
 // PartLimit returns the Limit for a source. Small data still get several parts, so that the cores can share them.
 func PartLimit(source *reader.Source) int {
 	const fewestParts = 8
-	return min(source.Rows()*dataset.LayoutOf(source.Mapping).Width()/fewestParts, PartValues/4)
+	return min(source.Rows()*dataset.LayoutOf(source.Mapping).Width()/fewestParts, work.PartValues/4)
 }
 
 // Group reads the splits of the files, whose columns have been resolved. It brings each
 // environment's rows together, checks them, and writes them in parts, and then their overview.
-func (g Grouping) Group(splits Span) Stage {
+func (g Grouping) Group(splits work.Span) Stage {
 	apply := func(s beam.Scope, splits beam.PCollection) beam.PCollection {
-		envs := shuffle.Group(s, beam.ParDo(s, &readFn{Files: g.Files}, splits))
-		parts := shuffle.Cut(s, beam.ParDo(s, &weighFn{Grouping: g}, envs), g.Limit)
+		envs := transforms.Group(s, beam.ParDo(s, &readFn{Files: g.Files}, splits))
+		parts := work.Cut(s, beam.ParDo(s, &weighFn{Grouping: g}, envs), g.Limit, g.Claim)
 		return beam.ParDo(s, &overviewFn{Grouping: g}, beam.GroupByKey(s, beam.ParDo(s, &stageFn{Grouping: g}, parts)))
 	}
 	return Stage{Name: "Read", Span: splits, Apply: apply, Files: []string{g.Overview}}
@@ -63,37 +64,30 @@ type readFn struct {
 	known knownFiles
 }
 
-func (f *readFn) ProcessElement(ctx context.Context, splits Batch, emit func(shuffle.Record)) error {
+func (f *readFn) ProcessElement(ctx context.Context, splits work.Batch, emit func(shuffle.Record)) error {
+	return splits.EmitRecords(ctx, emit, f.read)
+}
+
+func (f *readFn) read(ctx context.Context, split int, flush func([]shuffle.Record)) error {
 	const heldBytes = 8 << 20
-	var turn sync.Mutex // Beam takes elements from one goroutine at a time.
-	return splits.eachInOrder(ctx, func(ctx context.Context, split int) error {
-		source, err := f.known.get(ctx, f.Files)
-		if err != nil {
-			return err
-		}
-		var held shuffle.Joiner
-		flush := func() {
-			records := held.Drain()
-			turn.Lock()
-			defer turn.Unlock()
-			for _, r := range records {
-				emit(r)
-			}
-		}
-		var packed []byte
-		err = source.Read(ctx, split, func(row reader.Row) error {
-			packed = gather.Pack(packed[:0], row)
-			held.Add(shuffle.Record{Name: row.Env, Data: packed})
-			if held.Bytes() >= heldBytes {
-				flush()
-			}
-			return nil
-		})
-		if err == nil {
-			flush()
-		}
+	source, err := f.known.get(ctx, f.Files)
+	if err != nil {
 		return err
+	}
+	var held shuffle.Joiner
+	var packed []byte
+	err = source.Read(ctx, split, func(row reader.Row) error {
+		packed = gather.Pack(packed[:0], row)
+		held.Add(shuffle.Record{Name: row.Env, Data: packed})
+		if held.Bytes() >= heldBytes {
+			flush(held.Drain())
+		}
+		return nil
 	})
+	if err == nil {
+		flush(held.Drain())
+	}
+	return err
 }
 
 // A weighFn gives each environment its size, which is its values and those that the question adds.
@@ -125,24 +119,24 @@ type stageFn struct {
 	known    knownFiles
 }
 
-func (f *stageFn) ProcessElement(ctx context.Context, part shuffle.Part, emit func(int, []byte)) error {
+func (f *stageFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
 	g := f.Grouping
-	return Batch{Span{part.Number, part.Number + 1}, g.Claim}.emitEach(ctx, emit, func(ctx context.Context, _ int) (any, error) {
+	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		source, err := f.known.get(ctx, g.Files)
 		if err != nil {
 			return nil, err
 		}
 		var totals gather.Totals
-		envs := make([][]dataset.Trajectory, len(part.Records))
-		for i, r := range part.Records {
+		envs := make([][]dataset.Trajectory, len(parts.Rows(part)))
+		for i, r := range parts.Rows(part) {
 			if envs[i], err = totals.Environment(source, r.Name, r.Data); err != nil {
 				return nil, err
 			}
 		}
-		if err := table.Write(ctx, g.Parts.Part(part.Number), slices.Concat(envs...)); err != nil {
+		if err := table.Write(ctx, g.Parts.Part(part), slices.Concat(envs...)); err != nil {
 			return nil, err
 		}
-		return g.overviewOf(source.Mapping, part.Number, envs, totals)
+		return g.overviewOf(source.Mapping, part, envs, totals)
 	})
 }
 
@@ -151,7 +145,7 @@ type overviewFn struct {
 	known    knownFiles
 }
 
-func (f *overviewFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+func (f *overviewFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (work.Batch, error) {
 	g := f.Grouping
 	return finish(ctx, g.Claim, func(ctx context.Context) error {
 		source, err := f.known.get(ctx, g.Files)
@@ -162,6 +156,6 @@ func (f *overviewFn) ProcessElement(ctx context.Context, _ int, next func(*[]byt
 		if err := cmp.Or(err, overview.Totals.Fillers.Check(source)); err != nil {
 			return err
 		}
-		return saveResult(ctx, g.Overview, overview)
+		return work.SaveResult(ctx, g.Overview, overview)
 	})
 }

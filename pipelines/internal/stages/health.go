@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/monitor"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -61,12 +62,12 @@ func (u Updating) Roster() string { return store.Join(u.Fitted.Run.Paths().Scrat
 
 type rosterFn struct{ Updating Updating }
 
-func (f *rosterFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+func (f *rosterFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (work.Batch, error) {
 	u := f.Updating
 	return finish(ctx, u.Claim, func(ctx context.Context) error {
 		var roster Roster
 		var clock monitor.Clock
-		err := mergeResults(next, func(part *attendance) {
+		err := work.MergeResults(next, func(part *attendance) {
 			roster.Index = append(roster.Index, part.Names)
 			clock.Merge(part.Clock)
 		})
@@ -74,22 +75,22 @@ func (f *rosterFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte)
 			return err
 		}
 		roster.Clock = clock.Read(u.SharedClock)
-		return saveResult(ctx, u.Roster(), roster)
+		return work.SaveResult(ctx, u.Roster(), roster)
 	})
 }
 
 // Health finds the environments that have fallen silent, and writes the health of all.
-func (u Updating) Health(parts Span) Stage {
-	return pass("Health", &healthFn{u}, parts, u.Fitted.partsIn(u.Fitted.Run.Paths().Health))
+func (u Updating) Health(parts work.Span) Stage {
+	return pass("Health", &healthFn{u}, parts, u.Fitted.PartsIn(u.Fitted.Run.Paths().Health))
 }
 
 type healthFn struct{ Updating Updating }
 
-func (f *healthFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
+func (f *healthFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
 	u := f.Updating
-	path := u.Fitted.partsIn(u.Fitted.Run.Paths().Health)
-	load := sync.OnceValues(func() (Roster, error) { return LoadResult[Roster](ctx, u.Roster()) })
-	return parts, parts.eachMissing(ctx, path, func(ctx context.Context, part int) error {
+	path := u.Fitted.PartsIn(u.Fitted.Run.Paths().Health)
+	load := sync.OnceValues(func() (Roster, error) { return work.LoadResult[Roster](ctx, u.Roster()) })
+	return parts, parts.EachMissing(ctx, path, func(ctx context.Context, part int) error {
 		roster, err := load()
 		if err != nil {
 			return err

@@ -5,6 +5,7 @@ import (
 
 	"condp/internal/predict"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/schemas/table"
@@ -49,5 +50,5 @@ func (t Training) writeCandidates(ctx context.Context, m *predict.Model) error {
 			}
 		}
 	})
-	return writeAny(ctx, t.Run.Paths().Candidates.PartOf(t.Cell.ID, 0), rows)
+	return work.WriteAny(ctx, t.Run.Paths().Candidates.PartOf(t.Cell.ID, 0), rows)
 }

@@ -11,6 +11,7 @@ import (
 	"condp/internal/gather"
 	"condp/internal/predict"
 	"condp/internal/sampling"
+	"condp/internal/work"
 	"condp/model"
 	"condp/numerics/random"
 	"condp/schemas/input"
@@ -131,7 +132,7 @@ func startingAt(m input.Mapping, envs [][]dataset.Trajectory) [][]dataset.Trajec
 func (g Grouping) merge(next func(*[]byte) bool) (o Overview, err error) {
 	sample, starts := g.newSample(), map[float64]int{}
 	takers := lo.Times(len(g.Ways), func(int) *censusTaker { return newCensusTaker(g.Seed) })
-	err = mergeResults(next, func(part *partOverview) {
+	err = work.MergeResults(next, func(part *partOverview) {
 		o.First = append(o.First, o.Environments)
 		o.merge(part.Sums)
 		sample.Add(part.Shortlist...)

@@ -12,6 +12,7 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/sampling"
+	"condp/internal/work"
 	"condp/model/assess"
 	"condp/numerics/random"
 	"condp/numerics/systems"
@@ -35,8 +36,8 @@ func (s Scoring) projected(int) string {
 
 type projectFn struct{ Scoring }
 
-func (f *projectFn) ProcessElement(ctx context.Context, one Batch) (Batch, error) {
-	return one, one.eachMissing(ctx, f.projected, func(ctx context.Context, _ int) error {
+func (f *projectFn) ProcessElement(ctx context.Context, one work.Batch) (work.Batch, error) {
+	return one, one.EachMissing(ctx, f.projected, func(ctx context.Context, _ int) error {
 		var points []table.Projection
 		var fits []table.Predictability
 		for _, source := range [][2]string{{table.KindCode, ""}, {table.KindControl, partfile.Tests}} {

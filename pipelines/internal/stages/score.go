@@ -10,10 +10,13 @@ import (
 
 	"condp/internal/calendar"
 	"condp/internal/dataset"
+	"condp/internal/experiment"
 	"condp/internal/output"
 	"condp/internal/partfile"
 	"condp/internal/predict"
+	"condp/internal/runs"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/assess"
 	"condp/model/catalog"
@@ -27,15 +30,15 @@ func init() {
 
 // A Scoring says which model to score on an experiment's targets.
 type Scoring struct {
-	Fitted     Fitted
-	Experiment Experiment
+	Fitted     runs.Fitted
+	Experiment experiment.Experiment
 	Sample     bool // write the forecasts of only the first test in each environment
 }
 
 // Score forecasts the test trajectories, and writes the mse and forecasts tables and the tests' controls. A model that can do
 // without its codes is scored so too. The scores are the cell's verdict, so its diagnostics have only the model's own findings.
 func (s Scoring) Score() Stage {
-	stage := pass("Score", &scoreFn{s}, s.Experiment.All(), s.Fitted.partsIn(s.Fitted.Run.Paths().Scores))
+	stage := pass("Score", &scoreFn{s}, s.Experiment.All(), s.Fitted.PartsIn(s.Fitted.Run.Paths().Scores))
 	for part := range stage.Span.To {
 		stage.Files = append(stage.Files, s.files(part)[1:]...)
 	}
@@ -56,16 +59,16 @@ func (s Scoring) files(part int) (files []string) {
 		files = append(files, s.Fitted.Run.Paths().Scores.PartOf(s.Fitted.Keys.ID+ending, part))
 	}
 	if part == 0 {
-		files = append(files, s.Fitted.concluded())
+		files = append(files, conclusionPath(s.Fitted))
 	}
 	return files
 }
 
 type scoreFn struct{ Scoring }
 
-func (f *scoreFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	load := sync.OnceValues(func() (*predict.Model, error) { return f.Fitted.load(ctx) })
-	return parts, parts.each(ctx, func(ctx context.Context, part int) error {
+func (f *scoreFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	load := sync.OnceValues(func() (*predict.Model, error) { return f.Fitted.Load(ctx) })
+	return parts, parts.Each(ctx, func(ctx context.Context, part int) error {
 		if done, err := allExist(ctx, f.files(part)); done || err != nil {
 			return err
 		}
@@ -94,15 +97,15 @@ func allExist(ctx context.Context, files []string) (bool, error) {
 }
 
 func (s Scoring) tests(ctx context.Context, part int) ([]model.Query, error) {
-	codes, err := s.Fitted.readCodes(ctx, part)
+	codes, err := s.Fitted.ReadCodes(ctx, part)
 	if err != nil {
 		return nil, err
 	}
-	return s.Fitted.testQueries(ctx, s.Experiment, part, codes)
+	return testQueries(ctx, s.Fitted, s.Experiment, part, codes)
 }
 
 // testQueries returns a query, without its times, for each test trajectory of a part.
-func (c Fitted) testQueries(ctx context.Context, e Experiment, part int, codes map[string]table.Code) ([]model.Query, error) {
+func testQueries(ctx context.Context, c runs.Fitted, e experiment.Experiment, part int, codes map[string]table.Code) ([]model.Query, error) {
 	contexts, err := e.Layout.Read(ctx, e.Dataset.Test.Parquet.Part(part))
 	queries := make([]model.Query, len(contexts))
 	for i, t := range contexts {
@@ -152,7 +155,7 @@ func (s Scoring) score(ctx context.Context, m *predict.Model, part int, tests []
 			return err
 		}
 		if ending == "" {
-			if err := writeAny(ctx, paths.Embeddings.PartOf(keys.ID+partfile.Tests, part), appendControls(nil, keys, queries, answers)); err != nil {
+			if err := work.WriteAny(ctx, paths.Embeddings.PartOf(keys.ID+partfile.Tests, part), runs.AppendControls(nil, keys, queries, answers)); err != nil {
 				return err
 			}
 		}
@@ -210,13 +213,13 @@ func (s Scoring) writeForecasts(ctx context.Context, part int, ending string, qu
 
 // Keep writes the forecast of the first test in each environment of a part, unless [Scoring.Score] has kept some of it.
 func (s Scoring) Keep(part int) Stage {
-	return pass("Keep", &keepFn{s}, Span{part, part + 1}, s.Fitted.partsIn(s.Fitted.Run.Paths().Forecasts))
+	return pass("Keep", &keepFn{s}, work.Span{From: part, To: part + 1}, s.Fitted.PartsIn(s.Fitted.Run.Paths().Forecasts))
 }
 
 type keepFn struct{ Scoring }
 
-func (f *keepFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachWithModel(ctx, f.Fitted, f.Fitted.partsIn(f.Fitted.Run.Paths().Forecasts), f.keep)
+func (f *keepFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	return parts, eachWithModel(ctx, parts, f.Fitted, f.Fitted.PartsIn(f.Fitted.Run.Paths().Forecasts), f.keep)
 }
 
 func (s Scoring) keep(ctx context.Context, m *predict.Model, part int) error {

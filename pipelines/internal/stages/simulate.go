@@ -7,7 +7,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/counter"
+	"condp/internal/experiment"
 	"condp/internal/partfile"
+	"condp/internal/work"
 	"condp/numerics/systems"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -16,14 +18,14 @@ import (
 func init() { beam.RegisterDoFn(&simulateFn{}) }
 
 // Simulate writes an experiment's true parameters and its dataset, in Parquet and in Arrow IPC.
-func Simulate(e Experiment) Stage {
+func Simulate(e experiment.Experiment) Stage {
 	return pass("Simulate", &simulateFn{e}, e.All(), partfile.InArrow(e.Dataset.Targets.Arrow.Part))
 }
 
-type simulateFn struct{ Experiment Experiment }
+type simulateFn struct{ Experiment experiment.Experiment }
 
-func (f *simulateFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.eachMissing(ctx, partfile.InArrow(f.Experiment.Dataset.Targets.Arrow.Part), f.simulate)
+func (f *simulateFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	return parts, parts.EachMissing(ctx, partfile.InArrow(f.Experiment.Dataset.Targets.Arrow.Part), f.simulate)
 }
 
 func (f *simulateFn) simulate(ctx context.Context, part int) error {

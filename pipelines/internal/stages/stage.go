@@ -1,56 +1,71 @@
+// Package stages holds the steps of the commands' jobs. Those that group, adapt and forecast apply package transforms.
+//
+// Data stay in storage, cut into numbered parts that each hold whole
+// environments. An element is a batch of those numbers: a stage reads its parts,
+// writes parts of the same numbers, and passes the batch on. A part that exists
+// is not made again, which is how a job resumes.
+//
+// A [Stage] names the last file that it writes for each part, which shows that the part is done.
+// Where that is no part of a run's table, its place and its content may change in any version.
+//
+// DoFns are registered with beam.RegisterDoFn. The generic register.DoFn functions
+// would save a microsecond an element, and make this package ten times slower to compile.
 package stages
 
 import (
 	"context"
-	"errors"
-	"io/fs"
+	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/register"
 
+	"condp/internal/predict"
+	"condp/internal/runs"
 	"condp/internal/store"
+	"condp/internal/work"
+	"condp/schemas/run"
 	"condp/schemas/table"
 )
 
-func init() {
-	beam.RegisterDoFn(&followFn{})
-	register.Iter1[Batch]()
-}
+func init() { beam.RegisterDoFn(&followFn{}) }
 
 // A Stage is one pass over some numbered parts, islands or folds.
 type Stage struct {
 	Name string // in the job's graph
 	Step string // under which its progress shows, if that is not its job's
-	Span Span
+	Span work.Span
 	// Apply takes a PCollection<Batch> that covers the span, and returns one whose elements say that it is done.
 	Apply func(beam.Scope, beam.PCollection) beam.PCollection
 	Files []string // that all exist once it is done
 }
 
 // pass returns the stage of a DoFn that passes its batch on, and whose last file for each number is known.
-func pass(name string, fn any, span Span, last func(int) string) Stage {
-	s := Stage{Name: name, Span: span, Apply: func(s beam.Scope, in beam.PCollection) beam.PCollection { return beam.ParDo(s, fn, in) }}
+func pass(name string, fn any, span work.Span, last func(int) string) Stage {
+	apply := func(s beam.Scope, in beam.PCollection) beam.PCollection { return beam.ParDo(s, fn, in) }
+	return Stage{Name: name, Span: span, Apply: apply, Files: filesOf(span, last)}
+}
+
+func filesOf(span work.Span, path func(int) string) (files []string) {
 	for i := span.From; i < span.To; i++ {
-		s.Files = append(s.Files, last(i))
+		files = append(files, path(i))
 	}
-	return s
+	return files
 }
 
 // reduce returns the stage of a DoFn that emits a result for each number, and of one that makes a file of them all.
-func reduce(name string, each, total any, span Span, file string) Stage {
+func reduce(name string, each, total any, span work.Span, file string) Stage {
 	apply := func(s beam.Scope, in beam.PCollection) beam.PCollection {
 		return beam.ParDo(s, total, beam.GroupByKey(s, beam.ParDo(s, each, in)))
 	}
 	return Stage{Name: name, Span: span, Apply: apply, Files: []string{file}}
 }
 
-// finish is once, for the DoFn that ends such a stage.
-func finish(ctx context.Context, claim store.Claim, do func(context.Context) error) (Batch, error) {
-	return Batch{single, claim}, once(ctx, claim, do)
+// finish is [work.Once], for the DoFn that ends such a stage.
+func finish(ctx context.Context, claim store.Claim, do func(context.Context) error) (work.Batch, error) {
+	return work.Batch{Span: single, Claim: claim}, work.Once(ctx, claim, do)
 }
 
 // single is the span of a stage that one worker does.
-var single = Span{To: 1}
+var single = work.Span{To: 1}
 
 // ShownAs returns s under another step.
 func (s Stage) ShownAs(step string) Stage {
@@ -69,33 +84,33 @@ func Chain(s beam.Scope, claim store.Claim, serial bool, stages ...Stage) {
 			whole := beam.ParDo(scope, &followFn{stage.Span}, beam.GroupByKey(scope, beam.AddFixedKey(scope, done)))
 			done = stage.Apply(scope, split(scope, whole, serial || stage.Span.Len() == 1))
 		default:
-			done = stage.Apply(scope, spread(scope, Batch{stage.Span, claim}, serial || stage.Span.Len() == 1))
+			done = stage.Apply(scope, spread(scope, work.Batch{Span: stage.Span, Claim: claim}, serial || stage.Span.Len() == 1))
 		}
 	}
 }
 
 // followFn turns the batches that one stage has done into the next one's.
-type followFn struct{ Span Span }
+type followFn struct{ Span work.Span }
 
-func (f *followFn) ProcessElement(_ int, next func(*Batch) bool) Batch {
-	var done Batch
+func (f *followFn) ProcessElement(_ int, next func(*work.Batch) bool) work.Batch {
+	var done work.Batch
 	next(&done)
-	return Batch{f.Span, done.Claim}
+	return work.Batch{Span: f.Span, Claim: done.Claim}
 }
 
-// writeAny writes a part only if it has rows.
-func writeAny[T any](ctx context.Context, path string, rows []T) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	return table.Write(ctx, path, rows)
+// eachWithModel is like [work.Batch.EachMissing], and gives do a cell's model.
+func eachWithModel(ctx context.Context, b work.Batch, c runs.Fitted, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
+	load := sync.OnceValues(func() (*predict.Model, error) { return c.Load(ctx) })
+	return b.EachMissing(ctx, last, func(ctx context.Context, part int) error {
+		m, err := load()
+		if err != nil {
+			return err
+		}
+		return do(ctx, m, part)
+	})
 }
 
-// readAny returns the rows of a part that need not have been written.
-func readAny[T any](ctx context.Context, path string) ([]T, error) {
-	rows, err := table.Read[T](ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return rows, err
+// scratch returns a place in a run for what it does not need once it is finished.
+func scratch(f run.Folder, names ...string) table.Table {
+	return table.Table(store.Join(f.Paths().Scratch, names...))
 }

@@ -8,7 +8,9 @@ import (
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
 	"condp/internal/dataset"
+	"condp/internal/experiment"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/schemas/fault"
 	"condp/schemas/table"
@@ -23,7 +25,7 @@ const timeTolerance = 1e-3
 // A Submission is another tool's forecasts of an experiment's targets.
 type Submission struct {
 	Keys       table.Cell
-	Experiment Experiment
+	Experiment experiment.Experiment
 }
 
 // submitted is the layout in which a submission waits to be scored.
@@ -51,8 +53,8 @@ func (s Submission) Score() Stage {
 
 type submissionFn struct{ Submission Submission }
 
-func (f *submissionFn) ProcessElement(ctx context.Context, parts Batch) (Batch, error) {
-	return parts, parts.each(ctx, f.Submission.score)
+func (f *submissionFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
+	return parts, parts.Each(ctx, f.Submission.score)
 }
 
 func (s Submission) score(ctx context.Context, part int) error {

@@ -9,6 +9,7 @@ import (
 	"condp/internal/predict"
 	"condp/internal/sampling"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/train"
 )
@@ -75,12 +76,12 @@ func (t Training) Summarise() Stage {
 }
 
 type summariseFn struct {
-	Data Source
+	Data work.Source
 	Seed uint64
 }
 
-func (f *summariseFn) ProcessElement(ctx context.Context, parts Batch, emit func(int, []byte)) error {
-	return parts.emitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
+func (f *summariseFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
+	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		envs, err := f.Data.Environments(ctx, part)
 		return censusOf(f.Data.Layout, part, envs, f.Seed), err
 	})
@@ -92,10 +93,10 @@ type censusFn struct {
 	Seed  uint64
 }
 
-func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+func (f *censusFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (work.Batch, error) {
 	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		taker := newCensusTaker(f.Seed)
-		if err := mergeResults(next, taker.add); err != nil {
+		if err := work.MergeResults(next, taker.add); err != nil {
 			return err
 		}
 		return store.WriteJSON(ctx, f.Path, taker.census())

@@ -7,6 +7,7 @@ import (
 
 	"condp/internal/reader"
 	"condp/internal/store"
+	"condp/internal/work"
 )
 
 func init() {
@@ -15,7 +16,7 @@ func init() {
 }
 
 // Survey writes to a path the [reader.Survey] that says what the files' columns hold.
-func (f Files) Survey(to string, claim store.Claim, splits Span) Stage {
+func (f Files) Survey(to string, claim store.Claim, splits work.Span) Stage {
 	return reduce("Survey", &surveyFn{Files: f}, &mergeSurveysFn{to, claim}, splits, to)
 }
 
@@ -24,8 +25,8 @@ type surveyFn struct {
 	known knownFiles
 }
 
-func (f *surveyFn) ProcessElement(ctx context.Context, splits Batch, emit func(int, []byte)) error {
-	return splits.emitEach(ctx, emit, func(ctx context.Context, split int) (any, error) {
+func (f *surveyFn) ProcessElement(ctx context.Context, splits work.Batch, emit func(int, []byte)) error {
+	return splits.EmitEach(ctx, emit, func(ctx context.Context, split int) (any, error) {
 		source, err := f.known.get(ctx, f.Files)
 		if err != nil {
 			return nil, err
@@ -39,12 +40,12 @@ type mergeSurveysFn struct {
 	Claim store.Claim
 }
 
-func (f *mergeSurveysFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (Batch, error) {
+func (f *mergeSurveysFn) ProcessElement(ctx context.Context, _ int, next func(*[]byte) bool) (work.Batch, error) {
 	return finish(ctx, f.Claim, func(ctx context.Context) error {
 		var all reader.Survey
-		if err := mergeResults(next, all.Merge); err != nil {
+		if err := work.MergeResults(next, all.Merge); err != nil {
 			return err
 		}
-		return saveResult(ctx, f.Path, all.Condensed())
+		return work.SaveResult(ctx, f.Path, all.Condensed())
 	})
 }

@@ -12,6 +12,7 @@ import (
 
 	"condp/internal/counter"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model/train"
 	"condp/schemas/fault"
 	"condp/schemas/table"
@@ -30,7 +31,7 @@ func init() {
 // A round passes on only its number, which names its checkpoint. The round that
 // ends the training passes on nothing, and so the later ones do nothing.
 func Rounds(s beam.Scope, t Training, after, count int, serial bool) {
-	shards, last := spread(s, Batch{Span{To: t.Shards}, t.Claim}, serial), beam.Create(s, after)
+	shards, last := spread(s, work.Batch{Span: work.Span{To: t.Shards}, Claim: t.Claim}, serial), beam.Create(s, after)
 	for range count {
 		s := s.Scope("Round")
 		updates := beam.ParDo(s, &roundFn{t}, shards, beam.SideInput{Input: last})
@@ -41,14 +42,14 @@ func Rounds(s beam.Scope, t Training, after, count int, serial bool) {
 // roundFn emits each shard's update, keyed by the round that it started from.
 type roundFn struct{ Training Training }
 
-func (f *roundFn) ProcessElement(ctx context.Context, shards Batch, last func(*int) bool, emit func(int, []byte)) error {
+func (f *roundFn) ProcessElement(ctx context.Context, shards work.Batch, last func(*int) bool, emit func(int, []byte)) error {
 	var round int
 	if !last(&round) {
 		return nil
 	}
 	var e *trainee
 	var state train.State
-	err := once(ctx, shards.Claim, func(ctx context.Context) (err error) {
+	err := work.Once(ctx, shards.Claim, func(ctx context.Context) (err error) {
 		if e, err = f.Training.trainee(ctx); err == nil {
 			state, err = e.stateAfter(ctx, f.Training, round)
 		}
@@ -58,7 +59,7 @@ func (f *roundFn) ProcessElement(ctx context.Context, shards Batch, last func(*i
 		return err
 	}
 	blobs := make([][]byte, shards.Span.Len())
-	err = shards.each(ctx, func(ctx context.Context, shard int) error {
+	err = shards.Each(ctx, func(ctx context.Context, shard int) error {
 		var r report
 		err := e.withShard(ctx, f.Training, shard, func(s *train.Shard) {
 			start := time.Now()
@@ -110,7 +111,7 @@ func (f *mergeFn) ProcessElement(ctx context.Context, after int, next func(*[]by
 	}
 	slices.SortFunc(reports, func(a, b report) int { return cmp.Compare(a.update.Shard, b.update.Shard) })
 	var progress train.Progress
-	err := once(ctx, f.Training.Claim, func(ctx context.Context) (err error) {
+	err := work.Once(ctx, f.Training.Claim, func(ctx context.Context) (err error) {
 		progress, err = f.merge(ctx, after, reports)
 		return err
 	})

@@ -11,6 +11,7 @@ import (
 
 	"condp/internal/checkpoint"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/model/catalog"
 	"condp/model/train"
@@ -26,8 +27,8 @@ type Training struct {
 	Settings model.Settings
 	Seed     uint64
 	Shards   int
-	Data     Source
-	Parts    Span        // of Data
+	Data     work.Source
+	Parts    work.Span   // of Data
 	Trial    bool        // only its validation loss is wanted, so its model stays in the scratch folder
 	Claim    store.Claim // its token also keys the workers' caches
 }

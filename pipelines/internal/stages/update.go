@@ -15,11 +15,14 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/monitor"
 	"condp/internal/predict"
+	"condp/internal/runs"
 	"condp/internal/shuffle"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
 	"condp/schemas/fault"
 	"condp/schemas/table"
+	"condp/transforms"
 )
 
 func init() {
@@ -29,9 +32,9 @@ func init() {
 
 // An Updating takes a user's rows into the environments of a base, and writes those as another run's.
 type Updating struct {
-	Base, Fitted         Fitted
+	Base, Fitted         runs.Fitted
 	BaseParts, DataParts int
-	Data                 Source
+	Data                 work.Source
 	Calendar             calendar.Calendar
 	SharedClock          bool // the environments' times are of one
 	StateValues          int  // what a state counts for in a part
@@ -43,24 +46,21 @@ type Updating struct {
 // cross the shuffle, with the numbers of the parts that hold them. It writes all but their health, and then the [Roster].
 func (u Updating) Update() Stage {
 	apply := func(s beam.Scope, parts beam.PCollection) beam.PCollection {
-		envs := shuffle.Cut(s, shuffle.Group(s, beam.ParDo(s, &rollFn{u}, parts)), PartValues)
+		envs := work.Cut(s, transforms.Group(s, beam.ParDo(s, &rollFn{u}, parts)), work.PartValues, u.Claim)
 		return beam.ParDo(s, &rosterFn{u}, beam.GroupByKey(s, beam.ParDo(s, &updateFn{Updating: u}, envs)))
 	}
-	return Stage{Name: "Update", Span: Span{To: u.BaseParts + u.DataParts}, Apply: apply, Files: []string{u.Roster()}}
+	return Stage{Name: "Update", Span: work.Span{To: u.BaseParts + u.DataParts}, Apply: apply, Files: []string{u.Roster()}}
 }
 
 // A rollFn emits the names in each part. The data's parts are numbered on from the base's.
 type rollFn struct{ Updating Updating }
 
-func (f *rollFn) ProcessElement(ctx context.Context, parts Batch, emit func(shuffle.Record)) error {
-	var turn sync.Mutex // Beam takes elements from one goroutine at a time.
-	return parts.eachInOrder(ctx, func(ctx context.Context, part int) error {
+func (f *rollFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(shuffle.Record)) error {
+	return parts.EmitRecords(ctx, emit, func(ctx context.Context, part int, flush func([]shuffle.Record)) error {
 		sizes, err := f.Updating.sizes(ctx, part)
-		turn.Lock()
-		defer turn.Unlock()
-		for name, size := range sizes {
-			emit(shuffle.Record{Name: name, Size: size, Data: binary.AppendUvarint(nil, uint64(part))})
-		}
+		flush(lo.MapToSlice(sizes, func(name string, size int) shuffle.Record {
+			return shuffle.Record{Name: name, Size: size, Data: binary.AppendUvarint(nil, uint64(part))}
+		}))
 		return err
 	})
 }
@@ -69,13 +69,13 @@ func (f *rollFn) ProcessElement(ctx context.Context, parts Batch, emit func(shuf
 func (u Updating) sizes(ctx context.Context, part int) (map[string]int, error) {
 	sizes, state := map[string]int{}, u.StateValues
 	if part < u.BaseParts {
-		codes, err := u.Base.readCodes(ctx, part)
+		codes, err := u.Base.ReadCodes(ctx, part)
 		for name, code := range codes {
 			sizes[name] = max(len(code.Evidence), 1) * state
 		}
 		return sizes, err
 	}
-	trajectories, err := u.Data.trajectories(ctx, part-u.BaseParts)
+	trajectories, err := u.Data.Trajectories(ctx, part-u.BaseParts)
 	for _, t := range trajectories {
 		sizes[t.Env] += max(len(t.Values), state)
 	}
@@ -84,23 +84,27 @@ func (u Updating) sizes(ctx context.Context, part int) (map[string]int, error) {
 
 type updateFn struct {
 	Updating Updating
-	model    *predict.Model
+	load     func() (*predict.Model, error)
 }
 
-func (f *updateFn) ProcessElement(ctx context.Context, part shuffle.Part, emit func(int, []byte)) error {
+func (f *updateFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
 	u := f.Updating
-	return Batch{Span{part.Number, part.Number + 1}, u.Claim}.emitEach(ctx, emit, func(ctx context.Context, _ int) (any, error) {
-		done, err := store.Exists(ctx, u.checkups().Part(part.Number))
-		if f.model == nil && err == nil {
-			f.model, err = u.Fitted.load(ctx)
+	if f.load == nil {
+		f.load = sync.OnceValues(func() (*predict.Model, error) { return u.Fitted.Load(ctx) })
+	}
+	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
+		m, err := f.load()
+		if err != nil {
+			return nil, err
 		}
+		done, err := store.Exists(ctx, u.checkups().Part(part))
 		if !done && err == nil {
-			err = u.update(ctx, f.model, part)
+			err = u.update(ctx, m, part, parts.Rows(part))
 		}
 		if err != nil {
 			return nil, err
 		}
-		return u.attendanceOf(ctx, part.Number)
+		return u.attendanceOf(ctx, part)
 	})
 }
 
@@ -112,11 +116,11 @@ type member struct {
 }
 
 // members reads those of a part, in the order of their names.
-func (u Updating) members(ctx context.Context, part shuffle.Part) ([]*member, error) {
+func (u Updating) members(ctx context.Context, records []shuffle.Record) ([]*member, error) {
 	var all []*member
 	var sources []int
 	byName := map[string]*member{}
-	for _, r := range part.Records {
+	for _, r := range records {
 		e := &member{Standing: predict.Standing{Env: r.Name}}
 		all, byName[r.Name] = append(all, e), e
 		for rest := r.Data; len(rest) > 0; {
@@ -151,10 +155,10 @@ func (u Updating) members(ctx context.Context, part shuffle.Part) ([]*member, er
 // recall gives the members what a part of the base knows of them.
 func (u Updating) recall(ctx context.Context, part int, find func(name string) *member) error {
 	paths, id := u.Base.Run.Paths(), u.Base.Keys.ID
-	codes, codesErr := u.Base.readCodes(ctx, part)
+	codes, codesErr := u.Base.ReadCodes(ctx, part)
 	states, statesErr := predict.ReadStates(ctx, paths.States.Part(part), u.Data.Layout)
-	estimates, estimatesErr := readAny[table.Estimate](ctx, paths.Parameters.PartOf(id, part))
-	health, healthErr := readAny[table.Health](ctx, paths.Health.PartOf(id, part))
+	estimates, estimatesErr := work.ReadAny[table.Estimate](ctx, paths.Parameters.PartOf(id, part))
+	health, healthErr := work.ReadAny[table.Health](ctx, paths.Health.PartOf(id, part))
 	for name, code := range codes {
 		find(name).Code = predict.Belief(code)
 	}
@@ -173,8 +177,8 @@ func (u Updating) recall(ctx context.Context, part int, find func(name string) *
 	return cmp.Or(codesErr, statesErr, estimatesErr, healthErr)
 }
 
-func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Part) error {
-	members, err := u.members(ctx, part)
+func (u Updating) update(ctx context.Context, m *predict.Model, part int, records []shuffle.Record) error {
+	members, err := u.members(ctx, records)
 	if err != nil {
 		return err
 	}
@@ -190,7 +194,7 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 		return err
 	}
 	keys := u.Fitted.Keys
-	var tuned tunedRows
+	var tuned runs.Tuned
 	var residuals []table.Residual
 	var checkups []checkup
 	for i, now := range updated {
@@ -199,10 +203,10 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 			evidence.Trajectories = append(evidence.Trajectories, s.Modelled(u.Data.Layout).Trajectory)
 			patience = max(patience, monitor.Patience(s.Times, m.Summary.Gaps.Mean))
 		}
-		tuned.add(keys, e.Env, evidence, model.Adapted{Code: now.Code, Estimates: now.Estimates})
-		tuned.states = append(tuned.states, now.States...)
+		tuned.Add(keys, e.Env, evidence, model.Adapted{Code: now.Code, Estimates: now.Estimates})
+		tuned.States = append(tuned.States, now.States...)
 		if !now.Retuned {
-			tuned.estimates = append(tuned.estimates, e.estimates...)
+			tuned.Estimates = append(tuned.Estimates, e.estimates...)
 		}
 		for _, r := range now.Residuals {
 			r.Cell, r.Timestamp = keys, u.timestamp(&r.Time)
@@ -215,10 +219,10 @@ func (u Updating) update(ctx context.Context, m *predict.Model, part shuffle.Par
 		}
 		checkups = append(checkups, checkup{h, now.Advance, patience})
 	}
-	if err := cmp.Or(tuned.write(ctx, u.Fitted, part.Number), table.Write(ctx, u.Fitted.partsIn(u.Fitted.Run.Paths().Residuals)(part.Number), residuals)); err != nil {
+	if err := cmp.Or(tuned.Write(ctx, u.Fitted, part), table.Write(ctx, u.Fitted.PartsIn(u.Fitted.Run.Paths().Residuals)(part), residuals)); err != nil {
 		return err
 	}
-	return table.Write(ctx, u.checkups().Part(part.Number), checkups)
+	return table.Write(ctx, u.checkups().Part(part), checkups)
 }
 
 func (u Updating) timestamp(time *float64) *int64 {

@@ -1,4 +1,4 @@
-package stages
+package staged
 
 import (
 	"cmp"
@@ -8,7 +8,6 @@ import (
 	"condp/internal/output"
 	"condp/internal/predict"
 	"condp/internal/prose"
-	"condp/internal/store"
 	"condp/numerics/random"
 )
 
@@ -27,11 +26,6 @@ type Story struct {
 	Metrics                []output.Metric // all of one part's, or the first few of several parts'
 	Flawed                 int             // metrics that have failed draws
 	WorstMetric            output.Metric   // of those
-}
-
-// Story returns the path of a part's, which is the last file that [Forecasting.Forecast] writes for it.
-func (f Forecasting) Story(part int) string {
-	return store.Join(f.Out, fmt.Sprintf("%05d.story", part))
 }
 
 // Merge adds the story of the next answers.

@@ -1,4 +1,4 @@
-package driver
+package runs
 
 import (
 	"cmp"
@@ -9,12 +9,12 @@ import (
 	"path"
 	"slices"
 
+	"condp/internal/checkpoint"
 	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/store"
 	"condp/model"
 	"condp/model/catalog"
-	"condp/pipelines/internal/stages"
 )
 
 // A manifest of the first release lists no files. Its checkpoints are tied to it only by what both record.
@@ -23,8 +23,8 @@ func (r *Run) listsModels() bool {
 	return r.Manifest.Files[path.Base(r.Folder.Paths().Checkpoints)] != nil
 }
 
-// checkUnlistedModels refuses a finished run if such a checkpoint is lost, or cannot be its own.
-func (r *Run) checkUnlistedModels(ctx context.Context) error {
+// CheckUnlistedModels refuses a finished run if such a checkpoint is lost, or cannot be its own.
+func (r *Run) CheckUnlistedModels(ctx context.Context) error {
 	if r.listsModels() || r.Manifest.Validation != nil {
 		return nil
 	}
@@ -50,10 +50,13 @@ func (b Base) checkOrigin(ctx context.Context) error {
 		}
 		return err
 	}
-	settings, data, chosen, err := stages.TrainedWith(ctx, path)
+	var settings model.Settings
+	var data model.Summary
+	_, format, err := checkpoint.Read(ctx, path, checkpoint.Header{Settings: &settings, Summary: &data})
 	if err != nil {
 		return err
 	}
+	chosen := format > 1 // The settings have the sizes that the model chose, and not those that it was given.
 	if what := cmp.Or(b.otherData(data), b.otherSetting(settings, chosen)); what != "" {
 		return store.Damaged(path, fmt.Errorf("it differs from the manifest in its %s, and may be another run's", what))
 	}

@@ -1,4 +1,4 @@
-package stages
+package work
 
 import (
 	"bytes"
@@ -31,10 +31,10 @@ func encodeResult(number int, result any) ([]byte, error) {
 	return encoded.Bytes(), err
 }
 
-// emitEach is like eachInOrder, and emits what do returns.
-func (b Batch) emitEach(ctx context.Context, emit func(int, []byte), do func(ctx context.Context, i int) (any, error)) error {
+// EmitEach is like EachInOrder, and emits what do returns.
+func (b Batch) EmitEach(ctx context.Context, emit func(int, []byte), do func(ctx context.Context, i int) (any, error)) error {
 	results := make([][]byte, b.Span.Len())
-	err := b.eachInOrder(ctx, func(ctx context.Context, i int) error {
+	err := b.EachInOrder(ctx, func(ctx context.Context, i int) error {
 		result, err := do(ctx, i)
 		if err == nil {
 			results[i-b.Span.From], err = encodeResult(i, result)
@@ -50,12 +50,12 @@ func (b Batch) emitEach(ctx context.Context, emit func(int, []byte), do func(ctx
 	return nil
 }
 
-// eachInOrder is like each, but returns the error of the least number that has one, and not of the quickest.
-func (b Batch) eachInOrder(ctx context.Context, do func(ctx context.Context, i int) error) error {
+// EachInOrder is like Each, but returns the error of the least number that has one, and not of the quickest.
+func (b Batch) EachInOrder(ctx context.Context, do func(ctx context.Context, i int) error) error {
 	var mu sync.Mutex
 	var first error
 	failed := b.Span.To
-	err := b.each(ctx, func(ctx context.Context, i int) error {
+	err := b.Each(ctx, func(ctx context.Context, i int) error {
 		mu.Lock()
 		needless := i > failed
 		mu.Unlock()
@@ -73,8 +73,8 @@ func (b Batch) eachInOrder(ctx context.Context, do func(ctx context.Context, i i
 	return cmp.Or(fault.Seal(first), err)
 }
 
-// mergeResults passes each of the results to merge, in the order of their numbers.
-func mergeResults[T any](next func(*[]byte) bool, merge func(*T)) error {
+// MergeResults passes each of the results to merge, in the order of their numbers.
+func MergeResults[T any](next func(*[]byte) bool, merge func(*T)) error {
 	var all [][]byte
 	for encoded := []byte(nil); next(&encoded); {
 		all = append(all, encoded)
@@ -90,8 +90,8 @@ func mergeResults[T any](next func(*[]byte) bool, merge func(*T)) error {
 	return nil
 }
 
-// saveResult writes what only this command will read.
-func saveResult(ctx context.Context, path string, result any) error {
+// SaveResult writes what only this command will read.
+func SaveResult(ctx context.Context, path string, result any) error {
 	return store.Write(ctx, path, func(w io.Writer) error { return gob.NewEncoder(w).Encode(result) })
 }
 

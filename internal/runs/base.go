@@ -1,18 +1,16 @@
-package driver
+package runs
 
 import (
 	"context"
 	"errors"
 	"io/fs"
-	"path"
-	"slices"
 
 	"condp/internal/dataset"
 	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/store"
+	"condp/internal/work"
 	"condp/model"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"
@@ -23,12 +21,12 @@ import (
 type Base struct {
 	Run      *Run
 	Folder   run.Folder
-	Fitted   stages.Fitted
+	Fitted   Fitted
 	Training string // the writer of its part of the training table
 	Settings spec.Model
 	Mapping  input.Mapping
 	Index    []run.Bucket // of its codes
-	Learnt   stages.Learnt
+	Learnt   Learnt
 	Summary  model.Summary // of the training data, once the model has been loaded
 	ModelID  string        // likewise
 	Lawless  bool          // likewise
@@ -36,36 +34,7 @@ type Base struct {
 	Boundary string        // likewise; empty unless a fit settled a grid's
 }
 
-// OpenFinished returns a run that a command has finished.
-func (d Driver) OpenFinished(ctx context.Context, folder string) (*Run, error) {
-	reached, err := d.Reach(folder)
-	if err != nil {
-		return nil, err
-	}
-	m, err := run.ReadManifest(ctx, folder)
-	switch {
-	case errors.Is(err, run.ErrNoManifest):
-		return nil, fault.Inputf("%s is not a condp run\nGive the folder that 'condp fit', 'adapt', 'update' or 'run' wrote.", folder)
-	case err != nil:
-		return nil, err
-	case m.State == run.Clearing:
-		return nil, fault.Inputf("%s is being replaced by another run\nWait for the command that is doing so, or repeat it.", folder)
-	case m.State != run.Finished:
-		return nil, fault.Inputf("%s is not finished\nRepeat its 'condp %s' command to finish it.", folder, m.Command)
-	}
-	return &Run{d, reached, m}, nil
-}
-
-// OpenBase opens a finished run, and returns the trained model of one of its cells.
-func (d Driver) OpenBase(ctx context.Context, folder, id string) (Base, error) {
-	r, err := d.OpenFinished(ctx, folder)
-	if err != nil {
-		return Base{}, err
-	}
-	return r.TrainedBase(ctx, id)
-}
-
-// TrainedBase is like base, and makes sure that the cell's model can be loaded.
+// TrainedBase is like Base, and makes sure that the cell's model can be loaded.
 func (r *Run) TrainedBase(ctx context.Context, id string) (Base, error) {
 	b, err := r.Base(id)
 	if err != nil {
@@ -96,8 +65,8 @@ func (r *Run) Base(id string) (Base, error) {
 		if id != "" && id != m.Model.Name {
 			return Base{}, fault.Inputf("%s has no cell %q, but only %s\nLeave out --cell.", r.Folder, id, m.Model.Name)
 		}
-		learnt := stages.Learnt{Measurements: stages.Source{Table: r.Folder.Paths().Measurements, Layout: dataset.LayoutOf(m.Mapping), Buckets: true}}
-		return Base{r, r.Folder, r.MeasuredCell(), m.Model.Name, *m.Model, m.Mapping, m.Codes, learnt, model.Summary{}, "", false, false, ""}, nil
+		learnt := Learnt{Measurements: work.Source{Table: r.Folder.Paths().Measurements, Layout: dataset.LayoutOf(m.Mapping), Buckets: true}}
+		return Base{Run: r, Folder: r.Folder, Fitted: r.MeasuredCell(), Training: m.Model.Name, Settings: *m.Model, Mapping: m.Mapping, Index: m.Codes, Learnt: learnt}, nil
 	}
 	trained := r.TrainedCells()
 	if len(trained) == 0 {
@@ -108,15 +77,13 @@ func (r *Run) Base(id string) (Base, error) {
 		ids = append(ids, c.ID)
 		if c.ID == id || id == "" && (len(trained) == 1 || !m.Study && c.ID == m.Spec.Model.Name) {
 			s, err := r.SimulatedCell(c)
-			return Base{r, r.Folder, s.Results, c.Checkpoint, c.Spec.Model, mappingOf(s.Experiment), s.Experiment.Index(), stages.Learnt{Experiment: &s.Experiment}, model.Summary{}, "", false, false, ""}, err
+			return Base{
+				Run: r, Folder: r.Folder, Fitted: s.Results, Training: c.Checkpoint, Settings: c.Spec.Model,
+				Mapping: s.Experiment.Mapping(), Index: s.Experiment.Index(), Learnt: Learnt{Experiment: &s.Experiment},
+			}, err
 		}
 	}
 	return Base{}, fault.Inputf("--cell must name one of the cells of %s: %s\nIts summary table says what each is.", r.Folder, prose.Abridge(ids, len(ids)))
-}
-
-// TrainedCells returns the cells that have a model.
-func (r *Run) TrainedCells() []run.Cell {
-	return slices.DeleteFunc(slices.Clone(r.Manifest.Cells), func(c run.Cell) bool { return !c.Done || c.Checkpoint == "" })
 }
 
 // HasStates reports whether the base has that table, and refuses one that has been changed.
@@ -126,10 +93,4 @@ func (b Base) HasStates(ctx context.Context) (bool, error) {
 		return false, err
 	}
 	return true, b.Run.Check(ctx, string(states))
-}
-
-// Knowledge returns a digest of the run's codes and states.
-func (r *Run) Knowledge() string {
-	p := r.Folder.Paths()
-	return digest(r.Manifest.Files[path.Base(string(p.Codes))], r.Manifest.Files[path.Base(string(p.States))])
 }

@@ -1,4 +1,5 @@
-package stages
+// Package experiment turns a spec into a dataset: it simulates the environments, masks them, and divides them into parts.
+package experiment
 
 import (
 	"fmt"
@@ -10,6 +11,7 @@ import (
 
 	"condp/internal/dataset"
 	"condp/internal/specfile"
+	"condp/internal/work"
 	"condp/numerics/random"
 	"condp/numerics/systems"
 	"condp/schemas/fault"
@@ -31,8 +33,8 @@ type Experiment struct {
 	Layout  dataset.Layout
 }
 
-// NewExperiment checks a spec's dataset, on its own and against its system.
-func NewExperiment(d run.Dataset, s spec.Spec, seed uint64) (Experiment, error) {
+// New checks a spec's dataset, on its own and against its system.
+func New(d run.Dataset, s spec.Spec, seed uint64) (Experiment, error) {
 	if err := specfile.CheckDataset(s); err != nil {
 		return Experiment{}, err
 	}
@@ -134,21 +136,21 @@ func (e Experiment) Values() (values int) {
 	return values
 }
 
-func (e Experiment) perPart(g group) int { return max(1, PartValues/max(e.values(g), 1)) }
+func (e Experiment) perPart(g group) int { return max(1, work.PartValues/max(e.values(g), 1)) }
 
 func (e Experiment) parts(g group) int { return (g.Environments + e.perPart(g) - 1) / e.perPart(g) }
 
 // Training returns the parts of the training environments.
-func (e Experiment) Training() Span { return Span{0, e.parts(e.groups()[0])} }
+func (e Experiment) Training() work.Span { return work.Span{From: 0, To: e.parts(e.groups()[0])} }
 
 // New returns the parts of the new environments.
-func (e Experiment) New() Span {
+func (e Experiment) New() work.Span {
 	from := e.Training().To
-	return Span{from, from + e.parts(e.groups()[1])}
+	return work.Span{From: from, To: from + e.parts(e.groups()[1])}
 }
 
 // All returns every part.
-func (e Experiment) All() Span { return Span{0, e.New().To} }
+func (e Experiment) All() work.Span { return work.Span{From: 0, To: e.New().To} }
 
 // part returns a part's group and the names of its environments.
 func (e Experiment) part(i int) (group, []string) {
@@ -186,8 +188,8 @@ func (e Experiment) Index() []run.Bucket {
 }
 
 // Source returns a split that models may read.
-func (e Experiment) Source(s run.Split) Source {
-	return Source{Table: s.Parquet, Layout: e.Layout}
+func (e Experiment) Source(s run.Split) work.Source {
+	return work.Source{Table: s.Parquet, Layout: e.Layout}
 }
 
 // key returns the random stream of one purpose and one trajectory.
@@ -239,4 +241,9 @@ func (e Experiment) Learning(part int) run.Split {
 		return e.Dataset.Train
 	}
 	return e.Dataset.Tune
+}
+
+// Mapping returns the one that reads the experiment's own tables.
+func (e Experiment) Mapping() input.Mapping {
+	return input.Mapping{Time: "time", States: e.Layout.Channels, Grid: e.Layout.Grid, Resolved: true}
 }

@@ -1,4 +1,4 @@
-package stages
+package experiment
 
 import (
 	"math"
