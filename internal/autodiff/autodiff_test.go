@@ -94,7 +94,7 @@ func TestBothModesMatchFiniteDifferences(t *testing.T) {
 		"products":    {[][2]int{{6, 5}, {3, 5}}, func(t *tape, v []ad.Var) ad.Var { return t.Products(ad.Mixture(3, 2), v[0], v[1]) }},
 		"squares":     {one, func(t *tape, v []ad.Var) ad.Var { return t.Products(ad.Mixture(3, 1), v[0], v[0]) }},
 		"stack rows":  {two, func(t *tape, v []ad.Var) ad.Var { return t.Rows(t.Stack(t.Filled(1, 5, 2), v[0], v[1]), 2, 4) }},
-		"reshape sum": {one, func(t *tape, v []ad.Var) ad.Var { return t.Spread(t.Sum(t.Exp(t.Reshape(v[0], 5, 3))), 2) }},
+		"reshape sum": {one, func(t *tape, v []ad.Var) ad.Var { return t.Sum(t.Exp(t.Reshape(v[0], 5, 3))) }},
 		"gather":      {one, func(t *tape, v []ad.Var) ad.Var { return t.Gather(v[0], []int{4, 0, 0, 2}) }},
 		"scatter":     {one, func(t *tape, v []ad.Var) ad.Var { return t.Scatter(v[0], []int{1, 1, 0, 3, 1}, 4) }},
 		"attend":      {[][2]int{{3, 9}, {3, 9}}, func(t *tape, v []ad.Var) ad.Var { return t.Attend(v[0], v[1], []int{0, 4, 5, 5, 9}) }},

@@ -21,11 +21,6 @@ func (t *Tape[T]) Scatter(x Var, index []int, cols int) Var {
 	return v
 }
 
-// Spread repeats the column x in each of cols lanes.
-func (t *Tape[T]) Spread(x Var, cols int) Var {
-	return t.Dense(x, None, t.Filled(1, cols, 1), Linear)
-}
-
 // Sum returns the sum of all of x's elements.
 func (t *Tape[T]) Sum(x Var) Var {
 	size := len(t.Value(x))

@@ -1,6 +1,7 @@
 package ode
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -12,9 +13,9 @@ const (
 	// defaultTolerance is about ten float32 roundings, the least that both element types can meet.
 	defaultTolerance = 1e-6
 
-	// defaultMaxSteps is far more than a non-stiff problem needs between two stops, and still
+	// maxSteps is far more than a non-stiff problem needs between two stops, and still
 	// fails within a fraction of a second on a small stiff one.
-	defaultMaxSteps = 100_000
+	maxSteps = 100_000
 
 	// safety aims a step below the tolerance, as a rejected step is wasted whole.
 	safety = 0.9
@@ -58,13 +59,6 @@ type Problem[T kernels.Float] struct {
 	// Jump may change y in place at Events[event], and may switch Field to another regime: Field is
 	// evaluated afresh afterwards. If Jump is nil, events are only stops.
 	Jump func(event int, y []T)
-
-	// Controlled, unless zero, is how many of the first values choose the steps. The others, such
-	// as sensitivities, ride along.
-	Controlled int
-
-	// FirstStep, unless zero, is the step to try first: see [Adaptive.NextStep].
-	FirstStep float64
 }
 
 // Adaptive solves problems by [DormandPrince] with step-size control. The zero value is ready to
@@ -75,18 +69,13 @@ type Adaptive[T kernels.Float] struct {
 	// Zero means 1e-6.
 	RelTol, AbsTol float64
 
-	// MaxSteps limits the steps tried from one requested time or event to the next. Zero means 100,000.
-	MaxSteps int
-
 	field    func(rate []T, t float64, y []T)
-	watched  int         // the values whose error counts
 	t, h     float64     // h is the next step to try, or zero after a start or a jump
 	y, trial []T         // the state at t, and the input of a stage
 	k        [stages][]T // k[0] is the rate at t whenever h is not zero
 	estimate []T         // of the last trial's error
 	weights  [stages]T
 	buffer   []T // begins with k
-	steps    []float64
 }
 
 // Solve writes the state at each of times, one after another, to dst. Times must not descend or lie
@@ -125,14 +114,6 @@ func (s *Adaptive[T]) Solve(dst []T, p Problem[T], times []float64) error {
 	return nil
 }
 
-// Steps returns the last solve's T0 and then the end of each accepted step, which includes every
-// requested time and event that it reached. Fixed Dormand–Prince steps between these times repeat
-// the solve. The slice is valid until the next Solve.
-func (s *Adaptive[T]) Steps() []float64 { return s.steps }
-
-// NextStep returns the step that the last solve would have tried next, for one that continues it.
-func (s *Adaptive[T]) NextStep() float64 { return s.h }
-
 func checkAscending(what string, times []float64, previous float64) error {
 	for i, time := range times {
 		if !(time >= previous) || math.IsInf(time, 0) {
@@ -159,16 +140,11 @@ func (s *Adaptive[T]) reset(p Problem[T]) {
 	rest := s.buffer[stages*n:]
 	s.y, s.trial, s.estimate = rest[:n:n], rest[n:2*n:2*n], rest[2*n:]
 	copy(s.y, p.Start)
-	s.field, s.t, s.h, s.watched = p.Field, p.T0, p.FirstStep, positiveOr(p.Controlled, n)
-	if s.h > 0 {
-		s.field(s.k[0], s.t, s.y)
-	}
-	s.steps = append(s.steps[:0], p.T0)
+	s.field, s.t, s.h = p.Field, p.T0, 0
 }
 
 // advance steps until the time is exactly stop.
 func (s *Adaptive[T]) advance(stop float64) error {
-	limit := positiveOr(s.MaxSteps, defaultMaxSteps)
 	ceiling := maxFactor
 	for tried := 0; s.t < stop; tried++ {
 		if s.h == 0 {
@@ -178,8 +154,8 @@ func (s *Adaptive[T]) advance(stop float64) error {
 		if !(s.h > minStep*math.Abs(s.t)) {
 			return fmt.Errorf("%w at t = %g", ErrDiverged, s.t)
 		}
-		if tried == limit {
-			return fmt.Errorf("%w: %d steps of about %.1g reached only t = %g", ErrMaxSteps, limit, s.h, s.t)
+		if tried == maxSteps {
+			return fmt.Errorf("%w: %d steps of about %.1g reached only t = %g", ErrMaxSteps, maxSteps, s.h, s.t)
 		}
 		end := s.t + s.h
 		if s.t+stretch*s.h >= stop {
@@ -203,7 +179,6 @@ func (s *Adaptive[T]) advance(stop float64) error {
 		s.t, s.h, ceiling = end, next, maxFactor
 		s.y, s.trial = s.trial, s.y
 		copy(s.k[0], s.k[stages-1])
-		s.steps = append(s.steps, end)
 	}
 	return nil
 }
@@ -227,9 +202,9 @@ func stepFactor(square float64) float64 {
 // firstStep guesses a step of at most span from the rate alone. It is NaN if the state or its rate
 // is not finite.
 func (s *Adaptive[T]) firstStep(span float64) float64 {
-	rel, abs := positiveOr(s.RelTol, defaultTolerance), positiveOr(s.AbsTol, defaultTolerance)
+	rel, abs := cmp.Or(s.RelTol, defaultTolerance), cmp.Or(s.AbsTol, defaultTolerance)
 	var size, speed float64
-	for i, y := range s.y[:s.watched] {
+	for i, y := range s.y {
 		scale := abs + rel*math.Abs(float64(y))
 		size = max(size, math.Abs(float64(y))/scale)
 		speed = max(speed, math.Abs(float64(s.k[0][i]))/scale)
@@ -250,9 +225,9 @@ func (s *Adaptive[T]) try(h, end float64) float64 {
 	} else {
 		s.stepLong(h, end)
 	}
-	rel, abs := positiveOr(s.RelTol, defaultTolerance), positiveOr(s.AbsTol, defaultTolerance)
+	rel, abs := cmp.Or(s.RelTol, defaultTolerance), cmp.Or(s.AbsTol, defaultTolerance)
 	var sum float64
-	for i, y := range s.trial[:s.watched] {
+	for i, y := range s.trial {
 		size := math.Abs(float64(y))
 		if size > math.MaxFloat64 {
 			return size
@@ -260,7 +235,7 @@ func (s *Adaptive[T]) try(h, end float64) float64 {
 		ratio := float64(s.estimate[i]) / (abs + rel*size)
 		sum += ratio * ratio
 	}
-	return sum / float64(max(s.watched, 1))
+	return sum / float64(max(len(s.y), 1))
 }
 
 // stepLong sets the stages, s.trial and s.estimate with vector kernels.
@@ -323,11 +298,4 @@ func (s *Adaptive[T]) stepShort(h, end float64) {
 	for i := range y {
 		s.estimate[i] = w0*k0[i] + w2*k2[i] + w3*k3[i] + w4*k4[i] + w5*k5[i] + w6*k6[i]
 	}
-}
-
-func positiveOr[N int | float64](value, fallback N) N {
-	if value > 0 {
-		return value
-	}
-	return fallback
 }

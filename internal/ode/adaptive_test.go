@@ -36,19 +36,27 @@ func meetsTolerance[T kernels.Float](t *testing.T, tolerances ...float64) {
 			if miss := math.Abs(float64(y) - bellAt(times[i])); !(miss < 10*tolerance) {
 				t.Errorf("tolerance %g: off by %g at t = %g", tolerance, miss, times[i])
 			}
-			if !slices.Contains(s.Steps(), times[i]) {
-				t.Errorf("no step ends at %g", times[i])
-			}
 		}
 	}
+}
+
+// timesAsked solves p up to a time, and returns the state there and each time at which the field was evaluated.
+func timesAsked(t *testing.T, tolerance float64, p Problem[float64], end float64) (state, times []float64) {
+	t.Helper()
+	field := p.Field
+	p.Field = func(rate []float64, time float64, y []float64) {
+		times = append(times, time)
+		field(rate, time, y)
+	}
+	state = mustSolve(t, &Adaptive[float64]{RelTol: tolerance, AbsTol: tolerance}, p, end)
+	return state, times
 }
 
 func TestAdaptiveWorkGrowsAtOrderFive(t *testing.T) {
 	spring := Problem[float64]{Start: []float64{1, 0}, Field: func(rate []float64, _ float64, y []float64) { rate[0], rate[1] = y[1], -y[0] }}
 	run := func(tolerance float64) (miss, steps float64) {
-		s := &Adaptive[float64]{RelTol: tolerance, AbsTol: tolerance}
-		y := mustSolve(t, s, spring, 30)
-		return math.Hypot(y[0]-math.Cos(30), y[1]+math.Sin(30)), float64(len(s.Steps()))
+		y, times := timesAsked(t, tolerance, spring, 30)
+		return math.Hypot(y[0]-math.Cos(30), y[1]+math.Sin(30)), float64(len(times))
 	}
 	coarse, few := run(1e-7)
 	fine, many := run(1e-11)
@@ -57,33 +65,21 @@ func TestAdaptiveWorkGrowsAtOrderFive(t *testing.T) {
 	}
 }
 
-func TestAdaptiveStepsReplayTheSolve(t *testing.T) {
-	s := &Adaptive[float64]{RelTol: 1e-4, AbsTol: 1e-4}
-	want := mustSolve(t, s, scalarProblem(bell, 1.0), 5)[0]
-	y, steps := 1.0, s.Steps()
-	for i := 1; i < len(steps); i++ {
-		y, _ = scalarStep(DormandPrince, bell, steps[i-1], y, steps[i]-steps[i-1])
-	}
-	if math.Abs(y-want) > 1e-14 {
-		t.Errorf("the replay gives %v, and the solve %v", y, want)
-	}
-}
-
 func TestAdaptiveLongStateMatchesShort(t *testing.T) {
-	short, long := new(Adaptive[float64]), new(Adaptive[float64])
-	want := mustSolve(t, short, scalarProblem(bell, 1.0), 5)[0]
+	want, short := timesAsked(t, 1e-6, scalarProblem(bell, 1.0), 5)
 	copies := Problem[float64]{Start: slices.Repeat([]float64{1}, longState+3), Field: func(rate []float64, t float64, y []float64) {
 		for i := range y {
 			rate[i] = bell(t, y[i])
 		}
 	}}
-	states, times := mustSolve(t, long, copies, 5), []float64{5}
+	states, long := timesAsked(t, 1e-6, copies, 5)
 	for _, y := range states {
-		if math.Abs(y-want) > 1e-12 || len(long.Steps()) != len(short.Steps()) {
-			t.Fatalf("got %v in %d steps, want %v in %d", y, len(long.Steps()), want, len(short.Steps()))
+		if math.Abs(y-want[0]) > 1e-12 || len(long) != len(short) {
+			t.Fatalf("got %v in %d evaluations, want %v in %d", y, len(long), want[0], len(short))
 		}
 	}
-	if allocations := testing.AllocsPerRun(3, func() { _ = long.Solve(states, copies, times) }); allocations != 0 {
+	s, times := new(Adaptive[float64]), []float64{5}
+	if allocations := testing.AllocsPerRun(3, func() { _ = s.Solve(states, copies, times) }); allocations != 0 {
 		t.Errorf("a warm solve allocates %v times", allocations)
 	}
 }
@@ -145,7 +141,7 @@ func adaptiveFailures[T kernels.Float](t *testing.T) {
 		"stiff":    {func(t, y float64) float64 { return 1e6 * (math.Cos(t) - y) }, ErrMaxSteps},
 	} {
 		states := make([]T, 2)
-		err := (&Adaptive[T]{MaxSteps: 20_000}).Solve(states, scalarProblem[T](c.f, 1), []float64{0, 2})
+		err := new(Adaptive[T]).Solve(states, scalarProblem[T](c.f, 1), []float64{0, 2})
 		if !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
 		}

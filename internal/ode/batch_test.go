@@ -101,11 +101,11 @@ func TestNewSpanTakesTheFewestSteps(t *testing.T) {
 }
 
 func TestBatchOrder(t *testing.T) {
-	for _, m := range []Tableau{RK4, DormandPrince} {
-		ends := flowOf(m, bellField[float64](), []float64{1, 1}, Span{0, 2, 48}, Span{0, 2, 96})
+	for _, m := range methods {
+		ends := flowOf(m.Tableau, bellField[float64](), []float64{1, 1}, Span{0, 2, 48}, Span{0, 2, 96})
 		order := math.Log2(math.Abs((ends[0] - bellAt(2)) / (ends[1] - bellAt(2))))
-		if !(math.Abs(order-float64(m.Order)) < 0.4) {
-			t.Errorf("measured order %.2f, want %d", order, m.Order)
+		if !(math.Abs(order-float64(m.order)) < 0.4) {
+			t.Errorf("measured order %.2f, want %d", order, m.order)
 		}
 	}
 }
@@ -139,13 +139,13 @@ func laneIgnoresTheOthers[T autodiff.Float](t *testing.T) {
 	for lane := range spans {
 		spans[lane] = Span{0.1 * float64(lane), 2, 2 * lane} // the last ones pass keptSteps
 	}
-	for _, m := range []Tableau{RK4, DormandPrince} {
-		all := solveNeural[T](m, inputs, spans)
+	for _, m := range methods {
+		all := solveNeural[T](m.Tableau, inputs, spans)
 		ends, starts := all.Value(all.end), inputs[neuralWeights:]
 		for lane := range spans {
-			alone := solveNeural[T](m, append(inputs[:neuralWeights:neuralWeights], starts[lane], starts[lanes+lane]), spans[lane:lane+1])
+			alone := solveNeural[T](m.Tableau, append(inputs[:neuralWeights:neuralWeights], starts[lane], starts[lanes+lane]), spans[lane:lane+1])
 			if got, want := []T{ends[lane], ends[lanes+lane]}, alone.Value(alone.end); !slices.Equal(got, want) {
-				t.Errorf("order %d, lane %d: %v in the batch, %v alone", m.Order, lane, got, want)
+				t.Errorf("order %d, lane %d: %v in the batch, %v alone", m.order, lane, got, want)
 			}
 		}
 	}
@@ -174,12 +174,12 @@ func TestBatchEvent(t *testing.T) {
 }
 
 func TestBatchJacobians(t *testing.T) {
-	for _, m := range []Tableau{RK4, DormandPrince} {
+	for _, m := range methods {
 		for _, steps := range []int{6, keptSteps, keptSteps + 1, 2*keptSteps + 9} {
 			spans := []Span{{0, 2, steps}, {1, 0.2, steps / 2}, {0.5, 0.5, 0}}
-			name := fmt.Sprintf("order %d/%d steps/", m.Order, steps)
-			t.Run(name+"float32", func(t *testing.T) { jacobians[float32](t, m, spans, 1e-4) })
-			t.Run(name+"float64", func(t *testing.T) { jacobians[float64](t, m, spans, 1e-7) })
+			name := fmt.Sprintf("order %d/%d steps/", m.order, steps)
+			t.Run(name+"float32", func(t *testing.T) { jacobians[float32](t, m.Tableau, spans, 1e-4) })
+			t.Run(name+"float64", func(t *testing.T) { jacobians[float64](t, m.Tableau, spans, 1e-7) })
 		}
 	}
 }
@@ -213,9 +213,14 @@ func jacobians[T autodiff.Float](t *testing.T, m Tableau, spans []Span, toleranc
 
 func TestBatchReplaysAdaptive(t *testing.T) {
 	// The tolerance is loose, so that other steps would give another answer.
-	adaptive := Adaptive[float64]{RelTol: 1e-4, AbsTol: 1e-4}
-	want := mustSolve(t, &adaptive, scalarProblem(bell, 1.0), 3)[0]
-	z, times := []float64{1}, adaptive.Steps()
+	state, asked := timesAsked(t, 1e-4, scalarProblem(bell, 1.0), 3)
+	want, z, times := state[0], []float64{1}, []float64{0}
+	for trial := range slices.Chunk(asked[1:], stages-1) {
+		if trial[0] < times[len(times)-1] { // so the one before was rejected
+			times = times[:len(times)-1]
+		}
+		times = append(times, trial[len(trial)-1])
+	}
 	for i, to := range times[1:] {
 		z = flowOf(DormandPrince, bellField[float64](), z, Span{times[i], to, 1})
 	}

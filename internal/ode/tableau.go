@@ -9,15 +9,13 @@ type Tableau struct {
 	A     [][]float64 // A[i] holds the i coefficients of stage i, so A[0] is empty
 	B, C  []float64   // one entry a stage
 	Error []float64   // h·Σ Error[i]·k[i] estimates the step's error; nil if the method has no estimate
-	Order int         // halving h divides the global error by 2^Order
 }
 
 // RK4 is the classical method of order 4.
 var RK4 = Tableau{
-	A:     [][]float64{{}, {0.5}, {0, 0.5}, {0, 0, 1}},
-	B:     []float64{1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6},
-	C:     []float64{0, 0.5, 0.5, 1},
-	Order: 4,
+	A: [][]float64{{}, {0.5}, {0, 0.5}, {0, 0, 1}},
+	B: []float64{1.0 / 6, 1.0 / 3, 1.0 / 3, 1.0 / 6},
+	C: []float64{0, 0.5, 0.5, 1},
 }
 
 // DormandPrince is the method of order 5 with an embedded estimate of order 4. Its last stage is the
@@ -36,5 +34,4 @@ var DormandPrince = Tableau{
 	B:     []float64{35.0 / 384, 0, 500.0 / 1113, 125.0 / 192, -2187.0 / 6784, 11.0 / 84, 0},
 	C:     []float64{0, 1.0 / 5, 3.0 / 10, 4.0 / 5, 8.0 / 9, 1, 1},
 	Error: []float64{71.0 / 57600, 0, -71.0 / 16695, 71.0 / 1920, -17253.0 / 339200, 22.0 / 525, -1.0 / 40},
-	Order: 5,
 }

@@ -28,8 +28,16 @@ func bell(t, y float64) float64 { return -2 * t * y * y }
 
 func bellAt(t float64) float64 { return 1 / (1 + t*t) }
 
+// A method is a tableau and its order: halving h divides the global error by 2^order.
+type method struct {
+	Tableau
+	order int
+}
+
+var methods = map[string]method{"RK4": {RK4, 4}, "DormandPrince": {DormandPrince, 5}}
+
 func TestTableauOrder(t *testing.T) {
-	for name, m := range map[string]Tableau{"RK4": RK4, "DormandPrince": DormandPrince} {
+	for name, m := range methods {
 		for i, row := range m.A {
 			if len(row) != i {
 				t.Errorf("%s: stage %d has %d coefficients", name, i, len(row))
@@ -38,12 +46,12 @@ func TestTableauOrder(t *testing.T) {
 		miss := func(steps int) float64 {
 			y, h := 1.0, 2/float64(steps)
 			for i := range steps {
-				y, _ = scalarStep(m, bell, float64(i)*h, y, h)
+				y, _ = scalarStep(m.Tableau, bell, float64(i)*h, y, h)
 			}
 			return math.Abs(y - bellAt(2))
 		}
-		if order := math.Log2(miss(80) / miss(160)); math.Abs(order-float64(m.Order)) > 0.3 {
-			t.Errorf("%s converges at order %.2f, not %d", name, order, m.Order)
+		if order := math.Log2(miss(80) / miss(160)); math.Abs(order-float64(m.order)) > 0.3 {
+			t.Errorf("%s converges at order %.2f, not %d", name, order, m.order)
 		}
 	}
 }
