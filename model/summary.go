@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/censor"
 	"condp/internal/dosing"
 	"condp/model/internal/stored"
@@ -48,11 +50,7 @@ func (s Summary) Driven() bool { return s.Doses.Count+len(s.Inputs)+len(s.Covari
 
 // Values returns how many values were measured or censored, in all channels.
 func (s Summary) Values() int {
-	count := s.Censored
-	for _, c := range s.Channels {
-		count += c.Count
-	}
-	return count
+	return s.Censored + lo.SumBy(s.Channels, func(c Moments) int { return c.Count })
 }
 
 // Summarise describes one environment's trajectories.
@@ -137,10 +135,7 @@ func (s *Summary) addCourses(t Trajectory) {
 	if len(t.Times) == 0 {
 		return
 	}
-	means := make([]float64, n)
-	for j, m := range levels {
-		means[j] = m.Mean
-	}
+	means := lo.Map(levels, func(m Moments, _ int) float64 { return m.Mean })
 	s.InputLevels, s.InputMoves = mergeEach(s.InputLevels, levels), mergeEach(s.InputMoves, moves)
 	s.InputMeans, s.InputChanges = addEach(s.InputMeans, means), addEach(s.InputChanges, changes)
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct" //nolint:staticcheck // Deprecated, but the only in-process runner that opens no port.
+	"github.com/samber/lo"
 )
 
 // Config chooses a runner. Each field is the flag of the same name.
@@ -66,11 +67,7 @@ var all = []Runner{
 
 // Names returns the runners' names, with the default first.
 func Names() []string {
-	names := make([]string, len(all))
-	for i, r := range all {
-		names[i] = r.Name
-	}
-	return names
+	return lo.Map(all, func(r Runner, _ int) string { return r.Name })
 }
 
 // New returns the runner that c describes. Its errors are about c, and it contacts nothing.

@@ -33,10 +33,7 @@ func (s *sheet) addParameters(rows []table.Estimate) {
 	}
 	count := slices.IndexFunc(own, func(row table.Estimate) bool { return row.Env != own[0].Env })
 	line := func(first string, env []table.Estimate, cell func(table.Estimate) string) {
-		var cells []string
-		for _, row := range env[:min(count, widestParameters)] {
-			cells = append(cells, cell(row))
-		}
+		cells := lo.Map(env[:min(count, widestParameters)], func(row table.Estimate, _ int) string { return cell(row) })
 		s.addRow(first, cells)
 	}
 	line("env", own, func(row table.Estimate) string { return row.Name })

@@ -28,10 +28,7 @@ func (s *sheet) addStudy(rows []table.Summary) {
 	s.add("Inductive MSE, as the mean ± sd over seeds. A * marks failed forecasts or cells.\n")
 	rows = slices.DeleteFunc(slices.Clone(rows), func(row table.Summary) bool { return row.Task != nil && *row.Task != table.Inductive })
 	for _, sweep := range lo.PartitionBy(rows, func(row table.Summary) string { return orDash("%s", row.Sweep) }) {
-		var settings []string
-		for _, group := range lo.PartitionBy(sweep, setting) {
-			settings = append(settings, setting(group[0]))
-		}
+		settings := lo.UniqMap(sweep, func(row table.Summary, _ int) string { return setting(row) })
 		title := *sweep[0].System
 		if sweep[0].Sweep != nil {
 			title = *sweep[0].Sweep

@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/dynamics"
 )
 
@@ -45,11 +47,7 @@ func (e Environment) whose() string {
 func (m Model) notes() []string {
 	notes := slices.Clone(m.Notes)
 	for _, f := range m.Members {
-		for _, note := range f.Notes {
-			if !slices.Contains(notes, note) {
-				notes = append(notes, note)
-			}
-		}
+		notes = lo.Union(notes, f.Notes)
 	}
 	return notes
 }

@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/syntax"
 	"condp/numerics/equation"
 )
@@ -100,9 +102,6 @@ func (s *scope) condition(e *equation.Expr) string {
 }
 
 func (s *scope) call(function string, args ...*equation.Expr) string {
-	texts := make([]string, len(args))
-	for i, arg := range args {
-		texts[i] = s.within(bindsLoosely, arg)
-	}
+	texts := lo.Map(args, func(arg *equation.Expr, _ int) string { return s.within(bindsLoosely, arg) })
 	return "np." + function + "(" + strings.Join(texts, ", ") + ")"
 }

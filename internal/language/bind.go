@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/prose"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
@@ -179,10 +181,7 @@ func (b *binder) stateless(e *equation.Expr, what string) (*equation.Expr, error
 
 // checkUse refuses what is declared or defined in vain, which is most often a slip.
 func (b *binder) checkUse() error {
-	var fitted []string
-	for _, p := range b.law.Parameters {
-		fitted = append(fitted, p.Name)
-	}
+	fitted := lo.Map(b.law.Parameters, func(p Parameter, _ int) string { return p.Name })
 	var unused []Line
 	for _, p := range b.Parameters {
 		if !slices.Contains(fitted, p.Name) {

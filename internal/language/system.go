@@ -12,6 +12,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/samber/lo"
+
 	"condp/internal/prose"
 	"condp/internal/syntax"
 	"condp/numerics/equation"
@@ -122,11 +124,7 @@ func (s *System) lines() []Line {
 func isNetwork(e *equation.Expr) bool { return e.Op == syntax.Network }
 
 func namesOf(lines []Line) []string {
-	names := make([]string, len(lines))
-	for i, l := range lines {
-		names[i] = l.Name
-	}
-	return names
+	return lo.Map(lines, func(l Line, _ int) string { return l.Name })
 }
 
 // read adds a line that is not blank.

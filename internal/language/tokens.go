@@ -3,6 +3,7 @@ package language
 import (
 	"math"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
@@ -29,12 +30,7 @@ type token struct {
 }
 
 func (t token) is(signs ...string) bool {
-	for _, s := range signs {
-		if t.kind == sign && t.text == s {
-			return true
-		}
-	}
-	return false
+	return t.kind == sign && slices.Contains(signs, t.text)
 }
 
 func (t token) compares() bool { return t.is("<", "<=", ">", ">=") }

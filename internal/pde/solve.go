@@ -5,6 +5,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/kernels"
@@ -106,11 +107,7 @@ func (v *Solver) addLinear(t Term) bool {
 
 // Damping returns the rate at which L makes each element of a state decay, or 0 where it does not.
 func (v *Solver) Damping() []float64 {
-	rates := make([]float64, len(v.linear))
-	for i, l := range v.linear {
-		rates[i] = max(-real(l), 0)
-	}
-	return rates
+	return lo.Map(v.linear, func(l complex128, _ int) float64 { return max(-real(l), 0) })
 }
 
 // A Gap is a stretch of time to cross.

@@ -8,6 +8,8 @@ import (
 	"strconv"
 	"strings"
 	"unicode"
+
+	"github.com/samber/lo"
 )
 
 // MostNames is how many names a message lists.
@@ -25,6 +27,15 @@ func Abridge(names []string, total int) string {
 		return strings.Join(shown, ", ")
 	}
 	return fmt.Sprintf("%s and %d more", strings.Join(shown, ", "), total-MostNames)
+}
+
+// List quotes at most so many names, and counts the rest.
+func List(names []string, most int, quote func(string) string) string {
+	quoted := lo.Map(lo.Slice(names, 0, most), func(name string, _ int) string { return quote(name) })
+	if len(names) > most {
+		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // A Tally counts things, and remembers the names of the first few in [Natural] order.

@@ -9,9 +9,11 @@ import (
 	"strconv"
 	"strings"
 
-	"condp/schemas/input"
-
+	"github.com/samber/lo"
 	"golang.org/x/text/unicode/norm"
+
+	"condp/internal/prose"
+	"condp/schemas/input"
 )
 
 // column is what a header says of a column.
@@ -115,21 +117,10 @@ func CompareNames(a, b string) int {
 
 // listColumns names the first few columns, for a message.
 func listColumns(columns []column) string {
-	names := make([]string, len(columns))
-	for i, c := range columns {
-		names[i] = c.Name
-	}
-	return listNames(names)
+	return listNames(lo.Map(columns, func(c column, _ int) string { return c.Name }))
 }
 
 func listNames(names []string) string {
 	const most = 12
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, Quote(name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return prose.List(names, most, Quote)
 }

@@ -10,6 +10,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/samber/lo"
 	"github.com/sbinet/npyio/npy"
 )
 
@@ -133,7 +134,7 @@ func npyDecoder(dtype string) (int, func([]byte) float64) {
 func (a *npyArray) read(dst []float64) error {
 	if !a.fortran || a.buffer == nil {
 		if a.buffer == nil && a.fortran {
-			a.buffer = make([]byte, a.size*product(a.shape))
+			a.buffer = make([]byte, a.size*lo.Product(a.shape))
 		} else if a.buffer == nil {
 			a.buffer = make([]byte, a.size*len(dst))
 		}
@@ -174,12 +175,4 @@ func (a *npyArray) finish() error {
 		return err
 	}
 	return nil
-}
-
-func product(shape []int) int {
-	n := 1
-	for _, side := range shape {
-		n *= side
-	}
-	return n
 }

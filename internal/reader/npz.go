@@ -7,6 +7,8 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/input"
 )
 
@@ -45,7 +47,7 @@ func openNPZ(file *io.SectionReader, m input.Mapping) (_ *table, err error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &npzRows{npyArray: x, times: times, grid: grid, values: make([]float64, product(x.shape[npzKeys:]))}
+	r := &npzRows{npyArray: x, times: times, grid: grid, values: make([]float64, lo.Product(x.shape[npzKeys:]))}
 	headers := []string{roleEnv, roleTraj, roleTime}
 	for i := range len(r.values) / grid.Points() {
 		headers = append(headers, "x"+strconv.Itoa(i))
@@ -68,8 +70,8 @@ func npzGrid(shape []int, m input.Mapping) (input.Grid, error) {
 			Problem: fmt.Sprintf("X has the shape %v", shape),
 			Advice:  "Save it as [env, traj, time, state], or a field as [env, traj, time, channel, x] or [env, traj, time, channel, x, y], keeping axes of length 1.",
 		}
-	case m.Grid.IsField() && shape[npzKeys] != product(m.Grid[:]):
-		return input.Grid{}, gridMismatch(m, fmt.Sprintf("a state of X has %d values, and the grid %s has %d", shape[npzKeys], m.Grid, product(m.Grid[:])))
+	case m.Grid.IsField() && shape[npzKeys] != lo.Product(m.Grid[:]):
+		return input.Grid{}, gridMismatch(m, fmt.Sprintf("a state of X has %d values, and the grid %s has %d", shape[npzKeys], m.Grid, lo.Product(m.Grid[:])))
 	case !m.Grid.IsField() && shape[npzKeys] > MaxChannels:
 		return input.Grid{}, tooWide(shape[npzKeys])
 	}
@@ -105,7 +107,7 @@ func readTimes(archive *zip.Reader, shape []int) (_ []float64, err error) {
 }
 
 func (r *npzRows) next() ([]cell, int, error) {
-	if r.row == product(r.shape[:npzKeys]) {
+	if r.row == lo.Product(r.shape[:npzKeys]) {
 		if err := r.finish(); err != nil {
 			return nil, 0, err
 		}

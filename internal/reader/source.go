@@ -13,6 +13,8 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/dosing"
 	"condp/schemas/input"
 )
@@ -326,7 +328,7 @@ func (s *Source) Rows() (rows int) {
 	for _, p := range s.Parts {
 		rows += p.Rows + int(p.Repeats)
 		if p.Layout != nil {
-			rows += product(p.Layout.Shape[:npzKeys])
+			rows += lo.Product(p.Layout.Shape[:npzKeys])
 		}
 	}
 	return rows

@@ -10,6 +10,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"github.com/samber/lo"
 )
 
 // A workbook is a zip archive of XML parts (ECMA-376). They are read here, and
@@ -141,12 +143,8 @@ func (b *workbook) relationships(from string) (links []relationship, err error) 
 }
 
 func targetOf(links []relationship, kind string) string {
-	for _, link := range links {
-		if link.kind == kind {
-			return link.target
-		}
-	}
-	return ""
+	link, _ := lo.Find(links, func(link relationship) bool { return link.kind == kind })
+	return link.target
 }
 
 // readIndex lists the sheets that have cells, which a chart's has not.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/numerics/sindy"
 )
 
@@ -58,10 +60,6 @@ func hasAll(found, truth []sindy.Term) bool {
 
 // coefficient returns the named term's coefficient, or zero if there is no such term.
 func coefficient(terms []sindy.Term, name string) float64 {
-	for _, term := range terms {
-		if term.Name == name {
-			return term.Coefficient
-		}
-	}
-	return 0
+	term, _ := lo.Find(terms, func(term sindy.Term) bool { return term.Name == name })
+	return term.Coefficient
 }

@@ -6,6 +6,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/model"
 	"condp/numerics/random"
 )
@@ -118,12 +120,7 @@ func (s *Sample[T]) Items() []T {
 func (s *Sample[T]) Stratified() []T {
 	taken := s.ranked()
 	slices.SortStableFunc(taken, byLot)
-	var strata []int
-	for j := range settingCount(taken) {
-		if len(levels(taken, j)) <= mostLevels {
-			strata = append(strata, j)
-		}
-	}
+	strata := lo.Filter(lo.Range(settingCount(taken)), func(j, _ int) bool { return len(levels(taken, j)) <= mostLevels })
 	slices.SortStableFunc(strata, func(a, b int) int { return cmp.Compare(len(levels(taken, b)), len(levels(taken, a))) })
 	for _, j := range strata {
 		slices.SortStableFunc(taken, func(a, b entry[T]) int { return cmp.Compare(a.setting(j)[1], b.setting(j)[1]) })
@@ -231,9 +228,5 @@ func byLot[T any](a, b entry[T]) int {
 }
 
 func itemsOf[T any](entries []entry[T]) []T {
-	items := make([]T, len(entries))
-	for i, e := range entries {
-		items[i] = e.item
-	}
-	return items
+	return lo.Map(entries, func(e entry[T], _ int) T { return e.item })
 }

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/model"
@@ -24,11 +25,8 @@ func Spaced[T any](all []T, n int) []T {
 }
 
 // Count returns how many values an environment has, missing ones included.
-func Count(env []model.Trajectory) (count int) {
-	for _, t := range env {
-		count += len(t.Values)
-	}
-	return count
+func Count(env []model.Trajectory) int {
+	return lo.SumBy(env, func(t model.Trajectory) int { return len(t.Values) })
 }
 
 // Trim returns a sample of an environment's trajectories, with about so many values in all. One that

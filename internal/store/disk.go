@@ -12,6 +12,8 @@ import (
 	"path/filepath"
 	"regexp"
 	"syscall"
+
+	"github.com/samber/lo"
 )
 
 // Query engines skip names that start with an underscore.
@@ -49,7 +51,7 @@ func (disk) write(ctx context.Context, path string, fill func(io.Writer) error, 
 		err = errors.Join(err, file.Close())
 	}
 	if err != nil {
-		return errors.Join(err, unlessAbsent(os.Remove(file.Name())))
+		return errors.Join(err, UnlessAbsent(os.Remove(file.Name())))
 	}
 	return writing(path, syncFolder(folder))
 }
@@ -156,18 +158,15 @@ func (disk) open(_ context.Context, path string) (File, int64, error) {
 
 func (disk) exists(_ context.Context, path string) (bool, error) {
 	_, err := os.Stat(path)
-	return err == nil, unlessAbsent(err)
+	return err == nil, UnlessAbsent(err)
 }
 
 func (disk) list(_ context.Context, folder string) ([]entry, error) {
 	found, err := os.ReadDir(folder)
-	entries := make([]entry, len(found))
-	for i, e := range found {
-		entries[i] = entry{e.Name(), e.IsDir()}
-	}
-	return entries, unlessAbsent(err)
+	entries := lo.Map(found, func(e fs.DirEntry, _ int) entry { return entry{e.Name(), e.IsDir()} })
+	return entries, UnlessAbsent(err)
 }
 
 func (disk) remove(_ context.Context, path string) error {
-	return unlessAbsent(whenFree(func() error { return os.Remove(path) }))
+	return UnlessAbsent(whenFree(func() error { return os.Remove(path) }))
 }

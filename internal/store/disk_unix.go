@@ -25,7 +25,7 @@ func syncFolder(path string) error {
 	if errors.Is(err, fs.ErrPermission) { // one may write to a folder that one may not read
 		return nil
 	} else if err != nil {
-		return unlessAbsent(err)
+		return UnlessAbsent(err)
 	}
 	return errors.Join(unlessUnsupported(folder.Sync()), folder.Close())
 }

@@ -125,7 +125,7 @@ func (s objects) exists(ctx context.Context, path string) (bool, error) {
 		return false, nil
 	}
 	_, err := s.attributes(ctx, "finding", path)
-	return err == nil, unlessAbsent(err)
+	return err == nil, UnlessAbsent(err)
 }
 
 func (s objects) list(ctx context.Context, folder string) ([]entry, error) {
@@ -152,7 +152,7 @@ func (s objects) list(ctx context.Context, folder string) ([]entry, error) {
 }
 
 func (s objects) remove(ctx context.Context, path string) error {
-	return unlessAbsent(s.try(ctx, "deleting", path, func(ctx context.Context, r request) error { return r.bucket.Delete(ctx, r.key) }))
+	return UnlessAbsent(s.try(ctx, "deleting", path, func(ctx context.Context, r request) error { return r.bucket.Delete(ctx, r.key) }))
 }
 
 // open gives one version of an object, whatever replaces it later.

@@ -13,6 +13,8 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/schemas/fault"
 )
 
@@ -117,11 +119,7 @@ func Exists(ctx context.Context, path string) (bool, error) { return systemOf(pa
 // List returns the sorted names in a folder. An absent folder has none.
 func List(ctx context.Context, folder string) ([]string, error) {
 	entries, err := systemOf(folder).list(ctx, folder)
-	names := make([]string, len(entries))
-	for i, e := range entries {
-		names[i] = e.name
-	}
-	return names, err
+	return lo.Map(entries, func(e entry, _ int) string { return e.name }), err
 }
 
 // Remove deletes some files, in their order. An absent one is no error.
@@ -171,7 +169,7 @@ func Sweep(ctx context.Context, folder string, matches func(name string) bool) e
 		return err
 	}
 	if info, err := os.Lstat(filepath.Clean(folder)); err != nil || !info.IsDir() { // a link is the user's
-		return unlessAbsent(err)
+		return UnlessAbsent(err)
 	}
 	if left, err := List(ctx, folder); err != nil || len(left) > 0 {
 		return err
@@ -229,7 +227,8 @@ func (Opener) Open(ctx context.Context, path string) (File, int64, error) {
 	return systemOf(path).open(ctx, path)
 }
 
-func unlessAbsent(err error) error {
+// UnlessAbsent returns err, or nil if that only says that a file does not exist.
+func UnlessAbsent(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

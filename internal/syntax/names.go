@@ -6,6 +6,8 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+
+	"condp/internal/prose"
 )
 
 // Time is the name of the time, which equations have without declaring it.
@@ -29,15 +31,7 @@ func Quote(name string) string {
 
 // List joins the first few names, for a message.
 func List(names []string) string {
-	const most = 8
-	var quoted []string
-	for _, name := range names[:min(len(names), most)] {
-		quoted = append(quoted, Quote(name))
-	}
-	if len(names) > most {
-		quoted = append(quoted, fmt.Sprintf("and %d more", len(names)-most))
-	}
-	return strings.Join(quoted, ", ")
+	return prose.List(names, prose.MostNames, Quote)
 }
 
 // Numeral returns a number as equations spell it.

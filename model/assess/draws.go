@@ -4,6 +4,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/linear"
 	"condp/model"
 	"condp/model/internal/spread"
@@ -26,10 +28,7 @@ func Draws(p model.Predictor, q model.Query, f model.Forecast) [][]float64 {
 		}
 		twins[s] = twin
 	}
-	draws := make([][]float64, len(twins))
-	for s, twin := range p.Forecast(twins) {
-		draws[s] = twin.Mean
-	}
+	draws := lo.Map(p.Forecast(twins), func(twin model.Forecast, _ int) []float64 { return twin.Mean })
 	spread.Match(draws, f, len(q.Times), r)
 	return draws[:q.Draws]
 }

@@ -10,9 +10,9 @@ import (
 
 	"condp/internal/censor"
 	"condp/internal/goodness"
-	"condp/internal/kernels"
 	"condp/internal/sampling"
 	"condp/model"
+	"condp/model/internal/stored"
 	"condp/model/internal/timeline"
 )
 
@@ -42,12 +42,12 @@ type predicted struct {
 
 func (p predicted) row() goodness.Prediction {
 	row := goodness.Prediction{
-		Env: p.Env, Traj: p.Traj, Time: p.Time, SinceDose: finite(p.SinceDose), Channel: p.Channel,
-		Value: finite(p.Value), Population: finite(p.Population), Individual: finite(p.Individual), CWRES: finite(p.CWRES),
+		Env: p.Env, Traj: p.Traj, Time: p.Time, SinceDose: stored.Figure(p.SinceDose), Channel: p.Channel,
+		Value: stored.Figure(p.Value), Population: stored.Figure(p.Population), Individual: stored.Figure(p.Individual), CWRES: stored.Figure(p.CWRES),
 	}
 	row.Below, row.Above = censor.Cells(p.Value)
 	if row.CWRES != nil { // as the value counts
-		row.IWRES = finite(p.IWRES)
+		row.IWRES = stored.Figure(p.IWRES)
 	}
 	return row
 }
@@ -98,13 +98,6 @@ func (e Examiner) meanInputs(env []model.Trajectory) []float64 {
 }
 
 func (e Examiner) logged(channel int) bool { return e.Logged != nil && e.Logged[channel] }
-
-func finite(v float64) *float64 {
-	if !kernels.Finite(v) {
-		return nil
-	}
-	return &v
-}
 
 // sinceDose returns the time from the last dose before a measurement, or infinity. dosesFirst
 // decides for a dose at the same time, unless it is no repeat and its record does.
@@ -157,7 +150,7 @@ func (e Examiner) effects(sample []simulated) (all []goodness.Effect) {
 			for i, env := range sample {
 				rows[i].Covariate = &name
 				if len(levels) == 0 {
-					rows[i].Value = finite(env.Covariates[at])
+					rows[i].Value = stored.Figure(env.Covariates[at])
 				} else if level := lo.IndexOf(env.Covariates[at:][:len(levels)], 1); level >= 0 {
 					rows[i].Level = &levels[level]
 				}
@@ -182,8 +175,8 @@ func addTrend(rows []goodness.Effect) {
 			trend[i] = stat.Mean(byLevel[lo.FromPtr(row.Level)], nil)
 		}
 	}
-	explained := finite(stat.RSquaredFrom(trend, effects, nil))
+	explained := stored.Figure(stat.RSquaredFrom(trend, effects, nil))
 	for i := range rows {
-		rows[i].Trend, rows[i].R2 = finite(trend[i]), explained
+		rows[i].Trend, rows[i].R2 = stored.Figure(trend[i]), explained
 	}
 }

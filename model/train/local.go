@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/pool"
 	"condp/internal/sampling"
 	"condp/model"
@@ -34,10 +36,7 @@ func DealAll(m model.Model, envs [][]model.Trajectory, data model.Summary, shard
 // Run trains m to the end in this process, on all its cores.
 // It computes what a pipeline does, but stores nothing.
 func Run(m model.Model, hands [][]model.Window, seed uint64) (state State, err error) {
-	shards := make([]*Shard, len(hands))
-	for i, windows := range hands {
-		shards[i] = NewShard(m, i, windows)
-	}
+	shards := lo.Map(hands, func(windows []model.Window, i int) *Shard { return NewShard(m, i, windows) })
 	for state = Start(m, seed); !state.Done && err == nil; {
 		updates := make([]Update, len(shards))
 		err = pool.Each(context.Background(), len(shards), func(i int) error {

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/samber/lo"
+
 	"condp/internal/syntax"
 )
 
@@ -50,10 +52,7 @@ func (e *Expr) LaTeX() string {
 		return `\begin{cases} ` + e.Args[1].LaTeX() + ` & \text{if } ` + e.Args[0].latexCondition() +
 			` \\ ` + e.Args[2].LaTeX() + ` & \text{otherwise} \end{cases}`
 	}
-	args := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = arg.LaTeX()
-	}
+	args := lo.Map(e.Args, func(arg *Expr, _ int) string { return arg.LaTeX() })
 	if e.Op == syntax.Network || e.Op == syntax.Sign {
 		return `\operatorname{` + e.Op.String() + "}" + bracketed(strings.Join(args, ", "))
 	}

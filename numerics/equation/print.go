@@ -4,6 +4,8 @@ import (
 	"math"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/syntax"
 )
 
@@ -55,10 +57,7 @@ func (e *Expr) String() string {
 		}
 		return "-" + e.Args[0].within(bindsAsPower)
 	}
-	args := make([]string, len(e.Args))
-	for i, arg := range e.Args {
-		args[i] = arg.String()
-	}
+	args := lo.Map(e.Args, func(arg *Expr, _ int) string { return arg.String() })
 	return e.Op.String() + "(" + strings.Join(args, ", ") + ")"
 }
 

@@ -9,6 +9,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
 	"condp/internal/ode"
 )
@@ -65,7 +67,7 @@ func checkSized(s System, size int, p Params, start, times []float64) error {
 }
 
 func allFinite(values []float64) bool {
-	return !slices.ContainsFunc(values, func(v float64) bool { return !kernels.Finite(v) })
+	return lo.EveryBy(values, kernels.Finite)
 }
 
 func checkParams(s System, p Params) error {

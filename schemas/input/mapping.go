@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/samber/lo"
+
 	"condp/internal/calendar"
 )
 
@@ -138,9 +140,6 @@ func (m Mapping) Logged() []bool {
 	if len(m.Log) == 0 {
 		return nil
 	}
-	logged := make([]bool, len(m.States))
-	for c, name := range m.States {
-		logged[c] = slices.Contains(m.Log, name)
-	}
+	logged := lo.Map(m.States, func(name string, _ int) bool { return slices.Contains(m.Log, name) })
 	return logged
 }

@@ -4,6 +4,8 @@ package arrays
 import (
 	"fmt"
 
+	"github.com/samber/lo"
+
 	"condp/model"
 	"condp/model/internal/flat"
 )
@@ -67,9 +69,6 @@ func Find(named map[string]model.Array, b model.Block) (model.Array, error) {
 }
 
 // Length returns how many of the flat weights some blocks take.
-func Length(blocks []model.Block) (n int) {
-	for _, b := range blocks {
-		n += b.Len()
-	}
-	return n
+func Length(blocks []model.Block) int {
+	return lo.SumBy(blocks, model.Block.Len)
 }

@@ -1,10 +1,6 @@
 package attention
 
-import (
-	"slices"
-
-	"condp/internal/autodiff"
-)
+import "condp/internal/autodiff"
 
 // WithOne returns u below a row of ones, the weights of W₀ and of each W_k.
 func WithOne[T autodiff.Float](t *autodiff.Tape[T], u autodiff.Var) autodiff.Var {
@@ -25,6 +21,3 @@ func GetLane(values, matrix []float32, lane, lanes int) {
 		values[i] = matrix[i*lanes+lane]
 	}
 }
-
-// Resized returns s with n elements, of any values.
-func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }

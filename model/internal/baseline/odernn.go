@@ -3,6 +3,8 @@ package baseline
 import (
 	"cmp"
 
+	"github.com/samber/lo"
+
 	"condp/internal/autodiff"
 	"condp/model"
 )
@@ -31,7 +33,7 @@ func (o *odeRNN) step(p *pass, state autodiff.Var, in input) autodiff.Var {
 		channels := o.space.shape.Channels
 		x, read := o.read(p, p.Rows(state, 0, channels), in)
 		h := p.Rows(state, channels, o.hidden)
-		seen := p.perLane(h, in, func(mv move) float64 { return indicator(mv.seen != nil) })
+		seen := p.perLane(h, in, func(mv move) float64 { return lo.Ternary(mv.seen != nil, 1.0, 0) })
 		state = p.Stack(x, p.choose(seen, o.recurrence.update(p, h, read), h))
 	}
 	return p.solve(o, state, in)

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/samber/lo"
+
 	"condp/model"
 	"condp/model/internal/flat"
 )
@@ -21,10 +23,7 @@ func (p *predictor) Adapt(envs []model.Evidence) []model.Adapted {
 		return adapted
 	}
 	for i, env := range envs {
-		var tracks []track
-		for _, traj := range env.Trajectories {
-			tracks = append(tracks, p.track(traj.Measured(), 0))
-		}
+		tracks := lo.Map(env.Trajectories, func(t model.Trajectory, _ int) track { return p.track(t.Measured(), 0) })
 		adapted[i].Code = p.sharing.adapt(p.walker, p.shared, tracks, env.Prior)
 	}
 	return adapted
@@ -70,10 +69,7 @@ func (p *predictor) plan(q model.Query, index int) []*episode {
 	}
 	t := p.track(context, index)
 	timeOf := func(stop int) float64 { return (q.Times[stop] - context.Times[0]) / p.Time }
-	stops := make([]int, len(q.Times))
-	for i := range stops {
-		stops[i] = i
-	}
+	stops := lo.Range(len(q.Times))
 	slices.SortStableFunc(stops, func(a, b int) int { return cmp.Compare(q.Times[a], q.Times[b]) })
 	early := sort.Search(len(stops), func(i int) bool { return timeOf(stops[i]) >= 0 })
 
@@ -140,7 +136,7 @@ func (p *predictor) answer(f *model.Forecast, mv move, got []float32, held bool)
 		}
 		if f.SD != nil {
 			// No baseline tells noise from misfit, so the state's band includes both.
-			sd := p.SD[c] * max(p.band(p.shared, c, mv.lead), indicator(held))
+			sd := p.SD[c] * max(p.band(p.shared, c, mv.lead), lo.Ternary(held, 1.0, 0))
 			flat.Fill(f.SD[at:][:points], sd)
 			flat.Fill(f.StateSD[at:][:points], sd)
 		}

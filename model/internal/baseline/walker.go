@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/autodiff"
 	"condp/internal/kernels"
 	"condp/internal/ode"
@@ -133,14 +135,7 @@ func (w *walker) advance(state autodiff.Var, episodes []*episode, i int) (reache
 	if !aside {
 		return reached, reached
 	}
-	return reached, w.choose(w.perLane(state, in, func(mv move) float64 { return indicator(mv.aside) }), state, reached)
-}
-
-func indicator(holds bool) float64 {
-	if holds {
-		return 1
-	}
-	return 0
+	return reached, w.choose(w.perLane(state, in, func(mv move) float64 { return lo.Ternary(mv.aside, 1.0, 0) }), state, reached)
 }
 
 // walk calls visit at each stop of the episodes, with the channels there, which

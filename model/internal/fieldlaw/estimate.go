@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/kernels"
@@ -161,19 +162,12 @@ func hold(q optim.Quadratic, at int) {
 }
 
 func picked[T any](all []T, places []int) []T {
-	some := make([]T, len(places))
-	for i, at := range places {
-		some[i] = all[at]
-	}
-	return some
+	return lo.Map(places, func(at, _ int) T { return all[at] })
 }
 
 // block returns some rows of an n × n matrix, and the same columns.
-func block(matrix []float64, n int, places []int) (some []float64) {
-	for _, row := range places {
-		some = append(some, picked(matrix[row*n:], places)...)
-	}
-	return some
+func block(matrix []float64, n int, places []int) []float64 {
+	return lo.FlatMap(places, func(row, _ int) []float64 { return picked(matrix[row*n:], places) })
 }
 
 // inverse returns that of a positive definite n × n matrix, or NaN.

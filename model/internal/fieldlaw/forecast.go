@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/linear"
@@ -24,11 +25,7 @@ const (
 
 // Forecast filters each context, and solves the law from the last snapshot before each time.
 func (p *Predictor) Forecast(queries []model.Query) []model.Forecast {
-	all := make([]model.Forecast, len(queries))
-	for i, q := range queries {
-		all[i] = p.forecast(q)
-	}
-	return all
+	return lo.Map(queries, func(q model.Query, _ int) model.Forecast { return p.forecast(q) })
 }
 
 // An answer is a forecast being worked on.

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/samber/lo"
+
 	"condp/internal/language"
 	"condp/internal/pde"
 	"condp/internal/sparse"
@@ -57,10 +59,7 @@ func (f field) library(degree int) (all []candidate) {
 	if len(f.channels) > fullChannels {
 		degree = min(degree, 2)
 	}
-	var names []*equation.Expr
-	for _, name := range f.channels {
-		names = append(names, equation.Var(name))
-	}
+	names := f.variables()
 	for c := range f.channels {
 		for _, m := range sparse.Monomials(len(names), degree) {
 			product, factors := equation.Num(1), 0
@@ -221,4 +220,9 @@ func scaled(k, e *equation.Expr) *equation.Expr {
 		return equation.New(syntax.Mul, scaled(k, e.Args[0]), e.Args[1])
 	}
 	return equation.New(syntax.Mul, k, e)
+}
+
+// variables returns the channels as expressions.
+func (f field) variables() []*equation.Expr {
+	return lo.Map(f.channels, func(name string, _ int) *equation.Expr { return equation.Var(name) })
 }

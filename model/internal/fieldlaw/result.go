@@ -121,7 +121,7 @@ func (s *search) conclude(t trial, e exam, gaps int) Result {
 		r.Findings = append(r.Findings, stored.Finding{Check: model.Patterned, Message: message})
 	}
 	if gaps == countGaps(slices.Concat(t.trajectories()...)) {
-		l.Likelihood = &stored.FieldLikelihood{
+		l.Likelihood = &stored.MaximumLikelihood{
 			Log: -t.cost, Parameters: newLayout(t.law.parameters, len(t.envs)).size + len(t.channels) + 1, Values: int(t.count()),
 			Converged: t.converged, Stop: lo.Ternary(t.converged, "the likelihood no longer rose", "its iterations ran out"),
 		}

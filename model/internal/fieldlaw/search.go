@@ -69,10 +69,7 @@ func newSearch(f field, guess spectral.Boundary, envs [][]model.Trajectory, o Op
 	if f.Boundary == "" {
 		s.guess, t.Boundary = guess, guess
 	}
-	var span float64
-	for _, trajectory := range all {
-		span += trajectory.Times[len(trajectory.Times)-1] - trajectory.Times[0]
-	}
+	span := lo.SumBy(all, func(t model.Trajectory) float64 { return t.Times[len(t.Times)-1] - t.Times[0] })
 	const wary = 1e-3 // a share of each mode's power in a gap, at which a rough law does not lose the data
 	t.process = wary * float64(countGaps(all)) / span
 	return s, t

@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/stat"
 
 	"condp/internal/kernels"
@@ -319,11 +320,8 @@ func interpolate(values []float64, stride, n int, place func(i int) float64) {
 }
 
 // countGaps returns how many lie between the snapshots of some trajectories.
-func countGaps(all []model.Trajectory) (gaps int) {
-	for _, t := range all {
-		gaps += len(t.Times) - 1
-	}
-	return gaps
+func countGaps(all []model.Trajectory) int {
+	return lo.SumBy(all, func(t model.Trajectory) int { return len(t.Times) - 1 })
 }
 
 // A filter needs some gaps to settle, and a weak form some for a bump.

@@ -145,12 +145,7 @@ func (s *screen) shortlist(chosen []int) []int {
 	for _, j := range s.proposed { // which may help only together
 		promise[j] -= headStart
 	}
-	var rest []int
-	for j, p := range promise {
-		if p < math.Inf(1) {
-			rest = append(rest, j)
-		}
-	}
+	rest := lo.Filter(lo.Range(len(promise)), func(j, _ int) bool { return promise[j] < math.Inf(1) })
 	slices.SortStableFunc(rest, func(a, b int) int { return cmp.Compare(promise[a], promise[b]) })
 	return slices.Sorted(slices.Values(slices.Concat(chosen, rest[:min(len(rest), others)])))
 }

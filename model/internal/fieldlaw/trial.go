@@ -54,10 +54,7 @@ func (t trial) on(envs [][]model.Trajectory) trial {
 // within returns t on as much of some environments as a pass of so much work covers.
 func (t trial) within(envs [][]model.Trajectory, work float64) trial {
 	gaps := int(work / (max(t.steps, 1) * float64(t.stepWork()*len(envs))))
-	some := make([][]model.Trajectory, len(envs))
-	for i, env := range envs {
-		some[i] = stretches(env, gaps)
-	}
+	some := lo.Map(envs, func(env []model.Trajectory, _ int) []model.Trajectory { return stretches(env, gaps) })
 	return t.on(some)
 }
 

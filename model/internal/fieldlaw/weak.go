@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/kernels"
@@ -74,10 +75,7 @@ func (f filter) newWeakForm(tracks []*track, radians float64) *weakForm {
 	}
 	const longest = 20 // Nor may a bump hide the usual change.
 	w.reach = int(min(2*math.Sqrt(moved.Sum/max(stepped.Sum, math.SmallestNonzeroFloat64)), longest))
-	var channels []*equation.Expr
-	for _, name := range f.channels {
-		channels = append(channels, equation.Var(name))
-	}
+	channels := f.variables()
 	w.targets = w.sum(channels, func(float64) (before, after float64) { return -1, 1 })
 	return w
 }
@@ -183,10 +181,7 @@ func (w *weakForm) guess(l *law, starts ...[]float64) (best, sizes []float64) {
 	}
 	least := estimate{cost: math.Inf(1)}
 	for i, start := range starts {
-		steps := make([]float64, len(start))
-		for j, v := range start {
-			steps[j] = 1e-3 * cmp.Or(math.Abs(v), 1)
-		}
+		steps := lo.Map(start, func(v float64, _ int) float64 { return 1e-3 * cmp.Or(math.Abs(v), 1) })
 		e := minimise(l.parameters, [][]float64{start}, iterations, tolerance, func(values [][]float64, _ float64) (float64, []normal) {
 			base := misfit(values[0])
 			return floats.Dot(base, base) / 2, []normal{linearise(values[0], steps, base, misfit)}

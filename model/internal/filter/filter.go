@@ -16,6 +16,7 @@ import (
 
 	"condp/internal/kernels"
 	"condp/internal/pool"
+	"condp/model/internal/flat"
 )
 
 const (
@@ -117,15 +118,14 @@ func (f *Filter) eachRunner(do func(*runner)) {
 // lay sizes a track's results, and gives it a runner for each independent stretch.
 func (f *Filter) lay(t *Track) {
 	t.Loss, t.Count, t.Lost = 0, 0, false
-	t.Nodes = slices.Grow(t.Nodes[:0], len(t.Times))[:len(t.Times)]
+	t.Nodes = flat.Resized(t.Nodes, len(t.Times))
 	for i := range t.Times {
 		t.Nodes[i].firstRow = t.Count
 		for _, v := range f.values(t, i) {
-			t.Count += b2i(i > 0 && !missing(v))
+			t.Count += b2i(i > 0 && !flat.Missing(v))
 		}
 	}
-	rows := b2i(f.Params > 0) * t.Count * (f.Params + 1)
-	t.Rows = slices.Grow(t.Rows[:0], rows)[:rows]
+	t.Rows = flat.Resized(t.Rows, b2i(f.Params > 0)*t.Count*(f.Params+1))
 	for i := range t.Times {
 		if i > 0 && (i == len(t.Times)-1 || !f.Pins(t, i)) {
 			continue
@@ -157,7 +157,7 @@ func (f *Filter) values(t *Track, i int) []float32 { return t.Values[i*f.Width:]
 
 // Pins reports whether node i's measurement settles its state.
 func (f *Filter) Pins(t *Track, i int) bool {
-	return f.Exact && !slices.ContainsFunc(f.values(t, i), missing)
+	return f.Exact && !slices.ContainsFunc(f.values(t, i), flat.Missing)
 }
 
 func (f *Filter) pin(r *runner) {
@@ -211,11 +211,9 @@ func (f *Filter) arrive(r *runner) {
 // Finite reports whether values are all finite, and small enough to square.
 func Finite(values []float32) bool { return kernels.Dot(values, values) <= math.MaxFloat32 }
 
-func missing(v float32) bool { return math.IsNaN(float64(v)) }
-
 // sized returns n zeros, in s's memory if they fit.
 func sized[T any](s []T, n int) []T {
-	s = slices.Grow(s[:0], n)[:n]
+	s = flat.Resized(s, n)
 	clear(s)
 	return s
 }

@@ -1,6 +1,10 @@
 package filter
 
-import "math"
+import (
+	"math"
+
+	"condp/model/internal/dense"
+)
 
 // NoiseEvidence says how each value's two variances should change. At the
 // maximum of the likelihood, each Seen equals its Expected; otherwise their
@@ -34,7 +38,7 @@ func (f *Filter) backward(t *Track, evidence []NoiseEvidence) {
 				clear(tmp)
 				sandwich(lost, tmp, covariance, n, n, 1)
 				for i := range n {
-					node.State[first+i] += float32(dot(covariance[i*n:][:n], pull))
+					node.State[first+i] += float32(dense.Dot(covariance[i*n:][:n], pull))
 				}
 				for i, v := range lost {
 					covariance[i] -= v
@@ -50,9 +54,9 @@ func (f *Filter) backward(t *Track, evidence []NoiseEvidence) {
 				}
 				gain := node.gains[(first+i)*n:][:n]
 				for j := range n {
-					work[j] = dot(stiffness[j*n:][:n], gain)
+					work[j] = dense.Dot(stiffness[j*n:][:n], gain)
 				}
-				disturbance, expected := innovation/variance-dot(gain, pull), 1/variance+dot(gain, work)
+				disturbance, expected := innovation/variance-dense.Dot(gain, pull), 1/variance+dense.Dot(gain, work)
 				pull[i] += disturbance
 				for j, v := range work {
 					stiffness[i*n+j] -= v
@@ -91,10 +95,3 @@ func (f *Filter) backward(t *Track, evidence []NoiseEvidence) {
 }
 
 func (r *Ratio) add(seen, expected float64) { r.Seen, r.Expected = r.Seen+seen, r.Expected+expected }
-
-func dot(a, b []float64) (sum float64) {
-	for i, v := range a {
-		sum += v * b[i]
-	}
-	return sum
-}

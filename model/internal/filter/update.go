@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"condp/internal/kernels"
+	"condp/model/internal/flat"
 )
 
 // Carry replaces a covariance P by A·P·Aᵀ, unless the transition A is empty.
@@ -35,7 +36,7 @@ func (f *Filter) measure(r *runner) {
 	node.transition, node.loss = append(node.transition[:0], r.Transition...), 0
 	row, logged, logarithm := node.firstRow, math.NaN(), 0.0
 	for i, y := range f.values(t, r.node) {
-		if missing(y) {
+		if flat.Missing(y) {
 			continue
 		}
 		at := f.within(i)

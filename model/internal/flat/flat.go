@@ -1,7 +1,10 @@
 // Package flat fills and converts the flat slices in which models keep their weights and states.
 package flat
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Fill sets every element of dst to v.
 func Fill[T any](dst []T, v T) {
@@ -9,6 +12,9 @@ func Fill[T any](dst []T, v T) {
 		dst[i] = v
 	}
 }
+
+// Resized returns s with n elements, of any values.
+func Resized[T any](s []T, n int) []T { return slices.Grow(s[:0], n)[:n] }
 
 // Converted returns a copy of values in another precision, and nil for nil.
 func Converted[To, From float32 | float64](values []From) []To {

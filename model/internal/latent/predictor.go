@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/model"
@@ -28,10 +29,7 @@ func (f *Field) Predictor(weights []float32) model.Predictor {
 func (p *predictor) path(t model.Trajectory, questions []float64) path {
 	const mostSteps = 1 << 18 // beside those that events take
 	line := p.convention.Forward(t, t.Origin(), questions)
-	shown := make([]bool, len(line.Events))
-	for i, e := range line.Events {
-		shown[i] = e.Kind == timeline.Measurement
-	}
+	shown := lo.Map(line.Events, func(e timeline.Event, _ int) bool { return e.Kind == timeline.Measurement })
 	return newPath(path{past: t.Past}, &line, 0, shown, len(shown)+mostSteps)
 }
 

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/model"
 	"condp/model/internal/flat"
 	"condp/model/internal/network"
@@ -110,11 +112,7 @@ func (w *worker) Gradient(grad, p model.Params, key random.Key, _ float64) float
 func measurements(paths []path) (count int) {
 	for _, p := range paths {
 		for _, t := range p.ticks {
-			for _, e := range t.events {
-				if e.Kind == timeline.Measurement {
-					count++
-				}
-			}
+			count += lo.CountBy(t.events, func(e timeline.Event) bool { return e.Kind == timeline.Measurement })
 		}
 	}
 	return count

@@ -1,13 +1,12 @@
 package network
 
 import (
-	"slices"
-
 	"github.com/samber/lo"
 
 	"condp/internal/kernels"
 	"condp/internal/pool"
 	"condp/model"
+	"condp/model/internal/flat"
 )
 
 // Parts sums a gradient over the parts of a batch, which idle cores share. G is what records a part.
@@ -26,7 +25,7 @@ func NewParts[G any](from, to int, newGraph func() G) *Parts[G] {
 // Sum returns the sum of the losses of n parts, and adds their gradients to grad, both in order.
 // loss returns that of part i, and adds its gradient to what it is given. If grad is empty, so is that.
 func (p *Parts[G]) Sum(grad model.Params, n int, loss func(g G, i int, grad model.Params) float64) float64 {
-	p.losses = slices.Grow(p.losses[:0], n)[:n]
+	p.losses = flat.Resized(p.losses, n)
 	for grad.Weights != nil && len(p.grads) < n-1 {
 		p.grads = append(p.grads, model.Params{Weights: make([]float32, len(grad.Weights)), Codes: make([]float32, len(grad.Codes))})
 	}

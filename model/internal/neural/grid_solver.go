@@ -3,8 +3,8 @@ package neural
 import (
 	"condp/internal/autodiff"
 	"condp/internal/kernels"
-	"condp/model/internal/attention"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/model/internal/network"
 )
 
@@ -37,7 +37,7 @@ func (s *gridSolver) advanceLeg(leg *filter.Leg, j job) {
 	field, steps := f.bind(&network.View[float32]{Tape: t, Weights: j.weights}, u, leg.Span, j.step, j.effective)
 	bound := t.Mark()
 
-	s.state, s.tangents = attention.Resized(s.state, width), attention.Resized(s.tangents, params*width)
+	s.state, s.tangents = flat.Resized(s.state, width), flat.Resized(s.tangents, params*width)
 	sensitivity, tangents := kernels.Dense(leg.Sensitivity, width, params), kernels.Dense(s.tangents, params, width)
 	kernels.Transpose(tangents, sensitivity)
 	s.transform(f.analyse, s.state, leg.State)

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"condp/internal/autodiff"
-	"condp/model/internal/attention"
 	"condp/model/internal/flat"
 	"condp/model/internal/mechanism"
 	"condp/model/internal/network"
@@ -61,7 +60,7 @@ func (f *knownField[T]) bind(v *network.View[T], field *vectorField[T], lanes in
 		f.masks = append(f.masks, [2]autodiff.Var{mask(states, sight.states), mask(f.last.Cols, sight.monomials)})
 	}
 
-	f.variables = attention.Resized(f.variables, len(k.Sizes))
+	f.variables = flat.Resized(f.variables, len(k.Sizes))
 	set := func(parameters []int, moves autodiff.Var, first int) {
 		for row, i := range parameters {
 			f.variables[states+i] = mechanism.Row{Var: v.Map(v.Rows(moves, first+row, 1), k.values[i]), Factor: k.Sizes[states+i]}

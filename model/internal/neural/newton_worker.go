@@ -8,8 +8,8 @@ import (
 	"condp/internal/linear"
 	"condp/internal/pool"
 	"condp/model"
-	"condp/model/internal/attention"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/model/internal/newton"
 	"condp/numerics/random"
 )
@@ -127,7 +127,7 @@ func (w *newtonWorker) addTracks(system *newton.System, sums []float64, p model.
 	}
 	size := w.filter.Params + 1
 	for wave := range slices.Chunk(shares, max(waveValues/(size*size), 2)) {
-		w.grams = attention.Resized(w.grams, len(wave)*size*size)
+		w.grams = flat.Resized(w.grams, len(wave)*size*size)
 		grams := kernels.Dense(w.grams, len(wave), size*size)
 		w.scratch.Spread(len(wave), func(scratch *gramScratch, i int) { w.setGram(grams.Row(i), wave[i], scratch) })
 		system.Add(sums, owners[:len(wave)], grams, p.Weights, p.Codes)
@@ -141,7 +141,7 @@ func (w *newtonWorker) setGram(gram []float64, tracks []*filter.Track, scratch *
 	for _, t := range tracks {
 		count += t.Count
 	}
-	scratch.columns = attention.Resized(scratch.columns, size*count)
+	scratch.columns = flat.Resized(scratch.columns, size*count)
 	columns, at := kernels.Dense(scratch.columns, size, count), 0
 	for _, t := range tracks {
 		weighRows(t, size, independence)

@@ -145,7 +145,7 @@ func (w *encoderWorker) batchLoss(grad, p model.Params, r *rand.Rand) float64 {
 // drawBatch takes random stretches of random lessons. Some come with a rough
 // code, which the hypernetwork reads and the opinion joins.
 func (w *encoderWorker) drawBatch(r *rand.Rand) {
-	w.contexts, w.hints = w.contexts[:0], attention.Resized(w.hints, 3*w.codeSize*w.recipe.encoderBatch)
+	w.contexts, w.hints = w.contexts[:0], flat.Resized(w.hints, 3*w.codeSize*w.recipe.encoderBatch)
 	clear(w.hints)
 	for lane := range w.recipe.encoderBatch {
 		l := w.lessons[r.IntN(len(w.lessons))]

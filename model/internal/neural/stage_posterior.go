@@ -11,7 +11,6 @@ import (
 	"condp/internal/kernels"
 	"condp/internal/linear"
 	"condp/model"
-	"condp/model/internal/attention"
 	"condp/model/internal/filter"
 	"condp/model/internal/flat"
 	"condp/numerics/random"
@@ -182,7 +181,7 @@ func (w posteriorWorker) Survey(p model.Params) model.Survey {
 	w.loss(w.training.fixedSample(gaps), p, func(_ int, group []*filter.Track) {
 		for _, t := range group {
 			weighRows(t, size, independence)
-			values = attention.Resized(values, len(t.Rows))
+			values = flat.Resized(values, len(t.Rows))
 			for i, v := range t.Rows {
 				values[i] = float64(v)
 			}

@@ -4,6 +4,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/model/internal/filter"
@@ -50,10 +51,7 @@ func (p *predictor) strayOf(t *filter.Track, channel int) stray {
 	}
 	const medianSquare = 0.455 // of a standard normal variable
 	typical := func(scale func(i int) float64) float64 {
-		squares := make([]float64, n)
-		for i, v := range innovations {
-			squares[i] = v * v / scale(i)
-		}
+		squares := lo.Map(innovations, func(v float64, i int) float64 { return v * v / scale(i) })
 		slices.Sort(squares)
 		return squares[(n-1)/2] / medianSquare
 	}

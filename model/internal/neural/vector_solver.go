@@ -8,6 +8,7 @@ import (
 	"condp/internal/kernels"
 	"condp/model/internal/attention"
 	"condp/model/internal/filter"
+	"condp/model/internal/flat"
 	"condp/model/internal/network"
 )
 
@@ -44,9 +45,9 @@ func (s *vectorSolver) begin(legs []*filter.Leg, j job) {
 		s.view.Weights = s.folded
 	}
 	effective := len(j.effective) * len(legs)
-	s.grads = attention.Resized(s.grads, effective)
+	s.grads = flat.Resized(s.grads, effective)
 	if j.byDraws {
-		s.grads = attention.Resized(s.grads, effective+s.outputs*s.ends()*len(legs))
+		s.grads = flat.Resized(s.grads, effective+s.outputs*s.ends()*len(legs))
 		s.flow.bendGrads = s.grads[effective:]
 	}
 	if effective > 0 {
@@ -83,7 +84,7 @@ func (s *vectorSolver) advance(legs []*filter.Leg, j job) {
 		return
 	}
 
-	s.transitions, s.jacobians = attention.Resized(s.transitions, lanes*n*n), attention.Resized(s.jacobians, lanes*n*params)
+	s.transitions, s.jacobians = flat.Resized(s.transitions, lanes*n*n), flat.Resized(s.jacobians, lanes*n*params)
 	for row := range n {
 		t.ClearDerivatives()
 		clear(s.grads)
@@ -116,7 +117,7 @@ func (s *vectorSolver) advance(legs []*filter.Leg, j job) {
 
 // alongDraws returns the lanes' derivatives by the control, above those along each draw of the weights.
 func (s *vectorSolver) alongDraws(byControl, weights []float32, lanes int) []float32 {
-	s.stacked = attention.Resized(s.stacked, len(byControl)+s.draws.Rows*lanes)
+	s.stacked = flat.Resized(s.stacked, len(byControl)+s.draws.Rows*lanes)
 	byDraw := s.stacked[copy(s.stacked, byControl):]
 	kernels.Affine(byDraw, s.draws.Of(weights), s.grads, nil, s.draws.Rows, s.draws.Cols, lanes, kernels.Set)
 	return s.stacked

@@ -5,6 +5,8 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/model"
 	"condp/model/internal/filter"
 	"condp/numerics/random"
@@ -33,10 +35,7 @@ func (m *process) split(all []model.Window, envs int) (training, heldOut windows
 // sample returns a random part of w with about so many gaps, in w's order; or
 // all of w, if that has no more.
 func (w windows) sample(gaps int, r *rand.Rand) windows {
-	total := 0
-	for _, t := range w.tracks {
-		total += len(t.Times) - 1
-	}
+	total := lo.SumBy(w.tracks, func(t *filter.Track) int { return len(t.Times) - 1 })
 	var part windows
 	share := float64(gaps) / float64(total)
 	for i, owed := 0, r.Float64(); i < len(w.tracks); i++ {
@@ -57,10 +56,7 @@ func (w windows) fixedSample(gaps int) windows {
 // shortest returns windows with about so many gaps, in w's order. Environments
 // take turns to give the window whose gaps are the shortest.
 func (w windows) shortest(gaps int) windows {
-	order, turns, taken := make([]int, len(w.tracks)), make([]int, len(w.tracks)), map[int]int{}
-	for i := range order {
-		order[i] = i
-	}
+	order, turns, taken := lo.Range(len(w.tracks)), make([]int, len(w.tracks)), map[int]int{}
 	meanGap := func(i int) float64 {
 		times := w.tracks[i].Times
 		return (times[len(times)-1] - times[0]) / float64(len(times)-1)

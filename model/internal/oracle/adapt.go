@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
 	"condp/internal/linear"
 	"condp/model"
@@ -74,10 +76,7 @@ func (p *predictor) search(prior model.Code, trajectories []model.Trajectory) fi
 // approach fits the shorter half of the gaps, and then all of them, before it
 // fits whole trajectories: over several periods, a wrong frequency is a trap.
 func (p *predictor) approach(prior model.Code, trajectories []model.Trajectory, params []float64) fit {
-	var hops []shot
-	for _, traj := range trajectories {
-		hops = append(hops, p.hops(traj)...)
-	}
+	hops := lo.FlatMap(trajectories, func(t model.Trajectory, _ int) []shot { return p.hops(t) })
 	hops = slices.DeleteFunc(hops, func(s shot) bool { return s.span() == 0 })
 	slices.SortStableFunc(hops, func(a, b shot) int { return cmp.Compare(a.span(), b.span()) })
 	params = p.solve(problem{prior: prior, shots: hops[:(len(hops)+1)/2]}, params).x

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/optim"
 	"condp/model"
 )
@@ -87,10 +89,7 @@ func (p *predictor) evaluate(q problem, x []float64) fit {
 	}
 	next := size
 	for _, s := range q.shots {
-		unknowns := make([]int, size)
-		for k := range unknowns {
-			unknowns[k] = k
-		}
+		unknowns := lo.Range(size)
 		if s.free {
 			s.start = x[next:][:len(s.start)]
 			for c, v := range s.start {

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
 	"condp/internal/linear"
 	"condp/model"
@@ -24,11 +26,7 @@ type anchor struct {
 
 // Forecast fits each context, and solves on from its latest point before each time.
 func (p *predictor) Forecast(queries []model.Query) []model.Forecast {
-	forecasts := make([]model.Forecast, len(queries))
-	for i, q := range queries {
-		forecasts[i] = p.forecast(q)
-	}
-	return forecasts
+	return lo.Map(queries, func(q model.Query, _ int) model.Forecast { return p.forecast(q) })
 }
 
 func (p *predictor) forecast(q model.Query) model.Forecast {
@@ -55,15 +53,12 @@ func (p *predictor) forecast(q model.Query) model.Forecast {
 	}
 	out.Control = slices.Clone(f.x[:len(p.names)])
 
-	anchors, order := p.anchors(f, posed.shots), make([]int, len(q.Times))
+	anchors, order := p.anchors(f, posed.shots), lo.Range(len(q.Times))
 	for k, a := range anchors {
 		row, _ := slices.BinarySearch(context.Times, a.time)
 		if q.Exact && !slices.ContainsFunc(context.At(row), math.IsNaN) {
 			anchors[k] = anchor{time: a.time, state: context.At(row)}
 		}
-	}
-	for i := range order {
-		order[i] = i
 	}
 	order = slices.DeleteFunc(order, func(i int) bool { return !kernels.Finite(q.Times[i]) })
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(q.Times[i], q.Times[j]) })

@@ -8,6 +8,7 @@ import (
 	"condp/internal/autodiff"
 	"condp/internal/ode"
 	"condp/model/internal/attention"
+	"condp/model/internal/flat"
 	"condp/model/internal/network"
 )
 
@@ -68,7 +69,7 @@ func (g *variantGraph[T]) plan(u autodiff.Var, stops []stop) []tap {
 	_, lanes := g.Shape(u)
 	f.batch.Method, f.batch.Autonomous, f.view, f.layers, f.mixture = ode.RK4, true, &g.View, g.field, g.mixture
 	f.features = g.Apply(u, g.control...)
-	f.weights, f.spans, f.taps = attention.WithOne(g.Tape, f.features), attention.Resized(f.spans, lanes), f.taps[:0]
+	f.weights, f.spans, f.taps = attention.WithOne(g.Tape, f.features), flat.Resized(f.spans, lanes), f.taps[:0]
 	clear(f.spans)
 	for i, s := range stops {
 		node, x := math.Modf(math.Abs(s.elapsed) / g.step)

@@ -67,7 +67,7 @@ func (g *variantGraph[T]) encodeControls(splits []split, stretch func(split) (fr
 	if g.printed != nil {
 		return g.encodePrinted(splits, stretch, code)
 	}
-	g.contexts = attention.Resized(g.contexts, len(splits))
+	g.contexts = flat.Resized(g.contexts, len(splits))
 	for lane, s := range splits {
 		g.contexts[lane] = s.Part(stretch(s))
 	}

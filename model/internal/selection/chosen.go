@@ -1,8 +1,9 @@
 package selection
 
 import (
-	"cmp"
 	"math"
+
+	"github.com/samber/lo"
 
 	"condp/internal/goodness"
 	"condp/model"
@@ -38,11 +39,10 @@ type audited struct {
 }
 
 func (c chosen) Candidates() (all []model.Candidate) {
-	unknown := math.NaN()
 	for _, s := range c.candidates {
 		all = append(all, model.Candidate{
 			Terms: s.Terms, Hidden: s.Hidden, Wiring: s.Wiring, CodeSize: s.CodeSize, Weights: s.Weights,
-			Freedom: *cmp.Or(s.Freedom, &unknown), Error: *cmp.Or(s.Error, &unknown), Share: s.Share,
+			Freedom: lo.FromPtrOr(s.Freedom, math.NaN()), Error: lo.FromPtrOr(s.Error, math.NaN()), Share: s.Share,
 		})
 	}
 	return all

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/model"
 )
 
@@ -48,10 +50,7 @@ func (m *selector) seriesForm() int { return slices.Index(m.forms, Form(m.Series
 // seriesStage returns a stage whose one round gathers the series' sample, and changes the verdict by it.
 func (m *selector) seriesStage(name string, revise func(v *verdict, sample []model.Trajectory, weights []float32)) model.Stage {
 	return m.gather(name, forSeries, func(v *verdict, windows []model.Window, weights []float32) {
-		sample := make([]model.Trajectory, len(windows))
-		for i, w := range windows {
-			sample[i] = w.Trajectory
-		}
+		sample := lo.Map(windows, func(w model.Window, _ int) model.Trajectory { return w.Trajectory })
 		revise(v, sample, weights)
 	})
 }

@@ -221,27 +221,22 @@ func (m *selector) Predictor(weights []float32) model.Predictor {
 func (m *selector) Record(t *model.Trained, weights []float32) {
 	v := m.verdict(weights)
 	t.Description.Candidates = m.standings(v)
-	if v.Law != nil {
+	switch {
+	case v.Law != nil:
 		t.Description.Candidates = m.Law.Candidates(v.Law)
 		m.Law.Record(t, v.Law)
-		return
-	}
-	if v.Lawless {
+	case v.Lawless:
 		m.Series.Record(t, v.Series)
-		return
-	}
-	if v.Learnt {
+	case v.Learnt:
 		m.Learner.Record(t, weights[m.learnerAt:m.verdictAt])
-		return
-	}
-	if v.Members == nil {
+	case v.Members == nil:
 		t.Arrays = arrays.Split(m.Pretrained.Blocks(), weights)
 		m.Pretrained.Record(t, weights[:m.learnerAt])
-		return
-	}
-	t.Description.Units, t.Description.Mixture, t.Arrays = nil, &stored.Mixture{BandFactors: v.Widths, Informed: v.Informed}, map[string]model.Array{}
-	for i, member := range v.Members {
-		m.forms[member.Form].Record(t, member.Weights)
-		t.Description.Mixture.Members[i].Share = v.Standings[member.Form].Share
+	default:
+		t.Description.Units, t.Description.Mixture, t.Arrays = nil, &stored.Mixture{BandFactors: v.Widths, Informed: v.Informed}, map[string]model.Array{}
+		for i, member := range v.Members {
+			m.forms[member.Form].Record(t, member.Weights)
+			t.Description.Mixture.Members[i].Share = v.Standings[member.Form].Share
+		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"math/rand/v2"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/model"
@@ -58,12 +59,7 @@ type contest struct {
 func (f *fleet) chooseFilters(effort float64) {
 	f.Temper, f.Retention, f.BandFactor, f.Priors = temper, retention, 1, nil
 	for _, power := range []float64{1, 0.5, 0} {
-		suited := 0
-		for _, k := range f.tracks {
-			if k.suits(power) {
-				suited++
-			}
-		}
+		suited := lo.CountBy(f.tracks, func(k *track) bool { return k.suits(power) })
 		if power == 1 || f.Unsigned && 4*suited > len(f.tracks) {
 			f.Priors = append(f.Priors, stored.Prior{Power: power})
 			f.learn(len(f.Priors)-1, 1, true)
@@ -368,10 +364,7 @@ func (c *contest) calibrate() {
 	const bandLevel, bandSDs, halfTrust = 0.95, 1.96, 200
 	const narrowest, widest, leastPower, mostPower = 0.7, 2, -0.1, 0.25
 	var errors, logSteps [2][]float64 // of the targets one step ahead, and of the farther half
-	steps := make([]float64, len(c.targets))
-	for i, t := range c.targets {
-		steps[i] = t.steps
-	}
+	steps := lo.Map(c.targets, func(t target, _ int) float64 { return t.steps })
 	c.BandReach = quantile(steps, 0.9)
 	near, far := max(quantile(steps, 0.1), 1)*1.2, quantile(steps, 0.6)
 	for i, t := range c.targets {

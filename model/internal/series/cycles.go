@@ -5,6 +5,7 @@ import (
 	"math/cmplx"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/dsp/fourier"
 	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat/distuv"
@@ -352,10 +353,7 @@ func (s *search) peak() (frequency, resolution float64) {
 // that is no sine spreads its power so that no one peak stands out. All the tracks count as one, as they may share their shocks.
 func repetition(fft *fourier.FFT, power []float64, steps int) (frequency float64) {
 	const clearZ, highest = 4, 0.99 // by Fisher's transform of a correlation
-	spectrum := make([]complex128, len(power))
-	for j, p := range power {
-		spectrum[j] = complex(p, 0)
-	}
+	spectrum := lo.Map(power, func(p float64, _ int) complex128 { return complex(p, 0) })
 	covariances, best := fft.Sequence(nil, spectrum), float64(clearZ)
 	for lag := 2; lag*fewestFoundPeriods <= steps; lag++ {
 		pairs := float64(steps - lag)

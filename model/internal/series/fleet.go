@@ -5,6 +5,7 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/calendar"
@@ -87,11 +88,7 @@ func (f *fleet) setEffects(effects []stored.Effect) {
 
 // typical returns the median over the tracks of some figure.
 func (f *fleet) typical(of func(k *track) float64) float64 {
-	all := make([]float64, len(f.tracks))
-	for i, k := range f.tracks {
-		all[i] = of(k)
-	}
-	return quantile(all, 0.5)
+	return quantile(lo.Map(f.tracks, func(k *track, _ int) float64 { return of(k) }), 0.5)
 }
 
 // quantile sorts some values, and returns the one that a share of them are below.

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/calendar"
 	"condp/internal/kernels"
 	"condp/model"
@@ -112,10 +114,7 @@ func (b *bank) answer(past []float64, q model.Query, f model.Forecast) {
 		return
 	}
 	slices.SortStableFunc(earlier, func(i, j int) int { return cmp.Compare(q.Times[i], q.Times[j]) })
-	times := make([]float64, len(earlier))
-	for i, k := range earlier {
-		times[i] = q.Times[k]
-	}
+	times := lo.Map(earlier, func(k, _ int) float64 { return q.Times[k] })
 	for i, g := range b.smooth(before, past, q.Context, times) {
 		set(earlier[i], g)
 	}

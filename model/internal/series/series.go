@@ -17,6 +17,8 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/samber/lo"
+
 	"condp/internal/calendar"
 	"condp/internal/sampling"
 	"condp/model"
@@ -75,10 +77,7 @@ func (f *Form) Room() (environments, rows int) {
 func (f *Form) Sample(env []model.Trajectory) (kept []model.Trajectory) {
 	const shortest, earlyShare = 500, 3 // rows of a trajectory that is cut; one in so many of them is early
 	_, rows := f.Room()
-	total := 0
-	for _, t := range env {
-		total += len(t.Times)
-	}
+	total := lo.SumBy(env, func(t model.Trajectory) int { return len(t.Times) })
 	if total > rows {
 		env = sampling.Trajectories(env, max(rows/min(total/len(env), shortest), 1))
 		rows = max(rows/len(env), shortest)

@@ -25,10 +25,10 @@ type FieldLaw struct {
 	// Coarseness is the least noise that the filter assumes, as a share of a channel's motion.
 	Coarseness float64 `json:"coarseness"`
 	// Dispersion is the least factor on the variance that the curvature gives an estimate.
-	Dispersion float64          `json:"dispersion"`
-	Channels   []FieldChannel   `json:"channels"`
-	Reach      float64          `json:"reach"` // the usual length of the stretches over which it was judged
-	Likelihood *FieldLikelihood `json:"likelihood,omitempty"`
+	Dispersion float64            `json:"dispersion"`
+	Channels   []FieldChannel     `json:"channels"`
+	Reach      float64            `json:"reach"`                // the usual length of the stretches over which it was judged
+	Likelihood *MaximumLikelihood `json:"likelihood,omitempty"` // nil unless the law was fitted to all the data
 }
 
 // A FieldChannel has root mean squares, in the channel's units.
@@ -40,15 +40,6 @@ type FieldChannel struct {
 	// The variance of measuring u is Additive² + (Proportional·u)².
 	Additive     float64 `json:"additive"`
 	Proportional float64 `json:"proportional,omitempty"`
-}
-
-// A FieldLikelihood is given where a law was fitted to all the data.
-type FieldLikelihood struct {
-	Log        float64 `json:"log"`
-	Parameters int     `json:"parameters"`
-	Values     int     `json:"values"`
-	Converged  bool    `json:"converged"`
-	Stop       string  `json:"stop"`
 }
 
 // The arrays of a field's law, in the order of its parameters and in the user's units.

@@ -37,12 +37,12 @@ type Member struct {
 	DoseOrder   string       `json:"dose_order,omitempty"` // "after" if a measurement at a dose's time follows it
 	Coordinates []Coordinate `json:"coordinates"`
 	// LogFloors is positive for each channel that has the log error model: it is the least prediction whose logarithm is taken. It may be nil.
-	LogFloors  []float64         `json:"log_floors,omitempty"`
-	Likelihood *MemberLikelihood `json:"likelihood,omitempty"` // nil if the member saw only some of the data
+	LogFloors  []float64          `json:"log_floors,omitempty"`
+	Likelihood *MaximumLikelihood `json:"likelihood,omitempty"` // nil if the member saw only some of the data
 }
 
-// A MemberLikelihood is that of the training data.
-type MemberLikelihood struct {
+// A MaximumLikelihood is that of the training data.
+type MaximumLikelihood struct {
 	Log        float64 `json:"log"`
 	Parameters int     `json:"parameters"`
 	Values     int     `json:"values"`

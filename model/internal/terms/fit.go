@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
@@ -136,13 +138,8 @@ func (c candidate) chooseErrors(subjects []*nlme.Subject, combined nlme.Fit, ite
 	return combined
 }
 
-func countLogs(forms []residual.Form) (count int) {
-	for _, form := range forms {
-		if form.Log {
-			count++
-		}
-	}
-	return count
+func countLogs(forms []residual.Form) int {
+	return lo.CountBy(forms, func(form residual.Form) bool { return form.Log })
 }
 
 // withForms returns a fit with other error models.

@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
@@ -147,12 +149,9 @@ func (v ratios) whiten(rows dense.Matrix, intervals []interval) (white dense.Mat
 
 // likeliest returns the best of a grid of ratios, for some columns of the rows.
 func (s *screen) likeliest(rows dense.Matrix, intervals []interval, columns []int) (best ratios) {
-	few, all := dense.New(rows.Rows, len(columns)+1), make([]int, len(columns))
+	few, all := dense.New(rows.Rows, len(columns)+1), lo.Range(len(columns))
 	for j, column := range append(slices.Clone(columns), rows.Cols-1) {
 		dense.Add(few.Block(0, j, few.Rows, 1), 1, rows.Block(0, column, rows.Rows, 1))
-	}
-	for j := range all {
-		all[j] = j
 	}
 	least := math.Inf(1)
 	for _, process := range [...]float64{0.003, 0.03, 0.2, 1, 5, 30} { // over a mean gap

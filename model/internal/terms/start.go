@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/censor"
 	"condp/model/internal/nlme"
 	"condp/model/internal/sde"
@@ -39,10 +41,7 @@ func (f *form) start(subjects []*nlme.Subject, count int) nlme.Fit {
 
 // population returns one about some weights, of which the gauges are held.
 func (f *form) population(w []float64, gauges []int, count int) nlme.Fit {
-	x := make([]float64, len(w))
-	for k, v := range w {
-		x[k] = math.Asinh(v / f.weightScale)
-	}
+	x := lo.Map(w, func(v float64, _ int) float64 { return math.Asinh(v / f.weightScale) })
 	along := func(own, joint float64) []float64 {
 		return slices.Concat(slices.Repeat([]float64{own * own}, f.weights), slices.Repeat([]float64{joint * joint}, len(f.directions(x))))
 	}

@@ -32,7 +32,7 @@ func (c candidate) Record(t *model.Trained, weights []float32) {
 	}
 	described := stored.Member{
 		Terms: m.family.String(), Hidden: m.hidden, Wiring: m.wiring.String(), Cosines: m.waves, CodeSize: m.codeSize,
-		DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(), Likelihood: (*stored.MemberLikelihood)(m.likelihood),
+		DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(), Likelihood: (*stored.MaximumLikelihood)(m.likelihood),
 	}
 	for _, form := range m.noise.Forms {
 		described.LogFloors = append(described.LogFloors, form.Floor)

@@ -39,7 +39,7 @@ func (r Run) candidateSection(ctx context.Context) (section, error) {
 			return cmp.Or(cmp.Compare(b.Share, a.Share), cmp.Compare(lo.FromPtrOr(a.Error, math.Inf(1)), lo.FromPtrOr(b.Error, math.Inf(1))))
 		})
 		for i, c := range tried {
-			g.add(c.Terms, strings.TrimSpace(prose.Whole(c.Hidden)+" "+c.Wiring), prose.Whole(c.CodeSize), prose.Whole(c.Weights), prose.Number(orNaN(c.Error)), prose.Percent(c.Share))
+			g.add(c.Terms, strings.TrimSpace(prose.Whole(c.Hidden)+" "+c.Wiring), prose.Whole(c.CodeSize), prose.Whole(c.Weights), number(c.Error), prose.Percent(c.Share))
 			for j := range g.Rows[i] {
 				g.Rows[i][j].Best = c.Share > 0
 			}

@@ -82,14 +82,9 @@ func (r Run) compose(ctx context.Context) (page, error) {
 	return p, err
 }
 
-func readChapters(ctx context.Context, chapters []chapter) (kept []section, err error) {
+func readChapters(ctx context.Context, chapters []chapter) ([]section, error) {
 	sections, err := pool.Fetch(ctx, chapters, func(ctx context.Context, read chapter) (section, error) { return read(ctx) })
-	for _, s := range sections {
-		if len(s.Blocks) > 0 {
-			kept = append(kept, s)
-		}
-	}
-	return kept, err
+	return where(sections, func(s section) bool { return len(s.Blocks) > 0 }), err
 }
 
 func (r Run) subtitle() string {

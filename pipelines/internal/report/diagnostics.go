@@ -145,8 +145,8 @@ func (d Diagnosis) section() section {
 		Head: []string{"cell", "channel", "residuals", "outliers", "failed", "RMS of z", "autocorrelation", "over naive", "over linear", "over naive, far ahead"},
 	}
 	for _, c := range d.channels[:min(len(d.channels), mostRows)] {
-		g.add(c.ID, c.Channel, prose.Whole(c.Residuals), prose.Whole(c.Outliers), prose.Whole(c.Failed), prose.Number(orNaN(c.RMSZ)), prose.Number(orNaN(c.Autocorrelation)),
-			prose.Number(orNaN(c.OverNaive)), prose.Number(orNaN(c.OverLinear)), prose.Number(orNaN(c.FarOverNaive)))
+		g.add(c.ID, c.Channel, prose.Whole(c.Residuals), prose.Whole(c.Outliers), prose.Whole(c.Failed), number(c.RMSZ), number(c.Autocorrelation),
+			number(c.OverNaive), number(c.OverLinear), number(c.FarOverNaive))
 	}
 	s.tabulate(g)
 	g = grid{Caption: "Likelihood", Names: 2, Head: []string{"cell", "it stopped as", "log-likelihood", "AIC", "BIC", "parameters", "values"}}

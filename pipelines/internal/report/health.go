@@ -12,6 +12,7 @@ import (
 	"condp/internal/monitor"
 	"condp/internal/predict"
 	"condp/internal/prose"
+	"condp/internal/store"
 	"condp/pipelines/internal/chart"
 	"condp/schemas/run"
 	"condp/schemas/table"
@@ -70,7 +71,7 @@ func (r Run) healthSection(ctx context.Context) (section, error) {
 	format := calendar.Calendar(m.Calendar).Format
 	g := grid{Caption: "Shifted, with the largest residuals first", Names: 3, Head: []string{"environment", "channel", "since", "values", "RMS of z"}}
 	for _, h := range shifted {
-		g.add(h.Env, *h.Channel, format(*h.Since), prose.Whole(h.Values), prose.Number(orNaN(h.RMSZ)))
+		g.add(h.Env, *h.Channel, format(*h.Since), prose.Whole(h.Values), number(h.RMSZ))
 	}
 	s.tabulate(g)
 	var panels []chart.Panel
@@ -102,7 +103,7 @@ func (r Run) appendShift(ctx context.Context, panels []chart.Panel, h table.Heal
 	states, err := predict.ReadStates(ctx, paths.States.Part(part), layout)
 	residuals = where(residuals, func(row table.Residual) bool { return row.Env == h.Env && row.Channel == *h.Channel })
 	if err = cmp.Or(residualsErr, err); err != nil || len(residuals) == 0 {
-		return panels, unlessAbsent(err)
+		return panels, store.UnlessAbsent(err)
 	}
 	worst := slices.MaxFunc(residuals, func(a, b table.Residual) int { return cmp.Compare(math.Abs(orNaN(a.Z)), math.Abs(orNaN(b.Z))) })
 	var points []point

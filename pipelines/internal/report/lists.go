@@ -1,6 +1,10 @@
 package report
 
-import "math"
+import (
+	"math"
+
+	"github.com/samber/lo"
+)
 
 // thinned returns at most so many of the items, spread evenly from the first to the last.
 func thinned[T any](items []T, most int) []T {
@@ -15,11 +19,7 @@ func thinned[T any](items []T, most int) []T {
 }
 
 func pluck[T, V any](items []T, value func(T) V) []V {
-	values := make([]V, len(items))
-	for i, item := range items {
-		values[i] = value(item)
-	}
-	return values
+	return lo.Map(items, func(item T, _ int) V { return value(item) })
 }
 
 func where[T any](items []T, keep func(T) bool) (kept []T) {

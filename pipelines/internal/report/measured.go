@@ -8,6 +8,7 @@ import (
 
 	"condp/internal/dataset"
 	"condp/internal/predict"
+	"condp/internal/store"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/table"
@@ -85,5 +86,5 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 		const fewestTimes = 36 // which a narrow panel shows apart
 		points = withRecentPast(points, fewestTimes)
 	}
-	return points, unlessAbsent(err)
+	return points, store.UnlessAbsent(err)
 }

@@ -76,11 +76,7 @@ type entry struct {
 }
 
 func (g *grid) add(texts ...string) {
-	row := make([]entry, len(texts))
-	for i, text := range texts {
-		row[i].Text = prose.Clipped(text)
-	}
-	g.Rows = append(g.Rows, row)
+	g.Rows = append(g.Rows, pluck(texts, func(text string) entry { return entry{Text: prose.Clipped(text)} }))
 }
 
 // A listing may be folded, until its caption is clicked.

@@ -25,7 +25,7 @@ func (r Run) addPopulation(ctx context.Context, s *section) error {
 		if row.Shrinkage != nil {
 			shrinkage = fmt.Sprintf("%.0f%%", 100**row.Shrinkage)
 		}
-		g.add(row.Kind+lo.Ternary(row.OfLog, " of log", ""), row.Name, prose.Number(row.Value), prose.Number(orNaN(row.SD)), interval, shrinkage)
+		g.add(row.Kind+lo.Ternary(row.OfLog, " of log", ""), row.Name, prose.Number(row.Value), number(row.SD), interval, shrinkage)
 	}
 	s.tabulate(g)
 	return err

@@ -2,8 +2,6 @@ package report
 
 import (
 	"context"
-	"errors"
-	"io/fs"
 	"path"
 	"slices"
 
@@ -45,12 +43,4 @@ func readSample[T any](ctx context.Context, t table.Table, writers ...string) ([
 	parts := min(max(sampledRows/max(int(typical.NumRows()), 1), fewest), most)
 	byName := func(file string) sampling.Unit { return sampling.Unit{Name: path.Base(file)} }
 	return readParts[T](ctx, sampling.Pick(random.NewKey(0, "report"), paths, parts, byName))
-}
-
-// unlessAbsent lets a report do without a table that was removed to save space, or to keep data private.
-func unlessAbsent(err error) error {
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil
-	}
-	return err
 }

@@ -16,7 +16,7 @@ func scoreSection(summary []table.Summary) section {
 	g := grid{Names: 2, Head: []string{"model", "task", "mean squared error", "environments", "negative log-likelihood", "within the 95% band", "failed values"}}
 	for _, task := range []string{table.Inductive, table.Transductive} {
 		for _, row := range where(summary, func(row table.Summary) bool { return lo.FromPtr(row.Task) == task }) {
-			g.add(row.Model, task, exponential(orNaN(row.MSE)), prose.Whole(row.Environments), prose.Number(orNaN(row.NLL)), prose.Percent(orNaN(row.Coverage)), prose.Whole(row.Failed))
+			g.add(row.Model, task, exponential(orNaN(row.MSE)), prose.Whole(row.Environments), number(row.NLL), prose.Percent(orNaN(row.Coverage)), prose.Whole(row.Failed))
 		}
 	}
 	s := section{Title: "Scores"}

@@ -11,6 +11,7 @@ import (
 	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/internal/predict"
+	"condp/internal/store"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
 	"condp/schemas/spec"
@@ -116,7 +117,7 @@ func Worst(scores []table.Score) string {
 func readScored(ctx context.Context, x stages.Experiment, writer string, part int) ([]point, error) {
 	points, err := readPoints(ctx, x.Dataset.Run.Paths().Forecasts.PartOf(writer, part))
 	if err != nil {
-		return nil, unlessAbsent(err)
+		return nil, store.UnlessAbsent(err)
 	}
 	targets, err := x.Layout.ReadTargets(ctx, x.Dataset.Targets.Parquet.Part(part))
 	// Forecasts are in the order of their targets, and a trajectory's rows in the order of its values.
@@ -129,7 +130,7 @@ func readScored(ctx context.Context, x stages.Experiment, writer string, part in
 			rest = rest[len(t.Truth):]
 		}
 	}
-	return points, unlessAbsent(err)
+	return points, store.UnlessAbsent(err)
 }
 
 // withContext adds to the forecast of a test trajectory what the model was shown of it.
@@ -138,7 +139,7 @@ func withContext(ctx context.Context, x stages.Experiment, points []point) ([]po
 		return points, nil
 	}
 	contexts, err := x.Layout.Read(ctx, x.Dataset.Test.Parquet.Part(x.PartOf(points[0].Env)))
-	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), unlessAbsent(err)
+	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), store.UnlessAbsent(err)
 }
 
 // find returns the trajectory that a point belongs to, or an empty one.

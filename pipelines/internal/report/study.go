@@ -44,11 +44,7 @@ func newStudy(r Run, summary []table.Summary) study {
 	for _, c := range r.Manifest.Cells {
 		st.cells[c.ID] = c
 	}
-	for _, row := range summary {
-		if !slices.Contains(st.models, row.Model) {
-			st.models = append(st.models, row.Model)
-		}
-	}
+	st.models = lo.Union(st.models, pluck(summary, func(row table.Summary) string { return row.Model }))
 	for _, rows := range lo.PartitionBy(summary, func(row table.Summary) string { return lo.FromPtr(row.Sweep) }) {
 		first := rows[0]
 		w := sweep{cmp.Or(lo.FromPtr(first.Sweep), lo.FromPtr(first.System)), lo.FromPtr(first.System), lo.FromPtr(first.Vary), isNoisy(st.cells[first.ID].Spec.Mask), nil, rows}

@@ -115,10 +115,7 @@ func (st study) discoveries() section {
 	const label = "summed error of the coefficients"
 	value := func(row table.Summary) float64 { return orNaN(row.EquationError) }
 	sweeps := where(st.sweeps, func(w sweep) bool { return w.vary == "" && !math.IsNaN(stats.Mean(pluck(w.rows, value))) })
-	var panels []chart.Panel
-	for _, w := range where(sweeps, sweep.overRatios) {
-		panels = append(panels, st.curves(w, st.rivals(w), label, value))
-	}
+	panels := pluck(where(sweeps, sweep.overRatios), func(w sweep) chart.Panel { return st.curves(w, st.rivals(w), label, value) })
 	for _, w := range sweeps {
 		if p := st.dots(w, label, value); len(p.Y.Names) > 0 && !w.overRatios() && (w.noisy || len(panels) == 0) {
 			p.Series[0].Name = ""

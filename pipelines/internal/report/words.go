@@ -22,10 +22,7 @@ func exponential(v float64) string {
 }
 
 func orNaN(v *float64) float64 {
-	if v == nil {
-		return math.NaN()
-	}
-	return *v
+	return lo.FromPtrOr(v, math.NaN())
 }
 
 func describeRatios(train, test float64) string {
