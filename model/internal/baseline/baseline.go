@@ -28,8 +28,8 @@ type sharing interface {
 	codeSize() int
 	// weights returns the dynamics' weights, for which it may use scratch.
 	weights(scratch, shared, code []float32) []float32
-	// pull adds the gradients that follow from grad, the gradient of weights' result.
-	pull(sharedGrad, codeGrad, shared, code, grad []float32)
+	// backward adds the gradients that follow from grad, the gradient of weights' result.
+	backward(sharedGrad, codeGrad, shared, code, grad []float32)
 	// restrain changes the learning rates, which start at one, and sets the decays.
 	restrain(p, rates, decays model.Params)
 	// adapt returns the code that fits tracks.
@@ -167,6 +167,6 @@ func (common) codeSize() int                            { return 0 }
 func (common) weights(_, shared, _ []float32) []float32 { return shared }
 func (common) restrain(_, _, _ model.Params)            {}
 
-func (common) pull(sharedGrad, _, _, _, grad []float32) { kernels.AddScaled(sharedGrad, 1, grad) }
+func (common) backward(sharedGrad, _, _, _, grad []float32) { kernels.AddScaled(sharedGrad, 1, grad) }
 
 func (common) adapt(*walker, []float32, []track, *model.Code) model.Code { return model.Code{} }

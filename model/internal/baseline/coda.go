@@ -61,7 +61,7 @@ func (h hyper) weights(scratch, shared, code []float32) []float32 {
 	return theta
 }
 
-func (h hyper) pull(sharedGrad, codeGrad, shared, code, grad []float32) {
+func (h hyper) backward(sharedGrad, codeGrad, shared, code, grad []float32) {
 	grad = grad[:h.size]
 	kernels.AddScaled(sharedGrad[:h.size], 1, grad)
 	for k, xi := range code {

@@ -63,7 +63,7 @@ func (l *leads) weights(scratch, shared, code []float32) []float32 {
 	return scratch
 }
 
-func (l *leads) pull(sharedGrad, codeGrad, _, _, grad []float32) {
+func (l *leads) backward(sharedGrad, codeGrad, _, _, grad []float32) {
 	kernels.AddScaled(sharedGrad[:l.from], 1, grad[:l.from])
 	from, to := l.hidden()
 	kernels.AddScaled(sharedGrad[from:to], 1, grad[from:to])

@@ -129,7 +129,7 @@ func (w *fitWorker) Gradient(grad, p model.Params, key random.Key, progress floa
 		env := episodes[0].env
 		w.use(p.Weights, w.code(p.Codes, env))
 		loss += w.descend(episodes, knee)
-		w.sharing.pull(grad.Weights, w.code(grad.Codes, env), p.Weights, w.code(p.Codes, env), w.grad)
+		w.sharing.backward(grad.Weights, w.code(grad.Codes, env), p.Weights, w.code(p.Codes, env), w.grad)
 		spent += max(moves, 1)
 	}
 	kernels.Scale(grad.Weights, 1/float32(passes), grad.Weights)

@@ -52,9 +52,9 @@ func (w *walker) minimise(shared []float32, trials []episode, prior model.Code, 
 		q, count := w.misfit(shared, episodes, code)
 		for i := range size {
 			for j := range size {
-				pull := prior.Precision[i*size+j] * (code[j] - prior.Mean[j])
-				q.Cost += pull * (code[i] - prior.Mean[i]) / 2
-				q.Gradient[i] += pull
+				gradient := prior.Precision[i*size+j] * (code[j] - prior.Mean[j])
+				q.Cost += gradient * (code[i] - prior.Mean[i]) / 2
+				q.Gradient[i] += gradient
 				q.Curvature[i*size+j] += prior.Precision[i*size+j]
 			}
 		}

@@ -2,9 +2,9 @@
 // extended Kalman filter and its smoother.
 //
 // The filter makes multiple shooting continuous. Each gap is integrated from the
-// state inferred at its start. While the model's drift (its misfit per unit of
-// time) is large beside the measurement noise, that state is the measurement;
-// as the drift shrinks, ever more of the past counts. The innovations give the
+// state inferred at its start. While the process noise (the model's misfit per
+// unit of time) is large beside the measurement noise, that state is the measurement;
+// as it shrinks, ever more of the past counts. The innovations give the
 // likelihood with the states integrated out, and its Gauss–Newton rows.
 //
 // Everything here is in the model's standardised units.
@@ -32,9 +32,9 @@ type Filter struct {
 	// Block is Width, for a full covariance. Or it is 1: each value then has a
 	// variance of its own, which the dynamics carry along unchanged.
 	Block int
-	// Measurement is each value's noise variance, and Drift the variance that it
+	// Measurement is each value's noise variance, and Process the variance that it
 	// gains in a unit of time.
-	Measurement, Drift []float64
+	Measurement, Process []float64
 	// Exact takes a complete measurement for the state itself. The gaps between
 	// such measurements are then independent, and need no transition.
 	Exact bool
@@ -200,7 +200,7 @@ func (f *Filter) arrive(r *runner) {
 		f.forget(r)
 	}
 	f.carry(r.covariance, r.Transition, &r.scratch)
-	f.AddDrift(r.covariance, r.Span)
+	f.AddProcessNoise(r.covariance, r.Span)
 	r.known = false
 	f.measure(r)
 	if lost {

@@ -64,7 +64,7 @@ var (
 )
 
 func (s setting) newFilter(params int) *Filter {
-	f := &Filter{Width: width, Block: s.block, Exact: s.exact, Params: params, Measurement: []float64{0.04, 0.01}, Drift: []float64{0.03, 0.08}}
+	f := &Filter{Width: width, Block: s.block, Exact: s.exact, Params: params, Measurement: []float64{0.04, 0.01}, Process: []float64{0.03, 0.08}}
 	if s.exact {
 		f.Measurement = []float64{1e-10, 1e-10}
 	}
@@ -87,7 +87,7 @@ func (s spiral) simulate(r *rand.Rand, f *Filter, points int, unmeasured float64
 		leg.Span = 0.1 + r.Float64()
 		time += leg.Span
 		s.Advance([]*Leg{leg})
-		for i, q := range f.Drift {
+		for i, q := range f.Process {
 			leg.State[i] += float32(math.Sqrt(q*leg.Span) * r.NormFloat64())
 		}
 	}
@@ -132,7 +132,7 @@ func (s spiral) posterior(t *testing.T, f *Filter, track *Track, given int) (*ma
 		for j, a := range s.transition(span).RawRowView(i) {
 			row.SetVec((k-1)*width+j, -a)
 		}
-		believe(row, float64(track.Control[i])*span, f.Drift[i]*span)
+		believe(row, float64(track.Control[i])*span, f.Process[i]*span)
 	}
 	var factor mat.Cholesky
 	mean, covariance := mat.NewVecDense(n, nil), mat.NewSymDense(n, nil)
@@ -191,7 +191,7 @@ func TestSmootherMatchesTheJointGaussian(t *testing.T) {
 	})
 }
 
-func TestLossSumsEachValuesSurprise(t *testing.T) {
+func TestLossSumsOverTheValues(t *testing.T) {
 	eachSetting(t, func(t *testing.T, s setting) {
 		f, track := s.newFilter(0), s.track(1)
 		f.Run(s, []*Track{track})
@@ -200,7 +200,7 @@ func TestLossSumsEachValuesSurprise(t *testing.T) {
 			if at >= width && !math.IsNaN(float64(v)) {
 				mean, covariance := s.posterior(t, f, track, at)
 				miss, variance := float64(v)-mean.AtVec(at), covariance.At(at, at)+f.Measurement[at%width]
-				loss, count = loss+math.Log(variance)/2+Surprise(miss*miss/variance), count+1
+				loss, count = loss+math.Log(variance)/2+PseudoHuber(miss*miss/variance), count+1
 			}
 		}
 		checkNear(t, "the loss", track.Loss, loss, 1e-5)
@@ -300,8 +300,8 @@ func TestNothingCrossesAGapBeyondTheHorizon(t *testing.T) {
 		f.WeighNoise(apart, first)
 		f.WeighNoise(apart, second)
 		for i, e := range together {
-			if got, want := e.Drift.Expected, apart[i].Drift.Expected; !(math.Abs(got-want) < 1e-6*want) {
-				t.Errorf("the evidence on the drift weighs %v, and that of the two parts %v", got, want)
+			if got, want := e.Process.Expected, apart[i].Process.Expected; !(math.Abs(got-want) < 1e-6*want) {
+				t.Errorf("the evidence on the process noise weighs %v, and that of the two parts %v", got, want)
 			}
 		}
 		f.Smooth(whole)
@@ -316,13 +316,13 @@ func TestNothingCrossesAGapBeyondTheHorizon(t *testing.T) {
 
 func TestNoiseEvidenceRecoversPlantedVariances(t *testing.T) {
 	r, truth := random.NewKey(1, "noise").Rand(), coupled.newFilter(0)
-	truth.Measurement, truth.Drift = []float64{0.2, 0.02}, []float64{0.03, 0.12}
+	truth.Measurement, truth.Process = []float64{0.2, 0.02}, []float64{0.03, 0.12}
 	var tracks []*Track
 	for range 30 {
 		tracks = append(tracks, coupled.simulate(r, truth, 40, 0.2))
 	}
 	f := coupled.newFilter(0)
-	f.Measurement, f.Drift = []float64{0.01, 1}, []float64{1, 0.005}
+	f.Measurement, f.Process = []float64{0.01, 1}, []float64{1, 0.005}
 	for range 40 {
 		evidence := make([]NoiseEvidence, width)
 		f.Run(coupled, tracks)
@@ -331,11 +331,11 @@ func TestNoiseEvidenceRecoversPlantedVariances(t *testing.T) {
 		}
 		for i, e := range evidence {
 			f.Measurement[i] *= e.Measurement.Seen / e.Measurement.Expected
-			f.Drift[i] *= e.Drift.Seen / e.Drift.Expected
+			f.Process[i] *= e.Process.Seen / e.Process.Expected
 		}
 	}
 	// A heavy-tailed likelihood reads Gaussian noise as somewhat smaller than it is.
-	got, want := slices.Concat(f.Measurement, f.Drift), slices.Concat(truth.Measurement, truth.Drift)
+	got, want := slices.Concat(f.Measurement, f.Process), slices.Concat(truth.Measurement, truth.Process)
 	for i := range want {
 		if ratio := got[i] / want[i]; !(ratio > 0.4 && ratio < 1.5) {
 			t.Fatalf("the variances are %.3g, want about %.3g", got, want)
@@ -343,9 +343,9 @@ func TestNoiseEvidenceRecoversPlantedVariances(t *testing.T) {
 	}
 }
 
-func TestTrustIsTwiceSurprisesSlope(t *testing.T) {
+func TestTrustIsTwiceTheLossesSlope(t *testing.T) {
 	const h = 1e-5
 	for _, square := range []float64{0.01, 1, 7, 300} {
-		checkNear(t, fmt.Sprintf("Trust(%g)", square), Trust(square), (Surprise(square+h)-Surprise(square-h))/h, 1e-6)
+		checkNear(t, fmt.Sprintf("Trust(%g)", square), Trust(square), (PseudoHuber(square+h)-PseudoHuber(square-h))/h, 1e-6)
 	}
 }

@@ -7,10 +7,10 @@ import "math"
 // A Student-t would give up on the rare fast transients that decide a forecast.
 const knee = 4
 
-// Surprise returns the negative log-likelihood of a squared, standardised
+// PseudoHuber returns the negative log-likelihood of a squared, standardised
 // residual, up to a constant.
-func Surprise(square float64) float64 { return knee * (math.Sqrt(1+square/knee) - 1) }
+func PseudoHuber(square float64) float64 { return knee * (math.Sqrt(1+square/knee) - 1) }
 
-// Trust returns the weight that turns Surprise into least squares near square:
+// Trust returns the weight that turns PseudoHuber into least squares near square:
 // twice its derivative.
 func Trust(square float64) float64 { return 1 / math.Sqrt(1+square/knee) }

@@ -60,7 +60,7 @@ type Node struct {
 	Sensitivity []float32 // only with Filter.KeepSensitivity
 
 	transition  []float32 // from the previous node; empty unless a covariance was carried by it
-	span        float64   // over which the drift built up since then
+	span        float64   // over which the process noise built up since then
 	fresh       bool      // the filter started afresh, so no earlier state bears on this one
 	gains       []float64 // laid out as Covariance
 	innovations []float64

@@ -21,9 +21,9 @@ func (f *Filter) carry(covariance []float64, transition []float32, scratch *[]fl
 	sandwich(covariance, *scratch, transition, n, n, 1)
 }
 
-// AddDrift adds the variance that the model's misfit builds up over a span.
-func (f *Filter) AddDrift(covariance []float64, span float64) {
-	for i, q := range f.Drift {
+// AddProcessNoise adds the variance that the model's misfit builds up over a span.
+func (f *Filter) AddProcessNoise(covariance []float64, span float64) {
+	for i, q := range f.Process {
 		covariance[f.Diagonal(i)] += q * math.Abs(span)
 	}
 }
@@ -49,7 +49,7 @@ func (f *Filter) measure(r *runner) {
 			if variance != logged { // the points of a grid mostly share one
 				logged, logarithm = variance, math.Log(variance)
 			}
-			node.loss += logarithm/2 + Surprise(innovation*innovation/variance)
+			node.loss += logarithm/2 + PseudoHuber(innovation*innovation/variance)
 			if f.Params > 0 {
 				weight := 1 / math.Sqrt(variance)
 				dst := t.Rows[row*(f.Params+1):]

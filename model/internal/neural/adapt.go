@@ -206,7 +206,7 @@ func misfit(n int, rows []float32, independence float64) (q optim.Quadratic, inf
 	for row := range slices.Chunk(rows, n+1) {
 		residual := float64(row[n])
 		square := residual * residual / inflation
-		q.Cost += independence * filter.Surprise(square)
+		q.Cost += independence * filter.PseudoHuber(square)
 		for k, slope := range row[:n] {
 			weighted := independence * filter.Trust(square) / inflation * float64(slope)
 			q.Gradient[k] += weighted * residual

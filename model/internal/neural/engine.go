@@ -22,7 +22,7 @@ type engine struct {
 
 func newEngine(m *process) *engine {
 	e := &engine{process: m, solvers: pool.NewTeam(m.backbone.newSolver)}
-	e.filter = filter.Filter{Width: m.Width(), Block: m.Width(), Measurement: make([]float64, m.Width()), Drift: make([]float64, m.Width())}
+	e.filter = filter.Filter{Width: m.Width(), Block: m.Width(), Measurement: make([]float64, m.Width()), Process: make([]float64, m.Width())}
 	if m.Space.IsField() {
 		e.filter.Block = 1
 	}
@@ -45,7 +45,7 @@ const (
 
 // use readies the engine for j.
 func (e *engine) use(j job) {
-	const farNoise, farDrift = 2, 0.06 // in units of the misfit: a memory of about six gaps
+	const farNoise, farProcess = 2, 0.06 // in units of the misfit: a memory of about six gaps
 	const exactShare = 0.7
 	j.step, j.trusted, j.folds = float64(j.weights[e.step.Offset]), e.trusted, !e.predicts && !j.byControl
 	e.pruned = e.backbone.prune(j)
@@ -59,17 +59,17 @@ func (e *engine) use(j job) {
 	}
 	points, worst := e.Space.Points(), 0.0 // a misfit soon spreads to the other channels
 	for c := range e.Space.Channels {
-		_, drift := e.noise(j.weights, c)
-		worst = max(worst, drift*e.Gap)
+		_, processNoise := e.noise(j.weights, c)
+		worst = max(worst, processNoise*e.Gap)
 	}
 	for c := range e.States {
-		measurement, drift := e.noise(j.weights, c)
+		measurement, processNoise := e.noise(j.weights, c)
 		e.filter.Exact = e.filter.Exact && measurement < exactShare*worst
 		if j.outlook == farsighted {
-			measurement, drift = measurement+farNoise*drift*e.Gap, farDrift*drift
+			measurement, processNoise = measurement+farNoise*processNoise*e.Gap, farProcess*processNoise
 		}
 		for i := c * points; i < (c+1)*points; i++ {
-			e.filter.Measurement[i], e.filter.Drift[i] = measurement, drift
+			e.filter.Measurement[i], e.filter.Process[i] = measurement, processNoise
 		}
 	}
 }

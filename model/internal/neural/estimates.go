@@ -88,9 +88,9 @@ func (in informed) coordinate(i int, code model.Code) (move, sd float64) {
 // Fit gives the noise, and names each parameter that data cannot determine.
 func (in informed) Fit() (fit model.Fit) {
 	for c := range in.Space.Channels {
-		measurement, drift := in.noise(in.weights, c)
+		measurement, processNoise := in.noise(in.weights, c)
 		fit.Noise = append(fit.Noise, model.Noise{Kind: additive, Additive: in.SD[c] * math.Sqrt(measurement)})
-		fit.ProcessNoise = fit.ProcessNoise || drift*in.Gap > max(measurement, goodMisfit)
+		fit.ProcessNoise = fit.ProcessNoise || processNoise*in.Gap > max(measurement, goodMisfit)
 	}
 	for i, rivals := range in.rivals {
 		if rivals == nil {

@@ -39,7 +39,7 @@ func (s *study) stirred() model.Params {
 	for i := range p.Weights[:s.encoder.End] {
 		p.Weights[i] += float32(0.02 * r.NormFloat64())
 	}
-	for i := s.encoder.End; i < s.drift.End(); i++ {
+	for i := s.encoder.End; i < s.processNoise.End(); i++ {
 		p.Weights[i] += float32(0.1 * r.NormFloat64())
 	}
 	return p

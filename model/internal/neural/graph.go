@@ -57,7 +57,7 @@ func (g *graph[T]) place(i, lane, lanes int) int {
 	return (i/points*lanes+lane)*points + i%points
 }
 
-// surprise is the filter's loss of a standardised residual.
-func surprise(r float64) (loss, slope float64) {
-	return filter.Surprise(r * r), filter.Trust(r*r) * r
+// pseudoHuber is the filter's loss of a standardised residual.
+func pseudoHuber(r float64) (loss, slope float64) {
+	return filter.PseudoHuber(r * r), filter.Trust(r*r) * r
 }

@@ -43,12 +43,12 @@ type process struct {
 	encoder  attention.Encoder
 	initial  []network.Layer // the initial encoder (2)
 	// The decoder (7) shows the state's measured channels, with these logarithms
-	// of standard deviations: of a measurement, and of the drift in a unit of time.
-	measurement, drift network.Slot
-	step               network.Slot // the solver's longest step
-	bandScale          network.Slot // multiplies every band
-	draws              network.Slot // from the posterior of the weights: see [posteriorTask]
-	stages             []model.Stage
+	// of standard deviations: of a measurement, and of the process noise in a unit of time.
+	measurement, processNoise network.Slot
+	step                      network.Slot // the solver's longest step
+	bandScale                 network.Slot // multiplies every band
+	draws                     network.Slot // from the posterior of the weights: see [posteriorTask]
+	stages                    []model.Stage
 }
 
 // newProcess returns CoNDP with its neural field.
@@ -81,7 +81,7 @@ func newProcess(s model.Settings, data model.Summary) (*process, error) {
 	m.encoder = attention.New(&m.layout, m.TokenSize(), m.codeSize, m.codeSize, m.Gap)
 	m.initial = newInitialEncoder(&m.layout, m.States)
 	m.measurement = m.layout.Add("decoder.measurement", m.States, 1, 0)
-	m.drift = m.layout.Add("decoder.drift", m.States, 1, 0)
+	m.processNoise = m.layout.Add("decoder.drift", m.States, 1, 0)
 	m.bandScale = m.layout.Add("decoder.band_scale", 1, 1, 0)
 	m.step = m.layout.Add("solver.step", 1, 1, 0)
 	if b, ok := m.backbone.(*vector); ok {

@@ -23,16 +23,16 @@ const (
 	faintShare, probeEvery = 0.15, 4
 )
 
-// noise returns state c's measurement variance, and its drift in a unit of time.
-func (m *process) noise(weights []float32, c int) (measurement, drift float64) {
-	return math.Exp(2 * float64(weights[m.measurement.Offset+c])), math.Exp(2 * float64(weights[m.drift.Offset+c]))
+// noise returns state c's measurement variance, and its process noise in a unit of time.
+func (m *process) noise(weights []float32, c int) (measurement, processNoise float64) {
+	return math.Exp(2 * float64(weights[m.measurement.Offset+c])), math.Exp(2 * float64(weights[m.processNoise.Offset+c]))
 }
 
-// setNoise sets state c's measurement variance, and its drift over a mean gap.
+// setNoise sets state c's measurement variance, and its process noise over a mean gap.
 func (m *process) setNoise(weights []float32, c int, measurement, misfit float64) {
 	misfit = max(misfit, minShare*measurement, minMisfit)
 	weights[m.measurement.Offset+c] = float32(math.Log(max(measurement, minShare*misfit)) / 2)
-	weights[m.drift.Offset+c] = float32(math.Log(misfit/m.Gap) / 2)
+	weights[m.processNoise.Offset+c] = float32(math.Log(misfit/m.Gap) / 2)
 }
 
 // noiseSums is the length of the evidence on the noise: two ratios for each state.
@@ -51,7 +51,7 @@ func (e *engine) weighNoise(sums []float64, tracks []*filter.Track) {
 		if !e.filter.Exact {
 			s[0], s[1] = s[0]+v.Measurement.Seen, s[1]+v.Measurement.Expected
 		}
-		s[2], s[3] = s[2]+v.Drift.Seen, s[3]+v.Drift.Expected
+		s[2], s[3] = s[2]+v.Process.Seen, s[3]+v.Process.Expected
 	}
 }
 
@@ -77,9 +77,9 @@ func (m *process) reviseNoise(weights []float32, sums []float64) {
 	}
 	measurements, misfits := make([]float64, m.States), make([]float64, m.States)
 	for c := range m.States {
-		measurement, drift := m.noise(weights, c)
+		measurement, processNoise := m.noise(weights, c)
 		misfitFactor := factor(sums[4*c+2:], 1)
-		measurements[c], misfits[c] = measurement*factor(sums[4*c:], misfitFactor), drift*m.Gap*misfitFactor
+		measurements[c], misfits[c] = measurement*factor(sums[4*c:], misfitFactor), processNoise*m.Gap*misfitFactor
 	}
 	least := misfitTie * slices.Max(misfits[:m.Space.Channels])
 	for c := range m.States {
@@ -91,8 +91,8 @@ func (m *process) reviseNoise(weights []float32, sums []float64) {
 func (m *process) noiseless(weights []float32) bool {
 	var noise, misfit float64
 	for c := range m.Space.Channels {
-		measurement, drift := m.noise(weights, c)
-		noise, misfit = max(noise, measurement), max(misfit, drift*m.Gap)
+		measurement, processNoise := m.noise(weights, c)
+		noise, misfit = max(noise, measurement), max(misfit, processNoise*m.Gap)
 	}
 	return noise < faintShare*misfit
 }
@@ -100,7 +100,7 @@ func (m *process) noiseless(weights []float32) bool {
 // within reports whether no channel's variance over a mean gap exceeds limit.
 func (m *process) within(weights []float32, limit float64) bool {
 	for c := range m.Space.Channels {
-		if measurement, drift := m.noise(weights, c); measurement+drift*m.Gap > limit {
+		if measurement, processNoise := m.noise(weights, c); measurement+processNoise*m.Gap > limit {
 			return false
 		}
 	}
@@ -116,8 +116,8 @@ func (m *process) independence(weights []float32) float64 {
 	}
 	noisy := 0.0
 	for c := range m.Space.Channels {
-		measurement, drift := m.noise(weights, c)
-		noisy += measurement / (measurement + drift*m.Gap) / float64(m.Space.Channels)
+		measurement, processNoise := m.noise(weights, c)
+		noisy += measurement / (measurement + processNoise*m.Gap) / float64(m.Space.Channels)
 	}
 	return ofMisfit + (1-ofMisfit)*noisy*noisy
 }

@@ -65,16 +65,16 @@ func (m *process) joined(c *model.Code, readings ...reading) model.Code {
 		copy(joint.Mean, c.Mean)
 		copy(joint.Precision, c.Precision)
 	}
-	pull := make([]float64, n)
+	gradient := make([]float64, n)
 	for _, r := range readings {
 		for k, precision := range r.precision {
 			joint.Precision[k*n+k] += float64(precision)
-			pull[k] += float64(precision) * (float64(r.mean[k]) - joint.Mean[k])
+			gradient[k] += float64(precision) * (float64(r.mean[k]) - joint.Mean[k])
 		}
 	}
 	if factor := slices.Clone(joint.Precision); linear.Cholesky(factor, n) {
-		linear.SolveCholesky(factor, n, pull)
-		for k, v := range pull {
+		linear.SolveCholesky(factor, n, gradient)
+		for k, v := range gradient {
 			joint.Mean[k] += v
 		}
 	}

@@ -61,8 +61,8 @@ func (in pretrained) Unrivalled(weights []float32) bool {
 		bar = closeFit
 	}
 	for c, moves := range in.data.Moves {
-		measurement, drift := in.noise(weights, c)
-		if misfit, move := 2*measurement+drift*in.Gap, moves.Mean/in.SD[c]; move > 0 && !(misfit <= bar*move*move) {
+		measurement, processNoise := in.noise(weights, c)
+		if misfit, move := 2*measurement+processNoise*in.Gap, moves.Mean/in.SD[c]; move > 0 && !(misfit <= bar*move*move) {
 			return false
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // It lets scripts/bench time the backbone of a grid, with no encoder or optimiser around it.
 func (m *process) Shooting(from, to [][]float32, span float64) func(grad, p model.Params) float64 {
 	parts := m.newParts(0, m.field.Weights())
-	noise := filter.Filter{Measurement: slices.Repeat([]float64{1}, m.Width()), Drift: make([]float64, m.Width())}
+	noise := filter.Filter{Measurement: slices.Repeat([]float64{1}, m.Width()), Process: make([]float64, m.Width())}
 	var gaps []gap
 	for env := range from {
 		gaps = append(gaps, gap{from: from[env], to: to[env], span: span, env: env})

@@ -39,7 +39,7 @@ func (e *engine) simulate(tracks []*filter.Track, r *rand.Rand) {
 				if lost {
 					values[j] = float32(math.Inf(1))
 				} else if !flat.Missing(values[j]) {
-					values[j] = v + float32(math.Sqrt(e.filter.Measurement[j]+e.filter.Drift[j]*legs[i].Span)*r.NormFloat64())
+					values[j] = v + float32(math.Sqrt(e.filter.Measurement[j]+e.filter.Process[j]*legs[i].Span)*r.NormFloat64())
 				}
 			}
 		}

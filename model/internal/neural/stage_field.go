@@ -166,12 +166,12 @@ func (g *graph[T]) gapLoss(codeGrads, codes []T, gaps []gap, f *filter.Filter, s
 			at := g.place(i, lane, lanes)
 			from[at] = T(gap.from[i])
 			if !flat.Missing(v) {
-				to[at], weights[at] = T(v), T(1/math.Sqrt(f.Measurement[i]+f.Drift[i]*gap.span))
+				to[at], weights[at] = T(v), T(1/math.Sqrt(f.Measurement[i]+f.Process[i]*gap.span))
 			}
 		}
 	}
 	u := g.codes(codes, envs)
-	loss := g.Finish(g.Sum(g.Map(g.Mul(g.Sub(g.solve(z, u), measured), weight), surprise)), share)
+	loss := g.Finish(g.Sum(g.Map(g.Mul(g.Sub(g.solve(z, u), measured), weight), pseudoHuber)), share)
 	g.AddCodeGrads(codeGrads, envs, u)
 	return loss
 }

@@ -75,8 +75,8 @@ func (t newtonTask) Begin(p *model.Params) {
 	t.spareParameters(notes.precisions)
 	notes.close(t.field, p.Weights)
 	for c := 0; c < t.Space.Channels && t.tier == 0; c++ {
-		_, drift := t.noise(p.Weights, c)
-		t.setNoise(p.Weights, c, startNoiseShare*drift*t.Gap, drift*t.Gap)
+		_, processNoise := t.noise(p.Weights, c)
+		t.setNoise(p.Weights, c, startNoiseShare*processNoise*t.Gap, processNoise*t.Gap)
 	}
 }
 

@@ -52,7 +52,7 @@ func (e *engine) weighStep(sums []float64, tracks []*filter.Track) {
 	for i, leg := range coarse {
 		for k, v := range leg.State {
 			difference := float64(v - fine[i].State[k])
-			square := difference * difference / (e.filter.Measurement[k] + max(e.filter.Drift[k], e.recipe.solverFloor/e.Gap)*leg.Span)
+			square := difference * difference / (e.filter.Measurement[k] + max(e.filter.Process[k], e.recipe.solverFloor/e.Gap)*leg.Span)
 			// A bound on each term keeps a few wild gaps from slowing all others.
 			if !(square < maxTerm) {
 				square = maxTerm

@@ -23,9 +23,9 @@ type walk struct {
 	stops       []int // numbers of the times, nearest first
 	origin, now float64
 	covariance  []float64
-	// The drift enters the covariance once in each mean gap, wherever the stops
+	// The process noise enters the covariance once in each mean gap, wherever the stops
 	// are, so that a band does not depend on them.
-	drifts int
+	injections int
 	// A bridge ends on the next node. It keeps its states at the stops, and then
 	// spreads its miss of that node over them.
 	bridge bool
@@ -107,7 +107,7 @@ func (p *predictor) goal(w *walk) float64 {
 		return w.times[w.stops[len(w.passed)]]
 	}
 	stop := w.times[w.stops[0]]
-	if distance := float64(w.drifts+1) * p.Gap; distance < math.Abs(stop-w.origin)-p.Gap/1e6 {
+	if distance := float64(w.injections+1) * p.Gap; distance < math.Abs(stop-w.origin)-p.Gap/1e6 {
 		return w.origin + math.Copysign(distance, stop-w.origin)
 	}
 	return stop
@@ -115,18 +115,18 @@ func (p *predictor) goal(w *walk) float64 {
 
 // pass handles a halt of a walk that leaves the track, and reports whether it ends.
 func (p *predictor) pass(w *walk, variances []float64) bool {
-	pending := math.Abs(w.now-w.origin) - float64(w.drifts)*p.Gap
+	pending := math.Abs(w.now-w.origin) - float64(w.injections)*p.Gap
 	if pending > p.Gap-p.Gap/1e6 {
-		p.filter.AddDrift(w.covariance, pending)
-		w.drifts, pending = w.drifts+1, 0
+		p.filter.AddProcessNoise(w.covariance, pending)
+		w.injections, pending = w.injections+1, 0
 	}
 	for ; len(w.stops) > 0 && w.times[w.stops[0]] == w.now; w.stops = w.stops[1:] {
 		if w.meanOnly {
 			variances = nil
 		} else {
 			p.variances(variances, w.answer, w.covariance, w.Sensitivity)
-			for i, drift := range p.filter.Drift {
-				variances[i] += drift * max(pending, 0)
+			for i, processNoise := range p.filter.Process {
+				variances[i] += processNoise * max(pending, 0)
 			}
 		}
 		p.record(w.answer, w.stops[0], w.State, variances)
@@ -135,7 +135,7 @@ func (p *predictor) pass(w *walk, variances []float64) bool {
 }
 
 // cross handles a halt of a bridge, and reports whether it ends. Between two
-// nodes, the drift and the control's effect are taken for a Brownian bridge.
+// nodes, the process noise and the control's effect are taken for a Brownian bridge.
 func (p *predictor) cross(w *walk, variances []float64) bool {
 	if len(w.passed) < len(w.stops) {
 		w.passed = append(w.passed, slices.Clone(w.State))
@@ -157,7 +157,7 @@ func (p *predictor) cross(w *walk, variances []float64) bool {
 			state[j] += float32(share) * (to.State[j] - w.State[j])
 		}
 		for j := range variances {
-			variances[j] = (1-share)*first[j] + share*last[j] + share*(1-share)*(p.filter.Drift[j]*span+max(free[j]-first[j], 0))
+			variances[j] = (1-share)*first[j] + share*last[j] + share*(1-share)*(p.filter.Process[j]*span+max(free[j]-first[j], 0))
 		}
 		p.record(w.answer, w.stops[i], state, variances)
 	}

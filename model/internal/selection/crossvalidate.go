@@ -32,14 +32,14 @@ type report struct {
 	Entries []entry
 }
 
-// crossValidation is the task of the sizing stage. Its memo is a [contest].
+// crossValidation is the task of the sizing stage. Its memo is its [progress].
 type crossValidation struct{ *selector }
 
-// Begin takes up the contest that waited for the pretrained model, if there is one.
+// Begin takes up the cross-validation that waited for the pretrained model, if there is one.
 func (c crossValidation) Begin(p *model.Params) {
 	now := c.verdict(p.Weights).Pending
 	if now == nil {
-		now = c.newContest()
+		now = c.newProgress()
 	}
 	c.plan(now)
 	p.Memo = flat.Encode(now)
@@ -72,7 +72,7 @@ func (v validator) Survey(p model.Params) (s model.Survey) {
 	if v.sample.Environments == nil {
 		return s
 	}
-	now, _ := flat.Decode[contest](p.Memo)
+	now, _ := flat.Decode[progress](p.Memo)
 	v.sample.Simplest = now.Entries[0].Weights
 	folds := v.folds()
 	r := report{Targets: v.targets(folds)}
@@ -154,7 +154,7 @@ func (c crossValidation) Revise(p *model.Params, reports []float64) (done bool, 
 	if len(reports) == 0 {
 		return true, errUnmeasured
 	}
-	now, _ := flat.Decode[*contest](p.Memo)
+	now, _ := flat.Decode[*progress](p.Memo)
 	for rest := flat.Converted[float32](reports); len(rest) > 0; {
 		var r report
 		r, rest = flat.Decode[report](rest)

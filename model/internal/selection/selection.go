@@ -121,19 +121,19 @@ func New(s model.Settings, data model.Summary, rivals Rivals) model.Model {
 			m.stages = append(m.stages, stage)
 		}
 	}
-	sizing, uncontested := model.Stage{Name: "sizing", Rounds: m.contestRounds(), Task: crossValidation{m}}, m.unrivalled
+	sizing, skipSizing := model.Stage{Name: "sizing", Rounds: m.sizingRounds(), Task: crossValidation{m}}, m.unrivalled
 	if m.PretrainedWaits {
 		add(nil, sizing)
 		spared := func(weights []float32) bool { return m.verdict(weights).Pending == nil }
 		m.stages = append(m.stages, m.pretraining(m.Pretrained.Stages(), spared)...)
-		uncontested = func(weights []float32) bool { return spared(weights) || m.unrivalled(weights) }
+		skipSizing = func(weights []float32) bool { return spared(weights) || m.unrivalled(weights) }
 	} else if m.Pretrained != nil {
 		m.stages = slices.Clone(m.Pretrained.Stages())
 	}
 	if m.Learner != nil {
-		add(uncontested, m.learning(true, true)...)
+		add(skipSizing, m.learning(true, true)...)
 	}
-	add(uncontested, sizing)
+	add(skipSizing, sizing)
 	if m.improves() {
 		appeal := append(m.learning(false, true), model.Stage{Name: "retrial", Rounds: 1, Task: retrial{m, len(m.Candidates)}})
 		add(func(weights []float32) bool { return !m.verdict(weights).Appeal }, appeal...)
@@ -182,7 +182,7 @@ func (m *selector) unrivalled(weights []float32) bool {
 
 func (m *selector) Stages() []model.Stage { return m.stages }
 
-// Blocks ends in an empty block for each candidate, and one for their contest. Those tell an unfinished
+// Blocks ends in an empty block for each candidate, and one for their cross-validation. Those tell an unfinished
 // training's checkpoint, which holds the candidates and the stages by their places, from one of others.
 func (m *selector) Blocks() (blocks []model.Block) {
 	if m.Pretrained != nil {

@@ -55,8 +55,8 @@ type verdict struct {
 	// Retrial is nil unless the pretrained model may yet win. It holds what that learnt from all the data.
 	Retrial []float32
 	Rival   rival
-	// Pending is nil unless the contest waits for the pretrained model. Nothing else is then set.
-	Pending *contest
+	// Pending is nil unless the cross-validation waits for the pretrained model. Nothing else is then set.
+	Pending *progress
 }
 
 // A rival is the winner so far, by its scores: on the targets of a retrial, and on all.
@@ -111,13 +111,13 @@ func (m *selector) decide(targets []target, entries []entry, weights []float32) 
 		pretrained = v.Standings[len(entries)-1].Error
 	}
 	leads := pretrained*m.margin() < score
-	switch contested := v.Learnt || shares != nil; {
-	case leads && contested:
+	switch solved := v.Learnt || shares != nil; {
+	case leads && solved:
 		v.Retrial, decided = weights[:m.learnerAt], decided || clearFactor*pretrained*m.margin() < score
 		lead = max(lead, v.Standings[len(m.Candidates)].Error/pretrained)
 	case leads:
 		v.award(len(entries) - 1)
-	case !contested:
+	case !solved:
 		err = errUnsolvable
 	}
 	v.Appeal = m.improves() && lead < nearLead && (leads || !v.Learnt && m.leavesRoom(targets, late, winner, room))

@@ -36,21 +36,21 @@ type target struct {
 	weight               float64 // which puts its error on the track's own scale
 }
 
-// An entrant is a filter, with its guess of each target and its score at that target's origin.
-type entrant struct {
+// A candidate is a filter, with its guess of each target and its score at that target's origin.
+type candidate struct {
 	stored.Filter
 	guesses []guess
 	scores  []float64
 	odds    []float64 // exp(temper·score); 0 if it has no guess
 }
 
-// A contest chooses a fleet's filters by the forecasts of their mixture.
-type contest struct {
+// A selector chooses a fleet's filters by the forecasts of their mixture.
+type selector struct {
 	*fleet
 	targets []target
 	firsts  []int       // each track's first target, and then their number
 	plain   [][]float64 // the plain filter's score of each value
-	chosen  []entrant
+	chosen  []candidate
 	losses  []float64 // of those, on each track
 	random  *rand.Rand
 }
@@ -74,108 +74,108 @@ func (f *fleet) chooseFilters(effort float64) {
 	if f.tracks == nil {
 		return
 	}
-	// Where a value costs much, the contest makes do with the first tracks, which are a random sample.
+	// Where a value costs much, the selection makes do with the first tracks, which are a random sample.
 	const overhead, fewestTracks = 300, 4 // multiplications
 	states := float64(fixed + terms(f.Effects))
 	cost := states*states + overhead
 	for len(f.tracks) > fewestTracks && float64(f.values)*cost > passWork*effort {
 		f.values, f.tracks = f.values-len(f.tracks[len(f.tracks)-1].points), f.tracks[:len(f.tracks)-1]
 	}
-	c := &contest{fleet: f, random: random.NewKey(0, "series").Rand()}
-	c.aim(int(min(effort*mostTargets, mostTargets, passWork/cost/2)))
-	c.begin(plain)
-	c.recruit(learnt)
-	c.refine(learnt, int(effort*min(mostChanges, searchWork/(float64(f.values+len(c.targets))*cost))))
+	s := &selector{fleet: f, random: random.NewKey(0, "series").Rand()}
+	s.aim(int(min(effort*mostTargets, mostTargets, passWork/cost/2)))
+	s.begin(plain)
+	s.recruit(learnt)
+	s.refine(learnt, int(effort*min(mostChanges, searchWork/(float64(f.values+len(s.targets))*cost))))
 	f.Filters = nil
-	for _, e := range c.chosen {
+	for _, e := range s.chosen {
 		f.Filters = append(f.Filters, e.Filter)
 	}
-	c.calibrate()
+	s.calibrate()
 }
 
 // aim draws about so many targets. Most lie up to two of the shortest cycle ahead, and more of them near than far. The rest keep far forecasts sane.
-func (c *contest) aim(count int) {
+func (s *selector) aim(count int) {
 	const firstOrigin, leastReach, mostReach, farShare, farther = 0.2, 12, 200, 0.2, 7
 	reach := float64(leastReach)
-	if shortest := shortestCycle(&c.Bank); shortest < mostReach {
+	if shortest := shortestCycle(&s.Bank); shortest < mostReach {
 		reach = min(max(2*shortest, leastReach), mostReach)
 	}
-	c.firsts = make([]int, 1+len(c.tracks))
-	for i, k := range c.tracks {
+	s.firsts = make([]int, 1+len(s.tracks))
+	for i, k := range s.tracks {
 		n := len(k.points)
-		chance := float64(count) / (targetsForOrigin * (1 - firstOrigin) * float64(c.values))
+		chance := float64(count) / (targetsForOrigin * (1 - firstOrigin) * float64(s.values))
 		for origin := int(firstOrigin * float64(n)); origin < n-1; origin++ {
-			if c.random.Float64() > chance && origin < n-2 {
+			if s.random.Float64() > chance && origin < n-2 {
 				continue
 			}
 			for range targetsForOrigin {
-				u, most := c.random.Float64(), reach
-				if c.random.Float64() < farShare {
+				u, most := s.random.Float64(), reach
+				if s.random.Float64() < farShare {
 					most *= farther
 				}
 				ahead := u * math.Sqrt(u) * min(most, float64(n)/3)
 				if at := origin + 1 + int(ahead); at < n {
 					p := k.points[at]
-					c.targets = append(c.targets, target{track: i, origin: origin, point: at, value: p.value, steps: (p.time - k.points[origin].time) / c.Step, spiky: p.spiky, far: ahead > reach})
+					s.targets = append(s.targets, target{track: i, origin: origin, point: at, value: p.value, steps: (p.time - k.points[origin].time) / s.Step, spiky: p.spiky, far: ahead > reach})
 				}
 			}
 		}
-		c.firsts[i+1] = len(c.targets)
+		s.firsts[i+1] = len(s.targets)
 	}
 }
 
 // begin enters the plain filter, whose errors are each track's scale.
-func (c *contest) begin(plain stored.Filter) {
-	f := newFilter(&c.Bank, plain)
-	for _, k := range c.tracks {
+func (s *selector) begin(plain stored.Filter) {
+	f := newFilter(&s.Bank, plain)
+	for _, k := range s.tracks {
 		scores := make([]float64, len(k.points))
 		f.run(k.points, func(i int, o outcome, _ []float64) {
 			if o.variance > 0 {
 				scores[i] = o.score(k.points[i])
 			}
 		})
-		c.plain = append(c.plain, scores)
+		s.plain = append(s.plain, scores)
 	}
-	c.chosen = []entrant{c.enter(plain)}
+	s.chosen = []candidate{s.enter(plain)}
 	misses := map[target]model.Tally{}
-	for i, t := range c.targets {
+	for i, t := range s.targets {
 		group := target{track: t.track, far: t.far}
-		misses[group] = model.Tally{Sum: misses[group].Sum + c.chosen[0].guesses[i].miss(t), Count: misses[group].Count + 1}
+		misses[group] = model.Tally{Sum: misses[group].Sum + s.chosen[0].guesses[i].miss(t), Count: misses[group].Count + 1}
 	}
-	for i, t := range c.targets {
-		c.targets[i].weight = 1 / misses[target{track: t.track, far: t.far}].Mean()
+	for i, t := range s.targets {
+		s.targets[i].weight = 1 / misses[target{track: t.track, far: t.far}].Mean()
 	}
 }
 
 // enter runs a filter over the fleet.
-func (c *contest) enter(own stored.Filter) entrant {
-	e, f := c.newEntrant(own), newFilter(&c.Bank, own)
-	for number := range c.tracks {
-		c.follow(e, f, number)
+func (s *selector) enter(own stored.Filter) candidate {
+	e, f := s.newCandidate(own), newFilter(&s.Bank, own)
+	for number := range s.tracks {
+		s.follow(e, f, number)
 	}
 	return e
 }
 
-func (c *contest) newEntrant(own stored.Filter) entrant {
-	n := len(c.targets)
-	return entrant{own, make([]guess, n), make([]float64, n), make([]float64, n)}
+func (s *selector) newCandidate(own stored.Filter) candidate {
+	n := len(s.targets)
+	return candidate{own, make([]guess, n), make([]float64, n), make([]float64, n)}
 }
 
-// follow runs an entrant's filter over one track.
-func (c *contest) follow(e entrant, f *filter, number int) {
-	k, next, end := c.tracks[number], c.firsts[number], c.firsts[number+1]
+// follow runs a candidate's filter over one track.
+func (s *selector) follow(e candidate, f *filter, number int) {
+	k, next, end := s.tracks[number], s.firsts[number], s.firsts[number+1]
 	f.run(k.points, func(i int, o outcome, past []float64) {
-		credit(past, o, k.points[i], c.plain[number][i], c.Retention)
-		if next == end || c.targets[next].origin != i {
+		credit(past, o, k.points[i], s.plain[number][i], s.Retention)
+		if next == end || s.targets[next].origin != i {
 			return
 		}
 		score := math.Inf(-1)
 		if started(past) {
 			score = past[stored.FilterScore]
 		}
-		for odds := oddsOf(c.Temper, score); next < end && c.targets[next].origin == i; next++ {
-			p := k.points[c.targets[next].point]
-			p.steps, e.scores[next], e.odds[next] = c.targets[next].steps, score, odds
+		for odds := oddsOf(s.Temper, score); next < end && s.targets[next].origin == i; next++ {
+			p := k.points[s.targets[next].point]
+			p.steps, e.scores[next], e.odds[next] = s.targets[next].steps, score, odds
 			if started(past) {
 				e.guesses[next] = f.forecast(past, p)
 			}
@@ -199,12 +199,12 @@ func (g guess) miss(t target) float64 {
 	return sd * (z*z + 1) / (2 * math.SqrtPi)
 }
 
-// mixture returns some entrants' guess of a target.
-func mixture(entrants []entrant, target int) (g guess) {
+// mixture returns some candidates' guess of a target.
+func mixture(candidates []candidate, target int) (g guess) {
 	var total, shift float64
-	centre := entrants[0].guesses[target].mean
-	for i := range entrants {
-		e := &entrants[i]
+	centre := candidates[0].guesses[target].mean
+	for i := range candidates {
+		e := &candidates[i]
 		share, own := e.Share*e.odds[target], e.guesses[target]
 		d := own.mean - centre
 		total, shift, g.variance = total+share, shift+share*d, g.variance+share*(own.variance+d*d)
@@ -214,98 +214,98 @@ func mixture(entrants []entrant, target int) (g guess) {
 }
 
 // lossesOf returns each track's part of a mixture's loss.
-func (c *contest) lossesOf(entrants []entrant) []float64 {
-	losses := make([]float64, len(c.tracks))
+func (s *selector) lossesOf(candidates []candidate) []float64 {
+	losses := make([]float64, len(s.tracks))
 	for number := range losses {
-		losses[number] = c.lossOn(entrants, number)
+		losses[number] = s.lossOn(candidates, number)
 	}
 	return losses
 }
 
 // lossOn returns one track's part of the mean miss of a mixture, relative to the plain filter's.
-func (c *contest) lossOn(entrants []entrant, number int) (loss float64) {
+func (s *selector) lossOn(candidates []candidate, number int) (loss float64) {
 	const worst = 50
-	for i := c.firsts[number]; i < c.firsts[number+1]; i++ {
-		if miss := c.targets[i].weight * mixture(entrants, i).miss(c.targets[i]); miss < worst {
+	for i := s.firsts[number]; i < s.firsts[number+1]; i++ {
+		if miss := s.targets[i].weight * mixture(candidates, i).miss(s.targets[i]); miss < worst {
 			loss += miss
 		} else {
 			loss += worst
 		}
 	}
-	return loss / float64(len(c.targets))
+	return loss / float64(len(s.targets))
 }
 
 // recruit fills the bank from the archetypes, each time with the one that adds most (Caruana et al. 2004).
-func (c *contest) recruit(priors int) {
-	var pool []entrant
+func (s *selector) recruit(priors int) {
+	var pool []candidate
 	for prior := range priors {
 		for i := range archetypes {
-			steady, restless := c.archetype(i, prior, 0.002), c.archetype(i, prior, 0.1)
+			steady, restless := s.archetype(i, prior, 0.002), s.archetype(i, prior, 0.1)
 			if (i+prior)%2 == 0 {
 				steady.DriftMean, steady.DriftVariance = 0, 0
 			} else {
 				restless.DriftMean, restless.DriftVariance = 0, 0
 			}
-			if c.Profile.Terms > 0 {
+			if s.Profile.Terms > 0 {
 				steady.Slot, steady.SlotWander, steady.SlotNoise = 0.1, 0.01, steady.Noise
 				restless.Slot, restless.SlotWander, restless.SlotNoise = 10, 0.01, restless.Noise
 				restless.Wander = steady.Wander
 			}
-			pool = append(pool, c.enter(steady), c.enter(restless))
+			pool = append(pool, s.enter(steady), s.enter(restless))
 		}
 	}
 	for range mostFilters {
 		best, least := 0, math.Inf(1)
 		for i, e := range pool {
-			if loss := floats.Sum(c.lossesOf(append(c.chosen, e))); loss < least {
+			if loss := floats.Sum(s.lossesOf(append(s.chosen, e))); loss < least {
 				best, least = i, loss
 			}
 		}
-		c.chosen = append(c.chosen, pool[best])
+		s.chosen = append(s.chosen, pool[best])
 		pool = slices.Delete(pool, best, best+1)
 	}
-	c.losses = c.lossesOf(c.chosen)
+	s.losses = s.lossesOf(s.chosen)
 }
 
 // refine tries random changes to each filter in turn.
-func (c *contest) refine(priors, changes int) {
+func (s *selector) refine(priors, changes int) {
 	for n := range changes {
 		if n%(changes/3+1) == 0 {
-			c.retemper()
+			s.retemper()
 		}
 		slot := 1 + n%mostFilters
-		c.challenge(slot, c.changed(c.chosen[slot].Filter, priors))
+		s.challenge(slot, s.changed(s.chosen[slot].Filter, priors))
 	}
 }
 
 // challenge gives a filter a slot if it gains more than a few values could by luck. Most do not, and are given up as soon as the tracks so far,
 // which are a random sample, make that unlikely (Maron and Moore, Hoeffding races, 1994). After k of n tracks with gains of mean m
 // and variance v, the whole gain is n·m, with a variance of v·n·(n − k)/k.
-func (c *contest) challenge(slot int, own stored.Filter) {
+func (s *selector) challenge(slot int, own stored.Filter) {
 	const luck, fewestTracks, likelyZ = 0.5, 12, 1
-	least := floats.Sum(c.losses) * luck / float64(min(c.values, len(c.targets)))
-	entrants, f, losses := slices.Clone(c.chosen), newFilter(&c.Bank, own), make([]float64, len(c.tracks))
-	entrants[slot] = c.newEntrant(own)
+	least := floats.Sum(s.losses) * luck / float64(min(s.values, len(s.targets)))
+	candidates, f, losses := slices.Clone(s.chosen), newFilter(&s.Bank, own), make([]float64, len(s.tracks))
+	candidates[slot] = s.newCandidate(own)
 	var sum, squares float64
-	for number := range c.tracks {
-		c.follow(entrants[slot], f, number)
-		losses[number] = c.lossOn(entrants, number)
-		gain := c.losses[number] - losses[number]
+	for number := range s.tracks {
+		s.follow(candidates[slot], f, number)
+		losses[number] = s.lossOn(candidates, number)
+		gain := s.losses[number] - losses[number]
 		sum, squares = sum+gain, squares+gain*gain
-		k, n := float64(number+1), float64(len(c.tracks))
+		k, n := float64(number+1), float64(len(s.tracks))
 		if variance := (squares - sum*sum/k) / (k - 1); k >= fewestTracks && n*sum/k+likelyZ*math.Sqrt(variance*n*(n-k)/k) < least {
 			return
 		}
 	}
 	if sum > least {
-		c.chosen, c.losses = entrants, losses
+		s.chosen, s.losses = candidates, losses
 	}
 }
 
 // retemper chooses how closely the filters' shares follow their scores. Under the least, a series like no other would wait long for its filter.
-func (c *contest) retemper() {
+func (s *selector) retemper() {
 	setOdds := func(temper float64) {
-		for _, e := range c.chosen {
+		for _, e := range s.chosen {
 			for i, score := range e.scores {
 				e.odds[i] = oddsOf(temper, score)
 			}
@@ -313,15 +313,15 @@ func (c *contest) retemper() {
 	}
 	for _, temper := range []float64{0.08, 0.15, 0.3, 0.6} {
 		setOdds(temper)
-		if losses := c.lossesOf(c.chosen); floats.Sum(losses) < floats.Sum(c.losses) {
-			c.Temper, c.losses = temper, losses
+		if losses := s.lossesOf(s.chosen); floats.Sum(losses) < floats.Sum(s.losses) {
+			s.Temper, s.losses = temper, losses
 		}
 	}
-	setOdds(c.Temper)
+	setOdds(s.Temper)
 }
 
 // changed returns a filter with a few of its numbers changed: most by a factor, and some to anywhere in their range.
-func (c *contest) changed(f stored.Filter, priors int) stored.Filter {
+func (s *selector) changed(f stored.Filter, priors int) stored.Filter {
 	const changes, leaps = 3.0, 0.3
 	type number struct {
 		value       *float64
@@ -343,32 +343,32 @@ func (c *contest) changed(f stored.Filter, priors int) stored.Filter {
 	}
 	chance := changes / float64(len(numbers)+2)
 	for _, n := range numbers {
-		switch u := c.random.Float64() / chance; {
+		switch u := s.random.Float64() / chance; {
 		case u < leaps || u < 1 && *n.value == 0:
-			*n.value = n.least * math.Pow(n.most/n.least, c.random.Float64())
+			*n.value = n.least * math.Pow(n.most/n.least, s.random.Float64())
 		case u < 1:
-			*n.value = min(max(*n.value*math.Exp(c.random.NormFloat64()), n.least), n.most)
+			*n.value = min(max(*n.value*math.Exp(s.random.NormFloat64()), n.least), n.most)
 		}
 	}
-	if c.random.Float64() < chance/2 {
-		f.Prior = c.random.IntN(priors)
+	if s.random.Float64() < chance/2 {
+		f.Prior = s.random.IntN(priors)
 	}
-	if c.random.Float64() < chance {
-		f.DriftMean = float64(c.random.IntN(3)) / 2
+	if s.random.Float64() < chance {
+		f.DriftMean = float64(s.random.IntN(3)) / 2
 	}
 	return normalised(f)
 }
 
 // calibrate sets the bands to hold 95% of the targets, near and far. With few values, they stay near what the filters say.
-func (c *contest) calibrate() {
+func (s *selector) calibrate() {
 	const bandLevel, bandSDs, halfTrust = 0.95, 1.96, 200
 	const narrowest, widest, leastPower, mostPower = 0.7, 2, -0.1, 0.25
 	var errors, logSteps [2][]float64 // of the targets one step ahead, and of the farther half
-	steps := lo.Map(c.targets, func(t target, _ int) float64 { return t.steps })
-	c.BandReach = quantile(steps, 0.9)
+	steps := lo.Map(s.targets, func(t target, _ int) float64 { return t.steps })
+	s.BandReach = quantile(steps, 0.9)
 	near, far := max(quantile(steps, 0.1), 1)*1.2, quantile(steps, 0.6)
-	for i, t := range c.targets {
-		g, group := mixture(c.chosen, i), 0
+	for i, t := range s.targets {
+		g, group := mixture(s.chosen, i), 0
 		if t.steps > near {
 			group = 1
 			if t.steps < far {
@@ -381,11 +381,11 @@ func (c *contest) calibrate() {
 	if errors[0] == nil || errors[1] == nil {
 		return
 	}
-	trust := float64(c.values) / float64(c.values+halfTrust)
+	trust := float64(s.values) / float64(s.values+halfTrust)
 	var logFactors, at [2]float64
 	for i := range errors {
 		logFactors[i], at[i] = trust*math.Log(min(max(quantile(errors[i], bandLevel)/bandSDs, narrowest), widest)), quantile(logSteps[i], 0.5)
 	}
-	c.BandPower = min(max((logFactors[1]-logFactors[0])/(at[1]-at[0]), leastPower), mostPower)
-	c.BandFactor = math.Exp(logFactors[0] - c.BandPower*at[0])
+	s.BandPower = min(max((logFactors[1]-logFactors[0])/(at[1]-at[0]), leastPower), mostPower)
+	s.BandFactor = math.Exp(logFactors[0] - s.BandPower*at[0])
 }

@@ -226,8 +226,8 @@ func sharedMean(estimates []estimate, covariance dense.Matrix, mayBeRelative boo
 				weight := size / (e.variance * (distances[i] + typical))
 				total += weight * size
 				for j, v := range e.coefficients() {
-					pull := weight * (v - size*mean[j])
-					step[j], errors[j] = step[j]+pull, math.Hypot(errors[j], pull)
+					score := weight * (v - size*mean[j])
+					step[j], errors[j] = step[j]+score, math.Hypot(errors[j], score)
 				}
 			}
 			for j := range mean {

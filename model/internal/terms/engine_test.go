@@ -64,7 +64,7 @@ func TestGradientsOfEveryShape(t *testing.T) {
 // plain returns a form of one channel in the user's own units, with some weights.
 func plain(s shape, doses int, weights map[term]float64) (*form, []float64) {
 	data := model.Summary{Channels: []model.Moments{{Count: 2, Max: 1}}, Doses: model.Moments{Count: doses}}
-	f := newForm(&units{data: data, channels: []gauge{{Scale: stored.Scale{Size: 1}}}, dose: 1, time: 1, gap: 0.25, span: 1, reach: 10, bound: 30, weightScale: weightScale}, s)
+	f := newForm(&units{data: data, channels: []variableScale{{Scale: stored.Scale{Size: 1}}}, dose: 1, time: 1, gap: 0.25, span: 1, reach: 10, bound: 30, weightScale: weightScale}, s)
 	x := make([]float64, f.weights)
 	for k, t := range f.terms {
 		x[k] = math.Asinh(weights[t] / weightScale)

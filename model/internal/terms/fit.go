@@ -235,7 +235,7 @@ func (f *form) centrePace(fit *nlme.Fit) {
 	factor := math.Exp(mean)
 	quicken := func(x []float64) {
 		for k := range f.terms {
-			if fit.Variation.Firmness[k] != nlme.Held { // as a gauge is
+			if fit.Variation.Firmness[k] != nlme.Held { // as a reference weight is
 				x[k] = math.Asinh(factor * math.Sinh(x[k]))
 			}
 		}

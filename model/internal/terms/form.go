@@ -80,8 +80,8 @@ func (f *form) waveFactor(k int) int    { return f.inputFactor(len(f.inputs)) + 
 func (f *form) isHidden(i int) bool { return i >= len(f.channels) }
 
 // isCompanion reports whether hidden state i belongs to one channel, as its velocity or its trend would.
-// Only such a state has noise of its own, and its effect on that channel is its gauge. Were that effect
-// free, each step would shrink it to fit the data more tightly, and each update of the noise undo that.
+// Only such a state has noise of its own, and its effect on that channel is its reference weight. Were that
+// effect free, each step would shrink it to fit the data more tightly, and each update of the noise undo that.
 func (f *form) isCompanion(i int) bool {
 	return f.wiring == circling && i < 2*len(f.channels) || f.wiring == trailing && i == f.states-1
 }

@@ -20,8 +20,8 @@ const (
 	uncausedSD = 0.02
 	// A dose's share that bypasses the hidden states.
 	bypassSD = 0.5
-	// These are not learned: a hidden state's decay, a knee, and a gauge.
-	decaySD, kneeSD, gaugeSD = 1.2, 0.7, 0.01
+	// These are not learned: a hidden state's decay, a knee, and a reference weight.
+	decaySD, kneeSD, heldSD = 1.2, 0.7, 0.01
 	// Between environments: of one weight, and along a direction. The latter starts wide, so that the noise does not take their differences.
 	ownSD, jointSD, firstJointSD = 0.05, 0.2, 0.4
 	// The same, for a standard deviation of a covariate.
@@ -35,12 +35,12 @@ const firstProcess, firstResidual = 0.05, 0.01
 
 // start returns a population that is linear and stable, for environments with numbers below a count.
 func (f *form) start(subjects []*nlme.Subject, count int) nlme.Fit {
-	w, gauges := f.startWeights(subjects)
-	return f.population(w, gauges, count)
+	w, references := f.startWeights(subjects)
+	return f.population(w, references, count)
 }
 
-// population returns one about some weights, of which the gauges are held.
-func (f *form) population(w []float64, gauges []int, count int) nlme.Fit {
+// population returns one about some weights, of which the reference weights are held.
+func (f *form) population(w []float64, references []int, count int) nlme.Fit {
 	x := lo.Map(w, func(v float64, _ int) float64 { return math.Asinh(v / f.weightScale) })
 	along := func(own, joint float64) []float64 {
 		return slices.Concat(slices.Repeat([]float64{own * own}, f.weights), slices.Repeat([]float64{joint * joint}, len(f.directions(x))))
@@ -55,10 +55,10 @@ func (f *form) population(w []float64, gauges []int, count int) nlme.Fit {
 	for range f.data.Covariates {
 		p.Priors = append(p.Priors, nlme.NewSpread(along(ownEffectSD, jointEffectSD), jointFirmness))
 	}
-	for _, k := range gauges {
+	for _, k := range references {
 		p.Expected[k] = x[k]
 		for _, s := range append(p.Priors, p.Variation) {
-			s.Hold(k, gaugeSD)
+			s.Hold(k, heldSD)
 		}
 	}
 	return nlme.Fit{Population: p, Locals: make([]nlme.Local, count)}
@@ -108,7 +108,7 @@ func (f *form) startPrior(x []float64) (prior nlme.Spread, expected []float64) {
 	for k := f.firstKnee; k < f.pace; k++ {
 		prior.Hold(k, kneeSD)
 	}
-	prior.Hold(f.pace, gaugeSD)
+	prior.Hold(f.pace, heldSD)
 	return prior, expected
 }
 
@@ -134,8 +134,8 @@ func (f *form) startNoise(x []float64) sde.Noise {
 }
 
 // startWeights lets each channel decay over a unit of time, and wires in the hidden states. The size
-// of a hidden state is arbitrary, so one of its weights stays as it is: its gauge.
-func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int) {
+// of a hidden state is arbitrary, so one of its weights stays as it is, to identify it: its reference weight.
+func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, references []int) {
 	const quick, quicker = 6, 3 // the first hidden state's rate, and each next one's over it
 	w, channels := make([]float64, f.weights), len(f.channels)
 	for c, first := range firstValues(subjects, channels) {
@@ -151,36 +151,36 @@ func (f *form) startWeights(subjects []*nlme.Subject) (w []float64, gauges []int
 	}
 	for h := range f.hidden {
 		i, c, rate := channels+h, h%channels, quick*math.Pow(quicker, float64(min(h, 2)))
-		gauge, gain := f.firstStart+i, 1.0
+		reference, gain := f.firstStart+i, 1.0
 		switch {
 		case f.dosed():
-			gauge = f.firstDose + i
+			reference = f.firstDose + i
 		case len(f.inputs) > 0:
-			gauge = slices.Index(f.terms, term{i, f.inputFactor(h % len(f.inputs)), 0})
+			reference = slices.Index(f.terms, term{i, f.inputFactor(h % len(f.inputs)), 0})
 			if f.isCaused(w, i) {
 				gain /= meanInput(subjects, h%len(f.inputs))
 			}
 		}
 		switch {
 		case f.isCompanion(i):
-			rate, gauge, gain = 1, f.find(c, i), f.speed
+			rate, reference, gain = 1, f.find(c, i), f.speed
 			if f.wiring == circling {
 				w[f.find(i, c)] = -f.speed
 			}
 		case f.wiring == lagging && h > 0: // and the state before it is now fed by this one alone
-			w[gauges[h-1]], gauges[h-1] = 0, f.find(i-1, i)
-			w[gauges[h-1]] = rate
+			w[references[h-1]], references[h-1] = 0, f.find(i-1, i)
+			w[references[h-1]] = rate
 		default:
 			for c, g := range f.channels { // a channel that starts high must fall, and a low one rise
 				w[f.find(c, i)] = math.Copysign(rate*f.firstShare(c), g.Of(f.data.Channels[c].Mean)-w[f.firstStart+c]) / float64(1+h)
 			}
 		}
-		w[f.find(i, i)], w[gauge], gauges = -rate, gain, append(gauges, gauge)
+		w[f.find(i, i)], w[reference], references = -rate, gain, append(references, reference)
 	}
 	if len(f.routes()) > 1 {
-		f.openRoutes(w, gauges)
+		f.openRoutes(w, references)
 	}
-	return w, gauges
+	return w, references
 }
 
 // firstShare returns the share of a dose that a channel starts with. It is whole, unless the
@@ -194,20 +194,20 @@ func (f *form) firstShare(c int) float64 {
 	return reach / largest
 }
 
-// openRoutes starts all routes alike. Any of them may bypass a hidden state, so that state's gauge becomes its effect on a channel.
-func (f *form) openRoutes(w []float64, gauges []int) {
+// openRoutes starts all routes alike. Any of them may bypass a hidden state, so that state's reference weight becomes its effect on a channel.
+func (f *form) openRoutes(w []float64, references []int) {
 	for k := f.firstDose + f.states; k < f.firstStart; k++ {
 		w[k] = w[k-f.states]
 	}
-	for h, gauge := range gauges {
-		if gauge < f.firstDose {
+	for h, reference := range references {
+		if reference < f.firstDose {
 			continue
 		}
 		first := h
 		if f.wiring == lagging {
 			first = 0
 		}
-		gauges[h] = f.find(first%len(f.channels), len(f.channels)+first)
+		references[h] = f.find(first%len(f.channels), len(f.channels)+first)
 	}
 }
 

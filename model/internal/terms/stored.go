@@ -149,10 +149,10 @@ func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
 		weightScale: d.WeightScale, kneeScale: d.HalfSaturationScale, bound: d.StateLimit, span: d.ClockSpan, clockPower: d.ClockPower,
 	}
 	for _, s := range d.Channels {
-		u.channels = append(u.channels, gauge{s, s.Zero == 0})
+		u.channels = append(u.channels, variableScale{s, s.Zero == 0})
 	}
 	for _, s := range d.Inputs {
-		u.inputs = append(u.inputs, gauge{s, s.Zero == 0})
+		u.inputs = append(u.inputs, variableScale{s, s.Zero == 0})
 	}
 	u.measure()
 	return u, nil

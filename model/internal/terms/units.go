@@ -28,30 +28,30 @@ const (
 	covariateLimit = 10
 )
 
-// A gauge takes a quantity from the user's units to the model's.
-type gauge struct {
+// A variableScale takes a quantity from the user's units to the model's.
+type variableScale struct {
 	stored.Scale
 	// anchored means that zero is the user's own, so that the distance from it is a level.
 	anchored bool
 }
 
-// newGauge keeps the zero of an amount, and centres anything else: a quantity that takes both
+// newVariableScale keeps the zero of an amount, and centres anything else: a quantity that takes both
 // signs, or that stays far from zero, as a temperature in kelvins does.
-func newGauge(m model.Moments) gauge {
+func newVariableScale(m model.Moments) variableScale {
 	const farFromZero = 2 // ranges
 	if m.Min >= 0 && m.Min <= farFromZero*(m.Max-m.Min) {
-		return gauge{stored.Scale{Size: cmp.Or(math.Hypot(m.Mean, m.SD()), 1)}, true}
+		return variableScale{stored.Scale{Size: cmp.Or(math.Hypot(m.Mean, m.SD()), 1)}, true}
 	}
 	if m.Min == m.Max {
-		return gauge{Scale: stored.Scale{Zero: m.Mean, Size: math.Abs(m.Mean)}}
+		return variableScale{Scale: stored.Scale{Zero: m.Mean, Size: math.Abs(m.Mean)}}
 	}
-	return gauge{Scale: stored.Scale{Zero: m.Mean, Size: m.SD()}}
+	return variableScale{Scale: stored.Scale{Zero: m.Mean, Size: m.SD()}}
 }
 
 // units are those of the training data.
 type units struct {
 	data             model.Summary
-	channels, inputs []gauge
+	channels, inputs []variableScale
 	covariates       []stored.Scale
 	dose             float64
 	time             float64
@@ -70,14 +70,14 @@ func newUnits(data model.Summary) *units {
 		weightScale: weightScale, kneeScale: kneeScale, covariateLimit: covariateLimit, wary: true,
 	}
 	for _, m := range data.Channels {
-		g := newGauge(m)
+		g := newVariableScale(m)
 		if selection.IsWide(data) && m.Min < 0 && m.Max > 0 { // a law of products is sparse only about the user's zero
 			g.Scale = stored.Scale{Size: math.Hypot(m.Mean, m.SD())}
 		}
 		u.channels = append(u.channels, g)
 	}
 	for _, m := range data.Inputs {
-		u.inputs = append(u.inputs, newGauge(m))
+		u.inputs = append(u.inputs, newVariableScale(m))
 	}
 	for _, m := range data.Covariates {
 		u.covariates = append(u.covariates, covariateScale(m))

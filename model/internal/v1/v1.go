@@ -27,8 +27,8 @@ func Migrate(s model.Settings, data model.Summary, blocks []model.Block, weights
 		size += b.Rows * b.Cols
 	}
 	// A verdict is the last block. It has no rows, and holds all that follows the others.
-	verdict, contested := weights[size:], len(blocks) > 0 && blocks[len(blocks)-1].Name == "verdict"
-	if len(verdict) > 0 && !contested {
+	verdict, hasVerdict := weights[size:], len(blocks) > 0 && blocks[len(blocks)-1].Name == "verdict"
+	if len(verdict) > 0 && !hasVerdict {
 		return model.Trained{}, errLength
 	}
 	t := model.Trained{Settings: s, Summary: data}

@@ -30,8 +30,8 @@ func (r rated) Fit(sample *Sample) Fit {
 	return fit
 }
 
-// contested returns the names of the forms that were fitted, of those that were tried too, and of the one with the greatest share.
-func contested(t *testing.T, rivals Rivals, shards int) (fitted, tried []string, winner string) {
+// crossValidated returns the names of the forms that were fitted, of those that were tried too, and of the one with the greatest share.
+func crossValidated(t *testing.T, rivals Rivals, shards int) (fitted, tried []string, winner string) {
 	t.Helper()
 	envs, data := crammerData(crammedEnvironments)
 	m := New(model.Settings{}, data, rivals)
@@ -63,11 +63,11 @@ func TestTheEvidenceSparesTrialsOnlyIfItsPickForecastsWell(t *testing.T) {
 		}
 	}
 	for _, shards := range []int{1, 4} {
-		fitted, tried, winner := contested(t, Rivals{Candidates: candidates(2)}, shards)
+		fitted, tried, winner := crossValidated(t, Rivals{Candidates: candidates(2)}, shards)
 		if slices.Contains(fitted, "unpromising") || len(fitted) != 5 || !slices.Equal(tried, []string{"likeliest", "smaller"}) || winner != "likeliest" {
 			t.Errorf("with a good pick, it fitted %q, tried %q and chose %q", fitted, tried, winner)
 		}
-		if _, tried, winner := contested(t, Rivals{Candidates: candidates(0)}, shards); len(tried) != 6 || winner != "larger" {
+		if _, tried, winner := crossValidated(t, Rivals{Candidates: candidates(0)}, shards); len(tried) != 6 || winner != "larger" {
 			t.Errorf("with a bad pick, it tried %q and chose %q", tried, winner)
 		}
 	}
@@ -76,7 +76,7 @@ func TestTheEvidenceSparesTrialsOnlyIfItsPickForecastsWell(t *testing.T) {
 func TestAModelThatWaitsTrainsOnlyIfThereIsRoom(t *testing.T) {
 	for slope, want := range map[float64][]string{2: {"line"}, 1: {"line", "crammer"}} {
 		rivals := Rivals{Pretrained: crammer{otherwise: 2}, PretrainedWaits: true, Candidates: []Candidate{line{slope: slope, noise: 0.2}}}
-		if _, tried, winner := contested(t, rivals, 1); !slices.Equal(tried, want) || winner != want[len(want)-1] {
+		if _, tried, winner := crossValidated(t, rivals, 1); !slices.Equal(tried, want) || winner != want[len(want)-1] {
 			t.Errorf("beside a slope of %v, it tried %q and chose %q", slope, tried, winner)
 		}
 	}

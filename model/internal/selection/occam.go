@@ -18,8 +18,8 @@ const (
 // candidatesInRound is how many a round fits, each on one of the first shards.
 const candidatesInRound = 4
 
-// A contest is how far the cross-validation has come.
-type contest struct {
+// progress is how far the cross-validation has come.
+type progress struct {
 	Targets []target
 	Values  int     // of the sample
 	Entries []entry // of each form
@@ -31,44 +31,44 @@ type contest struct {
 	Trying bool
 }
 
-// newContest begins with the simplest candidate alone, as the others use what it finds.
-func (m *selector) newContest() *contest {
-	return &contest{Entries: make([]entry, len(m.forms)), Reach: min(len(m.Candidates), 1), Waiting: m.PretrainedWaits}
+// newProgress begins with the simplest candidate alone, as the others use what it finds.
+func (m *selector) newProgress() *progress {
+	return &progress{Entries: make([]entry, len(m.forms)), Reach: min(len(m.Candidates), 1), Waiting: m.PretrainedWaits}
 }
 
-// contestRounds returns the most that one takes. A turn has a round of fits, and two of trials.
-func (m *selector) contestRounds() int { return 1 + 3*(len(m.Candidates)/candidatesInRound+1) }
+// sizingRounds returns the most that the cross-validation takes. A turn has a round of fits, and two of trials.
+func (m *selector) sizingRounds() int { return 1 + 3*(len(m.Candidates)/candidatesInRound+1) }
 
 // extend gives the next candidates their turn.
-func (m *selector) extend(c *contest) {
-	c.Reach = min((c.Reach/candidatesInRound+1)*candidatesInRound, len(m.Candidates))
+func (m *selector) extend(p *progress) {
+	p.Reach = min((p.Reach/candidatesInRound+1)*candidatesInRound, len(m.Candidates))
 }
 
 // plan sets the next round, and reports whether one is needed before a verdict.
-func (m *selector) plan(c *contest) bool {
+func (m *selector) plan(p *progress) bool {
 	due := func(trying bool, wanted func(form int) bool) bool {
-		c.Due, c.Trying = nil, trying
-		for form, e := range c.Entries {
-			waits := form >= c.Reach && form < len(m.Candidates) || c.Waiting && form == len(m.forms)-1
+		p.Due, p.Trying = nil, trying
+		for form, e := range p.Entries {
+			waits := form >= p.Reach && form < len(m.Candidates) || p.Waiting && form == len(m.forms)-1
 			if !waits && !e.Tried && (trying || !e.Fitted) && wanted(form) {
-				c.Due = append(c.Due, form)
+				p.Due = append(p.Due, form)
 			}
 		}
-		return c.Due != nil
+		return p.Due != nil
 	}
 	for {
-		if due(false, func(form int) bool { return form < len(m.Candidates) && m.isPromising(c, form) }) {
+		if due(false, func(form int) bool { return form < len(m.Candidates) && m.isPromising(p, form) }) {
 			return true
 		}
-		if c.Reach == len(m.Candidates) || c.Reach >= candidatesInRound && m.mayEndEarly() {
+		if p.Reach == len(m.Candidates) || p.Reach >= candidatesInRound && m.mayEndEarly() {
 			break
 		}
-		m.extend(c)
+		m.extend(p)
 	}
-	if due(true, func(form int) bool { return form >= len(m.Candidates) || m.contends(c, c.Entries[form]) }) {
+	if due(true, func(form int) bool { return form >= len(m.Candidates) || m.contends(p, p.Entries[form]) }) {
 		return true
 	}
-	return due(true, func(int) bool { return true }) && m.leavesRoom(c.Targets, late, m.blendOf(c), trustedRoom)
+	return due(true, func(int) bool { return true }) && m.leavesRoom(p.Targets, late, m.blendOf(p), trustedRoom)
 }
 
 // mayEndEarly reports whether some form can lead so clearly that it spares the later candidates their turn.
@@ -77,18 +77,18 @@ func (m *selector) mayEndEarly() bool {
 }
 
 // isPromising reports whether a candidate is worth a fit. It is not if all that it builds on have gained nothing over the simplest.
-func (m *selector) isPromising(c *contest, form int) bool {
+func (m *selector) isPromising(p *progress, form int) bool {
 	parents := m.Candidates[form].Parents()
-	return parents == nil || c.Entries[0].Weights == nil || slices.ContainsFunc(parents, func(name string) bool {
+	return parents == nil || p.Entries[0].Weights == nil || slices.ContainsFunc(parents, func(name string) bool {
 		at := slices.IndexFunc(m.Candidates, func(other Candidate) bool { return other.Name() == name })
-		return at < 0 || c.Entries[at].Weights == nil || !(c.Entries[at].Cost > c.Entries[0].Cost-nearNats/m.effort)
+		return at < 0 || p.Entries[at].Weights == nil || !(p.Entries[at].Cost > p.Entries[0].Cost-nearNats/m.effort)
 	})
 }
 
 // contends reports whether a candidate has been fitted, and no other's evidence rules it out.
-func (m *selector) contends(c *contest, e entry) bool {
-	values := float64(c.Values)
-	return e.Weights != nil && !slices.ContainsFunc(c.Entries, func(other entry) bool {
+func (m *selector) contends(p *progress, e entry) bool {
+	values := float64(p.Values)
+	return e.Weights != nil && !slices.ContainsFunc(p.Entries, func(other entry) bool {
 		bound := m.effort * max(farNats, farEach*values)
 		if extra := e.Standing.Weights - other.Standing.Weights; extra >= 0 {
 			bound = m.effort*max(nearNats, nearEach*values) - thrift*float64(extra)
@@ -98,12 +98,12 @@ func (m *selector) contends(c *contest, e entry) bool {
 }
 
 // blendOf returns the guesses of the blend of the candidates that have been tried.
-func (m *selector) blendOf(c *contest) func(target int) guess {
-	return mixture(c.Entries, m.stack(c.Targets, c.Entries))
+func (m *selector) blendOf(p *progress) func(target int) guess {
+	return mixture(p.Entries, m.stack(p.Targets, p.Entries))
 }
 
 // pretrainedMayLead reports whether that model is worth its training. It is not if it could
 // lead the blend by its margin only with forecasts that are nearer to the noise than any come.
-func (m *selector) pretrainedMayLead(c *contest) bool {
-	return m.leavesRoom(c.Targets, m.firstOutlook(), m.blendOf(c), room*m.margin())
+func (m *selector) pretrainedMayLead(p *progress) bool {
+	return m.leavesRoom(p.Targets, m.firstOutlook(), m.blendOf(p), room*m.margin())
 }
