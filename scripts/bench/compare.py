@@ -62,7 +62,7 @@ BY_TIME = attrgetter("seconds")
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     """One workload, and how to time it."""
 
     bench: str
@@ -149,7 +149,7 @@ def main() -> None:
     """Print the table at the end, and the details on standard error as they come."""
     bench, seconds, *names = sys.argv[1:]
     os.sched_setaffinity(0, {max(os.sched_getaffinity(0))})
-    rows = [row for name in names for row in Contest(bench, seconds, name).rows()]
+    rows = [row for name in names for row in Comparison(bench, seconds, name).rows()]
     print("| Workload | Path | `condp` | Peers | The faster, compiling | Against it | Of peak |")
     print("| --- " * 7 + "|", *rows, "", sep="\n")
 
