@@ -47,6 +47,9 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 	if !alone && s.Hidden == 0 && s.DoseOrder != "after" && latent.Suits(data) {
 		rivals.Learner = latent.New(s, data)
 	}
+	if rivals.Learner == nil && channels > terms.MaxChannels {
+		return nil, tooWide(channels)
+	}
 	rich := rivals.Learner != nil && data.Values() >= latent.Plenty
 	sparse := float64(data.Values()) < sparsest*float64(data.Times.Count*channels)
 	outclassed := rich && sparse || rivals.Learner != nil && channels > neural.MaxChannels
@@ -77,6 +80,17 @@ func New(s model.Settings, data model.Summary) (model.Model, error) {
 		rivals.PretrainedWaits = rivals.Pretrained != nil && rivals.Candidates != nil && rivals.Learner == nil && neural.IsLongShot(data)
 	}
 	return selection.New(s, data, rivals), nil
+}
+
+// tooWide returns the error for more channels than any form that suits the data can take.
+func tooWide(channels int) error {
+	const advice = "Choose some channels with --state, or give --grid if they are a field"
+	if channels > latent.MaxChannels {
+		return fmt.Errorf("the data have %d channels, and the limit is %d where the latent field applies, and otherwise %d\n%s", channels, latent.MaxChannels, terms.MaxChannels, advice)
+	}
+	return fmt.Errorf("the data have %d channels, and the limit is %d, as the latent field does not apply\n"+
+		"That takes up to %d. It needs %d values, none censored; doses and inputs that begin at varied times;\n"+
+		"only plain boluses by one route; and neither model.hidden nor --dose-order after\n%s", channels, terms.MaxChannels, latent.MaxChannels, latent.FewestValues, advice)
 }
 
 // newField returns the model of a user's grid: its law, or the neural field if no law fits or the settings size that.

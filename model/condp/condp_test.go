@@ -119,3 +119,25 @@ func TestANewEnvironmentIsPlacedOnItsSideOfABifurcation(t *testing.T) {
 		}
 	}
 }
+
+func TestTooManyChannelsAreRefusedWithTheLimitThatApplies(t *testing.T) {
+	for _, c := range []struct {
+		channels, rows int
+		want           string // in the error; empty for none
+	}{
+		{64, 10, ""}, {65, 10, "the limit is 64, as the latent field does not apply"},
+		{128, 20, ""}, {130, 20, "the limit is 128 where the latent field applies"},
+	} {
+		var recording model.Trajectory
+		for row := range c.rows {
+			recording.Times = append(recording.Times, float64(row))
+			for channel := range c.channels {
+				recording.Values = append(recording.Values, math.Sin(float64(row+channel)))
+			}
+		}
+		_, err := New(model.Settings{}, model.Summarise(model.Shape{Channels: c.channels}, []model.Trajectory{recording}))
+		if (err == nil) != (c.want == "") || err != nil && !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%d channels of %d rows give the error %v, want %q", c.channels, c.rows, err, c.want)
+		}
+	}
+}

@@ -31,8 +31,9 @@ const MaxChannels = 128
 
 const (
 	// Plenty is the number of values under which a field is smaller.
-	Plenty       = 20_000
-	fewestValues = 1000
+	Plenty = 20_000
+	// FewestValues is the least from which it learns.
+	FewestValues = 1000
 	// Codes need so many environments, with so many trajectories each on average.
 	fewestForCode, repeats = 3, 1.2
 	// Fewer trajectories than fewestStarts say nothing of where another one may start.
@@ -46,7 +47,7 @@ func Suits(data model.Summary) bool {
 	trajectories := data.Spans.Count
 	varied := data.Onsets.Count == 0 || data.Onsets.SD() >= spread*data.Durations.Mean || data.Doses.Count >= manyDoses*trajectories ||
 		data.Doses.Count == 0 && data.Inputs[0].Count > manyChanges*trajectories
-	return varied && data.Routes.Plain() && data.Values() >= fewestValues && data.Gaps.Count > 0 && data.Shape.Channels <= MaxChannels
+	return varied && data.Routes.Plain() && data.Values() >= FewestValues && data.Gaps.Count > 0 && data.Shape.Channels <= MaxChannels
 }
 
 // A Field is the model. Its unit of time is the solver's step.

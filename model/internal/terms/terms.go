@@ -37,7 +37,7 @@ type candidate struct {
 // Candidates returns the shapes that suit some data.
 func Candidates(s model.Settings, data model.Summary) (all []selection.Candidate, err error) {
 	if data.Shape.Channels > MaxChannels {
-		return nil, fmt.Errorf("the data have %d channels, and with doses, inputs, covariates or censored values the limit is %d; choose some with --state", data.Shape.Channels, MaxChannels)
+		return nil, fmt.Errorf("the data have %d channels, and a library of terms takes at most %d", data.Shape.Channels, MaxChannels)
 	}
 	if err := data.Routes.CheckLearnt(data.Routes); err != nil {
 		return nil, err
