@@ -45,7 +45,7 @@ func adaptTo(ctx context.Context, r *driver.Run, in *intake, data work.Source) e
 	a := stages.Assessing{Fitted: c, Data: data, Shown: slices.Sorted(slices.Values(in.Sample)), First: in.First, Inherited: r.Manifest.Base != ""}
 	a.Simulated = stages.ToSimulate(in.Sample, in.Environments, int(in.Totals.Rows)*len(in.layout.Channels))
 	a.Covariates, a.Levels = slices.Concat(in.mapping.Covariates, in.mapping.Inputs), in.mapping.Levels
-	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapt(c, data, nil, parts), in.assessing(r, a)).Completing(data.Table, r.Folder.Paths().States))
+	err := r.Do(ctx, "adapting", driver.Chain(stages.Adapt(c, data, nil, parts), in.assessing(r, a).Fused()).Completing(data.Table, r.Folder.Paths().States))
 	if err == nil {
 		r.Manifest.Codes, err = c.IndexCodes(ctx, parts.To)
 	}

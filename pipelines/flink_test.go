@@ -3,6 +3,7 @@ package pipelines_test
 import (
 	"bufio"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -16,8 +17,14 @@ import (
 	"testing"
 	"time"
 
+	"github.com/apache/beam/sdks/v2/go/pkg/beam"
+
+	"condp/internal/partfile"
 	"condp/pipelines"
+	"condp/runners"
 	"condp/schemas/fault"
+	"condp/schemas/table"
+	"condp/transforms"
 )
 
 // A cluster is the one that scripts/flink-test starts.
@@ -157,6 +164,36 @@ func (c cluster) checkInterruption(folder, line string) {
 	}
 }
 
+// checkTransforms requires a user's pipeline to write the same tables as on the direct runner. Its steps are all condp's, which is the worker.
+func (c cluster) checkTransforms(base string) {
+	rows := []table.Measurement{{Env: "bad", Channel: "z", Value: new(1.0)}}
+	for i := range 8 {
+		rows = append(rows, table.Measurement{Env: fmt.Sprint("e", i/4), Time: float64(i / 2), Channel: []string{"x", "y"}[i%2], Value: new(1 + float64(i)/10)})
+	}
+	from := table.Table(c.t.TempDir())
+	check(c.t, errors.Join(table.Write(c.t.Context(), from.Part(0), rows), from.Commit(c.t.Context())))
+	var outs []string
+	for _, config := range []runners.Config{{}, {Runner: "flink", Endpoint: fmt.Sprint("127.0.0.1:", c.port), WorkerBinary: filepath.Join(c.state, "condp")}} {
+		runner, err := runners.New(config)
+		check(c.t, err)
+		out := c.t.TempDir()
+		check(c.t, runner.Run(c.t.Context(), func(s beam.Scope) {
+			var rejects beam.PCollection
+			envs := transforms.Group(s, transforms.Read[table.Measurement](s, from))
+			transforms.Write(s, table.Table(out+"/codes"), transforms.Adapt(s, base, envs, transforms.Rejects(&rejects)))
+			transforms.Write(s, table.Table(out+"/forecasts"), transforms.Forecast(s, base, envs, transforms.Horizon(2, 1), transforms.Rejects(&rejects)))
+			transforms.Write(s, table.Table(out+"/rejects"), rejects)
+		}))
+		outs = append(outs, out)
+	}
+	for name, want := range map[string]int64{"/codes": 2, "/forecasts": 16, "/rejects": 4} {
+		if got, err := partfile.Count(c.t.Context(), outs[1]+name); got != want {
+			c.t.Errorf("%s has %d rows, want %d; %v", name, got, want, err)
+		}
+	}
+	sameRuns(c.t, outs[0], outs[1])
+}
+
 func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 	c := cluster{t: t, state: os.Getenv("FLINK_STATE")}
 	c.port, _ = strconv.Atoi(os.Getenv("FLINK_PORT"))
@@ -179,6 +216,7 @@ func TestFlinkGivesTheSameBitsEvenAfterACrash(t *testing.T) {
 		sameRuns(t, direct+name, flink+name, "manifest.json")
 	}
 	c.checkTraining()
+	c.checkTransforms(direct + "/fit")
 
 	c.checkInterruption(flink, "fit run/dataset/train --out stopped")
 

@@ -9,11 +9,10 @@ import (
 
 	"condp/internal/partfile"
 	"condp/internal/store"
-	"condp/schemas/table"
 )
 
 // ReadMeasurements returns the trajectories of a part that has a row for each. It refuses one that
-// lacks a column, which [table.Read] would take for empty, but for those that came later.
+// lacks a column, which [partfile.Rows] would take for empty, but for those that came later.
 func ReadMeasurements(ctx context.Context, path string) ([]Trajectory, error) {
 	later := []string{"InputsUntil", "Regimens", "Bounds"}
 	file, err := partfile.Open(ctx, path)
@@ -25,5 +24,5 @@ func ReadMeasurements(ctx context.Context, path string) ([]Trajectory, error) {
 			return nil, store.Damaged(path, fmt.Errorf("it lacks the column %s", column[0]))
 		}
 	}
-	return table.Read[Trajectory](ctx, path)
+	return partfile.Rows[Trajectory](file, path)
 }

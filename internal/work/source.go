@@ -33,7 +33,7 @@ func (s Source) Trajectories(ctx context.Context, part int) ([]dataset.Trajector
 	case s.Table == "":
 		return s.staged(ctx, part)
 	}
-	trajectories, err := table.Read[dataset.Trajectory](ctx, s.Table.Part(part))
+	trajectories, err := dataset.ReadMeasurements(ctx, s.Table.Part(part))
 	if s.Staged == "" || !errors.Is(err, fs.ErrNotExist) {
 		return trajectories, err
 	}

@@ -3,11 +3,9 @@ package table
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"iter"
-	"reflect"
 	"slices"
 
 	"github.com/parquet-go/parquet-go"
@@ -77,33 +75,6 @@ func Stream[T any](ctx context.Context, path string, rows iter.Seq[T]) error {
 	})
 }
 
-// Read returns the rows of one part.
-func Read[T any](ctx context.Context, path string) ([]T, error) {
-	file, err := partfile.Open(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	rows, reader := make([]T, file.NumRows()), parquet.NewGenericReader[T](file)
-	n, err := reader.Read(rows)
-	if err != nil && !errors.Is(err, io.EOF) {
-		return nil, store.Damaged(path, err)
-	}
-	clearAbsentLists(rows[:n], file.Schema())
-	return rows[:n], reader.Close()
-}
-
-// clearAbsentLists empties each list that an older part has no column for, which parquet-go reads as one zero.
-func clearAbsentLists[T any](rows []T, stored *parquet.Schema) {
-	for _, field := range parquet.SchemaOf(new(T)).Fields() {
-		if !field.Repeated() || slices.ContainsFunc(stored.Fields(), func(f parquet.Field) bool { return f.Name() == field.Name() }) {
-			continue
-		}
-		for i := range rows {
-			field.Value(reflect.ValueOf(&rows[i]).Elem()).SetZero()
-		}
-	}
-}
-
 // Each passes the rows of a table to visit, holding one part at a time: all of
 // them, or those of the given writers.
 func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string) error {
@@ -121,4 +92,13 @@ func Each[T any](ctx context.Context, t Table, visit func(T), writers ...string)
 		}
 	}
 	return nil
+}
+
+// Read returns the rows of one part.
+func Read[T any](ctx context.Context, path string) ([]T, error) {
+	file, err := partfile.Open(ctx, path)
+	if err != nil {
+		return nil, err
+	}
+	return partfile.Rows[T](file, path)
 }

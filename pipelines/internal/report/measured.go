@@ -11,7 +11,6 @@ import (
 	"condp/internal/store"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/table"
 )
 
 // measuredEvidence reads a validation's forecasts, or else the hindcasts.
@@ -79,7 +78,7 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 	if err != nil || len(points) == 0 || layout.Grid.IsField() {
 		return points, err
 	}
-	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Paths().Measurements.Part(part))
+	trajectories, err := dataset.ReadMeasurements(ctx, r.Folder.Paths().Measurements.Part(part))
 	shown := stages.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
 	points = withMeasured(points, layout, shown, math.Inf(1))
 	if r.Manifest.Validation.Horizon > 0 {

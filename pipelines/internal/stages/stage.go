@@ -36,6 +36,7 @@ type Stage struct {
 	// Apply takes a PCollection<Batch> that covers the span, and returns one whose elements say that it is done.
 	Apply func(beam.Scope, beam.PCollection) beam.PCollection
 	Files []string // that all exist once it is done
+	fused bool
 }
 
 // pass returns the stage of a DoFn that passes its batch on, and whose last file for each number is known.
@@ -73,13 +74,22 @@ func (s Stage) ShownAs(step string) Stage {
 	return s
 }
 
-// Chain applies stages in turn. Each starts when the one before is done, as it may read all that that has written.
+// Fused returns s as it takes each batch straight from the stage before. That must pass on the batches of the same span, and s may read
+// only its results for the part in hand.
+func (s Stage) Fused() Stage {
+	s.fused = true
+	return s
+}
+
+// Chain applies stages in turn. Unless one is fused, it starts when the one before is done, as it may read all that that has written.
 func Chain(s beam.Scope, claim store.Claim, serial bool, stages ...Stage) {
 	var done beam.PCollection
 	for _, stage := range stages {
 		scope := s.Scope(stage.Name)
 		switch {
 		case stage.Span.Len() == 0:
+		case stage.fused:
+			done = stage.Apply(scope, done)
 		case done.IsValid():
 			whole := beam.ParDo(scope, &followFn{stage.Span}, beam.GroupByKey(scope, beam.AddFixedKey(scope, done)))
 			done = stage.Apply(scope, split(scope, whole, serial || stage.Span.Len() == 1))
