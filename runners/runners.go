@@ -2,6 +2,7 @@
 package runners
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -108,6 +109,9 @@ func executeDirect(ctx context.Context, p *beam.Pipeline) error {
 	done := make(chan error, 1)
 	go func() {
 		_, err := direct.Execute(ctx, p)
+		if strings.HasPrefix(fmt.Sprint(err), "while executing") { // and then a line for every step of the pipeline
+			err = cmp.Or(errors.Unwrap(err), err)
+		}
 		done <- err
 	}()
 	select {

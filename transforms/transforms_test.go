@@ -288,6 +288,15 @@ func TestWhatIsNoRunOrTableFailsTheJob(t *testing.T) {
 	onEachRunner(t, "lacks the column task", func(s beam.Scope) { transforms.Read[table.Score](s, folder) })
 }
 
+func TestTheDirectRunnersErrorIsBrief(t *testing.T) {
+	err := lo.Must(runners.New(runners.Config{})).Run(t.Context(), func(s beam.Scope) {
+		transforms.Forecast(s, t.TempDir(), transforms.Group(s, beam.Create(s, row("a", 0, "x", 1))))
+	})
+	if text := fmt.Sprint(err); !strings.Contains(text, "is not a condp run") || strings.Count(text, "\n") >= 8 {
+		t.Error(text)
+	}
+}
+
 func TestWriteGivesTheSameSortedPartsOnEveryRunner(t *testing.T) {
 	var rows []table.Measurement
 	for i := range 40_000 {
