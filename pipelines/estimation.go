@@ -82,7 +82,7 @@ func choicesOf(r *driver.Run, fit model.Fit) (choices [][2]string) {
 	if fit.ProcessNoise {
 		choices = append(choices, [2]string{"process noise", "yes: no one solution follows a whole trajectory, as with chaos, disturbances or a missing term"})
 	} else if fit.Noise != nil && fit.Law == nil {
-		choices = append(choices, [2]string{"process noise", "none"})
+		choices = append(choices, [2]string{"process noise", lo.Ternary(r.Manifest.Model.Name == driver.EquationsModel, "none", "little or none")})
 	}
 	if fit.DoseOrder != "" {
 		choices = append(choices, [2]string{"dose order", fmt.Sprintf("a measurement at a dose's time comes %s it", fit.DoseOrder)})

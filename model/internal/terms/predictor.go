@@ -135,11 +135,25 @@ func (p *predictor) Simulate(env []model.Trajectory, code model.Code, plan goodn
 
 // Fit makes the predictor a [model.Critic].
 func (p *predictor) Fit() model.Fit {
-	fit := model.Fit{ProcessNoise: slices.Max(p.noise.Variances[sde.Process]) > 0, DoseOrder: p.doseOrder, Likelihood: p.likelihood}
+	fit := model.Fit{ProcessNoise: p.disturbed(), DoseOrder: p.doseOrder, Likelihood: p.likelihood}
 	for c, g := range p.channels {
 		fit.Noise = append(fit.Noise, p.noise.Error(c).Describe(g.Size))
 	}
 	return fit
+}
+
+// disturbed reports whether the process noise matters, as a little is always left. It does if in a mean gap, at a typical level, it
+// adds a fair share of a measurement's variance to some state. A hidden state is set against the least noisy channel.
+func (p *predictor) disturbed() bool {
+	const share, negligible = 0.25, 1e-6
+	v := p.noise.Variances
+	measured := lo.Times(len(p.channels), func(c int) float64 { return v[sde.Residual][c] + v[sde.ProportionalResidual][c] })
+	for i := range p.states {
+		if p.gap*(v[sde.Process][i]+v[sde.ProportionalProcess][i]) > max(share*lo.NthOr(measured, i, slices.Min(measured)), negligible) {
+			return true
+		}
+	}
+	return false
 }
 
 // support takes a channel for non-negative if its noise nearly vanishes at zero.

@@ -250,6 +250,25 @@ func TestTheLikelihoodChoosesTheErrors(t *testing.T) {
 	}
 }
 
+func TestOnlyADisturbedSystemIsSaidToHaveProcessNoise(t *testing.T) {
+	for _, disturbance := range []float64{0, 0.15} {
+		var envs [][]model.Trajectory
+		for i := range 20 {
+			r, path := random.NewKey(0, "cooling").At(i).Rand(), model.Trajectory{}
+			level, retained := 10+r.NormFloat64(), 0.9+0.02*r.NormFloat64()
+			for step := range 30 {
+				path.Times, path.Values = append(path.Times, float64(step)), append(path.Values, level+0.1*r.NormFloat64())
+				level = 3 + retained*(level-3) + disturbance*r.NormFloat64()
+			}
+			envs = append(envs, []model.Trajectory{path})
+		}
+		p, _ := fit(t, model.Settings{Effort: 0.2}, envs, 2)
+		if got := p.(model.Critic).Fit().ProcessNoise; got != (disturbance > 0) {
+			t.Errorf("with disturbances of %v, process noise is %v", disturbance, got)
+		}
+	}
+}
+
 // Only the environments beyond the sample of 200 start higher, so a fit of the sample alone would not know.
 func TestEveryEnvironmentCounts(t *testing.T) {
 	const count, noise = 600, 0.2
