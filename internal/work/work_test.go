@@ -11,10 +11,11 @@ import (
 	"testing"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
-	"github.com/apache/beam/sdks/v2/go/pkg/beam/runners/direct"
+	"github.com/samber/lo"
 
 	"condp/internal/shuffle"
 	"condp/internal/store"
+	"condp/runners"
 )
 
 func TestABatchSurvivesItsCoder(t *testing.T) {
@@ -41,18 +42,20 @@ func TestTheCoresChangeTheBatchesButNotTheParts(t *testing.T) {
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
 	for cores, batches := range map[int]int{1: 9, 16: 1} {
 		runtime.GOMAXPROCS(cores)
-		p, s := beam.NewPipelineWithRoot()
 		var got []string
 		count := 0
-		beam.ParDo0(s, func(b Batch) {
+		note := func(b Batch) {
 			count++
 			for part := b.Span.From; part < b.Span.To; part++ {
 				for _, r := range b.Rows(part) {
 					got = append(got, fmt.Sprint(r.Name, " in ", part))
 				}
 			}
-		}, Cut(s, beam.CreateList(s, records), 5, store.Claim{}))
-		if _, err := direct.Execute(t.Context(), p); err != nil || count != batches || !slices.Equal(got, want) {
+		}
+		err := lo.Must(runners.New(runners.Config{})).Run(t.Context(), func(s beam.Scope) {
+			beam.ParDo0(s, note, Cut(s, beam.CreateList(s, records), 5, store.Claim{}))
+		})
+		if err != nil || count != batches || !slices.Equal(got, want) {
 			t.Errorf("%d cores: %d batches of %q; %v", cores, count, got, err)
 		}
 	}
