@@ -4,6 +4,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/kernels"
 	"condp/model"
 	"condp/model/internal/dense"
@@ -136,13 +138,8 @@ func (c candidate) chooseErrors(subjects []*nlme.Subject, combined nlme.Fit, ite
 	return combined
 }
 
-func countLogs(forms []residual.Form) (count int) {
-	for _, form := range forms {
-		if form.Log {
-			count++
-		}
-	}
-	return count
+func countLogs(forms []residual.Form) int {
+	return lo.CountBy(forms, func(form residual.Form) bool { return form.Log })
 }
 
 // withForms returns a fit with other error models.
@@ -238,7 +235,7 @@ func (f *form) centrePace(fit *nlme.Fit) {
 	factor := math.Exp(mean)
 	quicken := func(x []float64) {
 		for k := range f.terms {
-			if fit.Variation.Firmness[k] != nlme.Held { // as a gauge is
+			if fit.Variation.Firmness[k] != nlme.Held { // as a reference weight is
 				x[k] = math.Asinh(factor * math.Sinh(x[k]))
 			}
 		}

@@ -32,7 +32,7 @@ func (c candidate) Record(t *model.Trained, weights []float32) {
 	}
 	described := stored.Member{
 		Terms: m.family.String(), Hidden: m.hidden, Wiring: m.wiring.String(), Cosines: m.waves, CodeSize: m.codeSize,
-		DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(), Likelihood: (*stored.MemberLikelihood)(m.likelihood),
+		DoseOrder: m.doseOrder, Coordinates: m.describeCoordinates(), Likelihood: (*stored.MaximumLikelihood)(m.likelihood),
 	}
 	for _, form := range m.noise.Forms {
 		described.LogFloors = append(described.LogFloors, form.Floor)
@@ -149,10 +149,10 @@ func loadUnits(d *stored.Mixture, data model.Summary) (*units, error) {
 		weightScale: d.WeightScale, kneeScale: d.HalfSaturationScale, bound: d.StateLimit, span: d.ClockSpan, clockPower: d.ClockPower,
 	}
 	for _, s := range d.Channels {
-		u.channels = append(u.channels, gauge{s, s.Zero == 0})
+		u.channels = append(u.channels, variableScale{s, s.Zero == 0})
 	}
 	for _, s := range d.Inputs {
-		u.inputs = append(u.inputs, gauge{s, s.Zero == 0})
+		u.inputs = append(u.inputs, variableScale{s, s.Zero == 0})
 	}
 	u.measure()
 	return u, nil

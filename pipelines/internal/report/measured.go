@@ -8,9 +8,9 @@ import (
 
 	"condp/internal/dataset"
 	"condp/internal/predict"
+	"condp/internal/store"
 	"condp/model/assess"
 	"condp/pipelines/internal/stages"
-	"condp/schemas/table"
 )
 
 // measuredEvidence reads a validation's forecasts, or else the hindcasts.
@@ -78,12 +78,12 @@ func (r Run) withShown(ctx context.Context, layout dataset.Layout, points []poin
 	if err != nil || len(points) == 0 || layout.Grid.IsField() {
 		return points, err
 	}
-	trajectories, err := table.Read[dataset.Trajectory](ctx, r.Folder.Paths().Measurements.Part(part))
+	trajectories, err := dataset.ReadMeasurements(ctx, r.Folder.Paths().Measurements.Part(part))
 	shown := stages.Validation{Validation: *r.Manifest.Validation}.Shown(find(trajectories, points[0]))
 	points = withMeasured(points, layout, shown, math.Inf(1))
 	if r.Manifest.Validation.Horizon > 0 {
 		const fewestTimes = 36 // which a narrow panel shows apart
 		points = withRecentPast(points, fewestTimes)
 	}
-	return points, unlessAbsent(err)
+	return points, store.UnlessAbsent(err)
 }

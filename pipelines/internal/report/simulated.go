@@ -8,11 +8,12 @@ import (
 	"github.com/samber/lo"
 
 	"condp/internal/dataset"
+	"condp/internal/experiment"
 	"condp/internal/partfile"
 	"condp/internal/pool"
 	"condp/internal/predict"
+	"condp/internal/store"
 	"condp/model/assess"
-	"condp/pipelines/internal/stages"
 	"condp/schemas/spec"
 	"condp/schemas/table"
 )
@@ -113,10 +114,10 @@ func Worst(scores []table.Score) string {
 }
 
 // readScored returns a part of a cell's forecasts, with their targets if the run still has its dataset.
-func readScored(ctx context.Context, x stages.Experiment, writer string, part int) ([]point, error) {
+func readScored(ctx context.Context, x experiment.Experiment, writer string, part int) ([]point, error) {
 	points, err := readPoints(ctx, x.Dataset.Run.Paths().Forecasts.PartOf(writer, part))
 	if err != nil {
-		return nil, unlessAbsent(err)
+		return nil, store.UnlessAbsent(err)
 	}
 	targets, err := x.Layout.ReadTargets(ctx, x.Dataset.Targets.Parquet.Part(part))
 	// Forecasts are in the order of their targets, and a trajectory's rows in the order of its values.
@@ -129,16 +130,16 @@ func readScored(ctx context.Context, x stages.Experiment, writer string, part in
 			rest = rest[len(t.Truth):]
 		}
 	}
-	return points, unlessAbsent(err)
+	return points, store.UnlessAbsent(err)
 }
 
 // withContext adds to the forecast of a test trajectory what the model was shown of it.
-func withContext(ctx context.Context, x stages.Experiment, points []point) ([]point, error) {
+func withContext(ctx context.Context, x experiment.Experiment, points []point) ([]point, error) {
 	if len(points) == 0 || x.Layout.Grid.IsField() {
 		return points, nil
 	}
 	contexts, err := x.Layout.Read(ctx, x.Dataset.Test.Parquet.Part(x.PartOf(points[0].Env)))
-	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), unlessAbsent(err)
+	return withMeasured(points, x.Layout, find(contexts, points[0]), math.Inf(1)), store.UnlessAbsent(err)
 }
 
 // find returns the trajectory that a point belongs to, or an empty one.
