@@ -43,17 +43,17 @@ func (f *adaptFn) Setup(ctx context.Context) (err error) {
 
 func (f *adaptFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(table.Code), reject func(Reject), done func(work.Batch)) error {
 	r := f.fitted
-	err := r.each(ctx, parts, r.known.Fitted.Codes(), reject, func(ctx context.Context, part staged.Part, relay work.Relay) error {
+	err := r.each(ctx, parts, r.known.Fitted.Codes(), reject, func(ctx context.Context, m *predict.Model, part staged.Part, relay work.Relay) error {
 		evidence, err := f.Input.Evidence(ctx, part)
 		if err != nil {
 			return err
 		}
-		adapted, err := r.model.Adapt(ctx, evidence)
+		adapted, err := m.Adapt(ctx, evidence)
 		if err != nil {
 			return err
 		}
 		if f.Input != nil {
-			return f.Input.WriteCodes(ctx, r.model, part, evidence, adapted)
+			return f.Input.WriteCodes(ctx, m, part, evidence, adapted)
 		}
 		relay(func() {
 			for i, tuned := range adapted {

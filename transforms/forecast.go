@@ -52,8 +52,8 @@ func (f *forecastFn) Setup(ctx context.Context) (err error) {
 
 func (f *forecastFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(table.Forecast), reject func(Reject), done func(work.Batch)) error {
 	r, answers := f.fitted, lo.FromPtrOr(f.Answers, staged.Answers{Pieces: true})
-	err := r.each(ctx, parts, answers.Story, reject, func(ctx context.Context, part staged.Part, relay work.Relay) error {
-		forecaster := r.known.Forecaster(r.model, r.layout, r.question)
+	err := r.each(ctx, parts, answers.Story, reject, func(ctx context.Context, m *predict.Model, part staged.Part, relay work.Relay) error {
+		forecaster := r.known.Forecaster(m, r.layout, r.question)
 		forecaster.Pieces, forecaster.Curves = answers.Pieces, answers.Curves(r.layout, part.Number)
 		forecast := func(pass func(predict.Answer) error) error {
 			if r.question.OnlyAhead {

@@ -3,7 +3,6 @@ package transforms
 import (
 	"context"
 	"fmt"
-	"sync"
 
 	"condp/internal/calendar"
 	"condp/internal/dataset"
@@ -19,12 +18,12 @@ type fitted struct {
 	known    runs.Known
 	layout   dataset.Layout
 	question predict.Question
-	input    *staged.Input   // nil unless the environments are a command's
-	rows     gather.LongForm // which reads a user's
+	input    *staged.Input // nil unless the environments are a command's
 
-	once  sync.Once
+	// For a user's:
+	run   *runs.Run
 	model *predict.Model
-	err   error // of loading that
+	rows  gather.LongForm
 }
 
 // openRun takes the run that a command has opened for its input. If there is none, it opens the finished one at path in the same way.
@@ -47,14 +46,10 @@ func openRun(ctx context.Context, path string, input *staged.Input, q predict.Qu
 		return nil, fmt.Errorf("%s was fitted to a field, and a measurement has no place on a grid", path)
 	}
 	q.Calendar = calendar.Calendar(b.Mapping.Calendar)
-	f := &fitted{layout: dataset.LayoutOf(b.Mapping), question: q, rows: gather.NewLongForm(b.Mapping)}
+	f := &fitted{layout: dataset.LayoutOf(b.Mapping), question: q, run: &r, rows: gather.NewLongForm(b.Mapping)}
 	if f.known, err = b.Recollect(ctx, q.Codes); err != nil {
 		return nil, err
 	}
-	return f, r.UnlessReplaced(ctx, f.load(ctx))
-}
-
-func (f *fitted) load(ctx context.Context) error {
-	f.once.Do(func() { f.model, f.err = f.known.Fitted.Load(ctx) })
-	return f.err
+	f.model, err = b.Fitted.Load(ctx)
+	return f, r.UnlessReplaced(ctx, err)
 }

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -272,6 +273,48 @@ func TestALaterStepsErrorStaysItsOwn(t *testing.T) {
 	p, s := beam.NewPipelineWithRoot()
 	beam.ParDo0(s, refuse, transforms.Forecast(s, base, transforms.Group(s, beam.CreateList(s, rows))))
 	if text := fmt.Sprint(ptest.Run(p)); !strings.Contains(text, "my own error") || strings.Contains(text, "internal error") {
+		t.Error(text)
+	}
+}
+
+// liveBytes returns how much of the heap is in use.
+func liveBytes() int {
+	var stats runtime.MemStats
+	runtime.GC()
+	runtime.ReadMemStats(&stats)
+	return int(stats.HeapAlloc)
+}
+
+func TestAFarHorizonIsForecastAFewEnvironmentsAtATime(t *testing.T) {
+	const envs, steps, channels = 600, 1000, 2
+	var rows []table.Measurement
+	for i := range envs {
+		rows = append(rows, row(fmt.Sprint("e", i), 0, "x", 1))
+	}
+	p, s := beam.NewPipelineWithRoot()
+	count, held, before := 0, 0, liveBytes()
+	beam.ParDo0(s, func(table.Forecast) {
+		if count == 0 {
+			held = liveBytes() - before
+		}
+		count++
+	}, transforms.Forecast(s, "../cmd/condp/testdata/kept/v2b/neural", transforms.Group(s, beam.CreateList(s, rows)), transforms.Horizon(steps, 0.001)))
+	check(t, ptest.Run(p))
+	// A mean and two deviations for every row would take 24 bytes.
+	if count != envs*(1+steps)*channels || held > 12*count {
+		t.Errorf("%d rows came out, and %d bytes were held at the first", count, held)
+	}
+}
+
+func TestARunThatIsReplacedMeanwhileFailsTheJob(t *testing.T) {
+	base, other := fit(t, decay), fit(t, "x' = -x/k\nx(0) = 0\ndose -> x\n")
+	rows, _ := patients(t, 4)
+	p, s := beam.NewPipelineWithRoot()
+	replace := func(env transforms.Environment) (transforms.Environment, error) {
+		return env, errors.Join(os.RemoveAll(base), os.Rename(other, base))
+	}
+	transforms.Forecast(s, base, beam.ParDo(s, replace, transforms.Group(s, beam.CreateList(s, rows))))
+	if text := fmt.Sprint(ptest.Run(p)); !strings.Contains(text, "another command changed") {
 		t.Error(text)
 	}
 }

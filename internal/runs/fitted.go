@@ -2,8 +2,10 @@ package runs
 
 import (
 	"context"
+	"sync"
 
 	"condp/internal/predict"
+	"condp/internal/work"
 	"condp/schemas/run"
 	"condp/schemas/table"
 )
@@ -19,6 +21,19 @@ type Fitted struct {
 // Load returns the model.
 func (c Fitted) Load(ctx context.Context) (*predict.Model, error) {
 	return predict.LoadIn(ctx, c.Trained, c.Zone)
+}
+
+// EachMissing is like [work.Batch.EachMissing], and gives do the model. It loads that only for
+// a part that needs it, so a worker that cannot see the run is told so first.
+func (c Fitted) EachMissing(ctx context.Context, parts work.Batch, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
+	load := sync.OnceValues(func() (*predict.Model, error) { return c.Load(ctx) })
+	return parts.EachMissing(ctx, last, func(ctx context.Context, part int) error {
+		m, err := load()
+		if err != nil {
+			return err
+		}
+		return do(ctx, m, part)
+	})
 }
 
 // Codes returns the paths of the cell's parts of the codes table.

@@ -43,7 +43,7 @@ func (d Discovery) explained(part int) string {
 }
 
 func (f *explainFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
-	return parts, eachWithModel(ctx, parts, f.Fitted, f.explained, f.explain)
+	return parts, f.Fitted.EachMissing(ctx, parts, f.explained, f.explain)
 }
 
 func (d Discovery) explain(ctx context.Context, m *predict.Model, part int) error {

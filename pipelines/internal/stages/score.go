@@ -219,7 +219,7 @@ func (s Scoring) Keep(part int) Stage {
 type keepFn struct{ Scoring }
 
 func (f *keepFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
-	return parts, eachWithModel(ctx, parts, f.Fitted, f.Fitted.PartsIn(f.Fitted.Run.Paths().Forecasts), f.keep)
+	return parts, f.Fitted.EachMissing(ctx, parts, f.Fitted.PartsIn(f.Fitted.Run.Paths().Forecasts), f.keep)
 }
 
 func (s Scoring) keep(ctx context.Context, m *predict.Model, part int) error {

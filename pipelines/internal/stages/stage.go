@@ -14,12 +14,9 @@ package stages
 
 import (
 	"context"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
-	"condp/internal/predict"
-	"condp/internal/runs"
 	"condp/internal/store"
 	"condp/internal/work"
 	"condp/schemas/run"
@@ -106,18 +103,6 @@ func (f *followFn) ProcessElement(_ int, next func(*work.Batch) bool) work.Batch
 	var done work.Batch
 	next(&done)
 	return work.Batch{Span: f.Span, Claim: done.Claim}
-}
-
-// eachWithModel is like [work.Batch.EachMissing], and gives do a cell's model.
-func eachWithModel(ctx context.Context, b work.Batch, c runs.Fitted, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return c.Load(ctx) })
-	return b.EachMissing(ctx, last, func(ctx context.Context, part int) error {
-		m, err := load()
-		if err != nil {
-			return err
-		}
-		return do(ctx, m, part)
-	})
 }
 
 // scratch returns a place in a run for what it does not need once it is finished.
