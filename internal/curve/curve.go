@@ -8,7 +8,54 @@ import (
 )
 
 // A Path follows several quantities. Each of its pieces has three times, its start, middle and end, and all the values at each.
-type Path struct{ Times, Values []float64 }
+type Path struct {
+	Times, Values []float64
+	// Asked has a solver's values at the times that it was asked for, where it alone knows on which side of a jump those lie.
+	Asked []float64
+}
+
+// Plus returns the sum of p and another path, in the memory of an old one. The other is zero before its first piece
+// and after its last. Where it has a gap, so has the sum.
+func (p Path) Plus(other, old Path) Path {
+	sum, width := Path{Times: old.Times[:0], Values: old.Values[:0]}, len(p.Values)/max(len(p.Times), 1)
+	j := 0 // the first of the other's pieces that has not ended
+	for i := 0; i < len(p.Times); i += 3 {
+		for start, end := p.Times[i], 0.0; start < p.Times[i+2]; start = end {
+			for j < len(other.Times) && other.Times[j+2] <= start {
+				j += 3
+			}
+			overlaps := j < len(other.Times) && other.Times[j] <= start
+			end = p.Times[i+2]
+			switch {
+			case overlaps:
+				end = min(end, other.Times[j+2])
+			case j < len(other.Times):
+				end = min(end, other.Times[j])
+				if j > 0 {
+					continue
+				}
+			}
+			for _, time := range [...]float64{start, start + (end-start)/2, end} {
+				sum.Times = append(sum.Times, time)
+				for c := range width {
+					value := p.at(i, c, width, time)
+					if overlaps {
+						value += other.at(j, c, width, time)
+					}
+					sum.Values = append(sum.Values, value)
+				}
+			}
+		}
+	}
+	return sum
+}
+
+// at returns quantity c at a time, on the piece that begins with time number i.
+func (p Path) at(i, c, width int, time float64) float64 {
+	values := p.Values[i*width+c:]
+	arc := Arc{Values: [3]float64{values[0], values[width], values[2*width]}}
+	return arc.at((time - p.Times[i]) / (p.Times[i+2] - p.Times[i]))
+}
 
 // An Arc is the parabola through three evenly spaced values.
 type Arc struct {

@@ -1,6 +1,7 @@
 package predict
 
 import (
+	"iter"
 	"math"
 	"slices"
 
@@ -21,12 +22,12 @@ func (m *mesh) add(from, to float64) {
 }
 
 // follow covers a span of a trajectory that moves smoothly between its doses, the changes of its inputs, and any values to which
-// it is set. gap is the data's mean one.
+// it is set. So does what a draw adds to the solver's path, but that jumps at every value. gap is the data's mean one.
 func (m *mesh) follow(q model.Query, from, to, gap float64) {
 	const inGap, inSpan, afterDose = 2, 16, 8 // the fewest pieces
 	const instant = 1e-7                      // of a gap
 	aside := instant*gap + 4*(math.Nextafter(math.Abs(to), math.Inf(1))-math.Abs(to))
-	breaks, fewest := slices.Concat([]float64{from, to}, q.Context.InputTimes), 1.0
+	breaks, fewest := slices.Clone(q.Context.InputTimes), 1.0
 	if q.Exact {
 		breaks = append(breaks, q.Context.Times...)
 	}
@@ -36,20 +37,46 @@ func (m *mesh) follow(q model.Query, from, to, gap float64) {
 		}
 		breaks, fewest = append(breaks, d.Time, d.Time+d.Length()), afterDose
 	}
-	breaks = slices.DeleteFunc(breaks, func(time float64) bool { return time < from || time > to })
 	slices.Sort(breaks)
-	for i, end := range breaks[1:] {
-		start := breaks[i]
-		count := math.Ceil(max((end-start)*max(inGap/gap, inSpan/(to-from)), fewest))
-		if length := (end - start) / count; length > 4*aside {
-			for k := 0.0; k < count; k++ {
-				m.add(start+k*length, min(start+(k+1)*length, end))
-			}
-			last := len(m.times) - 1
-			m.times[last], m.asked[last] = end, end-aside
-			m.asked[last+1-3*int(count)] += aside
+	var measured []float64
+	if q.PathsFrom != nil {
+		measured = q.Context.Measured().Times
+	}
+	for start, end := range stretches(from, to, breaks) {
+		density := max(inGap/gap, inSpan/(to-from), fewest/(end-start))
+		for first, last := range stretches(start, end, measured) {
+			m.cover(first, last, math.Ceil((last-first)*density-instant), aside)
 		}
 	}
+}
+
+// stretches yields the ends of those into which some ascending times cut a span.
+func stretches(from, to float64, cuts []float64) iter.Seq2[float64, float64] {
+	return func(yield func(start, end float64) bool) {
+		start := from
+		for _, cut := range cuts[UpTo(cuts, from):UpTo(cuts, to)] {
+			if cut > start && !yield(start, cut) {
+				return
+			}
+			start = cut
+		}
+		if to > start {
+			yield(start, to)
+		}
+	}
+}
+
+// cover adds so many even pieces, unless they would be mere instants. Their span's ends are asked for a little inside it.
+func (m *mesh) cover(from, to, count, aside float64) {
+	length, first := (to-from)/count, len(m.times)
+	if count < 1 || length <= 4*aside {
+		return
+	}
+	for k := 0.0; k < count; k++ {
+		m.add(from+k*length, min(from+(k+1)*length, to))
+	}
+	last := len(m.times) - 1
+	m.times[last], m.asked[first], m.asked[last] = to, from+aside, to-aside
 }
 
 // A ladder is the steps of a series, which has no value between them.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/samber/lo"
+	"gonum.org/v1/gonum/floats"
 	"gonum.org/v1/gonum/stat"
 
 	"condp/internal/calendar"
@@ -168,14 +169,18 @@ type reading struct {
 	query  model.Query
 	steps  []gaugeStep // with this trajectory's times, and programs of their own
 	mesh   mesh
+	places []int          // of its times, among the query's
 	status []model.Status // at the query's times
 	values [][]float64    // of each metric
 
 	variables []float64
 	arcs      curve.Arcs
+	rest      []float64 // by which a draw differs from its solver's path
+	added     curve.Path
+	sum       curve.Path
 }
 
-// newReading lays out the times. The solver's own paths, if there are any, begin no later than the last measurement, so a mesh goes as far as that.
+// newReading lays out the times. A draw is its solver's path after the last measurement, unless an input is forecast, and then needs no mesh there.
 func (g *gauge) newReading(q model.Query, solved bool) *reading {
 	m, t := g.model, q.Context
 	r := &reading{gauge: g, steps: slices.Clone(g.steps), values: make([][]float64, len(g.metrics)), variables: make([]float64, g.layout.Width()+1+len(g.steps))}
@@ -210,8 +215,11 @@ func (g *gauge) newReading(q model.Query, solved bool) *reading {
 	case from > to:
 	case m.Lawless:
 		r.mesh.join(steps.around(from, to))
-	case solved && m.unplanned(q) == nil:
-		q.PathsFrom, to = new(max(from, t.Origin())), min(to, now)
+	case solved:
+		if m.unplanned(q) == nil {
+			to = min(to, now)
+		}
+		q.PathsFrom = new(max(from, t.Origin()))
 		q.Times = append(q.Times, *q.PathsFrom)
 		fallthrough
 	default:
@@ -222,7 +230,7 @@ func (g *gauge) newReading(q model.Query, solved bool) *reading {
 	q.Times = slices.DeleteFunc(append(q.Times, r.mesh.asked...), math.IsNaN)
 	slices.Sort(q.Times)
 	q.Times = slices.Compact(q.Times)
-	r.query = q
+	r.query, r.places = q, r.mesh.places(q.Times)
 	return r
 }
 
@@ -232,7 +240,7 @@ func (r *reading) take(ctx context.Context, p model.Predictor) bool {
 	m, q, l := r.model, r.query, r.layout
 	from, to := span(r.steps)
 	points := len(q.Times) + int(pointsInGap*max(to-from, 0)/m.gap())
-	batch, places := min(max(batchValues/(points*l.Width()), fewestInBatch), mostInBatch), r.mesh.places(q.Times)
+	batch := min(max(batchValues/(points*l.Width()), fewestInBatch), mostInBatch)
 	var meshed curve.Path
 	for ; q.FirstDraw < r.question.Draws && ctx.Err() == nil; q.FirstDraw += batch {
 		q.Draws = min(batch, r.question.Draws-q.FirstDraw)
@@ -246,19 +254,34 @@ func (r *reading) take(ctx context.Context, p model.Predictor) bool {
 		for s, draw := range slices.Collect(slices.Chunk(unlogged(l, states), len(f.Mean))) {
 			var solved curve.Path
 			if f.Paths != nil {
-				solved = f.Paths[s]
-				for i, v := range solved.Values {
-					if v < 0 && f.Support[i%len(f.Support)] != model.Real {
-						solved.Values[i] = 0
-					}
-				}
-				unlogged(l, solved.Values)
+				solved = r.complete(f.Paths[s], draw, f.Support)
 			}
-			meshed = r.mesh.path(meshed, places, draw, l.Width())
+			meshed = r.mesh.path(meshed, r.places, draw, l.Width())
 			r.add(draw, meshed, solved)
 		}
 	}
 	return true
+}
+
+// complete returns a solver's path in the user's units, plus what its draw has beside that: the effects of later values,
+// and of inputs that are forecast. Only those are read from the mesh, so each jump stays at the time that the draw gives it.
+func (r *reading) complete(solved curve.Path, draw []float64, supports []model.Support) curve.Path {
+	for _, values := range [][]float64{solved.Values, solved.Asked} {
+		for i, v := range values {
+			if v < 0 && supports[i%len(supports)] != model.Real {
+				values[i] = 0
+			}
+		}
+		unlogged(r.layout, values)
+	}
+	r.rest = append(r.rest[:0], draw...)
+	floats.Sub(r.rest, solved.Asked)
+	if !slices.ContainsFunc(r.rest, func(v float64) bool { return math.Abs(v) > 0 }) {
+		return solved
+	}
+	r.added = r.mesh.path(r.added, r.places, r.rest, r.layout.Width())
+	r.sum = solved.Plus(r.added, r.sum)
+	return r.sum
 }
 
 // add works out the metrics of a draw. Its path is the solver's from where that begins, and the mesh's before.

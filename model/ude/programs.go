@@ -21,8 +21,8 @@ type programs struct {
 	rates, observed, initials, doses, guards *language.Program
 	derived                                  *language.Program
 	guardCount                               int
-	clocked                                  []*equation.Expr // the rates' greatest parts that only the time moves
-	linear                                   bool             // as in sde.Layout
+	clocked                                  []*equation.Expr // the greatest parts that only the time moves, of the rates and of the outputs that jump
+	linear, jumps                            bool             // as in sde.Layout
 }
 
 func (p programs) clone() programs {
@@ -36,11 +36,14 @@ func (m *ude) compile() (p programs) {
 	for _, part := range m.Parts {
 		moving = append(moving, part.Name)
 	}
+	thrown := func(e *equation.Expr) bool {
+		return e.Op.Switches() && e.Op != syntax.If && e.Uses(append(moving, syntax.Time)...)
+	}
 	var guards []*equation.Expr
 	var sides []string
 	var freeze func(e *equation.Expr) *equation.Expr
 	freeze = func(e *equation.Expr) *equation.Expr {
-		if !e.Op.Switches() || e.Op == syntax.If || !e.Uses(append(moving, syntax.Time)...) {
+		if !thrown(e) {
 			return nil
 		}
 		low, high := equation.Num(0), e.Args[len(e.Args)-1].Replace(freeze)
@@ -61,11 +64,13 @@ func (m *ude) compile() (p programs) {
 		}
 		return equation.New(e.Op, equation.Num(0), side)
 	}
-	var rates []*equation.Expr
+	rates := lo.Map(m.Rates, func(rate *equation.Expr, _ int) *equation.Expr { return rate.Replace(freeze) })
+	derived := lo.Map(m.Derived(), func(l language.Line, _ int) *equation.Expr { return l.Expr })
+	jumping := lo.Filter(slices.Concat(m.Observed, derived), func(output *equation.Expr, _ int) bool { return output.Find(thrown) != nil })
+	p.jumps = len(jumping) > 0
 	timed := slices.Index(m.Variables(), syntax.Time) == m.TimeAt() // as no column hides it
-	for _, rate := range m.Rates {
-		rates = append(rates, rate.Replace(freeze))
-		rate.Replace(func(e *equation.Expr) *equation.Expr {
+	for _, whole := range slices.Concat(m.Rates, jumping) {
+		whole.Replace(func(e *equation.Expr) *equation.Expr {
 			if e.Uses(slices.Concat(moving, m.Inputs)...) {
 				return nil
 			}
@@ -84,7 +89,7 @@ func (m *ude) compile() (p programs) {
 		doses = append(doses, []*equation.Expr{sde.Lag: d.Lag, sde.Span: d.Span, sde.Available: d.Available, sde.Amounts: d.Amount}...)
 	}
 	p.observed, p.initials, p.doses = m.Compile(m.Observed), m.Compile(m.Initials), m.Compile(doses)
-	p.derived = m.Compile(lo.Map(m.Derived(), func(l language.Line, _ int) *equation.Expr { return l.Expr }))
+	p.derived = m.Compile(derived)
 	return p
 }
 

@@ -2,6 +2,7 @@ package nlme
 
 import (
 	"math"
+	"math/rand/v2"
 	"slices"
 
 	"condp/internal/curve"
@@ -35,46 +36,33 @@ type drawer struct {
 	*Prediction
 	Drawing
 	all       dense.Matrix // the moves of the starts, and then of the coordinates
-	effects   [][]float64  // of each on a value that is smoothed
 	samplers  []*sde.Sampler
 	resampled [][]float64 // the present block
 }
 
 func (p *Prediction) newDrawer(how Drawing) *drawer {
-	d := &drawer{Prediction: p, Drawing: how, all: p.survey.allMoves(0, how.Moves), effects: make([][]float64, len(p.Means))}
-	for _, a := range p.answers {
-		if a.Smoothed {
-			d.effects[a.At] = dense.MulVec(d.all, a.Slopes)
-		}
-	}
+	d := &drawer{Prediction: p, Drawing: how, all: p.survey.allMoves(0, how.Moves)}
 	for _, t := range p.traces {
 		d.samplers = append(d.samplers, p.filter.NewSampler(t, p.outputs))
 	}
 	return d
 }
 
-// solve returns the values after a multiple of each move, and whether it reached them all. s says what else is drawn.
-func (d *drawer) solve(multiples []float64, s sde.Sample) (values []float64, solved bool) {
+// solve returns the values after a multiple of each move, and how that ended. s says what else is drawn.
+func (d *drawer) solve(multiples []float64, s sde.Sample) (values []float64, outcome sde.Outcome) {
 	free := d.filter.Starts()
 	curved, whole := slices.Clone(multiples), dense.TMulVec(d.all, multiples)
-	s.Starts, s.Values = dense.Moved(d.survey.starts, 1, whole[:free]), make([]float64, len(d.Means))
+	s.Starts, s.Values = dense.Moved(d.survey.starts, 1, whole[:free]), slices.Repeat([]float64{math.NaN()}, len(d.Means))
 	d.filter.Set(dense.Moved(d.survey.x, 1, whole[free:]))
 	if d.Curved < d.Moves.Rows {
 		clear(curved[free+d.Curved:])
 		defer d.filter.Lean(d.survey.x, dense.TMulVec(d.all, curved)[free:], whole[free:])()
 	}
-	for i, effects := range d.effects {
-		s.Values[i] = math.NaN()
-		if effects != nil {
-			s.Values[i] = d.Means[i] + dense.Dot(effects, multiples)
-		}
-	}
-	solved = true
 	for _, sampler := range d.samplers {
-		solved = sampler.Sample(s) && solved
+		outcome = max(outcome, sampler.Sample(s))
 		s.Path = nil // as any other runs backwards
 	}
-	return s.Values, solved
+	return s.Values, outcome
 }
 
 // normals returns the multiples of a numbered draw. Those of the coordinates are the same for all of an environment's trajectories.
@@ -120,7 +108,6 @@ func (d *drawer) strays(values []float64) bool {
 
 // Draw adds the draws that a query asks for to its forecast. One is NaN from where it fails.
 func (p *Prediction) Draw(q model.Query, how Drawing, out *model.Forecast) {
-	const tries, nearer = 6, 0.6
 	if q.Draws == 0 || q.MeanOnly || len(p.traces) == 0 || how.Linear && q.PathsFrom != nil {
 		return
 	}
@@ -131,30 +118,50 @@ func (p *Prediction) Draw(q model.Query, how Drawing, out *model.Forecast) {
 		return
 	}
 	for number := q.FirstDraw; number < q.FirstDraw+q.Draws; number++ {
-		var values []float64
-		var path curve.Path
-		normals, scale := d.normals(q, number), 1+q.Widening
-		for range tries {
-			s := d.sample(q, number, scale)
-			if q.PathsFrom != nil {
-				path = curve.Path{Times: make([]float64, 0, points), Values: make([]float64, 0, points*len(p.outputs))}
-				s.Path, s.Since = &path, (*q.PathsFrom-origin)/how.Time
-			}
-			var solved bool
-			values, solved = d.solve(dense.Moved(make([]float64, len(normals)), scale, normals), s)
-			if how.Reach == 0 || solved && !d.strays(values) {
-				break
-			}
-			scale *= nearer
-		}
+		values, path := d.draw(q, number, points)
 		out.Draws = append(out.Draws, d.restore(values))
 		if q.PathsFrom != nil {
 			for i, time := range path.Times {
 				path.Times[i] = origin + how.Time*time
 			}
 			d.restore(path.Values)
+			d.restore(path.Asked)
 			out.Paths, points = append(out.Paths, path), max(points, len(path.Times))
 		}
+	}
+}
+
+// draw returns a numbered one in the model's units, with any path, which is likely to have so many points. One that strays is taken
+// again nearer to the mean. One that a value refutes gives way to another, which cuts the Gaussian of a lag off at that value's time.
+func (d *drawer) draw(q model.Query, number, points int) (values []float64, path curve.Path) {
+	const mostShrinkings, nearer, mostRefuted = 5, 0.6, 100
+	normals, scale := d.normals(q, number), 1+q.Widening
+	for shrinkings, refuted := 0, 0; ; {
+		s := d.sample(q, number, scale)
+		if q.PathsFrom != nil {
+			path = curve.Path{Times: make([]float64, 0, points), Values: make([]float64, 0, points*len(d.outputs))}
+			s.Path, s.Since = &path, (*q.PathsFrom-d.traces[0].Origin)/d.Time
+		}
+		values, outcome := d.solve(dense.Moved(make([]float64, len(normals)), scale, normals), s)
+		switch {
+		case outcome == sde.Refuted && refuted < mostRefuted:
+			refuted++
+			d.redraw(normals[d.filter.Starts():], q.Key.With("again").At(number).At(refuted).Rand())
+		case d.Reach > 0 && shrinkings < mostShrinkings && (outcome == sde.Unsolved || d.strays(values)):
+			shrinkings, scale = shrinkings+1, scale*nearer
+		default:
+			return values, path
+		}
+	}
+}
+
+// redraw sets other multiples of the coordinates' moves.
+func (d *drawer) redraw(multiples []float64, r *rand.Rand) {
+	for k := range multiples {
+		multiples[k] = r.NormFloat64()
+	}
+	if d.resampled != nil {
+		copy(multiples, d.resampled[r.IntN(len(d.resampled))])
 	}
 }
 
@@ -178,7 +185,7 @@ func (d *drawer) linearDraws(q model.Query) (draws [][]float64) {
 }
 
 // Scatters reports whether draws through the solver would lie far outside a band that is narrow. The data then confine the coordinates
-// to a curved valley, as they do the weights of hidden states, and a Gaussian's draws leave it. The prediction's times should ascend.
+// to a curved valley, as they do the weights of hidden states, and a Gaussian's draws leave it.
 func (p *Prediction) Scatters(how Drawing) bool {
 	const probes, rounding = 16, 1e-9
 	const narrow, excess = 0.1, 2 // a deviation in the channels' sizes, and the factor on it that so many probes never reach by chance
@@ -186,21 +193,21 @@ func (p *Prediction) Scatters(how Drawing) bool {
 	centre, _ := d.solve(make([]float64, d.all.Rows), sde.Sample{})
 	squares, widest := make([]float64, len(centre)), make([]float64, len(p.outputs))
 	for number := range probes {
-		values, solved := d.solve(d.normals(key, number), sde.Sample{})
-		if !solved || d.strays(values) { // Such a draw is taken again.
+		values, outcome := d.solve(d.normals(key, number), sde.Sample{})
+		if outcome != sde.Solved || d.strays(values) { // Such a draw is taken again.
 			continue
 		}
 		for i, v := range values {
 			squares[i] += (v - centre[i]) * (v - centre[i]) / probes
 		}
 	}
-	for i, variance := range p.Variances {
-		if d.effects[i] != nil { // A smoothed value is linear already.
-			continue
+	for _, a := range p.answers {
+		sd := math.Sqrt(p.Variances[a.At])
+		if c := a.At % len(widest); !a.Smoothed { // A forecast's band narrows at each turn of a swing, and so counts as its widest so far.
+			widest[c] = max(widest[c], sd)
+			sd = widest[c]
 		}
-		c := i % len(widest)
-		widest[c] = max(widest[c], math.Sqrt(variance)) // so far, as a band narrows at each turn of a swing
-		if sd := widest[c]; sd < narrow && math.Sqrt(squares[i]) > excess*sd+rounding {
+		if sd < narrow && math.Sqrt(squares[a.At]) > excess*sd+rounding {
 			return true
 		}
 	}

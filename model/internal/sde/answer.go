@@ -57,11 +57,20 @@ func (f *Filter) Answer(t *Trace, starts []float64, coordinates int, outputs []i
 	})
 }
 
-// drawErrors adds a joint draw of the errors of a trace's smoothed answers to their places in dst, and returns that of the state at the last measurement,
-// all times a scale. It simulates the filter's error under fresh noise, and takes from that what the smoother would (Durbin and Koopman, Biometrika 89, 2002).
-func (f *Filter) drawErrors(dst []float64, t *Trace, scale float64, r *rand.Rand) []float64 {
+// A slip is a draw of a filter's errors, from which a smoother's are found (Durbin and Koopman, Biometrika 89, 2002).
+type slip struct {
+	state       []float64    // at the last measurement; nil if nothing is random
+	answers     []float64    // those that are smoothed, in the trace's order
+	innovations dense.Matrix // that the smoother is to be given, less those that the errors cause
+}
+
+// drawSlip simulates the filter's errors along a trace under fresh noise, times a scale.
+func (f *Filter) drawSlip(t *Trace, scale float64, r *rand.Rand) slip {
 	n := f.n
-	miss, innovations := make([]float64, n), dense.New(len(t.Innovations), 1)
+	miss, s := make([]float64, n), slip{answers: make([]float64, len(t.answers)), innovations: dense.New(len(t.Innovations), 1)}
+	if scale == 0 {
+		return s
+	}
 	normal := func(variance float64) float64 { return scale * math.Sqrt(max(variance, 0)) * r.NormFloat64() }
 	for i := range miss {
 		miss[i] = normal(f.startVariance(t, i))
@@ -85,19 +94,26 @@ func (f *Filter) drawErrors(dst []float64, t *Trace, scale float64, r *rand.Rand
 			}
 			difference := dense.Dot(byState, miss) + normal((1-dense.Dot(gain, byState))/in.Weight())
 			dense.AddScaled(miss, -difference, gain)
-			innovations.Data[done.at] = difference / in.sd
+			s.innovations.Data[done.at] = -difference / in.sd
 		case asked:
-			dst[t.answers[done.at].At] += dense.Dot(t.answers[done.at].byState, miss)
+			s.answers[done.at] = dense.Dot(t.answers[done.at].byState, miss)
 		}
 	}
-	if len(t.answers) > 0 {
-		f.smooth(t, innovations, func(done tick, after adjoint, _ []float64, _ float64) {
-			if done.kind == asked {
-				dst[t.answers[done.at].At] -= dense.Dot(t.answers[done.at].cross, after.score.Data)
-			}
-		})
+	s.state = miss
+	return s
+}
+
+// smoothDraw turns the filter's values at a trace's answers into a draw of the smoother's.
+func (f *Filter) smoothDraw(values []float64, t *Trace, s slip) {
+	if len(t.answers) == 0 {
+		return
 	}
-	return miss
+	f.smooth(t, s.innovations, func(done tick, after adjoint, _ []float64, _ float64) {
+		if done.kind == asked {
+			a := &t.answers[done.at]
+			values[a.At] += s.answers[done.at] + dense.Dot(a.cross, after.score.Data)
+		}
+	})
 }
 
 // Asking returns a fresh trace of the same trajectory, on a timeline that has questions.

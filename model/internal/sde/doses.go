@@ -97,6 +97,7 @@ type schedule struct {
 	spare         []Delivery
 	sum           Inflow
 	before, after []float64 // the rates around an arrival
+	arrivals      int       // of boluses so far
 }
 
 func (f *Filter) fail(cause Failure) bool {
@@ -314,6 +315,7 @@ func (f *Filter) arrive(i int) {
 		dense.AddScaled(f.z, 1, p.Values[Amounts:])
 		dense.Add(slopes, 1, p.Slopes.Block(Amounts, 0, f.n, slopes.Cols))
 		s.remove(i)
+		s.arrivals++
 	case waiting:
 		p.stage, p.due = running, p.Values[Span]
 		f.infuse()

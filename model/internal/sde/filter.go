@@ -62,6 +62,7 @@ type Innovation struct {
 	sd, level float64 // of the difference, and what its proportional variance is multiplied by
 	jump      float64 // the variance that a wild value added to its prediction
 	gain      int     // its place among the numbers
+	arrivals  int     // of boluses before it, in a pass that did not go by its solution
 	// spread is sd, but of the value itself. Only a stand-in has an edge, which is the limit's distance in those, and a remainder.
 	spread, edge, remainder float64
 }
@@ -226,8 +227,8 @@ func (f *Filter) Replay(t *Trace, starts []float64) (cost float64) {
 	held := t.Innovations
 	f.covaried = false
 	solved := f.walk(t, starts, 0, func(e timeline.Event) {
-		cost += f.recost(t, &held[0], f.system.Observe(e.Index, f.z, f.time, nil, nil))
-		held = held[1:]
+		own, _ := f.recost(t, &held[0], f.system.Observe(e.Index, f.z, f.time, nil, nil))
+		cost, held = cost+own, held[1:]
 	})
 	return finiteIf(solved, cost)
 }
@@ -240,21 +241,21 @@ func finiteIf(solved bool, cost float64) float64 {
 	return cost
 }
 
-// recost returns the cost of a value under another prediction, and moves the state by the gain that the value had.
-func (f *Filter) recost(t *Trace, in *Innovation, predicted float64) float64 {
+// recost returns the cost of a value under another prediction, and moves the state by the gain that the value had, times a difference.
+func (f *Filter) recost(t *Trace, in *Innovation, predicted float64) (cost, difference float64) {
 	if !in.Counts() {
-		return in.Cost
+		return in.Cost, 0
 	}
 	c := f.noise.Error(in.Index).CompareWithin(in.Allowed, in.Value, predicted, 0)
 	if !f.kalman {
-		return c.Cost(math.Sqrt(c.Variance))
+		return c.Cost(math.Sqrt(c.Variance)), 0
 	}
-	difference := c.Difference
+	difference = c.Difference
 	if c.Ranged() {
 		difference = c.Match(in.spread).Slope * in.sd * in.sd / in.spread
 	}
 	dense.AddScaled(f.z, difference, t.numbers[in.gain:])
-	return c.Cost(in.spread)
+	return c.Cost(in.spread), difference
 }
 
 // walk passes along a timeline, with so many columns of sensitivities.
@@ -326,6 +327,7 @@ func (f *Filter) reset(time float64, starts, columns int) {
 	f.control = control{explicitStep: longestStep * f.layout.Gap, implicitStep: longestStep * f.layout.Gap, patience: f.payoff(), stopped: time, ahead: time}
 	f.explicit.reset()
 	f.implicit.pastLength = 0
+	f.doses.arrivals = 0
 	f.cancelDoses()
 }
 
@@ -385,7 +387,7 @@ func (f *Filter) observe(output int, slopes []float64) (mean, variance float64) 
 func (f *Filter) measure(t *Trace, e timeline.Event, predicted, variance float64) {
 	row, errorModel := t.Rows.Data[len(t.Rows.Data)-t.Rows.Cols:], f.noise.Error(e.Index)
 	c := errorModel.CompareWithin(e.Allowed, e.Value, predicted, variance)
-	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level}
+	in := Innovation{Event: e, Predicted: predicted, sd: math.Sqrt(c.Slope*c.Slope*variance + c.Variance), level: c.Level, arrivals: f.doses.arrivals}
 	in.Z = c.Difference / in.sd
 	if c.Ranged() {
 		in.edge, in.Z = in.Z, c.Match(in.sd).Z()

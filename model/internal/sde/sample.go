@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"condp/internal/curve"
+	"condp/internal/kernels"
+	"condp/model/internal/dense"
 	"condp/model/internal/timeline"
 	"condp/numerics/random"
 )
@@ -15,6 +17,8 @@ const (
 	kicksInGap, mostKicks = 2, 1 << 13
 	// pathTolerance makes half a step short enough for a parabola to follow it, to about a thousandth.
 	pathTolerance = 1e-4
+	// mostCuts, in one step of a path, finds ten jumps.
+	mostCuts = 200
 )
 
 // The numbers of the questions that a sampler adds.
@@ -26,7 +30,7 @@ const (
 // A Sampler draws the answers of a trace through the solver, at any coordinates and starts.
 //
 // Where values have moved the state, it replays them under the gains of the trace's own pass, and adds a draw of the filter's error
-// at the last one. The answers before that are the smoother's, and only their errors are drawn.
+// at the last one. The answers before that gain the smoother's correction, which is linear in the replay's innovations.
 type Sampler struct {
 	filter   *Filter
 	answered *Trace
@@ -36,6 +40,7 @@ type Sampler struct {
 	known, interval float64
 	stream          random.Stream
 	state           []float64
+	cuts            int // that the present step of a path has left
 }
 
 // NewSampler returns that of a trace and its outputs, after [Filter.Answer]. The filter must keep its noise.
@@ -60,41 +65,51 @@ type Sample struct {
 	Starts []float64
 	Scale  float64 // of the filter's error and of the process noise, as a factor on their deviations
 	Key    random.Key
-	// Values has a place for each [Answer]. One that is smoothed gains its error, and any other is set if it is reached.
+	// Values has a place for each [Answer], which is set if it is reached.
 	Values []float64
 	// Path, unless it is nil, gains the outputs along each step of the solver, from a question at the time Since or before.
-	// That is not before the last measurement, if the values move the state.
+	// It lacks the smoother's correction, and so does its Asked, which is otherwise like the Values.
 	Path  *curve.Path
 	Since float64
 }
 
-// Sample draws at the filter's coordinates, and reports whether it reached the end.
-func (s *Sampler) Sample(d Sample) bool {
+// An Outcome is how a draw ended.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Solved   Outcome = iota
+	Unsolved         // it did not reach the end
+	Refuted          // a bolus came on the other side of a value, which rules that out
+)
+
+// Sample draws at the filter's coordinates.
+func (s *Sampler) Sample(d Sample) (outcome Outcome) {
 	f, t := s.filter, s.answered
 	corrected := f.stochastic || t.From != nil
-	var miss []float64
-	if corrected && d.Scale > 0 {
-		miss = f.drawErrors(d.Values, t, d.Scale, s.stream.Reset(d.Key))
+	var errors slip
+	if corrected {
+		errors = f.drawSlip(t, d.Scale, s.stream.Reset(d.Key))
 	}
-	free, kicks := !corrected, kicker{Sampler: s, key: d.Key}
+	kicks := kicker{Sampler: s, key: d.Key}
 	if d.Path != nil {
 		defer f.tighten(pathTolerance)()
 		defer func() { f.watch = nil }()
 		f.watch = func(method stepper, length float64) {
-			if free && f.time+length > d.Since {
-				s.extend(d.Path, method, length)
+			if f.time+length > d.Since {
+				s.cuts = mostCuts
+				s.extend(d.Path, method, length, 0, 1)
 			}
 		}
 	}
 	f.covaried, s.run.pace = false, d.Scale*d.Scale*f.pace
 	f.ask = func(question int) {
 		if question == release {
-			free = true
-			f.release(miss)
+			f.release(errors.state)
 		}
 		kicks.kick()
 		for i, output := range s.outputs {
-			if free && question >= 0 {
+			if question >= 0 {
 				d.Values[question*len(s.outputs)+i] = f.system.Observe(output, f.z, f.time, nil, nil)
 			}
 		}
@@ -102,13 +117,28 @@ func (s *Sampler) Sample(d Sample) bool {
 			f.linear = false // Exact steps have no dense output.
 		}
 	}
-	held := t.Innovations
-	return f.walk(&s.run, d.Starts, 0, func(e timeline.Event) {
-		if corrected {
-			f.recost(t, &held[0], f.system.Observe(e.Index, f.z, f.time, nil, nil))
-			held = held[1:]
+	taken := 0
+	solved := f.walk(&s.run, d.Starts, 0, func(e timeline.Event) {
+		in := &t.Innovations[taken]
+		if passed := f.doses.arrivals != in.arrivals; corrected || passed {
+			cost, difference := f.recost(t, in, f.system.Observe(e.Index, f.z, f.time, nil, nil))
+			if corrected {
+				errors.innovations.Data[taken] += difference / in.sd
+			}
+			if passed && cost-in.Cost > max(d.Scale*d.Scale, 1)*wild*wild/2 {
+				outcome = Refuted
+			}
 		}
+		taken++
 	})
+	if d.Path != nil {
+		d.Path.Asked = slices.Clone(d.Values)
+	}
+	f.smoothDraw(d.Values, t, errors)
+	if !solved {
+		return Unsolved
+	}
+	return outcome
 }
 
 // release adds the filter's error to the state, which from then on gathers process noise. Without an error, nothing is random.
@@ -143,10 +173,13 @@ func (k *kicker) kick() {
 	f.drawState(k.stream.Reset(k.key.At(k.cell).At(k.count)))
 }
 
-// extend adds the two halves of the step that is being taken to a path.
-func (s *Sampler) extend(path *curve.Path, method stepper, length float64) {
-	f, width := s.filter, len(s.outputs)
-	for k, share := range [...]float64{0, 0.25, 0.5, 0.75, 1} {
+// extend adds two pieces to a path, between two shares of the step that is being taken. Where an output jumps, they are
+// halved until that lies in an instant, which is then a straight line.
+func (s *Sampler) extend(path *curve.Path, method stepper, length, from, to float64) {
+	const shortest = 1e-6 // share
+	f, width, times, values := s.filter, len(s.outputs), len(path.Times), len(path.Values)
+	for k, part := range [...]float64{0, 0.25, 0.5, 0.75, 1} {
+		share := from + part*(to-from)
 		time := f.time + share*length
 		method.interpolate(s.state, share)
 		path.Times = append(path.Times, time)
@@ -157,6 +190,30 @@ func (s *Sampler) extend(path *curve.Path, method stepper, length float64) {
 			path.Times, path.Values = append(path.Times, time), append(path.Values, path.Values[len(path.Values)-width:]...)
 		}
 	}
+	added := kernels.Dense(path.Values[values:], len(path.Times)-times, width)
+	switch {
+	case !f.layout.Jumps || smooth(added):
+	case s.cuts > 0 && to-from > shortest:
+		path.Times, path.Values, s.cuts = path.Times[:times], path.Values[:values], s.cuts-1
+		s.extend(path, method, length, from, (from+to)/2)
+		s.extend(path, method, length, (from+to)/2, to)
+	default:
+		for _, middle := range [...]int{1, 4} {
+			dense.Scale(added.Row(middle), 0.5, dense.Moved(added.Row(middle-1), 1, added.Row(middle+1)))
+		}
+	}
+}
+
+// smooth reports whether each output's fourth difference over two pieces is small beside its range there. That of a jump is at least the jump.
+func smooth(pieces dense.Matrix) bool {
+	const small, rounding = 0.02, 1e-9
+	for c := range pieces.Cols {
+		y := []float64{pieces.Row(0)[c], pieces.Row(1)[c], pieces.Row(2)[c], pieces.Row(4)[c], pieces.Row(5)[c]}
+		if math.Abs(y[0]-4*y[1]+6*y[2]-4*y[3]+y[4]) > small*(slices.Max(y)-slices.Min(y))+rounding*math.Abs(y[2]) {
+			return false
+		}
+	}
+	return true
 }
 
 // Lean has the rates follow a move from x only to first order, but for its curved part. The system must be a [Leaner], and have been set to the whole move.

@@ -62,7 +62,8 @@ func (f *Filter) Foresee(t *Trace, starts []float64) (cost float64) {
 	}
 	solved := f.recall(t, starts)
 	for i := 0; i < len(t.Innovations) && solved; i++ {
-		cost += f.recost(t, &t.Innovations[i], t.solution.predicted[i])
+		own, _ := f.recost(t, &t.Innovations[i], t.solution.predicted[i])
+		cost += own
 	}
 	return finiteIf(solved, cost)
 }
