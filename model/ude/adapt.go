@@ -28,6 +28,7 @@ type predictor struct {
 
 	written *language.Program // the rates as they are written, once Evaluate has needed them
 	passes  []pass
+	probe   *system // once lawSlopes has needed it
 }
 
 func (m *ude) Predictor(weights []float32) model.Predictor {

@@ -13,14 +13,11 @@ import (
 // leave many directions of the weights open, and a Gaussian belief holds only for the linearised network (Immer, Korzepa and Bauer, AISTATS 2021).
 // So it is with parameters that the data confine only together.
 func (p *predictor) drawing(o outlook) nlme.Drawing {
-	const most = 0.1 // by which the context's share may differ from 1, for it to count as all the data
-	prior, fixed := p.population(&p.fit, p.own), p.boundedMoves()
-	d := nlme.Drawing{Moves: p.movesOf(o.view, o.code, prior, 1, fixed), Time: 1}
-	switch share := p.contextShare(o, prior); {
-	case share < 1-most:
-		p.followOtherData(d.Moves, fixed, o, prior)
-	case share < 1+most && o.plain && !p.lone() && p.leavesOpen(o):
-		d.Posterior = &nlme.Posterior{Prior: prior, Laplace: o.code, Weight: 1 / (p.dependence * o.excess)}
+	fixed := p.boundedMoves()
+	moves, share := p.forecastMoves(o, fixed)
+	d := nlme.Drawing{Moves: moves, Time: 1}
+	if math.Abs(share-1) <= wholeShare && o.plain && !p.lone() && p.leavesOpen(o) {
+		d.Posterior = &nlme.Posterior{Prior: p.population(&p.fit, p.own), Laplace: o.code, Weight: 1 / (p.dependence * o.excess)}
 	}
 	d.Restore = func(i int, v float64) float64 { return p.present(o.outputs[i], v) }
 	d.Errors = make([]model.Noise, len(o.outputs))
@@ -54,26 +51,6 @@ func (p *predictor) inValley(moves, precision dense.Matrix, mean []float64) bool
 		}
 	}
 	return false
-}
-
-// contextShare returns the share of its code's precision that an outlook's context and the prior account for, as the mean of a diagonal.
-func (p *predictor) contextShare(o outlook, prior nlme.Gaussian) (mean float64) {
-	seen := dense.Clone(prior.Precision)
-	dense.Add(seen, 1/p.dependence, o.view.Curvature.Block(0, 0, p.own, p.own))
-	share := dense.Mul(dense.Inverse(o.code.Precision), seen)
-	for i := range p.own {
-		mean += share.Row(i)[i] / float64(p.own)
-	}
-	return mean
-}
-
-// followOtherData mends the moves of a code that rests on other data than the context. Those would have it follow the shared
-// coordinates too, and are taken to do so as the context does. As far as that says nothing, the code follows as the typical values do.
-func (p *predictor) followOtherData(moves, fixed dense.Matrix, o outlook, prior nlme.Gaussian) {
-	_, slopes := nlme.Following(o.view.Curvature, scaled(prior, p.dependence).Precision)
-	for j := p.own; j < fixed.Rows; j++ { // as the first rows move the typical values alone
-		copy(moves.Row(p.own+j), dense.MulVec(slopes, fixed.Row(j)))
-	}
 }
 
 // leavesOpen reports whether an outlook's data are so few that some parameter is nearly as open as in the population.

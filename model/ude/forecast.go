@@ -24,6 +24,7 @@ type outlook struct {
 	*nlme.Prediction // nil if there is no state to start from
 	view             nlme.View
 	outputs          []int
+	covariates       []float64
 	plain            bool // it has measurements, and the coordinates alone decide their likelihood
 	code             nlme.Gaussian
 	excess           float64 // of the context's noise
@@ -32,7 +33,7 @@ type outlook struct {
 // predict fits a query's starts, and its code if it has none, and predicts some outputs.
 // Times before the origin are reached backwards, unless a line gives an initial value.
 func (p *predictor) predict(q model.Query, outputs []int) (o outlook) {
-	o.outputs = outputs
+	o.outputs, o.covariates = outputs, q.Context.Covariates
 	context := q.Context.Measured()
 	s := p.subjectOf(context)
 	s.Traces[0].Exact = q.Exact
@@ -64,7 +65,8 @@ func (p *predictor) predict(q model.Query, outputs []int) (o outlook) {
 	}
 	o.plain = len(context.Times) > 0 && len(p.free) == 0 && !s.Carried() && !p.fit.Noise.Stochastic() && !q.Exact
 	o.view = s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, p.globals)
-	r.Moves, r.Joint, r.Inflation = p.movesOf(o.view, o.code, p.population(&p.fit, p.own), 1, p.moves), q.Draws > 0 || q.Skews, o.excess*p.dependence
+	r.Moves, _ = p.forecastMoves(o, p.moves)
+	r.Joint, r.Inflation = q.Draws > 0 || q.Skews, o.excess*p.dependence
 	o.Prediction = o.view.Predict(p.filter, r)
 	return o
 }
