@@ -114,7 +114,7 @@ func (m *ude) tie(n *sde.Noise, ratio float64) {
 // family returns how the law is fitted. A positive ratio ties the process noise, and pinned is as in centrePriors.
 func (m *ude) family(ratio float64, pinned int) *nlme.Family {
 	const longestStep, mostChange = 1.5, 100
-	f := &nlme.Family{LongestStep: longestStep, MostChange: mostChange, Size: m.size}
+	f := &nlme.Family{LongestStep: longestStep, MostChange: mostChange, Size: m.size, Timed: m.timed}
 	for i, k := range m.order {
 		linear := !m.axis(i).Bounded()
 		f.Linear, f.Factor = append(f.Linear, linear), append(f.Factor, linear && !m.isArgument(m.Parameters[k].Name))

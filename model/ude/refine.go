@@ -148,6 +148,7 @@ func (t *trial) judgeOutliers(c candidate, iterations int) candidate {
 	if !best.solved() {
 		return best
 	}
+	best = t.hopAll(best, iterations)
 	const mostRounds = 4
 	subjects := t.subjectsOf(c.dosesFirst)
 	refit := func(without []nlme.Suspect) (improved bool) {

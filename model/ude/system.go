@@ -57,7 +57,7 @@ func (s *system) Layout() sde.Layout {
 	cost := float64(30*n + 3*(s.globals-len(s.order)))
 	return sde.Layout{
 		States: n, Channels: len(s.Channels), Paths: len(s.Doses), Free: s.free, Gap: s.data.Gaps.Mean, Tries: tries, Runaway: runaway, Cost: cost,
-		Guarded: s.guardCount > 0, Jumps: s.jumps, Linear: s.linear, Widest: s.widest(),
+		Guarded: s.guardCount > 0, Onsets: s.timed != nil, Jumps: s.jumps, Linear: s.linear, Widest: s.widest(),
 	}
 }
 

@@ -52,6 +52,7 @@ type ude struct {
 	own     int
 	globals int
 	holds   []hold
+	timed   []int   // as in [nlme.Family]
 	blocks  [][]int // of the own coordinates that are correlated
 
 	carried   int  // how many environments, as in mostCarried
@@ -122,7 +123,7 @@ func build(law *language.Law, logged []bool, s model.Settings, data model.Summar
 		}
 	}
 	m.globals, m.blocks, m.holds = len(m.order), m.correlated(), m.holdsOf(s.Held)
-	m.tabulated = data.Environments >= fewestForSpread
+	m.timed, m.tabulated = m.timedCoordinates(), data.Environments >= fewestForSpread
 	if data.Units != nil {
 		m.tabulated = data.Units.Law.Population
 	}

@@ -161,7 +161,7 @@ func (fam *Family) review(e *Estimator, numbers []float64) {
 	sums.unpack(numbers)
 	dense.Add(sums.curvature, 1, priors.fixed.Precision)
 	now.Totals, now.Precision = sums.Totals, sums.curvature
-	penalty, moves := priors.fixed.penalty(now.Fixed), dense.InverseRoot(now.Precision)
+	penalty, moves := priors.fixed.Penalty(now.Fixed), dense.InverseRoot(now.Precision)
 	previous := now.Evidence
 	now.Evidence = now.Integrated() + penalty + priors.fixedVolume - dense.LogDiagonal(moves) + lostCost*now.Lost
 	if !kernels.Finite(now.Evidence) || now.Solved == 0 {
@@ -228,7 +228,7 @@ func (fam *Family) propose(e *Estimator) {
 
 // judge accepts or refuses the trial. Straight and curved steps take turns while they are refused.
 func (fam *Family) judge(e *Estimator, cost float64) {
-	fall, before := e.Bar-cost-fam.priors(&e.Now.Population).fixed.penalty(e.Trial), e.Region
+	fall, before := e.Bar-cost-fam.priors(&e.Now.Population).fixed.Penalty(e.Trial), e.Region
 	e.Trusted = e.Region.judge(fall)
 	if e.Trusted {
 		e.Gain, e.Phase = e.Gain+fall, reweighing

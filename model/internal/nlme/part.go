@@ -61,6 +61,7 @@ type local struct {
 	*survey
 	to            point        // where its own step led
 	moves, slopes dense.Matrix // from [Following]
+	alongWall     dense.Matrix // the slopes if the timed coordinates stay
 	tilts         []float64    // nil unless the plan is tilted
 }
 
@@ -140,12 +141,11 @@ func (s *part) try(e *Estimator) (sum float64) {
 	step := dense.Moved(e.Trial, -1, e.Now.Fixed)
 	for cost := range sde.Each(s.filter, len(s.locals), func(f *sde.Filter, i int) float64 {
 		l := &s.locals[i]
-		to, prior := s.follow(l, e)
 		pass := f.Replay
 		if e.Tries == 0 && e.Trusted {
 			pass = f.Foresee
 		}
-		return l.replay(f, to, pass) + prior.penalty(to.x) + dense.Dot(l.tilts, Mean(step, l.Design))
+		return s.land(f, l, e, pass).cost + dense.Dot(l.tilts, Mean(step, l.Design))
 	}) {
 		sum += cost
 		if !kernels.Finite(sum) {
@@ -181,11 +181,14 @@ func (s *part) settle(f *sde.Filter, e *Estimator, subject *Subject) local {
 	own, l := e.Now.Own, local{survey: v}
 	prior := Gaussian{mean[:own], s.priors.variation}
 	l.moves, l.slopes = Following(v.curvature, prior.Precision)
+	if s.family.Timed != nil {
+		_, l.alongWall = Following(s.family.holdTimed(v.curvature), prior.Precision)
+	}
 	d := descent{
 		quadratic: quadratic{dense.Moved(prior.score(v.x), 1, v.gradient), dense.Clone(v.curvature.Block(0, 0, own, own))},
 		least:     lo.Ternary(e.Tilted, slight, negligible),
 		move:      func(step []float64) []float64 { return step },
-		penalty:   func(step []float64) float64 { return prior.penalty(dense.Moved(v.x[:own], 1, step)) },
+		penalty:   func(step []float64) float64 { return prior.Penalty(dense.Moved(v.x[:own], 1, step)) },
 	}
 	dense.Add(d.curvature, 1, prior.Precision)
 	d.metric = s.family.metric(d.quadratic, v.x, v.Weight)
@@ -203,7 +206,7 @@ func (s *part) settle(f *sde.Filter, e *Estimator, subject *Subject) local {
 // add takes a subject's part into the sums.
 func (s *part) add(l local, prior Gaussian) {
 	v, own, size := l.survey, len(prior.Mean), len(l.x)
-	v.Cost, v.Volume, v.Solved = v.Cost+prior.penalty(v.x), s.priors.ownSize-dense.LogDiagonal(l.moves), 1
+	v.Cost, v.Volume, v.Solved = v.Cost+prior.Penalty(v.x), s.priors.ownSize-dense.LogDiagonal(l.moves), 1
 	totals := s.sums.numbers()
 	for i, number := range v.numbers() {
 		*totals[i] += *number
@@ -239,11 +242,23 @@ func meanGradient(data quadratic, x []float64, prior Gaussian, moves dense.Matri
 	return gradient
 }
 
-// follow returns where a subject goes under the estimator's trial, and its prior there.
-func (s *part) follow(l *local, e *Estimator) (point, Gaussian) {
+// land returns where a subject goes under the estimator's trial, with its cost by a pass like [sde.Filter.Replay]. It is not taken through a wall.
+func (s *part) land(f *sde.Filter, l *local, e *Estimator, pass func(*sde.Trace, []float64) float64) point {
+	to, prior := s.follow(l, e, l.slopes)
+	to.cost = l.replay(f, to, pass) + prior.Penalty(to.x)
+	if !s.family.walled(l.to.cost, to.cost) {
+		return to
+	}
+	along, _ := s.follow(l, e, l.alongWall)
+	along.cost = l.replay(f, along, pass) + prior.Penalty(along.x)
+	return lo.Ternary(along.cost < to.cost, along, to)
+}
+
+// follow returns where some slopes take a subject under the estimator's trial, and its prior there.
+func (s *part) follow(l *local, e *Estimator, slopes dense.Matrix) (point, Gaussian) {
 	mean := Mean(e.Trial, l.Design)
 	move := dense.Moved(mean, -1, Mean(e.Now.Fixed, l.Design))
-	copy(move, dense.MulVec(l.slopes, move))
+	copy(move, dense.MulVec(slopes, move))
 	to := l.moved(l.to, move, 0)
 	copy(to.x[e.Now.Own:], mean[e.Now.Own:]) // as the next survey will have them, to the last bit
 	return to, Gaussian{mean[:e.Now.Own], s.priors.variation}
@@ -268,7 +283,10 @@ func (s *part) reweigh(e *Estimator) (sums phaseSums) {
 	}
 	for i := range s.locals {
 		l := &s.locals[i]
-		to, prior := s.follow(l, e)
+		to, prior := s.follow(l, e, l.slopes)
+		if s.family.Timed != nil {
+			to = s.land(s.filter, l, e, s.filter.Foresee)
+		}
 		sums.addLocal(l.Index, Local{to.x[:own], to.starts, l.tilts})
 		if len(l.Design) > 1 {
 			meanMoves = dense.T(dense.Root(MeanCovariance(covariance, l.Design)))

@@ -22,6 +22,8 @@ type Family struct {
 	// Linear marks the coordinates that may be of any size. Any other is like a logarithm, and moves
 	// by at most LongestStep at once. Factor marks those linear ones that multiply. Both may be nil.
 	Linear, Factor []bool
+	// Timed lists the own coordinates that move a dose's arrival or a switch. Their cost has a wall wherever that passes a value.
+	Timed []int
 	// Size returns a large step of coordinate k, from x. It may be nil, for 1.
 	Size        func(k int, x float64) float64
 	LongestStep float64
@@ -195,8 +197,8 @@ func (g Gaussian) score(x []float64) []float64 {
 	return dense.MulVec(g.Precision, dense.Moved(x[:len(g.Mean)], -1, g.Mean))
 }
 
-// penalty returns half the squared distance of x from the mean.
-func (g Gaussian) penalty(x []float64) float64 {
+// Penalty returns half the squared distance of x from the mean.
+func (g Gaussian) Penalty(x []float64) float64 {
 	return dense.Dot(dense.Moved(x[:len(g.Mean)], -1, g.Mean), g.score(x)) / 2
 }
 

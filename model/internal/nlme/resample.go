@@ -37,7 +37,7 @@ func (d *drawer) resample(key random.Key) (block [][]float64) {
 		copy(x, dense.Moved(sources[from].Mean, 1, dense.TMulVec(roots[from], normals)))
 		var densities [2]float64
 		for k, g := range sources {
-			densities[k] = -g.penalty(x[:own]) - dense.LogDiagonal(roots[k])
+			densities[k] = -g.Penalty(x[:own]) - dense.LogDiagonal(roots[k])
 		}
 		weights[i] = densities[1] - floats.LogSumExp(densities[:]) - d.Posterior.Weight*d.survey.replay(d.filter, point{x: x}, d.filter.Replay)
 		proposals[i] = dense.MulVec(roots[0], dense.MulVec(sources[0].Precision, dense.Moved(x[:own], -1, sources[0].Mean)))

@@ -189,25 +189,55 @@ type descent struct {
 }
 
 // descend takes one step from the survey's point, and returns it with where it leads. It is zero if none lowers the cost.
-func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step []float64, to point) {
+// Where the first meets a wall, one along that is tried too.
+func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step []float64, best point) {
 	const tries, shortening = 5, 3
-	zero := make([]float64, len(d.gradient))
-	from, share := point{v.x, v.starts, v.Cost + d.penalty(zero)}, 1.0
+	step = make([]float64, len(d.gradient))
+	from, share := point{v.x, v.starts, v.Cost + d.penalty(step)}, 1.0
 	misfit := max(v.All().Squares/max(v.All().Values, 1), 1) // by which the noise is understated
-	for try := range tries {
-		step = r.step(d.quadratic, d.metric, func(step []float64) float64 { return fam.reach(d.move(step)) })
+	best = from
+	attempt := func(q quadratic, r *Region) (cost float64, worthwhile bool) {
+		trial := r.step(q, d.metric, func(step []float64) float64 { return fam.reach(d.move(step)) })
 		r.Promised += share * (2 - share) * v.startGain
 		if !(r.Promised > d.least*misfit) {
+			return from.cost, false
+		}
+		to := v.moved(from, d.move(trial), share)
+		to.cost = v.replay(f, to, f.Replay) + d.penalty(trial)
+		if to.cost < best.cost {
+			step, best = trial, to
+		}
+		return to.cost, true
+	}
+	for try := range tries {
+		cost, worthwhile := attempt(d.quadratic, r)
+		if !worthwhile || r.judge(from.cost-cost) {
 			break
 		}
-		to = v.moved(from, d.move(step), share)
-		to.cost = v.replay(f, to, f.Replay) + d.penalty(step)
-		if r.judge(from.cost - to.cost) {
-			return step, to
+		if try == 0 && fam.walled(from.cost, cost) {
+			attempt(quadratic{d.gradient, fam.holdTimed(d.curvature)}, new(Region))
 		}
 		share /= shortening * float64(1+try)
 	}
-	return zero, from
+	return step, best
+}
+
+// walled reports whether a step that raised a subject's cost so far may have met a wall.
+func (fam *Family) walled(from, to float64) bool {
+	const wall = 2 // nats
+	return fam.Timed != nil && to > from+wall
+}
+
+// holdTimed returns a curvature under which the timed coordinates do not move.
+func (fam *Family) holdTimed(curvature dense.Matrix) dense.Matrix {
+	const firm = 1e12
+	held := dense.Clone(curvature)
+	for _, i := range fam.Timed {
+		if i < held.Rows {
+			held.Row(i)[i] = firm * max(held.Row(i)[i], 1)
+		}
+	}
+	return held
 }
 
 // Following returns the covariance of a subject's own coordinates as independent moves, and their

@@ -47,7 +47,7 @@ func (t *Tuner) Tune(s *Subject, code, starts []float64) Tuning {
 		if !kernels.Finite(v.Cost) {
 			return best
 		}
-		penalty, grip := t.Prior.penalty(code), 1.0
+		penalty, grip := t.Prior.Penalty(code), 1.0
 		if t.Tails > 0 && penalty > t.Tails {
 			penalty, grip = t.Tails*(1+math.Log(penalty/t.Tails)), t.Tails/penalty
 		}
@@ -55,7 +55,7 @@ func (t *Tuner) Tune(s *Subject, code, starts []float64) Tuning {
 			quadratic: quadratic{dense.Moved(dense.TMulVec(t.Basis, v.gradient), grip, t.Prior.score(code)), dense.TMul(t.Basis, dense.Mul(v.curvature, t.Basis))},
 			least:     negligible,
 			move:      func(step []float64) []float64 { return dense.MulVec(t.Basis, step) },
-			penalty:   func(step []float64) float64 { return grip * t.Prior.penalty(dense.Moved(code, 1, step)) },
+			penalty:   func(step []float64) float64 { return grip * t.Prior.Penalty(dense.Moved(code, 1, step)) },
 		}
 		dense.Add(d.curvature, grip, t.Prior.Precision)
 		best = Tuning{Gaussian{code, d.curvature}, v.starts, v.Cost + penalty, v.All(), false}

@@ -59,6 +59,18 @@ func (m Model) Variance(level float64) float64 {
 	return m.Additive + m.Proportional*level + m.Floor*m.Floor
 }
 
+// ZeroCost returns what a zero that was left out loses once its prediction is no longer exact. Without an additive
+// part, it then lies 1/√b standard deviations away, however small the prediction. limit is that of outliers, or 0.
+func (m Model) ZeroCost(limit float64) float64 {
+	switch {
+	case m.Additive > 0:
+		return 0
+	case limit > 0:
+		return min(1/m.Proportional, limit*limit) / 2
+	}
+	return 1 / (2 * m.Proportional)
+}
+
 // A Comparison sets a measurement against its prediction, on the scale where the error is Gaussian.
 type Comparison struct {
 	Difference float64

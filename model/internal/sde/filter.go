@@ -59,6 +59,8 @@ type Innovation struct {
 	Score, Information float64
 	Outlier            bool
 
+	exact bool // it is a zero that was predicted exactly, and so left out
+
 	sd, level float64 // of the difference, and what its proportional variance is multiplied by
 	jump      float64 // the variance that a wild value added to its prediction
 	gain      int     // its place among the numbers
@@ -243,6 +245,9 @@ func finiteIf(solved bool, cost float64) float64 {
 
 // recost returns the cost of a value under another prediction, and moves the state by the gain that the value had, times a difference.
 func (f *Filter) recost(t *Trace, in *Innovation, predicted float64) (cost, difference float64) {
+	if in.exact && predicted != 0 && f.layout.Onsets {
+		return f.noise.Error(in.Index).ZeroCost(f.noise.OutlierLimit), 0
+	}
 	if !in.Counts() {
 		return in.Cost, 0
 	}
@@ -402,8 +407,9 @@ func (f *Filter) measure(t *Trace, e timeline.Event, predicted, variance float64
 	judged := func() bool {
 		return (resumed || !t.Lenient) && !shifts && (!f.stochastic || e.Spike && !e.Edge || resumed && t.returns(&in, errorModel))
 	}
+	in.exact = errorModel.SkipZeros && !errorModel.Logged && e.Value == 0 && predicted == 0
 	switch {
-	case deferred, f.noise.SkipSpikes && e.Spike, errorModel.SkipZeros && !errorModel.Logged && e.Value == 0 && predicted == 0:
+	case deferred, f.noise.SkipSpikes && e.Spike, in.exact:
 		clear(row)
 	case limit > 0 && math.Abs(in.Z) > limit && judged():
 		in.Outlier, in.Cost = true, c.OutlierCost(limit)

@@ -28,6 +28,7 @@ type Layout struct {
 	Cost             float64 // about the nanoseconds of an evaluation of the rates
 	Widest           int     // the most columns of sensitivities with which a [Formula] takes each explicit step in one lane; 0 if it is not to be recorded
 	Guarded          bool    // it is a [Switcher] whose margin can run out
+	Onsets           bool    // the coordinates move a time at which a channel may leave zero, as a lag does
 	Jumps            bool    // an output can, where the state does not
 	Linear           bool    // the rates are affine in the states, with coefficients that only an event changes
 }
