@@ -37,3 +37,18 @@ func TestMeasuresMatchTheClosedForms(t *testing.T) {
 		t.Error("only a path that has numbers up to the end covers a span")
 	}
 }
+
+func TestASumKeepsTheJumpsOfBoth(t *testing.T) {
+	ramp := Path{Times: []float64{1.03, 2, 2.97, 2.97, 3.5, 4.03}, Values: []float64{0, 0.97, 1.94, -1, -1, -1}}
+	sum := Arcs{}.Append(sawtooth().Plus(ramp, Path{}), 0, 6, func(_ float64, values []float64) float64 { return values[0] })
+	peak, when := sum.Extreme(1)
+	for name, pair := range map[string][2]float64{
+		"area":     {sum.Area(), 1 - math.Cos(6) + 2*3 + 1.94*1.94/2 - 1.06},
+		"peak":     {peak, 1.94 + math.Sin(2.97)},
+		"its time": {when, 2.97},
+	} {
+		if !(math.Abs(pair[0]-pair[1]) < 1e-4) {
+			t.Errorf("the %s is %v, and should be %v", name, pair[0], pair[1])
+		}
+	}
+}

@@ -96,8 +96,7 @@ func (m *ude) tune(f *sde.Filter, noise *sde.Noise, s *nlme.Subject, x []float64
 		if !at.Smooth || !s.Tame(nlme.OutlierLimit) {
 			at = descend(tuner, noise, s, at)
 		}
-		f.SetNoise(noise)
-		at = m.hop(tuner, s, at)
+		at = m.hop(tuner, noise, s, at)
 		if at.Cost < best.Cost {
 			best = at
 		}

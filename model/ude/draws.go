@@ -28,9 +28,11 @@ func (p *predictor) drawing(o outlook) nlme.Drawing {
 		}
 	}
 	switch {
-	case p.lone() && p.inValley(d.Moves.Block(0, 0, p.own, p.own), o.code.Precision, o.code.Mean):
+	case p.lone() && inValley(d.Moves.Block(0, 0, p.own, p.own), o.code, p.size):
 		d.Curved = 0
-	case len(p.networks) > 0 || p.inValley(fixed, scaled(nlme.Gaussian{Precision: p.fit.Precision}, 1/p.dependence).Precision, p.fixed):
+	case len(p.networks) > 0,
+		inValley(fixed, scaled(nlme.Gaussian{Mean: p.fixed, Precision: p.fit.Precision}, 1/p.dependence), p.size),
+		inValley(d.Moves.Block(p.own, 0, fixed.Rows, p.own), o.code, p.unit): // An environment's own valley is narrower than the typical values'.
 		d.Curved = p.own
 	default:
 		d.Curved = d.Moves.Rows
@@ -38,15 +40,15 @@ func (p *predictor) drawing(o outlook) nlme.Drawing {
 	return d
 }
 
-// inValley reports whether a belief, with some moves and a precision, is so long and narrow that its draws would leave a valley
+// inValley reports whether a belief, with some moves, is so long and narrow that its draws would leave a valley
 // that curves, as b·c = 1 does. In units of a coordinate's size, the valley bends by about the square of its deviation, and is as
 // wide as its deviation given all the others.
-func (p *predictor) inValley(moves, precision dense.Matrix, mean []float64) bool {
+func inValley(moves dense.Matrix, belief nlme.Gaussian, size func(i int, u float64) float64) bool {
 	const fewestWidths = 3 // in its length, so that a parameter that is merely vague keeps its skew
 	effects := dense.T(moves)
-	for i, u := range mean {
-		variance, width := dense.Dot(effects.Row(i), effects.Row(i)), 1/math.Sqrt(precision.Row(i)[i])
-		if variance > width*p.size(i, u) && variance > square(fewestWidths*width) {
+	for i, u := range belief.Mean {
+		variance, width := dense.Dot(effects.Row(i), effects.Row(i)), 1/math.Sqrt(belief.Precision.Row(i)[i])
+		if variance > width*size(i, u) && variance > square(fewestWidths*width) {
 			return true
 		}
 	}

@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/language"
 	"condp/model/internal/dense"
 	"condp/model/internal/nlme"
@@ -89,13 +91,21 @@ func (o onset) at(time, within float64, x []float64) []float64 {
 	return nil
 }
 
-// hop improves a tuning of the own coordinates, under the filter's noise, by descending from either side of the values that it misses most.
-func (m *ude) hop(tuner *nlme.Tuner, s *nlme.Subject, best nlme.Tuning) nlme.Tuning {
+// hop improves a tuning of the own coordinates, by descending from either side of the values that it misses most. It leaves the filter with the given noise.
+func (m *ude) hop(tuner *nlme.Tuner, noise *sde.Noise, s *nlme.Subject, best nlme.Tuning) nlme.Tuning {
 	const mostHops, gain = 4, 0.5 // nats
+	lenient := *noise
+	lenient.OutlierLimit = 0
+	tuner.Filter.SetNoise(noise)
 	for hops := 0; hops < mostHops && m.timed != nil && len(best.Mean) > 0; hops++ {
 		from := best
-		for _, code := range m.landings(tuner, s, from) {
-			if at := tuner.Tune(s, code, from.Starts); at.Cost < best.Cost-gain {
+		for _, landing := range m.landings(tuner, s, from) {
+			at := descend(tuner, noise, s, landing)
+			if at.Totals.Outliers > 0 { // which the hop may have left too far off to be drawn in
+				other := descend(tuner, noise, s, descend(m.holdingOnsets(*tuner, landing.Mean), &lenient, s, landing))
+				at = lo.Ternary(other.Cost < at.Cost, other, at)
+			}
+			if at.Cost < best.Cost-gain {
 				best = at
 			}
 		}
@@ -106,9 +116,19 @@ func (m *ude) hop(tuner *nlme.Tuner, s *nlme.Subject, best nlme.Tuning) nlme.Tun
 	return best
 }
 
-// landings returns codes in which an onset comes just before, or just after, each of a tuning's worst values. Each is the best of
+// holdingOnsets returns a tuner that keeps the timed coordinates as they are in a code.
+func (m *ude) holdingOnsets(tuner nlme.Tuner, code []float64) *nlme.Tuner {
+	tuner.Prior = nlme.Gaussian{Mean: slices.Clone(tuner.Prior.Mean), Precision: dense.Clone(tuner.Prior.Precision)}
+	for _, i := range m.timed {
+		tuner.Prior.Mean[i] = code[i]
+		hold{at: i}.pin(tuner.Prior.Precision)
+	}
+	return &tuner
+}
+
+// landings returns tunings in which an onset comes just before, or just after, each of a tuning's worst values. Each is the best of
 // some whose distances from that value halve. No onset is put before a zero, as the likelihood has a spurious spike there.
-func (m *ude) landings(tuner *nlme.Tuner, s *nlme.Subject, from nlme.Tuning) (codes [][]float64) {
+func (m *ude) landings(tuner *nlme.Tuner, s *nlme.Subject, from nlme.Tuning) (all []nlme.Tuning) {
 	const halvings, accuracy = 12, 0.01
 	const slack = 10 // nats that a hop may gain, beside the value's own misfit
 	x, look := tuner.Coordinates(from.Mean), *tuner
@@ -134,11 +154,11 @@ func (m *ude) landings(tuner *nlme.Tuner, s *nlme.Subject, from nlme.Tuning) (co
 				}
 			}
 			if best.Mean != nil {
-				codes = append(codes, best.Mean)
+				all = append(all, best)
 			}
 		}
 	}
-	return codes
+	return all
 }
 
 // A miss is a value of a trace that lay far from its prediction.
@@ -170,7 +190,7 @@ func (t *trial) hopAll(best candidate, iterations int) candidate {
 		t.filter.SetNoise(&c.Noise)
 		for _, s := range t.subjectsOf(c.dosesFirst) {
 			from := tuner.Tune(s, c.Coordinates(s)[:c.Own], c.Locals[s.Index].Starts)
-			if to := t.hop(tuner, s, from); to.Cost < from.Cost {
+			if to := t.hop(tuner, &c.Noise, s, from); to.Cost < from.Cost {
 				c.Locals[s.Index], hopped = nlme.Local{Own: to.Mean, Starts: to.Starts}, true
 			}
 		}

@@ -41,7 +41,7 @@ func (p *predictor) forecastMoves(o outlook, fixed dense.Matrix) (moves dense.Ma
 	return moves, share
 }
 
-// tradeOffs returns how a code follows some moves of the shared coordinates under data that are not at hand. The moves hold how the typical
+// tradeOffs returns how a code follows some moves of the shared coordinates under data that are not at hand. The fit's precision tells how the typical
 // values follow, which would do for a logarithm. But in b·nn(), twice the typical b must move twice as far. So where the typical values
 // make up for a move w in the law itself, the code gains the least-squares solution δ of
 //
@@ -52,7 +52,13 @@ func (p *predictor) forecastMoves(o outlook, fixed dense.Matrix) (moves dense.Ma
 func (p *predictor) tradeOffs(o outlook, shared, covariance dense.Matrix) dense.Matrix {
 	const madeUp = 0.25 // the most that is left of the squared effect
 	const ridge = 1e-6  // for coordinates that move none of those, or only together
-	typical := dense.Clone(shared.Block(0, 0, shared.Rows, p.own))
+	pulls := dense.Mul(shared.Block(0, p.own, shared.Rows, p.globals-p.own), p.fit.Precision.Block(p.own, 0, p.globals-p.own, p.own))
+	typical := dense.Mul(pulls, dense.Inverse(dense.Clone(p.fit.Precision.Block(0, 0, p.own, p.own))))
+	dense.Rescale(typical.Data, -1)
+	shared = dense.Clone(shared)
+	for j := range shared.Rows { // The prior that bounds a draw holds the typical values back, but no environment's data.
+		copy(shared.Row(j), typical.Row(j))
+	}
 	gram := dense.Clone(covariance)
 	dense.AddGram(gram, typical)
 	directions := dense.Mul(dense.Inverse(gram), dense.TMul(typical, shared)) // the regression of w on each typical value's move

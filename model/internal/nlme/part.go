@@ -200,13 +200,18 @@ func (s *part) settle(f *sde.Filter, e *Estimator, subject *Subject) local {
 	default:
 		l.tilts = from.Tilts
 	}
+	v.Volume = s.priors.ownSize - dense.LogDiagonal(l.moves)
+	if v.pressed && e.Phase != summarising { // The wall tells the population where the subject is, though its slopes do not.
+		v.curvature = s.family.holdTimed(v.curvature)
+		l.moves, l.slopes = Following(v.curvature, prior.Precision)
+	}
 	return l
 }
 
 // add takes a subject's part into the sums.
 func (s *part) add(l local, prior Gaussian) {
 	v, own, size := l.survey, len(prior.Mean), len(l.x)
-	v.Cost, v.Volume, v.Solved = v.Cost+prior.Penalty(v.x), s.priors.ownSize-dense.LogDiagonal(l.moves), 1
+	v.Cost, v.Solved = v.Cost+prior.Penalty(v.x), 1
 	totals := s.sums.numbers()
 	for i, number := range v.numbers() {
 		*totals[i] += *number

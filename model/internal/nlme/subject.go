@@ -34,6 +34,7 @@ type survey struct {
 	Totals
 	quadratic
 	x, starts []float64
+	pressed   bool // against a wall, as its descent has found
 	// These are of the traces that may be lenient. run is the most outliers of a channel in a row, not counting a value that is stuck.
 	judged ChannelTotals
 	run    int
@@ -215,6 +216,7 @@ func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step
 			break
 		}
 		if try == 0 && fam.walled(from.cost, cost) {
+			v.pressed = true
 			attempt(quadratic{d.gradient, fam.holdTimed(d.curvature)}, new(Region))
 		}
 		share /= shortening * float64(1+try)
