@@ -14,7 +14,7 @@ import (
 // So it is with parameters that the data confine only together.
 func (p *predictor) drawing(o outlook) nlme.Drawing {
 	fixed := p.boundedMoves()
-	moves, share := p.forecastMoves(o, fixed)
+	moves, share := p.forecastMoves(o, fixed, 0)
 	d := nlme.Drawing{Moves: moves, Time: 1}
 	if math.Abs(share-1) <= wholeShare && o.plain && !p.lone() && p.leavesOpen(o) {
 		d.Posterior = &nlme.Posterior{Prior: p.population(&p.fit, p.own), Laplace: o.code, Weight: 1 / (p.dependence * o.excess)}

@@ -65,7 +65,7 @@ func (p *predictor) predict(q model.Query, outputs []int) (o outlook) {
 	}
 	o.plain = len(context.Times) > 0 && len(p.free) == 0 && !s.Carried() && !p.fit.Noise.Stochastic() && !q.Exact
 	o.view = s.View(p.filter, p.coordinates(o.code.Mean), t.Starts, p.globals)
-	r.Moves, _ = p.forecastMoves(o, p.moves)
+	r.Moves, _ = p.forecastMoves(o, p.moves, 1) // A band that is nearly right stays as stored runs have given it.
 	r.Joint, r.Inflation = q.Draws > 0 || q.Skews, o.excess*p.dependence
 	o.Prediction = o.view.Predict(p.filter, r)
 	return o

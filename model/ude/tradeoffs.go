@@ -3,6 +3,9 @@ package ude
 import (
 	"math"
 	"math/rand/v2"
+	"slices"
+
+	"github.com/samber/lo"
 
 	"condp/model"
 	"condp/model/internal/dense"
@@ -16,10 +19,9 @@ const wholeShare = 0.1
 
 // forecastMoves returns those of [predictor.movesOf] for an outlook, and the share of its code's precision that the context and the
 // prior account for, as the mean of a diagonal. Any rest is from other data, which have the code follow the shared coordinates too.
-// With Λ the code's precision and Λc that part of it, a move w of those takes the code by
-//
-//	Λ⁻¹·Λc·(its move under the context) + Λ⁻¹·(Λ − Λc)·(its move under the other data).
-func (p *predictor) forecastMoves(o outlook, fixed dense.Matrix) (moves dense.Matrix, share float64) {
+// They are taken to do so as the context does, and as far as that says nothing, by [predictor.tradeOffs]. That is left
+// out if it moves the code by less than so many of its own standard deviations.
+func (p *predictor) forecastMoves(o outlook, fixed dense.Matrix, least float64) (moves dense.Matrix, share float64) {
 	prior := p.population(&p.fit, p.own)
 	moves = p.movesOf(o.view, o.code, prior, 1, fixed)
 	seen, covariance := dense.Clone(prior.Precision), dense.Inverse(o.code.Precision)
@@ -32,23 +34,26 @@ func (p *predictor) forecastMoves(o outlook, fixed dense.Matrix) (moves dense.Ma
 		return moves, share
 	}
 	_, slopes := nlme.Following(o.view.Curvature, scaled(prior, p.dependence).Precision)
-	shared := fixed.Block(p.own, 0, fixed.Rows-p.own, p.globals) // as the first rows move the typical values alone
-	others := p.tradeOffs(o, shared, covariance)
-	for j := range shared.Rows {
-		difference := dense.Moved(dense.MulVec(slopes, shared.Row(j)), -1, others.Row(j))
-		copy(moves.Row(2*p.own+j), dense.Moved(others.Row(j), 1, dense.MulVec(shares, difference)))
+	shared := p.tradeOffs(o, fixed.Block(p.own, 0, fixed.Rows-p.own, p.globals), covariance) // as the first rows move the typical values alone
+	byCode, change := moves.Block(2*p.own, 0, shared.Rows, p.own), dense.Mul(shared, dense.T(slopes))
+	dense.Add(change, -1, byCode)
+	if dense.Dot(dense.Mul(change, o.code.Precision).Data, change.Data) > least*least {
+		dense.Add(byCode, 1, change)
 	}
 	return moves, share
 }
 
-// tradeOffs returns how a code follows some moves of the shared coordinates under data that are not at hand. The fit's precision tells how the typical
-// values follow, which would do for a logarithm. But in b·nn(), twice the typical b must move twice as far. So where the typical values
-// make up for a move w in the law itself, the code gains the least-squares solution δ of
+// tradeOffs returns some moves of the shared coordinates, with a code following as its data would have it, though those are not at hand.
+// The fit's precision tells how the typical values follow, which would do for a logarithm. But in b·nn(), twice the typical b must move
+// twice as far. So where the typical values make up for a move w in the law itself, the code gains the least-squares solution δ of
 //
 //	J(code)·(w + δ) = J(typical)·w,
 //
 // where J has the slopes of the rates and the channels at some states. Only the part of w that goes with the typical values' move
 // counts, and only as far as that exceeds the code's covariance, since those states may lie where no data were.
+//
+// A network that sees a covariate can also trade off against one environment alone. So if the code could still make up
+// for most of what the moves do to the law, it does. A hidden state rules that out, as a move may only change its scale.
 func (p *predictor) tradeOffs(o outlook, shared, covariance dense.Matrix) dense.Matrix {
 	const madeUp = 0.25 // the most that is left of the squared effect
 	const ridge = 1e-6  // for coordinates that move none of those, or only together
@@ -78,8 +83,17 @@ func (p *predictor) tradeOffs(o outlook, shared, covariance dense.Matrix) dense.
 			copy(gains.Row(k), gain)
 		}
 	}
-	dense.Add(typical, 1, dense.Mul(typical, gains))
-	return typical
+	dense.Add(shared.Block(0, 0, shared.Rows, p.own), 1, dense.Mul(typical, gains))
+	if slices.ContainsFunc(lo.Range(len(p.States)), func(state int) bool { return p.Channel(state) < 0 }) {
+		return shared
+	}
+	effects := dense.Mul(shared, dense.T(here))
+	pulls = dense.Mul(effects, byCode)
+	excess := dense.Mul(pulls, inverse)
+	if dense.Dot(excess.Data, pulls.Data) > (1-madeUp)*dense.Dot(effects.Data, effects.Data) {
+		dense.Add(shared.Block(0, 0, shared.Rows, p.own), -1, excess)
+	}
+	return shared
 }
 
 // lawSlopes returns those of the rates and the channels by some coordinates. It has rows for each of a few states, inputs
