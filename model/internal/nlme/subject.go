@@ -190,7 +190,7 @@ type descent struct {
 }
 
 // descend takes one step from the survey's point, and returns it with where it leads. It is zero if none lowers the cost.
-// Where the first meets a wall, one along that is tried too.
+// Where a try meets a wall, a step along that is tried too.
 func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step []float64, best point) {
 	const tries, shortening = 5, 3
 	step = make([]float64, len(d.gradient))
@@ -215,7 +215,7 @@ func (v *survey) descend(f *sde.Filter, fam *Family, d descent, r *Region) (step
 		if !worthwhile || r.judge(from.cost-cost) {
 			break
 		}
-		if try == 0 && fam.walled(from.cost, cost) {
+		if !v.pressed && fam.walled(from.cost, cost) {
 			v.pressed = true
 			attempt(quadratic{d.gradient, fam.holdTimed(d.curvature)}, new(Region))
 		}
