@@ -28,6 +28,7 @@ type predictor struct {
 
 	written *language.Program // the rates as they are written, once Evaluate has needed them
 	passes  []pass
+	probe   *system // once lawSlopes has needed it
 }
 
 func (m *ude) Predictor(weights []float32) model.Predictor {
@@ -95,6 +96,7 @@ func (m *ude) tune(f *sde.Filter, noise *sde.Noise, s *nlme.Subject, x []float64
 		if !at.Smooth || !s.Tame(nlme.OutlierLimit) {
 			at = descend(tuner, noise, s, at)
 		}
+		at = m.hop(tuner, noise, s, at)
 		if at.Cost < best.Cost {
 			best = at
 		}
