@@ -192,7 +192,7 @@ type Forecast struct {
 	Support []Support   // of each channel; nil if all are Real
 	// Errors has each channel's error model, on the scale of the values, if the draws went through the solver and so have their own shape.
 	Errors []Noise
-	Paths  []curve.Path // of each draw, along the solver's own steps
+	Paths  []curve.Path // of each draw, along the solver's own steps. A draw differs from its path's Asked by what later values add
 	// Skews has, for each value, the share by which its band should give way to that of draws. It is nil if all are zero.
 	Skews []float64
 }

@@ -9,6 +9,7 @@ import (
 
 	"condp/internal/calendar"
 	"condp/internal/dataset"
+	"condp/internal/gather"
 	"condp/internal/prose"
 	"condp/internal/reader"
 	"condp/internal/store"
@@ -145,7 +146,7 @@ func (in *intake) settleFor(known *model.Equations) {
 	// Equations are about the channel itself, whatever the data hold. A field that is learnt is about what it sees.
 	case known == nil && len(m.Log) > 0:
 		// An input could be the rate of doses if it is 0 at times, and never less.
-		way.Natural = m.Dose != "" || slices.ContainsFunc(in.Inputs, func(input stages.Interval) bool { return input.From == 0 && input.To > 0 })
+		way.Natural = m.Dose != "" || slices.ContainsFunc(in.Inputs, func(input gather.Interval) bool { return input.From == 0 && input.To > 0 })
 	// Those of a field are solved on its own values.
 	case known != nil && len(m.Log) > 0 && m.Grid.IsField():
 		way.Natural, known.Logged = true, nil

@@ -24,7 +24,7 @@ func init() {
 
 // Adapt takes a PCollection<Environment>, and returns a PCollection<table.Code>: a code for each, tuned afresh
 // with the model of a run. It rejects a row that the run has no channel for or cannot take, an environment
-// whose rows disagree or lack an input or a covariate, and one that could not be fitted.
+// whose rows disagree, have a stray time, or lack an input or a covariate, and one that could not be fitted.
 func Adapt(s beam.Scope, run string, environments beam.PCollection, opts ...Option) beam.PCollection {
 	o := onlyRejects("Adapt", opts)
 	return overParts("Adapt", s, &adaptFn{Run: forWorkers(run), Input: o.Input}, environments, o)

@@ -130,5 +130,5 @@ func (f *fitted) environment(name string, rows []table.Measurement, reject func(
 	for _, t := range env {
 		err = cmp.Or(err, f.model.CheckDoses(model.Trajectory(t)))
 	}
-	return env, extent, err
+	return env, extent, cmp.Or(err, f.rows.CheckTimes(env, f.model.Summary.Spans.Max))
 }

@@ -171,6 +171,10 @@ func TestEachRejectHasItsCauseOrFailsTheJob(t *testing.T) {
 		{[]table.Measurement{row("p6", 1, "y", 1)}, "p6 true: the run has no such channel, but x, amount, weight, sex=f, sex=m"},
 		{[]table.Measurement{row("q", 1, "x", 1), row("q", 0, "sex=f", 1)}, `q false: column "weight": environment "q" has no value of this covariate`},
 		{[]table.Measurement{row("r", 1, "x", 1), row("r", 0, "sex=m", 1), row("r", 0, "sex=f", 1)}, "r false: the covariate sex is both f and m"},
+		{
+			[]table.Measurement{row("s", 1, "x", 1), row("s", 2, "x", 1), row("s", 3000, "x", 1), row("s", 0, "sex=m", 1), row("s", 0, "weight", 70)},
+			`s false: trajectory "0" of environment "s" has the time 3000, far from the others, which run from 1 to 2`,
+		},
 	}
 	// Beam's Create cannot hold an infinite value, and a table can.
 	stored := func(s beam.Scope, rows []table.Measurement) beam.PCollection {

@@ -13,6 +13,7 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/prose"
 	"condp/internal/reader"
+	"condp/model"
 	"condp/schemas/input"
 	"condp/schemas/table"
 )
@@ -76,6 +77,15 @@ func (l LongForm) Environment(name string, rows []table.Measurement) ([]dataset.
 		packed = Pack(packed, reader.Row{Traj: cmp.Or(row.Traj, "0"), Time: row.Time, Values: lo.Map(m.States, own), Drivers: known})
 	}
 	return new(Totals).Environment(l.source, name, packed)
+}
+
+// CheckTimes refuses an environment with a stray time, given the length of the run's own recordings.
+func (l LongForm) CheckTimes(env []dataset.Trajectory, known float64) error {
+	var times TimeSurvey
+	for _, t := range env {
+		times.Add(model.Trajectory(t))
+	}
+	return times.Check(l.source, known)
 }
 
 // constants returns the covariates as a [reader.Row] has them, from the rows that give them. A category is a row such as "sex=f", with the value 1.

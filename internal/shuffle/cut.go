@@ -99,7 +99,8 @@ func (f *collectFn) ProcessElement(ctx context.Context, number int, next func(*[
 		emit(Parts{number, [][]Record{sorted(next)}})
 		return nil
 	}
-	const partsForEachCore = 4
+	const partsForEachCore, mostParts = 4, 16 // which bounds the memory on a machine of many cores
+	enough := min(partsForEachCore*runtime.GOMAXPROCS(0), mostParts) * f.Limit
 	var parts Parts
 	var part []Record
 	var filled filling
@@ -107,7 +108,7 @@ func (f *collectFn) ProcessElement(ctx context.Context, number int, next func(*[
 	err := release(ctx, f.held, func(r Record) {
 		if filled.overflows(r.Size, f.Limit) {
 			parts.Records, part = append(parts.Records, part), nil
-			if size >= partsForEachCore*runtime.GOMAXPROCS(0)*f.Limit {
+			if size >= enough {
 				emit(parts)
 				parts, size = Parts{First: parts.First + len(parts.Records)}, 0
 			}

@@ -18,6 +18,11 @@ import (
 	"condp/runners"
 )
 
+func TestMain(m *testing.M) {
+	runners.Init()
+	m.Run()
+}
+
 func TestABatchSurvivesItsCoder(t *testing.T) {
 	for _, b := range []Batch{
 		{},
@@ -40,7 +45,7 @@ func TestTheCoresChangeTheBatchesButNotTheParts(t *testing.T) {
 		want = append(want, fmt.Sprintf("%02d in %d", i, i/3))
 	}
 	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(0))
-	for cores, batches := range map[int]int{1: 9, 16: 1} {
+	for cores, batches := range map[int]int{1: 9, 64: 3} {
 		runtime.GOMAXPROCS(cores)
 		var got []string
 		count := 0

@@ -32,10 +32,10 @@ type Sums struct {
 	Totals       gather.Totals
 	Environments int
 	Trajectories int
-	Times        TimeSurvey
+	Times        gather.TimeSurvey
 	Calendar     calendar.Survey
-	Span         Interval   // of the times of all the rows
-	Inputs       []Interval // of each one's values
+	Span         gather.Interval   // of the times of all the rows
+	Inputs       []gather.Interval // of each one's values
 	Extent       predict.Extent
 	Ending       Ending
 }
@@ -43,14 +43,14 @@ type Sums struct {
 func (s *Sums) merge(next Sums) {
 	s.Totals.Merge(next.Totals)
 	s.Environments, s.Trajectories = s.Environments+next.Environments, s.Trajectories+next.Trajectories
-	s.Times.merge(next.Times)
+	s.Times.Merge(next.Times)
 	s.Calendar.Merge(next.Calendar)
-	s.Span.merge(next.Span)
+	s.Span.Merge(next.Span)
 	if s.Inputs == nil {
 		s.Inputs = next.Inputs
 	}
 	for i, input := range next.Inputs {
-		s.Inputs[i].merge(input)
+		s.Inputs[i].Merge(input)
 	}
 	s.Extent.Merge(next.Extent)
 	s.Ending.merge(next.Ending)
@@ -77,7 +77,7 @@ type partOverview struct {
 }
 
 func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Trajectory, totals gather.Totals) (partOverview, error) {
-	o := partOverview{Sums: Sums{Totals: totals, Environments: len(envs), Inputs: make([]Interval, len(m.Inputs))}, Starts: map[float64]int{}}
+	o := partOverview{Sums: Sums{Totals: totals, Environments: len(envs), Inputs: make([]gather.Interval, len(m.Inputs))}, Starts: map[float64]int{}}
 	sums, sample := &o.Sums, g.newSample()
 	for position, env := range envs {
 		plain := lo.Map(env, func(t dataset.Trajectory, _ int) model.Trajectory { return model.Trajectory(t) })
@@ -93,15 +93,15 @@ func (g Grouping) overviewOf(m input.Mapping, part int, envs [][]dataset.Traject
 		}
 		for _, t := range env {
 			sums.Trajectories++
-			sums.Times.add(model.Trajectory(t))
+			sums.Times.Add(model.Trajectory(t))
 			measured := model.Trajectory(t).Measured().Times
 			if !m.Calendar.Step.Regular() { // as it is once a run has found it
 				sums.Calendar.Add(calendar.Calendar(m.Calendar), measured)
 			}
 			sums.Ending.add(measured)
-			sums.Span.merge(Interval{t.Times[0], t.Times[len(t.Times)-1], true})
+			sums.Span.Merge(gather.Interval{From: t.Times[0], To: t.Times[len(t.Times)-1], Set: true})
 			for i, value := range t.Inputs {
-				sums.Inputs[i%len(m.Inputs)].add(value)
+				sums.Inputs[i%len(m.Inputs)].Add(value)
 			}
 			if _, reset := dataset.LayoutOf(m).Reset(t.Name); !reset && gather.FirstEvent(t) >= 0 {
 				o.Starts[t.Start]++
@@ -150,7 +150,7 @@ func (g Grouping) merge(next func(*[]byte) bool) (o Overview, err error) {
 
 	const soon = 2 // times the longest recording
 	// If each is measured once, they make one recording together.
-	span, near := cmp.Or(o.Times.Longest, o.Times.Singles.length()), 0
+	span, near := cmp.Or(o.Times.Longest, o.Times.Singles.Length()), 0
 	for start, count := range starts {
 		if start <= soon*span {
 			near += count

@@ -1,4 +1,4 @@
-package stages
+package gather
 
 import (
 	"fmt"
@@ -27,21 +27,24 @@ type Interval struct {
 	Set      bool
 }
 
-func (i *Interval) add(time float64) {
+// Add takes in a number.
+func (i *Interval) Add(time float64) {
 	if !i.Set {
 		*i = Interval{time, time, true}
 	}
 	i.From, i.To = min(i.From, time), max(i.To, time)
 }
 
-func (i *Interval) merge(other Interval) {
+// Merge takes in another.
+func (i *Interval) Merge(other Interval) {
 	if other.Set {
-		i.add(other.From)
-		i.add(other.To)
+		i.Add(other.From)
+		i.Add(other.To)
 	}
 }
 
-func (i Interval) length() float64 { return i.To - i.From }
+// Length is 0 if it is not set.
+func (i Interval) Length() float64 { return i.To - i.From }
 
 // A suspect is a time that a gap parts from most of the others.
 type suspect struct {
@@ -65,7 +68,8 @@ type TimeSurvey struct {
 	Earliest, Latest suspect  // among those
 }
 
-func (s *TimeSurvey) add(t model.Trajectory) {
+// Add takes the next recording.
+func (s *TimeSurvey) Add(t model.Trajectory) {
 	times := decisiveTimes(t)
 	if len(times) == 0 {
 		return
@@ -73,20 +77,20 @@ func (s *TimeSurvey) add(t model.Trajectory) {
 	all := Interval{times[0], times[len(times)-1], true}
 	if len(times) == 1 {
 		single := suspect{Env: t.Env, Traj: t.Name, Time: times[0]}
-		s.merge(TimeSurvey{Singles: all, Earliest: single, Latest: single})
+		s.Merge(TimeSurvey{Singles: all, Earliest: single, Latest: single})
 		return
 	}
 	found := widestGap(times)
 	found.Env, found.Traj = t.Env, t.Name
-	s.merge(TimeSurvey{
-		Recordings: 1, Longest: all.length(), Spans: map[int]int{math.Ilogb(all.length()): 1}, Gaps: map[int]int{math.Ilogb(found.Gap): 1},
-		Body: found.Others.length(), MostTimes: len(times), Widest: found, All: all,
+	s.Merge(TimeSurvey{
+		Recordings: 1, Longest: all.Length(), Spans: map[int]int{math.Ilogb(all.Length()): 1}, Gaps: map[int]int{math.Ilogb(found.Gap): 1},
+		Body: found.Others.Length(), MostTimes: len(times), Widest: found, All: all,
 	})
 }
 
-// merge adds the survey of some later recordings.
-func (s *TimeSurvey) merge(next TimeSurvey) {
-	s.Singles.merge(next.Singles)
+// Merge adds the survey of some later recordings.
+func (s *TimeSurvey) Merge(next TimeSurvey) {
+	s.Singles.Merge(next.Singles)
 	if next.Singles.Set && next.Singles.From == s.Singles.From {
 		s.Earliest = next.Earliest
 	}
@@ -104,7 +108,7 @@ func (s *TimeSurvey) merge(next TimeSurvey) {
 		s.Gaps[exponent] += count
 	}
 	s.Longest, s.Body, s.MostTimes = max(s.Longest, next.Longest), max(s.Body, next.Body), max(s.MostTimes, next.MostTimes)
-	s.All.merge(next.All)
+	s.All.Merge(next.All)
 	if next.Widest.Gap > s.Widest.Gap {
 		s.Widest = next.Widest
 	}
@@ -156,7 +160,7 @@ func (s *TimeSurvey) stray(known float64) (suspect, bool) {
 	}
 	for _, single := range []suspect{s.Earliest, s.Latest} {
 		single.Others = s.All
-		if s.Singles.Set && s.All.Set && max(s.All.From-single.Time, single.Time-s.All.To) > strayLengths*max(s.All.length(), known) {
+		if s.Singles.Set && s.All.Set && max(s.All.From-single.Time, single.Time-s.All.To) > strayLengths*max(s.All.Length(), known) {
 			return single, true
 		}
 	}

@@ -1,4 +1,4 @@
-package stages
+package gather
 
 import (
 	"math"
@@ -41,7 +41,7 @@ func TestWhichTimesAreStray(t *testing.T) {
 	} {
 		var survey TimeSurvey
 		for _, r := range c.recordings {
-			survey.add(r)
+			survey.Add(r)
 		}
 		if got, found := survey.stray(0); found == math.IsNaN(c.stray) || found && got.Time != c.stray {
 			t.Errorf("%s: found %v (%v), want %v", name, got.Time, found, c.stray)
