@@ -223,7 +223,10 @@ func (c *comparison) improve(known []map[string]float64, rivals []Structure) {
 	}
 	trials := c.try(known, rivals, 1)
 	for _, t := range trials[:min(len(trials), pruned)] {
-		c.prune(t)
+		// A population's fits are dear, and no cut makes up for a misfit that is over the best law's whole cost.
+		if !c.population || c.misfit(t)/c.pattern.dependence < c.cost(c.ranked()[0])+hopeless {
+			c.prune(t)
+		}
 	}
 }
 
@@ -259,12 +262,12 @@ func (c *comparison) tieContenders() {
 		for _, group := range c.possibleTies(t) {
 			saving += float64(len(group)) * (c.separatePrice() - tiePrice)
 		}
-		_, gain := c.possibleRatios(t)
+		_, gain := c.possibleSharing(t)
 		if saving > 0 && c.mayGain(t, saving+gain) {
 			t = c.sorted(append(c.enter(c.tie(t)), t))[0]
 		}
-		if scaled, gain := c.possibleRatios(t); gain > 0 && c.mayGain(t, gain) {
-			c.enter([]trial{c.fit(c.write(t.structure, t.known, scaled), trialEffort)})
+		if tied, gain := c.possibleSharing(t); gain > 0 && c.mayGain(t, gain) {
+			c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
 		}
 	}
 	c.untied = nil
@@ -343,12 +346,12 @@ func (c *comparison) prune(t trial) {
 	}
 }
 
-// freeConstants counts those that are not tied, and the ratios of those that are.
+// freeConstants counts those that are not equal to another.
 func (s Structure) freeConstants(tied ties) (count int) {
 	for _, f := range s {
 		count += len(f.Constants())
 	}
-	return count - lo.CountBy(lo.Values(tied), func(t tie) bool { return !t.scaled })
+	return count - lo.CountBy(lo.Values(tied), func(t tie) bool { return t.kind == equal })
 }
 
 func (s Structure) key() (key string) {

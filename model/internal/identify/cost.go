@@ -106,7 +106,7 @@ func (c *comparison) structurePrice(structure Structure, tied ties) (nats float6
 			nats += float64(f.Size()) * symbolGain * c.values * min(2/float64(len(c.spreads)), 1)
 		}
 	}
-	return nats + float64(len(tied))*tiePrice + formsPrice(lines)
+	return nats + tied.price() + formsPrice(lines)
 }
 
 // constantsPrice returns that of so many.

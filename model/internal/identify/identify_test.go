@@ -356,6 +356,33 @@ func TestCoefficientsThatVaryTogetherShareTheirRatio(t *testing.T) {
 	}
 }
 
+func TestASubstrateThatRunsOutMaySaturate(t *testing.T) {
+	hole := &problem(t, Settings{}, "x").Holes[0]
+	for least, want := range map[float64]bool{-0.2: true, -5: false} {
+		terms := catalogueOf(newPrior(hole, [][][]float64{{{least, 5, 10}}}), 1, 3, []int{0})
+		saturates := func(term formula.Term) bool { return formula.Formula{term}.Shape(hole.Columns) == "k*x/(k + x)" }
+		if got := slices.ContainsFunc(terms, saturates); got != want {
+			t.Errorf("with a least value of %v: got %v", least, got)
+		}
+	}
+}
+
+func TestRateAndCapacityMayVaryApart(t *testing.T) {
+	r := random.NewKey(0, "capacities").Rand()
+	var rates, crowdings []float64
+	for range 40 {
+		rate := math.Exp(0.3 * r.NormFloat64())
+		rates, crowdings = append(rates, rate), append(crowdings, -rate/(10*math.Exp(0.25*r.NormFloat64())))
+	}
+	s := Structure{{{Coefficient: rates}, {Coefficient: crowdings}, {Coefficient: slices.Sorted(slices.Values(rates))}}}
+	if got, left := s.follow(place{0, 1}, []place{{0, 0}}); got.kind != relative || left >= 1 {
+		t.Errorf("r/K has the tie %v, which leaves %v", got, left)
+	}
+	if _, left := s.follow(place{0, 2}, []place{{0, 0}}); left < 1 {
+		t.Errorf("an independent coefficient has a tie, which leaves %v", left)
+	}
+}
+
 func TestHalfAWaveIsDearerThanAWholeOne(t *testing.T) {
 	p := newPrior(&problem(t, Settings{}, "x").Holes[0], [][][]float64{{{0, 5, 10}}})
 	price := func(frequency float64) float64 {

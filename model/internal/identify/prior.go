@@ -71,7 +71,11 @@ func newPrior(h *Hole, tables [][][]float64) *prior {
 	return p
 }
 
-func (p *prior) positive(column int) bool { return p.least[column] >= 0 && p.most[column] > 0 }
+// positive reports whether a column may be so, as noise takes an amount that runs out a little below zero.
+func (p *prior) positive(column int) bool {
+	const noise = 0.05 // of its greatest value
+	return p.most[column] > 0 && p.least[column] >= -noise*p.most[column]
+}
 
 // price returns that of a term's form. Each variable but the line's own is a choice among them all.
 func (p *prior) price(t formula.Term) float64 {

@@ -5,25 +5,40 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
+
 	"condp/internal/formula"
 )
 
 // A place is that of a constant in a structure.
 type place struct{ part, constant int }
 
-// A tie holds a constant to the size of an earlier one, or to unit.
+// A tie holds a constant to the size of another, or of unit, or to one value in all the environments.
 type tie struct {
-	to     place
-	scaled bool // by a ratio that all the environments share. The other is then free, and may come later
+	kind tieKind
+	to   place
 }
+
+type tieKind int
+
+const (
+	equal    tieKind = iota // to an earlier constant, or to unit
+	scaled                  // to a free constant, by a ratio that the environments share
+	relative                // the same, by a ratio of each one's own
+	shared
+)
 
 type ties map[place]tie
 
 // unit stands for the number 1, which is the coefficient of a velocity in its position's rate.
 var unit = place{part: -1}
 
-// tiePrice is what a tie costs, where it saves a number.
-const tiePrice = 0.7
+// tiePrice is what a tie costs. A relative one costs relativePrice more, as a few environments often vary together by chance.
+const tiePrice, relativePrice = 0.7, 1.5
+
+func (tied ties) price() float64 {
+	return float64(len(tied))*tiePrice + float64(lo.CountBy(lo.Values(tied), func(t tie) bool { return t.kind == relative }))*relativePrice
+}
 
 // possibleTies returns the ties that a trial's estimates allow, in groups that stand or fall together. A term that leaves
 // one line and enters another at the same rate conserves a total. In any two lines, the same term may have the same inner constants.

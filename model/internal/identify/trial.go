@@ -33,7 +33,7 @@ type trial struct {
 // A constant is the parameter that stands for one, or has no name if it is unit. Its sign is written out, so that it is positive.
 type constant struct {
 	name  string
-	ratio string // the shared parameter that multiplies it, if its tie is scaled
+	ratio string // the parameter that multiplies it, if its tie is scaled or relative
 	sign  float64
 }
 
@@ -57,17 +57,17 @@ func (c *comparison) write(structure Structure, known []map[string]float64, tied
 	}
 	fresh := namer("k", taken)
 	var declared []language.Parameter
-	declare := func(start float64, shared bool) string {
+	declare := func(start float64, isShared bool) string {
 		p := language.NewParameter(fresh())
-		p.Start, p.Shared = start, shared
+		p.Start, p.Shared = start, isShared
 		declared = append(declared, p)
 		return p.Name
 	}
 	for part, f := range structure {
 		for i, values := range f.Constants() {
 			k := constant{sign: math.Copysign(1, floats.Sum(values))}
-			if _, isTied := tied[place{part, i}]; !isTied {
-				k.name = declare(floats.Norm(values, 2)/math.Sqrt(float64(len(values))), false)
+			if own, isTied := tied[place{part, i}]; !isTied || own.kind == shared {
+				k.name = declare(floats.Norm(values, 2)/math.Sqrt(float64(len(values))), isTied)
 			}
 			t.constants[part] = append(t.constants[part], k)
 		}
@@ -78,9 +78,9 @@ func (c *comparison) write(structure Structure, known []map[string]float64, tied
 		for i, values := range f.Constants() {
 			k := &t.constants[part][i]
 			switch own, isTied := tied[place{part, i}]; {
-			case own.scaled:
-				k.name, k.ratio = t.constant(own.to).name, declare(floats.Norm(values, 2)/floats.Norm(structure.constant(own.to), 2), true)
-			case isTied && own.to != unit:
+			case own.kind == scaled || own.kind == relative:
+				k.name, k.ratio = t.constant(own.to).name, declare(floats.Norm(values, 2)/floats.Norm(structure.constant(own.to), 2), own.kind == scaled)
+			case isTied && own.kind == equal && own.to != unit:
 				k.name, k.ratio = t.constant(own.to).name, t.constant(own.to).ratio
 			}
 			exprs = append(exprs, k.expr())
@@ -128,8 +128,16 @@ func (c *comparison) fit(t trial, effort float64) trial {
 		t.visit(func(k constant, values []float64) {
 			if k.ratio == "" {
 				start[t.place(k.name)] = k.sign * values[i]
-			} else {
-				start[t.place(k.ratio)] = t.law.Parameters[t.place(k.ratio)].Start
+			}
+		})
+		t.visit(func(k constant, values []float64) {
+			if k.ratio == "" {
+				return
+			}
+			ratio := t.place(k.ratio)
+			start[ratio] = k.sign * values[i] / start[t.place(k.name)]
+			if p := t.law.Parameters[ratio]; p.Shared || !kernels.Finite(start[ratio]) {
+				start[ratio] = p.Start
 			}
 		})
 		measured, starts = append(measured, env.Trajectories), append(starts, start)
@@ -170,7 +178,7 @@ func (c *comparison) fit(t trial, effort float64) trial {
 // of the evidence are as wide as the starts, and one environment's regression can make those absurd.
 func (c *comparison) recentred(t trial) trial {
 	const far = 1.5 // as a factor
-	if !c.population || t.fitted == nil || c.trials != nil && c.cost(t) > c.cost(c.ranked()[0])+hopeless {
+	if !c.population || t.fitted == nil || c.trials != nil && c.cost(t) > c.cost(c.ranked()[0])+hopeless/2 {
 		return t
 	}
 	next := c.write(t.structure, t.known, t.ties)

@@ -14,34 +14,61 @@ import (
 
 // Environments often differ in one rate that several terms hold, as r does in r·x·(1 − x/K), or in a growth and the
 // consumption that feeds it. Written out, such a law has several coefficients that vary, and would pay for each in every environment.
+// A constant that does not vary pays too, as the prior keeps its spread from zero. Both are spared by a tie, so that no form has the advantage.
 
-// possibleRatios returns the ties of a population's trial, with scaled ones for the coefficients that vary together. It also returns
-// about how many nats those would save: in each environment, the logarithm of a coefficient's spread over that of its ratio.
-func (c *comparison) possibleRatios(t trial) (scaled ties, gain float64) {
-	const together = 0.5 // the greatest spread of a ratio, as a share of each coefficient's
+// possibleSharing returns the ties of a population's trial, with shared ones for the constants that the environments agree on, and
+// ratios for the coefficients that vary together. It also returns about how many nats those would save: in each environment,
+// the logarithm of a constant's spread over what is left of it.
+func (c *comparison) possibleSharing(t trial) (tied ties, gain float64) {
+	const leastSpread = 0.1 // about what the prior of a spread leaves, as a share of the constant
 	if !c.population {
 		return nil, 0
 	}
-	scaled = ties{}
-	maps.Copy(scaled, t.ties)
-	var leaders []place
-	for _, at := range t.structure.coefficients() {
-		if _, tied := t.ties[at]; tied {
-			continue
-		}
-		values, least, leader := t.structure.constant(at), together, place{}
-		for _, other := range leaders {
-			if share := ratioSpread(values, t.structure.constant(other)); share < least {
-				least, leader = share, other
+	tied = ties{}
+	maps.Copy(tied, t.ties)
+	for part, constants := range t.constants {
+		for i, k := range constants {
+			if _, isTied := tied[place{part, i}]; isTied || !t.agrees(t.place(k.name)) {
+				continue
+			}
+			tied[place{part, i}] = tie{kind: shared}
+			for _, estimates := range t.fitted.Estimates {
+				e := estimates[t.place(k.name)]
+				gain += math.Log(math.Hypot(1, leastSpread*e.Value/math.Hypot(e.SD, roundingError*e.Value)))
 			}
 		}
-		if least < together {
-			scaled[at], gain = tie{leader, true}, gain-float64(len(values))*math.Log(least)
+	}
+	var leaders []place
+	for _, at := range t.structure.coefficients() {
+		if _, isTied := tied[at]; isTied {
+			continue
+		}
+		if own, left := t.structure.follow(at, leaders); left < 1 {
+			tied[at], gain = own, gain-float64(len(c.envs))*math.Log(left)
 		} else {
 			leaders = append(leaders, at)
 		}
 	}
-	return scaled, gain
+	return tied, gain
+}
+
+// follow returns the tie of a coefficient to the leader that it varies most with, and the share of its spread that is left. That is 1 if
+// there is none. In one line, a ratio may vary too: the constants are independent in the evidence, as r and K may be, but r and r/K are not.
+func (s Structure) follow(at place, leaders []place) (best tie, left float64) {
+	const together, partly = 0.5, 0.85 // the greatest spread of a shared ratio, as a share of each coefficient's; and of any other
+	values, left := s.constant(at), 1.0
+	for _, leader := range leaders {
+		other := s.constant(leader)
+		spread := relativeSpread(lo.Map(values, func(v float64, i int) float64 { return v / other[i] }))
+		switch share := spread / relativeSpread(values); {
+		case !(share < left):
+		case share < together && spread < together*relativeSpread(other):
+			best, left = tie{scaled, leader}, share
+		case share < partly && leader.part == at.part:
+			best, left = tie{relative, leader}, share
+		}
+	}
+	return best, left
 }
 
 // coefficients returns the place of each term's. Constant terms come last, so that a rate leads them: k·21 − k·x says more than k − k·x/21.
@@ -61,16 +88,11 @@ func (s Structure) coefficients() []place {
 	return append(varying, constant...)
 }
 
-// ratioSpread returns how much the ratio of two constants varies, as a share of the one that varies less. It is NaN if that does not.
-func ratioSpread(a, b []float64) float64 {
-	ratios := lo.Map(a, func(v float64, i int) float64 { return v / b[i] })
-	return relativeSpread(ratios) / min(relativeSpread(a), relativeSpread(b))
-}
 
-// relativeSpread returns the median distance from the median, as a share of that. A few environments may hardly show a constant.
+// relativeSpread returns the mean distance from the median, as a share of that. None counts for over 1, as a few environments may hardly show a constant.
 func relativeSpread(values []float64) float64 {
 	median := stats.Median(values)
-	return stats.Median(lo.Map(values, func(v float64, _ int) float64 { return math.Abs(v/median - 1) }))
+	return stats.Mean(lo.Map(values, func(v float64, _ int) float64 { return min(math.Abs(v/median-1), 1) }))
 }
 
 // tryFluxes tries the best few laws of a population with one line as a multiple of another, where their rates are about
