@@ -146,10 +146,11 @@ func (c *comparison) run(openings []Structure, offers [][]offer) {
 	}
 	c.tryFluxes()
 	c.tieContenders()
+	c.tryPaces()
 }
 
-// reconsider tries a population's best law with a shared term more in one part, and then with plainer terms there. The
-// regressions, in which each environment has its own constants, overlook such laws. It leaves most of the budget to their offers.
+// reconsider tries a population's best law with a shared term more in one part, then with plainer terms there, and then with commoner
+// formulas. The regressions, in which each environment has its own constants, overlook such laws. It leaves most of the budget to their offers.
 func (c *comparison) reconsider(part int, offers []offer) {
 	const added = 2
 	if c.work > c.budget()/4 {
@@ -159,6 +160,8 @@ func (c *comparison) reconsider(part int, offers []offer) {
 	c.improve(best.known, best.structure.with(part, c.lines[part].growShared(best.structure[part], added)))
 	best = c.ranked()[0]
 	c.improve(best.known, best.structure.with(part, c.plainer(part, best.structure[part], offers)))
+	best = c.ranked()[0]
+	c.improve(best.known, best.structure.with(part, c.lines[part].commoner(best.structure[part])))
 }
 
 // with returns a copy of s for each of some formulas of a part.
@@ -244,7 +247,7 @@ func (c *comparison) try(known []map[string]float64, structures []Structure, sha
 				c.tried[s.key()], trials = true, append(trials, c.write(s, known, nil))
 			}
 		}
-		c.each(len(trials), func(i int) { trials[i] = c.recentred(c.fit(trials[i], trialEffort)) })
+		c.each(len(trials), func(i int) { trials[i] = c.recentred(c.rescued(c.fit(trials[i], trialEffort))) })
 		all = append(all, c.enter(trials)...)
 	}
 	all = c.sorted(all)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/formula"
@@ -371,6 +372,27 @@ func (l *line) growShared(f formula.Formula, count int) (all []formula.Formula) 
 		term := formula.Term{Coefficient: slices.Repeat([]float64{u[j] / h[j]}, len(l.regressions)), Factors: l.terms[j].Factors}
 		if grown, ok := append(slices.Clone(f), term).Clone().Normalise(len(l.regressions)); ok {
 			all = append(all, grown)
+		}
+	}
+	return all
+}
+
+// commoner returns the proposals whose forms are cheaper than a formula's and fit about as well as the best, however many constants
+// they have. Each fits better than all of its kind that are cheaper still. Those with no inner constant are a kind of their own, as the
+// others can be bent through any environment.
+func (l *line) commoner(f formula.Formula) (all []formula.Formula) {
+	price := func(f formula.Formula) float64 { return lo.SumBy(f, l.price) }
+	proposals := l.ranked(-1, len(l.found))
+	if len(proposals) == 0 {
+		return nil
+	}
+	bar := l.misfit(proposals[0].squares) + hopeless
+	bars := map[bool]float64{false: bar, true: bar}
+	slices.SortStableFunc(proposals, func(a, b *proposal) int { return cmp.Compare(price(a.formula), price(b.formula)) })
+	for _, p := range proposals {
+		misfit, plain := l.misfit(p.squares), len(p.formula.Constants()) == len(p.formula)
+		if misfit < bars[plain] && price(p.formula) < price(f) {
+			all, bars[plain] = append(all, p.formula), misfit
 		}
 	}
 	return all

@@ -95,6 +95,32 @@ func relativeSpread(values []float64) float64 {
 	return stats.Mean(lo.Map(values, func(v float64, _ int) float64 { return min(math.Abs(v/median-1), 1) }))
 }
 
+// tryPaces tries a few of a population's laws that are commoner than the best with one rate for each line, and its other
+// coefficients in shared ratios to that. The estimates need not show this, as an environment that moves little tells none of them apart.
+func (c *comparison) tryPaces() {
+	const few = 4
+	if !c.population || c.trials == nil {
+		return
+	}
+	best := c.ranked()[0]
+	commoner := lo.Filter(c.ranked(), func(t trial, _ int) bool {
+		return len(t.ties) == 0 && c.cost(t) < c.cost(best)+hopeless && c.structurePrice(t.structure, nil) < c.structurePrice(best.structure, nil)
+	})
+	for _, t := range lo.Slice(commoner, 0, few) {
+		tied, leaders := ties{}, map[int]place{}
+		for _, at := range t.structure.coefficients() {
+			if leader, led := leaders[at.part]; led {
+				tied[at] = tie{scaled, leader}
+			} else {
+				leaders[at.part] = at
+			}
+		}
+		if len(tied) > 0 && c.affords(1.5) {
+			c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
+		}
+	}
+}
+
 // tryFluxes tries the best few laws of a population with one line as a multiple of another, where their rates are about
 // that already. Lines are searched one at a time, so each may have found another approximation of one flux.
 func (c *comparison) tryFluxes() {

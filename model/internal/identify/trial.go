@@ -5,11 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/formula"
 	"condp/internal/kernels"
 	"condp/internal/language"
+	"condp/internal/stats"
 	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/ude"
@@ -172,6 +174,23 @@ func (c *comparison) fit(t trial, effort float64) trial {
 		t.fitted = nil
 	}
 	return t
+}
+
+// rescued fits a population's trial that could not be solved again, with each constant at its median.
+// An environment that moves little can give a regression any constants.
+func (c *comparison) rescued(t trial) trial {
+	if !c.population || t.fitted != nil {
+		return t
+	}
+	structure := lo.Map(t.structure, func(f formula.Formula, _ int) formula.Formula { return f.Clone() })
+	for _, f := range structure {
+		for _, values := range f.Constants() {
+			copy(values, slices.Repeat([]float64{stats.Median(values)}, len(values)))
+		}
+	}
+	next := c.fit(c.write(structure, t.known, t.ties), trialEffort)
+	next.work += t.work
+	return next
 }
 
 // recentred fits a promising trial of a population again from its estimates, if those are far from where it started. The priors
