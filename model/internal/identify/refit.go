@@ -137,7 +137,7 @@ func (c *comparison) flipped(t trial) (names []string) {
 	for part, constants := range t.constants {
 		for i, k := range constants {
 			if k.ratio != "" {
-				if t.fitted.Means[t.place(k.ratio)].Value < 0 {
+				if k.offset == "" && t.fitted.Means[t.place(k.ratio)].Value < 0 {
 					names = append(names, k.ratio)
 				}
 			} else if k.sign != next.constants[part][i].sign {

@@ -88,7 +88,6 @@ func (s Structure) coefficients() []place {
 	return append(varying, constant...)
 }
 
-
 // relativeSpread returns the mean distance from the median, as a share of that. None counts for over 1, as a few environments may hardly show a constant.
 func relativeSpread(values []float64) float64 {
 	median := stats.Median(values)
@@ -96,7 +95,8 @@ func relativeSpread(values []float64) float64 {
 }
 
 // tryPaces tries a few of a population's laws that are commoner than the best with one rate for each line, and its other
-// coefficients in shared ratios to that. The estimates need not show this, as an environment that moves little tells none of them apart.
+// coefficients in shared ratios to that. They may have offsets too, as where a shared loss is taken from a growth that varies.
+// The estimates need not show this, as an environment that moves little tells none of them apart.
 func (c *comparison) tryPaces() {
 	const few = 4
 	if !c.population || c.trials == nil {
@@ -107,18 +107,25 @@ func (c *comparison) tryPaces() {
 		return len(t.ties) == 0 && c.cost(t) < c.cost(best)+hopeless && c.structurePrice(t.structure, nil) < c.structurePrice(best.structure, nil)
 	})
 	for _, t := range lo.Slice(commoner, 0, few) {
-		tied, leaders := ties{}, map[int]place{}
-		for _, at := range t.structure.coefficients() {
-			if leader, led := leaders[at.part]; led {
-				tied[at] = tie{scaled, leader}
-			} else {
-				leaders[at.part] = at
+		for _, kind := range []tieKind{scaled, affine} {
+			if tied := t.structure.paced(kind); len(tied) > 0 && c.affords(1.5) {
+				c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
 			}
 		}
-		if len(tied) > 0 && c.affords(1.5) {
-			c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
+	}
+}
+
+// paced ties each line's other coefficients to its first.
+func (s Structure) paced(kind tieKind) ties {
+	tied, leaders := ties{}, map[int]place{}
+	for _, at := range s.coefficients() {
+		if leader, led := leaders[at.part]; led {
+			tied[at] = tie{kind, leader}
+		} else {
+			leaders[at.part] = at
 		}
 	}
+	return tied
 }
 
 // tryFluxes tries the best few laws of a population with one line as a multiple of another, where their rates are about

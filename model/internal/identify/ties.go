@@ -25,6 +25,7 @@ const (
 	equal    tieKind = iota // to an earlier constant, or to unit
 	scaled                  // to a free constant, by a ratio that the environments share
 	relative                // the same, by a ratio of each one's own
+	affine                  // scaled, and with a shared offset
 	shared
 )
 

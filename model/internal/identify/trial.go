@@ -1,12 +1,12 @@
 package identify
 
 import (
-	"cmp"
 	"math"
 	"slices"
 
 	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
+	"gonum.org/v1/gonum/stat"
 
 	"condp/internal/formula"
 	"condp/internal/kernels"
@@ -33,21 +33,22 @@ type trial struct {
 }
 
 // A constant is the parameter that stands for one, or has no name if it is unit. Its sign is written out, so that it is positive.
+// One that follows another is sign·(ratio·name + offset), where it has those.
 type constant struct {
-	name  string
-	ratio string // the parameter that multiplies it, if its tie is scaled or relative
-	sign  float64
+	name, ratio, offset string
+	sign                float64
 }
 
 func (c constant) expr() *equation.Expr {
-	e := equation.Var(cmp.Or(c.ratio, c.name))
-	if c.sign < 0 {
-		e = equation.New(syntax.Neg, e)
+	signed := func(e *equation.Expr) *equation.Expr { return lo.Ternary(c.sign < 0, equation.New(syntax.Neg, e), e) }
+	switch name := equation.Var(c.name); {
+	case c.offset != "":
+		return signed(equation.New(syntax.Add, equation.New(syntax.Mul, equation.Var(c.ratio), name), equation.Var(c.offset)))
+	case c.ratio != "":
+		return equation.New(syntax.Mul, signed(equation.Var(c.ratio)), name)
+	default:
+		return signed(name)
 	}
-	if c.ratio != "" {
-		return equation.New(syntax.Mul, e, equation.Var(c.name))
-	}
-	return e
 }
 
 // write gives a structure's constants names, and puts it in the equations.
@@ -82,8 +83,13 @@ func (c *comparison) write(structure Structure, known []map[string]float64, tied
 			switch own, isTied := tied[place{part, i}]; {
 			case own.kind == scaled || own.kind == relative:
 				k.name, k.ratio = t.constant(own.to).name, declare(floats.Norm(values, 2)/floats.Norm(structure.constant(own.to), 2), own.kind == scaled)
+			case own.kind == affine:
+				leader := t.constant(own.to)
+				offset, ratio := stat.LinearRegression(structure.constant(own.to), values, nil, false)
+				k.name, k.ratio, k.offset = leader.name, declare(k.sign*leader.sign*ratio, true), declare(k.sign*offset, true)
 			case isTied && own.kind == equal && own.to != unit:
-				k.name, k.ratio = t.constant(own.to).name, t.constant(own.to).ratio
+				earlier := t.constant(own.to)
+				k.name, k.ratio, k.offset = earlier.name, earlier.ratio, earlier.offset
 			}
 			exprs = append(exprs, k.expr())
 		}
@@ -141,6 +147,9 @@ func (c *comparison) fit(t trial, effort float64) trial {
 			if p := t.law.Parameters[ratio]; p.Shared || !kernels.Finite(start[ratio]) {
 				start[ratio] = p.Start
 			}
+			if k.offset != "" {
+				start[t.place(k.offset)] = t.law.Parameters[t.place(k.offset)].Start
+			}
 		})
 		measured, starts = append(measured, env.Trajectories), append(starts, start)
 	}
@@ -163,6 +172,9 @@ func (c *comparison) fit(t trial, effort float64) trial {
 			values[i] = k.sign * estimates[t.place(k.name)].Value
 			if k.ratio != "" {
 				values[i] *= estimates[t.place(k.ratio)].Value
+			}
+			if k.offset != "" {
+				values[i] += k.sign * estimates[t.place(k.offset)].Value
 			}
 		})
 	}
