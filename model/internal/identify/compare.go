@@ -149,51 +149,6 @@ func (c *comparison) run(openings []Structure, offers [][]offer) {
 	c.tryPaces()
 }
 
-// reconsider tries a population's best law with a shared term more in one part, then with plainer terms there, and then with commoner
-// formulas. The regressions, in which each environment has its own constants, overlook such laws. It leaves most of the budget to their offers.
-func (c *comparison) reconsider(part int, offers []offer) {
-	const added = 2
-	if c.work > c.budget()/4 {
-		return
-	}
-	best := c.ranked()[0]
-	c.improve(best.known, best.structure.with(part, c.lines[part].growShared(best.structure[part], added)))
-	best = c.ranked()[0]
-	c.improve(best.known, best.structure.with(part, c.plainer(part, best.structure[part], offers)))
-	best = c.ranked()[0]
-	c.improve(best.known, best.structure.with(part, c.lines[part].commoner(best.structure[part])))
-}
-
-// with returns a copy of s for each of some formulas of a part.
-func (s Structure) with(part int, formulas []formula.Formula) (all []Structure) {
-	for _, f := range formulas {
-		changed := slices.Clone(s)
-		changed[part] = f
-		all = append(all, changed)
-	}
-	return all
-}
-
-// plainer returns a part's formula with one term replaced by a cheaper one of the same variables, in each way that some offers allow.
-func (c *comparison) plainer(part int, f formula.Formula, offers []offer) (all []formula.Formula) {
-	prior := c.priors[part]
-	for i, old := range f {
-		for _, o := range offers {
-			for _, term := range o.formula {
-				if prior.price(term) >= prior.price(old) || !slices.Equal(formula.Formula{term}.Columns(), formula.Formula{old}.Columns()) {
-					continue
-				}
-				changed := slices.Clone(f)
-				changed[i] = term
-				if normal, ok := changed.Clone().Normalise(len(c.envs)); ok {
-					all = append(all, normal)
-				}
-			}
-		}
-	}
-	return all
-}
-
 // An offer is a formula for a hole, and how many nats it was behind the best in its regression.
 type offer struct {
 	formula formula.Formula
@@ -270,7 +225,7 @@ func (c *comparison) tieContenders() {
 			t = c.sorted(append(c.enter(c.tie(t)), t))[0]
 		}
 		if tied, gain := c.possibleSharing(t); gain > 0 && c.mayGain(t, gain) {
-			c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
+			c.tryTies(t, tied)
 		}
 	}
 	c.untied = nil

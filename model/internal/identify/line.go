@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/samber/lo"
 	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/formula"
@@ -339,63 +338,6 @@ func (l *line) grow(f formula.Formula, count int) {
 	for _, j := range slices.Concat(order[:min(len(order), count)], plain[:min(len(plain), (count+1)/2)]) {
 		l.try(append(slices.Clone(f), l.terms[j]))
 	}
-}
-
-// growShared returns a formula with each of the few plain terms that promise most if all the regressions share
-// its coefficient, and with its state's decay, which is the commonest. That finds a term too weak for any one of them to show.
-func (l *line) growShared(f formula.Formula, count int) (all []formula.Formula) {
-	// With the term's score u and information h summed over the regressions, its coefficient is u/h and it gains u²/h.
-	u, h, squares := make([]float64, len(l.terms)), make([]float64, len(l.terms)), 0.0
-	for _, r := range l.regressions {
-		scores, left, own := r.scores(f)
-		for j, length := range r.lengths {
-			if left[j] > independent {
-				u[j] += length * scores[j]
-				h[j] += length * length * left[j]
-			}
-		}
-		squares += own
-	}
-	var order []int
-	for j, t := range l.terms {
-		if h[j] > 0 && len(formula.Formula{t}.Constants()) == 1 {
-			order = append(order, j)
-		}
-	}
-	cost := func(j int) float64 { return l.misfit(squares-u[j]*u[j]/h[j]) + l.formPrice(l.terms[j]) }
-	slices.SortStableFunc(order, func(a, b int) int { return cmp.Compare(cost(a), cost(b)) })
-	decay := product(power(l.own, 1)).Key()
-	for rank, j := range order {
-		if rank >= count && (l.own < 0 || l.terms[j].Key() != decay) {
-			continue
-		}
-		term := formula.Term{Coefficient: slices.Repeat([]float64{u[j] / h[j]}, len(l.regressions)), Factors: l.terms[j].Factors}
-		if grown, ok := append(slices.Clone(f), term).Clone().Normalise(len(l.regressions)); ok {
-			all = append(all, grown)
-		}
-	}
-	return all
-}
-
-// commoner returns the proposals whose forms are cheaper than a formula's and fit about as well as the best, however many constants
-// they have. Each fits better than all of its kind that are cheaper still. Those with no inner constant are a kind of their own, as the
-// others can be bent through any environment.
-func (l *line) commoner(f formula.Formula) (all []formula.Formula) {
-	price := func(f formula.Formula) float64 { return lo.SumBy(f, l.price) }
-	proposals := l.ranked(-1, len(l.found))
-	if len(proposals) == 0 {
-		return nil
-	}
-	bar := l.misfit(proposals[0].squares) + hopeless
-	bars := map[bool]float64{false: bar, true: bar}
-	slices.SortStableFunc(proposals, func(a, b *proposal) int { return cmp.Compare(price(a.formula), price(b.formula)) })
-	for _, p := range proposals {
-		misfit, plain := l.misfit(p.squares), len(p.formula.Constants()) == len(p.formula)
-		if misfit < bars[plain] && price(p.formula) < price(f) {
-			all, bars[plain] = append(all, p.formula), misfit
-		}
-	}
-	return all
 }
 
 // scores returns, for each column of the catalogue, its product with a formula's residual and the share of

@@ -3,10 +3,8 @@ package identify
 import (
 	"maps"
 	"math"
-	"slices"
 
 	"github.com/samber/lo"
-	"gonum.org/v1/gonum/floats"
 
 	"condp/internal/formula"
 	"condp/internal/stats"
@@ -109,7 +107,7 @@ func (c *comparison) tryPaces() {
 	for _, t := range lo.Slice(commoner, 0, few) {
 		for _, kind := range []tieKind{scaled, affine} {
 			if tied := t.structure.paced(kind); len(tied) > 0 && c.affords(1.5) {
-				c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
+				c.tryTies(t, tied)
 			}
 		}
 	}
@@ -128,45 +126,6 @@ func (s Structure) paced(kind tieKind) ties {
 	return tied
 }
 
-// tryFluxes tries the best few laws of a population with one line as a multiple of another, where their rates are about
-// that already. Lines are searched one at a time, so each may have found another approximation of one flux.
-func (c *comparison) tryFluxes() {
-	const few = 3
-	if !c.population || c.lines == nil {
-		return
-	}
-	for _, t := range lo.Slice(c.ranked(), 0, few) {
-		var structures []Structure
-		for part := range t.structure {
-			for source := range t.structure {
-				if f, ok := c.multiple(t.structure, part, source); ok {
-					structures = append(structures, t.structure.with(part, []formula.Formula{f})...)
-				}
-			}
-		}
-		c.improve(t.known, structures)
-	}
-}
-
-// multiple returns the formula of a source, scaled to the rates of another part, if the two are nearly parallel in a typical environment.
-func (c *comparison) multiple(s Structure, part, source int) (_ formula.Formula, ok bool) {
-	const parallel = 0.9 // as a cosine
-	foreign := func(t formula.Term) bool { return !c.Holes[part].has(t, c.Holes[source].key(t)) }
-	if part == source || c.lines[part] == nil || len(s[part]) == 0 || len(s[source].Columns()) == 0 || slices.ContainsFunc(s[source], foreign) {
-		return nil, false
-	}
-	var ratios, cosines []float64
-	for env, r := range c.lines[part].regressions {
-		e := formula.Evaluator{Data: r.Data, Table: env}
-		own, other := make([]float64, len(r.Data[0])), make([]float64, len(r.Data[0]))
-		if e.Sum(own, s[part]) && e.Sum(other, s[source]) {
-			product := floats.Dot(own, other)
-			ratios, cosines = append(ratios, product/floats.Dot(other, other)), append(cosines, product/floats.Norm(own, 2)/floats.Norm(other, 2))
-		}
-	}
-	f := s[source].Clone()
-	for _, term := range f {
-		floats.Scale(stats.Median(ratios), term.Coefficient)
-	}
-	return f, math.Abs(stats.Median(cosines)) > parallel
+func (c *comparison) tryTies(t trial, tied ties) {
+	c.enter([]trial{c.fit(c.write(t.structure, t.known, tied), trialEffort)})
 }

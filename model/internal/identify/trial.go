@@ -11,7 +11,6 @@ import (
 	"condp/internal/formula"
 	"condp/internal/kernels"
 	"condp/internal/language"
-	"condp/internal/stats"
 	"condp/internal/syntax"
 	"condp/model"
 	"condp/model/ude"
@@ -184,44 +183,6 @@ func (c *comparison) fit(t trial, effort float64) trial {
 	}
 	if !kernels.Finite(c.misfit(t) + t.price) {
 		t.fitted = nil
-	}
-	return t
-}
-
-// rescued fits a population's trial that could not be solved again, with each constant at its median.
-// An environment that moves little can give a regression any constants.
-func (c *comparison) rescued(t trial) trial {
-	if !c.population || t.fitted != nil {
-		return t
-	}
-	structure := lo.Map(t.structure, func(f formula.Formula, _ int) formula.Formula { return f.Clone() })
-	for _, f := range structure {
-		for _, values := range f.Constants() {
-			copy(values, slices.Repeat([]float64{stats.Median(values)}, len(values)))
-		}
-	}
-	next := c.fit(c.write(structure, t.known, t.ties), trialEffort)
-	next.work += t.work
-	return next
-}
-
-// recentred fits a promising trial of a population again from its estimates, if those are far from where it started. The priors
-// of the evidence are as wide as the starts, and one environment's regression can make those absurd.
-func (c *comparison) recentred(t trial) trial {
-	const far = 1.5 // as a factor
-	if !c.population || t.fitted == nil || c.trials != nil && c.cost(t) > c.cost(c.ranked()[0])+hopeless/2 {
-		return t
-	}
-	next := c.write(t.structure, t.known, t.ties)
-	near := func(a, b language.Parameter) bool { return !(math.Abs(math.Log(a.Start/b.Start)) > math.Log(far)) }
-	if slices.EqualFunc(t.system.Parameters, next.system.Parameters, near) {
-		return t
-	}
-	next = c.fit(next, trialEffort)
-	t.work += next.work
-	if c.cost(next) < c.cost(t) {
-		next.work = t.work
-		return next
 	}
 	return t
 }
