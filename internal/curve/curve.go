@@ -20,7 +20,8 @@ func (p Path) Plus(other, old Path) Path {
 	sum, width := Path{Times: old.Times[:0], Values: old.Values[:0]}, len(p.Values)/max(len(p.Times), 1)
 	j := 0 // the first of the other's pieces that has not ended
 	for i := 0; i < len(p.Times); i += 3 {
-		for start, end := p.Times[i], 0.0; start < p.Times[i+2]; start = end {
+		for end := p.Times[i]; end < p.Times[i+2]; {
+			start := end
 			for j < len(other.Times) && other.Times[j+2] <= start {
 				j += 3
 			}

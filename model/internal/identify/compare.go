@@ -159,9 +159,9 @@ type offer struct {
 // a dearer one that was far behind.
 func (c *comparison) mayWin(rival Structure, behind float64, best trial) bool {
 	const far = 10
-	dearer := c.price(rival, nil) - c.price(best.structure, nil)
+	dearer := c.price(rival) - c.price(best.structure)
 	if c.exact(c.closest) {
-		return c.price(rival, nil) < c.cost(best)-c.misfit(c.closest)/c.pattern.dependence+contending
+		return c.price(rival) < c.cost(best)-c.misfit(c.closest)/c.pattern.dependence+contending
 	}
 	return c.pattern.Found || dearer < 0 || behind < far
 }
@@ -266,12 +266,12 @@ func (c *comparison) prune(t trial) {
 		harm      float64 // over the saving
 	}
 	var cuts []cut
-	whole := c.price(t.structure, nil)
+	whole := c.price(t.structure)
 	for part, f := range t.structure {
 		for _, simpler := range f.Simplifications() {
 			k, structure := t.constants[part][simpler.Constant], slices.Clone(t.structure)
 			structure[part] = simpler.Formula
-			harm := c.waldMisfit(t, k.name, k.sign*simpler.Value) / c.pattern.dependence / max(whole-c.price(structure, nil), 1)
+			harm := c.waldMisfit(t, k.name, k.sign*simpler.Value) / c.pattern.dependence / max(whole-c.price(structure), 1)
 			if harm < noChance || c.dense == nil && c.exact(t) {
 				cuts = append(cuts, cut{structure, part, harm})
 			}

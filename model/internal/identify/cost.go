@@ -92,12 +92,12 @@ func (c *comparison) rounding(t trial) (nats float64) {
 	return nats
 }
 
-// price returns what a structure with some ties costs, however well it fits.
-func (c *comparison) price(structure Structure, tied ties) float64 {
-	return c.structurePrice(structure, tied) + c.constantsPrice(structure.freeConstants(tied))
+// price returns what a structure with no ties costs, however well it fits.
+func (c *comparison) price(structure Structure) float64 {
+	return c.structurePrice(structure, nil) + c.constantsPrice(structure.freeConstants(nil))
 }
 
-// structurePrice returns the part of that which is not for its constants.
+// structurePrice returns that of a structure and some ties, without its constants.
 func (c *comparison) structurePrice(structure Structure, tied ties) (nats float64) {
 	lines := make([][]priced, len(structure))
 	for part, f := range structure {
