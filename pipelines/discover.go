@@ -77,7 +77,7 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 	if err != nil {
 		return driver.Search{}, err
 	}
-	if b.Lawless {
+	if b.Model.Lawless {
 		return driver.Search{}, fault.Inputf("%s has the series model, which forecasts from levels and cycles, and has no law to write down\nTo seek one anyway, fit with --model ude, or with --equations.", r.Folder)
 	}
 	settings := spec.Default().Discovery
@@ -111,12 +111,12 @@ func searchOf(ctx context.Context, r *driver.Run, cell string, change func(*spec
 		return driver.Search{}, fault.Inputf("%s lacks its measurements table, which equations are fitted to\nMake the run again, with --overwrite.", r.Folder)
 	}
 	known := driver.KnownTo(b.Settings, driver.ColumnsOf(m), reader.Logarithms(m))
-	if routes := b.Summary.Routes; known.Text == "" && (len(routes) > 1 || len(routes) == 1 && routes[0].Infused) {
+	if routes := b.Model.Summary.Routes; known.Text == "" && (len(routes) > 1 || len(routes) == 1 && routes[0].Infused) {
 		return driver.Search{}, fault.Inputf("%s has infusions or several routes, and no equations that say where the doses go\n"+
 			"Fit with --equations that have nn() for the unknown rates and a line for each route, such as\n  x' = nn()\n  dose[%d]/V -> x", r.Folder, routes[0].Number)
 	}
 	d := stages.Discovery{Fitted: b.Fitted, Known: known, Learnt: b.Learnt, Parts: work.Span{To: len(b.Index)}}
-	d.Grid = sindy.Grid{NX: m.Grid[1], NY: m.Grid[2], DX: m.Spacing[0], DY: m.Spacing[1], Boundary: b.Boundary}
+	d.Grid = sindy.Grid{NX: m.Grid[1], NY: m.Grid[2], DX: m.Spacing[0], DY: m.Spacing[1], Boundary: b.Model.Boundary}
 	if m.Boundary != "" && m.Grid[2] == 1 { // An older run's line keeps the terms of a plane.
 		d.Grid.NY = 0
 	}

@@ -9,7 +9,6 @@ import (
 
 	"condp/internal/dynamics"
 	"condp/internal/export"
-	"condp/internal/predict"
 	"condp/internal/prose"
 	"condp/internal/reader"
 	"condp/internal/runs"
@@ -109,7 +108,7 @@ func chooseExport(ctx context.Context, progress Progress, b runs.Base, format ex
 		return fitted, nil
 	case fitted.members != nil:
 		return fitted, fault.Inputf("%s holds only equations, and %s of %s has no such form\nExport it as .py. Or for .xml and .txt, first find equations with: %s", format.Extension, fitted.what(), b.Folder, seek)
-	case b.Lawless:
+	case b.Model.Lawless:
 		return fitted, fault.Inputf("%s has the series model, which forecasts from levels and cycles, and has no rates to export in any format\nTo get some, fit with --model ude, or with --equations.", b.Folder)
 	case found.members != nil:
 		return fitted, fault.Inputf("the model %s of %s cannot be exported in any format\nAdd --discovered for the run's equations, as .py, .xml or .txt.", b.Settings.Name, b.Folder)
@@ -119,11 +118,7 @@ func chooseExport(ctx context.Context, progress Progress, b runs.Base, format ex
 
 func fittedExport(ctx context.Context, b runs.Base) (exportSource, error) {
 	s, data := exportSource{Base: b}, dynamics.Data{Columns: driver.ColumnsOf(b.Mapping), Logged: reader.Logarithms(b.Mapping)}
-	trained, err := predict.Load(ctx, b.Fitted.Trained)
-	if err != nil {
-		return s, err
-	}
-	trained.Predictors.Lend(func(p model.Predictor) { s.members = dynamics.Of(p, data) })
+	b.Model.Predictors.Lend(func(p model.Predictor) { s.members = dynamics.Of(p, data) })
 	if data.Dosed && data.Logged != nil && b.Settings.Name != driver.EquationsModel {
 		s.members = nil // Its doses add to logarithms, as only in runs of the first release.
 	}

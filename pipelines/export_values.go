@@ -24,8 +24,8 @@ import (
 // gather returns the model with the values of one environment, or of the typical one and perhaps all.
 func (s *exportSource) gather(ctx context.Context, env string, all bool) (export.Model, error) {
 	mean := func(m model.Moments, _ int) float64 { return m.Mean }
-	m := export.Model{Members: s.members, Inputs: lo.Map(s.Summary.Inputs, mean)}
-	m.Default = export.Environment{Covariates: lo.Map(s.Summary.Covariates, mean), Origin: s.Summary.Times.Min, First: lo.Map(s.Summary.Channels, mean)}
+	m := export.Model{Members: s.members, Inputs: lo.Map(s.Model.Summary.Inputs, mean)}
+	m.Default = export.Environment{Covariates: lo.Map(s.Model.Summary.Covariates, mean), Origin: s.Model.Summary.Times.Min, First: lo.Map(s.Model.Summary.Channels, mean)}
 	for c, logged := range reader.Logarithms(s.Mapping) {
 		if logged {
 			m.Default.First[c] = math.Exp(m.Default.First[c])

@@ -91,8 +91,8 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 		return ForecastOutcome{}, err
 	}
 	f := stages.Forecasting{Known: known, Answers: staged.Answers{Pieces: true, Curve: q.Plot != ""}}
-	m, err := vet(ctx, b, q, known)
-	if err != nil {
+	m := b.Model
+	if err := vet(ctx, b, q, known); err != nil {
 		return ForecastOutcome{}, err
 	}
 	ask := func(source *reader.Source, g *stages.Grouping) (err error) {
@@ -143,21 +143,17 @@ func Forecast(ctx context.Context, from string, data Data, q Question, o Options
 	return use(in)
 }
 
-// vet refuses a question that a base cannot answer, before any data are read. It returns the base's model.
-func vet(ctx context.Context, b runs.Base, q Question, known runs.Known) (*predict.Model, error) {
-	m, err := predict.Load(ctx, b.Fitted.Trained)
-	if err != nil {
-		return nil, err
-	}
+// vet refuses a question that a base cannot answer, before any data are read.
+func vet(ctx context.Context, b runs.Base, q Question, known runs.Known) error {
 	asked := q.untimed()
 	asked.Calendar = calendar.Calendar(b.Mapping.Calendar)
-	return m, known.Forecaster(m, dataset.LayoutOf(b.Mapping), asked).Vet(ctx)
+	return known.Forecaster(b.Model, dataset.LayoutOf(b.Mapping), asked).Vet(ctx)
 }
 
 // answer forecasts the data in a scratch folder, and then delivers the answers to the output.
 func answer(ctx context.Context, d driver.Driver, b runs.Base, in *intake, f stages.Forecasting, derived []string, metricsFile string) (story staged.Story, err error) {
 	format := in.exported()
-	format.Run, format.Samples, format.Channels = b.ModelID, f.Question.Samples, slices.Concat(format.Channels, derived)
+	format.Run, format.Samples, format.Channels = b.Model.ID, f.Question.Samples, slices.Concat(format.Channels, derived)
 	if err := in.Extent.Check(); err != nil {
 		return story, err
 	}

@@ -104,10 +104,10 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b runs.Base, data
 		return cmp.Or(checkOrder(b, "env", "keys", b.Mapping.Keys, keys), checkNamed(flags, source.Roles), ask(source, g))
 	}
 	return withIntake(ctx, d, Data{data.Paths, m}, checked, func(in *intake) (T, error) {
-		if err := in.Times.Check(in.source, b.Summary.Spans.Max); err != nil {
+		if err := in.Times.Check(in.source, b.Model.Summary.Spans.Max); err != nil {
 			return result, err
 		}
-		if in.Totals.Ranged() && !b.Censored {
+		if in.Totals.Ranged() && !b.Model.Censored {
 			return result, fault.Inputf("%s has censored values or a LIMIT, which the model of %s cannot use, and leaving those out would bias it\n"+
 				"Fit a new run to data that include censored values, or with --equations and --model ude.", in.source.Name(), b.Folder)
 		}
@@ -117,7 +117,7 @@ func withBaseData[T any](ctx context.Context, d driver.Driver, b runs.Base, data
 
 // checkGeometry refuses a spacing or edges that are not the base's.
 func checkGeometry(b runs.Base, flags input.Mapping) error {
-	spacing, edges := cmp.Or(b.Mapping.Spacing, [2]float64{1, 1}), cmp.Or(b.Boundary, "periodic")
+	spacing, edges := cmp.Or(b.Mapping.Spacing, [2]float64{1, 1}), cmp.Or(b.Model.Boundary, "periodic")
 	switch {
 	case flags.Spacing == [2]float64{} && flags.Boundary == "":
 	case !b.Mapping.Grid.IsField():

@@ -76,7 +76,7 @@ func update(ctx context.Context, r *driver.Run, b runs.Base, in *intake) error {
 	u := stages.Updating{
 		Base: b.Fitted, Fitted: r.MeasuredCell(), BaseParts: len(b.Index), DataParts: in.parts().To, Data: in.staged(),
 		Calendar: calendar.Calendar(in.mapping.Calendar), Rebuild: r.Manifest.Update.Rebuild, Claim: r.Claim,
-		SharedClock: predict.SharedClock(in.mapping.Calendar.Origin != nil, b.Summary.Times.Min, b.Summary.Times.Max),
+		SharedClock: predict.SharedClock(in.mapping.Calendar.Origin != nil, b.Model.Summary.Times.Min, b.Model.Summary.Times.Max),
 	}
 	some, err := predict.ReadStates(ctx, b.Folder.Paths().States.Part(0), in.layout)
 	if err != nil {

@@ -10,7 +10,6 @@ import (
 	"condp/internal/prose"
 	"condp/internal/store"
 	"condp/internal/work"
-	"condp/model"
 	"condp/schemas/fault"
 	"condp/schemas/input"
 	"condp/schemas/run"
@@ -27,26 +26,21 @@ type Base struct {
 	Mapping  input.Mapping
 	Index    []run.Bucket // of its codes
 	Learnt   Learnt
-	Summary  model.Summary // of the training data, once the model has been loaded
-	ModelID  string        // likewise
-	Lawless  bool          // likewise
-	Censored bool          // likewise: it can use censored values
-	Boundary string        // likewise; empty unless a fit settled a grid's
+	Model    *predict.Model // nil unless it is from [Run.TrainedBase]
 }
 
-// TrainedBase is like Base, and makes sure that the cell's model can be loaded.
+// TrainedBase is like Base, and loads the cell's model.
 func (r *Run) TrainedBase(ctx context.Context, id string) (Base, error) {
 	b, err := r.Base(id)
 	if err != nil {
 		return Base{}, err
 	}
-	trained, err := predict.Load(ctx, b.Fitted.Trained)
+	b.Model, err = predict.Load(ctx, b.Fitted.Trained)
 	if errors.Is(err, fs.ErrNotExist) {
 		err = store.Damaged(b.Fitted.Trained, fs.ErrNotExist)
 	}
 	if err == nil {
-		b.Summary, b.ModelID, b.Mapping.Calendar = trained.Summary, trained.ID, input.Calendar(trained.Calendar(b.Mapping))
-		b.Lawless, b.Censored, b.Boundary = trained.Lawless, trained.Censored, trained.Boundary
+		b.Mapping.Calendar = input.Calendar(b.Model.Calendar(b.Mapping))
 		err = r.Inventory().Check(ctx, b.Fitted.Trained)
 	}
 	if err == nil && !r.listsModels() {

@@ -23,10 +23,15 @@ func (c Fitted) Load(ctx context.Context) (*predict.Model, error) {
 	return predict.LoadIn(ctx, c.Trained, c.Zone)
 }
 
+// Loader returns a function that loads the model when it is first called, from any goroutine.
+func (c Fitted) Loader(ctx context.Context) func() (*predict.Model, error) {
+	return sync.OnceValues(func() (*predict.Model, error) { return c.Load(ctx) })
+}
+
 // EachMissing is like [work.Batch.EachMissing], and gives do the model. It loads that only for
 // a part that needs it, so a worker that cannot see the run is told so first.
 func (c Fitted) EachMissing(ctx context.Context, parts work.Batch, last func(int) string, do func(ctx context.Context, m *predict.Model, part int) error) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return c.Load(ctx) })
+	load := c.Loader(ctx)
 	return parts.EachMissing(ctx, last, func(ctx context.Context, part int) error {
 		m, err := load()
 		if err != nil {

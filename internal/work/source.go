@@ -8,6 +8,7 @@ import (
 	"condp/internal/dataset"
 	"condp/internal/gather"
 	"condp/internal/predict"
+	"condp/internal/store"
 	"condp/model"
 	"condp/schemas/table"
 )
@@ -74,8 +75,5 @@ func WriteAny[T any](ctx context.Context, path string, rows []T) error {
 // ReadAny returns the rows of a part that need not have been written.
 func ReadAny[T any](ctx context.Context, path string) ([]T, error) {
 	rows, err := table.Read[T](ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return rows, err
+	return rows, store.UnlessAbsent(err)
 }

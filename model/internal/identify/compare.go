@@ -129,7 +129,7 @@ func (c *comparison) run(openings []Structure, offers [][]offer) {
 	}
 	for sweep := 0; sweep < sweeps && c.trials != nil; sweep++ {
 		for part, own := range offers {
-			best := c.ranked()[0]
+			best := c.best()
 			var rivals []Structure
 			for _, o := range own {
 				rival := slices.Clone(best.structure)
@@ -169,9 +169,14 @@ func (c *comparison) mayWin(rival Structure, behind float64, best trial) bool {
 // ranked returns the trials from the best on.
 func (c *comparison) ranked() []trial { return c.sorted(c.trials) }
 
+// best returns the first of those.
+func (c *comparison) best() trial { return slices.MinFunc(c.trials, c.byCost) }
+
 func (c *comparison) sorted(trials []trial) []trial {
-	return slices.SortedStableFunc(slices.Values(trials), func(a, b trial) int { return cmp.Compare(c.cost(a), c.cost(b)) })
+	return slices.SortedStableFunc(slices.Values(trials), c.byCost)
 }
+
+func (c *comparison) byCost(a, b trial) int { return cmp.Compare(c.cost(a), c.cost(b)) }
 
 // improve fits the rivals that have not been tried, and prunes the best two, or the best of a large system.
 func (c *comparison) improve(known []map[string]float64, rivals []Structure) {
@@ -182,7 +187,7 @@ func (c *comparison) improve(known []map[string]float64, rivals []Structure) {
 	trials := c.try(known, rivals, 1)
 	for _, t := range trials[:min(len(trials), pruned)] {
 		// A population's fits are dear, and no cut makes up for a misfit that is over the best law's whole cost.
-		if !c.population || c.misfit(t)/c.pattern.dependence < c.cost(c.ranked()[0])+hopeless {
+		if !c.population || c.misfit(t)/c.pattern.dependence < c.cost(c.best())+hopeless {
 			c.prune(t)
 		}
 	}
@@ -220,11 +225,12 @@ func (c *comparison) tieContenders() {
 		for _, group := range c.possibleTies(t) {
 			saving += float64(len(group)) * (c.separatePrice() - tiePrice)
 		}
-		_, gain := c.possibleSharing(t)
+		tied, gain := c.possibleSharing(t)
 		if saving > 0 && c.mayGain(t, saving+gain) {
-			t = c.sorted(append(c.enter(c.tie(t)), t))[0]
+			t = slices.MinFunc(append(c.enter(c.tie(t)), t), c.byCost)
+			tied, gain = c.possibleSharing(t)
 		}
-		if tied, gain := c.possibleSharing(t); gain > 0 && c.mayGain(t, gain) {
+		if gain > 0 && c.mayGain(t, gain) {
 			c.tryTies(t, tied)
 		}
 	}
@@ -233,7 +239,7 @@ func (c *comparison) tieContenders() {
 
 // mayGain reports whether a saving of so many nats would bring a trial near the best, and can still be tried.
 func (c *comparison) mayGain(t trial, saving float64) bool {
-	return !c.lost() && c.cost(t)-saving < c.cost(c.ranked()[0])+contending && c.affords(1.5)
+	return !c.lost() && c.cost(t)-saving < c.cost(c.best())+contending && c.affords(1.5)
 }
 
 // enter takes note of some fits, and returns those that were solved.

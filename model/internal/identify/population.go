@@ -23,11 +23,11 @@ func (c *comparison) reconsider(part int, offers []offer) {
 	if c.work > c.budget()/4 {
 		return
 	}
-	best := c.ranked()[0]
+	best := c.best()
 	c.improve(best.known, best.structure.with(part, c.lines[part].growShared(best.structure[part], added)))
-	best = c.ranked()[0]
+	best = c.best()
 	c.improve(best.known, best.structure.with(part, c.plainer(part, best.structure[part], offers)))
-	best = c.ranked()[0]
+	best = c.best()
 	c.improve(best.known, best.structure.with(part, c.lines[part].commoner(best.structure[part])))
 }
 
@@ -167,7 +167,7 @@ func (c *comparison) rescued(t trial) trial {
 	if !c.population || t.fitted != nil {
 		return t
 	}
-	structure := lo.Map(t.structure, func(f formula.Formula, _ int) formula.Formula { return f.Clone() })
+	structure := t.structure.clone()
 	for _, f := range structure {
 		for _, values := range f.Constants() {
 			copy(values, slices.Repeat([]float64{stats.Median(values)}, len(values)))
@@ -182,7 +182,7 @@ func (c *comparison) rescued(t trial) trial {
 // of the evidence are as wide as the starts, and one environment's regression can make those absurd.
 func (c *comparison) recentred(t trial) trial {
 	const far = 1.5 // as a factor
-	if !c.population || t.fitted == nil || c.trials != nil && c.cost(t) > c.cost(c.ranked()[0])+hopeless/2 {
+	if !c.population || t.fitted == nil || c.trials != nil && c.cost(t) > c.cost(c.best())+hopeless/2 {
 		return t
 	}
 	next := c.write(t.structure, t.known, t.ties)

@@ -100,7 +100,7 @@ func (c *comparison) tryPaces() {
 	if !c.population || c.trials == nil {
 		return
 	}
-	best := c.ranked()[0]
+	best := c.best()
 	commoner := lo.Filter(c.ranked(), func(t trial, _ int) bool {
 		return len(t.ties) == 0 && c.cost(t) < c.cost(best)+hopeless && c.structurePrice(t.structure, nil) < c.structurePrice(best.structure, nil)
 	})

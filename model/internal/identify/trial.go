@@ -104,6 +104,11 @@ func (c *comparison) write(structure Structure, known []map[string]float64, tied
 
 func (t trial) constant(at place) constant { return t.constants[at.part][at.constant] }
 
+// clone returns a copy of s with constants of its own.
+func (s Structure) clone() Structure {
+	return lo.Map(s, func(f formula.Formula, _ int) formula.Formula { return f.Clone() })
+}
+
 // constant returns the values of one in each environment.
 func (s Structure) constant(at place) []float64 { return s[at.part].Constants()[at.constant] }
 
@@ -158,10 +163,7 @@ func (c *comparison) fit(t trial, effort float64) trial {
 	if err != nil || fitted.Lost > 0 || !kernels.Finite(fitted.Misfit) {
 		return t
 	}
-	t.fitted, t.known, t.structure = fitted, nil, slices.Clone(t.structure)
-	for part, f := range t.structure {
-		t.structure[part] = f.Clone()
-	}
+	t.fitted, t.known, t.structure = fitted, nil, t.structure.clone()
 	for i, estimates := range fitted.Estimates {
 		t.known = append(t.known, map[string]float64{})
 		for _, p := range c.Law.Parameters {

@@ -180,9 +180,6 @@ func NewFilter(system System) *Filter {
 // Starts returns how many unknown starts each trajectory has.
 func (f *Filter) Starts() int { return len(f.layout.Free) }
 
-// States returns how many the system has.
-func (f *Filter) States() int { return f.n }
-
 // Channels returns how many the system has.
 func (f *Filter) Channels() int { return f.layout.Channels }
 

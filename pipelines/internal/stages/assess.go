@@ -5,7 +5,6 @@ import (
 	"context"
 	"math"
 	"slices"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
@@ -59,7 +58,7 @@ func conclusionPath(c runs.Fitted) string { return c.Run.Paths().Diagnostics.Par
 type examineFn struct{ Assessing Assessing }
 
 func (f *examineFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
-	load := sync.OnceValues(func() (*predict.Model, error) { return f.Assessing.Fitted.Load(ctx) })
+	load := f.Assessing.Fitted.Loader(ctx)
 	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		m, err := load()
 		if err != nil {

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 
@@ -67,7 +66,7 @@ func (s Scoring) files(part int) (files []string) {
 type scoreFn struct{ Scoring }
 
 func (f *scoreFn) ProcessElement(ctx context.Context, parts work.Batch) (work.Batch, error) {
-	load := sync.OnceValues(func() (*predict.Model, error) { return f.Fitted.Load(ctx) })
+	load := f.Fitted.Loader(ctx)
 	return parts, parts.Each(ctx, func(ctx context.Context, part int) error {
 		if done, err := allExist(ctx, f.files(part)); done || err != nil {
 			return err

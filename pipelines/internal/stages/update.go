@@ -6,7 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sync"
 
 	"github.com/apache/beam/sdks/v2/go/pkg/beam"
 	"github.com/samber/lo"
@@ -90,7 +89,7 @@ type updateFn struct {
 func (f *updateFn) ProcessElement(ctx context.Context, parts work.Batch, emit func(int, []byte)) error {
 	u := f.Updating
 	if f.load == nil {
-		f.load = sync.OnceValues(func() (*predict.Model, error) { return u.Fitted.Load(ctx) })
+		f.load = u.Fitted.Loader(ctx)
 	}
 	return parts.EmitEach(ctx, emit, func(ctx context.Context, part int) (any, error) {
 		m, err := f.load()
